@@ -1,0 +1,25 @@
+ACLOCAL_AMFLAGS = -I m4
+
+PUBLIC_CPPFLAGS = -I$(srcdir)/include
+AM_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/lib -I$(srcdir)/kernels $(CUDA_CPPFLAGS) $(HWLOC_CFLAGS)
+AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) -fvisibility=hidden $(OPENMP_CFLAGS)
+
+pkgconfig_DATA = ferry.pc
+bin_PROGRAMS =
+noinst_PROGRAMS =
+EXTRA_DIST = LICENSE README.md docs scripts build-aux/nvcc-libtool .clang-format .clang-tidy
+CLEANFILES =
+
+include include/Makefile.am
+include kernels/Makefile.am
+include lib/Makefile.am
+include tools/Makefile.am
+include examples/Makefile.am
+include tests/Makefile.am
+include bench/Makefile.am
+
+format:
+	cd $(srcdir) && scripts/lint --fix
+lint: all
+	cd $(srcdir) && scripts/lint $(abs_builddir)
+.PHONY: format lint

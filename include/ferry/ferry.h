@@ -1,0 +1,20 @@
+/* Ferry: an array runtime for simulations that accounts for its own time and transfers. */
+#ifndef FERRY_FERRY_H
+#define FERRY_FERRY_H
+
+#include <ferry/array.h>
+#include <ferry/context.h>
+#include <ferry/elementwise.h>
+#include <ferry/graph.h>
+#include <ferry/guard.h>
+#include <ferry/ledger.h>
+#include <ferry/nvtx.h>
+#include <ferry/profile.h>
+#include <ferry/reduction.h>
+#include <ferry/region.h>
+#include <ferry/solver.h>
+#include <ferry/sparse.h>
+#include <ferry/status.h>
+#include <ferry/timing.h>
+
+#endif

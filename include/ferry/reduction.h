@@ -1,0 +1,40 @@
+/* Reductions. Each is queued, leaves its result on the device in its input's type, and writes no ledger
+ * entry. Floats are added in double precision, in a tree whose shape depends only on the array's shape
+ * and strides, so a result repeats bit for bit on every backend and thread count. Integers wrap. */
+#ifndef FERRY_REDUCTION_H
+#define FERRY_REDUCTION_H
+
+#include <ferry/array.h>
+
+typedef enum {
+    FERRY_SUM = 1,  /**< 0 of nothing */
+    FERRY_MIN = 2,  /**< NaN if any is; of nothing, infinity or the type's largest value */
+    FERRY_MAX = 3,  /**< NaN if any is; of nothing, minus infinity or the type's smallest value */
+    FERRY_NORM = 4, /**< Euclidean, of floats; right also where the squares overflow or underflow */
+} ferry_reduction;
+
+enum { FERRY_ALL_AXES = -1 };
+
+#define ferry_sum(...) ferry_sum_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_sum_at(ferry_site site, ferry_array *one_element, const ferry_array *a);
+
+#define ferry_norm(...) ferry_norm_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_norm_at(ferry_site site, ferry_array *one_element, const ferry_array *a);
+
+/** The sum of a * b, which have one shape. */
+#define ferry_dot(...) ferry_dot_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_dot_at(ferry_site site, ferry_array *one_element, const ferry_array *a,
+                                    const ferry_array *b);
+
+/** Reduce along `axis`, into the input's shape with that axis left out or of extent 1;
+ *  or with FERRY_ALL_AXES into one element. */
+#define ferry_reduce(...) ferry_reduce_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_reduce_at(ferry_site site, ferry_array *out, ferry_reduction reduction,
+                                       const ferry_array *a, int axis);
+
+/** ferry_dot along an axis, as in ferry_reduce. */
+#define ferry_dot_along(...) ferry_dot_along_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_dot_along_at(ferry_site site, ferry_array *out, const ferry_array *a,
+                                          const ferry_array *b, int axis);
+
+#endif

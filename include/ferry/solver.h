@@ -1,0 +1,79 @@
+/* Krylov solvers whose scalars stay on the device. Set one up once and use it in every step: a solve
+ * allocates nothing, and takes the same iterations to the same bits on every backend. */
+#ifndef FERRY_SOLVER_H
+#define FERRY_SOLVER_H
+
+#include <ferry/sparse.h>
+
+typedef struct ferry_solver ferry_solver;
+
+/** Queue y = f(x) on the context of `y`. Both arrays are the solver's, packed, and lent for the call. */
+typedef ferry_status ferry_operator(ferry_array *y, const ferry_array *x, void *user);
+
+typedef enum {
+    FERRY_CG = 0,       /**< for symmetric definite systems */
+    FERRY_BICGSTAB = 1, /**< for any square system */
+} ferry_method;
+
+/** Zero is the default of each field. At most one of the three preconditioners may be set. */
+typedef struct {
+    size_t size; /**< sizeof(ferry_solver_options) */
+    ferry_method method;
+    int32_t max_iterations; /**< default: 10 per unknown, and at least 100 */
+    double rtol;            /**< converged once |b - A x| <= rtol |b|; default 1e-8, or 1e-5 in f32 */
+    double atol;            /**< or once |b - A x| <= atol */
+    int32_t check_interval; /**< iterations between the host's looks at the residual; default 25 */
+    /** Queue max_iterations iterations and never look: the solve neither waits nor transfers, and can be
+     *  captured in a graph. rtol then defaults to none; if one is set and met, the rest change nothing. */
+    bool fixed_count;
+    bool jacobi; /**< precondition with the matrix's diagonal */
+    /** The callbacks only queue Ferry's operations, the same ones each time. The solver then calls them
+     *  while it sets up, and replays what they queued. */
+    bool replay_callbacks;
+    const ferry_array *diagonal;  /**< precondition with this diagonal, read at each solve */
+    ferry_operator *precondition; /**< precondition with y = M^-1 x */
+    void *user;                   /**< passed to the callbacks */
+} ferry_solver_options;
+
+/** A solver for a square matrix, on the matrix's context. `options` may be NULL.
+ *  Jacobi is refused, naming a row, if the matrix was created with a zero on its diagonal. */
+#define ferry_solver_create(...) ferry_solver_create_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_solver_create_at(ferry_site site, ferry_solver **out, const ferry_csr *a,
+                                              const ferry_solver_options *options);
+
+/** A solver for the operator y = A x, on vectors with the context, type and shape of `like`. */
+#define ferry_solver_create_matrix_free(...) ferry_solver_create_matrix_free_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_solver_create_matrix_free_at(ferry_site site, ferry_solver **out,
+                                                          ferry_operator *a, const ferry_array *like,
+                                                          const ferry_solver_options *options);
+
+FERRY_API void ferry_solver_free(ferry_solver *solver);
+
+/** Solve A x = b, starting from the values in `x`. Convergence is judged by the true residual.
+ *  Each look is an 8-byte FERRY_TO_HOST entry with the reason FERRY_REASON_SOLVER_CHECK.
+ *  FERRY_ERR_NOT_CONVERGED leaves the last iterate in `x`. */
+#define ferry_solve(...) ferry_solve_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_solve_at(ferry_site site, ferry_array *x, ferry_solver *solver,
+                                      const ferry_array *b);
+
+typedef enum {
+    FERRY_STOP_CONVERGED = 1,
+    FERRY_STOP_MAX_ITERATIONS = 2,
+    FERRY_STOP_BREAKDOWN = 3,  /**< a division by zero in the method's recurrence */
+    FERRY_STOP_NOT_FINITE = 4, /**< a NaN or an infinity, or a |b| whose square the type cannot hold */
+    FERRY_STOP_STAGNATED = 5,  /**< rounding keeps the true residual above the tolerance */
+} ferry_stop;
+
+typedef struct {
+    size_t size; /**< set to sizeof(ferry_solver_result) before the call */
+    int32_t iterations;
+    ferry_stop stop;
+    double relative_residual; /**< the true |b - A x| / |b|, or 0 when b is zero */
+} ferry_solver_result;
+
+/** How the latest solve ended. It waits and looks, as ferry_solve does. */
+#define ferry_solver_get_result(...) ferry_solver_get_result_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_solver_get_result_at(ferry_site site, ferry_solver_result *out,
+                                                  ferry_solver *solver);
+
+#endif

@@ -1,0 +1,23 @@
+noinst_LTLIBRARIES = libkernels.la
+libkernels_la_SOURCES = \
+    kernels/common/call.h kernels/common/element.h kernels/common/fault.h kernels/common/krylov.h \
+    kernels/common/map.h kernels/common/order.h kernels/common/reduce.h kernels/common/sparse.h \
+    kernels/host/kernels.h kernels/host/krylov.c kernels/host/map.c kernels/host/reduce.c kernels/host/run.c \
+    kernels/host/sparse.c
+# No fused multiply-add, so that every backend rounds alike. Integers wrap. Elements are read by size.
+libkernels_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv -fno-strict-aliasing
+
+CUDA_KERNELS = \
+    kernels/cuda/krylov.cu kernels/cuda/map.cu kernels/cuda/reduce.cu kernels/cuda/sparse.cu
+CUDA_HEADERS_USED = \
+    kernels/cuda/device.h kernels/cuda/launch.cuh kernels/cuda/span.cuh
+
+CUDA_COMPILE = $(NVCC) -std=c++17 -O2 --fmad=false -lineinfo -Xfatbin=-compress-all $(CUDA_ARCH_FLAGS) \
+    -Xcompiler=-fvisibility=hidden $(PUBLIC_CPPFLAGS) -I$(srcdir)/kernels $(NVCCFLAGS)
+
+SUFFIXES = .cu
+.cu.lo:
+	$(AM_V_GEN)$(LIBTOOL) --quiet --tag=CC --mode=compile $(srcdir)/build-aux/nvcc-libtool $(CUDA_COMPILE) \
+	    -MMD -MP -MT $@ -MF $(@:.lo=.d) -c -o $@ $<
+-include $(wildcard kernels/cuda/*.d)
+CLEANFILES += kernels/cuda/*.d

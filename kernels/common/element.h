@@ -1,0 +1,157 @@
+/* Elements of any type, for kernel bodies that are written once for C and CUDA.
+ *
+ * A body takes its type as an argument and is always inlined. Each backend calls it with a constant, so
+ * that the switches below fold away. */
+#ifndef KERNELS_COMMON_ELEMENT_H
+#define KERNELS_COMMON_ELEMENT_H
+
+#include <ferry/array.h>
+#include <math.h>
+
+#ifdef __CUDACC__
+#define BODY static __host__ __device__ __forceinline__
+#else
+#define BODY static inline __attribute__((always_inline))
+#endif
+
+enum { MOST_DIMENSIONS = 8, DTYPE_COUNT = 7 };
+
+/* Sets of types, as X(dtype, C type, other arguments...). */
+#define FLOATS(X, ...) X(FERRY_F32, float, __VA_ARGS__) X(FERRY_F64, double, __VA_ARGS__)
+#define SIGNED(X, ...) X(FERRY_I32, int32_t, __VA_ARGS__) X(FERRY_I64, int64_t, __VA_ARGS__)
+#define UNSIGNED(X, ...) \
+    X(FERRY_U32, uint32_t, __VA_ARGS__) X(FERRY_U64, uint64_t, __VA_ARGS__) X(FERRY_U8, uint8_t, __VA_ARGS__)
+#define INTEGERS(X, ...) SIGNED(X, __VA_ARGS__) UNSIGNED(X, __VA_ARGS__)
+#define NUMBERS(X, ...) FLOATS(X, __VA_ARGS__) INTEGERS(X, __VA_ARGS__)
+/* One type of each size, for kernels that only move elements: see word_type. */
+#define WORDS(X, ...) UNSIGNED(X, __VA_ARGS__)
+
+BODY bool is_float(ferry_dtype type)
+{
+    return type == FERRY_F32 || type == FERRY_F64;
+}
+
+BODY bool is_signed(ferry_dtype type)
+{
+    return type == FERRY_I32 || type == FERRY_I64;
+}
+
+BODY int64_t element_bytes(ferry_dtype type)
+{
+    if (type == FERRY_U8)
+        return 1;
+    return type == FERRY_F32 || type == FERRY_I32 || type == FERRY_U32 ? 4 : 8;
+}
+
+BODY ferry_dtype word_type(ferry_dtype type)
+{
+    if (type == FERRY_U8)
+        return FERRY_U8;
+    return element_bytes(type) == 4 ? FERRY_U32 : FERRY_U64;
+}
+
+BODY int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+BODY int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+BODY int64_t divide_up(int64_t a, int64_t b)
+{
+    return (a + b - 1) / b;
+}
+
+BODY double load_real(ferry_dtype type, const void *data, int64_t i)
+{
+    return type == FERRY_F32 ? ((const float *)data)[i] : ((const double *)data)[i];
+}
+
+/** Store, and return the value as it was stored. */
+BODY double store_real(ferry_dtype type, void *data, int64_t i, double value)
+{
+    if (type == FERRY_F32)
+        return ((float *)data)[i] = (float)value;
+    return ((double *)data)[i] = value;
+}
+
+/** Negative integers are sign-extended, so as indices they are above every limit. */
+BODY uint64_t load_integer(ferry_dtype type, const void *data, int64_t i)
+{
+    switch (type) {
+    case FERRY_I32: return (uint64_t)((const int32_t *)data)[i];
+    case FERRY_U32: return ((const uint32_t *)data)[i];
+    case FERRY_U8: return ((const uint8_t *)data)[i];
+    default: return ((const uint64_t *)data)[i];
+    }
+}
+
+BODY void store_integer(ferry_dtype type, void *data, int64_t i, uint64_t value)
+{
+    if (element_bytes(type) == 1)
+        ((uint8_t *)data)[i] = (uint8_t)value;
+    else if (element_bytes(type) == 4)
+        ((uint32_t *)data)[i] = (uint32_t)value;
+    else
+        ((uint64_t *)data)[i] = value;
+}
+
+/** What sums are kept in: a double for floats, 64 wrapping bits for integers. All bits zero is zero. */
+typedef union {
+    uint64_t integer;
+    double real;
+} wide;
+
+BODY wide wide_real(double value)
+{
+    wide out;
+    out.real = value;
+    return out;
+}
+
+BODY wide wide_integer(uint64_t value)
+{
+    wide out;
+    out.integer = value;
+    return out;
+}
+
+BODY wide load_wide(ferry_dtype type, const void *data, int64_t i)
+{
+    return is_float(type) ? wide_real(load_real(type, data, i)) : wide_integer(load_integer(type, data, i));
+}
+
+BODY void store_wide(ferry_dtype type, void *data, int64_t i, wide value)
+{
+    if (is_float(type))
+        store_real(type, data, i, value.real);
+    else
+        store_integer(type, data, i, value.integer);
+}
+
+BODY wide wide_add(ferry_dtype type, wide a, wide b)
+{
+    return is_float(type) ? wide_real(a.real + b.real) : wide_integer(a.integer + b.integer);
+}
+
+/** How many rows a kernel covers: all of them, or as many as a count on the device says. */
+typedef struct {
+    int64_t rows;
+    int64_t width; /* elements per row */
+    const int64_t *count;
+} extent;
+
+BODY int64_t live_rows(extent size)
+{
+    return size.count ? smaller(larger(*size.count, 0), size.rows) : size.rows;
+}
+
+BODY int64_t live_elements(extent size)
+{
+    return live_rows(size) * size.width;
+}
+
+#endif

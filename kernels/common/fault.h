@@ -1,0 +1,39 @@
+/* Errors that a kernel finds. It leaves the first in memory that the host reads after its next wait. */
+#ifndef KERNELS_COMMON_FAULT_H
+#define KERNELS_COMMON_FAULT_H
+
+#include "common/element.h"
+
+typedef enum { FAULT_NONE, FAULT_INDEX, FAULT_KEY, FAULT_OVERFLOW } fault_kind;
+
+typedef struct {
+    int kind; /* a fault_kind, claimed atomically */
+    bool value_is_signed;
+    uint64_t value, limit;
+    const char *operation;
+    const ferry_site *site;
+} fault;
+
+/** Where a launch reports, and as whom. Only the host follows the last two pointers. */
+typedef struct {
+    fault *slot;
+    const char *operation;
+    const ferry_site *site;
+} fault_sink;
+
+BODY void report_fault(fault_sink sink, fault_kind kind, ferry_dtype type, uint64_t value, uint64_t limit)
+{
+    int none = FAULT_NONE;
+#ifdef __CUDA_ARCH__
+    if (*(volatile int *)&sink.slot->kind != none || atomicCAS(&sink.slot->kind, none, (int)kind) != none)
+        return;
+#else
+    if (!__atomic_compare_exchange_n(&sink.slot->kind, &none, (int)kind, false, __ATOMIC_RELAXED,
+                                     __ATOMIC_RELAXED))
+        return;
+#endif
+    fault found = {(int)kind, is_signed(type), value, limit, sink.operation, sink.site};
+    *sink.slot = found;
+}
+
+#endif

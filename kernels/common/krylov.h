@@ -1,0 +1,253 @@
+/* The arithmetic of the Krylov solvers, as fused stages. A stage passes over the vectors once and forms up
+ * to two sums, from which one thread then updates the scalars. Those never leave the device.
+ * lib/solver/methods.c puts the stages in order. */
+#ifndef KERNELS_COMMON_KRYLOV_H
+#define KERNELS_COMMON_KRYLOV_H
+
+#include "common/reduce.h"
+
+#include <ferry/solver.h>
+
+/** `stop` is a ferry_stop, or one of these. */
+enum {
+    KRYLOV_RUNNING = 0,
+    KRYLOV_STARTING = -1,
+    KRYLOV_CLAIMED = -2, /* the recurrence says converged, and the true residual has yet to agree */
+};
+
+/** What the host downloads at a check. */
+typedef struct {
+    int32_t iterations;
+    int32_t stop;
+} krylov_progress;
+
+typedef struct {
+    krylov_progress progress;
+    double relative_residual;
+    double rhs_square, target_square, true_square; /* |b|^2, and |b - A x|^2 as wanted and as last computed */
+    double rho, alpha, beta, omega;
+    int32_t max_iterations;
+    bool rhs_is_zero;
+} krylov_state;
+
+typedef enum {
+    STAGE_BEGIN,   /* measure b */
+    STAGE_RESTART, /* given q = A x: the true residual, its verdict, and a fresh recurrence */
+    STAGE_ALPHA,   /* sums of a product `q` with `w`; the sparse product can form them itself */
+    STAGE_OMEGA,   /* the same, for BiCGStab's second product */
+    STAGE_CG_RHO,  /* r.z, after a preconditioner's callback */
+    STAGE_CG_DIRECTION,
+    STAGE_CG_UPDATE,
+    STAGE_BICG_DIRECTION,
+    STAGE_BICG_HALF,
+    STAGE_BICG_UPDATE,
+} krylov_stage;
+
+#define KRYLOV_STAGES(X)                                                                                    \
+    X(STAGE_BEGIN)                                                                                          \
+    X(STAGE_RESTART) X(STAGE_ALPHA) X(STAGE_OMEGA) X(STAGE_CG_RHO) X(STAGE_CG_DIRECTION) X(STAGE_CG_UPDATE) \
+        X(STAGE_BICG_DIRECTION) X(STAGE_BICG_HALF) X(STAGE_BICG_UPDATE)
+
+enum { KRYLOV_SUMS = 2 };
+
+typedef struct {
+    krylov_stage stage;
+    int64_t length;
+    krylov_state *state;
+    wide *partials; /* most_spans(length) for each sum */
+    void *x, *r, *p, *q;
+    void *z;            /* the preconditioned vector; without a preconditioner, the plain one */
+    void *shadow;       /* BiCGStab's fixed residual; NULL in CG */
+    const void *w;      /* b, or the other factor of a product's sum, or BiCGStab's t */
+    const void *jacobi; /* the inverse diagonal, or NULL */
+    bool by_callback;   /* z comes from the user's preconditioner */
+    double rtol, atol;  /* for STAGE_BEGIN */
+    int32_t max_iterations;
+} krylov_call;
+
+BODY bool krylov_has_sums(krylov_stage stage)
+{
+    return stage != STAGE_CG_DIRECTION && stage != STAGE_BICG_DIRECTION;
+}
+
+/** Iterations that were queued past the end change nothing. */
+BODY bool krylov_skips(krylov_stage stage, const krylov_state *state)
+{
+    return stage > STAGE_RESTART && state->progress.stop != KRYLOV_RUNNING;
+}
+
+typedef struct {
+    double first, second;
+} krylov_terms;
+
+BODY krylov_terms terms_of(double first, double second)
+{
+    krylov_terms terms = {first, second};
+    return terms;
+}
+
+/** Update element `i`, and return what it adds to the sums. `jacobi` says whether the call has one. */
+BODY krylov_terms krylov_element(krylov_stage stage, ferry_dtype type, bool jacobi, const krylov_call *call,
+                                 const krylov_state *state, int64_t i)
+{
+#define GET(vector) load_real(type, call->vector, i)
+#define SET(vector, value) store_real(type, call->vector, i, value)
+#define SCALED(value) (jacobi ? GET(jacobi) * (value) : (value))
+    double value;
+    switch (stage) {
+    case STAGE_BEGIN: value = GET(w); return terms_of(value * value, value != 0);
+    case STAGE_RESTART:
+        if (state->rhs_is_zero)
+            SET(x, 0);
+        value = SET(r, state->rhs_is_zero ? 0 : GET(w) - GET(q));
+        SET(p, 0);
+        SET(q, 0);
+        if (call->shadow)
+            SET(shadow, value);
+        return terms_of(value * value, value * (call->shadow ? value : SCALED(value)));
+    case STAGE_ALPHA:
+    case STAGE_OMEGA: value = GET(q); return terms_of(value * GET(w), value * value);
+    case STAGE_CG_RHO: return terms_of(GET(r) * GET(z), 0);
+    case STAGE_CG_DIRECTION: SET(p, SCALED(GET(z)) + state->beta * GET(p)); break;
+    case STAGE_CG_UPDATE: {
+        double x = GET(x) + state->alpha * GET(p), scale = SCALED(1.0);
+        value = SET(r, GET(r) - state->alpha * GET(q));
+        SET(x, x);
+        return terms_of(value * value, value * (scale * value));
+    }
+    case STAGE_BICG_DIRECTION:
+        value = SET(p, GET(r) + state->beta * (GET(p) - state->omega * GET(q)));
+        if (jacobi)
+            SET(z, SCALED(value));
+        break;
+    case STAGE_BICG_HALF: {
+        double x = GET(x) + state->alpha * GET(z);
+        value = SET(r, GET(r) - state->alpha * GET(q));
+        SET(x, x);
+        if (jacobi)
+            SET(z, SCALED(value));
+        return terms_of(value * value, 0);
+    }
+    case STAGE_BICG_UPDATE: {
+        double x = GET(x) + state->omega * GET(z), shadow = GET(shadow);
+        value = SET(r, GET(r) - state->omega * GET(w));
+        SET(x, x);
+        return terms_of(value * value, shadow * value);
+    }
+    }
+    return terms_of(0, 0);
+#undef GET
+#undef SET
+#undef SCALED
+}
+
+/** a / b. If that is no number, the solve stops. */
+BODY double krylov_divide(krylov_state *state, double a, double b)
+{
+    if (!isfinite(a) || !isfinite(b))
+        state->progress.stop = FERRY_STOP_NOT_FINITE;
+    else if (b == 0 || !isfinite(a / b))
+        state->progress.stop = FERRY_STOP_BREAKDOWN;
+    return state->progress.stop == KRYLOV_RUNNING ? a / b : 0;
+}
+
+/** The step lengths, from the sums of a product. */
+BODY void krylov_finish_product(krylov_stage stage, krylov_state *state, double with_other,
+                                double with_itself)
+{
+    if (stage == STAGE_ALPHA)
+        state->alpha = krylov_divide(state, state->rho, with_other);
+    else
+        state->omega = krylov_divide(state, with_other, with_itself);
+}
+
+BODY void krylov_begin(const krylov_call *call, double rhs_square, bool rhs_is_zero)
+{
+    krylov_state *state = call->state;
+    state->progress.iterations = 0;
+    state->progress.stop = KRYLOV_STARTING;
+    state->max_iterations = call->max_iterations;
+    state->rhs_is_zero = rhs_is_zero;
+    state->rhs_square = rhs_square;
+    state->target_square = fmax(call->rtol * call->rtol * rhs_square, call->atol * call->atol);
+}
+
+/* The recurrence drifts from the true residual. It starts again from there for as long as that helps. */
+BODY int32_t krylov_verdict(const krylov_state *state, double square)
+{
+    if (!state->rhs_is_zero &&
+        !(isfinite(square) && isfinite(state->rhs_square) && state->rhs_square >= 0x1p-900))
+        return FERRY_STOP_NOT_FINITE;
+    if (square <= state->target_square)
+        return FERRY_STOP_CONVERGED;
+    int32_t stop = state->progress.stop;
+    if (stop == FERRY_STOP_NOT_FINITE)
+        return stop;
+    if (state->progress.iterations >= state->max_iterations)
+        return FERRY_STOP_MAX_ITERATIONS;
+    if (stop == KRYLOV_STARTING || square < state->true_square)
+        return KRYLOV_RUNNING;
+    return stop == FERRY_STOP_BREAKDOWN ? stop : FERRY_STOP_STAGNATED;
+}
+
+BODY void krylov_restart(const krylov_call *call, double square, double rho)
+{
+    krylov_state *state = call->state;
+    state->progress.stop = krylov_verdict(state, square);
+    state->true_square = square;
+    state->relative_residual = state->rhs_is_zero ? 0 : sqrt(square) / sqrt(state->rhs_square);
+    state->rho = call->by_callback && !call->shadow ? 0 : rho;
+    state->beta = state->omega = 0;
+}
+
+/** Count an iteration whose recurrence has this residual, and say whether another should follow. */
+BODY bool krylov_goes_on(krylov_state *state, double square)
+{
+    state->progress.iterations++;
+    if (!isfinite(square))
+        state->progress.stop = FERRY_STOP_NOT_FINITE;
+    else if (square <= state->target_square)
+        state->progress.stop = KRYLOV_CLAIMED;
+    else if (state->progress.iterations >= state->max_iterations)
+        state->progress.stop = FERRY_STOP_MAX_ITERATIONS;
+    return state->progress.stop == KRYLOV_RUNNING;
+}
+
+BODY void krylov_next_rho(krylov_state *state, double rho)
+{
+    state->beta = krylov_divide(state, rho, state->rho);
+    state->rho = rho;
+}
+
+/** Update the scalars from a stage's sums. */
+BODY void krylov_finish(krylov_stage stage, const krylov_call *call, double first, double second)
+{
+    krylov_state *state = call->state;
+    switch (stage) {
+    case STAGE_BEGIN: krylov_begin(call, first, second == 0); break;
+    case STAGE_RESTART: krylov_restart(call, first, second); break;
+    case STAGE_ALPHA:
+    case STAGE_OMEGA: krylov_finish_product(stage, state, first, second); break;
+    case STAGE_CG_RHO:
+        state->beta = state->rho == 0 ? 0 : krylov_divide(state, first, state->rho);
+        state->rho = first;
+        break;
+    case STAGE_CG_UPDATE:
+        if (krylov_goes_on(state, first) && !call->by_callback)
+            krylov_next_rho(state, second);
+        break;
+    case STAGE_BICG_HALF:
+        if (first <= state->target_square)
+            krylov_goes_on(state, first);
+        break;
+    case STAGE_BICG_UPDATE:
+        if (krylov_goes_on(state, first)) {
+            krylov_next_rho(state, second);
+            state->beta *= krylov_divide(state, state->alpha, state->omega);
+        }
+        break;
+    default: break;
+    }
+}
+
+#endif

@@ -1,0 +1,45 @@
+/* The one order in which every backend adds, so that sums, and with them a solver's iterations and its
+ * ledger, agree bit for bit. Kernels are compiled without fused multiply-add for the same reason.
+ *
+ * The elements are cut into spans, by their number alone. Within a span, element i goes to lane
+ * i % LANES, and each lane adds in order. The lanes are folded as LANES / WARP rows of WARP: first down
+ * the columns in order, then by halving. The spans' totals are added like the elements of one more span.
+ * A span is a block of threads on a GPU, and a vectorised loop on a CPU. */
+#ifndef KERNELS_COMMON_ORDER_H
+#define KERNELS_COMMON_ORDER_H
+
+#include "common/element.h"
+
+enum { WARP = 32, LANES = 256, SHORTEST_SPAN = 1024, LONGEST_SPAN = 65536, USUAL_SPANS = 1024 };
+
+BODY int64_t span_length(int64_t elements)
+{
+    return smaller(larger(divide_up(elements, (int64_t)USUAL_SPANS * SHORTEST_SPAN), 1) * SHORTEST_SPAN,
+                   LONGEST_SPAN);
+}
+
+/** At least 1. */
+BODY int64_t span_count(int64_t elements)
+{
+    return larger(divide_up(elements, span_length(elements)), 1);
+}
+
+/** The most spans of any number of elements up to this one, for a count that only the device knows. */
+BODY int64_t most_spans(int64_t elements)
+{
+    return larger(span_count(elements), smaller(divide_up(elements, SHORTEST_SPAN), USUAL_SPANS));
+}
+
+typedef struct {
+    int64_t first, last;
+} range;
+
+/** Empty for a span beyond the elements. */
+BODY range span_range(int64_t elements, int64_t span)
+{
+    int64_t length = span_length(elements);
+    range part = {smaller(span * length, elements), smaller((span + 1) * length, elements)};
+    return part;
+}
+
+#endif

@@ -1,0 +1,99 @@
+/* How a CSR matrix lies on the device.
+ *
+ * Its entries are cut into tiles of about equal work, so that a stencil and a matrix with a few enormous
+ * rows keep a GPU equally busy. A tile holds whole rows, or one piece of a row too long for a tile; a
+ * second pass adds the pieces. A row of up to WARP entries is added in order, a longer one in WARP lanes
+ * that are then halved, on every backend. */
+#ifndef KERNELS_COMMON_SPARSE_H
+#define KERNELS_COMMON_SPARSE_H
+
+#include "common/krylov.h"
+
+enum { TILE_ENTRIES = 1536, TILE_ROWS = LANES };
+
+typedef struct {
+    int64_t first_entry;
+    int32_t first_row;
+    int16_t rows; /* 0 for a piece, whose first_row is its number among the pieces */
+    int16_t entries;
+} csr_tile;
+
+typedef struct {
+    int32_t row, first_piece, pieces;
+} csr_long_row;
+
+typedef struct {
+    const csr_tile *tiles;
+    const uint16_t *row_ends; /* from the start of the row's tile */
+    const int32_t *columns;
+    const void *values;
+    const csr_long_row *long_rows;
+    int64_t tile_count, long_row_count;
+} csr_layout;
+
+typedef struct {
+    csr_layout matrix;
+    const void *x; /* NULL to take the diagonal in place of a product */
+    void *y;
+    wide *pieces;
+    /* With a state, the product is also a Krylov stage, summing y.w and y.y. Not with long rows. */
+    krylov_state *state;
+    krylov_stage stage;
+    const void *w;
+    wide *partials; /* sparse_groups for each sum */
+} sparse_call;
+
+/** Tiles are dealt out to groups in runs, and each group adds its rows' terms like a span. */
+BODY int64_t sparse_groups(int64_t tile_count)
+{
+    return smaller(tile_count, USUAL_SPANS);
+}
+
+BODY range sparse_group_tiles(int64_t tile_count, int64_t group)
+{
+    int64_t groups = sparse_groups(tile_count);
+    range tiles = {tile_count * group / groups, tile_count * (group + 1) / groups};
+    return tiles;
+}
+
+BODY range sparse_row(const csr_layout *matrix, csr_tile tile, int row)
+{
+    range entries = {row > 0 ? matrix->row_ends[tile.first_row + row - 1] : 0,
+                     matrix->row_ends[tile.first_row + row]};
+    return entries;
+}
+
+/** Write the diagonal entry of one row of a tile, or for a piece (`row` 0) its share of that. */
+BODY void sparse_diagonal(ferry_dtype type, const sparse_call *call, csr_tile tile, int row)
+{
+    const csr_layout *matrix = &call->matrix;
+    range entries = {0, tile.entries};
+    int64_t column = tile.first_row + row;
+    if (tile.rows > 0) {
+        entries = sparse_row(matrix, tile, row);
+    } else {
+        int64_t low = 0;
+        for (int64_t high = matrix->long_row_count; high - low > 1;) {
+            int64_t middle = (low + high) / 2;
+            *(matrix->long_rows[middle].first_piece <= tile.first_row ? &low : &high) = middle;
+        }
+        column = matrix->long_rows[low].row;
+    }
+    double sum = 0;
+    for (int64_t k = tile.first_entry + entries.first; k < tile.first_entry + entries.last; k++)
+        sum += matrix->columns[k] == column ? load_real(type, matrix->values, k) : 0;
+    if (tile.rows > 0)
+        store_real(type, call->y, column, sum);
+    else
+        call->pieces[tile.first_row].real = sum;
+}
+
+BODY void sparse_add_pieces(ferry_dtype type, const sparse_call *call, int64_t long_row)
+{
+    csr_long_row row = call->matrix.long_rows[long_row];
+    wide sum =
+        reduce_chunks(FERRY_SUM, FERRY_F64, partials_line(call->pieces + row.first_piece), row.pieces, 1);
+    store_real(type, call->y, row.row, sum.real);
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* The CUDA kernels, as the C code of the backend sees them. */
+#ifndef KERNELS_CUDA_DEVICE_H
+#define KERNELS_CUDA_DEVICE_H
+
+#include "common/call.h"
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+    cudaStream_t stream;
+    unsigned *ticket; /* on the device, and zero between kernels: counts the blocks that have finished */
+} cuda_queue;
+
+#define CUDA_KERNEL(id, name) cudaError_t cuda_##name(const cuda_queue *queue, const kernel_call *call);
+KERNELS(CUDA_KERNEL)
+#undef CUDA_KERNEL
+
+/** Fails if this build has no code that the current device can run. */
+cudaError_t cuda_check_code(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,149 @@
+/* The one way to start a kernel, and what a block's threads do together. */
+#ifndef KERNELS_CUDA_LAUNCH_CUH
+#define KERNELS_CUDA_LAUNCH_CUH
+
+#include "cuda/device.h"
+
+#include <type_traits>
+
+constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
+
+/** Every kernel is a body, a struct of arguments with a call operator, run in blocks of LANES threads. */
+template <typename Body, int BlocksPerProcessor>
+__global__ void __launch_bounds__(LANES, BlocksPerProcessor) ferry_kernel(const __grid_constant__ Body body)
+{
+    body();
+}
+
+/** The most blocks of LANES threads that one multiprocessor holds. */
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 700
+#define FULL_OCCUPANCY 8
+#else
+#define FULL_OCCUPANCY 4
+#endif
+
+/** For bodies with a block per span: all USUAL_SPANS blocks should be resident at once. */
+template <typename Body>
+__global__ void __launch_bounds__(LANES, FULL_OCCUPANCY) ferry_spans(const __grid_constant__ Body body)
+{
+    body();
+}
+
+template <typename Body>
+cudaError_t start(void (*kernel)(Body), const cuda_queue *queue, int64_t blocks, const Body &body)
+{
+    if (blocks > INT32_MAX)
+        return cudaErrorInvalidConfiguration;
+    void *arguments[] = {const_cast<Body *>(&body)};
+    return cudaLaunchKernel(kernel, dim3(unsigned(larger(blocks, 1))), dim3(LANES), arguments, 0,
+                            queue->stream);
+}
+
+template <typename Body> cudaError_t launch(const cuda_queue *queue, int64_t blocks, const Body &body)
+{
+    return start<Body>(ferry_kernel<Body, 1>, queue, blocks, body);
+}
+
+template <typename Body> cudaError_t launch_spans(const cuda_queue *queue, int64_t blocks, const Body &body)
+{
+    return start<Body>(ferry_spans<Body>, queue, blocks, body);
+}
+
+/** Launch a thread for each of `items`. */
+template <typename Body> cudaError_t launch_each(const cuda_queue *queue, int64_t items, const Body &body)
+{
+    return launch(queue, divide_up(items, LANES), body);
+}
+
+#define CUDA_TRY(...)                       \
+    do {                                    \
+        cudaError_t tried_ = (__VA_ARGS__); \
+        if (tried_ != cudaSuccess)          \
+            return tried_;                  \
+    } while (0)
+
+/** A switch that returns function<type>(...), for each type of a set. */
+#define FOR_TYPE(set, type, function, ...)                                                \
+    switch (type) {                                                                       \
+        set(FOR_TYPE_CASE, function, __VA_ARGS__) default : return cudaErrorInvalidValue; \
+    }
+#define FOR_TYPE_CASE(dtype, T, function, ...) \
+    case dtype: return function<dtype>(__VA_ARGS__);
+
+__device__ inline int64_t thread_index()
+{
+    return int64_t(blockIdx.x) * LANES + threadIdx.x;
+}
+
+/* The folds of order.h. The result is in thread 0, or lane 0. */
+
+__device__ __forceinline__ wide fold_warp(int reduction, ferry_dtype type, wide value)
+{
+    for (int half = WARP / 2; half > 0; half /= 2)
+        value = reduce_combine(reduction, type, value,
+                               wide_integer(__shfl_down_sync(ALL_LANES, value.integer, half)));
+    return value;
+}
+
+/** Fold `Count` sets of lanes at once. */
+template <int Count>
+__device__ __forceinline__ void fold_lanes(int reduction, ferry_dtype type, wide (&values)[Count])
+{
+    __shared__ wide lanes[Count][LANES];
+    __syncthreads();
+    for (int k = 0; k < Count; k++)
+        lanes[k][threadIdx.x] = values[k];
+    __syncthreads();
+    if (threadIdx.x >= WARP)
+        return;
+    for (int k = 0; k < Count; k++) {
+        for (int row = WARP; row < LANES; row += WARP)
+            values[k] = reduce_combine(reduction, type, values[k], lanes[k][row + threadIdx.x]);
+        values[k] = fold_warp(reduction, type, values[k]);
+    }
+}
+
+/** Thread 0's value, in every thread. */
+__device__ inline wide broadcast(wide value)
+{
+    __shared__ wide shared;
+    __syncthreads();
+    if (threadIdx.x == 0)
+        shared = value;
+    __syncthreads();
+    return shared;
+}
+
+/** True in all threads of the last block to get here, which then sees what thread 0 of every block wrote. */
+__device__ inline bool is_last_block(unsigned *ticket)
+{
+    bool last = false;
+    if (threadIdx.x == 0) {
+        __threadfence();
+        last = atomicInc(ticket, gridDim.x - 1) == gridDim.x - 1;
+        __threadfence();
+    }
+    return __syncthreads_or(last);
+}
+
+/** Add up the lanes of all blocks, a span each. True in the one thread that then holds the totals. */
+template <int Count>
+__device__ __forceinline__ bool add_across_blocks(ferry_dtype type, wide (&sums)[Count], wide *partials,
+                                                  unsigned *ticket)
+{
+    fold_lanes(FERRY_SUM, type, sums);
+    for (int k = 0; k < Count && threadIdx.x == 0; k++)
+        partials[k * gridDim.x + blockIdx.x] = sums[k];
+    if (!is_last_block(ticket))
+        return false;
+    for (int k = 0; k < Count; k++)
+        sums[k] = wide_integer(0);
+#pragma unroll 4
+    for (unsigned i = threadIdx.x; i < gridDim.x; i += LANES)
+        for (int k = 0; k < Count; k++)
+            sums[k] = wide_add(type, sums[k], partials[k * gridDim.x + i]);
+    fold_lanes(FERRY_SUM, type, sums);
+    return threadIdx.x == 0;
+}
+
+#endif

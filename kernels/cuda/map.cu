@@ -1,0 +1,134 @@
+/* Element-wise functions: a lean kernel for each function and type where the operands are one-dimensional,
+ * and one kernel for all the rest, whose time goes into finding the elements. */
+#include "cuda/launch.cuh"
+
+#include <cstring>
+
+template <int Function, ferry_dtype Type> struct formula;
+
+#define DEFINE_FORMULA(dtype, Type, function, input_count, OutType, AType, expression) \
+    template <> struct formula<function, dtype> {                                      \
+        using T = Type;                                                                \
+        using Out = OutType;                                                           \
+        using A = AType;                                                               \
+        static constexpr int inputs = input_count;                                     \
+        static __device__ Out apply(A a, T b, T c, int64_t i)                          \
+        {                                                                              \
+            return Out(expression);                                                    \
+        }                                                                              \
+    };
+#define DEFINE_FORMULAS(function, name, inputs, types, Out, A, expression) \
+    types(DEFINE_FORMULA, function, inputs, Out, A, expression)
+MAP_FUNCTIONS(DEFINE_FORMULAS)
+
+template <typename T> __device__ T read(const void *data, uint64_t value, int64_t offset)
+{
+    T scalar;
+    memcpy(&scalar, &value, sizeof scalar);
+    return data ? static_cast<const T *>(data)[offset] : scalar;
+}
+
+struct line_operand {
+    void *data;
+    int64_t stride_or_value;
+};
+
+template <typename Formula> struct map_line {
+    using T = typename Formula::T;
+    /* Loads in flight per thread, enough to cover the memory's latency. */
+    static constexpr int ITEMS = sizeof(T) == 8 && Formula::inputs > 1 ? 2 : 4;
+
+    extent size;
+    line_operand operands[1 + Formula::inputs];
+
+    template <typename Type, int K> __device__ Type input(int64_t i) const
+    {
+        if constexpr (K <= Formula::inputs)
+            return read<Type>(operands[K].data, operands[K].stride_or_value, i * operands[K].stride_or_value);
+        else
+            return 0;
+    }
+
+    __device__ void operator()() const
+    {
+        int64_t length = live_elements(size), first = int64_t(blockIdx.x) * (ITEMS * LANES) + threadIdx.x;
+        typename Formula::A a[ITEMS];
+        T b[ITEMS], c[ITEMS];
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++)
+            if (int64_t i = first + k * LANES; i < length) {
+                a[k] = input<typename Formula::A, 1>(i);
+                b[k] = input<T, 2>(i);
+                c[k] = input<T, 3>(i);
+            }
+        auto *out = static_cast<typename Formula::Out *>(operands[0].data);
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++)
+            if (int64_t i = first + k * LANES; i < length)
+                out[i * operands[0].stride_or_value] = Formula::apply(a[k], b[k], c[k], i);
+    }
+};
+
+template <typename Formula> static cudaError_t launch_line(const cuda_queue *queue, const map_call &call)
+{
+    map_line<Formula> body;
+    body.size = call.size;
+    for (int k = 0; k <= Formula::inputs; k++) {
+        const map_operand &operand = call.operands[k];
+        body.operands[k] = {operand.data, operand.data ? operand.strides[0] : int64_t(operand.value)};
+    }
+    return launch(queue, divide_up(call.size.rows * call.size.width, body.ITEMS * LANES), body);
+}
+
+#define SWITCH_CASE(dtype, Type, function, action) \
+    case function *DTYPE_COUNT + dtype:            \
+        return action<formula<function, dtype>>
+#define STRIDED_CASE(dtype, Type, function) SWITCH_CASE(dtype, Type, function, apply)(offsets, i);
+#define STRIDED_CASES(function, name, inputs, types, ...) types(STRIDED_CASE, function)
+#define LINE_CASE(dtype, Type, function) SWITCH_CASE(dtype, Type, function, launch_line)(queue, call->map);
+#define LINE_CASES(function, name, inputs, types, ...) types(LINE_CASE, function)
+
+struct map_strided {
+    map_call call;
+    int type;
+
+    template <typename Type> __device__ Type input(int k, const int64_t *offsets) const
+    {
+        return read<Type>(call.operands[k].data, call.operands[k].value, offsets[k]);
+    }
+
+    template <typename Formula> __device__ void apply(const int64_t *offsets, int64_t i) const
+    {
+        using T = typename Formula::T;
+        static_cast<typename Formula::Out *>(call.operands[0].data)[offsets[0]] = Formula::apply(
+            input<typename Formula::A>(1, offsets), input<T>(2, offsets), input<T>(3, offsets), i);
+    }
+
+    __device__ void operator()() const
+    {
+        int64_t i = thread_index(), offsets[1 + MOST_INPUTS];
+        if (i >= live_elements(call.size))
+            return;
+        map_locate(offsets, &call, i);
+        switch (call.function * DTYPE_COUNT + type) {
+            MAP_FUNCTIONS(STRIDED_CASES)
+        }
+    }
+};
+
+cudaError_t cuda_map(const cuda_queue *queue, const kernel_call *call)
+{
+    if (call->map.ndim > 1)
+        return launch_each(queue, call->map.size.rows * call->map.size.width,
+                           map_strided{call->map, call->type});
+    switch (call->map.function * DTYPE_COUNT + call->type) {
+        MAP_FUNCTIONS(LINE_CASES)
+    default: return cudaErrorInvalidValue;
+    }
+}
+
+cudaError_t cuda_check_code(void)
+{
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, ferry_kernel<map_line<formula<MAP_FILL, FERRY_F64>>, 1>);
+}

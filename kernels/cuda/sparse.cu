@@ -1,0 +1,124 @@
+/* The sparse product. A block streams a tile's entries through shared memory with coalesced loads,
+ * whatever the rows' lengths, and then a thread, or for a longer row its warp, adds up each row. */
+#include "cuda/launch.cuh"
+
+template <ferry_dtype Type> struct sparse_product {
+    using T = std::conditional_t<Type == FERRY_F32, float, double>;
+    static constexpr int ITEMS = TILE_ENTRIES / LANES;
+
+    sparse_call call;
+    unsigned *ticket;
+
+    /* The matrix is read once, so it is marked to leave the cache first, and x stays. */
+    __device__ void multiply(double *products, csr_tile tile) const
+    {
+        const int32_t *columns = call.matrix.columns + tile.first_entry + threadIdx.x;
+        const T *values = static_cast<const T *>(call.matrix.values) + tile.first_entry + threadIdx.x;
+        int left = tile.entries - int(threadIdx.x);
+        int32_t column[ITEMS];
+        T value[ITEMS];
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++)
+            if (k * LANES < left) {
+                column[k] = __ldcs(columns + k * LANES);
+                value[k] = __ldcs(values + k * LANES);
+            }
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++)
+            if (k * LANES < left)
+                products[k * LANES + threadIdx.x] =
+                    double(value[k]) * __ldg(static_cast<const T *>(call.x) + column[k]);
+    }
+
+    static __device__ double add_row(const double *products, int first, int last)
+    {
+        double sum = 0;
+        if (last - first <= WARP)
+            for (int k = first; k < last; k++)
+                sum += products[k];
+        int lane = threadIdx.x % WARP;
+        for (unsigned longer = __ballot_sync(ALL_LANES, last - first > WARP); longer; longer &= longer - 1) {
+            int owner = __ffs(longer) - 1, end = __shfl_sync(ALL_LANES, last, owner);
+            double part = 0;
+            for (int k = __shfl_sync(ALL_LANES, first, owner) + lane; k < end; k += WARP)
+                part += products[k];
+            part = __shfl_sync(ALL_LANES, fold_warp(FERRY_SUM, FERRY_F64, wide_real(part)).real, 0);
+            sum = lane == owner ? part : sum;
+        }
+        return sum;
+    }
+
+    __device__ void operator()() const
+    {
+        __shared__ double products[TILE_ENTRIES];
+        if (call.state && krylov_skips(call.stage, call.state))
+            return;
+        wide sums[KRYLOV_SUMS] = {};
+        range tiles = {blockIdx.x, blockIdx.x + 1};
+        if (call.state)
+            tiles = sparse_group_tiles(call.matrix.tile_count, blockIdx.x);
+        for (int t = int(tiles.first); t < int(tiles.last); t++) {
+            csr_tile tile = call.matrix.tiles[t];
+            bool has_row = int(threadIdx.x) < tile.rows;
+            range entries = {0, tile.rows == 0 && threadIdx.x == 0 ? tile.entries : 0};
+            if (has_row)
+                entries = sparse_row(&call.matrix, tile, threadIdx.x);
+            multiply(products, tile);
+            int row = tile.first_row + threadIdx.x;
+            double w = has_row && call.state ? load_real(Type, call.w, row) : 0;
+            __syncthreads();
+            double y = add_row(products, int(entries.first), int(entries.last));
+            if (has_row) {
+                y = store_real(Type, call.y, row, y);
+                sums[0].real += y * w;
+                sums[1].real += y * y;
+            } else if (threadIdx.x == 0) {
+                call.pieces[tile.first_row].real = y;
+            }
+            __syncthreads();
+        }
+        if (call.state && add_across_blocks(FERRY_F64, sums, call.partials, ticket))
+            krylov_finish_product(call.stage, call.state, sums[0].real, sums[1].real);
+    }
+};
+
+struct sparse_diagonals {
+    sparse_call call;
+    ferry_dtype type;
+
+    __device__ void operator()() const
+    {
+        csr_tile tile = call.matrix.tiles[blockIdx.x];
+        if (threadIdx.x < larger(tile.rows, 1))
+            sparse_diagonal(type, &call, tile, threadIdx.x);
+    }
+};
+
+struct sparse_long_rows {
+    sparse_call call;
+    ferry_dtype type;
+
+    __device__ void operator()() const
+    {
+        if (thread_index() < call.matrix.long_row_count)
+            sparse_add_pieces(type, &call, thread_index());
+    }
+};
+
+template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, const sparse_call &call)
+{
+    int64_t tiles = call.matrix.tile_count;
+    if (call.x)
+        CUDA_TRY(launch_spans(queue, call.state ? sparse_groups(tiles) : tiles,
+                              sparse_product<Type>{call, queue->ticket}));
+    else
+        CUDA_TRY(launch(queue, tiles, sparse_diagonals{call, Type}));
+    if (call.matrix.long_row_count == 0)
+        return cudaSuccess;
+    return launch_each(queue, call.matrix.long_row_count, sparse_long_rows{call, Type});
+}
+
+cudaError_t cuda_sparse(const cuda_queue *queue, const kernel_call *call)
+{
+    FOR_TYPE(FLOATS, call->type, run, queue, call->sparse)
+}

@@ -1,0 +1,74 @@
+/* The host's kernels, which `sim` runs too. */
+#ifndef KERNELS_HOST_KERNELS_H
+#define KERNELS_HOST_KERNELS_H
+
+#include "common/call.h"
+
+#define HOST_KERNEL(id, name) void host_##name(const kernel_call *call);
+KERNELS(HOST_KERNEL)
+#undef HOST_KERNEL
+
+void host_run(const kernel_call *call);
+
+/** The workspace that a call needs. Fails if this machine cannot run it. */
+ferry_status host_prepare(size_t *workspace_bytes, const kernel_call *call);
+
+/** memcpy, on all threads when it is large. */
+void host_copy(void *to, const void *from, size_t bytes);
+
+/** OpenMP does not survive a fork, so the child's kernels use one thread. */
+void host_after_fork(void);
+
+/** All of OpenMP's threads, or 1 where so few elements would not repay waking them. */
+int host_threads(int64_t elements);
+
+/** Part `part` of [0, count), cut into `parts`. */
+static inline range host_share(int64_t count, int part, int parts)
+{
+    return (range){count / parts * part + smaller(part, count % parts),
+                   count / parts * (part + 1) + smaller(part + 1, count % parts)};
+}
+
+/** Call `body` on shares of [0, count), on host_threads(elements) threads. The shares are the same each
+ *  time, so pages stay on the NUMA node of the thread that first wrote them. */
+typedef void host_body(const kernel_call *call, range share);
+void host_for(host_body *body, const kernel_call *call, int64_t count, int64_t elements);
+
+/** Compiles a function for each vector instruction set, to be chosen when the library loads. */
+#if defined(HAVE_TARGET_CLONES) && !defined(__SANITIZE_THREAD__)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
+/** A switch that calls body(type, ...) with the type as a constant, for each type of a set. */
+#define FOR_TYPE(set, type, body, ...)                         \
+    switch (type) {                                            \
+        set(FOR_TYPE_CASE, body, __VA_ARGS__) default : break; \
+    }
+#define FOR_TYPE_CASE(dtype, T, body, ...) \
+    case dtype: body(dtype, __VA_ARGS__); break;
+
+/* The folds of order.h. */
+
+BODY wide fold_warp(int reduction, ferry_dtype type, wide lanes[WARP])
+{
+    for (int half = WARP / 2; half > 0; half /= 2)
+        for (int j = 0; j < half; j++)
+            lanes[j] = reduce_combine(reduction, type, lanes[j], lanes[j + half]);
+    return lanes[0];
+}
+
+BODY wide fold_lanes(int reduction, ferry_dtype type, wide lanes[LANES])
+{
+    for (int row = WARP; row < LANES; row += WARP)
+#pragma omp simd
+        for (int j = 0; j < WARP; j++)
+            lanes[j] = reduce_combine(reduction, type, lanes[j], lanes[row + j]);
+    return fold_warp(reduction, type, lanes);
+}
+
+/** The sum of the spans' totals. */
+double host_add_partials(const wide *partials, int64_t count);
+
+#endif

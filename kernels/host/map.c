@@ -1,0 +1,112 @@
+/* Element-wise functions. Each is one vectorised loop over packed operands; scalars and strided operands
+ * reach it through buffers that stay in the first-level cache. */
+#include "host/kernels.h"
+
+#include <string.h>
+#include <tgmath.h>
+
+enum { OPERANDS = 1 + MOST_INPUTS, BLOCK = 512 };
+
+typedef void map_loop(void *const data[OPERANDS], int64_t first, int64_t count);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define DEFINE_LOOP(dtype, Type, function, inputs, Out, A, expression)                          \
+    VECTORISED static void loop_##function##_##dtype(void *const data[OPERANDS], int64_t first, \
+                                                     int64_t count)                             \
+    {                                                                                           \
+        typedef Type T;                                                                         \
+        Out *out = data[0];                                                                     \
+        const A *as = data[1];                                                                  \
+        const T *bs = data[2], *cs = data[3];                                                   \
+        _Pragma("omp simd") for (int64_t j = 0; j < count; j++)                                 \
+        {                                                                                       \
+            int64_t i = first + j;                                                              \
+            A a = as[j];                                                                        \
+            T b = inputs > 1 ? bs[j] : 0, c = inputs > 2 ? cs[j] : 0;                           \
+            (void)i, (void)b, (void)c;                                                          \
+            out[j] = (Out)(expression);                                                         \
+        }                                                                                       \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+#define DEFINE_LOOPS(function, name, inputs, types, Out, A, expression) \
+    types(DEFINE_LOOP, function, inputs, Out, A, expression)
+MAP_FUNCTIONS(DEFINE_LOOPS)
+
+typedef struct {
+    map_loop *loop;
+    int8_t inputs, out_bytes, a_bytes; /* 0 bytes: as the call's type */
+} map_row;
+
+typedef struct {
+    char not_an_element[16];
+} T;
+#define BYTES_OF(Type) (sizeof(Type) % sizeof(T))
+#define LIST_LOOP(dtype, Type, function, inputs, Out, A) \
+    [function][dtype] = {loop_##function##_##dtype, inputs, BYTES_OF(Out), BYTES_OF(A)},
+#define LIST_LOOPS(function, name, inputs, types, Out, A, expression) \
+    types(LIST_LOOP, function, inputs, Out, A)
+static const map_row rows[MAP_FUNCTION_COUNT][DTYPE_COUNT] = {MAP_FUNCTIONS(LIST_LOOPS)};
+
+BODY void copy_each(size_t bytes, char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                    int64_t count)
+{
+    for (int64_t j = 0; j < count; j++)
+        memcpy(to + j * to_stride * (int64_t)bytes, from + j * from_stride * (int64_t)bytes, bytes);
+}
+
+static void copy_strided(int64_t bytes, void *to, int64_t to_stride, const void *from, int64_t from_stride,
+                         int64_t count)
+{
+    if (bytes == 8)
+        copy_each(8, to, to_stride, from, from_stride, count);
+    else if (bytes == 4)
+        copy_each(4, to, to_stride, from, from_stride, count);
+    else
+        copy_each(1, to, to_stride, from, from_stride, count);
+}
+
+static void map_share(const kernel_call *call, range share)
+{
+    const map_call *map = &call->map;
+    const map_row *row = &rows[map->function][call->type];
+    int inner = map->ndim - 1;
+    int64_t plain = element_bytes(call->type), longest = INT64_MAX;
+    int64_t bytes[OPERANDS] = {row->out_bytes ? row->out_bytes : plain, row->a_bytes ? row->a_bytes : plain,
+                               plain, plain};
+    _Alignas(64) char buffers[OPERANDS][BLOCK * sizeof(wide)];
+    void *data[OPERANDS] = {buffers[0], buffers[1], buffers[2], buffers[3]};
+    for (int k = 0; k <= row->inputs; k++) {
+        if (map->operands[k].strides[inner] != 1)
+            longest = BLOCK;
+        if (!map->operands[k].data)
+            copy_strided(bytes[k], buffers[k], 1, &map->operands[k].value, 0,
+                         smaller(BLOCK, share.last - share.first));
+    }
+    for (int64_t i = share.first, count; i < share.last; i += count) {
+        count = smaller(smaller(share.last - i, longest),
+                        map->shape[inner] - (inner ? i % map->shape[inner] : i));
+        int64_t offsets[OPERANDS];
+        map_locate(offsets, map, i);
+        for (int k = 0; k <= row->inputs; k++) {
+            const map_operand *operand = &map->operands[k];
+            if (!operand->data)
+                continue;
+            char *start = (char *)operand->data + offsets[k] * bytes[k];
+            if (operand->strides[inner] == 1)
+                data[k] = start;
+            else if (k > 0)
+                copy_strided(bytes[k], buffers[k], 1, start, operand->strides[inner], count);
+        }
+        row->loop(data, i, count);
+        const map_operand *out = &map->operands[0];
+        if (out->strides[inner] != 1)
+            copy_strided(bytes[0], (char *)out->data + offsets[0] * bytes[0], out->strides[inner], buffers[0],
+                         1, count);
+    }
+}
+
+void host_map(const kernel_call *call)
+{
+    int64_t elements = live_elements(call->map.size);
+    host_for(map_share, call, elements, elements);
+}

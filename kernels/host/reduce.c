@@ -1,0 +1,124 @@
+#include "host/kernels.h"
+
+BODY void add_to_lanes(int reduction, ferry_dtype type, wide lanes[LANES], reduce_line line, range part,
+                       double scale)
+{
+    int64_t i = part.first;
+    for (; i + 4L * LANES <= part.last; i += 4L * LANES)
+#pragma omp simd
+        for (int j = 0; j < LANES; j++)
+#pragma GCC unroll 4
+            for (int64_t row = 0; row < 4; row++)
+                lanes[j] = reduce_combine(reduction, type, lanes[j],
+                                          reduce_term(reduction, type, line, i + row * LANES + j, scale));
+    for (; i < part.last; i++)
+        lanes[i % LANES] =
+            reduce_combine(reduction, type, lanes[i % LANES], reduce_term(reduction, type, line, i, scale));
+}
+
+BODY void total_of_span(ferry_dtype type, int reduction, wide *total, reduce_line line, range part,
+                        double scale)
+{
+    wide lanes[LANES];
+    for (int j = 0; j < LANES; j++)
+        lanes[j] = reduce_identity(reduction, type);
+    if (line.stride_a == 1 && line.stride_b == 1 && scale == 1)
+        add_to_lanes(reduction, type, lanes, (reduce_line){line.a, line.b, 1, 1}, part, 1);
+    else
+        add_to_lanes(reduction, type, lanes, line, part, scale);
+    *total = fold_lanes(reduction, type, lanes);
+}
+
+VECTORISED static wide span_total(int reduction, ferry_dtype type, reduce_line line, range part, double scale)
+{
+    wide total = {0};
+#define SPAN_CASE(id, types) \
+    case id: FOR_TYPE(types, type, total_of_span, id, &total, line, part, scale) break;
+    switch (reduction) {
+        REDUCTIONS(SPAN_CASE)
+    default: break;
+    }
+    return total;
+}
+
+double host_add_partials(const wide *partials, int64_t count)
+{
+    return span_total(FERRY_SUM, FERRY_F64, partials_line(partials), (range){0, count}, 1).real;
+}
+
+static void reduce_spans(const kernel_call *call, range share)
+{
+    const reduce_call *reduce = &call->reduce;
+    int64_t length = live_elements(reduce->size), spans = span_count(length);
+    for (int64_t k = share.first; k < share.last; k++)
+        reduce->partials[k] =
+            span_total(reduce->reduction, call->type, reduce_locate(reduce, call->type, k / spans),
+                       span_range(length, k % spans), 1);
+}
+
+static void finish_outputs(const kernel_call *call, range share)
+{
+    const reduce_call *reduce = &call->reduce;
+    int reduction = reduce->reduction;
+    int64_t length = live_elements(reduce->size), spans = span_count(length);
+    for (int64_t output = share.first; output < share.last; output++) {
+        wide total = reduce->partials[output * spans];
+        if (spans > 1)
+            total = span_total(partials_reduction(reduction), partials_type(call->type),
+                               partials_line(reduce->partials + output * spans), (range){0, spans}, 1);
+        double scale = reduce_rescale(reduction, total);
+        if (scale != 1)
+            total = span_total(reduction, call->type, reduce_locate(reduce, call->type, output),
+                               (range){0, length}, scale);
+        store_wide(call->type, reduce->out, output, reduce_result(reduction, total, scale));
+    }
+}
+
+/* reduce_chunks for several neighbouring outputs in step, so that lines across memory share cache lines. */
+BODY void chunks_in_step(ferry_dtype type, int reduction, const reduce_call *reduce, range share)
+{
+    enum { TOGETHER = 128 };
+    int64_t length = live_elements(reduce->size);
+    for (int64_t output = share.first; output < share.last; output += TOGETHER) {
+        int64_t count = smaller(TOGETHER, share.last - output);
+        reduce_line lines[TOGETHER];
+        wide totals[TOGETHER], chunks[TOGETHER];
+        for (int64_t j = 0; j < count; j++) {
+            lines[j] = reduce_locate(reduce, type, output + j);
+            totals[j] = chunks[j] = reduce_identity(reduction, type);
+        }
+        for (int64_t i = 0; i < length; i++) {
+            for (int64_t j = 0; j < count; j++)
+                chunks[j] =
+                    reduce_combine(reduction, type, chunks[j], reduce_term(reduction, type, lines[j], i, 1));
+            for (int64_t j = 0; (i % CHUNK == CHUNK - 1 || i == length - 1) && j < count; j++) {
+                totals[j] = reduce_combine(reduction, type, totals[j], chunks[j]);
+                chunks[j] = reduce_identity(reduction, type);
+            }
+        }
+        for (int64_t j = 0; j < count; j++)
+            reduce_finish_chunks(reduction, type, reduce, output + j, totals[j]);
+    }
+}
+
+static void reduce_in_chunks(const kernel_call *call, range share)
+{
+#define CHUNK_CASE(id, types) \
+    case id: FOR_TYPE(types, call->type, chunks_in_step, id, &call->reduce, share) break;
+    switch (call->reduce.reduction) {
+        REDUCTIONS(CHUNK_CASE)
+    default: break;
+    }
+}
+
+void host_reduce(const kernel_call *call)
+{
+    const reduce_call *reduce = &call->reduce;
+    int64_t length = live_elements(reduce->size), elements = reduce->outputs * length;
+    if (reduce->in_chunks) {
+        host_for(reduce_in_chunks, call, reduce->outputs, elements);
+        return;
+    }
+    host_for(reduce_spans, call, reduce->outputs * span_count(length), elements);
+    host_for(finish_outputs, call, reduce->outputs, elements);
+}

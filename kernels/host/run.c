@@ -1,0 +1,56 @@
+#include "host/kernels.h"
+
+#include <omp.h>
+#include <string.h>
+
+enum { FEWEST_FOR_THREADS = 1 << 15 };
+
+static bool forked;
+
+void host_after_fork(void)
+{
+    forked = true;
+}
+
+int host_threads(int64_t elements)
+{
+    return elements < FEWEST_FOR_THREADS || forked || omp_in_parallel() ? 1 : omp_get_max_threads();
+}
+
+void host_for(host_body *body, const kernel_call *call, int64_t count, int64_t elements)
+{
+    if (count == 1 || host_threads(elements) == 1) {
+        body(call, (range){0, count});
+        return;
+    }
+#pragma omp parallel
+    body(call, host_share(count, omp_get_thread_num(), omp_get_num_threads()));
+}
+
+void host_copy(void *to, const void *from, size_t bytes)
+{
+    if (host_threads((int64_t)(bytes / 16)) == 1) {
+        memcpy(to, from, bytes);
+        return;
+    }
+#pragma omp parallel
+    {
+        range share = host_share((int64_t)bytes, omp_get_thread_num(), omp_get_num_threads());
+        memcpy((char *)to + share.first, (const char *)from + share.first,
+               (size_t)(share.last - share.first));
+    }
+}
+
+ferry_status host_prepare(size_t *workspace_bytes, const kernel_call *call)
+{
+    (void)call;
+    *workspace_bytes = 0;
+    return FERRY_OK;
+}
+
+void host_run(const kernel_call *call)
+{
+#define ROW(id, name) [KERNEL_##id] = host_##name,
+    static void (*const kernels[])(const kernel_call *) = {KERNELS(ROW)};
+    kernels[call->kernel](call);
+}

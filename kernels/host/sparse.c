@@ -1,0 +1,91 @@
+#include "host/kernels.h"
+
+/** The entries [first, last) of a matrix, times x. */
+BODY double row_product(ferry_dtype type, const int32_t *columns, const void *values, const void *x,
+                        int64_t first, int64_t last)
+{
+    if (__builtin_expect(last - first <= WARP, 1)) {
+        double sum = 0;
+        for (int64_t k = first; k < last; k++)
+            sum += load_real(type, values, k) * load_real(type, x, columns[k]);
+        return sum;
+    }
+    wide lanes[WARP] = {{0}};
+    for (int64_t k = first; k < last; k += WARP)
+        for (int64_t j = 0; j < smaller(WARP, last - k); j++)
+            lanes[j].real += load_real(type, values, k + j) * load_real(type, x, columns[k + j]);
+    return fold_warp(FERRY_SUM, FERRY_F64, lanes).real;
+}
+
+BODY void tile_product(ferry_dtype type, const sparse_call *call, csr_tile tile)
+{
+    const int32_t *columns = call->matrix.columns;
+    const uint16_t *ends = call->matrix.row_ends + tile.first_row;
+    const void *values = call->matrix.values, *x = call->x;
+    void *y = call->y;
+    int64_t first = tile.first_entry;
+    if (tile.rows == 0)
+        call->pieces[tile.first_row].real =
+            row_product(type, columns, values, x, first, first + tile.entries);
+    for (int row = 0; row < tile.rows; row++) {
+        int64_t last = tile.first_entry + ends[row];
+        store_real(type, y, tile.first_row + row, row_product(type, columns, values, x, first, last));
+        first = last;
+    }
+}
+
+BODY void group_product(ferry_dtype type, const sparse_call *call, int64_t group)
+{
+    wide with_other[LANES] = {{0}}, with_itself[LANES] = {{0}};
+    range tiles = sparse_group_tiles(call->matrix.tile_count, group);
+    for (int64_t t = tiles.first; t < tiles.last; t++) {
+        csr_tile tile = call->matrix.tiles[t];
+        tile_product(type, call, tile);
+        if (!call->state)
+            continue;
+        const void *ys = call->y, *ws = call->w;
+#pragma omp simd
+        for (int64_t row = 0; row < tile.rows; row++) {
+            double y = load_real(type, ys, tile.first_row + row);
+            with_other[row].real += y * load_real(type, ws, tile.first_row + row);
+            with_itself[row].real += y * y;
+        }
+    }
+    if (call->state) {
+        call->partials[group] = fold_lanes(FERRY_SUM, FERRY_F64, with_other);
+        call->partials[sparse_groups(call->matrix.tile_count) + group] =
+            fold_lanes(FERRY_SUM, FERRY_F64, with_itself);
+    }
+}
+
+VECTORISED static void product_share(const kernel_call *call, range share)
+{
+    for (int64_t group = share.first; group < share.last; group++)
+        FOR_TYPE(FLOATS, call->type, group_product, &call->sparse, group)
+}
+
+static void diagonal_share(const kernel_call *call, range share)
+{
+    for (int64_t t = share.first; t < share.last; t++) {
+        csr_tile tile = call->sparse.matrix.tiles[t];
+        for (int row = 0; row < larger(tile.rows, 1); row++)
+            sparse_diagonal(call->type, &call->sparse, tile, row);
+    }
+}
+
+void host_sparse(const kernel_call *call)
+{
+    const sparse_call *sparse = &call->sparse;
+    if (sparse->state && krylov_skips(sparse->stage, sparse->state))
+        return;
+    int64_t tiles = sparse->matrix.tile_count, groups = sparse_groups(tiles);
+    if (sparse->x)
+        host_for(product_share, call, groups, tiles * TILE_ENTRIES);
+    else
+        host_for(diagonal_share, call, tiles, tiles * TILE_ENTRIES);
+    for (int64_t row = 0; row < sparse->matrix.long_row_count; row++)
+        sparse_add_pieces(call->type, sparse, row);
+    if (sparse->state)
+        krylov_finish_product(sparse->stage, sparse->state, host_add_partials(sparse->partials, groups),
+                              host_add_partials(sparse->partials + groups, groups));
+}

@@ -1,0 +1,221 @@
+#include "array/array.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *dtype_name(ferry_dtype dtype)
+{
+    static const char *const names[DTYPE_COUNT] = {"f32", "f64", "i32", "i64", "u32", "u64", "u8"};
+    return (unsigned)dtype < DTYPE_COUNT ? names[dtype] : "?";
+}
+
+array_label label_array(const ferry_array *a)
+{
+    array_label out;
+    char *end = stpcpy(stpcpy(out.string, dtype_name(a->dtype)), "[");
+    for (int d = 0; d < a->ndim; d++)
+        end += snprintf(end, 22, "%s%" PRId64, d ? "," : "", a->shape[d]);
+    stpcpy(end, "]");
+    return out;
+}
+
+ferry_status array_describe(ferry_array *out, ferry_dtype dtype, int ndim, const int64_t *shape)
+{
+    static const int64_t most_bytes = INT64_C(1) << 60;
+    REQUIRE((unsigned)dtype < DTYPE_COUNT, "%d is not a ferry_dtype", (int)dtype);
+    REQUIRE(ndim >= 0 && ndim <= MOST_DIMENSIONS, "an array has 0 to %d dimensions, not %d", MOST_DIMENSIONS,
+            ndim);
+    REQUIRE(shape || ndim == 0, "the shape is NULL");
+    ferry_array array = {.dtype = dtype, .ndim = ndim};
+    for (int d = 0; d < ndim; d++) {
+        REQUIRE(shape[d] >= 0, "the extent of axis %d is %" PRId64, d, shape[d]);
+        array.shape[d] = shape[d];
+    }
+    int64_t stride = 1;
+    for (int d = ndim - 1; d >= 0; d--) {
+        array.strides[d] = stride;
+        REQUIRE(!__builtin_mul_overflow(stride, larger(shape[d], 1), &stride) &&
+                    stride <= most_bytes / element_bytes(dtype),
+                "%s is too large: its size overflows", label_array(&array).string);
+    }
+    *out = array;
+    return FERRY_OK;
+}
+
+ferry_status array_share(ferry_array **out, const ferry_array *view)
+{
+    *out = malloc(sizeof **out);
+    REQUIRE_MEMORY(*out);
+    **out = *view;
+    storage_retain(view->block);
+    storage_retain(view->count_block);
+    return FERRY_OK;
+}
+
+ferry_status array_allocate(ferry_array **out, ferry_context *ctx, ferry_dtype dtype, int ndim,
+                            const int64_t *shape)
+{
+    REQUIRE(out, "the place for the array is NULL");
+    *out = NULL;
+    REQUIRE(ctx, "the context is NULL");
+    ferry_array array;
+    TRY(array_describe(&array, dtype, ndim, shape));
+    TRY(storage_allocate(&array.block, ctx, MEMORY_DEVICE, array_bytes(&array)));
+    array.data = array.block->memory;
+    ferry_status status = array_share(out, &array);
+    storage_release(array.block);
+    return status;
+}
+
+void ferry_release(ferry_array *a)
+{
+    if (!a)
+        return;
+    storage_release(a->count_block);
+    storage_release(a->block);
+    free(a);
+}
+
+ferry_status array_keep_if(ferry_status status, ferry_array **made)
+{
+    if (status != FERRY_OK) {
+        ferry_release(*made);
+        *made = NULL;
+    }
+    return status;
+}
+
+extent array_extent(const ferry_array *a)
+{
+    extent size = {a->ndim ? a->shape[0] : 1, 1, a->count};
+    for (int d = 1; d < a->ndim; d++)
+        size.width *= a->shape[d];
+    return size;
+}
+
+bool array_is_packed(const ferry_array *a)
+{
+    int64_t stride = 1;
+    for (int d = a->ndim - 1; d >= 0; stride *= a->shape[d--])
+        if (a->shape[d] != 1 && a->strides[d] != stride)
+            return array_size(a) == 0;
+    return true;
+}
+
+bool arrays_same_shape(const ferry_array *a, const ferry_array *b)
+{
+    return a->ndim == b->ndim && memcmp(a->shape, b->shape, (size_t)a->ndim * sizeof *a->shape) == 0;
+}
+
+static range byte_range(const ferry_array *a)
+{
+    int64_t bytes = element_bytes(a->dtype);
+    range covered = {(intptr_t)a->data, (intptr_t)a->data + bytes};
+    for (int d = 0; d < a->ndim; d++)
+        *(a->strides[d] < 0 ? &covered.first : &covered.last) += (a->shape[d] - 1) * a->strides[d] * bytes;
+    return covered;
+}
+
+static int64_t common_step(int64_t step, const ferry_array *a)
+{
+    for (int d = 0; d < a->ndim; d++)
+        for (int64_t other = a->shape[d] > 1 ? llabs(a->strides[d]) : 0; other;) {
+            int64_t rest = step % other;
+            step = other;
+            other = rest;
+        }
+    return step;
+}
+
+bool arrays_overlap(const ferry_array *a, const ferry_array *b)
+{
+    range first = byte_range(a), second = byte_range(b);
+    if (first.last <= second.first || second.last <= first.first || array_size(a) == 0 || array_size(b) == 0)
+        return false;
+    int64_t bytes = element_bytes(a->dtype), step = common_step(common_step(0, a), b);
+    return bytes != element_bytes(b->dtype) || step == 0 ||
+           ((intptr_t)a->data - (intptr_t)b->data) / bytes % step == 0;
+}
+
+ferry_array array_shaped_like(const ferry_array *a, const ferry_array *like)
+{
+    ferry_array view = {a->block, a->data, a->dtype, like->ndim};
+    int64_t stride = 1;
+    for (int d = like->ndim - 1; d >= 0; stride *= larger(like->shape[d--], 1)) {
+        view.shape[d] = like->shape[d];
+        view.strides[d] = stride;
+    }
+    return view;
+}
+
+ferry_array array_whole(const ferry_array *a)
+{
+    ferry_array view = *a;
+    view.count_block = NULL;
+    view.count = NULL;
+    return view;
+}
+
+ferry_status scalar_from_double(uint64_t *bits, ferry_dtype dtype, double value)
+{
+    int64_t value_bits = 8 * element_bytes(dtype) - is_signed(dtype);
+    double beyond = is_float(dtype) ? 0 : 2 * (double)(UINT64_C(1) << (value_bits - 1));
+    REQUIRE(is_float(dtype) ||
+                (value >= (is_signed(dtype) ? -beyond : 0) && value < beyond && value == trunc(value)),
+            "%.17g is not a value of type %s", value, dtype_name(dtype));
+    union {
+        uint64_t bits;
+        uint32_t narrow;
+        uint8_t byte;
+        float single;
+        double real;
+    } stored = {0};
+    if (dtype == FERRY_F32)
+        stored.single = (float)value;
+    else if (dtype == FERRY_F64)
+        stored.real = value;
+    else if (dtype == FERRY_U8)
+        stored.byte = (uint8_t)value;
+    else if (element_bytes(dtype) == 4)
+        stored.narrow = (uint32_t)(int64_t)value;
+    else
+        stored.bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+    *bits = stored.bits;
+    return FERRY_OK;
+}
+
+ferry_dtype ferry_array_dtype(const ferry_array *a)
+{
+    return a->dtype;
+}
+
+int ferry_array_ndim(const ferry_array *a)
+{
+    return a->ndim;
+}
+
+const int64_t *ferry_array_shape(const ferry_array *a)
+{
+    return a->shape;
+}
+
+const int64_t *ferry_array_strides(const ferry_array *a)
+{
+    return a->strides;
+}
+
+int64_t ferry_array_size(const ferry_array *a)
+{
+    return array_size(a);
+}
+
+size_t ferry_array_bytes(const ferry_array *a)
+{
+    return array_bytes(a);
+}
+
+ferry_context *ferry_array_context(const ferry_array *a)
+{
+    return array_context(a);
+}

@@ -1,0 +1,78 @@
+/* Array descriptors. Inside the library they are also plain values: a copy on the stack is a view that holds
+ * no reference, and lasts no longer than what it was copied from. */
+#ifndef ARRAY_ARRAY_H
+#define ARRAY_ARRAY_H
+
+#include "array/storage.h"
+#include "base/text.h"
+
+struct ferry_array {
+    storage *block;
+    char *data; /* the first element */
+    ferry_dtype dtype;
+    int ndim;
+    int64_t shape[MOST_DIMENSIONS];
+    int64_t strides[MOST_DIMENSIONS]; /* in elements */
+    /* In a counted view: how many rows are live, on the device. */
+    storage *count_block;
+    const int64_t *count;
+};
+
+/** Describe a packed array without memory, refusing a bad type or shape. */
+ferry_status array_describe(ferry_array *out, ferry_dtype dtype, int ndim, const int64_t *shape);
+
+/** A new array whose values are not yet set. `*out` is NULL after a failure. */
+ferry_status array_allocate(ferry_array **out, ferry_context *ctx, ferry_dtype dtype, int ndim,
+                            const int64_t *shape);
+
+/** A handle that keeps the memory of `view` alive. */
+ferry_status array_share(ferry_array **out, const ferry_array *view);
+
+/** Pass `status` on, and if it is a failure, release `*made` and set it to NULL. */
+ferry_status array_keep_if(ferry_status status, ferry_array **made);
+
+static inline ferry_context *array_context(const ferry_array *a)
+{
+    return a->block->ctx;
+}
+
+static inline int64_t array_size(const ferry_array *a)
+{
+    int64_t size = 1;
+    for (int d = 0; d < a->ndim; d++)
+        size *= a->shape[d];
+    return size;
+}
+
+static inline size_t array_bytes(const ferry_array *a)
+{
+    return (size_t)(array_size(a) * element_bytes(a->dtype));
+}
+
+/** The rows along axis 0, with the array's count. An array of no dimensions has one row. */
+extent array_extent(const ferry_array *a);
+
+bool array_is_packed(const ferry_array *a);
+bool arrays_same_shape(const ferry_array *a, const ferry_array *b);
+
+/** Whether they may share an element. Interleaved columns of one array are seen not to. */
+bool arrays_overlap(const ferry_array *a, const ferry_array *b);
+
+/** The memory of the packed array `a`, seen with the shape of `like`, which has as many elements. */
+ferry_array array_shaped_like(const ferry_array *a, const ferry_array *like);
+
+/** The same elements, with no count. */
+ferry_array array_whole(const ferry_array *a);
+
+const char *dtype_name(ferry_dtype dtype);
+
+/** "f64[3,4]", for messages and regions. */
+typedef struct {
+    char string[8 + MOST_DIMENSIONS * 21];
+} array_label;
+array_label label_array(const ferry_array *a);
+
+/** Put `value` into the first bytes of `*bits`, in a type that must hold it: exactly, if it is an integer. */
+ferry_status scalar_from_double(uint64_t *bits, ferry_dtype dtype, double value);
+
+#endif

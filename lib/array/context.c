@@ -1,0 +1,122 @@
+#include "array/context.h"
+
+#include "array/gate.h"
+#include "array/storage.h"
+#include "backend/table.h"
+#include "base/settings.h"
+#include "ledger/ledger.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+pthread_mutex_t array_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static device *devices;
+
+device *devices_opened(void)
+{
+    return __atomic_load_n(&devices, __ATOMIC_ACQUIRE);
+}
+
+static device *find_device(const backend *on, int ordinal)
+{
+    LOCKED(&array_lock);
+    device *found = devices;
+    while (found && (found->backend != on || found->ordinal != ordinal))
+        found = found->next;
+    if (!found && (found = malloc(sizeof *found))) {
+        *found = (device){on, ordinal, .next = devices};
+        __atomic_store_n(&devices, found, __ATOMIC_RELEASE);
+    }
+    return found;
+}
+
+ferry_status context_open(ferry_context **out, const backend *on, int ordinal, void *const *adopted)
+{
+    backend_stream *stream;
+    TRY(on->open_stream(&stream, ordinal, adopted));
+    device *opened = find_device(on, ordinal);
+    ferry_context *ctx = opened ? malloc(sizeof *ctx) : NULL;
+    if (!ctx) {
+        on->close_stream(stream);
+        return OUT_OF_MEMORY();
+    }
+    *ctx = (ferry_context){on, opened, stream, on->fault_slot(stream), .references = 1};
+    ledger_note_backend(on->is_device);
+    *out = ctx;
+    return FERRY_OK;
+}
+
+ferry_status ferry_open(ferry_context **out, const char *name)
+{
+    REQUIRE(out, "the place for the context is NULL");
+    *out = NULL;
+    const char *variable = name ? NULL : setting_text(SETTING_BACKEND);
+    name = name ? name : variable;
+    const backend *on;
+    int ordinal;
+    ferry_status status = backend_choose(&on, &ordinal, name ? name : "auto");
+    REQUIRE_OR(status, status == FERRY_OK, "%s%s", variable ? "FERRY_BACKEND: " : "", ferry_last_error());
+    return context_open(out, on, ordinal, NULL);
+}
+
+ferry_status ferry_open_stream(ferry_context **out, ferry_context *parent)
+{
+    REQUIRE(out, "the place for the context is NULL");
+    *out = NULL;
+    REQUIRE(parent, "the parent context is NULL");
+    return context_open(out, parent->backend, parent->device->ordinal, NULL);
+}
+
+ferry_context *context_retain(ferry_context *ctx)
+{
+    __atomic_add_fetch(&ctx->references, 1, __ATOMIC_RELAXED);
+    return ctx;
+}
+
+void context_release(ferry_context *ctx)
+{
+    if (!ctx || __atomic_sub_fetch(&ctx->references, 1, __ATOMIC_ACQ_REL) > 0)
+        return;
+    for (size_t i = 0; i < ctx->temporaries.capacity; i++)
+        storage_release(ctx->temporaries.items[i]);
+    free(ctx->temporaries.items);
+    ctx->backend->close_stream(ctx->stream);
+    free(ctx);
+}
+
+void ferry_close(ferry_context *ctx)
+{
+    if (ctx && ctx->capture)
+        (void)ferry_capture_end(NULL, ctx);
+    context_release(ctx);
+}
+
+const char *ferry_backend_name(const ferry_context *ctx)
+{
+    return ctx ? ctx->backend->name : "";
+}
+
+ferry_status ferry_sync_at(ferry_site site, ferry_context *ctx)
+{
+    REQUIRE(ctx, "the context is NULL");
+    return transfer_wait(site, ctx, FERRY_REASON_USER);
+}
+
+ferry_status context_take_fault(ferry_context *ctx)
+{
+    if (ctx->fault_slot->kind == FAULT_NONE)
+        return FERRY_OK;
+    fault found = *ctx->fault_slot;
+    *ctx->fault_slot = (fault){0};
+    bool negative = found.value_is_signed && (int64_t)found.value < 0;
+    if (found.kind == FAULT_OVERFLOW)
+        error_set("%" PRIu64 " rows do not fit in %" PRIu64 ", so the last were dropped", found.value,
+                  found.limit);
+    else
+        error_set("the %s %s%" PRIu64 " is outside [0, %" PRIu64 ")",
+                  found.kind == FAULT_KEY ? "key" : "index", negative ? "-" : "",
+                  negative ? -found.value : found.value, found.limit);
+    return FAIL(FERRY_ERR_ARGUMENT, "%s, queued at %s:%d: %s", found.operation, found.site->file,
+                found.site->line, ferry_last_error());
+}

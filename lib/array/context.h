@@ -1,0 +1,48 @@
+/* Contexts, and what those on one device share. */
+#ifndef ARRAY_CONTEXT_H
+#define ARRAY_CONTEXT_H
+
+#include "backend/backend.h"
+#include "base/list.h"
+#include "base/lock.h"
+
+#include <ferry/graph.h>
+
+typedef struct storage storage;
+
+/** A device that has been opened. It lasts until exit. */
+typedef struct device {
+    const backend *backend;
+    int ordinal;
+    uint64_t bytes, peak_bytes, allocations; /* the allocation gate's, changed atomically */
+    struct device *next;
+} device;
+
+struct ferry_context {
+    const backend *backend;
+    device *device;
+    backend_stream *stream;
+    fault *fault_slot;
+    int references;
+    LIST(storage *) temporaries; /* a stack of workspaces, kept from one operation to the next */
+    size_t temporaries_in_use;
+    ferry_graph *capture;
+    fault_sink latest_launch;
+};
+
+/** Guards the lists in lib/array that threads share. No steady operation on one stream takes it. */
+extern pthread_mutex_t array_lock;
+
+/** Open a context on a backend's device, with `adopted` on the user's stream that it points to. */
+ferry_status context_open(ferry_context **out, const backend *on, int ordinal, void *const *adopted);
+
+ferry_context *context_retain(ferry_context *ctx);
+void context_release(ferry_context *ctx);
+
+/** The head of the list of devices, which only grows. */
+device *devices_opened(void);
+
+/** After a wait: the error that a kernel has left, if any, which is then forgotten. */
+ferry_status context_take_fault(ferry_context *ctx);
+
+#endif

@@ -1,0 +1,154 @@
+#include "array/copy.h"
+
+#include "array/gate.h"
+#include "array/map.h"
+
+#include <inttypes.h>
+
+/* A transfer moves every row, whatever a view's count, and a strided view passes through a packed temporary.
+ */
+
+static ferry_status upload(ferry_site site, const ferry_array *array, const void *data, bool is_new)
+{
+    ferry_array dst = array_whole(array), packed;
+    TRY(capture_allows_blocking(array_context(&dst), "a blocking copy"));
+    OPERATION(op, site, "unpack");
+    TRY(operation_uses(&op, &dst, USE_WRITE, "the array"));
+    TRY(operation_output(&op, &packed, &dst, NULL, 0));
+    transfer_request request = {site,
+                                FERRY_REASON_USER,
+                                {packed.data, data, array_bytes(&dst), FERRY_TO_DEVICE, true},
+                                .fills_new_memory = is_new};
+    TRY(transfer_copy(op.ctx, &request));
+    return operation_commit(&op, &dst, &packed);
+}
+
+static ferry_status download(ferry_context *ctx, transfer_request request, const ferry_array *array)
+{
+    ferry_array src = array_whole(array), packed;
+    TRY(request.copy.blocking ? capture_allows_blocking(ctx, "a blocking copy") : capture_allows_work(ctx));
+    OPERATION(op, request.site, "pack");
+    operation_runs_on(&op, ctx);
+    TRY(operation_uses(&op, &src, USE_READ, "the array"));
+    TRY(operation_input(&op, &packed, &src));
+    operation_close_region(&op);
+    request.copy.from = packed.data;
+    request.copy.bytes = array_bytes(&src);
+    request.copy.direction = FERRY_TO_HOST;
+    return transfer_copy(ctx, &request);
+}
+
+ferry_status array_download(ferry_site site, ferry_reasons reason, void *dst, const ferry_array *src)
+{
+    return download(array_context(src), (transfer_request){site, reason, {dst, .blocking = true}}, src);
+}
+
+static ferry_status check_buffer(const ferry_array *a, const void *buffer, size_t bytes)
+{
+    REQUIRE(a, "the array is NULL");
+    REQUIRE(bytes == array_bytes(a), "the buffer has %zu bytes, the array %s has %zu", bytes,
+            label_array(a).string, array_bytes(a));
+    REQUIRE(buffer || bytes == 0, "the buffer is NULL");
+    return FERRY_OK;
+}
+
+ferry_status ferry_from_host_at(ferry_site site, ferry_array **out, ferry_context *ctx, ferry_dtype dtype,
+                                int ndim, const int64_t *shape, const void *data)
+{
+    TRY(array_allocate(out, ctx, dtype, ndim, shape));
+    TRY(array_keep_if(check_buffer(*out, data, array_bytes(*out)), out));
+    return array_keep_if(upload(site, *out, data, true), out);
+}
+
+ferry_status ferry_to_device_at(ferry_site site, ferry_array *dst, const void *data, size_t bytes)
+{
+    TRY(check_buffer(dst, data, bytes));
+    return upload(site, dst, data, false);
+}
+
+ferry_status ferry_to_host_at(ferry_site site, void *dst, const ferry_array *src, size_t bytes)
+{
+    TRY(check_buffer(src, dst, bytes));
+    return array_download(site, FERRY_REASON_USER, dst, src);
+}
+
+ferry_status ferry_item_at(ferry_site site, double *out, const ferry_array *one_element)
+{
+    REQUIRE(out, "the place for the value is NULL");
+    REQUIRE(one_element, "the array is NULL");
+    REQUIRE(array_size(one_element) == 1, "the array must have one element, not %s",
+            label_array(one_element).string);
+    union {
+        uint64_t integer;
+        uint32_t narrow;
+        float single;
+        double real;
+    } element;
+    ferry_dtype type = one_element->dtype;
+    TRY(array_download(site, FERRY_REASON_USER, &element, one_element));
+    if (is_float(type)) {
+        *out = load_real(type, &element, 0);
+        return FERRY_OK;
+    }
+    uint64_t integer = load_integer(type, &element, 0);
+    bool negative = is_signed(type) && (int64_t)integer < 0;
+    uint64_t magnitude = negative ? -integer : integer;
+    REQUIRE(!magnitude || magnitude >> __builtin_ctzll(magnitude) >> DBL_MANT_DIG == 0,
+            "a double cannot hold %s%" PRIu64 " exactly: use ferry_to_host", negative ? "-" : "", magnitude);
+    *out = negative ? -(double)magnitude : (double)magnitude;
+    return FERRY_OK;
+}
+
+static ferry_status copy_within_device(ferry_site site, const ferry_array *dst, const ferry_array *src)
+{
+    OPERATION(op, site, "pack");
+    TRY(operation_uses(&op, dst, USE_WRITE, "the destination"));
+    TRY(operation_uses(&op, src, USE_READ, "the source"));
+    ferry_array from = *src;
+    if (arrays_overlap(dst, src)) {
+        TRY(operation_temporary_like(&op, &from, src->dtype, src));
+        TRY(map_convert(&op, &from, src));
+        operation_close_region(&op);
+    }
+    transfer_request request = {
+        site, FERRY_REASON_USER, {dst->data, from.data, array_bytes(dst), FERRY_DEVICE_COPY}};
+    kernel_call strided;
+    if (!array_is_packed(dst) || !array_is_packed(&from)) {
+        map_describe_copy(&strided, dst, &from);
+        request.kernel = &strided;
+    }
+    return transfer_copy(op.ctx, &request);
+}
+
+/* The host backend's work is done as soon as it is asked for, so its packed arrays are plain buffers. */
+static ferry_status copy_across(ferry_site site, const ferry_array *dst, const ferry_array *src)
+{
+    bool uploads = array_context(dst)->backend->is_device;
+    TRY(capture_allows_blocking(array_context(uploads ? src : dst), "a blocking copy"));
+    OPERATION(op, site, "pack");
+    TRY(operation_uses(&op, uploads ? src : dst, USE_READ, "the host's array"));
+    ferry_array packed;
+    if (uploads) {
+        TRY(operation_input(&op, &packed, src));
+        operation_close_region(&op);
+        return upload(site, dst, packed.data, false);
+    }
+    TRY(operation_output(&op, &packed, dst, NULL, 0));
+    TRY(array_download(site, FERRY_REASON_USER, packed.data, src));
+    return operation_commit(&op, dst, &packed);
+}
+
+ferry_status ferry_copy_at(ferry_site site, ferry_array *dst, const ferry_array *src)
+{
+    REQUIRE(dst && src, "the %s is NULL", dst ? "source" : "destination");
+    REQUIRE(dst->dtype == src->dtype && arrays_same_shape(dst, src), "cannot copy %s into %s",
+            label_array(src).string, label_array(dst).string);
+    ferry_array to = array_whole(dst), from = array_whole(src);
+    const device *target = array_context(dst)->device, *source = array_context(src)->device;
+    if (target == source)
+        return copy_within_device(site, &to, &from);
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !target->backend->is_device || !source->backend->is_device,
+               "cannot copy from %s:%d to %s:%d: pass through the host", source->backend->name,
+               source->ordinal, target->backend->name, target->ordinal);
+    return copy_across(site, &to, &from);
+}

@@ -1,0 +1,64 @@
+/* The gates, and the record that work passes through them in. */
+#ifndef ARRAY_GATE_H
+#define ARRAY_GATE_H
+
+#include "array/storage.h"
+#include "ledger/entry.h"
+
+/** A kernel, a copy, or with neither a wait. It can be kept in a graph and run again. */
+typedef struct {
+    ferry_context *ctx;
+    /* The site, region path, reason and bytes. A kernel has no kind, unless it makes a strided copy. */
+    ledger_entry entry;
+    const kernel_call *kernel;
+    const copy_call *copy;
+    bool fills_new_memory;
+} work;
+
+/* The transfer gate: the only code that calls a backend's copy or wait. It admits, executes and records. */
+
+void transfer_start(void);
+
+/** Send a copy through the gate: `copy` describes it, and `kernel`, unless NULL, carries it out. */
+typedef struct {
+    ferry_site site;
+    ferry_reasons reason;
+    copy_call copy;
+    const kernel_call *kernel;
+    bool may_block;
+    bool fills_new_memory;
+} transfer_request;
+ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request);
+
+ferry_status transfer_wait(ferry_site site, ferry_context *ctx, ferry_reasons reason);
+
+/** The profiler's waits, for all streams of one device or of every device. They are not counted. */
+ferry_status transfer_wait_for_device(const device *which);
+void transfer_wait_for_devices(void);
+
+/** The last two steps, for a replay. */
+ferry_status transfer_execute(const work *item);
+void transfer_record(const work *item, uint64_t ticks);
+
+/* The launch gate: the only code that starts a kernel. operation.h is its front. */
+
+ferry_status launch_prepare(size_t *workspace_bytes, ferry_context *ctx, const kernel_call *call);
+ferry_status launch_execute(const work *item);
+
+/** Build the backend's own graph of what `issue` executes; `*out` is NULL on a backend without graphs. */
+ferry_status launch_build_graph(backend_graph **out, ferry_context *ctx,
+                                ferry_status (*issue)(const ferry_graph *), const ferry_graph *graph);
+ferry_status launch_graph(ferry_context *ctx, backend_graph *graph);
+void launch_free_graph(ferry_context *ctx, backend_graph *graph);
+
+/* Captures, in graph.c. While a context captures, the gates hand its work here and do not run it. */
+
+ferry_status capture_add(ferry_graph *graph, const work *item);
+ferry_status capture_keep(ferry_graph *graph, storage *block, bool writes);
+
+/** Fails if this thread captures on another context, or another thread on this one. */
+ferry_status capture_allows_work(const ferry_context *ctx);
+/** Fails during any capture that involves this thread or `ctx`. `what` is, say, "a wait". */
+ferry_status capture_allows_blocking(const ferry_context *ctx, const char *what);
+
+#endif

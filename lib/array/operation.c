@@ -1,0 +1,157 @@
+#include "array/operation.h"
+
+#include "array/gate.h"
+#include "array/map.h"
+#include "ledger/site.h"
+#include "profile/region.h"
+
+void operation_runs_on(operation *op, ferry_context *ctx)
+{
+    op->ctx = ctx;
+    op->first_temporary = ctx->temporaries_in_use;
+}
+
+void operation_close_region(operation *op)
+{
+    if (op->open)
+        (void)ferry_region_end(op->open);
+    op->open = 0;
+}
+
+void operation_end(operation *op)
+{
+    operation_close_region(op);
+    if (op->ctx)
+        op->ctx->temporaries_in_use = op->first_temporary;
+    if (op->shapes.bytes.items)
+        text_free(&op->shapes);
+}
+
+static bool names_shapes(operation *op)
+{
+    return (region_flags() & FERRY_NAME_SHAPES) && (region_mode(built_in_handle(op->region)) & MODE_TIMED);
+}
+
+ferry_status operation_uses(operation *op, const ferry_array *a, unsigned use, const char *role)
+{
+    EXPECT(op, a, "%s is NULL", role);
+    ferry_context *home = array_context(a);
+    if (!op->ctx) {
+        TRY(capture_allows_work(home));
+        operation_runs_on(op, home);
+    }
+    EXPECT(op, home->device == op->ctx->device,
+           "%s is on %s:%d and the output on %s:%d; ferry_copy moves arrays", role, home->backend->name,
+           home->device->ordinal, op->ctx->backend->name, op->ctx->device->ordinal);
+    EXPECT(op, !(use & USE_WRITE) || home == op->ctx, "%s is on another context than the first output", role);
+    EXPECT(op, !a->count || (use & USE_COUNTED), "%s cannot be a counted view", role);
+    if (a->count)
+        TRY(storage_use(a->count_block, op->ctx, false));
+    if (names_shapes(op))
+        text_add(&op->shapes, " %s", label_array(a).string);
+    op->bytes += array_bytes(a);
+    return storage_use(a->block, op->ctx, use & USE_WRITE);
+}
+
+/* The context keeps a stack of blocks. Each grows to the largest size asked of it, and then stays. */
+static ferry_status borrow(operation *op, storage **out, size_t bytes)
+{
+    ferry_context *ctx = op->ctx;
+    REQUIRE_MEMORY(LIST_RESERVE(&ctx->temporaries, ctx->temporaries_in_use + 1));
+    storage **slot = &ctx->temporaries.items[ctx->temporaries_in_use];
+    if (!*slot || (*slot)->bytes < bytes) {
+        /* A block that has to grow gets room to spare, for sizes that creep up from step to step. */
+        size_t spare = *slot ? (*slot)->bytes + (*slot)->bytes / 8 : 0;
+        storage_release(*slot);
+        *slot = NULL;
+        TRY(storage_allocate_temporary(slot, ctx, bytes > spare ? bytes : spare));
+    }
+    ctx->temporaries_in_use++;
+    *out = *slot;
+    return storage_use(*slot, ctx, true);
+}
+
+void temporary_scope_end(const temporary_scope *scope)
+{
+    scope->ctx->temporaries_in_use = scope->in_use;
+}
+
+ferry_status operation_temporary(operation *op, ferry_array *out, ferry_dtype dtype, int ndim,
+                                 const int64_t *shape)
+{
+    TRY(array_describe(out, dtype, ndim, shape));
+    TRY(borrow(op, &out->block, array_bytes(out)));
+    out->data = out->block->memory;
+    return FERRY_OK;
+}
+
+ferry_status operation_partials(operation *op, wide **out, int64_t count)
+{
+    ferry_array partials;
+    TRY(operation_temporary(op, &partials, FERRY_U64, 1, &count));
+    *out = (wide *)partials.data;
+    return FERRY_OK;
+}
+
+ferry_status operation_temporary_like(operation *op, ferry_array *out, ferry_dtype dtype,
+                                      const ferry_array *like)
+{
+    TRY(operation_temporary(op, out, dtype, like->ndim, like->shape));
+    out->count_block = like->count_block;
+    out->count = like->count;
+    return FERRY_OK;
+}
+
+static void open_region(operation *op)
+{
+    op->open = built_in_handle(op->region);
+    if (op->shapes.bytes.count > 0) {
+        char name[LONGEST_NAME];
+        (void)snprintf(name, sizeof name, "%s%s", op->region->name, text_string(&op->shapes));
+        ferry_region shaped = region_register_built_in(name, op->region->tag);
+        op->open = shaped ? shaped : op->open;
+    }
+    ferry_region_begin(op->open);
+}
+
+ferry_status operation_launch(operation *op, kernel_call *call)
+{
+    ferry_context *ctx = op->ctx;
+    if (!op->open)
+        open_region(op);
+    TEMPORARY_SCOPE(op);
+    TRY(launch_prepare(&call->workspace_bytes, ctx, call));
+    if (call->workspace_bytes > 0) {
+        storage *workspace;
+        TRY(borrow(op, &workspace, call->workspace_bytes));
+        call->workspace = workspace->memory;
+    }
+    call->faults = (fault_sink){ctx->fault_slot, operation_name(op), site_intern(op->site)};
+    work item = {ctx, {call->faults.site, .reason = FERRY_REASON_USER, .bytes = op->bytes}, call};
+    return ctx->capture ? capture_add(ctx->capture, &item) : launch_execute(&item);
+}
+
+ferry_status operation_input(operation *op, ferry_array *out, const ferry_array *a)
+{
+    if (array_is_packed(a)) {
+        *out = *a;
+        return FERRY_OK;
+    }
+    TRY(operation_temporary_like(op, out, a->dtype, a));
+    return map_convert(op, out, a);
+}
+
+ferry_status operation_output(operation *op, ferry_array *out, const ferry_array *result,
+                              const ferry_array *const *inputs, int input_count)
+{
+    bool usable = array_is_packed(result);
+    for (int i = 0; i < input_count; i++)
+        usable = usable && !arrays_overlap(result, inputs[i]);
+    *out = *result;
+    return usable ? FERRY_OK : operation_temporary_like(op, out, result->dtype, result);
+}
+
+ferry_status operation_commit(operation *op, const ferry_array *result, const ferry_array *computed)
+{
+    return computed->data == result->data ? FERRY_OK : map_convert(op, result, computed);
+}

@@ -1,0 +1,133 @@
+#include "array/operation.h"
+
+/* Up to this length, or for this many lines across memory, a thread for each output is the faster. */
+enum { SHORT_LINE = 128, MANY_LINES = 4096 };
+
+/* The stride with which all of `a` is one line, if there is one. */
+static bool as_line(int64_t *stride, const ferry_array *a)
+{
+    int64_t next = 0;
+    *stride = 1;
+    for (int d = a->ndim - 1; d >= 0; d--) {
+        if (a->shape[d] == 1)
+            continue;
+        if (!next)
+            *stride = a->strides[d];
+        else if (a->strides[d] != next)
+            return false;
+        next = a->strides[d] * a->shape[d];
+    }
+    return true;
+}
+
+static ferry_status whole_line(operation *op, const void **data, int64_t *stride, const ferry_array *a)
+{
+    ferry_array line = *a;
+    if (!as_line(stride, a)) {
+        TRY(operation_input(op, &line, a));
+        *stride = 1;
+    }
+    *data = line.data;
+    return FERRY_OK;
+}
+
+static ferry_status plan_whole(operation *op, reduce_call *call, const ferry_array *out, const ferry_array *a,
+                               const ferry_array *b)
+{
+    EXPECT(op, array_size(out) == 1, "the output must have one element, not %s", label_array(out).string);
+    call->size = array_extent(a->count ? a : b);
+    TRY(whole_line(op, &call->line.a, &call->line.stride_a, a));
+    call->line.b = call->line.a;
+    call->line.stride_b = call->line.stride_a;
+    return b == a ? FERRY_OK : whole_line(op, &call->line.b, &call->line.stride_b, b);
+}
+
+static ferry_status plan_axis(operation *op, reduce_call *call, const ferry_array *out, const ferry_array *a,
+                              const ferry_array *b, int axis)
+{
+    EXPECT(op, axis >= 0 && axis < a->ndim, "%s has no axis %d", label_array(a).string, axis);
+    const int64_t *count = a->count ? a->count : b->count;
+    EXPECT(op, !count || axis == 0, "a counted view is reduced whole or along axis 0, not %d", axis);
+    ferry_array dropped = {.dtype = a->dtype}, kept = *a;
+    kept.shape[axis] = 1;
+    for (int d = 0; d < a->ndim; d++) {
+        if (d == axis)
+            continue;
+        dropped.shape[dropped.ndim++] = call->shape[call->ndim] = a->shape[d];
+        call->strides_a[call->ndim] = a->strides[d];
+        call->strides_b[call->ndim++] = b->strides[d];
+    }
+    EXPECT(op, arrays_same_shape(out, &dropped) || arrays_same_shape(out, &kept),
+           "%s along axis %d gives %s, not %s", label_array(a).string, axis, label_array(&dropped).string,
+           label_array(out).string);
+    call->size = (extent){a->shape[axis], 1, count};
+    call->line = (reduce_line){a->data, b->data, a->strides[axis], b->strides[axis]};
+    call->in_chunks =
+        a->shape[axis] <= SHORT_LINE || (a->strides[axis] != 1 && array_size(out) >= MANY_LINES);
+    return FERRY_OK;
+}
+
+static ferry_status reduce(ferry_site site, ferry_array *out, int reduction, const ferry_array *a,
+                           const ferry_array *b, int axis)
+{
+    static built_in_region regions[] = {[FERRY_SUM] = KERNEL_REGION("sum"),
+                                        [FERRY_MIN] = KERNEL_REGION("min"),
+                                        [FERRY_MAX] = KERNEL_REGION("max"),
+                                        [FERRY_NORM] = KERNEL_REGION("norm"),
+                                        [REDUCE_DOT] = KERNEL_REGION("dot")};
+    OPERATION_IN(op, site, &regions[reduction]);
+    TRY(operation_uses(&op, out, USE_WRITE, "the output"));
+    TRY(operation_uses(&op, a, USE_COUNTED, "the input"));
+    if (reduction == REDUCE_DOT)
+        TRY(operation_uses(&op, b, USE_COUNTED, "the second input"));
+    EXPECT(&op, b->dtype == a->dtype && arrays_same_shape(a, b), "the inputs differ: %s and %s",
+           label_array(a).string, label_array(b).string);
+    EXPECT(&op, !a->count || !b->count || a->count == b->count, "the inputs have different counts");
+    EXPECT(&op, out->dtype == a->dtype, "the output is %s and the input %s; ferry_convert changes types",
+           dtype_name(out->dtype), dtype_name(a->dtype));
+    EXPECT(&op, reduction != FERRY_NORM || is_float(a->dtype), "it takes floats, not %s",
+           dtype_name(a->dtype));
+
+    kernel_call call = {KERNEL_REDUCE, a->dtype, .reduce = {reduction, .outputs = array_size(out)}};
+    reduce_call *plan = &call.reduce;
+    TRY(axis == FERRY_ALL_AXES ? plan_whole(&op, plan, out, a, b) : plan_axis(&op, plan, out, a, b, axis));
+    if (plan->outputs == 0)
+        return FERRY_OK;
+    ferry_array result;
+    TRY(operation_output(&op, &result, out, (const ferry_array *[]){a, b}, 2));
+    plan->out = result.data;
+    if (!plan->in_chunks)
+        TRY(operation_partials(&op, &plan->partials,
+                               plan->outputs * most_spans(plan->size.rows * plan->size.width)));
+    TRY(operation_launch(&op, &call));
+    return operation_commit(&op, out, &result);
+}
+
+ferry_status ferry_reduce_at(ferry_site site, ferry_array *out, ferry_reduction reduction,
+                             const ferry_array *a, int axis)
+{
+    REQUIRE(reduction >= FERRY_SUM && reduction <= FERRY_NORM, "%d is not a ferry_reduction", (int)reduction);
+    return reduce(site, out, (int)reduction, a, a, axis);
+}
+
+ferry_status ferry_sum_at(ferry_site site, ferry_array *one_element, const ferry_array *a)
+{
+    return reduce(site, one_element, FERRY_SUM, a, a, FERRY_ALL_AXES);
+}
+
+ferry_status ferry_norm_at(ferry_site site, ferry_array *one_element, const ferry_array *a)
+{
+    return reduce(site, one_element, FERRY_NORM, a, a, FERRY_ALL_AXES);
+}
+
+ferry_status ferry_dot_at(ferry_site site, ferry_array *one_element, const ferry_array *a,
+                          const ferry_array *b)
+{
+    return reduce(site, one_element, REDUCE_DOT, a, b, FERRY_ALL_AXES);
+}
+
+ferry_status ferry_dot_along_at(ferry_site site, ferry_array *out, const ferry_array *a, const ferry_array *b,
+                                int axis)
+{
+    return reduce(site, out, REDUCE_DOT, a, b, axis);
+}

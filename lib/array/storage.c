@@ -1,0 +1,150 @@
+#include "array/storage.h"
+
+#include "array/gate.h"
+#include "profile/region.h"
+
+#include <stdlib.h>
+
+static ferry_region allocate_region;
+
+void storage_start(void)
+{
+    allocate_region = region_register_built_in("ferry.alloc.allocate", "ferry.alloc");
+}
+
+static void count_allocation(device *owner, size_t bytes)
+{
+    __atomic_add_fetch(&owner->allocations, 1, __ATOMIC_RELAXED);
+    uint64_t now = __atomic_add_fetch(&owner->bytes, bytes, __ATOMIC_RELAXED);
+    uint64_t peak = __atomic_load_n(&owner->peak_bytes, __ATOMIC_RELAXED);
+    while (peak < now && !__atomic_compare_exchange_n(&owner->peak_bytes, &peak, now, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED))
+        continue;
+}
+
+/* Memory is taken at once even during a capture, so its region is no part of the graph. */
+static ferry_status take_memory(storage *block)
+{
+    region_recorder *recorder = region_record(NULL);
+    ferry_region_begin(allocate_region);
+    const ferry_context *ctx = block->ctx;
+    void *memory = NULL;
+    ferry_status status = ctx->backend->memory_gate.allocate(&memory, ctx->stream, block->kind, block->bytes);
+    (void)ferry_region_end(allocate_region);
+    region_record(recorder);
+    REQUIRE_OR(status, status == FERRY_OK, "cannot allocate %s on %s, where Ferry holds %s: %s",
+               label_bytes(block->bytes).string, ctx->backend->name,
+               label_bytes(__atomic_load_n(&ctx->device->bytes, __ATOMIC_RELAXED)).string,
+               ferry_last_error());
+    block->memory = memory;
+    if (block->kind == MEMORY_DEVICE)
+        count_allocation(ctx->device, block->bytes);
+    return FERRY_OK;
+}
+
+static ferry_status create(storage **out, storage wanted)
+{
+    storage *block = malloc(sizeof *block);
+    REQUIRE_MEMORY(block);
+    *block = wanted;
+    block->references = 1;
+    ferry_status status = block->bytes > 0 && !block->borrowed ? take_memory(block) : FERRY_OK;
+    if (status != FERRY_OK) {
+        free(block);
+        return status;
+    }
+    if (block->holds_context)
+        context_retain(block->ctx);
+    *out = block;
+    return FERRY_OK;
+}
+
+ferry_status storage_allocate(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes)
+{
+    return create(out, (storage){NULL, bytes, kind, ctx, .holds_context = true});
+}
+
+ferry_status storage_allocate_temporary(storage **out, ferry_context *ctx, size_t bytes)
+{
+    return create(out, (storage){NULL, bytes, MEMORY_DEVICE, ctx});
+}
+
+ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes)
+{
+    return create(out, (storage){memory, bytes, MEMORY_DEVICE, ctx, .holds_context = true, .borrowed = true});
+}
+
+storage *storage_retain(storage *block)
+{
+    if (block)
+        __atomic_add_fetch(&block->references, 1, __ATOMIC_RELAXED);
+    return block;
+}
+
+static ferry_context *take_reader(storage *block)
+{
+    LOCKED(&array_lock);
+    __atomic_store_n(&block->has_readers, block->readers.count > 1, __ATOMIC_RELEASE);
+    return block->readers.count > 0 ? block->readers.items[--block->readers.count] : NULL;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a context releases only its temporaries, which have no readers
+static ferry_status follow_readers(storage *block)
+{
+    while (__atomic_load_n(&block->has_readers, __ATOMIC_ACQUIRE)) {
+        ferry_context *reader = take_reader(block);
+        ferry_status status =
+            reader ? block->ctx->backend->follow(block->ctx->stream, reader->stream) : FERRY_OK;
+        context_release(reader);
+        TRY(status);
+    }
+    return FERRY_OK;
+}
+
+static ferry_status add_reader(storage *block, ferry_context *reader)
+{
+    LOCKED(&array_lock);
+    for (size_t i = 0; i < block->readers.count; i++)
+        if (block->readers.items[i] == reader)
+            return FERRY_OK;
+    TRY(reader->backend->follow(reader->stream, block->ctx->stream));
+    REQUIRE_MEMORY(LIST_ADD(&block->readers, reader));
+    context_retain(reader);
+    __atomic_store_n(&block->has_readers, true, __ATOMIC_RELEASE);
+    return FERRY_OK;
+}
+
+ferry_status storage_use(storage *block, ferry_context *ctx, bool writes)
+{
+    if (ctx->capture)
+        return capture_keep(ctx->capture, block, writes);
+    if (ctx != block->ctx)
+        return add_reader(block, ctx);
+    return writes ? follow_readers(block) : FERRY_OK;
+}
+
+void storage_release(storage *block)
+{
+    if (!block || __atomic_sub_fetch(&block->references, 1, __ATOMIC_ACQ_REL) > 0)
+        return;
+    ferry_context *ctx = block->ctx;
+    (void)follow_readers(block);
+    if (block->memory && !block->borrowed) {
+        ctx->backend->memory_gate.release(ctx->stream, block->kind, block->memory, block->bytes);
+        if (block->kind == MEMORY_DEVICE)
+            __atomic_sub_fetch(&ctx->device->bytes, block->bytes, __ATOMIC_RELAXED);
+    }
+    if (block->holds_context)
+        context_release(ctx);
+    free(block->readers.items);
+    free(block);
+}
+
+ferry_status ferry_get_memory_usage(ferry_memory_usage *out, const ferry_context *ctx)
+{
+    REQUIRE(ctx, "the context is NULL");
+    ferry_memory_usage usage = {.bytes = __atomic_load_n(&ctx->device->bytes, __ATOMIC_RELAXED),
+                                .peak_bytes = __atomic_load_n(&ctx->device->peak_bytes, __ATOMIC_RELAXED),
+                                .allocations = __atomic_load_n(&ctx->device->allocations, __ATOMIC_RELAXED)};
+    return result_write(out, &usage, sizeof usage);
+}

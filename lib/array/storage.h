@@ -1,0 +1,37 @@
+/* Blocks of memory, which views and graphs share, and the order of their use across streams. */
+#ifndef ARRAY_STORAGE_H
+#define ARRAY_STORAGE_H
+
+#include "array/context.h"
+
+struct storage {
+    char *memory;
+    size_t bytes;
+    memory_kind kind;
+    ferry_context *ctx; /* its home: the queue on which it is written and freed */
+    int references;
+    bool holds_context; /* all but the context's own temporaries */
+    bool borrowed;      /* the user's memory */
+    /* Other contexts that have followed the latest write and may still be reading. Under array_lock. */
+    LIST(ferry_context *) readers;
+    bool has_readers;
+};
+
+/** The allocation gate: the only code that takes a backend's memory. It keeps the device's figures. */
+ferry_status storage_allocate(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes);
+/** Device memory that does not keep its context alive, since the context keeps it. */
+ferry_status storage_allocate_temporary(storage **out, ferry_context *ctx, size_t bytes);
+ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes);
+
+storage *storage_retain(storage *block);
+/** NULL is allowed. The memory goes back in queue order, after every reader. */
+void storage_release(storage *block);
+
+/** Say that the next work on `ctx` uses the block: order it against other streams, or while `ctx` captures,
+ *  keep it for the graph. Only the block's home writes it. */
+ferry_status storage_use(storage *block, ferry_context *ctx, bool writes);
+
+/** Register the region of allocations. Called at start-up. */
+void storage_start(void);
+
+#endif

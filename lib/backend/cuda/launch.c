@@ -1,0 +1,65 @@
+/* Starting kernels, one at a time or as a graph. */
+#include "backend/cuda/module.h"
+
+ferry_status launch_prepare(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call)
+{
+    (void)stream, (void)call;
+    *workspace_bytes = 0;
+    return FERRY_OK;
+}
+
+ferry_status launch_start(backend_stream *stream, const kernel_call *call)
+{
+#define ROW(id, name) [KERNEL_##id] = cuda_##name,
+    static cudaError_t (*const kernels[])(const cuda_queue *, const kernel_call *) = {KERNELS(ROW)};
+    ON_DEVICE(stream->device->ordinal);
+    cudaError_t error = kernels[call->kernel](&stream->queue, call);
+    return error == cudaSuccess ? FERRY_OK : cuda_failure(error, "the launch");
+}
+
+static void stop_capturing(backend_stream *stream)
+{
+    (void)cudaStreamDestroy(stream->queue.stream);
+    stream->queue.stream = stream->own;
+    pthread_rwlock_unlock(&stream->device->capturing);
+}
+
+/* A stream of its own captures, because the user's may be the legacy stream, which cannot. */
+ferry_status launch_begin_graph(backend_stream *stream)
+{
+    ON_DEVICE(stream->device->ordinal);
+    CUDA(cudaStreamCreateWithFlags, &stream->queue.stream, cudaStreamNonBlocking);
+    pthread_rwlock_wrlock(&stream->device->capturing);
+    cudaError_t error = cudaStreamBeginCapture(stream->queue.stream, cudaStreamCaptureModeRelaxed);
+    if (error == cudaSuccess)
+        return FERRY_OK;
+    stop_capturing(stream);
+    return cuda_failure(error, "cudaStreamBeginCapture");
+}
+
+ferry_status launch_end_graph(backend_graph **out, backend_stream *stream)
+{
+    ON_DEVICE(stream->device->ordinal);
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t ready = NULL;
+    cudaError_t error = cudaStreamEndCapture(stream->queue.stream, &graph);
+    stop_capturing(stream);
+    if (error == cudaSuccess)
+        error = cudaGraphInstantiateWithFlags(&ready, graph, 0);
+    if (graph)
+        (void)cudaGraphDestroy(graph);
+    *out = (backend_graph *)ready;
+    return error == cudaSuccess ? FERRY_OK : cuda_failure(error, "building the graph");
+}
+
+ferry_status launch_start_graph(backend_stream *stream, backend_graph *graph)
+{
+    ON_DEVICE(stream->device->ordinal);
+    CUDA(cudaGraphLaunch, (cudaGraphExec_t)graph, stream->own);
+    return FERRY_OK;
+}
+
+void launch_free_graph(backend_graph *graph)
+{
+    (void)cudaGraphExecDestroy((cudaGraphExec_t)graph);
+}

@@ -1,0 +1,57 @@
+/* Device memory, from a stream-ordered pool of Ferry's own. The device's default pool is left alone. */
+#include "backend/cuda/module.h"
+
+ferry_status memory_start(cuda_device *device)
+{
+    if (!device->pool) {
+        struct cudaMemPoolProps properties = {.allocType = cudaMemAllocationTypePinned,
+                                              .location = {cudaMemLocationTypeDevice, device->ordinal}};
+        CUDA(cudaMemPoolCreate, &device->pool, &properties);
+    }
+    /* Keep what was freed, or each wait would hand it back to the driver. */
+    uint64_t threshold = UINT64_MAX;
+    CUDA(cudaMemPoolSetAttribute, device->pool, cudaMemPoolAttrReleaseThreshold, &threshold);
+    if (!device->tickets)
+        CUDA(cudaMalloc, (void **)&device->tickets, MOST_STREAMS * sizeof *device->tickets);
+    CUDA(cudaMemset, device->tickets, 0, MOST_STREAMS * sizeof *device->tickets);
+    TRY(transfer_wait_for_device(
+        device->ordinal)); /* a stream that is adopted need not follow the default one */
+    CUDA(cudaHostAlloc, (void **)&device->faults, MOST_STREAMS * sizeof *device->faults, cudaHostAllocMapped);
+    return FERRY_OK;
+}
+
+void memory_trim(cuda_device *device)
+{
+    (void)cudaMemPoolTrimTo(device->pool, 0);
+}
+
+ferry_status memory_allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes)
+{
+    ON_DEVICE(stream->device->ordinal);
+    if (kind == MEMORY_PINNED)
+        CUDA(cudaHostAlloc, out, bytes, cudaHostAllocPortable);
+    else
+        CUDA(cudaMallocFromPoolAsync, out, bytes, stream->device->pool, stream->own);
+    return FERRY_OK;
+}
+
+void memory_release(backend_stream *stream, memory_kind kind, void *pointer, size_t bytes)
+{
+    (void)bytes;
+    ON_DEVICE(stream->device->ordinal);
+    if (kind == MEMORY_PINNED) {
+        (void)transfer_wait(stream);
+        (void)cudaFreeHost(pointer);
+    } else {
+        (void)cudaFreeAsync(pointer, stream->own);
+    }
+}
+
+memory_kind memory_locate(const void *pointer)
+{
+    struct cudaPointerAttributes attributes;
+    if (cudaPointerGetAttributes(&attributes, pointer) != cudaSuccess ||
+        attributes.type == cudaMemoryTypeUnregistered)
+        return MEMORY_PAGEABLE;
+    return attributes.type == cudaMemoryTypeHost ? MEMORY_PINNED : MEMORY_DEVICE;
+}

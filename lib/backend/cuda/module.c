@@ -1,0 +1,187 @@
+/* The CUDA backend's devices and streams. It is a module, so that one program runs with or without a driver.
+ */
+#include "backend/cuda/module.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const module_services *services;
+cuda_device cuda_devices[MOST_DEVICES];
+
+static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
+
+ferry_status cuda_failure(cudaError_t error, const char *call)
+{
+    (void)cudaGetLastError(); /* so that it is not reported again; a sticky error stays */
+    if (error == cudaErrorMemoryAllocation)
+        return FAIL(FERRY_ERR_MEMORY, "CUDA is out of memory");
+    return FAIL(FERRY_ERR_DEVICE, "%s: %s (%s)", call, cudaGetErrorString(error), cudaGetErrorName(error));
+}
+
+int device_enter(int ordinal)
+{
+    int previous = ordinal;
+    (void)cudaGetDevice(&previous);
+    if (previous == ordinal)
+        return -1;
+    (void)cudaSetDevice(ordinal); /* a failure shows in the next call */
+    return previous;
+}
+
+void device_leave(const int *previous)
+{
+    if (*previous >= 0)
+        (void)cudaSetDevice(*previous);
+}
+
+static ferry_status count_devices(int *count)
+{
+    *count = 0;
+    cudaError_t error = cudaGetDeviceCount(count);
+    int driver = 0;
+    (void)cudaDriverGetVersion(&driver);
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, driver > 0 && error != cudaErrorStubLibrary,
+               "no NVIDIA driver is installed");
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, error != cudaErrorInsufficientDriver,
+               "the driver supports CUDA %d.%d, and Ferry was built with %d.%d", driver / 1000,
+               driver % 1000 / 10, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, error == cudaSuccess && *count > 0, "no device answers: %s",
+               cudaGetErrorString(error));
+    *count = (int)smaller(*count, MOST_DEVICES);
+    return FERRY_OK;
+}
+
+static ferry_status describe(device_info *out, int ordinal)
+{
+    struct cudaDeviceProp device;
+    CUDA(cudaGetDeviceProperties, &device, ordinal);
+    (void)snprintf(out->name, sizeof out->name, "%.200s, sm_%d%d, %d multiprocessors", device.name,
+                   device.major, device.minor, device.multiProcessorCount);
+    out->memory_bytes = device.totalGlobalMem;
+    return FERRY_OK;
+}
+
+static ferry_status start_device(cuda_device *device, int ordinal)
+{
+    cudaError_t error = cuda_check_code();
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE,
+               error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction,
+               "this build has no code for cuda:%d: configure it with --with-cuda-arch", ordinal);
+    if (error != cudaSuccess)
+        return cuda_failure(error, "starting the device");
+    device->ordinal = ordinal;
+    pthread_rwlock_init(&device->capturing, NULL);
+    pthread_mutex_init(&device->buffers.lock, NULL);
+    return memory_start(device);
+}
+
+static ferry_status take_slot(backend_stream *stream, int ordinal)
+{
+    LOCKED(&devices_lock);
+    cuda_device *device = &cuda_devices[ordinal];
+    if (!device->faults)
+        TRY(start_device(device, ordinal));
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, device->streams < MOST_STREAMS,
+               "cuda:%d has %d contexts open, the most allowed", ordinal, MOST_STREAMS);
+    while (device->slot_taken[stream->slot])
+        stream->slot++;
+    device->slot_taken[stream->slot] = true;
+    device->streams++;
+    device->faults[stream->slot] = (fault){0};
+    stream->device = device;
+    stream->queue.ticket = device->tickets + stream->slot;
+    return FERRY_OK;
+}
+
+static void close_stream(backend_stream *stream)
+{
+    cuda_device *device = stream->device;
+    if (device) {
+        ON_DEVICE(device->ordinal);
+        (void)transfer_wait(stream);
+        if (stream->followed)
+            (void)cudaEventDestroy(stream->followed);
+        if (stream->own && !stream->adopted)
+            (void)cudaStreamDestroy(stream->own);
+        LOCKED(&devices_lock);
+        device->slot_taken[stream->slot] = false;
+        if (--device->streams == 0)
+            memory_trim(device);
+    }
+    free(stream);
+}
+
+/* Ferry's own streams are blocking ones, so that work on the legacy default stream is ordered with them. */
+static ferry_status start_stream(backend_stream *stream, int ordinal, void *const *adopted)
+{
+    ON_DEVICE(ordinal);
+    TRY(take_slot(stream, ordinal));
+    CUDA(cudaEventCreateWithFlags, &stream->followed, cudaEventDisableTiming);
+    stream->adopted = adopted != NULL;
+    if (adopted)
+        stream->own = *adopted;
+    else
+        CUDA(cudaStreamCreate, &stream->own);
+    stream->queue.stream = stream->own;
+    return FERRY_OK;
+}
+
+static ferry_status open_stream(backend_stream **out, int ordinal, void *const *adopted)
+{
+    backend_stream *stream = calloc(1, sizeof *stream);
+    REQUIRE_MEMORY(stream);
+    ferry_status status = start_stream(stream, ordinal, adopted);
+    if (status == FERRY_OK)
+        *out = stream;
+    else
+        close_stream(stream);
+    return status;
+}
+
+static void *native_stream(backend_stream *stream)
+{
+    return stream->own;
+}
+
+static fault *fault_slot(backend_stream *stream)
+{
+    return &stream->device->faults[stream->slot];
+}
+
+/* The event belongs to `other` and is only ever recorded there, so if two threads race here, each still
+ * waits for at least the work that it meant. */
+static ferry_status follow(backend_stream *stream, backend_stream *other)
+{
+    ON_DEVICE(stream->device->ordinal);
+    CUDA(cudaEventRecord, other->followed, other->own);
+    CUDA(cudaStreamWaitEvent, stream->own, other->followed, 0);
+    return FERRY_OK;
+}
+
+static const backend cuda_backend = {
+    .name = "cuda",
+    .is_device = true,
+    .count_devices = count_devices,
+    .describe = describe,
+    .open_stream = open_stream,
+    .close_stream = close_stream,
+    .native_stream = native_stream,
+    .fault_slot = fault_slot,
+    .follow = follow,
+    .locate = memory_locate,
+    .memory_gate = {memory_allocate, memory_release},
+    .transfer_gate = {transfer_copy, transfer_wait, transfer_wait_for_device},
+    .launch_gate = {launch_prepare, launch_start, launch_begin_graph, launch_end_graph, launch_start_graph,
+                    launch_free_graph},
+};
+
+FERRY_API module_entry ferry_module;
+
+const backend *ferry_module(const module_services *lent)
+{
+    if (strcmp(lent->version, PACKAGE_VERSION) != 0 || lent->backend_bytes != sizeof(backend) ||
+        lent->call_bytes != sizeof(kernel_call))
+        return NULL;
+    services = lent;
+    return &cuda_backend;
+}

@@ -1,0 +1,79 @@
+/* What the files of the CUDA module share. */
+#ifndef BACKEND_CUDA_MODULE_H
+#define BACKEND_CUDA_MODULE_H
+
+#include "backend/backend.h"
+#include "base/lock.h"
+#include "cuda/device.h"
+
+extern const module_services *services;
+#define error_set services->set_error /* so that FAIL and REQUIRE reach the library's error text */
+
+enum { MOST_DEVICES = 64, MOST_STREAMS = 4096, STAGING_BUFFERS = 4 };
+
+/** Pinned buffers through which large pageable copies pass, each with the event of its latest copy. */
+typedef struct {
+    pthread_mutex_t lock;
+    char *memory;
+    cudaEvent_t done[STAGING_BUFFERS];
+} staging;
+
+/** Set up when its first stream opens, and kept until exit. */
+typedef struct {
+    int ordinal;
+    cudaMemPool_t pool;
+    unsigned *tickets; /* one of each for every stream */
+    fault *faults;     /* pinned, so that the host reads them without a copy */
+    bool slot_taken[MOST_STREAMS];
+    int streams;
+    pthread_rwlock_t capturing; /* CUDA refuses a wait for the whole device during any capture */
+    staging buffers;
+} cuda_device;
+
+struct backend_stream {
+    cuda_device *device;
+    cuda_queue queue; /* while a graph is built, its stream is the one that captures */
+    cudaStream_t own;
+    cudaEvent_t followed;
+    int slot;
+    bool adopted;
+};
+
+extern cuda_device cuda_devices[MOST_DEVICES];
+
+/** Set the error text, and give the status for a CUDA error. */
+ferry_status cuda_failure(cudaError_t error, const char *call);
+
+#define CUDA(call, ...)                         \
+    do {                                        \
+        cudaError_t error_ = call(__VA_ARGS__); \
+        if (error_ != cudaSuccess)              \
+            return cuda_failure(error_, #call); \
+    } while (0)
+
+/** Make a device current until the end of the block, and then the user's again. */
+#define ON_DEVICE(ordinal) FERRY_SCOPED_(device_leave, const int) = device_enter(ordinal)
+int device_enter(int ordinal);
+void device_leave(const int *previous);
+
+/* memory.c */
+ferry_status memory_start(cuda_device *device);
+void memory_trim(cuda_device *device);
+ferry_status memory_allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes);
+void memory_release(backend_stream *stream, memory_kind kind, void *pointer, size_t bytes);
+memory_kind memory_locate(const void *pointer);
+
+/* transfer.c */
+ferry_status transfer_copy(backend_stream *stream, const copy_call *call);
+ferry_status transfer_wait(backend_stream *stream);
+ferry_status transfer_wait_for_device(int ordinal);
+
+/* launch.c */
+ferry_status launch_prepare(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call);
+ferry_status launch_start(backend_stream *stream, const kernel_call *call);
+ferry_status launch_begin_graph(backend_stream *stream);
+ferry_status launch_end_graph(backend_graph **out, backend_stream *stream);
+ferry_status launch_start_graph(backend_stream *stream, backend_graph *graph);
+void launch_free_graph(backend_graph *graph);
+
+#endif

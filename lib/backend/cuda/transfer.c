@@ -1,0 +1,112 @@
+/* Copies and waits. The driver stages pageable memory on one thread, at a fraction of the link's rate, so
+ * large copies are staged here: all of OpenMP's threads fill one pinned buffer while another is in flight. */
+#include "backend/cuda/module.h"
+
+enum { STAGING_BYTES = 8 << 20, SMALLEST_STAGED = 4 << 20 };
+
+ferry_status transfer_wait(backend_stream *stream)
+{
+    ON_DEVICE(stream->device->ordinal);
+    CUDA(cudaStreamSynchronize, stream->own);
+    return FERRY_OK;
+}
+
+ferry_status transfer_wait_for_device(int ordinal)
+{
+    ON_DEVICE(ordinal);
+    pthread_rwlock_rdlock(&cuda_devices[ordinal].capturing);
+    cudaError_t error = cudaDeviceSynchronize();
+    pthread_rwlock_unlock(&cuda_devices[ordinal].capturing);
+    return error == cudaSuccess ? FERRY_OK : cuda_failure(error, "cudaDeviceSynchronize");
+}
+
+static ferry_status start_staging(staging *buffers, backend_stream *stream)
+{
+    for (int i = 0; i < STAGING_BUFFERS; i++)
+        if (!buffers->done[i])
+            CUDA(cudaEventCreateWithFlags, &buffers->done[i], cudaEventDisableTiming);
+    return memory_allocate((void **)&buffers->memory, stream, MEMORY_PINNED,
+                           (size_t)STAGING_BUFFERS * STAGING_BYTES);
+}
+
+typedef struct {
+    size_t offset, bytes;
+    char *buffer;
+    cudaEvent_t done;
+} piece;
+
+/* A copy is cut into at least STAGING_BUFFERS pieces, so that the smaller ones overlap too. */
+static piece piece_of(const staging *buffers, const copy_call *call, size_t index)
+{
+    size_t step =
+        (size_t)smaller(STAGING_BYTES, divide_up((int64_t)call->bytes, STAGING_BUFFERS * 4096L) * 4096);
+    size_t offset = index * step, slot = index % STAGING_BUFFERS;
+    size_t bytes = offset < call->bytes ? (size_t)smaller((int64_t)step, (int64_t)(call->bytes - offset)) : 0;
+    return (piece){offset, bytes, buffers->memory + slot * STAGING_BYTES, buffers->done[slot]};
+}
+
+static ferry_status upload_staged(const staging *buffers, cudaStream_t stream, const copy_call *call)
+{
+    piece next;
+    for (size_t i = 0; (next = piece_of(buffers, call, i)).bytes > 0; i++) {
+        CUDA(cudaEventSynchronize, next.done);
+        services->copy_on_host(next.buffer, (const char *)call->from + next.offset, next.bytes);
+        CUDA(cudaMemcpyAsync, (char *)call->to + next.offset, next.buffer, next.bytes, cudaMemcpyHostToDevice,
+             stream);
+        CUDA(cudaEventRecord, next.done, stream);
+    }
+    return FERRY_OK;
+}
+
+static ferry_status request_piece(piece next, cudaStream_t stream, const copy_call *call)
+{
+    if (next.bytes == 0)
+        return FERRY_OK;
+    CUDA(cudaStreamWaitEvent, stream, next.done,
+         0); /* an upload on another stream may still read the buffer */
+    CUDA(cudaMemcpyAsync, next.buffer, (const char *)call->from + next.offset, next.bytes,
+         cudaMemcpyDeviceToHost, stream);
+    CUDA(cudaEventRecord, next.done, stream);
+    return FERRY_OK;
+}
+
+static ferry_status download_staged(const staging *buffers, cudaStream_t stream, const copy_call *call)
+{
+    for (size_t i = 0; i < STAGING_BUFFERS; i++)
+        TRY(request_piece(piece_of(buffers, call, i), stream, call));
+    piece next;
+    for (size_t i = 0; (next = piece_of(buffers, call, i)).bytes > 0; i++) {
+        CUDA(cudaEventSynchronize, next.done);
+        services->copy_on_host((char *)call->to + next.offset, next.buffer, next.bytes);
+        TRY(request_piece(piece_of(buffers, call, i + STAGING_BUFFERS), stream, call));
+    }
+    return FERRY_OK;
+}
+
+/* False if another thread has the buffers, or there is no memory for them: the driver then stages. */
+static bool copy_staged(ferry_status *status, backend_stream *stream, const copy_call *call)
+{
+    staging *buffers = &stream->device->buffers;
+    if (pthread_mutex_trylock(&buffers->lock) != 0)
+        return false;
+    bool ready = buffers->memory || start_staging(buffers, stream) == FERRY_OK;
+    if (ready)
+        *status = (call->direction == FERRY_TO_DEVICE ? upload_staged : download_staged)(buffers, stream->own,
+                                                                                         call);
+    pthread_mutex_unlock(&buffers->lock);
+    return ready;
+}
+
+ferry_status transfer_copy(backend_stream *stream, const copy_call *call)
+{
+    ON_DEVICE(stream->device->ordinal);
+    bool uploads = call->direction == FERRY_TO_DEVICE, crosses = uploads || call->direction == FERRY_TO_HOST;
+    bool pageable =
+        call->blocking && crosses && memory_locate(uploads ? call->from : call->to) == MEMORY_PAGEABLE;
+    ferry_status status;
+    if (pageable && call->bytes >= SMALLEST_STAGED && copy_staged(&status, stream, call))
+        return status;
+    CUDA(cudaMemcpyAsync, call->to, call->from, call->bytes, cudaMemcpyDefault, stream->queue.stream);
+    /* The driver has read pageable memory by the time that it returns. */
+    return call->blocking && !(uploads && pageable) ? transfer_wait(stream) : FERRY_OK;
+}

@@ -1,0 +1,123 @@
+#include "backend/host/host.h"
+
+#include "base/text.h"
+#include "host/kernels.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+ferry_status one_device(int *count)
+{
+    *count = 1;
+    return FERRY_OK;
+}
+
+static ferry_status describe(device_info *out, int device)
+{
+    (void)device;
+    int threads = host_threads(INT64_MAX);
+    (void)snprintf(out->name, sizeof out->name, "%d OpenMP thread%s", threads, plural((uint64_t)threads));
+    out->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return FERRY_OK;
+}
+
+ferry_status host_open_stream(backend_stream **out, int device, void *const *adopted)
+{
+    (void)device, (void)adopted;
+    *out = calloc(1, sizeof **out);
+    REQUIRE_MEMORY(*out);
+    return FERRY_OK;
+}
+
+static void close_stream(backend_stream *stream)
+{
+    free(stream);
+}
+
+static void *native_stream(backend_stream *stream)
+{
+    return stream;
+}
+
+fault *host_fault_slot(backend_stream *stream)
+{
+    return &stream->first_fault;
+}
+
+ferry_status already_in_order(backend_stream *stream, backend_stream *other)
+{
+    (void)stream, (void)other;
+    return FERRY_OK;
+}
+
+static memory_kind locate(const void *pointer)
+{
+    (void)pointer;
+    return MEMORY_PAGEABLE;
+}
+
+/* The pages are not touched here, so each lands on the NUMA node of the thread that first writes it. */
+ferry_status host_allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes)
+{
+    enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+    (void)stream, (void)kind;
+    bool large = bytes >= 2UL * HUGE_PAGE;
+    REQUIRE_MEMORY(posix_memalign(out, large ? HUGE_PAGE : CACHE_LINE, bytes) == 0);
+    if (large)
+        (void)madvise(*out, bytes, MADV_HUGEPAGE);
+    return FERRY_OK;
+}
+
+static void release(backend_stream *stream, memory_kind kind, void *pointer, size_t bytes)
+{
+    (void)stream, (void)kind, (void)bytes;
+    free(pointer);
+}
+
+static ferry_status copy(backend_stream *stream, const copy_call *call)
+{
+    (void)stream;
+    host_copy(call->to, call->from, call->bytes);
+    return FERRY_OK;
+}
+
+static ferry_status wait_for_stream(backend_stream *stream)
+{
+    (void)stream;
+    return FERRY_OK;
+}
+
+static ferry_status wait_for_device(int device)
+{
+    (void)device;
+    return FERRY_OK;
+}
+
+ferry_status host_prepare_kernel(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call)
+{
+    (void)stream;
+    return host_prepare(workspace_bytes, call);
+}
+
+static ferry_status start(backend_stream *stream, const kernel_call *call)
+{
+    (void)stream;
+    host_run(call);
+    return FERRY_OK;
+}
+
+const backend host_backend = {
+    .name = "host",
+    .count_devices = one_device,
+    .describe = describe,
+    .open_stream = host_open_stream,
+    .close_stream = close_stream,
+    .native_stream = native_stream,
+    .fault_slot = host_fault_slot,
+    .follow = already_in_order,
+    .locate = locate,
+    .memory_gate = {host_allocate, release},
+    .transfer_gate = {copy, wait_for_stream, wait_for_device},
+    .launch_gate = {host_prepare_kernel, start},
+};

@@ -1,0 +1,23 @@
+/* The host backend: work runs at once, on OpenMP's threads. */
+#ifndef BACKEND_HOST_HOST_H
+#define BACKEND_HOST_HOST_H
+
+#include "backend/backend.h"
+
+extern const backend host_backend;
+
+/* The parts that `sim` shares. */
+
+struct backend_stream {
+    fault first_fault;
+    uint64_t queued_until; /* sim: the number of its latest work in the device's queue */
+};
+
+ferry_status one_device(int *count);
+ferry_status host_open_stream(backend_stream **out, int device, void *const *adopted);
+fault *host_fault_slot(backend_stream *stream);
+ferry_status already_in_order(backend_stream *stream, backend_stream *other);
+ferry_status host_allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes);
+ferry_status host_prepare_kernel(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call);
+
+#endif

@@ -1,0 +1,179 @@
+/* All streams share one queue, and a wait runs it as far as its stream's latest work. So any order between
+ * streams holds, and freed memory can be handed out again at once. */
+#include "backend/sim/sim.h"
+
+#include "backend/host/host.h"
+#include "backend/sim/arena.h"
+#include "base/lock.h"
+#include "host/kernels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    QUEUE_LENGTH = 4096,     /* a full queue runs, as a GPU's does */
+    LARGEST_STAGED = 1 << 16 /* a larger upload from pageable memory waits, as it does on a GPU */
+};
+
+typedef struct {
+    enum { ITEM_KERNEL, ITEM_COPY, ITEM_STAGED_COPY, ITEM_MARK_LIVE, ITEM_MARK_FREE } type;
+    union {
+        kernel_call kernel;
+        copy_call copy; /* a mark uses `to` and `bytes` */
+    };
+} item;
+
+pthread_mutex_t sim_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static item queue[QUEUE_LENGTH];
+static uint64_t queued, finished;
+
+static void run_item(const item *next)
+{
+    if (next->type == ITEM_KERNEL)
+        host_run(&next->kernel);
+    else if (next->type == ITEM_COPY || next->type == ITEM_STAGED_COPY)
+        host_copy(next->copy.to, next->copy.from, next->copy.bytes);
+    else
+        arena_mark(next->copy.to, next->copy.bytes, next->type == ITEM_MARK_LIVE);
+    if (next->type == ITEM_STAGED_COPY)
+        free((void *)next->copy.from);
+}
+
+static ferry_status run_until(uint64_t number)
+{
+    if (finished >= number)
+        return FERRY_OK;
+    TRY(arena_open());
+    for (; finished < number; finished++)
+        run_item(&queue[finished % QUEUE_LENGTH]);
+    arena_close();
+    return FERRY_OK;
+}
+
+static ferry_status enqueue(backend_stream *stream, const item *work)
+{
+    if (queued - finished == QUEUE_LENGTH)
+        TRY(run_until(queued));
+    queue[queued++ % QUEUE_LENGTH] = *work;
+    stream->queued_until = queued;
+    return FERRY_OK;
+}
+
+static ferry_status describe(device_info *out, int device)
+{
+    (void)device;
+    stpcpy(out->name, "a simulated device");
+    LOCKED(&sim_lock);
+    return arena_capacity(&out->memory_bytes);
+}
+
+static ferry_status open_stream(backend_stream **out, int device, void *const *adopted)
+{
+    LOCKED(&sim_lock);
+    TRY(arena_start());
+    return host_open_stream(out, device, adopted);
+}
+
+static ferry_status wait_for_stream(backend_stream *stream)
+{
+    LOCKED(&sim_lock);
+    return run_until(stream->queued_until);
+}
+
+static ferry_status wait_for_device(int device)
+{
+    (void)device;
+    LOCKED(&sim_lock);
+    return run_until(queued);
+}
+
+static void close_stream(backend_stream *stream)
+{
+    if (wait_for_stream(stream) == FERRY_OK) /* otherwise queued work still points at it */
+        free(stream);
+}
+
+static void *native_stream(backend_stream *stream)
+{
+    return stream;
+}
+
+static ferry_status follow(backend_stream *stream, backend_stream *other)
+{
+    LOCKED(&sim_lock);
+    if (stream->queued_until < other->queued_until)
+        stream->queued_until = other->queued_until;
+    return FERRY_OK;
+}
+
+static memory_kind locate(const void *pointer)
+{
+    return arena_holds(pointer) ? MEMORY_DEVICE : MEMORY_PAGEABLE;
+}
+
+static ferry_status allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes)
+{
+    if (kind == MEMORY_PINNED)
+        return host_allocate(out, stream, kind, bytes);
+    LOCKED(&sim_lock);
+    TRY(arena_take(out, bytes));
+    return arena_is_sanitized() ? enqueue(stream, &(item){ITEM_MARK_LIVE, .copy = {*out, .bytes = bytes}})
+                                : FERRY_OK;
+}
+
+static void release(backend_stream *stream, memory_kind kind, void *pointer, size_t bytes)
+{
+    LOCKED(&sim_lock);
+    if (kind == MEMORY_PINNED) {
+        if (run_until(queued) == FERRY_OK)
+            free(pointer);
+        return;
+    }
+    if (arena_is_sanitized())
+        (void)enqueue(stream, &(item){ITEM_MARK_FREE, .copy = {pointer, .bytes = bytes}});
+    arena_give_back(pointer, bytes);
+}
+
+static ferry_status copy(backend_stream *stream, const copy_call *call)
+{
+    item work = {ITEM_COPY, .copy = *call};
+    bool stages = call->blocking && call->direction == FERRY_TO_DEVICE && call->bytes <= LARGEST_STAGED;
+    void *staged = stages ? malloc(call->bytes) : NULL;
+    if (staged) {
+        work.type = ITEM_STAGED_COPY;
+        work.copy.from = memcpy(staged, call->from, call->bytes);
+    }
+    LOCKED(&sim_lock);
+    ferry_status status = enqueue(stream, &work);
+    if (status != FERRY_OK) {
+        free(staged);
+    } else if (call->blocking && !staged) {
+        status = run_until(queued);
+        if (status != FERRY_OK)
+            stream->queued_until = --queued; /* the caller's memory must not be touched later */
+    }
+    return status;
+}
+
+static ferry_status start(backend_stream *stream, const kernel_call *call)
+{
+    LOCKED(&sim_lock);
+    return enqueue(stream, &(item){ITEM_KERNEL, .kernel = *call});
+}
+
+const backend sim_backend = {
+    .name = "sim",
+    .is_device = true,
+    .count_devices = one_device,
+    .describe = describe,
+    .open_stream = open_stream,
+    .close_stream = close_stream,
+    .native_stream = native_stream,
+    .fault_slot = host_fault_slot,
+    .follow = follow,
+    .locate = locate,
+    .memory_gate = {allocate, release},
+    .transfer_gate = {copy, wait_for_stream, wait_for_device},
+    .launch_gate = {host_prepare_kernel, start},
+};

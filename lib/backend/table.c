@@ -1,0 +1,80 @@
+#include "backend/table.h"
+
+#include "backend/host/host.h"
+#include "backend/sim/sim.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "host/kernels.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifdef HAVE_CUDA
+/* Modules lie in a folder beside the library, so an installation can be moved; in a build tree they lie
+ * beside it. */
+static ferry_status open_module(void **handle, const char *file)
+{
+    Dl_info self;
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, dladdr(backend_names, &self), "cannot find the Ferry library's folder");
+    const char *slash = strrchr(self.dli_fname, '/');
+    int folder = slash ? (int)(slash + 1 - self.dli_fname) : 0;
+    SCOPED_TEXT(installed);
+    SCOPED_TEXT(built);
+    text_add(&installed, "%.*s./ferry/%s", folder, self.dli_fname, file);
+    text_add(&built, "%.*s./%s", folder, self.dli_fname, file);
+    REQUIRE_MEMORY(!installed.failed && !built.failed);
+    *handle = dlopen(text_string(access(text_string(&built), F_OK) == 0 ? &built : &installed), RTLD_NOW);
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, *handle, "%s", dlerror());
+    return FERRY_OK;
+}
+
+static ferry_status load_cuda(const backend **out)
+{
+    static const module_services services = {PACKAGE_VERSION, sizeof(backend), sizeof(kernel_call), error_set,
+                                             host_copy};
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static const backend *loaded;
+    LOCKED(&lock);
+    if (!loaded) {
+        void *handle;
+        TRY(open_module(&handle, "ferry-cuda.so"));
+        module_entry *entry = __extension__(module_entry *) dlsym(handle, "ferry_module");
+        loaded = entry ? entry(&services) : NULL;
+        REQUIRE_OR(FERRY_ERR_UNAVAILABLE, loaded, "ferry-cuda.so belongs to another build of Ferry");
+    }
+    *out = loaded;
+    return FERRY_OK;
+}
+#else
+static ferry_status load_cuda(const backend **out)
+{
+    (void)out;
+    return FAIL(FERRY_ERR_UNAVAILABLE, "Ferry was built without CUDA");
+}
+#endif
+
+ferry_status backend_load(const backend **out, int *devices, int index)
+{
+    if (index == BACKEND_CUDA)
+        TRY(load_cuda(out));
+    else
+        *out = index == BACKEND_SIM ? &sim_backend : &host_backend;
+    return (*out)->count_devices(devices);
+}
+
+ferry_status backend_choose(const backend **out, int *device, const char *name)
+{
+    int index, devices;
+    uint64_t wanted;
+    TRY(backend_parse_name(&index, &wanted, name));
+    if (index == BACKEND_AUTO)
+        index = backend_load(out, &devices, BACKEND_CUDA) == FERRY_OK ? BACKEND_CUDA : BACKEND_HOST;
+    ferry_status status = backend_load(out, &devices, index);
+    REQUIRE_OR(status, status == FERRY_OK, "the %s backend is unavailable: %s", backend_names[index],
+               ferry_last_error());
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, wanted < (uint64_t)devices,
+               "there is no %s: this process sees %d device%s", name, devices, plural((uint64_t)devices));
+    *device = (int)wanted;
+    return FERRY_OK;
+}

@@ -1,0 +1,14 @@
+/* The backends that there are. */
+#ifndef BACKEND_TABLE_H
+#define BACKEND_TABLE_H
+
+#include "backend/backend.h"
+#include "backend/name.h"
+
+/** A backend and the number of its devices, at least 1. Loads its module on first use. */
+ferry_status backend_load(const backend **out, int *devices, int index);
+
+/** Resolve a name as ferry_open takes it. */
+ferry_status backend_choose(const backend **out, int *device, const char *name);
+
+#endif

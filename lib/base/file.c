@@ -1,0 +1,160 @@
+#include "base/file.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int next_byte(line_reader *reader)
+{
+    return reader->ahead_count > 0 ? reader->ahead[--reader->ahead_count] : getc_unlocked(reader->file);
+}
+
+ferry_status lines_open(line_reader *reader, const char *path)
+{
+    REQUIRE(path, "the path is NULL");
+    *reader = (line_reader){.path = path, .file = fopen(path, "re")};
+    REQUIRE_OR(FERRY_ERR_IO, reader->file, "cannot open %s: %s", path, strerror(errno));
+    int *ahead = reader->ahead;
+    for (int i = 2; i >= 0; i--)
+        ahead[i] = getc_unlocked(reader->file);
+    REQUIRE_OR(FERRY_ERR_IO, !ferror(reader->file), "cannot read %s: %s", path, strerror(errno));
+    REQUIRE_OR(FERRY_ERR_FORMAT, ahead[2] != 0x1F || ahead[1] != 0x8B,
+               "%s is compressed with gzip: unpack it first", path);
+    reader->ahead_count = 3;
+    if (ahead[2] == 0xEF && ahead[1] == 0xBB && ahead[0] == 0xBF) {
+        reader->ahead_count = 0;
+    } else if (ahead[2] + ahead[1] == 0xFF + 0xFE) {
+        reader->encoding = ahead[2] == 0xFF ? ENCODING_UTF16_LITTLE : ENCODING_UTF16_BIG;
+        reader->ahead_count = 1;
+    }
+    return FERRY_OK;
+}
+
+void lines_close(line_reader *reader)
+{
+    if (reader->file)
+        (void)fclose(reader->file);
+    free(reader->line.items);
+}
+
+/* The next byte, or the next unit of UTF-16, or EOF. */
+static int next_unit(line_reader *reader)
+{
+    int first = next_byte(reader);
+    if (reader->encoding == ENCODING_BYTES || first == EOF)
+        return first;
+    int second = next_byte(reader);
+    if (second == EOF)
+        return EOF;
+    return reader->encoding == ENCODING_UTF16_LITTLE ? first | second << 8 : first << 8 | second;
+}
+
+/* Append a unit as UTF-8. There is room for four bytes. */
+static void add_unit(line_reader *reader, int unit)
+{
+    char *out = reader->line.items + reader->line.count;
+    if (reader->encoding == ENCODING_BYTES || unit < 0x80) {
+        *out = (char)unit;
+        reader->line.count++;
+        return;
+    }
+    if (unit >= 0xD800 && unit < 0xDC00)
+        unit = 0x10000 + ((unit & 0x3FF) << 10 | (next_unit(reader) & 0x3FF));
+    int length = 2 + (unit >= 0x800) + (unit >= 0x10000);
+    for (int i = length - 1; i > 0; i--, unit >>= 6)
+        out[i] = (char)(0x80 | (unit & 0x3F));
+    out[0] = (char)(0xFF00 >> length | unit);
+    reader->line.count += (size_t)length;
+}
+
+/* Web pages and word processors put no-break spaces where people see spaces. */
+static void blank_no_break_spaces(char *line)
+{
+    while ((line = strstr(line, "\xC2\xA0")))
+        line[0] = line[1] = ' ';
+}
+
+ferry_status lines_next(char **line, line_reader *reader)
+{
+    *line = NULL;
+    int unit = next_unit(reader);
+    if (reader->after_return && unit == '\n')
+        unit = next_unit(reader);
+    if (unit != EOF)
+        reader->number++;
+    for (reader->line.count = 0;; unit = next_unit(reader)) {
+        REQUIRE_MEMORY(LIST_RESERVE(&reader->line, reader->line.count + 4));
+        if (unit == EOF || unit == '\n' || unit == '\r')
+            break;
+        REQUIRE_AT(reader, unit != 0, "this is not a text file: it has a zero byte");
+        REQUIRE_AT(reader, reader->line.count < LONGEST_LINE, "the line is longer than %d bytes",
+                   LONGEST_LINE);
+        add_unit(reader, unit);
+    }
+    REQUIRE_OR(FERRY_ERR_IO, unit != EOF || !ferror(reader->file), "cannot read %s: %s", reader->path,
+               strerror(errno));
+    reader->after_return = unit == '\r';
+    if (unit == EOF && reader->line.count == 0)
+        return FERRY_OK;
+    reader->line.items[reader->line.count] = '\0';
+    blank_no_break_spaces(reader->line.items);
+    *line = trim(reader->line.items);
+    return FERRY_OK;
+}
+
+char *next_word(char **line)
+{
+    char *word = *line + strspn(*line, " \t");
+    char *end = word + strcspn(word, " \t");
+    *line = *end ? end + 1 : end;
+    *end = '\0';
+    return *word ? word : NULL;
+}
+
+/* Returns 0 or an errno. */
+static int write_file(const char *path, const char *mode, const text *contents, bool regular)
+{
+    FILE *file = fopen(path, mode);
+    if (!file)
+        return errno;
+    bool written = text_write(contents, file) == FERRY_OK && (!regular || fsync(fileno(file)) == 0);
+    int error = written ? 0 : errno;
+    return fclose(file) != 0 && written ? errno : error;
+}
+
+static int replace_regular(const char *path, const text *contents)
+{
+    SCOPED_TEXT(temporary);
+    text_add(&temporary, "%s.%d-%" PRIx64 ".tmp", path, (int)getpid(), clock_ns());
+    if (temporary.failed)
+        return ENOMEM;
+    int error = write_file(text_string(&temporary), "wxe", contents, true);
+    if (!error && rename(text_string(&temporary), path) != 0)
+        error = errno;
+    if (error)
+        unlink(text_string(&temporary));
+    return error;
+}
+
+ferry_status file_replace(const char *path, const text *contents)
+{
+    REQUIRE_MEMORY(!contents->failed);
+    struct stat existing;
+    int error;
+    if (lstat(path, &existing) != 0 || S_ISREG(existing.st_mode)) {
+        error = replace_regular(path, contents);
+    } else if (strncmp(path, "/dev/", 5) == 0 || stat(path, &existing) != 0 || !S_ISREG(existing.st_mode)) {
+        error = write_file(path, "ae", contents, false); /* a pipe, or a device such as /dev/stdout */
+    } else {
+        char *target = realpath(path, NULL); /* a link, which stays one */
+        error = target ? replace_regular(target, contents) : errno;
+        free(target);
+    }
+    REQUIRE_OR(FERRY_ERR_IO, !error, "cannot write %s: %s", path, strerror(error));
+    return FERRY_OK;
+}

@@ -1,0 +1,25 @@
+/* The one growable array. All zero is empty, and free(list.items) ends it. */
+#ifndef BASE_LIST_H
+#define BASE_LIST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define LIST(type)              \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+
+/** Make room for `needed` items, the new ones zeroed. False when out of memory, with the list intact. */
+#define LIST_RESERVE(list, needed)   \
+    ((needed) <= (list)->capacity || \
+     list_grow(&(list)->items, &(list)->capacity, (needed), sizeof(__typeof__(*(list)->items))))
+
+/** Append a value. False when out of memory. */
+#define LIST_ADD(list, ...) \
+    (LIST_RESERVE(list, (list)->count + 1) && ((list)->items[(list)->count++] = (__VA_ARGS__), true))
+
+bool list_grow(void *items_address, size_t *capacity, size_t needed, size_t item_bytes);
+
+#endif

@@ -1,0 +1,110 @@
+#include "ledger/entry.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const kind_names[KIND_COUNT] = {"to_device", "to_host", "device_copy", "host_copy",
+                                                   "wait"};
+static const char *const reason_names[REASON_COUNT] = {"user", "solver_check"};
+
+const char *kind_name(ferry_kinds kind)
+{
+    return kind_names[__builtin_ctz(kind)];
+}
+
+const char *reason_name(ferry_reasons reason)
+{
+    return reason_names[__builtin_ctz(reason)];
+}
+
+static uint32_t bit_named(const char *name, const char *const *names, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (strcasecmp(name, names[i]) == 0)
+            return 1U << i;
+    return 0;
+}
+
+ferry_kinds kind_named(const char *name)
+{
+    return bit_named(name, kind_names, KIND_COUNT);
+}
+
+ferry_reasons reason_named(const char *name)
+{
+    return bit_named(name, reason_names, REASON_COUNT);
+}
+
+ferry_status exemption_check(const ferry_exemption *exempt)
+{
+    REQUIRE(!(exempt->reasons & ~(ferry_reasons)ALL_REASONS), "unknown reasons %#x", exempt->reasons);
+    REQUIRE(!exempt->reserved[0] && !exempt->reserved[1], "the exemption's reserved fields are not zero");
+    return FERRY_OK;
+}
+
+static bool same_row(const void *item, const void *key)
+{
+    const ledger_entry *a = item, *b = key;
+    return a->site == b->site && a->path == b->path && a->kind == b->kind && a->reason == b->reason &&
+           a->may_block == b->may_block;
+}
+
+static ledger_entry *find_row(tally *totals, const ledger_entry *entry)
+{
+    uint64_t hash = hash_mix(hash_mix(entry->kind, (uintptr_t)entry->site), (uintptr_t)entry->path);
+    ledger_entry *row = map_find(&totals->by_key, hash, same_row, entry);
+    if (row)
+        return row;
+    row = malloc(sizeof *row);
+    if (!row || !LIST_RESERVE(&totals->rows, totals->rows.count + 1) ||
+        !map_add(&totals->by_key, hash, row)) {
+        free(row);
+        return NULL;
+    }
+    *row = *entry;
+    row->count = row->bytes = row->ticks = 0;
+    return totals->rows.items[totals->rows.count++] = row;
+}
+
+bool tally_add(tally *totals, const ledger_entry *entry)
+{
+    if (!totals->latest || !same_row(totals->latest, entry))
+        totals->latest = find_row(totals, entry);
+    ledger_entry *row = totals->latest;
+    if (!row)
+        return false;
+    row->count += entry->count;
+    row->bytes += entry->bytes;
+    row->ticks += entry->ticks;
+    return true;
+}
+
+void tally_free(tally *totals)
+{
+    map_free(&totals->by_key, free);
+    free(totals->rows.items);
+    *totals = (tally){0};
+}
+
+/* Times play no part, so that the same calls give the same report on every device. */
+static int compare_rows(const void *left, const void *right)
+{
+    const ledger_entry *a = left, *b = right;
+    if (a->bytes != b->bytes)
+        return a->bytes > b->bytes ? -1 : 1;
+    if (a->count != b->count)
+        return a->count > b->count ? -1 : 1;
+    int by_file = strcmp(a->site->file, b->site->file);
+    if (by_file || a->site->line != b->site->line)
+        return by_file ? by_file : (a->site->line < b->site->line ? -1 : 1);
+    return (int)a->kind - (int)b->kind;
+}
+
+ferry_status tally_sorted(transfer_rows *out, const tally *totals)
+{
+    for (size_t i = 0; i < totals->rows.count; i++)
+        REQUIRE_MEMORY(LIST_ADD(out, *totals->rows.items[i]));
+    if (out->count > 0)
+        qsort(out->items, out->count, sizeof *out->items, compare_rows);
+    return FERRY_OK;
+}

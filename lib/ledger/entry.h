@@ -1,0 +1,60 @@
+/* Ledger entries, their totals by row, and the words for them. */
+#ifndef LEDGER_ENTRY_H
+#define LEDGER_ENTRY_H
+
+#include "base/map.h"
+#include "profile/path.h"
+
+#include <ferry/ledger.h>
+
+enum {
+    KIND_COUNT = 5,
+    ALL_KINDS = (1 << KIND_COUNT) - 1,
+    REASON_COUNT = 2,
+    ALL_REASONS = (1 << REASON_COUNT) - 1,
+    /** The profiler's own waits and copies, which are never guarded or counted. */
+    REASON_PROFILER = 1 << 30,
+};
+
+/** One transfer, or the sum of those with the same first five fields. */
+typedef struct {
+    const ferry_site *site; /* interned */
+    const region_path *path;
+    ferry_kinds kind;
+    ferry_reasons reason;
+    bool may_block;
+    uint64_t count, bytes, ticks;
+} ledger_entry;
+
+/** Totals by row, in order of first appearance. All zero is empty. */
+typedef struct {
+    LIST(ledger_entry *) rows;
+    map by_key;
+    ledger_entry *latest; /* a loop's next entry often belongs to the same row */
+} tally;
+
+/** False when out of memory. */
+bool tally_add(tally *totals, const ledger_entry *entry);
+void tally_free(tally *totals);
+
+/** A copy of a tally's rows, largest first. The caller frees the items. */
+typedef LIST(ledger_entry) transfer_rows;
+ferry_status tally_sorted(transfer_rows *out, const tally *totals);
+
+/** The names of single bits, as reports and budgets spell them, and the bit of a name, or 0. */
+const char *kind_name(ferry_kinds kind);
+const char *reason_name(ferry_reasons reason);
+ferry_kinds kind_named(const char *name);
+ferry_reasons reason_named(const char *name);
+#define KIND_WORDS "to_device, to_host, device_copy, host_copy, wait"
+#define REASON_WORDS "user, solver_check"
+
+ferry_status exemption_check(const ferry_exemption *exempt);
+
+static inline bool is_exempt(const ledger_entry *entry, const ferry_exemption *exempt)
+{
+    return (entry->reason & exempt->reasons) ||
+           (entry->kind != FERRY_WAIT && entry->bytes <= exempt->up_to_bytes);
+}
+
+#endif

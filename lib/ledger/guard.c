@@ -1,0 +1,217 @@
+#include "ledger/guard.h"
+
+#include "ledger/ledger.h"
+#include "ledger/print.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    ferry_kinds kinds;
+    ferry_guard_level level;
+    ferry_exemption exempt;
+    const char *region; /* for a guard that came from a setting */
+    bool ran;
+} guard;
+
+typedef LIST(guard) guard_stack;
+
+static guard_stack by_region; /* fixed after start-up */
+static char *region_names;
+static tally logged;
+static bool traps;
+
+static _Thread_local guard_stack active;
+
+static void free_stack(void *unused)
+{
+    (void)unused;
+    free(active.items);
+    active = (guard_stack){0};
+}
+
+static pthread_key_t stack_key;
+
+static void create_key(void)
+{
+    (void)pthread_key_create(&stack_key, free_stack);
+}
+
+static ferry_status push(guard added)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_key);
+    REQUIRE_MEMORY(pthread_setspecific(stack_key, &active) == 0 && LIST_ADD(&active, added));
+    return FERRY_OK;
+}
+
+/* A region's guard and the program's own need not nest with each other, so each finds its own. */
+static bool remove_latest(const char *region)
+{
+    for (size_t i = active.count; i-- > 0;)
+        if (active.items[i].region == region) {
+            memmove(&active.items[i], &active.items[i + 1], (--active.count - i) * sizeof(guard));
+            return true;
+        }
+    return false;
+}
+
+ferry_status ferry_guard_push_except(ferry_kinds kinds, ferry_guard_level level,
+                                     const ferry_exemption *exempt)
+{
+    REQUIRE(kinds && !(kinds & ~(ferry_kinds)ALL_KINDS), "%#x is not one or more kinds of transfer", kinds);
+    REQUIRE((unsigned)level <= FERRY_GUARD_FORBID, "%d is not a guard's level", (int)level);
+    guard added = {kinds, level, exempt ? *exempt : (ferry_exemption){0}};
+    TRY(exemption_check(&added.exempt));
+    return push(added);
+}
+
+ferry_status ferry_guard_push(ferry_kinds kinds, ferry_guard_level level)
+{
+    return ferry_guard_push_except(kinds, level, NULL);
+}
+
+ferry_status ferry_guard_pop(void)
+{
+    REQUIRE_OR(FERRY_ERR_NESTING, remove_latest(NULL), "this thread has no guard to pop");
+    return FERRY_OK;
+}
+
+static bool is_first_at_site(const ledger_entry *entry, ferry_guard_level level)
+{
+    LOCKED(&ledger_lock);
+    size_t rows = logged.rows.count;
+    ledger_entry key = {.site = entry->site, .kind = entry->kind, .reason = level};
+    return !tally_add(&logged, &key) || logged.rows.count > rows;
+}
+
+static ferry_status object(const guard *rule, const ledger_entry *entry)
+{
+    bool forbids = rule->level == FERRY_GUARD_FORBID;
+    /* A program that was guarded from outside may ignore the status, so that guard speaks too. */
+    bool speaks = (!forbids || rule->region || traps) && is_first_at_site(entry, rule->level);
+    if (!forbids && !speaks)
+        return FERRY_OK;
+    SCOPED_TEXT(what);
+    text_add(&what, "%s:%d: %s %s", entry->site->file, entry->site->line,
+             forbids ? "a guard forbids" : "a guard saw", kind_name(entry->kind));
+    if (entry->kind != FERRY_WAIT)
+        text_add(&what, " of %s", label_bytes(entry->bytes).string);
+    if (entry->reason != FERRY_REASON_USER)
+        text_add(&what, " (%s)", reason_name(entry->reason));
+    text_add(&what, "%s", entry->path ? " in " : "");
+    path_print(&what, entry->path);
+    if (speaks)
+        complain("%s", text_string(&what));
+    if (traps)
+        (void)raise(SIGTRAP);
+    return forbids ? FAIL(FERRY_ERR_FORBIDDEN, "%s", text_string(&what)) : FERRY_OK;
+}
+
+ferry_status guard_admit(const ledger_entry *entry)
+{
+    for (size_t i = active.count; i-- > 0;) {
+        const guard *rule = &active.items[i];
+        if ((rule->kinds & entry->kind) && !is_exempt(entry, &rule->exempt))
+            return rule->level == FERRY_GUARD_ALLOW ? FERRY_OK : object(rule, entry);
+    }
+    return FERRY_OK;
+}
+
+static ferry_status parse_word(guard *rule, const char *word)
+{
+    static const char *const levels[] = {"allow", "log", "forbid"};
+    for (size_t level = 0; level < COUNT_OF(levels); level++)
+        if (strcasecmp(word, levels[level]) == 0) {
+            rule->level = (ferry_guard_level)level;
+            return FERRY_OK;
+        }
+    if (strncasecmp(word, "except:", 7) != 0) {
+        REQUIRE(kind_named(word),
+                "\"%s\" is not allow, log, forbid, a kind (%s), except:REASON or except:SIZE", word,
+                KIND_WORDS);
+        rule->kinds |= kind_named(word);
+    } else if (reason_named(word + 7)) {
+        rule->exempt.reasons |= reason_named(word + 7);
+    } else {
+        REQUIRE(parse_amount(&rule->exempt.up_to_bytes, word + 7, true) == FERRY_OK,
+                "\"%s\" is neither a reason (%s) nor a size", word + 7, REASON_WORDS);
+    }
+    return FERRY_OK;
+}
+
+static ferry_status parse_guard(char *entry)
+{
+    char *words = strrchr(entry, '=');
+    if (words)
+        *words++ = '\0';
+    guard rule = {.level = FERRY_GUARD_FORBID, .region = trim(entry)};
+    REQUIRE(*rule.region, "a guard names no region");
+    while (words) {
+        const char *word = trim(strsep(&words, ","));
+        if (*word)
+            TRY(parse_word(&rule, word));
+    }
+    if (!rule.kinds)
+        rule.kinds = FERRY_TO_DEVICE | FERRY_TO_HOST;
+    REQUIRE_MEMORY(LIST_ADD(&by_region, rule));
+    return FERRY_OK;
+}
+
+ferry_status guards_configure(const char *description)
+{
+    char *rest = region_names = strdup(description);
+    REQUIRE_MEMORY(rest);
+    while (rest) {
+        char *entry = trim(strsep(&rest, ";"));
+        if (*entry)
+            TRY(parse_guard(entry));
+    }
+    return FERRY_OK;
+}
+
+void guards_trap(bool trap)
+{
+    traps = trap;
+}
+
+bool guards_want(const char *region_name)
+{
+    for (size_t i = 0; i < by_region.count; i++)
+        if (strcmp(by_region.items[i].region, region_name) == 0)
+            return true;
+    return false;
+}
+
+void guards_enter(const region_info *region)
+{
+    for (size_t i = 0; i < by_region.count; i++) {
+        guard *rule = &by_region.items[i];
+        if (strcmp(rule->region, region->name) != 0)
+            continue;
+        __atomic_store_n(&rule->ran, true, __ATOMIC_RELAXED);
+        if (push((guard){rule->kinds, rule->level, rule->exempt, rule->region}) != FERRY_OK)
+            complain("cannot guard \"%s\": %s", region->name, ferry_last_error());
+    }
+}
+
+void guards_leave(const region_info *region)
+{
+    for (size_t i = 0; i < by_region.count; i++)
+        if (strcmp(by_region.items[i].region, region->name) == 0)
+            remove_latest(by_region.items[i].region);
+}
+
+void describe_idle_guards(text *out)
+{
+    for (size_t i = 0; i < by_region.count; i++) {
+        if (__atomic_load_n(&by_region.items[i].ran, __ATOMIC_RELAXED))
+            continue;
+        text_add(out, "ferry: the guarded region \"");
+        text_add_terminal(out, by_region.items[i].region);
+        text_add(out, "\" never ran\n");
+    }
+    if (by_region.count > 0 && ledger_saw_backend() && !ledger_saw_device())
+        text_add(out, "ferry: the host backend has no transfers to guard: run with FERRY_BACKEND=sim\n");
+}

@@ -1,0 +1,26 @@
+/* Guards: the transfer gate's first step. */
+#ifndef LEDGER_GUARD_H
+#define LEDGER_GUARD_H
+
+#include "ledger/entry.h"
+
+#include <ferry/guard.h>
+
+/** FERRY_ERR_FORBIDDEN if this thread's guards refuse the transfer. Logs it if they ask for that. */
+ferry_status guard_admit(const ledger_entry *entry);
+
+/** Guard regions by name, from "REGION[=WORD,...];...". Called at start-up. */
+ferry_status guards_configure(const char *description);
+
+/** Raise SIGTRAP wherever a guard logs or forbids. */
+void guards_trap(bool trap);
+
+/* What the runtime's region watcher calls. A graph's replay does too, to admit everything first. */
+bool guards_want(const char *region_name);
+void guards_enter(const region_info *region);
+void guards_leave(const region_info *region);
+
+/** Add a line for each guarded region that never ran. */
+void describe_idle_guards(text *out);
+
+#endif

@@ -1,0 +1,172 @@
+#include "ledger/ledger.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+struct ferry_counter {
+    ferry_counter *next; /* among the running ones */
+    ferry_counter_options options;
+    uint64_t thread;
+    uint64_t counts[KIND_COUNT], bytes[KIND_COUNT];
+    uint64_t unlisted;
+    tally totals;
+};
+
+pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static ferry_counter process; /* always running, and the head of the list */
+static bool saw_backend, saw_device;
+
+/* Unlike a pthread_t, never given to a later thread. Call under ledger_lock. */
+static uint64_t thread_number(void)
+{
+    static uint64_t threads;
+    static _Thread_local uint64_t number;
+    return number ? number : (number = ++threads);
+}
+
+void ledger_record(const ledger_entry *entry)
+{
+    int kind = __builtin_ctz(entry->kind);
+    LOCKED(&ledger_lock);
+    for (ferry_counter *counter = &process; counter; counter = counter->next) {
+        if ((counter->thread && counter->thread != thread_number()) ||
+            is_exempt(entry, &counter->options.exempt))
+            continue;
+        counter->counts[kind]++;
+        counter->bytes[kind] += entry->bytes;
+        counter->unlisted += !tally_add(&counter->totals, entry);
+    }
+}
+
+void ledger_note_backend(bool is_device)
+{
+    LOCKED(&ledger_lock);
+    saw_backend = true;
+    saw_device |= is_device;
+}
+
+bool ledger_saw_device(void)
+{
+    LOCKED(&ledger_lock);
+    return saw_device;
+}
+
+bool ledger_saw_backend(void)
+{
+    LOCKED(&ledger_lock);
+    return saw_backend;
+}
+
+ferry_status ledger_snapshot(ledger_view *out, const ferry_counter *counter)
+{
+    counter = counter ? counter : &process;
+    LOCKED(&ledger_lock);
+    *out = (ledger_view){.unlisted = counter->unlisted, .host_only = saw_backend && !saw_device};
+    return tally_sorted(&out->rows, &counter->totals);
+}
+
+void ledger_view_free(ledger_view *view)
+{
+    free(view->rows.items);
+}
+
+static void clear(ferry_counter *counter)
+{
+    tally_free(&counter->totals);
+    *counter = (ferry_counter){.next = counter->next, .options = counter->options, .thread = counter->thread};
+}
+
+void ledger_after_fork(void)
+{
+    clear(&process);
+}
+
+ferry_status ferry_count_transfers_with(ferry_counter **out, const ferry_counter_options *given)
+{
+    REQUIRE(out, "the place for the counter is NULL");
+    *out = NULL;
+    ferry_counter_options options;
+    TRY(options_read(&options, sizeof options, given));
+    TRY(exemption_check(&options.exempt));
+    ferry_counter *counter = malloc(sizeof *counter);
+    REQUIRE_MEMORY(counter);
+    LOCKED(&ledger_lock);
+    *counter = (ferry_counter){process.next, options, options.this_thread ? thread_number() : 0};
+    *out = process.next = counter;
+    return FERRY_OK;
+}
+
+ferry_status ferry_count_transfers(ferry_counter **out)
+{
+    return ferry_count_transfers_with(out, NULL);
+}
+
+void ferry_counter_stop(ferry_counter *counter)
+{
+    LOCKED(&ledger_lock);
+    for (ferry_counter *before = &process; counter && before; before = before->next)
+        if (before->next == counter)
+            before->next = counter->next;
+}
+
+void ferry_counter_reset(ferry_counter *counter)
+{
+    LOCKED(&ledger_lock);
+    if (counter)
+        clear(counter);
+}
+
+void ferry_counter_free(ferry_counter *counter)
+{
+    if (!counter)
+        return;
+    ferry_counter_stop(counter);
+    tally_free(&counter->totals);
+    free(counter);
+}
+
+static uint64_t sum_of_kinds(const uint64_t by_kind[KIND_COUNT], ferry_kinds kinds)
+{
+    uint64_t sum = 0;
+    LOCKED(&ledger_lock);
+    for (int i = 0; i < KIND_COUNT; i++)
+        sum += kinds >> i & 1 ? by_kind[i] : 0;
+    return sum;
+}
+
+uint64_t ferry_counter_count(const ferry_counter *counter, ferry_kinds kinds)
+{
+    return counter ? sum_of_kinds(counter->counts, kinds) : 0;
+}
+
+uint64_t ferry_counter_bytes(const ferry_counter *counter, ferry_kinds kinds)
+{
+    return counter ? sum_of_kinds(counter->bytes, kinds) : 0;
+}
+
+size_t ferry_counter_rows(const ferry_counter *counter)
+{
+    LOCKED(&ledger_lock);
+    return counter ? counter->totals.rows.count : 0;
+}
+
+ferry_status ferry_counter_row(ferry_transfer_row *out, const ferry_counter *counter, size_t index)
+{
+    REQUIRE(counter, "the counter is NULL");
+    double tick = clock_tick_ns();
+    LOCKED(&ledger_lock);
+    size_t count = counter->totals.rows.count;
+    REQUIRE(index < count, "there is no row %zu: the counter has %zu", index, count);
+    const ledger_entry *entry = counter->totals.rows.items[index];
+    ferry_transfer_row row = {.kind = entry->kind,
+                              .reason = entry->reason,
+                              .count = entry->count,
+                              .bytes = entry->bytes,
+                              .waited = (double)entry->ticks * tick * 1e-9,
+                              .site = *entry->site,
+                              .region = entry->path ? entry->path->region->name : NULL,
+                              .may_block = entry->may_block};
+    return result_write(out, &row, sizeof row);
+}

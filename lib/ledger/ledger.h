@@ -1,0 +1,31 @@
+/* The process's ledger, and the counters that listen to it. */
+#ifndef LEDGER_LEDGER_H
+#define LEDGER_LEDGER_H
+
+#include "ledger/entry.h"
+
+/** Guards everything in lib/ledger that threads share. Never take profile_lock while holding it. */
+extern pthread_mutex_t ledger_lock;
+
+/** Count a transfer that has happened. */
+void ledger_record(const ledger_entry *entry);
+
+/** Told of each context that opens, so that reports know whether anything could have been transferred. */
+void ledger_note_backend(bool is_device);
+bool ledger_saw_device(void);
+bool ledger_saw_backend(void);
+
+typedef struct {
+    transfer_rows rows;
+    uint64_t unlisted; /* entries for whose row there was no memory */
+    bool host_only;    /* contexts were opened, all of them on the host backend */
+} ledger_view;
+
+/** The rows of a counter, or with NULL of the whole process. */
+ferry_status ledger_snapshot(ledger_view *out, const ferry_counter *counter);
+void ledger_view_free(ledger_view *view);
+
+/** In the child of a fork, under ledger_lock: forget the parent's transfers. */
+void ledger_after_fork(void);
+
+#endif

@@ -1,0 +1,95 @@
+#include "ledger/print.h"
+
+#include "base/clock.h"
+#include "base/table.h"
+
+#include <inttypes.h>
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as regions nest, which is limited
+void path_print(text *out, const region_path *path)
+{
+    if (!path)
+        return;
+    path_print(out, path->parent);
+    text_add(out, "%s%s", path->parent ? "/" : "", path->region->name);
+}
+
+static const char *note_of(const ledger_entry *row)
+{
+    if (row->reason != FERRY_REASON_USER)
+        return reason_name(row->reason);
+    return row->may_block ? "may block" : "";
+}
+
+void transfer_rows_print(text *out, const transfer_rows *rows, size_t most)
+{
+    static const column columns[] = {{"kind", COLUMN_LEFT},     {"count", COLUMN_RIGHT},
+                                     {"bytes", COLUMN_RIGHT},   {"waited", COLUMN_RIGHT},
+                                     {"note", COLUMN_LEFT},     {"region", COLUMN_CUT_START},
+                                     {"site", COLUMN_CUT_START}};
+    SCOPED_TABLE(cells, columns);
+    SCOPED_TEXT(path);
+    double tick = clock_tick_ns();
+    for (size_t i = 0; i < rows->count && i < most; i++) {
+        const ledger_entry *row = &rows->items[i];
+        text_clear(&path);
+        path_print(&path, row->path);
+        table_cell(&cells, "%s", kind_name(row->kind));
+        table_cell(&cells, "%" PRIu64, row->count);
+        table_cell(&cells, "%s", row->kind == FERRY_WAIT ? "-" : label_bytes(row->bytes).string);
+        table_cell(&cells, "%s", label_duration((uint64_t)((double)row->ticks * tick)).string);
+        table_cell(&cells, "%s", note_of(row));
+        table_cell(&cells, "%s", text_string(&path));
+        table_cell(&cells, "%s:%d", row->site->file, row->site->line);
+    }
+    table_print(out, &cells);
+    if (most > 0 && rows->count > most)
+        text_add(out, "  ... and %zu smaller, which `--output detailed` lists\n", rows->count - most);
+}
+
+static void print_totals(text *out, const transfer_rows *rows)
+{
+    enum { WRAP_AFTER = 60 };
+    size_t line_start = out->bytes.count;
+    const char *separator = "Transfers:";
+    for (ferry_kinds kind = 1; kind & ALL_KINDS; kind <<= 1) {
+        uint64_t count = 0, bytes = 0;
+        for (size_t i = 0; i < rows->count; i++) {
+            count += rows->items[i].kind == kind ? rows->items[i].count : 0;
+            bytes += rows->items[i].kind == kind ? rows->items[i].bytes : 0;
+        }
+        if (count == 0)
+            continue;
+        text_add(out, "%s", separator);
+        if (out->bytes.count - line_start > WRAP_AFTER) {
+            line_start = out->bytes.count + 1;
+            text_add(out, "\n          ");
+        }
+        text_add(out, " %" PRIu64 " %s", count, kind_name(kind));
+        if (kind != FERRY_WAIT)
+            text_add(out, " (%s)", label_bytes(bytes).string);
+        separator = ",";
+    }
+    text_add(out, rows->count ? "\n" : "Transfers: none\n");
+}
+
+void ledger_view_print(text *out, const ledger_view *view, size_t most)
+{
+    print_totals(out, &view->rows);
+    transfer_rows_print(out, &view->rows, most);
+    if (view->unlisted)
+        text_add(out, "Memory ran out, so %" PRIu64 " more are not listed.\n", view->unlisted);
+    if (view->host_only)
+        text_add(out,
+                 "The host backend has no transfers to or from a device. FERRY_BACKEND=sim shows them.\n");
+}
+
+ferry_status ferry_counter_report(const ferry_counter *counter, FILE *to)
+{
+    REQUIRE(counter, "the counter is NULL");
+    SCOPED(ledger_view_free) ledger_view view = {0};
+    TRY(ledger_snapshot(&view, counter));
+    SCOPED_TEXT(out);
+    ledger_view_print(&out, &view, SIZE_MAX);
+    return text_write(&out, to);
+}

@@ -1,0 +1,52 @@
+#include "ledger/site.h"
+
+#include "base/map.h"
+#include "ledger/ledger.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { RECENT_SITES = 1024 };
+
+static map by_contents;
+
+/* Found by address, without a lock, and then checked by contents: a binding may reuse its buffers. */
+static const ferry_site *recent[RECENT_SITES];
+
+static bool same_site(const void *item, const void *key)
+{
+    const ferry_site *a = item, *b = key;
+    return a->line == b->line && strcmp(a->file, b->file) == 0 && strcmp(a->function, b->function) == 0;
+}
+
+static const ferry_site *find_or_add(const ferry_site *key)
+{
+    static const ferry_site unknown = {"?", "?", 0};
+    uint64_t hash = hash_string(hash_string((uint64_t)key->line, key->file), key->function);
+    LOCKED(&ledger_lock);
+    ferry_site *site = map_find(&by_contents, hash, same_site, key);
+    if (site)
+        return site;
+    site = malloc(sizeof *site + strlen(key->file) + strlen(key->function) + 2);
+    if (!site || !map_add(&by_contents, hash, site)) {
+        free(site);
+        return &unknown;
+    }
+    char *file = (char *)(site + 1), *function = stpcpy(file, key->file) + 1;
+    stpcpy(function, key->function);
+    *site = (ferry_site){file, function, key->line};
+    return site;
+}
+
+const ferry_site *site_intern(ferry_site site)
+{
+    site.file = site.file ? site.file : "?";
+    site.function = site.function ? site.function : "?";
+    const ferry_site **slot = &recent[hash_mix((uintptr_t)site.file, (uint64_t)site.line) % RECENT_SITES];
+    const ferry_site *known = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    if (!known || !same_site(known, &site)) {
+        known = find_or_add(&site);
+        __atomic_store_n(slot, known, __ATOMIC_RELEASE);
+    }
+    return known;
+}

@@ -1,0 +1,32 @@
+/* Beginning and ending regions: the half that is not inline. */
+#ifndef PROFILE_REGION_H
+#define PROFILE_REGION_H
+
+#include "profile/thread.h"
+
+/** The one hook through which the profiler waits for the devices. Set at start-up. */
+extern void (*profile_wait_for_devices)(void);
+
+/** Begin a region that is timed whatever the selection. It ends like any other. */
+void region_begin_timed(ferry_region region);
+
+/** The program's own regions that are open on this thread, on or off. */
+const region_path *region_open_path(void);
+
+/** Send this thread's regions to `recorder` from now on, or with NULL to the profile again, and return the
+ *  recorder so far. A thread that records must have been started. */
+region_recorder *region_record(region_recorder *recorder);
+
+/** Add a line for each kind of misuse so far, since a scoped region has nowhere to return it. */
+void describe_region_mistakes(text *out);
+
+static inline void region_scope_end(const ferry_region *region)
+{
+    (void)ferry_region_end(*region);
+}
+
+/** Open a registered region until the end of the block. */
+#define IN_REGION(region) \
+    FERRY_SCOPED_(region_scope_end, const ferry_region) = (ferry_region_begin(region), (region))
+
+#endif

@@ -1,0 +1,97 @@
+#include "profile/tree.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const tree_node *parent;
+    ferry_region region;
+} node_key;
+
+static bool same_node(const void *item, const void *key)
+{
+    const tree_node *node = item;
+    const node_key *wanted = key;
+    return node->parent == wanted->parent && node->path->region->handle == wanted->region;
+}
+
+static tree_node *node_at(const call_tree *tree, size_t index)
+{
+    return &tree->blocks.items[index / NODES_PER_BLOCK][index % NODES_PER_BLOCK];
+}
+
+static tree_node *add_node(call_tree *tree, ferry_region region, uint64_t hash)
+{
+    LOCKED(&profile_lock);
+    if (tree->node_count == tree->blocks.count * NODES_PER_BLOCK) {
+        tree_node *block = malloc(NODES_PER_BLOCK * sizeof *block);
+        if (!block || !LIST_ADD(&tree->blocks, block)) {
+            free(block);
+            return NULL;
+        }
+    }
+    tree_node *node = node_at(tree, tree->node_count);
+    *node =
+        (tree_node){.parent = tree->open, .path = path_extend(tree->open ? tree->open->path : NULL, region)};
+    if (!node->path || !map_add(&tree->by_parent, hash, node))
+        return NULL;
+    tree->node_count++;
+    return node;
+}
+
+tree_node *tree_find(call_tree *tree, ferry_region region)
+{
+    uint64_t hash = hash_mix(hash_mix(0, (uintptr_t)tree->open), (uint64_t)region);
+    tree_node *node = map_find(&tree->by_parent, hash, same_node, &(node_key){tree->open, region});
+    if (!node)
+        node = add_node(tree, region, hash);
+    if (LIST_RESERVE(&tree->latest, (size_t)region + 1))
+        tree->latest.items[region] = node;
+    return node;
+}
+
+bool tree_add_up(totals_by_path *totals, const call_tree *tree)
+{
+    if (!LIST_RESERVE(totals, path_count()))
+        return false;
+    totals->count = path_count();
+    uint64_t now = clock_ticks();
+    for (size_t i = 0; i < tree->node_count; i++) {
+        const tree_node *node = node_at(tree, i);
+        uint64_t calls = __atomic_load_n(&node->calls, __ATOMIC_RELAXED);
+        uint64_t ticks = __atomic_load_n(&node->ticks, __ATOMIC_ACQUIRE);
+        uint64_t started = __atomic_load_n(&node->started, __ATOMIC_RELAXED);
+        if (calls == 0)
+            continue;
+        if (started && started < now)
+            ticks += now - started;
+        path_totals *sum = &totals->items[node->path->index];
+        if (sum->threads++ == 0 || ticks < sum->least_ticks)
+            sum->least_ticks = ticks;
+        if (ticks > sum->most_ticks)
+            sum->most_ticks = ticks;
+        sum->calls += calls;
+        sum->ticks += ticks;
+        sum->unfinished += started != 0;
+    }
+    return true;
+}
+
+void tree_restart(call_tree *tree)
+{
+    uint64_t now = clock_ticks();
+    for (size_t i = 0; i < tree->node_count; i++) {
+        tree_node *node = node_at(tree, i);
+        node->calls = node->started != 0;
+        node->started = node->started ? now : 0;
+        node->ticks = 0;
+    }
+}
+
+void tree_free(call_tree *tree)
+{
+    for (size_t i = 0; i < tree->blocks.count; i++)
+        free(tree->blocks.items[i]);
+    free(tree->blocks.items);
+    free(tree->latest.items);
+    map_free(&tree->by_parent, NULL);
+}

@@ -1,0 +1,101 @@
+/* What `ferry info` prints: what this build and this machine can do, and why not the rest. */
+#include "backend/table.h"
+#include "base/clock.h"
+#include "base/settings.h"
+#include "base/text.h"
+
+#include <ferry/profile.h>
+#include <hwloc.h>
+
+static void add_line(text *out, const char *name, const char *state)
+{
+    text_add(out, "  %-8s ", name);
+    text_add_terminal(out, state);
+    text_add(out, "\n");
+}
+
+static void add_backend(text *out, int index)
+{
+    const backend *found;
+    int devices;
+    SCOPED_TEXT(line);
+    if (backend_load(&found, &devices, index) != FERRY_OK) {
+        text_add(&line, "unavailable: %s", ferry_last_error());
+        add_line(out, backend_names[index], text_string(&line));
+        return;
+    }
+    for (int ordinal = 0; ordinal < devices; ordinal++) {
+        device_info info;
+        text_clear(&line);
+        if (found->describe(&info, ordinal) == FERRY_OK)
+            text_add(&line, "%s, %s", info.name, label_bytes(info.memory_bytes).string);
+        else
+            text_add(&line, "unavailable: %s", ferry_last_error());
+        char name[32];
+        (void)snprintf(name, sizeof name, index == BACKEND_CUDA ? "%s:%d" : "%s", found->name, ordinal);
+        add_line(out, name, text_string(&line));
+    }
+}
+
+static void add_default(text *out)
+{
+    const char *variable = setting_text(SETTING_BACKEND);
+    const backend *chosen;
+    int ordinal;
+    SCOPED_TEXT(line);
+    text_add(&line, "%s (%s)",
+             backend_choose(&chosen, &ordinal, variable ? variable : "auto") == FERRY_OK ? chosen->name
+                                                                                         : ferry_last_error(),
+             variable ? "from FERRY_BACKEND" : "auto");
+    add_line(out, "default", text_string(&line));
+}
+
+static void add_topology(text *out)
+{
+    static const struct {
+        hwloc_obj_type_t type;
+        const char *name;
+    } levels[] = {{HWLOC_OBJ_PACKAGE, "package"},
+                  {HWLOC_OBJ_NUMANODE, "NUMA node"},
+                  {HWLOC_OBJ_CORE, "core"},
+                  {HWLOC_OBJ_PU, "hardware thread"}};
+    hwloc_topology_t topology;
+    if (hwloc_topology_init(&topology) != 0)
+        topology = NULL;
+    if (!topology || hwloc_topology_load(topology) != 0) {
+        add_line(out, "machine", "unavailable: hwloc cannot read it");
+    } else {
+        SCOPED_TEXT(line);
+        for (size_t i = 0; i < COUNT_OF(levels); i++) {
+            int count = hwloc_get_nbobjs_by_type(topology, levels[i].type);
+            text_add(&line, "%s%d %s%s", i ? ", " : "", count, levels[i].name, plural((uint64_t)count));
+        }
+        add_line(out, "machine", text_string(&line));
+        hwloc_bitmap_t bound = hwloc_bitmap_alloc();
+        char list[256];
+        if (bound && hwloc_get_cpubind(topology, bound, HWLOC_CPUBIND_PROCESS) == 0 &&
+            hwloc_bitmap_list_snprintf(list, sizeof list, bound) > 0)
+            text_add(out, "  %-8s may run on CPUs %s\n", "process", list);
+        hwloc_bitmap_free(bound);
+    }
+    if (topology)
+        hwloc_topology_destroy(topology);
+}
+
+ferry_status ferry_print_info(FILE *to)
+{
+    SCOPED_TEXT(out);
+    text_add(&out, "Ferry %s\n\nBackends\n", PACKAGE_VERSION);
+    for (int index = 0; index < BACKEND_COUNT; index++)
+        add_backend(&out, index);
+    add_default(&out);
+    text_add(&out, "\nTopology\n");
+    add_topology(&out);
+    text_add(&out, "\nFeatures\n");
+    add_line(&out, "CUDA", CUDA_SUMMARY);
+    add_line(&out, "NVTX", NVTX_SUMMARY);
+    add_line(&out, "clock",
+             clock_has_counter ? "the CPU's cycle counter"
+                               : "clock_gettime: the CPU has no invariant cycle counter");
+    return text_write(&out, to);
+}

@@ -1,0 +1,73 @@
+/* Start-up and fork: the only code that knows every layer, and ties them together. */
+#include "array/gate.h"
+#include "backend/sim/sim.h"
+#include "base/settings.h"
+#include "host/kernels.h"
+#include "ledger/guard.h"
+#include "ledger/ledger.h"
+#include "profile/region.h"
+#include "runtime/exit.h"
+
+/* In the order in which they may be taken. */
+static pthread_mutex_t *const locks[] = {&array_lock, &sim_lock, &profile_lock, &ledger_lock};
+
+static void lock_all(void)
+{
+    for (size_t i = 0; i < COUNT_OF(locks); i++)
+        pthread_mutex_lock(locks[i]);
+}
+
+static void unlock_all(void)
+{
+    for (size_t i = COUNT_OF(locks); i-- > 0;)
+        pthread_mutex_unlock(locks[i]);
+}
+
+/* The child starts from nothing, so that nothing is counted twice. */
+static void start_child(void)
+{
+    clock_restart();
+    threads_after_fork();
+    ledger_after_fork();
+    host_after_fork();
+    exit_report_after_fork();
+    unlock_all();
+}
+
+/* A wrong setting is named and then ignored: it is no reason to stop a simulation. */
+static bool switch_is_on(setting_id id)
+{
+    uint64_t on = 0;
+    if (setting_read(&on, id) != FERRY_OK)
+        complain("%s", ferry_last_error());
+    return on;
+}
+
+static void apply_text(setting_id id, ferry_status (*apply)(const char *))
+{
+    if (setting_text(id) && apply(setting_text(id)) != FERRY_OK)
+        complain("%s: %s", settings[id].variable, ferry_last_error());
+}
+
+static const region_watcher watcher = {guards_want, guards_enter, guards_leave};
+
+__attribute__((constructor)) static void start(void)
+{
+    clock_start();
+    profile_wait_for_devices = transfer_wait_for_devices;
+    profile_watcher = &watcher;
+    transfer_start();
+    storage_start();
+    /* The others are registered on first use; these make their tags known to a selection. */
+    region_register_built_in("ferry.kernel.add", "ferry.kernel");
+    region_register_built_in("ferry.solver.cg", "ferry.solver");
+
+    (void)ferry_set_region_flags((switch_is_on(SETTING_SYNC_BEGIN) ? FERRY_SYNC_BEGIN : 0) |
+                                 (switch_is_on(SETTING_SYNC_END) ? FERRY_SYNC_END : 0) |
+                                 (switch_is_on(SETTING_SHAPES) ? FERRY_NAME_SHAPES : 0));
+    apply_text(SETTING_ENABLE_TAGS, ferry_enable_tags);
+    apply_text(SETTING_GUARD, guards_configure);
+    guards_trap(switch_is_on(SETTING_TRAP));
+    exit_report_start();
+    (void)pthread_atfork(lock_all, unlock_all, start_child);
+}
