@@ -1,0 +1,75 @@
+/* Arrays, counters, profiles and commands that last until the test ends. */
+#ifndef TESTS_SUPPORT_FIXTURES_H
+#define TESTS_SUPPORT_FIXTURES_H
+
+#include "support/harness.h"
+
+#include <jansson.h>
+
+#define SHAPE(...) (int)COUNT_OF(((int64_t[]){__VA_ARGS__})), ((int64_t[]){__VA_ARGS__})
+#define VECTOR(dtype, ...) \
+    array_of(dtype, SHAPE(COUNT_OF(((double[]){__VA_ARGS__}))), (double[]){__VA_ARGS__})
+#define VALUES(array, ...) \
+    expect_values(__FILE__, __LINE__, array, COUNT_OF(((double[]){__VA_ARGS__})), (double[]){__VA_ARGS__})
+
+enum { DTYPES = 7 };
+bool is_float(ferry_dtype dtype);
+bool is_signed(ferry_dtype dtype);
+size_t bytes_of(ferry_dtype dtype);
+double element_at(ferry_dtype dtype, const void *data, int64_t i);
+void set_element(ferry_dtype dtype, void *data, int64_t i, double value);
+
+ferry_array *kept(ferry_array *array);
+ferry_array *zeros(ferry_dtype dtype, int ndim, const int64_t *shape);
+ferry_array *array_of(ferry_dtype dtype, int ndim, const int64_t *shape, const double *values);
+double *random_reals(int64_t count);
+void *bytes_in(const ferry_array *array);
+double *values_of(const ferry_array *array);
+double item_of(const ferry_array *array);
+void expect_values(const char *file, int line, const ferry_array *array, size_t count,
+                   const double *expected);
+
+/** Another stream of the test's context, or a context on a named backend. */
+ferry_context *another_stream(void);
+ferry_context *context_on(const char *backend);
+
+uint64_t allocations(void);
+
+enum { ALL_KINDS = 31, ALL_COPIES = ALL_KINDS & ~FERRY_WAIT };
+ferry_counter *counter(void);
+ferry_transfer_row row_at(const ferry_counter *counted, size_t index);
+/** What a function writes to a stream. */
+char *report_of(const ferry_counter *counted);
+char *profile_text(ferry_output output);
+
+json_t *parse_json(const char *text);
+json_t *load_json(const char *path);
+json_t *profile_now(void);
+/** The row whose path, joined by "/", is `path`, or NULL. */
+json_t *region_row(json_t *profile, const char *path);
+double number_in(json_t *object, const char *key);
+const char *string_in(json_t *object, const char *key);
+/** 0 for a path that has no row. */
+double calls_of(json_t *profile, const char *path);
+
+void write_file(const char *path, const char *contents);
+char *read_file(const char *path);
+
+typedef struct {
+    int status; /* 128 and the signal, if one ended it */
+    char *out, *err;
+} outcome;
+
+/** Run a shell command, in which `ferry` is the built command and $SELF this program. */
+outcome shell(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
+#define SUCCEEDS(...) succeeded(__FILE__, __LINE__, shell(__VA_ARGS__))
+outcome succeeded(const char *file, int line, outcome result);
+
+int occurrences(const char *text, const char *part);
+size_t widest_line(const char *text);
+
+double seconds(void);
+/** Stay busy for at least this long. */
+void spin(double duration);
+
+#endif

@@ -1,0 +1,222 @@
+#include "support/harness.h"
+
+#include <stdarg.h>
+#include <unistd.h>
+
+enum { MOST_TESTS = 512, MOST_HELD = 1 << 16, EXIT_SKIP = 77 };
+
+static struct {
+    const char *file, *name;
+    void (*function)(void);
+} tests[MOST_TESTS];
+static int test_count, skipped;
+
+static struct {
+    void *thing;
+    void (*release)(void *);
+} held[MOST_HELD];
+static int held_count;
+
+static bool in_scenario;
+static uint64_t random_state;
+
+ferry_context *ctx;
+
+void harness_add(const char *file, const char *name, void (*function)(void))
+{
+    if (test_count == MOST_TESTS)
+        abort();
+    tests[test_count].file = file ? strstr(file, "tests/") : NULL;
+    tests[test_count].name = name;
+    tests[test_count++].function = function;
+}
+
+void open_context(void)
+{
+    FERRY_CHECK(ferry_open(&ctx, NULL));
+}
+
+bool on_backend(const char *name)
+{
+    return strcmp(ferry_backend_name(ctx), name) == 0;
+}
+
+ferry_kinds kind_here(ferry_kinds on_a_device)
+{
+    return on_backend("host") ? FERRY_HOST_COPY : on_a_device;
+}
+
+void harness_skip(const char *why)
+{
+    printf("skipped (%s); ", why);
+    skipped++;
+}
+
+void harness_pass(void)
+{
+    if (!in_scenario)
+        CU_PASS("");
+}
+
+void harness_fail(const char *file, int line, const char *pattern, ...)
+{
+    char message[8192];
+    va_list arguments;
+    va_start(arguments, pattern);
+    (void)vsnprintf(message, sizeof message, pattern, arguments);
+    va_end(arguments);
+    if (!in_scenario)
+        CU_assertImplementation(CU_FALSE, (unsigned)line, message, file, "", CU_TRUE);
+    (void)fprintf(stderr, "%s:%d: %s\n", file, line, message);
+    _exit(99);
+}
+
+void harness_near(const char *file, int line, const char *what, double actual, double expected,
+                  double relative)
+{
+    if (actual == expected || (isnan(actual) && isnan(expected)) ||
+        fabs(actual - expected) <= relative * fabs(expected))
+        harness_pass();
+    else
+        harness_fail(file, line, "%s is %.17g, not %.17g (last error: %s)", what, actual, expected,
+                     ferry_last_error());
+}
+
+void harness_contains(const char *file, int line, const char *text, const char *part, bool wanted)
+{
+    if (text && (strstr(text, part) != NULL) == wanted)
+        harness_pass();
+    else
+        harness_fail(file, line, "\"%s\" is %s:\n%s", part, wanted ? "missing from" : "in",
+                     text ? text : "NULL");
+}
+
+void *until_end(void *thing, void (*release)(void *))
+{
+    if (held_count == MOST_HELD)
+        abort();
+    held[held_count].thing = thing;
+    held[held_count++].release = release;
+    return thing;
+}
+
+void release_all(void)
+{
+    while (held_count-- > 0)
+        held[held_count].release(held[held_count].thing);
+    held_count = 0;
+}
+
+void *scratch(size_t bytes)
+{
+    void *memory = calloc(1, bytes + 1);
+    if (!memory)
+        abort();
+    return until_end(memory, free);
+}
+
+char *format(const char *pattern, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, pattern);
+    if (vasprintf(&text, pattern, arguments) < 0)
+        abort();
+    va_end(arguments);
+    return until_end(text, free);
+}
+
+uint64_t random_bits(void)
+{
+    uint64_t z = random_state += 0x9E3779B97F4A7C15U;
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9U;
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EBU;
+    return z ^ (z >> 31);
+}
+
+int64_t random_below(int64_t limit)
+{
+    return limit > 0 ? (int64_t)(random_bits() % (uint64_t)limit) : 0;
+}
+
+double random_real(void)
+{
+    return (double)(random_bits() >> 11) * 0x1p-52 - 1;
+}
+
+static void set_up(void)
+{
+    random_state = 2026;
+    open_context();
+}
+
+static void tear_down(void)
+{
+    while (ferry_guard_pop() == FERRY_OK)
+        continue;
+    (void)ferry_capture_end(NULL, ctx);
+    release_all();
+    ferry_close(ctx);
+    FERRY_CHECK(ferry_enable_tags(""));
+    FERRY_CHECK(ferry_set_region_flags(0));
+}
+
+static int run_tests(const char *only)
+{
+    if (CU_initialize_registry() != CUE_SUCCESS)
+        return EXIT_FAILURE;
+    for (int i = 0; i < test_count; i++) {
+        if (!tests[i].file || (only && !strstr(tests[i].file, only) && !strstr(tests[i].name, only)))
+            continue;
+        CU_pSuite suite = CU_get_suite(tests[i].file);
+        if (!suite)
+            suite = CU_add_suite_with_setup_and_teardown(tests[i].file, NULL, NULL, set_up, tear_down);
+        CU_add_test(suite, tests[i].name, tests[i].function);
+    }
+    CU_basic_set_mode(CU_BRM_VERBOSE);
+    CU_basic_run_tests();
+    unsigned ran = CU_get_number_of_tests_run(), failed = CU_get_number_of_tests_failed();
+    printf("%s: %u passed, %u failed, %d skipped\n", getenv("FERRY_BACKEND"),
+           ran - failed - (unsigned)skipped, failed, skipped);
+    CU_cleanup_registry();
+    return failed || !ran ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* Tests and their commands run in a folder of their own, and find the programs through the environment. */
+static int run_suite(const char *only)
+{
+    static char folder[] = "/tmp/ferry-test-XXXXXX";
+    char *self = realpath("/proc/self/exe", NULL), *build = realpath(".", NULL);
+    if (!self || !build || !mkdtemp(folder) || chdir(folder) != 0)
+        abort();
+    setenv("SELF", self, 1);
+    setenv("BUILD", build, 0);
+    free(self);
+    free(build);
+    int status = run_tests(only);
+    return system(format("rm -rf %s", folder)) == 0 ? status : EXIT_FAILURE; // NOLINT(cert-env33-c)
+}
+
+/** With no argument runs all tests; with one, that scenario, or the tests whose file or name contains it. */
+int main(int argc, char **argv)
+{
+    for (int i = 0; argc > 1 && i < test_count; i++)
+        if (!tests[i].file && strcmp(tests[i].name, argv[1]) == 0) {
+            in_scenario = true;
+            tests[i].function();
+            release_all();
+            ferry_close(ctx);
+            return EXIT_SUCCESS;
+        }
+    (void)setvbuf(stdout, NULL, _IONBF, 0);
+    setenv("FERRY_BACKEND", "host", 0);
+    if (ferry_open(&ctx, NULL) != FERRY_OK) {
+        printf("SKIPPED: %s\n", ferry_last_error());
+        return EXIT_SKIP;
+    }
+    ferry_close(ctx);
+    int status = run_suite(argv[1]);
+    release_all();
+    (void)!freopen("/dev/null", "w", stderr); /* tests turned tags on, which asks for a profile at exit */
+    return status;
+}

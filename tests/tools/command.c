@@ -1,0 +1,55 @@
+#include "support/fixtures.h"
+
+TEST("ferry run leaves the program's input, output, signals and exit status alone")
+{
+    CONTAINS(SUCCEEDS("echo in | ferry run -- sh -c 'cat; echo \"$0\"' --save").out, "in\n--save\n");
+    EQUAL(shell("ferry run sh -c 'exit 42'").status, 42);
+    EQUAL(shell("ferry run -- sh -c 'kill -TERM $$'").status, 128 + 15);
+    EQUAL(shell("ferry run -- ./no-such-program").status, 127);
+}
+
+TEST("each flag sets its variable, and tags default to all")
+{
+    const char *set =
+        SUCCEEDS("FERRY_ENABLE_TAGS=old ferry run --backend=sim --enable-tag a --enable-tag -b -o brief "
+                 "--save x.json --sync-begin --sync-end=0 -- env")
+            .out;
+    static const char *const expected[] = {"FERRY_BACKEND=sim\n",  "FERRY_ENABLE_TAGS=a,-b\n",
+                                           "FERRY_OUTPUT=brief\n", "FERRY_SAVE=x.json\n",
+                                           "FERRY_SYNC_BEGIN=1\n", "FERRY_SYNC_END=0\n"};
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        CONTAINS(set, expected[i]);
+    CONTAINS(SUCCEEDS("ferry run -- env").out, "FERRY_ENABLE_TAGS=*\n");
+}
+
+TEST("a wrong command line is refused before the program runs")
+{
+    static const char *const cases[][2] = {{"run --enable-tags a -- true", "the nearest is --enable-tag"},
+                                           {"run -o loud -- true", "--output: \"loud\""},
+                                           {"run --backend gpu -- true", "\"gpu\" is not a backend"},
+                                           {"run --sim-memory 2XB -- true", "not a size"},
+                                           {"run --save -- true", "--save needs a value"},
+                                           {"run --", "name a program"},
+                                           {"walk", "not a command"},
+                                           {"", "Usage"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        outcome result = shell("ferry %s", cases[i][0]);
+        EQUAL(result.status, 2);
+        CONTAINS(result.err, cases[i][1]);
+    }
+}
+
+TEST("help, version and info describe this build")
+{
+    CHECK(widest_line(SUCCEEDS("ferry --help").out) <= 100);
+    CONTAINS(SUCCEEDS("ferry run --help").out, "FERRY_ENABLE_TAGS");
+    CONTAINS(SUCCEEDS("ferry --version").out, ferry_version());
+    const char *info =
+        SUCCEEDS(
+            "HWLOC_SYNTHETIC='pack:2 numa:2 core:3 pu:2' FERRY_SAVE=info.json ferry info && ! ls info.json")
+            .out;
+    CONTAINS(info, "2 packages, 4 NUMA nodes, 12 cores, 24 hardware threads");
+    CONTAINS(info, format("default  %s", ferry_backend_name(ctx)));
+    SUCCEEDS(
+        "CUDA_VISIBLE_DEVICES= ferry info | grep -E 'cuda +unavailable: .*(driver|device|without CUDA)'");
+}
