@@ -1,5 +1,18 @@
-noinst_PROGRAMS += examples/solve
-examples_solve_SOURCES = examples/solve.c
+# Examples see only the public headers, and run from the build tree.
+noinst_PROGRAMS += examples/solve examples/relax examples/relax-planted examples/plain-cuda
+EXTRA_DIST += examples/relax.budget
+LDADD = libferry.la -lm
+
 examples_solve_CPPFLAGS = $(PUBLIC_CPPFLAGS)
-examples_solve_LDADD = libferry.la -lm
 examples_solve_LDFLAGS = -no-install
+
+examples_relax_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+examples_relax_LDFLAGS = -no-install
+
+examples_relax_planted_SOURCES = examples/relax.c
+examples_relax_planted_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DPLANTED_DOWNLOAD
+examples_relax_planted_LDFLAGS = -no-install
+
+examples_plain_cuda_SOURCES = examples/plain_cuda.c
+examples_plain_cuda_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DFERRY_NO_CUDA_HEADERS
+examples_plain_cuda_LDFLAGS = -no-install

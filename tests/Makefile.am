@@ -7,7 +7,8 @@ check-local:
 endif
 
 tests_suite_SOURCES = \
-    tests/array/context.c tests/array/copy.c tests/examples/solve.c tests/ledger/counter.c \
+    tests/array/context.c tests/array/copy.c tests/array/graph.c tests/array/pointer.c tests/examples/solve.c \
+    tests/ledger/budget.c tests/ledger/counter.c tests/ledger/guard.c tests/ledger/model.c tests/ledger/waste.c \
     tests/profile/disabled.c tests/profile/region.c tests/profile/selection.c tests/runtime/exit.c \
     tests/solver/csr.c tests/solver/matrix_market.c tests/solver/solver.c tests/support/fixtures.c \
     tests/support/fixtures.h tests/support/harness.c tests/support/harness.h tests/support/matrices.c \

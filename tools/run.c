@@ -101,6 +101,14 @@ static ferry_status mark_run(void)
     return FERRY_OK;
 }
 
+int become(char **program)
+{
+    execvp(*program, program);
+    int failure = errno;
+    complain("cannot run %s: %s", *program, strerror(failure));
+    return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
 int command_run(int argc, char **argv)
 {
     char **program = argv + 1;
@@ -112,8 +120,6 @@ int command_run(int argc, char **argv)
         complain("%s", ferry_last_error());
         return EXIT_USAGE;
     }
-    execvp(*program, program);
-    int error = errno;
-    complain("cannot run %s: %s", *program, strerror(error));
-    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    return setting_text(SETTING_BUDGET) || setting_text(SETTING_WRITE_BUDGET) ? supervise(program)
+                                                                              : become(program);
 }

@@ -43,6 +43,13 @@ FERRY_API ferry_status ferry_to_device_at(ferry_site site, ferry_array *dst, con
 #define ferry_to_host(...) ferry_to_host_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_to_host_at(ferry_site site, void *dst, const ferry_array *src, size_t bytes);
 
+/** Queue the download on `ctx`, a context of the array's device, and return. The values have arrived after
+ *  the next wait for `ctx`. On a stream of its own it overlaps with compute, and later writes to `src` follow
+ *  it. If `dst` is not pinned (ferry_malloc_pinned), the call waits, and its entry is marked may_block. */
+#define ferry_to_host_async(...) ferry_to_host_async_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_to_host_async_at(ferry_site site, void *dst, const ferry_array *src,
+                                              size_t bytes, ferry_context *ctx);
+
 /** The value of an array of one element, waiting as ferry_to_host does. One FERRY_TO_HOST entry. */
 #define ferry_item(...) ferry_item_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_item_at(ferry_site site, double *out, const ferry_array *one_element);

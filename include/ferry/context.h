@@ -7,7 +7,8 @@
 typedef struct ferry_context ferry_context;
 
 /** Open "host", "sim", "cuda", "cuda:N" or "auto". NULL reads FERRY_BACKEND, else means "auto", which
- *  takes CUDA where a device answers and the host otherwise. Naming "cuda" without one is an error. */
+ *  takes CUDA where a device answers and the host otherwise. Naming "cuda" without one is an error.
+ *  Without a number, the device is the thread's current one: 0, unless the program called cudaSetDevice. */
 FERRY_API ferry_status ferry_open(ferry_context **out, const char *backend);
 
 /** Open another queue on the parent's device and memory pool. An operation runs on its output's queue,
@@ -25,6 +26,10 @@ FERRY_API const char *ferry_backend_name(const ferry_context *ctx);
  *  One FERRY_WAIT entry, except on the host backend. */
 #define ferry_sync(...) ferry_sync_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_sync_at(ferry_site site, ferry_context *ctx);
+
+/** The same, but wait for every stream of the context's device, the program's own too. */
+#define ferry_sync_device(...) ferry_sync_device_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_sync_device_at(ferry_site site, ferry_context *ctx);
 
 /** What Ferry has taken of a device's memory, over all its contexts, workspaces included. */
 typedef struct {

@@ -3,11 +3,14 @@
 #define FERRY_FERRY_H
 
 #include <ferry/array.h>
+#include <ferry/assertion.h>
 #include <ferry/context.h>
 #include <ferry/elementwise.h>
 #include <ferry/graph.h>
 #include <ferry/guard.h>
 #include <ferry/ledger.h>
+#include <ferry/memory.h>
+#include <ferry/mirror.h>
 #include <ferry/nvtx.h>
 #include <ferry/profile.h>
 #include <ferry/reduction.h>

@@ -15,6 +15,7 @@ enum {
     FERRY_DEVICE_COPY = 4,
     FERRY_HOST_COPY = 8,
     FERRY_WAIT = 16,
+    FERRY_ALL_COPIES = FERRY_TO_DEVICE | FERRY_TO_HOST | FERRY_DEVICE_COPY | FERRY_HOST_COPY,
 };
 /** One or more of the bits above, and never 0. */
 typedef uint32_t ferry_kinds;

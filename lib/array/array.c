@@ -108,7 +108,7 @@ bool arrays_same_shape(const ferry_array *a, const ferry_array *b)
     return a->ndim == b->ndim && memcmp(a->shape, b->shape, (size_t)a->ndim * sizeof *a->shape) == 0;
 }
 
-static range byte_range(const ferry_array *a)
+range array_byte_range(const ferry_array *a)
 {
     int64_t bytes = element_bytes(a->dtype);
     range covered = {(intptr_t)a->data, (intptr_t)a->data + bytes};
@@ -130,7 +130,7 @@ static int64_t common_step(int64_t step, const ferry_array *a)
 
 bool arrays_overlap(const ferry_array *a, const ferry_array *b)
 {
-    range first = byte_range(a), second = byte_range(b);
+    range first = array_byte_range(a), second = array_byte_range(b);
     if (first.last <= second.first || second.last <= first.first || array_size(a) == 0 || array_size(b) == 0)
         return false;
     int64_t bytes = element_bytes(a->dtype), step = common_step(common_step(0, a), b);

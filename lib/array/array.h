@@ -55,6 +55,9 @@ extent array_extent(const ferry_array *a);
 bool array_is_packed(const ferry_array *a);
 bool arrays_same_shape(const ferry_array *a, const ferry_array *b);
 
+/** The addresses from the lowest element to just past the highest. */
+range array_byte_range(const ferry_array *a);
+
 /** Whether they may share an element. Interleaved columns of one array are seen not to. */
 bool arrays_overlap(const ferry_array *a, const ferry_array *b);
 

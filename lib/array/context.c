@@ -3,9 +3,10 @@
 #include "array/gate.h"
 #include "array/storage.h"
 #include "backend/table.h"
-#include "base/settings.h"
+
 #include "ledger/ledger.h"
 
+#include <ferry/memory.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -51,12 +52,9 @@ ferry_status ferry_open(ferry_context **out, const char *name)
 {
     REQUIRE(out, "the place for the context is NULL");
     *out = NULL;
-    const char *variable = name ? NULL : setting_text(SETTING_BACKEND);
-    name = name ? name : variable;
     const backend *on;
     int ordinal;
-    ferry_status status = backend_choose(&on, &ordinal, name ? name : "auto");
-    REQUIRE_OR(status, status == FERRY_OK, "%s%s", variable ? "FERRY_BACKEND: " : "", ferry_last_error());
+    TRY(backend_choose(&on, &ordinal, name));
     return context_open(out, on, ordinal, NULL);
 }
 
@@ -66,6 +64,19 @@ ferry_status ferry_open_stream(ferry_context **out, ferry_context *parent)
     *out = NULL;
     REQUIRE(parent, "the parent context is NULL");
     return context_open(out, parent->backend, parent->device->ordinal, NULL);
+}
+
+ferry_status ferry_adopt_stream(ferry_context **out, ferry_context *parent, void *stream)
+{
+    REQUIRE(out, "the place for the context is NULL");
+    *out = NULL;
+    REQUIRE(parent, "the parent context is NULL");
+    return context_open(out, parent->backend, parent->device->ordinal, &stream);
+}
+
+void *ferry_stream(const ferry_context *ctx)
+{
+    return ctx ? ctx->backend->native_stream(ctx->stream) : NULL;
 }
 
 ferry_context *context_retain(ferry_context *ctx)
@@ -100,7 +111,13 @@ const char *ferry_backend_name(const ferry_context *ctx)
 ferry_status ferry_sync_at(ferry_site site, ferry_context *ctx)
 {
     REQUIRE(ctx, "the context is NULL");
-    return transfer_wait(site, ctx, FERRY_REASON_USER);
+    return transfer_wait(site, ctx, false);
+}
+
+ferry_status ferry_sync_device_at(ferry_site site, ferry_context *ctx)
+{
+    REQUIRE(ctx, "the context is NULL");
+    return transfer_wait(site, ctx, true);
 }
 
 ferry_status context_take_fault(ferry_context *ctx)

@@ -2,6 +2,8 @@
 
 #include "array/gate.h"
 #include "array/map.h"
+#include "array/pointer.h"
+#include "ledger/waste.h"
 
 #include <inttypes.h>
 
@@ -18,7 +20,10 @@ static ferry_status upload(ferry_site site, const ferry_array *array, const void
     transfer_request request = {site,
                                 FERRY_REASON_USER,
                                 {packed.data, data, array_bytes(&dst), FERRY_TO_DEVICE, true},
-                                .fills_new_memory = is_new};
+                                .fills_new_memory = is_new,
+                                .through_temporary = packed.data != dst.data};
+    if (finds_waste && request.through_temporary) /* so that the upload is compared with what it replaces */
+        TRY(map_convert(&op, &packed, &dst));
     TRY(transfer_copy(op.ctx, &request));
     return operation_commit(&op, &dst, &packed);
 }
@@ -32,6 +37,7 @@ static ferry_status download(ferry_context *ctx, transfer_request request, const
     TRY(operation_uses(&op, &src, USE_READ, "the array"));
     TRY(operation_input(&op, &packed, &src));
     operation_close_region(&op);
+    request.through_temporary = packed.data != src.data;
     request.copy.from = packed.data;
     request.copy.bytes = array_bytes(&src);
     request.copy.direction = FERRY_TO_HOST;
@@ -70,6 +76,21 @@ ferry_status ferry_to_host_at(ferry_site site, void *dst, const ferry_array *src
 {
     TRY(check_buffer(src, dst, bytes));
     return array_download(site, FERRY_REASON_USER, dst, src);
+}
+
+ferry_status ferry_to_host_async_at(ferry_site site, void *dst, const ferry_array *src, size_t bytes,
+                                    ferry_context *ctx)
+{
+    TRY(check_buffer(src, dst, bytes));
+    REQUIRE(ctx, "the context is NULL");
+    memory_kind kind = MEMORY_PINNED;
+    if (bytes > 0)
+        TRY(pointer_use(&kind, ctx, dst, bytes, "the buffer"));
+    REQUIRE(kind != MEMORY_DEVICE, "the buffer is device memory");
+    bool pageable = kind == MEMORY_PAGEABLE;
+    return download(
+        ctx, (transfer_request){site, FERRY_REASON_USER, {dst, .blocking = pageable}, .may_block = pageable},
+        src);
 }
 
 ferry_status ferry_item_at(ferry_site site, double *out, const ferry_array *one_element)

@@ -12,7 +12,9 @@ typedef struct {
     ledger_entry entry;
     const kernel_call *kernel;
     const copy_call *copy;
-    bool fills_new_memory;
+    bool fills_new_memory; /* these two help to tell wasted copies */
+    bool through_temporary;
+    bool whole_device; /* a wait for all of the device's streams */
 } work;
 
 /* The transfer gate: the only code that calls a backend's copy or wait. It admits, executes and records. */
@@ -27,10 +29,12 @@ typedef struct {
     const kernel_call *kernel;
     bool may_block;
     bool fills_new_memory;
+    bool through_temporary;
 } transfer_request;
 ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request);
 
-ferry_status transfer_wait(ferry_site site, ferry_context *ctx, ferry_reasons reason);
+/** Wait for the context's queue, or for all of its device's. */
+ferry_status transfer_wait(ferry_site site, ferry_context *ctx, bool whole_device);
 
 /** The profiler's waits, for all streams of one device or of every device. They are not counted. */
 ferry_status transfer_wait_for_device(const device *which);

@@ -4,7 +4,11 @@
 #include "ledger/guard.h"
 #include "ledger/ledger.h"
 #include "ledger/site.h"
+#include "ledger/waste.h"
 #include "profile/region.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 static ferry_region regions[KIND_COUNT];
 
@@ -38,6 +42,8 @@ ferry_status transfer_execute(const work *item)
     const ferry_context *ctx = item->ctx;
     if (item->kernel)
         return launch_execute(item);
+    if (item->whole_device)
+        return explain(transfer_wait_for_device(ctx->device), ctx);
     return explain(item->copy ? ctx->backend->transfer_gate.copy(ctx->stream, item->copy)
                               : ctx->backend->transfer_gate.wait(ctx->stream),
                    ctx);
@@ -51,16 +57,61 @@ void transfer_record(const work *item, uint64_t ticks)
     ledger_record(&entry);
 }
 
-static ferry_status pass(work *item, ferry_region region)
+static ferry_status execute_timed(work *item)
 {
-    if (item->entry.reason == REASON_PROFILER)
-        return transfer_execute(item);
-    item->entry.path = region_open_path();
-    TRY(guard_admit(&item->entry));
-    IN_REGION(region);
     uint64_t start = clock_ticks();
     TRY(transfer_execute(item));
     item->entry.ticks = clock_ticks_since(start);
+    return FERRY_OK;
+}
+
+/* The device is asked, since kernels that Ferry never sees may have written there. */
+static bool device_already_holds(const work *upload)
+{
+    const copy_call *copy = upload->copy;
+    void *held = malloc(copy->bytes);
+    work peek = {upload->ctx,
+                 {.reason = REASON_PROFILER},
+                 .copy = &(copy_call){held, copy->to, copy->bytes, FERRY_TO_HOST, true}};
+    bool same = held && transfer_execute(&peek) == FERRY_OK && memcmp(held, copy->from, copy->bytes) == 0;
+    free(held);
+    return same;
+}
+
+/* The profiler's waits on both sides make the time that of the copy alone, and its contents readable. */
+static ferry_status execute_examined(work *item)
+{
+    const copy_call *copy = item->copy;
+    bool uploads = copy->direction == FERRY_TO_DEVICE;
+    const void *on_device = uploads ? copy->to : copy->from;
+    examined_copy examined = {.host = uploads ? copy->from : copy->to,
+                              .device = item->through_temporary ? NULL : on_device,
+                              .fills_new_memory = item->fills_new_memory};
+    const work wait = {item->ctx, {.reason = REASON_PROFILER}};
+    TRY(transfer_execute(&wait));
+    if (uploads) {
+        examined.contents = hash_contents(copy->from, copy->bytes);
+        examined.changed_nothing =
+            !item->fills_new_memory && waste_has_seen(examined.contents) && device_already_holds(item);
+    }
+    uint64_t start = clock_ticks();
+    TRY(transfer_execute(item));
+    TRY(transfer_execute(&wait));
+    item->entry.ticks = clock_ticks_since(start);
+    if (!uploads)
+        examined.contents = hash_contents(copy->to, copy->bytes);
+    waste_examine(&item->entry, &examined);
+    return FERRY_OK;
+}
+
+static ferry_status pass(work *item, ferry_region region)
+{
+    item->entry.path = region_open_path();
+    TRY(guard_admit(&item->entry));
+    IN_REGION(region);
+    bool examines = finds_waste && (item->entry.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) &&
+                    item->entry.reason == FERRY_REASON_USER;
+    TRY(examines ? execute_examined(item) : execute_timed(item));
     ledger_record(&item->entry);
     return FERRY_OK;
 }
@@ -77,26 +128,28 @@ ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request)
                   request->may_block, .count = 1, .bytes = copy->bytes},
                  request->kernel,
                  copy,
-                 request->fills_new_memory};
+                 request->fills_new_memory,
+                 request->through_temporary};
     if (ctx->capture) {
         IN_REGION(region_of(copy->direction));
         return capture_add(ctx->capture, &item);
     }
     TRY(pass(&item, region_of(copy->direction)));
-    bool waited = copy->blocking && copy->direction == FERRY_TO_HOST && request->reason != REASON_PROFILER;
-    return waited ? context_take_fault(ctx) : FERRY_OK;
+    return copy->blocking && copy->direction == FERRY_TO_HOST ? context_take_fault(ctx) : FERRY_OK;
 }
 
-ferry_status transfer_wait(ferry_site site, ferry_context *ctx, ferry_reasons reason)
+ferry_status transfer_wait(ferry_site site, ferry_context *ctx, bool whole_device)
 {
     TRY(capture_allows_blocking(ctx, "a wait"));
     if (ctx->backend->is_device) {
-        work item = {ctx, {site_intern(site), NULL, FERRY_WAIT, reason, .count = 1}};
+        work item = {ctx,
+                     {site_intern(site), NULL, FERRY_WAIT, FERRY_REASON_USER, .count = 1},
+                     .whole_device = whole_device};
         TRY(pass(&item, region_of(FERRY_WAIT)));
     } else {
         IN_REGION(region_of(FERRY_WAIT)); /* no entry, but the same tree on every backend */
     }
-    return reason == REASON_PROFILER ? FERRY_OK : context_take_fault(ctx);
+    return context_take_fault(ctx);
 }
 
 ferry_status transfer_wait_for_device(const device *which)

@@ -37,6 +37,8 @@ typedef struct {
     /** Fails, saying why, if there is none. */
     ferry_status (*count_devices)(int *count);
     ferry_status (*describe)(device_info *out, int device);
+    /** The one that the program chose for this thread. NULL where there is only one. */
+    int (*current_device)(void);
 
     /** With `adopted`, use the stream that it points to, which stays the user's. */
     ferry_status (*open_stream)(backend_stream **out, int device, void *const *adopted);

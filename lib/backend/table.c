@@ -3,6 +3,7 @@
 #include "backend/host/host.h"
 #include "backend/sim/sim.h"
 #include "base/lock.h"
+#include "base/settings.h"
 #include "base/text.h"
 #include "host/kernels.h"
 
@@ -63,7 +64,7 @@ ferry_status backend_load(const backend **out, int *devices, int index)
     return (*out)->count_devices(devices);
 }
 
-ferry_status backend_choose(const backend **out, int *device, const char *name)
+static ferry_status choose_named(const backend **out, int *device, const char *name)
 {
     int index, devices;
     uint64_t wanted;
@@ -75,6 +76,16 @@ ferry_status backend_choose(const backend **out, int *device, const char *name)
                ferry_last_error());
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, wanted < (uint64_t)devices,
                "there is no %s: this process sees %d device%s", name, devices, plural((uint64_t)devices));
-    *device = (int)wanted;
+    *device = strchr(name, ':') || !(*out)->current_device ? (int)wanted : (*out)->current_device();
+    return FERRY_OK;
+}
+
+ferry_status backend_choose(const backend **out, int *device, const char *name)
+{
+    const char *variable = setting_text(SETTING_BACKEND);
+    if (name || !variable)
+        return choose_named(out, device, name ? name : "auto");
+    ferry_status status = choose_named(out, device, variable);
+    REQUIRE_OR(status, status == FERRY_OK, "FERRY_BACKEND: %s", ferry_last_error());
     return FERRY_OK;
 }

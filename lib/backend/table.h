@@ -8,7 +8,7 @@
 /** A backend and the number of its devices, at least 1. Loads its module on first use. */
 ferry_status backend_load(const backend **out, int *devices, int index);
 
-/** Resolve a name as ferry_open takes it. */
+/** Resolve a name as ferry_open takes it. A name without a number means the thread's current device. */
 ferry_status backend_choose(const backend **out, int *device, const char *name);
 
 #endif

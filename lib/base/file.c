@@ -158,3 +158,11 @@ ferry_status file_replace(const char *path, const text *contents)
     REQUIRE_OR(FERRY_ERR_IO, !error, "cannot write %s: %s", path, strerror(error));
     return FERRY_OK;
 }
+
+void text_add_folder_of(text *out, const char *path)
+{
+    char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
+    if (folder)
+        text_add(out, "%s/", folder);
+    free(folder);
+}

@@ -36,6 +36,9 @@ ferry_status lines_next(char **line, line_reader *reader);
 /** Cut the next blank-separated word off `*line`; NULL when there is none. */
 char *next_word(char **line);
 
+/** Add the working folder and a slash if `path` is relative, so that it still holds after a chdir. */
+void text_add_folder_of(text *out, const char *path);
+
 /** Write through a temporary file beside `path`, so that a crash or a full disk leaves the old one. */
 ferry_status file_replace(const char *path, const text *contents);
 

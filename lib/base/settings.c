@@ -22,13 +22,23 @@ const setting settings[SETTING_COUNT] = {
                           "wait for the device when a region that is on ends", VALUE_SWITCH},
     [SETTING_SHAPES] = {"FERRY_SHAPES", "shapes", NULL, "add types and shapes to the names of operations",
                         VALUE_SWITCH},
-    [SETTING_GUARD] =
-        {"FERRY_GUARD", "guard", "REGION[=WORD,...]",
-         "forbid uploads and downloads inside a region. A word is a level (allow, log, forbid), a kind "
-         "(to_device, to_host, device_copy, host_copy, wait), except:REASON or except:SIZE",
-         VALUE_TEXT, .separator = ';'},
+    [SETTING_GUARD] = {"FERRY_GUARD", "guard", "REGION[=WORD,...]",
+                       "forbid copies inside a region. A word is a level (allow, log, forbid), a kind "
+                       "(to_device, to_host, device_copy, host_copy, wait), except:REASON or except:SIZE",
+                       VALUE_TEXT, .separator = ';'},
     [SETTING_TRAP] = {"FERRY_TRAP", "trap", NULL,
                       "stop in the debugger, by SIGTRAP, where a guard logs or forbids", VALUE_SWITCH},
+    [SETTING_BUDGET] = {"FERRY_BUDGET", "budget", "FILE",
+                        "hold each region's transfers to a budget; a run that fails it exits with 3",
+                        VALUE_PATH},
+    [SETTING_WRITE_BUDGET] = {"FERRY_WRITE_BUDGET", "write-budget", "FILE",
+                              "record this run's transfers as a budget", VALUE_PATH},
+    [SETTING_WARMUP] = {"FERRY_WARMUP", "warmup", "CALLS",
+                        "how many first calls of a region a recorded budget may exempt; 1 by default",
+                        VALUE_NUMBER},
+    [SETTING_FIND_WASTE] = {"FERRY_FIND_WASTE", "find-waste", NULL,
+                            "hash what is copied, and report repeated uploads, round trips and tiny copies",
+                            VALUE_SWITCH},
     [SETTING_SIM_MEMORY] = {"FERRY_SIM_MEMORY", "sim-memory", "SIZE",
                             "the capacity of the sim device; 16GiB by default", VALUE_SIZE},
 };

@@ -108,3 +108,12 @@ ferry_status tally_sorted(transfer_rows *out, const tally *totals)
         qsort(out->items, out->count, sizeof *out->items, compare_rows);
     return FERRY_OK;
 }
+
+void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->items[i].kind & kinds)
+            rows->items[kept++] = rows->items[i];
+    rows->count = kept;
+}

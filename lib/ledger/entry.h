@@ -41,6 +41,9 @@ void tally_free(tally *totals);
 typedef LIST(ledger_entry) transfer_rows;
 ferry_status tally_sorted(transfer_rows *out, const tally *totals);
 
+/** Drop the rows of other kinds. */
+void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds);
+
 /** The names of single bits, as reports and budgets spell them, and the bit of a name, or 0. */
 const char *kind_name(ferry_kinds kind);
 const char *reason_name(ferry_reasons reason);

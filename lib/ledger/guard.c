@@ -154,7 +154,7 @@ static ferry_status parse_guard(char *entry)
             TRY(parse_word(&rule, word));
     }
     if (!rule.kinds)
-        rule.kinds = FERRY_TO_DEVICE | FERRY_TO_HOST;
+        rule.kinds = FERRY_ALL_COPIES;
     REQUIRE_MEMORY(LIST_ADD(&by_region, rule));
     return FERRY_OK;
 }

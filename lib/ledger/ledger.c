@@ -1,6 +1,9 @@
 #include "ledger/ledger.h"
 
 #include "base/clock.h"
+#include "ledger/budget.h"
+
+#include "ledger/waste.h"
 
 #include <stdlib.h>
 
@@ -28,6 +31,7 @@ static uint64_t thread_number(void)
 
 void ledger_record(const ledger_entry *entry)
 {
+    budget_charge(entry);
     int kind = __builtin_ctz(entry->kind);
     LOCKED(&ledger_lock);
     for (ferry_counter *counter = &process; counter; counter = counter->next) {
@@ -81,6 +85,8 @@ static void clear(ferry_counter *counter)
 void ledger_after_fork(void)
 {
     clear(&process);
+    budget_after_fork();
+    waste_after_fork();
 }
 
 ferry_status ferry_count_transfers_with(ferry_counter **out, const ferry_counter_options *given)

@@ -3,7 +3,10 @@
 #include "base/file.h"
 #include "base/settings.h"
 #include "ledger/guard.h"
+#include "ledger/verdict.h"
+#include "ledger/waste.h"
 #include "report/report.h"
+#include "runtime/budget.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -73,6 +76,8 @@ static void report(void)
     }
     if (prints)
         report_text(&out, &profile, output == WHEN_TAGS_ARE_ON ? FERRY_OUTPUT_SUMMARY : (ferry_output)output);
+    if (finds_waste)
+        describe_waste(&out);
     describe_idle_guards(&out);
     (void)text_write(&out, stderr);
     if (save_pattern.bytes.count > 0 && save(&profile) != FERRY_OK)
@@ -81,7 +86,7 @@ static void report(void)
 
 static void at_exit(int status, void *unused)
 {
-    (void)status, (void)unused;
+    (void)unused;
     if (!program_has_regions() && !ledger_saw_backend())
         return;           /* it links Ferry but never used it, as `ferry info` does */
     (void)fflush(stdout); /* the program's last lines come before the report */
@@ -90,18 +95,26 @@ static void at_exit(int status, void *unused)
     sigaction(SIGPIPE, &ignore, &on_pipe);
     sigaction(SIGXFSZ, &ignore, &on_size);
     report();
+    if (!budget_run_finish(status, is_child) && status == 0) {
+        (void)fflush(NULL);
+        _exit(EXIT_OVER_BUDGET);
+    }
     sigaction(SIGPIPE, &on_pipe, NULL);
     sigaction(SIGXFSZ, &on_size, NULL);
 }
 
-/* The first process that loads Ferry owns the profile's name, and tells the programs that it starts. */
-static void claim_save_path(const char *pattern)
+static void remember_save_path(const char *pattern)
 {
-    char *folder = *pattern == '/' ? NULL : getcwd(NULL, 0);
-    for (const char *c = folder; c && *c; c++)
+    SCOPED_TEXT(folder);
+    text_add_folder_of(&folder, pattern);
+    for (const char *c = text_string(&folder); *c; c++)
         text_add(&save_pattern, "%s%c", *c == '%' ? "%" : "", *c);
-    text_add(&save_pattern, "%s%s", folder ? "/" : "", pattern);
-    free(folder);
+    text_add(&save_pattern, "%s", pattern);
+}
+
+/* The first process that loads Ferry owns the names of the files, and tells the programs that it starts. */
+static void claim_files(void)
+{
     char self[16];
     (void)snprintf(self, sizeof self, "%d", (int)getpid());
     const char *owner = getenv(OWNER_VARIABLE);
@@ -115,7 +128,9 @@ void exit_report_start(void)
     if (setting_read(&output, SETTING_OUTPUT) != FERRY_OK)
         complain("%s", ferry_last_error());
     if (setting_text(SETTING_SAVE))
-        claim_save_path(setting_text(SETTING_SAVE));
+        remember_save_path(setting_text(SETTING_SAVE));
+    if (setting_text(SETTING_SAVE) || setting_text(SETTING_BUDGET) || setting_text(SETTING_WRITE_BUDGET))
+        claim_files();
     (void)on_exit(at_exit, NULL);
 }
 

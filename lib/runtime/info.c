@@ -44,8 +44,7 @@ static void add_default(text *out)
     int ordinal;
     SCOPED_TEXT(line);
     text_add(&line, "%s (%s)",
-             backend_choose(&chosen, &ordinal, variable ? variable : "auto") == FERRY_OK ? chosen->name
-                                                                                         : ferry_last_error(),
+             backend_choose(&chosen, &ordinal, NULL) == FERRY_OK ? chosen->name : ferry_last_error(),
              variable ? "from FERRY_BACKEND" : "auto");
     add_line(out, "default", text_string(&line));
 }
@@ -94,6 +93,7 @@ ferry_status ferry_print_info(FILE *to)
     text_add(&out, "\nFeatures\n");
     add_line(&out, "CUDA", CUDA_SUMMARY);
     add_line(&out, "NVTX", NVTX_SUMMARY);
+    add_line(&out, "xxHash", XXHASH_SUMMARY);
     add_line(&out, "clock",
              clock_has_counter ? "the CPU's cycle counter"
                                : "clock_gettime: the CPU has no invariant cycle counter");

@@ -1,15 +1,19 @@
 /* Start-up and fork: the only code that knows every layer, and ties them together. */
 #include "array/gate.h"
+#include "array/pointer.h"
 #include "backend/sim/sim.h"
 #include "base/settings.h"
 #include "host/kernels.h"
+#include "ledger/budget.h"
 #include "ledger/guard.h"
 #include "ledger/ledger.h"
+#include "ledger/waste.h"
 #include "profile/region.h"
+#include "runtime/budget.h"
 #include "runtime/exit.h"
 
 /* In the order in which they may be taken. */
-static pthread_mutex_t *const locks[] = {&array_lock, &sim_lock, &profile_lock, &ledger_lock};
+static pthread_mutex_t *const locks[] = {&pointer_lock, &array_lock, &sim_lock, &profile_lock, &ledger_lock};
 
 static void lock_all(void)
 {
@@ -49,7 +53,24 @@ static void apply_text(setting_id id, ferry_status (*apply)(const char *))
         complain("%s: %s", settings[id].variable, ferry_last_error());
 }
 
-static const region_watcher watcher = {guards_want, guards_enter, guards_leave};
+static bool watches(const char *name)
+{
+    return guards_want(name) || budget_wants(name);
+}
+
+static void watched_begin(const region_info *region)
+{
+    guards_enter(region);
+    budget_enter(region);
+}
+
+static void watched_end(const region_info *region)
+{
+    budget_leave(region);
+    guards_leave(region);
+}
+
+static const region_watcher watcher = {watches, watched_begin, watched_end};
 
 __attribute__((constructor)) static void start(void)
 {
@@ -68,6 +89,9 @@ __attribute__((constructor)) static void start(void)
     apply_text(SETTING_ENABLE_TAGS, ferry_enable_tags);
     apply_text(SETTING_GUARD, guards_configure);
     guards_trap(switch_is_on(SETTING_TRAP));
+    if (switch_is_on(SETTING_FIND_WASTE) && waste_start() != FERRY_OK)
+        complain("FERRY_FIND_WASTE: %s", ferry_last_error());
+    budget_run_start();
     exit_report_start();
     (void)pthread_atfork(lock_all, unlock_all, start_child);
 }

@@ -61,6 +61,12 @@ static ferry_status describe(device_info *out, int ordinal)
     return FERRY_OK;
 }
 
+static int current_device(void)
+{
+    int ordinal = 0;
+    return cudaGetDevice(&ordinal) == cudaSuccess && ordinal < MOST_DEVICES ? ordinal : 0;
+}
+
 static ferry_status start_device(cuda_device *device, int ordinal)
 {
     cudaError_t error = cuda_check_code();
@@ -163,6 +169,7 @@ static const backend cuda_backend = {
     .is_device = true,
     .count_devices = count_devices,
     .describe = describe,
+    .current_device = current_device,
     .open_stream = open_stream,
     .close_stream = close_stream,
     .native_stream = native_stream,

@@ -24,9 +24,10 @@ static ferry_status describe(device_info *out, int device)
 
 ferry_status host_open_stream(backend_stream **out, int device, void *const *adopted)
 {
-    (void)device, (void)adopted;
+    (void)device;
     *out = calloc(1, sizeof **out);
     REQUIRE_MEMORY(*out);
+    (*out)->adopted = adopted != NULL;
     return FERRY_OK;
 }
 
@@ -35,7 +36,7 @@ static void close_stream(backend_stream *stream)
     free(stream);
 }
 
-static void *native_stream(backend_stream *stream)
+void *host_native_stream(backend_stream *stream)
 {
     return stream;
 }
@@ -45,7 +46,7 @@ fault *host_fault_slot(backend_stream *stream)
     return &stream->first_fault;
 }
 
-ferry_status already_in_order(backend_stream *stream, backend_stream *other)
+static ferry_status already_in_order(backend_stream *stream, backend_stream *other)
 {
     (void)stream, (void)other;
     return FERRY_OK;
@@ -113,7 +114,7 @@ const backend host_backend = {
     .describe = describe,
     .open_stream = host_open_stream,
     .close_stream = close_stream,
-    .native_stream = native_stream,
+    .native_stream = host_native_stream,
     .fault_slot = host_fault_slot,
     .follow = already_in_order,
     .locate = locate,

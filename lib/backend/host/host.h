@@ -11,12 +11,13 @@ extern const backend host_backend;
 struct backend_stream {
     fault first_fault;
     uint64_t queued_until; /* sim: the number of its latest work in the device's queue */
+    bool adopted; /* sim: it stands for a stream that has other users, so a wait covers their work too */
 };
 
 ferry_status one_device(int *count);
 ferry_status host_open_stream(backend_stream **out, int device, void *const *adopted);
+void *host_native_stream(backend_stream *stream);
 fault *host_fault_slot(backend_stream *stream);
-ferry_status already_in_order(backend_stream *stream, backend_stream *other);
 ferry_status host_allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes);
 ferry_status host_prepare_kernel(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call);
 

@@ -78,7 +78,7 @@ static ferry_status open_stream(backend_stream **out, int device, void *const *a
 static ferry_status wait_for_stream(backend_stream *stream)
 {
     LOCKED(&sim_lock);
-    return run_until(stream->queued_until);
+    return run_until(stream->adopted ? queued : stream->queued_until);
 }
 
 static ferry_status wait_for_device(int device)
@@ -92,11 +92,6 @@ static void close_stream(backend_stream *stream)
 {
     if (wait_for_stream(stream) == FERRY_OK) /* otherwise queued work still points at it */
         free(stream);
-}
-
-static void *native_stream(backend_stream *stream)
-{
-    return stream;
 }
 
 static ferry_status follow(backend_stream *stream, backend_stream *other)
@@ -169,7 +164,7 @@ const backend sim_backend = {
     .describe = describe,
     .open_stream = open_stream,
     .close_stream = close_stream,
-    .native_stream = native_stream,
+    .native_stream = host_native_stream,
     .fault_slot = host_fault_slot,
     .follow = follow,
     .locate = locate,

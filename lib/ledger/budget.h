@@ -1,0 +1,31 @@
+/* Holding a run to a budget, or recording one. Both follow the calls of the program's regions by name,
+ * whatever the tags are, and charge a call with what its own thread transfers. */
+#ifndef LEDGER_BUDGET_H
+#define LEDGER_BUDGET_H
+
+#include "ledger/budget_file.h"
+
+/** Start one or the other, before the program registers a region. */
+ferry_status budget_start_checking(const char *path);
+void budget_start_recording(uint64_t warmup_calls);
+
+/* What the runtime's region watcher and the ledger call. */
+bool budget_wants(const char *region_name);
+void budget_enter(const region_info *region);
+void budget_leave(const region_info *region);
+void budget_charge(const ledger_entry *entry);
+
+/** End this thread's open calls. Put into `seen` the regions that had a call checked or recorded, with what a
+ *  recording found them to need, and add each excess to `report`, with its sites. */
+ferry_status budget_finish(budget *seen, text *report);
+
+/** The budget that is being checked. */
+const budget *budget_in_force(void);
+
+/** Add a line for each region of `limits` that is not in `seen`. */
+void describe_unchecked_regions(text *out, const budget *limits, const budget *seen);
+
+/** In the child of a fork, under ledger_lock: forget the parent's calls. */
+void budget_after_fork(void);
+
+#endif

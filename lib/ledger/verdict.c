@@ -1,0 +1,119 @@
+#include "ledger/verdict.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "ledger/ledger.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The folder holds a budget for each process, of the regions that it saw, and these empty marks. */
+static const char failed_mark[] = "failed", device_mark[] = "device";
+
+void findings_free(findings *found)
+{
+    budget_free(&found->seen);
+}
+
+void findings_take(findings *found)
+{
+    SCOPED_TEXT(report);
+    *found = (findings){.saw_device = ledger_saw_device()};
+    if (budget_finish(&found->seen, &report) != FERRY_OK) {
+        complain("the budget could not be followed: %s", ferry_last_error());
+        found->failed = true;
+    }
+    found->failed |= report.bytes.count > 0;
+    (void)text_write(&report, stderr);
+}
+
+static ferry_status leave_mark(const char *folder, const char *mark)
+{
+    SCOPED_TEXT(path);
+    text_add(&path, "%s/%s", folder, mark);
+    return file_replace(text_string(&path), &(text){.failed = path.failed});
+}
+
+ferry_status findings_leave(const findings *found, const char *folder)
+{
+    if (found->failed)
+        TRY(leave_mark(folder, failed_mark));
+    if (found->saw_device)
+        TRY(leave_mark(folder, device_mark));
+    SCOPED_TEXT(path);
+    text_add(&path, "%s/%d-%" PRIx64 ".budget", folder, (int)getpid(), clock_ns());
+    REQUIRE_MEMORY(!path.failed);
+    return found->seen.regions.count > 0 ? budget_write(&found->seen, text_string(&path)) : FERRY_OK;
+}
+
+static ferry_status merge(budget *all, const char *path)
+{
+    SCOPED(budget_free) budget one = {0};
+    TRY(budget_read(&one, path));
+    for (size_t i = 0; i < one.regions.count; i++) {
+        const budget_region *from = one.regions.items[i];
+        budget_region *into;
+        TRY(budget_add(&into, all, from->name));
+        into->warmup = from->warmup > into->warmup ? from->warmup : into->warmup;
+        for (size_t k = 0; k < from->allowances.count; k++)
+            TRY(budget_widen(into, from->allowances.items[k]));
+    }
+    return FERRY_OK;
+}
+
+ferry_status findings_gather(findings *found, const char *folder)
+{
+    DIR *entries = opendir(folder);
+    REQUIRE_OR(FERRY_ERR_IO, entries, "cannot open %s: %s", folder, strerror(errno));
+    ferry_status status = FERRY_OK;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        SCOPED_TEXT(path);
+        text_add(&path, "%s/%s", folder, entry->d_name);
+        const char *extension = strrchr(entry->d_name, '.');
+        found->failed |= strcmp(entry->d_name, failed_mark) == 0;
+        found->saw_device |= strcmp(entry->d_name, device_mark) == 0;
+        if (status == FERRY_OK && extension && strcmp(extension, ".budget") == 0)
+            status = merge(&found->seen, text_string(&path));
+        (void)unlink(text_string(&path));
+    }
+    (void)closedir(entries);
+    (void)rmdir(folder);
+    return status;
+}
+
+static bool write_recorded(const findings *found, const char *path)
+{
+    size_t count = found->seen.regions.count;
+    if (count == 0)
+        complain("%s was not written: no region ran, and a budget is per region (see FERRY_REGION)", path);
+    else if (found->failed || budget_write(&found->seen, path) != FERRY_OK)
+        complain("%s was not written%s%s", path, found->failed ? "" : ": ",
+                 found->failed ? "" : ferry_last_error());
+    else {
+        complain("wrote the budget of %zu region%s to %s", count, plural(count), path);
+        return true;
+    }
+    return false;
+}
+
+bool findings_conclude(const findings *found, const budget *limits, const char *path)
+{
+    if (!found->saw_device) {
+        complain(
+            "%s was not %s: no process that used a Ferry device ran to its exit. The host backend has no "
+            "transfers, so run with --backend sim",
+            path, limits ? "checked" : "written");
+        return false;
+    }
+    if (!limits)
+        return write_recorded(found, path);
+    SCOPED_TEXT(unchecked);
+    describe_unchecked_regions(&unchecked, limits, &found->seen);
+    (void)text_write(&unchecked, stderr);
+    bool holds = !found->failed && !unchecked.failed && unchecked.bytes.count == 0;
+    complain("the budget %s %s", path, holds ? "holds" : "FAILED");
+    return holds;
+}

@@ -1,0 +1,37 @@
+/* Finding copies that need not have been made, by the hashes of their contents. */
+#ifndef LEDGER_WASTE_H
+#define LEDGER_WASTE_H
+
+#include "ledger/entry.h"
+
+/** Fails in a build without xxHash. Called at start-up. */
+ferry_status waste_start(void);
+
+extern bool finds_waste;
+
+typedef struct {
+    uint64_t low, high;
+} content_hash;
+
+content_hash hash_contents(const void *data, size_t bytes);
+
+/** A copy between host and device. */
+typedef struct {
+    content_hash contents;
+    const void *host, *device;
+    bool fills_new_memory;
+    bool changed_nothing; /* an upload whose destination already held these bytes */
+} examined_copy;
+
+/** Whether these bytes crossed lately. If not, an upload cannot be a finding. */
+bool waste_has_seen(content_hash contents);
+
+void waste_examine(const ledger_entry *entry, const examined_copy *copy);
+
+/** Add the findings, most time first. */
+void describe_waste(text *out);
+
+/** In the child of a fork, under ledger_lock. */
+void waste_after_fork(void);
+
+#endif

@@ -1,0 +1,161 @@
+#include "support/fixtures.h"
+
+/* Budgets need a device, so the host's run of this suite checks them on sim. */
+static const char *ferry_run(void)
+{
+    return format("ferry run -o none --enable-tag '' --backend %s", on_backend("cuda") ? "cuda" : "sim");
+}
+
+static char *site_of(const char *file, const char *pattern)
+{
+    return format(
+        "%s:%s", file,
+        SUCCEEDS("grep -n '%s' \"$SOURCE\"/examples/%s | head -1 | cut -d: -f1", pattern, file).out);
+}
+
+TEST("the budget fails a planted download at its line, and passes the fixed twin")
+{
+    const char *run = format("%s --budget \"$SOURCE\"/examples/relax.budget --", ferry_run());
+    outcome fixed = SUCCEEDS("%s $BUILD/examples/relax", run),
+            planted = shell("%s $BUILD/examples/relax-planted", run);
+    CONTAINS(fixed.err, "holds");
+    CHECK(planted.status == 3 && strcmp(planted.out, fixed.out) == 0);
+    CONTAINS(planted.err, "\"step\" went over its budget in 50 of 50 checked calls");
+    CONTAINS(planted.err, "found:  to_host count 1 bytes 32768\n  budget: none\n");
+    CONTAINS(planted.err, site_of("relax.c", "ferry_to_host"));
+}
+
+TEST("a plain program's planted cudaMemcpy fails the budget, through the header")
+{
+    const char *run =
+        format("%s --budget \"$SOURCE\"/examples/relax.budget -- $BUILD/examples/plain-cuda", ferry_run());
+    CONTAINS(SUCCEEDS("%s", run).out, "holds 20");
+    outcome planted = shell("%s --planted", run);
+    EQUAL(planted.status, 3);
+    CONTAINS(planted.err, site_of("plain_cuda.c", "cudaMemcpyDeviceToHost"));
+}
+
+static long wanted(const char *variable)
+{
+    return getenv(variable) ? strtol(getenv(variable), NULL, 10) : 0;
+}
+
+/* Each step uploads once. The first ones download too, and variables add more. */
+SCENARIO(steps)
+{
+    open_context();
+    ferry_array *field = zeros(FERRY_U8, SHAPE(1000 + wanted("GROW"))), *scalar = zeros(FERRY_F64, 0, NULL);
+    for (int step = 0; step < 5; step++) {
+        FERRY_REGION("step", "app");
+        FERRY_REGION("in \"quotes\" #\n", "app");
+        if (step <= wanted("WARM"))
+            bytes_in(field);
+    }
+    for (int step = 0; step < 5; step++) {
+        FERRY_REGION("step", "other");
+        FERRY_REGION("step", "app");
+        OK(ferry_to_device(field, scratch(2000), ferry_array_bytes(field)));
+        for (long i = 0; i < wanted("SCALARS"); i++)
+            item_of(scalar);
+        if (step == 4 && wanted("EXIT")) {
+            bytes_in(field);
+            exit(0);
+        }
+    }
+}
+
+static int status_with(const char *variables, const char *budget)
+{
+    return shell("%s %s --budget %s -- $SELF steps", variables, ferry_run(), budget).status;
+}
+
+TEST("a recorded budget passes its own run, exempts the warm-up, and fails more copies or more bytes")
+{
+    SUCCEEDS("%s --write-budget steps.budget -- $SELF steps", ferry_run());
+    CONTAINS(read_file("steps.budget"),
+             "\nregion step\n    warmup 1\n    allow to_device count 1 bytes 1000\n\n"
+             "region \"in \\\"quotes\\\" #\\x0A\"\n    warmup 1\n");
+    EQUAL(status_with("", "steps.budget"), 0);
+    static const char *const worse[] = {"WARM=1", "GROW=1", "SCALARS=1", "EXIT=1"};
+    for (size_t i = 0; i < COUNT_OF(worse); i++)
+        EQUAL(status_with(worse[i], "steps.budget"), 3);
+    SUCCEEDS("WARM=2 %s --warmup 3 --write-budget warm.budget -- $SELF steps", ferry_run());
+    LACKS(read_file("warm.budget"), "to_host");
+}
+
+TEST("the version 1 sample allows by size, and a solver's checks are recorded by their reason")
+{
+    const char *sample = "\"$SOURCE\"/tests/samples/budget-1.budget";
+    SUCCEEDS("{ cat %s; echo 'allow to_host'; } >sample.budget", sample);
+    EQUAL(status_with("WARM=1 SCALARS=40 GROW=24", "sample.budget"), 0);
+    EQUAL(status_with("GROW=25", "sample.budget"), 3);
+    EQUAL(status_with("", sample), 3); /* the quoted region has no warm-up */
+    SUCCEEDS("%s --write-budget solve.budget -- $BUILD/examples/solve --rtol 0.1", ferry_run());
+    CONTAINS(read_file("solve.budget"), "region solve\n    allow to_host reason solver_check\n");
+    SUCCEEDS("%s --budget solve.budget -- $BUILD/examples/solve --rtol 1e-9", ferry_run());
+}
+
+TEST("a budget that checked nothing does not pass")
+{
+    write_file("idle.budget", "ferry-budget 1\nregion stpe\n");
+    outcome result = shell("%s --budget idle.budget -- $SELF steps", ferry_run());
+    EQUAL(result.status, 3);
+    CONTAINS(result.err, "\"stpe\", on line 2 of the budget, never ran");
+    write_file("idle.budget", "ferry-budget 1\nregion step\nwarmup 10\n");
+    EQUAL(status_with("", "idle.budget"), 3);
+    write_file("step.budget", "ferry-budget 1\nregion step\nallow any\n");
+    EQUAL(status_with("", "step.budget"), 0);
+    EQUAL(shell("ferry run --budget step.budget -- true").status, 3);
+    result = shell("ferry run --backend host --budget step.budget -- $SELF steps");
+    EQUAL(result.status, 3);
+    CONTAINS(result.err, "--backend sim");
+}
+
+TEST("the verdict covers every process of a script, and a failed program keeps its status and the old budget")
+{
+    write_file("both.budget", "ferry-budget 1\nregion load\nallow any\nregion step\n");
+    const char *run = format(
+        "%s --budget both.budget -- sh -c 'cd /; $BUILD/examples/solve; $BUILD/examples/relax", ferry_run());
+    SUCCEEDS("%s'", run);
+    EQUAL(shell("%s-planted; true'", run).status, 3);
+    EQUAL(shell("%s --write-budget both.budget -- sh -c '$SELF steps; exit 9'", ferry_run()).status, 9);
+    CONTAINS(read_file("both.budget"), "region load");
+    EQUAL(shell("ferry run --budget both.budget -- sh -c 'kill -TERM $PPID; exec sleep 20'").status,
+          128 + 15);
+}
+
+TEST("the variables work without the command")
+{
+    SUCCEEDS("FERRY_BACKEND=sim FERRY_WRITE_BUDGET=own.budget $SELF steps; FERRY_BACKEND=sim "
+             "FERRY_BUDGET=own.budget $SELF steps");
+    EQUAL(shell("GROW=1 FERRY_BACKEND=sim FERRY_BUDGET=own.budget $SELF steps").status, 3);
+    EQUAL(shell("FERRY_BUDGET=missing.budget $SELF steps").status, 3);
+}
+
+TEST("a budget reads alike however it was saved, and a faulty one is refused with its line")
+{
+    write_file("saved.budget",
+               "\xEF\xBB\xBF# note\r\n\r\nFERRY-BUDGET 1\r\n\tRegion \"step\" \r\n Warmup\t1\r\n"
+               "allow TO_DEVICE, to_host  count 1, bytes 1 KiB # why");
+    EQUAL(status_with("GROW=24", "saved.budget"), 0);
+    EQUAL(status_with("GROW=25", "saved.budget"), 3);
+    static const char *const cases[][2] = {
+        {"region a", ":1: this is not a budget"},
+        {"ferry-budget 2\nregion a", ":1: the budget is of version 2"},
+        {"ferry-budget 1\n", "has no region"},
+        {"ferry-budget 1\nallow any", ":2: \"allow\" needs a region"},
+        {"ferry-budget 1\nregion a\nregion a", ":3: the region \"a\" is already on line 2"},
+        {"ferry-budget 1\nregion \"a", ":2: the name's closing quote"},
+        {"ferry-budget 1\nregion a\nalow any", ":3: \"alow\" is not"},
+        {"ferry-budget 1\nregion a\nallow tohost", ":3: \"tohost\" is not a kind"},
+        {"ferry-budget 1\nregion a\nallow count 1", ":3: \"allow\" needs a kind"},
+        {"ferry-budget 1\nregion a\nallow any count -1", ":3: count: \"-1\" is not"},
+        {"ferry-budget 1\nregion a\nallow any bytes 1,000", ":3: bytes: "},
+        {"ferry-budget 1\nregion a\nallow any reason luck", ":3: \"reason\" needs"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        write_file("bad.budget", cases[i][0]);
+        outcome result = shell("ferry run --budget bad.budget -- echo ran");
+        CHECK(result.status == 2 && !*result.out);
+        CONTAINS(result.err, cases[i][1]);
+    }
+}
