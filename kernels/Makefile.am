@@ -1,14 +1,19 @@
 noinst_LTLIBRARIES = libkernels.la
 libkernels_la_SOURCES = \
-    kernels/common/call.h kernels/common/element.h kernels/common/fault.h kernels/common/krylov.h \
-    kernels/common/map.h kernels/common/order.h kernels/common/reduce.h kernels/common/sparse.h \
-    kernels/host/kernels.h kernels/host/krylov.c kernels/host/map.c kernels/host/reduce.c kernels/host/run.c \
+    kernels/common/call.h kernels/common/dense.h kernels/common/element.h kernels/common/fault.h \
+    kernels/common/indexing.h kernels/common/krylov.h kernels/common/map.h kernels/common/morton.h \
+    kernels/common/order.h kernels/common/philox.h kernels/common/population.h kernels/common/random.h \
+    kernels/common/reduce.h kernels/common/sort.h kernels/common/sparse.h kernels/host/dense.c \
+    kernels/host/indexing.c kernels/host/items.c kernels/host/kernels.h kernels/host/krylov.c \
+    kernels/host/map.c kernels/host/population.c kernels/host/reduce.c kernels/host/run.c kernels/host/sort.c \
     kernels/host/sparse.c
 # No fused multiply-add, so that every backend rounds alike. Integers wrap. Elements are read by size.
 libkernels_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv -fno-strict-aliasing
 
 CUDA_KERNELS = \
-    kernels/cuda/krylov.cu kernels/cuda/map.cu kernels/cuda/reduce.cu kernels/cuda/sparse.cu
+    kernels/cuda/dense.c kernels/cuda/indexing.cu kernels/cuda/items.cu kernels/cuda/krylov.cu \
+    kernels/cuda/map.cu kernels/cuda/population.cu kernels/cuda/reduce.cu kernels/cuda/sort.cu \
+    kernels/cuda/sparse.cu
 CUDA_HEADERS_USED = \
     kernels/cuda/device.h kernels/cuda/launch.cuh kernels/cuda/span.cuh
 

@@ -16,15 +16,17 @@ libaccounts_la_SOURCES = \
 lib_LTLIBRARIES = libferry.la
 libferry_la_SOURCES = \
     lib/array/array.c lib/array/array.h lib/array/assertion.c lib/array/context.c lib/array/context.h \
-    lib/array/copy.c lib/array/copy.h lib/array/elementwise.c lib/array/gate.h lib/array/gate_launch.c \
-    lib/array/gate_transfer.c lib/array/graph.c lib/array/map.c lib/array/map.h lib/array/mirror.c \
-    lib/array/operation.c lib/array/operation.h lib/array/pointer.c lib/array/pointer.h lib/array/reduction.c \
-    lib/array/shared.c lib/array/storage.c lib/array/storage.h lib/array/timing.c lib/backend/backend.h \
-    lib/backend/host/host.c lib/backend/host/host.h lib/backend/sim/arena.c lib/backend/sim/arena.h \
-    lib/backend/sim/sim.c lib/backend/sim/sim.h lib/backend/table.c lib/backend/table.h lib/report/json.c \
-    lib/report/report.h lib/report/snapshot.c lib/report/text.c lib/runtime/budget.c lib/runtime/budget.h \
-    lib/runtime/exit.c lib/runtime/exit.h lib/runtime/info.c lib/runtime/start.c lib/solver/csr.c \
-    lib/solver/csr.h lib/solver/matrix_market.c lib/solver/methods.c lib/solver/methods.h lib/solver/solver.c
+    lib/array/copy.c lib/array/copy.h lib/array/dense.c lib/array/elementwise.c lib/array/gate.h \
+    lib/array/gate_launch.c lib/array/gate_transfer.c lib/array/generate.c lib/array/graph.c \
+    lib/array/indexing.c lib/array/map.c lib/array/map.h lib/array/mirror.c lib/array/operation.c \
+    lib/array/operation.h lib/array/pointer.c lib/array/pointer.h lib/array/population.c lib/array/reduction.c \
+    lib/array/shared.c lib/array/sort.c lib/array/sort.h lib/array/storage.c lib/array/storage.h \
+    lib/array/timing.c lib/array/view.c lib/backend/backend.h lib/backend/host/host.c lib/backend/host/host.h \
+    lib/backend/sim/arena.c lib/backend/sim/arena.h lib/backend/sim/sim.c lib/backend/sim/sim.h \
+    lib/backend/table.c lib/backend/table.h lib/report/json.c lib/report/report.h lib/report/snapshot.c \
+    lib/report/text.c lib/runtime/budget.c lib/runtime/budget.h lib/runtime/exit.c lib/runtime/exit.h \
+    lib/runtime/info.c lib/runtime/start.c lib/solver/csr.c lib/solver/csr.h lib/solver/matrix_market.c \
+    lib/solver/methods.c lib/solver/methods.h lib/solver/solver.c
 libferry_la_LIBADD = libaccounts.la libkernels.la $(HWLOC_LIBS) -lm
 # Never unloaded: threads' destructors and the exit handler point into it.
 libferry_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-z,nodelete -Wl,-Bsymbolic-functions \

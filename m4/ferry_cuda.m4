@@ -23,6 +23,7 @@ AS_IF([test -z "$cuda_missing"], [_FERRY_CUDA_ARCHITECTURES])
 
 AS_IF([test -z "$cuda_missing"],
   [AC_DEFINE([HAVE_CUDA], [1], [The CUDA module is built.])
+   AC_DEFINE_UNQUOTED([CUDA_LIBDIR], ["${CUDA_LIBDIR:-/usr/lib}"], [Where the toolkit's libraries are.])
    cuda_state="yes: $cuda_version, for $cuda_targets"],
   [test "$with_cuda" = no || test "$with_cuda" = check],
   [cuda_state="no: $cuda_missing" CUDA_CPPFLAGS= CUDA_LIBS=],

@@ -7,12 +7,14 @@ check-local:
 endif
 
 tests_suite_SOURCES = \
-    tests/array/context.c tests/array/copy.c tests/array/graph.c tests/array/pointer.c tests/examples/solve.c \
-    tests/ledger/budget.c tests/ledger/counter.c tests/ledger/guard.c tests/ledger/model.c tests/ledger/waste.c \
+    tests/array/context.c tests/array/copy.c tests/array/dense.c tests/array/elementwise.c tests/array/graph.c \
+    tests/array/indexing.c tests/array/particles.c tests/array/pointer.c tests/array/random.c \
+    tests/array/reduction.c tests/array/view.c tests/examples/solve.c tests/ledger/budget.c \
+    tests/ledger/counter.c tests/ledger/guard.c tests/ledger/model.c tests/ledger/waste.c \
     tests/profile/disabled.c tests/profile/region.c tests/profile/selection.c tests/runtime/exit.c \
     tests/solver/csr.c tests/solver/matrix_market.c tests/solver/solver.c tests/support/fixtures.c \
-    tests/support/fixtures.h tests/support/harness.c tests/support/harness.h tests/support/matrices.c \
-    tests/support/matrices.h tests/tools/command.c
+    tests/support/fixtures.h tests/support/harness.c tests/support/harness.h tests/support/layouts.c \
+    tests/support/layouts.h tests/support/matrices.c tests/support/matrices.h tests/tools/command.c
 tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests $(CUNIT_CFLAGS)
 tests_suite_LDADD = libferry.la $(CUNIT_LIBS) -lm
 tests_suite_LDFLAGS = -no-install

@@ -5,19 +5,24 @@
 #include <ferry/array.h>
 #include <ferry/assertion.h>
 #include <ferry/context.h>
+#include <ferry/dense.h>
 #include <ferry/elementwise.h>
 #include <ferry/graph.h>
 #include <ferry/guard.h>
+#include <ferry/indexing.h>
 #include <ferry/ledger.h>
 #include <ferry/memory.h>
 #include <ferry/mirror.h>
 #include <ferry/nvtx.h>
+#include <ferry/particles.h>
 #include <ferry/profile.h>
+#include <ferry/random.h>
 #include <ferry/reduction.h>
 #include <ferry/region.h>
 #include <ferry/solver.h>
 #include <ferry/sparse.h>
 #include <ferry/status.h>
 #include <ferry/timing.h>
+#include <ferry/view.h>
 
 #endif

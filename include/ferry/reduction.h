@@ -32,6 +32,17 @@ FERRY_API ferry_status ferry_dot_at(ferry_site site, ferry_array *one_element, c
 FERRY_API ferry_status ferry_reduce_at(ferry_site site, ferry_array *out, ferry_reduction reduction,
                                        const ferry_array *a, int axis);
 
+typedef enum {
+    FERRY_INCLUSIVE = 1, /**< out[i] = a[0] + ... + a[i] */
+    FERRY_EXCLUSIVE = 2, /**< out[i] = a[0] + ... + a[i - 1] */
+} ferry_prefix;
+
+/** Prefix sums over the elements in row-major order, into an array of the same type and shape, which may be
+ * `a`. They repeat bit for bit on one backend; the last bits differ between a GPU and the host. */
+#define ferry_prefix_sum(...) ferry_prefix_sum_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_prefix_sum_at(ferry_site site, ferry_array *out, ferry_prefix prefix,
+                                           const ferry_array *a);
+
 /** ferry_dot along an axis, as in ferry_reduce. */
 #define ferry_dot_along(...) ferry_dot_along_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_dot_along_at(ferry_site site, ferry_array *out, const ferry_array *a,

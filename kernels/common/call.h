@@ -2,12 +2,26 @@
 #ifndef KERNELS_COMMON_CALL_H
 #define KERNELS_COMMON_CALL_H
 
-#include "common/fault.h"
+#include "common/dense.h"
+#include "common/indexing.h"
 #include "common/map.h"
+#include "common/morton.h"
+#include "common/population.h"
+#include "common/random.h"
+#include "common/sort.h"
 #include "common/sparse.h"
 
 /** The families of kernels, as X(ID, name). Each has a name_call, a host_name and a cuda_name. */
-#define KERNELS(X) X(MAP, map) X(REDUCE, reduce) X(SPARSE, sparse) X(KRYLOV, krylov)
+// clang-format off
+#define KERNELS(X) \
+    X(MAP, map) X(REDUCE, reduce) X(SCAN, scan) X(SPARSE, sparse) X(KRYLOV, krylov) X(DENSE, dense) \
+    X(SCATTER, scatter) X(SEGMENT, segment) X(OFFSETS, offsets) X(SORT, sort) X(COMPACT, compact) \
+    X(GATHER, gather) X(APPEND, append) X(MORTON, morton) X(RANDOM, random)
+
+/** Those that are only a body, name_item, run for each of live_elements(size): X(name, types).
+ *  Every backend generates its function for them. */
+#define ITEM_KERNELS(X) X(gather, WORDS) X(append, WORDS) X(morton, FLOATS) X(random, NUMBERS)
+// clang-format on
 
 #define KERNEL_ID(id, name) KERNEL_##id,
 typedef enum { KERNELS(KERNEL_ID) } kernel_id;

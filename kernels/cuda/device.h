@@ -13,11 +13,19 @@ extern "C" {
 typedef struct {
     cudaStream_t stream;
     unsigned *ticket; /* on the device, and zero between kernels: counts the blocks that have finished */
+    struct cublasContext *blas; /* made on first use */
 } cuda_queue;
 
 #define CUDA_KERNEL(id, name) cudaError_t cuda_##name(const cuda_queue *queue, const kernel_call *call);
 KERNELS(CUDA_KERNEL)
 #undef CUDA_KERNEL
+
+cudaError_t cuda_sort_workspace(size_t *bytes, const kernel_call *call);
+
+/** Load cuBLAS and give the queue its handle, which cannot be done while a graph is built.
+ *  Returns NULL, or why not. */
+const char *cuda_prepare_blas(size_t *workspace_bytes, cuda_queue *queue);
+void cuda_close_blas(cuda_queue *queue);
 
 /** Fails if this build has no code that the current device can run. */
 cudaError_t cuda_check_code(void);

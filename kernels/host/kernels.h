@@ -10,8 +10,11 @@ KERNELS(HOST_KERNEL)
 
 void host_run(const kernel_call *call);
 
-/** The workspace that a call needs. Fails if this machine cannot run it. */
-ferry_status host_prepare(size_t *workspace_bytes, const kernel_call *call);
+/** Find the workspace that a call needs. Returns NULL, or why this machine cannot run it. */
+const char *host_prepare(size_t *workspace_bytes, const kernel_call *call);
+size_t host_sort_workspace(const sort_call *call);
+size_t host_scatter_workspace(const scatter_call *call);
+const char *host_load_blas(void);
 
 /** memcpy, on all threads when it is large. */
 void host_copy(void *to, const void *from, size_t bytes);
@@ -67,6 +70,8 @@ BODY wide fold_lanes(int reduction, ferry_dtype type, wide lanes[LANES])
             lanes[j] = reduce_combine(reduction, type, lanes[j], lanes[row + j]);
     return fold_warp(reduction, type, lanes);
 }
+
+wide host_span_total(int reduction, ferry_dtype type, reduce_line line, range part, double scale);
 
 /** The sum of the spans' totals. */
 double host_add_partials(const wide *partials, int64_t count);

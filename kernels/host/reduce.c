@@ -41,6 +41,11 @@ VECTORISED static wide span_total(int reduction, ferry_dtype type, reduce_line l
     return total;
 }
 
+wide host_span_total(int reduction, ferry_dtype type, reduce_line line, range part, double scale)
+{
+    return span_total(reduction, type, line, part, scale);
+}
+
 double host_add_partials(const wide *partials, int64_t count)
 {
     return span_total(FERRY_SUM, FERRY_F64, partials_line(partials), (range){0, count}, 1).real;

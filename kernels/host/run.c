@@ -41,11 +41,14 @@ void host_copy(void *to, const void *from, size_t bytes)
     }
 }
 
-ferry_status host_prepare(size_t *workspace_bytes, const kernel_call *call)
+const char *host_prepare(size_t *workspace_bytes, const kernel_call *call)
 {
-    (void)call;
     *workspace_bytes = 0;
-    return FERRY_OK;
+    if (call->kernel == KERNEL_SORT)
+        *workspace_bytes = host_sort_workspace(&call->sort);
+    if (call->kernel == KERNEL_SCATTER)
+        *workspace_bytes = host_scatter_workspace(&call->scatter);
+    return call->kernel == KERNEL_DENSE ? host_load_blas() : NULL;
 }
 
 void host_run(const kernel_call *call)

@@ -149,12 +149,23 @@ ferry_array array_shaped_like(const ferry_array *a, const ferry_array *like)
     return view;
 }
 
-ferry_array array_whole(const ferry_array *a)
+ferry_array array_counted_like(const ferry_array *a, const ferry_array *counted)
 {
     ferry_array view = *a;
-    view.count_block = NULL;
-    view.count = NULL;
+    view.count_block = counted->count_block;
+    view.count = counted->count;
     return view;
+}
+
+ferry_array array_whole(const ferry_array *a)
+{
+    return array_counted_like(a, &(ferry_array){0});
+}
+
+bool arrays_same_rows(const ferry_array *a, const ferry_array *b)
+{
+    return a->dtype == b->dtype && a->ndim > 0 && a->ndim == b->ndim &&
+           memcmp(a->shape + 1, b->shape + 1, (size_t)(a->ndim - 1) * sizeof *a->shape) == 0;
 }
 
 ferry_status scalar_from_double(uint64_t *bits, ferry_dtype dtype, double value)

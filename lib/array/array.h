@@ -52,6 +52,17 @@ static inline size_t array_bytes(const ferry_array *a)
 /** The rows along axis 0, with the array's count. An array of no dimensions has one row. */
 extent array_extent(const ferry_array *a);
 
+static inline bool array_is_count(const ferry_array *a)
+{
+    return a->dtype == FERRY_I64 && array_size(a) == 1;
+}
+
+/** The same elements, with the count of `counted`, if it has one. */
+ferry_array array_counted_like(const ferry_array *a, const ferry_array *counted);
+
+/** Whether a row of one has the type and shape of a row of the other. Both have an axis 0. */
+bool arrays_same_rows(const ferry_array *a, const ferry_array *b);
+
 bool array_is_packed(const ferry_array *a);
 bool arrays_same_shape(const ferry_array *a, const ferry_array *b);
 

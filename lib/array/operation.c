@@ -53,6 +53,31 @@ ferry_status operation_uses(operation *op, const ferry_array *a, unsigned use, c
     return storage_use(a->block, op->ctx, use & USE_WRITE);
 }
 
+ferry_status operation_uses_rows(operation *op, ferry_array *rows, const ferry_array *a, unsigned use,
+                                 const char *role)
+{
+    TRY(operation_uses(op, a, use | USE_COUNTED, role));
+    EXPECT(op, a->ndim > 0, "%s has no rows: it is %s", role, label_array(a).string);
+    if (rows->ndim == 0)
+        *rows = *a;
+    EXPECT(op, a->shape[0] == rows->shape[0], "%s is %s, and must have the rows of %s", role,
+           label_array(a).string, label_array(rows).string);
+    EXPECT(op, !a->count || !rows->count || a->count == rows->count,
+           "%s has another count than the other arrays", role);
+    if (a->count)
+        *rows = array_counted_like(rows, a);
+    return FERRY_OK;
+}
+
+ferry_status operation_uses_keys(operation *op, ferry_array *rows, const ferry_array *a, unsigned use,
+                                 const char *role)
+{
+    TRY(operation_uses_rows(op, rows, a, use, role));
+    EXPECT(op, a->ndim == 1 && !is_float(a->dtype), "%s must be integers in one dimension, not %s", role,
+           label_array(a).string);
+    return FERRY_OK;
+}
+
 /* The context keeps a stack of blocks. Each grows to the largest size asked of it, and then stays. */
 static ferry_status borrow(operation *op, storage **out, size_t bytes)
 {
@@ -97,8 +122,7 @@ ferry_status operation_temporary_like(operation *op, ferry_array *out, ferry_dty
                                       const ferry_array *like)
 {
     TRY(operation_temporary(op, out, dtype, like->ndim, like->shape));
-    out->count_block = like->count_block;
-    out->count = like->count;
+    *out = array_counted_like(out, like);
     return FERRY_OK;
 }
 
@@ -149,6 +173,13 @@ ferry_status operation_output(operation *op, ferry_array *out, const ferry_array
         usable = usable && !arrays_overlap(result, inputs[i]);
     *out = *result;
     return usable ? FERRY_OK : operation_temporary_like(op, out, result->dtype, result);
+}
+
+ferry_status operation_update(operation *op, ferry_array *out, const ferry_array *result,
+                              const ferry_array *const *inputs, int input_count)
+{
+    TRY(operation_output(op, out, result, inputs, input_count));
+    return operation_commit(op, out, result);
 }
 
 ferry_status operation_commit(operation *op, const ferry_array *result, const ferry_array *computed)

@@ -56,6 +56,15 @@ enum { USE_READ = 0, USE_WRITE = 1, USE_COUNTED = 2 };
 /** Declare an array, an output first. `role` names it in errors: "the output". */
 ferry_status operation_uses(operation *op, const ferry_array *a, unsigned use, const char *role);
 
+/** Declare one of several arrays that have the same rows, any of them counted. `rows` starts all zero, and
+ *  becomes the first of them with the count of all. */
+ferry_status operation_uses_rows(operation *op, ferry_array *rows, const ferry_array *a, unsigned use,
+                                 const char *role);
+
+/** The same, for integers in one dimension. */
+ferry_status operation_uses_keys(operation *op, ferry_array *rows, const ferry_array *a, unsigned use,
+                                 const char *role);
+
 /** Borrow a packed array until the operation ends. Its memory is reused, so a steady step allocates none. */
 ferry_status operation_temporary(operation *op, ferry_array *out, ferry_dtype dtype, int ndim,
                                  const int64_t *shape);
@@ -85,6 +94,10 @@ ferry_status operation_input(operation *op, ferry_array *out, const ferry_array 
 
 /** Where to compute `result`: itself if it is packed and overlaps none of the inputs, else a temporary. */
 ferry_status operation_output(operation *op, ferry_array *out, const ferry_array *result,
+                              const ferry_array *const *inputs, int input_count);
+
+/** The same, for a kernel that reads the result's old values, or leaves some of them. */
+ferry_status operation_update(operation *op, ferry_array *out, const ferry_array *result,
                               const ferry_array *const *inputs, int input_count);
 
 /** Copy what was computed into `result`, unless it is there already. */

@@ -131,3 +131,23 @@ ferry_status ferry_dot_along_at(ferry_site site, ferry_array *out, const ferry_a
 {
     return reduce(site, out, REDUCE_DOT, a, b, axis);
 }
+
+ferry_status ferry_prefix_sum_at(ferry_site site, ferry_array *out, ferry_prefix prefix, const ferry_array *a)
+{
+    OPERATION(op, site, "prefix_sum");
+    ferry_array rows = {0}, packed, result;
+    TRY(operation_uses_rows(&op, &rows, out, USE_WRITE, "the output"));
+    TRY(operation_uses_rows(&op, &rows, a, USE_READ, "the input"));
+    EXPECT(&op, prefix == FERRY_INCLUSIVE || prefix == FERRY_EXCLUSIVE, "%d is not a ferry_prefix",
+           (int)prefix);
+    EXPECT(&op, arrays_same_rows(out, a), "the output is %s and the input %s", label_array(out).string,
+           label_array(a).string);
+    if (array_size(out) == 0)
+        return FERRY_OK;
+    TRY(operation_input(&op, &packed, a));
+    TRY(operation_output(&op, &result, &rows, (const ferry_array *[]){&packed}, packed.data != out->data));
+    scan_call call = {array_extent(&rows), result.data, packed.data, prefix == FERRY_EXCLUSIVE};
+    TRY(operation_partials(&op, &call.partials, most_spans(array_size(out))));
+    TRY(operation_launch(&op, &(kernel_call){KERNEL_SCAN, a->dtype, .scan = call}));
+    return operation_commit(&op, &rows, &result);
+}

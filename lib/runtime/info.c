@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "host/kernels.h"
 
 #include <ferry/profile.h>
 #include <hwloc.h>
@@ -93,6 +94,8 @@ ferry_status ferry_print_info(FILE *to)
     text_add(&out, "\nFeatures\n");
     add_line(&out, "CUDA", CUDA_SUMMARY);
     add_line(&out, "NVTX", NVTX_SUMMARY);
+    const char *no_blas = host_load_blas();
+    add_line(&out, "CBLAS", no_blas ? no_blas : CBLAS_SUMMARY);
     add_line(&out, "xxHash", XXHASH_SUMMARY);
     add_line(&out, "clock",
              clock_has_counter ? "the CPU's cycle counter"

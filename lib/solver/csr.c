@@ -23,7 +23,7 @@ static void draft_free(draft *built)
     free(built->long_rows.items);
 }
 
-static int64_t index_at(const ferry_csr_arrays *arrays, const void *indices, int64_t i)
+static int64_t user_index(const ferry_csr_arrays *arrays, const void *indices, int64_t i)
 {
     return (int64_t)load_integer(arrays->index_dtype, indices, i);
 }
@@ -42,11 +42,11 @@ static ferry_status check_sizes(const ferry_csr_arrays *arrays)
     REQUIRE(arrays->row_offsets, "the row offsets are NULL");
     REQUIRE(arrays->nonzeros == 0 || (arrays->column_indices && arrays->values),
             "the column indices or the values are NULL");
-    int64_t first = index_at(arrays, arrays->row_offsets, 0), previous = first;
+    int64_t first = user_index(arrays, arrays->row_offsets, 0), previous = first;
     REQUIRE(first == arrays->index_base, "the first row offset is %" PRId64 ", but index_base is %" PRId64,
             first, arrays->index_base);
     for (int64_t row = 0; row < arrays->rows; row++) {
-        int64_t next = index_at(arrays, arrays->row_offsets, row + 1);
+        int64_t next = user_index(arrays, arrays->row_offsets, row + 1);
         REQUIRE(next >= previous, "the row offsets fall from %" PRId64 " to %" PRId64 " at row %" PRId64,
                 previous, next, row + first);
         previous = next;
@@ -62,7 +62,7 @@ static ferry_status add_columns(draft *built, const ferry_csr_arrays *arrays, in
     int64_t base = arrays->index_base;
     double diagonal = 0;
     for (int64_t k = entries.first; k < entries.last; k++) {
-        int64_t column = index_at(arrays, arrays->column_indices, k);
+        int64_t column = user_index(arrays, arrays->column_indices, k);
         REQUIRE(column >= base && column - base < arrays->columns,
                 "row %" PRId64 " has the column %" PRId64 ", outside %" PRId64 " to %" PRId64, row + base,
                 column, base, arrays->columns - 1 + base);
@@ -109,8 +109,8 @@ static ferry_status build(ferry_site site, ferry_csr *matrix, ferry_context *ctx
     REQUIRE_MEMORY(LIST_RESERVE(&built.indices, (size_t)arrays->nonzeros + 1) &&
                    LIST_RESERVE(&built.row_ends, (size_t)arrays->rows + 1));
     for (int32_t row = 0; row < arrays->rows; row++) {
-        range entries = {index_at(arrays, arrays->row_offsets, row) - arrays->index_base,
-                         index_at(arrays, arrays->row_offsets, row + 1L) - arrays->index_base};
+        range entries = {user_index(arrays, arrays->row_offsets, row) - arrays->index_base,
+                         user_index(arrays, arrays->row_offsets, row + 1L) - arrays->index_base};
         TRY(add_columns(&built, arrays, row, entries));
         TRY(add_to_tiles(&built, row, entries));
     }

@@ -3,8 +3,15 @@
 
 ferry_status launch_prepare(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call)
 {
-    (void)stream, (void)call;
     *workspace_bytes = 0;
+    if (call->kernel != KERNEL_SORT && call->kernel != KERNEL_DENSE)
+        return FERRY_OK;
+    ON_DEVICE(stream->device->ordinal);
+    if (call->kernel == KERNEL_SORT)
+        CUDA(cuda_sort_workspace, workspace_bytes, call);
+    const char *missing =
+        call->kernel == KERNEL_DENSE ? cuda_prepare_blas(workspace_bytes, &stream->queue) : NULL;
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !missing, "cannot use cuBLAS: %s", missing);
     return FERRY_OK;
 }
 

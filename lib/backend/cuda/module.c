@@ -105,6 +105,7 @@ static void close_stream(backend_stream *stream)
     if (device) {
         ON_DEVICE(device->ordinal);
         (void)transfer_wait(stream);
+        cuda_close_blas(&stream->queue);
         if (stream->followed)
             (void)cudaEventDestroy(stream->followed);
         if (stream->own && !stream->adopted)

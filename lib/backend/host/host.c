@@ -98,7 +98,9 @@ static ferry_status wait_for_device(int device)
 ferry_status host_prepare_kernel(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call)
 {
     (void)stream;
-    return host_prepare(workspace_bytes, call);
+    const char *missing = host_prepare(workspace_bytes, call);
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !missing, "%s", missing);
+    return FERRY_OK;
 }
 
 static ferry_status start(backend_stream *stream, const kernel_call *call)

@@ -1,0 +1,29 @@
+/* Views: arrays that share another's memory, made without a copy or a launch. A view keeps that memory alive,
+ * and is released like any array. Axes and indices count from 0. */
+#ifndef FERRY_VIEW_H
+#define FERRY_VIEW_H
+
+#include <ferry/array.h>
+
+/** The elements start, start + step, ... before `stop` along an axis. With a negative step, a `stop` of -1
+ *  runs to the front. Bounds beyond the axis are refused, not clipped. */
+FERRY_API ferry_status ferry_slice(ferry_array **out, const ferry_array *a, int axis, int64_t start,
+                                   int64_t stop, int64_t step);
+
+/** The part at one index of an axis, with that axis left out: a row, a column, a component. */
+FERRY_API ferry_status ferry_select(ferry_array **out, const ferry_array *a, int axis, int64_t index);
+
+/** The same elements in row-major order, in another shape; one extent may be -1, for the rest.
+ *  Refused where the strides would need a copy. */
+FERRY_API ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, int ndim, const int64_t *shape);
+
+/** Axis d of the view is axis axes[d] of `a`. NULL reverses the axes. */
+FERRY_API ferry_status ferry_transpose(ferry_array **out, const ferry_array *a, const int *axes);
+
+/** A counted view: only the first `count` rows along axis 0 are live, where `count` is one FERRY_I64 on the
+ *  device, read when each operation runs and clipped to the rows that there are. An operation with a counted
+ *  array among those of the same rows touches live rows only; one that cannot follow a count refuses it.
+ *  Transfers move all rows. Further views keep the count, and must leave axis 0 as it is. */
+FERRY_API ferry_status ferry_counted(ferry_array **out, const ferry_array *a, const ferry_array *count);
+
+#endif

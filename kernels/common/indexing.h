@@ -1,0 +1,103 @@
+/* Kernels that follow indices. All arrays are packed, and the call's type is that of the values. */
+#ifndef KERNELS_COMMON_INDEXING_H
+#define KERNELS_COMMON_INDEXING_H
+
+#include "common/fault.h"
+#include "common/reduce.h"
+
+typedef struct {
+    const void *data;
+    ferry_dtype type;
+} index_list;
+
+BODY uint64_t index_at(index_list indices, int64_t i)
+{
+    return load_integer(indices.type, indices.data, i);
+}
+
+/** Row and column of element `i` of rows of `width`, without a division in the usual case. */
+typedef struct {
+    int64_t row, column;
+} position;
+
+BODY position position_of(int64_t i, int64_t width)
+{
+    position at = {width == 1 ? i : i / width, width == 1 ? 0 : i % width};
+    return at;
+}
+
+typedef struct {
+    extent size; /* of the output */
+    void *out;
+    const void *source;
+    extent source_size;
+    index_list indices;
+} gather_call;
+
+BODY void gather_item(ferry_dtype type, const gather_call *call, fault_sink faults, int64_t i)
+{
+    position at = position_of(i, call->size.width);
+    uint64_t index = index_at(call->indices, at.row), rows = (uint64_t)live_rows(call->source_size);
+    if (index < rows)
+        store_integer(type, call->out, i,
+                      load_integer(type, call->source, (int64_t)index * call->size.width + at.column));
+    else
+        report_fault(faults, FAULT_INDEX, call->indices.type, index, rows);
+}
+
+typedef struct {
+    extent size; /* of the values */
+    wide *sums;
+    const void *values;
+    index_list indices;
+    extent sums_size;
+    bool drops; /* an index out of range is no fault */
+} scatter_call;
+
+/** Where in the sums element `i` goes, or -1. `rows` is live_rows(call->sums_size). */
+BODY int64_t scatter_target(const scatter_call *call, fault_sink faults, uint64_t rows, int64_t i)
+{
+    position at = position_of(i, call->size.width);
+    uint64_t index = index_at(call->indices, at.row);
+    if (index < rows)
+        return (int64_t)index * call->size.width + at.column;
+    if (!call->drops)
+        report_fault(faults, FAULT_INDEX, call->indices.type, index, rows);
+    return -1;
+}
+
+/** Segment k adds the rows order[offsets[k]] up to order[offsets[k + 1]]. */
+typedef struct {
+    int64_t segments, width, rows;
+    void *out;
+    const void *values;
+    const int64_t *order, *offsets;
+} segment_call;
+
+typedef struct {
+    extent size; /* of the offsets */
+    int64_t *offsets;
+    const void *keys;
+    extent keys_size;
+} offsets_call;
+
+BODY bool key_is_below(ferry_dtype type, const void *keys, int64_t i, int64_t bound)
+{
+    uint64_t key = load_integer(type, keys, i);
+    return is_signed(type) ? (int64_t)key < bound : key < (uint64_t)bound;
+}
+
+/** The first of the keys in `among` that is not below `bound`. */
+BODY int64_t first_key_from(ferry_dtype type, const void *keys, range among, int64_t bound)
+{
+    while (among.first < among.last) {
+        int64_t middle = among.first + (among.last - among.first) / 2;
+        if (key_is_below(type, keys, middle, bound))
+            among.first = middle + 1;
+        else
+            among.last = middle;
+    }
+    return among.first;
+}
+
+#endif

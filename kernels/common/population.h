@@ -1,0 +1,50 @@
+/* Kernels that move rows by position: prefix sums, compaction and appending. All arrays are packed. */
+#ifndef KERNELS_COMMON_POPULATION_H
+#define KERNELS_COMMON_POPULATION_H
+
+#include "common/fault.h"
+#include "common/reduce.h"
+
+typedef struct {
+    extent size;
+    void *out;
+    const void *in;
+    bool exclusive;
+    wide *partials; /* most_spans */
+} scan_call;
+
+/** Without an output, count each span's kept rows and their total. With one, move the rows by those counts.
+ */
+typedef struct {
+    extent size; /* of the input */
+    const uint8_t *mask;
+    wide *partials; /* most_spans of the rows */
+    int64_t *total;
+    void *out;
+    const void *in;
+} compact_call;
+
+/** With an output, move the rows. Without one, a single item then raises the count. */
+typedef struct {
+    extent size;
+    void *out;
+    const void *in;
+    extent added, held; /* the input's rows, and the output's with the count so far */
+    int64_t *count;
+} append_call;
+
+BODY void append_item(ferry_dtype type, const append_call *call, fault_sink faults, int64_t i)
+{
+    if (call->out) {
+        int64_t target = live_elements(call->held) + i;
+        if (target < call->held.rows * call->held.width)
+            store_integer(type, call->out, target, load_integer(type, call->in, i));
+        return;
+    }
+    int64_t wanted = live_rows(call->held) + live_rows(call->added);
+    if (wanted > call->held.rows)
+        report_fault(faults, FAULT_OVERFLOW, FERRY_I64, (uint64_t)wanted, (uint64_t)call->held.rows);
+    *call->count = smaller(wanted, call->held.rows);
+}
+
+#endif

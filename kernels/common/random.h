@@ -1,0 +1,46 @@
+/* Filling an array from Philox. An item is one block of 16 bytes: two normal numbers, or as many uniform ones
+ * as it has elements' worth of bits. */
+#ifndef KERNELS_COMMON_RANDOM_H
+#define KERNELS_COMMON_RANDOM_H
+
+#include "common/fault.h"
+#include "common/philox.h"
+
+typedef struct {
+    extent size; /* in blocks */
+    extent elements;
+    void *out;
+    bool normal;
+    uint64_t seed, sequence;
+    const int64_t *step; /* or NULL */
+} random_call;
+
+BODY int64_t random_per_block(ferry_dtype type, bool normal)
+{
+    return normal ? 2 : 16 / element_bytes(type);
+}
+
+BODY void random_item(ferry_dtype type, const random_call *call, fault_sink faults, int64_t block)
+{
+    (void)faults;
+    philox_block bits =
+        philox(call->seed, call->sequence + (uint64_t)(call->step ? *call->step : 0), (uint64_t)block);
+    int64_t length = live_elements(call->elements);
+    if (is_float(type) && call->normal) {
+        real_pair normals = normals_of(bits);
+        for (int64_t k = 0; k < 2 && 2 * block + k < length; k++)
+            store_real(type, call->out, 2 * block + k, k ? normals.second : normals.first);
+        return;
+    }
+    int64_t count = random_per_block(type, false), first = block * count;
+    for (int64_t k = 0; k < count && first + k < length; k++) {
+        uint64_t word = (2 * k < count ? bits.first : bits.second) >> (8 * element_bytes(type) * k % 64);
+        if (!is_float(type))
+            store_integer(type, call->out, first + k, word);
+        else
+            store_real(type, call->out, first + k,
+                       type == FERRY_F64 ? uniform_of(word) : ((uint32_t)word >> 8) * 0x1p-24);
+    }
+}
+
+#endif

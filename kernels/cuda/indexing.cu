@@ -1,0 +1,143 @@
+#include "cuda/launch.cuh"
+
+/* Neighbours with one target, as sorted keys have, are added within the warp, and only the first of each run
+ * makes an atomic add. A warp without such neighbours pays one shuffle for finding that out. */
+template <ferry_dtype Type> struct scatter {
+    static constexpr int ITEMS = 4;
+    scatter_call call;
+    fault_sink faults;
+
+    __device__ void add(int64_t target, wide value) const
+    {
+        unsigned lane = threadIdx.x % WARP;
+        bool starts = __shfl_up_sync(ALL_LANES, target, 1) != target || lane == 0;
+        unsigned all_starts = __ballot_sync(ALL_LANES, starts);
+        if (all_starts != ALL_LANES) {
+            unsigned later = all_starts >> lane >> 1, followers = later ? __ffs(later) - 1 : WARP - 1 - lane;
+            for (unsigned step = 1; step < WARP; step *= 2) {
+                wide next = wide_integer(__shfl_down_sync(ALL_LANES, value.integer, step));
+                value = step <= followers ? wide_add(Type, value, next) : value;
+            }
+        }
+        if (!starts || target < 0)
+            return;
+        if (is_float(Type))
+            atomicAdd(&call.sums[target].real, value.real);
+        else
+            atomicAdd(reinterpret_cast<unsigned long long *>(&call.sums[target].integer), value.integer);
+    }
+
+    __device__ void operator()() const
+    {
+        int64_t length = live_elements(call.size),
+                first = int64_t(blockIdx.x) * (ITEMS * LANES) + threadIdx.x;
+        uint64_t rows = live_rows(call.sums_size);
+        wide values[ITEMS];
+        int64_t targets[ITEMS];
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++)
+            values[k] = first + k * LANES < length ? load_wide(Type, call.values, first + k * LANES) : wide{};
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++)
+            targets[k] =
+                first + k * LANES < length ? scatter_target(&call, faults, rows, first + k * LANES) : -1;
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++)
+            add(targets[k], values[k]);
+    }
+};
+
+template <ferry_dtype Type> static cudaError_t run_scatter(const cuda_queue *queue, const kernel_call *call)
+{
+    extent size = call->scatter.size;
+    return launch_spans(queue, divide_up(size.rows * size.width, scatter<Type>::ITEMS * LANES),
+                        scatter<Type>{call->scatter, call->faults});
+}
+
+cudaError_t cuda_scatter(const cuda_queue *queue, const kernel_call *call)
+{
+    FOR_TYPE(NUMBERS, call->type, run_scatter, queue, call)
+}
+
+/* A group of lanes, sized for the average segment, adds each one; the whole block takes on a long one. */
+template <ferry_dtype Type> struct segments {
+    static constexpr int64_t MOST_PER_LANE = 128;
+    segment_call call;
+    int group;
+
+    __device__ range rows_of(int64_t output) const
+    {
+        if (output >= call.segments * call.width)
+            return {0, 0};
+        int64_t segment = position_of(output, call.width).row;
+        return {call.offsets[segment], call.offsets[segment + 1]};
+    }
+
+    __device__ bool is_long(range rows) const
+    {
+        return rows.last - rows.first > MOST_PER_LANE * group;
+    }
+
+    __device__ wide add_rows(int64_t output, int64_t first, int64_t last, int step) const
+    {
+        int64_t column = position_of(output, call.width).column;
+        wide sum = {};
+#pragma unroll 4
+        for (int64_t k = first; k < last; k += step)
+            sum = wide_add(Type, sum, load_wide(Type, call.values, call.order[k] * call.width + column));
+        return sum;
+    }
+
+    __device__ void operator()() const
+    {
+        int64_t first = int64_t(blockIdx.x) * (LANES / group), output = first + threadIdx.x / group;
+        range rows = rows_of(output);
+        int lane = threadIdx.x % group;
+        wide sum = is_long(rows) ? wide{} : add_rows(output, rows.first + lane, rows.last, group);
+        for (int half = group / 2; half > 0; half /= 2)
+            sum = wide_add(Type, sum, wide_integer(__shfl_down_sync(ALL_LANES, sum.integer, half)));
+        if (lane == 0 && output < call.segments * call.width)
+            store_wide(Type, call.out, output, sum);
+        if (!__syncthreads_or(is_long(rows)))
+            return;
+        for (output = first; output < first + LANES / group; output++) {
+            rows = rows_of(output);
+            if (!is_long(rows))
+                continue;
+            wide total[1] = {add_rows(output, rows.first + threadIdx.x, rows.last, LANES)};
+            fold_lanes(FERRY_SUM, Type, total);
+            if (threadIdx.x == 0)
+                store_wide(Type, call.out, output, total[0]);
+        }
+    }
+};
+
+template <ferry_dtype Type> static cudaError_t run_segments(const cuda_queue *queue, const segment_call &call)
+{
+    int group = 1;
+    while (group < WARP && group * 4 < call.rows / call.segments)
+        group *= 2;
+    return launch_spans(queue, divide_up(call.segments * call.width * group, LANES),
+                        segments<Type>{call, group});
+}
+
+cudaError_t cuda_segment(const cuda_queue *queue, const kernel_call *call)
+{
+    FOR_TYPE(NUMBERS, call->type, run_segments, queue, call->segment)
+}
+
+struct offsets {
+    offsets_call call;
+    ferry_dtype type;
+
+    __device__ void operator()() const
+    {
+        if (int64_t cell = thread_index(); cell < call.size.rows)
+            call.offsets[cell] = first_key_from(type, call.keys, {0, live_rows(call.keys_size)}, cell);
+    }
+};
+
+cudaError_t cuda_offsets(const cuda_queue *queue, const kernel_call *call)
+{
+    return launch_each(queue, call->offsets.size.rows, offsets{call->offsets, call->type});
+}

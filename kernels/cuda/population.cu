@@ -1,0 +1,167 @@
+/* Prefix sums and compaction, each in two passes: the spans' totals, then each span from its start. A
+ * one-pass scan would add floats in an order that changes from run to run. */
+#include "cuda/span.cuh"
+
+constexpr int WARPS = LANES / WARP;
+
+static int64_t spans_for(extent size, int64_t length)
+{
+    return size.count ? most_spans(length) : span_count(length);
+}
+
+/* In the second pass each warp takes a run of a tile. This returns the sum of the warps' totals before the
+ * caller's own, and adds all of them to `carry`. `round` alternates, so that one barrier is enough. */
+__device__ __forceinline__ wide add_earlier_warps(ferry_dtype type, wide own_total, wide &carry, int round)
+{
+    __shared__ wide totals[2][WARPS];
+    if (threadIdx.x % WARP == WARP - 1)
+        totals[round % 2][threadIdx.x / WARP] = own_total;
+    __syncthreads();
+    wide before = carry;
+    for (unsigned warp = 0; warp < WARPS; warp++) {
+        before = warp == threadIdx.x / WARP ? carry : before;
+        carry = wide_add(type, carry, totals[round % 2][warp]);
+    }
+    return before;
+}
+
+template <ferry_dtype Type> struct scan_totals {
+    scan_call call;
+
+    __device__ void operator()() const
+    {
+        wide total = span_total<FERRY_SUM, Type>({call.in, call.in, 1, 1},
+                                                 span_range(live_elements(call.size), blockIdx.x), 1);
+        if (threadIdx.x == 0)
+            call.partials[blockIdx.x] = total;
+    }
+};
+
+template <ferry_dtype Type> struct scan_spans {
+    static constexpr int ITEMS = 4;
+    scan_call call;
+
+    __device__ void operator()() const
+    {
+        range part = span_range(live_elements(call.size), blockIdx.x);
+        wide start = broadcast(partials_total<FERRY_SUM, Type>(call.partials, blockIdx.x)), carry = {};
+        unsigned lane = threadIdx.x % WARP;
+        for (int round = 0; part.first < part.last; round++, part.first += ITEMS * LANES) {
+            int64_t first = part.first + threadIdx.x / WARP * (ITEMS * WARP) + lane;
+            wide sums[ITEMS], run = {};
+#pragma unroll
+            for (int k = 0; k < ITEMS; k++)
+                sums[k] = first + k * WARP < part.last ? load_wide(Type, call.in, first + k * WARP) : wide{};
+#pragma unroll
+            for (int k = 0; k < ITEMS; k++) {
+                wide sum = sums[k];
+                for (unsigned step = 1; step < WARP; step *= 2) {
+                    wide earlier = wide_integer(__shfl_up_sync(ALL_LANES, sum.integer, step));
+                    sum = lane >= step ? wide_add(Type, earlier, sum) : sum;
+                }
+                wide without_own = wide_integer(__shfl_up_sync(ALL_LANES, sum.integer, 1));
+                sums[k] = wide_add(Type, run, call.exclusive ? (lane ? without_own : wide{}) : sum);
+                run = wide_add(Type, run, wide_integer(__shfl_sync(ALL_LANES, sum.integer, WARP - 1)));
+            }
+            wide before = add_earlier_warps(Type, run, carry, round);
+#pragma unroll
+            for (int k = 0; k < ITEMS; k++)
+                if (first + k * WARP < part.last)
+                    store_wide(Type, call.out, first + k * WARP,
+                               wide_add(Type, start, wide_add(Type, before, sums[k])));
+        }
+    }
+};
+
+template <ferry_dtype Type> static cudaError_t run_scan(const cuda_queue *queue, const scan_call &call)
+{
+    int64_t spans = spans_for(call.size, call.size.rows * call.size.width);
+    CUDA_TRY(launch_spans(queue, spans, scan_totals<Type>{call}));
+    return launch_spans(queue, spans, scan_spans<Type>{call});
+}
+
+cudaError_t cuda_scan(const cuda_queue *queue, const kernel_call *call)
+{
+    FOR_TYPE(NUMBERS, call->type, run_scan, queue, call->scan)
+}
+
+struct compact_tally {
+    compact_call call;
+    unsigned *ticket;
+
+    __device__ void operator()() const
+    {
+        range part = span_range(live_rows(call.size), blockIdx.x);
+        unsigned kept = 0;
+        if (uintptr_t(call.mask + part.first) % sizeof(uint4) == 0) {
+            const auto *words = reinterpret_cast<const uint4 *>(call.mask + part.first);
+            int count = int((part.last - part.first) / sizeof(uint4));
+#pragma unroll 4
+            for (int k = threadIdx.x; k < count; k += LANES) {
+                uint4 word = words[k];
+                kept += __popc(__vsetne4(word.x, 0) | __vsetne4(word.y, 0) << 1 | __vsetne4(word.z, 0) << 2 |
+                               __vsetne4(word.w, 0) << 3);
+            }
+            part.first += count * sizeof(uint4);
+        }
+        for (int64_t i = part.first + threadIdx.x; i < part.last; i += LANES)
+            kept += call.mask[i] != 0;
+        wide sums[1] = {wide_integer(kept)};
+        if (add_across_blocks(FERRY_I64, sums, call.partials, ticket))
+            *call.total = int64_t(sums[0].integer);
+    }
+};
+
+template <ferry_dtype Type> struct compact_move {
+    static constexpr int ITEMS = 4;
+    compact_call call;
+
+    __device__ void operator()() const
+    {
+        range part = span_range(live_rows(call.size), blockIdx.x);
+        wide carry = broadcast(partials_total<FERRY_SUM, FERRY_I64>(call.partials, blockIdx.x));
+        unsigned lane = threadIdx.x % WARP;
+        int64_t width = call.size.width;
+        for (int round = 0; part.first < part.last; round++, part.first += ITEMS * LANES) {
+            int64_t first = part.first + threadIdx.x / WARP * (ITEMS * WARP) + lane;
+            uint64_t values[ITEMS];
+            int places[ITEMS], run = 0;
+#pragma unroll
+            for (int k = 0; k < ITEMS; k++) {
+                bool inside = first + k * WARP < part.last;
+                places[k] = inside ? call.mask[first + k * WARP] : 0;
+                values[k] = inside ? load_integer(Type, call.in, (first + k * WARP) * width) : 0;
+            }
+#pragma unroll
+            for (int k = 0; k < ITEMS; k++) {
+                unsigned kept = __ballot_sync(ALL_LANES, places[k]);
+                places[k] = places[k] ? run + __popc(kept & ((1U << lane) - 1)) : -1;
+                run += __popc(kept);
+            }
+            auto before = int64_t(add_earlier_warps(FERRY_I64, wide_integer(run), carry, round).integer);
+#pragma unroll
+            for (int k = 0; k < ITEMS; k++) {
+                if (places[k] < 0)
+                    continue;
+                int64_t to = (before + places[k]) * width;
+                store_integer(Type, call.out, to, values[k]);
+#pragma unroll 1
+                for (int64_t column = 1; column < width; column++)
+                    store_integer(Type, call.out, to + column,
+                                  load_integer(Type, call.in, (first + k * WARP) * width + column));
+            }
+        }
+    }
+};
+
+template <ferry_dtype Type> static cudaError_t run_compact(const cuda_queue *queue, const compact_call &call)
+{
+    int64_t spans = spans_for(call.size, call.size.rows);
+    return call.out ? launch_spans(queue, spans, compact_move<Type>{call})
+                    : launch_spans(queue, spans, compact_tally{call, queue->ticket});
+}
+
+cudaError_t cuda_compact(const cuda_queue *queue, const kernel_call *call)
+{
+    FOR_TYPE(WORDS, call->type, run_compact, queue, call->compact)
+}

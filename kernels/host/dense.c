@@ -1,0 +1,65 @@
+/* CBLAS loads on first use, so that a program that needs none gets neither its threads nor its start-up. */
+#include "host/kernels.h"
+
+#ifdef HAVE_CBLAS
+#include <cblas.h>
+#include <dlfcn.h>
+#include <pthread.h>
+
+static struct {
+    __typeof__(cblas_sgemv) *sgemv;
+    __typeof__(cblas_dgemv) *dgemv;
+    __typeof__(cblas_sgemm) *sgemm;
+    __typeof__(cblas_dgemm) *dgemm;
+} blas;
+
+static void load(void)
+{
+    static const char *const names[] = {"libopenblas.so.0", "libcblas.so.3", "libblas.so.3",
+                                        "libmkl_rt.so.2"};
+    for (size_t i = 0; i < sizeof names / sizeof *names && !blas.dgemm; i++) {
+        void *library = dlopen(names[i], RTLD_NOW);
+#define FIND(name) (blas.name = __extension__(__typeof__(blas.name)) dlsym(library, "cblas_" #name))
+        if (library && !(FIND(sgemv) && FIND(dgemv) && FIND(sgemm) && FIND(dgemm)))
+            dlclose(library);
+    }
+}
+
+const char *host_load_blas(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return blas.dgemm ? NULL : "no CBLAS library was found: install OpenBLAS (libopenblas0)";
+}
+
+#define LAYOUT(matrix) ((matrix).transposed ? CblasTrans : CblasNoTrans)
+#define MULTIPLY(T, gemv, gemm)                                                                            \
+    (d->of_vectors ? blas.gemv(CblasRowMajor, LAYOUT(d->a), d->a.transposed ? d->inner : d->rows,          \
+                               d->a.transposed ? d->rows : d->inner, (T)d->alpha, d->a.data, d->a.leading, \
+                               d->b.data, 1, (T)d->beta, d->out.data, 1)                                   \
+                   : blas.gemm(CblasRowMajor, LAYOUT(d->a), LAYOUT(d->b), d->rows, d->columns, d->inner,   \
+                               (T)d->alpha, d->a.data, d->a.leading, d->b.data, d->b.leading, (T)d->beta,  \
+                               d->out.data, d->out.leading))
+
+void host_dense(const kernel_call *call)
+{
+    const dense_call *d = &call->dense;
+    if (call->type == FERRY_F32)
+        MULTIPLY(float, sgemv, sgemm);
+    else
+        MULTIPLY(double, dgemv, dgemm);
+}
+
+#else
+
+const char *host_load_blas(void)
+{
+    return "Ferry was built without CBLAS (libopenblas-dev)";
+}
+
+void host_dense(const kernel_call *call)
+{
+    (void)call; /* host_prepare has refused it */
+}
+
+#endif

@@ -1,0 +1,100 @@
+/* Prefix sums and compaction, each in two passes: the spans' totals, then each span from its start. */
+#include "host/kernels.h"
+
+#include <string.h>
+
+static void total_share(const kernel_call *call, range share)
+{
+    const scan_call *scan = &call->scan;
+    for (int64_t span = share.first; span < share.last; span++)
+        scan->partials[span] = host_span_total(FERRY_SUM, call->type, (reduce_line){scan->in, scan->in, 1, 1},
+                                               span_range(live_elements(scan->size), span), 1);
+}
+
+/* Small sums are kept apart from the large one before them, which would swallow their digits. */
+BODY void scan_spans(ferry_dtype type, const scan_call *shared, range share)
+{
+    const scan_call call = *shared;
+    for (int64_t span = share.first; span < share.last; span++) {
+        range part = span_range(live_elements(call.size), span);
+        wide before = call.partials[span], chunks = {0};
+        for (int64_t i = part.first; i < part.last;) {
+            wide chunk = {0};
+            for (int64_t end = smaller(i + CHUNK, part.last); i < end; i++) {
+                wide next = wide_add(type, chunk, load_wide(type, call.in, i));
+                store_wide(type, call.out, i,
+                           wide_add(type, before, wide_add(type, chunks, call.exclusive ? chunk : next)));
+                chunk = next;
+            }
+            chunks = wide_add(type, chunks, chunk);
+        }
+    }
+}
+
+static void scan_share(const kernel_call *call, range share)
+{
+    FOR_TYPE(NUMBERS, call->type, scan_spans, &call->scan, share)
+}
+
+/* Replace each total by the sum of those before it, and return the sum of all. */
+static wide totals_to_starts(ferry_dtype type, wide *totals, int64_t count)
+{
+    wide sum = {0};
+    for (int64_t span = 0; span < count; span++) {
+        wide next = wide_add(type, sum, totals[span]);
+        totals[span] = sum;
+        sum = next;
+    }
+    return sum;
+}
+
+void host_scan(const kernel_call *call)
+{
+    int64_t length = live_elements(call->scan.size), spans = span_count(length);
+    host_for(total_share, call, spans, length);
+    totals_to_starts(call->type, call->scan.partials, spans);
+    host_for(scan_share, call, spans, length);
+}
+
+VECTORISED static void tally_share(const kernel_call *call, range share)
+{
+    const compact_call *compact = &call->compact;
+    for (int64_t span = share.first; span < share.last; span++) {
+        range part = span_range(live_rows(compact->size), span);
+        const uint8_t *mask = compact->mask;
+        uint32_t kept = 0;
+#pragma omp simd reduction(+ : kept)
+        for (int64_t i = part.first; i < part.last; i++)
+            kept += mask[i] != 0;
+        compact->partials[span].integer = kept;
+    }
+}
+
+/* Every row is written, and the place moves on only for a kept one, so that no branch depends on the mask. */
+BODY void move_spans(ferry_dtype type, const compact_call *shared, range share)
+{
+    const compact_call call = *shared;
+    int64_t rows = live_rows(call.size), row_bytes = call.size.width * element_bytes(type);
+    int64_t end = share.last < span_count(rows) ? (int64_t)call.partials[share.last].integer : *call.total;
+    int64_t to = share.first < share.last ? (int64_t)call.partials[share.first].integer : end;
+    for (int64_t i = span_range(rows, share.first).first; to < end; to += call.mask[i++] != 0)
+        if (call.size.width == 1)
+            store_integer(type, call.out, to, load_integer(type, call.in, i));
+        else
+            memcpy((char *)call.out + to * row_bytes, (const char *)call.in + i * row_bytes,
+                   (size_t)row_bytes);
+}
+
+static void move_share(const kernel_call *call, range share)
+{
+    FOR_TYPE(WORDS, call->type, move_spans, &call->compact, share)
+}
+
+void host_compact(const kernel_call *call)
+{
+    const compact_call *compact = &call->compact;
+    int64_t rows = live_rows(compact->size), spans = span_count(rows);
+    host_for(compact->out ? move_share : tally_share, call, spans, rows);
+    if (!compact->out)
+        *compact->total = (int64_t)totals_to_starts(FERRY_I64, compact->partials, spans).integer;
+}

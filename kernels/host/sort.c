@@ -1,0 +1,153 @@
+/* A stable radix sort, least significant digit first, over only the bits in which the keys differ. */
+#include "host/kernels.h"
+
+#include <string.h>
+
+enum { MOST_DIGIT_BITS = 11, BUCKETS = 1 << MOST_DIGIT_BITS };
+
+typedef struct {
+    uint64_t code, value;
+} record;
+
+/** What each thread's part of the rows keeps. */
+typedef struct {
+    int64_t places[BUCKETS];
+    uint64_t in_any, in_all; /* bits of its codes */
+    bool broke_promise;
+} part_state;
+
+typedef struct {
+    const kernel_call *call;
+    int64_t length;
+    int parts;
+    record *from, *to;
+    part_state *states;
+    int shift, digit_bits;
+} sorter;
+
+size_t host_sort_workspace(const sort_call *call)
+{
+    return 2 * (size_t)call->size.rows * sizeof(record) +
+           (size_t)host_threads(call->size.rows) * sizeof(part_state);
+}
+
+static void for_each_part(void (*body)(const sorter *, part_state *, range), const sorter *sort)
+{
+#pragma omp parallel for if (sort->parts > 1)
+    for (int part = 0; part < sort->parts; part++)
+        body(sort, &sort->states[part], host_share(sort->length, part, sort->parts));
+}
+
+BODY void encode_keys(ferry_dtype type, const sorter *sort, part_state *state, range part)
+{
+    const sort_call call = sort->call->sort;
+    record *records = sort->from;
+    uint64_t in_any = 0, in_all = UINT64_MAX;
+    for (int64_t i = part.first; i < part.last; i++) {
+        uint64_t code = key_code(type, &call, i);
+        records[i] =
+            (record){code, call.payload ? load_integer(call.payload_type, call.payload, i) : (uint64_t)i};
+        in_any |= code;
+        in_all &= code;
+        if (call.limit && code >= call.limit) {
+            report_fault(sort->call->faults, FAULT_KEY, type, code, call.limit);
+            state->broke_promise = true;
+        }
+    }
+    state->in_any = in_any;
+    state->in_all = in_all;
+}
+
+static void encode(const sorter *sort, part_state *state, range part)
+{
+    state->broke_promise = false;
+    FOR_TYPE(NUMBERS, sort->call->type, encode_keys, sort, state, part)
+}
+
+static void count_digits(const sorter *sort, part_state *state, range part)
+{
+    const record *from = sort->from;
+    int shift = sort->shift;
+    uint64_t mask = (UINT64_C(1) << sort->digit_bits) - 1;
+    memset(state->places, 0, sizeof(int64_t) << sort->digit_bits);
+    for (int64_t i = part.first; i < part.last; i++)
+        state->places[from[i].code >> shift & mask]++;
+}
+
+static void distribute(const sorter *sort, part_state *state, range part)
+{
+    const record *from = sort->from;
+    record *to = sort->to;
+    int shift = sort->shift;
+    uint64_t mask = (UINT64_C(1) << sort->digit_bits) - 1;
+    for (int64_t i = part.first; i < part.last; i++) {
+        record *place = &to[state->places[from[i].code >> shift & mask]++];
+        __builtin_prefetch((char *)place + 64, 1); /* the hardware cannot follow this many streams */
+        *place = from[i];
+    }
+}
+
+static void sort_by_digit(sorter *sort)
+{
+    for_each_part(count_digits, sort);
+    int64_t place = 0;
+    for (int digit = 0; digit < 1 << sort->digit_bits; digit++)
+        for (int part = 0; part < sort->parts; part++) {
+            int64_t count = sort->states[part].places[digit];
+            sort->states[part].places[digit] = place;
+            place += count;
+        }
+    for_each_part(distribute, sort);
+    record *sorted = sort->to;
+    sort->to = sort->from;
+    sort->from = sorted;
+}
+
+BODY void decode_keys(ferry_dtype type, const sorter *sort, range part)
+{
+    const sort_call call = sort->call->sort;
+    const record *records = sort->from;
+    for (int64_t i = part.first; i < part.last; i++) {
+        store_key(type, &call, i, records[i].code);
+        if (call.payload)
+            store_integer(call.payload_type, call.payload, i, records[i].value);
+        else if (call.order)
+            call.order[i] = (int64_t)records[i].value;
+    }
+}
+
+static void decode(const sorter *sort, part_state *state, range part)
+{
+    (void)state;
+    FOR_TYPE(NUMBERS, sort->call->type, decode_keys, sort, part)
+}
+
+void host_sort(const kernel_call *call)
+{
+    int64_t rows = call->sort.size.rows;
+    record *records = call->workspace;
+    sorter sort = {call, live_rows(call->sort.size), .from = records, .to = records + rows,
+                   .states = (part_state *)(records + 2 * rows)};
+    sort.parts = (int)smaller(
+        host_threads(sort.length),
+        (int64_t)((call->workspace_bytes - 2 * (size_t)rows * sizeof(record)) / sizeof(part_state)));
+    for_each_part(encode, &sort);
+    uint64_t in_any = 0, in_all = UINT64_MAX;
+    bool broke_promise = false;
+    for (int part = 0; part < sort.parts; part++) {
+        in_any |= sort.states[part].in_any;
+        in_all &= sort.states[part].in_all;
+        broke_promise |= sort.states[part].broke_promise;
+    }
+    uint64_t differing = broke_promise ? 0 : in_any & ~in_all;
+    if (differing) {
+        int first = __builtin_ctzll(differing), last = 64 - __builtin_clzll(differing);
+        int widest = sort.length < BUCKETS ? 8 : MOST_DIGIT_BITS;
+        sort.digit_bits = (int)divide_up(last - first, divide_up(last - first, widest));
+        for (sort.shift = first; sort.shift < last; sort.shift += sort.digit_bits)
+            sort_by_digit(&sort);
+    }
+    for_each_part(decode, &sort);
+    for (int64_t i = sort.length; call->sort.order && i < rows; i++)
+        call->sort.order[i] = i;
+}

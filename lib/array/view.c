@@ -1,0 +1,140 @@
+#include "array/array.h"
+
+#include <ferry/view.h>
+#include <inttypes.h>
+
+static ferry_status begin_view(ferry_array *view, ferry_array **out, const ferry_array *a)
+{
+    REQUIRE(out, "the place for the view is NULL");
+    *out = NULL;
+    REQUIRE(a, "the array is NULL");
+    *view = *a;
+    return FERRY_OK;
+}
+
+static ferry_status check_axis(const ferry_array *a, int axis)
+{
+    REQUIRE(axis >= 0 && axis < a->ndim, "%s has no axis %d", label_array(a).string, axis);
+    REQUIRE(axis > 0 || !a->count, "axis 0 of a counted view must stay as it is");
+    return FERRY_OK;
+}
+
+static void move_to(ferry_array *view, int axis, int64_t index)
+{
+    if (array_size(view) > 0)
+        view->data += index * view->strides[axis] * element_bytes(view->dtype);
+}
+
+ferry_status ferry_slice(ferry_array **out, const ferry_array *a, int axis, int64_t start, int64_t stop,
+                         int64_t step)
+{
+    ferry_array view;
+    TRY(begin_view(&view, out, a));
+    TRY(check_axis(a, axis));
+    REQUIRE(step != 0 && step != INT64_MIN, "a slice's step cannot be %" PRId64, step);
+    int64_t low = step > 0 ? start : stop, high = step > 0 ? stop : start, least = step > 0 ? 0 : -1;
+    REQUIRE(least <= low && low <= high && high <= a->shape[axis] + least,
+            "the slice from %" PRId64 " to %" PRId64 " by %" PRId64 " is not within axis %d of %s", start,
+            stop, step, axis, label_array(a).string);
+    view.shape[axis] = high > low ? 1 + (high - low - 1) / (step > 0 ? step : -step) : 0;
+    move_to(&view, axis, start);
+    if (view.shape[axis] > 1)
+        view.strides[axis] *= step;
+    return array_share(out, &view);
+}
+
+ferry_status ferry_select(ferry_array **out, const ferry_array *a, int axis, int64_t index)
+{
+    ferry_array view;
+    TRY(begin_view(&view, out, a));
+    TRY(check_axis(a, axis));
+    REQUIRE(index >= 0 && index < a->shape[axis], "%" PRId64 " is not within axis %d of %s", index, axis,
+            label_array(a).string);
+    move_to(&view, axis, index);
+    view.ndim--;
+    for (int d = axis; d < view.ndim; d++) {
+        view.shape[d] = a->shape[d + 1];
+        view.strides[d] = a->strides[d + 1];
+    }
+    return array_share(out, &view);
+}
+
+/* From the last axis on, each new axis takes its share of a run of old axes that are walked as one. */
+static bool find_strides(ferry_array *view, const ferry_array *a)
+{
+    int old = a->ndim;
+    int64_t left = 1, stride = 1;
+    for (int d = view->ndim - 1; d >= 0; d--) {
+        while (left % view->shape[d] != 0) {
+            if (a->shape[--old] == 1)
+                continue;
+            if (left == 1)
+                stride = a->strides[old];
+            else if (a->strides[old] != stride * left)
+                return false;
+            left *= a->shape[old];
+        }
+        view->strides[d] = stride;
+        stride *= view->shape[d];
+        left /= view->shape[d];
+    }
+    return true;
+}
+
+ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, int ndim, const int64_t *shape)
+{
+    ferry_array view, packed;
+    TRY(begin_view(&view, out, a));
+    int64_t extents[MOST_DIMENSIONS];
+    int open = -1;
+    for (int d = 0; shape && d < ndim && d < MOST_DIMENSIONS; d++) {
+        open = shape[d] == -1 && open < 0 ? d : open;
+        extents[d] = open == d ? 1 : shape[d];
+    }
+    TRY(array_describe(&packed, a->dtype, ndim, shape ? extents : NULL));
+    if (open >= 0 && array_size(&packed) > 0) {
+        extents[open] = array_size(a) / array_size(&packed);
+        TRY(array_describe(&packed, a->dtype, ndim, extents));
+    }
+    REQUIRE(array_size(&packed) == array_size(a), "%s cannot become %s: the sizes differ",
+            label_array(a).string, label_array(&packed).string);
+    REQUIRE(!a->count || (ndim > 0 && packed.shape[0] == a->shape[0]),
+            "axis 0 of a counted view must stay as it is");
+    view = array_shaped_like(a, &packed);
+    view = array_counted_like(&view, a);
+    REQUIRE(array_size(a) == 0 || find_strides(&view, a),
+            "these strides of %s allow no view of %s: copy it into a packed array first",
+            label_array(a).string, label_array(&packed).string);
+    return array_share(out, &view);
+}
+
+ferry_status ferry_transpose(ferry_array **out, const ferry_array *a, const int *axes)
+{
+    ferry_array view;
+    TRY(begin_view(&view, out, a));
+    unsigned taken = 0;
+    for (int d = 0; d < a->ndim; d++) {
+        int from = axes ? axes[d] : a->ndim - 1 - d;
+        if (from != d)
+            TRY(check_axis(a, from));
+        REQUIRE(!(taken >> from & 1), "axis %d is named twice", from);
+        taken |= 1U << from;
+        view.shape[d] = a->shape[from];
+        view.strides[d] = a->strides[from];
+    }
+    return array_share(out, &view);
+}
+
+ferry_status ferry_counted(ferry_array **out, const ferry_array *a, const ferry_array *count)
+{
+    ferry_array view;
+    TRY(begin_view(&view, out, a));
+    REQUIRE(a->ndim > 0, "an array of no dimensions has no rows to count");
+    REQUIRE(count && array_is_count(count), "a count is one i64, not %s",
+            count ? label_array(count).string : "NULL");
+    REQUIRE(array_context(count)->device == array_context(a)->device,
+            "the count is on another device than the array");
+    view.count_block = count->block;
+    view.count = (const int64_t *)count->data;
+    return array_share(out, &view);
+}

@@ -1,0 +1,37 @@
+/* Arrays with random shapes and strides, for property tests. */
+#ifndef TESTS_SUPPORT_LAYOUTS_H
+#define TESTS_SUPPORT_LAYOUTS_H
+
+#include "support/fixtures.h"
+
+typedef struct {
+    int ndim;
+    int64_t shape[8], size;
+} dimensions;
+
+dimensions dimensions_of(int ndim, const int64_t *shape);
+
+/** Of 0 to 4 dimensions; now and then empty, and now and then large enough for threads and several spans. */
+dimensions random_dimensions(void);
+int64_t random_length(void);
+
+/** Whole numbers in [0, 8) for unsigned types, and in [-4, 4) for the others, whose sums are exact. */
+double *small_numbers(ferry_dtype dtype, int64_t count);
+
+/** An array with these values in row-major order: packed, or a view that is offset, stepped, reversed and
+ *  transposed at random. */
+ferry_array *scattered(ferry_dtype dtype, dimensions of, const double *values);
+
+/** A counted view with a count of its own. */
+ferry_array *with_count(const ferry_array *array, int64_t count);
+
+/** The value that the type holds after an integer's wrapping or a float's rounding. */
+double as_stored(ferry_dtype dtype, double value);
+
+#define ALL_VALUES(array, expected) \
+    expect_values(__FILE__, __LINE__, array, (size_t)ferry_array_size(array), expected)
+
+/** Repeat a block, releasing what each round made. */
+#define ROUNDS(round, count) for (int round = 0; round < (count); round++, release_all())
+
+#endif
