@@ -1,0 +1,172 @@
+/* Ferry beside CUDA's own calls: launches, uploads, the sparse product, and timed regions against events. */
+#include "measure.h"
+
+#include <cuda_runtime.h>
+#include <cusparse.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+
+static ferry_context *ctx;
+static cudaStream_t stream;
+
+static void check(int error)
+{
+    if (error) {
+        fprintf(stderr, "a CUDA call failed with %d\n", error);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static ferry_array *filled(int64_t length)
+{
+    ferry_array *array;
+    FERRY_CHECK(ferry_zeros(&array, ctx, FERRY_F64, 1, &length));
+    FERRY_CHECK(ferry_random(array, FERRY_UNIFORM, 1, 0, nullptr));
+    return array;
+}
+
+static __global__ void add(double *out, const double *a, const double *b)
+{
+    out[threadIdx.x] = a[threadIdx.x] + b[threadIdx.x];
+}
+
+static void measure_launches()
+{
+    static ferry_array *a = filled(256), *out = filled(256);
+    static auto *in = static_cast<double *>(ferry_array_data(a)),
+                *result = static_cast<double *>(ferry_array_data(out));
+    auto by_ferry = [] { FERRY_CHECK(ferry_add(out, a, a)); };
+    auto sum = [] { return sampled_sum(out); };
+    MEASURE(ctx,
+            {"small add by a bare launch", [] { add<<<1, 256, 0, stream>>>(result, in, in); }, 2000, tags_off,
+             sum},
+            {"small add", by_ferry, 2000, tags_off, sum},
+            {"small add, tags on", by_ferry, 2000, tags_on, sum});
+}
+
+static void measure_copies()
+{
+    constexpr size_t BYTES = 512 << 20;
+    static ferry_array *array = filled(BYTES / 8);
+    static void *pageable = host_memory(BYTES), *pinned, *device = ferry_array_data(array);
+    check(cudaMallocHost(&pinned, BYTES));
+    auto sum = [] { return sampled_sum(array); };
+    MEASURE(
+        ctx, {"download pinned", [] { check(cudaMemcpy(pinned, device, BYTES, cudaMemcpyDefault)); }, 1},
+        {"download by cudaMemcpy", [] { check(cudaMemcpy(pageable, device, BYTES, cudaMemcpyDefault)); }, 1},
+        {"download", [] { FERRY_CHECK(ferry_to_host(pageable, array, BYTES)); }, 1});
+    MEASURE(ctx,
+            {"upload pinned", [] { check(cudaMemcpy(device, pinned, BYTES, cudaMemcpyDefault)); }, 1, nullptr,
+             sum},
+            {"upload by cudaMemcpy", [] { check(cudaMemcpy(device, pageable, BYTES, cudaMemcpyDefault)); }, 1,
+             nullptr, sum},
+            {"upload", [] { FERRY_CHECK(ferry_to_device(array, pageable, BYTES)); }, 1, nullptr, sum});
+}
+
+static void *on_device(const void *data, size_t bytes)
+{
+    void *copy;
+    check(cudaMalloc(&copy, bytes));
+    check(cudaMemcpy(copy, data, bytes, cudaMemcpyDefault));
+    return copy;
+}
+
+static struct {
+    ferry_csr *matrix;
+    ferry_array *x, *y;
+    cusparseHandle_t library;
+    cusparseSpMatDescr_t theirs[2];
+    cusparseDnVecDescr_t their_x, their_y;
+    void *buffers[2];
+} product;
+
+template <typename Call, typename Last> static void call_cusparse(Call call, int k, Last last)
+{
+    static const double one = 1, zero = 0;
+    check(call(product.library, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, product.theirs[k], product.their_x,
+               &zero, product.their_y, CUDA_R_64F, k ? CUSPARSE_SPMV_CSR_ALG2 : CUSPARSE_SPMV_CSR_ALG1,
+               last));
+}
+
+static void measure_product(const std::string &name, ferry_csr_arrays arrays)
+{
+    FERRY_CHECK(ferry_csr_create(&product.matrix, ctx, &arrays));
+    product.x = filled(arrays.rows);
+    product.y = filled(arrays.rows);
+    check(cusparseCreate(&product.library));
+    check(cusparseSetStream(product.library, stream));
+    check(cusparseCreateDnVec(&product.their_x, arrays.rows, ferry_array_data(product.x), CUDA_R_64F));
+    check(cusparseCreateDnVec(&product.their_y, arrays.rows, ferry_array_data(product.y), CUDA_R_64F));
+    for (int k = 0; k < 2; k++) {
+        check(cusparseCreateCsr(&product.theirs[k], arrays.rows, arrays.rows, arrays.nonzeros,
+                                on_device(arrays.row_offsets, 4 * (arrays.rows + 1)),
+                                on_device(arrays.column_indices, 4 * arrays.nonzeros),
+                                on_device(arrays.values, 8 * arrays.nonzeros), CUSPARSE_INDEX_32I,
+                                CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+        size_t bytes;
+        call_cusparse(cusparseSpMV_bufferSize, k, &bytes);
+        check(cudaMalloc(&product.buffers[k], bytes));
+#if CUDART_VERSION >= 12040
+        call_cusparse(cusparseSpMV_preprocess, k, product.buffers[k]);
+#endif
+    }
+    auto clear = [] { FERRY_CHECK(ferry_fill(product.y, 0)); };
+    auto sum = [] { return sampled_sum(product.y); };
+    std::string first = name + " by cuSPARSE 1", second = name + " by cuSPARSE 2";
+    MEASURE(
+        ctx,
+        {name.c_str(), [] { FERRY_CHECK(ferry_spmv(product.y, product.matrix, product.x)); }, 20, clear, sum},
+        {first.c_str(), [] { call_cusparse(cusparseSpMV, 0, product.buffers[0]); }, 20, clear, sum},
+        {second.c_str(), [] { call_cusparse(cusparseSpMV, 1, product.buffers[1]); }, 20, clear, sum});
+    free_arrays(arrays);
+}
+
+static __global__ void spin(long long cycles)
+{
+    for (long long start = clock64(); clock64() - start < cycles;)
+        continue;
+}
+
+/* A kernel of about 50 ms, with another queued before the region, which must not be charged to it. */
+static void measure_timed_region()
+{
+    constexpr int RUNS = 5;
+    const char *names[] = {"long kernel", "long kernel by CUDA events", "long kernel, FERRY_NO_SYNC"};
+    double times[3][RUNS];
+    cudaEvent_t before, after;
+    check(cudaEventCreate(&before));
+    check(cudaEventCreate(&after));
+    for (int run = 0; run < RUNS; run++) {
+        ferry_timing synced, unsynced;
+        spin<<<1, 1, 0, stream>>>(100000000);
+        FERRY_CHECK(ferry_timed_region_begin(&synced, ctx, "synced", 0));
+        check(cudaEventRecord(before, stream));
+        FERRY_CHECK(ferry_timed_region_begin(&unsynced, ctx, "unsynced", FERRY_NO_SYNC));
+        spin<<<1, 1, 0, stream>>>(100000000);
+        FERRY_CHECK(ferry_timed_region_end(&unsynced));
+        check(cudaEventRecord(after, stream));
+        FERRY_CHECK(ferry_timed_region_end(&synced));
+        float ms;
+        check(cudaEventElapsedTime(&ms, before, after));
+        times[0][run] = synced.elapsed;
+        times[1][run] = ms * 1e-3;
+        times[2][run] = unsynced.elapsed;
+    }
+    for (int k = 0; k < 3; k++) {
+        std::sort(times[k], times[k] + RUNS);
+        print_row(names[k], times[k][2], (times[k][3] - times[k][1]) / times[k][2], NAN);
+    }
+}
+
+int main()
+{
+    FERRY_CHECK(ferry_open(&ctx, "cuda"));
+    stream = static_cast<cudaStream_t>(ferry_stream(ctx));
+    measure_launches();
+    measure_copies();
+    measure_product("stencil product", poisson_arrays(2048));
+    measure_product("uneven product", uneven_arrays(1 << 21));
+    measure_timed_region();
+}

@@ -1,0 +1,153 @@
+#!/usr/bin/env python3
+"""Measure Ferry beside its peers in one run, check that the results agree, and print Markdown tables.
+
+Usage: run.py BUILD_FOLDER [profiler] [host] [gpu]
+"""
+
+import importlib
+import math
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import peers
+from peers import Inputs, Row
+
+
+@dataclass(frozen=True)
+class Target:
+    """A row's time over that of the fastest row whose name starts with `baseline`."""
+
+    row: str
+    baseline: str
+    most: float | None = None
+
+
+PROFILER = [
+    Target("tag off", "two clock reads", 0.03),
+    Target("tag on", "two clock reads", 0.8),
+    Target("whole 8-byte copy, counter open", "two clock reads"),
+    Target("ledger entry, counter open", "two clock reads", 1),
+    Target("tag off, 100,000 names", "tag off", 1.2),
+    Target("tag off, all threads", "tag off", 1.2),
+    Target("tag on, 100,000 names", "tag on", 1.2),
+    Target("tag on, all threads", "tag on", 1.2),
+]
+HOST = [
+    Target("add", "add by STREAM", 1 / 0.9),
+    Target("sum", "sum by STREAM", 1 / 0.9),
+    Target("add", "add by NumPy"),
+    Target("sum", "sum by NumPy"),
+    Target("sort, key_bits", "sort by ", 1 / 4),
+    Target("sort", "sort by ", 1 / 4),
+    Target("segment sum", "segment sum by ", 1 / 2),
+    Target("compact", "compact by "),
+    Target("CG 256", "CG 256 by ", 1 / 2),
+    Target("CG 1024", "CG 1024 by ", 1 / 2),
+    Target("CG 256, tags on", "CG 256", 1.03),
+]
+GPU = [
+    Target("small add", "small add by ", 1.15),
+    Target("small add, tags on", "small add", 1.03),
+    Target("add", "add by ", 1),
+    Target("sum", "sum by ", 1),
+    Target("sort, key_bits", "sort by ", 1 / 2),
+    Target("sort", "sort by ", 1),
+    Target("segment sum", "segment sum by ", 1),
+    Target("segment sum, sorted", "segment sum, sorted by ", 1 / 2.5),
+    Target("segment sum, sorted and planned", "segment sum, sorted by ", 1 / 2.5),
+    Target("segment sum, planned", "segment sum by "),
+    Target("compact", "compact by ", 1 / 1.5),
+    Target("CG 256", "CG 256 by ", 1 / 20),
+    Target("CG 2048", "CG 2048 by ", 1 / 2.5),
+    Target("CG 256, tags on", "CG 256", 1.03),
+    Target("CG 2048, tags on", "CG 2048", 1.03),
+    Target("stencil product", "stencil product by ", 1),
+    Target("uneven product", "uneven product by ", 1),
+    Target("upload", "upload pinned", 1 / 0.65),
+    Target("upload", "upload by "),
+    Target("download", "download pinned"),
+    Target("download", "download by "),
+    Target("long kernel", "long kernel by ", 1.05),
+    Target("long kernel, FERRY_NO_SYNC", "long kernel by "),
+]
+
+
+def program_rows(*command: object) -> list[Row]:
+    environment = {**os.environ, "FERRY_OUTPUT": "none"}
+    output = subprocess.run(list(map(str, command)), env=environment, check=True, text=True, stdout=subprocess.PIPE)
+    fields = (line.split("\t") for line in output.stdout.splitlines())
+    return [Row(name, *map(float, figures)) for name, *figures in fields]
+
+
+def array_rows(
+    build: Path, backend: str, length: int, grids: tuple[int, ...], *others: Callable[[Inputs], Iterator[Row]]
+) -> list[Row]:
+    random = importlib.import_module("numpy").random.default_rng(1)
+    given = Inputs(random.random(length), random.integers(0, peers.CELLS, length), random.random(length) < 0.5, grids)
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("values", "keys", "mask"):
+            getattr(given, name).tofile(Path(folder, name))
+        rows = program_rows(build / "bench/arrays", backend, folder, length, peers.CELLS, *grids)
+    for other in others:
+        try:
+            rows.extend(other(given))
+        except ImportError as error:
+            print(f"A peer is left out: {error}")
+    return rows
+
+
+def duration(row: Row, per: int) -> str:
+    seconds = row.seconds / per
+    scale, unit = next((s, u) for s, u in ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (0, "ns")) if seconds >= s)
+    return f"{seconds / (scale or 1e-9):.3g} {unit} ±{row.spread:.0%}"
+
+
+def print_table(title: str, rows: list[Row], targets: Iterable[Target], per: int = 1) -> bool:
+    """Returns whether all results agreed."""
+    print(f"\n{title}\n\n| work | Ferry | baseline | its time | ratio | target | |\n|{' --- |' * 7}")
+    agreed = True
+    for target in targets:
+        own = next((row for row in rows if row.name == target.row), None)
+        prefix = target.baseline if target.baseline.endswith(" ") else None
+        others = [row for row in rows if row.name == target.baseline or (prefix and row.name.startswith(prefix))]
+        if not own or not others:
+            print(f"| {target.row} | not measured | | | | | |")
+            continue
+        best = min(others, key=lambda row: row.seconds)
+        ratio = own.seconds / best.seconds
+        verdict = "" if target.most is None else "met" if round(ratio, 3) <= target.most else "missed"
+        if not all(math.isnan(own.check) or math.isclose(own.check, row.check, rel_tol=1e-6) for row in others):
+            verdict, agreed = f"WRONG RESULT: {own.check} and {best.check}", False
+        goal = "" if target.most is None else f"≤ {target.most:.3g}"
+        baseline = best.name.rpartition(" by ")[2]
+        print(f"| {own.name} | {duration(own, per)} | {baseline} | {duration(best, per)} | {ratio:.3f} | {goal} | {verdict} |")
+    return agreed
+
+
+def main(build: Path, parts: list[str]) -> int:
+    info = subprocess.run([build / "ferry", "info"], check=True, text=True, stdout=subprocess.PIPE).stdout
+    print(info)
+    agreed = True
+    if "profiler" in parts:
+        rows = program_rows(build / "bench/profiler") + program_rows(build / "bench/ledger")
+        agreed &= print_table("Profiler", rows, PROFILER, per=100_000)
+    if "host" in parts:
+        agreed &= print_table("Host", array_rows(build, "host", 1 << 24, (256, 1024), peers.numpy_rows), HOST)
+    if "gpu" in parts and "cuda:0" not in info:
+        print("\nGPU: skipped, since no device answers")
+    elif "gpu" in parts:
+        rows = program_rows(build / "bench/device")
+        rows += array_rows(build, "cuda", 1 << 26, (256, 2048), peers.cupy_rows, peers.torch_rows)
+        agreed &= print_table("GPU", rows, GPU)
+    return 0 if agreed else 1
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["profiler", "host", "gpu"]))
