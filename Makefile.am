@@ -7,7 +7,7 @@ AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) -fvisibility=hidden $(OPENMP_CFLAGS)
 pkgconfig_DATA = ferry.pc
 bin_PROGRAMS =
 noinst_PROGRAMS =
-EXTRA_DIST = LICENSE README.md docs scripts build-aux/nvcc-libtool .clang-format .clang-tidy
+EXTRA_DIST = LICENSE README.md docs scripts build-aux/nvcc-libtool .clang-format .clang-tidy ruff.toml
 CLEANFILES =
 
 include include/Makefile.am

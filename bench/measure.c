@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { WARM_UP = 2, SAMPLES = 21, LARGEST_GROUP = 8 };
+enum { WARM_UP = 2, SAMPLES = 21, LARGEST_GROUP = 12 };
 
 static int ascending(const void *a, const void *b)
 {

@@ -45,6 +45,13 @@ static void visit_on_all_threads(void)
     visit(one_name);
 }
 
+/* Hardware threads that share a core slow each other down, whatever they run. This shows by how much. */
+static void read_clocks_on_all_threads(void)
+{
+#pragma omp parallel
+    read_clocks();
+}
+
 static void download(void)
 {
     double value;
@@ -64,8 +71,10 @@ int main(void)
     FERRY_CHECK(ferry_open(&ctx, "host"));
     FERRY_CHECK(ferry_zeros(&scalar, ctx, FERRY_F64, 0, NULL));
     FERRY_CHECK(ferry_count_transfers(&counter));
-    MEASURE(NULL, {"two clock reads", read_clocks, 1}, {"tag off", visit_one, 20, tags_off},
-            {"tag off, 100,000 names", visit_many, 20}, {"tag off, all threads", visit_on_all_threads, 20},
+    MEASURE(NULL, {"two clock reads", read_clocks, 1},
+            {"two clock reads, all threads", read_clocks_on_all_threads, 3},
+            {"tag off", visit_one, 20, tags_off}, {"tag off, 100,000 names", visit_many, 20},
+            {"tag off, all threads", visit_on_all_threads, 20},
             {"whole 8-byte copy, counter open", download, 1}, {"tag on", visit_one, 3, tags_on},
             {"tag on, 100,000 names", visit_many, 3}, {"tag on, all threads", visit_on_all_threads, 3});
     ferry_counter_free(counter);

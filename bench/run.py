@@ -36,6 +36,7 @@ PROFILER = [
     Target("tag off, all threads", "tag off", 1.2),
     Target("tag on, 100,000 names", "tag on", 1.2),
     Target("tag on, all threads", "tag on", 1.2),
+    Target("two clock reads, all threads", "two clock reads"),
 ]
 HOST = [
     Target("add", "add by STREAM", 1 / 0.9),

@@ -38,7 +38,10 @@ FERRY_API ferry_status ferry_region_end_call(ferry_region region);
 #ifndef FERRY_DISABLE_REGIONS
 
 /* What the inline code touches, and so a fixed part of the ABI. A region that is off is only pushed and
- * popped. The library sets high bits in the entries that need more, so that their end calls it. */
+ * popped. The library sets high bits in the entries that need more, so that their end calls it.
+ *
+ * `top` points at the innermost entry or at the 0 after it. It moves only when the depth of nesting does, so
+ * that regions which follow each other do not wait for each other's stores. */
 typedef struct {
     uint64_t *top;
     uint64_t *limit;
@@ -52,14 +55,14 @@ static inline void ferry_region_begin(ferry_region region)
 {
     uint64_t *top = ferry_open_regions_.top;
     uint32_t handle = (uint32_t)region;
+    if (__builtin_expect(*top != 0, 0))
+        ferry_open_regions_.top = ++top;
     if (__builtin_expect(handle < FERRY_REGION_LIMIT_ && top < ferry_open_regions_.limit &&
                              __atomic_load_n(&ferry_open_regions_.is_off[handle], __ATOMIC_RELAXED),
-                         1)) {
+                         1))
         *top = handle;
-        ferry_open_regions_.top = top + 1;
-    } else {
+    else
         ferry_region_begin_call(region);
-    }
 }
 
 /** Close this thread's innermost region. If `region` is not the innermost, the result is
@@ -68,9 +71,12 @@ static inline void ferry_region_begin(ferry_region region)
 static inline ferry_status ferry_region_end(ferry_region region)
 {
     uint64_t *top = ferry_open_regions_.top;
-    if (__builtin_expect(top[-1] != (uint32_t)region, 0))
-        return ferry_region_end_call(region);
-    ferry_open_regions_.top = top - 1;
+    if (__builtin_expect(*top != (uint32_t)region, 0)) {
+        if (*top != 0 || top[-1] != (uint32_t)region)
+            return ferry_region_end_call(region);
+        ferry_open_regions_.top = --top;
+    }
+    *top = 0;
     return FERRY_OK;
 }
 

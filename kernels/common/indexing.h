@@ -54,13 +54,12 @@ typedef struct {
     bool drops; /* an index out of range is no fault */
 } scatter_call;
 
-/** Where in the sums element `i` goes, or -1. `rows` is live_rows(call->sums_size). */
-BODY int64_t scatter_target(const scatter_call *call, fault_sink faults, uint64_t rows, int64_t i)
+/** Where in the sums an element goes, or -1. `rows` is live_rows(call->sums_size). */
+BODY int64_t scatter_target(const scatter_call *call, fault_sink faults, uint64_t rows, uint64_t index,
+                            int64_t width, int64_t column)
 {
-    position at = position_of(i, call->size.width);
-    uint64_t index = index_at(call->indices, at.row);
     if (index < rows)
-        return (int64_t)index * call->size.width + at.column;
+        return (int64_t)index * width + column;
     if (!call->drops)
         report_fault(faults, FAULT_INDEX, call->indices.type, index, rows);
     return -1;

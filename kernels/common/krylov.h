@@ -43,10 +43,12 @@ typedef enum {
     STAGE_BICG_UPDATE,
 } krylov_stage;
 
-#define KRYLOV_STAGES(X)                                                                                    \
-    X(STAGE_BEGIN)                                                                                          \
-    X(STAGE_RESTART) X(STAGE_ALPHA) X(STAGE_OMEGA) X(STAGE_CG_RHO) X(STAGE_CG_DIRECTION) X(STAGE_CG_UPDATE) \
-        X(STAGE_BICG_DIRECTION) X(STAGE_BICG_HALF) X(STAGE_BICG_UPDATE)
+#define KRYLOV_STAGES(X)                                                                            \
+    X(STAGE_BEGIN)                                                                                  \
+    X(STAGE_RESTART)                                                                                \
+    X(STAGE_ALPHA)                                                                                  \
+    X(STAGE_OMEGA) X(STAGE_CG_RHO) X(STAGE_CG_DIRECTION) X(STAGE_CG_UPDATE) X(STAGE_BICG_DIRECTION) \
+        X(STAGE_BICG_HALF) X(STAGE_BICG_UPDATE)
 
 enum { KRYLOV_SUMS = 2 };
 
@@ -86,59 +88,73 @@ BODY krylov_terms terms_of(double first, double second)
     return terms;
 }
 
-/** Update element `i`, and return what it adds to the sums. `jacobi` says whether the call has one. */
-BODY krylov_terms krylov_element(krylov_stage stage, ferry_dtype type, bool jacobi, const krylov_call *call,
-                                 const krylov_state *state, int64_t i)
+/** One element of each vector. */
+typedef struct {
+    double x, r, p, q, z, shadow, w, scale;
+} krylov_values;
+
+/** Loading is a step of its own, so that a GPU can have several elements in flight before it stores any. The
+ *  compiler drops the loads that a stage does not use. `jacobi` says whether the call has one. */
+BODY krylov_values krylov_load(krylov_stage stage, ferry_dtype type, bool jacobi, const krylov_call *call,
+                               int64_t i)
 {
 #define GET(vector) load_real(type, call->vector, i)
+    bool has_w = stage <= STAGE_OMEGA || stage == STAGE_BICG_UPDATE;
+    krylov_values in = {GET(x),
+                        GET(r),
+                        GET(p),
+                        GET(q),
+                        GET(z),
+                        stage == STAGE_BICG_UPDATE ? GET(shadow) : 0,
+                        has_w ? GET(w) : 0,
+                        jacobi ? GET(jacobi) : 1};
+    return in;
+#undef GET
+}
+
+/** Update element `i`, and return what it adds to the sums. */
+BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi, const krylov_call *call,
+                               const krylov_state *state, int64_t i, krylov_values in)
+{
 #define SET(vector, value) store_real(type, call->vector, i, value)
-#define SCALED(value) (jacobi ? GET(jacobi) * (value) : (value))
     double value;
     switch (stage) {
-    case STAGE_BEGIN: value = GET(w); return terms_of(value * value, value != 0);
+    case STAGE_BEGIN: return terms_of(in.w * in.w, in.w != 0);
     case STAGE_RESTART:
         if (state->rhs_is_zero)
             SET(x, 0);
-        value = SET(r, state->rhs_is_zero ? 0 : GET(w) - GET(q));
+        value = SET(r, state->rhs_is_zero ? 0 : in.w - in.q);
         SET(p, 0);
         SET(q, 0);
         if (call->shadow)
             SET(shadow, value);
-        return terms_of(value * value, value * (call->shadow ? value : SCALED(value)));
+        return terms_of(value * value, value * (call->shadow ? value : in.scale * value));
     case STAGE_ALPHA:
-    case STAGE_OMEGA: value = GET(q); return terms_of(value * GET(w), value * value);
-    case STAGE_CG_RHO: return terms_of(GET(r) * GET(z), 0);
-    case STAGE_CG_DIRECTION: SET(p, SCALED(GET(z)) + state->beta * GET(p)); break;
-    case STAGE_CG_UPDATE: {
-        double x = GET(x) + state->alpha * GET(p), scale = SCALED(1.0);
-        value = SET(r, GET(r) - state->alpha * GET(q));
-        SET(x, x);
-        return terms_of(value * value, value * (scale * value));
-    }
+    case STAGE_OMEGA: return terms_of(in.q * in.w, in.q * in.q);
+    case STAGE_CG_RHO: return terms_of(in.r * in.z, 0);
+    case STAGE_CG_DIRECTION: SET(p, in.scale * in.z + state->beta * in.p); break;
+    case STAGE_CG_UPDATE:
+        SET(x, in.x + state->alpha * in.p);
+        value = SET(r, in.r - state->alpha * in.q);
+        return terms_of(value * value, value * (in.scale * value));
     case STAGE_BICG_DIRECTION:
-        value = SET(p, GET(r) + state->beta * (GET(p) - state->omega * GET(q)));
+        value = SET(p, in.r + state->beta * (in.p - state->omega * in.q));
         if (jacobi)
-            SET(z, SCALED(value));
+            SET(z, in.scale * value);
         break;
-    case STAGE_BICG_HALF: {
-        double x = GET(x) + state->alpha * GET(z);
-        value = SET(r, GET(r) - state->alpha * GET(q));
-        SET(x, x);
+    case STAGE_BICG_HALF:
+        SET(x, in.x + state->alpha * in.z);
+        value = SET(r, in.r - state->alpha * in.q);
         if (jacobi)
-            SET(z, SCALED(value));
+            SET(z, in.scale * value);
         return terms_of(value * value, 0);
-    }
-    case STAGE_BICG_UPDATE: {
-        double x = GET(x) + state->omega * GET(z), shadow = GET(shadow);
-        value = SET(r, GET(r) - state->omega * GET(w));
-        SET(x, x);
-        return terms_of(value * value, shadow * value);
-    }
+    case STAGE_BICG_UPDATE:
+        SET(x, in.x + state->omega * in.z);
+        value = SET(r, in.r - state->omega * in.w);
+        return terms_of(value * value, in.shadow * value);
     }
     return terms_of(0, 0);
-#undef GET
 #undef SET
-#undef SCALED
 }
 
 /** a / b. If that is no number, the solve stops. */
@@ -161,9 +177,8 @@ BODY void krylov_finish_product(krylov_stage stage, krylov_state *state, double 
         state->omega = krylov_divide(state, with_other, with_itself);
 }
 
-BODY void krylov_begin(const krylov_call *call, double rhs_square, bool rhs_is_zero)
+BODY void krylov_begin(krylov_state *state, const krylov_call *call, double rhs_square, bool rhs_is_zero)
 {
-    krylov_state *state = call->state;
     state->progress.iterations = 0;
     state->progress.stop = KRYLOV_STARTING;
     state->max_iterations = call->max_iterations;
@@ -190,9 +205,8 @@ BODY int32_t krylov_verdict(const krylov_state *state, double square)
     return stop == FERRY_STOP_BREAKDOWN ? stop : FERRY_STOP_STAGNATED;
 }
 
-BODY void krylov_restart(const krylov_call *call, double square, double rho)
+BODY void krylov_restart(krylov_state *state, const krylov_call *call, double square, double rho)
 {
-    krylov_state *state = call->state;
     state->progress.stop = krylov_verdict(state, square);
     state->true_square = square;
     state->relative_residual = state->rhs_is_zero ? 0 : sqrt(square) / sqrt(state->rhs_square);
@@ -220,12 +234,12 @@ BODY void krylov_next_rho(krylov_state *state, double rho)
 }
 
 /** Update the scalars from a stage's sums. */
-BODY void krylov_finish(krylov_stage stage, const krylov_call *call, double first, double second)
+BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_call *call, double first,
+                        double second)
 {
-    krylov_state *state = call->state;
     switch (stage) {
-    case STAGE_BEGIN: krylov_begin(call, first, second == 0); break;
-    case STAGE_RESTART: krylov_restart(call, first, second); break;
+    case STAGE_BEGIN: krylov_begin(state, call, first, second == 0); break;
+    case STAGE_RESTART: krylov_restart(state, call, first, second); break;
     case STAGE_ALPHA:
     case STAGE_OMEGA: krylov_finish_product(stage, state, first, second); break;
     case STAGE_CG_RHO:

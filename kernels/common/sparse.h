@@ -11,7 +11,7 @@
 
 enum { TILE_ENTRIES = 1536, TILE_ROWS = LANES };
 
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     int64_t first_entry;
     int32_t first_row;
     int16_t rows; /* 0 for a piece, whose first_row is its number among the pieces */
@@ -88,12 +88,13 @@ BODY void sparse_diagonal(ferry_dtype type, const sparse_call *call, csr_tile ti
         call->pieces[tile.first_row].real = sum;
 }
 
-BODY void sparse_add_pieces(ferry_dtype type, const sparse_call *call, int64_t long_row)
+/** One lane's share of the pieces of a long row, which are added like the entries of a row. */
+BODY wide sparse_add_pieces(const sparse_call *call, csr_long_row row, int lane)
 {
-    csr_long_row row = call->matrix.long_rows[long_row];
-    wide sum =
-        reduce_chunks(FERRY_SUM, FERRY_F64, partials_line(call->pieces + row.first_piece), row.pieces, 1);
-    store_real(type, call->y, row.row, sum.real);
+    double sum = 0;
+    for (int k = lane; k < row.pieces; k += WARP)
+        sum += call->pieces[row.first_piece + k].real;
+    return wide_real(sum);
 }
 
 #endif

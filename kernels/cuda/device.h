@@ -12,7 +12,8 @@ extern "C" {
 
 typedef struct {
     cudaStream_t stream;
-    unsigned *ticket; /* on the device, and zero between kernels: counts the blocks that have finished */
+    unsigned *ticket;  /* on the device, and zero between kernels: counts the blocks that have finished */
+    bool starts_early; /* a kernel may be set up while the one before it still runs; see ferry_kernel */
     struct cublasContext *blas; /* made on first use */
 } cuda_queue;
 
@@ -28,7 +29,7 @@ const char *cuda_prepare_blas(size_t *workspace_bytes, cuda_queue *queue);
 void cuda_close_blas(cuda_queue *queue);
 
 /** Fails if this build has no code that the current device can run. */
-cudaError_t cuda_check_code(void);
+cudaError_t cuda_check_code(bool *can_start_early);
 
 #ifdef __cplusplus
 }

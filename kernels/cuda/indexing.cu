@@ -2,8 +2,12 @@
 
 /* Neighbours with one target, as sorted keys have, are added within the warp, and only the first of each run
  * makes an atomic add. A warp without such neighbours pays one shuffle for finding that out. */
-template <ferry_dtype Type> struct scatter {
-    static constexpr int ITEMS = 4;
+#ifndef CI
+#define CI 4
+#define GI 8
+#endif
+template <ferry_dtype Type, ferry_dtype IndexType, bool Narrow> struct scatter {
+    static constexpr int ITEMS = CI;
     scatter_call call;
     fault_sink faults;
 
@@ -33,26 +37,40 @@ template <ferry_dtype Type> struct scatter {
                 first = int64_t(blockIdx.x) * (ITEMS * LANES) + threadIdx.x;
         uint64_t rows = live_rows(call.sums_size);
         wide values[ITEMS];
-        int64_t targets[ITEMS];
+        uint64_t indices[ITEMS];
+        int64_t width = Narrow ? 1 : call.size.width;
 #pragma unroll
-        for (int k = 0; k < ITEMS; k++)
-            values[k] = first + k * LANES < length ? load_wide(Type, call.values, first + k * LANES) : wide{};
+        for (int k = 0; k < ITEMS; k++) {
+            int64_t i = first + k * LANES;
+            values[k] = i < length ? load_wide(Type, call.values, i) : wide{};
+            indices[k] =
+                i < length ? load_integer(IndexType, call.indices.data, position_of(i, width).row) : 0;
+        }
 #pragma unroll
-        for (int k = 0; k < ITEMS; k++)
-            targets[k] =
-                first + k * LANES < length ? scatter_target(&call, faults, rows, first + k * LANES) : -1;
-#pragma unroll
-        for (int k = 0; k < ITEMS; k++)
-            add(targets[k], values[k]);
+        for (int k = 0; k < ITEMS; k++) {
+            int64_t i = first + k * LANES;
+            add(i < length
+                    ? scatter_target(&call, faults, rows, indices[k], width, position_of(i, width).column)
+                    : -1,
+                values[k]);
+        }
     }
 };
 
-template <ferry_dtype Type> static cudaError_t run_scatter(const cuda_queue *queue, const kernel_call *call)
-{
-    extent size = call->scatter.size;
-    return launch_spans(queue, divide_up(size.rows * size.width, scatter<Type>::ITEMS * LANES),
-                        scatter<Type>{call->scatter, call->faults});
-}
+template <ferry_dtype Type> struct scatter_of {
+    template <ferry_dtype IndexType> static cudaError_t run(const cuda_queue *queue, const kernel_call *call)
+    {
+        extent size = call->scatter.size;
+        int64_t blocks = divide_up(size.rows * size.width, scatter<Type, IndexType, true>::ITEMS * LANES);
+        if (size.width == 1)
+            return launch(queue, blocks, scatter<Type, IndexType, true>{call->scatter, call->faults});
+        return launch(queue, blocks, scatter<Type, IndexType, false>{call->scatter, call->faults});
+    }
+};
+
+template <ferry_dtype Type>
+static cudaError_t run_scatter(const cuda_queue *queue, const kernel_call *call){
+    FOR_TYPE(INTEGERS, call->scatter.indices.type, scatter_of<Type>::template run, queue, call)}
 
 cudaError_t cuda_scatter(const cuda_queue *queue, const kernel_call *call)
 {
@@ -61,7 +79,7 @@ cudaError_t cuda_scatter(const cuda_queue *queue, const kernel_call *call)
 
 /* A group of lanes, sized for the average segment, adds each one; the whole block takes on a long one. */
 template <ferry_dtype Type> struct segments {
-    static constexpr int64_t MOST_PER_LANE = 128;
+    static constexpr int64_t MOST_PER_LANE = 128, IN_FLIGHT = 4;
     segment_call call;
     int group;
 
@@ -82,9 +100,21 @@ template <ferry_dtype Type> struct segments {
     {
         int64_t column = position_of(output, call.width).column;
         wide sum = {};
-#pragma unroll 4
-        for (int64_t k = first; k < last; k += step)
-            sum = wide_add(Type, sum, load_wide(Type, call.values, call.order[k] * call.width + column));
+#pragma unroll 1
+        for (; first < last; first += IN_FLIGHT * step) {
+            int64_t rows[IN_FLIGHT];
+            wide values[IN_FLIGHT];
+#pragma unroll
+            for (int k = 0; k < IN_FLIGHT; k++)
+                rows[k] = first + k * step < last ? call.order[first + k * step] : -1;
+#pragma unroll
+            for (int k = 0; k < IN_FLIGHT; k++)
+                values[k] =
+                    rows[k] >= 0 ? load_wide(Type, call.values, rows[k] * call.width + column) : wide{};
+#pragma unroll
+            for (int k = 0; k < IN_FLIGHT; k++)
+                sum = wide_add(Type, sum, values[k]);
+        }
         return sum;
     }
 
@@ -115,7 +145,7 @@ template <ferry_dtype Type> struct segments {
 template <ferry_dtype Type> static cudaError_t run_segments(const cuda_queue *queue, const segment_call &call)
 {
     int group = 1;
-    while (group < WARP && group * 4 < call.rows / call.segments)
+    while (group < WARP && group * GI < call.rows / call.segments)
         group *= 2;
     return launch_spans(queue, divide_up(call.segments * call.width * group, LANES),
                         segments<Type>{call, group});

@@ -1,5 +1,11 @@
 #include "cuda/launch.cuh"
 
+#ifndef KI
+#define KI 4
+#define KB 4
+#endif
+constexpr int ITEMS = KI;
+
 template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass {
     krylov_call call;
     unsigned *ticket;
@@ -7,33 +13,46 @@ template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass 
     /* The last block changes the state only after every block has read it. */
     __device__ void operator()() const
     {
-        const krylov_state state = *call.state;
-        if (krylov_skips(Stage, &state))
-            return;
-        if (!krylov_has_sums(Stage)) {
-            if (thread_index() < call.length)
-                krylov_element(Stage, Type, Jacobi, &call, &state, thread_index());
-            return;
-        }
         range part = span_range(call.length, blockIdx.x);
+        if (!krylov_has_sums(Stage))
+            part = {int64_t(blockIdx.x) * (ITEMS * LANES),
+                    smaller(int64_t(blockIdx.x + 1) * (ITEMS * LANES), call.length)};
+        const krylov_state state = *call.state;
         wide sums[KRYLOV_SUMS] = {};
-        for (int64_t i = part.first + threadIdx.x; i < part.last; i += LANES) {
-            krylov_terms terms = krylov_element(Stage, Type, Jacobi, &call, &state, i);
-            sums[0].real += terms.first;
-            sums[1].real += terms.second;
+#pragma unroll 1
+        for (int64_t first = part.first + threadIdx.x; first < part.last; first += ITEMS * LANES) {
+            krylov_values in[ITEMS];
+#pragma unroll
+            for (int k = 0; k < ITEMS; k++)
+                in[k] = krylov_load(Stage, Type, Jacobi, &call, smaller(first + k * LANES, part.last - 1));
+#pragma unroll
+            for (int k = 0; k < ITEMS; k++)
+                if (first + k * LANES < part.last && !krylov_skips(Stage, &state)) {
+                    krylov_terms terms =
+                        krylov_store(Stage, Type, Jacobi, &call, &state, first + k * LANES, in[k]);
+                    sums[0].real += terms.first;
+                    sums[1].real += terms.second;
+                }
+            if (krylov_skips(Stage, &state)) /* only now, so that the first loads do not wait for the state */
+                break;
         }
-        if (add_across_blocks(FERRY_F64, sums, call.partials, ticket))
-            krylov_finish(Stage, &call, sums[0].real, sums[1].real);
+        if (krylov_has_sums(Stage) && !krylov_skips(Stage, &state) &&
+            add_across_blocks(FERRY_F64, sums, call.partials, ticket)) {
+            krylov_state next = *call.state;
+            krylov_finish(Stage, &next, &call, sums[0].real, sums[1].real);
+            *call.state = next;
+        }
     }
 };
 
 template <krylov_stage Stage> struct stage {
     template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, const krylov_call &call)
     {
-        int64_t blocks = krylov_has_sums(Stage) ? span_count(call.length) : divide_up(call.length, LANES);
+        int64_t blocks =
+            krylov_has_sums(Stage) ? span_count(call.length) : divide_up(call.length, ITEMS * LANES);
         if (call.jacobi)
-            return launch_spans(queue, blocks, krylov_pass<Stage, Type, true>{call, queue->ticket});
-        return launch_spans(queue, blocks, krylov_pass<Stage, Type, false>{call, queue->ticket});
+            return launch<KB>(queue, blocks, krylov_pass<Stage, Type, true>{call, queue->ticket});
+        return launch<KB>(queue, blocks, krylov_pass<Stage, Type, false>{call, queue->ticket});
     }
 };
 

@@ -8,45 +8,47 @@
 
 constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
 
-/** Every kernel is a body, a struct of arguments with a call operator, run in blocks of LANES threads. */
-template <typename Body, int BlocksPerProcessor>
-__global__ void __launch_bounds__(LANES, BlocksPerProcessor) ferry_kernel(const __grid_constant__ Body body)
-{
-    body();
-}
-
 /** The most blocks of LANES threads that one multiprocessor holds. */
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 700
-#define FULL_OCCUPANCY 8
+#if __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr int MOST_RESIDENT = 8;
 #else
-#define FULL_OCCUPANCY 4
+constexpr int MOST_RESIDENT = 4;
 #endif
 
-/** For bodies with a block per span: all USUAL_SPANS blocks should be resident at once. */
-template <typename Body>
-__global__ void __launch_bounds__(LANES, FULL_OCCUPANCY) ferry_spans(const __grid_constant__ Body body)
+/** Every kernel is a body, a struct of arguments with a call operator, run in blocks of LANES threads, with
+ * few enough registers for `Resident` blocks to share a multiprocessor.
+ *
+ *  In a graph, a kernel is set up while the one before it still runs, and waits here for that one's results.
+ */
+template <typename Body, int Resident>
+__global__ void __launch_bounds__(LANES, Resident < MOST_RESIDENT ? Resident : MOST_RESIDENT)
+    ferry_kernel(const __grid_constant__ Body body)
 {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
     body();
 }
 
-template <typename Body>
-cudaError_t start(void (*kernel)(Body), const cuda_queue *queue, int64_t blocks, const Body &body)
+template <int Resident = 1, typename Body>
+cudaError_t launch(const cuda_queue *queue, int64_t blocks, const Body &body)
 {
     if (blocks > INT32_MAX)
         return cudaErrorInvalidConfiguration;
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config = {
+        dim3(unsigned(larger(blocks, 1))), dim3(LANES), 0, queue->stream, &early, queue->starts_early};
     void *arguments[] = {const_cast<Body *>(&body)};
-    return cudaLaunchKernel(kernel, dim3(unsigned(larger(blocks, 1))), dim3(LANES), arguments, 0,
-                            queue->stream);
+    return cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(ferry_kernel<Body, Resident>),
+                               arguments);
 }
 
-template <typename Body> cudaError_t launch(const cuda_queue *queue, int64_t blocks, const Body &body)
-{
-    return start<Body>(ferry_kernel<Body, 1>, queue, blocks, body);
-}
-
+/** For bodies with a block per span: all USUAL_SPANS blocks should be resident at once. */
 template <typename Body> cudaError_t launch_spans(const cuda_queue *queue, int64_t blocks, const Body &body)
 {
-    return start<Body>(ferry_spans<Body>, queue, blocks, body);
+    return launch<8>(queue, blocks, body);
 }
 
 /** Launch a thread for each of `items`. */

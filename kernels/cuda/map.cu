@@ -127,8 +127,13 @@ cudaError_t cuda_map(const cuda_queue *queue, const kernel_call *call)
     }
 }
 
-cudaError_t cuda_check_code(void)
+cudaError_t cuda_check_code(bool *can_start_early)
 {
     cudaFuncAttributes attributes;
-    return cudaFuncGetAttributes(&attributes, ferry_kernel<map_line<formula<MAP_FILL, FERRY_F64>>, 1>);
+    int driver;
+    CUDA_TRY(cudaFuncGetAttributes(&attributes, ferry_kernel<map_line<formula<MAP_FILL, FERRY_F64>>, 1>));
+    CUDA_TRY(cudaDriverGetVersion(&driver));
+    *can_start_early =
+        attributes.ptxVersion >= 90 && smaller(driver, CUDART_VERSION) >= 12030; /* for graphs */
+    return cudaSuccess;
 }

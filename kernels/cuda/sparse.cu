@@ -2,6 +2,10 @@
  * whatever the rows' lengths, and then a thread, or for a longer row its warp, adds up each row. */
 #include "cuda/launch.cuh"
 
+#ifndef SB
+#define SB 4
+#define AHEAD 1
+#endif
 template <ferry_dtype Type> struct sparse_product {
     using T = std::conditional_t<Type == FERRY_F32, float, double>;
     static constexpr int ITEMS = TILE_ENTRIES / LANES;
@@ -16,18 +20,31 @@ template <ferry_dtype Type> struct sparse_product {
         const T *values = static_cast<const T *>(call.matrix.values) + tile.first_entry + threadIdx.x;
         int left = tile.entries - int(threadIdx.x);
         int32_t column[ITEMS];
-        T value[ITEMS];
+        T value[ITEMS], x[ITEMS];
+#pragma unroll
+        for (int k = 0; k < ITEMS; k++) {
+            column[k] = k * LANES < left ? __ldcs(columns + k * LANES) : 0;
+            value[k] = k * LANES < left ? __ldcs(values + k * LANES) : 0;
+        }
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            if (k * LANES < left) {
-                column[k] = __ldcs(columns + k * LANES);
-                value[k] = __ldcs(values + k * LANES);
-            }
+            x[k] = static_cast<const T *>(call.x)[column[k]];
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            if (k * LANES < left)
-                products[k * LANES + threadIdx.x] =
-                    double(value[k]) * __ldg(static_cast<const T *>(call.x) + column[k]);
+            products[k * LANES + threadIdx.x] = double(value[k]) * x[k];
+    }
+
+    /* A tile's work is a chain of loads and barriers. Fetching the next into the cache keeps the memory busy.
+     */
+    __device__ void prefetch(csr_tile tile) const
+    {
+        constexpr int PER_LINE = 64 / sizeof(T);
+        for (int k = threadIdx.x * PER_LINE; k < tile.entries; k += LANES * PER_LINE) {
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const T *>(call.matrix.values) +
+                                                          tile.first_entry + k));
+            if (k % 16 == 0)
+                asm volatile("prefetch.global.L2 [%0];" ::"l"(call.matrix.columns + tile.first_entry + k));
+        }
     }
 
     static __device__ double add_row(const double *products, int first, int last)
@@ -51,21 +68,26 @@ template <ferry_dtype Type> struct sparse_product {
     __device__ void operator()() const
     {
         __shared__ double products[TILE_ENTRIES];
+        range tiles = sparse_group_tiles(call.matrix.tile_count, blockIdx.x);
+        csr_tile next = call.matrix.tiles[tiles.first];
         if (call.state && krylov_skips(call.stage, call.state))
             return;
         wide sums[KRYLOV_SUMS] = {};
-        range tiles = {blockIdx.x, blockIdx.x + 1};
-        if (call.state)
-            tiles = sparse_group_tiles(call.matrix.tile_count, blockIdx.x);
-        for (int t = int(tiles.first); t < int(tiles.last); t++) {
-            csr_tile tile = call.matrix.tiles[t];
+        for (int t = int(tiles.first), end = int(tiles.last); t < end; t++) {
+            csr_tile tile = next;
+            if (t + 1 < end)
+                next = call.matrix.tiles[t + 1];
             bool has_row = int(threadIdx.x) < tile.rows;
             range entries = {0, tile.rows == 0 && threadIdx.x == 0 ? tile.entries : 0};
             if (has_row)
                 entries = sparse_row(&call.matrix, tile, threadIdx.x);
-            multiply(products, tile);
             int row = tile.first_row + threadIdx.x;
             double w = has_row && call.state ? load_real(Type, call.w, row) : 0;
+            if (AHEAD == 1 && t + 1 < end)
+                prefetch(next);
+            multiply(products, tile);
+            if (AHEAD == 2 && t + 1 < end)
+                prefetch(next);
             __syncthreads();
             double y = add_row(products, int(entries.first), int(entries.last));
             if (has_row) {
@@ -100,8 +122,12 @@ struct sparse_long_rows {
 
     __device__ void operator()() const
     {
-        if (thread_index() < call.matrix.long_row_count)
-            sparse_add_pieces(type, &call, thread_index());
+        if (thread_index() / WARP >= call.matrix.long_row_count)
+            return;
+        csr_long_row row = call.matrix.long_rows[thread_index() / WARP];
+        wide sum = fold_warp(FERRY_SUM, FERRY_F64, sparse_add_pieces(&call, row, threadIdx.x % WARP));
+        if (threadIdx.x % WARP == 0)
+            store_real(type, call.y, row.row, sum.real);
     }
 };
 
@@ -109,13 +135,12 @@ template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, cons
 {
     int64_t tiles = call.matrix.tile_count;
     if (call.x)
-        CUDA_TRY(launch_spans(queue, call.state ? sparse_groups(tiles) : tiles,
-                              sparse_product<Type>{call, queue->ticket}));
+        CUDA_TRY(launch<SB>(queue, sparse_groups(tiles), sparse_product<Type>{call, queue->ticket}));
     else
         CUDA_TRY(launch(queue, tiles, sparse_diagonals{call, Type}));
     if (call.matrix.long_row_count == 0)
         return cudaSuccess;
-    return launch_each(queue, call.matrix.long_row_count, sparse_long_rows{call, Type});
+    return launch_each(queue, call.matrix.long_row_count * WARP, sparse_long_rows{call, Type});
 }
 
 cudaError_t cuda_sparse(const cuda_queue *queue, const kernel_call *call)

@@ -27,12 +27,12 @@ BODY void scatter_rows(ferry_dtype index_type, ferry_dtype type, const kernel_ca
     enum { AHEAD = 32 };
     scatter_call own = call->scatter;
     own.indices.type = index_type;
-    own.size.width = 1;
+
     uint64_t rows = (uint64_t)live_rows(own.sums_size);
     for (int64_t i = part.first; i < part.last; i++) {
         uint64_t coming = index_at(own.indices, smaller(i + AHEAD, part.last - 1));
         __builtin_prefetch(&sums[coming < rows ? coming : 0], 1);
-        int64_t target = scatter_target(&own, call->faults, rows, i);
+        int64_t target = scatter_target(&own, call->faults, rows, index_at(own.indices, i), 1, 0);
         if (target >= 0)
             sums[target] = wide_add(type, sums[target], load_wide(type, own.values, i));
     }
@@ -46,7 +46,9 @@ BODY void scatter_part(ferry_dtype type, const kernel_call *call, wide *sums, ra
         return;
     }
     for (int64_t i = part.first; i < part.last; i++) {
-        int64_t target = scatter_target(scatter, call->faults, (uint64_t)live_rows(scatter->sums_size), i);
+        position at = position_of(i, scatter->size.width);
+        int64_t target = scatter_target(scatter, call->faults, (uint64_t)live_rows(scatter->sums_size),
+                                        index_at(scatter->indices, at.row), scatter->size.width, at.column);
         if (target >= 0)
             sums[target] = wide_add(type, sums[target], load_wide(type, scatter->values, i));
     }

@@ -12,7 +12,8 @@ BODY void stage_span(krylov_stage stage, ferry_dtype type, bool jacobi, const kr
         int64_t count = smaller(LANES, part.last - i);
 #pragma omp simd
         for (int64_t j = 0; j < count; j++) {
-            krylov_terms terms = krylov_element(stage, type, jacobi, &call, &state, i + j);
+            krylov_terms terms = krylov_store(stage, type, jacobi, &call, &state, i + j,
+                                              krylov_load(stage, type, jacobi, &call, i + j));
             if (krylov_has_sums(stage)) {
                 first[j].real += terms.first;
                 second[j].real += terms.second;
@@ -51,6 +52,6 @@ void host_krylov(const kernel_call *call)
     int64_t spans = span_count(krylov->length);
     host_for(krylov_share, call, spans, 4 * krylov->length);
     if (krylov_has_sums(krylov->stage))
-        krylov_finish(krylov->stage, krylov, host_add_partials(krylov->partials, spans),
+        krylov_finish(krylov->stage, krylov->state, krylov, host_add_partials(krylov->partials, spans),
                       host_add_partials(krylov->partials + spans, spans));
 }

@@ -83,8 +83,13 @@ void host_sparse(const kernel_call *call)
         host_for(product_share, call, groups, tiles * TILE_ENTRIES);
     else
         host_for(diagonal_share, call, tiles, tiles * TILE_ENTRIES);
-    for (int64_t row = 0; row < sparse->matrix.long_row_count; row++)
-        sparse_add_pieces(call->type, sparse, row);
+    for (int64_t i = 0; i < sparse->matrix.long_row_count; i++) {
+        csr_long_row row = sparse->matrix.long_rows[i];
+        wide lanes[WARP];
+        for (int lane = 0; lane < WARP; lane++)
+            lanes[lane] = sparse_add_pieces(sparse, row, lane);
+        store_real(call->type, sparse->y, row.row, fold_warp(FERRY_SUM, FERRY_F64, lanes).real);
+    }
     if (sparse->state)
         krylov_finish_product(sparse->stage, sparse->state, host_add_partials(sparse->partials, groups),
                               host_add_partials(sparse->partials + groups, groups));

@@ -21,6 +21,21 @@ static ferry_region region_of(uint64_t entry)
     return (ferry_region)(uint32_t)entry;
 }
 
+/* Move `top` to the 0 after the innermost entry, where the code here expects it. */
+static uint64_t *settle_top(void)
+{
+    if (*ferry_open_regions_.top)
+        ferry_open_regions_.top++;
+    return ferry_open_regions_.top;
+}
+
+static uint64_t pop_entry(void)
+{
+    uint64_t entry = *--ferry_open_regions_.top;
+    *ferry_open_regions_.top = 0;
+    return entry;
+}
+
 static __attribute__((noinline)) void begin_with_mode(ferry_region region, unsigned mode)
 {
     if (!mode)
@@ -28,7 +43,7 @@ static __attribute__((noinline)) void begin_with_mode(ferry_region region, unsig
     profile_thread *thread = this_thread ? this_thread : thread_start();
     if (!thread)
         return;
-    if (ferry_open_regions_.top >= ferry_open_regions_.limit) {
+    if (settle_top() >= ferry_open_regions_.limit) {
         if (thread->too_deep++ == 0)
             *ferry_open_regions_.top++ = STACK_MARK;
         __atomic_add_fetch(&regions_too_deep, 1, __ATOMIC_RELAXED);
@@ -53,13 +68,11 @@ void ferry_region_begin_call(ferry_region region)
 {
     unsigned mode = region_mode(region);
     uint64_t *top = ferry_open_regions_.top;
-    if (mode == PLAINLY_TIMED && top < ferry_open_regions_.limit && !this_thread->recorder &&
-        tree_enter(&this_thread->tree, region)) {
+    if (mode == PLAINLY_TIMED && !*top && top < ferry_open_regions_.limit && !this_thread->recorder &&
+        tree_enter(&this_thread->tree, region))
         *top = entry_of(region, PLAINLY_TIMED);
-        ferry_open_regions_.top = top + 1;
-    } else {
+    else
         begin_with_mode(region, mode);
-    }
 }
 
 void region_begin_timed(ferry_region region)
@@ -69,7 +82,7 @@ void region_begin_timed(ferry_region region)
 
 static void end_innermost(profile_thread *thread)
 {
-    uint64_t entry = *--ferry_open_regions_.top;
+    uint64_t entry = pop_entry();
     unsigned mode = (unsigned)(entry >> 32);
     if (mode & MODE_SYNC_END)
         profile_wait_for_devices();
@@ -111,8 +124,10 @@ static __attribute__((noinline)) ferry_status end_any(ferry_region region)
     profile_thread *thread = this_thread;
     if (!region_mode(region))
         return FERRY_OK;
+    settle_top();
     if (thread && thread->too_deep) {
-        ferry_open_regions_.top -= --thread->too_deep == 0;
+        if (--thread->too_deep == 0)
+            pop_entry();
         return FERRY_OK;
     }
     if (region_of(ferry_open_regions_.top[-1]) != region)
@@ -123,9 +138,9 @@ static __attribute__((noinline)) ferry_status end_any(ferry_region region)
 
 ferry_status ferry_region_end_call(ferry_region region)
 {
-    if (ferry_open_regions_.top[-1] != entry_of(region, PLAINLY_TIMED))
+    if (*ferry_open_regions_.top != entry_of(region, PLAINLY_TIMED))
         return end_any(region);
-    ferry_open_regions_.top--;
+    *ferry_open_regions_.top = 0;
     tree_leave(&this_thread->tree);
     return FERRY_OK;
 }
@@ -136,8 +151,7 @@ const region_path *region_open_path(void)
     if (!thread)
         return NULL;
     const region_path *path = NULL, **known = thread->paths;
-    for (const uint64_t *entry = thread->stack + 1; entry < ferry_open_regions_.top && *entry != STACK_MARK;
-         entry++) {
+    for (const uint64_t *entry = thread->stack + 1; *entry && *entry != STACK_MARK; entry++) {
         const region_info *region = region_describe(region_of(*entry));
         if (region->built_in)
             continue;

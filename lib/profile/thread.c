@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Until a thread is set up, its stack is both full and empty, so the inline code calls the library. */
-static uint64_t no_stack[1] = {STACK_MARK};
+static uint64_t no_stack[2] = {STACK_MARK};
 
 __thread ferry_region_stack_ ferry_open_regions_ = {no_stack + 1, no_stack + 1, region_is_off};
 _Thread_local profile_thread *this_thread;

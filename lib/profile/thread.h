@@ -17,7 +17,7 @@ typedef struct profile_thread {
     size_t too_deep; /* open regions beyond the stack, for which one STACK_MARK stands */
     struct profile_thread *next;
     const region_path *paths[DEEPEST_NESTING]; /* by depth: where region_open_path went last time */
-    uint64_t stack[DEEPEST_NESTING + 2];       /* a STACK_MARK, then entries: mode << 32 | handle */
+    uint64_t stack[DEEPEST_NESTING + 3];       /* a STACK_MARK, entries (mode << 32 | handle), then zeros */
 } profile_thread;
 
 /** An entry that matches no handle. */

@@ -1,5 +1,6 @@
 /* Starting kernels, one at a time or as a graph. */
 #include "backend/cuda/module.h"
+#include <stdlib.h>
 
 ferry_status launch_prepare(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call)
 {
@@ -28,6 +29,7 @@ static void stop_capturing(backend_stream *stream)
 {
     (void)cudaStreamDestroy(stream->queue.stream);
     stream->queue.stream = stream->own;
+    stream->queue.starts_early = false;
     pthread_rwlock_unlock(&stream->device->capturing);
 }
 
@@ -36,6 +38,7 @@ ferry_status launch_begin_graph(backend_stream *stream)
 {
     ON_DEVICE(stream->device->ordinal);
     CUDA(cudaStreamCreateWithFlags, &stream->queue.stream, cudaStreamNonBlocking);
+    stream->queue.starts_early = stream->device->can_start_early && !getenv("NOPDL");
     pthread_rwlock_wrlock(&stream->device->capturing);
     cudaError_t error = cudaStreamBeginCapture(stream->queue.stream, cudaStreamCaptureModeRelaxed);
     if (error == cudaSuccess)

@@ -69,7 +69,7 @@ static int current_device(void)
 
 static ferry_status start_device(cuda_device *device, int ordinal)
 {
-    cudaError_t error = cuda_check_code();
+    cudaError_t error = cuda_check_code(&device->can_start_early);
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE,
                error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction,
                "this build has no code for cuda:%d: configure it with --with-cuda-arch", ordinal);

@@ -26,6 +26,7 @@ typedef struct {
     fault *faults;     /* pinned, so that the host reads them without a copy */
     bool slot_taken[MOST_STREAMS];
     int streams;
+    bool can_start_early;
     pthread_rwlock_t capturing; /* CUDA refuses a wait for the whole device during any capture */
     staging buffers;
 } cuda_device;
