@@ -93,12 +93,16 @@ def like_numpy(measure: Timer, xp: Any, sparse_module: str, given: Inputs) -> It
 
 
 def numpy_rows(given: Inputs) -> Iterator[Row]:
-    return like_numpy(Timer("NumPy", lambda: None, 1, 3), importlib.import_module("numpy"), "scipy.sparse", given)
+    return like_numpy(
+        Timer("NumPy", lambda: None, 1, 3), importlib.import_module("numpy"), "scipy.sparse", given
+    )
 
 
 def cupy_rows(given: Inputs) -> Iterator[Row]:
     cupy = importlib.import_module("cupy")
-    return like_numpy(Timer("CuPy", cupy.cuda.Device().synchronize, 10, 11), cupy, "cupyx.scipy.sparse", given)
+    return like_numpy(
+        Timer("CuPy", cupy.cuda.Device().synchronize, 10, 11), cupy, "cupyx.scipy.sparse", given
+    )
 
 
 def torch_rows(given: Inputs) -> Iterator[Row]:

@@ -7,7 +7,7 @@
 
 enum { PAIRS = 100000 };
 
-static ferry_region one_name[PAIRS], many_names[PAIRS];
+static ferry_region first_region; /* the others have the handles after it */
 static ferry_context *ctx;
 static ferry_array *scalar;
 
@@ -19,10 +19,9 @@ static void read_clocks(void)
 }
 
 /* The barrier stands for the region's work: without it, the compiler would merge the begin and the end. */
-static void visit(const ferry_region *regions)
+static inline void visit(int step)
 {
-    for (int i = 0; i < PAIRS; i++) {
-        ferry_region region = regions[i];
+    for (ferry_region i = 0, region = first_region; i < PAIRS; i++, region += step) {
         ferry_region_begin(region);
         __asm__ volatile("" ::: "memory");
         (void)ferry_region_end(region);
@@ -31,18 +30,18 @@ static void visit(const ferry_region *regions)
 
 static void visit_one(void)
 {
-    visit(one_name);
+    visit(0);
 }
 
 static void visit_many(void)
 {
-    visit(many_names);
+    visit(1);
 }
 
 static void visit_on_all_threads(void)
 {
 #pragma omp parallel
-    visit(one_name);
+    visit(0);
 }
 
 /* Hardware threads that share a core slow each other down, whatever they run. This shows by how much. */
@@ -64,8 +63,10 @@ int main(void)
     for (int i = 0; i < PAIRS; i++) {
         char name[32];
         (void)snprintf(name, sizeof name, "region %d", i);
-        many_names[i] = ferry_region_register(name, "bench");
-        one_name[i] = many_names[0];
+        if (i == 0)
+            first_region = ferry_region_register(name, "bench");
+        if (ferry_region_register(name, "bench") != first_region + i)
+            return EXIT_FAILURE;
     }
     ferry_counter *counter;
     FERRY_CHECK(ferry_open(&ctx, "host"));

@@ -80,7 +80,9 @@ GPU = [
 
 def program_rows(*command: object) -> list[Row]:
     environment = {**os.environ, "FERRY_OUTPUT": "none"}
-    output = subprocess.run(list(map(str, command)), env=environment, check=True, text=True, stdout=subprocess.PIPE)
+    output = subprocess.run(
+        list(map(str, command)), env=environment, check=True, text=True, stdout=subprocess.PIPE
+    )
     fields = (line.split("\t") for line in output.stdout.splitlines())
     return [Row(name, *map(float, figures)) for name, *figures in fields]
 
@@ -89,7 +91,9 @@ def array_rows(
     build: Path, backend: str, length: int, grids: tuple[int, ...], *others: Callable[[Inputs], Iterator[Row]]
 ) -> list[Row]:
     random = importlib.import_module("numpy").random.default_rng(1)
-    given = Inputs(random.random(length), random.integers(0, peers.CELLS, length), random.random(length) < 0.5, grids)
+    given = Inputs(
+        random.random(length), random.integers(0, peers.CELLS, length), random.random(length) < 0.5, grids
+    )
     with tempfile.TemporaryDirectory() as folder:
         for name in ("values", "keys", "mask"):
             getattr(given, name).tofile(Path(folder, name))
@@ -115,18 +119,24 @@ def print_table(title: str, rows: list[Row], targets: Iterable[Target], per: int
     for target in targets:
         own = next((row for row in rows if row.name == target.row), None)
         prefix = target.baseline if target.baseline.endswith(" ") else None
-        others = [row for row in rows if row.name == target.baseline or (prefix and row.name.startswith(prefix))]
+        others = [
+            row for row in rows if row.name == target.baseline or (prefix and row.name.startswith(prefix))
+        ]
         if not own or not others:
             print(f"| {target.row} | not measured | | | | | |")
             continue
         best = min(others, key=lambda row: row.seconds)
         ratio = own.seconds / best.seconds
         verdict = "" if target.most is None else "met" if round(ratio, 3) <= target.most else "missed"
-        if not all(math.isnan(own.check) or math.isclose(own.check, row.check, rel_tol=1e-6) for row in others):
+        if not all(
+            math.isnan(own.check) or math.isclose(own.check, row.check, rel_tol=1e-6) for row in others
+        ):
             verdict, agreed = f"WRONG RESULT: {own.check} and {best.check}", False
         goal = "" if target.most is None else f"≤ {target.most:.3g}"
         baseline = best.name.rpartition(" by ")[2]
-        print(f"| {own.name} | {duration(own, per)} | {baseline} | {duration(best, per)} | {ratio:.3f} | {goal} | {verdict} |")
+        print(
+            f"| {own.name} | {duration(own, per)} | {baseline} | {duration(best, per)} | {ratio:.3f} | {goal} | {verdict} |"
+        )
     return agreed
 
 

@@ -40,8 +40,8 @@ FERRY_API ferry_status ferry_region_end_call(ferry_region region);
 /* What the inline code touches, and so a fixed part of the ABI. A region that is off is only pushed and
  * popped. The library sets high bits in the entries that need more, so that their end calls it.
  *
- * `top` points at the innermost entry or at the 0 after it. It moves only when the depth of nesting does, so
- * that regions which follow each other do not wait for each other's stores. */
+ * `top` points at the innermost entry, or at the 0 after it if that lies before `limit`. It moves only when
+ * the depth of nesting does, so that regions which follow each other do not wait for each other's stores. */
 typedef struct {
     uint64_t *top;
     uint64_t *limit;
@@ -55,9 +55,12 @@ static inline void ferry_region_begin(ferry_region region)
 {
     uint64_t *top = ferry_open_regions_.top;
     uint32_t handle = (uint32_t)region;
-    if (__builtin_expect(*top != 0, 0))
+    bool has_room = *top == 0;
+    if (__builtin_expect(!has_room, 0) && top + 1 < ferry_open_regions_.limit) {
         ferry_open_regions_.top = ++top;
-    if (__builtin_expect(handle < FERRY_REGION_LIMIT_ && top < ferry_open_regions_.limit &&
+        has_room = true;
+    }
+    if (__builtin_expect(has_room && handle < FERRY_REGION_LIMIT_ &&
                              __atomic_load_n(&ferry_open_regions_.is_off[handle], __ATOMIC_RELAXED),
                          1))
         *top = handle;

@@ -43,12 +43,11 @@ typedef enum {
     STAGE_BICG_UPDATE,
 } krylov_stage;
 
-#define KRYLOV_STAGES(X)                                                                            \
-    X(STAGE_BEGIN)                                                                                  \
-    X(STAGE_RESTART)                                                                                \
-    X(STAGE_ALPHA)                                                                                  \
-    X(STAGE_OMEGA) X(STAGE_CG_RHO) X(STAGE_CG_DIRECTION) X(STAGE_CG_UPDATE) X(STAGE_BICG_DIRECTION) \
-        X(STAGE_BICG_HALF) X(STAGE_BICG_UPDATE)
+// clang-format off
+#define KRYLOV_STAGES(X) \
+    X(STAGE_BEGIN) X(STAGE_RESTART) X(STAGE_ALPHA) X(STAGE_OMEGA) X(STAGE_CG_RHO) X(STAGE_CG_DIRECTION) \
+    X(STAGE_CG_UPDATE) X(STAGE_BICG_DIRECTION) X(STAGE_BICG_HALF) X(STAGE_BICG_UPDATE)
+// clang-format on
 
 enum { KRYLOV_SUMS = 2 };
 

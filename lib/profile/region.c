@@ -21,18 +21,23 @@ static ferry_region region_of(uint64_t entry)
     return (ferry_region)(uint32_t)entry;
 }
 
-/* Move `top` to the 0 after the innermost entry, where the code here expects it. */
-static uint64_t *settle_top(void)
+/* The innermost entry, or the stack's first mark. */
+static uint64_t *innermost_entry(void)
 {
-    if (*ferry_open_regions_.top)
-        ferry_open_regions_.top++;
-    return ferry_open_regions_.top;
+    return ferry_open_regions_.top - (*ferry_open_regions_.top == 0);
+}
+
+static void push_entry(uint64_t entry)
+{
+    ferry_open_regions_.top = innermost_entry() + 1;
+    *ferry_open_regions_.top = entry;
 }
 
 static uint64_t pop_entry(void)
 {
-    uint64_t entry = *--ferry_open_regions_.top;
-    *ferry_open_regions_.top = 0;
+    uint64_t *place = innermost_entry(), entry = *place;
+    *place = 0;
+    ferry_open_regions_.top = place - 1;
     return entry;
 }
 
@@ -43,9 +48,9 @@ static __attribute__((noinline)) void begin_with_mode(ferry_region region, unsig
     profile_thread *thread = this_thread ? this_thread : thread_start();
     if (!thread)
         return;
-    if (settle_top() >= ferry_open_regions_.limit) {
+    if (innermost_entry() + 1 >= ferry_open_regions_.limit) {
         if (thread->too_deep++ == 0)
-            *ferry_open_regions_.top++ = STACK_MARK;
+            push_entry(STACK_MARK);
         __atomic_add_fetch(&regions_too_deep, 1, __ATOMIC_RELAXED);
         return;
     }
@@ -61,15 +66,14 @@ static __attribute__((noinline)) void begin_with_mode(ferry_region region, unsig
         nvtx_push_region(region);
     if ((mode & MODE_TIMED) && !tree_enter(&thread->tree, region))
         mode &= ~(unsigned)MODE_TIMED;
-    *ferry_open_regions_.top++ = entry_of(region, mode);
+    push_entry(entry_of(region, mode));
 }
 
 void ferry_region_begin_call(ferry_region region)
 {
     unsigned mode = region_mode(region);
     uint64_t *top = ferry_open_regions_.top;
-    if (mode == PLAINLY_TIMED && !*top && top < ferry_open_regions_.limit && !this_thread->recorder &&
-        tree_enter(&this_thread->tree, region))
+    if (mode == PLAINLY_TIMED && !*top && !this_thread->recorder && tree_enter(&this_thread->tree, region))
         *top = entry_of(region, PLAINLY_TIMED);
     else
         begin_with_mode(region, mode);
@@ -99,7 +103,7 @@ static void end_innermost(profile_thread *thread)
 static ferry_status end_out_of_order(profile_thread *thread, ferry_region region)
 {
     const char *name = region_describe(region)->name;
-    const uint64_t *innermost = ferry_open_regions_.top - 1, *match = innermost;
+    const uint64_t *innermost = innermost_entry(), *match = innermost;
     while (*match != STACK_MARK && region_of(*match) != region)
         match--;
     if (*innermost == STACK_MARK)
@@ -111,7 +115,7 @@ static ferry_status end_out_of_order(profile_thread *thread, ferry_region region
                   region_describe(region_of(*innermost))->name);
     /* Closing the inner ones too keeps a forgotten end from misplacing every later region. */
     if (*match != STACK_MARK)
-        while (ferry_open_regions_.top > match)
+        while (innermost_entry() >= match)
             end_innermost(thread);
     LOCKED(&profile_lock);
     if (nesting_errors++ == 0)
@@ -124,13 +128,13 @@ static __attribute__((noinline)) ferry_status end_any(ferry_region region)
     profile_thread *thread = this_thread;
     if (!region_mode(region))
         return FERRY_OK;
-    settle_top();
+
     if (thread && thread->too_deep) {
         if (--thread->too_deep == 0)
             pop_entry();
         return FERRY_OK;
     }
-    if (region_of(ferry_open_regions_.top[-1]) != region)
+    if (region_of(*innermost_entry()) != region)
         return end_out_of_order(thread, region);
     end_innermost(thread);
     return FERRY_OK;

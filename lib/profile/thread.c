@@ -4,9 +4,9 @@
 #include <string.h>
 
 /* Until a thread is set up, its stack is both full and empty, so the inline code calls the library. */
-static uint64_t no_stack[2] = {STACK_MARK};
+static uint64_t no_stack[1] = {STACK_MARK};
 
-__thread ferry_region_stack_ ferry_open_regions_ = {no_stack + 1, no_stack + 1, region_is_off};
+__thread ferry_region_stack_ ferry_open_regions_ = {no_stack, no_stack + 1, region_is_off};
 _Thread_local profile_thread *this_thread;
 
 static profile_thread *living;
@@ -22,7 +22,7 @@ static void thread_free(profile_thread *thread)
 static void thread_end(void *value)
 {
     profile_thread *thread = value;
-    ferry_open_regions_ = (ferry_region_stack_){no_stack + 1, no_stack + 1, region_is_off};
+    ferry_open_regions_ = (ferry_region_stack_){no_stack, no_stack + 1, region_is_off};
     this_thread = NULL;
     LOCKED(&profile_lock);
     if (!tree_add_up(&ended, &thread->tree))
@@ -49,7 +49,7 @@ profile_thread *thread_start(void)
         return NULL;
     }
     thread->stack[0] = STACK_MARK;
-    ferry_open_regions_.top = thread->stack + 1;
+    ferry_open_regions_.top = thread->stack;
     ferry_open_regions_.limit = thread->stack + 1 + DEEPEST_NESTING;
     LOCKED(&profile_lock);
     thread->next = living;
