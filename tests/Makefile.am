@@ -29,7 +29,8 @@ tests_nvtx_log_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 # One suite, run once for each backend. It skips a backend that has no device.
 TEST_EXTENSIONS = .suite .sh
 SUITE_LOG_COMPILER = $(SHELL) -c 'FERRY_BACKEND=$$(basename "$$0" .suite) exec tests/suite'
-AM_TESTS_ENVIRONMENT = export SOURCE='$(abs_srcdir)' BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' MAKE='$(MAKE)';
+AM_TESTS_ENVIRONMENT = export SOURCE='$(abs_srcdir)' BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' MAKE='$(MAKE)' \
+    CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)';
 tests/host.suite tests/sim.suite tests/cuda.suite:
 
 EXTRA_DIST += tests/structure.sh tests/install.sh tests/samples

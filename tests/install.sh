@@ -15,6 +15,9 @@ flags=$(pkg-config --cflags --libs ferry)
 $CC $CFLAGS -O2 -g0 -Wall -Wextra -Werror -o solve "$SOURCE/examples/solve.c" $flags -lm
 "$ferry" run --backend sim -- ./solve 2>&1 | tee log
 grep -q 'solver_check.*solve\.c:[0-9]*$' log
+# shellcheck disable=SC2086 # the same; with a toolkit, this build sees its headers and does not link it
+$CC $CFLAGS $CUDA_CPPFLAGS -Wall -Wextra -Werror -o plain "$SOURCE/examples/plain_cuda.c" $flags
+FERRY_BACKEND=sim ./plain
 "$ferry" info | tee log
 if grep -q 'ferry-cuda.so' log; then exit 1; fi
 

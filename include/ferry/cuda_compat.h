@@ -16,7 +16,20 @@
 #endif
 
 #ifdef CUDART_VERSION
-#define FERRY_OR_CUDA_(call, otherwise) (ferry_cuda_is_real_() ? (call) : (otherwise))
+#ifdef __CUDACC__
+#define FERRY_HAS_CUDART_ true
+#else /* a program whose calls are all mapped need not link the CUDA runtime */
+#pragma weak cudaFree
+#pragma weak cudaFreeHost
+#pragma weak cudaGetDeviceCount
+#pragma weak cudaGetErrorString
+#pragma weak cudaGetLastError
+#pragma weak cudaSetDevice
+#pragma weak cudaStreamDestroy
+static cudaError_t (*const volatile ferry_cudart_)(void *) = cudaFree;
+#define FERRY_HAS_CUDART_ (ferry_cudart_ != NULL)
+#endif
+#define FERRY_OR_CUDA_(call, otherwise) (FERRY_HAS_CUDART_ && ferry_cuda_is_real_() ? (call) : (otherwise))
 #else
 #define FERRY_OR_CUDA_(call, otherwise) (otherwise)
 typedef enum cudaError {
@@ -50,7 +63,10 @@ static inline bool ferry_cuda_is_real_(void)
            strcmp(ferry_backend_name(ferry_shared_), "cuda") == 0;
 }
 
-static inline cudaError_t ferry_cuda_error_(ferry_status status)
+/* What cudaGetLastError gives next. Weak, so that a program's files share it. */
+__attribute__((weak)) __thread cudaError_t ferry_cuda_pending_;
+
+static inline cudaError_t ferry_cuda_code_(ferry_status status)
 {
     switch (status) {
     case FERRY_OK: return cudaSuccess;
@@ -60,6 +76,11 @@ static inline cudaError_t ferry_cuda_error_(ferry_status status)
     case FERRY_ERR_FORBIDDEN: return cudaErrorNotPermitted;
     default: return cudaErrorUnknown;
     }
+}
+
+static inline cudaError_t ferry_cuda_error_(ferry_status status)
+{
+    return status == FERRY_OK ? cudaSuccess : (ferry_cuda_pending_ = ferry_cuda_code_(status));
 }
 
 /* Returns the result of `call`, made on ferry_shared_, the context of `stream`. */
@@ -84,11 +105,12 @@ static inline cudaError_t ferry_cuda_sync_(ferry_site site, cudaStream_t stream,
 static inline cudaError_t ferry_cuda_free_(ferry_site site, void *pointer, bool pinned)
 {
     cudaError_t error = pointer && !pinned ? ferry_cuda_sync_(site, NULL, true) : cudaSuccess;
-    if (error == cudaSuccess)
-        error = ferry_cuda_error_(ferry_free_at(site, pointer));
-    return error == cudaErrorInvalidValue
-               ? FERRY_OR_CUDA_(pinned ? cudaFreeHost(pointer) : cudaFree(pointer), error)
-               : error;
+    if (error != cudaSuccess)
+        return error;
+    ferry_status status = ferry_free_at(site, pointer);
+    if (status != FERRY_ERR_ARGUMENT)
+        return ferry_cuda_error_(status);
+    return FERRY_OR_CUDA_(pinned ? cudaFreeHost(pointer) : cudaFree(pointer), ferry_cuda_error_(status));
 }
 
 /* The direction comes from the pointers, as with cudaMemcpyDefault. */
@@ -133,7 +155,8 @@ static inline cudaError_t ferry_cuda_device_count_(int *count)
 static inline cudaError_t ferry_cuda_set_device_(int device)
 {
 #ifdef CUDART_VERSION
-    if (cudaSetDevice(device) == cudaSuccess) /* first, so that no context opens on another device */
+    if (FERRY_HAS_CUDART_ &&
+        cudaSetDevice(device) == cudaSuccess) /* first, so that no context opens on another device */
         return cudaSuccess;
 #endif
     return FERRY_OR_CUDA_(cudaSetDevice(device), device == 0 ? cudaSuccess : cudaErrorInvalidValue);
@@ -141,7 +164,9 @@ static inline cudaError_t ferry_cuda_set_device_(int device)
 
 static inline cudaError_t ferry_cuda_last_error_(void)
 {
-    return FERRY_OR_CUDA_(cudaGetLastError(), cudaSuccess);
+    cudaError_t own = ferry_cuda_pending_;
+    ferry_cuda_pending_ = cudaSuccess;
+    return own != cudaSuccess ? own : FERRY_OR_CUDA_(cudaGetLastError(), cudaSuccess);
 }
 
 static inline const char *ferry_cuda_error_string_(cudaError_t error)

@@ -20,8 +20,9 @@ FERRY_API ferry_status ferry_malloc_pinned_at(ferry_site site, void **out, ferry
 #define ferry_free(...) ferry_free_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_free_at(ferry_site site, void *pointer);
 
-/** Copy in the direction that the pointers give, as one entry. Like cudaMemcpy, it returns once the host's
- *  side has been read or written, and a copy within the device is only queued. */
+/** Copy in the direction that the pointers give, as one entry. Like cudaMemcpy, it waits for the work before
+ *  it and returns once the host's side has been read or written, and a copy within the device is only queued.
+ */
 #define ferry_memcpy(...) ferry_memcpy_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_memcpy_at(ferry_site site, void *dst, const void *src, size_t bytes,
                                        ferry_context *ctx);

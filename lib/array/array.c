@@ -117,15 +117,26 @@ range array_byte_range(const ferry_array *a)
     return covered;
 }
 
-static int64_t common_step(int64_t step, const ferry_array *a)
+/* The offsets, from the first element, that the axes reach whose strides are no multiple of `period`. */
+static range reach_within(const ferry_array *a, int64_t period)
 {
+    range reach = {0, 0};
     for (int d = 0; d < a->ndim; d++)
-        for (int64_t other = a->shape[d] > 1 ? llabs(a->strides[d]) : 0; other;) {
-            int64_t rest = step % other;
-            step = other;
-            other = rest;
-        }
-    return step;
+        if (a->strides[d] % period != 0)
+            *(a->strides[d] < 0 ? &reach.first : &reach.last) += (a->shape[d] - 1) * a->strides[d];
+    return reach;
+}
+
+/* Whether, of every `period` elements, the two keep to different ones. */
+static bool take_turns(const ferry_array *a, const ferry_array *b, int64_t period)
+{
+    if (period == 0)
+        return false;
+    range first = reach_within(a, period), second = reach_within(b, period);
+    int64_t distance =
+        ((intptr_t)b->data - (intptr_t)a->data) / element_bytes(a->dtype) + second.first - first.first;
+    int64_t start = (distance % period + period) % period;
+    return start > first.last - first.first && start + second.last - second.first < period;
 }
 
 bool arrays_overlap(const ferry_array *a, const ferry_array *b)
@@ -133,9 +144,12 @@ bool arrays_overlap(const ferry_array *a, const ferry_array *b)
     range first = array_byte_range(a), second = array_byte_range(b);
     if (first.last <= second.first || second.last <= first.first || array_size(a) == 0 || array_size(b) == 0)
         return false;
-    int64_t bytes = element_bytes(a->dtype), step = common_step(common_step(0, a), b);
-    return bytes != element_bytes(b->dtype) || step == 0 ||
-           ((intptr_t)a->data - (intptr_t)b->data) / bytes % step == 0;
+    if (element_bytes(a->dtype) != element_bytes(b->dtype))
+        return true;
+    for (int d = 0; d < a->ndim; d++)
+        if (take_turns(a, b, llabs(a->strides[d])))
+            return false;
+    return true;
 }
 
 ferry_array array_shaped_like(const ferry_array *a, const ferry_array *like)

@@ -19,9 +19,9 @@ device *devices_opened(void)
     return __atomic_load_n(&devices, __ATOMIC_ACQUIRE);
 }
 
+/* Under array_lock. */
 static device *find_device(const backend *on, int ordinal)
 {
-    LOCKED(&array_lock);
     device *found = devices;
     while (found && (found->backend != on || found->ordinal != ordinal))
         found = found->next;
@@ -36,13 +36,15 @@ ferry_status context_open(ferry_context **out, const backend *on, int ordinal, v
 {
     backend_stream *stream;
     TRY(on->open_stream(&stream, ordinal, adopted));
+    LOCKED(&array_lock);
     device *opened = find_device(on, ordinal);
     ferry_context *ctx = opened ? malloc(sizeof *ctx) : NULL;
-    if (!ctx) {
+    if (!ctx || !LIST_ADD(&opened->contexts, ctx)) {
+        free(ctx);
         on->close_stream(stream);
         return OUT_OF_MEMORY();
     }
-    *ctx = (ferry_context){on, opened, stream, on->fault_slot(stream), .references = 1};
+    *ctx = (ferry_context){on, opened, stream, on->fault_slot(stream), .references = 1, .mentions = 1};
     ledger_note_backend(on->is_device);
     *out = ctx;
     return FERRY_OK;
@@ -85,6 +87,26 @@ ferry_context *context_retain(ferry_context *ctx)
     return ctx;
 }
 
+void context_forget(ferry_context *ctx)
+{
+    if (__atomic_sub_fetch(&ctx->mentions, 1, __ATOMIC_ACQ_REL) == 0)
+        free(ctx);
+}
+
+/* Once its work is done, nothing needs to follow it any more. */
+static backend_stream *retire_stream(ferry_context *ctx)
+{
+    (void)transfer_execute(&(work){ctx, {.reason = REASON_PROFILER}});
+    LOCKED(&array_lock);
+    device *owner = ctx->device;
+    for (size_t i = 0; i < owner->contexts.count; i++)
+        if (owner->contexts.items[i] == ctx)
+            owner->contexts.items[i] = owner->contexts.items[--owner->contexts.count];
+    backend_stream *stream = ctx->stream;
+    ctx->stream = NULL;
+    return stream;
+}
+
 void context_release(ferry_context *ctx)
 {
     if (!ctx || __atomic_sub_fetch(&ctx->references, 1, __ATOMIC_ACQ_REL) > 0)
@@ -92,8 +114,8 @@ void context_release(ferry_context *ctx)
     for (size_t i = 0; i < ctx->temporaries.capacity; i++)
         storage_release(ctx->temporaries.items[i]);
     free(ctx->temporaries.items);
-    ctx->backend->close_stream(ctx->stream);
-    free(ctx);
+    ctx->backend->close_stream(retire_stream(ctx));
+    context_forget(ctx);
 }
 
 void ferry_close(ferry_context *ctx)
@@ -122,9 +144,10 @@ ferry_status ferry_sync_device_at(ferry_site site, ferry_context *ctx)
 
 ferry_status context_take_fault(ferry_context *ctx)
 {
-    if (ctx->fault_slot->kind == FAULT_NONE)
-        return FERRY_OK;
     fault found = *ctx->fault_slot;
+    if (found.kind == FAULT_NONE || !found.site ||
+        !found.operation) /* another thread's kernel may be writing it */
+        return FERRY_OK;
     *ctx->fault_slot = (fault){0};
     bool negative = found.value_is_signed && (int64_t)found.value < 0;
     if (found.kind == FAULT_OVERFLOW)
@@ -136,4 +159,12 @@ ferry_status context_take_fault(ferry_context *ctx)
                   negative ? -found.value : found.value, found.limit);
     return FAIL(FERRY_ERR_ARGUMENT, "%s, queued at %s:%d: %s", found.operation, found.site->file,
                 found.site->line, ferry_last_error());
+}
+
+ferry_status device_take_fault(const device *waited_for)
+{
+    LOCKED(&array_lock);
+    for (size_t i = 0; i < waited_for->contexts.count; i++)
+        TRY(context_take_fault(waited_for->contexts.items[i]));
+    return FERRY_OK;
 }

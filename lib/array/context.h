@@ -15,15 +15,18 @@ typedef struct device {
     const backend *backend;
     int ordinal;
     uint64_t bytes, peak_bytes, allocations; /* the allocation gate's, changed atomically */
+    LIST(ferry_context *) contexts;          /* those that are open; under array_lock */
     struct device *next;
 } device;
 
 struct ferry_context {
     const backend *backend;
     device *device;
-    backend_stream *stream;
+    backend_stream *stream; /* NULL once closed, which is set under array_lock */
     fault *fault_slot;
-    int references;
+    int references; /* these keep the stream open */
+    int mentions; /* these keep only this struct: one for all the references, and one for each list of readers
+                   */
     LIST(storage *) temporaries; /* a stack of workspaces, kept from one operation to the next */
     size_t temporaries_in_use;
     ferry_graph *capture;
@@ -39,10 +42,15 @@ ferry_status context_open(ferry_context **out, const backend *on, int ordinal, v
 ferry_context *context_retain(ferry_context *ctx);
 void context_release(ferry_context *ctx);
 
+/** Drop a mention. */
+void context_forget(ferry_context *ctx);
+
 /** The head of the list of devices, which only grows. */
 device *devices_opened(void);
 
 /** After a wait: the error that a kernel has left, if any, which is then forgotten. */
 ferry_status context_take_fault(ferry_context *ctx);
+/** The same for the first of a device's contexts that has one. */
+ferry_status device_take_fault(const device *waited_for);
 
 #endif

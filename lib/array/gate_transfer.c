@@ -149,7 +149,7 @@ ferry_status transfer_wait(ferry_site site, ferry_context *ctx, bool whole_devic
     } else {
         IN_REGION(region_of(FERRY_WAIT)); /* no entry, but the same tree on every backend */
     }
-    return context_take_fault(ctx);
+    return whole_device ? device_take_fault(ctx->device) : context_take_fault(ctx);
 }
 
 ferry_status transfer_wait_for_device(const device *which)

@@ -89,11 +89,13 @@ ferry_status ferry_free_at(ferry_site site, void *pointer)
     SCOPED(release_scoped) storage *block = find_block(pointer);
     REQUIRE(block && block->memory == pointer,
             "%p did not come from ferry_malloc or ferry_malloc_pinned, or was freed", pointer);
+    /* Only a wait that did not happen keeps the memory; an error that the wait found is passed on. */
     if (block->kind == MEMORY_PINNED)
-        TRY(transfer_wait(site, block->ctx, true));
-    if (forget(block))
+        TRY(capture_allows_blocking(block->ctx, "freeing pinned memory"));
+    ferry_status waited = block->kind == MEMORY_PINNED ? transfer_wait(site, block->ctx, true) : FERRY_OK;
+    if (waited != FERRY_ERR_FORBIDDEN && forget(block))
         storage_release(block);
-    return FERRY_OK;
+    return waited;
 }
 
 ferry_status pointer_use(memory_kind *kind, ferry_context *ctx, const void *pointer, size_t bytes,
@@ -129,10 +131,11 @@ static ferry_status copy(ferry_site site, copy_call call, ferry_context *ctx)
     uintptr_t first = (uintptr_t)call.to, second = (uintptr_t)call.from;
     REQUIRE((first < second ? second - first : first - second) >= call.bytes,
             "the source and the destination overlap");
-    call.direction = directions[from == MEMORY_DEVICE][to == MEMORY_DEVICE];
+    call.direction = directions[from >= MEMORY_DEVICE][to >= MEMORY_DEVICE];
     bool must_block = to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE || call.direction == FERRY_HOST_COPY;
     bool may_block = must_block && !call.blocking;
-    call.blocking = (call.blocking || must_block) && call.direction != FERRY_DEVICE_COPY;
+    call.drains = call.blocking;
+    call.blocking = (call.blocking || must_block) && !(to == MEMORY_DEVICE && from == MEMORY_DEVICE);
     return transfer_copy(ctx, &(transfer_request){site, FERRY_REASON_USER, call, .may_block = may_block});
 }
 
@@ -151,7 +154,7 @@ static ferry_status require_device_memory(ferry_context *ctx, const void *pointe
 {
     memory_kind kind;
     TRY(pointer_use(&kind, ctx, pointer, bytes, "the memory"));
-    REQUIRE(kind == MEMORY_DEVICE || !ctx->backend->is_device,
+    REQUIRE(kind >= MEMORY_DEVICE || !ctx->backend->is_device,
             "%p is host memory, not memory of the %s device", pointer, ctx->backend->name);
     return FERRY_OK;
 }

@@ -81,35 +81,37 @@ storage *storage_retain(storage *block)
     return block;
 }
 
-static ferry_context *take_reader(storage *block)
-{
-    LOCKED(&array_lock);
-    __atomic_store_n(&block->has_readers, block->readers.count > 1, __ATOMIC_RELEASE);
-    return block->readers.count > 0 ? block->readers.items[--block->readers.count] : NULL;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): a context releases only its temporaries, which have no readers
 static ferry_status follow_readers(storage *block)
 {
-    while (__atomic_load_n(&block->has_readers, __ATOMIC_ACQUIRE)) {
-        ferry_context *reader = take_reader(block);
-        ferry_status status =
-            reader ? block->ctx->backend->follow(block->ctx->stream, reader->stream) : FERRY_OK;
-        context_release(reader);
-        TRY(status);
+    if (!__atomic_load_n(&block->has_readers, __ATOMIC_ACQUIRE))
+        return FERRY_OK;
+    LOCKED(&array_lock);
+    ferry_status status = FERRY_OK;
+    while (block->readers.count > 0) {
+        ferry_context *reader = block->readers.items[--block->readers.count];
+        if (reader->stream && status == FERRY_OK)
+            status = reader->backend->follow(block->ctx->stream, reader->stream);
+        context_forget(reader);
     }
-    return FERRY_OK;
+    __atomic_store_n(&block->has_readers, false, __ATOMIC_RELEASE);
+    return status;
 }
 
 static ferry_status add_reader(storage *block, ferry_context *reader)
 {
     LOCKED(&array_lock);
-    for (size_t i = 0; i < block->readers.count; i++)
-        if (block->readers.items[i] == reader)
+    for (size_t i = block->readers.count; i-- > 0;) {
+        ferry_context *known = block->readers.items[i];
+        if (known == reader)
             return FERRY_OK;
+        if (!known->stream) {
+            block->readers.items[i] = block->readers.items[--block->readers.count];
+            context_forget(known);
+        }
+    }
     TRY(reader->backend->follow(reader->stream, block->ctx->stream));
     REQUIRE_MEMORY(LIST_ADD(&block->readers, reader));
-    context_retain(reader);
+    __atomic_add_fetch(&reader->mentions, 1, __ATOMIC_RELAXED);
     __atomic_store_n(&block->has_readers, true, __ATOMIC_RELEASE);
     return FERRY_OK;
 }

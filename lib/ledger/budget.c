@@ -23,7 +23,8 @@ typedef struct {
 
 /** An open call. A recursive one is part of its outermost. */
 typedef struct call {
-    struct call *outer;
+    struct call *older;
+    uint64_t thread;
     const budget_region *region;
     uint64_t number;
     int depth;
@@ -37,10 +38,13 @@ static uint64_t recording_warmup;
 static budget limits;
 static LIST(history) histories; /* by the regions' index */
 static bool incomplete;         /* memory ran out */
-static _Thread_local call *innermost;
+static call *newest;            /* of all threads' open calls */
+static void (*note_excess)(void);
+static bool forked;
 
-ferry_status budget_start_checking(const char *path)
+ferry_status budget_start_checking(const char *path, void (*on_excess)(void))
 {
+    note_excess = on_excess;
     TRY(budget_read(&limits, path));
     mode = CHECKING;
     return FERRY_OK;
@@ -64,9 +68,9 @@ bool budget_wants(const char *region_name)
 
 static call **link_to_call(const budget_region *region)
 {
-    call **link = &innermost;
-    while (*link && (*link)->region != region)
-        link = &(*link)->outer;
+    call **link = &newest;
+    while (*link && ((*link)->region != region || (*link)->thread != ledger_thread()))
+        link = &(*link)->older;
     return link;
 }
 
@@ -83,8 +87,8 @@ void budget_enter(const region_info *entered)
     }
     call *open = *link_to_call(region);
     if (!open && (open = malloc(sizeof *open))) {
-        *open = (call){innermost, region, ++histories.items[region->index].begun};
-        innermost = open;
+        *open = (call){newest, ledger_thread(), region, ++histories.items[region->index].begun};
+        newest = open;
     }
     if (open)
         open->depth++;
@@ -109,8 +113,7 @@ static void charge(call *open, const ledger_entry *entry)
     for (size_t i = 0; i < count; i++)
         if (covers(&lines[i], entry) && has_no_limits(&lines[i]))
             return;
-    if (!tally_add(&open->rows, entry))
-        __atomic_store_n(&incomplete, true, __ATOMIC_RELAXED);
+    incomplete |= !tally_add(&open->rows, entry);
     for (size_t i = 0; i < count; i++) {
         amount *spent = &open->spent[i];
         if (covers(&lines[i], entry) && spent->count < lines[i].count &&
@@ -124,8 +127,12 @@ static void charge(call *open, const ledger_entry *entry)
 
 void budget_charge(const ledger_entry *entry)
 {
-    for (call *open = innermost; open; open = open->outer)
-        charge(open, entry);
+    bool has_own = false;
+    for (const call *open = newest; open; open = open->older)
+        has_own |= open->thread == ledger_thread();
+    for (call *open = newest; open; open = open->older)
+        if (!has_own || open->thread == ledger_thread())
+            charge(open, entry);
 }
 
 static void record_call(history *past, const call *ended)
@@ -146,6 +153,8 @@ static void record_call(history *past, const call *ended)
     past->judged++;
 }
 
+static void describe_excess(text *out, const budget_region *region, const history *past);
+
 static void judge_call(history *past, call *ended)
 {
     if (ended->number <= ended->region->warmup)
@@ -157,12 +166,18 @@ static void judge_call(history *past, call *ended)
     past->bad_kinds = ended->over;
     past->bad_rows = ended->rows;
     ended->rows = (tally){0};
+    note_excess();
+    if (forked) { /* a forked worker usually ends by _exit, with no report */
+        SCOPED_TEXT(report);
+        describe_excess(&report, ended->region, past);
+        (void)text_write(&report, stderr);
+    }
 }
 
 static void end_call(call **link)
 {
     call *ended = *link;
-    *link = ended->outer;
+    *link = ended->older;
     history *past = &histories.items[ended->region->index];
     if (mode == RECORDING)
         record_call(past, ended);
@@ -174,7 +189,7 @@ static void end_call(call **link)
 
 void budget_leave(const region_info *left)
 {
-    if (!innermost)
+    if (mode == IDLE)
         return;
     LOCKED(&ledger_lock);
     call **link = link_to_call(budget_find(&limits, left->name));
@@ -242,8 +257,8 @@ static void describe_excess(text *out, const budget_region *region, const histor
 ferry_status budget_finish(budget *seen, text *report)
 {
     LOCKED(&ledger_lock);
-    while (innermost)
-        end_call(&innermost);
+    while (newest)
+        end_call(&newest);
     REQUIRE_MEMORY(!incomplete);
     for (size_t i = 0; i < limits.regions.count && i < histories.capacity; i++) {
         const history *past = &histories.items[i];
@@ -279,7 +294,8 @@ void budget_after_fork(void)
         tally_free(&histories.items[i].bad_rows);
         histories.items[i] = (history){0};
     }
-    for (call *open = innermost; open; open = open->outer) {
+    forked = true;
+    for (call *open = newest; open; open = open->older) {
         tally_free(&open->rows);
         open->over = 0;
     }

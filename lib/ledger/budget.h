@@ -1,21 +1,23 @@
 /* Holding a run to a budget, or recording one. Both follow the calls of the program's regions by name,
- * whatever the tags are, and charge a call with what its own thread transfers. */
+ * whatever the tags are, and charge a call with what its thread transfers, and with what the threads without
+ * a call of their own do: its workers. */
 #ifndef LEDGER_BUDGET_H
 #define LEDGER_BUDGET_H
 
 #include "ledger/budget_file.h"
 
-/** Start one or the other, before the program registers a region. */
-ferry_status budget_start_checking(const char *path);
+/** Start one or the other, before the program registers a region. `on_excess` is called under ledger_lock
+ * when a region first goes over, for a process that may never reach its exit handlers. */
+ferry_status budget_start_checking(const char *path, void (*on_excess)(void));
 void budget_start_recording(uint64_t warmup_calls);
 
 /* What the runtime's region watcher and the ledger call. */
 bool budget_wants(const char *region_name);
 void budget_enter(const region_info *region);
 void budget_leave(const region_info *region);
-void budget_charge(const ledger_entry *entry);
+void budget_charge(const ledger_entry *entry); /* under ledger_lock */
 
-/** End this thread's open calls. Put into `seen` the regions that had a call checked or recorded, with what a
+/** End the open calls. Put into `seen` the regions that had a call checked or recorded, with what a
  *  recording found them to need, and add each excess to `report`, with its sites. */
 ferry_status budget_finish(budget *seen, text *report);
 

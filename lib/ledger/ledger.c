@@ -21,8 +21,7 @@ pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
 static ferry_counter process; /* always running, and the head of the list */
 static bool saw_backend, saw_device;
 
-/* Unlike a pthread_t, never given to a later thread. Call under ledger_lock. */
-static uint64_t thread_number(void)
+uint64_t ledger_thread(void)
 {
     static uint64_t threads;
     static _Thread_local uint64_t number;
@@ -31,11 +30,11 @@ static uint64_t thread_number(void)
 
 void ledger_record(const ledger_entry *entry)
 {
-    budget_charge(entry);
     int kind = __builtin_ctz(entry->kind);
     LOCKED(&ledger_lock);
+    budget_charge(entry);
     for (ferry_counter *counter = &process; counter; counter = counter->next) {
-        if ((counter->thread && counter->thread != thread_number()) ||
+        if ((counter->thread && counter->thread != ledger_thread()) ||
             is_exempt(entry, &counter->options.exempt))
             continue;
         counter->counts[kind]++;
@@ -99,7 +98,7 @@ ferry_status ferry_count_transfers_with(ferry_counter **out, const ferry_counter
     ferry_counter *counter = malloc(sizeof *counter);
     REQUIRE_MEMORY(counter);
     LOCKED(&ledger_lock);
-    *counter = (ferry_counter){process.next, options, options.this_thread ? thread_number() : 0};
+    *counter = (ferry_counter){process.next, options, options.this_thread ? ledger_thread() : 0};
     *out = process.next = counter;
     return FERRY_OK;
 }

@@ -7,6 +7,10 @@
 /** Guards everything in lib/ledger that threads share. Never take profile_lock while holding it. */
 extern pthread_mutex_t ledger_lock;
 
+/** This thread's number, from 1. Unlike a pthread_t, never given to a later thread. Call under ledger_lock.
+ */
+uint64_t ledger_thread(void);
+
 /** Count a transfer that has happened. */
 void ledger_record(const ledger_entry *entry);
 

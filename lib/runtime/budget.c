@@ -10,6 +10,12 @@
 static text path;
 static bool checks;
 
+static void mark_failure(void)
+{
+    if (getenv(FINDINGS_VARIABLE))
+        (void)findings_leave(&(findings){.failed = true, .saw_device = true}, getenv(FINDINGS_VARIABLE));
+}
+
 static ferry_status start(void)
 {
     const char *checked = setting_text(SETTING_BUDGET), *written = setting_text(SETTING_WRITE_BUDGET);
@@ -17,7 +23,7 @@ static ferry_status start(void)
     checks = checked != NULL;
     if (checked) {
         text_add(&path, "%s", checked);
-        return budget_start_checking(checked);
+        return budget_start_checking(checked, mark_failure);
     }
     if (written) {
         uint64_t warmup = 1;

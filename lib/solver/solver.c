@@ -239,6 +239,8 @@ ferry_status ferry_solver_get_result_at(ferry_site site, ferry_solver_result *ou
     krylov_progress progress;
     ferry_solver_result result = {0};
     TRY(look(solver, &progress, offsetof(krylov_state, progress)));
+    REQUIRE(progress.iterations > 0 || progress.stop != KRYLOV_RUNNING,
+            "the solver has no result: its graph has not been replayed");
     TRY(look(solver, &result.relative_residual, offsetof(krylov_state, relative_residual)));
     result.iterations = progress.iterations;
     /* With a fixed count, nothing follows up on a restart. */

@@ -90,3 +90,11 @@ TEST("a gather may permute an array in place")
     OK(ferry_gather(a, a, a));
     VALUES(a, 1, 2, 0);
 }
+
+TEST("a wait for the whole device reports a bad index on any of its streams")
+{
+    ferry_array *out;
+    OK(ferry_zeros(&out, another_stream(), FERRY_F64, SHAPE(1)));
+    OK(ferry_gather(kept(out), VECTOR(FERRY_F64, 1), VECTOR(FERRY_I32, 4)));
+    FAILS(FERRY_ERR_ARGUMENT, "the index 4", ferry_sync_device(ctx));
+}

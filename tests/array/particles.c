@@ -255,3 +255,16 @@ TEST("a step that loses and injects particles makes no transfer and no allocatio
     EQUAL(item_of(count), BORN * LIFE);
     EQUAL(item_of(total), BORN * LIFE * (LIFE + 1) / 2.0);
 }
+
+TEST("blocks of columns of one array are separate payloads, unless they share a column")
+{
+    ferry_array *table = zeros(FERRY_F64, SHAPE(2, 4)), *blocks[3], *keys = VECTOR(FERRY_I32, 1, 0);
+    OK(ferry_iota(table, 0, 1));
+    for (int i = 0; i < 3; i++) {
+        OK(ferry_slice(&blocks[i], table, 1, 2 * i % 3, 2 * i % 3 + 2, 1));
+        kept(blocks[i]);
+    }
+    OK(ferry_sort_by_key(keys, NULL, blocks, 2, 0));
+    VALUES(table, 4, 5, 6, 7, 0, 1, 2, 3);
+    FAILS(FERRY_ERR_ARGUMENT, "overlap", ferry_sort_by_key(keys, NULL, blocks + 1, 2, 0));
+}

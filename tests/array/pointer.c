@@ -136,6 +136,8 @@ TEST("the CUDA calls of the header go through the gates, at their own lines")
     CHECK(cudaStreamSynchronize(stream) == cudaSuccess && pinned[0] == 0 && pinned[1] == 3);
     OK(ferry_guard_push(ALL_COPIES, FERRY_GUARD_FORBID));
     CONTAINS(cudaGetErrorString(cudaMemcpy(pinned, device, 8, cudaMemcpyDeviceToHost)), "a guard forbids");
+    EQUAL(cudaGetLastError(), cudaErrorNotPermitted);
+    EQUAL(cudaGetLastError(), cudaSuccess);
     CHECK(cudaStreamDestroy(stream) == cudaSuccess && cudaFree(device) == cudaSuccess &&
           cudaFreeHost(pinned) == cudaSuccess);
     CHECK(cudaFree(NULL) == cudaSuccess && cudaFree(device) == cudaErrorInvalidValue);
@@ -164,4 +166,33 @@ TEST("a mirror copies only what is stale, at the caller's line")
     OK(ferry_mirror_device(&array, mirror, FERRY_READ));
     VALUES(array, -1, 16);
     ferry_mirror_free(mirror);
+}
+
+TEST("a blocking raw upload waits for the work before it, as cudaMemcpy does")
+{
+    double *pinned = allocated(true, 8), *device = allocated(false, 8);
+    OK(ferry_to_host_async(pinned, VECTOR(FERRY_F64, 5), 8, ctx));
+    OK(ferry_memcpy(device, (double[]){1}, 8, ctx));
+    EQUAL(*pinned, 5);
+}
+
+TEST("a stream that read another's array finishes, and gives its memory back, when it is closed")
+{
+    double *pinned = allocated(true, 32);
+    ferry_array *turned;
+    OK(ferry_transpose(&turned, array_of(FERRY_F64, SHAPE(2, 2), (double[]){1, 2, 3, 4}), NULL));
+    kept(turned);
+    ferry_memory_usage before = {.size = sizeof before}, after = before;
+    OK(ferry_get_memory_usage(&before, ctx));
+    for (int round = 0; round < 3; round++) {
+        ferry_context *stream;
+        pinned[1] = 0;
+        OK(ferry_open_stream(&stream, ctx));
+        OK(ferry_to_host_async(pinned, turned, 32, stream));
+        ferry_close(stream);
+        EQUAL(pinned[1], 3);
+    }
+    OK(ferry_get_memory_usage(&after, ctx));
+    EQUAL(after.bytes, before.bytes);
+    OK(ferry_fill(turned, 0));
 }

@@ -1,5 +1,9 @@
 #include "support/fixtures.h"
 
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 /* Budgets need a device, so the host's run of this suite checks them on sim. */
 static const char *ferry_run(void)
 {
@@ -157,5 +161,43 @@ TEST("a budget reads alike however it was saved, and a faulty one is refused wit
         outcome result = shell("ferry run --budget bad.budget -- echo ran");
         CHECK(result.status == 2 && !*result.out);
         CONTAINS(result.err, cases[i][1]);
+    }
+}
+
+static void *download_in_step(void *array)
+{
+    double value;
+    if (wanted("LEAVE_OPEN"))
+        ferry_region_begin(ferry_region_register("step", "app"));
+    return ferry_item(&value, array) == FERRY_OK ? array : NULL;
+}
+
+SCENARIO(workers)
+{
+    open_context();
+    ferry_array *array = zeros(FERRY_F64, 0, NULL);
+    if (wanted("FORK") && fork() == 0) {
+        {
+            FERRY_REGION("step", "app");
+            item_of(array);
+        }
+        _exit(0);
+    }
+    wait(NULL);
+    FERRY_REGION("step", "app");
+    pthread_t thread;
+    CHECK(wanted("FORK") ||
+          (pthread_create(&thread, NULL, download_in_step, array) == 0 && pthread_join(thread, NULL) == 0));
+}
+
+TEST("a worker thread, a thread that ends inside the region and a forked worker cannot hide a download")
+{
+    static const char *const ways[] = {"", "LEAVE_OPEN=1", "FORK=1"};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        outcome result =
+            shell("%s ferry run --backend sim --budget \"$SOURCE\"/examples/relax.budget -- $SELF workers",
+                  ways[i]);
+        EQUAL(result.status, 3);
+        CONTAINS(result.err, "found:  to_host count 1 bytes 8");
     }
 }

@@ -53,5 +53,7 @@ memory_kind memory_locate(const void *pointer)
     if (cudaPointerGetAttributes(&attributes, pointer) != cudaSuccess ||
         attributes.type == cudaMemoryTypeUnregistered)
         return MEMORY_PAGEABLE;
+    if (attributes.type == cudaMemoryTypeManaged)
+        return MEMORY_MANAGED;
     return attributes.type == cudaMemoryTypeHost ? MEMORY_PINNED : MEMORY_DEVICE;
 }
