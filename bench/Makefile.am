@@ -8,7 +8,7 @@ bench_arrays_SOURCES = bench/arrays.c $(MEASURE)
 bench_arrays_LDFLAGS = -no-install
 bench_ledger_SOURCES = bench/ledger.c $(MEASURE)
 bench_ledger_LDADD = libaccounts.la libferry.la -lm
-bench_ledger_LDFLAGS = -no-install -Wl,--exclude-libs,ALL
+bench_ledger_LDFLAGS = -no-install -Wl,--exclude-libs,libaccounts.a
 
 if HAVE_CUDA
 BENCHMARKS += bench/device

@@ -31,7 +31,8 @@ static double sample(ferry_context *ctx, const benchmark *one)
 
 void measure(ferry_context *ctx, const benchmark *group, size_t count)
 {
-    if (count > LARGEST_GROUP || (getenv("BENCH_ONLY") && !strstr(group->name, getenv("BENCH_ONLY"))))
+    const char *only = getenv("BENCH_ONLY");
+    if (count > LARGEST_GROUP || (only && !strstr(group->name, only)))
         return;
     double times[LARGEST_GROUP][WARM_UP + SAMPLES];
     for (int round = 0; round < WARM_UP + SAMPLES; round++)

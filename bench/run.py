@@ -134,9 +134,8 @@ def print_table(title: str, rows: list[Row], targets: Iterable[Target], per: int
             verdict, agreed = f"WRONG RESULT: {own.check} and {best.check}", False
         goal = "" if target.most is None else f"≤ {target.most:.3g}"
         baseline = best.name.rpartition(" by ")[2]
-        print(
-            f"| {own.name} | {duration(own, per)} | {baseline} | {duration(best, per)} | {ratio:.3f} | {goal} | {verdict} |"
-        )
+        cells = (own.name, duration(own, per), baseline, duration(best, per), f"{ratio:.3f}", goal, verdict)
+        print(f"| {' | '.join(cells)} |")
     return agreed
 
 

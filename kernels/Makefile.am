@@ -8,7 +8,9 @@ libkernels_la_SOURCES = \
     kernels/host/map.c kernels/host/population.c kernels/host/reduce.c kernels/host/run.c kernels/host/sort.c \
     kernels/host/sparse.c
 # No fused multiply-add, so that every backend rounds alike. Integers wrap. Elements are read by size.
-libkernels_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv -fno-strict-aliasing
+# A loop that calls the maths library cannot be vectorised, and clang need not say so.
+libkernels_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv \
+    -fno-strict-aliasing -Wno-pass-failed
 
 CUDA_KERNELS = \
     kernels/cuda/dense.c kernels/cuda/indexing.cu kernels/cuda/items.cu kernels/cuda/krylov.cu \

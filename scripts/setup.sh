@@ -38,7 +38,7 @@ architecture() {
 build() {
     need gcc g++ make autoconf automake libtool pkg-config libhwloc-dev libcunit1-dev libjansson-dev libxxhash-dev \
         libopenblas-dev
-    [ -x "$source_folder/configure" ] || (cd "$source_folder" && autoreconf --install >/dev/null 2>&1 || autoreconf --install)
+    [ -x "$source_folder/configure" ] || autoreconf --install "$source_folder" 2>&1 | sed -E "/(copying|installing|putting) /d"
     mkdir -p "$build_folder"
     cd "$build_folder" || return
     # A relative path keeps the call sites in reports short.

@@ -65,7 +65,9 @@ static ferry_status prepare(text *folder, budget *limits, const char *checked)
         REQUIRE_MEMORY(!absolute.failed &&
                        setenv(settings[SETTING_BUDGET].variable, text_string(&absolute), 1) == 0);
     }
-    const char *temporary = getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
+    const char *temporary = getenv("TMPDIR");
+    if (!temporary || !*temporary)
+        temporary = "/tmp";
     text_add_folder_of(folder, temporary);
     text_add(folder, "%s/ferry-XXXXXX", temporary);
     REQUIRE_MEMORY(!folder->failed);

@@ -1,7 +1,8 @@
 /* Arrays on a context's device, and the calls that move their values.
  *
  * Row-major, with 64-bit extents and 0 to 8 dimensions. Types are never promoted silently, and the calls
- * that take or give a double refuse an integer that it cannot hold exactly. */
+ * that take or give a double refuse an integer that it cannot hold exactly. The compiler rounds an integer
+ * argument beyond 2^53 before Ferry sees it, so move such values with ferry_to_device. */
 #ifndef FERRY_ARRAY_H
 #define FERRY_ARRAY_H
 

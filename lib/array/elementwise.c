@@ -38,19 +38,19 @@ static ferry_status apply(ferry_site site, int function, ferry_array *out, const
     static const char *const roles[MOST_INPUTS] = {"the first input", "the second input", "the third input"};
     OPERATION_IN(op, site, &row_of(function)->region);
     TRY(operation_uses(&op, out, USE_WRITE | USE_COUNTED, "the output"));
-    const ferry_array *typical = row_of(function)->gives_mask ? NULL : out;
+    ferry_dtype type = out->dtype;
+    bool type_is_known = !row_of(function)->gives_mask; /* otherwise it is the first array's */
     for (int k = 0; k < count; k++) {
         const ferry_array *a = arguments[k].array;
         if (arguments[k].is_scalar)
             continue;
         TRY(operation_uses(&op, a, USE_COUNTED, roles[k]));
-        bool is_mask = function == MAP_WHERE && k == 0;
-        typical = typical ? typical : a;
-        EXPECT(&op, a->dtype == (is_mask ? FERRY_U8 : typical->dtype),
-               "%s is %s where %s is needed; ferry_convert changes types", roles[k], dtype_name(a->dtype),
-               dtype_name(is_mask ? FERRY_U8 : typical->dtype));
+        type = type_is_known ? type : a->dtype;
+        type_is_known = true;
+        ferry_dtype needed = function == MAP_WHERE && k == 0 ? FERRY_U8 : type;
+        EXPECT(&op, a->dtype == needed, "%s is %s where %s is needed; ferry_convert changes types", roles[k],
+               dtype_name(a->dtype), dtype_name(needed));
     }
-    ferry_dtype type = (typical ? typical : out)->dtype;
     EXPECT(&op, rows[function][type].inputs, "it does not take %s", dtype_name(type));
     EXPECT(&op, !rows[function][type].gives_mask || out->dtype == FERRY_U8, "the output must be u8, not %s",
            dtype_name(out->dtype));

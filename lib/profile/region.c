@@ -100,7 +100,7 @@ static void end_innermost(profile_thread *thread)
         thread->recorder->record(thread->recorder, region_of(entry), false);
 }
 
-static ferry_status end_out_of_order(profile_thread *thread, ferry_region region)
+static ferry_status end_out_of_order(ferry_region region)
 {
     const char *name = region_describe(region)->name;
     const uint64_t *innermost = innermost_entry(), *match = innermost;
@@ -115,8 +115,8 @@ static ferry_status end_out_of_order(profile_thread *thread, ferry_region region
                   region_describe(region_of(*innermost))->name);
     /* Closing the inner ones too keeps a forgotten end from misplacing every later region. */
     if (*match != STACK_MARK)
-        while (innermost_entry() >= match)
-            end_innermost(thread);
+        while (this_thread && innermost_entry() >= match)
+            end_innermost(this_thread);
     LOCKED(&profile_lock);
     if (nesting_errors++ == 0)
         escape_for_terminal(first_nesting_error, sizeof first_nesting_error, ferry_last_error());
@@ -129,13 +129,15 @@ static __attribute__((noinline)) ferry_status end_any(ferry_region region)
     if (!region_mode(region))
         return FERRY_OK;
 
-    if (thread && thread->too_deep) {
+    if (!thread)
+        return end_out_of_order(region);
+    if (thread->too_deep) {
         if (--thread->too_deep == 0)
             pop_entry();
         return FERRY_OK;
     }
     if (region_of(*innermost_entry()) != region)
-        return end_out_of_order(thread, region);
+        return end_out_of_order(region);
     end_innermost(thread);
     return FERRY_OK;
 }

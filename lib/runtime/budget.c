@@ -12,8 +12,9 @@ static bool checks;
 
 static void mark_failure(void)
 {
-    if (getenv(FINDINGS_VARIABLE))
-        (void)findings_leave(&(findings){.failed = true, .saw_device = true}, getenv(FINDINGS_VARIABLE));
+    const char *folder = getenv(FINDINGS_VARIABLE);
+    if (folder)
+        (void)findings_leave(&(findings){.failed = true, .saw_device = true}, folder);
 }
 
 static ferry_status start(void)

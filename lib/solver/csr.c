@@ -86,8 +86,9 @@ static ferry_status add_to_tiles(draft *built, int32_t row, range entries)
                                                    (int16_t)smaller(TILE_ENTRIES, entries.last - k)}));
         return FERRY_OK;
     }
-    const csr_tile *open = built->tiles.count ? &built->tiles.items[built->tiles.count - 1] : NULL;
-    if (!open || open->rows == 0 || open->rows == TILE_ROWS || open->entries + length > TILE_ENTRIES)
+    csr_tile open =
+        built->tiles.items && built->tiles.count ? built->tiles.items[built->tiles.count - 1] : (csr_tile){0};
+    if (open.rows == 0 || open.rows == TILE_ROWS || open.entries + length > TILE_ENTRIES)
         REQUIRE_MEMORY(LIST_ADD(&built->tiles, (csr_tile){entries.first, row}));
     csr_tile *tile = &built->tiles.items[built->tiles.count - 1];
     tile->rows++;

@@ -43,7 +43,7 @@ static bool takes(ferry_function function, ferry_dtype dtype)
 static ferry_array *random_operand(double **spread, ferry_dtype dtype, dimensions to)
 {
     int dropped = random_below(3) ? 0 : (int)random_below(to.ndim + 1);
-    int64_t shape[8];
+    int64_t shape[8] = {0};
     for (int d = 0; d < to.ndim; d++)
         shape[d] = d < dropped || random_below(6) == 0 ? 1 : to.shape[d];
     dimensions own = dimensions_of(to.ndim - dropped, shape + dropped);
@@ -54,7 +54,7 @@ static ferry_array *random_operand(double **spread, ferry_dtype dtype, dimension
     for (int64_t i = 0; i < to.size; i++) {
         int64_t source = 0, rest = i, stride = 1;
         for (int d = to.ndim - 1; d >= 0; stride *= shape[d], rest /= to.shape[d--])
-            source += rest % to.shape[d] % shape[d] * stride;
+            source += shape[d] > 1 ? rest % to.shape[d] * stride : 0;
         (*spread)[i] = values[source];
     }
     return scattered(dtype, own, values);

@@ -41,7 +41,8 @@ TEST("a plain program's planted cudaMemcpy fails the budget, through the header"
 
 static long wanted(const char *variable)
 {
-    return getenv(variable) ? strtol(getenv(variable), NULL, 10) : 0;
+    const char *value = getenv(variable);
+    return value ? strtol(value, NULL, 10) : 0;
 }
 
 /* Each step uploads once. The first ones download too, and variables add more. */
