@@ -26,16 +26,18 @@ typedef struct {
     double relative_residual;
     double rhs_square, target_square, true_square; /* |b|^2, and |b - A x|^2 as wanted and as last computed */
     double rho, alpha, beta, omega;
+    double owed; /* CG adds this times p to x when it next reads p anyway, which saves a pass over p */
     int32_t max_iterations;
     bool rhs_is_zero;
 } krylov_state;
 
 typedef enum {
-    STAGE_BEGIN,   /* measure b */
-    STAGE_RESTART, /* given q = A x: the true residual, its verdict, and a fresh recurrence */
-    STAGE_ALPHA,   /* sums of a product `q` with `w`; the sparse product can form them itself */
-    STAGE_OMEGA,   /* the same, for BiCGStab's second product */
-    STAGE_CG_RHO,  /* r.z, after a preconditioner's callback */
+    STAGE_BEGIN,     /* measure b */
+    STAGE_CG_SETTLE, /* add to x what it is owed */
+    STAGE_RESTART,   /* given q = A x: the true residual, its verdict, and a fresh recurrence */
+    STAGE_ALPHA,     /* sums of a product `q` with `w`; the sparse product can form them itself */
+    STAGE_OMEGA,     /* the same, for BiCGStab's second product */
+    STAGE_CG_RHO,    /* r.z, after a preconditioner's callback */
     STAGE_CG_DIRECTION,
     STAGE_CG_UPDATE,
     STAGE_BICG_DIRECTION,
@@ -45,8 +47,8 @@ typedef enum {
 
 // clang-format off
 #define KRYLOV_STAGES(X) \
-    X(STAGE_BEGIN) X(STAGE_RESTART) X(STAGE_ALPHA) X(STAGE_OMEGA) X(STAGE_CG_RHO) X(STAGE_CG_DIRECTION) \
-    X(STAGE_CG_UPDATE) X(STAGE_BICG_DIRECTION) X(STAGE_BICG_HALF) X(STAGE_BICG_UPDATE)
+    X(STAGE_BEGIN) X(STAGE_CG_SETTLE) X(STAGE_RESTART) X(STAGE_ALPHA) X(STAGE_OMEGA) X(STAGE_CG_RHO) \
+    X(STAGE_CG_DIRECTION) X(STAGE_CG_UPDATE) X(STAGE_BICG_DIRECTION) X(STAGE_BICG_HALF) X(STAGE_BICG_UPDATE)
 // clang-format on
 
 enum { KRYLOV_SUMS = 2 };
@@ -68,7 +70,7 @@ typedef struct {
 
 BODY bool krylov_has_sums(krylov_stage stage)
 {
-    return stage != STAGE_CG_DIRECTION && stage != STAGE_BICG_DIRECTION;
+    return stage != STAGE_CG_SETTLE && stage != STAGE_CG_DIRECTION && stage != STAGE_BICG_DIRECTION;
 }
 
 /** Iterations that were queued past the end change nothing. */
@@ -131,9 +133,15 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
     case STAGE_ALPHA:
     case STAGE_OMEGA: return terms_of(in.q * in.w, in.q * in.q);
     case STAGE_CG_RHO: return terms_of(in.r * in.z, 0);
-    case STAGE_CG_DIRECTION: SET(p, in.scale * in.z + state->beta * in.p); break;
+    case STAGE_CG_SETTLE:
+        SET(x,
+            state->owed != 0 ? in.x + state->owed * in.p : in.x); /* after a breakdown, p may be no number */
+        break;
+    case STAGE_CG_DIRECTION:
+        SET(x, in.x + state->owed * in.p);
+        SET(p, in.scale * in.z + state->beta * in.p);
+        break;
     case STAGE_CG_UPDATE:
-        SET(x, in.x + state->alpha * in.p);
         value = SET(r, in.r - state->alpha * in.q);
         return terms_of(value * value, value * (in.scale * value));
     case STAGE_BICG_DIRECTION:
@@ -170,6 +178,7 @@ BODY double krylov_divide(krylov_state *state, double a, double b)
 BODY void krylov_finish_product(krylov_stage stage, krylov_state *state, double with_other,
                                 double with_itself)
 {
+    state->owed = 0;
     if (stage == STAGE_ALPHA)
         state->alpha = krylov_divide(state, state->rho, with_other);
     else
@@ -210,7 +219,7 @@ BODY void krylov_restart(krylov_state *state, const krylov_call *call, double sq
     state->true_square = square;
     state->relative_residual = state->rhs_is_zero ? 0 : sqrt(square) / sqrt(state->rhs_square);
     state->rho = call->by_callback && !call->shadow ? 0 : rho;
-    state->beta = state->omega = 0;
+    state->beta = state->omega = state->owed = 0;
 }
 
 /** Count an iteration whose recurrence has this residual, and say whether another should follow. */
@@ -246,6 +255,7 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
         state->rho = first;
         break;
     case STAGE_CG_UPDATE:
+        state->owed = state->alpha;
         if (krylov_goes_on(state, first) && !call->by_callback)
             krylov_next_rho(state, second);
         break;

@@ -25,7 +25,9 @@ typedef struct {
 typedef struct {
     const csr_tile *tiles;
     const uint16_t *row_ends; /* from the start of the row's tile */
-    const int32_t *columns;
+    const void
+        *columns; /* int32_t; in a banded matrix int16_t, from the tile's first row, which saves traffic */
+    bool banded;
     const void *values;
     const csr_long_row *long_rows;
     int64_t tile_count, long_row_count;
@@ -42,6 +44,17 @@ typedef struct {
     const void *w;
     wide *partials; /* sparse_groups for each sum */
 } sparse_call;
+
+/** The column of entry `k`, less sparse_origin. `banded` is the matrix's. */
+BODY int32_t sparse_column(bool banded, const void *columns, int64_t k)
+{
+    return banded ? ((const int16_t *)columns)[k] : ((const int32_t *)columns)[k];
+}
+
+BODY int32_t sparse_origin(bool banded, csr_tile tile)
+{
+    return banded ? tile.first_row : 0;
+}
 
 /** Tiles are dealt out to groups in runs, and each group adds its rows' terms like a span. */
 BODY int64_t sparse_groups(int64_t tile_count)
@@ -81,7 +94,10 @@ BODY void sparse_diagonal(ferry_dtype type, const sparse_call *call, csr_tile ti
     }
     double sum = 0;
     for (int64_t k = tile.first_entry + entries.first; k < tile.first_entry + entries.last; k++)
-        sum += matrix->columns[k] == column ? load_real(type, matrix->values, k) : 0;
+        sum +=
+            sparse_origin(matrix->banded, tile) + sparse_column(matrix->banded, matrix->columns, k) == column
+                ? load_real(type, matrix->values, k)
+                : 0;
     if (tile.rows > 0)
         store_real(type, call->y, column, sum);
     else

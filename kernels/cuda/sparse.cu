@@ -6,7 +6,8 @@
 #define SB 4
 #define AHEAD 1
 #endif
-template <ferry_dtype Type> struct sparse_product {
+template <ferry_dtype Type, bool Banded> struct sparse_product {
+    using Column = std::conditional_t<Banded, int16_t, int32_t>;
     using T = std::conditional_t<Type == FERRY_F32, float, double>;
     static constexpr int ITEMS = TILE_ENTRIES / LANES;
 
@@ -16,7 +17,8 @@ template <ferry_dtype Type> struct sparse_product {
     /* The matrix is read once, so it is marked to leave the cache first, and x stays. */
     __device__ void multiply(double *products, csr_tile tile) const
     {
-        const int32_t *columns = call.matrix.columns + tile.first_entry + threadIdx.x;
+        const Column *columns =
+            static_cast<const Column *>(call.matrix.columns) + tile.first_entry + threadIdx.x;
         const T *values = static_cast<const T *>(call.matrix.values) + tile.first_entry + threadIdx.x;
         int left = tile.entries - int(threadIdx.x);
         int32_t column[ITEMS];
@@ -28,7 +30,7 @@ template <ferry_dtype Type> struct sparse_product {
         }
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            x[k] = static_cast<const T *>(call.x)[column[k]];
+            x[k] = static_cast<const T *>(call.x)[sparse_origin(Banded, tile) + column[k]];
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
             products[k * LANES + threadIdx.x] = double(value[k]) * x[k];
@@ -38,13 +40,14 @@ template <ferry_dtype Type> struct sparse_product {
      */
     __device__ void prefetch(csr_tile tile) const
     {
-        constexpr int PER_LINE = 64 / sizeof(T);
-        for (int k = threadIdx.x * PER_LINE; k < tile.entries; k += LANES * PER_LINE) {
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const T *>(call.matrix.values) +
-                                                          tile.first_entry + k));
-            if (k % 16 == 0)
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(call.matrix.columns + tile.first_entry + k));
-        }
+        prefetch(static_cast<const T *>(call.matrix.values) + tile.first_entry, tile.entries);
+        prefetch(static_cast<const Column *>(call.matrix.columns) + tile.first_entry, tile.entries);
+    }
+
+    template <typename Element> static __device__ void prefetch(const Element *start, unsigned count)
+    {
+        if (unsigned k = threadIdx.x * (64 / sizeof(Element)); k < count)
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(start + k));
     }
 
     static __device__ double add_row(const double *products, int first, int last)
@@ -134,8 +137,10 @@ struct sparse_long_rows {
 template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, const sparse_call &call)
 {
     int64_t tiles = call.matrix.tile_count;
-    if (call.x)
-        CUDA_TRY(launch<SB>(queue, sparse_groups(tiles), sparse_product<Type>{call, queue->ticket}));
+    if (call.x && call.matrix.banded)
+        CUDA_TRY(launch<SB>(queue, sparse_groups(tiles), sparse_product<Type, true>{call, queue->ticket}));
+    else if (call.x)
+        CUDA_TRY(launch<SB>(queue, sparse_groups(tiles), sparse_product<Type, false>{call, queue->ticket}));
     else
         CUDA_TRY(launch(queue, tiles, sparse_diagonals{call, Type}));
     if (call.matrix.long_row_count == 0)

@@ -1,35 +1,36 @@
 #include "host/kernels.h"
 
 /** The entries [first, last) of a matrix, times x. */
-BODY double row_product(ferry_dtype type, const int32_t *columns, const void *values, const void *x,
+BODY double row_product(ferry_dtype type, bool banded, const void *columns, const void *values, const void *x,
                         int64_t first, int64_t last)
 {
     if (__builtin_expect(last - first <= WARP, 1)) {
         double sum = 0;
         for (int64_t k = first; k < last; k++)
-            sum += load_real(type, values, k) * load_real(type, x, columns[k]);
+            sum += load_real(type, values, k) * load_real(type, x, sparse_column(banded, columns, k));
         return sum;
     }
     wide lanes[WARP] = {{0}};
     for (int64_t k = first; k < last; k += WARP)
         for (int64_t j = 0; j < smaller(WARP, last - k); j++)
-            lanes[j].real += load_real(type, values, k + j) * load_real(type, x, columns[k + j]);
+            lanes[j].real +=
+                load_real(type, values, k + j) * load_real(type, x, sparse_column(banded, columns, k + j));
     return fold_warp(FERRY_SUM, FERRY_F64, lanes).real;
 }
 
-BODY void tile_product(ferry_dtype type, const sparse_call *call, csr_tile tile)
+BODY void tile_product(ferry_dtype type, bool banded, const sparse_call *call, csr_tile tile)
 {
-    const int32_t *columns = call->matrix.columns;
     const uint16_t *ends = call->matrix.row_ends + tile.first_row;
-    const void *values = call->matrix.values, *x = call->x;
+    const void *columns = call->matrix.columns, *values = call->matrix.values;
+    const void *x = (const char *)call->x + sparse_origin(banded, tile) * element_bytes(type);
     void *y = call->y;
     int64_t first = tile.first_entry;
     if (tile.rows == 0)
         call->pieces[tile.first_row].real =
-            row_product(type, columns, values, x, first, first + tile.entries);
+            row_product(type, banded, columns, values, x, first, first + tile.entries);
     for (int row = 0; row < tile.rows; row++) {
         int64_t last = tile.first_entry + ends[row];
-        store_real(type, y, tile.first_row + row, row_product(type, columns, values, x, first, last));
+        store_real(type, y, tile.first_row + row, row_product(type, banded, columns, values, x, first, last));
         first = last;
     }
 }
@@ -40,7 +41,10 @@ BODY void group_product(ferry_dtype type, const sparse_call *call, int64_t group
     range tiles = sparse_group_tiles(call->matrix.tile_count, group);
     for (int64_t t = tiles.first; t < tiles.last; t++) {
         csr_tile tile = call->matrix.tiles[t];
-        tile_product(type, call, tile);
+        if (call->matrix.banded)
+            tile_product(type, true, call, tile);
+        else
+            tile_product(type, false, call, tile);
         if (!call->state)
             continue;
         const void *ys = call->y, *ws = call->w;

@@ -4,12 +4,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /** The layout, as it is built on the host. */
 typedef struct {
     LIST(int32_t) indices;
     LIST(uint16_t) row_ends;
     LIST(csr_tile) tiles;
+    csr_tile open; /* the one being filled */
     LIST(csr_long_row) long_rows;
     int32_t pieces;
     int64_t zero_diagonal;
@@ -74,27 +76,54 @@ static ferry_status add_columns(draft *built, const ferry_csr_arrays *arrays, in
     return FERRY_OK;
 }
 
+static ferry_status close_tile(draft *built)
+{
+    REQUIRE_MEMORY(built->open.rows == 0 || LIST_ADD(&built->tiles, built->open));
+    built->open.rows = 0;
+    return FERRY_OK;
+}
+
 static ferry_status add_to_tiles(draft *built, int32_t row, range entries)
 {
     int64_t length = entries.last - entries.first;
-    if (length > TILE_ENTRIES) {
-        csr_long_row long_row = {row, built->pieces, (int32_t)divide_up(length, TILE_ENTRIES)};
-        REQUIRE_MEMORY(LIST_ADD(&built->long_rows, long_row));
-        for (int64_t k = entries.first; k < entries.last; k += TILE_ENTRIES)
-            REQUIRE_MEMORY(
-                LIST_ADD(&built->tiles, (csr_tile){k, built->pieces++, 0,
-                                                   (int16_t)smaller(TILE_ENTRIES, entries.last - k)}));
+    csr_tile *open = &built->open;
+    if (open->rows == TILE_ROWS || open->entries + length > TILE_ENTRIES)
+        TRY(close_tile(built));
+    if (length <= TILE_ENTRIES) {
+        if (open->rows++ == 0)
+            *open = (csr_tile){entries.first, row, 1};
+        open->entries = (int16_t)(open->entries + length);
+        built->row_ends.items[row] = (uint16_t)open->entries;
         return FERRY_OK;
     }
-    csr_tile open =
-        built->tiles.items && built->tiles.count ? built->tiles.items[built->tiles.count - 1] : (csr_tile){0};
-    if (open.rows == 0 || open.rows == TILE_ROWS || open.entries + length > TILE_ENTRIES)
-        REQUIRE_MEMORY(LIST_ADD(&built->tiles, (csr_tile){entries.first, row}));
-    csr_tile *tile = &built->tiles.items[built->tiles.count - 1];
-    tile->rows++;
-    tile->entries = (int16_t)(tile->entries + length);
-    built->row_ends.items[row] = (uint16_t)tile->entries;
+    csr_long_row long_row = {row, built->pieces, (int32_t)divide_up(length, TILE_ENTRIES)};
+    REQUIRE_MEMORY(LIST_ADD(&built->long_rows, long_row));
+    for (int64_t k = entries.first; k < entries.last; k += TILE_ENTRIES) {
+        csr_tile piece = {k, built->pieces++, 0, (int16_t)smaller(TILE_ENTRIES, entries.last - k)};
+        REQUIRE_MEMORY(LIST_ADD(&built->tiles, piece));
+    }
     return FERRY_OK;
+}
+
+/* If every column is near its tile's first row, rewrite the indices in place as 16-bit distances from there.
+ */
+static bool narrow_if_banded(draft *built, int64_t columns)
+{
+    for (int writes = 0; writes <= 1; writes++)
+        for (size_t t = 0; t < built->tiles.count; t++) {
+            csr_tile tile = built->tiles.items[t];
+            if (tile.rows == 0 || tile.first_row >= columns)
+                return false;
+            for (int64_t k = tile.first_entry; k < tile.first_entry + tile.entries; k++) {
+                int32_t distance = built->indices.items[k] - tile.first_row;
+                if (distance < INT16_MIN || distance > INT16_MAX)
+                    return false;
+                if (writes)
+                    memcpy((char *)built->indices.items + k * 2, &(int16_t){(int16_t)distance},
+                           sizeof(int16_t));
+            }
+        }
+    return true;
 }
 
 static ferry_status upload_bytes(ferry_site site, ferry_array **out, ferry_context *ctx, const void *data,
@@ -115,9 +144,11 @@ static ferry_status build(ferry_site site, ferry_csr *matrix, ferry_context *ctx
         TRY(add_columns(&built, arrays, row, entries));
         TRY(add_to_tiles(&built, row, entries));
     }
+    TRY(close_tile(&built));
     TRY(ferry_from_host_at(site, &matrix->values, ctx, arrays->dtype, 1, &arrays->nonzeros, arrays->values));
-    TRY(ferry_from_host_at(site, &matrix->indices, ctx, FERRY_I32, 1, &arrays->nonzeros,
-                           built.indices.items));
+    bool banded = narrow_if_banded(&built, arrays->columns);
+    TRY(upload_bytes(site, &matrix->indices, ctx, built.indices.items,
+                     (size_t)arrays->nonzeros * (banded ? sizeof(int16_t) : sizeof(int32_t))));
     TRY(upload_bytes(site, &matrix->row_ends, ctx, built.row_ends.items,
                      (size_t)arrays->rows * sizeof(uint16_t)));
     TRY(upload_bytes(site, &matrix->tiles, ctx, built.tiles.items, built.tiles.count * sizeof(csr_tile)));
@@ -127,7 +158,8 @@ static ferry_status build(ferry_site site, ferry_csr *matrix, ferry_context *ctx
     matrix->pieces = built.pieces;
     matrix->layout = (csr_layout){(const csr_tile *)matrix->tiles->data,
                                   (const uint16_t *)matrix->row_ends->data,
-                                  (const int32_t *)matrix->indices->data,
+                                  matrix->indices->data,
+                                  banded,
                                   matrix->values->data,
                                   (const csr_long_row *)matrix->long_rows->data,
                                   (int64_t)built.tiles.count,

@@ -4,6 +4,7 @@
 
 static built_in_region regions[] = {
     [STAGE_BEGIN] = KERNEL_REGION("krylov_begin"),
+    [STAGE_CG_SETTLE] = KERNEL_REGION("cg_settle"),
     [STAGE_RESTART] = KERNEL_REGION("krylov_residual"),
     [STAGE_ALPHA] = KERNEL_REGION("krylov_dot"),
     [STAGE_OMEGA] = KERNEL_REGION("krylov_dot"),
@@ -104,9 +105,9 @@ static ferry_status iterate_cg(ferry_solver *solver)
     TRY(precondition(solver, SOLVER_R));
     if (solver->options.precondition)
         TRY(run_stage(solver, STAGE_CG_RHO, as));
-    TRY(run_stage(solver, STAGE_CG_DIRECTION, as));                        /* p = z + beta p */
+    TRY(run_stage(solver, STAGE_CG_DIRECTION, as));                        /* x += alpha p, p = z + beta p */
     TRY(apply_and_sum(solver, STAGE_ALPHA, SOLVER_Q, SOLVER_P, SOLVER_P)); /* q = A p */
-    return run_stage(solver, STAGE_CG_UPDATE, as);                         /* x += alpha p, r -= alpha q */
+    return run_stage(solver, STAGE_CG_UPDATE, as);                         /* r -= alpha q */
 }
 
 /* Preconditioned on the right, so that r is the residual of the system itself. */
@@ -138,6 +139,12 @@ static ferry_status take_diagonal(ferry_solver *solver, ferry_array *out)
     return csr_launch(&op, solver->matrix, (sparse_call){.y = out->data});
 }
 
+static ferry_status start_from_residual(ferry_solver *solver)
+{
+    TRY(apply(solver, SOLVER_Q, SOLVER_X));
+    return run_stage(solver, STAGE_RESTART, (roles){.q = SOLVER_Q, .w = SOLVER_B});
+}
+
 ferry_status method_begin(ferry_solver *solver)
 {
     ferry_array *jacobi = solver->arrays[SOLVER_JACOBI], *given = solver->arrays[SOLVER_DIAGONAL];
@@ -147,11 +154,13 @@ ferry_status method_begin(ferry_solver *solver)
         ferry_array inverse = array_shaped_like(jacobi, given ? given : jacobi);
         TRY(ferry_scalar_binary_at(solver->site, &inverse, FERRY_DIVIDE, 1, given ? given : jacobi));
     }
-    return run_stage(solver, STAGE_BEGIN, (roles){.w = SOLVER_B});
+    TRY(run_stage(solver, STAGE_BEGIN, (roles){.w = SOLVER_B}));
+    return start_from_residual(solver);
 }
 
 ferry_status method_restart(ferry_solver *solver)
 {
-    TRY(apply(solver, SOLVER_Q, SOLVER_X));
-    return run_stage(solver, STAGE_RESTART, (roles){.q = SOLVER_Q, .w = SOLVER_B});
+    if (solver->options.method == FERRY_CG)
+        TRY(run_stage(solver, STAGE_CG_SETTLE, (roles){0}));
+    return start_from_residual(solver);
 }

@@ -36,10 +36,10 @@ struct ferry_solver {
 
 /* Each of these only queues work. */
 
-/** Measure b, and refresh the preconditioner. */
+/** Refresh the preconditioner, measure b, and start from the residual of the guess. */
 ferry_status method_begin(ferry_solver *solver);
 
-/** Compute the true residual and its verdict, and start the recurrence from it. */
+/** Bring x up to date, compute the true residual and its verdict, and start the recurrence from it. */
 ferry_status method_restart(ferry_solver *solver);
 
 ferry_status method_iterate(ferry_solver *solver, int32_t iterations);

@@ -214,7 +214,6 @@ ferry_status ferry_solve_at(ferry_site site, ferry_array *x, ferry_solver *solve
     TRY(move_vector(site, &own_x, x));
     TRY(move_vector(site, &own_b, b));
     TRY(method_begin(solver));
-    TRY(method_restart(solver));
     krylov_progress progress = {.stop = FERRY_STOP_CONVERGED};
     if (options->fixed_count) {
         TRY(queue_iterations(solver, options->max_iterations));

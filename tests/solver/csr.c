@@ -5,10 +5,9 @@ static host_matrix random_matrix(int64_t rows, int64_t columns)
 {
     static const int64_t lengths[] = {31, 32, 33, 500, 1535, 1536, 1537, 9000};
     host_matrix matrix = {rows, columns, scratch((size_t)(rows + 1) * 8)};
-    int64_t usual = random_below(40);
+    int64_t usual = random_below(40), choices = random_below(2) ? 6 : COUNT_OF(lengths);
     for (int64_t row = 0; row < rows; row++) {
-        int64_t length =
-            random_below(60) ? random_below(usual + 1) : lengths[random_below(COUNT_OF(lengths))];
+        int64_t length = random_below(60) ? random_below(usual + 1) : lengths[random_below(choices)];
         matrix.offsets[row + 1] = matrix.offsets[row] + (columns ? length : 0);
     }
     matrix.indices = scratch((size_t)matrix.offsets[rows] * 8);
@@ -25,7 +24,7 @@ TEST("the product agrees with a plain loop, for empty, short and very long rows"
     for (int round = 0; round < 30; round++) {
         ferry_dtype dtype = round % 2 ? FERRY_F32 : FERRY_F64;
         int64_t rows = round == 1 ? 0 : random_below(round == 29 ? 60000 : 2000),
-                columns = round == 2 ? 0 : 1 + random_below(3000);
+                columns = round == 2 ? 0 : 1 + random_below(round % 3 ? 3000 : 70000);
         host_matrix matrix = random_matrix(rows, columns);
         double *x = scratch((size_t)columns * 8);
         for (int64_t i = 0; i < columns; i++)
