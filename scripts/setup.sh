@@ -45,5 +45,5 @@ build() {
     [ -f Makefile ] ||
         "$(realpath --relative-to=. "$source_folder")/configure" --quiet --with-cuda-arch="$(architecture)" "$@"
     echo "Building in $build_folder; with CUDA, the first time takes a few minutes."
-    make --silent -j"$(nproc)" LIBTOOLFLAGS=--silent
+    make --silent -j"$(nproc)" LIBTOOLFLAGS=--silent >/dev/null
 }

@@ -22,7 +22,7 @@ bool ledger_saw_backend(void);
 typedef struct {
     transfer_rows rows;
     uint64_t unlisted; /* entries for whose row there was no memory */
-    bool host_only;    /* contexts were opened, all of them on the host backend */
+    bool host_only;    /* the latest context is on the host backend, and no entry is a device's */
 } ledger_view;
 
 /** The rows of a counter, or with NULL of the whole process. */

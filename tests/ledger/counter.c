@@ -72,7 +72,7 @@ TEST("the report puts the largest first, and on the host backend points to sim")
     OK(ferry_to_device(large, scratch(1536), 1536));
     const char *report = strstr(report_of(counted), "waited");
     CHECK(strstr(report, "1.50 KiB") < strstr(report, " 8 B") && strstr(report, "1.50 KiB"));
-    CONTAINS(SUCCEEDS("ferry run --backend host -- $SELF awkward_names").err, "FERRY_BACKEND=sim shows them");
+    EQUAL(occurrences(report, "FERRY_BACKEND=sim shows them"), on_backend("host"));
 }
 
 static void *download_elsewhere(void *array)
