@@ -15,6 +15,7 @@ typedef struct {
     bool fills_new_memory; /* these two help to tell wasted copies */
     bool through_temporary;
     bool whole_device; /* a wait for all of the device's streams */
+    bool waits_first;  /* an upload that also waits for the work before it, as cudaMemcpy does */
 } work;
 
 /* The transfer gate: the only code that calls a backend's copy or wait. It admits, executes and records. */
@@ -30,6 +31,7 @@ typedef struct {
     bool may_block;
     bool fills_new_memory;
     bool through_temporary;
+    bool waits_first;
 } transfer_request;
 ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request);
 

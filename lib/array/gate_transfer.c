@@ -42,6 +42,8 @@ ferry_status transfer_execute(const work *item)
     const ferry_context *ctx = item->ctx;
     if (item->kernel)
         return launch_execute(item);
+    if (item->waits_first)
+        TRY(explain(ctx->backend->transfer_gate.wait(ctx->stream), ctx));
     if (item->whole_device)
         return explain(transfer_wait_for_device(ctx->device), ctx);
     return explain(item->copy ? ctx->backend->transfer_gate.copy(ctx->stream, item->copy)
@@ -129,7 +131,8 @@ ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request)
                  request->kernel,
                  copy,
                  request->fills_new_memory,
-                 request->through_temporary};
+                 request->through_temporary,
+                 .waits_first = request->waits_first};
     if (ctx->capture) {
         IN_REGION(region_of(copy->direction));
         return capture_add(ctx->capture, &item);

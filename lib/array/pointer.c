@@ -134,9 +134,10 @@ static ferry_status copy(ferry_site site, copy_call call, ferry_context *ctx)
     call.direction = directions[from >= MEMORY_DEVICE][to >= MEMORY_DEVICE];
     bool must_block = to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE || call.direction == FERRY_HOST_COPY;
     bool may_block = must_block && !call.blocking;
-    call.drains = call.blocking;
+    bool waits_first = call.blocking && call.direction == FERRY_TO_DEVICE;
     call.blocking = (call.blocking || must_block) && !(to == MEMORY_DEVICE && from == MEMORY_DEVICE);
-    return transfer_copy(ctx, &(transfer_request){site, FERRY_REASON_USER, call, .may_block = may_block});
+    return transfer_copy(ctx, &(transfer_request){site, FERRY_REASON_USER, call, .may_block = may_block,
+                                                  .waits_first = waits_first});
 }
 
 ferry_status ferry_memcpy_at(ferry_site site, void *dst, const void *src, size_t bytes, ferry_context *ctx)

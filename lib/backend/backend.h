@@ -24,7 +24,6 @@ typedef struct {
     size_t bytes;
     ferry_kinds direction; /* FERRY_TO_DEVICE, FERRY_TO_HOST, FERRY_DEVICE_COPY or FERRY_HOST_COPY */
     bool blocking; /* return once the host's side has been read or written; otherwise that side is pinned */
-    bool drains;   /* a blocking upload also waits for the work before it, as cudaMemcpy does */
 } copy_call;
 
 typedef struct {

@@ -103,8 +103,6 @@ ferry_status transfer_copy(backend_stream *stream, const copy_call *call)
     bool uploads = call->direction == FERRY_TO_DEVICE, crosses = uploads || call->direction == FERRY_TO_HOST;
     bool pageable =
         call->blocking && crosses && memory_locate(uploads ? call->from : call->to) == MEMORY_PAGEABLE;
-    if (uploads && pageable && call->drains)
-        TRY(transfer_wait(stream));
     ferry_status status;
     if (pageable && call->bytes >= SMALLEST_STAGED && copy_staged(&status, stream, call))
         return status;

@@ -133,8 +133,7 @@ static void release(backend_stream *stream, memory_kind kind, void *pointer, siz
 static ferry_status copy(backend_stream *stream, const copy_call *call)
 {
     item work = {ITEM_COPY, .copy = *call};
-    bool stages = call->blocking && !call->drains && call->direction == FERRY_TO_DEVICE &&
-                  call->bytes <= LARGEST_STAGED;
+    bool stages = call->blocking && call->direction == FERRY_TO_DEVICE && call->bytes <= LARGEST_STAGED;
     void *staged = stages ? malloc(call->bytes) : NULL;
     if (staged) {
         work.type = ITEM_STAGED_COPY;
