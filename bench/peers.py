@@ -94,7 +94,7 @@ def like_numpy(measure: Timer, xp: Any, sparse_module: str, given: Inputs) -> It
 
 def numpy_rows(given: Inputs) -> Iterator[Row]:
     return like_numpy(
-        Timer("NumPy", lambda: None, 1, 3), importlib.import_module("numpy"), "scipy.sparse", given
+        Timer("NumPy or SciPy", lambda: None, 1, 3), importlib.import_module("numpy"), "scipy.sparse", given
     )
 
 

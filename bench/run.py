@@ -41,8 +41,8 @@ PROFILER = [
 HOST = [
     Target("add", "add by STREAM", 1 / 0.9),
     Target("sum", "sum by STREAM", 1 / 0.9),
-    Target("add", "add by NumPy"),
-    Target("sum", "sum by NumPy"),
+    Target("add", "add by NumPy or SciPy"),
+    Target("sum", "sum by NumPy or SciPy"),
     Target("sort, key_bits", "sort by ", 1 / 4),
     Target("sort", "sort by ", 1 / 4),
     Target("segment sum", "segment sum by ", 1 / 2),
