@@ -4,9 +4,18 @@
 BODY double row_product(ferry_dtype type, bool banded, const void *columns, const void *values, const void *x,
                         int64_t first, int64_t last)
 {
-    if (__builtin_expect(last - first <= WARP, 1)) {
+    enum { UNROLLED = 9 }; /* a stencil's rows are too short to repay a loop's own instructions */
+    int64_t length = last - first;
+    if (__builtin_expect(length <= WARP, 1)) {
         double sum = 0;
-        for (int64_t k = first; k < last; k++)
+#pragma GCC unroll 9
+        for (int64_t j = 0; j < UNROLLED; j++) {
+            if (j == length)
+                return sum;
+            sum += load_real(type, values, first + j) *
+                   load_real(type, x, sparse_column(banded, columns, first + j));
+        }
+        for (int64_t k = first + UNROLLED; k < last; k++)
             sum += load_real(type, values, k) * load_real(type, x, sparse_column(banded, columns, k));
         return sum;
     }
