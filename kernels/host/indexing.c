@@ -30,6 +30,10 @@ BODY void scatter_rows(ferry_dtype index_type, ferry_dtype type, const kernel_ca
 
     uint64_t rows = (uint64_t)live_rows(own.sums_size);
     for (int64_t i = part.first; i < part.last; i++) {
+        int64_t streamed =
+            smaller(i + 4L * AHEAD, part.last - 1); /* these pass by the cache, which the sums need */
+        __builtin_prefetch((const char *)own.indices.data + streamed * element_bytes(index_type), 0, 0);
+        __builtin_prefetch((const char *)own.values + streamed * element_bytes(type), 0, 0);
         uint64_t coming = index_at(own.indices, smaller(i + AHEAD, part.last - 1));
         __builtin_prefetch(&sums[coming < rows ? coming : 0], 1);
         int64_t target = scatter_target(&own, call->faults, rows, index_at(own.indices, i), 1, 0);
