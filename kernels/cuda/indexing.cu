@@ -2,12 +2,8 @@
 
 /* Neighbours with one target, as sorted keys have, are added within the warp, and only the first of each run
  * makes an atomic add. A warp without such neighbours pays one shuffle for finding that out. */
-#ifndef CI
-#define CI 4
-#define GI 8
-#endif
 template <ferry_dtype Type, ferry_dtype IndexType, bool Narrow> struct scatter {
-    static constexpr int ITEMS = CI;
+    static constexpr int ITEMS = 2;
     scatter_call call;
     fault_sink faults;
 
@@ -145,7 +141,7 @@ template <ferry_dtype Type> struct segments {
 template <ferry_dtype Type> static cudaError_t run_segments(const cuda_queue *queue, const segment_call &call)
 {
     int group = 1;
-    while (group < WARP && group * GI < call.rows / call.segments)
+    while (group < WARP && group * 4 < call.rows / call.segments)
         group *= 2;
     return launch_spans(queue, divide_up(call.segments * call.width * group, LANES),
                         segments<Type>{call, group});

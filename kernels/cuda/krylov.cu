@@ -1,10 +1,7 @@
 #include "cuda/launch.cuh"
 
-#ifndef KI
-#define KI 4
-#define KB 4
-#endif
-constexpr int ITEMS = KI;
+/* Elements in flight per thread, and blocks per multiprocessor: more blocks would spill registers. */
+constexpr int ITEMS = 4, RESIDENT = 4;
 
 template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass {
     krylov_call call;
@@ -51,8 +48,8 @@ template <krylov_stage Stage> struct stage {
         int64_t blocks =
             krylov_has_sums(Stage) ? span_count(call.length) : divide_up(call.length, ITEMS * LANES);
         if (call.jacobi)
-            return launch<KB>(queue, blocks, krylov_pass<Stage, Type, true>{call, queue->ticket});
-        return launch<KB>(queue, blocks, krylov_pass<Stage, Type, false>{call, queue->ticket});
+            return launch<RESIDENT>(queue, blocks, krylov_pass<Stage, Type, true>{call, queue->ticket});
+        return launch<RESIDENT>(queue, blocks, krylov_pass<Stage, Type, false>{call, queue->ticket});
     }
 };
 

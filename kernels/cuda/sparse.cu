@@ -2,10 +2,9 @@
  * whatever the rows' lengths, and then a thread, or for a longer row its warp, adds up each row. */
 #include "cuda/launch.cuh"
 
-#ifndef SB
-#define SB 4
-#define AHEAD 1
-#endif
+/* Blocks per multiprocessor. More would spill registers, or leave the last wave of groups half empty. */
+constexpr int RESIDENT = 4;
+
 template <ferry_dtype Type, bool Banded> struct sparse_product {
     using Column = std::conditional_t<Banded, int16_t, int32_t>;
     using T = std::conditional_t<Type == FERRY_F32, float, double>;
@@ -86,10 +85,8 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
                 entries = sparse_row(&call.matrix, tile, threadIdx.x);
             int row = tile.first_row + threadIdx.x;
             double w = has_row && call.state ? load_real(Type, call.w, row) : 0;
-            if (AHEAD == 1 && t + 1 < end)
-                prefetch(next);
             multiply(products, tile);
-            if (AHEAD == 2 && t + 1 < end)
+            if (t + 1 < end)
                 prefetch(next);
             __syncthreads();
             double y = add_row(products, int(entries.first), int(entries.last));
@@ -138,9 +135,11 @@ template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, cons
 {
     int64_t tiles = call.matrix.tile_count;
     if (call.x && call.matrix.banded)
-        CUDA_TRY(launch<SB>(queue, sparse_groups(tiles), sparse_product<Type, true>{call, queue->ticket}));
+        CUDA_TRY(
+            launch<RESIDENT>(queue, sparse_groups(tiles), sparse_product<Type, true>{call, queue->ticket}));
     else if (call.x)
-        CUDA_TRY(launch<SB>(queue, sparse_groups(tiles), sparse_product<Type, false>{call, queue->ticket}));
+        CUDA_TRY(
+            launch<RESIDENT>(queue, sparse_groups(tiles), sparse_product<Type, false>{call, queue->ticket}));
     else
         CUDA_TRY(launch(queue, tiles, sparse_diagonals{call, Type}));
     if (call.matrix.long_row_count == 0)

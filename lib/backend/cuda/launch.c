@@ -1,6 +1,5 @@
 /* Starting kernels, one at a time or as a graph. */
 #include "backend/cuda/module.h"
-#include <stdlib.h>
 
 ferry_status launch_prepare(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call)
 {
@@ -38,7 +37,7 @@ ferry_status launch_begin_graph(backend_stream *stream)
 {
     ON_DEVICE(stream->device->ordinal);
     CUDA(cudaStreamCreateWithFlags, &stream->queue.stream, cudaStreamNonBlocking);
-    stream->queue.starts_early = stream->device->can_start_early && !getenv("NOPDL");
+    stream->queue.starts_early = stream->device->can_start_early;
     pthread_rwlock_wrlock(&stream->device->capturing);
     cudaError_t error = cudaStreamBeginCapture(stream->queue.stream, cudaStreamCaptureModeRelaxed);
     if (error == cudaSuccess)
