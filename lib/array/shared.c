@@ -12,7 +12,8 @@ typedef struct {
 
 static LIST(shared_stream) streams; /* under pointer_lock */
 
-/* The backend is chosen once, since "auto" asks the driver; the device is the thread's at each call. */
+/* A backend of one device is remembered, so that "auto" asks the driver once. CUDA is resolved at each call,
+ * since the thread's device can change. */
 static ferry_status current_device(const backend **on, int *ordinal)
 {
     static const backend *chosen;

@@ -116,6 +116,11 @@ char *next_word(char **line)
     return *word ? word : NULL;
 }
 
+bool word_is(const char *word, const char *expected)
+{
+    return word && strcasecmp(word, expected) == 0;
+}
+
 /* Returns 0 or an errno. */
 static int write_file(const char *path, const char *mode, const text *contents, bool regular)
 {

@@ -36,6 +36,9 @@ ferry_status lines_next(char **line, line_reader *reader);
 /** Cut the next blank-separated word off `*line`; NULL when there is none. */
 char *next_word(char **line);
 
+/** Whether there is a word, and it is `expected` in any letter case. */
+bool word_is(const char *word, const char *expected);
+
 /** Add the working folder and a slash if `path` is relative, so that it still holds after a chdir. */
 void text_add_folder_of(text *out, const char *path);
 

@@ -62,11 +62,6 @@ ferry_status budget_widen(budget_region *region, allowance wanted)
     return FERRY_OK;
 }
 
-static bool is(const char *word, const char *expected)
-{
-    return word && strcasecmp(word, expected) == 0;
-}
-
 /* A "#" starts a comment at the start of a line or after a blank. */
 static char *cut_comment(char *line)
 {
@@ -120,7 +115,7 @@ static ferry_status read_region(budget_region **region, budget *limits, char *li
 /* A size may have a blank before its unit, as reports print it. */
 static ferry_status read_amount(uint64_t *out, char **line, const char *key, const line_reader *file)
 {
-    bool is_size = is(key, "bytes") || is(key, "each");
+    bool is_size = word_is(key, "bytes") || word_is(key, "each");
     const char *word = next_word(line);
     REQUIRE_AT(file, word, "\"%s\" needs a number after it", key);
     const char *unit = *line + strspn(*line, " \t");
@@ -138,20 +133,22 @@ static ferry_status read_allowance(budget_region *region, char *line, const line
     for (char *comma = line; (comma = strchr(comma, ','));)
         *comma = isdigit((unsigned char)comma[1]) ? '\'' : ' '; /* 1,000 must not read as 1 */
     for (const char *word; (word = next_word(&line));) {
-        uint64_t *amount = is(word, "count") ? &read.count : is(word, "bytes") ? &read.bytes : &read.each;
-        if (amount != &read.each || is(word, "each")) {
+        uint64_t *amount = word_is(word, "count")   ? &read.count
+                           : word_is(word, "bytes") ? &read.bytes
+                                                    : &read.each;
+        if (amount != &read.each || word_is(word, "each")) {
             REQUIRE_AT(file, *amount == NO_LIMIT, "\"%s\" is on this line twice", word);
             TRY(read_amount(amount, &line, word, file));
-        } else if (is(word, "reason")) {
+        } else if (word_is(word, "reason")) {
             word = next_word(&line);
             REQUIRE_AT(file, word && reason_named(word), "\"reason\" needs one of these after it: %s",
                        REASON_WORDS);
             read.reasons |= reason_named(word);
         } else {
-            REQUIRE_AT(file, kind_named(word) || is(word, "any"),
+            REQUIRE_AT(file, kind_named(word) || word_is(word, "any"),
                        "\"%.40s\" is not a kind (%s, any), nor count, bytes, each or reason", word,
                        KIND_WORDS);
-            read.kinds |= is(word, "any") ? ALL_KINDS : kind_named(word);
+            read.kinds |= word_is(word, "any") ? ALL_KINDS : kind_named(word);
         }
     }
     REQUIRE_AT(file, read.kinds, "\"allow\" needs a kind: %s or any", KIND_WORDS);
@@ -165,8 +162,8 @@ static ferry_status read_allowance(budget_region *region, char *line, const line
 static ferry_status read_version(const char *word, char *line, const line_reader *file)
 {
     uint64_t version;
-    REQUIRE_AT(file, is(word, "ferry-budget"), "this is not a budget, which starts with \"ferry-budget %d\"",
-               FORMAT_VERSION);
+    REQUIRE_AT(file, word_is(word, "ferry-budget"),
+               "this is not a budget, which starts with \"ferry-budget %d\"", FORMAT_VERSION);
     TRY(read_amount(&version, &line, word, file));
     REQUIRE_AT(file, version == FORMAT_VERSION,
                "the budget is of version %" PRIu64 ", and this Ferry reads version %d", version,
@@ -177,13 +174,13 @@ static ferry_status read_version(const char *word, char *line, const line_reader
 static ferry_status read_statement(budget_region **region, budget *limits, const char *word, char *line,
                                    const line_reader *file)
 {
-    if (is(word, "region"))
+    if (word_is(word, "region"))
         return read_region(region, limits, line, file);
-    REQUIRE_AT(file, is(word, "allow") || is(word, "warmup"), "\"%.40s\" is not region, warmup or allow",
-               word);
+    REQUIRE_AT(file, word_is(word, "allow") || word_is(word, "warmup"),
+               "\"%.40s\" is not region, warmup or allow", word);
     REQUIRE_AT(file, *region, "\"%s\" needs a region line before it", word);
     line = cut_comment(line);
-    if (is(word, "allow"))
+    if (word_is(word, "allow"))
         return read_allowance(*region, line, file);
     TRY(read_amount(&(*region)->warmup, &line, word, file));
     REQUIRE_AT(file, !next_word(&line), "\"warmup\" takes one number");

@@ -51,11 +51,6 @@ static ferry_status next_data_line(char **line, reader *file)
     return FERRY_OK;
 }
 
-static bool is(const char *word, const char *expected)
-{
-    return word && strcasecmp(word, expected) == 0;
-}
-
 static ferry_status read_banner(reader *file)
 {
     char *line;
@@ -65,23 +60,24 @@ static ferry_status read_banner(reader *file)
     REQUIRE_OR(FERRY_ERR_FORMAT, line, "%s is empty", file->lines.path);
     line += strspn(line, "% \t");
     const line_reader *at = &file->lines;
-    REQUIRE_AT(at, is(next_word(&line), "MatrixMarket"),
+    REQUIRE_AT(at, word_is(next_word(&line), "MatrixMarket"),
                "this is not a Matrix Market file, which starts with %%%%MatrixMarket");
     const char *object = next_word(&line), *format = next_word(&line), *field = next_word(&line),
                *symmetry = next_word(&line);
     REQUIRE_AT(at, symmetry, "the banner needs four words, as in \"matrix coordinate real general\"");
-    REQUIRE_AT(at, is(object, "matrix"), "the file holds a \"%.40s\", not a matrix", object);
-    file->dense = is(format, "array");
-    REQUIRE_AT(at, file->dense || is(format, "coordinate"),
+    REQUIRE_AT(at, word_is(object, "matrix"), "the file holds a \"%.40s\", not a matrix", object);
+    file->dense = word_is(format, "array");
+    REQUIRE_AT(at, file->dense || word_is(format, "coordinate"),
                "the format \"%.40s\" is neither coordinate nor array", format);
-    REQUIRE_AT(at, !is(field, "complex"), "the matrix is complex, and Ferry reads real ones only");
-    file->pattern = is(field, "pattern");
+    REQUIRE_AT(at, !word_is(field, "complex"), "the matrix is complex, and Ferry reads real ones only");
+    file->pattern = word_is(field, "pattern");
     REQUIRE_AT(at,
-               is(field, "real") || is(field, "double") || is(field, "integer") ||
+               word_is(field, "real") || word_is(field, "double") || word_is(field, "integer") ||
                    (file->pattern && !file->dense),
                "the field \"%.40s\" is not real, integer or, with coordinates, pattern", field);
-    file->mirror = (is(symmetry, "symmetric") || is(symmetry, "hermitian")) - is(symmetry, "skew-symmetric");
-    REQUIRE_AT(at, file->mirror || is(symmetry, "general"),
+    file->mirror = (word_is(symmetry, "symmetric") || word_is(symmetry, "hermitian")) -
+                   word_is(symmetry, "skew-symmetric");
+    REQUIRE_AT(at, file->mirror || word_is(symmetry, "general"),
                "the symmetry \"%.40s\" is not general, symmetric or skew-symmetric", symmetry);
     return FERRY_OK;
 }
