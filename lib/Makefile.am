@@ -11,7 +11,7 @@ libaccounts_la_SOURCES = \
     lib/profile/nvtx.h lib/profile/path.c lib/profile/path.h lib/profile/region.c lib/profile/region.h \
     lib/profile/registry.c lib/profile/registry.h lib/profile/selection.c lib/profile/selection.h \
     lib/profile/snapshot.c lib/profile/snapshot.h lib/profile/thread.c lib/profile/thread.h lib/profile/tree.c \
-    lib/profile/tree.h
+    lib/profile/tree.h lib/report/json.c lib/report/report.h lib/report/snapshot.c lib/report/text.c
 
 lib_LTLIBRARIES = libferry.la
 libferry_la_SOURCES = \
@@ -23,10 +23,9 @@ libferry_la_SOURCES = \
     lib/array/shared.c lib/array/sort.c lib/array/sort.h lib/array/storage.c lib/array/storage.h \
     lib/array/timing.c lib/array/view.c lib/backend/backend.h lib/backend/host/host.c lib/backend/host/host.h \
     lib/backend/sim/arena.c lib/backend/sim/arena.h lib/backend/sim/sim.c lib/backend/sim/sim.h \
-    lib/backend/table.c lib/backend/table.h lib/report/json.c lib/report/report.h lib/report/snapshot.c \
-    lib/report/text.c lib/runtime/budget.c lib/runtime/budget.h lib/runtime/exit.c lib/runtime/exit.h \
-    lib/runtime/info.c lib/runtime/start.c lib/solver/csr.c lib/solver/csr.h lib/solver/matrix_market.c \
-    lib/solver/methods.c lib/solver/methods.h lib/solver/solver.c
+    lib/backend/table.c lib/backend/table.h lib/runtime/budget.c lib/runtime/budget.h lib/runtime/exit.c \
+    lib/runtime/exit.h lib/runtime/info.c lib/runtime/start.c lib/solver/csr.c lib/solver/csr.h \
+    lib/solver/matrix_market.c lib/solver/methods.c lib/solver/methods.h lib/solver/solver.c
 libferry_la_LIBADD = libaccounts.la libkernels.la $(HWLOC_LIBS) -lm
 # Never unloaded: threads' destructors and the exit handler point into it.
 libferry_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-z,nodelete -Wl,-Bsymbolic-functions \
@@ -39,7 +38,6 @@ pkglib_LTLIBRARIES = ferry-cuda.la
 endif
 ferry_cuda_la_SOURCES = \
     lib/backend/cuda/launch.c lib/backend/cuda/memory.c lib/backend/cuda/module.c lib/backend/cuda/module.h \
-    lib/backend/cuda/transfer.c \
-    $(CUDA_KERNELS) $(CUDA_HEADERS_USED)
+    lib/backend/cuda/transfer.c $(CUDA_KERNELS) $(CUDA_HEADERS_USED)
 ferry_cuda_la_LIBADD = $(CUDA_LIBS) -lm
 ferry_cuda_la_LDFLAGS = -module -avoid-version -Wl,--exclude-libs,ALL

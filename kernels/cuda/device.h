@@ -14,6 +14,7 @@ typedef struct {
     cudaStream_t stream;
     unsigned *ticket;  /* on the device, and zero between kernels: counts the blocks that have finished */
     bool starts_early; /* a kernel may be set up while the one before it still runs; see ferry_kernel */
+    bool can_start_early;
     struct cublasContext *blas; /* made on first use */
 } cuda_queue;
 

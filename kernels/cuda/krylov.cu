@@ -11,9 +11,11 @@ template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass 
     __device__ void operator()() const
     {
         range part = span_range(call.length, blockIdx.x);
-        if (!krylov_has_sums(Stage))
-            part = {int64_t(blockIdx.x) * (ITEMS * LANES),
-                    smaller(int64_t(blockIdx.x + 1) * (ITEMS * LANES), call.length)};
+        if (!krylov_has_sums(Stage)) {
+            /* Backwards: the end of the vectors is what the pass before has left in the cache. */
+            int64_t block = gridDim.x - 1 - blockIdx.x;
+            part = {block * (ITEMS * LANES), smaller((block + 1) * (ITEMS * LANES), call.length)};
+        }
         const krylov_state state = *call.state;
         wide sums[KRYLOV_SUMS] = {};
 #pragma unroll 1

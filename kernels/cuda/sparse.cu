@@ -86,7 +86,7 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
             int row = tile.first_row + threadIdx.x;
             double w = has_row && call.state ? load_real(Type, call.w, row) : 0;
             multiply(products, tile);
-            if (t + 1 < end)
+            if (!Banded && t + 1 < end) /* a band's tiles are fast enough without */
                 prefetch(next);
             __syncthreads();
             double y = add_row(products, int(entries.first), int(entries.last));
@@ -144,7 +144,9 @@ template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, cons
         CUDA_TRY(launch(queue, tiles, sparse_diagonals{call, Type}));
     if (call.matrix.long_row_count == 0)
         return cudaSuccess;
-    return launch_each(queue, call.matrix.long_row_count * WARP, sparse_long_rows{call, Type});
+    cuda_queue eager = *queue; /* the kernel before it is Ferry's own, also outside a graph */
+    eager.starts_early = queue->can_start_early;
+    return launch_each(&eager, call.matrix.long_row_count * WARP, sparse_long_rows{call, Type});
 }
 
 cudaError_t cuda_sparse(const cuda_queue *queue, const kernel_call *call)

@@ -96,6 +96,7 @@ static ferry_status take_slot(backend_stream *stream, int ordinal)
     device->faults[stream->slot] = (fault){0};
     stream->device = device;
     stream->queue.ticket = device->tickets + stream->slot;
+    stream->queue.can_start_early = device->can_start_early;
     return FERRY_OK;
 }
 
