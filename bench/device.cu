@@ -1,5 +1,6 @@
 /* Ferry beside CUDA's own calls: launches, uploads, the sparse product, and timed regions against events. */
 #include "measure.h"
+#include "user_kernels.h"
 
 #include <cuda_runtime.h>
 #include <cusparse.h>
@@ -39,11 +40,68 @@ static void measure_launches()
                 *result = static_cast<double *>(ferry_array_data(out));
     auto by_ferry = [] { FERRY_CHECK(ferry_add(out, a, a)); };
     auto sum = [] { return sampled_sum(out); };
+    auto by_user = [] { FERRY_CHECK(ferry_launch(drift, ferry_each_row(out), out, a, 0.0)); };
+    auto stamped = [] {
+        tags_on();
+        FERRY_CHECK(ferry_enable_device_time(true));
+    };
     MEASURE(ctx,
             {"small add by a bare launch", [] { add<<<1, 256, 0, stream>>>(result, in, in); }, 2000, tags_off,
              sum},
             {"small add", by_ferry, 2000, tags_off, sum},
-            {"small add, tags on", by_ferry, 2000, tags_on, sum});
+            {"small add, tags on", by_ferry, 2000, tags_on, sum},
+            {"small add, device times", by_ferry, 2000, stamped, sum},
+            {"small user's kernel", by_user, 2000, tags_off, sum},
+            {"small user's kernel, device times", by_user, 2000, stamped, sum});
+}
+
+/* Watching cannot be undone, so this comes last. Each time stands beside its own baseline, just before it. */
+static void measure_watching()
+{
+    static ferry_array *a = filled(256), *out = filled(256);
+    auto by_ferry = [] { FERRY_CHECK(ferry_add(out, a, a)); };
+    MEASURE(ctx, {"small add, before watching", by_ferry, 10000, tags_off});
+    FERRY_CHECK(ferry_watch_foreign());
+    MEASURE(ctx, {"small add, watching", by_ferry, 10000, tags_off});
+}
+
+static __global__ void drift_by_hand(double *x, const double *v, double dt, int64_t length)
+{
+    if (int64_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x; i < length)
+        x[i] += dt * v[i];
+}
+
+static __global__ void orbit_by_hand(double *x, double *v, double dt, int64_t length)
+{
+    if (int64_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x; i < length) {
+        v[i] += dt * softened_force(x[i]);
+        x[i] += dt * v[i];
+    }
+}
+
+static void measure_user_kernels()
+{
+    constexpr int64_t LENGTH = 1 << 26;
+    static ferry_array *x = filled(LENGTH), *v = filled(LENGTH);
+    static auto *own_x = static_cast<double *>(ferry_array_data(x)),
+                *own_v = static_cast<double *>(ferry_array_data(v));
+    auto reset = [] {
+        FERRY_CHECK(ferry_iota(x, 0, 1.0 / LENGTH));
+        FERRY_CHECK(ferry_fill(v, 0.5));
+    };
+    auto sum = [] { return sampled_sum(x); };
+    MEASURE(ctx,
+            {"user's drift", [] { FERRY_CHECK(ferry_launch(drift, ferry_each_row(x), x, v, STEP)); }, 10,
+             reset, sum},
+            {"user's drift by hand",
+             [] { drift_by_hand<<<LENGTH / 256, 256, 0, stream>>>(own_x, own_v, STEP, LENGTH); }, 10, reset,
+             sum});
+    MEASURE(ctx,
+            {"user's orbit", [] { FERRY_CHECK(ferry_launch(orbit, ferry_each_row(x), x, v, STEP)); }, 10,
+             reset, sum},
+            {"user's orbit by hand",
+             [] { orbit_by_hand<<<LENGTH / 256, 256, 0, stream>>>(own_x, own_v, STEP, LENGTH); }, 10, reset,
+             sum});
 }
 
 static void measure_copies()
@@ -168,5 +226,7 @@ int main()
     measure_copies();
     measure_product("stencil product", poisson_arrays(2048));
     measure_product("uneven product", uneven_arrays(1 << 21));
+    measure_user_kernels();
     measure_timed_region();
+    measure_watching();
 }

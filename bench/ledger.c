@@ -2,9 +2,9 @@
  * No public call does only that, so this program links the ledger itself. */
 #include "measure.h"
 
+#include "base/site.h"
 #include "ledger/guard.h"
 #include "ledger/ledger.h"
-#include "ledger/site.h"
 #include "profile/region.h"
 
 enum { ENTRIES = 100000 };

@@ -57,6 +57,7 @@ void tags_on(void)
 void tags_off(void)
 {
     FERRY_CHECK(ferry_enable_tags(""));
+    FERRY_CHECK(ferry_enable_device_time(false));
 }
 
 void *host_memory(size_t bytes)

@@ -3,6 +3,7 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 enum { PAIRS = 100000 };
@@ -58,6 +59,26 @@ static void download(void)
         (void)ferry_to_host(&value, scalar, sizeof value);
 }
 
+/* The writer gets time to empty the buffer, so that no event takes the cheaper way of being dropped. */
+static void let_trace_drain(void)
+{
+    tags_on();
+    nanosleep(&(struct timespec){0, 60000000}, NULL);
+}
+
+static int measure_tracing(void)
+{
+    MEASURE(NULL, {"two clock reads, tracing", read_clocks, 1},
+            {"tag on, tracing", visit_one, 1, let_trace_drain});
+    char *report = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&report, &length);
+    bool kept_all = stream && ferry_profile_print(stream, FERRY_OUTPUT_BRIEF) == FERRY_OK &&
+                    fclose(stream) == 0 && !strstr(report, "dropped");
+    free(report);
+    return kept_all ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 int main(void)
 {
     for (int i = 0; i < PAIRS; i++) {
@@ -68,6 +89,8 @@ int main(void)
         if (ferry_region_register(name, "bench") != first_region + i)
             return EXIT_FAILURE;
     }
+    if (getenv("FERRY_TRACE"))
+        return measure_tracing();
     ferry_counter *counter;
     FERRY_CHECK(ferry_open(&ctx, "host"));
     FERRY_CHECK(ferry_zeros(&scalar, ctx, FERRY_F64, 0, NULL));

@@ -1,12 +1,15 @@
 #!/usr/bin/env python3
 """Measure Ferry beside its peers in one run, check that the results agree, and print Markdown tables.
 
-Usage: run.py BUILD_FOLDER [profiler] [host] [gpu]
+Usage: run.py BUILD_FOLDER [profiler] [host] [gpu] [nsys]
 """
 
 import importlib
+import json
 import math
 import os
+import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,6 +17,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import nsys
 import peers
 from peers import Inputs, Row
 
@@ -30,6 +34,7 @@ class Target:
 PROFILER = [
     Target("tag off", "two clock reads", 0.03),
     Target("tag on", "two clock reads", 0.8),
+    Target("tag on, tracing", "two clock reads, tracing", 0.95),
     Target("whole 8-byte copy, counter open", "two clock reads"),
     Target("ledger entry, counter open", "two clock reads", 1),
     Target("tag off, 100,000 names", "tag off", 1.2),
@@ -38,6 +43,7 @@ PROFILER = [
     Target("tag on, all threads", "tag on", 1.2),
     Target("two clock reads, all threads", "two clock reads"),
 ]
+USER_KERNELS = [Target(f"user's {name}", f"user's {name} by ", 1.05) for name in ("drift", "orbit")]
 HOST = [
     Target("add", "add by STREAM", 1 / 0.9),
     Target("sum", "sum by STREAM", 1 / 0.9),
@@ -50,10 +56,16 @@ HOST = [
     Target("CG 256", "CG 256 by ", 1 / 2),
     Target("CG 1024", "CG 1024 by ", 1 / 2),
     Target("CG 256, tags on", "CG 256", 1.03),
+    *USER_KERNELS,
 ]
 GPU = [
     Target("small add", "small add by ", 1.15),
     Target("small add, tags on", "small add", 1.03),
+    Target("small add, device times", "small add", 1.15),
+    Target("small user's kernel, device times", "small user's kernel", 1.15),
+    Target("small add, watching", "small add, before watching", 1.05),
+    *USER_KERNELS,
+    *(Target(f"Landau step, {count:,}", f"Landau step, {count:,} by ", 1 / 3) for count in peers.PARTICLES),
     Target("add", "add by ", 1),
     Target("sum", "sum by ", 1),
     Target("sort, key_bits", "sort by ", 1 / 2),
@@ -85,6 +97,14 @@ def program_rows(*command: object) -> list[Row]:
     )
     fields = (line.split("\t") for line in output.stdout.splitlines())
     return [Row(name, *map(float, figures)) for name, *figures in fields]
+
+
+def landau_row(build: Path, particles: int) -> Row:
+    command = [build / "examples/landau", "--json", "--particles", str(particles), "--steps", str(peers.STEPS)]
+    environment = {**os.environ, "FERRY_BACKEND": "cuda"}
+    runs = [json.loads(subprocess.check_output(list(map(str, command)), env=environment)) for _ in range(3)]
+    low, median, high = statistics.quantiles((run["step_seconds"] for run in runs), n=4, method="inclusive")
+    return Row(f"Landau step, {particles:,}", median, (high - low) / median, runs[0]["first_mode"])
 
 
 def array_rows(
@@ -145,19 +165,24 @@ def main(build: Path, parts: list[str]) -> int:
     agreed = True
     if "profiler" in parts:
         rows = program_rows(build / "bench/profiler") + program_rows(build / "bench/ledger")
+        rows += program_rows("env", "FERRY_TRACE=/dev/null", build / "bench/profiler")
         agreed &= print_table("Profiler", rows, PROFILER, per=100_000)
     if "host" in parts:
-        agreed &= print_table("Host", array_rows(build, "host", 1 << 24, (256, 1024), peers.numpy_rows), HOST)
+        rows = array_rows(build, "host", 1 << 24, (256, 1024), peers.numpy_rows)
+        agreed &= print_table("Host", rows + program_rows(build / "bench/kernels"), HOST)
     if "gpu" in parts and "cuda:0" not in info:
         print("\nGPU: skipped, since no device answers")
     elif "gpu" in parts:
         rows = program_rows(build / "bench/device")
-        rows += array_rows(build, "cuda", 1 << 26, (256, 2048), peers.cupy_rows, peers.torch_rows)
+        rows += array_rows(build, "cuda", 1 << 26, (256, 2048), peers.cupy_rows, peers.cupy_landau_rows, peers.torch_rows)
+        rows += [landau_row(build, particles) for particles in peers.PARTICLES]
         agreed &= print_table("GPU", rows, GPU)
+    if "nsys" in parts and "cuda:0" in info and shutil.which("nsys"):
+        nsys.print_table(build, peers.PARTICLES)
     return 0 if agreed else 1
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["profiler", "host", "gpu"]))
+    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["profiler", "host", "gpu", "nsys"]))

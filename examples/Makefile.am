@@ -16,3 +16,12 @@ examples_relax_planted_LDFLAGS = -no-install
 examples_plain_cuda_SOURCES = examples/plain_cuda.c
 examples_plain_cuda_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DFERRY_NO_CUDA_HEADERS
 examples_plain_cuda_LDFLAGS = -no-install
+
+# The flags that docs/kernels.md gives for a program with kernels.
+KERNEL_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(OPENMP_CFLAGS) -fno-math-errno -fno-trapping-math
+
+noinst_PROGRAMS += examples/landau
+EXTRA_DIST += examples/landau.budget
+examples_landau_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+examples_landau_CFLAGS = $(KERNEL_CFLAGS)
+examples_landau_LDFLAGS = -no-install

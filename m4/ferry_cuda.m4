@@ -85,3 +85,17 @@ AS_IF(["$NVCC" $NVCCFLAGS -std=c++17 -c conftest.cu -o conftest.o >&AS_MESSAGE_L
    cuda_missing="nvcc cannot compile (see config.log; NVCCFLAGS=-ccbin=... picks its compiler)"])
 rm -f conftest.cu conftest.o
 ])
+
+# FERRY_TOOLKIT_FEATURE(NAME, HEADER): an optional part of the toolkit. Sets HAVE_NAME, also as a conditional.
+AC_DEFUN([FERRY_TOOLKIT_FEATURE], [
+ferry_saved_CPPFLAGS=$CPPFLAGS
+CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS"
+toolkit_state="no: $cuda_missing"
+AS_IF([test -z "$cuda_missing"],
+  [AC_CHECK_HEADER([$2],
+     [AC_DEFINE([HAVE_$1], [1], [The toolkit has $1.]) toolkit_state=yes],
+     [toolkit_state="no: $2, part of the CUDA toolkit, was not found"])])
+CPPFLAGS=$ferry_saved_CPPFLAGS
+AM_CONDITIONAL([HAVE_$1], [test "$toolkit_state" = yes])
+FERRY_FEATURE([$1], [$toolkit_state])
+])

@@ -7,24 +7,57 @@ check-local:
 endif
 
 tests_suite_SOURCES = \
-    tests/array/context.c tests/array/copy.c tests/array/dense.c tests/array/elementwise.c tests/array/graph.c \
-    tests/array/indexing.c tests/array/particles.c tests/array/pointer.c tests/array/random.c \
-    tests/array/reduction.c tests/array/view.c tests/examples/solve.c tests/ledger/budget.c \
-    tests/ledger/counter.c tests/ledger/guard.c tests/ledger/model.c tests/ledger/waste.c \
-    tests/profile/disabled.c tests/profile/region.c tests/profile/selection.c tests/runtime/exit.c \
-    tests/solver/csr.c tests/solver/matrix_market.c tests/solver/solver.c tests/support/fixtures.c \
-    tests/support/fixtures.h tests/support/harness.c tests/support/harness.h tests/support/layouts.c \
-    tests/support/layouts.h tests/support/matrices.c tests/support/matrices.h tests/tools/command.c
+    tests/activity/collector.c tests/activity/programs.c tests/array/context.c tests/array/copy.c \
+    tests/array/dense.c tests/array/elementwise.c tests/array/graph.c tests/array/indexing.c \
+    tests/array/particles.c tests/array/pointer.c tests/array/random.c tests/array/reduction.c \
+    tests/array/timeline.c tests/array/view.c tests/examples/landau.c tests/examples/solve.c \
+    tests/kernel/catalogue.c tests/kernel/launch.c tests/kernel/pair.c tests/ledger/budget.c \
+    tests/ledger/counter.c tests/ledger/guard.c tests/ledger/model.c tests/ledger/waste.c tests/loop/dump.c \
+    tests/loop/stopwatch.c tests/profile/disabled.c tests/profile/region.c tests/profile/selection.c \
+    tests/report/rules.c tests/report/trace.c tests/runtime/exit.c tests/runtime/profile.c tests/solver/csr.c \
+    tests/solver/matrix_market.c tests/solver/solver.c tests/support/fixtures.c tests/support/fixtures.h \
+    tests/support/harness.c tests/support/harness.h tests/support/layouts.c tests/support/layouts.h \
+    tests/support/matrices.c tests/support/matrices.h tests/support/profiles.c tests/support/profiles.h \
+    tests/tools/command.c tests/tools/report.c
 tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests $(CUNIT_CFLAGS)
 tests_suite_LDADD = libferry.la $(CUNIT_LIBS) -lm
 tests_suite_LDFLAGS = -no-install
 
+# Stands in for CUPTI, under its name, so that the collector is tested without a GPU.
+check_LTLIBRARIES =
+check_DATA =
+if HAVE_CUPTI
+check_DATA += tests/fake_program
+endif
+FAKE_COMPILE = $(CC) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) -std=c11 $(WARNING_CFLAGS) $(CFLAGS)
+tests/fake_program: tests/programs/fake_program.c tests/programs/fake_cupti.c tests/programs/fake_cupti.h
+	$(AM_V_GEN)$(MKDIR_P) tests/fake && $(FAKE_COMPILE) -shared -fPIC -Wl,-soname,$(CUPTI_LIBRARY) \
+	    -o tests/fake/$(CUPTI_LIBRARY) $(srcdir)/tests/programs/fake_cupti.c -ldl
+	$(AM_V_at)$(FAKE_COMPILE) -g -o $@ $(srcdir)/tests/programs/fake_program.c tests/fake/$(CUPTI_LIBRARY) -ldl \
+	    -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/fake'
+CLEANFILES += tests/fake/*
+
 # Stands in for Nsight: it logs the NVTX calls that it receives.
 if HAVE_NVTX
-check_LTLIBRARIES = tests/nvtx-log.la
+check_LTLIBRARIES += tests/nvtx-log.la
 endif
 tests_nvtx_log_la_SOURCES = tests/programs/nvtx_log.c
 tests_nvtx_log_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+
+# Programs that nvcc compiles.
+CUDA_PROGRAM = $(CUDA_COMPILE) -Xcompiler=-g -o $@ $(srcdir)/tests/programs/$(@F).cu
+WITH_FERRY = -L.libs -lferry -Xlinker -rpath='$(abs_builddir)/.libs:$(CUDA_LIBDIR)'
+if HAVE_CUDA
+check_DATA += tests/pairs tests/runtime_add tests/driver_add
+endif
+tests/runtime_add: tests/programs/runtime_add.cu
+	$(AM_V_GEN)$(CUDA_PROGRAM)
+tests/driver_add: tests/programs/driver_add.cu
+	$(AM_V_GEN)$(CUDA_PROGRAM) -L$(CUDA_LIBDIR)/stubs -lcuda -lnvrtc -Xlinker -rpath='$(CUDA_LIBDIR)'
+tests/pairs: tests/programs/pairs.cu $(pkginclude_HEADERS) | libferry.la
+	$(AM_V_GEN)$(CUDA_PROGRAM) $(WITH_FERRY)
+EXTRA_DIST += tests/programs
+CLEANFILES += $(check_DATA)
 
 # One suite, run once for each backend. It skips a backend that has no device.
 TEST_EXTENSIONS = .suite .sh

@@ -40,7 +40,12 @@ layer kernels common host cuda
 layer lib/backend base common host cuda backend
 layer lib/array base profile ledger common backend array
 layer lib/solver base profile array solver
+layer lib/kernel base profile ledger array kernel
+layer lib/loop base profile ledger array loop
+layer lib/activity base profile ledger array activity
+layer lib/cupti base profile ledger array activity cupti
 layer lib/report base profile ledger report
+absent "CUPTI's types are used beyond the edge" 'CUpti_|cupti\.h>' 'lib/cupti/.*' lib tools
 absent "a public header includes CUDA" '#include <cu' include/ferry/cuda_compat.h include
 
 only_in "a copy or wait goes round the transfer gate" 'transfer_gate[^ ;]' lib/array/gate_transfer.c
@@ -52,11 +57,11 @@ only_in "a CUDA copy or wait is outside transfer.c" 'cu(da)?(Memcpy|[A-Za-z]*Syn
     'lib/backend/cuda/transfer.c'
 only_in "CUDA memory is taken outside memory.c" 'cu(da)?(Malloc|MemAlloc|HostAlloc|Free)[A-Za-z]*[(,]' 'lib/backend/cuda/memory.c'
 only_in "a CUDA kernel is started outside the launch code" '<<<|cu(da)?(Graph)?Launch' \
-    'kernels/cuda/launch.cuh|lib/backend/cuda/launch.c'
+    'kernels/cuda/launch.cuh|lib/backend/cuda/(launch|user).c'
 
 listed=$(sed -n 's/^ *\(ferry_[a-z0-9_]*\);/\1/p' lib/ferry.map | sort)
 exported=$(nm -D --defined-only "$BUILD/.libs/libferry.so" | awk '$2 != "A" { print $3 }' | sed 's/@@FERRY_.*//' | sort)
-declared=$(cat include/ferry/*.h | tr '\n' ' ' | grep -oE '[ /;}]FERRY_API [^;#]*;' | sed 's/__attribute__(([^ ]*))//' |
+declared=$(cat include/ferry/*.h lib/runtime/private.h | tr '\n' ' ' | grep -oE '[ /;}]FERRY_API [^;#]*;' | sed 's/__attribute__(([^ ]*))//' |
     sed -E 's/^[^(]*(ferry_[a-z0-9_]+) *[(;].*/\1/' | sort -u)
 for other in "$exported" "$declared"; do
     if [ "$listed" != "$other" ]; then

@@ -1,6 +1,12 @@
 bin_PROGRAMS += ferry
 ferry_SOURCES = \
-    tools/command.h tools/main.c tools/run.c tools/supervise.c
+    tools/arguments.c tools/command.h tools/csv.c tools/diff.c tools/filter.c tools/help.c tools/html.c \
+    tools/json_read.c tools/main.c tools/merge.c tools/read.c tools/read.h tools/report.c tools/run.c \
+    tools/supervise.c tools/views.h
 # The command reaches the runtime through the shared library, and has its own copy of the parsers.
-ferry_LDADD = libferry.la libaccounts.la
+ferry_LDADD = libaccounts.la libferry.la $(JANSSON_LIBS) -lm
 ferry_LDFLAGS = -Wl,--exclude-libs,libaccounts.a
+
+PAGE = tools/page/report.html tools/page/report.css tools/page/report.js
+tools/html.$(OBJEXT): $(PAGE)
+EXTRA_DIST += $(PAGE)

@@ -1,19 +1,46 @@
-/* The subcommands of `ferry`. Each takes its own arguments, from its name on, and returns an exit status. */
+/* The subcommands of `ferry`, and their flags. --help and the man page come from the same definitions. */
 #ifndef TOOLS_COMMAND_H
 #define TOOLS_COMMAND_H
 
-#include <stdio.h>
+#include "base/settings.h"
+#include "base/text.h"
 
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
-int command_run(int argc, char **argv);
+/** A command line, read. */
+typedef struct {
+    text values[SETTING_COUNT]; /* by flag; those of one that repeats are joined */
+    bool given[SETTING_COUNT];
+    uint64_t parsed[SETTING_COUNT]; /* as setting_parse gives them */
+    char **operands;                /* ends with NULL */
+    int operand_count;
+} arguments;
+
+typedef struct {
+    const char *name, *operands, *help;
+    const setting *flags;
+    size_t flag_count;
+    bool ends_in_program; /* flags stop at the first operand */
+    /** Sets the exit status, unless it fails, which is EXIT_USAGE with the error printed. */
+    ferry_status (*run)(int *status, const arguments *given);
+} command;
+
+extern const command run_command, report_command, diff_command, merge_command;
+
+/** Read the words after a command's name, which it reorders. */
+ferry_status arguments_read(arguments *out, const command *of, char **words);
+void arguments_free(arguments *given);
+
+/** The flag's value, or NULL. */
+const char *argument_text(const arguments *given, int flag);
+
+void print_help(text *out, const command *const *commands, size_t count);
+void print_man_page(text *out, const command *const *commands, size_t count);
 
 /** Replace this process with a program. Returns only on failure, with the status that a shell would give. */
 int become(char **program);
 
 /** Run a program, and judge or write its budget. */
 int supervise(char **program);
-
-void print_help(FILE *to);
 
 #endif

@@ -1,74 +1,70 @@
 #include "command.h"
 
-#include "base/settings.h"
-#include "base/text.h"
-
-#include <errno.h>
 #include <ferry/profile.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void print_wrapped(FILE *to, const char *words)
+static ferry_status print_info(int *status, const arguments *given)
 {
-    enum { INDENT = 8, WIDTH = 92 };
-    while (*words) {
-        int length = (int)strlen(words);
-        if (length > WIDTH)
-            for (length = WIDTH; words[length] != ' ';)
-                length--;
-        (void)fprintf(to, "%*s%.*s\n", INDENT, "", length, words);
-        words += length + (words[length] == ' ');
-    }
+    *status = EXIT_SUCCESS;
+    REQUIRE(given->operand_count == 0, "info takes no arguments, but got \"%s\"", given->operands[0]);
+    REQUIRE_OR(FERRY_ERR_IO, ferry_print_info(stdout) == FERRY_OK, "cannot print");
+    return FERRY_OK;
 }
 
-void print_help(FILE *to)
+static const command info_command = {
+    "info", "", "Show the backends, devices, topology, placement and optional features.", .run = print_info};
+static const command *const commands[] = {&run_command, &report_command, &diff_command, &merge_command,
+                                          &info_command};
+
+static bool is(const char *word, const char *expected)
 {
-    (void)fputs("Usage: ferry run [FLAG...] -- PROGRAM [ARGUMENT...]\n"
-                "       ferry info\n"
-                "       ferry --help | --version\n\n"
-                "  run   Run a program that links Ferry, and report where its time went and which lines\n"
-                "        moved data. Its input, output, signals and exit status stay its own.\n"
-                "  info  Show the backends, devices, topology and optional features.\n\n"
-                "Flags of run. Each sets the variable beside it, which also works without `ferry run`.\n",
-                to);
-    for (const setting *row = settings; row < settings + SETTING_COUNT; row++) {
-        SCOPED_TEXT(flag);
-        if (row->letter)
-            text_add(&flag, "-%c, ", row->letter);
-        text_add(&flag, "--%s %s%s", row->flag, row->placeholder ? row->placeholder : "",
-                 row->separator ? " (repeats)" : "");
-        (void)fprintf(to, "  %-50s %s\n", text_string(&flag), row->variable);
-        print_wrapped(to, row->help);
-    }
+    return word && strcmp(word, expected) == 0;
 }
 
-static bool is(const char *argument, const char *word)
+static bool asks_for_help(const char *word)
 {
-    return strcmp(argument, word) == 0;
+    return is(word, "--help") || is(word, "-h");
+}
+
+static ferry_status dispatch(int *status, char **words)
+{
+    SCOPED_TEXT(out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (!is(words[0], commands[i]->name))
+            continue;
+        if (asks_for_help(words[1])) {
+            print_help(&out, &commands[i], 1);
+            return text_write(&out, stdout);
+        }
+        SCOPED(arguments_free) arguments given;
+        TRY(arguments_read(&given, commands[i], words + 1));
+        return commands[i]->run(status, &given);
+    }
+    if (asks_for_help(words[0]) || is(words[0], "help"))
+        print_help(&out, commands, COUNT_OF(commands));
+    else if (is(words[0], "--man"))
+        print_man_page(&out, commands, COUNT_OF(commands));
+    else if (is(words[0], "--version"))
+        text_add(&out, "ferry %s\n", ferry_version());
+    REQUIRE(out.bytes.count > 0,
+            "\"%s\" is not a command: use run, report, diff, merge or info, or see `ferry --help`", words[0]);
+    REQUIRE(!words[1] || !is(words[0], "--version"), "%s takes no arguments, but got \"%s\"", words[0],
+            words[1]);
+    return text_write(&out, stdout);
 }
 
 int main(int argc, char **argv)
 {
+    int status = EXIT_SUCCESS;
     if (argc < 2) {
-        print_help(stderr);
+        SCOPED_TEXT(out);
+        print_help(&out, commands, COUNT_OF(commands));
+        (void)text_write(&out, stderr);
         return EXIT_USAGE;
     }
-    const char *command = argv[1], *last = argv[argc - 1];
-    if (is(command, "run"))
-        return command_run(argc - 1, argv + 1);
-    if (is(last, "--help") || is(last, "-h") || is(command, "help")) {
-        print_help(stdout);
-    } else if (!is(command, "--version") && !is(command, "info")) {
-        complain("\"%s\" is not a command: use run or info, or see `ferry --help`", command);
-        return EXIT_USAGE;
-    } else if (argc > 2) {
-        complain("%s takes no arguments, but got \"%s\"", command, argv[2]);
-        return EXIT_USAGE;
-    } else if (is(command, "--version")) {
-        printf("ferry %s\n", ferry_version());
-    } else if (ferry_print_info(stdout) != FERRY_OK) {
-        complain("cannot print: %s", strerror(errno));
-        return EXIT_FAILURE;
-    }
-    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (dispatch(&status, argv + 1) == FERRY_OK)
+        return status;
+    complain("%s", ferry_last_error());
+    return EXIT_USAGE;
 }

@@ -73,7 +73,7 @@ static ferry_status prepare(text *folder, budget *limits, const char *checked)
     REQUIRE_MEMORY(!folder->failed);
     REQUIRE_OR(FERRY_ERR_IO, mkdtemp(folder->bytes.items), "cannot make a folder in %s: %s", temporary,
                strerror(errno));
-    REQUIRE_MEMORY(setenv(FINDINGS_VARIABLE, text_string(folder), 1) == 0);
+    REQUIRE_MEMORY(setenv(OUTCOMES_VARIABLE, text_string(folder), 1) == 0);
     return FERRY_OK;
 }
 
@@ -84,10 +84,10 @@ int supervise(char **program)
     text_add(&path, "%s", checked ? checked : setting_text(SETTING_WRITE_BUDGET));
     SCOPED_TEXT(folder);
     SCOPED(budget_free) budget limits = {0};
-    SCOPED(findings_free) findings found = {0};
+    SCOPED(outcome_free) budget_outcome found = {0};
     int status = 0;
     if (prepare(&folder, &limits, checked) != FERRY_OK || run_child(&status, program) != FERRY_OK ||
-        findings_gather(&found, text_string(&folder)) != FERRY_OK) {
+        outcome_gather(&found, text_string(&folder)) != FERRY_OK) {
         complain("%s", ferry_last_error());
         return EXIT_USAGE;
     }
@@ -95,6 +95,6 @@ int supervise(char **program)
         complain("the program failed, so %s was not %s", text_string(&path), checked ? "judged" : "written");
         return end_like_child(status);
     }
-    return findings_conclude(&found, checked ? &limits : NULL, text_string(&path)) ? EXIT_SUCCESS
-                                                                                   : EXIT_OVER_BUDGET;
+    return outcome_conclude(&found, checked ? &limits : NULL, text_string(&path)) ? EXIT_SUCCESS
+                                                                                  : EXIT_OVER_BUDGET;
 }

@@ -6,10 +6,12 @@
 #include <ferry/assertion.h>
 #include <ferry/context.h>
 #include <ferry/dense.h>
+#include <ferry/dump.h>
 #include <ferry/elementwise.h>
 #include <ferry/graph.h>
 #include <ferry/guard.h>
 #include <ferry/indexing.h>
+#include <ferry/kernel.h>
 #include <ferry/ledger.h>
 #include <ferry/memory.h>
 #include <ferry/mirror.h>
@@ -22,6 +24,7 @@
 #include <ferry/solver.h>
 #include <ferry/sparse.h>
 #include <ferry/status.h>
+#include <ferry/stopwatch.h>
 #include <ferry/timing.h>
 #include <ferry/view.h>
 

@@ -10,8 +10,9 @@ typedef int32_t ferry_region;
 
 /** One name and tag always give one handle. Both are copied. A name is any text of 1 to 4096 bytes.
  *  A tag is a dotted path such as "app.fields", without commas or stars.
- *  A failed registration gives the inert handle and sets ferry_last_error. */
-FERRY_API ferry_region ferry_region_register(const char *name, const char *tag);
+ *  A failed registration gives the inert handle and sets ferry_last_error.
+ *  Call it as ferry_region_register(name, tag); reports give the line that first registered a region. */
+FERRY_API ferry_region ferry_region_register_at(ferry_site site, const char *name, const char *tag);
 
 /** Replace the selection of tags, from any thread at any time. In "app, ferry, -ferry.copy" a tag covers
  *  those below it, "*" covers all, "-" excludes, later entries win, and blanks and empty entries are
@@ -31,6 +32,15 @@ enum {
 /** Replace the switches. The waits slow a program down, and are not in the ledger. */
 FERRY_API ferry_status ferry_set_region_flags(unsigned flags);
 
+/** Told of each region that is on, Ferry's own too, on the thread that begins or ends it. The strings last
+ *  until exit. A callback must not begin or end a region. */
+typedef void ferry_region_callback(const char *name, const char *tag, void *user);
+
+/** Hand the regions to a program's own profiler, or with two NULLs stop that. A region that is open still
+ * ends with the callbacks that saw it begin, unless they have been replaced by others. */
+FERRY_API ferry_status ferry_set_region_callbacks(ferry_region_callback *begin, ferry_region_callback *end,
+                                                  void *user);
+
 /** ferry_region_begin and ferry_region_end as exported functions, for languages that cannot inline C. */
 FERRY_API void ferry_region_begin_call(ferry_region region);
 FERRY_API ferry_status ferry_region_end_call(ferry_region region);
@@ -49,6 +59,8 @@ typedef struct {
 } ferry_region_stack_;
 FERRY_API __thread ferry_region_stack_ ferry_open_regions_ __attribute__((tls_model("initial-exec")));
 #define FERRY_REGION_LIMIT_ (1U << 20)
+
+#define ferry_region_register(...) ferry_region_register_at(FERRY_SITE, __VA_ARGS__)
 
 /** Open a region on this thread. */
 static inline void ferry_region_begin(ferry_region region)
@@ -88,15 +100,17 @@ static inline ferry_status ferry_region_end(ferry_region region)
 #define FERRY_REGION(name, tag)                                                                             \
     FERRY_SCOPED_(ferry_region_leave_, const ferry_region) = __extension__({                                \
         static ferry_region ferry_cache_;                                                                   \
-        ferry_region_enter_(__builtin_constant_p(name) && __builtin_constant_p(tag) ? &ferry_cache_ : NULL, \
+        ferry_region_enter_(FERRY_SITE,                                                                     \
+                            __builtin_constant_p(name) && __builtin_constant_p(tag) ? &ferry_cache_ : NULL, \
                             name, tag);                                                                     \
     })
 
-static inline ferry_region ferry_region_enter_(ferry_region *cache, const char *name, const char *tag)
+static inline ferry_region ferry_region_enter_(ferry_site site, ferry_region *cache, const char *name,
+                                               const char *tag)
 {
     ferry_region region = cache ? __atomic_load_n(cache, __ATOMIC_ACQUIRE) : 0;
     if (__builtin_expect(region == 0, 0)) {
-        region = ferry_region_register(name, tag);
+        region = ferry_region_register_at(site, name, tag);
         if (cache)
             __atomic_store_n(cache, region, __ATOMIC_RELEASE);
     }

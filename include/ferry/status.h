@@ -30,6 +30,7 @@ typedef enum {
     FERRY_ERR_NESTING = 7,       /**< an end or a pop does not match its begin or push */
     FERRY_ERR_FORBIDDEN = 8,     /**< a transfer broke a guard or an assertion */
     FERRY_ERR_NOT_CONVERGED = 9, /**< a solver stopped short of its tolerance */
+    FERRY_ERR_MISMATCH = 10,     /**< two results that should agree do not */
 } ferry_status;
 
 /** The cause of this thread's latest failure, with the offending values; "" before the first.

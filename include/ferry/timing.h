@@ -16,15 +16,16 @@ enum { FERRY_NO_SYNC = 1 };
 /** On a device, wait for all its streams now and at the end, and set `synced`. On the host backend, with
  *  FERRY_NO_SYNC or with a NULL context, it is a wall clock. The waits are not in the ledger.
  *  It is also a region with the tag "timed" and an NVTX range, and nests like any other. */
-FERRY_API ferry_status ferry_timed_region_begin(ferry_timing *timing, ferry_context *ctx, const char *name,
-                                                unsigned flags);
+#define ferry_timed_region_begin(...) ferry_timed_region_begin_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_timed_region_begin_at(ferry_site site, ferry_timing *timing, ferry_context *ctx,
+                                                   const char *name, unsigned flags);
 FERRY_API ferry_status ferry_timed_region_end(ferry_timing *timing);
 
 /** A declaration that times the rest of its block. `timing` is a ferry_timing, or a pointer to one, that
  *  outlives the block. If the timing fails, its `elapsed` is NaN. */
 #define FERRY_TIMED_REGION(timing, ctx, name)                \
     FERRY_SCOPED_(ferry_timed_leave_, ferry_timing *const) = \
-        ferry_timed_enter_(FERRY_TIMING_(timing), ctx, name)
+        ferry_timed_enter_(FERRY_SITE, FERRY_TIMING_(timing), ctx, name)
 
 #ifdef __cplusplus
 extern "C++" {
@@ -47,9 +48,10 @@ static inline ferry_timing *ferry_timing_address_(ferry_timing *timing)
                          : *(ferry_timing *)0))
 #endif
 
-static inline ferry_timing *ferry_timed_enter_(ferry_timing *timing, ferry_context *ctx, const char *name)
+static inline ferry_timing *ferry_timed_enter_(ferry_site site, ferry_timing *timing, ferry_context *ctx,
+                                               const char *name)
 {
-    return ferry_timed_region_begin(timing, ctx, name, 0) == FERRY_OK ? timing : NULL;
+    return ferry_timed_region_begin_at(site, timing, ctx, name, 0) == FERRY_OK ? timing : NULL;
 }
 
 static inline void ferry_timed_leave_(ferry_timing *const *timing)

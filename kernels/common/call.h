@@ -10,13 +10,16 @@
 #include "common/random.h"
 #include "common/sort.h"
 #include "common/sparse.h"
+#include "common/stamp.h"
+#include "common/user.h"
 
 /** The families of kernels, as X(ID, name). Each has a name_call, a host_name and a cuda_name. */
 // clang-format off
 #define KERNELS(X) \
     X(MAP, map) X(REDUCE, reduce) X(SCAN, scan) X(SPARSE, sparse) X(KRYLOV, krylov) X(DENSE, dense) \
     X(SCATTER, scatter) X(SEGMENT, segment) X(OFFSETS, offsets) X(SORT, sort) X(COMPACT, compact) \
-    X(GATHER, gather) X(APPEND, append) X(MORTON, morton) X(RANDOM, random)
+    X(GATHER, gather) X(APPEND, append) X(MORTON, morton) X(RANDOM, random) X(USER, user) X(ROUTINE, routine) \
+    X(DELIVER, deliver)
 
 /** Those that are only a body, name_item, run for each of live_elements(size): X(name, types).
  *  Every backend generates its function for them. */
@@ -33,6 +36,8 @@ typedef struct {
     fault_sink faults; /* the launch gate sets this and the workspace */
     void *workspace;
     size_t workspace_bytes;
+    void *arguments; /* of a user's code, in the host's memory: whoever keeps the call copies these bytes */
+    size_t argument_bytes;
 #define KERNEL_MEMBER(id, name) name##_call name;
     union {
         KERNELS(KERNEL_MEMBER)

@@ -4,7 +4,8 @@
 #define KERNELS_COMMON_RANDOM_H
 
 #include "common/fault.h"
-#include "common/philox.h"
+
+#include <ferry/philox.h>
 
 typedef struct {
     extent size; /* in blocks */
@@ -23,11 +24,11 @@ BODY int64_t random_per_block(ferry_dtype type, bool normal)
 BODY void random_item(ferry_dtype type, const random_call *call, fault_sink faults, int64_t block)
 {
     (void)faults;
-    philox_block bits =
-        philox(call->seed, call->sequence + (uint64_t)(call->step ? *call->step : 0), (uint64_t)block);
+    ferry_philox_block_ bits =
+        ferry_philox_(call->seed, call->sequence + (uint64_t)(call->step ? *call->step : 0), (uint64_t)block);
     int64_t length = live_elements(call->elements);
     if (is_float(type) && call->normal) {
-        real_pair normals = normals_of(bits);
+        ferry_real_pair_ normals = ferry_normals_of_(bits);
         for (int64_t k = 0; k < 2 && 2 * block + k < length; k++)
             store_real(type, call->out, 2 * block + k, k ? normals.second : normals.first);
         return;
@@ -39,7 +40,7 @@ BODY void random_item(ferry_dtype type, const random_call *call, fault_sink faul
             store_integer(type, call->out, first + k, word);
         else
             store_real(type, call->out, first + k,
-                       type == FERRY_F64 ? uniform_of(word) : ((uint32_t)word >> 8) * 0x1p-24);
+                       type == FERRY_F64 ? ferry_uniform_of_(word) : ((uint32_t)word >> 8) * 0x1p-24);
     }
 }
 

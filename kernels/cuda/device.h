@@ -10,8 +10,14 @@
 extern "C" {
 #endif
 
+/** Where the next kernel stamps its start and its end, or NULL. A launch takes `start`. */
+typedef struct {
+    uint64_t *start, *end;
+} stamp_places;
+
 typedef struct {
     cudaStream_t stream;
+    stamp_places *stamps;
     unsigned *ticket;  /* on the device, and zero between kernels: counts the blocks that have finished */
     bool starts_early; /* a kernel may be set up while the one before it still runs; see ferry_kernel */
     bool can_start_early;
@@ -21,6 +27,9 @@ typedef struct {
 #define CUDA_KERNEL(id, name) cudaError_t cuda_##name(const cuda_queue *queue, const kernel_call *call);
 KERNELS(CUDA_KERNEL)
 #undef CUDA_KERNEL
+
+/** An empty kernel, which stamps for work that cannot. */
+cudaError_t cuda_mark_time(const cuda_queue *queue);
 
 cudaError_t cuda_sort_workspace(size_t *bytes, const kernel_call *call);
 

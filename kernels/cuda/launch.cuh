@@ -3,6 +3,7 @@
 #define KERNELS_CUDA_LAUNCH_CUH
 
 #include "cuda/device.h"
+#include "cuda/stamp.cuh"
 
 #include <type_traits>
 
@@ -22,13 +23,13 @@ constexpr int MOST_RESIDENT = 4;
  */
 template <typename Body, int Resident>
 __global__ void __launch_bounds__(LANES, Resident < MOST_RESIDENT ? Resident : MOST_RESIDENT)
-    ferry_kernel(const __grid_constant__ Body body)
+    ferry_kernel(const __grid_constant__ Body body, const ferry_stamps_ stamps)
 {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
     asm volatile("griddepcontrol.launch_dependents;");
 #endif
-    body();
+    ferry_stamped_(stamps, body);
 }
 
 template <int Resident = 1, typename Body>
@@ -40,7 +41,10 @@ cudaError_t launch(const cuda_queue *queue, int64_t blocks, const Body &body)
     early.val.programmaticStreamSerializationAllowed = 1;
     cudaLaunchConfig_t config = {
         dim3(unsigned(larger(blocks, 1))), dim3(LANES), 0, queue->stream, &early, queue->starts_early};
-    void *arguments[] = {const_cast<Body *>(&body)};
+    stamp_places stamps = *queue->stamps;
+    static_assert(sizeof stamps == sizeof(ferry_stamps_));
+    queue->stamps->start = nullptr;
+    void *arguments[] = {const_cast<Body *>(&body), &stamps};
     return cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(ferry_kernel<Body, Resident>),
                                arguments);
 }

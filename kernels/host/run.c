@@ -41,6 +41,14 @@ void host_copy(void *to, const void *from, size_t bytes)
     }
 }
 
+void host_deliver(const kernel_call *call)
+{
+    const deliver_call *stamps = &call->deliver;
+    for (uint64_t i = 0; i < stamps->count; i++)
+        stamps->ring[(stamps->first + i) % stamps->ring_length] = stamps->from[i];
+    __atomic_store_n(stamps->delivered, stamps->first + stamps->count, __ATOMIC_RELEASE);
+}
+
 const char *host_prepare(size_t *workspace_bytes, const kernel_call *call)
 {
     *workspace_bytes = 0;

@@ -53,15 +53,15 @@ ferry_status array_share(ferry_array **out, const ferry_array *view)
     return FERRY_OK;
 }
 
-ferry_status array_allocate(ferry_array **out, ferry_context *ctx, ferry_dtype dtype, int ndim,
-                            const int64_t *shape)
+ferry_status array_allocate(ferry_site site, ferry_array **out, ferry_context *ctx, ferry_dtype dtype,
+                            int ndim, const int64_t *shape)
 {
     REQUIRE(out, "the place for the array is NULL");
     *out = NULL;
     REQUIRE(ctx, "the context is NULL");
     ferry_array array;
     TRY(array_describe(&array, dtype, ndim, shape));
-    TRY(storage_allocate(&array.block, ctx, MEMORY_DEVICE, array_bytes(&array)));
+    TRY(storage_allocate(site, &array.block, ctx, MEMORY_DEVICE, array_bytes(&array)));
     array.data = array.block->memory;
     ferry_status status = array_share(out, &array);
     storage_release(array.block);

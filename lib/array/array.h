@@ -22,8 +22,8 @@ struct ferry_array {
 ferry_status array_describe(ferry_array *out, ferry_dtype dtype, int ndim, const int64_t *shape);
 
 /** A new array whose values are not yet set. `*out` is NULL after a failure. */
-ferry_status array_allocate(ferry_array **out, ferry_context *ctx, ferry_dtype dtype, int ndim,
-                            const int64_t *shape);
+ferry_status array_allocate(ferry_site site, ferry_array **out, ferry_context *ctx, ferry_dtype dtype,
+                            int ndim, const int64_t *shape);
 
 /** A handle that keeps the memory of `view` alive. */
 ferry_status array_share(ferry_array **out, const ferry_array *view);

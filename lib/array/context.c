@@ -2,6 +2,7 @@
 
 #include "array/gate.h"
 #include "array/storage.h"
+#include "array/timeline.h"
 #include "backend/table.h"
 
 #include "ledger/ledger.h"
@@ -32,8 +33,9 @@ static device *find_device(const backend *on, int ordinal)
     return found;
 }
 
-ferry_status context_open(ferry_context **out, const backend *on, int ordinal, void *const *adopted)
+static ferry_status create(ferry_context **out, const backend *on, int ordinal, void *const *adopted)
 {
+    CALLING_BACKEND(CALLS_ACCOUNTED);
     backend_stream *stream;
     TRY(on->open_stream(&stream, ordinal, adopted));
     LOCKED(&array_lock);
@@ -45,9 +47,28 @@ ferry_status context_open(ferry_context **out, const backend *on, int ordinal, v
         return OUT_OF_MEMORY();
     }
     *ctx = (ferry_context){on, opened, stream, on->fault_slot(stream), .references = 1, .mentions = 1};
-    ledger_note_backend(on->is_device);
     *out = ctx;
     return FERRY_OK;
+}
+
+ferry_status context_open(ferry_context **out, const backend *on, int ordinal, void *const *adopted)
+{
+    TRY(create(out, on, ordinal, adopted));
+    ledger_note_backend(on->is_device);
+    return FERRY_OK;
+}
+
+ferry_status context_open_own(ferry_context **out, const backend *on, int ordinal)
+{
+    return create(out, on, ordinal, NULL);
+}
+
+ferry_status context_open_host(ferry_context **out)
+{
+    const backend *on;
+    int count;
+    TRY(backend_load(&on, &count, BACKEND_HOST));
+    return create(out, on, 0, NULL);
 }
 
 ferry_status ferry_open(ferry_context **out, const char *name)
@@ -87,6 +108,32 @@ ferry_context *context_retain(ferry_context *ctx)
     return ctx;
 }
 
+/* A context without references is closing, and must not be revived. */
+static bool try_retain(ferry_context *ctx)
+{
+    int count = __atomic_load_n(&ctx->references, __ATOMIC_RELAXED);
+    while (count > 0 && !__atomic_compare_exchange_n(&ctx->references, &count, count + 1, true,
+                                                     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+        continue;
+    return count > 0;
+}
+
+void contexts_visit(void (*visit)(ferry_context *))
+{
+    LIST(ferry_context *) open = {0};
+    for (const device *each = devices_opened(); each; each = each->next) {
+        LOCKED(&array_lock);
+        for (size_t i = 0; i < each->contexts.count && LIST_RESERVE(&open, open.count + 1); i++)
+            if (try_retain(each->contexts.items[i]))
+                open.items[open.count++] = each->contexts.items[i];
+    }
+    for (size_t i = 0; i < open.count; i++) {
+        visit(open.items[i]);
+        context_release(open.items[i]);
+    }
+    free(open.items);
+}
+
 void context_forget(ferry_context *ctx)
 {
     if (__atomic_sub_fetch(&ctx->mentions, 1, __ATOMIC_ACQ_REL) == 0)
@@ -96,7 +143,7 @@ void context_forget(ferry_context *ctx)
 /* Once its work is done, nothing needs to follow it any more. */
 static backend_stream *retire_stream(ferry_context *ctx)
 {
-    (void)transfer_execute(&(work){ctx, {.reason = REASON_PROFILER}});
+    (void)work_execute(&(work){ctx, {.reason = REASON_PROFILER}});
     LOCKED(&array_lock);
     device *owner = ctx->device;
     for (size_t i = 0; i < owner->contexts.count; i++)
@@ -111,6 +158,8 @@ void context_release(ferry_context *ctx)
 {
     if (!ctx || __atomic_sub_fetch(&ctx->references, 1, __ATOMIC_ACQ_REL) > 0)
         return;
+    CALLING_BACKEND(CALLS_ACCOUNTED);
+    timeline_close(ctx);
     for (size_t i = 0; i < ctx->temporaries.capacity; i++)
         storage_release(ctx->temporaries.items[i]);
     free(ctx->temporaries.items);

@@ -15,6 +15,7 @@ typedef struct device {
     const backend *backend;
     int ordinal;
     uint64_t bytes, peak_bytes, allocations; /* the allocation gate's, changed atomically */
+    uint64_t copy_rate;                      /* 0 until it is measured */
     LIST(ferry_context *) contexts;          /* those that are open; under array_lock */
     struct device *next;
 } device;
@@ -30,6 +31,8 @@ struct ferry_context {
     LIST(storage *) temporaries; /* a stack of workspaces, kept from one operation to the next */
     size_t temporaries_in_use;
     ferry_graph *capture;
+    bool allows_fallback;
+    struct timeline *timeline; /* from the first work whose device time is taken */
     fault_sink latest_launch;
 };
 
@@ -38,6 +41,41 @@ extern pthread_mutex_t array_lock;
 
 /** Open a context on a backend's device, with `adopted` on the user's stream that it points to. */
 ferry_status context_open(ferry_context **out, const backend *on, int ordinal, void *const *adopted);
+
+/** One for the library's own use, of which the reports know nothing. */
+ferry_status context_open_own(ferry_context **out, const backend *on, int ordinal);
+ferry_status context_open_host(ferry_context **out);
+
+/** Call `visit` on every open context, with no lock held. */
+void contexts_visit(void (*visit)(ferry_context *));
+
+static inline void context_release_scoped(ferry_context *const *ctx)
+{
+    ferry_close(*ctx);
+}
+
+/** Whose CUDA calls this thread is making, for the code that watches them. */
+typedef enum {
+    CALLS_FOREIGN,
+    CALLS_LAUNCHING, /* a launch of Ferry's, in which a library's or a routine's copies are foreign */
+    CALLS_ACCOUNTED, /* the ledger has them, or they are the profiler's or housekeeping */
+} backend_calls;
+
+extern _Thread_local backend_calls calls_now __attribute__((tls_model("initial-exec")));
+
+static inline backend_calls calls_enter(backend_calls whose)
+{
+    backend_calls before = calls_now;
+    calls_now = whose;
+    return before;
+}
+
+static inline void calls_leave(const backend_calls *before)
+{
+    calls_now = *before;
+}
+
+#define CALLING_BACKEND(whose) FERRY_SCOPED_(calls_leave, const backend_calls) = calls_enter(whose)
 
 ferry_context *context_retain(ferry_context *ctx);
 void context_release(ferry_context *ctx);

@@ -10,7 +10,8 @@
 /* A transfer moves every row, whatever a view's count, and a strided view passes through a packed temporary.
  */
 
-static ferry_status upload(ferry_site site, const ferry_array *array, const void *data, bool is_new)
+static ferry_status upload(ferry_site site, ferry_reasons reason, const ferry_array *array, const void *data,
+                           bool is_new)
 {
     ferry_array dst = array_whole(array), packed;
     TRY(capture_allows_blocking(array_context(&dst), "a blocking copy"));
@@ -18,11 +19,12 @@ static ferry_status upload(ferry_site site, const ferry_array *array, const void
     TRY(operation_uses(&op, &dst, USE_WRITE, "the array"));
     TRY(operation_output(&op, &packed, &dst, NULL, 0));
     transfer_request request = {site,
-                                FERRY_REASON_USER,
+                                reason,
                                 {packed.data, data, array_bytes(&dst), FERRY_TO_DEVICE, true},
-                                .fills_new_memory = is_new,
-                                .through_temporary = packed.data != dst.data};
-    if (finds_waste && request.through_temporary) /* so that the upload is compared with what it replaces */
+                                .manner.fills_new_memory = is_new,
+                                .manner.through_temporary = packed.data != dst.data};
+    if (finds_waste &&
+        request.manner.through_temporary) /* so that the upload is compared with what it replaces */
         TRY(map_convert(&op, &packed, &dst));
     TRY(transfer_copy(op.ctx, &request));
     return operation_commit(&op, &dst, &packed);
@@ -37,7 +39,7 @@ static ferry_status download(ferry_context *ctx, transfer_request request, const
     TRY(operation_uses(&op, &src, USE_READ, "the array"));
     TRY(operation_input(&op, &packed, &src));
     operation_close_region(&op);
-    request.through_temporary = packed.data != src.data;
+    request.manner.through_temporary = packed.data != src.data;
     request.copy.from = packed.data;
     request.copy.bytes = array_bytes(&src);
     request.copy.direction = FERRY_TO_HOST;
@@ -47,6 +49,23 @@ static ferry_status download(ferry_context *ctx, transfer_request request, const
 ferry_status array_download(ferry_site site, ferry_reasons reason, void *dst, const ferry_array *src)
 {
     return download(array_context(src), (transfer_request){site, reason, {dst, .blocking = true}}, src);
+}
+
+ferry_status array_upload(ferry_site site, ferry_reasons reason, const ferry_array *dst, const void *data)
+{
+    return upload(site, reason, dst, data, false);
+}
+
+ferry_status array_live_rows(int64_t *out, ferry_site site, ferry_reasons reason, const ferry_array *array)
+{
+    extent size = array_extent(array);
+    if (size.count) {
+        TRY(array_download(site, reason, out,
+                           &(ferry_array){array->count_block, (char *)array->count, FERRY_I64}));
+        size.count = out;
+    }
+    *out = live_rows(size);
+    return FERRY_OK;
 }
 
 static ferry_status check_buffer(const ferry_array *a, const void *buffer, size_t bytes)
@@ -61,15 +80,15 @@ static ferry_status check_buffer(const ferry_array *a, const void *buffer, size_
 ferry_status ferry_from_host_at(ferry_site site, ferry_array **out, ferry_context *ctx, ferry_dtype dtype,
                                 int ndim, const int64_t *shape, const void *data)
 {
-    TRY(array_allocate(out, ctx, dtype, ndim, shape));
+    TRY(array_allocate(site, out, ctx, dtype, ndim, shape));
     TRY(array_keep_if(check_buffer(*out, data, array_bytes(*out)), out));
-    return array_keep_if(upload(site, *out, data, true), out);
+    return array_keep_if(upload(site, FERRY_REASON_USER, *out, data, true), out);
 }
 
 ferry_status ferry_to_device_at(ferry_site site, ferry_array *dst, const void *data, size_t bytes)
 {
     TRY(check_buffer(dst, data, bytes));
-    return upload(site, dst, data, false);
+    return array_upload(site, FERRY_REASON_USER, dst, data);
 }
 
 ferry_status ferry_to_host_at(ferry_site site, void *dst, const ferry_array *src, size_t bytes)
@@ -152,7 +171,7 @@ static ferry_status copy_across(ferry_site site, const ferry_array *dst, const f
     if (uploads) {
         TRY(operation_input(&op, &packed, src));
         operation_close_region(&op);
-        return upload(site, dst, packed.data, false);
+        return array_upload(site, FERRY_REASON_USER, dst, packed.data);
     }
     TRY(operation_output(&op, &packed, dst, NULL, 0));
     TRY(array_download(site, FERRY_REASON_USER, packed.data, src));

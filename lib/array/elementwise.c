@@ -77,7 +77,7 @@ static ferry_status apply_public(ferry_site site, ferry_function function, ferry
 ferry_status ferry_zeros_at(ferry_site site, ferry_array **out, ferry_context *ctx, ferry_dtype dtype,
                             int ndim, const int64_t *shape)
 {
-    TRY(array_allocate(out, ctx, dtype, ndim, shape));
+    TRY(array_allocate(site, out, ctx, dtype, ndim, shape));
     ferry_status status;
     {
         OPERATION(op, site, "zeros");

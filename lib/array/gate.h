@@ -5,6 +5,14 @@
 #include "array/storage.h"
 #include "ledger/entry.h"
 
+/** What the transfer gate must know of a copy or a wait, beyond what the backend does. */
+typedef struct {
+    bool fills_new_memory; /* these two help to tell wasted copies */
+    bool through_temporary;
+    bool whole_device; /* a wait for all of the device's streams */
+    bool waits_first;  /* an upload that also waits for the work before it, as cudaMemcpy does */
+} transfer_manner;
+
 /** A kernel, a copy, or with neither a wait. It can be kept in a graph and run again. */
 typedef struct {
     ferry_context *ctx;
@@ -12,11 +20,12 @@ typedef struct {
     ledger_entry entry;
     const kernel_call *kernel;
     const copy_call *copy;
-    bool fills_new_memory; /* these two help to tell wasted copies */
-    bool through_temporary;
-    bool whole_device; /* a wait for all of the device's streams */
-    bool waits_first;  /* an upload that also waits for the work before it, as cudaMemcpy does */
+    transfer_manner manner;
+    stamp *times; /* device memory that it stamps as it runs, or NULL */
 } work;
+
+/** Hand work of either gate to the backend, with no accounting. timeline_run adds its device time. */
+ferry_status work_execute(const work *item);
 
 /* The transfer gate: the only code that calls a backend's copy or wait. It admits, executes and records. */
 
@@ -29,9 +38,7 @@ typedef struct {
     copy_call copy;
     const kernel_call *kernel;
     bool may_block;
-    bool fills_new_memory;
-    bool through_temporary;
-    bool waits_first;
+    transfer_manner manner;
 } transfer_request;
 ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request);
 
@@ -42,16 +49,21 @@ ferry_status transfer_wait(ferry_site site, ferry_context *ctx, bool whole_devic
 ferry_status transfer_wait_for_device(const device *which);
 void transfer_wait_for_devices(void);
 
-/** The last two steps, for a replay. */
-ferry_status transfer_execute(const work *item);
-void transfer_record(const work *item, uint64_t ticks);
+/** The last step alone, for a replay's or a foreign transfer that began at `start`, in ticks. */
+void transfer_record(const ledger_entry *happened, uint64_t start);
 
 /* The launch gate: the only code that starts a kernel. operation.h is its front. */
 
 ferry_status launch_prepare(size_t *workspace_bytes, ferry_context *ctx, const kernel_call *call);
 ferry_status launch_execute(const work *item);
 
-/** Build the backend's own graph of what `issue` executes; `*out` is NULL on a backend without graphs. */
+/** Whether a user's kernel must be compiled and loaded for this context; if so, for what, and else 0. */
+bool launch_loads_code(const ferry_context *ctx);
+int launch_architecture(ferry_context *ctx);
+ferry_status launch_load(void **function, ferry_context *ctx, const device_code *code);
+
+/** Build the backend's own graph of what `issue` executes, if it has graphs. */
+bool launch_has_graphs(const ferry_context *ctx);
 ferry_status launch_build_graph(backend_graph **out, ferry_context *ctx,
                                 ferry_status (*issue)(const ferry_graph *), const ferry_graph *graph);
 ferry_status launch_graph(ferry_context *ctx, backend_graph *graph);

@@ -1,9 +1,10 @@
 #include "array/gate.h"
 
+#include "array/timeline.h"
 #include "base/clock.h"
+#include "base/site.h"
 #include "ledger/guard.h"
 #include "ledger/ledger.h"
-#include "ledger/site.h"
 #include "ledger/waste.h"
 #include "profile/region.h"
 
@@ -37,33 +38,34 @@ static ferry_status explain(ferry_status status, const ferry_context *ctx)
     return status;
 }
 
-ferry_status transfer_execute(const work *item)
+ferry_status work_execute(const work *item)
 {
     const ferry_context *ctx = item->ctx;
     if (item->kernel)
         return launch_execute(item);
-    if (item->waits_first)
+    CALLING_BACKEND(CALLS_ACCOUNTED);
+    if (item->manner.waits_first)
         TRY(explain(ctx->backend->transfer_gate.wait(ctx->stream), ctx));
-    if (item->whole_device)
+    if (item->manner.whole_device)
         return explain(transfer_wait_for_device(ctx->device), ctx);
-    return explain(item->copy ? ctx->backend->transfer_gate.copy(ctx->stream, item->copy)
+    return explain(item->copy ? ctx->backend->transfer_gate.copy(ctx->stream, item->copy, item->times)
                               : ctx->backend->transfer_gate.wait(ctx->stream),
                    ctx);
 }
 
-void transfer_record(const work *item, uint64_t ticks)
+void transfer_record(const ledger_entry *entry, uint64_t start)
 {
-    ledger_entry entry = item->entry;
-    entry.path = region_open_path();
-    entry.ticks = ticks;
-    ledger_record(&entry);
+    ledger_record(entry);
+    if (events_are_kept && profile_is_recording())
+        event_add(&(event){EVENT_TRANSFER, event_thread(), kind_name(entry->kind), reason_name(entry->reason),
+                           start, start + entry->waited, .bytes = entry->bytes, .site = entry->site});
 }
 
-static ferry_status execute_timed(work *item)
+static ferry_status execute_timed(uint64_t *start, work *item)
 {
-    uint64_t start = clock_ticks();
-    TRY(transfer_execute(item));
-    item->entry.ticks = clock_ticks_since(start);
+    *start = clock_ticks();
+    TRY(item->copy ? timeline_run(item) : work_execute(item));
+    item->entry.waited = clock_ticks_since(*start);
     return FERRY_OK;
 }
 
@@ -75,31 +77,30 @@ static bool device_already_holds(const work *upload)
     work peek = {upload->ctx,
                  {.reason = REASON_PROFILER},
                  .copy = &(copy_call){held, copy->to, copy->bytes, FERRY_TO_HOST, true}};
-    bool same = held && transfer_execute(&peek) == FERRY_OK && memcmp(held, copy->from, copy->bytes) == 0;
+    bool same = held && work_execute(&peek) == FERRY_OK && memcmp(held, copy->from, copy->bytes) == 0;
     free(held);
     return same;
 }
 
 /* The profiler's waits on both sides make the time that of the copy alone, and its contents readable. */
-static ferry_status execute_examined(work *item)
+static ferry_status execute_examined(uint64_t *start, work *item)
 {
     const copy_call *copy = item->copy;
     bool uploads = copy->direction == FERRY_TO_DEVICE;
     const void *on_device = uploads ? copy->to : copy->from;
     examined_copy examined = {.host = uploads ? copy->from : copy->to,
-                              .device = item->through_temporary ? NULL : on_device,
-                              .fills_new_memory = item->fills_new_memory};
+                              .device = item->manner.through_temporary ? NULL : on_device,
+                              .fills_new_memory = item->manner.fills_new_memory};
     const work wait = {item->ctx, {.reason = REASON_PROFILER}};
-    TRY(transfer_execute(&wait));
+    TRY(work_execute(&wait));
     if (uploads) {
         examined.contents = hash_contents(copy->from, copy->bytes);
         examined.changed_nothing =
-            !item->fills_new_memory && waste_has_seen(examined.contents) && device_already_holds(item);
+            !item->manner.fills_new_memory && waste_has_seen(examined.contents) && device_already_holds(item);
     }
-    uint64_t start = clock_ticks();
-    TRY(transfer_execute(item));
-    TRY(transfer_execute(&wait));
-    item->entry.ticks = clock_ticks_since(start);
+    TRY(execute_timed(start, item));
+    TRY(work_execute(&wait));
+    item->entry.waited = clock_ticks_since(*start);
     if (!uploads)
         examined.contents = hash_contents(copy->to, copy->bytes);
     waste_examine(&item->entry, &examined);
@@ -108,13 +109,17 @@ static ferry_status execute_examined(work *item)
 
 static ferry_status pass(work *item, ferry_region region)
 {
+    if (item->entry.reason == REASON_PROFILER)
+        return work_execute(item);
     item->entry.path = region_open_path();
     TRY(guard_admit(&item->entry));
     IN_REGION(region);
     bool examines = finds_waste && (item->entry.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) &&
                     item->entry.reason == FERRY_REASON_USER;
-    TRY(examines ? execute_examined(item) : execute_timed(item));
-    ledger_record(&item->entry);
+    region_note_site(region, item->entry.site);
+    uint64_t start;
+    TRY(examines ? execute_examined(&start, item) : execute_timed(&start, item));
+    transfer_record(&item->entry, start);
     return FERRY_OK;
 }
 
@@ -130,9 +135,7 @@ ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request)
                   request->may_block, .count = 1, .bytes = copy->bytes},
                  request->kernel,
                  copy,
-                 request->fills_new_memory,
-                 request->through_temporary,
-                 .waits_first = request->waits_first};
+                 request->manner};
     if (ctx->capture) {
         IN_REGION(region_of(copy->direction));
         return capture_add(ctx->capture, &item);
@@ -147,7 +150,7 @@ ferry_status transfer_wait(ferry_site site, ferry_context *ctx, bool whole_devic
     if (ctx->backend->is_device) {
         work item = {ctx,
                      {site_intern(site), NULL, FERRY_WAIT, FERRY_REASON_USER, .count = 1},
-                     .whole_device = whole_device};
+                     .manner.whole_device = whole_device};
         TRY(pass(&item, region_of(FERRY_WAIT)));
     } else {
         IN_REGION(region_of(FERRY_WAIT)); /* no entry, but the same tree on every backend */
@@ -157,6 +160,7 @@ ferry_status transfer_wait(ferry_site site, ferry_context *ctx, bool whole_devic
 
 ferry_status transfer_wait_for_device(const device *which)
 {
+    CALLING_BACKEND(CALLS_ACCOUNTED);
     return which->backend->transfer_gate.wait_for_device(which->ordinal);
 }
 

@@ -2,9 +2,10 @@
  * A backend with graphs of its own then runs the list as one launch; the accounting is the same. */
 #include "array/gate.h"
 
+#include "array/timeline.h"
 #include "base/clock.h"
+#include "base/site.h"
 #include "ledger/guard.h"
-#include "ledger/site.h"
 #include "profile/region.h"
 
 #include <stdlib.h>
@@ -34,8 +35,11 @@ struct ferry_graph {
     LIST(kept_storage *) memory;
     map memory_by_block;
     int open_regions;
-    bool has_work, has_transfers, incomplete;
+    size_t work_count;
+    bool has_transfers, incomplete;
     backend_graph *native;
+    bool is_stamped; /* the native graph's work stamps the memory below, a place for each */
+    storage *stamps;
 };
 
 static const ferry_graph *captured_here(void)
@@ -68,22 +72,23 @@ static void record_region(region_recorder *recorder, ferry_region region, bool b
 
 ferry_status capture_add(ferry_graph *graph, const work *item)
 {
-    kept_work *kept = malloc(sizeof *kept);
-    if (!kept || !LIST_ADD(&graph->steps, (step){kept})) {
+    kept_work *kept = calloc(1, sizeof *kept);
+    if (kept && item->kernel)
+        kept->kernel = *item->kernel;
+    if (!kept || !LIST_RESERVE(&graph->steps, graph->steps.count + 1) || !kernel_call_keep(&kept->kernel)) {
         free(kept);
         graph->incomplete = true;
         return OUT_OF_MEMORY();
     }
+    graph->steps.items[graph->steps.count++] = (step){kept};
     kept->item = *item;
-    if (item->kernel) {
-        kept->kernel = *item->kernel;
+    if (item->kernel)
         kept->item.kernel = &kept->kernel;
-    }
     if (item->copy) {
         kept->copy = *item->copy;
         kept->item.copy = &kept->copy;
     }
-    graph->has_work = true;
+    graph->work_count++;
     graph->has_transfers |= item->entry.kind != 0;
     return FERRY_OK;
 }
@@ -125,17 +130,32 @@ ferry_status ferry_capture_begin(ferry_context *ctx)
     return FERRY_OK;
 }
 
-static ferry_status execute(const work *item)
-{
-    return item->entry.kind ? transfer_execute(item) : launch_execute(item);
-}
-
 static ferry_status execute_all(const ferry_graph *graph)
 {
+    stamp *times = graph->is_stamped ? (stamp *)graph->stamps->memory : NULL;
     for (size_t i = 0; i < graph->steps.count; i++)
-        if (graph->steps.items[i].work)
-            TRY(execute(&graph->steps.items[i].work->item));
+        if (graph->steps.items[i].work) {
+            work item = graph->steps.items[i].work->item;
+            item.times = times ? times++ : NULL;
+            TRY(work_execute(&item));
+        }
     return FERRY_OK;
+}
+
+/* A native graph's arguments are fixed, so it is built again when device times are turned on or off. */
+static ferry_status build_native(ferry_graph *graph)
+{
+    if (graph->work_count == 0 || !launch_has_graphs(graph->ctx) ||
+        (graph->native && graph->is_stamped == timelines_are_on()))
+        return FERRY_OK;
+    launch_free_graph(graph->ctx, graph->native);
+    graph->native = NULL;
+    graph->is_stamped = timelines_are_on();
+    if (graph->is_stamped && !graph->stamps)
+        TRY(storage_allocate_own(&graph->stamps, graph->ctx, MEMORY_DEVICE,
+                                 graph->work_count * sizeof(stamp)));
+    TIMELINE_LOCKED(graph->ctx);
+    return launch_build_graph(&graph->native, graph->ctx, execute_all, graph);
 }
 
 static ferry_status finish(ferry_graph *graph)
@@ -144,7 +164,7 @@ static ferry_status finish(ferry_graph *graph)
     REQUIRE_OR(FERRY_ERR_NESTING, graph->open_regions == 0,
                "the region \"%s\" began inside the capture and is still open",
                region_open_path() ? region_open_path()->region->name : "?");
-    return graph->has_work ? launch_build_graph(&graph->native, graph->ctx, execute_all, graph) : FERRY_OK;
+    return build_native(graph);
 }
 
 ferry_status ferry_capture_end_at(ferry_site site, ferry_graph **out, ferry_context *ctx)
@@ -191,24 +211,63 @@ static ferry_status admit_all(const ferry_graph *graph)
     return status;
 }
 
-static ferry_status replay_work(const ferry_graph *graph, const work *item)
+/** A replay that is under way. */
+typedef struct {
+    const ferry_graph *graph;
+    timeline *line;    /* locked, if the native graph's stamps are wanted */
+    uint64_t launched; /* when that graph was */
+} replay;
+
+static ferry_status replay_work(const replay *run, const work *item, ferry_region region)
 {
-    if (graph->ctx->capture)
-        return capture_add(graph->ctx->capture, item);
+    ferry_context *ctx = run->graph->ctx;
+    if (ctx->capture)
+        return capture_add(ctx->capture, item);
+    region_note_site(region, item->entry.site);
     uint64_t start = item->entry.kind ? clock_ticks() : 0;
-    if (!graph->native)
-        TRY(execute(item));
-    if (item->entry.kind)
-        transfer_record(item, clock_ticks_since(start));
+    if (run->line)
+        timeline_expect(run->line, item, run->launched);
+    if (!run->graph->native)
+        TRY(timeline_run(item));
+    if (item->entry.kind) {
+        ledger_entry entry = item->entry;
+        entry.waited = clock_ticks_since(start);
+        entry.path = region_open_path();
+        transfer_record(&entry, start);
+    }
     return FERRY_OK;
 }
 
-static ferry_status start_native(ferry_site site, const ferry_graph *graph)
+/* The regions begin and end whatever fails, so that they stay balanced. */
+static ferry_status replay_steps(const replay *run)
 {
-    static built_in_region replay = {"ferry.kernel.replay", "ferry.kernel"};
-    IN_REGION(built_in_handle(&replay));
+    ferry_status status = FERRY_OK;
+    ferry_region latest = 0;
+    for (size_t i = 0; i < run->graph->steps.count; i++) {
+        const step *next = &run->graph->steps.items[i];
+        if (next->work)
+            status = status == FERRY_OK ? replay_work(run, &next->work->item, latest) : status;
+        else if (next->begins)
+            ferry_region_begin(latest = next->region);
+        else
+            (void)ferry_region_end(next->region);
+    }
+    return status;
+}
+
+static ferry_status start_native(replay *run, ferry_site site, ferry_graph *graph)
+{
+    static built_in_region launching = {"ferry.kernel.replay", "ferry.kernel"};
+    IN_REGION(built_in_handle(&launching));
     graph->ctx->latest_launch = (fault_sink){NULL, "a graph", site_intern(site)};
-    return graph->native ? launch_graph(graph->ctx, graph->native) : FERRY_OK;
+    region_note_site(launching.handle, graph->ctx->latest_launch.site);
+    region_note_memory(__atomic_load_n(&graph->ctx->device->bytes, __ATOMIC_RELAXED));
+    TRY(build_native(graph));
+    if (!graph->native)
+        return FERRY_OK;
+    run->line = graph->is_stamped ? timeline_begin_replay(graph->ctx, graph->work_count) : NULL;
+    run->launched = events_are_kept ? clock_ticks() : 0;
+    return launch_graph(graph->ctx, graph->native);
 }
 
 ferry_status ferry_replay_at(ferry_site site, ferry_graph *graph)
@@ -220,19 +279,13 @@ ferry_status ferry_replay_at(ferry_site site, ferry_graph *graph)
         TRY(admit_all(graph));
     for (size_t i = 0; i < graph->memory.count; i++)
         TRY(storage_use(graph->memory.items[i]->block, ctx, graph->memory.items[i]->writes));
-    if (!ctx->capture)
-        TRY(start_native(site, graph));
-    ferry_status status = FERRY_OK;
-    for (size_t i = 0; i < graph->steps.count; i++) {
-        const step *next = &graph->steps.items[i];
-        if (next->work)
-            status = status == FERRY_OK ? replay_work(graph, &next->work->item) : status;
-        else if (next->begins)
-            ferry_region_begin(next->region);
-        else
-            (void)ferry_region_end(next->region);
-    }
-    return status;
+    replay run = {graph};
+    ferry_status status = ctx->capture ? FERRY_OK : start_native(&run, site, graph);
+    if (status == FERRY_OK)
+        status = replay_steps(&run);
+    ferry_status delivered =
+        timeline_end_replay(run.line, run.line ? (const stamp *)graph->stamps->memory : NULL);
+    return status != FERRY_OK ? status : delivered;
 }
 
 void ferry_graph_free(ferry_graph *graph)
@@ -240,10 +293,15 @@ void ferry_graph_free(ferry_graph *graph)
     if (!graph)
         return;
     launch_free_graph(graph->ctx, graph->native);
-    for (size_t i = 0; i < graph->steps.count; i++)
-        free(graph->steps.items[i].work);
+    for (size_t i = 0; i < graph->steps.count; i++) {
+        kept_work *kept = graph->steps.items[i].work;
+        if (kept)
+            kernel_call_drop(&kept->kernel);
+        free(kept);
+    }
     for (size_t i = 0; i < graph->memory.count; i++)
         storage_release(graph->memory.items[i]->block);
+    storage_release(graph->stamps);
     free(graph->steps.items);
     free(graph->memory.items);
     map_free(&graph->memory_by_block, free);

@@ -98,10 +98,11 @@ ferry_status ferry_segment_plan_create_at(ferry_site site, ferry_segment_plan **
     REQUIRE(segments >= 0 && segments < INT64_MAX, "there cannot be %" PRId64 " segments", segments);
     ferry_segment_plan *plan = calloc(1, sizeof *plan);
     REQUIRE_MEMORY(plan);
-    ferry_status status =
-        array_allocate(&plan->order, array_context(keys), FERRY_I64, 1, (int64_t[]){array_extent(keys).rows});
+    ferry_status status = array_allocate(site, &plan->order, array_context(keys), FERRY_I64, 1,
+                                         (int64_t[]){array_extent(keys).rows});
     if (status == FERRY_OK)
-        status = array_allocate(&plan->offsets, array_context(keys), FERRY_I64, 1, (int64_t[]){segments + 1});
+        status = array_allocate(site, &plan->offsets, array_context(keys), FERRY_I64, 1,
+                                (int64_t[]){segments + 1});
     if (status == FERRY_OK)
         status = ferry_segment_plan_update_at(site, plan, keys);
     if (status == FERRY_OK)

@@ -2,7 +2,8 @@
 
 #include "array/gate.h"
 #include "array/map.h"
-#include "ledger/site.h"
+#include "array/timeline.h"
+#include "base/site.h"
 #include "profile/region.h"
 
 void operation_runs_on(operation *op, ferry_context *ctx)
@@ -89,7 +90,7 @@ static ferry_status borrow(operation *op, storage **out, size_t bytes)
         size_t spare = *slot ? (*slot)->bytes + (*slot)->bytes / 8 : 0;
         storage_release(*slot);
         *slot = NULL;
-        TRY(storage_allocate_temporary(slot, ctx, bytes > spare ? bytes : spare));
+        TRY(storage_allocate_temporary(op->site, slot, ctx, bytes > spare ? bytes : spare));
     }
     ctx->temporaries_in_use++;
     *out = *slot;
@@ -152,7 +153,11 @@ ferry_status operation_launch(operation *op, kernel_call *call)
     }
     call->faults = (fault_sink){ctx->fault_slot, operation_name(op), site_intern(op->site)};
     work item = {ctx, {call->faults.site, .reason = FERRY_REASON_USER, .bytes = op->bytes}, call};
-    return ctx->capture ? capture_add(ctx->capture, &item) : launch_execute(&item);
+    op->bytes = 0; /* they count once for all of the operation's launches */
+    if (ctx->capture)
+        return capture_add(ctx->capture, &item);
+    region_note_site(op->open, item.entry.site);
+    return timeline_run(&item);
 }
 
 ferry_status operation_input(operation *op, ferry_array *out, const ferry_array *a)

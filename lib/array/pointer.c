@@ -25,11 +25,6 @@ static size_t blocks_up_to(const void *pointer)
     return low;
 }
 
-static void release_scoped(storage *const *block)
-{
-    storage_release(*block);
-}
-
 /* A reference to the block that holds `pointer`, or NULL. */
 static storage *find_block(const void *pointer)
 {
@@ -40,15 +35,15 @@ static storage *find_block(const void *pointer)
                                                                                  : NULL;
 }
 
-static ferry_status allocate(void **out, ferry_context *ctx, memory_kind kind, size_t bytes)
+static ferry_status allocate(ferry_site site, void **out, ferry_context *ctx, memory_kind kind, size_t bytes)
 {
     REQUIRE(out, "the place for the pointer is NULL");
     *out = NULL;
     REQUIRE(ctx, "the context is NULL");
     if (bytes == 0)
         return FERRY_OK;
-    SCOPED(release_scoped) storage *block = NULL;
-    TRY(storage_allocate(&block, ctx, kind, bytes));
+    SCOPED(storage_release_scoped) storage *block = NULL;
+    TRY(storage_allocate(site, &block, ctx, kind, bytes));
     LOCKED(&array_lock);
     REQUIRE_MEMORY(LIST_RESERVE(&allocated, allocated.count + 1));
     size_t place = blocks_up_to(block->memory);
@@ -61,14 +56,12 @@ static ferry_status allocate(void **out, ferry_context *ctx, memory_kind kind, s
 
 ferry_status ferry_malloc_at(ferry_site site, void **out, ferry_context *ctx, size_t bytes)
 {
-    (void)site;
-    return allocate(out, ctx, MEMORY_DEVICE, bytes);
+    return allocate(site, out, ctx, MEMORY_DEVICE, bytes);
 }
 
 ferry_status ferry_malloc_pinned_at(ferry_site site, void **out, ferry_context *ctx, size_t bytes)
 {
-    (void)site;
-    return allocate(out, ctx, MEMORY_PINNED, bytes);
+    return allocate(site, out, ctx, MEMORY_PINNED, bytes);
 }
 
 static bool forget(const storage *block)
@@ -86,7 +79,7 @@ ferry_status ferry_free_at(ferry_site site, void *pointer)
 {
     if (!pointer)
         return FERRY_OK;
-    SCOPED(release_scoped) storage *block = find_block(pointer);
+    SCOPED(storage_release_scoped) storage *block = find_block(pointer);
     REQUIRE(block && block->memory == pointer,
             "%p did not come from ferry_malloc or ferry_malloc_pinned, or was freed", pointer);
     /* Only a wait that did not happen keeps the memory; an error that the wait found is passed on. */
@@ -102,7 +95,7 @@ ferry_status pointer_use(memory_kind *kind, ferry_context *ctx, const void *poin
                          const char *role)
 {
     REQUIRE(pointer, "%s is NULL", role);
-    SCOPED(release_scoped) storage *block = find_block(pointer);
+    SCOPED(storage_release_scoped) storage *block = find_block(pointer);
     *kind = block ? block->kind : ctx->backend->locate(pointer);
     if (!block)
         return FERRY_OK;
@@ -137,7 +130,7 @@ static ferry_status copy(ferry_site site, copy_call call, ferry_context *ctx)
     bool waits_first = call.blocking && call.direction == FERRY_TO_DEVICE;
     call.blocking = (call.blocking || must_block) && !(to == MEMORY_DEVICE && from == MEMORY_DEVICE);
     return transfer_copy(ctx, &(transfer_request){site, FERRY_REASON_USER, call, .may_block = may_block,
-                                                  .waits_first = waits_first});
+                                                  .manner.waits_first = waits_first});
 }
 
 ferry_status ferry_memcpy_at(ferry_site site, void *dst, const void *src, size_t bytes, ferry_context *ctx)
@@ -223,7 +216,7 @@ ferry_status ferry_wrap(ferry_array **out, ferry_context *ctx, ferry_dtype dtype
         TRY(require_device_memory(ctx, data ? array.data + (bytes.first - (intptr_t)data) : NULL,
                                   (size_t)(bytes.last - bytes.first)));
     }
-    SCOPED(release_scoped) storage *block = NULL;
+    SCOPED(storage_release_scoped) storage *block = NULL;
     TRY(storage_borrow(&block, ctx, data, array_bytes(&array)));
     array.block = block;
     return array_share(out, &array);

@@ -1,6 +1,7 @@
 #include "array/storage.h"
 
 #include "array/gate.h"
+#include "base/site.h"
 #include "profile/region.h"
 
 #include <stdlib.h>
@@ -12,10 +13,19 @@ void storage_start(void)
     allocate_region = region_register_built_in("ferry.alloc.allocate", "ferry.alloc");
 }
 
+static void trace_memory(const device *owner, uint64_t bytes)
+{
+    if (events_are_kept && profile_is_recording())
+        event_add(&(event){EVENT_MEMORY, .start = clock_ticks(),
+                           .track = {owner->backend->name, owner->ordinal}, .bytes = bytes});
+}
+
 static void count_allocation(device *owner, size_t bytes)
 {
     __atomic_add_fetch(&owner->allocations, 1, __ATOMIC_RELAXED);
     uint64_t now = __atomic_add_fetch(&owner->bytes, bytes, __ATOMIC_RELAXED);
+    region_note_memory(now);
+    trace_memory(owner, now);
     uint64_t peak = __atomic_load_n(&owner->peak_bytes, __ATOMIC_RELAXED);
     while (peak < now && !__atomic_compare_exchange_n(&owner->peak_bytes, &peak, now, true, __ATOMIC_RELAXED,
                                                       __ATOMIC_RELAXED))
@@ -23,32 +33,35 @@ static void count_allocation(device *owner, size_t bytes)
 }
 
 /* Memory is taken at once even during a capture, so its region is no part of the graph. */
-static ferry_status take_memory(storage *block)
+static ferry_status take_memory(ferry_site site, storage *block)
 {
     region_recorder *recorder = region_record(NULL);
-    ferry_region_begin(allocate_region);
+    ferry_region region = block->is_profilers ? 0 : allocate_region;
+    ferry_region_begin(region);
+    region_note_site(region, site_intern(site));
     const ferry_context *ctx = block->ctx;
     void *memory = NULL;
+    CALLING_BACKEND(CALLS_ACCOUNTED);
     ferry_status status = ctx->backend->memory_gate.allocate(&memory, ctx->stream, block->kind, block->bytes);
-    (void)ferry_region_end(allocate_region);
+    if (status == FERRY_OK && block->kind == MEMORY_DEVICE && !block->is_profilers)
+        count_allocation(ctx->device, block->bytes);
+    (void)ferry_region_end(region);
     region_record(recorder);
     REQUIRE_OR(status, status == FERRY_OK, "cannot allocate %s on %s, where Ferry holds %s: %s",
                label_bytes(block->bytes).string, ctx->backend->name,
                label_bytes(__atomic_load_n(&ctx->device->bytes, __ATOMIC_RELAXED)).string,
                ferry_last_error());
     block->memory = memory;
-    if (block->kind == MEMORY_DEVICE)
-        count_allocation(ctx->device, block->bytes);
     return FERRY_OK;
 }
 
-static ferry_status create(storage **out, storage wanted)
+static ferry_status create(ferry_site site, storage **out, storage wanted)
 {
     storage *block = malloc(sizeof *block);
     REQUIRE_MEMORY(block);
     *block = wanted;
     block->references = 1;
-    ferry_status status = block->bytes > 0 && !block->borrowed ? take_memory(block) : FERRY_OK;
+    ferry_status status = block->bytes > 0 && !block->borrowed ? take_memory(site, block) : FERRY_OK;
     if (status != FERRY_OK) {
         free(block);
         return status;
@@ -59,19 +72,26 @@ static ferry_status create(storage **out, storage wanted)
     return FERRY_OK;
 }
 
-ferry_status storage_allocate(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes)
+ferry_status storage_allocate(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
+                              size_t bytes)
 {
-    return create(out, (storage){NULL, bytes, kind, ctx, .holds_context = true});
+    return create(site, out, (storage){NULL, bytes, kind, ctx, .holds_context = true});
 }
 
-ferry_status storage_allocate_temporary(storage **out, ferry_context *ctx, size_t bytes)
+ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_context *ctx, size_t bytes)
 {
-    return create(out, (storage){NULL, bytes, MEMORY_DEVICE, ctx});
+    return create(site, out, (storage){NULL, bytes, MEMORY_DEVICE, ctx});
+}
+
+ferry_status storage_allocate_own(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes)
+{
+    return create((ferry_site){0}, out, (storage){NULL, bytes, kind, ctx, .is_profilers = true});
 }
 
 ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes)
 {
-    return create(out, (storage){memory, bytes, MEMORY_DEVICE, ctx, .holds_context = true, .borrowed = true});
+    return create((ferry_site){0}, out,
+                  (storage){memory, bytes, MEMORY_DEVICE, ctx, .holds_context = true, .borrowed = true});
 }
 
 storage *storage_retain(storage *block)
@@ -132,9 +152,11 @@ void storage_release(storage *block)
     ferry_context *ctx = block->ctx;
     (void)follow_readers(block);
     if (block->memory && !block->borrowed) {
+        CALLING_BACKEND(CALLS_ACCOUNTED);
         ctx->backend->memory_gate.release(ctx->stream, block->kind, block->memory, block->bytes);
-        if (block->kind == MEMORY_DEVICE)
-            __atomic_sub_fetch(&ctx->device->bytes, block->bytes, __ATOMIC_RELAXED);
+        if (block->kind == MEMORY_DEVICE && !block->is_profilers)
+            trace_memory(ctx->device,
+                         __atomic_sub_fetch(&ctx->device->bytes, block->bytes, __ATOMIC_RELAXED));
     }
     if (block->holds_context)
         context_release(ctx);

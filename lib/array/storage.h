@@ -11,6 +11,7 @@ struct storage {
     ferry_context *ctx; /* its home: the queue on which it is written and freed */
     int references;
     bool holds_context; /* all but the context's own temporaries */
+    bool is_profilers;  /* in no figure and no region */
     bool borrowed;      /* the user's memory */
     /* Other contexts that have followed the latest write and may still be reading. Under array_lock. */
     LIST(ferry_context *) readers;
@@ -18,14 +19,23 @@ struct storage {
 };
 
 /** The allocation gate: the only code that takes a backend's memory. It keeps the device's figures. */
-ferry_status storage_allocate(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes);
+ferry_status storage_allocate(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
+                              size_t bytes);
 /** Device memory that does not keep its context alive, since the context keeps it. */
-ferry_status storage_allocate_temporary(storage **out, ferry_context *ctx, size_t bytes);
+ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_context *ctx, size_t bytes);
+/** The same for the profiler's own memory, of either kind. */
+ferry_status storage_allocate_own(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes);
+
 ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes);
 
 storage *storage_retain(storage *block);
 /** NULL is allowed. The memory goes back in queue order, after every reader. */
 void storage_release(storage *block);
+
+static inline void storage_release_scoped(storage *const *block)
+{
+    storage_release(*block);
+}
 
 /** Say that the next work on `ctx` uses the block: order it against other streams, or while `ctx` captures,
  *  keep it for the graph. Only the block's home writes it. */

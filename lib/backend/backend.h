@@ -11,6 +11,8 @@
 typedef struct backend_stream backend_stream;
 typedef struct backend_graph backend_graph;
 
+enum { MOST_DEVICES = 64 }; /* of one backend */
+
 typedef enum {
     MEMORY_PAGEABLE, /* ordinary host memory */
     MEMORY_PINNED,
@@ -31,9 +33,18 @@ typedef struct {
     uint64_t memory_bytes;
 } device_info;
 
+/** A user's kernel, to be loaded onto a device. */
+typedef struct {
+    const ferry_kernel_ *kernel;
+    const void *image; /* from NVRTC, or NULL if nvcc compiled the kernel */
+    const char *symbol;
+    void **module; /* where the loaded image is kept, for its other kernels */
+} device_code;
+
 typedef struct {
     const char *name;
     bool is_device;
+    bool has_own_clock; /* its stamps are not those of clock_ns */
 
     /** Fails, saying why, if there is none. */
     ferry_status (*count_devices)(int *count);
@@ -59,15 +70,20 @@ typedef struct {
 
     /** For the transfer gate alone. */
     struct {
-        ferry_status (*copy)(backend_stream *stream, const copy_call *call);
+        /** Here and in `start`, `times` is NULL, or device memory to stamp when the work runs. */
+        ferry_status (*copy)(backend_stream *stream, const copy_call *call, stamp *times);
         ferry_status (*wait)(backend_stream *stream);
         ferry_status (*wait_for_device)(int device);
     } transfer_gate;
 
-    /** For the launch gate alone. Without native graphs, the last four are NULL. */
+    /** For the launch gate alone. A backend that runs the host's code has only the first two. */
     struct {
         ferry_status (*prepare)(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call);
-        ferry_status (*start)(backend_stream *stream, const kernel_call *call);
+        ferry_status (*start)(backend_stream *stream, const kernel_call *call, stamp *times);
+        /** The compute capability, such as 90, that `load` needs code for. */
+        int (*architecture)(backend_stream *stream);
+        /** Load a kernel, or with only an image its module. */
+        ferry_status (*load)(void **function, backend_stream *stream, const device_code *code);
         /** Between these two, the stream's kernels and copies go into the graph, and nothing else is called.
          */
         ferry_status (*begin_graph)(backend_stream *stream);
@@ -76,6 +92,10 @@ typedef struct {
         void (*free_graph)(backend_graph *graph);
     } launch_gate;
 } backend;
+
+/** Give a call that is kept for later a copy of its arguments. False when out of memory. */
+bool kernel_call_keep(kernel_call *call);
+void kernel_call_drop(const kernel_call *call);
 
 /** What the library lends a backend that is a module, which links none of it. */
 typedef struct {

@@ -3,32 +3,34 @@
 #include "backend/host/host.h"
 #include "backend/sim/sim.h"
 #include "base/lock.h"
+#include "base/module.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "host/kernels.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+bool kernel_call_keep(kernel_call *call)
+{
+    enum { ALIGNMENT = 64 };
+    if (call->argument_bytes == 0)
+        return true;
+    void *copy;
+    if (posix_memalign(&copy, ALIGNMENT, call->argument_bytes) != 0)
+        return false;
+    call->arguments = memcpy(copy, call->arguments, call->argument_bytes);
+    return true;
+}
+
+void kernel_call_drop(const kernel_call *call)
+{
+    if (call->argument_bytes > 0)
+        free(call->arguments);
+}
 
 #ifdef HAVE_CUDA
-/* Modules lie in a folder beside the library, so an installation can be moved; in a build tree they lie
- * beside it. */
-static ferry_status open_module(void **handle, const char *file)
-{
-    Dl_info self;
-    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, dladdr(backend_names, &self), "cannot find the Ferry library's folder");
-    const char *slash = strrchr(self.dli_fname, '/');
-    int folder = slash ? (int)(slash + 1 - self.dli_fname) : 0;
-    SCOPED_TEXT(installed);
-    SCOPED_TEXT(built);
-    text_add(&installed, "%.*s./ferry/%s", folder, self.dli_fname, file);
-    text_add(&built, "%.*s./%s", folder, self.dli_fname, file);
-    REQUIRE_MEMORY(!installed.failed && !built.failed);
-    *handle = dlopen(text_string(access(text_string(&built), F_OK) == 0 ? &built : &installed), RTLD_NOW);
-    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, *handle, "%s", dlerror());
-    return FERRY_OK;
-}
 
 static ferry_status load_cuda(const backend **out)
 {
@@ -39,7 +41,7 @@ static ferry_status load_cuda(const backend **out)
     LOCKED(&lock);
     if (!loaded) {
         void *handle;
-        TRY(open_module(&handle, "ferry-cuda.so"));
+        TRY(module_open(&handle, "ferry-cuda.so"));
         module_entry *entry = __extension__(module_entry *) dlsym(handle, "ferry_module");
         loaded = entry ? entry(&services) : NULL;
         REQUIRE_OR(FERRY_ERR_UNAVAILABLE, loaded, "ferry-cuda.so belongs to another build of Ferry");

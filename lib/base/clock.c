@@ -76,12 +76,13 @@ double clock_tick_ns(void)
     return (double)(now.ns - origin.ns) / (double)(now.ticks - origin.ticks);
 }
 
-void clock_restart(void)
+clock_anchor clock_anchor_now(void)
 {
-    origin = read_both();
+    instant now = read_both();
+    return (clock_anchor){now.ticks, now.ns, clock_tick_ns()};
 }
 
-uint64_t clock_uptime_ns(void)
+uint64_t clock_origin_ns(void)
 {
-    return clock_ns() - origin.ns;
+    return origin.ns;
 }

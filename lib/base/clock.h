@@ -32,8 +32,25 @@ static inline uint64_t clock_ticks_since(uint64_t start)
 /** The length of a tick, measured over the time since start-up, so that starting costs no calibration. */
 double clock_tick_ns(void);
 
-/** The time since start-up, or since the latest restart. */
-uint64_t clock_uptime_ns(void);
-void clock_restart(void);
+/** Both clocks at one moment, to convert times that lie near it. */
+typedef struct {
+    uint64_t ticks, ns;
+    double tick_ns;
+} clock_anchor;
+
+clock_anchor clock_anchor_now(void);
+
+static inline uint64_t clock_ticks_at(const clock_anchor *near, uint64_t ns)
+{
+    return near->ticks + (uint64_t)(int64_t)((double)(int64_t)(ns - near->ns) / near->tick_ns);
+}
+
+static inline uint64_t clock_ns_at(const clock_anchor *near, uint64_t ticks)
+{
+    return near->ns + (uint64_t)(int64_t)((double)(int64_t)(ticks - near->ticks) * near->tick_ns);
+}
+
+/** clock_ns at start-up. */
+uint64_t clock_origin_ns(void);
 
 #endif

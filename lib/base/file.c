@@ -107,6 +107,64 @@ ferry_status lines_next(char **line, line_reader *reader)
     return FERRY_OK;
 }
 
+static ferry_status add_rest(text *out, FILE *file, const char *path, size_t most)
+{
+    char block[1 << 14];
+    for (size_t length; (length = fread(block, 1, sizeof block, file)) > 0;) {
+        text_add_bytes(out, block, length);
+        REQUIRE_MEMORY(!out->failed);
+        REQUIRE_OR(FERRY_ERR_FORMAT, out->bytes.count <= most, "%s is larger than %s, the most allowed", path,
+                   label_bytes(most).string);
+    }
+    REQUIRE_OR(FERRY_ERR_IO, !ferror(file), "cannot read %s: %s", path, strerror(errno));
+    return FERRY_OK;
+}
+
+ferry_status file_read(text *out, const char *path, size_t most)
+{
+    SCOPED(lines_close) line_reader reader = {.file = fopen(path, "re")};
+    REQUIRE_OR(FERRY_ERR_IO, reader.file, "cannot open %s: %s", path, strerror(errno));
+    return add_rest(out, reader.file, path, most);
+}
+
+ferry_status file_read_text(text *out, const char *path, size_t most)
+{
+    SCOPED(lines_close) line_reader reader = {0};
+    TRY(lines_open(&reader, path));
+    struct stat about;
+    REQUIRE_OR(FERRY_ERR_FORMAT, fstat(fileno(reader.file), &about) != 0 || (size_t)about.st_size <= most,
+               "%s is larger than %s, the most allowed", path, label_bytes(most).string);
+    for (int unit; (reader.encoding != ENCODING_BYTES || reader.ahead_count > 0) &&
+                   reader.line.count <= most && (unit = next_unit(&reader)) != EOF;) {
+        REQUIRE_MEMORY(LIST_RESERVE(&reader.line, reader.line.count + 4));
+        add_unit(&reader, unit);
+    }
+    text_add_bytes(out, reader.line.items, reader.line.count);
+    return add_rest(out, reader.file, path, most);
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+ferry_status folder_create(const char *path, unsigned mode)
+{
+    SCOPED_TEXT(copy);
+    text_add(&copy, "%s/", path);
+    REQUIRE_MEMORY(!copy.failed);
+    for (char *slash = copy.bytes.items; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        REQUIRE_OR(FERRY_ERR_IO,
+                   access(copy.bytes.items, F_OK) == 0 || mkdir(copy.bytes.items, mode) == 0 ||
+                       errno == EEXIST,
+                   "cannot create the folder %s: %s", copy.bytes.items, strerror(errno));
+    }
+    return FERRY_OK;
+}
+
 char *next_word(char **line)
 {
     char *word = *line + strspn(*line, " \t");

@@ -39,6 +39,16 @@ char *next_word(char **line);
 /** Whether there is a word, and it is `expected` in any letter case. */
 bool word_is(const char *word, const char *expected);
 
+/** Add all of a file's bytes, or with file_read_text its text as UTF-8, refusing one of more than `most`. */
+ferry_status file_read(text *out, const char *path, size_t most);
+ferry_status file_read_text(text *out, const char *path, size_t most);
+
+/** Whether both paths lead to one file. */
+bool file_is_same(const char *a, const char *b);
+
+/** Create a folder and those above it, with these permissions. */
+ferry_status folder_create(const char *path, unsigned mode);
+
 /** Add the working folder and a slash if `path` is relative, so that it still holds after a chdir. */
 void text_add_folder_of(text *out, const char *path);
 

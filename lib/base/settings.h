@@ -9,16 +9,29 @@ typedef enum {
     SETTING_ENABLE_TAGS,
     SETTING_OUTPUT,
     SETTING_SAVE,
+    SETTING_TRACE,
+    SETTING_TRACE_LIMIT,
+    SETTING_DEVICE_TIME,
+    SETTING_FOREIGN,
+    SETTING_ACTIVITIES,
+    SETTING_PROFILE,
     SETTING_SYNC_BEGIN,
     SETTING_SYNC_END,
     SETTING_SHAPES,
     SETTING_SIM_MEMORY,
+    SETTING_CACHE,
     SETTING_GUARD,
     SETTING_TRAP,
     SETTING_BUDGET,
     SETTING_WRITE_BUDGET,
     SETTING_WARMUP,
     SETTING_FIND_WASTE,
+    SETTING_STOPWATCH,
+    SETTING_DUMP,
+    SETTING_COMPARE,
+    SETTING_RTOL,
+    SETTING_ATOL,
+    SETTING_CUDA_AWARE_MPI,
     SETTING_COUNT,
 } setting_id;
 
@@ -27,12 +40,14 @@ typedef enum {
     VALUE_TEXT,
     VALUE_PATH,
     VALUE_CHOICE, /* one of the words in `placeholder`, which "|" separates */
+    VALUE_SET,    /* any of those words, between commas, or "none" */
     VALUE_NUMBER,
+    VALUE_REAL,
     VALUE_SIZE,
 } value_type;
 
 typedef struct {
-    const char *variable;
+    const char *variable; /* NULL in the flags of a command other than `ferry run` */
     const char *flag;
     const char *placeholder;
     const char *help;
@@ -50,10 +65,27 @@ extern const setting settings[SETTING_COUNT];
 /** The variable's text; NULL when it is unset or empty. */
 const char *setting_text(setting_id id);
 
-/** Check `value`, and give what it stands for: 0 or 1, the index of a choice, a number or a size. */
-ferry_status setting_parse(uint64_t *out, setting_id id, const char *value);
+/** Check `value`, and give what it stands for: 0 or 1, the index of a choice, a bit for each word of a set, a
+ *  number or a size. parse_number gives a real one. */
+ferry_status setting_parse(uint64_t *out, const setting *row, const char *value);
 
 /** The same for the variable. `*out` keeps its value when that is unset. */
 ferry_status setting_read(uint64_t *out, setting_id id);
+
+/** The variable's value, or else `otherwise`. A wrong one is named and then ignored: it is no reason to stop
+ * a simulation. */
+uint64_t setting_or(setting_id id, uint64_t otherwise);
+
+/* The variables through which CUDA and NVTX load a tool, and the module that is Ferry's. */
+#define CUDA_TOOL_VARIABLE "CUDA_INJECTION64_PATH"
+#define NVTX_TOOL_VARIABLE "NVTX_INJECTION64_PATH"
+#define INJECTED_MODULE "ferry-inject.so"
+
+/** Whether one of those variables names Ferry's module, or another tool's. */
+bool tool_is_ferry(const char *variable);
+bool tool_is_other(const char *variable);
+
+/** Set those of them that are free. `inside` is any address in the library. */
+ferry_status tool_inject(const void *inside);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TABLE_WIDTH = 100, GAP = 2, MOST_COLUMNS = 12, NARROWEST_CUT = 12 };
+enum { TABLE_WIDTH = 100, GAP = 2, MOST_COLUMNS = 16, NARROWEST_CUT = 12 };
 
 void table_cell(table *cells, const char *format, ...)
 {

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <locale.h>
+#include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,10 +36,10 @@ static char *extend(text *buffer, size_t length)
     return start;
 }
 
-static void add_bytes(text *buffer, const char *bytes, size_t length)
+void text_add_bytes(text *buffer, const char *bytes, size_t length)
 {
     char *start = extend(buffer, length);
-    if (start)
+    if (start && length > 0)
         memcpy(start, bytes, length);
 }
 
@@ -105,7 +108,7 @@ void text_add_terminal(text *buffer, const char *string)
 {
     for (char shown[5]; *string;) {
         string += next_for_terminal(shown, string);
-        add_bytes(buffer, shown, strlen(shown));
+        text_add_bytes(buffer, shown, strlen(shown));
     }
 }
 
@@ -121,21 +124,41 @@ void escape_for_terminal(char *out, size_t capacity, const char *string)
 
 void text_add_json(text *buffer, const char *string)
 {
-    add_bytes(buffer, "\"", 1);
+    text_add_bytes(buffer, "\"", 1);
     while (*string) {
         uint32_t code;
         size_t length = decode(&code, string);
         if (length == 0)
-            add_bytes(buffer, "\\uFFFD", 6);
+            text_add_bytes(buffer, "\\uFFFD", 6);
         else if (code == '"' || code == '\\')
             text_add(buffer, "\\%c", *string);
         else if (is_control(code) || code == '<')
             text_add(buffer, "\\u%04" PRIX32, code);
         else
-            add_bytes(buffer, string, length);
+            text_add_bytes(buffer, string, length);
         string += length ? length : 1;
     }
-    add_bytes(buffer, "\"", 1);
+    text_add_bytes(buffer, "\"", 1);
+}
+
+void text_add_csv(text *buffer, const char *string)
+{
+    char first = string[strspn(string, " ")];
+    text_add(buffer, "\"%s", first && strchr("=+-@", first) ? "'" : "");
+    for (char shown[5]; *string;) {
+        string += next_for_terminal(shown, string);
+        text_add(buffer, "%s%s", shown, *shown == '"' ? "\"" : "");
+    }
+    text_add(buffer, "\"");
+}
+
+void text_add_number(text *buffer, uint64_t value)
+{
+    char digits[20], *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + value % 10);
+    while (value /= 10);
+    text_add_bytes(buffer, first, (size_t)(digits + sizeof digits - first));
 }
 
 ferry_status text_write(const text *buffer, FILE *to)
@@ -194,9 +217,45 @@ label label_duration(uint64_t ns)
 label label_percent(double share)
 {
     label out;
-    int tenths = (int)(share * 1000 + 0.5);
+    int tenths = share >= 0 ? (int)((share < 1e6 ? share : 1e6) * 1000 + 0.5) : 0;
     (void)snprintf(out.string, sizeof out.string, "%d.%d%%", tenths / 10, tenths % 10);
     return out;
+}
+
+static locale_t plain_locale;
+
+static void create_locale(void)
+{
+    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+/* Returns the thread's locale so far. */
+static locale_t use_plain_locale(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_locale);
+    return uselocale(plain_locale);
+}
+
+label label_number(double value, int digits)
+{
+    label out;
+    locale_t before = use_plain_locale();
+    (void)snprintf(out.string, sizeof out.string, "%.*g", digits < 17 ? digits : 17, value);
+    uselocale(before);
+    return out;
+}
+
+ferry_status parse_number(double *out, const char *string)
+{
+    char *end;
+    locale_t before = use_plain_locale();
+    double value = strtod(string, &end);
+    uselocale(before);
+    REQUIRE(end != string && !*end && isfinite(value) && value >= 0,
+            "\"%s\" is not a number such as 0.5 or 1e-9", string);
+    *out = value;
+    return FERRY_OK;
 }
 
 char *trim(char *string)

@@ -19,6 +19,7 @@ typedef struct {
 void text_free(text *buffer);
 void text_clear(text *buffer);
 const char *text_string(const text *buffer);
+void text_add_bytes(text *buffer, const char *bytes, size_t length);
 void text_add(text *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void text_add_arguments(text *buffer, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
@@ -29,6 +30,13 @@ void text_add_terminal(text *buffer, const char *string);
 void escape_for_terminal(char *out, size_t capacity, const char *string);
 /** Add a user's string as a quoted JSON string, with U+FFFD for invalid UTF-8. */
 void text_add_json(text *buffer, const char *string);
+
+/** Add a user's string as a quoted CSV field, escaped as for a terminal. An apostrophe keeps a spreadsheet
+ * from taking it for a formula. */
+void text_add_csv(text *buffer, const char *string);
+
+/** Add a whole number, faster than text_add. */
+void text_add_number(text *buffer, uint64_t value);
 
 /** Write and flush the whole text. */
 ferry_status text_write(const text *buffer, FILE *to);
@@ -44,6 +52,12 @@ typedef struct {
 label label_bytes(uint64_t bytes); /* "8 B", "1.50 MiB" */
 label label_duration(uint64_t ns); /* "830 ns", "12.3 ms" */
 label label_percent(double share); /* "45.1%" */
+
+/** A number with this many significant digits, and a point in any locale. */
+label label_number(double value, int digits);
+
+/** Read such a number, which must be finite and not negative. */
+ferry_status parse_number(double *out, const char *string);
 
 /** The "s" of a plural. */
 static inline const char *plural(uint64_t count)

@@ -1,5 +1,6 @@
 #include "ledger/budget.h"
 
+#include "base/clock.h"
 #include "ledger/ledger.h"
 #include "ledger/print.h"
 
@@ -106,6 +107,21 @@ static bool has_no_limits(const allowance *line)
     return line->count == NO_LIMIT && line->bytes == NO_LIMIT;
 }
 
+/* Lines that name the entry's reason go first, so that it does not use up a line meant for the rest. */
+static bool spend(call *open, const ledger_entry *entry, bool by_reason)
+{
+    for (size_t i = 0; i < open->region->allowances.count; i++) {
+        const allowance *line = &open->region->allowances.items[i];
+        amount *spent = &open->spent[i];
+        if ((line->reasons != ALL_REASONS) == by_reason && covers(line, entry) &&
+            spent->count < line->count && entry->bytes <= line->bytes - spent->bytes) {
+            *spent = (amount){spent->count + 1, spent->bytes + entry->bytes};
+            return true;
+        }
+    }
+    return false;
+}
+
 static void charge(call *open, const ledger_entry *entry)
 {
     const allowance *lines = open->region->allowances.items;
@@ -114,15 +130,8 @@ static void charge(call *open, const ledger_entry *entry)
         if (covers(&lines[i], entry) && has_no_limits(&lines[i]))
             return;
     incomplete |= !tally_add(&open->rows, entry);
-    for (size_t i = 0; i < count; i++) {
-        amount *spent = &open->spent[i];
-        if (covers(&lines[i], entry) && spent->count < lines[i].count &&
-            entry->bytes <= lines[i].bytes - spent->bytes) {
-            *spent = (amount){spent->count + 1, spent->bytes + entry->bytes};
-            return;
-        }
-    }
-    open->over |= entry->kind;
+    if (!spend(open, entry, true) && !spend(open, entry, false))
+        open->over |= entry->kind;
 }
 
 void budget_charge(const ledger_entry *entry)
@@ -205,11 +214,12 @@ static ferry_status allow_recorded(budget_region *region, const history *past)
         for (int reason = 0; reason < REASON_COUNT; reason++) {
             amount early = past->most[0][kind][reason], steady = past->most[has_steady_calls][kind][reason];
             allowance line = {1U << kind, 1U << reason, NO_LIMIT, NO_LIMIT, NO_LIMIT};
-            if (line.reasons == FERRY_REASON_USER) {
+            if (line.reasons != FERRY_REASON_SOLVER_CHECK) {
                 if (early.count > steady.count || early.bytes > steady.bytes)
                     region->warmup = recording_warmup;
-                line = (allowance){line.kinds, ALL_REASONS, NO_LIMIT, steady.count,
-                                   steady.bytes ? steady.bytes : NO_LIMIT};
+                line.reasons = line.reasons == FERRY_REASON_USER ? ALL_REASONS : line.reasons;
+                line.count = steady.count;
+                line.bytes = steady.bytes ? steady.bytes : NO_LIMIT;
             }
             if (line.count > 0 && early.count + steady.count > 0)
                 TRY(budget_widen(region, line));
@@ -245,7 +255,7 @@ static void describe_excess(text *out, const budget_region *region, const histor
              ":\n",
              past->exceeded, past->judged, plural(past->judged), past->first_bad);
     transfer_rows rows = {0};
-    out->failed |= tally_sorted(&rows, &past->bad_rows) != FERRY_OK;
+    out->failed |= tally_sorted(&rows, &past->bad_rows, clock_tick_ns()) != FERRY_OK;
     transfer_rows_keep(&rows, past->bad_kinds);
     for (ferry_kinds kind = 1; kind <= past->bad_kinds; kind <<= 1)
         if (past->bad_kinds & kind)

@@ -5,7 +5,7 @@
 
 static const char *const kind_names[KIND_COUNT] = {"to_device", "to_host", "device_copy", "host_copy",
                                                    "wait"};
-static const char *const reason_names[REASON_COUNT] = {"user", "solver_check"};
+static const char *const reason_names[REASON_COUNT] = {"user", "solver_check", "fallback", "foreign", "mpi"};
 
 const char *kind_name(ferry_kinds kind)
 {
@@ -46,7 +46,7 @@ static bool same_row(const void *item, const void *key)
 {
     const ledger_entry *a = item, *b = key;
     return a->site == b->site && a->path == b->path && a->kind == b->kind && a->reason == b->reason &&
-           a->may_block == b->may_block;
+           a->may_block == b->may_block && a->pageable == b->pageable;
 }
 
 static ledger_entry *find_row(tally *totals, const ledger_entry *entry)
@@ -62,7 +62,7 @@ static ledger_entry *find_row(tally *totals, const ledger_entry *entry)
         return NULL;
     }
     *row = *entry;
-    row->count = row->bytes = row->ticks = 0;
+    row->count = row->bytes = row->waited = 0;
     return totals->rows.items[totals->rows.count++] = row;
 }
 
@@ -75,7 +75,7 @@ bool tally_add(tally *totals, const ledger_entry *entry)
         return false;
     row->count += entry->count;
     row->bytes += entry->bytes;
-    row->ticks += entry->ticks;
+    row->waited += entry->waited;
     return true;
 }
 
@@ -100,10 +100,13 @@ static int compare_rows(const void *left, const void *right)
     return (int)a->kind - (int)b->kind;
 }
 
-ferry_status tally_sorted(transfer_rows *out, const tally *totals)
+ferry_status tally_sorted(transfer_rows *out, const tally *totals, double tick_ns)
 {
-    for (size_t i = 0; i < totals->rows.count; i++)
-        REQUIRE_MEMORY(LIST_ADD(out, *totals->rows.items[i]));
+    for (size_t i = 0; i < totals->rows.count; i++) {
+        ledger_entry row = *totals->rows.items[i];
+        row.waited = (uint64_t)((double)row.waited * tick_ns);
+        REQUIRE_MEMORY(LIST_ADD(out, row));
+    }
     if (out->count > 0)
         qsort(out->items, out->count, sizeof *out->items, compare_rows);
     return FERRY_OK;

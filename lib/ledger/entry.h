@@ -3,6 +3,7 @@
 #define LEDGER_ENTRY_H
 
 #include "base/map.h"
+#include "base/site.h"
 #include "profile/path.h"
 
 #include <ferry/ledger.h>
@@ -10,7 +11,7 @@
 enum {
     KIND_COUNT = 5,
     ALL_KINDS = (1 << KIND_COUNT) - 1,
-    REASON_COUNT = 2,
+    REASON_COUNT = 5,
     ALL_REASONS = (1 << REASON_COUNT) - 1,
     /** The profiler's own waits and copies, which are never guarded or counted. */
     REASON_PROFILER = 1 << 30,
@@ -23,7 +24,9 @@ typedef struct {
     ferry_kinds kind;
     ferry_reasons reason;
     bool may_block;
-    uint64_t count, bytes, ticks;
+    uint64_t count, bytes;
+    uint64_t waited; /* the host's time inside the calls: in ticks, but in transfer_rows in nanoseconds */
+    bool pageable;   /* of a foreign copy: the host's side was not pinned */
 } ledger_entry;
 
 /** Totals by row, in order of first appearance. All zero is empty. */
@@ -39,7 +42,7 @@ void tally_free(tally *totals);
 
 /** A copy of a tally's rows, largest first. The caller frees the items. */
 typedef LIST(ledger_entry) transfer_rows;
-ferry_status tally_sorted(transfer_rows *out, const tally *totals);
+ferry_status tally_sorted(transfer_rows *out, const tally *totals, double tick_ns);
 
 /** Drop the rows of other kinds. */
 void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds);
@@ -50,7 +53,7 @@ const char *reason_name(ferry_reasons reason);
 ferry_kinds kind_named(const char *name);
 ferry_reasons reason_named(const char *name);
 #define KIND_WORDS "to_device, to_host, device_copy, host_copy, wait"
-#define REASON_WORDS "user, solver_check"
+#define REASON_WORDS "user, solver_check, fallback, foreign, mpi"
 
 ferry_status exemption_check(const ferry_exemption *exempt);
 

@@ -89,13 +89,17 @@ static bool is_first_at_site(const ledger_entry *entry, ferry_guard_level level)
 static ferry_status object(const guard *rule, const ledger_entry *entry)
 {
     bool forbids = rule->level == FERRY_GUARD_FORBID;
-    /* A program that was guarded from outside may ignore the status, so that guard speaks too. */
-    bool speaks = (!forbids || rule->region || traps) && is_first_at_site(entry, rule->level);
+    /* A program that was guarded from outside may ignore the status, and a foreign call never gets it. */
+    bool speaks = (!forbids || rule->region || traps || entry->reason == FERRY_REASON_FOREIGN) &&
+                  is_first_at_site(entry, rule->level);
     if (!forbids && !speaks)
         return FERRY_OK;
     SCOPED_TEXT(what);
-    text_add(&what, "%s:%d: %s %s", entry->site->file, entry->site->line,
-             forbids ? "a guard forbids" : "a guard saw", kind_name(entry->kind));
+    text_add(&what, "%s: %s %s", label_site(entry->site).string,
+             forbids && entry->reason == FERRY_REASON_FOREIGN ? "a guard could not stop"
+             : forbids                                        ? "a guard forbids"
+                                                              : "a guard saw",
+             kind_name(entry->kind));
     if (entry->kind != FERRY_WAIT)
         text_add(&what, " of %s", label_bytes(entry->bytes).string);
     if (entry->reason != FERRY_REASON_USER)

@@ -33,7 +33,8 @@ void ledger_record(const ledger_entry *entry)
     int kind = __builtin_ctz(entry->kind);
     LOCKED(&ledger_lock);
     budget_charge(entry);
-    for (ferry_counter *counter = &process; counter; counter = counter->next) {
+    for (ferry_counter *counter = profile_is_recording() ? &process : process.next; counter;
+         counter = counter->next) {
         if ((counter->thread && counter->thread != ledger_thread()) ||
             is_exempt(entry, &counter->options.exempt))
             continue;
@@ -70,7 +71,7 @@ ferry_status ledger_snapshot(ledger_view *out, const ferry_counter *counter)
     *out = (ledger_view){.unlisted = counter->unlisted, .host_only = latest_is_host};
     for (int i = 0; i < KIND_COUNT; i++)
         out->host_only &= 1U << i == FERRY_HOST_COPY || counter->counts[i] == 0;
-    return tally_sorted(&out->rows, &counter->totals);
+    return tally_sorted(&out->rows, &counter->totals, clock_tick_ns());
 }
 
 void ledger_view_free(ledger_view *view)
@@ -82,6 +83,11 @@ static void clear(ferry_counter *counter)
 {
     tally_free(&counter->totals);
     *counter = (ferry_counter){.next = counter->next, .options = counter->options, .thread = counter->thread};
+}
+
+void ledger_reset(void)
+{
+    ferry_counter_reset(&process);
 }
 
 void ledger_after_fork(void)
@@ -172,7 +178,7 @@ ferry_status ferry_counter_row(ferry_transfer_row *out, const ferry_counter *cou
                               .reason = entry->reason,
                               .count = entry->count,
                               .bytes = entry->bytes,
-                              .waited = (double)entry->ticks * tick * 1e-9,
+                              .waited = (double)entry->waited * tick * 1e-9,
                               .site = *entry->site,
                               .region = entry->path ? entry->path->region->name : NULL,
                               .may_block = entry->may_block};

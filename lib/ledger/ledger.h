@@ -29,6 +29,9 @@ typedef struct {
 ferry_status ledger_snapshot(ledger_view *out, const ferry_counter *counter);
 void ledger_view_free(ledger_view *view);
 
+/** Forget the process's transfers so far. */
+void ledger_reset(void);
+
 /** In the child of a fork, under ledger_lock: forget the parent's transfers. */
 void ledger_after_fork(void);
 

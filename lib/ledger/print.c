@@ -1,6 +1,5 @@
 #include "ledger/print.h"
 
-#include "base/clock.h"
 #include "base/table.h"
 
 #include <inttypes.h>
@@ -16,6 +15,8 @@ void path_print(text *out, const region_path *path)
 
 static const char *note_of(const ledger_entry *row)
 {
+    if (row->reason == FERRY_REASON_FOREIGN && row->may_block)
+        return "foreign, may block";
     if (row->reason != FERRY_REASON_USER)
         return reason_name(row->reason);
     return row->may_block ? "may block" : "";
@@ -29,7 +30,6 @@ void transfer_rows_print(text *out, const transfer_rows *rows, size_t most)
                                      {"site", COLUMN_CUT_START}};
     SCOPED_TABLE(cells, columns);
     SCOPED_TEXT(path);
-    double tick = clock_tick_ns();
     for (size_t i = 0; i < rows->count && i < most; i++) {
         const ledger_entry *row = &rows->items[i];
         text_clear(&path);
@@ -37,14 +37,12 @@ void transfer_rows_print(text *out, const transfer_rows *rows, size_t most)
         table_cell(&cells, "%s", kind_name(row->kind));
         table_cell(&cells, "%" PRIu64, row->count);
         table_cell(&cells, "%s", row->kind == FERRY_WAIT ? "-" : label_bytes(row->bytes).string);
-        table_cell(&cells, "%s", label_duration((uint64_t)((double)row->ticks * tick)).string);
+        table_cell(&cells, "%s", label_duration(row->waited).string);
         table_cell(&cells, "%s", note_of(row));
         table_cell(&cells, "%s", text_string(&path));
-        table_cell(&cells, "%s:%d", row->site->file, row->site->line);
+        table_cell(&cells, "%s", label_site(row->site).string);
     }
     table_print(out, &cells);
-    if (most > 0 && rows->count > most)
-        text_add(out, "  ... and %zu smaller, which `--output detailed` lists\n", rows->count - most);
 }
 
 static void print_totals(text *out, const transfer_rows *rows)
@@ -73,10 +71,12 @@ static void print_totals(text *out, const transfer_rows *rows)
     text_add(out, rows->count ? "\n" : "Transfers: none\n");
 }
 
-void ledger_view_print(text *out, const ledger_view *view, size_t most)
+void ledger_view_print(text *out, const ledger_view *view, size_t most, const char *more)
 {
     print_totals(out, &view->rows);
     transfer_rows_print(out, &view->rows, most);
+    if (most > 0 && view->rows.count > most)
+        text_add(out, "  ... and %zu smaller, which `%s` lists\n", view->rows.count - most, more);
     if (view->unlisted)
         text_add(out, "Memory ran out, so %" PRIu64 " more are not listed.\n", view->unlisted);
     if (view->host_only)
@@ -90,6 +90,6 @@ ferry_status ferry_counter_report(const ferry_counter *counter, FILE *to)
     SCOPED(ledger_view_free) ledger_view view = {0};
     TRY(ledger_snapshot(&view, counter));
     SCOPED_TEXT(out);
-    ledger_view_print(&out, &view, SIZE_MAX);
+    ledger_view_print(&out, &view, SIZE_MAX, NULL);
     return text_write(&out, to);
 }

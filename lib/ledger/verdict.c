@@ -13,15 +13,15 @@
 /* The folder holds a budget for each process, of the regions that it saw, and these empty marks. */
 static const char failed_mark[] = "failed", device_mark[] = "device";
 
-void findings_free(findings *found)
+void outcome_free(budget_outcome *found)
 {
     budget_free(&found->seen);
 }
 
-void findings_take(findings *found)
+void outcome_take(budget_outcome *found)
 {
     SCOPED_TEXT(report);
-    *found = (findings){.saw_device = ledger_saw_device()};
+    *found = (budget_outcome){.saw_device = ledger_saw_device()};
     if (budget_finish(&found->seen, &report) != FERRY_OK) {
         complain("the budget could not be followed: %s", ferry_last_error());
         found->failed = true;
@@ -37,7 +37,7 @@ static ferry_status leave_mark(const char *folder, const char *mark)
     return file_replace(text_string(&path), &(text){.failed = path.failed});
 }
 
-ferry_status findings_leave(const findings *found, const char *folder)
+ferry_status outcome_leave(const budget_outcome *found, const char *folder)
 {
     if (found->failed)
         TRY(leave_mark(folder, failed_mark));
@@ -64,7 +64,7 @@ static ferry_status merge(budget *all, const char *path)
     return FERRY_OK;
 }
 
-ferry_status findings_gather(findings *found, const char *folder)
+ferry_status outcome_gather(budget_outcome *found, const char *folder)
 {
     DIR *entries = opendir(folder);
     REQUIRE_OR(FERRY_ERR_IO, entries, "cannot open %s: %s", folder, strerror(errno));
@@ -84,7 +84,7 @@ ferry_status findings_gather(findings *found, const char *folder)
     return status;
 }
 
-static bool write_recorded(const findings *found, const char *path)
+static bool write_recorded(const budget_outcome *found, const char *path)
 {
     size_t count = found->seen.regions.count;
     if (count == 0)
@@ -99,7 +99,7 @@ static bool write_recorded(const findings *found, const char *path)
     return false;
 }
 
-bool findings_conclude(const findings *found, const budget *limits, const char *path)
+bool outcome_conclude(const budget_outcome *found, const budget *limits, const char *path)
 {
     if (!found->saw_device) {
         complain(

@@ -8,26 +8,26 @@
 /** The exit status of a run that failed its budget, if the program's own was 0. */
 enum { EXIT_OVER_BUDGET = 3 };
 
-/** Names the folder in which processes leave their findings. */
-#define FINDINGS_VARIABLE "FERRY_INTERNAL_FINDINGS"
+/** Names the folder in which processes leave their outcomes. */
+#define OUTCOMES_VARIABLE "FERRY_INTERNAL_OUTCOMES"
 
 typedef struct {
     budget seen;
     bool failed;     /* a process has already said why */
     bool saw_device; /* on the host backend alone, a budget would prove nothing */
-} findings;
+} budget_outcome;
 
-void findings_free(findings *found);
+void outcome_free(budget_outcome *found);
 
 /** This process's. Prints its excesses. */
-void findings_take(findings *found);
+void outcome_take(budget_outcome *found);
 
-ferry_status findings_leave(const findings *found, const char *folder);
+ferry_status outcome_leave(const budget_outcome *found, const char *folder);
 
 /** Merge what the processes left, and remove the folder. */
-ferry_status findings_gather(findings *found, const char *folder);
+ferry_status outcome_gather(budget_outcome *found, const char *folder);
 
 /** Judge against `limits`, or without them write the budget to `path`. Prints the outcome; true if good. */
-bool findings_conclude(const findings *found, const budget *limits, const char *path);
+bool outcome_conclude(const budget_outcome *found, const budget *limits, const char *path);
 
 #endif

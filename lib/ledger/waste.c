@@ -62,8 +62,8 @@ bool waste_has_seen(content_hash contents)
 
 static void add_finding(finding what, const ledger_entry *entry)
 {
-    ledger_entry row = {entry->site,          NULL, entry->kind, what, .count = 1, .bytes = entry->bytes,
-                        .ticks = entry->ticks};
+    ledger_entry row = {
+        entry->site, NULL, entry->kind, what, .count = 1, .bytes = entry->bytes, .waited = entry->waited};
     (void)tally_add(&found, &row);
 }
 
@@ -90,12 +90,12 @@ void waste_examine(const ledger_entry *entry, const examined_copy *copy)
 static int most_time_first(const void *left, const void *right)
 {
     const ledger_entry *a = left, *b = right;
-    return (a->ticks < b->ticks) - (a->ticks > b->ticks);
+    return (a->waited < b->waited) - (a->waited > b->waited);
 }
 
 static void describe_finding(text *out, const ledger_entry *row)
 {
-    double ns = (double)row->ticks * clock_tick_ns();
+    double ns = (double)row->waited;
     text_add(out, "  ");
     text_add_terminal(out, row->site->file);
     text_add(out, ":%d: %" PRIu64 " %s%s ", row->site->line, row->count,
@@ -117,7 +117,7 @@ void describe_waste(text *out)
     bool on_device = ledger_saw_device();
     LOCKED(&ledger_lock);
     transfer_rows rows = {0};
-    out->failed |= tally_sorted(&rows, &found) != FERRY_OK;
+    out->failed |= tally_sorted(&rows, &found, clock_tick_ns()) != FERRY_OK;
     if (rows.count > 0)
         qsort(rows.items, rows.count, sizeof *rows.items, most_time_first);
     size_t shown = 0;

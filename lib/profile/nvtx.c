@@ -1,6 +1,7 @@
 #include "profile/nvtx.h"
 
 #include "base/map.h"
+#include "base/settings.h"
 #include "profile/registry.h"
 
 #include <ferry/nvtx.h>
@@ -61,7 +62,8 @@ static nvtxStringHandle_t region_names[MOST_REGIONS], string_names[MOST_REGIONS]
 
 static void create_domain(void)
 {
-    domain = nvtxDomainCreateA("ferry");
+    if (!tool_is_ferry(NVTX_TOOL_VARIABLE)) /* it would only hand the regions back */
+        domain = nvtxDomainCreateA("ferry");
 }
 
 bool nvtx_attached(void)

@@ -29,6 +29,28 @@ const region_path *path_extend(const region_path *parent, ferry_region region)
     return paths.items[paths.count++] = path;
 }
 
+static region_path outside;
+
+void path_charge(const region_path *path, path_sum sum, uint64_t amount)
+{
+    __atomic_add_fetch(&(path ? (region_path *)path : &outside)->sums[sum], amount, __ATOMIC_RELAXED);
+}
+
+uint64_t path_sum_outside(path_sum sum)
+{
+    return __atomic_load_n(&outside.sums[sum], __ATOMIC_RELAXED);
+}
+
+void paths_reset(void)
+{
+    for (size_t i = 0; i <= paths.count; i++) {
+        region_path *path = i < paths.count ? paths.items[i] : &outside;
+        __atomic_store_n(&path->peak_bytes, 0, __ATOMIC_RELAXED);
+        for (int sum = 0; sum < SUM_COUNT; sum++)
+            __atomic_store_n(&path->sums[sum], 0, __ATOMIC_RELAXED);
+    }
+}
+
 size_t path_count(void)
 {
     return paths.count;

@@ -3,6 +3,7 @@
 #include "profile/nvtx.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 void (*profile_wait_for_devices)(void);
 
@@ -41,6 +42,13 @@ static uint64_t pop_entry(void)
     return entry;
 }
 
+static void call_back(ferry_region region, bool begins)
+{
+    const region_callbacks *callbacks = region_callbacks_in_force();
+    const region_info *about = region_describe(region);
+    (begins ? callbacks->begin : callbacks->end)(about->name, about->tag, callbacks->user);
+}
+
 static __attribute__((noinline)) void begin_with_mode(ferry_region region, unsigned mode)
 {
     if (!mode)
@@ -62,6 +70,8 @@ static __attribute__((noinline)) void begin_with_mode(ferry_region region, unsig
         profile_wait_for_devices();
     if (mode & MODE_WATCHED)
         profile_watcher->begin(region_describe(region));
+    if (mode & MODE_CALLBACKS)
+        call_back(region, true);
     if (mode & MODE_NVTX)
         nvtx_push_region(region);
     if ((mode & MODE_TIMED) && !tree_enter(&thread->tree, region))
@@ -94,6 +104,8 @@ static void end_innermost(profile_thread *thread)
         tree_leave(&thread->tree);
     if (mode & MODE_NVTX)
         nvtx_pop_region();
+    if (mode & MODE_CALLBACKS)
+        call_back(region_of(entry), false);
     if (mode & MODE_WATCHED)
         profile_watcher->end(region_describe(region_of(entry)));
     if ((mode & MODE_RECORDED) && thread->recorder)
@@ -170,6 +182,14 @@ const region_path *region_open_path(void)
         path = *known++;
     }
     return path;
+}
+
+const region_info *region_open_with_tag(const char *tag)
+{
+    for (const uint64_t *entry = innermost_entry(); *entry != STACK_MARK; entry--)
+        if (strcmp(region_describe(region_of(*entry))->tag, tag) == 0)
+            return region_describe(region_of(*entry));
+    return NULL;
 }
 
 region_recorder *region_record(region_recorder *recorder)

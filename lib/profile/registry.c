@@ -1,6 +1,8 @@
 #include "profile/registry.h"
 
+#include "base/clock.h"
 #include "base/map.h"
+#include "base/site.h"
 #include "profile/nvtx.h"
 #include "profile/selection.h"
 
@@ -24,12 +26,17 @@ static LIST(selection) pushed;
 static LIST(char *) requested; /* each tag that a selection has named */
 static bool were_on;
 static unsigned flags;
+static bool paused, calls_back;
+static uint64_t recorded_ns, recording_since;
+static LIST(region_callbacks *) all_callbacks; /* none is freed, since another thread may be reading it */
+static const region_callbacks *latest_callbacks;
 
 static unsigned mode_for(const region_info *region, bool timed)
 {
     unsigned mode = MODE_REGISTERED | (region->watched ? MODE_WATCHED : 0);
-    if (!timed)
+    if (!timed || !profile_is_recording())
         return mode;
+    mode |= __atomic_load_n(&calls_back, __ATOMIC_ACQUIRE) ? MODE_CALLBACKS : 0;
     unsigned switches = region_flags();
     return mode | MODE_TIMED | (nvtx_attached() ? MODE_NVTX : 0) |
            (switches & FERRY_SYNC_BEGIN ? MODE_SYNC_BEGIN : 0) |
@@ -55,7 +62,7 @@ static bool same_region(const void *item, const void *key)
     return strcmp(a->name, b->name) == 0 && strcmp(a->tag, b->tag) == 0;
 }
 
-static ferry_status find_or_add(ferry_region *out, region_info key)
+static ferry_status find_or_add(ferry_region *out, region_info key, ferry_site site)
 {
     REQUIRE(key.name && *key.name, "the region's name is empty");
     size_t length = strnlen(key.name, LONGEST_NAME + 1);
@@ -76,7 +83,8 @@ static ferry_status find_or_add(ferry_region *out, region_info key)
         char *name = (char *)(region + 1), *tag = stpcpy(name, key.name) + 1;
         stpcpy(tag, key.tag);
         bool watched = !key.built_in && profile_watcher && profile_watcher->wants(name);
-        *region = (region_info){name, tag, region_count++, key.built_in, watched};
+        *region = (region_info){name,         tag,     region_count++,
+                                key.built_in, watched, site.file ? site_intern(site) : NULL};
         regions[region->handle] = region;
         has_own_regions |= !key.built_in;
         publish(region);
@@ -85,17 +93,17 @@ static ferry_status find_or_add(ferry_region *out, region_info key)
     return FERRY_OK;
 }
 
-ferry_region ferry_region_register(const char *name, const char *tag)
+ferry_region ferry_region_register_at(ferry_site site, const char *name, const char *tag)
 {
     ferry_region region = 0;
-    (void)find_or_add(&region, (region_info){.name = name, .tag = tag});
+    (void)find_or_add(&region, (region_info){.name = name, .tag = tag}, site);
     return region;
 }
 
 ferry_region region_register_built_in(const char *name, const char *tag)
 {
     ferry_region region = 0;
-    (void)find_or_add(&region, (region_info){.name = name, .tag = tag, .built_in = true});
+    (void)find_or_add(&region, (region_info){.name = name, .tag = tag, .built_in = true}, (ferry_site){0});
     return region;
 }
 
@@ -165,6 +173,55 @@ ferry_status ferry_set_region_flags(unsigned switches)
     __atomic_store_n(&flags, switches, __ATOMIC_RELAXED);
     publish_all();
     return FERRY_OK;
+}
+
+ferry_status ferry_set_region_callbacks(ferry_region_callback *begin, ferry_region_callback *end, void *user)
+{
+    REQUIRE(!begin == !end, "set both callbacks, or neither");
+    LOCKED(&profile_lock);
+    if (begin) {
+        REQUIRE_MEMORY(LIST_RESERVE(&all_callbacks, all_callbacks.count + 1));
+        region_callbacks *added = malloc(sizeof *added);
+        REQUIRE_MEMORY(added);
+        *added = (region_callbacks){begin, end, user};
+        __atomic_store_n(&latest_callbacks, all_callbacks.items[all_callbacks.count++] = added,
+                         __ATOMIC_RELEASE);
+    }
+    __atomic_store_n(&calls_back, begin != NULL, __ATOMIC_RELEASE);
+    publish_all();
+    return FERRY_OK;
+}
+
+const region_callbacks *region_callbacks_in_force(void)
+{
+    return __atomic_load_n(&latest_callbacks, __ATOMIC_ACQUIRE);
+}
+
+bool profile_is_recording(void)
+{
+    return !__atomic_load_n(&paused, __ATOMIC_RELAXED);
+}
+
+void profile_set_recording(bool recording)
+{
+    LOCKED(&profile_lock);
+    uint64_t now = clock_ns();
+    recorded_ns += paused ? 0 : now - recording_since;
+    recording_since = now;
+    __atomic_store_n(&paused, !recording, __ATOMIC_RELAXED);
+    publish_all();
+}
+
+uint64_t profile_recorded_ns(void)
+{
+    LOCKED(&profile_lock);
+    return recorded_ns + (paused ? 0 : clock_ns() - recording_since);
+}
+
+void profile_restart_clock(void)
+{
+    recorded_ns = 0;
+    recording_since = clock_ns();
 }
 
 unsigned region_flags(void)

@@ -9,6 +9,10 @@
 
 enum { MOST_REGIONS = FERRY_REGION_LIMIT_, LONGEST_NAME = 4096 };
 
+/* The tag of timed regions, and the region of their wait. */
+#define TIMED_TAG "timed"
+#define TIMER_REGION "ferry.sync.timer"
+
 /** Guards everything in lib/profile that threads share. No steady begin or end takes it. */
 extern pthread_mutex_t profile_lock;
 
@@ -18,6 +22,7 @@ typedef struct {
     ferry_region handle;
     bool built_in; /* Ferry's own, which the ledger does not name */
     bool watched;
+    const ferry_site *site; /* that first registered it, or NULL */
 } region_info;
 
 /** What a begin does. It stays in the region's stack entry, so that the end does the same. */
@@ -29,6 +34,7 @@ enum {
     MODE_SYNC_END = 16,
     MODE_WATCHED = 32,
     MODE_RECORDED = 64,
+    MODE_CALLBACKS = 128,
 };
 
 /* By handle. Any thread may read an entry atomically, without the lock. */
@@ -64,6 +70,22 @@ static inline ferry_region built_in_handle(built_in_region *region)
 
 /** The mode of a region that is timed whatever the selection. */
 unsigned region_forced_mode(ferry_region region);
+
+/** Outside the range of --profile range, no region is on and the profile takes nothing in. */
+bool profile_is_recording(void);
+void profile_set_recording(bool recording);
+
+/** How long it has been recording. The restart is called under profile_lock. */
+uint64_t profile_recorded_ns(void);
+void profile_restart_clock(void);
+
+typedef struct {
+    ferry_region_callback *begin, *end;
+    void *user;
+} region_callbacks;
+
+/** The latest that were set, for a region whose mode has MODE_CALLBACKS. */
+const region_callbacks *region_callbacks_in_force(void);
 
 /** The switches of ferry_set_region_flags. */
 unsigned region_flags(void);

@@ -25,6 +25,7 @@ static void thread_end(void *value)
     ferry_open_regions_ = (ferry_region_stack_){no_stack, no_stack + 1, region_is_off};
     this_thread = NULL;
     LOCKED(&profile_lock);
+    tree_trace_open(&thread->tree);
     if (!tree_add_up(&ended, &thread->tree))
         return; /* out of memory: it stays in the list, and still counts */
     profile_thread **link = &living;
@@ -49,6 +50,7 @@ profile_thread *thread_start(void)
         return NULL;
     }
     thread->stack[0] = STACK_MARK;
+    thread->tree.ring = ring_open();
     ferry_open_regions_.top = thread->stack;
     ferry_open_regions_.limit = thread->stack + 1 + DEEPEST_NESTING;
     LOCKED(&profile_lock);
@@ -67,13 +69,38 @@ ferry_status threads_add_up(totals_by_path *totals)
     return FERRY_OK;
 }
 
-void threads_after_fork(void)
+static bool reset(void)
 {
     free(ended.items);
     ended = (totals_by_path){0};
+    paths_reset();
+    profile_restart_clock();
+    bool whole = true;
+    for (profile_thread *thread = living; thread; thread = thread->next)
+        whole &= tree_reset(&thread->tree);
+    return whole;
+}
+
+ferry_status threads_reset(void)
+{
+    LOCKED(&profile_lock);
+    REQUIRE_MEMORY(reset());
+    return FERRY_OK;
+}
+
+void threads_trace_open(void)
+{
+    LOCKED(&profile_lock);
+    for (const profile_thread *thread = living; thread; thread = thread->next)
+        tree_trace_open(&thread->tree);
+}
+
+void threads_after_fork(void)
+{
     living = this_thread; /* the others stopped in mid-step, so their memory is not safe to free */
     if (living) {
         living->next = NULL;
-        tree_restart(&living->tree);
+        living->tree.ring = NULL;
     }
+    (void)reset();
 }

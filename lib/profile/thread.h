@@ -31,6 +31,11 @@ profile_thread *thread_start(void);
 /** Add up all threads, living and ended. The caller frees the items. */
 ferry_status threads_add_up(totals_by_path *totals);
 
+/** Forget the regions so far, and all that was charged to them. */
+ferry_status threads_reset(void);
+
+void threads_trace_open(void);
+
 /** In the child of a fork, under profile_lock: forget the parent's figures and its other threads. */
 void threads_after_fork(void);
 

@@ -49,6 +49,17 @@ tree_node *tree_find(call_tree *tree, ferry_region region)
     return node;
 }
 
+/* Returns whether the node is open. */
+static bool read_node(node_totals *out, const tree_node *node, uint64_t now)
+{
+    out->calls = __atomic_load_n(&node->calls, __ATOMIC_RELAXED);
+    out->ticks = __atomic_load_n(&node->ticks, __ATOMIC_ACQUIRE);
+    __atomic_load(&node->squares, &out->squares, __ATOMIC_RELAXED);
+    uint64_t started = __atomic_load_n(&node->started, __ATOMIC_RELAXED);
+    out->ticks += started && started < now ? now - started : 0;
+    return started != 0;
+}
+
 bool tree_add_up(totals_by_path *totals, const call_tree *tree)
 {
     if (!LIST_RESERVE(totals, path_count()))
@@ -57,13 +68,11 @@ bool tree_add_up(totals_by_path *totals, const call_tree *tree)
     uint64_t now = clock_ticks();
     for (size_t i = 0; i < tree->node_count; i++) {
         const tree_node *node = node_at(tree, i);
-        uint64_t calls = __atomic_load_n(&node->calls, __ATOMIC_RELAXED);
-        uint64_t ticks = __atomic_load_n(&node->ticks, __ATOMIC_ACQUIRE);
-        uint64_t started = __atomic_load_n(&node->started, __ATOMIC_RELAXED);
+        node_totals all, past = i < tree->forgotten.count ? tree->forgotten.items[i] : (node_totals){0};
+        bool is_open = read_node(&all, node, now);
+        uint64_t calls = all.calls - past.calls, ticks = all.ticks > past.ticks ? all.ticks - past.ticks : 0;
         if (calls == 0)
             continue;
-        if (started && started < now)
-            ticks += now - started;
         path_totals *sum = &totals->items[node->path->index];
         if (sum->threads++ == 0 || ticks < sum->least_ticks)
             sum->least_ticks = ticks;
@@ -71,19 +80,34 @@ bool tree_add_up(totals_by_path *totals, const call_tree *tree)
             sum->most_ticks = ticks;
         sum->calls += calls;
         sum->ticks += ticks;
-        sum->unfinished += started != 0;
+        sum->squares += all.squares - past.squares;
+        sum->unfinished += is_open;
     }
     return true;
 }
 
-void tree_restart(call_tree *tree)
+bool tree_reset(call_tree *tree)
 {
+    if (!LIST_RESERVE(&tree->forgotten, tree->node_count))
+        return false;
     uint64_t now = clock_ticks();
     for (size_t i = 0; i < tree->node_count; i++) {
-        tree_node *node = node_at(tree, i);
-        node->calls = node->started != 0;
-        node->started = node->started ? now : 0;
-        node->ticks = 0;
+        node_totals *past = &tree->forgotten.items[i];
+        if (read_node(past, node_at(tree, i), now) && past->calls > 0)
+            past->calls--;
+    }
+    tree->forgotten.count = tree->node_count;
+    return true;
+}
+
+void tree_trace_open(const call_tree *tree)
+{
+    uint64_t now = clock_ticks();
+    for (size_t i = 0; tree->ring && i < tree->node_count; i++) {
+        const region_info *region = node_at(tree, i)->path->region;
+        uint64_t started = __atomic_load_n(&node_at(tree, i)->started, __ATOMIC_RELAXED);
+        if (started && started < now)
+            event_add(&(event){EVENT_REGION, tree->ring->thread, region->name, region->tag, started, now});
     }
 }
 
@@ -93,5 +117,7 @@ void tree_free(call_tree *tree)
         free(tree->blocks.items[i]);
     free(tree->blocks.items);
     free(tree->latest.items);
+    free(tree->forgotten.items);
+    ring_close(tree->ring);
     map_free(&tree->by_parent, NULL);
 }

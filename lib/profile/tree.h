@@ -5,21 +5,30 @@
 
 #include "base/clock.h"
 #include "base/map.h"
-#include "profile/path.h"
+#include "profile/events.h"
 
 typedef struct tree_node {
     struct tree_node *parent;
     uint64_t calls;   /* begun */
     uint64_t ticks;   /* of the calls that have ended */
+    double squares;   /* of those calls' ticks, for their spread */
     uint64_t started; /* 0 unless open; a recursive call has a node of its own */
     const region_path *path;
 } tree_node;
 
 enum { NODES_PER_BLOCK = 256 };
 
+/** A node's figures, with an open call counted up to now. */
 typedef struct {
-    tree_node *open;          /* the innermost, or NULL */
-    LIST(tree_node *) latest; /* by handle: the region's node last time, which is usually its node now */
+    uint64_t calls, ticks;
+    double squares;
+} node_totals;
+
+typedef struct {
+    tree_node *open;             /* the innermost, or NULL */
+    LIST(tree_node *) latest;    /* by handle: the region's node last time, which is usually its node now */
+    event_ring *ring;            /* for a trace, or NULL */
+    LIST(node_totals) forgotten; /* by node, at the latest reset; under profile_lock */
     map by_parent;
     LIST(tree_node *) blocks;
     size_t node_count;
@@ -46,7 +55,11 @@ static inline bool tree_enter(call_tree *tree, ferry_region region)
 static inline void tree_leave(call_tree *tree)
 {
     tree_node *node = tree->open;
-    uint64_t ticks = node->ticks + clock_ticks_since(node->started);
+    uint64_t elapsed = clock_ticks_since(node->started), ticks = node->ticks + elapsed;
+    double squares = node->squares + (double)(int64_t)elapsed * (double)(int64_t)elapsed;
+    __atomic_store(&node->squares, &squares, __ATOMIC_RELAXED);
+    if (__builtin_expect(tree->ring != NULL, 0))
+        ring_add(tree->ring, (region_event){node->path, node->started, node->started + elapsed});
     /* In this order, so that a snapshot taken between the two never counts the call twice. */
     __atomic_store_n(&node->started, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&node->ticks, ticks, __ATOMIC_RELEASE);
@@ -57,6 +70,7 @@ static inline void tree_leave(call_tree *tree)
 typedef struct {
     uint64_t calls, unfinished, threads;
     uint64_t ticks, least_ticks, most_ticks; /* the sum, and the least and most of any one thread */
+    double squares;
 } path_totals;
 
 typedef LIST(path_totals) totals_by_path;
@@ -64,8 +78,11 @@ typedef LIST(path_totals) totals_by_path;
 /** Add a thread's tree to `totals`, under profile_lock. False when out of memory. */
 bool tree_add_up(totals_by_path *totals, const call_tree *tree);
 
-/** Forget the past. Open regions stay open, as calls that began now. */
-void tree_restart(call_tree *tree);
+/** Forget the past, from any thread, under profile_lock. Open regions stay, as calls that began now. */
+bool tree_reset(call_tree *tree);
+
+/** Give the trace the regions that are still open, as ending now. */
+void tree_trace_open(const call_tree *tree);
 
 void tree_free(call_tree *tree);
 

@@ -1,14 +1,12 @@
 /* The saved profile. docs/profile-format.md describes it. */
 #include "report/report.h"
 
-#include "base/clock.h"
-#include "base/file.h"
-
 #include <inttypes.h>
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
+const char *const sum_names[SUM_COUNT] = {"device_ns", "device_bytes", "launches", "messages",
+                                          "message_bytes"};
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as regions nest, which is limited
 static void add_names(text *out, const region_path *path)
@@ -20,32 +18,88 @@ static void add_names(text *out, const region_path *path)
     text_add_json(out, path->region->name);
 }
 
-static void add_region(text *out, const region_row *row)
+static void add_figure(text *out, const char *key, uint64_t value)
+{
+    text_add(out, ", \"%s\": %" PRIu64, key, value);
+}
+
+static void add_site(text *out, const ferry_site *site)
+{
+    text_add(out, ", \"file\": ");
+    text_add_json(out, site->file);
+    text_add(out, ", \"line\": %d, \"function\": ", site->line);
+    text_add_json(out, site->function);
+}
+
+static void add_region(text *out, const region_row *row, bool has_device)
 {
     text_add(out, "{\"path\": [");
     add_names(out, row->path);
     text_add(out, "], \"tag\": ");
-    text_add_json(out, row->path->region->tag);
-    text_add(out,
-             ", \"calls\": %" PRIu64 ", \"total_ns\": %" PRIu64 ", \"self_ns\": %" PRIu64
-             ", \"threads\": %" PRIu64 ", \"thread_min_ns\": %" PRIu64 ", \"thread_max_ns\": %" PRIu64
-             ", \"unfinished\": %" PRIu64 "}",
-             row->calls, row->total_ns, row->self_ns, row->threads, row->thread_min_ns, row->thread_max_ns,
-             row->unfinished);
+    text_add_json(out, row->tag);
+    add_figure(out, "calls", row->calls);
+    add_figure(out, "total_ns", row->total_ns);
+    add_figure(out, "self_ns", row->self_ns);
+    add_figure(out, "threads", row->threads);
+    add_figure(out, "thread_min_ns", row->thread_min_ns);
+    add_figure(out, "thread_max_ns", row->thread_max_ns);
+    add_figure(out, "unfinished", row->unfinished);
+    if (row->variance > 0)
+        add_figure(out, "call_stddev_ns", (uint64_t)sqrt(row->variance / (double)row->calls));
+    for (int sum = 0; sum < SUM_COUNT; sum++)
+        if (sum == SUM_DEVICE_BYTES ? row->sums[sum] > 0
+            : sum < SUM_MESSAGES    ? has_device
+                                    : row->sums[SUM_MESSAGES] > 0)
+            add_figure(out, sum_names[sum], row->sums[sum]);
+    if (row->peak_bytes)
+        add_figure(out, "peak_bytes", row->peak_bytes);
+    if (row->site)
+        add_site(out, row->site);
+    text_add(out, "}");
 }
 
-static void add_transfer(text *out, const ledger_entry *row, double tick_ns)
+static void add_transfer(text *out, const ledger_entry *row)
 {
-    text_add(out, "{\"kind\": \"%s\", \"count\": %" PRIu64 ", \"bytes\": %" PRIu64 ", \"file\": ",
-             kind_name(row->kind), row->count, row->bytes);
-    text_add_json(out, row->site->file);
-    text_add(out, ", \"line\": %d, \"function\": ", row->site->line);
-    text_add_json(out, row->site->function);
+    text_add(out, "{\"kind\": \"%s\"", kind_name(row->kind));
+    add_figure(out, "count", row->count);
+    add_figure(out, "bytes", row->bytes);
+    add_site(out, row->site);
     text_add(out, ", \"path\": [");
     add_names(out, row->path);
-    text_add(out, "], \"reason\": \"%s\", \"may_block\": %s, \"waited_ns\": %" PRIu64 "}",
-             reason_name(row->reason), row->may_block ? "true" : "false",
-             (uint64_t)((double)row->ticks * tick_ns));
+    text_add(out, "], \"reason\": \"%s\", \"may_block\": %s", reason_name(row->reason),
+             row->may_block ? "true" : "false");
+    if (row->reason == FERRY_REASON_FOREIGN)
+        text_add(out, ", \"pageable\": %s", row->pageable ? "true" : "false");
+    add_figure(out, "waited_ns", row->waited);
+    text_add(out, "}");
+}
+
+static void add_activities(text *out, const activity_view *view)
+{
+    for (size_t i = 0; i < view->totals.count; i++) {
+        const activity_total *total = &view->totals.items[i];
+        text_add(out, "%s\n  {\"kind\": \"%s\", \"name\": ", i ? "," : "\n \"activities\": [",
+                 activity_kind_names[total->kind]);
+        text_add_json(out, total->name);
+        add_figure(out, "count", total->count);
+        add_figure(out, "total_ns", total->total_ns);
+        add_figure(out, "min_ns", total->least_ns);
+        add_figure(out, "max_ns", total->most_ns);
+        text_add(out, i + 1 == view->totals.count ? "}]," : "}");
+    }
+}
+
+static void add_lines(text *out, const char *key, const text *lines)
+{
+    SCOPED_TEXT(copy);
+    text_add(&copy, "%s", text_string(lines));
+    out->failed |= copy.failed;
+    for (char *rest = copy.bytes.items; rest && *rest;) {
+        if (rest == copy.bytes.items)
+            text_add(out, "\n \"%s\": [", key);
+        text_add_json(out, strsep(&rest, "\n"));
+        text_add(out, rest && *rest ? ", " : "],");
+    }
 }
 
 static void add_head(text *out, const char *run)
@@ -63,19 +117,35 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
     add_head(out, run);
     if (profile->wall_ns)
         text_add(out, " \"wall_ns\": %" PRIu64 ",", profile->wall_ns);
+    if (profile->place.size)
+        text_add(out, " \"rank\": %" PRId64 ",", profile->place.rank);
+    if (profile->place.size > 0)
+        text_add(out, " \"ranks\": %" PRId64 ",", profile->place.size);
+    if (profile->wall_ns)
+        text_add(out, " \"on_device\": %s, \"regions_wait\": %s,", profile->on_device ? "true" : "false",
+                 profile->regions_wait ? "true" : "false");
+    if (has_device_times(profile))
+        text_add(out, " \"device\": \"%s\",", profile->device);
+    if (profile->copy_rate)
+        text_add(out, " \"peak_bytes_per_second\": %" PRIu64 ",", profile->copy_rate);
+    add_lines(out, "placement", &profile->placement);
+    add_lines(out, "notes", &profile->notes);
+    add_activities(out, &profile->activities);
     text_add(out, "\n \"regions\": [");
     for (size_t i = 0; i < profile->regions.count; i++) {
         text_add(out, "%s\n  ", i ? "," : "");
-        add_region(out, &profile->regions.items[i]);
+        add_region(out, &profile->regions.items[i], has_device_times(profile));
     }
     text_add(out, "],\n \"transfers\": [");
-    double tick_ns = clock_tick_ns();
     for (size_t i = 0; i < profile->transfers.rows.count; i++) {
         text_add(out, "%s\n  ", i ? "," : "");
-        add_transfer(out, &profile->transfers.rows.items[i], tick_ns);
+        add_transfer(out, &profile->transfers.rows.items[i]);
     }
-    /* Single events are recorded only for a trace. */
-    text_add(out, "],\n \"events\": {\"emitted\": 0, \"kept\": 0, \"dropped\": 0}}\n");
+    event_counts events = profile->events;
+    text_add(out,
+             "],\n \"events\": {\"emitted\": %" PRIu64 ", \"kept\": %" PRIu64 ", \"dropped\": %" PRIu64
+             "}}\n",
+             events.kept + events.dropped, events.kept, events.dropped);
 }
 
 bool report_is_of_run(const char *path, const char *run)
@@ -91,44 +161,6 @@ bool report_is_of_run(const char *path, const char *run)
         expected++;
     (void)fclose(file);
     return !*expected;
-}
-
-static uint64_t mpi_rank(void)
-{
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        uint64_t rank;
-        if (value && parse_amount(&rank, value, false) == FERRY_OK)
-            return rank;
-    }
-    return 0;
-}
-
-ferry_status path_expand(text *out, const char *pattern)
-{
-    REQUIRE(pattern && *pattern, "the path is empty");
-    for (; *pattern; pattern++) {
-        if (*pattern != '%' || !pattern[1] || !strchr("pr%", pattern[1]))
-            text_add(out, "%c", *pattern);
-        else if (*++pattern == '%')
-            text_add(out, "%%");
-        else
-            text_add(out, "%" PRIu64, *pattern == 'p' ? (uint64_t)getpid() : mpi_rank());
-    }
-    REQUIRE_MEMORY(!out->failed);
-    return FERRY_OK;
-}
-
-ferry_status ferry_profile_save(const char *pattern)
-{
-    SCOPED_TEXT(path);
-    TRY(path_expand(&path, pattern));
-    SCOPED(profile_free) profile_snapshot profile = {0};
-    TRY(profile_take(&profile));
-    SCOPED_TEXT(out);
-    report_json(&out, &profile, NULL);
-    return file_replace(text_string(&path), &out);
 }
 
 ferry_status ferry_counter_json(const ferry_counter *counter, FILE *to)

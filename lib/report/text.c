@@ -1,161 +1,137 @@
-/* The profile as text: a tree, a flat view and the transfers. */
+/* The profile as text, part by part. */
 #include "report/report.h"
 
-#include "base/table.h"
 #include "ledger/print.h"
+#include "report/findings.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <string.h>
 
-enum {
-    SUMMARY_CHILDREN = 20,
-    SUMMARY_ROWS = 200,
-    SUMMARY_TRANSFERS = 20,
-    BRIEF_ROWS = 10,
-    DEEPEST_INDENT = 20
-};
+enum { MOST_FINDINGS = 10, WIDTH = 100 };
 
-static const column columns[] = {{"region", COLUMN_CUT_MIDDLE}, {"calls", COLUMN_RIGHT},
-                                 {"total", COLUMN_RIGHT},       {"self", COLUMN_RIGHT},
-                                 {"share", COLUMN_RIGHT},       {"threads", COLUMN_RIGHT},
-                                 {"max/thread", COLUMN_RIGHT},  {"", COLUMN_LEFT}};
-
-static void add_row(table *cells, const region_row *row, int indent, uint64_t share_ns, uint64_t wall_ns)
+report_style report_style_of(ferry_output output)
 {
-    table_cell(cells, "%*s%s", 2 * (indent < DEEPEST_INDENT ? indent : DEEPEST_INDENT), "",
-               row->path->region->name);
-    table_cell(cells, "%" PRIu64, row->calls);
-    table_cell(cells, "%s", label_duration(row->total_ns).string);
-    table_cell(cells, "%s", label_duration(row->self_ns).string);
-    table_cell(cells, "%s", label_percent((double)share_ns / (double)wall_ns).string);
-    if (row->threads > 1)
-        table_cell(cells, "%" PRIu64, row->threads);
-    else
-        table_cell(cells, "%s", "");
-    table_cell(cells, "%s", row->threads > 1 ? label_duration(row->thread_max_ns).string : "");
-    table_cell(cells, "%s", row->unfinished ? "unfinished" : "");
+    static const report_style styles[] = {
+        [FERRY_OUTPUT_SUMMARY] = {PART_TREE | PART_KERNELS | PART_TRANSFERS | PART_FINDINGS, 200, 20},
+        [FERRY_OUTPUT_BRIEF] = {PART_ACTIVITIES | PART_FLAT | PART_TRANSFERS, 10, 0},
+        [FERRY_OUTPUT_DETAILED] = {~0U, SIZE_MAX, SIZE_MAX, true},
+        [FERRY_OUTPUT_NONE] = {0},
+    };
+    report_style style = styles[output];
+    style.flat_order = BY_SELF;
+    style.more = "--output detailed";
+    return style;
 }
 
-static void print_tree(text *out, const profile_snapshot *profile, bool whole)
+static void explain_times(text *out, const profile_snapshot *profile)
 {
-    SCOPED_TABLE(cells, columns);
-    size_t shown = 0, siblings[DEEPEST_INDENT + 2] = {0};
-    int hidden_below = INT32_MAX;
-    for (size_t i = 0; i < profile->regions.count; i++) {
-        const region_row *row = &profile->regions.items[i];
-        int depth = row->path->depth;
-        if (depth > hidden_below)
-            continue;
-        bool shows = whole || (depth <= DEEPEST_INDENT && siblings[depth]++ < SUMMARY_CHILDREN &&
-                               shown < SUMMARY_ROWS);
-        hidden_below = shows ? INT32_MAX : depth;
-        if (!shows)
-            continue;
-        if (!whole)
-            siblings[depth + 1] = 0;
-        add_row(&cells, row, depth, row->total_ns, profile->wall_ns);
-        shown++;
-    }
-    table_print(out, &cells);
-    if (shown < profile->regions.count)
-        text_add(out, "  ... and %zu more, which `--output detailed` lists\n",
-                 profile->regions.count - shown);
-}
-
-static bool is_recursive(const region_path *path)
-{
-    for (const region_path *outer = path->parent; outer; outer = outer->parent)
-        if (outer->region == path->region)
-            return true;
-    return false;
-}
-
-static int most_self_first(const void *left, const void *right)
-{
-    const region_row *a = left, *b = right;
-    return (a->self_ns < b->self_ns) - (a->self_ns > b->self_ns);
-}
-
-/* One row for each region, wherever it ran. A recursive call is already inside its outermost one's total. */
-static bool flatten(region_rows *flat, const region_rows *tree)
-{
-    for (size_t i = 0; i < tree->count; i++) {
-        const region_row *row = &tree->items[i];
-        size_t handle = (size_t)row->path->region->handle;
-        if (!LIST_RESERVE(flat, handle + 1))
-            return false;
-        region_row *sum = &flat->items[handle];
-        sum->path = row->path;
-        sum->calls += row->calls;
-        sum->unfinished += row->unfinished;
-        sum->self_ns += row->self_ns;
-        sum->total_ns += is_recursive(row->path) ? 0 : row->total_ns;
-    }
-    for (size_t handle = 0; handle < flat->capacity; handle++)
-        if (flat->items[handle].path)
-            flat->items[flat->count++] = flat->items[handle];
-    if (flat->count > 0)
-        qsort(flat->items, flat->count, sizeof *flat->items, most_self_first);
-    return true;
-}
-
-static void print_flat(text *out, const profile_snapshot *profile, size_t most)
-{
-    SCOPED_TABLE(cells, columns);
-    region_rows flat = {0};
-    out->failed |= !flatten(&flat, &profile->regions);
-    for (size_t i = 0; i < flat.count && i < most; i++)
-        add_row(&cells, &flat.items[i], 0, flat.items[i].self_ns, profile->wall_ns);
-    text_add(out, "By region, most self time first; the share is that of the self time:\n");
-    table_print(out, &cells);
-    free(flat.items);
-}
-
-static void print_regions(text *out, const profile_snapshot *profile, ferry_output output)
-{
-    if (output != FERRY_OUTPUT_BRIEF)
-        print_tree(out, profile, output == FERRY_OUTPUT_DETAILED);
-    if (output == FERRY_OUTPUT_DETAILED)
-        text_add(out, "\n");
-    if (output != FERRY_OUTPUT_SUMMARY)
-        print_flat(out, profile, output == FERRY_OUTPUT_BRIEF ? BRIEF_ROWS : SIZE_MAX);
     bool threaded = false;
     for (size_t i = 0; i < profile->regions.count; i++)
-        threaded |= profile->regions.items[i].threads > 1;
+        threaded |= profile->regions.items[i].threads > profile->ranks;
     if (threaded)
         text_add(out, "Calls, total and self are sums over threads, so a share can pass 100%%.\n");
-    if (!profile->on_device)
-        text_add(out, "Times are the host's.\n");
-    else if (profile->regions_wait)
-        text_add(out, "Times are the host's, and include a wait for the device at the end of each region.\n");
-    else
+    if (profile->ranks > 1)
         text_add(
             out,
-            "Times are the host's: a kernel's is that of its launch, and its work shows in the next wait.\n");
+            "Figures are means over the ranks. Min and max are of the total, and the slowest is a rank.\n");
+    if (has_device_times(profile))
+        text_add(out,
+                 "Total and self are the host's time; device is that of the work queued inside, on %s.\n",
+                 profile->device);
+    if (profile->copy_rate)
+        text_add(out,
+                 "The peak is a large copy there: %" PRIu64 " GB/s. Work that fits a cache can pass it.\n",
+                 (profile->copy_rate + 500000000) / 1000000000);
+    if (profile->on_device && profile->regions_wait)
+        text_add(out, "Times are the host's, and include a wait for the device at the end of each region.\n");
+    else if (profile->on_device && !has_device_times(profile))
+        text_add(
+            out,
+            "Times are the host's: a kernel's is that of its launch. --device-time adds the device's.\n");
+    else if (!has_device_times(profile))
+        text_add(out, "Times are the host's.\n");
 }
 
-void report_text(text *out, const profile_snapshot *profile, ferry_output output)
+static void print_regions(text *out, const profile_snapshot *profile, const report_style *style)
 {
-    static const size_t most_transfers[] = {[FERRY_OUTPUT_SUMMARY] = SUMMARY_TRANSFERS,
-                                            [FERRY_OUTPUT_BRIEF] = 0,
-                                            [FERRY_OUTPUT_DETAILED] = SIZE_MAX};
-    if (output == FERRY_OUTPUT_NONE)
-        return;
-    text_add(out, "\nFerry profile: %s of wall time\n", label_duration(profile->wall_ns).string);
-    if (profile->regions.count > 0)
-        print_regions(out, profile, output);
-    else
+    if (profile->regions.count == 0) {
         text_add(out, "No region ran with its tag on.\n");
-    text_add(out, "%s\n", text_string(&profile->notes));
-    ledger_view_print(out, &profile->transfers, most_transfers[output]);
+        return;
+    }
+    if (style->parts & PART_TREE)
+        print_tree(out, profile, style);
+    if ((style->parts & PART_TREE) && (style->parts & PART_FLAT))
+        text_add(out, "\n");
+    if (style->parts & PART_FLAT)
+        print_flat(out, profile, style);
+    explain_times(out, profile);
 }
 
-ferry_status ferry_profile_print(FILE *to, ferry_output output)
+static void add_wrapped(text *out, const char *raw)
 {
-    REQUIRE((unsigned)output <= FERRY_OUTPUT_NONE, "%d is not a ferry_output", (int)output);
-    SCOPED(profile_free) profile_snapshot profile = {0};
-    TRY(profile_take(&profile));
-    SCOPED_TEXT(out);
-    report_text(&out, &profile, output);
-    return text_write(&out, to);
+    enum { INDENT = 5 };
+    SCOPED_TEXT(shown);
+    text_add_terminal(&shown, raw);
+    for (const char *rest = text_string(&shown); *rest;) {
+        size_t length = strlen(rest);
+        const char *blank = length > WIDTH - INDENT ? memrchr(rest, ' ', WIDTH - INDENT + 1) : NULL;
+        length = blank ? (size_t)(blank - rest) : length > WIDTH - INDENT ? strcspn(rest, " ") : length;
+        text_add(out, "%*s%.*s\n", INDENT, "", (int)length, rest);
+        rest += length + (rest[length] == ' ');
+    }
+}
+
+static void print_findings(text *out, const profile_snapshot *profile, const report_style *style)
+{
+    SCOPED(findings_free) finding_list found = {0};
+    out->failed |= findings_find(&found, profile) != FERRY_OK;
+    size_t problems = findings_problems(&found),
+           most = style->most_rows == SIZE_MAX ? SIZE_MAX : MOST_FINDINGS;
+    text_add(out, problems ? "\nFindings, most time lost first:\n" : "\nFindings: no problem found.\n");
+    for (size_t i = 0; i < found.count && i < most; i++) {
+        const finding *one = &found.items[i];
+        if (i < problems)
+            text_add(out, "%s%3zu. %s: up to %s", style->has_colour ? "\033[1;31m" : "", i + 1, one->title,
+                     label_duration(one->ns).string);
+        else
+            text_add(out, "%s   - %s: %s", style->has_colour ? "\033[1m" : "", one->title,
+                     label_duration(one->ns).string);
+        text_add(out, "%s%s", style->has_colour ? "\033[0m" : "", one->site ? ", at " : "");
+        text_add_terminal(out, label_site(one->site).string);
+        text_add(out, "\n");
+        add_wrapped(out, text_string(&one->evidence));
+        add_wrapped(out, one->fix);
+    }
+    if (found.count > most)
+        text_add(out, "  ... and %zu more, which `%s` lists\n", found.count - most, style->more);
+}
+
+void report_text(text *out, const profile_snapshot *shown, const profile_snapshot *whole,
+                 const report_style *style)
+{
+    if (!style->parts)
+        return;
+    text_add(out, "\n%sFerry profile", style->has_colour ? "\033[1m" : "");
+    if (shown->ranks > 1)
+        text_add(out, " of %" PRIu64 " ranks", shown->ranks);
+    else if (has_other_ranks(shown->place))
+        text_add(out, " of rank %" PRId64, shown->place.rank);
+    if (shown->wall_ns)
+        text_add(out, ": %s of wall time", label_duration(shown->wall_ns / shown->ranks).string);
+    text_add(out, "%s\n", style->has_colour ? "\033[0m" : "");
+    if (style->parts & PART_ACTIVITIES)
+        print_activities(out, shown, style);
+    if (style->parts & (PART_TREE | PART_FLAT))
+        print_regions(out, shown, style);
+    text_add(out, "%s%s", text_string(&whole->placement), text_string(&whole->notes));
+    if (shown->ranks == 1 && has_other_ranks(shown->place))
+        text_add(out, "For all ranks, run with --save run.%%r.json, and then `ferry report run.*.json`.\n");
+    if (style->parts & PART_KERNELS)
+        print_activity_totals(out, shown, style);
+    if (style->parts & PART_TRANSFERS) {
+        text_add(out, "\n");
+        ledger_view_print(out, &shown->transfers, style->most_rows, style->more);
+    }
+    if (style->parts & PART_FINDINGS)
+        print_findings(out, whole, style);
 }

@@ -12,9 +12,9 @@ static bool checks;
 
 static void mark_failure(void)
 {
-    const char *folder = getenv(FINDINGS_VARIABLE);
+    const char *folder = getenv(OUTCOMES_VARIABLE);
     if (folder)
-        (void)findings_leave(&(findings){.failed = true, .saw_device = true}, folder);
+        (void)outcome_leave(&(budget_outcome){.failed = true, .saw_device = true}, folder);
 }
 
 static ferry_status start(void)
@@ -48,16 +48,16 @@ bool budget_run_finish(int exit_status, bool is_child)
 {
     if (path.bytes.count == 0)
         return true;
-    SCOPED(findings_free) findings found = {0};
-    findings_take(&found);
-    const char *folder = getenv(FINDINGS_VARIABLE);
-    if (folder && findings_leave(&found, folder) == FERRY_OK)
+    SCOPED(outcome_free) budget_outcome found = {0};
+    outcome_take(&found);
+    const char *folder = getenv(OUTCOMES_VARIABLE);
+    if (folder && outcome_leave(&found, folder) == FERRY_OK)
         return true;
     if (folder) {
-        complain("the budget's findings did not reach `ferry run`: %s", ferry_last_error());
+        complain("the budget's outcome did not reach `ferry run`: %s", ferry_last_error());
         return false;
     }
     if (is_child || exit_status != 0)
         return !found.failed;
-    return findings_conclude(&found, checks ? budget_in_force() : NULL, text_string(&path));
+    return outcome_conclude(&found, checks ? budget_in_force() : NULL, text_string(&path));
 }

@@ -5,8 +5,11 @@
 #include "ledger/guard.h"
 #include "ledger/verdict.h"
 #include "ledger/waste.h"
-#include "report/report.h"
+#include "loop/dump.h"
+#include "profile/thread.h"
+#include "report/trace.h"
 #include "runtime/budget.h"
+#include "runtime/profile.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,23 +20,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { WHEN_TAGS_ARE_ON = FERRY_OUTPUT_NONE + 1 };
+enum { WHEN_TAGS_ARE_ON = FERRY_OUTPUT_NONE + 1, USUAL_TRACE_BYTES = 512 << 20 };
 
 static uint64_t output = WHEN_TAGS_ARE_ON;
 static text save_pattern; /* absolute, since the program may change its folder */
 static bool is_child;
-
-/* Put the process id before the extension: run.json becomes run.1234.json. */
-static void add_process_id(text *path)
-{
-    const char *whole = text_string(path), *name = strrchr(whole, '/'), *dot = strrchr(whole, '.');
-    if (!dot || (name && dot <= name + 1))
-        dot = whole + strlen(whole);
-    text unique = {0};
-    text_add(&unique, "%.*s.%d%s", (int)(dot - whole), whole, (int)getpid(), dot);
-    text_free(path);
-    *path = unique;
-}
 
 /* Locked so that of two programs that one script ran, only one finds the name free. -1 if it cannot be. */
 static int lock_folder(const char *path)
@@ -55,27 +46,43 @@ static ferry_status save(const profile_snapshot *profile)
     SCOPED_TEXT(json);
     TRY(path_expand(&path, pattern));
     report_json(&json, profile, run);
-    bool may_collide = !strstr(pattern, "%p") && strncmp(pattern, "/dev/", 5) != 0;
+    bool may_collide = !pattern_has(pattern, 'p') && strncmp(pattern, "/dev/", 5) != 0;
     int folder = may_collide && run && !is_child ? lock_folder(text_string(&path)) : -1;
     if (may_collide && (is_child || (run && report_is_of_run(text_string(&path), run))))
-        add_process_id(&path);
+        path_add_number(&path, getpid());
     ferry_status status = path.failed ? OUT_OF_MEMORY() : file_replace(text_string(&path), &json);
     if (folder >= 0)
         close(folder);
     return status;
 }
 
+static void finish_trace(void)
+{
+    if (!events_are_kept)
+        return;
+    profile_collect();
+    threads_trace_open();
+    if (trace_finish() != FERRY_OK)
+        complain("the trace is incomplete: %s", ferry_last_error());
+}
+
+/* Of a job's ranks only the first prints, since `ferry report` merges what they save. */
 static void report(void)
 {
-    bool prints = output == WHEN_TAGS_ARE_ON ? tags_were_on() : output != FERRY_OUTPUT_NONE;
+    bool prints = (output == WHEN_TAGS_ARE_ON ? tags_were_on() : output != FERRY_OUTPUT_NONE) &&
+                  process_place().rank == 0;
+    finish_trace();
     SCOPED(profile_free) profile_snapshot profile = {0};
     SCOPED_TEXT(out);
     if ((prints || save_pattern.bytes.count > 0) && profile_take(&profile) != FERRY_OK) {
         complain("no profile: %s", ferry_last_error());
         return;
     }
-    if (prints)
-        report_text(&out, &profile, output == WHEN_TAGS_ARE_ON ? FERRY_OUTPUT_SUMMARY : (ferry_output)output);
+    report_style style = report_style_of(!prints                      ? FERRY_OUTPUT_NONE
+                                         : output == WHEN_TAGS_ARE_ON ? FERRY_OUTPUT_SUMMARY
+                                                                      : (ferry_output)output);
+    report_text(&out, &profile, &profile, &style);
+    describe_dumps(&out);
     if (finds_waste)
         describe_waste(&out);
     describe_idle_guards(&out);
@@ -103,13 +110,16 @@ static void at_exit(int status, void *unused)
     sigaction(SIGXFSZ, &on_size, NULL);
 }
 
-static void remember_save_path(const char *pattern)
+static ferry_status start_trace(const char *given)
 {
-    SCOPED_TEXT(folder);
-    text_add_folder_of(&folder, pattern);
-    for (const char *c = text_string(&folder); *c; c++)
-        text_add(&save_pattern, "%s%c", *c == '%' ? "%" : "", *c);
-    text_add(&save_pattern, "%s", pattern);
+    SCOPED_TEXT(pattern);
+    SCOPED_TEXT(path);
+    pattern_add_absolute(&pattern, given);
+    TRY(path_expand(&path, text_string(&pattern)));
+    if (is_child && !pattern_has(given, 'p') && strncmp(given, "/dev/", 5) != 0)
+        path_add_number(&path, getpid());
+    return trace_start(text_string(&path), setting_or(SETTING_TRACE_LIMIT, USUAL_TRACE_BYTES),
+                       getenv(RUN_VARIABLE));
 }
 
 /* The first process that loads Ferry owns the names of the files, and tells the programs that it starts. */
@@ -125,12 +135,14 @@ static void claim_files(void)
 
 void exit_report_start(void)
 {
-    if (setting_read(&output, SETTING_OUTPUT) != FERRY_OK)
-        complain("%s", ferry_last_error());
+    output = setting_or(SETTING_OUTPUT, output);
     if (setting_text(SETTING_SAVE))
-        remember_save_path(setting_text(SETTING_SAVE));
-    if (setting_text(SETTING_SAVE) || setting_text(SETTING_BUDGET) || setting_text(SETTING_WRITE_BUDGET))
+        pattern_add_absolute(&save_pattern, setting_text(SETTING_SAVE));
+    if (setting_text(SETTING_SAVE) || setting_text(SETTING_TRACE) || setting_text(SETTING_BUDGET) ||
+        setting_text(SETTING_WRITE_BUDGET))
         claim_files();
+    if (setting_text(SETTING_TRACE) && start_trace(setting_text(SETTING_TRACE)) != FERRY_OK)
+        complain("no trace: %s", ferry_last_error());
     (void)on_exit(at_exit, NULL);
 }
 

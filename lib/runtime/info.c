@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "host/kernels.h"
+#include "kernel/nvrtc.h"
 
 #include <ferry/profile.h>
 #include <hwloc.h>
@@ -94,6 +95,11 @@ ferry_status ferry_print_info(FILE *to)
     text_add(&out, "\nFeatures\n");
     add_line(&out, "CUDA", CUDA_SUMMARY);
     add_line(&out, "NVTX", NVTX_SUMMARY);
+    const char *nvrtc;
+    add_line(&out, "NVRTC", nvrtc_find(&nvrtc) == FERRY_OK ? nvrtc : ferry_last_error());
+    add_line(&out, "CUPTI", CUPTI_SUMMARY);
+    add_line(&out, "libdw", LIBDW_SUMMARY);
+    add_line(&out, "Jansson", JANSSON_SUMMARY);
     const char *no_blas = host_load_blas();
     add_line(&out, "CBLAS", no_blas ? no_blas : CBLAS_SUMMARY);
     add_line(&out, "xxHash", XXHASH_SUMMARY);

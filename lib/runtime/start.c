@@ -1,19 +1,29 @@
 /* Start-up and fork: the only code that knows every layer, and ties them together. */
 #include "array/gate.h"
 #include "array/pointer.h"
+#include "array/timeline.h"
 #include "backend/sim/sim.h"
 #include "base/settings.h"
+#include "base/site.h"
 #include "host/kernels.h"
+#include "kernel/catalogue.h"
 #include "ledger/budget.h"
 #include "ledger/guard.h"
 #include "ledger/ledger.h"
 #include "ledger/waste.h"
+#include "loop/dump.h"
+#include "profile/activity.h"
 #include "profile/region.h"
 #include "runtime/budget.h"
 #include "runtime/exit.h"
+#include "runtime/watch.h"
+
+#include <ferry/profile.h>
+#include <stdlib.h>
 
 /* In the order in which they may be taken. */
-static pthread_mutex_t *const locks[] = {&pointer_lock, &array_lock, &sim_lock, &profile_lock, &ledger_lock};
+static pthread_mutex_t *const locks[] = {&catalogue_lock, &pointer_lock, &array_lock,  &sim_lock,
+                                         &profile_lock,   &ledger_lock,  &events_lock, &site_lock};
 
 static void lock_all(void)
 {
@@ -30,21 +40,29 @@ static void unlock_all(void)
 /* The child starts from nothing, so that nothing is counted twice. */
 static void start_child(void)
 {
-    clock_restart();
     threads_after_fork();
+    events_after_fork();
     ledger_after_fork();
+    timelines_after_fork();
     host_after_fork();
+    watch_after_fork();
     exit_report_after_fork();
     unlock_all();
+    activities_reset();
 }
 
-/* A wrong setting is named and then ignored: it is no reason to stop a simulation. */
 static bool switch_is_on(setting_id id)
 {
-    uint64_t on = 0;
-    if (setting_read(&on, id) != FERRY_OK)
-        complain("%s", ferry_last_error());
-    return on;
+    return setting_or(id, false);
+}
+
+/* Device times and a trace are of regions, so without a selection they turn every tag on. */
+static void start_device_times(void)
+{
+    bool wanted = setting_or(SETTING_DEVICE_TIME, setting_text(SETTING_TRACE) != NULL);
+    (void)ferry_enable_device_time(wanted);
+    if ((wanted || setting_text(SETTING_TRACE)) && !getenv(settings[SETTING_ENABLE_TAGS].variable))
+        (void)ferry_enable_tags("*");
 }
 
 static void apply_text(setting_id id, ferry_status (*apply)(const char *))
@@ -75,6 +93,7 @@ static const region_watcher watcher = {watches, watched_begin, watched_end};
 __attribute__((constructor)) static void start(void)
 {
     clock_start();
+    profile_restart_clock();
     profile_wait_for_devices = transfer_wait_for_devices;
     profile_watcher = &watcher;
     transfer_start();
@@ -82,11 +101,16 @@ __attribute__((constructor)) static void start(void)
     /* The others are registered on first use; these make their tags known to a selection. */
     region_register_built_in("ferry.kernel.add", "ferry.kernel");
     region_register_built_in("ferry.solver.cg", "ferry.solver");
+    region_register_built_in("ferry.compile", "ferry.compile");
+    region_register_built_in("ferry.comm.wait", "ferry.comm");
 
     (void)ferry_set_region_flags((switch_is_on(SETTING_SYNC_BEGIN) ? FERRY_SYNC_BEGIN : 0) |
                                  (switch_is_on(SETTING_SYNC_END) ? FERRY_SYNC_END : 0) |
                                  (switch_is_on(SETTING_SHAPES) ? FERRY_NAME_SHAPES : 0));
     apply_text(SETTING_ENABLE_TAGS, ferry_enable_tags);
+    start_device_times();
+    watch_start();
+    dumps_start();
     apply_text(SETTING_GUARD, guards_configure);
     guards_trap(switch_is_on(SETTING_TRAP));
     if (switch_is_on(SETTING_FIND_WASTE) && waste_start() != FERRY_OK)

@@ -36,11 +36,18 @@ typedef struct {
     solver_array q, z, w;
 } roles;
 
+/** How many vectors a stage reads or writes, without a preconditioner. */
+static const unsigned passes[] = {
+    [STAGE_BEGIN] = 1,          [STAGE_CG_SETTLE] = 3, [STAGE_RESTART] = 5,      [STAGE_ALPHA] = 2,
+    [STAGE_OMEGA] = 2,          [STAGE_CG_RHO] = 2,    [STAGE_CG_DIRECTION] = 5, [STAGE_CG_UPDATE] = 3,
+    [STAGE_BICG_DIRECTION] = 4, [STAGE_BICG_HALF] = 6, [STAGE_BICG_UPDATE] = 6};
+
 static ferry_status run_stage(ferry_solver *solver, krylov_stage stage, roles as)
 {
     OPERATION_IN(op, solver->site, &regions[stage]);
     TRY(use_all(&op, solver));
     const ferry_array *x = solver->arrays[SOLVER_X];
+    op.bytes = passes[stage] * array_bytes(x);
     krylov_call call = {.stage = stage,
                         .length = array_size(x),
                         .state = data_of(solver, SOLVER_STATE),
@@ -77,6 +84,7 @@ static ferry_status apply_and_sum(ferry_solver *solver, krylov_stage stage, solv
     }
     OPERATION(op, solver->site, "spmv");
     TRY(use_all(&op, solver));
+    op.bytes *= w == x ? 2 : 3;
     return csr_launch(&op, solver->matrix,
                       (sparse_call){.x = data_of(solver, x),
                                     .y = data_of(solver, y),

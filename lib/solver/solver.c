@@ -61,11 +61,12 @@ static ferry_status allocate_arrays(ferry_solver *solver, const ferry_array *lik
                      [SOLVER_JACOBI] = diagonal};
     for (size_t i = 0; i < COUNT_OF(needed); i++)
         if (needed[i])
-            TRY(array_allocate(&solver->arrays[i], solver->ctx, like->dtype, like->ndim, like->shape));
+            TRY(array_allocate(solver->site, &solver->arrays[i], solver->ctx, like->dtype, like->ndim,
+                               like->shape));
     int64_t words = divide_up(sizeof(krylov_state), sizeof(wide));
     int64_t partials = KRYLOV_SUMS * larger(most_spans(array_size(like)), USUAL_SPANS);
     TRY(ferry_zeros_at(solver->site, &solver->arrays[SOLVER_STATE], solver->ctx, FERRY_U64, 1, &words));
-    TRY(array_allocate(&solver->arrays[SOLVER_PARTIALS], solver->ctx, FERRY_U64, 1, &partials));
+    TRY(array_allocate(solver->site, &solver->arrays[SOLVER_PARTIALS], solver->ctx, FERRY_U64, 1, &partials));
     if (!options->diagonal)
         return FERRY_OK;
     TRY(check_vector(solver, options->diagonal, "the diagonal"));

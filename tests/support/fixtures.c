@@ -228,6 +228,26 @@ json_t *region_row(json_t *profile, const char *path)
     return NULL;
 }
 
+json_t *transfer_row(json_t *profile, const char *kind, const char *path)
+{
+    json_t *rows = json_object_get(profile, "transfers");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (strcmp(string_in(json_array_get(rows, i), "kind"), kind) == 0 &&
+            path_is(json_object_get(json_array_get(rows, i), "path"), path))
+            return json_array_get(rows, i);
+    return NULL;
+}
+
+int line_with(const char *file, const char *part)
+{
+    return (int)strtol(SUCCEEDS("grep -n '%s' \"$SOURCE/%s\"", part, file).out, NULL, 10);
+}
+
+bool is_built(const char *program)
+{
+    return shell("test -x \"$BUILD/%s\"", program).status == 0;
+}
+
 double number_in(json_t *object, const char *key)
 {
     EXPECT(json_is_number(json_object_get(object, key)), "there is no number \"%s\"", key);
@@ -282,6 +302,19 @@ outcome succeeded(const char *file, int line, outcome result)
     if (result.status != 0)
         harness_fail(file, line, "the command ended with %d:\n%s%s", result.status, result.out, result.err);
     return result;
+}
+
+void build_program(const char *name, const char *flags, const char *source)
+{
+    write_file(format("%s.c", name), source);
+    SUCCEEDS("$CC $CFLAGS -Wall -Wextra -Werror -I\"$SOURCE/include\" %s %s.c -o %s -L\"$BUILD/.libs\" "
+             "-Wl,-rpath,\"$BUILD/.libs\" -lferry -lm -lstdc++",
+             flags, name, name);
+}
+
+bool has_nvrtc(void)
+{
+    return strstr(SUCCEEDS("ferry info | grep NVRTC").out, ", libnvrtc") != NULL;
 }
 
 int occurrences(const char *text, const char *part)

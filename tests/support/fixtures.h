@@ -47,6 +47,11 @@ json_t *load_json(const char *path);
 json_t *profile_now(void);
 /** The row whose path, joined by "/", is `path`, or NULL. */
 json_t *region_row(json_t *profile, const char *path);
+/** The first transfer row of this kind whose path, joined by "/", is `path`, or NULL. */
+json_t *transfer_row(json_t *profile, const char *kind, const char *path);
+/** The number of the line of a source file, from the top of the tree, that has this text. */
+int line_with(const char *file, const char *part);
+bool is_built(const char *program);
 double number_in(json_t *object, const char *key);
 const char *string_in(json_t *object, const char *key);
 /** 0 for a path that has no row. */
@@ -64,6 +69,11 @@ typedef struct {
 outcome shell(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 #define SUCCEEDS(...) succeeded(__FILE__, __LINE__, shell(__VA_ARGS__))
 outcome succeeded(const char *file, int line, outcome result);
+
+/** Build name.c, in the test's folder, against this build of Ferry. `flags` may name another language. */
+void build_program(const char *name, const char *flags, const char *source);
+
+bool has_nvrtc(void);
 
 int occurrences(const char *text, const char *part);
 size_t widest_line(const char *text);

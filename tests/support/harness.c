@@ -159,6 +159,8 @@ static void tear_down(void)
     ferry_close(ctx);
     FERRY_CHECK(ferry_enable_tags(""));
     FERRY_CHECK(ferry_set_region_flags(0));
+    FERRY_CHECK(ferry_enable_device_time(false));
+    FERRY_CHECK(ferry_configure_dumps(NULL));
 }
 
 static int run_tests(const char *only)
@@ -182,6 +184,32 @@ static int run_tests(const char *only)
     return failed || !ran ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+/* On a GPU, CUPTI watches the whole suite: a copy or wait that it sees as foreign is one that the ledger
+ * missed. */
+static ferry_counter *start_audit(void)
+{
+    const char *backend = getenv("FERRY_BACKEND");
+    if (!backend || strcmp(backend, "cuda") != 0)
+        return NULL;
+    ferry_counter *audit = NULL;
+    ferry_reasons own = FERRY_REASON_USER | FERRY_REASON_SOLVER_CHECK | FERRY_REASON_FALLBACK;
+    if (ferry_watch_foreign() != FERRY_OK ||
+        ferry_count_transfers_with(
+            &audit, &(ferry_counter_options){sizeof(ferry_counter_options), .exempt = {own}}) != FERRY_OK)
+        printf("SKIPPED the audit: %s\n", ferry_last_error());
+    return audit;
+}
+
+static bool passes_audit(ferry_counter *audit)
+{
+    size_t missed = ferry_counter_rows(audit);
+    printf("audit: CUPTI saw %zu lines whose copies or waits the ledger missed\n", missed);
+    if (missed > 0)
+        (void)ferry_counter_report(audit, stdout);
+    ferry_counter_free(audit);
+    return missed == 0;
+}
+
 /* Tests and their commands run in a folder of their own, and find the programs through the environment. */
 static int run_suite(const char *only)
 {
@@ -191,9 +219,14 @@ static int run_suite(const char *only)
         abort();
     setenv("SELF", self, 1);
     setenv("BUILD", build, 0);
+    setenv("CC", "cc", 0);
+    setenv("XDG_CACHE_HOME", folder, 1);
     free(self);
     free(build);
+    ferry_counter *audit = start_audit();
     int status = run_tests(only);
+    if (audit && !passes_audit(audit))
+        status = EXIT_FAILURE;
     return system(format("rm -rf %s", folder)) == 0 ? status : EXIT_FAILURE; // NOLINT(cert-env33-c)
 }
 

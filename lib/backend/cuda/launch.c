@@ -15,13 +15,44 @@ ferry_status launch_prepare(size_t *workspace_bytes, backend_stream *stream, con
     return FERRY_OK;
 }
 
-ferry_status launch_start(backend_stream *stream, const kernel_call *call)
+static ferry_status mark_time(backend_stream *stream, stamp_places places)
+{
+    stream->stamps = places;
+    CUDA(cuda_mark_time, &stream->queue);
+    return FERRY_OK;
+}
+
+ferry_status launch_mark_start(backend_stream *stream, stamp *times)
+{
+    return times ? mark_time(stream, (stamp_places){&times->start, &times->end}) : FERRY_OK;
+}
+
+ferry_status launch_mark_end(backend_stream *stream, stamp *times)
+{
+    return times ? mark_time(stream, (stamp_places){NULL, &times->end}) : FERRY_OK;
+}
+
+static bool stamps_itself(const kernel_call *call)
+{
+    if (call->kernel == KERNEL_USER)
+        return call->user.kernel->form == FERRY_BODY_;
+    return call->kernel != KERNEL_SORT && call->kernel != KERNEL_DENSE && call->kernel != KERNEL_ROUTINE;
+}
+
+ferry_status launch_start(backend_stream *stream, const kernel_call *call, stamp *times)
 {
 #define ROW(id, name) [KERNEL_##id] = cuda_##name,
     static cudaError_t (*const kernels[])(const cuda_queue *, const kernel_call *) = {KERNELS(ROW)};
     ON_DEVICE(stream->device->ordinal);
+    bool marks = times && !stamps_itself(call);
+    TRY(launch_mark_start(stream, marks ? times : NULL));
+    stream->stamps = times && !marks ? (stamp_places){&times->start, &times->end} : (stamp_places){0};
     cudaError_t error = kernels[call->kernel](&stream->queue, call);
-    return error == cudaSuccess ? FERRY_OK : cuda_failure(error, "the launch");
+    if (error != cudaSuccess)
+        return cuda_failure(error, "the launch");
+    if (stream->stamps.start) /* there was nothing to launch */
+        return launch_mark_start(stream, times);
+    return launch_mark_end(stream, marks ? times : NULL);
 }
 
 static void stop_capturing(backend_stream *stream)

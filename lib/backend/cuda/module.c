@@ -95,6 +95,7 @@ static ferry_status take_slot(backend_stream *stream, int ordinal)
     device->streams++;
     device->faults[stream->slot] = (fault){0};
     stream->device = device;
+    stream->queue.stamps = &stream->stamps;
     stream->queue.ticket = device->tickets + stream->slot;
     stream->queue.can_start_early = device->can_start_early;
     return FERRY_OK;
@@ -169,6 +170,7 @@ static ferry_status follow(backend_stream *stream, backend_stream *other)
 static const backend cuda_backend = {
     .name = "cuda",
     .is_device = true,
+    .has_own_clock = true,
     .count_devices = count_devices,
     .describe = describe,
     .current_device = current_device,
@@ -180,8 +182,8 @@ static const backend cuda_backend = {
     .locate = memory_locate,
     .memory_gate = {memory_allocate, memory_release},
     .transfer_gate = {transfer_copy, transfer_wait, transfer_wait_for_device},
-    .launch_gate = {launch_prepare, launch_start, launch_begin_graph, launch_end_graph, launch_start_graph,
-                    launch_free_graph},
+    .launch_gate = {launch_prepare, launch_start, user_architecture, user_load, launch_begin_graph,
+                    launch_end_graph, launch_start_graph, launch_free_graph},
 };
 
 FERRY_API module_entry ferry_module;

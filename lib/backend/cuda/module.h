@@ -9,7 +9,7 @@
 extern const module_services *services;
 #define error_set services->set_error /* so that FAIL and REQUIRE reach the library's error text */
 
-enum { MOST_DEVICES = 64, MOST_STREAMS = 4096, STAGING_BUFFERS = 4 };
+enum { MOST_STREAMS = 4096, STAGING_BUFFERS = 4 };
 
 /** Pinned buffers through which large pageable copies pass, each with the event of its latest copy. */
 typedef struct {
@@ -34,6 +34,7 @@ typedef struct {
 struct backend_stream {
     cuda_device *device;
     cuda_queue queue; /* while a graph is built, its stream is the one that captures */
+    stamp_places stamps;
     cudaStream_t own;
     cudaEvent_t followed;
     int slot;
@@ -65,16 +66,24 @@ void memory_release(backend_stream *stream, memory_kind kind, void *pointer, siz
 memory_kind memory_locate(const void *pointer);
 
 /* transfer.c */
-ferry_status transfer_copy(backend_stream *stream, const copy_call *call);
+ferry_status transfer_copy(backend_stream *stream, const copy_call *call, stamp *times);
 ferry_status transfer_wait(backend_stream *stream);
 ferry_status transfer_wait_for_device(int ordinal);
 
 /* launch.c */
 ferry_status launch_prepare(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call);
-ferry_status launch_start(backend_stream *stream, const kernel_call *call);
+ferry_status launch_start(backend_stream *stream, const kernel_call *call, stamp *times);
+/** For work that cannot stamp itself: queue an empty kernel before it and after it, unless `times` is NULL.
+ */
+ferry_status launch_mark_start(backend_stream *stream, stamp *times);
+ferry_status launch_mark_end(backend_stream *stream, stamp *times);
 ferry_status launch_begin_graph(backend_stream *stream);
 ferry_status launch_end_graph(backend_graph **out, backend_stream *stream);
 ferry_status launch_start_graph(backend_stream *stream, backend_graph *graph);
 void launch_free_graph(backend_graph *graph);
+
+/* user.c */
+int user_architecture(backend_stream *stream);
+ferry_status user_load(void **function, backend_stream *stream, const device_code *code);
 
 #endif

@@ -97,16 +97,18 @@ static bool copy_staged(ferry_status *status, backend_stream *stream, const copy
     return ready;
 }
 
-ferry_status transfer_copy(backend_stream *stream, const copy_call *call)
+ferry_status transfer_copy(backend_stream *stream, const copy_call *call, stamp *times)
 {
     ON_DEVICE(stream->device->ordinal);
     bool uploads = call->direction == FERRY_TO_DEVICE, crosses = uploads || call->direction == FERRY_TO_HOST;
     bool pageable =
         call->blocking && crosses && memory_locate(uploads ? call->from : call->to) == MEMORY_PAGEABLE;
+    TRY(launch_mark_start(stream, times));
     ferry_status status;
     if (pageable && call->bytes >= SMALLEST_STAGED && copy_staged(&status, stream, call))
-        return status;
+        return status == FERRY_OK ? launch_mark_end(stream, times) : status;
     CUDA(cudaMemcpyAsync, call->to, call->from, call->bytes, cudaMemcpyDefault, stream->queue.stream);
-    /* The driver has read pageable memory by the time that it returns. */
-    return call->blocking && !(uploads && pageable) ? transfer_wait(stream) : FERRY_OK;
+    TRY(launch_mark_end(stream, times));
+    /* The driver has read or written pageable memory by the time that it returns. */
+    return call->blocking && !(pageable && (uploads || times)) ? transfer_wait(stream) : FERRY_OK;
 }

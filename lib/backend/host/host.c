@@ -1,5 +1,6 @@
 #include "backend/host/host.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "host/kernels.h"
 
@@ -76,10 +77,21 @@ static void release(backend_stream *stream, memory_kind kind, void *pointer, siz
     free(pointer);
 }
 
-static ferry_status copy(backend_stream *stream, const copy_call *call)
+void host_execute(const kernel_call *kernel, const copy_call *copy, stamp *times)
+{
+    uint64_t start = times ? clock_ns() : 0;
+    if (kernel)
+        host_run(kernel);
+    else
+        host_copy(copy->to, copy->from, copy->bytes);
+    if (times)
+        *times = (stamp){start, clock_ns()};
+}
+
+static ferry_status copy(backend_stream *stream, const copy_call *call, stamp *times)
 {
     (void)stream;
-    host_copy(call->to, call->from, call->bytes);
+    host_execute(NULL, call, times);
     return FERRY_OK;
 }
 
@@ -103,10 +115,10 @@ ferry_status host_prepare_kernel(size_t *workspace_bytes, backend_stream *stream
     return FERRY_OK;
 }
 
-static ferry_status start(backend_stream *stream, const kernel_call *call)
+static ferry_status start(backend_stream *stream, const kernel_call *call, stamp *times)
 {
     (void)stream;
-    host_run(call);
+    host_execute(call, NULL, times);
     return FERRY_OK;
 }
 

@@ -19,6 +19,7 @@ static char *base;
 static size_t capacity;
 static size_t reach;   /* how far allocations have ever gone, which is all that needs opening */
 static LIST(gap) gaps; /* in order of address */
+static int openings;
 static struct sigaction previous_handler;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): AddressSanitizer's names, present if the program uses it
@@ -107,6 +108,8 @@ ferry_status arena_take(void **out, size_t bytes)
             reach = round_up(fit->start, HUGE_PAGE);
         if (fit->start == fit->end)
             remove_gap(i);
+        if (openings > 0) /* a routine allocates */
+            (void)mprotect(base, reach, PROT_READ | PROT_WRITE);
         return FERRY_OK;
     }
     return FAIL(FERRY_ERR_MEMORY, "sim is full: it has %s, which FERRY_SIM_MEMORY sets",
@@ -136,12 +139,14 @@ ferry_status arena_open(void)
 {
     REQUIRE_OR(FERRY_ERR_MEMORY, mprotect(base, reach, PROT_READ | PROT_WRITE) == 0,
                "the host cannot back %s of sim memory: %s", label_bytes(reach).string, strerror(errno));
+    openings++;
     return FERRY_OK;
 }
 
 void arena_close(void)
 {
-    (void)mprotect(base, reach, PROT_NONE);
+    if (--openings == 0)
+        (void)mprotect(base, reach, PROT_NONE);
 }
 
 bool arena_is_sanitized(void)

@@ -16,6 +16,7 @@ void arena_give_back(void *pointer, size_t bytes);
 /** Needs no lock. */
 bool arena_holds(const void *pointer);
 
+/** These nest. */
 ferry_status arena_open(void);
 void arena_close(void);
 

@@ -21,6 +21,7 @@ typedef struct {
         kernel_call kernel;
         copy_call copy; /* a mark uses `to` and `bytes` */
     };
+    stamp *times;
 } item;
 
 pthread_mutex_t sim_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -30,12 +31,12 @@ static uint64_t queued, finished;
 
 static void run_item(const item *next)
 {
-    if (next->type == ITEM_KERNEL)
-        host_run(&next->kernel);
-    else if (next->type == ITEM_COPY || next->type == ITEM_STAGED_COPY)
-        host_copy(next->copy.to, next->copy.from, next->copy.bytes);
-    else
+    if (next->type == ITEM_MARK_LIVE || next->type == ITEM_MARK_FREE)
         arena_mark(next->copy.to, next->copy.bytes, next->type == ITEM_MARK_LIVE);
+    else
+        host_execute(next->type == ITEM_KERNEL ? &next->kernel : NULL, &next->copy, next->times);
+    if (next->type == ITEM_KERNEL)
+        kernel_call_drop(&next->kernel);
     if (next->type == ITEM_STAGED_COPY)
         free((void *)next->copy.from);
 }
@@ -130,9 +131,9 @@ static void release(backend_stream *stream, memory_kind kind, void *pointer, siz
     arena_give_back(pointer, bytes);
 }
 
-static ferry_status copy(backend_stream *stream, const copy_call *call)
+static ferry_status copy(backend_stream *stream, const copy_call *call, stamp *times)
 {
-    item work = {ITEM_COPY, .copy = *call};
+    item work = {ITEM_COPY, .copy = *call, .times = times};
     bool stages = call->blocking && call->direction == FERRY_TO_DEVICE && call->bytes <= LARGEST_STAGED;
     void *staged = stages ? malloc(call->bytes) : NULL;
     if (staged) {
@@ -151,10 +152,35 @@ static ferry_status copy(backend_stream *stream, const copy_call *call)
     return status;
 }
 
-static ferry_status start(backend_stream *stream, const kernel_call *call)
+static ferry_status open_for_routine(void)
 {
     LOCKED(&sim_lock);
-    return enqueue(stream, &(item){ITEM_KERNEL, .kernel = *call});
+    TRY(run_until(queued));
+    return arena_open();
+}
+
+/* A routine reads the host's memory when it is called, as its CUDA half does, so it cannot be queued. It runs
+ * without the lock, and so may call Ferry. */
+static ferry_status run_routine(const kernel_call *call, stamp *times)
+{
+    TRY(open_for_routine());
+    host_execute(call, NULL, times);
+    LOCKED(&sim_lock);
+    arena_close();
+    return FERRY_OK;
+}
+
+static ferry_status start(backend_stream *stream, const kernel_call *call, stamp *times)
+{
+    if (call->kernel == KERNEL_ROUTINE)
+        return run_routine(call, times);
+    item work = {ITEM_KERNEL, .kernel = *call, .times = times};
+    REQUIRE_MEMORY(kernel_call_keep(&work.kernel));
+    LOCKED(&sim_lock);
+    ferry_status status = enqueue(stream, &work);
+    if (status != FERRY_OK)
+        kernel_call_drop(&work.kernel);
+    return status;
 }
 
 const backend sim_backend = {

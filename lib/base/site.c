@@ -1,13 +1,14 @@
-#include "ledger/site.h"
+#include "base/site.h"
 
 #include "base/map.h"
-#include "ledger/ledger.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { RECENT_SITES = 1024 };
 
+pthread_mutex_t site_lock = PTHREAD_MUTEX_INITIALIZER;
 static map by_contents;
 
 /* Found by address, without a lock, and then checked by contents: a binding may reuse its buffers. */
@@ -23,7 +24,7 @@ static const ferry_site *find_or_add(const ferry_site *key)
 {
     static const ferry_site unknown = {"?", "?", 0};
     uint64_t hash = hash_string(hash_string((uint64_t)key->line, key->file), key->function);
-    LOCKED(&ledger_lock);
+    LOCKED(&site_lock);
     ferry_site *site = map_find(&by_contents, hash, same_site, key);
     if (site)
         return site;
@@ -49,4 +50,16 @@ const ferry_site *site_intern(ferry_site site)
         __atomic_store_n(slot, known, __ATOMIC_RELEASE);
     }
     return known;
+}
+
+site_label label_site(const ferry_site *site)
+{
+    site_label out = {""};
+    size_t length = site ? strlen(site->file) : 0, skipped = length > 800 ? length - 800 : 0;
+    if (site && (site->line > 0 || strcmp(site->function, "?") == 0))
+        (void)snprintf(out.string, sizeof out.string, site->line > 0 ? "%.800s:%d" : "%.800s",
+                       site->file + skipped, site->line);
+    else if (site)
+        (void)snprintf(out.string, sizeof out.string, "%.800s(%.200s)", site->file + skipped, site->function);
+    return out;
 }

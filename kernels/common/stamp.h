@@ -1,0 +1,20 @@
+/* When a piece of work ran, by the clock of its device. */
+#ifndef KERNELS_COMMON_STAMP_H
+#define KERNELS_COMMON_STAMP_H
+
+#include <stdint.h>
+
+/** In nanoseconds. Clocks only advance, so a place can be stamped again without being cleared. */
+typedef struct {
+    uint64_t start, end;
+} stamp;
+
+/** Copy stamps into the host's ring, and then say how far it is filled. The host reads it without waiting. */
+typedef struct {
+    const stamp *from;
+    stamp *ring;
+    uint64_t *delivered;
+    uint64_t first, count, ring_length;
+} deliver_call;
+
+#endif

@@ -1,0 +1,23 @@
+/* The launches of a program's own code. Their arguments are those of the kernel_call. */
+#ifndef KERNELS_COMMON_USER_H
+#define KERNELS_COMMON_USER_H
+
+#include "common/element.h"
+
+#include <ferry/launch.h>
+
+enum { MOST_PARAMETERS = 24, MOST_ARGUMENT_BYTES = 4000 };
+
+typedef struct {
+    const ferry_kernel_ *kernel;
+    extent size;
+    void *function; /* a CUfunction */
+    uint32_t block[3], grid[3], shared_bytes;
+} user_call;
+
+typedef struct {
+    ferry_host_routine *host;
+    ferry_cuda_routine *cuda;
+} routine_call;
+
+#endif

@@ -1,0 +1,90 @@
+/* What NVRTC reads before a user's source: the parts of the C library's headers that it lacks, and the
+ * device's side of <ferry/kernel.h>. It is embedded in the library, and nvcc never sees it. */
+#ifndef KERNELS_CUDA_PRELUDE_CUH
+#define KERNELS_CUDA_PRELUDE_CUH
+
+typedef signed char int8_t;
+typedef short int16_t;
+typedef int int32_t;
+typedef long int64_t;
+typedef unsigned char uint8_t;
+typedef unsigned short uint16_t;
+typedef unsigned uint32_t;
+typedef unsigned long uint64_t;
+
+#define restrict __restrict__
+#define _Static_assert static_assert
+#ifndef NULL
+#define NULL nullptr
+#endif
+#define INT32_MAX 2147483647
+#define INT32_MIN (-INT32_MAX - 1)
+#define INT64_MAX 9223372036854775807L
+#define INT64_MIN (-INT64_MAX - 1)
+#define UINT32_MAX 4294967295U
+#define UINT64_MAX 18446744073709551615UL
+#define INT64_C(value) value##L
+#define UINT64_C(value) value##UL
+#define FLT_EPSILON 0x1p-23F
+#define FLT_MIN 0x1p-126F
+#define FLT_MAX 0x1.fffffep127F
+#define DBL_EPSILON 0x1p-52
+#define DBL_MIN 0x1p-1022
+#define DBL_MAX 0x1.fffffffffffffp1023
+#define INFINITY __int_as_float(0x7F800000)
+#define NAN __int_as_float(0x7FC00000)
+#define M_E 2.7182818284590452354
+#define M_LN2 0.69314718055994530942
+#define M_PI 3.14159265358979323846
+#define M_PI_2 1.57079632679489661923
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.70710678118654752440
+
+/* C converts a maths function's arguments to double, where C++ would not know which overload is meant. */
+#define FERRY_OF_ONE_(name)                                  \
+    template <typename A> static __device__ double name(A a) \
+    {                                                        \
+        return name(static_cast<double>(a));                 \
+    }
+#define FERRY_OF_TWO_(name)                                                   \
+    template <typename A, typename B> static __device__ double name(A a, B b) \
+    {                                                                         \
+        return name(static_cast<double>(a), static_cast<double>(b));          \
+    }
+// clang-format off
+FERRY_OF_ONE_(sqrt) FERRY_OF_ONE_(cbrt) FERRY_OF_ONE_(exp) FERRY_OF_ONE_(exp2) FERRY_OF_ONE_(log) FERRY_OF_ONE_(log2)
+FERRY_OF_ONE_(log10) FERRY_OF_ONE_(sin) FERRY_OF_ONE_(cos) FERRY_OF_ONE_(tan) FERRY_OF_ONE_(asin) FERRY_OF_ONE_(acos)
+FERRY_OF_ONE_(atan) FERRY_OF_ONE_(sinh) FERRY_OF_ONE_(cosh) FERRY_OF_ONE_(tanh) FERRY_OF_ONE_(fabs)
+FERRY_OF_ONE_(floor) FERRY_OF_ONE_(ceil) FERRY_OF_ONE_(erf) FERRY_OF_ONE_(erfc) FERRY_OF_ONE_(tgamma)
+FERRY_OF_TWO_(fmin) FERRY_OF_TWO_(fmax) FERRY_OF_TWO_(fmod) FERRY_OF_TWO_(pow) FERRY_OF_TWO_(atan2)
+FERRY_OF_TWO_(hypot) FERRY_OF_TWO_(copysign)
+// clang-format on
+
+#include <ferry/atomic.h>
+#include <ferry/each.h>
+#include <ferry/philox.h>
+#include <ferry/stamp.cuh>
+
+#define FERRY_KERNELS_BEGIN(...) struct ferry_semicolon_
+#define FERRY_PAIR(...) struct ferry_semicolon_
+
+#define FERRY_BODY_HEAD_(name, index, ...)                       \
+    static __device__ __forceinline__ void ferry_body_##name##_( \
+        int64_t index FERRY_EACH_(FERRY_AS_PARAMETER_, , __VA_ARGS__))
+
+/* lib/backend/cuda/user.c passes the first three arguments. */
+#define FERRY_KERNEL(name, index, ...)                                                            \
+    FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                                   \
+    extern "C" __global__ void ferry_kernel_##name(                                               \
+        int64_t ferry_items_, const int64_t *ferry_live_,                                         \
+        ferry_stamps_ ferry_times_ FERRY_EACH_(FERRY_AS_PARAMETER_, , __VA_ARGS__))               \
+    {                                                                                             \
+        ferry_stamped_(ferry_times_, [&] {                                                        \
+            int64_t ferry_item_ = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;                 \
+            if (ferry_item_ < ferry_items_ && (!ferry_live_ || ferry_item_ < *ferry_live_))       \
+                ferry_body_##name##_(ferry_item_ FERRY_EACH_(FERRY_AS_ARGUMENT_, , __VA_ARGS__)); \
+        });                                                                                       \
+    }                                                                                             \
+    FERRY_BODY_HEAD_(name, index, __VA_ARGS__)
+
+#endif

@@ -1,0 +1,21 @@
+/* A program's own kernels and routines. */
+#include "host/kernels.h"
+
+/* An item's cost is unknown, so threads start as if it were that of this many elements. */
+enum { ELEMENTS_PER_ITEM = 16 };
+
+static void run_share(const kernel_call *call, range share)
+{
+    call->user.kernel->host(call->arguments, share.first, share.last);
+}
+
+void host_user(const kernel_call *call)
+{
+    int64_t items = call->user.kernel->form == FERRY_BODY_ ? live_rows(call->user.size) : 1;
+    host_for(run_share, call, items, smaller(items, INT32_MAX) * ELEMENTS_PER_ITEM);
+}
+
+void host_routine(const kernel_call *call)
+{
+    call->routine.host(call->arguments);
+}

@@ -1,0 +1,109 @@
+#include "array/compare.h"
+
+#include "array/copy.h"
+#include "ledger/entry.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+ferry_status host_values_take(host_values *out, ferry_site site, const ferry_array *array)
+{
+    TRY(array_describe(&out->layout, array->dtype, array->ndim, array->shape));
+    out->data = malloc(array_bytes(array) + 1);
+    REQUIRE_MEMORY(out->data);
+    return array_download(site, REASON_PROFILER, out->data, array);
+}
+
+void host_values_free(host_values *values)
+{
+    free(values->data);
+}
+
+ferry_status comparison_start(comparison *out, double rtol, double atol)
+{
+    REQUIRE(rtol >= 0 && atol >= 0 && isfinite(rtol + atol),
+            "the tolerances must be finite and not negative: rtol is %g and atol %g", rtol, atol);
+    *out = (comparison){rtol, atol};
+    return FERRY_OK;
+}
+
+static double value_at(const host_values *values, int64_t i)
+{
+    ferry_dtype type = values->layout.dtype;
+    if (is_float(type))
+        return load_real(type, values->data, i);
+    uint64_t bits = load_integer(type, values->data, i);
+    return is_signed(type) ? (double)(int64_t)bits : (double)bits;
+}
+
+static label label_value(const host_values *values, int64_t i)
+{
+    ferry_dtype type = values->layout.dtype;
+    if (is_float(type))
+        return label_number(value_at(values, i), type == FERRY_F32 ? 9 : 17);
+    label out;
+    (void)snprintf(out.string, sizeof out.string, is_signed(type) ? "%" PRId64 : "%" PRIu64,
+                   load_integer(type, values->data, i));
+    return out;
+}
+
+static void describe(difference *out, const host_values *values, const host_values *reference)
+{
+    const ferry_array *layout = &values->layout;
+    int64_t i = out->where.index;
+    SCOPED_TEXT(index);
+    for (int d = 0; d < layout->ndim; d++)
+        text_add(&index, "%s%" PRId64 "%s", d ? "," : "[", i / layout->strides[d] % layout->shape[d],
+                 d + 1 == layout->ndim ? "]" : "");
+    (void)snprintf(out->description, sizeof out->description, "%.100s%s is %s, not %s", out->where.array,
+                   text_string(&index), label_value(values, i).string, label_value(reference, i).string);
+}
+
+/* Below 0 if the elements agree. */
+static double excess_at(const comparison *found, const host_values *values, const host_values *reference,
+                        int64_t i)
+{
+    ferry_dtype type = values->layout.dtype;
+    double value = value_at(values, i), expected = value_at(reference, i), distance = fabs(value - expected);
+    if (!is_float(type))
+        return load_integer(type, values->data, i) == load_integer(type, reference->data, i)
+                   ? -1
+                   : fmax(distance, 1);
+    if (value == expected || (isnan(value) && isnan(expected)))
+        return -1;
+    if (!isfinite(distance))
+        return INFINITY;
+    double allowed = found->atol + found->rtol * fabs(expected);
+    if (distance <= allowed)
+        return -1;
+    return found->atol + found->rtol > 0 ? distance / allowed : distance;
+}
+
+void compare_values(comparison *found, const char *name, const host_values *values,
+                    const host_values *reference)
+{
+    bool has_worst = false;
+    for (int64_t i = 0, size = array_size(&values->layout); i < size; i++) {
+        double excess = excess_at(found, values, reference, i);
+        if (excess < 0 || (found->differing++ > 0 && excess <= found->worst.excess))
+            continue;
+        has_worst = true;
+        found->worst.where = (ferry_difference){name, i, value_at(values, i), value_at(reference, i)};
+        found->worst.excess = excess;
+        if (found->differing == 1) {
+            found->first = found->worst;
+            describe(&found->first, values, reference);
+        }
+    }
+    if (has_worst)
+        describe(&found->worst, values, reference);
+}
+
+void comparison_print(text *out, const comparison *found)
+{
+    if (found->differing == 1)
+        text_add(out, "%s", found->first.description);
+    else
+        text_add(out, "%" PRId64 " elements differ. The first: %s. The worst: %s", found->differing,
+                 found->first.description, found->worst.description);
+}

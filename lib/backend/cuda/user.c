@@ -1,0 +1,106 @@
+/* A program's own kernels and routines. They go through the driver's interface, which the program's copy of
+ * the CUDA runtime and the module's share. */
+#include "backend/cuda/module.h"
+
+#include "base/module.h"
+
+#include <cuda.h>
+
+enum { LEADING_ARGUMENTS = 3, USUAL_SHARED_BYTES = 48 << 10 };
+
+static struct {
+    __typeof__(cuCtxGetCurrent) *CtxGetCurrent;
+    __typeof__(cuModuleLoadData) *ModuleLoadData;
+    __typeof__(cuModuleGetFunction) *ModuleGetFunction;
+    __typeof__(cuFuncSetAttribute) *FuncSetAttribute;
+    __typeof__(cuLaunchKernel) *LaunchKernel;
+    CUresult (*FuncGetParamInfo)(CUfunction, size_t, size_t *, size_t *); /* from CUDA 12.4 on */
+} driver;
+
+static void find_driver(void)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+#define FIND(name) FIND_SYMBOL(driver, library, "cu", name)
+    (void)(library && FIND(CtxGetCurrent) && FIND(ModuleLoadData) && FIND(ModuleGetFunction) &&
+           FIND(FuncSetAttribute) && FIND(LaunchKernel) && FIND(FuncGetParamInfo));
+}
+
+/* The runtime binds a thread to its device at the first call that needs it; the driver does not. */
+static cudaError_t bind_thread(void)
+{
+    CUcontext current = NULL;
+    int ordinal = 0;
+    if (driver.CtxGetCurrent(&current) == CUDA_SUCCESS && current)
+        return cudaSuccess;
+    (void)cudaGetDevice(&ordinal);
+    return cudaSetDevice(ordinal);
+}
+
+/* The two interfaces number their errors alike. */
+#define DRIVER(call, ...) CUDA((cudaError_t)driver.call, __VA_ARGS__)
+
+int user_architecture(backend_stream *stream)
+{
+    int major = 0, minor = 0;
+    (void)cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, stream->device->ordinal);
+    (void)cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, stream->device->ordinal);
+    return 10 * major + minor;
+}
+
+static ferry_status check_parameters(CUfunction function, const ferry_kernel_ *kernel)
+{
+    size_t leading = kernel->form == FERRY_BODY_ ? LEADING_ARGUMENTS : 0, offset, bytes;
+    for (size_t i = 0; driver.FuncGetParamInfo && i <= kernel->parameter_count; i++) {
+        bool exists = driver.FuncGetParamInfo(function, leading + i, &offset, &bytes) == CUDA_SUCCESS;
+        REQUIRE(exists == (i < kernel->parameter_count),
+                "%s is declared with %zu parameters, but the CUDA kernel %s has %s", kernel->name,
+                kernel->parameter_count, kernel->entry, exists ? "more" : "fewer");
+        REQUIRE(!exists || bytes == kernel->parameters[i].bytes,
+                "%s of %s has %zu bytes on the host, but %zu in the CUDA kernel", kernel->parameters[i].name,
+                kernel->name, kernel->parameters[i].bytes, bytes);
+    }
+    return FERRY_OK;
+}
+
+ferry_status user_load(void **function, backend_stream *stream, const device_code *code)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_driver);
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, driver.LaunchKernel, "cannot use libcuda.so.1");
+    ON_DEVICE(stream->device->ordinal);
+    CUDA(cudaSetDevice, stream->device->ordinal);
+    if (code->image && !*code->module)
+        DRIVER(ModuleLoadData, (CUmodule *)code->module, code->image);
+    if (!code->kernel)
+        return FERRY_OK;
+    if (code->image)
+        DRIVER(ModuleGetFunction, (CUfunction *)function, *code->module, code->symbol);
+    else
+        CUDA((cudaError_t)code->kernel->find_compiled, function);
+    return check_parameters(*function, code->kernel);
+}
+
+cudaError_t cuda_user(const cuda_queue *queue, const kernel_call *call)
+{
+    user_call user = call->user;
+    stamp_places stamps = *queue->stamps;
+    queue->stamps->start = NULL;
+    void *arguments[LEADING_ARGUMENTS + MOST_PARAMETERS] = {&user.size.rows, &user.size.count, &stamps};
+    for (size_t i = 0; i < user.kernel->parameter_count; i++)
+        arguments[LEADING_ARGUMENTS + i] = (char *)call->arguments + user.kernel->parameters[i].offset;
+    cudaError_t error = bind_thread();
+    if (error == cudaSuccess && user.shared_bytes > USUAL_SHARED_BYTES)
+        error = (cudaError_t)driver.FuncSetAttribute(
+            user.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)user.shared_bytes);
+    if (error != cudaSuccess)
+        return error;
+    return (cudaError_t)driver.LaunchKernel(
+        user.function, user.grid[0], user.grid[1], user.grid[2], user.block[0], user.block[1], user.block[2],
+        user.shared_bytes, queue->stream,
+        arguments + (user.kernel->form == FERRY_BODY_ ? 0 : LEADING_ARGUMENTS), NULL);
+}
+
+cudaError_t cuda_routine(const cuda_queue *queue, const kernel_call *call)
+{
+    return (cudaError_t)call->routine.cuda(call->arguments, queue->stream);
+}

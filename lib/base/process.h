@@ -1,0 +1,34 @@
+/* This process's place in a job, and the names of its files. */
+#ifndef BASE_PROCESS_H
+#define BASE_PROCESS_H
+
+#include "base/text.h"
+
+/** From the variables of Open MPI, PMI or Slurm. `size` is 0 outside a job, and -1 if only the rank is known.
+ */
+typedef struct {
+    int64_t rank, size;
+    int64_t local_rank, local_size; /* on this machine; 0 and 0 if unknown */
+} job_place;
+
+job_place process_place(void);
+
+static inline bool has_other_ranks(job_place place)
+{
+    return place.size > 1 || place.size < 0;
+}
+
+/** Replace %p, %r and %% in a path. In a job of several ranks, one without %p or %r gets the rank before its
+ *  extension, unless it is a device. */
+ferry_status path_expand(text *out, const char *pattern);
+
+/** Put a number before the extension: run.json becomes run.1234.json. */
+void path_add_number(text *path, int64_t number);
+
+/** Whether a pattern has %p or %r, for the letter 'p' or 'r'. */
+bool pattern_has(const char *pattern, char letter);
+
+/** Add a pattern that still holds after a chdir. */
+void pattern_add_absolute(text *out, const char *pattern);
+
+#endif

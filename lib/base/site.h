@@ -1,0 +1,26 @@
+/* Call sites, each kept once and for good with its strings copied, so a pointer to one is its identity. */
+#ifndef BASE_SITE_H
+#define BASE_SITE_H
+
+#include "base/lock.h"
+
+/** Taken last, and for fork's sake alone outside site.c. */
+extern pthread_mutex_t site_lock;
+
+/** Never NULL: when out of memory, the site is an unknown one. */
+const ferry_site *site_intern(ferry_site site);
+
+/** Any string, kept once and for good in the same way. */
+static inline const char *string_intern(const char *string)
+{
+    return site_intern((ferry_site){string})->file;
+}
+
+/** "file:line", or for a caller without a line "module(symbol)"; "" for NULL. Not escaped. */
+typedef struct {
+    char string[1024];
+} site_label;
+
+site_label label_site(const ferry_site *site);
+
+#endif

@@ -1,0 +1,43 @@
+/* The module that CUDA and NVTX load into a program. It links the library, so the loader joins it to a Ferry
+ * that is already there, and otherwise brings one. */
+#include "base/settings.h"
+#include "runtime/private.h"
+
+#include <link.h>
+#include <string.h>
+
+/* Objects are listed in the order in which they were loaded. */
+static int find_first(struct dl_phdr_info *object, size_t size, void *is_library)
+{
+    (void)size;
+    *(bool *)is_library = strstr(object->dlpi_name, "libferry.so") != NULL;
+    return *(bool *)is_library || strstr(object->dlpi_name, INJECTED_MODULE);
+}
+
+static bool is_linked(void)
+{
+    bool is_library = false;
+    (void)dl_iterate_phdr(find_first, &is_library);
+    return is_library;
+}
+
+/* A program may have brought another version, which then has an injection of its own to offer. */
+static bool is_own_version(void)
+{
+    return strcmp(ferry_private_.version, PACKAGE_VERSION) == 0;
+}
+
+FERRY_API int InitializeInjection(void);
+FERRY_API int InitializeInjectionNvtx2(nvtx_table_getter *get_table);
+
+int InitializeInjection(void)
+{
+    if (is_own_version())
+        ferry_private_.cuda_starts(is_linked());
+    return 1;
+}
+
+int InitializeInjectionNvtx2(nvtx_table_getter *get_table)
+{
+    return is_own_version() && ferry_private_.nvtx_starts(is_linked(), get_table);
+}

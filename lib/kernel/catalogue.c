@@ -1,0 +1,235 @@
+#include "kernel/catalogue.h"
+
+#include "array/gate.h"
+#include "array/operation.h"
+#include "base/site.h"
+#include "kernel/cache.h"
+#include "kernel/nvrtc.h"
+#include "profile/notes.h"
+#include "profile/region.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/** What `sim` checks code for: a GPU that every supported toolkit knows. */
+enum { USUAL_ARCHITECTURE = 80 };
+
+/** A section or a pair's source. A header that many files include is one program. */
+struct program {
+    cuda_source source;
+    text strings;
+    int architecture; /* of the image; 0 before there is one */
+    text image;       /* as nvrtc_compile gives it */
+    void *modules[MOST_DEVICES];
+};
+
+typedef struct {
+    const char *unit;
+    int first_line, last_line;
+    program *code;
+} section;
+
+pthread_mutex_t catalogue_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST(program *) programs;
+static LIST(section) sections;
+static LIST(struct ferry_kernel_state_ *) states;
+static bool incomplete; /* memory ran out in a constructor, which has nobody to tell */
+
+static ferry_status add_program(program **out, cuda_source source)
+{
+    SCOPED_TEXT(strings);
+    const char *parts[] = {source.name, source.source, source.options, source.entry ? source.entry : ""};
+    size_t starts[COUNT_OF(parts)];
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        starts[i] = strings.bytes.count;
+        text_add_bytes(&strings, parts[i], strlen(parts[i]) + 1);
+    }
+    REQUIRE_MEMORY(!strings.failed && LIST_RESERVE(&programs, programs.count + 1));
+    const char *own = strings.bytes.items;
+    for (size_t i = 0; i < programs.count; i++) {
+        *out = programs.items[i];
+        if ((*out)->strings.bytes.count == strings.bytes.count &&
+            memcmp((*out)->strings.bytes.items, own, strings.bytes.count) == 0)
+            return FERRY_OK;
+    }
+    *out = malloc(sizeof **out);
+    REQUIRE_MEMORY(*out);
+    **out =
+        (program){{own, own + starts[1], own + starts[2], source.entry ? own + starts[3] : NULL}, strings};
+    strings = (text){0};
+    programs.items[programs.count++] = *out;
+    return FERRY_OK;
+}
+
+/* The start of a line, or the end of the text. */
+static const char *find_line(const char *contents, int line)
+{
+    while (--line > 0 && *contents) {
+        contents += strcspn(contents, "\r\n");
+        contents += strncmp(contents, "\r\n", 2) == 0 ? 2 : *contents != '\0';
+    }
+    return contents;
+}
+
+/* Compilers differ in which line they give a macro that has several, so go back to where it starts. */
+static void cut_section(text *out, const char *file, const char *contents, int first_line, int last_line)
+{
+    static const char opening[] = "FERRY_KERNELS_BEGIN";
+    contents += strncmp(contents, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    const char *start, *end = find_line(contents, last_line);
+    for (int line = first_line; (start = find_line(contents, line)) > contents; first_line = --line)
+        if (memmem(start, strcspn(start, "\r\n"), opening, strlen(opening)))
+            break;
+    text_add(out, "#line %d \"%s\"\n", first_line, file);
+    text_add_bytes(out, start, (size_t)(end - start));
+}
+
+void ferry_add_section_(const char *unit, const char *file, int first_line, int last_line,
+                        const char *contents, const char *options)
+{
+    SCOPED_TEXT(source);
+    cut_section(&source, file, contents, first_line, last_line);
+    section added = {unit, first_line, last_line};
+    LOCKED(&catalogue_lock);
+    incomplete |= source.failed ||
+                  add_program(&added.code, (cuda_source){file, text_string(&source), options}) != FERRY_OK ||
+                  !LIST_ADD(&sections, added);
+}
+
+static program *section_around(const ferry_kernel_ *kernel)
+{
+    for (size_t i = sections.count; i-- > 0;) {
+        const section *around = &sections.items[i];
+        if (around->unit == kernel->unit && kernel->line >= around->first_line &&
+            kernel->line < around->last_line && strcmp(around->code->source.name, kernel->file) == 0)
+            return around->code;
+    }
+    return NULL;
+}
+
+ferry_status kernel_region(built_in_region *out, const char *name)
+{
+    REQUIRE(name && *name, "the kernel's name is empty");
+    char whole[LONGEST_NAME + 2];
+    (void)snprintf(whole, sizeof whole, KERNEL_PREFIX "%s", name);
+    ferry_region region = region_register_built_in(whole, "ferry.kernel");
+    if (!region)
+        return FERRY_ERR_ARGUMENT;
+    *out = (built_in_region){region_describe(region)->name, "ferry.kernel", region};
+    return FERRY_OK;
+}
+
+ferry_status catalogue_enter(ferry_kernel_ *kernel)
+{
+    if (__atomic_load_n(&kernel->state, __ATOMIC_ACQUIRE))
+        return FERRY_OK;
+    LOCKED(&catalogue_lock);
+    REQUIRE_MEMORY(!incomplete && LIST_RESERVE(&states, states.count + 1));
+    REQUIRE(kernel->argument_bytes <= MOST_ARGUMENT_BYTES,
+            "the arguments of %s have %zu bytes, and CUDA allows %d: pass an array", kernel->name,
+            kernel->argument_bytes, MOST_ARGUMENT_BYTES);
+    struct ferry_kernel_state_ state = {.code = kernel->form == FERRY_BODY_ ? section_around(kernel) : NULL};
+    state.host_only = kernel->form == FERRY_HOST_ONLY_ || (kernel->form == FERRY_BODY_ && !state.code);
+    TRY(kernel_region(&state.region, kernel->name));
+    if (kernel->form == FERRY_SOURCE_) {
+        SCOPED_TEXT(name);
+        text_add(&name, "%s:%d: the source of %s", kernel->file, kernel->line, kernel->name);
+        REQUIRE(kernel->source, "%s is NULL", text_string(&name));
+        TRY(add_program(&state.code, (cuda_source){text_string(&name), kernel->source, "", kernel->entry}));
+    }
+    struct ferry_kernel_state_ *kept = malloc(sizeof *kept);
+    REQUIRE_MEMORY(kept);
+    *kept = state;
+    __atomic_store_n(&kernel->state, states.items[states.count++] = kept, __ATOMIC_RELEASE);
+    return FERRY_OK;
+}
+
+void ferry_add_kernel_(ferry_kernel_ *kernel)
+{
+    (void)catalogue_enter(kernel); /* the launch tries again, and reports */
+}
+
+static ferry_status compile(ferry_site site, program *code, int architecture)
+{
+    static built_in_region compiling = {"ferry.compile", "ferry.compile"},
+                           loading = {"ferry.compile.cache", "ferry.compile"};
+    if (code->architecture == architecture)
+        return FERRY_OK;
+    code->architecture = 0;
+    text_free(&code->image);
+    SCOPED_TEXT(key);
+    bool is_cached, can_be_cached;
+    {
+        IN_REGION(built_in_handle(&loading));
+        region_note_site(loading.handle, site_intern(site));
+        const char *version;
+        TRY(nvrtc_find(&version));
+        can_be_cached = nvrtc_key(&key, &code->source, architecture);
+        is_cached = can_be_cached && cache_find(&code->image, &key);
+    }
+    if (!is_cached) {
+        IN_REGION(built_in_handle(&compiling));
+        region_note_site(compiling.handle, site_intern(site));
+        TRY(nvrtc_compile(&code->image, &code->source, architecture));
+        if (can_be_cached)
+            cache_store(&key, &code->image);
+    }
+    const region_info *timer = region_open_with_tag(TIMED_TAG);
+    if (timer)
+        note_add("The timed region \"%s\" includes %s the kernels of %s, at %s:%d. Call "
+                 "ferry_compile_kernels before it.",
+                 timer->name, is_cached ? "loading" : "compiling", code->source.name, site_intern(site)->file,
+                 site.line);
+    code->architecture = architecture;
+    return FERRY_OK;
+}
+
+/* Load a program, a kernel of it, or one that nvcc compiled. Compiling is no part of a graph being captured.
+ */
+static ferry_status load(void **function, ferry_site site, ferry_context *ctx, program *code,
+                         const ferry_kernel_ *kernel)
+{
+    device_code wanted = {kernel};
+    SCOPED_TEXT(symbol);
+    if (code) {
+        region_recorder *recorder = region_record(NULL);
+        ferry_status status = compile(site, code, launch_architecture(ctx));
+        region_record(recorder);
+        TRY(status);
+        const char *entry = text_string(&code->image);
+        text_add(&symbol, "%s%s", *entry ? entry : "ferry_kernel_", kernel && !*entry ? kernel->name : "");
+        wanted = (device_code){kernel, entry + strlen(entry) + 1, text_string(&symbol),
+                               &code->modules[ctx->device->ordinal]};
+    }
+    return launch_load(function, ctx, &wanted);
+}
+
+ferry_status catalogue_function(void **out, ferry_site site, ferry_context *ctx, const ferry_kernel_ *kernel)
+{
+    void **known = &kernel->state->functions[ctx->device->ordinal];
+    if ((*out = __atomic_load_n(known, __ATOMIC_ACQUIRE)))
+        return FERRY_OK;
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, kernel->state->code || kernel->find_compiled,
+               "the CUDA kernel %s is not in this program: compile %s with nvcc", kernel->entry,
+               kernel->file);
+    LOCKED(&catalogue_lock);
+    TRY(load(out, site, ctx, kernel->state->code, kernel));
+    __atomic_store_n(known, *out, __ATOMIC_RELEASE);
+    return FERRY_OK;
+}
+
+ferry_status ferry_compile_kernels_at(ferry_site site, ferry_context *ctx, int architecture)
+{
+    REQUIRE(architecture >= 0, "%d is not an architecture such as 90", architecture);
+    REQUIRE(ctx || architecture, "the context is NULL, and no architecture is named");
+    bool loads = !architecture && launch_architecture(ctx);
+    const char *version;
+    if (!architecture && !loads && (!ctx->backend->is_device || nvrtc_find(&version) != FERRY_OK))
+        return FERRY_OK;
+    LOCKED(&catalogue_lock);
+    REQUIRE_MEMORY(!incomplete);
+    for (size_t i = 0; i < programs.count; i++)
+        TRY(loads ? load(NULL, site, ctx, programs.items[i], NULL)
+                  : compile(site, programs.items[i], architecture ? architecture : USUAL_ARCHITECTURE));
+    return FERRY_OK;
+}

@@ -1,0 +1,168 @@
+#include "loop/dump.h"
+
+#include "array/copy.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/settings.h"
+#include "ledger/entry.h"
+#include "loop/npy.h"
+
+#include <ctype.h>
+#include <ferry/dump.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { LONGEST_DUMP_NAME = 64 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_on;
+static struct {
+    text dump, compare; /* absolute folders, or empty */
+    comparison tolerances;
+    uint64_t dumped, compared, failed;
+} state;
+
+static ferry_status find_folder(text *out, const char *given)
+{
+    SCOPED_TEXT(pattern);
+    if (!given)
+        return FERRY_OK;
+    REQUIRE(*given, "the folder's name is empty");
+    pattern_add_absolute(&pattern, given);
+    if (has_other_ranks(process_place()) && !pattern_has(given, 'r') && !pattern_has(given, 'p'))
+        text_add(&pattern, "/%%r");
+    REQUIRE_MEMORY(!pattern.failed);
+    return path_expand(out, text_string(&pattern));
+}
+
+ferry_status ferry_configure_dumps(const ferry_dump_options *given)
+{
+    ferry_dump_options options;
+    comparison tolerances;
+    SCOPED_TEXT(dump);
+    SCOPED_TEXT(compare);
+    TRY(options_read(&options, sizeof options, given));
+    TRY(comparison_start(&tolerances, options.rtol, options.atol));
+    TRY(find_folder(&dump, options.dump));
+    TRY(find_folder(&compare, options.compare));
+    REQUIRE(!options.dump || strcmp(text_string(&dump), text_string(&compare)) != 0,
+            "dumping into %s would overwrite what is to be compared", options.dump);
+    LOCKED(&lock);
+    text_free(&state.dump);
+    text_free(&state.compare);
+    state = (__typeof__(state)){dump, compare, tolerances};
+    dump = compare = (text){0};
+    __atomic_store_n(&is_on, options.dump || options.compare, __ATOMIC_RELAXED);
+    return FERRY_OK;
+}
+
+static double tolerance(setting_id id)
+{
+    double value = 0;
+    if (setting_text(id) && parse_number(&value, setting_text(id)) != FERRY_OK)
+        complain("%s: %s", settings[id].variable, ferry_last_error());
+    return value;
+}
+
+void dumps_start(void)
+{
+    ferry_dump_options options = {sizeof options, setting_text(SETTING_DUMP), setting_text(SETTING_COMPARE),
+                                  tolerance(SETTING_RTOL), tolerance(SETTING_ATOL)};
+    if (ferry_configure_dumps(&options) != FERRY_OK)
+        complain("%s", ferry_last_error());
+}
+
+/* Any name is one plain file of the folder, and no two share one. */
+static ferry_status file_of(text *path, const text *folder, const char *name, int64_t step)
+{
+    text_add(path, "%s/", text_string(folder));
+    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
+        text_add(path,
+                 (*c < 0x80 && isalnum(*c)) || *c == '_' || (*c == '-' && c != (const unsigned char *)name)
+                     ? "%c"
+                     : "%%%02X",
+                 *c);
+    text_add(path, ".%06" PRId64 ".npy", step);
+    REQUIRE_MEMORY(!path->failed);
+    return FERRY_OK;
+}
+
+static ferry_status write_values(const char *name, int64_t step, const host_values *values)
+{
+    SCOPED_TEXT(path);
+    TRY(folder_create(text_string(&state.dump), 0777));
+    TRY(file_of(&path, &state.dump, name, step));
+    TRY(npy_write(text_string(&path), values));
+    state.dumped++;
+    return FERRY_OK;
+}
+
+static ferry_status compare_with_file(const char *name, int64_t step, const host_values *values)
+{
+    SCOPED_TEXT(path);
+    SCOPED(host_values_free) host_values dumped = {0};
+    TRY(file_of(&path, &state.compare, name, step));
+    TRY(npy_read(&dumped, text_string(&path)));
+    bool same_type = values->layout.dtype == dumped.layout.dtype ||
+                     (is_float(values->layout.dtype) && is_float(dumped.layout.dtype));
+    REQUIRE_OR(FERRY_ERR_MISMATCH, same_type && arrays_same_shape(&values->layout, &dumped.layout),
+               "%s is %s, but was dumped as %s", name, label_array(&values->layout).string,
+               label_array(&dumped.layout).string);
+    comparison found = state.tolerances;
+    compare_values(&found, name, values, &dumped);
+    SCOPED_TEXT(what);
+    comparison_print(&what, &found);
+    REQUIRE_OR(FERRY_ERR_MISMATCH, found.differing == 0, "%s", text_string(&what));
+    return FERRY_OK;
+}
+
+static ferry_status compare(ferry_site site, const char *name, int64_t step, const host_values *values)
+{
+    ferry_status status = compare_with_file(name, step, values);
+    state.compared++;
+    if (status == FERRY_OK)
+        return FERRY_OK;
+    error_set("at step %" PRId64 ", %s", step, ferry_last_error());
+    if (state.failed++ == 0)
+        complain("%s: the first difference from the dump: %s", label_site(site_intern(site)).string,
+                 ferry_last_error());
+    return status;
+}
+
+ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step, const ferry_array *array)
+{
+    if (!__atomic_load_n(&is_on, __ATOMIC_RELAXED))
+        return FERRY_OK;
+    REQUIRE(array, "the array is NULL");
+    REQUIRE(name && *name && strlen(name) <= LONGEST_DUMP_NAME, "a dump needs a name of 1 to %d bytes",
+            LONGEST_DUMP_NAME);
+    REQUIRE(step >= 0, "the step is %" PRId64, step);
+    ferry_array live = array_whole(array);
+    if (array->count)
+        TRY(array_live_rows(&live.shape[0], site, REASON_PROFILER, array));
+    SCOPED(host_values_free) host_values values = {0};
+    TRY(host_values_take(&values, site, &live));
+    LOCKED(&lock);
+    if (state.dump.bytes.count > 0)
+        TRY(write_values(name, step, &values));
+    return state.compare.bytes.count > 0 ? compare(site, name, step, &values) : FERRY_OK;
+}
+
+void describe_dumps(text *out)
+{
+    if (!__atomic_load_n(&is_on, __ATOMIC_RELAXED))
+        return;
+    LOCKED(&lock);
+    SCOPED_TEXT(line);
+    if (state.dumped + state.compared == 0)
+        text_add(&line, "nothing was dumped or compared: the program passed no array to ferry_dump");
+    else if (state.compared == 0)
+        text_add(&line, "dumped %" PRIu64 " array%s into %s", state.dumped, plural(state.dumped),
+                 text_string(&state.dump));
+    else
+        text_add(&line, "%" PRIu64 " of %" PRIu64 " arrays agree with %s", state.compared - state.failed,
+                 state.compared, text_string(&state.compare));
+    text_add(out, "ferry: ");
+    text_add_terminal(out, text_string(&line));
+    text_add(out, "\n");
+}

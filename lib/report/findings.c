@@ -1,0 +1,94 @@
+#include "report/findings.h"
+
+#include <stdlib.h>
+
+void finding_add(search *in, finding added, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_arguments(&added.evidence, format, arguments);
+    va_end(arguments);
+    added.ns /= in->profile->ranks;
+    if (added.evidence.failed || !LIST_ADD(in->found, added)) {
+        text_free(&added.evidence);
+        in->failed = true;
+    }
+}
+
+uint64_t waiting_inside(const region_rows *rows, size_t index)
+{
+    uint64_t ns = 0;
+    for (size_t i = index, end = region_rows_end(rows, index); i < end; i++) {
+        const region_row *row = &rows->items[i];
+        if (row_has_tag(row, "ferry.copy") || row_has_tag(row, "ferry.sync") ||
+            row_has_tag(row, "ferry.comm"))
+            ns += row->self_ns;
+    }
+    return ns < rows->items[index].total_ns ? ns : rows->items[index].total_ns;
+}
+
+/* Waiting is left out, or the region that downloads the results would pass for the loop. */
+static void find_loop(search *in)
+{
+    const region_rows *rows = &in->profile->regions;
+    uint64_t most = 0;
+    for (size_t i = 0; i < rows->count;) {
+        const region_row *row = &rows->items[i];
+        if (row_has_tag(row, "ferry") || row->calls / LOOP_CALLS < (row->threads ? row->threads : 1)) {
+            i++;
+            continue;
+        }
+        uint64_t work = row->total_ns - waiting_inside(rows, i) + row->sums[SUM_DEVICE_NS];
+        i = region_rows_end(rows, i);
+        if (!in->loop || work > most) {
+            most = work;
+            in->loop = row;
+            in->loop_end = rows->items + i;
+        }
+    }
+}
+
+static void find_beside(search *in)
+{
+    enum { MOST_BESIDE = 64 };
+    for (size_t i = 0; in->loop && i < in->profile->regions.count && in->beside.count < MOST_BESIDE; i++) {
+        const region_row *row = &in->profile->regions.items[i];
+        if (row->path->parent == in->loop->path->parent && row->calls >= nearly_all(in->loop->calls))
+            in->failed |= !LIST_ADD(&in->beside, row->path);
+    }
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const finding *a = left, *b = right;
+    return a->is_problem != b->is_problem ? b->is_problem - a->is_problem : (a->ns < b->ns) - (a->ns > b->ns);
+}
+
+ferry_status findings_find(finding_list *out, const profile_snapshot *profile)
+{
+    search in = {profile, .found = out};
+    find_loop(&in);
+    find_beside(&in);
+    for (finding_rule *const *rule = finding_rules; *rule; rule++)
+        (*rule)(&in);
+    free(in.beside.items);
+    if (out->count > 0)
+        qsort(out->items, out->count, sizeof *out->items, compare_findings);
+    REQUIRE_MEMORY(!in.failed);
+    return FERRY_OK;
+}
+
+size_t findings_problems(const finding_list *found)
+{
+    size_t count = 0;
+    while (count < found->count && found->items[count].is_problem)
+        count++;
+    return count;
+}
+
+void findings_free(finding_list *found)
+{
+    for (size_t i = 0; i < found->count; i++)
+        text_free(&found->items[i].evidence);
+    free(found->items);
+}

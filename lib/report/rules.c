@@ -1,0 +1,322 @@
+/* The rules of the findings. docs/reports.md gives each one's thresholds; a new rule is a function and a row
+ * in the table at the end. */
+#include "report/findings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MANY = 100,
+    TINY_BYTES = 1024,
+    LARGE_BYTES = 1 << 20,
+    WORTH_NS = 20000000, /* less than this on a rank is noise: the first launches alone take milliseconds */
+    LAUNCH_NS = 10000,   /* what a launch costs the host, and so the length below which a kernel is short */
+};
+
+static const char *name_of(const region_row *row)
+{
+    return row->path->region->name;
+}
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint64_t less(uint64_t a, uint64_t b)
+{
+    return a - least(a, b);
+}
+
+static uint64_t per_rank(const search *in, uint64_t amount)
+{
+    return amount / in->profile->ranks;
+}
+
+static bool is_much_of_loop(const search *in, uint64_t ns)
+{
+    return per_rank(in, ns) >= WORTH_NS && ns >= in->loop->total_ns / 5;
+}
+
+static bool path_has(const region_path *path, const region_path *wanted)
+{
+    while (path && strcmp(path->region->name, wanted->region->name) != 0)
+        path = path->parent;
+    return path != NULL;
+}
+
+/* Inside the loop's region, or beside it in another that runs as often. */
+static bool is_in_loop(const search *in, const ledger_entry *row)
+{
+    if (!in->loop)
+        return false;
+    if (!row->path || path_has(row->path, in->loop->path) || path_has(in->loop->path, row->path))
+        return true;
+    for (size_t i = 0; i < in->beside.count; i++)
+        if (path_has(row->path, in->beside.items[i]))
+            return true;
+    return false;
+}
+
+static bool crosses(const ledger_entry *row)
+{
+    return row->count > 0 && (row->kind & (FERRY_TO_DEVICE | FERRY_TO_HOST));
+}
+
+static bool is_many_tiny(const search *in, const ledger_entry *row)
+{
+    return crosses(row) && row->reason != FERRY_REASON_SOLVER_CHECK && per_rank(in, row->count) >= MANY &&
+           row->bytes / row->count <= TINY_BYTES && in->loop &&
+           (row->count / 4 >= in->loop->calls || !is_in_loop(in, row));
+}
+
+static bool is_in_every_step(const search *in, const ledger_entry *row)
+{
+    if (!(crosses(row) || row->kind == FERRY_WAIT) || row->reason == FERRY_REASON_SOLVER_CHECK ||
+        (row->reason == FERRY_REASON_MPI && !crosses(row)))
+        return false;
+    if (!in->loop)
+        return per_rank(in, row->count) >= MANY;
+    return row->count >= nearly_all(in->loop->calls) && is_in_loop(in, row) && !is_many_tiny(in, row);
+}
+
+static const char *fix_for(const ledger_entry *row)
+{
+    if (row->reason == FERRY_REASON_MPI)
+        return "With a CUDA-aware MPI, messages need not pass through the host.";
+    if (row->reason == FERRY_REASON_FALLBACK)
+        return "Give this host-only kernel a CUDA half, or move it into a section of kernels.";
+    if (row->kind == FERRY_WAIT)
+        return "Remove the wait: work on one queue already runs in order.";
+    return row->kind == FERRY_TO_HOST
+               ? "Compute on the device, keep the results in an array there, and download them in batches."
+               : "Upload once before the loop, or pass what changes as a kernel's argument.";
+}
+
+/* Rows come largest first. One line's copy and its wait, or its upload and download, are one finding. */
+static void transfer_in_every_step(search *in)
+{
+    const transfer_rows *rows = &in->profile->transfers.rows;
+    size_t first = in->found->count;
+    for (size_t i = 0; i < rows->count && in->found->count - first < MANY; i++) {
+        const ledger_entry *row = &rows->items[i];
+        if (!is_in_every_step(in, row))
+            continue;
+        size_t same = first;
+        while (same < in->found->count && in->found->items[same].site != row->site)
+            same++;
+        if (same < in->found->count) {
+            in->found->items[same].ns += per_rank(in, row->waited);
+            continue;
+        }
+        bool waits = row->kind == FERRY_WAIT;
+        const char *title = waits                        ? "A wait in every step"
+                            : row->kind == FERRY_TO_HOST ? "A download in every step"
+                                                         : "An upload in every step";
+        SCOPED_TEXT(loop);
+        if (in->loop)
+            text_add(&loop, " in %" PRIu64 " calls of \"%s\"", per_rank(in, in->loop->calls),
+                     name_of(in->loop));
+        finding_add(in, (finding){title, fix_for(row), true, row->waited, row->site}, "%" PRIu64 " %s%s%s%s.",
+                    per_rank(in, row->count), waits ? "waits" : "copies", waits ? "" : " of ",
+                    waits ? "" : label_bytes(row->bytes / row->count).string, text_string(&loop));
+    }
+}
+
+static void pageable_or_tiny_copies(search *in)
+{
+    const transfer_rows *rows = &in->profile->transfers.rows;
+    size_t first = in->found->count;
+    for (size_t i = 0; i < rows->count && in->found->count - first < MANY; i++) {
+        const ledger_entry *row = &rows->items[i];
+        if (!crosses(row))
+            continue;
+        label each = label_bytes(row->bytes / row->count);
+        uint64_t count = per_rank(in, row->count);
+        bool is_slow =
+            row->pageable && row->bytes / row->count >= LARGE_BYTES && per_rank(in, row->waited) >= WORTH_NS;
+        if (is_many_tiny(in, row))
+            finding_add(in,
+                        (finding){"Many tiny copies", "Gather them into one array, and copy that.", true,
+                                  row->waited, row->site},
+                        "%" PRIu64 " copies of %s, each of which costs as much as a large one to start.",
+                        count, each.string);
+        else if (is_slow || (row->may_block && count >= LOOP_CALLS && !is_in_every_step(in, row)))
+            finding_add(in,
+                        (finding){"Copies of pageable memory",
+                                  "Use pinned memory, from ferry_malloc_pinned or cudaMallocHost.", true,
+                                  row->waited, row->site},
+                        "%" PRIu64 " of %s%s.", count, each.string,
+                        row->may_block ? ", asked for as asynchronous, which the host waited for"
+                                       : ", which the driver stages");
+    }
+}
+
+/* The host's own time in one of the program's regions, less what the launches made straight from it cost. */
+static uint64_t host_work(const search *in, const region_row *row)
+{
+    uint64_t launches = row->sums[SUM_LAUNCHES];
+    for (const region_row *inner = row + 1; inner < in->loop_end && inner->path->depth > row->path->depth;
+         inner++)
+        launches = less(launches, inner->path->parent == row->path ? inner->sums[SUM_LAUNCHES] : 0);
+    return row_has_tag(row, "ferry") ? 0 : less(row->self_ns, 2 * launches * LAUNCH_NS);
+}
+
+/* Only a GPU runs beside the host: sim works while the host waits. */
+static uint64_t idle_in_loop(const search *in)
+{
+    bool is_known = in->loop && strcmp(in->profile->device, "cuda") == 0 && in->loop->sums[SUM_LAUNCHES] > 0;
+    return is_known ? less(in->loop->total_ns, in->loop->sums[SUM_DEVICE_NS]) : 0;
+}
+
+static void idle_device(search *in)
+{
+    uint64_t idle = idle_in_loop(in), most = 0;
+    const region_row *busiest = NULL;
+    for (const region_row *row = in->loop; idle && row < in->loop_end; row++)
+        if (host_work(in, row) > most) {
+            most = host_work(in, row);
+            busiest = row;
+        }
+    if (busiest && is_much_of_loop(in, least(idle, most)))
+        finding_add(in,
+                    (finding){"The device idles while the host works",
+                              "Move that work into a kernel, or queue the next kernels before it.", true,
+                              least(idle, most), busiest->site},
+                    "The device was idle for %s of \"%s\", while the host spent %s in \"%s\" itself.",
+                    label_percent((double)idle / (double)in->loop->total_ns).string, name_of(in->loop),
+                    label_duration(per_rank(in, busiest->self_ns)).string, name_of(busiest));
+}
+
+static void launch_bound(search *in)
+{
+    uint64_t idle = idle_in_loop(in);
+    if (!idle)
+        return;
+    const region_rows *rows = &in->profile->regions;
+    uint64_t launching = in->loop->total_ns - waiting_inside(rows, (size_t)(in->loop - rows->items)),
+             launches = in->loop->sums[SUM_LAUNCHES];
+    for (const region_row *row = in->loop; row < in->loop_end; row++)
+        launching = less(launching, row_has_tag(row, "ferry.alloc") || row_has_tag(row, "ferry.compile")
+                                        ? row->self_ns
+                                        : host_work(in, row));
+    uint64_t lost = least(idle, less(launching, in->loop->sums[SUM_DEVICE_NS]));
+    if (in->loop->sums[SUM_DEVICE_NS] / launches < LAUNCH_NS && is_much_of_loop(in, lost))
+        finding_add(in,
+                    (finding){"A launch-bound region",
+                              "Capture the step once and replay it as a graph, or merge its kernels.", true,
+                              lost, in->loop->site},
+                    "\"%s\" makes %" PRIu64 " launches, which take the host %s each and the device %s.",
+                    name_of(in->loop), per_rank(in, launches), label_duration(launching / launches).string,
+                    label_duration(in->loop->sums[SUM_DEVICE_NS] / launches).string);
+}
+
+static void add_long_kernel(search *in, const char *name, const region_row *row, uint64_t all_ns)
+{
+    uint64_t ns = row->sums[SUM_DEVICE_NS];
+    double of_peak = in->profile->copy_rate ? row_rate(row) / (double)in->profile->copy_rate : 0;
+    const char *fix =
+        of_peak == 0 ? "Look at it in Nsight Compute."
+        : of_peak >= 0.7
+            ? "It is bound by memory: only moving fewer bytes will help."
+            : "It is not bound by streaming memory: look at its arithmetic, atomics and access pattern.";
+    if (ns > 0 && ns >= all_ns / 5)
+        finding_add(in, (finding){"One of the longest kernels", fix, false, ns, row->site},
+                    "%.150s takes %s of the device's time, in %" PRIu64 " call%s%s%s%s.", name,
+                    label_percent((double)ns / (double)all_ns).string, per_rank(in, row->calls),
+                    plural(per_rank(in, row->calls)), of_peak > 0 ? ", at " : "",
+                    of_peak > 0 ? label_percent(of_peak).string : "", of_peak > 0 ? " of the peak" : "");
+}
+
+/* From CUPTI where it ran, and else from Ferry's regions: those of the loop, if there is one. */
+static void longest_kernels(search *in)
+{
+    const activity_view *view = &in->profile->activities;
+    uint64_t all_ns = 0;
+    for (size_t i = 0; i < view->totals.count; i++)
+        all_ns += view->totals.items[i].kind <= ACTIVITY_MEMSET ? view->totals.items[i].total_ns : 0;
+    for (const activity_total *total = view->totals.items;
+         all_ns && total < view->totals.items + view->totals.count && total->kind == ACTIVITY_KERNEL; total++)
+        add_long_kernel(in, total->name,
+                        &(region_row){.tag = "", .calls = total->count, .sums = {total->total_ns}}, all_ns);
+    if (all_ns)
+        return;
+    region_rows flat = {0},
+                part = in->loop ? (region_rows){(region_row *)in->loop, (size_t)(in->loop_end - in->loop)}
+                                : in->profile->regions;
+    in->failed |= rows_flatten(&flat, &part, BY_DEVICE) != FERRY_OK;
+    for (size_t i = 0; i < part.count; i = region_rows_end(&part, i))
+        all_ns += part.items[i].sums[SUM_DEVICE_NS];
+    for (size_t i = 0; i < flat.count; i++)
+        if (row_has_tag(&flat.items[i], "ferry.kernel"))
+            add_long_kernel(in, name_of(&flat.items[i]), &flat.items[i], all_ns);
+    free(flat.items);
+}
+
+static void allocation_or_compilation(search *in)
+{
+    for (const region_row *row = in->loop; row && row < in->loop_end; row++) {
+        if (row_has_tag(row, "ferry.alloc") && row->calls >= in->loop->calls / 2)
+            finding_add(in,
+                        (finding){"Allocation inside the loop",
+                                  "Allocate once before the loop, and reuse the array.", true, row->total_ns,
+                                  row->site},
+                        "%" PRIu64 " allocations in %" PRIu64 " calls of \"%s\".", per_rank(in, row->calls),
+                        per_rank(in, in->loop->calls), name_of(in->loop));
+        if (row_has_tag(row, "ferry.compile") && row->total_ns >= in->loop->total_ns / 100)
+            finding_add(in,
+                        (finding){"Compilation inside the loop",
+                                  "Call ferry_compile_kernels before the loop.", true, row->total_ns,
+                                  row->site},
+                        "%s ran inside \"%s\".", name_of(row), name_of(in->loop));
+    }
+}
+
+static void synchronising_timer(search *in)
+{
+    const region_row *rows = in->profile->regions.items, *timer = NULL;
+    for (size_t i = 0; i < in->profile->regions.count; i++) {
+        const region_row *row = &rows[i];
+        if (strcmp(name_of(row), TIMER_REGION) != 0 || per_rank(in, row->calls) < MANY)
+            continue;
+        for (timer = row; timer > rows && timer->path != row->path->parent;)
+            timer--;
+        finding_add(in,
+                    (finding){"A synchronising timer in a hot loop",
+                              "Make it a plain region, and run with --device-time, which needs no wait.",
+                              true, row->total_ns, timer->site},
+                    "The timed region \"%s\" drained the device's queue twice in each of %" PRIu64 " calls.",
+                    name_of(timer), per_rank(in, row->calls));
+    }
+}
+
+static uint64_t excess_of(const region_row *row)
+{
+    return row->ranks > 1 && !row_has_tag(row, "ferry") ? less(row->work.most, row->work.sum / row->ranks)
+                                                        : 0;
+}
+
+/* Waiting evens out the ranks' totals, so this is about their work. It names the innermost region that has
+ * most of the largest excess. */
+static void imbalance(search *in)
+{
+    const region_row *worst = NULL;
+    for (const region_row *row = in->loop; row && row < in->loop_end; row++)
+        if (!worst || excess_of(row) > excess_of(worst) ||
+            (path_has(row->path, worst->path) && excess_of(row) > excess_of(worst) / 5 * 4))
+            worst = row;
+    if (worst && excess_of(worst) >= WORTH_NS && excess_of(worst) >= per_rank(in, in->loop->total_ns) / 10)
+        finding_add(in,
+                    (finding){"The ranks are out of balance",
+                              "Share the work out more evenly, or check that rank's placement.", true,
+                              excess_of(worst) * in->profile->ranks, worst->site},
+                    "Rank %" PRId64 " works for %s in \"%s\", where the mean is %s and the least %s.",
+                    worst->work.slowest, label_duration(worst->work.most).string, name_of(worst),
+                    label_duration(worst->work.sum / worst->ranks).string,
+                    label_duration(worst->work.least).string);
+}
+
+finding_rule *const finding_rules[] = {
+    transfer_in_every_step,    pageable_or_tiny_copies, idle_device, launch_bound, longest_kernels,
+    allocation_or_compilation, synchronising_timer,     imbalance,   NULL};

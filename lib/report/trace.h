@@ -1,0 +1,17 @@
+/* The trace: the events, written as they come, in the JSON that Perfetto and Chrome read. */
+#ifndef REPORT_TRACE_H
+#define REPORT_TRACE_H
+
+#include "profile/events.h"
+
+/** Start the thread that writes it. The file is created with the first event, and takes up to `most_bytes`.
+ *  If another process of the same `run` has the name, this one adds its id. */
+ferry_status trace_start(const char *path, uint64_t most_bytes, const char *run);
+
+/** Write what is left, and stop. Fails if any of it could not be written. */
+ferry_status trace_finish(void);
+
+/** A trace's first line has this, and then the calendar's nanoseconds at the trace's time 0. */
+#define TRACE_EPOCH_KEY "\"ferry_trace\":1,\"epoch_ns\":\""
+
+#endif

@@ -1,0 +1,16 @@
+/* When the collector starts, and what it is asked for. CUPTI slows a program and has room for one tool, so a
+ * program that links Ferry gets it only on request. */
+#ifndef RUNTIME_WATCH_H
+#define RUNTIME_WATCH_H
+
+#include "base/text.h"
+
+/** Read the settings, and have CUDA call back when it starts. */
+void watch_start(void);
+
+/** Bring the activities up to date, and add a line if something that was asked for never started. */
+void watch_collect(text *notes);
+
+void watch_after_fork(void);
+
+#endif

@@ -1,0 +1,87 @@
+#include "support/fixtures.h"
+
+/* Its kernel's body is line 6, and argv[1] is the architecture. */
+static void build_with_body(const char *flags, const char *newline, const char *body)
+{
+    const char *lines[] = {"#include <ferry/ferry.h>",
+                           "#define ONLY_ON_THE_HOST 2",
+                           "FERRY_KERNELS_BEGIN(all,",
+                           "    \"--fmad=false\");",
+                           "FERRY_KERNEL(change, i, FERRY_INOUT(double, x)) {",
+                           body,
+                           "}",
+                           "FERRY_KERNELS_END(all);",
+                           "#include <stdlib.h>",
+                           "int main(int argc, char **argv) {",
+                           "    ferry_timing timing; FERRY_TIMED_REGION(timing, NULL, \"hot\");",
+                           "    FERRY_CHECK(ferry_compile_kernels(NULL, argc > 1 ? atoi(argv[1]) : 80));",
+                           "}"};
+    char *source = format("%s", newline[1] ? "\xEF\xBB\xBF" : "");
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        source = format("%s%s%s", source, lines[i], newline);
+    build_program("kernels", flags, source);
+}
+
+static double compilations(const char *environment, const char *arguments)
+{
+    SUCCEEDS("%s ferry run --save run.json -- ./kernels %s", environment, arguments);
+    return calls_of(load_json("run.json"), "hot/ferry.compile");
+}
+
+TEST("a CUDA compile error names the file and line without a GPU, also in C++ and in a file from Windows")
+{
+    SKIP_UNLESS(has_nvrtc(), "there is no NVRTC");
+    const char *flags[] = {"-std=c11 -Wpedantic -O2 -fopenmp", "-x c++ -std=c++17 -Wpedantic"},
+               *newlines[] = {"\n", "\r\n"};
+    for (int i = 0; i < 2; i++) {
+        build_with_body(flags[i], newlines[i], "x[i] *= ONLY_ON_THE_HOST;");
+        outcome result = shell("./kernels");
+        EQUAL(result.status, 1);
+        CONTAINS(result.err, "kernels.c:6: error: identifier \"ONLY_ON_THE_HOST\" is undefined");
+    }
+}
+
+TEST("the cache is keyed on source and architecture, is private, and survives damage and races")
+{
+    SKIP_UNLESS(has_nvrtc() && on_backend("sim"), "it needs NVRTC, and runs once, with sim");
+    const char *own = "XDG_CACHE_HOME=$PWD/own";
+    build_with_body("", "\n", "x[i] *= 2;");
+    EQUAL(compilations(own, ""), 1);
+    EQUAL(compilations(own, ""), 0);
+    EQUAL(compilations(own, "90"), 1);
+    EQUAL(compilations("FERRY_CACHE=off", ""), 1);
+    CONTAINS(SUCCEEDS("stat -c %%a own/ferry/kernels").out, "700");
+
+    SUCCEEDS("for f in own/ferry/kernels/*; do printf X | dd of=$f bs=1 seek=$(($(stat -c %%s $f) - 99)) "
+             "conv=notrunc; done");
+    EQUAL(compilations(own, ""), 1);
+    SUCCEEDS(
+        "truncate -s 10 own/ferry/kernels/*; for i in 1 2 3 4; do %s ./kernels || echo failed & done; wait",
+        own);
+    EQUAL(compilations(own, ""), 0);
+    CONTAINS(SUCCEEDS("ls own/ferry/kernels | wc -l").out, "2");
+
+    build_with_body("", "\n", "x[i] *= 3;");
+    EQUAL(compilations(own, ""), 1);
+    EQUAL(compilations("XDG_CACHE_HOME=/dev/null/nowhere", ""), 1);
+    SUCCEEDS("chmod 777 own/ferry/kernels");
+    EQUAL(compilations(own, ""), 1);
+}
+
+TEST("the report points out a compilation inside a timed region")
+{
+    SKIP_UNLESS(has_nvrtc(), "there is no NVRTC");
+    build_with_body("", "\n", "x[i] = 5;");
+    CONTAINS(SUCCEEDS("ferry run --cache off --enable-tag app -- ./kernels").err,
+             "The timed region \"hot\" includes compiling the kernels of kernels.c, at kernels.c:12");
+}
+
+TEST("after ferry_compile_kernels, which works on every backend, a launch compiles nothing")
+{
+    OK(ferry_compile_kernels(ctx, 0));
+    FAILS(FERRY_ERR_ARGUMENT, "no architecture", ferry_compile_kernels(NULL, 0));
+    SUCCEEDS("ferry run --cache off --save run.json -- $BUILD/examples/landau --particles 16384 --steps 80");
+    json_t *profile = load_json("run.json");
+    EQUAL(calls_of(profile, "set-up/ferry.compile"), !on_backend("host") && has_nvrtc());
+    CHECK(!region_row(profile, "time loop/step/deposit/ferry.compile.cache"));
+}

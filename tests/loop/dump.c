@@ -1,0 +1,84 @@
+#include "support/fixtures.h"
+
+static void configure(const char *dump, const char *compare, double rtol)
+{
+    OK(ferry_configure_dumps(&(ferry_dump_options){sizeof(ferry_dump_options), dump, compare, rtol}));
+}
+
+TEST("dumps are off until enabled, break no guard, and a later comparison names what differs")
+{
+    ferry_array *field = array_of(FERRY_F64, SHAPE(2, 3), (double[]){1, 2, NAN, 4, 5, 6});
+    ferry_array *drifted = array_of(FERRY_F32, SHAPE(2, 3), (double[]){1, 2.001, NAN, 4, 5.5, 9});
+    OK(ferry_dump("field", 3, NULL));
+    ferry_counter *counted = counter();
+    OK(ferry_guard_push(ALL_KINDS, FERRY_GUARD_FORBID));
+    configure("dumps/first", NULL, 0);
+    OK(ferry_dump("field", 3, field));
+    OK(ferry_dump("../a b", 0, field));
+    configure(NULL, "dumps/first", 0.01);
+    OK(ferry_dump("field", 3, field));
+    FAILS(FERRY_ERR_MISMATCH,
+          "at step 3, 2 elements differ. The first: field[1,1] is 5.5, not 5. The worst: field[1,2] is 9, "
+          "not 6",
+          ferry_dump("field", 3, drifted));
+    FAILS(FERRY_ERR_MISMATCH, "field is f64[6], but was dumped as f64[2,3]",
+          ferry_dump("field", 3, zeros(FERRY_F64, SHAPE(6))));
+    FAILS(FERRY_ERR_IO, "field.000004.npy", ferry_dump("field", 4, field));
+    EQUAL(ferry_counter_count(counted, ALL_KINDS), 0);
+    CONTAINS(SUCCEEDS("ls dumps/first").out, "%2E%2E%2Fa%20b.000000.npy");
+    FAILS(FERRY_ERR_ARGUMENT, "would overwrite",
+          ferry_configure_dumps(&(ferry_dump_options){sizeof(ferry_dump_options), "same", "same"}));
+}
+
+TEST("NumPy opens a dump of every type, and Ferry reads what NumPy saves")
+{
+    SKIP_UNLESS(shell("python3 -c 'import numpy'").status == 0, "NumPy is not installed");
+    ferry_array *live, *matrix = array_of(FERRY_F64, SHAPE(2, 3), (double[]){0, 1, 2, 3, 4, 5});
+    OK(ferry_counted(&live, matrix, VECTOR(FERRY_I64, 1)));
+    configure("numpy", NULL, 0);
+    for (int dtype = 0; dtype < DTYPES; dtype++)
+        OK(ferry_dump("typed", dtype, VECTOR((ferry_dtype)dtype, 7, 200)));
+    OK(ferry_dump("typed", 7, kept(live)));
+    OK(ferry_dump("typed", 8, zeros(FERRY_F64, 0, NULL)));
+    CONTAINS(SUCCEEDS("cd numpy; python3 -c 'import glob, numpy as n; print([(a.dtype.name, a.tolist()) for "
+                      "a in map(n.load, sorted(glob.glob(\"*\")))]);"
+                      "n.save(\"m.000000.npy\", n.asfortranarray(n.arange(6).reshape(2, "
+                      "3).astype(\">f8\"))); n.save(\"m.000001.npy\", n.ones(2, complex))'")
+                 .out,
+             "[('float32', [7.0, 200.0]), ('float64', [7.0, 200.0]), ('int32', [7, 200]), ('int64', [7, "
+             "200]), ('uint32', [7, 200]), "
+             "('uint64', [7, 200]), ('uint8', [7, 200]), ('float64', [[0.0, 1.0, 2.0]]), ('float64', 0.0)]");
+    configure(NULL, "numpy", 0);
+    OK(ferry_dump("m", 0, matrix));
+    FAILS(FERRY_ERR_FORMAT, "no type like <c16", ferry_dump("m", 1, matrix));
+}
+
+TEST("the stored sample compares, and a damaged or newer dump is refused")
+{
+    const char *cases[][2] = {{"head -c 150", "needs 48 bytes, but it has 22"},
+                              {"head -c 20", "cut short"},
+                              {"sed s/NUMPY./NUMPY\\\\x09/", "version 9"},
+                              {"sed 's/(2, 3), }    /(999999,999999)}/'", "needs 7999984000008 bytes"},
+                              {"tail -c 99", "not a .npy file"}};
+    ferry_array *matrix = array_of(FERRY_F64, SHAPE(2, 3), (double[]){0, 1, 2, 3, 4, 5});
+    configure(NULL, format("%s/tests/samples", getenv("SOURCE")), 0);
+    OK(ferry_dump("dump", 1, matrix));
+    configure(NULL, ".", 0);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SUCCEEDS("LC_ALL=C %s $SOURCE/tests/samples/dump.000001.npy >bad.000000.npy", cases[i][0]);
+        FAILS(FERRY_ERR_FORMAT, cases[i][1], ferry_dump("bad", 0, matrix));
+    }
+}
+
+TEST("the Landau example on this backend agrees with its dump from the host, within a tolerance only")
+{
+    const char *program = "$BUILD/examples/landau --particles 16384 --steps 80";
+    CONTAINS(SUCCEEDS("ferry run -o none --backend host --dump landau -- %s", program).err,
+             "dumped 80 arrays");
+    CONTAINS(SUCCEEDS("ferry run -o none --compare landau --atol 1e-10 -- %s", program).err,
+             "80 of 80 arrays agree");
+    outcome changed =
+        shell("ferry run -o none --compare landau --atol 1e-10 -- %s --particles 16000", program);
+    EQUAL(changed.status, 1);
+    CONTAINS(changed.err, "the first difference from the dump: at step 0, ");
+}

@@ -1,0 +1,110 @@
+/* A table of the report as CSV. A figure that was not measured is an empty field. */
+#include "views.h"
+
+#include "ledger/print.h"
+#include "report/findings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void add_number(text *out, uint64_t value, bool is_known)
+{
+    text_add(out, ",");
+    if (is_known)
+        text_add_number(out, value);
+}
+
+static void add_string(text *out, const char *string)
+{
+    text_add(out, ",");
+    text_add_csv(out, string);
+}
+
+static void add_path(text *out, const region_path *path)
+{
+    SCOPED_TEXT(joined);
+    path_print(&joined, path);
+    text_add_csv(out, text_string(&joined));
+}
+
+static void add_regions(text *out, const region_rows *rows, const profile_snapshot *profile, bool is_tree)
+{
+    text_add(out, "region,tag,calls,total_ns,self_ns,device_ns,device_bytes,peak_bytes,ranks,rank_min_ns,"
+                  "rank_max_ns,slowest_rank,site\n");
+    for (const region_row *row = rows->items; row < rows->items + rows->count; row++) {
+        bool has_spread = profile->ranks > 1 && is_tree;
+        if (is_tree)
+            add_path(out, row->path);
+        else
+            text_add_csv(out, row->path->region->name);
+        add_string(out, row->tag);
+        add_number(out, row->calls, true);
+        add_number(out, row->total_ns, true);
+        add_number(out, row->self_ns, true);
+        add_number(out, row->sums[SUM_DEVICE_NS], has_device_times(profile));
+        add_number(out, row->sums[SUM_DEVICE_BYTES], row->sums[SUM_DEVICE_BYTES] > 0);
+        add_number(out, row->peak_bytes, row->peak_bytes > 0);
+        add_number(out, row->ranks, has_spread);
+        add_number(out, row->total.least, has_spread);
+        add_number(out, row->total.most, has_spread);
+        add_number(out, (uint64_t)row->total.slowest, has_spread);
+        add_string(out, label_site(row->site).string);
+        text_add(out, "\n");
+    }
+}
+
+static void add_transfers(text *out, const transfer_rows *rows)
+{
+    text_add(out, "region,kind,reason,count,bytes,waited_ns,may_block,site,function\n");
+    for (const ledger_entry *row = rows->items; row < rows->items + rows->count; row++) {
+        add_path(out, row->path);
+        text_add(out, ",%s,%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d", kind_name(row->kind),
+                 reason_name(row->reason), row->count, row->bytes, row->waited, row->may_block);
+        add_string(out, label_site(row->site).string);
+        add_string(out, row->site->function);
+        text_add(out, "\n");
+    }
+}
+
+static void add_activities(text *out, const activity_view *view)
+{
+    text_add(out, "name,kind,count,total_ns,min_ns,max_ns\n");
+    for (const activity_total *row = view->totals.items; row < view->totals.items + view->totals.count;
+         row++) {
+        text_add_csv(out, row->name);
+        text_add(out, ",%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n", activity_kind_names[row->kind],
+                 row->count, row->total_ns, row->least_ns, row->most_ns);
+    }
+}
+
+static void add_findings(text *out, const profile_snapshot *profile)
+{
+    SCOPED(findings_free) finding_list found = {0};
+    out->failed |= findings_find(&found, profile) != FERRY_OK;
+    text_add(out, "finding,is_problem,ns,site,evidence,fix\n");
+    for (const finding *row = found.items; row < found.items + found.count; row++) {
+        text_add_csv(out, row->title);
+        text_add(out, ",%d,%" PRIu64, row->is_problem, row->ns);
+        add_string(out, label_site(row->site).string);
+        add_string(out, text_string(&row->evidence));
+        add_string(out, row->fix);
+        text_add(out, "\n");
+    }
+}
+
+void report_csv(text *out, const profile_snapshot *shown, const profile_snapshot *whole,
+                const report_style *style)
+{
+    region_rows flat = {0};
+    switch (style->parts) {
+    case PART_FLAT:
+        out->failed |= rows_flatten(&flat, &shown->regions, style->flat_order) != FERRY_OK;
+        add_regions(out, &flat, shown, false);
+        break;
+    case PART_KERNELS: add_activities(out, &shown->activities); break;
+    case PART_TRANSFERS: add_transfers(out, &shown->transfers.rows); break;
+    case PART_FINDINGS: add_findings(out, whole); break;
+    default: add_regions(out, &shown->regions, shown, true);
+    }
+    free(flat.items);
+}

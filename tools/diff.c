@@ -1,0 +1,232 @@
+/* `ferry diff`: what changed between two profiles. */
+#include "command.h"
+#include "read.h"
+#include "views.h"
+
+#include "base/table.h"
+#include "ledger/print.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FLAG_THRESHOLD, FLAG_FILTER, FLAG_ALL };
+enum { NOISE_NS = 1000000, DEVIATIONS = 3, USUAL_PERCENT = 5, EXIT_WORSE = 1 };
+
+static const setting flags[] = {
+    [FLAG_THRESHOLD] = {NULL, "threshold", "PERCENT",
+                        "exit with 1 if any transfer's count or bytes grew, or a region's time grew by more "
+                        "than this and beyond its spread",
+                        VALUE_TEXT},
+    [FLAG_FILTER] =
+        {NULL, "filter", "TEXT",
+         "compare only the rows with this in their site, their name or that of a region around them",
+         VALUE_TEXT},
+    [FLAG_ALL] = {NULL, "all", NULL, "list the regions that did not change too", VALUE_SWITCH},
+};
+
+typedef struct {
+    double share; /* by which a time must change to count */
+    bool lists_all;
+    double noise_ns; /* and a change below this never does */
+    size_t worse;
+} comparison;
+
+/* Lines move from one version to the next, and folders from one build to the next, so neither is in the key.
+ */
+static int compare_keys(const void *left, const void *right)
+{
+    const ledger_entry *a = left, *b = right;
+    const uint64_t first[] = {a->kind, a->reason, a->path ? a->path->index + 1 : 0},
+                   second[] = {b->kind, b->reason, b->path ? b->path->index + 1 : 0};
+    for (size_t i = 0; i < COUNT_OF(first); i++)
+        if (first[i] != second[i])
+            return first[i] < second[i] ? -1 : 1;
+    int by_file = strcmp(basename(a->site->file), basename(b->site->file));
+    return by_file ? by_file : strcmp(a->site->function, b->site->function);
+}
+
+/* Add up the rows from `*next` on that have the key, and move past them. */
+static ledger_entry take_rows(const transfer_rows *rows, size_t *next, const ledger_entry *key)
+{
+    ledger_entry sum = {0};
+    for (; *next < rows->count && compare_keys(&rows->items[*next], key) == 0; ++*next) {
+        const ledger_entry *row = &rows->items[*next];
+        sum = (ledger_entry){!sum.site || row->site->line < sum.site->line ? row->site : sum.site,
+                             .count = sum.count + row->count, .bytes = sum.bytes + row->bytes};
+    }
+    return sum;
+}
+
+static void compare_transfers(text *out, comparison *found, transfer_rows *before, transfer_rows *after)
+{
+    static const column columns[] = {{"kind", COLUMN_LEFT},        {"count", COLUMN_RIGHT},
+                                     {"bytes", COLUMN_RIGHT},      {"", COLUMN_LEFT},
+                                     {"region", COLUMN_CUT_START}, {"site", COLUMN_CUT_START}};
+    SCOPED_TABLE(cells, columns);
+    transfer_rows *both[] = {before, after};
+    for (size_t i = 0; i < COUNT_OF(both); i++)
+        if (both[i]->count > 0)
+            qsort(both[i]->items, both[i]->count, sizeof(ledger_entry), compare_keys);
+    for (size_t i = 0, k = 0; i < before->count || k < after->count;) {
+        bool is_old =
+            k == after->count || (i < before->count && compare_keys(&before->items[i], &after->items[k]) < 0);
+        const ledger_entry *key = is_old ? &before->items[i] : &after->items[k];
+        ledger_entry old = take_rows(before, &i, key), new = take_rows(after, &k, key);
+        if (old.count == new.count && old.bytes == new.bytes)
+            continue;
+        bool is_worse = new.count > old.count || new.bytes > old.bytes;
+        found->worse += is_worse;
+        SCOPED_TEXT(path);
+        path_print(&path, key->path);
+        table_cell(&cells, "%s", kind_name(key->kind));
+        table_cell(&cells, "%" PRIu64 " -> %" PRIu64, old.count, new.count);
+        table_cell(&cells, "%" PRIu64 " -> %" PRIu64, old.bytes, new.bytes);
+        table_cell(&cells, "%s", !old.count ? "NEW" : !new.count ? "gone" : is_worse ? "MORE" : "fewer");
+        table_cell(&cells, "%s", text_string(&path));
+        table_cell(&cells, "%s", label_site(new.site ? new.site : old.site).string);
+    }
+    text_add(out, cells.starts.count ? "Transfers that changed:\n" : "Transfers: the same.\n");
+    table_print(out, &cells);
+}
+
+/* A region that ran once has no spread of its own, but it has that of the regions inside it. */
+static void inherit_variance(region_rows *rows)
+{
+    for (size_t i = rows->count; i-- > 0;) {
+        double inside = 0;
+        for (size_t k = i + 1; k < rows->count && rows->items[k].path->parent == rows->items[i].path;
+             k = region_rows_end(rows, k))
+            inside += rows->items[k].variance;
+        rows->items[i].variance = fmax(rows->items[i].variance, inside);
+    }
+}
+
+/* 1 if it grew beyond the threshold and the noise, -1 if it shrank so, and else 0. */
+static int judge(const comparison *found, uint64_t before, uint64_t after, double variance)
+{
+    double change = (double)after - (double)before;
+    bool counts = fabs(change) >
+                  fmax(fmax(found->noise_ns, found->share * (double)before), DEVIATIONS * sqrt(variance));
+    return counts ? (change > 0) - (change < 0) : 0;
+}
+
+static void add_change(table *cells, uint64_t before, uint64_t after, bool is_known)
+{
+    if (is_known)
+        table_cell(cells, "%s -> %s", label_duration(before).string, label_duration(after).string);
+    else
+        table_cell(cells, "%s", "");
+}
+
+/* Either row may be all zero. A region that is new or gone is listed, and judged by the one around it. */
+static void compare_region(table *cells, comparison *found, const region_row *old, const region_row *new,
+                           bool has_device)
+{
+    int host = judge(found, old->total_ns, new->total_ns, old->variance + new->variance);
+    int device = has_device ? judge(found, old->sums[SUM_DEVICE_NS], new->sums[SUM_DEVICE_NS], 0) : 0;
+    if (!host && !device && !found->lists_all)
+        return;
+    bool is_worse = old->path && (host > 0 || device > 0);
+    found->worse += is_worse;
+    SCOPED_TEXT(path);
+    path_print(&path, new->path ? new->path : old->path);
+    table_cell(cells, "%s", text_string(&path));
+    table_cell(cells, old->calls == new->calls ? "%" PRIu64 : "%" PRIu64 " -> %" PRIu64, old->calls,
+               new->calls);
+    add_change(cells, old->total_ns, new->total_ns, true);
+    add_change(cells, old->sums[SUM_DEVICE_NS], new->sums[SUM_DEVICE_NS],
+               has_device && old->sums[SUM_LAUNCHES] + new->sums[SUM_LAUNCHES] > 0);
+    table_cell(cells, "%s",
+               !old->path       ? "new"
+               : !new->path     ? "gone"
+               : is_worse       ? "SLOWER"
+               : host || device ? "faster"
+                                : "");
+}
+
+static ferry_status compare_regions(text *out, comparison *found, const profile_snapshot *before,
+                                    const profile_snapshot *after)
+{
+    static const column columns[] = {{"region", COLUMN_CUT_START},
+                                     {"calls", COLUMN_RIGHT},
+                                     {"host", COLUMN_RIGHT},
+                                     {"device", COLUMN_RIGHT},
+                                     {"", COLUMN_LEFT}};
+    static const region_row absent;
+    SCOPED_TABLE(cells, columns);
+    bool has_device = has_device_times(before) && has_device_times(after);
+    const region_row **unmatched = calloc(path_count() + 1, sizeof(const region_row *));
+    REQUIRE_MEMORY(unmatched);
+    for (size_t i = 0; i < before->regions.count; i++)
+        unmatched[before->regions.items[i].path->index] = &before->regions.items[i];
+    for (size_t i = 0; i < after->regions.count; i++) {
+        const region_row *new = &after->regions.items[i], **old = &unmatched[new->path->index];
+        compare_region(&cells, found, *old ? *old : &absent, new, has_device);
+        *old = NULL;
+    }
+    for (size_t i = 0; i < before->regions.count; i++)
+        if (unmatched[before->regions.items[i].path->index])
+            compare_region(&cells, found, &before->regions.items[i], &absent, has_device);
+    free(unmatched);
+    const char *heading = found->lists_all     ? "Regions"
+                          : cells.starts.count ? "Regions whose time changed"
+                                               : "No region's time changed";
+    text_add(out, "\n%s", heading);
+    if (!found->lists_all)
+        text_add(out, " by more than %s%%, %s and its spread", label_number(100 * found->share, 6).string,
+                 label_duration((uint64_t)found->noise_ns).string);
+    text_add(out, cells.starts.count ? ":\n" : ".\n");
+    table_print(out, &cells);
+    return FERRY_OK;
+}
+
+static ferry_status read_side(profile_snapshot *out, char *path, const char *part)
+{
+    SCOPED(profile_free) profile_snapshot whole = {0};
+    TRY(profiles_read(&whole, &path, 1));
+    inherit_variance(&whole.regions);
+    return profile_filter(out, &whole, part, NULL, INT32_MAX);
+}
+
+static ferry_status read_threshold(double *share, const char *given)
+{
+    char number[32];
+    size_t length = strlen(given);
+    (void)snprintf(number, sizeof number, "%.*s", (int)length - (given[length - 1] == '%'), given);
+    REQUIRE(parse_number(share, number) == FERRY_OK, "--threshold: %s", ferry_last_error());
+    *share /= 100;
+    return FERRY_OK;
+}
+
+static ferry_status diff(int *status, const arguments *given)
+{
+    REQUIRE(given->operand_count == 2, "name two profiles: ferry diff BEFORE AFTER");
+    const char *threshold = argument_text(given, FLAG_THRESHOLD), *part = argument_text(given, FLAG_FILTER);
+    comparison found = {USUAL_PERCENT / 100.0, given->parsed[FLAG_ALL]};
+    if (threshold)
+        TRY(read_threshold(&found.share, threshold));
+    SCOPED(profile_free) profile_snapshot before = {0}, after = {0};
+    TRY(read_side(&before, given->operands[0], part));
+    TRY(read_side(&after, given->operands[1], part));
+    REQUIRE(!part || after.regions.count + after.transfers.rows.count > 0, "nothing in %s has \"%s\" in it",
+            given->operands[1], part);
+    found.noise_ns = fmax(NOISE_NS, (double)before.wall_ns / 100);
+    SCOPED_TEXT(out);
+    compare_transfers(&out, &found, &before.transfers.rows, &after.transfers.rows);
+    TRY(compare_regions(&out, &found, &before, &after));
+    if (threshold)
+        text_add(&out, found.worse ? "\nFAILED: %zu row%s got worse.\n" : "\nPassed: nothing got worse.\n",
+                 found.worse, plural(found.worse));
+    *status = threshold && found.worse ? EXIT_WORSE : EXIT_SUCCESS;
+    return text_write(&out, stdout);
+}
+
+const command diff_command = {"diff",
+                              "BEFORE AFTER",
+                              "Compare two profiles by transfer and by region. Counts compare exactly, and "
+                              "times allow for their spread.",
+                              flags,
+                              COUNT_OF(flags),
+                              .run = diff};

@@ -1,0 +1,232 @@
+#include "read.h"
+
+#include "base/file.h"
+#include "report/findings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LARGEST_PROFILE = 1 << 30, MOST_RANKS = 1 << 24, MOST_LINES = 40, MOST_NAMED = 20 };
+
+/** Lines that ranks share, each kept once with how many said it. */
+typedef struct {
+    char *line;
+    int64_t first_rank;
+    uint64_t count;
+} shared_line;
+
+typedef struct {
+    LIST(shared_line) lines;
+    uint64_t left_out;
+} shared_lines;
+
+typedef struct {
+    profile_snapshot *sum;
+    region_rows by_path; /* by the path's index */
+    tally transfers;
+    activity_tally activities;
+    LIST(uint8_t) seen; /* by rank */
+    int64_t size;
+    shared_lines placement, notes;
+} merger;
+
+static void lines_free(shared_lines *all)
+{
+    for (size_t i = 0; i < all->lines.count; i++)
+        free(all->lines.items[i].line);
+    free(all->lines.items);
+}
+
+static void merger_free(merger *all)
+{
+    free(all->by_path.items);
+    tally_free(&all->transfers);
+    map_free(&all->activities.by_name, free);
+    free(all->activities.totals.items);
+    free(all->seen.items);
+    lines_free(&all->placement);
+    lines_free(&all->notes);
+}
+
+static void spread_add(rank_spread *spread, bool is_first, uint64_t value, int64_t rank)
+{
+    if (is_first || value > spread->most)
+        *spread = (rank_spread){is_first ? value : spread->least, value, spread->sum, rank};
+    spread->least = value < spread->least ? value : spread->least;
+    spread->sum += value;
+}
+
+static uint64_t most(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static void add_row(region_row *sum, const region_row *row)
+{
+    if (!sum->path) {
+        *sum = *row;
+        return;
+    }
+    sum->calls += row->calls;
+    sum->unfinished += row->unfinished;
+    sum->threads += row->threads;
+    sum->total_ns += row->total_ns;
+    sum->self_ns += row->self_ns;
+    sum->variance += row->variance;
+    sum->thread_max_ns = most(sum->thread_max_ns, row->thread_max_ns);
+    sum->peak_bytes = most(sum->peak_bytes, row->peak_bytes);
+    for (int k = 0; k < SUM_COUNT; k++)
+        sum->sums[k] += row->sums[k];
+}
+
+static int by_path(const void *left, const void *right)
+{
+    const region_row *a = left, *b = right;
+    return (a->path->index > b->path->index) - (a->path->index < b->path->index);
+}
+
+/* Regions of one name with different tags become one row. */
+static ferry_status make_tree(region_rows *rows)
+{
+    if (rows->count > 0)
+        qsort(rows->items, rows->count, sizeof *rows->items, by_path);
+    size_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (kept > 0 && rows->items[kept - 1].path == rows->items[i].path)
+            add_row(&rows->items[kept - 1], &rows->items[i]);
+        else
+            rows->items[kept++] = rows->items[i];
+    rows->count = kept;
+    TRY(region_rows_arrange(rows, BY_TOTAL));
+    REQUIRE_OR(FERRY_ERR_FORMAT, rows->count == kept,
+               "it is damaged: a region has no row for the region around it");
+    return FERRY_OK;
+}
+
+static ferry_status add_regions(merger *all, const region_rows *rows, int64_t rank)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        const region_row *row = &rows->items[i];
+        REQUIRE_MEMORY(LIST_RESERVE(&all->by_path, row->path->index + 1));
+        region_row *sum = &all->by_path.items[row->path->index];
+        add_row(sum, row);
+        spread_add(&sum->total, sum->ranks == 0, row->total_ns, rank);
+        spread_add(&sum->work, sum->ranks == 0,
+                   most(row->total_ns - waiting_inside(rows, i), row->sums[SUM_DEVICE_NS]), rank);
+        sum->ranks++;
+    }
+    return FERRY_OK;
+}
+
+static void add_lines(shared_lines *all, text *lines, int64_t rank)
+{
+    for (char *rest = lines->bytes.items; rest && *rest;) {
+        char *line = strsep(&rest, "\n");
+        size_t i = 0;
+        while (i < all->lines.count && strcmp(all->lines.items[i].line, line) != 0)
+            i++;
+        if (i < all->lines.count)
+            all->lines.items[i].count++;
+        else if (i < MOST_LINES && LIST_RESERVE(&all->lines, i + 1) && (line = strdup(line)))
+            all->lines.items[all->lines.count++] = (shared_line){line, rank, 1};
+        else
+            all->left_out++;
+    }
+}
+
+static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t position)
+{
+    profile_snapshot *sum = all->sum;
+    int64_t rank = one->place.size ? one->place.rank : position;
+    REQUIRE_OR(FERRY_ERR_FORMAT, rank < MOST_RANKS && one->place.size <= MOST_RANKS,
+               "a job has at most %d ranks", MOST_RANKS);
+    REQUIRE_MEMORY(LIST_RESERVE(
+        &all->seen, (size_t)most((uint64_t)rank + 1, (uint64_t)(one->place.size > 0 ? one->place.size : 0))));
+    REQUIRE_OR(FERRY_ERR_FORMAT, !all->seen.items[rank]++,
+               "rank %" PRId64 " has a profile already: are these of several runs?", rank);
+    REQUIRE_OR(FERRY_ERR_FORMAT, all->size <= 0 || one->place.size <= 0 || one->place.size == all->size,
+               "it is of a job of %" PRId64 " ranks, and those before it of one of %" PRId64, one->place.size,
+               all->size);
+    all->size = one->place.size > 0 ? one->place.size : all->size;
+    all->seen.count = (size_t)most(most(all->seen.count, (uint64_t)rank + 1), (uint64_t)all->size);
+
+    TRY(make_tree(&one->regions));
+    TRY(add_regions(all, &one->regions, rank));
+    for (size_t i = 0; i < one->transfers.rows.count; i++)
+        REQUIRE_MEMORY(tally_add(&all->transfers, &one->transfers.rows.items[i]));
+    for (size_t i = 0; i < one->activities.totals.count; i++)
+        REQUIRE_MEMORY(activity_tally_add(&all->activities, &one->activities.totals.items[i]));
+    add_lines(&all->placement, &one->placement, rank);
+    add_lines(&all->notes, &one->notes, rank);
+    sum->place = sum->ranks++ == 0 ? one->place : (job_place){0};
+    sum->wall_ns += one->wall_ns;
+    sum->events =
+        (event_counts){sum->events.kept + one->events.kept, sum->events.dropped + one->events.dropped};
+    sum->copy_rate = most(sum->copy_rate, one->copy_rate);
+    sum->on_device |= one->on_device;
+    sum->regions_wait |= one->regions_wait;
+    if (has_device_times(one))
+        memcpy(sum->device, one->device, sizeof sum->device);
+    return FERRY_OK;
+}
+
+static void print_lines(text *out, const shared_lines *all, uint64_t ranks)
+{
+    for (const shared_line *each = all->lines.items; each < all->lines.items + all->lines.count; each++) {
+        if (each->count < ranks)
+            text_add(out, each->count > 1 ? "Rank %" PRId64 " and others: " : "Rank %" PRId64 ": ",
+                     each->first_rank);
+        text_add(out, "%s\n", each->line);
+    }
+    if (all->left_out)
+        text_add(out, "... and %" PRIu64 " more such lines, in the ranks' own profiles.\n", all->left_out);
+}
+
+static void name_missing(text *out, const merger *all)
+{
+    size_t named = 0;
+    for (size_t first = 0, last; first < all->seen.count; first = last + 1) {
+        for (last = first;
+             !all->seen.items[first] && last + 1 < all->seen.count && !all->seen.items[last + 1];)
+            last++;
+        if (all->seen.items[first] || named++ >= MOST_NAMED)
+            continue;
+        text_add(out, "%s%zu", named == 1 ? "Missing ranks: " : ", ", first);
+        if (last > first)
+            text_add(out, "-%zu", last);
+    }
+    if (named)
+        text_add(out, "%s (%" PRIu64 " of %zu).\n", named > MOST_NAMED ? ", ..." : "",
+                 all->seen.count - all->sum->ranks, all->seen.count);
+}
+
+static ferry_status finish(merger *all)
+{
+    profile_snapshot *sum = all->sum;
+    for (size_t i = 0; i < all->by_path.capacity; i++)
+        REQUIRE_MEMORY(!all->by_path.items[i].path || LIST_ADD(&sum->regions, all->by_path.items[i]));
+    TRY(region_rows_arrange(&sum->regions, BY_TOTAL));
+    TRY(tally_sorted(&sum->transfers.rows, &all->transfers, 1));
+    if (sum->ranks > 1)
+        name_missing(&sum->notes, all);
+    print_lines(&sum->placement, &all->placement, sum->ranks);
+    print_lines(&sum->notes, &all->notes, sum->ranks);
+    return activity_tally_view(&sum->activities, &all->activities);
+}
+
+ferry_status profiles_read(profile_snapshot *out, char *const *paths, int count)
+{
+    *out = (profile_snapshot){0};
+    SCOPED(merger_free) merger all = {out};
+    for (int i = 0; i < count; i++) {
+        SCOPED_TEXT(json);
+        SCOPED(profile_free) profile_snapshot one = {0};
+        TRY(file_read_text(&json, paths[i], LARGEST_PROFILE));
+        ferry_status status = profile_parse(&one, text_string(&json), json.bytes.count);
+        if (status == FERRY_OK)
+            status = add_profile(&all, &one, i);
+        REQUIRE_OR(status, status == FERRY_OK, "cannot read %s: %s", paths[i], ferry_last_error());
+    }
+    return finish(&all);
+}

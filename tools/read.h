@@ -1,0 +1,13 @@
+/* Saved profiles, read back. A saved path has only names, so here a name alone identifies a region. */
+#ifndef TOOLS_READ_H
+#define TOOLS_READ_H
+
+#include "report/report.h"
+
+/** Read the profiles of one job, a rank each, and add them up. Only one is in memory at a time. */
+ferry_status profiles_read(profile_snapshot *out, char *const *paths, int count);
+
+/** One profile's text, in json_read.c. Its rows are in the file's order, and `out` is freed by the caller. */
+ferry_status profile_parse(profile_snapshot *out, const char *json, size_t length);
+
+#endif

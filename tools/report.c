@@ -1,0 +1,113 @@
+/* `ferry report`: saved profiles as text, CSV or a page. */
+#include "command.h"
+#include "read.h"
+#include "views.h"
+
+#include "base/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    FLAG_SHOW,
+    FLAG_SORT,
+    FLAG_FILTER,
+    FLAG_TAG,
+    FLAG_DEPTH,
+    FLAG_TOP,
+    FLAG_ALL,
+    FLAG_CSV,
+    FLAG_HTML,
+    FLAG_OUTPUT
+};
+
+static const setting flags[] = {
+    [FLAG_SHOW] = {NULL, "show", PART_WORDS,
+                   "the parts to print, between commas; all by default, and for CSV the tree", VALUE_SET,
+                   .separator = ','},
+    [FLAG_SORT] = {NULL, "sort", ROW_ORDER_WORDS,
+                   "the order of regions; by default the tree's is total, and the flat view's self",
+                   VALUE_CHOICE},
+    [FLAG_FILTER] = {NULL, "filter", "TEXT",
+                     "keep the rows with this in their site, their name or that of a region around them",
+                     VALUE_TEXT},
+    [FLAG_TAG] = {NULL, "tag", "TAGS", "keep the regions of these tags, such as 'app' or '-ferry.alloc'",
+                  VALUE_TEXT, .separator = ','},
+    [FLAG_DEPTH] = {NULL, "depth", "LEVELS", "keep so many levels of the tree", VALUE_NUMBER},
+    [FLAG_TOP] = {NULL, "top", "ROWS", "print at most so many rows of each table", VALUE_NUMBER},
+    [FLAG_ALL] = {NULL, "all", NULL, "print every row; CSV and HTML always have them all", VALUE_SWITCH},
+    [FLAG_CSV] = {NULL, "csv", NULL, "print one part as CSV, with figures summed over the ranks",
+                  VALUE_SWITCH},
+    [FLAG_HTML] = {NULL, "html", NULL, "write one self-contained page; on a terminal, into ferry-report.html",
+                   VALUE_SWITCH},
+    [FLAG_OUTPUT] = {NULL, "output", "FILE", "write there, and not to stdout", VALUE_PATH, 'o'},
+};
+
+static ferry_status choose_style(report_style *style, const arguments *given)
+{
+    const uint64_t *values = given->parsed;
+    REQUIRE(!values[FLAG_CSV] || !values[FLAG_HTML], "choose --csv or --html, not both");
+    *style = report_style_of(FERRY_OUTPUT_SUMMARY);
+    style->parts = given->given[FLAG_SHOW] ? (unsigned)values[FLAG_SHOW]
+                   : values[FLAG_CSV]      ? PART_TREE
+                                           : style->parts | PART_FLAT;
+    REQUIRE(!values[FLAG_CSV] || __builtin_popcount(style->parts) == 1,
+            "a CSV file is one table: choose one with --show");
+    if (given->given[FLAG_SORT])
+        style->flat_order = (row_order)values[FLAG_SORT];
+    if (given->given[FLAG_TOP] || values[FLAG_ALL])
+        style->most_regions = style->most_rows = values[FLAG_ALL] ? SIZE_MAX : values[FLAG_TOP];
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    style->has_colour = !given->given[FLAG_OUTPUT] && isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
+                        !(terminal && strcmp(terminal, "dumb") == 0);
+    style->more = "--all";
+    return FERRY_OK;
+}
+
+static ferry_status write_report(const text *out, const arguments *given)
+{
+    const char *path = argument_text(given, FLAG_OUTPUT);
+    if (!path && given->parsed[FLAG_HTML] && isatty(STDOUT_FILENO)) {
+        TRY(file_replace("ferry-report.html", out));
+        complain("wrote ferry-report.html");
+        return FERRY_OK;
+    }
+    for (int i = 0; path && i < given->operand_count; i++)
+        REQUIRE(!file_is_same(path, given->operands[i]), "the output would overwrite the profile %s", path);
+    return path ? file_replace(path, out) : text_write(out, stdout);
+}
+
+static ferry_status report(int *status, const arguments *given)
+{
+    *status = EXIT_SUCCESS;
+    REQUIRE(given->operand_count > 0, "name a profile, which `ferry run --save FILE` writes");
+    report_style style;
+    TRY(choose_style(&style, given));
+    SCOPED(profile_free) profile_snapshot whole = {0}, shown = {0};
+    TRY(profiles_read(&whole, given->operands, given->operand_count));
+    int depth = given->given[FLAG_DEPTH] && given->parsed[FLAG_DEPTH] < INT32_MAX
+                    ? (int)given->parsed[FLAG_DEPTH]
+                    : INT32_MAX;
+    TRY(profile_filter(&shown, &whole, argument_text(given, FLAG_FILTER), argument_text(given, FLAG_TAG),
+                       depth));
+    TRY(region_rows_arrange(&shown.regions, (row_order)given->parsed[FLAG_SORT]));
+    if (shown.regions.count == 0 && whole.regions.count > 0)
+        complain("no region passes the filters");
+    SCOPED_TEXT(out);
+    if (given->parsed[FLAG_HTML])
+        report_html(&out, &shown, &whole, given->operands[0]);
+    else if (given->parsed[FLAG_CSV])
+        report_csv(&out, &shown, &whole, &style);
+    else
+        report_text(&out, &shown, &whole, &style);
+    return write_report(&out, given);
+}
+
+const command report_command = {
+    "report",
+    "PROFILE...",
+    "Print a saved profile, or merge those of a job's ranks, with findings on what to fix.",
+    flags,
+    COUNT_OF(flags),
+    .run = report};

@@ -1,0 +1,18 @@
+/* The forms in which `ferry report` gives a profile, beside text. */
+#ifndef TOOLS_VIEWS_H
+#define TOOLS_VIEWS_H
+
+#include "report/report.h"
+
+/** One table: PART_TREE, PART_FLAT, PART_KERNELS, PART_TRANSFERS or PART_FINDINGS. */
+void report_csv(text *out, const profile_snapshot *shown, const profile_snapshot *whole,
+                const report_style *style);
+
+void report_html(text *out, const profile_snapshot *shown, const profile_snapshot *whole, const char *title);
+
+/** Keep the rows that have `part` in a name on their path, or in their site. Regions keep those around them.
+ */
+ferry_status profile_filter(profile_snapshot *out, const profile_snapshot *whole, const char *part,
+                            const char *tags, int depth);
+
+#endif
