@@ -24,8 +24,9 @@ def device_times(build: Path, particles: int) -> Iterator[tuple[str, float, floa
     for name in (*KERNELS, "sum"):
         own = [row for row in regions if row["path"][-1] == f"ferry.kernel.{name}"]
         pattern = "reduce" if name == "sum" else f"ferry_kernel_{name}"
-        total = sum(float(row["Total Time (ns)"]) for row in theirs if pattern in row["Name"])
-        calls = sum(row["calls"] for row in own)
+        seen_rows = [row for row in theirs if pattern in row["Name"]]
+        total = sum(float(row["Total Time (ns)"]) for row in seen_rows)
+        calls = sum(int(row["Instances"]) for row in seen_rows)  # the sum is two kernels
         yield name, sum(row["device_ns"] for row in own) / calls, total / calls
 
 

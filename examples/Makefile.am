@@ -18,10 +18,18 @@ examples_plain_cuda_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DFERRY_NO_CUDA_HEADERS
 examples_plain_cuda_LDFLAGS = -no-install
 
 # The flags that docs/kernels.md gives for a program with kernels.
-KERNEL_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(OPENMP_CFLAGS) -fno-math-errno -fno-trapping-math
+KERNEL_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(OPENMP_CFLAGS) -fno-math-errno -fno-trapping-math -falign-loops=64
 
 noinst_PROGRAMS += examples/landau
 EXTRA_DIST += examples/landau.budget
 examples_landau_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 examples_landau_CFLAGS = $(KERNEL_CFLAGS)
 examples_landau_LDFLAGS = -no-install
+
+if HAVE_MPI
+noinst_PROGRAMS += examples/heat
+endif
+examples_heat_CPPFLAGS = $(PUBLIC_CPPFLAGS) $(MPI_CPPFLAGS)
+examples_heat_CFLAGS = $(KERNEL_CFLAGS)
+examples_heat_LDADD = libferry-mpi.la $(LDADD) $(MPI_LIBS)
+examples_heat_LDFLAGS = -no-install

@@ -1,6 +1,9 @@
 if HAVE_CUNIT
 check_PROGRAMS = tests/suite
-TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/install.sh
+TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/install.sh tests/mpich.sh
+if HAVE_MPI
+check_PROGRAMS += tests/ranks
+endif
 else
 check-local:
 	@echo "The tests need CUnit and Jansson: scripts/test installs them." >&2; exit 1
@@ -13,15 +16,22 @@ tests_suite_SOURCES = \
     tests/array/timeline.c tests/array/view.c tests/examples/landau.c tests/examples/solve.c \
     tests/kernel/catalogue.c tests/kernel/launch.c tests/kernel/pair.c tests/ledger/budget.c \
     tests/ledger/counter.c tests/ledger/guard.c tests/ledger/model.c tests/ledger/waste.c tests/loop/dump.c \
-    tests/loop/stopwatch.c tests/profile/disabled.c tests/profile/region.c tests/profile/selection.c \
-    tests/report/rules.c tests/report/trace.c tests/runtime/exit.c tests/runtime/profile.c tests/solver/csr.c \
-    tests/solver/matrix_market.c tests/solver/solver.c tests/support/fixtures.c tests/support/fixtures.h \
-    tests/support/harness.c tests/support/harness.h tests/support/layouts.c tests/support/layouts.h \
-    tests/support/matrices.c tests/support/matrices.h tests/support/profiles.c tests/support/profiles.h \
-    tests/tools/command.c tests/tools/report.c
-tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests $(CUNIT_CFLAGS)
-tests_suite_LDADD = libferry.la $(CUNIT_LIBS) -lm
+    tests/loop/stopwatch.c tests/mpi/exchange.c tests/place/plan.c tests/profile/disabled.c \
+    tests/profile/region.c tests/profile/selection.c tests/report/rules.c tests/report/trace.c \
+    tests/runtime/exit.c tests/runtime/profile.c tests/solver/csr.c tests/solver/matrix_market.c \
+    tests/solver/solver.c tests/support/fixtures.c tests/support/fixtures.h tests/support/harness.c \
+    tests/support/harness.h tests/support/layouts.c tests/support/layouts.h tests/support/matrices.c \
+    tests/support/matrices.h tests/support/profiles.c tests/support/profiles.h tests/tools/command.c \
+    tests/tools/report.c
+tests_suite_SOURCES += lib/place/plan.c
+tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)/lib $(CUNIT_CFLAGS) $(HWLOC_CFLAGS)
+tests_suite_LDADD = libferry.la $(CUNIT_LIBS) $(HWLOC_LIBS) -lm
 tests_suite_LDFLAGS = -no-install
+
+tests_ranks_SOURCES = tests/programs/ranks.c
+tests_ranks_CPPFLAGS = $(examples_heat_CPPFLAGS)
+tests_ranks_LDADD = $(examples_heat_LDADD)
+tests_ranks_LDFLAGS = -no-install
 
 # Stands in for CUPTI, under its name, so that the collector is tested without a GPU.
 check_LTLIBRARIES =
@@ -66,4 +76,4 @@ AM_TESTS_ENVIRONMENT = export SOURCE='$(abs_srcdir)' BUILD='$(abs_builddir)' CC=
     CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)';
 tests/host.suite tests/sim.suite tests/cuda.suite:
 
-EXTRA_DIST += tests/structure.sh tests/install.sh tests/samples
+EXTRA_DIST += tests/structure.sh tests/install.sh tests/mpich.sh tests/samples

@@ -44,6 +44,8 @@ layer lib/kernel base profile ledger array kernel
 layer lib/loop base profile ledger array loop
 layer lib/activity base profile ledger array activity
 layer lib/cupti base profile ledger array activity cupti
+layer lib/place base profile backend array place
+layer lib/mpi base runtime mpi
 layer lib/report base profile ledger report
 absent "CUPTI's types are used beyond the edge" 'CUpti_|cupti\.h>' 'lib/cupti/.*' lib tools
 absent "a public header includes CUDA" '#include <cu' include/ferry/cuda_compat.h include
@@ -56,18 +58,31 @@ only_in "a host kernel is run outside a backend" 'host_(run|copy)\(' 'kernels/ho
 only_in "a CUDA copy or wait is outside transfer.c" 'cu(da)?(Memcpy|[A-Za-z]*Synchronize)[A-Za-z]*[(,]' \
     'lib/backend/cuda/transfer.c'
 only_in "CUDA memory is taken outside memory.c" 'cu(da)?(Malloc|MemAlloc|HostAlloc|Free)[A-Za-z]*[(,]' 'lib/backend/cuda/memory.c'
-only_in "a CUDA kernel is started outside the launch code" '<<<|cu(da)?(Graph)?Launch' \
+only_in "a CUDA kernel is started outside the launch code" '<<<|[^"]cu(da)?(Graph)?Launch' \
     'kernels/cuda/launch.cuh|lib/backend/cuda/(launch|user).c'
 
-listed=$(sed -n 's/^ *\(ferry_[a-z0-9_]*\);/\1/p' lib/ferry.map | sort)
-exported=$(nm -D --defined-only "$BUILD/.libs/libferry.so" | awk '$2 != "A" { print $3 }' | sed 's/@@FERRY_.*//' | sort)
-declared=$(cat include/ferry/*.h lib/runtime/private.h | tr '\n' ' ' | grep -oE '[ /;}]FERRY_API [^;#]*;' | sed 's/__attribute__(([^ ]*))//' |
-    sed -E 's/^[^(]*(ferry_[a-z0-9_]+) *[(;].*/\1/' | sort -u)
-for other in "$exported" "$declared"; do
-    if [ "$listed" != "$other" ]; then
-        echo "FAILED: lib/ferry.map, the headers and the library's exports differ in:"
-        printf '%s\n%s\n' "$listed" "$other" | sort | uniq -u
-        failed=1
-    fi
-done
+# exports LIBRARY HEADER...: its map, its headers and what it exports name the same functions.
+exports() {
+    library=$1
+    shift
+    listed=$(sed -n 's/^ *\(ferry_[a-z0-9_]*\);/\1/p' "lib/$library.map" | sort)
+    exported=$(nm -D --defined-only "$BUILD/.libs/lib$library.so" | awk '$2 != "A" { print $3 }' | sed 's/@@FERRY_.*//' | sort)
+    declared=$(cat "$@" | tr '\n' ' ' | grep -oE '[ /;}]FERRY_API [^;#]*;' | sed 's/__attribute__(([^ ]*))//' |
+        sed -E 's/^[^(]*(ferry_[a-z0-9_]+) *[(;].*/\1/' | sort -u)
+    for other in "$exported" "$declared"; do
+        if [ "$listed" != "$other" ]; then
+            echo "FAILED: lib/$library.map, the headers and the library's exports differ in:"
+            printf '%s\n%s\n' "$listed" "$other" | sort | uniq -u
+            failed=1
+        fi
+    done
+}
+
+# shellcheck disable=SC2046 # the headers' names have no blanks
+exports ferry $(find include/ferry -name '*.h' ! -name mpi.h) lib/runtime/private.h
+[ ! -f "$BUILD/.libs/libferry-mpi.so" ] || exports ferry-mpi include/ferry/mpi.h
+if readelf -d "$BUILD/.libs/libferry.so" | grep -E 'NEEDED.*lib(mpi|cu|nvrtc|dw|jansson)'; then
+    echo "FAILED: the core links an optional library"
+    failed=1
+fi
 exit $failed

@@ -81,13 +81,14 @@ int supervise(char **program)
 {
     const char *checked = setting_text(SETTING_BUDGET);
     SCOPED_TEXT(path);
-    text_add(&path, "%s", checked ? checked : setting_text(SETTING_WRITE_BUDGET));
     SCOPED_TEXT(folder);
     SCOPED(budget_free) budget limits = {0};
     SCOPED(outcome_free) budget_outcome found = {0};
     int status = 0;
-    if (prepare(&folder, &limits, checked) != FERRY_OK || run_child(&status, program) != FERRY_OK ||
-        outcome_gather(&found, text_string(&folder)) != FERRY_OK) {
+    if (budget_path(&path, checked ? checked : setting_text(SETTING_WRITE_BUDGET), checked != NULL) !=
+            FERRY_OK ||
+        prepare(&folder, &limits, checked ? text_string(&path) : NULL) != FERRY_OK ||
+        run_child(&status, program) != FERRY_OK || outcome_gather(&found, text_string(&folder)) != FERRY_OK) {
         complain("%s", ferry_last_error());
         return EXIT_USAGE;
     }

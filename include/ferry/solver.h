@@ -10,6 +10,10 @@ typedef struct ferry_solver ferry_solver;
 /** Queue y = f(x) on the context of `y`. Both arrays are the solver's, packed, and lent for the call. */
 typedef ferry_status ferry_operator(ferry_array *y, const ferry_array *x, void *user);
 
+/** Replace `sums`, two f64 on the solver's context, by their totals over all parts of a distributed system.
+ *  Every part must get the same bits. `site` is the line of the solve. */
+typedef ferry_status ferry_reducer(ferry_site site, ferry_array *sums, void *user);
+
 typedef enum {
     FERRY_CG = 0,       /**< for symmetric definite systems */
     FERRY_BICGSTAB = 1, /**< for any square system */
@@ -33,6 +37,10 @@ typedef struct {
     const ferry_array *diagonal;  /**< precondition with this diagonal, read at each solve */
     ferry_operator *precondition; /**< precondition with y = M^-1 x */
     void *user;                   /**< passed to the callbacks */
+    /** For a system whose vectors are spread over processes, which all solve at once with the same options:
+     *  ferry_mpi_reducer, say. The defaults are then 10,000 iterations, and a look after every 4. */
+    ferry_reducer *reduce;
+    void *reduce_user;
 } ferry_solver_options;
 
 /** A solver for a square matrix, on the matrix's context. `options` may be NULL.

@@ -4,6 +4,7 @@
 #ifndef KERNELS_COMMON_KRYLOV_H
 #define KERNELS_COMMON_KRYLOV_H
 
+#include "common/fault.h"
 #include "common/reduce.h"
 
 #include <ferry/solver.h>
@@ -57,13 +58,15 @@ typedef struct {
     krylov_stage stage;
     int64_t length;
     krylov_state *state;
-    wide *partials; /* most_spans(length) for each sum */
+    double *own_sums; /* where a part of a distributed system leaves its sums, to be added up; else NULL */
+    wide *partials;   /* most_spans(length) for each sum */
     void *x, *r, *p, *q;
     void *z;            /* the preconditioned vector; without a preconditioner, the plain one */
     void *shadow;       /* BiCGStab's fixed residual; NULL in CG */
     const void *w;      /* b, or the other factor of a product's sum, or BiCGStab's t */
     const void *jacobi; /* the inverse diagonal, or NULL */
     bool by_callback;   /* z comes from the user's preconditioner */
+    bool backwards;     /* a GPU starts at the vectors' end; the result is the same */
     double rtol, atol;  /* for STAGE_BEGIN */
     int32_t max_iterations;
 } krylov_call;
@@ -89,6 +92,25 @@ BODY krylov_terms terms_of(double first, double second)
     return terms;
 }
 
+/* For an element that is not needed again soon: a GPU's cache lets it go first, and keeps the others. */
+BODY double load_real_once(ferry_dtype type, const void *data, int64_t i)
+{
+#ifdef __CUDA_ARCH__
+    return type == FERRY_F32 ? __ldcs((const float *)data + i) : __ldcs((const double *)data + i);
+#else
+    return load_real(type, data, i);
+#endif
+}
+
+BODY void store_real_once(ferry_dtype type, void *data, int64_t i, double value)
+{
+#ifdef __CUDA_ARCH__
+    type == FERRY_F32 ? __stcs((float *)data + i, (float)value) : __stcs((double *)data + i, value);
+#else
+    store_real(type, data, i, value);
+#endif
+}
+
 /** One element of each vector. */
 typedef struct {
     double x, r, p, q, z, shadow, w, scale;
@@ -101,10 +123,10 @@ BODY krylov_values krylov_load(krylov_stage stage, ferry_dtype type, bool jacobi
 {
 #define GET(vector) load_real(type, call->vector, i)
     bool has_w = stage <= STAGE_OMEGA || stage == STAGE_BICG_UPDATE;
-    krylov_values in = {GET(x),
+    krylov_values in = {stage == STAGE_CG_DIRECTION ? load_real_once(type, call->x, i) : GET(x),
                         GET(r),
                         GET(p),
-                        GET(q),
+                        stage == STAGE_CG_UPDATE ? load_real_once(type, call->q, i) : GET(q),
                         GET(z),
                         stage == STAGE_BICG_UPDATE ? GET(shadow) : 0,
                         has_w ? GET(w) : 0,
@@ -138,7 +160,7 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
             state->owed != 0 ? in.x + state->owed * in.p : in.x); /* after a breakdown, p may be no number */
         break;
     case STAGE_CG_DIRECTION:
-        SET(x, in.x + state->owed * in.p);
+        store_real_once(type, call->x, i, in.x + state->owed * in.p);
         SET(p, in.scale * in.z + state->beta * in.p);
         break;
     case STAGE_CG_UPDATE:
@@ -271,6 +293,30 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
         break;
     default: break;
     }
+}
+
+/** The end of a stage with sums. */
+BODY void krylov_conclude(krylov_stage stage, krylov_state *state, const krylov_call *call, double first,
+                          double second)
+{
+    if (call->own_sums)
+        call->own_sums[0] = first, call->own_sums[1] = second;
+    else
+        krylov_finish(stage, state, call, first, second);
+}
+
+/** The rest of that stage, once the parts' sums have been added up. It has one item. */
+typedef struct {
+    extent size;
+    krylov_call pass;
+} resume_call;
+
+BODY void resume_item(ferry_dtype type, const resume_call *call, fault_sink faults, int64_t item)
+{
+    (void)type, (void)faults, (void)item;
+    const krylov_call *pass = &call->pass;
+    if (!krylov_skips(pass->stage, pass->state))
+        krylov_finish(pass->stage, pass->state, pass, pass->own_sums[0], pass->own_sums[1]);
 }
 
 #endif

@@ -9,7 +9,10 @@
 
 #include "common/krylov.h"
 
-enum { TILE_ENTRIES = 1536, TILE_ROWS = LANES };
+enum { TILE_ENTRIES = 1536, TILE_ROWS = LANES, MOST_GROUPS = 4096 };
+#ifndef GROUPS
+#define GROUPS 2048
+#endif
 
 typedef struct __attribute__((aligned(16))) {
     int64_t first_entry;
@@ -38,6 +41,7 @@ typedef struct {
     const void *x; /* NULL to take the diagonal in place of a product */
     void *y;
     wide *pieces;
+    bool backwards; /* as in krylov_call */
     /* With a state, the product is also a Krylov stage, summing y.w and y.y. Not with long rows. */
     krylov_state *state;
     krylov_stage stage;
@@ -59,12 +63,11 @@ BODY int32_t sparse_origin(bool banded, csr_tile tile)
 /** Tiles are dealt out to groups in runs, and each group adds its rows' terms like a span. */
 BODY int64_t sparse_groups(int64_t tile_count)
 {
-    return smaller(tile_count, USUAL_SPANS);
+    return smaller(tile_count, GROUPS);
 }
 
-BODY range sparse_group_tiles(int64_t tile_count, int64_t group)
+BODY range sparse_group_tiles(int64_t tile_count, int64_t groups, int64_t group)
 {
-    int64_t groups = sparse_groups(tile_count);
     range tiles = {tile_count * group / groups, tile_count * (group + 1) / groups};
     return tiles;
 }

@@ -10,9 +10,10 @@
 extern "C" {
 #endif
 
-/** Where the next kernel stamps its start and its end, or NULL. A launch takes `start`. */
+/** Where the next kernel stamps its start and its end, as ferry_stamps_ has it. A launch sets `resumes`. */
 typedef struct {
     uint64_t *start, *end;
+    bool resumes;
 } stamp_places;
 
 typedef struct {

@@ -1,7 +1,14 @@
 #include "cuda/launch.cuh"
 
 /* Elements in flight per thread, and blocks per multiprocessor: more blocks would spill registers. */
-constexpr int ITEMS = 4, RESIDENT = 4;
+constexpr int ITEMS = 4;
+#ifndef RU
+#define RU 4
+#endif
+#ifndef RD
+#define RD 4
+#endif
+#define RESIDENT (Stage == STAGE_CG_UPDATE ? RU : Stage == STAGE_CG_DIRECTION ? RD : 4)
 
 template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass {
     krylov_call call;
@@ -10,12 +17,10 @@ template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass 
     /* The last block changes the state only after every block has read it. */
     __device__ void operator()() const
     {
-        range part = span_range(call.length, blockIdx.x);
-        if (!krylov_has_sums(Stage)) {
-            /* Backwards: the end of the vectors is what the pass before has left in the cache. */
-            int64_t block = gridDim.x - 1 - blockIdx.x;
+        int64_t block = block_in_order(call.backwards);
+        range part = span_range(call.length, block);
+        if (!krylov_has_sums(Stage))
             part = {block * (ITEMS * LANES), smaller((block + 1) * (ITEMS * LANES), call.length)};
-        }
         const krylov_state state = *call.state;
         wide sums[KRYLOV_SUMS] = {};
 #pragma unroll 1
@@ -36,9 +41,9 @@ template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass 
                 break;
         }
         if (krylov_has_sums(Stage) && !krylov_skips(Stage, &state) &&
-            add_across_blocks(FERRY_F64, sums, call.partials, ticket)) {
+            add_across_blocks(FERRY_F64, sums, call.partials, ticket, call.backwards)) {
             krylov_state next = *call.state;
-            krylov_finish(Stage, &next, &call, sums[0].real, sums[1].real);
+            krylov_conclude(Stage, &next, &call, sums[0].real, sums[1].real);
             *call.state = next;
         }
     }

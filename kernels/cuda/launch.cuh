@@ -43,7 +43,7 @@ cudaError_t launch(const cuda_queue *queue, int64_t blocks, const Body &body)
         dim3(unsigned(larger(blocks, 1))), dim3(LANES), 0, queue->stream, &early, queue->starts_early};
     stamp_places stamps = *queue->stamps;
     static_assert(sizeof stamps == sizeof(ferry_stamps_));
-    queue->stamps->start = nullptr;
+    queue->stamps->resumes = true;
     void *arguments[] = {const_cast<Body *>(&body), &stamps};
     return cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(ferry_kernel<Body, Resident>),
                                arguments);
@@ -132,14 +132,21 @@ __device__ inline bool is_last_block(unsigned *ticket)
     return __syncthreads_or(last);
 }
 
+/** This block's share of the work. Passes that take turns in going backwards each start with what the one
+ * before has left in the cache. */
+__device__ inline unsigned block_in_order(bool backwards)
+{
+    return backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+}
+
 /** Add up the lanes of all blocks, a span each. True in the one thread that then holds the totals. */
 template <int Count>
 __device__ __forceinline__ bool add_across_blocks(ferry_dtype type, wide (&sums)[Count], wide *partials,
-                                                  unsigned *ticket)
+                                                  unsigned *ticket, bool backwards = false)
 {
     fold_lanes(FERRY_SUM, type, sums);
     for (int k = 0; k < Count && threadIdx.x == 0; k++)
-        partials[k * gridDim.x + blockIdx.x] = sums[k];
+        partials[k * gridDim.x + block_in_order(backwards)] = sums[k];
     if (!is_last_block(ticket))
         return false;
     for (int k = 0; k < Count; k++)

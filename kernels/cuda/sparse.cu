@@ -70,7 +70,7 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
     __device__ void operator()() const
     {
         __shared__ double products[TILE_ENTRIES];
-        range tiles = sparse_group_tiles(call.matrix.tile_count, blockIdx.x);
+        range tiles = sparse_group_tiles(call.matrix.tile_count, gridDim.x, block_in_order(call.backwards));
         csr_tile next = call.matrix.tiles[tiles.first];
         if (call.state && krylov_skips(call.stage, call.state))
             return;
@@ -99,7 +99,7 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
             }
             __syncthreads();
         }
-        if (call.state && add_across_blocks(FERRY_F64, sums, call.partials, ticket))
+        if (call.state && add_across_blocks(FERRY_F64, sums, call.partials, ticket, call.backwards))
             krylov_finish_product(call.stage, call.state, sums[0].real, sums[1].real);
     }
 };
@@ -134,12 +134,11 @@ struct sparse_long_rows {
 template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, const sparse_call &call)
 {
     int64_t tiles = call.matrix.tile_count;
+    int64_t groups = call.state ? sparse_groups(tiles) : smaller(tiles, MOST_GROUPS);
     if (call.x && call.matrix.banded)
-        CUDA_TRY(
-            launch<RESIDENT>(queue, sparse_groups(tiles), sparse_product<Type, true>{call, queue->ticket}));
+        CUDA_TRY(launch<RESIDENT>(queue, groups, sparse_product<Type, true>{call, queue->ticket}));
     else if (call.x)
-        CUDA_TRY(
-            launch<RESIDENT>(queue, sparse_groups(tiles), sparse_product<Type, false>{call, queue->ticket}));
+        CUDA_TRY(launch<RESIDENT>(queue, groups, sparse_product<Type, false>{call, queue->ticket}));
     else
         CUDA_TRY(launch(queue, tiles, sparse_diagonals{call, Type}));
     if (call.matrix.long_row_count == 0)

@@ -52,6 +52,6 @@ void host_krylov(const kernel_call *call)
     int64_t spans = span_count(krylov->length);
     host_for(krylov_share, call, spans, 4 * krylov->length);
     if (krylov_has_sums(krylov->stage))
-        krylov_finish(krylov->stage, krylov->state, krylov, host_add_partials(krylov->partials, spans),
-                      host_add_partials(krylov->partials + spans, spans));
+        krylov_conclude(krylov->stage, krylov->state, krylov, host_add_partials(krylov->partials, spans),
+                        host_add_partials(krylov->partials + spans, spans));
 }

@@ -47,7 +47,7 @@ BODY void tile_product(ferry_dtype type, bool banded, const sparse_call *call, c
 BODY void group_product(ferry_dtype type, const sparse_call *call, int64_t group)
 {
     wide with_other[LANES] = {{0}}, with_itself[LANES] = {{0}};
-    range tiles = sparse_group_tiles(call->matrix.tile_count, group);
+    range tiles = sparse_group_tiles(call->matrix.tile_count, sparse_groups(call->matrix.tile_count), group);
     for (int64_t t = tiles.first; t < tiles.last; t++) {
         csr_tile tile = call->matrix.tiles[t];
         if (call->matrix.banded)

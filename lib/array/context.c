@@ -163,6 +163,9 @@ void context_release(ferry_context *ctx)
     for (size_t i = 0; i < ctx->temporaries.capacity; i++)
         storage_release(ctx->temporaries.items[i]);
     free(ctx->temporaries.items);
+    for (size_t i = 0; i < ctx->spare_buffers.count; i++)
+        storage_release(ctx->spare_buffers.items[i]);
+    free(ctx->spare_buffers.items);
     ctx->backend->close_stream(retire_stream(ctx));
     context_forget(ctx);
 }
@@ -182,13 +185,13 @@ const char *ferry_backend_name(const ferry_context *ctx)
 ferry_status ferry_sync_at(ferry_site site, ferry_context *ctx)
 {
     REQUIRE(ctx, "the context is NULL");
-    return transfer_wait(site, ctx, false);
+    return transfer_wait(site, FERRY_REASON_USER, ctx, false);
 }
 
 ferry_status ferry_sync_device_at(ferry_site site, ferry_context *ctx)
 {
     REQUIRE(ctx, "the context is NULL");
-    return transfer_wait(site, ctx, true);
+    return transfer_wait(site, FERRY_REASON_USER, ctx, true);
 }
 
 ferry_status context_take_fault(ferry_context *ctx)

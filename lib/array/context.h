@@ -30,6 +30,7 @@ struct ferry_context {
                    */
     LIST(storage *) temporaries; /* a stack of workspaces, kept from one operation to the next */
     size_t temporaries_in_use;
+    LIST(storage *) spare_buffers; /* of loans that have ended, for the next */
     ferry_graph *capture;
     bool allows_fallback;
     struct timeline *timeline; /* from the first work whose device time is taken */

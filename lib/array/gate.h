@@ -43,7 +43,7 @@ typedef struct {
 ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request);
 
 /** Wait for the context's queue, or for all of its device's. */
-ferry_status transfer_wait(ferry_site site, ferry_context *ctx, bool whole_device);
+ferry_status transfer_wait(ferry_site site, ferry_reasons reason, ferry_context *ctx, bool whole_device);
 
 /** The profiler's waits, for all streams of one device or of every device. They are not counted. */
 ferry_status transfer_wait_for_device(const device *which);

@@ -144,12 +144,12 @@ ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request)
     return copy->blocking && copy->direction == FERRY_TO_HOST ? context_take_fault(ctx) : FERRY_OK;
 }
 
-ferry_status transfer_wait(ferry_site site, ferry_context *ctx, bool whole_device)
+ferry_status transfer_wait(ferry_site site, ferry_reasons reason, ferry_context *ctx, bool whole_device)
 {
     TRY(capture_allows_blocking(ctx, "a wait"));
     if (ctx->backend->is_device) {
         work item = {ctx,
-                     {site_intern(site), NULL, FERRY_WAIT, FERRY_REASON_USER, .count = 1},
+                     {site_intern(site), NULL, FERRY_WAIT, reason, .count = 1},
                      .manner.whole_device = whole_device};
         TRY(pass(&item, region_of(FERRY_WAIT)));
     } else {

@@ -90,7 +90,7 @@ static ferry_status borrow(operation *op, storage **out, size_t bytes)
         size_t spare = *slot ? (*slot)->bytes + (*slot)->bytes / 8 : 0;
         storage_release(*slot);
         *slot = NULL;
-        TRY(storage_allocate_temporary(op->site, slot, ctx, bytes > spare ? bytes : spare));
+        TRY(storage_allocate_temporary(op->site, slot, ctx, MEMORY_DEVICE, bytes > spare ? bytes : spare));
     }
     ctx->temporaries_in_use++;
     *out = *slot;

@@ -85,7 +85,8 @@ ferry_status ferry_free_at(ferry_site site, void *pointer)
     /* Only a wait that did not happen keeps the memory; an error that the wait found is passed on. */
     if (block->kind == MEMORY_PINNED)
         TRY(capture_allows_blocking(block->ctx, "freeing pinned memory"));
-    ferry_status waited = block->kind == MEMORY_PINNED ? transfer_wait(site, block->ctx, true) : FERRY_OK;
+    ferry_status waited =
+        block->kind == MEMORY_PINNED ? transfer_wait(site, FERRY_REASON_USER, block->ctx, true) : FERRY_OK;
     if (waited != FERRY_ERR_FORBIDDEN && forget(block))
         storage_release(block);
     return waited;

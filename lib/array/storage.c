@@ -78,9 +78,10 @@ ferry_status storage_allocate(ferry_site site, storage **out, ferry_context *ctx
     return create(site, out, (storage){NULL, bytes, kind, ctx, .holds_context = true});
 }
 
-ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_context *ctx, size_t bytes)
+ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
+                                        size_t bytes)
 {
-    return create(site, out, (storage){NULL, bytes, MEMORY_DEVICE, ctx});
+    return create(site, out, (storage){NULL, bytes, kind, ctx});
 }
 
 ferry_status storage_allocate_own(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes)

@@ -21,9 +21,10 @@ struct storage {
 /** The allocation gate: the only code that takes a backend's memory. It keeps the device's figures. */
 ferry_status storage_allocate(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
                               size_t bytes);
-/** Device memory that does not keep its context alive, since the context keeps it. */
-ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_context *ctx, size_t bytes);
-/** The same for the profiler's own memory, of either kind. */
+/** Memory that does not keep its context alive, since the context keeps it. */
+ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
+                                        size_t bytes);
+/** The same for the profiler's own memory. */
 ferry_status storage_allocate_own(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes);
 
 ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes);

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     char name[256];
     uint64_t memory_bytes;
+    char bus_id[32]; /* on the PCI bus, or "" */
 } device_info;
 
 /** A user's kernel, to be loaded onto a device. */
@@ -49,8 +50,9 @@ typedef struct {
     /** Fails, saying why, if there is none. */
     ferry_status (*count_devices)(int *count);
     ferry_status (*describe)(device_info *out, int device);
-    /** The one that the program chose for this thread. NULL where there is only one. */
+    /** The one that the program chose for this thread, and choosing for it. NULL where there is only one. */
     int (*current_device)(void);
+    ferry_status (*choose_device)(int device);
 
     /** With `adopted`, use the stream that it points to, which stays the user's. */
     ferry_status (*open_stream)(backend_stream **out, int device, void *const *adopted);
@@ -61,6 +63,10 @@ typedef struct {
     /** Make later work on `stream` follow the work now queued on `other`. The host does not wait. */
     ferry_status (*follow)(backend_stream *stream, backend_stream *other);
     memory_kind (*locate)(const void *pointer);
+
+    /** Let host code reach the device's memory, as a CUDA-aware MPI can, or end that. These nest. May be
+     * NULL. */
+    ferry_status (*expose)(bool exposed);
 
     /** For the allocation gate alone. Device memory is taken and given back in stream order. */
     struct {

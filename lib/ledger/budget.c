@@ -42,6 +42,12 @@ static bool incomplete;         /* memory ran out */
 static call *newest;            /* of all threads' open calls */
 static void (*note_excess)(void);
 static bool forked;
+static mpi_kind mpi_in_use;
+
+void budget_note_mpi(mpi_kind kind)
+{
+    __atomic_store_n(&mpi_in_use, kind, __ATOMIC_RELAXED);
+}
 
 ferry_status budget_start_checking(const char *path, void (*on_excess)(void))
 {
@@ -270,6 +276,7 @@ ferry_status budget_finish(budget *seen, text *report)
     while (newest)
         end_call(&newest);
     REQUIRE_MEMORY(!incomplete);
+    seen->mpi = __atomic_load_n(&mpi_in_use, __ATOMIC_RELAXED);
     for (size_t i = 0; i < limits.regions.count && i < histories.capacity; i++) {
         const history *past = &histories.items[i];
         if (past->judged == 0)

@@ -17,6 +17,9 @@ void budget_enter(const region_info *region);
 void budget_leave(const region_info *region);
 void budget_charge(const ledger_entry *entry); /* under ledger_lock */
 
+/** Say which kind of MPI the run has. */
+void budget_note_mpi(mpi_kind kind);
+
 /** End the open calls. Put into `seen` the regions that had a call checked or recorded, with what a
  *  recording found them to need, and add each excess to `report`, with its sites. */
 ferry_status budget_finish(budget *seen, text *report);

@@ -1,13 +1,26 @@
 #include "ledger/budget_file.h"
 
 #include "base/file.h"
+#include "base/process.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { FORMAT_VERSION = 1 };
+
+const char *const mpi_kind_names[] = {[MPI_IS_STAGED] = "staged", [MPI_IS_CUDA_AWARE] = "cuda-aware"};
+
+ferry_status budget_path(text *out, const char *pattern, bool is_read)
+{
+    if (!is_read || access(pattern, F_OK) != 0)
+        return path_expand(out, pattern);
+    text_add(out, "%s", pattern);
+    REQUIRE_MEMORY(!out->failed);
+    return FERRY_OK;
+}
 
 static void free_region(void *region)
 {
@@ -171,13 +184,24 @@ static ferry_status read_version(const char *word, char *line, const line_reader
     return FERRY_OK;
 }
 
+static ferry_status read_mpi(budget *limits, const char *word, const line_reader *file)
+{
+    REQUIRE_AT(file, !limits->mpi, "there is already an \"mpi\" line");
+    limits->mpi = word_is(word, mpi_kind_names[MPI_IS_STAGED]) ? MPI_IS_STAGED : MPI_IS_CUDA_AWARE;
+    REQUIRE_AT(file, word_is(word, mpi_kind_names[limits->mpi]),
+               "\"mpi\" needs staged or cuda-aware after it");
+    return FERRY_OK;
+}
+
 static ferry_status read_statement(budget_region **region, budget *limits, const char *word, char *line,
                                    const line_reader *file)
 {
     if (word_is(word, "region"))
         return read_region(region, limits, line, file);
+    if (word_is(word, "mpi"))
+        return read_mpi(limits, cut_comment(line), file);
     REQUIRE_AT(file, word_is(word, "allow") || word_is(word, "warmup"),
-               "\"%.40s\" is not region, warmup or allow", word);
+               "\"%.40s\" is not region, warmup or allow, nor mpi", word);
     REQUIRE_AT(file, *region, "\"%s\" needs a region line before it", word);
     line = cut_comment(line);
     if (word_is(word, "allow"))
@@ -249,6 +273,8 @@ ferry_status budget_write(const budget *limits, const char *path)
         "#   warmup CALLS\n"
         "#   allow KIND... [reason REASON] [each BYTES] [count N] [bytes BYTES]\n",
         FORMAT_VERSION);
+    if (limits->mpi)
+        text_add(&out, "\nmpi %s\n", mpi_kind_names[limits->mpi]);
     for (size_t i = 0; i < limits->regions.count; i++) {
         const budget_region *region = limits->regions.items[i];
         text_add(&out, "\nregion ");

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "ledger/ledger.h"
 
 #include <dirent.h>
@@ -53,6 +54,7 @@ static ferry_status merge(budget *all, const char *path)
 {
     SCOPED(budget_free) budget one = {0};
     TRY(budget_read(&one, path));
+    all->mpi = one.mpi ? one.mpi : all->mpi;
     for (size_t i = 0; i < one.regions.count; i++) {
         const budget_region *from = one.regions.items[i];
         budget_region *into;
@@ -93,7 +95,8 @@ static bool write_recorded(const budget_outcome *found, const char *path)
         complain("%s was not written%s%s", path, found->failed ? "" : ": ",
                  found->failed ? "" : ferry_last_error());
     else {
-        complain("wrote the budget of %zu region%s to %s", count, plural(count), path);
+        if (process_place().rank == 0)
+            complain("wrote the budget of %zu region%s to %s", count, plural(count), path);
         return true;
     }
     return false;
@@ -112,8 +115,16 @@ bool outcome_conclude(const budget_outcome *found, const budget *limits, const c
         return write_recorded(found, path);
     SCOPED_TEXT(unchecked);
     describe_unchecked_regions(&unchecked, limits, &found->seen);
+    if (limits->mpi && found->seen.mpi && limits->mpi != found->seen.mpi)
+        text_add(&unchecked,
+                 "ferry: the budget is for a %s MPI, and this run's is %s: see --cuda-aware-mpi\n",
+                 mpi_kind_names[limits->mpi], mpi_kind_names[found->seen.mpi]);
     (void)text_write(&unchecked, stderr);
     bool holds = !found->failed && !unchecked.failed && unchecked.bytes.count == 0;
-    complain("the budget %s %s", path, holds ? "holds" : "FAILED");
+    job_place job = process_place();
+    if (!has_other_ranks(job))
+        complain("the budget %s %s", path, holds ? "holds" : "FAILED");
+    else if (!holds || job.rank == 0)
+        complain("the budget %s %s on rank %" PRId64, path, holds ? "holds" : "FAILED", job.rank);
     return holds;
 }

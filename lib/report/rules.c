@@ -3,6 +3,7 @@
 #include "report/findings.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -201,6 +202,9 @@ static void launch_bound(search *in)
         launching = less(launching, row_has_tag(row, "ferry.alloc") || row_has_tag(row, "ferry.compile")
                                         ? row->self_ns
                                         : host_work(in, row));
+    launching = less(
+        launching,
+        (uint64_t)sqrt(in->loop->variance)); /* about what one slow step took: the first loads its kernels */
     uint64_t lost = least(idle, less(launching, in->loop->sums[SUM_DEVICE_NS]));
     if (in->loop->sums[SUM_DEVICE_NS] / launches < LAUNCH_NS && is_much_of_loop(in, lost))
         finding_add(in,

@@ -23,14 +23,14 @@ static ferry_status start(void)
     REQUIRE(!checked || !written, "set FERRY_BUDGET or FERRY_WRITE_BUDGET, not both");
     checks = checked != NULL;
     if (checked) {
-        text_add(&path, "%s", checked);
-        return budget_start_checking(checked, mark_failure);
+        TRY(budget_path(&path, checked, true));
+        return budget_start_checking(text_string(&path), mark_failure);
     }
     if (written) {
         uint64_t warmup = 1;
         TRY(setting_read(&warmup, SETTING_WARMUP));
         text_add_folder_of(&path, written);
-        text_add(&path, "%s", written);
+        TRY(budget_path(&path, written, false));
         budget_start_recording(warmup);
     }
     return FERRY_OK;

@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "host/kernels.h"
 #include "kernel/nvrtc.h"
+#include "place/place.h"
 
 #include <ferry/profile.h>
-#include <hwloc.h>
 
 static void add_line(text *out, const char *name, const char *state)
 {
@@ -51,38 +51,6 @@ static void add_default(text *out)
     add_line(out, "default", text_string(&line));
 }
 
-static void add_topology(text *out)
-{
-    static const struct {
-        hwloc_obj_type_t type;
-        const char *name;
-    } levels[] = {{HWLOC_OBJ_PACKAGE, "package"},
-                  {HWLOC_OBJ_NUMANODE, "NUMA node"},
-                  {HWLOC_OBJ_CORE, "core"},
-                  {HWLOC_OBJ_PU, "hardware thread"}};
-    hwloc_topology_t topology;
-    if (hwloc_topology_init(&topology) != 0)
-        topology = NULL;
-    if (!topology || hwloc_topology_load(topology) != 0) {
-        add_line(out, "machine", "unavailable: hwloc cannot read it");
-    } else {
-        SCOPED_TEXT(line);
-        for (size_t i = 0; i < COUNT_OF(levels); i++) {
-            int count = hwloc_get_nbobjs_by_type(topology, levels[i].type);
-            text_add(&line, "%s%d %s%s", i ? ", " : "", count, levels[i].name, plural((uint64_t)count));
-        }
-        add_line(out, "machine", text_string(&line));
-        hwloc_bitmap_t bound = hwloc_bitmap_alloc();
-        char list[256];
-        if (bound && hwloc_get_cpubind(topology, bound, HWLOC_CPUBIND_PROCESS) == 0 &&
-            hwloc_bitmap_list_snprintf(list, sizeof list, bound) > 0)
-            text_add(out, "  %-8s may run on CPUs %s\n", "process", list);
-        hwloc_bitmap_free(bound);
-    }
-    if (topology)
-        hwloc_topology_destroy(topology);
-}
-
 ferry_status ferry_print_info(FILE *to)
 {
     SCOPED_TEXT(out);
@@ -91,12 +59,13 @@ ferry_status ferry_print_info(FILE *to)
         add_backend(&out, index);
     add_default(&out);
     text_add(&out, "\nTopology\n");
-    add_topology(&out);
+    describe_topology(&out);
     text_add(&out, "\nFeatures\n");
     add_line(&out, "CUDA", CUDA_SUMMARY);
     add_line(&out, "NVTX", NVTX_SUMMARY);
     const char *nvrtc;
     add_line(&out, "NVRTC", nvrtc_find(&nvrtc) == FERRY_OK ? nvrtc : ferry_last_error());
+    add_line(&out, "MPI", MPI_SUMMARY);
     add_line(&out, "CUPTI", CUPTI_SUMMARY);
     add_line(&out, "libdw", LIBDW_SUMMARY);
     add_line(&out, "Jansson", JANSSON_SUMMARY);

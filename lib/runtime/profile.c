@@ -3,6 +3,7 @@
 #include "activity/collector.h"
 #include "array/timeline.h"
 #include "base/file.h"
+#include "place/place.h"
 #include "profile/notes.h"
 #include "profile/region.h"
 #include "runtime/watch.h"
@@ -61,6 +62,7 @@ ferry_status profile_take(profile_snapshot *out)
             out->wall_ns = profile_recorded_ns();
     TRY(activities_snapshot(&out->activities));
     out->events = events_count();
+    describe_placement(&out->placement);
     describe_notes(&out->notes);
     describe_losses(out, stamped.untimed);
     describe_region_mistakes(&out->notes);

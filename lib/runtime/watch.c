@@ -3,7 +3,6 @@
 #include "base/module.h"
 #include "base/settings.h"
 #include "profile/notes.h"
-#include "runtime/private.h"
 
 #include <ferry/profile.h>
 
@@ -52,7 +51,7 @@ static bool has_wishes(void)
     return collector_wished().foreign || collector_wished().activities;
 }
 
-static void cuda_starts(bool is_linked)
+void watch_cuda_starts(bool is_linked)
 {
     if (!is_linked)
         collector_wish((collector_wishes){!setting_text(SETTING_FOREIGN),
@@ -62,13 +61,11 @@ static void cuda_starts(bool is_linked)
 }
 
 /* A program's own ranges need not nest with its regions, so one that has regions must ask. */
-static bool nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
+bool watch_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
 {
     return (!is_linked || collector_wished().activities >> ACTIVITY_MARKER & 1) &&
            nvtx_take_ranges(get_table);
 }
-
-const private_table ferry_private_ = {PACKAGE_VERSION, cuda_starts, nvtx_starts};
 
 /* CUPTI is not started here: this may run inside dlopen, whose lock its threads would wait for. */
 void watch_start(void)

@@ -3,13 +3,17 @@
 #ifndef RUNTIME_WATCH_H
 #define RUNTIME_WATCH_H
 
-#include "base/text.h"
+#include "cupti/cupti.h"
 
 /** Read the settings, and have CUDA call back when it starts. */
 void watch_start(void);
 
 /** Bring the activities up to date, and add a line if something that was asked for never started. */
 void watch_collect(text *notes);
+
+/* For the injected module; see private.h. */
+void watch_cuda_starts(bool is_linked);
+bool watch_nvtx_starts(bool is_linked, nvtx_table_getter *get_table);
 
 void watch_after_fork(void);
 

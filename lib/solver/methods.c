@@ -36,6 +36,15 @@ typedef struct {
     solver_array q, z, w;
 } roles;
 
+static ferry_status add_up_parts(ferry_solver *solver, const krylov_call *pass)
+{
+    TRY(solver->options.reduce(solver->site, solver->arrays[SOLVER_SUMS], solver->options.reduce_user));
+    OPERATION(op, solver->site, "krylov_scalars");
+    TRY(use_all(&op, solver));
+    op.bytes = 0;
+    return operation_launch(&op, &(kernel_call){KERNEL_RESUME, FERRY_F64, .resume = {{1, 1}, *pass}});
+}
+
 /** How many vectors a stage reads or writes, without a preconditioner. */
 static const unsigned passes[] = {
     [STAGE_BEGIN] = 1,          [STAGE_CG_SETTLE] = 3, [STAGE_RESTART] = 5,      [STAGE_ALPHA] = 2,
@@ -51,6 +60,7 @@ static ferry_status run_stage(ferry_solver *solver, krylov_stage stage, roles as
     krylov_call call = {.stage = stage,
                         .length = array_size(x),
                         .state = data_of(solver, SOLVER_STATE),
+                        .own_sums = data_of(solver, SOLVER_SUMS),
                         .partials = data_of(solver, SOLVER_PARTIALS),
                         .x = x->data,
                         .r = data_of(solver, SOLVER_R),
@@ -61,10 +71,13 @@ static ferry_status run_stage(ferry_solver *solver, krylov_stage stage, roles as
                         .w = data_of(solver, as.w),
                         .jacobi = data_of(solver, SOLVER_JACOBI),
                         .by_callback = solver->options.precondition != NULL,
+                        .backwards = solver->went_backwards ^= true,
                         .rtol = solver->options.rtol,
                         .atol = solver->options.atol,
                         .max_iterations = solver->options.max_iterations};
-    return operation_launch(&op, &(kernel_call){KERNEL_KRYLOV, x->dtype, .krylov = call});
+    TRY(operation_launch(&op, &(kernel_call){KERNEL_KRYLOV, x->dtype, .krylov = call}));
+    operation_close_region(&op);
+    return call.own_sums && krylov_has_sums(stage) ? add_up_parts(solver, &call) : FERRY_OK;
 }
 
 static ferry_status apply(ferry_solver *solver, solver_array y, solver_array x)
@@ -78,7 +91,7 @@ static ferry_status apply(ferry_solver *solver, solver_array y, solver_array x)
 static ferry_status apply_and_sum(ferry_solver *solver, krylov_stage stage, solver_array y, solver_array x,
                                   solver_array w)
 {
-    if (!solver->matrix || solver->matrix->pieces > 0) {
+    if (!solver->matrix || solver->matrix->pieces > 0 || solver->options.reduce) {
         TRY(apply(solver, y, x));
         return run_stage(solver, stage, (roles){.q = y, .w = w});
     }
@@ -88,6 +101,7 @@ static ferry_status apply_and_sum(ferry_solver *solver, krylov_stage stage, solv
     return csr_launch(&op, solver->matrix,
                       (sparse_call){.x = data_of(solver, x),
                                     .y = data_of(solver, y),
+                                    .backwards = solver->went_backwards ^= true,
                                     .state = data_of(solver, SOLVER_STATE),
                                     .stage = stage,
                                     .w = data_of(solver, w),

@@ -18,6 +18,7 @@ typedef enum {
     SOLVER_T,
     SOLVER_JACOBI, /* the inverse diagonal */
     SOLVER_STATE,
+    SOLVER_SUMS, /* for the reduction hook */
     SOLVER_PARTIALS,
     SOLVER_DIAGONAL, /* a view of the user's */
     SOLVER_ARRAY_COUNT,
@@ -32,6 +33,7 @@ struct ferry_solver {
     ferry_array *arrays[SOLVER_ARRAY_COUNT];
     ferry_graph *batch; /* check_interval iterations, unless a callback cannot be replayed */
     bool has_solved;
+    bool went_backwards; /* the latest pass over the vectors; they take turns */
 };
 
 /* Each of these only queues work. */

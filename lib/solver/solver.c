@@ -8,7 +8,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { USUAL_INTERVAL = 25, LONGEST_INTERVAL = 1000 };
+enum {
+    USUAL_INTERVAL = 25,
+    LONGEST_INTERVAL = 1000,
+    DISTRIBUTED_INTERVAL = 4,
+    DISTRIBUTED_ITERATIONS = 10000
+};
 
 static ferry_status read_options(ferry_solver_options *options, const ferry_solver_options *given,
                                  const ferry_array *like)
@@ -28,6 +33,10 @@ static ferry_status read_options(ferry_solver_options *options, const ferry_solv
             "choose one of jacobi, diagonal and precondition");
     if (options->rtol == 0 && !options->fixed_count)
         options->rtol = like->dtype == FERRY_F32 ? 1e-5 : 1e-8;
+    if (options->reduce) { /* no default may depend on this part's size */
+        options->max_iterations = options->max_iterations ? options->max_iterations : DISTRIBUTED_ITERATIONS;
+        options->check_interval = options->check_interval ? options->check_interval : DISTRIBUTED_INTERVAL;
+    }
     if (options->max_iterations == 0)
         options->max_iterations =
             (int32_t)smaller(larger(10 * smaller(array_size(like), INT32_MAX), 100), INT32_MAX);
@@ -64,7 +73,10 @@ static ferry_status allocate_arrays(ferry_solver *solver, const ferry_array *lik
             TRY(array_allocate(solver->site, &solver->arrays[i], solver->ctx, like->dtype, like->ndim,
                                like->shape));
     int64_t words = divide_up(sizeof(krylov_state), sizeof(wide));
-    int64_t partials = KRYLOV_SUMS * larger(most_spans(array_size(like)), USUAL_SPANS);
+    int64_t partials = KRYLOV_SUMS * larger(most_spans(array_size(like)), MOST_GROUPS);
+    if (options->reduce)
+        TRY(ferry_zeros_at(solver->site, &solver->arrays[SOLVER_SUMS], solver->ctx, FERRY_F64, 1,
+                           (int64_t[]){KRYLOV_SUMS}));
     TRY(ferry_zeros_at(solver->site, &solver->arrays[SOLVER_STATE], solver->ctx, FERRY_U64, 1, &words));
     TRY(array_allocate(solver->site, &solver->arrays[SOLVER_PARTIALS], solver->ctx, FERRY_U64, 1, &partials));
     if (!options->diagonal)
@@ -75,7 +87,7 @@ static ferry_status allocate_arrays(ferry_solver *solver, const ferry_array *lik
 
 static ferry_status capture_batch(ferry_solver *solver)
 {
-    bool has_callbacks = solver->apply || solver->options.precondition;
+    bool has_callbacks = solver->apply || solver->options.precondition || solver->options.reduce;
     if (has_callbacks && !solver->options.replay_callbacks)
         return FERRY_OK;
     TRY(ferry_capture_begin(solver->ctx));

@@ -27,9 +27,8 @@ static int launch_doubling(void *x, void *stream)
 {
     double_on_device<<<1, 1, 0, static_cast<cudaStream_t>(stream)>>>(static_cast<double *>(x));
     double unused;
-    if (getenv("PLANT"))
-        cudaMemcpyAsync(&unused, x, sizeof unused, cudaMemcpyDeviceToHost,
-                        static_cast<cudaStream_t>(stream)); /* planted */
+    if (auto on = static_cast<cudaStream_t>(stream); getenv("PLANT"))
+        cudaMemcpyAsync(&unused, x, sizeof unused, cudaMemcpyDeviceToHost, on); /* planted */
     return cudaGetLastError();
 }
 

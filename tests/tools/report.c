@@ -154,15 +154,6 @@ TEST("names stay text on the page")
     CONTAINS(page, "&lt;/script&gt;&lt;img src=x");
 }
 
-SCENARIO(many_names)
-{
-    for (int i = 0; i < 100000; i++) {
-        char name[32];
-        (void)snprintf(name, sizeof name, "region %d", i);
-        FERRY_REGION(name, "app");
-    }
-}
-
 TEST("with 100,000 regions the page holds few elements, and its filter reaches them all")
 {
     NEEDS_BROWSER();
@@ -170,7 +161,7 @@ TEST("with 100,000 regions the page holds few elements, and its filter reaches t
     CONTAINS(
         page_after("const few = document.querySelectorAll('*').length < 5000, filter = "
                    "document.querySelector('#regions input');"
-                   "filter.value = 'region 99999'; filter.dispatchEvent(new Event('input'));"
+                   "filter.value = 'name 99999'; filter.dispatchEvent(new Event('input'));"
                    "document.title = `${few}; ${document.querySelector('#regions tbody').rows.length}`;"),
         "<title>true; 1</title>");
 }

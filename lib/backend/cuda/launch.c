@@ -50,7 +50,7 @@ ferry_status launch_start(backend_stream *stream, const kernel_call *call, stamp
     cudaError_t error = kernels[call->kernel](&stream->queue, call);
     if (error != cudaSuccess)
         return cuda_failure(error, "the launch");
-    if (stream->stamps.start) /* there was nothing to launch */
+    if (stream->stamps.start && !stream->stamps.resumes) /* there was nothing to launch */
         return launch_mark_start(stream, times);
     return launch_mark_end(stream, marks ? times : NULL);
 }

@@ -58,6 +58,7 @@ static ferry_status describe(device_info *out, int ordinal)
     (void)snprintf(out->name, sizeof out->name, "%.200s, sm_%d%d, %d multiprocessors", device.name,
                    device.major, device.minor, device.multiProcessorCount);
     out->memory_bytes = device.totalGlobalMem;
+    CUDA(cudaDeviceGetPCIBusId, out->bus_id, sizeof out->bus_id, ordinal);
     return FERRY_OK;
 }
 
@@ -65,6 +66,12 @@ static int current_device(void)
 {
     int ordinal = 0;
     return cudaGetDevice(&ordinal) == cudaSuccess && ordinal < MOST_DEVICES ? ordinal : 0;
+}
+
+static ferry_status choose_device(int ordinal)
+{
+    CUDA(cudaSetDevice, ordinal);
+    return FERRY_OK;
 }
 
 static ferry_status start_device(cuda_device *device, int ordinal)
@@ -174,6 +181,7 @@ static const backend cuda_backend = {
     .count_devices = count_devices,
     .describe = describe,
     .current_device = current_device,
+    .choose_device = choose_device,
     .open_stream = open_stream,
     .close_stream = close_stream,
     .native_stream = native_stream,

@@ -84,7 +84,7 @@ cudaError_t cuda_user(const cuda_queue *queue, const kernel_call *call)
 {
     user_call user = call->user;
     stamp_places stamps = *queue->stamps;
-    queue->stamps->start = NULL;
+    queue->stamps->resumes = true;
     void *arguments[LEADING_ARGUMENTS + MOST_PARAMETERS] = {&user.size.rows, &user.size.count, &stamps};
     for (size_t i = 0; i < user.kernel->parameter_count; i++)
         arguments[LEADING_ARGUMENTS + i] = (char *)call->arguments + user.kernel->parameters[i].offset;

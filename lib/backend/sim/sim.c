@@ -108,6 +108,15 @@ static memory_kind locate(const void *pointer)
     return arena_holds(pointer) ? MEMORY_DEVICE : MEMORY_PAGEABLE;
 }
 
+static ferry_status expose(bool exposed)
+{
+    LOCKED(&sim_lock);
+    if (exposed)
+        return arena_open();
+    arena_close();
+    return FERRY_OK;
+}
+
 static ferry_status allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes)
 {
     if (kind == MEMORY_PINNED)
@@ -152,22 +161,14 @@ static ferry_status copy(backend_stream *stream, const copy_call *call, stamp *t
     return status;
 }
 
-static ferry_status open_for_routine(void)
-{
-    LOCKED(&sim_lock);
-    TRY(run_until(queued));
-    return arena_open();
-}
-
 /* A routine reads the host's memory when it is called, as its CUDA half does, so it cannot be queued. It runs
  * without the lock, and so may call Ferry. */
 static ferry_status run_routine(const kernel_call *call, stamp *times)
 {
-    TRY(open_for_routine());
+    TRY(wait_for_device(0));
+    TRY(expose(true));
     host_execute(call, NULL, times);
-    LOCKED(&sim_lock);
-    arena_close();
-    return FERRY_OK;
+    return expose(false);
 }
 
 static ferry_status start(backend_stream *stream, const kernel_call *call, stamp *times)
@@ -194,6 +195,7 @@ const backend sim_backend = {
     .fault_slot = host_fault_slot,
     .follow = follow,
     .locate = locate,
+    .expose = expose,
     .memory_gate = {allocate, release},
     .transfer_gate = {copy, wait_for_stream, wait_for_device},
     .launch_gate = {host_prepare_kernel, start},

@@ -1,0 +1,112 @@
+/* Ferry's arrays in an MPI program. This is a library of its own, `pkg-config ferry-mpi`, so that the core
+ * links no MPI. Call it between MPI_Init and MPI_Finalize. docs/mpi.md is the guide.
+ *
+ * Where MPI is CUDA-aware, it gets device memory after a wait for the array's queue. Otherwise messages pass
+ * through pinned buffers, which are reused. Each such wait or copy is a ledger entry at the caller's line,
+ * with the reason FERRY_REASON_MPI. Regions have the tag "ferry.comm". */
+#ifndef FERRY_MPI_H
+#define FERRY_MPI_H
+
+#include <ferry/ferry.h>
+#include <mpi.h>
+
+/** Open a context as ferry_open does, on a GPU of this rank's own where there are enough, and bind the
+ * process to cores near it. A binding that the launcher or OMP_PROC_BIND made stays. OpenMP gets a thread for
+ * each of the rank's cores, unless OMP_NUM_THREADS is set. Collective. */
+FERRY_API ferry_status ferry_mpi_open(ferry_context **out, const char *backend, MPI_Comm comm);
+
+typedef enum {
+    FERRY_MPI_SEND = 1,
+    FERRY_MPI_RECEIVE = 2, /**< of every element; for only some, use both */
+    FERRY_MPI_SEND_AND_RECEIVE = 3,
+} ferry_mpi_use;
+
+/** An array, packed, in memory that MPI can take. */
+typedef struct {
+    void *data;
+    int64_t count; /**< of elements */
+    void *reserved[6];
+} ferry_mpi_buffer;
+
+/** Lend an array to the program's own MPI calls. Queue no work on it until the loan ends. */
+#define ferry_mpi_buffer_begin(...) ferry_mpi_buffer_begin_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_mpi_buffer_begin_at(ferry_site site, ferry_mpi_buffer *out, ferry_array *array,
+                                                 ferry_mpi_use use);
+
+/** End the loan, once those calls have completed. What was received is then in the array. */
+#define ferry_mpi_buffer_end(...) ferry_mpi_buffer_end_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_mpi_buffer_end_at(ferry_site site, ferry_mpi_buffer *buffer);
+
+/** Replace each element by its FERRY_SUM, FERRY_MIN or FERRY_MAX over the ranks. Collective; arrays of
+ * different types or sizes are an error on every rank. */
+#define ferry_mpi_all_reduce(...) ferry_mpi_all_reduce_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_mpi_all_reduce_at(ferry_site site, ferry_array *array, ferry_reduction reduction,
+                                               MPI_Comm comm);
+
+/** A solver's `reduce` option. Its `reduce_user` is the address of an MPI_Comm. */
+FERRY_API ferry_status ferry_mpi_reducer(ferry_site site, ferry_array *sums, void *comm);
+
+/** As in MPI_Sendrecv: send to one rank, and receive what another sends by its shift of the same number.
+ * Either may be this rank, or MPI_PROC_NULL, whose array may be NULL. A migration has no use for the arrays.
+ */
+typedef struct {
+    int destination, source;
+    const ferry_array *send;
+    ferry_array *receive;
+} ferry_shift;
+
+typedef enum {
+    FERRY_HALO_REPLACE = 0,
+    FERRY_HALO_ADD = 1, /**< for deposition: what arrives is added */
+} ferry_halo_mode;
+
+/** A halo exchange: views of one type and context, with any strides. */
+typedef struct ferry_exchange ferry_exchange;
+
+/** Collective, with as many shifts on every rank, up to 1024. A send whose receive is missing, or has another
+ *  size, is an error on every rank. The views may be released on return. */
+#define ferry_exchange_create(...) ferry_exchange_create_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_exchange_create_at(ferry_site site, ferry_exchange **out, MPI_Comm comm,
+                                                const ferry_shift *shifts, int shift_count,
+                                                ferry_halo_mode mode);
+
+/** Read the views that are sent, and start the messages. Any work may be queued until the end. */
+#define ferry_exchange_begin(...) ferry_exchange_begin_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_exchange_begin_at(ferry_site site, ferry_exchange *exchange);
+
+/** Wait for the messages, as the region "ferry.comm.wait", and queue the writing of what arrived. */
+#define ferry_exchange_end(...) ferry_exchange_end_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_exchange_end_at(ferry_site site, ferry_exchange *exchange);
+
+/** Collective. NULL is allowed. */
+FERRY_API void ferry_exchange_free(ferry_exchange *exchange);
+
+/** An exchange of particles, each a row of up to 64 arrays. */
+typedef struct ferry_migration ferry_migration;
+
+/** Collective. `like` gives the arrays' context, types and shapes of a row, which must be the same on every
+ * rank. */
+#define ferry_migration_create(...) ferry_migration_create_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_migration_create_at(ferry_site site, ferry_migration **out, MPI_Comm comm,
+                                                 const ferry_shift *shifts, int shift_count,
+                                                 ferry_array *const *like, int array_count);
+
+/** Of the first `count` rows (one FERRY_I64), those whose integer in `routes` is 0 stay, and those with 1 + k
+ * leave by shift k; to MPI_PROC_NULL, they are dropped. The rows and routes are regrouped stably, and `count`
+ * becomes the number that stay. It makes one download of the counts. Until the end, work may change the
+ * values of the rows that stay, but not `count`. The arrays are not counted views. */
+#define ferry_migration_begin(...) ferry_migration_begin_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_migration_begin_at(ferry_site site, ferry_migration *migration,
+                                                ferry_array *count, ferry_array *const *arrays,
+                                                ferry_array *routes);
+
+/** Append the particles that arrive, in the order of the shifts. If they do not fit, the result is
+ * FERRY_ERR_MEMORY and they are kept: call it again, with larger arrays. */
+#define ferry_migration_end(...) ferry_migration_end_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_migration_end_at(ferry_site site, ferry_migration *migration, ferry_array *count,
+                                              ferry_array *const *arrays);
+
+/** Collective. NULL is allowed. */
+FERRY_API void ferry_migration_free(ferry_migration *migration);
+
+#endif

@@ -1,0 +1,135 @@
+/* The calls without an object: opening, lending, and the all-reduce. */
+#include "mpi/common.h"
+
+#include <inttypes.h>
+
+static ferry_status gather(void *all, const void *own, size_t bytes, void *machine)
+{
+    MPI(Allgather, own, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, *(MPI_Comm *)machine);
+    return FERRY_OK;
+}
+
+static void comm_free(MPI_Comm *comm)
+{
+    if (*comm != MPI_COMM_NULL)
+        (void)MPI_Comm_free(comm);
+}
+
+ferry_status ferry_mpi_open(ferry_context **out, const char *name, MPI_Comm comm)
+{
+    TRY(require_mpi());
+    REQUIRE(out, "the place for the context is NULL");
+    *out = NULL;
+    REQUIRE(comm != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
+    SCOPED(comm_free) MPI_Comm machine = MPI_COMM_NULL;
+    MPI(Comm_split_type, comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    local_ranks ranks = {.gather = gather, .user = &machine};
+    MPI(Comm_rank, machine, &ranks.rank);
+    MPI(Comm_size, machine, &ranks.count);
+    return ferry_private_.place_open(out, name, &ranks);
+}
+
+ferry_status ferry_mpi_buffer_begin_at(ferry_site site, ferry_mpi_buffer *out, ferry_array *array,
+                                       ferry_mpi_use use)
+{
+    _Static_assert((int)FERRY_MPI_SEND == LOAN_READS && (int)FERRY_MPI_RECEIVE == LOAN_WRITES,
+                   "a use is passed on as it is");
+    TRY(require_mpi());
+    REQUIRE(out, "the place for the buffer is NULL");
+    *out = (ferry_mpi_buffer){0};
+    REQUIRE(array, "the array is NULL");
+    REQUIRE(use >= FERRY_MPI_SEND && use <= FERRY_MPI_SEND_AND_RECEIVE, "%d is not a ferry_mpi_use",
+            (int)use);
+    COMM_REGION(site, "buffer_begin");
+    lent_array lent;
+    TRY(lend(site, &lent, array, use));
+    *out = (ferry_mpi_buffer){lent.data, ferry_array_size(array), {lent.handle}};
+    return FERRY_OK;
+}
+
+ferry_status ferry_mpi_buffer_end_at(ferry_site site, ferry_mpi_buffer *buffer)
+{
+    REQUIRE(buffer, "the buffer is NULL");
+    REQUIRE_OR(FERRY_ERR_NESTING, buffer->reserved[0],
+               "the buffer's loan has not begun, or has already ended");
+    COMM_REGION(site, "buffer_end");
+    lent_array lent = {buffer->reserved[0]};
+    *buffer = (ferry_mpi_buffer){0};
+    return take_back(site, &lent, true);
+}
+
+static ferry_status reduce_lent(ferry_site site, char *data, const ferry_array *array, MPI_Op operation,
+                                MPI_Comm comm)
+{
+    const MPI_Datatype types[] = {MPI_FLOAT,    MPI_DOUBLE,   MPI_INT32_T, MPI_INT64_T,
+                                  MPI_UINT32_T, MPI_UINT64_T, MPI_UINT8_T};
+    size_t bytes = ferry_array_bytes(array), element = bytes ? bytes / (size_t)ferry_array_size(array) : 1;
+    ferry_private_.count_message(bytes);
+    COMM_REGION(site, "wait");
+    for (size_t done = 0; done < bytes; done += PIECE_BYTES)
+        MPI(Allreduce, MPI_IN_PLACE, data + done,
+            (int)((bytes - done < PIECE_BYTES ? bytes - done : PIECE_BYTES) / element),
+            types[ferry_array_dtype(array)], operation, comm);
+    return FERRY_OK;
+}
+
+/* Each rank learns whether all could lend their arrays, and have the same, before any of them waits for data.
+ */
+static ferry_status check_all(ferry_site site, ferry_status own, const ferry_array *array,
+                              ferry_reduction reduction, MPI_Comm comm)
+{
+    COMM_REGION(site, "wait");
+    bool are_same;
+    uint64_t form = own == FERRY_OK
+                        ? (uint64_t)ferry_array_size(array) << 8 | ferry_array_dtype(array) << 4 | reduction
+                        : 0;
+    TRY(all_have(&are_same, form, comm));
+    if (are_same)
+        return own;
+    TRY(agree(own, comm));
+    return FAIL(FERRY_ERR_ARGUMENT,
+                "the ranks differ in the type, the size or the reduction; this one has %" PRId64 " elements",
+                ferry_array_size(array));
+}
+
+static ferry_status lend_for(ferry_site site, lent_array *lent, const ferry_array *array,
+                             ferry_reduction reduction)
+{
+    REQUIRE(array, "the array is NULL");
+    REQUIRE(reduction >= FERRY_SUM && reduction <= FERRY_MAX,
+            "an all-reduce takes FERRY_SUM, FERRY_MIN or FERRY_MAX, not %d", (int)reduction);
+    return lend(site, lent, array, LOAN_READS | LOAN_WRITES);
+}
+
+static ferry_status all_reduce(ferry_site site, ferry_array *array, ferry_reduction reduction, MPI_Comm comm,
+                               bool checks)
+{
+    TRY(require_mpi());
+    REQUIRE(comm != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
+    COMM_REGION(site, "all_reduce");
+    lent_array lent = {0};
+    ferry_status status = lend_for(site, &lent, array, reduction);
+    if (checks)
+        status = check_all(site, status, array, reduction, comm);
+    if (status == FERRY_OK)
+        status = reduce_lent(site, lent.data, array,
+                             reduction == FERRY_SUM   ? MPI_SUM
+                             : reduction == FERRY_MIN ? MPI_MIN
+                                                      : MPI_MAX,
+                             comm);
+    ferry_status returned = take_back(site, &lent, status == FERRY_OK);
+    return status != FERRY_OK ? status : returned;
+}
+
+ferry_status ferry_mpi_all_reduce_at(ferry_site site, ferry_array *array, ferry_reduction reduction,
+                                     MPI_Comm comm)
+{
+    return all_reduce(site, array, reduction, comm, true);
+}
+
+/* A solver's sums are alike on every rank, so it is spared the check's latency. */
+ferry_status ferry_mpi_reducer(ferry_site site, ferry_array *sums, void *comm)
+{
+    REQUIRE(comm, "reduce_user is NULL, and must be the address of an MPI_Comm");
+    return all_reduce(site, sums, FERRY_SUM, *(MPI_Comm *)comm, false);
+}

@@ -1,0 +1,96 @@
+#include "mpi/common.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+ferry_status require_mpi(void)
+{
+    if (strcmp(ferry_private_.version, PACKAGE_VERSION) != 0)
+        return FERRY_ERR_UNAVAILABLE; /* not even the error's text is safe to set */
+    int has_begun = 0, has_ended = 0;
+    (void)MPI_Initialized(&has_begun);
+    (void)MPI_Finalized(&has_ended);
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, has_begun && !has_ended,
+               "MPI is not running: this call belongs between MPI_Init and MPI_Finalize");
+    return FERRY_OK;
+}
+
+ferry_status mpi_failure(int code, const char *call)
+{
+    char cause[MPI_MAX_ERROR_STRING] = "";
+    int length;
+    (void)MPI_Error_string(code, cause, &length);
+    return FAIL(FERRY_ERR_IO, "%s: %s", call, cause);
+}
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && strcmp(value, "1") == 0;
+}
+
+/* Open MPI and MPICH answer a query; Cray's MPICH and MVAPICH do as a variable says. */
+static bool is_cuda_aware(void)
+{
+    static int known; /* 1 more than the answer */
+    int answer = __atomic_load_n(&known, __ATOMIC_RELAXED);
+    if (!answer) {
+        int (*query)(void) = __extension__(int (*)(void)) dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+        answer = 1 + ((query && query()) || is_set("MPICH_GPU_SUPPORT_ENABLED") || is_set("MV2_USE_CUDA"));
+        __atomic_store_n(&known, answer, __ATOMIC_RELAXED);
+    }
+    return answer > 1;
+}
+
+ferry_status lend(ferry_site site, lent_array *out, const ferry_array *array, unsigned use)
+{
+    void *data = NULL;
+    TRY(ferry_private_.loan_begin(
+        site, &out->handle, &data, array, use,
+        ferry_private_.reaches_device(ferry_array_context(array), is_cuda_aware())));
+    out->data = data;
+    return FERRY_OK;
+}
+
+ferry_status lend_rows(ferry_site site, lent_array *out, const ferry_array *array, int64_t first,
+                       int64_t last, unsigned use)
+{
+    SCOPED_ARRAY(rows);
+    TRY(ferry_slice(&rows, array, 0, first, last, 1));
+    return lend(site, out, rows, use);
+}
+
+ferry_status take_back(ferry_site site, lent_array *lent, bool keeps)
+{
+    loan *handle = lent->handle;
+    *lent = (lent_array){0};
+    return ferry_private_.loan_end(site, handle, keeps);
+}
+
+ferry_status agree(ferry_status own, MPI_Comm comm)
+{
+    struct {
+        int status;
+        char text[900];
+    } failure = {own};
+    int rank, lowest;
+    MPI(Comm_rank, comm, &rank);
+    lowest = own == FERRY_OK ? INT_MAX : rank;
+    MPI(Allreduce, MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, comm);
+    if (lowest == INT_MAX)
+        return own;
+    (void)snprintf(failure.text, sizeof failure.text, "%s", ferry_last_error());
+    MPI(Bcast, &failure, sizeof failure, MPI_BYTE, lowest, comm);
+    error_set("on rank %d, %s", lowest, failure.text);
+    return own != FERRY_OK ? own : (ferry_status)failure.status;
+}
+
+ferry_status all_have(bool *out, uint64_t value, MPI_Comm comm)
+{
+    uint64_t most[] = {value, ~value};
+    MPI(Allreduce, MPI_IN_PLACE, most, 2, MPI_UINT64_T, MPI_BOR, comm);
+    *out = most[0] == ~most[1];
+    return FERRY_OK;
+}

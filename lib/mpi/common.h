@@ -1,0 +1,87 @@
+/* What the files of the MPI library share. It reaches the core through the public calls and one private
+ * table. */
+#ifndef MPI_COMMON_H
+#define MPI_COMMON_H
+
+#include "runtime/private.h"
+
+#include <ferry/mpi.h>
+
+#define error_set ferry_private_.set_error /* so that FAIL and REQUIRE reach the core's error text */
+
+enum { MOST_SHIFTS = 1024 };
+
+/** MPI counts in ints, so longer messages travel in pieces. */
+enum { PIECE_BYTES = 1 << 30 };
+
+/** For hashes that are compared without a second look. hash_mix gives 0 for a value that equals its seed. */
+#define HASH_SEED UINT64_C(0x243F6A8885A308D3)
+
+/** Fails unless MPI is running, and the core is this library's version. */
+ferry_status require_mpi(void);
+
+ferry_status mpi_failure(int code, const char *call);
+#define MPI(call, ...)                               \
+    do {                                             \
+        int code_ = MPI_##call(__VA_ARGS__);         \
+        if (code_ != MPI_SUCCESS)                    \
+            return mpi_failure(code_, "MPI_" #call); \
+    } while (0)
+
+/** The region "ferry.comm.<name>", until the end of the block. */
+#define COMM_REGION(site, name)                                              \
+    static built_in_region comm_region = {"ferry.comm." name, "ferry.comm"}; \
+    FERRY_SCOPED_(ferry_region_leave_, const ferry_region) = ferry_private_.begin_region(site, &comm_region)
+
+static inline void release_scoped(ferry_array *const *array)
+{
+    ferry_release(*array);
+}
+#define SCOPED_ARRAY(name) SCOPED(release_scoped) ferry_array *name = NULL
+
+/** An array that MPI has. All zero is none. */
+typedef struct {
+    loan *handle;
+    char *data;
+} lent_array;
+
+/** `use` has the bits of loan_begin. */
+ferry_status lend(ferry_site site, lent_array *out, const ferry_array *array, unsigned use);
+/** The same for the rows from `first` to before `last`. */
+ferry_status lend_rows(ferry_site site, lent_array *out, const ferry_array *array, int64_t first,
+                       int64_t last, unsigned use);
+ferry_status take_back(ferry_site site, lent_array *lent, bool keeps);
+
+/** Collective: if `own` or any other rank's is a failure, fail with the message of the lowest such rank. */
+ferry_status agree(ferry_status own, MPI_Comm comm);
+
+/** Collective: whether every rank has this value. */
+ferry_status all_have(bool *out, uint64_t value, MPI_Comm comm);
+
+/* channel.c */
+
+/** A communicator of its own with a list of shifts, whose numbers are the tags, and the messages under way.
+ */
+typedef struct {
+    MPI_Comm comm;
+    int rank, shift_count;
+    struct {
+        int destination, source;
+    } * shifts;
+    MPI_Request *requests;
+    int request_count, request_room;
+} channel;
+
+/** Collective. `own` is the outcome of this rank's checks so far. It fails on every rank unless all pass, and
+ * each shift's source sends here. Close the channel also after a failure. */
+ferry_status channel_open(channel *out, ferry_status own, MPI_Comm comm, const ferry_shift *shifts,
+                          int shift_count);
+void channel_close(channel *open);
+
+ferry_status channel_send(channel *open, int shift, const void *data, size_t bytes);
+ferry_status channel_receive(channel *open, int shift, void *data, size_t bytes);
+
+/** Wait for the first `count` messages that are under way, or with -1 for all. */
+ferry_status channel_wait(ferry_site site, channel *open, int count);
+
+#endif

@@ -1,0 +1,200 @@
+/* The MPI library's checks, which every rank makes. The argument names one; tests/mpi/ starts them. */
+#include <ferry/mpi.h>
+
+#include <stdlib.h>
+
+#define CHECK(...) ((__VA_ARGS__) ? (void)0 : fail(__LINE__, #__VA_ARGS__))
+#define FAILS(status, part, ...) CHECK((__VA_ARGS__) == (status) && strstr(ferry_last_error(), part))
+
+static ferry_context *ctx;
+static int rank, ranks, next, previous;
+static ferry_array *held[256];
+static int held_count;
+
+static void fail(int line, const char *what)
+{
+    (void)fprintf(stderr, "ranks.c:%d, rank %d: %s (last error: %s)\n", line, rank, what, ferry_last_error());
+    MPI_Abort(MPI_COMM_WORLD, 9);
+    abort();
+}
+
+/* Its elements are start, start + 1, ... */
+static ferry_array *ramp(ferry_dtype dtype, int64_t rows, int64_t columns, double start)
+{
+    FERRY_CHECK(ferry_zeros(&held[held_count], ctx, dtype, columns ? 2 : 1, (int64_t[]){rows, columns}));
+    FERRY_CHECK(ferry_iota(held[held_count], start, 1));
+    return held[held_count++];
+}
+
+static ferry_array *column(const ferry_array *grid, int64_t index)
+{
+    FERRY_CHECK(ferry_select(&held[held_count], grid, 1, index));
+    return held[held_count++];
+}
+
+static double at(const ferry_array *array, int64_t index)
+{
+    ferry_array *flat, *one;
+    double value;
+    FERRY_CHECK(ferry_reshape(&flat, array, 1, (int64_t[]){-1}));
+    FERRY_CHECK(ferry_select(&one, flat, 0, index));
+    FERRY_CHECK(ferry_item(&value, one));
+    ferry_release(one);
+    ferry_release(flat);
+    return value;
+}
+
+static void lend_columns(void)
+{
+    ferry_array *grid = ramp(FERRY_F64, 3, 2, 100 * rank), *row = ramp(FERRY_F64, 3, 0, 0),
+                *sent = column(grid, 1);
+    ferry_mpi_buffer out, in;
+    for (int step = 0; step < 3; step++) {
+        FERRY_REGION(step ? "later" : "first", "app");
+        FERRY_CHECK(ferry_binary_scalar(grid, FERRY_ADD, grid, 1));      /* still queued */
+        FERRY_CHECK(ferry_mpi_buffer_begin(&out, sent, FERRY_MPI_SEND)); /* lent */
+        FERRY_CHECK(ferry_mpi_buffer_begin(&in, row, FERRY_MPI_RECEIVE));
+        MPI_Sendrecv(out.data, (int)out.count, MPI_DOUBLE, next, 0, in.data, (int)in.count, MPI_DOUBLE,
+                     previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        FERRY_CHECK(ferry_mpi_buffer_end(&out));
+        FERRY_CHECK(ferry_mpi_buffer_end(&in));
+    }
+    CHECK(at(row, 2) == 100 * previous + 5 + 3);
+    FAILS(FERRY_ERR_NESTING, "already ended", ferry_mpi_buffer_end(&in));
+    FERRY_CHECK(ferry_mpi_buffer_begin(&in, sent, FERRY_MPI_SEND_AND_RECEIVE));
+    MPI_Bcast(in.data, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    FERRY_CHECK(ferry_mpi_buffer_end(&in));
+    CHECK(at(grid, 1) == 4 && at(grid, 3) == 100 * rank + 6);
+}
+
+/* With one rank, it is its own neighbour; with two, both neighbours are the same. */
+static void exchange_halos(void)
+{
+    for (ferry_halo_mode mode = FERRY_HALO_REPLACE; mode <= FERRY_HALO_ADD; mode++) {
+        ferry_array *grid = ramp(FERRY_I32, 5, 4, 100 * rank), *empty = ramp(FERRY_I32, 0, 0, 0);
+        ferry_shift shifts[] = {{next, previous, column(grid, 2), column(grid, 0)},
+                                {previous, next, column(grid, 1), column(grid, 3)},
+                                {MPI_PROC_NULL, MPI_PROC_NULL},
+                                {next, previous, empty, empty}};
+        ferry_exchange *exchange;
+        FERRY_CHECK(ferry_exchange_create(&exchange, MPI_COMM_WORLD, shifts, 4, mode));
+        FAILS(FERRY_ERR_NESTING, "has not begun", ferry_exchange_end(exchange));
+        FERRY_CHECK(ferry_exchange_begin(exchange));
+        FAILS(FERRY_ERR_NESTING, "already begun", ferry_exchange_begin(exchange));
+        FERRY_CHECK(ferry_fill(grid, 7)); /* after the begin, this is not sent */
+        FERRY_CHECK(ferry_exchange_end(exchange));
+        CHECK(at(grid, 16) == 100 * previous + 18 + 7 * (int)mode &&
+              at(grid, 7) == 100 * next + 5 + 7 * (int)mode && at(grid, 5) == 7);
+        FERRY_CHECK(ferry_exchange_begin(exchange));
+        ferry_exchange_free(exchange);
+    }
+}
+
+static void refuse_mismatches(void)
+{
+    ferry_exchange *exchange;
+    ferry_migration *migration;
+    ferry_array *odd = ramp(FERRY_F64, rank == 1 ? 4 : 3, 0, 0), *usual = ramp(FERRY_F64, 3, 0, 0),
+                *typed = ramp(rank ? FERRY_F64 : FERRY_I64, 3, 0, 0);
+#define REFUSED(part, count, ...)                                                              \
+    FAILS(FERRY_ERR_ARGUMENT, part,                                                            \
+          ferry_exchange_create(&exchange, MPI_COMM_WORLD, &(ferry_shift){__VA_ARGS__}, count, \
+                                FERRY_HALO_REPLACE))
+    REFUSED("on rank 1, shift 0 receives 4 elements, but rank 0 sends 3", 1, next, previous, usual, odd);
+    REFUSED("of another type", 1, next, previous, typed, typed);
+    REFUSED("does not name that rank as its source", 1, next, rank ? previous : MPI_PROC_NULL, usual, usual);
+    REFUSED("different numbers of shifts", rank > 0, next, previous, usual, usual);
+    REFUSED("on rank 1, shift 0 names rank 99", 1, rank == 1 ? 99 : next, previous, usual, usual);
+    REFUSED("on rank 0, an array of shift 0 is NULL", 1, next, previous, rank ? usual : NULL, usual);
+    CHECK(!exchange);
+    FAILS(FERRY_ERR_ARGUMENT, "differ in the type, the size",
+          ferry_mpi_all_reduce(odd, FERRY_SUM, MPI_COMM_WORLD));
+    FAILS(FERRY_ERR_ARGUMENT, "on rank 1, the array is NULL",
+          ferry_mpi_all_reduce(rank == 1 ? NULL : usual, FERRY_SUM, MPI_COMM_WORLD));
+    FAILS(FERRY_ERR_ARGUMENT, "ranks differ",
+          ferry_migration_create(&migration, MPI_COMM_WORLD, &(ferry_shift){next, previous}, 1, &typed, 1));
+    FERRY_CHECK(ferry_mpi_all_reduce(usual, FERRY_SUM, MPI_COMM_WORLD));
+    CHECK(at(usual, 2) == 2 * ranks);
+    ferry_array *most = ramp(FERRY_U8, 2, 2, rank);
+    FERRY_CHECK(ferry_mpi_all_reduce(column(most, 1), FERRY_MAX, MPI_COMM_WORLD));
+    CHECK(at(most, 3) == ranks + 2 && at(most, 2) == rank + 2);
+}
+
+/* Of each rank's 8 particles, those with the ids 0 and 4 stay, 1 and 5 go on, 2 and 6 are absorbed, 3 and 7
+ * go back. */
+static void migrate(void)
+{
+    ferry_array *tight[] = {ramp(FERRY_I64, 8, 0, 100 * rank), ramp(FERRY_F32, 8, 3, 0)},
+                *routes = ramp(FERRY_I32, 8, 0, 0), *count = ramp(FERRY_I64, 1, 0, 8);
+    ferry_shift shifts[] = {{next, previous}, {MPI_PROC_NULL, MPI_PROC_NULL}, {previous, next}};
+    ferry_migration *migration;
+    FERRY_CHECK(ferry_migration_create(&migration, MPI_COMM_WORLD, shifts, 3, tight, 2));
+    FERRY_CHECK(ferry_binary_scalar(routes, FERRY_MODULO, routes, 4));
+    FERRY_CHECK(ferry_migration_begin(migration, count, tight, routes));
+    CHECK(at(count, 0) == 2);
+    ferry_array *small[] = {ramp(FERRY_I64, 5, 0, 0), ramp(FERRY_F32, 5, 3, 0)};
+    FAILS(FERRY_ERR_MEMORY, "2 particles stay and 4 arrive", ferry_migration_end(migration, count, small));
+    FERRY_CHECK(ferry_migration_end(migration, count, tight));
+    const int owners[] = {rank, rank, previous, previous, next, next}, ids[] = {0, 4, 1, 5, 3, 7};
+    CHECK(at(count, 0) == 6);
+    for (int64_t i = 0; i < 6; i++)
+        CHECK(at(tight[0], i) == 100 * owners[i] + ids[i] && at(tight[1], 3 * i + 2) == 3 * ids[i] + 2);
+
+    FERRY_CHECK(ferry_fill(routes, 0));
+    {
+        FERRY_REGION("nobody leaves", "app");
+        FERRY_CHECK(ferry_migration_begin(migration, count, tight, routes));
+        FERRY_CHECK(ferry_migration_end(migration, count, tight));
+    }
+    CHECK(at(count, 0) == 6);
+    FERRY_CHECK(ferry_fill(routes, 9));
+    FAILS(FERRY_ERR_ARGUMENT, "9 is outside", ferry_migration_begin(migration, count, tight, routes));
+    ferry_migration_free(migration);
+}
+
+static void send_large(void)
+{
+    int64_t length = (INT64_C(1) << 28) + 1000;
+    ferry_array *data = ramp(FERRY_I64, length, 0, rank);
+    ferry_exchange *exchange;
+    FERRY_CHECK(
+        ferry_exchange_create(&exchange, MPI_COMM_WORLD,
+                              &(ferry_shift){rank ? MPI_PROC_NULL : 1, rank ? 0 : MPI_PROC_NULL, data, data},
+                              1, FERRY_HALO_REPLACE));
+    FERRY_CHECK(ferry_exchange_begin(exchange));
+    FERRY_CHECK(ferry_exchange_end(exchange));
+    ferry_exchange_free(exchange);
+    CHECK(at(data, 5) == 5 && at(data, length - 1) == (double)(length - 1));
+    FERRY_CHECK(ferry_mpi_all_reduce(data, FERRY_SUM, MPI_COMM_WORLD));
+    CHECK(at(data, length - 1) == 2 * (double)(length - 1));
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } checks[] = {{"buffer", lend_columns},
+                  {"halos", exchange_halos},
+                  {"mismatches", refuse_mismatches},
+                  {"migration", migrate},
+                  {"large", send_large}};
+    FAILS(FERRY_ERR_UNAVAILABLE, "MPI is not running", ferry_mpi_open(&ctx, NULL, MPI_COMM_WORLD));
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    next = (rank + 1) % ranks;
+    previous = (rank + ranks - 1) % ranks;
+    FERRY_CHECK(ferry_mpi_open(&ctx, NULL, MPI_COMM_WORLD));
+    for (int i = 1; i < argc; i++)
+        for (size_t k = 0; k < sizeof checks / sizeof *checks; k++)
+            if (strcmp(argv[i], checks[k].name) == 0) {
+                checks[k].run();
+                printf("%s passed\n", argv[i]);
+            }
+    while (held_count > 0)
+        ferry_release(held[--held_count]);
+    ferry_close(ctx);
+    MPI_Finalize();
+    return EXIT_SUCCESS;
+}
