@@ -9,10 +9,7 @@
 
 #include "common/krylov.h"
 
-enum { TILE_ENTRIES = 1536, TILE_ROWS = LANES, MOST_GROUPS = 4096 };
-#ifndef GROUPS
-#define GROUPS 2048
-#endif
+enum { TILE_ENTRIES = 1536, TILE_ROWS = LANES, MOST_GROUPS = 2048 };
 
 typedef struct __attribute__((aligned(16))) {
     int64_t first_entry;
@@ -63,7 +60,7 @@ BODY int32_t sparse_origin(bool banded, csr_tile tile)
 /** Tiles are dealt out to groups in runs, and each group adds its rows' terms like a span. */
 BODY int64_t sparse_groups(int64_t tile_count)
 {
-    return smaller(tile_count, GROUPS);
+    return smaller(tile_count, MOST_GROUPS);
 }
 
 BODY range sparse_group_tiles(int64_t tile_count, int64_t groups, int64_t group)

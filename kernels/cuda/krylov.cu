@@ -1,14 +1,7 @@
 #include "cuda/launch.cuh"
 
 /* Elements in flight per thread, and blocks per multiprocessor: more blocks would spill registers. */
-constexpr int ITEMS = 4;
-#ifndef RU
-#define RU 4
-#endif
-#ifndef RD
-#define RD 4
-#endif
-#define RESIDENT (Stage == STAGE_CG_UPDATE ? RU : Stage == STAGE_CG_DIRECTION ? RD : 4)
+constexpr int ITEMS = 4, RESIDENT = 4;
 
 template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass {
     krylov_call call;

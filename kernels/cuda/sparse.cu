@@ -134,7 +134,8 @@ struct sparse_long_rows {
 template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, const sparse_call &call)
 {
     int64_t tiles = call.matrix.tile_count;
-    int64_t groups = call.state ? sparse_groups(tiles) : smaller(tiles, MOST_GROUPS);
+    /* Without sums the number of groups is free, and more of them even out uneven tiles. */
+    int64_t groups = call.state ? sparse_groups(tiles) : smaller(tiles, 2 * MOST_GROUPS);
     if (call.x && call.matrix.banded)
         CUDA_TRY(launch<RESIDENT>(queue, groups, sparse_product<Type, true>{call, queue->ticket}));
     else if (call.x)

@@ -64,6 +64,16 @@ static void choose_widths(int *widths, const table *cells)
             widths[c] = title;
         total += widths[c] > 0 ? GAP + widths[c] : 0;
     }
+    int slack = 0;
+    for (size_t c = 0; c < cells->column_count; c++)
+        slack += cells->columns[c].style >= COLUMN_CUT_MIDDLE && widths[c] > TABLE_WIDTH / 3
+                     ? widths[c] - TABLE_WIDTH / 3
+                     : 0;
+    for (size_t c = cells->column_count; c-- > 0 && total - slack > TABLE_WIDTH;)
+        if (cells->columns[c].style == COLUMN_SPARE && widths[c] > 0) {
+            total -= GAP + widths[c];
+            widths[c] = 0;
+        }
     for (; total > TABLE_WIDTH; total--) {
         int *widest = NULL;
         for (size_t c = 0; c < cells->column_count; c++)
@@ -85,7 +95,7 @@ static void print_cell(text *out, const char *cell, column_style style, int widt
         const char *tail = skip_characters(cell, length - (width - 3 - head));
         text_add(out, "%*s%.*s...%.*s", GAP, "", (int)(skip_characters(cell, head) - cell), cell,
                  (int)(cell + bytes - tail), tail);
-    } else if (style == COLUMN_RIGHT) {
+    } else if (style == COLUMN_RIGHT || style == COLUMN_SPARE) {
         text_add(out, "%*s%.*s", GAP + width - length, "", bytes, cell);
     } else {
         text_add(out, "%*s%.*s%*s", GAP, "", bytes, cell, width - length, "");

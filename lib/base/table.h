@@ -7,6 +7,7 @@
 typedef enum {
     COLUMN_LEFT,
     COLUMN_RIGHT,
+    COLUMN_SPARE,      /* right-aligned, and left out before a name is cut to less than a third of the line */
     COLUMN_CUT_MIDDLE, /* left-aligned, and shortened in the middle when the table is too wide */
     COLUMN_CUT_START,  /* the same at the start, for paths */
 } column_style;

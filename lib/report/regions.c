@@ -9,12 +9,14 @@
 
 enum { DEEPEST_INDENT = 20 };
 
-static const column columns[] = {
-    {"region", COLUMN_CUT_MIDDLE}, {"calls", COLUMN_RIGHT},   {"total", COLUMN_RIGHT},
-    {"self", COLUMN_RIGHT},        {"share", COLUMN_RIGHT},   {"min", COLUMN_RIGHT},
-    {"max", COLUMN_RIGHT},         {"slowest", COLUMN_RIGHT}, {"device", COLUMN_RIGHT},
-    {"GB/s", COLUMN_RIGHT},        {"of peak", COLUMN_RIGHT}, {"threads", COLUMN_RIGHT},
-    {"max/thread", COLUMN_RIGHT},  {"", COLUMN_LEFT}};
+static const column columns[] = {{"region", COLUMN_CUT_MIDDLE}, {"calls", COLUMN_RIGHT},
+                                 {"total", COLUMN_RIGHT},       {"self", COLUMN_RIGHT},
+                                 {"share", COLUMN_RIGHT},       {"min", COLUMN_RIGHT},
+                                 {"max", COLUMN_RIGHT},         {"slowest", COLUMN_RIGHT},
+                                 {"device", COLUMN_RIGHT},      {"GB/s", COLUMN_SPARE},
+                                 {"of peak", COLUMN_SPARE},     {"sent", COLUMN_RIGHT},
+                                 {"bytes", COLUMN_RIGHT},       {"threads", COLUMN_RIGHT},
+                                 {"max/thread", COLUMN_RIGHT},  {"", COLUMN_LEFT}};
 
 static void add_count(table *cells, uint64_t count, bool is_shown)
 {
@@ -50,15 +52,11 @@ static void add_device_cells(table *cells, const region_row *row, const profile_
                    : "");
 }
 
-static void add_remark(table *cells, const region_row *row, uint64_t ranks)
+static void add_message_cells(table *cells, const region_row *row, uint64_t ranks)
 {
-    if (row->unfinished)
-        table_cell(cells, "unfinished");
-    else if (row->sums[SUM_MESSAGES] && row_has_tag(row, "ferry.comm"))
-        table_cell(cells, "%" PRIu64 " sent, %s", row->sums[SUM_MESSAGES] / ranks,
-                   label_bytes(row->sums[SUM_MESSAGE_BYTES] / ranks).string);
-    else
-        table_cell(cells, "%s", "");
+    bool sends = row->sums[SUM_MESSAGES] && row_has_tag(row, "ferry.comm");
+    add_count(cells, row->sums[SUM_MESSAGES] / ranks, sends);
+    table_cell(cells, "%s", sends ? label_bytes(row->sums[SUM_MESSAGE_BYTES] / ranks).string : "");
 }
 
 /* In a job, a row's figures are means over the ranks that ran it. */
@@ -80,9 +78,10 @@ static void add_row(table *cells, const region_row *row, int indent, uint64_t sh
     add_duration(cells, row->total.most, has_spread);
     add_count(cells, (uint64_t)row->total.slowest, has_spread);
     add_device_cells(cells, row, profile, ranks);
+    add_message_cells(cells, row, ranks);
     add_count(cells, row->threads / ranks, row->threads > ranks);
     add_duration(cells, row->thread_max_ns, row->threads > ranks);
-    add_remark(cells, row, ranks);
+    table_cell(cells, "%s", row->unfinished ? "unfinished" : "");
 }
 
 void print_tree(text *out, const profile_snapshot *profile, const report_style *style)
