@@ -8,16 +8,20 @@ AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) -fvisibility=hidden $(OPENMP_CFLAGS)
 pkgconfig_DATA = ferry.pc
 bin_PROGRAMS =
 noinst_PROGRAMS =
-EXTRA_DIST = LICENSE README.md docs scripts build-aux/nvcc-libtool .clang-format .clang-tidy ruff.toml
+EXTRA_DIST = LICENSE README.md docs scripts build-aux/nvcc-libtool .clang-format .clang-tidy
 CLEANFILES =
 
 include include/Makefile.am
 include kernels/Makefile.am
 include lib/Makefile.am
 include tools/Makefile.am
+include bindings/Makefile.am
 include examples/Makefile.am
 include tests/Makefile.am
 include bench/Makefile.am
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
 
 format:
 	cd $(srcdir) && scripts/lint --fix

@@ -26,5 +26,5 @@ bench: bench-programs
 	$(srcdir)/bench/run.py . $(PARTS)
 .PHONY: bench bench-programs
 
-EXTRA_DIST += bench/device.cu bench/run.py bench/peers.py bench/nsys.py
+EXTRA_DIST += bench/device.cu bench/run.py bench/peers.py bench/nsys.py bench/python.py
 CLEANFILES += $(BENCHMARKS)

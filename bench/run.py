@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure Ferry beside its peers in one run, check that the results agree, and print Markdown tables.
 
-Usage: run.py BUILD_FOLDER [profiler] [host] [gpu] [nsys]
+Usage: run.py BUILD_FOLDER [profiler] [host] [python] [gpu] [nsys]
 """
 
 import importlib
@@ -19,6 +19,7 @@ from pathlib import Path
 
 import nsys
 import peers
+import python
 from peers import Inputs, Row
 
 
@@ -57,6 +58,10 @@ HOST = [
     Target("CG 1024", "CG 1024 by ", 1 / 2),
     Target("CG 256, tags on", "CG 256", 1.03),
     *USER_KERNELS,
+]
+PYTHON = [
+    Target(name, "region by scope-profiler")
+    for name in ("region by name", "region kept in a variable", "pair inside Numba")
 ]
 GPU = [
     Target("small add", "small add by ", 1.15),
@@ -170,6 +175,8 @@ def main(build: Path, parts: list[str]) -> int:
     if "host" in parts:
         rows = array_rows(build, "host", 1 << 24, (256, 1024), peers.numpy_rows)
         agreed &= print_table("Host", rows + program_rows(build / "bench/kernels"), HOST)
+    if "python" in parts:
+        agreed &= print_table("Python, tags off", list(python.rows()), PYTHON, per=python.PAIRS)
     if "gpu" in parts and "cuda:0" not in info:
         print("\nGPU: skipped, since no device answers")
     elif "gpu" in parts:
@@ -185,4 +192,4 @@ def main(build: Path, parts: list[str]) -> int:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["profiler", "host", "gpu", "nsys"]))
+    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["profiler", "host", "python", "gpu", "nsys"]))

@@ -24,22 +24,22 @@ libferry_la_SOURCES = \
     lib/activity/caller.c lib/activity/caller.h lib/activity/collector.c lib/activity/collector.h \
     lib/activity/lines.c lib/activity/python.c lib/array/array.c lib/array/array.h lib/array/assertion.c \
     lib/array/bandwidth.c lib/array/bandwidth.h lib/array/compare.c lib/array/compare.h lib/array/context.c \
-    lib/array/context.h lib/array/copy.c lib/array/copy.h lib/array/dense.c lib/array/elementwise.c \
-    lib/array/gate.h lib/array/gate_launch.c lib/array/gate_transfer.c lib/array/generate.c lib/array/graph.c \
-    lib/array/indexing.c lib/array/loan.c lib/array/loan.h lib/array/map.c lib/array/map.h lib/array/mirror.c \
-    lib/array/operation.c lib/array/operation.h lib/array/pointer.c lib/array/pointer.h lib/array/population.c \
-    lib/array/reduction.c lib/array/shared.c lib/array/sort.c lib/array/sort.h lib/array/storage.c \
-    lib/array/storage.h lib/array/timeline.c lib/array/timeline.h lib/array/timing.c lib/array/view.c \
-    lib/backend/backend.h lib/backend/host/host.c lib/backend/host/host.h lib/backend/sim/arena.c \
-    lib/backend/sim/arena.h lib/backend/sim/sim.c lib/backend/sim/sim.h lib/backend/table.c \
-    lib/backend/table.h lib/cupti/cupti.h lib/kernel/cache.c lib/kernel/cache.h lib/kernel/catalogue.c \
-    lib/kernel/catalogue.h lib/kernel/launch.c lib/kernel/launch.h lib/kernel/nvrtc.c lib/kernel/nvrtc.h \
-    lib/kernel/replica.c lib/loop/dump.c lib/loop/dump.h lib/loop/npy.c lib/loop/npy.h lib/loop/stopwatch.c \
-    lib/place/place.c lib/place/place.h lib/place/plan.c lib/place/plan.h lib/runtime/budget.c \
-    lib/runtime/budget.h lib/runtime/exit.c lib/runtime/exit.h lib/runtime/info.c lib/runtime/private.c \
-    lib/runtime/private.h lib/runtime/profile.c lib/runtime/profile.h lib/runtime/start.c lib/runtime/watch.c \
-    lib/runtime/watch.h lib/solver/csr.c lib/solver/csr.h lib/solver/matrix_market.c lib/solver/methods.c \
-    lib/solver/methods.h lib/solver/solver.c
+    lib/array/context.h lib/array/copy.c lib/array/copy.h lib/array/dense.c lib/array/dlpack.c \
+    lib/array/dlpack.h lib/array/elementwise.c lib/array/gate.h lib/array/gate_launch.c \
+    lib/array/gate_transfer.c lib/array/generate.c lib/array/graph.c lib/array/indexing.c lib/array/loan.c \
+    lib/array/loan.h lib/array/map.c lib/array/map.h lib/array/mirror.c lib/array/operation.c \
+    lib/array/operation.h lib/array/pointer.c lib/array/pointer.h lib/array/population.c lib/array/reduction.c \
+    lib/array/shared.c lib/array/sort.c lib/array/sort.h lib/array/storage.c lib/array/storage.h \
+    lib/array/timeline.c lib/array/timeline.h lib/array/timing.c lib/array/view.c lib/backend/backend.h \
+    lib/backend/host/host.c lib/backend/host/host.h lib/backend/sim/arena.c lib/backend/sim/arena.h \
+    lib/backend/sim/sim.c lib/backend/sim/sim.h lib/backend/table.c lib/backend/table.h lib/cupti/cupti.h \
+    lib/kernel/cache.c lib/kernel/cache.h lib/kernel/catalogue.c lib/kernel/catalogue.h lib/kernel/launch.c \
+    lib/kernel/launch.h lib/kernel/nvrtc.c lib/kernel/nvrtc.h lib/kernel/replica.c lib/loop/dump.c \
+    lib/loop/dump.h lib/loop/npy.c lib/loop/npy.h lib/loop/stopwatch.c lib/place/place.c lib/place/place.h \
+    lib/place/plan.c lib/place/plan.h lib/runtime/budget.c lib/runtime/budget.h lib/runtime/exit.c \
+    lib/runtime/exit.h lib/runtime/info.c lib/runtime/private.c lib/runtime/private.h lib/runtime/profile.c \
+    lib/runtime/profile.h lib/runtime/start.c lib/runtime/watch.c lib/runtime/watch.h lib/solver/csr.c \
+    lib/solver/csr.h lib/solver/matrix_market.c lib/solver/methods.c lib/solver/methods.h lib/solver/solver.c
 CUPTI_FILES = \
     lib/cupti/calls.c lib/cupti/copies.c lib/cupti/edge.h lib/cupti/ranges.c lib/cupti/records.c \
     lib/cupti/start.c

@@ -1,27 +1,75 @@
 #!/bin/sh
-# Installs into a scratch folder, and builds and runs a program there with pkg-config alone.
+# Installs Ferry, moves the prefix, and uses it from outside the checkout: with pkg-config and CMake, from C, C++
+# and Fortran. What needs a tool that is missing is skipped, and says so.
+# shellcheck disable=SC2086,SC2046 # flags are lists of words
 set -eu
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
-MAKEFLAGS='' $MAKE -s -C "$BUILD" install DESTDIR="$root" >/dev/null 2>&1
+MAKEFLAGS='' $MAKE -s -C "$BUILD" install DESTDIR="$root/staged" >/dev/null 2>&1
 cd "$root"
-PKG_CONFIG_LIBDIR=$(dirname "$(find "$root" -name ferry.pc)")
-export PKG_CONFIG_LIBDIR PKG_CONFIG_SYSROOT_DIR="$root" PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 PKG_CONFIG_ALLOW_SYSTEM_LIBS=1
-export LD_LIBRARY_PATH="$PKG_CONFIG_LIBDIR/..${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
-ferry=$(find "$root" -type f -name ferry)
+mv "$(dirname "$(find staged -type d -name bin)")" moved
+PKG_CONFIG_PATH=$(dirname "$(find "$root/moved" -name ferry.pc)")
+export PKG_CONFIG_PATH PATH="$root/moved/bin:$PATH" XDG_CACHE_HOME="$root" FERRY_BACKEND=sim
 flags=$(pkg-config --cflags --libs ferry)
+cp -r "$SOURCE/tests/bindings" project
+chmod -R u+w project
 
-# shellcheck disable=SC2086 # the flags are lists of words
-$CC $CFLAGS -O2 -g0 -Wall -Wextra -Werror -o solve "$SOURCE/examples/solve.c" $flags -lm
-"$ferry" run --backend sim -- ./solve 2>&1 | tee log
-grep -q 'solver_check.*solve\.c:[0-9]*$' log
-# shellcheck disable=SC2086 # the same; with a toolkit, this build sees its headers and does not link it
+has() {
+    command -v "$1" >/dev/null || { echo "SKIPPED: $1 is not installed" && return 1; }
+}
+
+# expect_ledger PROGRAM SOURCE: it passes, and has five steps, each with a download at the planted line.
+expect_ledger() {
+    ferry run -o none --save run.json -- "$1" | grep passed
+    line=$(grep -n planted "project/$2" | cut -d: -f1)
+    grep -q '"step"\], "tag": "app", "calls": 5,' run.json
+    grep -q "\"to_host\", \"count\": 5, .*$2\", \"line\": $line, .*\"step\"\]" run.json
+    if grep 'nesting\|"unfinished": [1-9]' run.json; then exit 1; fi
+}
+
+$CC $CFLAGS -O2 -g0 -Wall -Wextra -Werror -o program project/program.c $flags
+expect_ledger ./program program.c
+# With a toolkit, this build sees its headers and does not link it.
 $CC $CFLAGS $CUDA_CPPFLAGS -Wall -Wextra -Werror -o plain "$SOURCE/examples/plain_cuda.c" $flags
-FERRY_BACKEND=sim ./plain
-"$ferry" info | tee log
+./plain
+ferry info | tee log
 if grep -q 'ferry-cuda.so' log; then exit 1; fi
+grep -q '^\\fB\\&\\-\\-device\\-time, FERRY_DEVICE_TIME' moved/share/man/man1/ferry.1
+if pkg-config --exists ferry-mpi; then
+    $CC $CFLAGS -Wall -Werror -o heat "$SOURCE/examples/heat.c" $(pkg-config --cflags --libs ferry-mpi)
+fi
 
-for header in "$SOURCE"/include/ferry/*.h; do
-    # shellcheck disable=SC2046 # the same
-    echo "#include <ferry/${header##*/}>" | $CC -std=c11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only $(pkg-config --cflags ferry) -xc -
+# Each header compiles alone, and each of the manual's programs as it stands.
+mkdir alone snippets
+for header in moved/include/ferry/*.h; do
+    name=$(basename "$header" .h)
+    printf '#include <ferry/%s.h>\nextern int not_empty;\n' "$name" >"alone/$name.c"
 done
+awk '/^```c$/ { file = "snippets/" ++count ".c"; next } /^```/ { file = "" } file { print >file }' \
+    "$SOURCE/README.md" "$SOURCE"/docs/*.md
+includes="$(pkg-config --cflags ferry) $(pkg-config --silence-errors --cflags ferry-mpi || true) -DOMPI_SKIP_MPICXX"
+for compiler in 'gcc -std=c11' 'clang -std=c11' 'g++ -xc++ -std=c++17' 'clang++ -xc++ -std=c++17'; do
+    if has ${compiler%% *}; then
+        $compiler -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -fsyntax-only $includes alone/*.c
+    fi
+done
+$CC -std=c11 -Wall -Wextra -Wno-missing-field-initializers -Wpedantic -Werror -fsyntax-only $includes snippets/*.c
+if [ -n "$CUDA_CPPFLAGS" ] && has nvcc; then
+    cat alone/*.c >all.cu
+    nvcc -std=c++17 -Werror all-warnings -Xcompiler=-Wall,-Wextra,-Werror $includes -c all.cu
+fi
+
+has cmake || exit 0
+FFLAGS=$CFLAGS CXXFLAGS=$CFLAGS cmake -S project -B built -DCMAKE_PREFIX_PATH="$root/moved" >/dev/null
+MAKEFLAGS='' cmake --build built >/dev/null
+expect_ledger built/in_c program.c
+expect_ledger built/in_cpp program.cpp
+if [ -f moved/include/ferry/ferry.f90 ] && has gfortran; then
+    expect_ledger built/in_fortran program.F90
+    grep -q 'libdw *no' log || grep -q "program.F90\", \"line\": $(grep -n unwound project/program.F90 | cut -d: -f1)," run.json
+fi
+if [ -x built/ranks ] && has mpirun; then
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_btl=self,vader \
+        OMPI_MCA_pml=ob1 timeout 120 mpirun -n 2 built/ranks >log
+    [ "$(grep -c passed log)" = 2 ]
+fi

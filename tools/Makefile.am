@@ -5,7 +5,13 @@ ferry_SOURCES = \
     tools/supervise.c tools/views.h
 # The command reaches the runtime through the shared library, and has its own copy of the parsers.
 ferry_LDADD = libaccounts.la libferry.la $(JANSSON_LIBS) -lm
-ferry_LDFLAGS = -Wl,--exclude-libs,libaccounts.a
+ferry_LDFLAGS = -Wl,--exclude-libs,libaccounts.a -Wl,-rpath,'$$ORIGIN/$(BIN_TO_LIB)'
+BIN_TO_LIB = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
+
+nodist_man1_MANS = ferry.1
+ferry.1: ferry$(EXEEXT)
+	$(AM_V_GEN)./ferry --man >$@.new && mv $@.new $@
+CLEANFILES += ferry.1
 
 PAGE = tools/page/report.html tools/page/report.css tools/page/report.js
 tools/html.$(OBJEXT): $(PAGE)

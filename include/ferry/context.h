@@ -22,6 +22,9 @@ FERRY_API void ferry_close(ferry_context *ctx);
 /** "host", "sim" or "cuda". */
 FERRY_API const char *ferry_backend_name(const ferry_context *ctx);
 
+/** The N of "cuda:N"; 0 on the other backends. */
+FERRY_API int ferry_device_number(const ferry_context *ctx);
+
 /** Wait for this queue, and return the first error that its work met since the last wait.
  *  One FERRY_WAIT entry, except on the host backend. */
 #define ferry_sync(...) ferry_sync_at(FERRY_SITE, __VA_ARGS__)

@@ -6,6 +6,7 @@
 #include <ferry/assertion.h>
 #include <ferry/context.h>
 #include <ferry/dense.h>
+#include <ferry/dlpack.h>
 #include <ferry/dump.h>
 #include <ferry/elementwise.h>
 #include <ferry/graph.h>

@@ -46,6 +46,10 @@ FERRY_API ferry_status ferry_mpi_all_reduce_at(ferry_site site, ferry_array *arr
 /** A solver's `reduce` option. Its `reduce_user` is the address of an MPI_Comm. */
 FERRY_API ferry_status ferry_mpi_reducer(ferry_site site, ferry_array *sums, void *comm);
 
+/* For the Fortran module: a communicator's C handle, and a reducer whose `comm` is a Fortran handle. */
+FERRY_API intptr_t ferry_mpi_handle_(int comm);
+FERRY_API ferry_status ferry_mpi_fortran_reducer_(ferry_site site, ferry_array *sums, void *comm);
+
 /** As in MPI_Sendrecv: send to one rank, and receive what another sends by its shift of the same number.
  * Either may be this rank, or MPI_PROC_NULL, whose array may be NULL. A migration has no use for the arrays.
  */

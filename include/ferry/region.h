@@ -45,6 +45,9 @@ FERRY_API ferry_status ferry_set_region_callbacks(ferry_region_callback *begin, 
 FERRY_API void ferry_region_begin_call(ferry_region region);
 FERRY_API ferry_status ferry_region_end_call(ferry_region region);
 
+/** End this thread's innermost region, whichever it is: for a binding whose ranges are pushed and popped. */
+FERRY_API ferry_status ferry_region_pop(void);
+
 #ifndef FERRY_DISABLE_REGIONS
 
 /* What the inline code touches, and so a fixed part of the ABI. A region that is off is only pushed and

@@ -56,6 +56,11 @@ static inline ferry_site ferry_site_of(const char *file, const char *function, i
 }
 #define FERRY_SITE ferry_site_of(__FILE__, __func__, __LINE__)
 
+/** For a binding that has no site to pass: the nearest caller outside Ferry and its Fortran module, by
+ * unwinding the stack. It takes microseconds, and has a line only in code built with -g. The strings last
+ * until exit. */
+FERRY_API ferry_site ferry_caller_site(void);
+
 /** For programs: if the call fails, print its line and the error to stderr and exit with status 1. */
 #define FERRY_CHECK(...) ferry_check_(FERRY_SITE, (__VA_ARGS__))
 FERRY_API __attribute__((noreturn)) void ferry_exit_at(ferry_site site);

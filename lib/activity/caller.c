@@ -101,6 +101,11 @@ static frame describe(const char *address)
     code_place place = is_installed ? (code_place){0}
                                     : code_place_of(*link->l_name ? path : "/proc/self/exe", link->l_addr,
                                                     (uintptr_t)address);
+    if (place.site ? strcmp(basename(place.site->file), "ferry.f90") == 0 ||
+                         strcmp(basename(place.site->file), "ferry_mpi.f90") == 0
+                   : place.symbol && (starts_with(place.symbol, "__ferry_MOD_") ||
+                                      starts_with(place.symbol, "__ferry_mpi_MOD_")))
+        return (frame){address, FRAME_HIDDEN};
     if (place.site)
         return (frame){address, FRAME_SOURCE, place.site};
     const char *symbol = place.symbol ? place.symbol : module.dli_sname;
@@ -146,4 +151,9 @@ const ferry_site *caller_site(bool may_ask_python)
     }
     const ferry_site *line = may_ask_python ? python_site() : NULL;
     return line ? line : nearest ? nearest : site_intern((ferry_site){0});
+}
+
+ferry_site ferry_caller_site(void)
+{
+    return *caller_site(false);
 }

@@ -182,6 +182,11 @@ const char *ferry_backend_name(const ferry_context *ctx)
     return ctx ? ctx->backend->name : "";
 }
 
+int ferry_device_number(const ferry_context *ctx)
+{
+    return ctx ? ctx->device->ordinal : 0;
+}
+
 ferry_status ferry_sync_at(ferry_site site, ferry_context *ctx)
 {
     REQUIRE(ctx, "the context is NULL");

@@ -45,6 +45,9 @@ ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request);
 /** Wait for the context's queue, or for all of its device's. */
 ferry_status transfer_wait(ferry_site site, ferry_reasons reason, ferry_context *ctx, bool whole_device);
 
+/** The same for a release, which cannot fail: a guard can only log this wait. */
+void transfer_wait_regardless(const ferry_site *site, ferry_context *ctx, bool whole_device);
+
 /** The profiler's waits, for all streams of one device or of every device. They are not counted. */
 ferry_status transfer_wait_for_device(const device *which);
 void transfer_wait_for_devices(void);

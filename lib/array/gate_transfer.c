@@ -158,6 +158,17 @@ ferry_status transfer_wait(ferry_site site, ferry_reasons reason, ferry_context 
     return whole_device ? device_take_fault(ctx->device) : context_take_fault(ctx);
 }
 
+void transfer_wait_regardless(const ferry_site *site, ferry_context *ctx, bool whole_device)
+{
+    work item = {ctx,
+                 {site, region_open_path(), FERRY_WAIT, FERRY_REASON_USER, .count = 1},
+                 .manner.whole_device = whole_device};
+    uint64_t start;
+    (void)guard_admit(&item.entry);
+    if (execute_timed(&start, &item) == FERRY_OK)
+        transfer_record(&item.entry, start);
+}
+
 ferry_status transfer_wait_for_device(const device *which)
 {
     CALLING_BACKEND(CALLS_ACCOUNTED);

@@ -152,6 +152,10 @@ void storage_release(storage *block)
         return;
     ferry_context *ctx = block->ctx;
     (void)follow_readers(block);
+    if (block->shared_at && ctx->backend->is_device)
+        transfer_wait_regardless(block->shared_at, ctx, !block->give_back);
+    if (block->give_back)
+        block->give_back(block->owner);
     if (block->memory && !block->borrowed) {
         CALLING_BACKEND(CALLS_ACCOUNTED);
         ctx->backend->memory_gate.release(ctx->stream, block->kind, block->memory, block->bytes);

@@ -13,6 +13,11 @@ struct storage {
     bool holds_context; /* all but the context's own temporaries */
     bool is_profilers;  /* in no figure and no region */
     bool borrowed;      /* the user's memory */
+    /* Memory that another library uses too: the line that shared it, and if it is that library's, its way
+     * back. */
+    const ferry_site *shared_at;
+    void (*give_back)(void *owner);
+    void *owner;
     /* Other contexts that have followed the latest write and may still be reading. Under array_lock. */
     LIST(ferry_context *) readers;
     bool has_readers;

@@ -62,6 +62,9 @@ typedef struct {
     fault *(*fault_slot)(backend_stream *stream);
     /** Make later work on `stream` follow the work now queued on `other`. The host does not wait. */
     ferry_status (*follow)(backend_stream *stream, backend_stream *other);
+    /** The same for another library's stream, which is to follow `stream`. NULL where there are none. */
+    ferry_status (*lead)(backend_stream *stream, void *native);
+
     memory_kind (*locate)(const void *pointer);
 
     /** Let host code reach the device's memory, as a CUDA-aware MPI can, or end that. These nest. May be

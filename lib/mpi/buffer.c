@@ -133,3 +133,15 @@ ferry_status ferry_mpi_reducer(ferry_site site, ferry_array *sums, void *comm)
     REQUIRE(comm, "reduce_user is NULL, and must be the address of an MPI_Comm");
     return all_reduce(site, sums, FERRY_SUM, *(MPI_Comm *)comm, false);
 }
+
+/* A handle is an int or a pointer, and Linux's 64-bit calling conventions pass either in one whole register.
+ */
+intptr_t ferry_mpi_handle_(int comm)
+{
+    return (intptr_t)MPI_Comm_f2c(comm);
+}
+
+ferry_status ferry_mpi_fortran_reducer_(ferry_site site, ferry_array *sums, void *comm)
+{
+    return all_reduce(site, sums, FERRY_SUM, MPI_Comm_f2c((MPI_Fint)(intptr_t)comm), false);
+}

@@ -163,6 +163,16 @@ ferry_status ferry_region_end_call(ferry_region region)
     return FERRY_OK;
 }
 
+ferry_status ferry_region_pop(void)
+{
+    uint64_t *entry = innermost_entry();
+    if (*entry == STACK_MARK && this_thread && this_thread->too_deep)
+        return end_any(region_of(entry[-1]));
+    REQUIRE_OR(FERRY_ERR_NESTING, *entry != STACK_MARK,
+               "a region was popped, but none is open on this thread");
+    return ferry_region_end(region_of(*entry));
+}
+
 const region_path *region_open_path(void)
 {
     profile_thread *thread = this_thread;

@@ -66,6 +66,7 @@ ferry_status ferry_print_info(FILE *to)
     const char *nvrtc;
     add_line(&out, "NVRTC", nvrtc_find(&nvrtc) == FERRY_OK ? nvrtc : ferry_last_error());
     add_line(&out, "MPI", MPI_SUMMARY);
+    add_line(&out, "DLPack", DLPACK_SUMMARY);
     add_line(&out, "CUPTI", CUPTI_SUMMARY);
     add_line(&out, "libdw", LIBDW_SUMMARY);
     add_line(&out, "Jansson", JANSSON_SUMMARY);

@@ -166,12 +166,17 @@ static fault *fault_slot(backend_stream *stream)
 
 /* The event belongs to `other` and is only ever recorded there, so if two threads race here, each still
  * waits for at least the work that it meant. */
+static ferry_status lead(backend_stream *other, void *native)
+{
+    ON_DEVICE(other->device->ordinal);
+    CUDA(cudaEventRecord, other->followed, other->own);
+    CUDA(cudaStreamWaitEvent, native, other->followed, 0);
+    return FERRY_OK;
+}
+
 static ferry_status follow(backend_stream *stream, backend_stream *other)
 {
-    ON_DEVICE(stream->device->ordinal);
-    CUDA(cudaEventRecord, other->followed, other->own);
-    CUDA(cudaStreamWaitEvent, stream->own, other->followed, 0);
-    return FERRY_OK;
+    return lead(other, stream->own);
 }
 
 static const backend cuda_backend = {
@@ -187,6 +192,7 @@ static const backend cuda_backend = {
     .native_stream = native_stream,
     .fault_slot = fault_slot,
     .follow = follow,
+    .lead = lead,
     .locate = memory_locate,
     .memory_gate = {memory_allocate, memory_release},
     .transfer_gate = {transfer_copy, transfer_wait, transfer_wait_for_device},

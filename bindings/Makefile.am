@@ -1,0 +1,35 @@
+# Installed files name each other by relative paths, so that a prefix can be moved.
+FILL_IN = $(AM_V_GEN)sed -e 's|@PACKAGE_VERSION[@]|$(PACKAGE_VERSION)|' -e 's|@MPI_CPPFLAGS[@]|$(MPI_CPPFLAGS)|' \
+    -e 's|@MPI_LIBS[@]|$(MPI_LIBS)|' \
+    -e "s|@lib_to_include[@]|$$(realpath -ms --relative-to='$(libdir)' '$(includedir)')|" \
+    -e "s|@pkgconfig_to_lib[@]|$$(realpath -ms --relative-to='$(pkgconfigdir)' '$(libdir)')|" $< >$@
+ferry.pc: bindings/pkg-config/ferry.pc.in Makefile
+	$(FILL_IN)
+ferry-mpi.pc: bindings/pkg-config/ferry-mpi.pc.in Makefile
+	$(FILL_IN)
+FerryConfig.cmake: bindings/cmake/FerryConfig.cmake.in Makefile
+	$(FILL_IN)
+FerryConfigVersion.cmake: bindings/cmake/FerryConfigVersion.cmake.in Makefile
+	$(FILL_IN)
+
+cmakedir = $(libdir)/cmake/Ferry
+cmake_DATA = FerryConfig.cmake FerryConfigVersion.cmake
+CLEANFILES += $(cmake_DATA) ferry.pc ferry-mpi.pc
+
+# The modules are source, which a release tarball brings ready-made.
+FORTRAN_MODULES = bindings/fortran/ferry.f90 bindings/fortran/ferry_mpi.f90
+FORTRAN_GENERATOR = bindings/fortran/generate.py bindings/fortran/headers.py
+WRITE_MODULE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(PYTHON) -B $(srcdir)/bindings/fortran/generate.py $< \
+    $(srcdir)/include/ferry >$@.new && mv $@.new $@
+bindings/fortran/ferry.f90: bindings/fortran/ferry.f90.in $(FORTRAN_GENERATOR) $(pkginclude_HEADERS)
+	$(WRITE_MODULE)
+bindings/fortran/ferry_mpi.f90: bindings/fortran/ferry_mpi.f90.in $(FORTRAN_GENERATOR) $(pkginclude_HEADERS) include/ferry/mpi.h
+	$(WRITE_MODULE)
+if HAVE_FORTRAN
+fortrandir = $(pkgincludedir)
+dist_fortran_DATA = $(FORTRAN_MODULES) bindings/fortran/fortran.inc
+endif
+MAINTAINERCLEANFILES = $(FORTRAN_MODULES)
+
+EXTRA_DIST += bindings/cmake bindings/pkg-config bindings/python pyproject.toml $(FORTRAN_GENERATOR) \
+    bindings/fortran/ferry.f90.in bindings/fortran/ferry_mpi.f90.in

@@ -1,0 +1,230 @@
+"""Write a Fortran module from a template and the C headers, so that the two cannot drift apart.
+
+Usage: generate.py TEMPLATE INCLUDE_FOLDER > MODULE
+
+A public function is bound by the rules here, or by hand in the template, or is listed in NOT_BOUND. One that is
+none of these is an error.
+"""
+
+import re
+import sys
+import textwrap
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import headers
+from headers import Function, Interface, Variable
+
+NOT_BOUND = re.compile(
+    r"ferry_((to|from)_dlpack|to_host_async|shared_context|set_region_callbacks|region_pop|mpi_reducer"
+    r"|compile_kernels|allow_fallback)$"  # a Fortran program has routines in place of kernels
+)
+SCALARS = {
+    "int": "integer(c_int)",
+    "unsigned": "integer(c_int)",
+    "int32_t": "integer(c_int)",
+    "uint32_t": "integer(c_int)",
+    "int64_t": "integer(c_int64_t)",
+    "uint64_t": "integer(c_int64_t)",
+    "size_t": "integer(c_size_t)",
+    "double": "real(c_double)",
+    "bool": "logical(c_bool)",
+    "MPI_Comm": "integer(c_intptr_t)",
+}
+ELEMENTS = {"f32": "real(c_float)", "f64": "real(c_double)", "i32": "integer(c_int)", "i64": "integer(c_int64_t)"}
+# Fortran ignores case, so these families would clash with procedures such as ferry_add.
+PREFIXES = {"FERRY_ADD": "FERRY_OP_", "FERRY_SUM": "FERRY_REDUCE_", "FERRY_TO_HOST": "FERRY_KIND_"}
+
+
+@dataclass
+class Wrapper:
+    """A procedure in the making: its arguments, and what it does around the C call."""
+
+    dummies: dict[str, str] = field(default_factory=dict)
+    optional: dict[str, str] = field(default_factory=dict)
+    locals: list[str] = field(default_factory=list)
+    before: list[str] = field(default_factory=list)
+    passed: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
+
+
+def plain_name(function: Function) -> str:
+    return re.sub(r"_(at|call)$", "", function.symbol)
+
+
+def value_type(c: Interface, kind: str) -> str:
+    """The Fortran type with the layout of a C type."""
+    if kind in c.integers:
+        return "integer(c_int)"
+    if kind in c.structs or kind[:-1] in c.handles:
+        return f"type({kind.rstrip('*')})"
+    if kind.endswith("*"):
+        return "type(c_funptr)" if kind[:-1] in c.callbacks else "type(c_ptr)"
+    return SCALARS[kind]
+
+
+def constants(c: Interface) -> list[str]:
+    lines = []
+    for enum in c.enums:
+        prefix = next((PREFIXES[name] for name in enum if name in PREFIXES), "FERRY_")
+        for name, value in enum.items():
+            definition = f"{name} = {value.replace('|', '+')}".replace("FERRY_", prefix)
+            lines.append(f"integer(c_int), parameter, public :: {definition}")
+    return lines
+
+
+def types(c: Interface, own: Interface) -> list[str]:
+    zeros = {"type(c_ptr)": "c_null_ptr", "type(c_funptr)": "c_null_funptr", "logical(c_bool)": ".false."}
+    lines = []
+    for name, fields in ({name: [Variable("void*", "handle")] for name in own.handles} | own.structs).items():
+        lines.append(f"type, bind(c), public :: {name}")
+        for each in fields:
+            kind = value_type(c, each.kind)
+            zero = zeros.get(kind, f"{kind[5:-1]}()" if kind.startswith("type(") else "0")
+            lines.append(f"  {kind} :: {each.name}{f'({each.length})' if each.length else ''} = {zero}")
+        lines.append("end type")
+    return lines
+
+
+def raw_parameter(c: Interface, each: Variable) -> str:
+    target = each.kind[:-1]
+    if each.kind == "char*":
+        return f"character(kind=c_char), optional :: {each.name}(*)"
+    if target in c.handles:
+        return f"type(c_ptr), value :: {each.name}"
+    if target in c.structs:
+        return f"type({target}), optional :: {each.name}"
+    if each.kind.endswith("**") or (each.kind.endswith("*") and target in SCALARS):
+        return f"{value_type(c, target)}{', optional' * each.is_const} :: {each.name}{'(*)' * each.is_const}"
+    return f"{value_type(c, each.kind)}, value :: {each.name}"
+
+
+
+
+def raw_interface(c: Interface, function: Function) -> list[str]:
+    result = function.result.kind
+    form = "subroutine" if result == "void" else "function"
+    names = ", ".join(each.name for each in function.parameters)
+    lines = ["import"]
+    for each in function.parameters:
+        is_shifts = each.kind == "ferry_shift*"
+        lines.append(f"type(ferry_shift) :: {each.name}(*)" if is_shifts else raw_parameter(c, each))
+    if result != "void":
+        lines.append(f"{'type(c_ptr)' if result.endswith('*') else value_type(c, result)} :: answer")
+    tail = "" if result == "void" else " result(answer)"
+    head = f'{form} c_{plain_name(function)[6:]}({names}) bind(c, name="{function.symbol}"){tail}'
+    return [head, *(f"  {line}" for line in lines), f"end {form}"]
+
+
+def add_struct(c: Interface, out: Wrapper, each: Variable) -> None:
+    name, kind = each.name, f"type({each.kind[:-1]})"
+    has_size = c.structs[each.kind[:-1]][0].name == "size"
+    if not each.is_const:
+        out.dummies[name] = f"{kind}, intent(inout) :: {name}"
+        out.before += [f"{name}%size = c_sizeof({name})"] * has_size
+        out.passed.append(name)
+        return
+    out.optional[name] = f"{kind}, intent(in), optional :: {name}"
+    out.locals.append(f"{kind} :: own_{name}")
+    out.before += [f"if (present({name})) own_{name} = {name}"]
+    out.before += [f"own_{name}%size = c_sizeof(own_{name})"] * has_size
+    out.passed.append(f"own_{name}")
+
+
+def add_parameter(c: Interface, out: Wrapper, each: Variable, lists: list[str]) -> None:
+    name, kind, target = each.name, each.kind, each.kind[:-1]
+    declared, passed = "", name
+    if kind == "ferry_site":
+        passed = "at"
+    elif kind == "int" and lists and re.fullmatch(r"\w+_count|axes", name):
+        out.before += [f"call require(size({other}) == size({lists[0]}), 'the lists differ in length', at)" for other in lists[1:]]
+        passed = f"size({lists[0]}, kind=c_int)"
+        lists.clear()
+    elif kind == "FILE*":
+        out.dummies["text"] = "character(:), allocatable, intent(out) :: text"
+        out.locals.append("type(text_stream), target :: stream")
+        out.before.append("call open_text(stream)")
+        out.after.append("text = closed_text(stream)")
+        passed = "stream%file"
+    elif kind == "ferry_shift*" or (each.is_const and (kind.endswith("**") or target == "double")):
+        declared = f"{value_type(c, target)}, intent(in), contiguous :: {name}(:)"
+        lists += [name] * (target != "double")
+    elif target in c.structs:
+        return add_struct(c, out, each)
+    elif kind == "char*":
+        declared, passed = f"character(*), intent(in) :: {name}", f"trim({name}) // c_null_char"
+    elif kind == "bool":
+        declared, passed = f"logical, intent(in) :: {name}", f"logical({name}, c_bool)"
+    elif kind == "MPI_Comm":
+        declared, passed = f"integer, intent(in) :: {name}", f"c_handle({name})"
+    elif kind.endswith("**") or target == "double":
+        declared = f"{value_type(c, target)}, intent(out) :: {name}"
+    elif target in c.handles:
+        declared, passed = f"type({target}), intent(in) :: {name}", f"{name}%handle"
+    else:
+        declared = f"{value_type(c, kind)}, intent(in) :: {name}"
+    if declared:
+        out.dummies[name] = declared
+    out.passed.append(passed)
+
+
+def wrapper(c: Interface, function: Function) -> list[str]:
+    out, lists, result = Wrapper(), list[str](), function.result.kind
+    for each in function.parameters:
+        add_parameter(c, out, each, lists)
+    call = f"c_{plain_name(function)[6:]}({', '.join(out.passed)})"
+    if result == "ferry_status":
+        out.optional["status"] = "integer, intent(out), optional :: status"
+    if "at" in out.passed:
+        out.optional["site"] = "type(ferry_line), intent(in), optional, target :: site"
+        out.locals.append("type(ferry_site) :: at")
+        out.before.insert(0, "at = site_of(site)")
+    if result == "ferry_status":
+        body = f"call conclude({call}, status{', at' * ('at' in out.passed)})"
+    elif result == "void":
+        body = f"call {call}"
+    else:
+        is_text = result == "char*"
+        out.locals.append(f"{'character(:), allocatable' if is_text else value_type(c, result)} :: answer")
+        body = f"answer = text_of({call})" if is_text else f"answer{'%handle' * (result[:-1] in c.handles)} = {call}"
+    form = "subroutine" if result in ("void", "ferry_status") else "function"
+    arguments = out.dummies | out.optional
+    head = f"{form} {plain_name(function)}({', '.join(arguments)}){' result(answer)' * (form == 'function')}"
+    inside = [*arguments.values(), *out.locals, *out.before, body, *out.after]
+    return [head, *(f"  {line}" for line in inside), f"end {form}", ""]
+
+
+def indented(lines: list[str], indent: str) -> str:
+    return "\n".join(
+        " &\n".join(textwrap.wrap(indent + line, 120, subsequent_indent=indent + "      ", break_long_words=False))
+        for line in lines
+    )
+
+
+def for_each_element(block: re.Match[str]) -> str:
+    return "".join(
+        block[1].replace("@type@", name).replace("@element@", element) for name, element in ELEMENTS.items()
+    )
+
+
+def generate(template: str, include: Path) -> str:
+    paths = sorted(path for path in include.glob("*.h") if path.name != "cuda_compat.h")
+    paths.sort(key=lambda path: (path.name != "status.h", path.name != "ledger.h"))  # structs that others hold
+    is_mpi = "module ferry_mpi" in template
+    c, own = headers.read(paths), headers.read([path for path in paths if (path.name == "mpi.h") == is_mpi])
+    template = re.sub(r"^!@each\n(.*?)^!@end\n", for_each_element, template, flags=re.M | re.S)
+    bound = [each for each in own.functions if not NOT_BOUND.match(plain_name(each))]
+    by_rule = [each for each in bound if not re.search(rf"!@by hand:.*\b{plain_name(each)}\b", template)]
+    parts = {
+        "constants": constants(own),
+        "types": types(c, own),
+        "public": [f"public :: {plain_name(each)}" for each in by_rule],
+        "interfaces": [line for each in bound for line in raw_interface(c, each)],
+        "procedures": [line for each in by_rule for line in wrapper(c, each)],
+    }
+    template = re.sub(r"^ *!@by hand:.*\n", "", template, flags=re.M)
+    return re.sub(r"^( *)!@(\w+)$", lambda mark: indented(parts[mark[2]], mark[1]), template, flags=re.M)
+
+
+if __name__ == "__main__":
+    sys.stdout.write(generate(Path(sys.argv[1]).read_text(), Path(sys.argv[2])))

@@ -1,0 +1,61 @@
+"""Ferry for Python: regions, timers and the transfer ledger, at Python's lines, and arrays through DLPack."""
+
+import contextlib as _contextlib
+import os as _os
+
+from . import _ferry
+from ._arrays import Array, Context, from_dlpack
+from ._ferry import Region, region
+from ._ledger import Kind, Reason, Transfers, count_transfers, guard, watch_foreign
+from ._support import FerryError, ForbiddenError, UnavailableError
+from ._timing import nvtx_range, timed_region
+
+__version__ = _ferry.VERSION
+__all__ = [
+    "Array",
+    "Context",
+    "FerryError",
+    "ForbiddenError",
+    "Kind",
+    "Reason",
+    "Region",
+    "Transfers",
+    "UnavailableError",
+    "count_transfers",
+    "enable_tags",
+    "from_dlpack",
+    "guard",
+    "nvtx_range",
+    "profile_report",
+    "region",
+    "reset_profile",
+    "save_profile",
+    "timed_region",
+    "watch_foreign",
+]
+
+
+def enable_tags(selection: str) -> None:
+    """Replace the selection of tags, such as "app, ferry, -ferry.copy"."""
+    _ferry.enable_tags(selection)
+
+
+def profile_report() -> str:
+    """The summary that is printed at exit, as of now."""
+    return _ferry.report(None)
+
+
+def save_profile(path: str | _os.PathLike[str]) -> None:
+    """Save the profile, for `ferry report`."""
+    _ferry.save_profile(_os.fsencode(path))
+
+
+def reset_profile() -> None:
+    """Forget the profile so far, after a warm-up, say."""
+    _ferry.reset_profile()
+
+
+# CUDA may have started before this import, and would then never call Ferry. The report says if this fails.
+if _os.environ.get("FERRY_FOREIGN", "").lower() in ("1", "on", "yes", "true"):
+    with _contextlib.suppress(UnavailableError):
+        watch_foreign()

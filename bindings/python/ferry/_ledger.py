@@ -1,0 +1,116 @@
+"""Counting and guarding transfers."""
+
+import enum
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from . import _ferry
+from ._support import P, R, run_inside
+
+
+class Kind(enum.Flag):
+    TO_DEVICE = _ferry.TO_DEVICE
+    TO_HOST = _ferry.TO_HOST
+    DEVICE_COPY = _ferry.DEVICE_COPY
+    HOST_COPY = _ferry.HOST_COPY
+    WAIT = _ferry.WAIT
+    COPIES = TO_DEVICE | TO_HOST | DEVICE_COPY | HOST_COPY
+
+
+class Reason(enum.Flag):
+    NONE = 0
+    USER = _ferry.REASON_USER
+    SOLVER_CHECK = _ferry.REASON_SOLVER_CHECK
+    FALLBACK = _ferry.REASON_FALLBACK
+    FOREIGN = _ferry.REASON_FOREIGN
+    MPI = _ferry.REASON_MPI
+
+
+class Transfers(NamedTuple):
+    """The entries that share a kind, a reason, a line and open regions."""
+
+    kind: Kind
+    reason: Reason
+    entries: int
+    bytes: int
+    waited: float
+    file: str
+    line: int
+    function: str
+    region: str | None
+
+
+_is_watching = False
+
+
+def watch_foreign() -> None:
+    """Count the copies and waits of CuPy, PyTorch and all other CUDA code from now on.
+
+    Raises UnavailableError, saying why, if CUPTI cannot be used.
+    """
+    global _is_watching
+    _ferry.watch_foreign()
+    _is_watching = True
+
+
+def is_watching() -> bool:
+    return _is_watching
+
+
+class count_transfers:
+    """Counts the transfers of every thread, inside a `with` or the latest call of a function that it decorates."""
+
+    def __init__(self, *, foreign: bool = False, exempt: Reason = Reason.NONE) -> None:
+        """`foreign` calls watch_foreign. Transfers with an exempt reason are left out."""
+        if foreign:
+            watch_foreign()
+        self._exempt, self._depth = exempt, 0
+        self._counter = _ferry.counter_start(0)
+        _ferry.counter_stop(self._counter)
+
+    def __enter__(self) -> "count_transfers":
+        if self._depth == 0:
+            self._counter = _ferry.counter_start(self._exempt.value)
+        self._depth += 1
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            _ferry.counter_stop(self._counter)
+
+    def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
+        return run_inside(self, function)
+
+    @property
+    def rows(self) -> list[Transfers]:
+        return [Transfers(Kind(row[0]), Reason(row[1]), *row[2:]) for row in _ferry.counter_rows(self._counter)]
+
+    def count(self, kinds: Kind = Kind.COPIES) -> int:
+        return sum(row.entries for row in self.rows if row.kind in kinds)
+
+    def bytes(self, kinds: Kind = Kind.COPIES) -> int:
+        return sum(row.bytes for row in self.rows if row.kind in kinds)
+
+    def report(self) -> str:
+        """The rows as a table, largest first, each ending in file:line."""
+        return _ferry.report(self._counter)
+
+
+class guard:
+    """Forbids, logs or allows this thread's transfers, as a context manager or a decorator."""
+
+    def __init__(self, kinds: Kind = Kind.COPIES, level: Literal["allow", "log", "forbid"] = "forbid") -> None:
+        levels = {"allow": _ferry.GUARD_ALLOW, "log": _ferry.GUARD_LOG, "forbid": _ferry.GUARD_FORBID}
+        if level not in levels:
+            raise ValueError(f"{level!r} is not one of {', '.join(levels)}")
+        self._kinds, self._level = kinds, levels[level]
+
+    def __enter__(self) -> None:
+        _ferry.guard_push(self._kinds.value, self._level)
+
+    def __exit__(self, *exception: object) -> None:
+        _ferry.guard_pop()
+
+    def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
+        return run_inside(self, function)

@@ -1,0 +1,78 @@
+"""Transfer budgets for pytest, which loads this by itself.
+
+    @pytest.mark.transfer_budget(to_host=1)         # for the whole test, less its fixtures
+    def test_run(): ...
+
+    def test_step(transfer_budget):
+        with transfer_budget(waits=0):              # for a block
+            step()
+"""
+
+import sys
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+import pytest
+
+from ._ledger import Kind, Reason, count_transfers, watch_foreign
+from ._support import UnavailableError
+
+
+def _watch_other_libraries() -> None:
+    """A budget that cannot see their copies would pass whatever they do."""
+    torch = sys.modules.get("torch")
+    if "cupy" in sys.modules or "numba.cuda" in sys.modules or (torch and torch.cuda.is_available()):
+        try:
+            watch_foreign()
+        except UnavailableError as error:
+            pytest.fail(f"the transfer budget cannot see other libraries' copies: {error}", pytrace=False)
+
+
+@contextmanager
+def _budget(
+    *,
+    to_host: int | None = 0,
+    to_device: int | None = 0,
+    waits: int | None = None,
+    max_bytes: int | None = None,
+    exempt: Reason = Reason.NONE,
+) -> Iterator[count_transfers]:
+    """Each limit is the most that is allowed, and None is no limit."""
+    __tracebackhide__ = True
+    _watch_other_libraries()
+    with count_transfers(exempt=exempt) as counter:
+        yield counter
+    found = [
+        ("downloads", counter.count(Kind.TO_HOST), to_host),
+        ("uploads", counter.count(Kind.TO_DEVICE), to_device),
+        ("waits", counter.count(Kind.WAIT), waits),
+        ("bytes", counter.bytes(Kind.TO_HOST | Kind.TO_DEVICE), max_bytes),
+    ]
+    over = [f"{what}: {count}, of {most} allowed" for what, count, most in found if most is not None and count > most]
+    report = counter.report()
+    if over:
+        pytest.fail(f"over the transfer budget ({'; '.join(over)})\n{report}", pytrace=False)
+    if "FERRY_BACKEND=sim" in report:
+        pytest.fail(f"the transfer budget proves nothing here\n{report}", pytrace=False)
+
+
+@pytest.fixture
+def transfer_budget() -> Callable[..., AbstractContextManager[count_transfers]]:
+    """transfer_budget(to_host=0, to_device=0, waits=None, max_bytes=None, exempt=...) holds a block to limits."""
+    return _budget
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "transfer_budget(to_host=0, to_device=0, waits=None, max_bytes=None, exempt=...): limit the test's transfers",
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
+    marker = item.get_closest_marker("transfer_budget")
+    if not marker:
+        return (yield)
+    with _budget(*marker.args, **marker.kwargs):
+        return (yield)

@@ -1,0 +1,72 @@
+/* What the files of the extension module share. It only passes calls on: the package's classes are in Python.
+ */
+#ifndef BINDINGS_PYTHON_MODULE_H
+#define BINDINGS_PYTHON_MODULE_H
+
+#define Py_LIMITED_API 0x030A0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <ferry/ferry.h>
+
+/** A site is a tuple of the file, the function and the line. */
+#define SITE "(ssi)"
+#define SITE_PARTS(site) &(site).file, &(site).function, &(site).line
+
+/** Raise the package's error for a status, and return NULL; or for FERRY_OK return None. */
+PyObject *conclude(ferry_status status);
+
+/** The status of a call that may wait, made without the interpreter's lock. */
+#define UNLOCKED(...)                                 \
+    __extension__({                                   \
+        PyThreadState *thread_ = PyEval_SaveThread(); \
+        ferry_status status_ = (__VA_ARGS__);         \
+        PyEval_RestoreThread(thread_);                \
+        status_;                                      \
+    })
+
+/** A handle is a capsule that frees it. This defines name_object(status, pointer), which takes over what a
+ * call made, and as_name for "O&", which takes None for NULL. */
+#define DEFINE_HANDLE(name, release)                                                                      \
+    static inline void name##_destroy(PyObject *capsule)                                                  \
+    {                                                                                                     \
+        release(PyCapsule_GetPointer(capsule, "ferry_" #name));                                           \
+    }                                                                                                     \
+    static inline PyObject *name##_object(ferry_status status, ferry_##name *const *made)                 \
+    {                                                                                                     \
+        PyObject *capsule =                                                                               \
+            status == FERRY_OK ? PyCapsule_New(*made, "ferry_" #name, name##_destroy) : conclude(status); \
+        if (!capsule)                                                                                     \
+            release(*made);                                                                               \
+        return capsule;                                                                                   \
+    }                                                                                                     \
+    static inline int as_##name(PyObject *object, void *out)                                              \
+    {                                                                                                     \
+        *(ferry_##name **)out = object == Py_None ? NULL : PyCapsule_GetPointer(object, "ferry_" #name);  \
+        return object == Py_None || *(ferry_##name **)out;                                                \
+    }
+
+// clang-format off
+DEFINE_HANDLE(context, ferry_close)
+DEFINE_HANDLE(array, ferry_release)
+DEFINE_HANDLE(counter, ferry_counter_free)
+// clang-format on
+
+#define FUNCTION(name) \
+    static PyObject *name##_function(__attribute__((unused)) PyObject *module, PyObject *arguments)
+#define METHOD(name)                               \
+    {                                              \
+#name, name##_function, METH_VARARGS, NULL \
+    }
+#define PARSE(...)                                     \
+    do {                                               \
+        if (!PyArg_ParseTuple(arguments, __VA_ARGS__)) \
+            return NULL;                               \
+    } while (0)
+
+extern PyMethodDef ledger_methods[], array_methods[];
+
+/** Add the type Region and what goes with it. Returns 0, or -1 with an exception. */
+int add_regions(PyObject *module);
+
+#endif

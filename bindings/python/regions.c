@@ -1,0 +1,178 @@
+/* Regions are in C, so that one that is off runs no Python. A Region has no state, and is made once for a
+ * name. */
+#include "module.h"
+
+typedef struct {
+    PyObject ob_base;
+    ferry_region handle;
+} region_object;
+
+static PyObject *region_type, *regions; /* the latter by name, or by a tuple of the name and the tag */
+
+static PyObject *enter(PyObject *self, __attribute__((unused)) PyObject *nothing)
+{
+    ferry_region_begin(((region_object *)self)->handle);
+    return Py_NewRef(self);
+}
+
+static PyObject *leave(PyObject *self, PyObject *const *exception, Py_ssize_t count)
+{
+    (void)exception, (void)count;
+    return conclude(ferry_region_end(((region_object *)self)->handle));
+}
+
+static PyObject *call_support(const char *function, PyObject *arguments)
+{
+    PyObject *support = arguments ? PyImport_ImportModule("ferry._support") : NULL;
+    PyObject *result = support ? PyObject_CallMethod(support, function, "O", arguments) : NULL;
+    Py_XDECREF(support);
+    Py_XDECREF(arguments);
+    return result;
+}
+
+static PyObject *decorate(PyObject *self, PyObject *arguments, __attribute__((unused)) PyObject *keywords)
+{
+    PyObject *function;
+    PARSE("O", &function);
+    return call_support("run_inside", PyTuple_Pack(2, self, function));
+}
+
+static PyObject *get_handle(PyObject *self, __attribute__((unused)) void *closure)
+{
+    return PyLong_FromLong(((region_object *)self)->handle);
+}
+
+static PyObject *make_region(PyObject *key, PyObject *name, PyObject *tag)
+{
+    PyObject *line = call_support("site", PyTuple_New(0));
+    ferry_site site;
+    const char *texts[] = {NULL, "app"};
+    bool is_read = line && PyArg_ParseTuple(line, "ssi", SITE_PARTS(site)) &&
+                   PyArg_Parse(name, "s:region", &texts[0]) &&
+                   (!tag || PyArg_Parse(tag, "s:region", &texts[1]));
+    ferry_region handle = is_read ? ferry_region_register_at(site, texts[0], texts[1]) : 0;
+    Py_XDECREF(line);
+    if (!handle)
+        return is_read ? conclude(FERRY_ERR_ARGUMENT) : NULL;
+    PyObject *made = PyType_GenericAlloc((PyTypeObject *)region_type, 0);
+    if (made)
+        ((region_object *)made)->handle = handle;
+    if (made && PyDict_SetItem(regions, key, made) < 0)
+        Py_CLEAR(made);
+    return made;
+}
+
+static PyObject *region(__attribute__((unused)) PyObject *module, PyObject *const *arguments,
+                        Py_ssize_t count, PyObject *keywords)
+{
+    bool names_tag = keywords && PyTuple_Size(keywords) == 1 &&
+                     PyUnicode_CompareWithASCIIString(PyTuple_GetItem(keywords, 0), "tag") == 0;
+    if (keywords ? !names_tag || count != 1 : count < 1 || count > 2)
+        return PyErr_Format(PyExc_TypeError, "call it as region(name) or region(name, tag)");
+    PyObject *tag = count == 2 || keywords ? arguments[1] : NULL;
+    PyObject *key = tag ? PyTuple_Pack(2, arguments[0], tag) : Py_NewRef(arguments[0]);
+    PyObject *known = key ? Py_XNewRef(PyDict_GetItemWithError(regions, key)) : NULL;
+    if (!known && !PyErr_Occurred())
+        known = make_region(key, arguments[0], tag);
+    Py_XDECREF(key);
+    return known;
+}
+
+/* For compiled code, which Numba links by these names. */
+FERRY_API void ferry_python_push(ferry_region handle);
+FERRY_API void ferry_python_pop(void);
+
+void ferry_python_push(ferry_region handle)
+{
+    ferry_region_begin(handle);
+}
+
+void ferry_python_pop(void)
+{
+    (void)ferry_region_pop();
+}
+
+FUNCTION(push)
+{
+    int handle;
+    PARSE("i", &handle);
+    ferry_region_begin(handle);
+    Py_RETURN_NONE;
+}
+
+FUNCTION(pop)
+{
+    PARSE("");
+    return conclude(ferry_region_pop());
+}
+
+FUNCTION(nvtx_push)
+{
+    const char *name;
+    unsigned color;
+    PARSE("sI", &name, &color);
+    ferry_nvtx_push(name, color);
+    Py_RETURN_NONE;
+}
+
+FUNCTION(nvtx_pop)
+{
+    PARSE("");
+    ferry_nvtx_pop();
+    Py_RETURN_NONE;
+}
+
+/* A running timing travels as its bytes. */
+FUNCTION(timed_begin)
+{
+    ferry_site site;
+    ferry_context *ctx;
+    const char *name;
+    ferry_timing timing;
+    PARSE(SITE "O&s", SITE_PARTS(site), as_context, &ctx, &name);
+    ferry_status status = UNLOCKED(ferry_timed_region_begin_at(site, &timing, ctx, name, 0));
+    return status == FERRY_OK ? PyBytes_FromStringAndSize((const char *)&timing, sizeof timing)
+                              : conclude(status);
+}
+
+FUNCTION(timed_end)
+{
+    const char *bytes;
+    Py_ssize_t length;
+    ferry_timing timing = {0};
+    PARSE("y#", &bytes, &length);
+    memcpy(&timing, bytes, length == sizeof timing ? sizeof timing : 0);
+    ferry_status status = UNLOCKED(ferry_timed_region_end(&timing));
+    return status == FERRY_OK ? Py_BuildValue("dN", timing.elapsed, PyBool_FromLong(timing.synced))
+                              : conclude(status);
+}
+
+#define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+int add_regions(PyObject *module)
+{
+    static PyMethodDef own_methods[] = {
+        {"__enter__", enter, METH_NOARGS, NULL}, {"__exit__", AS_METHOD(leave), METH_FASTCALL, NULL}, {0}};
+    static PyGetSetDef attributes[] = {{"handle", get_handle}, {0}};
+    static PyType_Slot slots[] = {{Py_tp_methods, own_methods},
+                                  {Py_tp_getset, attributes},
+                                  {Py_tp_call, __extension__(void *) decorate},
+                                  {0}};
+    static PyType_Spec type = {"ferry.Region", sizeof(region_object), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    static PyMethodDef methods[] = {{"region", AS_METHOD(region), METH_FASTCALL | METH_KEYWORDS,
+                                     "region(name, /, tag='app')\n--\n\nA region, as a context manager or a "
+                                     "decorator. It is timed while its tag is on."},
+                                    METHOD(push),
+                                    METHOD(pop),
+                                    METHOD(nvtx_push),
+                                    METHOD(nvtx_pop),
+                                    METHOD(timed_begin),
+                                    METHOD(timed_end),
+                                    {0}};
+    regions = PyDict_New();
+    region_type = PyType_FromSpec(&type);
+    return regions && PyModule_AddObjectRef(module, "Region", region_type) == 0
+               ? PyModule_AddFunctions(module, methods)
+               : -1;
+}

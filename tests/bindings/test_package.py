@@ -1,0 +1,176 @@
+"""The installed package. tests/python.sh runs this outside the checkout."""
+
+import gc
+import inspect
+import json
+import subprocess
+import sys
+import time
+import weakref
+
+import ferry
+import numpy as np
+import pytest
+
+pytest_plugins = ["pytester"]
+
+
+@pytest.fixture
+def sim():
+    return ferry.Context("sim")
+
+
+@pytest.fixture
+def regions(tmp_path):
+    """Turns the tags on, and gives the rows so far by their paths."""
+
+    def rows():
+        ferry.save_profile(tmp_path / "now.json")
+        return {"/".join(row["path"]): row for row in json.loads((tmp_path / "now.json").read_text())["regions"]}
+
+    ferry.enable_tags("app, timed")
+    ferry.reset_profile()
+    yield rows
+    ferry.enable_tags("")
+
+
+def here():
+    return inspect.currentframe().f_back.f_lineno
+
+
+def test_a_region_is_a_block_or_a_decorator_and_ends_on_an_exception(regions):
+    @ferry.region("inner")
+    @ferry.nvtx_range("mark", 0xFF00FF00)
+    def inner(depth):
+        """Its own text."""
+        return inner(depth - 1) if depth else 1 / 0
+
+    with pytest.raises(ZeroDivisionError), ferry.region("outer", tag="app.steps"), ferry.region("off", "other"):
+        inner(1)
+    rows = regions()
+    assert list(rows) == ["outer", "outer/inner", "outer/inner/inner"]
+    assert rows["outer"]["file"] == __file__ and rows["outer"]["unfinished"] == 0
+    assert inner.__doc__ == "Its own text."
+
+
+def test_wrong_use_is_an_error_that_names_it(sim):
+    with pytest.raises(ferry.FerryError, match="comma"):
+        ferry.region("a", "b,c")
+    with pytest.raises(TypeError):
+        ferry.region(lambda: None)
+    with pytest.raises(TypeError, match="before its work is done"):
+        ferry.region("a")(lambda: (yield))
+    with pytest.raises(TypeError, match="no type complex128"):
+        sim.from_host([1j])
+    with pytest.raises(ferry.FerryError, match="0 to 8 dimensions"):
+        sim.zeros([1] * 9)
+
+
+def test_transfers_are_counted_at_python_lines_and_guards_raise(sim):
+    x = sim.from_host(np.arange(6, dtype=">i4").reshape(2, 3).T)
+    with ferry.count_transfers() as counter:
+        for _ in range(5):
+            with ferry.region("step"):
+                values, line = x.to_host(), here()
+    assert values.tolist() == [[0, 3], [1, 4], [2, 5]]
+    [row] = counter.rows
+    assert (row.kind, row.entries, row.bytes, row.file, row.line, row.region) == (ferry.Kind.TO_HOST, 5, 120, __file__, line, "step")
+    assert counter.report().rstrip().endswith(f":{line}")
+    counter(sim.sync)()
+    assert (counter.count(), counter.count(ferry.Kind.WAIT)) == (0, 1)
+    with pytest.raises(ferry.ForbiddenError, match="test_package.py"), ferry.guard():
+        x.to_host()
+
+
+def test_a_timed_region_waits_unless_told_not_to(sim, regions):
+    timer = ferry.timed_region("nap")
+    timer(time.sleep)(0.01)
+    assert timer.synced and timer.elapsed >= 0.01 and regions()["nap"]["calls"] == 1
+    with ferry.timed_region("wall clock", sim, sync=False) as timer:
+        pass
+    assert not timer.synced
+
+
+class BeforeVersions:
+    def __init__(self, array):
+        self.__dlpack_device__ = array.__dlpack_device__
+        self.__dlpack__ = lambda stream=None: array.__dlpack__(stream=stream)
+
+
+@pytest.mark.parametrize("dress", [lambda array: array, BeforeVersions])
+def test_numpy_shares_memory_both_ways_and_each_side_keeps_it_alive(dress):
+    whole = np.arange(12.0).reshape(3, 4).copy()
+    alive = weakref.ref(whole)
+    with ferry.count_transfers() as counter:
+        shared = ferry.from_dlpack(dress(whole[::-1, 1::2]))
+        shared.axpy(1, shared)
+        back = np.from_dlpack(dress(shared))
+    assert counter.count() == 0 and np.shares_memory(back, whole) and whole[0].tolist() == [0, 2, 2, 6]
+    shared.__dlpack__()  # a capsule that nobody takes
+    del whole, shared
+    gc.collect()
+    assert alive() is not None and back[0].tolist() == [18, 22]
+    del back
+    assert alive() is None
+
+
+def test_sim_and_read_only_arrays_are_refused(sim):
+    with pytest.raises(BufferError, match="sim shares no memory"):
+        np.from_dlpack(sim.zeros(3))
+    with pytest.raises((ferry.FerryError, BufferError), match="read-?only"):
+        ferry.from_dlpack(np.broadcast_to(1.0, 3))
+
+
+def test_ranges_work_inside_numba_and_its_threads(regions):
+    numba = pytest.importorskip("numba")
+    from ferry.numba import range_pop, range_push, register_string
+
+    row, cell = register_string("row"), register_string("cell")
+
+    @numba.njit(parallel=True)
+    def total(rows):
+        result = 0
+        for i in numba.prange(rows):
+            range_push(row)
+            range_push(cell)
+            result += i
+            range_pop()
+            range_pop()
+        return result
+
+    assert total(100) == 4950 and total.py_func(2) == 1
+    assert {path: each["calls"] for path, each in regions().items()} == {"row": 102, "row/cell": 102}
+
+
+def test_the_fixture_and_the_marker_fail_with_the_report(pytester):
+    pytester.makepyfile("""
+        import ferry, pytest
+        x = ferry.Context("sim").zeros(4)
+
+        @pytest.mark.transfer_budget(to_host=1)
+        def test_within():
+            x.to_host()
+
+        @pytest.mark.transfer_budget
+        def test_marked():
+            x.to_host()
+
+        def test_block(transfer_budget):
+            x.to_host()
+            with transfer_budget(waits=0):
+                x.context.sync()
+
+        @pytest.mark.transfer_budget
+        def test_on_the_host():
+            ferry.Context("host").zeros(4).to_host()
+    """)
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=1, failed=3)
+    result.stdout.fnmatch_lines(["*(downloads: 1, of 0 allowed)", "*to_host*32 B*.py:10", "*wait*.py:15", "*proves nothing*"])
+
+
+def test_the_command_comes_with_the_package(tmp_path):
+    program = "import ferry\nwith ferry.region('step'): ferry.Context().zeros(1).to_host()"
+    run = [sys.executable, "-m", "ferry", "run", "-o", "summary", "--backend", "sim", "--", sys.executable, "-c", program]
+    report = subprocess.run(run, check=True, text=True, capture_output=True).stderr
+    assert "ferry.copy.to_host" in report and "step    <string>:2" in report

@@ -1,0 +1,21 @@
+#!/bin/sh
+# Builds the wheel, or takes what the argument names for pip, and tests it in a new environment outside the checkout.
+# It needs the package index, so `make check` leaves it to `make check-python`.
+set -eu
+root=$(mktemp -d)
+trap 'rm -rf "$root"' EXIT
+cd "$root"
+python3 -m venv environment
+PATH=$root/environment/bin:$PATH
+pip install --quiet --disable-pip-version-check numpy numba pytest 'mypy==1.18.*'
+if [ $# = 0 ]; then
+    FERRY_BUILD=$BUILD pip wheel --quiet --disable-pip-version-check "$SOURCE"
+    set -- ferry-*.whl
+fi
+pip install --quiet --disable-pip-version-check "$1"
+cp "$SOURCE"/tests/bindings/test_*.py .
+FERRY_OUTPUT=none pytest -q -rs
+# The types must be those of the extension, and reach a user's checker.
+python -m mypy.stubtest --concise ferry._ferry
+if mypy -c 'import ferry; ferry.region(3)' | grep 'incompatible type "int"'; then exit 0; fi
+exit 1
