@@ -43,7 +43,7 @@ typedef struct {
     int64_t first_row, rows;
     double rate;
     ferry_array *u, *padded, *inside;
-    ferry_exchange *halos;
+    ferry_mpi_exchange *halos;
 } plate;
 
 /* The rows that need no halo are computed while the messages travel. */
@@ -52,9 +52,9 @@ static ferry_status apply(ferry_array *out, const ferry_array *in, void *user)
     const plate *p = user;
     int64_t inner = p->rows > 2 ? p->rows - 2 : 0;
     FERRY_CHECK(ferry_convert(p->inside, in));
-    FERRY_CHECK(ferry_exchange_begin(p->halos));
+    FERRY_CHECK(ferry_mpi_exchange_begin(p->halos));
     FERRY_CHECK(ferry_launch(diffuse, ferry_each(p->ctx, inner * SIDE), out, p->padded, SIDE, p->rate));
-    FERRY_CHECK(ferry_exchange_end(p->halos));
+    FERRY_CHECK(ferry_mpi_exchange_end(p->halos));
     FERRY_CHECK(ferry_launch(diffuse, ferry_each(p->ctx, SIDE), out, p->padded, 0, p->rate));
     return ferry_launch(diffuse, ferry_each(p->ctx, SIDE), out, p->padded, (p->rows - 1) * SIDE, p->rate);
 }
@@ -74,8 +74,8 @@ static void set_up(plate *p, int rank, int ranks)
     for (int i = 0; i < 4; i++)
         FERRY_CHECK(ferry_select(&row[i], p->padded, 0, i < 2 ? i : p->rows + i - 2));
     int above = rank > 0 ? rank - 1 : MPI_PROC_NULL, below = rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL;
-    ferry_shift shifts[] = {{above, below, row[1], row[3]}, {below, above, row[2], row[0]}};
-    FERRY_CHECK(ferry_exchange_create(&p->halos, MPI_COMM_WORLD, shifts, 2, FERRY_HALO_REPLACE));
+    ferry_mpi_shift shifts[] = {{above, below, row[1], row[3]}, {below, above, row[2], row[0]}};
+    FERRY_CHECK(ferry_mpi_exchange_create(&p->halos, MPI_COMM_WORLD, shifts, 2, FERRY_MPI_HALO_REPLACE));
     for (int i = 0; i < 4; i++)
         ferry_release(row[i]);
 }
@@ -141,7 +141,7 @@ int main(int argc, char **argv)
     if (rank == 0)
         printf("{\"ranks\": %d, \"norm\": %.15g, \"relative_error\": %.3g}\n", ranks, norm, error / norm);
 
-    ferry_exchange_free(p.halos);
+    ferry_mpi_exchange_free(p.halos);
     ferry_release(p.u);
     ferry_release(p.padded);
     ferry_release(p.inside);

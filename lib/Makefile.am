@@ -4,18 +4,18 @@ libaccounts_la_SOURCES = \
     lib/backend/name.c lib/backend/name.h lib/base/clock.c lib/base/clock.h lib/base/embed.h lib/base/error.c \
     lib/base/error.h lib/base/file.c lib/base/file.h lib/base/list.c lib/base/list.h lib/base/lock.h \
     lib/base/map.c lib/base/map.h lib/base/module.c lib/base/module.h lib/base/process.c lib/base/process.h \
-    lib/base/settings.c lib/base/settings.h lib/base/site.c lib/base/site.h lib/base/table.c lib/base/table.h \
-    lib/base/text.c lib/base/text.h lib/ledger/budget.c lib/ledger/budget.h lib/ledger/budget_file.c \
-    lib/ledger/budget_file.h lib/ledger/entry.c lib/ledger/entry.h lib/ledger/guard.c lib/ledger/guard.h \
-    lib/ledger/ledger.c lib/ledger/ledger.h lib/ledger/print.c lib/ledger/print.h lib/ledger/verdict.c \
-    lib/ledger/verdict.h lib/ledger/waste.c lib/ledger/waste.h lib/profile/activity.c lib/profile/activity.h \
-    lib/profile/events.c lib/profile/events.h lib/profile/notes.c lib/profile/notes.h lib/profile/nvtx.c \
-    lib/profile/nvtx.h lib/profile/path.c lib/profile/path.h lib/profile/region.c lib/profile/region.h \
-    lib/profile/registry.c lib/profile/registry.h lib/profile/selection.c lib/profile/selection.h \
-    lib/profile/snapshot.c lib/profile/snapshot.h lib/profile/thread.c lib/profile/thread.h lib/profile/tree.c \
-    lib/profile/tree.h lib/report/activities.c lib/report/findings.c lib/report/findings.h lib/report/json.c \
-    lib/report/regions.c lib/report/report.h lib/report/rows.c lib/report/rules.c lib/report/text.c \
-    lib/report/trace.c lib/report/trace.h
+    lib/base/setting_list.h lib/base/settings.c lib/base/settings.h lib/base/site.c lib/base/site.h \
+    lib/base/table.c lib/base/table.h lib/base/text.c lib/base/text.h lib/ledger/budget.c lib/ledger/budget.h \
+    lib/ledger/budget_file.c lib/ledger/budget_file.h lib/ledger/entry.c lib/ledger/entry.h lib/ledger/guard.c \
+    lib/ledger/guard.h lib/ledger/ledger.c lib/ledger/ledger.h lib/ledger/print.c lib/ledger/print.h \
+    lib/ledger/verdict.c lib/ledger/verdict.h lib/ledger/waste.c lib/ledger/waste.h lib/profile/activity.c \
+    lib/profile/activity.h lib/profile/events.c lib/profile/events.h lib/profile/notes.c lib/profile/notes.h \
+    lib/profile/nvtx.c lib/profile/nvtx.h lib/profile/path.c lib/profile/path.h lib/profile/region.c \
+    lib/profile/region.h lib/profile/registry.c lib/profile/registry.h lib/profile/selection.c \
+    lib/profile/selection.h lib/profile/snapshot.c lib/profile/snapshot.h lib/profile/thread.c \
+    lib/profile/thread.h lib/profile/tree.c lib/profile/tree.h lib/report/activities.c lib/report/findings.c \
+    lib/report/findings.h lib/report/json.c lib/report/regions.c lib/report/report.h lib/report/rows.c \
+    lib/report/rules.c lib/report/text.c lib/report/trace.c lib/report/trace.h
 
 libaccounts_la_LIBADD = -lm
 
@@ -33,13 +33,14 @@ libferry_la_SOURCES = \
     lib/array/timeline.c lib/array/timeline.h lib/array/timing.c lib/array/view.c lib/backend/backend.h \
     lib/backend/host/host.c lib/backend/host/host.h lib/backend/sim/arena.c lib/backend/sim/arena.h \
     lib/backend/sim/sim.c lib/backend/sim/sim.h lib/backend/table.c lib/backend/table.h lib/cupti/cupti.h \
-    lib/kernel/cache.c lib/kernel/cache.h lib/kernel/catalogue.c lib/kernel/catalogue.h lib/kernel/launch.c \
-    lib/kernel/launch.h lib/kernel/nvrtc.c lib/kernel/nvrtc.h lib/kernel/replica.c lib/loop/dump.c \
-    lib/loop/dump.h lib/loop/npy.c lib/loop/npy.h lib/loop/stopwatch.c lib/place/place.c lib/place/place.h \
-    lib/place/plan.c lib/place/plan.h lib/runtime/budget.c lib/runtime/budget.h lib/runtime/exit.c \
-    lib/runtime/exit.h lib/runtime/info.c lib/runtime/private.c lib/runtime/private.h lib/runtime/profile.c \
-    lib/runtime/profile.h lib/runtime/start.c lib/runtime/watch.c lib/runtime/watch.h lib/solver/csr.c \
-    lib/solver/csr.h lib/solver/matrix_market.c lib/solver/methods.c lib/solver/methods.h lib/solver/solver.c
+    lib/kernel/cache.c lib/kernel/cache.h lib/kernel/catalogue.c lib/kernel/catalogue.h lib/kernel/compile.c \
+    lib/kernel/compile.h lib/kernel/launch.c lib/kernel/launch.h lib/kernel/nvrtc.c lib/kernel/nvrtc.h \
+    lib/kernel/replica.c lib/loop/dump.c lib/loop/dump.h lib/loop/npy.c lib/loop/npy.h lib/loop/stopwatch.c \
+    lib/place/place.c lib/place/place.h lib/place/plan.c lib/place/plan.h lib/runtime/budget.c \
+    lib/runtime/budget.h lib/runtime/exit.c lib/runtime/exit.h lib/runtime/info.c lib/runtime/info.h \
+    lib/runtime/private.c lib/runtime/private.h lib/runtime/profile.c lib/runtime/profile.h \
+    lib/runtime/start.c lib/runtime/watch.c lib/runtime/watch.h lib/solver/csr.c lib/solver/csr.h \
+    lib/solver/matrix_market.c lib/solver/methods.c lib/solver/methods.h lib/solver/solver.c
 CUPTI_FILES = \
     lib/cupti/calls.c lib/cupti/copies.c lib/cupti/edge.h lib/cupti/ranges.c lib/cupti/records.c \
     lib/cupti/start.c

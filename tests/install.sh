@@ -57,6 +57,7 @@ $CC -std=c11 -Wall -Wextra -Wno-missing-field-initializers -Wpedantic -Werror -f
 if [ -n "$CUDA_CPPFLAGS" ] && has nvcc; then
     cat alone/*.c >all.cu
     nvcc -std=c++17 -Werror all-warnings -Xcompiler=-Wall,-Wextra,-Werror $includes -c all.cu
+    [ "${CFLAGS#*sanitize}" != "$CFLAGS" ] || nvcc -o pairs "$SOURCE/tests/programs/pairs.cu" $flags
 fi
 
 has cmake || exit 0

@@ -5,6 +5,7 @@
 
 #include "base/table.h"
 #include "ledger/print.h"
+#include "report/findings.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -103,6 +104,20 @@ static void inherit_variance(region_rows *rows)
     }
 }
 
+/* A wait lands wherever the program next needs a result, so removing a download would make some other region
+ * slower. Regions are judged by the host's work in them, and only the sum of all by its waiting too. */
+static region_row set_waiting_aside(region_rows *rows)
+{
+    region_row all = {0};
+    for (size_t i = 0; i < rows->count; i++) {
+        region_row *row = &rows->items[i];
+        all.total_ns += row->path->parent ? 0 : row->total_ns;
+        all.variance += row->path->parent ? 0 : row->variance;
+        row->total_ns -= waiting_inside(rows, i);
+    }
+    return all;
+}
+
 /* 1 if it grew beyond the threshold and the noise, -1 if it shrank so, and else 0. */
 static int judge(const comparison *found, uint64_t before, uint64_t after, double variance)
 {
@@ -146,17 +161,25 @@ static void compare_region(table *cells, comparison *found, const region_row *ol
                                 : "");
 }
 
-static ferry_status compare_regions(text *out, comparison *found, const profile_snapshot *before,
-                                    const profile_snapshot *after)
+static ferry_status compare_regions(text *out, comparison *found, profile_snapshot *before,
+                                    profile_snapshot *after)
 {
     static const column columns[] = {{"region", COLUMN_CUT_START},
                                      {"calls", COLUMN_RIGHT},
-                                     {"host", COLUMN_RIGHT},
+                                     {"host, less waits", COLUMN_RIGHT},
                                      {"device", COLUMN_RIGHT},
                                      {"", COLUMN_LEFT}};
     static const region_row absent;
     SCOPED_TABLE(cells, columns);
     bool has_device = has_device_times(before) && has_device_times(after);
+    region_row all[] = {set_waiting_aside(&before->regions), set_waiting_aside(&after->regions)};
+    int overall = judge(found, all[0].total_ns, all[1].total_ns, all[0].variance + all[1].variance);
+    found->worse += overall > 0;
+    text_add(out, "\nAll regions, with their waits: %s -> %s%s\n", label_duration(all[0].total_ns).string,
+             label_duration(all[1].total_ns).string,
+             overall > 0 ? "  SLOWER"
+             : overall   ? "  faster"
+                         : "");
     const region_row **unmatched = calloc(path_count() + 1, sizeof(const region_row *));
     REQUIRE_MEMORY(unmatched);
     for (size_t i = 0; i < before->regions.count; i++)
@@ -173,7 +196,7 @@ static ferry_status compare_regions(text *out, comparison *found, const profile_
     const char *heading = found->lists_all     ? "Regions"
                           : cells.starts.count ? "Regions whose time changed"
                                                : "No region's time changed";
-    text_add(out, "\n%s", heading);
+    text_add(out, "%s", heading);
     if (!found->lists_all)
         text_add(out, " by more than %s%%, %s and its spread", label_number(100 * found->share, 6).string,
                  label_duration((uint64_t)found->noise_ns).string);

@@ -3,21 +3,10 @@
 #include <string.h>
 
 static const char exit_statuses[] =
-    "`ferry run` exits as its program does, or with 3 if that succeeded and broke its budget. `ferry diff` "
+    "`ferry run` exits as its program does, or with 3 if that succeeded and broke its budget or differed "
+    "from its dump. `ferry diff` "
     "exits with 1 "
     "if a threshold was given and passed. A wrong flag or an unreadable file gives 2.";
-
-static void add_wrapped(text *out, int indent, const char *words)
-{
-    for (int width = 100 - indent; *words;) {
-        int length = (int)strlen(words);
-        if (length > width)
-            for (length = width; words[length] != ' ';)
-                length--;
-        text_add(out, "%*s%.*s\n", indent, "", length, words);
-        words += length + (words[length] == ' ');
-    }
-}
 
 static void add_flag(text *out, const setting *row)
 {
@@ -42,18 +31,18 @@ void print_help(text *out, const command *const *commands, size_t count)
     text_add(out, count > 1 ? "\n       ferry --help | --man | --version\n" : "\n");
     for (size_t i = 0; i < count; i++) {
         text_add(out, "\nferry %s\n", commands[i]->name);
-        add_wrapped(out, 2, commands[i]->help);
+        text_add_wrapped(out, 2, commands[i]->help);
         for (size_t k = 0; k < commands[i]->flag_count; k++) {
             const setting *row = &commands[i]->flags[k];
             SCOPED_TEXT(flag);
             add_flag(&flag, row);
             text_add(out, row->variable ? "  %-50s %s\n" : "  %s%s\n", text_string(&flag),
                      row->variable ? row->variable : "");
-            add_wrapped(out, 8, row->help);
+            text_add_wrapped(out, 8, row->help);
         }
     }
     text_add(out, "\n");
-    add_wrapped(out, 0, exit_statuses);
+    text_add_wrapped(out, 0, exit_statuses);
 }
 
 static void add_roff(text *out, const char *before, const char *words, const char *after)

@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include <ferry/profile.h>
+#include "runtime/private.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +8,7 @@ static ferry_status print_info(int *status, const arguments *given)
 {
     *status = EXIT_SUCCESS;
     REQUIRE(given->operand_count == 0, "info takes no arguments, but got \"%s\"", given->operands[0]);
-    REQUIRE_OR(FERRY_ERR_IO, ferry_print_info(stdout) == FERRY_OK, "cannot print");
+    REQUIRE_OR(FERRY_ERR_IO, ferry_private_.print_info(stdout) == FERRY_OK, "cannot print");
     return FERRY_OK;
 }
 

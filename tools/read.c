@@ -208,6 +208,9 @@ static ferry_status finish(merger *all)
         REQUIRE_MEMORY(!all->by_path.items[i].path || LIST_ADD(&sum->regions, all->by_path.items[i]));
     TRY(region_rows_arrange(&sum->regions, BY_TOTAL));
     TRY(tally_sorted(&sum->transfers.rows, &all->transfers, 1));
+    if (sum->ranks > 1 && all->size == 0)
+        text_add(&sum->notes, "These are no whole MPI job's, and may count as ranks in the order given. "
+                              "`ferry diff` compares runs.\n");
     if (sum->ranks > 1)
         name_missing(&sum->notes, all);
     print_lines(&sum->placement, &all->placement, sum->ranks);

@@ -92,8 +92,11 @@ static ferry_status report(int *status, const arguments *given)
     TRY(profile_filter(&shown, &whole, argument_text(given, FLAG_FILTER), argument_text(given, FLAG_TAG),
                        depth));
     TRY(region_rows_arrange(&shown.regions, (row_order)given->parsed[FLAG_SORT]));
-    if (shown.regions.count == 0 && whole.regions.count > 0)
-        complain("no region passes the filters");
+    bool filters = given->given[FLAG_FILTER] || given->given[FLAG_TAG];
+    REQUIRE(!filters || shown.regions.count + shown.activities.totals.count +
+                                (given->given[FLAG_TAG] ? 0 : shown.transfers.rows.count) >
+                            0,
+            "no row passes the filters");
     SCOPED_TEXT(out);
     if (given->parsed[FLAG_HTML])
         report_html(&out, &shown, &whole, given->operands[0]);

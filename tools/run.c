@@ -6,8 +6,8 @@
 #include "base/settings.h"
 #include "ledger/guard.h"
 #include "profile/selection.h"
+#include "runtime/private.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,9 +18,9 @@ static ferry_status check_value(setting_id id, const char *value)
 {
     SCOPED(selection_free) selection tags = {0};
     uint64_t parsed;
-    int backend;
+    int index;
     switch (id) {
-    case SETTING_BACKEND: return backend_parse_name(&backend, &parsed, value);
+    case SETTING_BACKEND: return backend_parse_name(&index, &parsed, value);
     case SETTING_ENABLE_TAGS: return selection_parse(&tags, value);
     case SETTING_GUARD: return guards_configure(value);
     default: return setting_parse(&parsed, &settings[id], value);
@@ -45,8 +45,7 @@ static ferry_status set_variables(const arguments *given)
 static void inject(void)
 {
     bool is_asked = setting_or(SETTING_FOREIGN, false) || setting_or(SETTING_ACTIVITIES, 0);
-    void *in_library = dlsym(RTLD_DEFAULT, "ferry_print_info");
-    if (tool_inject(in_library) != FERRY_OK && is_asked)
+    if (tool_inject(ferry_private_.version) != FERRY_OK && is_asked)
         complain("foreign copies and activities will not be seen: %s", ferry_last_error());
     else if (tool_is_other(CUDA_TOOL_VARIABLE) && is_asked)
         complain("foreign copies and activities will not be seen: another tool has CUPTI");
@@ -73,6 +72,9 @@ static ferry_status run(int *status, const arguments *given)
 {
     TRY(set_variables(given));
     REQUIRE(given->operand_count > 0, "name a program to run: ferry run [FLAG...] -- PROGRAM [ARGUMENT...]");
+    const char *saved = setting_text(SETTING_SAVE), *traced = setting_text(SETTING_TRACE);
+    REQUIRE(!saved || !traced || strcmp(saved, traced) != 0, "the profile and the trace cannot both be %s",
+            saved);
     TRY(mark_run());
     inject();
     bool has_budget = setting_text(SETTING_BUDGET) || setting_text(SETTING_WRITE_BUDGET);

@@ -107,8 +107,8 @@ def raw_interface(c: Interface, function: Function) -> list[str]:
     names = ", ".join(each.name for each in function.parameters)
     lines = ["import"]
     for each in function.parameters:
-        is_shifts = each.kind == "ferry_shift*"
-        lines.append(f"type(ferry_shift) :: {each.name}(*)" if is_shifts else raw_parameter(c, each))
+        is_shifts = each.kind == "ferry_mpi_shift*"
+        lines.append(f"type(ferry_mpi_shift) :: {each.name}(*)" if is_shifts else raw_parameter(c, each))
     if result != "void":
         lines.append(f"{'type(c_ptr)' if result.endswith('*') else value_type(c, result)} :: answer")
     tail = "" if result == "void" else " result(answer)"
@@ -146,7 +146,7 @@ def add_parameter(c: Interface, out: Wrapper, each: Variable, lists: list[str]) 
         out.before.append("call open_text(stream)")
         out.after.append("text = closed_text(stream)")
         passed = "stream%file"
-    elif kind == "ferry_shift*" or (each.is_const and (kind.endswith("**") or target == "double")):
+    elif kind == "ferry_mpi_shift*" or (each.is_const and (kind.endswith("**") or target == "double")):
         declared = f"{value_type(c, target)}, intent(in), contiguous :: {name}(:)"
         lists += [name] * (target != "double")
     elif target in c.structs:

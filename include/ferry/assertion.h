@@ -5,7 +5,7 @@
 #include <ferry/context.h>
 #include <ferry/ledger.h>
 
-/** All zero, like a NULL limit, means no copies at all, with waits allowed. */
+/** All zero but the size, like a NULL limit, means no copies at all, with waits allowed. */
 typedef struct {
     size_t size;        /**< sizeof(ferry_transfer_limit) */
     ferry_kinds kinds;  /**< those that count; by default FERRY_ALL_COPIES. Add FERRY_WAIT for waits */

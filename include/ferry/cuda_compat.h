@@ -37,6 +37,7 @@ typedef enum cudaError {
     cudaErrorInvalidValue = 1,
     cudaErrorMemoryAllocation = 2,
     cudaErrorNoDevice = 100,
+    cudaErrorInvalidDevice = 101,
     cudaErrorNotPermitted = 800,
     cudaErrorUnknown = 999,
 } cudaError_t;
@@ -159,7 +160,7 @@ static inline cudaError_t ferry_cuda_set_device_(int device)
         cudaSetDevice(device) == cudaSuccess) /* first, so that no context opens on another device */
         return cudaSuccess;
 #endif
-    return FERRY_OR_CUDA_(cudaSetDevice(device), device == 0 ? cudaSuccess : cudaErrorInvalidValue);
+    return FERRY_OR_CUDA_(cudaSetDevice(device), device == 0 ? cudaSuccess : cudaErrorInvalidDevice);
 }
 
 static inline cudaError_t ferry_cuda_last_error_(void)
@@ -173,7 +174,10 @@ static inline const char *ferry_cuda_error_string_(cudaError_t error)
 {
     if (error == cudaErrorNotPermitted && *ferry_last_error())
         return ferry_last_error();
-    return FERRY_OR_CUDA_(cudaGetErrorString(error), error == cudaSuccess ? "no error" : ferry_last_error());
+    return FERRY_OR_CUDA_(cudaGetErrorString(error), error == cudaSuccess ? "no error"
+                                                     : error == cudaErrorInvalidDevice
+                                                         ? "invalid device ordinal"
+                                                         : ferry_last_error());
 }
 
 #ifndef __CUDA_ARCH__

@@ -13,8 +13,7 @@ FERRY_API ferry_status ferry_capture_begin(ferry_context *ctx);
 
 /** End the capture. With a NULL `out`, or after a failure, what was captured is dropped.
  *  The graph keeps alive all the memory that it uses. */
-#define ferry_capture_end(...) ferry_capture_end_at(FERRY_SITE, __VA_ARGS__)
-FERRY_API ferry_status ferry_capture_end_at(ferry_site site, ferry_graph **out, ferry_context *ctx);
+FERRY_API ferry_status ferry_capture_end(ferry_graph **out, ferry_context *ctx);
 
 /** Queue the work on its context again. Regions and ledger entries count at each replay, at the lines
  *  that were captured. If a guard forbids any of its transfers, none of the graph runs. */

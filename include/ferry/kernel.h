@@ -33,8 +33,8 @@
         __attribute__((visibility("hidden")));                                           \
     __attribute__((constructor(101))) static void ferry_section_##name##_(void)          \
     {                                                                                    \
-        __asm__(".pushsection .rodata\nferry_text_" #name "_: .incbin \"" __FILE__       \
-                "\"\n.byte 0\n.popsection");                                             \
+        __asm__(".ifndef ferry_text_" #name "_\n.pushsection .rodata\nferry_text_" #name \
+                "_: .incbin \"" __FILE__ "\"\n.byte 0\n.popsection\n.endif");            \
         ferry_add_section_(&ferry_unit_, __FILE__, ferry_first_line_##name##_, __LINE__, \
                            ferry_text_##name##_, ferry_options_##name##_);               \
     }                                                                                    \
@@ -98,7 +98,7 @@ __attribute__((unused)) static char ferry_unit_;
 #define FERRY_AS_GIVEN_(k, passing, dtype, type, given, name) , given name
 #define FERRY_AS_STORED_(k, passing, dtype, type, given, name) memcpy(&ferry_own_.name, &name, sizeof(type));
 #define FERRY_AS_ROW_(k, passing, dtype, type, given, name) \
-    {#name, passing, dtype, offsetof(k, name), sizeof(type)},
+    {#name, passing, dtype, offsetof(k, name), sizeof(type), 0},
 #define FERRY_CALL_(function, ...) FERRY_CALL_WITH_(function, __VA_ARGS__)
 #define FERRY_CALL_WITH_(function, nothing, ...) function(__VA_ARGS__)
 
@@ -107,33 +107,33 @@ __attribute__((unused)) static char ferry_unit_;
         FERRY_EACH_(FERRY_AS_MEMBER_, , __VA_ARGS__) \
     } ferry_arguments_##name##_
 
-#define FERRY_DESCRIBE_(name, device, ...)                                                          \
-    static const ferry_parameter_ ferry_parameters_##name##_[] = {                                  \
-        FERRY_EACH_(FERRY_AS_ROW_, ferry_arguments_##name##_, __VA_ARGS__)};                        \
-    static ferry_kernel_ ferry_kernel_##name##_ = {sizeof(ferry_kernel_),                           \
-                                                   #name,                                           \
-                                                   __FILE__,                                        \
-                                                   __LINE__,                                        \
-                                                   &ferry_unit_,                                    \
-                                                   ferry_parameters_##name##_,                      \
-                                                   sizeof ferry_parameters_##name##_ /              \
-                                                       sizeof(ferry_parameter_),                    \
-                                                   sizeof(ferry_arguments_##name##_),               \
-                                                   ferry_host_##name##_,                            \
-                                                   FERRY_UNPACK_ device,                            \
-                                                   NULL};                                           \
-    __attribute__((constructor(102))) static void ferry_add_##name##_to_catalogue_(void)            \
-    {                                                                                               \
-        ferry_add_kernel_(&ferry_kernel_##name##_);                                                 \
-    }                                                                                               \
-    __attribute__((unused)) static inline ferry_status ferry_launch_##name##_(                      \
-        ferry_site ferry_site_, ferry_agreement *ferry_agreement_,                                  \
-        ferry_items ferry_items_ FERRY_EACH_(FERRY_AS_GIVEN_, , __VA_ARGS__))                       \
-    {                                                                                               \
-        ferry_arguments_##name##_ ferry_own_;                                                       \
-        FERRY_EACH_(FERRY_AS_STORED_, , __VA_ARGS__)                                                \
-        return ferry_launch_(ferry_site_, ferry_agreement_, &ferry_kernel_##name##_, &ferry_items_, \
-                             &ferry_own_);                                                          \
+#define FERRY_DESCRIBE_(name, device, ...)                                                        \
+    static const ferry_parameter_ ferry_parameters_##name##_[] = {                                \
+        FERRY_EACH_(FERRY_AS_ROW_, ferry_arguments_##name##_, __VA_ARGS__)};                      \
+    static ferry_kernel_ ferry_kernel_##name##_ = {sizeof(ferry_kernel_),                         \
+                                                   #name,                                         \
+                                                   __FILE__,                                      \
+                                                   __LINE__,                                      \
+                                                   &ferry_unit_,                                  \
+                                                   ferry_parameters_##name##_,                    \
+                                                   sizeof ferry_parameters_##name##_ /            \
+                                                       sizeof(ferry_parameter_),                  \
+                                                   sizeof(ferry_arguments_##name##_),             \
+                                                   ferry_host_##name##_,                          \
+                                                   FERRY_UNPACK_ device,                          \
+                                                   NULL};                                         \
+    __attribute__((constructor(102))) static void ferry_add_##name##_to_catalogue_(void)          \
+    {                                                                                             \
+        ferry_add_kernel_(&ferry_kernel_##name##_);                                               \
+    }                                                                                             \
+    __attribute__((unused)) static inline ferry_status ferry_launch_##name##_(                    \
+        ferry_site ferry_site_, ferry_agreement_check_ ferry_checks_,                             \
+        ferry_items ferry_items_ FERRY_EACH_(FERRY_AS_GIVEN_, , __VA_ARGS__))                     \
+    {                                                                                             \
+        ferry_arguments_##name##_ ferry_own_;                                                     \
+        FERRY_EACH_(FERRY_AS_STORED_, , __VA_ARGS__)                                              \
+        return ferry_launch_(ferry_site_, &ferry_checks_, &ferry_kernel_##name##_, &ferry_items_, \
+                             &ferry_own_);                                                        \
     }
 
 // clang-format off

@@ -42,31 +42,39 @@ static inline ferry_items ferry_blocks(ferry_context *ctx, uint32_t blocks, uint
 
 /** ferry_launch(kernel, items, arguments...) queues a kernel as the region "ferry.kernel.<name>". The
  * compiler checks the values' types, and the call those of the arrays. Values are copied. A strided array is
- * packed, and unpacked afterwards. Without items, nothing is launched. No ledger entry. */
-#define ferry_launch(kernel, ...) ferry_launch_##kernel##_(FERRY_SITE, NULL, __VA_ARGS__)
+ * packed, and unpacked afterwards; if it is written, it may overlap no other. Without items, nothing is
+ * launched. No ledger entry. */
+#define ferry_launch(kernel, ...) \
+    ferry_launch_##kernel##_(FERRY_SITE, ferry_check_of_(false, NULL, NULL), __VA_ARGS__)
 
 /** One element in which two results differ. */
 typedef struct {
     const char *array; /**< the parameter's name */
     int64_t index;     /**< in row-major order */
     double value, reference;
+    uint64_t reserved[4];
 } ferry_difference;
+
+typedef struct {
+    size_t size;                   /**< set to sizeof(ferry_agreement) before the call */
+    int64_t differing;             /**< the number of elements that do not agree */
+    ferry_difference first, worst; /**< set if there are any; the worst is furthest beyond its tolerance */
+} ferry_agreement;
 
 /** Elements agree if |value - reference| <= atol + rtol |reference|, or both are NaN. Integers must be equal.
  */
 typedef struct {
-    size_t size;              /**< sizeof(ferry_agreement) */
+    size_t size;              /**< sizeof(ferry_agreement_options) */
     ferry_context *reference; /**< the backend to compare with; NULL means the host */
     double rtol, atol;
-    int64_t differing;             /**< set by the call: the number of elements that do not agree */
-    ferry_difference first, worst; /**< set if there are any; the worst is furthest beyond its tolerance */
-} ferry_agreement;
+} ferry_agreement_options;
 
-/** ferry_check_agreement(&agreement, kernel, items, arguments...) runs a kernel on copies of its arrays, on
- * the items' backend and on the reference, and compares all that it may write. FERRY_ERR_MISMATCH names the
- *  first and the worst difference. It waits, changes no array and writes no ledger entry. */
-#define ferry_check_agreement(agreement, kernel, ...) \
-    ferry_launch_##kernel##_(FERRY_SITE, agreement, __VA_ARGS__)
+/** ferry_check_agreement(&result, &options, kernel, items, arguments...) runs a kernel on copies of its
+ * arrays, on the items' backend and on the reference, and compares all that it may write. FERRY_ERR_MISMATCH
+ * names the first and the worst difference. It waits, changes no array and writes no ledger entry. Either
+ * struct may be NULL. */
+#define ferry_check_agreement(result, options, kernel, ...) \
+    ferry_launch_##kernel##_(FERRY_SITE, ferry_check_of_(true, result, options), __VA_ARGS__)
 
 /** Compile the CUDA code of all the program's kernels, or find it in the disk cache, so that no launch has
  *  to. An error is FERRY_ERR_FORMAT, with the file and line. With `architecture` 0, it is for the context's
@@ -86,7 +94,8 @@ typedef int ferry_cuda_routine(void *arguments, void *stream);
 
 /** Call the half for the context's backend, as the region "ferry.kernel.<name>". On `sim` the host half runs
  *  at once, after the queued work, and may touch the device's memory. `cuda` may be NULL in a build without a
- *  GPU. A graph keeps a copy of `bytes` bytes at `arguments`, or with 0 the pointer itself. */
+ *  GPU. `bytes` is the size of the arguments, of which a graph keeps a copy; outside a capture it may be 0.
+ */
 #define ferry_run_routine(...) ferry_run_routine_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_run_routine_at(ferry_site site, ferry_context *ctx, const char *name,
                                             ferry_host_routine *host, ferry_cuda_routine *cuda,
@@ -102,7 +111,21 @@ typedef struct {
     int passing;
     ferry_dtype dtype;
     size_t offset, bytes; /* in the struct of arguments */
+    uint64_t reserved;
 } ferry_parameter_;
+
+typedef struct {
+    bool is_wanted;
+    ferry_agreement *result;
+    const ferry_agreement_options *options;
+} ferry_agreement_check_;
+
+static inline ferry_agreement_check_ ferry_check_of_(bool is_wanted, ferry_agreement *result,
+                                                     const ferry_agreement_options *options)
+{
+    ferry_agreement_check_ check = {is_wanted, result, options};
+    return check;
+}
 
 typedef struct {
     size_t size;
@@ -122,7 +145,7 @@ FERRY_API void ferry_add_section_(const char *unit, const char *file, int first_
                                   const char *contents, const char *options);
 FERRY_API void ferry_add_kernel_(ferry_kernel_ *kernel);
 /* In `arguments`, an array's place holds its handle. */
-FERRY_API ferry_status ferry_launch_(ferry_site site, ferry_agreement *agreement, ferry_kernel_ *kernel,
-                                     const ferry_items *items, const void *arguments);
+FERRY_API ferry_status ferry_launch_(ferry_site site, const ferry_agreement_check_ *check,
+                                     ferry_kernel_ *kernel, const ferry_items *items, const void *arguments);
 
 #endif

@@ -38,7 +38,8 @@ FERRY_API ferry_status ferry_mpi_buffer_begin_at(ferry_site site, ferry_mpi_buff
 FERRY_API ferry_status ferry_mpi_buffer_end_at(ferry_site site, ferry_mpi_buffer *buffer);
 
 /** Replace each element by its FERRY_SUM, FERRY_MIN or FERRY_MAX over the ranks. Collective; arrays of
- * different types or sizes are an error on every rank. */
+ * different types or sizes are an error on every rank. Whether the least or the most keeps a NaN is up to
+ * MPI. */
 #define ferry_mpi_all_reduce(...) ferry_mpi_all_reduce_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_mpi_all_reduce_at(ferry_site site, ferry_array *array, ferry_reduction reduction,
                                                MPI_Comm comm);
@@ -57,60 +58,65 @@ typedef struct {
     int destination, source;
     const ferry_array *send;
     ferry_array *receive;
-} ferry_shift;
+    uint64_t reserved[2]; /**< zero */
+} ferry_mpi_shift;
 
 typedef enum {
-    FERRY_HALO_REPLACE = 0,
-    FERRY_HALO_ADD = 1, /**< for deposition: what arrives is added */
-} ferry_halo_mode;
+    FERRY_MPI_HALO_REPLACE = 0,
+    FERRY_MPI_HALO_ADD = 1, /**< for deposition: what arrives is added */
+} ferry_mpi_halo_mode;
 
 /** A halo exchange: views of one type and context, with any strides. */
-typedef struct ferry_exchange ferry_exchange;
+typedef struct ferry_mpi_exchange ferry_mpi_exchange;
 
 /** Collective, with as many shifts on every rank, up to 1024. A send whose receive is missing, or has another
  *  size, is an error on every rank. The views may be released on return. */
-#define ferry_exchange_create(...) ferry_exchange_create_at(FERRY_SITE, __VA_ARGS__)
-FERRY_API ferry_status ferry_exchange_create_at(ferry_site site, ferry_exchange **out, MPI_Comm comm,
-                                                const ferry_shift *shifts, int shift_count,
-                                                ferry_halo_mode mode);
+#define ferry_mpi_exchange_create(...) ferry_mpi_exchange_create_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_mpi_exchange_create_at(ferry_site site, ferry_mpi_exchange **out, MPI_Comm comm,
+                                                    const ferry_mpi_shift *shifts, int shift_count,
+                                                    ferry_mpi_halo_mode mode);
 
 /** Read the views that are sent, and start the messages. Any work may be queued until the end. */
-#define ferry_exchange_begin(...) ferry_exchange_begin_at(FERRY_SITE, __VA_ARGS__)
-FERRY_API ferry_status ferry_exchange_begin_at(ferry_site site, ferry_exchange *exchange);
+#define ferry_mpi_exchange_begin(...) ferry_mpi_exchange_begin_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_mpi_exchange_begin_at(ferry_site site, ferry_mpi_exchange *exchange);
 
 /** Wait for the messages, as the region "ferry.comm.wait", and queue the writing of what arrived. */
-#define ferry_exchange_end(...) ferry_exchange_end_at(FERRY_SITE, __VA_ARGS__)
-FERRY_API ferry_status ferry_exchange_end_at(ferry_site site, ferry_exchange *exchange);
+#define ferry_mpi_exchange_end(...) ferry_mpi_exchange_end_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_mpi_exchange_end_at(ferry_site site, ferry_mpi_exchange *exchange);
 
 /** Collective. NULL is allowed. */
-FERRY_API void ferry_exchange_free(ferry_exchange *exchange);
+FERRY_API void ferry_mpi_exchange_free(ferry_mpi_exchange *exchange);
 
 /** An exchange of particles, each a row of up to 64 arrays. */
-typedef struct ferry_migration ferry_migration;
+typedef struct ferry_mpi_migration ferry_mpi_migration;
 
 /** Collective. `like` gives the arrays' context, types and shapes of a row, which must be the same on every
  * rank. */
-#define ferry_migration_create(...) ferry_migration_create_at(FERRY_SITE, __VA_ARGS__)
-FERRY_API ferry_status ferry_migration_create_at(ferry_site site, ferry_migration **out, MPI_Comm comm,
-                                                 const ferry_shift *shifts, int shift_count,
-                                                 ferry_array *const *like, int array_count);
+#define ferry_mpi_migration_create(...) ferry_mpi_migration_create_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_mpi_migration_create_at(ferry_site site, ferry_mpi_migration **out,
+                                                     MPI_Comm comm, const ferry_mpi_shift *shifts,
+                                                     int shift_count, ferry_array *const *like,
+                                                     int array_count);
 
 /** Of the first `count` rows (one FERRY_I64), those whose integer in `routes` is 0 stay, and those with 1 + k
  * leave by shift k; to MPI_PROC_NULL, they are dropped. The rows and routes are regrouped stably, and `count`
  * becomes the number that stay. It makes one download of the counts. Until the end, work may change the
  * values of the rows that stay, but not `count`. The arrays are not counted views. */
-#define ferry_migration_begin(...) ferry_migration_begin_at(FERRY_SITE, __VA_ARGS__)
-FERRY_API ferry_status ferry_migration_begin_at(ferry_site site, ferry_migration *migration,
-                                                ferry_array *count, ferry_array *const *arrays,
-                                                ferry_array *routes);
+#define ferry_mpi_migration_begin(...) ferry_mpi_migration_begin_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_mpi_migration_begin_at(ferry_site site, ferry_mpi_migration *migration,
+                                                    ferry_array *count, ferry_array *const *arrays,
+                                                    ferry_array *routes);
 
 /** Append the particles that arrive, in the order of the shifts. If they do not fit, the result is
  * FERRY_ERR_MEMORY and they are kept: call it again, with larger arrays. */
-#define ferry_migration_end(...) ferry_migration_end_at(FERRY_SITE, __VA_ARGS__)
-FERRY_API ferry_status ferry_migration_end_at(ferry_site site, ferry_migration *migration, ferry_array *count,
-                                              ferry_array *const *arrays);
+#define ferry_mpi_migration_end(...) ferry_mpi_migration_end_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_mpi_migration_end_at(ferry_site site, ferry_mpi_migration *migration,
+                                                  ferry_array *count, ferry_array *const *arrays);
+
+/** The rows that the arrays need, after an end that kept the particles; otherwise 0. */
+FERRY_API int64_t ferry_mpi_migration_rows_needed(const ferry_mpi_migration *migration);
 
 /** Collective. NULL is allowed. */
-FERRY_API void ferry_migration_free(ferry_migration *migration);
+FERRY_API void ferry_mpi_migration_free(ferry_mpi_migration *migration);
 
 #endif

@@ -6,14 +6,14 @@
 #include <ferry/status.h>
 
 /** A string that a tool receives once, not at every push. 0 is the inert handle. */
-typedef int32_t ferry_string;
+typedef int32_t ferry_nvtx_string;
 
 /** One text, which is copied, always gives one handle. A failure gives 0 and sets ferry_last_error. */
-FERRY_API ferry_string ferry_register_string(const char *text);
+FERRY_API ferry_nvtx_string ferry_nvtx_register_string(const char *text);
 
 /** Open a range on this thread. `color` is 0xAARRGGBB, or 0 to leave the choice to the tool. */
 FERRY_API void ferry_nvtx_push(const char *name, uint32_t color);
-FERRY_API void ferry_nvtx_push_string(ferry_string name, uint32_t color);
+FERRY_API void ferry_nvtx_push_string(ferry_nvtx_string name, uint32_t color);
 
 /** Close this thread's innermost range. */
 FERRY_API void ferry_nvtx_pop(void);

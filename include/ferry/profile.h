@@ -57,7 +57,4 @@ typedef struct {
 FERRY_API size_t ferry_profile_rows(const ferry_profile *profile);
 FERRY_API ferry_status ferry_profile_row(ferry_region_row *out, const ferry_profile *profile, size_t index);
 
-/** Print what `ferry info` does: backends, devices, topology and optional features. */
-FERRY_API ferry_status ferry_print_info(FILE *to);
-
 #endif

@@ -16,14 +16,14 @@ typedef struct {
     bool no_sync;         /**< do not wait for the device: timers are then the host's wall clock */
     int64_t warmup_steps; /**< the first steps, which are left out */
     int64_t print_every;  /**< print after every so many counted steps; 0 for never */
-    FILE *to;             /**< where to print; stderr by default */
+    FILE *to;             /**< where it prints by itself; stderr by default */
 } ferry_stopwatch_options;
 
 /** `ctx` is the device to wait for, or NULL. `options` may be NULL. */
 FERRY_API ferry_status ferry_stopwatch_create(ferry_stopwatch **out, ferry_context *ctx,
                                               const ferry_stopwatch_options *options);
 
-/** Stops the timers that still run. NULL is allowed. */
+/** Stop the timers that still run, and print if any has run since the last print. NULL is allowed. */
 FERRY_API void ferry_stopwatch_free(ferry_stopwatch *stopwatch);
 
 /** Turn it on or off, while no timer runs. Steps count only while it is on. */
@@ -44,7 +44,7 @@ FERRY_API ferry_status ferry_stopwatch_stop(ferry_stopwatch *stopwatch, const ch
 FERRY_API ferry_status ferry_stopwatch_step(ferry_stopwatch *stopwatch);
 
 /** Print every timer, unless the stopwatch has none. */
-FERRY_API ferry_status ferry_stopwatch_print(const ferry_stopwatch *stopwatch);
+FERRY_API ferry_status ferry_stopwatch_print(ferry_stopwatch *stopwatch, FILE *to);
 
 /** Seconds per counted step, in which a timer that did not run has 0; for FERRY_ONCE, seconds in all. */
 typedef struct {

@@ -45,4 +45,11 @@ typedef struct {
 #undef KERNEL_MEMBER
 } kernel_call;
 
+/** Whether the call runs a function of the program's own on the host, once, which may do anything there. */
+BODY bool calls_program(const kernel_call *call)
+{
+    return call->kernel == KERNEL_ROUTINE ||
+           (call->kernel == KERNEL_USER && call->user.kernel->form != FERRY_BODY_);
+}
+
 #endif

@@ -98,6 +98,7 @@ static frame describe(const char *address)
     if (kind != FRAME_UNKNOWN)
         return (frame){address, kind};
     bool is_installed = strstr(path, "-packages/");
+    LOCKED(&lock);
     code_place place = is_installed ? (code_place){0}
                                     : code_place_of(*link->l_name ? path : "/proc/self/exe", link->l_addr,
                                                     (uintptr_t)address);
@@ -123,12 +124,15 @@ static bool has_address(const void *item, const void *address)
 static frame find_frame(const char *address)
 {
     uint64_t hash = hash_mix(0, (uintptr_t)address);
+    {
+        LOCKED(&lock);
+        const frame *known = map_find(&frames, hash, has_address, address);
+        if (known)
+            return *known;
+    }
+    frame found = describe(address); /* it asks the loader, whose lock another caller may hold */
     LOCKED(&lock);
-    frame *known = map_find(&frames, hash, has_address, address);
-    if (known)
-        return *known;
-    frame found = describe(address);
-    known = malloc(sizeof *known);
+    frame *known = malloc(sizeof *known);
     if (known && map_add(&frames, hash, known))
         *known = found;
     else

@@ -7,6 +7,8 @@
 #include "profile/notes.h"
 #include "profile/region.h"
 
+#include <string.h>
+
 /* Records arrive a buffer at a time, so a launch need only be remembered for a few buffers' worth. */
 enum { REMEMBERED_LAUNCHES = 1 << 19, MOST_RANGES = 4096 };
 
@@ -64,7 +66,7 @@ void collector_set_range(bool inside)
 
 bool foreign_call_counts(void)
 {
-    return calls_now != CALLS_ACCOUNTED && collector_wished().foreign;
+    return calls_now < CALLS_ACCOUNTED && collector_wished().foreign;
 }
 
 foreign_call foreign_call_begin(bool waits)
@@ -73,6 +75,7 @@ foreign_call foreign_call_begin(bool waits)
                                         {"ferry.sync.foreign", "ferry.sync"}};
     bool is_capturing = this_thread && this_thread->recorder;
     foreign_call call = {is_capturing ? 0 : built_in_handle(&regions[waits])};
+    CALLING_BACKEND(CALLS_LAUNCHING);
     ferry_region_begin(call.region);
     call.start = clock_ticks();
     return call;
@@ -98,13 +101,18 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
 
 void foreign_call_end(const foreign_call *call)
 {
+    CALLING_BACKEND(CALLS_LAUNCHING);
     (void)ferry_region_end(call->region);
 }
 
 void collector_launched(uint32_t correlation)
 {
-    launch made = {correlation,   event_thread(),         region_timed_path(),
-                   clock_ticks(), profile_is_recording(), calls_now != CALLS_FOREIGN && timelines_are_on()};
+    launch made = {correlation,
+                   event_thread(),
+                   region_timed_path(),
+                   clock_ticks(),
+                   profile_is_recording() && calls_now != CALLS_PROFILING,
+                   calls_now != CALLS_FOREIGN && timelines_are_on()};
     LOCKED(&profile_lock);
     launches[correlation % REMEMBERED_LAUNCHES] = made;
 }
@@ -147,7 +155,9 @@ void collector_activity(activity happened)
 {
     bool on_device = happened.kind <= ACTIVITY_MEMSET;
     launch by = find_launch(&happened, on_device);
-    if (!by.in_range)
+    bool only_marks_time =
+        happened.kind == ACTIVITY_KERNEL && strstr(happened.name, "ferry_kernelI9mark_time");
+    if (!by.in_range || only_marks_time)
         return;
     if (happened.kind == ACTIVITY_KERNEL)
         happened.name = demangled(happened.name);

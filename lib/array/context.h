@@ -59,7 +59,8 @@ static inline void context_release_scoped(ferry_context *const *ctx)
 typedef enum {
     CALLS_FOREIGN,
     CALLS_LAUNCHING, /* a launch of Ferry's, in which a library's or a routine's copies are foreign */
-    CALLS_ACCOUNTED, /* the ledger has them, or they are the profiler's or housekeeping */
+    CALLS_ACCOUNTED, /* the ledger has them, or they are housekeeping */
+    CALLS_PROFILING, /* the profiler's own kernels, which no report shows */
 } backend_calls;
 
 extern _Thread_local backend_calls calls_now __attribute__((tls_model("initial-exec")));

@@ -12,7 +12,7 @@ ferry_status launch_execute(const work *item)
 {
     ferry_context *ctx = item->ctx;
     const fault_sink *who = &item->kernel->faults;
-    CALLING_BACKEND(item->entry.reason == REASON_PROFILER ? CALLS_ACCOUNTED : CALLS_LAUNCHING);
+    CALLING_BACKEND(item->entry.reason == REASON_PROFILER ? CALLS_PROFILING : CALLS_LAUNCHING);
     ferry_status status = ctx->backend->launch_gate.start(ctx->stream, item->kernel, item->times);
     REQUIRE_OR(status, status == FERRY_OK, "%s at %s: %s", who->operation ? who->operation : "a copy",
                label_site(item->entry.site).string, ferry_last_error());

@@ -177,6 +177,8 @@ ferry_status transfer_wait_for_device(const device *which)
 
 void transfer_wait_for_devices(void)
 {
-    for (const device *each = devices_opened(); each; each = each->next)
+    /* Not from inside a launch or a foreign call: either may be part of a CUDA capture, which a wait would
+     * break. */
+    for (const device *each = calls_now == CALLS_FOREIGN ? devices_opened() : NULL; each; each = each->next)
         (void)transfer_wait_for_device(each); /* the program's next wait reports a device's error */
 }

@@ -167,9 +167,8 @@ static ferry_status finish(ferry_graph *graph)
     return build_native(graph);
 }
 
-ferry_status ferry_capture_end_at(ferry_site site, ferry_graph **out, ferry_context *ctx)
+ferry_status ferry_capture_end(ferry_graph **out, ferry_context *ctx)
 {
-    (void)site;
     if (out)
         *out = NULL;
     REQUIRE(ctx, "the context is NULL");

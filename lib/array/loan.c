@@ -3,6 +3,8 @@
 #include "array/copy.h"
 #include "array/gate.h"
 #include "array/map.h"
+#include "base/settings.h"
+#include "ledger/budget.h"
 
 #include <stdlib.h>
 
@@ -13,6 +15,27 @@ struct loan {
         *buffer; /* pinned, or for a strided array on the device; NULL if the array's own memory is lent */
     bool is_exposed;
 };
+
+static mpi_kind chosen_kind;
+
+static void read_setting(void)
+{
+    if (setting_text(SETTING_CUDA_AWARE_MPI))
+        chosen_kind = setting_or(SETTING_CUDA_AWARE_MPI, false) ? MPI_IS_CUDA_AWARE : MPI_IS_STAGED;
+}
+
+/* `sim` plays the MPI that the budget was recorded with, so that CI sees the ledger of production. */
+static bool reaches_device(const ferry_context *ctx, bool is_cuda_aware)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!ctx->backend->is_device)
+        return true;
+    pthread_once(&once, read_setting);
+    if (chosen_kind || ctx->backend->expose)
+        is_cuda_aware = (chosen_kind ? chosen_kind : budget_in_force()->mpi) == MPI_IS_CUDA_AWARE;
+    budget_note_mpi(is_cuda_aware ? MPI_IS_CUDA_AWARE : MPI_IS_STAGED);
+    return is_cuda_aware;
+}
 
 /* The smallest that fits. One that is too small is kept: freeing pinned memory would wait for the device, and
  * with sizes that double, all of them together are less than the largest. */
@@ -75,7 +98,7 @@ static ferry_status lend_on_host(ferry_site site, loan *lent)
 }
 
 ferry_status loan_begin(ferry_site site, loan **out, void **data, const ferry_array *array, unsigned use,
-                        bool reaches_device)
+                        bool is_cuda_aware)
 {
     *out = NULL;
     const ferry_context *ctx = array_context(array);
@@ -86,8 +109,7 @@ ferry_status loan_begin(ferry_site site, loan **out, void **data, const ferry_ar
     lent->use = use;
     ferry_status status = array_share(&lent->array, array);
     if (status == FERRY_OK && array_size(array) > 0)
-        status = reaches_device || !ctx->backend->is_device ? lend_on_device(site, lent)
-                                                            : lend_on_host(site, lent);
+        status = reaches_device(ctx, is_cuda_aware) ? lend_on_device(site, lent) : lend_on_host(site, lent);
     if (status != FERRY_OK) {
         (void)loan_end(site, lent, false);
         return status;

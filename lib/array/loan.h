@@ -12,9 +12,9 @@ enum {
     LOAN_FOLLOWS_WAIT = 4, /* the context has been waited for since the array's last use */
 };
 
-/** `reaches_device`: the borrower takes the device's memory. `*out` is NULL after a failure. */
+/** `is_cuda_aware` is what MPI says of itself, which a setting overrides. `*out` is NULL after a failure. */
 ferry_status loan_begin(ferry_site site, loan **out, void **data, const ferry_array *array, unsigned use,
-                        bool reaches_device);
+                        bool is_cuda_aware);
 
 /** Free the loan, and with `keeps` bring back what was written. NULL is allowed. */
 ferry_status loan_end(ferry_site site, loan *lent, bool keeps);

@@ -61,7 +61,7 @@ static void timeline_free(timeline *line)
 /* CUDA shuts down before the report is written, but after a handler that is registered once it runs. */
 static void collect_at_exit(void)
 {
-    (void)timelines_collect();
+    (void)timelines_collect(true);
     __atomic_store_n(&has_exited, true, __ATOMIC_RELAXED);
 }
 
@@ -218,7 +218,13 @@ ferry_status timeline_run(const work *item)
     work stamped = *item;
     stamped.times = (stamp *)line->batch->memory + (line->expected - line->requested);
     uint64_t launched = events_are_kept ? clock_ticks() : 0;
+    bool lets_go =
+        item->kernel && calls_program(item->kernel); /* its threads may call Ferry, and find this busy */
+    if (lets_go)
+        timeline_unlock(&line);
     ferry_status status = work_execute(&stamped);
+    if (lets_go)
+        timeline_lock(item->ctx);
     if (status == FERRY_OK)
         timeline_expect(line, item, launched);
     if (line->expected - line->requested == BATCH)
@@ -263,7 +269,7 @@ void timeline_close(ferry_context *ctx)
     timeline_free(ctx->timeline);
 }
 
-timeline_summary timelines_collect(void)
+timeline_summary timelines_collect(bool measures_rate)
 {
     const device *which = __atomic_load_n(&timed_device, __ATOMIC_ACQUIRE);
     if (!which)
@@ -271,7 +277,8 @@ timeline_summary timelines_collect(void)
     bool is_running = !__atomic_load_n(&has_exited, __ATOMIC_RELAXED);
     if (is_running)
         contexts_visit(collect);
-    return (timeline_summary){which->backend->name, device_copy_rate((device *)which, is_running),
+    return (timeline_summary){which->backend->name,
+                              device_copy_rate((device *)which, is_running && measures_rate),
                               __atomic_load_n(&untimed, __ATOMIC_RELAXED)};
 }
 

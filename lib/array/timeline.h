@@ -37,7 +37,7 @@ typedef struct {
 } timeline_summary;
 
 /** Wait for all the stamps so far, and charge them. */
-timeline_summary timelines_collect(void);
+timeline_summary timelines_collect(bool measures_rate);
 
 /** In the child of a fork, where the parent's queues are out of reach. */
 void timelines_after_fork(void);

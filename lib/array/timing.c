@@ -17,6 +17,13 @@ typedef struct {
 
 _Static_assert(sizeof(running_timing) <= sizeof((ferry_timing){0}.reserved), "a timing's state must fit");
 
+/* Each wait is a region of its own, so that a report can tell what the timer costs. */
+static ferry_status wait_in(built_in_region *region, const running_timing *state)
+{
+    IN_REGION(built_in_handle(region));
+    return transfer_wait_for_device(state->waits_for);
+}
+
 ferry_status ferry_timed_region_begin_at(ferry_site site, ferry_timing *timing, ferry_context *ctx,
                                          const char *name, unsigned flags)
 {
@@ -29,22 +36,15 @@ ferry_status ferry_timed_region_begin_at(ferry_site site, ferry_timing *timing, 
         TRY(capture_allows_blocking(ctx, "a timed region's wait"));
         state.waits_for = ctx->backend->is_device ? ctx->device : NULL;
     }
+    static built_in_region before = {"ferry.sync.before_timer", "ferry.sync"};
     if (state.waits_for)
-        TRY(transfer_wait_for_device(state.waits_for));
+        TRY(wait_in(&before, &state));
     state.region = ferry_region_register_at(site, name, TIMED_TAG);
     *timing = (ferry_timing){.name = state.region ? region_describe(state.region)->name : name};
     region_begin_timed(state.region);
     state.start_ns = clock_ns();
     memcpy(timing->reserved, &state, sizeof state);
     return FERRY_OK;
-}
-
-/* A region of its own, so that a report can tell what the timer costs. */
-static ferry_status wait_at_end(const running_timing *state)
-{
-    static built_in_region waiting = {TIMER_REGION, "ferry.sync"};
-    IN_REGION(built_in_handle(&waiting));
-    return transfer_wait_for_device(state->waits_for);
 }
 
 ferry_status ferry_timed_region_end(ferry_timing *timing)
@@ -55,7 +55,8 @@ ferry_status ferry_timed_region_end(ferry_timing *timing)
     REQUIRE_OR(FERRY_ERR_NESTING, state.mark == RUNNING,
                "the timed region has not begun, or has already ended");
     memset(timing->reserved, 0, sizeof timing->reserved);
-    ferry_status waited = state.waits_for ? wait_at_end(&state) : FERRY_OK;
+    static built_in_region after = {TIMER_REGION, "ferry.sync"};
+    ferry_status waited = state.waits_for ? wait_in(&after, &state) : FERRY_OK;
     timing->elapsed = waited == FERRY_OK ? (double)(clock_ns() - state.start_ns) * 1e-9 : NAN;
     timing->synced = state.waits_for && waited == FERRY_OK;
     TRY(ferry_region_end(state.region));

@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include "base/site.h"
 #include "base/text.h"
 
 #include <pthread.h>
@@ -57,7 +58,11 @@ const char *ferry_version(void)
 
 void ferry_exit_at(ferry_site site)
 {
-    complain("%s:%d: %s", site.file ? site.file : "?", site.line, ferry_last_error());
+    site_label where = label_site(site_intern(site));
+    size_t length = strlen(where.string);
+    const char *error = ferry_last_error();
+    bool names_site = strncmp(error, where.string, length) == 0 && strncmp(error + length, ": ", 2) == 0;
+    complain("%s: %s", where.string, names_site ? error + length + 2 : error);
     exit(EXIT_FAILURE);
 }
 
@@ -65,8 +70,10 @@ static ferry_status read_size(size_t *size, const void *given)
 {
     enum { LARGEST_STRUCT = 4096 };
     memcpy(size, given, sizeof *size);
-    REQUIRE(*size >= sizeof *size && *size <= LARGEST_STRUCT,
-            "the struct's size field is %zu: set it to the sizeof the struct", *size);
+    REQUIRE(
+        *size >= sizeof *size && *size <= LARGEST_STRUCT,
+        "the struct's size field is %zu: set it to the sizeof the struct, as in `options = {sizeof options}`",
+        *size);
     return FERRY_OK;
 }
 

@@ -1,37 +1,13 @@
-/* The settings. Each has one row in settings.c, which gives its variable, its flag and its help. */
+/* The settings. Each has one row in setting_list.h. */
 #ifndef BASE_SETTINGS_H
 #define BASE_SETTINGS_H
 
 #include "base/error.h"
 
 typedef enum {
-    SETTING_BACKEND,
-    SETTING_ENABLE_TAGS,
-    SETTING_OUTPUT,
-    SETTING_SAVE,
-    SETTING_TRACE,
-    SETTING_TRACE_LIMIT,
-    SETTING_DEVICE_TIME,
-    SETTING_FOREIGN,
-    SETTING_ACTIVITIES,
-    SETTING_PROFILE,
-    SETTING_SYNC_BEGIN,
-    SETTING_SYNC_END,
-    SETTING_SHAPES,
-    SETTING_SIM_MEMORY,
-    SETTING_CACHE,
-    SETTING_GUARD,
-    SETTING_TRAP,
-    SETTING_BUDGET,
-    SETTING_WRITE_BUDGET,
-    SETTING_WARMUP,
-    SETTING_FIND_WASTE,
-    SETTING_STOPWATCH,
-    SETTING_DUMP,
-    SETTING_COMPARE,
-    SETTING_RTOL,
-    SETTING_ATOL,
-    SETTING_CUDA_AWARE_MPI,
+#define SETTING(name, ...) SETTING_##name,
+#include "base/setting_list.h"
+#undef SETTING
     SETTING_COUNT,
 } setting_id;
 

@@ -152,6 +152,16 @@ void text_add_csv(text *buffer, const char *string)
     text_add(buffer, "\"");
 }
 
+void text_add_wrapped(text *buffer, int indent, const char *words)
+{
+    for (size_t width = (size_t)(100 - indent), length; *words; words += length + (words[length] == ' ')) {
+        length = strlen(words);
+        const char *blank = length > width ? memrchr(words, ' ', width + 1) : NULL;
+        length = blank ? (size_t)(blank - words) : length > width ? strcspn(words, " ") : length;
+        text_add(buffer, "%*s%.*s\n", indent, "", (int)length, words);
+    }
+}
+
 void text_add_number(text *buffer, uint64_t value)
 {
     char digits[20], *first = digits + sizeof digits;

@@ -35,6 +35,9 @@ void text_add_json(text *buffer, const char *string);
  * from taking it for a formula. */
 void text_add_csv(text *buffer, const char *string);
 
+/** Add words as indented lines of up to 100 columns. A longer word gets a line of its own. */
+void text_add_wrapped(text *buffer, int indent, const char *words);
+
 /** Add a whole number, faster than text_add. */
 void text_add_number(text *buffer, uint64_t value);
 

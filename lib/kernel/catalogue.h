@@ -3,12 +3,25 @@
 #define KERNEL_CATALOGUE_H
 
 #include "array/context.h"
+#include "kernel/nvrtc.h"
 #include "profile/registry.h"
 
-/** Held while compiling, so that threads compile nothing twice. Taken before the other locks. */
+/** Never held for long, or over a dlopen: a library's constructor takes it while holding the loader's lock.
+ */
 extern pthread_mutex_t catalogue_lock;
 
-typedef struct program program;
+/** A section or a pair's source. A header that many files include is one program. */
+typedef struct {
+    cuda_source source;
+    text strings;
+    /* Under compile_lock. */
+    int architecture; /* of the image; 0 before there is one */
+    text image;       /* as nvrtc_compile gives it */
+    void *modules[MOST_DEVICES];
+} program;
+
+/** NULL past the last. */
+ferry_status catalogue_program(program **out, size_t index);
 
 struct ferry_kernel_state_ {
     built_in_region region;
@@ -19,9 +32,6 @@ struct ferry_kernel_state_ {
 
 /** Set the kernel's state, unless it has one. */
 ferry_status catalogue_enter(ferry_kernel_ *kernel);
-
-/** The kernel's function on a backend that loads code, compiled on first use. */
-ferry_status catalogue_function(void **out, ferry_site site, ferry_context *ctx, const ferry_kernel_ *kernel);
 
 /** The region "ferry.kernel.<name>". */
 ferry_status kernel_region(built_in_region *out, const char *name);

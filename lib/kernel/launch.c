@@ -2,7 +2,7 @@
 
 #include "array/gate.h"
 #include "array/operation.h"
-#include "kernel/catalogue.h"
+#include "kernel/compile.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,6 +29,29 @@ static ferry_status read_items(user_launch *launch, const ferry_items *given)
     return FERRY_OK;
 }
 
+static ferry_status find_aliases(user_launch *launch, size_t i)
+{
+    const ferry_parameter_ *parameters = launch->kernel->parameters;
+    const ferry_array *array = launch->arrays[i];
+    launch->first_use[i] = i;
+    for (size_t k = i; k-- > 0;) {
+        const ferry_array *other = launch->arrays[k];
+        if (!other || other->block != array->block)
+            continue;
+        if (other->data == array->data && other->dtype == array->dtype && arrays_same_shape(other, array) &&
+            memcmp(other->strides, array->strides, (size_t)array->ndim * sizeof *array->strides) == 0) {
+            launch->first_use[i] = k;
+        } else if ((parameter_writes(&parameters[i]) || parameter_writes(&parameters[k])) &&
+                   arrays_overlap(array, other)) {
+            REQUIRE(array_is_packed(array) && array_is_packed(other),
+                    "%s and %s overlap, and packing them would lose writes", parameters[k].name,
+                    parameters[i].name);
+            launch->overlapping = parameters[i].name;
+        }
+    }
+    return FERRY_OK;
+}
+
 static ferry_status read_arrays(user_launch *launch)
 {
     for (size_t i = 0; i < launch->kernel->parameter_count; i++) {
@@ -45,6 +68,7 @@ static ferry_status read_arrays(user_launch *launch)
                 array_context(array)->backend->name, array_context(array)->device->ordinal,
                 launch->ctx->backend->name, launch->ctx->device->ordinal);
         launch->arrays[i] = array;
+        TRY(find_aliases(launch, i));
     }
     return FERRY_OK;
 }
@@ -96,7 +120,10 @@ static ferry_status launch_packed(operation *op, const user_launch *launch, cons
     for (size_t i = 0; i < kernel->parameter_count; i++)
         if (launch->arrays[i]) {
             ferry_array whole = array_whole(launch->arrays[i]);
-            TRY(operation_input(op, &packed[i], &whole));
+            if (launch->first_use[i] < i)
+                packed[i] = packed[launch->first_use[i]];
+            else
+                TRY(operation_input(op, &packed[i], &whole));
             memcpy(arguments + kernel->parameters[i].offset, &packed[i].data, sizeof(char *));
         }
     TRY(operation_launch(op, &(kernel_call){KERNEL_USER, .arguments = arguments,
@@ -121,11 +148,11 @@ ferry_status user_launch_queue(const user_launch *launch)
     user_call call = {launch->kernel, {items->count, 1, items->rows ? items->rows->count : NULL}};
     TRY(choose_shape(&op, &call, items));
     if (launch_loads_code(launch->ctx))
-        TRY(catalogue_function(&call.function, launch->site, launch->ctx, launch->kernel));
+        TRY(kernel_function(&call.function, launch->site, launch->ctx, launch->kernel));
     return launch_packed(&op, launch, &call);
 }
 
-ferry_status ferry_launch_(ferry_site site, ferry_agreement *agreement, ferry_kernel_ *kernel,
+ferry_status ferry_launch_(ferry_site site, const ferry_agreement_check_ *check, ferry_kernel_ *kernel,
                            const ferry_items *items, const void *arguments)
 {
     TRY(catalogue_enter(kernel));
@@ -134,8 +161,8 @@ ferry_status ferry_launch_(ferry_site site, ferry_agreement *agreement, ferry_ke
     if (status == FERRY_OK)
         status = read_arrays(&launch);
     REQUIRE_OR(status, status == FERRY_OK, "%s: %s", kernel->name, ferry_last_error());
-    if (agreement)
-        return user_launch_compare(agreement, &launch);
+    if (check->is_wanted)
+        return user_launch_compare(check, &launch);
     if (!kernel->state->host_only || !launch.ctx->backend->is_device)
         return user_launch_queue(&launch);
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, launch.ctx->allows_fallback,
@@ -159,6 +186,8 @@ ferry_status ferry_run_routine_at(ferry_site site, ferry_context *ctx, const cha
 {
     REQUIRE(ctx, "the context is NULL");
     REQUIRE(arguments || bytes == 0, "the arguments are NULL, but have %zu bytes", bytes);
+    REQUIRE(!ctx->capture || !arguments || bytes > 0,
+            "a graph keeps a copy of a routine's arguments, so it needs their size");
     built_in_region region;
     TRY(kernel_region(&region, name));
     bool on_gpu = launch_loads_code(ctx);

@@ -11,6 +11,8 @@ typedef struct {
     ferry_items items;                          /* with `count` set, and `rows` NULL unless it is counted */
     const void *values;                         /* the struct of arguments, for those that are no arrays */
     const ferry_array *arrays[MOST_PARAMETERS]; /* by parameter; NULL for a value */
+    size_t first_use[MOST_PARAMETERS]; /* the first parameter with the same elements, which is copied once */
+    const char *overlapping; /* a written parameter that shares only some elements with another, or NULL */
 } user_launch;
 
 static inline bool parameter_writes(const ferry_parameter_ *parameter)
@@ -24,6 +26,6 @@ ferry_status user_launch_queue(const user_launch *launch);
 /* In replica.c: both run the kernel on copies of its arrays. */
 
 ferry_status user_launch_on_host(const user_launch *launch);
-ferry_status user_launch_compare(ferry_agreement *agreement, const user_launch *launch);
+ferry_status user_launch_compare(const ferry_agreement_check_ *check, const user_launch *launch);
 
 #endif

@@ -33,24 +33,12 @@ static ferry_status copy_to(ferry_array **out, ferry_context *ctx, const ferry_a
     return array_upload(site, reason, *out, values.data);
 }
 
-/* The first parameter that has the same elements as parameter `i`: an array passed twice is copied once. */
-static size_t first_use(const user_launch *launch, size_t i)
-{
-    const ferry_array *array = launch->arrays[i];
-    for (size_t k = 0; k < i; k++) {
-        const ferry_array *other = launch->arrays[k];
-        if (other && (other == array ||
-                      (other->data == array->data && other->dtype == array->dtype &&
-                       arrays_same_shape(other, array) && array_is_packed(other) && array_is_packed(array))))
-            return k;
-    }
-    return i;
-}
-
 static ferry_status replica_run(replica *copy, const user_launch *launch, ferry_context *ctx,
                                 ferry_reasons reason)
 {
     TRY(capture_allows_blocking(launch->ctx, "a kernel that runs on copies of its arrays"));
+    REQUIRE(!launch->overlapping, "%s: %s overlaps another array, which a copy of it would not",
+            launch->kernel->name, launch->overlapping);
     copy->launch = *launch;
     copy->launch.ctx = ctx;
     copy->launch.items.rows = NULL;
@@ -59,7 +47,7 @@ static ferry_status replica_run(replica *copy, const user_launch *launch, ferry_
     for (size_t i = 0; i < launch->kernel->parameter_count; i++) {
         if (!launch->arrays[i])
             continue;
-        size_t first = first_use(launch, i);
+        size_t first = launch->first_use[i];
         if (first == i)
             TRY(copy_to(&copy->copies[i], ctx, launch->arrays[i], launch->site, reason));
         copy->launch.arrays[i] = copy->copies[first];
@@ -93,10 +81,10 @@ static ferry_status compare_outputs(comparison *found, const user_launch *own, c
     return FERRY_OK;
 }
 
-ferry_status user_launch_compare(ferry_agreement *given, const user_launch *launch)
+ferry_status user_launch_compare(const ferry_agreement_check_ *check, const user_launch *launch)
 {
-    ferry_agreement agreement;
-    TRY(options_read(&agreement, sizeof agreement, given));
+    ferry_agreement_options agreement;
+    TRY(options_read(&agreement, sizeof agreement, check->options));
     comparison found;
     TRY(comparison_start(&found, agreement.rtol, agreement.atol));
     SCOPED(context_release_scoped) ferry_context *host = NULL;
@@ -109,10 +97,9 @@ ferry_status user_launch_compare(ferry_agreement *given, const user_launch *laun
     TRY(replica_run(&own, launch, launch->ctx, REASON_PROFILER));
     TRY(replica_run(&reference, launch, other, REASON_PROFILER));
     TRY(compare_outputs(&found, &own.launch, &reference.launch));
-    agreement.differing = found.differing;
-    agreement.first = found.first.where;
-    agreement.worst = found.worst.where;
-    TRY(result_write(given, &agreement, sizeof agreement));
+    ferry_agreement result = {0, found.differing, found.first.where, found.worst.where};
+    if (check->result)
+        TRY(result_write(check->result, &result, sizeof result));
     if (found.differing == 0)
         return FERRY_OK;
     SCOPED_TEXT(what);

@@ -14,12 +14,13 @@
 
 enum { LONGEST_DUMP_NAME = 64 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t dump_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_on;
 static struct {
     text dump, compare; /* absolute folders, or empty */
     comparison tolerances;
-    uint64_t dumped, compared, failed;
+    uint64_t dumped, unwritten, compared, failed;
+    bool is_from_settings;
 } state;
 
 static ferry_status find_folder(text *out, const char *given)
@@ -47,7 +48,7 @@ ferry_status ferry_configure_dumps(const ferry_dump_options *given)
     TRY(find_folder(&compare, options.compare));
     REQUIRE(!options.dump || strcmp(text_string(&dump), text_string(&compare)) != 0,
             "dumping into %s would overwrite what is to be compared", options.dump);
-    LOCKED(&lock);
+    LOCKED(&dump_lock);
     text_free(&state.dump);
     text_free(&state.compare);
     state = (__typeof__(state)){dump, compare, tolerances};
@@ -70,6 +71,7 @@ void dumps_start(void)
                                   tolerance(SETTING_RTOL), tolerance(SETTING_ATOL)};
     if (ferry_configure_dumps(&options) != FERRY_OK)
         complain("%s", ferry_last_error());
+    state.is_from_settings = true;
 }
 
 /* Any name is one plain file of the folder, and no two share one. */
@@ -142,19 +144,28 @@ ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step, cons
         TRY(array_live_rows(&live.shape[0], site, REASON_PROFILER, array));
     SCOPED(host_values_free) host_values values = {0};
     TRY(host_values_take(&values, site, &live));
-    LOCKED(&lock);
-    if (state.dump.bytes.count > 0)
-        TRY(write_values(name, step, &values));
+    LOCKED(&dump_lock);
+    ferry_status status = state.dump.bytes.count > 0 ? write_values(name, step, &values) : FERRY_OK;
+    if (status != FERRY_OK && state.unwritten++ == 0)
+        complain("%s was not dumped: %s", name, ferry_last_error());
+    TRY(status);
     return state.compare.bytes.count > 0 ? compare(site, name, step, &values) : FERRY_OK;
+}
+
+bool dumps_have_failed(void)
+{
+    LOCKED(&dump_lock);
+    return state.is_from_settings &&
+           (state.failed || state.unwritten || (state.compare.bytes.count > 0 && !state.compared));
 }
 
 void describe_dumps(text *out)
 {
     if (!__atomic_load_n(&is_on, __ATOMIC_RELAXED))
         return;
-    LOCKED(&lock);
+    LOCKED(&dump_lock);
     SCOPED_TEXT(line);
-    if (state.dumped + state.compared == 0)
+    if (state.dumped + state.unwritten + state.compared == 0)
         text_add(&line, "nothing was dumped or compared: the program passed no array to ferry_dump");
     else if (state.compared == 0)
         text_add(&line, "dumped %" PRIu64 " array%s into %s", state.dumped, plural(state.dumped),

@@ -2,7 +2,14 @@
 #ifndef LOOP_DUMP_H
 #define LOOP_DUMP_H
 
+#include "base/lock.h"
 #include "base/text.h"
+
+/** Held while a file is written or compared; only site_lock is taken under it. */
+extern pthread_mutex_t dump_lock;
+
+/** Whether --dump or --compare was asked for and failed, whatever the program did with the status. */
+bool dumps_have_failed(void);
 
 /** Read the settings. */
 void dumps_start(void);

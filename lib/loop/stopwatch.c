@@ -34,6 +34,7 @@ struct ferry_stopwatch {
     LIST(timer *) timers;
     map by_name;
     timer *innermost;
+    bool has_news;
 };
 
 ferry_status ferry_stopwatch_create(ferry_stopwatch **out, ferry_context *ctx,
@@ -60,6 +61,8 @@ void ferry_stopwatch_free(ferry_stopwatch *stopwatch)
         return;
     while (stopwatch->innermost)
         (void)ferry_stopwatch_stop(stopwatch, stopwatch->innermost->name);
+    if (stopwatch->has_news)
+        (void)ferry_stopwatch_print(stopwatch, stopwatch->options.to);
     map_free(&stopwatch->by_name, free);
     free(stopwatch->timers.items);
     context_release(stopwatch->ctx);
@@ -147,6 +150,7 @@ ferry_status ferry_stopwatch_stop(ferry_stopwatch *stopwatch, const char *name)
                "the timer \"%s\" stopped, but the innermost is \"%s\"", name, own->name);
     stopwatch->innermost = own->outer;
     own->is_running = false;
+    stopwatch->has_news = true;
     TRY(ferry_timed_region_end(&own->timing));
     duration *sum = own->kind == FERRY_ONCE ? &own->counted : &own->in_step;
     *sum = (duration){sum->wall + own->timing.elapsed, sum->cpu + cpu_seconds() - own->cpu_start};
@@ -179,7 +183,9 @@ ferry_status ferry_stopwatch_step(ferry_stopwatch *stopwatch)
             count_step(own, steps);
         own->in_step = (duration){0};
     }
-    return steps > 0 && every > 0 && steps % every == 0 ? ferry_stopwatch_print(stopwatch) : FERRY_OK;
+    return steps > 0 && every > 0 && steps % every == 0
+               ? ferry_stopwatch_print(stopwatch, stopwatch->options.to)
+               : FERRY_OK;
 }
 
 static ferry_timer_result result_of(const timer *own, int64_t steps)
@@ -212,7 +218,7 @@ static void add_seconds(table *cells, double seconds)
     table_cell(cells, "%s", isnan(seconds) ? "" : label_duration((uint64_t)(seconds * 1e9)).string);
 }
 
-ferry_status ferry_stopwatch_print(const ferry_stopwatch *stopwatch)
+ferry_status ferry_stopwatch_print(ferry_stopwatch *stopwatch, FILE *to)
 {
     static const column columns[] = {{"timer", COLUMN_CUT_MIDDLE}, {"once", COLUMN_RIGHT},
                                      {"per step", COLUMN_RIGHT},   {"deviation", COLUMN_RIGHT},
@@ -239,5 +245,6 @@ ferry_status ferry_stopwatch_print(const ferry_stopwatch *stopwatch)
              plural((uint64_t)steps), stopwatch->steps - steps,
              waits ? "waiting for the device" : "by the host's clock");
     table_print(&out, &cells);
-    return text_write(&out, stopwatch->options.to);
+    stopwatch->has_news = false;
+    return text_write(&out, to);
 }

@@ -67,8 +67,7 @@ static ferry_status reduce_lent(ferry_site site, char *data, const ferry_array *
     ferry_private_.count_message(bytes);
     COMM_REGION(site, "wait");
     for (size_t done = 0; done < bytes; done += PIECE_BYTES)
-        MPI(Allreduce, MPI_IN_PLACE, data + done,
-            (int)((bytes - done < PIECE_BYTES ? bytes - done : PIECE_BYTES) / element),
+        MPI(Allreduce, MPI_IN_PLACE, data + done, piece_at(done, bytes) / (int)element,
             types[ferry_array_dtype(array)], operation, comm);
     return FERRY_OK;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static ferry_status read_shifts(channel *out, const ferry_shift *shifts, int shift_count)
+static ferry_status read_shifts(channel *out, const ferry_mpi_shift *shifts, int shift_count)
 {
     int size;
     MPI(Comm_size, out->comm, &size);
@@ -49,7 +49,7 @@ static ferry_status check_links(const channel *open)
     return FERRY_OK;
 }
 
-ferry_status channel_open(channel *out, ferry_status own, MPI_Comm comm, const ferry_shift *shifts,
+ferry_status channel_open(channel *out, ferry_status own, MPI_Comm comm, const ferry_mpi_shift *shifts,
                           int shift_count)
 {
     *out = (channel){MPI_COMM_NULL};
@@ -82,11 +82,6 @@ static ferry_status next_request(MPI_Request **out, channel *open)
     *out = &open->requests[open->request_count++];
     **out = MPI_REQUEST_NULL;
     return FERRY_OK;
-}
-
-static int piece_at(size_t done, size_t bytes)
-{
-    return bytes - done < PIECE_BYTES ? (int)(bytes - done) : PIECE_BYTES;
 }
 
 ferry_status channel_send(channel *open, int shift, const void *data, size_t bytes)

@@ -47,9 +47,7 @@ static bool is_cuda_aware(void)
 ferry_status lend(ferry_site site, lent_array *out, const ferry_array *array, unsigned use)
 {
     void *data = NULL;
-    TRY(ferry_private_.loan_begin(
-        site, &out->handle, &data, array, use,
-        ferry_private_.reaches_device(ferry_array_context(array), is_cuda_aware())));
+    TRY(ferry_private_.loan_begin(site, &out->handle, &data, array, use, is_cuda_aware()));
     out->data = data;
     return FERRY_OK;
 }

@@ -14,6 +14,11 @@ enum { MOST_SHIFTS = 1024 };
 /** MPI counts in ints, so longer messages travel in pieces. */
 enum { PIECE_BYTES = 1 << 30 };
 
+static inline int piece_at(size_t done, size_t bytes)
+{
+    return bytes - done < PIECE_BYTES ? (int)(bytes - done) : PIECE_BYTES;
+}
+
 /** For hashes that are compared without a second look. hash_mix gives 0 for a value that equals its seed. */
 #define HASH_SEED UINT64_C(0x243F6A8885A308D3)
 
@@ -74,7 +79,7 @@ typedef struct {
 
 /** Collective. `own` is the outcome of this rank's checks so far. It fails on every rank unless all pass, and
  * each shift's source sends here. Close the channel also after a failure. */
-ferry_status channel_open(channel *out, ferry_status own, MPI_Comm comm, const ferry_shift *shifts,
+ferry_status channel_open(channel *out, ferry_status own, MPI_Comm comm, const ferry_mpi_shift *shifts,
                           int shift_count);
 void channel_close(channel *open);
 

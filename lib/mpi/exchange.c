@@ -14,9 +14,9 @@ typedef struct {
     int64_t first, size; /* in elements */
 } halo;
 
-struct ferry_exchange {
+struct ferry_mpi_exchange {
     channel links;
-    ferry_halo_mode mode;
+    ferry_mpi_halo_mode mode;
     halo (*halos)[SIDES];
     const ferry_array *like; /* any of the views, or NULL */
     ferry_array *packed[SIDES];
@@ -26,17 +26,17 @@ struct ferry_exchange {
     bool has_begun;
 };
 
-static int peer_of(const ferry_exchange *exchange, int shift, int side)
+static int peer_of(const ferry_mpi_exchange *exchange, int shift, int side)
 {
     return side == SENT ? exchange->links.shifts[shift].destination : exchange->links.shifts[shift].source;
 }
 
-static bool is_local(const ferry_exchange *exchange, int shift)
+static bool is_local(const ferry_mpi_exchange *exchange, int shift)
 {
     return peer_of(exchange, shift, SENT) == exchange->links.rank;
 }
 
-static ferry_status keep_view(ferry_exchange *exchange, halo *own, const ferry_array *view, int shift)
+static ferry_status keep_view(ferry_mpi_exchange *exchange, halo *own, const ferry_array *view, int shift)
 {
     REQUIRE(view, "an array of shift %d is NULL", shift);
     const ferry_array *like = exchange->like ? exchange->like : view;
@@ -51,7 +51,7 @@ static ferry_status keep_view(ferry_exchange *exchange, halo *own, const ferry_a
     return FERRY_OK;
 }
 
-static ferry_status keep_views(ferry_exchange *exchange, const ferry_shift *shifts)
+static ferry_status keep_views(ferry_mpi_exchange *exchange, const ferry_mpi_shift *shifts)
 {
     exchange->halos = calloc((size_t)exchange->links.shift_count + 1, sizeof *exchange->halos);
     REQUIRE_MEMORY(exchange->halos);
@@ -64,7 +64,7 @@ static ferry_status keep_views(ferry_exchange *exchange, const ferry_shift *shif
 }
 
 /* Every shift is looked at, also after a mismatch, since the neighbours wait for their answers. */
-static ferry_status check_sizes(const ferry_exchange *exchange)
+static ferry_status check_sizes(const ferry_mpi_exchange *exchange)
 {
     ferry_status status = FERRY_OK;
     int64_t type = exchange->like ? ferry_array_dtype(exchange->like) : 0;
@@ -89,7 +89,7 @@ static ferry_status find_place(halo *own, const ferry_array *packed, int64_t fir
     return ferry_reshape(&own->packed, part, ferry_array_ndim(own->view), ferry_array_shape(own->view));
 }
 
-static ferry_status lay_out(ferry_site site, ferry_exchange *exchange, int side)
+static ferry_status lay_out(ferry_site site, ferry_mpi_exchange *exchange, int side)
 {
     int64_t size = 0;
     for (int local = 0; local <= (side == SENT); local++) {
@@ -111,43 +111,44 @@ static ferry_status lay_out(ferry_site site, ferry_exchange *exchange, int side)
     return FERRY_OK;
 }
 
-static ferry_status lay_out_both(ferry_site site, ferry_exchange *exchange)
+static ferry_status lay_out_both(ferry_site site, ferry_mpi_exchange *exchange)
 {
     for (int side = 0; exchange->like && side < SIDES; side++)
         TRY(lay_out(site, exchange, side));
     return FERRY_OK;
 }
 
-static ferry_status set_up(ferry_site site, ferry_exchange *exchange, MPI_Comm comm,
-                           const ferry_shift *shifts, int shift_count)
+static ferry_status set_up(ferry_site site, ferry_mpi_exchange *exchange, MPI_Comm comm,
+                           const ferry_mpi_shift *shifts, int shift_count)
 {
-    bool is_mode = exchange->mode == FERRY_HALO_REPLACE || exchange->mode == FERRY_HALO_ADD;
-    TRY(channel_open(&exchange->links,
-                     is_mode ? FERRY_OK
-                             : FAIL(FERRY_ERR_ARGUMENT, "%d is not a ferry_halo_mode", (int)exchange->mode),
-                     comm, shifts, shift_count));
+    bool is_mode = exchange->mode == FERRY_MPI_HALO_REPLACE || exchange->mode == FERRY_MPI_HALO_ADD;
+    TRY(channel_open(
+        &exchange->links,
+        is_mode ? FERRY_OK : FAIL(FERRY_ERR_ARGUMENT, "%d is not a ferry_mpi_halo_mode", (int)exchange->mode),
+        comm, shifts, shift_count));
     TRY(agree(keep_views(exchange, shifts), exchange->links.comm));
     TRY(agree(check_sizes(exchange), exchange->links.comm));
     return agree(lay_out_both(site, exchange), exchange->links.comm);
 }
 
-ferry_status ferry_exchange_create_at(ferry_site site, ferry_exchange **out, MPI_Comm comm,
-                                      const ferry_shift *shifts, int shift_count, ferry_halo_mode mode)
+ferry_status ferry_mpi_exchange_create_at(ferry_site site, ferry_mpi_exchange **out, MPI_Comm comm,
+                                          const ferry_mpi_shift *shifts, int shift_count,
+                                          ferry_mpi_halo_mode mode)
 {
     TRY(require_mpi());
     REQUIRE(out, "the place for the exchange is NULL");
     *out = malloc(sizeof **out);
     REQUIRE_MEMORY(*out);
-    **out = (ferry_exchange){.mode = mode};
+    **out = (ferry_mpi_exchange){.mode = mode};
     ferry_status status = set_up(site, *out, comm, shifts, shift_count);
     if (status != FERRY_OK) {
-        ferry_exchange_free(*out);
+        ferry_mpi_exchange_free(*out);
         *out = NULL;
     }
     return status;
 }
 
-static ferry_status lend_both(ferry_site site, ferry_exchange *exchange)
+static ferry_status lend_both(ferry_site site, ferry_mpi_exchange *exchange)
 {
     for (int i = 0; i < exchange->links.shift_count; i++)
         if (exchange->halos[i][SENT].packed)
@@ -160,7 +161,7 @@ static ferry_status lend_both(ferry_site site, ferry_exchange *exchange)
     return FERRY_OK;
 }
 
-static ferry_status start_messages(ferry_exchange *exchange)
+static ferry_status start_messages(ferry_mpi_exchange *exchange)
 {
     for (int side = RECEIVED; side >= SENT; side--)
         for (int i = 0; i < exchange->links.shift_count; i++) {
@@ -175,13 +176,13 @@ static ferry_status start_messages(ferry_exchange *exchange)
     return FERRY_OK;
 }
 
-static ferry_status take_both_back(ferry_site site, ferry_exchange *exchange, bool keeps)
+static ferry_status take_both_back(ferry_site site, ferry_mpi_exchange *exchange, bool keeps)
 {
     (void)take_back(site, &exchange->lent[SENT], false);
     return take_back(site, &exchange->lent[RECEIVED], keeps);
 }
 
-ferry_status ferry_exchange_begin_at(ferry_site site, ferry_exchange *exchange)
+ferry_status ferry_mpi_exchange_begin_at(ferry_site site, ferry_mpi_exchange *exchange)
 {
     REQUIRE(exchange, "the exchange is NULL");
     REQUIRE_OR(FERRY_ERR_NESTING, !exchange->has_begun, "the exchange has already begun");
@@ -195,7 +196,7 @@ ferry_status ferry_exchange_begin_at(ferry_site site, ferry_exchange *exchange)
     return start_messages(exchange);
 }
 
-ferry_status ferry_exchange_end_at(ferry_site site, ferry_exchange *exchange)
+ferry_status ferry_mpi_exchange_end_at(ferry_site site, ferry_mpi_exchange *exchange)
 {
     REQUIRE(exchange, "the exchange is NULL");
     REQUIRE_OR(FERRY_ERR_NESTING, exchange->has_begun, "the exchange has not begun");
@@ -206,13 +207,13 @@ ferry_status ferry_exchange_end_at(ferry_site site, ferry_exchange *exchange)
     for (int i = 0; i < exchange->links.shift_count; i++) {
         const halo *own = &exchange->halos[i][RECEIVED];
         if (own->packed)
-            TRY(exchange->mode == FERRY_HALO_ADD ? ferry_add_at(site, own->view, own->view, own->packed)
-                                                 : ferry_convert_at(site, own->view, own->packed));
+            TRY(exchange->mode == FERRY_MPI_HALO_ADD ? ferry_add_at(site, own->view, own->view, own->packed)
+                                                     : ferry_convert_at(site, own->view, own->packed));
     }
     return FERRY_OK;
 }
 
-void ferry_exchange_free(ferry_exchange *exchange)
+void ferry_mpi_exchange_free(ferry_mpi_exchange *exchange)
 {
     if (!exchange)
         return;

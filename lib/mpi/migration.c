@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ARRAYS = 64, MOST_AXES = 8 };
+enum { MOST_ARRAYS = 64 };
 
 typedef struct {
     ferry_array *arrivals; /* it grows, and always has the rows' type and shape */
@@ -17,7 +17,7 @@ typedef struct {
     lent_array sent, received;
 } column;
 
-struct ferry_migration {
+struct ferry_mpi_migration {
     channel links;
     int array_count;
     column columns[MOST_ARRAYS];
@@ -30,7 +30,7 @@ struct ferry_migration {
 
 static ferry_status make_rows(ferry_site site, ferry_array **out, const ferry_array *like, int64_t rows)
 {
-    int64_t shape[MOST_AXES];
+    int64_t shape[MOST_DIMENSIONS];
     memcpy(shape, ferry_array_shape(like), (size_t)ferry_array_ndim(like) * sizeof *shape);
     shape[0] = rows;
     return ferry_zeros_at(site, out, ferry_array_context(like), ferry_array_dtype(like),
@@ -45,7 +45,7 @@ static uint64_t hash_of_row(const ferry_array *array)
     return hash;
 }
 
-static ferry_status make_columns(ferry_site site, ferry_migration *migration, ferry_array *const *like,
+static ferry_status make_columns(ferry_site site, ferry_mpi_migration *migration, ferry_array *const *like,
                                  int array_count, int shift_count)
 {
     REQUIRE(like && array_count >= 1 && array_count <= MOST_ARRAYS,
@@ -59,7 +59,7 @@ static ferry_status make_columns(ferry_site site, ferry_migration *migration, fe
                           (int64_t[]){shift_count >= 0 && shift_count <= MOST_SHIFTS ? shift_count + 2 : 0});
 }
 
-static ferry_status check_rows(const ferry_migration *migration)
+static ferry_status check_rows(const ferry_mpi_migration *migration)
 {
     uint64_t hash = HASH_SEED;
     bool are_same;
@@ -70,9 +70,9 @@ static ferry_status check_rows(const ferry_migration *migration)
     return FERRY_OK;
 }
 
-ferry_status ferry_migration_create_at(ferry_site site, ferry_migration **out, MPI_Comm comm,
-                                       const ferry_shift *shifts, int shift_count, ferry_array *const *like,
-                                       int array_count)
+ferry_status ferry_mpi_migration_create_at(ferry_site site, ferry_mpi_migration **out, MPI_Comm comm,
+                                           const ferry_mpi_shift *shifts, int shift_count,
+                                           ferry_array *const *like, int array_count)
 {
     TRY(require_mpi());
     REQUIRE(out, "the place for the migration is NULL");
@@ -83,13 +83,13 @@ ferry_status ferry_migration_create_at(ferry_site site, ferry_migration **out, M
     if (status == FERRY_OK)
         status = check_rows(*out);
     if (status != FERRY_OK) {
-        ferry_migration_free(*out);
+        ferry_mpi_migration_free(*out);
         *out = NULL;
     }
     return status;
 }
 
-static ferry_status check_arrays(const ferry_migration *migration, ferry_array *const *arrays)
+static ferry_status check_arrays(const ferry_mpi_migration *migration, ferry_array *const *arrays)
 {
     REQUIRE(arrays, "the list of arrays is NULL");
     for (int k = 0; k < migration->array_count; k++)
@@ -99,7 +99,7 @@ static ferry_status check_arrays(const ferry_migration *migration, ferry_array *
     return FERRY_OK;
 }
 
-static ferry_status regroup(ferry_site site, ferry_migration *migration, const ferry_array *count,
+static ferry_status regroup(ferry_site site, ferry_mpi_migration *migration, const ferry_array *count,
                             ferry_array *const *arrays, const ferry_array *routes)
 {
     SCOPED_ARRAY(live_routes);
@@ -109,7 +109,7 @@ static ferry_status regroup(ferry_site site, ferry_migration *migration, const f
 }
 
 /* Rows that are dropped at either end of those that leave need not be staged. The download has waited. */
-static ferry_status lend_leaving(ferry_site site, int64_t *start, ferry_migration *migration,
+static ferry_status lend_leaving(ferry_site site, int64_t *start, ferry_mpi_migration *migration,
                                  ferry_array *const *arrays)
 {
     int64_t end = *start = 0;
@@ -125,7 +125,7 @@ static ferry_status lend_leaving(ferry_site site, int64_t *start, ferry_migratio
     return FERRY_OK;
 }
 
-static ferry_status start_messages(ferry_migration *migration, int64_t start)
+static ferry_status start_messages(ferry_mpi_migration *migration, int64_t start)
 {
     channel *links = &migration->links;
     for (int i = 0; i < links->shift_count; i++) {
@@ -144,7 +144,7 @@ static ferry_status start_messages(ferry_migration *migration, int64_t start)
     return FERRY_OK;
 }
 
-static ferry_status take_all_back(ferry_site site, ferry_migration *migration, bool keeps)
+static ferry_status take_all_back(ferry_site site, ferry_mpi_migration *migration, bool keeps)
 {
     ferry_status status = FERRY_OK;
     for (column *own = migration->columns; own < migration->columns + migration->array_count; own++) {
@@ -155,8 +155,8 @@ static ferry_status take_all_back(ferry_site site, ferry_migration *migration, b
     return status;
 }
 
-ferry_status ferry_migration_begin_at(ferry_site site, ferry_migration *migration, ferry_array *count,
-                                      ferry_array *const *arrays, ferry_array *routes)
+ferry_status ferry_mpi_migration_begin_at(ferry_site site, ferry_mpi_migration *migration, ferry_array *count,
+                                          ferry_array *const *arrays, ferry_array *routes)
 {
     REQUIRE(migration, "the migration is NULL");
     REQUIRE_OR(FERRY_ERR_NESTING, migration->state == IDLE, "the migration has already begun");
@@ -175,7 +175,7 @@ ferry_status ferry_migration_begin_at(ferry_site site, ferry_migration *migratio
     return start_messages(migration, start);
 }
 
-static ferry_status make_room(ferry_site site, ferry_migration *migration, bool *has_grown)
+static ferry_status make_room(ferry_site site, ferry_mpi_migration *migration, bool *has_grown)
 {
     for (column *own = migration->columns; own < migration->columns + migration->array_count; own++) {
         if (ferry_array_shape(own->arrivals)[0] >= migration->arrived)
@@ -190,7 +190,7 @@ static ferry_status make_room(ferry_site site, ferry_migration *migration, bool 
 }
 
 /* The download in the begin has waited for the last use of the arrivals, unless they are new. */
-static ferry_status receive_rows(ferry_site site, ferry_migration *migration)
+static ferry_status receive_rows(ferry_site site, ferry_mpi_migration *migration)
 {
     channel *links = &migration->links;
     TRY(channel_wait(site, links, migration->count_messages));
@@ -213,7 +213,7 @@ static ferry_status receive_rows(ferry_site site, ferry_migration *migration)
     return take_all_back(site, migration, true);
 }
 
-static ferry_status append(ferry_site site, const ferry_migration *migration, ferry_array *count,
+static ferry_status append(ferry_site site, const ferry_mpi_migration *migration, ferry_array *count,
                            ferry_array *const *arrays)
 {
     ferry_array *arrivals[MOST_ARRAYS] = {0};
@@ -227,8 +227,8 @@ static ferry_status append(ferry_site site, const ferry_migration *migration, fe
     return status;
 }
 
-ferry_status ferry_migration_end_at(ferry_site site, ferry_migration *migration, ferry_array *count,
-                                    ferry_array *const *arrays)
+ferry_status ferry_mpi_migration_end_at(ferry_site site, ferry_mpi_migration *migration, ferry_array *count,
+                                        ferry_array *const *arrays)
 {
     REQUIRE(migration, "the migration is NULL");
     REQUIRE_OR(FERRY_ERR_NESTING, migration->state != IDLE, "the migration has not begun");
@@ -248,7 +248,12 @@ ferry_status ferry_migration_end_at(ferry_site site, ferry_migration *migration,
     return FERRY_OK;
 }
 
-void ferry_migration_free(ferry_migration *migration)
+int64_t ferry_mpi_migration_rows_needed(const ferry_mpi_migration *migration)
+{
+    return migration && migration->state == HOLDING ? migration->first[1] + migration->arrived : 0;
+}
+
+void ferry_mpi_migration_free(ferry_mpi_migration *migration)
 {
     if (!migration)
         return;

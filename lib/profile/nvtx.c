@@ -9,12 +9,12 @@
 #include <string.h>
 
 typedef struct {
-    ferry_string handle;
+    ferry_nvtx_string handle;
     char contents[];
 } registered_string;
 
 static registered_string *strings[MOST_REGIONS];
-static ferry_string string_count = 1;
+static ferry_nvtx_string string_count = 1;
 static map by_contents;
 
 static bool same_string(const void *item, const void *key)
@@ -22,7 +22,7 @@ static bool same_string(const void *item, const void *key)
     return strcmp(((const registered_string *)item)->contents, key) == 0;
 }
 
-static ferry_status find_or_add(ferry_string *out, const char *contents)
+static ferry_status find_or_add(ferry_nvtx_string *out, const char *contents)
 {
     REQUIRE(contents, "the string is NULL");
     size_t length = strnlen(contents, LONGEST_NAME + 1);
@@ -47,9 +47,9 @@ static ferry_status find_or_add(ferry_string *out, const char *contents)
     return FERRY_OK;
 }
 
-ferry_string ferry_register_string(const char *contents)
+ferry_nvtx_string ferry_nvtx_register_string(const char *contents)
 {
-    ferry_string handle = 0;
+    ferry_nvtx_string handle = 0;
     (void)find_or_add(&handle, contents);
     return handle;
 }
@@ -112,7 +112,7 @@ void ferry_nvtx_push(const char *name, uint32_t color)
     nvtxRangePushEx(&range);
 }
 
-void ferry_nvtx_push_string(ferry_string name, uint32_t color)
+void ferry_nvtx_push_string(ferry_nvtx_string name, uint32_t color)
 {
     const registered_string *string =
         (uint32_t)name < MOST_REGIONS ? __atomic_load_n(&strings[name], __ATOMIC_ACQUIRE) : NULL;
@@ -147,7 +147,7 @@ void ferry_nvtx_push(const char *name, uint32_t color)
     (void)name, (void)color;
 }
 
-void ferry_nvtx_push_string(ferry_string name, uint32_t color)
+void ferry_nvtx_push_string(ferry_nvtx_string name, uint32_t color)
 {
     (void)name, (void)color;
 }

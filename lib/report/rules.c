@@ -95,7 +95,7 @@ static const char *fix_for(const ledger_entry *row)
                : "Upload once before the loop, or pass what changes as a kernel's argument.";
 }
 
-/* Rows come largest first. One line's copy and its wait, or its upload and download, are one finding. */
+/* Rows come largest first. One line's copy and its wait are one finding. */
 static void transfer_in_every_step(search *in)
 {
     const transfer_rows *rows = &in->profile->transfers.rows;
@@ -105,7 +105,8 @@ static void transfer_in_every_step(search *in)
         if (!is_in_every_step(in, row))
             continue;
         size_t same = first;
-        while (same < in->found->count && in->found->items[same].site != row->site)
+        while (same < in->found->count &&
+               (in->found->items[same].site != row->site || row->kind != FERRY_WAIT))
             same++;
         if (same < in->found->count) {
             in->found->items[same].ns += per_rank(in, row->waited);
@@ -225,6 +226,8 @@ static void add_long_kernel(search *in, const char *name, const region_row *row,
         : of_peak >= 0.7
             ? "It is bound by memory: only moving fewer bytes will help."
             : "It is not bound by streaming memory: look at its arithmetic, atomics and access pattern.";
+    if (strcmp(in->profile->device, "cuda") != 0)
+        fix = "That is on the CPU: a GPU may rank the kernels otherwise.";
     if (ns > 0 && ns >= all_ns / 5)
         finding_add(in, (finding){"One of the longest kernels", fix, false, ns, row->site},
                     "%.150s takes %s of the device's time, in %" PRIu64 " call%s%s%s%s.", name,

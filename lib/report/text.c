@@ -5,9 +5,8 @@
 #include "report/findings.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-enum { MOST_FINDINGS = 10, WIDTH = 100 };
+enum { MOST_FINDINGS = 10, INDENT = 5 };
 
 report_style report_style_of(ferry_output output)
 {
@@ -67,20 +66,6 @@ static void print_regions(text *out, const profile_snapshot *profile, const repo
     explain_times(out, profile);
 }
 
-static void add_wrapped(text *out, const char *raw)
-{
-    enum { INDENT = 5 };
-    SCOPED_TEXT(shown);
-    text_add_terminal(&shown, raw);
-    for (const char *rest = text_string(&shown); *rest;) {
-        size_t length = strlen(rest);
-        const char *blank = length > WIDTH - INDENT ? memrchr(rest, ' ', WIDTH - INDENT + 1) : NULL;
-        length = blank ? (size_t)(blank - rest) : length > WIDTH - INDENT ? strcspn(rest, " ") : length;
-        text_add(out, "%*s%.*s\n", INDENT, "", (int)length, rest);
-        rest += length + (rest[length] == ' ');
-    }
-}
-
 static void print_findings(text *out, const profile_snapshot *profile, const report_style *style)
 {
     SCOPED(findings_free) finding_list found = {0};
@@ -99,8 +84,10 @@ static void print_findings(text *out, const profile_snapshot *profile, const rep
         text_add(out, "%s%s", style->has_colour ? "\033[0m" : "", one->site ? ", at " : "");
         text_add_terminal(out, label_site(one->site).string);
         text_add(out, "\n");
-        add_wrapped(out, text_string(&one->evidence));
-        add_wrapped(out, one->fix);
+        SCOPED_TEXT(evidence);
+        text_add_terminal(&evidence, text_string(&one->evidence));
+        text_add_wrapped(out, INDENT, text_string(&evidence));
+        text_add_wrapped(out, INDENT, one->fix);
     }
     if (found.count > most)
         text_add(out, "  ... and %zu more, which `%s` lists\n", found.count - most, style->more);

@@ -102,7 +102,7 @@ static void at_exit(int status, void *unused)
     sigaction(SIGPIPE, &ignore, &on_pipe);
     sigaction(SIGXFSZ, &ignore, &on_size);
     report();
-    if (!budget_run_finish(status, is_child) && status == 0) {
+    if ((!budget_run_finish(status, is_child) || (!is_child && dumps_have_failed())) && status == 0) {
         (void)fflush(NULL);
         _exit(EXIT_OVER_BUDGET);
     }

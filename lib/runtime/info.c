@@ -1,4 +1,4 @@
-/* What `ferry info` prints: what this build and this machine can do, and why not the rest. */
+#include "runtime/info.h"
 #include "backend/table.h"
 #include "base/clock.h"
 #include "base/settings.h"
@@ -6,8 +6,6 @@
 #include "host/kernels.h"
 #include "kernel/nvrtc.h"
 #include "place/place.h"
-
-#include <ferry/profile.h>
 
 static void add_line(text *out, const char *name, const char *state)
 {
@@ -51,7 +49,7 @@ static void add_default(text *out)
     add_line(out, "default", text_string(&line));
 }
 
-ferry_status ferry_print_info(FILE *to)
+ferry_status print_info(FILE *to)
 {
     SCOPED_TEXT(out);
     text_add(&out, "Ferry %s\n\nBackends\n", PACKAGE_VERSION);

@@ -13,14 +13,14 @@ typedef struct {
     /** Called by CUDA as it starts, and by each user of NVTX. `is_linked`: the program itself links Ferry. */
     void (*cuda_starts)(bool is_linked);
     bool (*nvtx_starts)(bool is_linked, nvtx_table_getter *get_table);
+    /* For the command. */
+    ferry_status (*print_info)(FILE *to);
     /* For the MPI library. */
     void (*set_error)(const char *format, ...) __attribute__((format(printf, 1, 2)));
     __typeof__(place_open) *place_open;
     __typeof__(array_download) *download;
     __typeof__(loan_begin) *loan_begin;
     __typeof__(loan_end) *loan_end;
-    /** Whether MPI gets this context's memory as it is, given what MPI says of itself. */
-    bool (*reaches_device)(const ferry_context *ctx, bool is_cuda_aware);
     /** Begin a region of the tag "ferry.comm", and return it. */
     ferry_region (*begin_region)(ferry_site site, built_in_region *region);
     void (*count_message)(uint64_t bytes);

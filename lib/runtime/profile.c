@@ -48,7 +48,7 @@ ferry_status profile_take(profile_snapshot *out)
                               .regions_wait = region_flags() & FERRY_SYNC_END,
                               .place = process_place(),
                               .ranks = 1};
-    timeline_summary stamped = timelines_collect();
+    timeline_summary stamped = timelines_collect(true);
     watch_collect(&out->notes);
     (void)snprintf(out->device, sizeof out->device, "%s",
                    collector_saw_device() ? "cuda"
@@ -73,7 +73,7 @@ ferry_status profile_take(profile_snapshot *out)
 void profile_collect(void)
 {
     SCOPED_TEXT(unused);
-    (void)timelines_collect();
+    (void)timelines_collect(false);
     watch_collect(&unused);
 }
 

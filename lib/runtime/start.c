@@ -6,7 +6,7 @@
 #include "base/settings.h"
 #include "base/site.h"
 #include "host/kernels.h"
-#include "kernel/catalogue.h"
+#include "kernel/compile.h"
 #include "ledger/budget.h"
 #include "ledger/guard.h"
 #include "ledger/ledger.h"
@@ -22,8 +22,9 @@
 #include <stdlib.h>
 
 /* In the order in which they may be taken. */
-static pthread_mutex_t *const locks[] = {&catalogue_lock, &pointer_lock, &array_lock,  &sim_lock,
-                                         &profile_lock,   &ledger_lock,  &events_lock, &site_lock};
+static pthread_mutex_t *const locks[] = {&compile_lock, &catalogue_lock, &dump_lock,    &pointer_lock,
+                                         &array_lock,   &sim_lock,       &profile_lock, &ledger_lock,
+                                         &events_lock,  &site_lock};
 
 static void lock_all(void)
 {

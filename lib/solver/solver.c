@@ -92,8 +92,7 @@ static ferry_status capture_batch(ferry_solver *solver)
         return FERRY_OK;
     TRY(ferry_capture_begin(solver->ctx));
     ferry_status status = method_iterate(solver, solver->options.check_interval);
-    ferry_status ended =
-        ferry_capture_end_at(solver->site, status == FERRY_OK ? &solver->batch : NULL, solver->ctx);
+    ferry_status ended = ferry_capture_end(status == FERRY_OK ? &solver->batch : NULL, solver->ctx);
     return status != FERRY_OK ? status : ended;
 }
 

@@ -7,7 +7,7 @@ program ranks
   implicit none
   type(ferry_context) :: ctx
   type(ferry_array) :: sent, received
-  type(ferry_exchange) :: exchange
+  type(ferry_mpi_exchange) :: exchange
   type(ferry_csr) :: matrix
   type(ferry_solver) :: solver
   type(ferry_solver_options) :: options
@@ -20,10 +20,10 @@ program ranks
   call ferry_mpi_open(ctx, MPI_COMM_WORLD)
   call ferry_from_host(sent, ctx, [10d0 + rank])
   call ferry_zeros(received, ctx, FERRY_F64, [1])
-  call ferry_exchange_create(exchange, MPI_COMM_WORLD, [ferry_shift(1 - rank, 1 - rank, sent, received)], FERRY_HALO_REPLACE)
-  call ferry_exchange_begin(exchange)
-  call ferry_exchange_end(exchange)
-  call ferry_exchange_free(exchange)
+  call ferry_mpi_exchange_create(exchange, MPI_COMM_WORLD, [ferry_mpi_shift(1 - rank, 1 - rank, sent, received)], FERRY_MPI_HALO_REPLACE)
+  call ferry_mpi_exchange_begin(exchange)
+  call ferry_mpi_exchange_end(exchange)
+  call ferry_mpi_exchange_free(exchange)
   call ferry_item(value, received)
   if (nint(value) /= 11 - rank) error stop 'the halo'
 

@@ -41,6 +41,22 @@ TEST("a CUDA compile error names the file and line without a GPU, also in C++ an
     }
 }
 
+TEST("a header of kernels serves two files, also with link-time optimisation")
+{
+    write_file("shared.h",
+               "#include <ferry/ferry.h>\nFERRY_KERNELS_BEGIN(shared);\n"
+               "FERRY_KERNEL(set, i, FERRY_OUT(double, x)) { x[i] = 1; }\nFERRY_KERNELS_END(shared);\n");
+    write_file("other.c", "#include \"shared.h\"\nferry_status other(ferry_array *x) { return "
+                          "ferry_launch(set, ferry_each_row(x), x); }\n");
+    build_program("both", "-O2 -flto other.c",
+                  "#include \"shared.h\"\nferry_status other(ferry_array *x);\nint main(void) {\n"
+                  "ferry_context *ctx; ferry_array *x; double one; FERRY_CHECK(ferry_open(&ctx, NULL));\n"
+                  "FERRY_CHECK(ferry_zeros(&x, ctx, FERRY_F64, 0, NULL)); FERRY_CHECK(other(x)); "
+                  "FERRY_CHECK(ferry_item(&one, x));\n"
+                  "ferry_release(x); ferry_close(ctx); return one != 1; }\n");
+    SUCCEEDS("./both");
+}
+
 TEST("the cache is keyed on source and architecture, is private, and survives damage and races")
 {
     SKIP_UNLESS(has_nvrtc() && on_backend("sim"), "it needs NVRTC, and runs once, with sim");

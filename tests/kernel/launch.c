@@ -135,6 +135,17 @@ TEST("a kernel follows strides and counts, for any number of items and size of b
     }
 }
 
+TEST("a strided view that is passed twice keeps both writes, and one that overlaps another is refused")
+{
+    ferry_array *all = zeros(FERRY_F64, SHAPE(4)), *even, *front;
+    OK(ferry_slice(&even, all, 0, 0, 4, 2));
+    OK(ferry_slice(&front, all, 0, 0, 2, 1));
+    OK(ferry_launch(inject, ferry_each_row(even), kept(even), even));
+    VALUES(all, 1.0 / 16, 0, 2.0 / 16, 0);
+    FAILS(FERRY_ERR_ARGUMENT, "x and v overlap",
+          ferry_launch(inject, ferry_each_row(even), even, kept(front)));
+}
+
 TEST("atomic adds return each old value once")
 {
     enum { ITEMS = 20000 };
@@ -218,12 +229,16 @@ TEST("with an absorbing wall and injection, the particles add up, and a step mak
 TEST("a kernel agrees with itself on the host, and the check leaves no trace")
 {
     ferry_array *x = array_of(FERRY_F32, SHAPE(1000), random_reals(1000)), *y = zeros(FERRY_F64, SHAPE(1000));
-    ferry_agreement agreement = {sizeof agreement, .rtol = 1e-14, .differing = -1};
+    ferry_agreement agreement = {sizeof agreement, .differing = -1};
+    ferry_agreement_options options = {sizeof options, .rtol = 1e-14};
     ferry_counter *counted = counter();
     OK(ferry_guard_push(ALL_KINDS, FERRY_GUARD_FORBID));
-    OK(ferry_check_agreement(&agreement, apply, ferry_each_row(y), y, x, (affine){0.3F, {1, 2, 3}}));
-    agreement.reference = context_on("sim");
-    OK(ferry_check_agreement(&agreement, apply, ferry_each_row(y), y, x, (affine){0.3F, {1, 2, 3}}));
+    OK(ferry_check_agreement(NULL, NULL, increase, ferry_each_row(y), y, 1));
+    OK(ferry_check_agreement(&agreement, &options, apply, ferry_each_row(y), y, x,
+                             (affine){0.3F, {1, 2, 3}}));
+    options.reference = context_on("sim");
+    OK(ferry_check_agreement(&agreement, &options, apply, ferry_each_row(y), y, x,
+                             (affine){0.3F, {1, 2, 3}}));
     OK(ferry_guard_pop());
     EQUAL(agreement.differing, 0);
     EQUAL(ferry_counter_count(counted, ALL_KINDS), 0);

@@ -2,6 +2,7 @@
 
 static void reverse_on_host(double *out, const double *in, int32_t length)
 {
+    FERRY_REGION("inside the pair", "app");
     for (int32_t i = 0; i < length; i++)
         out[i] = in[length - 1 - i];
 }
@@ -23,6 +24,8 @@ TEST("a pair runs its host function or its CUDA source, with its own blocks and 
     ferry_array *in = VECTOR(FERRY_F64, 1, 2, 3, 4), *out = zeros(FERRY_F64, SHAPE(4));
     ferry_items items = ferry_blocks(ctx, 1, 2, 64 << 10);
     items.block[1] = 2;
+    OK(ferry_enable_tags("app"));
+    OK(ferry_set_region_flags(FERRY_SYNC_END)); /* a wait inside the host function must not deadlock */
     OK(ferry_launch(reverse, items, out, in, 4));
     VALUES(out, 4, 3, 2, 1);
 }
@@ -71,9 +74,11 @@ FERRY_PAIR(unreliable, count_runs,
 TEST("a disagreement names the first and the worst element, within the tolerance")
 {
     ferry_array *x = array_of(FERRY_F64, SHAPE(2, 3), (double[]){1, 1, 1, 1, 1, 0});
-    ferry_agreement agreement = {sizeof agreement, .atol = 1e-6};
+    ferry_agreement agreement = {sizeof agreement};
+    ferry_agreement_options options = {sizeof options, .atol = 1e-6};
     FAILS(FERRY_ERR_MISMATCH, "differs from host: 2 elements differ. The first: x[0,1] is 1",
-          ferry_check_agreement(&agreement, unreliable, ferry_each(ctx, 1), x, zeros(FERRY_F64, 0, NULL)));
+          ferry_check_agreement(&agreement, &options, unreliable, ferry_each(ctx, 1), x,
+                                zeros(FERRY_F64, 0, NULL)));
     CONTAINS(ferry_last_error(), "The worst: x[1,1]");
     EQUAL(agreement.differing, 2);
     EQUAL(agreement.first.index, 1);

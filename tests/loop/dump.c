@@ -80,5 +80,7 @@ TEST("the Landau example on this backend agrees with its dump from the host, wit
     outcome changed =
         shell("ferry run -o none --compare landau --atol 1e-10 -- %s --particles 16000", program);
     EQUAL(changed.status, 1);
+    EQUAL(shell("ferry run -o none --compare landau -- $BUILD/examples/relax").status,
+          3); /* it compares nothing */
     CONTAINS(changed.err, "the first difference from the dump: at step 0, ");
 }

@@ -114,8 +114,8 @@ TEST("a tag that flips while its recursive region is open leaves no half region"
 
 SCENARIO(bare_ranges)
 {
-    ferry_string registered = ferry_register_string("registered");
-    CHECK(registered != 0 && registered == ferry_register_string("registered"));
+    ferry_nvtx_string registered = ferry_nvtx_register_string("registered");
+    CHECK(registered != 0 && registered == ferry_nvtx_register_string("registered"));
     FERRY_NVTX_RANGE("plain");
     FERRY_NVTX_RANGE("red", 0xFFFF0000);
     ferry_nvtx_push_string(registered, 0);

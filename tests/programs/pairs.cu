@@ -23,9 +23,10 @@ static __global__ void double_on_device(double *x)
     *x *= 2;
 }
 
-static int launch_doubling(void *x, void *stream)
+static int launch_doubling(void *arguments, void *stream)
 {
-    double_on_device<<<1, 1, 0, static_cast<cudaStream_t>(stream)>>>(static_cast<double *>(x));
+    double *x = *static_cast<double **>(arguments);
+    double_on_device<<<1, 1, 0, static_cast<cudaStream_t>(stream)>>>(x);
     double unused;
     if (auto on = static_cast<cudaStream_t>(stream); getenv("PLANT"))
         cudaMemcpyAsync(&unused, x, sizeof unused, cudaMemcpyDeviceToHost, on); /* planted */
@@ -34,7 +35,7 @@ static int launch_doubling(void *x, void *stream)
 
 static void double_on_host(void *x)
 {
-    *static_cast<double *>(x) *= 2;
+    **static_cast<double **>(x) *= 2;
 }
 
 FERRY_KERNELS_BEGIN(under_nvcc);
@@ -54,10 +55,11 @@ int main()
     FERRY_CHECK(ferry_from_host(&x, ctx, FERRY_F64, 0, nullptr, values));
     FERRY_CHECK(ferry_launch(triple, ferry_each(ctx, 1), x, 1));
     FERRY_CHECK(ferry_item(&values[0], x));
-    FERRY_CHECK(ferry_run_routine(ctx, "doubling", double_on_host, launch_doubling, ferry_array_data(x), 0));
+    void *data = ferry_array_data(x);
+    FERRY_CHECK(ferry_run_routine(ctx, "doubling", double_on_host, launch_doubling, &data, sizeof data));
     unsetenv("PLANT");
     FERRY_CHECK(ferry_capture_begin(ctx));
-    FERRY_CHECK(ferry_run_routine(ctx, "doubling", double_on_host, launch_doubling, ferry_array_data(x), 0));
+    FERRY_CHECK(ferry_run_routine(ctx, "doubling", double_on_host, launch_doubling, &data, sizeof data));
     FERRY_CHECK(ferry_capture_end(&graph, ctx));
     FERRY_CHECK(ferry_replay(graph));
     FERRY_CHECK(ferry_item(&values[1], x));

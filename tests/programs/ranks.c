@@ -70,36 +70,36 @@ static void lend_columns(void)
 /* With one rank, it is its own neighbour; with two, both neighbours are the same. */
 static void exchange_halos(void)
 {
-    for (ferry_halo_mode mode = FERRY_HALO_REPLACE; mode <= FERRY_HALO_ADD; mode++) {
+    for (ferry_mpi_halo_mode mode = FERRY_MPI_HALO_REPLACE; mode <= FERRY_MPI_HALO_ADD; mode++) {
         ferry_array *grid = ramp(FERRY_I32, 5, 4, 100 * rank), *empty = ramp(FERRY_I32, 0, 0, 0);
-        ferry_shift shifts[] = {{next, previous, column(grid, 2), column(grid, 0)},
-                                {previous, next, column(grid, 1), column(grid, 3)},
-                                {MPI_PROC_NULL, MPI_PROC_NULL},
-                                {next, previous, empty, empty}};
-        ferry_exchange *exchange;
-        FERRY_CHECK(ferry_exchange_create(&exchange, MPI_COMM_WORLD, shifts, 4, mode));
-        FAILS(FERRY_ERR_NESTING, "has not begun", ferry_exchange_end(exchange));
-        FERRY_CHECK(ferry_exchange_begin(exchange));
-        FAILS(FERRY_ERR_NESTING, "already begun", ferry_exchange_begin(exchange));
+        ferry_mpi_shift shifts[] = {{next, previous, column(grid, 2), column(grid, 0)},
+                                    {previous, next, column(grid, 1), column(grid, 3)},
+                                    {MPI_PROC_NULL, MPI_PROC_NULL},
+                                    {next, previous, empty, empty}};
+        ferry_mpi_exchange *exchange;
+        FERRY_CHECK(ferry_mpi_exchange_create(&exchange, MPI_COMM_WORLD, shifts, 4, mode));
+        FAILS(FERRY_ERR_NESTING, "has not begun", ferry_mpi_exchange_end(exchange));
+        FERRY_CHECK(ferry_mpi_exchange_begin(exchange));
+        FAILS(FERRY_ERR_NESTING, "already begun", ferry_mpi_exchange_begin(exchange));
         FERRY_CHECK(ferry_fill(grid, 7)); /* after the begin, this is not sent */
-        FERRY_CHECK(ferry_exchange_end(exchange));
+        FERRY_CHECK(ferry_mpi_exchange_end(exchange));
         CHECK(at(grid, 16) == 100 * previous + 18 + 7 * (int)mode &&
               at(grid, 7) == 100 * next + 5 + 7 * (int)mode && at(grid, 5) == 7);
-        FERRY_CHECK(ferry_exchange_begin(exchange));
-        ferry_exchange_free(exchange);
+        FERRY_CHECK(ferry_mpi_exchange_begin(exchange));
+        ferry_mpi_exchange_free(exchange);
     }
 }
 
 static void refuse_mismatches(void)
 {
-    ferry_exchange *exchange;
-    ferry_migration *migration;
+    ferry_mpi_exchange *exchange;
+    ferry_mpi_migration *migration;
     ferry_array *odd = ramp(FERRY_F64, rank == 1 ? 4 : 3, 0, 0), *usual = ramp(FERRY_F64, 3, 0, 0),
                 *typed = ramp(rank ? FERRY_F64 : FERRY_I64, 3, 0, 0);
-#define REFUSED(part, count, ...)                                                              \
-    FAILS(FERRY_ERR_ARGUMENT, part,                                                            \
-          ferry_exchange_create(&exchange, MPI_COMM_WORLD, &(ferry_shift){__VA_ARGS__}, count, \
-                                FERRY_HALO_REPLACE))
+#define REFUSED(part, count, ...)                                                                      \
+    FAILS(FERRY_ERR_ARGUMENT, part,                                                                    \
+          ferry_mpi_exchange_create(&exchange, MPI_COMM_WORLD, &(ferry_mpi_shift){__VA_ARGS__}, count, \
+                                    FERRY_MPI_HALO_REPLACE))
     REFUSED("on rank 1, shift 0 receives 4 elements, but rank 0 sends 3", 1, next, previous, usual, odd);
     REFUSED("of another type", 1, next, previous, typed, typed);
     REFUSED("does not name that rank as its source", 1, next, rank ? previous : MPI_PROC_NULL, usual, usual);
@@ -112,7 +112,8 @@ static void refuse_mismatches(void)
     FAILS(FERRY_ERR_ARGUMENT, "on rank 1, the array is NULL",
           ferry_mpi_all_reduce(rank == 1 ? NULL : usual, FERRY_SUM, MPI_COMM_WORLD));
     FAILS(FERRY_ERR_ARGUMENT, "ranks differ",
-          ferry_migration_create(&migration, MPI_COMM_WORLD, &(ferry_shift){next, previous}, 1, &typed, 1));
+          ferry_mpi_migration_create(&migration, MPI_COMM_WORLD, &(ferry_mpi_shift){next, previous}, 1,
+                                     &typed, 1));
     FERRY_CHECK(ferry_mpi_all_reduce(usual, FERRY_SUM, MPI_COMM_WORLD));
     CHECK(at(usual, 2) == 2 * ranks);
     ferry_array *most = ramp(FERRY_U8, 2, 2, rank);
@@ -126,15 +127,17 @@ static void migrate(void)
 {
     ferry_array *tight[] = {ramp(FERRY_I64, 8, 0, 100 * rank), ramp(FERRY_F32, 8, 3, 0)},
                 *routes = ramp(FERRY_I32, 8, 0, 0), *count = ramp(FERRY_I64, 1, 0, 8);
-    ferry_shift shifts[] = {{next, previous}, {MPI_PROC_NULL, MPI_PROC_NULL}, {previous, next}};
-    ferry_migration *migration;
-    FERRY_CHECK(ferry_migration_create(&migration, MPI_COMM_WORLD, shifts, 3, tight, 2));
+    ferry_mpi_shift shifts[] = {{next, previous}, {MPI_PROC_NULL, MPI_PROC_NULL}, {previous, next}};
+    ferry_mpi_migration *migration;
+    FERRY_CHECK(ferry_mpi_migration_create(&migration, MPI_COMM_WORLD, shifts, 3, tight, 2));
     FERRY_CHECK(ferry_binary_scalar(routes, FERRY_MODULO, routes, 4));
-    FERRY_CHECK(ferry_migration_begin(migration, count, tight, routes));
+    FERRY_CHECK(ferry_mpi_migration_begin(migration, count, tight, routes));
     CHECK(at(count, 0) == 2);
     ferry_array *small[] = {ramp(FERRY_I64, 5, 0, 0), ramp(FERRY_F32, 5, 3, 0)};
-    FAILS(FERRY_ERR_MEMORY, "2 particles stay and 4 arrive", ferry_migration_end(migration, count, small));
-    FERRY_CHECK(ferry_migration_end(migration, count, tight));
+    FAILS(FERRY_ERR_MEMORY, "2 particles stay and 4 arrive",
+          ferry_mpi_migration_end(migration, count, small));
+    CHECK(ferry_mpi_migration_rows_needed(migration) == 6);
+    FERRY_CHECK(ferry_mpi_migration_end(migration, count, tight));
     const int owners[] = {rank, rank, previous, previous, next, next}, ids[] = {0, 4, 1, 5, 3, 7};
     CHECK(at(count, 0) == 6);
     for (int64_t i = 0; i < 6; i++)
@@ -143,27 +146,27 @@ static void migrate(void)
     FERRY_CHECK(ferry_fill(routes, 0));
     {
         FERRY_REGION("nobody leaves", "app");
-        FERRY_CHECK(ferry_migration_begin(migration, count, tight, routes));
-        FERRY_CHECK(ferry_migration_end(migration, count, tight));
+        FERRY_CHECK(ferry_mpi_migration_begin(migration, count, tight, routes));
+        FERRY_CHECK(ferry_mpi_migration_end(migration, count, tight));
     }
     CHECK(at(count, 0) == 6);
     FERRY_CHECK(ferry_fill(routes, 9));
-    FAILS(FERRY_ERR_ARGUMENT, "9 is outside", ferry_migration_begin(migration, count, tight, routes));
-    ferry_migration_free(migration);
+    FAILS(FERRY_ERR_ARGUMENT, "9 is outside", ferry_mpi_migration_begin(migration, count, tight, routes));
+    ferry_mpi_migration_free(migration);
 }
 
 static void send_large(void)
 {
     int64_t length = (INT64_C(1) << 28) + 1000;
     ferry_array *data = ramp(FERRY_I64, length, 0, rank);
-    ferry_exchange *exchange;
-    FERRY_CHECK(
-        ferry_exchange_create(&exchange, MPI_COMM_WORLD,
-                              &(ferry_shift){rank ? MPI_PROC_NULL : 1, rank ? 0 : MPI_PROC_NULL, data, data},
-                              1, FERRY_HALO_REPLACE));
-    FERRY_CHECK(ferry_exchange_begin(exchange));
-    FERRY_CHECK(ferry_exchange_end(exchange));
-    ferry_exchange_free(exchange);
+    ferry_mpi_exchange *exchange;
+    FERRY_CHECK(ferry_mpi_exchange_create(
+        &exchange, MPI_COMM_WORLD,
+        &(ferry_mpi_shift){rank ? MPI_PROC_NULL : 1, rank ? 0 : MPI_PROC_NULL, data, data}, 1,
+        FERRY_MPI_HALO_REPLACE));
+    FERRY_CHECK(ferry_mpi_exchange_begin(exchange));
+    FERRY_CHECK(ferry_mpi_exchange_end(exchange));
+    ferry_mpi_exchange_free(exchange);
     CHECK(at(data, 5) == 5 && at(data, length - 1) == (double)(length - 1));
     FERRY_CHECK(ferry_mpi_all_reduce(data, FERRY_SUM, MPI_COMM_WORLD));
     CHECK(at(data, length - 1) == 2 * (double)(length - 1));

@@ -194,6 +194,23 @@ TEST("a diff compares counts exactly, times beyond threshold and spread, and fai
     EQUAL(diff_with("--threshold 10 --filter stpe", 500, 0, 2, 7).status, 2);
 }
 
+TEST("a diff blames no region for a wait that has only moved there")
+{
+    write_profile("a.json", "",
+                  ROWS(region_json("step", 100, 500, 5, ""),
+                       region_json("step/ferry.copy.to_host", 100, 495, 495, ""),
+                       region_json("output", 1, 1, 1, "")),
+                  NO_ROWS);
+    for (int slower = 0; slower < 2; slower++) {
+        double wait = slower ? 700 : 400;
+        write_profile("b.json", "",
+                      ROWS(region_json("step", 100, 5, 5, ""), region_json("output", 1, wait + 1, 1, ""),
+                           region_json("output/ferry.copy.to_host", 1, wait, wait, "")),
+                      NO_ROWS);
+        EQUAL(shell("ferry diff a.json b.json --threshold 10").status, slower);
+    }
+}
+
 TEST("a job's profiles merge into the least, mean, most and slowest, and missing ranks are named")
 {
     SUCCEEDS("mkdir job");

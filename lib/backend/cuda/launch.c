@@ -34,9 +34,7 @@ ferry_status launch_mark_end(backend_stream *stream, stamp *times)
 
 static bool stamps_itself(const kernel_call *call)
 {
-    if (call->kernel == KERNEL_USER)
-        return call->user.kernel->form == FERRY_BODY_;
-    return call->kernel != KERNEL_SORT && call->kernel != KERNEL_DENSE && call->kernel != KERNEL_ROUTINE;
+    return call->kernel != KERNEL_SORT && call->kernel != KERNEL_DENSE && !calls_program(call);
 }
 
 ferry_status launch_start(backend_stream *stream, const kernel_call *call, stamp *times)

@@ -121,8 +121,8 @@ static void close_stream(backend_stream *stream)
             (void)cudaStreamDestroy(stream->own);
         LOCKED(&devices_lock);
         device->slot_taken[stream->slot] = false;
-        if (--device->streams == 0)
-            memory_trim(device);
+        device->streams--;
+        memory_trim(device);
     }
     free(stream);
 }

@@ -40,8 +40,10 @@ static void on_fault(int signal_number, siginfo_t *info, void *context)
     static const char message[] =
         "ferry: host code touched the memory of the sim device, which would crash on a GPU "
         "too. Copy the values to the host first.\n";
+    static const char overrun[] =
+        "ferry: a kernel or a routine on sim went far beyond its arrays. AddressSanitizer finds the line.\n";
     if (info->si_code > 0 && arena_holds(info->si_addr))
-        (void)!write(STDERR_FILENO, message, sizeof message - 1);
+        (void)!write(STDERR_FILENO, openings ? overrun : message, strlen(openings ? overrun : message));
     if (previous_handler.sa_handler == SIG_DFL || previous_handler.sa_handler == SIG_IGN) {
         sigaction(signal_number, &previous_handler, NULL); /* the instruction runs again, and faults */
         if (info->si_code <= 0)

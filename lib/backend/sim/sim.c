@@ -161,8 +161,8 @@ static ferry_status copy(backend_stream *stream, const copy_call *call, stamp *t
     return status;
 }
 
-/* A routine reads the host's memory when it is called, as its CUDA half does, so it cannot be queued. It runs
- * without the lock, and so may call Ferry. */
+/* A routine or a pair's function reads the host's memory when it is called, as its CUDA half does, so it
+ * cannot be queued. It runs without the lock, and so may call Ferry. */
 static ferry_status run_routine(const kernel_call *call, stamp *times)
 {
     TRY(wait_for_device(0));
@@ -173,7 +173,7 @@ static ferry_status run_routine(const kernel_call *call, stamp *times)
 
 static ferry_status start(backend_stream *stream, const kernel_call *call, stamp *times)
 {
-    if (call->kernel == KERNEL_ROUTINE)
+    if (calls_program(call))
         return run_routine(call, times);
     item work = {ITEM_KERNEL, .kernel = *call, .times = times};
     REQUIRE_MEMORY(kernel_call_keep(&work.kernel));
