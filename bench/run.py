@@ -105,7 +105,14 @@ def program_rows(*command: object) -> list[Row]:
 
 
 def landau_row(build: Path, particles: int) -> Row:
-    command = [build / "examples/landau", "--json", "--particles", str(particles), "--steps", str(peers.STEPS)]
+    command = [
+        build / "examples/landau",
+        "--json",
+        "--particles",
+        str(particles),
+        "--steps",
+        str(peers.STEPS),
+    ]
     environment = {**os.environ, "FERRY_BACKEND": "cuda"}
     runs = [json.loads(subprocess.check_output(list(map(str, command)), env=environment)) for _ in range(3)]
     low, median, high = statistics.quantiles((run["step_seconds"] for run in runs), n=4, method="inclusive")
@@ -181,7 +188,9 @@ def main(build: Path, parts: list[str]) -> int:
         print("\nGPU: skipped, since no device answers")
     elif "gpu" in parts:
         rows = program_rows(build / "bench/device")
-        rows += array_rows(build, "cuda", 1 << 26, (256, 2048), peers.cupy_rows, peers.cupy_landau_rows, peers.torch_rows)
+        rows += array_rows(
+            build, "cuda", 1 << 26, (256, 2048), peers.cupy_rows, peers.cupy_landau_rows, peers.torch_rows
+        )
         rows += [landau_row(build, particles) for particles in peers.PARTICLES]
         agreed &= print_table("GPU", rows, GPU)
     if "nsys" in parts and "cuda:0" in info and shutil.which("nsys"):

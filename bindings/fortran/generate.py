@@ -2,8 +2,8 @@
 
 Usage: generate.py TEMPLATE INCLUDE_FOLDER > MODULE
 
-A public function is bound by the rules here, or by hand in the template, or is listed in NOT_BOUND. One that is
-none of these is an error.
+A public function is bound by the rules here, or by hand in the template, or is listed in NOT_BOUND. One
+that is none of these is an error.
 """
 
 import re
@@ -31,7 +31,12 @@ SCALARS = {
     "bool": "logical(c_bool)",
     "MPI_Comm": "integer(c_intptr_t)",
 }
-ELEMENTS = {"f32": "real(c_float)", "f64": "real(c_double)", "i32": "integer(c_int)", "i64": "integer(c_int64_t)"}
+ELEMENTS = {
+    "f32": "real(c_float)",
+    "f64": "real(c_double)",
+    "i32": "integer(c_int)",
+    "i64": "integer(c_int64_t)",
+}
 # Fortran ignores case, so these families would clash with procedures such as ferry_add.
 PREFIXES = {"FERRY_ADD": "FERRY_OP_", "FERRY_SUM": "FERRY_REDUCE_", "FERRY_TO_HOST": "FERRY_KIND_"}
 
@@ -99,8 +104,6 @@ def raw_parameter(c: Interface, each: Variable) -> str:
     return f"{value_type(c, each.kind)}, value :: {each.name}"
 
 
-
-
 def raw_interface(c: Interface, function: Function) -> list[str]:
     result = function.result.kind
     form = "subroutine" if result == "void" else "function"
@@ -137,7 +140,10 @@ def add_parameter(c: Interface, out: Wrapper, each: Variable, lists: list[str]) 
     if kind == "ferry_site":
         passed = "at"
     elif kind == "int" and lists and re.fullmatch(r"\w+_count|axes", name):
-        out.before += [f"call require(size({other}) == size({lists[0]}), 'the lists differ in length', at)" for other in lists[1:]]
+        out.before += [
+            f"call require(size({other}) == size({lists[0]}), 'the lists differ in length', at)"
+            for other in lists[1:]
+        ]
         passed = f"size({lists[0]}, kind=c_int)"
         lists.clear()
     elif kind == "FILE*":
@@ -186,7 +192,11 @@ def wrapper(c: Interface, function: Function) -> list[str]:
     else:
         is_text = result == "char*"
         out.locals.append(f"{'character(:), allocatable' if is_text else value_type(c, result)} :: answer")
-        body = f"answer = text_of({call})" if is_text else f"answer{'%handle' * (result[:-1] in c.handles)} = {call}"
+        body = (
+            f"answer = text_of({call})"
+            if is_text
+            else f"answer{'%handle' * (result[:-1] in c.handles)} = {call}"
+        )
     form = "subroutine" if result in ("void", "ferry_status") else "function"
     arguments = out.dummies | out.optional
     head = f"{form} {plain_name(function)}({', '.join(arguments)}){' result(answer)' * (form == 'function')}"
@@ -196,7 +206,9 @@ def wrapper(c: Interface, function: Function) -> list[str]:
 
 def indented(lines: list[str], indent: str) -> str:
     return "\n".join(
-        " &\n".join(textwrap.wrap(indent + line, 120, subsequent_indent=indent + "      ", break_long_words=False))
+        " &\n".join(
+            textwrap.wrap(indent + line, 120, subsequent_indent=indent + "      ", break_long_words=False)
+        )
         for line in lines
     )
 
@@ -209,7 +221,9 @@ def for_each_element(block: re.Match[str]) -> str:
 
 def generate(template: str, include: Path) -> str:
     paths = sorted(path for path in include.glob("*.h") if path.name != "cuda_compat.h")
-    paths.sort(key=lambda path: (path.name != "status.h", path.name != "ledger.h"))  # structs that others hold
+    paths.sort(
+        key=lambda path: (path.name != "status.h", path.name != "ledger.h")
+    )  # structs that others hold
     is_mpi = "module ferry_mpi" in template
     c, own = headers.read(paths), headers.read([path for path in paths if (path.name == "mpi.h") == is_mpi])
     template = re.sub(r"^!@each\n(.*?)^!@end\n", for_each_element, template, flags=re.M | re.S)

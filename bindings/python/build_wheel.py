@@ -1,7 +1,7 @@
 """The build backend (PEP 517). It builds Ferry with its own Makefile, and packs it with the Python package.
 
-FERRY_CONFIGURE has further flags for configure, such as --with-cuda-arch=90. FERRY_BUILD names a build folder that
-is already configured, to use in place of a new one.
+FERRY_CONFIGURE has further flags for configure, such as --with-cuda-arch=90. FERRY_BUILD names a build
+folder that is already configured, to use in place of a new one.
 """
 
 import base64
@@ -21,10 +21,12 @@ SOURCE = HERE.parent.parent
 VERSION = re.findall(r"AC_INIT\(\[Ferry\], \[(.*?)\]", (SOURCE / "configure.ac").read_text())[0]
 TAG = f"cp310-abi3-{re.sub('[-.]', '_', sysconfig.get_platform())}"
 DESCRIPTIONS = {
-    "METADATA": f"Metadata-Version: 2.1\nName: ferry\nVersion: {VERSION}\nLicense: MIT\nRequires-Python: >=3.10\n"
+    "METADATA": f"Metadata-Version: 2.1\nName: ferry\nVersion: {VERSION}\nLicense: MIT\n"
+    "Requires-Python: >=3.10\n"
     "Summary: Regions, a transfer ledger and budgets for simulations on a GPU\n",
     "WHEEL": f"Wheel-Version: 1.0\nGenerator: ferry\nRoot-Is-Purelib: false\nTag: {TAG}\n",
-    "entry_points.txt": "[console_scripts]\nferry = ferry.__main__:main\n[pytest11]\nferry = ferry.pytest_plugin\n",
+    "entry_points.txt": "[console_scripts]\nferry = ferry.__main__:main\n"
+    "[pytest11]\nferry = ferry.pytest_plugin\n",
 }
 
 
@@ -47,7 +49,9 @@ def install_library(scratch: Path) -> Path:
 
 def assemble(package: Path, prefix: Path, config: Path) -> None:
     """A wheel has no links, so the library is there once, under the name that programs ask for."""
-    shutil.copytree(HERE / "ferry", package, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile)
+    shutil.copytree(
+        HERE / "ferry", package, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile
+    )
     package.chmod(0o755)
     library = next(prefix.glob("**/libferry.so.0"))
     for path in (prefix / "bin/ferry", library, *library.parent.glob("ferry/*.so")):
@@ -69,13 +73,17 @@ def pack(wheel: Path, root: Path) -> None:
     record = f"{info.name}/RECORD,,\n"
     with zipfile.ZipFile(wheel, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in sorted(path for path in root.rglob("*") if path.is_file()):
-            digest = base64.urlsafe_b64encode(hashlib.sha256(path.read_bytes()).digest()).rstrip(b"=").decode()
+            digest = (
+                base64.urlsafe_b64encode(hashlib.sha256(path.read_bytes()).digest()).rstrip(b"=").decode()
+            )
             record += f"{path.relative_to(root)},sha256={digest},{path.stat().st_size}\n"
             archive.write(path, path.relative_to(root))
         archive.writestr(f"{info.name}/RECORD", record)
 
 
-def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
+def build_wheel(
+    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
+) -> str:
     name = f"ferry-{VERSION}-{TAG}.whl"
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)

@@ -18,7 +18,9 @@ def library(request):
 
 
 def ones(library, length):
-    return library.ones(length, dtype=library.float64, **({"device": "cuda"} if library.__name__ == "torch" else {}))
+    return library.ones(
+        length, dtype=library.float64, **({"device": "cuda"} if library.__name__ == "torch" else {})
+    )
 
 
 def own_stream(library):
@@ -51,7 +53,13 @@ def test_a_counter_sees_their_copy_at_its_line_and_a_timer_waits_for_their_work(
     with ferry.count_transfers() as counter:
         line = float(values[0]) * inspect.currentframe().f_lineno
     [row] = [row for row in counter.rows if row.kind == ferry.Kind.TO_HOST]
-    assert (row.entries, row.bytes, row.file, row.line, row.reason) == (1, 8, __file__, line, ferry.Reason.FOREIGN)
+    assert (row.entries, row.bytes, row.file, row.line, row.reason) == (
+        1,
+        8,
+        __file__,
+        line,
+        ferry.Reason.FOREIGN,
+    )
 
 
 @pytest.mark.parametrize("library", ["cupy"], indirect=True)

@@ -26,7 +26,9 @@ def regions(tmp_path):
 
     def rows():
         ferry.save_profile(tmp_path / "now.json")
-        return {"/".join(row["path"]): row for row in json.loads((tmp_path / "now.json").read_text())["regions"]}
+        return {
+            "/".join(row["path"]): row for row in json.loads((tmp_path / "now.json").read_text())["regions"]
+        }
 
     ferry.enable_tags("app, timed")
     ferry.reset_profile()
@@ -45,7 +47,11 @@ def test_a_region_is_a_block_or_a_decorator_and_ends_on_an_exception(regions):
         """Its own text."""
         return inner(depth - 1) if depth else 1 / 0
 
-    with pytest.raises(ZeroDivisionError), ferry.region("outer", tag="app.steps"), ferry.region("off", "other"):
+    with (
+        pytest.raises(ZeroDivisionError),
+        ferry.region("outer", tag="app.steps"),
+        ferry.region("off", "other"),
+    ):
         inner(1)
     rows = regions()
     assert list(rows) == ["outer", "outer/inner", "outer/inner/inner"]
@@ -74,7 +80,14 @@ def test_transfers_are_counted_at_python_lines_and_guards_raise(sim):
                 values, line = x.to_host(), here()
     assert values.tolist() == [[0, 3], [1, 4], [2, 5]]
     [row] = counter.rows
-    assert (row.kind, row.entries, row.bytes, row.file, row.line, row.region) == (ferry.Kind.TO_HOST, 5, 120, __file__, line, "step")
+    assert (row.kind, row.entries, row.bytes, row.file, row.line, row.region) == (
+        ferry.Kind.TO_HOST,
+        5,
+        120,
+        __file__,
+        line,
+        "step",
+    )
     assert counter.report().rstrip().endswith(f":{line}")
     counter(sim.sync)()
     assert (counter.count(), counter.count(ferry.Kind.WAIT)) == (0, 1)
@@ -166,11 +179,26 @@ def test_the_fixture_and_the_marker_fail_with_the_report(pytester):
     """)
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(passed=1, failed=3)
-    result.stdout.fnmatch_lines(["*(downloads: 1, of 0 allowed)", "*to_host*32 B*.py:10", "*wait*.py:15", "*proves nothing*"])
+    result.stdout.fnmatch_lines(
+        ["*(downloads: 1, of 0 allowed)", "*to_host*32 B*.py:10", "*wait*.py:15", "*proves nothing*"]
+    )
 
 
 def test_the_command_comes_with_the_package(tmp_path):
     program = "import ferry\nwith ferry.region('step'): ferry.Context().zeros(1).to_host()"
-    run = [sys.executable, "-m", "ferry", "run", "-o", "summary", "--backend", "sim", "--", sys.executable, "-c", program]
+    run = [
+        sys.executable,
+        "-m",
+        "ferry",
+        "run",
+        "-o",
+        "summary",
+        "--backend",
+        "sim",
+        "--",
+        sys.executable,
+        "-c",
+        program,
+    ]
     report = subprocess.run(run, check=True, text=True, capture_output=True).stderr
     assert "ferry.copy.to_host" in report and "step    <string>:2" in report

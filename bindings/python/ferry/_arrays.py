@@ -27,7 +27,7 @@ def _code_of(dtype: str) -> int:
 
 
 class Context:
-    """A device and a queue. `backend` is "host", "sim", "cuda", "cuda:N" or "auto"; None reads FERRY_BACKEND."""
+    """A device and a queue. `backend` is "host", "sim", "cuda", "cuda:N", "auto" or FERRY_BACKEND."""
 
     _latest_device: ClassVar["Context | None"] = None
 
@@ -66,7 +66,7 @@ class Array:
 
     @property
     def address(self) -> int:
-        """The `ferry_array *`, for a C function called through ctypes or cffi. It lasts as long as this object."""
+        """The `ferry_array *`, for a call through ctypes or cffi. It lasts as long as this object."""
         return _ferry.address(self._handle)
 
     def to_host(self) -> Any:
@@ -91,7 +91,9 @@ class Array:
         copy: bool | None = None,
     ) -> object:
         if copy or dl_device not in (None, self.__dlpack_device__()):
-            raise BufferError("Ferry only shares an array where it is, so that no copy is hidden: use to_host")
+            raise BufferError(
+                "Ferry only shares an array where it is, so that no copy is hidden: use to_host"
+            )
         try:
             return _ferry.to_dlpack(site(), self._handle, stream or 0, (max_version or (0,))[0] >= 1)
         except UnavailableError as error:
@@ -108,7 +110,7 @@ def shared_context(backend: str) -> Context:
 
 
 def from_dlpack(source: Any, context: Context | None = None) -> Array:
-    """Share the memory of an array of NumPy, CuPy, PyTorch or the like, after the work that is queued on it."""
+    """Share the memory of an array of NumPy, CuPy, PyTorch or the like, after its queued work."""
     kind, device = source.__dlpack_device__()
     on_gpu = kind in (_DLPACK_CUDA, _DLPACK_MANAGED)
     context = context or shared_context(f"cuda:{device}" if on_gpu else "host")

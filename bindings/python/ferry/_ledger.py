@@ -58,7 +58,7 @@ def is_watching() -> bool:
 
 
 class count_transfers:
-    """Counts the transfers of every thread, inside a `with` or the latest call of a function that it decorates."""
+    """Counts every thread's transfers, inside a `with` or the latest call of a decorated function."""
 
     def __init__(self, *, foreign: bool = False, exempt: Reason = Reason.NONE) -> None:
         """`foreign` calls watch_foreign. Transfers with an exempt reason are left out."""
@@ -84,7 +84,9 @@ class count_transfers:
 
     @property
     def rows(self) -> list[Transfers]:
-        return [Transfers(Kind(row[0]), Reason(row[1]), *row[2:]) for row in _ferry.counter_rows(self._counter)]
+        return [
+            Transfers(Kind(row[0]), Reason(row[1]), *row[2:]) for row in _ferry.counter_rows(self._counter)
+        ]
 
     def count(self, kinds: Kind = Kind.COPIES) -> int:
         return sum(row.entries for row in self.rows if row.kind in kinds)
@@ -100,7 +102,9 @@ class count_transfers:
 class guard:
     """Forbids, logs or allows this thread's transfers, as a context manager or a decorator."""
 
-    def __init__(self, kinds: Kind = Kind.COPIES, level: Literal["allow", "log", "forbid"] = "forbid") -> None:
+    def __init__(
+        self, kinds: Kind = Kind.COPIES, level: Literal["allow", "log", "forbid"] = "forbid"
+    ) -> None:
         levels = {"allow": _ferry.GUARD_ALLOW, "log": _ferry.GUARD_LOG, "forbid": _ferry.GUARD_FORBID}
         if level not in levels:
             raise ValueError(f"{level!r} is not one of {', '.join(levels)}")

@@ -29,9 +29,9 @@ class nvtx_range:
 class timed_region:
     """Measures its block, or the latest call of a function that it decorates, whatever the tags are.
 
-    It waits, on entry and on exit, for all work on the context's device. Without a context, that is the current GPU
-    if foreign copies are being watched, and else the latest device that Python opened. With `sync` false, or no
-    device, it is a wall clock.
+    It waits, on entry and on exit, for all work on the context's device. Without a context, that is the
+    current GPU if foreign copies are being watched, and else the latest device that Python opened. With
+    `sync` false, or no device, it is a wall clock.
     """
 
     def __init__(self, name: str, context: Context | None = None, *, sync: bool = True) -> None:

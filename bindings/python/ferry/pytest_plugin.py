@@ -1,11 +1,11 @@
 """Transfer budgets for pytest, which loads this by itself.
 
-    @pytest.mark.transfer_budget(to_host=1)         # for the whole test, less its fixtures
-    def test_run(): ...
+@pytest.mark.transfer_budget(to_host=1)         # for the whole test, less its fixtures
+def test_run(): ...
 
-    def test_step(transfer_budget):
-        with transfer_budget(waits=0):              # for a block
-            step()
+def test_step(transfer_budget):
+    with transfer_budget(waits=0):              # for a block
+        step()
 """
 
 import sys
@@ -48,7 +48,11 @@ def _budget(
         ("waits", counter.count(Kind.WAIT), waits),
         ("bytes", counter.bytes(Kind.TO_HOST | Kind.TO_DEVICE), max_bytes),
     ]
-    over = [f"{what}: {count}, of {most} allowed" for what, count, most in found if most is not None and count > most]
+    over = [
+        f"{what}: {count}, of {most} allowed"
+        for what, count, most in found
+        if most is not None and count > most
+    ]
     report = counter.report()
     if over:
         pytest.fail(f"over the transfer budget ({'; '.join(over)})\n{report}", pytrace=False)
@@ -58,14 +62,15 @@ def _budget(
 
 @pytest.fixture
 def transfer_budget() -> Callable[..., AbstractContextManager[count_transfers]]:
-    """transfer_budget(to_host=0, to_device=0, waits=None, max_bytes=None, exempt=...) holds a block to limits."""
+    """transfer_budget(to_host=0, to_device=0, waits=None, max_bytes=None, exempt=...) limits a block."""
     return _budget
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "transfer_budget(to_host=0, to_device=0, waits=None, max_bytes=None, exempt=...): limit the test's transfers",
+        "transfer_budget(to_host=0, to_device=0, waits=None, max_bytes=None, exempt=...): "
+        "limit the test's transfers",
     )
 
 
