@@ -8,7 +8,8 @@ AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) -fvisibility=hidden $(OPENMP_CFLAGS)
 pkgconfig_DATA = ferry.pc
 bin_PROGRAMS =
 noinst_PROGRAMS =
-EXTRA_DIST = LICENSE README.md docs scripts build-aux/nvcc-libtool .clang-format .clang-tidy
+EXTRA_PROGRAMS =
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md docs scripts build-aux/nvcc-libtool .clang-format .clang-tidy
 CLEANFILES =
 
 include include/Makefile.am

@@ -1,5 +1,6 @@
-EXTRA_PROGRAMS = bench/profiler bench/ledger bench/arrays bench/kernels
-BENCHMARKS = $(EXTRA_PROGRAMS)
+EXTRA_PROGRAMS += $(HOST_BENCHMARKS)
+HOST_BENCHMARKS = bench/profiler bench/ledger bench/arrays bench/kernels bench/regions
+BENCHMARKS = $(HOST_BENCHMARKS)
 MEASURE = bench/measure.c bench/measure.h
 
 bench_profiler_SOURCES = bench/profiler.c $(MEASURE)
@@ -9,6 +10,8 @@ bench_arrays_LDFLAGS = -no-install
 bench_kernels_SOURCES = bench/kernels.c bench/user_kernels.h $(MEASURE)
 bench_kernels_CFLAGS = $(KERNEL_CFLAGS)
 bench_kernels_LDFLAGS = -no-install
+bench_regions_SOURCES = bench/regions.c
+bench_regions_LDFLAGS = -no-install
 bench_ledger_SOURCES = bench/ledger.c $(MEASURE)
 bench_ledger_LDADD = libaccounts.la libferry.la -lm
 bench_ledger_LDFLAGS = -no-install -Wl,--exclude-libs,libaccounts.a
@@ -26,5 +29,5 @@ bench: bench-programs
 	$(srcdir)/bench/run.py . $(PARTS)
 .PHONY: bench bench-programs
 
-EXTRA_DIST += bench/device.cu bench/run.py bench/peers.py bench/nsys.py bench/python.py
+EXTRA_DIST += bench/device.cu bench/run.py bench/peers.py bench/nsys.py bench/python.py bench/scale.py
 CLEANFILES += $(BENCHMARKS)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure Ferry beside its peers in one run, check that the results agree, and print Markdown tables.
 
-Usage: run.py BUILD_FOLDER [profiler] [host] [python] [gpu] [nsys]
+Usage: run.py BUILD_FOLDER [profiler] [host] [python] [scale] [gpu] [nsys]
 """
 
 import importlib
@@ -20,6 +20,7 @@ from pathlib import Path
 import nsys
 import peers
 import python
+import scale
 from peers import Inputs, Row
 
 
@@ -184,6 +185,8 @@ def main(build: Path, parts: list[str]) -> int:
         agreed &= print_table("Host", rows + program_rows(build / "bench/kernels"), HOST)
     if "python" in parts:
         agreed &= print_table("Python, tags off", list(python.rows()), PYTHON, per=python.PAIRS)
+    if "scale" in parts:
+        scale.print_table(build)
     if "gpu" in parts and "cuda:0" not in info:
         print("\nGPU: skipped, since no device answers")
     elif "gpu" in parts:
@@ -201,4 +204,9 @@ def main(build: Path, parts: list[str]) -> int:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["profiler", "host", "python", "gpu", "nsys"]))
+    sys.exit(
+        main(
+            Path(sys.argv[1]).resolve(),
+            sys.argv[2:] or ["profiler", "host", "python", "scale", "gpu", "nsys"],
+        )
+    )

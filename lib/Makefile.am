@@ -38,9 +38,10 @@ libferry_la_SOURCES = \
     lib/kernel/replica.c lib/loop/dump.c lib/loop/dump.h lib/loop/npy.c lib/loop/npy.h lib/loop/stopwatch.c \
     lib/place/place.c lib/place/place.h lib/place/plan.c lib/place/plan.h lib/runtime/budget.c \
     lib/runtime/budget.h lib/runtime/exit.c lib/runtime/exit.h lib/runtime/info.c lib/runtime/info.h \
-    lib/runtime/private.c lib/runtime/private.h lib/runtime/profile.c lib/runtime/profile.h \
-    lib/runtime/start.c lib/runtime/watch.c lib/runtime/watch.h lib/solver/csr.c lib/solver/csr.h \
-    lib/solver/matrix_market.c lib/solver/methods.c lib/solver/methods.h lib/solver/solver.c
+    lib/runtime/interrupt.c lib/runtime/interrupt.h lib/runtime/private.c lib/runtime/private.h \
+    lib/runtime/profile.c lib/runtime/profile.h lib/runtime/start.c lib/runtime/watch.c lib/runtime/watch.h \
+    lib/solver/csr.c lib/solver/csr.h lib/solver/matrix_market.c lib/solver/methods.c lib/solver/methods.h \
+    lib/solver/solver.c
 CUPTI_FILES = \
     lib/cupti/calls.c lib/cupti/copies.c lib/cupti/edge.h lib/cupti/ranges.c lib/cupti/records.c \
     lib/cupti/start.c

@@ -18,11 +18,11 @@ tests_suite_SOURCES = \
     tests/ledger/budget.c tests/ledger/counter.c tests/ledger/guard.c tests/ledger/model.c \
     tests/ledger/waste.c tests/loop/dump.c tests/loop/stopwatch.c tests/mpi/exchange.c tests/place/plan.c \
     tests/profile/disabled.c tests/profile/region.c tests/profile/selection.c tests/report/rules.c \
-    tests/report/trace.c tests/runtime/exit.c tests/runtime/profile.c tests/solver/csr.c \
-    tests/solver/matrix_market.c tests/solver/solver.c tests/support/fixtures.c tests/support/fixtures.h \
-    tests/support/harness.c tests/support/harness.h tests/support/layouts.c tests/support/layouts.h \
-    tests/support/matrices.c tests/support/matrices.h tests/support/profiles.c tests/support/profiles.h \
-    tests/tools/command.c tests/tools/report.c
+    tests/report/trace.c tests/runtime/exit.c tests/runtime/faults.c tests/runtime/profile.c \
+    tests/solver/csr.c tests/solver/matrix_market.c tests/solver/solver.c tests/support/fixtures.c \
+    tests/support/fixtures.h tests/support/harness.c tests/support/harness.h tests/support/layouts.c \
+    tests/support/layouts.h tests/support/matrices.c tests/support/matrices.h tests/support/profiles.c \
+    tests/support/profiles.h tests/tools/command.c tests/tools/report.c
 tests_suite_SOURCES += lib/place/plan.c
 tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)/lib $(CUNIT_CFLAGS) $(HWLOC_CFLAGS)
 tests_suite_LDADD = libferry.la $(CUNIT_LIBS) $(HWLOC_LIBS) -lm
@@ -32,6 +32,14 @@ tests_ranks_SOURCES = tests/programs/ranks.c
 tests_ranks_CPPFLAGS = $(examples_heat_CPPFLAGS)
 tests_ranks_LDADD = $(examples_heat_LDADD)
 tests_ranks_LDFLAGS = -no-install
+
+# Only scripts/sanitize builds this. It links the library's objects, to reach the parsers.
+EXTRA_PROGRAMS += tests/fuzzer
+tests_fuzzer_SOURCES = tests/fuzz/parsers.c tools/csv.c tools/html.c tools/json_read.c tools/read.c
+tests_fuzzer_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools
+tests_fuzzer_LDADD = $(libferry_la_OBJECTS) $(libferry_la_LIBADD) $(JANSSON_LIBS)
+tests_fuzzer_LDFLAGS = -Xcompiler -fsanitize=fuzzer
+tests_fuzzer_DEPENDENCIES = libferry.la
 
 # Stands in for CUPTI, under its name, so that the collector is tested without a GPU.
 check_LTLIBRARIES =
@@ -66,7 +74,7 @@ tests/driver_add: tests/programs/driver_add.cu
 	$(AM_V_GEN)$(CUDA_PROGRAM) -L$(CUDA_LIBDIR)/stubs -lcuda -lnvrtc -Xlinker -rpath='$(CUDA_LIBDIR)'
 tests/pairs: tests/programs/pairs.cu $(pkginclude_HEADERS) | libferry.la
 	$(AM_V_GEN)$(CUDA_PROGRAM) $(WITH_FERRY)
-EXTRA_DIST += tests/programs
+EXTRA_DIST += tests/programs tests/fuzz
 CLEANFILES += $(check_DATA)
 
 # One suite, run once for each backend. It skips a backend that has no device.

@@ -143,6 +143,7 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
                "a job has at most %d ranks", MOST_RANKS);
     REQUIRE_MEMORY(LIST_RESERVE(
         &all->seen, (size_t)most((uint64_t)rank + 1, (uint64_t)(one->place.size > 0 ? one->place.size : 0))));
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a rank is never negative, so there is room
     REQUIRE_OR(FERRY_ERR_FORMAT, !all->seen.items[rank]++,
                "rank %" PRId64 " has a profile already: are these of several runs?", rank);
     REQUIRE_OR(FERRY_ERR_FORMAT, all->size <= 0 || one->place.size <= 0 || one->place.size == all->size,

@@ -164,9 +164,12 @@ def add_parameter(c: Interface, out: Wrapper, each: Variable, lists: list[str]) 
     elif kind == "MPI_Comm":
         declared, passed = f"integer, intent(in) :: {name}", f"c_handle({name})"
     elif kind.endswith("**") or target == "double":
-        declared = f"{value_type(c, target)}, intent(out) :: {name}"
+        # Not intent(out), here or for `status`: gfortran gives a call with such a scalar the wrong line.
+        declared = f"{value_type(c, target)}, intent(inout) :: {name}"
     elif target in c.handles:
         declared, passed = f"type({target}), intent(in) :: {name}", f"{name}%handle"
+    elif target in c.callbacks:  # by reference, gfortran would put a relocation in read-only memory
+        declared = f"{value_type(c, kind)}, value :: {name}"
     else:
         declared = f"{value_type(c, kind)}, intent(in) :: {name}"
     if declared:
@@ -180,7 +183,7 @@ def wrapper(c: Interface, function: Function) -> list[str]:
         add_parameter(c, out, each, lists)
     call = f"c_{plain_name(function)[6:]}({', '.join(out.passed)})"
     if result == "ferry_status":
-        out.optional["status"] = "integer, intent(out), optional :: status"
+        out.optional["status"] = "integer, intent(inout), optional :: status"
     if "at" in out.passed:
         out.optional["site"] = "type(ferry_line), intent(in), optional, target :: site"
         out.locals.append("type(ferry_site) :: at")

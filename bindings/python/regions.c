@@ -5,7 +5,16 @@
 typedef struct {
     PyObject ob_base;
     ferry_region handle;
+    PyObject *bound[2]; /* __enter__ and __exit__ */
 } region_object;
+
+/* Stands in the class for one of those two. `with` would otherwise bind both at every use, which costs more
+ * than all the rest. */
+typedef struct {
+    PyObject ob_base;
+    PyObject *method;
+    int index;
+} binder_object;
 
 static PyObject *region_type, *regions; /* the latter by name, or by a tuple of the name and the tag */
 
@@ -19,6 +28,38 @@ static PyObject *leave(PyObject *self, PyObject *const *exception, Py_ssize_t co
 {
     (void)exception, (void)count;
     return conclude(ferry_region_end(((region_object *)self)->handle));
+}
+
+static PyObject *bind_once(PyObject *self, PyObject *instance, __attribute__((unused)) PyObject *type)
+{
+    binder_object *binder = (binder_object *)self;
+    if (!instance || Py_TYPE(instance) != (PyTypeObject *)region_type)
+        return Py_NewRef(binder->method);
+    PyObject **bound = &((region_object *)instance)->bound[binder->index];
+    if (!*bound) /* a cycle, in an object that is kept for good */
+        *bound = PyObject_CallMethod(binder->method, "__get__", "O", instance);
+    return Py_XNewRef(*bound);
+}
+
+static bool install_binders(void)
+{
+    static PyType_Slot slots[] = {{Py_tp_descr_get, __extension__(void *) bind_once}, {0}};
+    static PyType_Spec spec = {"ferry._Binder", sizeof(binder_object), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    PyObject *type = PyType_FromSpec(&spec);
+    bool is_done = type != NULL;
+    for (int i = 0; i < 2 && is_done; i++) {
+        const char *name = i == 0 ? "__enter__" : "__exit__";
+        binder_object *binder = (binder_object *)PyType_GenericAlloc((PyTypeObject *)type, 0);
+        is_done = binder && (binder->method = PyObject_GetAttrString(region_type, name));
+        if (is_done) {
+            binder->index = i;
+            is_done = PyObject_SetAttrString(region_type, name, (PyObject *)binder) == 0;
+        }
+        Py_XDECREF((PyObject *)binder);
+    }
+    Py_XDECREF(type);
+    return is_done;
 }
 
 static PyObject *call_support(const char *function, PyObject *arguments)
@@ -172,7 +213,8 @@ int add_regions(PyObject *module)
                                     {0}};
     regions = PyDict_New();
     region_type = PyType_FromSpec(&type);
-    return regions && PyModule_AddObjectRef(module, "Region", region_type) == 0
+    return regions && region_type && install_binders() &&
+                   PyModule_AddObjectRef(module, "Region", region_type) == 0
                ? PyModule_AddFunctions(module, methods)
                : -1;
 }

@@ -38,6 +38,7 @@ FERRY_API ferry_status ferry_segment_plan_create_at(ferry_site site, ferry_segme
 FERRY_API ferry_status ferry_segment_plan_update_at(ferry_site site, ferry_segment_plan *plan,
                                                     const ferry_array *keys);
 
+/** NULL is allowed. */
 FERRY_API void ferry_segment_plan_free(ferry_segment_plan *plan);
 
 /** ferry_segment_sum over the keys that were planned. The rows that count are those that were live then. */

@@ -25,6 +25,7 @@
  * constants and static inline helpers. The text of the whole file is embedded in the program. */
 #define FERRY_KERNELS_BEGIN(...) FERRY_KERNELS_BEGIN_(__VA_ARGS__, "", 0)
 #define FERRY_KERNELS_BEGIN_(name, options, ...)           \
+    FERRY_QUIET_BEGIN_                                     \
     static const char ferry_options_##name##_[] = options; \
     enum { ferry_first_line_##name##_ = __LINE__ }
 
@@ -38,6 +39,7 @@
         ferry_add_section_(&ferry_unit_, __FILE__, ferry_first_line_##name##_, __LINE__, \
                            ferry_text_##name##_, ferry_options_##name##_);               \
     }                                                                                    \
+    FERRY_QUIET_END_                                                                     \
     struct ferry_semicolon_
 
 /** Starts the definition of a kernel, whose body runs once for each item, with its number in the int64_t

@@ -40,7 +40,10 @@ FERRY_API ferry_status ferry_profile_save(const char *path);
 /** The regions at one moment. For transfers, use a counter. */
 typedef struct ferry_profile ferry_profile;
 
+/** Take a snapshot of all threads' regions so far, for ferry_profile_free to free. */
 FERRY_API ferry_status ferry_profile_take(ferry_profile **out);
+
+/** NULL is allowed. */
 FERRY_API void ferry_profile_free(ferry_profile *profile);
 
 /** A region in one place of the call tree, threads added up. Its strings last until exit. */

@@ -15,9 +15,11 @@ typedef enum {
 
 enum { FERRY_ALL_AXES = -1 };
 
+/** The sum of all elements; 0 if there are none. */
 #define ferry_sum(...) ferry_sum_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_sum_at(ferry_site site, ferry_array *one_element, const ferry_array *a);
 
+/** The square root of the sum of the squares of all elements. */
 #define ferry_norm(...) ferry_norm_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_norm_at(ferry_site site, ferry_array *one_element, const ferry_array *a);
 

@@ -55,6 +55,7 @@ FERRY_API ferry_status ferry_solver_create_matrix_free_at(ferry_site site, ferry
                                                           ferry_operator *a, const ferry_array *like,
                                                           const ferry_solver_options *options);
 
+/** NULL is allowed. */
 FERRY_API void ferry_solver_free(ferry_solver *solver);
 
 /** Solve A x = b, starting from the values in `x`. Convergence is judged by the true residual.

@@ -33,6 +33,7 @@ FERRY_API ferry_status ferry_csr_read_at(ferry_site site, ferry_csr **out, ferry
 /** Safe while queued work or a solver still uses the matrix. NULL is allowed. */
 FERRY_API void ferry_csr_free(ferry_csr *matrix);
 
+/** The matrix's shape, and the number of entries that it stores. */
 FERRY_API int64_t ferry_csr_rows(const ferry_csr *matrix);
 FERRY_API int64_t ferry_csr_columns(const ferry_csr *matrix);
 FERRY_API int64_t ferry_csr_nonzeros(const ferry_csr *matrix);

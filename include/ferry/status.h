@@ -49,6 +49,7 @@ typedef struct {
     int line;
 } ferry_site;
 
+/** A site for an `_at` function. FERRY_SITE is the line that it stands on. */
 static inline ferry_site ferry_site_of(const char *file, const char *function, int line)
 {
     ferry_site site = {file, function, line};

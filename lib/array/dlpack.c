@@ -47,7 +47,8 @@ ferry_status ferry_to_dlpack_at(ferry_site site, managed_tensor **out, const fer
     ferry_array *kept;
     TRY(array_share(&kept, a));
     *out = malloc(sizeof **out);
-    TRY(array_keep_if(*out ? FERRY_OK : OUT_OF_MEMORY(), &kept));
+    if (!*out)
+        return array_keep_if(OUT_OF_MEMORY(), &kept);
     **out = (managed_tensor){{1, 0},
                              kept,
                              delete_export,
@@ -92,8 +93,8 @@ ferry_status ferry_from_dlpack_at(ferry_site site, ferry_array **out, ferry_cont
             "the tensor is read-only, and Ferry's arrays can be written");
     const DLTensor *view = &tensor->dl_tensor;
     DLDeviceType where = view->device.device_type;
-    REQUIRE(ctx->backend->is_device ? (where == kDLCUDA || where == kDLCUDAManaged) &&
-                                          view->device.device_id == ctx->device->ordinal
+    REQUIRE(ctx->backend->is_device ? where == kDLCUDAManaged ||
+                                          (where == kDLCUDA && view->device.device_id == ctx->device->ordinal)
                                     : where == kDLCPU || where == kDLCUDAHost,
             "the tensor is on DLPack's device (%d, %d), and the context on %s:%d", where,
             view->device.device_id, ctx->backend->name, ctx->device->ordinal);

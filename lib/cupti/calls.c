@@ -9,8 +9,8 @@
 enum { MOST_CALLS = 2048 };
 
 typedef struct {
-    enum { ROLE_NONE, ROLE_QUEUES, ROLE_GRAPH, ROLE_START, ROLE_STOP } role;
     const transfer_layout *layout;
+    enum { ROLE_NONE, ROLE_QUEUES, ROLE_GRAPH, ROLE_START, ROLE_STOP } role;
     bool per_thread;
 } watched_call;
 
@@ -23,7 +23,7 @@ static watched_call classify(const char *whole)
     char *suffix = strstr(name, "_pt");
     if (suffix)
         *suffix = '\0';
-    watched_call call = {ROLE_NONE, layout_named(name), suffix != NULL};
+    watched_call call = {layout_named(name), ROLE_NONE, suffix != NULL};
     if (strncmp(name, "cuLaunch", 8) == 0 || strncmp(name, "cuMemcpy", 8) == 0 ||
         strncmp(name, "cuMemset", 8) == 0)
         call.role = ROLE_QUEUES;

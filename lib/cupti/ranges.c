@@ -75,6 +75,15 @@ static void mark(ferry_region region, uint64_t start, uint64_t end)
         collector_activity((activity){ACTIVITY_MARKER, 0, region_describe(region)->name, start, end});
 }
 
+/* What a push and a pop return: NVTX counts the ranges of each domain apart. */
+static int level_in(const thread_ranges *open, nvtxDomainHandle_t domain)
+{
+    int level = 0;
+    for (size_t i = 0; i < open->count; i++)
+        level += i >= DEEPEST_NESTING || open->stack[i].tag == tag_of(domain);
+    return level;
+}
+
 static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *about)
 {
     thread_ranges *open = pthread_getspecific(ranges_key);
@@ -86,15 +95,18 @@ static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttrib
         open->stack[open->count] = (open_range){tag_of(domain), region_of(domain, about), clock_ns()};
         ferry_region_begin(open->stack[open->count].region);
     }
-    return (int)open->count++;
+    open->count++;
+    return level_in(open, domain) - 1;
 }
 
 /* Ranges of other domains that began later outlive this one: they end with it, and begin again. */
 static int NVTX_API domain_pop(nvtxDomainHandle_t domain)
 {
     thread_ranges *open = pthread_getspecific(ranges_key);
-    if (open && open->count > DEEPEST_NESTING)
-        return (int)--open->count;
+    if (open && open->count > DEEPEST_NESTING) {
+        open->count--;
+        return level_in(open, domain);
+    }
     size_t after = open ? open->count : 0;
     while (after > 0 && open->stack[after - 1].tag != tag_of(domain))
         after--;
@@ -107,7 +119,8 @@ static int NVTX_API domain_pop(nvtxDomainHandle_t domain)
         open->stack[i - 1] = open->stack[i];
         ferry_region_begin(open->stack[i].region);
     }
-    return (int)--open->count;
+    open->count--;
+    return level_in(open, domain);
 }
 
 static void NVTX_API domain_mark(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *about)

@@ -65,9 +65,10 @@ static activity read_kernel(const CUpti_ActivityKernel8 *k)
 static activity read_call(const CUpti_ActivityAPI *call, char name[128])
 {
     bool is_runtime = call->kind == CUPTI_ACTIVITY_KIND_RUNTIME;
-    const char *versioned = "?";
+    const char *versioned = NULL;
     (void)cupti.GetCallbackName(is_runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API,
                                 call->cbid, &versioned);
+    versioned = versioned ? versioned : "?";
     (void)snprintf(name, 128, "%.*s", (int)strcspn(versioned, "_"), versioned);
     return (activity){is_runtime ? ACTIVITY_RUNTIME : ACTIVITY_DRIVER, call->correlationId, name, call->start,
                       call->end};

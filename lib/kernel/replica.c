@@ -105,5 +105,5 @@ ferry_status user_launch_compare(const ferry_agreement_check_ *check, const user
     SCOPED_TEXT(what);
     comparison_print(&what, &found);
     return FAIL(FERRY_ERR_MISMATCH, "%s on %s differs from %s: %s", launch->kernel->name,
-                launch->ctx->backend->name, other->backend->name, text_string(&what));
+                launch->ctx->backend->name, ferry_backend_name(other), text_string(&what));
 }

@@ -235,6 +235,7 @@ void describe_topology(text *out)
     local_ranks ranks = {is_known ? (int)job.local_rank : 0, is_known ? (int)job.local_size : 1};
     SCOPED(placement_free) placement all = {0};
     if (find_placement(&all, NULL, &ranks) != FERRY_OK) {
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow the cleanup
         text_add(out, "  unavailable: %s\n", ferry_last_error());
         return;
     }

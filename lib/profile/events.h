@@ -13,13 +13,13 @@ typedef struct {
 } region_event;
 
 /** One thread's regions. It alone adds, and only events_drain takes, so neither needs a lock. */
-typedef struct event_ring {
+typedef struct event_ring { // NOLINT(clang-analyzer-optin.performance.Padding)
     uint64_t added, dropped;
     uint64_t room_until; /* the thread's own copy of taken + RING_EVENTS */
     int32_t thread;
     bool abandoned;
     struct event_ring *next;
-    _Alignas(64) uint64_t taken;
+    _Alignas(64) uint64_t taken; /* on a cache line that the thread does not write */
     _Alignas(64) region_event events[RING_EVENTS];
 } event_ring;
 

@@ -60,9 +60,9 @@ enum {
 
 typedef struct {
     unsigned parts;
+    row_order flat_order;
     size_t most_regions, most_rows; /* in the tree, and in each other table */
     bool has_details;               /* of activities */
-    row_order flat_order;
     bool has_colour;
     const char *more; /* the flag that lists what is left out */
 } report_style;

@@ -11,13 +11,13 @@ enum { MOST_FINDINGS = 10, INDENT = 5 };
 report_style report_style_of(ferry_output output)
 {
     static const report_style styles[] = {
-        [FERRY_OUTPUT_SUMMARY] = {PART_TREE | PART_KERNELS | PART_TRANSFERS | PART_FINDINGS, 200, 20},
-        [FERRY_OUTPUT_BRIEF] = {PART_ACTIVITIES | PART_FLAT | PART_TRANSFERS, 10, 0},
-        [FERRY_OUTPUT_DETAILED] = {~0U, SIZE_MAX, SIZE_MAX, true},
+        [FERRY_OUTPUT_SUMMARY] = {PART_TREE | PART_KERNELS | PART_TRANSFERS | PART_FINDINGS, BY_SELF, 200,
+                                  20},
+        [FERRY_OUTPUT_BRIEF] = {PART_ACTIVITIES | PART_FLAT | PART_TRANSFERS, BY_SELF, 10, 0},
+        [FERRY_OUTPUT_DETAILED] = {~0U, BY_SELF, SIZE_MAX, SIZE_MAX, true},
         [FERRY_OUTPUT_NONE] = {0},
     };
     report_style style = styles[output];
-    style.flat_order = BY_SELF;
     style.more = "--output detailed";
     return style;
 }

@@ -9,6 +9,7 @@
 #include "profile/thread.h"
 #include "report/trace.h"
 #include "runtime/budget.h"
+#include "runtime/interrupt.h"
 #include "runtime/profile.h"
 
 #include <errno.h>
@@ -91,11 +92,24 @@ static void report(void)
         complain("the profile was not saved: %s", ferry_last_error());
 }
 
+/* A program may link Ferry and never use it, as `ferry info` does. */
+static bool was_used(void)
+{
+    return program_has_regions() || ledger_saw_backend();
+}
+
+static void at_interrupt(void)
+{
+    if (was_used())
+        report();
+}
+
 static void at_exit(int status, void *unused)
 {
     (void)unused;
-    if (!program_has_regions() && !ledger_saw_backend())
-        return;           /* it links Ferry but never used it, as `ferry info` does */
+    interrupt_end();
+    if (!was_used())
+        return;
     (void)fflush(stdout); /* the program's last lines come before the report */
     /* A closed pipe or a limit on file size must fail the write, and not end the program another way. */
     struct sigaction ignore = {.sa_handler = SIG_IGN}, on_pipe, on_size;
@@ -143,10 +157,14 @@ void exit_report_start(void)
         claim_files();
     if (setting_text(SETTING_TRACE) && start_trace(setting_text(SETTING_TRACE)) != FERRY_OK)
         complain("no trace: %s", ferry_last_error());
+    if (setting_text(SETTING_SAVE) || setting_text(SETTING_TRACE) ||
+        (tags_were_on() && output != FERRY_OUTPUT_NONE))
+        interrupt_start(at_interrupt);
     (void)on_exit(at_exit, NULL);
 }
 
 void exit_report_after_fork(void)
 {
     is_child = true;
+    interrupt_after_fork();
 }

@@ -33,7 +33,7 @@ TEST("device time goes to the region that queued the work, also after that has e
     double heavy = device_figure("heavy", "device_ns"), light = device_figure("light", "device_ns");
     CHECK(light > 0 && heavy > light && heavy + light < 1e9 * (seconds() - start));
     EQUAL(device_figure("heavy/ferry.kernel.sin", "device_ns"), heavy);
-    EQUAL(device_figure("heavy", "device_bytes"), 4 * 16 * length);
+    EQUAL(device_figure("heavy", "device_bytes"), 4L * 16 * length);
     EQUAL(device_figure("heavy", "launches"), 4);
     CHECK(device_figure("heavy", "peak_bytes") >= 8.0 * (double)length);
     EQUAL(ferry_counter_count(counted, ALL_KINDS), 0);

@@ -18,7 +18,7 @@ static const int32_t primes[] = {2, 3, 5, 7};
 
 static inline double transform(affine map, double x, int64_t axis)
 {
-    return (map.negates ? -1 : 1) * map.scale * x + map.shifts[axis % 3];
+    return (map.negates ? -1.0F : 1.0F) * map.scale * x + map.shifts[axis % 3];
 }
 
 FERRY_KERNEL(apply, i, FERRY_OUT(double, y), FERRY_IN(float, x), FERRY_VALUE(affine, map))
@@ -36,7 +36,7 @@ FERRY_KERNEL(all_types, i, FERRY_OUT(uint8_t, a), FERRY_OUT(int32_t, b), FERRY_O
 {
     a[i] = FROM_OPTIONS, b[i] = -primes[i], c[i] = UINT32_MAX, d[i] = -((int64_t)1 << 40),
     e[i] = (uint64_t)1 << 63;
-    f[i] = sqrt(16) + pow(i, 0) + floor(M_PI) + fmin(1.0, INFINITY) + (isnan(NAN) ? 1 : 0);
+    f[i] = sqrt(16) + pow((double)i, 0) + floor(M_PI) + fmin(1.0, INFINITY) + (isnan(NAN) ? 1 : 0);
 }
 
 FERRY_KERNEL(take_tickets, i, FERRY_INOUT(int32_t, takers), FERRY_INOUT(int64_t, next),

@@ -109,6 +109,6 @@ ferry_status transfer_copy(backend_stream *stream, const copy_call *call, stamp 
         return status == FERRY_OK ? launch_mark_end(stream, times) : status;
     CUDA(cudaMemcpyAsync, call->to, call->from, call->bytes, cudaMemcpyDefault, stream->queue.stream);
     TRY(launch_mark_end(stream, times));
-    /* The driver has read or written pageable memory by the time that it returns. */
-    return call->blocking && !(pageable && (uploads || times)) ? transfer_wait(stream) : FERRY_OK;
+    /* Also for pageable memory, which CUDA does not promise to be done with when it returns. */
+    return call->blocking ? transfer_wait(stream) : FERRY_OK;
 }

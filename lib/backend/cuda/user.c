@@ -6,12 +6,13 @@
 
 #include <cuda.h>
 
-enum { LEADING_ARGUMENTS = 3, USUAL_SHARED_BYTES = 48 << 10 };
+enum { LEADING_ARGUMENTS = 3 };
 
 static struct {
     __typeof__(cuCtxGetCurrent) *CtxGetCurrent;
     __typeof__(cuModuleLoadData) *ModuleLoadData;
     __typeof__(cuModuleGetFunction) *ModuleGetFunction;
+    __typeof__(cuFuncGetAttribute) *FuncGetAttribute;
     __typeof__(cuFuncSetAttribute) *FuncSetAttribute;
     __typeof__(cuLaunchKernel) *LaunchKernel;
     CUresult (*FuncGetParamInfo)(CUfunction, size_t, size_t *, size_t *); /* from CUDA 12.4 on */
@@ -22,7 +23,7 @@ static void find_driver(void)
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
 #define FIND(name) FIND_SYMBOL(driver, library, "cu", name)
     (void)(library && FIND(CtxGetCurrent) && FIND(ModuleLoadData) && FIND(ModuleGetFunction) &&
-           FIND(FuncSetAttribute) && FIND(LaunchKernel) && FIND(FuncGetParamInfo));
+           FIND(FuncGetAttribute) && FIND(FuncSetAttribute) && FIND(LaunchKernel) && FIND(FuncGetParamInfo));
 }
 
 /* The runtime binds a thread to its device at the first call that needs it; the driver does not. */
@@ -50,6 +51,7 @@ int user_architecture(backend_stream *stream)
 static ferry_status check_parameters(CUfunction function, const ferry_kernel_ *kernel)
 {
     size_t leading = kernel->form == FERRY_BODY_ ? LEADING_ARGUMENTS : 0, offset, bytes;
+    /* CUDA gives no count, so the last round asks for one too many. */
     for (size_t i = 0; driver.FuncGetParamInfo && i <= kernel->parameter_count; i++) {
         bool exists = driver.FuncGetParamInfo(function, leading + i, &offset, &bytes) == CUDA_SUCCESS;
         REQUIRE(exists == (i < kernel->parameter_count),
@@ -89,7 +91,11 @@ cudaError_t cuda_user(const cuda_queue *queue, const kernel_call *call)
     for (size_t i = 0; i < user.kernel->parameter_count; i++)
         arguments[LEADING_ARGUMENTS + i] = (char *)call->arguments + user.kernel->parameters[i].offset;
     cudaError_t error = bind_thread();
-    if (error == cudaSuccess && user.shared_bytes > USUAL_SHARED_BYTES)
+    int allowed = 0; /* at first 48 KiB, less the kernel's static shared memory */
+    if (error == cudaSuccess && user.shared_bytes > 0)
+        error = (cudaError_t)driver.FuncGetAttribute(
+            &allowed, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, user.function);
+    if (error == cudaSuccess && user.shared_bytes > (size_t)allowed)
         error = (cudaError_t)driver.FuncSetAttribute(
             user.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)user.shared_bytes);
     if (error != cudaSuccess)

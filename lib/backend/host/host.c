@@ -82,7 +82,7 @@ void host_execute(const kernel_call *kernel, const copy_call *copy, stamp *times
     uint64_t start = times ? clock_ns() : 0;
     if (kernel)
         host_run(kernel);
-    else
+    else if (copy)
         host_copy(copy->to, copy->from, copy->bytes);
     if (times)
         *times = (stamp){start, clock_ns()};

@@ -12,7 +12,7 @@
 
 enum {
     QUEUE_LENGTH = 4096,     /* a full queue runs, as a GPU's does */
-    LARGEST_STAGED = 1 << 16 /* a larger upload from pageable memory waits, as it does on a GPU */
+    LARGEST_STAGED = 1 << 16 /* a larger upload waits; a smaller one need not, so here it does not */
 };
 
 typedef struct {

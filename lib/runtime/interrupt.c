@@ -1,0 +1,84 @@
+#include "runtime/interrupt.h"
+
+#include "base/error.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { RUNNING = 0, EXITING = -1, PATIENCE_SECONDS = 10 };
+
+static const int watched[] = {SIGINT, SIGTERM};
+static int state; /* one of those two, or the signal that came */
+static sem_t signalled;
+static void (*save_now)(void);
+
+static bool is_handled_by(int number, void (*handler)(int))
+{
+    struct sigaction now;
+    return sigaction(number, NULL, &now) == 0 && now.sa_handler == handler;
+}
+
+static void on_signal(int number)
+{
+    if (!is_handled_by(number, SIG_DFL))
+        return; /* a later handler of the program's has called this one, and the decision is its own */
+    int expected = RUNNING;
+    if (__atomic_compare_exchange_n(&state, &expected, number, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        sem_post(&signalled);
+    else
+        (void)raise(number);
+}
+
+static void *await_signal(void *unused)
+{
+    while (sem_wait(&signalled) != 0) {
+    }
+    int number = __atomic_load_n(&state, __ATOMIC_SEQ_CST);
+    timer_t deadline; /* the save waits for the device, which may be why the user gave up */
+    if (timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number},
+                     &deadline) == 0)
+        timer_settime(deadline, 0, &(struct itimerspec){.it_value.tv_sec = PATIENCE_SECONDS}, NULL);
+    save_now();
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    (void)signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    (void)raise(number);
+    return unused;
+}
+
+void interrupt_start(void (*save)(void))
+{
+    save_now = save;
+    sem_init(&signalled, 0, 0);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t waiter;
+    bool is_waiting = pthread_create(&waiter, NULL, await_signal, NULL) == 0 && pthread_detach(waiter) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    struct sigaction once = {.sa_handler = on_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    for (size_t i = 0; is_waiting && i < COUNT_OF(watched); i++)
+        if (is_handled_by(watched[i], SIG_DFL))
+            sigaction(watched[i], &once, NULL);
+}
+
+void interrupt_end(void)
+{
+    int expected = RUNNING;
+    __atomic_compare_exchange_n(&state, &expected, EXITING, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    while (expected > 0) // NOLINT(bugprone-infinite-loop): the signal ends it
+        pause();
+}
+
+void interrupt_after_fork(void)
+{
+    state = EXITING;
+    for (size_t i = 0; i < COUNT_OF(watched); i++)
+        if (is_handled_by(watched[i], on_signal))
+            (void)signal(watched[i], SIG_DFL);
+}

@@ -1,0 +1,81 @@
+/* libFuzzer's targets, one for each parser. $PARSER names the one to run; see scripts/sanitize. */
+#include "ledger/budget_file.h"
+#include "loop/npy.h"
+#include "profile/selection.h"
+#include "read.h"
+#include "views.h"
+
+#include <ferry/ferry.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void matrix(char *path)
+{
+    static ferry_context *ctx;
+    if (!ctx)
+        FERRY_CHECK(ferry_open(&ctx, "host"));
+    ferry_csr *read;
+    if (ferry_csr_read(&read, ctx, path, FERRY_F64) == FERRY_OK)
+        ferry_csr_free(read);
+}
+
+static void tags(char *path)
+{
+    SCOPED_TEXT(source);
+    SCOPED(selection_free) selection parsed = {0};
+    if (file_read(&source, path, SIZE_MAX) == FERRY_OK)
+        (void)selection_parse(&parsed, text_string(&source));
+}
+
+static void limits(char *path)
+{
+    SCOPED(budget_free) budget read = {0};
+    if (budget_read(&read, path) == FERRY_OK)
+        (void)budget_write(&read, "/dev/null");
+}
+
+/* What is read must also merge and print. */
+static void profile(char *path)
+{
+    for (int copies = 1; copies <= 2; copies++) {
+        SCOPED(profile_free) profile_snapshot read = {0};
+        if (profiles_read(&read, (char *[]){path, path}, copies) != FERRY_OK)
+            return;
+        SCOPED_TEXT(out);
+        report_style style = report_style_of(FERRY_OUTPUT_DETAILED);
+        report_text(&out, &read, &read, &style);
+        report_html(&out, &read, &read, "title");
+        style.parts = PART_FLAT;
+        report_csv(&out, &read, &read, &style);
+    }
+}
+
+static void npy(char *path)
+{
+    SCOPED(host_values_free) host_values read = {0};
+    (void)npy_read(&read, path);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct {
+        const char *name;
+        void (*parse)(char *path);
+    } parsers[] = {
+        {"matrix", matrix}, {"selection", tags}, {"budget", limits}, {"profile", profile}, {"npy", npy}};
+    const char *name = getenv("PARSER");
+    size_t chosen = 0;
+    while (name && chosen < COUNT_OF(parsers) && strcmp(name, parsers[chosen].name) != 0)
+        chosen++;
+    int file = memfd_create("input", 0);
+    if (!name || chosen == COUNT_OF(parsers) || write(file, data, size) != (ssize_t)size)
+        abort();
+    char path[32];
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    parsers[chosen].parse(path);
+    close(file);
+    return 0;
+}

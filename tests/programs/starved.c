@@ -1,0 +1,193 @@
+/* Runs a job that touches most of Ferry, with its first allocation failing, then its second, and so on.
+ * Each round is a new process, so that the allocations of a first use fail too. It prints how many failed. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <ferry/ferry.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): glibc's names for its own allocator
+void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t),
+    *__libc_memalign(size_t, size_t);
+void __libc_free(void *);
+// NOLINTEND(bugprone-reserved-identifier)
+
+static long countdown, live;
+
+/* OpenMP's runtime is spared: it ends the program, whatever Ferry does. */
+#define fails() fails_for(__builtin_return_address(0))
+static bool fails_for(const void *caller)
+{
+    Dl_info module;
+    bool is_due =
+        countdown > 0 && --countdown == 0 && !(dladdr(caller, &module) && strstr(module.dli_fname, "omp.so"));
+    errno = is_due ? ENOMEM : errno;
+    return is_due;
+}
+
+static void *counted(void *memory)
+{
+    live += memory != NULL;
+    return memory;
+}
+
+void *malloc(size_t bytes)
+{
+    return fails() ? NULL : counted(__libc_malloc(bytes));
+}
+
+void *calloc(size_t count, size_t bytes)
+{
+    return fails() ? NULL : counted(__libc_calloc(count, bytes));
+}
+
+void *realloc(void *memory, size_t bytes)
+{
+    if (fails())
+        return NULL;
+    return memory ? __libc_realloc(memory, bytes) : counted(__libc_malloc(bytes));
+}
+
+void *aligned_alloc(size_t alignment, size_t bytes)
+{
+    return fails() ? NULL : counted(__libc_memalign(alignment, bytes));
+}
+
+int posix_memalign(void **out, size_t alignment, size_t bytes)
+{
+    *out = fails() ? NULL : counted(__libc_memalign(alignment, bytes));
+    return *out ? 0 : ENOMEM;
+}
+
+void free(void *memory)
+{
+    live -= memory != NULL;
+    __libc_free(memory);
+}
+
+FERRY_KERNELS_BEGIN(starved);
+FERRY_KERNEL(twice, i, FERRY_INOUT(double, x))
+{
+    x[i] *= 2;
+}
+FERRY_KERNELS_END(starved);
+
+typedef struct {
+    ferry_array *b, *x, *keys, *odd, *total;
+    ferry_csr *matrix;
+    ferry_solver *solver;
+    ferry_graph *graph;
+    ferry_counter *counter;
+    ferry_mirror *mirror;
+    ferry_profile *profile;
+    double mirrored[4];
+} job;
+
+#define TRY(...)                              \
+    do {                                      \
+        ferry_status status_ = (__VA_ARGS__); \
+        if (status_ != FERRY_OK)              \
+            return status_;                   \
+    } while (0)
+
+static ferry_status work(job *j, ferry_context *ctx)
+{
+    FERRY_REGION("job", "app");
+    double sum;
+    TRY(ferry_count_transfers(&j->counter));
+    TRY(ferry_from_host(&j->b, ctx, FERRY_F64, 1, (int64_t[]){4}, (double[]){8, 6, 4, 2}));
+    TRY(ferry_from_host(&j->keys, ctx, FERRY_I32, 1, (int64_t[]){4}, (int32_t[]){3, 2, 1, 0}));
+    TRY(ferry_zeros(&j->x, ctx, FERRY_F64, 1, (int64_t[]){4}));
+    TRY(ferry_zeros(&j->total, ctx, FERRY_F64, 0, NULL));
+    TRY(ferry_sort_by_key(j->keys, NULL, &j->b, 1, 2));
+    TRY(ferry_csr_read(&j->matrix, ctx, FERRY_F64, "twice.mtx"));
+    TRY(ferry_solver_create(&j->solver, j->matrix, NULL));
+    TRY(ferry_solve(j->x, j->solver, j->b));
+    TRY(ferry_slice(&j->odd, j->x, 0, 1, 4, 2));
+    TRY(ferry_capture_begin(ctx));
+    ferry_status launched = ferry_launch(twice, ferry_each_row(j->odd), j->odd);
+    TRY(ferry_capture_end(&j->graph, ctx));
+    TRY(launched);
+    TRY(ferry_replay(j->graph));
+    ferry_array *mirrored;
+    TRY(ferry_mirror_create(&j->mirror, ctx, FERRY_F64, 1, (int64_t[]){4}, j->mirrored));
+    TRY(ferry_mirror_device(&mirrored, j->mirror, FERRY_READ));
+    TRY(ferry_axpy(j->x, 1, mirrored));
+    TRY(ferry_sum(j->total, j->x));
+    TRY(ferry_item(&sum, j->total));
+    TRY(ferry_profile_take(&j->profile));
+    TRY(ferry_profile_save("starved.json"));
+    return sum > 19.999 && sum < 20.001 ? FERRY_OK
+                                        : FERRY_ERR_MISMATCH; /* 1 + 2 * 2 + 3 + 2 * 4, and the mirror */
+}
+
+static ferry_status run(ferry_context **ctx)
+{
+    job j = {.mirrored = {1, 1, 1, 1}};
+    ferry_status status = *ctx ? FERRY_OK : ferry_open(ctx, NULL);
+    status = status == FERRY_OK ? work(&j, *ctx) : status;
+    ferry_profile_free(j.profile);
+    ferry_mirror_free(j.mirror);
+    ferry_graph_free(j.graph);
+    ferry_solver_free(j.solver);
+    ferry_csr_free(j.matrix);
+    ferry_counter_free(j.counter);
+    ferry_array *arrays[] = {j.b, j.x, j.keys, j.odd, j.total};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        ferry_release(arrays[i]);
+    return status;
+}
+
+enum { SURVIVED, BROKE, NO_MORE };
+
+/* What a first use keeps is no leak, so a warm round runs the job twice before it counts. */
+static int round_of(long victim, bool is_warm)
+{
+    alarm(10); /* a hang is a failure too */
+    ferry_context *ctx = NULL;
+    for (int i = 0; is_warm && i < 2; i++) {
+        FERRY_CHECK(run(&ctx));
+        ferry_close(ctx);
+        ctx = NULL;
+    }
+    long before = live;
+    countdown = victim;
+    ferry_status status = run(&ctx);
+    if (countdown > 0)
+        return status == FERRY_OK ? NO_MORE : BROKE;
+    bool is_named = status == FERRY_OK || strstr(ferry_last_error(), "memory");
+    if (!is_named)
+        (void)fprintf(stderr, "the error is not about memory: %s\n", ferry_last_error());
+    FERRY_CHECK(run(&ctx));
+    ferry_close(ctx);
+    if (is_warm && live > before)
+        (void)fprintf(stderr, "%ld blocks leaked after: %s\n", live - before, ferry_last_error());
+    return is_named && (!is_warm || live <= before) ? SURVIVED : BROKE;
+}
+
+int main(void)
+{
+    FILE *file = fopen("twice.mtx", "w");
+    if (!file ||
+        fputs("%%MatrixMarket matrix coordinate real general\n4 4 4\n1 1 2\n2 2 2\n3 3 2\n4 4 2\n", file) <
+            0 ||
+        fclose(file) != 0)
+        return 1;
+    long faults = 0, broken = 0;
+    for (int is_warm = 0; is_warm <= 1; is_warm++)
+        for (long victim = 1; broken < 20; victim++, faults++) {
+            int status;
+            if (fork() == 0)
+                _exit(round_of(victim, is_warm));
+            wait(&status);
+            if (WIFEXITED(status) && WEXITSTATUS(status) == NO_MORE)
+                break;
+            if (status != 0)
+                broken += fprintf(stderr, "allocation %ld of a %s run: status %#x\n", victim,
+                                  is_warm ? "warm" : "first", status) > 0;
+        }
+    printf("%ld allocations failed\n", faults);
+    return broken > 0;
+}
