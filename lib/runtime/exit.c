@@ -166,5 +166,4 @@ void exit_report_start(void)
 void exit_report_after_fork(void)
 {
     is_child = true;
-    interrupt_after_fork();
 }

@@ -11,7 +11,8 @@
 enum { RUNNING = 0, EXITING = -1, PATIENCE_SECONDS = 10 };
 
 static const int watched[] = {SIGINT, SIGTERM};
-static int state; /* one of those two, or the signal that came */
+static int state;   /* one of those two, or the signal that came */
+static pid_t owner; /* a forked child has the handler, but not the thread */
 static sem_t signalled;
 static void (*save_now)(void);
 
@@ -26,7 +27,8 @@ static void on_signal(int number)
     if (!is_handled_by(number, SIG_DFL))
         return; /* a later handler of the program's has called this one, and the decision is its own */
     int expected = RUNNING;
-    if (__atomic_compare_exchange_n(&state, &expected, number, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+    if (getpid() == owner &&
+        __atomic_compare_exchange_n(&state, &expected, number, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
         sem_post(&signalled);
     else
         (void)raise(number);
@@ -54,6 +56,7 @@ static void *await_signal(void *unused)
 void interrupt_start(void (*save)(void))
 {
     save_now = save;
+    owner = getpid();
     sem_init(&signalled, 0, 0);
     sigset_t all, before;
     sigfillset(&all);
@@ -71,14 +74,6 @@ void interrupt_end(void)
 {
     int expected = RUNNING;
     __atomic_compare_exchange_n(&state, &expected, EXITING, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
-    while (expected > 0) // NOLINT(bugprone-infinite-loop): the signal ends it
+    while (expected > 0 && getpid() == owner)
         pause();
-}
-
-void interrupt_after_fork(void)
-{
-    state = EXITING;
-    for (size_t i = 0; i < COUNT_OF(watched); i++)
-        if (is_handled_by(watched[i], on_signal))
-            (void)signal(watched[i], SIG_DFL);
 }

@@ -10,7 +10,4 @@ void interrupt_start(void (*save)(void));
 /** The program is exiting, and will save by itself. If a signal came first, this does not return. */
 void interrupt_end(void);
 
-/** A forked child has no such thread, and gets the default back. */
-void interrupt_after_fork(void);
-
 #endif
