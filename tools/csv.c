@@ -31,7 +31,7 @@ static void add_regions(text *out, const region_rows *rows, const profile_snapsh
 {
     text_add(out, "region,tag,calls,total_ns,self_ns,device_ns,device_bytes,peak_bytes,ranks,rank_min_ns,"
                   "rank_max_ns,slowest_rank,site\n");
-    for (const region_row *row = rows->items; row < rows->items + rows->count; row++) {
+    for (const region_row *row = rows->items; row < LIST_END(rows); row++) {
         bool has_spread = profile->ranks > 1 && is_tree;
         if (is_tree)
             add_path(out, row->path);
@@ -56,7 +56,7 @@ static void add_regions(text *out, const region_rows *rows, const profile_snapsh
 static void add_transfers(text *out, const transfer_rows *rows)
 {
     text_add(out, "region,kind,reason,count,bytes,waited_ns,may_block,site,function\n");
-    for (const ledger_entry *row = rows->items; row < rows->items + rows->count; row++) {
+    for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++) {
         add_path(out, row->path);
         text_add(out, ",%s,%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d", kind_name(row->kind),
                  reason_name(row->reason), row->count, row->bytes, row->waited, row->may_block);
@@ -69,8 +69,7 @@ static void add_transfers(text *out, const transfer_rows *rows)
 static void add_activities(text *out, const activity_view *view)
 {
     text_add(out, "name,kind,count,total_ns,min_ns,max_ns\n");
-    for (const activity_total *row = view->totals.items; row < view->totals.items + view->totals.count;
-         row++) {
+    for (const activity_total *row = view->totals.items; row < LIST_END(&view->totals); row++) {
         text_add_csv(out, row->name);
         text_add(out, ",%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n", activity_kind_names[row->kind],
                  row->count, row->total_ns, row->least_ns, row->most_ns);
@@ -82,7 +81,7 @@ static void add_findings(text *out, const profile_snapshot *profile)
     SCOPED(findings_free) finding_list found = {0};
     out->failed |= findings_find(&found, profile) != FERRY_OK;
     text_add(out, "finding,is_problem,ns,site,evidence,fix\n");
-    for (const finding *row = found.items; row < found.items + found.count; row++) {
+    for (const finding *row = found.items; row < LIST_END(&found); row++) {
         text_add_csv(out, row->title);
         text_add(out, ",%d,%" PRIu64, row->is_problem, row->ns);
         add_string(out, label_site(row->site).string);

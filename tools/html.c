@@ -37,8 +37,7 @@ static void add_regions(text *out, const profile_snapshot *profile)
 {
     text_add(out, "\"regions\":[[\"name\",\"tag\",\"site\",\"depth\",\"calls\",\"total\",\"self\",\"device\","
                   "\"rate\",\"peak\",\"min\",\"max\",\"slowest\"],");
-    for (const region_row *row = profile->regions.items;
-         row < profile->regions.items + profile->regions.count; row++) {
+    for (const region_row *row = profile->regions.items; row < LIST_END(&profile->regions); row++) {
         uint64_t ranks = row->ranks ? row->ranks : 1;
         text_add(out, "\n[");
         add_string(out, row->path->region->name);
@@ -62,7 +61,7 @@ static void add_regions(text *out, const profile_snapshot *profile)
 static void add_transfers(text *out, const transfer_rows *rows)
 {
     text_add(out, "\"transfers\":[[\"kind\",\"reason\",\"site\",\"region\",\"count\",\"bytes\",\"waited\"],");
-    for (const ledger_entry *row = rows->items; row < rows->items + rows->count; row++) {
+    for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++) {
         SCOPED_TEXT(path);
         path_print(&path, row->path);
         text_add(out, "\n[\"%s\",\"%s%s\",", kind_name(row->kind), reason_name(row->reason),
@@ -80,8 +79,7 @@ static void add_transfers(text *out, const transfer_rows *rows)
 static void add_activities(text *out, const activity_view *view)
 {
     text_add(out, "\"activities\":[[\"name\",\"kind\",\"count\",\"total\",\"min\",\"max\"],");
-    for (const activity_total *row = view->totals.items; row < view->totals.items + view->totals.count;
-         row++) {
+    for (const activity_total *row = view->totals.items; row < LIST_END(&view->totals); row++) {
         text_add(out, "\n[");
         add_string(out, row->name);
         text_add(out, "\"%s\",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "],",
@@ -95,7 +93,7 @@ static void add_findings(text *out, const profile_snapshot *profile)
     SCOPED(findings_free) finding_list found = {0};
     out->failed |= findings_find(&found, profile) != FERRY_OK;
     text_add(out, "\"findings\":[[\"title\",\"site\",\"evidence\",\"fix\",\"isProblem\",\"time\"],");
-    for (const finding *row = found.items; row < found.items + found.count; row++) {
+    for (const finding *row = found.items; row < LIST_END(&found); row++) {
         text_add(out, "\n[");
         add_string(out, row->title);
         add_string(out, label_site(row->site).string);

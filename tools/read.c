@@ -174,7 +174,7 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
 
 static void print_lines(text *out, const shared_lines *all, uint64_t ranks)
 {
-    for (const shared_line *each = all->lines.items; each < all->lines.items + all->lines.count; each++) {
+    for (const shared_line *each = all->lines.items; each < LIST_END(&all->lines); each++) {
         if (each->count < ranks)
             text_add(out, each->count > 1 ? "Rank %" PRId64 " and others: " : "Rank %" PRId64 ": ",
                      each->first_rank);

@@ -43,8 +43,7 @@ static ferry_status take_buffer(ferry_site site, storage **out, ferry_context *c
                                 size_t bytes)
 {
     storage **best = NULL;
-    for (storage **spare = ctx->spare_buffers.items;
-         spare < ctx->spare_buffers.items + ctx->spare_buffers.count; spare++)
+    for (storage **spare = ctx->spare_buffers.items; spare < LIST_END(&ctx->spare_buffers); spare++)
         if ((*spare)->kind == kind && (*spare)->bytes >= bytes && (!best || (*spare)->bytes < (*best)->bytes))
             best = spare;
     if (best) {

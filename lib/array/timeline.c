@@ -58,10 +58,22 @@ static void timeline_free(timeline *line)
     free(line);
 }
 
-/* CUDA shuts down before the report is written, but after a handler that is registered once it runs. */
-static void collect_at_exit(void)
+static void *collect_all(void *unused)
 {
     (void)timelines_collect(true);
+    return unused;
+}
+
+/* CUDA shuts down before the report is written, but after a handler that is registered once it runs. The
+ * exiting thread's thread_local objects are gone by then, and compute-sanitizer crashes on a launch without
+ * its own. */
+static void collect_at_exit(void)
+{
+    pthread_t fresh;
+    if (pthread_create(&fresh, NULL, collect_all, NULL) == 0)
+        pthread_join(fresh, NULL);
+    else
+        collect_all(NULL);
     __atomic_store_n(&has_exited, true, __ATOMIC_RELAXED);
 }
 

@@ -22,4 +22,7 @@
 
 bool list_grow(void *items_address, size_t *capacity, size_t needed, size_t item_bytes);
 
+/** One past the last item. An empty list's items may be NULL, to which not even 0 may be added. */
+#define LIST_END(list) ((list)->count ? (list)->items + (list)->count : (list)->items)
+
 #endif

@@ -244,7 +244,7 @@ static void longest_kernels(search *in)
     for (size_t i = 0; i < view->totals.count; i++)
         all_ns += view->totals.items[i].kind <= ACTIVITY_MEMSET ? view->totals.items[i].total_ns : 0;
     for (const activity_total *total = view->totals.items;
-         all_ns && total < view->totals.items + view->totals.count && total->kind == ACTIVITY_KERNEL; total++)
+         all_ns && total < LIST_END(&view->totals) && total->kind == ACTIVITY_KERNEL; total++)
         add_long_kernel(in, total->name,
                         &(region_row){.tag = "", .calls = total->count, .sums = {total->total_ns}}, all_ns);
     if (all_ns)

@@ -1,4 +1,5 @@
 /* libFuzzer's targets, one for each parser. $PARSER names the one to run; see scripts/sanitize. */
+#include "base/file.h"
 #include "ledger/budget_file.h"
 #include "loop/npy.h"
 #include "profile/selection.h"
@@ -17,7 +18,7 @@ static void matrix(char *path)
     if (!ctx)
         FERRY_CHECK(ferry_open(&ctx, "host"));
     ferry_csr *read;
-    if (ferry_csr_read(&read, ctx, path, FERRY_F64) == FERRY_OK)
+    if (ferry_csr_read(&read, ctx, FERRY_F64, path) == FERRY_OK)
         ferry_csr_free(read);
 }
 

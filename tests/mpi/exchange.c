@@ -3,10 +3,11 @@
 #define NEEDS_MPI() \
     SKIP_UNLESS(is_built("tests/ranks") && shell("command -v mpirun").status == 0, "built without MPI")
 
-/* Open MPI's variables let a test run as root and on few cores, and keep it to this machine. */
+/* Open MPI's variables let a test run as root and on few cores, and keep it to this machine. It leaks by
+ * itself, in modules that it unloads, which no suppression can name. */
 static const char *mpirun(int ranks)
 {
-    return format("OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
+    return format("LSAN_OPTIONS=detect_leaks=0 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
                   "OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_btl=self,vader "
                   "OMPI_MCA_pml=ob1 OMPI_MCA_btl_vader_single_copy_mechanism=none timeout 120 mpirun -n %d",
                   ranks);
