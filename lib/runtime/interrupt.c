@@ -2,13 +2,16 @@
 
 #include "base/error.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { RUNNING = 0, EXITING = -1, PATIENCE_SECONDS = 10 };
+enum { RUNNING = 0, EXITING = -1, PAUSE_MS = 200, PATIENCE_SECONDS = 10 };
 
 static const int watched[] = {SIGINT, SIGTERM};
 static int state;   /* one of those two, or the signal that came */
@@ -27,11 +30,17 @@ static void on_signal(int number)
     if (!is_handled_by(number, SIG_DFL))
         return; /* a later handler of the program's has called this one, and the decision is its own */
     int expected = RUNNING;
-    if (getpid() == owner &&
-        __atomic_compare_exchange_n(&state, &expected, number, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
-        sem_post(&signalled);
-    else
+    if (getpid() != owner ||
+        !__atomic_compare_exchange_n(&state, &expected, number, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
         (void)raise(number);
+        return;
+    }
+    /* Most saves end the program within the pause. It cannot last, since this thread may hold a lock that the
+     * save needs. */
+    int before = errno;
+    sem_post(&signalled);
+    poll(NULL, 0, PAUSE_MS);
+    errno = before;
 }
 
 static void *await_signal(void *unused)
@@ -39,7 +48,8 @@ static void *await_signal(void *unused)
     while (sem_wait(&signalled) != 0) {
     }
     int number = __atomic_load_n(&state, __ATOMIC_SEQ_CST);
-    timer_t deadline; /* the save waits for the device, which may be why the user gave up */
+    (void)atexit(interrupt_end); /* the newest handler runs first, before any library shuts down */
+    timer_t deadline;            /* the save waits for the device, which may be why the user gave up */
     if (timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number},
                      &deadline) == 0)
         timer_settime(deadline, 0, &(struct itimerspec){.it_value.tv_sec = PATIENCE_SECONDS}, NULL);
