@@ -74,7 +74,9 @@ tests/driver_add: tests/programs/driver_add.cu
 	$(AM_V_GEN)$(CUDA_PROGRAM) -L$(CUDA_LIBDIR)/stubs -lcuda -lnvrtc -Xlinker -rpath='$(CUDA_LIBDIR)'
 tests/pairs: tests/programs/pairs.cu $(pkginclude_HEADERS) | libferry.la
 	$(AM_V_GEN)$(CUDA_PROGRAM) $(WITH_FERRY)
-EXTRA_DIST += tests/programs tests/fuzz
+EXTRA_DIST += tests/programs/array_loop.py tests/programs/driver_add.cu tests/programs/fake_cupti.c \
+    tests/programs/fake_cupti.h tests/programs/fake_program.c tests/programs/pairs.cu tests/programs/runtime_add.cu \
+    tests/programs/starved.c
 CLEANFILES += $(check_DATA)
 
 # One suite, run once for each backend. It skips a backend that has no device.
