@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -85,4 +86,14 @@ void pattern_add_absolute(text *out, const char *pattern)
     for (const char *c = text_string(&folder); *c; c++)
         text_add(out, "%s%c", *c == '%' ? "%" : "", *c);
     text_add(out, "%s", pattern);
+}
+
+int background_thread_start(pthread_t *out, void *(*run)(void *))
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(out, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
 }

@@ -1,8 +1,10 @@
-/* This process's place in a job, and the names of its files. */
+/* This process's place in a job, the names of its files, and Ferry's own threads. */
 #ifndef BASE_PROCESS_H
 #define BASE_PROCESS_H
 
 #include "base/text.h"
+
+#include <pthread.h>
 
 /** From the variables of Open MPI, PMI or Slurm. `size` is 0 outside a job, and -1 if only the rank is known.
  */
@@ -30,5 +32,8 @@ bool pattern_has(const char *pattern, char letter);
 
 /** Add a pattern that still holds after a chdir. */
 void pattern_add_absolute(text *out, const char *pattern);
+
+/** Start a thread with every signal blocked, since those are the program's to take. Returns 0 or an errno. */
+int background_thread_start(pthread_t *out, void *(*run)(void *));
 
 #endif

@@ -259,11 +259,7 @@ ferry_status trace_start(const char *path, uint64_t most_bytes, const char *run)
     REQUIRE_MEMORY(!trace.path.failed && !trace.run.failed);
     trace.most_bytes = most_bytes;
     trace.process = getpid();
-    sigset_t all, before; /* signals are the program's to take */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&trace.writer, NULL, write_periodically, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = background_thread_start(&trace.writer, write_periodically);
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !error, "cannot start the thread that writes the trace: %s",
                strerror(error));
     events_are_kept = trace.is_running = true;

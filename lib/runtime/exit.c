@@ -40,6 +40,12 @@ static int lock_folder(const char *path)
     return folder;
 }
 
+/* Whether another process of this run would overwrite the file. */
+static bool is_shared_name(const char *pattern)
+{
+    return !pattern_has(pattern, 'p') && strncmp(pattern, "/dev/", 5) != 0;
+}
+
 static ferry_status save(const profile_snapshot *profile)
 {
     const char *pattern = text_string(&save_pattern), *run = getenv(RUN_VARIABLE);
@@ -47,7 +53,7 @@ static ferry_status save(const profile_snapshot *profile)
     SCOPED_TEXT(json);
     TRY(path_expand(&path, pattern));
     report_json(&json, profile, run);
-    bool may_collide = !pattern_has(pattern, 'p') && strncmp(pattern, "/dev/", 5) != 0;
+    bool may_collide = is_shared_name(pattern);
     int folder = may_collide && run && !is_child ? lock_folder(text_string(&path)) : -1;
     if (may_collide && (is_child || (run && report_is_of_run(text_string(&path), run))))
         path_add_number(&path, getpid());
@@ -130,7 +136,7 @@ static ferry_status start_trace(const char *given)
     SCOPED_TEXT(path);
     pattern_add_absolute(&pattern, given);
     TRY(path_expand(&path, text_string(&pattern)));
-    if (is_child && !pattern_has(given, 'p') && strncmp(given, "/dev/", 5) != 0)
+    if (is_child && is_shared_name(given))
         path_add_number(&path, getpid());
     return trace_start(text_string(&path), setting_or(SETTING_TRACE_LIMIT, USUAL_TRACE_BYTES),
                        getenv(RUN_VARIABLE));

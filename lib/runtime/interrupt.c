@@ -1,6 +1,7 @@
 #include "runtime/interrupt.h"
 
 #include "base/error.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -68,12 +69,8 @@ void interrupt_start(void (*save)(void))
     save_now = save;
     owner = getpid();
     sem_init(&signalled, 0, 0);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t waiter;
-    bool is_waiting = pthread_create(&waiter, NULL, await_signal, NULL) == 0 && pthread_detach(waiter) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    bool is_waiting = background_thread_start(&waiter, await_signal) == 0 && pthread_detach(waiter) == 0;
     struct sigaction once = {.sa_handler = on_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     for (size_t i = 0; is_waiting && i < COUNT_OF(watched); i++)
         if (is_handled_by(watched[i], SIG_DFL))
