@@ -92,5 +92,9 @@ EXTRA_DIST += tests/structure.sh tests/install.sh tests/mpich.sh tests/snippets.
 
 check-python: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/python.sh
-.PHONY: check-python
-EXTRA_DIST += tests/python.sh tests/bindings
+
+# It needs the git history, so `make check` leaves it out.
+check-compatibility: all
+	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/compatibility/check.sh
+.PHONY: check-python check-compatibility
+EXTRA_DIST += tests/python.sh tests/bindings tests/compatibility
