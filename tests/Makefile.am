@@ -21,7 +21,7 @@ tests_suite_SOURCES = \
     tests/runtime/faults.c tests/runtime/limits.c tests/runtime/profile.c tests/solver/csr.c \
     tests/solver/matrix_market.c tests/solver/solver.c tests/support/fixtures.c tests/support/fixtures.h \
     tests/support/harness.c tests/support/harness.h tests/support/layouts.c tests/support/layouts.h \
-    tests/support/matrices.c tests/support/matrices.h tests/support/profiles.c tests/support/profiles.h \
+    tests/support/matrices.c tests/support/matrices.h tests/support/profiles.c tests/support/profiles.h tests/support/values.c tests/support/values.h \
     tests/tools/command.c tests/tools/diff.c tests/tools/report.c
 tests_suite_SOURCES += lib/place/plan.c
 tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)/lib $(CUNIT_CFLAGS) $(HWLOC_CFLAGS)

@@ -14,8 +14,10 @@ TEST("gemm and gemv agree with a plain loop, over random shapes and strides")
         bool vectors = round / 2 % 2;
         int64_t most = round < 120 ? 5 : 70, m = random_below(most), k = random_below(most),
                 n = vectors ? 1 : random_below(most);
-        double *as = small_numbers(dtype, m * k), *bs = small_numbers(dtype, k * n),
-               *cs = small_numbers(dtype, m * n);
+        /* A BLAS adds in the type itself, so the factors' bits and those of 70 terms must fit it. */
+        int bits = dtype == FERRY_F32 ? 7 : 22, exponent = random_exponent(dtype);
+        exact *as = summands(dtype, m * k, bits, exponent), *bs = summands(dtype, k * n, bits, exponent),
+              *cs = summands(dtype, m * n, 2 * bits, 2 * exponent);
         double alpha = 2, beta = (double)random_below(3);
         ferry_array *a = scattered(dtype, dimensions_of(SHAPE(m, k)), as);
         ferry_array *b = scattered(dtype, dimensions_of(2 - vectors, (int64_t[]){k, n}), bs);

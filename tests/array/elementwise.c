@@ -1,34 +1,79 @@
 #include "support/layouts.h"
 
-static double plain(ferry_function function, bool floats, double a, double b)
+__extension__ typedef __int128 int128;
+
+/* Before wrapping. Division truncates, and a remainder has the divisor's sign. */
+static exact plain_integer(ferry_function function, int128 a, int128 b)
 {
-    static double (*const from_floor[])(double) = {floor, ceil, rint, sqrt, exp,  log,  sin,
-                                                   cos,   tan,  asin, acos, atan, tanh, erf};
     switch (function) {
-    case FERRY_ADD: return a + b;
-    case FERRY_SUBTRACT: return a - b;
-    case FERRY_MULTIPLY: return a * b;
-    case FERRY_DIVIDE: return floats ? a / b : (b == 0 ? 0 : trunc(a / b));
-    case FERRY_MODULO: return !floats && b == 0 ? 0 : a - b * floor(a / b);
-    case FERRY_MINIMUM: return fmin(a, b);
-    case FERRY_MAXIMUM: return fmax(a, b);
+    case FERRY_DIVIDE: return b == 0 ? 0 : (exact)(int128)(a / b);
+    case FERRY_MODULO: return b == 0 ? 0 : (exact)((a % b + b) % b);
+    case FERRY_AND: return (exact)(a & b);
+    case FERRY_OR: return (exact)(a | b);
+    default: return (exact)(a ^ b);
+    }
+}
+
+/* The library's functions of doubles are checked against those of long doubles. */
+static exact plain_float(ferry_function function, ferry_dtype dtype, exact a, exact b)
+{
+    static exact (*const from_floor[])(exact) = {floorl, ceill, rintl, sqrtl, expl,  logl,  sinl,
+                                                 cosl,   tanl,  asinl, acosl, atanl, tanhl, erfl};
+    switch (function) {
+    case FERRY_DIVIDE: return (double)a / (double)b;
+    case FERRY_MODULO: {
+        exact rest = fmodl(a, b);
+        rest = rest != 0 && signbit(rest) != signbit(b) ? stored_sum(dtype, rest, b) : rest;
+        return rest == b ? 0 : rest;
+    }
+    case FERRY_POWER: return powl(a, b);
+    case FERRY_ATAN2: return atan2l(a, b);
+    case FERRY_HYPOT: return hypotl(a, b);
+    case FERRY_IS_FINITE: return isfinite(a) != 0;
+    default: return from_floor[function - FERRY_FLOOR](a);
+    }
+}
+
+static exact plain(ferry_function function, ferry_dtype dtype, exact a, exact b)
+{
+    switch (function) {
+    case FERRY_ADD: return stored_sum(dtype, a, b);
+    case FERRY_SUBTRACT: return stored_sum(dtype, a, -b);
+    case FERRY_MULTIPLY: return stored_product(dtype, a, b);
+    case FERRY_MINIMUM: return a < b ? a : b;
+    case FERRY_MAXIMUM: return a > b ? a : b;
     case FERRY_EQUAL: return a == b;
     case FERRY_NOT_EQUAL: return a != b;
     case FERRY_LESS: return a < b;
     case FERRY_LESS_EQUAL: return a <= b;
     case FERRY_GREATER: return a > b;
     case FERRY_GREATER_EQUAL: return a >= b;
-    case FERRY_AND: return (int)a & (int)b;
-    case FERRY_OR: return (int)a | (int)b;
-    case FERRY_XOR: return (int)a ^ (int)b;
-    case FERRY_POWER: return pow(a, b);
-    case FERRY_ATAN2: return atan2(a, b);
-    case FERRY_HYPOT: return hypot(a, b);
     case FERRY_NEGATE: return -a;
-    case FERRY_ABS: return fabs(a);
+    case FERRY_ABS: return fabsl(a);
     case FERRY_NOT: return a == 0;
-    case FERRY_IS_FINITE: return isfinite(a) != 0;
-    default: return from_floor[function - FERRY_FLOOR](a);
+    default:
+        return is_float(dtype) ? plain_float(function, dtype, a, b)
+                               : plain_integer(function, (int128)a, (int128)b);
+    }
+}
+
+/* Only the maths library's functions may be off, by a few units in the last place. */
+static exact tolerance(ferry_function function, ferry_dtype dtype, exact expected)
+{
+    bool is_rounded = (function >= FERRY_POWER && function <= FERRY_HYPOT) || function >= FERRY_SQRT;
+    if (!is_rounded || !isfinite(expected))
+        return 0;
+    return dtype == FERRY_F32 ? 1e-6 * fmaxl(fabsl(expected), FLT_MIN)
+                              : 1e-15 * fmaxl(fabsl(expected), DBL_MIN);
+}
+
+/* A scalar argument is a double, so it is any value of the type that a double holds too. */
+static double any_scalar(ferry_dtype dtype)
+{
+    for (;;) {
+        exact value = any_value(dtype);
+        if ((double)value == value)
+            return (double)value;
     }
 }
 
@@ -40,17 +85,15 @@ static bool takes(ferry_function function, ferry_dtype dtype)
 }
 
 /* An operand that broadcasts to `to`, and in `spread` its value at each of that shape's elements. */
-static ferry_array *random_operand(double **spread, ferry_dtype dtype, dimensions to)
+static ferry_array *random_operand(exact **spread, ferry_dtype dtype, dimensions to)
 {
     int dropped = random_below(3) ? 0 : (int)random_below(to.ndim + 1);
     int64_t shape[8] = {0};
     for (int d = 0; d < to.ndim; d++)
         shape[d] = d < dropped || random_below(6) == 0 ? 1 : to.shape[d];
     dimensions own = dimensions_of(to.ndim - dropped, shape + dropped);
-    double *values = small_numbers(dtype, own.size);
-    for (int64_t i = 0; i < own.size && is_float(dtype); i++)
-        values[i] /= 2;
-    *spread = scratch((size_t)to.size * 8);
+    exact *values = any_values(dtype, own.size);
+    *spread = exact_zeros(to.size);
     for (int64_t i = 0; i < to.size; i++) {
         int64_t source = 0, rest = i, stride = 1;
         for (int d = to.ndim - 1; d >= 0; stride *= shape[d], rest /= to.shape[d--])
@@ -66,53 +109,71 @@ static void check_function(ferry_function function, ferry_dtype dtype)
                       function == FERRY_IS_FINITE;
     ferry_dtype out_type = gives_mask ? FERRY_U8 : dtype;
     dimensions of = random_dimensions();
-    double *as, *bs, scalar = 3;
+    exact *as, *bs;
+    double scalar = any_scalar(dtype);
     ferry_array *a = random_operand(&as, dtype, of), *b = random_operand(&bs, dtype, of);
-    ferry_array *out = scattered(out_type, of, small_numbers(out_type, of.size));
+    ferry_array *out = scattered(out_type, of, any_values(out_type, of.size));
     int64_t form = function >= FERRY_NEGATE ? 3 : random_below(3);
     ferry_status status = form == 0   ? ferry_binary(out, function, a, b)
                           : form == 1 ? ferry_binary_scalar(out, function, a, scalar)
                           : form == 2 ? ferry_scalar_binary(out, function, scalar, b)
                                       : ferry_unary(out, function, a);
     EQUAL(status, takes(function, dtype) ? FERRY_OK : FERRY_ERR_ARGUMENT);
-    const double *actual = values_of(out), tolerance = dtype == FERRY_F32 ? 1e-6 : 1e-15 * is_float(dtype);
+    const void *results = bytes_in(out);
     for (int64_t i = 0; i < of.size && status == FERRY_OK; i++) {
-        double expected = as_stored(out_type, plain(function, is_float(dtype), form == 2 ? scalar : as[i],
-                                                    form == 1 ? scalar : bs[i]));
-        if (actual[i] != expected && !(isnan(actual[i]) && isnan(expected)))
-            EXPECT(fabs(actual[i] - expected) <= tolerance * fabs(expected),
-                   "function %d of type %d gives %g, not %g, for %g and %g", function, dtype, actual[i],
-                   expected, as[i], bs[i]);
+        exact first = form == 2 ? scalar : as[i], second = form == 1 ? scalar : bs[i];
+        exact actual = element_at(out_type, results, i),
+              expected = as_stored(out_type, plain(function, dtype, first, second));
+        if (actual != expected && !(isnan(actual) && isnan(expected)))
+            EXPECT(fabsl(actual - expected) <= tolerance(function, dtype, expected),
+                   "function %d of type %d gives %.21Lg, not %.21Lg, for %.21Lg and %.21Lg", function, dtype,
+                   actual, expected, first, second);
     }
 }
 
 TEST("every function agrees with a plain loop, for every type, over random shapes, strides and broadcasts")
 {
-    ROUNDS(round, 2 * FERRY_ERF * DTYPES)
+    ROUNDS(round, 4 * FERRY_ERF * DTYPES)
         check_function((ferry_function)(1 + round / DTYPES % FERRY_ERF), (ferry_dtype)(round % DTYPES));
 }
 
-TEST("fill, iota, axpy, where and convert agree with a plain loop")
+TEST("fill, iota, axpy and where agree with a plain loop")
 {
-    ROUNDS(round, 2 * DTYPES * DTYPES) {
-        ferry_dtype dtype = (ferry_dtype)(round % DTYPES), other = (ferry_dtype)(round / DTYPES % DTYPES);
+    ROUNDS(round, 14 * DTYPES) {
+        ferry_dtype dtype = (ferry_dtype)(round % DTYPES);
         dimensions of = random_dimensions();
-        double *as, *masks, *expected = scratch((size_t)of.size * 8);
+        exact *as, *masks, *expected = exact_zeros(of.size);
         ferry_array *a = random_operand(&as, dtype, of), *mask = random_operand(&masks, FERRY_U8, of);
-        ferry_array *out = scattered(dtype, of, expected), *five = scattered(dtype, of, expected);
-        ferry_array *converted = scattered(other, of, expected);
-        OK(ferry_fill(five, 5));
-        OK(ferry_iota(out, 9, 2));
-        OK(ferry_axpy(out, 2, a));
-        OK(ferry_where(out, mask, out, five));
-        OK(ferry_convert(converted, out));
-        for (int64_t i = 0; i < of.size; i++)
-            expected[i] = masks[i] != 0 ? as_stored(dtype, 9 + 2 * (double)i + 2 * as[i]) : 5;
-        ALL_VALUES(out, expected);
-        for (int64_t i = 0; i < of.size; i++)
+        ferry_array *out = scattered(dtype, of, expected), *filled = scattered(dtype, of, expected);
+        double value = any_scalar(dtype), start = any_scalar(dtype), step = any_scalar(dtype),
+               alpha = any_scalar(dtype);
+        OK(ferry_fill(filled, value));
+        OK(ferry_iota(out, start, step));
+        OK(ferry_axpy(out, alpha, a));
+        OK(ferry_where(out, mask, out, filled));
+        ferry_dtype counts_in = is_float(dtype) ? FERRY_F64 : dtype;
+        for (int64_t i = 0; i < of.size; i++) {
+            exact iota = as_stored(dtype, stored_sum(counts_in, start, stored_product(counts_in, step, i)));
             expected[i] =
-                as_stored(other, is_float(dtype) && other == FERRY_U8 ? fmin(expected[i], 255) : expected[i]);
-        ALL_VALUES(converted, expected);
+                masks[i] != 0 ? stored_sum(dtype, iota, stored_product(dtype, alpha, as[i])) : value;
+        }
+        ALL_VALUES(out, expected);
+    }
+}
+
+TEST("convert rounds, clips or wraps as a plain loop does, between every two types")
+{
+    ROUNDS(round, 4 * DTYPES * DTYPES) {
+        ferry_dtype from = (ferry_dtype)(round % DTYPES), to = (ferry_dtype)(round / DTYPES % DTYPES);
+        dimensions of = random_dimensions();
+        exact *values;
+        ferry_array *a = random_operand(&values, from, of), *out = scattered(to, of, any_values(to, of.size));
+        OK(ferry_convert(out, a));
+        bool clips = is_float(from) && !is_float(to);
+        for (int64_t i = 0; i < of.size; i++)
+            values[i] = as_stored(to, clips ? fminl(fmaxl(truncl(values[i]), lowest_of(to)), highest_of(to))
+                                            : values[i]);
+        ALL_VALUES(out, values);
     }
 }
 

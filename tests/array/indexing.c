@@ -4,7 +4,8 @@
 typedef struct {
     ferry_dtype dtype;
     int64_t rows, live, width, targets;
-    double *indices, *values;
+    int exponent; /* of the summands */
+    exact *indices, *values;
     ferry_array *index_array, *value_array;
 } problem;
 
@@ -14,23 +15,28 @@ static problem random_problem(int round, bool out_of_range)
     problem p = {(ferry_dtype)(round % DTYPES), random_length(), 0, 1 + random_below(2) * random_below(3),
                  1 + random_below(index_type == FERRY_U8 || random_below(2) ? 9 : 3000)};
     p.live = random_below(3) ? p.rows : random_below(p.rows + 1);
-    p.indices = scratch((size_t)p.rows * 8);
+    p.indices = exact_zeros(p.rows);
     for (int64_t i = 0, run = 1 + random_below(2) * 50; i < p.rows; i++) {
         int64_t index = random_below(p.targets + 2L * out_of_range) - (out_of_range && is_signed(index_type));
-        p.indices[i] = i > 0 && random_below(run) ? p.indices[i - 1] : (double)index;
+        p.indices[i] = i > 0 && random_below(run) ? p.indices[i - 1] : (exact)index;
+        if (out_of_range && random_below(16) == 0)
+            p.indices[i] = any_value(index_type);
     }
-    p.values = small_numbers(p.dtype, p.rows * p.width);
+    p.exponent = random_exponent(p.dtype);
+    p.values = summands(p.dtype, p.rows * p.width, 32, p.exponent);
     p.index_array = scattered(index_type, dimensions_of(1, &p.rows), p.indices);
     p.index_array = p.live < p.rows ? with_count(p.index_array, p.live) : p.index_array;
     p.value_array = scattered(p.dtype, dimensions_of(SHAPE(p.rows, p.width)), p.values);
     return p;
 }
 
-static double *plain_scatter(const problem *p, double *sums)
+static exact *plain_scatter(const problem *p, exact *sums)
 {
     for (int64_t i = 0; i < p->live * p->width; i++)
-        if (p->indices[i / p->width] >= 0 && p->indices[i / p->width] < (double)p->targets)
-            sums[(int64_t)p->indices[i / p->width] * p->width + i % p->width] += p->values[i];
+        if (p->indices[i / p->width] >= 0 && p->indices[i / p->width] < p->targets) {
+            exact *sum = &sums[(int64_t)p->indices[i / p->width] * p->width + i % p->width];
+            *sum = add_summand(p->dtype, *sum, p->values[i]);
+        }
     for (int64_t k = 0; k < p->targets * p->width; k++)
         sums[k] = as_stored(p->dtype, sums[k]);
     return sums;
@@ -40,7 +46,7 @@ TEST("gather and scatter-add agree with a plain loop, over random types, strides
 {
     ROUNDS(round, 140) {
         problem p = random_problem(round, false);
-        double *table = small_numbers(p.dtype, p.targets * p.width);
+        exact *table = summands(p.dtype, p.targets * p.width, 32, p.exponent);
         ferry_array *table_array = scattered(p.dtype, dimensions_of(SHAPE(p.targets, p.width)), table);
         OK(ferry_gather(p.value_array, table_array, p.index_array));
         for (int64_t i = 0; i < p.live * p.width; i++)
@@ -56,8 +62,8 @@ TEST("segment sums, planned or not, agree with a plain loop and drop keys out of
     ROUNDS(round, 140) {
         problem p = random_problem(round, true);
         dimensions of = dimensions_of(SHAPE(p.targets, p.width));
-        const double *expected = plain_scatter(&p, scratch((size_t)of.size * 8));
-        ferry_array *out = scattered(p.dtype, of, small_numbers(p.dtype, of.size));
+        const exact *expected = plain_scatter(&p, exact_zeros(of.size));
+        ferry_array *out = scattered(p.dtype, of, any_values(p.dtype, of.size));
         OK(ferry_segment_sum(out, p.value_array, p.index_array));
         ALL_VALUES(out, expected);
         ferry_segment_plan *plan;

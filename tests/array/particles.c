@@ -1,27 +1,27 @@
 #include "support/layouts.h"
 
-static const double *sorted_by;
+static const exact *sorted_by;
 
 static int by_key_then_row(const void *left, const void *right)
 {
-    double a = *(const double *)left, b = *(const double *)right, x = sorted_by[(int64_t)a],
-           y = sorted_by[(int64_t)b];
+    exact a = *(const exact *)left, b = *(const exact *)right, x = sorted_by[(int64_t)a],
+          y = sorted_by[(int64_t)b];
     return x != y ? (x > y) - (x < y) : (a > b) - (a < b);
 }
 
-static double *plain_order(const double *keys, int64_t rows, int64_t live)
+static exact *plain_order(const exact *keys, int64_t rows, int64_t live)
 {
-    double *order = scratch((size_t)rows * 8);
+    exact *order = exact_zeros(rows);
     for (int64_t i = 0; i < rows; i++)
-        order[i] = (double)i;
+        order[i] = (exact)i;
     sorted_by = keys;
     qsort(order, (size_t)live, sizeof *order, by_key_then_row);
     return order;
 }
 
-static double *in_order(const double *values, const double *order, int64_t rows, int64_t width)
+static exact *in_order(const exact *values, const exact *order, int64_t rows, int64_t width)
 {
-    double *moved = scratch((size_t)(rows * width) * 8);
+    exact *moved = exact_zeros(rows * width);
     for (int64_t i = 0; i < rows * width; i++)
         moved[i] = values[(int64_t)order[i / width] * width + i % width];
     return moved;
@@ -31,7 +31,7 @@ static double *in_order(const double *values, const double *order, int64_t rows,
 typedef struct {
     int count;
     ferry_array *arrays[3];
-    double *values[3];
+    exact *values[3];
     int64_t widths[3];
 } payloads;
 
@@ -41,13 +41,13 @@ static payloads payloads_like(const payloads *model, int64_t rows)
     for (int i = 0; i < p.count; i++) {
         ferry_dtype dtype = model ? ferry_array_dtype(model->arrays[i]) : (ferry_dtype)random_below(DTYPES);
         p.widths[i] = model ? model->widths[i] : (const int64_t[]){1, 1, 1, 3, 0}[random_below(5)];
-        p.values[i] = small_numbers(dtype, rows * p.widths[i]);
+        p.values[i] = any_values(dtype, rows * p.widths[i]);
         p.arrays[i] = scattered(dtype, dimensions_of(SHAPE(rows, p.widths[i])), p.values[i]);
     }
     return p;
 }
 
-static void expect_moved(const payloads *p, const double *order, int64_t rows)
+static void expect_moved(const payloads *p, const exact *order, int64_t rows)
 {
     for (int i = 0; i < p->count; i++)
         ALL_VALUES(p->arrays[i], in_order(p->values[i], order, rows, p->widths[i]));
@@ -58,18 +58,19 @@ TEST("sort_by_key agrees with a stable plain sort, over random types, payloads, 
     ROUNDS(round, 280) {
         ferry_dtype dtype = (ferry_dtype)(round % DTYPES);
         int64_t rows = random_length(), live = random_below(3) ? rows : random_below(rows + 1);
-        int bits = 1 + (int)random_below((const int[]){20, 50, 31, 52, 32, 52, 8}[dtype]);
-        bool promised = !is_float(dtype) && random_below(2),
-             negatives = !promised && (is_float(dtype) || is_signed(dtype));
-        double *keys = scratch((size_t)rows * 8);
-        for (int64_t i = 0; i < rows; i++)
-            keys[i] = (double)random_below(INT64_C(1) << bits) * (negatives && random_below(2) ? -1 : 1);
+        int bits = 1 + (int)random_below(8 * (int64_t)bytes_of(dtype) - is_signed(dtype));
+        bool promised = !is_float(dtype) && random_below(2);
+        exact *keys = any_values(dtype, rows);
+        for (int64_t i = 0; promised && i < rows; i++)
+            keys[i] = (exact)(random_bits() >> (64 - bits));
         ferry_array *key_array = scattered(dtype, dimensions_of(1, &rows), keys);
-        ferry_array *order = random_below(3) ? NULL : scattered(FERRY_I64, dimensions_of(1, &rows), keys);
+        ferry_array *order = random_below(3)
+                                 ? NULL
+                                 : scattered(FERRY_I64, dimensions_of(1, &rows), any_values(FERRY_I64, rows));
         payloads p = payloads_like(NULL, rows);
         OK(ferry_sort_by_key(live < rows ? with_count(key_array, live) : key_array, order, p.arrays, p.count,
                              promised ? bits : 0));
-        const double *expected = plain_order(keys, rows, live);
+        const exact *expected = plain_order(keys, rows, live);
         ALL_VALUES(key_array, in_order(keys, expected, rows, 1));
         if (order)
             ALL_VALUES(order, expected);
@@ -114,7 +115,7 @@ TEST("a partition groups rows by destination, and its offsets count the keys bel
 {
     ROUNDS(round, 60) {
         int64_t rows = random_length(), live = random_below(rows + 1), parts = 1 + random_below(200);
-        double *destinations = scratch((size_t)rows * 8), *expected = scratch((size_t)(parts + 1) * 8);
+        exact *destinations = exact_zeros(rows), *expected = exact_zeros(parts + 1);
         for (int64_t i = 0; i < rows; i++) {
             destinations[i] = (double)random_below(parts);
             for (int64_t k = (int64_t)destinations[i] + 1; k <= parts && i < live; k++)
@@ -123,7 +124,7 @@ TEST("a partition groups rows by destination, and its offsets count the keys bel
         ferry_array *keys = with_count(
             scattered((ferry_dtype)(FERRY_I32 + round % 5), dimensions_of(1, &rows), destinations), live);
         ferry_array *offsets =
-            scattered(FERRY_I64, dimensions_of(SHAPE(parts + 1)), small_numbers(FERRY_I64, parts + 1));
+            scattered(FERRY_I64, dimensions_of(SHAPE(parts + 1)), any_values(FERRY_I64, parts + 1));
         payloads p = payloads_like(NULL, rows);
         OK(ferry_partition(offsets, keys, p.arrays, p.count));
         ALL_VALUES(offsets, expected);
@@ -141,9 +142,9 @@ TEST("compaction keeps the masked rows in order, in place or not, and leaves the
     ROUNDS(round, 150) {
         int64_t rows = round == 149 ? 1300000 : random_length(),
                 live = random_below(2) ? rows : random_below(rows + 1), total = 0;
-        double *mask = scratch((size_t)rows * 8);
+        exact *mask = exact_zeros(rows);
         for (int64_t i = 0, odds = random_below(4); i < rows; i++)
-            mask[i] = (double)(random_below(3) < odds) * 77;
+            mask[i] = random_below(3) < odds ? (exact)(1 + random_below(UINT8_MAX)) : 0;
         payloads in = payloads_like(NULL, rows),
                  out = random_below(2) ? in : payloads_like(&in, rows + random_below(3));
         ferry_array *count = VECTOR(FERRY_I64, (double)live), *mask_array;
@@ -152,7 +153,7 @@ TEST("compaction keeps the masked rows in order, in place or not, and leaves the
         for (int64_t i = 0; i < live; total += mask[i++] != 0)
             for (int k = 0; k < in.count && mask[i] != 0; k++)
                 memmove(out.values[k] + total * in.widths[k], in.values[k] + i * in.widths[k],
-                        (size_t)in.widths[k] * 8);
+                        (size_t)in.widths[k] * sizeof(exact));
         EQUAL(item_of(count), total);
         for (int k = 0; k < in.count; k++)
             ALL_VALUES(out.arrays[k], out.values[k]);
@@ -183,7 +184,8 @@ TEST("an append adds live rows after the count, and an overflow keeps what fits 
                   ferry_sync(ctx));
         EQUAL(item_of(count), held + fits);
         for (int k = 0; k < in.count; k++) {
-            memcpy(out.values[k] + held * in.widths[k], in.values[k], (size_t)(fits * in.widths[k]) * 8);
+            memcpy(out.values[k] + held * in.widths[k], in.values[k],
+                   (size_t)(fits * in.widths[k]) * sizeof(exact));
             ALL_VALUES(out.arrays[k], out.values[k]);
         }
     }
@@ -198,12 +200,13 @@ TEST("Morton keys interleave the cells' bits, axis 0 lowest, and clip to the box
         uint64_t *expected = scratch((size_t)rows * 8);
         ferry_array *positions[3], *keys = zeros(FERRY_U64, 1, &rows);
         for (int d = 0; d < axes; d++) {
-            double *along = random_reals(rows);
-            memcpy(along, (double[]){NAN, 0.5, -0.5, INFINITY}, 32);
+            exact *along = memcpy(exact_zeros(rows), (exact[]){NAN, 0.5, -0.5, INFINITY}, 4 * sizeof(exact));
+            for (int64_t i = 4; i < rows; i++)
+                along[i] = random_below(4) ? random_real() : any_value(dtype);
             positions[d] = scattered(dtype, dimensions_of(1, &rows), along);
             for (int64_t i = 0; i < rows; i++) {
-                uint64_t cell = (uint64_t)fmin(fmax(ldexp(as_stored(dtype, along[i]) + 0.5, levels), 0),
-                                               ldexp(1, levels) - 1);
+                uint64_t cell = (uint64_t)fmin(
+                    fmax(ldexp((double)as_stored(dtype, along[i]) + 0.5, levels), 0), ldexp(1, levels) - 1);
                 for (int bit = 0; bit < levels; bit++)
                     expected[i] |= (cell >> bit & 1) << (bit * axes + d);
             }

@@ -39,10 +39,10 @@ TEST("every type draws from one stream of bits, whatever the strides, and normal
         single[i] = (stream[i] >> 8) * 0x1p-24;
     ferry_array *step = VECTOR(FERRY_I64, 3), *out = NULL;
     for (int dtype = DTYPES - 1; dtype >= 0; dtype--) {
-        out = scattered((ferry_dtype)dtype, dimensions_of(SHAPE(N)), single);
+        out = scattered((ferry_dtype)dtype, dimensions_of(SHAPE(N)), exact_zeros(N));
         OK(ferry_random(out, FERRY_UNIFORM, seed, sequence, step));
         if (is_float((ferry_dtype)dtype))
-            ALL_VALUES(out, dtype == FERRY_F32 ? single : uniform);
+            expect_values(__FILE__, __LINE__, out, N, dtype == FERRY_F32 ? single : uniform);
         else
             CHECK(memcmp(bytes_in(out), stream, ferry_array_bytes(out)) == 0);
     }
@@ -52,7 +52,7 @@ TEST("every type draws from one stream of bits, whatever the strides, and normal
     OK(ferry_random(doubles, FERRY_NORMAL, seed, sequence + 3, NULL));
     OK(ferry_random(out, FERRY_NORMAL, seed, sequence + 3, NULL));
     const double *normals = values_of(doubles), *rounded = values_of(out);
-    ALL_VALUES(on_host, normals);
+    expect_values(__FILE__, __LINE__, on_host, N, normals);
     for (int i = 0; i < N; i++) {
         double angle = 2 * M_PI * uniform[i | 1],
                expected = sqrt(-2 * log(1 - uniform[i & ~1])) * (i % 2 ? sin(angle) : cos(angle));

@@ -2,26 +2,37 @@
 
 enum { DOT = 0 };
 
-static double plain(int reduction, ferry_dtype dtype, const double *a, const double *b, int64_t length,
-                    int64_t stride)
+static exact plain(int reduction, ferry_dtype dtype, const exact *a, const exact *b, int64_t length,
+                   int64_t stride)
 {
-    static const double largest[DTYPES] = {INFINITY,   INFINITY, INT32_MAX, 0x1p63,
-                                           UINT32_MAX, 0x1p64,   UINT8_MAX};
-    static const double least[DTYPES] = {-INFINITY, -INFINITY, INT32_MIN, -0x1p63};
-    double total = 0, low = largest[dtype], high = least[dtype];
+    ferry_dtype multiplies_in = is_float(dtype) ? FERRY_F64 : dtype;
+    exact total = 0, low = highest_of(dtype), high = lowest_of(dtype);
     for (int64_t i = 0; i < length * stride; i += stride) {
-        total += reduction == FERRY_SUM ? a[i] : a[i] * (reduction == DOT ? b[i] : a[i]);
-        low = fmin(low, a[i]);
-        high = fmax(high, a[i]);
+        exact factor = reduction == FERRY_SUM ? 1 : reduction == DOT ? b[i] : a[i];
+        total = add_summand(dtype, total, stored_product(multiplies_in, a[i], factor));
+        low = a[i] < low ? a[i] : low;
+        high = a[i] > high ? a[i] : high;
     }
     if (reduction == FERRY_MIN || reduction == FERRY_MAX)
         return reduction == FERRY_MIN ? low : high;
-    return as_stored(dtype, reduction == FERRY_NORM ? sqrt(total) : total);
+    return as_stored(dtype, reduction == FERRY_NORM ? sqrt((double)total) : total);
+}
+
+/* There are fewer than 2^21 terms, which leaves a term 32 of a double's 53 bits. */
+static exact *inputs_for(int reduction, ferry_dtype dtype, int64_t count)
+{
+    if (reduction != FERRY_MIN && reduction != FERRY_MAX)
+        return summands(dtype, count, reduction == FERRY_SUM ? 32 : 16, random_exponent(dtype));
+    exact *values = any_values(dtype, count);
+    for (int64_t i = 0; i < count; i++) /* or the type's extremes would be the answer for every long line */
+        while (values[i] == lowest_of(dtype) || values[i] == highest_of(dtype))
+            values[i] = any_value(dtype);
+    return values;
 }
 
 static void check_reduction(int reduction, ferry_dtype dtype, dimensions of, int axis)
 {
-    double *as = small_numbers(dtype, of.size), *bs = small_numbers(dtype, of.size);
+    exact *as = inputs_for(reduction, dtype, of.size), *bs = inputs_for(reduction, dtype, of.size);
     ferry_array *a = scattered(dtype, of, as), *b = scattered(dtype, of, bs);
     dimensions kept_axes = dimensions_of(0, NULL);
     int64_t length = axis < 0 ? of.size : of.shape[axis], inner = 1;
@@ -37,7 +48,7 @@ static void check_reduction(int reduction, ferry_dtype dtype, dimensions of, int
         a = with_count(a, rows);
         live = length / of.shape[0] * rows;
     }
-    double *expected = small_numbers(dtype, kept_axes.size);
+    exact *expected = any_values(dtype, kept_axes.size);
     ferry_array *out = scattered(dtype, kept_axes, expected);
     OK(reduction == DOT ? ferry_dot_along(out, a, b, axis)
                         : ferry_reduce(out, (ferry_reduction)reduction, a, axis));
@@ -66,7 +77,8 @@ TEST("sums are accurate where a running sum is not")
     enum { N = 3 << 20 };
     for (int dtype = FERRY_F32; dtype <= FERRY_F64; dtype++) {
         ferry_array *tenths = zeros((ferry_dtype)dtype, SHAPE(N)), *one = zeros((ferry_dtype)dtype, 0, NULL);
-        double tenth = as_stored((ferry_dtype)dtype, 0.1), tolerance = dtype == FERRY_F32 ? 1e-7 : 3e-14;
+        double tenth = (double)as_stored((ferry_dtype)dtype, 0.1),
+               tolerance = dtype == FERRY_F32 ? 1e-7 : 3e-14;
         OK(ferry_fill(tenths, 0.1));
         OK(ferry_sum(one, tenths));
         NEAR(item_of(one), N * tenth,
@@ -127,15 +139,16 @@ TEST("prefix sums agree with a plain loop, in place too")
     ROUNDS(round, 140) {
         ferry_dtype dtype = (ferry_dtype)(round % DTYPES);
         dimensions of = dimensions_of(SHAPE(round == 139 ? 700000 : random_length(), 1 + random_below(2)));
-        double *values = small_numbers(dtype, of.size), *expected = small_numbers(dtype, of.size), sum = 0;
+        exact *values = summands(dtype, of.size, 32, random_exponent(dtype)),
+              *expected = any_values(dtype, of.size), sum = 0;
         bool in_place = random_below(2), exclusive = random_below(2);
         ferry_array *a = scattered(dtype, of, values), *out = in_place ? a : scattered(dtype, of, expected);
         int64_t rows = random_below(2) ? of.shape[0] : random_below(of.shape[0]);
         OK(ferry_prefix_sum(out, exclusive ? FERRY_EXCLUSIVE : FERRY_INCLUSIVE,
                             rows < of.shape[0] ? with_count(a, rows) : a));
-        for (int64_t i = 0; i < of.size; sum += values[i++])
+        for (int64_t i = 0; i < of.size; sum = add_summand(dtype, sum, values[i++]))
             if (i < rows * of.shape[1])
-                expected[i] = as_stored(dtype, sum + (exclusive ? 0 : values[i]));
+                expected[i] = as_stored(dtype, exclusive ? sum : add_summand(dtype, sum, values[i]));
             else if (in_place)
                 expected[i] = values[i];
         ALL_VALUES(out, expected);

@@ -46,10 +46,9 @@ TEST("any view travels packed in both directions, and a reshape that succeeds ke
     ROUNDS(round, 150) {
         ferry_dtype dtype = (ferry_dtype)(round % DTYPES);
         dimensions of = random_dimensions(), other = of;
-        double *values = small_numbers(dtype, of.size);
-        ferry_array *array = scattered(dtype, of, small_numbers(dtype, of.size)), *view;
-        OK(ferry_to_device(array, bytes_in(array_of(dtype, of.ndim, of.shape, values)),
-                           ferry_array_bytes(array)));
+        exact *values = any_values(dtype, of.size);
+        ferry_array *array = scattered(dtype, of, any_values(dtype, of.size)), *view;
+        OK(ferry_to_device(array, bytes_in(packed_array(dtype, of, values)), ferry_array_bytes(array)));
         ALL_VALUES(array, values);
         int64_t factor = 1 + random_below(3);
         for (int d = 0; d + 1 < of.ndim; d++)

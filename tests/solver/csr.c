@@ -1,6 +1,13 @@
 #include "support/matrices.h"
 
-/* Small whole numbers, so that every order of adding gives the same sum. */
+/* Whole numbers below 2^18: a product needs more bits than a float has, and a double holds the sum of the
+ * longest row, so every order of adding gives the same. */
+static double random_factor(void)
+{
+    return (double)(random_below(1 << 19) - (1 << 18));
+}
+
+/* With empty, short and very long rows. */
 static host_matrix random_matrix(int64_t rows, int64_t columns)
 {
     static const int64_t lengths[] = {31, 32, 33, 500, 1535, 1536, 1537, 9000};
@@ -14,7 +21,7 @@ static host_matrix random_matrix(int64_t rows, int64_t columns)
     matrix.values = scratch((size_t)matrix.offsets[rows] * 8);
     for (int64_t k = 0; k < matrix.offsets[rows]; k++) {
         matrix.indices[k] = random_below(columns);
-        matrix.values[k] = (double)random_below(9) - 4;
+        matrix.values[k] = random_factor();
     }
     return matrix;
 }
@@ -28,11 +35,14 @@ TEST("the product agrees with a plain loop, for empty, short and very long rows"
         host_matrix matrix = random_matrix(rows, columns);
         double *x = scratch((size_t)columns * 8);
         for (int64_t i = 0; i < columns; i++)
-            x[i] = (double)random_below(9) - 4;
+            x[i] = random_factor();
         ferry_array *y = zeros(dtype, 1, &rows);
         OK(ferry_fill(y, NAN));
         OK(ferry_spmv(y, upload_matrix(matrix, dtype), array_of(dtype, 1, &columns, x)));
-        expect_values(__FILE__, __LINE__, y, (size_t)rows, host_product(matrix, x));
+        double *expected = host_product(matrix, x);
+        for (int64_t i = 0; i < rows; i++)
+            expected[i] = (double)as_stored(dtype, expected[i]);
+        expect_values(__FILE__, __LINE__, y, (size_t)rows, expected);
         release_all();
     }
 }

@@ -4,48 +4,6 @@
 #include <sys/wait.h>
 #include <time.h>
 
-bool is_float(ferry_dtype dtype)
-{
-    return dtype == FERRY_F32 || dtype == FERRY_F64;
-}
-
-bool is_signed(ferry_dtype dtype)
-{
-    return dtype == FERRY_I32 || dtype == FERRY_I64;
-}
-
-size_t bytes_of(ferry_dtype dtype)
-{
-    return (const size_t[]){4, 8, 4, 8, 4, 8, 1}[dtype];
-}
-
-double element_at(ferry_dtype dtype, const void *data, int64_t i)
-{
-    switch (dtype) {
-    case FERRY_F32: return ((const float *)data)[i];
-    case FERRY_F64: return ((const double *)data)[i];
-    case FERRY_I32: return ((const int32_t *)data)[i];
-    case FERRY_I64: return (double)((const int64_t *)data)[i];
-    case FERRY_U32: return ((const uint32_t *)data)[i];
-    case FERRY_U64: return (double)((const uint64_t *)data)[i];
-    default: return ((const uint8_t *)data)[i];
-    }
-}
-
-void set_element(ferry_dtype dtype, void *data, int64_t i, double value)
-{
-    if (dtype == FERRY_F32)
-        ((float *)data)[i] = (float)value;
-    else if (dtype == FERRY_F64)
-        ((double *)data)[i] = value;
-    else if (dtype == FERRY_U8)
-        ((uint8_t *)data)[i] = (uint8_t)(int64_t)value;
-    else if (bytes_of(dtype) == 4)
-        ((uint32_t *)data)[i] = (uint32_t)(int64_t)value;
-    else
-        ((uint64_t *)data)[i] = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
-}
-
 static void release_array(void *array)
 {
     ferry_release(array);
@@ -96,7 +54,7 @@ double *values_of(const ferry_array *array)
     const void *data = bytes_in(array);
     double *values = scratch((size_t)ferry_array_size(array) * sizeof *values);
     for (int64_t i = 0, size = ferry_array_size(array); i < size; i++)
-        values[i] = element_at(ferry_array_dtype(array), data, i);
+        values[i] = (double)element_at(ferry_array_dtype(array), data, i);
     return values;
 }
 
@@ -110,10 +68,12 @@ double item_of(const ferry_array *array)
 void expect_values(const char *file, int line, const ferry_array *array, size_t count, const double *expected)
 {
     harness_near(file, line, "the size", (double)ferry_array_size(array), (double)count, 0);
-    const double *actual = values_of(array);
-    for (size_t i = 0; i < count; i++)
-        if (actual[i] != expected[i])
-            harness_near(file, line, format("element %zu", i), actual[i], expected[i], 0);
+    const void *data = bytes_in(array);
+    for (size_t i = 0; i < count; i++) {
+        exact actual = element_at(ferry_array_dtype(array), data, (int64_t)i);
+        if (actual != expected[i])
+            harness_near(file, line, format("element %zu", i), actual, expected[i], 0);
+    }
 }
 
 static void close_context(void *context)

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_FIXTURES_H
 #define TESTS_SUPPORT_FIXTURES_H
 
-#include "support/harness.h"
+#include "support/values.h"
 
 #include <jansson.h>
 
@@ -11,13 +11,6 @@
     array_of(dtype, SHAPE(COUNT_OF(((double[]){__VA_ARGS__}))), (double[]){__VA_ARGS__})
 #define VALUES(array, ...) \
     expect_values(__FILE__, __LINE__, array, COUNT_OF(((double[]){__VA_ARGS__})), (double[]){__VA_ARGS__})
-
-enum { DTYPES = 7 };
-bool is_float(ferry_dtype dtype);
-bool is_signed(ferry_dtype dtype);
-size_t bytes_of(ferry_dtype dtype);
-double element_at(ferry_dtype dtype, const void *data, int64_t i);
-void set_element(ferry_dtype dtype, void *data, int64_t i, double value);
 
 ferry_array *kept(ferry_array *array);
 ferry_array *zeros(ferry_dtype dtype, int ndim, const int64_t *shape);

@@ -77,14 +77,13 @@ void harness_fail(const char *file, int line, const char *pattern, ...)
     _exit(99);
 }
 
-void harness_near(const char *file, int line, const char *what, double actual, double expected,
-                  double relative)
+void harness_near(const char *file, int line, const char *what, exact actual, exact expected, double relative)
 {
     if (actual == expected || (isnan(actual) && isnan(expected)) ||
-        fabs(actual - expected) <= relative * fabs(expected))
+        (isfinite(expected) && fabsl(actual - expected) <= relative * fabsl(expected)))
         harness_pass();
     else
-        harness_fail(file, line, "%s is %.17g, not %.17g (last error: %s)", what, actual, expected,
+        harness_fail(file, line, "%s is %.21Lg, not %.21Lg (last error: %s)", what, actual, expected,
                      ferry_last_error());
 }
 

@@ -4,11 +4,16 @@
 
 #include <CUnit/Basic.h>
 #include <ferry/ferry.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/** Holds every value of every element type exactly, which a double does not. */
+typedef long double exact;
+_Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold any 64-bit integer");
 
 /** TEST("a sentence about behaviour") { ... } */
 #define TEST(sentence) TEST_NAMED(FERRY_JOIN_(test_, __LINE__), __FILE__, sentence)
@@ -51,7 +56,7 @@ void harness_skip(const char *why);
 #define CHECK(...) EXPECT((__VA_ARGS__), "%s", #__VA_ARGS__)
 #define OK(...) EXPECT((__VA_ARGS__) == FERRY_OK, "%s: %s", #__VA_ARGS__, ferry_last_error())
 #define EQUAL(actual, expected) \
-    harness_near(__FILE__, __LINE__, #actual, (double)(actual), (double)(expected), 0)
+    harness_near(__FILE__, __LINE__, #actual, (exact)(actual), (exact)(expected), 0)
 #define NEAR(actual, expected, relative) harness_near(__FILE__, __LINE__, #actual, actual, expected, relative)
 #define CONTAINS(text, part) harness_contains(__FILE__, __LINE__, text, part, true)
 #define LACKS(text, part) harness_contains(__FILE__, __LINE__, text, part, false)
@@ -61,7 +66,7 @@ void harness_skip(const char *why);
 void harness_pass(void);
 _Noreturn void harness_fail(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-void harness_near(const char *file, int line, const char *what, double actual, double expected,
+void harness_near(const char *file, int line, const char *what, exact actual, exact expected,
                   double relative);
 void harness_contains(const char *file, int line, const char *text, const char *part, bool wanted);
 

@@ -25,17 +25,19 @@ dimensions random_dimensions(void)
     return dimensions_of(ndim, shape);
 }
 
-double *small_numbers(ferry_dtype dtype, int64_t count)
+ferry_array *packed_array(ferry_dtype dtype, dimensions of, const exact *values)
 {
-    double *values = scratch((size_t)count * sizeof *values);
-    for (int64_t i = 0; i < count; i++)
-        values[i] = (double)random_below(8) - (is_float(dtype) || is_signed(dtype) ? 4 : 0);
-    return values;
+    void *data = scratch((size_t)of.size * bytes_of(dtype));
+    for (int64_t i = 0; i < of.size; i++)
+        set_element(dtype, data, i, values[i]);
+    ferry_array *array;
+    OK(ferry_from_host(&array, ctx, dtype, of.ndim, of.shape, data));
+    return kept(array);
 }
 
-ferry_array *scattered(ferry_dtype dtype, dimensions of, const double *values)
+ferry_array *scattered(ferry_dtype dtype, dimensions of, const exact *values)
 {
-    ferry_array *packed = array_of(dtype, of.ndim, of.shape, values);
+    ferry_array *packed = packed_array(dtype, of, values);
     if (random_below(2))
         return packed;
     int axes[8] = {0};
@@ -66,14 +68,13 @@ ferry_array *with_count(const ferry_array *array, int64_t count)
     return kept(view);
 }
 
-double as_stored(ferry_dtype dtype, double value)
+void expect_exact_values(const char *file, int line, const ferry_array *array, const exact *expected)
 {
-    uint64_t element[1];
-    double real[1];
-    float single[1];
-    uint32_t narrow[1];
-    void *place = is_float(dtype) ? (dtype == FERRY_F32 ? (void *)single : real)
-                                  : (bytes_of(dtype) == 4 ? (void *)narrow : element);
-    set_element(dtype, place, 0, value);
-    return element_at(dtype, place, 0);
+    const void *data = bytes_in(array);
+    for (int64_t i = 0, size = ferry_array_size(array); i < size; i++) {
+        exact actual = element_at(ferry_array_dtype(array), data, i);
+        if (actual != expected[i] && !(isnan(actual) && isnan(expected[i])))
+            harness_near(file, line, format("element %ld", (long)i), actual, expected[i], 0);
+    }
+    harness_pass();
 }

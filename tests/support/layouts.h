@@ -15,21 +15,19 @@ dimensions dimensions_of(int ndim, const int64_t *shape);
 dimensions random_dimensions(void);
 int64_t random_length(void);
 
-/** Whole numbers in [0, 8) for unsigned types, and in [-4, 4) for the others, whose sums are exact. */
-double *small_numbers(ferry_dtype dtype, int64_t count);
+/** A packed array with these values in row-major order. */
+ferry_array *packed_array(ferry_dtype dtype, dimensions of, const exact *values);
 
 /** An array with these values in row-major order: packed, or a view that is offset, stepped, reversed and
  *  transposed at random. */
-ferry_array *scattered(ferry_dtype dtype, dimensions of, const double *values);
+ferry_array *scattered(ferry_dtype dtype, dimensions of, const exact *values);
 
 /** A counted view with a count of its own. */
 ferry_array *with_count(const ferry_array *array, int64_t count);
 
-/** The value that the type holds after an integer's wrapping or a float's rounding. */
-double as_stored(ferry_dtype dtype, double value);
-
-#define ALL_VALUES(array, expected) \
-    expect_values(__FILE__, __LINE__, array, (size_t)ferry_array_size(array), expected)
+/** Every element equals its expected value, or both are NaN. */
+#define ALL_VALUES(array, expected) expect_exact_values(__FILE__, __LINE__, array, expected)
+void expect_exact_values(const char *file, int line, const ferry_array *array, const exact *expected);
 
 /** Repeat a block, releasing what each round made. */
 #define ROUNDS(round, count) for (int round = 0; round < (count); round++, release_all())
