@@ -50,6 +50,8 @@ STEP(sum_sorted, ferry_segment_sum(sums, values, sorted_keys))
 STEP(sum_planned, ferry_segment_sum_planned(sums, values, plan))
 STEP(compact, ferry_compact_by_mask(count, &out, &values, 1, mask))
 STEP(clear_out, ferry_fill(out, 0))
+STEP(clear_one, ferry_fill(one, 0))
+STEP(clear_sums, ferry_fill(sums, 0))
 
 static void unsort(void)
 {
@@ -116,23 +118,23 @@ static void measure_arrays(void)
     size_t with_stream = strcmp(ferry_backend_name(ctx), "host") == 0 ? 2 : 1;
     int calls = with_stream == 2 ? 1 : 10;
     measure(ctx,
-            (benchmark[]){{"add", add, calls, NULL, check_out},
-                          {"add by STREAM", stream_add, 1, NULL, check_out}},
+            (benchmark[]){{"add", add, calls, clear_out, check_out},
+                          {"add by STREAM", stream_add, 1, clear_out, check_out}},
             with_stream);
     measure(ctx,
-            (benchmark[]){{"sum", sum, calls, NULL, check_one},
+            (benchmark[]){{"sum", sum, calls, clear_one, check_one},
                           {"sum by STREAM", stream_sum, 1, NULL, check_stream}},
             with_stream);
     MEASURE(ctx, {"sort, key_bits", sort_with_bits, 1, unsort, check_out},
             {"sort", sort_without_bits, 1, unsort, check_out});
-    MEASURE(ctx, {"segment sum", sum_unsorted, calls, NULL, check_sums});
+    MEASURE(ctx, {"segment sum", sum_unsorted, calls, clear_sums, check_sums});
     FERRY_CHECK(ferry_segment_plan_create(&plan, keys, cells));
-    MEASURE(ctx, {"segment sum, planned", sum_planned, calls, NULL, check_sums});
+    MEASURE(ctx, {"segment sum, planned", sum_planned, calls, clear_sums, check_sums});
     unsort();
     sort_with_bits();
     FERRY_CHECK(ferry_segment_plan_update(plan, sorted_keys));
-    MEASURE(ctx, {"segment sum, sorted", sum_sorted, calls, NULL, check_sums},
-            {"segment sum, sorted and planned", sum_planned, calls, NULL, check_sums});
+    MEASURE(ctx, {"segment sum, sorted", sum_sorted, calls, clear_sums, check_sums},
+            {"segment sum, sorted and planned", sum_planned, calls, clear_sums, check_sums});
     ferry_segment_plan_free(plan);
     MEASURE(ctx, {"compact", compact, calls, clear_out, check_out});
 }

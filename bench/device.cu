@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <string>
 
 static ferry_context *ctx;
@@ -33,42 +34,74 @@ static __global__ void add(double *out, const double *a, const double *b)
     out[threadIdx.x] = a[threadIdx.x] + b[threadIdx.x];
 }
 
+static __global__ void drift_by_hand(double *x, const double *v, double dt, int64_t length)
+{
+    if (int64_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x; i < length)
+        x[i] += dt * v[i];
+}
+
+/* The arrays of the small launches. Every row clears `out` first, so that its check sees its own work. */
+constexpr int SMALL = 256;
+static struct {
+    ferry_array *in, *out;
+    double *in_data, *out_data;
+} small;
+
+static void clear_small()
+{
+    tags_off();
+    FERRY_CHECK(ferry_fill(small.out, 0));
+}
+
+static double sum_small()
+{
+    double values[SMALL];
+    FERRY_CHECK(ferry_to_host(values, small.out, sizeof values));
+    return std::accumulate(values, values + SMALL, 0.0);
+}
+
+static void small_add()
+{
+    FERRY_CHECK(ferry_add(small.out, small.in, small.in));
+}
+
 static void measure_launches()
 {
-    static ferry_array *a = filled(256), *out = filled(256);
-    static auto *in = static_cast<double *>(ferry_array_data(a)),
-                *result = static_cast<double *>(ferry_array_data(out));
-    auto by_ferry = [] { FERRY_CHECK(ferry_add(out, a, a)); };
-    auto sum = [] { return sampled_sum(out); };
-    auto by_user = [] { FERRY_CHECK(ferry_launch(drift, ferry_each_row(out), out, a, 0.0)); };
+    small.in = filled(SMALL);
+    small.out = filled(SMALL);
+    small.in_data = static_cast<double *>(ferry_array_data(small.in));
+    small.out_data = static_cast<double *>(ferry_array_data(small.out));
+    auto bare_add = [] { add<<<1, SMALL, 0, stream>>>(small.out_data, small.in_data, small.in_data); };
+    auto bare_drift = [] {
+        drift_by_hand<<<1, SMALL, 0, stream>>>(small.out_data, small.in_data, STEP, SMALL);
+    };
+    auto small_drift = [] {
+        FERRY_CHECK(ferry_launch(drift, ferry_each_row(small.out), small.out, small.in, STEP));
+    };
+    auto tagged = [] {
+        clear_small();
+        tags_on();
+    };
     auto stamped = [] {
+        clear_small();
         tags_on();
         FERRY_CHECK(ferry_enable_device_time(true));
     };
-    MEASURE(ctx,
-            {"small add by a bare launch", [] { add<<<1, 256, 0, stream>>>(result, in, in); }, 2000, tags_off,
-             sum},
-            {"small add", by_ferry, 2000, tags_off, sum},
-            {"small add, tags on", by_ferry, 2000, tags_on, sum},
-            {"small add, device times", by_ferry, 2000, stamped, sum},
-            {"small user's kernel", by_user, 2000, tags_off, sum},
-            {"small user's kernel, device times", by_user, 2000, stamped, sum});
+    MEASURE(ctx, {"small add by a bare launch", bare_add, 2000, clear_small, sum_small},
+            {"small add", small_add, 2000, clear_small, sum_small},
+            {"small add, tags on", small_add, 2000, tagged, sum_small},
+            {"small add, device times", small_add, 2000, stamped, sum_small},
+            {"small user's kernel by a bare launch", bare_drift, 2000, clear_small, sum_small},
+            {"small user's kernel", small_drift, 2000, clear_small, sum_small},
+            {"small user's kernel, device times", small_drift, 2000, stamped, sum_small});
 }
 
 /* Watching cannot be undone, so this comes last. Each time stands beside its own baseline, just before it. */
 static void measure_watching()
 {
-    static ferry_array *a = filled(256), *out = filled(256);
-    auto by_ferry = [] { FERRY_CHECK(ferry_add(out, a, a)); };
-    MEASURE(ctx, {"small add, before watching", by_ferry, 10000, tags_off});
+    MEASURE(ctx, {"small add, before watching", small_add, 10000, clear_small, sum_small});
     FERRY_CHECK(ferry_watch_foreign());
-    MEASURE(ctx, {"small add, watching", by_ferry, 10000, tags_off});
-}
-
-static __global__ void drift_by_hand(double *x, const double *v, double dt, int64_t length)
-{
-    if (int64_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x; i < length)
-        x[i] += dt * v[i];
+    MEASURE(ctx, {"small add, watching", small_add, 10000, clear_small, sum_small});
 }
 
 static __global__ void orbit_by_hand(double *x, double *v, double dt, int64_t length)
@@ -104,23 +137,48 @@ static void measure_user_kernels()
              sum});
 }
 
+constexpr size_t COPIED = 64 << 20, COPIED_BYTES = COPIED * sizeof(double);
+
+static double sum_of_samples(const double *values)
+{
+    double sum = 0;
+    for (size_t i = 0; i < COPIED; i += SAMPLE_STRIDE)
+        sum += values[i];
+    return sum;
+}
+
+/* Each row clears the sampled elements of its destination first. */
 static void measure_copies()
 {
-    constexpr size_t BYTES = 512 << 20;
-    static ferry_array *array = filled(BYTES / 8);
-    static void *pageable = host_memory(BYTES), *pinned, *device = ferry_array_data(array);
-    check(cudaMallocHost(&pinned, BYTES));
-    auto sum = [] { return sampled_sum(array); };
-    MEASURE(
-        ctx, {"download pinned", [] { check(cudaMemcpy(pinned, device, BYTES, cudaMemcpyDefault)); }, 1},
-        {"download by cudaMemcpy", [] { check(cudaMemcpy(pageable, device, BYTES, cudaMemcpyDefault)); }, 1},
-        {"download", [] { FERRY_CHECK(ferry_to_host(pageable, array, BYTES)); }, 1});
+    static ferry_array *array = filled(COPIED);
+    static double *pageable = static_cast<double *>(host_memory(COPIED_BYTES)), *pinned;
+    static void *device = ferry_array_data(array);
+    check(cudaMallocHost(&pinned, COPIED_BYTES));
+    auto clear_host = [] {
+        for (size_t i = 0; i < COPIED; i += SAMPLE_STRIDE)
+            pageable[i] = pinned[i] = 0;
+    };
+    auto sum_host = [] { return sum_of_samples(pageable) + sum_of_samples(pinned); };
     MEASURE(ctx,
-            {"upload pinned", [] { check(cudaMemcpy(device, pinned, BYTES, cudaMemcpyDefault)); }, 1, nullptr,
-             sum},
-            {"upload by cudaMemcpy", [] { check(cudaMemcpy(device, pageable, BYTES, cudaMemcpyDefault)); }, 1,
-             nullptr, sum},
-            {"upload", [] { FERRY_CHECK(ferry_to_device(array, pageable, BYTES)); }, 1, nullptr, sum});
+            {"download pinned", [] { check(cudaMemcpy(pinned, device, COPIED_BYTES, cudaMemcpyDefault)); }, 1,
+             clear_host, sum_host},
+            {"download by cudaMemcpy",
+             [] { check(cudaMemcpy(pageable, device, COPIED_BYTES, cudaMemcpyDefault)); }, 1, clear_host,
+             sum_host},
+            {"download", [] { FERRY_CHECK(ferry_to_host(pageable, array, COPIED_BYTES)); }, 1, clear_host,
+             sum_host});
+    check(cudaMemcpy(pinned, device, COPIED_BYTES, cudaMemcpyDefault));
+    check(cudaMemcpy(pageable, device, COPIED_BYTES, cudaMemcpyDefault));
+    auto clear_device = [] { FERRY_CHECK(ferry_fill(array, 0)); };
+    auto sum_device = [] { return sampled_sum(array); };
+    MEASURE(ctx,
+            {"upload pinned", [] { check(cudaMemcpy(device, pinned, COPIED_BYTES, cudaMemcpyDefault)); }, 1,
+             clear_device, sum_device},
+            {"upload by cudaMemcpy",
+             [] { check(cudaMemcpy(device, pageable, COPIED_BYTES, cudaMemcpyDefault)); }, 1, clear_device,
+             sum_device},
+            {"upload", [] { FERRY_CHECK(ferry_to_device(array, pageable, COPIED_BYTES)); }, 1, clear_device,
+             sum_device});
 }
 
 static void *on_device(const void *data, size_t bytes)

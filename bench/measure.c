@@ -131,7 +131,7 @@ double sampled_sum(const ferry_array *array)
 {
     ferry_array *samples, *sum;
     double value;
-    FERRY_CHECK(ferry_slice(&samples, array, 0, 0, ferry_array_size(array), 997));
+    FERRY_CHECK(ferry_slice(&samples, array, 0, 0, ferry_array_size(array), SAMPLE_STRIDE));
     FERRY_CHECK(ferry_zeros(&sum, ferry_array_context(array), FERRY_F64, 0, NULL));
     FERRY_CHECK(ferry_sum(sum, samples));
     FERRY_CHECK(ferry_item(&value, sum));

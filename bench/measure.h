@@ -14,7 +14,7 @@ typedef struct {
     const char *name;
     void (*run)(void);
     int calls;             /* in one sample */
-    void (*prepare)(void); /* before each sample and not timed, or NULL */
+    void (*prepare)(void); /* before each sample and not timed, or NULL. It clears what `check` reads. */
     double (*check)(void); /* or NULL */
 } benchmark;
 
@@ -42,7 +42,8 @@ void free_arrays(ferry_csr_arrays arrays);
 /** Zeroed, and on huge pages if large, as Ferry's and NumPy's arrays are. Exits if there is none. */
 void *host_memory(size_t bytes);
 
-/** The sum of every 997th element of an f64 array. */
+/** The sum of every SAMPLE_STRIDE-th element of an f64 array. */
+enum { SAMPLE_STRIDE = 997 };
 double sampled_sum(const ferry_array *array);
 
 #ifdef __cplusplus

@@ -68,6 +68,7 @@ GPU = [
     Target("small add", "small add by ", 1.15),
     Target("small add, tags on", "small add", 1.03),
     Target("small add, device times", "small add", 1.15),
+    Target("small user's kernel", "small user's kernel by "),
     Target("small user's kernel, device times", "small user's kernel", 1.15),
     Target("small add, watching", "small add, before watching", 1.05),
     *USER_KERNELS,
@@ -145,6 +146,13 @@ def duration(row: Row, per: int) -> str:
     return f"{seconds / (scale or 1e-9):.3g} {unit} ±{row.spread:.0%}"
 
 
+def results_agree(own: Row, other: Row) -> bool:
+    """A row without a check has NaN, which agrees only with another such row."""
+    return (math.isnan(own.check) and math.isnan(other.check)) or math.isclose(
+        own.check, other.check, rel_tol=1e-6
+    )
+
+
 def print_table(title: str, rows: list[Row], targets: Iterable[Target], per: int = 1) -> bool:
     """Returns whether all results agreed."""
     print(f"\n{title}\n\n| work | Ferry | baseline | its time | ratio | target | |\n|{' --- |' * 7}")
@@ -161,9 +169,7 @@ def print_table(title: str, rows: list[Row], targets: Iterable[Target], per: int
         best = min(others, key=lambda row: row.seconds)
         ratio = own.seconds / best.seconds
         verdict = "" if target.most is None else "met" if round(ratio, 3) <= target.most else "missed"
-        if not all(
-            math.isnan(own.check) or math.isclose(own.check, row.check, rel_tol=1e-6) for row in others
-        ):
+        if not all(results_agree(own, row) for row in others):
             verdict, agreed = f"WRONG RESULT: {own.check} and {best.check}", False
         goal = "" if target.most is None else f"≤ {target.most:.3g}"
         baseline = best.name.rpartition(" by ")[2]
