@@ -5,7 +5,7 @@
 #include "base/site.h"
 #include "ledger/guard.h"
 #include "ledger/ledger.h"
-#include "profile/region.h"
+#include "region/stack.h"
 
 enum { ENTRIES = 100000 };
 

@@ -1,50 +1,60 @@
 # The layers that know no device, which the command shares.
 noinst_LTLIBRARIES += libaccounts.la
 libaccounts_la_SOURCES = \
-    lib/backend/name.c lib/backend/name.h lib/base/affinity.h lib/base/clock.c lib/base/clock.h lib/base/embed.h \
-    lib/base/error.c lib/base/error.h lib/base/file.c lib/base/file.h lib/base/list.c lib/base/list.h \
-    lib/base/lock.h lib/base/map.c lib/base/map.h lib/base/module.c lib/base/module.h lib/base/process.c \
-    lib/base/process.h lib/base/setting_list.h lib/base/settings.c lib/base/settings.h lib/base/site.c \
-    lib/base/site.h lib/base/table.c lib/base/table.h lib/base/text.c lib/base/text.h lib/ledger/budget.c \
-    lib/ledger/budget.h lib/ledger/budget_file.c lib/ledger/budget_file.h lib/ledger/entry.c lib/ledger/entry.h \
-    lib/ledger/guard.c lib/ledger/guard.h lib/ledger/ledger.c lib/ledger/ledger.h lib/ledger/print.c \
-    lib/ledger/print.h lib/ledger/verdict.c lib/ledger/verdict.h lib/ledger/waste.c lib/ledger/waste.h \
-    lib/profile/activity.c lib/profile/activity.h lib/profile/events.c lib/profile/events.h lib/profile/notes.c \
-    lib/profile/notes.h lib/profile/nvtx.c lib/profile/nvtx.h lib/profile/path.c lib/profile/path.h \
-    lib/profile/region.c lib/profile/region.h lib/profile/registry.c lib/profile/registry.h \
-    lib/profile/selection.c lib/profile/selection.h lib/profile/snapshot.c lib/profile/snapshot.h \
-    lib/profile/thread.c lib/profile/thread.h lib/profile/tree.c lib/profile/tree.h lib/report/activities.c \
-    lib/report/findings.c lib/report/findings.h lib/report/json.c lib/report/regions.c lib/report/report.h \
-    lib/report/rows.c lib/report/rules.c lib/report/text.c lib/report/trace.c lib/report/trace.h
+    lib/backend/registry.c lib/backend/registry.h \
+    lib/base/affinity.h lib/base/clock.c lib/base/clock.h lib/base/embed.h lib/base/error.c lib/base/error.h \
+    lib/base/file.c lib/base/file.h lib/base/hash_map.c lib/base/hash_map.h lib/base/job.c lib/base/job.h \
+    lib/base/list.c lib/base/list.h lib/base/lock.h lib/base/module.c lib/base/module.h lib/base/notes.c \
+    lib/base/notes.h lib/base/setting_list.h lib/base/settings.c lib/base/settings.h lib/base/site.c lib/base/site.h \
+    lib/base/text.c lib/base/text.h lib/base/text_table.c lib/base/text_table.h \
+    lib/ledger/budget_check.c lib/ledger/budget_check.h lib/ledger/budget_file.c lib/ledger/budget_file.h \
+    lib/ledger/entry.c lib/ledger/entry.h lib/ledger/guard.c lib/ledger/guard.h lib/ledger/ledger.c \
+    lib/ledger/ledger.h lib/ledger/outcome.c lib/ledger/outcome.h lib/ledger/print.c lib/ledger/print.h \
+    lib/ledger/waste.c lib/ledger/waste.h \
+    lib/region/call_tree.c lib/region/call_tree.h lib/region/nvtx.c lib/region/nvtx.h lib/region/path.c \
+    lib/region/path.h lib/region/registry.c lib/region/registry.h lib/region/stack.c lib/region/stack.h \
+    lib/region/tags.c lib/region/tags.h lib/region/thread.c lib/region/thread.h lib/region/trace_buffer.c \
+    lib/region/trace_buffer.h \
+    lib/report/activity.c lib/report/activity.h lib/report/findings.c lib/report/findings.h lib/report/json.c \
+    lib/report/region_rows.c lib/report/region_rows.h lib/report/report.h lib/report/rules.c lib/report/snapshot.c \
+    lib/report/text.c lib/report/text_activities.c lib/report/text_regions.c lib/report/trace.c lib/report/trace.h
 
 libaccounts_la_LIBADD = -lm
 
 lib_LTLIBRARIES = libferry.la
 libferry_la_SOURCES = \
-    lib/activity/caller.c lib/activity/caller.h lib/activity/collector.c lib/activity/collector.h \
-    lib/activity/lines.c lib/activity/python.c lib/array/array.c lib/array/array.h lib/array/assertion.c \
-    lib/array/bandwidth.c lib/array/bandwidth.h lib/array/compare.c lib/array/compare.h lib/array/context.c \
-    lib/array/context.h lib/array/copy.c lib/array/copy.h lib/array/dense.c lib/array/dlpack.c \
-    lib/array/dlpack.h lib/array/elementwise.c lib/array/gate.h lib/array/gate_launch.c \
-    lib/array/gate_transfer.c lib/array/generate.c lib/array/graph.c lib/array/indexing.c lib/array/loan.c \
-    lib/array/loan.h lib/array/map.c lib/array/map.h lib/array/mirror.c lib/array/operation.c \
-    lib/array/operation.h lib/array/pointer.c lib/array/pointer.h lib/array/population.c lib/array/reduction.c \
-    lib/array/shared.c lib/array/sort.c lib/array/sort.h lib/array/storage.c lib/array/storage.h \
-    lib/array/timeline.c lib/array/timeline.h lib/array/timing.c lib/array/view.c lib/backend/backend.h \
-    lib/backend/host/host.c lib/backend/host/host.h lib/backend/sim/arena.c lib/backend/sim/arena.h \
-    lib/backend/sim/sim.c lib/backend/sim/sim.h lib/backend/table.c lib/backend/table.h lib/cupti/cupti.h \
-    lib/kernel/cache.c lib/kernel/cache.h lib/kernel/catalogue.c lib/kernel/catalogue.h lib/kernel/compile.c \
-    lib/kernel/compile.h lib/kernel/launch.c lib/kernel/launch.h lib/kernel/nvrtc.c lib/kernel/nvrtc.h \
-    lib/kernel/replica.c lib/loop/dump.c lib/loop/dump.h lib/loop/npy.c lib/loop/npy.h lib/loop/stopwatch.c \
-    lib/place/place.c lib/place/place.h lib/place/plan.c lib/place/plan.h lib/runtime/budget.c \
-    lib/runtime/budget.h lib/runtime/exit.c lib/runtime/exit.h lib/runtime/info.c lib/runtime/info.h \
-    lib/runtime/interrupt.c lib/runtime/interrupt.h lib/runtime/private.c lib/runtime/private.h \
-    lib/runtime/profile.c lib/runtime/profile.h lib/runtime/start.c lib/runtime/watch.c lib/runtime/watch.h \
-    lib/solver/csr.c lib/solver/csr.h lib/solver/matrix_market.c lib/solver/methods.c lib/solver/methods.h \
-    lib/solver/solver.c
+    lib/array/array.c lib/array/array.h lib/array/compare.c lib/array/compare.h lib/array/copy.c lib/array/copy.h \
+    lib/array/elementwise.c lib/array/elementwise.h lib/array/mirror.c lib/array/operation.c lib/array/operation.h \
+    lib/array/pointer.c lib/array/pointer.h lib/array/view.c \
+    lib/backend/backend.h lib/backend/load.c lib/backend/load.h \
+    lib/backend/cuda/nvrtc.c lib/backend/cuda/nvrtc.h \
+    lib/backend/host/host.c lib/backend/host/host.h \
+    lib/backend/sim/arena.c lib/backend/sim/arena.h lib/backend/sim/sim.c lib/backend/sim/sim.h \
+    lib/callsite/dwarf.c lib/callsite/python.c lib/callsite/unwind.c lib/callsite/unwind.h \
+    lib/device/context.c lib/device/context.h lib/device/storage.c lib/device/storage.h \
+    lib/diagnose/assertion.c lib/diagnose/bandwidth.c lib/diagnose/bandwidth.h lib/diagnose/dump.c \
+    lib/diagnose/dump.h lib/diagnose/npy.c lib/diagnose/npy.h lib/diagnose/stopwatch.c lib/diagnose/timed_region.c \
+    lib/interop/dlpack.c lib/interop/dlpack.h lib/interop/shared_context.c lib/interop/staging.c \
+    lib/interop/staging.h \
+    lib/observe/cupti/source.h \
+    lib/observe/observer.c lib/observe/observer.h lib/observe/sources.c lib/observe/sources.h \
+    lib/ops/dense.c lib/ops/elementwise.c lib/ops/generate.c lib/ops/indexing.c lib/ops/population.c \
+    lib/ops/reduction.c lib/ops/sort.c lib/ops/sort.h \
+    lib/placement/placement.c lib/placement/placement.h lib/placement/plan.c lib/placement/plan.h \
+    lib/process/budget_run.c lib/process/budget_run.h lib/process/exit.c lib/process/exit.h lib/process/info.c \
+    lib/process/info.h lib/process/interrupt.c lib/process/interrupt.h lib/process/private_api.c \
+    lib/process/private_api.h lib/process/profile.c lib/process/profile.h lib/process/start.c \
+    lib/queue/device_time.c lib/queue/device_time.h lib/queue/execute.c lib/queue/graph.c lib/queue/submit.h \
+    lib/queue/submit_transfer.c \
+    lib/solver/csr.c lib/solver/csr.h lib/solver/krylov.c lib/solver/krylov.h lib/solver/matrix_market.c \
+    lib/solver/solver.c \
+    lib/user_kernel/agreement.c lib/user_kernel/cache.c lib/user_kernel/cache.h lib/user_kernel/catalogue.c \
+    lib/user_kernel/catalogue.h lib/user_kernel/compile.c lib/user_kernel/compile.h lib/user_kernel/launch.c \
+    lib/user_kernel/launch.h
 CUPTI_FILES = \
-    lib/cupti/calls.c lib/cupti/copies.c lib/cupti/edge.h lib/cupti/ranges.c lib/cupti/records.c \
-    lib/cupti/start.c
+    lib/observe/cupti/callbacks.c lib/observe/cupti/library.h lib/observe/cupti/records.c lib/observe/cupti/source.c \
+    lib/observe/cupti/transfers.c \
+    lib/observe/nvtx/ranges.c
 if HAVE_CUPTI
 libferry_la_SOURCES += $(CUPTI_FILES)
 endif
@@ -54,7 +64,7 @@ libferry_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-z,node
     -Wl,--version-script=$(srcdir)/lib/ferry.map
 EXTRA_libferry_la_DEPENDENCIES = lib/ferry.map
 EXTRA_DIST += lib/ferry.map
-lib/kernel/nvrtc.lo: kernels/cuda/prelude.cuh kernels/cuda/stamp.cuh include/ferry/atomic.h include/ferry/each.h \
+lib/backend/cuda/nvrtc.lo: kernels/cuda/prelude.cuh kernels/cuda/stamp.cuh include/ferry/atomic.h include/ferry/each.h \
     include/ferry/philox.h
 
 pkglib_LTLIBRARIES =
@@ -68,10 +78,10 @@ ferry_inject_la_LDFLAGS = -module -avoid-version -Wl,-z,nodelete,-z,initfirst -W
 if HAVE_CUDA
 pkglib_LTLIBRARIES += ferry-cuda.la
 endif
-ferry_cuda_la_SOURCES = \
+CUDA_BACKEND_FILES = \
     lib/backend/cuda/driver.c lib/backend/cuda/driver.h lib/backend/cuda/launch.c lib/backend/cuda/memory.c \
-    lib/backend/cuda/module.c lib/backend/cuda/module.h lib/backend/cuda/transfer.c lib/backend/cuda/user.c \
-    $(CUDA_KERNELS) $(CUDA_HEADERS_USED)
+    lib/backend/cuda/module.c lib/backend/cuda/module.h lib/backend/cuda/transfer.c lib/backend/cuda/user.c
+ferry_cuda_la_SOURCES = $(CUDA_BACKEND_FILES) $(CUDA_KERNELS) $(CUDA_HEADERS_USED)
 ferry_cuda_la_LIBADD = $(CUDA_LIBS) -lm
 ferry_cuda_la_LDFLAGS = -module -avoid-version -Wl,--exclude-libs,ALL
 
@@ -82,8 +92,7 @@ mpiincludedir = $(pkgincludedir)
 mpiinclude_HEADERS = include/ferry/mpi.h
 endif
 libferry_mpi_la_SOURCES = \
-    lib/mpi/buffer.c lib/mpi/channel.c lib/mpi/common.c lib/mpi/common.h lib/mpi/exchange.c \
-    lib/mpi/migration.c
+    lib/mpi/buffer.c lib/mpi/channel.c lib/mpi/common.c lib/mpi/common.h lib/mpi/exchange.c lib/mpi/migration.c
 libferry_mpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 libferry_mpi_la_LIBADD = libferry.la $(MPI_LIBS)
 libferry_mpi_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpath,'$$ORIGIN' \

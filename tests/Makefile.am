@@ -10,20 +10,28 @@ check-local:
 endif
 
 tests_suite_SOURCES = \
-    tests/activity/collector.c tests/activity/programs.c tests/array/context.c tests/array/copy.c \
-    tests/array/dense.c tests/array/dlpack.c tests/array/elementwise.c tests/array/graph.c tests/array/indexing.c \
-    tests/array/particles.c tests/array/pointer.c tests/array/random.c tests/array/reduction.c \
-    tests/array/timeline.c tests/array/view.c tests/examples/landau.c tests/examples/solve.c \
-    tests/kernel/catalogue.c tests/kernel/launch.c tests/kernel/pair.c tests/ledger/budget.c \
-    tests/ledger/counter.c tests/ledger/guard.c tests/ledger/model.c tests/ledger/waste.c tests/loop/dump.c \
-    tests/loop/stopwatch.c tests/mpi/exchange.c tests/place/plan.c tests/profile/disabled.c tests/profile/region.c \
-    tests/profile/selection.c tests/report/rules.c tests/report/trace.c tests/runtime/exit.c \
-    tests/runtime/faults.c tests/runtime/limits.c tests/runtime/profile.c tests/solver/csr.c \
-    tests/solver/matrix_market.c tests/solver/solver.c tests/support/fixtures.c tests/support/fixtures.h \
-    tests/support/harness.c tests/support/harness.h tests/support/layouts.c tests/support/layouts.h \
-    tests/support/matrices.c tests/support/matrices.h tests/support/profiles.c tests/support/profiles.h tests/support/values.c tests/support/values.h \
-    tests/tools/command.c tests/tools/diff.c tests/tools/report.c
-tests_suite_SOURCES += lib/place/plan.c
+    tests/array/copy.c tests/array/view.c \
+    tests/device/context.c \
+    tests/diagnose/dump.c tests/diagnose/stopwatch.c \
+    tests/examples/landau.c tests/examples/solve.c \
+    tests/interop/dlpack.c tests/interop/raw_memory.c \
+    tests/ledger/budget.c tests/ledger/counter.c tests/ledger/guard.c tests/ledger/model.c tests/ledger/waste.c \
+    tests/mpi/exchange.c \
+    tests/observe/observer.c tests/observe/programs.c \
+    tests/ops/dense.c tests/ops/elementwise.c tests/ops/indexing.c tests/ops/particles.c tests/ops/random.c \
+    tests/ops/reduction.c \
+    tests/placement/plan.c \
+    tests/process/exit.c tests/process/faults.c tests/process/limits.c tests/process/profile.c \
+    tests/queue/device_time.c tests/queue/graph.c \
+    tests/region/disabled.c tests/region/region.c tests/region/tags.c \
+    tests/report/rules.c tests/report/trace.c \
+    tests/solver/csr.c tests/solver/matrix_market.c tests/solver/solver.c \
+    tests/support/fixtures.c tests/support/fixtures.h tests/support/harness.c tests/support/harness.h \
+    tests/support/layouts.c tests/support/layouts.h tests/support/matrices.c tests/support/matrices.h \
+    tests/support/profiles.c tests/support/profiles.h tests/support/values.c tests/support/values.h \
+    tests/tools/command.c tests/tools/diff.c tests/tools/report.c \
+    tests/user_kernel/catalogue.c tests/user_kernel/launch.c tests/user_kernel/pair.c
+tests_suite_SOURCES += lib/placement/plan.c
 tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)/lib $(CUNIT_CFLAGS) $(HWLOC_CFLAGS)
 tests_suite_LDADD = libferry.la $(CUNIT_LIBS) $(HWLOC_LIBS) -lm
 tests_suite_LDFLAGS = -no-install

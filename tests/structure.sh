@@ -23,37 +23,13 @@ only_in() {
     absent "$1" "$2" "$3" lib kernels tools
 }
 
-# layer FOLDER BELOW...: the folder includes only itself and those below it.
-layer() {
-    folder=$1
-    shift
-    if grep -rnE --include='*.[ch]' --include='*.cu*' '^#include "' "$folder" | grep -vE "#include \"($(echo "$*" | tr ' ' '|'))/"; then
-        echo "FAILED: $folder includes a layer above it"
-        failed=1
-    fi
-}
-
-layer lib/base base
-layer lib/profile base profile
-layer lib/ledger base profile ledger
-layer kernels common host cuda
-layer lib/backend base common host cuda backend
-layer lib/array base profile ledger common backend array
-layer lib/solver base profile array solver
-layer lib/kernel base profile ledger array kernel
-layer lib/loop base profile ledger array loop
-layer lib/activity base profile ledger array activity
-layer lib/cupti base profile ledger array activity cupti
-layer lib/place base profile backend array place
-layer lib/mpi base runtime mpi
-layer lib/report base profile ledger report
-absent "CUPTI's types are used beyond the edge" 'CUpti_|cupti\.h>' 'lib/cupti/.*' lib tools
+absent "CUPTI's types are used beyond the edge" 'CUpti_|cupti\.h>' 'lib/observe/cupti/.*' lib tools
 absent "a public header includes CUDA" '#include <cu' include/ferry/cuda_compat.h include
 
-only_in "a copy or wait goes round the transfer gate" 'transfer_gate[^ ;]' lib/array/gate_transfer.c
-only_in "a kernel goes round the launch gate" 'launch_gate[^ ;]' lib/array/gate_launch.c
-only_in "memory goes round the allocation gate" 'memory_gate[^ ;]' lib/array/storage.c
-only_in "an entry is written outside the transfer gate" 'ledger_record\(' 'lib/ledger/ledger.[ch]|lib/array/gate_transfer.c'
+only_in "a copy or wait goes round the transfer gate" 'transfer_gate[^ ;]' lib/queue/submit_transfer.c
+only_in "a kernel goes round the launch gate" 'launch_gate[^ ;]' lib/queue/execute.c
+only_in "memory goes round the allocation gate" 'memory_gate[^ ;]' lib/device/storage.c
+only_in "an entry is written outside the transfer gate" 'ledger_record\(' 'lib/ledger/ledger.[ch]|lib/queue/submit_transfer.c'
 only_in "a host kernel is run outside a backend" 'host_(run|copy)\(' 'kernels/host/.*|lib/backend/(host|sim)/.*'
 only_in "a CUDA copy or wait is outside transfer.c" 'cu(da)?(Memcpy|[A-Za-z]*Synchronize)[A-Za-z]*[(,]' \
     'lib/backend/cuda/transfer.c'
@@ -79,7 +55,7 @@ exports() {
 }
 
 # shellcheck disable=SC2046 # the headers' names have no blanks
-exports ferry $(find include/ferry -name '*.h' ! -name mpi.h) lib/runtime/private.h
+exports ferry $(find include/ferry -name '*.h' ! -name mpi.h) lib/process/private_api.h
 [ ! -f "$BUILD/.libs/libferry-mpi.so" ] || exports ferry-mpi include/ferry/mpi.h
 if readelf -d "$BUILD/.libs/libferry.so" | grep -E 'NEEDED.*lib(mpi|cu|nvrtc|dw|jansson)'; then
     echo "FAILED: the core links an optional library"

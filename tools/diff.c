@@ -3,7 +3,7 @@
 #include "read.h"
 #include "views.h"
 
-#include "base/table.h"
+#include "base/text_table.h"
 #include "ledger/print.h"
 #include "report/findings.h"
 

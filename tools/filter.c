@@ -1,6 +1,6 @@
 #include "views.h"
 
-#include "profile/selection.h"
+#include "region/tags.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #ifdef HAVE_JANSSON
 
-#include "profile/thread.h"
+#include "region/thread.h"
 
 #include <inttypes.h>
 #include <jansson.h>

@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "runtime/private.h"
+#include "process/private_api.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,14 +1,14 @@
 /* `ferry run`: turn flags into variables, check them, and become the program. */
 #include "command.h"
 
-#include "backend/name.h"
+#include "backend/registry.h"
 #include "base/affinity.h"
 #include "base/clock.h"
-#include "base/process.h"
+#include "base/job.h"
 #include "base/settings.h"
 #include "ledger/guard.h"
-#include "profile/selection.h"
-#include "runtime/private.h"
+#include "region/tags.h"
+#include "process/private_api.h"
 
 #include <errno.h>
 #include <inttypes.h>

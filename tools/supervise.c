@@ -3,9 +3,9 @@
 #include "command.h"
 
 #include "base/file.h"
-#include "base/process.h"
+#include "base/job.h"
 #include "base/settings.h"
-#include "ledger/verdict.h"
+#include "ledger/outcome.h"
 
 #include <errno.h>
 #include <signal.h>

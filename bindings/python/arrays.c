@@ -95,7 +95,7 @@ FUNCTION(address)
 
 #ifdef HAVE_DLPACK
 
-#include "array/dlpack.h"
+#include "interop/dlpack.h"
 
 /* Libraries from before DLPack 1 take and give a tensor without a version, so each kind can stand for the
  * other. */

@@ -4,7 +4,7 @@
 
 #include "common/dense.h"
 #include "common/indexing.h"
-#include "common/map.h"
+#include "common/elementwise.h"
 #include "common/morton.h"
 #include "common/population.h"
 #include "common/random.h"

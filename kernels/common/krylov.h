@@ -1,6 +1,6 @@
 /* The arithmetic of the Krylov solvers, as fused stages. A stage passes over the vectors once and forms up
  * to two sums, from which one thread then updates the scalars. Those never leave the device.
- * lib/solver/methods.c puts the stages in order. */
+ * lib/solver/krylov.c puts the stages in order. */
 #ifndef KERNELS_COMMON_KRYLOV_H
 #define KERNELS_COMMON_KRYLOV_H
 

@@ -3,7 +3,7 @@
 #ifndef ARRAY_ARRAY_H
 #define ARRAY_ARRAY_H
 
-#include "array/storage.h"
+#include "device/storage.h"
 #include "base/text.h"
 
 struct ferry_array {

@@ -1,7 +1,7 @@
 #include "array/copy.h"
 
-#include "array/gate.h"
-#include "array/map.h"
+#include "queue/submit.h"
+#include "array/elementwise.h"
 #include "array/pointer.h"
 #include "ledger/waste.h"
 

@@ -1,146 +1,117 @@
-/* The element-wise calls: each checks its arguments against its row of kernels/common/map.h. */
-#include "array/map.h"
+#include "array/elementwise.h"
 
-typedef struct {
-    built_in_region region;
-    int inputs; /* 0 where the function does not take the type */
-    bool gives_mask;
-} function_row;
+#include <string.h>
 
-typedef double T; /* stands for the call's type, to tell the rows whose output is a mask */
-#define LIST_TYPE(dtype, Type, function, name, inputs, Out) \
-    [function][dtype] = {KERNEL_REGION(name), inputs, sizeof(Out) == 1},
-#define LIST_TYPES(function, name, inputs, types, Out, A, expression) \
-    types(LIST_TYPE, function, name, inputs, Out)
-static function_row rows[MAP_FUNCTION_COUNT][DTYPE_COUNT] = {MAP_FUNCTIONS(LIST_TYPES)};
-
-/** An array, or with `is_scalar` a number. */
-typedef struct {
-    const ferry_array *array;
-    double value;
-    bool is_scalar;
-} argument;
-
-#define SCALAR(value)     \
-    {                     \
-        NULL, value, true \
-    }
-
-/* Every function takes f64 or i64, so one of those rows has its name and its number of inputs. */
-static function_row *row_of(int function)
+/* The strides with which `a` covers the output's shape. False if it cannot. */
+static bool broadcast(int64_t strides[MOST_DIMENSIONS], const ferry_array *a, const ferry_array *out)
 {
-    return &rows[function][rows[function][FERRY_F64].inputs ? FERRY_F64 : FERRY_I64];
+    for (int d = 0; d < a->ndim - out->ndim; d++)
+        if (a->shape[d] != 1)
+            return false;
+    for (int d = 0; d < out->ndim; d++) {
+        int own = d + a->ndim - out->ndim;
+        bool repeats = own < 0 || a->shape[own] == 1;
+        if (!repeats && a->shape[own] != out->shape[d])
+            return false;
+        strides[d] = repeats ? 0 : a->strides[own];
+    }
+    return true;
 }
 
-static ferry_status apply(ferry_site site, int function, ferry_array *out, const argument *arguments,
-                          int count)
+/* Drop dimensions of extent 1 and merge neighbours that every operand walks as one. The order stays. */
+static void merge_dimensions(map_call *map, const ferry_array *out)
 {
-    static const char *const roles[MOST_INPUTS] = {"the first input", "the second input", "the third input"};
-    OPERATION_IN(op, site, &row_of(function)->region);
-    TRY(operation_uses(&op, out, USE_WRITE | USE_COUNTED, "the output"));
-    ferry_dtype type = out->dtype;
-    bool type_is_known = !row_of(function)->gives_mask; /* otherwise it is the first array's */
-    for (int k = 0; k < count; k++) {
-        const ferry_array *a = arguments[k].array;
-        if (arguments[k].is_scalar)
+    int kept = 0;
+    for (int d = 0; d < out->ndim; d++) {
+        if (out->shape[d] == 1)
             continue;
-        TRY(operation_uses(&op, a, USE_COUNTED, roles[k]));
-        type = type_is_known ? type : a->dtype;
-        type_is_known = true;
-        ferry_dtype needed = function == MAP_WHERE && k == 0 ? FERRY_U8 : type;
-        EXPECT(&op, a->dtype == needed, "%s is %s where %s is needed; ferry_convert changes types", roles[k],
-               dtype_name(a->dtype), dtype_name(needed));
+        bool merges = kept > 0;
+        for (int k = 0; k <= MOST_INPUTS && merges; k++)
+            merges = map->operands[k].strides[kept - 1] == map->operands[k].strides[d] * out->shape[d];
+        kept += !merges;
+        map->shape[kept - 1] = (merges ? map->shape[kept - 1] : 1) * out->shape[d];
+        for (int k = 0; k <= MOST_INPUTS; k++)
+            map->operands[k].strides[kept - 1] = map->operands[k].strides[d];
     }
-    EXPECT(&op, rows[function][type].inputs, "it does not take %s", dtype_name(type));
-    EXPECT(&op, !rows[function][type].gives_mask || out->dtype == FERRY_U8, "the output must be u8, not %s",
-           dtype_name(out->dtype));
-    map_input inputs[MOST_INPUTS];
-    for (int k = 0; k < count; k++) {
-        inputs[k] = (map_input){arguments[k].array};
-        EXPECT(&op,
-               inputs[k].array || scalar_from_double(&inputs[k].value, type, arguments[k].value) == FERRY_OK,
-               "%s", ferry_last_error());
+    map->ndim = kept ? kept : 1;
+    if (!kept)
+        map->shape[0] = 1;
+}
+
+static void begin_call(kernel_call *call, int function, ferry_dtype type, const ferry_array *out)
+{
+    *call = (kernel_call){KERNEL_MAP, type, .map = {function, array_extent(out)}};
+    call->map.operands[0].data = out->data;
+    broadcast(call->map.operands[0].strides, out, out);
+}
+
+void map_describe_copy(kernel_call *call, const ferry_array *out, const ferry_array *a)
+{
+    begin_call(call, MAP_TO_F32 + (int)word_type(a->dtype), word_type(a->dtype), out);
+    call->map.size.count = NULL;
+    call->map.operands[1].data = a->data;
+    broadcast(call->map.operands[1].strides, a, out);
+    merge_dimensions(&call->map, out);
+}
+
+static bool is_the_output(const map_call *map, const map_operand *operand, const ferry_array *a,
+                          const ferry_array *out)
+{
+    return a->data == out->data && element_bytes(a->dtype) == element_bytes(out->dtype) &&
+           memcmp(operand->strides, map->operands[0].strides, sizeof operand->strides) == 0;
+}
+
+static ferry_status add_input(operation *op, map_call *map, map_operand *operand, const ferry_array *a,
+                              const ferry_array *out)
+{
+    EXPECT(op, broadcast(operand->strides, a, out), "%s does not broadcast to the output, %s",
+           label_array(a).string, label_array(out).string);
+    operand->data = a->data;
+    if (a->count) {
+        EXPECT(op, a->ndim == out->ndim && a->shape[0] == out->shape[0],
+               "the counted view %s must have the rows of the output, %s", label_array(a).string,
+               label_array(out).string);
+        EXPECT(op, !map->size.count || map->size.count == a->count, "the arrays have different counts");
+        map->size.count = a->count;
     }
-    return map_launch(&op, function, type, out, inputs, count);
+    if (is_the_output(map, operand, a, out) || !arrays_overlap(a, out))
+        return FERRY_OK;
+    ferry_array saved;
+    kernel_call save;
+    TRY(operation_temporary(op, &saved, a->dtype, a->ndim, a->shape));
+    map_describe_copy(&save, &saved, a);
+    operand->data = saved.data;
+    broadcast(operand->strides, &saved, out);
+    return operation_launch(op, &save);
 }
 
-static ferry_status apply_public(ferry_site site, ferry_function function, ferry_array *out,
-                                 const argument *arguments, int count)
+ferry_status map_launch(operation *op, int function, ferry_dtype type, const ferry_array *out,
+                        const map_input *inputs, int input_count)
 {
-    REQUIRE(function >= FERRY_ADD && (int)function < MAP_FILL, "%d is not a ferry_function", (int)function);
-    const function_row *row = row_of((int)function);
-    REQUIRE(row->inputs == count, "%s takes %d input%s, not %d", row->region.name + sizeof KERNEL_PREFIX - 1,
-            row->inputs, plural((uint64_t)row->inputs), count);
-    return apply(site, (int)function, out, arguments, count);
-}
-
-ferry_status ferry_zeros_at(ferry_site site, ferry_array **out, ferry_context *ctx, ferry_dtype dtype,
-                            int ndim, const int64_t *shape)
-{
-    TRY(array_allocate(site, out, ctx, dtype, ndim, shape));
-    ferry_status status;
-    {
-        OPERATION(op, site, "zeros");
-        status = operation_uses(&op, *out, USE_WRITE, "the array");
-        if (status == FERRY_OK)
-            status = map_zero(&op, *out);
+    TEMPORARY_SCOPE(op);
+    kernel_call call;
+    begin_call(&call, function, type, out);
+    for (int k = 0; k < input_count; k++) {
+        map_operand *operand = &call.map.operands[k + 1];
+        operand->value = inputs[k].value;
+        if (inputs[k].array)
+            TRY(add_input(op, &call.map, operand, inputs[k].array, out));
     }
-    return array_keep_if(status, out);
+    if (array_size(out) == 0)
+        return FERRY_OK;
+    merge_dimensions(&call.map, out);
+    return operation_launch(op, &call);
 }
 
-ferry_status ferry_fill_at(ferry_site site, ferry_array *out, double value)
+ferry_status map_convert(operation *op, const ferry_array *out, const ferry_array *a)
 {
-    return apply(site, MAP_FILL, out, (argument[]){SCALAR(value)}, 1);
+    /* Within one type the bits are moved as they are, a NaN's included. */
+    bool same = out->dtype == a->dtype;
+    return map_launch(op, MAP_TO_F32 + (int)(same ? word_type(a->dtype) : out->dtype),
+                      same ? word_type(a->dtype) : a->dtype, out, &(map_input){a}, 1);
 }
 
-ferry_status ferry_iota_at(ferry_site site, ferry_array *out, double start, double step)
+ferry_status map_zero(operation *op, const ferry_array *out)
 {
-    return apply(site, MAP_IOTA, out, (argument[]){SCALAR(start), SCALAR(step)}, 2);
-}
-
-ferry_status ferry_add_at(ferry_site site, ferry_array *out, const ferry_array *a, const ferry_array *b)
-{
-    return apply(site, FERRY_ADD, out, (argument[]){{a}, {b}}, 2);
-}
-
-ferry_status ferry_axpy_at(ferry_site site, ferry_array *y, double alpha, const ferry_array *x)
-{
-    return apply(site, MAP_AXPY, y, (argument[]){{y}, SCALAR(alpha), {x}}, 3);
-}
-
-ferry_status ferry_unary_at(ferry_site site, ferry_array *out, ferry_function function, const ferry_array *a)
-{
-    return apply_public(site, function, out, (argument[]){{a}}, 1);
-}
-
-ferry_status ferry_binary_at(ferry_site site, ferry_array *out, ferry_function function, const ferry_array *a,
-                             const ferry_array *b)
-{
-    return apply_public(site, function, out, (argument[]){{a}, {b}}, 2);
-}
-
-ferry_status ferry_binary_scalar_at(ferry_site site, ferry_array *out, ferry_function function,
-                                    const ferry_array *a, double b)
-{
-    return apply_public(site, function, out, (argument[]){{a}, SCALAR(b)}, 2);
-}
-
-ferry_status ferry_scalar_binary_at(ferry_site site, ferry_array *out, ferry_function function, double a,
-                                    const ferry_array *b)
-{
-    return apply_public(site, function, out, (argument[]){SCALAR(a), {b}}, 2);
-}
-
-ferry_status ferry_where_at(ferry_site site, ferry_array *out, const ferry_array *mask, const ferry_array *a,
-                            const ferry_array *b)
-{
-    return apply(site, MAP_WHERE, out, (argument[]){{mask}, {a}, {b}}, 3);
-}
-
-ferry_status ferry_convert_at(ferry_site site, ferry_array *out, const ferry_array *a)
-{
-    OPERATION(op, site, "convert");
-    TRY(operation_uses(&op, out, USE_WRITE | USE_COUNTED, "the output"));
-    TRY(operation_uses(&op, a, USE_COUNTED, "the input"));
-    return map_convert(&op, out, a);
+    return map_launch(op, MAP_FILL, out->dtype, out, &(map_input){0}, 1);
 }

@@ -1,10 +1,10 @@
 #include "array/operation.h"
 
-#include "array/gate.h"
-#include "array/map.h"
-#include "array/timeline.h"
+#include "queue/submit.h"
+#include "array/elementwise.h"
+#include "queue/device_time.h"
 #include "base/site.h"
-#include "profile/region.h"
+#include "region/stack.h"
 
 void operation_runs_on(operation *op, ferry_context *ctx)
 {

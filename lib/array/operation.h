@@ -4,7 +4,7 @@
 #define ARRAY_OPERATION_H
 
 #include "array/array.h"
-#include "profile/registry.h"
+#include "region/registry.h"
 
 typedef struct {
     built_in_region *region;

@@ -1,7 +1,7 @@
 #include "array/pointer.h"
 
-#include "array/gate.h"
-#include "array/map.h"
+#include "queue/submit.h"
+#include "array/elementwise.h"
 
 #include <ferry/memory.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef ARRAY_POINTER_H
 #define ARRAY_POINTER_H
 
-#include "array/storage.h"
+#include "device/storage.h"
 
 /** Lets several threads share a context for the calls on raw pointers. Taken before array_lock. */
 extern pthread_mutex_t pointer_lock;

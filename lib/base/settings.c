@@ -1,7 +1,7 @@
 #include "base/settings.h"
 
 #include "base/module.h"
-#include "base/process.h"
+#include "base/job.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "base/site.h"
 
-#include "base/map.h"
+#include "base/hash_map.h"
 
 #include <stdio.h>
 #include <stdlib.h>

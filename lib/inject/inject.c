@@ -2,7 +2,7 @@
  * that is already there, and otherwise brings one. */
 #include "base/affinity.h"
 #include "base/settings.h"
-#include "runtime/private.h"
+#include "process/private_api.h"
 
 #include <link.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "ledger/budget_file.h"
 
 #include "base/file.h"
-#include "base/process.h"
+#include "base/job.h"
 
 #include <ctype.h>
 #include <inttypes.h>

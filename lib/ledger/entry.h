@@ -2,9 +2,9 @@
 #ifndef LEDGER_ENTRY_H
 #define LEDGER_ENTRY_H
 
-#include "base/map.h"
+#include "base/hash_map.h"
 #include "base/site.h"
-#include "profile/path.h"
+#include "region/path.h"
 
 #include <ferry/ledger.h>
 

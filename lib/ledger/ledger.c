@@ -1,7 +1,7 @@
 #include "ledger/ledger.h"
 
 #include "base/clock.h"
-#include "ledger/budget.h"
+#include "ledger/budget_check.h"
 
 #include "ledger/waste.h"
 

@@ -1,6 +1,6 @@
 #include "ledger/print.h"
 
-#include "base/table.h"
+#include "base/text_table.h"
 
 #include <inttypes.h>
 

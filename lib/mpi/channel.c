@@ -1,6 +1,6 @@
 #include "mpi/common.h"
 
-#include "base/map.h"
+#include "base/hash_map.h"
 
 #include <stdlib.h>
 #include <string.h>

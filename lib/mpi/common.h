@@ -3,7 +3,7 @@
 #ifndef MPI_COMMON_H
 #define MPI_COMMON_H
 
-#include "runtime/private.h"
+#include "process/private_api.h"
 
 #include <ferry/mpi.h>
 

@@ -3,7 +3,7 @@
  * own. */
 #include "mpi/common.h"
 
-#include "base/map.h"
+#include "base/hash_map.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

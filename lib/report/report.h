@@ -2,11 +2,11 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
-#include "base/process.h"
+#include "base/job.h"
 #include "ledger/ledger.h"
-#include "profile/activity.h"
-#include "profile/events.h"
-#include "profile/snapshot.h"
+#include "report/activity.h"
+#include "region/trace_buffer.h"
+#include "report/region_rows.h"
 
 #include <ferry/profile.h>
 

@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/map.h"
-#include "base/process.h"
+#include "base/hash_map.h"
+#include "base/job.h"
 #include "base/site.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef REPORT_TRACE_H
 #define REPORT_TRACE_H
 
-#include "profile/events.h"
+#include "region/trace_buffer.h"
 
 /** Start the thread that writes it. The file is created with the first event, and takes up to `most_bytes`.
  *  If another process of the same `run` has the name, this one adds its id. */

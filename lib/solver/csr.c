@@ -1,6 +1,6 @@
 #include "solver/csr.h"
 
-#include "array/map.h"
+#include "array/elementwise.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

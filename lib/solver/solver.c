@@ -1,9 +1,9 @@
 /* Setting a solver up, and the host's part of a solve: queueing batches and looking at the progress. */
-#include "solver/methods.h"
+#include "solver/krylov.h"
 
 #include "array/copy.h"
-#include "array/map.h"
-#include "profile/region.h"
+#include "array/elementwise.h"
+#include "region/stack.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* libFuzzer's targets, one for each parser. $PARSER names the one to run; see scripts/sanitize. */
 #include "base/file.h"
 #include "ledger/budget_file.h"
-#include "loop/npy.h"
-#include "profile/selection.h"
+#include "diagnose/npy.h"
+#include "region/tags.h"
 #include "read.h"
 #include "views.h"
 

@@ -1,0 +1,159 @@
+/* The table of element-wise functions. A row here, and a name in <ferry/elementwise.h>, add one to every
+ * backend. */
+#ifndef KERNELS_COMMON_ELEMENTWISE_H
+#define KERNELS_COMMON_ELEMENTWISE_H
+
+#include "common/element.h"
+
+#include <ferry/elementwise.h>
+
+/** The functions that have a call of their own, numbered after the public ones. */
+enum {
+    MAP_FILL = FERRY_ERF + 1,
+    MAP_IOTA,
+    MAP_AXPY,
+    MAP_WHERE,
+    MAP_CLIP_KEY,
+    MAP_TO_F32, /* then one for each type, in their order */
+    MAP_TO_F64,
+    MAP_TO_I32,
+    MAP_TO_I64,
+    MAP_TO_U32,
+    MAP_TO_U64,
+    MAP_TO_U8,
+    MAP_FUNCTION_COUNT,
+};
+
+enum { MOST_INPUTS = 3 };
+
+/* X(function, name, inputs, types, type of the output, type of a, expression).
+ * T is the type of the call, and of the inputs b and c; i is the element's row-major position. */
+// clang-format off
+#define MAP_FUNCTIONS(X) \
+    X(FERRY_ADD,           "add",           2, NUMBERS,  T,        T, a + b) \
+    X(FERRY_SUBTRACT,      "subtract",      2, NUMBERS,  T,        T, a - b) \
+    X(FERRY_MULTIPLY,      "multiply",      2, NUMBERS,  T,        T, a * b) \
+    X(FERRY_DIVIDE,        "divide",        2, FLOATS,   T,        T, a / b) \
+    X(FERRY_DIVIDE,        "divide",        2, SIGNED,   T,        T, b == 0 || b == -1 ? a * b : a / b) \
+    X(FERRY_DIVIDE,        "divide",        2, UNSIGNED, T,        T, b == 0 ? 0 : a / b) \
+    X(FERRY_MODULO,        "modulo",        2, FLOATS,   T,        T, unless((T)real_modulo(a, b), b)) \
+    X(FERRY_MODULO,        "modulo",        2, SIGNED,   T,        T, signed_modulo(a, b)) \
+    X(FERRY_MODULO,        "modulo",        2, UNSIGNED, T,        T, b == 0 ? 0 : a % b) \
+    X(FERRY_MINIMUM,       "minimum",       2, FLOATS,   T,        T, a < b || isnan(a) ? a : b) \
+    X(FERRY_MINIMUM,       "minimum",       2, INTEGERS, T,        T, a < b ? a : b) \
+    X(FERRY_MAXIMUM,       "maximum",       2, FLOATS,   T,        T, a > b || isnan(a) ? a : b) \
+    X(FERRY_MAXIMUM,       "maximum",       2, INTEGERS, T,        T, a > b ? a : b) \
+    X(FERRY_EQUAL,         "equal",         2, NUMBERS,  uint8_t,  T, a == b) \
+    X(FERRY_NOT_EQUAL,     "not_equal",     2, NUMBERS,  uint8_t,  T, a != b) \
+    X(FERRY_LESS,          "less",          2, NUMBERS,  uint8_t,  T, a < b) \
+    X(FERRY_LESS_EQUAL,    "less_equal",    2, NUMBERS,  uint8_t,  T, a <= b) \
+    X(FERRY_GREATER,       "greater",       2, NUMBERS,  uint8_t,  T, a > b) \
+    X(FERRY_GREATER_EQUAL, "greater_equal", 2, NUMBERS,  uint8_t,  T, a >= b) \
+    X(FERRY_AND,           "and",           2, INTEGERS, T,        T, a & b) \
+    X(FERRY_OR,            "or",            2, INTEGERS, T,        T, a | b) \
+    X(FERRY_XOR,           "xor",           2, INTEGERS, T,        T, a ^ b) \
+    X(FERRY_POWER,         "power",         2, FLOATS,   T,        T, pow(a, b)) \
+    X(FERRY_ATAN2,         "atan2",         2, FLOATS,   T,        T, atan2(a, b)) \
+    X(FERRY_HYPOT,         "hypot",         2, FLOATS,   T,        T, hypot(a, b)) \
+    X(FERRY_NEGATE,        "negate",        1, NUMBERS,  T,        T, -a) \
+    X(FERRY_ABS,           "abs",           1, FLOATS,   T,        T, fabs(a)) \
+    X(FERRY_ABS,           "abs",           1, INTEGERS, T,        T, a > 0 ? a : -a) \
+    X(FERRY_NOT,           "not",           1, NUMBERS,  uint8_t,  T, a == 0) \
+    X(FERRY_IS_FINITE,     "is_finite",     1, FLOATS,   uint8_t,  T, isfinite(a) != 0) \
+    X(FERRY_FLOOR,         "floor",         1, FLOATS,   T,        T, floor(a)) \
+    X(FERRY_CEIL,          "ceil",          1, FLOATS,   T,        T, ceil(a)) \
+    X(FERRY_ROUND,         "round",         1, FLOATS,   T,        T, rint(a)) \
+    X(FERRY_SQRT,          "sqrt",          1, FLOATS,   T,        T, sqrt(a)) \
+    X(FERRY_EXP,           "exp",           1, FLOATS,   T,        T, exp(a)) \
+    X(FERRY_LOG,           "log",           1, FLOATS,   T,        T, log(a)) \
+    X(FERRY_SIN,           "sin",           1, FLOATS,   T,        T, sin(a)) \
+    X(FERRY_COS,           "cos",           1, FLOATS,   T,        T, cos(a)) \
+    X(FERRY_TAN,           "tan",           1, FLOATS,   T,        T, tan(a)) \
+    X(FERRY_ASIN,          "asin",          1, FLOATS,   T,        T, asin(a)) \
+    X(FERRY_ACOS,          "acos",          1, FLOATS,   T,        T, acos(a)) \
+    X(FERRY_ATAN,          "atan",          1, FLOATS,   T,        T, atan(a)) \
+    X(FERRY_TANH,          "tanh",          1, FLOATS,   T,        T, tanh(a)) \
+    X(FERRY_ERF,           "erf",           1, FLOATS,   T,        T, erf(a)) \
+    X(MAP_FILL,            "fill",          1, NUMBERS,  T,        T, a) \
+    X(MAP_IOTA,            "iota",          2, FLOATS,   T,        T, (double)a + (double)b * (double)i) \
+    X(MAP_IOTA,            "iota",          2, INTEGERS, T,        T, (uint64_t)a + (uint64_t)b * (uint64_t)i) \
+    X(MAP_AXPY,            "axpy",          3, NUMBERS,  T,        T, a + b * c) \
+    X(MAP_WHERE,           "where",         3, NUMBERS,  T,  uint8_t, a ? b : c) \
+    X(MAP_CLIP_KEY,        "clip_key",      2, SIGNED,   T,        T, a < 0 || a > b ? b : a) \
+    X(MAP_TO_F32,          "convert",       1, NUMBERS,  float,    T, a) \
+    X(MAP_TO_F64,          "convert",       1, NUMBERS,  double,   T, a) \
+    X(MAP_TO_I32,          "convert",       1, FLOATS,   int32_t,  T, clip_signed(a, INT32_MAX)) \
+    X(MAP_TO_I32,          "convert",       1, INTEGERS, int32_t,  T, a) \
+    X(MAP_TO_I64,          "convert",       1, FLOATS,   int64_t,  T, clip_signed(a, INT64_MAX)) \
+    X(MAP_TO_I64,          "convert",       1, INTEGERS, int64_t,  T, a) \
+    X(MAP_TO_U32,          "convert",       1, FLOATS,   uint32_t, T, clip_unsigned(a, UINT32_MAX)) \
+    X(MAP_TO_U32,          "convert",       1, INTEGERS, uint32_t, T, a) \
+    X(MAP_TO_U64,          "convert",       1, FLOATS,   uint64_t, T, clip_unsigned(a, UINT64_MAX)) \
+    X(MAP_TO_U64,          "convert",       1, INTEGERS, uint64_t, T, a) \
+    X(MAP_TO_U8,           "convert",       1, FLOATS,   uint8_t,  T, clip_unsigned(a, UINT8_MAX)) \
+    X(MAP_TO_U8,           "convert",       1, INTEGERS, uint8_t,  T, a)
+// clang-format on
+
+BODY double real_modulo(double a, double b)
+{
+    double rest = fmod(a, b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+/* A tiny negative position, wrapped into a periodic box, can round to the box's length. */
+BODY double unless(double value, double excluded)
+{
+    return value == excluded ? 0 : value;
+}
+
+BODY int64_t signed_modulo(int64_t a, int64_t b)
+{
+    int64_t rest = b == 0 || b == -1 ? 0 : a % b;
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+BODY int64_t clip_signed(double value, int64_t largest)
+{
+    if (value >= (double)largest)
+        return largest;
+    if (value <= (double)(-largest - 1))
+        return -largest - 1;
+    return isnan(value) ? 0 : (int64_t)value;
+}
+
+BODY uint64_t clip_unsigned(double value, uint64_t largest)
+{
+    if (value >= (double)largest)
+        return largest;
+    return value > 0 ? (uint64_t)value : 0;
+}
+
+/** An array's elements, or without `data` one value, whose first bytes hold it in the operand's type. */
+typedef struct {
+    void *data;
+    uint64_t value;
+    int64_t strides[MOST_DIMENSIONS];
+} map_operand;
+
+typedef struct {
+    int function;
+    extent size; /* the first live_elements(size), in row-major order, are computed */
+    int ndim;    /* at least 1; dimensions that are contiguous in every operand have been merged */
+    int64_t shape[MOST_DIMENSIONS];
+    map_operand operands[1 + MOST_INPUTS]; /* the output, then the inputs */
+} map_call;
+
+/** Where each operand has the element at row-major position `i`. */
+BODY void map_locate(int64_t offsets[1 + MOST_INPUTS], const map_call *call, int64_t i)
+{
+    for (int k = 0; k <= MOST_INPUTS; k++)
+        offsets[k] = 0;
+    for (int d = call->ndim - 1; d >= 0; d--) {
+        int64_t outer = d > 0 ? i / call->shape[d] : 0;
+        for (int k = 0; k <= MOST_INPUTS; k++)
+            offsets[k] += (i - outer * call->shape[d]) * call->operands[k].strides[d];
+        i = outer;
+    }
+}
+
+#endif

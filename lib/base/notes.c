@@ -1,0 +1,33 @@
+#include "base/notes.h"
+
+#include "region/registry.h"
+
+#include <string.h>
+
+enum { MOST_NOTES = 100 };
+
+static text notes;
+static size_t note_count;
+
+void note_add(const char *format, ...)
+{
+    SCOPED_TEXT(raw);
+    SCOPED_TEXT(line);
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_arguments(&raw, format, arguments);
+    va_end(arguments);
+    text_add_terminal(&line, text_string(&raw));
+    text_add(&line, "\n");
+    LOCKED(&profile_lock);
+    if (!strstr(text_string(&notes), text_string(&line)) && note_count++ < MOST_NOTES)
+        text_add(&notes, "%s", text_string(&line));
+}
+
+void describe_notes(text *out)
+{
+    LOCKED(&profile_lock);
+    text_add(out, "%s", text_string(&notes));
+    if (note_count > MOST_NOTES)
+        text_add(out, "... and %zu more notes.\n", note_count - MOST_NOTES);
+}

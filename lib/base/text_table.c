@@ -1,0 +1,122 @@
+#include "base/text_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { TABLE_WIDTH = 100, GAP = 2, MOST_COLUMNS = 16, NARROWEST_CUT = 12 };
+
+void table_cell(table *cells, const char *format, ...)
+{
+    SCOPED_TEXT(raw);
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_arguments(&raw, format, arguments);
+    va_end(arguments);
+    if (raw.failed || !LIST_ADD(&cells->starts, cells->contents.bytes.count))
+        cells->contents.failed = true;
+    text_add_terminal(&cells->contents, text_string(&raw));
+    text_add(&cells->contents, "\n");
+}
+
+void table_free(table *cells)
+{
+    text_free(&cells->contents);
+    free(cells->starts.items);
+}
+
+static bool continues_character(char byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
+static int characters_in(const char *cell)
+{
+    int count = 0;
+    for (; *cell && *cell != '\n'; cell++)
+        count += !continues_character(*cell);
+    return count;
+}
+
+static const char *skip_characters(const char *cell, int count)
+{
+    while (count-- > 0)
+        for (cell++; continues_character(*cell);)
+            cell++;
+    return cell;
+}
+
+static const char *cell_at(const table *cells, size_t index)
+{
+    return text_string(&cells->contents) + cells->starts.items[index];
+}
+
+static void choose_widths(int *widths, const table *cells)
+{
+    for (size_t i = 0; i < cells->starts.count; i++) {
+        int width = characters_in(cell_at(cells, i));
+        if (width > widths[i % cells->column_count])
+            widths[i % cells->column_count] = width;
+    }
+    int total = 0;
+    for (size_t c = 0; c < cells->column_count; c++) {
+        int title = characters_in(cells->columns[c].title);
+        if (widths[c] > 0 && widths[c] < title)
+            widths[c] = title;
+        total += widths[c] > 0 ? GAP + widths[c] : 0;
+    }
+    int slack = 0;
+    for (size_t c = 0; c < cells->column_count; c++)
+        slack += cells->columns[c].style >= COLUMN_CUT_MIDDLE && widths[c] > TABLE_WIDTH / 3
+                     ? widths[c] - TABLE_WIDTH / 3
+                     : 0;
+    for (size_t c = cells->column_count; c-- > 0 && total - slack > TABLE_WIDTH;)
+        if (cells->columns[c].style == COLUMN_SPARE && widths[c] > 0) {
+            total -= GAP + widths[c];
+            widths[c] = 0;
+        }
+    for (; total > TABLE_WIDTH; total--) {
+        int *widest = NULL;
+        for (size_t c = 0; c < cells->column_count; c++)
+            if (cells->columns[c].style >= COLUMN_CUT_MIDDLE &&
+                widths[c] > (widest ? *widest : NARROWEST_CUT))
+                widest = &widths[c];
+        if (!widest)
+            break;
+        --*widest;
+    }
+}
+
+static void print_cell(text *out, const char *cell, column_style style, int width)
+{
+    int length = characters_in(cell);
+    int bytes = (int)strcspn(cell, "\n");
+    if (length > width) {
+        int head = style == COLUMN_CUT_START ? 0 : (width - 3) / 2;
+        const char *tail = skip_characters(cell, length - (width - 3 - head));
+        text_add(out, "%*s%.*s...%.*s", GAP, "", (int)(skip_characters(cell, head) - cell), cell,
+                 (int)(cell + bytes - tail), tail);
+    } else if (style == COLUMN_RIGHT || style == COLUMN_SPARE) {
+        text_add(out, "%*s%.*s", GAP + width - length, "", bytes, cell);
+    } else {
+        text_add(out, "%*s%.*s%*s", GAP, "", bytes, cell, width - length, "");
+    }
+}
+
+void table_print(text *out, const table *cells)
+{
+    out->failed |= cells->contents.failed;
+    if (out->failed || cells->starts.count == 0)
+        return;
+    int widths[MOST_COLUMNS] = {0};
+    choose_widths(widths, cells);
+    size_t columns = cells->column_count;
+    for (size_t row = 0; row <= cells->starts.count / columns; row++) {
+        for (size_t c = 0; c < columns; c++)
+            if (widths[c] > 0)
+                print_cell(out, row == 0 ? cells->columns[c].title : cell_at(cells, (row - 1) * columns + c),
+                           cells->columns[c].style, widths[c]);
+        while (out->bytes.count > 0 && out->bytes.items[out->bytes.count - 1] == ' ')
+            out->bytes.count--;
+        text_add(out, "\n");
+    }
+}

@@ -1,0 +1,38 @@
+/* The one table printer: aligned columns within 100 characters, with users' text escaped. */
+#ifndef BASE_TEXT_TABLE_H
+#define BASE_TEXT_TABLE_H
+
+#include "base/text.h"
+
+typedef enum {
+    COLUMN_LEFT,
+    COLUMN_RIGHT,
+    COLUMN_SPARE,      /* right-aligned, and left out before a name is cut to less than a third of the line */
+    COLUMN_CUT_MIDDLE, /* left-aligned, and shortened in the middle when the table is too wide */
+    COLUMN_CUT_START,  /* the same at the start, for paths */
+} column_style;
+
+typedef struct {
+    const char *title;
+    column_style style;
+} column;
+
+typedef struct {
+    const column *columns;
+    size_t column_count;
+    text contents; /* the cells, each ended by a newline */
+    LIST(size_t) starts;
+} table;
+
+#define SCOPED_TABLE(name, column_array) \
+    SCOPED(table_free) table name = {.columns = (column_array), .column_count = COUNT_OF(column_array)}
+
+/** Add the next cell, row by row. */
+void table_cell(table *cells, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/** Add the table to `out`, without the columns that are empty in every row. */
+void table_print(text *out, const table *cells);
+
+void table_free(table *cells);
+
+#endif

@@ -1,0 +1,135 @@
+/* Files and lines from a module's own debugging information, through libdw, which loads on first use. */
+#include "callsite/unwind.h"
+
+#ifdef HAVE_LIBDW
+
+#include "base/list.h"
+#include "base/module.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <stdlib.h>
+#include <string.h>
+
+// clang-format off
+#define FUNCTIONS(X) \
+    X(dwfl_begin) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_module_addrname) X(dwfl_module_nextcu) X(dwarf_haspc) \
+    X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_getscopes) X(dwarf_getscopes_die) X(dwarf_tag) \
+    X(dwarf_diename) X(dwarf_attr) X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc)
+// clang-format on
+
+#define MEMBER(name) __typeof__(name) *name;
+static struct {
+    FUNCTIONS(MEMBER)
+} dw;
+
+typedef struct {
+    uintptr_t bias;
+    Dwfl *session;
+    Dwfl_Module *module;
+} opened;
+
+static LIST(opened) modules;
+
+/* Separate files are not looked for: libdw would ask a debuginfod server, in the middle of a time step. */
+static int no_separate_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
+                            const char *file, const char *link, GElf_Word checksum, char **found)
+{
+    (void)module, (void)user, (void)name, (void)base, (void)file, (void)link, (void)checksum, (void)found;
+    return -1;
+}
+
+static Dwfl_Module *open_module(const char *path, uintptr_t bias)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = no_separate_file};
+    static bool has_tried, is_loaded;
+    if (!has_tried) {
+        void *library = dlopen("libdw.so.1", RTLD_NOW);
+#define FIND(name) &&FIND_SYMBOL(dw, library, "", name)
+        is_loaded = library FUNCTIONS(FIND);
+        has_tried = true;
+    }
+    for (size_t i = 0; i < modules.count; i++)
+        if (modules.items[i].bias == bias)
+            return modules.items[i].module;
+    opened added = {bias, is_loaded && LIST_RESERVE(&modules, modules.count + 1) ? dw.dwfl_begin(&callbacks)
+                                                                                 : NULL};
+    if (!added.session)
+        return NULL;
+    added.module = dw.dwfl_report_elf(added.session, path, path, -1, bias, true);
+    (void)dw.dwfl_report_end(added.session, NULL, NULL);
+    modules.items[modules.count++] = added;
+    return added.module;
+}
+
+static bool is_system_header(const char *file)
+{
+    static const char *const parts[] = {"/targets/",     "/include/cuda", "/include/thrust/",
+                                        "/include/cub/", "/include/c++/", "/include/ferry/"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strstr(file, parts[i]) && strstr(file, "/include/"))
+            return true;
+    return strncmp(file, "/usr/include/", 13) == 0;
+}
+
+static Dwarf_Word number_of(Dwarf_Die *scope, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    Dwarf_Word number = 0;
+    (void)dw.dwarf_formudata(dw.dwarf_attr(scope, attribute, &found), &number);
+    return number;
+}
+
+/* Step out of the functions that were inlined from system headers, and name the one that is left. */
+static void leave_headers(ferry_site *site, Dwarf_Die *unit, Dwarf_Addr address)
+{
+    Dwarf_Die *innermost = NULL, *scopes = NULL;
+    Dwarf_Files *files = NULL;
+    int count =
+        dw.dwarf_getscopes(unit, address, &innermost) > 0 ? dw.dwarf_getscopes_die(innermost, &scopes) : 0;
+    (void)dw.dwarf_getsrcfiles(unit, &files, NULL);
+    for (int i = 0; i < count && site->file; i++) {
+        int tag = dw.dwarf_tag(&scopes[i]);
+        if (tag == DW_TAG_inlined_subroutine && is_system_header(site->file)) {
+            site->file = dw.dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
+            site->line = (int)number_of(&scopes[i], DW_AT_call_line);
+        } else if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_subprogram) {
+            site->function = dw.dwarf_diename(&scopes[i]);
+            break;
+        }
+    }
+    free(innermost);
+    free(scopes);
+}
+
+/* The units are searched one by one, since clang writes no index of their addresses. */
+code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address)
+{
+    Dwfl_Module *module = open_module(path, bias);
+    if (!module)
+        return (code_place){0};
+    code_place place = {dw.dwfl_module_addrname(module, address)};
+    Dwarf_Addr shift = 0;
+    Dwarf_Die *unit = NULL;
+    while ((unit = dw.dwfl_module_nextcu(module, unit, &shift)) && dw.dwarf_haspc(unit, address - shift) != 1)
+        continue;
+    Dwarf_Line *line = unit ? dw.dwarf_getsrc_die(unit, address - shift) : NULL;
+    if (!line)
+        return place;
+    ferry_site site = {dw.dwarf_linesrc(line, NULL, NULL), place.symbol ? demangled(place.symbol) : NULL};
+    (void)dw.dwarf_lineno(line, &site.line);
+    leave_headers(&site, unit, address - shift);
+    if (site.file && site.line > 0 && !is_system_header(site.file))
+        place.site = site_intern(site);
+    return place;
+}
+
+#else
+
+code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address)
+{
+    (void)path, (void)bias, (void)address;
+    return (code_place){0};
+}
+
+#endif

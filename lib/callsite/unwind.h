@@ -1,0 +1,29 @@
+/* Who made a foreign call: the only sites that come from unwinding the stack. */
+#ifndef CALLSITE_UNWIND_H
+#define CALLSITE_UNWIND_H
+
+#include "base/site.h"
+
+/** The nearest caller outside CUDA, Ferry and the system's headers that has a line. Failing that, the line of
+ *  the Python code, if `may_ask_python`; and failing that, the nearest module and symbol. Interned. */
+const ferry_site *caller_site(bool may_ask_python);
+
+/** A C++ symbol as its source has it, or else the symbol. Lasts until exit, unless it is `symbol` itself. */
+const char *demangled(const char *symbol);
+
+/* In lines.c. Call under the lock of caller.c. */
+
+typedef struct {
+    const char *symbol;     /* or NULL */
+    const ferry_site *site; /* NULL without a line outside the system's headers */
+} code_place;
+
+/** What the file at `path`, loaded at `bias`, says of an address. */
+code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address);
+
+/* In python.c. */
+
+/** The innermost line outside installed packages, if this thread runs Python; else NULL. */
+const ferry_site *python_site(void);
+
+#endif

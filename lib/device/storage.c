@@ -1,0 +1,179 @@
+#include "device/storage.h"
+
+#include "queue/submit.h"
+#include "base/site.h"
+#include "region/stack.h"
+
+#include <stdlib.h>
+
+static ferry_region allocate_region;
+
+void storage_start(void)
+{
+    allocate_region = region_register_built_in("ferry.alloc.allocate", "ferry.alloc");
+}
+
+static void trace_memory(const device *owner, uint64_t bytes)
+{
+    if (events_are_kept && profile_is_recording())
+        event_add(&(event){EVENT_MEMORY, .start = clock_ticks(),
+                           .track = {owner->backend->name, owner->ordinal}, .bytes = bytes});
+}
+
+static void count_allocation(device *owner, size_t bytes)
+{
+    __atomic_add_fetch(&owner->allocations, 1, __ATOMIC_RELAXED);
+    uint64_t now = __atomic_add_fetch(&owner->bytes, bytes, __ATOMIC_RELAXED);
+    region_note_memory(now);
+    trace_memory(owner, now);
+    uint64_t peak = __atomic_load_n(&owner->peak_bytes, __ATOMIC_RELAXED);
+    while (peak < now && !__atomic_compare_exchange_n(&owner->peak_bytes, &peak, now, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED))
+        continue;
+}
+
+/* Memory is taken at once even during a capture, so its region is no part of the graph. */
+static ferry_status take_memory(ferry_site site, storage *block)
+{
+    region_recorder *recorder = region_record(NULL);
+    ferry_region region = block->is_profilers ? 0 : allocate_region;
+    ferry_region_begin(region);
+    region_note_site(region, site_intern(site));
+    const ferry_context *ctx = block->ctx;
+    void *memory = NULL;
+    CALLING_BACKEND(CALLS_ACCOUNTED);
+    ferry_status status = ctx->backend->memory_gate.allocate(&memory, ctx->stream, block->kind, block->bytes);
+    if (status == FERRY_OK && block->kind == MEMORY_DEVICE && !block->is_profilers)
+        count_allocation(ctx->device, block->bytes);
+    (void)ferry_region_end(region);
+    region_record(recorder);
+    REQUIRE_OR(status, status == FERRY_OK, "cannot allocate %s on %s, where Ferry holds %s: %s",
+               label_bytes(block->bytes).string, ctx->backend->name,
+               label_bytes(__atomic_load_n(&ctx->device->bytes, __ATOMIC_RELAXED)).string,
+               ferry_last_error());
+    block->memory = memory;
+    return FERRY_OK;
+}
+
+static ferry_status create(ferry_site site, storage **out, storage wanted)
+{
+    storage *block = malloc(sizeof *block);
+    REQUIRE_MEMORY(block);
+    *block = wanted;
+    block->references = 1;
+    ferry_status status = block->bytes > 0 && !block->borrowed ? take_memory(site, block) : FERRY_OK;
+    if (status != FERRY_OK) {
+        free(block);
+        return status;
+    }
+    if (block->holds_context)
+        context_retain(block->ctx);
+    *out = block;
+    return FERRY_OK;
+}
+
+ferry_status storage_allocate(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
+                              size_t bytes)
+{
+    return create(site, out, (storage){NULL, bytes, kind, ctx, .holds_context = true});
+}
+
+ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
+                                        size_t bytes)
+{
+    return create(site, out, (storage){NULL, bytes, kind, ctx});
+}
+
+ferry_status storage_allocate_own(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes)
+{
+    return create((ferry_site){0}, out, (storage){NULL, bytes, kind, ctx, .is_profilers = true});
+}
+
+ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes)
+{
+    return create((ferry_site){0}, out,
+                  (storage){memory, bytes, MEMORY_DEVICE, ctx, .holds_context = true, .borrowed = true});
+}
+
+storage *storage_retain(storage *block)
+{
+    if (block)
+        __atomic_add_fetch(&block->references, 1, __ATOMIC_RELAXED);
+    return block;
+}
+
+static ferry_status follow_readers(storage *block)
+{
+    if (!__atomic_load_n(&block->has_readers, __ATOMIC_ACQUIRE))
+        return FERRY_OK;
+    LOCKED(&array_lock);
+    ferry_status status = FERRY_OK;
+    while (block->readers.count > 0) {
+        ferry_context *reader = block->readers.items[--block->readers.count];
+        if (reader->stream && status == FERRY_OK)
+            status = reader->backend->follow(block->ctx->stream, reader->stream);
+        context_forget(reader);
+    }
+    __atomic_store_n(&block->has_readers, false, __ATOMIC_RELEASE);
+    return status;
+}
+
+static ferry_status add_reader(storage *block, ferry_context *reader)
+{
+    LOCKED(&array_lock);
+    for (size_t i = block->readers.count; i-- > 0;) {
+        ferry_context *known = block->readers.items[i];
+        if (known == reader)
+            return FERRY_OK;
+        if (!known->stream) {
+            block->readers.items[i] = block->readers.items[--block->readers.count];
+            context_forget(known);
+        }
+    }
+    TRY(reader->backend->follow(reader->stream, block->ctx->stream));
+    REQUIRE_MEMORY(LIST_ADD(&block->readers, reader));
+    __atomic_add_fetch(&reader->mentions, 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&block->has_readers, true, __ATOMIC_RELEASE);
+    return FERRY_OK;
+}
+
+ferry_status storage_use(storage *block, ferry_context *ctx, bool writes)
+{
+    if (ctx->capture)
+        return capture_keep(ctx->capture, block, writes);
+    if (ctx != block->ctx)
+        return add_reader(block, ctx);
+    return writes ? follow_readers(block) : FERRY_OK;
+}
+
+void storage_release(storage *block)
+{
+    if (!block || __atomic_sub_fetch(&block->references, 1, __ATOMIC_ACQ_REL) > 0)
+        return;
+    ferry_context *ctx = block->ctx;
+    (void)follow_readers(block);
+    if (block->shared_at && ctx->backend->is_device)
+        transfer_wait_regardless(block->shared_at, ctx, !block->give_back);
+    if (block->give_back)
+        block->give_back(block->owner);
+    if (block->memory && !block->borrowed) {
+        CALLING_BACKEND(CALLS_ACCOUNTED);
+        ctx->backend->memory_gate.release(ctx->stream, block->kind, block->memory, block->bytes);
+        if (block->kind == MEMORY_DEVICE && !block->is_profilers)
+            trace_memory(ctx->device,
+                         __atomic_sub_fetch(&ctx->device->bytes, block->bytes, __ATOMIC_RELAXED));
+    }
+    if (block->holds_context)
+        context_release(ctx);
+    free(block->readers.items);
+    free(block);
+}
+
+ferry_status ferry_get_memory_usage(ferry_memory_usage *out, const ferry_context *ctx)
+{
+    REQUIRE(ctx, "the context is NULL");
+    ferry_memory_usage usage = {.bytes = __atomic_load_n(&ctx->device->bytes, __ATOMIC_RELAXED),
+                                .peak_bytes = __atomic_load_n(&ctx->device->peak_bytes, __ATOMIC_RELAXED),
+                                .allocations = __atomic_load_n(&ctx->device->allocations, __ATOMIC_RELAXED)};
+    return result_write(out, &usage, sizeof usage);
+}

@@ -1,0 +1,53 @@
+/* Blocks of memory, which views and graphs share, and the order of their use across streams. */
+#ifndef DEVICE_STORAGE_H
+#define DEVICE_STORAGE_H
+
+#include "device/context.h"
+
+struct storage {
+    char *memory;
+    size_t bytes;
+    memory_kind kind;
+    ferry_context *ctx; /* its home: the queue on which it is written and freed */
+    int references;
+    bool holds_context; /* all but the context's own temporaries */
+    bool is_profilers;  /* in no figure and no region */
+    bool borrowed;      /* the user's memory */
+    /* Memory that another library uses too: the line that shared it, and if it is that library's, its way
+     * back. */
+    const ferry_site *shared_at;
+    void (*give_back)(void *owner);
+    void *owner;
+    /* Other contexts that have followed the latest write and may still be reading. Under array_lock. */
+    LIST(ferry_context *) readers;
+    bool has_readers;
+};
+
+/** The allocation gate: the only code that takes a backend's memory. It keeps the device's figures. */
+ferry_status storage_allocate(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
+                              size_t bytes);
+/** Memory that does not keep its context alive, since the context keeps it. */
+ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
+                                        size_t bytes);
+/** The same for the profiler's own memory. */
+ferry_status storage_allocate_own(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes);
+
+ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes);
+
+storage *storage_retain(storage *block);
+/** NULL is allowed. The memory goes back in queue order, after every reader. */
+void storage_release(storage *block);
+
+static inline void storage_release_scoped(storage *const *block)
+{
+    storage_release(*block);
+}
+
+/** Say that the next work on `ctx` uses the block: order it against other streams, or while `ctx` captures,
+ *  keep it for the graph. Only the block's home writes it. */
+ferry_status storage_use(storage *block, ferry_context *ctx, bool writes);
+
+/** Register the region of allocations. Called at start-up. */
+void storage_start(void);
+
+#endif

@@ -1,0 +1,225 @@
+#include "diagnose/dump.h"
+
+#include "array/copy.h"
+#include "base/file.h"
+#include "base/job.h"
+#include "base/settings.h"
+#include "ledger/entry.h"
+#include "ledger/outcome.h"
+#include "diagnose/npy.h"
+#include "region/stack.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <ferry/dump.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { LONGEST_DUMP_NAME = 64 };
+
+pthread_mutex_t dump_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_on;
+static struct {
+    text dump, compare; /* absolute folders, or empty */
+    comparison tolerances;
+    uint64_t dumped, unwritten, compared, failed;
+    bool is_from_settings;
+} state;
+
+static ferry_status find_folder(text *out, const char *given)
+{
+    SCOPED_TEXT(pattern);
+    if (!given)
+        return FERRY_OK;
+    REQUIRE(*given, "the folder's name is empty");
+    TRY(pattern_check(given));
+    pattern_add_absolute(&pattern, given);
+    if (has_other_ranks(process_place()) && !pattern_has(given, 'r') && !pattern_has(given, 'p'))
+        text_add(&pattern, "/%%r");
+    REQUIRE_MEMORY(!pattern.failed);
+    return path_expand(out, text_string(&pattern));
+}
+
+static ferry_status check_apart(const text *dump, const text *compare)
+{
+    const char *to = text_string(dump), *with = text_string(compare);
+    REQUIRE(!*to || (strcmp(to, with) != 0 && !file_is_same(to, with)),
+            "dumping into %s would overwrite what is to be compared", to);
+    return FERRY_OK;
+}
+
+ferry_status ferry_configure_dumps(const ferry_dump_options *given)
+{
+    ferry_dump_options options;
+    comparison tolerances;
+    SCOPED_TEXT(dump);
+    SCOPED_TEXT(compare);
+    TRY(options_read(&options, sizeof options, given));
+    TRY(comparison_start(&tolerances, options.rtol, options.atol));
+    TRY(find_folder(&dump, options.dump));
+    TRY(find_folder(&compare, options.compare));
+    TRY(check_apart(&dump, &compare));
+    LOCKED(&dump_lock);
+    text_free(&state.dump);
+    text_free(&state.compare);
+    state = (__typeof__(state)){dump, compare, tolerances};
+    dump = compare = (text){0};
+    __atomic_store_n(&is_on, options.dump || options.compare, __ATOMIC_RELAXED);
+    return FERRY_OK;
+}
+
+static ferry_status read_tolerance(double *out, setting_id id)
+{
+    REQUIRE(!setting_text(id) || parse_number(out, setting_text(id)) == FERRY_OK, "%s: %s",
+            settings[id].variable, ferry_last_error());
+    return FERRY_OK;
+}
+
+ferry_status dumps_start(void)
+{
+    ferry_dump_options options = {sizeof options, setting_text(SETTING_DUMP), setting_text(SETTING_COMPARE)};
+    if (!options.dump && !options.compare)
+        return FERRY_OK;
+    TRY(read_tolerance(&options.rtol, SETTING_RTOL));
+    TRY(read_tolerance(&options.atol, SETTING_ATOL));
+    TRY(outcome_share());
+    TRY(ferry_configure_dumps(&options));
+    state.is_from_settings = true;
+    return FERRY_OK;
+}
+
+/* What a program set up for itself is its own to judge. */
+static void tell_run(outcome_mark_id mark)
+{
+    if (state.is_from_settings)
+        outcome_mark(mark);
+}
+
+/* Any name is one plain file of the folder, and no two share one. */
+static ferry_status file_of(text *path, const text *folder, const char *name, int64_t step)
+{
+    text_add(path, "%s/", text_string(folder));
+    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
+        text_add(path,
+                 (*c < 0x80 && isalnum(*c)) || *c == '_' || (*c == '-' && c != (const unsigned char *)name)
+                     ? "%c"
+                     : "%%%02X",
+                 *c);
+    text_add(path, ".%06" PRId64 ".npy", step);
+    REQUIRE_MEMORY(!path->failed);
+    return FERRY_OK;
+}
+
+static ferry_status write_values(const char *name, int64_t step, const host_values *values)
+{
+    SCOPED_TEXT(path);
+    TRY(folder_create(text_string(&state.dump), 0777));
+    TRY(check_apart(&state.dump, &state.compare)); /* a folder that is new could not be told before */
+    TRY(file_of(&path, &state.dump, name, step));
+    TRY(npy_write(text_string(&path), values));
+    state.dumped++;
+    return FERRY_OK;
+}
+
+static ferry_status compare_with_file(const char *name, int64_t step, const host_values *values)
+{
+    SCOPED_TEXT(path);
+    SCOPED(host_values_free) host_values dumped = {0};
+    TRY(file_of(&path, &state.compare, name, step));
+    TRY(npy_read(&dumped, text_string(&path)));
+    bool same_type = values->layout.dtype == dumped.layout.dtype ||
+                     (is_float(values->layout.dtype) && is_float(dumped.layout.dtype));
+    REQUIRE_OR(FERRY_ERR_MISMATCH, same_type && arrays_same_shape(&values->layout, &dumped.layout),
+               "%s is %s, but was dumped as %s", name, label_array(&values->layout).string,
+               label_array(&dumped.layout).string);
+    comparison found = state.tolerances;
+    compare_values(&found, name, values, &dumped);
+    SCOPED_TEXT(what);
+    comparison_print(&what, &found);
+    REQUIRE_OR(FERRY_ERR_MISMATCH, found.differing == 0, "%s", text_string(&what));
+    return FERRY_OK;
+}
+
+static ferry_status compare(ferry_site site, const char *name, int64_t step, const host_values *values)
+{
+    ferry_status status = compare_with_file(name, step, values);
+    if (state.compared++ == 0)
+        tell_run(MARK_COMPARED);
+    if (status == FERRY_OK)
+        return FERRY_OK;
+    error_set("at step %" PRId64 ", %s", step, ferry_last_error());
+    if (has_other_ranks(process_place()))
+        error_set("on rank %" PRId64 " %s", process_place().rank, ferry_last_error());
+    if (state.failed++ == 0) {
+        complain("%s: the first difference from the dump: %s", label_site(site_intern(site)).string,
+                 ferry_last_error());
+        tell_run(MARK_DUMP_FAILED);
+    }
+    return status;
+}
+
+ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step, const ferry_array *array)
+{
+    if (!__atomic_load_n(&is_on, __ATOMIC_RELAXED))
+        return FERRY_OK;
+    REQUIRE(array, "the array is NULL");
+    REQUIRE(name && *name && strlen(name) <= LONGEST_DUMP_NAME, "a dump needs a name of 1 to %d bytes",
+            LONGEST_DUMP_NAME);
+    REQUIRE(step >= 0, "the step is %" PRId64, step);
+    static built_in_region region = {"ferry.sync.dump", "ferry.sync"};
+    IN_REGION(built_in_handle(&region));
+    ferry_array live = array_whole(array);
+    if (array->count)
+        TRY(array_live_rows(&live.shape[0], site, REASON_PROFILER, array));
+    SCOPED(host_values_free) host_values values = {0};
+    TRY(host_values_take(&values, site, &live));
+    LOCKED(&dump_lock);
+    ferry_status status = state.dump.bytes.count > 0 ? write_values(name, step, &values) : FERRY_OK;
+    if (status != FERRY_OK && state.unwritten++ == 0) {
+        complain("%s was not dumped: %s", name, ferry_last_error());
+        tell_run(MARK_DUMP_FAILED);
+    }
+    TRY(status);
+    return state.compare.bytes.count > 0 ? compare(site, name, step, &values) : FERRY_OK;
+}
+
+bool dumps_have_failed(void)
+{
+    LOCKED(&dump_lock);
+    bool is_idle =
+        state.compare.bytes.count > 0 && !outcome_is_marked(MARK_COMPARED) && !is_supervised(CHECK_DUMPS);
+    return state.is_from_settings && (outcome_is_marked(MARK_DUMP_FAILED) || is_idle);
+}
+
+static uint64_t arrays_in(const text *folder)
+{
+    uint64_t count = 0;
+    DIR *entries = opendir(text_string(folder));
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        count += word_is(strrchr(entry->d_name, '.'), ".npy");
+    if (entries)
+        (void)closedir(entries);
+    return count;
+}
+
+void describe_dumps(text *out)
+{
+    if (!__atomic_load_n(&is_on, __ATOMIC_RELAXED))
+        return;
+    LOCKED(&dump_lock);
+    SCOPED_TEXT(line);
+    if (state.dumped + state.unwritten + state.compared == 0)
+        text_add(&line, "nothing was dumped or compared: the program passed no array to ferry_dump");
+    else if (state.compared == 0)
+        text_add(&line, "dumped %" PRIu64 " array%s into %s", state.dumped, plural(state.dumped),
+                 text_string(&state.dump));
+    else
+        text_add(&line, "%" PRIu64 " of %" PRIu64 " arrays agree with %s", state.compared - state.failed,
+                 state.compared, text_string(&state.compare));
+    uint64_t there = state.compared ? arrays_in(&state.compare) : 0;
+    if (there > state.compared)
+        text_add(&line, "; %" PRIu64 " more there went uncompared", there - state.compared);
+    text_add(out, "ferry: ");
+    text_add_terminal(out, text_string(&line));
+    text_add(out, "\n");
+}

@@ -1,0 +1,136 @@
+#include "diagnose/npy.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAGIC_BYTES = 6, ALIGNMENT = 64, LONGEST_HEADER = 1 << 16 };
+
+static const char magic[] = "\x93NUMPY";
+static const char *const type_codes[DTYPE_COUNT] = {"f4", "f8", "i4", "i8", "u4", "u8", "u1"};
+static const char own_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
+
+ferry_status npy_write(const char *path, const host_values *values)
+{
+    const ferry_array *layout = &values->layout;
+    SCOPED_TEXT(header);
+    text_add(&header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
+             layout->dtype == FERRY_U8 ? '|' : own_order, type_codes[layout->dtype]);
+    for (int d = 0; d < layout->ndim; d++)
+        text_add(&header, "%s%" PRId64 "%s", d ? ", " : "", layout->shape[d], layout->ndim == 1 ? "," : "");
+    text_add(&header, "), }");
+    size_t length =
+        (MAGIC_BYTES + 4 + header.bytes.count + ALIGNMENT) / ALIGNMENT * ALIGNMENT - MAGIC_BYTES - 4;
+    SCOPED_TEXT(file);
+    file.failed = header.failed;
+    text_add(&file, "%s%c%c%c%c%-*s\n", magic, 1, 0, (int)(length & 0xFF), (int)(length >> 8),
+             (int)length - 1, text_string(&header));
+    text_add_bytes(&file, values->data, array_bytes(layout));
+    return file_replace(path, &file);
+}
+
+/* What follows a key of the header, a Python dictionary; "" if there is none. */
+static const char *value_of(const char *header, const char *key)
+{
+    const char *found = strstr(header, key);
+    return found ? found + strlen(key) + strspn(found + strlen(key), "'\": ") : "";
+}
+
+typedef struct {
+    bool is_swapped, is_transposed;
+} arrangement;
+
+static ferry_status read_shape(ferry_array *layout, ferry_dtype dtype, const char *rest)
+{
+    int64_t shape[MOST_DIMENSIONS];
+    int ndim = 0;
+    REQUIRE(*rest++ == '(', "its header has no shape");
+    while (*(rest += strspn(rest, ", L")) != ')') {
+        char *end;
+        REQUIRE(ndim < MOST_DIMENSIONS, "it has more than %d dimensions", MOST_DIMENSIONS);
+        shape[ndim++] = strtoll(rest, &end, 10);
+        REQUIRE(end != rest, "its shape is damaged");
+        rest = end;
+    }
+    return array_describe(layout, dtype, ndim, shape);
+}
+
+static ferry_status parse_header(ferry_array *layout, arrangement *how, const char *header)
+{
+    const char *type = value_of(header, "descr"), *order = value_of(header, "fortran_order");
+    REQUIRE(*type && (*order == 'T' || *order == 'F'), "its header is damaged");
+    *how = (arrangement){strchr("<>", *type) && *type != own_order, *order == 'T'};
+    const char *code = strncmp(type + 1, "b1", 2) == 0 ? "u1'" : type + 1;
+    for (int dtype = 0; dtype < DTYPE_COUNT; dtype++)
+        if (strncmp(code, type_codes[dtype], 2) == 0 && (code[2] == '\'' || code[2] == '"'))
+            return read_shape(layout, (ferry_dtype)dtype, value_of(header, "shape"));
+    return FAIL(FERRY_ERR_FORMAT, "Ferry has no type like %.*s",
+                (int)smaller((int64_t)strcspn(type, "'\""), 20), type);
+}
+
+static ferry_status read_header(ferry_array *layout, arrangement *how, FILE *file)
+{
+    unsigned char start[MAGIC_BYTES + 2], size[4] = {0};
+    REQUIRE(fread(start, 1, sizeof start, file) == sizeof start && memcmp(start, magic, MAGIC_BYTES) == 0,
+            "it is not a .npy file");
+    REQUIRE(start[MAGIC_BYTES] >= 1 && start[MAGIC_BYTES] <= 3,
+            "it is of version %d, and this Ferry reads 1 to 3", start[MAGIC_BYTES]);
+    REQUIRE(fread(size, start[MAGIC_BYTES] == 1 ? 2 : 4, 1, file) == 1 && !size[2] && !size[3],
+            "its header is cut short, or longer than %d bytes", LONGEST_HEADER);
+    size_t length = size[0] | (size_t)size[1] << 8;
+    char *header = calloc(1, length + 1);
+    REQUIRE_MEMORY(header);
+    ferry_status status = fread(header, 1, length, file) == length
+                              ? parse_header(layout, how, header)
+                              : FAIL(FERRY_ERR_FORMAT, "its header is cut short");
+    free(header);
+    return status;
+}
+
+static ferry_status rearrange(host_values *values, arrangement how)
+{
+    const ferry_array *layout = &values->layout;
+    int64_t bytes = element_bytes(layout->dtype);
+    char *from = values->data, *to = malloc(array_bytes(layout) + 1);
+    REQUIRE_MEMORY(to);
+    for (int64_t i = 0, size = array_size(layout); i < size; i++) {
+        int64_t source = how.is_transposed ? 0 : i;
+        for (int d = layout->ndim; how.is_transposed && d-- > 0;)
+            source = source * layout->shape[d] + i / layout->strides[d] % layout->shape[d];
+        for (int64_t k = 0; k < bytes; k++)
+            to[i * bytes + k] = from[source * bytes + (how.is_swapped ? bytes - 1 - k : k)];
+    }
+    free(from);
+    values->data = to;
+    return FERRY_OK;
+}
+
+static ferry_status read_values(host_values *out, FILE *file)
+{
+    arrangement how;
+    TRY(read_header(&out->layout, &how, file));
+    size_t bytes = array_bytes(&out->layout);
+    struct stat about;
+    REQUIRE(fstat(fileno(file), &about) == 0 && about.st_size - ftell(file) == (int64_t)bytes,
+            "%s needs %zu bytes, but it has %" PRId64, label_array(&out->layout).string, bytes,
+            (int64_t)(about.st_size - ftell(file)));
+    out->data = malloc(bytes + 1);
+    REQUIRE_MEMORY(out->data);
+    REQUIRE(fread(out->data, 1, bytes, file) == bytes, "it is cut short");
+    return how.is_swapped || how.is_transposed ? rearrange(out, how) : FERRY_OK;
+}
+
+ferry_status npy_read(host_values *out, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    REQUIRE_OR(FERRY_ERR_IO, file, "cannot open %s: %s", path, strerror(errno));
+    ferry_status status = read_values(out, file);
+    (void)fclose(file);
+    REQUIRE_OR(status == FERRY_ERR_MEMORY ? status : FERRY_ERR_FORMAT, status == FERRY_OK,
+               "cannot read %s: %s", path, ferry_last_error());
+    return FERRY_OK;
+}

@@ -1,0 +1,12 @@
+/* NumPy's .npy files: version 1 is written, and 1 to 3 are read, in either byte order and either layout. */
+#ifndef DIAGNOSE_NPY_H
+#define DIAGNOSE_NPY_H
+
+#include "array/compare.h"
+
+ferry_status npy_write(const char *path, const host_values *values);
+
+/** Free `*out` also after a failure. */
+ferry_status npy_read(host_values *out, const char *path);
+
+#endif

@@ -1,0 +1,250 @@
+#include "device/context.h"
+#include "base/clock.h"
+#include "base/hash_map.h"
+#include "base/settings.h"
+#include "base/text_table.h"
+#include "region/registry.h"
+
+#include <ferry/stopwatch.h>
+#include <ferry/timing.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+typedef struct {
+    double wall, cpu;
+} duration;
+
+typedef struct timer {
+    ferry_timer_kind kind;
+    bool is_running;
+    struct timer *outer; /* while it runs */
+    ferry_timing timing;
+    double cpu_start;
+    duration in_step, counted;
+    double mean, scatter, least, most; /* of the counted steps, by Welford's method */
+    char name[];
+} timer;
+
+struct ferry_stopwatch {
+    ferry_stopwatch_options options;
+    ferry_context *ctx;
+    int64_t steps; /* the warm-up included */
+    LIST(timer *) timers;
+    map by_name;
+    timer *innermost;
+    bool has_news;
+};
+
+ferry_status ferry_stopwatch_create(ferry_stopwatch **out, ferry_context *ctx,
+                                    const ferry_stopwatch_options *given)
+{
+    REQUIRE(out, "the place for the stopwatch is NULL");
+    *out = NULL;
+    ferry_stopwatch_options options;
+    TRY(options_read(&options, sizeof options, given));
+    REQUIRE(options.warmup_steps >= 0 && options.print_every >= 0,
+            "warmup_steps is %" PRId64 " and print_every %" PRId64 "; neither may be negative",
+            options.warmup_steps, options.print_every);
+    options.enabled = setting_or(SETTING_STOPWATCH, options.enabled);
+    options.to = options.to ? options.to : stderr;
+    *out = malloc(sizeof **out);
+    REQUIRE_MEMORY(*out);
+    **out = (ferry_stopwatch){options, ctx ? context_retain(ctx) : NULL};
+    return FERRY_OK;
+}
+
+void ferry_stopwatch_free(ferry_stopwatch *stopwatch)
+{
+    if (!stopwatch)
+        return;
+    while (stopwatch->innermost)
+        (void)ferry_stopwatch_stop(stopwatch, stopwatch->innermost->name);
+    if (stopwatch->has_news)
+        (void)ferry_stopwatch_print(stopwatch, stopwatch->options.to);
+    map_free(&stopwatch->by_name, free);
+    free(stopwatch->timers.items);
+    context_release(stopwatch->ctx);
+    free(stopwatch);
+}
+
+ferry_status ferry_stopwatch_enable(ferry_stopwatch *stopwatch, bool enabled)
+{
+    REQUIRE(stopwatch, "the stopwatch is NULL");
+    REQUIRE_OR(FERRY_ERR_NESTING, !stopwatch->innermost, "the timer \"%s\" is still running",
+               stopwatch->innermost->name);
+    stopwatch->options.enabled = enabled;
+    return FERRY_OK;
+}
+
+static double cpu_seconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+static bool has_name(const void *item, const void *name)
+{
+    return strcmp(((const timer *)item)->name, name) == 0;
+}
+
+static timer *find_timer(const ferry_stopwatch *stopwatch, const char *name)
+{
+    return map_find(&stopwatch->by_name, hash_string(0, name), has_name, name);
+}
+
+static int64_t counted_steps(const ferry_stopwatch *stopwatch)
+{
+    return larger(stopwatch->steps - stopwatch->options.warmup_steps, 0);
+}
+
+static ferry_status add_timer(timer **out, ferry_stopwatch *stopwatch, const char *name,
+                              ferry_timer_kind kind)
+{
+    timer *added = calloc(1, sizeof *added + strlen(name) + 1);
+    if (!added || !LIST_RESERVE(&stopwatch->timers, stopwatch->timers.count + 1) ||
+        !map_add(&stopwatch->by_name, hash_string(0, name), added)) {
+        free(added);
+        return OUT_OF_MEMORY();
+    }
+    added->kind = kind;
+    added->least = counted_steps(stopwatch) > 0 ? 0 : INFINITY;
+    stpcpy(added->name, name);
+    *out = stopwatch->timers.items[stopwatch->timers.count++] = added;
+    return FERRY_OK;
+}
+
+ferry_status ferry_stopwatch_start_at(ferry_site site, ferry_stopwatch *stopwatch, const char *name,
+                                      ferry_timer_kind kind)
+{
+    REQUIRE(stopwatch, "the stopwatch is NULL");
+    if (!stopwatch->options.enabled)
+        return FERRY_OK;
+    REQUIRE(name && *name, "the timer's name is empty");
+    REQUIRE(kind == FERRY_PER_STEP || kind == FERRY_ONCE, "%d is not a ferry_timer_kind", (int)kind);
+    timer *own = find_timer(stopwatch, name);
+    if (!own)
+        TRY(add_timer(&own, stopwatch, name, kind));
+    REQUIRE(own->kind == kind, "the timer \"%s\" was first started as another kind", name);
+    REQUIRE_OR(FERRY_ERR_NESTING, !own->is_running, "the timer \"%s\" is already running", name);
+    TRY(ferry_timed_region_begin_at(site, &own->timing, stopwatch->ctx, name,
+                                    stopwatch->options.no_sync ? FERRY_NO_SYNC : 0));
+    own->cpu_start = cpu_seconds();
+    own->is_running = true;
+    own->outer = stopwatch->innermost;
+    stopwatch->innermost = own;
+    return FERRY_OK;
+}
+
+ferry_status ferry_stopwatch_stop(ferry_stopwatch *stopwatch, const char *name)
+{
+    REQUIRE(stopwatch, "the stopwatch is NULL");
+    if (!stopwatch->options.enabled)
+        return FERRY_OK;
+    timer *own = stopwatch->innermost;
+    REQUIRE(name, "the timer's name is NULL");
+    REQUIRE_OR(FERRY_ERR_NESTING, own, "the timer \"%s\" stopped, but none is running", name);
+    REQUIRE_OR(FERRY_ERR_NESTING, has_name(own, name),
+               "the timer \"%s\" stopped, but the innermost is \"%s\"", name, own->name);
+    stopwatch->innermost = own->outer;
+    own->is_running = false;
+    stopwatch->has_news = true;
+    TRY(ferry_timed_region_end(&own->timing));
+    duration *sum = own->kind == FERRY_ONCE ? &own->counted : &own->in_step;
+    *sum = (duration){sum->wall + own->timing.elapsed, sum->cpu + cpu_seconds() - own->cpu_start};
+    return FERRY_OK;
+}
+
+static void count_step(timer *own, int64_t steps)
+{
+    double seconds = own->in_step.wall, surprise = seconds - own->mean;
+    own->mean += surprise / (double)steps;
+    own->scatter += surprise * (seconds - own->mean);
+    own->least = fmin(own->least, seconds);
+    own->most = fmax(own->most, seconds);
+    own->counted = (duration){own->counted.wall + seconds, own->counted.cpu + own->in_step.cpu};
+}
+
+ferry_status ferry_stopwatch_step(ferry_stopwatch *stopwatch)
+{
+    REQUIRE(stopwatch, "the stopwatch is NULL");
+    if (!stopwatch->options.enabled)
+        return FERRY_OK;
+    for (const timer *open = stopwatch->innermost; open; open = open->outer)
+        REQUIRE_OR(FERRY_ERR_NESTING, open->kind == FERRY_ONCE,
+                   "the step ended while its timer \"%s\" is still running", open->name);
+    stopwatch->steps++;
+    int64_t steps = counted_steps(stopwatch), every = stopwatch->options.print_every;
+    for (size_t i = 0; i < stopwatch->timers.count; i++) {
+        timer *own = stopwatch->timers.items[i];
+        if (steps > 0 && own->kind == FERRY_PER_STEP)
+            count_step(own, steps);
+        own->in_step = (duration){0};
+    }
+    return steps > 0 && every > 0 && steps % every == 0
+               ? ferry_stopwatch_print(stopwatch, stopwatch->options.to)
+               : FERRY_OK;
+}
+
+static ferry_timer_result result_of(const timer *own, int64_t steps)
+{
+    double usage = own->counted.wall > 0 ? own->counted.cpu / own->counted.wall : NAN;
+    if (own->kind == FERRY_ONCE)
+        return (ferry_timer_result){0,   0,    own->counted.wall, own->counted.wall, own->counted.wall,
+                                    NAN, usage};
+    if (steps == 0)
+        return (ferry_timer_result){0, 0, NAN, NAN, NAN, NAN, NAN};
+    return (ferry_timer_result){0,         steps,
+                                own->mean, own->least,
+                                own->most, steps > 1 ? sqrt(own->scatter / (double)(steps - 1)) : NAN,
+                                usage};
+}
+
+ferry_status ferry_stopwatch_get_result(ferry_timer_result *out, const ferry_stopwatch *stopwatch,
+                                        const char *name)
+{
+    REQUIRE(stopwatch && name, "the %s is NULL", stopwatch ? "timer's name" : "stopwatch");
+    const timer *own = find_timer(stopwatch, name);
+    REQUIRE(own, "no timer \"%s\" has run%s", name,
+            stopwatch->options.enabled ? "" : "; the stopwatch is off");
+    ferry_timer_result result = result_of(own, counted_steps(stopwatch));
+    return result_write(out, &result, sizeof result);
+}
+
+static void add_seconds(table *cells, double seconds)
+{
+    table_cell(cells, "%s", isnan(seconds) ? "" : label_duration((uint64_t)(seconds * 1e9)).string);
+}
+
+ferry_status ferry_stopwatch_print(ferry_stopwatch *stopwatch, FILE *to)
+{
+    static const column columns[] = {{"timer", COLUMN_CUT_MIDDLE}, {"once", COLUMN_RIGHT},
+                                     {"per step", COLUMN_RIGHT},   {"deviation", COLUMN_RIGHT},
+                                     {"min", COLUMN_RIGHT},        {"max", COLUMN_RIGHT},
+                                     {"CPU", COLUMN_RIGHT}};
+    REQUIRE(stopwatch, "the stopwatch is NULL");
+    if (stopwatch->timers.count == 0)
+        return FERRY_OK;
+    int64_t steps = counted_steps(stopwatch);
+    SCOPED_TABLE(cells, columns);
+    for (size_t i = 0; i < stopwatch->timers.count; i++) {
+        const timer *own = stopwatch->timers.items[i];
+        ferry_timer_result result = result_of(own, steps);
+        const double figures[] = {result.mean, result.deviation, result.least, result.most};
+        table_cell(&cells, "%s", own->name);
+        add_seconds(&cells, own->kind == FERRY_ONCE ? result.mean : NAN);
+        for (size_t k = 0; k < COUNT_OF(figures); k++)
+            add_seconds(&cells, own->kind == FERRY_ONCE ? NAN : figures[k]);
+        table_cell(&cells, "%s", isnan(result.cpu_usage) ? "" : label_percent(result.cpu_usage).string);
+    }
+    bool waits = stopwatch->ctx && stopwatch->ctx->backend->is_device && !stopwatch->options.no_sync;
+    SCOPED_TEXT(out);
+    text_add(&out, "Stopwatch: %" PRId64 " step%s after %" PRId64 " of warm-up, %s\n", steps,
+             plural((uint64_t)steps), stopwatch->steps - steps,
+             waits ? "waiting for the device" : "by the host's clock");
+    table_print(&out, &cells);
+    stopwatch->has_news = false;
+    return text_write(&out, to);
+}

@@ -1,0 +1,22 @@
+/* An array, lent packed to MPI: its own memory where MPI can reach that, and else a buffer that is reused. */
+#ifndef INTEROP_STAGING_H
+#define INTEROP_STAGING_H
+
+#include <ferry/array.h>
+
+typedef struct loan loan;
+
+enum {
+    LOAN_READS = 1,
+    LOAN_WRITES = 2,
+    LOAN_FOLLOWS_WAIT = 4, /* the context has been waited for since the array's last use */
+};
+
+/** `is_cuda_aware` is what MPI says of itself, which a setting overrides. `*out` is NULL after a failure. */
+ferry_status loan_begin(ferry_site site, loan **out, void **data, const ferry_array *array, unsigned use,
+                        bool is_cuda_aware);
+
+/** Free the loan, and with `keeps` bring back what was written. NULL is allowed. */
+ferry_status loan_end(ferry_site site, loan *lent, bool keeps);
+
+#endif

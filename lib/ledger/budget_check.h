@@ -1,0 +1,36 @@
+/* Holding a run to a budget, or recording one. Both follow the calls of the program's regions by name,
+ * whatever the tags are, and charge a call with what its thread transfers, and with what the threads without
+ * a call of their own do: its workers. */
+#ifndef LEDGER_BUDGET_CHECK_H
+#define LEDGER_BUDGET_CHECK_H
+
+#include "ledger/budget_file.h"
+
+/** Start one or the other, before the program registers a region. `on_excess` is called under ledger_lock
+ * when a call first goes over, for a process that may never reach its exit handlers. */
+ferry_status budget_start_checking(const char *path, void (*on_excess)(void));
+void budget_start_recording(uint64_t warmup_calls);
+
+/* What the runtime's region watcher and the ledger call. */
+bool budget_wants(const char *region_name);
+void budget_enter(const region_info *region);
+void budget_leave(const region_info *region);
+void budget_charge(const ledger_entry *entry); /* under ledger_lock */
+
+/** Say which kind of MPI the run has. */
+void budget_note_mpi(mpi_kind kind);
+
+/** End the open calls. Put into `seen` the regions that had a call checked or recorded, with what a
+ *  recording found them to need, and add each excess to `report`, with its sites. */
+ferry_status budget_finish(budget *seen, text *report);
+
+/** The budget that is being checked. */
+const budget *budget_in_force(void);
+
+/** Add a line for each region of `limits` that is not in `seen`. */
+void describe_unchecked_regions(text *out, const budget *limits, const budget *seen);
+
+/** In the child of a fork, under ledger_lock: forget the parent's calls. */
+void budget_after_fork(void);
+
+#endif

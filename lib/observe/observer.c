@@ -1,0 +1,178 @@
+#include "observe/observer.h"
+
+#include "callsite/unwind.h"
+#include "queue/submit.h"
+#include "queue/device_time.h"
+#include "ledger/guard.h"
+#include "base/notes.h"
+#include "region/stack.h"
+
+#include <string.h>
+
+/* Records arrive a buffer at a time, so a launch need only be remembered for a few buffers' worth. */
+enum { REMEMBERED_LAUNCHES = 1 << 19, MOST_RANGES = 4096 };
+
+typedef struct {
+    uint32_t correlation;
+    int32_t thread;
+    const region_path *path;
+    uint64_t ticks;
+    bool in_range;
+    bool is_stamped; /* its time reaches the regions and the trace by Ferry's own stamps */
+} launch;
+
+typedef struct {
+    uint64_t start, end;
+} span;
+
+static collector_wishes wishes;
+static bool uses_range, saw_device;
+/* Under profile_lock. Pages that no number reaches take no memory. */
+static launch launches[REMEMBERED_LAUNCHES];
+static LIST(span) ranges;
+
+collector_wishes collector_wished(void)
+{
+    return (collector_wishes){__atomic_load_n(&wishes.foreign, __ATOMIC_RELAXED),
+                              __atomic_load_n(&wishes.activities, __ATOMIC_RELAXED)};
+}
+
+void collector_wish(collector_wishes more)
+{
+    if (more.foreign)
+        __atomic_store_n(&wishes.foreign, true, __ATOMIC_RELAXED);
+    __atomic_or_fetch(&wishes.activities, more.activities, __ATOMIC_RELAXED);
+}
+
+void collector_use_range(void)
+{
+    uses_range = true;
+    profile_set_recording(false);
+    LOCKED(&profile_lock);
+    profile_restart_clock();
+}
+
+void collector_set_range(bool inside)
+{
+    if (!uses_range || inside == profile_is_recording())
+        return;
+    profile_set_recording(inside);
+    LOCKED(&profile_lock);
+    if (inside && ranges.count < MOST_RANGES)
+        (void)LIST_ADD(&ranges, (span){clock_ns()});
+    if (ranges.count > 0)
+        ranges.items[ranges.count - 1].end = inside ? UINT64_MAX : clock_ns();
+}
+
+bool foreign_call_counts(void)
+{
+    return calls_now < CALLS_ACCOUNTED && collector_wished().foreign;
+}
+
+foreign_call foreign_call_begin(bool waits)
+{
+    static built_in_region regions[] = {{"ferry.copy.foreign", "ferry.copy"},
+                                        {"ferry.sync.foreign", "ferry.sync"}};
+    bool is_capturing = this_thread && this_thread->recorder;
+    foreign_call call = {is_capturing ? 0 : built_in_handle(&regions[waits])};
+    CALLING_BACKEND(CALLS_LAUNCHING);
+    ferry_region_begin(call.region);
+    call.start = clock_ticks();
+    return call;
+}
+
+void foreign_call_record(const foreign_call *call, const foreign_transfer *transfer)
+{
+    if (transfer->kind != FERRY_WAIT && transfer->bytes == 0)
+        return;
+    uint64_t waited = clock_ticks_since(call->start);
+    ledger_entry entry = {caller_site(!transfer->is_free),
+                          region_open_path(),
+                          transfer->kind,
+                          FERRY_REASON_FOREIGN,
+                          transfer->is_async && transfer->pageable,
+                          1,
+                          transfer->bytes,
+                          waited,
+                          transfer->pageable};
+    (void)guard_admit(&entry); /* too late to stop it, but the guard speaks */
+    transfer_record(&entry, call->start);
+}
+
+void foreign_call_end(const foreign_call *call)
+{
+    CALLING_BACKEND(CALLS_LAUNCHING);
+    (void)ferry_region_end(call->region);
+}
+
+void collector_launched(uint32_t correlation)
+{
+    launch made = {correlation,
+                   event_thread(),
+                   region_timed_path(),
+                   clock_ticks(),
+                   profile_is_recording() && calls_now != CALLS_PROFILING,
+                   calls_now != CALLS_FOREIGN && timelines_are_on()};
+    LOCKED(&profile_lock);
+    launches[correlation % REMEMBERED_LAUNCHES] = made;
+}
+
+/* What queued the activity; failing that, only whether it began in a range. */
+static launch find_launch(const activity *happened, bool on_device)
+{
+    LOCKED(&profile_lock);
+    launch known = launches[happened->correlation % REMEMBERED_LAUNCHES];
+    if (on_device && known.thread && known.correlation == happened->correlation)
+        return known;
+    bool in_range = !uses_range;
+    for (size_t i = ranges.count; !in_range && i-- > 0 && ranges.items[i].end > happened->start;)
+        in_range = ranges.items[i].start <= happened->start;
+    return (launch){.in_range = in_range};
+}
+
+static void charge(const activity *happened, const launch *by)
+{
+    uint64_t bytes = happened->kind == ACTIVITY_KERNEL ? 0 : happened->copy.bytes;
+    path_charge(by->path, SUM_DEVICE_NS, happened->end - happened->start);
+    path_charge(by->path, SUM_LAUNCHES, 1);
+    if (!events_are_kept || !happened->name)
+        return;
+    static _Thread_local clock_anchor anchor;
+    if (clock_ns() - anchor.ns > 100000000)
+        anchor = clock_anchor_now();
+    event_add(&(event){EVENT_DEVICE,
+                       by->thread,
+                       happened->name,
+                       activity_kind_names[happened->kind],
+                       clock_ticks_at(&anchor, happened->start),
+                       clock_ticks_at(&anchor, happened->end),
+                       by->ticks,
+                       {"CUDA", (int32_t)happened->device, (int32_t)happened->stream},
+                       bytes});
+}
+
+void collector_activity(activity happened)
+{
+    bool on_device = happened.kind <= ACTIVITY_MEMSET;
+    launch by = find_launch(&happened, on_device);
+    bool only_marks_time =
+        happened.kind == ACTIVITY_KERNEL && strstr(happened.name, "ferry_kernelI9mark_time");
+    if (!by.in_range || only_marks_time)
+        return;
+    if (happened.kind == ACTIVITY_KERNEL)
+        happened.name = demangled(happened.name);
+    happened.name = activity_record(&happened);
+    if (!on_device)
+        return;
+    __atomic_store_n(&saw_device, true, __ATOMIC_RELAXED);
+    if (happened.end == 0 || happened.end < happened.start)
+        note_add("Some activities have no times, and are in no total: they had not ended, or CUPTI ran out "
+                 "of memory.");
+    else if (!by.is_stamped)
+        charge(&happened, &by);
+}
+
+bool collector_saw_device(void)
+{
+    return __atomic_load_n(&saw_device, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,114 @@
+#include "observe/sources.h"
+
+#include "base/module.h"
+#include "base/settings.h"
+#include "base/notes.h"
+
+#include <ferry/profile.h>
+
+enum { USUAL_ACTIVITIES = 1 << ACTIVITY_KERNEL | 1 << ACTIVITY_MEMCPY | 1 << ACTIVITY_MEMSET };
+
+static bool has_tried;
+
+#ifndef HAVE_CUPTI
+ferry_status cupti_start(void)
+{
+    return FAIL(FERRY_ERR_UNAVAILABLE, "CUPTI is unavailable: Ferry was built without it");
+}
+
+void cupti_flush(void)
+{
+}
+
+void cupti_after_fork(void)
+{
+}
+
+bool nvtx_take_ranges(nvtx_table_getter *get_table)
+{
+    (void)get_table;
+    return false;
+}
+#endif
+
+static ferry_status start_collector(void)
+{
+    __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
+    ferry_status status = cupti_start();
+    if (status != FERRY_OK)
+        note_add("Foreign copies and activities were not seen. %s.", ferry_last_error());
+    return status;
+}
+
+ferry_status ferry_watch_foreign(void)
+{
+    collector_wish((collector_wishes){.foreign = true});
+    return start_collector();
+}
+
+static bool has_wishes(void)
+{
+    return collector_wished().foreign || collector_wished().activities;
+}
+
+void watch_cuda_starts(bool is_linked)
+{
+    if (!is_linked)
+        collector_wish((collector_wishes){!setting_text(SETTING_FOREIGN),
+                                          setting_text(SETTING_ACTIVITIES) ? 0 : USUAL_ACTIVITIES});
+    if (has_wishes() || !profile_is_recording()) /* a range may begin with cudaProfilerStart */
+        (void)start_collector();
+}
+
+/* A program's own ranges need not nest with its regions, so one that has regions must ask. */
+bool watch_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
+{
+    return (!is_linked || collector_wished().activities >> ACTIVITY_MARKER & 1) &&
+           nvtx_take_ranges(get_table);
+}
+
+/* CUPTI is not started here: this may run inside dlopen, whose lock its threads would wait for. */
+void watch_start(void)
+{
+    collector_wish(
+        (collector_wishes){setting_or(SETTING_FOREIGN, false), (unsigned)setting_or(SETTING_ACTIVITIES, 0)});
+    if (setting_or(SETTING_PROFILE, false))
+        collector_use_range();
+    if (has_wishes() && (tool_is_other(CUDA_TOOL_VARIABLE) || tool_inject(&has_tried) != FERRY_OK))
+        (void)start_collector(); /* which fails, and says why */
+}
+
+void watch_collect(text *notes)
+{
+    cupti_flush();
+    if (has_wishes() && !__atomic_load_n(&has_tried, __ATOMIC_RELAXED))
+        text_add(notes, "Foreign copies and activities were not seen: CUDA never started, or did so before "
+                        "Ferry was loaded.\n");
+}
+
+void watch_after_fork(void)
+{
+    cupti_after_fork();
+}
+
+static void tell_tools(const char *function)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    int (*call)(void) = driver ? __extension__(int (*)(void)) dlsym(driver, function) : NULL;
+    if (call)
+        (void)call(); /* without a context on this thread, there is nothing to capture */
+    if (driver)
+        dlclose(driver);
+}
+
+void ferry_profile_start(void)
+{
+    tell_tools("cuProfilerStart");
+    collector_set_range(true);
+}
+
+void ferry_profile_stop(void)
+{
+    collector_set_range(false);
+    tell_tools("cuProfilerStop");
+}

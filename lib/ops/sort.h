@@ -1,0 +1,17 @@
+/* The steps of sorting, for the operations that are built from them. Their arrays have been declared. */
+#ifndef OPS_SORT_H
+#define OPS_SORT_H
+
+#include "array/operation.h"
+
+/** Sort packed keys with their count. `limit` is as in sort_call; `order` is packed, or NULL. */
+ferry_status sort_rows(operation *op, const ferry_array *keys, uint64_t limit, const ferry_array *order,
+                       ferry_array *const *payloads, int payload_count);
+
+ferry_status find_offsets(operation *op, const ferry_array *offsets, const ferry_array *sorted_keys);
+
+/** out[i] = source[indices[i]], over the output's live rows. All three are packed, and do not overlap. */
+ferry_status gather_rows(operation *op, const ferry_array *out, const ferry_array *source,
+                         const ferry_array *indices);
+
+#endif

@@ -1,0 +1,26 @@
+/* Placing this process among the ranks of its machine. */
+#ifndef PLACEMENT_PLACEMENT_H
+#define PLACEMENT_PLACEMENT_H
+
+#include "base/text.h"
+
+#include <ferry/context.h>
+
+/** The ranks of one machine. `gather` gives each the `bytes` of all, in order; without it, the others are
+ * taken to be like this one. */
+typedef struct {
+    int rank, count;
+    ferry_status (*gather)(void *all, const void *own, size_t bytes, void *user);
+    void *user;
+} local_ranks;
+
+/** Choose this rank's GPU and cores, move the process there, and open a context as ferry_open does. */
+ferry_status place_open(ferry_context **out, const char *backend, const local_ranks *ranks);
+
+/** Add a line on the placement that was made, if one was. Warnings go to the report's notes. */
+void describe_placement(text *out);
+
+/** For `ferry info`: add lines on the machine, and on the placement that this process would get. */
+void describe_topology(text *out);
+
+#endif

@@ -1,0 +1,202 @@
+#include "process/exit.h"
+
+#include "base/file.h"
+#include "base/settings.h"
+#include "ledger/guard.h"
+#include "ledger/outcome.h"
+#include "ledger/waste.h"
+#include "diagnose/dump.h"
+#include "region/thread.h"
+#include "report/trace.h"
+#include "process/budget_run.h"
+#include "process/interrupt.h"
+#include "process/profile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum { WHEN_TAGS_ARE_ON = FERRY_OUTPUT_NONE + 1, USUAL_TRACE_BYTES = 512 << 20 };
+
+static uint64_t output = WHEN_TAGS_ARE_ON;
+static text save_pattern; /* absolute, since the program may change its folder */
+static bool is_child;
+static bool (*holds_report_lock)(void);
+
+/* Locked so that of two programs that one script ran, only one finds the name free. -1 if it cannot be. */
+static int lock_folder(const char *path)
+{
+    char *copy = strdup(path);
+    int folder = copy ? open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    free(copy);
+    for (int tries = 0;
+         folder >= 0 && tries < 2000 && flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         tries++)
+        usleep(1000);
+    return folder;
+}
+
+/* Whether another process of this run would overwrite the file. */
+static bool is_shared_name(const char *pattern)
+{
+    return !pattern_has(pattern, 'p') && !file_is_stream(pattern);
+}
+
+static ferry_status save(const profile_snapshot *profile)
+{
+    const char *pattern = text_string(&save_pattern), *run = getenv(RUN_VARIABLE);
+    SCOPED_TEXT(path);
+    SCOPED_TEXT(json);
+    TRY(path_expand(&path, pattern));
+    report_json(&json, profile, run);
+    bool may_collide = is_shared_name(pattern);
+    int folder = may_collide && run && !is_child ? lock_folder(text_string(&path)) : -1;
+    if (may_collide && (is_child || (run && report_is_of_run(text_string(&path), run))))
+        path_add_number(&path, getpid());
+    ferry_status status = path.failed ? OUT_OF_MEMORY() : file_replace(text_string(&path), &json);
+    if (folder >= 0)
+        close(folder);
+    return status;
+}
+
+static void finish_trace(void)
+{
+    if (!events_are_kept)
+        return;
+    profile_collect();
+    threads_trace_open();
+    if (trace_finish() != FERRY_OK)
+        complain("the trace is incomplete: %s", ferry_last_error());
+}
+
+/* Of a job's ranks only the first prints, since `ferry report` merges what they save. */
+static void report(void)
+{
+    bool prints = (output == WHEN_TAGS_ARE_ON ? tags_were_on() : output != FERRY_OUTPUT_NONE) &&
+                  process_place().rank == 0;
+    finish_trace();
+    SCOPED(profile_free) profile_snapshot profile = {0};
+    SCOPED_TEXT(out);
+    if ((prints || save_pattern.bytes.count > 0) && profile_take(&profile) != FERRY_OK) {
+        complain("no profile: %s", ferry_last_error());
+        return;
+    }
+    report_style style = report_style_of(!prints                      ? FERRY_OUTPUT_NONE
+                                         : output == WHEN_TAGS_ARE_ON ? FERRY_OUTPUT_SUMMARY
+                                                                      : (ferry_output)output);
+    report_text(&out, &profile, &profile, &style);
+    describe_dumps(&out);
+    if (finds_waste)
+        describe_waste(&out);
+    describe_idle_guards(&out);
+    (void)text_write(&out, stderr);
+    if (save_pattern.bytes.count > 0 && save(&profile) != FERRY_OK)
+        complain("the profile was not saved: %s", ferry_last_error());
+}
+
+/* A program may link Ferry and never use it, as `ferry info` does. */
+static bool was_used(void)
+{
+    return program_has_regions() || ledger_saw_backend();
+}
+
+static bool is_asked_to_report(void)
+{
+    return save_pattern.bytes.count > 0 || events_are_kept || (tags_were_on() && output != FERRY_OUTPUT_NONE);
+}
+
+static void at_interrupt(void)
+{
+    if (was_used())
+        report();
+}
+
+static void fail_unless_failed(int status)
+{
+    if (status != 0)
+        return;
+    (void)fflush(NULL);
+    _exit(EXIT_CHECK_FAILED);
+}
+
+/* The records may be half changed. A program that asked for nothing hears nothing. */
+static void give_up(int status)
+{
+    if (is_asked_to_report() || budget_run_is_on())
+        complain("no report: a signal's handler called exit while Ferry was changing its records");
+    if (budget_run_is_on() || outcome_is_marked(MARK_DUMP_FAILED))
+        fail_unless_failed(status);
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    if (holds_report_lock()) {
+        give_up(status);
+        return;
+    }
+    interrupt_end();
+    if (!was_used())
+        return;
+    (void)fflush(stdout); /* the program's last lines come before the report */
+    /* A closed pipe or a limit on file size must fail the write, and not end the program another way. */
+    struct sigaction ignore = {.sa_handler = SIG_IGN}, on_pipe, on_size;
+    sigaction(SIGPIPE, &ignore, &on_pipe);
+    sigaction(SIGXFSZ, &ignore, &on_size);
+    report();
+    if (!budget_run_finish(status, is_child) || (!is_child && dumps_have_failed()))
+        fail_unless_failed(status);
+    sigaction(SIGPIPE, &on_pipe, NULL);
+    sigaction(SIGXFSZ, &on_size, NULL);
+}
+
+static ferry_status start_trace(const char *given)
+{
+    SCOPED_TEXT(pattern);
+    SCOPED_TEXT(path);
+    pattern_add_absolute(&pattern, given);
+    TRY(path_expand(&path, text_string(&pattern)));
+    if (is_child && is_shared_name(given))
+        path_add_number(&path, getpid());
+    return trace_start(text_string(&path), setting_or(SETTING_TRACE_LIMIT, USUAL_TRACE_BYTES),
+                       getenv(RUN_VARIABLE));
+}
+
+/* The first process that loads Ferry owns the names of the files, and tells the programs that it starts. */
+static void claim_files(void)
+{
+    char self[16];
+    (void)snprintf(self, sizeof self, "%d", (int)getpid());
+    const char *owner = getenv(OWNER_VARIABLE);
+    is_child = owner && strcmp(owner, self) != 0;
+    if (!owner)
+        (void)setenv(OWNER_VARIABLE, self, 1);
+}
+
+void exit_report_start(bool (*holds_lock)(void))
+{
+    holds_report_lock = holds_lock;
+    output = setting_or(SETTING_OUTPUT, output);
+    (void)setting_or(SETTING_SAVE, 0); /* a wrong pattern is named now, and then taken as it stands */
+    (void)setting_or(SETTING_TRACE, 0);
+    if (setting_text(SETTING_SAVE))
+        pattern_add_absolute(&save_pattern, setting_text(SETTING_SAVE));
+    if (setting_text(SETTING_SAVE) || setting_text(SETTING_TRACE) || setting_text(SETTING_BUDGET) ||
+        setting_text(SETTING_WRITE_BUDGET))
+        claim_files();
+    if (setting_text(SETTING_TRACE) && start_trace(setting_text(SETTING_TRACE)) != FERRY_OK)
+        complain("no trace: %s", ferry_last_error());
+    if (is_asked_to_report())
+        interrupt_start(at_interrupt);
+    (void)on_exit(at_exit, NULL);
+}
+
+void exit_report_after_fork(void)
+{
+    is_child = true;
+}

@@ -1,0 +1,101 @@
+#include "process/interrupt.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/job.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { RUNNING = 0, EXITING = -1, PAUSE_MS = 200, ECHO_NS = 1000000000, PATIENCE_SECONDS = 10 };
+
+static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU};
+static int state;   /* one of those two, or the signal that came */
+static pid_t owner; /* a forked child has the handler, but not the thread */
+static sem_t signalled;
+static void (*save_now)(void);
+
+static bool is_handled_by(int number, void (*handler)(int))
+{
+    struct sigaction now;
+    return sigaction(number, NULL, &now) == 0 && now.sa_handler == handler;
+}
+
+/* `timeout` and launchers signal a process and then its group, which is one request and not two. */
+static bool is_first_or_echo(void)
+{
+    static uint64_t first_ns;
+    uint64_t now = clock_ns(), first = 0;
+    return __atomic_compare_exchange_n(&first_ns, &first, now, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) ||
+           now < first + ECHO_NS;
+}
+
+static void on_signal(int number)
+{
+    if (!is_handled_by(number, on_signal))
+        return; /* a later handler of the program's has called this one, and the decision is its own */
+    int found = RUNNING;
+    bool is_owner = getpid() == owner; /* first, since the child of a vfork shares the state */
+    bool is_first = is_owner && __atomic_compare_exchange_n(&state, &found, number, false, __ATOMIC_SEQ_CST,
+                                                            __ATOMIC_SEQ_CST);
+    if (!is_owner || found == EXITING || !is_first_or_echo()) {
+        (void)signal(number, SIG_DFL);
+        (void)raise(number);
+        return;
+    }
+    if (!is_first)
+        return;
+    /* Most saves end the program within the pause. It cannot last, since this thread may hold a lock that the
+     * save needs. */
+    int before = errno;
+    sem_post(&signalled);
+    poll(NULL, 0, PAUSE_MS);
+    errno = before;
+}
+
+static void *await_signal(void *unused)
+{
+    while (sem_wait(&signalled) != 0) {
+    }
+    int number = __atomic_load_n(&state, __ATOMIC_SEQ_CST);
+    (void)atexit(interrupt_end); /* the newest handler runs first, before any library shuts down */
+    timer_t deadline;            /* the save waits for the device, which may be why the user gave up */
+    if (timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number},
+                     &deadline) == 0)
+        timer_settime(deadline, 0, &(struct itimerspec){.it_value.tv_sec = PATIENCE_SECONDS}, NULL);
+    save_now();
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    (void)signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    (void)raise(number);
+    return unused;
+}
+
+void interrupt_start(void (*save)(void))
+{
+    save_now = save;
+    owner = getpid();
+    sem_init(&signalled, 0, 0);
+    pthread_t waiter;
+    bool is_waiting = background_thread_start(&waiter, await_signal) == 0 && pthread_detach(waiter) == 0;
+    struct sigaction saving = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    for (size_t i = 0; is_waiting && i < COUNT_OF(watched); i++)
+        if (is_handled_by(watched[i], SIG_DFL))
+            sigaction(watched[i], &saving, NULL);
+}
+
+void interrupt_end(void)
+{
+    int expected = RUNNING;
+    __atomic_compare_exchange_n(&state, &expected, EXITING, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    while (expected > 0 && getpid() == owner)
+        pause();
+}

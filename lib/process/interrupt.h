@@ -1,0 +1,13 @@
+/* SIGINT, SIGTERM, SIGHUP and SIGXCPU, in a program that leaves them at their default: Ferry saves, and then
+ * lets the signal end it. */
+#ifndef PROCESS_INTERRUPT_H
+#define PROCESS_INTERRUPT_H
+
+/** Call `save` on a thread of Ferry's at the first such signal. The program runs on meanwhile. Another
+ * signal, a second or more later, ends it at once, and so does a save that hangs. */
+void interrupt_start(void (*save)(void));
+
+/** The program is exiting, and will save by itself. If a signal came first, this does not return. */
+void interrupt_end(void);
+
+#endif

@@ -1,0 +1,24 @@
+#include "process/private_api.h"
+
+#include "base/site.h"
+#include "region/stack.h"
+#include "process/info.h"
+#include "observe/sources.h"
+
+static ferry_region begin_region(ferry_site site, built_in_region *region)
+{
+    ferry_region handle = built_in_handle(region);
+    ferry_region_begin(handle);
+    region_note_site(handle, site_intern(site));
+    return handle;
+}
+
+static void count_message(uint64_t bytes)
+{
+    path_charge(region_timed_path(), SUM_MESSAGES, 1);
+    path_charge(region_timed_path(), SUM_MESSAGE_BYTES, bytes);
+}
+
+const private_table ferry_private_ = {PACKAGE_VERSION, watch_cuda_starts, watch_nvtx_starts, print_info,
+                                      error_set,       place_open,        array_download,    loan_begin,
+                                      loan_end,        begin_region,      count_message};

@@ -1,0 +1,13 @@
+/* This process's profile, gathered from every layer. */
+#ifndef PROCESS_PROFILE_H
+#define PROCESS_PROFILE_H
+
+#include "report/report.h"
+
+/** Waits for the work whose device times are still due. */
+ferry_status profile_take(profile_snapshot *out);
+
+/** Bring all figures and events up to date, as profile_take does first. */
+void profile_collect(void);
+
+#endif

@@ -1,0 +1,99 @@
+/* One thread's call tree. Its size grows with the number of paths, not with run time.
+ * Only its thread writes to it; a snapshot reads it under profile_lock, which adding a node takes too. */
+#ifndef REGION_CALL_TREE_H
+#define REGION_CALL_TREE_H
+
+#include "base/clock.h"
+#include "base/hash_map.h"
+#include "region/trace_buffer.h"
+
+typedef struct tree_node {
+    struct tree_node *parent;
+    uint64_t calls;   /* begun */
+    uint64_t ticks;   /* of the calls that have ended */
+    uint64_t first;   /* of the first of those, which warms things up and so is unlike the rest */
+    double squares;   /* of the later ones' ticks, for their spread */
+    uint64_t started; /* 0 unless open; a recursive call has a node of its own */
+    const region_path *path;
+} tree_node;
+
+enum { NODES_PER_BLOCK = 256 };
+
+/** The calls after a node's first that have ended. */
+typedef struct {
+    double count, ticks, squares;
+} later_calls;
+
+/** A node's figures, with an open call counted up to now. */
+typedef struct {
+    uint64_t calls, ticks, first;
+    later_calls later;
+} node_totals;
+
+typedef struct {
+    tree_node *open;             /* the innermost, or NULL */
+    LIST(tree_node *) latest;    /* by handle: the region's node last time, which is usually its node now */
+    event_ring *ring;            /* for a trace, or NULL */
+    LIST(node_totals) forgotten; /* by node, at the latest reset; under profile_lock */
+    map by_parent;
+    LIST(tree_node *) blocks;
+    size_t node_count;
+} call_tree;
+
+/** The node of `region` inside the open one; NULL when out of memory. */
+tree_node *tree_find(call_tree *tree, ferry_region region);
+
+/** False when out of memory. */
+static inline bool tree_enter(call_tree *tree, ferry_region region)
+{
+    tree_node *node = (size_t)region < tree->latest.capacity ? tree->latest.items[region] : NULL;
+    if (__builtin_expect(!node || node->parent != tree->open, 0)) {
+        node = tree_find(tree, region);
+        if (!node)
+            return false;
+    }
+    tree->open = node;
+    __atomic_store_n(&node->calls, node->calls + 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&node->started, clock_ticks(), __ATOMIC_RELAXED);
+    return true;
+}
+
+static inline void tree_leave(call_tree *tree)
+{
+    tree_node *node = tree->open;
+    uint64_t elapsed = clock_ticks_since(node->started), ticks = node->ticks + elapsed;
+    double squares = node->squares + (double)(int64_t)elapsed * (double)(int64_t)elapsed;
+    if (__builtin_expect(node->calls == 1, 0))
+        __atomic_store_n(&node->first, elapsed, __ATOMIC_RELAXED);
+    else
+        __atomic_store(&node->squares, &squares, __ATOMIC_RELAXED);
+    if (__builtin_expect(tree->ring != NULL, 0))
+        ring_add(tree->ring, (region_event){node->path, node->started, node->started + elapsed});
+    /* In this order, so that a snapshot taken between the two never counts the call twice. */
+    __atomic_store_n(&node->started, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&node->ticks, ticks, __ATOMIC_RELEASE);
+    tree->open = node->parent;
+}
+
+/** One path's figures, over threads. */
+typedef struct {
+    uint64_t calls, unfinished, threads;
+    uint64_t ticks, least_ticks, most_ticks; /* the sum, and the least and most of any one thread */
+    uint64_t first_ticks;
+    later_calls later;
+} path_totals;
+
+typedef LIST(path_totals) totals_by_path;
+
+/** Add a thread's tree to `totals`, under profile_lock. False when out of memory. */
+bool tree_add_up(totals_by_path *totals, const call_tree *tree);
+
+/** Forget the past, from any thread, under profile_lock. Open regions stay, as calls that began now. */
+bool tree_reset(call_tree *tree);
+
+/** Give the trace the regions that are still open, as ending now. */
+void tree_trace_open(const call_tree *tree);
+
+void tree_free(call_tree *tree);
+
+#endif

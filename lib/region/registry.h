@@ -1,0 +1,110 @@
+/* The process's regions, and what beginning each one has to do under the present selection. */
+#ifndef REGION_REGISTRY_H
+#define REGION_REGISTRY_H
+
+#include "base/lock.h"
+#include "base/text.h"
+
+#include <ferry/region.h>
+
+enum { MOST_REGIONS = FERRY_REGION_LIMIT_, LONGEST_NAME = 4096 };
+
+/* The tag of timed regions, and the region of their wait. */
+#define TIMED_TAG "timed"
+#define TIMER_REGION "ferry.sync.timer"
+
+/** Guards everything in lib/profile that threads share. No steady begin or end takes it. */
+extern pthread_mutex_t profile_lock;
+
+typedef struct {
+    const char *name;
+    const char *tag;
+    ferry_region handle;
+    bool built_in; /* Ferry's own, which the ledger does not name */
+    bool watched;
+    const ferry_site *site; /* that first registered it, or NULL */
+} region_info;
+
+/** What a begin does. It stays in the region's stack entry, so that the end does the same. */
+enum {
+    MODE_REGISTERED = 1,
+    MODE_TIMED = 2,
+    MODE_NVTX = 4,
+    MODE_SYNC_BEGIN = 8,
+    MODE_SYNC_END = 16,
+    MODE_WATCHED = 32,
+    MODE_RECORDED = 64,
+    MODE_CALLBACKS = 128,
+};
+
+/* By handle. Any thread may read an entry atomically, without the lock. */
+extern uint8_t region_modes[MOST_REGIONS];
+extern uint8_t region_is_off[MOST_REGIONS];
+
+static inline unsigned region_mode(ferry_region region)
+{
+    return (uint32_t)region < MOST_REGIONS ? __atomic_load_n(&region_modes[region], __ATOMIC_ACQUIRE) : 0;
+}
+
+/** The entry of a registered handle. It never changes and is never freed. */
+const region_info *region_describe(ferry_region region);
+
+/** Register one of Ferry's own regions. */
+ferry_region region_register_built_in(const char *name, const char *tag);
+
+/** One that is registered on first use. Declare it static. */
+typedef struct {
+    const char *name, *tag;
+    ferry_region handle;
+} built_in_region;
+
+static inline ferry_region built_in_handle(built_in_region *region)
+{
+    ferry_region handle = __atomic_load_n(&region->handle, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(!handle, 0)) {
+        handle = region_register_built_in(region->name, region->tag);
+        __atomic_store_n(&region->handle, handle, __ATOMIC_RELEASE);
+    }
+    return handle;
+}
+
+/** The mode of a region that is timed whatever the selection. */
+unsigned region_forced_mode(ferry_region region);
+
+/** Outside the range of --profile range, no region is on and the profile takes nothing in. */
+bool profile_is_recording(void);
+void profile_set_recording(bool recording);
+
+/** How long it has been recording. The restart is called under profile_lock. */
+uint64_t profile_recorded_ns(void);
+void profile_restart_clock(void);
+
+typedef struct {
+    ferry_region_callback *begin, *end;
+    void *user;
+} region_callbacks;
+
+/** The latest that were set, for a region whose mode has MODE_CALLBACKS. */
+const region_callbacks *region_callbacks_in_force(void);
+
+/** The switches of ferry_set_region_flags. */
+unsigned region_flags(void);
+
+/** Whether any tag has ever been selected, and whether the program has registered a region. */
+bool tags_were_on(void);
+bool program_has_regions(void);
+
+/** Add a line for each entry of any selection so far that covers no region, with the nearest tag. */
+void describe_unmatched_tags(text *out);
+
+/** Follows some of the program's regions whatever the tags are. */
+typedef struct {
+    bool (*wants)(const char *name); /* called under profile_lock */
+    void (*begin)(const region_info *region);
+    void (*end)(const region_info *region);
+} region_watcher;
+
+/** Set at start-up, before the program registers a region. */
+extern const region_watcher *profile_watcher;
+
+#endif

@@ -1,0 +1,42 @@
+/* What the profiler keeps for each thread, and how it outlives threads and forks. */
+#ifndef REGION_THREAD_H
+#define REGION_THREAD_H
+
+#include "region/call_tree.h"
+
+enum { DEEPEST_NESTING = 1024 };
+
+/** Takes a thread's begins and ends in the profile's place, while it captures a graph. */
+typedef struct region_recorder {
+    void (*record)(struct region_recorder *self, ferry_region region, bool begins);
+} region_recorder;
+
+typedef struct profile_thread {
+    call_tree tree;
+    region_recorder *recorder;
+    size_t too_deep; /* open regions beyond the stack, for which one STACK_MARK stands */
+    struct profile_thread *next;
+    const region_path *paths[DEEPEST_NESTING]; /* by depth: where region_open_path went last time */
+    uint64_t stack[DEEPEST_NESTING + 3];       /* a STACK_MARK, entries (mode << 32 | handle), then zeros */
+} profile_thread;
+
+/** An entry that matches no handle. */
+#define STACK_MARK UINT64_MAX
+
+extern _Thread_local profile_thread *this_thread __attribute__((tls_model("initial-exec")));
+
+/** Set this thread up. NULL when out of memory. */
+profile_thread *thread_start(void);
+
+/** Add up all threads, living and ended. The caller frees the items. */
+ferry_status threads_add_up(totals_by_path *totals);
+
+/** Forget the regions so far, and all that was charged to them. */
+ferry_status threads_reset(void);
+
+void threads_trace_open(void);
+
+/** In the child of a fork, under profile_lock: forget the parent's figures and its other threads. */
+void threads_after_fork(void);
+
+#endif

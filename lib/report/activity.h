@@ -1,0 +1,78 @@
+/* What CUPTI saw the device and its driver do, in Ferry's own terms: rows for listing, and totals. */
+#ifndef REPORT_ACTIVITY_H
+#define REPORT_ACTIVITY_H
+
+#include "base/hash_map.h"
+#include "region/registry.h"
+
+/** In the order of the words of --activities. */
+typedef enum {
+    ACTIVITY_KERNEL,
+    ACTIVITY_MEMCPY,
+    ACTIVITY_MEMSET,
+    ACTIVITY_RUNTIME,
+    ACTIVITY_DRIVER,
+    ACTIVITY_SYNC,
+    ACTIVITY_MARKER,
+    ACTIVITY_KINDS,
+} activity_kind;
+
+extern const char *const activity_kind_names[ACTIVITY_KINDS];
+
+/** Its strings last until exit. */
+typedef struct {
+    activity_kind kind;
+    uint32_t correlation; /* shared with the call that caused it; 0 if none did */
+    const char *name;
+    uint64_t start, end; /* by clock_ns; both 0 if unknown */
+    uint32_t device, context, stream, graph, channel;
+    union {
+        struct {
+            uint32_t grid[3], block[3], cluster[3];
+            uint32_t static_shared, dynamic_shared, registers;
+            const char *cache_requested, *cache_executed;
+        } kernel;
+        struct {
+            uint64_t bytes;
+            const char *from, *to; /* kinds of memory; a memset has no `from` */
+        } copy;
+    };
+} activity;
+
+typedef struct {
+    activity_kind kind;
+    const char *name;
+    uint64_t count, total_ns, least_ns, most_ns;
+} activity_total;
+
+/** Rows beyond these are only in the totals. */
+enum { MOST_ACTIVITY_ROWS = 200000, MOST_ACTIVITY_NAMES = 100000 };
+
+/** Totals by kind and name. All zero is empty. */
+typedef struct {
+    LIST(activity_total *) totals;
+    map by_name;
+} activity_tally;
+
+/** Add to the total of its kind and name, which is copied. NULL when out of memory. */
+const activity_total *activity_tally_add(activity_tally *tally, const activity_total *added);
+
+typedef struct {
+    LIST(activity) rows;         /* by their start */
+    LIST(activity_total) totals; /* by kind, and the longest first */
+    uint64_t unlisted;           /* rows that are only in the totals */
+    uint64_t dropped;            /* records that CUPTI lost */
+} activity_view;
+
+ferry_status activity_tally_view(activity_view *out, const activity_tally *tally);
+void activity_view_free(activity_view *view);
+
+/* The process's own, under profile_lock, which these take. */
+
+/** Returns the name's lasting copy, or NULL when out of memory. */
+const char *activity_record(const activity *happened);
+void activities_dropped(uint64_t count);
+ferry_status activities_snapshot(activity_view *out);
+void activities_reset(void);
+
+#endif

@@ -1,0 +1,58 @@
+/* The regions at one moment, threads added up: all that reports know of the profiler. */
+#ifndef REPORT_REGION_ROWS_H
+#define REPORT_REGION_ROWS_H
+
+#include "region/path.h"
+
+/** The figures of thousands of ranks can outgrow 64 bits. Such a sum stays at TOO_LARGE. */
+#define TOO_LARGE UINT64_MAX
+
+static inline void add_figure_to(uint64_t *sum, uint64_t amount)
+{
+    if (__builtin_add_overflow(*sum, amount, sum))
+        *sum = TOO_LARGE;
+}
+
+/** One figure over the ranks of a job. */
+typedef struct {
+    uint64_t least, most, sum;
+    int64_t slowest; /* the rank that has the most */
+} rank_spread;
+
+typedef struct {
+    const region_path *path;
+    const char *tag;
+    const ferry_site *site; /* or NULL */
+    uint64_t calls, unfinished, threads;
+    uint64_t total_ns, self_ns;
+    uint64_t thread_min_ns, thread_max_ns;
+    uint64_t first_ns; /* of each thread's first call; 0 if unknown */
+    double variance;   /* of total_ns, from the spread of the later calls; 0 if unknown */
+    /* These include the regions inside it. */
+    uint64_t sums[SUM_COUNT];
+    uint64_t peak_bytes; /* 0 if unknown */
+    /* Where several profiles are merged, and all the above added up. */
+    uint64_t ranks;
+    rank_spread total, work;
+} region_row;
+
+/** A tree, written out: each row is followed by its children. */
+typedef LIST(region_row) region_rows;
+
+/** The caller frees the items, also after a failure. */
+ferry_status regions_snapshot(region_rows *rows);
+
+typedef enum { BY_TOTAL, BY_SELF, BY_DEVICE, BY_CALLS, BY_NAME } row_order;
+#define ROW_ORDER_WORDS "total|self|device|calls|name"
+
+/** Negative if `a` comes first: the larger figure, or the earlier name. */
+int region_rows_compare(const region_row *a, const region_row *b, row_order order);
+
+/** Write rows of any order out as a tree, with siblings in this one. Rows whose parent is missing are
+ * dropped. */
+ferry_status region_rows_arrange(region_rows *rows, row_order order);
+
+/** The index just past the rows that lie inside this one. */
+size_t region_rows_end(const region_rows *rows, size_t index);
+
+#endif

@@ -1,0 +1,39 @@
+/* The program's kernels, and their CUDA code. The catalogue keeps copies, so a library may be unloaded. */
+#ifndef USER_KERNEL_CATALOGUE_H
+#define USER_KERNEL_CATALOGUE_H
+
+#include "device/context.h"
+#include "backend/cuda/nvrtc.h"
+#include "region/registry.h"
+
+/** Never held for long, or over a dlopen: a library's constructor takes it while holding the loader's lock.
+ */
+extern pthread_mutex_t catalogue_lock;
+
+/** A section or a pair's source. A header that many files include is one program. */
+typedef struct {
+    cuda_source source;
+    text strings;
+    /* Under compile_lock. */
+    int architecture; /* of the image; 0 before there is one */
+    text image;       /* as nvrtc_compile gives it */
+    void *modules[MOST_DEVICES];
+} program;
+
+/** NULL past the last. */
+ferry_status catalogue_program(program **out, size_t index);
+
+struct ferry_kernel_state_ {
+    built_in_region region;
+    bool host_only;
+    program *code;                 /* for NVRTC, or NULL */
+    void *functions[MOST_DEVICES]; /* by the device's number, once loaded */
+};
+
+/** Set the kernel's state, unless it has one. */
+ferry_status catalogue_enter(ferry_kernel_ *kernel);
+
+/** The region "ferry.kernel.<name>". */
+ferry_status kernel_region(built_in_region *out, const char *name);
+
+#endif

@@ -1,0 +1,101 @@
+#include "user_kernel/compile.h"
+
+#include "queue/submit.h"
+#include "user_kernel/cache.h"
+#include "base/notes.h"
+#include "region/stack.h"
+
+#include <string.h>
+
+/** What `sim` checks code for: a GPU that every supported toolkit knows. */
+enum { USUAL_ARCHITECTURE = 80 };
+
+pthread_mutex_t compile_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static ferry_status compile(ferry_site site, program *code, int architecture)
+{
+    static built_in_region compiling = {"ferry.compile", "ferry.compile"},
+                           loading = {"ferry.compile.cache", "ferry.compile"};
+    if (code->architecture == architecture)
+        return FERRY_OK;
+    code->architecture = 0;
+    text_free(&code->image);
+    SCOPED_TEXT(key);
+    bool is_cached, can_be_cached;
+    {
+        IN_REGION(built_in_handle(&loading));
+        region_note_site(loading.handle, site_intern(site));
+        const char *version;
+        TRY(nvrtc_find(&version));
+        can_be_cached = nvrtc_key(&key, &code->source, architecture);
+        is_cached = can_be_cached && cache_find(&code->image, &key);
+    }
+    if (!is_cached) {
+        IN_REGION(built_in_handle(&compiling));
+        region_note_site(compiling.handle, site_intern(site));
+        TRY(nvrtc_compile(&code->image, &code->source, architecture));
+        if (can_be_cached)
+            cache_store(&key, &code->image);
+    }
+    const region_info *timer = region_open_with_tag(TIMED_TAG);
+    if (timer)
+        note_add("The timed region \"%s\" includes %s the kernels of %s, at %s:%d. Call "
+                 "ferry_compile_kernels before it.",
+                 timer->name, is_cached ? "loading" : "compiling", code->source.name, site_intern(site)->file,
+                 site.line);
+    code->architecture = architecture;
+    return FERRY_OK;
+}
+
+/* Load a program, a kernel of it, or one that nvcc compiled. Compiling is no part of a graph being captured.
+ */
+static ferry_status load(void **function, ferry_site site, ferry_context *ctx, program *code,
+                         const ferry_kernel_ *kernel)
+{
+    device_code wanted = {kernel};
+    SCOPED_TEXT(symbol);
+    if (code) {
+        region_recorder *recorder = region_record(NULL);
+        ferry_status status = compile(site, code, launch_architecture(ctx));
+        region_record(recorder);
+        TRY(status);
+        const char *entry = text_string(&code->image);
+        text_add(&symbol, "%s%s", *entry ? entry : "ferry_kernel_", kernel && !*entry ? kernel->name : "");
+        wanted = (device_code){kernel, entry + strlen(entry) + 1, text_string(&symbol),
+                               &code->modules[ctx->device->ordinal]};
+    }
+    return launch_load(function, ctx, &wanted);
+}
+
+ferry_status kernel_function(void **out, ferry_site site, ferry_context *ctx, const ferry_kernel_ *kernel)
+{
+    void **known = &kernel->state->functions[ctx->device->ordinal];
+    if ((*out = __atomic_load_n(known, __ATOMIC_ACQUIRE)))
+        return FERRY_OK;
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, kernel->state->code || kernel->find_compiled,
+               "the CUDA kernel %s is not in this program: compile %s with nvcc", kernel->entry,
+               kernel->file);
+    LOCKED(&compile_lock);
+    TRY(load(out, site, ctx, kernel->state->code, kernel));
+    __atomic_store_n(known, *out, __ATOMIC_RELEASE);
+    return FERRY_OK;
+}
+
+ferry_status ferry_compile_kernels_at(ferry_site site, ferry_context *ctx, int architecture)
+{
+    REQUIRE(architecture >= 0, "%d is not an architecture such as 90", architecture);
+    REQUIRE(ctx || architecture, "the context is NULL, and no architecture is named");
+    bool loads = !architecture && launch_architecture(ctx);
+    const char *version;
+    if (!architecture && !loads && (!ctx->backend->is_device || nvrtc_find(&version) != FERRY_OK))
+        return FERRY_OK;
+    LOCKED(&compile_lock);
+    for (size_t i = 0;; i++) {
+        program *code;
+        TRY(catalogue_program(&code, i));
+        if (!code)
+            return FERRY_OK;
+        TRY(loads ? load(NULL, site, ctx, code, NULL)
+                  : compile(site, code, architecture ? architecture : USUAL_ARCHITECTURE));
+    }
+}
