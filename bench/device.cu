@@ -116,8 +116,8 @@ static void measure_user_kernels()
 {
     constexpr int64_t LENGTH = 1 << 26;
     static ferry_array *x = filled(LENGTH), *v = filled(LENGTH);
-    static auto *own_x = static_cast<double *>(ferry_array_data(x)),
-                *own_v = static_cast<double *>(ferry_array_data(v));
+    static auto *x_data = static_cast<double *>(ferry_array_data(x)),
+                *v_data = static_cast<double *>(ferry_array_data(v));
     auto reset = [] {
         FERRY_CHECK(ferry_iota(x, 0, 1.0 / LENGTH));
         FERRY_CHECK(ferry_fill(v, 0.5));
@@ -127,13 +127,13 @@ static void measure_user_kernels()
             {"user's drift", [] { FERRY_CHECK(ferry_launch(drift, ferry_each_row(x), x, v, STEP)); }, 10,
              reset, sum},
             {"user's drift by hand",
-             [] { drift_by_hand<<<LENGTH / 256, 256, 0, stream>>>(own_x, own_v, STEP, LENGTH); }, 10, reset,
+             [] { drift_by_hand<<<LENGTH / 256, 256, 0, stream>>>(x_data, v_data, STEP, LENGTH); }, 10, reset,
              sum});
     MEASURE(ctx,
             {"user's orbit", [] { FERRY_CHECK(ferry_launch(orbit, ferry_each_row(x), x, v, STEP)); }, 10,
              reset, sum},
             {"user's orbit by hand",
-             [] { orbit_by_hand<<<LENGTH / 256, 256, 0, stream>>>(own_x, own_v, STEP, LENGTH); }, 10, reset,
+             [] { orbit_by_hand<<<LENGTH / 256, 256, 0, stream>>>(x_data, v_data, STEP, LENGTH); }, 10, reset,
              sum});
 }
 

@@ -5,7 +5,7 @@
 enum { LENGTH = 1 << 22 };
 
 static ferry_array *x, *v;
-static double *own_x, *own_v;
+static double *x_data, *v_data;
 
 static void reset(void)
 {
@@ -27,7 +27,7 @@ static void drift_by_hand(void)
 {
 #pragma omp parallel for simd
     for (int64_t i = 0; i < LENGTH; i++)
-        own_x[i] += STEP * own_v[i];
+        x_data[i] += STEP * v_data[i];
 }
 
 static void orbit_by_ferry(void)
@@ -39,8 +39,8 @@ static void orbit_by_hand(void)
 {
 #pragma omp parallel for simd
     for (int64_t i = 0; i < LENGTH; i++) {
-        own_v[i] += STEP * softened_force(own_x[i]);
-        own_x[i] += STEP * own_v[i];
+        v_data[i] += STEP * softened_force(x_data[i]);
+        x_data[i] += STEP * v_data[i];
     }
 }
 
@@ -50,8 +50,8 @@ int main(void)
     FERRY_CHECK(ferry_open(&ctx, "host"));
     FERRY_CHECK(ferry_zeros(&x, ctx, FERRY_F64, 1, (int64_t[]){LENGTH}));
     FERRY_CHECK(ferry_zeros(&v, ctx, FERRY_F64, 1, (int64_t[]){LENGTH}));
-    own_x = ferry_array_data(x);
-    own_v = ferry_array_data(v);
+    x_data = ferry_array_data(x);
+    v_data = ferry_array_data(v);
     MEASURE(ctx, {"user's drift", drift_by_ferry, 10, reset, sum},
             {"user's drift by hand", drift_by_hand, 10, reset, sum});
     MEASURE(ctx, {"user's orbit", orbit_by_ferry, 10, reset, sum},

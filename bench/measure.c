@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { WARM_UP = 2, SAMPLES = 21, LARGEST_GROUP = 12 };
+enum { WARM_UP = 2, SAMPLES = 21, MAX_GROUP_SIZE = 12 };
 
 static int ascending(const void *a, const void *b)
 {
@@ -32,9 +32,9 @@ static double sample(ferry_context *ctx, const benchmark *one)
 void measure(ferry_context *ctx, const benchmark *group, size_t count)
 {
     const char *only = getenv("BENCH_ONLY");
-    if (count > LARGEST_GROUP || (only && !strstr(group->name, only)))
+    if (count > MAX_GROUP_SIZE || (only && !strstr(group->name, only)))
         return;
-    double times[LARGEST_GROUP][WARM_UP + SAMPLES];
+    double times[MAX_GROUP_SIZE][WARM_UP + SAMPLES];
     for (int round = 0; round < WARM_UP + SAMPLES; round++)
         for (size_t i = 0; i < count; i++) {
             double *own = times[i] + WARM_UP;

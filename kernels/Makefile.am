@@ -3,7 +3,7 @@ libkernels_la_SOURCES = \
     kernels/common/call.h kernels/common/dense.h kernels/common/element.h kernels/common/elementwise.h \
     kernels/common/fault.h kernels/common/indexing.h kernels/common/krylov.h kernels/common/morton.h \
     kernels/common/order.h kernels/common/population.h kernels/common/random.h kernels/common/reduce.h \
-    kernels/common/sort.h kernels/common/sparse.h kernels/common/stamp.h kernels/common/user.h \
+    kernels/common/sort.h kernels/common/sparse.h kernels/common/timestamp.h kernels/common/user.h \
     kernels/host/dense.c kernels/host/elementwise.c kernels/host/indexing.c kernels/host/items.c \
     kernels/host/kernels.h kernels/host/krylov.c kernels/host/population.c kernels/host/reduce.c kernels/host/run.c \
     kernels/host/sort.c kernels/host/sparse.c kernels/host/user.c
@@ -15,10 +15,10 @@ libkernels_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off -fno-math-errno -fno-trapp
 CUDA_KERNELS = \
     kernels/cuda/dense.c kernels/cuda/elementwise.cu kernels/cuda/indexing.cu kernels/cuda/items.cu \
     kernels/cuda/krylov.cu kernels/cuda/population.cu kernels/cuda/reduce.cu kernels/cuda/sort.cu \
-    kernels/cuda/sparse.cu kernels/cuda/stamp.cu
+    kernels/cuda/sparse.cu kernels/cuda/timestamp.cu
 CUDA_HEADERS_USED = \
     kernels/cuda/device.h kernels/cuda/launch.cuh kernels/cuda/prelude.cuh kernels/cuda/span.cuh \
-    kernels/cuda/stamp.cuh
+    kernels/cuda/timestamp.cuh
 
 CUDA_COMPILE = $(NVCC) -std=c++17 -O2 --fmad=false -lineinfo -Xfatbin=-compress-all $(CUDA_ARCH_FLAGS) \
     -Xcompiler=-fvisibility=hidden $(PUBLIC_CPPFLAGS) -I$(srcdir)/kernels $(NVCCFLAGS)

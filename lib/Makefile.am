@@ -64,7 +64,7 @@ libferry_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-z,node
     -Wl,--version-script=$(srcdir)/lib/ferry.map
 EXTRA_libferry_la_DEPENDENCIES = lib/ferry.map
 EXTRA_DIST += lib/ferry.map
-lib/backend/cuda/nvrtc.lo: kernels/cuda/prelude.cuh kernels/cuda/stamp.cuh include/ferry/atomic.h include/ferry/each.h \
+lib/backend/cuda/nvrtc.lo: kernels/cuda/prelude.cuh kernels/cuda/timestamp.cuh include/ferry/atomic.h include/ferry/each.h \
     include/ferry/philox.h
 
 pkglib_LTLIBRARIES =

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* The flag that a word names, and the value attached to it, if any. */
-static ferry_status find_flag(size_t *out, const char **attached, const command *of, const char *word)
+static ferry_status find_flag(size_t *out, const char **attached, const subcommand *of, const char *word)
 {
     size_t length = strcspn(word, "="), best = SIZE_MAX;
     const char *nearest = "help";
@@ -29,7 +29,7 @@ static ferry_status find_flag(size_t *out, const char **attached, const command 
 }
 
 /* Moves `*words` past the flag's value. */
-static ferry_status read_flag(arguments *out, const command *of, char ***words)
+static ferry_status read_flag(arguments *out, const subcommand *of, char ***words)
 {
     size_t id;
     const char *value;
@@ -52,7 +52,7 @@ static ferry_status read_flag(arguments *out, const command *of, char ***words)
     return FERRY_OK;
 }
 
-ferry_status arguments_read(arguments *out, const command *of, char **words)
+ferry_status arguments_read(arguments *out, const subcommand *of, char **words)
 {
     *out = (arguments){.operands = words};
     for (bool takes_flags = true; *words; words++) {

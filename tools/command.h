@@ -24,22 +24,22 @@ typedef struct {
     bool ends_in_program; /* flags stop at the first operand */
     /** Sets the exit status, unless it fails, which is EXIT_USAGE with the error printed. */
     ferry_status (*run)(int *status, const arguments *given);
-} command;
+} subcommand;
 
-extern const command run_command, report_command, diff_command, merge_command;
+extern const subcommand run_command, report_command, diff_command, merge_command;
 
 /** Read the words after a command's name, which it reorders. */
-ferry_status arguments_read(arguments *out, const command *of, char **words);
+ferry_status arguments_read(arguments *out, const subcommand *of, char **words);
 void arguments_free(arguments *given);
 
 /** The flag's value, or NULL. */
 const char *argument_text(const arguments *given, int flag);
 
-void print_help(text *out, const command *const *commands, size_t count);
-void print_man_page(text *out, const command *const *commands, size_t count);
+void print_help(text *out, const subcommand *const *commands, size_t count);
+void print_man_page(text *out, const subcommand *const *commands, size_t count);
 
 /** Replace this process with a program. Returns only on failure, with the status that a shell would give. */
-int become(char **program);
+int exec_program(char **program);
 
 /** Run a program, and give the verdict of these checks on all its processes. */
 int supervise(char **program, const bool judges[CHECK_COUNT]);

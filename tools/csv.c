@@ -45,8 +45,8 @@ static void add_regions(text *out, const region_rows *rows, const profile_snapsh
         add_number(out, row->sums[SUM_DEVICE_BYTES], row->sums[SUM_DEVICE_BYTES] > 0);
         add_number(out, row->peak_bytes, row->peak_bytes > 0);
         add_number(out, row->ranks, has_spread);
-        add_number(out, row->total.least, has_spread);
-        add_number(out, row->total.most, has_spread);
+        add_number(out, row->total.min, has_spread);
+        add_number(out, row->total.max, has_spread);
         add_number(out, (uint64_t)row->total.slowest, has_spread);
         add_string(out, label_site(row->site).string);
         text_add(out, "\n");
@@ -66,13 +66,13 @@ static void add_transfers(text *out, const transfer_rows *rows)
     }
 }
 
-static void add_activities(text *out, const activity_view *view)
+static void add_activities(text *out, const activity_snapshot *view)
 {
     text_add(out, "name,kind,count,total_ns,min_ns,max_ns\n");
     for (const activity_total *row = view->totals.items; row < LIST_END(&view->totals); row++) {
         text_add_csv(out, row->name);
         text_add(out, ",%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n", activity_kind_names[row->kind],
-                 row->count, row->total_ns, row->least_ns, row->most_ns);
+                 row->count, row->total_ns, row->min_ns, row->max_ns);
     }
 }
 

@@ -13,7 +13,7 @@
 #include <string.h>
 
 enum { FLAG_THRESHOLD, FLAG_FILTER, FLAG_ALL };
-enum { NOISE_NS = 1000000, DEVIATIONS = 3, USUAL_PERCENT = 5, EXIT_WORSE = 1 };
+enum { NOISE_NS = 1000000, DEVIATIONS = 3, DEFAULT_PERCENT = 5, EXIT_WORSE = 1 };
 
 static const setting flags[] = {
     [FLAG_THRESHOLD] = {NULL, "threshold", "PERCENT",
@@ -63,9 +63,9 @@ static ledger_entry take_rows(const transfer_rows *rows, size_t *next, const led
 
 static void compare_transfers(text *out, comparison *found, transfer_rows *before, transfer_rows *after)
 {
-    static const column columns[] = {{"kind", COLUMN_LEFT},        {"count", COLUMN_RIGHT},
-                                     {"bytes", COLUMN_RIGHT},      {"", COLUMN_LEFT},
-                                     {"region", COLUMN_CUT_START}, {"site", COLUMN_CUT_START}};
+    static const text_column columns[] = {{"kind", COLUMN_LEFT},        {"count", COLUMN_RIGHT},
+                                          {"bytes", COLUMN_RIGHT},      {"", COLUMN_LEFT},
+                                          {"region", COLUMN_CUT_START}, {"site", COLUMN_CUT_START}};
     SCOPED_TABLE(cells, columns);
     transfer_rows *both[] = {before, after};
     for (size_t i = 0; i < COUNT_OF(both); i++)
@@ -82,15 +82,15 @@ static void compare_transfers(text *out, comparison *found, transfer_rows *befor
         found->worse += is_worse;
         SCOPED_TEXT(path);
         path_print(&path, key->path);
-        table_cell(&cells, "%s", kind_name(key->kind));
-        table_cell(&cells, "%" PRIu64 " -> %" PRIu64, old.count, new.count);
-        table_cell(&cells, "%" PRIu64 " -> %" PRIu64, old.bytes, new.bytes);
-        table_cell(&cells, "%s", !old.count ? "NEW" : !new.count ? "gone" : is_worse ? "MORE" : "fewer");
-        table_cell(&cells, "%s", text_string(&path));
-        table_cell(&cells, "%s", label_site(new.site ? new.site : old.site).string);
+        text_table_cell(&cells, "%s", kind_name(key->kind));
+        text_table_cell(&cells, "%" PRIu64 " -> %" PRIu64, old.count, new.count);
+        text_table_cell(&cells, "%" PRIu64 " -> %" PRIu64, old.bytes, new.bytes);
+        text_table_cell(&cells, "%s", !old.count ? "NEW" : !new.count ? "gone" : is_worse ? "MORE" : "fewer");
+        text_table_cell(&cells, "%s", text_string(&path));
+        text_table_cell(&cells, "%s", label_site(new.site ? new.site : old.site).string);
     }
     text_add(out, cells.starts.count ? "Transfers that changed:\n" : "Transfers: the same.\n");
-    table_print(out, &cells);
+    text_table_print(out, &cells);
 }
 
 /* A region that ran once has no spread of its own, but it has that of the regions inside it. */
@@ -136,16 +136,16 @@ static int judge(const comparison *found, uint64_t before, uint64_t after, doubl
     return counts ? (change > 0) - (change < 0) : 0;
 }
 
-static void add_change(table *cells, uint64_t before, uint64_t after, bool is_known)
+static void add_change(text_table *cells, uint64_t before, uint64_t after, bool is_known)
 {
     if (is_known)
-        table_cell(cells, "%s -> %s", label_duration(before).string, label_duration(after).string);
+        text_table_cell(cells, "%s -> %s", label_duration(before).string, label_duration(after).string);
     else
-        table_cell(cells, "%s", "");
+        text_table_cell(cells, "%s", "");
 }
 
 /* Either row may be all zero. A region that is new or gone is listed, and judged by the one around it. */
-static void compare_region(table *cells, comparison *found, const region_row *old, const region_row *new,
+static void compare_region(text_table *cells, comparison *found, const region_row *old, const region_row *new,
                            bool has_device)
 {
     int host = judge(found, old->total_ns, new->total_ns, old->variance + new->variance);
@@ -156,28 +156,28 @@ static void compare_region(table *cells, comparison *found, const region_row *ol
     found->worse += is_worse;
     SCOPED_TEXT(path);
     path_print(&path, new->path ? new->path : old->path);
-    table_cell(cells, "%s", text_string(&path));
-    table_cell(cells, old->calls == new->calls ? "%" PRIu64 : "%" PRIu64 " -> %" PRIu64, old->calls,
-               new->calls);
+    text_table_cell(cells, "%s", text_string(&path));
+    text_table_cell(cells, old->calls == new->calls ? "%" PRIu64 : "%" PRIu64 " -> %" PRIu64, old->calls,
+                    new->calls);
     add_change(cells, old->total_ns, new->total_ns, true);
     add_change(cells, old->sums[SUM_DEVICE_NS], new->sums[SUM_DEVICE_NS],
                has_device && old->sums[SUM_LAUNCHES] + new->sums[SUM_LAUNCHES] > 0);
-    table_cell(cells, "%s",
-               !old->path       ? "new"
-               : !new->path     ? "gone"
-               : is_worse       ? "SLOWER"
-               : host || device ? "faster"
-                                : "");
+    text_table_cell(cells, "%s",
+                    !old->path       ? "new"
+                    : !new->path     ? "gone"
+                    : is_worse       ? "SLOWER"
+                    : host || device ? "faster"
+                                     : "");
 }
 
 static ferry_status compare_regions(text *out, comparison *found, profile_snapshot *before,
                                     profile_snapshot *after)
 {
-    static const column columns[] = {{"region", COLUMN_CUT_START},
-                                     {"calls", COLUMN_RIGHT},
-                                     {"host, less waits", COLUMN_RIGHT},
-                                     {"device", COLUMN_RIGHT},
-                                     {"", COLUMN_LEFT}};
+    static const text_column columns[] = {{"region", COLUMN_CUT_START},
+                                          {"calls", COLUMN_RIGHT},
+                                          {"host, less waits", COLUMN_RIGHT},
+                                          {"device", COLUMN_RIGHT},
+                                          {"", COLUMN_LEFT}};
     static const region_row absent;
     SCOPED_TABLE(cells, columns);
     bool has_device = has_device_times(before) && has_device_times(after);
@@ -211,7 +211,7 @@ static ferry_status compare_regions(text *out, comparison *found, profile_snapsh
         text_add(out, " by more than %s%%, %s and its spread", label_number(100 * found->share, 6).string,
                  label_duration((uint64_t)found->noise_ns).string);
     text_add(out, cells.starts.count ? ":\n" : ".\n");
-    table_print(out, &cells);
+    text_table_print(out, &cells);
     return FERRY_OK;
 }
 
@@ -238,7 +238,7 @@ static ferry_status diff(int *status, const arguments *given)
     REQUIRE(given->operand_count == 2,
             "name two profiles: ferry diff BEFORE AFTER, with %%r for a job's ranks");
     const char *threshold = argument_text(given, FLAG_THRESHOLD), *part = argument_text(given, FLAG_FILTER);
-    comparison found = {USUAL_PERCENT / 100.0, given->parsed[FLAG_ALL], part};
+    comparison found = {DEFAULT_PERCENT / 100.0, given->parsed[FLAG_ALL], part};
     if (threshold)
         TRY(read_threshold(&found.share, threshold));
     SCOPED(profile_free) profile_snapshot before = {0}, after = {0};
@@ -268,7 +268,7 @@ static ferry_status diff(int *status, const arguments *given)
     return text_write(&out, stdout);
 }
 
-const command diff_command = {
+const subcommand diff_command = {
     "diff",
     "BEFORE AFTER",
     "Compare two profiles by transfer and by region. Counts compare exactly, and "

@@ -37,8 +37,8 @@ ferry_status profile_filter(profile_snapshot *out, const profile_snapshot *whole
 {
     *out = *whole;
     out->regions = (region_rows){0};
-    out->transfers = (ledger_view){0};
-    out->activities = (activity_view){0};
+    out->transfers = (ledger_snapshot){0};
+    out->activities = (activity_snapshot){0};
     out->placement = out->notes = (text){0};
     TRY(filter_regions(&out->regions, &whole->regions, part, tags, depth));
     for (size_t i = 0; i < whole->transfers.rows.count; i++) {

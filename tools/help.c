@@ -16,13 +16,13 @@ static void add_flag(text *out, const setting *row)
              row->placeholder ? row->placeholder : "", row->separator ? " (repeats)" : "");
 }
 
-static void add_usage(text *out, const command *of)
+static void add_usage(text *out, const subcommand *of)
 {
     text_add(out, "ferry %s%s%s%s", of->name, of->flag_count ? " [FLAG...]" : "", *of->operands ? " " : "",
              of->operands);
 }
 
-void print_help(text *out, const command *const *commands, size_t count)
+void print_help(text *out, const subcommand *const *commands, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         text_add(out, i ? "\n       " : "Usage: ");
@@ -56,7 +56,7 @@ static void add_roff(text *out, const char *before, const char *words, const cha
     text_add(out, "%s\n", after);
 }
 
-void print_man_page(text *out, const command *const *commands, size_t count)
+void print_man_page(text *out, const subcommand *const *commands, size_t count)
 {
     text_add(out,
              ".TH FERRY 1 \"\" \"Ferry %s\"\n.SH NAME\nferry \\- find where a simulation's time goes, and "

@@ -50,8 +50,8 @@ static void add_regions(text *out, const profile_snapshot *profile)
         add_number(out, row->sums[SUM_DEVICE_NS] / ranks, row->sums[SUM_LAUNCHES] > 0);
         add_number(out, row_rate(row) < 1e18 ? (uint64_t)row_rate(row) : 0, row_rate(row) >= 1e7);
         add_number(out, row->peak_bytes, row->peak_bytes > 0);
-        add_number(out, row->total.least, profile->ranks > 1);
-        add_number(out, row->total.most, profile->ranks > 1);
+        add_number(out, row->total.min, profile->ranks > 1);
+        add_number(out, row->total.max, profile->ranks > 1);
         add_number(out, (uint64_t)row->total.slowest, profile->ranks > 1);
         close_with(out, "],");
     }
@@ -76,14 +76,14 @@ static void add_transfers(text *out, const transfer_rows *rows)
     close_with(out, "],");
 }
 
-static void add_activities(text *out, const activity_view *view)
+static void add_activities(text *out, const activity_snapshot *view)
 {
     text_add(out, "\"activities\":[[\"name\",\"kind\",\"count\",\"total\",\"min\",\"max\"],");
     for (const activity_total *row = view->totals.items; row < LIST_END(&view->totals); row++) {
         text_add(out, "\n[");
         add_string(out, row->name);
         text_add(out, "\"%s\",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "],",
-                 activity_kind_names[row->kind], row->count, row->total_ns, row->least_ns, row->most_ns);
+                 activity_kind_names[row->kind], row->count, row->total_ns, row->min_ns, row->max_ns);
     }
     close_with(out, "],");
 }

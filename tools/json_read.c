@@ -11,7 +11,7 @@
 
 enum { FORMAT_VERSION = 1 };
 
-#define EXPECT(condition, ...) REQUIRE_OR(FERRY_ERR_FORMAT, condition, __VA_ARGS__)
+#define REQUIRE_FORMAT(condition, ...) REQUIRE_OR(FERRY_ERR_FORMAT, condition, __VA_ARGS__)
 
 typedef enum { OPTIONAL, REQUIRED } presence;
 
@@ -26,12 +26,12 @@ static ferry_status read_figures(const json_t *object, const figure *figures, si
 {
     for (const figure *each = figures; each < figures + count; each++) {
         const json_t *value = json_object_get(object, each->key);
-        EXPECT(value || each->needed == OPTIONAL, "\"%s\" is missing", each->key);
+        REQUIRE_FORMAT(value || each->needed == OPTIONAL, "\"%s\" is missing", each->key);
         if (!value || json_is_null(value))
             continue;
         double number = json_number_value(value);
-        EXPECT(json_is_number(value) && number >= 0 && number <= 0x1p64,
-               "\"%s\" is not a number from 0 to 2^64", each->key);
+        REQUIRE_FORMAT(json_is_number(value) && number >= 0 && number <= 0x1p64,
+                       "\"%s\" is not a number from 0 to 2^64", each->key);
         *each->place = number < 0x1p64 ? (uint64_t)number : TOO_LARGE;
     }
     return FERRY_OK;
@@ -53,14 +53,14 @@ static bool is_true(const json_t *object, const char *key)
 /* A name that was saved with U+FFFD for its invalid bytes may have grown past the limit. */
 static ferry_status extend_path(const region_path **path, const char *name)
 {
-    char cut[LONGEST_NAME + 1];
-    EXPECT(name && *name, "a name in \"path\" is empty, or no string");
-    if (strlen(name) > LONGEST_NAME)
-        name = memcpy(memset(cut, 0, sizeof cut), name, LONGEST_NAME);
+    char cut[MAX_NAME_BYTES + 1];
+    REQUIRE_FORMAT(name && *name, "a name in \"path\" is empty, or no string");
+    if (strlen(name) > MAX_NAME_BYTES)
+        name = memcpy(memset(cut, 0, sizeof cut), name, MAX_NAME_BYTES);
     ferry_region region = region_register_built_in(name, "saved");
     if (!region)
         return FERRY_ERR_FORMAT;
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     *path = path_extend(*path, region);
     REQUIRE_MEMORY(*path);
     return FERRY_OK;
@@ -69,8 +69,8 @@ static ferry_status extend_path(const region_path **path, const char *name)
 static ferry_status read_path(const region_path **out, const json_t *row)
 {
     const json_t *names = json_object_get(row, "path");
-    EXPECT(json_is_array(names) && json_array_size(names) <= DEEPEST_NESTING,
-           "\"path\" is not a list of up to %d names", DEEPEST_NESTING);
+    REQUIRE_FORMAT(json_is_array(names) && json_array_size(names) <= MAX_NESTING,
+                   "\"path\" is not a list of up to %d names", MAX_NESTING);
     *out = NULL;
     for (size_t i = 0; i < json_array_size(names); i++)
         TRY(extend_path(out, json_string_value(json_array_get(names, i))));
@@ -81,7 +81,7 @@ static ferry_status read_site(const ferry_site **out, const json_t *row)
 {
     uint64_t line = 0;
     TRY(READ_FIGURES(row, {"line", &line}));
-    EXPECT(line <= INT32_MAX, "\"line\" is too large");
+    REQUIRE_FORMAT(line <= INT32_MAX, "\"line\" is too large");
     *out = string_at(row, "file")
                ? site_intern((ferry_site){string_at(row, "file"), string_at(row, "function"), (int)line})
                : NULL;
@@ -93,7 +93,8 @@ static ferry_status read_region(profile_snapshot *out, const json_t *object)
     region_row row = {.threads = 1};
     uint64_t deviation = 0;
     TRY(read_path(&row.path, object));
-    EXPECT(row.path && string_at(object, "tag"), "its \"%s\" is missing or empty", row.path ? "tag" : "path");
+    REQUIRE_FORMAT(row.path && string_at(object, "tag"), "its \"%s\" is missing or empty",
+                   row.path ? "tag" : "path");
     row.tag = string_intern(string_at(object, "tag"));
     TRY(read_site(&row.site, object));
     TRY(READ_FIGURES(object, {"calls", &row.calls, REQUIRED}, {"total_ns", &row.total_ns, REQUIRED},
@@ -115,11 +116,11 @@ static ferry_status read_transfer(profile_snapshot *out, const json_t *object)
                         .reason = reason ? reason_named(reason) : FERRY_REASON_USER,
                         .may_block = is_true(object, "may_block"),
                         .pageable = is_true(object, "pageable")};
-    EXPECT(row.kind, "its \"kind\" is not one of %s", KIND_WORDS);
-    EXPECT(row.reason, "its \"reason\" is not one of %s", REASON_WORDS);
+    REQUIRE_FORMAT(row.kind, "its \"kind\" is not one of %s", KIND_WORDS);
+    REQUIRE_FORMAT(row.reason, "its \"reason\" is not one of %s", REASON_WORDS);
     TRY(read_path(&row.path, object));
     TRY(read_site(&row.site, object));
-    EXPECT(row.site, "\"file\" is missing");
+    REQUIRE_FORMAT(row.site, "\"file\" is missing");
     TRY(READ_FIGURES(object, {"count", &row.count, REQUIRED}, {"bytes", &row.bytes, REQUIRED},
                      {"waited_ns", &row.waited}));
     REQUIRE_MEMORY(LIST_ADD(&out->transfers.rows, row));
@@ -132,11 +133,11 @@ static ferry_status read_activity(profile_snapshot *out, const json_t *object)
     activity_total total = {ACTIVITY_KERNEL};
     while (kind && total.kind < ACTIVITY_KINDS && strcmp(kind, activity_kind_names[total.kind]) != 0)
         total.kind++;
-    EXPECT(kind && total.kind < ACTIVITY_KINDS && string_at(object, "name"),
-           "it needs a known \"kind\" and a \"name\"");
+    REQUIRE_FORMAT(kind && total.kind < ACTIVITY_KINDS && string_at(object, "name"),
+                   "it needs a known \"kind\" and a \"name\"");
     total.name = string_intern(string_at(object, "name"));
     TRY(READ_FIGURES(object, {"count", &total.count, REQUIRED}, {"total_ns", &total.total_ns, REQUIRED},
-                     {"min_ns", &total.least_ns}, {"max_ns", &total.most_ns}));
+                     {"min_ns", &total.min_ns}, {"max_ns", &total.max_ns}));
     REQUIRE_MEMORY(LIST_ADD(&out->activities.totals, total));
     return FERRY_OK;
 }
@@ -145,7 +146,7 @@ static ferry_status read_rows(profile_snapshot *out, const json_t *root, const c
                               ferry_status (*read_row)(profile_snapshot *, const json_t *))
 {
     const json_t *rows = json_object_get(root, key);
-    EXPECT(json_is_array(rows) || (!rows && needed == OPTIONAL), "it has no list of \"%s\"", key);
+    REQUIRE_FORMAT(json_is_array(rows) || (!rows && needed == OPTIONAL), "it has no list of \"%s\"", key);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         ferry_status status = read_row(out, json_array_get(rows, i));
         REQUIRE_OR(status, status == FERRY_OK, "in row %zu of \"%s\", %s", i + 1, key, ferry_last_error());
@@ -165,21 +166,21 @@ static void read_lines(text *out, const json_t *lines)
 static ferry_status read_root(profile_snapshot *out, const json_t *root)
 {
     const char *format = string_at(root, "format"), *device = string_at(root, "device");
-    EXPECT(format && strcmp(format, "ferry-profile") == 0, "it is not a Ferry profile%s",
-           json_is_array(root) ? "; a trace opens in ui.perfetto.dev" : "");
+    REQUIRE_FORMAT(format && strcmp(format, "ferry-profile") == 0, "it is not a Ferry profile%s",
+                   json_is_array(root) ? "; a trace opens in ui.perfetto.dev" : "");
     uint64_t version = 0, rank = UINT64_MAX, ranks = 0;
     TRY(READ_FIGURES(root, {"version", &version, REQUIRED}));
-    EXPECT(version == FORMAT_VERSION,
-           "it is a profile of version %" PRIu64 ", and this Ferry reads version %d", version,
-           FORMAT_VERSION);
+    REQUIRE_FORMAT(version == FORMAT_VERSION,
+                   "it is a profile of version %" PRIu64 ", and this Ferry reads version %d", version,
+                   FORMAT_VERSION);
     TRY(READ_FIGURES(root, {"wall_ns", &out->wall_ns}, {"rank", &rank}, {"ranks", &ranks},
                      {"peak_bytes_per_second", &out->copy_rate}));
     TRY(READ_FIGURES(json_object_get(root, "events"), {"kept", &out->events.kept},
                      {"dropped", &out->events.dropped}));
-    EXPECT(ranks <= INT32_MAX && (rank <= INT32_MAX || rank == UINT64_MAX),
-           "its \"rank\" or \"ranks\" is too large");
+    REQUIRE_FORMAT(ranks <= INT32_MAX && (rank <= INT32_MAX || rank == UINT64_MAX),
+                   "its \"rank\" or \"ranks\" is too large");
     if (rank != UINT64_MAX)
-        out->place = (job_place){(int64_t)rank, ranks ? (int64_t)ranks : -1};
+        out->place = (job_position){(int64_t)rank, ranks ? (int64_t)ranks : -1};
     escape_for_terminal(out->device, sizeof out->device, device ? device : "");
     out->on_device = is_true(root, "on_device");
     out->regions_wait = is_true(root, "regions_wait");
@@ -197,7 +198,7 @@ ferry_status profile_parse(profile_snapshot *out, const char *json, size_t lengt
         length--;
     json_error_t error;
     json_t *root = json_loadb(json, length, JSON_DECODE_INT_AS_REAL, &error); /* its integers end at 2^63 */
-    EXPECT(root, "it is damaged, or not JSON: line %d: %s", error.line, error.text);
+    REQUIRE_FORMAT(root, "it is damaged, or not JSON: line %d: %s", error.line, error.text);
     ferry_status status = read_root(out, root);
     json_decref(root);
     return status;

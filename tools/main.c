@@ -12,10 +12,10 @@ static ferry_status print_info(int *status, const arguments *given)
     return FERRY_OK;
 }
 
-static const command info_command = {
+static const subcommand info_command = {
     "info", "", "Show the backends, devices, topology, placement and optional features.", .run = print_info};
-static const command *const commands[] = {&run_command, &report_command, &diff_command, &merge_command,
-                                          &info_command};
+static const subcommand *const commands[] = {&run_command, &report_command, &diff_command, &merge_command,
+                                             &info_command};
 
 static bool is(const char *word, const char *expected)
 {
@@ -65,6 +65,6 @@ int main(int argc, char **argv)
     }
     if (dispatch(&status, argv + 1) == FERRY_OK)
         return status;
-    complain("%s", ferry_last_error());
+    print_message("%s", ferry_last_error());
     return EXIT_USAGE;
 }

@@ -111,7 +111,7 @@ static ferry_status merge(int *status, const arguments *given)
     return copy_all(stdout, given, earliest);
 }
 
-const command merge_command = {
+const subcommand merge_command = {
     "merge",
     "TRACE...",
     "Join the traces of a job's ranks into one timeline, by their machines' calendar clocks.",

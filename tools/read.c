@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LARGEST_PROFILE = 1 << 30, MOST_RANKS = 1 << 24, MOST_LINES = 40, MOST_NAMED = 20 };
+enum { MAX_PROFILE_BYTES = 1 << 30, MAX_RANKS = 1 << 24, MAX_LINES = 40, MAX_NAMED = 20 };
 
 /** Lines that ranks share, each kept once with how many said it. */
 typedef struct {
@@ -45,7 +45,7 @@ static void merger_free(merger *all)
 {
     free(all->by_path.items);
     tally_free(&all->transfers);
-    map_free(&all->activities.by_name, free);
+    hash_map_free(&all->activities.by_name, free);
     free(all->activities.totals.items);
     free(all->seen.items);
     lines_free(&all->placement);
@@ -54,13 +54,13 @@ static void merger_free(merger *all)
 
 static void spread_add(rank_spread *spread, bool is_first, uint64_t value, int64_t rank)
 {
-    if (is_first || value > spread->most)
-        *spread = (rank_spread){is_first ? value : spread->least, value, spread->sum, rank};
-    spread->least = value < spread->least ? value : spread->least;
+    if (is_first || value > spread->max)
+        *spread = (rank_spread){is_first ? value : spread->min, value, spread->sum, rank};
+    spread->min = value < spread->min ? value : spread->min;
     spread->sum += value;
 }
 
-static uint64_t most(uint64_t a, uint64_t b)
+static uint64_t max(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }
@@ -78,8 +78,8 @@ static void add_row(region_row *sum, const region_row *row)
     add_figure_to(&sum->self_ns, row->self_ns);
     sum->first_ns += row->first_ns;
     sum->variance += row->variance;
-    sum->thread_max_ns = most(sum->thread_max_ns, row->thread_max_ns);
-    sum->peak_bytes = most(sum->peak_bytes, row->peak_bytes);
+    sum->thread_max_ns = max(sum->thread_max_ns, row->thread_max_ns);
+    sum->peak_bytes = max(sum->peak_bytes, row->peak_bytes);
     for (int k = 0; k < SUM_COUNT; k++)
         add_figure_to(&sum->sums[k], row->sums[k]);
 }
@@ -117,7 +117,7 @@ static ferry_status add_regions(merger *all, const region_rows *rows, int64_t ra
         add_row(sum, row);
         spread_add(&sum->total, sum->ranks == 0, row->total_ns, rank);
         spread_add(&sum->work, sum->ranks == 0,
-                   most(row->total_ns - waiting_inside(rows, i), row->sums[SUM_DEVICE_NS]), rank);
+                   max(row->total_ns - waiting_inside(rows, i), row->sums[SUM_DEVICE_NS]), rank);
         sum->ranks++;
     }
     return FERRY_OK;
@@ -132,7 +132,7 @@ static void add_lines(shared_lines *all, text *lines, int64_t rank)
             i++;
         if (i < all->lines.count)
             all->lines.items[i].count++;
-        else if (i < MOST_LINES && LIST_RESERVE(&all->lines, i + 1) && (line = strdup(line)))
+        else if (i < MAX_LINES && LIST_RESERVE(&all->lines, i + 1) && (line = strdup(line)))
             all->lines.items[all->lines.count++] = (shared_line){line, rank, 1};
         else
             all->left_out++;
@@ -143,10 +143,10 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
 {
     profile_snapshot *sum = all->sum;
     int64_t rank = one->place.size ? one->place.rank : position;
-    REQUIRE_OR(FERRY_ERR_FORMAT, rank < MOST_RANKS && one->place.size <= MOST_RANKS,
-               "a job has at most %d ranks", MOST_RANKS);
+    REQUIRE_OR(FERRY_ERR_FORMAT, rank < MAX_RANKS && one->place.size <= MAX_RANKS,
+               "a job has at most %d ranks", MAX_RANKS);
     REQUIRE_MEMORY(LIST_RESERVE(
-        &all->seen, (size_t)most((uint64_t)rank + 1, (uint64_t)(one->place.size > 0 ? one->place.size : 0))));
+        &all->seen, (size_t)max((uint64_t)rank + 1, (uint64_t)(one->place.size > 0 ? one->place.size : 0))));
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a rank is never negative, so there is room
     REQUIRE_OR(FERRY_ERR_FORMAT, !all->seen.items[rank]++,
                "rank %" PRId64 " has a profile already: are these of several runs?", rank);
@@ -154,7 +154,7 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
                "it is of a job of %" PRId64 " ranks, and those before it of one of %" PRId64, one->place.size,
                all->size);
     all->size = one->place.size > 0 ? one->place.size : all->size;
-    all->seen.count = (size_t)most(most(all->seen.count, (uint64_t)rank + 1), (uint64_t)all->size);
+    all->seen.count = (size_t)max(max(all->seen.count, (uint64_t)rank + 1), (uint64_t)all->size);
 
     TRY(make_tree(&one->regions));
     TRY(add_regions(all, &one->regions, rank));
@@ -166,11 +166,11 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
         REQUIRE_MEMORY(activity_tally_add(&all->activities, &one->activities.totals.items[i]));
     add_lines(&all->placement, &one->placement, rank);
     add_lines(&all->notes, &one->notes, rank);
-    sum->place = sum->ranks++ == 0 ? one->place : (job_place){0};
+    sum->place = sum->ranks++ == 0 ? one->place : (job_position){0};
     sum->wall_ns += one->wall_ns;
     sum->events =
         (event_counts){sum->events.kept + one->events.kept, sum->events.dropped + one->events.dropped};
-    sum->copy_rate = most(sum->copy_rate, one->copy_rate);
+    sum->copy_rate = max(sum->copy_rate, one->copy_rate);
     sum->on_device |= one->on_device;
     sum->regions_wait |= one->regions_wait;
     if (has_device_times(one))
@@ -197,14 +197,14 @@ static void name_missing(text *out, const merger *all)
         for (last = first;
              !all->seen.items[first] && last + 1 < all->seen.count && !all->seen.items[last + 1];)
             last++;
-        if (all->seen.items[first] || named++ >= MOST_NAMED)
+        if (all->seen.items[first] || named++ >= MAX_NAMED)
             continue;
         text_add(out, "%s%zu", named == 1 ? "Missing ranks: " : ", ", first);
         if (last > first)
             text_add(out, "-%zu", last);
     }
     if (named)
-        text_add(out, "%s (%" PRIu64 " of %zu).\n", named > MOST_NAMED ? ", ..." : "",
+        text_add(out, "%s (%" PRIu64 " of %zu).\n", named > MAX_NAMED ? ", ..." : "",
                  all->seen.count - all->sum->ranks, all->seen.count);
 }
 
@@ -223,7 +223,7 @@ static ferry_status finish(merger *all)
         name_missing(&sum->notes, all);
     print_lines(&sum->placement, &all->placement, sum->ranks);
     print_lines(&sum->notes, &all->notes, sum->ranks);
-    return activity_tally_view(&sum->activities, &all->activities);
+    return activity_tally_snapshot(&sum->activities, &all->activities);
 }
 
 ferry_status profiles_read(profile_snapshot *out, char *const *paths, int count)
@@ -233,7 +233,7 @@ ferry_status profiles_read(profile_snapshot *out, char *const *paths, int count)
     for (int i = 0; i < count; i++) {
         SCOPED_TEXT(json);
         SCOPED(profile_free) profile_snapshot one = {0};
-        TRY(file_read_text(&json, paths[i], LARGEST_PROFILE));
+        TRY(file_read_text(&json, paths[i], MAX_PROFILE_BYTES));
         ferry_status status = profile_parse(&one, text_string(&json), json.bytes.count);
         if (status == FERRY_OK)
             status = add_profile(&all, &one, i);

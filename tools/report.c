@@ -57,7 +57,7 @@ static ferry_status choose_style(report_style *style, const arguments *given)
     if (given->given[FLAG_SORT])
         style->flat_order = (row_order)values[FLAG_SORT];
     if (given->given[FLAG_TOP] || values[FLAG_ALL])
-        style->most_regions = style->most_rows = values[FLAG_ALL] ? SIZE_MAX : values[FLAG_TOP];
+        style->max_regions = style->max_rows = values[FLAG_ALL] ? SIZE_MAX : values[FLAG_TOP];
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
     style->has_colour = !given->given[FLAG_OUTPUT] && isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
                         !(terminal && strcmp(terminal, "dumb") == 0);
@@ -70,7 +70,7 @@ static ferry_status write_report(const text *out, const arguments *given)
     const char *path = argument_text(given, FLAG_OUTPUT);
     if (!path && given->parsed[FLAG_HTML] && isatty(STDOUT_FILENO)) {
         TRY(file_replace("ferry-report.html", out));
-        complain("wrote ferry-report.html");
+        print_message("wrote ferry-report.html");
         return FERRY_OK;
     }
     for (int i = 0; path && i < given->operand_count; i++)
@@ -107,7 +107,7 @@ static ferry_status report(int *status, const arguments *given)
     return write_report(&out, given);
 }
 
-const command report_command = {
+const subcommand report_command = {
     "report",
     "PROFILE...",
     "Print a saved profile, or merge those of a job's ranks, with findings on what to fix.",

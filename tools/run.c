@@ -7,8 +7,8 @@
 #include "base/job.h"
 #include "base/settings.h"
 #include "ledger/guard.h"
-#include "region/tags.h"
 #include "process/private_api.h"
+#include "region/tags.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -58,10 +58,10 @@ static ferry_status set_variables(const arguments *given)
 static void inject(void)
 {
     bool is_asked = setting_or(SETTING_FOREIGN, false) || setting_or(SETTING_ACTIVITIES, 0);
-    if (tool_inject(ferry_private_.version) != FERRY_OK && is_asked)
-        complain("foreign copies and activities will not be seen: %s", ferry_last_error());
-    else if (tool_is_other(CUDA_TOOL_VARIABLE) && is_asked)
-        complain("foreign copies and activities will not be seen: another tool has CUPTI");
+    if (injection_request(ferry_private_.version) != FERRY_OK && is_asked)
+        print_message("foreign copies and activities will not be seen: %s", ferry_last_error());
+    else if (injection_is_other(CUDA_TOOL_VARIABLE) && is_asked)
+        print_message("foreign copies and activities will not be seen: another tool has CUPTI");
 }
 
 static ferry_status mark_run(void)
@@ -85,17 +85,17 @@ static void save_affinity(void)
 /* This runs before any library's constructor. */
 __attribute__((section(".preinit_array"), used)) static void (*const before_openmp)(void) = save_affinity;
 
-int become(char **program)
+int exec_program(char **program)
 {
     affinity_restore(&at_start);
     execvp(*program, program);
     int failure = errno;
-    complain("cannot run %s: %s", *program, strerror(failure));
+    print_message("cannot run %s: %s", *program, strerror(failure));
     return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
 /* A check that comes from an outer `ferry run` stays that one's to judge. */
-static bool is_own_check(const arguments *given, check_id check, setting_id first, setting_id second)
+static bool is_judged_here(const arguments *given, check_id check, setting_id first, setting_id second)
 {
     return (setting_text(first) || setting_text(second)) &&
            (given->given[first] || given->given[second] || !is_supervised(check));
@@ -110,20 +110,22 @@ static ferry_status run(int *status, const arguments *given)
             saved);
     TRY(mark_run());
     inject();
-    bool judges[] = {[CHECK_BUDGET] = is_own_check(given, CHECK_BUDGET, SETTING_BUDGET, SETTING_WRITE_BUDGET),
-                     [CHECK_DUMPS] = is_own_check(given, CHECK_DUMPS, SETTING_DUMP, SETTING_COMPARE)};
+    bool judges[] = {[CHECK_BUDGET] =
+                         is_judged_here(given, CHECK_BUDGET, SETTING_BUDGET, SETTING_WRITE_BUDGET),
+                     [CHECK_DUMPS] = is_judged_here(given, CHECK_DUMPS, SETTING_DUMP, SETTING_COMPARE)};
     *status = judges[CHECK_BUDGET] || judges[CHECK_DUMPS] ? supervise(given->operands, judges)
-                                                          : become(given->operands);
+                                                          : exec_program(given->operands);
     return FERRY_OK;
 }
 
-const command run_command = {"run",
-                             "-- PROGRAM [ARGUMENT...]",
-                             "Run a program that links Ferry, or any CUDA program, and report where its time "
-                             "went and which lines moved data. Its input, "
-                             "output, signals and exit status stay its own. Each flag sets the variable "
-                             "beside it, which also works without `ferry run`.",
-                             settings,
-                             SETTING_COUNT,
-                             true,
-                             run};
+const subcommand run_command = {
+    "run",
+    "-- PROGRAM [ARGUMENT...]",
+    "Run a program that links Ferry, or any CUDA program, and report where its time "
+    "went and which lines moved data. Its input, "
+    "output, signals and exit status stay its own. Each flag sets the variable "
+    "beside it, which also works without `ferry run`.",
+    settings,
+    SETTING_COUNT,
+    true,
+    run};

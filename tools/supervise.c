@@ -32,7 +32,7 @@ static ferry_status run_child(int *status, char **program)
     if (child == 0) {
         (void)signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &before, NULL);
-        _exit(become(program));
+        _exit(exec_program(program));
     }
     for (siginfo_t sent; waitpid(child, status, WNOHANG) == 0;)
         if (sigwaitinfo(&awaited, &sent) > 0 && sent.si_signo != SIGCHLD && sent.si_code <= 0)
@@ -74,9 +74,10 @@ static ferry_status prepare_budget(text *path, budget *limits)
     if (setting_text(SETTING_BUDGET))
         return prepare_check(path, limits);
     TRY(budget_path(path, written, false));
-    if (process_place().rank == 0 && strcmp(written, text_string(path)) != 0 && access(written, F_OK) == 0)
-        complain("each rank records a budget of its own, but --budget will use %s in their place: remove it",
-                 written);
+    if (job_position_get().rank == 0 && strcmp(written, text_string(path)) != 0 && access(written, F_OK) == 0)
+        print_message(
+            "each rank records a budget of its own, but --budget will use %s in their place: remove it",
+            written);
     return FERRY_OK;
 }
 
@@ -99,7 +100,7 @@ static bool dumps_are_good(const run_outcome *found)
 {
     bool is_idle = setting_text(SETTING_COMPARE) && !found->marks[MARK_COMPARED];
     if (is_idle)
-        complain("no process compared an array with %s", setting_text(SETTING_COMPARE));
+        print_message("no process compared an array with %s", setting_text(SETTING_COMPARE));
     return !is_idle && !found->marks[MARK_DUMP_FAILED];
 }
 
@@ -114,11 +115,12 @@ int supervise(char **program, const bool judges[CHECK_COUNT])
     if ((has_budget && prepare_budget(&path, &limits) != FERRY_OK) ||
         prepare_folder(&folder, judges) != FERRY_OK || run_child(&status, program) != FERRY_OK ||
         outcome_gather(&found, text_string(&folder)) != FERRY_OK) {
-        complain("%s", ferry_last_error());
+        print_message("%s", ferry_last_error());
         return EXIT_USAGE;
     }
     if (status != 0 && has_budget)
-        complain("the program failed, so %s was not %s", text_string(&path), checks ? "judged" : "written");
+        print_message("the program failed, so %s was not %s", text_string(&path),
+                      checks ? "judged" : "written");
     if (status != 0)
         return end_like_child(status);
     bool holds = !has_budget || outcome_conclude(&found, checks ? &limits : NULL, text_string(&path));

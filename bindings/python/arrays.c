@@ -1,7 +1,7 @@
 /* Contexts and arrays. The host's memory comes as an address, which the package takes from NumPy. */
 #include "module.h"
 
-enum { MOST_AXES = 8 };
+enum { MAX_AXES = 8 };
 
 static int as_address(PyObject *object, void *out)
 {
@@ -43,9 +43,9 @@ FUNCTION(make)
     void *data;
     PARSE(SITE "O&iO!O&", SITE_PARTS(site), as_context, &ctx, &dtype, &PyTuple_Type, &extents, as_address,
           &data);
-    int64_t shape[MOST_AXES];
+    int64_t shape[MAX_AXES];
     int ndim = (int)PyTuple_Size(extents);
-    for (int d = 0; d < ndim && d < MOST_AXES; d++)
+    for (int d = 0; d < ndim && d < MAX_AXES; d++)
         if ((shape[d] = PyLong_AsLongLong(PyTuple_GetItem(extents, d))) == -1 && PyErr_Occurred())
             return NULL;
     ferry_array *array;

@@ -3,20 +3,20 @@
 #define KERNELS_COMMON_CALL_H
 
 #include "common/dense.h"
-#include "common/indexing.h"
 #include "common/elementwise.h"
+#include "common/indexing.h"
 #include "common/morton.h"
 #include "common/population.h"
 #include "common/random.h"
 #include "common/sort.h"
 #include "common/sparse.h"
-#include "common/stamp.h"
+#include "common/timestamp.h"
 #include "common/user.h"
 
 /** The families of kernels, as X(ID, name). Each has a name_call, a host_name and a cuda_name. */
 // clang-format off
 #define KERNELS(X) \
-    X(MAP, map) X(REDUCE, reduce) X(SCAN, scan) X(SPARSE, sparse) X(KRYLOV, krylov) X(DENSE, dense) \
+    X(ELEMENTWISE, elementwise) X(REDUCE, reduce) X(SCAN, scan) X(SPARSE, sparse) X(KRYLOV, krylov) X(DENSE, dense) \
     X(SCATTER, scatter) X(SEGMENT, segment) X(OFFSETS, offsets) X(SORT, sort) X(COMPACT, compact) \
     X(GATHER, gather) X(APPEND, append) X(MORTON, morton) X(RANDOM, random) X(USER, user) X(ROUTINE, routine) \
     X(RESUME, resume) X(DELIVER, deliver)
@@ -46,7 +46,7 @@ typedef struct {
 } kernel_call;
 
 /** Whether the call runs a function of the program's own on the host, once, which may do anything there. */
-BODY bool calls_program(const kernel_call *call)
+BODY bool calls_host_function(const kernel_call *call)
 {
     return call->kernel == KERNEL_ROUTINE ||
            (call->kernel == KERNEL_USER && call->user.kernel->form != FERRY_BODY_);

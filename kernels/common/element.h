@@ -14,7 +14,7 @@
 #define BODY static inline __attribute__((always_inline))
 #endif
 
-enum { MOST_DIMENSIONS = 8, DTYPE_COUNT = 7 };
+enum { MAX_DIMENSIONS = 8, DTYPE_COUNT = 7 };
 
 /* Sets of types, as X(dtype, C type, other arguments...). */
 #define FLOATS(X, ...) X(FERRY_F32, float, __VA_ARGS__) X(FERRY_F64, double, __VA_ARGS__)
@@ -50,12 +50,12 @@ BODY ferry_dtype word_type(ferry_dtype type)
     return element_bytes(type) == 4 ? FERRY_U32 : FERRY_U64;
 }
 
-BODY int64_t smaller(int64_t a, int64_t b)
+BODY int64_t min64(int64_t a, int64_t b)
 {
     return a < b ? a : b;
 }
 
-BODY int64_t larger(int64_t a, int64_t b)
+BODY int64_t max64(int64_t a, int64_t b)
 {
     return a > b ? a : b;
 }
@@ -103,28 +103,29 @@ BODY void store_integer(ferry_dtype type, void *data, int64_t i, uint64_t value)
 typedef union {
     uint64_t integer;
     double real;
-} wide;
+} accumulator;
 
-BODY wide wide_real(double value)
+BODY accumulator real_accumulator(double value)
 {
-    wide out;
+    accumulator out;
     out.real = value;
     return out;
 }
 
-BODY wide wide_integer(uint64_t value)
+BODY accumulator integer_accumulator(uint64_t value)
 {
-    wide out;
+    accumulator out;
     out.integer = value;
     return out;
 }
 
-BODY wide load_wide(ferry_dtype type, const void *data, int64_t i)
+BODY accumulator load_accumulator(ferry_dtype type, const void *data, int64_t i)
 {
-    return is_float(type) ? wide_real(load_real(type, data, i)) : wide_integer(load_integer(type, data, i));
+    return is_float(type) ? real_accumulator(load_real(type, data, i))
+                          : integer_accumulator(load_integer(type, data, i));
 }
 
-BODY void store_wide(ferry_dtype type, void *data, int64_t i, wide value)
+BODY void store_accumulator(ferry_dtype type, void *data, int64_t i, accumulator value)
 {
     if (is_float(type))
         store_real(type, data, i, value.real);
@@ -132,9 +133,9 @@ BODY void store_wide(ferry_dtype type, void *data, int64_t i, wide value)
         store_integer(type, data, i, value.integer);
 }
 
-BODY wide wide_add(ferry_dtype type, wide a, wide b)
+BODY accumulator accumulator_add(ferry_dtype type, accumulator a, accumulator b)
 {
-    return is_float(type) ? wide_real(a.real + b.real) : wide_integer(a.integer + b.integer);
+    return is_float(type) ? real_accumulator(a.real + b.real) : integer_accumulator(a.integer + b.integer);
 }
 
 /** How many rows a kernel covers: all of them, or as many as a count on the device says. */
@@ -146,7 +147,7 @@ typedef struct {
 
 BODY int64_t live_rows(extent size)
 {
-    return size.count ? smaller(larger(*size.count, 0), size.rows) : size.rows;
+    return size.count ? min64(max64(*size.count, 0), size.rows) : size.rows;
 }
 
 BODY int64_t live_elements(extent size)

@@ -9,27 +9,27 @@
 
 /** The functions that have a call of their own, numbered after the public ones. */
 enum {
-    MAP_FILL = FERRY_ERF + 1,
-    MAP_IOTA,
-    MAP_AXPY,
-    MAP_WHERE,
-    MAP_CLIP_KEY,
-    MAP_TO_F32, /* then one for each type, in their order */
-    MAP_TO_F64,
-    MAP_TO_I32,
-    MAP_TO_I64,
-    MAP_TO_U32,
-    MAP_TO_U64,
-    MAP_TO_U8,
-    MAP_FUNCTION_COUNT,
+    FUNCTION_FILL = FERRY_ERF + 1,
+    FUNCTION_IOTA,
+    FUNCTION_AXPY,
+    FUNCTION_WHERE,
+    FUNCTION_CLIP_KEY,
+    TO_FERRY_F32, /* then one for each type, in their order */
+    TO_FERRY_F64,
+    TO_FERRY_I32,
+    TO_FERRY_I64,
+    TO_FERRY_U32,
+    TO_FERRY_U64,
+    TO_FERRY_U8,
+    FUNCTION_COUNT,
 };
 
-enum { MOST_INPUTS = 3 };
+enum { MAX_INPUTS = 3 };
 
 /* X(function, name, inputs, types, type of the output, type of a, expression).
  * T is the type of the call, and of the inputs b and c; i is the element's row-major position. */
 // clang-format off
-#define MAP_FUNCTIONS(X) \
+#define ELEMENTWISE_FUNCTIONS(X) \
     X(FERRY_ADD,           "add",           2, NUMBERS,  T,        T, a + b) \
     X(FERRY_SUBTRACT,      "subtract",      2, NUMBERS,  T,        T, a - b) \
     X(FERRY_MULTIPLY,      "multiply",      2, NUMBERS,  T,        T, a * b) \
@@ -74,24 +74,24 @@ enum { MOST_INPUTS = 3 };
     X(FERRY_ATAN,          "atan",          1, FLOATS,   T,        T, atan(a)) \
     X(FERRY_TANH,          "tanh",          1, FLOATS,   T,        T, tanh(a)) \
     X(FERRY_ERF,           "erf",           1, FLOATS,   T,        T, erf(a)) \
-    X(MAP_FILL,            "fill",          1, NUMBERS,  T,        T, a) \
-    X(MAP_IOTA,            "iota",          2, FLOATS,   T,        T, (double)a + (double)b * (double)i) \
-    X(MAP_IOTA,            "iota",          2, INTEGERS, T,        T, (uint64_t)a + (uint64_t)b * (uint64_t)i) \
-    X(MAP_AXPY,            "axpy",          3, NUMBERS,  T,        T, a + b * c) \
-    X(MAP_WHERE,           "where",         3, NUMBERS,  T,  uint8_t, a ? b : c) \
-    X(MAP_CLIP_KEY,        "clip_key",      2, SIGNED,   T,        T, a < 0 || a > b ? b : a) \
-    X(MAP_TO_F32,          "convert",       1, NUMBERS,  float,    T, a) \
-    X(MAP_TO_F64,          "convert",       1, NUMBERS,  double,   T, a) \
-    X(MAP_TO_I32,          "convert",       1, FLOATS,   int32_t,  T, clip_signed(a, INT32_MAX)) \
-    X(MAP_TO_I32,          "convert",       1, INTEGERS, int32_t,  T, a) \
-    X(MAP_TO_I64,          "convert",       1, FLOATS,   int64_t,  T, clip_signed(a, INT64_MAX)) \
-    X(MAP_TO_I64,          "convert",       1, INTEGERS, int64_t,  T, a) \
-    X(MAP_TO_U32,          "convert",       1, FLOATS,   uint32_t, T, clip_unsigned(a, UINT32_MAX)) \
-    X(MAP_TO_U32,          "convert",       1, INTEGERS, uint32_t, T, a) \
-    X(MAP_TO_U64,          "convert",       1, FLOATS,   uint64_t, T, clip_unsigned(a, UINT64_MAX)) \
-    X(MAP_TO_U64,          "convert",       1, INTEGERS, uint64_t, T, a) \
-    X(MAP_TO_U8,           "convert",       1, FLOATS,   uint8_t,  T, clip_unsigned(a, UINT8_MAX)) \
-    X(MAP_TO_U8,           "convert",       1, INTEGERS, uint8_t,  T, a)
+    X(FUNCTION_FILL,            "fill",          1, NUMBERS,  T,        T, a) \
+    X(FUNCTION_IOTA,            "iota",          2, FLOATS,   T,        T, (double)a + (double)b * (double)i) \
+    X(FUNCTION_IOTA,            "iota",          2, INTEGERS, T,        T, (uint64_t)a + (uint64_t)b * (uint64_t)i) \
+    X(FUNCTION_AXPY,            "axpy",          3, NUMBERS,  T,        T, a + b * c) \
+    X(FUNCTION_WHERE,           "where",         3, NUMBERS,  T,  uint8_t, a ? b : c) \
+    X(FUNCTION_CLIP_KEY,        "clip_key",      2, SIGNED,   T,        T, a < 0 || a > b ? b : a) \
+    X(TO_FERRY_F32,          "convert",       1, NUMBERS,  float,    T, a) \
+    X(TO_FERRY_F64,          "convert",       1, NUMBERS,  double,   T, a) \
+    X(TO_FERRY_I32,          "convert",       1, FLOATS,   int32_t,  T, clip_signed(a, INT32_MAX)) \
+    X(TO_FERRY_I32,          "convert",       1, INTEGERS, int32_t,  T, a) \
+    X(TO_FERRY_I64,          "convert",       1, FLOATS,   int64_t,  T, clip_signed(a, INT64_MAX)) \
+    X(TO_FERRY_I64,          "convert",       1, INTEGERS, int64_t,  T, a) \
+    X(TO_FERRY_U32,          "convert",       1, FLOATS,   uint32_t, T, clip_unsigned(a, UINT32_MAX)) \
+    X(TO_FERRY_U32,          "convert",       1, INTEGERS, uint32_t, T, a) \
+    X(TO_FERRY_U64,          "convert",       1, FLOATS,   uint64_t, T, clip_unsigned(a, UINT64_MAX)) \
+    X(TO_FERRY_U64,          "convert",       1, INTEGERS, uint64_t, T, a) \
+    X(TO_FERRY_U8,           "convert",       1, FLOATS,   uint8_t,  T, clip_unsigned(a, UINT8_MAX)) \
+    X(TO_FERRY_U8,           "convert",       1, INTEGERS, uint8_t,  T, a)
 // clang-format on
 
 BODY double real_modulo(double a, double b)
@@ -132,25 +132,25 @@ BODY uint64_t clip_unsigned(double value, uint64_t largest)
 typedef struct {
     void *data;
     uint64_t value;
-    int64_t strides[MOST_DIMENSIONS];
-} map_operand;
+    int64_t strides[MAX_DIMENSIONS];
+} elementwise_operand;
 
 typedef struct {
     int function;
     extent size; /* the first live_elements(size), in row-major order, are computed */
     int ndim;    /* at least 1; dimensions that are contiguous in every operand have been merged */
-    int64_t shape[MOST_DIMENSIONS];
-    map_operand operands[1 + MOST_INPUTS]; /* the output, then the inputs */
-} map_call;
+    int64_t shape[MAX_DIMENSIONS];
+    elementwise_operand operands[1 + MAX_INPUTS]; /* the output, then the inputs */
+} elementwise_call;
 
 /** Where each operand has the element at row-major position `i`. */
-BODY void map_locate(int64_t offsets[1 + MOST_INPUTS], const map_call *call, int64_t i)
+BODY void elementwise_locate(int64_t offsets[1 + MAX_INPUTS], const elementwise_call *call, int64_t i)
 {
-    for (int k = 0; k <= MOST_INPUTS; k++)
+    for (int k = 0; k <= MAX_INPUTS; k++)
         offsets[k] = 0;
     for (int d = call->ndim - 1; d >= 0; d--) {
         int64_t outer = d > 0 ? i / call->shape[d] : 0;
-        for (int k = 0; k <= MOST_INPUTS; k++)
+        for (int k = 0; k <= MAX_INPUTS; k++)
             offsets[k] += (i - outer * call->shape[d]) * call->operands[k].strides[d];
         i = outer;
     }

@@ -47,7 +47,7 @@ BODY void gather_item(ferry_dtype type, const gather_call *call, fault_sink faul
 
 typedef struct {
     extent size; /* of the values */
-    wide *sums;
+    accumulator *sums;
     const void *values;
     index_list indices;
     extent sums_size;

@@ -65,17 +65,17 @@ typedef struct {
     krylov_stage stage;
     int64_t length;
     krylov_state *state;
-    double *own_sums; /* where a part of a distributed system leaves its sums, to be added up; else NULL */
-    wide *partials;   /* most_spans(length) for each sum */
+    double *local_sums; /* where a part of a distributed system leaves its sums, to be added up; else NULL */
+    accumulator *partials; /* max_spans(length) for each sum */
     void *x, *r, *p, *q;
-    void *z;                       /* the preconditioned vector; without a preconditioner, the plain one */
-    void *aside;                   /* CG's second direction */
-    void *shadow;                  /* BiCGStab's fixed residual; NULL in CG */
-    const void *w;                 /* b, or the other factor of a product's sum, or BiCGStab's t */
-    const void *jacobi;            /* the inverse diagonal, or NULL */
-    bool by_callback;              /* z comes from the user's preconditioner */
-    bool backwards;                /* a GPU starts at the vectors' end; the result is the same */
-    double rtol, atol, least_rtol; /* for STAGE_BEGIN */
+    void *z;                     /* the preconditioned vector; without a preconditioner, the plain one */
+    void *aside;                 /* CG's second direction */
+    void *shadow;                /* BiCGStab's fixed residual; NULL in CG */
+    const void *w;               /* b, or the other factor of a product's sum, or BiCGStab's t */
+    const void *jacobi;          /* the inverse diagonal, or NULL */
+    bool by_callback;            /* z comes from the user's preconditioner */
+    bool backwards;              /* a GPU starts at the vectors' end; the result is the same */
+    double rtol, atol, min_rtol; /* for STAGE_BEGIN */
     int32_t max_iterations;
 } krylov_call;
 
@@ -242,7 +242,7 @@ BODY void krylov_begin(krylov_state *state, const krylov_call *call, double rhs_
     state->rhs_is_zero = rhs_is_zero;
     state->rhs_square = rhs_square;
     state->target_square = fmax(call->rtol * call->rtol * rhs_square, call->atol * call->atol);
-    state->floor_square = fmax(state->target_square, call->least_rtol * call->least_rtol * rhs_square);
+    state->floor_square = fmax(state->target_square, call->min_rtol * call->min_rtol * rhs_square);
 }
 
 /* The recurrence drifts from the true residual. It starts again from there for as long as that helps. */
@@ -327,8 +327,8 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
 BODY void krylov_conclude(krylov_stage stage, krylov_state *state, const krylov_call *call, double first,
                           double second)
 {
-    if (call->own_sums)
-        call->own_sums[0] = first, call->own_sums[1] = second;
+    if (call->local_sums)
+        call->local_sums[0] = first, call->local_sums[1] = second;
     else
         krylov_finish(stage, state, call, first, second);
 }
@@ -344,7 +344,7 @@ BODY void resume_item(ferry_dtype type, const resume_call *call, fault_sink faul
     (void)type, (void)faults, (void)item;
     const krylov_call *pass = &call->pass;
     if (!krylov_skips(pass->stage, pass->state))
-        krylov_finish(pass->stage, pass->state, pass, pass->own_sums[0], pass->own_sums[1]);
+        krylov_finish(pass->stage, pass->state, pass, pass->local_sums[0], pass->local_sums[1]);
 }
 
 #endif

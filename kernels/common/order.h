@@ -10,24 +10,24 @@
 
 #include "common/element.h"
 
-enum { WARP = 32, LANES = 256, SHORTEST_SPAN = 1024, LONGEST_SPAN = 65536, USUAL_SPANS = 1024 };
+enum { WARP = 32, LANES = 256, MIN_SPAN_LENGTH = 1024, MAX_SPAN_LENGTH = 65536, DEFAULT_SPANS = 1024 };
 
 BODY int64_t span_length(int64_t elements)
 {
-    return smaller(larger(divide_up(elements, (int64_t)USUAL_SPANS * SHORTEST_SPAN), 1) * SHORTEST_SPAN,
-                   LONGEST_SPAN);
+    return min64(max64(divide_up(elements, (int64_t)DEFAULT_SPANS * MIN_SPAN_LENGTH), 1) * MIN_SPAN_LENGTH,
+                 MAX_SPAN_LENGTH);
 }
 
 /** At least 1. */
 BODY int64_t span_count(int64_t elements)
 {
-    return larger(divide_up(elements, span_length(elements)), 1);
+    return max64(divide_up(elements, span_length(elements)), 1);
 }
 
 /** The most spans of any number of elements up to this one, for a count that only the device knows. */
-BODY int64_t most_spans(int64_t elements)
+BODY int64_t max_spans(int64_t elements)
 {
-    return larger(span_count(elements), smaller(divide_up(elements, SHORTEST_SPAN), USUAL_SPANS));
+    return max64(span_count(elements), min64(divide_up(elements, MIN_SPAN_LENGTH), DEFAULT_SPANS));
 }
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
 BODY range span_range(int64_t elements, int64_t span)
 {
     int64_t length = span_length(elements);
-    range part = {smaller(span * length, elements), smaller((span + 1) * length, elements)};
+    range part = {min64(span * length, elements), min64((span + 1) * length, elements)};
     return part;
 }
 

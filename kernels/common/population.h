@@ -10,7 +10,7 @@ typedef struct {
     void *out;
     const void *in;
     bool exclusive;
-    wide *partials; /* most_spans */
+    accumulator *partials; /* max_spans */
 } scan_call;
 
 /** Without an output, count each span's kept rows and their total. With one, move the rows by those counts.
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     extent size; /* of the input */
     const uint8_t *mask;
-    wide *partials; /* most_spans of the rows */
+    accumulator *partials; /* max_spans of the rows */
     int64_t *total;
     void *out;
     const void *in;
@@ -44,7 +44,7 @@ BODY void append_item(ferry_dtype type, const append_call *call, fault_sink faul
     int64_t wanted = live_rows(call->held) + live_rows(call->added);
     if (wanted > call->held.rows)
         report_fault(faults, FAULT_OVERFLOW, FERRY_I64, (uint64_t)wanted, (uint64_t)call->held.rows);
-    *call->count = smaller(wanted, call->held.rows);
+    *call->count = min64(wanted, call->held.rows);
 }
 
 #endif

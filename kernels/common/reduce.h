@@ -27,10 +27,10 @@ typedef struct {
     void *out;        /* packed */
     int64_t outputs;
     int ndim; /* of the outputs, with each input's strides between their lines */
-    int64_t shape[MOST_DIMENSIONS], strides_a[MOST_DIMENSIONS], strides_b[MOST_DIMENSIONS];
+    int64_t shape[MAX_DIMENSIONS], strides_a[MAX_DIMENSIONS], strides_b[MAX_DIMENSIONS];
     bool
         in_chunks; /* one thread per output, adding CHUNK at a time: for short lines, or many across memory */
-    wide *partials; /* otherwise most_spans for each output */
+    accumulator *partials; /* otherwise max_spans for each output */
 } reduce_call;
 
 enum { CHUNK = 256 };
@@ -47,63 +47,64 @@ BODY reduce_line reduce_locate(const reduce_call *call, ferry_dtype type, int64_
     return line;
 }
 
-BODY wide reduce_identity(int reduction, ferry_dtype type)
+BODY accumulator reduce_identity(int reduction, ferry_dtype type)
 {
     if (reduction != FERRY_MIN && reduction != FERRY_MAX)
-        return wide_integer(0);
+        return integer_accumulator(0);
     if (is_float(type))
-        return wide_real(reduction == FERRY_MIN ? INFINITY : -INFINITY);
+        return real_accumulator(reduction == FERRY_MIN ? INFINITY : -INFINITY);
     uint64_t largest = UINT64_MAX >> (64 - 8 * element_bytes(type) + is_signed(type));
     uint64_t least = is_signed(type) ? ~largest : 0;
-    return wide_integer(reduction == FERRY_MIN ? largest : least);
+    return integer_accumulator(reduction == FERRY_MIN ? largest : least);
 }
 
 /** What element `i` adds. `scale` is 1, except in a norm's second pass. */
-BODY wide reduce_term(int reduction, ferry_dtype type, reduce_line line, int64_t i, double scale)
+BODY accumulator reduce_term(int reduction, ferry_dtype type, reduce_line line, int64_t i, double scale)
 {
-    wide a = load_wide(type, line.a, i * line.stride_a);
+    accumulator a = load_accumulator(type, line.a, i * line.stride_a);
     if (reduction == FERRY_NORM) {
         /* Only a zero adds zero, so a total of zero needs no second pass. */
         double square = (a.real * scale) * (a.real * scale), least = a.real != 0 ? DBL_MIN : 0;
-        return wide_real(square < least ? least : square);
+        return real_accumulator(square < least ? least : square);
     }
     if (reduction != REDUCE_DOT)
         return a;
-    wide b = load_wide(type, line.b, i * line.stride_b);
-    return is_float(type) ? wide_real(a.real * b.real) : wide_integer(a.integer * b.integer);
+    accumulator b = load_accumulator(type, line.b, i * line.stride_b);
+    return is_float(type) ? real_accumulator(a.real * b.real) : integer_accumulator(a.integer * b.integer);
 }
 
-BODY wide reduce_combine(int reduction, ferry_dtype type, wide a, wide b)
+BODY accumulator reduce_combine(int reduction, ferry_dtype type, accumulator a, accumulator b)
 {
     if (reduction != FERRY_MIN && reduction != FERRY_MAX)
-        return wide_add(type, a, b);
+        return accumulator_add(type, a, b);
     if (is_float(type)) {
         bool first = (reduction == FERRY_MIN ? a.real < b.real : a.real > b.real) | (a.real != a.real);
-        return wide_real(first ? a.real : b.real);
+        return real_accumulator(first ? a.real : b.real);
     }
     bool less = is_signed(type) ? (int64_t)a.integer < (int64_t)b.integer : a.integer < b.integer;
-    return wide_integer(less == (reduction == FERRY_MIN) ? a.integer : b.integer);
+    return integer_accumulator(less == (reduction == FERRY_MIN) ? a.integer : b.integer);
 }
 
 /** 1, unless this is a norm whose squares overflowed or lost digits: then the scale for a second pass. */
-BODY double reduce_rescale(int reduction, wide total)
+BODY double reduce_rescale(int reduction, accumulator total)
 {
     if (reduction == FERRY_NORM && total.real > DBL_MAX)
         return 0x1p-600;
     return reduction == FERRY_NORM && total.real > 0 && total.real < 0x1p-900 ? 0x1p600 : 1;
 }
 
-BODY wide reduce_result(int reduction, wide total, double scale)
+BODY accumulator reduce_result(int reduction, accumulator total, double scale)
 {
-    return reduction == FERRY_NORM ? wide_real(sqrt(total.real) / scale) : total;
+    return reduction == FERRY_NORM ? real_accumulator(sqrt(total.real) / scale) : total;
 }
 
-BODY wide reduce_chunks(int reduction, ferry_dtype type, reduce_line line, int64_t length, double scale)
+BODY accumulator reduce_chunks(int reduction, ferry_dtype type, reduce_line line, int64_t length,
+                               double scale)
 {
-    wide total = reduce_identity(reduction, type);
+    accumulator total = reduce_identity(reduction, type);
     for (int64_t first = 0; first < length; first += CHUNK) {
-        wide chunk = reduce_identity(reduction, type);
-        for (int64_t i = first; i < smaller(first + CHUNK, length); i++)
+        accumulator chunk = reduce_identity(reduction, type);
+        for (int64_t i = first; i < min64(first + CHUNK, length); i++)
             chunk = reduce_combine(reduction, type, chunk, reduce_term(reduction, type, line, i, scale));
         total = reduce_combine(reduction, type, total, chunk);
     }
@@ -112,17 +113,17 @@ BODY wide reduce_chunks(int reduction, ferry_dtype type, reduce_line line, int64
 
 /** Store an output whose first pass, in chunks, gave `total`. */
 BODY void reduce_finish_chunks(int reduction, ferry_dtype type, const reduce_call *call, int64_t output,
-                               wide total)
+                               accumulator total)
 {
     double scale = reduce_rescale(reduction, total);
     if (scale != 1)
         total = reduce_chunks(reduction, type, reduce_locate(call, type, output), live_elements(call->size),
                               scale);
-    store_wide(type, call->out, output, reduce_result(reduction, total, scale));
+    store_accumulator(type, call->out, output, reduce_result(reduction, total, scale));
 }
 
-/** The spans' totals, as a line for one more span to reduce with partials_reduction and partials_type. */
-BODY reduce_line partials_line(const wide *partials)
+/** The spans' totals, as a line for one more span to reduce with partials_reduction and accumulator_dtype. */
+BODY reduce_line partials_line(const accumulator *partials)
 {
     reduce_line line = {partials, partials, 1, 1};
     return line;
@@ -133,7 +134,7 @@ BODY int partials_reduction(int reduction)
     return reduction == FERRY_MIN || reduction == FERRY_MAX ? reduction : FERRY_SUM;
 }
 
-BODY ferry_dtype partials_type(ferry_dtype type)
+BODY ferry_dtype accumulator_dtype(ferry_dtype type)
 {
     if (is_float(type))
         return FERRY_F64;

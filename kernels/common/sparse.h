@@ -9,7 +9,7 @@
 
 #include "common/krylov.h"
 
-enum { TILE_ENTRIES = 1536, TILE_ROWS = LANES, MOST_GROUPS = 2048 };
+enum { TILE_ENTRIES = 1536, TILE_ROWS = LANES, MAX_GROUPS = 2048 };
 
 typedef struct __attribute__((aligned(16))) {
     int64_t first_entry;
@@ -37,13 +37,13 @@ typedef struct {
     csr_layout matrix;
     const void *x; /* NULL to take the diagonal in place of a product */
     void *y;
-    wide *pieces;
+    accumulator *pieces;
     bool backwards; /* as in krylov_call */
     /* With a state, the product is also a Krylov stage, summing y.w and y.y. Not with long rows. */
     krylov_state *state;
     krylov_stage stage;
     const void *w;
-    wide *partials; /* sparse_groups for each sum */
+    accumulator *partials; /* sparse_groups for each sum */
 } sparse_call;
 
 /** The column of entry `k`, less sparse_origin. `banded` is the matrix's. */
@@ -60,7 +60,7 @@ BODY int32_t sparse_origin(bool banded, csr_tile tile)
 /** Tiles are dealt out to groups in runs, and each group adds its rows' terms like a span. */
 BODY int64_t sparse_groups(int64_t tile_count)
 {
-    return smaller(tile_count, MOST_GROUPS);
+    return min64(tile_count, MAX_GROUPS);
 }
 
 BODY range sparse_group_tiles(int64_t tile_count, int64_t groups, int64_t group)
@@ -105,12 +105,12 @@ BODY void sparse_diagonal(ferry_dtype type, const sparse_call *call, csr_tile ti
 }
 
 /** One lane's share of the pieces of a long row, which are added like the entries of a row. */
-BODY wide sparse_add_pieces(const sparse_call *call, csr_long_row row, int lane)
+BODY accumulator sparse_add_pieces(const sparse_call *call, csr_long_row row, int lane)
 {
     double sum = 0;
     for (int k = lane; k < row.pieces; k += WARP)
         sum += call->pieces[row.first_piece + k].real;
-    return wide_real(sum);
+    return real_accumulator(sum);
 }
 
 #endif

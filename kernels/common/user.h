@@ -6,7 +6,7 @@
 
 #include <ferry/launch.h>
 
-enum { MOST_PARAMETERS = 24, MOST_ARGUMENT_BYTES = 4000 };
+enum { MAX_PARAMETERS = 24, MAX_ARGUMENT_BYTES = 4000 };
 
 typedef struct {
     const ferry_kernel_ *kernel;

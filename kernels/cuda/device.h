@@ -14,14 +14,14 @@ extern "C" {
 typedef struct {
     uint64_t *start, *end;
     bool resumes;
-} stamp_places;
+} timestamp_slots;
 
 typedef struct {
     cudaStream_t stream;
-    stamp_places *stamps;
-    unsigned *ticket;  /* on the device, and zero between kernels: counts the blocks that have finished */
-    bool starts_early; /* a kernel may be set up while the one before it still runs; see ferry_kernel */
-    bool can_start_early;
+    timestamp_slots *stamps;
+    unsigned *ticket; /* on the device, and zero between kernels: counts the blocks that have finished */
+    bool overlaps_launches; /* a kernel may be set up while the one before it still runs; see ferry_kernel */
+    bool can_overlap_launches;
     struct cublasContext *blas; /* made on first use */
 } cuda_queue;
 
@@ -40,7 +40,7 @@ const char *cuda_prepare_blas(size_t *workspace_bytes, cuda_queue *queue);
 void cuda_close_blas(cuda_queue *queue);
 
 /** Fails if this build has no code that the current device can run. */
-cudaError_t cuda_check_code(bool *can_start_early);
+cudaError_t cuda_check_code(bool *can_overlap_launches);
 
 #ifdef __cplusplus
 }

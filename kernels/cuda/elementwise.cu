@@ -19,7 +19,7 @@ template <int Function, ferry_dtype Type> struct formula;
     };
 #define DEFINE_FORMULAS(function, name, inputs, types, Out, A, expression) \
     types(DEFINE_FORMULA, function, inputs, Out, A, expression)
-MAP_FUNCTIONS(DEFINE_FORMULAS)
+ELEMENTWISE_FUNCTIONS(DEFINE_FORMULAS)
 
 template <typename T> __device__ T read(const void *data, uint64_t value, int64_t offset)
 {
@@ -33,7 +33,7 @@ struct line_operand {
     int64_t stride_or_value;
 };
 
-template <typename Formula> struct map_line {
+template <typename Formula> struct elementwise_line {
     using T = typename Formula::T;
     /* Loads in flight per thread, enough to cover the memory's latency. */
     static constexpr int ITEMS = sizeof(T) == 8 && Formula::inputs > 1 ? 2 : 4;
@@ -69,12 +69,13 @@ template <typename Formula> struct map_line {
     }
 };
 
-template <typename Formula> static cudaError_t launch_line(const cuda_queue *queue, const map_call &call)
+template <typename Formula>
+static cudaError_t launch_line(const cuda_queue *queue, const elementwise_call &call)
 {
-    map_line<Formula> body;
+    elementwise_line<Formula> body;
     body.size = call.size;
     for (int k = 0; k <= Formula::inputs; k++) {
-        const map_operand &operand = call.operands[k];
+        const elementwise_operand &operand = call.operands[k];
         body.operands[k] = {operand.data, operand.data ? operand.strides[0] : int64_t(operand.value)};
     }
     return launch(queue, divide_up(call.size.rows * call.size.width, body.ITEMS * LANES), body);
@@ -85,11 +86,12 @@ template <typename Formula> static cudaError_t launch_line(const cuda_queue *que
         return action<formula<function, dtype>>
 #define STRIDED_CASE(dtype, Type, function) SWITCH_CASE(dtype, Type, function, apply)(offsets, i);
 #define STRIDED_CASES(function, name, inputs, types, ...) types(STRIDED_CASE, function)
-#define LINE_CASE(dtype, Type, function) SWITCH_CASE(dtype, Type, function, launch_line)(queue, call->map);
+#define LINE_CASE(dtype, Type, function) \
+    SWITCH_CASE(dtype, Type, function, launch_line)(queue, call->elementwise);
 #define LINE_CASES(function, name, inputs, types, ...) types(LINE_CASE, function)
 
-struct map_strided {
-    map_call call;
+struct elementwise_strided {
+    elementwise_call call;
     int type;
 
     template <typename Type> __device__ Type input(int k, const int64_t *offsets) const
@@ -106,34 +108,35 @@ struct map_strided {
 
     __device__ void operator()() const
     {
-        int64_t i = thread_index(), offsets[1 + MOST_INPUTS];
+        int64_t i = thread_index(), offsets[1 + MAX_INPUTS];
         if (i >= live_elements(call.size))
             return;
-        map_locate(offsets, &call, i);
+        elementwise_locate(offsets, &call, i);
         switch (call.function * DTYPE_COUNT + type) {
-            MAP_FUNCTIONS(STRIDED_CASES)
+            ELEMENTWISE_FUNCTIONS(STRIDED_CASES)
         }
     }
 };
 
-cudaError_t cuda_map(const cuda_queue *queue, const kernel_call *call)
+cudaError_t cuda_elementwise(const cuda_queue *queue, const kernel_call *call)
 {
-    if (call->map.ndim > 1)
-        return launch_each(queue, call->map.size.rows * call->map.size.width,
-                           map_strided{call->map, call->type});
-    switch (call->map.function * DTYPE_COUNT + call->type) {
-        MAP_FUNCTIONS(LINE_CASES)
+    if (call->elementwise.ndim > 1)
+        return launch_each(queue, call->elementwise.size.rows * call->elementwise.size.width,
+                           elementwise_strided{call->elementwise, call->type});
+    switch (call->elementwise.function * DTYPE_COUNT + call->type) {
+        ELEMENTWISE_FUNCTIONS(LINE_CASES)
     default: return cudaErrorInvalidValue;
     }
 }
 
-cudaError_t cuda_check_code(bool *can_start_early)
+cudaError_t cuda_check_code(bool *can_overlap_launches)
 {
     cudaFuncAttributes attributes;
     int driver;
-    CUDA_TRY(cudaFuncGetAttributes(&attributes, ferry_kernel<map_line<formula<MAP_FILL, FERRY_F64>>, 1>));
+    CUDA_TRY(cudaFuncGetAttributes(&attributes,
+                                   ferry_kernel<elementwise_line<formula<FUNCTION_FILL, FERRY_F64>>, 1>));
     CUDA_TRY(cudaDriverGetVersion(&driver));
-    *can_start_early =
-        attributes.ptxVersion >= 90 && smaller(driver, CUDART_VERSION) >= 12030; /* for graphs */
+    *can_overlap_launches =
+        attributes.ptxVersion >= 90 && min64(driver, CUDART_VERSION) >= 12030; /* for graphs */
     return cudaSuccess;
 }

@@ -7,7 +7,7 @@ template <ferry_dtype Type, ferry_dtype IndexType, bool Narrow> struct scatter {
     scatter_call call;
     fault_sink faults;
 
-    __device__ void add(int64_t target, wide value) const
+    __device__ void add(int64_t target, accumulator value) const
     {
         unsigned lane = threadIdx.x % WARP;
         bool starts = __shfl_up_sync(ALL_LANES, target, 1) != target || lane == 0;
@@ -15,8 +15,8 @@ template <ferry_dtype Type, ferry_dtype IndexType, bool Narrow> struct scatter {
         if (all_starts != ALL_LANES) {
             unsigned later = all_starts >> lane >> 1, followers = later ? __ffs(later) - 1 : WARP - 1 - lane;
             for (unsigned step = 1; step < WARP; step *= 2) {
-                wide next = wide_integer(__shfl_down_sync(ALL_LANES, value.integer, step));
-                value = step <= followers ? wide_add(Type, value, next) : value;
+                accumulator next = integer_accumulator(__shfl_down_sync(ALL_LANES, value.integer, step));
+                value = step <= followers ? accumulator_add(Type, value, next) : value;
             }
         }
         if (!starts || target < 0)
@@ -32,13 +32,13 @@ template <ferry_dtype Type, ferry_dtype IndexType, bool Narrow> struct scatter {
         int64_t length = live_elements(call.size),
                 first = int64_t(blockIdx.x) * (ITEMS * LANES) + threadIdx.x;
         uint64_t rows = live_rows(call.sums_size);
-        wide values[ITEMS];
+        accumulator values[ITEMS];
         uint64_t indices[ITEMS];
         int64_t width = Narrow ? 1 : call.size.width;
 #pragma unroll
         for (int k = 0; k < ITEMS; k++) {
             int64_t i = first + k * LANES;
-            values[k] = i < length ? load_wide(Type, call.values, i) : wide{};
+            values[k] = i < length ? load_accumulator(Type, call.values, i) : accumulator{};
             indices[k] =
                 i < length ? load_integer(IndexType, call.indices.data, position_of(i, width).row) : 0;
         }
@@ -75,7 +75,7 @@ cudaError_t cuda_scatter(const cuda_queue *queue, const kernel_call *call)
 
 /* A group of lanes, sized for the average segment, adds each one; the whole block takes on a long one. */
 template <ferry_dtype Type> struct segments {
-    static constexpr int64_t MOST_PER_LANE = 128, IN_FLIGHT = 4;
+    static constexpr int64_t MAX_PER_LANE = 128, IN_FLIGHT = 4;
     segment_call call;
     int group;
 
@@ -89,27 +89,27 @@ template <ferry_dtype Type> struct segments {
 
     __device__ bool is_long(range rows) const
     {
-        return rows.last - rows.first > MOST_PER_LANE * group;
+        return rows.last - rows.first > MAX_PER_LANE * group;
     }
 
-    __device__ wide add_rows(int64_t output, int64_t first, int64_t last, int step) const
+    __device__ accumulator add_rows(int64_t output, int64_t first, int64_t last, int step) const
     {
         int64_t column = position_of(output, call.width).column;
-        wide sum = {};
+        accumulator sum = {};
 #pragma unroll 1
         for (; first < last; first += IN_FLIGHT * step) {
             int64_t rows[IN_FLIGHT];
-            wide values[IN_FLIGHT];
+            accumulator values[IN_FLIGHT];
 #pragma unroll
             for (int k = 0; k < IN_FLIGHT; k++)
                 rows[k] = first + k * step < last ? call.order[first + k * step] : -1;
 #pragma unroll
             for (int k = 0; k < IN_FLIGHT; k++)
-                values[k] =
-                    rows[k] >= 0 ? load_wide(Type, call.values, rows[k] * call.width + column) : wide{};
+                values[k] = rows[k] >= 0 ? load_accumulator(Type, call.values, rows[k] * call.width + column)
+                                         : accumulator{};
 #pragma unroll
             for (int k = 0; k < IN_FLIGHT; k++)
-                sum = wide_add(Type, sum, values[k]);
+                sum = accumulator_add(Type, sum, values[k]);
         }
         return sum;
     }
@@ -119,21 +119,23 @@ template <ferry_dtype Type> struct segments {
         int64_t first = int64_t(blockIdx.x) * (LANES / group), output = first + threadIdx.x / group;
         range rows = rows_of(output);
         int lane = threadIdx.x % group;
-        wide sum = is_long(rows) ? wide{} : add_rows(output, rows.first + lane, rows.last, group);
+        accumulator sum =
+            is_long(rows) ? accumulator{} : add_rows(output, rows.first + lane, rows.last, group);
         for (int half = group / 2; half > 0; half /= 2)
-            sum = wide_add(Type, sum, wide_integer(__shfl_down_sync(ALL_LANES, sum.integer, half)));
+            sum = accumulator_add(Type, sum,
+                                  integer_accumulator(__shfl_down_sync(ALL_LANES, sum.integer, half)));
         if (lane == 0 && output < call.segments * call.width)
-            store_wide(Type, call.out, output, sum);
+            store_accumulator(Type, call.out, output, sum);
         if (!__syncthreads_or(is_long(rows)))
             return;
         for (output = first; output < first + LANES / group; output++) {
             rows = rows_of(output);
             if (!is_long(rows))
                 continue;
-            wide total[1] = {add_rows(output, rows.first + threadIdx.x, rows.last, LANES)};
+            accumulator total[1] = {add_rows(output, rows.first + threadIdx.x, rows.last, LANES)};
             fold_lanes(FERRY_SUM, Type, total);
             if (threadIdx.x == 0)
-                store_wide(Type, call.out, output, total[0]);
+                store_accumulator(Type, call.out, output, total[0]);
         }
     }
 };

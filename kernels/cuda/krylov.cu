@@ -13,15 +13,15 @@ template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass 
         int64_t block = block_in_order(call.backwards);
         range part = span_range(call.length, block);
         if (!krylov_has_sums(Stage))
-            part = {block * (ITEMS * LANES), smaller((block + 1) * (ITEMS * LANES), call.length)};
+            part = {block * (ITEMS * LANES), min64((block + 1) * (ITEMS * LANES), call.length)};
         const krylov_state state = *call.state;
-        wide sums[KRYLOV_SUMS] = {};
+        accumulator sums[KRYLOV_SUMS] = {};
 #pragma unroll 1
         for (int64_t first = part.first + threadIdx.x; first < part.last; first += ITEMS * LANES) {
             krylov_values in[ITEMS];
 #pragma unroll
             for (int k = 0; k < ITEMS; k++)
-                in[k] = krylov_load(Stage, Type, Jacobi, &call, smaller(first + k * LANES, part.last - 1));
+                in[k] = krylov_load(Stage, Type, Jacobi, &call, min64(first + k * LANES, part.last - 1));
 #pragma unroll
             for (int k = 0; k < ITEMS; k++)
                 if (first + k * LANES < part.last && !krylov_skips(Stage, &state)) {

@@ -3,7 +3,7 @@
 #define KERNELS_CUDA_LAUNCH_CUH
 
 #include "cuda/device.h"
-#include "cuda/stamp.cuh"
+#include "cuda/timestamp.cuh"
 
 #include <type_traits>
 
@@ -11,9 +11,9 @@ constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
 
 /** The most blocks of LANES threads that one multiprocessor holds. */
 #if __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-constexpr int MOST_RESIDENT = 8;
+constexpr int MAX_RESIDENT = 8;
 #else
-constexpr int MOST_RESIDENT = 4;
+constexpr int MAX_RESIDENT = 4;
 #endif
 
 /** Every kernel is a body, a struct of arguments with a call operator, run in blocks of LANES threads, with
@@ -22,7 +22,7 @@ constexpr int MOST_RESIDENT = 4;
  *  In a graph, a kernel is set up while the one before it still runs, and waits here for that one's results.
  */
 template <typename Body, int Resident>
-__global__ void __launch_bounds__(LANES, Resident < MOST_RESIDENT ? Resident : MOST_RESIDENT)
+__global__ void __launch_bounds__(LANES, Resident < MAX_RESIDENT ? Resident : MAX_RESIDENT)
     ferry_kernel(const __grid_constant__ Body body, const ferry_stamps_ stamps)
 {
 #if __CUDA_ARCH__ >= 900
@@ -39,9 +39,9 @@ cudaError_t launch(const cuda_queue *queue, int64_t blocks, const Body &body)
         return cudaErrorInvalidConfiguration;
     cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
     early.val.programmaticStreamSerializationAllowed = 1;
-    cudaLaunchConfig_t config = {
-        dim3(unsigned(larger(blocks, 1))), dim3(LANES), 0, queue->stream, &early, queue->starts_early};
-    stamp_places stamps = *queue->stamps;
+    cudaLaunchConfig_t config = {dim3(unsigned(max64(blocks, 1))), dim3(LANES), 0, queue->stream, &early,
+                                 queue->overlaps_launches};
+    timestamp_slots stamps = *queue->stamps;
     static_assert(sizeof stamps == sizeof(ferry_stamps_));
     queue->stamps->resumes = true;
     void *arguments[] = {const_cast<Body *>(&body), &stamps};
@@ -49,7 +49,7 @@ cudaError_t launch(const cuda_queue *queue, int64_t blocks, const Body &body)
                                arguments);
 }
 
-/** For bodies with a block per span: all USUAL_SPANS blocks should be resident at once. */
+/** For bodies with a block per span: all DEFAULT_SPANS blocks should be resident at once. */
 template <typename Body> cudaError_t launch_spans(const cuda_queue *queue, int64_t blocks, const Body &body)
 {
     return launch<8>(queue, blocks, body);
@@ -83,19 +83,19 @@ __device__ inline int64_t thread_index()
 
 /* The folds of order.h. The result is in thread 0, or lane 0. */
 
-__device__ __forceinline__ wide fold_warp(int reduction, ferry_dtype type, wide value)
+__device__ __forceinline__ accumulator fold_warp(int reduction, ferry_dtype type, accumulator value)
 {
     for (int half = WARP / 2; half > 0; half /= 2)
         value = reduce_combine(reduction, type, value,
-                               wide_integer(__shfl_down_sync(ALL_LANES, value.integer, half)));
+                               integer_accumulator(__shfl_down_sync(ALL_LANES, value.integer, half)));
     return value;
 }
 
 /** Fold `Count` sets of lanes at once. */
 template <int Count>
-__device__ __forceinline__ void fold_lanes(int reduction, ferry_dtype type, wide (&values)[Count])
+__device__ __forceinline__ void fold_lanes(int reduction, ferry_dtype type, accumulator (&values)[Count])
 {
-    __shared__ wide lanes[Count][LANES];
+    __shared__ accumulator lanes[Count][LANES];
     __syncthreads();
     for (int k = 0; k < Count; k++)
         lanes[k][threadIdx.x] = values[k];
@@ -110,9 +110,9 @@ __device__ __forceinline__ void fold_lanes(int reduction, ferry_dtype type, wide
 }
 
 /** Thread 0's value, in every thread. */
-__device__ inline wide broadcast(wide value)
+__device__ inline accumulator broadcast(accumulator value)
 {
-    __shared__ wide shared;
+    __shared__ accumulator shared;
     __syncthreads();
     if (threadIdx.x == 0)
         shared = value;
@@ -141,8 +141,9 @@ __device__ inline unsigned block_in_order(bool backwards)
 
 /** Add up the lanes of all blocks, a span each. True in the one thread that then holds the totals. */
 template <int Count>
-__device__ __forceinline__ bool add_across_blocks(ferry_dtype type, wide (&sums)[Count], wide *partials,
-                                                  unsigned *ticket, bool backwards = false)
+__device__ __forceinline__ bool add_across_blocks(ferry_dtype type, accumulator (&sums)[Count],
+                                                  accumulator *partials, unsigned *ticket,
+                                                  bool backwards = false)
 {
     fold_lanes(FERRY_SUM, type, sums);
     for (int k = 0; k < Count && threadIdx.x == 0; k++)
@@ -150,11 +151,11 @@ __device__ __forceinline__ bool add_across_blocks(ferry_dtype type, wide (&sums)
     if (!is_last_block(ticket))
         return false;
     for (int k = 0; k < Count; k++)
-        sums[k] = wide_integer(0);
+        sums[k] = integer_accumulator(0);
 #pragma unroll 4
     for (unsigned i = threadIdx.x; i < gridDim.x; i += LANES)
         for (int k = 0; k < Count; k++)
-            sums[k] = wide_add(type, sums[k], partials[k * gridDim.x + i]);
+            sums[k] = accumulator_add(type, sums[k], partials[k * gridDim.x + i]);
     fold_lanes(FERRY_SUM, type, sums);
     return threadIdx.x == 0;
 }

@@ -6,21 +6,22 @@ constexpr int WARPS = LANES / WARP;
 
 static int64_t spans_for(extent size, int64_t length)
 {
-    return size.count ? most_spans(length) : span_count(length);
+    return size.count ? max_spans(length) : span_count(length);
 }
 
 /* In the second pass each warp takes a run of a tile. This returns the sum of the warps' totals before the
  * caller's own, and adds all of them to `carry`. `round` alternates, so that one barrier is enough. */
-__device__ __forceinline__ wide add_earlier_warps(ferry_dtype type, wide own_total, wide &carry, int round)
+__device__ __forceinline__ accumulator add_earlier_warps(ferry_dtype type, accumulator warp_total,
+                                                         accumulator &carry, int round)
 {
-    __shared__ wide totals[2][WARPS];
+    __shared__ accumulator totals[2][WARPS];
     if (threadIdx.x % WARP == WARP - 1)
-        totals[round % 2][threadIdx.x / WARP] = own_total;
+        totals[round % 2][threadIdx.x / WARP] = warp_total;
     __syncthreads();
-    wide before = carry;
+    accumulator before = carry;
     for (unsigned warp = 0; warp < WARPS; warp++) {
         before = warp == threadIdx.x / WARP ? carry : before;
-        carry = wide_add(type, carry, totals[round % 2][warp]);
+        carry = accumulator_add(type, carry, totals[round % 2][warp]);
     }
     return before;
 }
@@ -30,8 +31,8 @@ template <ferry_dtype Type> struct scan_totals {
 
     __device__ void operator()() const
     {
-        wide total = span_total<FERRY_SUM, Type>({call.in, call.in, 1, 1},
-                                                 span_range(live_elements(call.size), blockIdx.x), 1);
+        accumulator total = span_total<FERRY_SUM, Type>({call.in, call.in, 1, 1},
+                                                        span_range(live_elements(call.size), blockIdx.x), 1);
         if (threadIdx.x == 0)
             call.partials[blockIdx.x] = total;
     }
@@ -44,31 +45,34 @@ template <ferry_dtype Type> struct scan_spans {
     __device__ void operator()() const
     {
         range part = span_range(live_elements(call.size), blockIdx.x);
-        wide start = broadcast(partials_total<FERRY_SUM, Type>(call.partials, blockIdx.x)), carry = {};
+        accumulator start = broadcast(partials_total<FERRY_SUM, Type>(call.partials, blockIdx.x)), carry = {};
         unsigned lane = threadIdx.x % WARP;
         for (int round = 0; part.first < part.last; round++, part.first += ITEMS * LANES) {
             int64_t first = part.first + threadIdx.x / WARP * (ITEMS * WARP) + lane;
-            wide sums[ITEMS], run = {};
+            accumulator sums[ITEMS], run = {};
 #pragma unroll
             for (int k = 0; k < ITEMS; k++)
-                sums[k] = first + k * WARP < part.last ? load_wide(Type, call.in, first + k * WARP) : wide{};
+                sums[k] = first + k * WARP < part.last ? load_accumulator(Type, call.in, first + k * WARP)
+                                                       : accumulator{};
 #pragma unroll
             for (int k = 0; k < ITEMS; k++) {
-                wide sum = sums[k];
+                accumulator sum = sums[k];
                 for (unsigned step = 1; step < WARP; step *= 2) {
-                    wide earlier = wide_integer(__shfl_up_sync(ALL_LANES, sum.integer, step));
-                    sum = lane >= step ? wide_add(Type, earlier, sum) : sum;
+                    accumulator earlier = integer_accumulator(__shfl_up_sync(ALL_LANES, sum.integer, step));
+                    sum = lane >= step ? accumulator_add(Type, earlier, sum) : sum;
                 }
-                wide without_own = wide_integer(__shfl_up_sync(ALL_LANES, sum.integer, 1));
-                sums[k] = wide_add(Type, run, call.exclusive ? (lane ? without_own : wide{}) : sum);
-                run = wide_add(Type, run, wide_integer(__shfl_sync(ALL_LANES, sum.integer, WARP - 1)));
+                accumulator exclusive_sum = integer_accumulator(__shfl_up_sync(ALL_LANES, sum.integer, 1));
+                sums[k] =
+                    accumulator_add(Type, run, call.exclusive ? (lane ? exclusive_sum : accumulator{}) : sum);
+                run = accumulator_add(Type, run,
+                                      integer_accumulator(__shfl_sync(ALL_LANES, sum.integer, WARP - 1)));
             }
-            wide before = add_earlier_warps(Type, run, carry, round);
+            accumulator before = add_earlier_warps(Type, run, carry, round);
 #pragma unroll
             for (int k = 0; k < ITEMS; k++)
                 if (first + k * WARP < part.last)
-                    store_wide(Type, call.out, first + k * WARP,
-                               wide_add(Type, start, wide_add(Type, before, sums[k])));
+                    store_accumulator(Type, call.out, first + k * WARP,
+                                      accumulator_add(Type, start, accumulator_add(Type, before, sums[k])));
         }
     }
 };
@@ -106,7 +110,7 @@ struct compact_tally {
         }
         for (int64_t i = part.first + threadIdx.x; i < part.last; i += LANES)
             kept += call.mask[i] != 0;
-        wide sums[1] = {wide_integer(kept)};
+        accumulator sums[1] = {integer_accumulator(kept)};
         if (add_across_blocks(FERRY_I64, sums, call.partials, ticket))
             *call.total = int64_t(sums[0].integer);
     }
@@ -119,7 +123,7 @@ template <ferry_dtype Type> struct compact_move {
     __device__ void operator()() const
     {
         range part = span_range(live_rows(call.size), blockIdx.x);
-        wide carry = broadcast(partials_total<FERRY_SUM, FERRY_I64>(call.partials, blockIdx.x));
+        accumulator carry = broadcast(partials_total<FERRY_SUM, FERRY_I64>(call.partials, blockIdx.x));
         unsigned lane = threadIdx.x % WARP;
         int64_t width = call.size.width;
         for (int round = 0; part.first < part.last; round++, part.first += ITEMS * LANES) {
@@ -138,7 +142,8 @@ template <ferry_dtype Type> struct compact_move {
                 places[k] = places[k] ? run + __popc(kept & ((1U << lane) - 1)) : -1;
                 run += __popc(kept);
             }
-            auto before = int64_t(add_earlier_warps(FERRY_I64, wide_integer(run), carry, round).integer);
+            auto before =
+                int64_t(add_earlier_warps(FERRY_I64, integer_accumulator(run), carry, round).integer);
 #pragma unroll
             for (int k = 0; k < ITEMS; k++) {
                 if (places[k] < 0)

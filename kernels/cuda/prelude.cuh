@@ -110,7 +110,7 @@ template <typename A> static __device__ bool isnormal(A a)
 #include <ferry/atomic.h>
 #include <ferry/each.h>
 #include <ferry/philox.h>
-#include <ferry/stamp.cuh>
+#include <ferry/timestamp.cuh>
 
 #define FERRY_KERNELS_BEGIN(...) struct ferry_semicolon_
 #define FERRY_PAIR(...) struct ferry_semicolon_

@@ -4,7 +4,8 @@ template <int Reduction, ferry_dtype Type>
 __device__ void finish_output(const reduce_call &call, unsigned spans_apart, int64_t output)
 {
     int64_t length = live_elements(call.size);
-    wide total = partials_total<Reduction, Type>(call.partials + output * spans_apart, span_count(length));
+    accumulator total =
+        partials_total<Reduction, Type>(call.partials + output * spans_apart, span_count(length));
     double scale = 1;
     if constexpr (Reduction == FERRY_NORM) {
         scale = reduce_rescale(Reduction, broadcast(total));
@@ -12,7 +13,7 @@ __device__ void finish_output(const reduce_call &call, unsigned spans_apart, int
             total = span_total<Reduction, Type>(reduce_locate(&call, Type, output), {0, length}, scale);
     }
     if (threadIdx.x == 0)
-        store_wide(Type, call.out, output, reduce_result(Reduction, total, scale));
+        store_accumulator(Type, call.out, output, reduce_result(Reduction, total, scale));
 }
 
 /* With one output, the last block finishes it, which saves a launch. */
@@ -24,7 +25,7 @@ template <int Reduction, ferry_dtype Type> struct reduce_spans {
     __device__ void operator()() const
     {
         reduce_line line = call.outputs == 1 ? call.line : reduce_locate(&call, Type, blockIdx.x / spans);
-        wide total =
+        accumulator total =
             span_total<Reduction, Type>(line, span_range(live_elements(call.size), blockIdx.x % spans), 1);
         if (threadIdx.x == 0)
             call.partials[blockIdx.x] = total;
@@ -53,7 +54,7 @@ template <int Reduction> struct reduction {
     template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, const reduce_call &call)
     {
         int64_t length = call.size.rows * call.size.width;
-        auto spans = unsigned(call.size.count ? most_spans(length) : span_count(length));
+        auto spans = unsigned(call.size.count ? max_spans(length) : span_count(length));
         reduce_outputs<Reduction, Type> outputs{call, spans};
         if (call.in_chunks)
             return launch_each(queue, call.outputs, outputs);

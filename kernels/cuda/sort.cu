@@ -113,10 +113,11 @@ static cudaError_t sort_as(size_t *bytes, const cuda_queue *queue, const kernel_
 static cudaError_t sort(size_t *bytes, const cuda_queue *queue, const kernel_call *call)
 {
     const sort_call &plan = call->sort;
-    bool wide_values = plan.payload ? element_bytes(plan.payload_type) == 8 : plan.size.rows > UINT32_MAX;
+    bool needs_64_bits = plan.payload ? element_bytes(plan.payload_type) == 8 : plan.size.rows > UINT32_MAX;
     if (code_bits(call->type, plan.limit) > 32)
-        return (wide_values ? sort_as<uint64_t, uint64_t> : sort_as<uint64_t, uint32_t>)(bytes, queue, call);
-    return (wide_values ? sort_as<uint32_t, uint64_t> : sort_as<uint32_t, uint32_t>)(bytes, queue, call);
+        return (needs_64_bits ? sort_as<uint64_t, uint64_t> : sort_as<uint64_t, uint32_t>)(bytes, queue,
+                                                                                           call);
+    return (needs_64_bits ? sort_as<uint32_t, uint64_t> : sort_as<uint32_t, uint32_t>)(bytes, queue, call);
 }
 
 cudaError_t cuda_sort_workspace(size_t *bytes, const kernel_call *call)

@@ -61,7 +61,7 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
             double part = 0;
             for (int k = __shfl_sync(ALL_LANES, first, owner) + lane; k < end; k += WARP)
                 part += products[k];
-            part = __shfl_sync(ALL_LANES, fold_warp(FERRY_SUM, FERRY_F64, wide_real(part)).real, 0);
+            part = __shfl_sync(ALL_LANES, fold_warp(FERRY_SUM, FERRY_F64, real_accumulator(part)).real, 0);
             sum = lane == owner ? part : sum;
         }
         return sum;
@@ -74,7 +74,7 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
         csr_tile next = call.matrix.tiles[tiles.first];
         if (call.state && krylov_skips(call.stage, call.state))
             return;
-        wide sums[KRYLOV_SUMS] = {};
+        accumulator sums[KRYLOV_SUMS] = {};
         for (int t = int(tiles.first), end = int(tiles.last); t < end; t++) {
             csr_tile tile = next;
             if (t + 1 < end)
@@ -111,7 +111,7 @@ struct sparse_diagonals {
     __device__ void operator()() const
     {
         csr_tile tile = call.matrix.tiles[blockIdx.x];
-        if (threadIdx.x < larger(tile.rows, 1))
+        if (threadIdx.x < max64(tile.rows, 1))
             sparse_diagonal(type, &call, tile, threadIdx.x);
     }
 };
@@ -125,7 +125,7 @@ struct sparse_long_rows {
         if (thread_index() / WARP >= call.matrix.long_row_count)
             return;
         csr_long_row row = call.matrix.long_rows[thread_index() / WARP];
-        wide sum = fold_warp(FERRY_SUM, FERRY_F64, sparse_add_pieces(&call, row, threadIdx.x % WARP));
+        accumulator sum = fold_warp(FERRY_SUM, FERRY_F64, sparse_add_pieces(&call, row, threadIdx.x % WARP));
         if (threadIdx.x % WARP == 0)
             store_real(type, call.y, row.row, sum.real);
     }
@@ -135,7 +135,7 @@ template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, cons
 {
     int64_t tiles = call.matrix.tile_count;
     /* Without sums the number of groups is free, and more of them even out uneven tiles. */
-    int64_t groups = call.state ? sparse_groups(tiles) : smaller(tiles, 2 * MOST_GROUPS);
+    int64_t groups = call.state ? sparse_groups(tiles) : min64(tiles, 2 * MAX_GROUPS);
     if (call.x && call.matrix.banded)
         CUDA_TRY(launch<RESIDENT>(queue, groups, sparse_product<Type, true>{call, queue->ticket}));
     else if (call.x)
@@ -145,7 +145,7 @@ template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, cons
     if (call.matrix.long_row_count == 0)
         return cudaSuccess;
     cuda_queue eager = *queue; /* the kernel before it is Ferry's own, also outside a graph */
-    eager.starts_early = queue->can_start_early;
+    eager.overlaps_launches = queue->can_overlap_launches;
     return launch_each(&eager, call.matrix.long_row_count * WARP, sparse_long_rows{call, Type});
 }
 

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <tgmath.h>
 
-enum { OPERANDS = 1 + MOST_INPUTS, BLOCK = 512 };
+enum { OPERANDS = 1 + MAX_INPUTS, BLOCK = 512 };
 
-typedef void map_loop(void *const data[OPERANDS], int64_t first, int64_t count);
+typedef void elementwise_loop(void *const data[OPERANDS], int64_t first, int64_t count);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define DEFINE_LOOP(dtype, Type, function, inputs, Out, A, expression)                          \
@@ -30,12 +30,12 @@ typedef void map_loop(void *const data[OPERANDS], int64_t first, int64_t count);
 // NOLINTEND(bugprone-macro-parentheses)
 #define DEFINE_LOOPS(function, name, inputs, types, Out, A, expression) \
     types(DEFINE_LOOP, function, inputs, Out, A, expression)
-MAP_FUNCTIONS(DEFINE_LOOPS)
+ELEMENTWISE_FUNCTIONS(DEFINE_LOOPS)
 
 typedef struct {
-    map_loop *loop;
+    elementwise_loop *loop;
     int8_t inputs, out_bytes, a_bytes; /* 0 bytes: as the call's type */
-} map_row;
+} elementwise_row;
 
 typedef struct {
     char not_an_element[16];
@@ -45,7 +45,7 @@ typedef struct {
     [function][dtype] = {loop_##function##_##dtype, inputs, BYTES_OF(Out), BYTES_OF(A)},
 #define LIST_LOOPS(function, name, inputs, types, Out, A, expression) \
     types(LIST_LOOP, function, inputs, Out, A)
-static const map_row rows[MAP_FUNCTION_COUNT][DTYPE_COUNT] = {MAP_FUNCTIONS(LIST_LOOPS)};
+static const elementwise_row rows[FUNCTION_COUNT][DTYPE_COUNT] = {ELEMENTWISE_FUNCTIONS(LIST_LOOPS)};
 
 BODY void copy_each(size_t bytes, char *to, int64_t to_stride, const char *from, int64_t from_stride,
                     int64_t count)
@@ -65,30 +65,30 @@ static void copy_strided(int64_t bytes, void *to, int64_t to_stride, const void 
         copy_each(1, to, to_stride, from, from_stride, count);
 }
 
-static void map_share(const kernel_call *call, range share)
+static void elementwise_share(const kernel_call *call, range share)
 {
-    const map_call *map = &call->map;
-    const map_row *row = &rows[map->function][call->type];
-    int inner = map->ndim - 1;
+    const elementwise_call *elementwise = &call->elementwise;
+    const elementwise_row *row = &rows[elementwise->function][call->type];
+    int inner = elementwise->ndim - 1;
     int64_t plain = element_bytes(call->type), longest = INT64_MAX;
     int64_t bytes[OPERANDS] = {row->out_bytes ? row->out_bytes : plain, row->a_bytes ? row->a_bytes : plain,
                                plain, plain};
-    _Alignas(64) char buffers[OPERANDS][BLOCK * sizeof(wide)];
+    _Alignas(64) char buffers[OPERANDS][BLOCK * sizeof(accumulator)];
     void *data[OPERANDS] = {buffers[0], buffers[1], buffers[2], buffers[3]};
     for (int k = 0; k <= row->inputs; k++) {
-        if (map->operands[k].strides[inner] != 1)
+        if (elementwise->operands[k].strides[inner] != 1)
             longest = BLOCK;
-        if (!map->operands[k].data)
-            copy_strided(bytes[k], buffers[k], 1, &map->operands[k].value, 0,
-                         smaller(BLOCK, share.last - share.first));
+        if (!elementwise->operands[k].data)
+            copy_strided(bytes[k], buffers[k], 1, &elementwise->operands[k].value, 0,
+                         min64(BLOCK, share.last - share.first));
     }
     for (int64_t i = share.first, count; i < share.last; i += count) {
-        count = smaller(smaller(share.last - i, longest),
-                        map->shape[inner] - (inner ? i % map->shape[inner] : i));
+        count = min64(min64(share.last - i, longest),
+                      elementwise->shape[inner] - (inner ? i % elementwise->shape[inner] : i));
         int64_t offsets[OPERANDS];
-        map_locate(offsets, map, i);
+        elementwise_locate(offsets, elementwise, i);
         for (int k = 0; k <= row->inputs; k++) {
-            const map_operand *operand = &map->operands[k];
+            const elementwise_operand *operand = &elementwise->operands[k];
             if (!operand->data)
                 continue;
             char *start = (char *)operand->data + offsets[k] * bytes[k];
@@ -98,15 +98,15 @@ static void map_share(const kernel_call *call, range share)
                 copy_strided(bytes[k], buffers[k], 1, start, operand->strides[inner], count);
         }
         row->loop(data, i, count);
-        const map_operand *out = &map->operands[0];
+        const elementwise_operand *out = &elementwise->operands[0];
         if (out->strides[inner] != 1)
             copy_strided(bytes[0], (char *)out->data + offsets[0] * bytes[0], out->strides[inner], buffers[0],
                          1, count);
     }
 }
 
-void host_map(const kernel_call *call)
+void host_elementwise(const kernel_call *call)
 {
-    int64_t elements = live_elements(call->map.size);
-    host_for(map_share, call, elements, elements);
+    int64_t elements = live_elements(call->elementwise.size);
+    host_for(elementwise_share, call, elements, elements);
 }

@@ -6,43 +6,43 @@
 size_t host_scatter_workspace(const scatter_call *call)
 {
     int64_t sums = call->sums_size.rows * call->sums_size.width, values = call->size.rows * call->size.width;
-    int64_t parts = smaller(host_threads(values), values / larger(2 * sums, 1));
-    return (size_t)(larger(parts - 1, 0) * sums) * sizeof(wide);
+    int64_t parts = min64(host_threads(values), values / max64(2 * sums, 1));
+    return (size_t)(max64(parts - 1, 0) * sums) * sizeof(accumulator);
 }
 
 static int64_t scatter_sums(const kernel_call *call)
 {
-    return larger(call->scatter.sums_size.rows * call->scatter.sums_size.width, 1);
+    return max64(call->scatter.sums_size.rows * call->scatter.sums_size.width, 1);
 }
 
 static int scatter_parts(const kernel_call *call)
 {
-    return 1 + (int)((int64_t)(call->workspace_bytes / sizeof(wide)) / scatter_sums(call));
+    return 1 + (int)((int64_t)(call->workspace_bytes / sizeof(accumulator)) / scatter_sums(call));
 }
 
 /* The sums are met in no order, so each is fetched well before its turn. */
-BODY void scatter_rows(ferry_dtype index_type, ferry_dtype type, const kernel_call *call, wide *sums,
+BODY void scatter_rows(ferry_dtype index_type, ferry_dtype type, const kernel_call *call, accumulator *sums,
                        range part)
 {
     enum { AHEAD = 32 };
-    scatter_call own = call->scatter;
-    own.indices.type = index_type;
+    scatter_call local = call->scatter;
+    local.indices.type = index_type;
 
-    uint64_t rows = (uint64_t)live_rows(own.sums_size);
+    uint64_t rows = (uint64_t)live_rows(local.sums_size);
     for (int64_t i = part.first; i < part.last; i++) {
         int64_t streamed =
-            smaller(i + 4L * AHEAD, part.last - 1); /* these pass by the cache, which the sums need */
-        __builtin_prefetch((const char *)own.indices.data + streamed * element_bytes(index_type), 0, 0);
-        __builtin_prefetch((const char *)own.values + streamed * element_bytes(type), 0, 0);
-        uint64_t coming = index_at(own.indices, smaller(i + AHEAD, part.last - 1));
+            min64(i + 4L * AHEAD, part.last - 1); /* these pass by the cache, which the sums need */
+        __builtin_prefetch((const char *)local.indices.data + streamed * element_bytes(index_type), 0, 0);
+        __builtin_prefetch((const char *)local.values + streamed * element_bytes(type), 0, 0);
+        uint64_t coming = index_at(local.indices, min64(i + AHEAD, part.last - 1));
         __builtin_prefetch(&sums[coming < rows ? coming : 0], 1);
-        int64_t target = scatter_target(&own, call->faults, rows, index_at(own.indices, i), 1, 0);
+        int64_t target = scatter_target(&local, call->faults, rows, index_at(local.indices, i), 1, 0);
         if (target >= 0)
-            sums[target] = wide_add(type, sums[target], load_wide(type, own.values, i));
+            sums[target] = accumulator_add(type, sums[target], load_accumulator(type, local.values, i));
     }
 }
 
-BODY void scatter_part(ferry_dtype type, const kernel_call *call, wide *sums, range part)
+BODY void scatter_part(ferry_dtype type, const kernel_call *call, accumulator *sums, range part)
 {
     const scatter_call *scatter = &call->scatter;
     if (scatter->size.width == 1) {
@@ -54,17 +54,17 @@ BODY void scatter_part(ferry_dtype type, const kernel_call *call, wide *sums, ra
         int64_t target = scatter_target(scatter, call->faults, (uint64_t)live_rows(scatter->sums_size),
                                         index_at(scatter->indices, at.row), scatter->size.width, at.column);
         if (target >= 0)
-            sums[target] = wide_add(type, sums[target], load_wide(type, scatter->values, i));
+            sums[target] = accumulator_add(type, sums[target], load_accumulator(type, scatter->values, i));
     }
 }
 
 static void scatter_share(const kernel_call *call, range share)
 {
     for (int64_t part = share.first; part < share.last; part++) {
-        wide *sums = call->scatter.sums;
+        accumulator *sums = call->scatter.sums;
         if (part > 0)
-            sums = memset((wide *)call->workspace + (part - 1) * scatter_sums(call), 0,
-                          (size_t)scatter_sums(call) * sizeof(wide));
+            sums = memset((accumulator *)call->workspace + (part - 1) * scatter_sums(call), 0,
+                          (size_t)scatter_sums(call) * sizeof(accumulator));
         range values = host_share(live_elements(call->scatter.size), (int)part, scatter_parts(call));
         FOR_TYPE(NUMBERS, call->type, scatter_part, call, sums, values)
     }
@@ -72,12 +72,12 @@ static void scatter_share(const kernel_call *call, range share)
 
 static void merge_share(const kernel_call *call, range share)
 {
-    wide *sums = call->scatter.sums;
+    accumulator *sums = call->scatter.sums;
     ferry_dtype type = call->type;
     for (int64_t part = 1; part < scatter_parts(call); part++) {
-        const wide *own = (const wide *)call->workspace + (part - 1) * scatter_sums(call);
+        const accumulator *local = (const accumulator *)call->workspace + (part - 1) * scatter_sums(call);
         for (int64_t k = share.first; k < share.last; k++)
-            sums[k] = wide_add(type, sums[k], own[k]);
+            sums[k] = accumulator_add(type, sums[k], local[k]);
     }
 }
 
@@ -93,15 +93,16 @@ BODY void add_segments(ferry_dtype type, const segment_call *call, range share)
 {
     for (int64_t output = share.first; output < share.last; output++) {
         position at = position_of(output, call->width);
-        wide total = {0};
+        accumulator total = {0};
         for (int64_t k = call->offsets[at.row], last = call->offsets[at.row + 1]; k < last;) {
-            wide chunk = {0};
-            for (int64_t end = smaller(k + CHUNK, last); k < end; k++)
-                chunk = wide_add(type, chunk,
-                                 load_wide(type, call->values, call->order[k] * call->width + at.column));
-            total = wide_add(type, total, chunk);
+            accumulator chunk = {0};
+            for (int64_t end = min64(k + CHUNK, last); k < end; k++)
+                chunk = accumulator_add(
+                    type, chunk,
+                    load_accumulator(type, call->values, call->order[k] * call->width + at.column));
+            total = accumulator_add(type, total, chunk);
         }
-        store_wide(type, call->out, output, total);
+        store_accumulator(type, call->out, output, total);
     }
 }
 
@@ -126,7 +127,7 @@ BODY void find_offsets(ferry_dtype type, const offsets_call *call, range share)
         while (found + reach < length && key_is_below(type, call->keys, found + reach, cell))
             reach *= 2;
         call->offsets[cell] = found =
-            first_key_from(type, call->keys, (range){found, smaller(found + reach, length)}, cell);
+            first_key_from(type, call->keys, (range){found, min64(found + reach, length)}, cell);
     }
 }
 

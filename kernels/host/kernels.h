@@ -28,8 +28,8 @@ int host_threads(int64_t elements);
 /** Part `part` of [0, count), cut into `parts`. */
 static inline range host_share(int64_t count, int part, int parts)
 {
-    return (range){count / parts * part + smaller(part, count % parts),
-                   count / parts * (part + 1) + smaller(part + 1, count % parts)};
+    return (range){count / parts * part + min64(part, count % parts),
+                   count / parts * (part + 1) + min64(part + 1, count % parts)};
 }
 
 /** Call `body` on shares of [0, count), on host_threads(elements) threads. The shares are the same each
@@ -54,7 +54,7 @@ void host_for(host_body *body, const kernel_call *call, int64_t count, int64_t e
 
 /* The folds of order.h. */
 
-BODY wide fold_warp(int reduction, ferry_dtype type, wide lanes[WARP])
+BODY accumulator fold_warp(int reduction, ferry_dtype type, accumulator lanes[WARP])
 {
     for (int half = WARP / 2; half > 0; half /= 2)
         for (int j = 0; j < half; j++)
@@ -62,7 +62,7 @@ BODY wide fold_warp(int reduction, ferry_dtype type, wide lanes[WARP])
     return lanes[0];
 }
 
-BODY wide fold_lanes(int reduction, ferry_dtype type, wide lanes[LANES])
+BODY accumulator fold_lanes(int reduction, ferry_dtype type, accumulator lanes[LANES])
 {
     for (int row = WARP; row < LANES; row += WARP)
 #pragma omp simd
@@ -71,9 +71,9 @@ BODY wide fold_lanes(int reduction, ferry_dtype type, wide lanes[LANES])
     return fold_warp(reduction, type, lanes);
 }
 
-wide host_span_total(int reduction, ferry_dtype type, reduce_line line, range part, double scale);
+accumulator host_span_total(int reduction, ferry_dtype type, reduce_line line, range part, double scale);
 
 /** The sum of the spans' totals. */
-double host_add_partials(const wide *partials, int64_t count);
+double host_add_partials(const accumulator *partials, int64_t count);
 
 #endif

@@ -6,10 +6,10 @@ BODY void stage_span(krylov_stage stage, ferry_dtype type, bool jacobi, const kr
     /* Copies, so that the compiler knows that no store changes them. */
     const krylov_call call = *shared;
     const krylov_state state = *call.state;
-    wide first[LANES] = {{0}}, second[LANES] = {{0}};
+    accumulator first[LANES] = {{0}}, second[LANES] = {{0}};
     range part = span_range(call.length, span);
     for (int64_t i = part.first; i < part.last; i += LANES) {
-        int64_t count = smaller(LANES, part.last - i);
+        int64_t count = min64(LANES, part.last - i);
 #pragma omp simd
         for (int64_t j = 0; j < count; j++) {
             krylov_terms terms = krylov_store(stage, type, jacobi, &call, &state, i + j,

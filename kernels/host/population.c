@@ -17,16 +17,18 @@ BODY void scan_spans(ferry_dtype type, const scan_call *shared, range share)
     const scan_call call = *shared;
     for (int64_t span = share.first; span < share.last; span++) {
         range part = span_range(live_elements(call.size), span);
-        wide before = call.partials[span], chunks = {0};
+        accumulator before = call.partials[span], chunks = {0};
         for (int64_t i = part.first; i < part.last;) {
-            wide chunk = {0};
-            for (int64_t end = smaller(i + CHUNK, part.last); i < end; i++) {
-                wide next = wide_add(type, chunk, load_wide(type, call.in, i));
-                store_wide(type, call.out, i,
-                           wide_add(type, before, wide_add(type, chunks, call.exclusive ? chunk : next)));
+            accumulator chunk = {0};
+            for (int64_t end = min64(i + CHUNK, part.last); i < end; i++) {
+                accumulator next = accumulator_add(type, chunk, load_accumulator(type, call.in, i));
+                store_accumulator(
+                    type, call.out, i,
+                    accumulator_add(type, before,
+                                    accumulator_add(type, chunks, call.exclusive ? chunk : next)));
                 chunk = next;
             }
-            chunks = wide_add(type, chunks, chunk);
+            chunks = accumulator_add(type, chunks, chunk);
         }
     }
 }
@@ -37,11 +39,11 @@ static void scan_share(const kernel_call *call, range share)
 }
 
 /* Replace each total by the sum of those before it, and return the sum of all. */
-static wide totals_to_starts(ferry_dtype type, wide *totals, int64_t count)
+static accumulator totals_to_starts(ferry_dtype type, accumulator *totals, int64_t count)
 {
-    wide sum = {0};
+    accumulator sum = {0};
     for (int64_t span = 0; span < count; span++) {
-        wide next = wide_add(type, sum, totals[span]);
+        accumulator next = accumulator_add(type, sum, totals[span]);
         totals[span] = sum;
         sum = next;
     }

@@ -1,7 +1,7 @@
 #include "host/kernels.h"
 
-BODY void add_to_lanes(int reduction, ferry_dtype type, wide lanes[LANES], reduce_line line, range part,
-                       double scale)
+BODY void add_to_lanes(int reduction, ferry_dtype type, accumulator lanes[LANES], reduce_line line,
+                       range part, double scale)
 {
     int64_t i = part.first;
     for (; i + LANES <= part.last; i += LANES)
@@ -14,10 +14,10 @@ BODY void add_to_lanes(int reduction, ferry_dtype type, wide lanes[LANES], reduc
             reduce_combine(reduction, type, lanes[i % LANES], reduce_term(reduction, type, line, i, scale));
 }
 
-BODY void total_of_span(ferry_dtype type, int reduction, wide *total, reduce_line line, range part,
+BODY void total_of_span(ferry_dtype type, int reduction, accumulator *total, reduce_line line, range part,
                         double scale)
 {
-    wide lanes[LANES];
+    accumulator lanes[LANES];
     for (int j = 0; j < LANES; j++)
         lanes[j] = reduce_identity(reduction, type);
     if (line.stride_a == 1 && line.stride_b == 1 && scale == 1)
@@ -27,9 +27,10 @@ BODY void total_of_span(ferry_dtype type, int reduction, wide *total, reduce_lin
     *total = fold_lanes(reduction, type, lanes);
 }
 
-VECTORISED static wide span_total(int reduction, ferry_dtype type, reduce_line line, range part, double scale)
+VECTORISED static accumulator span_total(int reduction, ferry_dtype type, reduce_line line, range part,
+                                         double scale)
 {
-    wide total = {0};
+    accumulator total = {0};
 #define SPAN_CASE(id, types) \
     case id: FOR_TYPE(types, type, total_of_span, id, &total, line, part, scale) break;
     switch (reduction) {
@@ -39,12 +40,12 @@ VECTORISED static wide span_total(int reduction, ferry_dtype type, reduce_line l
     return total;
 }
 
-wide host_span_total(int reduction, ferry_dtype type, reduce_line line, range part, double scale)
+accumulator host_span_total(int reduction, ferry_dtype type, reduce_line line, range part, double scale)
 {
     return span_total(reduction, type, line, part, scale);
 }
 
-double host_add_partials(const wide *partials, int64_t count)
+double host_add_partials(const accumulator *partials, int64_t count)
 {
     return span_total(FERRY_SUM, FERRY_F64, partials_line(partials), (range){0, count}, 1).real;
 }
@@ -65,15 +66,15 @@ static void finish_outputs(const kernel_call *call, range share)
     int reduction = reduce->reduction;
     int64_t length = live_elements(reduce->size), spans = span_count(length);
     for (int64_t output = share.first; output < share.last; output++) {
-        wide total = reduce->partials[output * spans];
+        accumulator total = reduce->partials[output * spans];
         if (spans > 1)
-            total = span_total(partials_reduction(reduction), partials_type(call->type),
+            total = span_total(partials_reduction(reduction), accumulator_dtype(call->type),
                                partials_line(reduce->partials + output * spans), (range){0, spans}, 1);
         double scale = reduce_rescale(reduction, total);
         if (scale != 1)
             total = span_total(reduction, call->type, reduce_locate(reduce, call->type, output),
                                (range){0, length}, scale);
-        store_wide(call->type, reduce->out, output, reduce_result(reduction, total, scale));
+        store_accumulator(call->type, reduce->out, output, reduce_result(reduction, total, scale));
     }
 }
 
@@ -83,9 +84,9 @@ BODY void chunks_in_step(ferry_dtype type, int reduction, const reduce_call *red
     enum { TOGETHER = 128 };
     int64_t length = live_elements(reduce->size);
     for (int64_t output = share.first; output < share.last; output += TOGETHER) {
-        int64_t count = smaller(TOGETHER, share.last - output);
+        int64_t count = min64(TOGETHER, share.last - output);
         reduce_line lines[TOGETHER];
-        wide totals[TOGETHER], chunks[TOGETHER];
+        accumulator totals[TOGETHER], chunks[TOGETHER];
         for (int64_t j = 0; j < count; j++) {
             lines[j] = reduce_locate(reduce, type, output + j);
             totals[j] = chunks[j] = reduce_identity(reduction, type);

@@ -3,7 +3,7 @@
 #include <omp.h>
 #include <string.h>
 
-enum { FEWEST_FOR_THREADS = 1 << 15 };
+enum { MIN_PARALLEL_ELEMENTS = 1 << 15 };
 
 static bool forked;
 
@@ -14,7 +14,7 @@ void host_after_fork(void)
 
 int host_threads(int64_t elements)
 {
-    return elements < FEWEST_FOR_THREADS || forked || omp_in_parallel() ? 1 : omp_get_max_threads();
+    return elements < MIN_PARALLEL_ELEMENTS || forked || omp_in_parallel() ? 1 : omp_get_max_threads();
 }
 
 void host_for(host_body *body, const kernel_call *call, int64_t count, int64_t elements)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_DIGIT_BITS = 11, BUCKETS = 1 << MOST_DIGIT_BITS };
+enum { MAX_DIGIT_BITS = 11, BUCKETS = 1 << MAX_DIGIT_BITS };
 
 typedef struct {
     uint64_t code, value;
@@ -128,7 +128,7 @@ void host_sort(const kernel_call *call)
     record *records = call->workspace;
     sorter sort = {call, live_rows(call->sort.size), .from = records, .to = records + rows,
                    .states = (part_state *)(records + 2 * rows)};
-    sort.parts = (int)smaller(
+    sort.parts = (int)min64(
         host_threads(sort.length),
         (int64_t)((call->workspace_bytes - 2 * (size_t)rows * sizeof(record)) / sizeof(part_state)));
     for_each_part(encode, &sort);
@@ -142,7 +142,7 @@ void host_sort(const kernel_call *call)
     uint64_t differing = broke_promise ? 0 : in_any & ~in_all;
     if (differing) {
         int first = __builtin_ctzll(differing), last = 64 - __builtin_clzll(differing);
-        int widest = sort.length < BUCKETS ? 8 : MOST_DIGIT_BITS;
+        int widest = sort.length < BUCKETS ? 8 : MAX_DIGIT_BITS;
         sort.digit_bits = (int)divide_up(last - first, divide_up(last - first, widest));
         for (sort.shift = first; sort.shift < last; sort.shift += sort.digit_bits)
             sort_by_digit(&sort);

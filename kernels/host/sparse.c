@@ -19,9 +19,9 @@ BODY double row_product(ferry_dtype type, bool banded, const void *columns, cons
             sum += load_real(type, values, k) * load_real(type, x, sparse_column(banded, columns, k));
         return sum;
     }
-    wide lanes[WARP] = {{0}};
+    accumulator lanes[WARP] = {{0}};
     for (int64_t k = first; k < last; k += WARP)
-        for (int64_t j = 0; j < smaller(WARP, last - k); j++)
+        for (int64_t j = 0; j < min64(WARP, last - k); j++)
             lanes[j].real +=
                 load_real(type, values, k + j) * load_real(type, x, sparse_column(banded, columns, k + j));
     return fold_warp(FERRY_SUM, FERRY_F64, lanes).real;
@@ -46,7 +46,7 @@ BODY void tile_product(ferry_dtype type, bool banded, const sparse_call *call, c
 
 BODY void group_product(ferry_dtype type, const sparse_call *call, int64_t group)
 {
-    wide with_other[LANES] = {{0}}, with_itself[LANES] = {{0}};
+    accumulator with_other[LANES] = {{0}}, with_itself[LANES] = {{0}};
     range tiles = sparse_group_tiles(call->matrix.tile_count, sparse_groups(call->matrix.tile_count), group);
     for (int64_t t = tiles.first; t < tiles.last; t++) {
         csr_tile tile = call->matrix.tiles[t];
@@ -81,7 +81,7 @@ static void diagonal_share(const kernel_call *call, range share)
 {
     for (int64_t t = share.first; t < share.last; t++) {
         csr_tile tile = call->sparse.matrix.tiles[t];
-        for (int row = 0; row < larger(tile.rows, 1); row++)
+        for (int row = 0; row < max64(tile.rows, 1); row++)
             sparse_diagonal(call->type, &call->sparse, tile, row);
     }
 }
@@ -98,7 +98,7 @@ void host_sparse(const kernel_call *call)
         host_for(diagonal_share, call, tiles, tiles * TILE_ENTRIES);
     for (int64_t i = 0; i < sparse->matrix.long_row_count; i++) {
         csr_long_row row = sparse->matrix.long_rows[i];
-        wide lanes[WARP];
+        accumulator lanes[WARP];
         for (int lane = 0; lane < WARP; lane++)
             lanes[lane] = sparse_add_pieces(sparse, row, lane);
         store_real(call->type, sparse->y, row.row, fold_warp(FERRY_SUM, FERRY_F64, lanes).real);

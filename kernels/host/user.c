@@ -12,7 +12,7 @@ static void run_share(const kernel_call *call, range share)
 void host_user(const kernel_call *call)
 {
     int64_t items = call->user.kernel->form == FERRY_BODY_ ? live_rows(call->user.size) : 1;
-    host_for(run_share, call, items, smaller(items, INT32_MAX) * ELEMENTS_PER_ITEM);
+    host_for(run_share, call, items, min64(items, INT32_MAX) * ELEMENTS_PER_ITEM);
 }
 
 void host_routine(const kernel_call *call)

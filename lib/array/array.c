@@ -22,9 +22,9 @@ array_label label_array(const ferry_array *a)
 
 ferry_status array_describe(ferry_array *out, ferry_dtype dtype, int ndim, const int64_t *shape)
 {
-    static const int64_t most_bytes = INT64_C(1) << 60;
+    static const int64_t max_bytes = INT64_C(1) << 60;
     REQUIRE((unsigned)dtype < DTYPE_COUNT, "%d is not a ferry_dtype", (int)dtype);
-    REQUIRE(ndim >= 0 && ndim <= MOST_DIMENSIONS, "an array has 0 to %d dimensions, not %d", MOST_DIMENSIONS,
+    REQUIRE(ndim >= 0 && ndim <= MAX_DIMENSIONS, "an array has 0 to %d dimensions, not %d", MAX_DIMENSIONS,
             ndim);
     REQUIRE(shape || ndim == 0, "the shape is NULL");
     ferry_array array = {.dtype = dtype, .ndim = ndim};
@@ -35,15 +35,15 @@ ferry_status array_describe(ferry_array *out, ferry_dtype dtype, int ndim, const
     int64_t stride = 1;
     for (int d = ndim - 1; d >= 0; d--) {
         array.strides[d] = stride;
-        REQUIRE(!__builtin_mul_overflow(stride, larger(shape[d], 1), &stride) &&
-                    stride <= most_bytes / element_bytes(dtype),
+        REQUIRE(!__builtin_mul_overflow(stride, max64(shape[d], 1), &stride) &&
+                    stride <= max_bytes / element_bytes(dtype),
                 "%s is too large: its size overflows", label_array(&array).string);
     }
     *out = array;
     return FERRY_OK;
 }
 
-ferry_status array_share(ferry_array **out, const ferry_array *view)
+ferry_status array_new_handle(ferry_array **out, const ferry_array *view)
 {
     *out = malloc(sizeof **out);
     REQUIRE_MEMORY(*out);
@@ -63,7 +63,7 @@ ferry_status array_allocate(ferry_site site, ferry_array **out, ferry_context *c
     TRY(array_describe(&array, dtype, ndim, shape));
     TRY(storage_allocate(site, &array.block, ctx, MEMORY_DEVICE, array_bytes(&array)));
     array.data = array.block->memory;
-    ferry_status status = array_share(out, &array);
+    ferry_status status = array_new_handle(out, &array);
     storage_release(array.block);
     return status;
 }
@@ -77,7 +77,7 @@ void ferry_release(ferry_array *a)
     free(a);
 }
 
-ferry_status array_keep_if(ferry_status status, ferry_array **made)
+ferry_status release_on_failure(ferry_status status, ferry_array **made)
 {
     if (status != FERRY_OK) {
         ferry_release(*made);
@@ -158,7 +158,7 @@ ferry_array array_shaped_like(const ferry_array *a, const ferry_array *like)
 {
     ferry_array view = {a->block, a->data, a->dtype, like->ndim};
     int64_t stride = 1;
-    for (int d = like->ndim - 1; d >= 0; stride *= larger(like->shape[d--], 1)) {
+    for (int d = like->ndim - 1; d >= 0; stride *= max64(like->shape[d--], 1)) {
         view.shape[d] = like->shape[d];
         view.strides[d] = stride;
     }
@@ -173,7 +173,7 @@ ferry_array array_counted_like(const ferry_array *a, const ferry_array *counted)
     return view;
 }
 
-ferry_array array_whole(const ferry_array *a)
+ferry_array array_uncounted(const ferry_array *a)
 {
     return array_counted_like(a, &(ferry_array){0});
 }

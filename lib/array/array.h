@@ -3,16 +3,16 @@
 #ifndef ARRAY_ARRAY_H
 #define ARRAY_ARRAY_H
 
-#include "device/storage.h"
 #include "base/text.h"
+#include "device/storage.h"
 
 struct ferry_array {
     storage *block;
     char *data; /* the first element */
     ferry_dtype dtype;
     int ndim;
-    int64_t shape[MOST_DIMENSIONS];
-    int64_t strides[MOST_DIMENSIONS]; /* in elements */
+    int64_t shape[MAX_DIMENSIONS];
+    int64_t strides[MAX_DIMENSIONS]; /* in elements */
     /* In a counted view: how many rows are live, on the device. */
     storage *count_block;
     const int64_t *count;
@@ -26,10 +26,10 @@ ferry_status array_allocate(ferry_site site, ferry_array **out, ferry_context *c
                             int ndim, const int64_t *shape);
 
 /** A handle that keeps the memory of `view` alive. */
-ferry_status array_share(ferry_array **out, const ferry_array *view);
+ferry_status array_new_handle(ferry_array **out, const ferry_array *view);
 
 /** Pass `status` on, and if it is a failure, release `*made` and set it to NULL. */
-ferry_status array_keep_if(ferry_status status, ferry_array **made);
+ferry_status release_on_failure(ferry_status status, ferry_array **made);
 
 static inline ferry_context *array_context(const ferry_array *a)
 {
@@ -76,13 +76,13 @@ bool arrays_overlap(const ferry_array *a, const ferry_array *b);
 ferry_array array_shaped_like(const ferry_array *a, const ferry_array *like);
 
 /** The same elements, with no count. */
-ferry_array array_whole(const ferry_array *a);
+ferry_array array_uncounted(const ferry_array *a);
 
 const char *dtype_name(ferry_dtype dtype);
 
 /** "f64[3,4]", for messages and regions. */
 typedef struct {
-    char string[8 + MOST_DIMENSIONS * 21];
+    char string[8 + MAX_DIMENSIONS * 21];
 } array_label;
 array_label label_array(const ferry_array *a);
 

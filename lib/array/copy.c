@@ -1,9 +1,9 @@
 #include "array/copy.h"
 
-#include "queue/submit.h"
 #include "array/elementwise.h"
 #include "array/pointer.h"
 #include "ledger/waste.h"
+#include "queue/submit.h"
 
 #include <inttypes.h>
 
@@ -13,7 +13,7 @@
 static ferry_status upload(ferry_site site, ferry_reasons reason, const ferry_array *array, const void *data,
                            bool is_new)
 {
-    ferry_array dst = array_whole(array), packed;
+    ferry_array dst = array_uncounted(array), packed;
     TRY(capture_allows_blocking(array_context(&dst), "a blocking copy"));
     OPERATION(op, site, "unpack");
     TRY(operation_uses(&op, &dst, USE_WRITE, "the array"));
@@ -21,29 +21,29 @@ static ferry_status upload(ferry_site site, ferry_reasons reason, const ferry_ar
     transfer_request request = {site,
                                 reason,
                                 {packed.data, data, array_bytes(&dst), FERRY_TO_DEVICE, true},
-                                .manner.fills_new_memory = is_new,
-                                .manner.through_temporary = packed.data != dst.data};
+                                .flags.fills_new_memory = is_new,
+                                .flags.through_temporary = packed.data != dst.data};
     if (finds_waste &&
-        request.manner.through_temporary) /* so that the upload is compared with what it replaces */
-        TRY(map_convert(&op, &packed, &dst));
-    TRY(transfer_copy(op.ctx, &request));
+        request.flags.through_temporary) /* so that the upload is compared with what it replaces */
+        TRY(elementwise_convert(&op, &packed, &dst));
+    TRY(submit_transfer(op.ctx, &request));
     return operation_commit(&op, &dst, &packed);
 }
 
 static ferry_status download(ferry_context *ctx, transfer_request request, const ferry_array *array)
 {
-    ferry_array src = array_whole(array), packed;
+    ferry_array src = array_uncounted(array), packed;
     TRY(request.copy.blocking ? capture_allows_blocking(ctx, "a blocking copy") : capture_allows_work(ctx));
     OPERATION(op, request.site, "pack");
     operation_runs_on(&op, ctx);
     TRY(operation_uses(&op, &src, USE_READ, "the array"));
     TRY(operation_input(&op, &packed, &src));
     operation_close_region(&op);
-    request.manner.through_temporary = packed.data != src.data;
+    request.flags.through_temporary = packed.data != src.data;
     request.copy.from = packed.data;
     request.copy.bytes = array_bytes(&src);
     request.copy.direction = FERRY_TO_HOST;
-    return transfer_copy(ctx, &request);
+    return submit_transfer(ctx, &request);
 }
 
 ferry_status array_download(ferry_site site, ferry_reasons reason, void *dst, const ferry_array *src)
@@ -81,8 +81,8 @@ ferry_status ferry_from_host_at(ferry_site site, ferry_array **out, ferry_contex
                                 int ndim, const int64_t *shape, const void *data)
 {
     TRY(array_allocate(site, out, ctx, dtype, ndim, shape));
-    TRY(array_keep_if(check_buffer(*out, data, array_bytes(*out)), out));
-    return array_keep_if(upload(site, FERRY_REASON_USER, *out, data, true), out);
+    TRY(release_on_failure(check_buffer(*out, data, array_bytes(*out)), out));
+    return release_on_failure(upload(site, FERRY_REASON_USER, *out, data, true), out);
 }
 
 ferry_status ferry_to_device_at(ferry_site site, ferry_array *dst, const void *data, size_t bytes)
@@ -147,17 +147,17 @@ static ferry_status copy_within_device(ferry_site site, const ferry_array *dst, 
     ferry_array from = *src;
     if (arrays_overlap(dst, src)) {
         TRY(operation_temporary_like(&op, &from, src->dtype, src));
-        TRY(map_convert(&op, &from, src));
+        TRY(elementwise_convert(&op, &from, src));
         operation_close_region(&op);
     }
     transfer_request request = {
         site, FERRY_REASON_USER, {dst->data, from.data, array_bytes(dst), FERRY_DEVICE_COPY}};
     kernel_call strided;
     if (!array_is_packed(dst) || !array_is_packed(&from)) {
-        map_describe_copy(&strided, dst, &from);
+        elementwise_describe_copy(&strided, dst, &from);
         request.kernel = &strided;
     }
-    return transfer_copy(op.ctx, &request);
+    return submit_transfer(op.ctx, &request);
 }
 
 /* The host backend's work is done as soon as it is asked for, so its packed arrays are plain buffers. */
@@ -183,7 +183,7 @@ ferry_status ferry_copy_at(ferry_site site, ferry_array *dst, const ferry_array 
     REQUIRE(dst && src, "the %s is NULL", dst ? "source" : "destination");
     REQUIRE(dst->dtype == src->dtype && arrays_same_shape(dst, src), "cannot copy %s into %s",
             label_array(src).string, label_array(dst).string);
-    ferry_array to = array_whole(dst), from = array_whole(src);
+    ferry_array to = array_uncounted(dst), from = array_uncounted(src);
     const device *target = array_context(dst)->device, *source = array_context(src)->device;
     if (target == source)
         return copy_within_device(site, &to, &from);

@@ -8,20 +8,20 @@
 typedef struct {
     const ferry_array *array;
     uint64_t value;
-} map_input;
+} elementwise_input;
 
 /** Launch out = function(inputs), in the type `type`. Broadcasts, follows counts, and copies any input that
  *  the output would overwrite too early. The caller has checked the types. */
-ferry_status map_launch(operation *op, int function, ferry_dtype type, const ferry_array *out,
-                        const map_input *inputs, int input_count);
+ferry_status elementwise_launch(operation *op, int function, ferry_dtype type, const ferry_array *out,
+                                const elementwise_input *inputs, int input_count);
 
 /** out = a, of any two types. */
-ferry_status map_convert(operation *op, const ferry_array *out, const ferry_array *a);
+ferry_status elementwise_convert(operation *op, const ferry_array *out, const ferry_array *a);
 
-ferry_status map_zero(operation *op, const ferry_array *out);
+ferry_status elementwise_zero(operation *op, const ferry_array *out);
 
 /** Describe, and do not launch, the copy of `a` to `out`, which have one type and shape and do not overlap.
  */
-void map_describe_copy(kernel_call *call, const ferry_array *out, const ferry_array *a);
+void elementwise_describe_copy(kernel_call *call, const ferry_array *out, const ferry_array *a);
 
 #endif

@@ -1,9 +1,9 @@
 #include "array/operation.h"
 
-#include "queue/submit.h"
 #include "array/elementwise.h"
-#include "queue/device_time.h"
 #include "base/site.h"
+#include "queue/device_time.h"
+#include "queue/submit.h"
 #include "region/stack.h"
 
 void operation_runs_on(operation *op, ferry_context *ctx)
@@ -35,17 +35,18 @@ static bool names_shapes(operation *op)
 
 ferry_status operation_uses(operation *op, const ferry_array *a, unsigned use, const char *role)
 {
-    EXPECT(op, a, "%s is NULL", role);
+    OP_REQUIRE(op, a, "%s is NULL", role);
     ferry_context *home = array_context(a);
     if (!op->ctx) {
         TRY(capture_allows_work(home));
         operation_runs_on(op, home);
     }
-    EXPECT(op, home->device == op->ctx->device,
-           "%s is on %s:%d and the output on %s:%d; ferry_copy moves arrays", role, home->backend->name,
-           home->device->ordinal, op->ctx->backend->name, op->ctx->device->ordinal);
-    EXPECT(op, !(use & USE_WRITE) || home == op->ctx, "%s is on another context than the first output", role);
-    EXPECT(op, !a->count || (use & USE_COUNTED), "%s cannot be a counted view", role);
+    OP_REQUIRE(op, home->device == op->ctx->device,
+               "%s is on %s:%d and the output on %s:%d; ferry_copy moves arrays", role, home->backend->name,
+               home->device->ordinal, op->ctx->backend->name, op->ctx->device->ordinal);
+    OP_REQUIRE(op, !(use & USE_WRITE) || home == op->ctx, "%s is on another context than the first output",
+               role);
+    OP_REQUIRE(op, !a->count || (use & USE_COUNTED), "%s cannot be a counted view", role);
     if (a->count)
         TRY(storage_use(a->count_block, op->ctx, false));
     if (names_shapes(op))
@@ -58,13 +59,13 @@ ferry_status operation_uses_rows(operation *op, ferry_array *rows, const ferry_a
                                  const char *role)
 {
     TRY(operation_uses(op, a, use | USE_COUNTED, role));
-    EXPECT(op, a->ndim > 0, "%s has no rows: it is %s", role, label_array(a).string);
+    OP_REQUIRE(op, a->ndim > 0, "%s has no rows: it is %s", role, label_array(a).string);
     if (rows->ndim == 0)
         *rows = *a;
-    EXPECT(op, a->shape[0] == rows->shape[0], "%s is %s, and must have the rows of %s", role,
-           label_array(a).string, label_array(rows).string);
-    EXPECT(op, !a->count || !rows->count || a->count == rows->count,
-           "%s has another count than the other arrays", role);
+    OP_REQUIRE(op, a->shape[0] == rows->shape[0], "%s is %s, and must have the rows of %s", role,
+               label_array(a).string, label_array(rows).string);
+    OP_REQUIRE(op, !a->count || !rows->count || a->count == rows->count,
+               "%s has another count than the other arrays", role);
     if (a->count)
         *rows = array_counted_like(rows, a);
     return FERRY_OK;
@@ -74,8 +75,8 @@ ferry_status operation_uses_keys(operation *op, ferry_array *rows, const ferry_a
                                  const char *role)
 {
     TRY(operation_uses_rows(op, rows, a, use, role));
-    EXPECT(op, a->ndim == 1 && !is_float(a->dtype), "%s must be integers in one dimension, not %s", role,
-           label_array(a).string);
+    OP_REQUIRE(op, a->ndim == 1 && !is_float(a->dtype), "%s must be integers in one dimension, not %s", role,
+               label_array(a).string);
     return FERRY_OK;
 }
 
@@ -111,11 +112,11 @@ ferry_status operation_temporary(operation *op, ferry_array *out, ferry_dtype dt
     return FERRY_OK;
 }
 
-ferry_status operation_partials(operation *op, wide **out, int64_t count)
+ferry_status operation_partials(operation *op, accumulator **out, int64_t count)
 {
     ferry_array partials;
     TRY(operation_temporary(op, &partials, FERRY_U64, 1, &count));
-    *out = (wide *)partials.data;
+    *out = (accumulator *)partials.data;
     return FERRY_OK;
 }
 
@@ -131,7 +132,7 @@ static void open_region(operation *op)
 {
     op->open = built_in_handle(op->region);
     if (op->shapes.bytes.count > 0) {
-        char name[LONGEST_NAME];
+        char name[MAX_NAME_BYTES];
         (void)snprintf(name, sizeof name, "%s%s", op->region->name, text_string(&op->shapes));
         ferry_region shaped = region_register_built_in(name, op->region->tag);
         op->open = shaped ? shaped : op->open;
@@ -145,19 +146,19 @@ ferry_status operation_launch(operation *op, kernel_call *call)
     if (!op->open)
         open_region(op);
     TEMPORARY_SCOPE(op);
-    TRY(launch_prepare(&call->workspace_bytes, ctx, call));
+    TRY(execute_prepare(&call->workspace_bytes, ctx, call));
     if (call->workspace_bytes > 0) {
         storage *workspace;
         TRY(borrow(op, &workspace, call->workspace_bytes));
         call->workspace = workspace->memory;
     }
     call->faults = (fault_sink){ctx->fault_slot, operation_name(op), site_intern(op->site)};
-    work item = {ctx, {call->faults.site, .reason = FERRY_REASON_USER, .bytes = op->bytes}, call};
+    command item = {ctx, {call->faults.site, .reason = FERRY_REASON_USER, .bytes = op->bytes}, call};
     op->bytes = 0; /* they count once for all of the operation's launches */
     if (ctx->capture)
         return capture_add(ctx->capture, &item);
     region_note_site(op->open, item.entry.site);
-    return timeline_run(&item);
+    return device_time_execute(&item);
 }
 
 ferry_status operation_input(operation *op, ferry_array *out, const ferry_array *a)
@@ -167,7 +168,7 @@ ferry_status operation_input(operation *op, ferry_array *out, const ferry_array 
         return FERRY_OK;
     }
     TRY(operation_temporary_like(op, out, a->dtype, a));
-    return map_convert(op, out, a);
+    return elementwise_convert(op, out, a);
 }
 
 ferry_status operation_output(operation *op, ferry_array *out, const ferry_array *result,
@@ -189,5 +190,5 @@ ferry_status operation_update(operation *op, ferry_array *out, const ferry_array
 
 ferry_status operation_commit(operation *op, const ferry_array *result, const ferry_array *computed)
 {
-    return computed->data == result->data ? FERRY_OK : map_convert(op, result, computed);
+    return computed->data == result->data ? FERRY_OK : elementwise_convert(op, result, computed);
 }

@@ -42,7 +42,7 @@ static inline const char *operation_name(const operation *op)
 }
 
 /** REQUIRE, with the operation's name before the message. */
-#define EXPECT(op, condition, ...)                                                             \
+#define OP_REQUIRE(op, condition, ...)                                                         \
     do {                                                                                       \
         if (!(condition)) {                                                                    \
             error_set(__VA_ARGS__);                                                            \
@@ -70,7 +70,7 @@ ferry_status operation_temporary(operation *op, ferry_array *out, ferry_dtype dt
                                  const int64_t *shape);
 
 /** The same for `count` wide values. */
-ferry_status operation_partials(operation *op, wide **out, int64_t count);
+ferry_status operation_partials(operation *op, accumulator **out, int64_t count);
 
 /** A temporary of the type `dtype` with the shape and count of `like`. */
 ferry_status operation_temporary_like(operation *op, ferry_array *out, ferry_dtype dtype,

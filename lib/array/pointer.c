@@ -1,7 +1,7 @@
 #include "array/pointer.h"
 
-#include "queue/submit.h"
 #include "array/elementwise.h"
+#include "queue/submit.h"
 
 #include <ferry/memory.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@ pthread_mutex_t pointer_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static LIST(storage *) allocated; /* by ferry_malloc and ferry_malloc_pinned, in order of address */
 
-/* The number of blocks that start at or before `pointer`. Under array_lock. */
+/* The number of blocks that start at or before `pointer`. Under device_lock. */
 static size_t blocks_up_to(const void *pointer)
 {
     size_t low = 0;
@@ -28,7 +28,7 @@ static size_t blocks_up_to(const void *pointer)
 /* A reference to the block that holds `pointer`, or NULL. */
 static storage *find_block(const void *pointer)
 {
-    LOCKED(&array_lock);
+    LOCKED(&device_lock);
     size_t before = blocks_up_to(pointer);
     storage *block = before ? allocated.items[before - 1] : NULL;
     return block && (uintptr_t)pointer - (uintptr_t)block->memory < block->bytes ? storage_retain(block)
@@ -44,7 +44,7 @@ static ferry_status allocate(ferry_site site, void **out, ferry_context *ctx, me
         return FERRY_OK;
     SCOPED(storage_release_scoped) storage *block = NULL;
     TRY(storage_allocate(site, &block, ctx, kind, bytes));
-    LOCKED(&array_lock);
+    LOCKED(&device_lock);
     REQUIRE_MEMORY(LIST_RESERVE(&allocated, allocated.count + 1));
     size_t place = blocks_up_to(block->memory);
     memmove(&allocated.items[place + 1], &allocated.items[place],
@@ -66,7 +66,7 @@ ferry_status ferry_malloc_pinned_at(ferry_site site, void **out, ferry_context *
 
 static bool forget(const storage *block)
 {
-    LOCKED(&array_lock);
+    LOCKED(&device_lock);
     size_t after = blocks_up_to(block->memory);
     if (after == 0 || allocated.items[after - 1] != block)
         return false;
@@ -86,7 +86,7 @@ ferry_status ferry_free_at(ferry_site site, void *pointer)
     if (block->kind == MEMORY_PINNED)
         TRY(capture_allows_blocking(block->ctx, "freeing pinned memory"));
     ferry_status waited =
-        block->kind == MEMORY_PINNED ? transfer_wait(site, FERRY_REASON_USER, block->ctx, true) : FERRY_OK;
+        block->kind == MEMORY_PINNED ? submit_wait(site, FERRY_REASON_USER, block->ctx, true) : FERRY_OK;
     if (waited != FERRY_ERR_FORBIDDEN && forget(block))
         storage_release(block);
     return waited;
@@ -132,8 +132,8 @@ static ferry_status copy(ferry_site site, copy_call call, ferry_context *ctx)
     bool may_block = must_block && !call.blocking;
     bool waits_first = call.blocking && call.direction == FERRY_TO_DEVICE;
     call.blocking = (call.blocking || must_block) && !(to == MEMORY_DEVICE && from == MEMORY_DEVICE);
-    return transfer_copy(ctx, &(transfer_request){site, FERRY_REASON_USER, call, .may_block = may_block,
-                                                  .manner.waits_first = waits_first});
+    return submit_transfer(ctx, &(transfer_request){site, FERRY_REASON_USER, call, .may_block = may_block,
+                                                    .flags.waits_first = waits_first});
 }
 
 ferry_status ferry_memcpy_at(ferry_site site, void *dst, const void *src, size_t bytes, ferry_context *ctx)
@@ -171,8 +171,8 @@ ferry_status ferry_memset_at(ferry_site site, void *dst, int value, size_t bytes
     OPERATION(op, site, "memset");
     operation_runs_on(&op, ctx);
     op.bytes = bytes;
-    return map_launch(&op, MAP_FILL, type, &words,
-                      &(map_input){.value = UINT64_MAX / UINT8_MAX * (uint8_t)value}, 1);
+    return elementwise_launch(&op, FUNCTION_FILL, type, &words,
+                              &(elementwise_input){.value = UINT64_MAX / UINT8_MAX * (uint8_t)value}, 1);
 }
 
 void *ferry_array_data(const ferry_array *a)
@@ -222,5 +222,5 @@ ferry_status ferry_wrap(ferry_array **out, ferry_context *ctx, ferry_dtype dtype
     SCOPED(storage_release_scoped) storage *block = NULL;
     TRY(storage_borrow(&block, ctx, data, array_bytes(&array)));
     array.block = block;
-    return array_share(out, &array);
+    return array_new_handle(out, &array);
 }

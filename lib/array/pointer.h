@@ -4,7 +4,7 @@
 
 #include "device/storage.h"
 
-/** Lets several threads share a context for the calls on raw pointers. Taken before array_lock. */
+/** Lets several threads share a context for the calls on raw pointers. Taken before device_lock. */
 extern pthread_mutex_t pointer_lock;
 
 /** Find what kind of memory `bytes` at `pointer` are, for work on `ctx`. If they are Ferry's, check their

@@ -40,7 +40,7 @@ ferry_status ferry_slice(ferry_array **out, const ferry_array *a, int axis, int6
     move_to(&view, axis, start);
     if (view.shape[axis] > 1)
         view.strides[axis] *= step;
-    return array_share(out, &view);
+    return array_new_handle(out, &view);
 }
 
 ferry_status ferry_select(ferry_array **out, const ferry_array *a, int axis, int64_t index)
@@ -56,7 +56,7 @@ ferry_status ferry_select(ferry_array **out, const ferry_array *a, int axis, int
         view.shape[d] = a->shape[d + 1];
         view.strides[d] = a->strides[d + 1];
     }
-    return array_share(out, &view);
+    return array_new_handle(out, &view);
 }
 
 /* From the last axis on, each new axis takes its share of a run of old axes that are walked as one. */
@@ -85,9 +85,9 @@ ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, int ndim, co
 {
     ferry_array view, packed;
     TRY(begin_view(&view, out, a));
-    int64_t extents[MOST_DIMENSIONS];
+    int64_t extents[MAX_DIMENSIONS];
     int open = -1;
-    for (int d = 0; shape && d < ndim && d < MOST_DIMENSIONS; d++) {
+    for (int d = 0; shape && d < ndim && d < MAX_DIMENSIONS; d++) {
         open = shape[d] == -1 && open < 0 ? d : open;
         extents[d] = open == d ? 1 : shape[d];
     }
@@ -105,7 +105,7 @@ ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, int ndim, co
     REQUIRE(array_size(a) == 0 || find_strides(&view, a),
             "these strides of %s allow no view of %s: copy it into a packed array first",
             label_array(a).string, label_array(&packed).string);
-    return array_share(out, &view);
+    return array_new_handle(out, &view);
 }
 
 ferry_status ferry_transpose(ferry_array **out, const ferry_array *a, const int *axes)
@@ -122,7 +122,7 @@ ferry_status ferry_transpose(ferry_array **out, const ferry_array *a, const int 
         view.shape[d] = a->shape[from];
         view.strides[d] = a->strides[from];
     }
-    return array_share(out, &view);
+    return array_new_handle(out, &view);
 }
 
 ferry_status ferry_counted(ferry_array **out, const ferry_array *a, const ferry_array *count)
@@ -136,5 +136,5 @@ ferry_status ferry_counted(ferry_array **out, const ferry_array *a, const ferry_
             "the count is on another device than the array");
     view.count_block = count->block;
     view.count = (const int64_t *)count->data;
-    return array_share(out, &view);
+    return array_new_handle(out, &view);
 }

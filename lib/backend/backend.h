@@ -11,7 +11,7 @@
 typedef struct backend_stream backend_stream;
 typedef struct backend_graph backend_graph;
 
-enum { MOST_DEVICES = 64 }; /* of one backend */
+enum { MAX_DEVICES = 64 }; /* of one backend */
 
 typedef enum {
     MEMORY_PAGEABLE, /* ordinary host memory */
@@ -63,9 +63,9 @@ typedef struct {
     /** Where the stream's kernels report; the host can read it after a wait. */
     fault *(*fault_slot)(backend_stream *stream);
     /** Make later work on `stream` follow the work now queued on `other`. The host does not wait. */
-    ferry_status (*follow)(backend_stream *stream, backend_stream *other);
+    ferry_status (*stream_wait_stream)(backend_stream *stream, backend_stream *other);
     /** The same for another library's stream, which is to follow `stream`. NULL where there are none. */
-    ferry_status (*lead)(backend_stream *stream, void *native);
+    ferry_status (*external_stream_wait)(backend_stream *stream, void *native);
 
     memory_kind (*locate)(const void *pointer);
 
@@ -82,7 +82,7 @@ typedef struct {
     /** For the transfer gate alone. */
     struct {
         /** Here and in `start`, `times` is NULL, or device memory to stamp when the work runs. */
-        ferry_status (*copy)(backend_stream *stream, const copy_call *call, stamp *times);
+        ferry_status (*copy)(backend_stream *stream, const copy_call *call, timestamps *times);
         ferry_status (*wait)(backend_stream *stream);
         ferry_status (*wait_for_device)(int device);
     } transfer_gate;
@@ -90,7 +90,7 @@ typedef struct {
     /** For the launch gate alone. A backend that runs the host's code has only the first two. */
     struct {
         ferry_status (*prepare)(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call);
-        ferry_status (*start)(backend_stream *stream, const kernel_call *call, stamp *times);
+        ferry_status (*start)(backend_stream *stream, const kernel_call *call, timestamps *times);
         /** The compute capability, such as 90, that `load` needs code for. */
         int (*architecture)(backend_stream *stream);
         /** Load a kernel, or with only an image its module. */
@@ -105,8 +105,8 @@ typedef struct {
 } backend;
 
 /** Give a call that is kept for later a copy of its arguments. False when out of memory. */
-bool kernel_call_keep(kernel_call *call);
-void kernel_call_drop(const kernel_call *call);
+bool kernel_call_copy_arguments(kernel_call *call);
+void kernel_call_free_arguments(const kernel_call *call);
 
 /** What the library lends a backend that is a module, which links none of it. */
 typedef struct {

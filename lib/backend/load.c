@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool kernel_call_keep(kernel_call *call)
+bool kernel_call_copy_arguments(kernel_call *call)
 {
     enum { ALIGNMENT = 64 };
     if (call->argument_bytes == 0)
@@ -24,7 +24,7 @@ bool kernel_call_keep(kernel_call *call)
     return true;
 }
 
-void kernel_call_drop(const kernel_call *call)
+void kernel_call_free_arguments(const kernel_call *call)
 {
     if (call->argument_bytes > 0)
         free(call->arguments);

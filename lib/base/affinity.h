@@ -6,11 +6,11 @@
 #include <sched.h>
 #include <stdbool.h>
 
-enum { MOST_CPUS = 8192 };
+enum { MAX_CPUS = 8192 };
 
 typedef struct {
     bool is_saved;
-    cpu_set_t cpus[MOST_CPUS / CPU_SETSIZE];
+    cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
 } affinity;
 
 /** Of the calling thread. It needs nothing of libc to have been set up. */

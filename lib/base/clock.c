@@ -67,11 +67,11 @@ void clock_start(void)
 
 double clock_tick_ns(void)
 {
-    enum { SHORTEST_BASELINE_NS = 200000 };
+    enum { MIN_BASELINE_NS = 200000 };
     if (!clock_has_counter)
         return 1;
     instant now = read_both();
-    while (now.ns - origin.ns < SHORTEST_BASELINE_NS)
+    while (now.ns - origin.ns < MIN_BASELINE_NS)
         now = read_both();
     return (double)(now.ns - origin.ns) / (double)(now.ticks - origin.ticks);
 }

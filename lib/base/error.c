@@ -62,22 +62,22 @@ void ferry_exit_at(ferry_site site)
     size_t length = strlen(where.string);
     const char *error = ferry_last_error();
     bool names_site = strncmp(error, where.string, length) == 0 && strncmp(error + length, ": ", 2) == 0;
-    complain("%s: %s", where.string, names_site ? error + length + 2 : error);
+    print_message("%s: %s", where.string, names_site ? error + length + 2 : error);
     exit(EXIT_FAILURE);
 }
 
 static ferry_status read_size(size_t *size, const void *given)
 {
-    enum { LARGEST_STRUCT = 4096 };
+    enum { MAX_STRUCT_BYTES = 4096 };
     memcpy(size, given, sizeof *size);
     REQUIRE(
-        *size >= sizeof *size && *size <= LARGEST_STRUCT,
+        *size >= sizeof *size && *size <= MAX_STRUCT_BYTES,
         "the struct's size field is %zu: set it to the sizeof the struct, as in `options = {sizeof options}`",
         *size);
     return FERRY_OK;
 }
 
-ferry_status options_read(void *known, size_t known_size, const void *given)
+ferry_status versioned_struct_read(void *known, size_t known_size, const void *given)
 {
     memset(known, 0, known_size);
     if (!given)
@@ -91,7 +91,7 @@ ferry_status options_read(void *known, size_t known_size, const void *given)
     return FERRY_OK;
 }
 
-ferry_status result_write(void *given, const void *known, size_t known_size)
+ferry_status versioned_struct_write(void *given, const void *known, size_t known_size)
 {
     REQUIRE(given, "the result is NULL");
     size_t size;

@@ -33,9 +33,9 @@ void error_set(const char *format, ...) __attribute__((format(printf, 1, 2), col
 
 /** Copy a user's options, which start with their size, into a zeroed struct of the size that this library
  *  knows. NULL gives the defaults. */
-ferry_status options_read(void *known, size_t known_size, const void *given);
+ferry_status versioned_struct_read(void *known, size_t known_size, const void *given);
 
 /** Copy a result into a user's struct, which starts with its size, as far as that reaches. */
-ferry_status result_write(void *given, const void *known, size_t known_size);
+ferry_status versioned_struct_write(void *given, const void *known, size_t known_size);
 
 #endif

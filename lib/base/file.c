@@ -92,8 +92,8 @@ ferry_status lines_next(char **line, line_reader *reader)
         if (unit == EOF || unit == '\n' || unit == '\r')
             break;
         REQUIRE_AT(reader, unit != 0, "this is not a text file: it has a zero byte");
-        REQUIRE_AT(reader, reader->line.count < LONGEST_LINE, "the line is longer than %d bytes",
-                   LONGEST_LINE);
+        REQUIRE_AT(reader, reader->line.count < MAX_LINE_BYTES, "the line is longer than %d bytes",
+                   MAX_LINE_BYTES);
         add_unit(reader, unit);
     }
     REQUIRE_OR(FERRY_ERR_IO, unit != EOF || !ferror(reader->file), "cannot read %s: %s", reader->path,

@@ -15,7 +15,7 @@ typedef struct {
     bool after_return;
 } line_reader;
 
-enum { LONGEST_LINE = 1 << 20 };
+enum { MAX_LINE_BYTES = 1 << 20 };
 
 ferry_status lines_open(line_reader *reader, const char *path);
 void lines_close(line_reader *reader);

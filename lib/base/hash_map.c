@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static void place(map *set, map_slot slot)
+static void place(hash_map *set, hash_map_slot slot)
 {
     size_t i = slot.hash;
     while (set->slots[i & (set->capacity - 1)].item)
@@ -11,10 +11,10 @@ static void place(map *set, map_slot slot)
     set->count++;
 }
 
-bool map_add(map *set, uint64_t hash, void *item)
+bool hash_map_add(hash_map *set, uint64_t hash, void *item)
 {
     if (2 * (set->count + 1) > set->capacity) {
-        map grown = {.capacity = set->capacity ? 2 * set->capacity : 16};
+        hash_map grown = {.capacity = set->capacity ? 2 * set->capacity : 16};
         grown.slots = calloc(grown.capacity, sizeof *grown.slots);
         if (!grown.slots)
             return false;
@@ -24,17 +24,17 @@ bool map_add(map *set, uint64_t hash, void *item)
         free(set->slots);
         *set = grown;
     }
-    place(set, (map_slot){hash, item});
+    place(set, (hash_map_slot){hash, item});
     return true;
 }
 
-void map_free(map *set, void (*free_item)(void *))
+void hash_map_free(hash_map *set, void (*free_item)(void *))
 {
     for (size_t i = 0; free_item && i < set->capacity; i++)
         if (set->slots[i].item)
             free_item(set->slots[i].item);
     free(set->slots);
-    *set = (map){0};
+    *set = (hash_map){0};
 }
 
 uint64_t hash_string(uint64_t hash, const char *string)

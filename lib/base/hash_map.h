@@ -10,31 +10,32 @@
 typedef struct {
     uint64_t hash;
     void *item;
-} map_slot;
+} hash_map_slot;
 
 typedef struct {
-    map_slot *slots;
+    hash_map_slot *slots;
     size_t count, capacity; /* the capacity is a power of two, and at least twice the count */
-} map;
+} hash_map;
 
-typedef bool map_matches(const void *item, const void *key);
+typedef bool hash_map_matches(const void *item, const void *key);
 
-static inline void *map_find(const map *set, uint64_t hash, map_matches *matches, const void *key)
+static inline void *hash_map_find(const hash_map *set, uint64_t hash, hash_map_matches *matches,
+                                  const void *key)
 {
     if (set->count == 0)
         return NULL;
     for (size_t i = hash;; i++) {
-        const map_slot *slot = &set->slots[i & (set->capacity - 1)];
+        const hash_map_slot *slot = &set->slots[i & (set->capacity - 1)];
         if (!slot->item || (slot->hash == hash && matches(slot->item, key)))
             return slot->item;
     }
 }
 
 /** Add an item that is not there yet. False when out of memory. */
-bool map_add(map *set, uint64_t hash, void *item);
+bool hash_map_add(hash_map *set, uint64_t hash, void *item);
 
 /** Free the map, and with `free_item`, unless it is NULL, each item. */
-void map_free(map *set, void (*free_item)(void *));
+void hash_map_free(hash_map *set, void (*free_item)(void *));
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 {

@@ -28,17 +28,18 @@ static int64_t number_in(const char *variable, int64_t otherwise)
                                                                                            : otherwise;
 }
 
-job_place process_place(void)
+job_position job_position_get(void)
 {
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
         int64_t rank = number_in(launchers[i].rank, -1);
         bool is_batch_script =
             strcmp(launchers[i].rank, "SLURM_PROCID") == 0 && rank == 0 && !getenv(launchers[i].size);
         if (rank >= 0 && !is_batch_script)
-            return (job_place){rank, number_in(launchers[i].size, -1), number_in(launchers[i].local_rank, 0),
-                               number_in(launchers[i].local_size, 0)};
+            return (job_position){rank, number_in(launchers[i].size, -1),
+                                  number_in(launchers[i].local_rank, 0),
+                                  number_in(launchers[i].local_size, 0)};
     }
-    return (job_place){0};
+    return (job_position){0};
 }
 
 bool pattern_has(const char *pattern, char letter)
@@ -73,7 +74,7 @@ void path_add_number(text *path, int64_t number)
 ferry_status path_expand(text *out, const char *pattern)
 {
     REQUIRE(pattern && *pattern, "the path is empty");
-    job_place place = process_place();
+    job_position place = job_position_get();
     for (const char *c = pattern; *c; c++) {
         if (*c != '%' || !c[1] || !strchr("pr%", c[1]))
             text_add(out, "%c", *c);

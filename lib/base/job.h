@@ -11,11 +11,11 @@
 typedef struct {
     int64_t rank, size;
     int64_t local_rank, local_size; /* on this machine; 0 and 0 if unknown */
-} job_place;
+} job_position;
 
-job_place process_place(void);
+job_position job_position_get(void);
 
-static inline bool has_other_ranks(job_place place)
+static inline bool has_other_ranks(job_position place)
 {
     return place.size > 1 || place.size < 0;
 }

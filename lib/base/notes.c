@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_NOTES = 100 };
+enum { MAX_NOTES = 100 };
 
 static text notes;
 static size_t note_count;
@@ -19,15 +19,15 @@ void note_add(const char *format, ...)
     va_end(arguments);
     text_add_terminal(&line, text_string(&raw));
     text_add(&line, "\n");
-    LOCKED(&profile_lock);
-    if (!strstr(text_string(&notes), text_string(&line)) && note_count++ < MOST_NOTES)
+    LOCKED(&region_lock);
+    if (!strstr(text_string(&notes), text_string(&line)) && note_count++ < MAX_NOTES)
         text_add(&notes, "%s", text_string(&line));
 }
 
 void describe_notes(text *out)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     text_add(out, "%s", text_string(&notes));
-    if (note_count > MOST_NOTES)
-        text_add(out, "... and %zu more notes.\n", note_count - MOST_NOTES);
+    if (note_count > MAX_NOTES)
+        text_add(out, "... and %zu more notes.\n", note_count - MAX_NOTES);
 }

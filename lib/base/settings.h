@@ -59,10 +59,10 @@ uint64_t setting_or(setting_id id, uint64_t otherwise);
 #define INJECTED_MODULE "ferry-inject.so"
 
 /** Whether one of those variables names Ferry's module, or another tool's. */
-bool tool_is_ferry(const char *variable);
-bool tool_is_other(const char *variable);
+bool injection_is_ferry(const char *variable);
+bool injection_is_other(const char *variable);
 
 /** Set those of them that are free. `inside` is any address in the library. */
-ferry_status tool_inject(const void *inside);
+ferry_status injection_request(const void *inside);
 
 #endif

@@ -9,7 +9,7 @@
 enum { RECENT_SITES = 1024 };
 
 pthread_mutex_t site_lock = PTHREAD_MUTEX_INITIALIZER;
-static map by_contents;
+static hash_map by_contents;
 
 /* Found by address, without a lock, and then checked by contents: a binding may reuse its buffers. */
 static const ferry_site *recent[RECENT_SITES];
@@ -25,11 +25,11 @@ static const ferry_site *find_or_add(const ferry_site *key)
     static const ferry_site unknown = {"?", "?", 0};
     uint64_t hash = hash_string(hash_string((uint64_t)key->line, key->file), key->function);
     LOCKED(&site_lock);
-    ferry_site *site = map_find(&by_contents, hash, same_site, key);
+    ferry_site *site = hash_map_find(&by_contents, hash, same_site, key);
     if (site)
         return site;
     site = malloc(sizeof *site + strlen(key->file) + strlen(key->function) + 2);
-    if (!site || !map_add(&by_contents, hash, site)) {
+    if (!site || !hash_map_add(&by_contents, hash, site)) {
         free(site);
         return &unknown;
     }

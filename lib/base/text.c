@@ -181,7 +181,7 @@ ferry_status text_write(const text *buffer, FILE *to)
     return FERRY_OK;
 }
 
-void complain(const char *format, ...)
+void print_message(const char *format, ...)
 {
     char raw[2048], shown[2048];
     va_list arguments;
@@ -298,11 +298,11 @@ ferry_status parse_amount(uint64_t *out, const char *string, bool units)
 
 size_t edit_distance(const char *a, const char *b)
 {
-    enum { LONGEST = 64 };
-    size_t row[LONGEST + 1], columns = strnlen(b, LONGEST);
+    enum { MAX_LENGTH = 64 };
+    size_t row[MAX_LENGTH + 1], columns = strnlen(b, MAX_LENGTH);
     for (size_t j = 0; j <= columns; j++)
         row[j] = j;
-    for (size_t i = 0; i < LONGEST && a[i]; i++) {
+    for (size_t i = 0; i < MAX_LENGTH && a[i]; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= columns; j++) {
             size_t replace = diagonal + (a[i] != b[j - 1]);

@@ -45,7 +45,7 @@ void text_add_number(text *buffer, uint64_t value);
 ferry_status text_write(const text *buffer, FILE *to);
 
 /** Print one escaped line, "ferry: ...", to stderr. Only for what a user's setting or call asked for. */
-void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void print_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /** A short string by value, to use as in printf("%s", label_bytes(n).string). */
 typedef struct {

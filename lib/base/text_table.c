@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TABLE_WIDTH = 100, GAP = 2, MOST_COLUMNS = 16, NARROWEST_CUT = 12 };
+enum { TABLE_WIDTH = 100, GAP = 2, MAX_COLUMNS = 16, MIN_CUT_WIDTH = 12 };
 
-void table_cell(table *cells, const char *format, ...)
+void text_table_cell(text_table *cells, const char *format, ...)
 {
     SCOPED_TEXT(raw);
     va_list arguments;
@@ -18,7 +18,7 @@ void table_cell(table *cells, const char *format, ...)
     text_add(&cells->contents, "\n");
 }
 
-void table_free(table *cells)
+void text_table_free(text_table *cells)
 {
     text_free(&cells->contents);
     free(cells->starts.items);
@@ -45,12 +45,12 @@ static const char *skip_characters(const char *cell, int count)
     return cell;
 }
 
-static const char *cell_at(const table *cells, size_t index)
+static const char *cell_at(const text_table *cells, size_t index)
 {
     return text_string(&cells->contents) + cells->starts.items[index];
 }
 
-static void choose_widths(int *widths, const table *cells)
+static void choose_widths(int *widths, const text_table *cells)
 {
     for (size_t i = 0; i < cells->starts.count; i++) {
         int width = characters_in(cell_at(cells, i));
@@ -78,7 +78,7 @@ static void choose_widths(int *widths, const table *cells)
         int *widest = NULL;
         for (size_t c = 0; c < cells->column_count; c++)
             if (cells->columns[c].style >= COLUMN_CUT_MIDDLE &&
-                widths[c] > (widest ? *widest : NARROWEST_CUT))
+                widths[c] > (widest ? *widest : MIN_CUT_WIDTH))
                 widest = &widths[c];
         if (!widest)
             break;
@@ -102,12 +102,12 @@ static void print_cell(text *out, const char *cell, column_style style, int widt
     }
 }
 
-void table_print(text *out, const table *cells)
+void text_table_print(text *out, const text_table *cells)
 {
     out->failed |= cells->contents.failed;
     if (out->failed || cells->starts.count == 0)
         return;
-    int widths[MOST_COLUMNS] = {0};
+    int widths[MAX_COLUMNS] = {0};
     choose_widths(widths, cells);
     size_t columns = cells->column_count;
     for (size_t row = 0; row <= cells->starts.count / columns; row++) {

@@ -15,24 +15,25 @@ typedef enum {
 typedef struct {
     const char *title;
     column_style style;
-} column;
+} text_column;
 
 typedef struct {
-    const column *columns;
+    const text_column *columns;
     size_t column_count;
     text contents; /* the cells, each ended by a newline */
     LIST(size_t) starts;
-} table;
+} text_table;
 
 #define SCOPED_TABLE(name, column_array) \
-    SCOPED(table_free) table name = {.columns = (column_array), .column_count = COUNT_OF(column_array)}
+    SCOPED(text_table_free)              \
+    text_table name = {.columns = (column_array), .column_count = COUNT_OF(column_array)}
 
 /** Add the next cell, row by row. */
-void table_cell(table *cells, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void text_table_cell(text_table *cells, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /** Add the table to `out`, without the columns that are empty in every row. */
-void table_print(text *out, const table *cells);
+void text_table_print(text *out, const text_table *cells);
 
-void table_free(table *cells);
+void text_table_free(text_table *cells);
 
 #endif

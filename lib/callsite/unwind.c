@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST_UNWINDING = 96 };
+enum { MAX_FRAMES = 96 };
 
 typedef enum {
     FRAME_HIDDEN,  /* CUDA's, Ferry's or the C library's */
@@ -27,7 +27,7 @@ typedef struct {
 } frame;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, names_lock = PTHREAD_MUTEX_INITIALIZER;
-static map frames, names;
+static hash_map frames, names;
 
 typedef struct {
     char *readable;
@@ -57,10 +57,10 @@ const char *demangled(const char *symbol)
     pthread_once(&once, find_demangler);
     uint64_t hash = hash_string(0, symbol);
     LOCKED(&names_lock);
-    name *known = map_find(&names, hash, has_symbol, symbol);
+    name *known = hash_map_find(&names, hash, has_symbol, symbol);
     if (!known) {
         known = abi.demangle ? malloc(sizeof *known + strlen(symbol) + 1) : NULL;
-        if (!known || !map_add(&names, hash, known)) {
+        if (!known || !hash_map_add(&names, hash, known)) {
             free(known);
             return symbol;
         }
@@ -126,14 +126,14 @@ static frame find_frame(const char *address)
     uint64_t hash = hash_mix(0, (uintptr_t)address);
     {
         LOCKED(&lock);
-        const frame *known = map_find(&frames, hash, has_address, address);
+        const frame *known = hash_map_find(&frames, hash, has_address, address);
         if (known)
             return *known;
     }
     frame found = describe(address); /* it asks the loader, whose lock another caller may hold */
     LOCKED(&lock);
     frame *known = malloc(sizeof *known);
-    if (known && map_add(&frames, hash, known))
+    if (known && hash_map_add(&frames, hash, known))
         *known = found;
     else
         free(known);
@@ -142,9 +142,9 @@ static frame find_frame(const char *address)
 
 const ferry_site *caller_site(bool may_ask_python)
 {
-    void *returns[DEEPEST_UNWINDING];
+    void *returns[MAX_FRAMES];
     const ferry_site *nearest = NULL;
-    for (int i = 0, count = backtrace(returns, DEEPEST_UNWINDING); i < count; i++) {
+    for (int i = 0, count = backtrace(returns, MAX_FRAMES); i < count; i++) {
         frame caller = find_frame((const char *)returns[i] - 1); /* inside the call, not after it */
         if (caller.kind == FRAME_SOURCE)
             return caller.site;

@@ -1,9 +1,9 @@
 #include "device/context.h"
 
-#include "queue/submit.h"
+#include "backend/load.h"
 #include "device/storage.h"
 #include "queue/device_time.h"
-#include "backend/load.h"
+#include "queue/submit.h"
 
 #include "ledger/ledger.h"
 
@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-pthread_mutex_t array_lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t device_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static device *devices;
 
@@ -20,7 +20,7 @@ device *devices_opened(void)
     return __atomic_load_n(&devices, __ATOMIC_ACQUIRE);
 }
 
-/* Under array_lock. */
+/* Under device_lock. */
 static device *find_device(const backend *on, int ordinal)
 {
     device *found = devices;
@@ -35,10 +35,10 @@ static device *find_device(const backend *on, int ordinal)
 
 static ferry_status create(ferry_context **out, const backend *on, int ordinal, void *const *adopted)
 {
-    CALLING_BACKEND(CALLS_ACCOUNTED);
+    WITH_ORIGIN(ORIGIN_FERRY);
     backend_stream *stream;
     TRY(on->open_stream(&stream, ordinal, adopted));
-    LOCKED(&array_lock);
+    LOCKED(&device_lock);
     device *opened = find_device(on, ordinal);
     ferry_context *ctx = opened ? malloc(sizeof *ctx) : NULL;
     if (!ctx || !LIST_ADD(&opened->contexts, ctx)) {
@@ -46,7 +46,7 @@ static ferry_status create(ferry_context **out, const backend *on, int ordinal, 
         on->close_stream(stream);
         return OUT_OF_MEMORY();
     }
-    *ctx = (ferry_context){on, opened, stream, on->fault_slot(stream), .references = 1, .mentions = 1};
+    *ctx = (ferry_context){on, opened, stream, on->fault_slot(stream), .references = 1, .weak_references = 1};
     *out = ctx;
     return FERRY_OK;
 }
@@ -58,7 +58,7 @@ ferry_status context_open(ferry_context **out, const backend *on, int ordinal, v
     return FERRY_OK;
 }
 
-ferry_status context_open_own(ferry_context **out, const backend *on, int ordinal)
+ferry_status context_open_internal(ferry_context **out, const backend *on, int ordinal)
 {
     return create(out, on, ordinal, NULL);
 }
@@ -122,7 +122,7 @@ void contexts_visit(void (*visit)(ferry_context *))
 {
     LIST(ferry_context *) open = {0};
     for (const device *each = devices_opened(); each; each = each->next) {
-        LOCKED(&array_lock);
+        LOCKED(&device_lock);
         for (size_t i = 0; i < each->contexts.count && LIST_RESERVE(&open, open.count + 1); i++)
             if (try_retain(each->contexts.items[i]))
                 open.items[open.count++] = each->contexts.items[i];
@@ -134,9 +134,9 @@ void contexts_visit(void (*visit)(ferry_context *))
     free(open.items);
 }
 
-void context_forget(ferry_context *ctx)
+void context_release_weak(ferry_context *ctx)
 {
-    if (__atomic_sub_fetch(&ctx->mentions, 1, __ATOMIC_ACQ_REL) == 0)
+    if (__atomic_sub_fetch(&ctx->weak_references, 1, __ATOMIC_ACQ_REL) == 0)
         free(ctx);
 }
 
@@ -144,8 +144,8 @@ void context_forget(ferry_context *ctx)
 static backend_stream *retire_stream(ferry_context *ctx)
 {
     if (!device_is_gone(ctx->device))
-        (void)work_execute(&(work){ctx, {.reason = REASON_PROFILER}});
-    LOCKED(&array_lock);
+        (void)execute(&(command){ctx, {.reason = REASON_PROFILER}});
+    LOCKED(&device_lock);
     device *owner = ctx->device;
     for (size_t i = 0; i < owner->contexts.count; i++)
         if (owner->contexts.items[i] == ctx)
@@ -159,7 +159,7 @@ void context_release(ferry_context *ctx)
 {
     if (!ctx || __atomic_sub_fetch(&ctx->references, 1, __ATOMIC_ACQ_REL) > 0)
         return;
-    CALLING_BACKEND(CALLS_ACCOUNTED);
+    WITH_ORIGIN(ORIGIN_FERRY);
     timeline_close(ctx);
     for (size_t i = 0; i < ctx->temporaries.capacity; i++)
         storage_release(ctx->temporaries.items[i]);
@@ -168,7 +168,7 @@ void context_release(ferry_context *ctx)
         storage_release(ctx->spare_buffers.items[i]);
     free(ctx->spare_buffers.items);
     ctx->backend->close_stream(retire_stream(ctx));
-    context_forget(ctx);
+    context_release_weak(ctx);
 }
 
 void ferry_close(ferry_context *ctx)
@@ -191,13 +191,13 @@ int ferry_device_number(const ferry_context *ctx)
 ferry_status ferry_sync_at(ferry_site site, ferry_context *ctx)
 {
     REQUIRE(ctx, "the context is NULL");
-    return transfer_wait(site, FERRY_REASON_USER, ctx, false);
+    return submit_wait(site, FERRY_REASON_USER, ctx, false);
 }
 
 ferry_status ferry_sync_device_at(ferry_site site, ferry_context *ctx)
 {
     REQUIRE(ctx, "the context is NULL");
-    return transfer_wait(site, FERRY_REASON_USER, ctx, true);
+    return submit_wait(site, FERRY_REASON_USER, ctx, true);
 }
 
 ferry_status context_take_fault(ferry_context *ctx)
@@ -221,7 +221,7 @@ ferry_status context_take_fault(ferry_context *ctx)
 
 ferry_status device_take_fault(const device *waited_for)
 {
-    LOCKED(&array_lock);
+    LOCKED(&device_lock);
     for (size_t i = 0; i < waited_for->contexts.count; i++)
         TRY(context_take_fault(waited_for->contexts.items[i]));
     return FERRY_OK;

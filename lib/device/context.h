@@ -16,7 +16,7 @@ typedef struct device {
     int ordinal;
     uint64_t bytes, peak_bytes, allocations; /* the allocation gate's, changed atomically */
     uint64_t copy_rate;                      /* 0 until it is measured */
-    LIST(ferry_context *) contexts;          /* those that are open; under array_lock */
+    LIST(ferry_context *) contexts;          /* those that are open; under device_lock */
     struct device *next;
 } device;
 
@@ -29,28 +29,29 @@ static inline bool device_is_gone(const device *which)
 struct ferry_context {
     const backend *backend;
     device *device;
-    backend_stream *stream; /* NULL once closed, which is set under array_lock */
+    backend_stream *stream; /* NULL once closed, which is set under device_lock */
     fault *fault_slot;
-    int references; /* these keep the stream open */
-    int mentions; /* these keep only this struct: one for all the references, and one for each list of readers
-                   */
+    int references;      /* these keep the stream open */
+    int weak_references; /* these keep only this struct: one for all the references, and one for each list of
+                          * readers
+                          */
     LIST(storage *) temporaries; /* a stack of workspaces, kept from one operation to the next */
     size_t temporaries_in_use;
     LIST(storage *) spare_buffers; /* of loans that have ended, for the next */
     ferry_graph *capture;
     bool allows_fallback;
-    struct timeline *timeline; /* from the first work whose device time is taken */
+    struct device_timer *device_timer; /* from the first work whose device time is taken */
     fault_sink latest_launch;
 };
 
 /** Guards the lists in lib/array that threads share. No steady operation on one stream takes it. */
-extern pthread_mutex_t array_lock;
+extern pthread_mutex_t device_lock;
 
 /** Open a context on a backend's device, with `adopted` on the user's stream that it points to. */
 ferry_status context_open(ferry_context **out, const backend *on, int ordinal, void *const *adopted);
 
 /** One for the library's own use, of which the reports know nothing. */
-ferry_status context_open_own(ferry_context **out, const backend *on, int ordinal);
+ferry_status context_open_internal(ferry_context **out, const backend *on, int ordinal);
 ferry_status context_open_host(ferry_context **out);
 
 /** Call `visit` on every open context, with no lock held. */
@@ -63,33 +64,33 @@ static inline void context_release_scoped(ferry_context *const *ctx)
 
 /** Whose CUDA calls this thread is making, for the code that watches them. */
 typedef enum {
-    CALLS_FOREIGN,
-    CALLS_LAUNCHING, /* a launch of Ferry's, in which a library's or a routine's copies are foreign */
-    CALLS_ACCOUNTED, /* the ledger has them, or they are housekeeping */
-    CALLS_PROFILING, /* the profiler's own kernels, which no report shows */
-} backend_calls;
+    ORIGIN_PROGRAM,
+    ORIGIN_LAUNCH,   /* a launch of Ferry's, in which a library's or a routine's copies are foreign */
+    ORIGIN_FERRY,    /* the ledger has them, or they are housekeeping */
+    ORIGIN_PROFILER, /* the profiler's own kernels, which no report shows */
+} call_origin;
 
-extern _Thread_local backend_calls calls_now __attribute__((tls_model("initial-exec")));
+extern _Thread_local call_origin current_origin __attribute__((tls_model("initial-exec")));
 
-static inline backend_calls calls_enter(backend_calls whose)
+static inline call_origin origin_enter(call_origin whose)
 {
-    backend_calls before = calls_now;
-    calls_now = whose;
+    call_origin before = current_origin;
+    current_origin = whose;
     return before;
 }
 
-static inline void calls_leave(const backend_calls *before)
+static inline void origin_leave(const call_origin *before)
 {
-    calls_now = *before;
+    current_origin = *before;
 }
 
-#define CALLING_BACKEND(whose) FERRY_SCOPED_(calls_leave, const backend_calls) = calls_enter(whose)
+#define WITH_ORIGIN(whose) FERRY_SCOPED_(origin_leave, const call_origin) = origin_enter(whose)
 
 ferry_context *context_retain(ferry_context *ctx);
 void context_release(ferry_context *ctx);
 
 /** Drop a mention. */
-void context_forget(ferry_context *ctx);
+void context_release_weak(ferry_context *ctx);
 
 /** The head of the list of devices, which only grows. */
 device *devices_opened(void);

@@ -1,7 +1,7 @@
 #include "device/storage.h"
 
-#include "queue/submit.h"
 #include "base/site.h"
+#include "queue/submit.h"
 #include "region/stack.h"
 
 #include <stdlib.h>
@@ -15,7 +15,7 @@ void storage_start(void)
 
 static void trace_memory(const device *owner, uint64_t bytes)
 {
-    if (events_are_kept && profile_is_recording())
+    if (tracing_is_on && profile_is_recording())
         event_add(&(event){EVENT_MEMORY, .start = clock_ticks(),
                            .track = {owner->backend->name, owner->ordinal}, .bytes = bytes});
 }
@@ -36,14 +36,14 @@ static void count_allocation(device *owner, size_t bytes)
 static ferry_status take_memory(ferry_site site, storage *block)
 {
     region_recorder *recorder = region_record(NULL);
-    ferry_region region = block->is_profilers ? 0 : allocate_region;
+    ferry_region region = block->is_internal ? 0 : allocate_region;
     ferry_region_begin(region);
     region_note_site(region, site_intern(site));
     const ferry_context *ctx = block->ctx;
     void *memory = NULL;
-    CALLING_BACKEND(CALLS_ACCOUNTED);
+    WITH_ORIGIN(ORIGIN_FERRY);
     ferry_status status = ctx->backend->memory_gate.allocate(&memory, ctx->stream, block->kind, block->bytes);
-    if (status == FERRY_OK && block->kind == MEMORY_DEVICE && !block->is_profilers)
+    if (status == FERRY_OK && block->kind == MEMORY_DEVICE && !block->is_internal)
         count_allocation(ctx->device, block->bytes);
     (void)ferry_region_end(region);
     region_record(recorder);
@@ -84,9 +84,9 @@ ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_co
     return create(site, out, (storage){NULL, bytes, kind, ctx});
 }
 
-ferry_status storage_allocate_own(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes)
+ferry_status storage_allocate_internal(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes)
 {
-    return create((ferry_site){0}, out, (storage){NULL, bytes, kind, ctx, .is_profilers = true});
+    return create((ferry_site){0}, out, (storage){NULL, bytes, kind, ctx, .is_internal = true});
 }
 
 ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes)
@@ -102,17 +102,17 @@ storage *storage_retain(storage *block)
     return block;
 }
 
-static ferry_status follow_readers(storage *block)
+static ferry_status wait_for_readers(storage *block)
 {
     if (!__atomic_load_n(&block->has_readers, __ATOMIC_ACQUIRE))
         return FERRY_OK;
-    LOCKED(&array_lock);
+    LOCKED(&device_lock);
     ferry_status status = FERRY_OK;
     while (block->readers.count > 0) {
         ferry_context *reader = block->readers.items[--block->readers.count];
         if (reader->stream && status == FERRY_OK)
-            status = reader->backend->follow(block->ctx->stream, reader->stream);
-        context_forget(reader);
+            status = reader->backend->stream_wait_stream(block->ctx->stream, reader->stream);
+        context_release_weak(reader);
     }
     __atomic_store_n(&block->has_readers, false, __ATOMIC_RELEASE);
     return status;
@@ -120,19 +120,19 @@ static ferry_status follow_readers(storage *block)
 
 static ferry_status add_reader(storage *block, ferry_context *reader)
 {
-    LOCKED(&array_lock);
+    LOCKED(&device_lock);
     for (size_t i = block->readers.count; i-- > 0;) {
         ferry_context *known = block->readers.items[i];
         if (known == reader)
             return FERRY_OK;
         if (!known->stream) {
             block->readers.items[i] = block->readers.items[--block->readers.count];
-            context_forget(known);
+            context_release_weak(known);
         }
     }
-    TRY(reader->backend->follow(reader->stream, block->ctx->stream));
+    TRY(reader->backend->stream_wait_stream(reader->stream, block->ctx->stream));
     REQUIRE_MEMORY(LIST_ADD(&block->readers, reader));
-    __atomic_add_fetch(&reader->mentions, 1, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&reader->weak_references, 1, __ATOMIC_RELAXED);
     __atomic_store_n(&block->has_readers, true, __ATOMIC_RELEASE);
     return FERRY_OK;
 }
@@ -143,7 +143,7 @@ ferry_status storage_use(storage *block, ferry_context *ctx, bool writes)
         return capture_keep(ctx->capture, block, writes);
     if (ctx != block->ctx)
         return add_reader(block, ctx);
-    return writes ? follow_readers(block) : FERRY_OK;
+    return writes ? wait_for_readers(block) : FERRY_OK;
 }
 
 void storage_release(storage *block)
@@ -151,15 +151,15 @@ void storage_release(storage *block)
     if (!block || __atomic_sub_fetch(&block->references, 1, __ATOMIC_ACQ_REL) > 0)
         return;
     ferry_context *ctx = block->ctx;
-    (void)follow_readers(block);
+    (void)wait_for_readers(block);
     if (block->shared_at && ctx->backend->is_device)
-        transfer_wait_regardless(block->shared_at, ctx, !block->give_back);
+        submit_unrefusable_wait(block->shared_at, ctx, !block->give_back);
     if (block->give_back)
         block->give_back(block->owner);
     if (block->memory && !block->borrowed) {
-        CALLING_BACKEND(CALLS_ACCOUNTED);
+        WITH_ORIGIN(ORIGIN_FERRY);
         ctx->backend->memory_gate.release(ctx->stream, block->kind, block->memory, block->bytes);
-        if (block->kind == MEMORY_DEVICE && !block->is_profilers)
+        if (block->kind == MEMORY_DEVICE && !block->is_internal)
             trace_memory(ctx->device,
                          __atomic_sub_fetch(&ctx->device->bytes, block->bytes, __ATOMIC_RELAXED));
     }
@@ -175,5 +175,5 @@ ferry_status ferry_get_memory_usage(ferry_memory_usage *out, const ferry_context
     ferry_memory_usage usage = {.bytes = __atomic_load_n(&ctx->device->bytes, __ATOMIC_RELAXED),
                                 .peak_bytes = __atomic_load_n(&ctx->device->peak_bytes, __ATOMIC_RELAXED),
                                 .allocations = __atomic_load_n(&ctx->device->allocations, __ATOMIC_RELAXED)};
-    return result_write(out, &usage, sizeof usage);
+    return versioned_struct_write(out, &usage, sizeof usage);
 }

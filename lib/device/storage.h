@@ -11,14 +11,14 @@ struct storage {
     ferry_context *ctx; /* its home: the queue on which it is written and freed */
     int references;
     bool holds_context; /* all but the context's own temporaries */
-    bool is_profilers;  /* in no figure and no region */
+    bool is_internal;   /* in no figure and no region */
     bool borrowed;      /* the user's memory */
     /* Memory that another library uses too: the line that shared it, and if it is that library's, its way
      * back. */
     const ferry_site *shared_at;
     void (*give_back)(void *owner);
     void *owner;
-    /* Other contexts that have followed the latest write and may still be reading. Under array_lock. */
+    /* Other contexts that have followed the latest write and may still be reading. Under device_lock. */
     LIST(ferry_context *) readers;
     bool has_readers;
 };
@@ -30,7 +30,7 @@ ferry_status storage_allocate(ferry_site site, storage **out, ferry_context *ctx
 ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
                                         size_t bytes);
 /** The same for the profiler's own memory. */
-ferry_status storage_allocate_own(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes);
+ferry_status storage_allocate_internal(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes);
 
 ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes);
 

@@ -20,7 +20,7 @@ ferry_status ferry_assertion_begin(ferry_assertion **out, const ferry_context *c
                "the host backend has no transfers, so this assertion would prove nothing: run with "
                "FERRY_BACKEND=sim");
     ferry_transfer_limit limit;
-    TRY(options_read(&limit, sizeof limit, given));
+    TRY(versioned_struct_read(&limit, sizeof limit, given));
     REQUIRE(!(limit.kinds & ~(ferry_kinds)ALL_KINDS), "%#x is not one or more kinds of transfer",
             limit.kinds);
     limit.kinds = limit.kinds ? limit.kinds : FERRY_ALL_COPIES;
@@ -52,8 +52,8 @@ static ferry_status judge(const ferry_transfer_limit *limit, const ferry_counter
     bool counts = limit->max_count || !limit->max_bytes;
     if (!(counts && count > limit->max_count) && !(limit->max_bytes && bytes > limit->max_bytes))
         return FERRY_OK;
-    SCOPED(ledger_view_free) ledger_view view = {0};
-    TRY(ledger_snapshot(&view, counter));
+    SCOPED(ledger_snapshot_free) ledger_snapshot view = {0};
+    TRY(ledger_take_snapshot(&view, counter));
     transfer_rows_keep(&view.rows, limit->kinds);
     SCOPED_TEXT(verdict);
     text_add(&verdict, "%" PRIu64 " transfer%s of %" PRIu64 " bytes, where the assertion allows ", count,

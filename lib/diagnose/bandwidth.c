@@ -1,8 +1,8 @@
 #include "diagnose/bandwidth.h"
 
-#include "queue/submit.h"
 #include "array/elementwise.h"
 #include "base/clock.h"
+#include "queue/submit.h"
 
 /* Each of the two arrays is several times the largest cache of its kind of device. */
 enum { GPU_BYTES = 256 << 20, HOST_BYTES = 64 << 20, ROUNDS = 3 };
@@ -12,12 +12,12 @@ static ferry_status time_copies(uint64_t *best_ns, ferry_context *ctx, const fer
 {
     for (int round = 0; round < ROUNDS; round++) {
         kernel_call copy;
-        map_describe_copy(&copy, &halves[round % 2], &halves[!(round % 2)]);
+        elementwise_describe_copy(&copy, &halves[round % 2], &halves[!(round % 2)]);
         uint64_t start = clock_ns();
         for (int i = 0; i < copies; i++)
-            TRY(launch_execute(&(work){ctx, {.reason = REASON_PROFILER}, &copy}));
-        TRY(work_execute(&(work){ctx, {.reason = REASON_PROFILER}}));
-        *best_ns = (uint64_t)smaller((int64_t)*best_ns, (int64_t)(clock_ns() - start) / copies);
+            TRY(launch_execute(&(command){ctx, {.reason = REASON_PROFILER}, &copy}));
+        TRY(execute(&(command){ctx, {.reason = REASON_PROFILER}}));
+        *best_ns = (uint64_t)min64((int64_t)*best_ns, (int64_t)(clock_ns() - start) / copies);
     }
     return FERRY_OK;
 }
@@ -26,11 +26,11 @@ static ferry_status measure(uint64_t *rate, const device *which)
 {
     bool is_gpu = which->backend->has_own_clock;
     size_t bytes = is_gpu ? GPU_BYTES : HOST_BYTES;
-    TRY(transfer_wait_for_device(which));
+    TRY(execute_wait_for_device(which));
     SCOPED(context_release_scoped) ferry_context *ctx = NULL;
-    TRY(context_open_own(&ctx, which->backend, which->ordinal));
+    TRY(context_open_internal(&ctx, which->backend, which->ordinal));
     SCOPED(storage_release_scoped) storage *block = NULL;
-    TRY(storage_allocate_own(&block, ctx, MEMORY_DEVICE, 2 * bytes));
+    TRY(storage_allocate_internal(&block, ctx, MEMORY_DEVICE, 2 * bytes));
     ferry_array halves[2];
     for (size_t i = 0; i < 2; i++) {
         TRY(array_describe(&halves[i], FERRY_U64, 1, (int64_t[]){(int64_t)(bytes / sizeof(uint64_t))}));

@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/job.h"
 #include "base/settings.h"
+#include "diagnose/npy.h"
 #include "ledger/entry.h"
 #include "ledger/outcome.h"
-#include "diagnose/npy.h"
 #include "region/stack.h"
 
 #include <ctype.h>
@@ -15,7 +15,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LONGEST_DUMP_NAME = 64 };
+enum { MAX_DUMP_NAME_BYTES = 64 };
 
 pthread_mutex_t dump_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_on;
@@ -34,7 +34,7 @@ static ferry_status find_folder(text *out, const char *given)
     REQUIRE(*given, "the folder's name is empty");
     TRY(pattern_check(given));
     pattern_add_absolute(&pattern, given);
-    if (has_other_ranks(process_place()) && !pattern_has(given, 'r') && !pattern_has(given, 'p'))
+    if (has_other_ranks(job_position_get()) && !pattern_has(given, 'r') && !pattern_has(given, 'p'))
         text_add(&pattern, "/%%r");
     REQUIRE_MEMORY(!pattern.failed);
     return path_expand(out, text_string(&pattern));
@@ -54,7 +54,7 @@ ferry_status ferry_configure_dumps(const ferry_dump_options *given)
     comparison tolerances;
     SCOPED_TEXT(dump);
     SCOPED_TEXT(compare);
-    TRY(options_read(&options, sizeof options, given));
+    TRY(versioned_struct_read(&options, sizeof options, given));
     TRY(comparison_start(&tolerances, options.rtol, options.atol));
     TRY(find_folder(&dump, options.dump));
     TRY(find_folder(&compare, options.compare));
@@ -148,11 +148,11 @@ static ferry_status compare(ferry_site site, const char *name, int64_t step, con
     if (status == FERRY_OK)
         return FERRY_OK;
     error_set("at step %" PRId64 ", %s", step, ferry_last_error());
-    if (has_other_ranks(process_place()))
-        error_set("on rank %" PRId64 " %s", process_place().rank, ferry_last_error());
+    if (has_other_ranks(job_position_get()))
+        error_set("on rank %" PRId64 " %s", job_position_get().rank, ferry_last_error());
     if (state.failed++ == 0) {
-        complain("%s: the first difference from the dump: %s", label_site(site_intern(site)).string,
-                 ferry_last_error());
+        print_message("%s: the first difference from the dump: %s", label_site(site_intern(site)).string,
+                      ferry_last_error());
         tell_run(MARK_DUMP_FAILED);
     }
     return status;
@@ -163,12 +163,12 @@ ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step, cons
     if (!__atomic_load_n(&is_on, __ATOMIC_RELAXED))
         return FERRY_OK;
     REQUIRE(array, "the array is NULL");
-    REQUIRE(name && *name && strlen(name) <= LONGEST_DUMP_NAME, "a dump needs a name of 1 to %d bytes",
-            LONGEST_DUMP_NAME);
+    REQUIRE(name && *name && strlen(name) <= MAX_DUMP_NAME_BYTES, "a dump needs a name of 1 to %d bytes",
+            MAX_DUMP_NAME_BYTES);
     REQUIRE(step >= 0, "the step is %" PRId64, step);
     static built_in_region region = {"ferry.sync.dump", "ferry.sync"};
     IN_REGION(built_in_handle(&region));
-    ferry_array live = array_whole(array);
+    ferry_array live = array_uncounted(array);
     if (array->count)
         TRY(array_live_rows(&live.shape[0], site, REASON_PROFILER, array));
     SCOPED(host_values_free) host_values values = {0};
@@ -176,7 +176,7 @@ ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step, cons
     LOCKED(&dump_lock);
     ferry_status status = state.dump.bytes.count > 0 ? write_values(name, step, &values) : FERRY_OK;
     if (status != FERRY_OK && state.unwritten++ == 0) {
-        complain("%s was not dumped: %s", name, ferry_last_error());
+        print_message("%s was not dumped: %s", name, ferry_last_error());
         tell_run(MARK_DUMP_FAILED);
     }
     TRY(status);

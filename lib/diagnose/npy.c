@@ -8,18 +8,18 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAGIC_BYTES = 6, ALIGNMENT = 64, LONGEST_HEADER = 1 << 16 };
+enum { MAGIC_BYTES = 6, ALIGNMENT = 64, MAX_HEADER_BYTES = 1 << 16 };
 
 static const char magic[] = "\x93NUMPY";
 static const char *const type_codes[DTYPE_COUNT] = {"f4", "f8", "i4", "i8", "u4", "u8", "u1"};
-static const char own_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
+static const char native_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 
 ferry_status npy_write(const char *path, const host_values *values)
 {
     const ferry_array *layout = &values->layout;
     SCOPED_TEXT(header);
     text_add(&header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-             layout->dtype == FERRY_U8 ? '|' : own_order, type_codes[layout->dtype]);
+             layout->dtype == FERRY_U8 ? '|' : native_order, type_codes[layout->dtype]);
     for (int d = 0; d < layout->ndim; d++)
         text_add(&header, "%s%" PRId64 "%s", d ? ", " : "", layout->shape[d], layout->ndim == 1 ? "," : "");
     text_add(&header, "), }");
@@ -46,12 +46,12 @@ typedef struct {
 
 static ferry_status read_shape(ferry_array *layout, ferry_dtype dtype, const char *rest)
 {
-    int64_t shape[MOST_DIMENSIONS];
+    int64_t shape[MAX_DIMENSIONS];
     int ndim = 0;
     REQUIRE(*rest++ == '(', "its header has no shape");
     while (*(rest += strspn(rest, ", L")) != ')') {
         char *end;
-        REQUIRE(ndim < MOST_DIMENSIONS, "it has more than %d dimensions", MOST_DIMENSIONS);
+        REQUIRE(ndim < MAX_DIMENSIONS, "it has more than %d dimensions", MAX_DIMENSIONS);
         shape[ndim++] = strtoll(rest, &end, 10);
         REQUIRE(end != rest, "its shape is damaged");
         rest = end;
@@ -63,13 +63,13 @@ static ferry_status parse_header(ferry_array *layout, arrangement *how, const ch
 {
     const char *type = value_of(header, "descr"), *order = value_of(header, "fortran_order");
     REQUIRE(*type && (*order == 'T' || *order == 'F'), "its header is damaged");
-    *how = (arrangement){strchr("<>", *type) && *type != own_order, *order == 'T'};
+    *how = (arrangement){strchr("<>", *type) && *type != native_order, *order == 'T'};
     const char *code = strncmp(type + 1, "b1", 2) == 0 ? "u1'" : type + 1;
     for (int dtype = 0; dtype < DTYPE_COUNT; dtype++)
         if (strncmp(code, type_codes[dtype], 2) == 0 && (code[2] == '\'' || code[2] == '"'))
             return read_shape(layout, (ferry_dtype)dtype, value_of(header, "shape"));
     return FAIL(FERRY_ERR_FORMAT, "Ferry has no type like %.*s",
-                (int)smaller((int64_t)strcspn(type, "'\""), 20), type);
+                (int)min64((int64_t)strcspn(type, "'\""), 20), type);
 }
 
 static ferry_status read_header(ferry_array *layout, arrangement *how, FILE *file)
@@ -80,7 +80,7 @@ static ferry_status read_header(ferry_array *layout, arrangement *how, FILE *fil
     REQUIRE(start[MAGIC_BYTES] >= 1 && start[MAGIC_BYTES] <= 3,
             "it is of version %d, and this Ferry reads 1 to 3", start[MAGIC_BYTES]);
     REQUIRE(fread(size, start[MAGIC_BYTES] == 1 ? 2 : 4, 1, file) == 1 && !size[2] && !size[3],
-            "its header is cut short, or longer than %d bytes", LONGEST_HEADER);
+            "its header is cut short, or longer than %d bytes", MAX_HEADER_BYTES);
     size_t length = size[0] | (size_t)size[1] << 8;
     char *header = calloc(1, length + 1);
     REQUIRE_MEMORY(header);

@@ -1,8 +1,8 @@
-#include "device/context.h"
 #include "base/clock.h"
 #include "base/hash_map.h"
 #include "base/settings.h"
 #include "base/text_table.h"
+#include "device/context.h"
 #include "region/registry.h"
 
 #include <ferry/stopwatch.h>
@@ -32,7 +32,7 @@ struct ferry_stopwatch {
     ferry_context *ctx;
     int64_t steps; /* the warm-up included */
     LIST(timer *) timers;
-    map by_name;
+    hash_map by_name;
     timer *innermost;
     bool has_news;
 };
@@ -43,7 +43,7 @@ ferry_status ferry_stopwatch_create(ferry_stopwatch **out, ferry_context *ctx,
     REQUIRE(out, "the place for the stopwatch is NULL");
     *out = NULL;
     ferry_stopwatch_options options;
-    TRY(options_read(&options, sizeof options, given));
+    TRY(versioned_struct_read(&options, sizeof options, given));
     REQUIRE(options.warmup_steps >= 0 && options.print_every >= 0,
             "warmup_steps is %" PRId64 " and print_every %" PRId64 "; neither may be negative",
             options.warmup_steps, options.print_every);
@@ -63,7 +63,7 @@ void ferry_stopwatch_free(ferry_stopwatch *stopwatch)
         (void)ferry_stopwatch_stop(stopwatch, stopwatch->innermost->name);
     if (stopwatch->has_news)
         (void)ferry_stopwatch_print(stopwatch, stopwatch->options.to);
-    map_free(&stopwatch->by_name, free);
+    hash_map_free(&stopwatch->by_name, free);
     free(stopwatch->timers.items);
     context_release(stopwatch->ctx);
     free(stopwatch);
@@ -92,12 +92,12 @@ static bool has_name(const void *item, const void *name)
 
 static timer *find_timer(const ferry_stopwatch *stopwatch, const char *name)
 {
-    return map_find(&stopwatch->by_name, hash_string(0, name), has_name, name);
+    return hash_map_find(&stopwatch->by_name, hash_string(0, name), has_name, name);
 }
 
 static int64_t counted_steps(const ferry_stopwatch *stopwatch)
 {
-    return larger(stopwatch->steps - stopwatch->options.warmup_steps, 0);
+    return max64(stopwatch->steps - stopwatch->options.warmup_steps, 0);
 }
 
 static ferry_status add_timer(timer **out, ferry_stopwatch *stopwatch, const char *name,
@@ -105,7 +105,7 @@ static ferry_status add_timer(timer **out, ferry_stopwatch *stopwatch, const cha
 {
     timer *added = calloc(1, sizeof *added + strlen(name) + 1);
     if (!added || !LIST_RESERVE(&stopwatch->timers, stopwatch->timers.count + 1) ||
-        !map_add(&stopwatch->by_name, hash_string(0, name), added)) {
+        !hash_map_add(&stopwatch->by_name, hash_string(0, name), added)) {
         free(added);
         return OUT_OF_MEMORY();
     }
@@ -124,17 +124,17 @@ ferry_status ferry_stopwatch_start_at(ferry_site site, ferry_stopwatch *stopwatc
         return FERRY_OK;
     REQUIRE(name && *name, "the timer's name is empty");
     REQUIRE(kind == FERRY_PER_STEP || kind == FERRY_ONCE, "%d is not a ferry_timer_kind", (int)kind);
-    timer *own = find_timer(stopwatch, name);
-    if (!own)
-        TRY(add_timer(&own, stopwatch, name, kind));
-    REQUIRE(own->kind == kind, "the timer \"%s\" was first started as another kind", name);
-    REQUIRE_OR(FERRY_ERR_NESTING, !own->is_running, "the timer \"%s\" is already running", name);
-    TRY(ferry_timed_region_begin_at(site, &own->timing, stopwatch->ctx, name,
+    timer *current = find_timer(stopwatch, name);
+    if (!current)
+        TRY(add_timer(&current, stopwatch, name, kind));
+    REQUIRE(current->kind == kind, "the timer \"%s\" was first started as another kind", name);
+    REQUIRE_OR(FERRY_ERR_NESTING, !current->is_running, "the timer \"%s\" is already running", name);
+    TRY(ferry_timed_region_begin_at(site, &current->timing, stopwatch->ctx, name,
                                     stopwatch->options.no_sync ? FERRY_NO_SYNC : 0));
-    own->cpu_start = cpu_seconds();
-    own->is_running = true;
-    own->outer = stopwatch->innermost;
-    stopwatch->innermost = own;
+    current->cpu_start = cpu_seconds();
+    current->is_running = true;
+    current->outer = stopwatch->innermost;
+    stopwatch->innermost = current;
     return FERRY_OK;
 }
 
@@ -143,28 +143,29 @@ ferry_status ferry_stopwatch_stop(ferry_stopwatch *stopwatch, const char *name)
     REQUIRE(stopwatch, "the stopwatch is NULL");
     if (!stopwatch->options.enabled)
         return FERRY_OK;
-    timer *own = stopwatch->innermost;
+    timer *current = stopwatch->innermost;
     REQUIRE(name, "the timer's name is NULL");
-    REQUIRE_OR(FERRY_ERR_NESTING, own, "the timer \"%s\" stopped, but none is running", name);
-    REQUIRE_OR(FERRY_ERR_NESTING, has_name(own, name),
-               "the timer \"%s\" stopped, but the innermost is \"%s\"", name, own->name);
-    stopwatch->innermost = own->outer;
-    own->is_running = false;
+    REQUIRE_OR(FERRY_ERR_NESTING, current, "the timer \"%s\" stopped, but none is running", name);
+    REQUIRE_OR(FERRY_ERR_NESTING, has_name(current, name),
+               "the timer \"%s\" stopped, but the innermost is \"%s\"", name, current->name);
+    stopwatch->innermost = current->outer;
+    current->is_running = false;
     stopwatch->has_news = true;
-    TRY(ferry_timed_region_end(&own->timing));
-    duration *sum = own->kind == FERRY_ONCE ? &own->counted : &own->in_step;
-    *sum = (duration){sum->wall + own->timing.elapsed, sum->cpu + cpu_seconds() - own->cpu_start};
+    TRY(ferry_timed_region_end(&current->timing));
+    duration *sum = current->kind == FERRY_ONCE ? &current->counted : &current->in_step;
+    *sum = (duration){sum->wall + current->timing.elapsed, sum->cpu + cpu_seconds() - current->cpu_start};
     return FERRY_OK;
 }
 
-static void count_step(timer *own, int64_t steps)
+static void count_step(timer *current, int64_t steps)
 {
-    double seconds = own->in_step.wall, surprise = seconds - own->mean;
-    own->mean += surprise / (double)steps;
-    own->scatter += surprise * (seconds - own->mean);
-    own->least = fmin(own->least, seconds);
-    own->most = fmax(own->most, seconds);
-    own->counted = (duration){own->counted.wall + seconds, own->counted.cpu + own->in_step.cpu};
+    double seconds = current->in_step.wall, surprise = seconds - current->mean;
+    current->mean += surprise / (double)steps;
+    current->scatter += surprise * (seconds - current->mean);
+    current->least = fmin(current->least, seconds);
+    current->most = fmax(current->most, seconds);
+    current->counted =
+        (duration){current->counted.wall + seconds, current->counted.cpu + current->in_step.cpu};
 }
 
 ferry_status ferry_stopwatch_step(ferry_stopwatch *stopwatch)
@@ -178,27 +179,30 @@ ferry_status ferry_stopwatch_step(ferry_stopwatch *stopwatch)
     stopwatch->steps++;
     int64_t steps = counted_steps(stopwatch), every = stopwatch->options.print_every;
     for (size_t i = 0; i < stopwatch->timers.count; i++) {
-        timer *own = stopwatch->timers.items[i];
-        if (steps > 0 && own->kind == FERRY_PER_STEP)
-            count_step(own, steps);
-        own->in_step = (duration){0};
+        timer *current = stopwatch->timers.items[i];
+        if (steps > 0 && current->kind == FERRY_PER_STEP)
+            count_step(current, steps);
+        current->in_step = (duration){0};
     }
     return steps > 0 && every > 0 && steps % every == 0
                ? ferry_stopwatch_print(stopwatch, stopwatch->options.to)
                : FERRY_OK;
 }
 
-static ferry_timer_result result_of(const timer *own, int64_t steps)
+static ferry_timer_result result_of(const timer *current, int64_t steps)
 {
-    double usage = own->counted.wall > 0 ? own->counted.cpu / own->counted.wall : NAN;
-    if (own->kind == FERRY_ONCE)
-        return (ferry_timer_result){0,   0,    own->counted.wall, own->counted.wall, own->counted.wall,
-                                    NAN, usage};
+    double usage = current->counted.wall > 0 ? current->counted.cpu / current->counted.wall : NAN;
+    if (current->kind == FERRY_ONCE)
+        return (ferry_timer_result){
+            0, 0, current->counted.wall, current->counted.wall, current->counted.wall, NAN, usage};
     if (steps == 0)
         return (ferry_timer_result){0, 0, NAN, NAN, NAN, NAN, NAN};
-    return (ferry_timer_result){0,         steps,
-                                own->mean, own->least,
-                                own->most, steps > 1 ? sqrt(own->scatter / (double)(steps - 1)) : NAN,
+    return (ferry_timer_result){0,
+                                steps,
+                                current->mean,
+                                current->least,
+                                current->most,
+                                steps > 1 ? sqrt(current->scatter / (double)(steps - 1)) : NAN,
                                 usage};
 }
 
@@ -206,45 +210,45 @@ ferry_status ferry_stopwatch_get_result(ferry_timer_result *out, const ferry_sto
                                         const char *name)
 {
     REQUIRE(stopwatch && name, "the %s is NULL", stopwatch ? "timer's name" : "stopwatch");
-    const timer *own = find_timer(stopwatch, name);
-    REQUIRE(own, "no timer \"%s\" has run%s", name,
+    const timer *current = find_timer(stopwatch, name);
+    REQUIRE(current, "no timer \"%s\" has run%s", name,
             stopwatch->options.enabled ? "" : "; the stopwatch is off");
-    ferry_timer_result result = result_of(own, counted_steps(stopwatch));
-    return result_write(out, &result, sizeof result);
+    ferry_timer_result result = result_of(current, counted_steps(stopwatch));
+    return versioned_struct_write(out, &result, sizeof result);
 }
 
-static void add_seconds(table *cells, double seconds)
+static void add_seconds(text_table *cells, double seconds)
 {
-    table_cell(cells, "%s", isnan(seconds) ? "" : label_duration((uint64_t)(seconds * 1e9)).string);
+    text_table_cell(cells, "%s", isnan(seconds) ? "" : label_duration((uint64_t)(seconds * 1e9)).string);
 }
 
 ferry_status ferry_stopwatch_print(ferry_stopwatch *stopwatch, FILE *to)
 {
-    static const column columns[] = {{"timer", COLUMN_CUT_MIDDLE}, {"once", COLUMN_RIGHT},
-                                     {"per step", COLUMN_RIGHT},   {"deviation", COLUMN_RIGHT},
-                                     {"min", COLUMN_RIGHT},        {"max", COLUMN_RIGHT},
-                                     {"CPU", COLUMN_RIGHT}};
+    static const text_column columns[] = {{"timer", COLUMN_CUT_MIDDLE}, {"once", COLUMN_RIGHT},
+                                          {"per step", COLUMN_RIGHT},   {"deviation", COLUMN_RIGHT},
+                                          {"min", COLUMN_RIGHT},        {"max", COLUMN_RIGHT},
+                                          {"CPU", COLUMN_RIGHT}};
     REQUIRE(stopwatch, "the stopwatch is NULL");
     if (stopwatch->timers.count == 0)
         return FERRY_OK;
     int64_t steps = counted_steps(stopwatch);
     SCOPED_TABLE(cells, columns);
     for (size_t i = 0; i < stopwatch->timers.count; i++) {
-        const timer *own = stopwatch->timers.items[i];
-        ferry_timer_result result = result_of(own, steps);
+        const timer *current = stopwatch->timers.items[i];
+        ferry_timer_result result = result_of(current, steps);
         const double figures[] = {result.mean, result.deviation, result.least, result.most};
-        table_cell(&cells, "%s", own->name);
-        add_seconds(&cells, own->kind == FERRY_ONCE ? result.mean : NAN);
+        text_table_cell(&cells, "%s", current->name);
+        add_seconds(&cells, current->kind == FERRY_ONCE ? result.mean : NAN);
         for (size_t k = 0; k < COUNT_OF(figures); k++)
-            add_seconds(&cells, own->kind == FERRY_ONCE ? NAN : figures[k]);
-        table_cell(&cells, "%s", isnan(result.cpu_usage) ? "" : label_percent(result.cpu_usage).string);
+            add_seconds(&cells, current->kind == FERRY_ONCE ? NAN : figures[k]);
+        text_table_cell(&cells, "%s", isnan(result.cpu_usage) ? "" : label_percent(result.cpu_usage).string);
     }
     bool waits = stopwatch->ctx && stopwatch->ctx->backend->is_device && !stopwatch->options.no_sync;
     SCOPED_TEXT(out);
     text_add(&out, "Stopwatch: %" PRId64 " step%s after %" PRId64 " of warm-up, %s\n", steps,
              plural((uint64_t)steps), stopwatch->steps - steps,
              waits ? "waiting for the device" : "by the host's clock");
-    table_print(&out, &cells);
+    text_table_print(&out, &cells);
     stopwatch->has_news = false;
     return text_write(&out, to);
 }

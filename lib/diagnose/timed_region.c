@@ -1,5 +1,5 @@
-#include "queue/submit.h"
 #include "base/clock.h"
+#include "queue/submit.h"
 #include "region/stack.h"
 
 #include <ferry/timing.h>
@@ -21,7 +21,7 @@ _Static_assert(sizeof(running_timing) <= sizeof((ferry_timing){0}.reserved), "a 
 static ferry_status wait_in(built_in_region *region, const running_timing *state)
 {
     IN_REGION(built_in_handle(region));
-    return transfer_wait_for_device(state->waits_for);
+    return execute_wait_for_device(state->waits_for);
 }
 
 ferry_status ferry_timed_region_begin_at(ferry_site site, ferry_timing *timing, ferry_context *ctx,

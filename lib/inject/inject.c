@@ -39,7 +39,7 @@ static bool is_linked(void)
 }
 
 /* A program may have brought another version, which then has an injection of its own to offer. */
-static bool is_own_version(void)
+static bool is_same_version(void)
 {
     return strcmp(ferry_private_.version, PACKAGE_VERSION) == 0;
 }
@@ -50,7 +50,7 @@ FERRY_API int InitializeInjectionNvtx2(nvtx_table_getter *get_table);
 int InitializeInjection(void)
 {
     restore_affinity();
-    if (is_own_version())
+    if (is_same_version())
         ferry_private_.cuda_starts(is_linked());
     return 1;
 }
@@ -58,5 +58,5 @@ int InitializeInjection(void)
 int InitializeInjectionNvtx2(nvtx_table_getter *get_table)
 {
     restore_affinity();
-    return is_own_version() && ferry_private_.nvtx_starts(is_linked(), get_table);
+    return is_same_version() && ferry_private_.nvtx_starts(is_linked(), get_table);
 }

@@ -42,13 +42,13 @@ ferry_status ferry_to_dlpack_at(ferry_site site, managed_tensor **out, const fer
     ferry_context *ctx = array_context(a);
     TRY(require_reachable(ctx));
     TRY(storage_use(a->block, ctx, true));
-    if (ctx->backend->lead && stream != FERRY_NO_STREAM) // NOLINT(performance-no-int-to-ptr)
-        TRY(ctx->backend->lead(ctx->stream, stream));
+    if (ctx->backend->external_stream_wait && stream != FERRY_NO_STREAM) // NOLINT(performance-no-int-to-ptr)
+        TRY(ctx->backend->external_stream_wait(ctx->stream, stream));
     ferry_array *kept;
-    TRY(array_share(&kept, a));
+    TRY(array_new_handle(&kept, a));
     *out = malloc(sizeof **out);
     if (!*out)
-        return array_keep_if(OUT_OF_MEMORY(), &kept);
+        return release_on_failure(OUT_OF_MEMORY(), &kept);
     **out = (managed_tensor){{1, 0},
                              kept,
                              delete_export,

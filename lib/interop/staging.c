@@ -1,14 +1,14 @@
 #include "interop/staging.h"
 
 #include "array/copy.h"
-#include "queue/submit.h"
 #include "array/elementwise.h"
 #include "base/settings.h"
 #include "ledger/budget_check.h"
+#include "queue/submit.h"
 
 #include <stdlib.h>
 
-struct loan {
+struct staging_buffer {
     ferry_array *array;
     unsigned use;
     storage
@@ -57,81 +57,84 @@ static ferry_status take_buffer(ferry_site site, storage **out, ferry_context *c
     return storage_allocate_temporary(site, out, ctx, kind, room);
 }
 
-static ferry_status repack(ferry_site site, const loan *lent, bool packs)
+static ferry_status repack(ferry_site site, const staging_buffer *staged, bool packs)
 {
-    ferry_array packed = array_shaped_like(lent->array, lent->array);
-    packed.block = lent->buffer;
-    packed.data = lent->buffer->memory;
-    const ferry_array *to = packs ? &packed : lent->array, *from = packs ? lent->array : &packed;
+    ferry_array packed = array_shaped_like(staged->array, staged->array);
+    packed.block = staged->buffer;
+    packed.data = staged->buffer->memory;
+    const ferry_array *to = packs ? &packed : staged->array, *from = packs ? staged->array : &packed;
     static built_in_region regions[] = {KERNEL_REGION("unpack"), KERNEL_REGION("pack")};
     OPERATION_IN(op, site, &regions[packs]);
     TRY(operation_uses(&op, to, USE_WRITE, "the array"));
     TRY(operation_uses(&op, from, USE_READ, "the array"));
-    return map_convert(&op, to, from);
+    return elementwise_convert(&op, to, from);
 }
 
 /* Also what is only written must be waited for: queued work may still use its old values. */
-static ferry_status lend_on_device(ferry_site site, loan *lent)
+static ferry_status stage_on_device(ferry_site site, staging_buffer *staged)
 {
-    ferry_context *ctx = array_context(lent->array);
-    if (!array_is_packed(lent->array))
-        TRY(take_buffer(site, &lent->buffer, ctx, MEMORY_DEVICE, array_bytes(lent->array)));
-    if (lent->buffer && (lent->use & LOAN_READS))
-        TRY(repack(site, lent, true));
-    if (!lent->buffer)
-        TRY(storage_use(lent->array->block, ctx, lent->use & LOAN_WRITES));
-    if (ctx->backend->is_device && (lent->buffer || !(lent->use & LOAN_FOLLOWS_WAIT)))
-        TRY(transfer_wait(site, FERRY_REASON_MPI, ctx, false));
+    ferry_context *ctx = array_context(staged->array);
+    if (!array_is_packed(staged->array))
+        TRY(take_buffer(site, &staged->buffer, ctx, MEMORY_DEVICE, array_bytes(staged->array)));
+    if (staged->buffer && (staged->use & STAGING_READS))
+        TRY(repack(site, staged, true));
+    if (!staged->buffer)
+        TRY(storage_use(staged->array->block, ctx, staged->use & STAGING_WRITES));
+    if (ctx->backend->is_device && (staged->buffer || !(staged->use & STAGING_AFTER_WAIT)))
+        TRY(submit_wait(site, FERRY_REASON_MPI, ctx, false));
     if (ctx->backend->expose)
         TRY(ctx->backend->expose(true));
-    lent->is_exposed = ctx->backend->expose != NULL;
+    staged->is_exposed = ctx->backend->expose != NULL;
     return FERRY_OK;
 }
 
-static ferry_status lend_on_host(ferry_site site, loan *lent)
+static ferry_status stage_on_host(ferry_site site, staging_buffer *staged)
 {
-    TRY(take_buffer(site, &lent->buffer, array_context(lent->array), MEMORY_PINNED,
-                    array_bytes(lent->array)));
-    return lent->use & LOAN_READS ? array_download(site, FERRY_REASON_MPI, lent->buffer->memory, lent->array)
-                                  : FERRY_OK;
+    TRY(take_buffer(site, &staged->buffer, array_context(staged->array), MEMORY_PINNED,
+                    array_bytes(staged->array)));
+    return staged->use & STAGING_READS
+               ? array_download(site, FERRY_REASON_MPI, staged->buffer->memory, staged->array)
+               : FERRY_OK;
 }
 
-ferry_status loan_begin(ferry_site site, loan **out, void **data, const ferry_array *array, unsigned use,
-                        bool is_cuda_aware)
+ferry_status staging_begin(ferry_site site, staging_buffer **out, void **data, const ferry_array *array,
+                           unsigned use, bool is_cuda_aware)
 {
     *out = NULL;
     const ferry_context *ctx = array_context(array);
     TRY(capture_allows_blocking(ctx, "a message"));
     REQUIRE(!array->count, "a counted view has no size that the host knows: lend a slice of its array");
-    loan *lent = calloc(1, sizeof *lent);
-    REQUIRE_MEMORY(lent);
-    lent->use = use;
-    ferry_status status = array_share(&lent->array, array);
+    staging_buffer *staged = calloc(1, sizeof *staged);
+    REQUIRE_MEMORY(staged);
+    staged->use = use;
+    ferry_status status = array_new_handle(&staged->array, array);
     if (status == FERRY_OK && array_size(array) > 0)
-        status = reaches_device(ctx, is_cuda_aware) ? lend_on_device(site, lent) : lend_on_host(site, lent);
+        status =
+            reaches_device(ctx, is_cuda_aware) ? stage_on_device(site, staged) : stage_on_host(site, staged);
     if (status != FERRY_OK) {
-        (void)loan_end(site, lent, false);
+        (void)staging_end(site, staged, false);
         return status;
     }
-    *data = lent->buffer ? lent->buffer->memory : array->data;
-    *out = lent;
+    *data = staged->buffer ? staged->buffer->memory : array->data;
+    *out = staged;
     return FERRY_OK;
 }
 
 /* The upload blocks, so the buffer is free again when it returns. */
-ferry_status loan_end(ferry_site site, loan *lent, bool keeps)
+ferry_status staging_end(ferry_site site, staging_buffer *staged, bool keeps)
 {
-    if (!lent)
+    if (!staged)
         return FERRY_OK;
-    ferry_status status = lent->is_exposed ? array_context(lent->array)->backend->expose(false) : FERRY_OK;
-    storage *buffer = lent->buffer;
-    if (buffer && keeps && (lent->use & LOAN_WRITES))
+    ferry_status status =
+        staged->is_exposed ? array_context(staged->array)->backend->expose(false) : FERRY_OK;
+    storage *buffer = staged->buffer;
+    if (buffer && keeps && (staged->use & STAGING_WRITES))
         status = buffer->kind == MEMORY_PINNED
-                     ? array_upload(site, FERRY_REASON_MPI, lent->array, buffer->memory)
-                     : repack(site, lent, false);
+                     ? array_upload(site, FERRY_REASON_MPI, staged->array, buffer->memory)
+                     : repack(site, staged, false);
     if (buffer && !LIST_ADD(&buffer->ctx->spare_buffers, buffer))
         storage_release(buffer);
-    ferry_release(lent->array);
-    free(lent);
+    ferry_release(staged->array);
+    free(staged);
     return status;
 }

@@ -4,19 +4,19 @@
 
 #include <ferry/array.h>
 
-typedef struct loan loan;
+typedef struct staging_buffer staging_buffer;
 
 enum {
-    LOAN_READS = 1,
-    LOAN_WRITES = 2,
-    LOAN_FOLLOWS_WAIT = 4, /* the context has been waited for since the array's last use */
+    STAGING_READS = 1,
+    STAGING_WRITES = 2,
+    STAGING_AFTER_WAIT = 4, /* the context has been waited for since the array's last use */
 };
 
 /** `is_cuda_aware` is what MPI says of itself, which a setting overrides. `*out` is NULL after a failure. */
-ferry_status loan_begin(ferry_site site, loan **out, void **data, const ferry_array *array, unsigned use,
-                        bool is_cuda_aware);
+ferry_status staging_begin(ferry_site site, staging_buffer **out, void **data, const ferry_array *array,
+                           unsigned use, bool is_cuda_aware);
 
 /** Free the loan, and with `keeps` bring back what was written. NULL is allowed. */
-ferry_status loan_end(ferry_site site, loan *lent, bool keeps);
+ferry_status staging_end(ferry_site site, staging_buffer *staged, bool keeps);
 
 #endif

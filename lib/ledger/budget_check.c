@@ -30,7 +30,7 @@ typedef struct call {
     const budget_region *region;
     uint64_t number;
     int depth;
-    amount spent[MOST_ALLOWANCES];
+    amount spent[MAX_ALLOWANCES];
     ferry_kinds over;
     tally rows; /* less those that an allowance without limits covers */
 } call;
@@ -137,8 +137,8 @@ static void tell_of_excess(const call *open, const ledger_entry *entry)
     if (!forked || told == getpid())
         return;
     told = getpid();
-    complain("a forked process went over the budget of \"%s\", by a %s of %s at %s", open->region->name,
-             kind_name(entry->kind), label_bytes(entry->bytes).string, label_site(entry->site).string);
+    print_message("a forked process went over the budget of \"%s\", by a %s of %s at %s", open->region->name,
+                  kind_name(entry->kind), label_bytes(entry->bytes).string, label_site(entry->site).string);
 }
 
 static void charge(call *open, const ledger_entry *entry)
@@ -158,11 +158,11 @@ static void charge(call *open, const ledger_entry *entry)
 
 void budget_charge(const ledger_entry *entry)
 {
-    bool has_own = false;
+    bool has_open_call = false;
     for (const call *open = newest; open; open = open->older)
-        has_own |= open->thread == ledger_thread();
+        has_open_call |= open->thread == ledger_thread();
     for (call *open = newest; open; open = open->older)
-        if (!has_own || open->thread == ledger_thread())
+        if (!has_open_call || open->thread == ledger_thread())
             charge(open, entry);
 }
 

@@ -30,7 +30,7 @@ static void free_region(void *region)
 
 void budget_free(budget *limits)
 {
-    map_free(&limits->by_name, free_region);
+    hash_map_free(&limits->by_name, free_region);
     free(limits->regions.items);
     *limits = (budget){0};
 }
@@ -42,7 +42,7 @@ static bool has_name(const void *region, const void *name)
 
 budget_region *budget_find(const budget *limits, const char *name)
 {
-    return map_find(&limits->by_name, hash_string(0, name), has_name, name);
+    return hash_map_find(&limits->by_name, hash_string(0, name), has_name, name);
 }
 
 ferry_status budget_add(budget_region **out, budget *limits, const char *name)
@@ -51,7 +51,7 @@ ferry_status budget_add(budget_region **out, budget *limits, const char *name)
         return FERRY_OK;
     budget_region *region = calloc(1, sizeof *region + strlen(name) + 1);
     if (!region || !LIST_RESERVE(&limits->regions, limits->regions.count + 1) ||
-        !map_add(&limits->by_name, hash_string(0, name), region)) {
+        !hash_map_add(&limits->by_name, hash_string(0, name), region)) {
         free(region);
         return OUT_OF_MEMORY();
     }
@@ -115,9 +115,9 @@ static ferry_status read_region(budget_region **region, budget *limits, char *li
 {
     char *name;
     TRY(read_name(&name, line, file));
-    REQUIRE_AT(file, *name && strlen(name) <= LONGEST_NAME, "a region needs a name of 1 to %d bytes",
-               LONGEST_NAME);
-    REQUIRE_AT(file, limits->regions.count < MOST_REGIONS, "a budget has at most %d regions", MOST_REGIONS);
+    REQUIRE_AT(file, *name && strlen(name) <= MAX_NAME_BYTES, "a region needs a name of 1 to %d bytes",
+               MAX_NAME_BYTES);
+    REQUIRE_AT(file, limits->regions.count < MAX_REGIONS, "a budget has at most %d regions", MAX_REGIONS);
     TRY(budget_add(region, limits, name));
     REQUIRE_AT(file, !(*region)->line, "the region \"%.200s\" is already on line %" PRIu64, name,
                (*region)->line);
@@ -165,8 +165,8 @@ static ferry_status read_allowance(budget_region *region, char *line, const line
         }
     }
     REQUIRE_AT(file, read.kinds, "\"allow\" needs a kind: %s or any", KIND_WORDS);
-    REQUIRE_AT(file, region->allowances.count < MOST_ALLOWANCES, "a region has at most %d allow lines",
-               MOST_ALLOWANCES);
+    REQUIRE_AT(file, region->allowances.count < MAX_ALLOWANCES, "a region has at most %d allow lines",
+               MAX_ALLOWANCES);
     read.reasons = read.reasons ? read.reasons : ALL_REASONS;
     REQUIRE_MEMORY(LIST_ADD(&region->allowances, read));
     return FERRY_OK;

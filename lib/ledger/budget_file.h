@@ -14,7 +14,7 @@ typedef struct {
     uint64_t count, bytes;
 } allowance;
 
-enum { MOST_ALLOWANCES = 32 };
+enum { MAX_ALLOWANCES = 32 };
 
 typedef struct {
     size_t index; /* in its budget */
@@ -32,7 +32,7 @@ extern const char *const mpi_kind_names[];
 typedef struct {
     mpi_kind mpi;
     LIST(budget_region *) regions;
-    map by_name;
+    hash_map by_name;
 } budget;
 
 void budget_free(budget *limits);

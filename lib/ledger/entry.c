@@ -52,12 +52,12 @@ static bool same_row(const void *item, const void *key)
 static ledger_entry *find_row(tally *totals, const ledger_entry *entry)
 {
     uint64_t hash = hash_mix(hash_mix(entry->kind, (uintptr_t)entry->site), (uintptr_t)entry->path);
-    ledger_entry *row = map_find(&totals->by_key, hash, same_row, entry);
+    ledger_entry *row = hash_map_find(&totals->by_key, hash, same_row, entry);
     if (row)
         return row;
     row = malloc(sizeof *row);
     if (!row || !LIST_RESERVE(&totals->rows, totals->rows.count + 1) ||
-        !map_add(&totals->by_key, hash, row)) {
+        !hash_map_add(&totals->by_key, hash, row)) {
         free(row);
         return NULL;
     }
@@ -81,7 +81,7 @@ bool tally_add(tally *totals, const ledger_entry *entry)
 
 void tally_free(tally *totals)
 {
-    map_free(&totals->by_key, free);
+    hash_map_free(&totals->by_key, free);
     free(totals->rows.items);
     *totals = (tally){0};
 }

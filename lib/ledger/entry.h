@@ -33,7 +33,7 @@ typedef struct {
 /** Totals by row, in order of first appearance. All zero is empty. */
 typedef struct {
     LIST(ledger_entry *) rows;
-    map by_key;
+    hash_map by_key;
     ledger_entry *latest; /* a loop's next entry often belongs to the same row */
 } tally;
 

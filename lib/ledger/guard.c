@@ -107,7 +107,7 @@ static ferry_status object(const guard *rule, const ledger_entry *entry)
     text_add(&what, "%s", entry->path ? " in " : "");
     path_print(&what, entry->path);
     if (speaks)
-        complain("%s", text_string(&what));
+        print_message("%s", text_string(&what));
     if (traps)
         (void)raise(SIGTRAP);
     return forbids ? FAIL(FERRY_ERR_FORBIDDEN, "%s", text_string(&what)) : FERRY_OK;
@@ -196,7 +196,7 @@ void guards_enter(const region_info *region)
             continue;
         __atomic_store_n(&rule->ran, true, __ATOMIC_RELAXED);
         if (push((guard){rule->kinds, rule->level, rule->exempt, rule->region}) != FERRY_OK)
-            complain("cannot guard \"%s\": %s", region->name, ferry_last_error());
+            print_message("cannot guard \"%s\": %s", region->name, ferry_last_error());
     }
 }
 

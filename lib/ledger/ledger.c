@@ -63,19 +63,19 @@ bool ledger_saw_backend(void)
     return saw_backend;
 }
 
-ferry_status ledger_snapshot(ledger_view *out, const ferry_counter *counter)
+ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *counter)
 {
     counter = counter ? counter : &process;
     LOCKED(&ledger_lock);
-    *out = (ledger_view){.unlisted = counter->unlisted,
-                         .host_only = saw_backend &&
-                                      (!saw_device || counter->counts[__builtin_ctz(FERRY_HOST_COPY)] > 0)};
+    *out = (ledger_snapshot){
+        .unlisted = counter->unlisted,
+        .host_only = saw_backend && (!saw_device || counter->counts[__builtin_ctz(FERRY_HOST_COPY)] > 0)};
     for (int i = 0; i < KIND_COUNT; i++)
         out->host_only &= 1U << i == FERRY_HOST_COPY || counter->counts[i] == 0;
     return tally_sorted(&out->rows, &counter->totals, clock_tick_ns());
 }
 
-void ledger_view_free(ledger_view *view)
+void ledger_snapshot_free(ledger_snapshot *view)
 {
     free(view->rows.items);
 }
@@ -103,7 +103,7 @@ ferry_status ferry_count_transfers_with(ferry_counter **out, const ferry_counter
     REQUIRE(out, "the place for the counter is NULL");
     *out = NULL;
     ferry_counter_options options;
-    TRY(options_read(&options, sizeof options, given));
+    TRY(versioned_struct_read(&options, sizeof options, given));
     TRY(exemption_check(&options.exempt));
     ferry_counter *counter = malloc(sizeof *counter);
     REQUIRE_MEMORY(counter);
@@ -183,5 +183,5 @@ ferry_status ferry_counter_row(ferry_transfer_row *out, const ferry_counter *cou
                               .site = *entry->site,
                               .region = entry->path ? entry->path->region->name : NULL,
                               .may_block = entry->may_block};
-    return result_write(out, &row, sizeof row);
+    return versioned_struct_write(out, &row, sizeof row);
 }

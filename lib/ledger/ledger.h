@@ -4,7 +4,7 @@
 
 #include "ledger/entry.h"
 
-/** Guards everything in lib/ledger that threads share. Never take profile_lock while holding it. */
+/** Guards everything in lib/ledger that threads share. Never take region_lock while holding it. */
 extern pthread_mutex_t ledger_lock;
 
 /** This thread's number, from 1. Unlike a pthread_t, never given to a later thread. Call under ledger_lock.
@@ -23,11 +23,11 @@ typedef struct {
     transfer_rows rows;
     uint64_t unlisted; /* entries for whose row there was no memory */
     bool host_only;    /* no entry is a device's, and there are the host's, or no device was opened */
-} ledger_view;
+} ledger_snapshot;
 
 /** The rows of a counter, or with NULL of the whole process. */
-ferry_status ledger_snapshot(ledger_view *out, const ferry_counter *counter);
-void ledger_view_free(ledger_view *view);
+ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *counter);
+void ledger_snapshot_free(ledger_snapshot *view);
 
 /** Forget the process's transfers so far. */
 void ledger_reset(void);

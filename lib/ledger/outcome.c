@@ -42,7 +42,7 @@ void outcome_take(run_outcome *found)
     SCOPED_TEXT(report);
     *found = (run_outcome){.marks[MARK_DEVICE] = ledger_saw_device()};
     if (budget_finish(&found->seen, &report) != FERRY_OK) {
-        complain("the budget could not be followed: %s", ferry_last_error());
+        print_message("the budget could not be followed: %s", ferry_last_error());
         found->marks[MARK_OVER_BUDGET] = true;
     }
     found->marks[MARK_OVER_BUDGET] |= report.bytes.count > 0;
@@ -128,13 +128,14 @@ static bool write_recorded(const run_outcome *found, const char *path)
 {
     size_t count = found->seen.regions.count;
     if (count == 0)
-        complain("%s was not written: no region ran, and a budget is per region (see FERRY_REGION)", path);
+        print_message("%s was not written: no region ran, and a budget is per region (see FERRY_REGION)",
+                      path);
     else if (found->marks[MARK_OVER_BUDGET] || budget_write(&found->seen, path) != FERRY_OK)
-        complain("%s was not written%s%s", path, found->marks[MARK_OVER_BUDGET] ? "" : ": ",
-                 found->marks[MARK_OVER_BUDGET] ? "" : ferry_last_error());
+        print_message("%s was not written%s%s", path, found->marks[MARK_OVER_BUDGET] ? "" : ": ",
+                      found->marks[MARK_OVER_BUDGET] ? "" : ferry_last_error());
     else {
-        if (process_place().rank == 0)
-            complain("wrote the budget of %zu region%s to %s", count, plural(count), path);
+        if (job_position_get().rank == 0)
+            print_message("wrote the budget of %zu region%s to %s", count, plural(count), path);
         return true;
     }
     return false;
@@ -143,7 +144,7 @@ static bool write_recorded(const run_outcome *found, const char *path)
 bool outcome_conclude(const run_outcome *found, const budget *limits, const char *path)
 {
     if (!found->marks[MARK_DEVICE]) {
-        complain(
+        print_message(
             "%s was not %s: no process that used a Ferry device ran to its exit. The host backend has no "
             "transfers, so run with --backend sim",
             path, limits ? "checked" : "written");
@@ -159,10 +160,10 @@ bool outcome_conclude(const run_outcome *found, const budget *limits, const char
                  mpi_kind_names[limits->mpi], mpi_kind_names[found->seen.mpi]);
     (void)text_write(&unchecked, stderr);
     bool holds = !found->marks[MARK_OVER_BUDGET] && !unchecked.failed && unchecked.bytes.count == 0;
-    job_place job = process_place();
+    job_position job = job_position_get();
     if (!has_other_ranks(job))
-        complain("the budget %s %s", path, holds ? "holds" : "FAILED");
+        print_message("the budget %s %s", path, holds ? "holds" : "FAILED");
     else if (!holds || job.rank == 0)
-        complain("the budget %s %s on rank %" PRId64, path, holds ? "holds" : "FAILED", job.rank);
+        print_message("the budget %s %s on rank %" PRId64, path, holds ? "holds" : "FAILED", job.rank);
     return holds;
 }

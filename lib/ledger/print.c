@@ -24,25 +24,25 @@ static const char *note_of(const ledger_entry *row)
 
 void transfer_rows_print(text *out, const transfer_rows *rows, size_t most)
 {
-    static const column columns[] = {{"kind", COLUMN_LEFT},     {"count", COLUMN_RIGHT},
-                                     {"bytes", COLUMN_RIGHT},   {"waited", COLUMN_RIGHT},
-                                     {"note", COLUMN_LEFT},     {"region", COLUMN_CUT_START},
-                                     {"site", COLUMN_CUT_START}};
+    static const text_column columns[] = {{"kind", COLUMN_LEFT},     {"count", COLUMN_RIGHT},
+                                          {"bytes", COLUMN_RIGHT},   {"waited", COLUMN_RIGHT},
+                                          {"note", COLUMN_LEFT},     {"region", COLUMN_CUT_START},
+                                          {"site", COLUMN_CUT_START}};
     SCOPED_TABLE(cells, columns);
     SCOPED_TEXT(path);
     for (size_t i = 0; i < rows->count && i < most; i++) {
         const ledger_entry *row = &rows->items[i];
         text_clear(&path);
         path_print(&path, row->path);
-        table_cell(&cells, "%s", kind_name(row->kind));
-        table_cell(&cells, "%" PRIu64, row->count);
-        table_cell(&cells, "%s", row->kind == FERRY_WAIT ? "-" : label_bytes(row->bytes).string);
-        table_cell(&cells, "%s", label_duration(row->waited).string);
-        table_cell(&cells, "%s", note_of(row));
-        table_cell(&cells, "%s", text_string(&path));
-        table_cell(&cells, "%s", label_site(row->site).string);
+        text_table_cell(&cells, "%s", kind_name(row->kind));
+        text_table_cell(&cells, "%" PRIu64, row->count);
+        text_table_cell(&cells, "%s", row->kind == FERRY_WAIT ? "-" : label_bytes(row->bytes).string);
+        text_table_cell(&cells, "%s", label_duration(row->waited).string);
+        text_table_cell(&cells, "%s", note_of(row));
+        text_table_cell(&cells, "%s", text_string(&path));
+        text_table_cell(&cells, "%s", label_site(row->site).string);
     }
-    table_print(out, &cells);
+    text_table_print(out, &cells);
 }
 
 static void print_totals(text *out, const transfer_rows *rows)
@@ -71,7 +71,7 @@ static void print_totals(text *out, const transfer_rows *rows)
     text_add(out, rows->count ? "\n" : "Transfers: none\n");
 }
 
-void ledger_view_print(text *out, const ledger_view *view, size_t most, const char *more)
+void ledger_snapshot_print(text *out, const ledger_snapshot *view, size_t most, const char *more)
 {
     print_totals(out, &view->rows);
     transfer_rows_print(out, &view->rows, most);
@@ -87,9 +87,9 @@ void ledger_view_print(text *out, const ledger_view *view, size_t most, const ch
 ferry_status ferry_counter_report(const ferry_counter *counter, FILE *to)
 {
     REQUIRE(counter, "the counter is NULL");
-    SCOPED(ledger_view_free) ledger_view view = {0};
-    TRY(ledger_snapshot(&view, counter));
+    SCOPED(ledger_snapshot_free) ledger_snapshot view = {0};
+    TRY(ledger_take_snapshot(&view, counter));
     SCOPED_TEXT(out);
-    ledger_view_print(&out, &view, SIZE_MAX, NULL);
+    ledger_snapshot_print(&out, &view, SIZE_MAX, NULL);
     return text_write(&out, to);
 }

@@ -11,6 +11,6 @@ void path_print(text *out, const region_path *path);
 void transfer_rows_print(text *out, const transfer_rows *rows, size_t most);
 
 /** Add a line of totals by kind, then at most `most` rows; `more` is the flag that would list the rest. */
-void ledger_view_print(text *out, const ledger_view *view, size_t most, const char *more);
+void ledger_snapshot_print(text *out, const ledger_snapshot *view, size_t most, const char *more);
 
 #endif

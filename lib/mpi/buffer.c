@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-static ferry_status gather(void *all, const void *own, size_t bytes, void *machine)
+static ferry_status gather(void *all, const void *local, size_t bytes, void *machine)
 {
-    MPI(Allgather, own, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, *(MPI_Comm *)machine);
+    MPI(Allgather, local, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, *(MPI_Comm *)machine);
     return FERRY_OK;
 }
 
@@ -26,13 +26,13 @@ ferry_status ferry_mpi_open(ferry_context **out, const char *name, MPI_Comm comm
     local_ranks ranks = {.gather = gather, .user = &machine};
     MPI(Comm_rank, machine, &ranks.rank);
     MPI(Comm_size, machine, &ranks.count);
-    return ferry_private_.place_open(out, name, &ranks);
+    return ferry_private_.placement_open(out, name, &ranks);
 }
 
 ferry_status ferry_mpi_buffer_begin_at(ferry_site site, ferry_mpi_buffer *out, ferry_array *array,
                                        ferry_mpi_use use)
 {
-    _Static_assert((int)FERRY_MPI_SEND == LOAN_READS && (int)FERRY_MPI_RECEIVE == LOAN_WRITES,
+    _Static_assert((int)FERRY_MPI_SEND == STAGING_READS && (int)FERRY_MPI_RECEIVE == STAGING_WRITES,
                    "a use is passed on as it is");
     TRY(require_mpi());
     REQUIRE(out, "the place for the buffer is NULL");
@@ -41,9 +41,9 @@ ferry_status ferry_mpi_buffer_begin_at(ferry_site site, ferry_mpi_buffer *out, f
     REQUIRE(use >= FERRY_MPI_SEND && use <= FERRY_MPI_SEND_AND_RECEIVE, "%d is not a ferry_mpi_use",
             (int)use);
     COMM_REGION(site, "buffer_begin");
-    lent_array lent;
-    TRY(lend(site, &lent, array, use));
-    *out = (ferry_mpi_buffer){lent.data, ferry_array_size(array), {lent.handle}};
+    staged_array staged;
+    TRY(stage_array(site, &staged, array, use));
+    *out = (ferry_mpi_buffer){staged.data, ferry_array_size(array), {staged.handle}};
     return FERRY_OK;
 }
 
@@ -53,9 +53,9 @@ ferry_status ferry_mpi_buffer_end_at(ferry_site site, ferry_mpi_buffer *buffer)
     REQUIRE_OR(FERRY_ERR_NESTING, buffer->reserved[0],
                "the buffer's loan has not begun, or has already ended");
     COMM_REGION(site, "buffer_end");
-    lent_array lent = {buffer->reserved[0]};
+    staged_array staged = {buffer->reserved[0]};
     *buffer = (ferry_mpi_buffer){0};
-    return take_back(site, &lent, true);
+    return unstage(site, &staged, true);
 }
 
 /* MPICH 4.0 compares unsigned integers as signed ones, and Open MPI 4 saturates some sums of bytes, so MPI is
@@ -79,8 +79,8 @@ static ferry_status flip_unsigned(ferry_site site, ferry_array *array, ferry_red
     return bit == 0 ? FERRY_OK : ferry_binary_scalar_at(site, array, FERRY_XOR, array, bit);
 }
 
-static ferry_status reduce_lent(ferry_site site, char *data, const ferry_array *array,
-                                ferry_reduction reduction, MPI_Comm comm)
+static ferry_status reduce_staged(ferry_site site, char *data, const ferry_array *array,
+                                  ferry_reduction reduction, MPI_Comm comm)
 {
     bool adds = reduction == FERRY_SUM;
     const MPI_Datatype types[] = {MPI_FLOAT,
@@ -102,18 +102,18 @@ static ferry_status reduce_lent(ferry_site site, char *data, const ferry_array *
 
 /* Each rank learns whether all could lend their arrays, and have the same, before any of them waits for data.
  */
-static ferry_status check_all(ferry_site site, ferry_status own, const ferry_array *array,
+static ferry_status check_all(ferry_site site, ferry_status local, const ferry_array *array,
                               ferry_reduction reduction, MPI_Comm comm)
 {
     COMM_REGION(site, "wait");
     bool are_same;
-    uint64_t form = own == FERRY_OK ? (uint64_t)ferry_array_size(array) << 8 | ferry_array_dtype(array) << 4 |
-                                          (1 + reduction - FERRY_SUM)
-                                    : 0;
+    uint64_t form = local == FERRY_OK ? (uint64_t)ferry_array_size(array) << 8 |
+                                            ferry_array_dtype(array) << 4 | (1 + reduction - FERRY_SUM)
+                                      : 0;
     TRY(all_have(&are_same, form, comm));
     if (are_same)
-        return own;
-    TRY(agree(own, comm));
+        return local;
+    TRY(agree(local, comm));
     return FAIL(FERRY_ERR_ARGUMENT,
                 "the ranks differ in the type, the size or the reduction; this one has %" PRId64 " elements",
                 ferry_array_size(array));
@@ -123,7 +123,7 @@ static ferry_status check_all(ferry_site site, ferry_status own, const ferry_arr
 typedef struct {
     ferry_array *widened; /* or NULL */
     bool is_flipped;
-    lent_array lent;
+    staged_array staged;
 } operand;
 
 static ferry_status operand_begin(ferry_site site, operand *out, ferry_array *array,
@@ -135,7 +135,8 @@ static ferry_status operand_begin(ferry_site site, operand *out, ferry_array *ar
     TRY(widen_bytes(site, &out->widened, array, reduction));
     TRY(flip_unsigned(site, array, reduction));
     out->is_flipped = true;
-    return lend(site, &out->lent, out->widened ? out->widened : array, LOAN_READS | LOAN_WRITES);
+    return stage_array(site, &out->staged, out->widened ? out->widened : array,
+                       STAGING_READS | STAGING_WRITES);
 }
 
 /* Without `keeps`, the array has its old values again. */
@@ -144,7 +145,7 @@ static ferry_status operand_end(ferry_site site, operand *begun, ferry_array *ar
 {
     SCOPED_ARRAY(widened);
     widened = begun->widened;
-    ferry_status returned = take_back(site, &begun->lent, keeps);
+    ferry_status returned = unstage(site, &begun->staged, keeps);
     if (begun->is_flipped)
         TRY(flip_unsigned(site, array, reduction));
     TRY(returned);
@@ -157,13 +158,14 @@ static ferry_status all_reduce(ferry_site site, ferry_array *array, ferry_reduct
     TRY(require_mpi());
     REQUIRE(comm != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
     COMM_REGION(site, "all_reduce");
-    operand own = {0};
-    ferry_status status = operand_begin(site, &own, array, reduction);
+    operand local = {0};
+    ferry_status status = operand_begin(site, &local, array, reduction);
     if (checks)
         status = check_all(site, status, array, reduction, comm);
     if (status == FERRY_OK)
-        status = reduce_lent(site, own.lent.data, own.widened ? own.widened : array, reduction, comm);
-    ferry_status returned = operand_end(site, &own, array, reduction, status == FERRY_OK);
+        status =
+            reduce_staged(site, local.staged.data, local.widened ? local.widened : array, reduction, comm);
+    ferry_status returned = operand_end(site, &local, array, reduction, status == FERRY_OK);
     return status != FERRY_OK ? status : returned;
 }
 

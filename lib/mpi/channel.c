@@ -9,8 +9,8 @@ static ferry_status read_shifts(channel *out, const ferry_mpi_shift *shifts, int
 {
     int size;
     MPI(Comm_size, out->comm, &size);
-    REQUIRE(shift_count >= 0 && shift_count <= MOST_SHIFTS && (shifts || shift_count == 0),
-            "there must be 0 to %d shifts, not %d", MOST_SHIFTS, shift_count);
+    REQUIRE(shift_count >= 0 && shift_count <= MAX_SHIFTS && (shifts || shift_count == 0),
+            "there must be 0 to %d shifts, not %d", MAX_SHIFTS, shift_count);
     out->shifts = calloc((size_t)shift_count + 1, sizeof *out->shifts);
     REQUIRE_MEMORY(out->shifts);
     for (int i = 0; i < shift_count; i++) {
@@ -38,7 +38,7 @@ static ferry_status check_links(const channel *open)
     bool are_as_many;
     TRY(all_have(&are_as_many, (uint64_t)open->shift_count, open->comm));
     REQUIRE(are_as_many, "the ranks have different numbers of shifts; this one has %d", open->shift_count);
-    uint64_t balance[MOST_SHIFTS];
+    uint64_t balance[MAX_SHIFTS];
     for (int i = 0; i < open->shift_count; i++)
         balance[i] = hash_of_link(open->rank, open->shifts[i].destination) ^
                      hash_of_link(open->shifts[i].source, open->rank);
@@ -49,14 +49,14 @@ static ferry_status check_links(const channel *open)
     return FERRY_OK;
 }
 
-ferry_status channel_open(channel *out, ferry_status own, MPI_Comm comm, const ferry_mpi_shift *shifts,
+ferry_status channel_open(channel *out, ferry_status local, MPI_Comm comm, const ferry_mpi_shift *shifts,
                           int shift_count)
 {
     *out = (channel){MPI_COMM_NULL};
     REQUIRE(comm != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
     MPI(Comm_dup, comm, &out->comm);
     MPI(Comm_rank, out->comm, &out->rank);
-    TRY(agree(own == FERRY_OK ? read_shifts(out, shifts, shift_count) : own, out->comm));
+    TRY(agree(local == FERRY_OK ? read_shifts(out, shifts, shift_count) : local, out->comm));
     return check_links(out);
 }
 

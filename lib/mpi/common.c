@@ -53,45 +53,45 @@ static bool is_cuda_aware(void)
     return answer > 1;
 }
 
-ferry_status lend(ferry_site site, lent_array *out, const ferry_array *array, unsigned use)
+ferry_status stage_array(ferry_site site, staged_array *out, const ferry_array *array, unsigned use)
 {
     void *data = NULL;
-    TRY(ferry_private_.loan_begin(site, &out->handle, &data, array, use, is_cuda_aware()));
+    TRY(ferry_private_.staging_begin(site, &out->handle, &data, array, use, is_cuda_aware()));
     out->data = data;
     return FERRY_OK;
 }
 
-ferry_status lend_rows(ferry_site site, lent_array *out, const ferry_array *array, int64_t first,
-                       int64_t last, unsigned use)
+ferry_status stage_rows(ferry_site site, staged_array *out, const ferry_array *array, int64_t first,
+                        int64_t last, unsigned use)
 {
     SCOPED_ARRAY(rows);
     TRY(ferry_slice(&rows, array, 0, first, last, 1));
-    return lend(site, out, rows, use);
+    return stage_array(site, out, rows, use);
 }
 
-ferry_status take_back(ferry_site site, lent_array *lent, bool keeps)
+ferry_status unstage(ferry_site site, staged_array *staged, bool keeps)
 {
-    loan *handle = lent->handle;
-    *lent = (lent_array){0};
-    return ferry_private_.loan_end(site, handle, keeps);
+    staging_buffer *handle = staged->handle;
+    *staged = (staged_array){0};
+    return ferry_private_.staging_end(site, handle, keeps);
 }
 
-ferry_status agree(ferry_status own, MPI_Comm comm)
+ferry_status agree(ferry_status local, MPI_Comm comm)
 {
     struct {
         int status;
         char text[900];
-    } failure = {own};
+    } failure = {local};
     int rank, lowest;
     MPI(Comm_rank, comm, &rank);
-    lowest = own == FERRY_OK ? INT_MAX : rank;
+    lowest = local == FERRY_OK ? INT_MAX : rank;
     MPI(Allreduce, MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, comm);
     if (lowest == INT_MAX)
-        return own;
+        return local;
     (void)snprintf(failure.text, sizeof failure.text, "%s", ferry_last_error());
     MPI(Bcast, &failure, sizeof failure, MPI_BYTE, lowest, comm);
     error_set("on rank %d, %s", lowest, failure.text);
-    return own != FERRY_OK ? own : (ferry_status)failure.status;
+    return local != FERRY_OK ? local : (ferry_status)failure.status;
 }
 
 ferry_status all_have(bool *out, uint64_t value, MPI_Comm comm)

@@ -9,7 +9,7 @@
 
 #define error_set ferry_private_.set_error /* so that FAIL and REQUIRE reach the core's error text */
 
-enum { MOST_SHIFTS = 1024 };
+enum { MAX_SHIFTS = 1024 };
 
 /** MPI counts in ints, so longer messages travel in pieces. */
 enum { PIECE_BYTES = 1 << 30 };
@@ -46,19 +46,19 @@ static inline void release_scoped(ferry_array *const *array)
 
 /** An array that MPI has. All zero is none. */
 typedef struct {
-    loan *handle;
+    staging_buffer *handle;
     char *data;
-} lent_array;
+} staged_array;
 
-/** `use` has the bits of loan_begin. */
-ferry_status lend(ferry_site site, lent_array *out, const ferry_array *array, unsigned use);
+/** `use` has the bits of staging_begin. */
+ferry_status stage_array(ferry_site site, staged_array *out, const ferry_array *array, unsigned use);
 /** The same for the rows from `first` to before `last`. */
-ferry_status lend_rows(ferry_site site, lent_array *out, const ferry_array *array, int64_t first,
-                       int64_t last, unsigned use);
-ferry_status take_back(ferry_site site, lent_array *lent, bool keeps);
+ferry_status stage_rows(ferry_site site, staged_array *out, const ferry_array *array, int64_t first,
+                        int64_t last, unsigned use);
+ferry_status unstage(ferry_site site, staged_array *staged, bool keeps);
 
 /** Collective: if `own` or any other rank's is a failure, fail with the message of the lowest such rank. */
-ferry_status agree(ferry_status own, MPI_Comm comm);
+ferry_status agree(ferry_status local, MPI_Comm comm);
 
 /** Collective: whether every rank has this value. */
 ferry_status all_have(bool *out, uint64_t value, MPI_Comm comm);
@@ -79,7 +79,7 @@ typedef struct {
 
 /** Collective. `own` is the outcome of this rank's checks so far. It fails on every rank unless all pass, and
  * each shift's source sends here. Close the channel also after a failure. */
-ferry_status channel_open(channel *out, ferry_status own, MPI_Comm comm, const ferry_mpi_shift *shifts,
+ferry_status channel_open(channel *out, ferry_status local, MPI_Comm comm, const ferry_mpi_shift *shifts,
                           int shift_count);
 void channel_close(channel *open);
 

@@ -22,7 +22,7 @@ struct ferry_mpi_exchange {
     ferry_array *packed[SIDES];
     int64_t remote[SIDES]; /* the elements at the start of each that pass through MPI */
     size_t element_bytes;
-    lent_array lent[SIDES];
+    staged_array staged[SIDES];
     bool has_begun;
 };
 
@@ -36,18 +36,18 @@ static bool is_local(const ferry_mpi_exchange *exchange, int shift)
     return peer_of(exchange, shift, SENT) == exchange->links.rank;
 }
 
-static ferry_status keep_view(ferry_mpi_exchange *exchange, halo *own, const ferry_array *view, int shift)
+static ferry_status keep_view(ferry_mpi_exchange *exchange, halo *part, const ferry_array *view, int shift)
 {
     REQUIRE(view, "an array of shift %d is NULL", shift);
     const ferry_array *like = exchange->like ? exchange->like : view;
     REQUIRE(ferry_array_dtype(view) == ferry_array_dtype(like) &&
                 ferry_array_context(view) == ferry_array_context(like),
             "an array of shift %d has another type or context than the first", shift);
-    TRY(ferry_reshape(&own->view, view, ferry_array_ndim(view), ferry_array_shape(view)));
-    own->size = ferry_array_size(view);
-    exchange->like = own->view;
-    if (own->size > 0)
-        exchange->element_bytes = ferry_array_bytes(view) / (size_t)own->size;
+    TRY(ferry_reshape(&part->view, view, ferry_array_ndim(view), ferry_array_shape(view)));
+    part->size = ferry_array_size(view);
+    exchange->like = part->view;
+    if (part->size > 0)
+        exchange->element_bytes = ferry_array_bytes(view) / (size_t)part->size;
     return FERRY_OK;
 }
 
@@ -69,10 +69,10 @@ static ferry_status check_sizes(const ferry_mpi_exchange *exchange)
     ferry_status status = FERRY_OK;
     int64_t type = exchange->like ? ferry_array_dtype(exchange->like) : 0;
     for (int i = 0; i < exchange->links.shift_count; i++) {
-        int64_t own[] = {exchange->halos[i][SENT].size, type}, expected = exchange->halos[i][RECEIVED].size,
+        int64_t ours[] = {exchange->halos[i][SENT].size, type}, expected = exchange->halos[i][RECEIVED].size,
                 theirs[] = {expected, type};
         int source = peer_of(exchange, i, RECEIVED);
-        MPI(Sendrecv, own, 2, MPI_INT64_T, peer_of(exchange, i, SENT), i, theirs, 2, MPI_INT64_T, source, i,
+        MPI(Sendrecv, ours, 2, MPI_INT64_T, peer_of(exchange, i, SENT), i, theirs, 2, MPI_INT64_T, source, i,
             exchange->links.comm, MPI_STATUS_IGNORE);
         if (status == FERRY_OK && (theirs[0] != expected || theirs[1] != type))
             status = FAIL(FERRY_ERR_ARGUMENT,
@@ -82,11 +82,11 @@ static ferry_status check_sizes(const ferry_mpi_exchange *exchange)
     return status;
 }
 
-static ferry_status find_place(halo *own, const ferry_array *packed, int64_t first)
+static ferry_status find_place(halo *part, const ferry_array *packed, int64_t first)
 {
-    SCOPED_ARRAY(part);
-    TRY(ferry_slice(&part, packed, 0, first, first + own->size, 1));
-    return ferry_reshape(&own->packed, part, ferry_array_ndim(own->view), ferry_array_shape(own->view));
+    SCOPED_ARRAY(slice);
+    TRY(ferry_slice(&slice, packed, 0, first, first + part->size, 1));
+    return ferry_reshape(&part->packed, slice, ferry_array_ndim(part->view), ferry_array_shape(part->view));
 }
 
 static ferry_status lay_out(ferry_site site, ferry_mpi_exchange *exchange, int side)
@@ -148,16 +148,17 @@ ferry_status ferry_mpi_exchange_create_at(ferry_site site, ferry_mpi_exchange **
     return status;
 }
 
-static ferry_status lend_both(ferry_site site, ferry_mpi_exchange *exchange)
+static ferry_status stage_both(ferry_site site, ferry_mpi_exchange *exchange)
 {
     for (int i = 0; i < exchange->links.shift_count; i++)
         if (exchange->halos[i][SENT].packed)
             TRY(ferry_convert_at(site, exchange->halos[i][SENT].packed, exchange->halos[i][SENT].view));
-    const unsigned uses[] = {LOAN_READS, LOAN_WRITES | (exchange->remote[SENT] > 0 ? LOAN_FOLLOWS_WAIT : 0)};
+    const unsigned uses[] = {STAGING_READS,
+                             STAGING_WRITES | (exchange->remote[SENT] > 0 ? STAGING_AFTER_WAIT : 0)};
     for (int side = 0; side < SIDES; side++)
         if (exchange->remote[side] > 0)
-            TRY(lend_rows(site, &exchange->lent[side], exchange->packed[side], 0, exchange->remote[side],
-                          uses[side]));
+            TRY(stage_rows(site, &exchange->staged[side], exchange->packed[side], 0, exchange->remote[side],
+                           uses[side]));
     return FERRY_OK;
 }
 
@@ -165,21 +166,21 @@ static ferry_status start_messages(ferry_mpi_exchange *exchange)
 {
     for (int side = RECEIVED; side >= SENT; side--)
         for (int i = 0; i < exchange->links.shift_count; i++) {
-            const halo *own = &exchange->halos[i][side];
-            if (own->size == 0 || is_local(exchange, i))
+            const halo *part = &exchange->halos[i][side];
+            if (part->size == 0 || is_local(exchange, i))
                 continue;
-            char *data = exchange->lent[side].data + (size_t)own->first * exchange->element_bytes;
-            size_t bytes = (size_t)own->size * exchange->element_bytes;
+            char *data = exchange->staged[side].data + (size_t)part->first * exchange->element_bytes;
+            size_t bytes = (size_t)part->size * exchange->element_bytes;
             TRY(side == SENT ? channel_send(&exchange->links, i, data, bytes)
                              : channel_receive(&exchange->links, i, data, bytes));
         }
     return FERRY_OK;
 }
 
-static ferry_status take_both_back(ferry_site site, ferry_mpi_exchange *exchange, bool keeps)
+static ferry_status unstage_both(ferry_site site, ferry_mpi_exchange *exchange, bool keeps)
 {
-    (void)take_back(site, &exchange->lent[SENT], false);
-    return take_back(site, &exchange->lent[RECEIVED], keeps);
+    (void)unstage(site, &exchange->staged[SENT], false);
+    return unstage(site, &exchange->staged[RECEIVED], keeps);
 }
 
 ferry_status ferry_mpi_exchange_begin_at(ferry_site site, ferry_mpi_exchange *exchange)
@@ -188,9 +189,9 @@ ferry_status ferry_mpi_exchange_begin_at(ferry_site site, ferry_mpi_exchange *ex
     REQUIRE(exchange, "the exchange is NULL");
     REQUIRE_OR(FERRY_ERR_NESTING, !exchange->has_begun, "the exchange has already begun");
     COMM_REGION(site, "exchange_begin");
-    ferry_status status = lend_both(site, exchange);
+    ferry_status status = stage_both(site, exchange);
     if (status != FERRY_OK) {
-        (void)take_both_back(site, exchange, false);
+        (void)unstage_both(site, exchange, false);
         return status;
     }
     exchange->has_begun = true;
@@ -205,12 +206,13 @@ ferry_status ferry_mpi_exchange_end_at(ferry_site site, ferry_mpi_exchange *exch
     COMM_REGION(site, "exchange_end");
     TRY(channel_wait(site, &exchange->links, -1));
     exchange->has_begun = false;
-    TRY(take_both_back(site, exchange, true));
+    TRY(unstage_both(site, exchange, true));
     for (int i = 0; i < exchange->links.shift_count; i++) {
-        const halo *own = &exchange->halos[i][RECEIVED];
-        if (own->packed)
-            TRY(exchange->mode == FERRY_MPI_HALO_ADD ? ferry_add_at(site, own->view, own->view, own->packed)
-                                                     : ferry_convert_at(site, own->view, own->packed));
+        const halo *part = &exchange->halos[i][RECEIVED];
+        if (part->packed)
+            TRY(exchange->mode == FERRY_MPI_HALO_ADD
+                    ? ferry_add_at(site, part->view, part->view, part->packed)
+                    : ferry_convert_at(site, part->view, part->packed));
     }
     return FERRY_OK;
 }
@@ -221,7 +223,7 @@ void ferry_mpi_exchange_free(ferry_mpi_exchange *exchange)
         return;
     if (exchange->has_begun && require_mpi() == FERRY_OK) /* MPI may still use the buffers */
         (void)channel_wait(FERRY_SITE, &exchange->links, -1);
-    (void)take_both_back(FERRY_SITE, exchange, false);
+    (void)unstage_both(FERRY_SITE, exchange, false);
     for (int side = 0; side < SIDES; side++) {
         for (int i = 0; exchange->halos && i < exchange->links.shift_count; i++) {
             ferry_release(exchange->halos[i][side].view);

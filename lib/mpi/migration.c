@@ -9,28 +9,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ARRAYS = 64 };
+enum { MAX_ARRAYS = 64 };
 
 typedef struct {
     ferry_array *arrivals; /* it grows, and always has the rows' type and shape */
     size_t row_bytes;
-    lent_array sent, received;
+    staged_array sent, received;
 } column;
 
 struct ferry_mpi_migration {
     channel links;
     int array_count;
-    column columns[MOST_ARRAYS];
+    column columns[MAX_ARRAYS];
     ferry_array *offsets;
-    int64_t first[MOST_SHIFTS + 2]; /* the offsets, on the host: shift k's rows start at first[k + 1] */
-    int64_t leaving[MOST_SHIFTS], arriving[MOST_SHIFTS], arrived;
+    int64_t first[MAX_SHIFTS + 2]; /* the offsets, on the host: shift k's rows start at first[k + 1] */
+    int64_t leaving[MAX_SHIFTS], arriving[MAX_SHIFTS], arrived;
     int count_messages; /* those at the front of the channel's, which bring `arriving` */
     enum { IDLE, SENDING, HOLDING } state;
 };
 
 static ferry_status make_rows(ferry_site site, ferry_array **out, const ferry_array *like, int64_t rows)
 {
-    int64_t shape[MOST_DIMENSIONS];
+    int64_t shape[MAX_DIMENSIONS];
     memcpy(shape, ferry_array_shape(like), (size_t)ferry_array_ndim(like) * sizeof *shape);
     shape[0] = rows;
     return ferry_zeros_at(site, out, ferry_array_context(like), ferry_array_dtype(like),
@@ -48,15 +48,15 @@ static uint64_t hash_of_row(const ferry_array *array)
 static ferry_status make_columns(ferry_site site, ferry_mpi_migration *migration, ferry_array *const *like,
                                  int array_count, int shift_count)
 {
-    REQUIRE(like && array_count >= 1 && array_count <= MOST_ARRAYS,
-            "a migration moves 1 to %d arrays, not %d", MOST_ARRAYS, array_count);
+    REQUIRE(like && array_count >= 1 && array_count <= MAX_ARRAYS, "a migration moves 1 to %d arrays, not %d",
+            MAX_ARRAYS, array_count);
     for (int k = 0; k < array_count; k++, migration->array_count++) {
         REQUIRE(like[k] && ferry_array_ndim(like[k]) > 0, "array %d is NULL, or has no rows", k);
         TRY(make_rows(site, &migration->columns[k].arrivals, like[k], 1));
         migration->columns[k].row_bytes = ferry_array_bytes(migration->columns[k].arrivals);
     }
     return ferry_zeros_at(site, &migration->offsets, ferry_array_context(like[0]), FERRY_I64, 1,
-                          (int64_t[]){shift_count >= 0 && shift_count <= MOST_SHIFTS ? shift_count + 2 : 0});
+                          (int64_t[]){shift_count >= 0 && shift_count <= MAX_SHIFTS ? shift_count + 2 : 0});
 }
 
 static ferry_status check_rows(const ferry_mpi_migration *migration)
@@ -109,8 +109,8 @@ static ferry_status regroup(ferry_site site, ferry_mpi_migration *migration, con
 }
 
 /* Rows that are dropped at either end of those that leave need not be staged. The download has waited. */
-static ferry_status lend_leaving(ferry_site site, int64_t *start, ferry_mpi_migration *migration,
-                                 ferry_array *const *arrays)
+static ferry_status stage_leaving(ferry_site site, int64_t *start, ferry_mpi_migration *migration,
+                                  ferry_array *const *arrays)
 {
     int64_t end = *start = 0;
     for (int i = 0; i < migration->links.shift_count; i++) {
@@ -120,8 +120,8 @@ static ferry_status lend_leaving(ferry_site site, int64_t *start, ferry_mpi_migr
         end = migration->leaving[i] > 0 ? migration->first[i + 2] : end;
     }
     for (int k = 0; k < migration->array_count && end > 0; k++)
-        TRY(lend_rows(site, &migration->columns[k].sent, arrays[k], *start, end,
-                      LOAN_READS | LOAN_FOLLOWS_WAIT));
+        TRY(stage_rows(site, &migration->columns[k].sent, arrays[k], *start, end,
+                       STAGING_READS | STAGING_AFTER_WAIT));
     return FERRY_OK;
 }
 
@@ -135,21 +135,21 @@ static ferry_status start_messages(ferry_mpi_migration *migration, int64_t start
     migration->count_messages = links->request_count;
     for (int i = 0; i < links->shift_count; i++) {
         TRY(channel_send(links, i, &migration->leaving[i], sizeof(int64_t)));
-        for (const column *own = migration->columns;
-             own < migration->columns + migration->array_count && migration->leaving[i] > 0; own++)
+        for (const column *field = migration->columns;
+             field < migration->columns + migration->array_count && migration->leaving[i] > 0; field++)
             TRY(channel_send(links, i,
-                             own->sent.data + (size_t)(migration->first[i + 1] - start) * own->row_bytes,
-                             (size_t)migration->leaving[i] * own->row_bytes));
+                             field->sent.data + (size_t)(migration->first[i + 1] - start) * field->row_bytes,
+                             (size_t)migration->leaving[i] * field->row_bytes));
     }
     return FERRY_OK;
 }
 
-static ferry_status take_all_back(ferry_site site, ferry_mpi_migration *migration, bool keeps)
+static ferry_status unstage_all(ferry_site site, ferry_mpi_migration *migration, bool keeps)
 {
     ferry_status status = FERRY_OK;
-    for (column *own = migration->columns; own < migration->columns + migration->array_count; own++) {
-        (void)take_back(site, &own->sent, false);
-        ferry_status returned = take_back(site, &own->received, keeps && status == FERRY_OK);
+    for (column *field = migration->columns; field < migration->columns + migration->array_count; field++) {
+        (void)unstage(site, &field->sent, false);
+        ferry_status returned = unstage(site, &field->received, keeps && status == FERRY_OK);
         status = status != FERRY_OK ? status : returned;
     }
     return status;
@@ -165,11 +165,11 @@ ferry_status ferry_mpi_migration_begin_at(ferry_site site, ferry_mpi_migration *
     COMM_REGION(site, "migration_begin");
     TRY(regroup(site, migration, count, arrays, routes));
     int64_t start;
-    ferry_status status = lend_leaving(site, &start, migration, arrays);
+    ferry_status status = stage_leaving(site, &start, migration, arrays);
     if (status == FERRY_OK)
         status = ferry_fill_at(site, count, (double)migration->first[1]);
     if (status != FERRY_OK) {
-        (void)take_all_back(site, migration, false);
+        (void)unstage_all(site, migration, false);
         return status;
     }
     migration->state = SENDING;
@@ -178,13 +178,13 @@ ferry_status ferry_mpi_migration_begin_at(ferry_site site, ferry_mpi_migration *
 
 static ferry_status make_room(ferry_site site, ferry_mpi_migration *migration, bool *has_grown)
 {
-    for (column *own = migration->columns; own < migration->columns + migration->array_count; own++) {
-        if (ferry_array_shape(own->arrivals)[0] >= migration->arrived)
+    for (column *field = migration->columns; field < migration->columns + migration->array_count; field++) {
+        if (ferry_array_shape(field->arrivals)[0] >= migration->arrived)
             continue;
         ferry_array *larger;
-        TRY(make_rows(site, &larger, own->arrivals, 2 * migration->arrived));
-        ferry_release(own->arrivals);
-        own->arrivals = larger;
+        TRY(make_rows(site, &larger, field->arrivals, 2 * migration->arrived));
+        ferry_release(field->arrivals);
+        field->arrivals = larger;
         *has_grown = true;
     }
     return FERRY_OK;
@@ -202,22 +202,23 @@ static ferry_status receive_rows(ferry_site site, ferry_mpi_migration *migration
     TRY(make_room(site, migration, &has_grown));
     for (int k = 0; k < migration->array_count && migration->arrived > 0; k++)
         if (!migration->columns[k].received.handle)
-            TRY(lend_rows(site, &migration->columns[k].received, migration->columns[k].arrivals, 0,
-                          migration->arrived, LOAN_WRITES | (has_grown && k == 0 ? 0 : LOAN_FOLLOWS_WAIT)));
+            TRY(stage_rows(site, &migration->columns[k].received, migration->columns[k].arrivals, 0,
+                           migration->arrived,
+                           STAGING_WRITES | (has_grown && k == 0 ? 0 : STAGING_AFTER_WAIT)));
     for (int64_t i = 0, row = 0; i < links->shift_count; row += migration->arriving[i++])
-        for (const column *own = migration->columns;
-             own < migration->columns + migration->array_count && migration->arriving[i] > 0; own++)
-            TRY(channel_receive(links, (int)i, own->received.data + (size_t)row * own->row_bytes,
-                                (size_t)migration->arriving[i] * own->row_bytes));
+        for (const column *field = migration->columns;
+             field < migration->columns + migration->array_count && migration->arriving[i] > 0; field++)
+            TRY(channel_receive(links, (int)i, field->received.data + (size_t)row * field->row_bytes,
+                                (size_t)migration->arriving[i] * field->row_bytes));
     TRY(channel_wait(site, links, -1));
     migration->state = HOLDING;
-    return take_all_back(site, migration, true);
+    return unstage_all(site, migration, true);
 }
 
 static ferry_status append(ferry_site site, const ferry_mpi_migration *migration, ferry_array *count,
                            ferry_array *const *arrays)
 {
-    ferry_array *arrivals[MOST_ARRAYS] = {0};
+    ferry_array *arrivals[MAX_ARRAYS] = {0};
     ferry_status status = FERRY_OK;
     for (int k = 0; k < migration->array_count && status == FERRY_OK; k++)
         status = ferry_slice(&arrivals[k], migration->columns[k].arrivals, 0, 0, migration->arrived, 1);
@@ -262,8 +263,8 @@ void ferry_mpi_migration_free(ferry_mpi_migration *migration)
     if (migration->state == SENDING &&
         require_mpi() == FERRY_OK) /* the neighbours' messages must still be taken */
         (void)receive_rows(FERRY_SITE, migration);
-    (void)take_all_back(FERRY_SITE, migration, false);
-    for (int k = 0; k < MOST_ARRAYS; k++)
+    (void)unstage_all(FERRY_SITE, migration, false);
+    for (int k = 0; k < MAX_ARRAYS; k++)
         ferry_release(migration->columns[k].arrivals);
     ferry_release(migration->offsets);
     channel_close(&migration->links);

@@ -1,16 +1,16 @@
 #include "observe/observer.h"
 
-#include "callsite/unwind.h"
-#include "queue/submit.h"
-#include "queue/device_time.h"
-#include "ledger/guard.h"
 #include "base/notes.h"
+#include "callsite/unwind.h"
+#include "ledger/guard.h"
+#include "queue/device_time.h"
+#include "queue/submit.h"
 #include "region/stack.h"
 
 #include <string.h>
 
 /* Records arrive a buffer at a time, so a launch need only be remembered for a few buffers' worth. */
-enum { REMEMBERED_LAUNCHES = 1 << 19, MOST_RANGES = 4096 };
+enum { REMEMBERED_LAUNCHES = 1 << 19, MAX_RANGES = 4096 };
 
 typedef struct {
     uint32_t correlation;
@@ -25,40 +25,40 @@ typedef struct {
     uint64_t start, end;
 } span;
 
-static collector_wishes wishes;
+static observer_features enabled_features;
 static bool uses_range, saw_device;
-/* Under profile_lock. Pages that no number reaches take no memory. */
+/* Under region_lock. Pages that no number reaches take no memory. */
 static launch launches[REMEMBERED_LAUNCHES];
 static LIST(span) ranges;
 
-collector_wishes collector_wished(void)
+observer_features observer_enabled(void)
 {
-    return (collector_wishes){__atomic_load_n(&wishes.foreign, __ATOMIC_RELAXED),
-                              __atomic_load_n(&wishes.activities, __ATOMIC_RELAXED)};
+    return (observer_features){__atomic_load_n(&enabled_features.foreign, __ATOMIC_RELAXED),
+                               __atomic_load_n(&enabled_features.activities, __ATOMIC_RELAXED)};
 }
 
-void collector_wish(collector_wishes more)
+void observer_enable(observer_features more)
 {
     if (more.foreign)
-        __atomic_store_n(&wishes.foreign, true, __ATOMIC_RELAXED);
-    __atomic_or_fetch(&wishes.activities, more.activities, __ATOMIC_RELAXED);
+        __atomic_store_n(&enabled_features.foreign, true, __ATOMIC_RELAXED);
+    __atomic_or_fetch(&enabled_features.activities, more.activities, __ATOMIC_RELAXED);
 }
 
-void collector_use_range(void)
+void observer_use_range(void)
 {
     uses_range = true;
     profile_set_recording(false);
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     profile_restart_clock();
 }
 
-void collector_set_range(bool inside)
+void observer_set_range(bool inside)
 {
     if (!uses_range || inside == profile_is_recording())
         return;
     profile_set_recording(inside);
-    LOCKED(&profile_lock);
-    if (inside && ranges.count < MOST_RANGES)
+    LOCKED(&region_lock);
+    if (inside && ranges.count < MAX_RANGES)
         (void)LIST_ADD(&ranges, (span){clock_ns()});
     if (ranges.count > 0)
         ranges.items[ranges.count - 1].end = inside ? UINT64_MAX : clock_ns();
@@ -66,7 +66,7 @@ void collector_set_range(bool inside)
 
 bool foreign_call_counts(void)
 {
-    return calls_now < CALLS_ACCOUNTED && collector_wished().foreign;
+    return current_origin < ORIGIN_FERRY && observer_enabled().foreign;
 }
 
 foreign_call foreign_call_begin(bool waits)
@@ -75,7 +75,7 @@ foreign_call foreign_call_begin(bool waits)
                                         {"ferry.sync.foreign", "ferry.sync"}};
     bool is_capturing = this_thread && this_thread->recorder;
     foreign_call call = {is_capturing ? 0 : built_in_handle(&regions[waits])};
-    CALLING_BACKEND(CALLS_LAUNCHING);
+    WITH_ORIGIN(ORIGIN_LAUNCH);
     ferry_region_begin(call.region);
     call.start = clock_ticks();
     return call;
@@ -96,31 +96,31 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
                           waited,
                           transfer->pageable};
     (void)guard_admit(&entry); /* too late to stop it, but the guard speaks */
-    transfer_record(&entry, call->start);
+    record_transfer(&entry, call->start);
 }
 
 void foreign_call_end(const foreign_call *call)
 {
-    CALLING_BACKEND(CALLS_LAUNCHING);
+    WITH_ORIGIN(ORIGIN_LAUNCH);
     (void)ferry_region_end(call->region);
 }
 
-void collector_launched(uint32_t correlation)
+void observer_note_launch(uint32_t correlation)
 {
     launch made = {correlation,
                    event_thread(),
                    region_timed_path(),
                    clock_ticks(),
-                   profile_is_recording() && calls_now != CALLS_PROFILING,
-                   calls_now != CALLS_FOREIGN && timelines_are_on()};
-    LOCKED(&profile_lock);
+                   profile_is_recording() && current_origin != ORIGIN_PROFILER,
+                   current_origin != ORIGIN_PROGRAM && device_time_is_on()};
+    LOCKED(&region_lock);
     launches[correlation % REMEMBERED_LAUNCHES] = made;
 }
 
 /* What queued the activity; failing that, only whether it began in a range. */
 static launch find_launch(const activity *happened, bool on_device)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     launch known = launches[happened->correlation % REMEMBERED_LAUNCHES];
     if (on_device && known.thread && known.correlation == happened->correlation)
         return known;
@@ -135,7 +135,7 @@ static void charge(const activity *happened, const launch *by)
     uint64_t bytes = happened->kind == ACTIVITY_KERNEL ? 0 : happened->copy.bytes;
     path_charge(by->path, SUM_DEVICE_NS, happened->end - happened->start);
     path_charge(by->path, SUM_LAUNCHES, 1);
-    if (!events_are_kept || !happened->name)
+    if (!tracing_is_on || !happened->name)
         return;
     static _Thread_local clock_anchor anchor;
     if (clock_ns() - anchor.ns > 100000000)
@@ -151,7 +151,7 @@ static void charge(const activity *happened, const launch *by)
                        bytes});
 }
 
-void collector_activity(activity happened)
+void observer_add_activity(activity happened)
 {
     bool on_device = happened.kind <= ACTIVITY_MEMSET;
     launch by = find_launch(&happened, on_device);
@@ -172,7 +172,7 @@ void collector_activity(activity happened)
         charge(&happened, &by);
 }
 
-bool collector_saw_device(void)
+bool observer_saw_device(void)
 {
     return __atomic_load_n(&saw_device, __ATOMIC_RELAXED);
 }

@@ -10,14 +10,14 @@
 typedef struct {
     bool foreign;
     unsigned activities; /* a bit for each activity_kind */
-} collector_wishes;
+} observer_features;
 
-collector_wishes collector_wished(void);
-void collector_wish(collector_wishes more);
+observer_features observer_enabled(void);
+void observer_enable(observer_features more);
 
 /** Open or close the range of --profile range, if that is in force. */
-void collector_set_range(bool inside);
-void collector_use_range(void);
+void observer_set_range(bool inside);
+void observer_use_range(void);
 
 /** A copy, or with no bytes and the kind FERRY_WAIT a wait. */
 typedef struct {
@@ -42,12 +42,12 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
 void foreign_call_end(const foreign_call *call);
 
 /** This thread has made a call that queues work, whose activities will carry this number. */
-void collector_launched(uint32_t correlation);
+void observer_note_launch(uint32_t correlation);
 
 /** An activity has ended, in any order and on any thread. Its name may be mangled, and is copied. */
-void collector_activity(activity happened);
+void observer_add_activity(activity happened);
 
 /** Whether kernels' times have come this way. */
-bool collector_saw_device(void);
+bool observer_saw_device(void);
 
 #endif

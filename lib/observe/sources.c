@@ -1,12 +1,12 @@
 #include "observe/sources.h"
 
 #include "base/module.h"
-#include "base/settings.h"
 #include "base/notes.h"
+#include "base/settings.h"
 
 #include <ferry/profile.h>
 
-enum { USUAL_ACTIVITIES = 1 << ACTIVITY_KERNEL | 1 << ACTIVITY_MEMCPY | 1 << ACTIVITY_MEMSET };
+enum { DEFAULT_ACTIVITIES = 1 << ACTIVITY_KERNEL | 1 << ACTIVITY_MEMCPY | 1 << ACTIVITY_MEMSET };
 
 static bool has_tried;
 
@@ -31,7 +31,7 @@ bool nvtx_take_ranges(nvtx_table_getter *get_table)
 }
 #endif
 
-static ferry_status start_collector(void)
+static ferry_status start_sources(void)
 {
     __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
     ferry_status status = cupti_start();
@@ -42,46 +42,47 @@ static ferry_status start_collector(void)
 
 ferry_status ferry_watch_foreign(void)
 {
-    collector_wish((collector_wishes){.foreign = true});
-    return start_collector();
+    observer_enable((observer_features){.foreign = true});
+    return start_sources();
 }
 
-static bool has_wishes(void)
+static bool is_anything_enabled(void)
 {
-    return collector_wished().foreign || collector_wished().activities;
+    return observer_enabled().foreign || observer_enabled().activities;
 }
 
 void watch_cuda_starts(bool is_linked)
 {
     if (!is_linked)
-        collector_wish((collector_wishes){!setting_text(SETTING_FOREIGN),
-                                          setting_text(SETTING_ACTIVITIES) ? 0 : USUAL_ACTIVITIES});
-    if (has_wishes() || !profile_is_recording()) /* a range may begin with cudaProfilerStart */
-        (void)start_collector();
+        observer_enable((observer_features){!setting_text(SETTING_FOREIGN),
+                                            setting_text(SETTING_ACTIVITIES) ? 0 : DEFAULT_ACTIVITIES});
+    if (is_anything_enabled() || !profile_is_recording()) /* a range may begin with cudaProfilerStart */
+        (void)start_sources();
 }
 
 /* A program's own ranges need not nest with its regions, so one that has regions must ask. */
 bool watch_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
 {
-    return (!is_linked || collector_wished().activities >> ACTIVITY_MARKER & 1) &&
+    return (!is_linked || observer_enabled().activities >> ACTIVITY_MARKER & 1) &&
            nvtx_take_ranges(get_table);
 }
 
 /* CUPTI is not started here: this may run inside dlopen, whose lock its threads would wait for. */
 void watch_start(void)
 {
-    collector_wish(
-        (collector_wishes){setting_or(SETTING_FOREIGN, false), (unsigned)setting_or(SETTING_ACTIVITIES, 0)});
+    observer_enable(
+        (observer_features){setting_or(SETTING_FOREIGN, false), (unsigned)setting_or(SETTING_ACTIVITIES, 0)});
     if (setting_or(SETTING_PROFILE, false))
-        collector_use_range();
-    if (has_wishes() && (tool_is_other(CUDA_TOOL_VARIABLE) || tool_inject(&has_tried) != FERRY_OK))
-        (void)start_collector(); /* which fails, and says why */
+        observer_use_range();
+    if (is_anything_enabled() &&
+        (injection_is_other(CUDA_TOOL_VARIABLE) || injection_request(&has_tried) != FERRY_OK))
+        (void)start_sources(); /* which fails, and says why */
 }
 
 void watch_collect(text *notes)
 {
     cupti_flush();
-    if (has_wishes() && !__atomic_load_n(&has_tried, __ATOMIC_RELAXED))
+    if (is_anything_enabled() && !__atomic_load_n(&has_tried, __ATOMIC_RELAXED))
         text_add(notes, "Foreign copies and activities were not seen: CUDA never started, or did so before "
                         "Ferry was loaded.\n");
 }
@@ -104,11 +105,11 @@ static void tell_tools(const char *function)
 void ferry_profile_start(void)
 {
     tell_tools("cuProfilerStart");
-    collector_set_range(true);
+    observer_set_range(true);
 }
 
 void ferry_profile_stop(void)
 {
-    collector_set_range(false);
+    observer_set_range(false);
     tell_tools("cuProfilerStop");
 }

@@ -32,20 +32,20 @@ static ferry_status multiply(operation *op, const ferry_array *out, dense_call c
     TRY(operation_uses(op, out, USE_WRITE, "the output"));
     TRY(operation_uses(op, a, USE_READ, "the matrix"));
     TRY(operation_uses(op, b, USE_READ, "the second factor"));
-    EXPECT(op,
-           is_float(out->dtype) && a->dtype == out->dtype && a->ndim == 2 &&
-               out->ndim == (call.of_vectors ? 1 : 2) && arrays_same_rows(out, b) &&
-               a->shape[0] == out->shape[0] && a->shape[1] == b->shape[0],
-           "%s times %s does not give %s in floats", label_array(a).string, label_array(b).string,
-           label_array(out).string);
+    OP_REQUIRE(op,
+               is_float(out->dtype) && a->dtype == out->dtype && a->ndim == 2 &&
+                   out->ndim == (call.of_vectors ? 1 : 2) && arrays_same_rows(out, b) &&
+                   a->shape[0] == out->shape[0] && a->shape[1] == b->shape[0],
+               "%s times %s does not give %s in floats", label_array(a).string, label_array(b).string,
+               label_array(out).string);
     int64_t columns = array_extent(out).width;
-    EXPECT(op, larger(larger(a->shape[0], a->shape[1]), columns) <= INT32_MAX, "an extent is above %d",
-           INT32_MAX);
+    OP_REQUIRE(op, max64(max64(a->shape[0], a->shape[1]), columns) <= INT32_MAX, "an extent is above %d",
+               INT32_MAX);
     if (array_size(out) == 0 || a->shape[1] == 0) {
-        map_input scaled[] = {{out}, {0}};
+        elementwise_input scaled[] = {{out}, {0}};
         TRY(scalar_from_double(&scaled[1].value, out->dtype, call.beta));
-        return call.beta == 0 ? map_zero(op, out)
-                              : map_launch(op, FERRY_MULTIPLY, out->dtype, out, scaled, 2);
+        return call.beta == 0 ? elementwise_zero(op, out)
+                              : elementwise_launch(op, FERRY_MULTIPLY, out->dtype, out, scaled, 2);
     }
     call.rows = (int)a->shape[0];
     call.inner = (int)a->shape[1];

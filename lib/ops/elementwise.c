@@ -12,7 +12,7 @@ typedef double T; /* stands for the call's type, to tell the rows whose output i
     [function][dtype] = {KERNEL_REGION(name), inputs, sizeof(Out) == 1},
 #define LIST_TYPES(function, name, inputs, types, Out, A, expression) \
     types(LIST_TYPE, function, name, inputs, Out)
-static function_row rows[MAP_FUNCTION_COUNT][DTYPE_COUNT] = {MAP_FUNCTIONS(LIST_TYPES)};
+static function_row rows[FUNCTION_COUNT][DTYPE_COUNT] = {ELEMENTWISE_FUNCTIONS(LIST_TYPES)};
 
 /** An array, or with `is_scalar` a number. */
 typedef struct {
@@ -35,7 +35,7 @@ static function_row *row_of(int function)
 static ferry_status apply(ferry_site site, int function, ferry_array *out, const argument *arguments,
                           int count)
 {
-    static const char *const roles[MOST_INPUTS] = {"the first input", "the second input", "the third input"};
+    static const char *const roles[MAX_INPUTS] = {"the first input", "the second input", "the third input"};
     OPERATION_IN(op, site, &row_of(function)->region);
     TRY(operation_uses(&op, out, USE_WRITE | USE_COUNTED, "the output"));
     ferry_dtype type = out->dtype;
@@ -47,27 +47,29 @@ static ferry_status apply(ferry_site site, int function, ferry_array *out, const
         TRY(operation_uses(&op, a, USE_COUNTED, roles[k]));
         type = type_is_known ? type : a->dtype;
         type_is_known = true;
-        ferry_dtype needed = function == MAP_WHERE && k == 0 ? FERRY_U8 : type;
-        EXPECT(&op, a->dtype == needed, "%s is %s where %s is needed; ferry_convert changes types", roles[k],
-               dtype_name(a->dtype), dtype_name(needed));
+        ferry_dtype needed = function == FUNCTION_WHERE && k == 0 ? FERRY_U8 : type;
+        OP_REQUIRE(&op, a->dtype == needed, "%s is %s where %s is needed; ferry_convert changes types",
+                   roles[k], dtype_name(a->dtype), dtype_name(needed));
     }
-    EXPECT(&op, rows[function][type].inputs, "it does not take %s", dtype_name(type));
-    EXPECT(&op, !rows[function][type].gives_mask || out->dtype == FERRY_U8, "the output must be u8, not %s",
-           dtype_name(out->dtype));
-    map_input inputs[MOST_INPUTS];
+    OP_REQUIRE(&op, rows[function][type].inputs, "it does not take %s", dtype_name(type));
+    OP_REQUIRE(&op, !rows[function][type].gives_mask || out->dtype == FERRY_U8,
+               "the output must be u8, not %s", dtype_name(out->dtype));
+    elementwise_input inputs[MAX_INPUTS];
     for (int k = 0; k < count; k++) {
-        inputs[k] = (map_input){arguments[k].array};
-        EXPECT(&op,
-               inputs[k].array || scalar_from_double(&inputs[k].value, type, arguments[k].value) == FERRY_OK,
-               "%s", ferry_last_error());
+        inputs[k] = (elementwise_input){arguments[k].array};
+        OP_REQUIRE(&op,
+                   inputs[k].array ||
+                       scalar_from_double(&inputs[k].value, type, arguments[k].value) == FERRY_OK,
+                   "%s", ferry_last_error());
     }
-    return map_launch(&op, function, type, out, inputs, count);
+    return elementwise_launch(&op, function, type, out, inputs, count);
 }
 
 static ferry_status apply_public(ferry_site site, ferry_function function, ferry_array *out,
                                  const argument *arguments, int count)
 {
-    REQUIRE(function >= FERRY_ADD && (int)function < MAP_FILL, "%d is not a ferry_function", (int)function);
+    REQUIRE(function >= FERRY_ADD && (int)function < FUNCTION_FILL, "%d is not a ferry_function",
+            (int)function);
     const function_row *row = row_of((int)function);
     REQUIRE(row->inputs == count, "%s takes %d input%s, not %d", row->region.name + sizeof KERNEL_PREFIX - 1,
             row->inputs, plural((uint64_t)row->inputs), count);
@@ -83,19 +85,19 @@ ferry_status ferry_zeros_at(ferry_site site, ferry_array **out, ferry_context *c
         OPERATION(op, site, "zeros");
         status = operation_uses(&op, *out, USE_WRITE, "the array");
         if (status == FERRY_OK)
-            status = map_zero(&op, *out);
+            status = elementwise_zero(&op, *out);
     }
-    return array_keep_if(status, out);
+    return release_on_failure(status, out);
 }
 
 ferry_status ferry_fill_at(ferry_site site, ferry_array *out, double value)
 {
-    return apply(site, MAP_FILL, out, (argument[]){SCALAR(value)}, 1);
+    return apply(site, FUNCTION_FILL, out, (argument[]){SCALAR(value)}, 1);
 }
 
 ferry_status ferry_iota_at(ferry_site site, ferry_array *out, double start, double step)
 {
-    return apply(site, MAP_IOTA, out, (argument[]){SCALAR(start), SCALAR(step)}, 2);
+    return apply(site, FUNCTION_IOTA, out, (argument[]){SCALAR(start), SCALAR(step)}, 2);
 }
 
 ferry_status ferry_add_at(ferry_site site, ferry_array *out, const ferry_array *a, const ferry_array *b)
@@ -105,7 +107,7 @@ ferry_status ferry_add_at(ferry_site site, ferry_array *out, const ferry_array *
 
 ferry_status ferry_axpy_at(ferry_site site, ferry_array *y, double alpha, const ferry_array *x)
 {
-    return apply(site, MAP_AXPY, y, (argument[]){{y}, SCALAR(alpha), {x}}, 3);
+    return apply(site, FUNCTION_AXPY, y, (argument[]){{y}, SCALAR(alpha), {x}}, 3);
 }
 
 ferry_status ferry_unary_at(ferry_site site, ferry_array *out, ferry_function function, const ferry_array *a)
@@ -134,7 +136,7 @@ ferry_status ferry_scalar_binary_at(ferry_site site, ferry_array *out, ferry_fun
 ferry_status ferry_where_at(ferry_site site, ferry_array *out, const ferry_array *mask, const ferry_array *a,
                             const ferry_array *b)
 {
-    return apply(site, MAP_WHERE, out, (argument[]){{mask}, {a}, {b}}, 3);
+    return apply(site, FUNCTION_WHERE, out, (argument[]){{mask}, {a}, {b}}, 3);
 }
 
 ferry_status ferry_convert_at(ferry_site site, ferry_array *out, const ferry_array *a)
@@ -142,5 +144,5 @@ ferry_status ferry_convert_at(ferry_site site, ferry_array *out, const ferry_arr
     OPERATION(op, site, "convert");
     TRY(operation_uses(&op, out, USE_WRITE | USE_COUNTED, "the output"));
     TRY(operation_uses(&op, a, USE_COUNTED, "the input"));
-    return map_convert(&op, out, a);
+    return elementwise_convert(&op, out, a);
 }

@@ -10,24 +10,24 @@ ferry_status ferry_morton_keys_at(ferry_site site, ferry_array *keys, ferry_arra
     OPERATION(op, site, "morton_keys");
     ferry_array rows = {0}, result;
     TRY(operation_uses_keys(&op, &rows, keys, USE_WRITE, "the keys"));
-    EXPECT(&op, axes == 2 || axes == 3, "there are 2 or 3 axes, not %d", axes);
-    EXPECT(&op, positions && lower && upper, "the positions or a corner of the box are NULL");
-    int most_levels = (8 * (int)element_bytes(keys->dtype) - is_signed(keys->dtype)) / axes;
-    EXPECT(&op, levels >= 1 && levels <= most_levels, "%s keys hold 1 to %d levels of %d axes, not %d",
-           dtype_name(keys->dtype), most_levels, axes, levels);
+    OP_REQUIRE(&op, axes == 2 || axes == 3, "there are 2 or 3 axes, not %d", axes);
+    OP_REQUIRE(&op, positions && lower && upper, "the positions or a corner of the box are NULL");
+    int max_levels = (8 * (int)element_bytes(keys->dtype) - is_signed(keys->dtype)) / axes;
+    OP_REQUIRE(&op, levels >= 1 && levels <= max_levels, "%s keys hold 1 to %d levels of %d axes, not %d",
+               dtype_name(keys->dtype), max_levels, axes, levels);
     morton_call call = {.key_type = keys->dtype, .axes = axes, .cells = (double)(UINT64_C(1) << levels)};
     for (int d = 0; d < axes; d++) {
         const ferry_array *along = positions[d];
         TRY(operation_uses_rows(&op, &rows, along, USE_READ, "an axis's positions"));
-        EXPECT(&op, along->ndim == 1 && is_float(along->dtype) && along->dtype == positions[0]->dtype,
-               "the positions must be floats of one type, in one dimension, not %s",
-               label_array(along).string);
+        OP_REQUIRE(&op, along->ndim == 1 && is_float(along->dtype) && along->dtype == positions[0]->dtype,
+                   "the positions must be floats of one type, in one dimension, not %s",
+                   label_array(along).string);
         call.positions[d] = along->data;
         call.strides[d] = along->strides[0];
         call.lower[d] = lower[d];
         call.length[d] = upper[d] - lower[d];
-        EXPECT(&op, call.length[d] > 0 && isfinite(call.length[d]), "axis %d of the box runs from %g to %g",
-               d, lower[d], upper[d]);
+        OP_REQUIRE(&op, call.length[d] > 0 && isfinite(call.length[d]),
+                   "axis %d of the box runs from %g to %g", d, lower[d], upper[d]);
     }
     if (array_size(keys) == 0)
         return FERRY_OK;
@@ -44,11 +44,13 @@ ferry_status ferry_random_at(ferry_site site, ferry_array *out, ferry_distributi
     OPERATION(op, site, "random");
     TRY(operation_uses(&op, out, USE_WRITE | USE_COUNTED, "the output"));
     bool normal = distribution == FERRY_NORMAL;
-    EXPECT(&op, normal || distribution == FERRY_UNIFORM, "%d is not a ferry_distribution", (int)distribution);
-    EXPECT(&op, !normal || is_float(out->dtype), "normal numbers are floats, not %s", dtype_name(out->dtype));
+    OP_REQUIRE(&op, normal || distribution == FERRY_UNIFORM, "%d is not a ferry_distribution",
+               (int)distribution);
+    OP_REQUIRE(&op, !normal || is_float(out->dtype), "normal numbers are floats, not %s",
+               dtype_name(out->dtype));
     if (step) {
         TRY(operation_uses(&op, step, USE_READ, "the step"));
-        EXPECT(&op, array_is_count(step), "the step must be one i64, not %s", label_array(step).string);
+        OP_REQUIRE(&op, array_is_count(step), "the step must be one i64, not %s", label_array(step).string);
     }
     if (array_size(out) == 0)
         return FERRY_OK;

@@ -7,8 +7,8 @@
 
 static ferry_status expect_same_rows(const operation *op, const ferry_array *out, const ferry_array *in)
 {
-    EXPECT(op, arrays_same_rows(out, in), "the rows of the output, %s, differ from those of %s",
-           label_array(out).string, label_array(in).string);
+    OP_REQUIRE(op, arrays_same_rows(out, in), "the rows of the output, %s, differ from those of %s",
+               label_array(out).string, label_array(in).string);
     return FERRY_OK;
 }
 
@@ -40,16 +40,16 @@ static ferry_status scatter(operation *op, const ferry_array *out, const ferry_a
     TRY(operation_uses_keys(op, &rows, indices, USE_READ, overwrites ? "the keys" : "the indices"));
     TRY(expect_same_rows(op, out, values));
     if (array_size(values) == 0 || (overwrites && array_size(out) == 0))
-        return overwrites ? map_zero(op, out) : FERRY_OK;
+        return overwrites ? elementwise_zero(op, out) : FERRY_OK;
     TRY(operation_input(op, &packed_values, &rows));
     TRY(operation_input(op, &packed_indices, indices));
-    if (element_bytes(out->dtype) == sizeof(wide))
+    if (element_bytes(out->dtype) == sizeof(accumulator))
         TRY(operation_output(op, &sums, out, (const ferry_array *[]){&packed_values, &packed_indices}, 2));
     else
-        TRY(operation_temporary_like(op, &sums, partials_type(out->dtype), out));
-    TRY(overwrites ? map_zero(op, &sums) : operation_commit(op, &sums, out));
-    scatter_call call = {array_extent(&packed_values),          (wide *)sums.data,   packed_values.data,
-                         {packed_indices.data, indices->dtype}, array_extent(&sums), overwrites};
+        TRY(operation_temporary_like(op, &sums, accumulator_dtype(out->dtype), out));
+    TRY(overwrites ? elementwise_zero(op, &sums) : operation_commit(op, &sums, out));
+    scatter_call call = {array_extent(&packed_values),          (accumulator *)sums.data, packed_values.data,
+                         {packed_indices.data, indices->dtype}, array_extent(&sums),      overwrites};
     TRY(operation_launch(op, &(kernel_call){KERNEL_SCATTER, values->dtype, .scatter = call}));
     return operation_commit(op, out, &sums);
 }
@@ -75,7 +75,7 @@ struct ferry_segment_plan {
 ferry_status ferry_segment_plan_update_at(ferry_site site, ferry_segment_plan *plan, const ferry_array *keys)
 {
     OPERATION(op, site, "segment_plan");
-    EXPECT(&op, plan, "the plan is NULL");
+    OP_REQUIRE(&op, plan, "the plan is NULL");
     ferry_array rows = {0}, sorted;
     TRY(operation_uses_rows(&op, &rows, plan->order, USE_WRITE, "the plan"));
     TRY(operation_uses(&op, plan->offsets, USE_WRITE, "the plan"));
@@ -83,8 +83,9 @@ ferry_status ferry_segment_plan_update_at(ferry_site site, ferry_segment_plan *p
     /* Keys out of range join one more segment, which no sum reads. */
     uint64_t segments = (uint64_t)plan->offsets->shape[0] - 1;
     TRY(operation_temporary_like(&op, &sorted, FERRY_I64, keys));
-    TRY(map_convert(&op, &sorted, keys));
-    TRY(map_launch(&op, MAP_CLIP_KEY, FERRY_I64, &sorted, (map_input[]){{&sorted}, {.value = segments}}, 2));
+    TRY(elementwise_convert(&op, &sorted, keys));
+    TRY(elementwise_launch(&op, FUNCTION_CLIP_KEY, FERRY_I64, &sorted,
+                           (elementwise_input[]){{&sorted}, {.value = segments}}, 2));
     TRY(sort_rows(&op, &sorted, segments + 1, plan->order, NULL, 0));
     return find_offsets(&op, plan->offsets, &sorted);
 }
@@ -125,7 +126,7 @@ ferry_status ferry_segment_sum_planned_at(ferry_site site, ferry_array *out, con
                                           const ferry_segment_plan *plan)
 {
     OPERATION(op, site, "segment_sum_planned");
-    EXPECT(&op, plan, "the plan is NULL");
+    OP_REQUIRE(&op, plan, "the plan is NULL");
     ferry_array rows = {0}, packed, result;
     TRY(operation_uses(&op, out, USE_WRITE, "the output"));
     TRY(operation_uses_rows(&op, &rows, plan->order, USE_READ, "the plan"));
@@ -133,11 +134,11 @@ ferry_status ferry_segment_sum_planned_at(ferry_site site, ferry_array *out, con
     TRY(operation_uses_rows(&op, &rows, values, USE_READ, "the values"));
     TRY(expect_same_rows(&op, out, values));
     int64_t segments = plan->offsets->shape[0] - 1;
-    EXPECT(&op, out->shape[0] == segments, "the output is %s, but the plan has %" PRId64 " segments",
-           label_array(out).string, segments);
+    OP_REQUIRE(&op, out->shape[0] == segments, "the output is %s, but the plan has %" PRId64 " segments",
+               label_array(out).string, segments);
     if (array_size(out) == 0)
         return FERRY_OK;
-    ferry_array whole = array_whole(values);
+    ferry_array whole = array_uncounted(values);
     TRY(operation_input(&op, &packed, &whole));
     TRY(operation_output(&op, &result, out, (const ferry_array *[]){&packed}, 1));
     segment_call call = {segments,

@@ -13,20 +13,21 @@ typedef struct {
 static ferry_status use_lists(operation *op, ferry_array *rows, row_lists lists)
 {
     TRY(operation_uses(op, lists.count, USE_WRITE, "the count"));
-    EXPECT(op, array_is_count(lists.count), "the count must be one i64, not %s",
-           label_array(lists.count).string);
-    EXPECT(op, lists.array_count == 0 || (lists.array_count > 0 && lists.outputs && lists.inputs),
-           "there are %d arrays, or their lists are NULL", lists.array_count);
+    OP_REQUIRE(op, array_is_count(lists.count), "the count must be one i64, not %s",
+               label_array(lists.count).string);
+    OP_REQUIRE(op, lists.array_count == 0 || (lists.array_count > 0 && lists.outputs && lists.inputs),
+               "there are %d arrays, or their lists are NULL", lists.array_count);
     for (int i = 0; i < lists.array_count; i++) {
         const ferry_array *out = lists.outputs[i], *in = lists.inputs[i];
         TRY(operation_uses(op, out, USE_WRITE | USE_COUNTED, "an output"));
         TRY(operation_uses_rows(op, rows, in, USE_READ, "an input"));
-        EXPECT(op, arrays_same_rows(out, in), "the rows of output %d, %s, differ from those of its input, %s",
-               i, label_array(out).string, label_array(in).string);
-        EXPECT(op, !arrays_overlap(out, lists.count), "output %d overlaps the count", i);
+        OP_REQUIRE(op, arrays_same_rows(out, in),
+                   "the rows of output %d, %s, differ from those of its input, %s", i,
+                   label_array(out).string, label_array(in).string);
+        OP_REQUIRE(op, !arrays_overlap(out, lists.count), "output %d overlaps the count", i);
         for (int k = 0; k < i; k++)
-            EXPECT(op, !arrays_overlap(lists.outputs[k], out) && !arrays_overlap(lists.outputs[k], in),
-                   "output %d overlaps output or input %d", k, i);
+            OP_REQUIRE(op, !arrays_overlap(lists.outputs[k], out) && !arrays_overlap(lists.outputs[k], in),
+                       "output %d overlaps output or input %d", k, i);
     }
     return FERRY_OK;
 }
@@ -55,30 +56,31 @@ ferry_status ferry_compact_by_mask_at(ferry_site site, ferry_array *count, ferry
     ferry_array rows = {0}, packed_mask, total;
     TRY(use_lists(&op, &rows, (row_lists){count, outputs, inputs, array_count}));
     TRY(operation_uses_keys(&op, &rows, mask, USE_READ, "the mask"));
-    EXPECT(&op, mask->dtype == FERRY_U8, "the mask must be u8, not %s", dtype_name(mask->dtype));
+    OP_REQUIRE(&op, mask->dtype == FERRY_U8, "the mask must be u8, not %s", dtype_name(mask->dtype));
     for (int i = 0; i < array_count; i++)
-        EXPECT(&op, outputs[i]->shape[0] >= mask->shape[0], "output %d, %s, has fewer rows than its input", i,
-               label_array(outputs[i]).string);
+        OP_REQUIRE(&op, outputs[i]->shape[0] >= mask->shape[0],
+                   "output %d, %s, has fewer rows than its input", i, label_array(outputs[i]).string);
     ferry_array live_mask = array_counted_like(mask, &rows);
     TRY(operation_update(&op, &packed_mask, &live_mask, (const ferry_array *const *)outputs, array_count));
     TRY(operation_temporary(&op, &total, FERRY_I64, 0, NULL));
     compact_call call = {array_extent(&live_mask), (const uint8_t *)packed_mask.data,
                          .total = (int64_t *)total.data};
-    TRY(operation_partials(&op, &call.partials, most_spans(mask->shape[0])));
+    TRY(operation_partials(&op, &call.partials, max_spans(mask->shape[0])));
     TRY(operation_launch(&op, &(kernel_call){KERNEL_COMPACT, FERRY_U8, .compact = call}));
     for (int i = 0; i < array_count; i++) {
         ferry_array input = array_counted_like(inputs[i], &rows);
         if (array_size(&input) > 0)
             TRY(compact_array(&op, call, outputs[i], &input, &total));
     }
-    return map_convert(&op, count, &total); /* last, since it may be the count that the moves follow */
+    return elementwise_convert(&op, count,
+                               &total); /* last, since it may be the count that the moves follow */
 }
 
 static ferry_status append_array(operation *op, append_call call, const ferry_array *output,
                                  const ferry_array *input)
 {
     TEMPORARY_SCOPE(op);
-    ferry_array whole = array_whole(output), packed, result;
+    ferry_array whole = array_uncounted(output), packed, result;
     TRY(operation_update(op, &packed, input, (const ferry_array *[]){&whole}, 1));
     TRY(operation_update(op, &result, &whole, NULL, 0));
     call.size = array_extent(input);
@@ -96,9 +98,9 @@ ferry_status ferry_append_at(ferry_site site, ferry_array *count, ferry_array *c
     ferry_array rows = {0};
     TRY(use_lists(&op, &rows, (row_lists){count, outputs, inputs, array_count}));
     for (int i = 1; i < array_count; i++)
-        EXPECT(&op, outputs[i]->shape[0] == outputs[0]->shape[0],
-               "the outputs have different rows: %s and %s", label_array(outputs[0]).string,
-               label_array(outputs[i]).string);
+        OP_REQUIRE(&op, outputs[i]->shape[0] == outputs[0]->shape[0],
+                   "the outputs have different rows: %s and %s", label_array(outputs[0]).string,
+                   label_array(outputs[i]).string);
     if (array_count == 0 || rows.shape[0] == 0)
         return FERRY_OK;
     append_call call = {.size = {1, 1}, .added = array_extent(&rows), .count = (int64_t *)count->data};

@@ -34,7 +34,7 @@ static ferry_status whole_line(operation *op, const void **data, int64_t *stride
 static ferry_status plan_whole(operation *op, reduce_call *call, const ferry_array *out, const ferry_array *a,
                                const ferry_array *b)
 {
-    EXPECT(op, array_size(out) == 1, "the output must have one element, not %s", label_array(out).string);
+    OP_REQUIRE(op, array_size(out) == 1, "the output must have one element, not %s", label_array(out).string);
     call->size = array_extent(a->count ? a : b);
     TRY(whole_line(op, &call->line.a, &call->line.stride_a, a));
     call->line.b = call->line.a;
@@ -45,9 +45,9 @@ static ferry_status plan_whole(operation *op, reduce_call *call, const ferry_arr
 static ferry_status plan_axis(operation *op, reduce_call *call, const ferry_array *out, const ferry_array *a,
                               const ferry_array *b, int axis)
 {
-    EXPECT(op, axis >= 0 && axis < a->ndim, "%s has no axis %d", label_array(a).string, axis);
+    OP_REQUIRE(op, axis >= 0 && axis < a->ndim, "%s has no axis %d", label_array(a).string, axis);
     const int64_t *count = a->count ? a->count : b->count;
-    EXPECT(op, !count || axis == 0, "a counted view is reduced whole or along axis 0, not %d", axis);
+    OP_REQUIRE(op, !count || axis == 0, "a counted view is reduced whole or along axis 0, not %d", axis);
     ferry_array dropped = {.dtype = a->dtype}, kept = *a;
     kept.shape[axis] = 1;
     for (int d = 0; d < a->ndim; d++) {
@@ -57,9 +57,9 @@ static ferry_status plan_axis(operation *op, reduce_call *call, const ferry_arra
         call->strides_a[call->ndim] = a->strides[d];
         call->strides_b[call->ndim++] = b->strides[d];
     }
-    EXPECT(op, arrays_same_shape(out, &dropped) || arrays_same_shape(out, &kept),
-           "%s along axis %d gives %s, not %s", label_array(a).string, axis, label_array(&dropped).string,
-           label_array(out).string);
+    OP_REQUIRE(op, arrays_same_shape(out, &dropped) || arrays_same_shape(out, &kept),
+               "%s along axis %d gives %s, not %s", label_array(a).string, axis, label_array(&dropped).string,
+               label_array(out).string);
     call->size = (extent){a->shape[axis], 1, count};
     call->line = (reduce_line){a->data, b->data, a->strides[axis], b->strides[axis]};
     call->in_chunks =
@@ -77,13 +77,13 @@ static ferry_status reduce(ferry_site site, ferry_array *out, int reduction, con
     TRY(operation_uses(&op, a, USE_COUNTED, "the input"));
     if (reduction == REDUCE_DOT)
         TRY(operation_uses(&op, b, USE_COUNTED, "the second input"));
-    EXPECT(&op, b->dtype == a->dtype && arrays_same_shape(a, b), "the inputs differ: %s and %s",
-           label_array(a).string, label_array(b).string);
-    EXPECT(&op, !a->count || !b->count || a->count == b->count, "the inputs have different counts");
-    EXPECT(&op, out->dtype == a->dtype, "the output is %s and the input %s; ferry_convert changes types",
-           dtype_name(out->dtype), dtype_name(a->dtype));
-    EXPECT(&op, reduction != FERRY_NORM || is_float(a->dtype), "it takes floats, not %s",
-           dtype_name(a->dtype));
+    OP_REQUIRE(&op, b->dtype == a->dtype && arrays_same_shape(a, b), "the inputs differ: %s and %s",
+               label_array(a).string, label_array(b).string);
+    OP_REQUIRE(&op, !a->count || !b->count || a->count == b->count, "the inputs have different counts");
+    OP_REQUIRE(&op, out->dtype == a->dtype, "the output is %s and the input %s; ferry_convert changes types",
+               dtype_name(out->dtype), dtype_name(a->dtype));
+    OP_REQUIRE(&op, reduction != FERRY_NORM || is_float(a->dtype), "it takes floats, not %s",
+               dtype_name(a->dtype));
 
     kernel_call call = {KERNEL_REDUCE, a->dtype, .reduce = {reduction, .outputs = array_size(out)}};
     reduce_call *plan = &call.reduce;
@@ -95,7 +95,7 @@ static ferry_status reduce(ferry_site site, ferry_array *out, int reduction, con
     plan->out = result.data;
     if (!plan->in_chunks)
         TRY(operation_partials(&op, &plan->partials,
-                               plan->outputs * most_spans(plan->size.rows * plan->size.width)));
+                               plan->outputs * max_spans(plan->size.rows * plan->size.width)));
     TRY(operation_launch(&op, &call));
     return operation_commit(&op, out, &result);
 }
@@ -135,16 +135,16 @@ ferry_status ferry_prefix_sum_at(ferry_site site, ferry_array *out, ferry_prefix
     ferry_array rows = {0}, packed, result;
     TRY(operation_uses_rows(&op, &rows, out, USE_WRITE, "the output"));
     TRY(operation_uses_rows(&op, &rows, a, USE_READ, "the input"));
-    EXPECT(&op, prefix == FERRY_INCLUSIVE || prefix == FERRY_EXCLUSIVE, "%d is not a ferry_prefix",
-           (int)prefix);
-    EXPECT(&op, arrays_same_rows(out, a), "the output is %s and the input %s", label_array(out).string,
-           label_array(a).string);
+    OP_REQUIRE(&op, prefix == FERRY_INCLUSIVE || prefix == FERRY_EXCLUSIVE, "%d is not a ferry_prefix",
+               (int)prefix);
+    OP_REQUIRE(&op, arrays_same_rows(out, a), "the output is %s and the input %s", label_array(out).string,
+               label_array(a).string);
     if (array_size(out) == 0)
         return FERRY_OK;
     TRY(operation_input(&op, &packed, a));
     TRY(operation_output(&op, &result, &rows, (const ferry_array *[]){&packed}, packed.data != out->data));
     scan_call call = {array_extent(&rows), result.data, packed.data, prefix == FERRY_EXCLUSIVE};
-    TRY(operation_partials(&op, &call.partials, most_spans(array_size(out))));
+    TRY(operation_partials(&op, &call.partials, max_spans(array_size(out))));
     TRY(operation_launch(&op, &(kernel_call){KERNEL_SCAN, a->dtype, .scan = call}));
     return operation_commit(&op, &rows, &result);
 }

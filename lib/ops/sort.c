@@ -22,7 +22,7 @@ static ferry_status reorder(operation *op, const ferry_array *payload, const fer
     TRY(operation_input(op, &source, &live));
     TRY(operation_temporary_like(op, &moved, live.dtype, &live));
     TRY(gather_rows(op, &moved, &source, order));
-    return map_convert(op, &live, &moved);
+    return elementwise_convert(op, &live, &moved);
 }
 
 /* A lone payload of one element a row travels through the sort, which beats fetching it from all over memory.
@@ -42,10 +42,10 @@ ferry_status sort_rows(operation *op, const ferry_array *keys, uint64_t limit, c
         return operation_launch(op, &call);
     }
     TEMPORARY_SCOPE(op);
-    ferry_array own_order;
+    ferry_array temporary_order;
     if (!order && (moves_keys || payload_count > 0)) {
-        TRY(operation_temporary(op, &own_order, FERRY_I64, 1, keys->shape));
-        order = &own_order;
+        TRY(operation_temporary(op, &temporary_order, FERRY_I64, 1, keys->shape));
+        order = &temporary_order;
     }
     call.sort.order = order ? (int64_t *)order->data : NULL;
     TRY(operation_launch(op, &call));
@@ -60,15 +60,15 @@ ferry_status sort_rows(operation *op, const ferry_array *keys, uint64_t limit, c
 static ferry_status use_payloads(operation *op, ferry_array *keys, const ferry_array *other,
                                  ferry_array *const *payloads, int count)
 {
-    EXPECT(op, count >= 0 && (payloads || count == 0), "there are %d payloads, at %p", count,
-           (const void *)payloads);
-    EXPECT(op, !other || !arrays_overlap(other, keys), "the keys overlap another output");
+    OP_REQUIRE(op, count >= 0 && (payloads || count == 0), "there are %d payloads, at %p", count,
+               (const void *)payloads);
+    OP_REQUIRE(op, !other || !arrays_overlap(other, keys), "the keys overlap another output");
     for (int i = 0; i < count; i++) {
         TRY(operation_uses_rows(op, keys, payloads[i], USE_WRITE, "a payload"));
-        EXPECT(op, !arrays_overlap(payloads[i], keys) && !(other && arrays_overlap(payloads[i], other)),
-               "payload %d overlaps the keys or another output", i);
+        OP_REQUIRE(op, !arrays_overlap(payloads[i], keys) && !(other && arrays_overlap(payloads[i], other)),
+                   "payload %d overlaps the keys or another output", i);
         for (int k = 0; k < i; k++)
-            EXPECT(op, !arrays_overlap(payloads[i], payloads[k]), "payloads %d and %d overlap", k, i);
+            OP_REQUIRE(op, !arrays_overlap(payloads[i], payloads[k]), "payloads %d and %d overlap", k, i);
     }
     return FERRY_OK;
 }
@@ -79,20 +79,20 @@ ferry_status ferry_sort_by_key_at(ferry_site site, ferry_array *keys, ferry_arra
     OPERATION(op, site, "sort_by_key");
     ferry_array rows = {0}, packed_keys, whole_order, packed_order;
     TRY(operation_uses_rows(&op, &rows, keys, USE_WRITE, "the keys"));
-    EXPECT(&op, keys->ndim == 1, "the keys must have one dimension, not %s", label_array(keys).string);
-    EXPECT(&op, key_bits >= 0 && key_bits <= 64 && (!key_bits || !is_float(keys->dtype)),
-           "key_bits is %d, and must be 0, or for integer keys 1 to 64", key_bits);
+    OP_REQUIRE(&op, keys->ndim == 1, "the keys must have one dimension, not %s", label_array(keys).string);
+    OP_REQUIRE(&op, key_bits >= 0 && key_bits <= 64 && (!key_bits || !is_float(keys->dtype)),
+               "key_bits is %d, and must be 0, or for integer keys 1 to 64", key_bits);
     if (order) {
         TRY(operation_uses_keys(&op, &rows, order, USE_WRITE, "the order"));
-        EXPECT(&op, order->dtype == FERRY_I64, "the order must be i64, not %s", dtype_name(order->dtype));
+        OP_REQUIRE(&op, order->dtype == FERRY_I64, "the order must be i64, not %s", dtype_name(order->dtype));
     }
     TRY(use_payloads(&op, &rows, order, payloads, payload_count));
     if (order) {
-        whole_order = array_whole(order);
+        whole_order = array_uncounted(order);
         TRY(operation_output(&op, &packed_order, &whole_order, NULL, 0));
     }
     TRY(operation_update(&op, &packed_keys, &rows, NULL, 0));
-    uint64_t limit = key_bits ? UINT64_C(1) << smaller(key_bits, 63) : 0;
+    uint64_t limit = key_bits ? UINT64_C(1) << min64(key_bits, 63) : 0;
     TRY(sort_rows(&op, &packed_keys, key_bits == 64 && !is_signed(keys->dtype) ? 0 : limit,
                   order ? &packed_order : NULL, payloads, payload_count));
     TRY(operation_commit(&op, &rows, &packed_keys));
@@ -114,8 +114,8 @@ ferry_status find_offsets(operation *op, const ferry_array *offsets, const ferry
 static ferry_status use_offsets(operation *op, const ferry_array *offsets)
 {
     TRY(operation_uses(op, offsets, USE_WRITE, "the offsets"));
-    EXPECT(op, offsets->dtype == FERRY_I64 && offsets->ndim == 1,
-           "the offsets must be i64 in one dimension, not %s", label_array(offsets).string);
+    OP_REQUIRE(op, offsets->dtype == FERRY_I64 && offsets->ndim == 1,
+               "the offsets must be i64 in one dimension, not %s", label_array(offsets).string);
     return FERRY_OK;
 }
 
@@ -134,8 +134,8 @@ ferry_status ferry_partition_at(ferry_site site, ferry_array *offsets, ferry_arr
     ferry_array rows = {0}, packed;
     TRY(use_offsets(&op, offsets));
     TRY(operation_uses_keys(&op, &rows, destinations, USE_WRITE, "the destinations"));
-    EXPECT(&op, offsets->shape[0] >= 2 || array_size(destinations) == 0,
-           "%s leaves no part: give one offset more than parts", label_array(offsets).string);
+    OP_REQUIRE(&op, offsets->shape[0] >= 2 || array_size(destinations) == 0,
+               "%s leaves no part: give one offset more than parts", label_array(offsets).string);
     TRY(use_payloads(&op, &rows, offsets, payloads, payload_count));
     TRY(operation_update(&op, &packed, &rows, NULL, 0));
     TRY(sort_rows(&op, &packed, (uint64_t)offsets->shape[0] - 1, NULL, payloads, payload_count));

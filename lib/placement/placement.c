@@ -1,19 +1,19 @@
 #include "placement/placement.h"
 
-#include "device/context.h"
 #include "backend/load.h"
 #include "base/affinity.h"
 #include "base/job.h"
-#include "base/settings.h"
-#include "placement/plan.h"
 #include "base/notes.h"
+#include "base/settings.h"
+#include "device/context.h"
+#include "placement/plan.h"
 
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MASK_WORDS = MOST_CPUS / (8 * sizeof(unsigned long)) };
+enum { MASK_WORDS = MAX_CPUS / (8 * sizeof(unsigned long)) };
 
 /** A rank's facts, as plain data for the others. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     bool has_places;  /* OpenMP binds its threads */
     int threads, gpu_count;
     unsigned long cpus[MASK_WORDS];
-    char gpus[MOST_GPUS][sizeof((device_info){0}.bus_id)];
+    char gpus[MAX_GPUS][sizeof((device_info){0}.bus_id)];
 } rank_record;
 
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     rank_plan *plans;
 } placement;
 
-static text made; /* under array_lock */
+static text made; /* under device_lock */
 
 static void placement_free(placement *all)
 {
@@ -74,15 +74,15 @@ static ferry_status load_topology(placement *all)
 }
 
 /* OpenMP has bound this thread to its first place, so with places, those are the process's CPUs. */
-static ferry_status read_cpus(rank_record *own, hwloc_topology_t topology)
+static ferry_status read_cpus(rank_record *local, hwloc_topology_t topology)
 {
-    static int ids[MOST_CPUS];
+    static int ids[MAX_CPUS];
     SCOPED_BITMAP(cpus);
     REQUIRE_MEMORY(cpus);
     hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology);
     bool has_places = omp_get_proc_bind() != omp_proc_bind_false && omp_get_num_places() > 0;
     for (int place = 0;
-         has_places && place < omp_get_num_places() && omp_get_place_num_procs(place) <= MOST_CPUS; place++) {
+         has_places && place < omp_get_num_places() && omp_get_place_num_procs(place) <= MAX_CPUS; place++) {
         omp_get_place_proc_ids(place, ids);
         for (int i = 0; i < omp_get_place_num_procs(place); i++)
             hwloc_bitmap_set(cpus, (unsigned)ids[i]);
@@ -91,29 +91,29 @@ static ferry_status read_cpus(rank_record *own, hwloc_topology_t topology)
         !hwloc_bitmap_intersects(cpus, allowed))
         hwloc_bitmap_copy(cpus, allowed);
     hwloc_bitmap_and(cpus, cpus, allowed);
-    own->has_places = has_places;
-    own->is_confined = !hwloc_bitmap_isequal(cpus, allowed);
-    own->threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : 0;
-    hwloc_bitmap_to_ulongs(cpus, MASK_WORDS, own->cpus);
+    local->has_places = has_places;
+    local->is_confined = !hwloc_bitmap_isequal(cpus, allowed);
+    local->threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : 0;
+    hwloc_bitmap_to_ulongs(cpus, MASK_WORDS, local->cpus);
     return FERRY_OK;
 }
 
-static ferry_status read_own(rank_record *own, placement *all, const char *name)
+static ferry_status read_local_rank(rank_record *local, placement *all, const char *name)
 {
     TRY(load_topology(all));
-    TRY(read_cpus(own, all->topology));
+    TRY(read_cpus(local, all->topology));
     TRY(backend_choose(&all->on, &all->device, name));
     name = name ? name : setting_text(SETTING_BACKEND);
     bool is_named = name && strchr(name, ':');
-    own->gpu_count = all->on->current_device != NULL;
-    if (own->gpu_count && !is_named) {
+    local->gpu_count = all->on->current_device != NULL;
+    if (local->gpu_count && !is_named) {
         all->device = 0;
-        TRY(all->on->count_devices(&own->gpu_count));
+        TRY(all->on->count_devices(&local->gpu_count));
     }
-    for (int gpu = 0; gpu < own->gpu_count; gpu++) {
+    for (int gpu = 0; gpu < local->gpu_count; gpu++) {
         device_info info = {0};
         TRY(all->on->describe(&info, all->device + gpu));
-        memcpy(own->gpus[gpu], info.bus_id, sizeof info.bus_id);
+        memcpy(local->gpus[gpu], info.bus_id, sizeof info.bus_id);
     }
     return FERRY_OK;
 }
@@ -144,16 +144,16 @@ static ferry_status find_placement(placement *all, const char *name, const local
     all->facts = calloc((size_t)ranks->count, sizeof *all->facts);
     all->plans = calloc((size_t)ranks->count, sizeof *all->plans);
     REQUIRE_MEMORY(all->records && all->facts && all->plans);
-    rank_record *own = &all->records[ranks->count];
-    ferry_status status = read_own(own, all, name);
-    own->has_failed = status != FERRY_OK;
+    rank_record *local = &all->records[ranks->count];
+    ferry_status status = read_local_rank(local, all, name);
+    local->has_failed = status != FERRY_OK;
     if (ranks->gather)
-        TRY(ranks->gather(all->records, own, sizeof *own, ranks->user));
+        TRY(ranks->gather(all->records, local, sizeof *local, ranks->user));
     for (int rank = 0; !ranks->gather && rank < ranks->count; rank++) {
-        all->records[rank] = *own;
-        if (own->is_confined &&
+        all->records[rank] = *local;
+        if (local->is_confined &&
             rank != ranks->rank) /* its peers are bound too, to CPUs that are not known here */
-            memset(all->records[rank].cpus, 0, sizeof own->cpus);
+            memset(all->records[rank].cpus, 0, sizeof local->cpus);
     }
     TRY(status);
     return plan_all(all);
@@ -183,16 +183,17 @@ static void describe_plan(text *out, const placement *all, int rank)
 /* Each rank's OpenMP fills its places from the first, and knows nothing of the others. */
 static bool shares_places(const placement *all, int rank)
 {
-    const rank_record *own = &all->records[rank];
-    for (const rank_record *peer = all->records; own->has_places && peer < all->records + all->count; peer++)
-        if (peer != own && peer->has_places && memcmp(peer->cpus, own->cpus, sizeof own->cpus) == 0)
+    const rank_record *local = &all->records[rank];
+    for (const rank_record *peer = all->records; local->has_places && peer < all->records + all->count;
+         peer++)
+        if (peer != local && peer->has_places && memcmp(peer->cpus, local->cpus, sizeof local->cpus) == 0)
             return true;
     return false;
 }
 
-enum { MOST_WARNINGS = 2 };
+enum { MAX_WARNINGS = 2 };
 
-static size_t find_warnings(const char *out[MOST_WARNINGS], const placement *all, int rank)
+static size_t find_warnings(const char *out[MAX_WARNINGS], const placement *all, int rank)
 {
     size_t count = 0;
     if (all->plans[rank].is_far)
@@ -205,7 +206,7 @@ static size_t find_warnings(const char *out[MOST_WARNINGS], const placement *all
     return count;
 }
 
-ferry_status place_open(ferry_context **out, const char *name, const local_ranks *ranks)
+ferry_status placement_open(ferry_context **out, const char *name, const local_ranks *ranks)
 {
     SCOPED(placement_free) placement all = {0};
     TRY(find_placement(&all, name, ranks));
@@ -214,7 +215,7 @@ ferry_status place_open(ferry_context **out, const char *name, const local_ranks
         hwloc_set_cpubind(all.topology, plan->cpus, HWLOC_CPUBIND_PROCESS) != 0)
         note_add("The process could not be bound to its CPUs.");
     omp_set_num_threads(plan->threads);
-    const char *warnings[MOST_WARNINGS];
+    const char *warnings[MAX_WARNINGS];
     for (size_t i = 0, count = find_warnings(warnings, &all, ranks->rank); i < count; i++)
         note_add("%s", warnings[i]);
     if (plan->gpu >= 0)
@@ -222,7 +223,7 @@ ferry_status place_open(ferry_context **out, const char *name, const local_ranks
     TRY(context_open(out, all.on, all.device + (plan->gpu >= 0 ? plan->gpu : 0), NULL));
     char host[256] = "";
     (void)gethostname(host, sizeof host - 1);
-    LOCKED(&array_lock);
+    LOCKED(&device_lock);
     text_clear(&made);
     text_add(&made, "Placed on ");
     text_add_terminal(&made, host);
@@ -234,7 +235,7 @@ ferry_status place_open(ferry_context **out, const char *name, const local_ranks
 
 void describe_placement(text *out)
 {
-    LOCKED(&array_lock);
+    LOCKED(&device_lock);
     text_add(out, "%s", text_string(&made));
 }
 
@@ -256,9 +257,9 @@ static void describe_machine(text *out, hwloc_topology_t topology)
 
 void describe_topology(text *out)
 {
-    enum { MOST_LOCAL_RANKS = 4096 };
-    job_place job = process_place();
-    bool is_known = job.local_rank < job.local_size && job.local_size <= MOST_LOCAL_RANKS;
+    enum { MAX_LOCAL_RANKS = 4096 };
+    job_position job = job_position_get();
+    bool is_known = job.local_rank < job.local_size && job.local_size <= MAX_LOCAL_RANKS;
     local_ranks ranks = {is_known ? (int)job.local_rank : 0, is_known ? (int)job.local_size : 1};
     SCOPED(placement_free) placement all = {0};
     if (find_placement(&all, NULL, &ranks) != FERRY_OK) {
@@ -270,7 +271,7 @@ void describe_topology(text *out)
     text_add(out, "  placing  local rank %d of %d would get ", ranks.rank, ranks.count);
     describe_plan(out, &all, ranks.rank);
     text_add(out, "\n");
-    const char *warnings[MOST_WARNINGS];
+    const char *warnings[MAX_WARNINGS];
     for (size_t i = 0, count = find_warnings(warnings, &all, ranks.rank); i < count; i++)
         text_add(out, "  warning  %s\n", warnings[i]);
 }

@@ -10,12 +10,12 @@
  * taken to be like this one. */
 typedef struct {
     int rank, count;
-    ferry_status (*gather)(void *all, const void *own, size_t bytes, void *user);
+    ferry_status (*gather)(void *all, const void *local, size_t bytes, void *user);
     void *user;
 } local_ranks;
 
 /** Choose this rank's GPU and cores, move the process there, and open a context as ferry_open does. */
-ferry_status place_open(ferry_context **out, const char *backend, const local_ranks *ranks);
+ferry_status placement_open(ferry_context **out, const char *backend, const local_ranks *ranks);
 
 /** Add a line on the placement that was made, if one was. Warnings go to the report's notes. */
 void describe_placement(text *out);

@@ -30,12 +30,13 @@ static int ranks_on(const machine *all, const char *bus_id)
 /* The least used GPU; with `only_near`, among those near the rank that have less than their fair share. */
 static int choose_gpu(const machine *all, int rank, bool only_near)
 {
-    const rank_facts *own = &all->ranks[rank];
-    int best = -1,
-        least = only_near && own->gpu_count ? (all->count + own->gpu_count - 1) / own->gpu_count : all->count;
-    for (int gpu = 0; gpu < own->gpu_count; gpu++) {
-        int load = ranks_on(all, own->gpus[gpu]);
-        if (load < least && (!only_near || hwloc_bitmap_intersects(own->cpus, cpus_near(all, rank, gpu)))) {
+    const rank_facts *local = &all->ranks[rank];
+    int best = -1, least = only_near && local->gpu_count
+                               ? (all->count + local->gpu_count - 1) / local->gpu_count
+                               : all->count;
+    for (int gpu = 0; gpu < local->gpu_count; gpu++) {
+        int load = ranks_on(all, local->gpus[gpu]);
+        if (load < least && (!only_near || hwloc_bitmap_intersects(local->cpus, cpus_near(all, rank, gpu)))) {
             least = load;
             best = gpu;
         }
@@ -46,11 +47,11 @@ static int choose_gpu(const machine *all, int rank, bool only_near)
 /* The CPUs that a rank shares out with the others that have the same. */
 static bool find_pool(hwloc_cpuset_t pool, const machine *all, int rank)
 {
-    const rank_facts *own = &all->ranks[rank];
+    const rank_facts *local = &all->ranks[rank];
     hwloc_const_cpuset_t near = cpus_near(all, rank, all->plans[rank].gpu);
-    return hwloc_bitmap_and(pool, own->cpus,
-                            own->is_bound || !hwloc_bitmap_intersects(own->cpus, near) ? own->cpus : near) ==
-           0;
+    return hwloc_bitmap_and(pool, local->cpus,
+                            local->is_bound || !hwloc_bitmap_intersects(local->cpus, near) ? local->cpus
+                                                                                           : near) == 0;
 }
 
 static hwloc_obj_type_t core_type(const machine *all)

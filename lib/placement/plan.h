@@ -5,7 +5,7 @@
 #include <hwloc.h>
 #include <stdbool.h>
 
-enum { MOST_GPUS = 64 };
+enum { MAX_GPUS = 64 };
 
 /** What a rank knows of itself. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     bool is_bound;             /* the launcher or OMP_PROC_BIND chose them, and they stay */
     int threads;               /* that the user asked for, or 0 */
     int gpu_count;
-    const char *gpus[MOST_GPUS]; /* their PCI bus ids, by this rank's numbering */
+    const char *gpus[MAX_GPUS]; /* their PCI bus ids, by this rank's numbering */
 } rank_facts;
 
 typedef struct {

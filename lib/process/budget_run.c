@@ -47,7 +47,7 @@ bool budget_run_finish(int exit_status, bool is_child)
     if (is_supervised(CHECK_BUDGET) && outcome_leave(&found) == FERRY_OK)
         return true;
     if (is_supervised(CHECK_BUDGET)) {
-        complain("the budget's outcome did not reach `ferry run`: %s", ferry_last_error());
+        print_message("the budget's outcome did not reach `ferry run`: %s", ferry_last_error());
         return false;
     }
     if (is_child || exit_status != 0)

@@ -2,15 +2,15 @@
 
 #include "base/file.h"
 #include "base/settings.h"
+#include "diagnose/dump.h"
 #include "ledger/guard.h"
 #include "ledger/outcome.h"
 #include "ledger/waste.h"
-#include "diagnose/dump.h"
-#include "region/thread.h"
-#include "report/trace.h"
 #include "process/budget_run.h"
 #include "process/interrupt.h"
 #include "process/profile.h"
+#include "region/thread.h"
+#include "report/trace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +21,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { WHEN_TAGS_ARE_ON = FERRY_OUTPUT_NONE + 1, USUAL_TRACE_BYTES = 512 << 20 };
+enum { WHEN_TAGS_ARE_ON = FERRY_OUTPUT_NONE + 1, DEFAULT_TRACE_BYTES = 512 << 20 };
 
 static uint64_t output = WHEN_TAGS_ARE_ON;
 static text save_pattern; /* absolute, since the program may change its folder */
@@ -66,24 +66,24 @@ static ferry_status save(const profile_snapshot *profile)
 
 static void finish_trace(void)
 {
-    if (!events_are_kept)
+    if (!tracing_is_on)
         return;
     profile_collect();
     threads_trace_open();
     if (trace_finish() != FERRY_OK)
-        complain("the trace is incomplete: %s", ferry_last_error());
+        print_message("the trace is incomplete: %s", ferry_last_error());
 }
 
 /* Of a job's ranks only the first prints, since `ferry report` merges what they save. */
 static void report(void)
 {
     bool prints = (output == WHEN_TAGS_ARE_ON ? tags_were_on() : output != FERRY_OUTPUT_NONE) &&
-                  process_place().rank == 0;
+                  job_position_get().rank == 0;
     finish_trace();
     SCOPED(profile_free) profile_snapshot profile = {0};
     SCOPED_TEXT(out);
     if ((prints || save_pattern.bytes.count > 0) && profile_take(&profile) != FERRY_OK) {
-        complain("no profile: %s", ferry_last_error());
+        print_message("no profile: %s", ferry_last_error());
         return;
     }
     report_style style = report_style_of(!prints                      ? FERRY_OUTPUT_NONE
@@ -96,7 +96,7 @@ static void report(void)
     describe_idle_guards(&out);
     (void)text_write(&out, stderr);
     if (save_pattern.bytes.count > 0 && save(&profile) != FERRY_OK)
-        complain("the profile was not saved: %s", ferry_last_error());
+        print_message("the profile was not saved: %s", ferry_last_error());
 }
 
 /* A program may link Ferry and never use it, as `ferry info` does. */
@@ -107,7 +107,7 @@ static bool was_used(void)
 
 static bool is_asked_to_report(void)
 {
-    return save_pattern.bytes.count > 0 || events_are_kept || (tags_were_on() && output != FERRY_OUTPUT_NONE);
+    return save_pattern.bytes.count > 0 || tracing_is_on || (tags_were_on() && output != FERRY_OUTPUT_NONE);
 }
 
 static void at_interrupt(void)
@@ -128,7 +128,7 @@ static void fail_unless_failed(int status)
 static void give_up(int status)
 {
     if (is_asked_to_report() || budget_run_is_on())
-        complain("no report: a signal's handler called exit while Ferry was changing its records");
+        print_message("no report: a signal's handler called exit while Ferry was changing its records");
     if (budget_run_is_on() || outcome_is_marked(MARK_DUMP_FAILED))
         fail_unless_failed(status);
 }
@@ -163,7 +163,7 @@ static ferry_status start_trace(const char *given)
     TRY(path_expand(&path, text_string(&pattern)));
     if (is_child && is_shared_name(given))
         path_add_number(&path, getpid());
-    return trace_start(text_string(&path), setting_or(SETTING_TRACE_LIMIT, USUAL_TRACE_BYTES),
+    return trace_start(text_string(&path), setting_or(SETTING_TRACE_LIMIT, DEFAULT_TRACE_BYTES),
                        getenv(RUN_VARIABLE));
 }
 
@@ -190,7 +190,7 @@ void exit_report_start(bool (*holds_lock)(void))
         setting_text(SETTING_WRITE_BUDGET))
         claim_files();
     if (setting_text(SETTING_TRACE) && start_trace(setting_text(SETTING_TRACE)) != FERRY_OK)
-        complain("no trace: %s", ferry_last_error());
+        print_message("no trace: %s", ferry_last_error());
     if (is_asked_to_report())
         interrupt_start(at_interrupt);
     (void)on_exit(at_exit, NULL);

@@ -1,9 +1,9 @@
 #include "process/private_api.h"
 
 #include "base/site.h"
-#include "region/stack.h"
-#include "process/info.h"
 #include "observe/sources.h"
+#include "process/info.h"
+#include "region/stack.h"
 
 static ferry_region begin_region(ferry_site site, built_in_region *region)
 {
@@ -19,6 +19,6 @@ static void count_message(uint64_t bytes)
     path_charge(region_timed_path(), SUM_MESSAGE_BYTES, bytes);
 }
 
-const private_table ferry_private_ = {PACKAGE_VERSION, watch_cuda_starts, watch_nvtx_starts, print_info,
-                                      error_set,       place_open,        array_download,    loan_begin,
-                                      loan_end,        begin_region,      count_message};
+const private_api ferry_private_ = {PACKAGE_VERSION, watch_cuda_starts, watch_nvtx_starts, print_info,
+                                    error_set,       placement_open,    array_download,    staging_begin,
+                                    staging_end,     begin_region,      count_message};

@@ -17,16 +17,16 @@ typedef struct {
     ferry_status (*print_info)(FILE *to);
     /* For the MPI library. */
     void (*set_error)(const char *format, ...) __attribute__((format(printf, 1, 2)));
-    __typeof__(place_open) *place_open;
+    __typeof__(placement_open) *placement_open;
     __typeof__(array_download) *download;
-    __typeof__(loan_begin) *loan_begin;
-    __typeof__(loan_end) *loan_end;
+    __typeof__(staging_begin) *staging_begin;
+    __typeof__(staging_end) *staging_end;
     /** Begin a region of the tag "ferry.comm", and return it. */
     ferry_region (*begin_region)(ferry_site site, built_in_region *region);
     void (*count_message)(uint64_t bytes);
-} private_table;
+} private_api;
 
-FERRY_API const private_table ferry_private_;
+FERRY_API const private_api ferry_private_;
 
 /** Only the `ferry` command defines this. The variables that it inherits are for the program that it runs. */
 extern const bool ferry_is_the_command_ __attribute__((weak, visibility("default")));

@@ -1,12 +1,12 @@
 #include "process/profile.h"
 
-#include "observe/observer.h"
-#include "queue/device_time.h"
 #include "base/file.h"
-#include "placement/placement.h"
 #include "base/notes.h"
-#include "region/stack.h"
+#include "observe/observer.h"
 #include "observe/sources.h"
+#include "placement/placement.h"
+#include "queue/device_time.h"
+#include "region/stack.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -46,14 +46,14 @@ ferry_status profile_take(profile_snapshot *out)
                               .origin_ns = clock_origin_ns(),
                               .on_device = ledger_saw_device(),
                               .regions_wait = region_flags() & FERRY_SYNC_END,
-                              .place = process_place(),
+                              .place = job_position_get(),
                               .ranks = 1};
     timeline_summary stamped = timelines_collect(true);
     watch_collect(&out->notes);
     (void)snprintf(out->device, sizeof out->device, "%s",
-                   collector_saw_device() ? "cuda"
-                   : stamped.backend      ? stamped.backend
-                                          : "");
+                   observer_saw_device() ? "cuda"
+                   : stamped.backend     ? stamped.backend
+                                         : "");
     out->copy_rate = stamped.copy_rate;
     TRY(regions_snapshot(&out->regions));
     for (size_t i = 0; i < out->regions.count;
@@ -67,7 +67,7 @@ ferry_status profile_take(profile_snapshot *out)
     describe_losses(out, stamped.untimed);
     describe_region_mistakes(&out->notes);
     describe_unmatched_tags(&out->notes);
-    return ledger_snapshot(&out->transfers, NULL);
+    return ledger_take_snapshot(&out->transfers, NULL);
 }
 
 void profile_collect(void)
@@ -148,5 +148,5 @@ ferry_status ferry_profile_row(ferry_region_row *out, const ferry_profile *profi
                                1e-9 * (double)row->self_ns,
                                has_device_times(&profile->snapshot) ? 1e-9 * (double)row->sums[SUM_DEVICE_NS]
                                                                     : NAN};
-    return result_write(out, &result, sizeof result);
+    return versioned_struct_write(out, &result, sizeof result);
 }

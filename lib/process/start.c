@@ -1,24 +1,24 @@
 /* Start-up and fork: the only code that knows every layer, and ties them together. */
-#include "queue/submit.h"
 #include "array/pointer.h"
-#include "queue/device_time.h"
 #include "backend/sim/sim.h"
 #include "base/settings.h"
 #include "base/site.h"
+#include "diagnose/dump.h"
 #include "host/kernels.h"
-#include "user_kernel/compile.h"
 #include "ledger/budget_check.h"
 #include "ledger/guard.h"
 #include "ledger/ledger.h"
 #include "ledger/outcome.h"
 #include "ledger/waste.h"
-#include "diagnose/dump.h"
-#include "report/activity.h"
-#include "region/stack.h"
+#include "observe/sources.h"
 #include "process/budget_run.h"
 #include "process/exit.h"
 #include "process/private_api.h"
-#include "observe/sources.h"
+#include "queue/device_time.h"
+#include "queue/submit.h"
+#include "region/stack.h"
+#include "report/activity.h"
+#include "user_kernel/compile.h"
 
 #include <ferry/profile.h>
 #include <stdlib.h>
@@ -26,8 +26,8 @@
 #include <unistd.h>
 
 /* In the order in which they may be taken. */
-static pthread_mutex_t *const locks[] = {&compile_lock, &catalogue_lock, &dump_lock,    &pointer_lock,
-                                         &array_lock,   &sim_lock,       &profile_lock, &ledger_lock,
+static pthread_mutex_t *const locks[] = {&compile_lock, &catalogue_lock, &dump_lock,   &pointer_lock,
+                                         &device_lock,  &sim_lock,       &region_lock, &ledger_lock,
                                          &events_lock,  &site_lock};
 
 static void lock_all(void)
@@ -59,7 +59,7 @@ static bool lock_is_own(pthread_mutex_t *mutex)
 
 static bool holds_report_lock(void)
 {
-    return lock_is_own(&dump_lock) || lock_is_own(&array_lock) || lock_is_own(&profile_lock) ||
+    return lock_is_own(&dump_lock) || lock_is_own(&device_lock) || lock_is_own(&region_lock) ||
            lock_is_own(&ledger_lock) || lock_is_own(&events_lock) || lock_is_own(&site_lock);
 }
 
@@ -69,7 +69,7 @@ static void start_child(void)
     threads_after_fork();
     events_after_fork();
     ledger_after_fork();
-    timelines_after_fork();
+    device_time_after_fork();
     host_after_fork();
     watch_after_fork();
     exit_report_after_fork();
@@ -104,7 +104,7 @@ static void start_checks(void)
     if (dumps_start() == FERRY_OK && apply_text(SETTING_GUARD, guards_configure) == FERRY_OK &&
         budget_run_start() == FERRY_OK)
         return;
-    complain("%s", ferry_last_error());
+    print_message("%s", ferry_last_error());
     _exit(EXIT_CHECK_FAILED);
 }
 
@@ -131,7 +131,7 @@ __attribute__((constructor)) static void start(void)
 {
     clock_start();
     profile_restart_clock();
-    profile_wait_for_devices = transfer_wait_for_devices;
+    profile_wait_for_devices = execute_wait_for_devices;
     profile_watcher = &watcher;
     transfer_start();
     storage_start();
@@ -147,13 +147,13 @@ __attribute__((constructor)) static void start(void)
                                  (switch_is_on(SETTING_SYNC_END) ? FERRY_SYNC_END : 0) |
                                  (switch_is_on(SETTING_SHAPES) ? FERRY_NAME_SHAPES : 0));
     if (apply_text(SETTING_ENABLE_TAGS, ferry_enable_tags) != FERRY_OK)
-        complain("%s", ferry_last_error());
+        print_message("%s", ferry_last_error());
     start_device_times();
     watch_start();
     start_checks();
     guards_trap(switch_is_on(SETTING_TRAP));
     if (switch_is_on(SETTING_FIND_WASTE) && waste_start() != FERRY_OK)
-        complain("FERRY_FIND_WASTE: %s", ferry_last_error());
+        print_message("FERRY_FIND_WASTE: %s", ferry_last_error());
     exit_report_start(holds_report_lock);
     (void)pthread_atfork(lock_all, unlock_all, start_child);
 }

@@ -13,8 +13,8 @@ enum { BATCH = 512, RING_LENGTH = 1 << 17 };
 /** What the device writes in the host's memory. */
 typedef struct {
     uint64_t delivered;
-    _Alignas(64) stamp stamps[RING_LENGTH];
-} stamp_ring;
+    _Alignas(64) timestamps stamps[RING_LENGTH];
+} timestamp_ring;
 
 /** What a stamp belongs to. The last three are for a trace. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     int32_t thread;
 } owner;
 
-struct timeline {
+struct device_timer {
     pthread_mutex_t lock; /* recursive, since a routine may call Ferry */
     bool is_busy;
     ferry_context *ctx;
@@ -48,16 +48,16 @@ ferry_status ferry_enable_device_time(bool on)
     return FERRY_OK;
 }
 
-bool timelines_are_on(void)
+bool device_time_is_on(void)
 {
     return __atomic_load_n(&enabled, __ATOMIC_RELAXED) && profile_is_recording();
 }
 
-static void timeline_free(timeline *line)
+static void timer_free(device_timer *timer)
 {
-    storage_release(line->batch);
-    storage_release(line->ring);
-    free(line);
+    storage_release(timer->batch);
+    storage_release(timer->ring);
+    free(timer);
 }
 
 static void *collect_all(void *unused)
@@ -68,15 +68,15 @@ static void *collect_all(void *unused)
 
 static void give_up(ferry_context *ctx)
 {
-    const timeline *line = __atomic_load_n(&ctx->timeline, __ATOMIC_ACQUIRE);
-    if (line)
-        __atomic_add_fetch(&untimed, line->expected - line->charged, __ATOMIC_RELAXED);
+    const device_timer *timer = __atomic_load_n(&ctx->device_timer, __ATOMIC_ACQUIRE);
+    if (timer)
+        __atomic_add_fetch(&untimed, timer->expected - timer->charged, __ATOMIC_RELAXED);
 }
 
 /* An exit from a kernel, a routine or a signal's handler may hold the locks that collecting needs. */
 static bool exits_from_inside(void)
 {
-    return locks_held > 0 || calls_now != CALLS_FOREIGN ||
+    return locks_held > 0 || current_origin != ORIGIN_PROGRAM ||
            (omp_in_parallel() && !timed_device->backend->has_own_clock);
 }
 
@@ -99,7 +99,7 @@ static void collect_at_exit(void)
 
 static void note_device(const device *which)
 {
-    LOCKED(&array_lock);
+    LOCKED(&device_lock);
     if (timed_device && (timed_device->backend->has_own_clock ||
                          timed_device->backend->is_device > which->backend->is_device ||
                          timed_device->backend == which->backend))
@@ -108,207 +108,209 @@ static void note_device(const device *which)
     (void)atexit(collect_at_exit);
 }
 
-static timeline *timeline_create(ferry_context *ctx)
+static device_timer *timer_create_for(ferry_context *ctx)
 {
     static int32_t tracks;
-    timeline *line = calloc(1, sizeof *line), *other = NULL;
-    if (!line)
+    device_timer *timer = calloc(1, sizeof *timer), *other = NULL;
+    if (!timer)
         return NULL;
-    if (storage_allocate_own(&line->batch, ctx, MEMORY_DEVICE, BATCH * sizeof(stamp)) == FERRY_OK &&
-        storage_allocate_own(&line->ring, ctx, MEMORY_PINNED, sizeof(stamp_ring)) == FERRY_OK) {
-        ((stamp_ring *)line->ring->memory)->delivered = 0;
-        line->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-        line->ctx = ctx;
-        line->track = __atomic_add_fetch(&tracks, 1, __ATOMIC_RELAXED);
+    if (storage_allocate_internal(&timer->batch, ctx, MEMORY_DEVICE, BATCH * sizeof(timestamps)) ==
+            FERRY_OK &&
+        storage_allocate_internal(&timer->ring, ctx, MEMORY_PINNED, sizeof(timestamp_ring)) == FERRY_OK) {
+        ((timestamp_ring *)timer->ring->memory)->delivered = 0;
+        timer->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+        timer->ctx = ctx;
+        timer->track = __atomic_add_fetch(&tracks, 1, __ATOMIC_RELAXED);
         note_device(ctx->device);
-        if (__atomic_compare_exchange_n(&ctx->timeline, &other, line, false, __ATOMIC_ACQ_REL,
+        if (__atomic_compare_exchange_n(&ctx->device_timer, &other, timer, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
-            return line;
+            return timer;
     }
-    timeline_free(line);
+    timer_free(timer);
     return other;
 }
 
-timeline *timeline_lock(ferry_context *ctx)
+device_timer *device_timer_lock(ferry_context *ctx)
 {
-    timeline *line = __atomic_load_n(&ctx->timeline, __ATOMIC_ACQUIRE);
-    if (line) {
+    device_timer *timer = __atomic_load_n(&ctx->device_timer, __ATOMIC_ACQUIRE);
+    if (timer) {
         locks_held++;
-        pthread_mutex_lock(&line->lock);
+        pthread_mutex_lock(&timer->lock);
     }
-    return line;
+    return timer;
 }
 
-void timeline_unlock(timeline *const *line)
+void device_timer_unlock(device_timer *const *timer)
 {
-    if (*line) {
-        pthread_mutex_unlock(&(*line)->lock);
+    if (*timer) {
+        pthread_mutex_unlock(&(*timer)->lock);
         locks_held--;
     }
 }
 
 /* No work starts before its launch, so each stamp bounds the offset between the clocks, and the tightest
  * bound is within a launch's latency of it. Old bounds are loosened by as much as the clocks can drift. */
-static void align_clocks(timeline *line, const stamp_ring *ring, uint64_t delivered, const clock_anchor *now)
+static void align_clocks(device_timer *timer, const timestamp_ring *ring, uint64_t delivered,
+                         const clock_anchor *now)
 {
     enum { DRIFT = 20000 }; /* 50 parts in a million */
-    line->clock_offset =
-        line->offset_ns ? line->clock_offset - (int64_t)((now->ns - line->offset_ns) / DRIFT) : INT64_MIN;
-    line->offset_ns = now->ns;
-    for (uint64_t i = line->charged; i < delivered; i++)
-        line->clock_offset =
-            larger(line->clock_offset, (int64_t)(clock_ns_at(now, line->owners[i % RING_LENGTH].launched) -
+    timer->clock_offset =
+        timer->offset_ns ? timer->clock_offset - (int64_t)((now->ns - timer->offset_ns) / DRIFT) : INT64_MIN;
+    timer->offset_ns = now->ns;
+    for (uint64_t i = timer->charged; i < delivered; i++)
+        timer->clock_offset =
+            max64(timer->clock_offset, (int64_t)(clock_ns_at(now, timer->owners[i % RING_LENGTH].launched) -
                                                  ring->stamps[i % RING_LENGTH].start));
 }
 
-static void trace(timeline *line, const stamp_ring *ring, uint64_t delivered)
+static void trace(device_timer *timer, const timestamp_ring *ring, uint64_t delivered)
 {
     clock_anchor now = clock_anchor_now();
-    if (line->ctx->backend->has_own_clock)
-        align_clocks(line, ring, delivered, &now);
-    for (uint64_t i = line->charged; i < delivered; i++) {
-        const owner *of = &line->owners[i % RING_LENGTH];
-        stamp times = ring->stamps[i % RING_LENGTH];
-        int64_t start = (int64_t)clock_ticks_at(&now, times.start + (uint64_t)line->clock_offset);
-        int64_t end = (int64_t)clock_ticks_at(&now, times.end + (uint64_t)line->clock_offset);
-        start = larger(start, larger((int64_t)line->latest_end, (int64_t)of->launched));
-        line->latest_end = (uint64_t)larger(start, end);
+    if (timer->ctx->backend->has_own_clock)
+        align_clocks(timer, ring, delivered, &now);
+    for (uint64_t i = timer->charged; i < delivered; i++) {
+        const owner *of = &timer->owners[i % RING_LENGTH];
+        timestamps times = ring->stamps[i % RING_LENGTH];
+        int64_t start = (int64_t)clock_ticks_at(&now, times.start + (uint64_t)timer->clock_offset);
+        int64_t end = (int64_t)clock_ticks_at(&now, times.end + (uint64_t)timer->clock_offset);
+        start = max64(start, max64((int64_t)timer->latest_end, (int64_t)of->launched));
+        timer->latest_end = (uint64_t)max64(start, end);
         event_add(&(event){EVENT_DEVICE,
                            of->thread,
                            of->path ? of->path->region->name : "work",
                            "device",
                            (uint64_t)start,
-                           line->latest_end,
+                           timer->latest_end,
                            of->launched,
-                           {line->ctx->backend->name, line->ctx->device->ordinal, line->track},
+                           {timer->ctx->backend->name, timer->ctx->device->ordinal, timer->track},
                            of->bytes,
                            of->site});
     }
 }
 
-static void charge_delivered(timeline *line)
+static void charge_delivered(device_timer *timer)
 {
-    const stamp_ring *ring = (const stamp_ring *)line->ring->memory;
+    const timestamp_ring *ring = (const timestamp_ring *)timer->ring->memory;
     uint64_t delivered = __atomic_load_n(&ring->delivered, __ATOMIC_ACQUIRE);
-    if (events_are_kept && delivered > line->charged)
-        trace(line, ring, delivered);
-    for (; line->charged < delivered; line->charged++) {
-        const owner *of = &line->owners[line->charged % RING_LENGTH];
-        stamp times = ring->stamps[line->charged % RING_LENGTH];
+    if (tracing_is_on && delivered > timer->charged)
+        trace(timer, ring, delivered);
+    for (; timer->charged < delivered; timer->charged++) {
+        const owner *of = &timer->owners[timer->charged % RING_LENGTH];
+        timestamps times = ring->stamps[timer->charged % RING_LENGTH];
         path_charge(of->path, SUM_DEVICE_NS, times.end > times.start ? times.end - times.start : 0);
         path_charge(of->path, SUM_DEVICE_BYTES, of->bytes);
         path_charge(of->path, SUM_LAUNCHES, 1);
     }
 }
 
-static ferry_status request(timeline *line, const stamp *from)
+static ferry_status request(device_timer *timer, const timestamps *from)
 {
-    stamp_ring *ring = (stamp_ring *)line->ring->memory;
-    kernel_call call = {KERNEL_DELIVER, .deliver = {from, ring->stamps, &ring->delivered, line->requested,
-                                                    line->expected - line->requested, RING_LENGTH}};
+    timestamp_ring *ring = (timestamp_ring *)timer->ring->memory;
+    kernel_call call = {KERNEL_DELIVER, .deliver = {from, ring->stamps, &ring->delivered, timer->requested,
+                                                    timer->expected - timer->requested, RING_LENGTH}};
     ferry_status status = call.deliver.count
-                              ? launch_execute(&(work){line->ctx, {.reason = REASON_PROFILER}, &call})
+                              ? launch_execute(&(command){timer->ctx, {.reason = REASON_PROFILER}, &call})
                               : FERRY_OK;
-    line->requested = line->expected = status == FERRY_OK ? line->expected : line->requested;
-    charge_delivered(line);
+    timer->requested = timer->expected = status == FERRY_OK ? timer->expected : timer->requested;
+    charge_delivered(timer);
     return status;
 }
 
-static ferry_status request_batch(timeline *line)
+static ferry_status request_batch(device_timer *timer)
 {
-    return request(line, (const stamp *)line->batch->memory);
+    return request(timer, (const timestamps *)timer->batch->memory);
 }
 
 /* Work inside other work, which a routine can queue, is part of that one's time. */
-static timeline *begin(ferry_context *ctx, size_t count)
+static device_timer *begin(ferry_context *ctx, size_t count)
 {
-    timeline *line = timeline_lock(ctx);
-    if (!line && timeline_create(ctx))
-        line = timeline_lock(ctx);
-    if (line && !line->is_busy && line->expected + count > line->charged + RING_LENGTH)
-        charge_delivered(line);
-    if (line && !line->is_busy && line->expected + count <= line->charged + RING_LENGTH) {
-        line->is_busy = true;
-        return line;
+    device_timer *timer = device_timer_lock(ctx);
+    if (!timer && timer_create_for(ctx))
+        timer = device_timer_lock(ctx);
+    if (timer && !timer->is_busy && timer->expected + count > timer->charged + RING_LENGTH)
+        charge_delivered(timer);
+    if (timer && !timer->is_busy && timer->expected + count <= timer->charged + RING_LENGTH) {
+        timer->is_busy = true;
+        return timer;
     }
-    if (!line || !line->is_busy)
+    if (!timer || !timer->is_busy)
         __atomic_add_fetch(&untimed, count, __ATOMIC_RELAXED);
-    timeline_unlock(&line);
+    device_timer_unlock(&timer);
     return NULL;
 }
 
-void timeline_expect(timeline *line, const work *item, uint64_t launched)
+void device_timer_expect(device_timer *timer, const command *item, uint64_t launched)
 {
     bool moves_twice = item->entry.kind & (FERRY_DEVICE_COPY | FERRY_HOST_COPY);
-    line->owners[line->expected++ % RING_LENGTH] =
+    timer->owners[timer->expected++ % RING_LENGTH] =
         (owner){region_timed_path(), item->entry.bytes << moves_twice, item->entry.site, launched,
-                events_are_kept ? event_thread() : 0};
+                tracing_is_on ? event_thread() : 0};
 }
 
-ferry_status timeline_run(const work *item)
+ferry_status device_time_execute(const command *item)
 {
     region_note_memory(__atomic_load_n(&item->ctx->device->bytes, __ATOMIC_RELAXED));
-    timeline *line = timelines_are_on() ? begin(item->ctx, 1) : NULL;
-    if (!line)
-        return work_execute(item);
-    work stamped = *item;
-    stamped.times = (stamp *)line->batch->memory + (line->expected - line->requested);
-    uint64_t launched = events_are_kept ? clock_ticks() : 0;
-    bool lets_go =
-        item->kernel && calls_program(item->kernel); /* its threads may call Ferry, and find this busy */
+    device_timer *timer = device_time_is_on() ? begin(item->ctx, 1) : NULL;
+    if (!timer)
+        return execute(item);
+    command stamped = *item;
+    stamped.times = (timestamps *)timer->batch->memory + (timer->expected - timer->requested);
+    uint64_t launched = tracing_is_on ? clock_ticks() : 0;
+    bool lets_go = item->kernel &&
+                   calls_host_function(item->kernel); /* its threads may call Ferry, and find this busy */
     if (lets_go)
-        timeline_unlock(&line);
-    ferry_status status = work_execute(&stamped);
+        device_timer_unlock(&timer);
+    ferry_status status = execute(&stamped);
     if (lets_go)
-        timeline_lock(item->ctx);
+        device_timer_lock(item->ctx);
     if (status == FERRY_OK)
-        timeline_expect(line, item, launched);
-    if (line->expected - line->requested == BATCH)
-        status = request_batch(line);
-    line->is_busy = false;
-    timeline_unlock(&line);
+        device_timer_expect(timer, item, launched);
+    if (timer->expected - timer->requested == BATCH)
+        status = request_batch(timer);
+    timer->is_busy = false;
+    device_timer_unlock(&timer);
     return status;
 }
 
-timeline *timeline_begin_replay(ferry_context *ctx, size_t count)
+device_timer *device_timer_begin_replay(ferry_context *ctx, size_t count)
 {
-    timeline *line = begin(ctx, count);
-    if (line)
-        (void)request_batch(line); /* a failure shows in the replay */
-    return line;
+    device_timer *timer = begin(ctx, count);
+    if (timer)
+        (void)request_batch(timer); /* a failure shows in the replay */
+    return timer;
 }
 
-ferry_status timeline_end_replay(timeline *line, const stamp *stamps)
+ferry_status device_timer_end_replay(device_timer *timer, const timestamps *stamps)
 {
-    if (!line)
+    if (!timer)
         return FERRY_OK;
-    ferry_status status = request(line, stamps);
-    line->is_busy = false;
-    timeline_unlock(&line);
+    ferry_status status = request(timer, stamps);
+    timer->is_busy = false;
+    device_timer_unlock(&timer);
     return status;
 }
 
 static void collect(ferry_context *ctx)
 {
-    SCOPED(timeline_unlock) timeline *const line = timeline_lock(ctx);
-    if (!line || line->is_busy || line->charged == line->expected)
+    SCOPED(device_timer_unlock) device_timer *const timer = device_timer_lock(ctx);
+    if (!timer || timer->is_busy || timer->charged == timer->expected)
         return;
     if (device_is_gone(ctx->device)) {
         give_up(ctx);
-        line->charged = line->requested = line->expected;
-    } else if (request_batch(line) == FERRY_OK &&
-               work_execute(&(work){ctx, {.reason = REASON_PROFILER}}) == FERRY_OK) {
-        charge_delivered(line);
+        timer->charged = timer->requested = timer->expected;
+    } else if (request_batch(timer) == FERRY_OK &&
+               execute(&(command){ctx, {.reason = REASON_PROFILER}}) == FERRY_OK) {
+        charge_delivered(timer);
     }
 }
 
 void timeline_close(ferry_context *ctx)
 {
-    if (!ctx->timeline)
+    if (!ctx->device_timer)
         return;
     collect(ctx);
     give_up(ctx);
-    timeline_free(ctx->timeline);
+    timer_free(ctx->device_timer);
 }
 
 timeline_summary timelines_collect(bool measures_rate)
@@ -324,11 +326,11 @@ timeline_summary timelines_collect(bool measures_rate)
                               __atomic_load_n(&untimed, __ATOMIC_RELAXED)};
 }
 
-void timelines_after_fork(void)
+void device_time_after_fork(void)
 {
     timed_device = NULL;
     untimed = 0;
     for (const device *each = devices_opened(); each; each = each->next)
         for (size_t i = 0; i < each->contexts.count; i++)
-            each->contexts.items[i]->timeline = NULL;
+            each->contexts.items[i]->device_timer = NULL;
 }

@@ -6,27 +6,28 @@
 
 #include "queue/submit.h"
 
-typedef struct timeline timeline;
+typedef struct device_timer device_timer;
 
 /** Whether work that is queued now gets its device time. */
-bool timelines_are_on(void);
+bool device_time_is_on(void);
 
 /** Execute a kernel or a copy, and charge it to the innermost region that is being timed. */
-ferry_status timeline_run(const work *item);
+ferry_status device_time_execute(const command *item);
 
 /* For a backend's own graph, whose work stamps memory of the graph's. */
 
 /** Lock the context's timeline, with room for `count` stamps. NULL if they cannot be taken. */
-timeline *timeline_begin_replay(ferry_context *ctx, size_t count);
+device_timer *device_timer_begin_replay(ferry_context *ctx, size_t count);
 /** Say what the next stamp belongs to. */
-void timeline_expect(timeline *line, const work *item, uint64_t launched);
+void device_timer_expect(device_timer *timer, const command *item, uint64_t launched);
 /** Queue the delivery of those expected, and unlock. NULL is allowed. */
-ferry_status timeline_end_replay(timeline *line, const stamp *stamps);
+ferry_status device_timer_end_replay(device_timer *timer, const timestamps *stamps);
 
 /** Keeps other threads' looks at the profile off a context's stream, until the end of the block. */
-#define TIMELINE_LOCKED(ctx) FERRY_SCOPED_(timeline_unlock, timeline *const) = timeline_lock(ctx)
-timeline *timeline_lock(ferry_context *ctx);
-void timeline_unlock(timeline *const *line);
+#define DEVICE_TIMER_LOCKED(ctx) \
+    FERRY_SCOPED_(device_timer_unlock, device_timer *const) = device_timer_lock(ctx)
+device_timer *device_timer_lock(ferry_context *ctx);
+void device_timer_unlock(device_timer *const *timer);
 
 void timeline_close(ferry_context *ctx);
 
@@ -40,6 +41,6 @@ typedef struct {
 timeline_summary timelines_collect(bool measures_rate);
 
 /** In the child of a fork, where the parent's queues are out of reach. */
-void timelines_after_fork(void);
+void device_time_after_fork(void);
 
 #endif

@@ -1,18 +1,18 @@
 #include "queue/submit.h"
 
-_Thread_local backend_calls calls_now;
+_Thread_local call_origin current_origin;
 
-ferry_status launch_prepare(size_t *workspace_bytes, ferry_context *ctx, const kernel_call *call)
+ferry_status execute_prepare(size_t *workspace_bytes, ferry_context *ctx, const kernel_call *call)
 {
-    CALLING_BACKEND(CALLS_ACCOUNTED);
+    WITH_ORIGIN(ORIGIN_FERRY);
     return ctx->backend->launch_gate.prepare(workspace_bytes, ctx->stream, call);
 }
 
-ferry_status launch_execute(const work *item)
+ferry_status launch_execute(const command *item)
 {
     ferry_context *ctx = item->ctx;
     const fault_sink *who = &item->kernel->faults;
-    CALLING_BACKEND(item->entry.reason == REASON_PROFILER ? CALLS_PROFILING : CALLS_LAUNCHING);
+    WITH_ORIGIN(item->entry.reason == REASON_PROFILER ? ORIGIN_PROFILER : ORIGIN_LAUNCH);
     ferry_status status = ctx->backend->launch_gate.start(ctx->stream, item->kernel, item->times);
     REQUIRE_OR(status, status == FERRY_OK, "%s at %s: %s", who->operation ? who->operation : "a copy",
                label_site(item->entry.site).string, ferry_last_error());
@@ -31,9 +31,9 @@ int launch_architecture(ferry_context *ctx)
     return launch_loads_code(ctx) ? ctx->backend->launch_gate.architecture(ctx->stream) : 0;
 }
 
-ferry_status launch_load(void **function, ferry_context *ctx, const device_code *code)
+ferry_status execute_load(void **function, ferry_context *ctx, const device_code *code)
 {
-    CALLING_BACKEND(CALLS_ACCOUNTED);
+    WITH_ORIGIN(ORIGIN_FERRY);
     return ctx->backend->launch_gate.load(function, ctx->stream, code);
 }
 
@@ -54,7 +54,7 @@ ferry_status launch_build_graph(backend_graph **out, ferry_context *ctx,
 
 ferry_status launch_graph(ferry_context *ctx, backend_graph *graph)
 {
-    CALLING_BACKEND(CALLS_ACCOUNTED);
+    WITH_ORIGIN(ORIGIN_FERRY);
     return ctx->backend->launch_gate.start_graph(ctx->stream, graph);
 }
 

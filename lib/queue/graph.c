@@ -2,23 +2,23 @@
  * A backend with graphs of its own then runs the list as one launch; the accounting is the same. */
 #include "queue/submit.h"
 
-#include "queue/device_time.h"
 #include "base/clock.h"
 #include "base/site.h"
 #include "ledger/guard.h"
+#include "queue/device_time.h"
 #include "region/stack.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    work item; /* points at the two below */
+    command item; /* points at the two below */
     kernel_call kernel;
     copy_call copy;
 } kept_work;
 
 /** Work, or without any the begin or end of a region. */
 typedef struct {
-    kept_work *work;
+    kept_work *command;
     ferry_region region;
     bool begins;
 } step;
@@ -33,7 +33,7 @@ struct ferry_graph {
     ferry_context *ctx;
     LIST(step) steps;
     LIST(kept_storage *) memory;
-    map memory_by_block;
+    hash_map memory_by_block;
     int open_regions;
     size_t work_count;
     bool has_transfers, incomplete;
@@ -70,12 +70,13 @@ static void record_region(region_recorder *recorder, ferry_region region, bool b
     graph->incomplete |= !LIST_ADD(&graph->steps, (step){NULL, region, begins});
 }
 
-ferry_status capture_add(ferry_graph *graph, const work *item)
+ferry_status capture_add(ferry_graph *graph, const command *item)
 {
     kept_work *kept = calloc(1, sizeof *kept);
     if (kept && item->kernel)
         kept->kernel = *item->kernel;
-    if (!kept || !LIST_RESERVE(&graph->steps, graph->steps.count + 1) || !kernel_call_keep(&kept->kernel)) {
+    if (!kept || !LIST_RESERVE(&graph->steps, graph->steps.count + 1) ||
+        !kernel_call_copy_arguments(&kept->kernel)) {
         free(kept);
         graph->incomplete = true;
         return OUT_OF_MEMORY();
@@ -101,11 +102,11 @@ static bool keeps_block(const void *item, const void *block)
 ferry_status capture_keep(ferry_graph *graph, storage *block, bool writes)
 {
     uint64_t hash = hash_mix(0, (uintptr_t)block);
-    kept_storage *kept = map_find(&graph->memory_by_block, hash, keeps_block, block);
+    kept_storage *kept = hash_map_find(&graph->memory_by_block, hash, keeps_block, block);
     if (!kept) {
         kept = malloc(sizeof *kept);
         if (!kept || !LIST_RESERVE(&graph->memory, graph->memory.count + 1) ||
-            !map_add(&graph->memory_by_block, hash, kept)) {
+            !hash_map_add(&graph->memory_by_block, hash, kept)) {
             free(kept);
             return OUT_OF_MEMORY();
         }
@@ -132,12 +133,12 @@ ferry_status ferry_capture_begin(ferry_context *ctx)
 
 static ferry_status execute_all(const ferry_graph *graph)
 {
-    stamp *times = graph->is_stamped ? (stamp *)graph->stamps->memory : NULL;
+    timestamps *times = graph->is_stamped ? (timestamps *)graph->stamps->memory : NULL;
     for (size_t i = 0; i < graph->steps.count; i++)
-        if (graph->steps.items[i].work) {
-            work item = graph->steps.items[i].work->item;
+        if (graph->steps.items[i].command) {
+            command item = graph->steps.items[i].command->item;
             item.times = times ? times++ : NULL;
-            TRY(work_execute(&item));
+            TRY(execute(&item));
         }
     return FERRY_OK;
 }
@@ -146,15 +147,15 @@ static ferry_status execute_all(const ferry_graph *graph)
 static ferry_status build_native(ferry_graph *graph)
 {
     if (graph->work_count == 0 || !launch_has_graphs(graph->ctx) ||
-        (graph->native && graph->is_stamped == timelines_are_on()))
+        (graph->native && graph->is_stamped == device_time_is_on()))
         return FERRY_OK;
     launch_free_graph(graph->ctx, graph->native);
     graph->native = NULL;
-    graph->is_stamped = timelines_are_on();
+    graph->is_stamped = device_time_is_on();
     if (graph->is_stamped && !graph->stamps)
-        TRY(storage_allocate_own(&graph->stamps, graph->ctx, MEMORY_DEVICE,
-                                 graph->work_count * sizeof(stamp)));
-    TIMELINE_LOCKED(graph->ctx);
+        TRY(storage_allocate_internal(&graph->stamps, graph->ctx, MEMORY_DEVICE,
+                                      graph->work_count * sizeof(timestamps)));
+    DEVICE_TIMER_LOCKED(graph->ctx);
     return launch_build_graph(&graph->native, graph->ctx, execute_all, graph);
 }
 
@@ -192,8 +193,8 @@ static ferry_status admit_all(const ferry_graph *graph)
     const region_path *path = region_open_path();
     for (size_t i = 0; i < graph->steps.count; i++) {
         const step *next = &graph->steps.items[i];
-        if (next->work) {
-            ledger_entry entry = next->work->item.entry;
+        if (next->command) {
+            ledger_entry entry = next->command->item.entry;
             entry.path = path;
             if (entry.kind && status == FERRY_OK)
                 status = guard_admit(&entry);
@@ -203,7 +204,7 @@ static ferry_status admit_all(const ferry_graph *graph)
         if (region->watched)
             (next->begins ? guards_enter : guards_leave)(region);
         if (!region->built_in) {
-            LOCKED(&profile_lock);
+            LOCKED(&region_lock);
             path = next->begins ? path_extend(path, next->region) : (path ? path->parent : NULL);
         }
     }
@@ -213,26 +214,26 @@ static ferry_status admit_all(const ferry_graph *graph)
 /** A replay that is under way. */
 typedef struct {
     const ferry_graph *graph;
-    timeline *line;    /* locked, if the native graph's stamps are wanted */
-    uint64_t launched; /* when that graph was */
+    device_timer *timer; /* locked, if the native graph's stamps are wanted */
+    uint64_t launched;   /* when that graph was */
 } replay;
 
-static ferry_status replay_work(const replay *run, const work *item, ferry_region region)
+static ferry_status replay_work(const replay *run, const command *item, ferry_region region)
 {
     ferry_context *ctx = run->graph->ctx;
     if (ctx->capture)
         return capture_add(ctx->capture, item);
     region_note_site(region, item->entry.site);
     uint64_t start = item->entry.kind ? clock_ticks() : 0;
-    if (run->line)
-        timeline_expect(run->line, item, run->launched);
+    if (run->timer)
+        device_timer_expect(run->timer, item, run->launched);
     if (!run->graph->native)
-        TRY(timeline_run(item));
+        TRY(device_time_execute(item));
     if (item->entry.kind) {
         ledger_entry entry = item->entry;
         entry.waited = clock_ticks_since(start);
         entry.path = region_open_path();
-        transfer_record(&entry, start);
+        record_transfer(&entry, start);
     }
     return FERRY_OK;
 }
@@ -244,8 +245,8 @@ static ferry_status replay_steps(const replay *run)
     ferry_region latest = 0;
     for (size_t i = 0; i < run->graph->steps.count; i++) {
         const step *next = &run->graph->steps.items[i];
-        if (next->work)
-            status = status == FERRY_OK ? replay_work(run, &next->work->item, latest) : status;
+        if (next->command)
+            status = status == FERRY_OK ? replay_work(run, &next->command->item, latest) : status;
         else if (next->begins)
             ferry_region_begin(latest = next->region);
         else
@@ -264,8 +265,8 @@ static ferry_status start_native(replay *run, ferry_site site, ferry_graph *grap
     TRY(build_native(graph));
     if (!graph->native)
         return FERRY_OK;
-    run->line = graph->is_stamped ? timeline_begin_replay(graph->ctx, graph->work_count) : NULL;
-    run->launched = events_are_kept ? clock_ticks() : 0;
+    run->timer = graph->is_stamped ? device_timer_begin_replay(graph->ctx, graph->work_count) : NULL;
+    run->launched = tracing_is_on ? clock_ticks() : 0;
     return launch_graph(graph->ctx, graph->native);
 }
 
@@ -283,7 +284,7 @@ ferry_status ferry_replay_at(ferry_site site, ferry_graph *graph)
     if (status == FERRY_OK)
         status = replay_steps(&run);
     ferry_status delivered =
-        timeline_end_replay(run.line, run.line ? (const stamp *)graph->stamps->memory : NULL);
+        device_timer_end_replay(run.timer, run.timer ? (const timestamps *)graph->stamps->memory : NULL);
     return status != FERRY_OK ? status : delivered;
 }
 
@@ -293,9 +294,9 @@ void ferry_graph_free(ferry_graph *graph)
         return;
     launch_free_graph(graph->ctx, graph->native);
     for (size_t i = 0; i < graph->steps.count; i++) {
-        kept_work *kept = graph->steps.items[i].work;
+        kept_work *kept = graph->steps.items[i].command;
         if (kept)
-            kernel_call_drop(&kept->kernel);
+            kernel_call_free_arguments(&kept->kernel);
         free(kept);
     }
     for (size_t i = 0; i < graph->memory.count; i++)
@@ -303,7 +304,7 @@ void ferry_graph_free(ferry_graph *graph)
     storage_release(graph->stamps);
     free(graph->steps.items);
     free(graph->memory.items);
-    map_free(&graph->memory_by_block, free);
+    hash_map_free(&graph->memory_by_block, free);
     context_release(graph->ctx);
     free(graph);
 }

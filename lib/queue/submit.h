@@ -11,7 +11,7 @@ typedef struct {
     bool through_temporary;
     bool whole_device; /* a wait for all of the device's streams */
     bool waits_first;  /* an upload that also waits for the work before it, as cudaMemcpy does */
-} transfer_manner;
+} transfer_flags;
 
 /** A kernel, a copy, or with neither a wait. It can be kept in a graph and run again. */
 typedef struct {
@@ -20,12 +20,12 @@ typedef struct {
     ledger_entry entry;
     const kernel_call *kernel;
     const copy_call *copy;
-    transfer_manner manner;
-    stamp *times; /* device memory that it stamps as it runs, or NULL */
-} work;
+    transfer_flags flags;
+    timestamps *times; /* device memory that it stamps as it runs, or NULL */
+} command;
 
-/** Hand work of either gate to the backend, with no accounting. timeline_run adds its device time. */
-ferry_status work_execute(const work *item);
+/** Hand work of either gate to the backend, with no accounting. device_time_execute adds its device time. */
+ferry_status execute(const command *item);
 
 /* The transfer gate: the only code that calls a backend's copy or wait. It admits, executes and records. */
 
@@ -38,32 +38,32 @@ typedef struct {
     copy_call copy;
     const kernel_call *kernel;
     bool may_block;
-    transfer_manner manner;
+    transfer_flags flags;
 } transfer_request;
-ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request);
+ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request);
 
 /** Wait for the context's queue, or for all of its device's. */
-ferry_status transfer_wait(ferry_site site, ferry_reasons reason, ferry_context *ctx, bool whole_device);
+ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *ctx, bool whole_device);
 
 /** The same for a release, which cannot fail: a guard can only log this wait. */
-void transfer_wait_regardless(const ferry_site *site, ferry_context *ctx, bool whole_device);
+void submit_unrefusable_wait(const ferry_site *site, ferry_context *ctx, bool whole_device);
 
 /** The profiler's waits, for all streams of one device or of every device. They are not counted. */
-ferry_status transfer_wait_for_device(const device *which);
-void transfer_wait_for_devices(void);
+ferry_status execute_wait_for_device(const device *which);
+void execute_wait_for_devices(void);
 
 /** The last step alone, for a replay's or a foreign transfer that began at `start`, in ticks. */
-void transfer_record(const ledger_entry *happened, uint64_t start);
+void record_transfer(const ledger_entry *happened, uint64_t start);
 
 /* The launch gate: the only code that starts a kernel. operation.h is its front. */
 
-ferry_status launch_prepare(size_t *workspace_bytes, ferry_context *ctx, const kernel_call *call);
-ferry_status launch_execute(const work *item);
+ferry_status execute_prepare(size_t *workspace_bytes, ferry_context *ctx, const kernel_call *call);
+ferry_status launch_execute(const command *item);
 
 /** Whether a user's kernel must be compiled and loaded for this context; if so, for what, and else 0. */
 bool launch_loads_code(const ferry_context *ctx);
 int launch_architecture(ferry_context *ctx);
-ferry_status launch_load(void **function, ferry_context *ctx, const device_code *code);
+ferry_status execute_load(void **function, ferry_context *ctx, const device_code *code);
 
 /** Build the backend's own graph of what `issue` executes, if it has graphs. */
 bool launch_has_graphs(const ferry_context *ctx);
@@ -74,7 +74,7 @@ void launch_free_graph(ferry_context *ctx, backend_graph *graph);
 
 /* Captures, in graph.c. While a context captures, the gates hand its work here and do not run it. */
 
-ferry_status capture_add(ferry_graph *graph, const work *item);
+ferry_status capture_add(ferry_graph *graph, const command *item);
 ferry_status capture_keep(ferry_graph *graph, storage *block, bool writes);
 
 /** Fails if this thread captures on another context, or another thread on this one. */

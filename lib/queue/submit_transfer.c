@@ -1,11 +1,11 @@
 #include "queue/submit.h"
 
-#include "queue/device_time.h"
 #include "base/clock.h"
 #include "base/site.h"
 #include "ledger/guard.h"
 #include "ledger/ledger.h"
 #include "ledger/waste.h"
+#include "queue/device_time.h"
 #include "region/stack.h"
 
 #include <stdlib.h>
@@ -38,68 +38,68 @@ static ferry_status explain(ferry_status status, const ferry_context *ctx)
     return status;
 }
 
-ferry_status work_execute(const work *item)
+ferry_status execute(const command *item)
 {
     const ferry_context *ctx = item->ctx;
     if (item->kernel)
         return launch_execute(item);
-    CALLING_BACKEND(CALLS_ACCOUNTED);
-    if (item->manner.waits_first)
+    WITH_ORIGIN(ORIGIN_FERRY);
+    if (item->flags.waits_first)
         TRY(explain(ctx->backend->transfer_gate.wait(ctx->stream), ctx));
-    if (item->manner.whole_device)
-        return explain(transfer_wait_for_device(ctx->device), ctx);
+    if (item->flags.whole_device)
+        return explain(execute_wait_for_device(ctx->device), ctx);
     return explain(item->copy ? ctx->backend->transfer_gate.copy(ctx->stream, item->copy, item->times)
                               : ctx->backend->transfer_gate.wait(ctx->stream),
                    ctx);
 }
 
-void transfer_record(const ledger_entry *entry, uint64_t start)
+void record_transfer(const ledger_entry *entry, uint64_t start)
 {
     ledger_record(entry);
-    if (events_are_kept && profile_is_recording())
+    if (tracing_is_on && profile_is_recording())
         event_add(&(event){EVENT_TRANSFER, event_thread(), kind_name(entry->kind), reason_name(entry->reason),
                            start, start + entry->waited, .bytes = entry->bytes, .site = entry->site});
 }
 
-static ferry_status execute_timed(uint64_t *start, work *item)
+static ferry_status execute_timed(uint64_t *start, command *item)
 {
     *start = clock_ticks();
-    TRY(item->copy ? timeline_run(item) : work_execute(item));
+    TRY(item->copy ? device_time_execute(item) : execute(item));
     item->entry.waited = clock_ticks_since(*start);
     return FERRY_OK;
 }
 
 /* The device is asked, since kernels that Ferry never sees may have written there. */
-static bool device_already_holds(const work *upload)
+static bool device_already_holds(const command *upload)
 {
     const copy_call *copy = upload->copy;
     void *held = malloc(copy->bytes);
-    work peek = {upload->ctx,
-                 {.reason = REASON_PROFILER},
-                 .copy = &(copy_call){held, copy->to, copy->bytes, FERRY_TO_HOST, true}};
-    bool same = held && work_execute(&peek) == FERRY_OK && memcmp(held, copy->from, copy->bytes) == 0;
+    command peek = {upload->ctx,
+                    {.reason = REASON_PROFILER},
+                    .copy = &(copy_call){held, copy->to, copy->bytes, FERRY_TO_HOST, true}};
+    bool same = held && execute(&peek) == FERRY_OK && memcmp(held, copy->from, copy->bytes) == 0;
     free(held);
     return same;
 }
 
 /* The profiler's waits on both sides make the time that of the copy alone, and its contents readable. */
-static ferry_status execute_examined(uint64_t *start, work *item)
+static ferry_status execute_examined(uint64_t *start, command *item)
 {
     const copy_call *copy = item->copy;
     bool uploads = copy->direction == FERRY_TO_DEVICE;
     const void *on_device = uploads ? copy->to : copy->from;
     examined_copy examined = {.host = uploads ? copy->from : copy->to,
-                              .device = item->manner.through_temporary ? NULL : on_device,
-                              .fills_new_memory = item->manner.fills_new_memory};
-    const work wait = {item->ctx, {.reason = REASON_PROFILER}};
-    TRY(work_execute(&wait));
+                              .device = item->flags.through_temporary ? NULL : on_device,
+                              .fills_new_memory = item->flags.fills_new_memory};
+    const command wait = {item->ctx, {.reason = REASON_PROFILER}};
+    TRY(execute(&wait));
     if (uploads) {
         examined.contents = hash_contents(copy->from, copy->bytes);
         examined.changed_nothing =
-            !item->manner.fills_new_memory && waste_has_seen(examined.contents) && device_already_holds(item);
+            !item->flags.fills_new_memory && waste_has_seen(examined.contents) && device_already_holds(item);
     }
     TRY(execute_timed(start, item));
-    TRY(work_execute(&wait));
+    TRY(execute(&wait));
     item->entry.waited = clock_ticks_since(*start);
     if (!uploads)
         examined.contents = hash_contents(copy->to, copy->bytes);
@@ -107,10 +107,10 @@ static ferry_status execute_examined(uint64_t *start, work *item)
     return FERRY_OK;
 }
 
-static ferry_status pass(work *item, ferry_region region)
+static ferry_status pass(command *item, ferry_region region)
 {
     if (item->entry.reason == REASON_PROFILER)
-        return work_execute(item);
+        return execute(item);
     item->entry.path = region_open_path();
     TRY(guard_admit(&item->entry));
     IN_REGION(region);
@@ -119,23 +119,23 @@ static ferry_status pass(work *item, ferry_region region)
     region_note_site(region, item->entry.site);
     uint64_t start;
     TRY(examines ? execute_examined(&start, item) : execute_timed(&start, item));
-    transfer_record(&item->entry, start);
+    record_transfer(&item->entry, start);
     return FERRY_OK;
 }
 
-ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request)
+ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request)
 {
     const copy_call *copy = &request->copy;
     TRY(copy->blocking ? capture_allows_blocking(ctx, "a blocking copy") : capture_allows_work(ctx));
     if (copy->bytes == 0)
         return FERRY_OK;
-    work item = {ctx,
-                 {site_intern(request->site), NULL,
-                  ctx->backend->is_device ? copy->direction : FERRY_HOST_COPY, request->reason,
-                  request->may_block, .count = 1, .bytes = copy->bytes},
-                 request->kernel,
-                 copy,
-                 request->manner};
+    command item = {ctx,
+                    {site_intern(request->site), NULL,
+                     ctx->backend->is_device ? copy->direction : FERRY_HOST_COPY, request->reason,
+                     request->may_block, .count = 1, .bytes = copy->bytes},
+                    request->kernel,
+                    copy,
+                    request->flags};
     if (ctx->capture) {
         IN_REGION(region_of(copy->direction));
         return capture_add(ctx->capture, &item);
@@ -144,13 +144,13 @@ ferry_status transfer_copy(ferry_context *ctx, const transfer_request *request)
     return copy->blocking && copy->direction == FERRY_TO_HOST ? context_take_fault(ctx) : FERRY_OK;
 }
 
-ferry_status transfer_wait(ferry_site site, ferry_reasons reason, ferry_context *ctx, bool whole_device)
+ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *ctx, bool whole_device)
 {
     TRY(capture_allows_blocking(ctx, "a wait"));
     if (ctx->backend->is_device) {
-        work item = {ctx,
-                     {site_intern(site), NULL, FERRY_WAIT, reason, .count = 1},
-                     .manner.whole_device = whole_device};
+        command item = {ctx,
+                        {site_intern(site), NULL, FERRY_WAIT, reason, .count = 1},
+                        .flags.whole_device = whole_device};
         TRY(pass(&item, region_of(FERRY_WAIT)));
     } else {
         IN_REGION(region_of(FERRY_WAIT)); /* no entry, but the same tree on every backend */
@@ -158,27 +158,28 @@ ferry_status transfer_wait(ferry_site site, ferry_reasons reason, ferry_context 
     return whole_device ? device_take_fault(ctx->device) : context_take_fault(ctx);
 }
 
-void transfer_wait_regardless(const ferry_site *site, ferry_context *ctx, bool whole_device)
+void submit_unrefusable_wait(const ferry_site *site, ferry_context *ctx, bool whole_device)
 {
-    work item = {ctx,
-                 {site, region_open_path(), FERRY_WAIT, FERRY_REASON_USER, .count = 1},
-                 .manner.whole_device = whole_device};
+    command item = {ctx,
+                    {site, region_open_path(), FERRY_WAIT, FERRY_REASON_USER, .count = 1},
+                    .flags.whole_device = whole_device};
     uint64_t start;
     (void)guard_admit(&item.entry);
     if (execute_timed(&start, &item) == FERRY_OK)
-        transfer_record(&item.entry, start);
+        record_transfer(&item.entry, start);
 }
 
-ferry_status transfer_wait_for_device(const device *which)
+ferry_status execute_wait_for_device(const device *which)
 {
-    CALLING_BACKEND(CALLS_ACCOUNTED);
+    WITH_ORIGIN(ORIGIN_FERRY);
     return which->backend->transfer_gate.wait_for_device(which->ordinal);
 }
 
-void transfer_wait_for_devices(void)
+void execute_wait_for_devices(void)
 {
     /* Not from inside a launch or a foreign call: either may be part of a CUDA capture, which a wait would
      * break. */
-    for (const device *each = calls_now == CALLS_FOREIGN ? devices_opened() : NULL; each; each = each->next)
-        (void)transfer_wait_for_device(each); /* the program's next wait reports a device's error */
+    for (const device *each = current_origin == ORIGIN_PROGRAM ? devices_opened() : NULL; each;
+         each = each->next)
+        (void)execute_wait_for_device(each); /* the program's next wait reports a device's error */
 }

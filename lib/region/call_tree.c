@@ -21,7 +21,7 @@ static tree_node *node_at(const call_tree *tree, size_t index)
 
 static tree_node *add_node(call_tree *tree, ferry_region region, uint64_t hash)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     if (tree->node_count == tree->blocks.count * NODES_PER_BLOCK) {
         tree_node *block = malloc(NODES_PER_BLOCK * sizeof *block);
         if (!block || !LIST_ADD(&tree->blocks, block)) {
@@ -32,7 +32,7 @@ static tree_node *add_node(call_tree *tree, ferry_region region, uint64_t hash)
     tree_node *node = node_at(tree, tree->node_count);
     *node =
         (tree_node){.parent = tree->open, .path = path_extend(tree->open ? tree->open->path : NULL, region)};
-    if (!node->path || !map_add(&tree->by_parent, hash, node))
+    if (!node->path || !hash_map_add(&tree->by_parent, hash, node))
         return NULL;
     tree->node_count++;
     return node;
@@ -41,7 +41,7 @@ static tree_node *add_node(call_tree *tree, ferry_region region, uint64_t hash)
 tree_node *tree_find(call_tree *tree, ferry_region region)
 {
     uint64_t hash = hash_mix(hash_mix(0, (uintptr_t)tree->open), (uint64_t)region);
-    tree_node *node = map_find(&tree->by_parent, hash, same_node, &(node_key){tree->open, region});
+    tree_node *node = hash_map_find(&tree->by_parent, hash, same_node, &(node_key){tree->open, region});
     if (!node)
         node = add_node(tree, region, hash);
     if (LIST_RESERVE(&tree->latest, (size_t)region + 1))
@@ -77,10 +77,10 @@ bool tree_add_up(totals_by_path *totals, const call_tree *tree)
         if (calls == 0)
             continue;
         path_totals *sum = &totals->items[node->path->index];
-        if (sum->threads++ == 0 || ticks < sum->least_ticks)
-            sum->least_ticks = ticks;
-        if (ticks > sum->most_ticks)
-            sum->most_ticks = ticks;
+        if (sum->threads++ == 0 || ticks < sum->min_ticks)
+            sum->min_ticks = ticks;
+        if (ticks > sum->max_ticks)
+            sum->max_ticks = ticks;
         sum->calls += calls;
         sum->ticks += ticks;
         sum->first_ticks += past.ticks ? 0 : all.first;
@@ -125,5 +125,5 @@ void tree_free(call_tree *tree)
     free(tree->latest.items);
     free(tree->forgotten.items);
     ring_close(tree->ring);
-    map_free(&tree->by_parent, NULL);
+    hash_map_free(&tree->by_parent, NULL);
 }

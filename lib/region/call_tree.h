@@ -1,5 +1,5 @@
 /* One thread's call tree. Its size grows with the number of paths, not with run time.
- * Only its thread writes to it; a snapshot reads it under profile_lock, which adding a node takes too. */
+ * Only its thread writes to it; a snapshot reads it under region_lock, which adding a node takes too. */
 #ifndef REGION_CALL_TREE_H
 #define REGION_CALL_TREE_H
 
@@ -34,8 +34,8 @@ typedef struct {
     tree_node *open;             /* the innermost, or NULL */
     LIST(tree_node *) latest;    /* by handle: the region's node last time, which is usually its node now */
     event_ring *ring;            /* for a trace, or NULL */
-    LIST(node_totals) forgotten; /* by node, at the latest reset; under profile_lock */
-    map by_parent;
+    LIST(node_totals) forgotten; /* by node, at the latest reset; under region_lock */
+    hash_map by_parent;
     LIST(tree_node *) blocks;
     size_t node_count;
 } call_tree;
@@ -78,17 +78,17 @@ static inline void tree_leave(call_tree *tree)
 /** One path's figures, over threads. */
 typedef struct {
     uint64_t calls, unfinished, threads;
-    uint64_t ticks, least_ticks, most_ticks; /* the sum, and the least and most of any one thread */
+    uint64_t ticks, min_ticks, max_ticks; /* the sum, and the least and most of any one thread */
     uint64_t first_ticks;
     later_calls later;
 } path_totals;
 
 typedef LIST(path_totals) totals_by_path;
 
-/** Add a thread's tree to `totals`, under profile_lock. False when out of memory. */
+/** Add a thread's tree to `totals`, under region_lock. False when out of memory. */
 bool tree_add_up(totals_by_path *totals, const call_tree *tree);
 
-/** Forget the past, from any thread, under profile_lock. Open regions stay, as calls that began now. */
+/** Forget the past, from any thread, under region_lock. Open regions stay, as calls that began now. */
 bool tree_reset(call_tree *tree);
 
 /** Give the trace the regions that are still open, as ending now. */

@@ -13,9 +13,9 @@ typedef struct {
     char contents[];
 } registered_string;
 
-static registered_string *strings[MOST_REGIONS];
+static registered_string *strings[MAX_REGIONS];
 static ferry_nvtx_string string_count = 1;
-static map by_contents;
+static hash_map by_contents;
 
 static bool same_string(const void *item, const void *key)
 {
@@ -25,17 +25,17 @@ static bool same_string(const void *item, const void *key)
 static ferry_status find_or_add(ferry_nvtx_string *out, const char *contents)
 {
     REQUIRE(contents, "the string is NULL");
-    size_t length = strnlen(contents, LONGEST_NAME + 1);
-    REQUIRE(length <= LONGEST_NAME, "the string \"%.40s...\" is longer than %d bytes", contents,
-            LONGEST_NAME);
+    size_t length = strnlen(contents, MAX_NAME_BYTES + 1);
+    REQUIRE(length <= MAX_NAME_BYTES, "the string \"%.40s...\" is longer than %d bytes", contents,
+            MAX_NAME_BYTES);
     uint64_t hash = hash_string(0, contents);
-    LOCKED(&profile_lock);
-    registered_string *string = map_find(&by_contents, hash, same_string, contents);
+    LOCKED(&region_lock);
+    registered_string *string = hash_map_find(&by_contents, hash, same_string, contents);
     if (!string) {
-        REQUIRE(string_count < MOST_REGIONS, "there are already %d strings, the most allowed",
-                MOST_REGIONS - 1);
+        REQUIRE(string_count < MAX_REGIONS, "there are already %d strings, the most allowed",
+                MAX_REGIONS - 1);
         string = malloc(sizeof *string + length + 1);
-        if (!string || !map_add(&by_contents, hash, string)) {
+        if (!string || !hash_map_add(&by_contents, hash, string)) {
             free(string);
             return OUT_OF_MEMORY();
         }
@@ -58,11 +58,11 @@ ferry_nvtx_string ferry_nvtx_register_string(const char *contents)
 #include <nvtx3/nvToolsExt.h>
 
 static nvtxDomainHandle_t domain;
-static nvtxStringHandle_t region_names[MOST_REGIONS], string_names[MOST_REGIONS];
+static nvtxStringHandle_t region_names[MAX_REGIONS], string_names[MAX_REGIONS];
 
 static void create_domain(void)
 {
-    if (!tool_is_ferry(NVTX_TOOL_VARIABLE)) /* it would only hand the regions back */
+    if (!injection_is_ferry(NVTX_TOOL_VARIABLE)) /* it would only hand the regions back */
         domain = nvtxDomainCreateA("ferry");
 }
 
@@ -115,7 +115,7 @@ void ferry_nvtx_push(const char *name, uint32_t color)
 void ferry_nvtx_push_string(ferry_nvtx_string name, uint32_t color)
 {
     const registered_string *string =
-        (uint32_t)name < MOST_REGIONS ? __atomic_load_n(&strings[name], __ATOMIC_ACQUIRE) : NULL;
+        (uint32_t)name < MAX_REGIONS ? __atomic_load_n(&strings[name], __ATOMIC_ACQUIRE) : NULL;
     nvtxEventAttributes_t range =
         describe(NULL, string ? &string_names[name] : NULL, string ? string->contents : "", color);
     nvtxRangePushEx(&range);

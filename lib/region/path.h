@@ -29,7 +29,7 @@ typedef struct region_path {
 void path_charge(const region_path *path, path_sum sum, uint64_t amount);
 uint64_t path_sum_outside(path_sum sum);
 
-/* Call these under profile_lock. */
+/* Call these under region_lock. */
 
 /** NULL when out of memory. */
 const region_path *path_extend(const region_path *parent, ferry_region region);

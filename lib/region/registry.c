@@ -9,17 +9,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-pthread_mutex_t profile_lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t region_lock = PTHREAD_MUTEX_INITIALIZER;
 const region_watcher *profile_watcher;
 
 /* Static, so that they never move under a reader. Pages that no handle reaches take no memory. */
-uint8_t region_modes[MOST_REGIONS];
-uint8_t region_is_off[MOST_REGIONS];
-static region_info *regions[MOST_REGIONS];
+uint8_t region_modes[MAX_REGIONS];
+uint8_t region_is_off[MAX_REGIONS];
+static region_info *regions[MAX_REGIONS];
 
 static ferry_region region_count = 1; /* 0 is the inert handle */
-static map by_name;
-static bool has_own_regions;
+static hash_map by_name;
+static bool has_user_regions;
 
 static selection current;
 static LIST(selection) pushed;
@@ -65,18 +65,19 @@ static bool same_region(const void *item, const void *key)
 static ferry_status find_or_add(ferry_region *out, region_info key, ferry_site site)
 {
     REQUIRE(key.name && *key.name, "the region's name is empty");
-    size_t length = strnlen(key.name, LONGEST_NAME + 1);
-    REQUIRE(length <= LONGEST_NAME, "the name \"%.40s...\" is longer than %d bytes", key.name, LONGEST_NAME);
+    size_t length = strnlen(key.name, MAX_NAME_BYTES + 1);
+    REQUIRE(length <= MAX_NAME_BYTES, "the name \"%.40s...\" is longer than %d bytes", key.name,
+            MAX_NAME_BYTES);
     TRY(tag_check(key.tag));
     uint64_t hash = hash_string(hash_string(0, key.name), key.tag);
 
-    LOCKED(&profile_lock);
-    region_info *region = map_find(&by_name, hash, same_region, &key);
+    LOCKED(&region_lock);
+    region_info *region = hash_map_find(&by_name, hash, same_region, &key);
     if (!region) {
-        REQUIRE(region_count < MOST_REGIONS, "there are already %d regions, the most allowed",
-                MOST_REGIONS - 1);
+        REQUIRE(region_count < MAX_REGIONS, "there are already %d regions, the most allowed",
+                MAX_REGIONS - 1);
         region = malloc(sizeof *region + length + strlen(key.tag) + 2);
-        if (!region || !map_add(&by_name, hash, region)) {
+        if (!region || !hash_map_add(&by_name, hash, region)) {
             free(region);
             return OUT_OF_MEMORY();
         }
@@ -86,7 +87,7 @@ static ferry_status find_or_add(ferry_region *out, region_info key, ferry_site s
         *region = (region_info){name,         tag,     region_count++,
                                 key.built_in, watched, site.file ? site_intern(site) : NULL};
         regions[region->handle] = region;
-        has_own_regions |= !key.built_in;
+        has_user_regions |= !key.built_in;
         publish(region);
     }
     *out = region->handle;
@@ -131,7 +132,7 @@ static ferry_status select_tags(const char *source, bool push)
 {
     SCOPED(selection_free) selection tags = {0};
     TRY(selection_parse(&tags, source));
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     if (push)
         REQUIRE_MEMORY(LIST_ADD(&pushed, current));
     else
@@ -158,7 +159,7 @@ ferry_status ferry_push_tags(const char *source)
 
 ferry_status ferry_pop_tags(void)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     REQUIRE_OR(FERRY_ERR_NESTING, pushed.count > 0, "no selection of tags has been pushed");
     selection_free(&current);
     current = pushed.items[--pushed.count];
@@ -170,7 +171,7 @@ ferry_status ferry_set_region_flags(unsigned switches)
 {
     REQUIRE(!(switches & ~(unsigned)(FERRY_SYNC_BEGIN | FERRY_SYNC_END | FERRY_NAME_SHAPES)),
             "unknown region flags %#x", switches);
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     __atomic_store_n(&flags, switches, __ATOMIC_RELAXED);
     publish_all();
     return FERRY_OK;
@@ -179,7 +180,7 @@ ferry_status ferry_set_region_flags(unsigned switches)
 ferry_status ferry_set_region_callbacks(ferry_region_callback *begin, ferry_region_callback *end, void *user)
 {
     REQUIRE(!begin == !end, "set both callbacks, or neither");
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     if (begin) {
         REQUIRE_MEMORY(LIST_RESERVE(&all_callbacks, all_callbacks.count + 1));
         region_callbacks *added = malloc(sizeof *added);
@@ -205,7 +206,7 @@ bool profile_is_recording(void)
 
 void profile_set_recording(bool recording)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     uint64_t now = clock_ns();
     recorded_ns += paused ? 0 : now - recording_since;
     recording_since = now;
@@ -215,7 +216,7 @@ void profile_set_recording(bool recording)
 
 uint64_t profile_recorded_ns(void)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     return recorded_ns + (paused ? 0 : clock_ns() - recording_since);
 }
 
@@ -237,8 +238,8 @@ bool tags_were_on(void)
 
 bool program_has_regions(void)
 {
-    LOCKED(&profile_lock);
-    return has_own_regions;
+    LOCKED(&region_lock);
+    return has_user_regions;
 }
 
 /* A misspelt tag is compared with each tag's whole, its start and its last part, so that "fery" finds
@@ -278,7 +279,7 @@ static void describe_if_unmatched(text *out, const char *request)
 
 void describe_unmatched_tags(text *out)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     for (size_t i = 0; i < requested.count; i++)
         describe_if_unmatched(out, requested.items[i]);
 }

@@ -7,14 +7,14 @@
 
 #include <ferry/region.h>
 
-enum { MOST_REGIONS = FERRY_REGION_LIMIT_, LONGEST_NAME = 4096 };
+enum { MAX_REGIONS = FERRY_REGION_LIMIT_, MAX_NAME_BYTES = 4096 };
 
 /* The tag of timed regions, and the region of their wait. */
 #define TIMED_TAG "timed"
 #define TIMER_REGION "ferry.sync.timer"
 
 /** Guards everything in lib/profile that threads share. No steady begin or end takes it. */
-extern pthread_mutex_t profile_lock;
+extern pthread_mutex_t region_lock;
 
 typedef struct {
     const char *name;
@@ -38,12 +38,12 @@ enum {
 };
 
 /* By handle. Any thread may read an entry atomically, without the lock. */
-extern uint8_t region_modes[MOST_REGIONS];
-extern uint8_t region_is_off[MOST_REGIONS];
+extern uint8_t region_modes[MAX_REGIONS];
+extern uint8_t region_is_off[MAX_REGIONS];
 
 static inline unsigned region_mode(ferry_region region)
 {
-    return (uint32_t)region < MOST_REGIONS ? __atomic_load_n(&region_modes[region], __ATOMIC_ACQUIRE) : 0;
+    return (uint32_t)region < MAX_REGIONS ? __atomic_load_n(&region_modes[region], __ATOMIC_ACQUIRE) : 0;
 }
 
 /** The entry of a registered handle. It never changes and is never freed. */
@@ -75,7 +75,7 @@ unsigned region_forced_mode(ferry_region region);
 bool profile_is_recording(void);
 void profile_set_recording(bool recording);
 
-/** How long it has been recording. The restart is called under profile_lock. */
+/** How long it has been recording. The restart is called under region_lock. */
 uint64_t profile_recorded_ns(void);
 void profile_restart_clock(void);
 
@@ -99,7 +99,7 @@ void describe_unmatched_tags(text *out);
 
 /** Follows some of the program's regions whatever the tags are. */
 typedef struct {
-    bool (*wants)(const char *name); /* called under profile_lock */
+    bool (*wants)(const char *name); /* called under region_lock */
     void (*begin)(const region_info *region);
     void (*end)(const region_info *region);
 } region_watcher;

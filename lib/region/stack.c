@@ -129,7 +129,7 @@ static ferry_status end_out_of_order(ferry_region region)
     if (*match != STACK_MARK)
         while (this_thread && innermost_entry() >= match)
             end_innermost(this_thread);
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     if (nesting_errors++ == 0)
         escape_for_terminal(first_nesting_error, sizeof first_nesting_error, ferry_last_error());
     return FERRY_ERR_NESTING;
@@ -184,7 +184,7 @@ const region_path *region_open_path(void)
         if (region->built_in)
             continue;
         if (!*known || (*known)->region != region || (*known)->parent != path) {
-            LOCKED(&profile_lock);
+            LOCKED(&region_lock);
             *known = path_extend(path, region->handle);
         }
         if (!*known)
@@ -204,7 +204,7 @@ const region_info *region_open_with_tag(const char *tag)
 
 region_recorder *region_record(region_recorder *recorder)
 {
-    static uint8_t none_is_off[MOST_REGIONS];
+    static uint8_t none_is_off[MAX_REGIONS];
     if (!this_thread)
         return NULL;
     region_recorder *previous = this_thread->recorder;
@@ -215,12 +215,12 @@ region_recorder *region_record(region_recorder *recorder)
 
 void describe_region_mistakes(text *out)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     if (nesting_errors)
         text_add(out, "%" PRIu64 " nesting error%s. The first: %s.\n", nesting_errors, plural(nesting_errors),
                  first_nesting_error);
     uint64_t too_deep = __atomic_load_n(&regions_too_deep, __ATOMIC_RELAXED);
     if (too_deep)
         text_add(out, "%" PRIu64 " call%s nested deeper than %d, and counted as part of the region there.\n",
-                 too_deep, plural(too_deep), DEEPEST_NESTING);
+                 too_deep, plural(too_deep), MAX_NESTING);
 }

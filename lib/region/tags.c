@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_TAG = 256 };
+enum { MAX_TAG_BYTES = 256 };
 
 ferry_status tag_check(const char *tag)
 {
     REQUIRE(tag && *tag, "the tag is empty");
-    size_t length = strnlen(tag, LONGEST_TAG + 1);
-    REQUIRE(length <= LONGEST_TAG, "the tag \"%.40s...\" is longer than %d bytes", tag, LONGEST_TAG);
+    size_t length = strnlen(tag, MAX_TAG_BYTES + 1);
+    REQUIRE(length <= MAX_TAG_BYTES, "the tag \"%.40s...\" is longer than %d bytes", tag, MAX_TAG_BYTES);
     REQUIRE(!strpbrk(tag, ",*"), "the tag \"%s\" has a comma or a star in it", tag);
     REQUIRE(!strchr("- \t", tag[0]) && !strchr(" \t", tag[length - 1]),
             "the tag \"%s\" starts with a minus, or has a blank at one end", tag);

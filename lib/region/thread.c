@@ -24,7 +24,7 @@ static void thread_end(void *value)
     profile_thread *thread = value;
     ferry_open_regions_ = (ferry_region_stack_){no_stack, no_stack + 1, region_is_off};
     this_thread = NULL;
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     tree_trace_open(&thread->tree);
     if (!tree_add_up(&ended, &thread->tree))
         return; /* out of memory: it stays in the list, and still counts */
@@ -52,15 +52,15 @@ profile_thread *thread_start(void)
     thread->stack[0] = STACK_MARK;
     thread->tree.ring = ring_open();
     ferry_open_regions_.top = thread->stack;
-    ferry_open_regions_.limit = thread->stack + 1 + DEEPEST_NESTING;
-    LOCKED(&profile_lock);
+    ferry_open_regions_.limit = thread->stack + 1 + MAX_NESTING;
+    LOCKED(&region_lock);
     thread->next = living;
     return this_thread = living = thread;
 }
 
 ferry_status threads_add_up(totals_by_path *totals)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     REQUIRE_MEMORY(LIST_RESERVE(totals, ended.count));
     for (totals->count = 0; totals->count < ended.count; totals->count++)
         totals->items[totals->count] = ended.items[totals->count];
@@ -83,14 +83,14 @@ static bool reset(void)
 
 ferry_status threads_reset(void)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     REQUIRE_MEMORY(reset());
     return FERRY_OK;
 }
 
 void threads_trace_open(void)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     for (const profile_thread *thread = living; thread; thread = thread->next)
         tree_trace_open(&thread->tree);
 }

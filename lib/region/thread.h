@@ -4,7 +4,7 @@
 
 #include "region/call_tree.h"
 
-enum { DEEPEST_NESTING = 1024 };
+enum { MAX_NESTING = 1024 };
 
 /** Takes a thread's begins and ends in the profile's place, while it captures a graph. */
 typedef struct region_recorder {
@@ -16,8 +16,8 @@ typedef struct profile_thread {
     region_recorder *recorder;
     size_t too_deep; /* open regions beyond the stack, for which one STACK_MARK stands */
     struct profile_thread *next;
-    const region_path *paths[DEEPEST_NESTING]; /* by depth: where region_open_path went last time */
-    uint64_t stack[DEEPEST_NESTING + 3];       /* a STACK_MARK, entries (mode << 32 | handle), then zeros */
+    const region_path *paths[MAX_NESTING]; /* by depth: where region_open_path went last time */
+    uint64_t stack[MAX_NESTING + 3];       /* a STACK_MARK, entries (mode << 32 | handle), then zeros */
 } profile_thread;
 
 /** An entry that matches no handle. */
@@ -36,7 +36,7 @@ ferry_status threads_reset(void);
 
 void threads_trace_open(void);
 
-/** In the child of a fork, under profile_lock: forget the parent's figures and its other threads. */
+/** In the child of a fork, under region_lock: forget the parent's figures and its other threads. */
 void threads_after_fork(void);
 
 #endif

@@ -7,7 +7,7 @@
 
 typedef LIST(event) event_list;
 
-bool events_are_kept;
+bool tracing_is_on;
 pthread_mutex_t events_lock = PTHREAD_MUTEX_INITIALIZER;
 static event_ring *rings;
 static event_list waiting;
@@ -23,8 +23,8 @@ int32_t event_thread(void)
 event_ring *ring_open(void)
 {
     event_ring *ring =
-        events_are_kept ? mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                        : MAP_FAILED;
+        tracing_is_on ? mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                      : MAP_FAILED;
     if (ring == MAP_FAILED)
         return NULL;
     ring->thread = event_thread();
@@ -42,7 +42,7 @@ void ring_close(event_ring *ring)
 void event_add(const event *added)
 {
     LOCKED(&events_lock);
-    bool fits = waiting.count < MOST_WAITING_EVENTS && LIST_ADD(&waiting, *added);
+    bool fits = waiting.count < MAX_WAITING_EVENTS && LIST_ADD(&waiting, *added);
     ++*(fits ? &counts.kept : &counts.dropped);
 }
 
@@ -112,7 +112,7 @@ event_counts events_count(void)
 
 void events_after_fork(void)
 {
-    events_are_kept = false;
+    tracing_is_on = false;
     rings = NULL;
     counts = (event_counts){0};
 }

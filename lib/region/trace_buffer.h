@@ -5,7 +5,7 @@
 
 #include "region/path.h"
 
-enum { RING_EVENTS = 1 << 17, MOST_WAITING_EVENTS = 1 << 16 };
+enum { RING_EVENTS = 1 << 17, MAX_WAITING_EVENTS = 1 << 16 };
 
 typedef struct {
     const region_path *path;
@@ -56,7 +56,7 @@ typedef struct {
 } event;
 
 /** Set at start-up. */
-extern bool events_are_kept;
+extern bool tracing_is_on;
 
 /** Guards the buffers; taken after every lock but site_lock. */
 extern pthread_mutex_t events_lock;

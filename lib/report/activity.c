@@ -21,17 +21,17 @@ static bool same_total(const void *item, const void *key)
 static activity_total *find_total(activity_tally *tally, activity_total key)
 {
     uint64_t hash = hash_string(key.kind, key.name);
-    activity_total *total = map_find(&tally->by_name, hash, same_total, &key);
-    if (!total && tally->totals.count >= MOST_ACTIVITY_NAMES) {
+    activity_total *total = hash_map_find(&tally->by_name, hash, same_total, &key);
+    if (!total && tally->totals.count >= MAX_ACTIVITY_NAMES) {
         key.name = "(further names)";
         hash = hash_string(key.kind, key.name);
-        total = map_find(&tally->by_name, hash, same_total, &key);
+        total = hash_map_find(&tally->by_name, hash, same_total, &key);
     }
     if (total)
         return total;
     total = malloc(sizeof *total);
     if (!total || !LIST_RESERVE(&tally->totals, tally->totals.count + 1) ||
-        !map_add(&tally->by_name, hash, total)) {
+        !hash_map_add(&tally->by_name, hash, total)) {
         free(total);
         return NULL;
     }
@@ -44,9 +44,8 @@ const activity_total *activity_tally_add(activity_tally *tally, const activity_t
     activity_total *total = find_total(tally, *added);
     if (!total || added->count == 0)
         return total;
-    total->least_ns =
-        total->count == 0 || added->least_ns < total->least_ns ? added->least_ns : total->least_ns;
-    total->most_ns = added->most_ns > total->most_ns ? added->most_ns : total->most_ns;
+    total->min_ns = total->count == 0 || added->min_ns < total->min_ns ? added->min_ns : total->min_ns;
+    total->max_ns = added->max_ns > total->max_ns ? added->max_ns : total->max_ns;
     total->count += added->count;
     total->total_ns += added->total_ns;
     return total;
@@ -60,7 +59,7 @@ static int compare_totals(const void *left, const void *right)
     return a->total_ns != b->total_ns ? (a->total_ns > b->total_ns ? -1 : 1) : strcmp(a->name, b->name);
 }
 
-ferry_status activity_tally_view(activity_view *out, const activity_tally *tally)
+ferry_status activity_tally_snapshot(activity_snapshot *out, const activity_tally *tally)
 {
     for (size_t i = 0; i < tally->totals.count; i++)
         REQUIRE_MEMORY(tally->totals.items[i]->count == 0 || LIST_ADD(&out->totals, *tally->totals.items[i]));
@@ -69,7 +68,7 @@ ferry_status activity_tally_view(activity_view *out, const activity_tally *tally
     return FERRY_OK;
 }
 
-void activity_view_free(activity_view *view)
+void activity_snapshot_free(activity_snapshot *view)
 {
     free(view->rows.items);
     free(view->totals.items);
@@ -78,18 +77,18 @@ void activity_view_free(activity_view *view)
 const char *activity_record(const activity *happened)
 {
     uint64_t ns = happened->end > happened->start ? happened->end - happened->start : 0;
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     const activity_total *total = activity_tally_add(
         &process, &(activity_total){happened->kind, happened->name, happened->end != 0, ns, ns, ns});
     activity row = *happened;
     row.name = total ? total->name : NULL;
-    unlisted += !total || rows.count == MOST_ACTIVITY_ROWS || !LIST_ADD(&rows, row);
+    unlisted += !total || rows.count == MAX_ACTIVITY_ROWS || !LIST_ADD(&rows, row);
     return row.name;
 }
 
 void activities_dropped(uint64_t count)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     dropped += count;
 }
 
@@ -101,21 +100,21 @@ static int earliest_first(const void *left, const void *right)
     return (a->correlation > b->correlation) - (a->correlation < b->correlation);
 }
 
-ferry_status activities_snapshot(activity_view *out)
+ferry_status activities_snapshot(activity_snapshot *out)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     REQUIRE_MEMORY(LIST_RESERVE(&out->rows, rows.count));
     if ((out->rows.count = rows.count) > 0)
         qsort(memcpy(out->rows.items, rows.items, rows.count * sizeof(activity)), rows.count,
               sizeof(activity), earliest_first);
     out->unlisted = unlisted;
     out->dropped = dropped;
-    return activity_tally_view(out, &process);
+    return activity_tally_snapshot(out, &process);
 }
 
 void activities_reset(void)
 {
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     rows.count = unlisted = dropped = 0;
     for (size_t i = 0; i < process.totals.count; i++)
         *process.totals.items[i] =

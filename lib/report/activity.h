@@ -42,16 +42,16 @@ typedef struct {
 typedef struct {
     activity_kind kind;
     const char *name;
-    uint64_t count, total_ns, least_ns, most_ns;
+    uint64_t count, total_ns, min_ns, max_ns;
 } activity_total;
 
 /** Rows beyond these are only in the totals. */
-enum { MOST_ACTIVITY_ROWS = 200000, MOST_ACTIVITY_NAMES = 100000 };
+enum { MAX_ACTIVITY_ROWS = 200000, MAX_ACTIVITY_NAMES = 100000 };
 
 /** Totals by kind and name. All zero is empty. */
 typedef struct {
     LIST(activity_total *) totals;
-    map by_name;
+    hash_map by_name;
 } activity_tally;
 
 /** Add to the total of its kind and name, which is copied. NULL when out of memory. */
@@ -62,17 +62,17 @@ typedef struct {
     LIST(activity_total) totals; /* by kind, and the longest first */
     uint64_t unlisted;           /* rows that are only in the totals */
     uint64_t dropped;            /* records that CUPTI lost */
-} activity_view;
+} activity_snapshot;
 
-ferry_status activity_tally_view(activity_view *out, const activity_tally *tally);
-void activity_view_free(activity_view *view);
+ferry_status activity_tally_snapshot(activity_snapshot *out, const activity_tally *tally);
+void activity_snapshot_free(activity_snapshot *view);
 
-/* The process's own, under profile_lock, which these take. */
+/* The process's own, under region_lock, which these take. */
 
 /** Returns the name's lasting copy, or NULL when out of memory. */
 const char *activity_record(const activity *happened);
 void activities_dropped(uint64_t count);
-ferry_status activities_snapshot(activity_view *out);
+ferry_status activities_snapshot(activity_snapshot *out);
 void activities_reset(void);
 
 #endif

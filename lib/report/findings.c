@@ -50,8 +50,8 @@ static void find_loop(search *in)
 
 static void find_beside(search *in)
 {
-    enum { MOST_BESIDE = 64 };
-    for (size_t i = 0; in->loop && i < in->profile->regions.count && in->beside.count < MOST_BESIDE; i++) {
+    enum { MAX_SIBLINGS = 64 };
+    for (size_t i = 0; in->loop && i < in->profile->regions.count && in->beside.count < MAX_SIBLINGS; i++) {
         const region_row *row = &in->profile->regions.items[i];
         if (row->path->parent == in->loop->path->parent &&
             calls_on_a_rank(row) >= nearly_all(calls_on_a_rank(in->loop)))

@@ -76,7 +76,7 @@ static void add_transfer(text *out, const ledger_entry *row)
     text_add(out, "}");
 }
 
-static void add_activities(text *out, const activity_view *view)
+static void add_activities(text *out, const activity_snapshot *view)
 {
     for (size_t i = 0; i < view->totals.count; i++) {
         const activity_total *total = &view->totals.items[i];
@@ -85,8 +85,8 @@ static void add_activities(text *out, const activity_view *view)
         text_add_json(out, total->name);
         add_figure(out, "count", total->count);
         add_figure(out, "total_ns", total->total_ns);
-        add_figure(out, "min_ns", total->least_ns);
-        add_figure(out, "max_ns", total->most_ns);
+        add_figure(out, "min_ns", total->min_ns);
+        add_figure(out, "max_ns", total->max_ns);
         text_add(out, i + 1 == view->totals.count ? "}]," : "}");
     }
 }
@@ -169,7 +169,7 @@ ferry_status ferry_counter_json(const ferry_counter *counter, FILE *to)
 {
     REQUIRE(counter, "the counter is NULL");
     SCOPED(profile_free) profile_snapshot profile = {0};
-    TRY(ledger_snapshot(&profile.transfers, counter));
+    TRY(ledger_take_snapshot(&profile.transfers, counter));
     SCOPED_TEXT(out);
     report_json(&out, &profile, NULL);
     return text_write(&out, to);

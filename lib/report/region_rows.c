@@ -103,8 +103,8 @@ static region_row make_row(const region_path *path, const path_totals *totals, d
                       totals->unfinished,
                       totals->threads,
                       .total_ns = (uint64_t)((double)totals->ticks * tick),
-                      .thread_min_ns = (uint64_t)((double)totals->least_ticks * tick),
-                      .thread_max_ns = (uint64_t)((double)totals->most_ticks * tick),
+                      .thread_min_ns = (uint64_t)((double)totals->min_ticks * tick),
+                      .thread_max_ns = (uint64_t)((double)totals->max_ticks * tick),
                       .peak_bytes = __atomic_load_n(&path->peak_bytes, __ATOMIC_RELAXED)};
     row.self_ns = row.total_ns;
     row.first_ns = (uint64_t)((double)totals->first_ticks * tick);
@@ -120,7 +120,7 @@ static region_row make_row(const region_path *path, const path_totals *totals, d
 static ferry_status make_rows(region_rows *rows, const totals_by_path *totals)
 {
     double tick = clock_tick_ns();
-    LOCKED(&profile_lock);
+    LOCKED(&region_lock);
     for (size_t i = 0; i < totals->count; i++)
         REQUIRE_MEMORY(totals->items[i].calls == 0 ||
                        LIST_ADD(rows, make_row(path_at(i), &totals->items[i], tick)));

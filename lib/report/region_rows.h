@@ -15,7 +15,7 @@ static inline void add_figure_to(uint64_t *sum, uint64_t amount)
 
 /** One figure over the ranks of a job. */
 typedef struct {
-    uint64_t least, most, sum;
+    uint64_t min, max, sum;
     int64_t slowest; /* the rank that has the most */
 } rank_spread;
 

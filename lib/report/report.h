@@ -4,8 +4,8 @@
 
 #include "base/job.h"
 #include "ledger/ledger.h"
-#include "report/activity.h"
 #include "region/trace_buffer.h"
+#include "report/activity.h"
 #include "report/region_rows.h"
 
 #include <ferry/profile.h>
@@ -13,19 +13,19 @@
 /** Where several are merged, every figure is their sum. */
 typedef struct {
     region_rows regions;
-    ledger_view transfers;
-    activity_view activities;
+    ledger_snapshot transfers;
+    activity_snapshot activities;
     event_counts events;
     uint64_t wall_ns;
     uint64_t origin_ns; /* from which activities' starts count */
     char device[16];    /* the backend whose device times were taken, or "" */
     uint64_t copy_rate; /* of that device, in bytes per second; 0 if unknown */
     bool on_device;
-    bool regions_wait; /* FERRY_SYNC_END was set */
-    job_place place;   /* of one process */
-    uint64_t ranks;    /* the number merged; 1 for one process */
-    uint64_t missing;  /* those of their job that are not among them */
-    text placement;    /* these two are whole lines, escaped for a terminal */
+    bool regions_wait;  /* FERRY_SYNC_END was set */
+    job_position place; /* of one process */
+    uint64_t ranks;     /* the number merged; 1 for one process */
+    uint64_t missing;   /* those of their job that are not among them */
+    text placement;     /* these two are whole lines, escaped for a terminal */
     text notes;
 } profile_snapshot;
 
@@ -62,8 +62,8 @@ enum {
 typedef struct {
     unsigned parts;
     row_order flat_order;
-    size_t most_regions, most_rows; /* in the tree, and in each other table */
-    bool has_details;               /* of activities */
+    size_t max_regions, max_rows; /* in the tree, and in each other table */
+    bool has_details;             /* of activities */
     bool has_colour;
     const char *more; /* the flag that lists what is left out */
 } report_style;

@@ -256,7 +256,7 @@ static void add_long_kernel(search *in, const char *name, const region_row *row,
 /* From CUPTI where it ran, and else from Ferry's regions: those of the loop, if there is one. */
 static void longest_kernels(search *in)
 {
-    const activity_view *view = &in->profile->activities;
+    const activity_snapshot *view = &in->profile->activities;
     uint64_t all_ns = 0;
     for (size_t i = 0; i < view->totals.count; i++)
         all_ns += view->totals.items[i].kind <= ACTIVITY_MEMSET ? view->totals.items[i].total_ns : 0;
@@ -317,8 +317,7 @@ static void synchronising_timer(search *in)
 
 static uint64_t excess_of(const region_row *row)
 {
-    return row->ranks > 1 && !row_has_tag(row, "ferry") ? less(row->work.most, row->work.sum / row->ranks)
-                                                        : 0;
+    return row->ranks > 1 && !row_has_tag(row, "ferry") ? less(row->work.max, row->work.sum / row->ranks) : 0;
 }
 
 /* Waiting evens out the ranks' totals, so this is about their work. It names the innermost region that has
@@ -336,9 +335,9 @@ static void imbalance(search *in)
                               "Share the work out more evenly, or check that rank's placement.", true,
                               excess_of(worst) * in->profile->ranks, worst->site},
                     "Rank %" PRId64 " works for %s in \"%s\", where the mean is %s and the least %s.",
-                    worst->work.slowest, label_duration(worst->work.most).string, name_of(worst),
+                    worst->work.slowest, label_duration(worst->work.max).string, name_of(worst),
                     label_duration(worst->work.sum / worst->ranks).string,
-                    label_duration(worst->work.least).string);
+                    label_duration(worst->work.min).string);
 }
 
 finding_rule *const finding_rules[] = {

@@ -9,8 +9,8 @@
 void profile_free(profile_snapshot *profile)
 {
     free(profile->regions.items);
-    ledger_view_free(&profile->transfers);
-    activity_view_free(&profile->activities);
+    ledger_snapshot_free(&profile->transfers);
+    activity_snapshot_free(&profile->activities);
     text_free(&profile->placement);
     text_free(&profile->notes);
 }

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_FINDINGS = 10, INDENT = 5 };
+enum { MAX_FINDINGS = 10, INDENT = 5 };
 
 report_style report_style_of(ferry_output output)
 {
@@ -69,8 +69,7 @@ static void print_findings(text *out, const profile_snapshot *profile, const rep
 {
     SCOPED(findings_free) finding_list found = {0};
     out->failed |= findings_find(&found, profile) != FERRY_OK;
-    size_t problems = findings_problems(&found),
-           most = style->most_rows == SIZE_MAX ? SIZE_MAX : MOST_FINDINGS;
+    size_t problems = findings_problems(&found), most = style->max_rows == SIZE_MAX ? SIZE_MAX : MAX_FINDINGS;
     text_add(out, problems ? "\nFindings, most time lost first:\n" : "\nFindings: no problem found.\n");
     if (!problems && profile->regions.count == 0 && profile->transfers.rows.count > 0)
         text_add(out, "  But no region was timed, so the time loop is unknown: run with --enable-tag '*'.\n");
@@ -118,7 +117,7 @@ void report_text(text *out, const profile_snapshot *shown, const profile_snapsho
         print_activity_totals(out, shown, style);
     if (style->parts & PART_TRANSFERS) {
         text_add(out, "\n");
-        ledger_view_print(out, &shown->transfers, style->most_rows, style->more);
+        ledger_snapshot_print(out, &shown->transfers, style->max_rows, style->more);
     }
     if (style->parts & PART_FINDINGS)
         print_findings(out, whole, style);

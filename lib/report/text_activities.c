@@ -35,7 +35,7 @@ static void add_details(text *out, const activity *row)
 /* Not a table, which would cut the names: here they are whole, and come last. */
 void print_activities(text *out, const profile_snapshot *profile, const report_style *style)
 {
-    const activity_view *view = &profile->activities;
+    const activity_snapshot *view = &profile->activities;
     if (view->rows.count == 0)
         return;
     text_add(out, "  %-7s %16s %10s %12s  %s\n", "kind", "start (us)", "duration", "correlation", "name");
@@ -64,28 +64,28 @@ void print_activities(text *out, const profile_snapshot *profile, const report_s
 
 void print_activity_totals(text *out, const profile_snapshot *profile, const report_style *style)
 {
-    static const column columns[] = {
+    static const text_column columns[] = {
         {"kind", COLUMN_LEFT}, {"count", COLUMN_RIGHT}, {"total", COLUMN_RIGHT},    {"mean", COLUMN_RIGHT},
         {"min", COLUMN_RIGHT}, {"max", COLUMN_RIGHT},   {"name", COLUMN_CUT_MIDDLE}};
     SCOPED_TABLE(cells, columns);
     size_t of_kind[ACTIVITY_KINDS] = {0}, hidden = 0;
     for (size_t i = 0; i < profile->activities.totals.count; i++) {
         const activity_total *total = &profile->activities.totals.items[i];
-        if (of_kind[total->kind]++ >= style->most_rows) {
+        if (of_kind[total->kind]++ >= style->max_rows) {
             hidden++;
             continue;
         }
-        table_cell(&cells, "%s", activity_kind_names[total->kind]);
-        table_cell(&cells, "%" PRIu64, total->count);
-        const uint64_t times[] = {total->total_ns, total->total_ns / total->count, total->least_ns,
-                                  total->most_ns};
+        text_table_cell(&cells, "%s", activity_kind_names[total->kind]);
+        text_table_cell(&cells, "%" PRIu64, total->count);
+        const uint64_t times[] = {total->total_ns, total->total_ns / total->count, total->min_ns,
+                                  total->max_ns};
         for (size_t k = 0; k < COUNT_OF(times); k++)
-            table_cell(&cells, "%s", label_duration(times[k]).string);
-        table_cell(&cells, "%s", total->name);
+            text_table_cell(&cells, "%s", label_duration(times[k]).string);
+        text_table_cell(&cells, "%s", total->name);
     }
     if (profile->activities.totals.count > 0)
         text_add(out, "\nActivities:\n");
-    table_print(out, &cells);
+    text_table_print(out, &cells);
     if (hidden)
         text_add(out, "  ... and %zu more, which `%s` lists\n", hidden, style->more);
 }

@@ -7,28 +7,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST_INDENT = 20 };
+enum { MAX_INDENT = 20 };
 
-static const column columns[] = {{"region", COLUMN_CUT_MIDDLE}, {"calls", COLUMN_RIGHT},
-                                 {"total", COLUMN_RIGHT},       {"self", COLUMN_RIGHT},
-                                 {"share", COLUMN_RIGHT},       {"min", COLUMN_RIGHT},
-                                 {"max", COLUMN_RIGHT},         {"slowest", COLUMN_RIGHT},
-                                 {"device", COLUMN_RIGHT},      {"GB/s", COLUMN_SPARE},
-                                 {"of peak", COLUMN_SPARE},     {"sent", COLUMN_RIGHT},
-                                 {"bytes", COLUMN_RIGHT},       {"threads", COLUMN_RIGHT},
-                                 {"max/thread", COLUMN_RIGHT},  {"", COLUMN_LEFT}};
+static const text_column columns[] = {{"region", COLUMN_CUT_MIDDLE}, {"calls", COLUMN_RIGHT},
+                                      {"total", COLUMN_RIGHT},       {"self", COLUMN_RIGHT},
+                                      {"share", COLUMN_RIGHT},       {"min", COLUMN_RIGHT},
+                                      {"max", COLUMN_RIGHT},         {"slowest", COLUMN_RIGHT},
+                                      {"device", COLUMN_RIGHT},      {"GB/s", COLUMN_SPARE},
+                                      {"of peak", COLUMN_SPARE},     {"sent", COLUMN_RIGHT},
+                                      {"bytes", COLUMN_RIGHT},       {"threads", COLUMN_RIGHT},
+                                      {"max/thread", COLUMN_RIGHT},  {"", COLUMN_LEFT}};
 
-static void add_count(table *cells, uint64_t count, bool is_shown)
+static void add_count(text_table *cells, uint64_t count, bool is_shown)
 {
     if (is_shown)
-        table_cell(cells, "%" PRIu64, count);
+        text_table_cell(cells, "%" PRIu64, count);
     else
-        table_cell(cells, "%s", "");
+        text_table_cell(cells, "%s", "");
 }
 
-static void add_duration(table *cells, uint64_t ns, bool is_shown)
+static void add_duration(text_table *cells, uint64_t ns, bool is_shown)
 {
-    table_cell(cells, "%s", is_shown ? label_duration(ns).string : "");
+    text_table_cell(cells, "%s", is_shown ? label_duration(ns).string : "");
 }
 
 static label label_rate(double bytes_per_second)
@@ -38,65 +38,65 @@ static label label_rate(double bytes_per_second)
                       : label_number(rate < 1e15 ? (double)(uint64_t)(rate + 0.5) : rate, 15);
 }
 
-static void add_device_cells(table *cells, const region_row *row, const profile_snapshot *profile,
+static void add_device_cells(text_table *cells, const region_row *row, const profile_snapshot *profile,
                              uint64_t ranks)
 {
     double rate = row_rate(row);
     bool stays_on_device =
         row_has_tag(row, "ferry.kernel") || strcmp(row->path->region->name, "ferry.copy.device_copy") == 0;
     add_duration(cells, row->sums[SUM_DEVICE_NS] / ranks, row->sums[SUM_LAUNCHES] > 0);
-    table_cell(cells, "%s", rate >= 1e7 ? label_rate(rate).string : "");
-    table_cell(cells, "%s",
-               rate >= 1e7 && stays_on_device && profile->copy_rate
-                   ? label_percent(rate / (double)profile->copy_rate).string
-                   : "");
+    text_table_cell(cells, "%s", rate >= 1e7 ? label_rate(rate).string : "");
+    text_table_cell(cells, "%s",
+                    rate >= 1e7 && stays_on_device && profile->copy_rate
+                        ? label_percent(rate / (double)profile->copy_rate).string
+                        : "");
 }
 
-static void add_message_cells(table *cells, const region_row *row, uint64_t ranks)
+static void add_message_cells(text_table *cells, const region_row *row, uint64_t ranks)
 {
     bool sends = row->sums[SUM_MESSAGES] && row_has_tag(row, "ferry.comm");
     add_count(cells, row->sums[SUM_MESSAGES] / ranks, sends);
-    table_cell(cells, "%s", sends ? label_bytes(row->sums[SUM_MESSAGE_BYTES] / ranks).string : "");
+    text_table_cell(cells, "%s", sends ? label_bytes(row->sums[SUM_MESSAGE_BYTES] / ranks).string : "");
 }
 
 /* In a job, a row's figures are means over the ranks that ran it. */
-static void add_row(table *cells, const region_row *row, int indent, uint64_t share_ns,
+static void add_row(text_table *cells, const region_row *row, int indent, uint64_t share_ns,
                     const profile_snapshot *profile)
 {
     uint64_t ranks = row->ranks ? row->ranks : profile->ranks;
     bool has_spread = profile->ranks > 1 && row->ranks > 0;
-    table_cell(cells, "%*s%s", 2 * (indent < DEEPEST_INDENT ? indent : DEEPEST_INDENT), "",
-               row->path->region->name);
+    text_table_cell(cells, "%*s%s", 2 * (indent < MAX_INDENT ? indent : MAX_INDENT), "",
+                    row->path->region->name);
     add_count(cells, (row->calls + ranks / 2) / ranks, true);
     add_duration(cells, row->total_ns / ranks, true);
     add_duration(cells, row->self_ns / ranks, !has_spread);
-    table_cell(cells, "%s",
-               profile->wall_ns && !has_spread
-                   ? label_percent((double)share_ns / (double)profile->wall_ns).string
-                   : "");
-    add_duration(cells, row->total.least, has_spread);
-    add_duration(cells, row->total.most, has_spread);
+    text_table_cell(cells, "%s",
+                    profile->wall_ns && !has_spread
+                        ? label_percent((double)share_ns / (double)profile->wall_ns).string
+                        : "");
+    add_duration(cells, row->total.min, has_spread);
+    add_duration(cells, row->total.max, has_spread);
     add_count(cells, (uint64_t)row->total.slowest, has_spread);
     add_device_cells(cells, row, profile, ranks);
     add_message_cells(cells, row, ranks);
     add_count(cells, row->threads / ranks, row->threads > ranks);
     add_duration(cells, row->thread_max_ns, row->threads > ranks);
     if (ranks < profile->ranks)
-        table_cell(cells, "%" PRIu64 " rank%s%s", ranks, plural(ranks),
-                   row->unfinished ? ", unfinished" : "");
+        text_table_cell(cells, "%" PRIu64 " rank%s%s", ranks, plural(ranks),
+                        row->unfinished ? ", unfinished" : "");
     else
-        table_cell(cells, "%s", row->unfinished ? "unfinished" : "");
+        text_table_cell(cells, "%s", row->unfinished ? "unfinished" : "");
 }
 
 void print_tree(text *out, const profile_snapshot *profile, const report_style *style)
 {
     SCOPED_TABLE(cells, columns);
     const region_rows *rows = &profile->regions;
-    bool is_whole = style->most_regions == SIZE_MAX;
-    size_t shown = 0, siblings[DEEPEST_INDENT + 2] = {0};
-    for (size_t i = 0; i < rows->count && shown < style->most_regions;) {
+    bool is_whole = style->max_regions == SIZE_MAX;
+    size_t shown = 0, siblings[MAX_INDENT + 2] = {0};
+    for (size_t i = 0; i < rows->count && shown < style->max_regions;) {
         int depth = rows->items[i].path->depth;
-        if (!is_whole && (depth > DEEPEST_INDENT || siblings[depth]++ >= style->most_rows)) {
+        if (!is_whole && (depth > MAX_INDENT || siblings[depth]++ >= style->max_rows)) {
             i = region_rows_end(rows, i);
             continue;
         }
@@ -105,7 +105,7 @@ void print_tree(text *out, const profile_snapshot *profile, const report_style *
         add_row(&cells, &rows->items[i], depth, rows->items[i].total_ns, profile);
         shown++, i++;
     }
-    table_print(out, &cells);
+    text_table_print(out, &cells);
     if (shown < rows->count)
         text_add(out, "  ... and %zu more, which `%s` lists\n", rows->count - shown, style->more);
 }
@@ -117,9 +117,9 @@ void print_flat(text *out, const profile_snapshot *profile, const report_style *
     SCOPED_TABLE(cells, columns);
     region_rows flat = {0};
     out->failed |= rows_flatten(&flat, &profile->regions, style->flat_order) != FERRY_OK;
-    for (size_t i = 0; i < flat.count && i < (style->most_rows ? style->most_rows : style->most_regions); i++)
+    for (size_t i = 0; i < flat.count && i < (style->max_rows ? style->max_rows : style->max_regions); i++)
         add_row(&cells, &flat.items[i], 0, flat.items[i].self_ns, profile);
     text_add(out, "By region, %s first; the share is that of the self time:\n", orders[style->flat_order]);
-    table_print(out, &cells);
+    text_table_print(out, &cells);
     free(flat.items);
 }

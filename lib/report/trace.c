@@ -27,7 +27,7 @@ enum {
 
 static struct {
     text path, run, pending;
-    uint64_t pending_events, written, most_bytes, flows;
+    uint64_t pending_events, written, max_bytes, flows;
     int file, error;
     bool seeks, is_running, stops;
     pid_t process;
@@ -155,8 +155,8 @@ static void add_head(text *out)
     text_add(out, "," TRACE_EPOCH_KEY "%" PRIu64 "\",\"name\":", epoch);
     SCOPED_TEXT(name);
     text_add(&name, "%s", program_invocation_short_name);
-    if (has_other_ranks(process_place()))
-        text_add(&name, " rank %" PRId64, process_place().rank);
+    if (has_other_ranks(job_position_get()))
+        text_add(&name, " rank %" PRId64, job_position_get().rank);
     text_add_json(out, text_string(&name));
     text_add(out, "}}");
 }
@@ -216,7 +216,7 @@ static void write_pending(void)
 
 static bool take(const event *next)
 {
-    if (trace.error || trace.written + trace.pending.bytes.count >= trace.most_bytes)
+    if (trace.error || trace.written + trace.pending.bytes.count >= trace.max_bytes)
         return false;
     if (trace.written + trace.pending.bytes.count == 0) {
         trace.clock = clock_anchor_now();
@@ -250,17 +250,17 @@ static void *write_periodically(void *unused)
     return unused;
 }
 
-ferry_status trace_start(const char *path, uint64_t most_bytes, const char *run)
+ferry_status trace_start(const char *path, uint64_t max_bytes, const char *run)
 {
     text_add(&trace.path, "%s", path);
     text_add(&trace.run, "%s", run ? run : "");
     REQUIRE_MEMORY(!trace.path.failed && !trace.run.failed);
-    trace.most_bytes = most_bytes;
+    trace.max_bytes = max_bytes;
     trace.process = getpid();
     int error = background_thread_start(&trace.writer, write_periodically);
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !error, "cannot start the thread that writes the trace: %s",
                strerror(error));
-    events_are_kept = trace.is_running = true;
+    tracing_is_on = trace.is_running = true;
     return FERRY_OK;
 }
 

@@ -99,7 +99,7 @@ static ferry_status add_to_tiles(draft *built, int32_t row, range entries)
     csr_long_row long_row = {row, built->pieces, (int32_t)divide_up(length, TILE_ENTRIES)};
     REQUIRE_MEMORY(LIST_ADD(&built->long_rows, long_row));
     for (int64_t k = entries.first; k < entries.last; k += TILE_ENTRIES) {
-        csr_tile piece = {k, built->pieces++, 0, (int16_t)smaller(TILE_ENTRIES, entries.last - k)};
+        csr_tile piece = {k, built->pieces++, 0, (int16_t)min64(TILE_ENTRIES, entries.last - k)};
         REQUIRE_MEMORY(LIST_ADD(&built->tiles, piece));
     }
     return FERRY_OK;
@@ -174,7 +174,7 @@ ferry_status ferry_csr_create_at(ferry_site site, ferry_csr **out, ferry_context
     *out = NULL;
     REQUIRE(ctx && given, "the %s NULL", ctx ? "matrix's arrays are" : "context is");
     ferry_csr_arrays arrays;
-    TRY(options_read(&arrays, sizeof arrays, given));
+    TRY(versioned_struct_read(&arrays, sizeof arrays, given));
     TRY(check_sizes(&arrays));
     ferry_csr *matrix = malloc(sizeof *matrix);
     REQUIRE_MEMORY(matrix);
@@ -247,14 +247,14 @@ ferry_status ferry_spmv_at(ferry_site site, ferry_array *y, const ferry_csr *a, 
     OPERATION(op, site, "spmv");
     TRY(operation_uses(&op, y, USE_WRITE, "y"));
     TRY(operation_uses(&op, x, USE_READ, "x"));
-    EXPECT(&op, a, "the matrix is NULL");
+    OP_REQUIRE(&op, a, "the matrix is NULL");
     ferry_dtype type = a->values->dtype;
-    EXPECT(&op,
-           x->dtype == type && y->dtype == type && array_size(x) == a->columns && array_size(y) == a->rows,
-           "a %" PRId64 " by %" PRId64 " matrix of %s cannot take x = %s to y = %s", a->rows, a->columns,
-           dtype_name(type), label_array(x).string, label_array(y).string);
+    OP_REQUIRE(
+        &op, x->dtype == type && y->dtype == type && array_size(x) == a->columns && array_size(y) == a->rows,
+        "a %" PRId64 " by %" PRId64 " matrix of %s cannot take x = %s to y = %s", a->rows, a->columns,
+        dtype_name(type), label_array(x).string, label_array(y).string);
     if (a->columns == 0)
-        return map_zero(&op, y);
+        return elementwise_zero(&op, y);
     ferry_array input, result;
     TRY(operation_input(&op, &input, x));
     TRY(operation_output(&op, &result, y, (const ferry_array *[]){&input, a->values}, 2));

@@ -64,7 +64,7 @@ static ferry_status run_stage(ferry_solver *solver, krylov_stage stage, roles as
     krylov_call call = {.stage = stage,
                         .length = array_size(x),
                         .state = data_of(solver, SOLVER_STATE),
-                        .own_sums = data_of(solver, SOLVER_SUMS),
+                        .local_sums = data_of(solver, SOLVER_SUMS),
                         .partials = data_of(solver, SOLVER_PARTIALS),
                         .x = x->data,
                         .r = data_of(solver, SOLVER_R),
@@ -79,12 +79,11 @@ static ferry_status run_stage(ferry_solver *solver, krylov_stage stage, roles as
                         .backwards = solver->went_backwards ^= true,
                         .rtol = solver->options.rtol,
                         .atol = solver->options.atol,
-                        .least_rtol =
-                            x->dtype == FERRY_F32 ? 1e-10 : 1e-20, /* far below the type's rounding */
+                        .min_rtol = x->dtype == FERRY_F32 ? 1e-10 : 1e-20, /* far below the type's rounding */
                         .max_iterations = solver->options.max_iterations};
     TRY(operation_launch(&op, &(kernel_call){KERNEL_KRYLOV, x->dtype, .krylov = call}));
     operation_close_region(&op);
-    return call.own_sums && krylov_has_sums(stage) ? add_up_parts(solver, &call) : FERRY_OK;
+    return call.local_sums && krylov_has_sums(stage) ? add_up_parts(solver, &call) : FERRY_OK;
 }
 
 static ferry_status apply(ferry_solver *solver, solver_array y, solver_array x)

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    USUAL_INTERVAL = 25,
-    LONGEST_INTERVAL = 1000,
+    DEFAULT_CHECK_INTERVAL = 25,
+    MAX_CHECK_INTERVAL = 1000,
     DISTRIBUTED_INTERVAL = 4,
     DISTRIBUTED_ITERATIONS = 10000
 };
@@ -18,7 +18,7 @@ enum {
 static ferry_status read_options(ferry_solver_options *options, const ferry_solver_options *given,
                                  const ferry_array *like)
 {
-    TRY(options_read(options, sizeof *options, given));
+    TRY(versioned_struct_read(options, sizeof *options, given));
     REQUIRE(is_float(like->dtype), "a solver works in f32 or f64, not %s", dtype_name(like->dtype));
     REQUIRE(options->method == FERRY_CG || options->method == FERRY_BICGSTAB, "%d is not a ferry_method",
             (int)options->method);
@@ -26,8 +26,8 @@ static ferry_status read_options(ferry_solver_options *options, const ferry_solv
             "the tolerances must be finite and not negative: rtol is %g and atol %g", options->rtol,
             options->atol);
     REQUIRE(options->max_iterations >= 0, "max_iterations is %" PRId32, options->max_iterations);
-    REQUIRE(options->check_interval >= 0 && options->check_interval <= LONGEST_INTERVAL,
-            "check_interval is %" PRId32 ", outside 0 to %d", options->check_interval, LONGEST_INTERVAL);
+    REQUIRE(options->check_interval >= 0 && options->check_interval <= MAX_CHECK_INTERVAL,
+            "check_interval is %" PRId32 ", outside 0 to %d", options->check_interval, MAX_CHECK_INTERVAL);
     REQUIRE(!options->fixed_count || options->max_iterations > 0, "fixed_count needs max_iterations");
     REQUIRE(options->jacobi + !!options->diagonal + !!options->precondition <= 1,
             "choose one of jacobi, diagonal and precondition");
@@ -39,19 +39,19 @@ static ferry_status read_options(ferry_solver_options *options, const ferry_solv
     }
     if (options->max_iterations == 0)
         options->max_iterations =
-            (int32_t)smaller(larger(10 * smaller(array_size(like), INT32_MAX), 100), INT32_MAX);
-    options->check_interval = (int32_t)smaller(
-        options->check_interval ? options->check_interval : USUAL_INTERVAL, options->max_iterations);
+            (int32_t)min64(max64(10 * min64(array_size(like), INT32_MAX), 100), INT32_MAX);
+    options->check_interval = (int32_t)min64(
+        options->check_interval ? options->check_interval : DEFAULT_CHECK_INTERVAL, options->max_iterations);
     return FERRY_OK;
 }
 
 static ferry_status check_vector(const ferry_solver *solver, const ferry_array *vector, const char *role)
 {
-    const ferry_array *own = solver->arrays[SOLVER_X];
+    const ferry_array *expected = solver->arrays[SOLVER_X];
     REQUIRE(vector, "%s is NULL", role);
-    REQUIRE(vector->dtype == own->dtype && array_size(vector) == array_size(own) && !vector->count,
+    REQUIRE(vector->dtype == expected->dtype && array_size(vector) == array_size(expected) && !vector->count,
             "%s is %s%s, but the solver's vectors are %s", role, vector->count ? "a counted view of " : "",
-            label_array(vector).string, label_array(own).string);
+            label_array(vector).string, label_array(expected).string);
     return FERRY_OK;
 }
 
@@ -73,8 +73,8 @@ static ferry_status allocate_arrays(ferry_solver *solver, const ferry_array *lik
         if (needed[i])
             TRY(array_allocate(solver->site, &solver->arrays[i], solver->ctx, like->dtype, like->ndim,
                                like->shape));
-    int64_t words = divide_up(sizeof(krylov_state), sizeof(wide));
-    int64_t partials = KRYLOV_SUMS * larger(most_spans(array_size(like)), MOST_GROUPS);
+    int64_t words = divide_up(sizeof(krylov_state), sizeof(accumulator));
+    int64_t partials = KRYLOV_SUMS * max64(max_spans(array_size(like)), MAX_GROUPS);
     if (options->reduce)
         TRY(ferry_zeros_at(solver->site, &solver->arrays[SOLVER_SUMS], solver->ctx, FERRY_F64, 1,
                            (int64_t[]){KRYLOV_SUMS}));
@@ -83,7 +83,7 @@ static ferry_status allocate_arrays(ferry_solver *solver, const ferry_array *lik
     if (!options->diagonal)
         return FERRY_OK;
     TRY(check_vector(solver, options->diagonal, "the diagonal"));
-    return array_share(&solver->arrays[SOLVER_DIAGONAL], options->diagonal);
+    return array_new_handle(&solver->arrays[SOLVER_DIAGONAL], options->diagonal);
 }
 
 static ferry_status capture_batch(ferry_solver *solver)
@@ -159,7 +159,7 @@ void ferry_solver_free(ferry_solver *solver)
 /* Download one word of the state. */
 static ferry_status look(const ferry_solver *solver, void *word, size_t offset)
 {
-    _Static_assert(sizeof(krylov_progress) == sizeof(wide), "a check is one word");
+    _Static_assert(sizeof(krylov_progress) == sizeof(accumulator), "a check is one word");
     ferry_array view = *solver->arrays[SOLVER_STATE];
     view.data += offset;
     view.ndim = 0;
@@ -179,8 +179,8 @@ static ferry_status iterate_with_checks(ferry_solver *solver, krylov_progress *p
     const ferry_solver_options *options = &solver->options;
     TRY(look(solver, progress, offsetof(krylov_state, progress)));
     while (progress->stop == KRYLOV_RUNNING) {
-        TRY(queue_iterations(solver, (int32_t)smaller(options->check_interval,
-                                                      options->max_iterations - progress->iterations)));
+        TRY(queue_iterations(
+            solver, (int32_t)min64(options->check_interval, options->max_iterations - progress->iterations)));
         TRY(look(solver, progress, offsetof(krylov_state, progress)));
         if (progress->stop != KRYLOV_RUNNING) {
             TRY(method_restart(solver));
@@ -196,7 +196,7 @@ static ferry_status move_vector(ferry_site site, const ferry_array *to, const fe
     OPERATION(op, site, "krylov_move");
     TRY(operation_uses(&op, to, USE_WRITE, "the vector"));
     TRY(operation_uses(&op, from, USE_READ, "the vector"));
-    return map_convert(&op, to, from);
+    return elementwise_convert(&op, to, from);
 }
 
 static const char *stop_text(int32_t stop)
@@ -222,10 +222,10 @@ ferry_status ferry_solve_at(ferry_site site, ferry_array *x, ferry_solver *solve
     IN_REGION(built_in_handle(&regions[options->method]));
     solver->site = site;
     solver->has_solved = false;
-    ferry_array own_x = array_shaped_like(solver->arrays[SOLVER_X], x),
-                own_b = array_shaped_like(solver->arrays[SOLVER_B], b);
-    TRY(move_vector(site, &own_x, x));
-    TRY(move_vector(site, &own_b, b));
+    ferry_array solver_x = array_shaped_like(solver->arrays[SOLVER_X], x),
+                solver_b = array_shaped_like(solver->arrays[SOLVER_B], b);
+    TRY(move_vector(site, &solver_x, x));
+    TRY(move_vector(site, &solver_b, b));
     TRY(method_begin(solver));
     krylov_progress progress = {.stop = FERRY_STOP_CONVERGED};
     if (options->fixed_count) {
@@ -234,7 +234,7 @@ ferry_status ferry_solve_at(ferry_site site, ferry_array *x, ferry_solver *solve
     } else {
         TRY(iterate_with_checks(solver, &progress));
     }
-    TRY(move_vector(site, x, &own_x));
+    TRY(move_vector(site, x, &solver_x));
     solver->has_solved = true;
     REQUIRE_OR(FERRY_ERR_NOT_CONVERGED, progress.stop == FERRY_STOP_CONVERGED,
                "%s did not converge in %" PRId32 " iteration%s: %s",
@@ -257,5 +257,5 @@ ferry_status ferry_solver_get_result_at(ferry_site site, ferry_solver_result *ou
     result.iterations = progress.iterations;
     /* With a fixed count, nothing follows up on a restart. */
     result.stop = progress.stop > KRYLOV_RUNNING ? (ferry_stop)progress.stop : FERRY_STOP_STAGNATED;
-    return result_write(out, &result, sizeof result);
+    return versioned_struct_write(out, &result, sizeof result);
 }

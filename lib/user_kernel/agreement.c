@@ -13,12 +13,12 @@
 /** A launch on another context, with arrays of its own. */
 typedef struct {
     user_launch launch;
-    ferry_array *copies[MOST_PARAMETERS];
-} replica;
+    ferry_array *copies[MAX_PARAMETERS];
+} copied_launch;
 
-static void replica_free(replica *copy)
+static void copied_launch_free(copied_launch *copy)
 {
-    for (int i = 0; i < MOST_PARAMETERS; i++)
+    for (int i = 0; i < MAX_PARAMETERS; i++)
         ferry_release(copy->copies[i]);
 }
 
@@ -33,8 +33,8 @@ static ferry_status copy_to(ferry_array **out, ferry_context *ctx, const ferry_a
     return array_upload(site, reason, *out, values.data);
 }
 
-static ferry_status replica_run(replica *copy, const user_launch *launch, ferry_context *ctx,
-                                ferry_reasons reason)
+static ferry_status run_on_copies(copied_launch *copy, const user_launch *launch, ferry_context *ctx,
+                                  ferry_reasons reason)
 {
     TRY(capture_allows_blocking(launch->ctx, "a kernel that runs on copies of its arrays"));
     REQUIRE(!launch->overlapping, "%s: %s overlaps another array, which a copy of it would not",
@@ -59,8 +59,8 @@ ferry_status user_launch_on_host(const user_launch *launch)
 {
     SCOPED(context_release_scoped) ferry_context *host = NULL;
     TRY(context_open_host(&host));
-    SCOPED(replica_free) replica copy = {0};
-    TRY(replica_run(&copy, launch, host, FERRY_REASON_FALLBACK));
+    SCOPED(copied_launch_free) copied_launch copy = {0};
+    TRY(run_on_copies(&copy, launch, host, FERRY_REASON_FALLBACK));
     for (size_t i = 0; i < launch->kernel->parameter_count; i++)
         if (parameter_writes(&launch->kernel->parameters[i]))
             TRY(array_upload(launch->site, FERRY_REASON_FALLBACK, launch->arrays[i],
@@ -68,15 +68,16 @@ ferry_status user_launch_on_host(const user_launch *launch)
     return FERRY_OK;
 }
 
-static ferry_status compare_outputs(comparison *found, const user_launch *own, const user_launch *reference)
+static ferry_status compare_outputs(comparison *found, const user_launch *tested,
+                                    const user_launch *reference)
 {
-    for (size_t i = 0; i < own->kernel->parameter_count; i++) {
-        if (!parameter_writes(&own->kernel->parameters[i]))
+    for (size_t i = 0; i < tested->kernel->parameter_count; i++) {
+        if (!parameter_writes(&tested->kernel->parameters[i]))
             continue;
         SCOPED(host_values_free) host_values values = {0}, expected = {0};
-        TRY(host_values_take(&values, own->site, own->arrays[i]));
-        TRY(host_values_take(&expected, own->site, reference->arrays[i]));
-        compare_values(found, own->kernel->parameters[i].name, &values, &expected);
+        TRY(host_values_take(&values, tested->site, tested->arrays[i]));
+        TRY(host_values_take(&expected, tested->site, reference->arrays[i]));
+        compare_values(found, tested->kernel->parameters[i].name, &values, &expected);
     }
     return FERRY_OK;
 }
@@ -84,7 +85,7 @@ static ferry_status compare_outputs(comparison *found, const user_launch *own, c
 ferry_status user_launch_compare(const ferry_agreement_check_ *check, const user_launch *launch)
 {
     ferry_agreement_options agreement;
-    TRY(options_read(&agreement, sizeof agreement, check->options));
+    TRY(versioned_struct_read(&agreement, sizeof agreement, check->options));
     comparison found;
     TRY(comparison_start(&found, agreement.rtol, agreement.atol));
     SCOPED(context_release_scoped) ferry_context *host = NULL;
@@ -93,13 +94,13 @@ ferry_status user_launch_compare(const ferry_agreement_check_ *check, const user
     ferry_context *other = host ? host : agreement.reference;
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !launch->kernel->state->host_only,
                "%s is a host-only kernel, so there is nothing to compare", launch->kernel->name);
-    SCOPED(replica_free) replica own = {0}, reference = {0};
-    TRY(replica_run(&own, launch, launch->ctx, REASON_PROFILER));
-    TRY(replica_run(&reference, launch, other, REASON_PROFILER));
-    TRY(compare_outputs(&found, &own.launch, &reference.launch));
+    SCOPED(copied_launch_free) copied_launch tested = {0}, reference = {0};
+    TRY(run_on_copies(&tested, launch, launch->ctx, REASON_PROFILER));
+    TRY(run_on_copies(&reference, launch, other, REASON_PROFILER));
+    TRY(compare_outputs(&found, &tested.launch, &reference.launch));
     ferry_agreement result = {0, found.differing, found.first.where, found.worst.where};
     if (check->result)
-        TRY(result_write(check->result, &result, sizeof result));
+        TRY(versioned_struct_write(check->result, &result, sizeof result));
     if (found.differing == 0)
         return FERRY_OK;
     SCOPED_TEXT(what);

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LARGEST_ENTRY = 1 << 30 };
+enum { MAX_ENTRY_BYTES = 1 << 30 };
 
 static uint64_t hash_bytes(const char *bytes, size_t length)
 {
@@ -55,7 +55,7 @@ bool cache_find(text *value, const text *key)
     SCOPED_TEXT(head);
     add_head(&head, key, NULL, 0);
     size_t skipped = head.bytes.count;
-    if (!entry_path(&path, key) || file_read(&entry, text_string(&path), LARGEST_ENTRY) != FERRY_OK ||
+    if (!entry_path(&path, key) || file_read(&entry, text_string(&path), MAX_ENTRY_BYTES) != FERRY_OK ||
         entry.bytes.count <= skipped)
         return false;
     text_clear(&head);

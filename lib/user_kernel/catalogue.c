@@ -29,17 +29,17 @@ static ferry_status add_program(program **out, cuda_source source)
         text_add_bytes(&strings, parts[i], strlen(parts[i]) + 1);
     }
     REQUIRE_MEMORY(!strings.failed && LIST_RESERVE(&programs, programs.count + 1));
-    const char *own = strings.bytes.items;
+    const char *copy = strings.bytes.items;
     for (size_t i = 0; i < programs.count; i++) {
         *out = programs.items[i];
         if ((*out)->strings.bytes.count == strings.bytes.count &&
-            memcmp((*out)->strings.bytes.items, own, strings.bytes.count) == 0)
+            memcmp((*out)->strings.bytes.items, copy, strings.bytes.count) == 0)
             return FERRY_OK;
     }
     *out = malloc(sizeof **out);
     REQUIRE_MEMORY(*out);
-    **out =
-        (program){{own, own + starts[1], own + starts[2], source.entry ? own + starts[3] : NULL}, strings};
+    **out = (program){{copy, copy + starts[1], copy + starts[2], source.entry ? copy + starts[3] : NULL},
+                      strings};
     strings = (text){0};
     programs.items[programs.count++] = *out;
     return FERRY_OK;
@@ -69,10 +69,11 @@ static void cut_section(text *out, const char *file, const char *contents, int f
 }
 
 /* The embedded text goes by the section's name, and link-time optimisation keeps only one of a name. */
-static const section *find_namesake(const section *own, const char *file)
+static const section *find_namesake(const section *copy, const char *file)
 {
     for (const section *other = sections.items; other < LIST_END(&sections); other++)
-        if (other->text_id == own->text_id && strcmp(basename(other->code->source.name), basename(file)) != 0)
+        if (other->text_id == copy->text_id &&
+            strcmp(basename(other->code->source.name), basename(file)) != 0)
             return other;
     return NULL;
 }
@@ -108,7 +109,7 @@ static program *section_around(const ferry_kernel_ *kernel)
 ferry_status kernel_region(built_in_region *out, const char *name)
 {
     REQUIRE(name && *name, "the kernel's name is empty");
-    char whole[LONGEST_NAME + 2];
+    char whole[MAX_NAME_BYTES + 2];
     (void)snprintf(whole, sizeof whole, KERNEL_PREFIX "%s", name);
     ferry_region region = region_register_built_in(whole, "ferry.kernel");
     if (!region)
@@ -123,9 +124,9 @@ ferry_status catalogue_enter(ferry_kernel_ *kernel)
         return FERRY_OK;
     LOCKED(&catalogue_lock);
     REQUIRE_MEMORY(!incomplete && LIST_RESERVE(&states, states.count + 1));
-    REQUIRE(kernel->argument_bytes <= MOST_ARGUMENT_BYTES,
+    REQUIRE(kernel->argument_bytes <= MAX_ARGUMENT_BYTES,
             "the arguments of %s have %zu bytes, and CUDA allows %d: pass an array", kernel->name,
-            kernel->argument_bytes, MOST_ARGUMENT_BYTES);
+            kernel->argument_bytes, MAX_ARGUMENT_BYTES);
     struct ferry_kernel_state_ state = {.code = kernel->form == FERRY_BODY_ ? section_around(kernel) : NULL};
     state.host_only = kernel->form == FERRY_HOST_ONLY_ || (kernel->form == FERRY_BODY_ && !state.code);
     TRY(kernel_region(&state.region, kernel->name));

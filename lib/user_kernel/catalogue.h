@@ -2,8 +2,8 @@
 #ifndef USER_KERNEL_CATALOGUE_H
 #define USER_KERNEL_CATALOGUE_H
 
-#include "device/context.h"
 #include "backend/cuda/nvrtc.h"
+#include "device/context.h"
 #include "region/registry.h"
 
 /** Never held for long, or over a dlopen: a library's constructor takes it while holding the loader's lock.
@@ -17,7 +17,7 @@ typedef struct {
     /* Under compile_lock. */
     int architecture; /* of the image; 0 before there is one */
     text image;       /* as nvrtc_compile gives it */
-    void *modules[MOST_DEVICES];
+    void *modules[MAX_DEVICES];
 } program;
 
 /** NULL past the last. */
@@ -26,8 +26,8 @@ ferry_status catalogue_program(program **out, size_t index);
 struct ferry_kernel_state_ {
     built_in_region region;
     bool host_only;
-    program *code;                 /* for NVRTC, or NULL */
-    void *functions[MOST_DEVICES]; /* by the device's number, once loaded */
+    program *code;                /* for NVRTC, or NULL */
+    void *functions[MAX_DEVICES]; /* by the device's number, once loaded */
 };
 
 /** Set the kernel's state, unless it has one. */

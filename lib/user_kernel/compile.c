@@ -1,14 +1,14 @@
 #include "user_kernel/compile.h"
 
-#include "queue/submit.h"
-#include "user_kernel/cache.h"
 #include "base/notes.h"
+#include "queue/submit.h"
 #include "region/stack.h"
+#include "user_kernel/cache.h"
 
 #include <string.h>
 
 /** What `sim` checks code for: a GPU that every supported toolkit knows. */
-enum { USUAL_ARCHITECTURE = 80 };
+enum { DEFAULT_ARCHITECTURE = 80 };
 
 pthread_mutex_t compile_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -64,7 +64,7 @@ static ferry_status load(void **function, ferry_site site, ferry_context *ctx, p
         wanted = (device_code){kernel, entry + strlen(entry) + 1, text_string(&symbol),
                                &code->modules[ctx->device->ordinal]};
     }
-    return launch_load(function, ctx, &wanted);
+    return execute_load(function, ctx, &wanted);
 }
 
 ferry_status kernel_function(void **out, ferry_site site, ferry_context *ctx, const ferry_kernel_ *kernel)
@@ -96,6 +96,6 @@ ferry_status ferry_compile_kernels_at(ferry_site site, ferry_context *ctx, int a
         if (!code)
             return FERRY_OK;
         TRY(loads ? load(NULL, site, ctx, code, NULL)
-                  : compile(site, code, architecture ? architecture : USUAL_ARCHITECTURE));
+                  : compile(site, code, architecture ? architecture : DEFAULT_ARCHITECTURE));
     }
 }

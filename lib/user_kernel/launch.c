@@ -1,18 +1,18 @@
 #include "user_kernel/launch.h"
 
-#include "queue/submit.h"
 #include "array/operation.h"
+#include "queue/submit.h"
 #include "user_kernel/compile.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { USUAL_BLOCK = 256, LARGEST_BLOCK = 1024 };
+enum { DEFAULT_BLOCK_THREADS = 256, MAX_BLOCK_THREADS = 1024 };
 
 static ferry_status read_items(user_launch *launch, const ferry_items *given)
 {
     ferry_items *items = &launch->items;
-    TRY(options_read(items, sizeof *items, given));
+    TRY(versioned_struct_read(items, sizeof *items, given));
     if (items->rows) {
         items->ctx = array_context(items->rows);
         items->count = array_extent(items->rows).rows;
@@ -78,18 +78,18 @@ static ferry_status choose_shape(operation *op, user_call *call, const ferry_ite
 {
     uint64_t threads = 1;
     for (int d = 0; d < 3; d++) {
-        call->block[d] = items->block[d] ? items->block[d] : d == 0 ? USUAL_BLOCK : 1;
+        call->block[d] = items->block[d] ? items->block[d] : d == 0 ? DEFAULT_BLOCK_THREADS : 1;
         call->grid[d] = items->grid[d] ? items->grid[d] : 1;
-        threads *= (uint64_t)smaller(call->block[d], LARGEST_BLOCK + 1);
+        threads *= (uint64_t)min64(call->block[d], MAX_BLOCK_THREADS + 1);
     }
-    EXPECT(op, threads <= LARGEST_BLOCK, "a block of %u by %u by %u has more than %d threads", call->block[0],
-           call->block[1], call->block[2], LARGEST_BLOCK);
+    OP_REQUIRE(op, threads <= MAX_BLOCK_THREADS, "a block of %u by %u by %u has more than %d threads",
+               call->block[0], call->block[1], call->block[2], MAX_BLOCK_THREADS);
     int64_t blocks = items->grid[0] ? items->grid[0] : (items->count - 1) / (int64_t)threads + 1;
-    EXPECT(op, blocks <= INT32_MAX && call->grid[1] <= UINT16_MAX && call->grid[2] <= UINT16_MAX,
-           "a grid of %" PRId64 " by %u by %u blocks is larger than CUDA allows", blocks, call->grid[1],
-           call->grid[2]);
-    EXPECT(op, items->shared_bytes <= INT32_MAX, "%zu bytes of shared memory are too many",
-           items->shared_bytes);
+    OP_REQUIRE(op, blocks <= INT32_MAX && call->grid[1] <= UINT16_MAX && call->grid[2] <= UINT16_MAX,
+               "a grid of %" PRId64 " by %u by %u blocks is larger than CUDA allows", blocks, call->grid[1],
+               call->grid[2]);
+    OP_REQUIRE(op, items->shared_bytes <= INT32_MAX, "%zu bytes of shared memory are too many",
+               items->shared_bytes);
     call->grid[0] = (uint32_t)blocks;
     call->shared_bytes = (uint32_t)items->shared_bytes;
     return FERRY_OK;
@@ -114,12 +114,12 @@ static ferry_status declare_arrays(operation *op, const user_launch *launch)
 static ferry_status launch_packed(operation *op, const user_launch *launch, const user_call *call)
 {
     const ferry_kernel_ *kernel = launch->kernel;
-    _Alignas(64) char arguments[MOST_ARGUMENT_BYTES];
+    _Alignas(64) char arguments[MAX_ARGUMENT_BYTES];
     memcpy(arguments, launch->values, kernel->argument_bytes);
-    ferry_array packed[MOST_PARAMETERS];
+    ferry_array packed[MAX_PARAMETERS];
     for (size_t i = 0; i < kernel->parameter_count; i++)
         if (launch->arrays[i]) {
-            ferry_array whole = array_whole(launch->arrays[i]);
+            ferry_array whole = array_uncounted(launch->arrays[i]);
             if (launch->first_use[i] < i)
                 packed[i] = packed[launch->first_use[i]];
             else
@@ -130,7 +130,7 @@ static ferry_status launch_packed(operation *op, const user_launch *launch, cons
                                             .argument_bytes = kernel->argument_bytes, .user = *call}));
     for (size_t i = 0; i < kernel->parameter_count; i++)
         if (launch->arrays[i] && parameter_writes(&kernel->parameters[i])) {
-            ferry_array whole = array_whole(launch->arrays[i]);
+            ferry_array whole = array_uncounted(launch->arrays[i]);
             TRY(operation_commit(op, &whole, &packed[i]));
         }
     return FERRY_OK;

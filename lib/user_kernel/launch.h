@@ -8,10 +8,10 @@ typedef struct {
     ferry_site site;
     ferry_kernel_ *kernel;
     ferry_context *ctx;
-    ferry_items items;                          /* with `count` set, and `rows` NULL unless it is counted */
-    const void *values;                         /* the struct of arguments, for those that are no arrays */
-    const ferry_array *arrays[MOST_PARAMETERS]; /* by parameter; NULL for a value */
-    size_t first_use[MOST_PARAMETERS]; /* the first parameter with the same elements, which is copied once */
+    ferry_items items;                         /* with `count` set, and `rows` NULL unless it is counted */
+    const void *values;                        /* the struct of arguments, for those that are no arrays */
+    const ferry_array *arrays[MAX_PARAMETERS]; /* by parameter; NULL for a value */
+    size_t first_use[MAX_PARAMETERS]; /* the first parameter with the same elements, which is copied once */
     const char *overlapping; /* a written parameter that shares only some elements with another, or NULL */
 } user_launch;
 

@@ -1,11 +1,11 @@
 /* Random sequences of calls, against a simple model of the ledger, the guards and a mirror. */
 #include "support/fixtures.h"
 
-enum { N = 6, BYTES = 8 * N, KINDS = 5, DEEPEST = 4 };
+enum { N = 6, BYTES = 8 * N, KINDS = 5, MAX_DEPTH = 4 };
 
 typedef struct {
     uint64_t counts[KINDS], bytes[KINDS];
-    ferry_kinds forbidden[DEEPEST + 1];
+    ferry_kinds forbidden[MAX_DEPTH + 1];
     int guards;
     bool host_stale, device_stale;
 } model;
@@ -25,7 +25,7 @@ static bool expect(model *m, ferry_status status, ferry_kinds kind, uint64_t byt
 
 static void change_guards(model *m)
 {
-    if (m->guards == DEEPEST || (m->guards > 0 && random_below(3))) {
+    if (m->guards == MAX_DEPTH || (m->guards > 0 && random_below(3))) {
         OK(ferry_guard_pop());
         m->guards--;
         return;

@@ -3,7 +3,7 @@
 
 #include "placement/plan.h"
 
-enum { MOST_RANKS = 16 };
+enum { MAX_RANKS = 16 };
 
 /* Two packages of 4 cores with 2 threads each, and two GPUs on each package, numbered across them. */
 static const char *const gpus[] = {"0000:1A:00.0", "0000:9A:00.0", "0000:1B:00.0", "0000:9B:00.0"};
@@ -35,8 +35,8 @@ static hwloc_topology_t topology_of(const char *synthetic)
  * with "F" if its GPU is far and "O" if it is oversubscribed. */
 static const char *planned(hwloc_topology_t topology, int gpu_count, int threads, const char *bound)
 {
-    rank_facts *ranks = scratch(MOST_RANKS * sizeof *ranks);
-    rank_plan plans[MOST_RANKS];
+    rank_facts *ranks = scratch(MAX_RANKS * sizeof *ranks);
+    rank_plan plans[MAX_RANKS];
     int count = 0;
     for (char *rest = format("%s", bound); rest; count++) {
         const char *list = strsep(&rest, " ");

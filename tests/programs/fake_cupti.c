@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { RECORD_BYTES = 512, MOST_RECORDS = 64 };
+enum { RECORD_BYTES = 512, MAX_RECORDS = 64 };
 
 static const char *const names[] = {NULL,
                                     "cuLaunchKernel_ptsz",
@@ -23,7 +23,7 @@ enum { NAMES = sizeof names / sizeof *names };
 static CUpti_CallbackFunc subscriber;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
-static uint8_t watched[NAMES], collected[CUPTI_ACTIVITY_KIND_COUNT], records[MOST_RECORDS][RECORD_BYTES];
+static uint8_t watched[NAMES], collected[CUPTI_ACTIVITY_KIND_COUNT], records[MAX_RECORDS][RECORD_BYTES];
 static size_t record_count;
 
 static int number_in(const char *variable)
@@ -57,7 +57,7 @@ uint32_t fake_call(const char *name, const void *parameters, CUresult result)
 
 void fake_record(const void *record, size_t bytes)
 {
-    if (collected[((const CUpti_Activity *)record)->kind] && record_count < MOST_RECORDS)
+    if (collected[((const CUpti_Activity *)record)->kind] && record_count < MAX_RECORDS)
         memcpy(records[record_count++], record, bytes);
 }
 

@@ -3,18 +3,18 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-enum { MOST_TESTS = 512, MOST_HELD = 1 << 16, EXIT_SKIP = 77 };
+enum { MAX_TESTS = 512, MAX_HELD = 1 << 16, EXIT_SKIP = 77 };
 
 static struct {
     const char *file, *name;
     void (*function)(void);
-} tests[MOST_TESTS];
+} tests[MAX_TESTS];
 static int test_count, skipped;
 
 static struct {
     void *thing;
     void (*release)(void *);
-} held[MOST_HELD];
+} held[MAX_HELD];
 static int held_count;
 
 static bool in_scenario;
@@ -24,7 +24,7 @@ ferry_context *ctx;
 
 void harness_add(const char *file, const char *name, void (*function)(void))
 {
-    if (test_count == MOST_TESTS)
+    if (test_count == MAX_TESTS)
         abort();
     tests[test_count].file = file ? strstr(file, "tests/") : NULL;
     tests[test_count].name = name;
@@ -98,7 +98,7 @@ void harness_contains(const char *file, int line, const char *text, const char *
 
 void *until_end(void *thing, void (*release)(void *))
 {
-    if (held_count == MOST_HELD)
+    if (held_count == MAX_HELD)
         abort();
     held[held_count].thing = thing;
     held[held_count++].release = release;
@@ -152,6 +152,7 @@ double random_real(void)
 static void set_up(void)
 {
     random_state = 2026;
+    FERRY_CHECK(ferry_profile_reset()); /* or a test would depend on the regions of those before it */
     open_context();
 }
 

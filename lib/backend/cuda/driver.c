@@ -3,7 +3,7 @@
 
 #include "base/module.h"
 
-driver_table driver;
+driver_api driver;
 
 static void find_driver(void)
 {

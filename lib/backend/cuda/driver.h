@@ -21,9 +21,9 @@ typedef struct {
     __typeof__(cuFuncSetAttribute) *FuncSetAttribute;
     __typeof__(cuLaunchKernel) *LaunchKernel;
     CUresult (*FuncGetParamInfo)(CUfunction, size_t, size_t *, size_t *); /* from CUDA 12.4 on; else NULL */
-} driver_table;
+} driver_api;
 
-extern driver_table driver;
+extern driver_api driver;
 
 /* The two interfaces number their errors alike. */
 #define DRIVER(call, ...) CUDA((cudaError_t)driver.call, __VA_ARGS__)

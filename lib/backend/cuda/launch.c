@@ -1,7 +1,7 @@
 /* Starting kernels, one at a time or as a graph. */
 #include "backend/cuda/module.h"
 
-ferry_status launch_prepare(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call)
+ferry_status cuda_prepare_launch(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call)
 {
     *workspace_bytes = 0;
     if (call->kernel != KERNEL_SORT && call->kernel != KERNEL_DENSE)
@@ -18,36 +18,36 @@ ferry_status launch_prepare(size_t *workspace_bytes, backend_stream *stream, con
     return FERRY_OK;
 }
 
-static ferry_status mark_time(backend_stream *stream, stamp_places places)
+static ferry_status mark_time(backend_stream *stream, timestamp_slots places)
 {
     stream->stamps = places;
     CUDA(cuda_mark_time, &stream->queue);
     return FERRY_OK;
 }
 
-ferry_status launch_mark_start(backend_stream *stream, stamp *times)
+ferry_status launch_mark_start(backend_stream *stream, timestamps *times)
 {
-    return times ? mark_time(stream, (stamp_places){&times->start, &times->end}) : FERRY_OK;
+    return times ? mark_time(stream, (timestamp_slots){&times->start, &times->end}) : FERRY_OK;
 }
 
-ferry_status launch_mark_end(backend_stream *stream, stamp *times)
+ferry_status launch_mark_end(backend_stream *stream, timestamps *times)
 {
-    return times ? mark_time(stream, (stamp_places){NULL, &times->end}) : FERRY_OK;
+    return times ? mark_time(stream, (timestamp_slots){NULL, &times->end}) : FERRY_OK;
 }
 
 static bool stamps_itself(const kernel_call *call)
 {
-    return call->kernel != KERNEL_SORT && call->kernel != KERNEL_DENSE && !calls_program(call);
+    return call->kernel != KERNEL_SORT && call->kernel != KERNEL_DENSE && !calls_host_function(call);
 }
 
-ferry_status launch_start(backend_stream *stream, const kernel_call *call, stamp *times)
+ferry_status cuda_start_launch(backend_stream *stream, const kernel_call *call, timestamps *times)
 {
 #define ROW(id, name) [KERNEL_##id] = cuda_##name,
     static cudaError_t (*const kernels[])(const cuda_queue *, const kernel_call *) = {KERNELS(ROW)};
     ON_DEVICE(stream->device->ordinal);
     bool marks = times && !stamps_itself(call);
     TRY(launch_mark_start(stream, marks ? times : NULL));
-    stream->stamps = times && !marks ? (stamp_places){&times->start, &times->end} : (stamp_places){0};
+    stream->stamps = times && !marks ? (timestamp_slots){&times->start, &times->end} : (timestamp_slots){0};
     cudaError_t error = kernels[call->kernel](&stream->queue, call);
     if (error != cudaSuccess)
         return cuda_failure(error, "the launch");
@@ -59,8 +59,8 @@ ferry_status launch_start(backend_stream *stream, const kernel_call *call, stamp
 static void stop_capturing(backend_stream *stream)
 {
     (void)cudaStreamDestroy(stream->queue.stream);
-    stream->queue.stream = stream->own;
-    stream->queue.starts_early = false;
+    stream->queue.stream = stream->native;
+    stream->queue.overlaps_launches = false;
     pthread_rwlock_unlock(&stream->device->capturing);
 }
 
@@ -69,7 +69,7 @@ ferry_status launch_begin_graph(backend_stream *stream)
 {
     ON_DEVICE(stream->device->ordinal);
     CUDA(cudaStreamCreateWithFlags, &stream->queue.stream, cudaStreamNonBlocking);
-    stream->queue.starts_early = stream->device->can_start_early;
+    stream->queue.overlaps_launches = stream->device->can_overlap_launches;
     pthread_rwlock_wrlock(&stream->device->capturing);
     cudaError_t error = cudaStreamBeginCapture(stream->queue.stream, cudaStreamCaptureModeRelaxed);
     if (error == cudaSuccess)
@@ -96,7 +96,7 @@ ferry_status launch_end_graph(backend_graph **out, backend_stream *stream)
 ferry_status launch_start_graph(backend_stream *stream, backend_graph *graph)
 {
     ON_DEVICE(stream->device->ordinal);
-    CUDA(cudaGraphLaunch, (cudaGraphExec_t)graph, stream->own);
+    CUDA(cudaGraphLaunch, (cudaGraphExec_t)graph, stream->native);
     return FERRY_OK;
 }
 

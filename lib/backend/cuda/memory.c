@@ -12,12 +12,11 @@ ferry_status memory_start(cuda_device *device)
     uint64_t threshold = UINT64_MAX;
     CUDA(cudaMemPoolSetAttribute, device->pool, cudaMemPoolAttrReleaseThreshold, &threshold);
     if (!device->tickets)
-        CUDA(cudaMalloc, (void **)&device->tickets, MOST_STREAMS * sizeof *device->tickets);
+        CUDA(cudaMalloc, (void **)&device->tickets, MAX_STREAMS * sizeof *device->tickets);
     TRY(device_note_tickets(device));
-    CUDA(cudaMemset, device->tickets, 0, MOST_STREAMS * sizeof *device->tickets);
-    TRY(transfer_wait_for_device(
-        device->ordinal)); /* a stream that is adopted need not follow the default one */
-    CUDA(cudaHostAlloc, (void **)&device->faults, MOST_STREAMS * sizeof *device->faults, cudaHostAllocMapped);
+    CUDA(cudaMemset, device->tickets, 0, MAX_STREAMS * sizeof *device->tickets);
+    TRY(cuda_wait_for_device(device->ordinal)); /* a stream that is adopted need not follow the default one */
+    CUDA(cudaHostAlloc, (void **)&device->faults, MAX_STREAMS * sizeof *device->faults, cudaHostAllocMapped);
     return FERRY_OK;
 }
 
@@ -32,7 +31,7 @@ ferry_status memory_allocate(void **out, backend_stream *stream, memory_kind kin
     if (kind == MEMORY_PINNED)
         CUDA(cudaHostAlloc, out, bytes, cudaHostAllocPortable);
     else
-        CUDA(cudaMallocFromPoolAsync, out, bytes, stream->device->pool, stream->own);
+        CUDA(cudaMallocFromPoolAsync, out, bytes, stream->device->pool, stream->native);
     return FERRY_OK;
 }
 
@@ -43,11 +42,11 @@ void memory_release(backend_stream *stream, memory_kind kind, void *pointer, siz
         return;
     ON_DEVICE(stream->device->ordinal);
     if (kind == MEMORY_PINNED) {
-        (void)transfer_wait(stream);
+        (void)cuda_wait(stream);
         BETWEEN_CAPTURES(stream->device);
         (void)cudaFreeHost(pointer);
     } else {
-        (void)cudaFreeAsync(pointer, stream->own);
+        (void)cudaFreeAsync(pointer, stream->native);
     }
 }
 

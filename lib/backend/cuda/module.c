@@ -6,7 +6,7 @@
 #include <string.h>
 
 const module_services *services;
-cuda_device cuda_devices[MOST_DEVICES];
+cuda_device cuda_devices[MAX_DEVICES];
 
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -31,7 +31,7 @@ static ferry_status count_devices(int *count)
                driver % 1000 / 10, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, error == cudaSuccess && *count > 0, "no device answers: %s",
                cudaGetErrorString(error));
-    *count = (int)smaller(*count, MOST_DEVICES);
+    *count = (int)min64(*count, MAX_DEVICES);
     return FERRY_OK;
 }
 
@@ -49,7 +49,7 @@ static ferry_status describe(device_info *out, int ordinal)
 static int current_device(void)
 {
     int ordinal = 0;
-    return cudaGetDevice(&ordinal) == cudaSuccess && ordinal < MOST_DEVICES ? ordinal : 0;
+    return cudaGetDevice(&ordinal) == cudaSuccess && ordinal < MAX_DEVICES ? ordinal : 0;
 }
 
 static ferry_status choose_device(int ordinal)
@@ -62,7 +62,7 @@ static ferry_status start_device(cuda_device *device, int ordinal)
 {
     TRY(device_retain(device, ordinal));
     ON_DEVICE(ordinal);
-    cudaError_t error = cuda_check_code(&device->can_start_early);
+    cudaError_t error = cuda_check_code(&device->can_overlap_launches);
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE,
                error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction,
                "this build has no code for cuda:%d: configure it with --with-cuda-arch", ordinal);
@@ -83,8 +83,8 @@ static ferry_status take_slot(backend_stream *stream, int ordinal)
                "the program has reset cuda:%d, which ended Ferry's use of it: call cudaDeviceReset last, or "
                "not at all",
                ordinal);
-    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, device->streams < MOST_STREAMS,
-               "cuda:%d has %d contexts open, the most allowed", ordinal, MOST_STREAMS);
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, device->streams < MAX_STREAMS,
+               "cuda:%d has %d contexts open, the most allowed", ordinal, MAX_STREAMS);
     while (device->slot_taken[stream->slot])
         stream->slot++;
     device->slot_taken[stream->slot] = true;
@@ -93,7 +93,7 @@ static ferry_status take_slot(backend_stream *stream, int ordinal)
     stream->device = device;
     stream->queue.stamps = &stream->stamps;
     stream->queue.ticket = device->tickets + stream->slot;
-    stream->queue.can_start_early = device->can_start_early;
+    stream->queue.can_overlap_launches = device->can_overlap_launches;
     return FERRY_OK;
 }
 
@@ -108,12 +108,12 @@ static void close_stream(backend_stream *stream)
     cuda_device *device = stream->device;
     if (device && !device_was_reset(device->ordinal)) {
         ON_DEVICE(device->ordinal);
-        (void)transfer_wait(stream);
+        (void)cuda_wait(stream);
         close_blas(stream);
-        if (stream->followed)
-            (void)cudaEventDestroy(stream->followed);
-        if (stream->own && !stream->adopted)
-            (void)cudaStreamDestroy(stream->own);
+        if (stream->ordering_event)
+            (void)cudaEventDestroy(stream->ordering_event);
+        if (stream->native && !stream->adopted)
+            (void)cudaStreamDestroy(stream->native);
         LOCKED(&devices_lock);
         device->slot_taken[stream->slot] = false;
         device->streams--;
@@ -127,13 +127,13 @@ static ferry_status start_stream(backend_stream *stream, int ordinal, void *cons
 {
     TRY(take_slot(stream, ordinal));
     ON_DEVICE(ordinal);
-    CUDA(cudaEventCreateWithFlags, &stream->followed, cudaEventDisableTiming);
+    CUDA(cudaEventCreateWithFlags, &stream->ordering_event, cudaEventDisableTiming);
     stream->adopted = adopted != NULL;
     if (adopted)
-        stream->own = *adopted;
+        stream->native = *adopted;
     else
-        CUDA(cudaStreamCreate, &stream->own);
-    stream->queue.stream = stream->own;
+        CUDA(cudaStreamCreate, &stream->native);
+    stream->queue.stream = stream->native;
     return FERRY_OK;
 }
 
@@ -151,7 +151,7 @@ static ferry_status open_stream(backend_stream **out, int ordinal, void *const *
 
 static void *native_stream(backend_stream *stream)
 {
-    return stream->own;
+    return stream->native;
 }
 
 static fault *fault_slot(backend_stream *stream)
@@ -161,17 +161,17 @@ static fault *fault_slot(backend_stream *stream)
 
 /* The event belongs to `other` and is only ever recorded there, so if two threads race here, each still
  * waits for at least the work that it meant. */
-static ferry_status lead(backend_stream *other, void *native)
+static ferry_status external_stream_wait(backend_stream *other, void *native)
 {
     ON_DEVICE(other->device->ordinal);
-    CUDA(cudaEventRecord, other->followed, other->own);
-    CUDA(cudaStreamWaitEvent, native, other->followed, 0);
+    CUDA(cudaEventRecord, other->ordering_event, other->native);
+    CUDA(cudaStreamWaitEvent, native, other->ordering_event, 0);
     return FERRY_OK;
 }
 
-static ferry_status follow(backend_stream *stream, backend_stream *other)
+static ferry_status stream_wait_stream(backend_stream *stream, backend_stream *other)
 {
-    return lead(other, stream->own);
+    return external_stream_wait(other, stream->native);
 }
 
 static const backend cuda_backend = {
@@ -187,22 +187,22 @@ static const backend cuda_backend = {
     .close_stream = close_stream,
     .native_stream = native_stream,
     .fault_slot = fault_slot,
-    .follow = follow,
-    .lead = lead,
+    .stream_wait_stream = stream_wait_stream,
+    .external_stream_wait = external_stream_wait,
     .locate = memory_locate,
     .memory_gate = {memory_allocate, memory_release},
-    .transfer_gate = {transfer_copy, transfer_wait, transfer_wait_for_device},
-    .launch_gate = {launch_prepare, launch_start, user_architecture, user_load, launch_begin_graph,
+    .transfer_gate = {cuda_copy, cuda_wait, cuda_wait_for_device},
+    .launch_gate = {cuda_prepare_launch, cuda_start_launch, user_architecture, user_load, launch_begin_graph,
                     launch_end_graph, launch_start_graph, launch_free_graph},
 };
 
 FERRY_API module_entry ferry_module;
 
-const backend *ferry_module(const module_services *lent)
+const backend *ferry_module(const module_services *provided)
 {
-    if (strcmp(lent->version, PACKAGE_VERSION) != 0 || lent->backend_bytes != sizeof(backend) ||
-        lent->call_bytes != sizeof(kernel_call))
+    if (strcmp(provided->version, PACKAGE_VERSION) != 0 || provided->backend_bytes != sizeof(backend) ||
+        provided->call_bytes != sizeof(kernel_call))
         return NULL;
-    services = lent;
+    services = provided;
     return &cuda_backend;
 }

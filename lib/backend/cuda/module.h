@@ -9,14 +9,14 @@
 extern const module_services *services;
 #define error_set services->set_error /* so that FAIL and REQUIRE reach the library's error text */
 
-enum { MOST_STREAMS = 4096, STAGING_BUFFERS = 4 };
+enum { MAX_STREAMS = 4096, STAGING_BUFFERS = 4 };
 
 /** Pinned buffers through which large pageable copies pass, each with the event of its latest copy. */
 typedef struct {
     pthread_mutex_t lock;
     char *memory;
     cudaEvent_t done[STAGING_BUFFERS];
-} staging;
+} staging_buffers;
 
 /** Set up when its first stream opens, and kept until exit. */
 typedef struct {
@@ -26,24 +26,24 @@ typedef struct {
     unsigned *tickets; /* one of each for every stream */
     fault *faults;     /* pinned, so that the host reads them without a copy */
     unsigned long long tickets_id;
-    bool slot_taken[MOST_STREAMS];
+    bool slot_taken[MAX_STREAMS];
     int streams;
-    bool can_start_early;
+    bool can_overlap_launches;
     pthread_rwlock_t capturing; /* CUDA refuses a wait for the whole device during any capture */
-    staging buffers;
+    staging_buffers buffers;
 } cuda_device;
 
 struct backend_stream {
     cuda_device *device;
     cuda_queue queue; /* while a graph is built, its stream is the one that captures */
-    stamp_places stamps;
-    cudaStream_t own;
-    cudaEvent_t followed;
+    timestamp_slots stamps;
+    cudaStream_t native;
+    cudaEvent_t ordering_event;
     int slot;
     bool adopted;
 };
 
-extern cuda_device cuda_devices[MOST_DEVICES];
+extern cuda_device cuda_devices[MAX_DEVICES];
 
 /** Set the error text, and give the status for a CUDA error. */
 ferry_status cuda_failure(cudaError_t error, const char *call);
@@ -83,17 +83,17 @@ static inline void allow_captures(cuda_device *const *device)
 }
 
 /* transfer.c */
-ferry_status transfer_copy(backend_stream *stream, const copy_call *call, stamp *times);
-ferry_status transfer_wait(backend_stream *stream);
-ferry_status transfer_wait_for_device(int ordinal);
+ferry_status cuda_copy(backend_stream *stream, const copy_call *call, timestamps *times);
+ferry_status cuda_wait(backend_stream *stream);
+ferry_status cuda_wait_for_device(int ordinal);
 
 /* launch.c */
-ferry_status launch_prepare(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call);
-ferry_status launch_start(backend_stream *stream, const kernel_call *call, stamp *times);
+ferry_status cuda_prepare_launch(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call);
+ferry_status cuda_start_launch(backend_stream *stream, const kernel_call *call, timestamps *times);
 /** For work that cannot stamp itself: queue an empty kernel before it and after it, unless `times` is NULL.
  */
-ferry_status launch_mark_start(backend_stream *stream, stamp *times);
-ferry_status launch_mark_end(backend_stream *stream, stamp *times);
+ferry_status launch_mark_start(backend_stream *stream, timestamps *times);
+ferry_status launch_mark_end(backend_stream *stream, timestamps *times);
 ferry_status launch_begin_graph(backend_stream *stream);
 ferry_status launch_end_graph(backend_graph **out, backend_stream *stream);
 ferry_status launch_start_graph(backend_stream *stream, backend_graph *graph);

@@ -12,17 +12,21 @@
 #include <string.h>
 
 EMBED(prelude_text, "kernels/cuda/prelude.cuh");
-EMBED(stamp_text, "kernels/cuda/stamp.cuh");
+EMBED(stamp_text, "kernels/cuda/timestamp.cuh");
 EMBED(atomic_text, "include/ferry/atomic.h");
 EMBED(each_text, "include/ferry/each.h");
 EMBED(philox_text, "include/ferry/philox.h");
 
 /* The headers without a text are empty: the prelude has what kernels use of them. */
-static const char *const header_names[] = {
-    "ferry/prelude.cuh", "ferry/stamp.cuh", "ferry/atomic.h", "ferry/each.h", "ferry/philox.h",
-    "ferry/ferry.h",     "ferry/kernel.h",  "assert.h",       "float.h",      "math.h",
-    "stdbool.h",         "stddef.h",        "stdint.h",       "stdio.h",      "stdlib.h",
-    "string.h",          "tgmath.h"};
+static const char *const header_names[] = {"ferry/prelude.cuh", "ferry/timestamp.cuh",
+                                           "ferry/atomic.h",    "ferry/each.h",
+                                           "ferry/philox.h",    "ferry/ferry.h",
+                                           "ferry/kernel.h",    "assert.h",
+                                           "float.h",           "math.h",
+                                           "stdbool.h",         "stddef.h",
+                                           "stdint.h",          "stdio.h",
+                                           "stdlib.h",          "string.h",
+                                           "tgmath.h"};
 static const char *const header_texts[COUNT_OF(header_names)] = {prelude_text, stamp_text, atomic_text,
                                                                  each_text, philox_text};
 
@@ -149,14 +153,14 @@ static ferry_status explain(nvrtcProgram program, nvrtcResult result)
 
 static ferry_status run(nvrtcProgram program, const cuda_source *source, int architecture)
 {
-    enum { MOST_OPTIONS = 256 };
+    enum { MAX_OPTIONS = 256 };
     SCOPED_TEXT(joined);
     add_options(&joined, source, architecture);
     REQUIRE_MEMORY(!joined.failed);
-    const char *options[MOST_OPTIONS + 1];
+    const char *options[MAX_OPTIONS + 1];
     int count = 0;
     for (char *rest = joined.bytes.items; (options[count] = next_word(&rest));)
-        REQUIRE(++count < MOST_OPTIONS, "%s has more than %d options for NVRTC", source->name, MOST_OPTIONS);
+        REQUIRE(++count < MAX_OPTIONS, "%s has more than %d options for NVRTC", source->name, MAX_OPTIONS);
     nvrtcResult result = source->entry ? nvrtc.AddNameExpression(program, source->entry) : NVRTC_SUCCESS;
     if (result == NVRTC_SUCCESS)
         result = nvrtc.CompileProgram(program, count, options);

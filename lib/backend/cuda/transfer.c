@@ -2,16 +2,16 @@
  * large copies are staged here: all of OpenMP's threads fill one pinned buffer while another is in flight. */
 #include "backend/cuda/module.h"
 
-enum { STAGING_BYTES = 8 << 20, SMALLEST_STAGED = 4 << 20 };
+enum { STAGING_BYTES = 8 << 20, MIN_STAGED_BYTES = 4 << 20 };
 
-ferry_status transfer_wait(backend_stream *stream)
+ferry_status cuda_wait(backend_stream *stream)
 {
     ON_DEVICE(stream->device->ordinal);
-    CUDA(cudaStreamSynchronize, stream->own);
+    CUDA(cudaStreamSynchronize, stream->native);
     return FERRY_OK;
 }
 
-ferry_status transfer_wait_for_device(int ordinal)
+ferry_status cuda_wait_for_device(int ordinal)
 {
     ON_DEVICE(ordinal);
     BETWEEN_CAPTURES(&cuda_devices[ordinal]);
@@ -19,7 +19,7 @@ ferry_status transfer_wait_for_device(int ordinal)
     return error == cudaSuccess ? FERRY_OK : cuda_failure(error, "cudaDeviceSynchronize");
 }
 
-static ferry_status start_staging(staging *buffers, backend_stream *stream)
+static ferry_status start_staging(staging_buffers *buffers, backend_stream *stream)
 {
     for (int i = 0; i < STAGING_BUFFERS; i++)
         if (!buffers->done[i])
@@ -35,16 +35,16 @@ typedef struct {
 } piece;
 
 /* A copy is cut into at least STAGING_BUFFERS pieces, so that the smaller ones overlap too. */
-static piece piece_of(const staging *buffers, const copy_call *call, size_t index)
+static piece piece_of(const staging_buffers *buffers, const copy_call *call, size_t index)
 {
     size_t step =
-        (size_t)smaller(STAGING_BYTES, divide_up((int64_t)call->bytes, STAGING_BUFFERS * 4096L) * 4096);
+        (size_t)min64(STAGING_BYTES, divide_up((int64_t)call->bytes, STAGING_BUFFERS * 4096L) * 4096);
     size_t offset = index * step, slot = index % STAGING_BUFFERS;
-    size_t bytes = offset < call->bytes ? (size_t)smaller((int64_t)step, (int64_t)(call->bytes - offset)) : 0;
+    size_t bytes = offset < call->bytes ? (size_t)min64((int64_t)step, (int64_t)(call->bytes - offset)) : 0;
     return (piece){offset, bytes, buffers->memory + slot * STAGING_BYTES, buffers->done[slot]};
 }
 
-static ferry_status upload_staged(const staging *buffers, cudaStream_t stream, const copy_call *call)
+static ferry_status upload_staged(const staging_buffers *buffers, cudaStream_t stream, const copy_call *call)
 {
     piece next;
     for (size_t i = 0; (next = piece_of(buffers, call, i)).bytes > 0; i++) {
@@ -69,7 +69,8 @@ static ferry_status request_piece(piece next, cudaStream_t stream, const copy_ca
     return FERRY_OK;
 }
 
-static ferry_status download_staged(const staging *buffers, cudaStream_t stream, const copy_call *call)
+static ferry_status download_staged(const staging_buffers *buffers, cudaStream_t stream,
+                                    const copy_call *call)
 {
     for (size_t i = 0; i < STAGING_BUFFERS; i++)
         TRY(request_piece(piece_of(buffers, call, i), stream, call));
@@ -85,18 +86,18 @@ static ferry_status download_staged(const staging *buffers, cudaStream_t stream,
 /* False if another thread has the buffers, or there is no memory for them: the driver then stages. */
 static bool copy_staged(ferry_status *status, backend_stream *stream, const copy_call *call)
 {
-    staging *buffers = &stream->device->buffers;
+    staging_buffers *buffers = &stream->device->buffers;
     if (pthread_mutex_trylock(&buffers->lock) != 0)
         return false;
     bool ready = buffers->memory || start_staging(buffers, stream) == FERRY_OK;
     if (ready)
-        *status = (call->direction == FERRY_TO_DEVICE ? upload_staged : download_staged)(buffers, stream->own,
-                                                                                         call);
+        *status = (call->direction == FERRY_TO_DEVICE ? upload_staged
+                                                      : download_staged)(buffers, stream->native, call);
     pthread_mutex_unlock(&buffers->lock);
     return ready;
 }
 
-ferry_status transfer_copy(backend_stream *stream, const copy_call *call, stamp *times)
+ferry_status cuda_copy(backend_stream *stream, const copy_call *call, timestamps *times)
 {
     ON_DEVICE(stream->device->ordinal);
     bool uploads = call->direction == FERRY_TO_DEVICE, crosses = uploads || call->direction == FERRY_TO_HOST;
@@ -104,10 +105,10 @@ ferry_status transfer_copy(backend_stream *stream, const copy_call *call, stamp 
         call->blocking && crosses && memory_locate(uploads ? call->from : call->to) == MEMORY_PAGEABLE;
     TRY(launch_mark_start(stream, times));
     ferry_status status;
-    if (pageable && call->bytes >= SMALLEST_STAGED && copy_staged(&status, stream, call))
+    if (pageable && call->bytes >= MIN_STAGED_BYTES && copy_staged(&status, stream, call))
         return status == FERRY_OK ? launch_mark_end(stream, times) : status;
     CUDA(cudaMemcpyAsync, call->to, call->from, call->bytes, cudaMemcpyDefault, stream->queue.stream);
     TRY(launch_mark_end(stream, times));
     /* Also for pageable memory, which CUDA does not promise to be done with when it returns. */
-    return call->blocking ? transfer_wait(stream) : FERRY_OK;
+    return call->blocking ? cuda_wait(stream) : FERRY_OK;
 }

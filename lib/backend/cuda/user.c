@@ -59,9 +59,9 @@ ferry_status user_load(void **function, backend_stream *stream, const device_cod
 cudaError_t cuda_user(const cuda_queue *queue, const kernel_call *call)
 {
     user_call user = call->user;
-    stamp_places stamps = *queue->stamps;
+    timestamp_slots stamps = *queue->stamps;
     queue->stamps->resumes = true;
-    void *arguments[LEADING_ARGUMENTS + MOST_PARAMETERS] = {&user.size.rows, &user.size.count, &stamps};
+    void *arguments[LEADING_ARGUMENTS + MAX_PARAMETERS] = {&user.size.rows, &user.size.count, &stamps};
     for (size_t i = 0; i < user.kernel->parameter_count; i++)
         arguments[LEADING_ARGUMENTS + i] = (char *)call->arguments + user.kernel->parameters[i].offset;
     cudaError_t error = bind_thread();

@@ -78,7 +78,7 @@ static void release(backend_stream *stream, memory_kind kind, void *pointer, siz
     free(pointer);
 }
 
-void host_execute(const kernel_call *kernel, const copy_call *copy, stamp *times)
+void host_execute(const kernel_call *kernel, const copy_call *copy, timestamps *times)
 {
     uint64_t start = times ? clock_ns() : 0;
     if (kernel)
@@ -86,10 +86,10 @@ void host_execute(const kernel_call *kernel, const copy_call *copy, stamp *times
     else if (copy)
         host_copy(copy->to, copy->from, copy->bytes);
     if (times)
-        *times = (stamp){start, clock_ns()};
+        *times = (timestamps){start, clock_ns()};
 }
 
-static ferry_status copy(backend_stream *stream, const copy_call *call, stamp *times)
+static ferry_status copy(backend_stream *stream, const copy_call *call, timestamps *times)
 {
     (void)stream;
     host_execute(NULL, call, times);
@@ -116,7 +116,7 @@ ferry_status host_prepare_kernel(size_t *workspace_bytes, backend_stream *stream
     return FERRY_OK;
 }
 
-static ferry_status start(backend_stream *stream, const kernel_call *call, stamp *times)
+static ferry_status start(backend_stream *stream, const kernel_call *call, timestamps *times)
 {
     (void)stream;
     host_execute(call, NULL, times);
@@ -131,7 +131,7 @@ const backend host_backend = {
     .close_stream = close_stream,
     .native_stream = host_native_stream,
     .fault_slot = host_fault_slot,
-    .follow = already_in_order,
+    .stream_wait_stream = already_in_order,
     .locate = locate,
     .memory_gate = {host_allocate, release},
     .transfer_gate = {copy, wait_for_stream, wait_for_device},

@@ -17,7 +17,7 @@ struct backend_stream {
 
 ferry_status one_device(int *count);
 /** Run a kernel, or without one a copy, now. */
-void host_execute(const kernel_call *kernel, const copy_call *copy, stamp *times);
+void host_execute(const kernel_call *kernel, const copy_call *copy, timestamps *times);
 ferry_status host_open_stream(backend_stream **out, int device, void *const *adopted);
 void *host_native_stream(backend_stream *stream);
 fault *host_fault_slot(backend_stream *stream);

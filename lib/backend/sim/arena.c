@@ -103,7 +103,7 @@ static struct {
     size_t gaps, bytes;
 } too_small;
 
-ferry_status arena_take(void **out, size_t bytes)
+ferry_status arena_allocate(void **out, size_t bytes)
 {
     for (size_t i = bytes >= too_small.bytes ? too_small.gaps : 0; i < gaps.count && bytes <= capacity; i++) {
         gap *fit = &gaps.items[i];
@@ -124,7 +124,7 @@ ferry_status arena_take(void **out, size_t bytes)
                 label_bytes(capacity).string);
 }
 
-void arena_give_back(void *pointer, size_t bytes)
+void arena_release(void *pointer, size_t bytes)
 {
     gap freed = {.start = (size_t)((char *)pointer - base)};
     freed.end = freed.start + padded(bytes);

@@ -10,8 +10,8 @@
 ferry_status arena_start(void);
 ferry_status arena_capacity(uint64_t *bytes);
 
-ferry_status arena_take(void **out, size_t bytes);
-void arena_give_back(void *pointer, size_t bytes);
+ferry_status arena_allocate(void **out, size_t bytes);
+void arena_release(void *pointer, size_t bytes);
 
 /** Needs no lock. */
 bool arena_holds(const void *pointer);

@@ -11,8 +11,8 @@
 #include <string.h>
 
 enum {
-    QUEUE_LENGTH = 4096,     /* a full queue runs, as a GPU's does */
-    LARGEST_STAGED = 1 << 16 /* a larger upload waits; a smaller one need not, so here it does not */
+    QUEUE_LENGTH = 4096,       /* a full queue runs, as a GPU's does */
+    MAX_STAGED_BYTES = 1 << 16 /* a larger upload waits; a smaller one need not, so here it does not */
 };
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
         kernel_call kernel;
         copy_call copy; /* a mark uses `to` and `bytes` */
     };
-    stamp *times;
+    timestamps *times;
 } item;
 
 pthread_mutex_t sim_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -37,7 +37,7 @@ static void run_item(const item *next)
     else
         host_execute(next->type == ITEM_KERNEL ? &next->kernel : NULL, &next->copy, next->times);
     if (next->type == ITEM_KERNEL)
-        kernel_call_drop(&next->kernel);
+        kernel_call_free_arguments(&next->kernel);
     if (next->type == ITEM_STAGED_COPY)
         free((void *)next->copy.from);
 }
@@ -99,7 +99,7 @@ static void close_stream(backend_stream *stream)
         free(stream);
 }
 
-static ferry_status follow(backend_stream *stream, backend_stream *other)
+static ferry_status stream_wait_stream(backend_stream *stream, backend_stream *other)
 {
     LOCKED(&sim_lock);
     if (stream->queued_until < other->queued_until)
@@ -126,7 +126,7 @@ static ferry_status allocate(void **out, backend_stream *stream, memory_kind kin
     if (kind == MEMORY_PINNED)
         return host_allocate(out, stream, kind, bytes);
     LOCKED(&sim_lock);
-    TRY(arena_take(out, bytes));
+    TRY(arena_allocate(out, bytes));
     return arena_is_sanitized() ? enqueue(stream, &(item){ITEM_MARK_LIVE, .copy = {*out, .bytes = bytes}})
                                 : FERRY_OK;
 }
@@ -141,13 +141,13 @@ static void release(backend_stream *stream, memory_kind kind, void *pointer, siz
     }
     if (arena_is_sanitized())
         (void)enqueue(stream, &(item){ITEM_MARK_FREE, .copy = {pointer, .bytes = bytes}});
-    arena_give_back(pointer, bytes);
+    arena_release(pointer, bytes);
 }
 
-static ferry_status copy(backend_stream *stream, const copy_call *call, stamp *times)
+static ferry_status copy(backend_stream *stream, const copy_call *call, timestamps *times)
 {
     item work = {ITEM_COPY, .copy = *call, .times = times};
-    bool stages = call->blocking && call->direction == FERRY_TO_DEVICE && call->bytes <= LARGEST_STAGED;
+    bool stages = call->blocking && call->direction == FERRY_TO_DEVICE && call->bytes <= MAX_STAGED_BYTES;
     void *staged = stages ? malloc(call->bytes) : NULL;
     if (staged) {
         work.type = ITEM_STAGED_COPY;
@@ -168,7 +168,7 @@ static ferry_status copy(backend_stream *stream, const copy_call *call, stamp *t
 
 /* A routine or a pair's function reads the host's memory when it is called, as its CUDA half does, so it
  * cannot be queued. It runs without the lock, and so may call Ferry. */
-static ferry_status run_routine(const kernel_call *call, stamp *times)
+static ferry_status run_routine(const kernel_call *call, timestamps *times)
 {
     TRY(wait_for_device(0));
     TRY(expose(true));
@@ -176,16 +176,16 @@ static ferry_status run_routine(const kernel_call *call, stamp *times)
     return expose(false);
 }
 
-static ferry_status start(backend_stream *stream, const kernel_call *call, stamp *times)
+static ferry_status start(backend_stream *stream, const kernel_call *call, timestamps *times)
 {
-    if (calls_program(call))
+    if (calls_host_function(call))
         return run_routine(call, times);
     item work = {ITEM_KERNEL, .kernel = *call, .times = times};
-    REQUIRE_MEMORY(kernel_call_keep(&work.kernel));
+    REQUIRE_MEMORY(kernel_call_copy_arguments(&work.kernel));
     LOCKED(&sim_lock);
     ferry_status status = enqueue(stream, &work);
     if (status != FERRY_OK)
-        kernel_call_drop(&work.kernel);
+        kernel_call_free_arguments(&work.kernel);
     return status;
 }
 
@@ -198,7 +198,7 @@ const backend sim_backend = {
     .close_stream = close_stream,
     .native_stream = host_native_stream,
     .fault_slot = host_fault_slot,
-    .follow = follow,
+    .stream_wait_stream = stream_wait_stream,
     .locate = locate,
     .expose = expose,
     .memory_gate = {allocate, release},

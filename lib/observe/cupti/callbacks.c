@@ -1,12 +1,12 @@
 #include "observe/cupti/library.h"
 
-#include "device/context.h"
 #include "base/notes.h"
+#include "device/context.h"
 
 #include <string.h>
 
 /* A later driver's functions may have numbers beyond this toolkit's. */
-enum { MOST_CALLS = 2048 };
+enum { MAX_CALLS = 2048 };
 
 typedef struct {
     const transfer_layout *layout;
@@ -14,7 +14,7 @@ typedef struct {
     bool per_thread;
 } watched_call;
 
-static watched_call calls[MOST_CALLS];
+static watched_call calls[MAX_CALLS];
 
 static watched_call classify(const char *whole)
 {
@@ -40,15 +40,15 @@ static watched_call classify(const char *whole)
 ferry_status calls_enable(CUpti_SubscriberHandle subscriber)
 {
     static bool is_classified;
-    collector_wishes wished = collector_wished();
-    for (uint32_t id = 1; id < MOST_CALLS; id++) {
+    observer_features enabled = observer_enabled();
+    for (uint32_t id = 1; id < MAX_CALLS; id++) {
         const char *name = NULL;
         if (!is_classified && cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS &&
             name)
             calls[id] = classify(name);
         const watched_call *call = &calls[id];
-        if ((call->layout && wished.foreign) || call->role >= ROLE_GRAPH ||
-            (call->role == ROLE_QUEUES && wished.activities))
+        if ((call->layout && enabled.foreign) || call->role >= ROLE_GRAPH ||
+            (call->role == ROLE_QUEUES && enabled.activities))
             TRY(cupti_check(cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id)));
     }
     is_classified = true;
@@ -58,14 +58,14 @@ ferry_status calls_enable(CUpti_SubscriberHandle subscriber)
 static void on_entry(const watched_call *call, const CUpti_CallbackData *data)
 {
     static bool saw_graph;
-    if ((call->role == ROLE_QUEUES || call->role == ROLE_GRAPH) && collector_wished().activities)
-        collector_launched(data->correlationId);
+    if ((call->role == ROLE_QUEUES || call->role == ROLE_GRAPH) && observer_enabled().activities)
+        observer_note_launch(data->correlationId);
     if (call->role == ROLE_GRAPH && foreign_call_counts() &&
         !__atomic_exchange_n(&saw_graph, true, __ATOMIC_RELAXED))
         note_add("The program launches CUDA graphs of its own. Copies inside them are not in the ledger; `-a "
                  "memcpy` lists them.");
     if (call->role == ROLE_START || call->role == ROLE_STOP)
-        collector_set_range(call->role == ROLE_START);
+        observer_set_range(call->role == ROLE_START);
     if (call->role == ROLE_START && records_enable() != FERRY_OK)
         note_add("%s.", ferry_last_error());
 }
@@ -78,7 +78,7 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
     } open;
     const CUpti_CallbackData *data = given;
     (void)user;
-    if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= MOST_CALLS)
+    if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= MAX_CALLS)
         return;
     const watched_call *call = &calls[id];
     if (data->callbackSite == CUPTI_API_ENTER) {

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUFFER_BYTES = 4 << 20, MOST_BUFFERS = 64 };
+enum { BUFFER_BYTES = 4 << 20, MAX_BUFFERS = 64 };
 
 static int buffers;
 static uint64_t clock_offset; /* from CUPTI's clock, by default the calendar's, to clock_ns */
@@ -112,16 +112,16 @@ static void take(const CUpti_Activity *record)
     bool has_times = happened.start != 0 && happened.end != 0;
     happened.start = has_times ? happened.start + clock_offset : 0;
     happened.end = has_times ? happened.end + clock_offset : 0;
-    collector_activity(happened);
+    observer_add_activity(happened);
 }
 
 /* Without a buffer, CUPTI drops the records and counts them. */
-static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records)
+static void CUPTIAPI provide_buffer(uint8_t **buffer, size_t *bytes, size_t *max_records)
 {
     *buffer =
-        __atomic_add_fetch(&buffers, 1, __ATOMIC_RELAXED) <= MOST_BUFFERS ? calloc(1, BUFFER_BYTES) : NULL;
+        __atomic_add_fetch(&buffers, 1, __ATOMIC_RELAXED) <= MAX_BUFFERS ? calloc(1, BUFFER_BYTES) : NULL;
     *bytes = *buffer ? BUFFER_BYTES : 0;
-    *most_records = 0;
+    *max_records = 0;
     if (!*buffer)
         __atomic_sub_fetch(&buffers, 1, __ATOMIC_RELAXED);
 }
@@ -144,7 +144,7 @@ static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 ferry_status records_enable(void)
 {
     static const struct {
-        activity_kind wished;
+        activity_kind enabled;
         CUpti_ActivityKind kind;
     } kinds[] = {
         {ACTIVITY_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL}, /* plain KERNEL would serialise them */
@@ -155,16 +155,16 @@ ferry_status records_enable(void)
         {ACTIVITY_DRIVER, CUPTI_ACTIVITY_KIND_DRIVER},
         {ACTIVITY_SYNC, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION}};
     static bool is_enabled;
-    unsigned wished = collector_wished().activities;
-    if (!wished || !profile_is_recording() || __atomic_exchange_n(&is_enabled, true, __ATOMIC_RELAXED))
+    unsigned enabled = observer_enabled().activities;
+    if (!enabled || !profile_is_recording() || __atomic_exchange_n(&is_enabled, true, __ATOMIC_RELAXED))
         return FERRY_OK;
     uint64_t theirs = 0;
     TRY(cupti_check(cupti.GetTimestamp(&theirs)));
     (void)cupti.GetTimestamp(&theirs); /* the first call is slow */
     clock_offset = clock_ns() - theirs;
-    TRY(cupti_check(cupti.ActivityRegisterCallbacks(lend_buffer, read_buffer)));
+    TRY(cupti_check(cupti.ActivityRegisterCallbacks(provide_buffer, read_buffer)));
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (wished >> kinds[i].wished & 1)
+        if (enabled >> kinds[i].enabled & 1)
             TRY(cupti_check(cupti.ActivityEnable(kinds[i].kind)));
     return FERRY_OK;
 }

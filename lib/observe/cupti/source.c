@@ -28,14 +28,14 @@ ferry_status cupti_check(CUptiResult result)
 /* This runs before CUPTI's own handler, and so before the report's. */
 static void flush_at_exit(void)
 {
-    if (__atomic_exchange_n(&is_running, false, __ATOMIC_ACQ_REL) && collector_wished().activities)
+    if (__atomic_exchange_n(&is_running, false, __ATOMIC_ACQ_REL) && observer_enabled().activities)
         (void)cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
 static ferry_status subscribe(void)
 {
     /* Whoever subscribes first wins, and a tool that the user chose must not lose. */
-    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !tool_is_other(CUDA_TOOL_VARIABLE),
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !injection_is_other(CUDA_TOOL_VARIABLE),
                "CUPTI is unavailable: another tool has it (%s)", getenv(CUDA_TOOL_VARIABLE));
     void *library = toolkit_open(CUPTI_LIBRARY);
 #define FIND(name) &&FIND_SYMBOL(cupti, library, "cupti", name)
@@ -70,7 +70,7 @@ ferry_status cupti_start(void)
 
 void cupti_flush(void)
 {
-    if (__atomic_load_n(&is_running, __ATOMIC_ACQUIRE) && collector_wished().activities)
+    if (__atomic_load_n(&is_running, __ATOMIC_ACQUIRE) && observer_enabled().activities)
         (void)cupti.ActivityFlushAll(0);
 }
 

@@ -119,7 +119,7 @@ static bool is_captured(CUstream stream, bool per_thread)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     if (!stream && per_thread)
-        stream = CU_STREAM_PER_THREAD; // NOLINT(performance-no-int-to-ptr): the driver's own constant
+        stream = CU_STREAM_PER_THREAD; // NOLINT(performance-no-int-to-ptr): the driver's expected constant
     return stream && driver.StreamIsCapturing && driver.StreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_STARTED = 1 << 12 };
+enum { MAX_STARTED_RANGES = 1 << 12 };
 
 /* A domain's handle is its tag, and a string's is its text. Both are interned. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     size_t count; /* may pass the stack's length */
-    open_range stack[DEEPEST_NESTING];
+    open_range stack[MAX_NESTING];
 } thread_ranges;
 
 static pthread_key_t ranges_key;
@@ -30,7 +30,7 @@ static pthread_key_t ranges_key;
 static struct {
     open_range range;
     nvtxRangeId_t id;
-} started[MOST_STARTED]; /* under profile_lock */
+} started[MAX_STARTED_RANGES]; /* under region_lock */
 
 static const char *tag_of(nvtxDomainHandle_t domain)
 {
@@ -51,9 +51,9 @@ static void add_wide(text *out, const wchar_t *string)
 
 static ferry_region region_named(const char *tag, const char *name)
 {
-    char cut[LONGEST_NAME + 1];
+    char cut[MAX_NAME_BYTES + 1];
     if (name && strnlen(name, sizeof cut) == sizeof cut) {
-        (void)snprintf(cut, sizeof cut, "%.*s", LONGEST_NAME, name);
+        (void)snprintf(cut, sizeof cut, "%.*s", MAX_NAME_BYTES, name);
         name = cut;
     }
     return ferry_region_register_at((ferry_site){0}, name && *name ? name : "(unnamed)", tag);
@@ -71,8 +71,8 @@ static ferry_region region_of(nvtxDomainHandle_t domain, const nvtxEventAttribut
 
 static void mark(ferry_region region, uint64_t start, uint64_t end)
 {
-    if (region && collector_wished().activities >> ACTIVITY_MARKER & 1)
-        collector_activity((activity){ACTIVITY_MARKER, 0, region_describe(region)->name, start, end});
+    if (region && observer_enabled().activities >> ACTIVITY_MARKER & 1)
+        observer_add_activity((activity){ACTIVITY_MARKER, 0, region_describe(region)->name, start, end});
 }
 
 /* What a push and a pop return: NVTX counts the ranges of each domain apart. */
@@ -80,7 +80,7 @@ static int level_in(const thread_ranges *open, nvtxDomainHandle_t domain)
 {
     int level = 0;
     for (size_t i = 0; i < open->count; i++)
-        level += i >= DEEPEST_NESTING || open->stack[i].tag == tag_of(domain);
+        level += i >= MAX_NESTING || open->stack[i].tag == tag_of(domain);
     return level;
 }
 
@@ -91,7 +91,7 @@ static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttrib
         free(open);
         return -1;
     }
-    if (open->count < DEEPEST_NESTING) {
+    if (open->count < MAX_NESTING) {
         open->stack[open->count] = (open_range){tag_of(domain), region_of(domain, about), clock_ns()};
         ferry_region_begin(open->stack[open->count].region);
     }
@@ -103,7 +103,7 @@ static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttrib
 static int NVTX_API domain_pop(nvtxDomainHandle_t domain)
 {
     thread_ranges *open = pthread_getspecific(ranges_key);
-    if (open && open->count > DEEPEST_NESTING) {
+    if (open && open->count > MAX_NESTING) {
         open->count--;
         return level_in(open, domain);
     }
@@ -133,9 +133,9 @@ static nvtxRangeId_t NVTX_API domain_start(nvtxDomainHandle_t domain, const nvtx
 {
     static nvtxRangeId_t latest;
     open_range range = {NULL, region_of(domain, about), clock_ns()};
-    LOCKED(&profile_lock);
-    started[++latest % MOST_STARTED].range = range;
-    return started[latest % MOST_STARTED].id = latest;
+    LOCKED(&region_lock);
+    started[++latest % MAX_STARTED_RANGES].range = range;
+    return started[latest % MAX_STARTED_RANGES].id = latest;
 }
 
 static void NVTX_API domain_end(nvtxDomainHandle_t domain, nvtxRangeId_t id)
@@ -143,9 +143,9 @@ static void NVTX_API domain_end(nvtxDomainHandle_t domain, nvtxRangeId_t id)
     (void)domain;
     open_range range = {0};
     {
-        LOCKED(&profile_lock);
-        if (started[id % MOST_STARTED].id == id)
-            range = started[id % MOST_STARTED].range;
+        LOCKED(&region_lock);
+        if (started[id % MAX_STARTED_RANGES].id == id)
+            range = started[id % MAX_STARTED_RANGES].range;
     }
     mark(range.region, range.start, clock_ns());
 }

@@ -7,12 +7,12 @@
 /** In nanoseconds. Clocks only advance, so a place can be stamped again without being cleared. */
 typedef struct {
     uint64_t start, end;
-} stamp;
+} timestamps;
 
 /** Copy stamps into the host's ring, and then say how far it is filled. The host reads it without waiting. */
 typedef struct {
-    const stamp *from;
-    stamp *ring;
+    const timestamps *from;
+    timestamps *ring;
     uint64_t *delivered;
     uint64_t first, count, ring_length;
 } deliver_call;
