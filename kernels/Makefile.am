@@ -1,12 +1,13 @@
 noinst_LTLIBRARIES = libkernels.la
 libkernels_la_SOURCES = \
-    kernels/common/call.h kernels/common/dense.h kernels/common/element.h kernels/common/elementwise.h \
-    kernels/common/fault.h kernels/common/indexing.h kernels/common/krylov.h kernels/common/morton.h \
-    kernels/common/order.h kernels/common/population.h kernels/common/random.h kernels/common/reduce.h \
-    kernels/common/sort.h kernels/common/sparse.h kernels/common/timestamp.h kernels/common/user.h \
-    kernels/host/dense.c kernels/host/elementwise.c kernels/host/indexing.c kernels/host/items.c \
-    kernels/host/kernels.h kernels/host/krylov.c kernels/host/population.c kernels/host/reduce.c kernels/host/run.c \
-    kernels/host/sort.c kernels/host/sparse.c kernels/host/user.c
+    kernels/common/call.h kernels/common/dense.h kernels/common/dtype.h kernels/common/element.h \
+    kernels/common/elementwise.h kernels/common/fault.h kernels/common/indexing.h kernels/common/krylov.h \
+    kernels/common/morton.h kernels/common/order.h kernels/common/population.h kernels/common/random.h \
+    kernels/common/reduce.h kernels/common/sort.h kernels/common/sparse.h kernels/common/timestamp.h \
+    kernels/common/user.h \
+    kernels/host/dense.c kernels/host/dispatch.c kernels/host/elementwise.c kernels/host/indexing.c \
+    kernels/host/items.c kernels/host/kernels.h kernels/host/krylov.c kernels/host/population.c \
+    kernels/host/reduce.c kernels/host/sort.c kernels/host/sparse.c kernels/host/threads.c kernels/host/user.c
 # No fused multiply-add, so that every backend rounds alike. Integers wrap. Elements are read by size.
 # A loop that calls the maths library cannot be vectorised, and clang need not say so.
 libkernels_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv \

@@ -1,23 +1,29 @@
 # The layers that know no device, which the command shares.
 noinst_LTLIBRARIES += libaccounts.la
 libaccounts_la_SOURCES = \
-    lib/backend/registry.c lib/backend/registry.h \
-    lib/base/affinity.h lib/base/clock.c lib/base/clock.h lib/base/embed.h lib/base/error.c lib/base/error.h \
-    lib/base/file.c lib/base/file.h lib/base/hash_map.c lib/base/hash_map.h lib/base/job.c lib/base/job.h \
-    lib/base/list.c lib/base/list.h lib/base/lock.h lib/base/module.c lib/base/module.h lib/base/notes.c \
-    lib/base/notes.h lib/base/setting_list.h lib/base/settings.c lib/base/settings.h lib/base/site.c lib/base/site.h \
-    lib/base/text.c lib/base/text.h lib/base/text_table.c lib/base/text_table.h \
+    lib/backend/backend_list.h lib/backend/registry.c lib/backend/registry.h \
+    lib/base/affinity.h lib/base/background_thread.h lib/base/clock.c lib/base/clock.h lib/base/embed.h \
+    lib/base/error.c lib/base/error.h lib/base/escape.c lib/base/file.c lib/base/file.h lib/base/hash_map.c \
+    lib/base/hash_map.h lib/base/injection.c lib/base/injection.h lib/base/job.c lib/base/job.h \
+    lib/base/json_writer.c lib/base/json_writer.h lib/base/line_reader.c lib/base/line_reader.h lib/base/list.c \
+    lib/base/list.h lib/base/lock.h lib/base/module.c lib/base/module.h lib/base/notes.c lib/base/notes.h \
+    lib/base/number.c lib/base/number.h lib/base/path_pattern.c lib/base/path_pattern.h lib/base/setting_list.h \
+    lib/base/settings.c lib/base/settings.h lib/base/site.c lib/base/site.h lib/base/status.c lib/base/text.c \
+    lib/base/text.h lib/base/text_table.c lib/base/text_table.h lib/base/versioned_struct.c \
+    lib/base/versioned_struct.h \
     lib/ledger/budget_check.c lib/ledger/budget_check.h lib/ledger/budget_file.c lib/ledger/budget_file.h \
-    lib/ledger/entry.c lib/ledger/entry.h lib/ledger/guard.c lib/ledger/guard.h lib/ledger/ledger.c \
-    lib/ledger/ledger.h lib/ledger/outcome.c lib/ledger/outcome.h lib/ledger/print.c lib/ledger/print.h \
-    lib/ledger/waste.c lib/ledger/waste.h \
-    lib/region/call_tree.c lib/region/call_tree.h lib/region/nvtx.c lib/region/nvtx.h lib/region/path.c \
-    lib/region/path.h lib/region/registry.c lib/region/registry.h lib/region/stack.c lib/region/stack.h \
-    lib/region/tags.c lib/region/tags.h lib/region/thread.c lib/region/thread.h lib/region/trace_buffer.c \
-    lib/region/trace_buffer.h \
+    lib/ledger/entry.c lib/ledger/entry.h lib/ledger/guard.c lib/ledger/guard.h lib/ledger/guard_rule.c \
+    lib/ledger/guard_rule.h lib/ledger/ledger.c lib/ledger/ledger.h lib/ledger/outcome.c lib/ledger/outcome.h \
+    lib/ledger/print.c lib/ledger/print.h lib/ledger/state.c lib/ledger/state.h lib/ledger/waste.c \
+    lib/ledger/waste.h \
+    lib/region/call_tree.c lib/region/call_tree.h lib/region/live_paths.c lib/region/live_paths.h lib/region/nvtx.c \
+    lib/region/nvtx.h lib/region/nvtx_ranges.c lib/region/path.c lib/region/path.h lib/region/registry.c \
+    lib/region/registry.h lib/region/stack.c lib/region/stack.h lib/region/tags.c lib/region/tags.h \
+    lib/region/thread.c lib/region/thread.h lib/region/trace_buffer.c lib/region/trace_buffer.h \
     lib/report/activity.c lib/report/activity.h lib/report/findings.c lib/report/findings.h lib/report/json.c \
     lib/report/region_rows.c lib/report/region_rows.h lib/report/report.h lib/report/rules.c lib/report/snapshot.c \
-    lib/report/text.c lib/report/text_activities.c lib/report/text_regions.c lib/report/trace.c lib/report/trace.h
+    lib/report/snapshot.h lib/report/text.c lib/report/text_activities.c lib/report/text_regions.c \
+    lib/report/trace.c lib/report/trace.h lib/report/trace_format.c lib/report/trace_format.h
 
 libaccounts_la_LIBADD = -lm
 
@@ -25,35 +31,42 @@ lib_LTLIBRARIES = libferry.la
 libferry_la_SOURCES = \
     lib/array/array.c lib/array/array.h lib/array/compare.c lib/array/compare.h lib/array/copy.c lib/array/copy.h \
     lib/array/elementwise.c lib/array/elementwise.h lib/array/mirror.c lib/array/operation.c lib/array/operation.h \
-    lib/array/pointer.c lib/array/pointer.h lib/array/view.c \
-    lib/backend/backend.h lib/backend/load.c lib/backend/load.h \
-    lib/backend/cuda/nvrtc.c lib/backend/cuda/nvrtc.h \
+    lib/array/packing.c lib/array/packing.h lib/array/pointer.c lib/array/pointer.h lib/array/view.c \
+    lib/backend/backend.h lib/backend/kernel_call.c lib/backend/load.c lib/backend/load.h \
+    lib/backend/cuda/load.c lib/backend/cuda/nvrtc.c lib/backend/cuda/nvrtc.h \
     lib/backend/host/host.c lib/backend/host/host.h \
     lib/backend/sim/arena.c lib/backend/sim/arena.h lib/backend/sim/sim.c lib/backend/sim/sim.h \
-    lib/callsite/dwarf.c lib/callsite/python.c lib/callsite/unwind.c lib/callsite/unwind.h \
-    lib/device/context.c lib/device/context.h lib/device/storage.c lib/device/storage.h \
+    lib/callsite/demangle.c lib/callsite/demangle.h lib/callsite/dwarf.c lib/callsite/python.c lib/callsite/unwind.c \
+    lib/callsite/unwind.h \
+    lib/device/context.c lib/device/context.h lib/device/device.c lib/device/device.h lib/device/fault.c \
+    lib/device/storage.c lib/device/storage.h lib/device/workspace.c lib/device/workspace.h \
     lib/diagnose/assertion.c lib/diagnose/bandwidth.c lib/diagnose/bandwidth.h lib/diagnose/dump.c \
     lib/diagnose/dump.h lib/diagnose/npy.c lib/diagnose/npy.h lib/diagnose/stopwatch.c lib/diagnose/timed_region.c \
-    lib/interop/dlpack.c lib/interop/dlpack.h lib/interop/shared_context.c lib/interop/staging.c \
-    lib/interop/staging.h \
-    lib/observe/cupti/source.h \
-    lib/observe/observer.c lib/observe/observer.h lib/observe/sources.c lib/observe/sources.h \
+    lib/interop/dlpack.c lib/interop/dlpack.h lib/interop/raw_memory.c lib/interop/shared_context.c \
+    lib/interop/shared_context.h lib/interop/staging.c lib/interop/staging.h \
+    lib/observe/activity_log.c lib/observe/activity_log.h lib/observe/observer.c lib/observe/observer.h \
+    lib/observe/source.h lib/observe/sources.c lib/observe/sources.h \
+    lib/observe/nvtx/ranges.h \
     lib/ops/dense.c lib/ops/elementwise.c lib/ops/generate.c lib/ops/indexing.c lib/ops/population.c \
     lib/ops/reduction.c lib/ops/sort.c lib/ops/sort.h \
     lib/placement/placement.c lib/placement/placement.h lib/placement/plan.c lib/placement/plan.h \
-    lib/process/budget_run.c lib/process/budget_run.h lib/process/exit.c lib/process/exit.h lib/process/info.c \
-    lib/process/info.h lib/process/interrupt.c lib/process/interrupt.h lib/process/private_api.c \
-    lib/process/private_api.h lib/process/profile.c lib/process/profile.h lib/process/start.c \
-    lib/queue/device_time.c lib/queue/device_time.h lib/queue/execute.c lib/queue/graph.c lib/queue/submit.h \
-    lib/queue/submit_transfer.c \
-    lib/solver/csr.c lib/solver/csr.h lib/solver/krylov.c lib/solver/krylov.h lib/solver/matrix_market.c \
-    lib/solver/solver.c \
+    lib/process/budget_run.c lib/process/budget_run.h lib/process/counter_report.c lib/process/exit.c \
+    lib/process/exit.h lib/process/info.c lib/process/info.h lib/process/interrupt.c lib/process/interrupt.h \
+    lib/process/locks.c lib/process/locks.h lib/process/private_api.c lib/process/private_api.h \
+    lib/process/profile.c lib/process/profile.h lib/process/region_snapshot.c lib/process/region_snapshot.h \
+    lib/process/start.c \
+    lib/queue/capture.c lib/queue/capture.h lib/queue/command.h lib/queue/device_time.c lib/queue/device_time.h \
+    lib/queue/execute.c lib/queue/execute.h lib/queue/graph.c lib/queue/graph.h lib/queue/record.h \
+    lib/queue/replay.c lib/queue/submit.h lib/queue/submit_launch.c lib/queue/submit_transfer.c lib/queue/sync.c \
+    lib/solver/bicgstab.c lib/solver/cg.c lib/solver/csr.c lib/solver/csr.h lib/solver/krylov.c lib/solver/krylov.h \
+    lib/solver/matrix_market.c lib/solver/solver.c \
     lib/user_kernel/agreement.c lib/user_kernel/cache.c lib/user_kernel/cache.h lib/user_kernel/catalogue.c \
-    lib/user_kernel/catalogue.h lib/user_kernel/compile.c lib/user_kernel/compile.h lib/user_kernel/launch.c \
-    lib/user_kernel/launch.h
+    lib/user_kernel/catalogue.h lib/user_kernel/compile.c lib/user_kernel/compile.h lib/user_kernel/copied_launch.c \
+    lib/user_kernel/enqueue.c lib/user_kernel/fallback.c lib/user_kernel/launch.c lib/user_kernel/launch.h \
+    lib/user_kernel/routine.c
 CUPTI_FILES = \
-    lib/observe/cupti/callbacks.c lib/observe/cupti/library.h lib/observe/cupti/records.c lib/observe/cupti/source.c \
-    lib/observe/cupti/transfers.c \
+    lib/observe/cupti/callbacks.c lib/observe/cupti/library.c lib/observe/cupti/library.h \
+    lib/observe/cupti/records.c lib/observe/cupti/source.c lib/observe/cupti/transfers.c \
     lib/observe/nvtx/ranges.c
 if HAVE_CUPTI
 libferry_la_SOURCES += $(CUPTI_FILES)
@@ -79,8 +92,9 @@ if HAVE_CUDA
 pkglib_LTLIBRARIES += ferry-cuda.la
 endif
 CUDA_BACKEND_FILES = \
-    lib/backend/cuda/driver.c lib/backend/cuda/driver.h lib/backend/cuda/launch.c lib/backend/cuda/memory.c \
-    lib/backend/cuda/module.c lib/backend/cuda/module.h lib/backend/cuda/transfer.c lib/backend/cuda/user.c
+    lib/backend/cuda/driver.c lib/backend/cuda/driver.h lib/backend/cuda/error.c lib/backend/cuda/launch.c \
+    lib/backend/cuda/memory.c lib/backend/cuda/module.c lib/backend/cuda/module.h lib/backend/cuda/transfer.c \
+    lib/backend/cuda/user.c lib/backend/cuda/wait.c
 ferry_cuda_la_SOURCES = $(CUDA_BACKEND_FILES) $(CUDA_KERNELS) $(CUDA_HEADERS_USED)
 ferry_cuda_la_LIBADD = $(CUDA_LIBS) -lm
 ferry_cuda_la_LDFLAGS = -module -avoid-version -Wl,--exclude-libs,ALL

@@ -1,42 +1,59 @@
 #include "command.h"
 
+#include <getopt.h>
 #include <string.h>
 
-/* The flag that a word names, and the value attached to it, if any. */
-static ferry_status find_flag(size_t *out, const char **attached, const subcommand *of, const char *word)
+enum { FIRST_LONG_FLAG = 256, OPERAND = 1 };
+
+/** A subcommand's flags as getopt_long takes them. It returns a long flag as FIRST_LONG_FLAG plus its number.
+ */
+typedef struct {
+    struct option longs[SETTING_COUNT + 1];
+    char shorts[3 * SETTING_COUNT + 3];
+} getopt_tables;
+
+static void fill_tables(getopt_tables *tables, const subcommand *of)
 {
-    size_t length = strcspn(word, "="), best = SIZE_MAX;
+    char *letters = stpcpy(tables->shorts, of->ends_in_program ? "+:" : "-:");
+    for (size_t i = 0; i < of->flag_count; i++) {
+        const setting *row = &of->flags[i];
+        bool is_switch = row->type == VALUE_SWITCH;
+        tables->longs[i] = (struct option){.name = row->flag,
+                                           .has_arg = is_switch ? optional_argument : required_argument,
+                                           .val = FIRST_LONG_FLAG + (int)i};
+        if (row->letter)
+            letters += sprintf(letters, is_switch ? "%c::" : "%c:", row->letter);
+    }
+}
+
+static ferry_status refuse_flag(const subcommand *of, const char *word)
+{
+    size_t best = SIZE_MAX;
     const char *nearest = "help";
-    for (*out = 0; *out < of->flag_count; ++*out) {
-        const setting *row = &of->flags[*out];
-        if (row->letter && word[1] == row->letter) {
-            *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
-            return FERRY_OK;
-        }
-        if (word[1] == '-' && length == 2 + strlen(row->flag) &&
-            strncmp(word + 2, row->flag, length - 2) == 0) {
-            *attached = word[length] ? word + length + 1 : NULL;
-            return FERRY_OK;
-        }
+    for (const setting *row = of->flags; row && row < of->flags + of->flag_count; row++) {
         size_t distance = edit_distance(word + strspn(word, "-"), row->flag);
         if (distance < best) {
             best = distance;
             nearest = row->flag;
         }
     }
-    return FAIL(FERRY_ERR_ARGUMENT, "%.*s is not a flag of `ferry %s`; the nearest is --%s", (int)length,
-                word, of->name, nearest);
+    return FAIL(FERRY_ERR_ARGUMENT, "%.*s is not a flag of `ferry %s`; the nearest is --%s",
+                (int)strcspn(word, "="), word, of->name, nearest);
 }
 
-/* Moves `*words` past the flag's value. */
-static ferry_status read_flag(arguments *out, const subcommand *of, char ***words)
+/* The flag that getopt_long found in `word`, or NULL. An abbreviation is refused, since a later release's
+ * flag could make it ambiguous. */
+static const setting *flag_found(const subcommand *of, int code, const char *word)
 {
-    size_t id;
-    const char *value;
-    TRY(find_flag(&id, &value, of, **words));
-    const setting *row = &of->flags[id];
-    if (!value)
-        value = row->type == VALUE_SWITCH ? "1" : *++*words;
+    for (size_t i = 0; i < of->flag_count; i++)
+        if (code == FIRST_LONG_FLAG + (int)i ? strcspn(word, "=") == 2 + strlen(of->flags[i].flag)
+                                             : code && code == of->flags[i].letter)
+            return &of->flags[i];
+    return NULL;
+}
+
+static ferry_status add_value(arguments *out, size_t id, const setting *row, const char *value)
+{
     REQUIRE(value && strcmp(value, "--") != 0, "--%s needs a value: %s", row->flag, row->placeholder);
     REQUIRE(*value || row->separator, "--%s has an empty value", row->flag);
     text *joined = &out->values[id];
@@ -52,19 +69,27 @@ static ferry_status read_flag(arguments *out, const subcommand *of, char ***word
     return FERRY_OK;
 }
 
-ferry_status arguments_read(arguments *out, const subcommand *of, char **words)
+ferry_status arguments_read(arguments *out, const subcommand *of, int count, char **words)
 {
-    *out = (arguments){.operands = words};
-    for (bool takes_flags = true; *words; words++) {
-        if (takes_flags && strcmp(*words, "--") == 0) {
-            takes_flags = false;
-        } else if (takes_flags && **words == '-') {
-            TRY(read_flag(out, of, &words));
-        } else {
-            out->operands[out->operand_count++] = *words;
-            takes_flags &= !of->ends_in_program;
+    *out = (arguments){.operands = words + 1};
+    getopt_tables tables = {0};
+    fill_tables(&tables, of);
+    for (int at = optind, code; (code = getopt_long(count, words, tables.shorts, tables.longs, NULL)) != -1;
+         at = optind) {
+        if (code == OPERAND) {
+            out->operands[out->operand_count++] = optarg;
+            continue;
         }
+        const setting *row = flag_found(of, code == ':' ? optopt : code, words[at]);
+        if (!row)
+            return refuse_flag(of, words[at]);
+        const char *value = code == ':' ? NULL
+                            : optarg    ? optarg + (optarg == words[at] + 2 && *optarg == '=')
+                                        : "1"; /* -o=brief */
+        TRY(add_value(out, (size_t)(row - of->flags), row, value));
     }
+    while (optind < count)
+        out->operands[out->operand_count++] = words[optind++];
     out->operands[out->operand_count] = NULL;
     return FERRY_OK;
 }

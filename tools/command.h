@@ -28,8 +28,8 @@ typedef struct {
 
 extern const subcommand run_command, report_command, diff_command, merge_command;
 
-/** Read the words after a command's name, which it reorders. */
-ferry_status arguments_read(arguments *out, const subcommand *of, char **words);
+/** Read a subcommand's words, of which the first is its name. They are reordered. */
+ferry_status arguments_read(arguments *out, const subcommand *of, int count, char **words);
 void arguments_free(arguments *given);
 
 /** The flag's value, or NULL. */

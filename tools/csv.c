@@ -11,7 +11,7 @@ static void add_number(text *out, uint64_t value, bool is_known)
 {
     text_add(out, ",");
     if (is_known && value != TOO_LARGE)
-        text_add_number(out, value);
+        text_add(out, "%" PRIu64, value);
 }
 
 static void add_string(text *out, const char *string)

@@ -5,7 +5,6 @@
 
 #include "base/text_table.h"
 #include "ledger/print.h"
-#include "report/findings.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -171,7 +170,7 @@ static void compare_region(text_table *cells, comparison *found, const region_ro
 }
 
 static ferry_status compare_regions(text *out, comparison *found, profile_snapshot *before,
-                                    profile_snapshot *after)
+                                    profile_snapshot *after, size_t path_count)
 {
     static const text_column columns[] = {{"region", COLUMN_CUT_START},
                                           {"calls", COLUMN_RIGHT},
@@ -190,7 +189,7 @@ static ferry_status compare_regions(text *out, comparison *found, profile_snapsh
              overall > 0 ? "  SLOWER"
              : overall   ? "  faster"
                          : "");
-    const region_row **unmatched = calloc(path_count() + 1, sizeof(const region_row *));
+    const region_row **unmatched = calloc(path_count + 1, sizeof(const region_row *));
     REQUIRE_MEMORY(unmatched);
     for (size_t i = 0; i < before->regions.count; i++)
         unmatched[before->regions.items[i].path->index] = &before->regions.items[i];
@@ -215,10 +214,10 @@ static ferry_status compare_regions(text *out, comparison *found, profile_snapsh
     return FERRY_OK;
 }
 
-static ferry_status read_side(profile_snapshot *out, char *path, const char *part)
+static ferry_status read_side(profile_snapshot *out, saved_paths *table, char *path, const char *part)
 {
     SCOPED(profile_free) profile_snapshot whole = {0};
-    TRY(profiles_read_job(&whole, path));
+    TRY(profiles_read_job(&whole, table, path));
     inherit_variance(&whole.regions);
     return profile_filter(out, &whole, part, NULL, INT32_MAX);
 }
@@ -241,9 +240,10 @@ static ferry_status diff(int *status, const arguments *given)
     comparison found = {DEFAULT_PERCENT / 100.0, given->parsed[FLAG_ALL], part};
     if (threshold)
         TRY(read_threshold(&found.share, threshold));
+    SCOPED(saved_paths_free) saved_paths table = {0};
     SCOPED(profile_free) profile_snapshot before = {0}, after = {0};
-    TRY(read_side(&before, given->operands[0], part));
-    TRY(read_side(&after, given->operands[1], part));
+    TRY(read_side(&before, &table, given->operands[0], part));
+    TRY(read_side(&after, &table, given->operands[1], part));
     REQUIRE(!part || after.regions.count + after.transfers.rows.count > 0, "nothing in %s has \"%s\" in it",
             given->operands[1], part);
     REQUIRE(!threshold || after.regions.count > 0 || before.regions.count == 0,
@@ -260,7 +260,7 @@ static ferry_status diff(int *status, const arguments *given)
                  ". To compare two jobs, write %%r for the rank.\n",
                  before.place.rank, after.place.rank);
     compare_transfers(&out, &found, &before.transfers.rows, &after.transfers.rows);
-    TRY(compare_regions(&out, &found, &before, &after));
+    TRY(compare_regions(&out, &found, &before, &after, table.paths.count));
     if (threshold)
         text_add(&out, found.worse ? "\nFAILED: %zu row%s got worse.\n" : "\nPassed: nothing got worse.\n",
                  found.worse, plural(found.worse));

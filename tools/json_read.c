@@ -3,8 +3,6 @@
 
 #ifdef HAVE_JANSSON
 
-#include "region/thread.h"
-
 #include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
@@ -50,30 +48,17 @@ static bool is_true(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
-/* A name that was saved with U+FFFD for its invalid bytes may have grown past the limit. */
-static ferry_status extend_path(const region_path **path, const char *name)
-{
-    char cut[MAX_NAME_BYTES + 1];
-    REQUIRE_FORMAT(name && *name, "a name in \"path\" is empty, or no string");
-    if (strlen(name) > MAX_NAME_BYTES)
-        name = memcpy(memset(cut, 0, sizeof cut), name, MAX_NAME_BYTES);
-    ferry_region region = region_register_built_in(name, "saved");
-    if (!region)
-        return FERRY_ERR_FORMAT;
-    LOCKED(&region_lock);
-    *path = path_extend(*path, region);
-    REQUIRE_MEMORY(*path);
-    return FERRY_OK;
-}
-
-static ferry_status read_path(const region_path **out, const json_t *row)
+static ferry_status read_path(const region_path **out, saved_paths *table, const json_t *row)
 {
     const json_t *names = json_object_get(row, "path");
     REQUIRE_FORMAT(json_is_array(names) && json_array_size(names) <= MAX_NESTING,
                    "\"path\" is not a list of up to %d names", MAX_NESTING);
     *out = NULL;
-    for (size_t i = 0; i < json_array_size(names); i++)
-        TRY(extend_path(out, json_string_value(json_array_get(names, i))));
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        REQUIRE_FORMAT(name && *name, "a name in \"path\" is empty, or no string");
+        TRY(saved_paths_extend(out, table, name));
+    }
     return FERRY_OK;
 }
 
@@ -88,11 +73,11 @@ static ferry_status read_site(const ferry_site **out, const json_t *row)
     return FERRY_OK;
 }
 
-static ferry_status read_region(profile_snapshot *out, const json_t *object)
+static ferry_status read_region(profile_snapshot *out, saved_paths *table, const json_t *object)
 {
     region_row row = {.threads = 1};
     uint64_t deviation = 0;
-    TRY(read_path(&row.path, object));
+    TRY(read_path(&row.path, table, object));
     REQUIRE_FORMAT(row.path && string_at(object, "tag"), "its \"%s\" is missing or empty",
                    row.path ? "tag" : "path");
     row.tag = string_intern(string_at(object, "tag"));
@@ -109,7 +94,7 @@ static ferry_status read_region(profile_snapshot *out, const json_t *object)
     return FERRY_OK;
 }
 
-static ferry_status read_transfer(profile_snapshot *out, const json_t *object)
+static ferry_status read_transfer(profile_snapshot *out, saved_paths *table, const json_t *object)
 {
     const char *kind = string_at(object, "kind"), *reason = string_at(object, "reason");
     ledger_entry row = {.kind = kind ? kind_named(kind) : 0,
@@ -118,7 +103,7 @@ static ferry_status read_transfer(profile_snapshot *out, const json_t *object)
                         .pageable = is_true(object, "pageable")};
     REQUIRE_FORMAT(row.kind, "its \"kind\" is not one of %s", KIND_WORDS);
     REQUIRE_FORMAT(row.reason, "its \"reason\" is not one of %s", REASON_WORDS);
-    TRY(read_path(&row.path, object));
+    TRY(read_path(&row.path, table, object));
     TRY(read_site(&row.site, object));
     REQUIRE_FORMAT(row.site, "\"file\" is missing");
     TRY(READ_FIGURES(object, {"count", &row.count, REQUIRED}, {"bytes", &row.bytes, REQUIRED},
@@ -127,8 +112,9 @@ static ferry_status read_transfer(profile_snapshot *out, const json_t *object)
     return FERRY_OK;
 }
 
-static ferry_status read_activity(profile_snapshot *out, const json_t *object)
+static ferry_status read_activity(profile_snapshot *out, saved_paths *table, const json_t *object)
 {
+    (void)table;
     const char *kind = string_at(object, "kind");
     activity_total total = {ACTIVITY_KERNEL};
     while (kind && total.kind < ACTIVITY_KINDS && strcmp(kind, activity_kind_names[total.kind]) != 0)
@@ -142,13 +128,14 @@ static ferry_status read_activity(profile_snapshot *out, const json_t *object)
     return FERRY_OK;
 }
 
-static ferry_status read_rows(profile_snapshot *out, const json_t *root, const char *key, presence needed,
-                              ferry_status (*read_row)(profile_snapshot *, const json_t *))
+static ferry_status read_rows(profile_snapshot *out, saved_paths *table, const json_t *root, const char *key,
+                              presence needed,
+                              ferry_status (*read_row)(profile_snapshot *, saved_paths *, const json_t *))
 {
     const json_t *rows = json_object_get(root, key);
     REQUIRE_FORMAT(json_is_array(rows) || (!rows && needed == OPTIONAL), "it has no list of \"%s\"", key);
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        ferry_status status = read_row(out, json_array_get(rows, i));
+        ferry_status status = read_row(out, table, json_array_get(rows, i));
         REQUIRE_OR(status, status == FERRY_OK, "in row %zu of \"%s\", %s", i + 1, key, ferry_last_error());
     }
     return FERRY_OK;
@@ -163,7 +150,7 @@ static void read_lines(text *out, const json_t *lines)
         }
 }
 
-static ferry_status read_root(profile_snapshot *out, const json_t *root)
+static ferry_status read_root(profile_snapshot *out, saved_paths *table, const json_t *root)
 {
     const char *format = string_at(root, "format"), *device = string_at(root, "device");
     REQUIRE_FORMAT(format && strcmp(format, "ferry-profile") == 0, "it is not a Ferry profile%s",
@@ -186,12 +173,12 @@ static ferry_status read_root(profile_snapshot *out, const json_t *root)
     out->regions_wait = is_true(root, "regions_wait");
     read_lines(&out->placement, json_object_get(root, "placement"));
     read_lines(&out->notes, json_object_get(root, "notes"));
-    TRY(read_rows(out, root, "regions", REQUIRED, read_region));
-    TRY(read_rows(out, root, "transfers", REQUIRED, read_transfer));
-    return read_rows(out, root, "activities", OPTIONAL, read_activity);
+    TRY(read_rows(out, table, root, "regions", REQUIRED, read_region));
+    TRY(read_rows(out, table, root, "transfers", REQUIRED, read_transfer));
+    return read_rows(out, table, root, "activities", OPTIONAL, read_activity);
 }
 
-ferry_status profile_parse(profile_snapshot *out, const char *json, size_t length)
+ferry_status profile_parse(profile_snapshot *out, saved_paths *table, const char *json, size_t length)
 {
     *out = (profile_snapshot){.ranks = 1};
     while (length > 0 && json[length - 1] == '\x1A') /* the end-of-file mark of old editors */
@@ -199,16 +186,16 @@ ferry_status profile_parse(profile_snapshot *out, const char *json, size_t lengt
     json_error_t error;
     json_t *root = json_loadb(json, length, JSON_DECODE_INT_AS_REAL, &error); /* its integers end at 2^63 */
     REQUIRE_FORMAT(root, "it is damaged, or not JSON: line %d: %s", error.line, error.text);
-    ferry_status status = read_root(out, root);
+    ferry_status status = read_root(out, table, root);
     json_decref(root);
     return status;
 }
 
 #else
 
-ferry_status profile_parse(profile_snapshot *out, const char *json, size_t length)
+ferry_status profile_parse(profile_snapshot *out, saved_paths *table, const char *json, size_t length)
 {
-    (void)out, (void)json, (void)length;
+    (void)out, (void)table, (void)json, (void)length;
     return FAIL(FERRY_ERR_UNAVAILABLE, "Ferry was built without Jansson (libjansson-dev)");
 }
 

@@ -27,7 +27,7 @@ static bool asks_for_help(const char *word)
     return is(word, "--help") || is(word, "-h");
 }
 
-static ferry_status dispatch(int *status, char **words)
+static ferry_status dispatch(int *status, int count, char **words)
 {
     SCOPED_TEXT(out);
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
@@ -38,7 +38,7 @@ static ferry_status dispatch(int *status, char **words)
             return text_write(&out, stdout);
         }
         SCOPED(arguments_free) arguments given;
-        TRY(arguments_read(&given, commands[i], words + 1));
+        TRY(arguments_read(&given, commands[i], count, words));
         return commands[i]->run(status, &given);
     }
     if (asks_for_help(words[0]) || is(words[0], "help"))
@@ -63,7 +63,7 @@ int main(int argc, char **argv)
         (void)text_write(&out, stderr);
         return EXIT_USAGE;
     }
-    if (dispatch(&status, argv + 1) == FERRY_OK)
+    if (dispatch(&status, argc - 1, argv + 1) == FERRY_OK)
         return status;
     print_message("%s", ferry_last_error());
     return EXIT_USAGE;

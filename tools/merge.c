@@ -1,16 +1,28 @@
-/* `ferry merge`: the traces of a job's ranks as one, on the calendar's clock. It relies on how Ferry writes
- * them, an event to a line, and so needs the memory of one line. */
+/* `ferry merge`: the traces of a job's ranks as one, on the calendar's clock. Ferry writes a trace with an
+ * event to a line, so only one event is in memory at a time. */
 #include "command.h"
 
-#include "base/file.h"
-#include "report/trace.h"
+#include "base/line_reader.h"
+#include "report/trace_format.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-static const setting flags[] = {{NULL, "output", "FILE", "write there, and not to stdout", VALUE_PATH, 'o'}};
+static const setting flags[] = {{.flag = "output",
+                                 .placeholder = "FILE",
+                                 .help = "write there, and not to stdout",
+                                 .type = VALUE_PATH,
+                                 .letter = 'o'}};
+
+#ifdef HAVE_JANSSON
+
+#include <jansson.h>
+
+/* The event on a line. NULL for the closing bracket, and for a line that a killed run cut short. */
+static json_t *parse_event(const char *line)
+{
+    return json_loads(line + (*line == '['), JSON_DISABLE_EOF_CHECK, NULL);
+}
 
 static ferry_status read_epoch(uint64_t *out, const char *path)
 {
@@ -19,66 +31,52 @@ static ferry_status read_epoch(uint64_t *out, const char *path)
     TRY(lines_open(&file, path));
     TRY(lines_next(&line, &file));
     bool has_one_event = line && *line && line[strlen(line) - 1] != ']'; /* not all, as after `jq -c` */
-    const char *key = has_one_event ? strstr(line, TRACE_EPOCH_KEY) : NULL;
-    REQUIRE_OR(FERRY_ERR_FORMAT, key, "%s is not one process's trace as this Ferry writes it%s", path,
+    json_auto_t *head = has_one_event ? parse_event(line) : NULL;
+    const char *epoch;
+    int version;
+    REQUIRE_OR(FERRY_ERR_FORMAT,
+               json_unpack(head, "{s:{s:i,s:s}}", "args", TRACE_VERSION_KEY, &version, TRACE_EPOCH_KEY,
+                           &epoch) == 0 &&
+                   version == 1,
+               "%s is not one process's trace as this Ferry writes it%s", path,
                line && strstr(line, "ferry-profile") ? "; `ferry report` merges profiles" : "");
-    *out = strtoull(key + strlen(TRACE_EPOCH_KEY), NULL, 10);
+    *out = strtoull(epoch, NULL, 10);
     return FERRY_OK;
 }
 
-/* Copy up to the end of a key, and return its value; NULL if the line has no such key. A name's own quotes
- * are escaped, so none can pass for a key. */
-static char *copy_to_value(text *out, char *rest, const char *key)
+/* Processes of different machines may share an id, and so may their flow arrows, so both are numbered anew.
+ */
+static bool renumber(json_t *item, json_int_t process, uint64_t shift_ns)
 {
-    char *found = strstr(rest, key);
-    if (found)
-        text_add_bytes(out, rest, (size_t)(found - rest) + strlen(key));
-    return found ? found + strlen(key) : NULL;
+    json_t *time = json_object_get(item, "ts"), *id = json_object_get(item, "id"),
+           *args = json_object_get(item, "args");
+    (void)json_integer_set(json_object_get(item, "pid"), process);
+    (void)json_integer_set(id, (json_int_t)((uint64_t)json_integer_value(id) + ((uint64_t)process << 32)));
+    (void)json_real_set(time, json_number_value(time) + (double)shift_ns / 1000);
+    if (json_object_del(args, TRACE_VERSION_KEY) != 0) /* the result is no longer one process's trace */
+        return true;
+    return json_object_set(args, "own_epoch_ns", json_object_get(args, TRACE_EPOCH_KEY)) == 0 &&
+           json_object_del(args, TRACE_EPOCH_KEY) == 0;
 }
 
-/* Processes of different machines may share an id, and their arrows do, so both are numbered anew. */
-static void rewrite(text *out, char *rest, uint64_t process, uint64_t shift_ns)
+static ferry_status copy_events(FILE *to, const char *path, int process, uint64_t shift_ns)
 {
-    char *value = copy_to_value(out, rest, ",\"pid\":");
-    if (value) {
-        text_add_number(out, process);
-        rest = value + strspn(value, "0123456789");
-    }
-    if ((value = copy_to_value(out, rest, ",\"ts\":"))) {
-        uint64_t ns = 1000 * strtoull(value, &rest, 10) + shift_ns;
-        ns += *rest == '.' ? strtoull(rest + 1, &rest, 10) : 0;
-        text_add(out, "%" PRIu64 ".%03" PRIu64, ns / 1000, ns % 1000);
-    }
-    if ((value = copy_to_value(out, rest, ",\"id\":")))
-        text_add_number(out, strtoull(value, &rest, 10) + (process << 32));
-    if ((value = copy_to_value(out, rest, "," TRACE_EPOCH_KEY))) { /* the result is no process's own trace */
-        out->bytes.count -= out->failed ? 0 : strlen(TRACE_EPOCH_KEY);
-        text_add(out, "\"own_epoch_ns\":\"");
-        rest = value;
-    }
-    text_add(out, "%s", rest);
-}
-
-static ferry_status copy_events(FILE *to, const char *path, uint64_t process, uint64_t shift_ns)
-{
+    enum { DIGITS = 15 }; /* microseconds to three decimals, over eleven days */
     SCOPED(lines_close) line_reader file = {0};
-    SCOPED_TEXT(out);
     TRY(lines_open(&file, path));
-    for (char *line;; text_clear(&out)) {
+    for (char *line;;) {
         TRY(lines_next(&line, &file));
         if (!line)
             return FERRY_OK;
-        line += *line == '[';
-        size_t length = strlen(line);
-        if (length > 0 && line[length - 1] == ',')
-            line[--length] = '\0';
-        if (*line != '{' || line[length - 1] != '}' ||
-            (strstr(line, "\"args\":{") && line[length - 2] != '}'))
-            continue; /* the end, or a line that a killed run cut short */
-        text_add(&out, process == 1 && file.number == 1 ? "[" : ",\n");
-        rewrite(&out, line, process, shift_ns);
-        REQUIRE_MEMORY(!out.failed);
-        REQUIRE_OR(FERRY_ERR_IO, fputs(text_string(&out), to) >= 0, "cannot write: %s", strerror(errno));
+        json_auto_t *item = parse_event(line);
+        if (!json_is_object(item))
+            continue;
+        REQUIRE_MEMORY(renumber(item, process, shift_ns));
+        REQUIRE_OR(FERRY_ERR_IO,
+                   fputs(process == 1 && file.number == 1 ? "[" : ",\n", to) >= 0 &&
+                       json_dumpf(item, to, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS)) ==
+                           0,
+                   "cannot write: %s", strerror(errno));
     }
 }
 
@@ -87,7 +85,7 @@ static ferry_status copy_all(FILE *to, const arguments *given, uint64_t earliest
     for (int i = 0; i < given->operand_count; i++) {
         uint64_t epoch;
         TRY(read_epoch(&epoch, given->operands[i]));
-        TRY(copy_events(to, given->operands[i], (uint64_t)i + 1, epoch - earliest));
+        TRY(copy_events(to, given->operands[i], i + 1, epoch - earliest));
     }
     REQUIRE_OR(FERRY_ERR_IO, fputs("\n]\n", to) >= 0 && fflush(to) == 0, "cannot write: %s", strerror(errno));
     return FERRY_OK;
@@ -110,6 +108,16 @@ static ferry_status merge(int *status, const arguments *given)
                strerror(errno));
     return copy_all(stdout, given, earliest);
 }
+
+#else
+
+static ferry_status merge(int *status, const arguments *given)
+{
+    (void)status, (void)given;
+    return FAIL(FERRY_ERR_UNAVAILABLE, "Ferry was built without Jansson (libjansson-dev)");
+}
+
+#endif
 
 const subcommand merge_command = {
     "merge",

@@ -1,7 +1,7 @@
 #include "read.h"
 
 #include "base/file.h"
-#include "report/findings.h"
+#include "base/path_pattern.h"
 
 #include <fnmatch.h>
 #include <glob.h>
@@ -45,8 +45,7 @@ static void merger_free(merger *all)
 {
     free(all->by_path.items);
     tally_free(&all->transfers);
-    hash_map_free(&all->activities.by_name, free);
-    free(all->activities.totals.items);
+    HASH_MAP_FREE(&all->activities);
     free(all->seen.items);
     lines_free(&all->placement);
     lines_free(&all->notes);
@@ -226,7 +225,7 @@ static ferry_status finish(merger *all)
     return activity_tally_snapshot(&sum->activities, &all->activities);
 }
 
-ferry_status profiles_read(profile_snapshot *out, char *const *paths, int count)
+ferry_status profiles_read(profile_snapshot *out, saved_paths *table, char *const *paths, int count)
 {
     *out = (profile_snapshot){0};
     SCOPED(merger_free) merger all = {out};
@@ -234,7 +233,7 @@ ferry_status profiles_read(profile_snapshot *out, char *const *paths, int count)
         SCOPED_TEXT(json);
         SCOPED(profile_free) profile_snapshot one = {0};
         TRY(file_read_text(&json, paths[i], MAX_PROFILE_BYTES));
-        ferry_status status = profile_parse(&one, text_string(&json), json.bytes.count);
+        ferry_status status = profile_parse(&one, table, text_string(&json), json.bytes.count);
         if (status == FERRY_OK)
             status = add_profile(&all, &one, i);
         REQUIRE_OR(status, status == FERRY_OK, "cannot read %s: %s", paths[i], ferry_last_error());
@@ -251,10 +250,10 @@ static void add_wildcards(text *out, const char *pattern, const char *rank)
             text_add(out, "%s%c", strchr("*?[\\+@!", *c) ? "\\" : "", *c);
 }
 
-ferry_status profiles_read_job(profile_snapshot *out, char *pattern)
+ferry_status profiles_read_job(profile_snapshot *out, saved_paths *table, char *pattern)
 {
     if (!pattern_has(pattern, 'r') || access(pattern, F_OK) == 0)
-        return profiles_read(out, &pattern, 1);
+        return profiles_read(out, table, &pattern, 1);
     SCOPED_TEXT(loose);
     SCOPED_TEXT(exact); /* not a forked child's run.0.4711.json */
     add_wildcards(&loose, pattern, "*");
@@ -270,7 +269,7 @@ ferry_status profiles_read_job(profile_snapshot *out, char *pattern)
             files.gl_pathv[count++] = path;
         }
     REQUIRE_OR(FERRY_ERR_IO, count > 0, "no rank has a file %s", pattern);
-    TRY(profiles_read(out, files.gl_pathv, count));
+    TRY(profiles_read(out, table, files.gl_pathv, count));
     REQUIRE_OR(FERRY_ERR_IO, out->missing == 0, "%s lacks %" PRIu64 " of the job's ranks", pattern,
                out->missing);
     return FERRY_OK;

@@ -1,16 +1,17 @@
-/* Saved profiles, read back. A saved path has only names, so here a name alone identifies a region. */
+/* Reading saved profiles into snapshots. Their paths are kept in `table`, which must outlive them. */
 #ifndef TOOLS_READ_H
 #define TOOLS_READ_H
 
 #include "report/report.h"
+#include "saved_paths.h"
 
 /** Read the profiles of one job, a rank each, and add them up. Only one is in memory at a time. */
-ferry_status profiles_read(profile_snapshot *out, char *const *paths, int count);
+ferry_status profiles_read(profile_snapshot *out, saved_paths *table, char *const *paths, int count);
 
 /** The same for one profile, or with %r for a whole job. */
-ferry_status profiles_read_job(profile_snapshot *out, char *pattern);
+ferry_status profiles_read_job(profile_snapshot *out, saved_paths *table, char *pattern);
 
 /** One profile's text, in json_read.c. Its rows are in the file's order, and `out` is freed by the caller. */
-ferry_status profile_parse(profile_snapshot *out, const char *json, size_t length);
+ferry_status profile_parse(profile_snapshot *out, saved_paths *table, const char *json, size_t length);
 
 #endif

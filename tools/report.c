@@ -84,8 +84,9 @@ static ferry_status report(int *status, const arguments *given)
     REQUIRE(given->operand_count > 0, "name a profile, which `ferry run --save FILE` writes");
     report_style style;
     TRY(choose_style(&style, given));
+    SCOPED(saved_paths_free) saved_paths table = {0};
     SCOPED(profile_free) profile_snapshot whole = {0}, shown = {0};
-    TRY(profiles_read(&whole, given->operands, given->operand_count));
+    TRY(profiles_read(&whole, &table, given->operands, given->operand_count));
     int depth = given->given[FLAG_DEPTH] && given->parsed[FLAG_DEPTH] < INT32_MAX
                     ? (int)given->parsed[FLAG_DEPTH]
                     : INT32_MAX;

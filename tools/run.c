@@ -2,15 +2,14 @@
 #include "command.h"
 
 #include "backend/registry.h"
-#include "base/affinity.h"
 #include "base/clock.h"
-#include "base/job.h"
+#include "base/injection.h"
+#include "base/path_pattern.h"
 #include "base/settings.h"
-#include "ledger/guard.h"
+#include "ledger/guard_rule.h"
 #include "process/private_api.h"
 #include "region/tags.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,11 +19,16 @@ static ferry_status check_value(setting_id id, const char *value)
 {
     SCOPED(selection_free) selection tags = {0};
     uint64_t parsed;
-    int index;
+    const backend *named;
+    guard_list guards = {0};
     switch (id) {
-    case SETTING_BACKEND: return backend_parse_name(&index, &parsed, value);
+    case SETTING_BACKEND: return backend_parse_name(&named, &parsed, value);
     case SETTING_ENABLE_TAGS: return selection_parse(&tags, value);
-    case SETTING_GUARD: return guards_configure(value);
+    case SETTING_GUARD: {
+        ferry_status status = guard_rules_parse(&guards, value);
+        free(guards.items);
+        return status;
+    }
     default: return setting_parse(&parsed, &settings[id], value);
     }
 }
@@ -74,25 +78,6 @@ static ferry_status mark_run(void)
 }
 
 const bool ferry_is_the_command_ = true;
-
-static affinity at_start;
-
-static void save_affinity(void)
-{
-    affinity_save(&at_start);
-}
-
-/* This runs before any library's constructor. */
-__attribute__((section(".preinit_array"), used)) static void (*const before_openmp)(void) = save_affinity;
-
-int exec_program(char **program)
-{
-    affinity_restore(&at_start);
-    execvp(*program, program);
-    int failure = errno;
-    print_message("cannot run %s: %s", *program, strerror(failure));
-    return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-}
 
 /* A check that comes from an outer `ferry run` stays that one's to judge. */
 static bool is_judged_here(const arguments *given, check_id check, setting_id first, setting_id second)

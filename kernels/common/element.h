@@ -1,54 +1,13 @@
-/* Elements of any type, for kernel bodies that are written once for C and CUDA.
- *
- * A body takes its type as an argument and is always inlined. Each backend calls it with a constant, so
- * that the switches below fold away. */
+/* Loading, storing and adding elements of any type, for kernel bodies that are written once for C and CUDA.
+ */
 #ifndef KERNELS_COMMON_ELEMENT_H
 #define KERNELS_COMMON_ELEMENT_H
 
-#include <ferry/array.h>
+#include "common/dtype.h"
+
 #include <math.h>
 
-#ifdef __CUDACC__
-#define BODY static __host__ __device__ __forceinline__
-#else
-#define BODY static inline __attribute__((always_inline))
-#endif
-
-enum { MAX_DIMENSIONS = 8, DTYPE_COUNT = 7 };
-
-/* Sets of types, as X(dtype, C type, other arguments...). */
-#define FLOATS(X, ...) X(FERRY_F32, float, __VA_ARGS__) X(FERRY_F64, double, __VA_ARGS__)
-#define SIGNED(X, ...) X(FERRY_I32, int32_t, __VA_ARGS__) X(FERRY_I64, int64_t, __VA_ARGS__)
-#define UNSIGNED(X, ...) \
-    X(FERRY_U32, uint32_t, __VA_ARGS__) X(FERRY_U64, uint64_t, __VA_ARGS__) X(FERRY_U8, uint8_t, __VA_ARGS__)
-#define INTEGERS(X, ...) SIGNED(X, __VA_ARGS__) UNSIGNED(X, __VA_ARGS__)
-#define NUMBERS(X, ...) FLOATS(X, __VA_ARGS__) INTEGERS(X, __VA_ARGS__)
-/* One type of each size, for kernels that only move elements: see word_type. */
-#define WORDS(X, ...) UNSIGNED(X, __VA_ARGS__)
-
-BODY bool is_float(ferry_dtype type)
-{
-    return type == FERRY_F32 || type == FERRY_F64;
-}
-
-BODY bool is_signed(ferry_dtype type)
-{
-    return type == FERRY_I32 || type == FERRY_I64;
-}
-
-BODY int64_t element_bytes(ferry_dtype type)
-{
-    if (type == FERRY_U8)
-        return 1;
-    return type == FERRY_F32 || type == FERRY_I32 || type == FERRY_U32 ? 4 : 8;
-}
-
-BODY ferry_dtype word_type(ferry_dtype type)
-{
-    if (type == FERRY_U8)
-        return FERRY_U8;
-    return element_bytes(type) == 4 ? FERRY_U32 : FERRY_U64;
-}
+enum { MAX_DIMENSIONS = 8 };
 
 BODY int64_t min64(int64_t a, int64_t b)
 {

@@ -14,14 +14,10 @@ enum {
     FUNCTION_AXPY,
     FUNCTION_WHERE,
     FUNCTION_CLIP_KEY,
-    TO_FERRY_F32, /* then one for each type, in their order */
-    TO_FERRY_F64,
-    TO_FERRY_I32,
-    TO_FERRY_I64,
-    TO_FERRY_U32,
-    TO_FERRY_U64,
-    TO_FERRY_U8,
-    FUNCTION_COUNT,
+    FUNCTION_CONVERT, /* plus the output's type. Each such sum has a name like TO_FERRY_F32. */
+    FUNCTION_COUNT = FUNCTION_CONVERT + DTYPE_COUNT,
+#define CONVERSION_TO(dtype, ...) TO_##dtype = FUNCTION_CONVERT + dtype,
+    DTYPE_ROWS(CONVERSION_TO, 0)
 };
 
 enum { MAX_INPUTS = 3 };

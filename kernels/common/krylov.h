@@ -30,34 +30,46 @@ typedef struct {
     double rho, alpha, beta, omega;
     /* CG adds a step to x only when it next reads the direction anyway, and where it can, two steps at once.
      * For that, every second direction is written aside, and p keeps the one before. */
-    double owed, owed_aside; /* the multiples of each that x has yet to get */
+    double pending, pending_spare; /* the multiples of each that x has yet to get */
     int32_t max_iterations;
     bool rhs_is_zero;
 } krylov_state;
 
-typedef enum {
-    STAGE_BEGIN,        /* measure b */
-    STAGE_CG_SETTLE,    /* add to x what it is owed */
-    STAGE_RESTART,      /* given q = A x: the true residual, its verdict, and a fresh recurrence */
-    STAGE_ALPHA,        /* sums of a product `q` with `w`; the sparse product can form them itself */
-    STAGE_ALPHA_ASIDE,  /* the same, for a direction that is aside */
-    STAGE_OMEGA,        /* the same, for BiCGStab's second product */
-    STAGE_CG_RHO,       /* r.z, after a preconditioner's callback */
-    STAGE_CG_DIRECTION, /* from p to p */
-    STAGE_CG_ASIDE,     /* from p to aside, leaving x alone */
-    STAGE_CG_BACK,      /* from aside to p */
-    STAGE_CG_UPDATE,
-    STAGE_BICG_DIRECTION,
-    STAGE_BICG_HALF,
-    STAGE_BICG_UPDATE,
-} krylov_stage;
+enum {
+    FORMS_SUMS = 1, /* and updates the scalars from them */
+    READS_W = 2,
+    RUNS_ALWAYS = 4, /* also once the solve has stopped */
+};
 
+/* X(stage, its region, the vectors that it reads or writes without a preconditioner, its properties, ...) */
 // clang-format off
-#define KRYLOV_STAGES(X) \
-    X(STAGE_BEGIN) X(STAGE_CG_SETTLE) X(STAGE_RESTART) X(STAGE_ALPHA) X(STAGE_ALPHA_ASIDE) X(STAGE_OMEGA) \
-    X(STAGE_CG_RHO) X(STAGE_CG_DIRECTION) X(STAGE_CG_ASIDE) X(STAGE_CG_BACK) X(STAGE_CG_UPDATE) \
-    X(STAGE_BICG_DIRECTION) X(STAGE_BICG_HALF) X(STAGE_BICG_UPDATE)
+#define KRYLOV_STAGES(X, ...) \
+    /* Of every method. Measure b; then, given q = A x, judge the true residual and start the recurrence from it. */ \
+    X(STAGE_BEGIN,          "krylov_begin",       1, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
+    X(STAGE_RESTART,        "krylov_residual",    5, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
+    /* A step length from q.w and q.q. A sparse product can form these sums itself. */ \
+    X(STAGE_ALPHA,          "krylov_dot",         2, FORMS_SUMS | READS_W, __VA_ARGS__) \
+    X(STAGE_ALPHA_SPARE,    "krylov_dot",         2, FORMS_SUMS | READS_W, __VA_ARGS__) \
+    X(STAGE_OMEGA,          "krylov_dot",         2, FORMS_SUMS | READS_W, __VA_ARGS__) \
+    /* CG: r.z after a preconditioner's callback; the next direction, from p to p, from p to the spare vector or */ \
+    /* back; the residual; and at the end, the steps that x has yet to get. */ \
+    X(STAGE_CG_RHO,         "krylov_dot",         2, FORMS_SUMS, __VA_ARGS__) \
+    X(STAGE_CG_DIRECTION,   "cg_direction",       5, 0, __VA_ARGS__) \
+    X(STAGE_CG_TO_SPARE,    "cg_direction",       3, 0, __VA_ARGS__) \
+    X(STAGE_CG_FROM_SPARE,  "cg_direction",       6, 0, __VA_ARGS__) \
+    X(STAGE_CG_UPDATE,      "cg_update",          3, FORMS_SUMS, __VA_ARGS__) \
+    X(STAGE_CG_SETTLE,      "cg_settle",          4, RUNS_ALWAYS, __VA_ARGS__) \
+    /* BiCGStab */ \
+    X(STAGE_BICG_DIRECTION, "bicgstab_direction", 4, 0, __VA_ARGS__) \
+    X(STAGE_BICG_HALF,      "bicgstab_half_step", 6, FORMS_SUMS, __VA_ARGS__) \
+    X(STAGE_BICG_UPDATE,    "bicgstab_update",    6, FORMS_SUMS | READS_W, __VA_ARGS__)
 // clang-format on
+
+#define STAGE_ID(id, ...) id,
+typedef enum { KRYLOV_STAGES(STAGE_ID, 0) } krylov_stage;
+
+#define STAGE_BIT(id, region, vectors, properties, property) | (((properties) & (property)) != 0) << (id)
+#define STAGE_HAS(stage, property) (((0 KRYLOV_STAGES(STAGE_BIT, property)) >> (stage)&1) != 0)
 
 enum { KRYLOV_SUMS = 2 };
 
@@ -69,7 +81,7 @@ typedef struct {
     accumulator *partials; /* max_spans(length) for each sum */
     void *x, *r, *p, *q;
     void *z;                     /* the preconditioned vector; without a preconditioner, the plain one */
-    void *aside;                 /* CG's second direction */
+    void *spare;                 /* CG's second direction */
     void *shadow;                /* BiCGStab's fixed residual; NULL in CG */
     const void *w;               /* b, or the other factor of a product's sum, or BiCGStab's t */
     const void *jacobi;          /* the inverse diagonal, or NULL */
@@ -81,14 +93,13 @@ typedef struct {
 
 BODY bool krylov_has_sums(krylov_stage stage)
 {
-    return stage != STAGE_CG_SETTLE && (stage < STAGE_CG_DIRECTION || stage > STAGE_CG_BACK) &&
-           stage != STAGE_BICG_DIRECTION;
+    return STAGE_HAS(stage, FORMS_SUMS);
 }
 
 /** Iterations that were queued past the end change nothing. */
 BODY bool krylov_skips(krylov_stage stage, const krylov_state *state)
 {
-    return stage > STAGE_RESTART && state->progress.stop != KRYLOV_RUNNING;
+    return !STAGE_HAS(stage, RUNS_ALWAYS) && state->progress.stop != KRYLOV_RUNNING;
 }
 
 typedef struct {
@@ -122,7 +133,7 @@ BODY void store_real_once(ferry_dtype type, void *data, int64_t i, double value)
 
 /** One element of each vector. */
 typedef struct {
-    double x, r, p, q, z, aside, shadow, w, scale;
+    double x, r, p, q, z, spare, shadow, w, scale;
 } krylov_values;
 
 /** Loading is a step of its own, so that a GPU can have several elements in flight before it stores any. The
@@ -131,14 +142,14 @@ BODY krylov_values krylov_load(krylov_stage stage, ferry_dtype type, bool jacobi
                                int64_t i)
 {
 #define GET(vector) load_real(type, call->vector, i)
-    bool has_w = stage <= STAGE_OMEGA || stage == STAGE_BICG_UPDATE;
+    bool has_w = STAGE_HAS(stage, READS_W);
 #define GET_ONCE(vector) load_real_once(type, call->vector, i)
-    krylov_values in = {stage == STAGE_CG_DIRECTION || stage == STAGE_CG_BACK ? GET_ONCE(x) : GET(x),
+    krylov_values in = {stage == STAGE_CG_DIRECTION || stage == STAGE_CG_FROM_SPARE ? GET_ONCE(x) : GET(x),
                         GET(r),
-                        stage == STAGE_CG_ASIDE ? GET_ONCE(p) : GET(p),
+                        stage == STAGE_CG_TO_SPARE ? GET_ONCE(p) : GET(p),
                         stage == STAGE_CG_UPDATE ? GET_ONCE(q) : GET(q),
                         GET(z),
-                        stage == STAGE_CG_SETTLE || stage == STAGE_CG_BACK ? GET_ONCE(aside) : 0,
+                        stage == STAGE_CG_SETTLE || stage == STAGE_CG_FROM_SPARE ? GET_ONCE(spare) : 0,
                         stage == STAGE_BICG_UPDATE ? GET(shadow) : 0,
                         has_w ? GET(w) : 0,
                         jacobi ? GET(jacobi) : 1};
@@ -172,21 +183,22 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
             SET(shadow, value);
         return terms_of(value * value, value * (call->shadow ? value : in.scale * value));
     case STAGE_ALPHA:
-    case STAGE_ALPHA_ASIDE:
+    case STAGE_ALPHA_SPARE:
     case STAGE_OMEGA: return terms_of(in.q * in.w, in.q * in.q);
     case STAGE_CG_RHO: return terms_of(in.r * in.z, 0);
     case STAGE_CG_SETTLE:
-        SET(x, stepped(type, stepped(type, in.x, state->owed, in.p), state->owed_aside, in.aside));
+        SET(x, stepped(type, stepped(type, in.x, state->pending, in.p), state->pending_spare, in.spare));
         break;
     case STAGE_CG_DIRECTION:
-        store_real_once(type, call->x, i, stepped(type, in.x, state->owed, in.p));
+        store_real_once(type, call->x, i, stepped(type, in.x, state->pending, in.p));
         SET(p, in.scale * in.z + state->beta * in.p);
         break;
-    case STAGE_CG_ASIDE: SET(aside, in.scale * in.z + state->beta * in.p); break;
-    case STAGE_CG_BACK:
-        store_real_once(type, call->x, i,
-                        stepped(type, stepped(type, in.x, state->owed, in.p), state->owed_aside, in.aside));
-        SET(p, in.scale * in.z + state->beta * in.aside);
+    case STAGE_CG_TO_SPARE: SET(spare, in.scale * in.z + state->beta * in.p); break;
+    case STAGE_CG_FROM_SPARE:
+        store_real_once(
+            type, call->x, i,
+            stepped(type, stepped(type, in.x, state->pending, in.p), state->pending_spare, in.spare));
+        SET(p, in.scale * in.z + state->beta * in.spare);
         break;
     case STAGE_CG_UPDATE:
         value = SET(r, in.r - state->alpha * in.q);
@@ -230,8 +242,8 @@ BODY void krylov_finish_product(krylov_stage stage, krylov_state *state, double 
         return;
     }
     state->alpha = krylov_divide(state, state->rho, with_other);
-    state->owed = stage == STAGE_ALPHA ? state->alpha : state->owed;
-    state->owed_aside = stage == STAGE_ALPHA ? 0 : state->alpha;
+    state->pending = stage == STAGE_ALPHA ? state->alpha : state->pending;
+    state->pending_spare = stage == STAGE_ALPHA ? 0 : state->alpha;
 }
 
 BODY void krylov_begin(krylov_state *state, const krylov_call *call, double rhs_square, bool rhs_is_zero)
@@ -269,7 +281,7 @@ BODY void krylov_restart(krylov_state *state, const krylov_call *call, double sq
     state->true_square = square;
     state->relative_residual = state->rhs_is_zero ? 0 : sqrt(square) / sqrt(state->rhs_square);
     state->rho = call->by_callback && !call->shadow ? 0 : rho;
-    state->beta = state->omega = state->owed = state->owed_aside = 0;
+    state->beta = state->omega = state->pending = state->pending_spare = 0;
 }
 
 /** Count an iteration whose recurrence has this residual, and say whether another should follow. */
@@ -299,7 +311,7 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
     case STAGE_BEGIN: krylov_begin(state, call, first, second == 0); break;
     case STAGE_RESTART: krylov_restart(state, call, first, second); break;
     case STAGE_ALPHA:
-    case STAGE_ALPHA_ASIDE:
+    case STAGE_ALPHA_SPARE:
     case STAGE_OMEGA: krylov_finish_product(stage, state, first, second); break;
     case STAGE_CG_RHO:
         state->beta = state->rho == 0 ? 0 : krylov_divide(state, first, state->rho);

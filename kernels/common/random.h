@@ -36,7 +36,7 @@ BODY void random_item(ferry_dtype type, const random_call *call, fault_sink faul
     int64_t count = random_per_block(type, false), first = block * count;
     for (int64_t k = 0; k < count && first + k < length; k++) {
         uint64_t word = (2 * k < count ? bits.first : bits.second) >> (8 * element_bytes(type) * k % 64);
-        if (!is_float(type))
+        if (is_integer(type))
             store_integer(type, call->out, first + k, word);
         else
             store_real(type, call->out, first + k,

@@ -134,11 +134,4 @@ BODY int partials_reduction(int reduction)
     return reduction == FERRY_MIN || reduction == FERRY_MAX ? reduction : FERRY_SUM;
 }
 
-BODY ferry_dtype accumulator_dtype(ferry_dtype type)
-{
-    if (is_float(type))
-        return FERRY_F64;
-    return is_signed(type) ? FERRY_I64 : FERRY_U64;
-}
-
 #endif

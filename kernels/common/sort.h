@@ -35,7 +35,7 @@ BODY uint64_t key_code(ferry_dtype type, const sort_call *call, int64_t i)
     if (call->limit)
         return load_integer(type, call->keys, i);
     uint64_t bits = load_integer(word_type(type), call->keys, i), sign = sign_bit(type), all = 2 * sign - 1;
-    if (!is_float(type))
+    if (is_integer(type))
         return is_signed(type) ? bits ^ sign : bits;
     uint64_t infinity = type == FERRY_F32 ? 0x7F800000U : UINT64_C(0x7FF0000000000000);
     if ((bits & ~sign) > infinity)
@@ -45,7 +45,7 @@ BODY uint64_t key_code(ferry_dtype type, const sort_call *call, int64_t i)
 
 BODY void store_key(ferry_dtype type, const sort_call *call, int64_t i, uint64_t code)
 {
-    if (!is_float(type))
+    if (is_integer(type))
         store_integer(type, call->keys, i, is_signed(type) && !call->limit ? code ^ sign_bit(type) : code);
 }
 

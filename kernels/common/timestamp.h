@@ -1,6 +1,6 @@
 /* When a piece of work ran, by the clock of its device. */
-#ifndef KERNELS_COMMON_STAMP_H
-#define KERNELS_COMMON_STAMP_H
+#ifndef KERNELS_COMMON_TIMESTAMP_H
+#define KERNELS_COMMON_TIMESTAMP_H
 
 #include <stdint.h>
 
@@ -16,5 +16,10 @@ typedef struct {
     uint64_t *delivered;
     uint64_t first, count, ring_length;
 } deliver_call;
+
+/** The empty CUDA kernel that takes the timestamps of work that cannot take its own. It has C linkage, so
+ * that the reports can know it by name and leave it out. */
+#define TIME_MARKER ferry_time_marker
+#define TIME_MARKER_NAME "ferry_time_marker"
 
 #endif

@@ -55,10 +55,10 @@ template <krylov_stage Stage> struct stage {
 
 cudaError_t cuda_krylov(const cuda_queue *queue, const kernel_call *call)
 {
-#define STAGE_CASE(id) \
+#define STAGE_CASE(id, ...) \
     case id: FOR_TYPE(FLOATS, call->type, stage<id>::run, queue, call->krylov)
     switch (call->krylov.stage) {
-        KRYLOV_STAGES(STAGE_CASE)
+        KRYLOV_STAGES(STAGE_CASE, 0)
     }
     return cudaErrorInvalidValue;
 }

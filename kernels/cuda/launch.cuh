@@ -16,14 +16,9 @@ constexpr int MAX_RESIDENT = 8;
 constexpr int MAX_RESIDENT = 4;
 #endif
 
-/** Every kernel is a body, a struct of arguments with a call operator, run in blocks of LANES threads, with
- * few enough registers for `Resident` blocks to share a multiprocessor.
- *
- *  In a graph, a kernel is set up while the one before it still runs, and waits here for that one's results.
- */
-template <typename Body, int Resident>
-__global__ void __launch_bounds__(LANES, Resident < MAX_RESIDENT ? Resident : MAX_RESIDENT)
-    ferry_kernel(const __grid_constant__ Body body, const ferry_stamps_ stamps)
+/** In a graph, a kernel is set up while the one before it still runs (programmatic dependent launch). It
+ * waits here for that one's results. */
+template <typename Body> __device__ __forceinline__ void run_body(const Body &body, ferry_stamps_ stamps)
 {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -32,8 +27,18 @@ __global__ void __launch_bounds__(LANES, Resident < MAX_RESIDENT ? Resident : MA
     ferry_stamped_(stamps, body);
 }
 
-template <int Resident = 1, typename Body>
-cudaError_t launch(const cuda_queue *queue, int64_t blocks, const Body &body)
+/** Every kernel is a body, a struct of arguments with a call operator. It runs in blocks of LANES threads,
+ * with few enough registers for `Resident` blocks to share a multiprocessor. */
+template <typename Body, int Resident>
+__global__ void __launch_bounds__(LANES, Resident < MAX_RESIDENT ? Resident : MAX_RESIDENT)
+    ferry_kernel(const __grid_constant__ Body body, const ferry_stamps_ stamps)
+{
+    run_body(body, stamps);
+}
+
+template <typename Body>
+cudaError_t launch_kernel(const cuda_queue *queue, void (*kernel)(Body, ferry_stamps_), int64_t blocks,
+                          const Body &body)
 {
     if (blocks > INT32_MAX)
         return cudaErrorInvalidConfiguration;
@@ -45,8 +50,13 @@ cudaError_t launch(const cuda_queue *queue, int64_t blocks, const Body &body)
     static_assert(sizeof stamps == sizeof(ferry_stamps_));
     queue->stamps->resumes = true;
     void *arguments[] = {const_cast<Body *>(&body), &stamps};
-    return cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(ferry_kernel<Body, Resident>),
-                               arguments);
+    return cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(kernel), arguments);
+}
+
+template <int Resident = 1, typename Body>
+cudaError_t launch(const cuda_queue *queue, int64_t blocks, const Body &body)
+{
+    return launch_kernel(queue, ferry_kernel<Body, Resident>, blocks, body);
 }
 
 /** For bodies with a block per span: all DEFAULT_SPANS blocks should be resident at once. */

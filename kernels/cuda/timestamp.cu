@@ -7,9 +7,14 @@ struct mark_time {
     }
 };
 
+extern "C" __global__ void TIME_MARKER(mark_time body, ferry_stamps_ stamps)
+{
+    run_body(body, stamps);
+}
+
 cudaError_t cuda_mark_time(const cuda_queue *queue)
 {
-    return launch(queue, 1, mark_time{});
+    return launch_kernel(queue, TIME_MARKER, 1, mark_time{});
 }
 
 struct deliver_stamps {

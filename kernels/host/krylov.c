@@ -37,10 +37,10 @@ BODY void stage_spans(ferry_dtype type, krylov_stage stage, const krylov_call *c
 
 VECTORISED static void krylov_share(const kernel_call *call, range share)
 {
-#define STAGE_CASE(id) \
+#define STAGE_CASE(id, ...) \
     case id: FOR_TYPE(FLOATS, call->type, stage_spans, id, &call->krylov, share) break;
     switch (call->krylov.stage) {
-        KRYLOV_STAGES(STAGE_CASE)
+        KRYLOV_STAGES(STAGE_CASE, 0)
     }
 }
 

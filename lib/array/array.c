@@ -4,12 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *dtype_name(ferry_dtype dtype)
-{
-    static const char *const names[DTYPE_COUNT] = {"f32", "f64", "i32", "i64", "u32", "u64", "u8"};
-    return (unsigned)dtype < DTYPE_COUNT ? names[dtype] : "?";
-}
-
 array_label label_array(const ferry_array *a)
 {
     array_label out;
@@ -56,8 +50,7 @@ ferry_status array_new_handle(ferry_array **out, const ferry_array *view)
 ferry_status array_allocate(ferry_site site, ferry_array **out, ferry_context *ctx, ferry_dtype dtype,
                             int ndim, const int64_t *shape)
 {
-    REQUIRE(out, "the place for the array is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "array");
     REQUIRE(ctx, "the context is NULL");
     ferry_array array;
     TRY(array_describe(&array, dtype, ndim, shape));

@@ -78,8 +78,6 @@ ferry_array array_shaped_like(const ferry_array *a, const ferry_array *like);
 /** The same elements, with no count. */
 ferry_array array_uncounted(const ferry_array *a);
 
-const char *dtype_name(ferry_dtype dtype);
-
 /** "f64[3,4]", for messages and regions. */
 typedef struct {
     char string[8 + MAX_DIMENSIONS * 21];

@@ -65,7 +65,7 @@ static double excess_at(const comparison *found, const host_values *values, cons
 {
     ferry_dtype type = values->layout.dtype;
     double value = value_at(values, i), expected = value_at(reference, i), distance = fabs(value - expected);
-    if (!is_float(type))
+    if (is_integer(type))
         return load_integer(type, values->data, i) == load_integer(type, reference->data, i)
                    ? -1
                    : fmax(distance, 1);

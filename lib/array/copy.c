@@ -1,6 +1,6 @@
 #include "array/copy.h"
 
-#include "array/elementwise.h"
+#include "array/packing.h"
 #include "array/pointer.h"
 #include "ledger/waste.h"
 #include "queue/submit.h"

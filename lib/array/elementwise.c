@@ -47,7 +47,7 @@ static void begin_call(kernel_call *call, int function, ferry_dtype type, const 
 
 void elementwise_describe_copy(kernel_call *call, const ferry_array *out, const ferry_array *a)
 {
-    begin_call(call, TO_FERRY_F32 + (int)word_type(a->dtype), word_type(a->dtype), out);
+    begin_call(call, FUNCTION_CONVERT + (int)word_type(a->dtype), word_type(a->dtype), out);
     call->elementwise.size.count = NULL;
     call->elementwise.operands[1].data = a->data;
     broadcast(call->elementwise.operands[1].strides, a, out);
@@ -88,7 +88,7 @@ static ferry_status add_input(operation *op, elementwise_call *call, elementwise
 ferry_status elementwise_launch(operation *op, int function, ferry_dtype type, const ferry_array *out,
                                 const elementwise_input *inputs, int input_count)
 {
-    TEMPORARY_SCOPE(op);
+    WORKSPACE_SCOPE(op->ctx);
     kernel_call call;
     begin_call(&call, function, type, out);
     for (int k = 0; k < input_count; k++) {
@@ -107,7 +107,7 @@ ferry_status elementwise_convert(operation *op, const ferry_array *out, const fe
 {
     /* Within one type the bits are moved as they are, a NaN's included. */
     bool same = out->dtype == a->dtype;
-    return elementwise_launch(op, TO_FERRY_F32 + (int)(same ? word_type(a->dtype) : out->dtype),
+    return elementwise_launch(op, FUNCTION_CONVERT + (int)(same ? word_type(a->dtype) : out->dtype),
                               same ? word_type(a->dtype) : a->dtype, out, &(elementwise_input){a}, 1);
 }
 

@@ -15,8 +15,7 @@ struct ferry_mirror {
 ferry_status ferry_mirror_create_at(ferry_site site, ferry_mirror **out, ferry_context *ctx,
                                     ferry_dtype dtype, int ndim, const int64_t *shape, void *host)
 {
-    REQUIRE(out, "the place for the mirror is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "mirror");
     ferry_mirror *mirror = malloc(sizeof *mirror);
     REQUIRE_MEMORY(mirror);
     *mirror = (ferry_mirror){.host = host, .owns_host = !host, .stale[DEVICE_SIDE] = host != NULL};

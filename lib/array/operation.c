@@ -1,15 +1,13 @@
 #include "array/operation.h"
 
-#include "array/elementwise.h"
 #include "base/site.h"
-#include "queue/device_time.h"
 #include "queue/submit.h"
 #include "region/stack.h"
 
 void operation_runs_on(operation *op, ferry_context *ctx)
 {
     op->ctx = ctx;
-    op->first_temporary = ctx->temporaries_in_use;
+    op->first_workspace = ctx->workspaces_in_use;
 }
 
 void operation_close_region(operation *op)
@@ -23,7 +21,7 @@ void operation_end(operation *op)
 {
     operation_close_region(op);
     if (op->ctx)
-        op->ctx->temporaries_in_use = op->first_temporary;
+        op->ctx->workspaces_in_use = op->first_workspace;
     if (op->shapes.bytes.items)
         text_free(&op->shapes);
 }
@@ -48,11 +46,11 @@ ferry_status operation_uses(operation *op, const ferry_array *a, unsigned use, c
                role);
     OP_REQUIRE(op, !a->count || (use & USE_COUNTED), "%s cannot be a counted view", role);
     if (a->count)
-        TRY(storage_use(a->count_block, op->ctx, false));
+        TRY(submit_use(a->count_block, op->ctx, false));
     if (names_shapes(op))
         text_add(&op->shapes, " %s", label_array(a).string);
     op->bytes += array_bytes(a);
-    return storage_use(a->block, op->ctx, use & USE_WRITE);
+    return submit_use(a->block, op->ctx, use & USE_WRITE);
 }
 
 ferry_status operation_uses_rows(operation *op, ferry_array *rows, const ferry_array *a, unsigned use,
@@ -75,47 +73,24 @@ ferry_status operation_uses_keys(operation *op, ferry_array *rows, const ferry_a
                                  const char *role)
 {
     TRY(operation_uses_rows(op, rows, a, use, role));
-    OP_REQUIRE(op, a->ndim == 1 && !is_float(a->dtype), "%s must be integers in one dimension, not %s", role,
+    OP_REQUIRE(op, a->ndim == 1 && is_integer(a->dtype), "%s must be integers in one dimension, not %s", role,
                label_array(a).string);
     return FERRY_OK;
-}
-
-/* The context keeps a stack of blocks. Each grows to the largest size asked of it, and then stays. */
-static ferry_status borrow(operation *op, storage **out, size_t bytes)
-{
-    ferry_context *ctx = op->ctx;
-    REQUIRE_MEMORY(LIST_RESERVE(&ctx->temporaries, ctx->temporaries_in_use + 1));
-    storage **slot = &ctx->temporaries.items[ctx->temporaries_in_use];
-    if (!*slot || (*slot)->bytes < bytes) {
-        /* A block that has to grow gets room to spare, for sizes that creep up from step to step. */
-        size_t spare = *slot ? (*slot)->bytes + (*slot)->bytes / 8 : 0;
-        storage_release(*slot);
-        *slot = NULL;
-        TRY(storage_allocate_temporary(op->site, slot, ctx, MEMORY_DEVICE, bytes > spare ? bytes : spare));
-    }
-    ctx->temporaries_in_use++;
-    *out = *slot;
-    return storage_use(*slot, ctx, true);
-}
-
-void temporary_scope_end(const temporary_scope *scope)
-{
-    scope->ctx->temporaries_in_use = scope->in_use;
 }
 
 ferry_status operation_temporary(operation *op, ferry_array *out, ferry_dtype dtype, int ndim,
                                  const int64_t *shape)
 {
     TRY(array_describe(out, dtype, ndim, shape));
-    TRY(borrow(op, &out->block, array_bytes(out)));
+    TRY(workspace_take(op->site, &out->block, op->ctx, array_bytes(out)));
     out->data = out->block->memory;
-    return FERRY_OK;
+    return submit_use(out->block, op->ctx, true);
 }
 
 ferry_status operation_partials(operation *op, accumulator **out, int64_t count)
 {
     ferry_array partials;
-    TRY(operation_temporary(op, &partials, FERRY_U64, 1, &count));
+    TRY(operation_temporary(op, &partials, FERRY_U8, 2, (int64_t[]){count, sizeof **out}));
     *out = (accumulator *)partials.data;
     return FERRY_OK;
 }
@@ -142,53 +117,10 @@ static void open_region(operation *op)
 
 ferry_status operation_launch(operation *op, kernel_call *call)
 {
-    ferry_context *ctx = op->ctx;
     if (!op->open)
         open_region(op);
-    TEMPORARY_SCOPE(op);
-    TRY(execute_prepare(&call->workspace_bytes, ctx, call));
-    if (call->workspace_bytes > 0) {
-        storage *workspace;
-        TRY(borrow(op, &workspace, call->workspace_bytes));
-        call->workspace = workspace->memory;
-    }
-    call->faults = (fault_sink){ctx->fault_slot, operation_name(op), site_intern(op->site)};
-    command item = {ctx, {call->faults.site, .reason = FERRY_REASON_USER, .bytes = op->bytes}, call};
+    launch_request request = {
+        .site = op->site, .name = operation_name(op), .region = op->open, .bytes = op->bytes};
     op->bytes = 0; /* they count once for all of the operation's launches */
-    if (ctx->capture)
-        return capture_add(ctx->capture, &item);
-    region_note_site(op->open, item.entry.site);
-    return device_time_execute(&item);
-}
-
-ferry_status operation_input(operation *op, ferry_array *out, const ferry_array *a)
-{
-    if (array_is_packed(a)) {
-        *out = *a;
-        return FERRY_OK;
-    }
-    TRY(operation_temporary_like(op, out, a->dtype, a));
-    return elementwise_convert(op, out, a);
-}
-
-ferry_status operation_output(operation *op, ferry_array *out, const ferry_array *result,
-                              const ferry_array *const *inputs, int input_count)
-{
-    bool usable = array_is_packed(result);
-    for (int i = 0; i < input_count; i++)
-        usable = usable && !arrays_overlap(result, inputs[i]);
-    *out = *result;
-    return usable ? FERRY_OK : operation_temporary_like(op, out, result->dtype, result);
-}
-
-ferry_status operation_update(operation *op, ferry_array *out, const ferry_array *result,
-                              const ferry_array *const *inputs, int input_count)
-{
-    TRY(operation_output(op, out, result, inputs, input_count));
-    return operation_commit(op, out, result);
-}
-
-ferry_status operation_commit(operation *op, const ferry_array *result, const ferry_array *computed)
-{
-    return computed->data == result->data ? FERRY_OK : elementwise_convert(op, result, computed);
+    return submit_launch(op->ctx, call, &request);
 }

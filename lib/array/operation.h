@@ -4,13 +4,14 @@
 #define ARRAY_OPERATION_H
 
 #include "array/array.h"
+#include "device/workspace.h"
 #include "region/registry.h"
 
 typedef struct {
     built_in_region *region;
     ferry_site site;
     ferry_context *ctx; /* that of the first array written */
-    size_t first_temporary;
+    size_t first_workspace;
     ferry_region open;
     uint64_t bytes; /* of the declared arrays */
     text shapes;
@@ -76,31 +77,7 @@ ferry_status operation_partials(operation *op, accumulator **out, int64_t count)
 ferry_status operation_temporary_like(operation *op, ferry_array *out, ferry_dtype dtype,
                                       const ferry_array *like);
 
-/** Give back, when the block ends, the temporaries that were borrowed inside it. */
-#define TEMPORARY_SCOPE(op) \
-    FERRY_SCOPED_(temporary_scope_end, const temporary_scope) = {(op)->ctx, (op)->ctx->temporaries_in_use}
-typedef struct {
-    ferry_context *ctx;
-    size_t in_use;
-} temporary_scope;
-void temporary_scope_end(const temporary_scope *scope);
-
+/** Open the operation's region, unless it is open, and submit a kernel to the launch gate. */
 ferry_status operation_launch(operation *op, kernel_call *call);
-
-/* With these, a kernel need only handle packed arrays that do not overlap. */
-
-/** `a` itself if it is packed, and otherwise a packed copy. */
-ferry_status operation_input(operation *op, ferry_array *out, const ferry_array *a);
-
-/** Where to compute `result`: itself if it is packed and overlaps none of the inputs, else a temporary. */
-ferry_status operation_output(operation *op, ferry_array *out, const ferry_array *result,
-                              const ferry_array *const *inputs, int input_count);
-
-/** The same, for a kernel that reads the result's old values, or leaves some of them. */
-ferry_status operation_update(operation *op, ferry_array *out, const ferry_array *result,
-                              const ferry_array *const *inputs, int input_count);
-
-/** Copy what was computed into `result`, unless it is there already. */
-ferry_status operation_commit(operation *op, const ferry_array *result, const ferry_array *computed);
 
 #endif

@@ -1,13 +1,9 @@
 #include "array/pointer.h"
 
-#include "array/elementwise.h"
 #include "queue/submit.h"
 
-#include <ferry/memory.h>
 #include <stdlib.h>
 #include <string.h>
-
-pthread_mutex_t pointer_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static LIST(storage *) allocated; /* by ferry_malloc and ferry_malloc_pinned, in order of address */
 
@@ -25,8 +21,7 @@ static size_t blocks_up_to(const void *pointer)
     return low;
 }
 
-/* A reference to the block that holds `pointer`, or NULL. */
-static storage *find_block(const void *pointer)
+storage *pointer_find(const void *pointer)
 {
     LOCKED(&device_lock);
     size_t before = blocks_up_to(pointer);
@@ -35,36 +30,18 @@ static storage *find_block(const void *pointer)
                                                                                  : NULL;
 }
 
-static ferry_status allocate(ferry_site site, void **out, ferry_context *ctx, memory_kind kind, size_t bytes)
+ferry_status pointer_register(storage *block)
 {
-    REQUIRE(out, "the place for the pointer is NULL");
-    *out = NULL;
-    REQUIRE(ctx, "the context is NULL");
-    if (bytes == 0)
-        return FERRY_OK;
-    SCOPED(storage_release_scoped) storage *block = NULL;
-    TRY(storage_allocate(site, &block, ctx, kind, bytes));
     LOCKED(&device_lock);
     REQUIRE_MEMORY(LIST_RESERVE(&allocated, allocated.count + 1));
     size_t place = blocks_up_to(block->memory);
     memmove(&allocated.items[place + 1], &allocated.items[place],
             (allocated.count++ - place) * sizeof(storage *));
     allocated.items[place] = storage_retain(block);
-    *out = block->memory;
     return FERRY_OK;
 }
 
-ferry_status ferry_malloc_at(ferry_site site, void **out, ferry_context *ctx, size_t bytes)
-{
-    return allocate(site, out, ctx, MEMORY_DEVICE, bytes);
-}
-
-ferry_status ferry_malloc_pinned_at(ferry_site site, void **out, ferry_context *ctx, size_t bytes)
-{
-    return allocate(site, out, ctx, MEMORY_PINNED, bytes);
-}
-
-static bool forget(const storage *block)
+static bool remove_block(const storage *block)
 {
     LOCKED(&device_lock);
     size_t after = blocks_up_to(block->memory);
@@ -75,152 +52,28 @@ static bool forget(const storage *block)
     return true;
 }
 
-ferry_status ferry_free_at(ferry_site site, void *pointer)
+void pointer_unregister(storage *block)
 {
-    if (!pointer)
-        return FERRY_OK;
-    SCOPED(storage_release_scoped) storage *block = find_block(pointer);
-    REQUIRE(block && block->memory == pointer,
-            "%p did not come from ferry_malloc or ferry_malloc_pinned, or was freed", pointer);
-    /* Only a wait that did not happen keeps the memory; an error that the wait found is passed on. */
-    if (block->kind == MEMORY_PINNED)
-        TRY(capture_allows_blocking(block->ctx, "freeing pinned memory"));
-    ferry_status waited =
-        block->kind == MEMORY_PINNED ? submit_wait(site, FERRY_REASON_USER, block->ctx, true) : FERRY_OK;
-    if (waited != FERRY_ERR_FORBIDDEN && forget(block))
+    if (remove_block(block))
         storage_release(block);
-    return waited;
 }
 
 ferry_status pointer_use(memory_kind *kind, ferry_context *ctx, const void *pointer, size_t bytes,
                          const char *role)
 {
     REQUIRE(pointer, "%s is NULL", role);
-    SCOPED(storage_release_scoped) storage *block = find_block(pointer);
-    *kind = block ? block->kind : ctx->backend->locate(pointer);
+    SCOPED(storage_release_scoped) storage *block = pointer_find(pointer);
+    *kind = block ? block->kind : ctx->backend->ops->locate(pointer);
     if (!block)
         return FERRY_OK;
     size_t room = block->bytes - (size_t)((const char *)pointer - block->memory);
     REQUIRE(bytes <= room, "%s has room for %zu bytes, not %zu", role, room, bytes);
     if (block->ctx->device == ctx->device)
-        return storage_use(block, ctx,
-                           false); /* among raw pointers, the order of writes is the program's task */
+        return submit_use(block, ctx,
+                          false); /* among raw pointers, the order of writes is the program's task */
     REQUIRE(block->kind == MEMORY_PINNED || !block->ctx->backend->is_device,
             "%s is on %s:%d, and the context on %s:%d", role, block->ctx->backend->name,
             block->ctx->device->ordinal, ctx->backend->name, ctx->device->ordinal);
     *kind = MEMORY_PAGEABLE;
     return FERRY_OK;
-}
-
-static ferry_status copy(ferry_site site, copy_call call, ferry_context *ctx)
-{
-    static const ferry_kinds directions[2][2] = {{FERRY_HOST_COPY, FERRY_TO_DEVICE},
-                                                 {FERRY_TO_HOST, FERRY_DEVICE_COPY}};
-    REQUIRE(ctx, "the context is NULL");
-    if (call.bytes == 0)
-        return FERRY_OK;
-    memory_kind to, from;
-    TRY(pointer_use(&to, ctx, call.to, call.bytes, "the destination"));
-    TRY(pointer_use(&from, ctx, call.from, call.bytes, "the source"));
-    if (call.to == call.from)
-        return FERRY_OK;
-    uintptr_t first = (uintptr_t)call.to, second = (uintptr_t)call.from;
-    REQUIRE((first < second ? second - first : first - second) >= call.bytes,
-            "the source and the destination overlap");
-    call.direction = directions[from >= MEMORY_DEVICE][to >= MEMORY_DEVICE];
-    bool must_block = to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE || call.direction == FERRY_HOST_COPY;
-    bool may_block = must_block && !call.blocking;
-    bool waits_first = call.blocking && call.direction == FERRY_TO_DEVICE;
-    call.blocking = (call.blocking || must_block) && !(to == MEMORY_DEVICE && from == MEMORY_DEVICE);
-    return submit_transfer(ctx, &(transfer_request){site, FERRY_REASON_USER, call, .may_block = may_block,
-                                                    .flags.waits_first = waits_first});
-}
-
-ferry_status ferry_memcpy_at(ferry_site site, void *dst, const void *src, size_t bytes, ferry_context *ctx)
-{
-    return copy(site, (copy_call){dst, src, bytes, .blocking = true}, ctx);
-}
-
-ferry_status ferry_memcpy_async_at(ferry_site site, void *dst, const void *src, size_t bytes,
-                                   ferry_context *ctx)
-{
-    return copy(site, (copy_call){dst, src, bytes}, ctx);
-}
-
-static ferry_status require_device_memory(ferry_context *ctx, const void *pointer, size_t bytes)
-{
-    memory_kind kind;
-    TRY(pointer_use(&kind, ctx, pointer, bytes, "the memory"));
-    REQUIRE(kind >= MEMORY_DEVICE || !ctx->backend->is_device,
-            "%p is host memory, not memory of the %s device", pointer, ctx->backend->name);
-    return FERRY_OK;
-}
-
-ferry_status ferry_memset_at(ferry_site site, void *dst, int value, size_t bytes, ferry_context *ctx)
-{
-    REQUIRE(ctx, "the context is NULL");
-    if (bytes == 0)
-        return FERRY_OK;
-    TRY(capture_allows_work(ctx));
-    TRY(require_device_memory(ctx, dst, bytes));
-    ferry_dtype type = ((uintptr_t)dst | bytes) % sizeof(uint64_t) ? FERRY_U8 : FERRY_U64;
-    ferry_array words;
-    TRY(array_describe(&words, type, 1, (int64_t[]){(int64_t)bytes / element_bytes(type)}));
-    words.data = dst;
-    LOCKED(&pointer_lock);
-    OPERATION(op, site, "memset");
-    operation_runs_on(&op, ctx);
-    op.bytes = bytes;
-    return elementwise_launch(&op, FUNCTION_FILL, type, &words,
-                              &(elementwise_input){.value = UINT64_MAX / UINT8_MAX * (uint8_t)value}, 1);
-}
-
-void *ferry_array_data(const ferry_array *a)
-{
-    (void)storage_use(a->block, array_context(a), true); /* a device's failure shows at the next wait */
-    return a->data;
-}
-
-/* No two elements may be one: each axis must step over all those with smaller steps. */
-static bool has_distinct_elements(const ferry_array *a)
-{
-    for (int d = 0; d < a->ndim; d++) {
-        int64_t inside = 0, reach;
-        for (int e = 0; e < a->ndim; e++) {
-            if (a->strides[e] == INT64_MIN ||
-                __builtin_mul_overflow(llabs(a->strides[e]), a->shape[e] - 1, &reach) ||
-                reach > INT64_MAX / 128)
-                return false;
-            inside += e != d && llabs(a->strides[e]) <= llabs(a->strides[d]) ? reach : 0;
-        }
-        if (a->shape[d] > 1 && llabs(a->strides[d]) <= inside)
-            return false;
-    }
-    return true;
-}
-
-ferry_status ferry_wrap(ferry_array **out, ferry_context *ctx, ferry_dtype dtype, int ndim,
-                        const int64_t *shape, const int64_t *strides, void *data)
-{
-    REQUIRE(out, "the place for the array is NULL");
-    *out = NULL;
-    REQUIRE(ctx, "the context is NULL");
-    ferry_array array;
-    TRY(array_describe(&array, dtype, ndim, shape));
-    array.data = data;
-    if (array_size(&array) > 0) {
-        if (strides)
-            memcpy(array.strides, strides, (size_t)ndim * sizeof *strides);
-        REQUIRE(has_distinct_elements(&array), "the strides make elements of %s overlap, or overflow",
-                label_array(&array).string);
-        REQUIRE((uintptr_t)data % (uintptr_t)element_bytes(dtype) == 0, "%p is not aligned for %s", data,
-                dtype_name(dtype));
-        range bytes = array_byte_range(&array);
-        TRY(require_device_memory(ctx, data ? array.data + (bytes.first - (intptr_t)data) : NULL,
-                                  (size_t)(bytes.last - bytes.first)));
-    }
-    SCOPED(storage_release_scoped) storage *block = NULL;
-    TRY(storage_borrow(&block, ctx, data, array_bytes(&array)));
-    array.block = block;
-    return array_new_handle(out, &array);
 }

@@ -4,8 +4,12 @@
 
 #include "device/storage.h"
 
-/** Lets several threads share a context for the calls on raw pointers. Taken before device_lock. */
-extern pthread_mutex_t pointer_lock;
+/** Enter a block from ferry_malloc or ferry_malloc_pinned into the table, which takes a reference to it. */
+ferry_status pointer_register(storage *block);
+void pointer_unregister(storage *block);
+
+/** A new reference to the registered block that holds `pointer`, or NULL. */
+storage *pointer_find(const void *pointer);
 
 /** Find what kind of memory `bytes` at `pointer` are, for work on `ctx`. If they are Ferry's, check their
  *  bounds and keep them from being freed before that work. `role` names them in errors. */

@@ -5,8 +5,7 @@
 
 static ferry_status begin_view(ferry_array *view, ferry_array **out, const ferry_array *a)
 {
-    REQUIRE(out, "the place for the view is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "view");
     REQUIRE(a, "the array is NULL");
     *view = *a;
     return FERRY_OK;

@@ -3,6 +3,7 @@
 #ifndef BACKEND_BACKEND_H
 #define BACKEND_BACKEND_H
 
+#include "backend/registry.h"
 #include "common/call.h"
 
 #include <ferry/ledger.h>
@@ -42,67 +43,72 @@ typedef struct {
     void **module; /* where the loaded image is kept, for its other kernels */
 } device_code;
 
-typedef struct {
-    const char *name;
-    bool is_device;
-    bool has_own_clock; /* its stamps are not those of clock_ns */
-
+/** A backend's functions. One that belongs to a capability is NULL in a backend without it. */
+typedef struct backend_ops {
     /** Fails, saying why, if there is none. */
     ferry_status (*count_devices)(int *count);
     ferry_status (*describe)(device_info *out, int device);
-    /** The one that the program chose for this thread, and choosing for it. NULL where there is only one. */
+    /** has_numbered_devices: get and set the calling thread's device, as cudaGetDevice and cudaSetDevice do.
+     */
     int (*current_device)(void);
     ferry_status (*choose_device)(int device);
-    /** Whether the program has destroyed all that Ferry had there, pinned memory too. May be NULL. */
+    /** is_gpu: whether the program has reset the device, which destroys Ferry's streams and memory there. */
     bool (*was_reset)(int device);
 
-    /** With `adopted`, use the stream that it points to, which stays the user's. */
+    /** With `adopted`, use the native stream that it points to, which the user still owns. */
     ferry_status (*open_stream)(backend_stream **out, int device, void *const *adopted);
+    /** Wait for the work of a stream that is about to be closed. */
+    ferry_status (*drain_stream)(backend_stream *stream);
     void (*close_stream)(backend_stream *stream);
     void *(*native_stream)(backend_stream *stream);
-    /** Where the stream's kernels report; the host can read it after a wait. */
+    /** Where the stream's kernels report a fault. The host can read it after a wait. */
     fault *(*fault_slot)(backend_stream *stream);
-    /** Make later work on `stream` follow the work now queued on `other`. The host does not wait. */
+    /** Make later work on `stream` wait for the work now queued on `other`. The host does not wait. */
     ferry_status (*stream_wait_stream)(backend_stream *stream, backend_stream *other);
-    /** The same for another library's stream, which is to follow `stream`. NULL where there are none. */
-    ferry_status (*external_stream_wait)(backend_stream *stream, void *native);
+    /** has_native_streams: make another library's stream wait for the work now queued on `stream`. */
+    ferry_status (*external_stream_wait)(backend_stream *stream, void *external);
 
     memory_kind (*locate)(const void *pointer);
-
-    /** Let host code reach the device's memory, as a CUDA-aware MPI can, or end that. These nest. May be
-     * NULL. */
+    /** is_simulated: let host code reach the device's memory, as a CUDA-aware MPI can, or end that. Calls
+     * nest. */
     ferry_status (*expose)(bool exposed);
 
-    /** For the allocation gate alone. Device memory is taken and given back in stream order. */
+    /** Only lib/device/storage.c calls these. Device memory is allocated and freed in stream order. */
     struct {
         ferry_status (*allocate)(void **out, backend_stream *stream, memory_kind kind, size_t bytes);
         void (*release)(backend_stream *stream, memory_kind kind, void *pointer, size_t bytes);
-    } memory_gate;
+    } memory;
 
-    /** For the transfer gate alone. */
+    /** Only lib/queue/execute.c calls these. */
     struct {
-        /** Here and in `start`, `times` is NULL, or device memory to stamp when the work runs. */
+        /** Here and in `start`, `times` is NULL, or device memory into which the work writes when it ran. */
         ferry_status (*copy)(backend_stream *stream, const copy_call *call, timestamps *times);
         ferry_status (*wait)(backend_stream *stream);
         ferry_status (*wait_for_device)(int device);
-    } transfer_gate;
+    } transfer;
 
-    /** For the launch gate alone. A backend that runs the host's code has only the first two. */
+    /** Only lib/queue/execute.c calls these. */
     struct {
+        /** Load any library that the call needs, and say how much workspace it must be given. */
         ferry_status (*prepare)(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call);
         ferry_status (*start)(backend_stream *stream, const kernel_call *call, timestamps *times);
-        /** The compute capability, such as 90, that `load` needs code for. */
+        /** is_gpu: the compute capability, such as 90, that `load` needs code for. */
         int (*architecture)(backend_stream *stream);
-        /** Load a kernel, or with only an image its module. */
+        /** is_gpu: load a user's kernel, or if `code` names none, only its module. */
         ferry_status (*load)(void **function, backend_stream *stream, const device_code *code);
-        /** Between these two, the stream's kernels and copies go into the graph, and nothing else is called.
-         */
+        /** has_graphs: between these two, the stream's kernels and copies go into a graph, and do not run. */
         ferry_status (*begin_graph)(backend_stream *stream);
         ferry_status (*end_graph)(backend_graph **out, backend_stream *stream);
         ferry_status (*start_graph)(backend_stream *stream, backend_graph *graph);
         void (*free_graph)(backend_graph *graph);
-    } launch_gate;
-} backend;
+    } launch;
+} backend_ops;
+
+/** Each backend's name_load gives its functions, or says why this build or machine lacks them. */
+typedef ferry_status backend_loader(const backend_ops **out);
+#define BACKEND(name, ...) backend_loader name##_load;
+#include "backend/backend_list.h"
+#undef BACKEND
 
 /** Give a call that is kept for later a copy of its arguments. False when out of memory. */
 bool kernel_call_copy_arguments(kernel_call *call);
@@ -111,12 +117,12 @@ void kernel_call_free_arguments(const kernel_call *call);
 /** What the library lends a backend that is a module, which links none of it. */
 typedef struct {
     const char *version;
-    size_t backend_bytes, call_bytes; /* with the version, these tell a module of another build */
+    size_t ops_bytes, call_bytes; /* with the version, these tell a module of another build */
     void (*set_error)(const char *format, ...) __attribute__((format(printf, 1, 2)));
     void (*copy_on_host)(void *to, const void *from, size_t bytes);
 } module_services;
 
 /** A module's one export, "ferry_module". NULL if it belongs to another build. */
-typedef const backend *module_entry(const module_services *services);
+typedef const backend_ops *module_entry(const module_services *services);
 
 #endif

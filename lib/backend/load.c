@@ -1,84 +1,47 @@
+/* From a name such as "cuda:1" or "auto" to a loaded backend and one of its devices. */
 #include "backend/load.h"
 
-#include "backend/host/host.h"
-#include "backend/sim/sim.h"
-#include "base/lock.h"
-#include "base/module.h"
+#include "base/number.h"
 #include "base/settings.h"
-#include "base/text.h"
-#include "host/kernels.h"
 
-#include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 
-bool kernel_call_copy_arguments(kernel_call *call)
+ferry_status backend_load(int *devices, const backend *wanted)
 {
-    enum { ALIGNMENT = 64 };
-    if (call->argument_bytes == 0)
-        return true;
-    void *copy;
-    if (posix_memalign(&copy, ALIGNMENT, call->argument_bytes) != 0)
-        return false;
-    call->arguments = memcpy(copy, call->arguments, call->argument_bytes);
-    return true;
+    static backend_loader *const loaders[BACKEND_COUNT] = {
+#define BACKEND(name, ...) name##_load,
+#include "backend/backend_list.h"
+#undef BACKEND
+    };
+    const backend_ops *ops, *unset = NULL;
+    TRY(loaders[wanted - backends](&ops));
+    __atomic_compare_exchange_n(&backends[wanted - backends].ops, &unset, ops, false, __ATOMIC_ACQ_REL,
+                                __ATOMIC_ACQUIRE);
+    return ops->count_devices(devices);
 }
 
-void kernel_call_free_arguments(const kernel_call *call)
+static const backend *choose_automatically(void)
 {
-    if (call->argument_bytes > 0)
-        free(call->arguments);
-}
-
-#ifdef HAVE_CUDA
-
-static ferry_status load_cuda(const backend **out)
-{
-    static const module_services services = {PACKAGE_VERSION, sizeof(backend), sizeof(kernel_call), error_set,
-                                             host_copy};
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static const backend *loaded;
-    LOCKED(&lock);
-    if (!loaded) {
-        void *handle;
-        TRY(module_open(&handle, "ferry-cuda.so"));
-        module_entry *entry = __extension__(module_entry *) dlsym(handle, "ferry_module");
-        loaded = entry ? entry(&services) : NULL;
-        REQUIRE_OR(FERRY_ERR_UNAVAILABLE, loaded, "ferry-cuda.so belongs to another build of Ferry");
-    }
-    *out = loaded;
-    return FERRY_OK;
-}
-#else
-static ferry_status load_cuda(const backend **out)
-{
-    (void)out;
-    return FAIL(FERRY_ERR_UNAVAILABLE, "Ferry was built without CUDA");
-}
-#endif
-
-ferry_status backend_load(const backend **out, int *devices, int index)
-{
-    if (index == BACKEND_CUDA)
-        TRY(load_cuda(out));
-    else
-        *out = index == BACKEND_SIM ? &sim_backend : &host_backend;
-    return (*out)->count_devices(devices);
+    int devices;
+    for (const backend *each = backends; each < backends + BACKEND_COUNT; each++)
+        if (each->is_gpu && backend_load(&devices, each) == FERRY_OK)
+            return each;
+    return &backends[BACKEND_host];
 }
 
 static ferry_status choose_named(const backend **out, int *device, const char *name)
 {
-    int index, devices;
+    int devices;
     uint64_t wanted;
-    TRY(backend_parse_name(&index, &wanted, name));
-    if (index == BACKEND_AUTO)
-        index = backend_load(out, &devices, BACKEND_CUDA) == FERRY_OK ? BACKEND_CUDA : BACKEND_HOST;
-    ferry_status status = backend_load(out, &devices, index);
-    REQUIRE_OR(status, status == FERRY_OK, "the %s backend is unavailable: %s", backend_names[index],
+    TRY(backend_parse_name(out, &wanted, name));
+    *out = *out ? *out : choose_automatically();
+    ferry_status status = backend_load(&devices, *out);
+    REQUIRE_OR(status, status == FERRY_OK, "the %s backend is unavailable: %s", (*out)->name,
                ferry_last_error());
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, wanted < (uint64_t)devices,
                "there is no %s: this process sees %d device%s", name, devices, plural((uint64_t)devices));
-    *device = strchr(name, ':') || !(*out)->current_device ? (int)wanted : (*out)->current_device();
+    *device =
+        strchr(name, ':') || !(*out)->has_numbered_devices ? (int)wanted : (*out)->ops->current_device();
     return FERRY_OK;
 }
 

@@ -1,21 +1,43 @@
+/* The table of backends, and finding one by its name. */
 #include "backend/registry.h"
 
 #include "base/text.h"
 
-#include <strings.h>
+#include <string.h>
 
-const char *const backend_names[BACKEND_COUNT] = {"host", "sim", "cuda"};
+backend backends[BACKEND_COUNT] = {
+#define BACKEND(id, ...) {.name = #id, __VA_ARGS__},
+#include "backend/backend_list.h"
+#undef BACKEND
+};
 
-ferry_status backend_parse_name(int *index, uint64_t *device, const char *name)
+static const backend *find(const char *name, size_t length)
 {
+    for (const backend *each = backends; each < backends + BACKEND_COUNT; each++)
+        if (strlen(each->name) == length && strncasecmp(each->name, name, length) == 0)
+            return each;
+    return NULL;
+}
+
+const backend *backend_named(const char *name)
+{
+    return find(name, strlen(name));
+}
+
+ferry_status backend_parse_name(const backend **out, uint64_t *device, const char *name)
+{
+    size_t length = strcspn(name, ":");
+    *out = find(name, length);
     *device = 0;
-    *index = BACKEND_CUDA;
-    if (strncasecmp(name, "cuda:", 5) == 0 && parse_amount(device, name + 5, false) == FERRY_OK)
+    if (*out ? !name[length] || ((*out)->has_numbered_devices &&
+                                 parse_amount(device, name + length + 1, false) == FERRY_OK)
+             : strcasecmp(name, "auto") == 0)
         return FERRY_OK;
-    for (*index = 0; *index < BACKEND_COUNT; ++*index)
-        if (strcasecmp(name, backend_names[*index]) == 0)
-            return FERRY_OK;
-    REQUIRE(strcasecmp(name, "auto") == 0, "\"%.100s\" is not a backend: use host, sim, cuda, cuda:N or auto",
-            name);
-    return FERRY_OK;
+    SCOPED_TEXT(names);
+    for (const backend *each = backends; each < backends + BACKEND_COUNT; each++) {
+        text_add(&names, "%s%s", each > backends ? ", " : "", each->name);
+        if (each->has_numbered_devices)
+            text_add(&names, ", %s:N", each->name);
+    }
+    return FAIL(FERRY_ERR_ARGUMENT, "\"%.100s\" is not a backend: use %s or auto", name, text_string(&names));
 }

@@ -1,14 +1,44 @@
-/* The names of backends, as ferry_open takes them. */
+/* The registry of backends: their names, and what each can do. Code above asks for a capability, and never
+ * for a name. Nothing here loads a backend, so the command can ask too. */
 #ifndef BACKEND_REGISTRY_H
 #define BACKEND_REGISTRY_H
 
 #include "base/error.h"
 
-enum { BACKEND_HOST, BACKEND_SIM, BACKEND_CUDA, BACKEND_COUNT, BACKEND_AUTO = BACKEND_COUNT };
+typedef struct {
+    const char *name;
+    /** Its memory is apart from the host's, and its work is queued. Only then does the ledger have transfers.
+     */
+    bool is_device;
+    /** The host's threads stand in for the device. Its memory faults in other libraries, unless it is
+     * exposed. */
+    bool is_simulated;
+    /** It works while the host does, by a clock of its own, and runs users' kernels as compiled device code.
+     */
+    bool is_gpu;
+    /** There may be several, named "name:N", and each thread has a current one. */
+    bool has_numbered_devices;
+    /** It can run a captured graph as one launch. */
+    bool has_graphs;
+    /** Its streams are ones that other libraries can use and wait for. */
+    bool has_native_streams;
+    /** NULL until backend_load. */
+    const struct backend_ops *ops;
+} backend;
 
-extern const char *const backend_names[BACKEND_COUNT];
+typedef enum {
+#define BACKEND(name, ...) BACKEND_##name,
+#include "backend/backend_list.h"
+#undef BACKEND
+    BACKEND_COUNT,
+} backend_id;
 
-/** Loads nothing. */
-ferry_status backend_parse_name(int *index, uint64_t *device, const char *name);
+extern backend backends[BACKEND_COUNT];
+
+/** In any letter case. NULL if there is none. */
+const backend *backend_named(const char *name);
+
+/** Read a name as ferry_open takes it. `*out` is NULL for "auto", and `*device` is 0 without a number. */
+ferry_status backend_parse_name(const backend **out, uint64_t *device, const char *name);
 
 #endif

@@ -19,6 +19,15 @@ void error_set(const char *format, ...) __attribute__((format(printf, 1, 2), col
 #define REQUIRE(condition, ...) REQUIRE_OR(FERRY_ERR_ARGUMENT, condition, __VA_ARGS__)
 #define REQUIRE_MEMORY(pointer) REQUIRE_OR(FERRY_ERR_MEMORY, pointer, "the host is out of memory")
 
+/** Refuse a NULL `out`, and clear `*out`, so that it is NULL after any failure. `what` is a string literal.
+ */
+#define REQUIRE_OUTPUT(out, what)                           \
+    do {                                                    \
+        REQUIRE(out, "the place for the " what " is NULL"); \
+        *(out) = NULL;                                      \
+    } while (0)
+
+/** Return the status of a call if it failed. */
 #define TRY(...)                             \
     do {                                     \
         ferry_status tried_ = (__VA_ARGS__); \
@@ -30,12 +39,5 @@ void error_set(const char *format, ...) __attribute__((format(printf, 1, 2), col
 #define SCOPED(function) __attribute__((cleanup(function)))
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
-/** Copy a user's options, which start with their size, into a zeroed struct of the size that this library
- *  knows. NULL gives the defaults. */
-ferry_status versioned_struct_read(void *known, size_t known_size, const void *given);
-
-/** Copy a result into a user's struct, which starts with its size, as far as that reaches. */
-ferry_status versioned_struct_write(void *given, const void *known, size_t known_size);
 
 #endif

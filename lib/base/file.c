@@ -9,138 +9,97 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int next_byte(line_reader *reader)
-{
-    return reader->ahead_count > 0 ? reader->ahead[--reader->ahead_count] : getc_unlocked(reader->file);
-}
-
-ferry_status lines_open(line_reader *reader, const char *path)
-{
-    REQUIRE(path, "the path is NULL");
-    *reader = (line_reader){.path = path, .file = fopen(path, "re")};
-    REQUIRE_OR(FERRY_ERR_IO, reader->file, "cannot open %s: %s", path, strerror(errno));
-    int *ahead = reader->ahead;
-    for (int i = 2; i >= 0; i--)
-        ahead[i] = getc_unlocked(reader->file);
-    REQUIRE_OR(FERRY_ERR_IO, !ferror(reader->file), "cannot read %s: %s", path, strerror(errno));
-    REQUIRE_OR(FERRY_ERR_FORMAT, ahead[2] != 0x1F || ahead[1] != 0x8B,
-               "%s is compressed with gzip: unpack it first", path);
-    reader->ahead_count = 3;
-    if (ahead[2] == 0xEF && ahead[1] == 0xBB && ahead[0] == 0xBF) {
-        reader->ahead_count = 0;
-    } else if (ahead[2] + ahead[1] == 0xFF + 0xFE) {
-        reader->encoding = ahead[2] == 0xFF ? ENCODING_UTF16_LITTLE : ENCODING_UTF16_BIG;
-        reader->ahead_count = 1;
-    }
-    return FERRY_OK;
-}
-
-void lines_close(line_reader *reader)
-{
-    if (reader->file)
-        (void)fclose(reader->file);
-    free(reader->line.items);
-}
-
-/* The next byte, or the next unit of UTF-16, or EOF. */
-static int next_unit(line_reader *reader)
-{
-    int first = next_byte(reader);
-    if (reader->encoding == ENCODING_BYTES || first == EOF)
-        return first;
-    int second = next_byte(reader);
-    if (second == EOF)
-        return EOF;
-    return reader->encoding == ENCODING_UTF16_LITTLE ? first | second << 8 : first << 8 | second;
-}
-
-/* Append a unit as UTF-8. There is room for four bytes. */
-static void add_unit(line_reader *reader, int unit)
-{
-    char *out = reader->line.items + reader->line.count;
-    if (reader->encoding == ENCODING_BYTES || unit < 0x80) {
-        *out = (char)unit;
-        reader->line.count++;
-        return;
-    }
-    if (unit >= 0xD800 && unit < 0xDC00)
-        unit = 0x10000 + ((unit & 0x3FF) << 10 | (next_unit(reader) & 0x3FF));
-    int length = 2 + (unit >= 0x800) + (unit >= 0x10000);
-    for (int i = length - 1; i > 0; i--, unit >>= 6)
-        out[i] = (char)(0x80 | (unit & 0x3F));
-    out[0] = (char)(0xFF00 >> length | unit);
-    reader->line.count += (size_t)length;
-}
-
-/* Web pages and word processors put no-break spaces where people see spaces. */
-static void blank_no_break_spaces(char *line)
-{
-    while ((line = strstr(line, "\xC2\xA0")))
-        line[0] = line[1] = ' ';
-}
-
-ferry_status lines_next(char **line, line_reader *reader)
-{
-    *line = NULL;
-    int unit = next_unit(reader);
-    if (reader->after_return && unit == '\n')
-        unit = next_unit(reader);
-    if (unit != EOF)
-        reader->number++;
-    for (reader->line.count = 0;; unit = next_unit(reader)) {
-        REQUIRE_MEMORY(LIST_RESERVE(&reader->line, reader->line.count + 4));
-        if (unit == EOF || unit == '\n' || unit == '\r')
-            break;
-        REQUIRE_AT(reader, unit != 0, "this is not a text file: it has a zero byte");
-        REQUIRE_AT(reader, reader->line.count < MAX_LINE_BYTES, "the line is longer than %d bytes",
-                   MAX_LINE_BYTES);
-        add_unit(reader, unit);
-    }
-    REQUIRE_OR(FERRY_ERR_IO, unit != EOF || !ferror(reader->file), "cannot read %s: %s", reader->path,
-               strerror(errno));
-    reader->after_return = unit == '\r';
-    if (unit == EOF && reader->line.count == 0)
-        return FERRY_OK;
-    reader->line.items[reader->line.count] = '\0';
-    blank_no_break_spaces(reader->line.items);
-    *line = trim(reader->line.items);
-    return FERRY_OK;
-}
-
-static ferry_status add_rest(text *out, FILE *file, const char *path, size_t most)
+static ferry_status add_rest(text *out, FILE *file, const char *path, size_t max_bytes)
 {
     char block[1 << 14];
     for (size_t length; (length = fread(block, 1, sizeof block, file)) > 0;) {
         text_add_bytes(out, block, length);
         REQUIRE_MEMORY(!out->failed);
-        REQUIRE_OR(FERRY_ERR_FORMAT, out->bytes.count <= most, "%s is larger than %s, the most allowed", path,
-                   label_bytes(most).string);
+        REQUIRE_OR(FERRY_ERR_FORMAT, out->bytes.count <= max_bytes, "%s is larger than %s, the most allowed",
+                   path, label_bytes(max_bytes).string);
     }
     REQUIRE_OR(FERRY_ERR_IO, !ferror(file), "cannot read %s: %s", path, strerror(errno));
     return FERRY_OK;
 }
 
-ferry_status file_read(text *out, const char *path, size_t most)
+static ferry_status open_bytes(text_file *out, const char *path, size_t max_bytes)
 {
-    SCOPED(lines_close) line_reader reader = {.file = fopen(path, "re")};
-    REQUIRE_OR(FERRY_ERR_IO, reader.file, "cannot open %s: %s", path, strerror(errno));
-    return add_rest(out, reader.file, path, most);
+    REQUIRE(path, "the path is NULL");
+    *out = (text_file){.file = fopen(path, "re")};
+    REQUIRE_OR(FERRY_ERR_IO, out->file, "cannot open %s: %s", path, strerror(errno));
+    struct stat about;
+    REQUIRE_OR(FERRY_ERR_FORMAT, fstat(fileno(out->file), &about) != 0 || (size_t)about.st_size <= max_bytes,
+               "%s is larger than %s, the most allowed", path, label_bytes(max_bytes).string);
+    return FERRY_OK;
 }
 
-ferry_status file_read_text(text *out, const char *path, size_t most)
+/* Go on from a UTF-8 copy in memory. */
+static ferry_status convert_utf16(text_file *opened, const char *encoding, const char *path, size_t max_bytes)
 {
-    SCOPED(lines_close) line_reader reader = {0};
-    TRY(lines_open(&reader, path));
-    struct stat about;
-    REQUIRE_OR(FERRY_ERR_FORMAT, fstat(fileno(reader.file), &about) != 0 || (size_t)about.st_size <= most,
-               "%s is larger than %s, the most allowed", path, label_bytes(most).string);
-    for (int unit; (reader.encoding != ENCODING_BYTES || reader.ahead_count > 0) &&
-                   reader.line.count <= most && (unit = next_unit(&reader)) != EOF;) {
-        REQUIRE_MEMORY(LIST_RESERVE(&reader.line, reader.line.count + 4));
-        add_unit(&reader, unit);
-    }
-    text_add_bytes(out, reader.line.items, reader.line.count);
-    return add_rest(out, reader.file, path, most);
+    SCOPED_TEXT(rest);
+    TRY(add_rest(&rest, opened->file, path, max_bytes));
+    text_add_converted(&opened->converted, encoding, text_string(&rest), rest.bytes.count);
+    REQUIRE_MEMORY(!opened->converted.failed);
+    (void)fclose(opened->file);
+    opened->file = fmemopen(opened->converted.bytes.items, opened->converted.bytes.count, "r");
+    REQUIRE_MEMORY(opened->file);
+    return FERRY_OK;
+}
+
+/* Read past `mark` if the file starts with it. glibc takes back any number of bytes, also on a pipe. */
+static bool skip_mark(FILE *file, const char *mark)
+{
+    unsigned char start[3];
+    size_t length = fread(start, 1, strlen(mark), file);
+    bool matches = length == strlen(mark) && memcmp(start, mark, length) == 0;
+    while (!matches && length > 0)
+        (void)ungetc(start[--length], file);
+    return matches;
+}
+
+ferry_status text_file_open(text_file *out, const char *path, size_t max_bytes)
+{
+    TRY(open_bytes(out, path, max_bytes));
+    REQUIRE_OR(FERRY_ERR_FORMAT, !skip_mark(out->file, "\x1F\x8B"),
+               "%s is compressed with gzip: unpack it first", path);
+    const char *utf16 = skip_mark(out->file, "\xFF\xFE")   ? "UTF-16LE"
+                        : skip_mark(out->file, "\xFE\xFF") ? "UTF-16BE"
+                                                           : NULL;
+    if (utf16)
+        return convert_utf16(out, utf16, path, max_bytes);
+    (void)skip_mark(out->file, "\xEF\xBB\xBF");
+    return FERRY_OK;
+}
+
+void text_file_close(text_file *opened)
+{
+    if (opened->file)
+        (void)fclose(opened->file);
+    text_free(&opened->converted);
+}
+
+ferry_status file_read(text *out, const char *path, size_t max_bytes)
+{
+    SCOPED(text_file_close) text_file source = {0};
+    TRY(open_bytes(&source, path, max_bytes));
+    return add_rest(out, source.file, path, max_bytes);
+}
+
+ferry_status file_read_text(text *out, const char *path, size_t max_bytes)
+{
+    SCOPED(text_file_close) text_file source = {0};
+    TRY(text_file_open(&source, path, max_bytes));
+    return add_rest(out, source.file, path, max_bytes);
+}
+
+ferry_status text_write(const text *buffer, FILE *to)
+{
+    REQUIRE(to, "the stream is NULL");
+    REQUIRE_MEMORY(!buffer->failed);
+    size_t length = buffer->bytes.count;
+    REQUIRE_OR(FERRY_ERR_IO, fwrite(text_string(buffer), 1, length, to) == length && fflush(to) == 0,
+               "cannot write: %s", strerror(errno));
+    return FERRY_OK;
 }
 
 bool file_is_same(const char *a, const char *b)
@@ -173,20 +132,6 @@ ferry_status folder_create(const char *path, unsigned mode)
                    "cannot create the folder %s: %s", copy.bytes.items, strerror(errno));
     }
     return FERRY_OK;
-}
-
-char *next_word(char **line)
-{
-    char *word = *line + strspn(*line, " \t");
-    char *end = word + strcspn(word, " \t");
-    *line = *end ? end + 1 : end;
-    *end = '\0';
-    return *word ? word : NULL;
-}
-
-bool word_is(const char *word, const char *expected)
-{
-    return word && strcasecmp(word, expected) == 0;
 }
 
 /* Returns 0 or an errno. */

@@ -4,44 +4,20 @@
 
 #include "base/text.h"
 
-/** Reads lines that end in LF, CRLF or CR, past a byte-order mark, in UTF-8 or UTF-16. */
+/** A text file, open for reading as UTF-8, past any byte-order mark. All zero is a closed one. */
 typedef struct {
-    const char *path;
     FILE *file;
-    uint64_t number; /* of the line read last, from 1 */
-    LIST(char) line;
-    enum { ENCODING_BYTES, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG } encoding;
-    int ahead[3], ahead_count; /* bytes read while looking for a mark */
-    bool after_return;
-} line_reader;
+    text converted; /* what `file` reads, if the file is in UTF-16 */
+} text_file;
 
-enum { MAX_LINE_BYTES = 1 << 20 };
+/** Refuses a file of more than `max_bytes`. Close it also after a failure. */
+ferry_status text_file_open(text_file *out, const char *path, size_t max_bytes);
+void text_file_close(text_file *opened);
 
-ferry_status lines_open(line_reader *reader, const char *path);
-void lines_close(line_reader *reader);
-
-/** The next line without blanks at either end, which the caller may change; NULL at the end of the file. */
-ferry_status lines_next(char **line, line_reader *reader);
-
-/** Fail with FERRY_ERR_FORMAT and a message that starts with the reader's path and line. */
-#define REQUIRE_AT(reader, condition, ...)                                         \
-    do {                                                                           \
-        if (!(condition)) {                                                        \
-            error_set(__VA_ARGS__);                                                \
-            return FAIL(FERRY_ERR_FORMAT, "%s:%llu: %s", (reader)->path,           \
-                        (unsigned long long)(reader)->number, ferry_last_error()); \
-        }                                                                          \
-    } while (0)
-
-/** Cut the next blank-separated word off `*line`; NULL when there is none. */
-char *next_word(char **line);
-
-/** Whether there is a word, and it is `expected` in any letter case. */
-bool word_is(const char *word, const char *expected);
-
-/** Add all of a file's bytes, or with file_read_text its text as UTF-8, refusing one of more than `most`. */
-ferry_status file_read(text *out, const char *path, size_t most);
-ferry_status file_read_text(text *out, const char *path, size_t most);
+/** Add all of a file's bytes, or with file_read_text its text as UTF-8, refusing one of more than
+ * `max_bytes`. */
+ferry_status file_read(text *out, const char *path, size_t max_bytes);
+ferry_status file_read_text(text *out, const char *path, size_t max_bytes);
 
 /** Whether both paths lead to one file. */
 bool file_is_same(const char *a, const char *b);

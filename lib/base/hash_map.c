@@ -1,40 +1,46 @@
+/* Growing and freeing a hash map's table, and hashing strings. */
 #include "base/hash_map.h"
 
-#include <stdlib.h>
-
-static void place(hash_map *set, hash_map_slot slot)
+static void insert(hash_index *index, hash_slot slot)
 {
     size_t i = slot.hash;
-    while (set->slots[i & (set->capacity - 1)].item)
+    while (index->slots[i & (index->capacity - 1)].item)
         i++;
-    set->slots[i & (set->capacity - 1)] = slot;
-    set->count++;
+    index->slots[i & (index->capacity - 1)] = slot;
+    index->count++;
 }
 
-bool hash_map_add(hash_map *set, uint64_t hash, void *item)
+bool hash_index_add(hash_index *index, uint64_t hash, void *item)
 {
-    if (2 * (set->count + 1) > set->capacity) {
-        hash_map grown = {.capacity = set->capacity ? 2 * set->capacity : 16};
+    if (2 * (index->count + 1) > index->capacity) {
+        hash_index grown = {.capacity = index->capacity ? 2 * index->capacity : 16};
         grown.slots = calloc(grown.capacity, sizeof *grown.slots);
         if (!grown.slots)
             return false;
-        for (size_t i = 0; i < set->capacity; i++)
-            if (set->slots[i].item)
-                place(&grown, set->slots[i]);
-        free(set->slots);
-        *set = grown;
+        for (size_t i = 0; i < index->capacity; i++)
+            if (index->slots[i].item)
+                insert(&grown, index->slots[i]);
+        free(index->slots);
+        *index = grown;
     }
-    place(set, (hash_map_slot){hash, item});
+    insert(index, (hash_slot){.hash = hash, .item = item});
     return true;
 }
 
-void hash_map_free(hash_map *set, void (*free_item)(void *))
+void *hash_index_allocate(hash_index *index, uint64_t hash, size_t bytes)
 {
-    for (size_t i = 0; free_item && i < set->capacity; i++)
-        if (set->slots[i].item)
-            free_item(set->slots[i].item);
-    free(set->slots);
-    *set = (hash_map){0};
+    void *item = calloc(1, bytes);
+    if (item && hash_index_add(index, hash, item))
+        return item;
+    free(item);
+    return NULL;
+}
+
+void hash_index_free(hash_index *index, bool frees_items)
+{
+    for (size_t i = 0; frees_items && i < index->capacity; i++)
+        free(index->slots[i].item);
+    free(index->slots);
 }
 
 uint64_t hash_string(uint64_t hash, const char *string)

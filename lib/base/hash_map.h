@@ -1,41 +1,62 @@
-/* The one hash map: a set of items that the caller owns, found by hash and a test of equality.
- * Items are never removed. All zero is empty. */
+/* The one hash map. It owns its items, finds them by a hash and a test of equality, and lists them in the
+ * order in which they were added. Items never move, and are never removed. All zero is an empty map. */
 #ifndef BASE_HASH_MAP_H
 #define BASE_HASH_MAP_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/list.h"
+
 #include <stdint.h>
+
+#define HASH_MAP(type)          \
+    struct {                    \
+        type **items;           \
+        size_t count, capacity; \
+        hash_index index;       \
+    }
+
+/** The item with this hash for which matches(item, key) holds, or NULL. */
+#define HASH_MAP_FIND(map, hash, matches, key) \
+    ((__typeof__(*(map)->items))hash_index_find(&(map)->index, hash, matches, key))
+
+/** Add a zeroed item, with `extra_bytes` after it, for the caller to fill in. NULL when out of memory. */
+#define HASH_MAP_ADD(map, hash, extra_bytes)                                                       \
+    (LIST_RESERVE(map, (map)->count + 1) &&                                                        \
+             ((map)->items[(map)->count] =                                                         \
+                  hash_index_allocate(&(map)->index, hash, sizeof **(map)->items + (extra_bytes))) \
+         ? (map)->items[(map)->count++]                                                            \
+         : NULL)
+
+#define HASH_MAP_FREE(map) (hash_index_free(&(map)->index, true), free((map)->items))
 
 typedef struct {
     uint64_t hash;
     void *item;
-} hash_map_slot;
+} hash_slot;
 
+/** The map's open-addressed table. On its own, it indexes items that are stored elsewhere. */
 typedef struct {
-    hash_map_slot *slots;
+    hash_slot *slots;
     size_t count, capacity; /* the capacity is a power of two, and at least twice the count */
-} hash_map;
+} hash_index;
 
-typedef bool hash_map_matches(const void *item, const void *key);
+typedef bool hash_matches(const void *item, const void *key);
 
-static inline void *hash_map_find(const hash_map *set, uint64_t hash, hash_map_matches *matches,
-                                  const void *key)
+static inline void *hash_index_find(const hash_index *index, uint64_t hash, hash_matches *matches,
+                                    const void *key)
 {
-    if (set->count == 0)
+    if (index->count == 0)
         return NULL;
     for (size_t i = hash;; i++) {
-        const hash_map_slot *slot = &set->slots[i & (set->capacity - 1)];
+        const hash_slot *slot = &index->slots[i & (index->capacity - 1)];
         if (!slot->item || (slot->hash == hash && matches(slot->item, key)))
             return slot->item;
     }
 }
 
 /** Add an item that is not there yet. False when out of memory. */
-bool hash_map_add(hash_map *set, uint64_t hash, void *item);
-
-/** Free the map, and with `free_item`, unless it is NULL, each item. */
-void hash_map_free(hash_map *set, void (*free_item)(void *));
+bool hash_index_add(hash_index *index, uint64_t hash, void *item);
+void *hash_index_allocate(hash_index *index, uint64_t hash, size_t bytes);
+void hash_index_free(hash_index *index, bool frees_items);
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 {

@@ -3,7 +3,7 @@
 #define BASE_LIST_H
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 #define LIST(type)              \
     struct {                    \

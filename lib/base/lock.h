@@ -1,4 +1,4 @@
-/* A mutex held until the end of a block. */
+/* A mutex that is held until the end of a block, and that knows which thread holds it. */
 #ifndef BASE_LOCK_H
 #define BASE_LOCK_H
 
@@ -6,12 +6,30 @@
 
 #include <pthread.h>
 
-static inline void unlock_scope(pthread_mutex_t *const *mutex)
+typedef struct {
+    pthread_mutex_t native;
+    pthread_t
+        holder; /* 0 if none. For an exit from a signal handler, which must not wait for its own thread. */
+} mutex;
+
+#define MUTEX_INITIALIZER                   \
+    {                                       \
+        .native = PTHREAD_MUTEX_INITIALIZER \
+    }
+
+static inline mutex *mutex_lock(mutex *lock)
 {
-    pthread_mutex_unlock(*mutex);
+    pthread_mutex_lock(&lock->native);
+    __atomic_store_n(&lock->holder, pthread_self(), __ATOMIC_RELAXED);
+    return lock;
 }
 
-#define LOCKED(mutex) \
-    FERRY_SCOPED_(unlock_scope, pthread_mutex_t *const) = (pthread_mutex_lock(mutex), (mutex))
+static inline void mutex_unlock(mutex *const *lock)
+{
+    __atomic_store_n(&(*lock)->holder, 0, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&(*lock)->native);
+}
+
+#define LOCKED(lock) FERRY_SCOPED_(mutex_unlock, mutex *const) = mutex_lock(lock)
 
 #endif

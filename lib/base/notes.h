@@ -2,7 +2,11 @@
 #ifndef BASE_NOTES_H
 #define BASE_NOTES_H
 
+#include "base/lock.h"
 #include "base/text.h"
+
+/** Guards the notes. */
+extern mutex notes_lock;
 
 /** Add a sentence, unless it is there already. Past the first hundred, they are only counted. */
 void note_add(const char *format, ...) __attribute__((format(printf, 1, 2)));

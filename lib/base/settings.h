@@ -53,16 +53,4 @@ ferry_status setting_read(uint64_t *out, setting_id id);
  * a simulation. */
 uint64_t setting_or(setting_id id, uint64_t otherwise);
 
-/* The variables through which CUDA and NVTX load a tool, and the module that is Ferry's. */
-#define CUDA_TOOL_VARIABLE "CUDA_INJECTION64_PATH"
-#define NVTX_TOOL_VARIABLE "NVTX_INJECTION64_PATH"
-#define INJECTED_MODULE "ferry-inject.so"
-
-/** Whether one of those variables names Ferry's module, or another tool's. */
-bool injection_is_ferry(const char *variable);
-bool injection_is_other(const char *variable);
-
-/** Set those of them that are free. `inside` is any address in the library. */
-ferry_status injection_request(const void *inside);
-
 #endif

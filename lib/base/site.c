@@ -8,8 +8,8 @@
 
 enum { RECENT_SITES = 1024 };
 
-pthread_mutex_t site_lock = PTHREAD_MUTEX_INITIALIZER;
-static hash_map by_contents;
+mutex site_lock = MUTEX_INITIALIZER;
+static HASH_MAP(ferry_site) sites;
 
 /* Found by address, without a lock, and then checked by contents: a binding may reuse its buffers. */
 static const ferry_site *recent[RECENT_SITES];
@@ -25,14 +25,12 @@ static const ferry_site *find_or_add(const ferry_site *key)
     static const ferry_site unknown = {"?", "?", 0};
     uint64_t hash = hash_string(hash_string((uint64_t)key->line, key->file), key->function);
     LOCKED(&site_lock);
-    ferry_site *site = hash_map_find(&by_contents, hash, same_site, key);
+    ferry_site *site = HASH_MAP_FIND(&sites, hash, same_site, key);
     if (site)
         return site;
-    site = malloc(sizeof *site + strlen(key->file) + strlen(key->function) + 2);
-    if (!site || !hash_map_add(&by_contents, hash, site)) {
-        free(site);
+    site = HASH_MAP_ADD(&sites, hash, strlen(key->file) + strlen(key->function) + 2);
+    if (!site)
         return &unknown;
-    }
     char *file = (char *)(site + 1), *function = stpcpy(file, key->file) + 1;
     stpcpy(function, key->function);
     *site = (ferry_site){file, function, key->line};

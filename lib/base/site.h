@@ -5,7 +5,7 @@
 #include "base/lock.h"
 
 /** Taken last, and for fork's sake alone outside site.c. */
-extern pthread_mutex_t site_lock;
+extern mutex site_lock;
 
 /** Never NULL: when out of memory, the site is an unknown one. */
 const ferry_site *site_find(const char *file, const char *function, int line);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/number.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -38,8 +39,9 @@ void text_add_csv(text *buffer, const char *string);
 /** Add words as indented lines of up to 100 columns. A longer word gets a line of its own. */
 void text_add_wrapped(text *buffer, int indent, const char *words);
 
-/** Add a whole number, faster than text_add. */
-void text_add_number(text *buffer, uint64_t value);
+/** Add text that is in one of iconv's encodings of two or more bytes a character, leaving out invalid units.
+ */
+void text_add_converted(text *buffer, const char *encoding, const char *bytes, size_t length);
 
 /** Write and flush the whole text. */
 ferry_status text_write(const text *buffer, FILE *to);
@@ -47,32 +49,8 @@ ferry_status text_write(const text *buffer, FILE *to);
 /** Print one escaped line, "ferry: ...", to stderr. Only for what a user's setting or call asked for. */
 void print_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/** A short string by value, to use as in printf("%s", label_bytes(n).string). */
-typedef struct {
-    char string[32];
-} label;
-
-label label_bytes(uint64_t bytes); /* "8 B", "1.50 MiB" */
-label label_duration(uint64_t ns); /* "830 ns", "12.3 ms" */
-label label_percent(double share); /* "45.1%" */
-
-/** A number with this many significant digits, and a point in any locale. */
-label label_number(double value, int digits);
-
-/** Read such a number, which must be finite and not negative. */
-ferry_status parse_number(double *out, const char *string);
-
-/** The "s" of a plural. */
-static inline const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 /** Cut blanks off both ends, in place. */
 char *trim(char *string);
-
-/** Read a whole number, or with `units` also a size such as "64KiB" or "2G". */
-ferry_status parse_amount(uint64_t *out, const char *string, bool units);
 
 /** The number of single-character edits between two short strings, to suggest the word that was meant. */
 size_t edit_distance(const char *a, const char *b);

@@ -5,6 +5,7 @@
 
 #include "base/list.h"
 #include "base/module.h"
+#include "callsite/demangle.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>

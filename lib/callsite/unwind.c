@@ -2,6 +2,7 @@
 
 #include "base/hash_map.h"
 #include "base/module.h"
+#include "callsite/demangle.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -26,50 +27,8 @@ typedef struct {
     const ferry_site *site;
 } frame;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, names_lock = PTHREAD_MUTEX_INITIALIZER;
-static hash_map frames, names;
-
-typedef struct {
-    char *readable;
-    char symbol[];
-} name;
-
-static bool has_symbol(const void *item, const void *symbol)
-{
-    return strcmp(((const name *)item)->symbol, symbol) == 0;
-}
-
-static struct {
-    char *(*demangle)(const char *symbol, char *buffer, size_t *length, int *status);
-} abi;
-
-static void find_demangler(void)
-{
-    void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
-    (void)(library && FIND_SYMBOL(abi, library, "__cxa_", demangle));
-}
-
-const char *demangled(const char *symbol)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (strncmp(symbol, "_Z", 2) != 0)
-        return symbol;
-    pthread_once(&once, find_demangler);
-    uint64_t hash = hash_string(0, symbol);
-    LOCKED(&names_lock);
-    name *known = hash_map_find(&names, hash, has_symbol, symbol);
-    if (!known) {
-        known = abi.demangle ? malloc(sizeof *known + strlen(symbol) + 1) : NULL;
-        if (!known || !hash_map_add(&names, hash, known)) {
-            free(known);
-            return symbol;
-        }
-        stpcpy(known->symbol, symbol);
-        int status;
-        known->readable = abi.demangle(symbol, NULL, NULL, &status);
-    }
-    return known->readable ? known->readable : symbol;
-}
+static mutex lock = MUTEX_INITIALIZER; /* guards `frames`, and the modules that dwarf.c has opened */
+static HASH_MAP(frame) frames;
 
 static bool starts_with(const char *string, const char *start)
 {
@@ -126,17 +85,15 @@ static frame find_frame(const char *address)
     uint64_t hash = hash_mix(0, (uintptr_t)address);
     {
         LOCKED(&lock);
-        const frame *known = hash_map_find(&frames, hash, has_address, address);
+        const frame *known = HASH_MAP_FIND(&frames, hash, has_address, address);
         if (known)
             return *known;
     }
     frame found = describe(address); /* it asks the loader, whose lock another caller may hold */
     LOCKED(&lock);
-    frame *known = malloc(sizeof *known);
-    if (known && hash_map_add(&frames, hash, known))
+    frame *known = HASH_MAP_ADD(&frames, hash, 0);
+    if (known)
         *known = found;
-    else
-        free(known);
     return found;
 }
 

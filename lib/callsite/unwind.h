@@ -8,9 +8,6 @@
  *  the Python code, if `may_ask_python`; and failing that, the nearest module and symbol. Interned. */
 const ferry_site *caller_site(bool may_ask_python);
 
-/** A C++ symbol as its source has it, or else the symbol. Lasts until exit, unless it is `symbol` itself. */
-const char *demangled(const char *symbol);
-
 /* In lines.c. Call under the lock of caller.c. */
 
 typedef struct {

@@ -1,52 +1,25 @@
 #include "device/context.h"
 
 #include "backend/load.h"
-#include "device/storage.h"
-#include "queue/device_time.h"
-#include "queue/submit.h"
-
-#include "ledger/ledger.h"
+#include "ledger/state.h"
 
 #include <ferry/memory.h>
-#include <inttypes.h>
-#include <stdlib.h>
-
-pthread_mutex_t device_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static device *devices;
-
-device *devices_opened(void)
-{
-    return __atomic_load_n(&devices, __ATOMIC_ACQUIRE);
-}
-
-/* Under device_lock. */
-static device *find_device(const backend *on, int ordinal)
-{
-    device *found = devices;
-    while (found && (found->backend != on || found->ordinal != ordinal))
-        found = found->next;
-    if (!found && (found = malloc(sizeof *found))) {
-        *found = (device){on, ordinal, .next = devices};
-        __atomic_store_n(&devices, found, __ATOMIC_RELEASE);
-    }
-    return found;
-}
 
 static ferry_status create(ferry_context **out, const backend *on, int ordinal, void *const *adopted)
 {
     WITH_ORIGIN(ORIGIN_FERRY);
     backend_stream *stream;
-    TRY(on->open_stream(&stream, ordinal, adopted));
+    TRY(on->ops->open_stream(&stream, ordinal, adopted));
     LOCKED(&device_lock);
-    device *opened = find_device(on, ordinal);
+    device *opened = device_find(on, ordinal);
     ferry_context *ctx = opened ? malloc(sizeof *ctx) : NULL;
     if (!ctx || !LIST_ADD(&opened->contexts, ctx)) {
         free(ctx);
-        on->close_stream(stream);
+        on->ops->close_stream(stream);
         return OUT_OF_MEMORY();
     }
-    *ctx = (ferry_context){on, opened, stream, on->fault_slot(stream), .references = 1, .weak_references = 1};
+    *ctx = (ferry_context){
+        on, opened, stream, on->ops->fault_slot(stream), .references = 1, .weak_references = 1};
     *out = ctx;
     return FERRY_OK;
 }
@@ -65,16 +38,14 @@ ferry_status context_open_internal(ferry_context **out, const backend *on, int o
 
 ferry_status context_open_host(ferry_context **out)
 {
-    const backend *on;
     int count;
-    TRY(backend_load(&on, &count, BACKEND_HOST));
-    return create(out, on, 0, NULL);
+    TRY(backend_load(&count, &backends[BACKEND_host]));
+    return create(out, &backends[BACKEND_host], 0, NULL);
 }
 
 ferry_status ferry_open(ferry_context **out, const char *name)
 {
-    REQUIRE(out, "the place for the context is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "context");
     const backend *on;
     int ordinal;
     TRY(backend_choose(&on, &ordinal, name));
@@ -83,23 +54,21 @@ ferry_status ferry_open(ferry_context **out, const char *name)
 
 ferry_status ferry_open_stream(ferry_context **out, ferry_context *parent)
 {
-    REQUIRE(out, "the place for the context is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "context");
     REQUIRE(parent, "the parent context is NULL");
     return context_open(out, parent->backend, parent->device->ordinal, NULL);
 }
 
 ferry_status ferry_adopt_stream(ferry_context **out, ferry_context *parent, void *stream)
 {
-    REQUIRE(out, "the place for the context is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "context");
     REQUIRE(parent, "the parent context is NULL");
     return context_open(out, parent->backend, parent->device->ordinal, &stream);
 }
 
 void *ferry_stream(const ferry_context *ctx)
 {
-    return ctx ? ctx->backend->native_stream(ctx->stream) : NULL;
+    return ctx ? ctx->backend->ops->native_stream(ctx->stream) : NULL;
 }
 
 ferry_context *context_retain(ferry_context *ctx)
@@ -140,11 +109,23 @@ void context_release_weak(ferry_context *ctx)
         free(ctx);
 }
 
-/* Once its work is done, nothing needs to follow it any more. */
+void context_on_close(ferry_context *ctx, context_close_hook *hook)
+{
+    for (int i = 0; i < MAX_CLOSE_HOOKS; i++) {
+        context_close_hook *found = NULL;
+        if (__atomic_compare_exchange_n(&ctx->close_hooks[i], &found, hook, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED) ||
+            found == hook)
+            return;
+    }
+    abort(); /* the library has more kinds of hook than MAX_CLOSE_HOOKS */
+}
+
+/* The stream is drained first, because other streams no longer wait for one that is NULL. */
 static backend_stream *retire_stream(ferry_context *ctx)
 {
     if (!device_is_gone(ctx->device))
-        (void)execute(&(command){ctx, {.reason = REASON_PROFILER}});
+        (void)ctx->backend->ops->drain_stream(ctx->stream);
     LOCKED(&device_lock);
     device *owner = ctx->device;
     for (size_t i = 0; i < owner->contexts.count; i++)
@@ -160,22 +141,10 @@ void context_release(ferry_context *ctx)
     if (!ctx || __atomic_sub_fetch(&ctx->references, 1, __ATOMIC_ACQ_REL) > 0)
         return;
     WITH_ORIGIN(ORIGIN_FERRY);
-    timeline_close(ctx);
-    for (size_t i = 0; i < ctx->temporaries.capacity; i++)
-        storage_release(ctx->temporaries.items[i]);
-    free(ctx->temporaries.items);
-    for (size_t i = 0; i < ctx->spare_buffers.count; i++)
-        storage_release(ctx->spare_buffers.items[i]);
-    free(ctx->spare_buffers.items);
-    ctx->backend->close_stream(retire_stream(ctx));
+    for (int i = 0; i < MAX_CLOSE_HOOKS && ctx->close_hooks[i]; i++)
+        ctx->close_hooks[i](ctx);
+    ctx->backend->ops->close_stream(retire_stream(ctx));
     context_release_weak(ctx);
-}
-
-void ferry_close(ferry_context *ctx)
-{
-    if (ctx && ctx->capture)
-        (void)ferry_capture_end(NULL, ctx);
-    context_release(ctx);
 }
 
 const char *ferry_backend_name(const ferry_context *ctx)
@@ -186,43 +155,4 @@ const char *ferry_backend_name(const ferry_context *ctx)
 int ferry_device_number(const ferry_context *ctx)
 {
     return ctx ? ctx->device->ordinal : 0;
-}
-
-ferry_status ferry_sync_at(ferry_site site, ferry_context *ctx)
-{
-    REQUIRE(ctx, "the context is NULL");
-    return submit_wait(site, FERRY_REASON_USER, ctx, false);
-}
-
-ferry_status ferry_sync_device_at(ferry_site site, ferry_context *ctx)
-{
-    REQUIRE(ctx, "the context is NULL");
-    return submit_wait(site, FERRY_REASON_USER, ctx, true);
-}
-
-ferry_status context_take_fault(ferry_context *ctx)
-{
-    fault found = *ctx->fault_slot;
-    if (found.kind == FAULT_NONE || !found.site ||
-        !found.operation) /* another thread's kernel may be writing it */
-        return FERRY_OK;
-    *ctx->fault_slot = (fault){0};
-    bool negative = found.value_is_signed && (int64_t)found.value < 0;
-    if (found.kind == FAULT_OVERFLOW)
-        error_set("%" PRIu64 " rows do not fit in %" PRIu64 ", so the last were dropped", found.value,
-                  found.limit);
-    else
-        error_set("the %s %s%" PRIu64 " is outside [0, %" PRIu64 ")",
-                  found.kind == FAULT_KEY ? "key" : "index", negative ? "-" : "",
-                  negative ? -found.value : found.value, found.limit);
-    return FAIL(FERRY_ERR_ARGUMENT, "%s, queued at %s:%d: %s", found.operation, found.site->file,
-                found.site->line, ferry_last_error());
-}
-
-ferry_status device_take_fault(const device *waited_for)
-{
-    LOCKED(&device_lock);
-    for (size_t i = 0; i < waited_for->contexts.count; i++)
-        TRY(context_take_fault(waited_for->contexts.items[i]));
-    return FERRY_OK;
 }

@@ -1,7 +1,7 @@
 #include "device/storage.h"
 
 #include "base/site.h"
-#include "queue/submit.h"
+#include "base/versioned_struct.h"
 #include "region/stack.h"
 
 #include <stdlib.h>
@@ -42,7 +42,7 @@ static ferry_status take_memory(ferry_site site, storage *block)
     const ferry_context *ctx = block->ctx;
     void *memory = NULL;
     WITH_ORIGIN(ORIGIN_FERRY);
-    ferry_status status = ctx->backend->memory_gate.allocate(&memory, ctx->stream, block->kind, block->bytes);
+    ferry_status status = ctx->backend->ops->memory.allocate(&memory, ctx->stream, block->kind, block->bytes);
     if (status == FERRY_OK && block->kind == MEMORY_DEVICE && !block->is_internal)
         count_allocation(ctx->device, block->bytes);
     (void)ferry_region_end(region);
@@ -111,7 +111,7 @@ static ferry_status wait_for_readers(storage *block)
     while (block->readers.count > 0) {
         ferry_context *reader = block->readers.items[--block->readers.count];
         if (reader->stream && status == FERRY_OK)
-            status = reader->backend->stream_wait_stream(block->ctx->stream, reader->stream);
+            status = reader->backend->ops->stream_wait_stream(block->ctx->stream, reader->stream);
         context_release_weak(reader);
     }
     __atomic_store_n(&block->has_readers, false, __ATOMIC_RELEASE);
@@ -130,17 +130,15 @@ static ferry_status add_reader(storage *block, ferry_context *reader)
             context_release_weak(known);
         }
     }
-    TRY(reader->backend->stream_wait_stream(reader->stream, block->ctx->stream));
+    TRY(reader->backend->ops->stream_wait_stream(reader->stream, block->ctx->stream));
     REQUIRE_MEMORY(LIST_ADD(&block->readers, reader));
     __atomic_add_fetch(&reader->weak_references, 1, __ATOMIC_RELAXED);
     __atomic_store_n(&block->has_readers, true, __ATOMIC_RELEASE);
     return FERRY_OK;
 }
 
-ferry_status storage_use(storage *block, ferry_context *ctx, bool writes)
+ferry_status storage_order_access(storage *block, ferry_context *ctx, bool writes)
 {
-    if (ctx->capture)
-        return capture_keep(ctx->capture, block, writes);
     if (ctx != block->ctx)
         return add_reader(block, ctx);
     return writes ? wait_for_readers(block) : FERRY_OK;
@@ -152,13 +150,11 @@ void storage_release(storage *block)
         return;
     ferry_context *ctx = block->ctx;
     (void)wait_for_readers(block);
-    if (block->shared_at && ctx->backend->is_device)
-        submit_unrefusable_wait(block->shared_at, ctx, !block->give_back);
-    if (block->give_back)
-        block->give_back(block->owner);
+    if (block->on_last_release)
+        block->on_last_release(block);
     if (block->memory && !block->borrowed) {
         WITH_ORIGIN(ORIGIN_FERRY);
-        ctx->backend->memory_gate.release(ctx->stream, block->kind, block->memory, block->bytes);
+        ctx->backend->ops->memory.release(ctx->stream, block->kind, block->memory, block->bytes);
         if (block->kind == MEMORY_DEVICE && !block->is_internal)
             trace_memory(ctx->device,
                          __atomic_sub_fetch(&ctx->device->bytes, block->bytes, __ATOMIC_RELAXED));

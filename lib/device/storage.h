@@ -13,11 +13,10 @@ struct storage {
     bool holds_context; /* all but the context's own temporaries */
     bool is_internal;   /* in no figure and no region */
     bool borrowed;      /* the user's memory */
-    /* Memory that another library uses too: the line that shared it, and if it is that library's, its way
-     * back. */
-    const ferry_site *shared_at;
-    void (*give_back)(void *owner);
-    void *owner;
+    /* Set by a DLPack export or import. */
+    void (*on_last_release)(storage *block);
+    const ferry_site *shared_at;               /* the call site of that export or import */
+    struct DLManagedTensorVersioned *imported; /* the producer's tensor, whose deleter frees the memory */
     /* Other contexts that have followed the latest write and may still be reading. Under device_lock. */
     LIST(ferry_context *) readers;
     bool has_readers;
@@ -43,9 +42,9 @@ static inline void storage_release_scoped(storage *const *block)
     storage_release(*block);
 }
 
-/** Say that the next work on `ctx` uses the block: order it against other streams, or while `ctx` captures,
- *  keep it for the graph. Only the block's home writes it. */
-ferry_status storage_use(storage *block, ferry_context *ctx, bool writes);
+/** Order the next work on `ctx`, which reads or writes the block, against its uses on other streams. Only the
+ *  block's own context writes it. */
+ferry_status storage_order_access(storage *block, ferry_context *ctx, bool writes);
 
 /** Register the region of allocations. Called at start-up. */
 void storage_start(void);

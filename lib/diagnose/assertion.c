@@ -1,4 +1,6 @@
+#include "base/versioned_struct.h"
 #include "device/context.h"
+#include "ledger/ledger.h"
 #include "ledger/print.h"
 
 #include <ferry/assertion.h>
@@ -13,8 +15,7 @@ struct ferry_assertion {
 ferry_status ferry_assertion_begin(ferry_assertion **out, const ferry_context *ctx,
                                    const ferry_transfer_limit *given)
 {
-    REQUIRE(out, "the place for the assertion is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "assertion");
     REQUIRE(ctx, "the context is NULL");
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, ctx->backend->is_device,
                "the host backend has no transfers, so this assertion would prove nothing: run with "

@@ -2,7 +2,7 @@
 
 #include "array/elementwise.h"
 #include "base/clock.h"
-#include "queue/submit.h"
+#include "queue/execute.h"
 
 /* Each of the two arrays is several times the largest cache of its kind of device. */
 enum { GPU_BYTES = 256 << 20, HOST_BYTES = 64 << 20, ROUNDS = 3 };
@@ -15,8 +15,8 @@ static ferry_status time_copies(uint64_t *best_ns, ferry_context *ctx, const fer
         elementwise_describe_copy(&copy, &halves[round % 2], &halves[!(round % 2)]);
         uint64_t start = clock_ns();
         for (int i = 0; i < copies; i++)
-            TRY(launch_execute(&(command){ctx, {.reason = REASON_PROFILER}, &copy}));
-        TRY(execute(&(command){ctx, {.reason = REASON_PROFILER}}));
+            TRY(execute_profiler_kernel(ctx, &copy));
+        TRY(execute_profiler_wait(ctx));
         *best_ns = (uint64_t)min64((int64_t)*best_ns, (int64_t)(clock_ns() - start) / copies);
     }
     return FERRY_OK;
@@ -24,7 +24,7 @@ static ferry_status time_copies(uint64_t *best_ns, ferry_context *ctx, const fer
 
 static ferry_status measure(uint64_t *rate, const device *which)
 {
-    bool is_gpu = which->backend->has_own_clock;
+    bool is_gpu = which->backend->is_gpu;
     size_t bytes = is_gpu ? GPU_BYTES : HOST_BYTES;
     TRY(execute_wait_for_device(which));
     SCOPED(context_release_scoped) ferry_context *ctx = NULL;
@@ -42,10 +42,9 @@ static ferry_status measure(uint64_t *rate, const device *which)
     return FERRY_OK;
 }
 
-uint64_t device_copy_rate(device *which, bool may_measure)
+void device_measure_copy_rate(device *which)
 {
     uint64_t rate = __atomic_load_n(&which->copy_rate, __ATOMIC_RELAXED);
-    if (!rate && may_measure && !device_is_gone(which) && measure(&rate, which) == FERRY_OK)
+    if (!rate && !device_is_gone(which) && measure(&rate, which) == FERRY_OK)
         __atomic_store_n(&which->copy_rate, rate, __ATOMIC_RELAXED);
-    return rate;
 }

@@ -4,8 +4,8 @@
 
 #include "device/context.h"
 
-/** The bytes per second, read plus written, of a large copy within the device. It is measured once, if
- *  `may_measure`, after a wait for the device. 0 if unknown: there may be no room for the copy. */
-uint64_t device_copy_rate(device *which, bool may_measure);
+/** Set the device's copy_rate, once: the bytes per second, read plus written, of a large copy within it. This
+ * waits for the device. The rate stays 0 if there is no room for the copy. */
+void device_measure_copy_rate(device *which);
 
 #endif

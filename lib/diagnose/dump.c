@@ -3,7 +3,10 @@
 #include "array/copy.h"
 #include "base/file.h"
 #include "base/job.h"
+#include "base/line_reader.h"
+#include "base/path_pattern.h"
 #include "base/settings.h"
+#include "base/versioned_struct.h"
 #include "diagnose/npy.h"
 #include "ledger/entry.h"
 #include "ledger/outcome.h"
@@ -17,7 +20,7 @@
 
 enum { MAX_DUMP_NAME_BYTES = 64 };
 
-pthread_mutex_t dump_lock = PTHREAD_MUTEX_INITIALIZER;
+mutex dump_lock = MUTEX_INITIALIZER;
 static bool is_on;
 static struct {
     text dump, compare; /* absolute folders, or empty */

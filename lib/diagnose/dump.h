@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 /** Held while a file is written or compared; only site_lock is taken under it. */
-extern pthread_mutex_t dump_lock;
+extern mutex dump_lock;
 
 /** Whether --dump or --compare was asked for and failed, whatever the program did with the status. */
 bool dumps_have_failed(void);

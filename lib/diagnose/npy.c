@@ -11,15 +11,23 @@
 enum { MAGIC_BYTES = 6, ALIGNMENT = 64, MAX_HEADER_BYTES = 1 << 16 };
 
 static const char magic[] = "\x93NUMPY";
-static const char *const type_codes[DTYPE_COUNT] = {"f4", "f8", "i4", "i8", "u4", "u8", "u1"};
 static const char native_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
+
+/* NumPy's code for a type, such as "f8". */
+static label type_code(ferry_dtype dtype)
+{
+    label code;
+    (void)snprintf(code.string, sizeof code.string, "%c%d", (char)dtype_kind_of(dtype),
+                   (int)element_bytes(dtype));
+    return code;
+}
 
 ferry_status npy_write(const char *path, const host_values *values)
 {
     const ferry_array *layout = &values->layout;
     SCOPED_TEXT(header);
     text_add(&header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-             layout->dtype == FERRY_U8 ? '|' : native_order, type_codes[layout->dtype]);
+             element_bytes(layout->dtype) == 1 ? '|' : native_order, type_code(layout->dtype).string);
     for (int d = 0; d < layout->ndim; d++)
         text_add(&header, "%s%" PRId64 "%s", d ? ", " : "", layout->shape[d], layout->ndim == 1 ? "," : "");
     text_add(&header, "), }");
@@ -65,9 +73,10 @@ static ferry_status parse_header(ferry_array *layout, arrangement *how, const ch
     REQUIRE(*type && (*order == 'T' || *order == 'F'), "its header is damaged");
     *how = (arrangement){strchr("<>", *type) && *type != native_order, *order == 'T'};
     const char *code = strncmp(type + 1, "b1", 2) == 0 ? "u1'" : type + 1;
-    for (int dtype = 0; dtype < DTYPE_COUNT; dtype++)
-        if (strncmp(code, type_codes[dtype], 2) == 0 && (code[2] == '\'' || code[2] == '"'))
-            return read_shape(layout, (ferry_dtype)dtype, value_of(header, "shape"));
+    size_t length = strcspn(code, "'\"");
+    for (ferry_dtype dtype = 0; code[length] && (int)dtype < DTYPE_COUNT; dtype++)
+        if (strlen(type_code(dtype).string) == length && strncmp(code, type_code(dtype).string, length) == 0)
+            return read_shape(layout, dtype, value_of(header, "shape"));
     return FAIL(FERRY_ERR_FORMAT, "Ferry has no type like %.*s",
                 (int)min64((int64_t)strcspn(type, "'\""), 20), type);
 }

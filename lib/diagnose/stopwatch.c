@@ -2,6 +2,7 @@
 #include "base/hash_map.h"
 #include "base/settings.h"
 #include "base/text_table.h"
+#include "base/versioned_struct.h"
 #include "device/context.h"
 #include "region/registry.h"
 
@@ -31,8 +32,7 @@ struct ferry_stopwatch {
     ferry_stopwatch_options options;
     ferry_context *ctx;
     int64_t steps; /* the warm-up included */
-    LIST(timer *) timers;
-    hash_map by_name;
+    HASH_MAP(timer) timers;
     timer *innermost;
     bool has_news;
 };
@@ -40,8 +40,7 @@ struct ferry_stopwatch {
 ferry_status ferry_stopwatch_create(ferry_stopwatch **out, ferry_context *ctx,
                                     const ferry_stopwatch_options *given)
 {
-    REQUIRE(out, "the place for the stopwatch is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "stopwatch");
     ferry_stopwatch_options options;
     TRY(versioned_struct_read(&options, sizeof options, given));
     REQUIRE(options.warmup_steps >= 0 && options.print_every >= 0,
@@ -63,8 +62,7 @@ void ferry_stopwatch_free(ferry_stopwatch *stopwatch)
         (void)ferry_stopwatch_stop(stopwatch, stopwatch->innermost->name);
     if (stopwatch->has_news)
         (void)ferry_stopwatch_print(stopwatch, stopwatch->options.to);
-    hash_map_free(&stopwatch->by_name, free);
-    free(stopwatch->timers.items);
+    HASH_MAP_FREE(&stopwatch->timers);
     context_release(stopwatch->ctx);
     free(stopwatch);
 }
@@ -92,7 +90,7 @@ static bool has_name(const void *item, const void *name)
 
 static timer *find_timer(const ferry_stopwatch *stopwatch, const char *name)
 {
-    return hash_map_find(&stopwatch->by_name, hash_string(0, name), has_name, name);
+    return HASH_MAP_FIND(&stopwatch->timers, hash_string(0, name), has_name, name);
 }
 
 static int64_t counted_steps(const ferry_stopwatch *stopwatch)
@@ -103,16 +101,11 @@ static int64_t counted_steps(const ferry_stopwatch *stopwatch)
 static ferry_status add_timer(timer **out, ferry_stopwatch *stopwatch, const char *name,
                               ferry_timer_kind kind)
 {
-    timer *added = calloc(1, sizeof *added + strlen(name) + 1);
-    if (!added || !LIST_RESERVE(&stopwatch->timers, stopwatch->timers.count + 1) ||
-        !hash_map_add(&stopwatch->by_name, hash_string(0, name), added)) {
-        free(added);
-        return OUT_OF_MEMORY();
-    }
+    timer *added = *out = HASH_MAP_ADD(&stopwatch->timers, hash_string(0, name), strlen(name) + 1);
+    REQUIRE_MEMORY(added);
     added->kind = kind;
     added->least = counted_steps(stopwatch) > 0 ? 0 : INFINITY;
     stpcpy(added->name, name);
-    *out = stopwatch->timers.items[stopwatch->timers.count++] = added;
     return FERRY_OK;
 }
 

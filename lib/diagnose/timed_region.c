@@ -1,5 +1,6 @@
 #include "base/clock.h"
-#include "queue/submit.h"
+#include "queue/capture.h"
+#include "queue/execute.h"
 #include "region/stack.h"
 
 #include <ferry/timing.h>

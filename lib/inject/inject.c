@@ -1,7 +1,7 @@
 /* The module that CUDA and NVTX load into a program. It links the library, so the loader joins it to a Ferry
  * that is already there, and otherwise brings one. */
 #include "base/affinity.h"
-#include "base/settings.h"
+#include "base/injection.h"
 #include "process/private_api.h"
 
 #include <link.h>

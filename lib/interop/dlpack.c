@@ -14,17 +14,33 @@ enum { BOOL_CODE = 6 }; /* newer than some headers */
 
 static DLDataType type_of(ferry_dtype dtype)
 {
-    return (DLDataType){is_float(dtype)    ? kDLFloat
-                        : is_signed(dtype) ? kDLInt
-                                           : kDLUInt,
-                        (uint8_t)(8 * element_bytes(dtype)), 1};
+    static const uint8_t codes[] = {
+        [DTYPE_FLOAT] = kDLFloat, [DTYPE_SIGNED] = kDLInt, [DTYPE_UNSIGNED] = kDLUInt};
+    return (DLDataType){
+        .code = codes[dtype_kind_of(dtype)], .bits = (uint8_t)(8 * element_bytes(dtype)), .lanes = 1};
 }
 
 static ferry_status require_reachable(const ferry_context *ctx)
 {
-    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !ctx->backend->expose,
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !ctx->backend->is_simulated,
                "sim shares no memory through DLPack: copy the values, or use the host backend");
     return capture_allows_blocking(ctx, "sharing an array with another library");
+}
+
+/* Queued work of either library may still use the memory. Ferry's own is on one stream, and the consumer's on
+ * any. */
+static void release_shared(storage *block)
+{
+    if (block->ctx->backend->is_device)
+        submit_unrefusable_wait(block->shared_at, block->ctx, !block->imported);
+    if (block->imported && block->imported->deleter)
+        block->imported->deleter(block->imported);
+}
+
+static void mark_shared(storage *block, ferry_site site)
+{
+    __atomic_store_n(&block->shared_at, site_intern(site), __ATOMIC_RELEASE);
+    __atomic_store_n(&block->on_last_release, release_shared, __ATOMIC_RELEASE);
 }
 
 static void delete_export(managed_tensor *tensor)
@@ -35,15 +51,14 @@ static void delete_export(managed_tensor *tensor)
 
 ferry_status ferry_to_dlpack_at(ferry_site site, managed_tensor **out, const ferry_array *a, void *stream)
 {
-    REQUIRE(out, "the place for the tensor is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "tensor");
     REQUIRE(a && !a->count, "the array is %s",
             a ? "a counted view, whose size only the device knows" : "NULL");
     ferry_context *ctx = array_context(a);
     TRY(require_reachable(ctx));
-    TRY(storage_use(a->block, ctx, true));
-    if (ctx->backend->external_stream_wait && stream != FERRY_NO_STREAM) // NOLINT(performance-no-int-to-ptr)
-        TRY(ctx->backend->external_stream_wait(ctx->stream, stream));
+    TRY(submit_use(a->block, ctx, true));
+    if (ctx->backend->has_native_streams && stream != FERRY_NO_STREAM) // NOLINT(performance-no-int-to-ptr)
+        TRY(ctx->backend->ops->external_stream_wait(ctx->stream, stream));
     ferry_array *kept;
     TRY(array_new_handle(&kept, a));
     *out = malloc(sizeof **out);
@@ -59,7 +74,7 @@ ferry_status ferry_to_dlpack_at(ferry_site site, managed_tensor **out, const fer
                               type_of(kept->dtype),
                               kept->shape,
                               kept->strides}};
-    __atomic_store_n(&a->block->shared_at, site_intern(site), __ATOMIC_RELEASE);
+    mark_shared(a->block, site);
     return FERRY_OK;
 }
 
@@ -73,18 +88,10 @@ static ferry_status find_type(ferry_dtype *out, DLDataType wanted)
                 wanted.code, wanted.bits, wanted.lanes);
 }
 
-static void delete_import(void *owner)
-{
-    managed_tensor *tensor = owner;
-    if (tensor->deleter)
-        tensor->deleter(tensor);
-}
-
 ferry_status ferry_from_dlpack_at(ferry_site site, ferry_array **out, ferry_context *ctx,
                                   managed_tensor *tensor)
 {
-    REQUIRE(out, "the place for the array is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "array");
     REQUIRE(ctx && tensor, "the %s is NULL", ctx ? "tensor" : "context");
     TRY(require_reachable(ctx));
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, tensor->version.major == 1,
@@ -102,9 +109,8 @@ ferry_status ferry_from_dlpack_at(ferry_site site, ferry_array **out, ferry_cont
     TRY(find_type(&dtype, view->dtype));
     TRY(ferry_wrap(out, ctx, dtype, view->ndim, view->shape, view->strides,
                    view->data ? (char *)view->data + view->byte_offset : NULL));
-    (*out)->block->shared_at = site_intern(site);
-    (*out)->block->owner = tensor;
-    (*out)->block->give_back = delete_import;
+    (*out)->block->imported = tensor;
+    mark_shared((*out)->block, site);
     return FERRY_OK;
 }
 

@@ -1,6 +1,8 @@
 /* The process-wide contexts on which <ferry/cuda_compat.h> works: one for each device and CUDA stream. */
-#include "array/pointer.h"
+#include "interop/shared_context.h"
+
 #include "backend/load.h"
+#include "device/context.h"
 
 #include <ferry/memory.h>
 
@@ -10,14 +12,15 @@ typedef struct {
     bool created_here;
 } shared_stream;
 
-static LIST(shared_stream) streams; /* under pointer_lock */
+mutex shared_context_lock = MUTEX_INITIALIZER;
+static LIST(shared_stream) streams;
 
 /* A backend of one device is remembered, so that "auto" asks the driver once. CUDA is resolved at each call,
  * since the thread's device can change. */
 static ferry_status current_device(const backend **on, int *ordinal)
 {
     static const backend *chosen;
-    TRY(backend_choose(on, ordinal, chosen && !chosen->current_device ? chosen->name : NULL));
+    TRY(backend_choose(on, ordinal, chosen && !chosen->has_numbered_devices ? chosen->name : NULL));
     chosen = *on;
     return FERRY_OK;
 }
@@ -32,9 +35,8 @@ static ferry_status add_stream(ferry_context **out, const backend *on, int ordin
 
 ferry_status ferry_shared_context(ferry_context **out, void *stream)
 {
-    REQUIRE(out, "the place for the context is NULL");
-    *out = NULL;
-    LOCKED(&pointer_lock);
+    REQUIRE_OUTPUT(out, "context");
+    LOCKED(&shared_context_lock);
     const backend *on;
     int ordinal;
     TRY(current_device(&on, &ordinal));
@@ -51,7 +53,7 @@ ferry_status ferry_shared_context(ferry_context **out, void *stream)
 ferry_status ferry_shared_stream_create_(void **stream)
 {
     REQUIRE(stream, "the place for the stream is NULL");
-    LOCKED(&pointer_lock);
+    LOCKED(&shared_context_lock);
     const backend *on;
     int ordinal;
     ferry_context *ctx;
@@ -63,7 +65,7 @@ ferry_status ferry_shared_stream_create_(void **stream)
 
 ferry_status ferry_shared_stream_destroy_(void *stream)
 {
-    LOCKED(&pointer_lock);
+    LOCKED(&shared_context_lock);
     bool created_here = false;
     for (size_t i = streams.count; stream && i-- > 0;)
         if (streams.items[i].stream == stream) {

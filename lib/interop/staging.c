@@ -31,10 +31,17 @@ static bool reaches_device(const ferry_context *ctx, bool is_cuda_aware)
     if (!ctx->backend->is_device)
         return true;
     pthread_once(&once, read_setting);
-    if (chosen_kind || ctx->backend->expose)
+    if (chosen_kind || ctx->backend->is_simulated)
         is_cuda_aware = (chosen_kind ? chosen_kind : budget_in_force()->mpi) == MPI_IS_CUDA_AWARE;
     budget_note_mpi(is_cuda_aware ? MPI_IS_CUDA_AWARE : MPI_IS_STAGED);
     return is_cuda_aware;
+}
+
+static void release_buffers(ferry_context *ctx)
+{
+    for (size_t i = 0; i < ctx->staging_buffers.count; i++)
+        storage_release(ctx->staging_buffers.items[i]);
+    free(ctx->staging_buffers.items);
 }
 
 /* The smallest that fits. One that is too small is kept: freeing pinned memory would wait for the device, and
@@ -43,14 +50,15 @@ static ferry_status take_buffer(ferry_site site, storage **out, ferry_context *c
                                 size_t bytes)
 {
     storage **best = NULL;
-    for (storage **spare = ctx->spare_buffers.items; spare < LIST_END(&ctx->spare_buffers); spare++)
+    for (storage **spare = ctx->staging_buffers.items; spare < LIST_END(&ctx->staging_buffers); spare++)
         if ((*spare)->kind == kind && (*spare)->bytes >= bytes && (!best || (*spare)->bytes < (*best)->bytes))
             best = spare;
     if (best) {
         *out = *best;
-        *best = ctx->spare_buffers.items[--ctx->spare_buffers.count];
+        *best = ctx->staging_buffers.items[--ctx->staging_buffers.count];
         return FERRY_OK;
     }
+    context_on_close(ctx, release_buffers);
     size_t room = 4096;
     while (room < bytes)
         room += room < 64 << 20 ? room : room / 4;
@@ -79,12 +87,12 @@ static ferry_status stage_on_device(ferry_site site, staging_buffer *staged)
     if (staged->buffer && (staged->use & STAGING_READS))
         TRY(repack(site, staged, true));
     if (!staged->buffer)
-        TRY(storage_use(staged->array->block, ctx, staged->use & STAGING_WRITES));
+        TRY(submit_use(staged->array->block, ctx, staged->use & STAGING_WRITES));
     if (ctx->backend->is_device && (staged->buffer || !(staged->use & STAGING_AFTER_WAIT)))
         TRY(submit_wait(site, FERRY_REASON_MPI, ctx, false));
-    if (ctx->backend->expose)
-        TRY(ctx->backend->expose(true));
-    staged->is_exposed = ctx->backend->expose != NULL;
+    if (ctx->backend->is_simulated)
+        TRY(ctx->backend->ops->expose(true));
+    staged->is_exposed = ctx->backend->is_simulated;
     return FERRY_OK;
 }
 
@@ -126,13 +134,13 @@ ferry_status staging_end(ferry_site site, staging_buffer *staged, bool keeps)
     if (!staged)
         return FERRY_OK;
     ferry_status status =
-        staged->is_exposed ? array_context(staged->array)->backend->expose(false) : FERRY_OK;
+        staged->is_exposed ? array_context(staged->array)->backend->ops->expose(false) : FERRY_OK;
     storage *buffer = staged->buffer;
     if (buffer && keeps && (staged->use & STAGING_WRITES))
         status = buffer->kind == MEMORY_PINNED
                      ? array_upload(site, FERRY_REASON_MPI, staged->array, buffer->memory)
                      : repack(site, staged, false);
-    if (buffer && !LIST_ADD(&buffer->ctx->spare_buffers, buffer))
+    if (buffer && !LIST_ADD(&buffer->ctx->staging_buffers, buffer))
         storage_release(buffer);
     ferry_release(staged->array);
     free(staged);

@@ -1,8 +1,8 @@
 #include "ledger/budget_check.h"
 
 #include "base/clock.h"
-#include "ledger/ledger.h"
 #include "ledger/print.h"
+#include "ledger/state.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -298,19 +298,6 @@ ferry_status budget_finish(budget *seen, text *report)
     }
     REQUIRE_MEMORY(!report->failed);
     return FERRY_OK;
-}
-
-void describe_unchecked_regions(text *out, const budget *wanted, const budget *seen)
-{
-    for (size_t i = 0; i < wanted->regions.count; i++) {
-        const budget_region *region = wanted->regions.items[i];
-        if (budget_find(seen, region->name))
-            continue;
-        text_add(out, "ferry: the region \"");
-        text_add_terminal(out, region->name);
-        text_add(out, "\", on line %" PRIu64 " of the budget, never ran%s\n", region->line,
-                 region->warmup ? " past its warm-up" : "");
-    }
 }
 
 void budget_after_fork(void)

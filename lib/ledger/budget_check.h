@@ -27,9 +27,6 @@ ferry_status budget_finish(budget *seen, text *report);
 /** The budget that is being checked. */
 const budget *budget_in_force(void);
 
-/** Add a line for each region of `limits` that is not in `seen`. */
-void describe_unchecked_regions(text *out, const budget *limits, const budget *seen);
-
 /** In the child of a fork, under ledger_lock: forget the parent's calls. */
 void budget_after_fork(void);
 

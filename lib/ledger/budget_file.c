@@ -1,7 +1,7 @@
 #include "ledger/budget_file.h"
 
-#include "base/file.h"
-#include "base/job.h"
+#include "base/line_reader.h"
+#include "base/path_pattern.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -22,16 +22,11 @@ ferry_status budget_path(text *out, const char *pattern, bool is_read)
     return FERRY_OK;
 }
 
-static void free_region(void *region)
-{
-    free(((budget_region *)region)->allowances.items);
-    free(region);
-}
-
 void budget_free(budget *limits)
 {
-    hash_map_free(&limits->by_name, free_region);
-    free(limits->regions.items);
+    for (size_t i = 0; i < limits->regions.count; i++)
+        free(limits->regions.items[i]->allowances.items);
+    HASH_MAP_FREE(&limits->regions);
     *limits = (budget){0};
 }
 
@@ -42,22 +37,17 @@ static bool has_name(const void *region, const void *name)
 
 budget_region *budget_find(const budget *limits, const char *name)
 {
-    return hash_map_find(&limits->by_name, hash_string(0, name), has_name, name);
+    return HASH_MAP_FIND(&limits->regions, hash_string(0, name), has_name, name);
 }
 
 ferry_status budget_add(budget_region **out, budget *limits, const char *name)
 {
     if ((*out = budget_find(limits, name)))
         return FERRY_OK;
-    budget_region *region = calloc(1, sizeof *region + strlen(name) + 1);
-    if (!region || !LIST_RESERVE(&limits->regions, limits->regions.count + 1) ||
-        !hash_map_add(&limits->by_name, hash_string(0, name), region)) {
-        free(region);
-        return OUT_OF_MEMORY();
-    }
-    stpcpy(region->name, name);
-    region->index = limits->regions.count++;
-    *out = limits->regions.items[region->index] = region;
+    *out = HASH_MAP_ADD(&limits->regions, hash_string(0, name), strlen(name) + 1);
+    REQUIRE_MEMORY(*out);
+    stpcpy((*out)->name, name);
+    (*out)->index = limits->regions.count - 1;
     return FERRY_OK;
 }
 

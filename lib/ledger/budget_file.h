@@ -2,6 +2,7 @@
 #ifndef LEDGER_BUDGET_FILE_H
 #define LEDGER_BUDGET_FILE_H
 
+#include "base/text.h"
 #include "ledger/entry.h"
 
 #define NO_LIMIT UINT64_MAX
@@ -31,8 +32,7 @@ extern const char *const mpi_kind_names[];
 /** All zero is empty. */
 typedef struct {
     mpi_kind mpi;
-    LIST(budget_region *) regions;
-    hash_map by_name;
+    HASH_MAP(budget_region) regions;
 } budget;
 
 void budget_free(budget *limits);

@@ -52,18 +52,12 @@ static bool same_row(const void *item, const void *key)
 static ledger_entry *find_row(tally *totals, const ledger_entry *entry)
 {
     uint64_t hash = hash_mix(hash_mix(entry->kind, (uintptr_t)entry->site), (uintptr_t)entry->path);
-    ledger_entry *row = hash_map_find(&totals->by_key, hash, same_row, entry);
-    if (row)
-        return row;
-    row = malloc(sizeof *row);
-    if (!row || !LIST_RESERVE(&totals->rows, totals->rows.count + 1) ||
-        !hash_map_add(&totals->by_key, hash, row)) {
-        free(row);
-        return NULL;
+    ledger_entry *row = HASH_MAP_FIND(&totals->rows, hash, same_row, entry);
+    if (!row && (row = HASH_MAP_ADD(&totals->rows, hash, 0))) {
+        *row = *entry;
+        row->count = row->bytes = row->waited = 0;
     }
-    *row = *entry;
-    row->count = row->bytes = row->waited = 0;
-    return totals->rows.items[totals->rows.count++] = row;
+    return row;
 }
 
 bool tally_add(tally *totals, const ledger_entry *entry)
@@ -81,8 +75,7 @@ bool tally_add(tally *totals, const ledger_entry *entry)
 
 void tally_free(tally *totals)
 {
-    hash_map_free(&totals->by_key, free);
-    free(totals->rows.items);
+    HASH_MAP_FREE(&totals->rows);
     *totals = (tally){0};
 }
 
@@ -119,4 +112,9 @@ void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds)
         if (rows->items[i].kind & kinds)
             rows->items[kept++] = rows->items[i];
     rows->count = kept;
+}
+
+void ledger_snapshot_free(ledger_snapshot *view)
+{
+    free(view->rows.items);
 }

@@ -32,8 +32,7 @@ typedef struct {
 
 /** Totals by row, in order of first appearance. All zero is empty. */
 typedef struct {
-    LIST(ledger_entry *) rows;
-    hash_map by_key;
+    HASH_MAP(ledger_entry) rows;
     ledger_entry *latest; /* a loop's next entry often belongs to the same row */
 } tally;
 
@@ -47,6 +46,15 @@ ferry_status tally_sorted(transfer_rows *out, const tally *totals, double tick_n
 
 /** Drop the rows of other kinds. */
 void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds);
+
+/** A counter's rows at one moment. */
+typedef struct {
+    transfer_rows rows;
+    uint64_t unlisted; /* entries for whose row there was no memory */
+    bool host_only;    /* no entry is a device's, and there are the host's, or no device was opened */
+} ledger_snapshot;
+
+void ledger_snapshot_free(ledger_snapshot *snapshot);
 
 /** The names of single bits, as reports and budgets spell them, and the bit of a name, or 0. */
 const char *kind_name(ferry_kinds kind);

@@ -1,34 +1,23 @@
 #include "ledger/guard.h"
 
-#include "ledger/ledger.h"
 #include "ledger/print.h"
+#include "ledger/state.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    ferry_kinds kinds;
-    ferry_guard_level level;
-    ferry_exemption exempt;
-    const char *region; /* for a guard that came from a setting */
-    bool ran;
-} guard;
-
-typedef LIST(guard) guard_stack;
-
-static guard_stack by_region; /* fixed after start-up */
-static char *region_names;
+static guard_list by_region; /* fixed after start-up */
 static tally logged;
 static bool traps;
 
-static _Thread_local guard_stack active;
+static _Thread_local guard_list active;
 
 static void free_stack(void *unused)
 {
     (void)unused;
     free(active.items);
-    active = (guard_stack){0};
+    active = (guard_list){0};
 }
 
 static pthread_key_t stack_key;
@@ -123,56 +112,9 @@ ferry_status guard_admit(const ledger_entry *entry)
     return FERRY_OK;
 }
 
-static ferry_status parse_word(guard *rule, const char *word)
-{
-    static const char *const levels[] = {"allow", "log", "forbid"};
-    for (size_t level = 0; level < COUNT_OF(levels); level++)
-        if (strcasecmp(word, levels[level]) == 0) {
-            rule->level = (ferry_guard_level)level;
-            return FERRY_OK;
-        }
-    if (strncasecmp(word, "except:", 7) != 0) {
-        REQUIRE(kind_named(word),
-                "\"%s\" is not allow, log, forbid, a kind (%s), except:REASON or except:SIZE", word,
-                KIND_WORDS);
-        rule->kinds |= kind_named(word);
-    } else if (reason_named(word + 7)) {
-        rule->exempt.reasons |= reason_named(word + 7);
-    } else {
-        REQUIRE(parse_amount(&rule->exempt.up_to_bytes, word + 7, true) == FERRY_OK,
-                "\"%s\" is neither a reason (%s) nor a size", word + 7, REASON_WORDS);
-    }
-    return FERRY_OK;
-}
-
-static ferry_status parse_guard(char *entry)
-{
-    char *words = strrchr(entry, '=');
-    if (words)
-        *words++ = '\0';
-    guard rule = {.level = FERRY_GUARD_FORBID, .region = trim(entry)};
-    REQUIRE(*rule.region, "a guard names no region");
-    while (words) {
-        const char *word = trim(strsep(&words, ","));
-        if (*word)
-            TRY(parse_word(&rule, word));
-    }
-    if (!rule.kinds)
-        rule.kinds = FERRY_ALL_COPIES;
-    REQUIRE_MEMORY(LIST_ADD(&by_region, rule));
-    return FERRY_OK;
-}
-
 ferry_status guards_configure(const char *description)
 {
-    char *rest = region_names = strdup(description);
-    REQUIRE_MEMORY(rest);
-    while (rest) {
-        char *entry = trim(strsep(&rest, ";"));
-        if (*entry)
-            TRY(parse_guard(entry));
-    }
-    return FERRY_OK;
+    return guard_rules_parse(&by_region, description);
 }
 
 void guards_trap(bool trap)

@@ -2,9 +2,8 @@
 #ifndef LEDGER_GUARD_H
 #define LEDGER_GUARD_H
 
-#include "ledger/entry.h"
-
-#include <ferry/guard.h>
+#include "base/text.h"
+#include "ledger/guard_rule.h"
 
 /** FERRY_ERR_FORBIDDEN if this thread's guards refuse the transfer. Logs it if they ask for that. */
 ferry_status guard_admit(const ledger_entry *entry);

@@ -1,9 +1,9 @@
 #include "ledger/ledger.h"
 
 #include "base/clock.h"
+#include "base/versioned_struct.h"
 #include "ledger/budget_check.h"
-
-#include "ledger/waste.h"
+#include "region/registry.h"
 
 #include <stdlib.h>
 
@@ -16,17 +16,7 @@ struct ferry_counter {
     tally totals;
 };
 
-pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
-
 static ferry_counter process; /* always running, and the head of the list */
-static bool saw_backend, saw_device;
-
-uint64_t ledger_thread(void)
-{
-    static uint64_t threads;
-    static _Thread_local uint64_t number;
-    return number ? number : (number = ++threads);
-}
 
 void ledger_record(const ledger_entry *entry)
 {
@@ -44,40 +34,17 @@ void ledger_record(const ledger_entry *entry)
     }
 }
 
-void ledger_note_backend(bool is_device)
-{
-    LOCKED(&ledger_lock);
-    saw_backend = true;
-    saw_device |= is_device;
-}
-
-bool ledger_saw_device(void)
-{
-    LOCKED(&ledger_lock);
-    return saw_device;
-}
-
-bool ledger_saw_backend(void)
-{
-    LOCKED(&ledger_lock);
-    return saw_backend;
-}
-
 ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *counter)
 {
     counter = counter ? counter : &process;
     LOCKED(&ledger_lock);
     *out = (ledger_snapshot){
         .unlisted = counter->unlisted,
-        .host_only = saw_backend && (!saw_device || counter->counts[__builtin_ctz(FERRY_HOST_COPY)] > 0)};
+        .host_only = ledger_saw_backend() &&
+                     (!ledger_saw_device() || counter->counts[__builtin_ctz(FERRY_HOST_COPY)] > 0)};
     for (int i = 0; i < KIND_COUNT; i++)
         out->host_only &= 1U << i == FERRY_HOST_COPY || counter->counts[i] == 0;
     return tally_sorted(&out->rows, &counter->totals, clock_tick_ns());
-}
-
-void ledger_snapshot_free(ledger_snapshot *view)
-{
-    free(view->rows.items);
 }
 
 static void clear(ferry_counter *counter)
@@ -94,14 +61,11 @@ void ledger_reset(void)
 void ledger_after_fork(void)
 {
     clear(&process);
-    budget_after_fork();
-    waste_after_fork();
 }
 
 ferry_status ferry_count_transfers_with(ferry_counter **out, const ferry_counter_options *given)
 {
-    REQUIRE(out, "the place for the counter is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "counter");
     ferry_counter_options options;
     TRY(versioned_struct_read(&options, sizeof options, given));
     TRY(exemption_check(&options.exempt));

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/job.h"
-#include "ledger/ledger.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -35,18 +34,6 @@ bool is_supervised(check_id check)
 void outcome_free(run_outcome *found)
 {
     budget_free(&found->seen);
-}
-
-void outcome_take(run_outcome *found)
-{
-    SCOPED_TEXT(report);
-    *found = (run_outcome){.marks[MARK_DEVICE] = ledger_saw_device()};
-    if (budget_finish(&found->seen, &report) != FERRY_OK) {
-        print_message("the budget could not be followed: %s", ferry_last_error());
-        found->marks[MARK_OVER_BUDGET] = true;
-    }
-    found->marks[MARK_OVER_BUDGET] |= report.bytes.count > 0;
-    (void)text_write(&report, stderr);
 }
 
 static ferry_status leave_mark(outcome_mark_id mark)
@@ -122,6 +109,19 @@ ferry_status outcome_gather(run_outcome *found, const char *folder)
     (void)closedir(entries);
     (void)rmdir(folder);
     return status;
+}
+
+static void describe_unchecked_regions(text *out, const budget *wanted, const budget *seen)
+{
+    for (size_t i = 0; i < wanted->regions.count; i++) {
+        const budget_region *region = wanted->regions.items[i];
+        if (budget_find(seen, region->name))
+            continue;
+        text_add(out, "ferry: the region \"");
+        text_add_terminal(out, region->name);
+        text_add(out, "\", on line %" PRIu64 " of the budget, never ran%s\n", region->line,
+                 region->warmup ? " past its warm-up" : "");
+    }
 }
 
 static bool write_recorded(const run_outcome *found, const char *path)

@@ -3,7 +3,7 @@
 #ifndef LEDGER_OUTCOME_H
 #define LEDGER_OUTCOME_H
 
-#include "ledger/budget_check.h"
+#include "ledger/budget_file.h"
 
 /** The exit status of a run that failed a check, if the program's own was 0. */
 enum { EXIT_CHECK_FAILED = 3 };
@@ -38,9 +38,6 @@ typedef struct {
 } run_outcome;
 
 void outcome_free(run_outcome *found);
-
-/** This process's. Prints its excesses. */
-void outcome_take(run_outcome *found);
 
 ferry_status outcome_leave(const run_outcome *found);
 

@@ -83,13 +83,3 @@ void ledger_snapshot_print(text *out, const ledger_snapshot *view, size_t most, 
         text_add(out,
                  "The host backend has no transfers to or from a device. FERRY_BACKEND=sim shows them.\n");
 }
-
-ferry_status ferry_counter_report(const ferry_counter *counter, FILE *to)
-{
-    REQUIRE(counter, "the counter is NULL");
-    SCOPED(ledger_snapshot_free) ledger_snapshot view = {0};
-    TRY(ledger_take_snapshot(&view, counter));
-    SCOPED_TEXT(out);
-    ledger_snapshot_print(&out, &view, SIZE_MAX, NULL);
-    return text_write(&out, to);
-}

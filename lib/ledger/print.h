@@ -2,7 +2,8 @@
 #ifndef LEDGER_PRINT_H
 #define LEDGER_PRINT_H
 
-#include "ledger/ledger.h"
+#include "base/text.h"
+#include "ledger/entry.h"
 
 /** Add a path as "step/push", not escaped. */
 void path_print(text *out, const region_path *path);

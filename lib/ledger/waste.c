@@ -1,7 +1,7 @@
 #include "ledger/waste.h"
 
 #include "base/clock.h"
-#include "ledger/ledger.h"
+#include "ledger/state.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #ifndef LEDGER_WASTE_H
 #define LEDGER_WASTE_H
 
+#include "base/text.h"
 #include "ledger/entry.h"
 
 /** Fails in a build without xxHash. Called at start-up. */

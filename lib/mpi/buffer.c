@@ -18,8 +18,7 @@ static void comm_free(MPI_Comm *comm)
 ferry_status ferry_mpi_open(ferry_context **out, const char *name, MPI_Comm comm)
 {
     TRY(require_mpi());
-    REQUIRE(out, "the place for the context is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "context");
     REQUIRE(comm != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
     SCOPED(comm_free) MPI_Comm machine = MPI_COMM_NULL;
     MPI(Comm_split_type, comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
@@ -74,29 +73,33 @@ static ferry_status widen_bytes(ferry_site site, ferry_array **widened, const fe
 
 static ferry_status flip_unsigned(ferry_site site, ferry_array *array, ferry_reduction reduction)
 {
-    static const double top_bits[] = {[FERRY_U32] = 0x1p31, [FERRY_U64] = 0x1p63, [FERRY_U8] = 0x1p7};
-    double bit = reduction == FERRY_SUM ? 0 : top_bits[ferry_array_dtype(array)];
-    return bit == 0 ? FERRY_OK : ferry_binary_scalar_at(site, array, FERRY_XOR, array, bit);
+    ferry_dtype dtype = ferry_array_dtype(array);
+    if (reduction == FERRY_SUM || dtype_kind_of(dtype) != DTYPE_UNSIGNED)
+        return FERRY_OK;
+    return ferry_binary_scalar_at(site, array, FERRY_XOR, array, (double)sign_bit(dtype));
+}
+
+static MPI_Datatype mpi_type_of(ferry_dtype dtype, bool adds)
+{
+    int64_t bytes = element_bytes(dtype);
+    if (is_float(dtype))
+        return bytes == 4 ? MPI_FLOAT : MPI_DOUBLE;
+    if (adds && !is_signed(dtype))
+        return bytes == 4 ? MPI_UINT32_T : MPI_UINT64_T;
+    return bytes == 1 ? MPI_INT8_T : bytes == 4 ? MPI_INT32_T : MPI_INT64_T;
 }
 
 static ferry_status reduce_staged(ferry_site site, char *data, const ferry_array *array,
                                   ferry_reduction reduction, MPI_Comm comm)
 {
     bool adds = reduction == FERRY_SUM;
-    const MPI_Datatype types[] = {MPI_FLOAT,
-                                  MPI_DOUBLE,
-                                  MPI_INT32_T,
-                                  MPI_INT64_T,
-                                  adds ? MPI_UINT32_T : MPI_INT32_T,
-                                  adds ? MPI_UINT64_T : MPI_INT64_T,
-                                  MPI_INT8_T};
     MPI_Op operation = adds ? MPI_SUM : reduction == FERRY_MIN ? MPI_MIN : MPI_MAX;
-    size_t bytes = ferry_array_bytes(array), element = bytes ? bytes / (size_t)ferry_array_size(array) : 1;
+    size_t bytes = ferry_array_bytes(array), element = (size_t)element_bytes(ferry_array_dtype(array));
     ferry_private_.count_message(bytes);
     COMM_REGION(site, "wait");
     for (size_t done = 0; done < bytes; done += PIECE_BYTES)
         MPI(Allreduce, MPI_IN_PLACE, data + done, piece_at(done, bytes) / (int)element,
-            types[ferry_array_dtype(array)], operation, comm);
+            mpi_type_of(ferry_array_dtype(array), adds), operation, comm);
     return FERRY_OK;
 }
 

@@ -1,13 +1,12 @@
 #include "observe/observer.h"
 
 #include "base/notes.h"
-#include "callsite/unwind.h"
+#include "callsite/demangle.h"
 #include "ledger/guard.h"
+#include "observe/activity_log.h"
 #include "queue/device_time.h"
-#include "queue/submit.h"
+#include "queue/record.h"
 #include "region/stack.h"
-
-#include <string.h>
 
 /* Records arrive a buffer at a time, so a launch need only be remembered for a few buffers' worth. */
 enum { REMEMBERED_LAUNCHES = 1 << 19, MAX_RANGES = 4096 };
@@ -26,8 +25,10 @@ typedef struct {
 } span;
 
 static observer_features enabled_features;
-static bool uses_range, saw_device;
-/* Under region_lock. Pages that no number reaches take no memory. */
+static bool uses_range;
+static const backend *timed_backend;
+static _Thread_local bool is_in_foreign_call;
+/* Under observe_lock. Pages that no number reaches take no memory. */
 static launch launches[REMEMBERED_LAUNCHES];
 static LIST(span) ranges;
 
@@ -57,7 +58,7 @@ void observer_set_range(bool inside)
     if (!uses_range || inside == profile_is_recording())
         return;
     profile_set_recording(inside);
-    LOCKED(&region_lock);
+    LOCKED(&observe_lock);
     if (inside && ranges.count < MAX_RANGES)
         (void)LIST_ADD(&ranges, (span){clock_ns()});
     if (ranges.count > 0)
@@ -66,7 +67,8 @@ void observer_set_range(bool inside)
 
 bool foreign_call_counts(void)
 {
-    return current_origin < ORIGIN_FERRY && observer_enabled().foreign;
+    return (current_origin == ORIGIN_PROGRAM || current_origin == ORIGIN_LAUNCH) && !is_in_foreign_call &&
+           observer_enabled().foreign;
 }
 
 foreign_call foreign_call_begin(bool waits)
@@ -76,33 +78,33 @@ foreign_call foreign_call_begin(bool waits)
     bool is_capturing = this_thread && this_thread->recorder;
     foreign_call call = {is_capturing ? 0 : built_in_handle(&regions[waits])};
     WITH_ORIGIN(ORIGIN_LAUNCH);
+    is_in_foreign_call = true;
     ferry_region_begin(call.region);
     call.start = clock_ticks();
     return call;
 }
 
-void foreign_call_record(const foreign_call *call, const foreign_transfer *transfer)
+void foreign_call_end(foreign_call *call)
 {
-    if (transfer->kind != FERRY_WAIT && transfer->bytes == 0)
-        return;
-    uint64_t waited = clock_ticks_since(call->start);
-    ledger_entry entry = {caller_site(!transfer->is_free),
-                          region_open_path(),
-                          transfer->kind,
-                          FERRY_REASON_FOREIGN,
-                          transfer->is_async && transfer->pageable,
-                          1,
-                          transfer->bytes,
-                          waited,
-                          transfer->pageable};
-    (void)guard_admit(&entry); /* too late to stop it, but the guard speaks */
-    record_transfer(&entry, call->start);
-}
-
-void foreign_call_end(const foreign_call *call)
-{
+    call->waited = clock_ticks_since(call->start);
     WITH_ORIGIN(ORIGIN_LAUNCH);
     (void)ferry_region_end(call->region);
+    is_in_foreign_call = false;
+}
+
+void foreign_call_record(const foreign_call *call, const foreign_transfer *transfer)
+{
+    ledger_entry entry = {.site = transfer->site,
+                          .path = region_open_path(),
+                          .kind = transfer->kind,
+                          .reason = FERRY_REASON_FOREIGN,
+                          .may_block = transfer->is_async && transfer->pageable,
+                          .count = 1,
+                          .bytes = transfer->bytes,
+                          .waited = call->waited,
+                          .pageable = transfer->pageable};
+    (void)guard_admit(&entry); /* it is too late to stop the call, but a guard still reports it */
+    record_transfer(&entry, call->start);
 }
 
 void observer_note_launch(uint32_t correlation)
@@ -113,14 +115,14 @@ void observer_note_launch(uint32_t correlation)
                    clock_ticks(),
                    profile_is_recording() && current_origin != ORIGIN_PROFILER,
                    current_origin != ORIGIN_PROGRAM && device_time_is_on()};
-    LOCKED(&region_lock);
+    LOCKED(&observe_lock);
     launches[correlation % REMEMBERED_LAUNCHES] = made;
 }
 
 /* What queued the activity; failing that, only whether it began in a range. */
 static launch find_launch(const activity *happened, bool on_device)
 {
-    LOCKED(&region_lock);
+    LOCKED(&observe_lock);
     launch known = launches[happened->correlation % REMEMBERED_LAUNCHES];
     if (on_device && known.thread && known.correlation == happened->correlation)
         return known;
@@ -147,7 +149,7 @@ static void charge(const activity *happened, const launch *by)
                        clock_ticks_at(&anchor, happened->start),
                        clock_ticks_at(&anchor, happened->end),
                        by->ticks,
-                       {"CUDA", (int32_t)happened->device, (int32_t)happened->stream},
+                       {happened->runtime, (int32_t)happened->device, (int32_t)happened->stream},
                        bytes});
 }
 
@@ -155,16 +157,15 @@ void observer_add_activity(activity happened)
 {
     bool on_device = happened.kind <= ACTIVITY_MEMSET;
     launch by = find_launch(&happened, on_device);
-    bool only_marks_time =
-        happened.kind == ACTIVITY_KERNEL && strstr(happened.name, "ferry_kernelI9mark_time");
-    if (!by.in_range || only_marks_time)
+    if (!by.in_range)
         return;
     if (happened.kind == ACTIVITY_KERNEL)
         happened.name = demangled(happened.name);
     happened.name = activity_record(&happened);
     if (!on_device)
         return;
-    __atomic_store_n(&saw_device, true, __ATOMIC_RELAXED);
+    if (!observer_timed_backend())
+        __atomic_store_n(&timed_backend, backend_named(happened.runtime), __ATOMIC_RELAXED);
     if (happened.end == 0 || happened.end < happened.start)
         note_add("Some activities have no times, and are in no total: they had not ended, or CUPTI ran out "
                  "of memory.");
@@ -172,7 +173,7 @@ void observer_add_activity(activity happened)
         charge(&happened, &by);
 }
 
-bool observer_saw_device(void)
+const backend *observer_timed_backend(void)
 {
-    return __atomic_load_n(&saw_device, __ATOMIC_RELAXED);
+    return __atomic_load_n(&timed_backend, __ATOMIC_RELAXED);
 }

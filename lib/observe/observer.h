@@ -1,53 +1,58 @@
-/* The collector: it takes what lib/cupti and NVTX tell it of calls that are not Ferry's, and gives each its
- * place in the ledger, the regions and the trace. It knows none of CUPTI's types. */
+/* What a source of foreign events calls. The observer gives each event its place in the ledger, the regions
+ * and the trace, and keeps a call from being counted twice. It knows no source's types. */
 #ifndef OBSERVE_OBSERVER_H
 #define OBSERVE_OBSERVER_H
 
+#include "backend/registry.h"
 #include "ledger/entry.h"
 #include "report/activity.h"
 
-/** What was asked for. They only grow. */
+/** The enabled features. None can be disabled again. */
 typedef struct {
-    bool foreign;
+    bool foreign;        /* copies and waits go into the ledger */
     unsigned activities; /* a bit for each activity_kind */
 } observer_features;
 
 observer_features observer_enabled(void);
 void observer_enable(observer_features more);
 
-/** Open or close the range of --profile range, if that is in force. */
-void observer_set_range(bool inside);
+/** Apply --profile range: record nothing until observer_set_range(true). Without it, that call does nothing.
+ */
 void observer_use_range(void);
+void observer_set_range(bool inside);
 
-/** A copy, or with no bytes and the kind FERRY_WAIT a wait. */
-typedef struct {
-    ferry_kinds kind;
-    uint64_t bytes;
-    bool pageable, is_async;
-    bool is_free; /* a wait that a library may make while it holds locks of its own */
-} foreign_transfer;
-
-/** A foreign call in progress. */
+/** One call of the program's that copies or waits. It is a region while it runs. */
 typedef struct {
     ferry_region region;
-    uint64_t start;
+    uint64_t start, waited; /* in ticks */
 } foreign_call;
 
-/** Whether this thread's present CUDA call belongs in the ledger. */
+/** Whether a call that this thread makes now belongs in the ledger. It does not if Ferry is the caller, nor
+ * inside another foreign call: where one interface is built on another, the outermost call is the one that
+ * counts. */
 bool foreign_call_counts(void);
 
-/** Around such a call: it is a region, and each of its transfers an entry at the caller's line. */
+/** Around a call that counts, on its thread. */
 foreign_call foreign_call_begin(bool waits);
-void foreign_call_record(const foreign_call *call, const foreign_transfer *transfer);
-void foreign_call_end(const foreign_call *call);
+void foreign_call_end(foreign_call *call);
 
-/** This thread has made a call that queues work, whose activities will carry this number. */
+typedef struct {
+    const ferry_site *site; /* interned. A source that is not told the site finds it through lib/callsite. */
+    ferry_kinds kind;
+    uint64_t bytes; /* 0 for FERRY_WAIT, and otherwise not */
+    bool pageable, is_async;
+} foreign_transfer;
+
+/** Record a copy or a wait of a call that has ended. */
+void foreign_call_record(const foreign_call *call, const foreign_transfer *transfer);
+
+/** This thread has made a call that queues work, whose activities will carry this correlation id. */
 void observer_note_launch(uint32_t correlation);
 
 /** An activity has ended, in any order and on any thread. Its name may be mangled, and is copied. */
 void observer_add_activity(activity happened);
 
-/** Whether kernels' times have come this way. */
-bool observer_saw_device(void);
+/** The backend of the device whose activities have been charged to regions, or NULL if there were none. */
+const backend *observer_timed_backend(void);
 
 #endif

@@ -1,28 +1,28 @@
 #include "observe/sources.h"
 
+#include "base/injection.h"
 #include "base/module.h"
 #include "base/notes.h"
 #include "base/settings.h"
+#include "observe/observer.h"
+#include "observe/source.h"
+#include "region/registry.h"
 
 #include <ferry/profile.h>
 
 enum { DEFAULT_ACTIVITIES = 1 << ACTIVITY_KERNEL | 1 << ACTIVITY_MEMCPY | 1 << ACTIVITY_MEMSET };
 
-static bool has_tried;
-
 #ifndef HAVE_CUPTI
-ferry_status cupti_start(void)
+static ferry_status explain_absence(void)
 {
     return FAIL(FERRY_ERR_UNAVAILABLE, "CUPTI is unavailable: Ferry was built without it");
 }
 
-void cupti_flush(void)
+static void do_nothing(void)
 {
 }
 
-void cupti_after_fork(void)
-{
-}
+const event_source cupti_source = {.start = explain_absence, .flush = do_nothing, .after_fork = do_nothing};
 
 bool nvtx_take_ranges(nvtx_table_getter *get_table)
 {
@@ -31,10 +31,14 @@ bool nvtx_take_ranges(nvtx_table_getter *get_table)
 }
 #endif
 
-static ferry_status start_sources(void)
+static const event_source *const sources[] = {&cupti_source};
+
+static bool has_tried;
+
+static ferry_status start_source(const event_source *source)
 {
     __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
-    ferry_status status = cupti_start();
+    ferry_status status = source->start();
     if (status != FERRY_OK)
         note_add("Foreign copies and activities were not seen. %s.", ferry_last_error());
     return status;
@@ -43,7 +47,7 @@ static ferry_status start_sources(void)
 ferry_status ferry_watch_foreign(void)
 {
     observer_enable((observer_features){.foreign = true});
-    return start_sources();
+    return start_source(&cupti_source);
 }
 
 static bool is_anything_enabled(void)
@@ -51,24 +55,24 @@ static bool is_anything_enabled(void)
     return observer_enabled().foreign || observer_enabled().activities;
 }
 
-void watch_cuda_starts(bool is_linked)
+void sources_cuda_starts(bool is_linked)
 {
     if (!is_linked)
         observer_enable((observer_features){!setting_text(SETTING_FOREIGN),
                                             setting_text(SETTING_ACTIVITIES) ? 0 : DEFAULT_ACTIVITIES});
     if (is_anything_enabled() || !profile_is_recording()) /* a range may begin with cudaProfilerStart */
-        (void)start_sources();
+        (void)start_source(&cupti_source);
 }
 
 /* A program's own ranges need not nest with its regions, so one that has regions must ask. */
-bool watch_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
+bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
 {
     return (!is_linked || observer_enabled().activities >> ACTIVITY_MARKER & 1) &&
            nvtx_take_ranges(get_table);
 }
 
 /* CUPTI is not started here: this may run inside dlopen, whose lock its threads would wait for. */
-void watch_start(void)
+void sources_configure(void)
 {
     observer_enable(
         (observer_features){setting_or(SETTING_FOREIGN, false), (unsigned)setting_or(SETTING_ACTIVITIES, 0)});
@@ -76,20 +80,22 @@ void watch_start(void)
         observer_use_range();
     if (is_anything_enabled() &&
         (injection_is_other(CUDA_TOOL_VARIABLE) || injection_request(&has_tried) != FERRY_OK))
-        (void)start_sources(); /* which fails, and says why */
+        (void)start_source(&cupti_source); /* which fails, and says why */
 }
 
-void watch_collect(text *notes)
+void sources_flush(text *notes)
 {
-    cupti_flush();
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        sources[i]->flush();
     if (is_anything_enabled() && !__atomic_load_n(&has_tried, __ATOMIC_RELAXED))
         text_add(notes, "Foreign copies and activities were not seen: CUDA never started, or did so before "
                         "Ferry was loaded.\n");
 }
 
-void watch_after_fork(void)
+void sources_after_fork(void)
 {
-    cupti_after_fork();
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        sources[i]->after_fork();
 }
 
 static void tell_tools(const char *function)

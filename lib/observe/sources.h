@@ -1,20 +1,21 @@
-/* When the collector starts, and what it is asked for. CUPTI slows a program and has room for one tool, so a
- * program that links Ferry gets it only on request. */
+/* When the sources of foreign events start, and what they are asked for. CUPTI slows a program down and
+ * serves only one tool, so a program that links Ferry gets it only on request. */
 #ifndef OBSERVE_SOURCES_H
 #define OBSERVE_SOURCES_H
 
-#include "observe/cupti/source.h"
+#include "base/text.h"
+#include "observe/nvtx/ranges.h"
 
-/** Read the settings, and have CUDA call back when it starts. */
-void watch_start(void);
+/** Read the settings, and have CUDA call back when it starts. Called at start-up. */
+void sources_configure(void);
 
 /** Bring the activities up to date, and add a line if something that was asked for never started. */
-void watch_collect(text *notes);
+void sources_flush(text *notes);
 
-/* For the injected module; see private.h. */
-void watch_cuda_starts(bool is_linked);
-bool watch_nvtx_starts(bool is_linked, nvtx_table_getter *get_table);
+/* Called through lib/inject. `is_linked` says whether the program itself links Ferry. */
+void sources_cuda_starts(bool is_linked);
+bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table);
 
-void watch_after_fork(void);
+void sources_after_fork(void);
 
 #endif

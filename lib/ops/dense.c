@@ -1,4 +1,4 @@
-#include "array/elementwise.h"
+#include "array/packing.h"
 
 #include <ferry/dense.h>
 

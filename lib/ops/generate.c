@@ -1,5 +1,5 @@
 /* Operations that make values: Morton keys and random numbers. */
-#include "array/operation.h"
+#include "array/packing.h"
 
 #include <ferry/particles.h>
 #include <ferry/random.h>

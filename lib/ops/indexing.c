@@ -1,4 +1,4 @@
-#include "array/elementwise.h"
+#include "array/packing.h"
 #include "ops/sort.h"
 
 #include <ferry/indexing.h>
@@ -43,7 +43,7 @@ static ferry_status scatter(operation *op, const ferry_array *out, const ferry_a
         return overwrites ? elementwise_zero(op, out) : FERRY_OK;
     TRY(operation_input(op, &packed_values, &rows));
     TRY(operation_input(op, &packed_indices, indices));
-    if (element_bytes(out->dtype) == sizeof(accumulator))
+    if (out->dtype == accumulator_dtype(out->dtype))
         TRY(operation_output(op, &sums, out, (const ferry_array *[]){&packed_values, &packed_indices}, 2));
     else
         TRY(operation_temporary_like(op, &sums, accumulator_dtype(out->dtype), out));
@@ -93,8 +93,7 @@ ferry_status ferry_segment_plan_update_at(ferry_site site, ferry_segment_plan *p
 ferry_status ferry_segment_plan_create_at(ferry_site site, ferry_segment_plan **out, const ferry_array *keys,
                                           int64_t segments)
 {
-    REQUIRE(out, "the place for the plan is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "plan");
     REQUIRE(keys, "the keys are NULL");
     REQUIRE(segments >= 0 && segments < INT64_MAX, "there cannot be %" PRId64 " segments", segments);
     ferry_segment_plan *plan = calloc(1, sizeof *plan);

@@ -1,5 +1,5 @@
 /* Populations whose size only the device knows: compaction and appending. */
-#include "array/elementwise.h"
+#include "array/packing.h"
 
 #include <ferry/particles.h>
 
@@ -35,7 +35,7 @@ static ferry_status use_lists(operation *op, ferry_array *rows, row_lists lists)
 static ferry_status compact_array(operation *op, compact_call call, const ferry_array *output,
                                   const ferry_array *input, const ferry_array *total)
 {
-    TEMPORARY_SCOPE(op);
+    WORKSPACE_SCOPE(op->ctx);
     ferry_array front = *output, packed, result;
     front.count_block = total->block;
     front.count = call.total;
@@ -79,7 +79,7 @@ ferry_status ferry_compact_by_mask_at(ferry_site site, ferry_array *count, ferry
 static ferry_status append_array(operation *op, append_call call, const ferry_array *output,
                                  const ferry_array *input)
 {
-    TEMPORARY_SCOPE(op);
+    WORKSPACE_SCOPE(op->ctx);
     ferry_array whole = array_uncounted(output), packed, result;
     TRY(operation_update(op, &packed, input, (const ferry_array *[]){&whole}, 1));
     TRY(operation_update(op, &result, &whole, NULL, 0));

@@ -1,4 +1,4 @@
-#include "array/operation.h"
+#include "array/packing.h"
 
 /* Up to this length, or for this many lines across memory, a thread for each output is the faster. */
 enum { SHORT_LINE = 128, MANY_LINES = 4096 };

@@ -1,6 +1,6 @@
 #include "ops/sort.h"
 
-#include "array/elementwise.h"
+#include "array/packing.h"
 
 #include <ferry/particles.h>
 
@@ -17,7 +17,7 @@ ferry_status gather_rows(operation *op, const ferry_array *out, const ferry_arra
 static ferry_status reorder(operation *op, const ferry_array *payload, const ferry_array *order,
                             const ferry_array *keys)
 {
-    TEMPORARY_SCOPE(op);
+    WORKSPACE_SCOPE(op->ctx);
     ferry_array live = array_counted_like(payload, keys), source, moved;
     TRY(operation_input(op, &source, &live));
     TRY(operation_temporary_like(op, &moved, live.dtype, &live));
@@ -41,7 +41,7 @@ ferry_status sort_rows(operation *op, const ferry_array *keys, uint64_t limit, c
         call.sort.payload_type = word_type(payloads[0]->dtype);
         return operation_launch(op, &call);
     }
-    TEMPORARY_SCOPE(op);
+    WORKSPACE_SCOPE(op->ctx);
     ferry_array temporary_order;
     if (!order && (moves_keys || payload_count > 0)) {
         TRY(operation_temporary(op, &temporary_order, FERRY_I64, 1, keys->shape));
@@ -80,7 +80,7 @@ ferry_status ferry_sort_by_key_at(ferry_site site, ferry_array *keys, ferry_arra
     ferry_array rows = {0}, packed_keys, whole_order, packed_order;
     TRY(operation_uses_rows(&op, &rows, keys, USE_WRITE, "the keys"));
     OP_REQUIRE(&op, keys->ndim == 1, "the keys must have one dimension, not %s", label_array(keys).string);
-    OP_REQUIRE(&op, key_bits >= 0 && key_bits <= 64 && (!key_bits || !is_float(keys->dtype)),
+    OP_REQUIRE(&op, key_bits >= 0 && key_bits <= 64 && (!key_bits || is_integer(keys->dtype)),
                "key_bits is %d, and must be 0, or for integer keys 1 to 64", key_bits);
     if (order) {
         TRY(operation_uses_keys(&op, &rows, order, USE_WRITE, "the order"));

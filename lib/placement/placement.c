@@ -5,6 +5,7 @@
 #include "base/job.h"
 #include "base/notes.h"
 #include "base/settings.h"
+#include "base/site.h"
 #include "device/context.h"
 #include "placement/plan.h"
 
@@ -35,7 +36,7 @@ typedef struct {
     rank_plan *plans;
 } placement;
 
-static text made; /* under device_lock */
+static const char *latest_placement = ""; /* a line for the report; interned */
 
 static void placement_free(placement *all)
 {
@@ -105,14 +106,14 @@ static ferry_status read_local_rank(rank_record *local, placement *all, const ch
     TRY(backend_choose(&all->on, &all->device, name));
     name = name ? name : setting_text(SETTING_BACKEND);
     bool is_named = name && strchr(name, ':');
-    local->gpu_count = all->on->current_device != NULL;
+    local->gpu_count = all->on->has_numbered_devices;
     if (local->gpu_count && !is_named) {
         all->device = 0;
-        TRY(all->on->count_devices(&local->gpu_count));
+        TRY(all->on->ops->count_devices(&local->gpu_count));
     }
     for (int gpu = 0; gpu < local->gpu_count; gpu++) {
         device_info info = {0};
-        TRY(all->on->describe(&info, all->device + gpu));
+        TRY(all->on->ops->describe(&info, all->device + gpu));
         memcpy(local->gpus[gpu], info.bus_id, sizeof info.bus_id);
     }
     return FERRY_OK;
@@ -219,24 +220,23 @@ ferry_status placement_open(ferry_context **out, const char *name, const local_r
     for (size_t i = 0, count = find_warnings(warnings, &all, ranks->rank); i < count; i++)
         note_add("%s", warnings[i]);
     if (plan->gpu >= 0)
-        TRY(all.on->choose_device(all.device + plan->gpu));
+        TRY(all.on->ops->choose_device(all.device + plan->gpu));
     TRY(context_open(out, all.on, all.device + (plan->gpu >= 0 ? plan->gpu : 0), NULL));
     char host[256] = "";
     (void)gethostname(host, sizeof host - 1);
-    LOCKED(&device_lock);
-    text_clear(&made);
+    SCOPED_TEXT(made);
     text_add(&made, "Placed on ");
     text_add_terminal(&made, host);
     text_add(&made, ": ");
     describe_plan(&made, &all, ranks->rank);
     text_add(&made, ".\n");
+    __atomic_store_n(&latest_placement, string_intern(text_string(&made)), __ATOMIC_RELEASE);
     return FERRY_OK;
 }
 
 void describe_placement(text *out)
 {
-    LOCKED(&device_lock);
-    text_add(out, "%s", text_string(&made));
+    text_add(out, "%s", __atomic_load_n(&latest_placement, __ATOMIC_ACQUIRE));
 }
 
 static void describe_machine(text *out, hwloc_topology_t topology)

@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "base/settings.h"
+#include "ledger/budget_check.h"
 #include "ledger/outcome.h"
+#include "ledger/state.h"
 
 static text path;
 static bool checks;
@@ -36,6 +38,19 @@ ferry_status budget_run_start(void)
 bool budget_run_is_on(void)
 {
     return path.bytes.count > 0;
+}
+
+/* What this process saw. It prints each excess. */
+static void outcome_take(run_outcome *found)
+{
+    SCOPED_TEXT(report);
+    *found = (run_outcome){.marks[MARK_DEVICE] = ledger_saw_device()};
+    if (budget_finish(&found->seen, &report) != FERRY_OK) {
+        print_message("the budget could not be followed: %s", ferry_last_error());
+        found->marks[MARK_OVER_BUDGET] = true;
+    }
+    found->marks[MARK_OVER_BUDGET] |= report.bytes.count > 0;
+    (void)text_write(&report, stderr);
 }
 
 bool budget_run_finish(int exit_status, bool is_child)

@@ -1,13 +1,16 @@
 #include "process/exit.h"
 
 #include "base/file.h"
+#include "base/path_pattern.h"
 #include "base/settings.h"
 #include "diagnose/dump.h"
 #include "ledger/guard.h"
 #include "ledger/outcome.h"
+#include "ledger/state.h"
 #include "ledger/waste.h"
 #include "process/budget_run.h"
 #include "process/interrupt.h"
+#include "process/locks.h"
 #include "process/profile.h"
 #include "region/thread.h"
 #include "report/trace.h"
@@ -26,7 +29,6 @@ enum { WHEN_TAGS_ARE_ON = FERRY_OUTPUT_NONE + 1, DEFAULT_TRACE_BYTES = 512 << 20
 static uint64_t output = WHEN_TAGS_ARE_ON;
 static text save_pattern; /* absolute, since the program may change its folder */
 static bool is_child;
-static bool (*holds_report_lock)(void);
 
 /* Locked so that of two programs that one script ran, only one finds the name free. -1 if it cannot be. */
 static int lock_folder(const char *path)
@@ -178,9 +180,8 @@ static void claim_files(void)
         (void)setenv(OWNER_VARIABLE, self, 1);
 }
 
-void exit_report_start(bool (*holds_lock)(void))
+void exit_report_start(void)
 {
-    holds_report_lock = holds_lock;
     output = setting_or(SETTING_OUTPUT, output);
     (void)setting_or(SETTING_SAVE, 0); /* a wrong pattern is named now, and then taken as it stands */
     (void)setting_or(SETTING_TRACE, 0);

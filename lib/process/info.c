@@ -1,10 +1,10 @@
 #include "process/info.h"
+#include "backend/cuda/nvrtc.h"
 #include "backend/load.h"
 #include "base/clock.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "host/kernels.h"
-#include "backend/cuda/nvrtc.h"
 #include "placement/placement.h"
 
 static void add_line(text *out, const char *name, const char *state)
@@ -14,25 +14,24 @@ static void add_line(text *out, const char *name, const char *state)
     text_add(out, "\n");
 }
 
-static void add_backend(text *out, int index)
+static void add_backend(text *out, const backend *found)
 {
-    const backend *found;
     int devices;
     SCOPED_TEXT(line);
-    if (backend_load(&found, &devices, index) != FERRY_OK) {
+    if (backend_load(&devices, found) != FERRY_OK) {
         text_add(&line, "unavailable: %s", ferry_last_error());
-        add_line(out, backend_names[index], text_string(&line));
+        add_line(out, found->name, text_string(&line));
         return;
     }
     for (int ordinal = 0; ordinal < devices; ordinal++) {
         device_info info;
         text_clear(&line);
-        if (found->describe(&info, ordinal) == FERRY_OK)
+        if (found->ops->describe(&info, ordinal) == FERRY_OK)
             text_add(&line, "%s, %s", info.name, label_bytes(info.memory_bytes).string);
         else
             text_add(&line, "unavailable: %s", ferry_last_error());
         char name[32];
-        (void)snprintf(name, sizeof name, index == BACKEND_CUDA ? "%s:%d" : "%s", found->name, ordinal);
+        (void)snprintf(name, sizeof name, found->has_numbered_devices ? "%s:%d" : "%s", found->name, ordinal);
         add_line(out, name, text_string(&line));
     }
 }
@@ -54,7 +53,7 @@ ferry_status print_info(FILE *to)
     SCOPED_TEXT(out);
     text_add(&out, "Ferry %s\n\nBackends\n", PACKAGE_VERSION);
     for (int index = 0; index < BACKEND_COUNT; index++)
-        add_backend(&out, index);
+        add_backend(&out, &backends[index]);
     add_default(&out);
     text_add(&out, "\nTopology\n");
     describe_topology(&out);

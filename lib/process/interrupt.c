@@ -1,5 +1,6 @@
 #include "process/interrupt.h"
 
+#include "base/background_thread.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/job.h"

@@ -19,6 +19,14 @@ static void count_message(uint64_t bytes)
     path_charge(region_timed_path(), SUM_MESSAGE_BYTES, bytes);
 }
 
-const private_api ferry_private_ = {PACKAGE_VERSION, watch_cuda_starts, watch_nvtx_starts, print_info,
-                                    error_set,       placement_open,    array_download,    staging_begin,
-                                    staging_end,     begin_region,      count_message};
+const private_api ferry_private_ = {.version = PACKAGE_VERSION,
+                                    .cuda_starts = sources_cuda_starts,
+                                    .nvtx_starts = sources_nvtx_starts,
+                                    .print_info = print_info,
+                                    .set_error = error_set,
+                                    .placement_open = placement_open,
+                                    .download = array_download,
+                                    .staging_begin = staging_begin,
+                                    .staging_end = staging_end,
+                                    .begin_region = begin_region,
+                                    .count_message = count_message};

@@ -5,8 +5,9 @@
 
 #include "array/copy.h"
 #include "interop/staging.h"
-#include "observe/cupti/source.h"
+#include "observe/nvtx/ranges.h"
 #include "placement/placement.h"
+#include "region/registry.h"
 
 typedef struct {
     const char *version;

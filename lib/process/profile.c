@@ -2,14 +2,52 @@
 
 #include "base/file.h"
 #include "base/notes.h"
+#include "base/path_pattern.h"
+#include "base/versioned_struct.h"
+#include "diagnose/bandwidth.h"
+#include "ledger/ledger.h"
+#include "observe/activity_log.h"
 #include "observe/observer.h"
 #include "observe/sources.h"
 #include "placement/placement.h"
+#include "process/region_snapshot.h"
 #include "queue/device_time.h"
 #include "region/stack.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+
+static bool devices_are_gone; /* set at exit */
+
+static void collect_device_times(bool measures_bandwidth)
+{
+    if (!device_time_device() || __atomic_load_n(&devices_are_gone, __ATOMIC_RELAXED))
+        return;
+    device_time_collect();
+    if (measures_bandwidth)
+        device_measure_copy_rate(device_time_device());
+}
+
+static void *collect_and_measure(void *unused)
+{
+    collect_device_times(true);
+    return unused;
+}
+
+/* On a new thread: the exiting one's thread_local objects are gone by now, and compute-sanitizer crashes on a
+ * launch without them. */
+void profile_before_device_teardown(void)
+{
+    pthread_t collector;
+    if (!device_time_device() || __atomic_load_n(&devices_are_gone, __ATOMIC_RELAXED))
+        return;
+    if (!device_time_can_collect())
+        device_time_abandon();
+    else if (pthread_create(&collector, NULL, collect_and_measure, NULL) == 0)
+        pthread_join(collector, NULL);
+    else
+        collect_device_times(true);
+    __atomic_store_n(&devices_are_gone, true, __ATOMIC_RELAXED);
+}
 
 struct ferry_profile {
     profile_snapshot snapshot;
@@ -48,13 +86,12 @@ ferry_status profile_take(profile_snapshot *out)
                               .regions_wait = region_flags() & FERRY_SYNC_END,
                               .place = job_position_get(),
                               .ranks = 1};
-    timeline_summary stamped = timelines_collect(true);
-    watch_collect(&out->notes);
-    (void)snprintf(out->device, sizeof out->device, "%s",
-                   observer_saw_device() ? "cuda"
-                   : stamped.backend     ? stamped.backend
-                                         : "");
-    out->copy_rate = stamped.copy_rate;
+    collect_device_times(true);
+    sources_flush(&out->notes);
+    const device *timed = device_time_device();
+    const backend *on = observer_timed_backend() ? observer_timed_backend() : timed ? timed->backend : NULL;
+    (void)snprintf(out->device, sizeof out->device, "%s", on ? on->name : "");
+    out->copy_rate = timed ? __atomic_load_n(&timed->copy_rate, __ATOMIC_RELAXED) : 0;
     TRY(regions_snapshot(&out->regions));
     for (size_t i = 0; i < out->regions.count;
          i++) /* open regions have gone on while the device was waited for */
@@ -64,7 +101,7 @@ ferry_status profile_take(profile_snapshot *out)
     out->events = events_count();
     describe_placement(&out->placement);
     describe_notes(&out->notes);
-    describe_losses(out, stamped.untimed);
+    describe_losses(out, device_time_untimed());
     describe_region_mistakes(&out->notes);
     describe_unmatched_tags(&out->notes);
     return ledger_take_snapshot(&out->transfers, NULL);
@@ -73,8 +110,8 @@ ferry_status profile_take(profile_snapshot *out)
 void profile_collect(void)
 {
     SCOPED_TEXT(unused);
-    (void)timelines_collect(false);
-    watch_collect(&unused);
+    collect_device_times(false);
+    sources_flush(&unused);
 }
 
 ferry_status ferry_profile_reset(void)

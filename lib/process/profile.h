@@ -10,4 +10,7 @@ ferry_status profile_take(profile_snapshot *out);
 /** Bring all figures and events up to date, as profile_take does first. */
 void profile_collect(void);
 
+/** Collect the device times for the last time, at exit, while the device still answers. */
+void profile_before_device_teardown(void);
+
 #endif

@@ -1,8 +1,5 @@
-/* Start-up and fork: the only code that knows every layer, and ties them together. */
-#include "array/pointer.h"
-#include "backend/sim/sim.h"
+/* Start-up, when the library is loaded, and the child's side of a fork: they tie the layers together. */
 #include "base/settings.h"
-#include "base/site.h"
 #include "diagnose/dump.h"
 #include "host/kernels.h"
 #include "ledger/budget_check.h"
@@ -10,58 +7,18 @@
 #include "ledger/ledger.h"
 #include "ledger/outcome.h"
 #include "ledger/waste.h"
+#include "observe/activity_log.h"
 #include "observe/sources.h"
 #include "process/budget_run.h"
 #include "process/exit.h"
+#include "process/locks.h"
 #include "process/private_api.h"
+#include "process/profile.h"
 #include "queue/device_time.h"
 #include "queue/submit.h"
 #include "region/stack.h"
-#include "report/activity.h"
-#include "user_kernel/compile.h"
 
-#include <ferry/profile.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-/* In the order in which they may be taken. */
-static pthread_mutex_t *const locks[] = {&compile_lock, &catalogue_lock, &dump_lock,   &pointer_lock,
-                                         &device_lock,  &sim_lock,       &region_lock, &ledger_lock,
-                                         &events_lock,  &site_lock};
-
-static void lock_all(void)
-{
-    for (size_t i = 0; i < COUNT_OF(locks); i++)
-        pthread_mutex_lock(locks[i]);
-}
-
-static void unlock_all(void)
-{
-    for (size_t i = COUNT_OF(locks); i-- > 0;)
-        pthread_mutex_unlock(locks[i]);
-}
-
-/* glibc notes a mutex's owner just after it is taken. One that stays taken without an owner is this thread's,
- * which a signal has interrupted between the two. */
-static bool lock_is_own(pthread_mutex_t *mutex)
-{
-    enum { PATIENCE_MS = 1000 };
-    for (int waited = 0; waited < PATIENCE_MS; waited++, usleep(1000)) {
-        int owner = __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
-        if (owner)
-            return owner == syscall(SYS_gettid);
-        if (pthread_mutex_trylock(mutex) == 0)
-            return pthread_mutex_unlock(mutex) != 0;
-    }
-    return true;
-}
-
-static bool holds_report_lock(void)
-{
-    return lock_is_own(&dump_lock) || lock_is_own(&device_lock) || lock_is_own(&region_lock) ||
-           lock_is_own(&ledger_lock) || lock_is_own(&events_lock) || lock_is_own(&site_lock);
-}
 
 /* The child starts from nothing, so that nothing is counted twice. */
 static void start_child(void)
@@ -69,9 +26,11 @@ static void start_child(void)
     threads_after_fork();
     events_after_fork();
     ledger_after_fork();
+    budget_after_fork();
+    waste_after_fork();
     device_time_after_fork();
     host_after_fork();
-    watch_after_fork();
+    sources_after_fork();
     exit_report_after_fork();
     unlock_all();
     activities_reset();
@@ -131,7 +90,8 @@ __attribute__((constructor)) static void start(void)
 {
     clock_start();
     profile_restart_clock();
-    profile_wait_for_devices = execute_wait_for_devices;
+    profile_wait_for_devices = submit_wait_for_devices;
+    device_time_exit_handler = profile_before_device_teardown;
     profile_watcher = &watcher;
     transfer_start();
     storage_start();
@@ -149,11 +109,11 @@ __attribute__((constructor)) static void start(void)
     if (apply_text(SETTING_ENABLE_TAGS, ferry_enable_tags) != FERRY_OK)
         print_message("%s", ferry_last_error());
     start_device_times();
-    watch_start();
+    sources_configure();
     start_checks();
     guards_trap(switch_is_on(SETTING_TRAP));
     if (switch_is_on(SETTING_FIND_WASTE) && waste_start() != FERRY_OK)
         print_message("FERRY_FIND_WASTE: %s", ferry_last_error());
-    exit_report_start(holds_report_lock);
+    exit_report_start();
     (void)pthread_atfork(lock_all, unlock_all, start_child);
 }

@@ -1,6 +1,7 @@
 #include "queue/device_time.h"
 
-#include "diagnose/bandwidth.h"
+#include "device/storage.h"
+#include "queue/execute.h"
 #include "region/stack.h"
 
 #include <ferry/profile.h>
@@ -23,7 +24,7 @@ typedef struct {
     const ferry_site *site;
     uint64_t launched;
     int32_t thread;
-} owner;
+} timed_command;
 
 struct device_timer {
     pthread_mutex_t lock; /* recursive, since a routine may call Ferry */
@@ -34,11 +35,13 @@ struct device_timer {
     int32_t track;
     int64_t clock_offset; /* from the device's clock to the host's */
     uint64_t offset_ns, latest_end;
-    owner owners[RING_LENGTH];
+    timed_command commands[RING_LENGTH];
 };
 
-static bool enabled, has_exited;
-static const device *timed_device;
+void (*device_time_exit_handler)(void);
+
+static bool enabled;
+static device *timed_device;
 static uint64_t untimed;
 static _Thread_local int locks_held;
 
@@ -60,53 +63,28 @@ static void timer_free(device_timer *timer)
     free(timer);
 }
 
-static void *collect_all(void *unused)
-{
-    (void)timelines_collect(true);
-    return unused;
-}
-
 static void give_up(ferry_context *ctx)
 {
-    const device_timer *timer = __atomic_load_n(&ctx->device_timer, __ATOMIC_ACQUIRE);
+    const device_timer *timer = __atomic_load_n(&ctx->timer, __ATOMIC_ACQUIRE);
     if (timer)
         __atomic_add_fetch(&untimed, timer->expected - timer->charged, __ATOMIC_RELAXED);
 }
 
-/* An exit from a kernel, a routine or a signal's handler may hold the locks that collecting needs. */
-static bool exits_from_inside(void)
+static int rank_of(const device *which)
 {
-    return locks_held > 0 || current_origin != ORIGIN_PROGRAM ||
-           (omp_in_parallel() && !timed_device->backend->has_own_clock);
+    return which ? 1 + which->backend->is_device + which->backend->is_gpu : 0;
 }
 
-/* CUDA shuts down before the report is written, but after a handler that is registered once it runs. The
- * exiting thread's thread_local objects are gone by then, and compute-sanitizer crashes on a launch without
- * its own. */
-static void collect_at_exit(void)
-{
-    pthread_t fresh;
-    if (!timed_device || __atomic_load_n(&has_exited, __ATOMIC_RELAXED))
-        return;
-    if (exits_from_inside())
-        contexts_visit(give_up);
-    else if (pthread_create(&fresh, NULL, collect_all, NULL) == 0)
-        pthread_join(fresh, NULL);
-    else
-        collect_all(NULL);
-    __atomic_store_n(&has_exited, true, __ATOMIC_RELAXED);
-}
-
-static void note_device(const device *which)
+static void note_device(device *which)
 {
     LOCKED(&device_lock);
-    if (timed_device && (timed_device->backend->has_own_clock ||
-                         timed_device->backend->is_device > which->backend->is_device ||
-                         timed_device->backend == which->backend))
+    if (rank_of(which) <= rank_of(timed_device))
         return;
     __atomic_store_n(&timed_device, which, __ATOMIC_RELEASE);
-    (void)atexit(collect_at_exit);
+    (void)atexit(device_time_exit_handler);
 }
+
+static context_close_hook close_timer;
 
 static device_timer *timer_create_for(ferry_context *ctx)
 {
@@ -122,7 +100,8 @@ static device_timer *timer_create_for(ferry_context *ctx)
         timer->ctx = ctx;
         timer->track = __atomic_add_fetch(&tracks, 1, __ATOMIC_RELAXED);
         note_device(ctx->device);
-        if (__atomic_compare_exchange_n(&ctx->device_timer, &other, timer, false, __ATOMIC_ACQ_REL,
+        context_on_close(ctx, close_timer);
+        if (__atomic_compare_exchange_n(&ctx->timer, &other, timer, false, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
             return timer;
     }
@@ -132,7 +111,7 @@ static device_timer *timer_create_for(ferry_context *ctx)
 
 device_timer *device_timer_lock(ferry_context *ctx)
 {
-    device_timer *timer = __atomic_load_n(&ctx->device_timer, __ATOMIC_ACQUIRE);
+    device_timer *timer = __atomic_load_n(&ctx->timer, __ATOMIC_ACQUIRE);
     if (timer) {
         locks_held++;
         pthread_mutex_lock(&timer->lock);
@@ -159,17 +138,17 @@ static void align_clocks(device_timer *timer, const timestamp_ring *ring, uint64
     timer->offset_ns = now->ns;
     for (uint64_t i = timer->charged; i < delivered; i++)
         timer->clock_offset =
-            max64(timer->clock_offset, (int64_t)(clock_ns_at(now, timer->owners[i % RING_LENGTH].launched) -
+            max64(timer->clock_offset, (int64_t)(clock_ns_at(now, timer->commands[i % RING_LENGTH].launched) -
                                                  ring->stamps[i % RING_LENGTH].start));
 }
 
 static void trace(device_timer *timer, const timestamp_ring *ring, uint64_t delivered)
 {
     clock_anchor now = clock_anchor_now();
-    if (timer->ctx->backend->has_own_clock)
+    if (timer->ctx->backend->is_gpu)
         align_clocks(timer, ring, delivered, &now);
     for (uint64_t i = timer->charged; i < delivered; i++) {
-        const owner *of = &timer->owners[i % RING_LENGTH];
+        const timed_command *of = &timer->commands[i % RING_LENGTH];
         timestamps times = ring->stamps[i % RING_LENGTH];
         int64_t start = (int64_t)clock_ticks_at(&now, times.start + (uint64_t)timer->clock_offset);
         int64_t end = (int64_t)clock_ticks_at(&now, times.end + (uint64_t)timer->clock_offset);
@@ -195,7 +174,7 @@ static void charge_delivered(device_timer *timer)
     if (tracing_is_on && delivered > timer->charged)
         trace(timer, ring, delivered);
     for (; timer->charged < delivered; timer->charged++) {
-        const owner *of = &timer->owners[timer->charged % RING_LENGTH];
+        const timed_command *of = &timer->commands[timer->charged % RING_LENGTH];
         timestamps times = ring->stamps[timer->charged % RING_LENGTH];
         path_charge(of->path, SUM_DEVICE_NS, times.end > times.start ? times.end - times.start : 0);
         path_charge(of->path, SUM_DEVICE_BYTES, of->bytes);
@@ -208,9 +187,7 @@ static ferry_status request(device_timer *timer, const timestamps *from)
     timestamp_ring *ring = (timestamp_ring *)timer->ring->memory;
     kernel_call call = {KERNEL_DELIVER, .deliver = {from, ring->stamps, &ring->delivered, timer->requested,
                                                     timer->expected - timer->requested, RING_LENGTH}};
-    ferry_status status = call.deliver.count
-                              ? launch_execute(&(command){timer->ctx, {.reason = REASON_PROFILER}, &call})
-                              : FERRY_OK;
+    ferry_status status = call.deliver.count ? execute_profiler_kernel(timer->ctx, &call) : FERRY_OK;
     timer->requested = timer->expected = status == FERRY_OK ? timer->expected : timer->requested;
     charge_delivered(timer);
     return status;
@@ -242,9 +219,9 @@ static device_timer *begin(ferry_context *ctx, size_t count)
 void device_timer_expect(device_timer *timer, const command *item, uint64_t launched)
 {
     bool moves_twice = item->entry.kind & (FERRY_DEVICE_COPY | FERRY_HOST_COPY);
-    timer->owners[timer->expected++ % RING_LENGTH] =
-        (owner){region_timed_path(), item->entry.bytes << moves_twice, item->entry.site, launched,
-                tracing_is_on ? event_thread() : 0};
+    timer->commands[timer->expected++ % RING_LENGTH] =
+        (timed_command){region_timed_path(), item->entry.bytes << moves_twice, item->entry.site, launched,
+                        tracing_is_on ? event_thread() : 0};
 }
 
 ferry_status device_time_execute(const command *item)
@@ -298,32 +275,44 @@ static void collect(ferry_context *ctx)
     if (device_is_gone(ctx->device)) {
         give_up(ctx);
         timer->charged = timer->requested = timer->expected;
-    } else if (request_batch(timer) == FERRY_OK &&
-               execute(&(command){ctx, {.reason = REASON_PROFILER}}) == FERRY_OK) {
+    } else if (request_batch(timer) == FERRY_OK && execute_profiler_wait(ctx) == FERRY_OK) {
         charge_delivered(timer);
     }
 }
 
-void timeline_close(ferry_context *ctx)
+static void close_timer(ferry_context *ctx)
 {
-    if (!ctx->device_timer)
+    if (!ctx->timer)
         return;
     collect(ctx);
     give_up(ctx);
-    timer_free(ctx->device_timer);
+    timer_free(ctx->timer);
 }
 
-timeline_summary timelines_collect(bool measures_rate)
+device *device_time_device(void)
 {
-    const device *which = __atomic_load_n(&timed_device, __ATOMIC_ACQUIRE);
-    if (!which)
-        return (timeline_summary){.untimed = __atomic_load_n(&untimed, __ATOMIC_RELAXED)};
-    bool is_running = !__atomic_load_n(&has_exited, __ATOMIC_RELAXED);
-    if (is_running)
-        contexts_visit(collect);
-    return (timeline_summary){which->backend->name,
-                              device_copy_rate((device *)which, is_running && measures_rate),
-                              __atomic_load_n(&untimed, __ATOMIC_RELAXED)};
+    return __atomic_load_n(&timed_device, __ATOMIC_ACQUIRE);
+}
+
+bool device_time_can_collect(void)
+{
+    return locks_held == 0 && current_origin == ORIGIN_PROGRAM &&
+           (!omp_in_parallel() || device_time_device()->backend->is_gpu);
+}
+
+void device_time_collect(void)
+{
+    contexts_visit(collect);
+}
+
+void device_time_abandon(void)
+{
+    contexts_visit(give_up);
+}
+
+uint64_t device_time_untimed(void)
+{
+    return __atomic_load_n(&untimed, __ATOMIC_RELAXED);
 }
 
 void device_time_after_fork(void)
@@ -332,5 +321,5 @@ void device_time_after_fork(void)
     untimed = 0;
     for (const device *each = devices_opened(); each; each = each->next)
         for (size_t i = 0; i < each->contexts.count; i++)
-            each->contexts.items[i]->device_timer = NULL;
+            each->contexts.items[i]->timer = NULL;
 }

@@ -1,46 +1,56 @@
-/* Device times without waiting. Work stamps its own start and end in device memory. After each batch, a small
- * kernel copies the stamps to the host, which charges those that have arrived to the regions that queued
- * them. */
+/* Device times without waiting. Each command writes its own start and end into device memory. After each
+ * batch, a small kernel copies those timestamps to the host, which charges the ones that have arrived to the
+ * regions that queued the commands. A context gets a device_timer for this when it is first timed. */
 #ifndef QUEUE_DEVICE_TIME_H
 #define QUEUE_DEVICE_TIME_H
 
-#include "queue/submit.h"
+#include "queue/command.h"
 
 typedef struct device_timer device_timer;
 
 /** Whether work that is queued now gets its device time. */
 bool device_time_is_on(void);
 
-/** Execute a kernel or a copy, and charge it to the innermost region that is being timed. */
+/** Execute a kernel or a copy. If device times are on, charge it to the innermost region that is being timed.
+ */
 ferry_status device_time_execute(const command *item);
 
-/* For a backend's own graph, whose work stamps memory of the graph's. */
+/* For a replay of a backend's own graph, whose commands write their timestamps into the graph's memory. */
 
-/** Lock the context's timeline, with room for `count` stamps. NULL if they cannot be taken. */
+/** Lock the context's timer, with room for `count` commands. NULL if they cannot be timed. */
 device_timer *device_timer_begin_replay(ferry_context *ctx, size_t count);
-/** Say what the next stamp belongs to. */
+/** Say which command the next timestamps belong to. */
 void device_timer_expect(device_timer *timer, const command *item, uint64_t launched);
-/** Queue the delivery of those expected, and unlock. NULL is allowed. */
-ferry_status device_timer_end_replay(device_timer *timer, const timestamps *stamps);
+/** Queue the copy of the expected timestamps to the host, and unlock. NULL is allowed. */
+ferry_status device_timer_end_replay(device_timer *timer, const timestamps *times);
 
-/** Keeps other threads' looks at the profile off a context's stream, until the end of the block. */
+/** Until the end of the block, keep a thread that takes a profile from queueing work on the context's stream.
+ */
 #define DEVICE_TIMER_LOCKED(ctx) \
     FERRY_SCOPED_(device_timer_unlock, device_timer *const) = device_timer_lock(ctx)
 device_timer *device_timer_lock(ferry_context *ctx);
 void device_timer_unlock(device_timer *const *timer);
 
-void timeline_close(ferry_context *ctx);
+/* For taking a profile. */
 
-typedef struct {
-    const char *backend; /* of the device that was timed, a GPU before any other; NULL if none was */
-    uint64_t copy_rate;  /* its bytes per second in a large copy, read plus written; 0 if unknown */
-    uint64_t untimed;    /* launches that found the ring full */
-} timeline_summary;
+/** Set at start-up. atexit handlers run in reverse order, so this one is registered when a device is first
+ * timed: after CUDA has started, so that it runs before CUDA's teardown. */
+extern void (*device_time_exit_handler)(void);
 
-/** Wait for all the stamps so far, and charge them. */
-timeline_summary timelines_collect(bool measures_rate);
+/** The device that reports name: a GPU before any other, and sim before the host. NULL if none was timed. */
+device *device_time_device(void);
 
-/** In the child of a fork, where the parent's queues are out of reach. */
+/** False inside a kernel, a user's routine or a signal handler that interrupted one of the functions here. */
+bool device_time_can_collect(void);
+
+/** Wait for all timestamps so far, and charge them. Or give up on them, and count them as untimed. */
+void device_time_collect(void);
+void device_time_abandon(void);
+
+/** The number of commands that got no device time. */
+uint64_t device_time_untimed(void);
+
+/** In the child of a fork, where the parent's streams are out of reach. */
 void device_time_after_fork(void);
 
 #endif

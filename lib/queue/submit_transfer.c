@@ -1,11 +1,10 @@
 #include "queue/submit.h"
 
-#include "base/clock.h"
-#include "base/site.h"
 #include "ledger/guard.h"
-#include "ledger/ledger.h"
 #include "ledger/waste.h"
 #include "queue/device_time.h"
+#include "queue/execute.h"
+#include "queue/record.h"
 #include "region/stack.h"
 
 #include <stdlib.h>
@@ -26,39 +25,6 @@ void transfer_start(void)
 static ferry_region region_of(ferry_kinds kind)
 {
     return regions[__builtin_ctz(kind)];
-}
-
-/* A device's error comes back from a later call, so name the work that it may belong to. */
-static ferry_status explain(ferry_status status, const ferry_context *ctx)
-{
-    const fault_sink *latest = &ctx->latest_launch;
-    REQUIRE_OR(status, status != FERRY_ERR_DEVICE || !latest->site,
-               "%s; the latest kernel was %s, queued at %s:%d", ferry_last_error(), latest->operation,
-               latest->site->file, latest->site->line);
-    return status;
-}
-
-ferry_status execute(const command *item)
-{
-    const ferry_context *ctx = item->ctx;
-    if (item->kernel)
-        return launch_execute(item);
-    WITH_ORIGIN(ORIGIN_FERRY);
-    if (item->flags.waits_first)
-        TRY(explain(ctx->backend->transfer_gate.wait(ctx->stream), ctx));
-    if (item->flags.whole_device)
-        return explain(execute_wait_for_device(ctx->device), ctx);
-    return explain(item->copy ? ctx->backend->transfer_gate.copy(ctx->stream, item->copy, item->times)
-                              : ctx->backend->transfer_gate.wait(ctx->stream),
-                   ctx);
-}
-
-void record_transfer(const ledger_entry *entry, uint64_t start)
-{
-    ledger_record(entry);
-    if (tracing_is_on && profile_is_recording())
-        event_add(&(event){EVENT_TRANSFER, event_thread(), kind_name(entry->kind), reason_name(entry->reason),
-                           start, start + entry->waited, .bytes = entry->bytes, .site = entry->site});
 }
 
 static ferry_status execute_timed(uint64_t *start, command *item)
@@ -91,15 +57,14 @@ static ferry_status execute_examined(uint64_t *start, command *item)
     examined_copy examined = {.host = uploads ? copy->from : copy->to,
                               .device = item->flags.through_temporary ? NULL : on_device,
                               .fills_new_memory = item->flags.fills_new_memory};
-    const command wait = {item->ctx, {.reason = REASON_PROFILER}};
-    TRY(execute(&wait));
+    TRY(execute_profiler_wait(item->ctx));
     if (uploads) {
         examined.contents = hash_contents(copy->from, copy->bytes);
         examined.changed_nothing =
             !item->flags.fills_new_memory && waste_has_seen(examined.contents) && device_already_holds(item);
     }
     TRY(execute_timed(start, item));
-    TRY(execute(&wait));
+    TRY(execute_profiler_wait(item->ctx));
     item->entry.waited = clock_ticks_since(*start);
     if (!uploads)
         examined.contents = hash_contents(copy->to, copy->bytes);
@@ -107,7 +72,7 @@ static ferry_status execute_examined(uint64_t *start, command *item)
     return FERRY_OK;
 }
 
-static ferry_status pass(command *item, ferry_region region)
+static ferry_status admit_and_run(command *item, ferry_region region)
 {
     if (item->entry.reason == REASON_PROFILER)
         return execute(item);
@@ -140,7 +105,7 @@ ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request
         IN_REGION(region_of(copy->direction));
         return capture_add(ctx->capture, &item);
     }
-    TRY(pass(&item, region_of(copy->direction)));
+    TRY(admit_and_run(&item, region_of(copy->direction)));
     return copy->blocking && copy->direction == FERRY_TO_HOST ? context_take_fault(ctx) : FERRY_OK;
 }
 
@@ -151,7 +116,7 @@ ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *c
         command item = {ctx,
                         {site_intern(site), NULL, FERRY_WAIT, reason, .count = 1},
                         .flags.whole_device = whole_device};
-        TRY(pass(&item, region_of(FERRY_WAIT)));
+        TRY(admit_and_run(&item, region_of(FERRY_WAIT)));
     } else {
         IN_REGION(region_of(FERRY_WAIT)); /* no entry, but the same tree on every backend */
     }
@@ -169,13 +134,7 @@ void submit_unrefusable_wait(const ferry_site *site, ferry_context *ctx, bool wh
         record_transfer(&item.entry, start);
 }
 
-ferry_status execute_wait_for_device(const device *which)
-{
-    WITH_ORIGIN(ORIGIN_FERRY);
-    return which->backend->transfer_gate.wait_for_device(which->ordinal);
-}
-
-void execute_wait_for_devices(void)
+void submit_wait_for_devices(void)
 {
     /* Not from inside a launch or a foreign call: either may be part of a CUDA capture, which a wait would
      * break. */

@@ -30,9 +30,10 @@ static tree_node *add_node(call_tree *tree, ferry_region region, uint64_t hash)
         }
     }
     tree_node *node = node_at(tree, tree->node_count);
-    *node =
-        (tree_node){.parent = tree->open, .path = path_extend(tree->open ? tree->open->path : NULL, region)};
-    if (!node->path || !hash_map_add(&tree->by_parent, hash, node))
+    *node = (tree_node){.parent = tree->open,
+                        .path = path_table_extend(&live_paths, tree->open ? tree->open->path : NULL,
+                                                  region_describe(region))};
+    if (!node->path || !hash_index_add(&tree->by_parent, hash, node))
         return NULL;
     tree->node_count++;
     return node;
@@ -41,7 +42,7 @@ static tree_node *add_node(call_tree *tree, ferry_region region, uint64_t hash)
 tree_node *tree_find(call_tree *tree, ferry_region region)
 {
     uint64_t hash = hash_mix(hash_mix(0, (uintptr_t)tree->open), (uint64_t)region);
-    tree_node *node = hash_map_find(&tree->by_parent, hash, same_node, &(node_key){tree->open, region});
+    tree_node *node = hash_index_find(&tree->by_parent, hash, same_node, &(node_key){tree->open, region});
     if (!node)
         node = add_node(tree, region, hash);
     if (LIST_RESERVE(&tree->latest, (size_t)region + 1))
@@ -65,9 +66,9 @@ static bool read_node(node_totals *out, const tree_node *node, uint64_t now)
 
 bool tree_add_up(totals_by_path *totals, const call_tree *tree)
 {
-    if (!LIST_RESERVE(totals, path_count()))
+    if (!LIST_RESERVE(totals, live_paths.count))
         return false;
-    totals->count = path_count();
+    totals->count = live_paths.count;
     uint64_t now = clock_ticks();
     for (size_t i = 0; i < tree->node_count; i++) {
         const tree_node *node = node_at(tree, i);
@@ -125,5 +126,5 @@ void tree_free(call_tree *tree)
     free(tree->latest.items);
     free(tree->forgotten.items);
     ring_close(tree->ring);
-    hash_map_free(&tree->by_parent, NULL);
+    hash_index_free(&tree->by_parent, false);
 }

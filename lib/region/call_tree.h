@@ -4,7 +4,7 @@
 #define REGION_CALL_TREE_H
 
 #include "base/clock.h"
-#include "base/hash_map.h"
+#include "region/live_paths.h"
 #include "region/trace_buffer.h"
 
 typedef struct tree_node {
@@ -35,7 +35,7 @@ typedef struct {
     LIST(tree_node *) latest;    /* by handle: the region's node last time, which is usually its node now */
     event_ring *ring;            /* for a trace, or NULL */
     LIST(node_totals) forgotten; /* by node, at the latest reset; under region_lock */
-    hash_map by_parent;
+    hash_index by_parent;
     LIST(tree_node *) blocks;
     size_t node_count;
 } call_tree;

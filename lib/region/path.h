@@ -1,10 +1,30 @@
-/* Paths of regions, such as step/push. Each exists once and for good, so a pointer to it is its identity. */
+/* Paths of nested regions, such as step/push, and a table that keeps each path once. Within a table, a
+ * pointer to a path is its identity. The running process has one table (live_paths.h), and so has the reader
+ * of a saved profile. */
 #ifndef REGION_PATH_H
 #define REGION_PATH_H
 
-#include "region/registry.h"
+#include "base/hash_map.h"
 
-/** What the gates add up for a path, beside its time on the host. */
+#include <ferry/region.h>
+
+enum { MAX_REGIONS = FERRY_REGION_LIMIT_, MAX_NAME_BYTES = 4096, MAX_NESTING = 1024 };
+
+/* The tag of timed regions, and the name of the region in which they wait for the device. */
+#define TIMED_TAG "timed"
+#define TIMER_REGION "ferry.sync.timer"
+
+/** A region's name and tag. It never changes. */
+typedef struct {
+    const char *name;
+    const char *tag;
+    ferry_region handle;    /* from 1, without gaps */
+    bool built_in;          /* one of Ferry's, which the path of a ledger entry leaves out */
+    bool watched;           /* by a guard or a budget */
+    const ferry_site *site; /* that first registered it, or NULL */
+} region_info;
+
+/** The figures that the gates add up for a path, beside its time on the host. */
 typedef enum {
     SUM_DEVICE_NS,
     SUM_DEVICE_BYTES,
@@ -15,26 +35,19 @@ typedef enum {
 } path_sum;
 
 typedef struct region_path {
-    const struct region_path *parent; /* NULL for an outermost region; the empty path is NULL too */
+    const struct region_path *parent; /* NULL for an outermost region. The empty path is NULL too. */
     const region_info *region;
-    size_t index;           /* from 0, in order of creation, so after its parent's */
-    int depth;              /* 0 for an outermost region */
-                            /* What the gates have noted here, atomically. */
-    const ferry_site *site; /* the first line that asked for the region */
-    uint64_t peak_bytes;    /* the most that Ferry held of a device's memory */
+    size_t index; /* in its table: from 0, and higher than its parent's */
+    int depth;    /* 0 for an outermost region */
+    /* Only in the running process's table, where they change atomically. */
+    const ferry_site *site; /* the first line that entered the region here */
+    uint64_t peak_bytes;    /* the most device memory that Ferry held */
     uint64_t sums[SUM_COUNT];
 } region_path;
 
-/** Add to a path's sum, from any thread. With NULL, it was outside every region that is on. */
-void path_charge(const region_path *path, path_sum sum, uint64_t amount);
-uint64_t path_sum_outside(path_sum sum);
+typedef HASH_MAP(region_path) path_table;
 
-/* Call these under region_lock. */
-
-/** NULL when out of memory. */
-const region_path *path_extend(const region_path *parent, ferry_region region);
-void paths_reset(void);
-size_t path_count(void);
-const region_path *path_at(size_t index);
+/** Find or add the path of `region` inside `parent`. NULL when out of memory. */
+const region_path *path_table_extend(path_table *paths, const region_path *parent, const region_info *region);
 
 #endif

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-pthread_mutex_t region_lock = PTHREAD_MUTEX_INITIALIZER;
+mutex region_lock = MUTEX_INITIALIZER;
 const region_watcher *profile_watcher;
 
 /* Static, so that they never move under a reader. Pages that no handle reaches take no memory. */
@@ -18,7 +18,7 @@ uint8_t region_is_off[MAX_REGIONS];
 static region_info *regions[MAX_REGIONS];
 
 static ferry_region region_count = 1; /* 0 is the inert handle */
-static hash_map by_name;
+static HASH_MAP(region_info) by_name;
 static bool has_user_regions;
 
 static selection current;
@@ -72,15 +72,12 @@ static ferry_status find_or_add(ferry_region *out, region_info key, ferry_site s
     uint64_t hash = hash_string(hash_string(0, key.name), key.tag);
 
     LOCKED(&region_lock);
-    region_info *region = hash_map_find(&by_name, hash, same_region, &key);
+    region_info *region = HASH_MAP_FIND(&by_name, hash, same_region, &key);
     if (!region) {
         REQUIRE(region_count < MAX_REGIONS, "there are already %d regions, the most allowed",
                 MAX_REGIONS - 1);
-        region = malloc(sizeof *region + length + strlen(key.tag) + 2);
-        if (!region || !hash_map_add(&by_name, hash, region)) {
-            free(region);
-            return OUT_OF_MEMORY();
-        }
+        region = HASH_MAP_ADD(&by_name, hash, length + strlen(key.tag) + 2);
+        REQUIRE_MEMORY(region);
         char *name = (char *)(region + 1), *tag = stpcpy(name, key.name) + 1;
         stpcpy(tag, key.tag);
         bool watched = !key.built_in && profile_watcher && profile_watcher->wants(name);

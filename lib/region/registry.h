@@ -4,26 +4,11 @@
 
 #include "base/lock.h"
 #include "base/text.h"
+#include "region/path.h"
 
-#include <ferry/region.h>
-
-enum { MAX_REGIONS = FERRY_REGION_LIMIT_, MAX_NAME_BYTES = 4096 };
-
-/* The tag of timed regions, and the region of their wait. */
-#define TIMED_TAG "timed"
-#define TIMER_REGION "ferry.sync.timer"
-
-/** Guards everything in lib/profile that threads share. No steady begin or end takes it. */
-extern pthread_mutex_t region_lock;
-
-typedef struct {
-    const char *name;
-    const char *tag;
-    ferry_region handle;
-    bool built_in; /* Ferry's own, which the ledger does not name */
-    bool watched;
-    const ferry_site *site; /* that first registered it, or NULL */
-} region_info;
+/** Guards the registry, the selection of tags, the table of paths, the list of threads and the growth of
+ * their call trees. A thread that has entered a region at that path before does not take it. */
+extern mutex region_lock;
 
 /** What a begin does. It stays in the region's stack entry, so that the end does the same. */
 enum {

@@ -73,7 +73,7 @@ static __attribute__((noinline)) void begin_with_mode(ferry_region region, unsig
     if (mode & MODE_CALLBACKS)
         call_back(region, true);
     if (mode & MODE_NVTX)
-        nvtx_push_region(region);
+        nvtx_push_region(region_describe(region));
     if ((mode & MODE_TIMED) && !tree_enter(&thread->tree, region))
         mode &= ~(unsigned)MODE_TIMED;
     push_entry(entry_of(region, mode));
@@ -103,7 +103,7 @@ static void end_innermost(profile_thread *thread)
     if (mode & MODE_TIMED)
         tree_leave(&thread->tree);
     if (mode & MODE_NVTX)
-        nvtx_pop_region();
+        nvtx_pop(true);
     if (mode & MODE_CALLBACKS)
         call_back(region_of(entry), false);
     if (mode & MODE_WATCHED)
@@ -185,7 +185,7 @@ const region_path *region_open_path(void)
             continue;
         if (!*known || (*known)->region != region || (*known)->parent != path) {
             LOCKED(&region_lock);
-            *known = path_extend(path, region->handle);
+            *known = path_table_extend(&live_paths, path, region);
         }
         if (!*known)
             break;

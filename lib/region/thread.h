@@ -4,8 +4,6 @@
 
 #include "region/call_tree.h"
 
-enum { MAX_NESTING = 1024 };
-
 /** Takes a thread's begins and ends in the profile's place, while it captures a graph. */
 typedef struct region_recorder {
     void (*record)(struct region_recorder *self, ferry_region region, bool begins);

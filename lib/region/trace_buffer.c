@@ -8,7 +8,7 @@
 typedef LIST(event) event_list;
 
 bool tracing_is_on;
-pthread_mutex_t events_lock = PTHREAD_MUTEX_INITIALIZER;
+mutex events_lock = MUTEX_INITIALIZER;
 static event_ring *rings;
 static event_list waiting;
 static event_counts counts; /* less those of the rings that remain */

@@ -3,6 +3,7 @@
 #ifndef REGION_TRACE_BUFFER_H
 #define REGION_TRACE_BUFFER_H
 
+#include "base/lock.h"
 #include "region/path.h"
 
 enum { RING_EVENTS = 1 << 17, MAX_WAITING_EVENTS = 1 << 16 };
@@ -59,7 +60,7 @@ typedef struct {
 extern bool tracing_is_on;
 
 /** Guards the buffers; taken after every lock but site_lock. */
-extern pthread_mutex_t events_lock;
+extern mutex events_lock;
 
 /** The system's number for this thread. */
 int32_t event_thread(void);

@@ -2,8 +2,8 @@
 #ifndef REPORT_ACTIVITY_H
 #define REPORT_ACTIVITY_H
 
+#include "base/error.h"
 #include "base/hash_map.h"
-#include "region/registry.h"
 
 /** In the order of the words of --activities. */
 typedef enum {
@@ -26,6 +26,7 @@ typedef struct {
     const char *name;
     uint64_t start, end; /* by clock_ns; both 0 if unknown */
     uint32_t device, context, stream, graph, channel;
+    const char *runtime; /* of work on a device: a backend's name as traces show it, such as "CUDA" */
     union {
         struct {
             uint32_t grid[3], block[3], cluster[3];
@@ -49,10 +50,7 @@ typedef struct {
 enum { MAX_ACTIVITY_ROWS = 200000, MAX_ACTIVITY_NAMES = 100000 };
 
 /** Totals by kind and name. All zero is empty. */
-typedef struct {
-    LIST(activity_total *) totals;
-    hash_map by_name;
-} activity_tally;
+typedef HASH_MAP(activity_total) activity_tally;
 
 /** Add to the total of its kind and name, which is copied. NULL when out of memory. */
 const activity_total *activity_tally_add(activity_tally *tally, const activity_total *added);
@@ -66,13 +64,5 @@ typedef struct {
 
 ferry_status activity_tally_snapshot(activity_snapshot *out, const activity_tally *tally);
 void activity_snapshot_free(activity_snapshot *view);
-
-/* The process's own, under region_lock, which these take. */
-
-/** Returns the name's lasting copy, or NULL when out of memory. */
-const char *activity_record(const activity *happened);
-void activities_dropped(uint64_t count);
-ferry_status activities_snapshot(activity_snapshot *out);
-void activities_reset(void);
 
 #endif

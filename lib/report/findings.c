@@ -2,31 +2,6 @@
 
 #include <stdlib.h>
 
-void finding_add(search *in, finding added, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(&added.evidence, format, arguments);
-    va_end(arguments);
-    added.ns /= in->profile->ranks;
-    if (added.evidence.failed || !LIST_ADD(in->found, added)) {
-        text_free(&added.evidence);
-        in->failed = true;
-    }
-}
-
-uint64_t waiting_inside(const region_rows *rows, size_t index)
-{
-    uint64_t ns = 0;
-    for (size_t i = index, end = region_rows_end(rows, index); i < end; i++) {
-        const region_row *row = &rows->items[i];
-        if (row_has_tag(row, "ferry.copy") || row_has_tag(row, "ferry.sync") ||
-            row_has_tag(row, "ferry.comm"))
-            ns += row->self_ns;
-    }
-    return ns < rows->items[index].total_ns ? ns : rows->items[index].total_ns;
-}
-
 /* Waiting is left out, or the region that downloads the results would pass for the loop. */
 static void find_loop(search *in)
 {

@@ -44,12 +44,6 @@ static inline uint64_t nearly_all(uint64_t count)
     return count - count / 10;
 }
 
-/** Add a finding, whose time is that of all ranks, and whose evidence is the formatted text. */
-void finding_add(search *in, finding added, const char *format, ...) __attribute__((format(printf, 3, 4)));
-
-/** The host's time inside a row that it spent waiting: in copies, waits and messages. */
-uint64_t waiting_inside(const region_rows *rows, size_t index);
-
 typedef void finding_rule(search *in);
 extern finding_rule *const finding_rules[];
 

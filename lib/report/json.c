@@ -1,159 +1,177 @@
-/* The saved profile. docs/profile-format.md describes it. */
+/* Writing a snapshot as a saved profile, a row to a line. docs/profile-format.md describes the format. */
 #include "report/report.h"
 
-#include <inttypes.h>
+#include "base/json_writer.h"
+
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
+
 const char *const sum_names[SUM_COUNT] = {"device_ns", "device_bytes", "launches", "messages",
                                           "message_bytes"};
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as regions nest, which is limited
-static void add_names(text *out, const region_path *path)
+static void write_names(json_writer *json, const region_path *path)
 {
     if (!path)
         return;
-    add_names(out, path->parent);
-    text_add(out, "%s", path->parent ? ", " : "");
-    text_add_json(out, path->region->name);
+    write_names(json, path->parent);
+    json_write_string(json, NULL, path->region->name);
 }
 
-static void add_figure(text *out, const char *key, uint64_t value)
+static void write_path(json_writer *json, const region_path *path)
 {
-    text_add(out, ", \"%s\": %" PRIu64, key, value);
+    json_write_open(json, "path", '[');
+    write_names(json, path);
+    json_write_close(json, ']');
 }
 
-static void add_site(text *out, const ferry_site *site)
+static void write_site(json_writer *json, const ferry_site *site)
 {
-    text_add(out, ", \"file\": ");
-    text_add_json(out, site->file);
-    text_add(out, ", \"line\": %d, \"function\": ", site->line);
-    text_add_json(out, site->function);
+    json_write_string(json, "file", site->file);
+    json_write_integer(json, "line", site->line > 0 ? (uint64_t)site->line : 0);
+    json_write_string(json, "function", site->function);
 }
 
-static void add_region(text *out, const region_row *row, bool has_device)
+static void open_list(json_writer *json, const char *key)
 {
-    text_add(out, "{\"path\": [");
-    add_names(out, row->path);
-    text_add(out, "], \"tag\": ");
-    text_add_json(out, row->tag);
-    add_figure(out, "calls", row->calls);
-    add_figure(out, "total_ns", row->total_ns);
-    add_figure(out, "self_ns", row->self_ns);
-    add_figure(out, "threads", row->threads);
-    add_figure(out, "thread_min_ns", row->thread_min_ns);
-    add_figure(out, "thread_max_ns", row->thread_max_ns);
-    add_figure(out, "unfinished", row->unfinished);
+    json->line_break = "\n ";
+    json_write_open(json, key, '[');
+}
+
+static void open_row(json_writer *json)
+{
+    json->line_break = "\n  ";
+    json_write_open(json, NULL, '{');
+}
+
+static void write_region(json_writer *json, const region_row *row, bool has_device)
+{
+    open_row(json);
+    write_path(json, row->path);
+    json_write_string(json, "tag", row->tag);
+    json_write_integer(json, "calls", row->calls);
+    json_write_integer(json, "total_ns", row->total_ns);
+    json_write_integer(json, "self_ns", row->self_ns);
+    json_write_integer(json, "threads", row->threads);
+    json_write_integer(json, "thread_min_ns", row->thread_min_ns);
+    json_write_integer(json, "thread_max_ns", row->thread_max_ns);
+    json_write_integer(json, "unfinished", row->unfinished);
     if (row->first_ns && row->calls > row->threads)
-        add_figure(out, "first_call_ns", row->first_ns);
+        json_write_integer(json, "first_call_ns", row->first_ns);
     if (row->variance > 0)
-        add_figure(out, "call_stddev_ns", (uint64_t)sqrt(row->variance / (double)row->calls));
+        json_write_integer(json, "call_stddev_ns", (uint64_t)sqrt(row->variance / (double)row->calls));
     for (int sum = 0; sum < SUM_COUNT; sum++)
         if (sum == SUM_DEVICE_BYTES ? row->sums[sum] > 0
             : sum < SUM_MESSAGES    ? has_device
                                     : row->sums[SUM_MESSAGES] > 0)
-            add_figure(out, sum_names[sum], row->sums[sum]);
+            json_write_integer(json, sum_names[sum], row->sums[sum]);
     if (row->peak_bytes)
-        add_figure(out, "peak_bytes", row->peak_bytes);
+        json_write_integer(json, "peak_bytes", row->peak_bytes);
     if (row->site)
-        add_site(out, row->site);
-    text_add(out, "}");
+        write_site(json, row->site);
+    json_write_close(json, '}');
 }
 
-static void add_transfer(text *out, const ledger_entry *row)
+static void write_transfer(json_writer *json, const ledger_entry *row)
 {
-    text_add(out, "{\"kind\": \"%s\"", kind_name(row->kind));
-    add_figure(out, "count", row->count);
-    add_figure(out, "bytes", row->bytes);
-    add_site(out, row->site);
-    text_add(out, ", \"path\": [");
-    add_names(out, row->path);
-    text_add(out, "], \"reason\": \"%s\", \"may_block\": %s", reason_name(row->reason),
-             row->may_block ? "true" : "false");
+    open_row(json);
+    json_write_string(json, "kind", kind_name(row->kind));
+    json_write_integer(json, "count", row->count);
+    json_write_integer(json, "bytes", row->bytes);
+    write_site(json, row->site);
+    write_path(json, row->path);
+    json_write_string(json, "reason", reason_name(row->reason));
+    json_write_bool(json, "may_block", row->may_block);
     if (row->reason == FERRY_REASON_FOREIGN)
-        text_add(out, ", \"pageable\": %s", row->pageable ? "true" : "false");
-    add_figure(out, "waited_ns", row->waited);
-    text_add(out, "}");
+        json_write_bool(json, "pageable", row->pageable);
+    json_write_integer(json, "waited_ns", row->waited);
+    json_write_close(json, '}');
 }
 
-static void add_activities(text *out, const activity_snapshot *view)
+static void write_activities(json_writer *json, const activity_snapshot *activities)
 {
-    for (size_t i = 0; i < view->totals.count; i++) {
-        const activity_total *total = &view->totals.items[i];
-        text_add(out, "%s\n  {\"kind\": \"%s\", \"name\": ", i ? "," : "\n \"activities\": [",
-                 activity_kind_names[total->kind]);
-        text_add_json(out, total->name);
-        add_figure(out, "count", total->count);
-        add_figure(out, "total_ns", total->total_ns);
-        add_figure(out, "min_ns", total->min_ns);
-        add_figure(out, "max_ns", total->max_ns);
-        text_add(out, i + 1 == view->totals.count ? "}]," : "}");
+    if (activities->totals.count == 0)
+        return;
+    open_list(json, "activities");
+    for (const activity_total *total = activities->totals.items; total < LIST_END(&activities->totals);
+         total++) {
+        open_row(json);
+        json_write_string(json, "kind", activity_kind_names[total->kind]);
+        json_write_string(json, "name", total->name);
+        json_write_integer(json, "count", total->count);
+        json_write_integer(json, "total_ns", total->total_ns);
+        json_write_integer(json, "min_ns", total->min_ns);
+        json_write_integer(json, "max_ns", total->max_ns);
+        json_write_close(json, '}');
     }
+    json_write_close(json, ']');
 }
 
-static void add_lines(text *out, const char *key, const text *lines)
+static void write_lines(json_writer *json, const char *key, const text *lines)
 {
+    if (lines->bytes.count == 0)
+        return;
     SCOPED_TEXT(copy);
     text_add(&copy, "%s", text_string(lines));
-    out->failed |= copy.failed;
-    for (char *rest = copy.bytes.items; rest && *rest;) {
-        if (rest == copy.bytes.items)
-            text_add(out, "\n \"%s\": [", key);
-        text_add_json(out, strsep(&rest, "\n"));
-        text_add(out, rest && *rest ? ", " : "],");
-    }
+    json->out->failed |= copy.failed;
+    open_list(json, key);
+    for (char *rest = copy.bytes.items; rest && *rest;)
+        json_write_string(json, NULL, strsep(&rest, "\n"));
+    json_write_close(json, ']');
 }
 
-static void add_head(text *out, const char *run)
+static json_writer write_head(text *out, const char *run)
 {
-    text_add(out, "{\"format\": \"ferry-profile\", \"version\": 1,");
-    if (run) {
-        text_add(out, " \"run\": ");
-        text_add_json(out, run);
-        text_add(out, ",");
-    }
+    json_writer json = {.out = out};
+    json_write_open(&json, NULL, '{');
+    json_write_string(&json, "format", "ferry-profile");
+    json_write_integer(&json, "version", 1);
+    if (run)
+        json_write_string(&json, "run", run);
+    return json;
 }
 
 void report_json(text *out, const profile_snapshot *profile, const char *run)
 {
-    add_head(out, run);
+    json_writer json = write_head(out, run);
     if (profile->wall_ns)
-        text_add(out, " \"wall_ns\": %" PRIu64 ",", profile->wall_ns);
+        json_write_integer(&json, "wall_ns", profile->wall_ns);
     if (profile->place.size)
-        text_add(out, " \"rank\": %" PRId64 ",", profile->place.rank);
+        json_write_integer(&json, "rank", (uint64_t)profile->place.rank);
     if (profile->place.size > 0)
-        text_add(out, " \"ranks\": %" PRId64 ",", profile->place.size);
-    if (profile->wall_ns)
-        text_add(out, " \"on_device\": %s, \"regions_wait\": %s,", profile->on_device ? "true" : "false",
-                 profile->regions_wait ? "true" : "false");
+        json_write_integer(&json, "ranks", (uint64_t)profile->place.size);
+    if (profile->wall_ns) {
+        json_write_bool(&json, "on_device", profile->on_device);
+        json_write_bool(&json, "regions_wait", profile->regions_wait);
+    }
     if (has_device_times(profile))
-        text_add(out, " \"device\": \"%s\",", profile->device);
+        json_write_string(&json, "device", profile->device);
     if (profile->copy_rate)
-        text_add(out, " \"peak_bytes_per_second\": %" PRIu64 ",", profile->copy_rate);
-    add_lines(out, "placement", &profile->placement);
-    add_lines(out, "notes", &profile->notes);
-    add_activities(out, &profile->activities);
-    text_add(out, "\n \"regions\": [");
-    for (size_t i = 0; i < profile->regions.count; i++) {
-        text_add(out, "%s\n  ", i ? "," : "");
-        add_region(out, &profile->regions.items[i], has_device_times(profile));
-    }
-    text_add(out, "],\n \"transfers\": [");
-    for (size_t i = 0; i < profile->transfers.rows.count; i++) {
-        text_add(out, "%s\n  ", i ? "," : "");
-        add_transfer(out, &profile->transfers.rows.items[i]);
-    }
-    event_counts events = profile->events;
-    text_add(out,
-             "],\n \"events\": {\"emitted\": %" PRIu64 ", \"kept\": %" PRIu64 ", \"dropped\": %" PRIu64
-             "}}\n",
-             events.kept + events.dropped, events.kept, events.dropped);
+        json_write_integer(&json, "peak_bytes_per_second", profile->copy_rate);
+    write_lines(&json, "placement", &profile->placement);
+    write_lines(&json, "notes", &profile->notes);
+    write_activities(&json, &profile->activities);
+    open_list(&json, "regions");
+    for (size_t i = 0; i < profile->regions.count; i++)
+        write_region(&json, &profile->regions.items[i], has_device_times(profile));
+    json_write_close(&json, ']');
+    open_list(&json, "transfers");
+    for (size_t i = 0; i < profile->transfers.rows.count; i++)
+        write_transfer(&json, &profile->transfers.rows.items[i]);
+    json_write_close(&json, ']');
+    json.line_break = "\n ";
+    json_write_open(&json, "events", '{');
+    json_write_integer(&json, "emitted", profile->events.kept + profile->events.dropped);
+    json_write_integer(&json, "kept", profile->events.kept);
+    json_write_integer(&json, "dropped", profile->events.dropped);
+    text_add(out, "}}\n");
 }
 
 bool report_is_of_run(const char *path, const char *run)
 {
     SCOPED_TEXT(head);
-    add_head(&head, run);
+    (void)write_head(&head, run);
     struct stat kind;
     FILE *file = stat(path, &kind) == 0 && S_ISREG(kind.st_mode) ? fopen(path, "re") : NULL;
     if (!file)
@@ -163,14 +181,4 @@ bool report_is_of_run(const char *path, const char *run)
         expected++;
     (void)fclose(file);
     return !*expected;
-}
-
-ferry_status ferry_counter_json(const ferry_counter *counter, FILE *to)
-{
-    REQUIRE(counter, "the counter is NULL");
-    SCOPED(profile_free) profile_snapshot profile = {0};
-    TRY(ledger_take_snapshot(&profile.transfers, counter));
-    SCOPED_TEXT(out);
-    report_json(&out, &profile, NULL);
-    return text_write(&out, to);
 }

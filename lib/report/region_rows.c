@@ -1,6 +1,6 @@
 #include "report/region_rows.h"
 
-#include "region/thread.h"
+#include "region/tags.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,65 +77,70 @@ size_t region_rows_end(const region_rows *rows, size_t index)
     return end;
 }
 
-/* From the back, so that a row is complete before it is added to its parent. */
-static void add_up_children(region_rows *rows)
+bool row_has_tag(const region_row *row, const char *tag)
 {
-    for (size_t i = rows->count; i-- > 0;) {
-        region_row *row = &rows->items[i];
-        for (size_t k = i + 1; k < rows->count && rows->items[k].path->parent == row->path;
-             k = region_rows_end(rows, k)) {
-            const region_row *child = &rows->items[k];
-            row->self_ns -= child->total_ns < row->self_ns ? child->total_ns : row->self_ns;
-            row->peak_bytes = child->peak_bytes > row->peak_bytes ? child->peak_bytes : row->peak_bytes;
-            for (int sum = 0; sum < SUM_COUNT; sum++)
-                row->sums[sum] += child->sums[sum];
-        }
+    return tag_covers(tag, row->tag);
+}
+
+double row_rate(const region_row *row)
+{
+    bool moves_bytes = row_has_tag(row, "ferry.kernel") || row_has_tag(row, "ferry.copy");
+    return moves_bytes && row->sums[SUM_DEVICE_NS] && row->sums[SUM_DEVICE_BYTES] != TOO_LARGE
+               ? 1e9 * (double)row->sums[SUM_DEVICE_BYTES] / (double)row->sums[SUM_DEVICE_NS]
+               : 0;
+}
+
+static bool is_recursive(const region_path *path)
+{
+    for (const region_path *outer = path->parent; outer; outer = outer->parent)
+        if (outer->region == path->region)
+            return true;
+    return false;
+}
+
+static int compare_flat(const void *left, const void *right, void *order)
+{
+    return region_rows_compare(left, right, *(row_order *)order);
+}
+
+static void add_to_flat(region_row *sum, const region_row *row)
+{
+    if (!sum->path)
+        *sum = (region_row){row->path, row->tag, row->site};
+    sum->calls += row->calls;
+    sum->unfinished += row->unfinished;
+    sum->self_ns += row->self_ns;
+    sum->peak_bytes = row->peak_bytes > sum->peak_bytes ? row->peak_bytes : sum->peak_bytes;
+    if (is_recursive(row->path))
+        return;
+    sum->total_ns += row->total_ns;
+    for (int k = 0; k < SUM_COUNT; k++)
+        add_figure_to(&sum->sums[k], row->sums[k]);
+}
+
+ferry_status rows_flatten(region_rows *flat, const region_rows *tree, row_order order)
+{
+    for (size_t i = 0; i < tree->count; i++) {
+        size_t handle = (size_t)tree->items[i].path->region->handle;
+        REQUIRE_MEMORY(LIST_RESERVE(flat, handle + 1));
+        add_to_flat(&flat->items[handle], &tree->items[i]);
     }
-}
-
-static region_row make_row(const region_path *path, const path_totals *totals, double tick)
-{
-    const ferry_site *site = __atomic_load_n(&path->site, __ATOMIC_ACQUIRE);
-    region_row row = {path,
-                      path->region->tag,
-                      site ? site : path->region->site,
-                      totals->calls,
-                      totals->unfinished,
-                      totals->threads,
-                      .total_ns = (uint64_t)((double)totals->ticks * tick),
-                      .thread_min_ns = (uint64_t)((double)totals->min_ticks * tick),
-                      .thread_max_ns = (uint64_t)((double)totals->max_ticks * tick),
-                      .peak_bytes = __atomic_load_n(&path->peak_bytes, __ATOMIC_RELAXED)};
-    row.self_ns = row.total_ns;
-    row.first_ns = (uint64_t)((double)totals->first_ticks * tick);
-    later_calls later = totals->later;
-    double scatter = later.count > 1 ? later.squares - later.ticks * later.ticks / later.count : 0;
-    if (scatter > 0)
-        row.variance = scatter / (later.count - 1) * (double)totals->calls * tick * tick;
-    for (int sum = 0; sum < SUM_COUNT; sum++)
-        row.sums[sum] = __atomic_load_n(&path->sums[sum], __ATOMIC_RELAXED);
-    return row;
-}
-
-static ferry_status make_rows(region_rows *rows, const totals_by_path *totals)
-{
-    double tick = clock_tick_ns();
-    LOCKED(&region_lock);
-    for (size_t i = 0; i < totals->count; i++)
-        REQUIRE_MEMORY(totals->items[i].calls == 0 ||
-                       LIST_ADD(rows, make_row(path_at(i), &totals->items[i], tick)));
+    for (size_t handle = 0; handle < flat->capacity; handle++)
+        if (flat->items[handle].path)
+            flat->items[flat->count++] = flat->items[handle];
+    if (flat->count > 0)
+        qsort_r(flat->items, flat->count, sizeof *flat->items, compare_flat, &order);
     return FERRY_OK;
 }
 
-ferry_status regions_snapshot(region_rows *rows)
+uint64_t waiting_inside(const region_rows *rows, size_t index)
 {
-    totals_by_path totals = {0};
-    ferry_status status = threads_add_up(&totals);
-    if (status == FERRY_OK)
-        status = make_rows(rows, &totals);
-    free(totals.items);
-    TRY(status);
-    TRY(region_rows_arrange(rows, BY_TOTAL));
-    add_up_children(rows);
-    return FERRY_OK;
+    uint64_t ns = 0;
+    for (size_t i = index, end = region_rows_end(rows, index); i < end; i++) {
+        const region_row *row = &rows->items[i];
+        if (row_has_tag(row, "ferry.copy") || row_has_tag(row, "ferry.sync") ||
+            row_has_tag(row, "ferry.comm"))
+            ns += row->self_ns;
+    }
+    return ns < rows->items[index].total_ns ? ns : rows->items[index].total_ns;
 }

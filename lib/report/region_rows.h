@@ -2,6 +2,7 @@
 #ifndef REPORT_REGION_ROWS_H
 #define REPORT_REGION_ROWS_H
 
+#include "base/error.h"
 #include "region/path.h"
 
 /** The figures of thousands of ranks can outgrow 64 bits. Such a sum stays at TOO_LARGE. */
@@ -39,9 +40,6 @@ typedef struct {
 /** A tree, written out: each row is followed by its children. */
 typedef LIST(region_row) region_rows;
 
-/** The caller frees the items, also after a failure. */
-ferry_status regions_snapshot(region_rows *rows);
-
 typedef enum { BY_TOTAL, BY_SELF, BY_DEVICE, BY_CALLS, BY_NAME } row_order;
 #define ROW_ORDER_WORDS "total|self|device|calls|name"
 
@@ -54,5 +52,17 @@ ferry_status region_rows_arrange(region_rows *rows, row_order order);
 
 /** The index just past the rows that lie inside this one. */
 size_t region_rows_end(const region_rows *rows, size_t index);
+
+/** Whether the row has this tag or one below it, such as "ferry.kernel". */
+bool row_has_tag(const region_row *row, const char *tag);
+
+/** Its bytes per second on the device; 0 unless it is an operation whose bytes are known. */
+double row_rate(const region_row *row);
+
+/** One row for each name and tag, wherever it ran. A recursive call is inside its outermost one's total. */
+ferry_status rows_flatten(region_rows *flat, const region_rows *tree, row_order order);
+
+/** The host's time inside a row that it spent waiting: in copies, waits and messages. */
+uint64_t waiting_inside(const region_rows *rows, size_t index);
 
 #endif

@@ -14,6 +14,21 @@ enum {
     LAUNCH_NS = 10000,   /* what a launch costs the host, and so the length below which a kernel is short */
 };
 
+/* Add a finding whose time is that of all ranks together, and whose evidence is the formatted text. */
+__attribute__((format(printf, 3, 4))) static void finding_add(search *in, finding added, const char *format,
+                                                              ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_arguments(&added.evidence, format, arguments);
+    va_end(arguments);
+    added.ns /= in->profile->ranks;
+    if (added.evidence.failed || !LIST_ADD(in->found, added)) {
+        text_free(&added.evidence);
+        in->failed = true;
+    }
+}
+
 static const char *name_of(const region_row *row)
 {
     return row->path->region->name;
@@ -187,7 +202,7 @@ static uint64_t host_work(const search *in, const region_row *row)
 /* Only a GPU runs beside the host: sim works while the host waits. */
 static uint64_t idle_in_loop(const search *in)
 {
-    bool is_known = in->loop && strcmp(in->profile->device, "cuda") == 0 && in->loop->sums[SUM_LAUNCHES] > 0;
+    bool is_known = in->loop && has_gpu_times(in->profile) && in->loop->sums[SUM_LAUNCHES] > 0;
     return is_known ? less(in->loop->total_ns, in->loop->sums[SUM_DEVICE_NS]) : 0;
 }
 
@@ -243,7 +258,7 @@ static void add_long_kernel(search *in, const char *name, const region_row *row,
         : of_peak >= 0.7
             ? "It is bound by memory: only moving fewer bytes will help."
             : "It is not bound by streaming memory: look at its arithmetic, atomics and access pattern.";
-    if (strcmp(in->profile->device, "cuda") != 0)
+    if (!has_gpu_times(in->profile))
         fix = "That is on the CPU: a GPU may rank the kernels otherwise.";
     if (ns > 0 && ns >= all_ns / 5)
         finding_add(in, (finding){"One of the longest kernels", fix, false, ns, row->site},

@@ -11,7 +11,4 @@ ferry_status trace_start(const char *path, uint64_t max_bytes, const char *run);
 /** Write what is left, and stop. Fails if any of it could not be written. */
 ferry_status trace_finish(void);
 
-/** A trace's first line has this, and then the calendar's nanoseconds at the trace's time 0. */
-#define TRACE_EPOCH_KEY "\"ferry_trace\":1,\"epoch_ns\":\""
-
 #endif

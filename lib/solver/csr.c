@@ -1,6 +1,8 @@
 #include "solver/csr.h"
 
-#include "array/elementwise.h"
+#include "array/packing.h"
+#include "base/versioned_struct.h"
+#include "queue/submit.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -170,8 +172,7 @@ static ferry_status build(ferry_site site, ferry_csr *matrix, ferry_context *ctx
 ferry_status ferry_csr_create_at(ferry_site site, ferry_csr **out, ferry_context *ctx,
                                  const ferry_csr_arrays *given)
 {
-    REQUIRE(out, "the place for the matrix is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "matrix");
     REQUIRE(ctx && given, "the %s NULL", ctx ? "matrix's arrays are" : "context is");
     ferry_csr_arrays arrays;
     TRY(versioned_struct_read(&arrays, sizeof arrays, given));
@@ -232,7 +233,7 @@ ferry_status csr_launch(operation *op, const ferry_csr *matrix, sparse_call spar
     const ferry_array *structure[] = {matrix->indices, matrix->row_ends, matrix->tiles, matrix->long_rows};
     for (size_t i = 0; i < COUNT_OF(structure); i++) {
         op->bytes += array_bytes(structure[i]);
-        TRY(storage_use(structure[i]->block, op->ctx, false));
+        TRY(submit_use(structure[i]->block, op->ctx, false));
     }
     if (matrix->rows == 0)
         return FERRY_OK;

@@ -1,23 +1,14 @@
-/* CG and BiCGStab, each written once over an operator and a preconditioner. kernels/common/krylov.h has the
- * arithmetic of each stage. */
+/* Queueing the stages, products and preconditioners from which the Krylov methods are built. */
 #include "solver/krylov.h"
 
-static built_in_region regions[] = {
-    [STAGE_BEGIN] = KERNEL_REGION("krylov_begin"),
-    [STAGE_CG_SETTLE] = KERNEL_REGION("cg_settle"),
-    [STAGE_RESTART] = KERNEL_REGION("krylov_residual"),
-    [STAGE_ALPHA] = KERNEL_REGION("krylov_dot"),
-    [STAGE_ALPHA_ASIDE] = KERNEL_REGION("krylov_dot"),
-    [STAGE_OMEGA] = KERNEL_REGION("krylov_dot"),
-    [STAGE_CG_RHO] = KERNEL_REGION("krylov_dot"),
-    [STAGE_CG_DIRECTION] = KERNEL_REGION("cg_direction"),
-    [STAGE_CG_ASIDE] = KERNEL_REGION("cg_direction"),
-    [STAGE_CG_BACK] = KERNEL_REGION("cg_direction"),
-    [STAGE_CG_UPDATE] = KERNEL_REGION("cg_update"),
-    [STAGE_BICG_DIRECTION] = KERNEL_REGION("bicgstab_direction"),
-    [STAGE_BICG_HALF] = KERNEL_REGION("bicgstab_half_step"),
-    [STAGE_BICG_UPDATE] = KERNEL_REGION("bicgstab_update"),
-};
+#include "queue/submit.h"
+
+#define STAGE_ROW(id, name, vector_count, ...) \
+    [id] = {.region = KERNEL_REGION(name), .vectors = (vector_count)},
+static struct {
+    built_in_region region;
+    unsigned vectors;
+} stages[] = {KRYLOV_STAGES(STAGE_ROW, 0)};
 
 static void *data_of(const ferry_solver *solver, solver_array which)
 {
@@ -30,14 +21,9 @@ static ferry_status use_all(operation *op, const ferry_solver *solver)
     TRY(operation_uses(op, solver->arrays[SOLVER_X], USE_WRITE, "x"));
     for (int i = SOLVER_B; i <= SOLVER_PARTIALS; i++)
         if (solver->arrays[i])
-            TRY(storage_use(solver->arrays[i]->block, op->ctx, true));
+            TRY(submit_use(solver->arrays[i]->block, op->ctx, true));
     return FERRY_OK;
 }
-
-/** The arrays that a stage sees as its q, z and w. */
-typedef struct {
-    solver_array q, z, w;
-} roles;
 
 static ferry_status add_up_parts(ferry_solver *solver, const krylov_call *pass)
 {
@@ -48,19 +34,12 @@ static ferry_status add_up_parts(ferry_solver *solver, const krylov_call *pass)
     return operation_launch(&op, &(kernel_call){KERNEL_RESUME, FERRY_F64, .resume = {{1, 1}, *pass}});
 }
 
-/** How many vectors a stage reads or writes, without a preconditioner. */
-static const unsigned passes[] = {
-    [STAGE_BEGIN] = 1,       [STAGE_CG_SETTLE] = 4,    [STAGE_RESTART] = 5,   [STAGE_ALPHA] = 2,
-    [STAGE_ALPHA_ASIDE] = 2, [STAGE_CG_ASIDE] = 3,     [STAGE_CG_BACK] = 6,   [STAGE_OMEGA] = 2,
-    [STAGE_CG_RHO] = 2,      [STAGE_CG_DIRECTION] = 5, [STAGE_CG_UPDATE] = 3, [STAGE_BICG_DIRECTION] = 4,
-    [STAGE_BICG_HALF] = 6,   [STAGE_BICG_UPDATE] = 6};
-
-static ferry_status run_stage(ferry_solver *solver, krylov_stage stage, roles as)
+ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_vectors as)
 {
-    OPERATION_IN(op, solver->site, &regions[stage]);
+    OPERATION_IN(op, solver->site, &stages[stage].region);
     TRY(use_all(&op, solver));
     const ferry_array *x = solver->arrays[SOLVER_X];
-    op.bytes = passes[stage] * array_bytes(x);
+    op.bytes = stages[stage].vectors * array_bytes(x);
     krylov_call call = {.stage = stage,
                         .length = array_size(x),
                         .state = data_of(solver, SOLVER_STATE),
@@ -71,7 +50,7 @@ static ferry_status run_stage(ferry_solver *solver, krylov_stage stage, roles as
                         .p = data_of(solver, SOLVER_P),
                         .q = data_of(solver, as.q),
                         .z = data_of(solver, as.z),
-                        .aside = data_of(solver, SOLVER_ASIDE),
+                        .spare = data_of(solver, SOLVER_SPARE),
                         .shadow = data_of(solver, SOLVER_SHADOW),
                         .w = data_of(solver, as.w),
                         .jacobi = data_of(solver, SOLVER_JACOBI),
@@ -93,13 +72,12 @@ static ferry_status apply(ferry_solver *solver, solver_array y, solver_array x)
     return solver->apply(solver->arrays[y], solver->arrays[x], solver->options.user);
 }
 
-/* y = A x, then a step length from y.w and y.y: in one kernel, where the matrix allows. */
-static ferry_status apply_and_sum(ferry_solver *solver, krylov_stage stage, solver_array y, solver_array x,
+ferry_status krylov_apply_and_sum(ferry_solver *solver, krylov_stage stage, solver_array y, solver_array x,
                                   solver_array w)
 {
     if (!solver->matrix || solver->matrix->pieces > 0 || solver->options.reduce) {
         TRY(apply(solver, y, x));
-        return run_stage(solver, stage, (roles){.q = y, .w = w});
+        return krylov_run_stage(solver, stage, (stage_vectors){.q = y, .w = w});
     }
     OPERATION(op, solver->site, "spmv");
     TRY(use_all(&op, solver));
@@ -114,59 +92,11 @@ static ferry_status apply_and_sum(ferry_solver *solver, krylov_stage stage, solv
                                     .partials = data_of(solver, SOLVER_PARTIALS)});
 }
 
-/* Jacobi is fused into the stages; only a callback is a step of its own. */
-static ferry_status precondition(ferry_solver *solver, solver_array from)
+ferry_status krylov_precondition(ferry_solver *solver, solver_array from)
 {
     ferry_operator *callback = solver->options.precondition;
     return callback ? callback(solver->arrays[SOLVER_Z], solver->arrays[from], solver->options.user)
                     : FERRY_OK;
-}
-
-static solver_array preconditioned(const ferry_solver *solver, solver_array plain)
-{
-    return solver->arrays[SOLVER_Z] ? SOLVER_Z : plain;
-}
-
-static ferry_status iterate_cg(ferry_solver *solver, krylov_stage direction)
-{
-    bool is_aside = direction == STAGE_CG_ASIDE;
-    solver_array p = is_aside ? SOLVER_ASIDE : SOLVER_P;
-    roles as = {SOLVER_Q, preconditioned(solver, SOLVER_R)};
-    TRY(precondition(solver, SOLVER_R));
-    if (solver->options.precondition)
-        TRY(run_stage(solver, STAGE_CG_RHO, as));
-    TRY(run_stage(solver, direction, as)); /* x += alpha p, p = z + beta p */
-    TRY(apply_and_sum(solver, is_aside ? STAGE_ALPHA_ASIDE : STAGE_ALPHA, SOLVER_Q, p, p)); /* q = A p */
-    return run_stage(solver, STAGE_CG_UPDATE, as);                                          /* r -= alpha q */
-}
-
-/* Preconditioned on the right, so that r is the residual of the system itself. */
-static ferry_status iterate_bicgstab(ferry_solver *solver)
-{
-    roles first = {SOLVER_Q, preconditioned(solver, SOLVER_P)};
-    TRY(run_stage(solver, STAGE_BICG_DIRECTION, first)); /* p = r + beta (p - omega q) */
-    TRY(precondition(solver, SOLVER_P));
-    TRY(apply_and_sum(solver, STAGE_ALPHA, SOLVER_Q, first.z, SOLVER_SHADOW)); /* q = A z */
-    TRY(run_stage(solver, STAGE_BICG_HALF, first)); /* x += alpha z, r -= alpha q */
-
-    roles second = {SOLVER_Q, preconditioned(solver, SOLVER_R), SOLVER_T};
-    TRY(precondition(solver, SOLVER_R));
-    TRY(apply_and_sum(solver, STAGE_OMEGA, SOLVER_T, second.z, SOLVER_R)); /* t = A z */
-    return run_stage(solver, STAGE_BICG_UPDATE, second);                   /* x += omega z, r -= omega t */
-}
-
-/* In pairs, so that any number of iterations ends with the direction in p. */
-static krylov_stage direction_stage(int32_t iteration, int32_t iterations)
-{
-    return iteration % 2 ? STAGE_CG_BACK : iteration + 1 < iterations ? STAGE_CG_ASIDE : STAGE_CG_DIRECTION;
-}
-
-ferry_status method_iterate(ferry_solver *solver, int32_t iterations)
-{
-    for (int32_t i = 0; i < iterations; i++)
-        TRY(solver->options.method == FERRY_CG ? iterate_cg(solver, direction_stage(i, iterations))
-                                               : iterate_bicgstab(solver));
-    return FERRY_OK;
 }
 
 static ferry_status take_diagonal(ferry_solver *solver, ferry_array *out)
@@ -179,10 +109,10 @@ static ferry_status take_diagonal(ferry_solver *solver, ferry_array *out)
 static ferry_status start_from_residual(ferry_solver *solver)
 {
     TRY(apply(solver, SOLVER_Q, SOLVER_X));
-    return run_stage(solver, STAGE_RESTART, (roles){.q = SOLVER_Q, .w = SOLVER_B});
+    return krylov_run_stage(solver, STAGE_RESTART, (stage_vectors){.q = SOLVER_Q, .w = SOLVER_B});
 }
 
-ferry_status method_begin(ferry_solver *solver)
+ferry_status krylov_start(ferry_solver *solver)
 {
     ferry_array *jacobi = solver->arrays[SOLVER_JACOBI], *given = solver->arrays[SOLVER_DIAGONAL];
     if (jacobi && !given)
@@ -191,13 +121,13 @@ ferry_status method_begin(ferry_solver *solver)
         ferry_array inverse = array_shaped_like(jacobi, given ? given : jacobi);
         TRY(ferry_scalar_binary_at(solver->site, &inverse, FERRY_DIVIDE, 1, given ? given : jacobi));
     }
-    TRY(run_stage(solver, STAGE_BEGIN, (roles){.w = SOLVER_B}));
+    TRY(krylov_run_stage(solver, STAGE_BEGIN, (stage_vectors){.w = SOLVER_B}));
     return start_from_residual(solver);
 }
 
-ferry_status method_restart(ferry_solver *solver)
+ferry_status krylov_check_residual(ferry_solver *solver)
 {
-    if (solver->options.method == FERRY_CG)
-        TRY(run_stage(solver, STAGE_CG_SETTLE, (roles){0}));
+    if (solver->method->update_solution)
+        TRY(solver->method->update_solution(solver));
     return start_from_residual(solver);
 }

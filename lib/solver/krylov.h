@@ -1,4 +1,5 @@
-/* A solver's parts, and the methods written over them. */
+/* What the Krylov methods share: the solver's vectors, the stages that pass over them, and the table of
+ * methods. Each function here only queues work. kernels/common/krylov.h has the arithmetic of the stages. */
 #ifndef SOLVER_KRYLOV_H
 #define SOLVER_KRYLOV_H
 
@@ -14,7 +15,7 @@ typedef enum {
     SOLVER_P,
     SOLVER_Q,
     SOLVER_Z,
-    SOLVER_ASIDE,
+    SOLVER_SPARE,
     SOLVER_SHADOW,
     SOLVER_T,
     SOLVER_JACOBI, /* the inverse diagonal */
@@ -27,6 +28,7 @@ typedef enum {
 
 struct ferry_solver {
     ferry_solver_options options; /* with the defaults filled in */
+    struct solver_method *method;
     ferry_context *ctx;
     ferry_site site; /* of the call in progress */
     ferry_csr *matrix;
@@ -37,14 +39,46 @@ struct ferry_solver {
     bool went_backwards; /* the latest pass over the vectors; they take turns */
 };
 
-/* Each of these only queues work. */
+/** A method. Each is a file of its own, and a row of the table in solver.c. */
+typedef struct solver_method {
+    const char *name; /* in messages */
+    built_in_region region;
+    unsigned vectors;        /* a bit for each solver_array that it needs, beside x, b, r, p and q */
+    unsigned jacobi_vectors; /* and those that it needs only with a diagonal preconditioner */
+    /** Queue this many iterations. */
+    ferry_status (*iterate)(ferry_solver *solver, int32_t iterations);
+    /** Bring x up to date before the true residual is computed. NULL if it always is. */
+    ferry_status (*update_solution)(ferry_solver *solver);
+} solver_method;
+
+extern solver_method cg_method, bicgstab_method;
+
+/** The arrays that a stage sees as its q, z and w. */
+typedef struct {
+    solver_array q, z, w;
+} stage_vectors;
+
+/** Queue a stage. In a distributed solve, that includes adding up its sums over the ranks. */
+ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_vectors as);
+
+/** y = A x, and then a stage that takes a step length from y.w and y.y: in one kernel, where the matrix
+ * allows. */
+ferry_status krylov_apply_and_sum(ferry_solver *solver, krylov_stage stage, solver_array y, solver_array x,
+                                  solver_array w);
+
+/** z = M^-1 from, if the preconditioner is a callback. A diagonal one is fused into the stages. */
+ferry_status krylov_precondition(ferry_solver *solver, solver_array from);
+
+/** The array that holds the preconditioned form of `plain`. */
+static inline solver_array preconditioned(const ferry_solver *solver, solver_array plain)
+{
+    return solver->arrays[SOLVER_Z] ? SOLVER_Z : plain;
+}
 
 /** Refresh the preconditioner, measure b, and start from the residual of the guess. */
-ferry_status method_begin(ferry_solver *solver);
+ferry_status krylov_start(ferry_solver *solver);
 
-/** Bring x up to date, compute the true residual and its verdict, and start the recurrence from it. */
-ferry_status method_restart(ferry_solver *solver);
-
-ferry_status method_iterate(ferry_solver *solver, int32_t iterations);
+/** Compute the true residual, judge it, and start the recurrence from it again. */
+ferry_status krylov_check_residual(ferry_solver *solver);
 
 #endif

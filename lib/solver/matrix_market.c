@@ -2,6 +2,7 @@
 #include "solver/csr.h"
 
 #include "base/file.h"
+#include "base/line_reader.h"
 
 #include <inttypes.h>
 #include <locale.h>
@@ -232,8 +233,7 @@ static ferry_status compress(reader *file)
 ferry_status ferry_csr_read_at(ferry_site site, ferry_csr **out, ferry_context *ctx, ferry_dtype dtype,
                                const char *path)
 {
-    REQUIRE(out, "the place for the matrix is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "matrix");
     REQUIRE(is_float(dtype), "a matrix's values are f32 or f64, not %s", dtype_name(dtype));
     SCOPED(reader_close) reader file = {.dtype = dtype, .c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)};
     REQUIRE_MEMORY(file.c_locale);

@@ -3,6 +3,7 @@
 
 #include "array/copy.h"
 #include "array/elementwise.h"
+#include "base/versioned_struct.h"
 #include "region/stack.h"
 
 #include <inttypes.h>
@@ -15,13 +16,14 @@ enum {
     DISTRIBUTED_ITERATIONS = 10000
 };
 
+static solver_method *const methods[] = {[FERRY_CG] = &cg_method, [FERRY_BICGSTAB] = &bicgstab_method};
+
 static ferry_status read_options(ferry_solver_options *options, const ferry_solver_options *given,
                                  const ferry_array *like)
 {
     TRY(versioned_struct_read(options, sizeof *options, given));
     REQUIRE(is_float(like->dtype), "a solver works in f32 or f64, not %s", dtype_name(like->dtype));
-    REQUIRE(options->method == FERRY_CG || options->method == FERRY_BICGSTAB, "%d is not a ferry_method",
-            (int)options->method);
+    REQUIRE((unsigned)options->method < COUNT_OF(methods), "%d is not a ferry_method", (int)options->method);
     REQUIRE(options->rtol >= 0 && options->atol >= 0 && isfinite(options->rtol + options->atol),
             "the tolerances must be finite and not negative: rtol is %g and atol %g", options->rtol,
             options->atol);
@@ -58,28 +60,24 @@ static ferry_status check_vector(const ferry_solver *solver, const ferry_array *
 static ferry_status allocate_arrays(ferry_solver *solver, const ferry_array *like)
 {
     const ferry_solver_options *options = &solver->options;
-    bool diagonal = options->jacobi || options->diagonal, bicgstab = options->method == FERRY_BICGSTAB;
-    bool needed[] = {true,
-                     true,
-                     true,
-                     true,
-                     true,
-                     [SOLVER_Z] = options->precondition || (bicgstab && diagonal),
-                     [SOLVER_ASIDE] = !bicgstab,
-                     [SOLVER_SHADOW] = bicgstab,
-                     [SOLVER_T] = bicgstab,
-                     [SOLVER_JACOBI] = diagonal};
-    for (size_t i = 0; i < COUNT_OF(needed); i++)
-        if (needed[i])
+    unsigned needed = 1 << SOLVER_X | 1 << SOLVER_B | 1 << SOLVER_R | 1 << SOLVER_P | 1 << SOLVER_Q |
+                      solver->method->vectors;
+    if (options->precondition)
+        needed |= 1 << SOLVER_Z;
+    if (options->jacobi || options->diagonal)
+        needed |= 1 << SOLVER_JACOBI | solver->method->jacobi_vectors;
+    for (int i = 0; i < SOLVER_ARRAY_COUNT; i++)
+        if (needed >> i & 1)
             TRY(array_allocate(solver->site, &solver->arrays[i], solver->ctx, like->dtype, like->ndim,
                                like->shape));
-    int64_t words = divide_up(sizeof(krylov_state), sizeof(accumulator));
-    int64_t partials = KRYLOV_SUMS * max64(max_spans(array_size(like)), MAX_GROUPS);
+    int64_t words = divide_up(sizeof(krylov_state), sizeof(uint64_t));
+    int64_t partials =
+        KRYLOV_SUMS * max64(max_spans(array_size(like)), MAX_GROUPS) * (int64_t)sizeof(accumulator);
     if (options->reduce)
         TRY(ferry_zeros_at(solver->site, &solver->arrays[SOLVER_SUMS], solver->ctx, FERRY_F64, 1,
                            (int64_t[]){KRYLOV_SUMS}));
     TRY(ferry_zeros_at(solver->site, &solver->arrays[SOLVER_STATE], solver->ctx, FERRY_U64, 1, &words));
-    TRY(array_allocate(solver->site, &solver->arrays[SOLVER_PARTIALS], solver->ctx, FERRY_U64, 1, &partials));
+    TRY(array_allocate(solver->site, &solver->arrays[SOLVER_PARTIALS], solver->ctx, FERRY_U8, 1, &partials));
     if (!options->diagonal)
         return FERRY_OK;
     TRY(check_vector(solver, options->diagonal, "the diagonal"));
@@ -92,7 +90,7 @@ static ferry_status capture_batch(ferry_solver *solver)
     if (has_callbacks && !solver->options.replay_callbacks)
         return FERRY_OK;
     TRY(ferry_capture_begin(solver->ctx));
-    ferry_status status = method_iterate(solver, solver->options.check_interval);
+    ferry_status status = solver->method->iterate(solver, solver->options.check_interval);
     ferry_status ended = ferry_capture_end(status == FERRY_OK ? &solver->batch : NULL, solver->ctx);
     return status != FERRY_OK ? status : ended;
 }
@@ -102,6 +100,7 @@ static ferry_status create(ferry_solver **out, ferry_solver wanted, const ferry_
 {
     REQUIRE(!wanted.ctx->capture, "a solver cannot be set up inside a capture: create it before");
     TRY(read_options(&wanted.options, options, like));
+    wanted.method = methods[wanted.options.method];
     REQUIRE(!wanted.options.jacobi || wanted.matrix,
             "a matrix-free solver has no diagonal to take: set `diagonal`");
     REQUIRE(!wanted.options.jacobi || wanted.matrix->zero_diagonal < 0,
@@ -125,8 +124,7 @@ static ferry_status create(ferry_solver **out, ferry_solver wanted, const ferry_
 ferry_status ferry_solver_create_at(ferry_site site, ferry_solver **out, const ferry_csr *a,
                                     const ferry_solver_options *options)
 {
-    REQUIRE(out, "the place for the solver is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "solver");
     REQUIRE(a, "the matrix is NULL");
     REQUIRE(a->rows == a->columns, "a solver needs a square matrix, not %" PRId64 " by %" PRId64, a->rows,
             a->columns);
@@ -139,8 +137,7 @@ ferry_status ferry_solver_create_at(ferry_site site, ferry_solver **out, const f
 ferry_status ferry_solver_create_matrix_free_at(ferry_site site, ferry_solver **out, ferry_operator *a,
                                                 const ferry_array *like, const ferry_solver_options *options)
 {
-    REQUIRE(out, "the place for the solver is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "solver");
     REQUIRE(a && like, "the %s is NULL", a ? "array that gives the vectors' shape" : "operator");
     return create(out, (ferry_solver){.ctx = array_context(like), .site = site, .apply = a}, like, options);
 }
@@ -157,9 +154,9 @@ void ferry_solver_free(ferry_solver *solver)
 }
 
 /* Download one word of the state. */
-static ferry_status look(const ferry_solver *solver, void *word, size_t offset)
+static ferry_status download_word(const ferry_solver *solver, void *word, size_t offset)
 {
-    _Static_assert(sizeof(krylov_progress) == sizeof(accumulator), "a check is one word");
+    _Static_assert(sizeof(krylov_progress) == sizeof(uint64_t), "a check is one word");
     ferry_array view = *solver->arrays[SOLVER_STATE];
     view.data += offset;
     view.ndim = 0;
@@ -171,20 +168,20 @@ static ferry_status queue_iterations(ferry_solver *solver, int32_t count)
     int32_t interval = solver->options.check_interval;
     for (; solver->batch && count >= interval; count -= interval)
         TRY(ferry_replay_at(solver->site, solver->batch));
-    return method_iterate(solver, count);
+    return solver->method->iterate(solver, count);
 }
 
 static ferry_status iterate_with_checks(ferry_solver *solver, krylov_progress *progress)
 {
     const ferry_solver_options *options = &solver->options;
-    TRY(look(solver, progress, offsetof(krylov_state, progress)));
+    TRY(download_word(solver, progress, offsetof(krylov_state, progress)));
     while (progress->stop == KRYLOV_RUNNING) {
         TRY(queue_iterations(
             solver, (int32_t)min64(options->check_interval, options->max_iterations - progress->iterations)));
-        TRY(look(solver, progress, offsetof(krylov_state, progress)));
+        TRY(download_word(solver, progress, offsetof(krylov_state, progress)));
         if (progress->stop != KRYLOV_RUNNING) {
-            TRY(method_restart(solver));
-            TRY(look(solver, progress, offsetof(krylov_state, progress)));
+            TRY(krylov_check_residual(solver));
+            TRY(download_word(solver, progress, offsetof(krylov_state, progress)));
         }
     }
     return FERRY_OK;
@@ -211,35 +208,32 @@ static const char *stop_text(int32_t stop)
 
 ferry_status ferry_solve_at(ferry_site site, ferry_array *x, ferry_solver *solver, const ferry_array *b)
 {
-    static built_in_region regions[] = {[FERRY_CG] = {"ferry.solver.cg", "ferry.solver"},
-                                        [FERRY_BICGSTAB] = {"ferry.solver.bicgstab", "ferry.solver"}};
     REQUIRE(solver, "the solver is NULL");
     TRY(check_vector(solver, x, "x"));
     TRY(check_vector(solver, b, "b"));
     const ferry_solver_options *options = &solver->options;
     REQUIRE(options->fixed_count || !solver->ctx->capture,
             "a solve that looks at its residual cannot be captured in a graph: set fixed_count");
-    IN_REGION(built_in_handle(&regions[options->method]));
+    IN_REGION(built_in_handle(&solver->method->region));
     solver->site = site;
     solver->has_solved = false;
     ferry_array solver_x = array_shaped_like(solver->arrays[SOLVER_X], x),
                 solver_b = array_shaped_like(solver->arrays[SOLVER_B], b);
     TRY(move_vector(site, &solver_x, x));
     TRY(move_vector(site, &solver_b, b));
-    TRY(method_begin(solver));
+    TRY(krylov_start(solver));
     krylov_progress progress = {.stop = FERRY_STOP_CONVERGED};
     if (options->fixed_count) {
         TRY(queue_iterations(solver, options->max_iterations));
-        TRY(method_restart(solver));
+        TRY(krylov_check_residual(solver));
     } else {
         TRY(iterate_with_checks(solver, &progress));
     }
     TRY(move_vector(site, x, &solver_x));
     solver->has_solved = true;
     REQUIRE_OR(FERRY_ERR_NOT_CONVERGED, progress.stop == FERRY_STOP_CONVERGED,
-               "%s did not converge in %" PRId32 " iteration%s: %s",
-               options->method == FERRY_CG ? "CG" : "BiCGStab", progress.iterations,
-               plural((uint64_t)progress.iterations), stop_text(progress.stop));
+               "%s did not converge in %" PRId32 " iteration%s: %s", solver->method->name,
+               progress.iterations, plural((uint64_t)progress.iterations), stop_text(progress.stop));
     return FERRY_OK;
 }
 
@@ -250,10 +244,10 @@ ferry_status ferry_solver_get_result_at(ferry_site site, ferry_solver_result *ou
     solver->site = site;
     krylov_progress progress;
     ferry_solver_result result = {0};
-    TRY(look(solver, &progress, offsetof(krylov_state, progress)));
+    TRY(download_word(solver, &progress, offsetof(krylov_state, progress)));
     REQUIRE(progress.iterations > 0 || progress.stop != KRYLOV_RUNNING,
             "the solver has no result: its graph has not been replayed");
-    TRY(look(solver, &result.relative_residual, offsetof(krylov_state, relative_residual)));
+    TRY(download_word(solver, &result.relative_residual, offsetof(krylov_state, relative_residual)));
     result.iterations = progress.iterations;
     /* With a fixed count, nothing follows up on a restart. */
     result.stop = progress.stop > KRYLOV_RUNNING ? (ferry_stop)progress.stop : FERRY_STOP_STAGNATED;

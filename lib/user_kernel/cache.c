@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/hash_map.h"
+#include "base/line_reader.h"
 #include "base/settings.h"
 
 #include <inttypes.h>

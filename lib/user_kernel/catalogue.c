@@ -13,7 +13,7 @@ typedef struct {
     uint64_t text_id; /* from its file's address and contents, since another library may come to lie there */
 } section;
 
-pthread_mutex_t catalogue_lock = PTHREAD_MUTEX_INITIALIZER;
+mutex catalogue_lock = MUTEX_INITIALIZER;
 static LIST(program *) programs;
 static LIST(section) sections;
 static LIST(struct ferry_kernel_state_ *) states; /* so that those of an unloaded library are no leak */

@@ -8,7 +8,7 @@
 
 /** Never held for long, or over a dlopen: a library's constructor takes it while holding the loader's lock.
  */
-extern pthread_mutex_t catalogue_lock;
+extern mutex catalogue_lock;
 
 /** A section or a pair's source. A header that many files include is one program. */
 typedef struct {

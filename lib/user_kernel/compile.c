@@ -1,7 +1,7 @@
 #include "user_kernel/compile.h"
 
 #include "base/notes.h"
-#include "queue/submit.h"
+#include "queue/execute.h"
 #include "region/stack.h"
 #include "user_kernel/cache.h"
 
@@ -10,7 +10,7 @@
 /** What `sim` checks code for: a GPU that every supported toolkit knows. */
 enum { DEFAULT_ARCHITECTURE = 80 };
 
-pthread_mutex_t compile_lock = PTHREAD_MUTEX_INITIALIZER;
+mutex compile_lock = MUTEX_INITIALIZER;
 
 static ferry_status compile(ferry_site site, program *code, int architecture)
 {
@@ -56,7 +56,7 @@ static ferry_status load(void **function, ferry_site site, ferry_context *ctx, p
     SCOPED_TEXT(symbol);
     if (code) {
         region_recorder *recorder = region_record(NULL);
-        ferry_status status = compile(site, code, launch_architecture(ctx));
+        ferry_status status = compile(site, code, execute_architecture(ctx));
         region_record(recorder);
         TRY(status);
         const char *entry = text_string(&code->image);
@@ -85,7 +85,7 @@ ferry_status ferry_compile_kernels_at(ferry_site site, ferry_context *ctx, int a
 {
     REQUIRE(architecture >= 0, "%d is not an architecture such as 90", architecture);
     REQUIRE(ctx || architecture, "the context is NULL, and no architecture is named");
-    bool loads = !architecture && launch_architecture(ctx);
+    bool loads = !architecture && ctx->backend->is_gpu;
     const char *version;
     if (!architecture && !loads && (!ctx->backend->is_device || nvrtc_find(&version) != FERRY_OK))
         return FERRY_OK;

@@ -23,8 +23,18 @@ static inline bool parameter_writes(const ferry_parameter_ *parameter)
 /** Queue it, on a backend that can run it. */
 ferry_status user_launch_queue(const user_launch *launch);
 
-/* In replica.c: both run the kernel on copies of its arrays. */
+/** A launch on another context, with its own copies of the arrays. All zero is empty. */
+typedef struct {
+    user_launch launch;
+    ferry_array *copies[MAX_PARAMETERS];
+} copied_launch;
 
+/** Copy the launch's arrays to `ctx`, as transfers with this reason, and queue it there. */
+ferry_status run_on_copies(copied_launch *copy, const user_launch *launch, ferry_context *ctx,
+                           ferry_reasons reason);
+void copied_launch_free(copied_launch *copy);
+
+/* In fallback.c and agreement.c. */
 ferry_status user_launch_on_host(const user_launch *launch);
 ferry_status user_launch_compare(const ferry_agreement_check_ *check, const user_launch *launch);
 

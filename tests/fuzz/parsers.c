@@ -1,9 +1,9 @@
 /* libFuzzer's targets, one for each parser. $PARSER names the one to run; see scripts/sanitize. */
 #include "base/file.h"
-#include "ledger/budget_file.h"
 #include "diagnose/npy.h"
-#include "region/tags.h"
+#include "ledger/budget_file.h"
 #include "read.h"
+#include "region/tags.h"
 #include "views.h"
 
 #include <ferry/ferry.h>
@@ -41,8 +41,9 @@ static void limits(char *path)
 static void profile(char *path)
 {
     for (int copies = 1; copies <= 2; copies++) {
+        SCOPED(saved_paths_free) saved_paths table = {0};
         SCOPED(profile_free) profile_snapshot read = {0};
-        if (profiles_read(&read, (char *[]){path, path}, copies) != FERRY_OK)
+        if (profiles_read(&read, &table, (char *[]){path, path}, copies) != FERRY_OK)
             return;
         SCOPED_TEXT(out);
         report_style style = report_style_of(FERRY_OUTPUT_DETAILED);

@@ -4,6 +4,7 @@
 #include "base/module.h"
 
 driver_api driver;
+cuda_device cuda_devices[MAX_DEVICES];
 
 static void find_driver(void)
 {

@@ -5,18 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const module_services *services;
-cuda_device cuda_devices[MAX_DEVICES];
-
-static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
-
-ferry_status cuda_failure(cudaError_t error, const char *call)
-{
-    (void)cudaGetLastError(); /* so that it is not reported again; a sticky error stays */
-    if (error == cudaErrorMemoryAllocation)
-        return FAIL(FERRY_ERR_MEMORY, "CUDA is out of memory");
-    return FAIL(FERRY_ERR_DEVICE, "%s: %s (%s)", call, cudaGetErrorString(error), cudaGetErrorName(error));
-}
+/* Guards the start of a device, and its slots for streams. */
+static mutex devices_lock = MUTEX_INITIALIZER;
 
 static ferry_status count_devices(int *count)
 {
@@ -174,35 +164,39 @@ static ferry_status stream_wait_stream(backend_stream *stream, backend_stream *o
     return external_stream_wait(other, stream->native);
 }
 
-static const backend cuda_backend = {
-    .name = "cuda",
-    .is_device = true,
-    .has_own_clock = true,
+static const backend_ops cuda_ops = {
     .count_devices = count_devices,
     .describe = describe,
     .current_device = current_device,
     .choose_device = choose_device,
     .was_reset = device_was_reset,
     .open_stream = open_stream,
+    .drain_stream = cuda_wait,
     .close_stream = close_stream,
     .native_stream = native_stream,
     .fault_slot = fault_slot,
     .stream_wait_stream = stream_wait_stream,
     .external_stream_wait = external_stream_wait,
     .locate = memory_locate,
-    .memory_gate = {memory_allocate, memory_release},
-    .transfer_gate = {cuda_copy, cuda_wait, cuda_wait_for_device},
-    .launch_gate = {cuda_prepare_launch, cuda_start_launch, user_architecture, user_load, launch_begin_graph,
-                    launch_end_graph, launch_start_graph, launch_free_graph},
+    .memory = {.allocate = memory_allocate, .release = memory_release},
+    .transfer = {.copy = cuda_copy, .wait = cuda_wait, .wait_for_device = cuda_wait_for_device},
+    .launch = {.prepare = cuda_prepare_launch,
+               .start = cuda_start_launch,
+               .architecture = user_architecture,
+               .load = user_load,
+               .begin_graph = launch_begin_graph,
+               .end_graph = launch_end_graph,
+               .start_graph = launch_start_graph,
+               .free_graph = launch_free_graph},
 };
 
 FERRY_API module_entry ferry_module;
 
-const backend *ferry_module(const module_services *provided)
+const backend_ops *ferry_module(const module_services *provided)
 {
-    if (strcmp(provided->version, PACKAGE_VERSION) != 0 || provided->backend_bytes != sizeof(backend) ||
+    if (strcmp(provided->version, PACKAGE_VERSION) != 0 || provided->ops_bytes != sizeof(backend_ops) ||
         provided->call_bytes != sizeof(kernel_call))
         return NULL;
     services = provided;
-    return &cuda_backend;
+    return &cuda_ops;
 }

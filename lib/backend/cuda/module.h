@@ -13,7 +13,7 @@ enum { MAX_STREAMS = 4096, STAGING_BUFFERS = 4 };
 
 /** Pinned buffers through which large pageable copies pass, each with the event of its latest copy. */
 typedef struct {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* guards the rest, and is held for a whole copy */
     char *memory;
     cudaEvent_t done[STAGING_BUFFERS];
 } staging_buffers;
@@ -84,6 +84,8 @@ static inline void allow_captures(cuda_device *const *device)
 
 /* transfer.c */
 ferry_status cuda_copy(backend_stream *stream, const copy_call *call, timestamps *times);
+
+/* wait.c */
 ferry_status cuda_wait(backend_stream *stream);
 ferry_status cuda_wait_for_device(int ordinal);
 

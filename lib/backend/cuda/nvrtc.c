@@ -4,6 +4,7 @@
 
 #include "base/embed.h"
 #include "base/file.h"
+#include "base/line_reader.h"
 #include "base/module.h"
 
 #include <nvrtc.h>

@@ -4,21 +4,6 @@
 
 enum { STAGING_BYTES = 8 << 20, MIN_STAGED_BYTES = 4 << 20 };
 
-ferry_status cuda_wait(backend_stream *stream)
-{
-    ON_DEVICE(stream->device->ordinal);
-    CUDA(cudaStreamSynchronize, stream->native);
-    return FERRY_OK;
-}
-
-ferry_status cuda_wait_for_device(int ordinal)
-{
-    ON_DEVICE(ordinal);
-    BETWEEN_CAPTURES(&cuda_devices[ordinal]);
-    cudaError_t error = cudaDeviceSynchronize();
-    return error == cudaSuccess ? FERRY_OK : cuda_failure(error, "cudaDeviceSynchronize");
-}
-
 static ferry_status start_staging(staging_buffers *buffers, backend_stream *stream)
 {
     for (int i = 0; i < STAGING_BUFFERS; i++)

@@ -123,17 +123,22 @@ static ferry_status start(backend_stream *stream, const kernel_call *call, times
     return FERRY_OK;
 }
 
-const backend host_backend = {
-    .name = "host",
-    .count_devices = one_device,
-    .describe = describe,
-    .open_stream = host_open_stream,
-    .close_stream = close_stream,
-    .native_stream = host_native_stream,
-    .fault_slot = host_fault_slot,
-    .stream_wait_stream = already_in_order,
-    .locate = locate,
-    .memory_gate = {host_allocate, release},
-    .transfer_gate = {copy, wait_for_stream, wait_for_device},
-    .launch_gate = {host_prepare_kernel, start},
-};
+ferry_status host_load(const backend_ops **out)
+{
+    static const backend_ops ops = {
+        .count_devices = one_device,
+        .describe = describe,
+        .open_stream = host_open_stream,
+        .drain_stream = wait_for_stream,
+        .close_stream = close_stream,
+        .native_stream = host_native_stream,
+        .fault_slot = host_fault_slot,
+        .stream_wait_stream = already_in_order,
+        .locate = locate,
+        .memory = {.allocate = host_allocate, .release = release},
+        .transfer = {.copy = copy, .wait = wait_for_stream, .wait_for_device = wait_for_device},
+        .launch = {.prepare = host_prepare_kernel, .start = start},
+    };
+    *out = &ops;
+    return FERRY_OK;
+}

@@ -4,10 +4,6 @@
 
 #include "backend/backend.h"
 
-extern const backend host_backend;
-
-/* The parts that `sim` shares. */
-
 struct backend_stream {
     fault first_fault;
     uint64_t queued_until; /* sim: the number of its latest work in the device's queue */

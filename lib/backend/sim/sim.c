@@ -24,7 +24,7 @@ typedef struct {
     timestamps *times;
 } item;
 
-pthread_mutex_t sim_lock = PTHREAD_MUTEX_INITIALIZER;
+mutex sim_lock = MUTEX_INITIALIZER;
 
 static item queue[QUEUE_LENGTH];
 static uint64_t queued, finished;
@@ -189,19 +189,23 @@ static ferry_status start(backend_stream *stream, const kernel_call *call, times
     return status;
 }
 
-const backend sim_backend = {
-    .name = "sim",
-    .is_device = true,
-    .count_devices = one_device,
-    .describe = describe,
-    .open_stream = open_stream,
-    .close_stream = close_stream,
-    .native_stream = host_native_stream,
-    .fault_slot = host_fault_slot,
-    .stream_wait_stream = stream_wait_stream,
-    .locate = locate,
-    .expose = expose,
-    .memory_gate = {allocate, release},
-    .transfer_gate = {copy, wait_for_stream, wait_for_device},
-    .launch_gate = {host_prepare_kernel, start},
-};
+ferry_status sim_load(const backend_ops **out)
+{
+    static const backend_ops ops = {
+        .count_devices = one_device,
+        .describe = describe,
+        .open_stream = open_stream,
+        .drain_stream = wait_for_stream,
+        .close_stream = close_stream,
+        .native_stream = host_native_stream,
+        .fault_slot = host_fault_slot,
+        .stream_wait_stream = stream_wait_stream,
+        .locate = locate,
+        .expose = expose,
+        .memory = {.allocate = allocate, .release = release},
+        .transfer = {.copy = copy, .wait = wait_for_stream, .wait_for_device = wait_for_device},
+        .launch = {.prepare = host_prepare_kernel, .start = start},
+    };
+    *out = &ops;
+    return FERRY_OK;
+}

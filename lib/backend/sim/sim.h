@@ -3,13 +3,9 @@
 #ifndef BACKEND_SIM_SIM_H
 #define BACKEND_SIM_SIM_H
 
-#include "backend/backend.h"
-
-#include <pthread.h>
-
-extern const backend sim_backend;
+#include "base/lock.h"
 
 /** Guards the device's queue and memory, and is held while its work runs. */
-extern pthread_mutex_t sim_lock;
+extern mutex sim_lock;
 
 #endif

@@ -1,7 +1,6 @@
 #include "observe/cupti/library.h"
 
 #include "base/notes.h"
-#include "device/context.h"
 
 #include <string.h>
 
@@ -74,7 +73,7 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
 {
     static _Thread_local struct {
         foreign_call call;
-        CUpti_CallbackId id; /* 0 unless one is open; the calls inside it are part of it */
+        CUpti_CallbackId id; /* 0 unless a call is open */
     } open;
     const CUpti_CallbackData *data = given;
     (void)user;
@@ -82,15 +81,16 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
         return;
     const watched_call *call = &calls[id];
     if (data->callbackSite == CUPTI_API_ENTER) {
-        if (call->layout && !open.id && foreign_call_counts()) {
+        if (call->layout && foreign_call_counts()) {
             open.id = id;
             open.call = foreign_call_begin(layout_waits(call->layout));
         }
         on_entry(call, data);
     } else if (open.id == id) {
-        if (*(const CUresult *)data->functionReturnValue == CUDA_SUCCESS)
-            layout_record(call->layout, &open.call, data->functionParams, call->per_thread);
-        foreign_call_end(&open.call);
+        foreign_call ended = open.call;
         open.id = 0;
+        foreign_call_end(&ended);
+        if (*(const CUresult *)data->functionReturnValue == CUDA_SUCCESS)
+            layout_record(call->layout, &ended, data->functionParams, call->per_thread);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef OBSERVE_CUPTI_LIBRARY_H
 #define OBSERVE_CUPTI_LIBRARY_H
 
-#include "observe/cupti/source.h"
+#include "observe/observer.h"
 
 #include <cupti.h>
 
@@ -19,14 +19,17 @@ typedef struct {
 
 extern cupti_functions cupti;
 
+/** Fill in `cupti`. */
+ferry_status cupti_load(void);
+
 /** The status for a result, with its meaning for a user as the error. */
 ferry_status cupti_check(CUptiResult result);
 
-/* calls.c: the driver's calls. The runtime's copies and waits all reach it, so each is seen once. */
+/* callbacks.c: the driver's calls. The runtime's copies and waits all reach it, so each is seen once. */
 void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 ferry_status calls_enable(CUpti_SubscriberHandle subscriber);
 
-/* copies.c */
+/* transfers.c */
 
 /** Where the parameters of a copy or a wait are. */
 typedef struct transfer_layout transfer_layout;

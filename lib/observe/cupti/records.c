@@ -3,7 +3,9 @@
 #include "observe/cupti/library.h"
 
 #include "base/clock.h"
-#include "base/notes.h"
+#include "common/timestamp.h"
+#include "observe/activity_log.h"
+#include "region/registry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +35,7 @@ static const char *cache_name(unsigned preference)
 
 #define ON_DEVICE(kind, name, record)                                                        \
     kind, (record)->correlationId, name, (record)->start, (record)->end, (record)->deviceId, \
-        (record)->contextId, (record)->streamId, (record)->graphId, (record)->channelID
+        (record)->contextId, (record)->streamId, (record)->graphId, (record)->channelID, "CUDA"
 
 #define COPY(record)                                                                                  \
     (activity)                                                                                        \
@@ -109,6 +111,8 @@ static void take(const CUpti_Activity *record)
         break;
     default: return;
     }
+    if (happened.kind == ACTIVITY_KERNEL && strcmp(happened.name, TIME_MARKER_NAME) == 0)
+        return;
     bool has_times = happened.start != 0 && happened.end != 0;
     happened.start = has_times ? happened.start + clock_offset : 0;
     happened.end = has_times ? happened.end + clock_offset : 0;

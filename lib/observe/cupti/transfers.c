@@ -5,6 +5,7 @@
 
 #include "base/module.h"
 #include "base/notes.h"
+#include "callsite/unwind.h"
 
 #include <string.h>
 
@@ -109,9 +110,13 @@ static void record_copy(const transfer_layout *layout, const foreign_call *call,
 {
     static const ferry_kinds directions[2][2] = {{FERRY_HOST_COPY, FERRY_TO_DEVICE},
                                                  {FERRY_TO_HOST, FERRY_DEVICE_COPY}};
-    foreign_call_record(call, &(foreign_transfer){directions[from == SIDE_DEVICE][to == SIDE_DEVICE], bytes,
-                                                  to == SIDE_PAGEABLE || from == SIDE_PAGEABLE,
-                                                  layout->stream != 0});
+    if (bytes > 0)
+        foreign_call_record(call,
+                            &(foreign_transfer){.site = caller_site(true),
+                                                .kind = directions[from == SIDE_DEVICE][to == SIDE_DEVICE],
+                                                .bytes = bytes,
+                                                .pageable = to == SIDE_PAGEABLE || from == SIDE_PAGEABLE,
+                                                .is_async = layout->stream != 0});
 }
 
 /* A captured copy does not happen now. */
@@ -161,9 +166,11 @@ void layout_record(const transfer_layout *layout, const foreign_call *call, cons
     case SHAPE_UNREAD:
         note_add("The copies of %s are not in the ledger; `-a memcpy` lists them.", layout->name);
         break;
-    case SHAPE_WAIT: foreign_call_record(call, &(foreign_transfer){FERRY_WAIT}); break;
-    case SHAPE_FREE:
+    case SHAPE_WAIT:
+        foreign_call_record(call, &(foreign_transfer){.site = caller_site(true), .kind = FERRY_WAIT});
+        break;
+    case SHAPE_FREE: /* a library may free under a lock of its own, so this must not wait for Python's */
         if (words->number)
-            foreign_call_record(call, &(foreign_transfer){FERRY_WAIT, .is_free = true});
+            foreign_call_record(call, &(foreign_transfer){.site = caller_site(false), .kind = FERRY_WAIT});
     }
 }

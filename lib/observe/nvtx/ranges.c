@@ -1,15 +1,18 @@
 /* A program's NVTX ranges as regions, with the tag "nvtx" or "nvtx.<domain>". Pushes and pops nest within a
  * domain only, and starts and ends not at all, so the latter are only marker activities. */
-#include "observe/cupti/source.h"
+#include "observe/nvtx/ranges.h"
 
 #include "base/clock.h"
 #include "base/site.h"
+#include "observe/activity_log.h"
+#include "observe/observer.h"
 #include "region/stack.h"
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 enum { MAX_STARTED_RANGES = 1 << 12 };
 
@@ -30,7 +33,7 @@ static pthread_key_t ranges_key;
 static struct {
     open_range range;
     nvtxRangeId_t id;
-} started[MAX_STARTED_RANGES]; /* under region_lock */
+} started[MAX_STARTED_RANGES]; /* under observe_lock */
 
 static const char *tag_of(nvtxDomainHandle_t domain)
 {
@@ -40,13 +43,8 @@ static const char *tag_of(nvtxDomainHandle_t domain)
 
 static void add_wide(text *out, const wchar_t *string)
 {
-    for (; string && *string; string++) {
-        uint32_t code = (uint32_t)*string <= 0x10FFFF ? (uint32_t)*string : 0xFFFD;
-        int length = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        text_add(out, "%c", (char)(length == 1 ? code : 0xFF00U >> length | code >> 6 * (length - 1)));
-        while (--length > 0)
-            text_add(out, "%c", (char)(0x80 | (code >> 6 * (length - 1) & 0x3F)));
-    }
+    if (string)
+        text_add_converted(out, "WCHAR_T", (const char *)string, wcslen(string) * sizeof *string);
 }
 
 static ferry_region region_named(const char *tag, const char *name)
@@ -133,7 +131,7 @@ static nvtxRangeId_t NVTX_API domain_start(nvtxDomainHandle_t domain, const nvtx
 {
     static nvtxRangeId_t latest;
     open_range range = {NULL, region_of(domain, about), clock_ns()};
-    LOCKED(&region_lock);
+    LOCKED(&observe_lock);
     started[++latest % MAX_STARTED_RANGES].range = range;
     return started[latest % MAX_STARTED_RANGES].id = latest;
 }
@@ -143,7 +141,7 @@ static void NVTX_API domain_end(nvtxDomainHandle_t domain, nvtxRangeId_t id)
     (void)domain;
     open_range range = {0};
     {
-        LOCKED(&region_lock);
+        LOCKED(&observe_lock);
         if (started[id % MAX_STARTED_RANGES].id == id)
             range = started[id % MAX_STARTED_RANGES].range;
     }

@@ -1,3 +1,4 @@
+/* Sharing a kernel's or a copy's work among OpenMP's threads. */
 #include "host/kernels.h"
 
 #include <omp.h>
@@ -39,29 +40,4 @@ void host_copy(void *to, const void *from, size_t bytes)
         memcpy((char *)to + share.first, (const char *)from + share.first,
                (size_t)(share.last - share.first));
     }
-}
-
-void host_deliver(const kernel_call *call)
-{
-    const deliver_call *stamps = &call->deliver;
-    for (uint64_t i = 0; i < stamps->count; i++)
-        stamps->ring[(stamps->first + i) % stamps->ring_length] = stamps->from[i];
-    __atomic_store_n(stamps->delivered, stamps->first + stamps->count, __ATOMIC_RELEASE);
-}
-
-const char *host_prepare(size_t *workspace_bytes, const kernel_call *call)
-{
-    *workspace_bytes = 0;
-    if (call->kernel == KERNEL_SORT)
-        *workspace_bytes = host_sort_workspace(&call->sort);
-    if (call->kernel == KERNEL_SCATTER)
-        *workspace_bytes = host_scatter_workspace(&call->scatter);
-    return call->kernel == KERNEL_DENSE ? host_load_blas() : NULL;
-}
-
-void host_run(const kernel_call *call)
-{
-#define ROW(id, name) [KERNEL_##id] = host_##name,
-    static void (*const kernels[])(const kernel_call *) = {KERNELS(ROW)};
-    kernels[call->kernel](call);
 }

@@ -1,0 +1,26 @@
+#include "host/kernels.h"
+
+void host_deliver(const kernel_call *call)
+{
+    const deliver_call *stamps = &call->deliver;
+    for (uint64_t i = 0; i < stamps->count; i++)
+        stamps->ring[(stamps->first + i) % stamps->ring_length] = stamps->from[i];
+    __atomic_store_n(stamps->delivered, stamps->first + stamps->count, __ATOMIC_RELEASE);
+}
+
+const char *host_prepare(size_t *workspace_bytes, const kernel_call *call)
+{
+    *workspace_bytes = 0;
+    if (call->kernel == KERNEL_SORT)
+        *workspace_bytes = host_sort_workspace(&call->sort);
+    if (call->kernel == KERNEL_SCATTER)
+        *workspace_bytes = host_scatter_workspace(&call->scatter);
+    return call->kernel == KERNEL_DENSE ? host_load_blas() : NULL;
+}
+
+void host_run(const kernel_call *call)
+{
+#define ROW(id, name) [KERNEL_##id] = host_##name,
+    static void (*const kernels[])(const kernel_call *) = {KERNELS(ROW)};
+    kernels[call->kernel](call);
+}

@@ -1,0 +1,51 @@
+/* Demangling through libstdc++, which loads on first use, with a cache of the results. */
+#include "callsite/demangle.h"
+
+#include "base/hash_map.h"
+#include "base/lock.h"
+#include "base/module.h"
+
+#include <string.h>
+
+typedef struct {
+    char *readable;
+    char symbol[];
+} name;
+
+static mutex names_lock = MUTEX_INITIALIZER; /* guards `names` */
+static HASH_MAP(name) names;
+
+static bool has_symbol(const void *item, const void *symbol)
+{
+    return strcmp(((const name *)item)->symbol, symbol) == 0;
+}
+
+static struct {
+    char *(*demangle)(const char *symbol, char *buffer, size_t *length, int *status);
+} abi;
+
+static void find_demangler(void)
+{
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
+    (void)(library && FIND_SYMBOL(abi, library, "__cxa_", demangle));
+}
+
+const char *demangled(const char *symbol)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (strncmp(symbol, "_Z", 2) != 0)
+        return symbol;
+    pthread_once(&once, find_demangler);
+    uint64_t hash = hash_string(0, symbol);
+    LOCKED(&names_lock);
+    name *known = HASH_MAP_FIND(&names, hash, has_symbol, symbol);
+    if (!known) {
+        known = abi.demangle ? HASH_MAP_ADD(&names, hash, strlen(symbol) + 1) : NULL;
+        if (!known)
+            return symbol;
+        stpcpy(known->symbol, symbol);
+        int status;
+        known->readable = abi.demangle(symbol, NULL, NULL, &status);
+    }
+    return known->readable ? known->readable : symbol;
+}

@@ -1,0 +1,8 @@
+/* C++ symbols as their source spells them. */
+#ifndef CALLSITE_DEMANGLE_H
+#define CALLSITE_DEMANGLE_H
+
+/** The result lasts until exit, unless it is `symbol` itself: one that is not mangled, or cannot be read. */
+const char *demangled(const char *symbol);
+
+#endif

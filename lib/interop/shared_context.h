@@ -1,0 +1,10 @@
+/* The lock that lets several threads use one context through the calls on raw pointers. */
+#ifndef INTEROP_SHARED_CONTEXT_H
+#define INTEROP_SHARED_CONTEXT_H
+
+#include "base/lock.h"
+
+/** Guards the list of shared contexts, and a context's workspaces while ferry_memset launches on it. */
+extern mutex shared_context_lock;
+
+#endif

@@ -1,0 +1,22 @@
+/* What a guard applies to, and the syntax of --guard, which puts guards on regions by name. */
+#ifndef LEDGER_GUARD_RULE_H
+#define LEDGER_GUARD_RULE_H
+
+#include "ledger/entry.h"
+
+#include <ferry/guard.h>
+
+typedef struct {
+    ferry_kinds kinds;
+    ferry_guard_level level;
+    ferry_exemption exempt;
+    const char *region; /* the name that --guard gave; NULL for a guard that the program pushed */
+    bool ran;           /* whether that region has been entered */
+} guard;
+
+typedef LIST(guard) guard_list;
+
+/** Add the guards of "REGION[=WORD,...];...". The caller frees the items. */
+ferry_status guard_rules_parse(guard_list *out, const char *description);
+
+#endif

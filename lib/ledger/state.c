@@ -1,0 +1,29 @@
+/* The ledger's lock, its thread numbers, and its record of the backends that were opened. */
+#include "ledger/state.h"
+
+mutex ledger_lock = MUTEX_INITIALIZER;
+static bool saw_backend, saw_device;
+
+uint64_t ledger_thread(void)
+{
+    static uint64_t threads;
+    static _Thread_local uint64_t number;
+    return number ? number : (number = ++threads);
+}
+
+void ledger_note_backend(bool is_device)
+{
+    __atomic_store_n(&saw_backend, true, __ATOMIC_RELAXED);
+    if (is_device)
+        __atomic_store_n(&saw_device, true, __ATOMIC_RELAXED);
+}
+
+bool ledger_saw_device(void)
+{
+    return __atomic_load_n(&saw_device, __ATOMIC_RELAXED);
+}
+
+bool ledger_saw_backend(void)
+{
+    return __atomic_load_n(&saw_backend, __ATOMIC_RELAXED);
+}

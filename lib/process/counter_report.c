@@ -1,0 +1,24 @@
+/* The calls of <ferry/ledger.h> that print a counter, as text or as a saved profile. */
+#include "ledger/ledger.h"
+#include "ledger/print.h"
+#include "report/report.h"
+
+ferry_status ferry_counter_report(const ferry_counter *counter, FILE *to)
+{
+    REQUIRE(counter, "the counter is NULL");
+    SCOPED(ledger_snapshot_free) ledger_snapshot view = {0};
+    TRY(ledger_take_snapshot(&view, counter));
+    SCOPED_TEXT(out);
+    ledger_snapshot_print(&out, &view, SIZE_MAX, NULL);
+    return text_write(&out, to);
+}
+
+ferry_status ferry_counter_json(const ferry_counter *counter, FILE *to)
+{
+    REQUIRE(counter, "the counter is NULL");
+    SCOPED(profile_free) profile_snapshot profile = {0};
+    TRY(ledger_take_snapshot(&profile.transfers, counter));
+    SCOPED_TEXT(out);
+    report_json(&out, &profile, NULL);
+    return text_write(&out, to);
+}

@@ -1,0 +1,67 @@
+/* Turning the live call trees, which count ticks, into a tree of rows in nanoseconds. */
+#include "process/region_snapshot.h"
+
+#include "region/thread.h"
+
+/* From the back, so that a row is complete before it is added to its parent. */
+static void add_up_children(region_rows *rows)
+{
+    for (size_t i = rows->count; i-- > 0;) {
+        region_row *row = &rows->items[i];
+        for (size_t k = i + 1; k < rows->count && rows->items[k].path->parent == row->path;
+             k = region_rows_end(rows, k)) {
+            const region_row *child = &rows->items[k];
+            row->self_ns -= child->total_ns < row->self_ns ? child->total_ns : row->self_ns;
+            row->peak_bytes = child->peak_bytes > row->peak_bytes ? child->peak_bytes : row->peak_bytes;
+            for (int sum = 0; sum < SUM_COUNT; sum++)
+                row->sums[sum] += child->sums[sum];
+        }
+    }
+}
+
+static region_row make_row(const region_path *path, const path_totals *totals, double tick)
+{
+    const ferry_site *site = __atomic_load_n(&path->site, __ATOMIC_ACQUIRE);
+    region_row row = {path,
+                      path->region->tag,
+                      site ? site : path->region->site,
+                      totals->calls,
+                      totals->unfinished,
+                      totals->threads,
+                      .total_ns = (uint64_t)((double)totals->ticks * tick),
+                      .thread_min_ns = (uint64_t)((double)totals->min_ticks * tick),
+                      .thread_max_ns = (uint64_t)((double)totals->max_ticks * tick),
+                      .peak_bytes = __atomic_load_n(&path->peak_bytes, __ATOMIC_RELAXED)};
+    row.self_ns = row.total_ns;
+    row.first_ns = (uint64_t)((double)totals->first_ticks * tick);
+    later_calls later = totals->later;
+    double scatter = later.count > 1 ? later.squares - later.ticks * later.ticks / later.count : 0;
+    if (scatter > 0)
+        row.variance = scatter / (later.count - 1) * (double)totals->calls * tick * tick;
+    for (int sum = 0; sum < SUM_COUNT; sum++)
+        row.sums[sum] = __atomic_load_n(&path->sums[sum], __ATOMIC_RELAXED);
+    return row;
+}
+
+static ferry_status make_rows(region_rows *rows, const totals_by_path *totals)
+{
+    double tick = clock_tick_ns();
+    LOCKED(&region_lock);
+    for (size_t i = 0; i < totals->count; i++)
+        REQUIRE_MEMORY(totals->items[i].calls == 0 ||
+                       LIST_ADD(rows, make_row(live_paths.items[i], &totals->items[i], tick)));
+    return FERRY_OK;
+}
+
+ferry_status regions_snapshot(region_rows *rows)
+{
+    totals_by_path totals = {0};
+    ferry_status status = threads_add_up(&totals);
+    if (status == FERRY_OK)
+        status = make_rows(rows, &totals);
+    free(totals.items);
+    TRY(status);
+    TRY(region_rows_arrange(rows, BY_TOTAL));
+    add_up_children(rows);
+    return FERRY_OK;
+}

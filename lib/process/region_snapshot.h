@@ -1,0 +1,10 @@
+/* Reading the threads' call trees into the rows that reports use. */
+#ifndef PROCESS_REGION_SNAPSHOT_H
+#define PROCESS_REGION_SNAPSHOT_H
+
+#include "report/region_rows.h"
+
+/** The regions so far, with all threads added up. The caller frees the items, also after a failure. */
+ferry_status regions_snapshot(region_rows *rows);
+
+#endif

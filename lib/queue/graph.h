@@ -1,0 +1,11 @@
+/* The backend's own form of a captured graph. */
+#ifndef QUEUE_GRAPH_H
+#define QUEUE_GRAPH_H
+
+#include "queue/capture.h"
+
+/** Bring `graph->native` up to date, on a backend that has graphs. A native graph's arguments are fixed, so
+ * it is built again when device times are turned on or off. */
+ferry_status graph_build_native(ferry_graph *graph);
+
+#endif

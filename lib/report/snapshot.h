@@ -1,0 +1,42 @@
+/* A profile at one moment, as a value: the process takes one of itself, and the command reads one from saved
+ * files. Every report is a function of a snapshot, and reads no live state. */
+#ifndef REPORT_SNAPSHOT_H
+#define REPORT_SNAPSHOT_H
+
+#include "base/job.h"
+#include "base/text.h"
+#include "ledger/entry.h"
+#include "region/trace_buffer.h"
+#include "report/activity.h"
+#include "report/region_rows.h"
+
+/** Where several are merged, every figure is their sum. */
+typedef struct {
+    region_rows regions;
+    ledger_snapshot transfers;
+    activity_snapshot activities;
+    event_counts events;
+    uint64_t wall_ns;
+    uint64_t origin_ns; /* from which activities' starts count */
+    char device[16];    /* the backend whose device times were taken, or "" */
+    uint64_t copy_rate; /* of that device, in bytes per second; 0 if unknown */
+    bool on_device;
+    bool regions_wait;  /* FERRY_SYNC_END was set */
+    job_position place; /* of one process */
+    uint64_t ranks;     /* the number merged; 1 for one process */
+    uint64_t missing;   /* those of their job that are not among them */
+    text placement;     /* these two are whole lines, escaped for a terminal */
+    text notes;
+} profile_snapshot;
+
+void profile_free(profile_snapshot *profile);
+
+static inline bool has_device_times(const profile_snapshot *profile)
+{
+    return profile->device[0] != '\0';
+}
+
+/** Whether the device times are those of a GPU, which works while the host does. */
+bool has_gpu_times(const profile_snapshot *profile);
+
+#endif

@@ -1,0 +1,30 @@
+/* BiCGStab, the stabilised biconjugate gradient method. */
+#include "solver/krylov.h"
+
+/* Preconditioned on the right, so that r is the residual of the system itself. */
+static ferry_status iterate_bicgstab(ferry_solver *solver)
+{
+    stage_vectors first = {SOLVER_Q, preconditioned(solver, SOLVER_P)};
+    TRY(krylov_run_stage(solver, STAGE_BICG_DIRECTION, first)); /* p = r + beta (p - omega q) */
+    TRY(krylov_precondition(solver, SOLVER_P));
+    TRY(krylov_apply_and_sum(solver, STAGE_ALPHA, SOLVER_Q, first.z, SOLVER_SHADOW)); /* q = A z */
+    TRY(krylov_run_stage(solver, STAGE_BICG_HALF, first)); /* x += alpha z, r -= alpha q */
+
+    stage_vectors second = {SOLVER_Q, preconditioned(solver, SOLVER_R), SOLVER_T};
+    TRY(krylov_precondition(solver, SOLVER_R));
+    TRY(krylov_apply_and_sum(solver, STAGE_OMEGA, SOLVER_T, second.z, SOLVER_R)); /* t = A z */
+    return krylov_run_stage(solver, STAGE_BICG_UPDATE, second); /* x += omega z, r -= omega t */
+}
+
+static ferry_status iterate(ferry_solver *solver, int32_t iterations)
+{
+    for (int32_t i = 0; i < iterations; i++)
+        TRY(iterate_bicgstab(solver));
+    return FERRY_OK;
+}
+
+solver_method bicgstab_method = {.name = "BiCGStab",
+                                 .region = {.name = "ferry.solver.bicgstab", .tag = "ferry.solver"},
+                                 .vectors = 1 << SOLVER_SHADOW | 1 << SOLVER_T,
+                                 .jacobi_vectors = 1 << SOLVER_Z,
+                                 .iterate = iterate};

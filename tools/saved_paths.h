@@ -1,0 +1,21 @@
+/* The region names and paths of saved profiles. A snapshot that was read from a file points into such a
+ * table, and two that share one can be compared path by path. A saved path has no tags, so a name alone
+ * identifies a region. */
+#ifndef TOOLS_SAVED_PATHS_H
+#define TOOLS_SAVED_PATHS_H
+
+#include "base/error.h"
+#include "region/path.h"
+
+/** All zero is empty. */
+typedef struct {
+    HASH_MAP(region_info) regions;
+    path_table paths;
+} saved_paths;
+
+/** Replace `*path` by the path of the region `name` inside it. */
+ferry_status saved_paths_extend(const region_path **path, saved_paths *table, const char *name);
+
+void saved_paths_free(saved_paths *table);
+
+#endif
