@@ -1,3 +1,4 @@
+# The benchmark programs. `make bench` builds them and runs bench/run.py; a plain `make` leaves them out.
 EXTRA_PROGRAMS += $(HOST_BENCHMARKS)
 HOST_BENCHMARKS = bench/profiler bench/ledger bench/arrays bench/kernels bench/regions
 BENCHMARKS = $(HOST_BENCHMARKS)

@@ -1,5 +1,5 @@
-/* Ferry's side of the array and solver benchmarks, on the inputs that bench/run.py gives the peers too.
- * Usage: arrays BACKEND FOLDER ELEMENTS CELLS GRID... */
+/* Benchmarks Ferry's array operations and CG, on the inputs that bench/run.py also gives to NumPy, CuPy and
+ * PyTorch. Usage: arrays BACKEND FOLDER ELEMENTS CELLS GRID... */
 #include "measure.h"
 
 #include <stdlib.h>
@@ -66,7 +66,7 @@ static void solve(void)
     FERRY_CHECK(status == FERRY_ERR_NOT_CONVERGED ? FERRY_OK : status);
 }
 
-/* STREAM's loops, on the same memory and threads. */
+/* Baselines in the style of the STREAM benchmark, on the arrays and OpenMP threads that Ferry uses. */
 static void stream_add(void)
 {
     const double *first = ferry_array_data(values), *second = ferry_array_data(other);

@@ -1,4 +1,5 @@
-/* Ferry beside CUDA's own calls: launches, uploads, the sparse product, and timed regions against events. */
+/* GPU benchmarks of Ferry against direct CUDA calls: kernel launches, uploads and downloads, SpMV against
+ * cuSPARSE, timed regions against CUDA events, and the overhead of CUPTI. */
 #include "measure.h"
 #include "user_kernels.h"
 
@@ -40,7 +41,8 @@ static __global__ void drift_by_hand(double *x, const double *v, double dt, int6
         x[i] += dt * v[i];
 }
 
-/* The arrays of the small launches. Every row clears `out` first, so that its check sees its own work. */
+/* The arrays of the launch-overhead benchmarks. Each benchmark clears `out` first, so that its checksum
+ * covers only its own work. */
 constexpr int SMALL = 256;
 static struct {
     ferry_array *in, *out;
@@ -96,7 +98,8 @@ static void measure_launches()
             {"small user's kernel, device times", small_drift, 2000, stamped, sum_small});
 }
 
-/* Watching cannot be undone, so this comes last. Each time stands beside its own baseline, just before it. */
+/* The overhead of ferry_watch_foreign. CUPTI cannot be turned off again, so this benchmark runs last, with
+ * its own baseline measured immediately before. */
 static void measure_watching()
 {
     MEASURE(ctx, {"small add, before watching", small_add, 10000, clear_small, sum_small});
@@ -147,7 +150,7 @@ static double sum_of_samples(const double *values)
     return sum;
 }
 
-/* Each row clears the sampled elements of its destination first. */
+/* Each benchmark first clears the elements of its destination that the checksum samples. */
 static void measure_copies()
 {
     static ferry_array *array = filled(COPIED);
@@ -245,7 +248,8 @@ static __global__ void spin(long long cycles)
         continue;
 }
 
-/* A kernel of about 50 ms, with another queued before the region, which must not be charged to it. */
+/* Time a kernel of about 50 ms. A second kernel, queued before the timed region begins, must not be charged
+ * to the region. */
 static void measure_timed_region()
 {
     constexpr int RUNS = 5;

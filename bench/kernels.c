@@ -1,4 +1,4 @@
-/* A user's kernels beside the same loops written by hand with OpenMP. */
+/* Benchmarks FERRY_KERNEL kernels on the host backend against equivalent hand-written OpenMP loops. */
 #include "measure.h"
 #include "user_kernels.h"
 

@@ -1,5 +1,5 @@
-/* The cost of a ledger entry alone: its site, its region path, the guards and the counters.
- * No public call does only that, so this program links the ledger itself. */
+/* Benchmarks one ledger entry without its copy: the call site, the region path, the guard check and the
+ * counters. No public call does only that, so this program links the ledger's internal code. */
 #include "measure.h"
 
 #include "base/site.h"
@@ -9,7 +9,7 @@
 
 enum { ENTRIES = 100000 };
 
-/* Two sites take turns, as in a real loop, so that no entry finds its row where the last one left it. */
+/* Two call sites alternate, as in a real loop, so that consecutive entries never update the same row. */
 static void record(void)
 {
     FERRY_REGION("step", "bench");

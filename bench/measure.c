@@ -1,3 +1,4 @@
+/* The timing loop, checksums and test matrices that the benchmark programs share. */
 #include "measure.h"
 
 #include <math.h>

@@ -1,6 +1,5 @@
-/* What the benchmark programs share. Each prints rows for bench/run.py: a name, the median seconds of one
- * call, the spread (the interquartile range over the median) and a value that checks the result, between
- * tabs. */
+/* Helpers shared by the benchmark programs. Each program prints tab-separated rows for bench/run.py: a name,
+ * the median seconds per call, the spread (interquartile range over median) and a checksum of the result. */
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 
@@ -13,13 +12,14 @@ extern "C" {
 typedef struct {
     const char *name;
     void (*run)(void);
-    int calls;             /* in one sample */
-    void (*prepare)(void); /* before each sample and not timed, or NULL. It clears what `check` reads. */
-    double (*check)(void); /* or NULL */
+    int calls;             /* calls of `run` per timed sample */
+    void (*prepare)(void); /* optional and untimed: runs before each sample, to clear what `check` reads */
+    double (*check)(void); /* optional: returns a checksum of the result */
 } benchmark;
 
-/** Measure these in turns, so that a machine's drift is the same for all, and print their rows.
- *  On a device the time includes the wait for it. Skipped unless BENCH_ONLY, if set, is in the first name. */
+/** Measure the benchmarks of a group interleaved, so that drift in the machine's speed affects all alike, and
+ *  print their rows. On a device the time includes the final synchronisation. If BENCH_ONLY is set, the group
+ *  runs only if its first benchmark's name contains that text. */
 void measure(ferry_context *ctx, const benchmark *group, size_t count);
 
 #define MEASURE(ctx, ...)                                     \
@@ -33,13 +33,14 @@ void print_row(const char *name, double seconds, double spread, double check);
 void tags_on(void);
 void tags_off(void);
 
-/** A matrix in the host's memory, with 32-bit indices and f64 values. */
+/** The five-point Laplacian on a square grid, in host memory, with 32-bit indices and f64 values. */
 ferry_csr_arrays poisson_arrays(int32_t side);
-/** Rows whose lengths follow a power law, from 2 to 200,000 entries, with columns near the diagonal. */
+/** A matrix whose row lengths follow a power law, from 2 to 200,000 entries, with columns near the
+ *  diagonal. */
 ferry_csr_arrays uneven_arrays(int32_t rows);
 void free_arrays(ferry_csr_arrays arrays);
 
-/** Zeroed, and on huge pages if large, as Ferry's and NumPy's arrays are. Exits if there is none. */
+/** Allocate zeroed host memory, on huge pages if large, as Ferry and NumPy do. Aborts if out of memory. */
 void *host_memory(size_t bytes);
 
 /** The sum of every SAMPLE_STRIDE-th element of an f64 array. */

@@ -26,7 +26,7 @@ def device_times(build: Path, particles: int) -> Iterator[tuple[str, float, floa
         pattern = "reduce" if name == "sum" else f"ferry_kernel_{name}"
         seen_rows = [row for row in theirs if pattern in row["Name"]]
         total = sum(float(row["Total Time (ns)"]) for row in seen_rows)
-        calls = sum(int(row["Instances"]) for row in seen_rows)  # the sum is two kernels
+        calls = sum(int(row["Instances"]) for row in seen_rows)  # ferry_sum launches two kernels
         yield name, sum(row["device_ns"] for row in own) / calls, total / calls
 
 

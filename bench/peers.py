@@ -1,4 +1,4 @@
-"""The peers' side of the benchmarks: what a user of NumPy, SciPy, CuPy or PyTorch would write."""
+"""The benchmarks' baselines: each operation as a user of NumPy, SciPy, CuPy or PyTorch would write it."""
 
 import importlib
 import math
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-Array = Any  # of whichever library is being measured
+Array = Any  # an array of whichever library is being measured
 CELLS = 1 << 20
 PARTICLES = (10**5, 10**7)
 STEPS = 200

@@ -1,4 +1,5 @@
-/* The cost of a begin and end pair and of a ledger entry, against two reads of the system's clock. */
+/* Benchmarks the profiler's overhead: a region's begin and end, and a small copy with its ledger entry,
+ * against two calls of clock_gettime. */
 #include "measure.h"
 
 #include <omp.h>
@@ -8,7 +9,7 @@
 
 enum { PAIRS = 100000 };
 
-static ferry_region first_region; /* the others have the handles after it */
+static ferry_region first_region; /* the other regions' handles follow consecutively */
 static ferry_context *ctx;
 static ferry_array *scalar;
 
@@ -59,7 +60,8 @@ static void download(void)
         (void)ferry_to_host(&value, scalar, sizeof value);
 }
 
-/* The writer gets time to empty the buffer, so that no event takes the cheaper way of being dropped. */
+/* Give the trace's writer thread time to empty the buffer. Dropping an event is cheaper than recording it, so
+ * a full buffer would understate the cost. */
 static void let_trace_drain(void)
 {
     tags_on();

@@ -1,4 +1,4 @@
-"""The cost of a region that is off, in Python and inside Numba, with the `ferry` package installed."""
+"""Benchmarks a region whose tag is disabled, in Python and inside Numba. Needs the `ferry` package."""
 
 import importlib
 import statistics

@@ -1,4 +1,5 @@
-/* regions CALLS NAMES: enter that many regions, going round that many names. */
+/* The workload of bench/scale.py. `regions CALLS NAMES` begins and ends CALLS regions, cycling through NAMES
+ * distinct names. */
 #include <ferry/ferry.h>
 #include <stdlib.h>
 

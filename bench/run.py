@@ -26,7 +26,7 @@ from peers import Inputs, Row
 
 @dataclass(frozen=True)
 class Target:
-    """A row's time over that of the fastest row whose name starts with `baseline`."""
+    """An upper bound on the ratio of a row's time to that of the fastest row that `baseline` names."""
 
     row: str
     baseline: str

@@ -1,4 +1,4 @@
-"""How time and memory grow with the job: each is run at one size, and at ten times that."""
+"""Measures how the time and memory of profiling and reporting scale: each job runs at sizes 10x apart."""
 
 import json
 import shutil
@@ -11,7 +11,7 @@ Command = list[str | Path]
 
 
 def cost(command: Command, folder: Path) -> str:
-    """Wall time, and the most memory of any one process."""
+    """Wall time, and the peak resident memory of the largest process."""
     timed: Command = ["time", "--format=%e %M", "--output=cost", *command]
     subprocess.run(timed, cwd=folder, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     seconds, kibibytes = (folder / "cost").read_text().split()

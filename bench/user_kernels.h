@@ -1,4 +1,5 @@
-/* A user's kernels for the benchmarks: one bound by memory, and one with a root and a division. */
+/* The FERRY_KERNEL kernels of the benchmarks: `drift` is memory-bound, and `orbit` adds a square root and a
+ * division. */
 #ifndef BENCH_USER_KERNELS_H
 #define BENCH_USER_KERNELS_H
 

@@ -1,3 +1,5 @@
+# Generates and installs the pkg-config files, the CMake package and the Fortran modules.
+
 # Installed files name each other by relative paths, so that a prefix can be moved.
 FILL_IN = $(AM_V_GEN)sed -e 's|@PACKAGE_VERSION[@]|$(PACKAGE_VERSION)|' -e 's|@MPI_CPPFLAGS[@]|$(MPI_CPPFLAGS)|' \
     -e 's|@MPI_LIBS[@]|$(MPI_LIBS)|' \
@@ -16,7 +18,7 @@ cmakedir = $(libdir)/cmake/Ferry
 cmake_DATA = FerryConfig.cmake FerryConfigVersion.cmake
 CLEANFILES += $(cmake_DATA) ferry.pc ferry-mpi.pc
 
-# The modules are source, which a release tarball brings ready-made.
+# The Fortran modules are installed as source. A release tarball ships them already generated.
 FORTRAN_MODULES = bindings/fortran/ferry.f90 bindings/fortran/ferry_mpi.f90
 FORTRAN_GENERATOR = bindings/fortran/generate.py bindings/fortran/headers.py
 WRITE_MODULE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(PYTHON) -B $(srcdir)/bindings/fortran/generate.py $< \

@@ -1,4 +1,4 @@
-# Examples see only the public headers, and run from the build tree.
+# Builds the example programs. They see only the public headers, and run from the build tree.
 noinst_PROGRAMS += examples/solve examples/relax examples/relax-planted examples/plain-cuda
 EXTRA_DIST += examples/relax.budget
 LDADD = libferry.la -lm

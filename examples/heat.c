@@ -1,9 +1,9 @@
-/* Heat diffusing in a square plate whose edges stay at zero, with the rows shared out among MPI ranks.
+/* Heat diffusing in a square plate whose edges stay at zero, with the rows shared out among MPI ranks. */
+
+/* Usage: mpirun -n 4 ferry run --save run.%r.json -- ./heat && ferry report run.*.json
  *
- *     mpirun -n 4 ferry run --save run.%r.json -- ./heat && ferry report run.*.json
- *
- * A step is explicit, or with --implicit a backward Euler step by distributed CG. The start is a sum of two
- * of the grid's own modes, each of which only shrinks, so the exact answer is known. */
+ * A step is explicit, or with --implicit a backward Euler step by distributed CG. The initial field is a sum
+ * of two eigenvectors of the discrete Laplacian, which only decay, so the exact answer is known. */
 #include <ferry/mpi.h>
 
 #include <stdlib.h>
@@ -80,7 +80,7 @@ static void set_up(plate *p, int rank, int ranks)
         ferry_release(row[i]);
 }
 
-/* Add the two modes, times `sign`, as they are after so many steps. */
+/* Add the two modes, times `sign`, with their exact amplitudes after `steps` steps. */
 static void add_exact(const plate *p, int steps, double sign)
 {
     for (int waves = 1; waves <= 7; waves += 6) {

@@ -1,7 +1,7 @@
 /* Landau damping, by an electrostatic particle-in-cell method in one dimension. docs/tutorial.md walks
- * through it.
- *
- * Electrons move over a fixed background of ions, in a periodic box. A ripple in their density oscillates and
+ * through it. */
+
+/* Electrons move over a fixed background of ions, in a periodic box. A ripple in their density oscillates and
  * fades; for the wave number 0.5, linear theory gives the frequency 1.4156 and the damping rate 0.1533.
  * Units are the plasma frequency and the Debye length. */
 #include <ferry/ferry.h>
@@ -10,20 +10,20 @@
 
 FERRY_KERNELS_BEGIN(plasma);
 
-/* Particles deposit into one of many copies of the grid, so that few of them add to one place at a time. */
+/* Particles deposit into one of many copies of the grid, to reduce contention between atomic adds. */
 enum { CELL_BITS = 6, CELLS = 1 << CELL_BITS, COPIES = 256, RUN = 256 };
 
 static const double pi = 3.14159265358979323846, wave_number = 0.5, amplitude = 0.02, dt = 0.1;
 static const double dx = 2 * 3.14159265358979323846 / 0.5 / CELLS;
 
-/* Positions count cells, and lie in [0, CELLS). */
+/* Positions are in units of cells, and lie in [0, CELLS). */
 static inline double wrapped(double x)
 {
     x -= CELLS * floor(x / CELLS);
     return x < CELLS ? x : 0;
 }
 
-/* The velocity below which this share of a Maxwellian lies, by Newton's method. */
+/* The inverse CDF of a Maxwellian, by Newton's method: the velocity below which `share` of it lies. */
 static inline double maxwellian(double share)
 {
     double v = 0;
@@ -32,7 +32,7 @@ static inline double maxwellian(double share)
     return v;
 }
 
-/* A quiet start: even positions, and velocities in bit-reversed order. Random ones would drown the wave. */
+/* A quiet start: even spacing, and velocities in bit-reversed order. Random noise would drown the wave. */
 FERRY_KERNEL(load, i, FERRY_OUT(double, x), FERRY_OUT(double, v), FERRY_VALUE(int64_t, particles))
 {
     double even = 2 * pi * ((double)i + 0.5) / (double)particles, phase = even;
@@ -160,11 +160,11 @@ static void set_up(simulation *s)
     FERRY_CHECK(ferry_zeros(&s->field, s->ctx, FERRY_F64, 1, (int64_t[]){CELLS}));
     FERRY_CHECK(ferry_zeros(&s->history, s->ctx, FERRY_F64, 1, &s->steps));
     FERRY_CHECK(ferry_launch(load, ferry_each_row(s->x), s->x, s->v, s->particles));
-    sort_particles(s); /* the first sort takes its workspace, so the steps allocate nothing */
+    sort_particles(s); /* the first sort allocates the workspace, so the steps allocate nothing */
 }
 
-/* Lines through the peaks of |mode| between t = 1 and 15: their times, and the logarithms of their heights.
- */
+/* Fit the peaks of |mode| between t = 1 and 15: their spacing gives the frequency, and a least-squares line
+ * through the logarithms of their heights gives the damping rate. */
 static bool fit(double *rate, double *frequency, const simulation *s)
 {
     double n = 0, sum_t = 0, sum_tt = 0, sum_y = 0, sum_ty = 0, first = 0, last = 0;

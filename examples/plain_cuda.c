@@ -1,8 +1,8 @@
 /* The host side of an existing CUDA code, counted before any of it is converted. Ferry adds the two includes
- * and the region; every CUDA call is as it was. With --planted, each step also downloads the field.
- *
- *     ferry run --backend sim --budget relax.budget -- ./plain-cuda --planted
- */
+ * and the region; every CUDA call is as it was. With --planted, each step also downloads the field. */
+
+/* To see the budget catch that download:
+ *     ferry run --backend sim --budget relax.budget -- ./plain-cuda --planted */
 #include <ferry/cuda_compat.h>
 #include <ferry/region.h>
 

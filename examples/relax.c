@@ -1,6 +1,6 @@
-/* A time loop with the classic mistake, and its fixed twin.
- *
- * A field relaxes toward a target while the program watches the distance between them. Built with
+/* A time loop that builds in two variants: with a needless download in every step, and without. */
+
+/* A field relaxes toward a target while the program watches the distance between them. Built with
  * PLANTED_DOWNLOAD, each step downloads the field to measure that distance; without it, the measurement stays
  * on the device. relax.budget fails the first and passes the second:
  *

@@ -1,3 +1,4 @@
+# Builds the test suite and its helper programs, and defines the check targets.
 if HAVE_CUNIT
 check_PROGRAMS = tests/suite
 TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/install.sh tests/mpich.sh
@@ -49,7 +50,7 @@ tests_fuzzer_LDADD = $(libferry_la_OBJECTS) $(libferry_la_LIBADD) $(JANSSON_LIBS
 tests_fuzzer_LDFLAGS = -Xcompiler -fsanitize=fuzzer
 tests_fuzzer_DEPENDENCIES = libferry.la
 
-# Stands in for CUPTI, under its name, so that the collector is tested without a GPU.
+# A fake CUPTI library with the real one's soname, so that the CUPTI event source is tested without a GPU.
 check_LTLIBRARIES =
 check_DATA =
 if HAVE_CUPTI
@@ -63,7 +64,7 @@ tests/fake_program: tests/programs/fake_program.c tests/programs/fake_cupti.c te
 	    -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/fake'
 CLEANFILES += tests/fake/*
 
-# Stands in for Nsight: it logs the NVTX calls that it receives.
+# An NVTX tool that takes the place of Nsight and logs the calls that it receives.
 if HAVE_NVTX
 check_LTLIBRARIES += tests/nvtx-log.la
 endif
@@ -101,7 +102,7 @@ EXTRA_DIST += tests/structure.sh tests/install.sh tests/mpich.sh tests/snippets.
 check-python: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/python.sh
 
-# It needs the git history, so `make check` leaves it out.
+# The compatibility check builds past releases from git, so `make check` leaves it out.
 check-compatibility: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/compatibility/check.sh
 .PHONY: check-python check-compatibility

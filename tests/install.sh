@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs Ferry, moves the prefix, and uses it from outside the checkout: with pkg-config and CMake, from C, C++
-# and Fortran. What needs a tool that is missing is skipped, and says so.
+# and Fortran. A check whose tool is missing is skipped, with a message.
 # shellcheck disable=SC2086,SC2046 # flags are lists of words
 set -eu
 root=$(mktemp -d)
@@ -18,7 +18,8 @@ has() {
     command -v "$1" >/dev/null || { echo "SKIPPED: $1 is not installed" && return 1; }
 }
 
-# expect_ledger PROGRAM SOURCE: it passes, and has five steps, each with a download at the planted line.
+# expect_ledger PROGRAM SOURCE: check that PROGRAM passes, and that its profile has five steps, each with a
+# download at the line of SOURCE that is marked "planted".
 expect_ledger() {
     ferry run -o none --save run.json -- "$1" | grep passed
     line=$(grep -n planted "project/$2" | cut -d: -f1)
@@ -29,7 +30,7 @@ expect_ledger() {
 
 $CC $CFLAGS -O2 -g0 -Wall -Wextra -Werror -o program project/program.c $flags
 expect_ledger ./program program.c
-# With a toolkit, this build sees its headers and does not link it.
+# If a CUDA toolkit is installed, the example compiles against its headers but links no CUDA library.
 $CC $CFLAGS $CUDA_CPPFLAGS -Wall -Wextra -Werror -o plain "$SOURCE/examples/plain_cuda.c" $flags
 ./plain
 ferry info | tee log
@@ -39,7 +40,7 @@ if pkg-config --exists ferry-mpi; then
     $CC $CFLAGS -Wall -Werror -o heat "$SOURCE/examples/heat.c" $(pkg-config --cflags --libs ferry-mpi)
 fi
 
-# Each header compiles alone, and each of the manual's programs as it stands.
+# Each header compiles alone, and each C snippet of the manual compiles unchanged.
 mkdir alone snippets
 for header in moved/include/ferry/*.h; do
     name=$(basename "$header" .h)
@@ -59,7 +60,7 @@ if [ -n "$CUDA_CPPFLAGS" ] && has nvcc; then
     [ "${CFLAGS#*sanitize}" != "$CFLAGS" ] || nvcc -o pairs "$SOURCE/tests/programs/pairs.cu" $flags
 fi
 
-# The README's program runs, and is found out at the line that the README shows.
+# The README's program runs, and its download is reported at the line that the README shows.
 $CC $CFLAGS -o step snippets/1.c $flags
 ferry run -- ./step 2>&1 | grep "A download in every step.* snippets/1.c:$(sed -n 's/.*every step.*step\.c://p' "$SOURCE/README.md")$"
 if [ -f moved/include/ferry/ferry.f90 ] && has gfortran; then

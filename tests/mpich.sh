@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds the MPI library against MPICH, and runs its checks on two ranks.
+# Builds the MPI library against MPICH, and runs tests/programs/ranks.c on two ranks.
 set -eu
 command -v mpicc.mpich >/dev/null || { echo "SKIPPED: MPICH is not installed" && exit 77; }
 root=$(mktemp -d)

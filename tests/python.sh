@@ -1,6 +1,7 @@
 #!/bin/sh
-# Builds the wheel, or takes what the argument names for pip, and tests it in a new environment outside the checkout.
-# It needs the package index, so `make check` leaves it to `make check-python`.
+# Tests the Python package in a new virtual environment outside the checkout. Installs the wheel or tarball
+# that the argument names, or else builds a wheel.
+# This needs the package index, so `make check-python` runs it and `make check` does not.
 set -eu
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
@@ -16,7 +17,7 @@ pip install --quiet --disable-pip-version-check "$1"
 cp "$SOURCE"/tests/bindings/test_*.py .
 "$SOURCE/tests/snippets.sh" python test_manual_ .py
 FERRY_OUTPUT=none pytest -q -rs
-# The types must be those of the extension, and reach a user's checker.
+# The type stubs must match the extension module, and a user's mypy must find them.
 python -m mypy.stubtest --concise ferry._ferry
 if mypy -c 'import ferry; ferry.region(3)' | grep 'incompatible type "int"'; then exit 0; fi
 exit 1

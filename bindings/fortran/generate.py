@@ -2,8 +2,8 @@
 
 Usage: generate.py TEMPLATE INCLUDE_FOLDER > MODULE
 
-A public function is bound by the rules here, or by hand in the template, or is listed in NOT_BOUND. One
-that is none of these is an error.
+A public function is bound by the rules here, or by hand in the template, or is listed in NOT_BOUND. Any
+other public function is an error.
 """
 
 import re
@@ -37,16 +37,16 @@ ELEMENTS = {
     "i32": "integer(c_int)",
     "i64": "integer(c_int64_t)",
 }
-# A procedure that takes a 64-bit integer has a twin that takes a 32-bit one, so that a plain literal will do.
+# A procedure that takes a 64-bit integer also gets a 32-bit overload, so that a plain literal works.
 WIDTHS = {"i64": "c_int64_t", "i32": "c_int"}
 LONG = ("int64_t", "uint64_t", "size_t")
-# Fortran ignores case, so these families would clash with procedures such as ferry_add.
+# Fortran ignores case, so these enums get a longer prefix: FERRY_ADD would clash with ferry_add.
 PREFIXES = {"FERRY_ADD": "FERRY_OP_", "FERRY_SUM": "FERRY_REDUCE_", "FERRY_TO_HOST": "FERRY_KIND_"}
 
 
 @dataclass
 class Wrapper:
-    """A procedure in the making: its arguments, and what it does around the C call."""
+    """A Fortran procedure being generated: its arguments, and the statements around its C call."""
 
     dummies: dict[str, str] = field(default_factory=dict)
     optional: dict[str, str] = field(default_factory=dict)
@@ -186,7 +186,7 @@ def add_parameter(c: Interface, out: Wrapper, each: Variable, lists: list[str], 
 
 
 def specific_names(function: Function) -> dict[str, str]:
-    """By width."""
+    """The names of a function's specific procedures, keyed by integer width."""
     if any(each.kind in LONG for each in function.parameters):
         return {width: f"{plain_name(function)[6:]}_{width}" for width in WIDTHS}
     return {"i64": plain_name(function)}
@@ -239,7 +239,7 @@ def indented(lines: list[str], indent: str) -> str:
 
 
 def for_each(block: re.Match[str]) -> str:
-    """A block once for each @type@ of @element@, and for each @width@ of integer @kind@, that it names."""
+    """Repeat a template block per element type (@type@, @element@) and integer width (@width@, @kind@)."""
     text = block[1]
     for key, meaning, table in (("@type@", "@element@", ELEMENTS), ("@width@", "@kind@", WIDTHS)):
         if key in text:
@@ -251,7 +251,7 @@ def generate(template: str, include: Path) -> str:
     paths = sorted(path for path in include.glob("*.h") if path.name != "cuda_compat.h")
     paths.sort(
         key=lambda path: (path.name != "status.h", path.name != "ledger.h")
-    )  # structs that others hold
+    )  # these two first: they define structs that other headers' structs contain
     is_mpi = "module ferry_mpi" in template
     c, own = headers.read(paths), headers.read([path for path in paths if (path.name == "mpi.h") == is_mpi])
     template = re.sub(r"^!@each\n(.*?)^!@end\n", for_each, template, flags=re.M | re.S)

@@ -1,4 +1,4 @@
-"""Ferry's public headers, read: their constants, structs and functions."""
+"""Parses the constants, structs and functions of Ferry's public C headers, for generate.py."""
 
 import re
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ class Interface:
 
 
 def variables(declaration: str) -> list[Variable]:
-    """Those of "const double *a, b[3]"."""
+    """The variables of a C declaration such as "const double *a, b[3]"."""
     base, declarators = re.findall(r"(?:struct\s+)?(\w+)(.*)", re.sub(r"\bconst\b", "", declaration), re.S)[0]
     return [
         Variable(base + stars.replace(" ", ""), name, "const" in declaration, int(length or 0))

@@ -1,4 +1,5 @@
-/* Contexts and arrays. The host's memory comes as an address, which the package takes from NumPy. */
+/* The Python extension's functions for contexts, arrays and DLPack. Host buffers arrive as integer addresses,
+ * which the Python layer takes from NumPy. */
 #include "module.h"
 
 enum { MAX_AXES = 8 };
@@ -33,7 +34,7 @@ FUNCTION(sync)
     return conclude(UNLOCKED(ferry_sync_at(site, ctx)));
 }
 
-/* Zeros, or with an address the values there. */
+/* Create an array: a copy of the host data at the given address, or zeros if the address is 0. */
 FUNCTION(make)
 {
     ferry_site site;
@@ -97,8 +98,8 @@ FUNCTION(address)
 
 #include "interop/dlpack.h"
 
-/* Libraries from before DLPack 1 take and give a tensor without a version, so each kind can stand for the
- * other. */
+/* Libraries older than DLPack 1.0 exchange the unversioned DLManagedTensor, so the code below wraps either
+ * kind of tensor as the other. */
 static const char *const capsule_names[] = {"dltensor", "dltensor_versioned"}, *const used_names[] = {
                                                                                    "used_dltensor",
                                                                                    "used_dltensor_versioned"};

@@ -48,7 +48,7 @@ def install_library(scratch: Path) -> Path:
 
 
 def assemble(package: Path, prefix: Path, config: Path) -> None:
-    """A wheel has no links, so the library is there once, under the name that programs ask for."""
+    """A wheel cannot hold symbolic links, so the library is copied once, under its soname."""
     shutil.copytree(
         HERE / "ferry", package, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile
     )

@@ -1,4 +1,4 @@
-/* Counters, guards and the profile. */
+/* The Python extension's functions for transfer counters, guards and the profile. */
 #include "module.h"
 
 FUNCTION(counter_start)
@@ -41,7 +41,7 @@ FUNCTION(counter_rows)
     return rows;
 }
 
-/* A counter's report, or with None the profile's. */
+/* Return a counter's report as a string, or the profile's summary if the argument is None. */
 FUNCTION(report)
 {
     ferry_counter *counter;

@@ -1,3 +1,4 @@
+/* Initialises the extension module ferry._ferry, and turns Ferry's status codes into Python exceptions. */
 #include "module.h"
 
 PyObject *conclude(ferry_status status)

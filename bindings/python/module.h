@@ -1,5 +1,5 @@
-/* What the files of the extension module share. It only passes calls on: the package's classes are in Python.
- */
+/* Macros and declarations shared by the files of the extension module ferry._ferry. The extension is a thin
+ * layer over the C API: the package's classes, except Region, are written in Python. */
 #ifndef BINDINGS_PYTHON_MODULE_H
 #define BINDINGS_PYTHON_MODULE_H
 
@@ -9,14 +9,14 @@
 
 #include <ferry/ferry.h>
 
-/** A site is a tuple of the file, the function and the line. */
+/** The PyArg_ParseTuple format of a call site: a tuple of the file, the function and the line. */
 #define SITE "(ssi)"
 #define SITE_PARTS(site) &(site).file, &(site).function, &(site).line
 
 /** Raise the package's error for a status, and return NULL; or for FERRY_OK return None. */
 PyObject *conclude(ferry_status status);
 
-/** The status of a call that may wait, made without the interpreter's lock. */
+/** Make a call that may block with the GIL released, and evaluate to its status. */
 #define UNLOCKED(...)                                 \
     __extension__({                                   \
         PyThreadState *thread_ = PyEval_SaveThread(); \
@@ -25,8 +25,9 @@ PyObject *conclude(ferry_status status);
         status_;                                      \
     })
 
-/** A handle is a capsule that frees it. This defines name_object(status, pointer), which takes over what a
- * call made, and as_name for "O&", which takes None for NULL. */
+/** Python holds each Ferry object in a capsule that frees the object. This defines name_object(status,
+ *  pointer), which wraps a newly created object and takes ownership, and the "O&" converter as_name, which
+ *  maps None to NULL. */
 #define DEFINE_HANDLE(name, release)                                                                      \
     static inline void name##_destroy(PyObject *capsule)                                                  \
     {                                                                                                     \
@@ -66,7 +67,7 @@ DEFINE_HANDLE(counter, ferry_counter_free)
 
 extern PyMethodDef ledger_methods[], array_methods[];
 
-/** Add the type Region and what goes with it. Returns 0, or -1 with an exception. */
+/** Add the type Region and the region, NVTX and timer functions. Returns 0, or -1 with an exception set. */
 int add_regions(PyObject *module);
 
 #endif

@@ -1,5 +1,5 @@
-/* Regions are in C, so that one that is off runs no Python. A Region has no state, and is made once for a
- * name. */
+/* The Python extension's regions, NVTX ranges and timed regions. Region is a C type, so that a disabled
+ * region runs no Python code. A Region has no per-call state, and is created once for each name and tag. */
 #include "module.h"
 
 typedef struct {
@@ -8,15 +8,15 @@ typedef struct {
     PyObject *bound[2]; /* __enter__ and __exit__ */
 } region_object;
 
-/* Stands in the class for one of those two. `with` would otherwise bind both at every use, which costs more
- * than all the rest. */
+/* A descriptor that replaces Region.__enter__ or Region.__exit__ and caches the bound method. `with` would
+ * otherwise bind both methods at every use, which costs more than the rest of the region. */
 typedef struct {
     PyObject ob_base;
     PyObject *method;
     int index;
 } binder_object;
 
-static PyObject *region_type, *regions; /* the latter by name, or by a tuple of the name and the tag */
+static PyObject *region_type, *regions; /* `regions` is a dict of Regions, keyed by name or by (name, tag) */
 
 static PyObject *enter(PyObject *self, __attribute__((unused)) PyObject *nothing)
 {
@@ -36,7 +36,7 @@ static PyObject *bind_once(PyObject *self, PyObject *instance, __attribute__((un
     if (!instance || Py_TYPE(instance) != (PyTypeObject *)region_type)
         return Py_NewRef(binder->method);
     PyObject **bound = &((region_object *)instance)->bound[binder->index];
-    if (!*bound) /* a cycle, in an object that is kept for good */
+    if (!*bound) /* this makes a reference cycle, which is harmless: a Region is never freed */
         *bound = PyObject_CallMethod(binder->method, "__get__", "O", instance);
     return Py_XNewRef(*bound);
 }
@@ -119,7 +119,7 @@ static PyObject *region(__attribute__((unused)) PyObject *module, PyObject *cons
     return known;
 }
 
-/* For compiled code, which Numba links by these names. */
+/* Entry points for Numba-compiled code: ferry/numba.py links them by name. */
 FERRY_API void ferry_python_push(ferry_region handle);
 FERRY_API void ferry_python_pop(void);
 
@@ -163,7 +163,7 @@ FUNCTION(nvtx_pop)
     Py_RETURN_NONE;
 }
 
-/* A running timing travels as its bytes. */
+/* Python holds a running ferry_timing as a bytes object, and passes it back to timed_end. */
 FUNCTION(timed_begin)
 {
     ferry_site site;

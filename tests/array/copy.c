@@ -1,3 +1,5 @@
+/* Tests array creation, uploads, downloads and copies: round trips of every type, argument errors, and the
+ * built-in profiling regions of operations. */
 #include "support/fixtures.h"
 
 TEST("values of every type and size come back as they went, and the buffer may be reused at once")

@@ -1,3 +1,5 @@
+/* Tests array views (slice, select, reshape, transpose): shared memory, bounds checks, strided transfers,
+ * outputs that overlap inputs, and indices past 2^32. */
 #include "support/layouts.h"
 
 #define VIEW(call, ...) (OK(call(&view, __VA_ARGS__)), kept(view))

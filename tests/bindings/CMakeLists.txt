@@ -1,3 +1,4 @@
+# A user's CMake project, which tests/install.sh builds against an installed Ferry from C, C++ and Fortran.
 cmake_minimum_required(VERSION 3.18)
 project(uses_ferry C CXX)
 include(CheckLanguage)

@@ -1,4 +1,5 @@
-/* Regions and a download from C. */
+/* A C program with a region and a download in each step. tests/install.sh builds it against an installed
+ * Ferry and checks its profile. */
 #include <ferry/ferry.h>
 
 int main(void)

@@ -1,4 +1,5 @@
-/* A kernel, regions and a download from C++, in a step that ends by an exception. */
+/* A C++ program with a kernel, regions and a download, in a step that ends by throwing an exception.
+ * tests/install.sh builds it against an installed Ferry and checks its profile. */
 #include <ferry/ferry.h>
 
 #include <stdexcept>

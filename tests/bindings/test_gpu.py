@@ -1,4 +1,4 @@
-"""The package beside CuPy and PyTorch. Each test skips without them and a GPU."""
+"""Tests the Python package with CuPy and PyTorch. A test is skipped if its library or a GPU is missing."""
 
 import inspect
 

@@ -1,4 +1,4 @@
-"""The installed package. tests/python.sh runs this outside the checkout."""
+"""Tests the installed Python package, without a GPU. tests/python.sh runs this outside the checkout."""
 
 import gc
 import inspect
@@ -120,7 +120,7 @@ def test_numpy_shares_memory_both_ways_and_each_side_keeps_it_alive(dress):
         shared.axpy(1, shared)
         back = np.from_dlpack(dress(shared))
     assert counter.count() == 0 and np.shares_memory(back, whole) and whole[0].tolist() == [0, 2, 2, 6]
-    shared.__dlpack__()  # a capsule that nobody takes
+    shared.__dlpack__()  # a capsule that is never consumed must release the array too
     del whole, shared
     gc.collect()
     assert alive() is not None and back[0].tolist() == [18, 22]

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Checks that programs built against each release still work with this build. It builds the release from git,
-# compares the two ABIs with libabigail, and runs the release's example programs, unchanged, on today's libraries.
+# compares the two ABIs with libabigail, and runs the release's example programs, unchanged, on this
+# build's libraries.
 set -eu
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
@@ -29,12 +30,12 @@ compare_abi() {
         --headers-dir2 "$SOURCE/include/ferry" ".libs/$1" "$BUILD/.libs/$1" || fail "$1 breaks the ABI of $release"
 }
 
-# on_today COMMAND...: run it with today's libraries in place of the release's.
+# on_today COMMAND...: run COMMAND with this build's libraries in place of the release's.
 on_today() {
     LD_PRELOAD=$today "$@"
 }
 
-# same_output COMMAND...: it prints the same on both libraries, apart from its times.
+# same_output COMMAND...: check that COMMAND prints the same with both builds, apart from timings.
 same_output() {
     "$@" >released.txt
     on_today "$@" >today.txt
@@ -43,7 +44,8 @@ same_output() {
     diff released.txt today.txt || fail "$* gives another result than on release $release"
 }
 
-# over_budget PROGRAM...: today's command finds its planted download, under the release's budget.
+# over_budget PROGRAM...: check that this build's `ferry run` fails PROGRAM at the line of its deliberate
+# download, under the release's budget file.
 over_budget() {
     status=0
     "$BUILD/ferry" run --budget ../examples/relax.budget -- env LD_PRELOAD="$today" "$@" 2>log >/dev/null || status=$?

@@ -1,3 +1,5 @@
+/* Tests contexts and streams: opening backends, ordering between streams, memory accounting, and the device
+ * synchronisation of timed regions. */
 #include "support/fixtures.h"
 
 TEST("backends open by name, and a wrong name is refused")

@@ -1,3 +1,5 @@
+/* Tests dumping arrays to .npy files and comparing a later run with them. NumPy is the independent reader and
+ * writer of the format. */
 #include "support/fixtures.h"
 
 static void configure(const char *dump, const char *compare, double rtol)
@@ -81,7 +83,7 @@ TEST("the Landau example on this backend agrees with its dump from the host, wit
         shell("ferry run -o none --compare landau --atol 1e-10 -- %s --particles 16000", program);
     EQUAL(changed.status, 1);
     EQUAL(shell("ferry run -o none --compare landau -- $BUILD/examples/relax").status,
-          3); /* it compares nothing */
+          3); /* relax calls no ferry_dump, so nothing is compared */
     CONTAINS(changed.err, "the first difference from the dump: at step 0, ");
 }
 

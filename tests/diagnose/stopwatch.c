@@ -1,3 +1,5 @@
+/* Tests the stopwatch: per-step statistics over busy-waits of known minimum length, warm-up steps, periodic
+ * printing and nesting errors. */
 #include "support/fixtures.h"
 
 static void free_stopwatch(void *stopwatch)

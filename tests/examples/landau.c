@@ -1,3 +1,5 @@
+/* Tests examples/landau: its damping rate and frequency against linear theory, and that the budget, the
+ * findings and `ferry diff` all catch the download that --plant-download adds. */
 #include "support/fixtures.h"
 
 TEST("Landau damping has the rate and frequency of linear theory, and its step keeps its budget")

@@ -1,3 +1,5 @@
+/* Tests examples/solve: convergence, exit statuses, its profile and its ledger. The reference figures for
+ * public matrices come from SciPy. */
 #include "support/fixtures.h"
 
 static json_t *solve(int status, const char *arguments)
@@ -60,7 +62,7 @@ TEST("the ledger on this device is the same as on sim")
     CHECK(!getenv("FERRY_TEST_DATA") || json_equal(ledger_on("sim", matrix), ledger_on("cuda", matrix)));
 }
 
-/* The figures are SciPy 1.10's, whose sums take another order. */
+/* The reference figures are from SciPy 1.10, which sums in another order: hence the tolerances. */
 TEST("public matrices give the reference figures")
 {
     SKIP_UNLESS(getenv("FERRY_TEST_DATA"), "FERRY_TEST_DATA is not set");

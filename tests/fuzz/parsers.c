@@ -37,7 +37,7 @@ static void limits(char *path)
         (void)budget_write(&read, "/dev/null");
 }
 
-/* What is read must also merge and print. */
+/* A profile that parses must also survive being merged and printed. */
 static void profile(char *path)
 {
     for (int copies = 1; copies <= 2; copies++) {

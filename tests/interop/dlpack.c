@@ -1,3 +1,5 @@
+/* Tests DLPack export and import: no copy, the tensor's layout and lifetime, and the cases that are
+ * refused. */
 #include "support/fixtures.h"
 
 #ifdef HAVE_DLPACK

@@ -1,3 +1,5 @@
+/* Tests the raw-pointer API (ferry_malloc, ferry_memcpy, ferry_wrap), asynchronous copies, host/device
+ * mirrors, and the CUDA runtime calls of <ferry/cuda_compat.h>. */
 #define FERRY_NO_CUDA_HEADERS
 #include "support/fixtures.h"
 
@@ -160,7 +162,7 @@ TEST("the header's cudaFree can be passed as a function, and its calls reach a c
                           stream) == cudaSuccess);
     OK(ferry_sync(ctx));
     EQUAL(*pinned, 7);
-    (void)ferry_shared_stream_destroy_(stream); /* it drops the header's context, before the stream goes */
+    (void)ferry_shared_stream_destroy_(stream); /* release cuda_compat.h's context for this stream first */
 }
 
 TEST("a mirror copies only what is stale, at the caller's line")

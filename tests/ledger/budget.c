@@ -1,3 +1,5 @@
+/* Tests transfer budgets: checking a run, recording a budget, the file format and its errors, and runs with
+ * several threads, processes or ranks. */
 #include "support/fixtures.h"
 
 #include <pthread.h>
@@ -45,7 +47,8 @@ static long wanted(const char *variable)
     return value ? strtol(value, NULL, 10) : 0;
 }
 
-/* Each step uploads once. The first ones download too, and variables add more. */
+/* A loop that downloads in its warm-up step, then a loop that uploads once per step. The environment adds
+ * transfers: WARM and SCALARS more downloads, GROW more bytes, and EXIT a download followed by exit(). */
 SCENARIO(steps)
 {
     open_context();

@@ -1,3 +1,5 @@
+/* Tests transfer counters: which calls make a ledger entry, the entry's call site and region, overlapping
+ * counters, and the text and JSON reports. */
 #include "support/fixtures.h"
 
 #include <pthread.h>

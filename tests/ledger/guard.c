@@ -1,3 +1,5 @@
+/* Tests transfer guards and assertions: forbidding and logging transfers, nesting, exemptions, and guards set
+ * from the command line. */
 #include "support/matrices.h"
 
 #include <pthread.h>

@@ -1,4 +1,5 @@
-/* Random sequences of calls, against a simple model of the ledger, the guards and a mirror. */
+/* Tests random sequences of API calls against a simple model, written here, of the ledger, the guards and a
+ * host/device mirror. */
 #include "support/fixtures.h"
 
 enum { N = 6, BYTES = 8 * N, KINDS = 5, MAX_DEPTH = 4 };
@@ -10,7 +11,8 @@ typedef struct {
     bool host_stale, device_stale;
 } model;
 
-/* Expect a call that makes one transfer, or with 0 none, and return whether it went ahead. */
+/* Check the status of a call that makes one transfer of `kind` (none if `kind` is 0), and update the model.
+ * Returns whether the guards allowed the call. */
 static bool expect(model *m, ferry_status status, ferry_kinds kind, uint64_t bytes)
 {
     if (on_backend("host"))

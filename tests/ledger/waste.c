@@ -1,3 +1,5 @@
+/* Tests --find-waste: repeated, round-trip and tiny uploads are reported at their lines, and necessary copies
+ * are not. */
 #include "support/fixtures.h"
 
 enum { N = 1024, BYTES = 8 * N, FIRST_LINE = __LINE__ };
@@ -19,7 +21,7 @@ SCENARIO(wasteful)
         OK(ferry_to_device(scalar, (float[]){(float)i + 1}, 4));
 }
 
-/* The same kinds of copy, each of them needed. */
+/* Copies like those of `wasteful`, but each is necessary, so none may be reported. */
 SCENARIO(thrifty)
 {
     open_context();
@@ -28,13 +30,13 @@ SCENARIO(thrifty)
     OK(ferry_wrap(&column, ctx, FERRY_F64, SHAPE(N), (int64_t[]){2}, ferry_array_data(pairs)));
     kept(column);
     for (int step = 0; step < 10; step++) {
-        OK(ferry_to_device(field, start, BYTES)); /* the device has changed it since */
+        OK(ferry_to_device(field, start, BYTES)); /* the device has changed `field` since the last upload */
         OK(ferry_binary_scalar(field, FERRY_ADD, field, step + 1));
         OK(ferry_to_host(buffer, field, BYTES));
         buffer[N - 1] += 1;
         OK(ferry_to_device(field, buffer, BYTES));
         OK(ferry_unary(field, FERRY_SIN, field));
-        OK(ferry_to_host(saved, field, BYTES)); /* a checkpoint, and its restoring */
+        OK(ferry_to_host(saved, field, BYTES)); /* a checkpoint, restored below */
         OK(ferry_memset(ferry_array_data(field), 0, 8, ctx));
         OK(ferry_to_device(field, saved, BYTES));
         OK(ferry_to_device(column, start, BYTES));

@@ -1,10 +1,13 @@
+/* Tests MPI support by running tests/programs/ranks.c and examples/heat under mpirun: halo exchange,
+ * migration, all-reduce, and per-rank profiles and budgets. */
 #include "support/fixtures.h"
 
 #define NEEDS_MPI() \
     SKIP_UNLESS(is_built("tests/ranks") && shell("command -v mpirun").status == 0, "built without MPI")
 
-/* Open MPI's variables let a test run as root and on few cores, and keep it to this machine. It leaks by
- * itself, in modules that it unloads, which no suppression can name. */
+/* The mpirun command. The OMPI_ variables let a test run as root and on few cores, and keep its traffic on
+ * this machine. Leak detection is off: Open MPI leaks in modules that it unloads, which no suppression can
+ * name. */
 static const char *mpirun(int ranks)
 {
     return format("LSAN_OPTIONS=detect_leaks=0 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
@@ -13,7 +16,7 @@ static const char *mpirun(int ranks)
                   ranks);
 }
 
-/* Only sim can play both kinds. */
+/* How many kinds of MPI to test. Only sim can simulate both a host-staged and a CUDA-aware MPI. */
 static int kinds_of_mpi(void)
 {
     return on_backend("sim") ? 2 : 1;

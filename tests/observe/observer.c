@@ -1,4 +1,5 @@
-/* The collector, on a stand-in for CUPTI. */
+/* Tests the CUPTI event source without a GPU. tests/programs/fake_program.c feeds it known callbacks and
+ * activity records through a fake CUPTI library. */
 #include "support/fixtures.h"
 
 #define NEEDS_STAND_IN() SKIP_UNLESS(is_built("tests/fake_program"), "built without CUPTI")
@@ -23,7 +24,7 @@ TEST("a program that does not link Ferry has its copies counted at their lines, 
     EQUAL(number_in(download, "line"), line_with("tests/programs/fake_program.c", "planted"));
     CONTAINS(string_in(download, "function"), "step");
 #endif
-    CHECK(!transfer_row(profile, "to_host", "")); /* that call failed */
+    CHECK(!transfer_row(profile, "to_host", "")); /* the download outside "step" returned an error */
     CHECK(json_is_true(json_object_get(transfer_row(profile, "to_device", ""), "may_block")));
     EQUAL(number_in(transfer_row(profile, "device_copy", ""), "bytes"), 30);
     CONTAINS(report, " 2 wait");

@@ -1,4 +1,5 @@
-/* The collector, on a GPU. */
+/* Tests the CUPTI event source on a real GPU, with runtime-API, driver-API, CuPy and PyTorch programs whose
+ * copies are known, and under Nsight Systems. */
 #include "support/fixtures.h"
 
 #define NEEDS_GPU() \

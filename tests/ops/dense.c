@@ -1,3 +1,4 @@
+/* Tests ferry_gemm and ferry_gemv against a plain loop, on inputs chosen so that every sum is exact. */
 #include "support/layouts.h"
 
 static bool has_blas(void)
@@ -14,7 +15,7 @@ TEST("gemm and gemv agree with a plain loop, over random shapes and strides")
         bool vectors = round / 2 % 2;
         int64_t most = round < 120 ? 5 : 70, m = random_below(most), k = random_below(most),
                 n = vectors ? 1 : random_below(most);
-        /* A BLAS adds in the type itself, so the factors' bits and those of 70 terms must fit it. */
+        /* BLAS accumulates in the element type, so a sum of 70 products must fit that type's significand. */
         int bits = dtype == FERRY_F32 ? 7 : 22, exponent = random_exponent(dtype);
         exact *as = summands(dtype, m * k, bits, exponent), *bs = summands(dtype, k * n, bits, exponent),
               *cs = summands(dtype, m * n, 2 * bits, 2 * exponent);

@@ -1,8 +1,11 @@
+/* Tests elementwise operations and conversions for every type, over random shapes, strides and broadcasts.
+ * Expected values come from plain loops in long double and __int128. */
 #include "support/layouts.h"
 
 __extension__ typedef __int128 int128;
 
-/* Before wrapping. Division truncates, and a remainder has the divisor's sign. */
+/* The reference result of an integer operation, before it wraps to the element type. Division truncates, and
+ * a remainder has the divisor's sign. */
 static exact plain_integer(ferry_function function, int128 a, int128 b)
 {
     switch (function) {
@@ -14,7 +17,7 @@ static exact plain_integer(ferry_function function, int128 a, int128 b)
     }
 }
 
-/* The library's functions of doubles are checked against those of long doubles. */
+/* The reference result of a floating-point function, from libm's long double versions. */
 static exact plain_float(ferry_function function, ferry_dtype dtype, exact a, exact b)
 {
     static exact (*const from_floor[])(exact) = {floorl, ceill, rintl, sqrtl, expl,  logl,  sinl,
@@ -84,7 +87,7 @@ static bool takes(ferry_function function, ferry_dtype dtype)
     return is_float(dtype) || function < FERRY_POWER || (function >= FERRY_NEGATE && function <= FERRY_NOT);
 }
 
-/* An operand that broadcasts to `to`, and in `spread` its value at each of that shape's elements. */
+/* A random operand that broadcasts to the shape `to`. `spread` receives its values after broadcasting. */
 static ferry_array *random_operand(exact **spread, ferry_dtype dtype, dimensions to)
 {
     int dropped = random_below(3) ? 0 : (int)random_below(to.ndim + 1);

@@ -1,10 +1,12 @@
+/* Tests gather, scatter-add and segment sums against plain loops, and the deferred report of an index out of
+ * range. */
 #include "support/layouts.h"
 
 /** Rows of values, and for each an index among `targets` rows. */
 typedef struct {
     ferry_dtype dtype;
     int64_t rows, live, width, targets;
-    int exponent; /* of the summands */
+    int exponent; /* the exponent passed to summands() */
     exact *indices, *values;
     ferry_array *index_array, *value_array;
 } problem;

@@ -1,3 +1,5 @@
+/* Tests the particle operations: sort by key, partition, compaction, append and Morton keys. Expected values
+ * come from qsort and plain loops. */
 #include "support/layouts.h"
 
 static const exact *sorted_by;
@@ -27,7 +29,7 @@ static exact *in_order(const exact *values, const exact *order, int64_t rows, in
     return moved;
 }
 
-/** Up to three arrays of any types and widths, with one number of rows. */
+/** Up to three arrays of random types and widths, all with the same number of rows. */
 typedef struct {
     int count;
     ferry_array *arrays[3];

@@ -1,3 +1,5 @@
+/* Tests ferry_random against Random123's known-answer vectors, and against separate implementations of
+ * Philox4x32-10 and the Box-Muller transform in this file. */
 #include "support/layouts.h"
 
 /* Philox4x32-10 as its paper describes it. */

@@ -1,3 +1,5 @@
+/* Tests reductions and prefix sums against plain loops in long double, and their accuracy and bitwise
+ * reproducibility across backends and thread counts. */
 #include "support/layouts.h"
 
 enum { DOT = 0 };
@@ -18,13 +20,13 @@ static exact plain(int reduction, ferry_dtype dtype, const exact *a, const exact
     return as_stored(dtype, reduction == FERRY_NORM ? sqrt((double)total) : total);
 }
 
-/* There are fewer than 2^21 terms, which leaves a term 32 of a double's 53 bits. */
+/* Inputs with an exact sum: with fewer than 2^21 terms, each term may use 32 of a double's 53 bits. */
 static exact *inputs_for(int reduction, ferry_dtype dtype, int64_t count)
 {
     if (reduction != FERRY_MIN && reduction != FERRY_MAX)
         return summands(dtype, count, reduction == FERRY_SUM ? 32 : 16, random_exponent(dtype));
     exact *values = any_values(dtype, count);
-    for (int64_t i = 0; i < count; i++) /* or the type's extremes would be the answer for every long line */
+    for (int64_t i = 0; i < count; i++) /* or the type's extremes would be every long row's min and max */
         while (values[i] == lowest_of(dtype) || values[i] == highest_of(dtype))
             values[i] = any_value(dtype);
     return values;

@@ -1,11 +1,13 @@
-/* Placement on machines that are only described. The suite has its own copy of the planner. */
+/* Tests the assignment of GPUs and cores to MPI ranks, on synthetic and XML hwloc topologies. The planner is
+ * internal to the library, so the suite compiles in lib/placement/plan.c. */
 #include "support/fixtures.h"
 
 #include "placement/plan.h"
 
 enum { MAX_RANKS = 16 };
 
-/* Two packages of 4 cores with 2 threads each, and two GPUs on each package, numbered across them. */
+/* The GPUs' PCI addresses in the XML topology, which has two packages of 4 cores with 2 threads each, and two
+ * GPUs per package. Consecutive GPUs are on different packages. */
 static const char *const gpus[] = {"0000:1A:00.0", "0000:9A:00.0", "0000:1B:00.0", "0000:9B:00.0"};
 
 static void destroy(void *topology)
@@ -31,8 +33,9 @@ static hwloc_topology_t topology_of(const char *synthetic)
     return topology;
 }
 
-/* `bound` has each rank's CPUs between blanks, or "*" for none. The result has "gpu:cpus:threads" for each,
- * with "F" if its GPU is far and "O" if it is oversubscribed. */
+/* Run the planner. `bound` lists each rank's CPUs, separated by spaces, with "*" for an unbound rank. The
+ * result has "gpu:cpus:threads" for each rank, then "F" if the GPU is far from the CPUs and "O" if the CPUs
+ * are oversubscribed. */
 static const char *planned(hwloc_topology_t topology, int gpu_count, int threads, const char *bound)
 {
     rank_facts *ranks = scratch(MAX_RANKS * sizeof *ranks);

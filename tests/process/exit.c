@@ -1,3 +1,5 @@
+/* Tests the profile that is printed and saved at exit: open regions, forks, file names, write errors,
+ * escaping, invalid environment variables, and the keys of the version 1 format. */
 #include "support/fixtures.h"
 
 #include <locale.h>

@@ -1,3 +1,5 @@
+/* Tests that errors and the profile are still reported when a run goes wrong: signals, exit() in a launch or
+ * a signal handler, dlclose, failed allocations, sticky CUDA errors and a device reset. */
 #include "support/fixtures.h"
 
 #include <dlfcn.h>
@@ -13,7 +15,8 @@ static void own_handler(int number)
         earlier.sa_handler(number);
 }
 
-/* The signal comes in the fourth step, and the program then goes on or exits, as $THEN says. */
+/* Sends itself $SIGNAL in the fourth step. $THEN says whether it then runs on, exits or handles the
+ * signal. */
 SCENARIO(interrupted)
 {
     const char *number = getenv("SIGNAL"), *then = getenv("THEN");
@@ -221,7 +224,7 @@ TEST("a sticky device error names the kernel and its line, and the profile is st
     EQUAL(calls_of(load_json("failed.json"), "step"), 1);
 }
 
-/* $CLOSES says whether the program gives up its context before the reset, after it, or never. */
+/* $CLOSES says whether the program closes its context before the device reset, after the reset, or never. */
 SCENARIO(resets_the_device)
 {
     const char *closes = getenv("CLOSES");

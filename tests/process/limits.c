@@ -1,4 +1,4 @@
-/* The table of docs/limits.md: each size works at its limit, and is refused just past it. */
+/* Tests the limits in docs/limits.md: a size at the limit works, and a size just past it is refused. */
 #include "support/profiles.h"
 
 static char *repeated(char letter, size_t count)

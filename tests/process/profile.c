@@ -1,3 +1,4 @@
+/* Tests the profile API inside a running program: reset, queries, region callbacks, and start and stop. */
 #include "support/fixtures.h"
 
 static ferry_region_row row_of(const ferry_profile *profile, size_t index)

@@ -1,4 +1,5 @@
-/* A vector addition by the driver API and NVRTC, which does not link Ferry. */
+/* A vector addition through the CUDA driver API and NVRTC, for tests/observe/programs.c. It does not link
+ * Ferry. */
 #include <cuda.h>
 #include <nvrtc.h>
 

@@ -1,4 +1,5 @@
-/* FAKE_REFUSAL is the error that a subscriber gets, and FAKE_DROPPED the number of records that were lost. */
+/* A fake CUPTI library, for testing the CUPTI event source without a GPU. In the environment, FAKE_REFUSAL is
+ * the error code that cuptiSubscribe returns, and FAKE_DROPPED the number of records to report as dropped. */
 #include "fake_cupti.h"
 
 #include <dlfcn.h>

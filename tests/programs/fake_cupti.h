@@ -1,4 +1,5 @@
-/* A stand-in for CUPTI and the driver, which a program without a GPU tells what to report. */
+/* Controls the fake CUPTI library: a test program uses these calls to simulate driver calls and activity
+ * records. */
 #ifndef TESTS_PROGRAMS_FAKE_CUPTI_H
 #define TESTS_PROGRAMS_FAKE_CUPTI_H
 
@@ -9,10 +10,10 @@
 /** Load the injected module, as the driver does when it starts. */
 FAKE void fake_start(void);
 
-/** Make a driver call, with its callbacks. Returns its correlation id. */
+/** Simulate a driver call by running its entry and exit callbacks. Returns its correlation id. */
 FAKE uint32_t fake_call(const char *name, const void *parameters, CUresult result);
 
-/** Queue a record. They are delivered at the next flush, last first. */
+/** Queue an activity record. The next flush delivers the queued records in reverse order. */
 FAKE void fake_record(const void *record, size_t bytes);
 
 /** CUPTI's clock. */

@@ -1,4 +1,5 @@
-/* A CUDA program that does not link Ferry, on the stand-in for CUPTI. */
+/* Simulates a CUDA program that does not link Ferry, through the fake CUPTI library. tests/observe/observer.c
+ * runs it. */
 #include "fake_cupti.h"
 
 #include <nvtx3/nvToolsExt.h>
@@ -60,7 +61,7 @@ static void step(void)
     nvtxRangePop();
 }
 
-/* Two domains whose ranges overlap. */
+/* Two NVTX domains whose ranges overlap without nesting. */
 static void finish(void)
 {
     nvtxDomainHandle_t library = nvtxDomainCreateA("a, library");

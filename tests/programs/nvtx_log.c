@@ -3,7 +3,7 @@
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 
-/* A handle is the address of the text, which Ferry keeps until exit. */
+/* A domain or string handle is the address of its text, which Ferry keeps until exit. */
 static nvtxDomainHandle_t create_domain(const char *name)
 {
     return (nvtxDomainHandle_t)name;

@@ -1,4 +1,5 @@
-/* A program that nvcc compiles, with a kernel of each kind. */
+/* A program that nvcc compiles, with user code in each of its three forms: a FERRY_PAIR, a routine for
+ * ferry_run_routine, and a FERRY_KERNEL. */
 #include <ferry/ferry.h>
 
 #include <cstdlib>

@@ -1,4 +1,5 @@
-/* The MPI library's checks, which every rank makes. The argument names one; tests/mpi/ starts them. */
+/* The checks of libferry-mpi that run on every rank. Each argument names a check. tests/mpi/exchange.c and
+ * tests/mpich.sh start this program. */
 #include <ferry/mpi.h>
 
 #include <stdlib.h>
@@ -18,7 +19,7 @@ static void fail(int line, const char *what)
     abort();
 }
 
-/* Its elements are start, start + 1, ... */
+/* A new array whose elements are start, start + 1, ... It is one-dimensional if `columns` is 0. */
 static ferry_array *ramp(ferry_dtype dtype, int64_t rows, int64_t columns, double start)
 {
     FERRY_CHECK(ferry_zeros(&held[held_count], ctx, dtype, columns ? 2 : 1, (int64_t[]){rows, columns}));
@@ -52,7 +53,7 @@ static void lend_columns(void)
     for (int step = 0; step < 3; step++) {
         FERRY_REGION(step ? "later" : "first", "app");
         FERRY_CHECK(ferry_binary_scalar(grid, FERRY_ADD, grid, 1));      /* still queued */
-        FERRY_CHECK(ferry_mpi_buffer_begin(&out, sent, FERRY_MPI_SEND)); /* lent */
+        FERRY_CHECK(ferry_mpi_buffer_begin(&out, sent, FERRY_MPI_SEND)); /* lent to MPI */
         FERRY_CHECK(ferry_mpi_buffer_begin(&in, row, FERRY_MPI_RECEIVE));
         MPI_Sendrecv(out.data, (int)out.count, MPI_DOUBLE, next, 0, in.data, (int)in.count, MPI_DOUBLE,
                      previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -67,7 +68,7 @@ static void lend_columns(void)
     CHECK(at(grid, 1) == 4 && at(grid, 3) == 100 * rank + 6);
 }
 
-/* With one rank, it is its own neighbour; with two, both neighbours are the same. */
+/* The ranks form a ring: a single rank is its own neighbour, and with two ranks `next` equals `previous`. */
 static void exchange_halos(void)
 {
     for (ferry_mpi_halo_mode mode = FERRY_MPI_HALO_REPLACE; mode <= FERRY_MPI_HALO_ADD; mode++) {
@@ -81,7 +82,7 @@ static void exchange_halos(void)
         FAILS(FERRY_ERR_NESTING, "has not begun", ferry_mpi_exchange_end(exchange));
         FERRY_CHECK(ferry_mpi_exchange_begin(exchange));
         FAILS(FERRY_ERR_NESTING, "already begun", ferry_mpi_exchange_begin(exchange));
-        FERRY_CHECK(ferry_fill(grid, 7)); /* after the begin, this is not sent */
+        FERRY_CHECK(ferry_fill(grid, 7)); /* written after the begin, so not sent */
         FERRY_CHECK(ferry_mpi_exchange_end(exchange));
         CHECK(at(grid, 16) == 100 * previous + 18 + 7 * (int)mode &&
               at(grid, 7) == 100 * next + 5 + 7 * (int)mode && at(grid, 5) == 7);
@@ -140,7 +141,7 @@ static void reduce_unsigned(void)
         }
     ferry_array *guarded = ramp(FERRY_U32, 2, 0, 5);
     FERRY_CHECK(ferry_guard_push(FERRY_TO_DEVICE, FERRY_GUARD_FORBID));
-    (void)ferry_mpi_all_reduce(guarded, FERRY_MAX, MPI_COMM_WORLD); /* it fails where it stages */
+    (void)ferry_mpi_all_reduce(guarded, FERRY_MAX, MPI_COMM_WORLD); /* fails if MPI stages through the host */
     FERRY_CHECK(ferry_guard_pop());
     CHECK(at(guarded, 1) == 6);
     ferry_array *uneven = ramp(FERRY_U32, rank + 1, 0, 5);
@@ -148,8 +149,8 @@ static void reduce_unsigned(void)
           at(uneven, 0) == 5);
 }
 
-/* Of each rank's 8 particles, those with the ids 0 and 4 stay, 1 and 5 go on, 2 and 6 are absorbed, 3 and 7
- * go back. */
+/* Of each rank's 8 particles, ids 0 and 4 stay, 1 and 5 move to the next rank, 2 and 6 are absorbed, and 3
+ * and 7 move to the previous rank. */
 static void migrate(void)
 {
     ferry_array *tight[] = {ramp(FERRY_I64, 8, 0, 100 * rank), ramp(FERRY_F32, 8, 3, 0)},

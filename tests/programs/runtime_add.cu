@@ -1,4 +1,5 @@
-/* A vector addition by the runtime API, which does not link Ferry, with a planted copy in its loop. */
+/* A vector addition through the CUDA runtime API, with a deliberate download in its loop, for
+ * tests/observe/programs.c. It does not link Ferry. */
 #include <cuda_profiler_api.h>
 #include <nvtx3/nvToolsExt.h>
 
@@ -28,5 +29,6 @@ int main()
     cudaMemcpy2D(other, 64, sum, 128, 32, 4, cudaMemcpyDefault);
     cudaDeviceSynchronize();
     printf("the sum is %g\n", host[0]);
-    return cudaGetLastError() != cudaSuccess || cudaDeviceReset() != cudaSuccess; /* as many programs end */
+    return cudaGetLastError() != cudaSuccess ||
+           cudaDeviceReset() != cudaSuccess; /* many programs end with a reset */
 }

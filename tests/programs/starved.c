@@ -1,5 +1,6 @@
-/* Runs a job that touches most of Ferry, with its first allocation failing, then its second, and so on.
- * Each round is a new process, so that the allocations of a first use fail too. It prints how many failed. */
+/* Allocation-failure injection: runs a job that uses most of Ferry with the first allocation failing, then
+ * the second, and so on. Each round is a new process, so that one-time initialisation fails too. Prints the
+ * number of failures injected. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <ferry/ferry.h>
@@ -17,7 +18,7 @@ void __libc_free(void *);
 
 static long countdown, live;
 
-/* OpenMP's runtime is spared: it ends the program, whatever Ferry does. */
+/* Allocations by the OpenMP runtime never fail: the runtime would end the program, whatever Ferry does. */
 #define fails() fails_for(__builtin_return_address(0))
 static bool fails_for(const void *caller)
 {
@@ -148,7 +149,8 @@ static ferry_status run(ferry_context **ctx)
 
 enum { SURVIVED, BROKE, NO_MORE };
 
-/* What a first use keeps is no leak, so a warm round runs the job twice before it counts. */
+/* Run the job with allocation number `victim` failing. Memory kept by one-time initialisation is no leak, so
+ * only a warm round, which first runs the job twice, checks for leaks. */
 static int round_of(long victim, bool is_warm)
 {
     alarm(10); /* a hang is a failure too */
@@ -159,8 +161,7 @@ static int round_of(long victim, bool is_warm)
         ctx = NULL;
     }
     if (is_warm)
-        (void)
-            ferry_guard_pop(); /* a thread's first error allocates the room for its text, which then stays */
+        (void)ferry_guard_pop(); /* a thread's first error allocates its message buffer, which is kept */
     long before = live;
     countdown = victim;
     ferry_status status = run(&ctx);
@@ -171,8 +172,7 @@ static int round_of(long victim, bool is_warm)
         (void)fprintf(stderr, "the error is not about memory: %s\n", ferry_last_error());
     FERRY_CHECK(run(&ctx));
     ferry_close(ctx);
-    if (is_warm &&
-        live != before) /* fewer would mean that a way to allocate goes uncounted, and hides leaks */
+    if (is_warm && live != before) /* fewer blocks would mean an uncounted allocator, which hides leaks */
         (void)fprintf(stderr, "%ld blocks leaked after: %s\n", live - before, ferry_last_error());
     return is_named && (!is_warm || live == before) ? SURVIVED : BROKE;
 }

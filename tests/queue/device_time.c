@@ -1,3 +1,5 @@
+/* Tests device timing: the device time of kernels, copies and graph replays is charged to the region that
+ * queued them, with no ledger entry and no extra synchronisation. */
 #include "support/fixtures.h"
 
 static double device_figure(const char *path, const char *key)

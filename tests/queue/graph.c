@@ -1,3 +1,5 @@
+/* Tests graph capture and replay: what a capture refuses, what a graph keeps alive, stream ordering, and the
+ * regions, ledger entries, guards and budgets of each replay. */
 #include "support/fixtures.h"
 
 #include <pthread.h>

@@ -1,3 +1,4 @@
+/* Tests that FERRY_DISABLE_REGIONS compiles the region calls away. */
 #define FERRY_DISABLE_REGIONS
 #include "support/fixtures.h"
 

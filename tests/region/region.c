@@ -1,8 +1,10 @@
+/* Tests profiling regions: registration, nesting, recursion, threads and NVTX ranges. Times are checked
+ * against CLOCK_MONOTONIC, and random nestings against a simple model. */
 #include "support/fixtures.h"
 
 #include <pthread.h>
 
-/* A clock can only be checked against another: a time must lie between the work done and the time taken. */
+/* A region's time must lie between the time spent spinning inside it and the wall time measured around it. */
 #define BETWEEN(ns, least, most)                                                                            \
     EXPECT((ns) >= 0.999e9 * (least) && (ns) <= 1.001e9 * (most), "%g ns is not between %g s and %g s", ns, \
            least, most)

@@ -1,3 +1,5 @@
+/* Tests tag selections, which choose the regions that are timed: matching, exclusion, push and pop, and the
+ * hint for a misspelt tag. */
 #include "support/fixtures.h"
 
 /* Which of the tags are on, as a string of 0 and 1. */

@@ -1,4 +1,5 @@
-/* Each rule has a profile that triggers it, and near misses that must not. */
+/* Tests the rules that produce a report's findings. Each rule gets a profile that must trigger it, and near
+ * misses that must not. */
 #include "support/profiles.h"
 
 static const char *findings_of(const char *const *regions, const char *const *transfers)

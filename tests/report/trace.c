@@ -1,3 +1,5 @@
+/* Tests the Chrome-format trace: its events, merging, dropped events, killed runs and write errors. Traces
+ * are parsed with Jansson, and also with Perfetto's trace_processor if that is installed. */
 #include "support/fixtures.h"
 
 #include <pthread.h>
@@ -28,7 +30,8 @@ static bool has(json_t *event, const char *key, const char *value)
     return json_is_string(json_object_get(event, key)) && strcmp(string_in(event, key), value) == 0;
 }
 
-/* Perfetto drops a slice that does not nest, and an arrow whose end lies in no slice. */
+/* Load a trace, and check what Perfetto would otherwise drop: slices must nest, and both ends of a flow arrow
+ * must lie inside a slice. */
 static json_t *load_trace(const char *path)
 {
     json_t *events = load_json(path), *event;

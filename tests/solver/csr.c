@@ -1,13 +1,15 @@
+/* Tests CSR matrices: SpMV against a plain loop on the host, construction from arrays, and the errors for
+ * invalid arrays. */
 #include "support/matrices.h"
 
-/* Whole numbers below 2^18: a product needs more bits than a float has, and a double holds the sum of the
- * longest row, so every order of adding gives the same. */
+/* A random integer of magnitude up to 2^18. A product of two needs more bits than a float has, but a double
+ * holds the sum of the longest row exactly, so the order of summation does not matter. */
 static double random_factor(void)
 {
     return (double)(random_below(1 << 19) - (1 << 18));
 }
 
-/* With empty, short and very long rows. */
+/* A random matrix with empty, short and very long rows. */
 static host_matrix random_matrix(int64_t rows, int64_t columns)
 {
     static const int64_t lengths[] = {31, 32, 33, 500, 1535, 1536, 1537, 9000};

@@ -1,3 +1,5 @@
+/* Tests the Matrix Market reader: storage forms and text encodings against dense matrices written out here,
+ * errors with their line numbers, and independence of the locale. */
 #include "support/matrices.h"
 
 #include <locale.h>

@@ -1,3 +1,5 @@
+/* Tests the CG and BiCGStab solvers: convergence, preconditioners, stop reasons, transfers and graph capture.
+ * The references are residuals recomputed on the host, and a textbook CG in this file. */
 #include "support/matrices.h"
 
 #define OPTIONS(...) (&(ferry_solver_options){.size = sizeof(ferry_solver_options), __VA_ARGS__})
@@ -58,7 +60,9 @@ static ferry_array *diagonal_of(host_matrix matrix, ferry_dtype dtype)
     return array_of(dtype, 1, &matrix.rows, diagonal);
 }
 
-/* preconditioner: none, Jacobi, callback. form: CSR, callback, replayed callback. Returns the iterations. */
+/* Solve one system and return the iteration count. `preconditioner` is 0 for none, 1 for Jacobi, 2 for a
+ * callback. `form` is 0 for a CSR matrix, 1 for a callback, 2 for a callback that is captured and
+ * replayed. */
 static int solve_variant(ferry_method method, ferry_dtype dtype, int preconditioner, int form)
 {
     host_matrix matrix = stencil(20, method == FERRY_CG ? 0 : 0.5, 1);
@@ -95,7 +99,7 @@ TEST("both methods converge in both types, on a matrix or a callback, with each 
     }
 }
 
-/* The textbook's CG, from zero. */
+/* Textbook unpreconditioned CG on the host, starting from x = 0. */
 static double *plain_cg(host_matrix matrix, const double *b, int iterations)
 {
     size_t bytes = (size_t)matrix.rows * 8;
@@ -163,7 +167,7 @@ TEST("the host looks at fixed intervals, and iterations queued past convergence 
             CHECK(ferry_counter_rows(counted) == 1 && row.site.line == __LINE__ - 2);
             CHECK(row.reason == FERRY_REASON_SOLVER_CHECK && row.bytes == 8 * row.count);
             int batches = (result_of(solver).iterations + interval - 1) / interval;
-            EQUAL(row.count, batches + 2); /* and the true residual, before and after */
+            EQUAL(row.count, batches + 2); /* plus the true residual's check, before and after */
         }
         CHECK(memcmp(bytes_in(x[0]), bytes_in(x[1]), ferry_array_bytes(b)) == 0);
     }
@@ -174,7 +178,7 @@ TEST("a solve gives the same bits as on the host backend, also with rows longer 
     host_matrix matrix = stencil(300, 0, 0.25);
     double *b = random_reals(matrix.rows);
     for (int variant = 0; variant < 3; variant++) {
-        if (variant == 2) /* pour the first rows' entries into one */
+        if (variant == 2) /* merge the first 1000 rows' entries into one long row */
             memset(matrix.offsets, 0, 1000 * sizeof *matrix.offsets);
         void *bits[2];
         ferry_context *own = ctx;

@@ -1,3 +1,5 @@
+/* Test helpers for arrays, counters, saved profiles, files and shell commands. What they create is released
+ * when the test ends. */
 #include "support/fixtures.h"
 
 #include <stdarg.h>

@@ -1,4 +1,5 @@
-/* Arrays, counters, profiles and commands that last until the test ends. */
+/* Test helpers for arrays, counters, saved profiles, files and shell commands. What they create is released
+ * when the test ends. */
 #ifndef TESTS_SUPPORT_FIXTURES_H
 #define TESTS_SUPPORT_FIXTURES_H
 
@@ -31,7 +32,7 @@ uint64_t allocations(void);
 enum { ALL_KINDS = 31, ALL_COPIES = ALL_KINDS & ~FERRY_WAIT };
 ferry_counter *counter(void);
 ferry_transfer_row row_at(const ferry_counter *counted, size_t index);
-/** What a function writes to a stream. */
+/** The text that ferry_counter_report or ferry_profile_print writes. */
 char *report_of(const ferry_counter *counted);
 char *profile_text(ferry_output output);
 
@@ -42,19 +43,20 @@ json_t *profile_now(void);
 json_t *region_row(json_t *profile, const char *path);
 /** The first transfer row of this kind whose path, joined by "/", is `path`, or NULL. */
 json_t *transfer_row(json_t *profile, const char *kind, const char *path);
-/** The number of the line of a source file, from the top of the tree, that has this text. */
+/** The number of the first line of `file` that matches the grep pattern `part`. `file` is relative to the top
+ *  of the source tree. */
 int line_with(const char *file, const char *part);
 bool is_built(const char *program);
 double number_in(json_t *object, const char *key);
 const char *string_in(json_t *object, const char *key);
-/** 0 for a path that has no row. */
+/** The call count of the region at `path`, or 0 if the profile has no such row. */
 double calls_of(json_t *profile, const char *path);
 
 void write_file(const char *path, const char *contents);
 char *read_file(const char *path);
 
 typedef struct {
-    int status; /* 128 and the signal, if one ended it */
+    int status; /* the exit status, or 128 plus the number of the signal that ended the command */
     char *out, *err;
 } outcome;
 

@@ -1,3 +1,5 @@
+/* The test suite's main(): registers and runs the CUnit tests and scenarios, and implements the assertions,
+ * per-test clean-up and the random generator. */
 #include "support/harness.h"
 
 #include <stdarg.h>
@@ -152,7 +154,7 @@ double random_real(void)
 static void set_up(void)
 {
     random_state = 2026;
-    FERRY_CHECK(ferry_profile_reset()); /* or a test would depend on the regions of those before it */
+    FERRY_CHECK(ferry_profile_reset()); /* so that no test sees the regions of earlier tests */
     open_context();
 }
 
@@ -216,7 +218,7 @@ static bool passes_audit(ferry_counter *audit)
     return missed == 0;
 }
 
-/* Tests and their commands run in a folder of their own, and find the programs through the environment. */
+/* Run the tests in a temporary folder. Their shell commands find programs through $SELF and $BUILD. */
 static int run_suite(const char *only)
 {
     static char folder[] = "/tmp/ferry-test-XXXXXX";
@@ -236,7 +238,8 @@ static int run_suite(const char *only)
     return system(format("rm -rf %s", folder)) == 0 ? status : EXIT_FAILURE; // NOLINT(cert-env33-c)
 }
 
-/** With no argument runs all tests; with one, that scenario, or the tests whose file or name contains it. */
+/** With no argument, run all tests. With an argument, run the scenario of that name, or else the tests whose
+ *  file or name contains the argument. */
 int main(int argc, char **argv)
 {
     for (int i = 0; argc > 1 && i < test_count; i++)

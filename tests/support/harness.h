@@ -18,7 +18,7 @@ _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold any 64-bit integer"
 /** TEST("a sentence about behaviour") { ... } */
 #define TEST(sentence) TEST_NAMED(FERRY_JOIN_(test_, __LINE__), __FILE__, sentence)
 
-/** SCENARIO(name) { ... }: the body of a program of its own, which a test starts as "$SELF name". */
+/** SCENARIO(name) { ... }: code that runs in a separate process, which a test starts as "$SELF name". */
 #define SCENARIO(name) TEST_NAMED(scenario_##name, NULL, #name)
 
 #define TEST_NAMED(function, file, name)                                       \
@@ -31,7 +31,7 @@ _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold any 64-bit integer"
 
 void harness_add(const char *file, const char *name, void (*function)(void));
 
-/** Opened for each test, and closed after it. A scenario opens it with open_context. */
+/** The context that is opened before each test and closed after it. A scenario calls open_context itself. */
 extern ferry_context *ctx;
 void open_context(void);
 
@@ -72,14 +72,14 @@ void harness_contains(const char *file, int line, const char *text, const char *
 
 /** Call `release(thing)` when the test ends, however it ends. Returns `thing`. */
 void *until_end(void *thing, void (*release)(void *));
-/** Do that now for all that the test holds, as between the rounds of a property test. */
+/** Release everything registered with until_end now, for example between the rounds of a property test. */
 void release_all(void);
 
 /** Zeroed memory, and formatted text, that last until the test ends. */
 void *scratch(size_t bytes);
 char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 
-/** Seeded anew for each test. */
+/** Pseudo-random numbers, reset to a fixed seed before each test. */
 uint64_t random_bits(void);
 int64_t random_below(int64_t limit);
 double random_real(void); /* in [-1, 1) */

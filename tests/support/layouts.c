@@ -1,3 +1,4 @@
+/* Builds arrays with random shapes and strides, for property tests. */
 #include "support/layouts.h"
 
 dimensions dimensions_of(int ndim, const int64_t *shape)

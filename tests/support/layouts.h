@@ -11,7 +11,8 @@ typedef struct {
 
 dimensions dimensions_of(int ndim, const int64_t *shape);
 
-/** Of 0 to 4 dimensions; now and then empty, and now and then large enough for threads and several spans. */
+/** A random shape of 0 to 4 dimensions: sometimes empty, and sometimes large enough for a kernel to split the
+ *  work among several threads and spans (chunks of elements). */
 dimensions random_dimensions(void);
 int64_t random_length(void);
 
@@ -22,7 +23,7 @@ ferry_array *packed_array(ferry_dtype dtype, dimensions of, const exact *values)
  *  transposed at random. */
 ferry_array *scattered(ferry_dtype dtype, dimensions of, const exact *values);
 
-/** A counted view with a count of its own. */
+/** A view whose live rows are limited by a new count on the device (see ferry_counted). */
 ferry_array *with_count(const ferry_array *array, int64_t count);
 
 /** Every element equals its expected value, or both are NaN. */

@@ -1,3 +1,4 @@
+/* Builds sparse test matrices on the host, uploads them, and computes the reference matrix-vector product. */
 #include "support/matrices.h"
 
 host_matrix stencil(int64_t side, double wind, double contrast)

@@ -1,3 +1,4 @@
+/* Writes synthetic profile files, so that a test of the report or the diff chooses every figure. */
 #include "support/profiles.h"
 
 static const char *path_json(const char *path)

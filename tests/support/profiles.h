@@ -1,4 +1,4 @@
-/* Saved profiles, written by hand, so that a test chooses every figure. */
+/* Builders of synthetic profile files, so that a test of the report or the diff chooses every figure. */
 #ifndef TESTS_SUPPORT_PROFILES_H
 #define TESTS_SUPPORT_PROFILES_H
 

@@ -1,4 +1,4 @@
-/* Test data and exact expected values. It shares no code with the library. */
+/* Generates test data and exact expected values for every element type. Shares no code with the library. */
 #include "support/values.h"
 
 bool is_float(ferry_dtype dtype)

@@ -17,7 +17,7 @@ exact highest_of(ferry_dtype dtype);
 exact element_at(ferry_dtype dtype, const void *data, int64_t i);
 void set_element(ferry_dtype dtype, void *data, int64_t i, exact value);
 
-/** The value that the type holds after a float's rounding, or the wrapping of an integer below 2^64. */
+/** `value` as `dtype` stores it: rounded for a float, wrapped for an integer (which must be below 2^64). */
 exact as_stored(ferry_dtype dtype, exact value);
 
 /** One operation as the type does it: integers wrap, and floats round to the type. */

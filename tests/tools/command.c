@@ -1,3 +1,5 @@
+/* Tests the `ferry` command line: what `ferry run` passes through to a program, flags and their environment
+ * variables, usage errors, help and `ferry info`. */
 #include "support/fixtures.h"
 
 TEST("ferry run leaves the program's input, output, signals and exit status alone")

@@ -1,3 +1,5 @@
+/* Tests `ferry diff`, mostly on synthetic profiles: thresholds, timing noise, transfer counts, filters and
+ * exit statuses. */
 #include "support/profiles.h"
 
 static outcome diff_with(const char *flags, double total, long deviation, long copies, int line)
@@ -15,7 +17,7 @@ TEST("a diff compares counts exactly, times beyond threshold and spread, and fai
     EQUAL(diff_with("--threshold 10", 540, 0, 2, 30).status, 0); /* the line has only moved */
     EQUAL(diff_with("--threshold 10%", 560, 0, 2, 7).status, 1);
     EQUAL(diff_with("--threshold 10", 560, 2000000, 2, 7).status,
-          0); /* three deviations of the difference are 85 ms */
+          0); /* 3 standard deviations of the difference are 85 ms */
     EQUAL(diff_with("--threshold 10", 600, 2000000, 2, 7).status, 1);
     EQUAL(diff_with("--threshold 10", 100, 0, 1, 7).status, 0);
     outcome more = diff_with("--threshold 10", 500, 0, 3, 7);

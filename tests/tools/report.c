@@ -1,3 +1,5 @@
+/* Tests `ferry report` on synthetic, stored and fresh profiles: the text and CSV views, damaged input,
+ * escaping, merging of ranks, and the HTML page in headless Chromium. */
 #include "support/profiles.h"
 
 static void write_usual(void)
@@ -127,7 +129,7 @@ TEST("names stay inert in CSV, the terminal and a diff")
           "\033");
 }
 
-/* The page as Chromium has it, once it and then `script` have run. */
+/* The HTML report's DOM in Chromium, after the page's own script and then `script` have run. */
 static const char *page_after(const char *script)
 {
     write_file("script.html", format("<script>%s</script>", script));
@@ -197,7 +199,7 @@ TEST("a job's profiles merge into the least, mean, most and slowest, and missing
     CONTAINS(shell("ferry report job/0.json job/0.json").err, "rank 0 has a profile already");
 }
 
-/* Of 4 ranks, the first `downloading` make a download in every step. */
+/* Write the profiles of a job of 4 ranks, of which the first `downloading` download in every step. */
 static void write_job(const char *name, int downloading)
 {
     for (int rank = 0; rank < 4; rank++)

@@ -1,6 +1,9 @@
+/* Tests the compilation of FERRY_KERNEL sections: NVRTC's error locations, host compilers and link-time
+ * optimisation, the disk cache, and ferry_compile_kernels. */
 #include "support/fixtures.h"
 
-/* Its kernel's body is line 6, and argv[1] is the architecture. */
+/* Build ./kernels, a program with `body` as its kernel's body on line 6. The program compiles the kernel for
+ * the GPU architecture in argv[1]. */
 static void build_with_body(const char *flags, const char *newline, const char *body)
 {
     const char *lines[] = {"#include <ferry/ferry.h>",

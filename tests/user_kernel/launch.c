@@ -1,3 +1,5 @@
+/* Tests launching FERRY_KERNEL kernels: argument types and checks, strided and counted views, maths
+ * functions, atomics, random numbers, graphs and ferry_check_agreement. */
 #include "support/fixtures.h"
 
 #include <pthread.h>
@@ -95,7 +97,7 @@ TEST("a kernel takes arrays, a struct and helpers, is a region and moves nothing
     OK(ferry_enable_tags("ferry.kernel"));
     affine map = {2, {10, 20, 30}, 1};
     OK(ferry_launch(apply, ferry_each_row(y), y, x, map));
-    memset(&map, 0, sizeof map); /* the launch has copied it */
+    memset(&map, 0, sizeof map); /* the launch has copied its arguments */
     EQUAL(ferry_counter_count(counted, ALL_KINDS), 0);
     VALUES(y, 8, 16, 24, 2);
     EQUAL(calls_of(profile_now(), "ferry.kernel.apply"), 1);
@@ -239,7 +241,7 @@ TEST("with an absorbing wall and injection, the particles add up, and a step mak
         OK(ferry_compact_by_mask(count, all, live, 2, live[2]));
     }
     EQUAL(ferry_counter_count(counted, ALL_KINDS), 0);
-    /* The four speeds stay inside for 15, 7, 5 and 3 steps. */
+    /* Particles of the four speeds stay inside for 15, 7, 5 and 3 steps. */
     EQUAL(item_of(count), (15 + 7 + 5 + 3) * INJECTED / 4.0);
     EQUAL(item_of(count) + item_of(absorbed), INJECTED * STEPS);
 }

@@ -1,3 +1,5 @@
+/* Tests user code with separate host and CUDA versions (FERRY_PAIR and ferry_run_routine), the report when
+ * two versions disagree, and the fallback for host-only kernels. */
 #include "support/fixtures.h"
 
 static void reverse_on_host(double *out, const double *in, int32_t length)
@@ -57,7 +59,8 @@ TEST("a kernel and a routine that nvcc compiled run through the gate")
     EQUAL(calls_of(load_json("run.json"), "ferry.kernel.doubling"), 2);
 }
 
-/* Its second run is wrong in two places. */
+/* Writes x only on every other call, so that two runs differ: in two elements by more than the test's
+ * tolerance, and in a third by less. */
 static void count_runs(double *x, double *other)
 {
     static int runs;

@@ -1,4 +1,4 @@
-"""Ferry for Python: regions, timers and the transfer ledger, at Python's lines, and arrays through DLPack."""
+"""Ferry for Python: regions, timers, the transfer ledger with Python call sites, and arrays via DLPack."""
 
 import contextlib as _contextlib
 import os as _os
@@ -55,7 +55,8 @@ def reset_profile() -> None:
     _ferry.reset_profile()
 
 
-# CUDA may have started before this import, and would then never call Ferry. The report says if this fails.
+# If CUDA was initialised before this import, the driver never calls Ferry's injection hook, so start CUPTI
+# here. The report says if this fails.
 if _os.environ.get("FERRY_FOREIGN", "").lower() in ("1", "on", "yes", "true"):
     with _contextlib.suppress(UnavailableError):
         watch_foreign()

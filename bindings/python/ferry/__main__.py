@@ -1,4 +1,4 @@
-"""The `ferry` command, which the wheel brings."""
+"""Runs the `ferry` executable that is bundled in the wheel."""
 
 import os
 import signal

@@ -28,7 +28,7 @@ def _code_of(dtype: str) -> int:
 
 
 class Context:
-    """A device and a queue. `backend` is "host", "sim", "cuda", "cuda:N", "auto" or FERRY_BACKEND."""
+    """A device and a stream. `backend`: "host", "sim", "cuda", "cuda:N", "auto", or None (FERRY_BACKEND)."""
 
     _latest_device: ClassVar["Context | None"] = None
 
@@ -40,7 +40,7 @@ class Context:
             Context._latest_device = self
 
     def sync(self) -> None:
-        """Wait for the queue."""
+        """Wait for the work queued on this context's stream."""
         with self._lock:
             _ferry.sync(site(), self._handle)
 
@@ -50,7 +50,7 @@ class Context:
             return Array(self, _ferry.make(site(), self._handle, _code_of(dtype), extents, 0))
 
     def from_host(self, values: object) -> "Array":
-        """Upload anything that NumPy takes for an array."""
+        """Upload anything that numpy.asarray accepts."""
         given = importlib.import_module("numpy").asarray(values)
         packed = given.astype(given.dtype.newbyteorder("="), order="C", copy=False)
         dtype = _code_of(packed.dtype.name)

@@ -1,3 +1,4 @@
+# Type stubs of the extension module ferry._ferry. tests/python.sh checks them against the built module.
 from collections.abc import Callable
 from typing import ParamSpec, TypeAlias, TypeVar, final
 

@@ -29,7 +29,7 @@ class Reason(enum.Flag):
 
 @dataclass(frozen=True)
 class Transfers:
-    """The entries that share a kind, a reason, a line and open regions."""
+    """The totals of the ledger entries that share a kind, a reason, a call site and a region path."""
 
     kind: Kind
     reason: Reason

@@ -11,7 +11,7 @@ from ._support import P, R, run_inside, site
 
 
 class nvtx_range:
-    """A mark for Nsight that needs no tag and is not in Ferry's profile. `color` is 0xAARRGGBB."""
+    """An NVTX range for Nsight that needs no tag and is not in Ferry's profile. `color` is 0xAARRGGBB."""
 
     def __init__(self, name: str, color: int = 0) -> None:
         self._name, self._color = name, color

@@ -9,7 +9,7 @@
         range_pop()
 
 While its tag is on, such a range is timed, and is an NVTX range. In a prange loop, each thread has its own.
-A handle holds for one process, so with cache=True pass it as an argument.
+A handle is valid in one process only, so with cache=True pass the handle as an argument.
 """
 
 from collections.abc import Callable

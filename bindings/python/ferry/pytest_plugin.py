@@ -1,4 +1,4 @@
-"""Transfer budgets for pytest, which loads this by itself.
+"""A pytest plugin for transfer budgets. pytest loads it through the package's entry point.
 
 @pytest.mark.transfer_budget(to_host=1)         # for the whole test, less its fixtures
 def test_run(): ...
@@ -19,7 +19,7 @@ from ._support import UnavailableError
 
 
 def _watch_other_libraries() -> None:
-    """A budget that cannot see their copies would pass whatever they do."""
+    """Start CUPTI if CuPy, Numba or PyTorch is in use: a budget blind to their copies would always pass."""
     torch = sys.modules.get("torch")
     if "cupy" in sys.modules or "numba.cuda" in sys.modules or (torch and torch.cuda.is_available()):
         try:
@@ -37,7 +37,7 @@ def _budget(
     max_bytes: int | None = None,
     exempt: Reason = Reason.NONE,
 ) -> Iterator[count_transfers]:
-    """Each limit is the most that is allowed, and None is no limit."""
+    """Each limit is an inclusive maximum, and None is no limit."""
     __tracebackhide__ = True
     _watch_other_libraries()
     with count_transfers(exempt=exempt) as counter:
