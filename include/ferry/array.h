@@ -1,8 +1,8 @@
-/* Arrays on a context's device, and the calls that move their values.
- *
- * Row-major, with 64-bit extents and 0 to 8 dimensions. Types are never promoted silently, and the calls
- * that take or give a double refuse an integer that it cannot hold exactly. The compiler rounds an integer
- * argument beyond 2^53 before Ferry sees it, so move such values with ferry_to_device. */
+/* Arrays on a context's device, and the calls that move their values. */
+
+/* Arrays are row-major, with 64-bit extents and 0 to 8 dimensions. Types are never promoted silently, and the
+ * calls that take or give a double refuse an integer that a double cannot hold exactly. The compiler rounds
+ * an integer argument beyond 2^53 before Ferry sees it, so move such values with ferry_to_device. */
 #ifndef FERRY_ARRAY_H
 #define FERRY_ARRAY_H
 
@@ -20,7 +20,8 @@ typedef enum {
 
 typedef struct ferry_array ferry_array;
 
-/** A new array of zeros. No ledger entry. `*out` is NULL after a failure, here and wherever one is made. */
+/** A new array of zeros. No ledger entry. `*out` is NULL after a failure, here and in every call that creates
+ * an object. */
 #define ferry_zeros(...) ferry_zeros_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_zeros_at(ferry_site site, ferry_array **out, ferry_context *ctx,
                                       ferry_dtype dtype, int ndim, const int64_t *shape);
@@ -31,11 +32,11 @@ FERRY_API ferry_status ferry_from_host_at(ferry_site site, ferry_array **out, fe
                                           ferry_dtype dtype, int ndim, const int64_t *shape,
                                           const void *data);
 
-/** Safe while queued work still uses the array. NULL is allowed. */
+/** Release an array. Safe while queued work still uses it. NULL is allowed. */
 FERRY_API void ferry_release(ferry_array *a);
 
-/** Overwrite all of `dst`; `bytes` must equal its size. `data` may be reused on return.
- *  One FERRY_TO_DEVICE entry: a strided view travels packed. */
+/** Overwrite all of `dst`; `bytes` must equal its size. `data` may be reused on return. One FERRY_TO_DEVICE
+ * entry: a strided view is packed for the transfer. */
 #define ferry_to_device(...) ferry_to_device_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_to_device_at(ferry_site site, ferry_array *dst, const void *data, size_t bytes);
 
@@ -45,8 +46,9 @@ FERRY_API ferry_status ferry_to_device_at(ferry_site site, ferry_array *dst, con
 FERRY_API ferry_status ferry_to_host_at(ferry_site site, void *dst, const ferry_array *src, size_t bytes);
 
 /** Queue the download on `ctx`, a context of the array's device, and return. The values have arrived after
- *  the next wait for `ctx`. On a stream of its own it overlaps with compute, and later writes to `src` follow
- *  it. If `dst` is not pinned (ferry_malloc_pinned), the call waits, and its entry is marked may_block. */
+ * the next wait for `ctx`. On a separate stream the download overlaps with compute, and later writes to `src`
+ * are ordered after it. If `dst` is not pinned (ferry_malloc_pinned), the call waits, and its entry is marked
+ * may_block. */
 #define ferry_to_host_async(...) ferry_to_host_async_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_to_host_async_at(ferry_site site, void *dst, const ferry_array *src,
                                               size_t bytes, ferry_context *ctx);
@@ -60,7 +62,7 @@ FERRY_API ferry_status ferry_item_at(ferry_site site, double *out, const ferry_a
 #define ferry_copy(...) ferry_copy_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_copy_at(ferry_site site, ferry_array *dst, const ferry_array *src);
 
-/* What an array is. None of these takes NULL, and the pointers last as long as the array. */
+/* An array's properties. None of these takes NULL, and the pointers last as long as the array. */
 FERRY_API ferry_dtype ferry_array_dtype(const ferry_array *a);
 FERRY_API int ferry_array_ndim(const ferry_array *a);
 FERRY_API const int64_t *ferry_array_shape(const ferry_array *a);

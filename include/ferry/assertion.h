@@ -5,12 +5,13 @@
 #include <ferry/context.h>
 #include <ferry/ledger.h>
 
-/** All zero but the size, like a NULL limit, means no copies at all, with waits allowed. */
+/** The transfers that an assertion allows. All zero except `size`, like a NULL limit, means no copies at all,
+ * with waits allowed. */
 typedef struct {
     size_t size;        /**< sizeof(ferry_transfer_limit) */
-    ferry_kinds kinds;  /**< those that count; by default FERRY_ALL_COPIES. Add FERRY_WAIT for waits */
+    ferry_kinds kinds;  /**< the kinds counted; by default FERRY_ALL_COPIES. Add FERRY_WAIT for waits */
     bool this_thread;   /**< count only the thread that begins the assertion */
-    uint64_t max_count; /**< if only one of these two is set, the other is no limit */
+    uint64_t max_count; /**< if only one of the two maxima is set, the other is unlimited */
     uint64_t max_bytes;
     ferry_exemption exempt;
 } ferry_transfer_limit;
@@ -22,12 +23,12 @@ typedef struct ferry_assertion ferry_assertion;
 FERRY_API ferry_status ferry_assertion_begin(ferry_assertion **out, const ferry_context *ctx,
                                              const ferry_transfer_limit *limit);
 
-/** Judge and free the assertion. Over the limit, print the offending rows to stderr and return
- *  FERRY_ERR_FORBIDDEN. NULL, which a failed begin leaves, fails too. */
+/** Check and free the assertion. Over the limit, print the offending rows to stderr and return
+ * FERRY_ERR_FORBIDDEN. NULL, which a failed begin leaves, fails too. */
 FERRY_API ferry_status ferry_assertion_end(ferry_assertion *assertion);
 
-/** Declarations that hold the rest of their block to a limit, and fail as FERRY_CHECK does, by exiting.
- *  In a test framework, pass the two calls above to its own assertions. */
+/** Declarations that hold the rest of their block to a limit, and fail as FERRY_CHECK does, by exiting. In a
+ * test framework, pass the two calls above to the framework's assertions. */
 #define FERRY_ASSERT_NO_TRANSFERS(ctx) FERRY_ASSERT_TRANSFERS(ctx, NULL)
 #define FERRY_ASSERT_TRANSFERS(...)                                       \
     FERRY_SCOPED_(ferry_assertion_leave_, const ferry_assertion_scope_) = \

@@ -15,8 +15,8 @@ FERRY_API ferry_status ferry_open(ferry_context **out, const char *backend);
  *  after the work that writes its inputs and before any later work that overwrites or frees them. */
 FERRY_API ferry_status ferry_open_stream(ferry_context **out, ferry_context *parent);
 
-/** Give up the handle; NULL is allowed. Arrays keep their context alive. When the last one goes, the
- *  queue is run to its end. */
+/** Give up the handle; NULL is allowed. Arrays keep their context alive. When the last array is released, the
+ * queue is run to its end. */
 FERRY_API void ferry_close(ferry_context *ctx);
 
 /** "host", "sim" or "cuda". */
@@ -30,7 +30,7 @@ FERRY_API int ferry_device_number(const ferry_context *ctx);
 #define ferry_sync(...) ferry_sync_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_sync_at(ferry_site site, ferry_context *ctx);
 
-/** The same, but wait for every stream of the context's device, the program's own too. */
+/** Like ferry_sync, but wait for every stream of the context's device, including the program's streams. */
 #define ferry_sync_device(...) ferry_sync_device_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_sync_device_at(ferry_site site, ferry_context *ctx);
 

@@ -1,7 +1,8 @@
-/* Opt in: send a program's own calls of the CUDA runtime through Ferry's gates, unchanged, so that its
- * transfers are counted at their lines, also on `sim`. Include it, or pass -include ferry/cuda_compat.h.
- *
- * Where the toolkit's headers are found, calls that are not mapped here stay CUDA's. Where they are not, or
+/* Opt in: route a program's CUDA runtime calls through Ferry, with no change to the source, so that its
+ * transfers are counted at their lines, also on `sim`. Include this header, or pass -include
+ * ferry/cuda_compat.h. */
+
+/* Where the toolkit's headers are found, calls that are not mapped here stay CUDA's. Where they are not, or
  * with FERRY_NO_CUDA_HEADERS, this header declares the few types that the mapped calls need. */
 #ifndef FERRY_CUDA_COMPAT_H
 #define FERRY_CUDA_COMPAT_H
@@ -101,8 +102,8 @@ static inline cudaError_t ferry_cuda_sync_(ferry_site site, cudaStream_t stream,
     FERRY_ON_STREAM_(stream, (whole_device ? ferry_sync_device_at : ferry_sync_at)(site, ferry_shared_));
 }
 
-/* cudaFree waits for the device, and programs rely on that. Memory from a call that is not mapped is CUDA's.
- */
+/* cudaFree waits for the device, and programs rely on that. Memory that was allocated by an unmapped call is
+ * passed on to CUDA's cudaFree. */
 static inline cudaError_t ferry_cuda_free_(ferry_site site, void *pointer, bool pinned)
 {
     cudaError_t error = pointer && !pinned ? ferry_cuda_sync_(site, NULL, true) : cudaSuccess;
@@ -145,7 +146,7 @@ static inline cudaError_t ferry_cuda_stream_destroy_(cudaStream_t stream)
                : FERRY_OR_CUDA_(cudaStreamDestroy(stream), cudaErrorInvalidValue);
 }
 
-/* These reach CUDA on a GPU, and elsewhere answer for one working device. */
+/* These calls go to CUDA on a GPU. On other backends they behave as if there were one working device. */
 
 static inline cudaError_t ferry_cuda_device_count_(int *count)
 {
@@ -180,7 +181,7 @@ static inline const char *ferry_cuda_error_string_(cudaError_t error)
                                                          : ferry_last_error());
 }
 
-/* For where a call is named but not made: as a smart pointer's deleter, say. */
+/* For code that takes the address of cudaFree or cudaFreeHost, such as a smart pointer's deleter. */
 
 static inline cudaError_t ferry_cudaFree_(void *pointer)
 {
@@ -212,7 +213,7 @@ static inline cudaError_t ferry_cudaFreeHost_(void *pointer)
 #define cudaMemset(...) ferry_cuda_memset_(FERRY_SITE, __VA_ARGS__, (cudaStream_t)NULL)
 #define cudaMemsetAsync(...) cudaMemset(__VA_ARGS__)
 #define cudaDeviceSynchronize() ferry_cuda_sync_(FERRY_SITE, NULL, true)
-#define cudaDeviceReset() cudaDeviceSynchronize() /* a real one would destroy what the report needs */
+#define cudaDeviceReset() cudaDeviceSynchronize() /* a real reset would destroy what the report needs */
 #define cudaStreamSynchronize(stream) ferry_cuda_sync_(FERRY_SITE, stream, false)
 #define cudaStreamCreate(out) ferry_cuda_stream_create_(out)
 #define cudaStreamCreateWithFlags(out, flags) ferry_cuda_stream_create_(out, flags)

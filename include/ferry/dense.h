@@ -1,6 +1,6 @@
 /* Dense products in f32 or f64, through cuBLAS or CBLAS, which load on first use. Transposed views cost no
  * copy. Extents are below 2^31. With beta 0, the output's old values do not matter. The last bits of a result
- * are the library's, and differ between backends. */
+ * depend on the BLAS library, and differ between backends. */
 #ifndef FERRY_DENSE_H
 #define FERRY_DENSE_H
 

@@ -7,8 +7,8 @@
 
 /** Do nothing, unless dumping or comparing is on. Then download the array's live rows, which no guard,
  * counter or budget sees, and write them as FOLDER/name.step.npy, or compare them with that file.
- *  FERRY_ERR_MISMATCH names the first and the worst element that differ; the run's first is also printed.
- *  A name has up to 64 bytes, and a step is not negative. */
+ * FERRY_ERR_MISMATCH names the first and the worst element that differ; the run's first mismatch is also
+ * printed. A name has up to 64 bytes, and a step is not negative. */
 #define ferry_dump(...) ferry_dump_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step,
                                      const ferry_array *array);

@@ -1,8 +1,8 @@
-/* Element-wise operations. Each is queued on its output's context, leaves its result on the device and
- * writes no ledger entry: a scalar travels with the launch.
- *
- * Inputs are broadcast to the output's shape as in NumPy, and may overlap the output in any way.
- * Integer arithmetic wraps. */
+/* Element-wise operations. Each is queued on its output's context, leaves its result on the device and writes
+ * no ledger entry: a scalar is passed as a kernel argument. */
+
+/* Inputs are broadcast to the output's shape as in NumPy, and may overlap the output in any way. Integer
+ * arithmetic wraps. */
 #ifndef FERRY_ELEMENTWISE_H
 #define FERRY_ELEMENTWISE_H
 

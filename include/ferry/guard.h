@@ -13,11 +13,11 @@ typedef enum {
 /** Set the level of some kinds until the matching pop. Kinds not named keep their level. */
 FERRY_API ferry_status ferry_guard_push(ferry_kinds kinds, ferry_guard_level level);
 
-/** The same, except that exempt transfers keep the level that they had. */
+/** Like ferry_guard_push, except that exempt transfers keep the level that they had. */
 FERRY_API ferry_status ferry_guard_push_except(ferry_kinds kinds, ferry_guard_level level,
                                                const ferry_exemption *exempt);
 
-/** Undo this thread's latest push. Without one, the result is FERRY_ERR_NESTING. */
+/** Undo this thread's latest push. If there was no push, the result is FERRY_ERR_NESTING. */
 FERRY_API ferry_status ferry_guard_pop(void);
 
 #endif

@@ -1,7 +1,7 @@
-/* Operations that follow indices. A row is everything at one index of axis 0; indices and keys are
- * one-dimensional, of any integer type.
- *
- * An index out of range never touches memory: its row is skipped, and the next wait or blocking download on
+/* Indexed operations: gather, scatter-add and segment sums. A row is everything at one index of axis 0;
+ * indices and keys are one-dimensional, of any integer type. */
+
+/* An index out of range never touches memory: its row is skipped, and the next wait or blocking download on
  * the context returns FERRY_ERR_ARGUMENT, naming the index, the operation and its line. */
 #ifndef FERRY_INDEXING_H
 #define FERRY_INDEXING_H
@@ -41,7 +41,8 @@ FERRY_API ferry_status ferry_segment_plan_update_at(ferry_site site, ferry_segme
 /** NULL is allowed. */
 FERRY_API void ferry_segment_plan_free(ferry_segment_plan *plan);
 
-/** ferry_segment_sum over the keys that were planned. The rows that count are those that were live then. */
+/** ferry_segment_sum over the keys that were planned. The rows that count are those that were live at
+ * planning. */
 #define ferry_segment_sum_planned(...) ferry_segment_sum_planned_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_segment_sum_planned_at(ferry_site site, ferry_array *out,
                                                     const ferry_array *values,

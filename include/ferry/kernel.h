@@ -1,4 +1,6 @@
-/* A program's own kernels, written once in the C that C++ also accepts. docs/kernels.md is the guide.
+/* User kernels, written once in the C that C++ also accepts. docs/kernels.md is the guide. */
+
+/* For example:
  *
  *     FERRY_KERNELS_BEGIN(particles);
  *     FERRY_KERNEL(drift, i, FERRY_INOUT(double, x), FERRY_IN(double, v), FERRY_VALUE(double, dt))
@@ -55,11 +57,10 @@
     FERRY_DESCRIBE_(name, (FERRY_BODY_, #name, NULL, NULL), __VA_ARGS__)                                  \
     FERRY_BODY_HEAD_(name, index, __VA_ARGS__)
 
-/** Declares a kernel from a host function, which is called once for each launch, and a CUDA kernel. Both take
- *  the parameters as listed. `cuda` is one of:
- *    FERRY_CUDA_SOURCE(entry, text)  the __global__ function `entry` in a constant string, for NVRTC
- *    FERRY_CUDA_KERNEL(entry)        one that nvcc compiles with this file; other compilers leave it out
- *    FERRY_HOST_ONLY */
+/** Declares a pair: a kernel made of a host function, which is called once for each launch, and a CUDA
+ * kernel. Both take the parameters as listed. `cuda` is one of: FERRY_CUDA_SOURCE(entry, text)  the
+ * __global__ function `entry` in a constant string, for NVRTC FERRY_CUDA_KERNEL(entry)        a kernel that
+ * nvcc compiles with this file; other compilers leave it out FERRY_HOST_ONLY */
 #define FERRY_PAIR(name, host, cuda, ...)                                                                 \
     FERRY_ARGUMENTS_(name, __VA_ARGS__);                                                                  \
     static void ferry_host_##name##_(const void *ferry_given_, int64_t ferry_first_, int64_t ferry_last_) \
@@ -152,7 +153,7 @@ FERRY_DTYPES_(FERRY_DTYPE_OF_)
 #define FERRY_DTYPE_(type) _Generic((type)0 FERRY_DTYPES_(FERRY_DTYPE_OF_))
 #endif
 
-/* For gcc alone. Under this promise, clang gives all lanes one copy of a body's local arrays. */
+/* For gcc only. Under `omp simd`, clang makes all SIMD lanes share one copy of a body's local arrays. */
 #if defined(_OPENMP) && !defined(__clang__) && !defined(__NVCOMPILER) && !defined(__INTEL_COMPILER)
 #define FERRY_SIMD_ _Pragma("omp simd")
 #else

@@ -1,4 +1,4 @@
-/* Launching a program's own kernels, which <ferry/kernel.h> declares. */
+/* Launching the user kernels that <ferry/kernel.h> declares, and checking that backends agree on them. */
 #ifndef FERRY_LAUNCH_H
 #define FERRY_LAUNCH_H
 
@@ -10,10 +10,10 @@ typedef struct {
     size_t size; /**< sizeof(ferry_items) */
     ferry_context *ctx;
     int64_t count;
-    const ferry_array *rows; /**< in place of the two above: this array's context and live rows */
+    const ferry_array *rows; /**< in place of `ctx` and `count`: this array's context and live rows */
     uint32_t block[3];       /**< threads of a CUDA block; zeros mean 256 by 1 by 1 */
-    uint32_t grid[3];        /**< for a pair: its blocks; zeros mean enough for a thread per item */
-    size_t shared_bytes;     /**< for a pair: dynamic shared memory */
+    uint32_t grid[3];        /**< for a FERRY_PAIR: its blocks; zeros mean enough for a thread per item */
+    size_t shared_bytes;     /**< for a FERRY_PAIR: dynamic shared memory */
 } ferry_items;
 
 /** The items 0 to count - 1. */
@@ -31,7 +31,7 @@ static inline ferry_items ferry_each_row(const ferry_array *rows)
     return items;
 }
 
-/** For a pair: a grid in one dimension. */
+/** For a FERRY_PAIR: a grid in one dimension. */
 static inline ferry_items ferry_blocks(ferry_context *ctx, uint32_t blocks, uint32_t threads,
                                        size_t shared_bytes)
 {
@@ -41,9 +41,9 @@ static inline ferry_items ferry_blocks(ferry_context *ctx, uint32_t blocks, uint
 }
 
 /** ferry_launch(kernel, items, arguments...) queues a kernel as the region "ferry.kernel.<name>". The
- * compiler checks the values' types, and the call those of the arrays. Values are copied. A strided array is
- * packed, and unpacked afterwards; if it is written, it may overlap no other. Without items, nothing is
- * launched. No ledger entry. */
+ * compiler checks the values' types, and the call checks the arrays' types. Values are copied. A strided
+ * array is packed, and unpacked afterwards; if it is written, it may overlap no other array. Without items,
+ * nothing is launched. No ledger entry. */
 #define ferry_launch(kernel, ...) \
     ferry_launch_##kernel##_(FERRY_SITE, ferry_check_of_(false, NULL, NULL), __VA_ARGS__)
 
@@ -77,9 +77,10 @@ typedef struct {
     ferry_launch_##kernel##_(FERRY_SITE, ferry_check_of_(true, result, options), __VA_ARGS__)
 
 /** Compile the CUDA code of all the program's kernels, or find it in the disk cache, so that no launch has
- *  to. An error is FERRY_ERR_FORMAT, with the file and line. With `architecture` 0, it is for the context's
- *  GPU; on `sim` it only checks the code, if NVRTC is installed, and on the host it does nothing. Any other
- *  value, such as 90, names a GPU to compile for on any machine with NVRTC, and `ctx` may be NULL. */
+ * to. An error is FERRY_ERR_FORMAT, with the file and line. With `architecture` 0, the target is the
+ * context's GPU; on `sim` the call only checks the code, if NVRTC is installed, and on the host it does
+ * nothing. Any other value, such as 90, names a GPU to compile for on any machine with NVRTC, and `ctx` may
+ * be NULL. */
 #define ferry_compile_kernels(...) ferry_compile_kernels_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_compile_kernels_at(ferry_site site, ferry_context *ctx, int architecture);
 
@@ -144,7 +145,7 @@ typedef struct {
 FERRY_API void ferry_add_section_(const char *unit, const char *file, int first_line, int last_line,
                                   const char *contents, const char *options);
 FERRY_API void ferry_add_kernel_(ferry_kernel_ *kernel);
-/* In `arguments`, an array's place holds its handle. */
+/* In `arguments`, an array parameter holds the ferry_array pointer, not the address of the data. */
 FERRY_API ferry_status ferry_launch_(ferry_site site, const ferry_agreement_check_ *check,
                                      ferry_kernel_ *kernel, const ferry_items *items, const void *arguments);
 

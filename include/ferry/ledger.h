@@ -1,6 +1,6 @@
-/* The ledger: an entry for every copy and every wait, at the line of the program that caused it.
- *
- * One call that moves data is one entry: a blocking download is not also a wait, and zero bytes are no
+/* The ledger: an entry for every copy and every wait, at the line of the program that caused it. */
+
+/* One call that moves data is one entry: a blocking download is not also a wait, and zero bytes are no
  * entry. A wait counts even on an idle queue; those that the profiler adds do not. The host backend has
  * only FERRY_HOST_COPY entries. */
 #ifndef FERRY_LEDGER_H
@@ -23,14 +23,14 @@ typedef uint32_t ferry_kinds;
 /** Why a transfer happened. */
 enum {
     FERRY_REASON_USER = 1,         /**< the program asked for it */
-    FERRY_REASON_SOLVER_CHECK = 2, /**< a solver looked at its residual */
+    FERRY_REASON_SOLVER_CHECK = 2, /**< a solver checked its residual */
     FERRY_REASON_FALLBACK = 4,     /**< a host-only kernel ran on a device's arrays */
     FERRY_REASON_FOREIGN = 8,      /**< it went straight to CUDA, where --foreign saw it */
     FERRY_REASON_MPI = 16,         /**< it staged data for MPI, or waited for data that MPI was to send */
 };
 typedef uint32_t ferry_reasons;
 
-/** The transfers that belong in a step, which a counter, guard or assertion lets by. All zero: none. */
+/** Expected transfers, which a counter, guard or assertion ignores. All zero exempts none. */
 typedef struct {
     ferry_reasons reasons; /**< any transfer with one of these reasons */
     uint64_t up_to_bytes;  /**< and any copy of at most this many bytes */
@@ -50,10 +50,10 @@ typedef struct {
     ferry_exemption exempt; /**< leave these out */
 } ferry_counter_options;
 
-/** Start a counter that sees less. NULL options are those of ferry_count_transfers. */
+/** Start a counter with a filter. With NULL options, this is ferry_count_transfers. */
 FERRY_API ferry_status ferry_count_transfers_with(ferry_counter **out, const ferry_counter_options *options);
 
-/** Count no more; the totals stay readable. */
+/** Stop counting; the totals stay readable. */
 FERRY_API void ferry_counter_stop(ferry_counter *counter);
 /** Set the totals to zero. A running counter keeps running. */
 FERRY_API void ferry_counter_reset(ferry_counter *counter);

@@ -1,6 +1,6 @@
-/* Raw pointers and streams, for code that has CUDA of its own. The calls that move or set memory go through
- * the same gates as arrays do, on every backend, and several threads may make them on one context.
- * docs/existing-cuda.md has the rules in full. */
+/* Raw pointers and streams, for programs that already contain CUDA code. The calls that move or set memory
+ * are checked and recorded as those on arrays are, on every backend, and several threads may make them on one
+ * context. docs/existing-cuda.md has the rules in full. */
 #ifndef FERRY_MEMORY_H
 #define FERRY_MEMORY_H
 
@@ -11,12 +11,12 @@
 #define ferry_malloc(...) ferry_malloc_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_malloc_at(ferry_site site, void **out, ferry_context *ctx, size_t bytes);
 
-/** Host memory that the device can reach by itself, which a copy needs in order not to block. */
+/** Pinned host memory, which the device can access directly. A copy needs it in order not to block. */
 #define ferry_malloc_pinned(...) ferry_malloc_pinned_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_malloc_pinned_at(ferry_site site, void **out, ferry_context *ctx, size_t bytes);
 
-/** Free either kind; NULL is allowed. Device memory goes back in queue order. Pinned memory waits for the
- *  device, which is one FERRY_WAIT entry. */
+/** Free device or pinned memory; NULL is allowed. Device memory is freed in queue order. Freeing pinned
+ * memory waits for the device, which is one FERRY_WAIT entry. */
 #define ferry_free(...) ferry_free_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_free_at(ferry_site site, void *pointer);
 
@@ -27,8 +27,8 @@ FERRY_API ferry_status ferry_free_at(ferry_site site, void *pointer);
 FERRY_API ferry_status ferry_memcpy_at(ferry_site site, void *dst, const void *src, size_t bytes,
                                        ferry_context *ctx);
 
-/** Queue the copy. If the host's side is not pinned, it is ferry_memcpy, and its entry is marked may_block.
- */
+/** Queue the copy. If the host's side is not pinned, the call acts as ferry_memcpy, and its entry is marked
+ * may_block. */
 #define ferry_memcpy_async(...) ferry_memcpy_async_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_memcpy_async_at(ferry_site site, void *dst, const void *src, size_t bytes,
                                              ferry_context *ctx);
@@ -41,12 +41,12 @@ FERRY_API ferry_status ferry_memset_at(ferry_site site, void *dst, int value, si
 /** The context's cudaStream_t. On the other backends it is a handle that only Ferry understands. */
 FERRY_API void *ferry_stream(const ferry_context *ctx);
 
-/** A context on the parent's device whose queue is the program's own cudaStream_t, or with NULL the legacy
- *  default stream. The stream stays the program's, and must outlive the context and its arrays. */
+/** A context on the parent's device whose queue is a cudaStream_t of the program's, or with NULL the legacy
+ * default stream. The stream stays the program's, and must outlive the context and its arrays. */
 FERRY_API ferry_status ferry_adopt_stream(ferry_context **out, ferry_context *parent, void *stream);
 
-/** The address of the first element, for work that the program queues on the array's own stream. The call
- *  orders that stream after Ferry's reads on other streams. On `sim`, host code that touches it faults. */
+/** The address of the first element, for work that the program queues on the array's stream. The call orders
+ * that stream after Ferry's reads on other streams. On `sim`, host code that touches the address faults. */
 FERRY_API void *ferry_array_data(const ferry_array *a);
 
 /** An array over device memory that stays the program's. `strides` count elements; NULL means packed.

@@ -1,5 +1,5 @@
-/* A mirror pairs a host buffer with a device array, and copies only when the side asked for is stale.
- * Ask again before each use: that is how it learns which side has changed. */
+/* A mirror pairs a host buffer with a device array, and copies only when the side asked for is stale. Ask
+ * again before each use: that is how the mirror learns which side has changed. */
 #ifndef FERRY_MIRROR_H
 #define FERRY_MIRROR_H
 
@@ -13,8 +13,8 @@ typedef enum {
     FERRY_OVERWRITE = 3,  /**< copy nothing, since every element will be written; the other becomes stale */
 } ferry_access;
 
-/** Mirror the packed values at `host`, which stay the program's and must outlive the mirror.
- *  With NULL, the mirror has a buffer of its own, and both sides start as zeros. Nothing is copied yet. */
+/** Mirror the packed values at `host`, which stay the program's and must outlive the mirror. With NULL, the
+ * mirror allocates the host buffer itself, and both sides start as zeros. Nothing is copied yet. */
 #define ferry_mirror_create(...) ferry_mirror_create_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_mirror_create_at(ferry_site site, ferry_mirror **out, ferry_context *ctx,
                                               ferry_dtype dtype, int ndim, const int64_t *shape, void *host);
@@ -29,7 +29,7 @@ FERRY_API ferry_status ferry_mirror_host_at(ferry_site site, void **out, ferry_m
 FERRY_API ferry_status ferry_mirror_device_at(ferry_site site, ferry_array **out, ferry_mirror *mirror,
                                               ferry_access access);
 
-/** Copies nothing back. NULL is allowed. */
+/** Free a mirror, without copying anything back. NULL is allowed. */
 FERRY_API void ferry_mirror_free(ferry_mirror *mirror);
 
 #endif

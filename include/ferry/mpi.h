@@ -1,23 +1,23 @@
-/* Ferry's arrays in an MPI program. This is a library of its own, `pkg-config ferry-mpi`, so that the core
- * links no MPI. Call it between MPI_Init and MPI_Finalize. docs/mpi.md is the guide.
- *
- * Where MPI is CUDA-aware, it gets device memory after a wait for the array's queue. Otherwise messages pass
- * through pinned buffers, which are reused. Each such wait or copy is a ledger entry at the caller's line,
- * with the reason FERRY_REASON_MPI. Regions have the tag "ferry.comm". */
+/* Ferry's arrays in an MPI program. This is a separate library, `pkg-config ferry-mpi`, so that the core
+ * links no MPI. Call it between MPI_Init and MPI_Finalize. docs/mpi.md is the guide. */
+
+/* A CUDA-aware MPI is given device memory, after a wait for the array's queue. Otherwise messages pass
+ * through pinned staging buffers, which are reused. Each such wait or copy is a ledger entry at the caller's
+ * line, with the reason FERRY_REASON_MPI. Regions have the tag "ferry.comm". */
 #ifndef FERRY_MPI_H
 #define FERRY_MPI_H
 
 #include <ferry/ferry.h>
 #include <mpi.h>
 
-/** Open a context as ferry_open does, on a GPU of this rank's own where there are enough, and bind the
- * process to cores near it. A binding that the launcher or OMP_PROC_BIND made stays. OpenMP gets a thread for
- * each of the rank's cores, unless OMP_NUM_THREADS is set. Collective. */
+/** Open a context as ferry_open does, on a separate GPU for each rank where there are enough, and bind the
+ * process to cores near that GPU. A binding that the launcher or OMP_PROC_BIND made stays. OpenMP gets a
+ * thread for each of the rank's cores, unless OMP_NUM_THREADS is set. Collective. */
 FERRY_API ferry_status ferry_mpi_open(ferry_context **out, const char *backend, MPI_Comm comm);
 
 typedef enum {
     FERRY_MPI_SEND = 1,
-    FERRY_MPI_RECEIVE = 2, /**< of every element; for only some, use both */
+    FERRY_MPI_RECEIVE = 2, /**< MPI writes every element; if only some, use both */
     FERRY_MPI_SEND_AND_RECEIVE = 3,
 } ferry_mpi_use;
 
@@ -28,18 +28,19 @@ typedef struct {
     void *reserved[6];
 } ferry_mpi_buffer;
 
-/** Lend an array to the program's own MPI calls. Queue no work on it until the loan ends. */
+/** Make an array available to the program's MPI calls, as a buffer. Queue no work on the array until
+ * ferry_mpi_buffer_end. */
 #define ferry_mpi_buffer_begin(...) ferry_mpi_buffer_begin_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_mpi_buffer_begin_at(ferry_site site, ferry_mpi_buffer *out, ferry_array *array,
                                                  ferry_mpi_use use);
 
-/** End the loan, once those calls have completed. What was received is then in the array. */
+/** Release the buffer, once the MPI calls on it have completed. What was received is then in the array. */
 #define ferry_mpi_buffer_end(...) ferry_mpi_buffer_end_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_mpi_buffer_end_at(ferry_site site, ferry_mpi_buffer *buffer);
 
 /** Replace each element by its FERRY_SUM, FERRY_MIN or FERRY_MAX over the ranks. Collective; arrays of
- * different types or sizes are an error on every rank. Whether the least or the most keeps a NaN is up to
- * MPI. A sum of FERRY_U8 travels as FERRY_I32, in an array that each call allocates. */
+ * different types or sizes are an error on every rank. Whether the minimum or the maximum keeps a NaN is up
+ * to MPI. A sum of FERRY_U8 travels as FERRY_I32, in an array that each call allocates. */
 #define ferry_mpi_all_reduce(...) ferry_mpi_all_reduce_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_mpi_all_reduce_at(ferry_site site, ferry_array *array, ferry_reduction reduction,
                                                MPI_Comm comm);
@@ -51,9 +52,9 @@ FERRY_API ferry_status ferry_mpi_reducer(ferry_site site, ferry_array *sums, voi
 FERRY_API intptr_t ferry_mpi_handle_(int comm);
 FERRY_API ferry_status ferry_mpi_fortran_reducer_(ferry_site site, ferry_array *sums, void *comm);
 
-/** As in MPI_Sendrecv: send to one rank, and receive what another sends by its shift of the same number.
- * Either may be this rank, or MPI_PROC_NULL, whose array may be NULL. A migration has no use for the arrays.
- */
+/** A shift, as in MPI_Sendrecv: send to one rank, and receive what another sends by its shift of the same
+ * number. Either may be this rank, or MPI_PROC_NULL, whose array may be NULL. A migration ignores the
+ * arrays. */
 typedef struct {
     int destination, source;
     const ferry_array *send;
@@ -76,7 +77,8 @@ FERRY_API ferry_status ferry_mpi_exchange_create_at(ferry_site site, ferry_mpi_e
                                                     const ferry_mpi_shift *shifts, int shift_count,
                                                     ferry_mpi_halo_mode mode);
 
-/** Read the views that are sent, and start the messages. Any work may be queued until the end. */
+/** Read the views that are sent, and start the messages. Any work may be queued before
+ * ferry_mpi_exchange_end. */
 #define ferry_mpi_exchange_begin(...) ferry_mpi_exchange_begin_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_mpi_exchange_begin_at(ferry_site site, ferry_mpi_exchange *exchange);
 
@@ -100,8 +102,8 @@ FERRY_API ferry_status ferry_mpi_migration_create_at(ferry_site site, ferry_mpi_
 
 /** Of the first `count` rows (one FERRY_I64), those whose integer in `routes` is 0 stay, and those with 1 + k
  * leave by shift k; to MPI_PROC_NULL, they are dropped. The rows and routes are regrouped stably, and `count`
- * becomes the number that stay. It makes one download of the counts. Until the end, work may change the
- * values of the rows that stay, but not `count`. The arrays are not counted views. */
+ * becomes the number that stay. The call makes one download of the counts. Until ferry_mpi_migration_end,
+ * work may change the values of the rows that stay, but not `count`. The arrays are not counted views. */
 #define ferry_mpi_migration_begin(...) ferry_mpi_migration_begin_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_mpi_migration_begin_at(ferry_site site, ferry_mpi_migration *migration,
                                                     ferry_array *count, ferry_array *const *arrays,
@@ -114,7 +116,7 @@ FERRY_API ferry_status ferry_mpi_migration_begin_at(ferry_site site, ferry_mpi_m
 FERRY_API ferry_status ferry_mpi_migration_end_at(ferry_site site, ferry_mpi_migration *migration,
                                                   ferry_array *count, ferry_array *const *arrays);
 
-/** The rows that the arrays need, after an end that kept the particles; otherwise 0. */
+/** The rows that the arrays need, after a ferry_mpi_migration_end that kept the particles; otherwise 0. */
 FERRY_API int64_t ferry_mpi_migration_rows_needed(const ferry_mpi_migration *migration);
 
 /** Collective. NULL is allowed. */

@@ -6,9 +6,9 @@
 #include <ferry/array.h>
 
 /** Sort one-dimensional keys in place, and the rows of each payload with them. Stable; -0.0 equals 0.0, and
- *  NaNs come last. `order` (FERRY_I64, or NULL) gets the row that each row came from.
- *  `key_bits` is 0, or the promise that integer keys lie in [0, 2^key_bits), which makes the sort faster.
- *  A key that breaks it leaves everything unsorted, and is reported at the next wait. */
+ * NaNs come last. `order` (FERRY_I64, or NULL) gets the row that each row came from. `key_bits` is 0, or the
+ * promise that integer keys lie in [0, 2^key_bits), which makes the sort faster. A key that breaks the
+ * promise leaves everything unsorted, and is reported at the next wait. */
 #define ferry_sort_by_key(...) ferry_sort_by_key_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_sort_by_key_at(ferry_site site, ferry_array *keys, ferry_array *order,
                                             ferry_array *const *payloads, int payload_count, int key_bits);

@@ -1,6 +1,6 @@
-/* Random numbers inside a kernel, from Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC11).
- *
- * Maths libraries differ in the last bit of a logarithm or a sine. The series here use only operations that
+/* Random numbers inside a kernel, from Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC11). */
+
+/* Maths libraries differ in the last bit of a logarithm or a sine. The series here use only operations that
  * IEEE 754 rounds exactly, so that without fused multiply-add normal numbers too are the same everywhere. */
 #ifndef FERRY_PHILOX_H
 #define FERRY_PHILOX_H
@@ -21,8 +21,8 @@ typedef struct {
     uint64_t first, second; /* words 0 and 1, and words 2 and 3, each with the earlier in its low half */
 } ferry_philox_block_;
 
-/** The counter's words are those of `block` and then `sequence`, the key's those of `seed`, low half first.
- */
+/** One Philox block. The counter is `block` and then `sequence`, and the key is `seed`, each with its low
+ * 32-bit word first. */
 FERRY_INLINE_ ferry_philox_block_ ferry_philox_(uint64_t seed, uint64_t sequence, uint64_t block)
 {
     uint32_t a = (uint32_t)block, b = (uint32_t)(block >> 32), c = (uint32_t)sequence,
@@ -38,18 +38,18 @@ FERRY_INLINE_ ferry_philox_block_ ferry_philox_(uint64_t seed, uint64_t sequence
     return out;
 }
 
-/** In [0, 1), from the top 53 bits. */
+/** A uniform number in [0, 1), from the top 53 bits. */
 FERRY_INLINE_ double ferry_uniform_of_(uint64_t bits)
 {
     return (double)(int64_t)(bits >> 11) * (1.0 / 9007199254740992.0);
 }
 
-/** For a positive normal x = m 2^e with m near 1: e log 2 + 2 atanh((m - 1) / (m + 1)). */
+/** log x, for a positive normal x = m 2^e with m near 1: e log 2 + 2 atanh((m - 1) / (m + 1)). */
 FERRY_INLINE_ double ferry_exact_log_(double x)
 {
     uint64_t bits;
     memcpy(&bits, &x, sizeof bits);
-    int64_t exponent = (int64_t)(bits - 0x3FE6A09E667F3BCD) >> 52; /* less the bits of the root of 1/2 */
+    int64_t exponent = (int64_t)(bits - 0x3FE6A09E667F3BCD) >> 52; /* minus the bits of sqrt(1/2) */
     bits -= (uint64_t)exponent << 52;
     double m;
     memcpy(&m, &bits, sizeof m);
@@ -97,7 +97,7 @@ FERRY_INLINE_ double ferry_uniform(uint64_t seed, uint64_t sequence, int64_t ind
     return ferry_uniform_of_(index & 1 ? bits.second : bits.first);
 }
 
-/** The same with FERRY_NORMAL: of mean 0 and variance 1. */
+/** Like ferry_uniform, for FERRY_NORMAL: of mean 0 and variance 1. */
 FERRY_INLINE_ double ferry_normal(uint64_t seed, uint64_t sequence, int64_t index)
 {
     ferry_real_pair_ pair = ferry_normals_of_(ferry_philox_(seed, sequence, (uint64_t)index / 2));

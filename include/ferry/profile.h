@@ -1,5 +1,5 @@
-/* The profile: every thread's regions and the process's ledger. A program needs these calls only to steer the
- * recording, or to look at a moment of its own; the settings do the same for a whole run. */
+/* The profile: every thread's regions and the process's ledger. A program needs these calls only to control
+ * the recording, or to read the profile at a moment that it chooses; the settings do both for a whole run. */
 #ifndef FERRY_PROFILE_H
 #define FERRY_PROFILE_H
 
@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /** Give every kernel and copy its time on the device from now on, as --device-time does. It adds no wait, but
- * a look at the profile then waits for the work queued so far. */
+ * reading the profile then waits for the work queued so far. */
 FERRY_API ferry_status ferry_enable_device_time(bool enabled);
 
 /** Count the CUDA copies and waits that bypass Ferry from now on, as --foreign does. FERRY_ERR_UNAVAILABLE

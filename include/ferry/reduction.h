@@ -8,9 +8,9 @@
 
 /** No ferry_function has these values, so FERRY_MAX in place of FERRY_MAXIMUM is refused. */
 typedef enum {
-    FERRY_SUM = 1001,  /**< 0 of nothing */
-    FERRY_MIN = 1002,  /**< NaN if any is; of nothing, infinity or the type's largest value */
-    FERRY_MAX = 1003,  /**< NaN if any is; of nothing, minus infinity or the type's smallest value */
+    FERRY_SUM = 1001,  /**< 0 if there are no elements */
+    FERRY_MIN = 1002,  /**< NaN if any element is; if empty, infinity or the type's largest value */
+    FERRY_MAX = 1003,  /**< NaN if any element is; if empty, minus infinity or the type's smallest value */
     FERRY_NORM = 1004, /**< Euclidean, of floats; right also where the squares overflow or underflow */
 } ferry_reduction;
 

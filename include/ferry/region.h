@@ -1,4 +1,4 @@
-/* Regions: named stretches of a program, timed when their tag is on and nearly free when it is off.
+/* Profiling regions: named stretches of a program, timed when their tag is on and nearly free when it is off.
  * They are process-wide and need no context. Define FERRY_DISABLE_REGIONS to compile yours away. */
 #ifndef FERRY_REGION_H
 #define FERRY_REGION_H
@@ -32,12 +32,12 @@ enum {
 /** Replace the switches. The waits slow a program down, and are not in the ledger. */
 FERRY_API ferry_status ferry_set_region_flags(unsigned flags);
 
-/** Told of each region that is on, Ferry's own too, on the thread that begins or ends it. The strings last
- *  until exit. A callback must not begin or end a region. */
+/** Called for each region that is on, including Ferry's built-in regions, on the thread that begins or ends
+ * it. The strings last until exit. A callback must not begin or end a region. */
 typedef void ferry_region_callback(const char *name, const char *tag, void *user);
 
-/** Hand the regions to a program's own profiler, or with two NULLs stop that. A region that is open still
- * ends with the callbacks that saw it begin, unless they have been replaced by others. */
+/** Hand the regions to the program's profiler, or with two NULLs stop that. A region that is open still ends
+ * with the callbacks that saw it begin, unless they have been replaced by others. */
 FERRY_API ferry_status ferry_set_region_callbacks(ferry_region_callback *begin, ferry_region_callback *end,
                                                   void *user);
 
@@ -51,7 +51,8 @@ FERRY_API ferry_status ferry_region_pop(void);
 #ifndef FERRY_DISABLE_REGIONS
 
 /* What the inline code touches, and so a fixed part of the ABI. A region that is off is only pushed and
- * popped. The library sets high bits in the entries that need more, so that their end calls it.
+ * popped. The library sets high bits in the entries that need more than that, so that ending such a region
+ * calls the library.
  *
  * `top` points at the innermost entry, or at the 0 after it if that lies before `limit`. It moves only when
  * the depth of nesting does, so that regions which follow each other do not wait for each other's stores. */

@@ -1,5 +1,5 @@
 /* Krylov solvers whose scalars stay on the device. Set one up once and use it in every step: a solve
- * allocates nothing, and takes the same iterations to the same bits on every backend. */
+ * allocates nothing, and gives the same iteration count and bit-identical results on every backend. */
 #ifndef FERRY_SOLVER_H
 #define FERRY_SOLVER_H
 
@@ -26,20 +26,20 @@ typedef struct {
     int32_t max_iterations; /**< default: 10 per unknown, and at least 100 */
     double rtol;            /**< converged once |b - A x| <= rtol |b|; default 1e-8, or 1e-5 in f32 */
     double atol;            /**< or once |b - A x| <= atol */
-    int32_t check_interval; /**< iterations between the host's looks at the residual; default 25 */
-    /** Queue max_iterations iterations and never look: the solve neither waits nor transfers, and can be
-     *  captured in a graph. rtol then defaults to none. Once one is met, or only rounding is left, the rest
-     * change nothing. */
+    int32_t check_interval; /**< iterations between the host's checks of the residual; default 25 */
+    /** Queue max_iterations iterations and never check the residual: the solve neither waits nor transfers,
+     * and can be captured in a graph. rtol then defaults to none. Once a tolerance is met, or only rounding
+     * error is left, the remaining iterations change nothing. */
     bool fixed_count;
     bool jacobi; /**< precondition with the matrix's diagonal */
-    /** The callbacks only queue Ferry's operations, the same ones each time. The solver then calls them
-     *  while it sets up, and replays what they queued. */
+    /** Set this if the callbacks only queue Ferry's operations, the same ones each time. The solver then
+     * calls them while it sets up, and replays what they queued. */
     bool replay_callbacks;
     const ferry_array *diagonal;  /**< precondition with this diagonal, read at each solve */
     ferry_operator *precondition; /**< precondition with y = M^-1 x */
     void *user;                   /**< passed to the callbacks */
     /** For a system whose vectors are spread over processes, which all solve at once with the same options:
-     *  ferry_mpi_reducer, say. The defaults are then 10,000 iterations, and a look after every 4. */
+     * ferry_mpi_reducer, say. The defaults are then 10,000 iterations, and a residual check after every 4. */
     ferry_reducer *reduce;
     void *reduce_user;
 } ferry_solver_options;
@@ -59,9 +59,9 @@ FERRY_API ferry_status ferry_solver_create_matrix_free_at(ferry_site site, ferry
 /** NULL is allowed. */
 FERRY_API void ferry_solver_free(ferry_solver *solver);
 
-/** Solve A x = b, starting from the values in `x`. Convergence is judged by the true residual.
- *  Each look is an 8-byte FERRY_TO_HOST entry with the reason FERRY_REASON_SOLVER_CHECK.
- *  FERRY_ERR_NOT_CONVERGED leaves the last iterate in `x`. */
+/** Solve A x = b, starting from the values in `x`. Convergence is judged by the true residual. Each residual
+ * check is an 8-byte FERRY_TO_HOST entry with the reason FERRY_REASON_SOLVER_CHECK. FERRY_ERR_NOT_CONVERGED
+ * leaves the last iterate in `x`. */
 #define ferry_solve(...) ferry_solve_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_solve_at(ferry_site site, ferry_array *x, ferry_solver *solver,
                                       const ferry_array *b);
@@ -81,7 +81,7 @@ typedef struct {
     double relative_residual; /**< the true |b - A x| / |b|, or 0 when b is zero */
 } ferry_solver_result;
 
-/** How the latest solve ended. It waits and looks, as ferry_solve does. */
+/** How the latest solve ended. The call waits and downloads, as ferry_solve's residual checks do. */
 #define ferry_solver_get_result(...) ferry_solver_get_result_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_solver_get_result_at(ferry_site site, ferry_solver_result *out,
                                                   ferry_solver *solver);

@@ -30,7 +30,7 @@ FERRY_API ferry_status ferry_csr_create_at(ferry_site site, ferry_csr **out, fer
 FERRY_API ferry_status ferry_csr_read_at(ferry_site site, ferry_csr **out, ferry_context *ctx,
                                          ferry_dtype dtype, const char *path);
 
-/** Safe while queued work or a solver still uses the matrix. NULL is allowed. */
+/** Free a matrix. Safe while queued work or a solver still uses it. NULL is allowed. */
 FERRY_API void ferry_csr_free(ferry_csr *matrix);
 
 /** The matrix's shape, and the number of entries that it stores. */

@@ -26,7 +26,7 @@ FERRY_API ferry_status ferry_stopwatch_create(ferry_stopwatch **out, ferry_conte
 /** Stop the timers that still run, and print if any has run since the last print. NULL is allowed. */
 FERRY_API void ferry_stopwatch_free(ferry_stopwatch *stopwatch);
 
-/** Turn it on or off, while no timer runs. Steps count only while it is on. */
+/** Turn the stopwatch on or off, while no timer runs. Steps count only while it is on. */
 FERRY_API ferry_status ferry_stopwatch_enable(ferry_stopwatch *stopwatch, bool enabled);
 
 typedef enum {

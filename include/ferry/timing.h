@@ -13,9 +13,9 @@ typedef struct {
 
 enum { FERRY_NO_SYNC = 1 };
 
-/** On a device, wait for all its streams now and at the end, and set `synced`. On the host backend, with
- *  FERRY_NO_SYNC or with a NULL context, it is a wall clock. The waits are not in the ledger.
- *  It is also a region with the tag "timed" and an NVTX range, and nests like any other. */
+/** Begin a timed region. On a device, wait for all its streams now and at the end, and set `synced`. On the
+ * host backend, with FERRY_NO_SYNC or with a NULL context, it is a wall clock. The waits are not in the
+ * ledger. It is also a region with the tag "timed" and an NVTX range, and nests like any other. */
 #define ferry_timed_region_begin(...) ferry_timed_region_begin_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_timed_region_begin_at(ferry_site site, ferry_timing *timing, ferry_context *ctx,
                                                    const char *name, unsigned flags);

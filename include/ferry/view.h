@@ -21,9 +21,10 @@ FERRY_API ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, in
 FERRY_API ferry_status ferry_transpose(ferry_array **out, const ferry_array *a, const int *axes);
 
 /** A counted view: only the first `count` rows along axis 0 are live, where `count` is one FERRY_I64 on the
- *  device, read when each operation runs and clipped to the rows that there are. An operation with a counted
- *  array among those of the same rows touches live rows only; one that cannot follow a count refuses it.
- *  Transfers move all rows. Further views keep the count, and must leave axis 0 as it is. */
+ * device, read when each operation runs and clipped to the rows that there are. If any of an operation's
+ * arrays that share their rows is counted, the operation touches live rows only; an operation that cannot
+ * honour a count refuses the view. Transfers move all rows. Further views keep the count, and must leave axis
+ * 0 as it is. */
 FERRY_API ferry_status ferry_counted(ferry_array **out, const ferry_array *a, const ferry_array *count);
 
 #endif

@@ -1,4 +1,4 @@
-/* One launch, as plain data that can be queued, kept in a graph and run again. */
+/* kernel_call: one kernel launch as plain data, which can be queued, kept in a graph and run again. */
 #ifndef KERNELS_COMMON_CALL_H
 #define KERNELS_COMMON_CALL_H
 
@@ -21,8 +21,8 @@
     X(GATHER, gather) X(APPEND, append) X(MORTON, morton) X(RANDOM, random) X(USER, user) X(ROUTINE, routine) \
     X(RESUME, resume) X(DELIVER, deliver)
 
-/** Those that are only a body, name_item, run for each of live_elements(size): X(name, types).
- *  Every backend generates its function for them. */
+/** The kernels that are defined by a per-item function, name_item, run for each of live_elements(size):
+ * X(name, types). Every backend generates its loop or launch for them. */
 #define ITEM_KERNELS(X) X(gather, WORDS) X(append, WORDS) X(morton, FLOATS) X(random, NUMBERS) X(resume, FLOATS)
 // clang-format on
 
@@ -33,10 +33,10 @@ typedef enum { KERNELS(KERNEL_ID) } kernel_id;
 typedef struct {
     kernel_id kernel;
     ferry_dtype type;
-    fault_sink faults; /* the launch gate sets this and the workspace */
+    fault_sink faults; /* lib/queue/submit_launch.c sets this and the workspace */
     void *workspace;
     size_t workspace_bytes;
-    void *arguments; /* of a user's code, in the host's memory: whoever keeps the call copies these bytes */
+    void *arguments; /* of user code, in host memory; whoever stores the call copies these bytes */
     size_t argument_bytes;
 #define KERNEL_MEMBER(id, name) name##_call name;
     union {
@@ -45,7 +45,8 @@ typedef struct {
 #undef KERNEL_MEMBER
 } kernel_call;
 
-/** Whether the call runs a function of the program's own on the host, once, which may do anything there. */
+/** Whether the call, on the host, runs a user function once (a routine or a pair's host half) in place of a
+ * per-item body. Such a function may do anything. */
 BODY bool calls_host_function(const kernel_call *call)
 {
     return call->kernel == KERNEL_ROUTINE ||

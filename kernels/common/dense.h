@@ -1,4 +1,4 @@
-/* A dense product, for a BLAS: out = alpha A B + beta out, with A of rows by inner, and `out` row-major. */
+/* The arguments of a BLAS product, out = alpha A B + beta out. A is `rows` by `inner`; `out` is row-major. */
 #ifndef KERNELS_COMMON_DENSE_H
 #define KERNELS_COMMON_DENSE_H
 
@@ -7,7 +7,7 @@
 typedef struct {
     void *data;
     int leading;     /* the stride that is not 1 */
-    bool transposed; /* it lies column by column */
+    bool transposed; /* stored column-major */
 } dense_matrix;
 
 typedef struct {

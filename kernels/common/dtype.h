@@ -1,6 +1,6 @@
-/* The one table of element types, and all that follows from it. To add a type, give it a name in
- * <ferry/array.h>, a row here, and its conversions in elementwise.h. FERRY_DTYPES_ in <ferry/kernel.h> admits
- * it to users' kernels. */
+/* The table of element types, and the type sets and queries generated from it. To add a type, give it a name
+ * in <ferry/array.h>, a row here, and its conversions in elementwise.h. FERRY_DTYPES_ in <ferry/kernel.h>
+ * admits it to user kernels. */
 #ifndef KERNELS_COMMON_DTYPE_H
 #define KERNELS_COMMON_DTYPE_H
 
@@ -14,7 +14,7 @@
 #define BODY static inline __attribute__((always_inline))
 #endif
 
-/** Each is NumPy's letter for the kind. */
+/** The values are NumPy's letters for the kinds. */
 typedef enum { DTYPE_FLOAT = 'f', DTYPE_SIGNED = 'i', DTYPE_UNSIGNED = 'u' } dtype_kind;
 
 /* ROW(dtype, C type, name, kind, the unsigned type of its size, the type that its sums are kept in, ...) */
@@ -52,7 +52,7 @@ typedef enum { DTYPE_FLOAT = 'f', DTYPE_SIGNED = 'i', DTYPE_UNSIGNED = 'u' } dty
 
 enum { DTYPE_COUNT = DTYPE_ROWS(PLUS_ONE, 0) };
 
-/* These take any value, also one that is no ferry_dtype. */
+/* The next four functions accept any value, even an invalid ferry_dtype. */
 
 BODY bool is_float(ferry_dtype type)
 {
@@ -74,7 +74,7 @@ BODY const char *dtype_name(ferry_dtype type)
     return DTYPE_ROWS(IF_NAME, type) "?";
 }
 
-/* These take a valid type. */
+/* The remaining functions need a valid type. */
 
 BODY dtype_kind dtype_kind_of(ferry_dtype type)
 {
@@ -92,7 +92,7 @@ BODY ferry_dtype word_type(ferry_dtype type)
     return DTYPE_ROWS(IF_WORD, type) FERRY_U64;
 }
 
-/** The type in which elements of this one are added up. */
+/** The accumulator type: the type in which elements of `type` are summed. */
 BODY ferry_dtype accumulator_dtype(ferry_dtype type)
 {
     return DTYPE_ROWS(IF_SUM, type) FERRY_U64;

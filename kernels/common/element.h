@@ -1,5 +1,4 @@
-/* Loading, storing and adding elements of any type, for kernel bodies that are written once for C and CUDA.
- */
+/* Loading, storing and adding elements of any type, in kernel code that is shared by C and CUDA. */
 #ifndef KERNELS_COMMON_ELEMENT_H
 #define KERNELS_COMMON_ELEMENT_H
 
@@ -58,7 +57,8 @@ BODY void store_integer(ferry_dtype type, void *data, int64_t i, uint64_t value)
         ((uint64_t *)data)[i] = value;
 }
 
-/** What sums are kept in: a double for floats, 64 wrapping bits for integers. All bits zero is zero. */
+/** A running sum: a double for floats, a wrapping 64-bit integer otherwise. All bits zero means zero in
+ * both. */
 typedef union {
     uint64_t integer;
     double real;
@@ -97,7 +97,8 @@ BODY accumulator accumulator_add(ferry_dtype type, accumulator a, accumulator b)
     return is_float(type) ? real_accumulator(a.real + b.real) : integer_accumulator(a.integer + b.integer);
 }
 
-/** How many rows a kernel covers: all of them, or as many as a count on the device says. */
+/** The rows that a kernel covers, called the live rows: all `rows`, or the first *count of them if there is a
+ * count in device memory. */
 typedef struct {
     int64_t rows;
     int64_t width; /* elements per row */

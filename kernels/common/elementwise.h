@@ -1,5 +1,5 @@
-/* The table of element-wise functions. A row here, and a name in <ferry/elementwise.h>, add one to every
- * backend. */
+/* The table of element-wise functions, their helpers and their launch arguments. A row here and a name in
+ * <ferry/elementwise.h> add a function to every backend. */
 #ifndef KERNELS_COMMON_ELEMENTWISE_H
 #define KERNELS_COMMON_ELEMENTWISE_H
 
@@ -7,7 +7,7 @@
 
 #include <ferry/elementwise.h>
 
-/** The functions that have a call of their own, numbered after the public ones. */
+/** The functions that are not values of ferry_function, numbered after those that are. */
 enum {
     FUNCTION_FILL = FERRY_ERF + 1,
     FUNCTION_IOTA,
@@ -70,24 +70,24 @@ enum { MAX_INPUTS = 3 };
     X(FERRY_ATAN,          "atan",          1, FLOATS,   T,        T, atan(a)) \
     X(FERRY_TANH,          "tanh",          1, FLOATS,   T,        T, tanh(a)) \
     X(FERRY_ERF,           "erf",           1, FLOATS,   T,        T, erf(a)) \
-    X(FUNCTION_FILL,            "fill",          1, NUMBERS,  T,        T, a) \
-    X(FUNCTION_IOTA,            "iota",          2, FLOATS,   T,        T, (double)a + (double)b * (double)i) \
-    X(FUNCTION_IOTA,            "iota",          2, INTEGERS, T,        T, (uint64_t)a + (uint64_t)b * (uint64_t)i) \
-    X(FUNCTION_AXPY,            "axpy",          3, NUMBERS,  T,        T, a + b * c) \
-    X(FUNCTION_WHERE,           "where",         3, NUMBERS,  T,  uint8_t, a ? b : c) \
-    X(FUNCTION_CLIP_KEY,        "clip_key",      2, SIGNED,   T,        T, a < 0 || a > b ? b : a) \
-    X(TO_FERRY_F32,          "convert",       1, NUMBERS,  float,    T, a) \
-    X(TO_FERRY_F64,          "convert",       1, NUMBERS,  double,   T, a) \
-    X(TO_FERRY_I32,          "convert",       1, FLOATS,   int32_t,  T, clip_signed(a, INT32_MAX)) \
-    X(TO_FERRY_I32,          "convert",       1, INTEGERS, int32_t,  T, a) \
-    X(TO_FERRY_I64,          "convert",       1, FLOATS,   int64_t,  T, clip_signed(a, INT64_MAX)) \
-    X(TO_FERRY_I64,          "convert",       1, INTEGERS, int64_t,  T, a) \
-    X(TO_FERRY_U32,          "convert",       1, FLOATS,   uint32_t, T, clip_unsigned(a, UINT32_MAX)) \
-    X(TO_FERRY_U32,          "convert",       1, INTEGERS, uint32_t, T, a) \
-    X(TO_FERRY_U64,          "convert",       1, FLOATS,   uint64_t, T, clip_unsigned(a, UINT64_MAX)) \
-    X(TO_FERRY_U64,          "convert",       1, INTEGERS, uint64_t, T, a) \
-    X(TO_FERRY_U8,           "convert",       1, FLOATS,   uint8_t,  T, clip_unsigned(a, UINT8_MAX)) \
-    X(TO_FERRY_U8,           "convert",       1, INTEGERS, uint8_t,  T, a)
+    X(FUNCTION_FILL,       "fill",          1, NUMBERS,  T,        T, a) \
+    X(FUNCTION_IOTA,       "iota",          2, FLOATS,   T,        T, (double)a + (double)b * (double)i) \
+    X(FUNCTION_IOTA,       "iota",          2, INTEGERS, T,        T, (uint64_t)a + (uint64_t)b * (uint64_t)i) \
+    X(FUNCTION_AXPY,       "axpy",          3, NUMBERS,  T,        T, a + b * c) \
+    X(FUNCTION_WHERE,      "where",         3, NUMBERS,  T,  uint8_t, a ? b : c) \
+    X(FUNCTION_CLIP_KEY,   "clip_key",      2, SIGNED,   T,        T, a < 0 || a > b ? b : a) \
+    X(TO_FERRY_F32,        "convert",       1, NUMBERS,  float,    T, a) \
+    X(TO_FERRY_F64,        "convert",       1, NUMBERS,  double,   T, a) \
+    X(TO_FERRY_I32,        "convert",       1, FLOATS,   int32_t,  T, clip_signed(a, INT32_MAX)) \
+    X(TO_FERRY_I32,        "convert",       1, INTEGERS, int32_t,  T, a) \
+    X(TO_FERRY_I64,        "convert",       1, FLOATS,   int64_t,  T, clip_signed(a, INT64_MAX)) \
+    X(TO_FERRY_I64,        "convert",       1, INTEGERS, int64_t,  T, a) \
+    X(TO_FERRY_U32,        "convert",       1, FLOATS,   uint32_t, T, clip_unsigned(a, UINT32_MAX)) \
+    X(TO_FERRY_U32,        "convert",       1, INTEGERS, uint32_t, T, a) \
+    X(TO_FERRY_U64,        "convert",       1, FLOATS,   uint64_t, T, clip_unsigned(a, UINT64_MAX)) \
+    X(TO_FERRY_U64,        "convert",       1, INTEGERS, uint64_t, T, a) \
+    X(TO_FERRY_U8,         "convert",       1, FLOATS,   uint8_t,  T, clip_unsigned(a, UINT8_MAX)) \
+    X(TO_FERRY_U8,         "convert",       1, INTEGERS, uint8_t,  T, a)
 // clang-format on
 
 BODY double real_modulo(double a, double b)
@@ -96,7 +96,8 @@ BODY double real_modulo(double a, double b)
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-/* A tiny negative position, wrapped into a periodic box, can round to the box's length. */
+/* `value`, or 0 if it equals `excluded`. Keeps a modulo below its divisor: a tiny negative position, wrapped
+ * into a periodic box, can round to the box's length. */
 BODY double unless(double value, double excluded)
 {
     return value == excluded ? 0 : value;
@@ -124,7 +125,8 @@ BODY uint64_t clip_unsigned(double value, uint64_t largest)
     return value > 0 ? (uint64_t)value : 0;
 }
 
-/** An array's elements, or without `data` one value, whose first bytes hold it in the operand's type. */
+/** A strided array or, if `data` is NULL, a scalar. The first bytes of `value` hold it in the operand's
+ * type. */
 typedef struct {
     void *data;
     uint64_t value;
@@ -139,7 +141,7 @@ typedef struct {
     elementwise_operand operands[1 + MAX_INPUTS]; /* the output, then the inputs */
 } elementwise_call;
 
-/** Where each operand has the element at row-major position `i`. */
+/** Find each operand's offset, in elements, for row-major position `i`. */
 BODY void elementwise_locate(int64_t offsets[1 + MAX_INPUTS], const elementwise_call *call, int64_t i)
 {
     for (int k = 0; k <= MAX_INPUTS; k++)

@@ -1,4 +1,5 @@
-/* Errors that a kernel finds. It leaves the first in memory that the host reads after its next wait. */
+/* Errors that a kernel detects, such as an index out of range. The first error is stored in a slot that the
+ * host reads after its next wait. */
 #ifndef KERNELS_COMMON_FAULT_H
 #define KERNELS_COMMON_FAULT_H
 
@@ -14,7 +15,8 @@ typedef struct {
     const ferry_site *site;
 } fault;
 
-/** Where a launch reports, and as whom. Only the host follows the last two pointers. */
+/** The slot for a launch's errors, and the operation and call site to blame. Only the host dereferences
+ * `operation` and `site`. */
 typedef struct {
     fault *slot;
     const char *operation;

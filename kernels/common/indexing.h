@@ -1,4 +1,5 @@
-/* Kernels that follow indices. All arrays are packed, and the call's type is that of the values. */
+/* Arguments and shared code of the gather, scatter-add, segment-sum and cell-offset kernels. All arrays are
+ * packed. The call's type is that of the values, or for cell offsets that of the keys. */
 #ifndef KERNELS_COMMON_INDEXING_H
 #define KERNELS_COMMON_INDEXING_H
 
@@ -51,10 +52,10 @@ typedef struct {
     const void *values;
     index_list indices;
     extent sums_size;
-    bool drops; /* an index out of range is no fault */
+    bool drops; /* skip an index out of range without reporting a fault */
 } scatter_call;
 
-/** Where in the sums an element goes, or -1. `rows` is live_rows(call->sums_size). */
+/** An element's index in `sums`, or -1 if its row is out of range. `rows` is live_rows(call->sums_size). */
 BODY int64_t scatter_target(const scatter_call *call, fault_sink faults, uint64_t rows, uint64_t index,
                             int64_t width, int64_t column)
 {
@@ -86,7 +87,7 @@ BODY bool key_is_below(ferry_dtype type, const void *keys, int64_t i, int64_t bo
     return is_signed(type) ? (int64_t)key < bound : key < (uint64_t)bound;
 }
 
-/** The first of the keys in `among` that is not below `bound`. */
+/** Binary search: the position of the first sorted key in `among` that is not below `bound`. */
 BODY int64_t first_key_from(ferry_dtype type, const void *keys, range among, int64_t bound)
 {
     while (among.first < among.last) {

@@ -1,6 +1,6 @@
-/* The arithmetic of the Krylov solvers, as fused stages. A stage passes over the vectors once and forms up
- * to two sums, from which one thread then updates the scalars. Those never leave the device.
- * lib/solver/krylov.c puts the stages in order. */
+/* The arithmetic of the Krylov solvers, as fused stages. A stage passes over the vectors once and forms up to
+ * two sums, from which one thread then updates the scalars. The scalars stay on the device. lib/solver/cg.c
+ * and lib/solver/bicgstab.c put the stages in order. */
 #ifndef KERNELS_COMMON_KRYLOV_H
 #define KERNELS_COMMON_KRYLOV_H
 
@@ -26,11 +26,12 @@ typedef struct {
     krylov_progress progress;
     double relative_residual;
     double rhs_square, target_square, true_square; /* |b|^2, and |b - A x|^2 as wanted and as last computed */
-    double floor_square; /* where the recurrence stops: far below, it would underflow and diverge */
+    double floor_square; /* the recurrence stops at this |r|^2; far below, it would underflow and diverge */
     double rho, alpha, beta, omega;
-    /* CG adds a step to x only when it next reads the direction anyway, and where it can, two steps at once.
-     * For that, every second direction is written aside, and p keeps the one before. */
-    double pending, pending_spare; /* the multiples of each that x has yet to get */
+    /* CG defers x += alpha p until it next reads the direction anyway, and where possible applies two steps
+     * at once. For that, every second direction is written to `spare`, while p keeps the previous
+     * direction. */
+    double pending, pending_spare; /* the multiples of p and of `spare` still to be added to x */
     int32_t max_iterations;
     bool rhs_is_zero;
 } krylov_state;
@@ -44,15 +45,15 @@ enum {
 /* X(stage, its region, the vectors that it reads or writes without a preconditioner, its properties, ...) */
 // clang-format off
 #define KRYLOV_STAGES(X, ...) \
-    /* Of every method. Measure b; then, given q = A x, judge the true residual and start the recurrence from it. */ \
+    /* All methods: compute |b|^2; then, given q = A x, test the true residual and restart from it. */ \
     X(STAGE_BEGIN,          "krylov_begin",       1, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
     X(STAGE_RESTART,        "krylov_residual",    5, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
     /* A step length from q.w and q.q. A sparse product can form these sums itself. */ \
     X(STAGE_ALPHA,          "krylov_dot",         2, FORMS_SUMS | READS_W, __VA_ARGS__) \
     X(STAGE_ALPHA_SPARE,    "krylov_dot",         2, FORMS_SUMS | READS_W, __VA_ARGS__) \
     X(STAGE_OMEGA,          "krylov_dot",         2, FORMS_SUMS | READS_W, __VA_ARGS__) \
-    /* CG: r.z after a preconditioner's callback; the next direction, from p to p, from p to the spare vector or */ \
-    /* back; the residual; and at the end, the steps that x has yet to get. */ \
+    /* CG: r.z after a preconditioner's callback; the next direction (p to p, p to spare, spare to p); */ \
+    /* the residual; and at the end, the deferred updates of x. */ \
     X(STAGE_CG_RHO,         "krylov_dot",         2, FORMS_SUMS, __VA_ARGS__) \
     X(STAGE_CG_DIRECTION,   "cg_direction",       5, 0, __VA_ARGS__) \
     X(STAGE_CG_TO_SPARE,    "cg_direction",       3, 0, __VA_ARGS__) \
@@ -77,16 +78,16 @@ typedef struct {
     krylov_stage stage;
     int64_t length;
     krylov_state *state;
-    double *local_sums; /* where a part of a distributed system leaves its sums, to be added up; else NULL */
+    double *local_sums; /* in a distributed solve, receives this rank's sums for the all-reduce; else NULL */
     accumulator *partials; /* max_spans(length) for each sum */
     void *x, *r, *p, *q;
-    void *z;                     /* the preconditioned vector; without a preconditioner, the plain one */
+    void *z;                     /* the preconditioned vector, or its input if there is no preconditioner */
     void *spare;                 /* CG's second direction */
     void *shadow;                /* BiCGStab's fixed residual; NULL in CG */
-    const void *w;               /* b, or the other factor of a product's sum, or BiCGStab's t */
+    const void *w;               /* b, the second factor of the dot product q.w, or BiCGStab's t */
     const void *jacobi;          /* the inverse diagonal, or NULL */
     bool by_callback;            /* z comes from the user's preconditioner */
-    bool backwards;              /* a GPU starts at the vectors' end; the result is the same */
+    bool backwards;              /* a GPU traverses the vectors from the end; results are unchanged */
     double rtol, atol, min_rtol; /* for STAGE_BEGIN */
     int32_t max_iterations;
 } krylov_call;
@@ -96,7 +97,7 @@ BODY bool krylov_has_sums(krylov_stage stage)
     return STAGE_HAS(stage, FORMS_SUMS);
 }
 
-/** Iterations that were queued past the end change nothing. */
+/** Whether to skip a stage, so that iterations queued after the solve has stopped change nothing. */
 BODY bool krylov_skips(krylov_stage stage, const krylov_state *state)
 {
     return !STAGE_HAS(stage, RUNS_ALWAYS) && state->progress.stop != KRYLOV_RUNNING;
@@ -112,7 +113,7 @@ BODY krylov_terms terms_of(double first, double second)
     return terms;
 }
 
-/* For an element that is not needed again soon: a GPU's cache lets it go first, and keeps the others. */
+/* A streaming load, for an element that is not needed again soon: a GPU's cache evicts it first. */
 BODY double load_real_once(ferry_dtype type, const void *data, int64_t i)
 {
 #ifdef __CUDA_ARCH__
@@ -136,8 +137,9 @@ typedef struct {
     double x, r, p, q, z, spare, shadow, w, scale;
 } krylov_values;
 
-/** Loading is a step of its own, so that a GPU can have several elements in flight before it stores any. The
- *  compiler drops the loads that a stage does not use. `jacobi` says whether the call has one. */
+/** Load element `i` of each vector. This is separate from krylov_store so that a GPU thread can have several
+ * loads in flight before it stores. The compiler drops the loads that a stage does not use. `jacobi` says
+ * whether call->jacobi is set. */
 BODY krylov_values krylov_load(krylov_stage stage, ferry_dtype type, bool jacobi, const krylov_call *call,
                                int64_t i)
 {
@@ -158,7 +160,8 @@ BODY krylov_values krylov_load(krylov_stage stage, ferry_dtype type, bool jacobi
 #undef GET_ONCE
 }
 
-/** x after a step, rounded as if it had been stored. After a breakdown, the direction may be no number. */
+/** x + length * direction, rounded as if it had been stored. A zero length ignores the direction, which may
+ * be NaN after a breakdown. */
 BODY double stepped(ferry_dtype type, double x, double length, double direction)
 {
     double moved = length != 0 ? x + length * direction : x;
@@ -223,7 +226,7 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
 #undef SET
 }
 
-/** a / b. If that is no number, the solve stops. */
+/** a / b. If an operand or the quotient is not finite, stop the solve and return 0. */
 BODY double krylov_divide(krylov_state *state, double a, double b)
 {
     if (!isfinite(a) || !isfinite(b))
@@ -233,7 +236,7 @@ BODY double krylov_divide(krylov_state *state, double a, double b)
     return state->progress.stop == KRYLOV_RUNNING ? a / b : 0;
 }
 
-/** The step lengths, from the sums of a product. */
+/** Compute alpha or omega from the dot products q.w (`with_other`) and q.q (`with_itself`). */
 BODY void krylov_finish_product(krylov_stage stage, krylov_state *state, double with_other,
                                 double with_itself)
 {
@@ -257,7 +260,8 @@ BODY void krylov_begin(krylov_state *state, const krylov_call *call, double rhs_
     state->floor_square = fmax(state->target_square, call->min_rtol * call->min_rtol * rhs_square);
 }
 
-/* The recurrence drifts from the true residual. It starts again from there for as long as that helps. */
+/* Decide from the squared true residual whether to stop. The recurrence's residual drifts from the true
+ * residual, so the method restarts from the true residual for as long as that keeps falling. */
 BODY int32_t krylov_verdict(const krylov_state *state, double square)
 {
     if (!state->rhs_is_zero &&
@@ -284,7 +288,7 @@ BODY void krylov_restart(krylov_state *state, const krylov_call *call, double sq
     state->beta = state->omega = state->pending = state->pending_spare = 0;
 }
 
-/** Count an iteration whose recurrence has this residual, and say whether another should follow. */
+/** Count an iteration whose recurrence gave the squared residual `square`. Returns whether to continue. */
 BODY bool krylov_goes_on(krylov_state *state, double square)
 {
     state->progress.iterations++;
@@ -335,7 +339,7 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
     }
 }
 
-/** The end of a stage with sums. */
+/** End a stage that forms sums: update the scalars or, in a distributed solve, store this rank's sums. */
 BODY void krylov_conclude(krylov_stage stage, krylov_state *state, const krylov_call *call, double first,
                           double second)
 {
@@ -345,7 +349,7 @@ BODY void krylov_conclude(krylov_stage stage, krylov_state *state, const krylov_
         krylov_finish(stage, state, call, first, second);
 }
 
-/** The rest of that stage, once the parts' sums have been added up. It has one item. */
+/** In a distributed solve, the scalar update of stage `pass`, run as a single item after the all-reduce. */
 typedef struct {
     extent size;
     krylov_call pass;

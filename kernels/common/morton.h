@@ -1,4 +1,4 @@
-/* Morton keys. The call's type is the positions'. */
+/* The kernel that computes Morton (Z-order) keys from positions. The call's type is that of the positions. */
 #ifndef KERNELS_COMMON_MORTON_H
 #define KERNELS_COMMON_MORTON_H
 

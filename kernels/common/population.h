@@ -1,4 +1,4 @@
-/* Kernels that move rows by position: prefix sums, compaction and appending. All arrays are packed. */
+/* Arguments and shared code of the prefix-sum, compaction and append kernels. All arrays are packed. */
 #ifndef KERNELS_COMMON_POPULATION_H
 #define KERNELS_COMMON_POPULATION_H
 
@@ -10,21 +10,21 @@ typedef struct {
     void *out;
     const void *in;
     bool exclusive;
-    accumulator *partials; /* max_spans */
+    accumulator *partials; /* one for each of max_spans(elements) */
 } scan_call;
 
-/** Without an output, count each span's kept rows and their total. With one, move the rows by those counts.
- */
+/** Compaction has two passes. With `out` NULL, count each span's kept rows and their total. With `out` set,
+ * move the rows to the positions that those counts give. */
 typedef struct {
     extent size; /* of the input */
     const uint8_t *mask;
-    accumulator *partials; /* max_spans of the rows */
+    accumulator *partials; /* one for each of max_spans(rows) */
     int64_t *total;
     void *out;
     const void *in;
 } compact_call;
 
-/** With an output, move the rows. Without one, a single item then raises the count. */
+/** With `out` set, append the rows. A last launch, of one item and with `out` NULL, increases the count. */
 typedef struct {
     extent size;
     void *out;

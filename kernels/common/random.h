@@ -1,5 +1,5 @@
-/* Filling an array from Philox. An item is one block of 16 bytes: two normal numbers, or as many uniform ones
- * as it has elements' worth of bits. */
+/* The kernel that fills an array with Philox random numbers. Each item turns one 16-byte Philox block into
+ * two normal numbers, or into as many uniform numbers as there are elements in 16 bytes. */
 #ifndef KERNELS_COMMON_RANDOM_H
 #define KERNELS_COMMON_RANDOM_H
 

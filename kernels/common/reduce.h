@@ -1,4 +1,4 @@
-/* The arithmetic of reductions. order.h says in which order it is done. */
+/* The arithmetic of reductions, shared by the host and CUDA kernels. order.h defines the summation order. */
 #ifndef KERNELS_COMMON_REDUCE_H
 #define KERNELS_COMMON_REDUCE_H
 
@@ -14,7 +14,7 @@ enum { REDUCE_DOT = FERRY_NORM + 1 };
     X(FERRY_SUM, NUMBERS) \
     X(FERRY_MIN, NUMBERS) X(FERRY_MAX, NUMBERS) X(FERRY_NORM, FLOATS) X(REDUCE_DOT, NUMBERS)
 
-/** The elements that one output reduces. Without a second input, `b` repeats `a`. */
+/** A line: the strided elements that reduce to one output. Without a second input, `b` equals `a`. */
 typedef struct {
     const void *a, *b;
     int64_t stride_a, stride_b;
@@ -29,8 +29,8 @@ typedef struct {
     int ndim; /* of the outputs, with each input's strides between their lines */
     int64_t shape[MAX_DIMENSIONS], strides_a[MAX_DIMENSIONS], strides_b[MAX_DIMENSIONS];
     bool
-        in_chunks; /* one thread per output, adding CHUNK at a time: for short lines, or many across memory */
-    accumulator *partials; /* otherwise max_spans for each output */
+        in_chunks; /* one thread per output, adding CHUNK at a time: for short lines, or many strided lines */
+    accumulator *partials; /* unless in_chunks: max_spans partial results for each output */
 } reduce_call;
 
 enum { CHUNK = 256 };
@@ -58,12 +58,12 @@ BODY accumulator reduce_identity(int reduction, ferry_dtype type)
     return integer_accumulator(reduction == FERRY_MIN ? largest : least);
 }
 
-/** What element `i` adds. `scale` is 1, except in a norm's second pass. */
+/** The term that element `i` contributes. `scale` is 1, except in a norm's second pass. */
 BODY accumulator reduce_term(int reduction, ferry_dtype type, reduce_line line, int64_t i, double scale)
 {
     accumulator a = load_accumulator(type, line.a, i * line.stride_a);
     if (reduction == FERRY_NORM) {
-        /* Only a zero adds zero, so a total of zero needs no second pass. */
+        /* A nonzero element adds at least DBL_MIN, so a total of zero is exact and needs no second pass. */
         double square = (a.real * scale) * (a.real * scale), least = a.real != 0 ? DBL_MIN : 0;
         return real_accumulator(square < least ? least : square);
     }

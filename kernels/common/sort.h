@@ -1,4 +1,5 @@
-/* Sorting. Keys become unsigned codes in the same order, which a radix sort carries one value along with. */
+/* Arguments and key encoding for the radix sorts. Each key maps to an unsigned code with the same ordering,
+ * and the codes are sorted together with one value each: a payload element or the row number. */
 #ifndef KERNELS_COMMON_SORT_H
 #define KERNELS_COMMON_SORT_H
 
@@ -10,9 +11,9 @@
 typedef struct {
     extent size;
     void *keys;
-    uint64_t limit; /* 0, or the promise that the keys are below it; if one is not, nothing moves */
-    int64_t *order; /* or NULL; rows that are not live get their own number */
-    void *payload;  /* only without `order`, or NULL */
+    uint64_t limit; /* 0, or an exclusive bound on the keys; if a key breaks it, nothing moves */
+    int64_t *order; /* or NULL; order[i] = i for rows that are not live */
+    void *payload;  /* or NULL; allowed only if `order` is NULL */
     ferry_dtype payload_type;
 } sort_call;
 
@@ -30,6 +31,8 @@ BODY uint64_t sign_bit(ferry_dtype type)
     return UINT64_C(1) << (8 * element_bytes(type) - 1);
 }
 
+/* The code of key `i`. Signed integers have their sign bit flipped. Negative floats have all bits flipped and
+ * other floats the sign bit set, so that -0.0 equals 0.0. NaNs get the highest code. */
 BODY uint64_t key_code(ferry_dtype type, const sort_call *call, int64_t i)
 {
     if (call->limit)

@@ -1,9 +1,9 @@
-/* How a CSR matrix lies on the device.
- *
- * Its entries are cut into tiles of about equal work, so that a stencil and a matrix with a few enormous
- * rows keep a GPU equally busy. A tile holds whole rows, or one piece of a row too long for a tile; a
- * second pass adds the pieces. A row of up to WARP entries is added in order, a longer one in WARP lanes
- * that are then halved, on every backend. */
+/* The device layout of a CSR matrix, and the code that the host and CUDA sparse kernels share. */
+
+/* The entries are cut into tiles of about equal work, so that a stencil and a matrix with a few enormous rows
+ * keep a GPU equally busy. A tile holds whole rows, or one piece of a row too long for a tile; a second pass
+ * adds the pieces. On every backend, a row of up to WARP entries is added in order, and a longer row in WARP
+ * lanes that are then reduced by halving. */
 #ifndef KERNELS_COMMON_SPARSE_H
 #define KERNELS_COMMON_SPARSE_H
 
@@ -26,7 +26,7 @@ typedef struct {
     const csr_tile *tiles;
     const uint16_t *row_ends; /* from the start of the row's tile */
     const void
-        *columns; /* int32_t; in a banded matrix int16_t, from the tile's first row, which saves traffic */
+        *columns; /* int32_t; if banded, int16_t offsets from the tile's first row, to save bandwidth */
     bool banded;
     const void *values;
     const csr_long_row *long_rows;
@@ -39,14 +39,15 @@ typedef struct {
     void *y;
     accumulator *pieces;
     bool backwards; /* as in krylov_call */
-    /* With a state, the product is also a Krylov stage, summing y.w and y.y. Not with long rows. */
+    /* If `state` is set, the product is also a Krylov stage that sums y.w and y.y. The matrix must then have
+     * no long rows. */
     krylov_state *state;
     krylov_stage stage;
     const void *w;
     accumulator *partials; /* sparse_groups for each sum */
 } sparse_call;
 
-/** The column of entry `k`, less sparse_origin. `banded` is the matrix's. */
+/** The column of entry `k`, relative to sparse_origin. `banded` is csr_layout.banded. */
 BODY int32_t sparse_column(bool banded, const void *columns, int64_t k)
 {
     return banded ? ((const int16_t *)columns)[k] : ((const int32_t *)columns)[k];
@@ -57,7 +58,8 @@ BODY int32_t sparse_origin(bool banded, csr_tile tile)
     return banded ? tile.first_row : 0;
 }
 
-/** Tiles are dealt out to groups in runs, and each group adds its rows' terms like a span. */
+/** The number of groups. A group is a run of consecutive tiles (one block on a GPU), and sums its rows'
+ * dot-product terms like a span of order.h. */
 BODY int64_t sparse_groups(int64_t tile_count)
 {
     return min64(tile_count, MAX_GROUPS);
@@ -76,7 +78,8 @@ BODY range sparse_row(const csr_layout *matrix, csr_tile tile, int row)
     return entries;
 }
 
-/** Write the diagonal entry of one row of a tile, or for a piece (`row` 0) its share of that. */
+/** Write the diagonal entry of one row of a tile, or for a piece (`row` 0) that piece's share of the diagonal
+ * entry. */
 BODY void sparse_diagonal(ferry_dtype type, const sparse_call *call, csr_tile tile, int row)
 {
     const csr_layout *matrix = &call->matrix;

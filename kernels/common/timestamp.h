@@ -1,15 +1,16 @@
-/* When a piece of work ran, by the clock of its device. */
+/* Device timestamps: when a command started and ended by the device's clock, and how they reach the host. */
 #ifndef KERNELS_COMMON_TIMESTAMP_H
 #define KERNELS_COMMON_TIMESTAMP_H
 
 #include <stdint.h>
 
-/** In nanoseconds. Clocks only advance, so a place can be stamped again without being cleared. */
+/** In nanoseconds. The clock only advances, so a slot can be reused without being cleared. */
 typedef struct {
     uint64_t start, end;
 } timestamps;
 
-/** Copy stamps into the host's ring, and then say how far it is filled. The host reads it without waiting. */
+/** Copy timestamps into a ring buffer in host memory, then publish in `delivered` how far the ring is filled.
+ * The host reads the ring without waiting. */
 typedef struct {
     const timestamps *from;
     timestamps *ring;
@@ -17,8 +18,8 @@ typedef struct {
     uint64_t first, count, ring_length;
 } deliver_call;
 
-/** The empty CUDA kernel that takes the timestamps of work that cannot take its own. It has C linkage, so
- * that the reports can know it by name and leave it out. */
+/** The empty CUDA kernel that takes timestamps for commands that cannot time themselves. It has C linkage, so
+ * that the reports can recognise it by name and leave it out. */
 #define TIME_MARKER ferry_time_marker
 #define TIME_MARKER_NAME "ferry_time_marker"
 

@@ -1,4 +1,4 @@
-/* The launches of a program's own code. Their arguments are those of the kernel_call. */
+/* The launch descriptions of user kernels and routines. Their arguments are in kernel_call.arguments. */
 #ifndef KERNELS_COMMON_USER_H
 #define KERNELS_COMMON_USER_H
 

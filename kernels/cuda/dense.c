@@ -1,4 +1,4 @@
-/* cuBLAS loads on first use, which takes about a tenth of a second. */
+/* Dense matrix products through cuBLAS, which is loaded on first use. Loading takes about 0.1 s. */
 #include "cuda/device.h"
 
 #include <cublas_v2.h>
@@ -9,7 +9,7 @@
 #define QUOTE_VALUE(macro) QUOTE(macro)
 #define LIBRARY "libcublas.so." QUOTE_VALUE(CUBLAS_VER_MAJOR)
 
-enum { WORKSPACE_BYTES = 32 << 20 }; /* what the manual recommends for Hopper */
+enum { WORKSPACE_BYTES = 32 << 20 }; /* as the cuBLAS manual recommends for Hopper */
 
 static struct {
     __typeof__(cublasCreate_v2) *Create;
@@ -34,6 +34,7 @@ static void load(void)
 
 const char *cuda_prepare_blas(size_t *workspace_bytes, cuda_queue *queue)
 {
+    /* Guards the `blas` function table, which is written once and then only read. */
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
     if (!blas.Dgemm)

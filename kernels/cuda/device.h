@@ -1,4 +1,4 @@
-/* The CUDA kernels, as the C code of the backend sees them. */
+/* The C interface of the CUDA kernels, which lib/backend/cuda calls. */
 #ifndef KERNELS_CUDA_DEVICE_H
 #define KERNELS_CUDA_DEVICE_H
 
@@ -10,7 +10,8 @@
 extern "C" {
 #endif
 
-/** Where the next kernel stamps its start and its end, as ferry_stamps_ has it. A launch sets `resumes`. */
+/** Where the next kernel writes its start and end timestamps. The layout matches ferry_stamps_ in
+ * timestamp.cuh. Each launch sets `resumes`. */
 typedef struct {
     uint64_t *start, *end;
     bool resumes;
@@ -20,7 +21,7 @@ typedef struct {
     cudaStream_t stream;
     timestamp_slots *stamps;
     unsigned *ticket; /* on the device, and zero between kernels: counts the blocks that have finished */
-    bool overlaps_launches; /* a kernel may be set up while the one before it still runs; see ferry_kernel */
+    bool overlaps_launches; /* use programmatic dependent launch; see run_body in launch.cuh */
     bool can_overlap_launches;
     struct cublasContext *blas; /* made on first use */
 } cuda_queue;
@@ -29,13 +30,13 @@ typedef struct {
 KERNELS(CUDA_KERNEL)
 #undef CUDA_KERNEL
 
-/** An empty kernel, which stamps for work that cannot. */
+/** Launch an empty kernel that takes a timestamp, for commands that cannot time themselves. */
 cudaError_t cuda_mark_time(const cuda_queue *queue);
 
 cudaError_t cuda_sort_workspace(size_t *bytes, const kernel_call *call);
 
-/** Load cuBLAS and give the queue its handle, which cannot be done while a graph is built.
- *  Returns NULL, or why not. */
+/** Load cuBLAS and create the queue's handle, which cannot be done during graph capture. Returns NULL, or the
+ * reason for the failure. */
 const char *cuda_prepare_blas(size_t *workspace_bytes, cuda_queue *queue);
 void cuda_close_blas(cuda_queue *queue);
 

@@ -1,5 +1,5 @@
-/* Element-wise functions: a lean kernel for each function and type where the operands are one-dimensional,
- * and one kernel for all the rest, whose time goes into finding the elements. */
+/* Element-wise functions on CUDA. One-dimensional operands get a specialised kernel for each function and
+ * type. All other shapes share one kernel, whose time is dominated by index arithmetic. */
 #include "cuda/launch.cuh"
 
 #include <cstring>
@@ -137,6 +137,6 @@ cudaError_t cuda_check_code(bool *can_overlap_launches)
                                    ferry_kernel<elementwise_line<formula<FUNCTION_FILL, FERRY_F64>>, 1>));
     CUDA_TRY(cudaDriverGetVersion(&driver));
     *can_overlap_launches =
-        attributes.ptxVersion >= 90 && min64(driver, CUDART_VERSION) >= 12030; /* for graphs */
+        attributes.ptxVersion >= 90 && min64(driver, CUDART_VERSION) >= 12030; /* 12.3 for graphs */
     return cudaSuccess;
 }

@@ -1,7 +1,9 @@
+/* Scatter-add, planned segment sums and cell offsets on CUDA. */
 #include "cuda/launch.cuh"
 
-/* Neighbours with one target, as sorted keys have, are added within the warp, and only the first of each run
- * makes an atomic add. A warp without such neighbours pays one shuffle for finding that out. */
+/* Scatter-add with warp aggregation. Adjacent lanes with the same target, as sorted keys give, are summed
+ * within the warp, and only the first lane of each run does an atomic add. A warp without such runs pays one
+ * shuffle to find that out. */
 template <ferry_dtype Type, ferry_dtype IndexType, bool Narrow> struct scatter {
     static constexpr int ITEMS = 2;
     scatter_call call;
@@ -73,7 +75,8 @@ cudaError_t cuda_scatter(const cuda_queue *queue, const kernel_call *call)
     FOR_TYPE(NUMBERS, call->type, run_scatter, queue, call)
 }
 
-/* A group of lanes, sized for the average segment, adds each one; the whole block takes on a long one. */
+/* Segment sums without atomics. A group of lanes, sized for the average segment, sums each segment. Long
+ * segments are then summed by the whole block, one after another. */
 template <ferry_dtype Type> struct segments {
     static constexpr int64_t MAX_PER_LANE = 128, IN_FLIGHT = 4;
     segment_call call;

@@ -1,4 +1,4 @@
-/* The kernels that are only a body. */
+/* Generates a CUDA kernel, with one thread per item, for each entry of ITEM_KERNELS in common/call.h. */
 #include "cuda/launch.cuh"
 
 #define DEFINE_KERNEL(name, types)                                                  \

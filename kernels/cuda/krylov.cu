@@ -1,3 +1,5 @@
+/* The Krylov stages of common/krylov.h on CUDA. Each stage is one kernel. If it forms sums, the last block to
+ * finish adds the blocks' partial sums and updates the scalars. */
 #include "cuda/launch.cuh"
 
 /* Elements in flight per thread, and blocks per multiprocessor: more blocks would spill registers. */
@@ -30,7 +32,7 @@ template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass 
                     sums[0].real += terms.first;
                     sums[1].real += terms.second;
                 }
-            if (krylov_skips(Stage, &state)) /* only now, so that the first loads do not wait for the state */
+            if (krylov_skips(Stage, &state)) /* late, so that the first loads do not wait for the state */
                 break;
         }
         if (krylov_has_sums(Stage) && !krylov_skips(Stage, &state) &&

@@ -1,4 +1,4 @@
-/* The one way to start a kernel, and what a block's threads do together. */
+/* The launch helpers for Ferry's CUDA kernels, and the warp-, block- and grid-level reductions they share. */
 #ifndef KERNELS_CUDA_LAUNCH_CUH
 #define KERNELS_CUDA_LAUNCH_CUH
 
@@ -9,15 +9,15 @@
 
 constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
 
-/** The most blocks of LANES threads that one multiprocessor holds. */
+/** The maximum number of blocks of LANES threads that one multiprocessor holds. */
 #if __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
 constexpr int MAX_RESIDENT = 8;
 #else
 constexpr int MAX_RESIDENT = 4;
 #endif
 
-/** In a graph, a kernel is set up while the one before it still runs (programmatic dependent launch). It
- * waits here for that one's results. */
+/** Run a kernel's body between its timestamps. With programmatic dependent launch, which graphs use, a kernel
+ * starts while its predecessor still runs, and waits here for the predecessor's results. */
 template <typename Body> __device__ __forceinline__ void run_body(const Body &body, ferry_stamps_ stamps)
 {
 #if __CUDA_ARCH__ >= 900
@@ -91,7 +91,8 @@ __device__ inline int64_t thread_index()
     return int64_t(blockIdx.x) * LANES + threadIdx.x;
 }
 
-/* The folds of order.h. The result is in thread 0, or lane 0. */
+/* Warp and block reductions in the order that common/order.h defines. The result is in lane 0, or thread
+ * 0. */
 
 __device__ __forceinline__ accumulator fold_warp(int reduction, ferry_dtype type, accumulator value)
 {
@@ -101,7 +102,7 @@ __device__ __forceinline__ accumulator fold_warp(int reduction, ferry_dtype type
     return value;
 }
 
-/** Fold `Count` sets of lanes at once. */
+/** Reduce `Count` values per thread across the block, each separately. */
 template <int Count>
 __device__ __forceinline__ void fold_lanes(int reduction, ferry_dtype type, accumulator (&values)[Count])
 {
@@ -142,14 +143,15 @@ __device__ inline bool is_last_block(unsigned *ticket)
     return __syncthreads_or(last);
 }
 
-/** This block's share of the work. Passes that take turns in going backwards each start with what the one
- * before has left in the cache. */
+/** This block's index, reversed if `backwards`. When passes alternate in direction, each starts on the data
+ * that the previous pass left in the cache. */
 __device__ inline unsigned block_in_order(bool backwards)
 {
     return backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
 }
 
-/** Add up the lanes of all blocks, a span each. True in the one thread that then holds the totals. */
+/** Sum across the grid, where each block holds one span. Returns true in the one thread that then holds the
+ * totals. */
 template <int Count>
 __device__ __forceinline__ bool add_across_blocks(ferry_dtype type, accumulator (&sums)[Count],
                                                   accumulator *partials, unsigned *ticket,

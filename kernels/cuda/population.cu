@@ -1,5 +1,5 @@
-/* Prefix sums and compaction, each in two passes: the spans' totals, then each span from its start. A
- * one-pass scan would add floats in an order that changes from run to run. */
+/* Prefix sums and compaction on CUDA, each in two passes: total each span, then scan each span starting from
+ * the sum of the spans before it. A one-pass scan would add floats in an order that varies between runs. */
 #include "cuda/span.cuh"
 
 constexpr int WARPS = LANES / WARP;
@@ -9,8 +9,9 @@ static int64_t spans_for(extent size, int64_t length)
     return size.count ? max_spans(length) : span_count(length);
 }
 
-/* In the second pass each warp takes a run of a tile. This returns the sum of the warps' totals before the
- * caller's own, and adds all of them to `carry`. `round` alternates, so that one barrier is enough. */
+/* In the second pass each warp takes a contiguous part of a tile. Returns `carry` plus the totals of the
+ * warps before the calling warp, and adds all warps' totals to `carry`. The parity of `round` selects one of
+ * two shared buffers, so that one barrier is enough. */
 __device__ __forceinline__ accumulator add_earlier_warps(ferry_dtype type, accumulator warp_total,
                                                          accumulator &carry, int round)
 {
@@ -89,6 +90,7 @@ cudaError_t cuda_scan(const cuda_queue *queue, const kernel_call *call)
     FOR_TYPE(NUMBERS, call->type, run_scan, queue, call->scan)
 }
 
+/* Compaction, first pass: count each span's nonzero mask bytes, 16 per load if aligned, and their total. */
 struct compact_tally {
     compact_call call;
     unsigned *ticket;
@@ -116,6 +118,8 @@ struct compact_tally {
     }
 };
 
+/* Compaction, second pass: a ballot ranks each kept row within its warp, and the counts of the earlier warps
+ * and spans give the warp's offset in the output. */
 template <ferry_dtype Type> struct compact_move {
     static constexpr int ITEMS = 4;
     compact_call call;

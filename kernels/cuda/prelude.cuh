@@ -1,5 +1,5 @@
-/* What NVRTC reads before a user's source: the parts of the C library's headers that it lacks, and the
- * device's side of <ferry/kernel.h>. It is embedded in the library, and nvcc never sees it. */
+/* What NVRTC reads before a user's source: the parts of the C library's headers that NVRTC lacks, and the
+ * device side of <ferry/kernel.h>. This file is embedded in the library, and nvcc never sees it. */
 #ifndef KERNELS_CUDA_PRELUDE_CUH
 #define KERNELS_CUDA_PRELUDE_CUH
 
@@ -74,7 +74,7 @@ FERRY_OF_TWO_(hypot) FERRY_OF_TWO_(copysign)
 enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
 // clang-format on
 
-#if __CUDACC_VER_MAJOR__ < 13 /* these declare pow for an int exponent, but cannot link it */
+#if __CUDACC_VER_MAJOR__ < 13 /* these NVRTC versions declare pow(x, int), but cannot link it */
 template <typename A, typename B> static __device__ double ferry_pow_(A a, B b)
 {
     return pow(static_cast<double>(a), static_cast<double>(b));

@@ -1,3 +1,5 @@
+/* Reductions on CUDA. A block reduces each span of a line, and a second step combines the spans' totals. With
+ * reduce_call.in_chunks, one thread reduces a whole line instead. */
 #include "cuda/span.cuh"
 
 template <int Reduction, ferry_dtype Type>
@@ -16,7 +18,8 @@ __device__ void finish_output(const reduce_call &call, unsigned spans_apart, int
         store_accumulator(Type, call.out, output, reduce_result(Reduction, total, scale));
 }
 
-/* With one output, the last block finishes it, which saves a launch. */
+/* Each block reduces one span. If there is only one output, the last block to finish also combines the spans'
+ * totals, which saves a launch. */
 template <int Reduction, ferry_dtype Type> struct reduce_spans {
     reduce_call call;
     unsigned spans;

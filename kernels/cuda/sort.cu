@@ -1,7 +1,7 @@
-/* CUB's radix sort, on codes and values that are as narrow as the call allows.
- *
- * CUB needs the number of items on the host. So every row takes part, and those that are not live get the
- * highest code, which a stable sort leaves at the end, in their order. */
+/* Sorting on CUDA: CUB's radix sort, on key codes and values that are as narrow as the call allows. */
+
+/* CUB needs the number of items on the host, but the live count is on the device. So every row takes part,
+ * and rows that are not live get the highest code, which a stable sort leaves at the end, in their order. */
 #include "cuda/launch.cuh"
 
 #include <cub/device/device_radix_sort.cuh>

@@ -1,10 +1,10 @@
-/* A block reduces a span. */
+/* Block-wide reduction of one span of elements, in the order that common/order.h defines. */
 #ifndef KERNELS_CUDA_SPAN_CUH
 #define KERNELS_CUDA_SPAN_CUH
 
 #include "cuda/launch.cuh"
 
-/** The total is in thread 0. */
+/** Reduce the elements `part` of a line. The total is in thread 0. */
 template <int Reduction, ferry_dtype Type>
 __device__ __forceinline__ accumulator span_total(reduce_line line, range part, double scale)
 {

@@ -1,5 +1,5 @@
-/* The sparse product. A block streams a tile's entries through shared memory with coalesced loads,
- * whatever the rows' lengths, and then a thread, or for a longer row its warp, adds up each row. */
+/* The sparse matrix-vector product on CUDA. A block streams a tile's entries through shared memory with
+ * coalesced loads, whatever the rows' lengths. Then a thread, or for a longer row its warp, sums each row. */
 #include "cuda/launch.cuh"
 
 /* Blocks per multiprocessor. More would spill registers, or leave the last wave of groups half empty. */
@@ -13,7 +13,7 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
     sparse_call call;
     unsigned *ticket;
 
-    /* The matrix is read once, so it is marked to leave the cache first, and x stays. */
+    /* The matrix is read once, so streaming loads mark it for early eviction, and x stays in the cache. */
     __device__ void multiply(double *products, csr_tile tile) const
     {
         const Column *columns =
@@ -35,8 +35,8 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
             products[k * LANES + threadIdx.x] = double(value[k]) * x[k];
     }
 
-    /* A tile's work is a chain of loads and barriers. Fetching the next into the cache keeps the memory busy.
-     */
+    /* A tile is a chain of dependent loads and barriers. Prefetching the next tile into L2 keeps the memory
+     * busy. */
     __device__ void prefetch(csr_tile tile) const
     {
         prefetch(static_cast<const T *>(call.matrix.values) + tile.first_entry, tile.entries);
@@ -49,6 +49,8 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
             asm volatile("prefetch.global.L2 [%0];" ::"l"(start + k));
     }
 
+    /* Each thread sums its row if that has at most WARP entries. The warp then sums the longer rows together,
+     * one at a time, so all lanes must call this. */
     static __device__ double add_row(const double *products, int first, int last)
     {
         double sum = 0;
@@ -86,7 +88,7 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
             int row = tile.first_row + threadIdx.x;
             double w = has_row && call.state ? load_real(Type, call.w, row) : 0;
             multiply(products, tile);
-            if (!Banded && t + 1 < end) /* a band's tiles are fast enough without */
+            if (!Banded && t + 1 < end) /* banded tiles are fast enough without prefetching */
                 prefetch(next);
             __syncthreads();
             double y = add_row(products, int(entries.first), int(entries.last));
@@ -134,7 +136,8 @@ struct sparse_long_rows {
 template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, const sparse_call &call)
 {
     int64_t tiles = call.matrix.tile_count;
-    /* Without sums the number of groups is free, and more of them even out uneven tiles. */
+    /* Without dot products the number of groups does not affect the result, and more groups balance uneven
+     * tiles better. */
     int64_t groups = call.state ? sparse_groups(tiles) : min64(tiles, 2 * MAX_GROUPS);
     if (call.x && call.matrix.banded)
         CUDA_TRY(launch<RESIDENT>(queue, groups, sparse_product<Type, true>{call, queue->ticket}));
@@ -144,7 +147,7 @@ template <ferry_dtype Type> static cudaError_t run(const cuda_queue *queue, cons
         CUDA_TRY(launch(queue, tiles, sparse_diagonals{call, Type}));
     if (call.matrix.long_row_count == 0)
         return cudaSuccess;
-    cuda_queue eager = *queue; /* the kernel before it is Ferry's own, also outside a graph */
+    cuda_queue eager = *queue; /* follows a Ferry kernel, so it may overlap even outside a graph */
     eager.overlaps_launches = queue->can_overlap_launches;
     return launch_each(&eager, call.matrix.long_row_count * WARP, sparse_long_rows{call, Type});
 }

@@ -1,4 +1,5 @@
-/* The profiler's own kernels. */
+/* The profiler's CUDA kernels: an empty kernel that takes a timestamp, and the copy of timestamps to the
+ * host. */
 #include "cuda/launch.cuh"
 
 struct mark_time {

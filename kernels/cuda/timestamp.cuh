@@ -1,11 +1,13 @@
-/* How a kernel stamps its own start and end. Ferry's kernels and, through NVRTC, the users' include this. */
+/* How a kernel records its start and end timestamps. Included by Ferry's kernels and, through NVRTC, by user
+ * kernels. */
 #ifndef KERNELS_CUDA_STAMP_CUH
 #define KERNELS_CUDA_STAMP_CUH
 
-/** Both NULL when device times are off. A kernel that only marks an end has no `start`. */
+/** Where a kernel writes its timestamps. Both pointers are NULL when device times are off, and `start` is
+ * NULL for a kernel that only marks an end. */
 struct ferry_stamps_ {
     unsigned long long *start, *end;
-    bool resumes; /* an earlier kernel of the same call has stamped them */
+    bool resumes; /* an earlier kernel of the same call has already written both */
 };
 
 static __device__ inline unsigned long long ferry_clock_()
@@ -15,8 +17,9 @@ static __device__ inline unsigned long long ferry_clock_()
     return now;
 }
 
-/** Blocks start in order, so the last to end is among the last to start, or else one that ran long. The
- * others leave the stamp alone: in a large grid they would queue for it. */
+/** Run `body` between two timestamps. Blocks start in order, so the last block to end either is among the
+ * last to start or ran long. Only such blocks update the end timestamp: in a large grid, atomics from all
+ * blocks would contend for it. */
 template <typename Body>
 static __device__ __forceinline__ void ferry_stamped_(ferry_stamps_ stamps, const Body &body)
 {
@@ -27,7 +30,7 @@ static __device__ __forceinline__ void ferry_stamped_(ferry_stamps_ stamps, cons
         if (stamps.start && blockIdx.x == 0 && !stamps.resumes)
             *stamps.start = began;
         else if (stamps.start && blockIdx.x == 0 && *stamps.end < began)
-            *stamps.start += began - *stamps.end; /* the gap between the two is not the call's */
+            *stamps.start += began - *stamps.end; /* exclude the gap between the call's kernels */
     }
     body();
     if (!stamps.end)

@@ -1,4 +1,5 @@
-/* CBLAS loads on first use, so that a program that needs none gets neither its threads nor its start-up. */
+/* Dense matrix products through CBLAS. The library is loaded on first use, so that a program without dense
+ * products pays for neither its threads nor its start-up. */
 #include "host/kernels.h"
 
 #ifdef HAVE_CBLAS
@@ -27,6 +28,7 @@ static void load(void)
 
 const char *host_load_blas(void)
 {
+    /* Guards the `blas` function table, which is written once and then only read. */
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
     return blas.dgemm ? NULL : "no CBLAS library was found: install OpenBLAS (libopenblas0)";
@@ -59,7 +61,7 @@ const char *host_load_blas(void)
 
 void host_dense(const kernel_call *call)
 {
-    (void)call; /* host_prepare has refused it */
+    (void)call; /* host_prepare has refused the call */
 }
 
 #endif

@@ -1,3 +1,5 @@
+/* Dispatches a kernel_call to its host kernel and sizes its workspace. Also has the kernel that delivers
+ * timestamps. */
 #include "host/kernels.h"
 
 void host_deliver(const kernel_call *call)

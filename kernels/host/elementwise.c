@@ -1,5 +1,5 @@
-/* Element-wise functions. Each is one vectorised loop over packed operands; scalars and strided operands
- * reach it through buffers that stay in the first-level cache. */
+/* Element-wise functions on the host. Each is one vectorised loop over packed operands; scalars and strided
+ * operands pass through small buffers that stay in the L1 cache. */
 #include "host/kernels.h"
 
 #include <string.h>
@@ -34,11 +34,11 @@ ELEMENTWISE_FUNCTIONS(DEFINE_LOOPS)
 
 typedef struct {
     elementwise_loop *loop;
-    int8_t inputs, out_bytes, a_bytes; /* 0 bytes: as the call's type */
+    int8_t inputs, out_bytes, a_bytes; /* 0 bytes means the size of the call's type */
 } elementwise_row;
 
 typedef struct {
-    char not_an_element[16];
+    char not_an_element[16]; /* larger than any element, so that BYTES_OF gives 0 for T alone */
 } T;
 #define BYTES_OF(Type) (sizeof(Type) % sizeof(T))
 #define LIST_LOOP(dtype, Type, function, inputs, Out, A) \

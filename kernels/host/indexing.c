@@ -1,8 +1,11 @@
+/* Scatter-add, planned segment sums and cell offsets on the host. None of them uses atomic adds. */
 #include "host/kernels.h"
 
 #include <string.h>
 
-/* Each part of a scatter adds into sums of its own, unless those would outweigh the values. */
+/* A scatter is split into parts. Each part after the first adds into a private copy of the sums, and the
+ * copies are merged at the end. There are fewer parts where the copies would be large relative to the
+ * values. */
 size_t host_scatter_workspace(const scatter_call *call)
 {
     int64_t sums = call->sums_size.rows * call->sums_size.width, values = call->size.rows * call->size.width;
@@ -20,7 +23,7 @@ static int scatter_parts(const kernel_call *call)
     return 1 + (int)((int64_t)(call->workspace_bytes / sizeof(accumulator)) / scatter_sums(call));
 }
 
-/* The sums are met in no order, so each is fetched well before its turn. */
+/* The sums are accessed in random order, so each is prefetched AHEAD rows before its use. */
 BODY void scatter_rows(ferry_dtype index_type, ferry_dtype type, const kernel_call *call, accumulator *sums,
                        range part)
 {
@@ -31,7 +34,7 @@ BODY void scatter_rows(ferry_dtype index_type, ferry_dtype type, const kernel_ca
     uint64_t rows = (uint64_t)live_rows(local.sums_size);
     for (int64_t i = part.first; i < part.last; i++) {
         int64_t streamed =
-            min64(i + 4L * AHEAD, part.last - 1); /* these pass by the cache, which the sums need */
+            min64(i + 4L * AHEAD, part.last - 1); /* non-temporal, to leave the cache to the sums */
         __builtin_prefetch((const char *)local.indices.data + streamed * element_bytes(index_type), 0, 0);
         __builtin_prefetch((const char *)local.values + streamed * element_bytes(type), 0, 0);
         uint64_t coming = index_at(local.indices, min64(i + AHEAD, part.last - 1));
@@ -118,7 +121,7 @@ void host_segment(const kernel_call *call)
              (segment->rows + segment->segments) * segment->width);
 }
 
-/* Each cell starts near the last, so the search widens from there. */
+/* A galloping search: each cell starts near the previous cell, so the range doubles from there. */
 BODY void find_offsets(ferry_dtype type, const offsets_call *call, range share)
 {
     int64_t length = live_rows(call->keys_size), found = 0;

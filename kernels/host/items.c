@@ -1,4 +1,5 @@
-/* The kernels that are only a body. */
+/* Generates a host kernel, a parallel loop over the items, for each entry of ITEM_KERNELS in
+ * common/call.h. */
 #include "host/kernels.h"
 
 #define DEFINE_KERNEL(name, types)                                                   \

@@ -1,4 +1,4 @@
-/* The host's kernels, which `sim` runs too. */
+/* The interface of the host kernels, which `sim` runs too, and their threading and reduction helpers. */
 #ifndef KERNELS_HOST_KERNELS_H
 #define KERNELS_HOST_KERNELS_H
 
@@ -32,8 +32,8 @@ static inline range host_share(int64_t count, int part, int parts)
                    count / parts * (part + 1) + min64(part + 1, count % parts)};
 }
 
-/** Call `body` on shares of [0, count), on host_threads(elements) threads. The shares are the same each
- *  time, so pages stay on the NUMA node of the thread that first wrote them. */
+/** host_for calls `body` on shares of [0, count), on host_threads(elements) threads. The shares are the same
+ * each time, so pages stay on the NUMA node of the thread that first wrote them. */
 typedef void host_body(const kernel_call *call, range share);
 void host_for(host_body *body, const kernel_call *call, int64_t count, int64_t elements);
 
@@ -52,7 +52,7 @@ void host_for(host_body *body, const kernel_call *call, int64_t count, int64_t e
 #define FOR_TYPE_CASE(dtype, T, body, ...) \
     case dtype: body(dtype, __VA_ARGS__); break;
 
-/* The folds of order.h. */
+/* Reductions of a warp's and a span's lanes, in the order that common/order.h defines. */
 
 BODY accumulator fold_warp(int reduction, ferry_dtype type, accumulator lanes[WARP])
 {

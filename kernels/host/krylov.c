@@ -1,3 +1,5 @@
+/* The Krylov stages of common/krylov.h on the host: a vectorised loop for each span, with the spans shared
+ * among OpenMP threads. */
 #include "host/kernels.h"
 
 BODY void stage_span(krylov_stage stage, ferry_dtype type, bool jacobi, const krylov_call *shared,

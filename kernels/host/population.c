@@ -1,4 +1,5 @@
-/* Prefix sums and compaction, each in two passes: the spans' totals, then each span from its start. */
+/* Prefix sums and compaction on the host, each in two passes: total each span, then scan each span starting
+ * from the sum of the spans before it. */
 #include "host/kernels.h"
 
 #include <string.h>
@@ -11,7 +12,8 @@ static void total_share(const kernel_call *call, range share)
                                                span_range(live_elements(scan->size), span), 1);
 }
 
-/* Small sums are kept apart from the large one before them, which would swallow their digits. */
+/* Sums within a chunk and within a span are kept separate from the span's starting offset, so that small
+ * terms are not lost to rounding against a large running total. */
 BODY void scan_spans(ferry_dtype type, const scan_call *shared, range share)
 {
     const scan_call call = *shared;
@@ -72,7 +74,7 @@ VECTORISED static void tally_share(const kernel_call *call, range share)
     }
 }
 
-/* Every row is written, and the place moves on only for a kept one, so that no branch depends on the mask. */
+/* Branch-free compaction: every row is written, but the output position advances only after a kept row. */
 BODY void move_spans(ferry_dtype type, const compact_call *shared, range share)
 {
     const compact_call call = *shared;

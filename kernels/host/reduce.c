@@ -1,3 +1,5 @@
+/* Reductions on the host. Arrays of LANES accumulators stand for a GPU block's threads, so that the sums
+ * follow the order in common/order.h. */
 #include "host/kernels.h"
 
 BODY void add_to_lanes(int reduction, ferry_dtype type, accumulator lanes[LANES], reduce_line line,
@@ -78,7 +80,7 @@ static void finish_outputs(const kernel_call *call, range share)
     }
 }
 
-/* reduce_chunks for several neighbouring outputs in step, so that lines across memory share cache lines. */
+/* reduce_chunks for several adjacent outputs in lockstep, so that their strided lines share cache lines. */
 BODY void chunks_in_step(ferry_dtype type, int reduction, const reduce_call *reduce, range share)
 {
     enum { TOGETHER = 128 };

@@ -1,4 +1,5 @@
-/* A stable radix sort, least significant digit first, over only the bits in which the keys differ. */
+/* Sorting on the host: a parallel, stable radix sort, least significant digit first, over only the range of
+ * bits in which the keys differ. */
 #include "host/kernels.h"
 
 #include <string.h>
@@ -9,10 +10,10 @@ typedef struct {
     uint64_t code, value;
 } record;
 
-/** What each thread's part of the rows keeps. */
+/** The state of one thread's part of the rows. */
 typedef struct {
     int64_t places[BUCKETS];
-    uint64_t in_any, in_all; /* bits of its codes */
+    uint64_t in_any, in_all; /* the OR and the AND of the part's codes */
     bool broke_promise;
 } part_state;
 
@@ -82,7 +83,7 @@ static void distribute(const sorter *sort, part_state *state, range part)
     uint64_t mask = (UINT64_C(1) << sort->digit_bits) - 1;
     for (int64_t i = part.first; i < part.last; i++) {
         record *place = &to[state->places[from[i].code >> shift & mask]++];
-        __builtin_prefetch((char *)place + 64, 1); /* the hardware cannot follow this many streams */
+        __builtin_prefetch((char *)place + 64, 1); /* too many streams for the hardware prefetcher */
         *place = from[i];
     }
 }

@@ -1,10 +1,12 @@
+/* The sparse matrix-vector product and the extraction of the diagonal on the host. Rows are summed in the
+ * order that common/sparse.h defines, so the results match CUDA's bit for bit. */
 #include "host/kernels.h"
 
 /** The entries [first, last) of a matrix, times x. */
 BODY double row_product(ferry_dtype type, bool banded, const void *columns, const void *values, const void *x,
                         int64_t first, int64_t last)
 {
-    enum { UNROLLED = 9 }; /* a stencil's rows are too short to repay a loop's own instructions */
+    enum { UNROLLED = 9 }; /* a stencil's rows are too short to repay the overhead of a loop */
     int64_t length = last - first;
     if (__builtin_expect(length <= WARP, 1)) {
         double sum = 0;

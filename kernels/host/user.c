@@ -1,7 +1,7 @@
-/* A program's own kernels and routines. */
+/* Runs user kernels and routines on the host. */
 #include "host/kernels.h"
 
-/* An item's cost is unknown, so threads start as if it were that of this many elements. */
+/* An item's cost is unknown. In deciding whether to use threads, an item counts as this many elements. */
 enum { ELEMENTS_PER_ITEM = 16 };
 
 static void run_share(const kernel_call *call, range share)

@@ -1,4 +1,5 @@
-/* The calls without an object: opening, lending, and the all-reduce. */
+/* The calls of <ferry/mpi.h> that need no exchange or migration object: ferry_mpi_open, staging an array for
+ * the program's MPI calls, and the all-reduce. */
 #include "mpi/common.h"
 
 #include <inttypes.h>
@@ -103,8 +104,8 @@ static ferry_status reduce_staged(ferry_site site, char *data, const ferry_array
     return FERRY_OK;
 }
 
-/* Each rank learns whether all could lend their arrays, and have the same, before any of them waits for data.
- */
+/* Collective: check that every rank has staged its array, and that all have the same type, size and
+ * reduction, before any rank blocks in the all-reduce. */
 static ferry_status check_all(ferry_site site, ferry_status local, const ferry_array *array,
                               ferry_reduction reduction, MPI_Comm comm)
 {
@@ -142,7 +143,7 @@ static ferry_status operand_begin(ferry_site site, operand *out, ferry_array *ar
                        STAGING_READS | STAGING_WRITES);
 }
 
-/* Without `keeps`, the array has its old values again. */
+/* Undo operand_begin. With `keeps`, the array gets the result; without, it has its old values again. */
 static ferry_status operand_end(ferry_site site, operand *begun, ferry_array *array,
                                 ferry_reduction reduction, bool keeps)
 {
@@ -178,15 +179,15 @@ ferry_status ferry_mpi_all_reduce_at(ferry_site site, ferry_array *array, ferry_
     return all_reduce(site, array, reduction, comm, true);
 }
 
-/* A solver's sums are alike on every rank, so it is spared the check's latency. */
+/* A solver's sums have the same type and size on every rank, so this skips check_all and its latency. */
 ferry_status ferry_mpi_reducer(ferry_site site, ferry_array *sums, void *comm)
 {
     REQUIRE(comm, "reduce_user is NULL, and must be the address of an MPI_Comm");
     return all_reduce(site, sums, FERRY_SUM, *(MPI_Comm *)comm, false);
 }
 
-/* A handle is an int or a pointer, and Linux's 64-bit calling conventions pass either in one whole register.
- */
+/* An MPI_Comm is an int or a pointer, and Linux's 64-bit calling conventions pass either in one whole
+ * register. */
 intptr_t ferry_mpi_handle_(int comm)
 {
     return (intptr_t)MPI_Comm_f2c(comm);

@@ -1,3 +1,5 @@
+/* Channels: nonblocking sends and receives along a list of shifts, on a duplicate communicator. Halo
+ * exchanges and particle migrations are built on them. */
 #include "mpi/common.h"
 
 #include "base/hash_map.h"
@@ -31,8 +33,9 @@ static uint64_t hash_of_link(int from, int to)
                : hash_mix(hash_mix(HASH_SEED, (uint64_t)from), (uint64_t)to) | 1;
 }
 
-/* No message can check this, since an unmatched one would hang. But over all ranks, the links that are sent
- * on and those that are received on must cancel. */
+/* Check that each shift's destination names this rank as its source. A test message would hang if it were
+ * unmatched. Instead, hashes of the (sender, receiver) pairs as both ends see them must XOR to zero over all
+ * ranks. */
 static ferry_status check_links(const channel *open)
 {
     bool are_as_many;

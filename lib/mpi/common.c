@@ -1,3 +1,5 @@
+/* Helpers of the MPI library: the start-up check, error reporting, detecting CUDA-aware MPI, staging arrays,
+ * and agreeing on a status or a value across ranks. */
 #include "mpi/common.h"
 
 #include <dlfcn.h>
@@ -8,7 +10,7 @@
 ferry_status require_mpi(void)
 {
     if (strcmp(ferry_private_.version, PACKAGE_VERSION) != 0)
-        return FERRY_ERR_UNAVAILABLE; /* not even the error's text is safe to set */
+        return FERRY_ERR_UNAVAILABLE; /* with another version of the core, even set_error is unsafe */
     int has_begun = 0, has_ended = 0;
     (void)MPI_Initialized(&has_begun);
     (void)MPI_Finalized(&has_ended);
@@ -31,8 +33,9 @@ static bool is_set(const char *variable)
     return value && strcmp(value, "1") == 0;
 }
 
-/* Open MPI and MPICH answer a query; Cray's MPICH and MVAPICH, which may lack it, do as a variable says.
- * Open MPI 4 answers only how it was built, and has a switch that turns CUDA off for a run. */
+/* Whether MPI is CUDA-aware. Open MPI and MPICH answer a query; Cray's MPICH and MVAPICH, which may lack the
+ * query, follow an environment variable. Open MPI 4 reports only how it was built, and has a separate switch
+ * that turns CUDA off for a run. */
 static bool ask_mpi(void)
 {
     int (*query)(void) = __extension__(int (*)(void)) dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
@@ -44,7 +47,7 @@ static bool ask_mpi(void)
 
 static bool is_cuda_aware(void)
 {
-    static int known; /* 1 more than the answer */
+    static int known; /* the cached answer plus 1, or 0 before the first query */
     int answer = __atomic_load_n(&known, __ATOMIC_RELAXED);
     if (!answer) {
         answer = 1 + ask_mpi();

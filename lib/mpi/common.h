@@ -1,5 +1,5 @@
-/* What the files of the MPI library share. It reaches the core through the public calls and one private
- * table. */
+/* Declarations shared by the files of the MPI library, which reaches the core only through the public calls
+ * and the table in process/private_api.h. */
 #ifndef MPI_COMMON_H
 #define MPI_COMMON_H
 
@@ -19,7 +19,8 @@ static inline int piece_at(size_t done, size_t bytes)
     return bytes - done < PIECE_BYTES ? (int)(bytes - done) : PIECE_BYTES;
 }
 
-/** For hashes that are compared without a second look. hash_mix gives 0 for a value that equals its seed. */
+/** The seed for hashes whose equality is trusted without comparing the data. It is not a small number,
+ * because hash_mix gives 0 for a value that equals its seed. */
 #define HASH_SEED UINT64_C(0x243F6A8885A308D3)
 
 /** Fails unless MPI is running, and the core is this library's version. */
@@ -44,20 +45,21 @@ static inline void release_scoped(ferry_array *const *array)
 }
 #define SCOPED_ARRAY(name) SCOPED(release_scoped) ferry_array *name = NULL
 
-/** An array that MPI has. All zero is none. */
+/** An array staged for MPI: `data` is the address to give to MPI. All zero means that nothing is staged. */
 typedef struct {
     staging_buffer *handle;
     char *data;
 } staged_array;
 
-/** `use` has the bits of staging_begin. */
+/** Stage an array. `use` has the STAGING_ flags of interop/staging.h. */
 ferry_status stage_array(ferry_site site, staged_array *out, const ferry_array *array, unsigned use);
-/** The same for the rows from `first` to before `last`. */
+/** Like stage_array, for the rows [first, last). */
 ferry_status stage_rows(ferry_site site, staged_array *out, const ferry_array *array, int64_t first,
                         int64_t last, unsigned use);
 ferry_status unstage(ferry_site site, staged_array *staged, bool keeps);
 
-/** Collective: if `own` or any other rank's is a failure, fail with the message of the lowest such rank. */
+/** Collective: if `local` is a failure on any rank, fail on every rank, with the message of the lowest such
+ * rank. */
 ferry_status agree(ferry_status local, MPI_Comm comm);
 
 /** Collective: whether every rank has this value. */
@@ -65,8 +67,8 @@ ferry_status all_have(bool *out, uint64_t value, MPI_Comm comm);
 
 /* channel.c */
 
-/** A communicator of its own with a list of shifts, whose numbers are the tags, and the messages under way.
- */
+/** A duplicate communicator, a list of shifts whose indices are the message tags, and the pending
+ * requests. */
 typedef struct {
     MPI_Comm comm;
     int rank, shift_count;
@@ -77,8 +79,8 @@ typedef struct {
     int request_count, request_room;
 } channel;
 
-/** Collective. `own` is the outcome of this rank's checks so far. It fails on every rank unless all pass, and
- * each shift's source sends here. Close the channel also after a failure. */
+/** Collective. `local` is the outcome of this rank's checks so far. The call fails on every rank unless all
+ * ranks passed and each shift's source sends to this rank. Close the channel even after a failure. */
 ferry_status channel_open(channel *out, ferry_status local, MPI_Comm comm, const ferry_mpi_shift *shifts,
                           int shift_count);
 void channel_close(channel *open);

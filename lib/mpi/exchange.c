@@ -1,5 +1,6 @@
-/* Halos. All that a rank sends is packed into one array, and all that it receives arrives in another, so a
- * staged exchange is one download and one upload. What a rank sends to itself stays on the device. */
+/* Halo exchanges. All that a rank sends is packed into one array, and all that it receives arrives in
+ * another, so a staged exchange is one download and one upload. What a rank sends to itself stays on the
+ * device. */
 #include "mpi/common.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@ enum { SENT, RECEIVED, SIDES };
 /** One side of a shift. */
 typedef struct {
     ferry_array *view;   /* the program's; NULL for MPI_PROC_NULL */
-    ferry_array *packed; /* its place in the side's array, with its shape */
+    ferry_array *packed; /* the view's slice of the side's packed array, in the view's shape */
     int64_t first, size; /* in elements */
 } halo;
 
@@ -20,7 +21,7 @@ struct ferry_mpi_exchange {
     halo (*halos)[SIDES];
     const ferry_array *like; /* any of the views, or NULL */
     ferry_array *packed[SIDES];
-    int64_t remote[SIDES]; /* the elements at the start of each that pass through MPI */
+    int64_t remote[SIDES]; /* how many leading elements of each packed array pass through MPI */
     size_t element_bytes;
     staged_array staged[SIDES];
     bool has_begun;
@@ -63,7 +64,8 @@ static ferry_status keep_views(ferry_mpi_exchange *exchange, const ferry_mpi_shi
     return FERRY_OK;
 }
 
-/* Every shift is looked at, also after a mismatch, since the neighbours wait for their answers. */
+/* Compare each shift's size and type with the neighbour's. The loop continues after a mismatch, since the
+ * neighbours block until every shift has been exchanged. */
 static ferry_status check_sizes(const ferry_mpi_exchange *exchange)
 {
     ferry_status status = FERRY_OK;
@@ -89,6 +91,8 @@ static ferry_status find_place(halo *part, const ferry_array *packed, int64_t fi
     return ferry_reshape(&part->packed, slice, ferry_array_ndim(part->view), ferry_array_shape(part->view));
 }
 
+/* Allocate one side's packed array and give each halo its slice: first the halos of other ranks, then those
+ * that this rank sends to itself. The latter are received straight from the SENT array. */
 static ferry_status lay_out(ferry_site site, ferry_mpi_exchange *exchange, int side)
 {
     int64_t size = 0;

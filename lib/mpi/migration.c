@@ -1,6 +1,6 @@
-/* Particles. A partition moves those that leave behind those that stay, and they are sent from there: for
- * each shift their number, and then each array's rows. Those that arrive wait in arrays of the migration's
- * own. */
+/* Particle migration. A partition moves the leaving rows behind the staying rows, and they are sent from
+ * there: for each shift the row count, then each array's rows. Arriving rows are held in the migration's
+ * buffers until they are appended. */
 #include "mpi/common.h"
 
 #include "base/hash_map.h"
@@ -12,7 +12,7 @@
 enum { MAX_ARRAYS = 64 };
 
 typedef struct {
-    ferry_array *arrivals; /* it grows, and always has the rows' type and shape */
+    ferry_array *arrivals; /* the receive buffer; it grows, and keeps the rows' type and shape */
     size_t row_bytes;
     staged_array sent, received;
 } column;
@@ -24,7 +24,7 @@ struct ferry_mpi_migration {
     ferry_array *offsets;
     int64_t first[MAX_SHIFTS + 2]; /* the offsets, on the host: shift k's rows start at first[k + 1] */
     int64_t leaving[MAX_SHIFTS], arriving[MAX_SHIFTS], arrived;
-    int count_messages; /* those at the front of the channel's, which bring `arriving` */
+    int count_messages; /* how many of the channel's first requests receive `arriving` */
     enum { IDLE, SENDING, HOLDING } state;
 };
 
@@ -108,7 +108,8 @@ static ferry_status regroup(ferry_site site, ferry_mpi_migration *migration, con
     return ferry_private_.download(site, FERRY_REASON_MPI, migration->first, migration->offsets);
 }
 
-/* Rows that are dropped at either end of those that leave need not be staged. The download has waited. */
+/* Stage the leaving rows, except dropped rows (sent to MPI_PROC_NULL) at either end of their range. The
+ * download in regroup has already waited for the queue. */
 static ferry_status stage_leaving(ferry_site site, int64_t *start, ferry_mpi_migration *migration,
                                   ferry_array *const *arrays)
 {
@@ -190,7 +191,8 @@ static ferry_status make_room(ferry_site site, ferry_mpi_migration *migration, b
     return FERRY_OK;
 }
 
-/* The download in the begin has waited for the last use of the arrivals, unless they are new. */
+/* The download in regroup has already waited for the last use of the `arrivals` arrays, so staging them needs
+ * a wait only if they were just reallocated. */
 static ferry_status receive_rows(ferry_site site, ferry_mpi_migration *migration)
 {
     channel *links = &migration->links;
@@ -261,7 +263,7 @@ void ferry_mpi_migration_free(ferry_mpi_migration *migration)
     if (!migration)
         return;
     if (migration->state == SENDING &&
-        require_mpi() == FERRY_OK) /* the neighbours' messages must still be taken */
+        require_mpi() == FERRY_OK) /* the neighbours' messages must still be received */
         (void)receive_rows(FERRY_SITE, migration);
     (void)unstage_all(FERRY_SITE, migration, false);
     for (int k = 0; k < MAX_ARRAYS; k++)

@@ -1,3 +1,5 @@
+/* ferry_gemv and ferry_gemm: check the shapes, pack the operands whose strides a BLAS cannot take, and launch
+ * the product. */
 #include "array/packing.h"
 
 #include <ferry/dense.h>

@@ -1,4 +1,5 @@
-/* The element-wise calls: each checks its arguments against its row of kernels/common/elementwise.h. */
+/* The element-wise calls, and ferry_zeros. Arguments are checked against the function's row of the table in
+ * kernels/common/elementwise.h. */
 #include "array/elementwise.h"
 
 typedef struct {
@@ -39,7 +40,7 @@ static ferry_status apply(ferry_site site, int function, ferry_array *out, const
     OPERATION_IN(op, site, &row_of(function)->region);
     TRY(operation_uses(&op, out, USE_WRITE | USE_COUNTED, "the output"));
     ferry_dtype type = out->dtype;
-    bool type_is_known = !row_of(function)->gives_mask; /* otherwise it is the first array's */
+    bool type_is_known = !row_of(function)->gives_mask; /* else the first array gives the type */
     for (int k = 0; k < count; k++) {
         const ferry_array *a = arguments[k].array;
         if (arguments[k].is_scalar)

@@ -1,4 +1,4 @@
-/* Operations that make values: Morton keys and random numbers. */
+/* Operations that generate values: ferry_morton_keys and ferry_random. */
 #include "array/packing.h"
 
 #include <ferry/particles.h>

@@ -1,3 +1,5 @@
+/* The calls of <ferry/indexing.h>: gather, scatter-add, segment sums, and segment plans, which sort the keys
+ * once so that later sums need no atomics. */
 #include "array/packing.h"
 #include "ops/sort.h"
 

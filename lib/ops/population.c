@@ -1,4 +1,4 @@
-/* Populations whose size only the device knows: compaction and appending. */
+/* ferry_compact_by_mask and ferry_append, which change a particle count that only the device knows. */
 #include "array/packing.h"
 
 #include <ferry/particles.h>
@@ -72,8 +72,7 @@ ferry_status ferry_compact_by_mask_at(ferry_site site, ferry_array *count, ferry
         if (array_size(&input) > 0)
             TRY(compact_array(&op, call, outputs[i], &input, &total));
     }
-    return elementwise_convert(&op, count,
-                               &total); /* last, since it may be the count that the moves follow */
+    return elementwise_convert(&op, count, &total); /* last: the moves may still read `count` */
 }
 
 static ferry_status append_array(operation *op, append_call call, const ferry_array *output,

@@ -1,9 +1,12 @@
+/* The calls of <ferry/reduction.h>: reductions of a whole array or along an axis, and prefix sums. A
+ * reduction is planned as one strided line of elements for each output. */
 #include "array/packing.h"
 
-/* Up to this length, or for this many lines across memory, a thread for each output is the faster. */
+/* One thread per output is faster for lines of up to SHORT_LINE elements, or for at least MANY_LINES strided
+ * lines. */
 enum { SHORT_LINE = 128, MANY_LINES = 4096 };
 
-/* The stride with which all of `a` is one line, if there is one. */
+/* Whether a single stride visits all of `a` in row-major order; if so, `*stride` is that stride. */
 static bool as_line(int64_t *stride, const ferry_array *a)
 {
     int64_t next = 0;

@@ -1,3 +1,5 @@
+/* Sorting by key, partitioning and cell offsets. The sort kernel usually yields a permutation, by which each
+ * payload is then gathered. */
 #include "ops/sort.h"
 
 #include "array/packing.h"
@@ -25,8 +27,8 @@ static ferry_status reorder(operation *op, const ferry_array *payload, const fer
     return elementwise_convert(op, &live, &moved);
 }
 
-/* A lone payload of one element a row travels through the sort, which beats fetching it from all over memory.
- */
+/* A single payload with one element per row is carried through the sort, which is faster than a random-access
+ * gather afterwards. */
 ferry_status sort_rows(operation *op, const ferry_array *keys, uint64_t limit, const ferry_array *order,
                        ferry_array *const *payloads, int payload_count)
 {
@@ -56,7 +58,7 @@ ferry_status sort_rows(operation *op, const ferry_array *keys, uint64_t limit, c
     return FERRY_OK;
 }
 
-/* An array that was named twice would be moved twice. */
+/* Declare the payloads, and refuse any that overlap: an array listed twice would be permuted twice. */
 static ferry_status use_payloads(operation *op, ferry_array *keys, const ferry_array *other,
                                  ferry_array *const *payloads, int count)
 {

@@ -1,10 +1,12 @@
-/* The steps of sorting, for the operations that are built from them. Their arrays have been declared. */
+/* The steps of sorting, for the operations that are built from them. The caller must already have declared
+ * the arrays with operation_uses. */
 #ifndef OPS_SORT_H
 #define OPS_SORT_H
 
 #include "array/operation.h"
 
-/** Sort packed keys with their count. `limit` is as in sort_call; `order` is packed, or NULL. */
+/** Sort the live rows of packed keys, and the payloads with them. `limit` is as in sort_call; `order` is
+ * packed, or NULL. */
 ferry_status sort_rows(operation *op, const ferry_array *keys, uint64_t limit, const ferry_array *order,
                        ferry_array *const *payloads, int payload_count);
 

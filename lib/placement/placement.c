@@ -1,3 +1,6 @@
+/* Places this process on a GPU and cores: reads the topology with hwloc, gathers each local rank's CPUs and
+ * GPUs, has plan.c assign them, and binds the process. Also describes the result for reports and `ferry
+ * info`. */
 #include "placement/placement.h"
 
 #include "backend/load.h"
@@ -16,7 +19,7 @@
 
 enum { MASK_WORDS = MAX_CPUS / (8 * sizeof(unsigned long)) };
 
-/** A rank's facts, as plain data for the others. */
+/** What a rank knows of itself, as plain data that can be sent to the other ranks. */
 typedef struct {
     bool has_failed;
     bool is_confined; /* to some of the machine's CPUs */
@@ -29,7 +32,7 @@ typedef struct {
 typedef struct {
     hwloc_topology_t topology;
     const backend *on;
-    int device; /* the one that was named, or the first that the record lists */
+    int device; /* the device that the backend's name gives, or else the first in `gpus` */
     int count;
     rank_record *records;
     rank_facts *facts;
@@ -58,7 +61,7 @@ static void bitmap_free(const hwloc_bitmap_t *set)
 
 #define SCOPED_BITMAP(name) SCOPED(bitmap_free) hwloc_bitmap_t name = hwloc_bitmap_alloc()
 
-/* Without the PCI objects, every GPU would seem near to every core. The system's devices stay out: to list
+/* Without the PCI objects, every GPU would seem near to every core. hwloc's OS devices are left out: to list
  * them, hwloc's plug-ins start drivers and connect to X displays, which can hang. */
 static ferry_status load_topology(placement *all)
 {
@@ -74,7 +77,8 @@ static ferry_status load_topology(placement *all)
     return FERRY_OK;
 }
 
-/* OpenMP has bound this thread to its first place, so with places, those are the process's CPUs. */
+/* Find the CPUs that the process may use. If OpenMP has places, it has already bound this thread to the
+ * first, so the union of the places is used in place of the binding. */
 static ferry_status read_cpus(rank_record *local, hwloc_topology_t topology)
 {
     static int ids[MAX_CPUS];
@@ -137,7 +141,7 @@ static ferry_status plan_all(placement *all)
     return FERRY_OK;
 }
 
-/* A rank that fails still takes part in the gathering, or the others would wait for it. */
+/* A rank that fails still takes part in the all-gather, or the others would wait for it. */
 static ferry_status find_placement(placement *all, const char *name, const local_ranks *ranks)
 {
     all->count = ranks->count;
@@ -181,7 +185,8 @@ static void describe_plan(text *out, const placement *all, int rank)
         add_set(out, "NUMA node", nodes);
 }
 
-/* Each rank's OpenMP fills its places from the first, and knows nothing of the others. */
+/* Whether another rank has the same OpenMP places. Each rank's OpenMP fills them from the first and knows
+ * nothing of other ranks, so their threads would share cores. */
 static bool shares_places(const placement *all, int rank)
 {
     const rank_record *local = &all->records[rank];

@@ -1,3 +1,5 @@
+/* Assigns GPUs and cores to a machine's ranks. Each rank gets the least loaded GPU, near its CPUs if
+ * possible. Ranks with the same pool of CPUs then divide its cores evenly. */
 #include "placement/plan.h"
 
 #include <strings.h>
@@ -44,7 +46,8 @@ static int choose_gpu(const machine *all, int rank, bool only_near)
     return best;
 }
 
-/* The CPUs that a rank shares out with the others that have the same. */
+/* Find a rank's pool: its CPUs, narrowed to those near its GPU if the rank is unbound and has any there.
+ * Ranks with equal pools divide them. */
 static bool find_pool(hwloc_cpuset_t pool, const machine *all, int rank)
 {
     const rank_facts *local = &all->ranks[rank];
@@ -59,7 +62,7 @@ static hwloc_obj_type_t core_type(const machine *all)
     return hwloc_get_nbobjs_by_type(all->topology, HWLOC_OBJ_CORE) > 0 ? HWLOC_OBJ_CORE : HWLOC_OBJ_PU;
 }
 
-/* Add to `out` the pool's part of its cores from `first` to before `last`. Returns how many cores it has. */
+/* Add to `out` the pool's CPUs on the pool's cores [first, last). Returns the number of cores in the pool. */
 static int add_cores(hwloc_cpuset_t out, const machine *all, hwloc_const_cpuset_t pool, int first, int last)
 {
     int count = 0;

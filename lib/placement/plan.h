@@ -1,4 +1,5 @@
-/* Which GPU and cores each of a machine's ranks gets. It only computes, so any topology can be tried. */
+/* Decides which GPU and cores each of a machine's ranks gets. Planning binds nothing, so it can be tested on
+ * any topology. */
 #ifndef PLACEMENT_PLAN_H
 #define PLACEMENT_PLAN_H
 
@@ -10,7 +11,7 @@ enum { MAX_GPUS = 64 };
 /** What a rank knows of itself. */
 typedef struct {
     hwloc_const_cpuset_t cpus; /* that it may run on */
-    bool is_bound;             /* the launcher or OMP_PROC_BIND chose them, and they stay */
+    bool is_bound;             /* the launcher or OMP_PROC_BIND chose `cpus`, and that binding stays */
     int threads;               /* that the user asked for, or 0 */
     int gpu_count;
     const char *gpus[MAX_GPUS]; /* their PCI bus ids, by this rank's numbering */
@@ -19,10 +20,10 @@ typedef struct {
 typedef struct {
     int gpu;             /* by this rank's numbering; -1 if it has none */
     int gpu_sharers;     /* the ranks on that GPU, this one included */
-    hwloc_cpuset_t cpus; /* the caller's, which is filled in */
+    hwloc_cpuset_t cpus; /* allocated by the caller, filled in by plan_ranks */
     int threads;
-    bool is_far;            /* none of its CPUs is near its GPU */
-    bool is_oversubscribed; /* it and the ranks whose CPUs it shares have more threads than those */
+    bool is_far;            /* none of the rank's CPUs is near its GPU */
+    bool is_oversubscribed; /* the ranks that share this rank's CPUs have more threads than CPUs */
 } rank_plan;
 
 /** Plan for every rank. False when out of memory. */

@@ -16,7 +16,8 @@ static ferry_status iterate_cg(ferry_solver *solver, krylov_stage direction)
     return krylov_run_stage(solver, STAGE_CG_UPDATE, as); /* r -= alpha q */
 }
 
-/* In pairs, so that any number of iterations ends with the direction in p. */
+/* Iterations go in pairs, from p to the spare vector and back. An odd last iteration updates p in place, so
+ * that any number of iterations ends with the direction in p. */
 static krylov_stage direction_stage(int32_t iteration, int32_t iterations)
 {
     return iteration % 2                ? STAGE_CG_FROM_SPARE

@@ -1,3 +1,5 @@
+/* CSR matrices: checks the user's arrays, cuts the rows into the tiles of kernels/common/sparse.h, uploads
+ * them, and launches the sparse matrix-vector product. */
 #include "solver/csr.h"
 
 #include "array/packing.h"
@@ -13,7 +15,7 @@ typedef struct {
     LIST(int32_t) indices;
     LIST(uint16_t) row_ends;
     LIST(csr_tile) tiles;
-    csr_tile open; /* the one being filled */
+    csr_tile open; /* the tile being filled */
     LIST(csr_long_row) long_rows;
     int32_t pieces;
     int64_t zero_diagonal;

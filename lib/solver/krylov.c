@@ -15,7 +15,8 @@ static void *data_of(const ferry_solver *solver, solver_array which)
     return solver->arrays[which] ? solver->arrays[which]->data : NULL;
 }
 
-/* The operation is named for x alone, and keeps all of the solver's memory in order and alive. */
+/* Declare the solver's arrays, so that the queue orders access to them and keeps them alive. Only x counts
+ * towards the operation's name. */
 static ferry_status use_all(operation *op, const ferry_solver *solver)
 {
     TRY(operation_uses(op, solver->arrays[SOLVER_X], USE_WRITE, "x"));

@@ -22,7 +22,7 @@ typedef enum {
     SOLVER_STATE,
     SOLVER_SUMS, /* for the reduction hook */
     SOLVER_PARTIALS,
-    SOLVER_DIAGONAL, /* a view of the user's */
+    SOLVER_DIAGONAL, /* a view of options.diagonal */
     SOLVER_ARRAY_COUNT,
 } solver_array;
 
@@ -36,18 +36,18 @@ struct ferry_solver {
     ferry_array *arrays[SOLVER_ARRAY_COUNT];
     ferry_graph *batch; /* check_interval iterations, unless a callback cannot be replayed */
     bool has_solved;
-    bool went_backwards; /* the latest pass over the vectors; they take turns */
+    bool went_backwards; /* the direction of the latest pass; passes alternate, to reuse the cache */
 };
 
-/** A method. Each is a file of its own, and a row of the table in solver.c. */
+/** A Krylov method. Each has a separate file, and a row in the table in solver.c. */
 typedef struct solver_method {
     const char *name; /* in messages */
     built_in_region region;
     unsigned vectors;        /* a bit for each solver_array that it needs, beside x, b, r, p and q */
-    unsigned jacobi_vectors; /* and those that it needs only with a diagonal preconditioner */
+    unsigned jacobi_vectors; /* further arrays that it needs only with a diagonal preconditioner */
     /** Queue this many iterations. */
     ferry_status (*iterate)(ferry_solver *solver, int32_t iterations);
-    /** Bring x up to date before the true residual is computed. NULL if it always is. */
+    /** Bring x up to date before the true residual is computed. NULL if x is always up to date. */
     ferry_status (*update_solution)(ferry_solver *solver);
 } solver_method;
 
@@ -66,7 +66,7 @@ ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_ve
 ferry_status krylov_apply_and_sum(ferry_solver *solver, krylov_stage stage, solver_array y, solver_array x,
                                   solver_array w);
 
-/** z = M^-1 from, if the preconditioner is a callback. A diagonal one is fused into the stages. */
+/** z = M^-1 from, if the preconditioner is a callback. A diagonal preconditioner is fused into the stages. */
 ferry_status krylov_precondition(ferry_solver *solver, solver_array from);
 
 /** The array that holds the preconditioned form of `plain`. */
@@ -75,10 +75,10 @@ static inline solver_array preconditioned(const ferry_solver *solver, solver_arr
     return solver->arrays[SOLVER_Z] ? SOLVER_Z : plain;
 }
 
-/** Refresh the preconditioner, measure b, and start from the residual of the guess. */
+/** Refresh the preconditioner, compute |b|, and start from the residual of the guess. */
 ferry_status krylov_start(ferry_solver *solver);
 
-/** Compute the true residual, judge it, and start the recurrence from it again. */
+/** Compute the true residual, test it for convergence, and restart the recurrence from it. */
 ferry_status krylov_check_residual(ferry_solver *solver);
 
 #endif

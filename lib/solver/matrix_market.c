@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Rows cost memory even when empty, so beyond the first figure a file needs an entry per so many rows. */
+/* Rows cost memory even when empty, so a file with more than FREE_ROWS rows must have an entry for every
+ * ROWS_PER_ENTRY rows. */
 enum { FREE_ROWS = 1 << 24, ROWS_PER_ENTRY = 16 };
 
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
     uint64_t rows, columns, entries;
     LIST(triplet) triplets;
     LIST(int64_t) offsets, indices;
-    LIST(double) values; /* the first bytes hold floats, if that is the type */
+    LIST(double) values; /* for f32, packed floats at the start of the buffer */
 } reader;
 
 static void reader_close(reader *file)

@@ -1,4 +1,5 @@
-/* Setting a solver up, and the host's part of a solve: queueing batches and looking at the progress. */
+/* Solver set-up, and the host's part of a solve: queueing batches of iterations and checking their
+ * progress. */
 #include "solver/krylov.h"
 
 #include "array/copy.h"
@@ -35,7 +36,7 @@ static ferry_status read_options(ferry_solver_options *options, const ferry_solv
             "choose one of jacobi, diagonal and precondition");
     if (options->rtol == 0 && !options->fixed_count)
         options->rtol = like->dtype == FERRY_F32 ? 1e-5 : 1e-8;
-    if (options->reduce) { /* no default may depend on this part's size */
+    if (options->reduce) { /* no default may depend on this rank's size */
         options->max_iterations = options->max_iterations ? options->max_iterations : DISTRIBUTED_ITERATIONS;
         options->check_interval = options->check_interval ? options->check_interval : DISTRIBUTED_INTERVAL;
     }
@@ -187,7 +188,7 @@ static ferry_status iterate_with_checks(ferry_solver *solver, krylov_progress *p
     return FERRY_OK;
 }
 
-/* The solver works on vectors of its own, so that one graph serves every x and b. */
+/* Copy x or b into the solver's internal vectors, or x back out, so that one graph serves every x and b. */
 static ferry_status move_vector(ferry_site site, const ferry_array *to, const ferry_array *from)
 {
     OPERATION(op, site, "krylov_move");
@@ -249,7 +250,8 @@ ferry_status ferry_solver_get_result_at(ferry_site site, ferry_solver_result *ou
             "the solver has no result: its graph has not been replayed");
     TRY(download_word(solver, &result.relative_residual, offsetof(krylov_state, relative_residual)));
     result.iterations = progress.iterations;
-    /* With a fixed count, nothing follows up on a restart. */
+    /* With fixed_count, no iterations follow the final restart, so a solve still running counts as
+     * stagnated. */
     result.stop = progress.stop > KRYLOV_RUNNING ? (ferry_stop)progress.stop : FERRY_STOP_STAGNATED;
     return versioned_struct_write(out, &result, sizeof result);
 }
