@@ -14,8 +14,8 @@ bench_kernels_LDFLAGS = -no-install
 bench_regions_SOURCES = bench/regions.c
 bench_regions_LDFLAGS = -no-install
 bench_ledger_SOURCES = bench/ledger.c $(MEASURE)
-bench_ledger_LDADD = libaccounts.la libferry.la -lm
-bench_ledger_LDFLAGS = -no-install -Wl,--exclude-libs,libaccounts.a
+bench_ledger_LDADD = libcommon.la libferry.la -lm
+bench_ledger_LDFLAGS = -no-install -Wl,--exclude-libs,libcommon.a
 
 if HAVE_CUDA
 BENCHMARKS += bench/device

@@ -1,6 +1,6 @@
-# The layers that know no device, which the command shares.
-noinst_LTLIBRARIES += libaccounts.la
-libaccounts_la_SOURCES = \
+# The layers that know no device. The command links them too, and takes only the parsers and reports.
+noinst_LTLIBRARIES += libcommon.la
+libcommon_la_SOURCES = \
     lib/backend/backend_list.h lib/backend/registry.c lib/backend/registry.h \
     lib/base/affinity.h lib/base/background_thread.h lib/base/clock.c lib/base/clock.h lib/base/embed.h \
     lib/base/error.c lib/base/error.h lib/base/escape.c lib/base/file.c lib/base/file.h lib/base/hash_map.c \
@@ -25,7 +25,7 @@ libaccounts_la_SOURCES = \
     lib/report/snapshot.h lib/report/text.c lib/report/text_activities.c lib/report/text_regions.c \
     lib/report/trace.c lib/report/trace.h lib/report/trace_format.c lib/report/trace_format.h
 
-libaccounts_la_LIBADD = -lm
+libcommon_la_LIBADD = -lm
 
 lib_LTLIBRARIES = libferry.la
 libferry_la_SOURCES = \
@@ -71,7 +71,7 @@ CUPTI_FILES = \
 if HAVE_CUPTI
 libferry_la_SOURCES += $(CUPTI_FILES)
 endif
-libferry_la_LIBADD = libaccounts.la libkernels.la $(HWLOC_LIBS) -lm
+libferry_la_LIBADD = libcommon.la libkernels.la $(HWLOC_LIBS) -lm
 # Never unloaded: threads' destructors and the exit handler point into it.
 libferry_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-z,nodelete -Wl,-Bsymbolic-functions \
     -Wl,--version-script=$(srcdir)/lib/ferry.map

@@ -94,7 +94,9 @@ CLEANFILES += $(check_DATA)
 TEST_EXTENSIONS = .suite .sh
 SUITE_LOG_COMPILER = $(SHELL) -c 'FERRY_BACKEND=$$(basename "$$0" .suite) exec tests/suite'
 AM_TESTS_ENVIRONMENT = export SOURCE='$(abs_srcdir)' BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' MAKE='$(MAKE)' \
-    CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)';
+    CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)' COMMAND_OBJECTS='$(ferry_OBJECTS)' CUDA_OBJECTS='$(ferry_cuda_la_OBJECTS)' \
+    MPI_OBJECTS='$(libferry_mpi_la_OBJECTS)' \
+    LIBRARY_OBJECTS='$(libferry_la_OBJECTS) $(libcommon_la_OBJECTS) $(libkernels_la_OBJECTS)';
 tests/host.suite tests/sim.suite tests/cuda.suite:
 
 EXTRA_DIST += tests/structure.sh tests/install.sh tests/mpich.sh tests/snippets.sh tests/samples

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Holds the design in place: layers depend one way, nothing goes round the gates, and the library exports
-# exactly what its headers declare.
+# Holds the design of docs/architecture.md in place: layers depend one way, no files call each other in a circle,
+# nothing goes round the gates, and the library exports exactly what its headers declare.
 set -eu
 cd "$SOURCE"
 failed=0
@@ -23,19 +23,92 @@ only_in() {
     absent "$1" "$2" "$3" lib kernels tools
 }
 
-absent "CUPTI's types are used beyond the edge" 'CUpti_|cupti\.h>' 'lib/observe/cupti/.*' lib tools
+# layer FOLDER BELOW...: the folder includes only its own headers and those of the folders below it.
+layers=
+layer() {
+    folder=$1
+    layers="$layers $folder"
+    shift
+    allowed=$(echo "${folder#lib/}" "$@" | tr ' ' '|')
+    if grep -rnE --include='*.[ch]' --include='*.cu*' '^#include "' "$folder" | grep -vE "#include \"($allowed)/"; then
+        echo "FAILED: $folder includes a layer that is not below it"
+        failed=1
+    fi
+}
+
+core='base region ledger backend device queue'
+layer kernels common host cuda
+layer lib/base
+layer lib/callsite base
+layer lib/region base
+layer lib/ledger base region
+layer lib/backend base common host cuda
+layer lib/report base region ledger backend
+layer lib/device base region ledger backend
+layer lib/placement base backend device
+layer lib/queue "$core"
+layer lib/array "$core"
+for folder in ops solver user_kernel interop diagnose; do
+    layer lib/$folder "$core" array
+done
+layer lib/observe "$core" common callsite report
+layer lib/process "$core" host array user_kernel interop diagnose placement report observe
+layer lib/inject base process
+layer lib/mpi base process
+layer tools base region ledger backend report process
+for folder in lib/*/; do
+    echo "$layers " | grep -q " ${folder%/} " || { echo "FAILED: $folder has no place among the layers" && failed=1; }
+done
+absent "a report or the command reads the state of a running program" \
+    '#include "(region/(registry|stack|thread|live_paths)|ledger/(state|ledger|guard)|backend/(backend|load))\.h' \
+    '' lib/report tools
+absent "CUPTI's types are used outside its folder" 'CUpti_|cupti\.h>' 'lib/observe/cupti/.*' lib tools
 absent "a public header includes CUDA" '#include <cu' include/ferry/cuda_compat.h include
 
-only_in "a copy or wait goes round the transfer gate" 'transfer_gate[^ ;]' lib/queue/submit_transfer.c
-only_in "a kernel goes round the launch gate" 'launch_gate[^ ;]' lib/queue/execute.c
-only_in "memory goes round the allocation gate" 'memory_gate[^ ;]' lib/device/storage.c
-only_in "an entry is written outside the transfer gate" 'ledger_record\(' 'lib/ledger/ledger.[ch]|lib/queue/submit_transfer.c'
+# A command flows one way: gate, device time, execute, backend. Then the gate records it.
+only_in "a backend's copy, wait or launch is called outside execute.c" 'ops->(transfer|launch)' lib/queue/execute.c
+only_in "a backend's memory is taken outside the allocation gate" 'ops->memory' lib/device/storage.c
+only_in "a command is executed outside lib/queue" '\<execute\(' 'lib/queue/.*'
+only_in "a command is timed outside the gates and the replay" 'device_time_execute\(' \
+    'lib/queue/(device_time.[ch]|submit_launch.c|submit_transfer.c|replay.c)'
+only_in "an entry is written outside record.h" 'ledger_record\(' 'lib/ledger/ledger.[ch]|lib/queue/record.h'
+only_in "a transfer is recorded outside the gate, the replay and the observer" 'record_transfer\(' \
+    'lib/queue/(record.h|submit_transfer.c|replay.c)|lib/observe/observer.c'
 only_in "a host kernel is run outside a backend" 'host_(run|copy)\(' 'kernels/host/.*|lib/backend/(host|sim)/.*'
-only_in "a CUDA copy or wait is outside transfer.c" 'cu(da)?(Memcpy|[A-Za-z]*Synchronize)[A-Za-z]*[(,]' \
-    'lib/backend/cuda/transfer.c'
+only_in "a CUDA copy or wait is outside transfer.c and wait.c" 'cu(da)?(Memcpy|[A-Za-z]*Synchronize)[A-Za-z]*[(,]' \
+    'lib/backend/cuda/(transfer|wait).c'
 only_in "CUDA memory is taken outside memory.c" 'cu(da)?(Malloc|MemAlloc|HostAlloc|Free)[A-Za-z]*[(,]' 'lib/backend/cuda/memory.c'
 only_in "a CUDA kernel is started outside the launch code" '<<<|[^"]cu(da)?(Graph)?Launch' \
     'kernels/cuda/launch.cuh|lib/backend/cuda/(launch.c|user.c|driver.h)'
+
+# acyclic OBJECT...: no two of one binary's files use each other's symbols, directly or through other files.
+# There are no exceptions. Where a lower layer must reach a higher one, it is given a function pointer.
+acyclic() {
+    objects=$(printf '%s\n' "$@" | sed 's,\([^/]*\)\.lo$,.libs/\1.o,')
+    # shellcheck disable=SC2086 # the objects' names have no blanks
+    uses=$(cd "$BUILD" && nm --print-file-name --portability --extern-only $objects | awk '
+        $3 == "U" { user[++count] = $1; symbol[count] = $2 }
+        $3 ~ /^[TDBR]$/ { owner[$2] = $1 }
+        END { for (i = 1; i <= count; i++) if (symbol[i] in owner) print user[i], owner[symbol[i]] }')
+    if [ -z "$uses" ] || ! echo "$uses" | tsort >/dev/null; then
+        echo "FAILED: those files call each other in a circle, or nm could not read $1"
+        failed=1
+    fi
+}
+
+# shellcheck disable=SC2086 # each variable is a list of objects
+{
+    acyclic $LIBRARY_OBJECTS
+    acyclic $COMMAND_OBJECTS
+    [ ! -f "$BUILD/.libs/ferry-cuda.so" ] || acyclic $CUDA_OBJECTS
+    [ ! -f "$BUILD/.libs/libferry-mpi.so" ] || acyclic $MPI_OBJECTS
+}
+
+if find include lib kernels tools bindings examples bench tests -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)' \
+    -exec awk 'FNR == 1 && !/^\/\*/ { print FILENAME }' {} + | grep .; then
+    echo "FAILED: those files do not open with a comment that says what they are for"
+    failed=1
+fi
 
 # exports LIBRARY HEADER...: its map, its headers and what it exports name the same functions.
 exports() {

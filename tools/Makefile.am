@@ -4,8 +4,8 @@ ferry_SOURCES = \
     tools/json_read.c tools/main.c tools/merge.c tools/read.c tools/read.h tools/report.c tools/run.c \
     tools/saved_paths.c tools/saved_paths.h tools/supervise.c tools/views.h
 # The command reaches the runtime through the shared library, and has its own copy of the parsers.
-ferry_LDADD = libaccounts.la libferry.la $(JANSSON_LIBS) -lm
-ferry_LDFLAGS = -Wl,--exclude-libs,libaccounts.a -Wl,-rpath,'$$ORIGIN/$(BIN_TO_LIB)'
+ferry_LDADD = libcommon.la libferry.la $(JANSSON_LIBS) -lm
+ferry_LDFLAGS = -Wl,--exclude-libs,libcommon.a -Wl,-rpath,'$$ORIGIN/$(BIN_TO_LIB)'
 BIN_TO_LIB = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
 
 nodist_man1_MANS = ferry.1
