@@ -84,7 +84,7 @@ static void measure_launches()
         clear_small();
         tags_on();
     };
-    auto stamped = [] {
+    auto timed = [] {
         clear_small();
         tags_on();
         FERRY_CHECK(ferry_enable_device_time(true));
@@ -92,10 +92,10 @@ static void measure_launches()
     MEASURE(ctx, {"small add by a bare launch", bare_add, 2000, clear_small, sum_small},
             {"small add", small_add, 2000, clear_small, sum_small},
             {"small add, tags on", small_add, 2000, tagged, sum_small},
-            {"small add, device times", small_add, 2000, stamped, sum_small},
+            {"small add, device times", small_add, 2000, timed, sum_small},
             {"small user's kernel by a bare launch", bare_drift, 2000, clear_small, sum_small},
             {"small user's kernel", small_drift, 2000, clear_small, sum_small},
-            {"small user's kernel, device times", small_drift, 2000, stamped, sum_small});
+            {"small user's kernel, device times", small_drift, 2000, timed, sum_small});
 }
 
 /* The overhead of ferry_watch_foreign. CUPTI cannot be turned off again, so this benchmark runs last, with

@@ -30,5 +30,6 @@ int main(void)
     ferry_counter *counter;
     FERRY_CHECK(ferry_count_transfers(&counter));
     MEASURE(NULL, {"ledger entry, counter open", record, 1});
-    return ferry_counter_count(counter, FERRY_TO_HOST) % ENTRIES != 0;
+    uint64_t recorded = ferry_counter_count(counter, FERRY_TO_HOST);
+    return recorded == 0 || recorded % ENTRIES != 0;
 }

@@ -51,4 +51,11 @@ TEST("an array passes through DLPack with no copy, outlives its handle, and is d
     EQUAL(ferry_counter_count(counted, FERRY_WAIT), on_backend("cuda") ? 2 : 0);
 }
 
+#else
+
+TEST("an array passes through DLPack")
+{
+    harness_skip("Ferry was built without DLPack");
+}
+
 #endif

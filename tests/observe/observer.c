@@ -98,7 +98,7 @@ TEST("when CUPTI cannot see, the program runs on and the report says why")
              "Foreign copies and activities were not seen");
 }
 
-TEST("under OMP_PROC_BIND, the collector leaves a program all its CPUs")
+TEST("under OMP_PROC_BIND, the injected module leaves a program all its CPUs")
 {
     NEEDS_STAND_IN();
     const char *cpus = SUCCEEDS("env -u OMP_NUM_THREADS nproc").out;

@@ -58,8 +58,10 @@ TEST("every type draws from one stream of bits, whatever the strides, and normal
     for (int i = 0; i < N; i++) {
         double angle = 2 * M_PI * uniform[i | 1],
                expected = sqrt(-2 * log(1 - uniform[i & ~1])) * (i % 2 ? sin(angle) : cos(angle));
-        if (!(fabs(normals[i] - expected) < 1e-14) || rounded[i] != (float)normals[i])
+        if (!(fabs(normals[i] - expected) < 1e-14))
             EQUAL(normals[i], expected);
+        if (rounded[i] != (float)normals[i])
+            EQUAL(rounded[i], (float)normals[i]);
     }
     FAILS(FERRY_ERR_ARGUMENT, "floats", ferry_random(step, FERRY_NORMAL, 0, 0, NULL));
 }

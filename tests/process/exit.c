@@ -48,7 +48,7 @@ TEST("a fork and a child program overwrite nothing, and count nothing twice")
     for (int by_command = 0; by_command <= 1; by_command++) {
         SUCCEEDS("rm -f family*; %s $SELF family",
                  by_command ? "ferry run --save family.json" : "FERRY_ENABLE_TAGS=* FERRY_SAVE=family.json");
-        CONTAINS(SUCCEEDS("ls family.*.json | wc -l").out, "2");
+        EQUAL(occurrences(SUCCEEDS("ls family.*.json").out, "\n"), 2);
         EQUAL(calls_of(load_json("family.json"), "before"), 3);
         const char *all = SUCCEEDS("cat family*.json").out;
         CHECK(occurrences(all, "\"before\"") == 1 && occurrences(all, "\"forked\"") == 1 &&

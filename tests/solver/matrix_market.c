@@ -112,10 +112,10 @@ TEST("a decimal-comma locale changes nothing that is read or written")
     write_file("comma.map", "<code_set_name> ASCII\nCHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n");
     SKIP_UNLESS(shell("localedef -c -f comma.map -i comma.def ./comma; test -f comma/LC_NUMERIC").status == 0,
                 "no localedef");
-    CONTAINS(SUCCEEDS("LOCPATH=. ferry run --save comma.json -- $SELF decimal_comma 2>&1 | grep -c "
-                      "'[0-9],[0-9]' || true")
-                 .out,
-             "0");
+    const char *report = SUCCEEDS("LOCPATH=. ferry run --save comma.json -- $SELF decimal_comma 2>&1").out;
+    CONTAINS(report, "Ferry profile");
+    for (int digits = 0; digits < 100; digits++)
+        LACKS(report, format("%d,%d", digits / 10, digits % 10));
     CHECK(region_row(load_json("comma.json"), "ferry.kernel.spmv"));
 }
 

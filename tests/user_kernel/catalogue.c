@@ -85,11 +85,16 @@ TEST("each item has local arrays of its own, under each compiler's vectoriser")
                           "FERRY_CHECK(ferry_to_host(all, x, sizeof all));\n"
                           "for (int i = 0; i < 999; i++) if (all[i] != 2 * i) return 1; }\n");
     const char *compilers[] = {"gcc", "clang"};
-    for (size_t i = 0; i < COUNT_OF(compilers); i++)
-        if (shell("echo '#include <omp.h>' | %s -fopenmp -fsyntax-only -xc -", compilers[i]).status == 0)
-            SUCCEEDS("%s -O2 -fopenmp -I\"$SOURCE/include\" sides.c -o sides -L\"$BUILD/.libs\" "
-                     "-Wl,-rpath,\"$BUILD/.libs\" -lferry -lm && ./sides",
-                     compilers[i]);
+    bool has_compiled = false;
+    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+        if (shell("echo '#include <omp.h>' | %s -fopenmp -fsyntax-only -xc -", compilers[i]).status != 0)
+            continue;
+        SUCCEEDS("%s -O2 -fopenmp -I\"$SOURCE/include\" sides.c -o sides -L\"$BUILD/.libs\" "
+                 "-Wl,-rpath,\"$BUILD/.libs\" -lferry -lm && ./sides",
+                 compilers[i]);
+        has_compiled = true;
+    }
+    SKIP_UNLESS(has_compiled, "neither gcc nor clang has OpenMP");
 }
 
 TEST("the cache is keyed on source and architecture, is private, and survives damage and races")
@@ -106,11 +111,10 @@ TEST("the cache is keyed on source and architecture, is private, and survives da
     SUCCEEDS("for f in own/ferry/kernels/*; do printf X | dd of=$f bs=1 seek=$(($(stat -c %%s $f) - 99)) "
              "conv=notrunc; done");
     EQUAL(compilations(own, ""), 1);
-    SUCCEEDS(
-        "truncate -s 10 own/ferry/kernels/*; for i in 1 2 3 4; do %s ./kernels || echo failed & done; wait",
-        own);
+    SUCCEEDS("truncate -s 10 own/ferry/kernels/*");
+    LACKS(SUCCEEDS("for i in 1 2 3 4; do %s ./kernels || echo failed & done; wait", own).out, "failed");
     EQUAL(compilations(own, ""), 0);
-    CONTAINS(SUCCEEDS("ls own/ferry/kernels | wc -l").out, "2");
+    EQUAL(occurrences(SUCCEEDS("ls own/ferry/kernels").out, "\n"), 2);
 
     build_with_body("", "\n", "x[i] *= 3;");
     EQUAL(compilations(own, ""), 1);
