@@ -1,3 +1,4 @@
+/* Reading a subcommand's flags with getopt_long, from the same table that gives its help. */
 #include "command.h"
 
 #include <getopt.h>
@@ -5,8 +6,7 @@
 
 enum { FIRST_LONG_FLAG = 256, OPERAND = 1 };
 
-/** A subcommand's flags as getopt_long takes them. It returns a long flag as FIRST_LONG_FLAG plus its number.
- */
+/** A subcommand's flags for getopt_long, which returns a long flag as FIRST_LONG_FLAG plus its index. */
 typedef struct {
     struct option longs[SETTING_COUNT + 1];
     char shorts[3 * SETTING_COUNT + 3];

@@ -66,10 +66,10 @@ static void add_transfers(text *out, const transfer_rows *rows)
     }
 }
 
-static void add_activities(text *out, const activity_snapshot *view)
+static void add_activities(text *out, const activity_snapshot *activities)
 {
     text_add(out, "name,kind,count,total_ns,min_ns,max_ns\n");
-    for (const activity_total *row = view->totals.items; row < LIST_END(&view->totals); row++) {
+    for (const activity_total *row = activities->totals.items; row < LIST_END(&activities->totals); row++) {
         text_add_csv(out, row->name);
         text_add(out, ",%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n", activity_kind_names[row->kind],
                  row->count, row->total_ns, row->min_ns, row->max_ns);

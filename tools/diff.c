@@ -30,12 +30,12 @@ typedef struct {
     double share; /* by which a time must change to count */
     bool lists_all;
     const char *part; /* the filter, or NULL */
-    double noise_ns;  /* and a change below this never does */
+    double noise_ns;  /* a smaller change never counts */
     size_t worse;
 } comparison;
 
-/* Lines move from one version to the next, and folders from one build to the next, so neither is in the key.
- */
+/* Rows match by kind, reason, region, file name and function. Line numbers change from one version of a
+ * program to the next, and folders from one build to the next, so neither is part of the key. */
 static int compare_keys(const void *left, const void *right)
 {
     const ledger_entry *a = left, *b = right;

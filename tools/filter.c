@@ -1,3 +1,4 @@
+/* The --filter, --tag and --depth flags: a copy of a snapshot with only the rows that were asked for. */
 #include "views.h"
 
 #include "region/tags.h"

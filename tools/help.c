@@ -1,3 +1,4 @@
+/* --help and the man page, both generated from the subcommands' tables of flags. */
 #include "command.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* The `ferry` command: choosing the subcommand, and `ferry info`. */
 #include "command.h"
 
 #include "process/private_api.h"

@@ -44,8 +44,7 @@ static ferry_status read_epoch(uint64_t *out, const char *path)
     return FERRY_OK;
 }
 
-/* Processes of different machines may share an id, and so may their flow arrows, so both are numbered anew.
- */
+/* Process ids and the ids of flow arrows can collide between machines, so both are numbered anew. */
 static bool renumber(json_t *item, json_int_t process, uint64_t shift_ns)
 {
     json_t *time = json_object_get(item, "ts"), *id = json_object_get(item, "id"),

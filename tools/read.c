@@ -1,3 +1,4 @@
+/* Merging the saved profiles of a job's ranks into one snapshot. */
 #include "read.h"
 
 #include "base/file.h"
@@ -12,7 +13,7 @@
 
 enum { MAX_PROFILE_BYTES = 1 << 30, MAX_RANKS = 1 << 24, MAX_LINES = 40, MAX_NAMED = 20 };
 
-/** Lines that ranks share, each kept once with how many said it. */
+/** A note or a line of placement, with the number of ranks whose profile has it. */
 typedef struct {
     char *line;
     int64_t first_rank;

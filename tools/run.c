@@ -79,7 +79,7 @@ static ferry_status mark_run(void)
 
 const bool ferry_is_the_command_ = true;
 
-/* A check that comes from an outer `ferry run` stays that one's to judge. */
+/* A check that is inherited from an outer `ferry run` is judged by that outer command. */
 static bool is_judged_here(const arguments *given, check_id check, setting_id first, setting_id second)
 {
     return (setting_text(first) || setting_text(second)) &&

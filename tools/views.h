@@ -13,7 +13,8 @@ void report_html(text *out, const profile_snapshot *shown, const profile_snapsho
 /** Whether `part` is NULL, or in a name on the path or in the site. */
 bool has_part(const region_path *path, const ferry_site *site, const char *part);
 
-/** Keep the rows that have it. Regions keep those around them. */
+/** Copy the rows that contain `part`, have one of `tags` and lie above `depth`, with the regions around them.
+ */
 ferry_status profile_filter(profile_snapshot *out, const profile_snapshot *whole, const char *part,
                             const char *tags, int depth);
 

@@ -32,7 +32,7 @@ enum { MAX_INPUTS = 3 };
     X(FERRY_DIVIDE,        "divide",        2, FLOATS,   T,        T, a / b) \
     X(FERRY_DIVIDE,        "divide",        2, SIGNED,   T,        T, b == 0 || b == -1 ? a * b : a / b) \
     X(FERRY_DIVIDE,        "divide",        2, UNSIGNED, T,        T, b == 0 ? 0 : a / b) \
-    X(FERRY_MODULO,        "modulo",        2, FLOATS,   T,        T, unless((T)real_modulo(a, b), b)) \
+    X(FERRY_MODULO,        "modulo",        2, FLOATS,   T,        T, zero_if_equal((T)real_modulo(a, b), b)) \
     X(FERRY_MODULO,        "modulo",        2, SIGNED,   T,        T, signed_modulo(a, b)) \
     X(FERRY_MODULO,        "modulo",        2, UNSIGNED, T,        T, b == 0 ? 0 : a % b) \
     X(FERRY_MINIMUM,       "minimum",       2, FLOATS,   T,        T, a < b || isnan(a) ? a : b) \
@@ -98,7 +98,7 @@ BODY double real_modulo(double a, double b)
 
 /* `value`, or 0 if it equals `excluded`. Keeps a modulo below its divisor: a tiny negative position, wrapped
  * into a periodic box, can round to the box's length. */
-BODY double unless(double value, double excluded)
+BODY double zero_if_equal(double value, double excluded)
 {
     return value == excluded ? 0 : value;
 }

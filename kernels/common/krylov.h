@@ -13,7 +13,7 @@
 enum {
     KRYLOV_RUNNING = 0,
     KRYLOV_STARTING = -1,
-    KRYLOV_CLAIMED = -2, /* the recurrence says converged, and the true residual has yet to agree */
+    KRYLOV_UNCONFIRMED = -2, /* the recurrence says converged, and the true residual has yet to agree */
 };
 
 /** What the host downloads at a check. */
@@ -59,7 +59,7 @@ enum {
     X(STAGE_CG_TO_SPARE,    "cg_direction",       3, 0, __VA_ARGS__) \
     X(STAGE_CG_FROM_SPARE,  "cg_direction",       6, 0, __VA_ARGS__) \
     X(STAGE_CG_UPDATE,      "cg_update",          3, FORMS_SUMS, __VA_ARGS__) \
-    X(STAGE_CG_SETTLE,      "cg_settle",          4, RUNS_ALWAYS, __VA_ARGS__) \
+    X(STAGE_CG_FLUSH_X,      "cg_settle",          4, RUNS_ALWAYS, __VA_ARGS__) \
     /* BiCGStab */ \
     X(STAGE_BICG_DIRECTION, "bicgstab_direction", 4, 0, __VA_ARGS__) \
     X(STAGE_BICG_HALF,      "bicgstab_half_step", 6, FORMS_SUMS, __VA_ARGS__) \
@@ -151,7 +151,7 @@ BODY krylov_values krylov_load(krylov_stage stage, ferry_dtype type, bool jacobi
                         stage == STAGE_CG_TO_SPARE ? GET_ONCE(p) : GET(p),
                         stage == STAGE_CG_UPDATE ? GET_ONCE(q) : GET(q),
                         GET(z),
-                        stage == STAGE_CG_SETTLE || stage == STAGE_CG_FROM_SPARE ? GET_ONCE(spare) : 0,
+                        stage == STAGE_CG_FLUSH_X || stage == STAGE_CG_FROM_SPARE ? GET_ONCE(spare) : 0,
                         stage == STAGE_BICG_UPDATE ? GET(shadow) : 0,
                         has_w ? GET(w) : 0,
                         jacobi ? GET(jacobi) : 1};
@@ -162,7 +162,7 @@ BODY krylov_values krylov_load(krylov_stage stage, ferry_dtype type, bool jacobi
 
 /** x + length * direction, rounded as if it had been stored. A zero length ignores the direction, which may
  * be NaN after a breakdown. */
-BODY double stepped(ferry_dtype type, double x, double length, double direction)
+BODY double add_step(ferry_dtype type, double x, double length, double direction)
 {
     double moved = length != 0 ? x + length * direction : x;
     return type == FERRY_F32 ? (float)moved : moved;
@@ -189,18 +189,18 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
     case STAGE_ALPHA_SPARE:
     case STAGE_OMEGA: return terms_of(in.q * in.w, in.q * in.q);
     case STAGE_CG_RHO: return terms_of(in.r * in.z, 0);
-    case STAGE_CG_SETTLE:
-        SET(x, stepped(type, stepped(type, in.x, state->pending, in.p), state->pending_spare, in.spare));
+    case STAGE_CG_FLUSH_X:
+        SET(x, add_step(type, add_step(type, in.x, state->pending, in.p), state->pending_spare, in.spare));
         break;
     case STAGE_CG_DIRECTION:
-        store_real_once(type, call->x, i, stepped(type, in.x, state->pending, in.p));
+        store_real_once(type, call->x, i, add_step(type, in.x, state->pending, in.p));
         SET(p, in.scale * in.z + state->beta * in.p);
         break;
     case STAGE_CG_TO_SPARE: SET(spare, in.scale * in.z + state->beta * in.p); break;
     case STAGE_CG_FROM_SPARE:
         store_real_once(
             type, call->x, i,
-            stepped(type, stepped(type, in.x, state->pending, in.p), state->pending_spare, in.spare));
+            add_step(type, add_step(type, in.x, state->pending, in.p), state->pending_spare, in.spare));
         SET(p, in.scale * in.z + state->beta * in.spare);
         break;
     case STAGE_CG_UPDATE:
@@ -236,15 +236,14 @@ BODY double krylov_divide(krylov_state *state, double a, double b)
     return state->progress.stop == KRYLOV_RUNNING ? a / b : 0;
 }
 
-/** Compute alpha or omega from the dot products q.w (`with_other`) and q.q (`with_itself`). */
-BODY void krylov_finish_product(krylov_stage stage, krylov_state *state, double with_other,
-                                double with_itself)
+/** Compute alpha or omega from the dot products q.w (`q_dot_w`) and q.q (`q_dot_q`). */
+BODY void krylov_finish_product(krylov_stage stage, krylov_state *state, double q_dot_w, double q_dot_q)
 {
     if (stage == STAGE_OMEGA) {
-        state->omega = krylov_divide(state, with_other, with_itself);
+        state->omega = krylov_divide(state, q_dot_w, q_dot_q);
         return;
     }
-    state->alpha = krylov_divide(state, state->rho, with_other);
+    state->alpha = krylov_divide(state, state->rho, q_dot_w);
     state->pending = stage == STAGE_ALPHA ? state->alpha : state->pending;
     state->pending_spare = stage == STAGE_ALPHA ? 0 : state->alpha;
 }
@@ -262,7 +261,7 @@ BODY void krylov_begin(krylov_state *state, const krylov_call *call, double rhs_
 
 /* Decide from the squared true residual whether to stop. The recurrence's residual drifts from the true
  * residual, so the method restarts from the true residual for as long as that keeps falling. */
-BODY int32_t krylov_verdict(const krylov_state *state, double square)
+BODY int32_t krylov_stop_reason(const krylov_state *state, double square)
 {
     if (!state->rhs_is_zero &&
         !(isfinite(square) && isfinite(state->rhs_square) && state->rhs_square >= 0x1p-900))
@@ -281,7 +280,7 @@ BODY int32_t krylov_verdict(const krylov_state *state, double square)
 
 BODY void krylov_restart(krylov_state *state, const krylov_call *call, double square, double rho)
 {
-    state->progress.stop = krylov_verdict(state, square);
+    state->progress.stop = krylov_stop_reason(state, square);
     state->true_square = square;
     state->relative_residual = state->rhs_is_zero ? 0 : sqrt(square) / sqrt(state->rhs_square);
     state->rho = call->by_callback && !call->shadow ? 0 : rho;
@@ -289,13 +288,13 @@ BODY void krylov_restart(krylov_state *state, const krylov_call *call, double sq
 }
 
 /** Count an iteration whose recurrence gave the squared residual `square`. Returns whether to continue. */
-BODY bool krylov_goes_on(krylov_state *state, double square)
+BODY bool krylov_count_iteration(krylov_state *state, double square)
 {
     state->progress.iterations++;
     if (!isfinite(square))
         state->progress.stop = FERRY_STOP_NOT_FINITE;
     else if (square <= state->floor_square)
-        state->progress.stop = KRYLOV_CLAIMED;
+        state->progress.stop = KRYLOV_UNCONFIRMED;
     else if (state->progress.iterations >= state->max_iterations)
         state->progress.stop = FERRY_STOP_MAX_ITERATIONS;
     return state->progress.stop == KRYLOV_RUNNING;
@@ -322,15 +321,15 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
         state->rho = first;
         break;
     case STAGE_CG_UPDATE:
-        if (krylov_goes_on(state, first) && !call->by_callback)
+        if (krylov_count_iteration(state, first) && !call->by_callback)
             krylov_next_rho(state, second);
         break;
     case STAGE_BICG_HALF:
         if (first <= state->floor_square)
-            krylov_goes_on(state, first);
+            krylov_count_iteration(state, first);
         break;
     case STAGE_BICG_UPDATE:
-        if (krylov_goes_on(state, first)) {
+        if (krylov_count_iteration(state, first)) {
             krylov_next_rho(state, second);
             state->beta *= krylov_divide(state, state->alpha, state->omega);
         }

@@ -54,8 +54,8 @@ BODY accumulator reduce_identity(int reduction, ferry_dtype type)
     if (is_float(type))
         return real_accumulator(reduction == FERRY_MIN ? INFINITY : -INFINITY);
     uint64_t largest = UINT64_MAX >> (64 - 8 * element_bytes(type) + is_signed(type));
-    uint64_t least = is_signed(type) ? ~largest : 0;
-    return integer_accumulator(reduction == FERRY_MIN ? largest : least);
+    uint64_t smallest = is_signed(type) ? ~largest : 0;
+    return integer_accumulator(reduction == FERRY_MIN ? largest : smallest);
 }
 
 /** The term that element `i` contributes. `scale` is 1, except in a norm's second pass. */
@@ -64,8 +64,8 @@ BODY accumulator reduce_term(int reduction, ferry_dtype type, reduce_line line, 
     accumulator a = load_accumulator(type, line.a, i * line.stride_a);
     if (reduction == FERRY_NORM) {
         /* A nonzero element adds at least DBL_MIN, so a total of zero is exact and needs no second pass. */
-        double square = (a.real * scale) * (a.real * scale), least = a.real != 0 ? DBL_MIN : 0;
-        return real_accumulator(square < least ? least : square);
+        double square = (a.real * scale) * (a.real * scale), smallest = a.real != 0 ? DBL_MIN : 0;
+        return real_accumulator(square < smallest ? smallest : square);
     }
     if (reduction != REDUCE_DOT)
         return a;

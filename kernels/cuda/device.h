@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-/** Where the next kernel writes its start and end timestamps. The layout matches ferry_stamps_ in
+/** Where the next kernel writes its start and end timestamps. The layout matches ferry_time_slots_ in
  * timestamp.cuh. Each launch sets `resumes`. */
 typedef struct {
     uint64_t *start, *end;
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     cudaStream_t stream;
-    timestamp_slots *stamps;
+    timestamp_slots *time_slots;
     unsigned *ticket; /* on the device, and zero between kernels: counts the blocks that have finished */
     bool overlaps_launches; /* use programmatic dependent launch; see run_body in launch.cuh */
     bool can_overlap_launches;

@@ -18,26 +18,26 @@ constexpr int MAX_RESIDENT = 4;
 
 /** Run a kernel's body between its timestamps. With programmatic dependent launch, which graphs use, a kernel
  * starts while its predecessor still runs, and waits here for the predecessor's results. */
-template <typename Body> __device__ __forceinline__ void run_body(const Body &body, ferry_stamps_ stamps)
+template <typename Body> __device__ __forceinline__ void run_body(const Body &body, ferry_time_slots_ slots)
 {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
     asm volatile("griddepcontrol.launch_dependents;");
 #endif
-    ferry_stamped_(stamps, body);
+    ferry_run_timed_(slots, body);
 }
 
 /** Every kernel is a body, a struct of arguments with a call operator. It runs in blocks of LANES threads,
  * with few enough registers for `Resident` blocks to share a multiprocessor. */
 template <typename Body, int Resident>
 __global__ void __launch_bounds__(LANES, Resident < MAX_RESIDENT ? Resident : MAX_RESIDENT)
-    ferry_kernel(const __grid_constant__ Body body, const ferry_stamps_ stamps)
+    ferry_kernel(const __grid_constant__ Body body, const ferry_time_slots_ slots)
 {
-    run_body(body, stamps);
+    run_body(body, slots);
 }
 
 template <typename Body>
-cudaError_t launch_kernel(const cuda_queue *queue, void (*kernel)(Body, ferry_stamps_), int64_t blocks,
+cudaError_t launch_kernel(const cuda_queue *queue, void (*kernel)(Body, ferry_time_slots_), int64_t blocks,
                           const Body &body)
 {
     if (blocks > INT32_MAX)
@@ -46,10 +46,10 @@ cudaError_t launch_kernel(const cuda_queue *queue, void (*kernel)(Body, ferry_st
     early.val.programmaticStreamSerializationAllowed = 1;
     cudaLaunchConfig_t config = {dim3(unsigned(max64(blocks, 1))), dim3(LANES), 0, queue->stream, &early,
                                  queue->overlaps_launches};
-    timestamp_slots stamps = *queue->stamps;
-    static_assert(sizeof stamps == sizeof(ferry_stamps_));
-    queue->stamps->resumes = true;
-    void *arguments[] = {const_cast<Body *>(&body), &stamps};
+    timestamp_slots slots = *queue->time_slots;
+    static_assert(sizeof slots == sizeof(ferry_time_slots_));
+    queue->time_slots->resumes = true;
+    void *arguments[] = {const_cast<Body *>(&body), &slots};
     return cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(kernel), arguments);
 }
 

@@ -124,9 +124,9 @@ template <typename A> static __device__ bool isnormal(A a)
     FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                                   \
     extern "C" __global__ void ferry_kernel_##name(                                               \
         int64_t ferry_items_, const int64_t *ferry_live_,                                         \
-        ferry_stamps_ ferry_times_ FERRY_EACH_(FERRY_AS_PARAMETER_, , __VA_ARGS__))               \
+        ferry_time_slots_ ferry_times_ FERRY_EACH_(FERRY_AS_PARAMETER_, , __VA_ARGS__))           \
     {                                                                                             \
-        ferry_stamped_(ferry_times_, [&] {                                                        \
+        ferry_run_timed_(ferry_times_, [&] {                                                      \
             int64_t ferry_item_ = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;                 \
             if (ferry_item_ < ferry_items_ && (!ferry_live_ || ferry_item_ < *ferry_live_))       \
                 ferry_body_##name##_(ferry_item_ FERRY_EACH_(FERRY_AS_ARGUMENT_, , __VA_ARGS__)); \

@@ -11,7 +11,7 @@ template <typename Code, typename Value> struct records {
     ferry_dtype type;
     Code *codes;
     Value *values;
-    int *broke_promise;
+    int *has_bad_key;
 };
 
 constexpr int ITEMS = 4;
@@ -36,7 +36,7 @@ template <typename Code, typename Value> struct encode {
             int64_t i = first + k * LANES;
             if (i < live && call.limit && codes[k] >= call.limit) {
                 report_fault(faults, FAULT_KEY, to.type, codes[k], call.limit);
-                *to.broke_promise = 1;
+                *to.has_bad_key = 1;
             }
             if (i < call.size.rows) {
                 to.codes[i] = Code(codes[k]);
@@ -52,7 +52,7 @@ template <typename Code, typename Value> struct decode {
     __device__ void operator()() const
     {
         const sort_call &call = from.call;
-        int64_t sorted = *from.broke_promise ? 0 : live_rows(call.size);
+        int64_t sorted = *from.has_bad_key ? 0 : live_rows(call.size);
         int64_t first = int64_t(blockIdx.x) * (ITEMS * LANES) + threadIdx.x;
         uint64_t codes[ITEMS], values[ITEMS];
 #pragma unroll
@@ -85,7 +85,7 @@ static cudaError_t sort_as(size_t *bytes, const cuda_queue *queue, const kernel_
         *bytes += (wanted + 255) / 256 * 256;
         return static_cast<void *>(start);
     };
-    auto *broke_promise = static_cast<int *>(take(sizeof(int)));
+    auto *has_bad_key = static_cast<int *>(take(sizeof(int)));
     cub::DoubleBuffer<Code> codes;
     cub::DoubleBuffer<Value> values;
     for (int k = 0; k < 2; k++) {
@@ -100,10 +100,10 @@ static cudaError_t sort_as(size_t *bytes, const cuda_queue *queue, const kernel_
         return cudaSuccess;
 
     auto current = [&] {
-        return records<Code, Value>{call->sort, call->type, codes.Current(), values.Current(), broke_promise};
+        return records<Code, Value>{call->sort, call->type, codes.Current(), values.Current(), has_bad_key};
     };
     int64_t blocks = divide_up(rows, ITEMS * LANES);
-    CUDA_TRY(cudaMemsetAsync(broke_promise, 0, sizeof(int), queue->stream));
+    CUDA_TRY(cudaMemsetAsync(has_bad_key, 0, sizeof(int), queue->stream));
     CUDA_TRY(launch(queue, blocks, encode<Code, Value>{current(), call->faults}));
     CUDA_TRY(cub::DeviceRadixSort::SortPairs(cub_workspace, cub_bytes, codes, values, rows, 0, bits,
                                              queue->stream));

@@ -8,9 +8,9 @@ struct mark_time {
     }
 };
 
-extern "C" __global__ void TIME_MARKER(mark_time body, ferry_stamps_ stamps)
+extern "C" __global__ void TIME_MARKER(mark_time body, ferry_time_slots_ slots)
 {
-    run_body(body, stamps);
+    run_body(body, slots);
 }
 
 cudaError_t cuda_mark_time(const cuda_queue *queue)
@@ -18,7 +18,7 @@ cudaError_t cuda_mark_time(const cuda_queue *queue)
     return launch_kernel(queue, TIME_MARKER, 1, mark_time{});
 }
 
-struct deliver_stamps {
+struct deliver_timestamps {
     deliver_call call;
 
     __device__ void operator()() const
@@ -34,5 +34,5 @@ struct deliver_stamps {
 
 cudaError_t cuda_deliver(const cuda_queue *queue, const kernel_call *call)
 {
-    return launch(queue, 1, deliver_stamps{call->deliver});
+    return launch(queue, 1, deliver_timestamps{call->deliver});
 }

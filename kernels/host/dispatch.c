@@ -4,10 +4,10 @@
 
 void host_deliver(const kernel_call *call)
 {
-    const deliver_call *stamps = &call->deliver;
-    for (uint64_t i = 0; i < stamps->count; i++)
-        stamps->ring[(stamps->first + i) % stamps->ring_length] = stamps->from[i];
-    __atomic_store_n(stamps->delivered, stamps->first + stamps->count, __ATOMIC_RELEASE);
+    const deliver_call *slots = &call->deliver;
+    for (uint64_t i = 0; i < slots->count; i++)
+        slots->ring[(slots->first + i) % slots->ring_length] = slots->from[i];
+    __atomic_store_n(slots->delivered, slots->first + slots->count, __ATOMIC_RELEASE);
 }
 
 const char *host_prepare(size_t *workspace_bytes, const kernel_call *call)

@@ -70,20 +70,20 @@ static void elementwise_share(const kernel_call *call, range share)
     const elementwise_call *elementwise = &call->elementwise;
     const elementwise_row *row = &rows[elementwise->function][call->type];
     int inner = elementwise->ndim - 1;
-    int64_t plain = element_bytes(call->type), longest = INT64_MAX;
+    int64_t plain = element_bytes(call->type), max_run = INT64_MAX;
     int64_t bytes[OPERANDS] = {row->out_bytes ? row->out_bytes : plain, row->a_bytes ? row->a_bytes : plain,
                                plain, plain};
     _Alignas(64) char buffers[OPERANDS][BLOCK * sizeof(accumulator)];
     void *data[OPERANDS] = {buffers[0], buffers[1], buffers[2], buffers[3]};
     for (int k = 0; k <= row->inputs; k++) {
         if (elementwise->operands[k].strides[inner] != 1)
-            longest = BLOCK;
+            max_run = BLOCK;
         if (!elementwise->operands[k].data)
             copy_strided(bytes[k], buffers[k], 1, &elementwise->operands[k].value, 0,
                          min64(BLOCK, share.last - share.first));
     }
     for (int64_t i = share.first, count; i < share.last; i += count) {
-        count = min64(min64(share.last - i, longest),
+        count = min64(min64(share.last - i, max_run),
                       elementwise->shape[inner] - (inner ? i % elementwise->shape[inner] : i));
         int64_t offsets[OPERANDS];
         elementwise_locate(offsets, elementwise, i);

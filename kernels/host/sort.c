@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     int64_t places[BUCKETS];
     uint64_t in_any, in_all; /* the OR and the AND of the part's codes */
-    bool broke_promise;
+    bool has_bad_key;
 } part_state;
 
 typedef struct {
@@ -52,7 +52,7 @@ BODY void encode_keys(ferry_dtype type, const sorter *sort, part_state *state, r
         in_all &= code;
         if (call.limit && code >= call.limit) {
             report_fault(sort->call->faults, FAULT_KEY, type, code, call.limit);
-            state->broke_promise = true;
+            state->has_bad_key = true;
         }
     }
     state->in_any = in_any;
@@ -61,7 +61,7 @@ BODY void encode_keys(ferry_dtype type, const sorter *sort, part_state *state, r
 
 static void encode(const sorter *sort, part_state *state, range part)
 {
-    state->broke_promise = false;
+    state->has_bad_key = false;
     FOR_TYPE(NUMBERS, sort->call->type, encode_keys, sort, state, part)
 }
 
@@ -134,17 +134,17 @@ void host_sort(const kernel_call *call)
         (int64_t)((call->workspace_bytes - 2 * (size_t)rows * sizeof(record)) / sizeof(part_state)));
     for_each_part(encode, &sort);
     uint64_t in_any = 0, in_all = UINT64_MAX;
-    bool broke_promise = false;
+    bool has_bad_key = false;
     for (int part = 0; part < sort.parts; part++) {
         in_any |= sort.states[part].in_any;
         in_all &= sort.states[part].in_all;
-        broke_promise |= sort.states[part].broke_promise;
+        has_bad_key |= sort.states[part].has_bad_key;
     }
-    uint64_t differing = broke_promise ? 0 : in_any & ~in_all;
+    uint64_t differing = has_bad_key ? 0 : in_any & ~in_all;
     if (differing) {
         int first = __builtin_ctzll(differing), last = 64 - __builtin_clzll(differing);
-        int widest = sort.length < BUCKETS ? 8 : MAX_DIGIT_BITS;
-        sort.digit_bits = (int)divide_up(last - first, divide_up(last - first, widest));
+        int max_digit_bits = sort.length < BUCKETS ? 8 : MAX_DIGIT_BITS;
+        sort.digit_bits = (int)divide_up(last - first, divide_up(last - first, max_digit_bits));
         for (sort.shift = first; sort.shift < last; sort.shift += sort.digit_bits)
             sort_by_digit(&sort);
     }

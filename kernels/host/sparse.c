@@ -48,7 +48,7 @@ BODY void tile_product(ferry_dtype type, bool banded, const sparse_call *call, c
 
 BODY void group_product(ferry_dtype type, const sparse_call *call, int64_t group)
 {
-    accumulator with_other[LANES] = {{0}}, with_itself[LANES] = {{0}};
+    accumulator q_dot_w[LANES] = {{0}}, q_dot_q[LANES] = {{0}};
     range tiles = sparse_group_tiles(call->matrix.tile_count, sparse_groups(call->matrix.tile_count), group);
     for (int64_t t = tiles.first; t < tiles.last; t++) {
         csr_tile tile = call->matrix.tiles[t];
@@ -62,14 +62,14 @@ BODY void group_product(ferry_dtype type, const sparse_call *call, int64_t group
 #pragma omp simd
         for (int64_t row = 0; row < tile.rows; row++) {
             double y = load_real(type, ys, tile.first_row + row);
-            with_other[row].real += y * load_real(type, ws, tile.first_row + row);
-            with_itself[row].real += y * y;
+            q_dot_w[row].real += y * load_real(type, ws, tile.first_row + row);
+            q_dot_q[row].real += y * y;
         }
     }
     if (call->state) {
-        call->partials[group] = fold_lanes(FERRY_SUM, FERRY_F64, with_other);
+        call->partials[group] = fold_lanes(FERRY_SUM, FERRY_F64, q_dot_w);
         call->partials[sparse_groups(call->matrix.tile_count) + group] =
-            fold_lanes(FERRY_SUM, FERRY_F64, with_itself);
+            fold_lanes(FERRY_SUM, FERRY_F64, q_dot_q);
     }
 }
 

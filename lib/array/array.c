@@ -1,3 +1,5 @@
+/* Creating and releasing array descriptors, and questions about their layout: size, contiguity and
+ * overlap. */
 #include "array/array.h"
 
 #include <inttypes.h>
@@ -110,7 +112,7 @@ range array_byte_range(const ferry_array *a)
     return covered;
 }
 
-/* The offsets, from the first element, that the axes reach whose strides are no multiple of `period`. */
+/* The range of element offsets that is covered by those axes whose strides are not multiples of `period`. */
 static range reach_within(const ferry_array *a, int64_t period)
 {
     range reach = {0, 0};
@@ -120,8 +122,8 @@ static range reach_within(const ferry_array *a, int64_t period)
     return reach;
 }
 
-/* Whether, of every `period` elements, the two keep to different ones. */
-static bool take_turns(const ferry_array *a, const ferry_array *b, int64_t period)
+/* Whether the arrays interleave like two columns of a matrix: their offsets modulo `period` never meet. */
+static bool interleave(const ferry_array *a, const ferry_array *b, int64_t period)
 {
     if (period == 0)
         return false;
@@ -142,7 +144,7 @@ bool arrays_overlap(const ferry_array *a, const ferry_array *b)
     if (element_bytes(a->dtype) != element_bytes(b->dtype))
         return true;
     for (int d = 0; d < a->ndim; d++)
-        if (take_turns(a, b, llabs(a->strides[d])))
+        if (interleave(a, b, llabs(a->strides[d])))
             return false;
     return true;
 }

@@ -1,3 +1,4 @@
+/* Downloading arrays and comparing their elements, for dumps and for ferry_check_agreement. */
 #include "array/compare.h"
 
 #include "array/copy.h"

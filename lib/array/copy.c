@@ -1,3 +1,5 @@
+/* Uploads, downloads and copies of arrays. A transfer moves every row, whatever a counted view's count is,
+ * and a strided view passes through a contiguous temporary. */
 #include "array/copy.h"
 
 #include "array/packing.h"
@@ -23,8 +25,8 @@ static ferry_status upload(ferry_site site, ferry_reasons reason, const ferry_ar
                                 {packed.data, data, array_bytes(&dst), FERRY_TO_DEVICE, true},
                                 .flags.fills_new_memory = is_new,
                                 .flags.through_temporary = packed.data != dst.data};
-    if (finds_waste &&
-        request.flags.through_temporary) /* so that the upload is compared with what it replaces */
+    /* --find-waste compares the upload with what it replaces, so the temporary must hold the old values. */
+    if (finds_waste && request.flags.through_temporary)
         TRY(elementwise_convert(&op, &packed, &dst));
     TRY(submit_transfer(op.ctx, &request));
     return operation_commit(&op, &dst, &packed);

@@ -1,3 +1,5 @@
+/* Preparing an element-wise launch: broadcasting the inputs, merging dimensions, and saving inputs that
+ * overlap the output. */
 #include "array/elementwise.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Mirrors: a host buffer and a device array, of which the stale one is refreshed when it is asked for. */
 #include "array/array.h"
 
 #include <ferry/mirror.h>

@@ -1,3 +1,4 @@
+/* Checking an operation's arrays, lending it temporaries, and launching its kernels inside its region. */
 #include "array/operation.h"
 
 #include "base/site.h"

@@ -1,5 +1,6 @@
-/* An operation: the front of the launch gate. It declares the arrays that it uses, borrows temporaries, and
- * launches kernels, all under one region that opens at the first launch. */
+/* An operation: what one public call does on a device. It declares the arrays that it uses, borrows
+ * temporaries, and submits kernels to the launch gate, all inside one region that opens at the first
+ * launch. */
 #ifndef ARRAY_OPERATION_H
 #define ARRAY_OPERATION_H
 
@@ -70,7 +71,7 @@ ferry_status operation_uses_keys(operation *op, ferry_array *rows, const ferry_a
 ferry_status operation_temporary(operation *op, ferry_array *out, ferry_dtype dtype, int ndim,
                                  const int64_t *shape);
 
-/** The same for `count` wide values. */
+/** The same for `count` accumulators, in which a reduction keeps its partial results. */
 ferry_status operation_partials(operation *op, accumulator **out, int64_t count);
 
 /** A temporary of the type `dtype` with the shape and count of `like`. */

@@ -1,3 +1,4 @@
+/* The table of blocks from ferry_malloc and ferry_malloc_pinned, searched by address. */
 #include "array/pointer.h"
 
 #include "queue/submit.h"
@@ -68,9 +69,9 @@ ferry_status pointer_use(memory_kind *kind, ferry_context *ctx, const void *poin
         return FERRY_OK;
     size_t room = block->bytes - (size_t)((const char *)pointer - block->memory);
     REQUIRE(bytes <= room, "%s has room for %zu bytes, not %zu", role, room, bytes);
+    /* Always as a read: with raw pointers, ordering writes between streams is the program's task. */
     if (block->ctx->device == ctx->device)
-        return submit_use(block, ctx,
-                          false); /* among raw pointers, the order of writes is the program's task */
+        return submit_use(block, ctx, false);
     REQUIRE(block->kind == MEMORY_PINNED || !block->ctx->backend->is_device,
             "%s is on %s:%d, and the context on %s:%d", role, block->ctx->backend->name,
             block->ctx->device->ordinal, ctx->backend->name, ctx->device->ordinal);

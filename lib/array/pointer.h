@@ -1,4 +1,4 @@
-/* Raw pointers. */
+/* Finding what memory a raw pointer refers to, and whether Ferry allocated it. */
 #ifndef ARRAY_POINTER_H
 #define ARRAY_POINTER_H
 

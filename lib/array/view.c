@@ -1,3 +1,4 @@
+/* Views that share an array's memory: slices, selections, reshapes, transposes and counted views. */
 #include "array/array.h"
 
 #include <ferry/view.h>
@@ -31,8 +32,8 @@ ferry_status ferry_slice(ferry_array **out, const ferry_array *a, int axis, int6
     TRY(begin_view(&view, out, a));
     TRY(check_axis(a, axis));
     REQUIRE(step != 0 && step != INT64_MIN, "a slice's step cannot be %" PRId64, step);
-    int64_t low = step > 0 ? start : stop, high = step > 0 ? stop : start, least = step > 0 ? 0 : -1;
-    REQUIRE(least <= low && low <= high && high <= a->shape[axis] + least,
+    int64_t low = step > 0 ? start : stop, high = step > 0 ? stop : start, min_index = step > 0 ? 0 : -1;
+    REQUIRE(min_index <= low && low <= high && high <= a->shape[axis] + min_index,
             "the slice from %" PRId64 " to %" PRId64 " by %" PRId64 " is not within axis %d of %s", start,
             stop, step, axis, label_array(a).string);
     view.shape[axis] = high > low ? 1 + (high - low - 1) / (step > 0 ? step : -step) : 0;

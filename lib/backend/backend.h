@@ -1,5 +1,5 @@
-/* What a backend provides. It does as it is told: what moves and what waits is decided above it, which is
- * why `sim` and `cuda` write the same ledger. */
+/* The functions that a backend provides. A backend only executes: whether something is copied or waited for
+ * is decided in the layers above it, which is why `sim` and `cuda` write the same ledger. */
 #ifndef BACKEND_BACKEND_H
 #define BACKEND_BACKEND_H
 
@@ -18,7 +18,7 @@ typedef enum {
     MEMORY_PAGEABLE, /* ordinary host memory */
     MEMORY_PINNED,
     MEMORY_DEVICE,
-    MEMORY_MANAGED, /* the program's: the device's, but the host may read it once a blocking copy returns */
+    MEMORY_MANAGED, /* from the program's cudaMallocManaged: device memory that the host may also read */
 } memory_kind;
 
 typedef struct {
@@ -45,11 +45,10 @@ typedef struct {
 
 /** A backend's functions. One that belongs to a capability is NULL in a backend without it. */
 typedef struct backend_ops {
-    /** Fails, saying why, if there is none. */
+    /** Fails, saying why, if there is no device. */
     ferry_status (*count_devices)(int *count);
     ferry_status (*describe)(device_info *out, int device);
-    /** has_numbered_devices: get and set the calling thread's device, as cudaGetDevice and cudaSetDevice do.
-     */
+    /** has_numbered_devices: get and set this thread's device, like cudaGetDevice and cudaSetDevice. */
     int (*current_device)(void);
     ferry_status (*choose_device)(int device);
     /** is_gpu: whether the program has reset the device, which destroys Ferry's streams and memory there. */
@@ -114,7 +113,7 @@ typedef ferry_status backend_loader(const backend_ops **out);
 bool kernel_call_copy_arguments(kernel_call *call);
 void kernel_call_free_arguments(const kernel_call *call);
 
-/** What the library lends a backend that is a module, which links none of it. */
+/** What libferry passes to a backend that is a loadable module, since a module does not link libferry. */
 typedef struct {
     const char *version;
     size_t ops_bytes, call_bytes; /* with the version, these tell a module of another build */

@@ -7,14 +7,14 @@
 
 typedef struct {
     const char *name;
-    /** Its memory is apart from the host's, and its work is queued. Only then does the ledger have transfers.
-     */
+    /** Its memory is separate from the host's, and its commands are queued. Only such a backend has uploads,
+     * downloads and waits for the ledger. */
     bool is_device;
     /** The host's threads stand in for the device. Its memory faults in other libraries, unless it is
      * exposed. */
     bool is_simulated;
-    /** It works while the host does, by a clock of its own, and runs users' kernels as compiled device code.
-     */
+    /** It runs concurrently with the host, has a clock of its own, and runs users' kernels as compiled device
+     * code. */
     bool is_gpu;
     /** There may be several, named "name:N", and each thread has a current one. */
     bool has_numbered_devices;

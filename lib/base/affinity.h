@@ -1,5 +1,5 @@
-/* With OMP_PROC_BIND or OMP_PLACES, libgomp binds the thread that loads it to one place. A program that meets
- * libgomp only through Ferry must not inherit that, so its CPUs are saved before, and put back. */
+/* Saving and restoring a thread's CPU affinity. With OMP_PROC_BIND or OMP_PLACES set, libgomp pins the thread
+ * that loads it. A program that loads libgomp only through Ferry must not end up pinned. */
 #ifndef BASE_AFFINITY_H
 #define BASE_AFFINITY_H
 
@@ -13,7 +13,7 @@ typedef struct {
     cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
 } affinity;
 
-/** Of the calling thread. It needs nothing of libc to have been set up. */
+/** Save the calling thread's CPUs. Safe to call before libc has been initialised. */
 static inline void affinity_save(affinity *out)
 {
     out->is_saved = sched_getaffinity(0, sizeof out->cpus, out->cpus) == 0;

@@ -1,3 +1,4 @@
+/* Choosing the source of ticks, and measuring the length of a tick against the monotonic clock. */
 #include "base/clock.h"
 
 #include <stdio.h>
@@ -42,7 +43,7 @@ static bool counter_is_reliable(void)
 #endif
 }
 
-/* Both clocks at one moment: the tightest of a few readings, in case one was interrupted. */
+/* Read ticks and nanoseconds together. Keeps the fastest of a few tries, in case one was interrupted. */
 static instant read_both(void)
 {
     instant best = {0};

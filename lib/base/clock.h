@@ -32,7 +32,7 @@ static inline uint64_t clock_ticks_since(uint64_t start)
 /** The length of a tick, measured over the time since start-up, so that starting costs no calibration. */
 double clock_tick_ns(void);
 
-/** Both clocks at one moment, to convert times that lie near it. */
+/** The ticks and the nanoseconds at one moment, for converting times near that moment. */
 typedef struct {
     uint64_t ticks, ns;
     double tick_ns;

@@ -1,3 +1,4 @@
+/* Each thread's latest error text, which ferry_last_error returns. */
 #include "base/error.h"
 
 #include "base/text.h"
@@ -8,7 +9,8 @@
 
 enum { MESSAGE_BYTES = 1024 };
 
-/* On the heap, because all of this library's thread-local data must fit the loader's small static reserve. */
+/* The text is on the heap: when libferry is loaded by dlopen, all of its thread-local data must fit the
+ * loader's small reserve of static TLS. */
 static pthread_key_t message_key;
 static pthread_once_t message_once = PTHREAD_ONCE_INIT;
 static _Thread_local bool message_lost;

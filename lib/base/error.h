@@ -1,4 +1,4 @@
-/* The one way to fail and the one way to clean up. */
+/* The macros with which every function of the library fails, passes a failure on, and cleans up. */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
@@ -19,8 +19,7 @@ void error_set(const char *format, ...) __attribute__((format(printf, 1, 2), col
 #define REQUIRE(condition, ...) REQUIRE_OR(FERRY_ERR_ARGUMENT, condition, __VA_ARGS__)
 #define REQUIRE_MEMORY(pointer) REQUIRE_OR(FERRY_ERR_MEMORY, pointer, "the host is out of memory")
 
-/** Refuse a NULL `out`, and clear `*out`, so that it is NULL after any failure. `what` is a string literal.
- */
+/** Refuse a NULL `out`, and clear `*out`, so that it is NULL after any failure. `what` is a literal. */
 #define REQUIRE_OUTPUT(out, what)                           \
     do {                                                    \
         REQUIRE(out, "the place for the " what " is NULL"); \

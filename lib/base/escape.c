@@ -1,5 +1,4 @@
-/* One escaper for each output format, so that a user's string stays text in a terminal, in JSON and in CSV.
- */
+/* One escaper for each output format, so that a user's string stays text: terminal, JSON and CSV. */
 #include "base/text.h"
 
 #include <iconv.h>

@@ -1,3 +1,4 @@
+/* Opening text files in UTF-8 or UTF-16, and replacing a file atomically. */
 #include "base/file.h"
 
 #include "base/clock.h"
@@ -33,7 +34,7 @@ static ferry_status open_bytes(text_file *out, const char *path, size_t max_byte
     return FERRY_OK;
 }
 
-/* Go on from a UTF-8 copy in memory. */
+/* Convert the rest of the file to UTF-8 in memory, and make `opened` read from there. */
 static ferry_status convert_utf16(text_file *opened, const char *encoding, const char *path, size_t max_bytes)
 {
     SCOPED_TEXT(rest);
@@ -46,7 +47,7 @@ static ferry_status convert_utf16(text_file *opened, const char *encoding, const
     return FERRY_OK;
 }
 
-/* Read past `mark` if the file starts with it. glibc takes back any number of bytes, also on a pipe. */
+/* Read past `mark` if the file starts with it. glibc's ungetc can push back several bytes, on a pipe too. */
 static bool skip_mark(FILE *file, const char *mark)
 {
     unsigned char start[3];
@@ -169,7 +170,7 @@ ferry_status file_replace(const char *path, const text *contents)
     } else if (file_is_stream(path) || stat(path, &existing) != 0 || !S_ISREG(existing.st_mode)) {
         error = write_file(path, "ae", contents, false); /* a pipe, or a device such as /dev/stdout */
     } else {
-        char *target = realpath(path, NULL); /* a link, which stays one */
+        char *target = realpath(path, NULL); /* replace a symbolic link's target, not the link */
         error = target ? replace_regular(target, contents) : errno;
         free(target);
     }

@@ -22,8 +22,7 @@ ferry_status file_read_text(text *out, const char *path, size_t max_bytes);
 /** Whether both paths lead to one file. */
 bool file_is_same(const char *a, const char *b);
 
-/** Whether a path is a pipe, a device or one of the process's own descriptors, and so is only written on to.
- */
+/** Whether a path names a pipe, a device or an open descriptor, which can be appended to but not replaced. */
 bool file_is_stream(const char *path);
 
 /** Create a folder and those above it, with these permissions. */

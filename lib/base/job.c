@@ -1,3 +1,4 @@
+/* Finding this process's MPI rank from the launcher's environment variables, without calling MPI. */
 #include "base/job.h"
 
 #include "base/number.h"
@@ -5,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Slurm comes last, since mpirun inside a batch job inherits its variables. Only srun sets the step's size.
- */
+/* In order of precedence. Slurm follows the MPI launchers, since an mpirun inside a batch job inherits
+ * Slurm's variables. Only srun sets SLURM_STEP_NUM_TASKS. */
 static const struct {
     const char *rank, *size, *local_rank, *local_size;
 } launchers[] = {

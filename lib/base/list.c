@@ -1,3 +1,4 @@
+/* Growing a list's storage. */
 #include "base/list.h"
 
 #include <stdlib.h>

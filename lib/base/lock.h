@@ -8,8 +8,9 @@
 
 typedef struct {
     pthread_mutex_t native;
-    pthread_t
-        holder; /* 0 if none. For an exit from a signal handler, which must not wait for its own thread. */
+    /* 0 if none. If a signal handler calls exit(), the report must not wait for a lock that the interrupted
+     * thread holds. */
+    pthread_t holder;
 } mutex;
 
 #define MUTEX_INITIALIZER                   \

@@ -1,3 +1,4 @@
+/* Finding and opening Ferry's loadable modules and the CUDA toolkit's libraries. */
 #include "base/module.h"
 
 #include <stdlib.h>

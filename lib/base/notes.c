@@ -1,3 +1,4 @@
+/* The list of notes that a report prints after its regions. */
 #include "base/notes.h"
 
 #include <string.h>

@@ -8,8 +8,7 @@
  *  extension, unless it is a device. */
 ferry_status path_expand(text *out, const char *pattern);
 
-/** Refuse a percent sign before any other small letter: a scheduler's %j, say, which Ferry would not replace.
- */
+/** Refuse any other %letter, such as Slurm's %j, which Ferry would not replace. */
 ferry_status pattern_check(const char *pattern);
 
 /** Put a number before the extension: run.json becomes run.1234.json. */
@@ -18,7 +17,7 @@ void path_add_number(text *path, int64_t number);
 /** Whether a pattern has %p or %r, for the letter 'p' or 'r'. */
 bool pattern_has(const char *pattern, char letter);
 
-/** Add a pattern that still holds after a chdir. */
+/** Add `pattern` as an absolute path, so that it names the same file after a chdir. */
 void pattern_add_absolute(text *out, const char *pattern);
 
 #endif

@@ -1,3 +1,4 @@
+/* The table of settings, and parsing their values from flags and environment variables. */
 #include "base/settings.h"
 
 #include "base/path_pattern.h"

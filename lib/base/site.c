@@ -1,3 +1,4 @@
+/* Interning call sites, with a lock-free cache in front of the table, and printing them. */
 #include "base/site.h"
 
 #include "base/hash_map.h"
@@ -11,7 +12,8 @@ enum { RECENT_SITES = 1024 };
 mutex site_lock = MUTEX_INITIALIZER;
 static HASH_MAP(ferry_site) sites;
 
-/* Found by address, without a lock, and then checked by contents: a binding may reuse its buffers. */
+/* A lock-free cache, indexed by the file name's address and the line. A hit is still compared by contents,
+ * since a language binding may reuse one buffer for different names. */
 static const ferry_site *recent[RECENT_SITES];
 
 static bool same_site(const void *item, const void *key)

@@ -1,10 +1,11 @@
-/* Call sites, each kept once and for good with its strings copied, so a pointer to one is its identity. */
+/* Interned call sites. Each is stored once, with its strings copied, and never freed, so two sites are equal
+ * exactly when their pointers are. */
 #ifndef BASE_SITE_H
 #define BASE_SITE_H
 
 #include "base/lock.h"
 
-/** Taken last, and for fork's sake alone outside site.c. */
+/** Guards the table of interned sites. Outside site.c, only the fork handlers take it. */
 extern mutex site_lock;
 
 /** Never NULL: when out of memory, the site is an unknown one. */
@@ -16,7 +17,7 @@ static inline const ferry_site *site_intern(ferry_site site)
     return site_find(site.file, site.function, site.line);
 }
 
-/** Any string, kept once and for good in the same way. */
+/** Intern any string. The result lasts until exit. */
 static inline const char *string_intern(const char *string)
 {
     return site_intern((ferry_site){string})->file;

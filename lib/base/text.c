@@ -1,3 +1,4 @@
+/* Growing strings, word wrapping, and small helpers for parsers. */
 #include "base/text.h"
 
 #include <iconv.h>

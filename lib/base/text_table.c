@@ -1,3 +1,4 @@
+/* Choosing a table's column widths, and printing its rows. */
 #include "base/text_table.h"
 
 #include <stdlib.h>

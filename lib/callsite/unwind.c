@@ -1,3 +1,5 @@
+/* Walking the call stack to the first frame that belongs to the user's program, with a cache by return
+ * address. */
 #include "callsite/unwind.h"
 
 #include "base/hash_map.h"
@@ -27,7 +29,7 @@ typedef struct {
     const ferry_site *site;
 } frame;
 
-static mutex lock = MUTEX_INITIALIZER; /* guards `frames`, and the modules that dwarf.c has opened */
+static mutex frames_lock = MUTEX_INITIALIZER; /* guards `frames`, and the modules that dwarf.c has opened */
 static HASH_MAP(frame) frames;
 
 static bool starts_with(const char *string, const char *start)
@@ -57,7 +59,7 @@ static frame describe(const char *address)
     if (kind != FRAME_UNKNOWN)
         return (frame){address, kind};
     bool is_installed = strstr(path, "-packages/");
-    LOCKED(&lock);
+    LOCKED(&frames_lock);
     code_place place = is_installed ? (code_place){0}
                                     : code_place_of(*link->l_name ? path : "/proc/self/exe", link->l_addr,
                                                     (uintptr_t)address);
@@ -84,13 +86,13 @@ static frame find_frame(const char *address)
 {
     uint64_t hash = hash_mix(0, (uintptr_t)address);
     {
-        LOCKED(&lock);
+        LOCKED(&frames_lock);
         const frame *known = HASH_MAP_FIND(&frames, hash, has_address, address);
         if (known)
             return *known;
     }
-    frame found = describe(address); /* it asks the loader, whose lock another caller may hold */
-    LOCKED(&lock);
+    frame found = describe(address); /* unlocked: dladdr takes the loader's lock */
+    LOCKED(&frames_lock);
     frame *known = HASH_MAP_ADD(&frames, hash, 0);
     if (known)
         *known = found;

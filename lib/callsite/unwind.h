@@ -1,4 +1,5 @@
-/* Who made a foreign call: the only sites that come from unwinding the stack. */
+/* Finding the source line behind a call that bypassed Ferry. Only such foreign calls need the stack unwound:
+ * Ferry's own calls are passed their file and line by a macro. */
 #ifndef CALLSITE_UNWIND_H
 #define CALLSITE_UNWIND_H
 
@@ -8,7 +9,7 @@
  *  the Python code, if `may_ask_python`; and failing that, the nearest module and symbol. Interned. */
 const ferry_site *caller_site(bool may_ask_python);
 
-/* In lines.c. Call under the lock of caller.c. */
+/* In dwarf.c. Call under unwind.c's frames_lock. */
 
 typedef struct {
     const char *symbol;     /* or NULL */

@@ -1,3 +1,4 @@
+/* Opening contexts, counting their references, and closing them. */
 #include "device/context.h"
 
 #include "backend/load.h"

@@ -17,9 +17,10 @@ struct ferry_context {
     device *device;
     backend_stream *stream; /* set to NULL, under device_lock, once it is closed */
     fault *fault_slot;
-    int references;      /* keep the stream open */
-    int weak_references; /* keep only this struct: one for all the references, and one for each list of
-                            readers */
+    int references; /* keep the stream open */
+    /* Keep only this struct allocated. All the references together hold one, and so does each block of
+     * storage that lists the context as a reader. */
+    int weak_references;
     context_close_hook *close_hooks[MAX_CLOSE_HOOKS];
 
     LIST(storage *) workspaces; /* workspace.h */
@@ -50,8 +51,7 @@ static inline void context_release_scoped(ferry_context *const *ctx)
     context_release(*ctx);
 }
 
-/** Have `hook` called once at the last release, while the stream is still open. Adding it again does nothing.
- */
+/** Have `hook` called at the last release, while the stream is still open. Adding it twice adds it once. */
 void context_on_close(ferry_context *ctx, context_close_hook *hook);
 
 /** Call `visit` on every open context, with no lock held. */

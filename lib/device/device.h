@@ -10,7 +10,7 @@
  * each block of storage, and the table of raw allocations. Work that stays on one stream does not take it. */
 extern mutex device_lock;
 
-/** It lasts until exit. */
+/** One device of one backend. It lasts until exit. */
 typedef struct device {
     const backend *backend;
     int ordinal;

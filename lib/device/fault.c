@@ -1,4 +1,5 @@
-/* Turning a fault that a kernel has left, such as an index out of range, into the error of the next wait. */
+/* Turning a fault that a kernel has reported, such as an index out of range, into the error of the
+ * next wait. */
 #include "device/context.h"
 
 #include <inttypes.h>
@@ -6,8 +7,8 @@
 ferry_status context_take_fault(ferry_context *ctx)
 {
     fault found = *ctx->fault_slot;
-    if (found.kind == FAULT_NONE || !found.site ||
-        !found.operation) /* another thread's kernel may be writing it */
+    /* A slot that is only partly filled is still being written, by another thread's kernel. */
+    if (found.kind == FAULT_NONE || !found.site || !found.operation)
         return FERRY_OK;
     *ctx->fault_slot = (fault){0};
     bool negative = found.value_is_signed && (int64_t)found.value < 0;

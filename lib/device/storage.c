@@ -1,3 +1,5 @@
+/* Allocating and freeing blocks of memory, keeping each device's memory figures, and making streams wait for
+ * each other's uses of a block. */
 #include "device/storage.h"
 
 #include "base/site.h"

@@ -8,16 +8,17 @@ struct storage {
     char *memory;
     size_t bytes;
     memory_kind kind;
-    ferry_context *ctx; /* its home: the queue on which it is written and freed */
+    ferry_context *ctx; /* the context on whose stream the block is written and freed */
     int references;
-    bool holds_context; /* all but the context's own temporaries */
-    bool is_internal;   /* in no figure and no region */
+    bool holds_context; /* false for the context's own temporaries, which would keep it open forever */
+    bool is_internal;   /* the profiler's: not counted in any figure or region */
     bool borrowed;      /* the user's memory */
     /* Set by a DLPack export or import. */
     void (*on_last_release)(storage *block);
     const ferry_site *shared_at;               /* the call site of that export or import */
     struct DLManagedTensorVersioned *imported; /* the producer's tensor, whose deleter frees the memory */
-    /* Other contexts that have followed the latest write and may still be reading. Under device_lock. */
+    /* Other contexts whose streams have waited for the latest write, and may still be reading. Under
+     * device_lock. */
     LIST(ferry_context *) readers;
     bool has_readers;
 };
@@ -25,7 +26,7 @@ struct storage {
 /** The allocation gate: the only code that takes a backend's memory. It keeps the device's figures. */
 ferry_status storage_allocate(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
                               size_t bytes);
-/** Memory that does not keep its context alive, since the context keeps it. */
+/** The same for memory that the context owns, and that therefore holds no reference to the context. */
 ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
                                         size_t bytes);
 /** The same for the profiler's own memory. */

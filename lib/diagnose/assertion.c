@@ -1,3 +1,4 @@
+/* Transfer assertions: a counter that runs over a block of a test, and is then compared with a limit. */
 #include "base/versioned_struct.h"
 #include "device/context.h"
 #include "ledger/ledger.h"
@@ -53,20 +54,20 @@ static ferry_status judge(const ferry_transfer_limit *limit, const ferry_counter
     bool counts = limit->max_count || !limit->max_bytes;
     if (!(counts && count > limit->max_count) && !(limit->max_bytes && bytes > limit->max_bytes))
         return FERRY_OK;
-    SCOPED(ledger_snapshot_free) ledger_snapshot view = {0};
-    TRY(ledger_take_snapshot(&view, counter));
-    transfer_rows_keep(&view.rows, limit->kinds);
+    SCOPED(ledger_snapshot_free) ledger_snapshot snapshot = {0};
+    TRY(ledger_take_snapshot(&snapshot, counter));
+    transfer_rows_keep(&snapshot.rows, limit->kinds);
     SCOPED_TEXT(verdict);
     text_add(&verdict, "%" PRIu64 " transfer%s of %" PRIu64 " bytes, where the assertion allows ", count,
              plural(count), bytes);
     describe_limit(&verdict, limit);
     SCOPED_TEXT(report);
     text_add(&report, "ferry: %s:\n", text_string(&verdict));
-    transfer_rows_print(&report, &view.rows, SIZE_MAX);
+    transfer_rows_print(&report, &snapshot.rows, SIZE_MAX);
     (void)text_write(&report, stderr);
-    if (view.rows.count > 0)
-        text_add(&verdict, "; the largest is at %s:%d", view.rows.items[0].site->file,
-                 view.rows.items[0].site->line);
+    if (snapshot.rows.count > 0)
+        text_add(&verdict, "; the largest is at %s:%d", snapshot.rows.items[0].site->file,
+                 snapshot.rows.items[0].site->line);
     return FAIL(FERRY_ERR_FORBIDDEN, "%s", text_string(&verdict));
 }
 

@@ -1,3 +1,4 @@
+/* Measuring a device's memory bandwidth by timing a large copy within it. */
 #include "diagnose/bandwidth.h"
 
 #include "array/elementwise.h"

@@ -1,4 +1,4 @@
-/* The rate against which reports set a kernel's. */
+/* A device's memory bandwidth, with which reports compare each kernel's rate. */
 #ifndef DIAGNOSE_BANDWIDTH_H
 #define DIAGNOSE_BANDWIDTH_H
 

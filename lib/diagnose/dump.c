@@ -1,3 +1,4 @@
+/* ferry_dump: writing arrays to .npy files (--dump), and comparing them with an earlier run's (--compare). */
 #include "diagnose/dump.h"
 
 #include "array/copy.h"
@@ -91,14 +92,15 @@ ferry_status dumps_start(void)
     return FERRY_OK;
 }
 
-/* What a program set up for itself is its own to judge. */
+/* Only dumps that the settings asked for decide the exit status. A program that calls ferry_configure_dumps
+ * judges the statuses itself. */
 static void tell_run(outcome_mark_id mark)
 {
     if (state.is_from_settings)
         outcome_mark(mark);
 }
 
-/* Any name is one plain file of the folder, and no two share one. */
+/* Percent-encodes the name, so that each name has a file of its own directly inside the folder. */
 static ferry_status file_of(text *path, const text *folder, const char *name, int64_t step)
 {
     text_add(path, "%s/", text_string(folder));
@@ -117,7 +119,7 @@ static ferry_status write_values(const char *name, int64_t step, const host_valu
 {
     SCOPED_TEXT(path);
     TRY(folder_create(text_string(&state.dump), 0777));
-    TRY(check_apart(&state.dump, &state.compare)); /* a folder that is new could not be told before */
+    TRY(check_apart(&state.dump, &state.compare)); /* again, now that the folder exists */
     TRY(file_of(&path, &state.dump, name, step));
     TRY(npy_write(text_string(&path), values));
     state.dumped++;

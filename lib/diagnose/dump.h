@@ -1,11 +1,11 @@
-/* The dumps' part in start-up and exit. */
+/* What start-up and exit need to know of --dump and --compare. */
 #ifndef DIAGNOSE_DUMP_H
 #define DIAGNOSE_DUMP_H
 
 #include "base/lock.h"
 #include "base/text.h"
 
-/** Held while a file is written or compared; only site_lock is taken under it. */
+/** Guards the dumps' folders, tolerances and counts, and is held while a file is written or compared. */
 extern mutex dump_lock;
 
 /** Whether --dump or --compare was asked for and failed, whatever the program did with the status. */

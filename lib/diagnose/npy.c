@@ -1,3 +1,4 @@
+/* Writing and parsing .npy files. */
 #include "diagnose/npy.h"
 
 #include "base/file.h"

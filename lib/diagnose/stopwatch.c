@@ -1,3 +1,4 @@
+/* Stopwatches: named timers, with their mean and spread over the steps after a warm-up. */
 #include "base/clock.h"
 #include "base/hash_map.h"
 #include "base/settings.h"
@@ -24,7 +25,7 @@ typedef struct timer {
     ferry_timing timing;
     double cpu_start;
     duration in_step, counted;
-    double mean, scatter, least, most; /* of the counted steps, by Welford's method */
+    double mean, scatter, min, max; /* of the counted steps, by Welford's method */
     char name[];
 } timer;
 
@@ -34,7 +35,7 @@ struct ferry_stopwatch {
     int64_t steps; /* the warm-up included */
     HASH_MAP(timer) timers;
     timer *innermost;
-    bool has_news;
+    bool has_unprinted_times;
 };
 
 ferry_status ferry_stopwatch_create(ferry_stopwatch **out, ferry_context *ctx,
@@ -60,7 +61,7 @@ void ferry_stopwatch_free(ferry_stopwatch *stopwatch)
         return;
     while (stopwatch->innermost)
         (void)ferry_stopwatch_stop(stopwatch, stopwatch->innermost->name);
-    if (stopwatch->has_news)
+    if (stopwatch->has_unprinted_times)
         (void)ferry_stopwatch_print(stopwatch, stopwatch->options.to);
     HASH_MAP_FREE(&stopwatch->timers);
     context_release(stopwatch->ctx);
@@ -104,7 +105,7 @@ static ferry_status add_timer(timer **out, ferry_stopwatch *stopwatch, const cha
     timer *added = *out = HASH_MAP_ADD(&stopwatch->timers, hash_string(0, name), strlen(name) + 1);
     REQUIRE_MEMORY(added);
     added->kind = kind;
-    added->least = counted_steps(stopwatch) > 0 ? 0 : INFINITY;
+    added->min = counted_steps(stopwatch) > 0 ? 0 : INFINITY;
     stpcpy(added->name, name);
     return FERRY_OK;
 }
@@ -143,7 +144,7 @@ ferry_status ferry_stopwatch_stop(ferry_stopwatch *stopwatch, const char *name)
                "the timer \"%s\" stopped, but the innermost is \"%s\"", name, current->name);
     stopwatch->innermost = current->outer;
     current->is_running = false;
-    stopwatch->has_news = true;
+    stopwatch->has_unprinted_times = true;
     TRY(ferry_timed_region_end(&current->timing));
     duration *sum = current->kind == FERRY_ONCE ? &current->counted : &current->in_step;
     *sum = (duration){sum->wall + current->timing.elapsed, sum->cpu + cpu_seconds() - current->cpu_start};
@@ -152,11 +153,11 @@ ferry_status ferry_stopwatch_stop(ferry_stopwatch *stopwatch, const char *name)
 
 static void count_step(timer *current, int64_t steps)
 {
-    double seconds = current->in_step.wall, surprise = seconds - current->mean;
-    current->mean += surprise / (double)steps;
-    current->scatter += surprise * (seconds - current->mean);
-    current->least = fmin(current->least, seconds);
-    current->most = fmax(current->most, seconds);
+    double seconds = current->in_step.wall, delta = seconds - current->mean;
+    current->mean += delta / (double)steps;
+    current->scatter += delta * (seconds - current->mean);
+    current->min = fmin(current->min, seconds);
+    current->max = fmax(current->max, seconds);
     current->counted =
         (duration){current->counted.wall + seconds, current->counted.cpu + current->in_step.cpu};
 }
@@ -193,8 +194,8 @@ static ferry_timer_result result_of(const timer *current, int64_t steps)
     return (ferry_timer_result){0,
                                 steps,
                                 current->mean,
-                                current->least,
-                                current->most,
+                                current->min,
+                                current->max,
                                 steps > 1 ? sqrt(current->scatter / (double)(steps - 1)) : NAN,
                                 usage};
 }
@@ -242,6 +243,6 @@ ferry_status ferry_stopwatch_print(ferry_stopwatch *stopwatch, FILE *to)
              plural((uint64_t)steps), stopwatch->steps - steps,
              waits ? "waiting for the device" : "by the host's clock");
     text_table_print(&out, &cells);
-    stopwatch->has_news = false;
+    stopwatch->has_unprinted_times = false;
     return text_write(&out, to);
 }

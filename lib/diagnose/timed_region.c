@@ -1,3 +1,4 @@
+/* Timed regions: a wall clock around a block, with a wait for the whole device at each end. */
 #include "base/clock.h"
 #include "queue/capture.h"
 #include "queue/execute.h"

@@ -15,7 +15,7 @@ __attribute__((constructor)) static void save_affinity(void)
     affinity_save(&at_load);
 }
 
-/* The first entry is called by the thread that loaded the module. */
+/* Only once: the first entry point to be called runs on the thread that loaded the module. */
 static void restore_affinity(void)
 {
     static bool is_done;
@@ -38,7 +38,7 @@ static bool is_linked(void)
     return is_library;
 }
 
-/* A program may have brought another version, which then has an injection of its own to offer. */
+/* The program may link another version of libferry, whose private table this module must not use. */
 static bool is_same_version(void)
 {
     return strcmp(ferry_private_.version, PACKAGE_VERSION) == 0;

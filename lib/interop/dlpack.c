@@ -1,3 +1,4 @@
+/* Exporting arrays to other libraries, and importing theirs, through DLPack. */
 #include "queue/submit.h"
 
 #include "array/array.h"
@@ -27,8 +28,8 @@ static ferry_status require_reachable(const ferry_context *ctx)
     return capture_allows_blocking(ctx, "sharing an array with another library");
 }
 
-/* Queued work of either library may still use the memory. Ferry's own is on one stream, and the consumer's on
- * any. */
+/* Queued kernels may still use the memory. For imported memory they are Ferry's, on one stream. For exported
+ * memory they are the consumer's, on any stream, so the wait is for the whole device. */
 static void release_shared(storage *block)
 {
     if (block->ctx->backend->is_device)

@@ -37,7 +37,8 @@ ferry_status ferry_free_at(ferry_site site, void *pointer)
     SCOPED(storage_release_scoped) storage *block = pointer_find(pointer);
     REQUIRE(block && block->memory == pointer,
             "%p did not come from ferry_malloc or ferry_malloc_pinned, or was freed", pointer);
-    /* Only a wait that did not happen keeps the memory; an error that the wait found is passed on. */
+    /* Pinned memory is freed after a wait. If a guard forbids that wait, the memory stays allocated; any
+     * other error is returned after freeing it. */
     if (block->kind == MEMORY_PINNED)
         TRY(capture_allows_blocking(block->ctx, "freeing pinned memory"));
     ferry_status waited =
@@ -116,7 +117,8 @@ void *ferry_array_data(const ferry_array *a)
     return a->data;
 }
 
-/* No two elements may be one: each axis must step over all those with smaller steps. */
+/* No two indices may address the same element: each axis's stride must exceed the span of all the axes with
+ * smaller strides. */
 static bool has_distinct_elements(const ferry_array *a)
 {
     for (int d = 0; d < a->ndim; d++) {

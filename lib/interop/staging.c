@@ -1,3 +1,5 @@
+/* Staging an array for MPI: choosing between its own memory, a packed buffer on the device and a pinned one
+ * on the host, and reusing those buffers. */
 #include "interop/staging.h"
 
 #include "array/copy.h"
@@ -11,8 +13,7 @@
 struct staging_buffer {
     ferry_array *array;
     unsigned use;
-    storage
-        *buffer; /* pinned, or for a strided array on the device; NULL if the array's own memory is lent */
+    storage *buffer; /* pinned, or packed on the device; NULL if MPI uses the array's own memory */
     bool is_exposed;
 };
 
@@ -24,7 +25,8 @@ static void read_setting(void)
         chosen_kind = setting_or(SETTING_CUDA_AWARE_MPI, false) ? MPI_IS_CUDA_AWARE : MPI_IS_STAGED;
 }
 
-/* `sim` plays the MPI that the budget was recorded with, so that CI sees the ledger of production. */
+/* Whether MPI is given device memory. `sim` imitates the MPI that the budget was recorded with, so that a run
+ * in CI has the same ledger as one in production. */
 static bool reaches_device(const ferry_context *ctx, bool is_cuda_aware)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -44,8 +46,8 @@ static void release_buffers(ferry_context *ctx)
     free(ctx->staging_buffers.items);
 }
 
-/* The smallest that fits. One that is too small is kept: freeing pinned memory would wait for the device, and
- * with sizes that double, all of them together are less than the largest. */
+/* Take the smallest spare buffer that fits, or allocate one. Buffers that are too small are kept, because
+ * freeing pinned memory would wait for the device. Sizes grow geometrically, which bounds their total. */
 static ferry_status take_buffer(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
                                 size_t bytes)
 {
@@ -78,7 +80,7 @@ static ferry_status repack(ferry_site site, const staging_buffer *staged, bool p
     return elementwise_convert(&op, to, from);
 }
 
-/* Also what is only written must be waited for: queued work may still use its old values. */
+/* Even an array that MPI only writes needs the wait: queued kernels may still read its old values. */
 static ferry_status stage_on_device(ferry_site site, staging_buffer *staged)
 {
     ferry_context *ctx = array_context(staged->array);
@@ -129,14 +131,14 @@ ferry_status staging_begin(ferry_site site, staging_buffer **out, void **data, c
 }
 
 /* The upload blocks, so the buffer is free again when it returns. */
-ferry_status staging_end(ferry_site site, staging_buffer *staged, bool keeps)
+ferry_status staging_end(ferry_site site, staging_buffer *staged, bool copies_back)
 {
     if (!staged)
         return FERRY_OK;
     ferry_status status =
         staged->is_exposed ? array_context(staged->array)->backend->ops->expose(false) : FERRY_OK;
     storage *buffer = staged->buffer;
-    if (buffer && keeps && (staged->use & STAGING_WRITES))
+    if (buffer && copies_back && (staged->use & STAGING_WRITES))
         status = buffer->kind == MEMORY_PINNED
                      ? array_upload(site, FERRY_REASON_MPI, staged->array, buffer->memory)
                      : repack(site, staged, false);

@@ -1,4 +1,5 @@
-/* An array, lent packed to MPI: its own memory where MPI can reach that, and else a buffer that is reused. */
+/* Giving MPI an array as contiguous memory: the array's own if MPI can reach that, and otherwise a staging
+ * buffer. */
 #ifndef INTEROP_STAGING_H
 #define INTEROP_STAGING_H
 
@@ -16,7 +17,8 @@ enum {
 ferry_status staging_begin(ferry_site site, staging_buffer **out, void **data, const ferry_array *array,
                            unsigned use, bool is_cuda_aware);
 
-/** Free the loan, and with `keeps` bring back what was written. NULL is allowed. */
-ferry_status staging_end(ferry_site site, staging_buffer *staged, bool keeps);
+/** Finish with the memory. With `copies_back`, first copy what MPI wrote back into the array. NULL is
+ * allowed. */
+ferry_status staging_end(ferry_site site, staging_buffer *staged, bool copies_back);
 
 #endif

@@ -1,3 +1,5 @@
+/* Charging transfers to the open calls of budgeted regions, and judging or recording each call when it
+ * ends. */
 #include "ledger/budget_check.h"
 
 #include "base/clock.h"
@@ -14,16 +16,16 @@ typedef struct {
 
 typedef amount usage[KIND_COUNT][REASON_COUNT];
 
-/** What a region's calls have come to. */
+/** What is known of a region's calls so far. */
 typedef struct {
     uint64_t begun, judged, exceeded;
-    usage most[2];      /* recording: the most of any warm-up call, and of any later one */
+    usage max[2];       /* recording: the maximum over the warm-up calls, and over the later calls */
     uint64_t first_bad; /* checking: the first call over the budget, its kinds that were over, and its rows */
     ferry_kinds bad_kinds;
     tally bad_rows;
 } history;
 
-/** An open call. A recursive one is part of its outermost. */
+/** An open call of a budgeted region. A recursive call counts as part of the outermost one. */
 typedef struct call {
     struct call *older;
     uint64_t thread;
@@ -32,7 +34,7 @@ typedef struct call {
     int depth;
     amount spent[MAX_ALLOWANCES];
     ferry_kinds over;
-    tally rows; /* less those that an allowance without limits covers */
+    tally rows; /* the call's transfers, except those that an allowance without limits covers */
 } call;
 
 static enum { IDLE, CHECKING, RECORDING } mode;
@@ -40,7 +42,7 @@ static uint64_t recording_warmup;
 static budget limits;
 static LIST(history) histories; /* by the regions' index */
 static bool incomplete;         /* memory ran out */
-static call *newest;            /* of all threads' open calls */
+static call *newest;            /* the head of the list of all threads' open calls */
 static void (*note_excess)(void);
 static bool forked;
 static mpi_kind mpi_in_use;
@@ -114,7 +116,8 @@ static bool has_no_limits(const allowance *line)
     return line->count == NO_LIMIT && line->bytes == NO_LIMIT;
 }
 
-/* Lines that name the entry's reason go first, so that it does not use up a line meant for the rest. */
+/* Take the entry out of one allowance, if any has room. The caller tries the allowances that name a reason
+ * first, so that the entry does not use up a general one. */
 static bool spend(call *open, const ledger_entry *entry, bool by_reason)
 {
     for (size_t i = 0; i < open->region->allowances.count; i++) {
@@ -129,8 +132,8 @@ static bool spend(call *open, const ledger_entry *entry, bool by_reason)
     return false;
 }
 
-/* At once, since the call may never end: a forked worker usually leaves by _exit, with no report. */
-static void tell_of_excess(const call *open, const ledger_entry *entry)
+/* Report an excess at once, since the call may never end: a forked worker usually leaves by _exit. */
+static void report_excess(const call *open, const ledger_entry *entry)
 {
     static pid_t told;
     note_excess();
@@ -152,7 +155,7 @@ static void charge(call *open, const ledger_entry *entry)
     if (spend(open, entry, true) || spend(open, entry, false))
         return;
     if (mode == CHECKING && !open->over && open->number > open->region->warmup)
-        tell_of_excess(open, entry);
+        report_excess(open, entry);
     open->over |= entry->kind;
 }
 
@@ -176,10 +179,10 @@ static void record_call(history *past, const call *ended)
     }
     for (int kind = 0; kind < KIND_COUNT; kind++)
         for (int reason = 0; reason < REASON_COUNT; reason++) {
-            amount *most = &past->most[ended->number > recording_warmup][kind][reason],
+            amount *max = &past->max[ended->number > recording_warmup][kind][reason],
                    now = used[kind][reason];
-            *most = (amount){now.count > most->count ? now.count : most->count,
-                             now.bytes > most->bytes ? now.bytes : most->bytes};
+            max->count = now.count > max->count ? now.count : max->count;
+            max->bytes = now.bytes > max->bytes ? now.bytes : max->bytes;
         }
     past->judged++;
 }
@@ -220,13 +223,14 @@ void budget_leave(const region_info *left)
         end_call(link);
 }
 
-/* A solver's checks depend on the data, so they are allowed by their reason and not by their number. */
+/* Turn a region's recorded maxima into allowances. The number of a solver's convergence checks depends on the
+ * data, so those are allowed by reason, without a limit. */
 static ferry_status allow_recorded(budget_region *region, const history *past)
 {
     bool has_steady_calls = past->begun > recording_warmup;
     for (int kind = 0; kind < KIND_COUNT; kind++)
         for (int reason = 0; reason < REASON_COUNT; reason++) {
-            amount early = past->most[0][kind][reason], steady = past->most[has_steady_calls][kind][reason];
+            amount early = past->max[0][kind][reason], steady = past->max[has_steady_calls][kind][reason];
             allowance line = {1U << kind, 1U << reason, NO_LIMIT, NO_LIMIT, NO_LIMIT};
             if (line.reasons != FERRY_REASON_SOLVER_CHECK) {
                 if (early.count > steady.count || early.bytes > steady.bytes)

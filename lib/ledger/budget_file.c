@@ -1,3 +1,4 @@
+/* Reading and writing the ferry-budget format, and merging allowances. */
 #include "ledger/budget_file.h"
 
 #include "base/line_reader.h"

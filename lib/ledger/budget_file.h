@@ -25,7 +25,7 @@ typedef struct {
     char name[];
 } budget_region;
 
-/** The two kinds of MPI make different ledgers. */
+/** A budget records this, because an MPI that is not CUDA-aware adds staging copies to the ledger. */
 typedef enum { MPI_IS_UNUSED, MPI_IS_STAGED, MPI_IS_CUDA_AWARE } mpi_kind;
 extern const char *const mpi_kind_names[];
 
@@ -44,7 +44,8 @@ ferry_status budget_add(budget_region **out, budget *limits, const char *name);
 /** Raise the limits of the region's line that covers the same transfers, or add the line. */
 ferry_status budget_widen(budget_region *region, allowance wanted);
 
-/** A rank's file, as path_expand names it. One that is read may also be shared by all ranks. */
+/** This rank's budget file, as path_expand names it. For reading, an existing file named exactly `pattern` is
+ * shared by all ranks. */
 ferry_status budget_path(text *out, const char *pattern, bool is_read);
 
 /** Read into an empty budget. */

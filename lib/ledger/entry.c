@@ -1,3 +1,4 @@
+/* Adding ledger entries up by row, sorting the rows, and naming kinds and reasons. */
 #include "ledger/entry.h"
 
 #include <stdlib.h>
@@ -114,7 +115,7 @@ void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds)
     rows->count = kept;
 }
 
-void ledger_snapshot_free(ledger_snapshot *view)
+void ledger_snapshot_free(ledger_snapshot *snapshot)
 {
-    free(view->rows.items);
+    free(snapshot->rows.items);
 }

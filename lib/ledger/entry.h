@@ -27,7 +27,7 @@ typedef struct {
     uint64_t count, bytes;
     uint64_t waited; /* the host's time inside the calls: in ticks, but in transfer_rows in nanoseconds */
     bool pageable;   /* of a foreign copy: the host's side was not pinned */
-    uint32_t ranks;  /* where profiles are merged: those that have this row; else 0 */
+    uint32_t ranks;  /* in a merged profile, the number of ranks that have this row; else 0 */
 } ledger_entry;
 
 /** Totals by row, in order of first appearance. All zero is empty. */
@@ -51,7 +51,7 @@ void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds);
 typedef struct {
     transfer_rows rows;
     uint64_t unlisted; /* entries for whose row there was no memory */
-    bool host_only;    /* no entry is a device's, and there are the host's, or no device was opened */
+    bool host_only;    /* the work ran on the host backend, which has no transfers to or from a device */
 } ledger_snapshot;
 
 void ledger_snapshot_free(ledger_snapshot *snapshot);

@@ -1,3 +1,4 @@
+/* Each thread's stack of guards, and the check of a transfer against it. */
 #include "ledger/guard.h"
 
 #include "ledger/print.h"
@@ -35,7 +36,8 @@ static ferry_status push(guard added)
     return FERRY_OK;
 }
 
-/* A region's guard and the program's own need not nest with each other, so each finds its own. */
+/* Remove the newest guard of that region, or with NULL the newest that the program pushed. The two sorts need
+ * not nest, so it may not be the top of the stack. */
 static bool remove_latest(const char *region)
 {
     for (size_t i = active.count; i-- > 0;)
@@ -75,13 +77,14 @@ static bool is_first_at_site(const ledger_entry *entry, ferry_guard_level level)
     return !tally_add(&logged, &key) || logged.rows.count > rows;
 }
 
-static ferry_status object(const guard *rule, const ledger_entry *entry)
+static ferry_status log_or_forbid(const guard *rule, const ledger_entry *entry)
 {
     bool forbids = rule->level == FERRY_GUARD_FORBID;
-    /* A program that was guarded from outside may ignore the status, and a foreign call never gets it. */
-    bool speaks = (!forbids || rule->region || traps || entry->reason == FERRY_REASON_FOREIGN) &&
+    /* A refusal is printed too where its status may go unseen: a program under --guard may not check it, and
+     * a foreign call never gets it. */
+    bool prints = (!forbids || rule->region || traps || entry->reason == FERRY_REASON_FOREIGN) &&
                   is_first_at_site(entry, rule->level);
-    if (!forbids && !speaks)
+    if (!forbids && !prints)
         return FERRY_OK;
     SCOPED_TEXT(what);
     text_add(&what, "%s: %s %s", label_site(entry->site).string,
@@ -95,7 +98,7 @@ static ferry_status object(const guard *rule, const ledger_entry *entry)
         text_add(&what, " (%s)", reason_name(entry->reason));
     text_add(&what, "%s", entry->path ? " in " : "");
     path_print(&what, entry->path);
-    if (speaks)
+    if (prints)
         print_message("%s", text_string(&what));
     if (traps)
         (void)raise(SIGTRAP);
@@ -107,7 +110,7 @@ ferry_status guard_admit(const ledger_entry *entry)
     for (size_t i = active.count; i-- > 0;) {
         const guard *rule = &active.items[i];
         if ((rule->kinds & entry->kind) && !is_exempt(entry, &rule->exempt))
-            return rule->level == FERRY_GUARD_ALLOW ? FERRY_OK : object(rule, entry);
+            return rule->level == FERRY_GUARD_ALLOW ? FERRY_OK : log_or_forbid(rule, entry);
     }
     return FERRY_OK;
 }

@@ -1,4 +1,4 @@
-/* Guards: the transfer gate's first step. */
+/* Guards, which allow, log or forbid a transfer before it is queued. */
 #ifndef LEDGER_GUARD_H
 #define LEDGER_GUARD_H
 
@@ -14,7 +14,8 @@ ferry_status guards_configure(const char *description);
 /** Raise SIGTRAP wherever a guard logs or forbids. */
 void guards_trap(bool trap);
 
-/* What the runtime's region watcher calls. A graph's replay does too, to admit everything first. */
+/* The region watcher's hooks. A graph's replay calls them too, to check all of its transfers before it runs
+ * any. */
 bool guards_want(const char *region_name);
 void guards_enter(const region_info *region);
 void guards_leave(const region_info *region);

@@ -1,3 +1,5 @@
+/* Recording a transfer in the process's totals and in every running counter, and the calls of
+ * <ferry/ledger.h> that read counters. */
 #include "ledger/ledger.h"
 
 #include "base/clock.h"

@@ -1,3 +1,5 @@
+/* Passing each process's result to `ferry run` through a temporary folder, and giving the verdict on a
+ * budget. */
 #include "ledger/outcome.h"
 
 #include "base/clock.h"
@@ -12,7 +14,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The folder holds a budget for each process, of the regions that it saw, and these empty marks. */
+/* The folder holds an empty file for each mark that is set, and from each process a budget file that lists
+ * the regions it saw. */
 static const struct {
     const char *name;
     check_id check;

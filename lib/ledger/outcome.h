@@ -1,5 +1,5 @@
-/* The end of a run with a budget or dumps: what each process leaves for `ferry run`, and the verdict on all
- * of them. A process that no `ferry run` supervises is a run of its own. */
+/* The result of a run that checks a budget or compares dumps. Each process leaves its outcome for `ferry
+ * run`, which gives one verdict on all of them. A process that no `ferry run` supervises judges itself. */
 #ifndef LEDGER_OUTCOME_H
 #define LEDGER_OUTCOME_H
 
@@ -10,13 +10,12 @@ enum { EXIT_CHECK_FAILED = 3 };
 
 typedef enum { CHECK_BUDGET, CHECK_DUMPS, CHECK_COUNT } check_id;
 
-/** For each check that a `ferry run` judges, these name the folder in which processes leave their outcomes.
- */
+/** By check: the environment variable in which `ferry run` names the folder for the processes' outcomes. */
 extern const char *const outcome_variables[CHECK_COUNT];
 
 bool is_supervised(check_id check);
 
-/** What some process has done. Of a failure it has already said why. */
+/** A fact about the run that any of its processes can set. One that fails has printed the cause itself. */
 typedef enum {
     MARK_OVER_BUDGET,
     MARK_DEVICE, /* on the host backend alone, a budget would prove nothing */
@@ -25,10 +24,10 @@ typedef enum {
     MARK_COUNT,
 } outcome_mark_id;
 
-/** Before the first mark: have this process and those that it forks share theirs. */
+/** Put the marks in memory that forked children share. Call it before the first outcome_mark. */
 ferry_status outcome_share(void);
 
-/** Tell those, and `ferry run` if it judges that check, at once: the process may never reach its exit. */
+/** Set a mark, and tell `ferry run` at once, since the process may never reach its exit handlers. */
 void outcome_mark(outcome_mark_id mark);
 bool outcome_is_marked(outcome_mark_id mark);
 

@@ -1,3 +1,4 @@
+/* Printing ledger rows as a table, and their totals by kind. */
 #include "ledger/print.h"
 
 #include "base/text_table.h"
@@ -22,7 +23,7 @@ static const char *note_of(const ledger_entry *row)
     return row->may_block ? "may block" : "";
 }
 
-void transfer_rows_print(text *out, const transfer_rows *rows, size_t most)
+void transfer_rows_print(text *out, const transfer_rows *rows, size_t max_rows)
 {
     static const text_column columns[] = {{"kind", COLUMN_LEFT},     {"count", COLUMN_RIGHT},
                                           {"bytes", COLUMN_RIGHT},   {"waited", COLUMN_RIGHT},
@@ -30,7 +31,7 @@ void transfer_rows_print(text *out, const transfer_rows *rows, size_t most)
                                           {"site", COLUMN_CUT_START}};
     SCOPED_TABLE(cells, columns);
     SCOPED_TEXT(path);
-    for (size_t i = 0; i < rows->count && i < most; i++) {
+    for (size_t i = 0; i < rows->count && i < max_rows; i++) {
         const ledger_entry *row = &rows->items[i];
         text_clear(&path);
         path_print(&path, row->path);
@@ -71,15 +72,15 @@ static void print_totals(text *out, const transfer_rows *rows)
     text_add(out, rows->count ? "\n" : "Transfers: none\n");
 }
 
-void ledger_snapshot_print(text *out, const ledger_snapshot *view, size_t most, const char *more)
+void ledger_snapshot_print(text *out, const ledger_snapshot *snapshot, size_t max_rows, const char *more)
 {
-    print_totals(out, &view->rows);
-    transfer_rows_print(out, &view->rows, most);
-    if (most > 0 && view->rows.count > most)
-        text_add(out, "  ... and %zu smaller, which `%s` lists\n", view->rows.count - most, more);
-    if (view->unlisted)
-        text_add(out, "Memory ran out, so %" PRIu64 " more are not listed.\n", view->unlisted);
-    if (view->host_only)
+    print_totals(out, &snapshot->rows);
+    transfer_rows_print(out, &snapshot->rows, max_rows);
+    if (max_rows > 0 && snapshot->rows.count > max_rows)
+        text_add(out, "  ... and %zu smaller, which `%s` lists\n", snapshot->rows.count - max_rows, more);
+    if (snapshot->unlisted)
+        text_add(out, "Memory ran out, so %" PRIu64 " more are not listed.\n", snapshot->unlisted);
+    if (snapshot->host_only)
         text_add(out,
                  "The host backend has no transfers to or from a device. FERRY_BACKEND=sim shows them.\n");
 }

@@ -8,10 +8,11 @@
 /** Add a path as "step/push", not escaped. */
 void path_print(text *out, const region_path *path);
 
-/** Add a table of at most `most` rows, each ending in file:line. */
-void transfer_rows_print(text *out, const transfer_rows *rows, size_t most);
+/** Add a table of at most `max_rows` rows, each ending in file:line. */
+void transfer_rows_print(text *out, const transfer_rows *rows, size_t max_rows);
 
-/** Add a line of totals by kind, then at most `most` rows; `more` is the flag that would list the rest. */
-void ledger_snapshot_print(text *out, const ledger_snapshot *view, size_t most, const char *more);
+/** Add a line of totals by kind, then at most `max_rows` rows; `more` is the flag that would list the rest.
+ */
+void ledger_snapshot_print(text *out, const ledger_snapshot *snapshot, size_t max_rows, const char *more);
 
 #endif

@@ -1,3 +1,5 @@
+/* --find-waste: remembering the hashes of recent copies, to report repeated uploads, round trips and tiny
+ * copies. */
 #include "ledger/waste.h"
 
 #include "base/clock.h"
@@ -13,8 +15,8 @@
 
 enum { RECENT_COPIES = 1 << 14, TINY_BYTES = 1024, MANY_COPIES = 100 };
 
-/* These stand in the `reason` of the rows of `found`. */
-typedef enum { REPEATED_UPLOAD, ROUND_TRIP, TINY_COPIES } finding;
+/* The rows of `found` keep this in their `reason` field. */
+typedef enum { REPEATED_UPLOAD, ROUND_TRIP, TINY_COPIES } waste_kind;
 
 bool finds_waste;
 
@@ -60,7 +62,7 @@ bool waste_has_seen(content_hash contents)
     return is_recent(contents);
 }
 
-static void add_finding(finding what, const ledger_entry *entry)
+static void add_finding(waste_kind what, const ledger_entry *entry)
 {
     ledger_entry row = {
         entry->site, NULL, entry->kind, what, .count = 1, .bytes = entry->bytes, .waited = entry->waited};
@@ -72,7 +74,8 @@ void waste_examine(const ledger_entry *entry, const examined_copy *copy)
     LOCKED(&ledger_lock);
     __typeof__(&recent[0]) earlier = &recent[copy->contents.low % RECENT_COPIES];
     if (entry->kind == FERRY_TO_DEVICE && is_recent(copy->contents)) {
-        /* Restoring an array that a kernel has changed is no waste, so that is none of these. */
+        /* An upload that restores an array which a kernel has changed is no waste, and matches no case here.
+         */
         bool passed_on = earlier->copy.host == copy->host && copy->device && earlier->copy.device &&
                          (copy->fills_new_memory || earlier->copy.device != copy->device);
         if (earlier->kind == FERRY_TO_HOST && (copy->changed_nothing || passed_on))
@@ -87,7 +90,7 @@ void waste_examine(const ledger_entry *entry, const examined_copy *copy)
         add_finding(TINY_COPIES, entry);
 }
 
-static int most_time_first(const void *left, const void *right)
+static int longest_first(const void *left, const void *right)
 {
     const ledger_entry *a = left, *b = right;
     return (a->waited < b->waited) - (a->waited > b->waited);
@@ -119,7 +122,7 @@ void describe_waste(text *out)
     transfer_rows rows = {0};
     out->failed |= tally_sorted(&rows, &found, clock_tick_ns()) != FERRY_OK;
     if (rows.count > 0)
-        qsort(rows.items, rows.count, sizeof *rows.items, most_time_first);
+        qsort(rows.items, rows.count, sizeof *rows.items, longest_first);
     size_t shown = 0;
     for (size_t i = 0; i < rows.count; i++) {
         if (rows.items[i].reason == TINY_COPIES && rows.items[i].count < MANY_COPIES)

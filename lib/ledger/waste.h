@@ -24,7 +24,7 @@ typedef struct {
     bool changed_nothing; /* an upload whose destination already held these bytes */
 } examined_copy;
 
-/** Whether these bytes crossed lately. If not, an upload cannot be a finding. */
+/** Whether a recent copy had these contents. If not, an upload of them cannot be waste. */
 bool waste_has_seen(content_hash contents);
 
 void waste_examine(const ledger_entry *entry, const examined_copy *copy);

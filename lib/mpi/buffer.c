@@ -51,7 +51,7 @@ ferry_status ferry_mpi_buffer_end_at(ferry_site site, ferry_mpi_buffer *buffer)
 {
     REQUIRE(buffer, "the buffer is NULL");
     REQUIRE_OR(FERRY_ERR_NESTING, buffer->reserved[0],
-               "the buffer's loan has not begun, or has already ended");
+               "the buffer has not been begun, or has already been ended");
     COMM_REGION(site, "buffer_end");
     staged_array staged = {buffer->reserved[0]};
     *buffer = (ferry_mpi_buffer){0};
@@ -98,7 +98,7 @@ static ferry_status reduce_staged(ferry_site site, char *data, const ferry_array
     size_t bytes = ferry_array_bytes(array), element = (size_t)element_bytes(ferry_array_dtype(array));
     ferry_private_.count_message(bytes);
     COMM_REGION(site, "wait");
-    for (size_t done = 0; done < bytes; done += PIECE_BYTES)
+    for (size_t done = 0; done < bytes; done += MAX_PIECE_BYTES)
         MPI(Allreduce, MPI_IN_PLACE, data + done, piece_at(done, bytes) / (int)element,
             mpi_type_of(ferry_array_dtype(array), adds), operation, comm);
     return FERRY_OK;
@@ -114,10 +114,10 @@ static ferry_status check_all(ferry_site site, ferry_status local, const ferry_a
     uint64_t form = local == FERRY_OK ? (uint64_t)ferry_array_size(array) << 8 |
                                             ferry_array_dtype(array) << 4 | (1 + reduction - FERRY_SUM)
                                       : 0;
-    TRY(all_have(&are_same, form, comm));
+    TRY(all_ranks_equal(&are_same, form, comm));
     if (are_same)
         return local;
-    TRY(agree(local, comm));
+    TRY(all_reduce_status(local, comm));
     return FAIL(FERRY_ERR_ARGUMENT,
                 "the ranks differ in the type, the size or the reduction; this one has %" PRId64 " elements",
                 ferry_array_size(array));
@@ -143,17 +143,17 @@ static ferry_status operand_begin(ferry_site site, operand *out, ferry_array *ar
                        STAGING_READS | STAGING_WRITES);
 }
 
-/* Undo operand_begin. With `keeps`, the array gets the result; without, it has its old values again. */
+/* Undo operand_begin. With `copies_back`, the array gets the result; without, it has its old values again. */
 static ferry_status operand_end(ferry_site site, operand *begun, ferry_array *array,
-                                ferry_reduction reduction, bool keeps)
+                                ferry_reduction reduction, bool copies_back)
 {
     SCOPED_ARRAY(widened);
     widened = begun->widened;
-    ferry_status returned = unstage(site, &begun->staged, keeps);
+    ferry_status returned = unstage(site, &begun->staged, copies_back);
     if (begun->is_flipped)
         TRY(flip_unsigned(site, array, reduction));
     TRY(returned);
-    return widened && keeps ? ferry_convert_at(site, array, widened) : FERRY_OK;
+    return widened && copies_back ? ferry_convert_at(site, array, widened) : FERRY_OK;
 }
 
 static ferry_status all_reduce(ferry_site site, ferry_array *array, ferry_reduction reduction, MPI_Comm comm,

@@ -39,7 +39,7 @@ static uint64_t hash_of_link(int from, int to)
 static ferry_status check_links(const channel *open)
 {
     bool are_as_many;
-    TRY(all_have(&are_as_many, (uint64_t)open->shift_count, open->comm));
+    TRY(all_ranks_equal(&are_as_many, (uint64_t)open->shift_count, open->comm));
     REQUIRE(are_as_many, "the ranks have different numbers of shifts; this one has %d", open->shift_count);
     uint64_t balance[MAX_SHIFTS];
     for (int i = 0; i < open->shift_count; i++)
@@ -59,7 +59,7 @@ ferry_status channel_open(channel *out, ferry_status local, MPI_Comm comm, const
     REQUIRE(comm != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
     MPI(Comm_dup, comm, &out->comm);
     MPI(Comm_rank, out->comm, &out->rank);
-    TRY(agree(local == FERRY_OK ? read_shifts(out, shifts, shift_count) : local, out->comm));
+    TRY(all_reduce_status(local == FERRY_OK ? read_shifts(out, shifts, shift_count) : local, out->comm));
     return check_links(out);
 }
 
@@ -90,7 +90,7 @@ static ferry_status next_request(MPI_Request **out, channel *open)
 ferry_status channel_send(channel *open, int shift, const void *data, size_t bytes)
 {
     int destination = open->shifts[shift].destination;
-    for (size_t done = 0; done < bytes && destination != MPI_PROC_NULL; done += PIECE_BYTES) {
+    for (size_t done = 0; done < bytes && destination != MPI_PROC_NULL; done += MAX_PIECE_BYTES) {
         MPI_Request *request;
         TRY(next_request(&request, open));
         MPI(Isend, (const char *)data + done, piece_at(done, bytes), MPI_BYTE, destination, shift, open->comm,
@@ -103,7 +103,7 @@ ferry_status channel_send(channel *open, int shift, const void *data, size_t byt
 ferry_status channel_receive(channel *open, int shift, void *data, size_t bytes)
 {
     int source = open->shifts[shift].source;
-    for (size_t done = 0; done < bytes && source != MPI_PROC_NULL; done += PIECE_BYTES) {
+    for (size_t done = 0; done < bytes && source != MPI_PROC_NULL; done += MAX_PIECE_BYTES) {
         MPI_Request *request;
         TRY(next_request(&request, open));
         MPI(Irecv, (char *)data + done, piece_at(done, bytes), MPI_BYTE, source, shift, open->comm, request);

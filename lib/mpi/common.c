@@ -72,14 +72,14 @@ ferry_status stage_rows(ferry_site site, staged_array *out, const ferry_array *a
     return stage_array(site, out, rows, use);
 }
 
-ferry_status unstage(ferry_site site, staged_array *staged, bool keeps)
+ferry_status unstage(ferry_site site, staged_array *staged, bool copies_back)
 {
     staging_buffer *handle = staged->handle;
     *staged = (staged_array){0};
-    return ferry_private_.staging_end(site, handle, keeps);
+    return ferry_private_.staging_end(site, handle, copies_back);
 }
 
-ferry_status agree(ferry_status local, MPI_Comm comm)
+ferry_status all_reduce_status(ferry_status local, MPI_Comm comm)
 {
     struct {
         int status;
@@ -97,10 +97,10 @@ ferry_status agree(ferry_status local, MPI_Comm comm)
     return local != FERRY_OK ? local : (ferry_status)failure.status;
 }
 
-ferry_status all_have(bool *out, uint64_t value, MPI_Comm comm)
+ferry_status all_ranks_equal(bool *out, uint64_t value, MPI_Comm comm)
 {
-    uint64_t most[] = {value, ~value};
-    MPI(Allreduce, MPI_IN_PLACE, most, 2, MPI_UINT64_T, MPI_BOR, comm);
-    *out = most[0] == ~most[1];
+    uint64_t bits[] = {value, ~value};
+    MPI(Allreduce, MPI_IN_PLACE, bits, 2, MPI_UINT64_T, MPI_BOR, comm);
+    *out = bits[0] == ~bits[1];
     return FERRY_OK;
 }

@@ -12,11 +12,11 @@
 enum { MAX_SHIFTS = 1024 };
 
 /** MPI counts in ints, so longer messages travel in pieces. */
-enum { PIECE_BYTES = 1 << 30 };
+enum { MAX_PIECE_BYTES = 1 << 30 };
 
 static inline int piece_at(size_t done, size_t bytes)
 {
-    return bytes - done < PIECE_BYTES ? (int)(bytes - done) : PIECE_BYTES;
+    return bytes - done < MAX_PIECE_BYTES ? (int)(bytes - done) : MAX_PIECE_BYTES;
 }
 
 /** The seed for hashes whose equality is trusted without comparing the data. It is not a small number,
@@ -56,14 +56,14 @@ ferry_status stage_array(ferry_site site, staged_array *out, const ferry_array *
 /** Like stage_array, for the rows [first, last). */
 ferry_status stage_rows(ferry_site site, staged_array *out, const ferry_array *array, int64_t first,
                         int64_t last, unsigned use);
-ferry_status unstage(ferry_site site, staged_array *staged, bool keeps);
+ferry_status unstage(ferry_site site, staged_array *staged, bool copies_back);
 
 /** Collective: if `local` is a failure on any rank, fail on every rank, with the message of the lowest such
  * rank. */
-ferry_status agree(ferry_status local, MPI_Comm comm);
+ferry_status all_reduce_status(ferry_status local, MPI_Comm comm);
 
 /** Collective: whether every rank has this value. */
-ferry_status all_have(bool *out, uint64_t value, MPI_Comm comm);
+ferry_status all_ranks_equal(bool *out, uint64_t value, MPI_Comm comm);
 
 /* channel.c */
 

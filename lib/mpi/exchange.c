@@ -130,9 +130,9 @@ static ferry_status set_up(ferry_site site, ferry_mpi_exchange *exchange, MPI_Co
         &exchange->links,
         is_mode ? FERRY_OK : FAIL(FERRY_ERR_ARGUMENT, "%d is not a ferry_mpi_halo_mode", (int)exchange->mode),
         comm, shifts, shift_count));
-    TRY(agree(keep_views(exchange, shifts), exchange->links.comm));
-    TRY(agree(check_sizes(exchange), exchange->links.comm));
-    return agree(lay_out_both(site, exchange), exchange->links.comm);
+    TRY(all_reduce_status(keep_views(exchange, shifts), exchange->links.comm));
+    TRY(all_reduce_status(check_sizes(exchange), exchange->links.comm));
+    return all_reduce_status(lay_out_both(site, exchange), exchange->links.comm);
 }
 
 ferry_status ferry_mpi_exchange_create_at(ferry_site site, ferry_mpi_exchange **out, MPI_Comm comm,
@@ -181,10 +181,10 @@ static ferry_status start_messages(ferry_mpi_exchange *exchange)
     return FERRY_OK;
 }
 
-static ferry_status unstage_both(ferry_site site, ferry_mpi_exchange *exchange, bool keeps)
+static ferry_status unstage_both(ferry_site site, ferry_mpi_exchange *exchange, bool copies_back)
 {
     (void)unstage(site, &exchange->staged[SENT], false);
-    return unstage(site, &exchange->staged[RECEIVED], keeps);
+    return unstage(site, &exchange->staged[RECEIVED], copies_back);
 }
 
 ferry_status ferry_mpi_exchange_begin_at(ferry_site site, ferry_mpi_exchange *exchange)

@@ -65,7 +65,7 @@ static ferry_status check_rows(const ferry_mpi_migration *migration)
     bool are_same;
     for (int k = 0; k < migration->array_count; k++)
         hash = hash_mix(hash, hash_of_row(migration->columns[k].arrivals));
-    TRY(all_have(&are_same, hash, migration->links.comm));
+    TRY(all_ranks_equal(&are_same, hash, migration->links.comm));
     REQUIRE(are_same, "the ranks differ in the number of arrays, their types or the shapes of their rows");
     return FERRY_OK;
 }
@@ -145,12 +145,12 @@ static ferry_status start_messages(ferry_mpi_migration *migration, int64_t start
     return FERRY_OK;
 }
 
-static ferry_status unstage_all(ferry_site site, ferry_mpi_migration *migration, bool keeps)
+static ferry_status unstage_all(ferry_site site, ferry_mpi_migration *migration, bool copies_back)
 {
     ferry_status status = FERRY_OK;
     for (column *field = migration->columns; field < migration->columns + migration->array_count; field++) {
         (void)unstage(site, &field->sent, false);
-        ferry_status returned = unstage(site, &field->received, keeps && status == FERRY_OK);
+        ferry_status returned = unstage(site, &field->received, copies_back && status == FERRY_OK);
         status = status != FERRY_OK ? status : returned;
     }
     return status;

@@ -1,3 +1,4 @@
+/* Entering foreign calls into the ledger, and matching each activity to the region that launched it. */
 #include "observe/observer.h"
 
 #include "base/notes.h"
@@ -17,7 +18,7 @@ typedef struct {
     const region_path *path;
     uint64_t ticks;
     bool in_range;
-    bool is_stamped; /* its time reaches the regions and the trace by Ferry's own stamps */
+    bool has_timestamps; /* lib/queue times this launch already, so its activity is not charged again */
 } launch;
 
 typedef struct {
@@ -28,7 +29,7 @@ static observer_features enabled_features;
 static bool uses_range;
 static const backend *timed_backend;
 static _Thread_local bool is_in_foreign_call;
-/* Under observe_lock. Pages that no number reaches take no memory. */
+/* Under observe_lock. `launches` is indexed by correlation id; pages that are never touched cost nothing. */
 static launch launches[REMEMBERED_LAUNCHES];
 static LIST(span) ranges;
 
@@ -119,7 +120,8 @@ void observer_note_launch(uint32_t correlation)
     launches[correlation % REMEMBERED_LAUNCHES] = made;
 }
 
-/* What queued the activity; failing that, only whether it began in a range. */
+/* The launch that queued the activity. If that is unknown, the result says only whether the activity began
+ * inside a profiled range. */
 static launch find_launch(const activity *happened, bool on_device)
 {
     LOCKED(&observe_lock);
@@ -169,7 +171,7 @@ void observer_add_activity(activity happened)
     if (happened.end == 0 || happened.end < happened.start)
         note_add("Some activities have no times, and are in no total: they had not ended, or CUPTI ran out "
                  "of memory.");
-    else if (!by.is_stamped)
+    else if (!by.has_timestamps)
         charge(&happened, &by);
 }
 

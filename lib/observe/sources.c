@@ -1,3 +1,4 @@
+/* The table of event sources, when each one starts, and the calls that begin and end a profiled range. */
 #include "observe/sources.h"
 
 #include "base/injection.h"
@@ -64,7 +65,8 @@ void sources_cuda_starts(bool is_linked)
         (void)start_source(&cupti_source);
 }
 
-/* A program's own ranges need not nest with its regions, so one that has regions must ask. */
+/* NVTX ranges need not nest with Ferry's regions, so a program that links Ferry gets them only with
+ * `--activities marker`. */
 bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
 {
     return (!is_linked || observer_enabled().activities >> ACTIVITY_MARKER & 1) &&
@@ -98,6 +100,7 @@ void sources_after_fork(void)
         sources[i]->after_fork();
 }
 
+/* Call the driver's cuProfilerStart or cuProfilerStop, so that Nsight follows the same range. */
 static void tell_tools(const char *function)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);

@@ -81,7 +81,7 @@ static ferry_status load_topology(placement *all)
  * first, so the union of the places is used in place of the binding. */
 static ferry_status read_cpus(rank_record *local, hwloc_topology_t topology)
 {
-    static int ids[MAX_CPUS];
+    int ids[MAX_CPUS];
     SCOPED_BITMAP(cpus);
     REQUIRE_MEMORY(cpus);
     hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology);

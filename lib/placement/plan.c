@@ -33,13 +33,14 @@ static int ranks_on(const machine *all, const char *bus_id)
 static int choose_gpu(const machine *all, int rank, bool only_near)
 {
     const rank_facts *local = &all->ranks[rank];
-    int best = -1, least = only_near && local->gpu_count
-                               ? (all->count + local->gpu_count - 1) / local->gpu_count
-                               : all->count;
+    int best = -1, min_load = only_near && local->gpu_count
+                                  ? (all->count + local->gpu_count - 1) / local->gpu_count
+                                  : all->count;
     for (int gpu = 0; gpu < local->gpu_count; gpu++) {
         int load = ranks_on(all, local->gpus[gpu]);
-        if (load < least && (!only_near || hwloc_bitmap_intersects(local->cpus, cpus_near(all, rank, gpu)))) {
-            least = load;
+        if (load < min_load &&
+            (!only_near || hwloc_bitmap_intersects(local->cpus, cpus_near(all, rank, gpu)))) {
+            min_load = load;
             best = gpu;
         }
     }
@@ -94,7 +95,7 @@ static bool share_cores(const machine *all, int rank, hwloc_cpuset_t pool, hwloc
     return true;
 }
 
-static void judge(const machine *all, int rank, hwloc_cpuset_t shared)
+static void diagnose_plan(const machine *all, int rank, hwloc_cpuset_t shared)
 {
     rank_plan *plan = &all->plans[rank];
     int threads = 0;
@@ -123,7 +124,7 @@ bool plan_ranks(rank_plan *plans, hwloc_topology_t topology, const rank_facts *r
     for (int rank = 0; whole && rank < count; rank++)
         whole = share_cores(&all, rank, pool, other);
     for (int rank = 0; whole && rank < count; rank++)
-        judge(&all, rank, pool);
+        diagnose_plan(&all, rank, pool);
     hwloc_bitmap_free(pool);
     hwloc_bitmap_free(other);
     return whole;

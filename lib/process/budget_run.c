@@ -1,3 +1,4 @@
+/* Starting to check or record a budget, as the settings say, and reporting this process's outcome at exit. */
 #include "process/budget_run.h"
 
 #include "base/file.h"

@@ -6,10 +6,10 @@
 ferry_status ferry_counter_report(const ferry_counter *counter, FILE *to)
 {
     REQUIRE(counter, "the counter is NULL");
-    SCOPED(ledger_snapshot_free) ledger_snapshot view = {0};
-    TRY(ledger_take_snapshot(&view, counter));
+    SCOPED(ledger_snapshot_free) ledger_snapshot snapshot = {0};
+    TRY(ledger_take_snapshot(&snapshot, counter));
     SCOPED_TEXT(out);
-    ledger_snapshot_print(&out, &view, SIZE_MAX, NULL);
+    ledger_snapshot_print(&out, &snapshot, SIZE_MAX, NULL);
     return text_write(&out, to);
 }
 

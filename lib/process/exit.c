@@ -1,3 +1,5 @@
+/* The report at exit or on a signal: printing the profile, saving it, finishing the trace, and failing a run
+ * that broke a check. */
 #include "process/exit.h"
 
 #include "base/file.h"
@@ -30,7 +32,8 @@ static uint64_t output = WHEN_TAGS_ARE_ON;
 static text save_pattern; /* absolute, since the program may change its folder */
 static bool is_child;
 
-/* Locked so that of two programs that one script ran, only one finds the name free. -1 if it cannot be. */
+/* Lock the folder of `path`, so that of two programs of one run, only one finds the profile's name free.
+ * Returns the descriptor to close, or -1. */
 static int lock_folder(const char *path)
 {
     char *copy = strdup(path);
@@ -126,8 +129,9 @@ static void fail_unless_failed(int status)
     _exit(EXIT_CHECK_FAILED);
 }
 
-/* The records may be half changed. A program that asked for nothing hears nothing. */
-static void give_up(int status)
+/* A signal handler called exit while this thread held a lock, so the profile may be half updated. Say so, if
+ * a report was asked for. */
+static void skip_report(int status)
 {
     if (is_asked_to_report() || budget_run_is_on())
         print_message("no report: a signal's handler called exit while Ferry was changing its records");
@@ -139,7 +143,7 @@ static void at_exit(int status, void *unused)
 {
     (void)unused;
     if (holds_report_lock()) {
-        give_up(status);
+        skip_report(status);
         return;
     }
     interrupt_end();

@@ -1,3 +1,4 @@
+/* The text of `ferry info`: backends, devices, topology and optional features. */
 #include "process/info.h"
 #include "backend/cuda/nvrtc.h"
 #include "backend/load.h"

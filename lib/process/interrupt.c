@@ -1,3 +1,4 @@
+/* The handler of termination signals, and the thread that saves the profile on its behalf. */
 #include "process/interrupt.h"
 
 #include "base/background_thread.h"
@@ -17,7 +18,7 @@
 enum { RUNNING = 0, EXITING = -1, PAUSE_MS = 200, ECHO_NS = 1000000000, PATIENCE_SECONDS = 10 };
 
 static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU};
-static int state;   /* one of those two, or the signal that came */
+static int state;   /* RUNNING, EXITING, or the number of the signal that came */
 static pid_t owner; /* a forked child has the handler, but not the thread */
 static sem_t signalled;
 static void (*save_now)(void);
@@ -40,7 +41,7 @@ static bool is_first_or_echo(void)
 static void on_signal(int number)
 {
     if (!is_handled_by(number, on_signal))
-        return; /* a later handler of the program's has called this one, and the decision is its own */
+        return; /* the program has since installed a handler that chains to this one, and that one decides */
     int found = RUNNING;
     bool is_owner = getpid() == owner; /* first, since the child of a vfork shares the state */
     bool is_first = is_owner && __atomic_compare_exchange_n(&state, &found, number, false, __ATOMIC_SEQ_CST,
@@ -52,8 +53,8 @@ static void on_signal(int number)
     }
     if (!is_first)
         return;
-    /* Most saves end the program within the pause. It cannot last, since this thread may hold a lock that the
-     * save needs. */
+    /* Pause, since most saves end the program within that time. The handler must then return, because this
+     * thread may hold a lock that the save needs. */
     int before = errno;
     sem_post(&signalled);
     poll(NULL, 0, PAUSE_MS);

@@ -1,3 +1,4 @@
+/* The table of internal functions that libferry exports for its own modules. */
 #include "process/private_api.h"
 
 #include "base/site.h"

@@ -1,5 +1,5 @@
-/* What the library lends its own modules that link it. Programs must not use it: it changes with each
- * version. */
+/* The internal functions that libferry exports, as one table, for the `ferry` command, libferry-mpi and
+ * ferry-inject.so. Programs must not use it: it changes with each version. */
 #ifndef PROCESS_PRIVATE_API_H
 #define PROCESS_PRIVATE_API_H
 

@@ -1,3 +1,4 @@
+/* Taking a snapshot of this process's profile, and the public calls that print, save, read and reset it. */
 #include "process/profile.h"
 
 #include "base/file.h"
@@ -37,13 +38,13 @@ static void *collect_and_measure(void *unused)
  * launch without them. */
 void profile_before_device_teardown(void)
 {
-    pthread_t collector;
+    pthread_t thread;
     if (!device_time_device() || __atomic_load_n(&devices_are_gone, __ATOMIC_RELAXED))
         return;
     if (!device_time_can_collect())
         device_time_abandon();
-    else if (pthread_create(&collector, NULL, collect_and_measure, NULL) == 0)
-        pthread_join(collector, NULL);
+    else if (pthread_create(&thread, NULL, collect_and_measure, NULL) == 0)
+        pthread_join(thread, NULL);
     else
         collect_device_times(true);
     __atomic_store_n(&devices_are_gone, true, __ATOMIC_RELAXED);
@@ -93,8 +94,8 @@ ferry_status profile_take(profile_snapshot *out)
     (void)snprintf(out->device, sizeof out->device, "%s", on ? on->name : "");
     out->copy_rate = timed ? __atomic_load_n(&timed->copy_rate, __ATOMIC_RELAXED) : 0;
     TRY(regions_snapshot(&out->regions));
-    for (size_t i = 0; i < out->regions.count;
-         i++) /* open regions have gone on while the device was waited for */
+    /* Open regions kept running during the wait for the device, so the wall time must cover it too. */
+    for (size_t i = 0; i < out->regions.count; i++)
         if (out->regions.items[i].unfinished)
             out->wall_ns = profile_recorded_ns();
     TRY(activities_snapshot(&out->activities));

@@ -1,4 +1,5 @@
-/* Start-up, when the library is loaded, and the child's side of a fork: they tie the layers together. */
+/* Start-up, when the library is loaded, and the restart in the child of a fork. This is where the lower
+ * layers get their hooks into the higher ones. */
 #include "base/settings.h"
 #include "diagnose/dump.h"
 #include "host/kernels.h"

@@ -1,6 +1,6 @@
 /* A command: one kernel, copy or wait, as plain data. It passes from a gate (submit.h) through device timing
- * (device_time.h) to the backend (execute.h), or is kept in a graph (capture.h) and executed at each replay.
- */
+ * (device_time.h) to the backend (execute.h). During a capture it is stored in the graph instead (capture.h),
+ * and executed at each replay. */
 #ifndef QUEUE_COMMAND_H
 #define QUEUE_COMMAND_H
 

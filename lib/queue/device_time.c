@@ -1,3 +1,5 @@
+/* The device timer of a context: handing each command a slot for its timestamps, copying the slots to the
+ * host in batches, and charging the times to regions and to the trace. */
 #include "queue/device_time.h"
 
 #include "device/storage.h"
@@ -8,16 +10,16 @@
 #include <omp.h>
 #include <stdlib.h>
 
-/* The ring holds what a host can queue ahead of a GPU, graphs included. */
+/* The ring is longer than the number of commands that a host can queue ahead of a GPU, graphs included. */
 enum { BATCH = 512, RING_LENGTH = 1 << 17 };
 
-/** What the device writes in the host's memory. */
+/** Pinned host memory, into which the device copies timestamps and then counts them as delivered. */
 typedef struct {
     uint64_t delivered;
-    _Alignas(64) timestamps stamps[RING_LENGTH];
+    _Alignas(64) timestamps slots[RING_LENGTH];
 } timestamp_ring;
 
-/** What a stamp belongs to. The last three are for a trace. */
+/** The command that a pair of timestamps belongs to. The last three fields are for the trace. */
 typedef struct {
     const region_path *path;
     uint64_t bytes;
@@ -27,11 +29,11 @@ typedef struct {
 } timed_command;
 
 struct device_timer {
-    pthread_mutex_t lock; /* recursive, since a routine may call Ferry */
-    bool is_busy;
+    pthread_mutex_t lock; /* guards the rest; recursive, since a user's routine may call Ferry */
+    bool is_busy;         /* a command is being timed */
     ferry_context *ctx;
     storage *batch, *ring;
-    uint64_t expected, requested, charged; /* counts of stamps: each is at most the one before */
+    uint64_t expected, requested, charged; /* commands queued, asked to be copied back, and charged */
     int32_t track;
     int64_t clock_offset; /* from the device's clock to the host's */
     uint64_t offset_ns, latest_end;
@@ -63,7 +65,7 @@ static void timer_free(device_timer *timer)
     free(timer);
 }
 
-static void give_up(ferry_context *ctx)
+static void count_as_untimed(ferry_context *ctx)
 {
     const device_timer *timer = __atomic_load_n(&ctx->timer, __ATOMIC_ACQUIRE);
     if (timer)
@@ -127,8 +129,9 @@ void device_timer_unlock(device_timer *const *timer)
     }
 }
 
-/* No work starts before its launch, so each stamp bounds the offset between the clocks, and the tightest
- * bound is within a launch's latency of it. Old bounds are loosened by as much as the clocks can drift. */
+/* Estimate the offset from the device's clock to the host's. No command starts before its launch, so each
+ * start time bounds the offset, and the tightest bound is within one launch latency of the truth. Old bounds
+ * are loosened by as much as the clocks can drift. */
 static void align_clocks(device_timer *timer, const timestamp_ring *ring, uint64_t delivered,
                          const clock_anchor *now)
 {
@@ -139,7 +142,7 @@ static void align_clocks(device_timer *timer, const timestamp_ring *ring, uint64
     for (uint64_t i = timer->charged; i < delivered; i++)
         timer->clock_offset =
             max64(timer->clock_offset, (int64_t)(clock_ns_at(now, timer->commands[i % RING_LENGTH].launched) -
-                                                 ring->stamps[i % RING_LENGTH].start));
+                                                 ring->slots[i % RING_LENGTH].start));
 }
 
 static void trace(device_timer *timer, const timestamp_ring *ring, uint64_t delivered)
@@ -149,7 +152,7 @@ static void trace(device_timer *timer, const timestamp_ring *ring, uint64_t deli
         align_clocks(timer, ring, delivered, &now);
     for (uint64_t i = timer->charged; i < delivered; i++) {
         const timed_command *of = &timer->commands[i % RING_LENGTH];
-        timestamps times = ring->stamps[i % RING_LENGTH];
+        timestamps times = ring->slots[i % RING_LENGTH];
         int64_t start = (int64_t)clock_ticks_at(&now, times.start + (uint64_t)timer->clock_offset);
         int64_t end = (int64_t)clock_ticks_at(&now, times.end + (uint64_t)timer->clock_offset);
         start = max64(start, max64((int64_t)timer->latest_end, (int64_t)of->launched));
@@ -175,7 +178,7 @@ static void charge_delivered(device_timer *timer)
         trace(timer, ring, delivered);
     for (; timer->charged < delivered; timer->charged++) {
         const timed_command *of = &timer->commands[timer->charged % RING_LENGTH];
-        timestamps times = ring->stamps[timer->charged % RING_LENGTH];
+        timestamps times = ring->slots[timer->charged % RING_LENGTH];
         path_charge(of->path, SUM_DEVICE_NS, times.end > times.start ? times.end - times.start : 0);
         path_charge(of->path, SUM_DEVICE_BYTES, of->bytes);
         path_charge(of->path, SUM_LAUNCHES, 1);
@@ -185,7 +188,7 @@ static void charge_delivered(device_timer *timer)
 static ferry_status request(device_timer *timer, const timestamps *from)
 {
     timestamp_ring *ring = (timestamp_ring *)timer->ring->memory;
-    kernel_call call = {KERNEL_DELIVER, .deliver = {from, ring->stamps, &ring->delivered, timer->requested,
+    kernel_call call = {KERNEL_DELIVER, .deliver = {from, ring->slots, &ring->delivered, timer->requested,
                                                     timer->expected - timer->requested, RING_LENGTH}};
     ferry_status status = call.deliver.count ? execute_profiler_kernel(timer->ctx, &call) : FERRY_OK;
     timer->requested = timer->expected = status == FERRY_OK ? timer->expected : timer->requested;
@@ -198,7 +201,8 @@ static ferry_status request_batch(device_timer *timer)
     return request(timer, (const timestamps *)timer->batch->memory);
 }
 
-/* Work inside other work, which a routine can queue, is part of that one's time. */
+/* Lock the timer, with room for `count` commands. NULL if they get no time of their own: there is no room, or
+ * a user's routine queues them, whose time includes theirs. */
 static device_timer *begin(ferry_context *ctx, size_t count)
 {
     device_timer *timer = device_timer_lock(ctx);
@@ -230,15 +234,15 @@ ferry_status device_time_execute(const command *item)
     device_timer *timer = device_time_is_on() ? begin(item->ctx, 1) : NULL;
     if (!timer)
         return execute(item);
-    command stamped = *item;
-    stamped.times = (timestamps *)timer->batch->memory + (timer->expected - timer->requested);
+    command timed = *item;
+    timed.times = (timestamps *)timer->batch->memory + (timer->expected - timer->requested);
     uint64_t launched = tracing_is_on ? clock_ticks() : 0;
-    bool lets_go = item->kernel &&
-                   calls_host_function(item->kernel); /* its threads may call Ferry, and find this busy */
-    if (lets_go)
+    /* A user's host function runs unlocked, since its threads may call Ferry. They find the timer busy. */
+    bool runs_unlocked = item->kernel && calls_host_function(item->kernel);
+    if (runs_unlocked)
         device_timer_unlock(&timer);
-    ferry_status status = execute(&stamped);
-    if (lets_go)
+    ferry_status status = execute(&timed);
+    if (runs_unlocked)
         device_timer_lock(item->ctx);
     if (status == FERRY_OK)
         device_timer_expect(timer, item, launched);
@@ -257,11 +261,11 @@ device_timer *device_timer_begin_replay(ferry_context *ctx, size_t count)
     return timer;
 }
 
-ferry_status device_timer_end_replay(device_timer *timer, const timestamps *stamps)
+ferry_status device_timer_end_replay(device_timer *timer, const timestamps *slots)
 {
     if (!timer)
         return FERRY_OK;
-    ferry_status status = request(timer, stamps);
+    ferry_status status = request(timer, slots);
     timer->is_busy = false;
     device_timer_unlock(&timer);
     return status;
@@ -273,7 +277,7 @@ static void collect(ferry_context *ctx)
     if (!timer || timer->is_busy || timer->charged == timer->expected)
         return;
     if (device_is_gone(ctx->device)) {
-        give_up(ctx);
+        count_as_untimed(ctx);
         timer->charged = timer->requested = timer->expected;
     } else if (request_batch(timer) == FERRY_OK && execute_profiler_wait(ctx) == FERRY_OK) {
         charge_delivered(timer);
@@ -285,7 +289,7 @@ static void close_timer(ferry_context *ctx)
     if (!ctx->timer)
         return;
     collect(ctx);
-    give_up(ctx);
+    count_as_untimed(ctx);
     timer_free(ctx->timer);
 }
 
@@ -307,7 +311,7 @@ void device_time_collect(void)
 
 void device_time_abandon(void)
 {
-    contexts_visit(give_up);
+    contexts_visit(count_as_untimed);
 }
 
 uint64_t device_time_untimed(void)

@@ -11,8 +11,7 @@ typedef struct device_timer device_timer;
 /** Whether work that is queued now gets its device time. */
 bool device_time_is_on(void);
 
-/** Execute a kernel or a copy. If device times are on, charge it to the innermost region that is being timed.
- */
+/** Execute a kernel or a copy. If device times are on, charge its time to the innermost timed region. */
 ferry_status device_time_execute(const command *item);
 
 /* For a replay of a backend's own graph, whose commands write their timestamps into the graph's memory. */
@@ -24,8 +23,8 @@ void device_timer_expect(device_timer *timer, const command *item, uint64_t laun
 /** Queue the copy of the expected timestamps to the host, and unlock. NULL is allowed. */
 ferry_status device_timer_end_replay(device_timer *timer, const timestamps *times);
 
-/** Until the end of the block, keep a thread that takes a profile from queueing work on the context's stream.
- */
+/** Lock the context's timer until the end of the block, so that a thread that takes a profile queues nothing
+ * on the context's stream meanwhile. */
 #define DEVICE_TIMER_LOCKED(ctx) \
     FERRY_SCOPED_(device_timer_unlock, device_timer *const) = device_timer_lock(ctx)
 device_timer *device_timer_lock(ferry_context *ctx);

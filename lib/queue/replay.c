@@ -36,11 +36,11 @@ static ferry_status admit_all(const ferry_graph *graph)
 /** A replay that is under way. */
 typedef struct {
     const ferry_graph *graph;
-    device_timer *timer; /* locked, if the native graph's stamps are wanted */
-    uint64_t launched;   /* when that graph was */
+    device_timer *timer; /* locked, if the native graph's commands are being timed */
+    uint64_t launched;   /* when the native graph was launched */
 } replay;
 
-static ferry_status replay_work(const replay *run, const command *item, ferry_region region)
+static ferry_status replay_command(const replay *run, const command *item, ferry_region region)
 {
     ferry_context *ctx = run->graph->ctx;
     if (ctx->capture)
@@ -68,7 +68,7 @@ static ferry_status replay_steps(const replay *run)
     for (size_t i = 0; i < run->graph->steps.count; i++) {
         const graph_step *next = &run->graph->steps.items[i];
         if (next->command)
-            status = status == FERRY_OK ? replay_work(run, &next->command->item, latest) : status;
+            status = status == FERRY_OK ? replay_command(run, &next->command->item, latest) : status;
         else if (next->begins)
             ferry_region_begin(latest = next->region);
         else

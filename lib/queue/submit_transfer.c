@@ -1,3 +1,5 @@
+/* The transfer gate: every copy and wait is checked against the guards, executed inside its region, and
+ * recorded in the ledger. */
 #include "queue/submit.h"
 
 #include "ledger/guard.h"
@@ -35,7 +37,7 @@ static ferry_status execute_timed(uint64_t *start, command *item)
     return FERRY_OK;
 }
 
-/* The device is asked, since kernels that Ferry never sees may have written there. */
+/* Reads the destination back, since kernels that Ferry never sees may have written there. */
 static bool device_already_holds(const command *upload)
 {
     const copy_call *copy = upload->copy;
@@ -48,7 +50,8 @@ static bool device_already_holds(const command *upload)
     return same;
 }
 
-/* The profiler's waits on both sides make the time that of the copy alone, and its contents readable. */
+/* Execute a copy for --find-waste. Uncounted waits before and after it make the measured time that of the
+ * copy alone, and make its contents readable for hashing. */
 static ferry_status execute_examined(uint64_t *start, command *item)
 {
     const copy_call *copy = item->copy;

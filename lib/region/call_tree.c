@@ -1,3 +1,5 @@
+/* The slow paths of a thread's call tree: adding a node, summing the tree for a snapshot, and
+ * resetting it. */
 #include "region/call_tree.h"
 
 #include <stdlib.h>
@@ -72,7 +74,7 @@ bool tree_add_up(totals_by_path *totals, const call_tree *tree)
     uint64_t now = clock_ticks();
     for (size_t i = 0; i < tree->node_count; i++) {
         const tree_node *node = node_at(tree, i);
-        node_totals all, past = i < tree->forgotten.count ? tree->forgotten.items[i] : (node_totals){0};
+        node_totals all, past = i < tree->at_reset.count ? tree->at_reset.items[i] : (node_totals){0};
         bool is_open = read_node(&all, node, now);
         uint64_t calls = all.calls - past.calls, ticks = all.ticks > past.ticks ? all.ticks - past.ticks : 0;
         if (calls == 0)
@@ -95,15 +97,15 @@ bool tree_add_up(totals_by_path *totals, const call_tree *tree)
 
 bool tree_reset(call_tree *tree)
 {
-    if (!LIST_RESERVE(&tree->forgotten, tree->node_count))
+    if (!LIST_RESERVE(&tree->at_reset, tree->node_count))
         return false;
     uint64_t now = clock_ticks();
     for (size_t i = 0; i < tree->node_count; i++) {
-        node_totals *past = &tree->forgotten.items[i];
+        node_totals *past = &tree->at_reset.items[i];
         if (read_node(past, node_at(tree, i), now) && past->calls > 0)
             past->calls--;
     }
-    tree->forgotten.count = tree->node_count;
+    tree->at_reset.count = tree->node_count;
     return true;
 }
 
@@ -124,7 +126,7 @@ void tree_free(call_tree *tree)
         free(tree->blocks.items[i]);
     free(tree->blocks.items);
     free(tree->latest.items);
-    free(tree->forgotten.items);
+    free(tree->at_reset.items);
     ring_close(tree->ring);
     hash_index_free(&tree->by_parent, false);
 }

@@ -9,17 +9,17 @@
 
 typedef struct tree_node {
     struct tree_node *parent;
-    uint64_t calls;   /* begun */
-    uint64_t ticks;   /* of the calls that have ended */
-    uint64_t first;   /* of the first of those, which warms things up and so is unlike the rest */
-    double squares;   /* of the later ones' ticks, for their spread */
+    uint64_t calls; /* begun */
+    uint64_t ticks; /* of the calls that have ended */
+    uint64_t first; /* the ticks of the first call, which warms caches up and so is left out of the spread */
+    double squares; /* the sum of the squares of the later calls' ticks */
     uint64_t started; /* 0 unless open; a recursive call has a node of its own */
     const region_path *path;
 } tree_node;
 
 enum { NODES_PER_BLOCK = 256 };
 
-/** The calls after a node's first that have ended. */
+/** Sums over a node's finished calls after the first, from which their variance follows. */
 typedef struct {
     double count, ticks, squares;
 } later_calls;
@@ -31,10 +31,10 @@ typedef struct {
 } node_totals;
 
 typedef struct {
-    tree_node *open;             /* the innermost, or NULL */
-    LIST(tree_node *) latest;    /* by handle: the region's node last time, which is usually its node now */
-    event_ring *ring;            /* for a trace, or NULL */
-    LIST(node_totals) forgotten; /* by node, at the latest reset; under region_lock */
+    tree_node *open;            /* the innermost, or NULL */
+    LIST(tree_node *) latest;   /* a cache, by region handle: the node at which the region was last entered */
+    event_ring *ring;           /* for a trace, or NULL */
+    LIST(node_totals) at_reset; /* by node: its figures at the latest reset; under region_lock */
     hash_index by_parent;
     LIST(tree_node *) blocks;
     size_t node_count;
@@ -78,7 +78,7 @@ static inline void tree_leave(call_tree *tree)
 /** One path's figures, over threads. */
 typedef struct {
     uint64_t calls, unfinished, threads;
-    uint64_t ticks, min_ticks, max_ticks; /* the sum, and the least and most of any one thread */
+    uint64_t ticks, min_ticks, max_ticks; /* the sum, minimum and maximum over threads */
     uint64_t first_ticks;
     later_calls later;
 } path_totals;
@@ -88,7 +88,8 @@ typedef LIST(path_totals) totals_by_path;
 /** Add a thread's tree to `totals`, under region_lock. False when out of memory. */
 bool tree_add_up(totals_by_path *totals, const call_tree *tree);
 
-/** Forget the past, from any thread, under region_lock. Open regions stay, as calls that began now. */
+/** Restart the figures from zero. Any thread may call it, under region_lock. An open region counts as a call
+ * that began now. */
 bool tree_reset(call_tree *tree);
 
 /** Give the trace the regions that are still open, as ending now. */

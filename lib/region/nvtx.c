@@ -13,7 +13,7 @@ static nvtxStringHandle_t region_names[MAX_REGIONS], string_names[MAX_REGIONS];
 
 static void create_domain(void)
 {
-    if (!injection_is_ferry(NVTX_TOOL_VARIABLE)) /* it would only hand the regions back */
+    if (!injection_is_ferry(NVTX_TOOL_VARIABLE)) /* Ferry's own module has these regions already */
         domain = nvtxDomainCreateA("ferry");
 }
 

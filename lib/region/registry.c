@@ -1,3 +1,5 @@
+/* Registering regions, selecting them by tag, and publishing each region's mode for the lock-free begin and
+ * end. */
 #include "region/registry.h"
 
 #include "base/clock.h"

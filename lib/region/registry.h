@@ -1,4 +1,4 @@
-/* The process's regions, and what beginning each one has to do under the present selection. */
+/* The process's regions, and each one's mode: what its begin and end must do under the selected tags. */
 #ifndef REGION_REGISTRY_H
 #define REGION_REGISTRY_H
 
@@ -10,7 +10,8 @@
  * their call trees. A thread that has entered a region at that path before does not take it. */
 extern mutex region_lock;
 
-/** What a begin does. It stays in the region's stack entry, so that the end does the same. */
+/** The bits of a mode. A begin stores the mode in the region's stack entry, so that the end matches it even
+ * if the selection changes in between. */
 enum {
     MODE_REGISTERED = 1,
     MODE_TIMED = 2,
@@ -37,7 +38,7 @@ const region_info *region_describe(ferry_region region);
 /** Register one of Ferry's own regions. */
 ferry_region region_register_built_in(const char *name, const char *tag);
 
-/** One that is registered on first use. Declare it static. */
+/** A region of Ferry's that is registered on first use. Declare it static. */
 typedef struct {
     const char *name, *tag;
     ferry_region handle;
@@ -56,11 +57,11 @@ static inline ferry_region built_in_handle(built_in_region *region)
 /** The mode of a region that is timed whatever the selection. */
 unsigned region_forced_mode(ferry_region region);
 
-/** Outside the range of --profile range, no region is on and the profile takes nothing in. */
+/** False while --profile range has paused the profile. No region is timed then, and no transfer listed. */
 bool profile_is_recording(void);
 void profile_set_recording(bool recording);
 
-/** How long it has been recording. The restart is called under region_lock. */
+/** How long the profile has been recording. Call profile_restart_clock under region_lock. */
 uint64_t profile_recorded_ns(void);
 void profile_restart_clock(void);
 
@@ -69,7 +70,7 @@ typedef struct {
     void *user;
 } region_callbacks;
 
-/** The latest that were set, for a region whose mode has MODE_CALLBACKS. */
+/** The callbacks that were set last. Only for a region whose mode has MODE_CALLBACKS. */
 const region_callbacks *region_callbacks_in_force(void);
 
 /** The switches of ferry_set_region_flags. */
@@ -82,7 +83,7 @@ bool program_has_regions(void);
 /** Add a line for each entry of any selection so far that covers no region, with the nearest tag. */
 void describe_unmatched_tags(text *out);
 
-/** Follows some of the program's regions whatever the tags are. */
+/** Hooks through which guards and budgets follow the regions that they name, whatever tags are on. */
 typedef struct {
     bool (*wants)(const char *name); /* called under region_lock */
     void (*begin)(const region_info *region);

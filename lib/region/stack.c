@@ -1,3 +1,5 @@
+/* Each thread's stack of open regions. <ferry/region.h> pushes and pops a disabled region inline, and calls
+ * this file for any other. */
 #include "region/stack.h"
 
 #include "region/nvtx.h"
@@ -22,7 +24,7 @@ static ferry_region region_of(uint64_t entry)
     return (ferry_region)(uint32_t)entry;
 }
 
-/* The innermost entry, or the stack's first mark. */
+/* The innermost open region's entry, or the STACK_MARK at the bottom if none is open. */
 static uint64_t *innermost_entry(void)
 {
     return ferry_open_regions_.top - (*ferry_open_regions_.top == 0);

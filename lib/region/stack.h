@@ -1,10 +1,11 @@
-/* Beginning and ending regions: the half that is not inline. */
+/* Beginning and ending regions from inside the library, and asking which regions are open on this thread. */
 #ifndef REGION_STACK_H
 #define REGION_STACK_H
 
 #include "region/thread.h"
 
-/** The one hook through which the profiler waits for the devices. Set at start-up. */
+/** Waits for every device, for --sync-begin and --sync-end. A hook, set at start-up, since devices lie in a
+ * higher layer. */
 extern void (*profile_wait_for_devices)(void);
 
 /** Begin a region that is timed whatever the selection. It ends like any other. */
@@ -44,7 +45,7 @@ static inline void region_note_memory(uint64_t bytes)
  *  recorder so far. A thread that records must have been started. */
 region_recorder *region_record(region_recorder *recorder);
 
-/** Add a line for each kind of misuse so far, since a scoped region has nowhere to return it. */
+/** Add a line for each kind of nesting error so far. A scoped region cannot return an error to its caller. */
 void describe_region_mistakes(text *out);
 
 static inline void region_scope_end(const ferry_region *region)

@@ -1,3 +1,4 @@
+/* Parsing a selection of tags, and matching a region's tag against it. */
 #include "region/tags.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* Creating a thread's profiler state on first use, and keeping its totals after the thread exits. */
 #include "region/thread.h"
 
 #include <stdlib.h>
@@ -10,7 +11,7 @@ __thread ferry_region_stack_ ferry_open_regions_ = {no_stack, no_stack + 1, regi
 _Thread_local profile_thread *this_thread;
 
 static profile_thread *living;
-static totals_by_path ended; /* so that memory does not grow with the threads that have come and gone */
+static totals_by_path ended; /* the sum of the threads that have exited, whose trees are freed */
 static pthread_key_t thread_key;
 
 static void thread_free(profile_thread *thread)
@@ -97,7 +98,7 @@ void threads_trace_open(void)
 
 void threads_after_fork(void)
 {
-    living = this_thread; /* the others stopped in mid-step, so their memory is not safe to free */
+    living = this_thread; /* the fork caught the other threads in any state, so their memory is leaked */
     if (living) {
         living->next = NULL;
         living->tree.ring = NULL;

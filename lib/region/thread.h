@@ -1,10 +1,10 @@
-/* What the profiler keeps for each thread, and how it outlives threads and forks. */
+/* The profiler's state for each thread: its stack of open regions and its call tree. */
 #ifndef REGION_THREAD_H
 #define REGION_THREAD_H
 
 #include "region/call_tree.h"
 
-/** Takes a thread's begins and ends in the profile's place, while it captures a graph. */
+/** While a thread captures a graph, its begins and ends go here instead of to the profile. */
 typedef struct region_recorder {
     void (*record)(struct region_recorder *self, ferry_region region, bool begins);
 } region_recorder;
@@ -12,9 +12,9 @@ typedef struct region_recorder {
 typedef struct profile_thread {
     call_tree tree;
     region_recorder *recorder;
-    size_t too_deep; /* open regions beyond the stack, for which one STACK_MARK stands */
+    size_t too_deep; /* open regions that did not fit the stack; one STACK_MARK stands for them all */
     struct profile_thread *next;
-    const region_path *paths[MAX_NESTING]; /* by depth: where region_open_path went last time */
+    const region_path *paths[MAX_NESTING]; /* region_open_path's cache, by depth */
     uint64_t stack[MAX_NESTING + 3];       /* a STACK_MARK, entries (mode << 32 | handle), then zeros */
 } profile_thread;
 

@@ -1,3 +1,4 @@
+/* The buffers between the threads that produce trace events and the thread that writes the trace. */
 #include "region/trace_buffer.h"
 
 #include <stdlib.h>
@@ -11,7 +12,7 @@ bool tracing_is_on;
 mutex events_lock = MUTEX_INITIALIZER;
 static event_ring *rings;
 static event_list waiting;
-static event_counts counts; /* less those of the rings that remain */
+static event_counts counts; /* without the events of the rings that are still listed */
 
 int32_t event_thread(void)
 {
@@ -19,7 +20,7 @@ int32_t event_thread(void)
     return number ? number : (number = (int32_t)syscall(SYS_gettid));
 }
 
-/* Mapped, so that a thread with few regions takes few pages. */
+/* mmap, so that a thread with few regions touches few pages. */
 event_ring *ring_open(void)
 {
     event_ring *ring =

@@ -13,7 +13,8 @@ typedef struct {
     uint64_t start, end;
 } region_event;
 
-/** One thread's regions. It alone adds, and only events_drain takes, so neither needs a lock. */
+/** A lock-free ring of one thread's finished regions. That thread is the only producer, and events_drain the
+ * only consumer. */
 typedef struct event_ring { // NOLINT(clang-analyzer-optin.performance.Padding)
     uint64_t added, dropped;
     uint64_t room_until; /* the thread's own copy of taken + RING_EVENTS */
@@ -38,19 +39,19 @@ static inline void ring_add(event_ring *ring, region_event event)
 
 typedef enum { EVENT_REGION, EVENT_TRANSFER, EVENT_DEVICE, EVENT_MEMORY } event_type;
 
-/** A device's queue, as a track. */
+/** The trace's track for one stream of one device. */
 typedef struct {
     const char *backend; /* or "CUDA", for a stream that CUPTI numbered */
     int32_t device, stream;
 } event_track;
 
-/** Its strings and its site last until exit. */
+/** One event of the trace. Its strings and its site must last until exit. */
 typedef struct {
     event_type type;
     int32_t thread; /* that it happened on, or that launched it; 0 if unknown */
     const char *name, *category;
     uint64_t start, end;
-    uint64_t launched; /* a device's work; 0 if unknown */
+    uint64_t launched; /* when the host queued an EVENT_DEVICE; 0 if unknown */
     event_track track;
     uint64_t bytes;
     const ferry_site *site;
@@ -59,10 +60,10 @@ typedef struct {
 /** Set at start-up. */
 extern bool tracing_is_on;
 
-/** Guards the buffers; taken after every lock but site_lock. */
+/** Guards the list of rings, the queue of all other events, and the counts of kept and dropped events. */
 extern mutex events_lock;
 
-/** The system's number for this thread. */
+/** This thread's id, as gettid gives it. */
 int32_t event_thread(void);
 
 /** A ring for this thread; NULL if no events are kept, or when out of memory. */
@@ -81,10 +82,10 @@ typedef struct {
     uint64_t kept, dropped;
 } event_counts;
 
-/** Those that are still waiting count as kept. */
+/** Events that are still in a buffer count as kept. */
 event_counts events_count(void);
 
-/** In the child of a fork, under events_lock: keep no more. */
+/** In the child of a fork, under events_lock: stop tracing. */
 void events_after_fork(void);
 
 #endif

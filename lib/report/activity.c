@@ -1,3 +1,4 @@
+/* Adding up GPU activities by kind and name, and sorting the totals. */
 #include "report/activity.h"
 
 #include "base/site.h"
@@ -57,8 +58,8 @@ ferry_status activity_tally_snapshot(activity_snapshot *out, const activity_tall
     return FERRY_OK;
 }
 
-void activity_snapshot_free(activity_snapshot *view)
+void activity_snapshot_free(activity_snapshot *snapshot)
 {
-    free(view->rows.items);
-    free(view->totals.items);
+    free(snapshot->rows.items);
+    free(snapshot->totals.items);
 }

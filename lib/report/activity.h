@@ -1,4 +1,5 @@
-/* What CUPTI saw the device and its driver do, in Ferry's own terms: rows for listing, and totals. */
+/* Activities: the kernels, copies and API calls that an event source such as CUPTI saw, as rows and as
+ * totals. */
 #ifndef REPORT_ACTIVITY_H
 #define REPORT_ACTIVITY_H
 
@@ -19,7 +20,7 @@ typedef enum {
 
 extern const char *const activity_kind_names[ACTIVITY_KINDS];
 
-/** Its strings last until exit. */
+/** One kernel, copy or call. Its strings last until exit. */
 typedef struct {
     activity_kind kind;
     uint32_t correlation; /* shared with the call that caused it; 0 if none did */
@@ -63,6 +64,6 @@ typedef struct {
 } activity_snapshot;
 
 ferry_status activity_tally_snapshot(activity_snapshot *out, const activity_tally *tally);
-void activity_snapshot_free(activity_snapshot *view);
+void activity_snapshot_free(activity_snapshot *snapshot);
 
 #endif

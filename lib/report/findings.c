@@ -1,12 +1,14 @@
+/* Finding a profile's time loop, running every rule on it, and sorting the findings. */
 #include "report/findings.h"
 
 #include <stdlib.h>
 
-/* Waiting is left out, or the region that downloads the results would pass for the loop. */
+/* The time loop is the outermost repeated region with the most work. Waiting does not count as work, or the
+ * region that downloads the results would pass for the loop. */
 static void find_loop(search *in)
 {
     const region_rows *rows = &in->profile->regions;
-    uint64_t most = 0;
+    uint64_t max_work = 0;
     for (size_t i = 0; i < rows->count;) {
         const region_row *row = &rows->items[i];
         if (row_has_tag(row, "ferry") || row->calls / LOOP_CALLS < (row->threads ? row->threads : 1)) {
@@ -15,8 +17,8 @@ static void find_loop(search *in)
         }
         uint64_t work = row->total_ns - waiting_inside(rows, i) + row->sums[SUM_DEVICE_NS];
         i = region_rows_end(rows, i);
-        if (!in->loop || work > most) {
-            most = work;
+        if (!in->loop || work > max_work) {
+            max_work = work;
             in->loop = row;
             in->loop_end = rows->items + i;
         }

@@ -1,3 +1,4 @@
+/* Ordering region rows as a tree, flattening them by name, and deriving figures from them. */
 #include "report/region_rows.h"
 
 #include "region/tags.h"

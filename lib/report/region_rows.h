@@ -1,4 +1,4 @@
-/* The regions at one moment, threads added up: all that reports know of the profiler. */
+/* The region part of a snapshot: one row for each path, with its threads added up. */
 #ifndef REPORT_REGION_ROWS_H
 #define REPORT_REGION_ROWS_H
 
@@ -17,7 +17,7 @@ static inline void add_figure_to(uint64_t *sum, uint64_t amount)
 /** One figure over the ranks of a job. */
 typedef struct {
     uint64_t min, max, sum;
-    int64_t slowest; /* the rank that has the most */
+    int64_t slowest; /* the rank with the maximum */
 } rank_spread;
 
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
     /* These include the regions inside it. */
     uint64_t sums[SUM_COUNT];
     uint64_t peak_bytes; /* 0 if unknown */
-    /* Where several profiles are merged, and all the above added up. */
+    /* Only in a merged profile, where the figures above are sums over ranks. */
     uint64_t ranks;
     rank_spread total, work;
 } region_row;
@@ -56,7 +56,7 @@ size_t region_rows_end(const region_rows *rows, size_t index);
 /** Whether the row has this tag or one below it, such as "ferry.kernel". */
 bool row_has_tag(const region_row *row, const char *tag);
 
-/** Its bytes per second on the device; 0 unless it is an operation whose bytes are known. */
+/** The row's bytes per second on the device; 0 unless it is an operation whose bytes are known. */
 double row_rate(const region_row *row);
 
 /** One row for each name and tag, wherever it ran. A recursive call is inside its outermost one's total. */

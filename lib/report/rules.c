@@ -34,14 +34,14 @@ static const char *name_of(const region_row *row)
     return row->path->region->name;
 }
 
-static uint64_t least(uint64_t a, uint64_t b)
+static uint64_t min_of(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-static uint64_t less(uint64_t a, uint64_t b)
+static uint64_t minus_or_zero(uint64_t a, uint64_t b)
 {
-    return a - least(a, b);
+    return a - min_of(a, b);
 }
 
 static uint64_t per_rank(const search *in, uint64_t amount)
@@ -60,7 +60,7 @@ static uint64_t steps_of(const search *in, const ledger_entry *row)
     return calls_on_a_rank(in->loop) * ranks_of(row);
 }
 
-/* For finding_add, which takes the time of all ranks. */
+/* The row's waiting time, scaled as if every rank made the transfer: finding_add divides by all ranks. */
 static uint64_t waited_as_if_by_all(const search *in, const ledger_entry *row)
 {
     return row->waited / ranks_of(row) * in->profile->ranks;
@@ -78,7 +78,7 @@ static bool path_has(const region_path *path, const region_path *wanted)
     return path != NULL;
 }
 
-/* Inside the loop's region, or beside it in another that runs as often. */
+/* Whether a transfer is inside the loop's region, or inside a sibling that runs as often. */
 static bool is_in_loop(const search *in, const ledger_entry *row)
 {
     if (!in->loop)
@@ -195,31 +195,31 @@ static uint64_t host_work(const search *in, const region_row *row)
     uint64_t launches = row->sums[SUM_LAUNCHES];
     for (const region_row *inner = row + 1; inner < in->loop_end && inner->path->depth > row->path->depth;
          inner++)
-        launches = less(launches, inner->path->parent == row->path ? inner->sums[SUM_LAUNCHES] : 0);
-    return row_has_tag(row, "ferry") ? 0 : less(row->self_ns, 2 * launches * LAUNCH_NS);
+        launches = minus_or_zero(launches, inner->path->parent == row->path ? inner->sums[SUM_LAUNCHES] : 0);
+    return row_has_tag(row, "ferry") ? 0 : minus_or_zero(row->self_ns, 2 * launches * LAUNCH_NS);
 }
 
 /* Only a GPU runs beside the host: sim works while the host waits. */
 static uint64_t idle_in_loop(const search *in)
 {
     bool is_known = in->loop && has_gpu_times(in->profile) && in->loop->sums[SUM_LAUNCHES] > 0;
-    return is_known ? less(in->loop->total_ns, in->loop->sums[SUM_DEVICE_NS]) : 0;
+    return is_known ? minus_or_zero(in->loop->total_ns, in->loop->sums[SUM_DEVICE_NS]) : 0;
 }
 
 static void idle_device(search *in)
 {
-    uint64_t idle = idle_in_loop(in), most = 0;
+    uint64_t idle = idle_in_loop(in), max_work = 0;
     const region_row *busiest = NULL;
     for (const region_row *row = in->loop; idle && row < in->loop_end; row++)
-        if (host_work(in, row) > most) {
-            most = host_work(in, row);
+        if (host_work(in, row) > max_work) {
+            max_work = host_work(in, row);
             busiest = row;
         }
-    if (busiest && is_much_of_loop(in, least(idle, most)))
+    if (busiest && is_much_of_loop(in, min_of(idle, max_work)))
         finding_add(in,
                     (finding){"The device idles while the host works",
                               "Move that work into a kernel, or queue the next kernels before it.", true,
-                              least(idle, most), busiest->site},
+                              min_of(idle, max_work), busiest->site},
                     "The device was idle for %s of \"%s\", while the host spent %s in \"%s\" itself.",
                     label_percent((double)idle / (double)in->loop->total_ns).string, name_of(in->loop),
                     label_duration(per_rank(in, busiest->self_ns)).string, name_of(busiest));
@@ -234,11 +234,12 @@ static void launch_bound(search *in)
     uint64_t launching = in->loop->total_ns - waiting_inside(rows, (size_t)(in->loop - rows->items)),
              launches = in->loop->sums[SUM_LAUNCHES];
     for (const region_row *row = in->loop; row < in->loop_end; row++)
-        launching = less(launching, row_has_tag(row, "ferry.alloc") || row_has_tag(row, "ferry.compile")
-                                        ? row->self_ns
-                                        : host_work(in, row));
-    launching = less(launching, in->loop->first_ns); /* the first step loads its kernels */
-    uint64_t lost = least(idle, less(launching, in->loop->sums[SUM_DEVICE_NS]));
+        launching =
+            minus_or_zero(launching, row_has_tag(row, "ferry.alloc") || row_has_tag(row, "ferry.compile")
+                                         ? row->self_ns
+                                         : host_work(in, row));
+    launching = minus_or_zero(launching, in->loop->first_ns); /* the first step loads its kernels */
+    uint64_t lost = min_of(idle, minus_or_zero(launching, in->loop->sums[SUM_DEVICE_NS]));
     if (in->loop->sums[SUM_DEVICE_NS] / launches < LAUNCH_NS && is_much_of_loop(in, lost))
         finding_add(in,
                     (finding){"A launch-bound region",
@@ -271,12 +272,13 @@ static void add_long_kernel(search *in, const char *name, const region_row *row,
 /* From CUPTI where it ran, and else from Ferry's regions: those of the loop, if there is one. */
 static void longest_kernels(search *in)
 {
-    const activity_snapshot *view = &in->profile->activities;
+    const activity_snapshot *activities = &in->profile->activities;
     uint64_t all_ns = 0;
-    for (size_t i = 0; i < view->totals.count; i++)
-        all_ns += view->totals.items[i].kind <= ACTIVITY_MEMSET ? view->totals.items[i].total_ns : 0;
-    for (const activity_total *total = view->totals.items;
-         all_ns && total < LIST_END(&view->totals) && total->kind == ACTIVITY_KERNEL; total++)
+    for (size_t i = 0; i < activities->totals.count; i++)
+        all_ns +=
+            activities->totals.items[i].kind <= ACTIVITY_MEMSET ? activities->totals.items[i].total_ns : 0;
+    for (const activity_total *total = activities->totals.items;
+         all_ns && total < LIST_END(&activities->totals) && total->kind == ACTIVITY_KERNEL; total++)
         add_long_kernel(in, total->name,
                         &(region_row){.tag = "", .calls = total->count, .sums = {total->total_ns}}, all_ns);
     if (all_ns)
@@ -332,11 +334,13 @@ static void synchronising_timer(search *in)
 
 static uint64_t excess_of(const region_row *row)
 {
-    return row->ranks > 1 && !row_has_tag(row, "ferry") ? less(row->work.max, row->work.sum / row->ranks) : 0;
+    return row->ranks > 1 && !row_has_tag(row, "ferry")
+               ? minus_or_zero(row->work.max, row->work.sum / row->ranks)
+               : 0;
 }
 
-/* Waiting evens out the ranks' totals, so this is about their work. It names the innermost region that has
- * most of the largest excess. */
+/* Ranks wait for each other, which evens out their totals, so this rule compares their work without waits. It
+ * names the innermost region that accounts for 80% of the largest excess over the mean. */
 static void imbalance(search *in)
 {
     const region_row *worst = NULL;

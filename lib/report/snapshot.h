@@ -10,7 +10,7 @@
 #include "report/activity.h"
 #include "report/region_rows.h"
 
-/** Where several are merged, every figure is their sum. */
+/** When the profiles of several ranks are merged, every figure is their sum. */
 typedef struct {
     region_rows regions;
     ledger_snapshot transfers;
@@ -24,7 +24,7 @@ typedef struct {
     bool regions_wait;  /* FERRY_SYNC_END was set */
     job_position place; /* of one process */
     uint64_t ranks;     /* the number merged; 1 for one process */
-    uint64_t missing;   /* those of their job that are not among them */
+    uint64_t missing;   /* the ranks of the job whose profiles were not merged */
     text placement;     /* these two are whole lines, escaped for a terminal */
     text notes;
 } profile_snapshot;

@@ -69,11 +69,12 @@ static void print_findings(text *out, const profile_snapshot *profile, const rep
 {
     SCOPED(findings_free) finding_list found = {0};
     out->failed |= findings_find(&found, profile) != FERRY_OK;
-    size_t problems = findings_problems(&found), most = style->max_rows == SIZE_MAX ? SIZE_MAX : MAX_FINDINGS;
+    size_t problems = findings_problems(&found),
+           max_rows = style->max_rows == SIZE_MAX ? SIZE_MAX : MAX_FINDINGS;
     text_add(out, problems ? "\nFindings, most time lost first:\n" : "\nFindings: no problem found.\n");
     if (!problems && profile->regions.count == 0 && profile->transfers.rows.count > 0)
         text_add(out, "  But no region was timed, so the time loop is unknown: run with --enable-tag '*'.\n");
-    for (size_t i = 0; i < found.count && i < most; i++) {
+    for (size_t i = 0; i < found.count && i < max_rows; i++) {
         const finding *one = &found.items[i];
         if (i < problems)
             text_add(out, "%s%3zu. %s: up to %s", style->has_colour ? "\033[1;31m" : "", i + 1, one->title,
@@ -89,8 +90,8 @@ static void print_findings(text *out, const profile_snapshot *profile, const rep
         text_add_wrapped(out, INDENT, text_string(&evidence));
         text_add_wrapped(out, INDENT, one->fix);
     }
-    if (found.count > most)
-        text_add(out, "  ... and %zu more, which `%s` lists\n", found.count - most, style->more);
+    if (found.count > max_rows)
+        text_add(out, "  ... and %zu more, which `%s` lists\n", found.count - max_rows, style->more);
 }
 
 void report_text(text *out, const profile_snapshot *shown, const profile_snapshot *whole,

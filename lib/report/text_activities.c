@@ -35,12 +35,12 @@ static void add_details(text *out, const activity *row)
 /* Not a table, which would cut the names: here they are whole, and come last. */
 void print_activities(text *out, const profile_snapshot *profile, const report_style *style)
 {
-    const activity_snapshot *view = &profile->activities;
-    if (view->rows.count == 0)
+    const activity_snapshot *activities = &profile->activities;
+    if (activities->rows.count == 0)
         return;
     text_add(out, "  %-7s %16s %10s %12s  %s\n", "kind", "start (us)", "duration", "correlation", "name");
-    for (size_t i = 0; i < view->rows.count; i++) {
-        const activity *row = &view->rows.items[i];
+    for (size_t i = 0; i < activities->rows.count; i++) {
+        const activity *row = &activities->rows.items[i];
         uint64_t start = row->start > profile->origin_ns ? row->start - profile->origin_ns : 0;
         text_add(out, "  %-7s ", activity_kind_names[row->kind]);
         if (row->end)
@@ -57,8 +57,8 @@ void print_activities(text *out, const profile_snapshot *profile, const report_s
         if (style->has_details)
             add_details(out, row);
     }
-    if (view->unlisted)
-        text_add(out, "  ... and %" PRIu64 " more, which are only in the totals\n", view->unlisted);
+    if (activities->unlisted)
+        text_add(out, "  ... and %" PRIu64 " more, which are only in the totals\n", activities->unlisted);
     text_add(out, "\n");
 }
 

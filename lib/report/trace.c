@@ -1,5 +1,6 @@
-/* Each event is a line, and the closing bracket follows every batch, to be overwritten by the next. So the
- * file is whole JSON at almost any moment, and even cut in mid-line Perfetto loads it. */
+/* The background thread that writes the trace file. Each event is a line. A closing bracket follows every
+ * batch and is overwritten by the next, so the file is valid JSON at almost any moment, and Perfetto loads it
+ * even if it is cut in mid-line. */
 #include "report/trace.h"
 
 #include "base/background_thread.h"
@@ -25,7 +26,7 @@ static struct {
     pthread_t writer;
 } trace = {.file = -1};
 
-/* Another process's while that one holds its lock, and for good if it was of the same run. */
+/* Whether the file belongs to another process: one that holds its lock now, or one of the same run. */
 static bool is_taken(int file)
 {
     char head[256] = "";
@@ -91,7 +92,7 @@ static bool take(const event *next)
     return true;
 }
 
-/* The first period is longer, for a better measure of the tick. */
+/* The first batch waits longer, since the length of a tick is measured then, once for the whole trace. */
 static void *write_periodically(void *unused)
 {
     for (uint64_t start = clock_ns(); !__atomic_load_n(&trace.stops, __ATOMIC_ACQUIRE);) {

@@ -34,7 +34,7 @@ static ferry_status iterate(ferry_solver *solver, int32_t iterations)
 
 static ferry_status update_solution(ferry_solver *solver)
 {
-    return krylov_run_stage(solver, STAGE_CG_SETTLE, (stage_vectors){0});
+    return krylov_run_stage(solver, STAGE_CG_FLUSH_X, (stage_vectors){0});
 }
 
 solver_method cg_method = {.name = "CG",

@@ -19,9 +19,9 @@ typedef struct {
     LIST(csr_long_row) long_rows;
     int32_t pieces;
     int64_t zero_diagonal;
-} draft;
+} csr_builder;
 
-static void draft_free(draft *built)
+static void builder_free(csr_builder *built)
 {
     free(built->indices.items);
     free(built->row_ends.items);
@@ -63,7 +63,8 @@ static ferry_status check_sizes(const ferry_csr_arrays *arrays)
     return FERRY_OK;
 }
 
-static ferry_status add_columns(draft *built, const ferry_csr_arrays *arrays, int64_t row, range entries)
+static ferry_status add_columns(csr_builder *built, const ferry_csr_arrays *arrays, int64_t row,
+                                range entries)
 {
     int64_t base = arrays->index_base;
     double diagonal = 0;
@@ -80,14 +81,14 @@ static ferry_status add_columns(draft *built, const ferry_csr_arrays *arrays, in
     return FERRY_OK;
 }
 
-static ferry_status close_tile(draft *built)
+static ferry_status close_tile(csr_builder *built)
 {
     REQUIRE_MEMORY(built->open.rows == 0 || LIST_ADD(&built->tiles, built->open));
     built->open.rows = 0;
     return FERRY_OK;
 }
 
-static ferry_status add_to_tiles(draft *built, int32_t row, range entries)
+static ferry_status add_to_tiles(csr_builder *built, int32_t row, range entries)
 {
     int64_t length = entries.last - entries.first;
     csr_tile *open = &built->open;
@@ -111,7 +112,7 @@ static ferry_status add_to_tiles(draft *built, int32_t row, range entries)
 
 /* If every column is near its tile's first row, rewrite the indices in place as 16-bit distances from there.
  */
-static bool narrow_if_banded(draft *built, int64_t columns)
+static bool narrow_if_banded(csr_builder *built, int64_t columns)
 {
     for (int writes = 0; writes <= 1; writes++)
         for (size_t t = 0; t < built->tiles.count; t++) {
@@ -139,7 +140,7 @@ static ferry_status upload_bytes(ferry_site site, ferry_array **out, ferry_conte
 static ferry_status build(ferry_site site, ferry_csr *matrix, ferry_context *ctx,
                           const ferry_csr_arrays *arrays)
 {
-    SCOPED(draft_free) draft built = {.zero_diagonal = -1};
+    SCOPED(builder_free) csr_builder built = {.zero_diagonal = -1};
     REQUIRE_MEMORY(LIST_RESERVE(&built.indices, (size_t)arrays->nonzeros + 1) &&
                    LIST_RESERVE(&built.row_ends, (size_t)arrays->rows + 1));
     for (int32_t row = 0; row < arrays->rows; row++) {

@@ -1,5 +1,6 @@
-/* An entry is a file named for its key's hash: a line with the format and a checksum, the whole key, and the
- * value. It appears by renaming, so processes that race for one all leave a whole file. */
+/* Reading and writing the disk cache of compiled kernels. An entry is a file named for its key's hash: a line
+ * with the format and a checksum, the whole key, and the value. It appears by renaming, so processes that
+ * race to write it all leave a whole file. */
 #include "user_kernel/cache.h"
 
 #include "base/file.h"

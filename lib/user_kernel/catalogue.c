@@ -1,3 +1,5 @@
+/* Registering the kernels and source sections that <ferry/kernel.h> declares in a program, and finding the
+ * CUDA source of each kernel. */
 #include "user_kernel/catalogue.h"
 
 #include "array/operation.h"
@@ -16,8 +18,8 @@ typedef struct {
 mutex catalogue_lock = MUTEX_INITIALIZER;
 static LIST(program *) programs;
 static LIST(section) sections;
-static LIST(struct ferry_kernel_state_ *) states; /* so that those of an unloaded library are no leak */
-static bool incomplete; /* memory ran out in a constructor, which has nobody to tell */
+static LIST(struct ferry_kernel_state_ *) states; /* kept reachable after a dlclose, for leak checkers */
+static bool incomplete; /* memory ran out in a constructor; the next launch reports it */
 
 static ferry_status add_program(program **out, cuda_source source)
 {
@@ -55,7 +57,7 @@ static const char *find_line(const char *contents, int line)
     return contents;
 }
 
-/* Compilers differ in which line they give a macro that has several, so go back to where it starts. */
+/* Compilers differ in the __LINE__ of a macro call that spans several lines, so search back for its start. */
 static void cut_section(text *out, const char *file, const char *contents, int first_line, int last_line)
 {
     static const char opening[] = "FERRY_KERNELS_BEGIN";
@@ -68,7 +70,8 @@ static void cut_section(text *out, const char *file, const char *contents, int f
     text_add_bytes(out, start, (size_t)(end - start));
 }
 
-/* The embedded text goes by the section's name, and link-time optimisation keeps only one of a name. */
+/* Find a section of another file that has the same embedded text. The text's symbol is named after the
+ * section, and link-time optimisation keeps only one symbol of each name. */
 static const section *find_namesake(const section *copy, const char *file)
 {
     for (const section *other = sections.items; other < LIST_END(&sections); other++)

@@ -6,11 +6,12 @@
 #include "device/context.h"
 #include "region/registry.h"
 
-/** Never held for long, or over a dlopen: a library's constructor takes it while holding the loader's lock.
- */
+/** Guards the lists of programs, sections and kernel states. Never hold it over a dlopen: a library's
+ * constructor takes it while holding the loader's lock. */
 extern mutex catalogue_lock;
 
-/** A section or a pair's source. A header that many files include is one program. */
+/** One unit for NVRTC to compile: a FERRY_KERNELS section, or the CUDA source of a pair. A section in a
+ * header that many files include is one program. */
 typedef struct {
     cuda_source source;
     text strings;
@@ -20,7 +21,7 @@ typedef struct {
     void *modules[MAX_DEVICES];
 } program;
 
-/** NULL past the last. */
+/** The program with this index, or NULL past the last. */
 ferry_status catalogue_program(program **out, size_t index);
 
 struct ferry_kernel_state_ {

@@ -1,3 +1,4 @@
+/* Compiling a user's kernel on first use, through the disk cache and NVRTC, and loading it onto a GPU. */
 #include "user_kernel/compile.h"
 
 #include "base/notes.h"
@@ -47,8 +48,8 @@ static ferry_status compile(ferry_site site, program *code, int architecture)
     return FERRY_OK;
 }
 
-/* Load a program, a kernel of it, or one that nvcc compiled. Compiling is no part of a graph being captured.
- */
+/* Load a whole program, one kernel of it, or a kernel that nvcc compiled. During a capture, the regions of
+ * the compilation stay out of the graph. */
 static ferry_status load(void **function, ferry_site site, ferry_context *ctx, program *code,
                          const ferry_kernel_ *kernel)
 {

@@ -4,7 +4,8 @@
 
 #include "user_kernel/catalogue.h"
 
-/** Held while compiling, so that threads compile nothing twice. Taken before the other locks. */
+/** Guards each program's compiled image and loaded modules. It is held while compiling, so that two threads
+ * never compile the same program. */
 extern mutex compile_lock;
 
 /** The kernel's function on a backend that loads code, compiled on first use. */

@@ -1,5 +1,5 @@
-/* Queueing a user's kernel whose arguments have been checked: its grid, its packed arrays and its device
- * code. */
+/* Queueing a user's kernel whose arguments have been checked: choosing its grid, packing its strided arrays,
+ * and finding its device code. */
 #include "user_kernel/launch.h"
 
 #include "array/packing.h"

@@ -1,5 +1,4 @@
-/* Running a host-only kernel on a device's arrays: they are downloaded, and those that it writes are
- * uploaded. */
+/* Running a host-only kernel on a device's arrays, by downloading them and uploading those that it writes. */
 #include "user_kernel/launch.h"
 
 #include "array/copy.h"

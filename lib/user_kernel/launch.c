@@ -1,3 +1,5 @@
+/* ferry_launch: checking a launch's items and arrays, and choosing between the device, the fallback to the
+ * host and the agreement check. */
 #include "user_kernel/launch.h"
 
 #include "base/versioned_struct.h"

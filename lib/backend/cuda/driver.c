@@ -29,8 +29,8 @@ ferry_status device_retain(cuda_device *device, int ordinal)
     return FERRY_OK;
 }
 
-/* Not cudaSetDevice: going back to device 0 with it would start a context there, for a program that uses
- * another. */
+/* Pushes a context instead of calling cudaSetDevice: switching back to device 0 with that call would create
+ * a context there, in a program that only uses another device. */
 bool device_enter(int ordinal)
 {
     int current = ordinal;

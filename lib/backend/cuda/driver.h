@@ -1,5 +1,6 @@
-/* The driver's interface, which the program's copy of the CUDA runtime and the module's share. It is found at
- * run time, so that the module loads without a driver. */
+/* The functions of the CUDA driver API that the module uses. They are found at run time, so that the module
+ * loads on a machine without a driver. The program and the module each have a copy of the CUDA runtime, and
+ * the driver is what they share. */
 #ifndef BACKEND_CUDA_DRIVER_H
 #define BACKEND_CUDA_DRIVER_H
 
@@ -25,7 +26,7 @@ typedef struct {
 
 extern driver_api driver;
 
-/* The two interfaces number their errors alike. */
+/* The driver API and the runtime API number their errors alike. */
 #define DRIVER(call, ...) CUDA((cudaError_t)driver.call, __VA_ARGS__)
 
 #endif

@@ -20,7 +20,7 @@ ferry_status cuda_prepare_launch(size_t *workspace_bytes, backend_stream *stream
 
 static ferry_status mark_time(backend_stream *stream, timestamp_slots places)
 {
-    stream->stamps = places;
+    stream->time_slots = places;
     CUDA(cuda_mark_time, &stream->queue);
     return FERRY_OK;
 }
@@ -35,7 +35,7 @@ ferry_status launch_mark_end(backend_stream *stream, timestamps *times)
     return times ? mark_time(stream, (timestamp_slots){NULL, &times->end}) : FERRY_OK;
 }
 
-static bool stamps_itself(const kernel_call *call)
+static bool writes_timestamps(const kernel_call *call)
 {
     return call->kernel != KERNEL_SORT && call->kernel != KERNEL_DENSE && !calls_host_function(call);
 }
@@ -45,13 +45,14 @@ ferry_status cuda_start_launch(backend_stream *stream, const kernel_call *call, 
 #define ROW(id, name) [KERNEL_##id] = cuda_##name,
     static cudaError_t (*const kernels[])(const cuda_queue *, const kernel_call *) = {KERNELS(ROW)};
     ON_DEVICE(stream->device->ordinal);
-    bool marks = times && !stamps_itself(call);
+    bool marks = times && !writes_timestamps(call);
     TRY(launch_mark_start(stream, marks ? times : NULL));
-    stream->stamps = times && !marks ? (timestamp_slots){&times->start, &times->end} : (timestamp_slots){0};
+    stream->time_slots =
+        times && !marks ? (timestamp_slots){&times->start, &times->end} : (timestamp_slots){0};
     cudaError_t error = kernels[call->kernel](&stream->queue, call);
     if (error != cudaSuccess)
         return cuda_failure(error, "the launch");
-    if (stream->stamps.start && !stream->stamps.resumes) /* there was nothing to launch */
+    if (stream->time_slots.start && !stream->time_slots.resumes) /* there was nothing to launch */
         return launch_mark_start(stream, times);
     return launch_mark_end(stream, marks ? times : NULL);
 }
@@ -64,7 +65,8 @@ static void stop_capturing(backend_stream *stream)
     pthread_rwlock_unlock(&stream->device->capturing);
 }
 
-/* A stream of its own captures, because the user's may be the legacy stream, which cannot. */
+/* The capture is on a temporary stream, because the user's may be the legacy default stream, which CUDA
+ * cannot capture. */
 ferry_status launch_begin_graph(backend_stream *stream)
 {
     ON_DEVICE(stream->device->ordinal);

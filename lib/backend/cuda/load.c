@@ -1,5 +1,5 @@
-/* Loading ferry-cuda.so. This file and nvrtc.c are part of libferry; the rest of the folder is that module.
- */
+/* Loading the module ferry-cuda.so. This file and nvrtc.c are part of libferry; the rest of this folder is
+ * compiled into the module. */
 #include "backend/backend.h"
 #include "base/lock.h"
 #include "base/module.h"

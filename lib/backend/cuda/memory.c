@@ -15,7 +15,7 @@ ferry_status memory_start(cuda_device *device)
         CUDA(cudaMalloc, (void **)&device->tickets, MAX_STREAMS * sizeof *device->tickets);
     TRY(device_note_tickets(device));
     CUDA(cudaMemset, device->tickets, 0, MAX_STREAMS * sizeof *device->tickets);
-    TRY(cuda_wait_for_device(device->ordinal)); /* a stream that is adopted need not follow the default one */
+    TRY(cuda_wait_for_device(device->ordinal)); /* an adopted stream may not wait for that memset */
     CUDA(cudaHostAlloc, (void **)&device->faults, MAX_STREAMS * sizeof *device->faults, cudaHostAllocMapped);
     return FERRY_OK;
 }

@@ -1,5 +1,5 @@
-/* The CUDA backend's devices and streams. It is a module, so that one program runs with or without a driver.
- */
+/* The CUDA backend's devices, streams and table of functions. The backend is a loadable module, so that one
+ * program runs with or without a driver. */
 #include "backend/cuda/module.h"
 
 #include <stdlib.h>
@@ -81,7 +81,7 @@ static ferry_status take_slot(backend_stream *stream, int ordinal)
     device->streams++;
     device->faults[stream->slot] = (fault){0};
     stream->device = device;
-    stream->queue.stamps = &stream->stamps;
+    stream->queue.time_slots = &stream->time_slots;
     stream->queue.ticket = device->tickets + stream->slot;
     stream->queue.can_overlap_launches = device->can_overlap_launches;
     return FERRY_OK;
@@ -149,8 +149,8 @@ static fault *fault_slot(backend_stream *stream)
     return &stream->device->faults[stream->slot];
 }
 
-/* The event belongs to `other` and is only ever recorded there, so if two threads race here, each still
- * waits for at least the work that it meant. */
+/* The event belongs to `other` and is only ever recorded on that stream. So if two threads race here, each
+ * still waits for at least the commands that were queued when it called. */
 static ferry_status external_stream_wait(backend_stream *other, void *native)
 {
     ON_DEVICE(other->device->ordinal);

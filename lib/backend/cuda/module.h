@@ -18,25 +18,27 @@ typedef struct {
     cudaEvent_t done[STAGING_BUFFERS];
 } staging_buffers;
 
-/** Set up when its first stream opens, and kept until exit. */
+/** A GPU. It is set up when its first stream opens, and kept until exit. */
 typedef struct {
     int ordinal;
     struct CUctx_st *primary;
     cudaMemPool_t pool;
-    unsigned *tickets; /* one of each for every stream */
-    fault *faults;     /* pinned, so that the host reads them without a copy */
+    unsigned *tickets; /* by stream slot: the counter with which a kernel's blocks find the last to finish */
+    fault *faults;     /* by stream slot; pinned, so that the host reads them without a copy */
     unsigned long long tickets_id;
     bool slot_taken[MAX_STREAMS];
     int streams;
     bool can_overlap_launches;
-    pthread_rwlock_t capturing; /* CUDA refuses a wait for the whole device during any capture */
+    /* Held for writing while a stream captures, and for reading around a wait for the whole device, which
+     * CUDA refuses during any capture. */
+    pthread_rwlock_t capturing;
     staging_buffers buffers;
 } cuda_device;
 
 struct backend_stream {
     cuda_device *device;
     cuda_queue queue; /* while a graph is built, its stream is the one that captures */
-    timestamp_slots stamps;
+    timestamp_slots time_slots;
     cudaStream_t native;
     cudaEvent_t ordering_event;
     int slot;
@@ -61,7 +63,7 @@ ferry_status device_retain(cuda_device *device, int ordinal);
 #define ON_DEVICE(ordinal) FERRY_SCOPED_(device_leave, const bool) = device_enter(ordinal)
 bool device_enter(int ordinal);
 void device_leave(const bool *has_entered);
-/** A reset shows in that it frees the tickets, whose id the driver never gives to another allocation. */
+/** Detecting cudaDeviceReset: it frees `tickets`, and the driver never reuses that allocation's buffer id. */
 ferry_status device_note_tickets(cuda_device *device);
 bool device_was_reset(int ordinal);
 
@@ -92,8 +94,8 @@ ferry_status cuda_wait_for_device(int ordinal);
 /* launch.c */
 ferry_status cuda_prepare_launch(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call);
 ferry_status cuda_start_launch(backend_stream *stream, const kernel_call *call, timestamps *times);
-/** For work that cannot stamp itself: queue an empty kernel before it and after it, unless `times` is NULL.
- */
+/** For a copy or a library call, which cannot write its own timestamps: queue a marker kernel before it and
+ * after it. With NULL `times`, they do nothing. */
 ferry_status launch_mark_start(backend_stream *stream, timestamps *times);
 ferry_status launch_mark_end(backend_stream *stream, timestamps *times);
 ferry_status launch_begin_graph(backend_stream *stream);

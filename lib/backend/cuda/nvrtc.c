@@ -1,3 +1,4 @@
+/* Compiling a user's kernel with NVRTC, against headers that are embedded in the library. */
 #include "backend/cuda/nvrtc.h"
 
 #ifdef HAVE_NVRTC
@@ -13,7 +14,7 @@
 #include <string.h>
 
 EMBED(prelude_text, "kernels/cuda/prelude.cuh");
-EMBED(stamp_text, "kernels/cuda/timestamp.cuh");
+EMBED(timestamp_text, "kernels/cuda/timestamp.cuh");
 EMBED(atomic_text, "include/ferry/atomic.h");
 EMBED(each_text, "include/ferry/each.h");
 EMBED(philox_text, "include/ferry/philox.h");
@@ -28,7 +29,7 @@ static const char *const header_names[] = {"ferry/prelude.cuh", "ferry/timestamp
                                            "stdint.h",          "stdio.h",
                                            "stdlib.h",          "string.h",
                                            "tgmath.h"};
-static const char *const header_texts[COUNT_OF(header_names)] = {prelude_text, stamp_text, atomic_text,
+static const char *const header_texts[COUNT_OF(header_names)] = {prelude_text, timestamp_text, atomic_text,
                                                                  each_text, philox_text};
 
 // clang-format off
@@ -46,7 +47,7 @@ static struct {
 static char version[256];
 static int newest_architecture;
 
-/* The library's own file name has the patch level, which its interface leaves out. */
+/* The version includes the library's file name, which has the patch level that nvrtcVersion leaves out. */
 static void read_version(void *library)
 {
     int major = 0, minor = 0, count = 0, known[256];

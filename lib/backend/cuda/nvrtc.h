@@ -11,10 +11,11 @@ typedef struct {
     const char *entry;   /* an expression for a kernel whose symbol is wanted, or NULL */
 } cuda_source;
 
-/** Fails, saying why, if there is none. */
+/** Load NVRTC. Fails, saying why, if it is missing. */
 ferry_status nvrtc_find(const char **version);
 
-/** Add all that decides the result of compiling. False if that is more than is known here. */
+/** Add everything that the compiled code depends on, as a cache key. False if the options name headers on
+ * disk, which the key cannot cover. */
 bool nvrtc_key(text *key, const cuda_source *source, int architecture);
 
 /** Add the entry's symbol and a zero byte, and then the image. Call nvrtc_find first. */

@@ -1,5 +1,5 @@
-/* Copies and waits. The driver stages pageable memory on one thread, at a fraction of the link's rate, so
- * large copies are staged here: all of OpenMP's threads fill one pinned buffer while another is in flight. */
+/* CUDA copies. The driver stages pageable memory on one thread, at a fraction of the link's rate, so large
+ * copies are staged here: all of OpenMP's threads fill one pinned buffer while another is in flight. */
 #include "backend/cuda/module.h"
 
 enum { STAGING_BYTES = 8 << 20, MIN_STAGED_BYTES = 4 << 20 };
@@ -46,8 +46,8 @@ static ferry_status request_piece(piece next, cudaStream_t stream, const copy_ca
 {
     if (next.bytes == 0)
         return FERRY_OK;
-    CUDA(cudaStreamWaitEvent, stream, next.done,
-         0); /* an upload on another stream may still read the buffer */
+    /* An upload on another stream may still be reading the buffer. */
+    CUDA(cudaStreamWaitEvent, stream, next.done, 0);
     CUDA(cudaMemcpyAsync, next.buffer, (const char *)call->from + next.offset, next.bytes,
          cudaMemcpyDeviceToHost, stream);
     CUDA(cudaEventRecord, next.done, stream);

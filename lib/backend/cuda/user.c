@@ -1,5 +1,5 @@
-/* A program's own kernels and routines. They go through the driver, since the program has another copy of the
- * CUDA runtime. */
+/* Loading and launching a program's own kernels and routines. They go through the driver API, since the
+ * program has its own copy of the CUDA runtime. */
 #include "backend/cuda/driver.h"
 
 enum { LEADING_ARGUMENTS = 3 };
@@ -59,9 +59,9 @@ ferry_status user_load(void **function, backend_stream *stream, const device_cod
 cudaError_t cuda_user(const cuda_queue *queue, const kernel_call *call)
 {
     user_call user = call->user;
-    timestamp_slots stamps = *queue->stamps;
-    queue->stamps->resumes = true;
-    void *arguments[LEADING_ARGUMENTS + MAX_PARAMETERS] = {&user.size.rows, &user.size.count, &stamps};
+    timestamp_slots slots = *queue->time_slots;
+    queue->time_slots->resumes = true;
+    void *arguments[LEADING_ARGUMENTS + MAX_PARAMETERS] = {&user.size.rows, &user.size.count, &slots};
     for (size_t i = 0; i < user.kernel->parameter_count; i++)
         arguments[LEADING_ARGUMENTS + i] = (char *)call->arguments + user.kernel->parameters[i].offset;
     cudaError_t error = bind_thread();

@@ -1,3 +1,4 @@
+/* The host backend's functions. Every command runs before its call returns, so a wait has nothing to do. */
 #include "backend/host/host.h"
 
 #include "base/clock.h"

@@ -6,9 +6,9 @@
 
 struct backend_stream {
     fault first_fault;
-    uint64_t queued_until; /* sim: the number of its latest work in the device's queue */
-    bool adopted; /* sim: it stands for a stream that has other users, so a wait covers their work too */
-    bool aliases; /* sim: that stream is not the default one, and so may be another context's own */
+    uint64_t queued_until; /* sim: the position of this stream's latest command in the device's queue */
+    bool adopted; /* sim: the user's stream, on which others queue too, so a wait runs the whole queue */
+    bool aliases; /* sim: adopted, and not the default stream, so it may be another context's stream */
 };
 
 ferry_status one_device(int *count);

@@ -1,3 +1,5 @@
+/* The sim device's memory: a first-fit allocator over one protected mapping, and the SIGSEGV handler that
+ * explains a stray access to it. */
 #include "backend/sim/arena.h"
 
 #include "base/settings.h"
@@ -17,7 +19,7 @@ typedef struct {
 
 static char *base;
 static size_t capacity;
-static size_t reach;   /* how far allocations have ever gone, which is all that needs opening */
+static size_t reach;   /* the high-water mark of allocations; only this much is ever made accessible */
 static LIST(gap) gaps; /* in order of address */
 static int openings;
 static struct sigaction previous_handler;
@@ -98,7 +100,8 @@ static void remove_gap(size_t i)
     memmove(&gaps.items[i], &gaps.items[i + 1], (--gaps.count - i) * sizeof(gap));
 }
 
-/* The first so many gaps are too small for so many bytes, which keeps a run of allocations linear. */
+/* The first `gaps` gaps are known to be too small for `bytes`. Skipping them keeps a run of allocations
+ * linear in time. */
 static struct {
     size_t gaps, bytes;
 } too_small;
@@ -116,7 +119,7 @@ ferry_status arena_allocate(void **out, size_t bytes)
             reach = round_up(fit->start, HUGE_PAGE);
         if (fit->start == fit->end)
             remove_gap(i);
-        if (openings > 0) /* a routine allocates */
+        if (openings > 0) /* a user's routine is allocating while it runs */
             (void)mprotect(base, reach, PROT_READ | PROT_WRITE);
         return FERRY_OK;
     }

@@ -1,6 +1,6 @@
-/* The memory of the sim device: one private mapping, which faults unless the device is at work.
- * A shared mapping with a second, open view would break on fork, and on kernels that follow pointers.
- * Call these under sim_lock. */
+/* The memory of the sim device: one private mapping, which is accessible only while the device executes
+ * commands. (A shared mapping with a second, always accessible view would break on fork, and on kernels that
+ * follow pointers.) Call these functions under sim_lock. */
 #ifndef BACKEND_SIM_ARENA_H
 #define BACKEND_SIM_ARENA_H
 
@@ -13,10 +13,10 @@ ferry_status arena_capacity(uint64_t *bytes);
 ferry_status arena_allocate(void **out, size_t bytes);
 void arena_release(void *pointer, size_t bytes);
 
-/** Needs no lock. */
+/** Whether the pointer is into the arena. Needs no lock. */
 bool arena_holds(const void *pointer);
 
-/** These nest. */
+/** Make the memory accessible, and protect it again. Calls nest. */
 ferry_status arena_open(void);
 void arena_close(void);
 

@@ -1,5 +1,5 @@
-/* All streams share one queue, and a wait runs it as far as its stream's latest work. So any order between
- * streams holds, and freed memory can be handed out again at once. */
+/* The sim backend's queue. All streams share one queue, and a wait runs it as far as that stream's latest
+ * command. So every ordering between streams holds, and freed memory can be handed out again at once. */
 #include "backend/sim/sim.h"
 
 #include "backend/host/host.h"
@@ -11,8 +11,8 @@
 #include <string.h>
 
 enum {
-    QUEUE_LENGTH = 4096,       /* a full queue runs, as a GPU's does */
-    MAX_STAGED_BYTES = 1 << 16 /* a larger upload waits; a smaller one need not, so here it does not */
+    QUEUE_LENGTH = 4096,       /* when the queue is full, the host waits, as it does for a GPU */
+    MAX_STAGED_BYTES = 1 << 16 /* as in CUDA, a pageable upload up to this size does not wait */
 };
 
 typedef struct {
@@ -28,7 +28,7 @@ mutex sim_lock = MUTEX_INITIALIZER;
 
 static item queue[QUEUE_LENGTH];
 static uint64_t queued, finished;
-static uint64_t aliased_until; /* the latest work of a stream that aliases another, which every wait covers */
+static uint64_t aliased_until; /* every wait runs the queue this far: see backend_stream.aliases */
 
 static void run_item(const item *next)
 {
@@ -53,11 +53,11 @@ static ferry_status run_until(uint64_t number)
     return FERRY_OK;
 }
 
-static ferry_status enqueue(backend_stream *stream, const item *work)
+static ferry_status enqueue(backend_stream *stream, const item *added)
 {
     if (queued - finished == QUEUE_LENGTH)
         TRY(run_until(queued));
-    queue[queued++ % QUEUE_LENGTH] = *work;
+    queue[queued++ % QUEUE_LENGTH] = *added;
     stream->queued_until = queued;
     if (stream->aliases)
         aliased_until = queued;
@@ -146,22 +146,21 @@ static void release(backend_stream *stream, memory_kind kind, void *pointer, siz
 
 static ferry_status copy(backend_stream *stream, const copy_call *call, timestamps *times)
 {
-    item work = {ITEM_COPY, .copy = *call, .times = times};
+    item added = {ITEM_COPY, .copy = *call, .times = times};
     bool stages = call->blocking && call->direction == FERRY_TO_DEVICE && call->bytes <= MAX_STAGED_BYTES;
     void *staged = stages ? malloc(call->bytes) : NULL;
     if (staged) {
-        work.type = ITEM_STAGED_COPY;
-        work.copy.from = memcpy(staged, call->from, call->bytes);
+        added.type = ITEM_STAGED_COPY;
+        added.copy.from = memcpy(staged, call->from, call->bytes);
     }
     LOCKED(&sim_lock);
-    ferry_status status = enqueue(stream, &work);
+    ferry_status status = enqueue(stream, &added);
     if (status != FERRY_OK) {
         free(staged);
     } else if (call->blocking && !staged) {
         status = run_until(queued);
-        if (status != FERRY_OK)
-            aliased_until = stream->queued_until =
-                --queued; /* the caller's memory must not be touched later */
+        if (status != FERRY_OK) /* withdraw the copy: the caller's memory must not be touched later */
+            aliased_until = stream->queued_until = --queued;
     }
     return status;
 }
@@ -180,12 +179,12 @@ static ferry_status start(backend_stream *stream, const kernel_call *call, times
 {
     if (calls_host_function(call))
         return run_routine(call, times);
-    item work = {ITEM_KERNEL, .kernel = *call, .times = times};
-    REQUIRE_MEMORY(kernel_call_copy_arguments(&work.kernel));
+    item added = {ITEM_KERNEL, .kernel = *call, .times = times};
+    REQUIRE_MEMORY(kernel_call_copy_arguments(&added.kernel));
     LOCKED(&sim_lock);
-    ferry_status status = enqueue(stream, &work);
+    ferry_status status = enqueue(stream, &added);
     if (status != FERRY_OK)
-        kernel_call_free_arguments(&work.kernel);
+        kernel_call_free_arguments(&added.kernel);
     return status;
 }
 

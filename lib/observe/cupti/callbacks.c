@@ -1,3 +1,5 @@
+/* CUPTI's callbacks on the CUDA driver's functions: which ones are watched, and what their entry and exit
+ * report to the observer. */
 #include "observe/cupti/library.h"
 
 #include "base/notes.h"

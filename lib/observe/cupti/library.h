@@ -1,4 +1,4 @@
-/* What the files that see CUPTI's types share. */
+/* Declarations shared by the files of this folder, the only ones that use CUPTI's types. */
 #ifndef OBSERVE_CUPTI_LIBRARY_H
 #define OBSERVE_CUPTI_LIBRARY_H
 

@@ -144,7 +144,7 @@ static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     free(buffer);
 }
 
-/* Not before a range begins, so that a warm-up runs at full speed. */
+/* Under --profile range this does nothing until a range begins, so that a warm-up runs at full speed. */
 ferry_status records_enable(void)
 {
     static const struct {

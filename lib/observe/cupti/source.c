@@ -1,3 +1,5 @@
+/* CUPTI as a source of foreign events: subscribing, flushing its buffers, and stopping at exit or after a
+ * fork. */
 #include "observe/cupti/library.h"
 
 #include "base/injection.h"
@@ -33,8 +35,8 @@ static ferry_status subscribe(void)
 
 static ferry_status start(void)
 {
-    static mutex lock =
-        MUTEX_INITIALIZER; /* guards the subscription, and the table of callbacks while it is filled */
+    /* Guards the subscription, and the table of callbacks while it is filled. */
+    static mutex lock = MUTEX_INITIALIZER;
     static _Thread_local bool is_starting; /* subscribing may start CUDA, which calls the injected module */
     if (is_starting)
         return FERRY_OK;

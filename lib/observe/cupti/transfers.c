@@ -11,14 +11,14 @@
 
 typedef enum { SHAPE_LINE, SHAPE_2D, SHAPE_3D, SHAPE_BATCH, SHAPE_UNREAD, SHAPE_WAIT, SHAPE_FREE } shape;
 
-/** A side is at a word, or one of these. */
+/** In place of a parameter's position: this side of the copy is always device memory. */
 enum { ON_DEVICE = -1 };
 
 struct transfer_layout {
     const char *name;
     shape shape;
-    int to, from, bytes;
-    int stream; /* 0 for a call that is not asynchronous */
+    int to, from, bytes; /* the positions of these parameters */
+    int stream;          /* 0 for a call that is not asynchronous */
 };
 
 static const transfer_layout layouts[] = {
