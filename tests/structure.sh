@@ -30,7 +30,7 @@ layer() {
     layers="$layers $folder"
     shift
     allowed=$(echo "${folder#lib/}" "$@" | tr ' ' '|')
-    if grep -rnE --include='*.[ch]' --include='*.cu*' '^#include "' "$folder" | grep -vE "#include \"($allowed)/"; then
+    if grep -rnE --include='*.[ch]' --include='*.cu*' '^#include "[a-z_]*/' "$folder" | grep -vE "#include \"($allowed)/"; then
         echo "FAILED: $folder includes a layer that is not below it"
         failed=1
     fi

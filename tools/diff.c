@@ -15,15 +15,24 @@ enum { FLAG_THRESHOLD, FLAG_FILTER, FLAG_ALL };
 enum { NOISE_NS = 1000000, DEVIATIONS = 3, DEFAULT_PERCENT = 5, EXIT_WORSE = 1 };
 
 static const setting flags[] = {
-    [FLAG_THRESHOLD] = {NULL, "threshold", "PERCENT",
-                        "exit with 1 if any transfer's count or bytes grew, or a region's time grew by more "
-                        "than this and beyond its spread",
-                        VALUE_TEXT},
+    [FLAG_THRESHOLD] =
+        {.variable = NULL,
+         .flag = "threshold",
+         .placeholder = "PERCENT",
+         .help = "exit with 1 if any transfer's count or bytes grew, or a region's time grew by more "
+                 "than this and beyond its spread",
+         .type = VALUE_TEXT},
     [FLAG_FILTER] =
-        {NULL, "filter", "TEXT",
-         "compare only the rows with this in their site, their name or that of a region around them",
-         VALUE_TEXT},
-    [FLAG_ALL] = {NULL, "all", NULL, "list the regions that did not change too", VALUE_SWITCH},
+        {.variable = NULL,
+         .flag = "filter",
+         .placeholder = "TEXT",
+         .help = "compare only the rows with this in their site, their name or that of a region around them",
+         .type = VALUE_TEXT},
+    [FLAG_ALL] = {.variable = NULL,
+                  .flag = "all",
+                  .placeholder = NULL,
+                  .help = "list the regions that did not change too",
+                  .type = VALUE_SWITCH},
 };
 
 typedef struct {
@@ -54,8 +63,9 @@ static ledger_entry take_rows(const transfer_rows *rows, size_t *next, const led
     ledger_entry sum = {0};
     for (; *next < rows->count && compare_keys(&rows->items[*next], key) == 0; ++*next) {
         const ledger_entry *row = &rows->items[*next];
-        sum = (ledger_entry){!sum.site || row->site->line < sum.site->line ? row->site : sum.site,
-                             .count = sum.count + row->count, .bytes = sum.bytes + row->bytes};
+        sum = (ledger_entry){.site = !sum.site || row->site->line < sum.site->line ? row->site : sum.site,
+                             .count = sum.count + row->count,
+                             .bytes = sum.bytes + row->bytes};
     }
     return sum;
 }
@@ -237,7 +247,7 @@ static ferry_status diff(int *status, const arguments *given)
     REQUIRE(given->operand_count == 2,
             "name two profiles: ferry diff BEFORE AFTER, with %%r for a job's ranks");
     const char *threshold = argument_text(given, FLAG_THRESHOLD), *part = argument_text(given, FLAG_FILTER);
-    comparison found = {DEFAULT_PERCENT / 100.0, given->parsed[FLAG_ALL], part};
+    comparison found = {.share = DEFAULT_PERCENT / 100.0, .lists_all = given->parsed[FLAG_ALL], .part = part};
     if (threshold)
         TRY(read_threshold(&found.share, threshold));
     SCOPED(saved_paths_free) saved_paths table = {0};
@@ -269,10 +279,10 @@ static ferry_status diff(int *status, const arguments *given)
 }
 
 const subcommand diff_command = {
-    "diff",
-    "BEFORE AFTER",
-    "Compare two profiles by transfer and by region. Counts compare exactly, and "
-    "times allow for their spread. With %r in their names, compare all the ranks of two jobs.",
-    flags,
-    COUNT_OF(flags),
+    .name = "diff",
+    .operands = "BEFORE AFTER",
+    .help = "Compare two profiles by transfer and by region. Counts compare exactly, and "
+            "times allow for their spread. With %r in their names, compare all the ranks of two jobs.",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
     .run = diff};

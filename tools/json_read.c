@@ -67,9 +67,10 @@ static ferry_status read_site(const ferry_site **out, const json_t *row)
     uint64_t line = 0;
     TRY(READ_FIGURES(row, {"line", &line}));
     REQUIRE_FORMAT(line <= INT32_MAX, "\"line\" is too large");
-    *out = string_at(row, "file")
-               ? site_intern((ferry_site){string_at(row, "file"), string_at(row, "function"), (int)line})
-               : NULL;
+    *out = string_at(row, "file") ? site_intern((ferry_site){.file = string_at(row, "file"),
+                                                             .function = string_at(row, "function"),
+                                                             .line = (int)line})
+                                  : NULL;
     return FERRY_OK;
 }
 
@@ -116,7 +117,7 @@ static ferry_status read_activity(profile_snapshot *out, saved_paths *table, con
 {
     (void)table;
     const char *kind = string_at(object, "kind");
-    activity_total total = {ACTIVITY_KERNEL};
+    activity_total total = {.kind = ACTIVITY_KERNEL};
     while (kind && total.kind < ACTIVITY_KINDS && strcmp(kind, activity_kind_names[total.kind]) != 0)
         total.kind++;
     REQUIRE_FORMAT(kind && total.kind < ACTIVITY_KINDS && string_at(object, "name"),
@@ -167,7 +168,7 @@ static ferry_status read_root(profile_snapshot *out, saved_paths *table, const j
     REQUIRE_FORMAT(ranks <= INT32_MAX && (rank <= INT32_MAX || rank == UINT64_MAX),
                    "its \"rank\" or \"ranks\" is too large");
     if (rank != UINT64_MAX)
-        out->place = (job_position){(int64_t)rank, ranks ? (int64_t)ranks : -1};
+        out->place = (job_position){.rank = (int64_t)rank, .size = ranks ? (int64_t)ranks : -1};
     escape_for_terminal(out->device, sizeof out->device, device ? device : "");
     out->on_device = is_true(root, "on_device");
     out->regions_wait = is_true(root, "regions_wait");

@@ -14,7 +14,10 @@ static ferry_status print_info(int *status, const arguments *given)
 }
 
 static const subcommand info_command = {
-    "info", "", "Show the backends, devices, topology, placement and optional features.", .run = print_info};
+    .name = "info",
+    .operands = "",
+    .help = "Show the backends, devices, topology, placement and optional features.",
+    .run = print_info};
 static const subcommand *const commands[] = {&run_command, &report_command, &diff_command, &merge_command,
                                              &info_command};
 

@@ -119,9 +119,9 @@ static ferry_status merge(int *status, const arguments *given)
 #endif
 
 const subcommand merge_command = {
-    "merge",
-    "TRACE...",
-    "Join the traces of a job's ranks into one timeline, by their machines' calendar clocks.",
-    flags,
-    COUNT_OF(flags),
+    .name = "merge",
+    .operands = "TRACE...",
+    .help = "Join the traces of a job's ranks into one timeline, by their machines' calendar clocks.",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
     .run = merge};

@@ -55,7 +55,8 @@ static void merger_free(merger *all)
 static void spread_add(rank_spread *spread, bool is_first, uint64_t value, int64_t rank)
 {
     if (is_first || value > spread->max)
-        *spread = (rank_spread){is_first ? value : spread->min, value, spread->sum, rank};
+        *spread = (rank_spread){
+            .min = is_first ? value : spread->min, .max = value, .sum = spread->sum, .slowest = rank};
     spread->min = value < spread->min ? value : spread->min;
     spread->sum += value;
 }
@@ -133,7 +134,8 @@ static void add_lines(shared_lines *all, text *lines, int64_t rank)
         if (i < all->lines.count)
             all->lines.items[i].count++;
         else if (i < MAX_LINES && LIST_RESERVE(&all->lines, i + 1) && (line = strdup(line)))
-            all->lines.items[all->lines.count++] = (shared_line){line, rank, 1};
+            all->lines.items[all->lines.count++] =
+                (shared_line){.line = line, .first_rank = rank, .count = 1};
         else
             all->left_out++;
     }
@@ -168,8 +170,8 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
     add_lines(&all->notes, &one->notes, rank);
     sum->place = sum->ranks++ == 0 ? one->place : (job_position){0};
     sum->wall_ns += one->wall_ns;
-    sum->events =
-        (event_counts){sum->events.kept + one->events.kept, sum->events.dropped + one->events.dropped};
+    sum->events = (event_counts){.kept = sum->events.kept + one->events.kept,
+                                 .dropped = sum->events.dropped + one->events.dropped};
     sum->copy_rate = max(sum->copy_rate, one->copy_rate);
     sum->on_device |= one->on_device;
     sum->regions_wait |= one->regions_wait;
@@ -229,7 +231,7 @@ static ferry_status finish(merger *all)
 ferry_status profiles_read(profile_snapshot *out, saved_paths *table, char *const *paths, int count)
 {
     *out = (profile_snapshot){0};
-    SCOPED(merger_free) merger all = {out};
+    SCOPED(merger_free) merger all = {.sum = out};
     for (int i = 0; i < count; i++) {
         SCOPED_TEXT(json);
         SCOPED(profile_free) profile_snapshot one = {0};

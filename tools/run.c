@@ -104,13 +104,13 @@ static ferry_status run(int *status, const arguments *given)
 }
 
 const subcommand run_command = {
-    "run",
-    "-- PROGRAM [ARGUMENT...]",
-    "Run a program that links Ferry, or any CUDA program, and report where its time "
-    "went and which lines moved data. Its input, "
-    "output, signals and exit status stay its own. Each flag sets the variable "
-    "beside it, which also works without `ferry run`.",
-    settings,
-    SETTING_COUNT,
-    true,
-    run};
+    .name = "run",
+    .operands = "-- PROGRAM [ARGUMENT...]",
+    .help = "Run a program that links Ferry, or any CUDA program, and report where its time "
+            "went and which lines moved data. Its input, "
+            "output, signals and exit status stay its own. Each flag sets the variable "
+            "beside it, which also works without `ferry run`.",
+    .flags = settings,
+    .flag_count = SETTING_COUNT,
+    .ends_in_program = true,
+    .run = run};

@@ -47,7 +47,8 @@ static int end_like_child(int status)
     sigset_t fatal;
     sigemptyset(&fatal);
     sigaddset(&fatal, WTERMSIG(status));
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* the core that matters is the program's */
+    setrlimit(RLIMIT_CORE,
+              &(struct rlimit){.rlim_cur = 0, .rlim_max = 0}); /* the core that matters is the program's */
     (void)signal(WTERMSIG(status), SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &fatal, NULL);
     (void)raise(WTERMSIG(status));

@@ -34,7 +34,12 @@ BODY void report_fault(fault_sink sink, fault_kind kind, ferry_dtype type, uint6
                                      __ATOMIC_RELAXED))
         return;
 #endif
-    fault found = {(int)kind, is_signed(type), value, limit, sink.operation, sink.site};
+    fault found = {.kind = (int)kind,
+                   .value_is_signed = is_signed(type),
+                   .value = value,
+                   .limit = limit,
+                   .operation = sink.operation,
+                   .site = sink.site};
     *sink.slot = found;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
 
 BODY position position_of(int64_t i, int64_t width)
 {
-    position at = {width == 1 ? i : i / width, width == 1 ? 0 : i % width};
+    position at = {.row = width == 1 ? i : i / width, .column = width == 1 ? 0 : i % width};
     return at;
 }
 

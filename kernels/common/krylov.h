@@ -109,7 +109,7 @@ typedef struct {
 
 BODY krylov_terms terms_of(double first, double second)
 {
-    krylov_terms terms = {first, second};
+    krylov_terms terms = {.first = first, .second = second};
     return terms;
 }
 
@@ -146,15 +146,16 @@ BODY krylov_values krylov_load(krylov_stage stage, ferry_dtype type, bool jacobi
 #define GET(vector) load_real(type, call->vector, i)
     bool has_w = STAGE_HAS(stage, READS_W);
 #define GET_ONCE(vector) load_real_once(type, call->vector, i)
-    krylov_values in = {stage == STAGE_CG_DIRECTION || stage == STAGE_CG_FROM_SPARE ? GET_ONCE(x) : GET(x),
-                        GET(r),
-                        stage == STAGE_CG_TO_SPARE ? GET_ONCE(p) : GET(p),
-                        stage == STAGE_CG_UPDATE ? GET_ONCE(q) : GET(q),
-                        GET(z),
-                        stage == STAGE_CG_FLUSH_X || stage == STAGE_CG_FROM_SPARE ? GET_ONCE(spare) : 0,
-                        stage == STAGE_BICG_UPDATE ? GET(shadow) : 0,
-                        has_w ? GET(w) : 0,
-                        jacobi ? GET(jacobi) : 1};
+    krylov_values in = {
+        .x = stage == STAGE_CG_DIRECTION || stage == STAGE_CG_FROM_SPARE ? GET_ONCE(x) : GET(x),
+        .r = GET(r),
+        .p = stage == STAGE_CG_TO_SPARE ? GET_ONCE(p) : GET(p),
+        .q = stage == STAGE_CG_UPDATE ? GET_ONCE(q) : GET(q),
+        .z = GET(z),
+        .spare = stage == STAGE_CG_FLUSH_X || stage == STAGE_CG_FROM_SPARE ? GET_ONCE(spare) : 0,
+        .shadow = stage == STAGE_BICG_UPDATE ? GET(shadow) : 0,
+        .w = has_w ? GET(w) : 0,
+        .scale = jacobi ? GET(jacobi) : 1};
     return in;
 #undef GET
 #undef GET_ONCE

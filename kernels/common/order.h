@@ -39,7 +39,7 @@ typedef struct {
 BODY range span_range(int64_t elements, int64_t span)
 {
     int64_t length = span_length(elements);
-    range part = {min64(span * length, elements), min64((span + 1) * length, elements)};
+    range part = {.first = min64(span * length, elements), .last = min64((span + 1) * length, elements)};
     return part;
 }
 

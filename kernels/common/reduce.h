@@ -125,7 +125,7 @@ BODY void reduce_finish_chunks(int reduction, ferry_dtype type, const reduce_cal
 /** The spans' totals, as a line for one more span to reduce with partials_reduction and accumulator_dtype. */
 BODY reduce_line partials_line(const accumulator *partials)
 {
-    reduce_line line = {partials, partials, 1, 1};
+    reduce_line line = {.a = partials, .b = partials, .stride_a = 1, .stride_b = 1};
     return line;
 }
 

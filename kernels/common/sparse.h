@@ -67,14 +67,14 @@ BODY int64_t sparse_groups(int64_t tile_count)
 
 BODY range sparse_group_tiles(int64_t tile_count, int64_t groups, int64_t group)
 {
-    range tiles = {tile_count * group / groups, tile_count * (group + 1) / groups};
+    range tiles = {.first = tile_count * group / groups, .last = tile_count * (group + 1) / groups};
     return tiles;
 }
 
 BODY range sparse_row(const csr_layout *matrix, csr_tile tile, int row)
 {
-    range entries = {row > 0 ? matrix->row_ends[tile.first_row + row - 1] : 0,
-                     matrix->row_ends[tile.first_row + row]};
+    range entries = {.first = row > 0 ? matrix->row_ends[tile.first_row + row - 1] : 0,
+                     .last = matrix->row_ends[tile.first_row + row]};
     return entries;
 }
 
@@ -83,7 +83,7 @@ BODY range sparse_row(const csr_layout *matrix, csr_tile tile, int row)
 BODY void sparse_diagonal(ferry_dtype type, const sparse_call *call, csr_tile tile, int row)
 {
     const csr_layout *matrix = &call->matrix;
-    range entries = {0, tile.entries};
+    range entries = {.first = 0, .last = tile.entries};
     int64_t column = tile.first_row + row;
     if (tile.rows > 0) {
         entries = sparse_row(matrix, tile, row);

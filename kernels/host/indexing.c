@@ -129,8 +129,8 @@ BODY void find_offsets(ferry_dtype type, const offsets_call *call, range share)
         int64_t reach = 16;
         while (found + reach < length && key_is_below(type, call->keys, found + reach, cell))
             reach *= 2;
-        call->offsets[cell] = found =
-            first_key_from(type, call->keys, (range){found, min64(found + reach, length)}, cell);
+        call->offsets[cell] = found = first_key_from(
+            type, call->keys, (range){.first = found, .last = min64(found + reach, length)}, cell);
     }
 }
 

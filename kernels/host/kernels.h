@@ -28,8 +28,8 @@ int host_threads(int64_t elements);
 /** Part `part` of [0, count), cut into `parts`. */
 static inline range host_share(int64_t count, int part, int parts)
 {
-    return (range){count / parts * part + min64(part, count % parts),
-                   count / parts * (part + 1) + min64(part + 1, count % parts)};
+    return (range){.first = count / parts * part + min64(part, count % parts),
+                   .last = count / parts * (part + 1) + min64(part + 1, count % parts)};
 }
 
 /** host_for calls `body` on shares of [0, count), on host_threads(elements) threads. The shares are the same

@@ -8,8 +8,9 @@ static void total_share(const kernel_call *call, range share)
 {
     const scan_call *scan = &call->scan;
     for (int64_t span = share.first; span < share.last; span++)
-        scan->partials[span] = host_span_total(FERRY_SUM, call->type, (reduce_line){scan->in, scan->in, 1, 1},
-                                               span_range(live_elements(scan->size), span), 1);
+        scan->partials[span] = host_span_total(
+            FERRY_SUM, call->type, (reduce_line){.a = scan->in, .b = scan->in, .stride_a = 1, .stride_b = 1},
+            span_range(live_elements(scan->size), span), 1);
 }
 
 /* Sums within a chunk and within a span are kept separate from the span's starting offset, so that small

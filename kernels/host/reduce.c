@@ -23,7 +23,8 @@ BODY void total_of_span(ferry_dtype type, int reduction, accumulator *total, red
     for (int j = 0; j < LANES; j++)
         lanes[j] = reduce_identity(reduction, type);
     if (line.stride_a == 1 && line.stride_b == 1 && scale == 1)
-        add_to_lanes(reduction, type, lanes, (reduce_line){line.a, line.b, 1, 1}, part, 1);
+        add_to_lanes(reduction, type, lanes,
+                     (reduce_line){.a = line.a, .b = line.b, .stride_a = 1, .stride_b = 1}, part, 1);
     else
         add_to_lanes(reduction, type, lanes, line, part, scale);
     *total = fold_lanes(reduction, type, lanes);
@@ -49,7 +50,8 @@ accumulator host_span_total(int reduction, ferry_dtype type, reduce_line line, r
 
 double host_add_partials(const accumulator *partials, int64_t count)
 {
-    return span_total(FERRY_SUM, FERRY_F64, partials_line(partials), (range){0, count}, 1).real;
+    return span_total(FERRY_SUM, FERRY_F64, partials_line(partials), (range){.first = 0, .last = count}, 1)
+        .real;
 }
 
 static void reduce_spans(const kernel_call *call, range share)
@@ -71,11 +73,12 @@ static void finish_outputs(const kernel_call *call, range share)
         accumulator total = reduce->partials[output * spans];
         if (spans > 1)
             total = span_total(partials_reduction(reduction), accumulator_dtype(call->type),
-                               partials_line(reduce->partials + output * spans), (range){0, spans}, 1);
+                               partials_line(reduce->partials + output * spans),
+                               (range){.first = 0, .last = spans}, 1);
         double scale = reduce_rescale(reduction, total);
         if (scale != 1)
             total = span_total(reduction, call->type, reduce_locate(reduce, call->type, output),
-                               (range){0, length}, scale);
+                               (range){.first = 0, .last = length}, scale);
         store_accumulator(call->type, reduce->out, output, reduce_result(reduction, total, scale));
     }
 }

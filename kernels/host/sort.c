@@ -47,7 +47,8 @@ BODY void encode_keys(ferry_dtype type, const sorter *sort, part_state *state, r
     for (int64_t i = part.first; i < part.last; i++) {
         uint64_t code = key_code(type, &call, i);
         records[i] =
-            (record){code, call.payload ? load_integer(call.payload_type, call.payload, i) : (uint64_t)i};
+            (record){.code = code,
+                     .value = call.payload ? load_integer(call.payload_type, call.payload, i) : (uint64_t)i};
         in_any |= code;
         in_all &= code;
         if (call.limit && code >= call.limit) {
@@ -127,7 +128,10 @@ void host_sort(const kernel_call *call)
 {
     int64_t rows = call->sort.size.rows;
     record *records = call->workspace;
-    sorter sort = {call, live_rows(call->sort.size), .from = records, .to = records + rows,
+    sorter sort = {.call = call,
+                   .length = live_rows(call->sort.size),
+                   .from = records,
+                   .to = records + rows,
                    .states = (part_state *)(records + 2 * rows)};
     sort.parts = (int)min64(
         host_threads(sort.length),

@@ -21,7 +21,7 @@ int host_threads(int64_t elements)
 void host_for(host_body *body, const kernel_call *call, int64_t count, int64_t elements)
 {
     if (count == 1 || host_threads(elements) == 1) {
-        body(call, (range){0, count});
+        body(call, (range){.first = 0, .last = count});
         return;
     }
 #pragma omp parallel

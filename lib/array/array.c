@@ -83,7 +83,7 @@ ferry_status release_on_failure(ferry_status status, ferry_array **made)
 
 extent array_extent(const ferry_array *a)
 {
-    extent size = {a->ndim ? a->shape[0] : 1, 1, a->count};
+    extent size = {.rows = a->ndim ? a->shape[0] : 1, .width = 1, .count = a->count};
     for (int d = 1; d < a->ndim; d++)
         size.width *= a->shape[d];
     return size;
@@ -106,7 +106,7 @@ bool arrays_same_shape(const ferry_array *a, const ferry_array *b)
 range array_byte_range(const ferry_array *a)
 {
     int64_t bytes = element_bytes(a->dtype);
-    range covered = {(intptr_t)a->data, (intptr_t)a->data + bytes};
+    range covered = {.first = (intptr_t)a->data, .last = (intptr_t)a->data + bytes};
     for (int d = 0; d < a->ndim; d++)
         *(a->strides[d] < 0 ? &covered.first : &covered.last) += (a->shape[d] - 1) * a->strides[d] * bytes;
     return covered;
@@ -115,7 +115,7 @@ range array_byte_range(const ferry_array *a)
 /* The range of element offsets that is covered by those axes whose strides are not multiples of `period`. */
 static range reach_within(const ferry_array *a, int64_t period)
 {
-    range reach = {0, 0};
+    range reach = {.first = 0, .last = 0};
     for (int d = 0; d < a->ndim; d++)
         if (a->strides[d] % period != 0)
             *(a->strides[d] < 0 ? &reach.first : &reach.last) += (a->shape[d] - 1) * a->strides[d];
@@ -151,7 +151,7 @@ bool arrays_overlap(const ferry_array *a, const ferry_array *b)
 
 ferry_array array_shaped_like(const ferry_array *a, const ferry_array *like)
 {
-    ferry_array view = {a->block, a->data, a->dtype, like->ndim};
+    ferry_array view = {.block = a->block, .data = a->data, .dtype = a->dtype, .ndim = like->ndim};
     int64_t stride = 1;
     for (int d = like->ndim - 1; d >= 0; stride *= max64(like->shape[d--], 1)) {
         view.shape[d] = like->shape[d];

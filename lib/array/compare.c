@@ -24,7 +24,7 @@ ferry_status comparison_start(comparison *out, double rtol, double atol)
 {
     REQUIRE(rtol >= 0 && atol >= 0 && isfinite(rtol + atol),
             "the tolerances must be finite and not negative: rtol is %g and atol %g", rtol, atol);
-    *out = (comparison){rtol, atol};
+    *out = (comparison){.rtol = rtol, .atol = atol};
     return FERRY_OK;
 }
 
@@ -89,7 +89,8 @@ void compare_values(comparison *found, const char *name, const host_values *valu
         if (excess < 0 || (found->differing++ > 0 && excess <= found->worst.excess))
             continue;
         has_worst = true;
-        found->worst.where = (ferry_difference){name, i, value_at(values, i), value_at(reference, i)};
+        found->worst.where = (ferry_difference){
+            .array = name, .index = i, .value = value_at(values, i), .reference = value_at(reference, i)};
         found->worst.excess = excess;
         if (found->differing == 1) {
             found->first = found->worst;

@@ -20,9 +20,13 @@ static ferry_status upload(ferry_site site, ferry_reasons reason, const ferry_ar
     OPERATION(op, site, "unpack");
     TRY(operation_uses(&op, &dst, USE_WRITE, "the array"));
     TRY(operation_output(&op, &packed, &dst, NULL, 0));
-    transfer_request request = {site,
-                                reason,
-                                {packed.data, data, array_bytes(&dst), FERRY_TO_DEVICE, true},
+    transfer_request request = {.site = site,
+                                .reason = reason,
+                                .copy = {.to = packed.data,
+                                         .from = data,
+                                         .bytes = array_bytes(&dst),
+                                         .direction = FERRY_TO_DEVICE,
+                                         .blocking = true},
                                 .flags.fills_new_memory = is_new,
                                 .flags.through_temporary = packed.data != dst.data};
     /* --find-waste compares the upload with what it replaces, so the temporary must hold the old values. */
@@ -50,7 +54,9 @@ static ferry_status download(ferry_context *ctx, transfer_request request, const
 
 ferry_status array_download(ferry_site site, ferry_reasons reason, void *dst, const ferry_array *src)
 {
-    return download(array_context(src), (transfer_request){site, reason, {dst, .blocking = true}}, src);
+    return download(array_context(src),
+                    (transfer_request){.site = site, .reason = reason, .copy = {.to = dst, .blocking = true}},
+                    src);
 }
 
 ferry_status array_upload(ferry_site site, ferry_reasons reason, const ferry_array *dst, const void *data)
@@ -62,8 +68,9 @@ ferry_status array_live_rows(int64_t *out, ferry_site site, ferry_reasons reason
 {
     extent size = array_extent(array);
     if (size.count) {
-        TRY(array_download(site, reason, out,
-                           &(ferry_array){array->count_block, (char *)array->count, FERRY_I64}));
+        TRY(array_download(
+            site, reason, out,
+            &(ferry_array){.block = array->count_block, .data = (char *)array->count, .dtype = FERRY_I64}));
         size.count = out;
     }
     *out = live_rows(size);
@@ -109,9 +116,12 @@ ferry_status ferry_to_host_async_at(ferry_site site, void *dst, const ferry_arra
         TRY(pointer_use(&kind, ctx, dst, bytes, "the buffer"));
     REQUIRE(kind != MEMORY_DEVICE, "the buffer is device memory");
     bool pageable = kind == MEMORY_PAGEABLE;
-    return download(
-        ctx, (transfer_request){site, FERRY_REASON_USER, {dst, .blocking = pageable}, .may_block = pageable},
-        src);
+    return download(ctx,
+                    (transfer_request){.site = site,
+                                       .reason = FERRY_REASON_USER,
+                                       .copy = {.to = dst, .blocking = pageable},
+                                       .may_block = pageable},
+                    src);
 }
 
 ferry_status ferry_item_at(ferry_site site, double *out, const ferry_array *one_element)
@@ -153,7 +163,10 @@ static ferry_status copy_within_device(ferry_site site, const ferry_array *dst, 
         operation_close_region(&op);
     }
     transfer_request request = {
-        site, FERRY_REASON_USER, {dst->data, from.data, array_bytes(dst), FERRY_DEVICE_COPY}};
+        .site = site,
+        .reason = FERRY_REASON_USER,
+        .copy = {
+            .to = dst->data, .from = from.data, .bytes = array_bytes(dst), .direction = FERRY_DEVICE_COPY}};
     kernel_call strided;
     if (!array_is_packed(dst) || !array_is_packed(&from)) {
         elementwise_describe_copy(&strided, dst, &from);

@@ -42,7 +42,9 @@ static void merge_dimensions(elementwise_call *call, const ferry_array *out)
 
 static void begin_call(kernel_call *call, int function, ferry_dtype type, const ferry_array *out)
 {
-    *call = (kernel_call){KERNEL_ELEMENTWISE, type, .elementwise = {function, array_extent(out)}};
+    *call = (kernel_call){.kernel = KERNEL_ELEMENTWISE,
+                          .type = type,
+                          .elementwise = {.function = function, .size = array_extent(out)}};
     call->elementwise.operands[0].data = out->data;
     broadcast(call->elementwise.operands[0].strides, out, out);
 }
@@ -110,7 +112,8 @@ ferry_status elementwise_convert(operation *op, const ferry_array *out, const fe
     /* Within one type the bits are moved as they are, a NaN's included. */
     bool same = out->dtype == a->dtype;
     return elementwise_launch(op, FUNCTION_CONVERT + (int)(same ? word_type(a->dtype) : out->dtype),
-                              same ? word_type(a->dtype) : a->dtype, out, &(elementwise_input){a}, 1);
+                              same ? word_type(a->dtype) : a->dtype, out, &(elementwise_input){.array = a},
+                              1);
 }
 
 ferry_status elementwise_zero(operation *op, const ferry_array *out)

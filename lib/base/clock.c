@@ -54,7 +54,7 @@ static instant read_both(void)
         uint64_t span = clock_ticks_since(before);
         if (span < tightest) {
             tightest = span;
-            best = (instant){before + span / 2, ns};
+            best = (instant){.ticks = before + span / 2, .ns = ns};
         }
     }
     return best;
@@ -80,7 +80,7 @@ double clock_tick_ns(void)
 clock_anchor clock_anchor_now(void)
 {
     instant now = read_both();
-    return (clock_anchor){now.ticks, now.ns, clock_tick_ns()};
+    return (clock_anchor){.ticks = now.ticks, .ns = now.ns, .tick_ns = clock_tick_ns()};
 }
 
 uint64_t clock_origin_ns(void)

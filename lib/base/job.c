@@ -33,9 +33,10 @@ job_position job_position_get(void)
         bool is_batch_script =
             strcmp(launchers[i].rank, "SLURM_PROCID") == 0 && rank == 0 && !getenv(launchers[i].size);
         if (rank >= 0 && !is_batch_script)
-            return (job_position){rank, number_in(launchers[i].size, -1),
-                                  number_in(launchers[i].local_rank, 0),
-                                  number_in(launchers[i].local_size, 0)};
+            return (job_position){.rank = rank,
+                                  .size = number_in(launchers[i].size, -1),
+                                  .local_rank = number_in(launchers[i].local_rank, 0),
+                                  .local_size = number_in(launchers[i].local_size, 0)};
     }
     return (job_position){0};
 }

@@ -24,7 +24,7 @@ static bool same_site(const void *item, const void *key)
 
 static const ferry_site *find_or_add(const ferry_site *key)
 {
-    static const ferry_site unknown = {"?", "?", 0};
+    static const ferry_site unknown = {.file = "?", .function = "?", .line = 0};
     uint64_t hash = hash_string(hash_string((uint64_t)key->line, key->file), key->function);
     LOCKED(&site_lock);
     ferry_site *site = HASH_MAP_FIND(&sites, hash, same_site, key);
@@ -35,13 +35,13 @@ static const ferry_site *find_or_add(const ferry_site *key)
         return &unknown;
     char *file = (char *)(site + 1), *function = stpcpy(file, key->file) + 1;
     stpcpy(function, key->function);
-    *site = (ferry_site){file, function, key->line};
+    *site = (ferry_site){.file = file, .function = function, .line = key->line};
     return site;
 }
 
 const ferry_site *site_find(const char *file, const char *function, int line)
 {
-    const ferry_site site = {file ? file : "?", function ? function : "?", line};
+    const ferry_site site = {.file = file ? file : "?", .function = function ? function : "?", .line = line};
     const ferry_site **slot = &recent[hash_mix((uintptr_t)site.file, (uint64_t)site.line) % RECENT_SITES];
     const ferry_site *known = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
     if (!known || !same_site(known, &site)) {
@@ -53,7 +53,7 @@ const ferry_site *site_find(const char *file, const char *function, int line)
 
 site_label label_site(const ferry_site *site)
 {
-    site_label out = {""};
+    site_label out = {.string = ""};
     size_t length = site ? strlen(site->file) : 0, skipped = length > 800 ? length - 800 : 0;
     if (site && (site->line > 0 || strcmp(site->function, "?") == 0))
         (void)snprintf(out.string, sizeof out.string, site->line > 0 ? "%.800s:%d" : "%.800s",

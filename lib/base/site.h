@@ -20,7 +20,7 @@ static inline const ferry_site *site_intern(ferry_site site)
 /** Intern any string. The result lasts until exit. */
 static inline const char *string_intern(const char *string)
 {
-    return site_intern((ferry_site){string})->file;
+    return site_intern((ferry_site){.file = string})->file;
 }
 
 /** "file:line", or for a caller without a line "module(symbol)"; "" for NULL. Not escaped. */

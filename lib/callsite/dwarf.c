@@ -53,8 +53,9 @@ static Dwfl_Module *open_module(const char *path, uintptr_t bias)
     for (size_t i = 0; i < modules.count; i++)
         if (modules.items[i].bias == bias)
             return modules.items[i].module;
-    opened added = {bias, is_loaded && LIST_RESERVE(&modules, modules.count + 1) ? dw.dwfl_begin(&callbacks)
-                                                                                 : NULL};
+    opened added = {
+        .bias = bias,
+        .session = is_loaded && LIST_RESERVE(&modules, modules.count + 1) ? dw.dwfl_begin(&callbacks) : NULL};
     if (!added.session)
         return NULL;
     added.module = dw.dwfl_report_elf(added.session, path, path, -1, bias, true);
@@ -109,7 +110,7 @@ code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address)
     Dwfl_Module *module = open_module(path, bias);
     if (!module)
         return (code_place){0};
-    code_place place = {dw.dwfl_module_addrname(module, address)};
+    code_place place = {.symbol = dw.dwfl_module_addrname(module, address)};
     Dwarf_Addr shift = 0;
     Dwarf_Die *unit = NULL;
     while ((unit = dw.dwfl_module_nextcu(module, unit, &shift)) && dw.dwarf_haspc(unit, address - shift) != 1)
@@ -117,7 +118,8 @@ code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address)
     Dwarf_Line *line = unit ? dw.dwarf_getsrc_die(unit, address - shift) : NULL;
     if (!line)
         return place;
-    ferry_site site = {dw.dwarf_linesrc(line, NULL, NULL), place.symbol ? demangled(place.symbol) : NULL};
+    ferry_site site = {.file = dw.dwarf_linesrc(line, NULL, NULL),
+                       .function = place.symbol ? demangled(place.symbol) : NULL};
     (void)dw.dwarf_lineno(line, &site.line);
     leave_headers(&site, unit, address - shift);
     if (site.file && site.line > 0 && !is_system_header(site.file))

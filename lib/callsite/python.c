@@ -43,9 +43,9 @@ static const ferry_site *site_of(object *frame)
     SCOPED(drop) object *code = py.Frame_GetCode(frame);
     SCOPED(drop) object *file = py.Object_GetAttrString(code, "co_filename");
     SCOPED(drop) object *function = file ? py.Object_GetAttrString(code, "co_name") : NULL;
-    return site_intern((ferry_site){file ? py.Unicode_AsUTF8AndSize(file, NULL) : NULL,
-                                    function ? py.Unicode_AsUTF8AndSize(function, NULL) : NULL,
-                                    py.Frame_GetLineNumber(frame)});
+    return site_intern((ferry_site){.file = file ? py.Unicode_AsUTF8AndSize(file, NULL) : NULL,
+                                    .function = function ? py.Unicode_AsUTF8AndSize(function, NULL) : NULL,
+                                    .line = py.Frame_GetLineNumber(frame)});
 }
 
 static const ferry_site *walk(object *frame)

@@ -52,12 +52,12 @@ static frame describe(const char *address)
     Dl_info module;
     struct link_map *link = NULL;
     if (!dladdr1(address, &module, (void **)&link, RTLD_DL_LINKMAP) || !link)
-        return (frame){address, FRAME_HIDDEN}; /* code made at run time */
+        return (frame){.address = address, .kind = FRAME_HIDDEN}; /* code made at run time */
     const char *path = *link->l_name ? link->l_name : program_invocation_name, *slash = strrchr(path, '/'),
                *file = slash ? slash + 1 : path;
     frame_kind kind = kind_of_module(file);
     if (kind != FRAME_UNKNOWN)
-        return (frame){address, kind};
+        return (frame){.address = address, .kind = kind};
     bool is_installed = strstr(path, "-packages/");
     LOCKED(&frames_lock);
     code_place place = is_installed ? (code_place){0}
@@ -67,14 +67,16 @@ static frame describe(const char *address)
                          strcmp(basename(place.site->file), "ferry_mpi.f90") == 0
                    : place.symbol && (starts_with(place.symbol, "__ferry_MOD_") ||
                                       starts_with(place.symbol, "__ferry_mpi_MOD_")))
-        return (frame){address, FRAME_HIDDEN};
+        return (frame){.address = address, .kind = FRAME_HIDDEN};
     if (place.site)
-        return (frame){address, FRAME_SOURCE, place.site};
+        return (frame){.address = address, .kind = FRAME_SOURCE, .site = place.site};
     const char *symbol = place.symbol ? place.symbol : module.dli_sname;
     if (symbol && starts_with(symbol, "cuda") && isupper((unsigned char)symbol[4]))
-        return (frame){address, FRAME_ENTRY};
-    return (frame){address, FRAME_UNKNOWN,
-                   site_intern((ferry_site){file, symbol ? demangled(symbol) : NULL})};
+        return (frame){.address = address, .kind = FRAME_ENTRY};
+    return (frame){
+        .address = address,
+        .kind = FRAME_UNKNOWN,
+        .site = site_intern((ferry_site){.file = file, .function = symbol ? demangled(symbol) : NULL})};
 }
 
 static bool has_address(const void *item, const void *address)

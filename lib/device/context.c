@@ -19,8 +19,12 @@ static ferry_status create(ferry_context **out, const backend *on, int ordinal, 
         on->ops->close_stream(stream);
         return OUT_OF_MEMORY();
     }
-    *ctx = (ferry_context){
-        on, opened, stream, on->ops->fault_slot(stream), .references = 1, .weak_references = 1};
+    *ctx = (ferry_context){.backend = on,
+                           .device = opened,
+                           .stream = stream,
+                           .fault_slot = on->ops->fault_slot(stream),
+                           .references = 1,
+                           .weak_references = 1};
     *out = ctx;
     return FERRY_OK;
 }

@@ -17,7 +17,7 @@ device *device_find(const backend *on, int ordinal)
     while (found && (found->backend != on || found->ordinal != ordinal))
         found = found->next;
     if (!found && (found = malloc(sizeof *found))) {
-        *found = (device){on, ordinal, .next = devices};
+        *found = (device){.backend = on, .ordinal = ordinal, .next = devices};
         __atomic_store_n(&devices, found, __ATOMIC_RELEASE);
     }
     return found;

@@ -18,8 +18,10 @@ void storage_start(void)
 static void trace_memory(const device *owner, uint64_t bytes)
 {
     if (tracing_is_on && profile_is_recording())
-        event_add(&(event){EVENT_MEMORY, .start = clock_ticks(),
-                           .track = {owner->backend->name, owner->ordinal}, .bytes = bytes});
+        event_add(&(event){.type = EVENT_MEMORY,
+                           .start = clock_ticks(),
+                           .track = {.backend = owner->backend->name, .device = owner->ordinal},
+                           .bytes = bytes});
 }
 
 static void count_allocation(device *owner, size_t bytes)
@@ -77,24 +79,30 @@ static ferry_status create(ferry_site site, storage **out, storage wanted)
 ferry_status storage_allocate(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
                               size_t bytes)
 {
-    return create(site, out, (storage){NULL, bytes, kind, ctx, .holds_context = true});
+    return create(site, out, (storage){.bytes = bytes, .kind = kind, .ctx = ctx, .holds_context = true});
 }
 
 ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
                                         size_t bytes)
 {
-    return create(site, out, (storage){NULL, bytes, kind, ctx});
+    return create(site, out, (storage){.bytes = bytes, .kind = kind, .ctx = ctx});
 }
 
 ferry_status storage_allocate_internal(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes)
 {
-    return create((ferry_site){0}, out, (storage){NULL, bytes, kind, ctx, .is_internal = true});
+    return create((ferry_site){0}, out,
+                  (storage){.bytes = bytes, .kind = kind, .ctx = ctx, .is_internal = true});
 }
 
 ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes)
 {
     return create((ferry_site){0}, out,
-                  (storage){memory, bytes, MEMORY_DEVICE, ctx, .holds_context = true, .borrowed = true});
+                  (storage){.memory = memory,
+                            .bytes = bytes,
+                            .kind = MEMORY_DEVICE,
+                            .ctx = ctx,
+                            .holds_context = true,
+                            .borrowed = true});
 }
 
 storage *storage_retain(storage *block)

@@ -27,14 +27,15 @@ ferry_status ferry_assertion_begin(ferry_assertion **out, const ferry_context *c
             limit.kinds);
     limit.kinds = limit.kinds ? limit.kinds : FERRY_ALL_COPIES;
     ferry_counter *counter;
-    TRY(ferry_count_transfers_with(
-        &counter, &(ferry_counter_options){sizeof(ferry_counter_options), limit.this_thread, limit.exempt}));
+    TRY(ferry_count_transfers_with(&counter, &(ferry_counter_options){.size = sizeof(ferry_counter_options),
+                                                                      .this_thread = limit.this_thread,
+                                                                      .exempt = limit.exempt}));
     *out = malloc(sizeof **out);
     if (!*out) {
         ferry_counter_free(counter);
         return OUT_OF_MEMORY();
     }
-    **out = (ferry_assertion){limit, counter};
+    **out = (ferry_assertion){.limit = limit, .counter = counter};
     return FERRY_OK;
 }
 

@@ -66,7 +66,7 @@ ferry_status ferry_configure_dumps(const ferry_dump_options *given)
     LOCKED(&dump_lock);
     text_free(&state.dump);
     text_free(&state.compare);
-    state = (__typeof__(state)){dump, compare, tolerances};
+    state = (__typeof__(state)){.dump = dump, .compare = compare, .tolerances = tolerances};
     dump = compare = (text){0};
     __atomic_store_n(&is_on, options.dump || options.compare, __ATOMIC_RELAXED);
     return FERRY_OK;
@@ -81,7 +81,8 @@ static ferry_status read_tolerance(double *out, setting_id id)
 
 ferry_status dumps_start(void)
 {
-    ferry_dump_options options = {sizeof options, setting_text(SETTING_DUMP), setting_text(SETTING_COMPARE)};
+    ferry_dump_options options = {
+        .size = sizeof options, .dump = setting_text(SETTING_DUMP), .compare = setting_text(SETTING_COMPARE)};
     if (!options.dump && !options.compare)
         return FERRY_OK;
     TRY(read_tolerance(&options.rtol, SETTING_RTOL));
@@ -171,7 +172,7 @@ ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step, cons
     REQUIRE(name && *name && strlen(name) <= MAX_DUMP_NAME_BYTES, "a dump needs a name of 1 to %d bytes",
             MAX_DUMP_NAME_BYTES);
     REQUIRE(step >= 0, "the step is %" PRId64, step);
-    static built_in_region region = {"ferry.sync.dump", "ferry.sync"};
+    static built_in_region region = {.name = "ferry.sync.dump", .tag = "ferry.sync"};
     IN_REGION(built_in_handle(&region));
     ferry_array live = array_uncounted(array);
     if (array->count)

@@ -72,7 +72,8 @@ static ferry_status parse_header(ferry_array *layout, arrangement *how, const ch
 {
     const char *type = value_of(header, "descr"), *order = value_of(header, "fortran_order");
     REQUIRE(*type && (*order == 'T' || *order == 'F'), "its header is damaged");
-    *how = (arrangement){strchr("<>", *type) && *type != native_order, *order == 'T'};
+    *how = (arrangement){.is_swapped = strchr("<>", *type) && *type != native_order,
+                         .is_transposed = *order == 'T'};
     const char *code = strncmp(type + 1, "b1", 2) == 0 ? "u1'" : type + 1;
     size_t length = strcspn(code, "'\"");
     for (ferry_dtype dtype = 0; code[length] && (int)dtype < DTYPE_COUNT; dtype++)

@@ -51,7 +51,7 @@ ferry_status ferry_stopwatch_create(ferry_stopwatch **out, ferry_context *ctx,
     options.to = options.to ? options.to : stderr;
     *out = malloc(sizeof **out);
     REQUIRE_MEMORY(*out);
-    **out = (ferry_stopwatch){options, ctx ? context_retain(ctx) : NULL};
+    **out = (ferry_stopwatch){.options = options, .ctx = ctx ? context_retain(ctx) : NULL};
     return FERRY_OK;
 }
 
@@ -147,7 +147,8 @@ ferry_status ferry_stopwatch_stop(ferry_stopwatch *stopwatch, const char *name)
     stopwatch->has_unprinted_times = true;
     TRY(ferry_timed_region_end(&current->timing));
     duration *sum = current->kind == FERRY_ONCE ? &current->counted : &current->in_step;
-    *sum = (duration){sum->wall + current->timing.elapsed, sum->cpu + cpu_seconds() - current->cpu_start};
+    *sum = (duration){.wall = sum->wall + current->timing.elapsed,
+                      .cpu = sum->cpu + cpu_seconds() - current->cpu_start};
     return FERRY_OK;
 }
 
@@ -158,8 +159,8 @@ static void count_step(timer *current, int64_t steps)
     current->scatter += delta * (seconds - current->mean);
     current->min = fmin(current->min, seconds);
     current->max = fmax(current->max, seconds);
-    current->counted =
-        (duration){current->counted.wall + seconds, current->counted.cpu + current->in_step.cpu};
+    current->counted = (duration){.wall = current->counted.wall + seconds,
+                                  .cpu = current->counted.cpu + current->in_step.cpu};
 }
 
 ferry_status ferry_stopwatch_step(ferry_stopwatch *stopwatch)
@@ -187,17 +188,21 @@ static ferry_timer_result result_of(const timer *current, int64_t steps)
 {
     double usage = current->counted.wall > 0 ? current->counted.cpu / current->counted.wall : NAN;
     if (current->kind == FERRY_ONCE)
-        return (ferry_timer_result){
-            0, 0, current->counted.wall, current->counted.wall, current->counted.wall, NAN, usage};
+        return (ferry_timer_result){.steps = 0,
+                                    .mean = current->counted.wall,
+                                    .least = current->counted.wall,
+                                    .most = current->counted.wall,
+                                    .deviation = NAN,
+                                    .cpu_usage = usage};
     if (steps == 0)
-        return (ferry_timer_result){0, 0, NAN, NAN, NAN, NAN, NAN};
-    return (ferry_timer_result){0,
-                                steps,
-                                current->mean,
-                                current->min,
-                                current->max,
-                                steps > 1 ? sqrt(current->scatter / (double)(steps - 1)) : NAN,
-                                usage};
+        return (ferry_timer_result){
+            .steps = 0, .mean = NAN, .least = NAN, .most = NAN, .deviation = NAN, .cpu_usage = NAN};
+    return (ferry_timer_result){.steps = steps,
+                                .mean = current->mean,
+                                .least = current->min,
+                                .most = current->max,
+                                .deviation = steps > 1 ? sqrt(current->scatter / (double)(steps - 1)) : NAN,
+                                .cpu_usage = usage};
 }
 
 ferry_status ferry_stopwatch_get_result(ferry_timer_result *out, const ferry_stopwatch *stopwatch,

@@ -33,12 +33,12 @@ ferry_status ferry_timed_region_begin_at(ferry_site site, ferry_timing *timing, 
     *timing = (ferry_timing){.name = name, .elapsed = NAN};
     REQUIRE(name && *name, "the timed region's name is empty");
     REQUIRE(!(flags & ~(unsigned)FERRY_NO_SYNC), "unknown flags %#x", flags);
-    running_timing state = {RUNNING};
+    running_timing state = {.mark = RUNNING};
     if (ctx && !(flags & FERRY_NO_SYNC)) {
         TRY(capture_allows_blocking(ctx, "a timed region's wait"));
         state.waits_for = ctx->backend->is_device ? ctx->device : NULL;
     }
-    static built_in_region before = {"ferry.sync.before_timer", "ferry.sync"};
+    static built_in_region before = {.name = "ferry.sync.before_timer", .tag = "ferry.sync"};
     if (state.waits_for)
         TRY(wait_in(&before, &state));
     state.region = ferry_region_register_at(site, name, TIMED_TAG);
@@ -57,7 +57,7 @@ ferry_status ferry_timed_region_end(ferry_timing *timing)
     REQUIRE_OR(FERRY_ERR_NESTING, state.mark == RUNNING,
                "the timed region has not begun, or has already ended");
     memset(timing->reserved, 0, sizeof timing->reserved);
-    static built_in_region after = {TIMER_REGION, "ferry.sync"};
+    static built_in_region after = {.name = TIMER_REGION, .tag = "ferry.sync"};
     ferry_status waited = state.waits_for ? wait_in(&after, &state) : FERRY_OK;
     timing->elapsed = waited == FERRY_OK ? (double)(clock_ns() - state.start_ns) * 1e-9 : NAN;
     timing->synced = state.waits_for && waited == FERRY_OK;

@@ -65,16 +65,18 @@ ferry_status ferry_to_dlpack_at(ferry_site site, managed_tensor **out, const fer
     *out = malloc(sizeof **out);
     if (!*out)
         return release_on_failure(OUT_OF_MEMORY(), &kept);
-    **out = (managed_tensor){{1, 0},
-                             kept,
-                             delete_export,
-                             0,
-                             {kept->data,
-                              {ctx->backend->is_device ? kDLCUDA : kDLCPU, ctx->device->ordinal},
-                              kept->ndim,
-                              type_of(kept->dtype),
-                              kept->shape,
-                              kept->strides}};
+    **out =
+        (managed_tensor){.version = {.major = 1, .minor = 0},
+                         .manager_ctx = kept,
+                         .deleter = delete_export,
+                         .flags = 0,
+                         .dl_tensor = {.data = kept->data,
+                                       .device = {.device_type = ctx->backend->is_device ? kDLCUDA : kDLCPU,
+                                                  .device_id = ctx->device->ordinal},
+                                       .ndim = kept->ndim,
+                                       .dtype = type_of(kept->dtype),
+                                       .shape = kept->shape,
+                                       .strides = kept->strides}};
     mark_shared(a->block, site);
     return FERRY_OK;
 }

@@ -68,19 +68,22 @@ static ferry_status copy(ferry_site site, copy_call call, ferry_context *ctx)
     bool may_block = must_block && !call.blocking;
     bool waits_first = call.blocking && call.direction == FERRY_TO_DEVICE;
     call.blocking = (call.blocking || must_block) && !(to == MEMORY_DEVICE && from == MEMORY_DEVICE);
-    return submit_transfer(ctx, &(transfer_request){site, FERRY_REASON_USER, call, .may_block = may_block,
+    return submit_transfer(ctx, &(transfer_request){.site = site,
+                                                    .reason = FERRY_REASON_USER,
+                                                    .copy = call,
+                                                    .may_block = may_block,
                                                     .flags.waits_first = waits_first});
 }
 
 ferry_status ferry_memcpy_at(ferry_site site, void *dst, const void *src, size_t bytes, ferry_context *ctx)
 {
-    return copy(site, (copy_call){dst, src, bytes, .blocking = true}, ctx);
+    return copy(site, (copy_call){.to = dst, .from = src, .bytes = bytes, .blocking = true}, ctx);
 }
 
 ferry_status ferry_memcpy_async_at(ferry_site site, void *dst, const void *src, size_t bytes,
                                    ferry_context *ctx)
 {
-    return copy(site, (copy_call){dst, src, bytes}, ctx);
+    return copy(site, (copy_call){.to = dst, .from = src, .bytes = bytes}, ctx);
 }
 
 static ferry_status require_device_memory(ferry_context *ctx, const void *pointer, size_t bytes)

@@ -29,7 +29,8 @@ static ferry_status add_stream(ferry_context **out, const backend *on, int ordin
 {
     REQUIRE_MEMORY(LIST_RESERVE(&streams, streams.count + 1));
     TRY(context_open(out, on, ordinal, adopted));
-    streams.items[streams.count++] = (shared_stream){adopted ? *adopted : ferry_stream(*out), *out, !adopted};
+    streams.items[streams.count++] = (shared_stream){
+        .stream = adopted ? *adopted : ferry_stream(*out), .ctx = *out, .created_here = !adopted};
     return FERRY_OK;
 }
 

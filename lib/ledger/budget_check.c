@@ -97,7 +97,10 @@ void budget_enter(const region_info *entered)
     }
     call *open = *link_to_call(region);
     if (!open && (open = malloc(sizeof *open))) {
-        *open = (call){newest, ledger_thread(), region, ++histories.items[region->index].begun};
+        *open = (call){.older = newest,
+                       .thread = ledger_thread(),
+                       .region = region,
+                       .number = ++histories.items[region->index].begun};
         newest = open;
     }
     if (open)
@@ -125,7 +128,7 @@ static bool spend(call *open, const ledger_entry *entry, bool by_reason)
         amount *spent = &open->spent[i];
         if ((line->reasons != ALL_REASONS) == by_reason && covers(line, entry) &&
             spent->count < line->count && entry->bytes <= line->bytes - spent->bytes) {
-            *spent = (amount){spent->count + 1, spent->bytes + entry->bytes};
+            *spent = (amount){.count = spent->count + 1, .bytes = spent->bytes + entry->bytes};
             return true;
         }
     }
@@ -175,7 +178,7 @@ static void record_call(history *past, const call *ended)
     for (size_t i = 0; i < ended->rows.rows.count; i++) {
         const ledger_entry *row = ended->rows.rows.items[i];
         amount *sum = &used[__builtin_ctz(row->kind)][__builtin_ctz(row->reason)];
-        *sum = (amount){sum->count + row->count, sum->bytes + row->bytes};
+        *sum = (amount){.count = sum->count + row->count, .bytes = sum->bytes + row->bytes};
     }
     for (int kind = 0; kind < KIND_COUNT; kind++)
         for (int reason = 0; reason < REASON_COUNT; reason++) {
@@ -231,7 +234,11 @@ static ferry_status allow_recorded(budget_region *region, const history *past)
     for (int kind = 0; kind < KIND_COUNT; kind++)
         for (int reason = 0; reason < REASON_COUNT; reason++) {
             amount early = past->max[0][kind][reason], steady = past->max[has_steady_calls][kind][reason];
-            allowance line = {1U << kind, 1U << reason, NO_LIMIT, NO_LIMIT, NO_LIMIT};
+            allowance line = {.kinds = 1U << kind,
+                              .reasons = 1U << reason,
+                              .each = NO_LIMIT,
+                              .count = NO_LIMIT,
+                              .bytes = NO_LIMIT};
             if (line.reasons != FERRY_REASON_SOLVER_CHECK) {
                 if (early.count > steady.count || early.bytes > steady.bytes)
                     region->warmup = recording_warmup;
@@ -251,7 +258,8 @@ static void describe_difference(text *out, const budget_region *region, const tr
     amount found = {0};
     for (size_t i = 0; i < rows->count; i++)
         if (rows->items[i].kind == kind)
-            found = (amount){found.count + rows->items[i].count, found.bytes + rows->items[i].bytes};
+            found = (amount){.count = found.count + rows->items[i].count,
+                             .bytes = found.bytes + rows->items[i].bytes};
     text_add(out, "  found:  %s count %" PRIu64, kind_name(kind), found.count);
     if (kind != FERRY_WAIT)
         text_add(out, " bytes %" PRIu64, found.bytes);

@@ -133,7 +133,7 @@ static ferry_status read_amount(uint64_t *out, char **line, const char *key, con
 
 static ferry_status read_allowance(budget_region *region, char *line, const line_reader *file)
 {
-    allowance read = {0, 0, NO_LIMIT, NO_LIMIT, NO_LIMIT};
+    allowance read = {.kinds = 0, .reasons = 0, .each = NO_LIMIT, .count = NO_LIMIT, .bytes = NO_LIMIT};
     for (char *comma = line; (comma = strchr(comma, ','));)
         *comma = isdigit((unsigned char)comma[1]) ? '\'' : ' '; /* 1,000 must not read as 1 */
     for (const char *word; (word = next_word(&line));) {

@@ -53,7 +53,7 @@ ferry_status ferry_guard_push_except(ferry_kinds kinds, ferry_guard_level level,
 {
     REQUIRE(kinds && !(kinds & ~(ferry_kinds)ALL_KINDS), "%#x is not one or more kinds of transfer", kinds);
     REQUIRE((unsigned)level <= FERRY_GUARD_FORBID, "%d is not a guard's level", (int)level);
-    guard added = {kinds, level, exempt ? *exempt : (ferry_exemption){0}};
+    guard added = {.kinds = kinds, .level = level, .exempt = exempt ? *exempt : (ferry_exemption){0}};
     TRY(exemption_check(&added.exempt));
     return push(added);
 }
@@ -140,7 +140,10 @@ void guards_enter(const region_info *region)
         if (strcmp(rule->region, region->name) != 0)
             continue;
         __atomic_store_n(&rule->ran, true, __ATOMIC_RELAXED);
-        if (push((guard){rule->kinds, rule->level, rule->exempt, rule->region}) != FERRY_OK)
+        if (push((guard){.kinds = rule->kinds,
+                         .level = rule->level,
+                         .exempt = rule->exempt,
+                         .region = rule->region}) != FERRY_OK)
             print_message("cannot guard \"%s\": %s", region->name, ferry_last_error());
     }
 }

@@ -74,7 +74,8 @@ ferry_status ferry_count_transfers_with(ferry_counter **out, const ferry_counter
     ferry_counter *counter = malloc(sizeof *counter);
     REQUIRE_MEMORY(counter);
     LOCKED(&ledger_lock);
-    *counter = (ferry_counter){process.next, options, options.this_thread ? ledger_thread() : 0};
+    *counter = (ferry_counter){
+        .next = process.next, .options = options, .thread = options.this_thread ? ledger_thread() : 0};
     *out = process.next = counter;
     return FERRY_OK;
 }

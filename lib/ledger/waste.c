@@ -43,7 +43,7 @@ content_hash hash_contents(const void *data, size_t bytes)
 {
 #ifdef HAVE_XXHASH
     XXH128_hash_t hash = XXH3_128bits(data, bytes);
-    return (content_hash){hash.low64, hash.high64};
+    return (content_hash){.low = hash.low64, .high = hash.high64};
 #else
     (void)data, (void)bytes;
     abort(); /* finds_waste is never set */
@@ -64,8 +64,12 @@ bool waste_has_seen(content_hash contents)
 
 static void add_finding(waste_kind what, const ledger_entry *entry)
 {
-    ledger_entry row = {
-        entry->site, NULL, entry->kind, what, .count = 1, .bytes = entry->bytes, .waited = entry->waited};
+    ledger_entry row = {.site = entry->site,
+                        .kind = entry->kind,
+                        .reason = what,
+                        .count = 1,
+                        .bytes = entry->bytes,
+                        .waited = entry->waited};
     (void)tally_add(&found, &row);
 }
 

@@ -43,7 +43,8 @@ ferry_status ferry_mpi_buffer_begin_at(ferry_site site, ferry_mpi_buffer *out, f
     COMM_REGION(site, "buffer_begin");
     staged_array staged;
     TRY(stage_array(site, &staged, array, use));
-    *out = (ferry_mpi_buffer){staged.data, ferry_array_size(array), {staged.handle}};
+    *out = (ferry_mpi_buffer){
+        .data = staged.data, .count = ferry_array_size(array), .reserved = {staged.handle}};
     return FERRY_OK;
 }
 
@@ -53,7 +54,7 @@ ferry_status ferry_mpi_buffer_end_at(ferry_site site, ferry_mpi_buffer *buffer)
     REQUIRE_OR(FERRY_ERR_NESTING, buffer->reserved[0],
                "the buffer has not been begun, or has already been ended");
     COMM_REGION(site, "buffer_end");
-    staged_array staged = {buffer->reserved[0]};
+    staged_array staged = {.handle = buffer->reserved[0]};
     *buffer = (ferry_mpi_buffer){0};
     return unstage(site, &staged, true);
 }

@@ -55,7 +55,7 @@ static ferry_status check_links(const channel *open)
 ferry_status channel_open(channel *out, ferry_status local, MPI_Comm comm, const ferry_mpi_shift *shifts,
                           int shift_count)
 {
-    *out = (channel){MPI_COMM_NULL};
+    *out = (channel){.comm = MPI_COMM_NULL};
     REQUIRE(comm != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
     MPI(Comm_dup, comm, &out->comm);
     MPI(Comm_rank, out->comm, &out->rank);

@@ -84,7 +84,7 @@ ferry_status all_reduce_status(ferry_status local, MPI_Comm comm)
     struct {
         int status;
         char text[900];
-    } failure = {local};
+    } failure = {.status = local};
     int rank, lowest;
     MPI(Comm_rank, comm, &rank);
     lowest = local == FERRY_OK ? INT_MAX : rank;

@@ -13,8 +13,12 @@ const char *activity_record(const activity *happened)
 {
     uint64_t ns = happened->end > happened->start ? happened->end - happened->start : 0;
     LOCKED(&observe_lock);
-    const activity_total *total = activity_tally_add(
-        &process, &(activity_total){happened->kind, happened->name, happened->end != 0, ns, ns, ns});
+    const activity_total *total = activity_tally_add(&process, &(activity_total){.kind = happened->kind,
+                                                                                 .name = happened->name,
+                                                                                 .count = happened->end != 0,
+                                                                                 .total_ns = ns,
+                                                                                 .min_ns = ns,
+                                                                                 .max_ns = ns});
     activity row = *happened;
     row.name = total ? total->name : NULL;
     unlisted += !total || rows.count == MAX_ACTIVITY_ROWS || !LIST_ADD(&rows, row);
@@ -52,5 +56,5 @@ void activities_reset(void)
     LOCKED(&observe_lock);
     rows.count = unlisted = dropped = 0;
     for (size_t i = 0; i < process.count; i++)
-        *process.items[i] = (activity_total){process.items[i]->kind, process.items[i]->name};
+        *process.items[i] = (activity_total){.kind = process.items[i]->kind, .name = process.items[i]->name};
 }

@@ -35,8 +35,8 @@ static LIST(span) ranges;
 
 observer_features observer_enabled(void)
 {
-    return (observer_features){__atomic_load_n(&enabled_features.foreign, __ATOMIC_RELAXED),
-                               __atomic_load_n(&enabled_features.activities, __ATOMIC_RELAXED)};
+    return (observer_features){.foreign = __atomic_load_n(&enabled_features.foreign, __ATOMIC_RELAXED),
+                               .activities = __atomic_load_n(&enabled_features.activities, __ATOMIC_RELAXED)};
 }
 
 void observer_enable(observer_features more)
@@ -61,7 +61,7 @@ void observer_set_range(bool inside)
     profile_set_recording(inside);
     LOCKED(&observe_lock);
     if (inside && ranges.count < MAX_RANGES)
-        (void)LIST_ADD(&ranges, (span){clock_ns()});
+        (void)LIST_ADD(&ranges, (span){.start = clock_ns()});
     if (ranges.count > 0)
         ranges.items[ranges.count - 1].end = inside ? UINT64_MAX : clock_ns();
 }
@@ -77,7 +77,7 @@ foreign_call foreign_call_begin(bool waits)
     static built_in_region regions[] = {{"ferry.copy.foreign", "ferry.copy"},
                                         {"ferry.sync.foreign", "ferry.sync"}};
     bool is_capturing = this_thread && this_thread->recorder;
-    foreign_call call = {is_capturing ? 0 : built_in_handle(&regions[waits])};
+    foreign_call call = {.region = is_capturing ? 0 : built_in_handle(&regions[waits])};
     WITH_ORIGIN(ORIGIN_LAUNCH);
     is_in_foreign_call = true;
     ferry_region_begin(call.region);
@@ -110,12 +110,12 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
 
 void observer_note_launch(uint32_t correlation)
 {
-    launch made = {correlation,
-                   event_thread(),
-                   region_timed_path(),
-                   clock_ticks(),
-                   profile_is_recording() && current_origin != ORIGIN_PROFILER,
-                   current_origin != ORIGIN_PROGRAM && device_time_is_on()};
+    launch made = {.correlation = correlation,
+                   .thread = event_thread(),
+                   .path = region_timed_path(),
+                   .ticks = clock_ticks(),
+                   .in_range = profile_is_recording() && current_origin != ORIGIN_PROFILER,
+                   .has_timestamps = current_origin != ORIGIN_PROGRAM && device_time_is_on()};
     LOCKED(&observe_lock);
     launches[correlation % REMEMBERED_LAUNCHES] = made;
 }
@@ -144,15 +144,17 @@ static void charge(const activity *happened, const launch *by)
     static _Thread_local clock_anchor anchor;
     if (clock_ns() - anchor.ns > 100000000)
         anchor = clock_anchor_now();
-    event_add(&(event){EVENT_DEVICE,
-                       by->thread,
-                       happened->name,
-                       activity_kind_names[happened->kind],
-                       clock_ticks_at(&anchor, happened->start),
-                       clock_ticks_at(&anchor, happened->end),
-                       by->ticks,
-                       {happened->runtime, (int32_t)happened->device, (int32_t)happened->stream},
-                       bytes});
+    event_add(&(event){.type = EVENT_DEVICE,
+                       .thread = by->thread,
+                       .name = happened->name,
+                       .category = activity_kind_names[happened->kind],
+                       .start = clock_ticks_at(&anchor, happened->start),
+                       .end = clock_ticks_at(&anchor, happened->end),
+                       .launched = by->ticks,
+                       .track = {.backend = happened->runtime,
+                                 .device = (int32_t)happened->device,
+                                 .stream = (int32_t)happened->stream},
+                       .bytes = bytes});
 }
 
 void observer_add_activity(activity happened)

@@ -59,8 +59,9 @@ static bool is_anything_enabled(void)
 void sources_cuda_starts(bool is_linked)
 {
     if (!is_linked)
-        observer_enable((observer_features){!setting_text(SETTING_FOREIGN),
-                                            setting_text(SETTING_ACTIVITIES) ? 0 : DEFAULT_ACTIVITIES});
+        observer_enable(
+            (observer_features){.foreign = !setting_text(SETTING_FOREIGN),
+                                .activities = setting_text(SETTING_ACTIVITIES) ? 0 : DEFAULT_ACTIVITIES});
     if (is_anything_enabled() || !profile_is_recording()) /* a range may begin with cudaProfilerStart */
         (void)start_source(&cupti_source);
 }
@@ -76,8 +77,8 @@ bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
 /* CUPTI is not started here: this may run inside dlopen, whose lock its threads would wait for. */
 void sources_configure(void)
 {
-    observer_enable(
-        (observer_features){setting_or(SETTING_FOREIGN, false), (unsigned)setting_or(SETTING_ACTIVITIES, 0)});
+    observer_enable((observer_features){.foreign = setting_or(SETTING_FOREIGN, false),
+                                        .activities = (unsigned)setting_or(SETTING_ACTIVITIES, 0)});
     if (setting_or(SETTING_PROFILE, false))
         observer_use_range();
     if (is_anything_enabled() &&

@@ -11,7 +11,7 @@ static bool fits_blas(dense_matrix *out, const ferry_array *a)
         int64_t leading = a->shape[!packed] > 1 ? a->strides[!packed] : a->shape[packed];
         if ((a->strides[packed] == 1 || a->shape[packed] == 1) && leading >= a->shape[packed] &&
             leading <= INT32_MAX) {
-            *out = (dense_matrix){a->data, (int)leading, packed == 0};
+            *out = (dense_matrix){.data = a->data, .leading = (int)leading, .transposed = packed == 0};
             return true;
         }
     }
@@ -24,7 +24,7 @@ static ferry_status as_operand(operation *op, dense_matrix *out, const ferry_arr
         return FERRY_OK;
     ferry_array packed;
     TRY(operation_input(op, &packed, a));
-    *out = (dense_matrix){packed.data, (int)array_extent(a).width};
+    *out = (dense_matrix){.data = packed.data, .leading = (int)array_extent(a).width};
     return FERRY_OK;
 }
 
@@ -57,8 +57,8 @@ static ferry_status multiply(operation *op, const ferry_array *out, dense_call c
     TRY(as_operand(op, &call.b, b));
     TRY((call.beta == 0 ? operation_output : operation_update)(op, &result, out,
                                                                (const ferry_array *[]){a, b}, 2));
-    call.out = (dense_matrix){result.data, call.columns};
-    TRY(operation_launch(op, &(kernel_call){KERNEL_DENSE, out->dtype, .dense = call}));
+    call.out = (dense_matrix){.data = result.data, .leading = call.columns};
+    TRY(operation_launch(op, &(kernel_call){.kernel = KERNEL_DENSE, .type = out->dtype, .dense = call}));
     return operation_commit(op, out, &result);
 }
 

@@ -57,7 +57,7 @@ static ferry_status apply(ferry_site site, int function, ferry_array *out, const
                "the output must be u8, not %s", dtype_name(out->dtype));
     elementwise_input inputs[MAX_INPUTS];
     for (int k = 0; k < count; k++) {
-        inputs[k] = (elementwise_input){arguments[k].array};
+        inputs[k] = (elementwise_input){.array = arguments[k].array};
         OP_REQUIRE(&op,
                    inputs[k].array ||
                        scalar_from_double(&inputs[k].value, type, arguments[k].value) == FERRY_OK,

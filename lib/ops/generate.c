@@ -34,7 +34,8 @@ ferry_status ferry_morton_keys_at(ferry_site site, ferry_array *keys, ferry_arra
     TRY(operation_output(&op, &result, &rows, (const ferry_array *const *)positions, axes));
     call.size = array_extent(&result);
     call.keys = result.data;
-    TRY(operation_launch(&op, &(kernel_call){KERNEL_MORTON, positions[0]->dtype, .morton = call}));
+    TRY(operation_launch(
+        &op, &(kernel_call){.kernel = KERNEL_MORTON, .type = positions[0]->dtype, .morton = call}));
     return operation_commit(&op, &rows, &result);
 }
 
@@ -56,13 +57,14 @@ ferry_status ferry_random_at(ferry_site site, ferry_array *out, ferry_distributi
         return FERRY_OK;
     ferry_array result;
     TRY(operation_output(&op, &result, out, &step, step != NULL));
-    random_call call = {{divide_up(array_size(out), random_per_block(out->dtype, normal)), 1},
-                        array_extent(out),
-                        result.data,
-                        normal,
-                        seed,
-                        sequence,
-                        step ? (const int64_t *)step->data : NULL};
-    TRY(operation_launch(&op, &(kernel_call){KERNEL_RANDOM, out->dtype, .random = call}));
+    random_call call = {
+        .size = {.rows = divide_up(array_size(out), random_per_block(out->dtype, normal)), .width = 1},
+        .elements = array_extent(out),
+        .out = result.data,
+        .normal = normal,
+        .seed = seed,
+        .sequence = sequence,
+        .step = step ? (const int64_t *)step->data : NULL};
+    TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_RANDOM, .type = out->dtype, .random = call}));
     return operation_commit(&op, out, &result);
 }

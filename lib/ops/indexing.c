@@ -50,9 +50,14 @@ static ferry_status scatter(operation *op, const ferry_array *out, const ferry_a
     else
         TRY(operation_temporary_like(op, &sums, accumulator_dtype(out->dtype), out));
     TRY(overwrites ? elementwise_zero(op, &sums) : operation_commit(op, &sums, out));
-    scatter_call call = {array_extent(&packed_values),          (accumulator *)sums.data, packed_values.data,
-                         {packed_indices.data, indices->dtype}, array_extent(&sums),      overwrites};
-    TRY(operation_launch(op, &(kernel_call){KERNEL_SCATTER, values->dtype, .scatter = call}));
+    scatter_call call = {.size = array_extent(&packed_values),
+                         .sums = (accumulator *)sums.data,
+                         .values = packed_values.data,
+                         .indices = {.data = packed_indices.data, .type = indices->dtype},
+                         .sums_size = array_extent(&sums),
+                         .drops = overwrites};
+    TRY(operation_launch(op,
+                         &(kernel_call){.kernel = KERNEL_SCATTER, .type = values->dtype, .scatter = call}));
     return operation_commit(op, out, &sums);
 }
 
@@ -142,13 +147,13 @@ ferry_status ferry_segment_sum_planned_at(ferry_site site, ferry_array *out, con
     ferry_array whole = array_uncounted(values);
     TRY(operation_input(&op, &packed, &whole));
     TRY(operation_output(&op, &result, out, (const ferry_array *[]){&packed}, 1));
-    segment_call call = {segments,
-                         array_extent(out).width,
-                         values->shape[0],
-                         result.data,
-                         packed.data,
-                         (const int64_t *)plan->order->data,
-                         (const int64_t *)plan->offsets->data};
-    TRY(operation_launch(&op, &(kernel_call){KERNEL_SEGMENT, out->dtype, .segment = call}));
+    segment_call call = {.segments = segments,
+                         .width = array_extent(out).width,
+                         .rows = values->shape[0],
+                         .out = result.data,
+                         .values = packed.data,
+                         .order = (const int64_t *)plan->order->data,
+                         .offsets = (const int64_t *)plan->offsets->data};
+    TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_SEGMENT, .type = out->dtype, .segment = call}));
     return operation_commit(&op, out, &result);
 }

@@ -45,7 +45,8 @@ static ferry_status compact_array(operation *op, compact_call call, const ferry_
     call.size = array_extent(input);
     call.out = result.data;
     call.in = packed.data;
-    TRY(operation_launch(op, &(kernel_call){KERNEL_COMPACT, word_type(input->dtype), .compact = call}));
+    TRY(operation_launch(
+        op, &(kernel_call){.kernel = KERNEL_COMPACT, .type = word_type(input->dtype), .compact = call}));
     return operation_commit(op, &front, &result);
 }
 
@@ -54,7 +55,9 @@ ferry_status ferry_compact_by_mask_at(ferry_site site, ferry_array *count, ferry
 {
     OPERATION(op, site, "compact_by_mask");
     ferry_array rows = {0}, packed_mask, total;
-    TRY(use_lists(&op, &rows, (row_lists){count, outputs, inputs, array_count}));
+    TRY(use_lists(
+        &op, &rows,
+        (row_lists){.count = count, .outputs = outputs, .inputs = inputs, .array_count = array_count}));
     TRY(operation_uses_keys(&op, &rows, mask, USE_READ, "the mask"));
     OP_REQUIRE(&op, mask->dtype == FERRY_U8, "the mask must be u8, not %s", dtype_name(mask->dtype));
     for (int i = 0; i < array_count; i++)
@@ -63,10 +66,11 @@ ferry_status ferry_compact_by_mask_at(ferry_site site, ferry_array *count, ferry
     ferry_array live_mask = array_counted_like(mask, &rows);
     TRY(operation_update(&op, &packed_mask, &live_mask, (const ferry_array *const *)outputs, array_count));
     TRY(operation_temporary(&op, &total, FERRY_I64, 0, NULL));
-    compact_call call = {array_extent(&live_mask), (const uint8_t *)packed_mask.data,
+    compact_call call = {.size = array_extent(&live_mask),
+                         .mask = (const uint8_t *)packed_mask.data,
                          .total = (int64_t *)total.data};
     TRY(operation_partials(&op, &call.partials, max_spans(mask->shape[0])));
-    TRY(operation_launch(&op, &(kernel_call){KERNEL_COMPACT, FERRY_U8, .compact = call}));
+    TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_COMPACT, .type = FERRY_U8, .compact = call}));
     for (int i = 0; i < array_count; i++) {
         ferry_array input = array_counted_like(inputs[i], &rows);
         if (array_size(&input) > 0)
@@ -86,7 +90,8 @@ static ferry_status append_array(operation *op, append_call call, const ferry_ar
     call.held.width = call.size.width;
     call.out = result.data;
     call.in = packed.data;
-    TRY(operation_launch(op, &(kernel_call){KERNEL_APPEND, word_type(input->dtype), .append = call}));
+    TRY(operation_launch(
+        op, &(kernel_call){.kernel = KERNEL_APPEND, .type = word_type(input->dtype), .append = call}));
     return operation_commit(op, &whole, &result);
 }
 
@@ -95,19 +100,22 @@ ferry_status ferry_append_at(ferry_site site, ferry_array *count, ferry_array *c
 {
     OPERATION(op, site, "append");
     ferry_array rows = {0};
-    TRY(use_lists(&op, &rows, (row_lists){count, outputs, inputs, array_count}));
+    TRY(use_lists(
+        &op, &rows,
+        (row_lists){.count = count, .outputs = outputs, .inputs = inputs, .array_count = array_count}));
     for (int i = 1; i < array_count; i++)
         OP_REQUIRE(&op, outputs[i]->shape[0] == outputs[0]->shape[0],
                    "the outputs have different rows: %s and %s", label_array(outputs[0]).string,
                    label_array(outputs[i]).string);
     if (array_count == 0 || rows.shape[0] == 0)
         return FERRY_OK;
-    append_call call = {.size = {1, 1}, .added = array_extent(&rows), .count = (int64_t *)count->data};
-    call.held = (extent){outputs[0]->shape[0], 1, call.count};
+    append_call call = {
+        .size = {.rows = 1, .width = 1}, .added = array_extent(&rows), .count = (int64_t *)count->data};
+    call.held = (extent){.rows = outputs[0]->shape[0], .width = 1, .count = call.count};
     for (int i = 0; i < array_count; i++) {
         ferry_array input = array_counted_like(inputs[i], &rows);
         if (array_size(outputs[i]) > 0)
             TRY(append_array(&op, call, outputs[i], &input));
     }
-    return operation_launch(&op, &(kernel_call){KERNEL_APPEND, FERRY_U8, .append = call});
+    return operation_launch(&op, &(kernel_call){.kernel = KERNEL_APPEND, .type = FERRY_U8, .append = call});
 }

@@ -63,8 +63,9 @@ static ferry_status plan_axis(operation *op, reduce_call *call, const ferry_arra
     OP_REQUIRE(op, arrays_same_shape(out, &dropped) || arrays_same_shape(out, &kept),
                "%s along axis %d gives %s, not %s", label_array(a).string, axis, label_array(&dropped).string,
                label_array(out).string);
-    call->size = (extent){a->shape[axis], 1, count};
-    call->line = (reduce_line){a->data, b->data, a->strides[axis], b->strides[axis]};
+    call->size = (extent){.rows = a->shape[axis], .width = 1, .count = count};
+    call->line =
+        (reduce_line){.a = a->data, .b = b->data, .stride_a = a->strides[axis], .stride_b = b->strides[axis]};
     call->in_chunks =
         a->shape[axis] <= SHORT_LINE || (a->strides[axis] != 1 && array_size(out) >= MANY_LINES);
     return FERRY_OK;
@@ -88,7 +89,9 @@ static ferry_status reduce(ferry_site site, ferry_array *out, int reduction, con
     OP_REQUIRE(&op, reduction != FERRY_NORM || is_float(a->dtype), "it takes floats, not %s",
                dtype_name(a->dtype));
 
-    kernel_call call = {KERNEL_REDUCE, a->dtype, .reduce = {reduction, .outputs = array_size(out)}};
+    kernel_call call = {.kernel = KERNEL_REDUCE,
+                        .type = a->dtype,
+                        .reduce = {.reduction = reduction, .outputs = array_size(out)}};
     reduce_call *plan = &call.reduce;
     TRY(axis == FERRY_ALL_AXES ? plan_whole(&op, plan, out, a, b) : plan_axis(&op, plan, out, a, b, axis));
     if (plan->outputs == 0)
@@ -146,8 +149,11 @@ ferry_status ferry_prefix_sum_at(ferry_site site, ferry_array *out, ferry_prefix
         return FERRY_OK;
     TRY(operation_input(&op, &packed, a));
     TRY(operation_output(&op, &result, &rows, (const ferry_array *[]){&packed}, packed.data != out->data));
-    scan_call call = {array_extent(&rows), result.data, packed.data, prefix == FERRY_EXCLUSIVE};
+    scan_call call = {.size = array_extent(&rows),
+                      .out = result.data,
+                      .in = packed.data,
+                      .exclusive = prefix == FERRY_EXCLUSIVE};
     TRY(operation_partials(&op, &call.partials, max_spans(array_size(out))));
-    TRY(operation_launch(&op, &(kernel_call){KERNEL_SCAN, a->dtype, .scan = call}));
+    TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_SCAN, .type = a->dtype, .scan = call}));
     return operation_commit(&op, &rows, &result);
 }

@@ -9,11 +9,15 @@
 ferry_status gather_rows(operation *op, const ferry_array *out, const ferry_array *source,
                          const ferry_array *indices)
 {
-    gather_call gather = {
-        array_extent(out), out->data, source->data, array_extent(source), {indices->data, indices->dtype}};
-    return array_size(out)
-               ? operation_launch(op, &(kernel_call){KERNEL_GATHER, word_type(out->dtype), .gather = gather})
-               : FERRY_OK;
+    gather_call gather = {.size = array_extent(out),
+                          .out = out->data,
+                          .source = source->data,
+                          .source_size = array_extent(source),
+                          .indices = {.data = indices->data, .type = indices->dtype}};
+    return array_size(out) ? operation_launch(op, &(kernel_call){.kernel = KERNEL_GATHER,
+                                                                 .type = word_type(out->dtype),
+                                                                 .gather = gather})
+                           : FERRY_OK;
 }
 
 static ferry_status reorder(operation *op, const ferry_array *payload, const ferry_array *order,
@@ -37,7 +41,9 @@ ferry_status sort_rows(operation *op, const ferry_array *keys, uint64_t limit, c
     bool moves_keys = is_float(keys->dtype);
     bool carries = !order && !moves_keys && payload_count == 1 && array_is_packed(payloads[0]) &&
                    array_size(payloads[0]) == array_size(keys);
-    kernel_call call = {KERNEL_SORT, keys->dtype, .sort = {array_extent(keys), keys->data, limit}};
+    kernel_call call = {.kernel = KERNEL_SORT,
+                        .type = keys->dtype,
+                        .sort = {.size = array_extent(keys), .keys = keys->data, .limit = limit}};
     if (carries) {
         call.sort.payload = payloads[0]->data;
         call.sort.payload_type = word_type(payloads[0]->dtype);
@@ -108,8 +114,11 @@ ferry_status find_offsets(operation *op, const ferry_array *offsets, const ferry
     ferry_array keys, result;
     TRY(operation_input(op, &keys, sorted_keys));
     TRY(operation_output(op, &result, offsets, (const ferry_array *[]){&keys}, 1));
-    offsets_call call = {array_extent(&result), (int64_t *)result.data, keys.data, array_extent(&keys)};
-    TRY(operation_launch(op, &(kernel_call){KERNEL_OFFSETS, keys.dtype, .offsets = call}));
+    offsets_call call = {.size = array_extent(&result),
+                         .offsets = (int64_t *)result.data,
+                         .keys = keys.data,
+                         .keys_size = array_extent(&keys)};
+    TRY(operation_launch(op, &(kernel_call){.kernel = KERNEL_OFFSETS, .type = keys.dtype, .offsets = call}));
     return operation_commit(op, offsets, &result);
 }
 

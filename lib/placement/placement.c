@@ -130,8 +130,10 @@ static ferry_status plan_all(placement *all)
         REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !record->has_failed,
                    "the local rank %d could not read its machine or open its backend", rank);
         hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-        all->facts[rank] =
-            (rank_facts){cpus, record->is_confined || record->has_places, record->threads, record->gpu_count};
+        all->facts[rank] = (rank_facts){.cpus = cpus,
+                                        .is_bound = record->is_confined || record->has_places,
+                                        .threads = record->threads,
+                                        .gpu_count = record->gpu_count};
         REQUIRE_MEMORY(cpus && (all->plans[rank].cpus = hwloc_bitmap_alloc()) &&
                        hwloc_bitmap_from_ulongs(cpus, MASK_WORDS, record->cpus) == 0);
         for (int gpu = 0; gpu < record->gpu_count; gpu++)
@@ -265,7 +267,8 @@ void describe_topology(text *out)
     enum { MAX_LOCAL_RANKS = 4096 };
     job_position job = job_position_get();
     bool is_known = job.local_rank < job.local_size && job.local_size <= MAX_LOCAL_RANKS;
-    local_ranks ranks = {is_known ? (int)job.local_rank : 0, is_known ? (int)job.local_size : 1};
+    local_ranks ranks = {.rank = is_known ? (int)job.local_rank : 0,
+                         .count = is_known ? (int)job.local_size : 1};
     SCOPED(placement_free) placement all = {0};
     if (find_placement(&all, NULL, &ranks) != FERRY_OK) {
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow the cleanup

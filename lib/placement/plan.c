@@ -112,7 +112,7 @@ static void diagnose_plan(const machine *all, int rank, hwloc_cpuset_t shared)
 
 bool plan_ranks(rank_plan *plans, hwloc_topology_t topology, const rank_facts *ranks, int count)
 {
-    const machine all = {topology, ranks, plans, count};
+    const machine all = {.topology = topology, .ranks = ranks, .plans = plans, .count = count};
     for (int rank = 0; rank < count; rank++)
         plans[rank].gpu = -1;
     for (int only_near = 1; only_near >= 0; only_near--)

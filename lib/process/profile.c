@@ -177,14 +177,13 @@ ferry_status ferry_profile_row(ferry_region_row *out, const ferry_profile *profi
     REQUIRE(index < ferry_profile_rows(profile), "there is no row %zu: the profile has %zu", index,
             ferry_profile_rows(profile));
     const region_row *row = &profile->snapshot.regions.items[index];
-    ferry_region_row result = {0,
-                               row->path->region->name,
-                               row->tag,
-                               row->path->depth,
-                               row->calls,
-                               1e-9 * (double)row->total_ns,
-                               1e-9 * (double)row->self_ns,
-                               has_device_times(&profile->snapshot) ? 1e-9 * (double)row->sums[SUM_DEVICE_NS]
-                                                                    : NAN};
+    ferry_region_row result = {
+        .name = row->path->region->name,
+        .tag = row->tag,
+        .depth = row->path->depth,
+        .calls = row->calls,
+        .total = 1e-9 * (double)row->total_ns,
+        .self = 1e-9 * (double)row->self_ns,
+        .device = has_device_times(&profile->snapshot) ? 1e-9 * (double)row->sums[SUM_DEVICE_NS] : NAN};
     return versioned_struct_write(out, &result, sizeof result);
 }

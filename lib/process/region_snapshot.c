@@ -22,12 +22,12 @@ static void add_up_children(region_rows *rows)
 static region_row make_row(const region_path *path, const path_totals *totals, double tick)
 {
     const ferry_site *site = __atomic_load_n(&path->site, __ATOMIC_ACQUIRE);
-    region_row row = {path,
-                      path->region->tag,
-                      site ? site : path->region->site,
-                      totals->calls,
-                      totals->unfinished,
-                      totals->threads,
+    region_row row = {.path = path,
+                      .tag = path->region->tag,
+                      .site = site ? site : path->region->site,
+                      .calls = totals->calls,
+                      .unfinished = totals->unfinished,
+                      .threads = totals->threads,
                       .total_ns = (uint64_t)((double)totals->ticks * tick),
                       .thread_min_ns = (uint64_t)((double)totals->min_ticks * tick),
                       .thread_max_ns = (uint64_t)((double)totals->max_ticks * tick),

@@ -85,7 +85,7 @@ static void watched_end(const region_info *region)
     guards_leave(region);
 }
 
-static const region_watcher watcher = {watches, watched_begin, watched_end};
+static const region_watcher watcher = {.wants = watches, .begin = watched_begin, .end = watched_end};
 
 __attribute__((constructor)) static void start(void)
 {

@@ -23,7 +23,7 @@ static void record_region(region_recorder *recorder, ferry_region region, bool b
 {
     ferry_graph *graph = (ferry_graph *)recorder;
     graph->open_regions += begins ? 1 : -1;
-    graph->incomplete |= !LIST_ADD(&graph->steps, (graph_step){NULL, region, begins});
+    graph->incomplete |= !LIST_ADD(&graph->steps, (graph_step){.region = region, .begins = begins});
 }
 
 ferry_status capture_add(ferry_graph *graph, const command *item)
@@ -37,7 +37,7 @@ ferry_status capture_add(ferry_graph *graph, const command *item)
         graph->incomplete = true;
         return OUT_OF_MEMORY();
     }
-    graph->steps.items[graph->steps.count++] = (graph_step){kept};
+    graph->steps.items[graph->steps.count++] = (graph_step){.command = kept};
     kept->item = *item;
     if (item->kernel)
         kept->item.kernel = &kept->kernel;
@@ -76,7 +76,7 @@ ferry_status ferry_capture_begin(ferry_context *ctx)
     REQUIRE_MEMORY(this_thread || thread_start());
     ferry_graph *graph = malloc(sizeof *graph);
     REQUIRE_MEMORY(graph);
-    *graph = (ferry_graph){{record_region}, context_retain(ctx)};
+    *graph = (ferry_graph){.recorder = {.record = record_region}, .ctx = context_retain(ctx)};
     ctx->capture = graph;
     region_record(&graph->recorder);
     return FERRY_OK;

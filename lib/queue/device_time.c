@@ -157,16 +157,18 @@ static void trace(device_timer *timer, const timestamp_ring *ring, uint64_t deli
         int64_t end = (int64_t)clock_ticks_at(&now, times.end + (uint64_t)timer->clock_offset);
         start = max64(start, max64((int64_t)timer->latest_end, (int64_t)of->launched));
         timer->latest_end = (uint64_t)max64(start, end);
-        event_add(&(event){EVENT_DEVICE,
-                           of->thread,
-                           of->path ? of->path->region->name : "work",
-                           "device",
-                           (uint64_t)start,
-                           timer->latest_end,
-                           of->launched,
-                           {timer->ctx->backend->name, timer->ctx->device->ordinal, timer->track},
-                           of->bytes,
-                           of->site});
+        event_add(&(event){.type = EVENT_DEVICE,
+                           .thread = of->thread,
+                           .name = of->path ? of->path->region->name : "work",
+                           .category = "device",
+                           .start = (uint64_t)start,
+                           .end = timer->latest_end,
+                           .launched = of->launched,
+                           .track = {.backend = timer->ctx->backend->name,
+                                     .device = timer->ctx->device->ordinal,
+                                     .stream = timer->track},
+                           .bytes = of->bytes,
+                           .site = of->site});
     }
 }
 
@@ -188,8 +190,13 @@ static void charge_delivered(device_timer *timer)
 static ferry_status request(device_timer *timer, const timestamps *from)
 {
     timestamp_ring *ring = (timestamp_ring *)timer->ring->memory;
-    kernel_call call = {KERNEL_DELIVER, .deliver = {from, ring->slots, &ring->delivered, timer->requested,
-                                                    timer->expected - timer->requested, RING_LENGTH}};
+    kernel_call call = {.kernel = KERNEL_DELIVER,
+                        .deliver = {.from = from,
+                                    .ring = ring->slots,
+                                    .delivered = &ring->delivered,
+                                    .first = timer->requested,
+                                    .count = timer->expected - timer->requested,
+                                    .ring_length = RING_LENGTH}};
     ferry_status status = call.deliver.count ? execute_profiler_kernel(timer->ctx, &call) : FERRY_OK;
     timer->requested = timer->expected = status == FERRY_OK ? timer->expected : timer->requested;
     charge_delivered(timer);
@@ -224,8 +231,11 @@ void device_timer_expect(device_timer *timer, const command *item, uint64_t laun
 {
     bool moves_twice = item->entry.kind & (FERRY_DEVICE_COPY | FERRY_HOST_COPY);
     timer->commands[timer->expected++ % RING_LENGTH] =
-        (timed_command){region_timed_path(), item->entry.bytes << moves_twice, item->entry.site, launched,
-                        tracing_is_on ? event_thread() : 0};
+        (timed_command){.path = region_timed_path(),
+                        .bytes = item->entry.bytes << moves_twice,
+                        .site = item->entry.site,
+                        .launched = launched,
+                        .thread = tracing_is_on ? event_thread() : 0};
 }
 
 ferry_status device_time_execute(const command *item)

@@ -12,8 +12,14 @@ static inline void record_transfer(const ledger_entry *entry, uint64_t start)
 {
     ledger_record(entry);
     if (tracing_is_on && profile_is_recording())
-        event_add(&(event){EVENT_TRANSFER, event_thread(), kind_name(entry->kind), reason_name(entry->reason),
-                           start, start + entry->waited, .bytes = entry->bytes, .site = entry->site});
+        event_add(&(event){.type = EVENT_TRANSFER,
+                           .thread = event_thread(),
+                           .name = kind_name(entry->kind),
+                           .category = reason_name(entry->reason),
+                           .start = start,
+                           .end = start + entry->waited,
+                           .bytes = entry->bytes,
+                           .site = entry->site});
 }
 
 #endif

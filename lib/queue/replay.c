@@ -79,9 +79,9 @@ static ferry_status replay_steps(const replay *run)
 
 static ferry_status start_native(replay *run, ferry_site site, ferry_graph *graph)
 {
-    static built_in_region launching = {"ferry.kernel.replay", "ferry.kernel"};
+    static built_in_region launching = {.name = "ferry.kernel.replay", .tag = "ferry.kernel"};
     IN_REGION(built_in_handle(&launching));
-    graph->ctx->latest_launch = (fault_sink){NULL, "a graph", site_intern(site)};
+    graph->ctx->latest_launch = (fault_sink){.operation = "a graph", .site = site_intern(site)};
     region_note_site(launching.handle, graph->ctx->latest_launch.site);
     region_note_memory(__atomic_load_n(&graph->ctx->device->bytes, __ATOMIC_RELAXED));
     TRY(graph_build_native(graph));
@@ -101,7 +101,7 @@ ferry_status ferry_replay_at(ferry_site site, ferry_graph *graph)
         TRY(admit_all(graph));
     for (size_t i = 0; i < graph->memory.count; i++)
         TRY(submit_use(graph->memory.items[i]->block, ctx, graph->memory.items[i]->writes));
-    replay run = {graph};
+    replay run = {.graph = graph};
     ferry_status status = ctx->capture ? FERRY_OK : start_native(&run, site, graph);
     if (status == FERRY_OK)
         status = replay_steps(&run);

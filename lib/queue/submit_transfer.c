@@ -42,9 +42,13 @@ static bool device_already_holds(const command *upload)
 {
     const copy_call *copy = upload->copy;
     void *held = malloc(copy->bytes);
-    command peek = {upload->ctx,
-                    {.reason = REASON_PROFILER},
-                    .copy = &(copy_call){held, copy->to, copy->bytes, FERRY_TO_HOST, true}};
+    command peek = {.ctx = upload->ctx,
+                    .entry = {.reason = REASON_PROFILER},
+                    .copy = &(copy_call){.to = held,
+                                         .from = copy->to,
+                                         .bytes = copy->bytes,
+                                         .direction = FERRY_TO_HOST,
+                                         .blocking = true}};
     bool same = held && execute(&peek) == FERRY_OK && memcmp(held, copy->from, copy->bytes) == 0;
     free(held);
     return same;
@@ -97,13 +101,16 @@ ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request
     TRY(copy->blocking ? capture_allows_blocking(ctx, "a blocking copy") : capture_allows_work(ctx));
     if (copy->bytes == 0)
         return FERRY_OK;
-    command item = {ctx,
-                    {site_intern(request->site), NULL,
-                     ctx->backend->is_device ? copy->direction : FERRY_HOST_COPY, request->reason,
-                     request->may_block, .count = 1, .bytes = copy->bytes},
-                    request->kernel,
-                    copy,
-                    request->flags};
+    command item = {.ctx = ctx,
+                    .entry = {.site = site_intern(request->site),
+                              .kind = ctx->backend->is_device ? copy->direction : FERRY_HOST_COPY,
+                              .reason = request->reason,
+                              .may_block = request->may_block,
+                              .count = 1,
+                              .bytes = copy->bytes},
+                    .kernel = request->kernel,
+                    .copy = copy,
+                    .flags = request->flags};
     if (ctx->capture) {
         IN_REGION(region_of(copy->direction));
         return capture_add(ctx->capture, &item);
@@ -116,9 +123,10 @@ ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *c
 {
     TRY(capture_allows_blocking(ctx, "a wait"));
     if (ctx->backend->is_device) {
-        command item = {ctx,
-                        {site_intern(site), NULL, FERRY_WAIT, reason, .count = 1},
-                        .flags.whole_device = whole_device};
+        command item = {
+            .ctx = ctx,
+            .entry = {.site = site_intern(site), .kind = FERRY_WAIT, .reason = reason, .count = 1},
+            .flags.whole_device = whole_device};
         TRY(admit_and_run(&item, region_of(FERRY_WAIT)));
     } else {
         IN_REGION(region_of(FERRY_WAIT)); /* no entry, but the same tree on every backend */
@@ -128,8 +136,12 @@ ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *c
 
 void submit_unrefusable_wait(const ferry_site *site, ferry_context *ctx, bool whole_device)
 {
-    command item = {ctx,
-                    {site, region_open_path(), FERRY_WAIT, FERRY_REASON_USER, .count = 1},
+    command item = {.ctx = ctx,
+                    .entry = {.site = site,
+                              .path = region_open_path(),
+                              .kind = FERRY_WAIT,
+                              .reason = FERRY_REASON_USER,
+                              .count = 1},
                     .flags.whole_device = whole_device};
     uint64_t start;
     (void)guard_admit(&item.entry);

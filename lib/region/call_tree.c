@@ -44,7 +44,8 @@ static tree_node *add_node(call_tree *tree, ferry_region region, uint64_t hash)
 tree_node *tree_find(call_tree *tree, ferry_region region)
 {
     uint64_t hash = hash_mix(hash_mix(0, (uintptr_t)tree->open), (uint64_t)region);
-    tree_node *node = hash_index_find(&tree->by_parent, hash, same_node, &(node_key){tree->open, region});
+    tree_node *node = hash_index_find(&tree->by_parent, hash, same_node,
+                                      &(node_key){.parent = tree->open, .region = region});
     if (!node)
         node = add_node(tree, region, hash);
     if (LIST_RESERVE(&tree->latest, (size_t)region + 1))
@@ -60,7 +61,8 @@ static bool read_node(node_totals *out, const tree_node *node, uint64_t now)
     out->first = out->ticks ? __atomic_load_n(&node->first, __ATOMIC_RELAXED) : 0;
     uint64_t started = __atomic_load_n(&node->started, __ATOMIC_RELAXED),
              ended = out->calls - (started && out->calls);
-    out->later = (later_calls){ended ? (double)(ended - 1) : 0, (double)(out->ticks - out->first)};
+    out->later =
+        (later_calls){.count = ended ? (double)(ended - 1) : 0, .ticks = (double)(out->ticks - out->first)};
     __atomic_load(&node->squares, &out->later.squares, __ATOMIC_RELAXED);
     out->ticks += started && started < now ? now - started : 0;
     return started != 0;
@@ -87,9 +89,9 @@ bool tree_add_up(totals_by_path *totals, const call_tree *tree)
         sum->calls += calls;
         sum->ticks += ticks;
         sum->first_ticks += past.ticks ? 0 : all.first;
-        sum->later = (later_calls){sum->later.count + all.later.count - past.later.count,
-                                   sum->later.ticks + all.later.ticks - past.later.ticks,
-                                   sum->later.squares + all.later.squares - past.later.squares};
+        sum->later = (later_calls){.count = sum->later.count + all.later.count - past.later.count,
+                                   .ticks = sum->later.ticks + all.later.ticks - past.later.ticks,
+                                   .squares = sum->later.squares + all.later.squares - past.later.squares};
         sum->unfinished += is_open;
     }
     return true;
@@ -116,7 +118,12 @@ void tree_trace_open(const call_tree *tree)
         const region_info *region = node_at(tree, i)->path->region;
         uint64_t started = __atomic_load_n(&node_at(tree, i)->started, __ATOMIC_RELAXED);
         if (started && started < now)
-            event_add(&(event){EVENT_REGION, tree->ring->thread, region->name, region->tag, started, now});
+            event_add(&(event){.type = EVENT_REGION,
+                               .thread = tree->ring->thread,
+                               .name = region->name,
+                               .category = region->tag,
+                               .start = started,
+                               .end = now});
     }
 }
 

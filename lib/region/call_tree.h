@@ -68,7 +68,8 @@ static inline void tree_leave(call_tree *tree)
     else
         __atomic_store(&node->squares, &squares, __ATOMIC_RELAXED);
     if (__builtin_expect(tree->ring != NULL, 0))
-        ring_add(tree->ring, (region_event){node->path, node->started, node->started + elapsed});
+        ring_add(tree->ring,
+                 (region_event){.path = node->path, .start = node->started, .end = node->started + elapsed});
     /* In this order, so that a snapshot taken between the two never counts the call twice. */
     __atomic_store_n(&node->started, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&node->ticks, ticks, __ATOMIC_RELEASE);

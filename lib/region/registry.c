@@ -83,8 +83,12 @@ static ferry_status find_or_add(ferry_region *out, region_info key, ferry_site s
         char *name = (char *)(region + 1), *tag = stpcpy(name, key.name) + 1;
         stpcpy(tag, key.tag);
         bool watched = !key.built_in && profile_watcher && profile_watcher->wants(name);
-        *region = (region_info){name,         tag,     region_count++,
-                                key.built_in, watched, site.file ? site_intern(site) : NULL};
+        *region = (region_info){.name = name,
+                                .tag = tag,
+                                .handle = region_count++,
+                                .built_in = key.built_in,
+                                .watched = watched,
+                                .site = site.file ? site_intern(site) : NULL};
         regions[region->handle] = region;
         has_user_regions |= !key.built_in;
         publish(region);
@@ -184,7 +188,7 @@ ferry_status ferry_set_region_callbacks(ferry_region_callback *begin, ferry_regi
         REQUIRE_MEMORY(LIST_RESERVE(&all_callbacks, all_callbacks.count + 1));
         region_callbacks *added = malloc(sizeof *added);
         REQUIRE_MEMORY(added);
-        *added = (region_callbacks){begin, end, user};
+        *added = (region_callbacks){.begin = begin, .end = end, .user = user};
         __atomic_store_n(&latest_callbacks, all_callbacks.items[all_callbacks.count++] = added,
                          __ATOMIC_RELEASE);
     }

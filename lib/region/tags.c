@@ -28,7 +28,7 @@ static ferry_status add_entry(selection *tags, char *entry)
         tag[length - 2] = '\0';
     if (strcmp(tag, "*") != 0)
         TRY(tag_check(tag));
-    REQUIRE_MEMORY(LIST_ADD(&tags->entries, (selection_entry){tag, excludes}));
+    REQUIRE_MEMORY(LIST_ADD(&tags->entries, (selection_entry){.tag = tag, .excludes = excludes}));
     return FERRY_OK;
 }
 

@@ -7,7 +7,8 @@
 /* Until a thread is set up, its stack is both full and empty, so the inline code calls the library. */
 static uint64_t no_stack[1] = {STACK_MARK};
 
-__thread ferry_region_stack_ ferry_open_regions_ = {no_stack, no_stack + 1, region_is_off};
+__thread ferry_region_stack_ ferry_open_regions_ = {
+    .top = no_stack, .limit = no_stack + 1, .is_off = region_is_off};
 _Thread_local profile_thread *this_thread;
 
 static profile_thread *living;
@@ -23,7 +24,8 @@ static void thread_free(profile_thread *thread)
 static void thread_end(void *value)
 {
     profile_thread *thread = value;
-    ferry_open_regions_ = (ferry_region_stack_){no_stack, no_stack + 1, region_is_off};
+    ferry_open_regions_ =
+        (ferry_region_stack_){.top = no_stack, .limit = no_stack + 1, .is_off = region_is_off};
     this_thread = NULL;
     LOCKED(&region_lock);
     tree_trace_open(&thread->tree);

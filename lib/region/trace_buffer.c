@@ -50,7 +50,7 @@ void event_add(const event *added)
 static uint64_t drain_ring(event_ring *ring, bool (*take)(const event *))
 {
     uint64_t refused = 0, added = __atomic_load_n(&ring->added, __ATOMIC_ACQUIRE);
-    event next = {EVENT_REGION, ring->thread};
+    event next = {.type = EVENT_REGION, .thread = ring->thread};
     for (uint64_t i = ring->taken; i < added; i++) {
         const region_event *ended = &ring->events[i % RING_EVENTS];
         next.name = ended->path->region->name;
@@ -75,7 +75,7 @@ static event_ring *collect(event_list *spare)
             link = &ring->next;
             continue;
         }
-        counts = (event_counts){counts.kept + ring->added, counts.dropped + ring->dropped};
+        counts = (event_counts){.kept = counts.kept + ring->added, .dropped = counts.dropped + ring->dropped};
         *link = ring->next;
         munmap(ring, sizeof *ring);
     }
@@ -97,7 +97,7 @@ void events_drain(bool (*take)(const event *))
 void events_lost(uint64_t count)
 {
     LOCKED(&events_lock);
-    counts = (event_counts){counts.kept - count, counts.dropped + count};
+    counts = (event_counts){.kept = counts.kept - count, .dropped = counts.dropped + count};
 }
 
 event_counts events_count(void)

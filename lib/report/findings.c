@@ -44,7 +44,7 @@ static int compare_findings(const void *left, const void *right)
 
 ferry_status findings_find(finding_list *out, const profile_snapshot *profile)
 {
-    search in = {profile, .found = out};
+    search in = {.profile = profile, .found = out};
     find_loop(&in);
     find_beside(&in);
     for (finding_rule *const *rule = finding_rules; *rule; rule++)

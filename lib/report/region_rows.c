@@ -107,7 +107,7 @@ static int compare_flat(const void *left, const void *right, void *order)
 static void add_to_flat(region_row *sum, const region_row *row)
 {
     if (!sum->path)
-        *sum = (region_row){row->path, row->tag, row->site};
+        *sum = (region_row){.path = row->path, .tag = row->tag, .site = row->site};
     sum->calls += row->calls;
     sum->unfinished += row->unfinished;
     sum->self_ns += row->self_ns;

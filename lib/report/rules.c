@@ -153,7 +153,12 @@ static void transfer_in_every_step(search *in)
                      name_of(in->loop));
         if (ranks_of(row) < in->profile->ranks)
             text_add(&loop, ", on %" PRIu64 " of %" PRIu64 " ranks", ranks_of(row), in->profile->ranks);
-        finding_add(in, (finding){title, fix_for(row), true, waited_as_if_by_all(in, row), row->site},
+        finding_add(in,
+                    (finding){.title = title,
+                              .fix = fix_for(row),
+                              .is_problem = true,
+                              .ns = waited_as_if_by_all(in, row),
+                              .site = row->site},
                     "%" PRIu64 " %s%s%s%s.", row->count / ranks_of(row), waits ? "waits" : "copies",
                     waits ? "" : " of ", waits ? "" : label_bytes(row->bytes / row->count).string,
                     text_string(&loop));
@@ -174,15 +179,20 @@ static void pageable_or_tiny_copies(search *in)
             row->pageable && row->bytes / row->count >= LARGE_BYTES && per_rank(in, waited) >= WORTH_NS;
         if (is_many_tiny(in, row))
             finding_add(in,
-                        (finding){"Many tiny copies", "Gather them into one array, and copy that.", true,
-                                  waited, row->site},
+                        (finding){.title = "Many tiny copies",
+                                  .fix = "Gather them into one array, and copy that.",
+                                  .is_problem = true,
+                                  .ns = waited,
+                                  .site = row->site},
                         "%" PRIu64 " copies of %s, each of which costs as much as a large one to start.",
                         count, each.string);
         else if (is_slow || (row->may_block && count >= LOOP_CALLS && !is_in_every_step(in, row)))
             finding_add(in,
-                        (finding){"Copies of pageable memory",
-                                  "Use pinned memory, from ferry_malloc_pinned or cudaMallocHost.", true,
-                                  waited, row->site},
+                        (finding){.title = "Copies of pageable memory",
+                                  .fix = "Use pinned memory, from ferry_malloc_pinned or cudaMallocHost.",
+                                  .is_problem = true,
+                                  .ns = waited,
+                                  .site = row->site},
                         "%" PRIu64 " of %s%s.", count, each.string,
                         row->may_block ? ", asked for as asynchronous, which the host waited for"
                                        : ", which the driver stages");
@@ -217,9 +227,11 @@ static void idle_device(search *in)
         }
     if (busiest && is_much_of_loop(in, min_of(idle, max_work)))
         finding_add(in,
-                    (finding){"The device idles while the host works",
-                              "Move that work into a kernel, or queue the next kernels before it.", true,
-                              min_of(idle, max_work), busiest->site},
+                    (finding){.title = "The device idles while the host works",
+                              .fix = "Move that work into a kernel, or queue the next kernels before it.",
+                              .is_problem = true,
+                              .ns = min_of(idle, max_work),
+                              .site = busiest->site},
                     "The device was idle for %s of \"%s\", while the host spent %s in \"%s\" itself.",
                     label_percent((double)idle / (double)in->loop->total_ns).string, name_of(in->loop),
                     label_duration(per_rank(in, busiest->self_ns)).string, name_of(busiest));
@@ -242,9 +254,11 @@ static void launch_bound(search *in)
     uint64_t lost = min_of(idle, minus_or_zero(launching, in->loop->sums[SUM_DEVICE_NS]));
     if (in->loop->sums[SUM_DEVICE_NS] / launches < LAUNCH_NS && is_much_of_loop(in, lost))
         finding_add(in,
-                    (finding){"A launch-bound region",
-                              "Capture the step once and replay it as a graph, or merge its kernels.", true,
-                              lost, in->loop->site},
+                    (finding){.title = "A launch-bound region",
+                              .fix = "Capture the step once and replay it as a graph, or merge its kernels.",
+                              .is_problem = true,
+                              .ns = lost,
+                              .site = in->loop->site},
                     "\"%s\" makes %" PRIu64 " launches, which take the host %s each and the device %s.",
                     name_of(in->loop), per_rank(in, launches), label_duration(launching / launches).string,
                     label_duration(in->loop->sums[SUM_DEVICE_NS] / launches).string);
@@ -262,7 +276,12 @@ static void add_long_kernel(search *in, const char *name, const region_row *row,
     if (!has_gpu_times(in->profile))
         fix = "That is on the CPU: a GPU may rank the kernels otherwise.";
     if (ns > 0 && ns >= all_ns / 5)
-        finding_add(in, (finding){"One of the longest kernels", fix, false, ns, row->site},
+        finding_add(in,
+                    (finding){.title = "One of the longest kernels",
+                              .fix = fix,
+                              .is_problem = false,
+                              .ns = ns,
+                              .site = row->site},
                     "%.150s takes %s of the device's time, in %" PRIu64 " call%s%s%s%s.", name,
                     label_percent((double)ns / (double)all_ns).string, per_rank(in, row->calls),
                     plural(per_rank(in, row->calls)), of_peak > 0 ? ", at " : "",
@@ -283,9 +302,9 @@ static void longest_kernels(search *in)
                         &(region_row){.tag = "", .calls = total->count, .sums = {total->total_ns}}, all_ns);
     if (all_ns)
         return;
-    region_rows flat = {0},
-                part = in->loop ? (region_rows){(region_row *)in->loop, (size_t)(in->loop_end - in->loop)}
-                                : in->profile->regions;
+    region_rows flat = {0}, part = in->loop ? (region_rows){.items = (region_row *)in->loop,
+                                                            .count = (size_t)(in->loop_end - in->loop)}
+                                            : in->profile->regions;
     in->failed |= rows_flatten(&flat, &part, BY_DEVICE) != FERRY_OK;
     for (size_t i = 0; i < part.count; i = region_rows_end(&part, i))
         all_ns += part.items[i].sums[SUM_DEVICE_NS];
@@ -300,16 +319,20 @@ static void allocation_or_compilation(search *in)
     for (const region_row *row = in->loop; row && row < in->loop_end; row++) {
         if (row_has_tag(row, "ferry.alloc") && calls_on_a_rank(row) >= calls_on_a_rank(in->loop) / 2)
             finding_add(in,
-                        (finding){"Allocation inside the loop",
-                                  "Allocate once before the loop, and reuse the array.", true, row->total_ns,
-                                  row->site},
+                        (finding){.title = "Allocation inside the loop",
+                                  .fix = "Allocate once before the loop, and reuse the array.",
+                                  .is_problem = true,
+                                  .ns = row->total_ns,
+                                  .site = row->site},
                         "%" PRIu64 " allocations in %" PRIu64 " calls of \"%s\".", calls_on_a_rank(row),
                         calls_on_a_rank(in->loop), name_of(in->loop));
         if (row_has_tag(row, "ferry.compile") && row->total_ns >= in->loop->total_ns / 100)
             finding_add(in,
-                        (finding){"Compilation inside the loop",
-                                  "Call ferry_compile_kernels before the loop.", true, row->total_ns,
-                                  row->site},
+                        (finding){.title = "Compilation inside the loop",
+                                  .fix = "Call ferry_compile_kernels before the loop.",
+                                  .is_problem = true,
+                                  .ns = row->total_ns,
+                                  .site = row->site},
                         "%s ran inside \"%s\".", name_of(row), name_of(in->loop));
     }
 }
@@ -323,12 +346,15 @@ static void synchronising_timer(search *in)
             continue;
         for (timer = row; timer > rows && timer->path != row->path->parent;)
             timer--;
-        finding_add(in,
-                    (finding){"A synchronising timer in a hot loop",
-                              "Make it a plain region, and run with --device-time, which needs no wait.",
-                              true, row->total_ns, timer->site},
-                    "The timed region \"%s\" drained the device's queue twice in each of %" PRIu64 " calls.",
-                    name_of(timer), calls_on_a_rank(row));
+        finding_add(
+            in,
+            (finding){.title = "A synchronising timer in a hot loop",
+                      .fix = "Make it a plain region, and run with --device-time, which needs no wait.",
+                      .is_problem = true,
+                      .ns = row->total_ns,
+                      .site = timer->site},
+            "The timed region \"%s\" drained the device's queue twice in each of %" PRIu64 " calls.",
+            name_of(timer), calls_on_a_rank(row));
     }
 }
 
@@ -350,9 +376,11 @@ static void imbalance(search *in)
             worst = row;
     if (worst && excess_of(worst) >= WORTH_NS && excess_of(worst) >= per_rank(in, in->loop->total_ns) / 10)
         finding_add(in,
-                    (finding){"The ranks are out of balance",
-                              "Share the work out more evenly, or check that rank's placement.", true,
-                              excess_of(worst) * in->profile->ranks, worst->site},
+                    (finding){.title = "The ranks are out of balance",
+                              .fix = "Share the work out more evenly, or check that rank's placement.",
+                              .is_problem = true,
+                              .ns = excess_of(worst) * in->profile->ranks,
+                              .site = worst->site},
                     "Rank %" PRId64 " works for %s in \"%s\", where the mean is %s and the least %s.",
                     worst->work.slowest, label_duration(worst->work.max).string, name_of(worst),
                     label_duration(worst->work.sum / worst->ranks).string,

@@ -96,7 +96,7 @@ static bool take(const event *next)
 static void *write_periodically(void *unused)
 {
     for (uint64_t start = clock_ns(); !__atomic_load_n(&trace.stops, __ATOMIC_ACQUIRE);) {
-        nanosleep(&(struct timespec){0, PERIOD_NS}, NULL);
+        nanosleep(&(struct timespec){.tv_sec = 0, .tv_nsec = PERIOD_NS}, NULL);
         if (clock_ns() - start < FIRST_PERIOD_NS)
             continue;
         events_drain(take);

@@ -4,13 +4,13 @@
 /* Preconditioned on the right, so that r is the residual of the system itself. */
 static ferry_status iterate_bicgstab(ferry_solver *solver)
 {
-    stage_vectors first = {SOLVER_Q, preconditioned(solver, SOLVER_P)};
+    stage_vectors first = {.q = SOLVER_Q, .z = preconditioned(solver, SOLVER_P)};
     TRY(krylov_run_stage(solver, STAGE_BICG_DIRECTION, first)); /* p = r + beta (p - omega q) */
     TRY(krylov_precondition(solver, SOLVER_P));
     TRY(krylov_apply_and_sum(solver, STAGE_ALPHA, SOLVER_Q, first.z, SOLVER_SHADOW)); /* q = A z */
     TRY(krylov_run_stage(solver, STAGE_BICG_HALF, first)); /* x += alpha z, r -= alpha q */
 
-    stage_vectors second = {SOLVER_Q, preconditioned(solver, SOLVER_R), SOLVER_T};
+    stage_vectors second = {.q = SOLVER_Q, .z = preconditioned(solver, SOLVER_R), .w = SOLVER_T};
     TRY(krylov_precondition(solver, SOLVER_R));
     TRY(krylov_apply_and_sum(solver, STAGE_OMEGA, SOLVER_T, second.z, SOLVER_R)); /* t = A z */
     return krylov_run_stage(solver, STAGE_BICG_UPDATE, second); /* x += omega z, r -= omega t */

@@ -6,7 +6,7 @@ static ferry_status iterate_cg(ferry_solver *solver, krylov_stage direction)
 {
     bool uses_spare = direction == STAGE_CG_TO_SPARE;
     solver_array p = uses_spare ? SOLVER_SPARE : SOLVER_P;
-    stage_vectors as = {SOLVER_Q, preconditioned(solver, SOLVER_R)};
+    stage_vectors as = {.q = SOLVER_Q, .z = preconditioned(solver, SOLVER_R)};
     TRY(krylov_precondition(solver, SOLVER_R));
     if (solver->options.precondition)
         TRY(krylov_run_stage(solver, STAGE_CG_RHO, as));

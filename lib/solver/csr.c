@@ -96,15 +96,18 @@ static ferry_status add_to_tiles(csr_builder *built, int32_t row, range entries)
         TRY(close_tile(built));
     if (length <= TILE_ENTRIES) {
         if (open->rows++ == 0)
-            *open = (csr_tile){entries.first, row, 1};
+            *open = (csr_tile){.first_entry = entries.first, .first_row = row, .rows = 1};
         open->entries = (int16_t)(open->entries + length);
         built->row_ends.items[row] = (uint16_t)open->entries;
         return FERRY_OK;
     }
-    csr_long_row long_row = {row, built->pieces, (int32_t)divide_up(length, TILE_ENTRIES)};
+    csr_long_row long_row = {
+        .row = row, .first_piece = built->pieces, .pieces = (int32_t)divide_up(length, TILE_ENTRIES)};
     REQUIRE_MEMORY(LIST_ADD(&built->long_rows, long_row));
     for (int64_t k = entries.first; k < entries.last; k += TILE_ENTRIES) {
-        csr_tile piece = {k, built->pieces++, 0, (int16_t)min64(TILE_ENTRIES, entries.last - k)};
+        csr_tile piece = {.first_entry = k,
+                          .first_row = built->pieces++,
+                          .entries = (int16_t)min64(TILE_ENTRIES, entries.last - k)};
         REQUIRE_MEMORY(LIST_ADD(&built->tiles, piece));
     }
     return FERRY_OK;
@@ -144,8 +147,8 @@ static ferry_status build(ferry_site site, ferry_csr *matrix, ferry_context *ctx
     REQUIRE_MEMORY(LIST_RESERVE(&built.indices, (size_t)arrays->nonzeros + 1) &&
                    LIST_RESERVE(&built.row_ends, (size_t)arrays->rows + 1));
     for (int32_t row = 0; row < arrays->rows; row++) {
-        range entries = {user_index(arrays, arrays->row_offsets, row) - arrays->index_base,
-                         user_index(arrays, arrays->row_offsets, row + 1L) - arrays->index_base};
+        range entries = {.first = user_index(arrays, arrays->row_offsets, row) - arrays->index_base,
+                         .last = user_index(arrays, arrays->row_offsets, row + 1L) - arrays->index_base};
         TRY(add_columns(&built, arrays, row, entries));
         TRY(add_to_tiles(&built, row, entries));
     }
@@ -161,14 +164,14 @@ static ferry_status build(ferry_site site, ferry_csr *matrix, ferry_context *ctx
                      built.long_rows.count * sizeof(csr_long_row)));
     matrix->zero_diagonal = built.zero_diagonal;
     matrix->pieces = built.pieces;
-    matrix->layout = (csr_layout){(const csr_tile *)matrix->tiles->data,
-                                  (const uint16_t *)matrix->row_ends->data,
-                                  matrix->indices->data,
-                                  banded,
-                                  matrix->values->data,
-                                  (const csr_long_row *)matrix->long_rows->data,
-                                  (int64_t)built.tiles.count,
-                                  (int64_t)built.long_rows.count};
+    matrix->layout = (csr_layout){.tiles = (const csr_tile *)matrix->tiles->data,
+                                  .row_ends = (const uint16_t *)matrix->row_ends->data,
+                                  .columns = matrix->indices->data,
+                                  .banded = banded,
+                                  .values = matrix->values->data,
+                                  .long_rows = (const csr_long_row *)matrix->long_rows->data,
+                                  .tile_count = (int64_t)built.tiles.count,
+                                  .long_row_count = (int64_t)built.long_rows.count};
     return FERRY_OK;
 }
 
@@ -243,7 +246,8 @@ ferry_status csr_launch(operation *op, const ferry_csr *matrix, sparse_call spar
     sparse.matrix = matrix->layout;
     if (matrix->pieces > 0)
         TRY(operation_partials(op, &sparse.pieces, matrix->pieces));
-    return operation_launch(op, &(kernel_call){KERNEL_SPARSE, matrix->values->dtype, .sparse = sparse});
+    return operation_launch(
+        op, &(kernel_call){.kernel = KERNEL_SPARSE, .type = matrix->values->dtype, .sparse = sparse});
 }
 
 ferry_status ferry_spmv_at(ferry_site site, ferry_array *y, const ferry_csr *a, const ferry_array *x)

@@ -32,7 +32,9 @@ static ferry_status add_up_parts(ferry_solver *solver, const krylov_call *pass)
     OPERATION(op, solver->site, "krylov_scalars");
     TRY(use_all(&op, solver));
     op.bytes = 0;
-    return operation_launch(&op, &(kernel_call){KERNEL_RESUME, FERRY_F64, .resume = {{1, 1}, *pass}});
+    return operation_launch(&op, &(kernel_call){.kernel = KERNEL_RESUME,
+                                                .type = FERRY_F64,
+                                                .resume = {.size = {.rows = 1, .width = 1}, .pass = *pass}});
 }
 
 ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_vectors as)
@@ -61,7 +63,7 @@ ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_ve
                         .atol = solver->options.atol,
                         .min_rtol = x->dtype == FERRY_F32 ? 1e-10 : 1e-20, /* far below the type's rounding */
                         .max_iterations = solver->options.max_iterations};
-    TRY(operation_launch(&op, &(kernel_call){KERNEL_KRYLOV, x->dtype, .krylov = call}));
+    TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_KRYLOV, .type = x->dtype, .krylov = call}));
     operation_close_region(&op);
     return call.local_sums && krylov_has_sums(stage) ? add_up_parts(solver, &call) : FERRY_OK;
 }

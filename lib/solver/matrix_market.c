@@ -159,8 +159,10 @@ static ferry_status add_entry(reader *file, triplet entry)
         return FERRY_OK;
     REQUIRE_MEMORY(LIST_ADD(&file->triplets, entry));
     if (file->mirror && entry.row != entry.column)
-        REQUIRE_MEMORY(LIST_ADD(&file->triplets,
-                                (triplet){entry.column, entry.row, file->mirror * entry.value, -entry.line}));
+        REQUIRE_MEMORY(LIST_ADD(&file->triplets, (triplet){.row = entry.column,
+                                                           .column = entry.row,
+                                                           .value = file->mirror * entry.value,
+                                                           .line = -entry.line}));
     return FERRY_OK;
 }
 

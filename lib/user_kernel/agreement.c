@@ -36,7 +36,8 @@ ferry_status user_launch_compare(const ferry_agreement_check_ *check, const user
     TRY(run_on_copies(&tested, launch, launch->ctx, REASON_PROFILER));
     TRY(run_on_copies(&reference, launch, other, REASON_PROFILER));
     TRY(compare_outputs(&found, &tested.launch, &reference.launch));
-    ferry_agreement result = {0, found.differing, found.first.where, found.worst.where};
+    ferry_agreement result = {
+        .differing = found.differing, .first = found.first.where, .worst = found.worst.where};
     if (check->result)
         TRY(versioned_struct_write(check->result, &result, sizeof result));
     if (found.differing == 0)

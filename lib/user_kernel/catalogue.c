@@ -40,8 +40,11 @@ static ferry_status add_program(program **out, cuda_source source)
     }
     *out = malloc(sizeof **out);
     REQUIRE_MEMORY(*out);
-    **out = (program){{copy, copy + starts[1], copy + starts[2], source.entry ? copy + starts[3] : NULL},
-                      strings};
+    **out = (program){.source = {.name = copy,
+                                 .source = copy + starts[1],
+                                 .options = copy + starts[2],
+                                 .entry = source.entry ? copy + starts[3] : NULL},
+                      .strings = strings};
     strings = (text){0};
     programs.items[programs.count++] = *out;
     return FERRY_OK;
@@ -85,7 +88,10 @@ void ferry_add_section_(const char *unit, const char *file, int first_line, int 
                         const char *contents, const char *options)
 {
     SCOPED_TEXT(source);
-    section added = {unit, first_line, last_line, .text_id = hash_string((uintptr_t)contents, contents)};
+    section added = {.unit = unit,
+                     .first_line = first_line,
+                     .last_line = last_line,
+                     .text_id = hash_string((uintptr_t)contents, contents)};
     LOCKED(&catalogue_lock);
     const section *namesake = find_namesake(&added, file);
     if (namesake)
@@ -93,9 +99,12 @@ void ferry_add_section_(const char *unit, const char *file, int first_line, int 
                  first_line, file, namesake->code->source.name);
     else
         cut_section(&source, file, contents, first_line, last_line);
-    incomplete |= source.failed ||
-                  add_program(&added.code, (cuda_source){file, text_string(&source), options}) != FERRY_OK ||
-                  !LIST_ADD(&sections, added);
+    incomplete |=
+        source.failed ||
+        add_program(&added.code,
+                    (cuda_source){.name = file, .source = text_string(&source), .options = options}) !=
+            FERRY_OK ||
+        !LIST_ADD(&sections, added);
 }
 
 static program *section_around(const ferry_kernel_ *kernel)
@@ -117,7 +126,7 @@ ferry_status kernel_region(built_in_region *out, const char *name)
     ferry_region region = region_register_built_in(whole, "ferry.kernel");
     if (!region)
         return FERRY_ERR_ARGUMENT;
-    *out = (built_in_region){region_describe(region)->name, "ferry.kernel", region};
+    *out = (built_in_region){.name = region_describe(region)->name, .tag = "ferry.kernel", .handle = region};
     return FERRY_OK;
 }
 
@@ -137,7 +146,10 @@ ferry_status catalogue_enter(ferry_kernel_ *kernel)
         SCOPED_TEXT(name);
         text_add(&name, "%s:%d: the source of %s", kernel->file, kernel->line, kernel->name);
         REQUIRE(kernel->source, "%s is NULL", text_string(&name));
-        TRY(add_program(&state.code, (cuda_source){text_string(&name), kernel->source, "", kernel->entry}));
+        TRY(add_program(&state.code, (cuda_source){.name = text_string(&name),
+                                                   .source = kernel->source,
+                                                   .options = "",
+                                                   .entry = kernel->entry}));
     }
     struct ferry_kernel_state_ *kept = malloc(sizeof *kept);
     REQUIRE_MEMORY(kept);

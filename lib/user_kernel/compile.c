@@ -15,8 +15,8 @@ mutex compile_lock = MUTEX_INITIALIZER;
 
 static ferry_status compile(ferry_site site, program *code, int architecture)
 {
-    static built_in_region compiling = {"ferry.compile", "ferry.compile"},
-                           loading = {"ferry.compile.cache", "ferry.compile"};
+    static built_in_region compiling = {.name = "ferry.compile", .tag = "ferry.compile"},
+                           loading = {.name = "ferry.compile.cache", .tag = "ferry.compile"};
     if (code->architecture == architecture)
         return FERRY_OK;
     code->architecture = 0;
@@ -53,7 +53,7 @@ static ferry_status compile(ferry_site site, program *code, int architecture)
 static ferry_status load(void **function, ferry_site site, ferry_context *ctx, program *code,
                          const ferry_kernel_ *kernel)
 {
-    device_code wanted = {kernel};
+    device_code wanted = {.kernel = kernel};
     SCOPED_TEXT(symbol);
     if (code) {
         region_recorder *recorder = region_record(NULL);
@@ -62,8 +62,10 @@ static ferry_status load(void **function, ferry_site site, ferry_context *ctx, p
         TRY(status);
         const char *entry = text_string(&code->image);
         text_add(&symbol, "%s%s", *entry ? entry : "ferry_kernel_", kernel && !*entry ? kernel->name : "");
-        wanted = (device_code){kernel, entry + strlen(entry) + 1, text_string(&symbol),
-                               &code->modules[ctx->device->ordinal]};
+        wanted = (device_code){.kernel = kernel,
+                               .image = entry + strlen(entry) + 1,
+                               .symbol = text_string(&symbol),
+                               .module = &code->modules[ctx->device->ordinal]};
     }
     return execute_load(function, ctx, &wanted);
 }

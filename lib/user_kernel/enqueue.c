@@ -64,8 +64,10 @@ static ferry_status launch_packed(operation *op, const user_launch *launch, cons
                 TRY(operation_input(op, &packed[i], &whole));
             memcpy(arguments + kernel->parameters[i].offset, &packed[i].data, sizeof(char *));
         }
-    TRY(operation_launch(op, &(kernel_call){KERNEL_USER, .arguments = arguments,
-                                            .argument_bytes = kernel->argument_bytes, .user = *call}));
+    TRY(operation_launch(op, &(kernel_call){.kernel = KERNEL_USER,
+                                            .arguments = arguments,
+                                            .argument_bytes = kernel->argument_bytes,
+                                            .user = *call}));
     for (size_t i = 0; i < kernel->parameter_count; i++)
         if (launch->arrays[i] && parameter_writes(&kernel->parameters[i])) {
             ferry_array whole = array_uncounted(launch->arrays[i]);
@@ -83,7 +85,9 @@ ferry_status user_launch_queue(const user_launch *launch)
     TRY(declare_arrays(&op, launch));
     if (items->count == 0 && !items->grid[0])
         return FERRY_OK;
-    user_call call = {launch->kernel, {items->count, 1, items->rows ? items->rows->count : NULL}};
+    user_call call = {
+        .kernel = launch->kernel,
+        .size = {.rows = items->count, .width = 1, .count = items->rows ? items->rows->count : NULL}};
     TRY(choose_shape(&op, &call, items));
     if (launch->ctx->backend->is_gpu)
         TRY(kernel_function(&call.function, launch->site, launch->ctx, launch->kernel));

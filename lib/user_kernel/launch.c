@@ -3,10 +3,17 @@
 #include "user_kernel/launch.h"
 
 #include "base/versioned_struct.h"
+
 #include "user_kernel/catalogue.h"
+#include <ferry/kernel.h>
 
 #include <inttypes.h>
 #include <string.h>
+
+/* A public header cannot include the table of types, so <ferry/kernel.h> has a list that must agree with it.
+ */
+#define CHECK_LISTED(dtype, T, ...) _Static_assert(FERRY_DTYPE_(T) == (dtype), "FERRY_DTYPES_ lacks " #T);
+NUMBERS(CHECK_LISTED, 0)
 
 static ferry_status read_items(user_launch *launch, const ferry_items *given)
 {
@@ -76,7 +83,7 @@ ferry_status ferry_launch_(ferry_site site, const ferry_agreement_check_ *check,
                            const ferry_items *items, const void *arguments)
 {
     TRY(catalogue_enter(kernel));
-    user_launch launch = {site, kernel, .values = arguments};
+    user_launch launch = {.site = site, .kernel = kernel, .values = arguments};
     ferry_status status = read_items(&launch, items);
     if (status == FERRY_OK)
         status = read_arrays(&launch);

@@ -20,6 +20,8 @@ ferry_status ferry_run_routine_at(ferry_site site, ferry_context *ctx, const cha
     TRY(capture_allows_work(ctx));
     OPERATION_IN(op, site, &region);
     operation_runs_on(&op, ctx);
-    return operation_launch(&op, &(kernel_call){KERNEL_ROUTINE, .arguments = arguments,
-                                                .argument_bytes = bytes, .routine = {host, cuda}});
+    return operation_launch(&op, &(kernel_call){.kernel = KERNEL_ROUTINE,
+                                                .arguments = arguments,
+                                                .argument_bytes = bytes,
+                                                .routine = {.host = host, .cuda = cuda}});
 }

@@ -27,12 +27,13 @@ static ferry_status mark_time(backend_stream *stream, timestamp_slots places)
 
 ferry_status launch_mark_start(backend_stream *stream, timestamps *times)
 {
-    return times ? mark_time(stream, (timestamp_slots){&times->start, &times->end}) : FERRY_OK;
+    return times ? mark_time(stream, (timestamp_slots){.start = &times->start, .end = &times->end})
+                 : FERRY_OK;
 }
 
 ferry_status launch_mark_end(backend_stream *stream, timestamps *times)
 {
-    return times ? mark_time(stream, (timestamp_slots){NULL, &times->end}) : FERRY_OK;
+    return times ? mark_time(stream, (timestamp_slots){.end = &times->end}) : FERRY_OK;
 }
 
 static bool writes_timestamps(const kernel_call *call)
@@ -47,8 +48,8 @@ ferry_status cuda_start_launch(backend_stream *stream, const kernel_call *call, 
     ON_DEVICE(stream->device->ordinal);
     bool marks = times && !writes_timestamps(call);
     TRY(launch_mark_start(stream, marks ? times : NULL));
-    stream->time_slots =
-        times && !marks ? (timestamp_slots){&times->start, &times->end} : (timestamp_slots){0};
+    stream->time_slots = times && !marks ? (timestamp_slots){.start = &times->start, .end = &times->end}
+                                         : (timestamp_slots){0};
     cudaError_t error = kernels[call->kernel](&stream->queue, call);
     if (error != cudaSuccess)
         return cuda_failure(error, "the launch");

@@ -4,8 +4,9 @@
 ferry_status memory_start(cuda_device *device)
 {
     if (!device->pool) {
-        struct cudaMemPoolProps properties = {.allocType = cudaMemAllocationTypePinned,
-                                              .location = {cudaMemLocationTypeDevice, device->ordinal}};
+        struct cudaMemPoolProps properties = {
+            .allocType = cudaMemAllocationTypePinned,
+            .location = {.type = cudaMemLocationTypeDevice, .id = device->ordinal}};
         CUDA(cudaMemPoolCreate, &device->pool, &properties);
     }
     /* Keep what was freed, or each wait would hand it back to the driver. */

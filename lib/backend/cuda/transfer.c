@@ -26,7 +26,10 @@ static piece piece_of(const staging_buffers *buffers, const copy_call *call, siz
         (size_t)min64(STAGING_BYTES, divide_up((int64_t)call->bytes, STAGING_BUFFERS * 4096L) * 4096);
     size_t offset = index * step, slot = index % STAGING_BUFFERS;
     size_t bytes = offset < call->bytes ? (size_t)min64((int64_t)step, (int64_t)(call->bytes - offset)) : 0;
-    return (piece){offset, bytes, buffers->memory + slot * STAGING_BYTES, buffers->done[slot]};
+    return (piece){.offset = offset,
+                   .bytes = bytes,
+                   .buffer = buffers->memory + slot * STAGING_BYTES,
+                   .done = buffers->done[slot]};
 }
 
 static ferry_status upload_staged(const staging_buffers *buffers, cudaStream_t stream, const copy_call *call)

@@ -87,7 +87,7 @@ void host_execute(const kernel_call *kernel, const copy_call *copy, timestamps *
     else if (copy)
         host_copy(copy->to, copy->from, copy->bytes);
     if (times)
-        *times = (timestamps){start, clock_ns()};
+        *times = (timestamps){.start = start, .end = clock_ns()};
 }
 
 static ferry_status copy(backend_stream *stream, const copy_call *call, timestamps *times)

@@ -82,7 +82,7 @@ ferry_status arena_start(void)
                strerror(errno));
     (void)madvise(start, mapped, MADV_HUGEPAGE); /* opening and closing cost time for each page */
     capacity = bytes;
-    gaps.items[gaps.count++] = (gap){0, capacity};
+    gaps.items[gaps.count++] = (gap){.end = capacity};
     __atomic_store_n(&base, start + (round_up((uintptr_t)start, HUGE_PAGE) - (uintptr_t)start),
                      __ATOMIC_RELEASE);
     struct sigaction handler = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};

@@ -127,8 +127,9 @@ static ferry_status allocate(void **out, backend_stream *stream, memory_kind kin
         return host_allocate(out, stream, kind, bytes);
     LOCKED(&sim_lock);
     TRY(arena_allocate(out, bytes));
-    return arena_is_sanitized() ? enqueue(stream, &(item){ITEM_MARK_LIVE, .copy = {*out, .bytes = bytes}})
-                                : FERRY_OK;
+    return arena_is_sanitized()
+               ? enqueue(stream, &(item){.type = ITEM_MARK_LIVE, .copy = {.to = *out, .bytes = bytes}})
+               : FERRY_OK;
 }
 
 static void release(backend_stream *stream, memory_kind kind, void *pointer, size_t bytes)
@@ -140,13 +141,13 @@ static void release(backend_stream *stream, memory_kind kind, void *pointer, siz
         return;
     }
     if (arena_is_sanitized())
-        (void)enqueue(stream, &(item){ITEM_MARK_FREE, .copy = {pointer, .bytes = bytes}});
+        (void)enqueue(stream, &(item){.type = ITEM_MARK_FREE, .copy = {.to = pointer, .bytes = bytes}});
     arena_release(pointer, bytes);
 }
 
 static ferry_status copy(backend_stream *stream, const copy_call *call, timestamps *times)
 {
-    item added = {ITEM_COPY, .copy = *call, .times = times};
+    item added = {.type = ITEM_COPY, .copy = *call, .times = times};
     bool stages = call->blocking && call->direction == FERRY_TO_DEVICE && call->bytes <= MAX_STAGED_BYTES;
     void *staged = stages ? malloc(call->bytes) : NULL;
     if (staged) {
@@ -179,7 +180,7 @@ static ferry_status start(backend_stream *stream, const kernel_call *call, times
 {
     if (calls_host_function(call))
         return run_routine(call, times);
-    item added = {ITEM_KERNEL, .kernel = *call, .times = times};
+    item added = {.type = ITEM_KERNEL, .kernel = *call, .times = times};
     REQUIRE_MEMORY(kernel_call_copy_arguments(&added.kernel));
     LOCKED(&sim_lock);
     ferry_status status = enqueue(stream, &added);

@@ -24,7 +24,7 @@ static watched_call classify(const char *whole)
     char *suffix = strstr(name, "_pt");
     if (suffix)
         *suffix = '\0';
-    watched_call call = {layout_named(name), ROLE_NONE, suffix != NULL};
+    watched_call call = {.layout = layout_named(name), .role = ROLE_NONE, .per_thread = suffix != NULL};
     if (strncmp(name, "cuLaunch", 8) == 0 || strncmp(name, "cuMemcpy", 8) == 0 ||
         strncmp(name, "cuMemset", 8) == 0)
         call.role = ROLE_QUEUES;

@@ -54,14 +54,14 @@ static const char *cache_name(unsigned preference)
 static activity read_kernel(const CUpti_ActivityKernel8 *k)
 {
     return (activity){ON_DEVICE(ACTIVITY_KERNEL, k->name ? k->name : "?", k),
-                      .kernel = {{(uint32_t)k->gridX, (uint32_t)k->gridY, (uint32_t)k->gridZ},
-                                 {(uint32_t)k->blockX, (uint32_t)k->blockY, (uint32_t)k->blockZ},
-                                 {k->clusterX, k->clusterY, k->clusterZ},
-                                 (uint32_t)k->staticSharedMemory,
-                                 (uint32_t)k->dynamicSharedMemory,
-                                 k->registersPerThread,
-                                 cache_name(k->cacheConfig.config.requested),
-                                 cache_name(k->cacheConfig.config.executed)}};
+                      .kernel = {.grid = {(uint32_t)k->gridX, (uint32_t)k->gridY, (uint32_t)k->gridZ},
+                                 .block = {(uint32_t)k->blockX, (uint32_t)k->blockY, (uint32_t)k->blockZ},
+                                 .cluster = {k->clusterX, k->clusterY, k->clusterZ},
+                                 .static_shared = (uint32_t)k->staticSharedMemory,
+                                 .dynamic_shared = (uint32_t)k->dynamicSharedMemory,
+                                 .registers = k->registersPerThread,
+                                 .cache_requested = cache_name(k->cacheConfig.config.requested),
+                                 .cache_executed = cache_name(k->cacheConfig.config.executed)}};
 }
 
 static activity read_call(const CUpti_ActivityAPI *call, char name[128])
@@ -72,19 +72,22 @@ static activity read_call(const CUpti_ActivityAPI *call, char name[128])
                                 call->cbid, &versioned);
     versioned = versioned ? versioned : "?";
     (void)snprintf(name, 128, "%.*s", (int)strcspn(versioned, "_"), versioned);
-    return (activity){is_runtime ? ACTIVITY_RUNTIME : ACTIVITY_DRIVER, call->correlationId, name, call->start,
-                      call->end};
+    return (activity){.kind = is_runtime ? ACTIVITY_RUNTIME : ACTIVITY_DRIVER,
+                      .correlation = call->correlationId,
+                      .name = name,
+                      .start = call->start,
+                      .end = call->end};
 }
 
 static activity read_wait(const CUpti_ActivitySynchronization *wait)
 {
-    return (activity){ACTIVITY_SYNC,
-                      wait->correlationId,
-                      WORD(wait->type, "unknown", "for an event",
-                           "of a stream for an event, which the host does not wait for", "for a stream",
-                           "for a context"),
-                      wait->start,
-                      wait->end,
+    return (activity){.kind = ACTIVITY_SYNC,
+                      .correlation = wait->correlationId,
+                      .name = WORD(wait->type, "unknown", "for an event",
+                                   "of a stream for an event, which the host does not wait for",
+                                   "for a stream", "for a context"),
+                      .start = wait->start,
+                      .end = wait->end,
                       .context = wait->contextId,
                       .stream = wait->streamId};
 }
@@ -101,8 +104,9 @@ static void take(const CUpti_Activity *record)
     case CUPTI_ACTIVITY_KIND_MEMCPY: happened = COPY((const CUpti_ActivityMemcpy5 *)record); break;
     case CUPTI_ACTIVITY_KIND_MEMCPY2: happened = COPY((const CUpti_ActivityMemcpyPtoP4 *)record); break;
     case CUPTI_ACTIVITY_KIND_MEMSET:
-        happened = (activity){ON_DEVICE(ACTIVITY_MEMSET, "memset", set),
-                              .copy = {set->bytes, NULL, memory_name(set->memoryKind)}};
+        happened =
+            (activity){ON_DEVICE(ACTIVITY_MEMSET, "memset", set),
+                       .copy = {.bytes = set->bytes, .from = NULL, .to = memory_name(set->memoryKind)}};
         break;
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER: happened = read_call((const CUpti_ActivityAPI *)record, name); break;

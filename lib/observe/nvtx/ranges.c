@@ -70,7 +70,8 @@ static ferry_region region_of(nvtxDomainHandle_t domain, const nvtxEventAttribut
 static void mark(ferry_region region, uint64_t start, uint64_t end)
 {
     if (region && observer_enabled().activities >> ACTIVITY_MARKER & 1)
-        observer_add_activity((activity){ACTIVITY_MARKER, 0, region_describe(region)->name, start, end});
+        observer_add_activity((activity){
+            .kind = ACTIVITY_MARKER, .name = region_describe(region)->name, .start = start, .end = end});
 }
 
 /* What a push and a pop return: NVTX counts the ranges of each domain apart. */
@@ -90,7 +91,8 @@ static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttrib
         return -1;
     }
     if (open->count < MAX_NESTING) {
-        open->stack[open->count] = (open_range){tag_of(domain), region_of(domain, about), clock_ns()};
+        open->stack[open->count] =
+            (open_range){.tag = tag_of(domain), .region = region_of(domain, about), .start = clock_ns()};
         ferry_region_begin(open->stack[open->count].region);
     }
     open->count++;
@@ -130,7 +132,7 @@ static void NVTX_API domain_mark(nvtxDomainHandle_t domain, const nvtxEventAttri
 static nvtxRangeId_t NVTX_API domain_start(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *about)
 {
     static nvtxRangeId_t latest;
-    open_range range = {NULL, region_of(domain, about), clock_ns()};
+    open_range range = {.region = region_of(domain, about), .start = clock_ns()};
     LOCKED(&observe_lock);
     started[++latest % MAX_STARTED_RANGES].range = range;
     return started[latest % MAX_STARTED_RANGES].id = latest;
