@@ -1,10 +1,9 @@
 /* Writing JSON values and the punctuation between them. */
 #include "base/json_writer.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-static void add(json_writer *json, const char *string)
+static inline void add(json_writer *json, const char *string)
 {
     text_add_bytes(json->out, string, strlen(string));
 }
@@ -12,13 +11,13 @@ static void add(json_writer *json, const char *string)
 static void begin_value(json_writer *json, const char *key)
 {
     if (json->follows_value)
-        add(json, json->is_compact || json->line_break ? "," : ", ");
+        text_add_bytes(json->out, ", ", json->is_compact || json->line_break ? 1 : 2);
     if (json->line_break)
         add(json, json->line_break);
     if (key) {
         add(json, "\"");
         add(json, key);
-        add(json, json->is_compact ? "\":" : "\": ");
+        text_add_bytes(json->out, "\": ", json->is_compact ? 2 : 3);
     }
     json->follows_value = true;
     json->line_break = NULL;
@@ -43,18 +42,28 @@ void json_write_string(json_writer *json, const char *key, const char *string)
     text_add_json(json->out, string);
 }
 
+/* Not snprintf: with it, the trace's writer keeps up with less than half as many events. */
+static void add_decimal(json_writer *json, uint64_t value, int decimals)
+{
+    char digits[24], *end = digits + sizeof digits, *start = end;
+    for (int place = 0; value > 0 || place <= decimals; place++, value /= 10) {
+        if (place > 0 && place == decimals)
+            *--start = '.';
+        *--start = (char)('0' + value % 10);
+    }
+    text_add_bytes(json->out, start, (size_t)(end - start));
+}
+
 void json_write_integer(json_writer *json, const char *key, uint64_t value)
 {
     begin_value(json, key);
-    text_add(json->out, "%" PRIu64, value);
+    add_decimal(json, value, 0);
 }
 
 void json_write_thousandths(json_writer *json, const char *key, uint64_t value)
 {
-    char number[24];
     begin_value(json, key);
-    (void)snprintf(number, sizeof number, "%" PRIu64 ".%03" PRIu64, value / 1000, value % 1000);
-    add(json, number);
+    add_decimal(json, value, 3);
 }
 
 void json_write_bool(json_writer *json, const char *key, bool value)

@@ -20,32 +20,13 @@ const char *text_string(const text *buffer)
     return buffer->bytes.count ? buffer->bytes.items : "";
 }
 
-static char *extend(text *buffer, size_t length)
-{
-    if (!LIST_RESERVE(&buffer->bytes, buffer->bytes.count + length + 1)) {
-        buffer->failed = true;
-        return NULL;
-    }
-    char *start = buffer->bytes.items + buffer->bytes.count;
-    buffer->bytes.count += length;
-    start[length] = '\0';
-    return start;
-}
-
-void text_add_bytes(text *buffer, const char *bytes, size_t length)
-{
-    char *start = extend(buffer, length);
-    if (start && length > 0)
-        memcpy(start, bytes, length);
-}
-
 void text_add_arguments(text *buffer, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
     int length = vsnprintf(NULL, 0, format, again);
     va_end(again);
-    char *start = length > 0 ? extend(buffer, (size_t)length) : NULL;
+    char *start = length > 0 ? text_extend(buffer, (size_t)length) : NULL;
     if (start)
         (void)vsnprintf(start, (size_t)length + 1, format, arguments);
 }
@@ -61,7 +42,7 @@ void text_add(text *buffer, const char *format, ...)
 void text_add_converted(text *buffer, const char *encoding, const char *bytes, size_t length)
 {
     size_t room = 2 * length;
-    char *from = (char *)bytes, *to = extend(buffer, room);
+    char *from = (char *)bytes, *to = text_extend(buffer, room);
     iconv_t converter = iconv_open("UTF-8//IGNORE", encoding);
     buffer->failed |= (intptr_t)converter == -1;
     if (!buffer->failed)

@@ -8,6 +8,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 /** A growing string. All zero is empty. Running out of memory is remembered, and reported on writing. */
 typedef struct {
@@ -20,10 +21,30 @@ typedef struct {
 void text_free(text *buffer);
 void text_clear(text *buffer);
 const char *text_string(const text *buffer);
-void text_add_bytes(text *buffer, const char *bytes, size_t length);
 void text_add(text *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void text_add_arguments(text *buffer, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
+
+/** Add room for `length` bytes, and return where they go. NULL when out of memory. */
+static inline char *text_extend(text *buffer, size_t length)
+{
+    if (!LIST_RESERVE(&buffer->bytes, buffer->bytes.count + length + 1)) {
+        buffer->failed = true;
+        return NULL;
+    }
+    char *start = buffer->bytes.items + buffer->bytes.count;
+    buffer->bytes.count += length;
+    start[length] = '\0';
+    return start;
+}
+
+/* Inline, since the trace's writer adds a few bytes at a time. */
+static inline void text_add_bytes(text *buffer, const char *bytes, size_t length)
+{
+    char *start = text_extend(buffer, length);
+    if (start && length > 0)
+        memcpy(start, bytes, length);
+}
 
 /** Add a user's string with control characters and invalid UTF-8 written as \xHH. */
 void text_add_terminal(text *buffer, const char *string);
