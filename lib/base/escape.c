@@ -9,33 +9,25 @@ typedef enum { FOR_TERMINAL, FOR_CSV, FOR_JSON } output_format;
 typedef struct {
     const char *next;
     output_format format;
-    iconv_t decoder; /* opened at the first byte beyond ASCII */
-    char piece[8];   /* the latest character, escaped */
+    char piece[8]; /* the latest character, escaped */
 } escaper;
 
-static bool has_decoder(const escaper *in)
-{
-    return in->decoder && (intptr_t)in->decoder != -1;
-}
-
-static void escaper_close(const escaper *in)
-{
-    if (has_decoder(in))
-        (void)iconv_close(in->decoder);
-}
+mutex decoder_lock = MUTEX_INITIALIZER;
 
 /* The length and code point of the next UTF-8 character. 0 if the next byte starts none. */
-static size_t decode(uint32_t *code, escaper *in)
+static size_t decode(uint32_t *code, const escaper *in)
 {
+    static iconv_t decoder;
     *code = (unsigned char)*in->next;
     if (*code < 0x80)
         return 1;
-    if (!in->decoder)
-        in->decoder = iconv_open("WCHAR_T", "UTF-8");
+    LOCKED(&decoder_lock);
+    if (!decoder)
+        decoder = iconv_open("WCHAR_T", "UTF-8");
     char *from = (char *)in->next, *to = (char *)code;
     size_t from_left = strnlen(from, 4), to_left = sizeof *code;
-    if (has_decoder(in))
-        (void)iconv(in->decoder, &from, &from_left, &to, &to_left);
+    if ((intptr_t)decoder != -1)
+        (void)iconv(decoder, &from, &from_left, &to, &to_left);
     return to_left == 0 && *code <= 0x10FFFF ? (size_t)(from - in->next) : 0;
 }
 
@@ -68,7 +60,7 @@ static void escape_next(escaper *in)
 
 static void add_escaped(text *buffer, const char *string, output_format format)
 {
-    for (SCOPED(escaper_close) escaper in = {.next = string, .format = format}; *in.next;) {
+    for (escaper in = {.next = string, .format = format}; *in.next;) {
         escape_next(&in);
         text_add_bytes(buffer, in.piece, strlen(in.piece));
     }
@@ -83,7 +75,7 @@ void escape_for_terminal(char *out, size_t capacity, const char *string)
 {
     enum { MAX_PIECE_BYTES = 4 };
     *out = '\0';
-    SCOPED(escaper_close) escaper in = {.next = string, .format = FOR_TERMINAL};
+    escaper in = {.next = string, .format = FOR_TERMINAL};
     for (char *end = out; *in.next && (size_t)(end - out) + MAX_PIECE_BYTES < capacity;
          end = stpcpy(end, in.piece))
         escape_next(&in);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/lock.h"
 #include "base/number.h"
 
 #include <stdarg.h>
@@ -45,6 +46,10 @@ static inline void text_add_bytes(text *buffer, const char *bytes, size_t length
     if (start && length > 0)
         memcpy(start, bytes, length);
 }
+
+/** Guards the escapers' UTF-8 decoder. They share one, because opening one takes a lock in glibc that a fork
+ * could leave held. */
+extern mutex decoder_lock;
 
 /** Add a user's string with control characters and invalid UTF-8 written as \xHH. */
 void text_add_terminal(text *buffer, const char *string);

@@ -21,6 +21,7 @@ static const struct {
     {&compile_lock, false}, {&catalogue_lock, false}, {&dump_lock, true},    {&shared_context_lock, false},
     {&device_lock, true},   {&sim_lock, false},       {&observe_lock, true}, {&region_lock, true},
     {&ledger_lock, true},   {&events_lock, true},     {&notes_lock, true},   {&site_lock, true},
+    {&decoder_lock, true},
 };
 
 void lock_all(void)
