@@ -5,6 +5,7 @@
 #include "base/module.h"
 #include "base/notes.h"
 #include "base/settings.h"
+#include "ledger/state.h"
 #include "observe/observer.h"
 #include "observe/source.h"
 #include "region/registry.h"
@@ -40,7 +41,9 @@ static ferry_status start_source(const event_source *source)
 {
     __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
     ferry_status status = source->start();
-    if (status != FERRY_OK)
+    if (status == FERRY_OK)
+        ledger_note_backend(true);
+    else
         note_add("Foreign copies and activities were not seen. %s.", ferry_last_error());
     return status;
 }
@@ -48,7 +51,12 @@ static ferry_status start_source(const event_source *source)
 ferry_status ferry_watch_foreign(void)
 {
     observer_enable((observer_features){.foreign = true});
-    return start_source(&cupti_source);
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        ferry_status started = start_source(sources[i]);
+        status = status == FERRY_OK ? started : status;
+    }
+    return status;
 }
 
 static bool is_anything_enabled(void)

@@ -3,7 +3,6 @@
 #include "observe/cupti/library.h"
 
 #include "base/injection.h"
-#include "ledger/state.h"
 #include "observe/source.h"
 
 #include <stdlib.h>
@@ -29,7 +28,6 @@ static ferry_status subscribe(void)
     subscriber = handle;
     __atomic_store_n(&is_running, true, __ATOMIC_RELEASE);
     (void)atexit(flush_at_exit);
-    ledger_note_backend(true);
     return FERRY_OK;
 }
 
