@@ -67,6 +67,7 @@ absent "a public header includes CUDA" '#include <cu' include/ferry/cuda_compat.
 
 # A command flows one way: gate, device time, execute, backend. Then the gate records it.
 only_in "a backend's copy, wait or launch is called outside execute.c" 'ops->(transfer|launch)' lib/queue/execute.c
+only_in "a stream is drained other than to close it" 'ops->drain_stream' lib/device/context.c
 only_in "a backend's memory is taken outside the allocation gate" 'ops->memory' lib/device/storage.c
 only_in "a command is executed outside lib/queue" '\<execute\(' 'lib/queue/.*'
 only_in "a command is timed outside the gates and the replay" 'device_time_execute\(' \

@@ -1,5 +1,6 @@
 /* The last step of every command: handing it to the backend. Nothing here guards, times or counts, and no
- * other code calls a backend's copy, wait or launch functions. */
+ * other code calls a backend's copy, wait or launch functions. Only a context that closes drains its stream
+ * by itself. */
 #ifndef QUEUE_EXECUTE_H
 #define QUEUE_EXECUTE_H
 
