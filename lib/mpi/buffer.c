@@ -51,8 +51,7 @@ ferry_status ferry_mpi_buffer_begin_at(ferry_site site, ferry_mpi_buffer *out, f
 ferry_status ferry_mpi_buffer_end_at(ferry_site site, ferry_mpi_buffer *buffer)
 {
     REQUIRE(buffer, "the buffer is NULL");
-    REQUIRE_OR(FERRY_ERR_NESTING, buffer->reserved[0],
-               "the buffer has not begun, or has already ended");
+    REQUIRE_OR(FERRY_ERR_NESTING, buffer->reserved[0], "the buffer has not begun, or has already ended");
     COMM_REGION(site, "buffer_end");
     staged_array staged = {.handle = buffer->reserved[0]};
     *buffer = (ferry_mpi_buffer){0};
