@@ -2,24 +2,30 @@
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
     lib/backend/backend_list.h lib/backend/registry.c lib/backend/registry.h \
-    lib/base/affinity.h lib/base/background_thread.h lib/base/clock.c lib/base/clock.h lib/base/embed.h \
-    lib/base/error.c lib/base/error.h lib/base/escape.c lib/base/file.c lib/base/file.h lib/base/hash_map.c \
-    lib/base/hash_map.h lib/base/injection.c lib/base/injection.h lib/base/job.c lib/base/job.h \
-    lib/base/json_writer.c lib/base/json_writer.h lib/base/line_reader.c lib/base/line_reader.h lib/base/list.c \
-    lib/base/list.h lib/base/lock.h lib/base/module.c lib/base/module.h lib/base/notes.c lib/base/notes.h \
-    lib/base/number.c lib/base/number.h lib/base/path_pattern.c lib/base/path_pattern.h lib/base/setting_list.h \
-    lib/base/settings.c lib/base/settings.h lib/base/site.c lib/base/site.h lib/base/status.c lib/base/text.c \
-    lib/base/text.h lib/base/text_table.c lib/base/text_table.h lib/base/versioned_struct.c \
-    lib/base/versioned_struct.h \
-    lib/ledger/budget_check.c lib/ledger/budget_check.h lib/ledger/budget_file.c lib/ledger/budget_file.h \
-    lib/ledger/entry.c lib/ledger/entry.h lib/ledger/guard.c lib/ledger/guard.h lib/ledger/guard_rule.c \
-    lib/ledger/guard_rule.h lib/ledger/ledger.c lib/ledger/ledger.h lib/ledger/outcome.c lib/ledger/outcome.h \
-    lib/ledger/print.c lib/ledger/print.h lib/ledger/state.c lib/ledger/state.h lib/ledger/waste.c \
-    lib/ledger/waste.h \
+    lib/base/affinity.h lib/base/background_thread.h lib/base/call_stack.c lib/base/call_stack.h lib/base/clock.c \
+    lib/base/clock.h lib/base/embed.h lib/base/error.c lib/base/error.h lib/base/escape.c lib/base/file.c \
+    lib/base/file.h lib/base/hash_map.c lib/base/hash_map.h lib/base/injection.c lib/base/injection.h lib/base/job.c \
+    lib/base/job.h lib/base/json_writer.c lib/base/json_writer.h lib/base/line_reader.c lib/base/line_reader.h \
+    lib/base/list.c lib/base/list.h lib/base/lock.h lib/base/module.c lib/base/module.h lib/base/notes.c \
+    lib/base/notes.h lib/base/number.c lib/base/number.h lib/base/path_pattern.c lib/base/path_pattern.h \
+    lib/base/run_events.c lib/base/run_events.h lib/base/setting_list.h lib/base/settings.c lib/base/settings.h \
+    lib/base/site.c lib/base/site.h lib/base/status.c lib/base/text.c lib/base/text.h lib/base/text_table.c \
+    lib/base/text_table.h lib/base/versioned_struct.c lib/base/versioned_struct.h \
+    lib/ledger/blind_spot.c lib/ledger/blind_spot.h lib/ledger/budget.c lib/ledger/budget.h \
+    lib/ledger/budget_check.c lib/ledger/budget_check.h lib/ledger/budget_infer.c lib/ledger/budget_read.c \
+    lib/ledger/budget_records.h lib/ledger/budget_verdict.c lib/ledger/budget_verdict.h lib/ledger/budget_write.c \
+    lib/ledger/cadence.c lib/ledger/cadence.h lib/ledger/entry.c lib/ledger/entry.h lib/ledger/forked.c \
+    lib/ledger/forked.h lib/ledger/guard.c lib/ledger/guard.h lib/ledger/guard_rule.c lib/ledger/guard_rule.h \
+    lib/ledger/journal.c lib/ledger/journal.h lib/ledger/journal_rows.c lib/ledger/journal_rows.h \
+    lib/ledger/ledger.c lib/ledger/ledger.h lib/ledger/outcome.c lib/ledger/outcome.h lib/ledger/print.c \
+    lib/ledger/print.h lib/ledger/rank_roll.c lib/ledger/rank_roll.h lib/ledger/state.c lib/ledger/state.h \
+    lib/ledger/verdict.c lib/ledger/verdict.h lib/ledger/waste.c lib/ledger/waste.h lib/ledger/wrappers.c \
+    lib/ledger/wrappers.h \
     lib/region/call_tree.c lib/region/call_tree.h lib/region/live_paths.c lib/region/live_paths.h lib/region/nvtx.c \
     lib/region/nvtx.h lib/region/nvtx_ranges.c lib/region/path.c lib/region/path.h lib/region/registry.c \
-    lib/region/registry.h lib/region/stack.c lib/region/stack.h lib/region/tags.c lib/region/tags.h \
-    lib/region/thread.c lib/region/thread.h lib/region/trace_buffer.c lib/region/trace_buffer.h \
+    lib/region/registry.h lib/region/saved_paths.c lib/region/saved_paths.h lib/region/stack.c lib/region/stack.h \
+    lib/region/tags.c lib/region/tags.h lib/region/thread.c lib/region/thread.h lib/region/trace_buffer.c \
+    lib/region/trace_buffer.h \
     lib/report/activity.c lib/report/activity.h lib/report/findings.c lib/report/findings.h lib/report/json.c \
     lib/report/region_rows.c lib/report/region_rows.h lib/report/report.h lib/report/rules.c lib/report/snapshot.c \
     lib/report/snapshot.h lib/report/text.c lib/report/text_activities.c lib/report/text_regions.c \
@@ -36,8 +42,8 @@ libferry_la_SOURCES = \
     lib/backend/cuda/load.c lib/backend/cuda/nvrtc.c lib/backend/cuda/nvrtc.h \
     lib/backend/host/host.c lib/backend/host/host.h \
     lib/backend/sim/arena.c lib/backend/sim/arena.h lib/backend/sim/sim.c lib/backend/sim/sim.h \
-    lib/callsite/demangle.c lib/callsite/demangle.h lib/callsite/dwarf.c lib/callsite/python.c lib/callsite/unwind.c \
-    lib/callsite/unwind.h \
+    lib/callsite/demangle.c lib/callsite/demangle.h lib/callsite/dwarf.c lib/callsite/dwarf.h lib/callsite/python.c \
+    lib/callsite/python.h lib/callsite/unwind.c lib/callsite/unwind.h \
     lib/device/context.c lib/device/context.h lib/device/device.c lib/device/device.h lib/device/fault.c \
     lib/device/storage.c lib/device/storage.h lib/device/workspace.c lib/device/workspace.h \
     lib/diagnose/assertion.c lib/diagnose/bandwidth.c lib/diagnose/bandwidth.h lib/diagnose/dump.c \
@@ -50,11 +56,11 @@ libferry_la_SOURCES = \
     lib/ops/dense.c lib/ops/elementwise.c lib/ops/generate.c lib/ops/indexing.c lib/ops/population.c \
     lib/ops/reduction.c lib/ops/sort.c lib/ops/sort.h \
     lib/placement/placement.c lib/placement/placement.h lib/placement/plan.c lib/placement/plan.h \
-    lib/process/budget_run.c lib/process/budget_run.h lib/process/counter_report.c lib/process/exit.c \
-    lib/process/exit.h lib/process/info.c lib/process/info.h lib/process/interrupt.c lib/process/interrupt.h \
-    lib/process/locks.c lib/process/locks.h lib/process/private_api.c lib/process/private_api.h \
-    lib/process/profile.c lib/process/profile.h lib/process/region_snapshot.c lib/process/region_snapshot.h \
-    lib/process/start.c \
+    lib/process/checks.c lib/process/checks.h lib/process/counter_report.c lib/process/exit.c lib/process/exit.h \
+    lib/process/hidden_handler.c lib/process/hidden_handler.h lib/process/info.c lib/process/info.h \
+    lib/process/interrupt.c lib/process/interrupt.h lib/process/locks.c lib/process/locks.h \
+    lib/process/private_api.c lib/process/private_api.h lib/process/profile.c lib/process/profile.h \
+    lib/process/region_snapshot.c lib/process/region_snapshot.h lib/process/start.c \
     lib/queue/capture.c lib/queue/capture.h lib/queue/command.h lib/queue/device_time.c lib/queue/device_time.h \
     lib/queue/execute.c lib/queue/execute.h lib/queue/graph.c lib/queue/graph.h lib/queue/record.h \
     lib/queue/replay.c lib/queue/submit.h lib/queue/submit_launch.c lib/queue/submit_transfer.c lib/queue/sync.c \

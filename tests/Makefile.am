@@ -44,7 +44,7 @@ tests_ranks_LDFLAGS = -no-install
 
 # Only scripts/sanitize builds this. It links the library's objects, to reach the parsers.
 EXTRA_PROGRAMS += tests/fuzzer
-tests_fuzzer_SOURCES = tests/fuzz/parsers.c tools/csv.c tools/html.c tools/json_read.c tools/read.c tools/saved_paths.c
+tests_fuzzer_SOURCES = tests/fuzz/parsers.c tools/csv.c tools/html.c tools/json_read.c tools/read.c
 tests_fuzzer_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools
 tests_fuzzer_LDADD = $(libferry_la_OBJECTS) $(libferry_la_LIBADD) $(JANSSON_LIBS)
 tests_fuzzer_LDFLAGS = -Xcompiler -fsanitize=fuzzer

@@ -46,13 +46,13 @@ layer lib/backend base common host cuda
 layer lib/report base region ledger backend
 layer lib/device base region ledger backend
 layer lib/placement base backend device
-layer lib/queue "$core"
+layer lib/queue "$core" callsite
 layer lib/array "$core"
 for folder in ops solver user_kernel interop diagnose; do
     layer lib/$folder "$core" array
 done
 layer lib/observe "$core" common callsite report
-layer lib/process "$core" host array user_kernel interop diagnose placement report observe
+layer lib/process "$core" host callsite array user_kernel interop diagnose placement report observe
 layer lib/inject base process
 layer lib/mpi base process
 layer tools base region ledger backend report process

@@ -41,6 +41,13 @@ void print_man_page(text *out, const subcommand *const *commands, size_t count);
 /** Replace this process with a program. Returns only on failure, with the status that a shell would give. */
 int exec_program(char **program);
 
+/** Before exec_program: have a message printed at the program's end, if Ferry gave no report on it. */
+void watch_for_report(const char *name);
+
+/** Run a program as a child, passing signals on, until it and the processes that it left have ended.
+ * `*has_leftovers` is set if some of those are still running a few seconds after it. */
+ferry_status run_as_child(int *wait_status, bool *has_leftovers, char **program);
+
 /** Run a program, and give the verdict of these checks on all its processes. */
 int supervise(char **program, const bool judges[CHECK_COUNT]);
 

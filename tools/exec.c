@@ -2,6 +2,7 @@
 #include "command.h"
 
 #include "base/affinity.h"
+#include "base/run_events.h"
 
 #include <errno.h>
 #include <string.h>
@@ -22,6 +23,7 @@ int exec_program(char **program)
     affinity_restore(&at_start);
     execvp(*program, program);
     int failure = errno;
+    run_event_send(RUN_REPORTED);
     print_message("cannot run %s: %s", *program, strerror(failure));
     return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }

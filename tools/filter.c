@@ -40,7 +40,7 @@ ferry_status profile_filter(profile_snapshot *out, const profile_snapshot *whole
     out->regions = (region_rows){0};
     out->transfers = (ledger_snapshot){0};
     out->activities = (activity_snapshot){0};
-    out->placement = out->notes = (text){0};
+    out->placement = out->notes = out->unseen = (text){0};
     TRY(filter_regions(&out->regions, &whole->regions, part, tags, depth));
     for (size_t i = 0; i < whole->transfers.rows.count; i++) {
         const ledger_entry *row = &whole->transfers.rows.items[i];

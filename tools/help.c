@@ -4,9 +4,8 @@
 #include <string.h>
 
 static const char exit_statuses[] =
-    "`ferry run` exits as its program does, or with 3 if that succeeded and broke its budget or differed "
-    "from its dump. `ferry diff` "
-    "exits with 1 "
+    "`ferry run` exits as its program does, or with 3 if that succeeded and failed a budget, a guard or "
+    "a comparison of dumps, or Ferry could not check it. `ferry diff` exits with 1 "
     "if something got worse beyond its threshold. A wrong flag or an unreadable file gives 2.";
 
 static void add_flag(text *out, const setting *row)

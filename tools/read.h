@@ -2,8 +2,8 @@
 #ifndef TOOLS_READ_H
 #define TOOLS_READ_H
 
+#include "region/saved_paths.h"
 #include "report/report.h"
-#include "saved_paths.h"
 
 /** Read the profiles of one job, a rank each, and add them up. Only one is in memory at a time. */
 ferry_status profiles_read(profile_snapshot *out, saved_paths *table, char *const *paths, int count);

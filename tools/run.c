@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/injection.h"
 #include "base/path_pattern.h"
+#include "base/run_events.h"
 #include "base/settings.h"
 #include "ledger/guard_rule.h"
 #include "process/private_api.h"
@@ -93,13 +94,21 @@ static ferry_status run(int *status, const arguments *given)
     const char *saved = setting_text(SETTING_SAVE), *traced = setting_text(SETTING_TRACE);
     REQUIRE(!saved || !traced || strcmp(saved, traced) != 0, "the profile and the trace cannot both be %s",
             saved);
+    run_event_send(RUN_REPORTED); /* to an outer `ferry run`, whose part this one takes over */
     TRY(mark_run());
     inject();
+    /* With --trap, a debugger must follow the program, which therefore judges its guards itself. */
     bool judges[] = {[CHECK_BUDGET] =
                          is_judged_here(given, CHECK_BUDGET, SETTING_BUDGET, SETTING_WRITE_BUDGET),
+                     [CHECK_GUARDS] = is_judged_here(given, CHECK_GUARDS, SETTING_GUARD, SETTING_GUARD) &&
+                                      !setting_or(SETTING_TRAP, false),
                      [CHECK_DUMPS] = is_judged_here(given, CHECK_DUMPS, SETTING_DUMP, SETTING_COMPARE)};
-    *status = judges[CHECK_BUDGET] || judges[CHECK_DUMPS] ? supervise(given->operands, judges)
-                                                          : exec_program(given->operands);
+    if (judges[CHECK_BUDGET] || judges[CHECK_GUARDS] || judges[CHECK_DUMPS]) {
+        *status = supervise(given->operands, judges);
+        return FERRY_OK;
+    }
+    watch_for_report(given->operands[0]);
+    *status = exec_program(given->operands);
     return FERRY_OK;
 }
 

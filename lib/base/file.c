@@ -120,6 +120,12 @@ bool file_is_stream(const char *path)
     return stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode);
 }
 
+const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
 ferry_status folder_create(const char *path, unsigned mode)
 {
     SCOPED_TEXT(copy);

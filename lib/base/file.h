@@ -25,6 +25,9 @@ bool file_is_same(const char *a, const char *b);
 /** Whether a path names a pipe, a device or an open descriptor, which can be appended to but not replaced. */
 bool file_is_stream(const char *path);
 
+/** TMPDIR, or else /tmp. */
+const char *temporary_folder(void);
+
 /** Create a folder and those above it, with these permissions. */
 ferry_status folder_create(const char *path, unsigned mode);
 

@@ -6,28 +6,39 @@
 enum { MAX_NOTES = 100 };
 
 mutex notes_lock = MUTEX_INITIALIZER;
-static text notes;
-static size_t note_count;
+static note_list notes;
+
+bool note_list_add(note_list *list, const char *sentence)
+{
+    SCOPED_TEXT(line);
+    text_add_terminal(&line, sentence);
+    text_add(&line, "\n");
+    LOCKED(&notes_lock);
+    if (strstr(text_string(&list->lines), text_string(&line)) || list->count++ >= MAX_NOTES)
+        return false;
+    text_add(&list->lines, "%s", text_string(&line));
+    return true;
+}
+
+void note_list_print(text *out, const note_list *list)
+{
+    LOCKED(&notes_lock);
+    text_add(out, "%s", text_string(&list->lines));
+    if (list->count > MAX_NOTES)
+        text_add(out, "... and %zu more notes.\n", list->count - MAX_NOTES);
+}
 
 void note_add(const char *format, ...)
 {
-    SCOPED_TEXT(raw);
-    SCOPED_TEXT(line);
+    SCOPED_TEXT(sentence);
     va_list arguments;
     va_start(arguments, format);
-    text_add_arguments(&raw, format, arguments);
+    text_add_arguments(&sentence, format, arguments);
     va_end(arguments);
-    text_add_terminal(&line, text_string(&raw));
-    text_add(&line, "\n");
-    LOCKED(&notes_lock);
-    if (!strstr(text_string(&notes), text_string(&line)) && note_count++ < MAX_NOTES)
-        text_add(&notes, "%s", text_string(&line));
+    (void)note_list_add(&notes, text_string(&sentence));
 }
 
 void describe_notes(text *out)
 {
-    LOCKED(&notes_lock);
-    text_add(out, "%s", text_string(&notes));
-    if (note_count > MAX_NOTES)
-        text_add(out, "... and %zu more notes.\n", note_count - MAX_NOTES);
+    note_list_print(out, &notes);
 }

@@ -5,10 +5,20 @@
 #include "base/lock.h"
 #include "base/text.h"
 
-/** Guards the notes. */
+/** Guards every note_list. */
 extern mutex notes_lock;
 
-/** Add a sentence, unless it is there already. Past the first hundred, they are only counted. */
+/** Distinct sentences, escaped for a terminal. Past the first hundred, they are only counted. */
+typedef struct {
+    text lines;
+    size_t count;
+} note_list;
+
+/** Whether the sentence was new, and has been kept. */
+bool note_list_add(note_list *list, const char *sentence);
+void note_list_print(text *out, const note_list *list);
+
+/** Add a sentence to the report's notes. */
 void note_add(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /** Add them to `out`, a line each, escaped for a terminal. */

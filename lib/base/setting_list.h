@@ -18,6 +18,9 @@ SETTING(DEVICE_TIME, "device-time", NULL, "time every kernel and copy on the dev
 SETTING(FOREIGN, "foreign", NULL,
         "count the CUDA copies and waits that bypass Ferry; on for a program that does not link it",
         VALUE_SWITCH)
+SETTING(CALLERS, "callers", NULL,
+        "keep the call stack of each of Ferry's own transfers, as of foreign ones, and print the stacks",
+        VALUE_SWITCH)
 SETTING(ACTIVITIES, "activities", "kernel|memcpy|memset|runtime|driver|sync|marker",
         "what CUPTI collects, between commas, or none; the first three for a program "
         "that does not link Ferry",
@@ -37,11 +40,15 @@ SETTING(GUARD, "guard", "REGION[=WORD,...]",
         "(to_device, to_host, device_copy, host_copy, wait), except:REASON or except:SIZE",
         VALUE_TEXT, .separator = ';')
 SETTING(TRAP, "trap", NULL, "stop in the debugger, by SIGTRAP, where a guard logs or forbids", VALUE_SWITCH)
-SETTING(BUDGET, "budget", "FILE",
-        "hold each region's transfers to a budget; a run that fails it exits with 3", VALUE_PATH)
+SETTING(BUDGET, "budget", "FILE", "hold the run's transfers to a budget; a run that fails it exits with 3",
+        VALUE_PATH)
 SETTING(WRITE_BUDGET, "write-budget", "FILE", "record this run's transfers as a budget", VALUE_PATH)
-SETTING(WARMUP, "warmup", "CALLS",
-        "how many first calls of a region a recorded budget may exempt; 1 by default", VALUE_NUMBER)
+SETTING(STEP, "step", "REGION",
+        "the time step, by which a recorded budget grows in longer runs; by default the region 'step'",
+        VALUE_TEXT)
+SETTING(WARMUP, "warmup", "STEPS",
+        "how many first steps a recorded budget treats as set-up, which does not repeat; 1 by default",
+        VALUE_NUMBER)
 SETTING(FIND_WASTE, "find-waste", NULL,
         "hash what is copied, and report repeated uploads, round trips and tiny copies", VALUE_SWITCH)
 SETTING(STOPWATCH, "stopwatch", NULL, "turn the program's stopwatches on", VALUE_SWITCH)

@@ -5,7 +5,7 @@
 
 #include "base/lock.h"
 
-/** Guards the table of interned sites. Outside site.c, only the fork handlers take it. */
+/** Guards the tables of interned sites and call stacks. */
 extern mutex site_lock;
 
 /** Never NULL: when out of memory, the site is an unknown one. */

@@ -12,7 +12,7 @@ typedef struct {
     char symbol[];
 } name;
 
-static mutex names_lock = MUTEX_INITIALIZER; /* guards `names` */
+mutex demangle_lock = MUTEX_INITIALIZER;
 static HASH_MAP(name) names;
 
 static bool has_symbol(const void *item, const void *symbol)
@@ -37,7 +37,7 @@ const char *demangled(const char *symbol)
         return symbol;
     pthread_once(&once, find_demangler);
     uint64_t hash = hash_string(0, symbol);
-    LOCKED(&names_lock);
+    LOCKED(&demangle_lock);
     name *known = HASH_MAP_FIND(&names, hash, has_symbol, symbol);
     if (!known) {
         known = abi.demangle ? HASH_MAP_ADD(&names, hash, strlen(symbol) + 1) : NULL;

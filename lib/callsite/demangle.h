@@ -2,6 +2,11 @@
 #ifndef CALLSITE_DEMANGLE_H
 #define CALLSITE_DEMANGLE_H
 
+#include "base/lock.h"
+
+/** Guards the cache of demangled names. */
+extern mutex demangle_lock;
+
 /** The result lasts until exit, unless it is `symbol` itself: one that is not mangled, or cannot be read. */
 const char *demangled(const char *symbol);
 

@@ -1,5 +1,5 @@
 /* Files and lines from a module's own debugging information, through libdw, which loads on first use. */
-#include "callsite/unwind.h"
+#include "callsite/dwarf.h"
 
 #ifdef HAVE_LIBDW
 
@@ -16,7 +16,7 @@
 #define FUNCTIONS(X) \
     X(dwfl_begin) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_module_addrname) X(dwfl_module_nextcu) X(dwarf_haspc) \
     X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_getscopes) X(dwarf_getscopes_die) X(dwarf_tag) \
-    X(dwarf_diename) X(dwarf_attr) X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc)
+    X(dwarf_diename) X(dwarf_decl_line) X(dwarf_attr) X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc)
 // clang-format on
 
 #define MEMBER(name) __typeof__(name) *name;
@@ -64,14 +64,21 @@ static Dwfl_Module *open_module(const char *path, uintptr_t bias)
     return added.module;
 }
 
-static bool is_system_header(const char *file)
+/* Code that a program's maintainer uses but does not change: the headers of the system and the toolkit,
+ * portability layers, fetched dependencies, and Ferry's Fortran modules. */
+static bool is_library_file(const char *file)
 {
-    static const char *const parts[] = {"/targets/",     "/include/cuda", "/include/thrust/",
-                                        "/include/cub/", "/include/c++/", "/include/ferry/"};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (strstr(file, parts[i]) && strstr(file, "/include/"))
+    static const char *const in_headers[] = {"/targets/",     "/include/cuda", "/include/thrust/",
+                                             "/include/cub/", "/include/c++/", "/include/ferry/"};
+    static const char *const anywhere[] = {"/usr/include/", "/Kokkos_",   "/RAJA/",        "/umpire/",
+                                           "/_deps/",       "/ferry.f90", "/ferry_mpi.f90"};
+    for (size_t i = 0; i < COUNT_OF(in_headers); i++)
+        if (strstr(file, in_headers[i]) && strstr(file, "/include/"))
             return true;
-    return strncmp(file, "/usr/include/", 13) == 0;
+    for (size_t i = 0; i < COUNT_OF(anywhere); i++)
+        if (strstr(file, anywhere[i]))
+            return true;
+    return strcmp(file, "ferry.f90") == 0 || strcmp(file, "ferry_mpi.f90") == 0;
 }
 
 static Dwarf_Word number_of(Dwarf_Die *scope, unsigned attribute)
@@ -82,24 +89,36 @@ static Dwarf_Word number_of(Dwarf_Die *scope, unsigned attribute)
     return number;
 }
 
-/* Step out of the functions that were inlined from system headers, and name the one that is left. */
-static void leave_headers(ferry_site *site, Dwarf_Die *unit, Dwarf_Addr address)
+static void add_line(call_stack *lines, ferry_site site, int function_line)
+{
+    if (site.file && site.line > 0 && !is_library_file(site.file))
+        call_stack_add(lines, site_intern(site),
+                       function_line > 0 && abs(site.line - function_line) <= MAX_WRAPPER_LINES);
+}
+
+/* `site` is the address's own line. Each function that is inlined there adds the line that calls it. */
+static void add_lines(call_stack *lines, ferry_site site, Dwarf_Die *unit, Dwarf_Addr address)
 {
     Dwarf_Die *innermost = NULL, *scopes = NULL;
     Dwarf_Files *files = NULL;
     int count =
         dw.dwarf_getscopes(unit, address, &innermost) > 0 ? dw.dwarf_getscopes_die(innermost, &scopes) : 0;
     (void)dw.dwarf_getsrcfiles(unit, &files, NULL);
-    for (int i = 0; i < count && site->file; i++) {
+    int function_line = 0;
+    for (int i = 0; i < count; i++) {
         int tag = dw.dwarf_tag(&scopes[i]);
-        if (tag == DW_TAG_inlined_subroutine && is_system_header(site->file)) {
-            site->file = dw.dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
-            site->line = (int)number_of(&scopes[i], DW_AT_call_line);
-        } else if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_subprogram) {
-            site->function = dw.dwarf_diename(&scopes[i]);
+        if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_subprogram)
+            continue;
+        site.function = dw.dwarf_diename(&scopes[i]);
+        function_line = 0;
+        (void)dw.dwarf_decl_line(&scopes[i], &function_line);
+        if (tag == DW_TAG_subprogram)
             break;
-        }
+        add_line(lines, site, function_line);
+        site.file = dw.dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
+        site.line = (int)number_of(&scopes[i], DW_AT_call_line);
     }
+    add_line(lines, site, function_line);
     free(innermost);
     free(scopes);
 }
@@ -121,9 +140,7 @@ code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address)
     ferry_site site = {.file = dw.dwarf_linesrc(line, NULL, NULL),
                        .function = place.symbol ? demangled(place.symbol) : NULL};
     (void)dw.dwarf_lineno(line, &site.line);
-    leave_headers(&site, unit, address - shift);
-    if (site.file && site.line > 0 && !is_system_header(site.file))
-        place.site = site_intern(site);
+    add_lines(&place.lines, site, unit, address - shift);
     return place;
 }
 

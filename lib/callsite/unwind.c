@@ -1,10 +1,12 @@
-/* Walking the call stack to the first frame that belongs to the user's program, with a cache by return
- * address. */
+/* Walking the call stack, and keeping the frames that belong to the user's program. What is known of a return
+ * address is cached, and so is the result for a whole list of them. */
 #include "callsite/unwind.h"
 
 #include "base/hash_map.h"
 #include "base/module.h"
 #include "callsite/demangle.h"
+#include "callsite/dwarf.h"
+#include "callsite/python.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -19,18 +21,38 @@ typedef enum {
     FRAME_HIDDEN,  /* CUDA's, Ferry's or the C library's */
     FRAME_ENTRY,   /* a function of the CUDA runtime, which may be linked into the program */
     FRAME_PYTHON,  /* the interpreter */
-    FRAME_UNKNOWN, /* its site is a module and a symbol */
+    FRAME_UNKNOWN, /* it has no line; `lines` holds its module and symbol */
     FRAME_SOURCE,
 } frame_kind;
 
 typedef struct {
     const void *address;
     frame_kind kind;
-    const ferry_site *site;
+    call_stack lines;
 } frame;
 
-static mutex frames_lock = MUTEX_INITIALIZER; /* guards `frames`, and the modules that dwarf.c has opened */
+/** What a list of return addresses stands for. */
+typedef struct {
+    call_stack lines;
+    const ferry_site *nearest; /* the nearest module and symbol without a line, or NULL */
+    bool is_from_python;
+} native_callers;
+
+typedef struct {
+    int count;
+    void **addresses;
+} return_list;
+
+typedef struct {
+    native_callers callers;
+    int count;
+    void *addresses[];
+} known_list;
+
+mutex unwind_lock = MUTEX_INITIALIZER;
+bool keeps_callers;
 static HASH_MAP(frame) frames;
+static HASH_MAP(known_list) lists;
 
 static bool starts_with(const char *string, const char *start)
 {
@@ -39,8 +61,9 @@ static bool starts_with(const char *string, const char *start)
 
 static frame_kind kind_of_module(const char *file)
 {
-    static const char *const hidden[] = {"libcuda.",      "libcupti.",   "libcudart", "libferry.",
-                                         "libferry-mpi.", "ferry-cuda.", "libc.",     "libpthread."};
+    static const char *const hidden[] = {"libcuda.",  "libcupti.",     "libcudart",
+                                         "libferry.", "libferry-mpi.", "ferry-cuda.",
+                                         "libc.",     "libpthread.",   "libunwind."};
     for (size_t i = 0; i < COUNT_OF(hidden); i++)
         if (starts_with(file, hidden[i]))
             return FRAME_HIDDEN;
@@ -51,32 +74,32 @@ static frame describe(const char *address)
 {
     Dl_info module;
     struct link_map *link = NULL;
+    frame found = {.address = address, .kind = FRAME_HIDDEN};
     if (!dladdr1(address, &module, (void **)&link, RTLD_DL_LINKMAP) || !link)
-        return (frame){.address = address, .kind = FRAME_HIDDEN}; /* code made at run time */
-    const char *path = *link->l_name ? link->l_name : program_invocation_name, *slash = strrchr(path, '/'),
-               *file = slash ? slash + 1 : path;
-    frame_kind kind = kind_of_module(file);
-    if (kind != FRAME_UNKNOWN)
-        return (frame){.address = address, .kind = kind};
-    bool is_installed = strstr(path, "-packages/");
-    LOCKED(&frames_lock);
-    code_place place = is_installed ? (code_place){0}
-                                    : code_place_of(*link->l_name ? path : "/proc/self/exe", link->l_addr,
-                                                    (uintptr_t)address);
-    if (place.site ? strcmp(basename(place.site->file), "ferry.f90") == 0 ||
-                         strcmp(basename(place.site->file), "ferry_mpi.f90") == 0
-                   : place.symbol && (starts_with(place.symbol, "__ferry_MOD_") ||
-                                      starts_with(place.symbol, "__ferry_mpi_MOD_")))
-        return (frame){.address = address, .kind = FRAME_HIDDEN};
-    if (place.site)
-        return (frame){.address = address, .kind = FRAME_SOURCE, .site = place.site};
+        return found; /* code made at run time */
+    const char *path = *link->l_name ? link->l_name : program_invocation_name, *file = basename(path);
+    found.kind = kind_of_module(file);
+    if (found.kind != FRAME_UNKNOWN)
+        return found;
+    bool is_installed = strstr(path, "-packages/") || strstr(path, "/lib-dynload/");
+    LOCKED(&unwind_lock);
+    code_place place = {0};
+    if (!is_installed)
+        place =
+            code_place_of(*link->l_name ? path : "/proc/thread-self/exe", link->l_addr, (uintptr_t)address);
     const char *symbol = place.symbol ? place.symbol : module.dli_sname;
-    if (symbol && starts_with(symbol, "cuda") && isupper((unsigned char)symbol[4]))
-        return (frame){.address = address, .kind = FRAME_ENTRY};
-    return (frame){
-        .address = address,
-        .kind = FRAME_UNKNOWN,
-        .site = site_intern((ferry_site){.file = file, .function = symbol ? demangled(symbol) : NULL})};
+    found.lines = place.lines;
+    if (place.lines.count > 0)
+        found.kind = FRAME_SOURCE;
+    else if (symbol && (starts_with(symbol, "__ferry_MOD_") || starts_with(symbol, "__ferry_mpi_MOD_")))
+        found.kind = FRAME_HIDDEN;
+    else if (symbol && starts_with(symbol, "cuda") && isupper((unsigned char)symbol[4]))
+        found.kind = FRAME_ENTRY;
+    else
+        call_stack_add(&found.lines,
+                       site_intern((ferry_site){.file = file, .function = symbol ? demangled(symbol) : NULL}),
+                       false);
+    return found;
 }
 
 static bool has_address(const void *item, const void *address)
@@ -88,37 +111,109 @@ static frame find_frame(const char *address)
 {
     uint64_t hash = hash_mix(0, (uintptr_t)address);
     {
-        LOCKED(&frames_lock);
+        LOCKED(&unwind_lock);
         const frame *known = HASH_MAP_FIND(&frames, hash, has_address, address);
         if (known)
             return *known;
     }
     frame found = describe(address); /* unlocked: dladdr takes the loader's lock */
-    LOCKED(&frames_lock);
+    LOCKED(&unwind_lock);
     frame *known = HASH_MAP_ADD(&frames, hash, 0);
     if (known)
         *known = found;
     return found;
 }
 
-const ferry_site *caller_site(bool may_ask_python)
+static native_callers resolve(const return_list *returns)
 {
-    void *returns[MAX_FRAMES];
-    const ferry_site *nearest = NULL;
-    for (int i = 0, count = backtrace(returns, MAX_FRAMES); i < count; i++) {
-        frame caller = find_frame((const char *)returns[i] - 1); /* inside the call, not after it */
-        if (caller.kind == FRAME_SOURCE)
-            return caller.site;
-        if (caller.kind == FRAME_PYTHON)
-            break;
-        if (caller.kind == FRAME_ENTRY || (caller.kind == FRAME_UNKNOWN && !nearest))
-            nearest = caller.site;
+    native_callers found = {0};
+    for (int i = 0; i < returns->count && found.lines.count < MAX_CALLERS && !found.is_from_python; i++) {
+        frame caller =
+            find_frame((const char *)returns->addresses[i] - 1); /* inside the call, not after it */
+        found.is_from_python = caller.kind == FRAME_PYTHON;
+        for (int k = 0; caller.kind == FRAME_SOURCE && k < caller.lines.count; k++)
+            call_stack_add(&found.lines, caller.lines.frames[k], caller.lines.may_wrap >> k & 1);
+        if (caller.kind == FRAME_ENTRY || (caller.kind == FRAME_UNKNOWN && !found.nearest))
+            found.nearest = caller.lines.frames[0];
     }
-    const ferry_site *line = may_ask_python ? python_site() : NULL;
-    return line ? line : nearest ? nearest : site_intern((ferry_site){0});
+    return found;
+}
+
+static bool same_list(const void *item, const void *key)
+{
+    const known_list *known = item;
+    const return_list *returns = key;
+    return known->count == returns->count &&
+           memcmp(known->addresses, returns->addresses, (size_t)known->count * sizeof(void *)) == 0;
+}
+
+static struct {
+    __typeof__(backtrace) *backtrace;
+} unwinder;
+
+/* libunwind caches how to step out of each frame, which libgcc works out again at every call. It is opened
+ * privately, so that it does not take over the program's C++ exceptions. */
+static void choose_unwinder(void)
+{
+    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+    if (!library || !FIND_SYMBOL(unwinder, library, "unw_", backtrace))
+        unwinder.backtrace = backtrace;
+}
+
+static native_callers unwind(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_unwinder);
+    void *addresses[MAX_FRAMES];
+    return_list returns = {.count = unwinder.backtrace(addresses, MAX_FRAMES), .addresses = addresses};
+    uint64_t hash = 0;
+    for (int i = 0; i < returns.count; i++)
+        hash = hash_mix(hash, (uintptr_t)addresses[i]);
+    {
+        LOCKED(&unwind_lock);
+        const known_list *known = HASH_MAP_FIND(&lists, hash, same_list, &returns);
+        if (known)
+            return known->callers;
+    }
+    native_callers found = resolve(&returns);
+    size_t bytes = (size_t)returns.count * sizeof(void *);
+    LOCKED(&unwind_lock);
+    known_list *known = lists.count < MAX_CALL_STACKS ? HASH_MAP_ADD(&lists, hash, bytes) : NULL;
+    if (known) {
+        *known = (known_list){.callers = found, .count = returns.count};
+        memcpy(known->addresses, addresses, bytes);
+    }
+    return found;
+}
+
+static const ferry_site *nearest_of(const native_callers *callers)
+{
+    return callers->nearest ? callers->nearest : site_intern((ferry_site){0});
+}
+
+call_stack foreign_callers(void)
+{
+    native_callers found = unwind();
+    if (found.is_from_python || found.lines.count == 0)
+        python_add_callers(&found.lines);
+    if (found.lines.count == 0)
+        call_stack_add(&found.lines, nearest_of(&found), false);
+    return found.lines;
+}
+
+const call_stack *callers_of(const ferry_site *site)
+{
+    call_stack found = foreign_callers(), stack = {0};
+    /* With -g, the first frame is the call itself, perhaps at another line of a call that spans several. */
+    bool has_call = strcmp(basename(found.frames[0]->file), basename(site->file)) == 0;
+    call_stack_add(&stack, site, has_call && (found.may_wrap & 1));
+    for (int i = has_call; i < found.count; i++)
+        call_stack_add(&stack, found.frames[i], found.may_wrap >> i & 1);
+    return call_stack_intern(&stack);
 }
 
 ferry_site ferry_caller_site(void)
 {
-    return *caller_site(false);
+    native_callers found = unwind();
+    return *(found.lines.count > 0 ? found.lines.frames[0] : nearest_of(&found));
 }

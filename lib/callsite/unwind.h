@@ -1,27 +1,21 @@
-/* Finding the source line behind a call that bypassed Ferry. Only such foreign calls need the stack unwound:
- * Ferry's own calls are passed their file and line by a macro. */
+/* Finding the program's lines behind a transfer, by unwinding the stack. A call that bypassed Ferry always
+ * needs this. Ferry's own calls are passed their line by a macro, and are unwound only for --callers. */
 #ifndef CALLSITE_UNWIND_H
 #define CALLSITE_UNWIND_H
 
-#include "base/site.h"
+#include "base/call_stack.h"
 
-/** The nearest caller outside CUDA, Ferry and the system's headers that has a line. Failing that, the line of
- *  the Python code, if `may_ask_python`; and failing that, the nearest module and symbol. Interned. */
-const ferry_site *caller_site(bool may_ask_python);
+/** Guards the caches of frames and stacks, and the modules that dwarf.c has opened. */
+extern mutex unwind_lock;
 
-/* In dwarf.c. Call under unwind.c's frames_lock. */
+/** Whether Ferry's own calls keep their callers. Set at start-up. */
+extern bool keeps_callers;
 
-typedef struct {
-    const char *symbol;     /* or NULL */
-    const ferry_site *site; /* NULL without a line outside the system's headers */
-} code_place;
+/** The callers of this thread outside CUDA, Ferry and libraries: the frames that have a line, and then those
+ * of Python. With neither, the nearest module and symbol. It has at least one frame. */
+call_stack foreign_callers(void);
 
-/** What the file at `path`, loaded at `bias`, says of an address. */
-code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address);
-
-/* In python.c. */
-
-/** The innermost line outside installed packages, if this thread runs Python; else NULL. */
-const ferry_site *python_site(void);
+/** The interned callers of one of Ferry's own calls, beginning with its `site`. NULL if there is no room. */
+const call_stack *callers_of(const ferry_site *site);
 
 #endif

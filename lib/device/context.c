@@ -2,6 +2,7 @@
 #include "device/context.h"
 
 #include "backend/load.h"
+#include "ledger/outcome.h"
 #include "ledger/state.h"
 
 #include <ferry/memory.h>
@@ -54,6 +55,8 @@ ferry_status ferry_open(ferry_context **out, const char *name)
     const backend *on;
     int ordinal;
     TRY(backend_choose(&on, &ordinal, name));
+    if (!on->is_device && (!name || !backend_named(name)))
+        outcome_mark(MARK_HOST_DEFAULT);
     return context_open(out, on, ordinal, NULL);
 }
 

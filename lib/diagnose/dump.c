@@ -87,7 +87,7 @@ ferry_status dumps_start(void)
         return FERRY_OK;
     TRY(read_tolerance(&options.rtol, SETTING_RTOL));
     TRY(read_tolerance(&options.atol, SETTING_ATOL));
-    TRY(outcome_share());
+    TRY(outcome_join(CHECK_DUMPS));
     TRY(ferry_configure_dumps(&options));
     state.is_from_settings = true;
     return FERRY_OK;
@@ -95,7 +95,7 @@ ferry_status dumps_start(void)
 
 /* Only dumps that the settings asked for decide the exit status. A program that calls ferry_configure_dumps
  * judges the statuses itself. */
-static void tell_run(outcome_mark_id mark)
+static void tell_run(journal_mark mark)
 {
     if (state.is_from_settings)
         outcome_mark(mark);

@@ -6,6 +6,7 @@
 #include "array/elementwise.h"
 #include "base/settings.h"
 #include "ledger/budget_check.h"
+#include "ledger/outcome.h"
 #include "queue/submit.h"
 
 #include <stdlib.h>
@@ -35,7 +36,7 @@ static bool reaches_device(const ferry_context *ctx, bool is_cuda_aware)
     pthread_once(&once, read_setting);
     if (chosen_kind || ctx->backend->is_simulated)
         is_cuda_aware = (chosen_kind ? chosen_kind : budget_in_force()->mpi) == MPI_IS_CUDA_AWARE;
-    budget_note_mpi(is_cuda_aware ? MPI_IS_CUDA_AWARE : MPI_IS_STAGED);
+    outcome_mark(is_cuda_aware ? MARK_CUDA_AWARE_MPI : MARK_STAGED_MPI);
     return is_cuda_aware;
 }
 

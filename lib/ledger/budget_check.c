@@ -1,69 +1,91 @@
-/* Charging transfers to the open calls of budgeted regions, and judging or recording each call when it
- * ends. */
+/* Keeping each thread's open calls of budgeted regions, and charging transfers to them. */
 #include "ledger/budget_check.h"
 
-#include "base/clock.h"
-#include "ledger/print.h"
+#include "base/job.h"
+#include "ledger/cadence.h"
+#include "ledger/outcome.h"
 #include "ledger/state.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+/** A transfer that was charged to another thread's call, and is taken back if this thread turns out to have
+ * calls of its own. */
 typedef struct {
-    uint64_t count, bytes;
-} amount;
+    transfer_record *row;
+    traffic charged;
+} worker_charge;
 
-typedef amount usage[KIND_COUNT][REASON_COUNT];
-
-/** What is known of a region's calls so far. */
 typedef struct {
-    uint64_t begun, judged, exceeded;
-    usage max[2];       /* recording: the maximum over the warm-up calls, and over the later calls */
-    uint64_t first_bad; /* checking: the first call over the budget, its kinds that were over, and its rows */
-    ferry_kinds bad_kinds;
-    tally bad_rows;
-} history;
+    LIST(uint64_t) calls; /* by section */
+    LIST(worker_charge) for_others;
+    bool is_independent; /* it is the main thread, or has called a budgeted region */
+    thread_clocks clocks;
+} budget_thread;
 
 /** An open call of a budgeted region. A recursive call counts as part of the outermost one. */
 typedef struct call {
     struct call *older;
-    uint64_t thread;
-    const budget_region *region;
-    uint64_t number;
+    const budget_thread *thread;
+    const budget_section *section;
+    uint64_t number; /* from 1: in its process, or in version 2 on its thread */
     int depth;
-    amount spent[MAX_ALLOWANCES];
-    ferry_kinds over;
-    tally rows; /* the call's transfers, except those that an allowance without limits covers */
+    bool is_over;
+    traffic spent[MAX_POOLS], used[KIND_COUNT];
 } call;
 
 static enum { IDLE, CHECKING, RECORDING } mode;
-static uint64_t recording_warmup;
-static budget limits;
-static LIST(history) histories; /* by the regions' index */
-static bool incomplete;         /* memory ran out */
-static call *newest;            /* the head of the list of all threads' open calls */
-static void (*note_excess)(void);
-static bool forked;
-static mpi_kind mpi_in_use;
+static budget limits; /* while recording, a section for each region so far */
+static journal *shared;
+static pthread_key_t thread_key;
 
-void budget_note_mpi(mpi_kind kind)
+/* Under ledger_lock. */
+static LIST(calls_record *) records; /* by section */
+static written_rows rows;
+static call *newest; /* the head of the list of all threads' open calls */
+
+static void end_calls(const budget_thread *thread, bool of_others)
 {
-    __atomic_store_n(&mpi_in_use, kind, __ATOMIC_RELAXED);
+    for (call **link = &newest, *open; (open = *link);)
+        if ((open->thread != thread) == of_others) {
+            *link = open->older;
+            free(open);
+        } else {
+            link = &open->older;
+        }
 }
 
-ferry_status budget_start_checking(const char *path, void (*on_excess)(void))
+/* A thread that is cancelled, or exits inside a region, ends its calls. */
+static void end_thread(void *state)
 {
-    note_excess = on_excess;
+    budget_thread *thread = state;
+    LOCKED(&ledger_lock);
+    end_calls(thread, false);
+    free(thread->calls.items);
+    free(thread->for_others.items);
+    free(thread);
+}
+
+static void start(void)
+{
+    shared = outcome_journal(CHECK_BUDGET);
+    (void)pthread_key_create(&thread_key, end_thread);
+}
+
+ferry_status budget_start_checking(const char *path)
+{
     TRY(budget_read(&limits, path));
+    start();
     mode = CHECKING;
     return FERRY_OK;
 }
 
-void budget_start_recording(uint64_t warmup_calls)
+void budget_start_recording(const char *step, uint64_t warmup_steps)
 {
+    limits = (budget){.version = BUDGET_VERSION, .step = step ? string_intern(step) : NULL};
+    cadence_start(warmup_steps);
+    start();
     mode = RECORDING;
-    recording_warmup = warmup_calls;
 }
 
 const budget *budget_in_force(void)
@@ -71,256 +93,278 @@ const budget *budget_in_force(void)
     return &limits;
 }
 
-bool budget_wants(const char *region_name)
+static bool is_step(const char *name)
 {
-    return mode == RECORDING || (mode == CHECKING && budget_find(&limits, region_name));
+    return limits.version > 1 && strcmp(name, budget_step(&limits)) == 0;
 }
 
-static call **link_to_call(const budget_region *region)
+bool budget_wants(const char *region_name)
+{
+    return mode == RECORDING ||
+           (mode == CHECKING && (budget_find(&limits, SECTION_REGION, region_name) || is_step(region_name)));
+}
+
+static budget_thread *this_budget_thread(void)
+{
+    budget_thread *thread = pthread_getspecific(thread_key);
+    if (!thread && (thread = calloc(1, sizeof *thread)) && pthread_setspecific(thread_key, thread) == 0)
+        thread->is_independent = limits.version > 1 && syscall(SYS_gettid) == getpid();
+    if (!thread)
+        journal_set(shared, MARK_INCOMPLETE);
+    return thread;
+}
+
+/* `index` is the section's, or one past the last for a step that has no section. */
+static calls_record *record_of(size_t index, section_kind kind, const char *name)
+{
+    if (!LIST_RESERVE(&records, index + 1)) {
+        journal_set(shared, MARK_INCOMPLETE);
+        return NULL;
+    }
+    calls_record **record = &records.items[index];
+    if (!*record &&
+        (*record = (calls_record *)journal_allocate(shared, sizeof **record + strlen(name) + 1))) {
+        (*record)->kind = kind;
+        stpcpy((*record)->name, name);
+        journal_publish(shared, RECORD_CALLS, &(*record)->head);
+    }
+    return *record;
+}
+
+/* The link to the thread's innermost call, or with a `section` to its call of that one. */
+static call **link_to_call(const budget_thread *thread, const budget_section *section)
 {
     call **link = &newest;
-    while (*link && ((*link)->region != region || (*link)->thread != ledger_thread()))
+    while (*link && ((*link)->thread != thread || (section && (*link)->section != section)))
         link = &(*link)->older;
     return link;
 }
 
-void budget_enter(const region_info *entered)
+/* Libraries such as CUB put their NVTX ranges into a named domain. Those are not the program's regions. */
+static bool is_library_range(const region_info *region)
 {
-    if (!budget_wants(entered->name))
-        return;
-    LOCKED(&ledger_lock);
-    budget_region *region;
-    if (budget_add(&region, &limits, entered->name) != FERRY_OK ||
-        !LIST_RESERVE(&histories, region->index + 1)) {
-        incomplete = true;
-        return;
+    return mode == RECORDING && strncmp(region->tag, "nvtx.", 5) == 0 && !is_step(region->name);
+}
+
+/* NULL for a step that has no section, whose calls are only counted. */
+static budget_section *section_of(const region_info *region)
+{
+    budget_section *section = budget_find(&limits, SECTION_REGION, region->name);
+    if (!section && mode == RECORDING &&
+        budget_add(&section, &limits, SECTION_REGION, region->name) != FERRY_OK)
+        journal_set(shared, MARK_INCOMPLETE);
+    return section;
+}
+
+static void become_independent(budget_thread *thread)
+{
+    thread->is_independent = true;
+    for (; thread->for_others.count > 0; thread->for_others.count--) {
+        const worker_charge *earlier = &thread->for_others.items[thread->for_others.count - 1];
+        earlier->row->count -= earlier->charged.count;
+        earlier->row->bytes -= earlier->charged.bytes;
     }
-    call *open = *link_to_call(region);
-    if (!open && (open = malloc(sizeof *open))) {
-        *open = (call){.older = newest,
-                       .thread = ledger_thread(),
-                       .region = region,
-                       .number = ++histories.items[region->index].begun};
-        newest = open;
-    }
-    if (open)
-        open->depth++;
-    else
-        incomplete = true;
 }
 
-static bool covers(const allowance *line, const ledger_entry *entry)
+static bool is_inside_repeated_region(const budget_thread *thread)
 {
-    return (line->kinds & entry->kind) && (line->reasons & entry->reason) && entry->bytes <= line->each;
-}
-
-static bool has_no_limits(const allowance *line)
-{
-    return line->count == NO_LIMIT && line->bytes == NO_LIMIT;
-}
-
-/* Take the entry out of one allowance, if any has room. The caller tries the allowances that name a reason
- * first, so that the entry does not use up a general one. */
-static bool spend(call *open, const ledger_entry *entry, bool by_reason)
-{
-    for (size_t i = 0; i < open->region->allowances.count; i++) {
-        const allowance *line = &open->region->allowances.items[i];
-        amount *spent = &open->spent[i];
-        if ((line->reasons != ALL_REASONS) == by_reason && covers(line, entry) &&
-            spent->count < line->count && entry->bytes <= line->bytes - spent->bytes) {
-            *spent = (amount){.count = spent->count + 1, .bytes = spent->bytes + entry->bytes};
+    for (const call *open = newest; open; open = open->older)
+        if (open->thread == thread && open->number > 1)
             return true;
-        }
-    }
     return false;
 }
 
-/* Report an excess at once, since the call may never end: a forked worker usually leaves by _exit. */
-static void report_excess(const call *open, const ledger_entry *entry)
+static void begin_call(budget_thread *thread, const budget_section *section)
 {
-    static pid_t told;
-    note_excess();
-    if (!forked || told == getpid())
+    calls_record *record = record_of(section->index, SECTION_REGION, section->name);
+    call *open = malloc(sizeof *open);
+    if (!record || !open || !LIST_RESERVE(&thread->calls, section->index + 1)) {
+        free(open);
+        journal_set(shared, MARK_INCOMPLETE);
         return;
-    told = getpid();
-    print_message("a forked process went over the budget of \"%s\", by a %s of %s at %s", open->region->name,
-                  kind_name(entry->kind), label_bytes(entry->bytes).string, label_site(entry->site).string);
+    }
+    region_call begun = {.name = section->name,
+                         .in_process = ++record->begun,
+                         .on_thread = ++thread->calls.items[section->index],
+                         .is_named_step = is_step(section->name),
+                         .is_nested = is_inside_repeated_region(thread)};
+    if (mode == RECORDING)
+        cadence_note_call(shared, &thread->clocks, &begun);
+    become_independent(thread);
+    *open = (call){.older = newest,
+                   .thread = thread,
+                   .section = section,
+                   .number = limits.version == 1 ? begun.in_process : begun.on_thread,
+                   .depth = 1};
+    newest = open;
+    record->checked += open->number > section->warmup;
 }
 
-static void charge(call *open, const ledger_entry *entry)
+void budget_enter(const region_info *region)
 {
-    const allowance *lines = open->region->allowances.items;
-    size_t count = open->region->allowances.count;
-    for (size_t i = 0; i < count; i++)
-        if (covers(&lines[i], entry) && has_no_limits(&lines[i]))
-            return;
-    incomplete |= !tally_add(&open->rows, entry);
-    if (spend(open, entry, true) || spend(open, entry, false))
+    if (!budget_wants(region->name) || is_library_range(region))
         return;
-    if (mode == CHECKING && !open->over && open->number > open->region->warmup)
-        report_excess(open, entry);
-    open->over |= entry->kind;
+    LOCKED(&ledger_lock);
+    budget_thread *thread = this_budget_thread();
+    const budget_section *section = section_of(region);
+    if (!section && mode == CHECKING) {
+        calls_record *steps = record_of(limits.sections.count, SECTION_REGION, region->name);
+        if (steps)
+            steps->begun++;
+    }
+    if (!thread || !section)
+        return;
+    call *open = *link_to_call(thread, section);
+    if (open)
+        open->depth++;
+    else
+        begin_call(thread, section);
+}
+
+void budget_leave(const region_info *region)
+{
+    if (mode == IDLE || is_library_range(region))
+        return;
+    LOCKED(&ledger_lock);
+    const budget_section *section = budget_find(&limits, SECTION_REGION, region->name);
+    call **link = link_to_call(pthread_getspecific(thread_key), section), *open = *link;
+    if (section && open && --open->depth == 0) {
+        *link = open->older;
+        free(open);
+    }
+}
+
+/* Take the entry out of the first of `pools` that has room in this call, and return that one's bit. Pools
+ * that name a reason come first, so that the entry does not use up a general one. */
+static uint32_t spend(call *open, const ledger_entry *entry, uint32_t pools)
+{
+    const budget_section *section = open->section;
+    for (int general = 0; general <= 1; general++)
+        for (size_t i = 0; i < section->pools.count; i++) {
+            traffic limit = with_tolerance(section, section->pools.items[i].per_call),
+                    after = traffic_plus(open->spent[i], (traffic){.count = 1, .bytes = entry->bytes});
+            if ((pools >> i & 1) && (section->pools.items[i].covers.reasons == ALL_REASONS) == general &&
+                after.count <= limit.count && after.bytes <= limit.bytes) {
+                open->spent[i] = after;
+                return 1U << i;
+            }
+        }
+    return 0;
+}
+
+static uint32_t check_call(call *open, calls_record *record, const ledger_entry *entry, uint32_t pools)
+{
+    traffic *used = &open->used[__builtin_ctz(entry->kind)];
+    *used = traffic_plus(*used, (traffic){.count = 1, .bytes = entry->bytes});
+    pools = spend(open, entry, pools);
+    if (!pools && !open->is_over && record->exceeded++ == 0)
+        record->first_exceeded = open->number;
+    open->is_over |= !pools;
+    for (int kind = 0; open->is_over && kind < KIND_COUNT; kind++)
+        record->worst[kind] = traffic_max(record->worst[kind], open->used[kind]);
+    return pools;
+}
+
+/* The verdict lists every excess. But a launcher may kill `ferry run` before it, as after MPI_Abort, and a
+ * process that is its own judge may leave by _exit. */
+static void warn_of_excess(const budget_section *section, const ledger_entry *entry)
+{
+    static bool has_warned;
+    if (has_warned)
+        return;
+    has_warned = true;
+    if (is_judge(CHECK_BUDGET) || has_other_ranks(job_position_get()))
+        print_message("over the budget%s%s%s, by a %s of %s at %s", *section->name ? " of \"" : "",
+                      section->name, *section->name ? "\"" : "", kind_name(entry->kind),
+                      label_bytes(entry->bytes).string, label_site(entry->site).string);
+}
+
+/* `open` is the call whose limits apply, or NULL. Returns the entry's row, if it needs one. */
+static transfer_record *charge(const budget_section *section, call *open, const ledger_entry *entry)
+{
+    uint32_t pools = 0;
+    bool spans_calls = false;
+    for (size_t i = 0; i < section->pools.count; i++) {
+        const pool *each = &section->pools.items[i];
+        if (!selector_covers(each->covers, entry))
+            continue;
+        if (each->is_unlimited)
+            return NULL;
+        pools |= 1U << i;
+        spans_calls |= each->spans_calls;
+    }
+    calls_record *record = record_of(section->index, section->kind, section->name);
+    if (!record || (open && open->number <= section->warmup))
+        return NULL;
+    if (mode == CHECKING && open && !spans_calls)
+        pools = check_call(open, record, entry, pools);
+    if (mode == CHECKING && !pools && (open || section->kind != SECTION_REGION))
+        warn_of_excess(section, entry);
+    return journal_add_entry(shared, &rows, entry,
+                             (row_group){.owner = journal_id(shared, &record->head), .pools = pools});
+}
+
+/* A thread that calls no budgeted region may be doing the work of one that does, as OpenMP's threads are. */
+static void charge_as_worker(budget_thread *thread, const ledger_entry *entry)
+{
+    transfer_record *row =
+        newest->number > newest->section->warmup ? charge(newest->section, NULL, entry) : NULL;
+    worker_charge *earlier = thread->for_others.items;
+    while (earlier < LIST_END(&thread->for_others) && earlier->row != row)
+        earlier++;
+    traffic charged = {.count = 1, .bytes = entry->bytes};
+    if (earlier < LIST_END(&thread->for_others))
+        earlier->charged = traffic_plus(earlier->charged, charged);
+    else if (row && !LIST_ADD(&thread->for_others, (worker_charge){.row = row, .charged = charged}))
+        journal_set(shared, MARK_INCOMPLETE);
+}
+
+static const budget_section *section_outside(const ledger_entry *entry)
+{
+    const char *function = mode == CHECKING ? function_of(entry->site) : NULL;
+    budget_section *section = function ? budget_find(&limits, SECTION_FUNCTION, function) : NULL;
+    if (mode == RECORDING && budget_add(&section, &limits, SECTION_OUTSIDE, "") != FERRY_OK)
+        journal_set(shared, MARK_INCOMPLETE);
+    return section ? section : budget_find(&limits, SECTION_OUTSIDE, "");
 }
 
 void budget_charge(const ledger_entry *entry)
 {
-    bool has_open_call = false;
-    for (const call *open = newest; open; open = open->older)
-        has_open_call |= open->thread == ledger_thread();
-    for (call *open = newest; open; open = open->older)
-        if (!has_open_call || open->thread == ledger_thread())
-            charge(open, entry);
-}
-
-static void record_call(history *past, const call *ended)
-{
-    usage used = {{{0}}};
-    for (size_t i = 0; i < ended->rows.rows.count; i++) {
-        const ledger_entry *row = ended->rows.rows.items[i];
-        amount *sum = &used[__builtin_ctz(row->kind)][__builtin_ctz(row->reason)];
-        *sum = (amount){.count = sum->count + row->count, .bytes = sum->bytes + row->bytes};
+    budget_thread *thread = mode == IDLE ? NULL : this_budget_thread();
+    if (!thread)
+        return;
+    call *innermost = *link_to_call(thread, NULL);
+    if (limits.version == 1) { /* every open call of the thread, or if it has none, of all threads */
+        for (call *open = newest; open; open = open->older)
+            if (!innermost || open->thread == thread)
+                (void)charge(open->section, open, entry);
+        return;
     }
-    for (int kind = 0; kind < KIND_COUNT; kind++)
-        for (int reason = 0; reason < REASON_COUNT; reason++) {
-            amount *max = &past->max[ended->number > recording_warmup][kind][reason],
-                   now = used[kind][reason];
-            max->count = now.count > max->count ? now.count : max->count;
-            max->bytes = now.bytes > max->bytes ? now.bytes : max->bytes;
-        }
-    past->judged++;
-}
-
-static void judge_call(history *past, call *ended)
-{
-    if (ended->number <= ended->region->warmup)
-        return;
-    past->judged++;
-    if (!ended->over || past->exceeded++ > 0)
-        return;
-    past->first_bad = ended->number;
-    past->bad_kinds = ended->over;
-    past->bad_rows = ended->rows;
-    ended->rows = (tally){0};
-}
-
-static void end_call(call **link)
-{
-    call *ended = *link;
-    *link = ended->older;
-    history *past = &histories.items[ended->region->index];
-    if (mode == RECORDING)
-        record_call(past, ended);
-    else
-        judge_call(past, ended);
-    tally_free(&ended->rows);
-    free(ended);
-}
-
-void budget_leave(const region_info *left)
-{
-    if (mode == IDLE)
-        return;
-    LOCKED(&ledger_lock);
-    call **link = link_to_call(budget_find(&limits, left->name));
-    if (*link && --(*link)->depth == 0)
-        end_call(link);
-}
-
-/* Turn a region's recorded maxima into allowances. The number of a solver's convergence checks depends on the
- * data, so those are allowed by reason, without a limit. */
-static ferry_status allow_recorded(budget_region *region, const history *past)
-{
-    bool has_steady_calls = past->begun > recording_warmup;
-    for (int kind = 0; kind < KIND_COUNT; kind++)
-        for (int reason = 0; reason < REASON_COUNT; reason++) {
-            amount early = past->max[0][kind][reason], steady = past->max[has_steady_calls][kind][reason];
-            allowance line = {.kinds = 1U << kind,
-                              .reasons = 1U << reason,
-                              .each = NO_LIMIT,
-                              .count = NO_LIMIT,
-                              .bytes = NO_LIMIT};
-            if (line.reasons != FERRY_REASON_SOLVER_CHECK) {
-                if (early.count > steady.count || early.bytes > steady.bytes)
-                    region->warmup = recording_warmup;
-                line.reasons = line.reasons == FERRY_REASON_USER ? ALL_REASONS : line.reasons;
-                line.count = steady.count;
-                line.bytes = steady.bytes ? steady.bytes : NO_LIMIT;
-            }
-            if (line.count > 0 && early.count + steady.count > 0)
-                TRY(budget_widen(region, line));
-        }
-    return FERRY_OK;
-}
-
-static void describe_difference(text *out, const budget_region *region, const transfer_rows *rows,
-                                ferry_kinds kind)
-{
-    amount found = {0};
-    for (size_t i = 0; i < rows->count; i++)
-        if (rows->items[i].kind == kind)
-            found = (amount){.count = found.count + rows->items[i].count,
-                             .bytes = found.bytes + rows->items[i].bytes};
-    text_add(out, "  found:  %s count %" PRIu64, kind_name(kind), found.count);
-    if (kind != FERRY_WAIT)
-        text_add(out, " bytes %" PRIu64, found.bytes);
-    int lines = 0;
-    for (size_t i = 0; i < region->allowances.count; i++)
-        if (region->allowances.items[i].kinds & kind) {
-            text_add(out, lines++ ? "\n          " : "\n  budget: ");
-            allowance_print(out, &region->allowances.items[i]);
-        }
-    text_add(out, lines ? "\n" : "\n  budget: none\n");
-}
-
-static void describe_excess(text *out, const budget_region *region, const history *past)
-{
-    text_add(out, "ferry: \"");
-    text_add_terminal(out, region->name);
-    text_add(out,
-             "\" went over its budget in %" PRIu64 " of %" PRIu64 " checked call%s, first in call %" PRIu64
-             ":\n",
-             past->exceeded, past->judged, plural(past->judged), past->first_bad);
-    transfer_rows rows = {0};
-    out->failed |= tally_sorted(&rows, &past->bad_rows, clock_tick_ns()) != FERRY_OK;
-    transfer_rows_keep(&rows, past->bad_kinds);
-    for (ferry_kinds kind = 1; kind <= past->bad_kinds; kind <<= 1)
-        if (past->bad_kinds & kind)
-            describe_difference(out, region, &rows, kind);
-    transfer_rows_print(out, &rows, SIZE_MAX);
-    free(rows.items);
-}
-
-ferry_status budget_finish(budget *seen, text *report)
-{
-    LOCKED(&ledger_lock);
-    while (newest)
-        end_call(&newest);
-    REQUIRE_MEMORY(!incomplete);
-    seen->mpi = __atomic_load_n(&mpi_in_use, __ATOMIC_RELAXED);
-    for (size_t i = 0; i < limits.regions.count && i < histories.capacity; i++) {
-        const history *past = &histories.items[i];
-        if (past->judged == 0)
-            continue;
-        budget_region *region;
-        TRY(budget_add(&region, seen, limits.regions.items[i]->name));
-        if (mode == RECORDING)
-            TRY(allow_recorded(region, past));
-        if (past->exceeded)
-            describe_excess(report, limits.regions.items[i], past);
-    }
-    REQUIRE_MEMORY(!report->failed);
-    return FERRY_OK;
+    const budget_section *section = innermost ? innermost->section : section_outside(entry);
+    const transfer_record *row = section ? charge(section, innermost, entry) : NULL;
+    if (row && mode == RECORDING)
+        cadence_note_entry(shared, &thread->clocks, row, entry);
+    if (!section && newest && !thread->is_independent)
+        charge_as_worker(thread, entry);
 }
 
 void budget_after_fork(void)
 {
-    for (size_t i = 0; i < histories.capacity; i++) {
-        tally_free(&histories.items[i].bad_rows);
-        histories.items[i] = (history){0};
-    }
-    forked = true;
-    for (call *open = newest; open; open = open->older) {
-        tally_free(&open->rows);
-        open->over = 0;
-    }
+    if (mode == IDLE)
+        return;
+    free(records.items);
+    records = (__typeof__(records)){0};
+    HASH_MAP_FREE(&rows);
+    rows = (written_rows){0};
+    cadence_after_fork();
+    budget_thread *thread = pthread_getspecific(thread_key);
+    if (limits.version > 1)
+        end_calls(thread, true);
+    for (call *open = newest; open; open = open->older)
+        open->is_over = false;
+    if (!thread)
+        return;
+    free(thread->calls.items);
+    free(thread->for_others.items);
+    *thread = (budget_thread){.is_independent = true};
 }

@@ -1,5 +1,5 @@
-/* Reading and writing the ferry-budget format, and merging allowances. */
-#include "ledger/budget_file.h"
+/* Reading a budget file, of version 1 or 2. */
+#include "ledger/budget.h"
 
 #include "base/line_reader.h"
 #include "base/path_pattern.h"
@@ -10,59 +10,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FORMAT_VERSION = 1 };
-
-const char *const mpi_kind_names[] = {[MPI_IS_STAGED] = "staged", [MPI_IS_CUDA_AWARE] = "cuda-aware"};
-
 ferry_status budget_path(text *out, const char *pattern, bool is_read)
 {
     if (!is_read || access(pattern, F_OK) != 0)
         return path_expand(out, pattern);
     text_add(out, "%s", pattern);
     REQUIRE_MEMORY(!out->failed);
-    return FERRY_OK;
-}
-
-void budget_free(budget *limits)
-{
-    for (size_t i = 0; i < limits->regions.count; i++)
-        free(limits->regions.items[i]->allowances.items);
-    HASH_MAP_FREE(&limits->regions);
-    *limits = (budget){0};
-}
-
-static bool has_name(const void *region, const void *name)
-{
-    return strcmp(((const budget_region *)region)->name, name) == 0;
-}
-
-budget_region *budget_find(const budget *limits, const char *name)
-{
-    return HASH_MAP_FIND(&limits->regions, hash_string(0, name), has_name, name);
-}
-
-ferry_status budget_add(budget_region **out, budget *limits, const char *name)
-{
-    if ((*out = budget_find(limits, name)))
-        return FERRY_OK;
-    *out = HASH_MAP_ADD(&limits->regions, hash_string(0, name), strlen(name) + 1);
-    REQUIRE_MEMORY(*out);
-    stpcpy((*out)->name, name);
-    (*out)->index = limits->regions.count - 1;
-    return FERRY_OK;
-}
-
-ferry_status budget_widen(budget_region *region, allowance wanted)
-{
-    for (size_t i = 0; i < region->allowances.count; i++) {
-        allowance *line = &region->allowances.items[i];
-        if (line->kinds == wanted.kinds && line->reasons == wanted.reasons && line->each == wanted.each) {
-            line->count = line->count > wanted.count ? line->count : wanted.count;
-            line->bytes = line->bytes > wanted.bytes ? line->bytes : wanted.bytes;
-            return FERRY_OK;
-        }
-    }
-    REQUIRE_MEMORY(LIST_ADD(&region->allowances, wanted));
     return FERRY_OK;
 }
 
@@ -102,20 +55,6 @@ static ferry_status read_name(char **name, char *line, const line_reader *file)
     return FERRY_OK;
 }
 
-static ferry_status read_region(budget_region **region, budget *limits, char *line, const line_reader *file)
-{
-    char *name;
-    TRY(read_name(&name, line, file));
-    REQUIRE_AT(file, *name && strlen(name) <= MAX_NAME_BYTES, "a region needs a name of 1 to %d bytes",
-               MAX_NAME_BYTES);
-    REQUIRE_AT(file, limits->regions.count < MAX_REGIONS, "a budget has at most %d regions", MAX_REGIONS);
-    TRY(budget_add(region, limits, name));
-    REQUIRE_AT(file, !(*region)->line, "the region \"%.200s\" is already on line %" PRIu64, name,
-               (*region)->line);
-    (*region)->line = file->number;
-    return FERRY_OK;
-}
-
 /* A size may have a blank before its unit, as reports print it. */
 static ferry_status read_amount(uint64_t *out, char **line, const char *key, const line_reader *file)
 {
@@ -131,152 +70,207 @@ static ferry_status read_amount(uint64_t *out, char **line, const char *key, con
     return FERRY_OK;
 }
 
-static ferry_status read_allowance(budget_region *region, char *line, const line_reader *file)
+typedef struct {
+    line_reader file;
+    budget *limits;
+    budget_section *section; /* the latest, or NULL */
+} budget_reader;
+
+static ferry_status read_checked_name(char **name, char *line, const char *key, const line_reader *file)
 {
-    allowance read = {.kinds = 0, .reasons = 0, .each = NO_LIMIT, .count = NO_LIMIT, .bytes = NO_LIMIT};
+    TRY(read_name(name, line, file));
+    REQUIRE_AT(file, **name && strlen(*name) <= MAX_NAME_BYTES, "a %s needs a name of 1 to %d bytes", key,
+               MAX_NAME_BYTES);
+    return FERRY_OK;
+}
+
+static ferry_status read_section(budget_reader *in, section_kind kind, char *line)
+{
+    const char *key = kind == SECTION_FUNCTION ? "function" : "region";
+    char *name = line;
+    if (kind == SECTION_OUTSIDE)
+        REQUIRE_AT(&in->file, !*(name = cut_comment(line)), "\"outside\" takes nothing after it");
+    else
+        TRY(read_checked_name(&name, line, key, &in->file));
+    REQUIRE_AT(&in->file, in->limits->sections.count < MAX_REGIONS, "a budget has at most %d regions",
+               MAX_REGIONS);
+    TRY(budget_add(&in->section, in->limits, kind, name));
+    REQUIRE_AT(&in->file, !in->section->line || kind != SECTION_OUTSIDE,
+               "\"outside\" is already on line %" PRIu64, in->section->line);
+    REQUIRE_AT(&in->file, !in->section->line, "the %s \"%.200s\" is already on line %" PRIu64, key, name,
+               in->section->line);
+    in->section->line = in->file.number;
+    return FERRY_OK;
+}
+
+/* What follows "in", "per" or "every": in total, per call, every step, or every N steps. */
+static ferry_status read_basis(allowance *out, const char *word, char **line, const line_reader *file)
+{
+    if (word_is(word, "in") || word_is(word, "per")) {
+        out->basis = word_is(word, "in") ? IN_TOTAL : PER_CALL;
+        REQUIRE_AT(file, word_is(next_word(line), out->basis == IN_TOTAL ? "total" : "call"),
+                   "a limit holds `per call`, `in total`, `every step` or `every N steps`");
+        return FERRY_OK;
+    }
+    out->basis = EVERY_PERIOD;
+    out->period = 1;
+    if (isdigit((unsigned char)(*line)[strspn(*line, " \t")]))
+        TRY(read_amount(&out->period, line, word, file));
+    word = next_word(line);
+    REQUIRE_AT(file, out->period > 0 && (word_is(word, "step") || word_is(word, "steps")),
+               "write `every step` or `every N steps`, with N at least 1");
+    return FERRY_OK;
+}
+
+static ferry_status read_choice(selector *covers, const char *word, char **line, const budget_reader *in)
+{
+    if (word_is(word, "reason")) {
+        word = next_word(line);
+        REQUIRE_AT(&in->file, word && reason_named(word), "\"reason\" needs one of these after it: %s",
+                   REASON_WORDS);
+        covers->reasons |= reason_named(word);
+        return FERRY_OK;
+    }
+    REQUIRE_AT(&in->file, kind_named(word) || word_is(word, "any"),
+               "\"%.40s\" is not a kind (%s, any), nor count, bytes, each or reason%s", word, KIND_WORDS,
+               in->limits->version > 1 ? ", in total, every or after" : "");
+    covers->kinds |= word_is(word, "any") ? ALL_KINDS : kind_named(word);
+    return FERRY_OK;
+}
+
+static ferry_status check_allowance(const allowance *line, bool states_basis, const budget_reader *in)
+{
+    bool has_limit = line->limit.count != NO_LIMIT || line->limit.bytes != NO_LIMIT;
+    REQUIRE_AT(&in->file, line->covers.kinds, "\"allow\" needs a kind: %s or any", KIND_WORDS);
+    REQUIRE_AT(&in->file, has_limit || !states_basis,
+               "this line needs a limit: `count N`, `bytes B` or both");
+    REQUIRE_AT(&in->file, line->after == NO_LIMIT || line->basis == EVERY_PERIOD,
+               "\"after\" goes with `every step` or `every N steps`");
+    REQUIRE_AT(&in->file, !has_limit || line->basis != PER_CALL || in->section->kind == SECTION_REGION,
+               "only a region has calls: end this line with `in total`, `every step` or `every N steps`");
+    return FERRY_OK;
+}
+
+static ferry_status read_allowance(const budget_reader *in, char *line)
+{
+    allowance read = {
+        .covers.each = NO_LIMIT, .limit = {.count = NO_LIMIT, .bytes = NO_LIMIT}, .after = NO_LIMIT};
+    bool is_new = in->limits->version > 1, states_basis = false;
     for (char *comma = line; (comma = strchr(comma, ','));)
         *comma = isdigit((unsigned char)comma[1]) ? '\'' : ' '; /* 1,000 must not read as 1 */
     for (const char *word; (word = next_word(&line));) {
-        uint64_t *amount = word_is(word, "count")   ? &read.count
-                           : word_is(word, "bytes") ? &read.bytes
-                                                    : &read.each;
-        if (amount != &read.each || word_is(word, "each")) {
-            REQUIRE_AT(file, *amount == NO_LIMIT, "\"%s\" is on this line twice", word);
-            TRY(read_amount(amount, &line, word, file));
-        } else if (word_is(word, "reason")) {
-            word = next_word(&line);
-            REQUIRE_AT(file, word && reason_named(word), "\"reason\" needs one of these after it: %s",
-                       REASON_WORDS);
-            read.reasons |= reason_named(word);
+        uint64_t *figure = word_is(word, "count")             ? &read.limit.count
+                           : word_is(word, "bytes")           ? &read.limit.bytes
+                           : word_is(word, "each")            ? &read.covers.each
+                           : is_new && word_is(word, "after") ? &read.after
+                                                              : NULL;
+        if (figure) {
+            REQUIRE_AT(&in->file, *figure == NO_LIMIT, "\"%s\" is on this line twice", word);
+            TRY(read_amount(figure, &line, word, &in->file));
+        } else if (is_new && (word_is(word, "in") || word_is(word, "per") || word_is(word, "every"))) {
+            REQUIRE_AT(&in->file, !states_basis, "a line says once how often its limit holds");
+            states_basis = true;
+            TRY(read_basis(&read, word, &line, &in->file));
         } else {
-            REQUIRE_AT(file, kind_named(word) || word_is(word, "any"),
-                       "\"%.40s\" is not a kind (%s, any), nor count, bytes, each or reason", word,
-                       KIND_WORDS);
-            read.kinds |= word_is(word, "any") ? ALL_KINDS : kind_named(word);
+            TRY(read_choice(&read.covers, word, &line, in));
         }
     }
-    REQUIRE_AT(file, read.kinds, "\"allow\" needs a kind: %s or any", KIND_WORDS);
-    REQUIRE_AT(file, region->allowances.count < MAX_ALLOWANCES, "a region has at most %d allow lines",
-               MAX_ALLOWANCES);
-    read.reasons = read.reasons ? read.reasons : ALL_REASONS;
-    REQUIRE_MEMORY(LIST_ADD(&region->allowances, read));
+    TRY(check_allowance(&read, states_basis, in));
+    read.after = read.after == NO_LIMIT ? 0 : read.after;
+    read.covers.reasons = read.covers.reasons ? read.covers.reasons : ALL_REASONS;
+    REQUIRE_AT(&in->file, budget_allow(in->limits, in->section, read) == FERRY_OK, "%s", ferry_last_error());
     return FERRY_OK;
 }
 
-static ferry_status read_version(const char *word, char *line, const line_reader *file)
+static ferry_status read_version(budget_reader *in, const char *word, char *line)
 {
     uint64_t version;
-    REQUIRE_AT(file, word_is(word, "ferry-budget"),
-               "this is not a budget, which starts with \"ferry-budget %d\"", FORMAT_VERSION);
-    TRY(read_amount(&version, &line, word, file));
-    REQUIRE_AT(file, version == FORMAT_VERSION,
-               "the budget is of version %" PRIu64 ", and this Ferry reads version %d", version,
-               FORMAT_VERSION);
+    REQUIRE_AT(&in->file, word_is(word, "ferry-budget"),
+               "this is not a budget, which starts with \"ferry-budget %d\"", BUDGET_VERSION);
+    TRY(read_amount(&version, &line, word, &in->file));
+    REQUIRE_AT(&in->file, version >= 1 && version <= BUDGET_VERSION,
+               "the budget is of version %" PRIu64 ", and this Ferry reads versions 1 to %d", version,
+               BUDGET_VERSION);
+    in->limits->version = (int)version;
     return FERRY_OK;
 }
 
-static ferry_status read_mpi(budget *limits, const char *word, const line_reader *file)
+static ferry_status read_mpi(const budget_reader *in, const char *word)
 {
-    REQUIRE_AT(file, !limits->mpi, "there is already an \"mpi\" line");
-    limits->mpi = word_is(word, mpi_kind_names[MPI_IS_STAGED]) ? MPI_IS_STAGED : MPI_IS_CUDA_AWARE;
-    REQUIRE_AT(file, word_is(word, mpi_kind_names[limits->mpi]),
+    mpi_kind *kind = &in->limits->mpi;
+    REQUIRE_AT(&in->file, !*kind, "there is already an \"mpi\" line");
+    *kind = word_is(word, mpi_kind_names[MPI_IS_STAGED]) ? MPI_IS_STAGED : MPI_IS_CUDA_AWARE;
+    REQUIRE_AT(&in->file, word_is(word, mpi_kind_names[*kind]),
                "\"mpi\" needs staged or cuda-aware after it");
     return FERRY_OK;
 }
 
-static ferry_status read_statement(budget_region **region, budget *limits, const char *word, char *line,
-                                   const line_reader *file)
+static ferry_status read_step(const budget_reader *in, char *line)
 {
-    if (word_is(word, "region"))
-        return read_region(region, limits, line, file);
-    if (word_is(word, "mpi"))
-        return read_mpi(limits, cut_comment(line), file);
-    REQUIRE_AT(file, word_is(word, "allow") || word_is(word, "warmup"),
-               "\"%.40s\" is not region, warmup or allow, nor mpi", word);
-    REQUIRE_AT(file, *region, "\"%s\" needs a region line before it", word);
-    line = cut_comment(line);
-    if (word_is(word, "allow"))
-        return read_allowance(*region, line, file);
-    TRY(read_amount(&(*region)->warmup, &line, word, file));
-    REQUIRE_AT(file, !next_word(&line), "\"warmup\" takes one number");
+    char *name;
+    REQUIRE_AT(&in->file, !in->limits->step, "there is already a \"step\" line");
+    TRY(read_checked_name(&name, line, "step", &in->file));
+    in->limits->step = string_intern(name);
     return FERRY_OK;
+}
+
+static ferry_status read_tolerance(const budget_reader *in, char *line)
+{
+    char *sign = strchr(line, '%');
+    double percent;
+    REQUIRE_AT(&in->file, sign && !sign[1], "write a tolerance as a percentage, such as `tolerance 10%%`");
+    *sign = '\0';
+    REQUIRE_AT(&in->file, parse_number(&percent, trim(line)) == FERRY_OK, "tolerance: %.200s",
+               ferry_last_error());
+    *(in->section ? &in->section->tolerance : &in->limits->tolerance) = percent / 100;
+    return FERRY_OK;
+}
+
+static ferry_status read_statement(budget_reader *in, const char *word, char *line)
+{
+    bool is_new = in->limits->version > 1;
+    if (word_is(word, "region"))
+        return read_section(in, SECTION_REGION, line);
+    if (is_new && (word_is(word, "function") || word_is(word, "outside")))
+        return read_section(in, word_is(word, "outside") ? SECTION_OUTSIDE : SECTION_FUNCTION, line);
+    if (is_new && word_is(word, "step"))
+        return read_step(in, line);
+    line = cut_comment(line);
+    if (word_is(word, "mpi"))
+        return read_mpi(in, line);
+    if (is_new && word_is(word, "tolerance"))
+        return read_tolerance(in, line);
+    REQUIRE_AT(&in->file, word_is(word, "allow") || word_is(word, "warmup"),
+               "\"%.40s\" is not region, warmup or allow, nor mpi%s", word,
+               is_new ? ", outside, function, step or tolerance" : "; newer lines need `ferry-budget 2`");
+    REQUIRE_AT(&in->file, in->section, "\"%s\" needs a region line before it", word);
+    if (word_is(word, "allow"))
+        return read_allowance(in, line);
+    REQUIRE_AT(&in->file, in->section->kind == SECTION_REGION, "only a region has calls to warm up");
+    TRY(read_amount(&in->section->warmup, &line, word, &in->file));
+    REQUIRE_AT(&in->file, !next_word(&line), "\"warmup\" takes one number");
+    return FERRY_OK;
+}
+
+static void reader_close(budget_reader *in)
+{
+    lines_close(&in->file);
 }
 
 ferry_status budget_read(budget *limits, const char *path)
 {
-    SCOPED(lines_close) line_reader file = {0};
-    TRY(lines_open(&file, path));
-    budget_region *region = NULL;
-    for (bool started = false;;) {
+    SCOPED(reader_close) budget_reader in = {.limits = limits};
+    TRY(lines_open(&in.file, path));
+    for (;;) {
         char *line;
-        TRY(lines_next(&line, &file));
+        TRY(lines_next(&line, &in.file));
         if (!line)
             break;
         if (!*line || *line == '#' || *line == '\x1A')
             continue;
         const char *word = next_word(&line);
-        TRY(started ? read_statement(&region, limits, word, line, &file) : read_version(word, line, &file));
-        started = true;
+        TRY(limits->version ? read_statement(&in, word, line) : read_version(&in, word, line));
     }
-    REQUIRE_OR(FERRY_ERR_FORMAT, region, "%s has no region in it, so it would check nothing", path);
+    REQUIRE_OR(FERRY_ERR_FORMAT, in.section, "%s has no region in it, so it would check nothing", path);
     return FERRY_OK;
-}
-
-void allowance_print(text *out, const allowance *line)
-{
-    text_add(out, line->kinds == ALL_KINDS ? "allow any" : "allow");
-    for (ferry_kinds kind = 1; line->kinds != ALL_KINDS && kind <= line->kinds; kind <<= 1)
-        if (line->kinds & kind)
-            text_add(out, " %s", kind_name(kind));
-    for (ferry_reasons reason = 1; line->reasons != ALL_REASONS && reason <= line->reasons; reason <<= 1)
-        if (line->reasons & reason)
-            text_add(out, " reason %s", reason_name(reason));
-    const uint64_t amounts[] = {line->each, line->count, line->bytes};
-    for (size_t i = 0; i < COUNT_OF(amounts); i++)
-        if (amounts[i] != NO_LIMIT)
-            text_add(out, " %s %" PRIu64, (const char *[]){"each", "count", "bytes"}[i], amounts[i]);
-}
-
-static void name_print(text *out, const char *name)
-{
-    SCOPED_TEXT(escaped);
-    for (const char *c = name; *c; c++)
-        if (strncmp(c, "\xC2\xA0", 2) == 0) /* a no-break space, which would be read as a blank */
-            text_add(&escaped, "\\xC2\\x%X", (unsigned char)*++c);
-        else
-            text_add(&escaped, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
-    SCOPED_TEXT(shown);
-    text_add_terminal(&shown, text_string(&escaped));
-    bool plain = strcmp(text_string(&shown), name) == 0 && !strchr(name, '#') && *name != ' ' &&
-                 name[strlen(name) - 1] != ' ';
-    text_add(out, plain ? "%s" : "\"%s\"", text_string(&shown));
-    out->failed |= escaped.failed || shown.failed;
-}
-
-ferry_status budget_write(const budget *limits, const char *path)
-{
-    SCOPED_TEXT(out);
-    text_add(
-        &out,
-        "ferry-budget %d\n"
-        "# The transfers that one call of each region may make, those of the regions inside it included.\n"
-        "# Anything else fails `ferry run --budget`. A region that is not listed is not checked.\n"
-        "#   warmup CALLS\n"
-        "#   allow KIND... [reason REASON] [each BYTES] [count N] [bytes BYTES]\n",
-        FORMAT_VERSION);
-    if (limits->mpi)
-        text_add(&out, "\nmpi %s\n", mpi_kind_names[limits->mpi]);
-    for (size_t i = 0; i < limits->regions.count; i++) {
-        const budget_region *region = limits->regions.items[i];
-        text_add(&out, "\nregion ");
-        name_print(&out, region->name);
-        if (region->warmup)
-            text_add(&out, "\n    warmup %" PRIu64, region->warmup);
-        for (size_t k = 0; k < region->allowances.count; k++) {
-            text_add(&out, "\n    ");
-            allowance_print(&out, &region->allowances.items[k]);
-        }
-        text_add(&out, "\n");
-    }
-    return file_replace(path, &out);
 }

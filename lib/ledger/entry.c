@@ -43,16 +43,26 @@ ferry_status exemption_check(const ferry_exemption *exempt)
     return FERRY_OK;
 }
 
+bool entries_share_row(const ledger_entry *a, const ledger_entry *b)
+{
+    return a->site == b->site && a->callers == b->callers && a->path == b->path && a->kind == b->kind &&
+           a->reason == b->reason && a->may_block == b->may_block && a->pageable == b->pageable;
+}
+
+uint64_t entry_hash(const ledger_entry *entry)
+{
+    return hash_mix(hash_mix(entry->kind, (uintptr_t)entry->site),
+                    (uintptr_t)entry->path ^ (uintptr_t)entry->callers);
+}
+
 static bool same_row(const void *item, const void *key)
 {
-    const ledger_entry *a = item, *b = key;
-    return a->site == b->site && a->path == b->path && a->kind == b->kind && a->reason == b->reason &&
-           a->may_block == b->may_block && a->pageable == b->pageable;
+    return entries_share_row(item, key);
 }
 
 static ledger_entry *find_row(tally *totals, const ledger_entry *entry)
 {
-    uint64_t hash = hash_mix(hash_mix(entry->kind, (uintptr_t)entry->site), (uintptr_t)entry->path);
+    uint64_t hash = entry_hash(entry);
     ledger_entry *row = HASH_MAP_FIND(&totals->rows, hash, same_row, entry);
     if (!row && (row = HASH_MAP_ADD(&totals->rows, hash, 0))) {
         *row = *entry;
@@ -118,4 +128,5 @@ void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds)
 void ledger_snapshot_free(ledger_snapshot *snapshot)
 {
     free(snapshot->rows.items);
+    free(snapshot->stacks.items);
 }

@@ -2,6 +2,7 @@
 #ifndef LEDGER_ENTRY_H
 #define LEDGER_ENTRY_H
 
+#include "base/call_stack.h"
 #include "base/hash_map.h"
 #include "base/site.h"
 #include "region/path.h"
@@ -17,9 +18,10 @@ enum {
     REASON_PROFILER = 1 << 30,
 };
 
-/** One transfer, or the sum of those with the same first five fields. */
+/** One transfer, or the sum of those that differ only in their figures. */
 typedef struct {
-    const ferry_site *site; /* interned */
+    const ferry_site *site;    /* interned */
+    const call_stack *callers; /* or NULL. `site` is one of its frames: the first, until a report chooses */
     const region_path *path;
     ferry_kinds kind;
     ferry_reasons reason;
@@ -29,6 +31,10 @@ typedef struct {
     bool pageable;   /* of a foreign copy: the host's side was not pinned */
     uint32_t ranks;  /* in a merged profile, the number of ranks that have this row; else 0 */
 } ledger_entry;
+
+/** Whether two entries differ only in their figures, and a hash that is then the same. */
+bool entries_share_row(const ledger_entry *a, const ledger_entry *b);
+uint64_t entry_hash(const ledger_entry *entry);
 
 /** Totals by row, in order of first appearance. All zero is empty. */
 typedef struct {
@@ -49,9 +55,10 @@ void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds);
 
 /** A counter's rows at one moment. */
 typedef struct {
-    transfer_rows rows;
-    uint64_t unlisted; /* entries for whose row there was no memory */
-    bool host_only;    /* the work ran on the host backend, which has no transfers to or from a device */
+    transfer_rows rows;   /* without callers */
+    transfer_rows stacks; /* the transfers whose callers are known, a row for each stack */
+    uint64_t unlisted;    /* entries for whose row there was no memory */
+    bool host_only;       /* the work ran on the host backend, which has no transfers to or from a device */
 } ledger_snapshot;
 
 void ledger_snapshot_free(ledger_snapshot *snapshot);

@@ -1,6 +1,7 @@
 /* Each thread's stack of guards, and the check of a transfer against it. */
 #include "ledger/guard.h"
 
+#include "ledger/outcome.h"
 #include "ledger/print.h"
 #include "ledger/state.h"
 
@@ -73,7 +74,7 @@ static bool is_first_at_site(const ledger_entry *entry, ferry_guard_level level)
 {
     LOCKED(&ledger_lock);
     size_t rows = logged.rows.count;
-    ledger_entry key = {.site = entry->site, .kind = entry->kind, .reason = level};
+    ledger_entry key = {.site = entry->site, .callers = entry->callers, .kind = entry->kind, .reason = level};
     return !tally_add(&logged, &key) || logged.rows.count > rows;
 }
 
@@ -84,6 +85,8 @@ static ferry_status log_or_forbid(const guard *rule, const ledger_entry *entry)
      * a foreign call never gets it. */
     bool prints = (!forbids || rule->region || traps || entry->reason == FERRY_REASON_FOREIGN) &&
                   is_first_at_site(entry, rule->level);
+    if (forbids && rule->region)
+        outcome_mark(MARK_REFUSED);
     if (!forbids && !prints)
         return FERRY_OK;
     SCOPED_TEXT(what);
@@ -98,6 +101,8 @@ static ferry_status log_or_forbid(const guard *rule, const ledger_entry *entry)
         text_add(&what, " (%s)", reason_name(entry->reason));
     text_add(&what, "%s", entry->path ? " in " : "");
     path_print(&what, entry->path);
+    if (entry->callers && entry->callers->count > 1 && (entry->callers->may_wrap & 1))
+        text_add(&what, ", called from %s", label_site(entry->callers->frames[1]).string);
     if (prints)
         print_message("%s", text_string(&what));
     if (traps)
@@ -117,7 +122,8 @@ ferry_status guard_admit(const ledger_entry *entry)
 
 ferry_status guards_configure(const char *description)
 {
-    return guard_rules_parse(&by_region, description);
+    TRY(guard_rules_parse(&by_region, description));
+    return outcome_join(CHECK_GUARDS);
 }
 
 void guards_trap(bool trap)
@@ -139,12 +145,13 @@ void guards_enter(const region_info *region)
         guard *rule = &by_region.items[i];
         if (strcmp(rule->region, region->name) != 0)
             continue;
-        __atomic_store_n(&rule->ran, true, __ATOMIC_RELAXED);
+        if (!__atomic_exchange_n(&rule->ran, true, __ATOMIC_RELAXED))
+            journal_add_text(outcome_journal(CHECK_GUARDS), RECORD_GUARD, rule->region);
         if (push((guard){.kinds = rule->kinds,
                          .level = rule->level,
                          .exempt = rule->exempt,
                          .region = rule->region}) != FERRY_OK)
-            print_message("cannot guard \"%s\": %s", region->name, ferry_last_error());
+            outcome_mark(MARK_INCOMPLETE);
     }
 }
 
@@ -153,17 +160,4 @@ void guards_leave(const region_info *region)
     for (size_t i = 0; i < by_region.count; i++)
         if (strcmp(by_region.items[i].region, region->name) == 0)
             remove_latest(by_region.items[i].region);
-}
-
-void describe_idle_guards(text *out)
-{
-    for (size_t i = 0; i < by_region.count; i++) {
-        if (__atomic_load_n(&by_region.items[i].ran, __ATOMIC_RELAXED))
-            continue;
-        text_add(out, "ferry: the guarded region \"");
-        text_add_terminal(out, by_region.items[i].region);
-        text_add(out, "\" never ran\n");
-    }
-    if (by_region.count > 0 && ledger_saw_backend() && !ledger_saw_device())
-        text_add(out, "ferry: the host backend has no transfers to guard: run with FERRY_BACKEND=sim\n");
 }

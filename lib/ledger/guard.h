@@ -20,7 +20,4 @@ bool guards_want(const char *region_name);
 void guards_enter(const region_info *region);
 void guards_leave(const region_info *region);
 
-/** Add a line for each guarded region that never ran. */
-void describe_idle_guards(text *out);
-
 #endif

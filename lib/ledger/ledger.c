@@ -5,6 +5,10 @@
 #include "base/clock.h"
 #include "base/versioned_struct.h"
 #include "ledger/budget_check.h"
+#include "ledger/forked.h"
+#include "ledger/state.h"
+#include "ledger/waste.h"
+#include "ledger/wrappers.h"
 #include "region/registry.h"
 
 #include <stdlib.h>
@@ -25,6 +29,10 @@ void ledger_record(const ledger_entry *entry)
     int kind = __builtin_ctz(entry->kind);
     LOCKED(&ledger_lock);
     budget_charge(entry);
+    if (finds_waste)
+        waste_count(entry);
+    if (is_forked_child && profile_is_recording())
+        forked_record(entry);
     for (ferry_counter *counter = profile_is_recording() ? &process : process.next; counter;
          counter = counter->next) {
         if ((counter->thread && counter->thread != ledger_thread()) ||
@@ -46,13 +54,21 @@ ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *cou
                      (!ledger_saw_device() || counter->counts[__builtin_ctz(FERRY_HOST_COPY)] > 0)};
     for (int i = 0; i < KIND_COUNT; i++)
         out->host_only &= 1U << i == FERRY_HOST_COPY || counter->counts[i] == 0;
-    return tally_sorted(&out->rows, &counter->totals, clock_tick_ns());
+    return tally_past_wrappers(out, &counter->totals, clock_tick_ns());
 }
 
 static void clear(ferry_counter *counter)
 {
     tally_free(&counter->totals);
     *counter = (ferry_counter){.next = counter->next, .options = counter->options, .thread = counter->thread};
+}
+
+void ledger_adopt(const ledger_entry *row)
+{
+    LOCKED(&ledger_lock);
+    process.counts[__builtin_ctz(row->kind)] += row->count;
+    process.bytes[__builtin_ctz(row->kind)] += row->bytes;
+    process.unlisted += tally_add(&process.totals, row) ? 0 : row->count;
 }
 
 void ledger_reset(void)

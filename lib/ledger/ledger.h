@@ -8,6 +8,9 @@
 /** Count a transfer that has happened. */
 void ledger_record(const ledger_entry *entry);
 
+/** Add a row of another process's to this process's totals. */
+void ledger_adopt(const ledger_entry *row);
+
 /** The rows of a counter, or with NULL of the whole process. */
 ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *counter);
 

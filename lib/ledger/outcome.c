@@ -1,172 +1,99 @@
-/* Passing each process's result to `ferry run` through a temporary folder, and giving the verdict on a
- * budget. */
+/* Finding each check's journal through the environment. */
 #include "ledger/outcome.h"
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/job.h"
+#include "base/hash_map.h"
+#include "base/settings.h"
+#include "base/site.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-/* The folder holds an empty file for each mark that is set, and from each process a budget file that lists
- * the regions it saw. */
 static const struct {
-    const char *name;
-    check_id check;
-} marks[MARK_COUNT] = {{"over-budget", CHECK_BUDGET},
-                       {"device", CHECK_BUDGET},
-                       {"dump-failed", CHECK_DUMPS},
-                       {"compared", CHECK_DUMPS}};
+    const char *variable;
+    setting_id settings[2]; /* either of which asks for the check */
+} checks[CHECK_COUNT] = {
+    [CHECK_BUDGET] = {"FERRY_INTERNAL_BUDGET_JOURNAL", {SETTING_BUDGET, SETTING_WRITE_BUDGET}},
+    [CHECK_GUARDS] = {"FERRY_INTERNAL_GUARD_JOURNAL", {SETTING_GUARD, SETTING_GUARD}},
+    [CHECK_DUMPS] = {"FERRY_INTERNAL_DUMP_JOURNAL", {SETTING_DUMP, SETTING_COMPARE}}};
 
-const char *const outcome_variables[CHECK_COUNT] = {"FERRY_INTERNAL_BUDGET_OUTCOMES",
-                                                    "FERRY_INTERNAL_DUMP_OUTCOMES"};
+static journal *journals[CHECK_COUNT];
+static const char *files[CHECK_COUNT];
 
-static bool *shared_marks;
+bool check_is_wanted(check_id check)
+{
+    return setting_text(checks[check].settings[0]) || setting_text(checks[check].settings[1]);
+}
+
+/* Only a budget's records depend on the setting's value. */
+static uint64_t subject_of(check_id check)
+{
+    return check == CHECK_BUDGET && setting_text(SETTING_BUDGET)
+               ? hash_string(0, setting_text(SETTING_BUDGET))
+               : 0;
+}
 
 bool is_supervised(check_id check)
 {
-    return getenv(outcome_variables[check]) != NULL;
+    return journals[check] ? !is_judge(check) : getenv(checks[check].variable) != NULL;
 }
 
-void outcome_free(run_outcome *found)
-{
-    budget_free(&found->seen);
-}
-
-static ferry_status leave_mark(outcome_mark_id mark)
+ferry_status outcome_create(check_id check)
 {
     SCOPED_TEXT(path);
-    text_add(&path, "%s/%s", getenv(outcome_variables[marks[mark].check]), marks[mark].name);
-    return file_replace(text_string(&path), &(text){.failed = path.failed});
-}
-
-ferry_status outcome_share(void)
-{
-    if (!shared_marks)
-        shared_marks =
-            mmap(NULL, MARK_COUNT * sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    REQUIRE_MEMORY(shared_marks != MAP_FAILED);
+    TRY(journal_create(&journals[check], &path, subject_of(check)));
+    files[check] = string_intern(text_string(&path));
+    REQUIRE_MEMORY(setenv(checks[check].variable, files[check], 1) == 0);
     return FERRY_OK;
 }
 
-void outcome_mark(outcome_mark_id mark)
+ferry_status outcome_join(check_id check)
 {
-    if (!__atomic_exchange_n(&shared_marks[mark], true, __ATOMIC_RELAXED) && is_supervised(marks[mark].check))
-        (void)leave_mark(mark);
-}
-
-bool outcome_is_marked(outcome_mark_id mark)
-{
-    return shared_marks && __atomic_load_n(&shared_marks[mark], __ATOMIC_RELAXED);
-}
-
-ferry_status outcome_leave(const run_outcome *found)
-{
-    for (int mark = 0; mark < MARK_COUNT; mark++)
-        if (found->marks[mark])
-            TRY(leave_mark((outcome_mark_id)mark));
-    SCOPED_TEXT(path);
-    text_add(&path, "%s/%d-%" PRIx64 ".budget", getenv(outcome_variables[CHECK_BUDGET]), (int)getpid(),
-             clock_ns());
-    REQUIRE_MEMORY(!path.failed);
-    return found->seen.regions.count > 0 ? budget_write(&found->seen, text_string(&path)) : FERRY_OK;
-}
-
-static ferry_status merge(budget *all, const char *path)
-{
-    SCOPED(budget_free) budget one = {0};
-    TRY(budget_read(&one, path));
-    all->mpi = one.mpi ? one.mpi : all->mpi;
-    for (size_t i = 0; i < one.regions.count; i++) {
-        const budget_region *from = one.regions.items[i];
-        budget_region *into;
-        TRY(budget_add(&into, all, from->name));
-        into->warmup = from->warmup > into->warmup ? from->warmup : into->warmup;
-        for (size_t k = 0; k < from->allowances.count; k++)
-            TRY(budget_widen(into, from->allowances.items[k]));
+    const char *path = getenv(checks[check].variable);
+    journal *inherited = NULL;
+    REQUIRE_OR(
+        FERRY_ERR_IO, !path || journal_open(&inherited, path) == FERRY_OK,
+        "this process cannot take part in the run's check: %s. Has the run ended? Across machines, put "
+        "the launcher in front of `ferry run`",
+        ferry_last_error());
+    if (inherited && inherited->subject == subject_of(check)) {
+        journals[check] = inherited;
+        files[check] = string_intern(path);
+    } else {
+        if (inherited)
+            journal_add_text(inherited, RECORD_BLIND_SPOT, "A process of the run had another budget.");
+        TRY(outcome_create(check));
     }
+    journal_set(journals[check], MARK_LOADED);
     return FERRY_OK;
 }
 
-ferry_status outcome_gather(run_outcome *found, const char *folder)
+journal *outcome_journal(check_id check)
 {
-    DIR *entries = opendir(folder);
-    REQUIRE_OR(FERRY_ERR_IO, entries, "cannot open %s: %s", folder, strerror(errno));
-    ferry_status status = FERRY_OK;
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        SCOPED_TEXT(path);
-        text_add(&path, "%s/%s", folder, entry->d_name);
-        const char *extension = strrchr(entry->d_name, '.');
-        for (int mark = 0; mark < MARK_COUNT; mark++)
-            found->marks[mark] |= strcmp(entry->d_name, marks[mark].name) == 0;
-        if (status == FERRY_OK && extension && strcmp(extension, ".budget") == 0)
-            status = merge(&found->seen, text_string(&path));
-        (void)unlink(text_string(&path));
-    }
-    (void)closedir(entries);
-    (void)rmdir(folder);
-    return status;
+    return journals[check];
 }
 
-static void describe_unchecked_regions(text *out, const budget *wanted, const budget *seen)
+bool is_judge(check_id check)
 {
-    for (size_t i = 0; i < wanted->regions.count; i++) {
-        const budget_region *region = wanted->regions.items[i];
-        if (budget_find(seen, region->name))
-            continue;
-        text_add(out, "ferry: the region \"");
-        text_add_terminal(out, region->name);
-        text_add(out, "\", on line %" PRIu64 " of the budget, never ran%s\n", region->line,
-                 region->warmup ? " past its warm-up" : "");
-    }
+    return journals[check] && journals[check]->judge == getpid();
 }
 
-static bool write_recorded(const run_outcome *found, const char *path)
+void outcome_remove(void)
 {
-    size_t count = found->seen.regions.count;
-    if (count == 0)
-        print_message("%s was not written: no region ran, and a budget is per region (see FERRY_REGION)",
-                      path);
-    else if (found->marks[MARK_OVER_BUDGET] || budget_write(&found->seen, path) != FERRY_OK)
-        print_message("%s was not written%s%s", path, found->marks[MARK_OVER_BUDGET] ? "" : ": ",
-                      found->marks[MARK_OVER_BUDGET] ? "" : ferry_last_error());
-    else {
-        if (job_position_get().rank == 0)
-            print_message("wrote the budget of %zu region%s to %s", count, plural(count), path);
-        return true;
-    }
+    for (check_id check = 0; check < CHECK_COUNT; check++)
+        if (is_judge(check))
+            (void)unlink(files[check]);
+}
+
+void outcome_mark(journal_mark mark)
+{
+    for (check_id check = 0; check < CHECK_COUNT; check++)
+        if (journals[check])
+            journal_set(journals[check], mark);
+}
+
+bool outcome_is_marked(journal_mark mark)
+{
+    for (check_id check = 0; check < CHECK_COUNT; check++)
+        if (journals[check] && journal_has(journals[check], mark))
+            return true;
     return false;
-}
-
-bool outcome_conclude(const run_outcome *found, const budget *limits, const char *path)
-{
-    if (!found->marks[MARK_DEVICE]) {
-        print_message(
-            "%s was not %s: no process that used a Ferry device ran to its exit. The host backend has no "
-            "transfers, so run with --backend sim",
-            path, limits ? "checked" : "written");
-        return false;
-    }
-    if (!limits)
-        return write_recorded(found, path);
-    SCOPED_TEXT(unchecked);
-    describe_unchecked_regions(&unchecked, limits, &found->seen);
-    if (limits->mpi && found->seen.mpi && limits->mpi != found->seen.mpi)
-        text_add(&unchecked,
-                 "ferry: the budget is for a %s MPI, and this run's is %s: see --cuda-aware-mpi\n",
-                 mpi_kind_names[limits->mpi], mpi_kind_names[found->seen.mpi]);
-    (void)text_write(&unchecked, stderr);
-    bool holds = !found->marks[MARK_OVER_BUDGET] && !unchecked.failed && unchecked.bytes.count == 0;
-    job_position job = job_position_get();
-    if (!has_other_ranks(job))
-        print_message("the budget %s %s", path, holds ? "holds" : "FAILED");
-    else if (!holds || job.rank == 0)
-        print_message("the budget %s %s on rank %" PRId64, path, holds ? "holds" : "FAILED", job.rank);
-    return holds;
 }

@@ -1,49 +1,37 @@
-/* The result of a run that checks a budget or compares dumps. Each process leaves its outcome for `ferry
- * run`, which gives one verdict on all of them. A process that no `ferry run` supervises judges itself. */
+/* This process's part in the checks of a run: a budget, guards, or a comparison of dumps. Each check has a
+ * journal that all the run's processes write to. `ferry run` creates it and gives the verdict. Without that
+ * command, the first process to load Ferry does. */
 #ifndef LEDGER_OUTCOME_H
 #define LEDGER_OUTCOME_H
 
-#include "ledger/budget_file.h"
+#include "ledger/journal.h"
 
 /** The exit status of a run that failed a check, if the program's own was 0. */
 enum { EXIT_CHECK_FAILED = 3 };
 
-typedef enum { CHECK_BUDGET, CHECK_DUMPS, CHECK_COUNT } check_id;
+typedef enum { CHECK_BUDGET, CHECK_GUARDS, CHECK_DUMPS, CHECK_COUNT } check_id;
 
-/** By check: the environment variable in which `ferry run` names the folder for the processes' outcomes. */
-extern const char *const outcome_variables[CHECK_COUNT];
+/** Whether the settings ask for the check. */
+bool check_is_wanted(check_id check);
 
+/** Whether a process that started this one has a journal for the check, and so gives its verdict. */
 bool is_supervised(check_id check);
 
-/** A fact about the run that any of its processes can set. One that fails has printed the cause itself. */
-typedef enum {
-    MARK_OVER_BUDGET,
-    MARK_DEVICE, /* on the host backend alone, a budget would prove nothing */
-    MARK_DUMP_FAILED,
-    MARK_COMPARED,
-    MARK_COUNT,
-} outcome_mark_id;
+/** Create the check's journal, and name it in the environment for the programs that this process starts. */
+ferry_status outcome_create(check_id check);
+/** Open the journal that the environment names, or else create one. Called at start-up. */
+ferry_status outcome_join(check_id check);
 
-/** Put the marks in memory that forked children share. Call it before the first outcome_mark. */
-ferry_status outcome_share(void);
+/** NULL before either of those. */
+journal *outcome_journal(check_id check);
 
-/** Set a mark, and tell `ferry run` at once, since the process may never reach its exit handlers. */
-void outcome_mark(outcome_mark_id mark);
-bool outcome_is_marked(outcome_mark_id mark);
+/** Whether this process gives the check's verdict. */
+bool is_judge(check_id check);
+/** Remove the files of the journals that this process judges. */
+void outcome_remove(void);
 
-typedef struct {
-    budget seen;
-    bool marks[MARK_COUNT];
-} run_outcome;
-
-void outcome_free(run_outcome *found);
-
-ferry_status outcome_leave(const run_outcome *found);
-
-/** Merge what the processes left, and remove the folder. */
-ferry_status outcome_gather(run_outcome *found, const char *folder);
-
-/** Judge against `limits`, or without them write the budget to `path`. Prints the outcome; true if good. */
-bool outcome_conclude(const run_outcome *found, const budget *limits, const char *path);
+/** Set a mark in each of the process's journals, or ask whether any has it. */
+void outcome_mark(journal_mark mark);
+bool outcome_is_marked(journal_mark mark);
 
 #endif

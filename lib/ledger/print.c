@@ -46,6 +46,39 @@ void transfer_rows_print(text *out, const transfer_rows *rows, size_t max_rows)
     text_table_print(out, &cells);
 }
 
+void transfer_caller_print(text *out, const ledger_entry *row)
+{
+    const call_stack *stack = row->callers;
+    if (!stack || stack->count < 2 || row->site != stack->frames[0] || !(stack->may_wrap & 1))
+        return;
+    text_add(out, "  ");
+    text_add_terminal(out, row->site->function);
+    text_add(out, " was called from ");
+    text_add_terminal(out, label_site(stack->frames[1]).string);
+    text_add(out, "\n");
+}
+
+void transfer_stacks_print(text *out, const transfer_rows *stacks, size_t max_rows)
+{
+    for (size_t i = 0; i < stacks->count && i < max_rows; i++) {
+        const ledger_entry *row = &stacks->items[i];
+        text_add(out, "%s  %" PRIu64 " %s", i ? "" : "Call stacks, innermost first, with the site marked:\n",
+                 row->count, kind_name(row->kind));
+        if (row->kind != FERRY_WAIT)
+            text_add(out, " (%s)", label_bytes(row->bytes).string);
+        for (int k = 0; k < row->callers->count; k++) {
+            const ferry_site *frame = row->callers->frames[k];
+            text_add(out, "\n    %c ", frame == row->site ? '>' : ' ');
+            text_add_terminal(out, label_site(frame).string);
+            text_add(out, "%s", frame->line > 0 ? " in " : "");
+            text_add_terminal(out, frame->line > 0 ? frame->function : "");
+        }
+        text_add(out, "\n");
+    }
+    if (stacks->count > max_rows)
+        text_add(out, "  ... and %zu smaller\n", stacks->count - max_rows);
+}
+
 static void print_totals(text *out, const transfer_rows *rows)
 {
     enum { WRAP_AFTER = 60 };

@@ -11,6 +11,12 @@ void path_print(text *out, const region_path *path);
 /** Add a table of at most `max_rows` rows, each ending in file:line. */
 void transfer_rows_print(text *out, const transfer_rows *rows, size_t max_rows);
 
+/** If the row's site is in a short function, which may be a wrapper, add a line that names its caller. */
+void transfer_caller_print(text *out, const ledger_entry *row);
+
+/** Add at most `max_rows` rows, each with its whole stack. Nothing if there are none. */
+void transfer_stacks_print(text *out, const transfer_rows *stacks, size_t max_rows);
+
 /** Add a line of totals by kind, then at most `max_rows` rows; `more` is the flag that would list the rest.
  */
 void ledger_snapshot_print(text *out, const ledger_snapshot *snapshot, size_t max_rows, const char *more);

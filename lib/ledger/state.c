@@ -1,6 +1,8 @@
 /* The ledger's lock, its thread numbers, and its record of the backends that were opened. */
 #include "ledger/state.h"
 
+#include "ledger/outcome.h"
+
 mutex ledger_lock = MUTEX_INITIALIZER;
 static bool saw_backend, saw_device;
 
@@ -14,8 +16,8 @@ uint64_t ledger_thread(void)
 void ledger_note_backend(bool is_device)
 {
     __atomic_store_n(&saw_backend, true, __ATOMIC_RELAXED);
-    if (is_device)
-        __atomic_store_n(&saw_device, true, __ATOMIC_RELAXED);
+    if (is_device && !__atomic_exchange_n(&saw_device, true, __ATOMIC_RELAXED))
+        outcome_mark(MARK_DEVICE);
 }
 
 bool ledger_saw_device(void)

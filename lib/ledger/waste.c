@@ -28,6 +28,7 @@ static struct {
 } recent[RECENT_COPIES];
 
 static tally found;
+static uint64_t copies, examined; /* between host and device; those for a solver or MPI are not the user's */
 
 ferry_status waste_start(void)
 {
@@ -73,9 +74,16 @@ static void add_finding(waste_kind what, const ledger_entry *entry)
     (void)tally_add(&found, &row);
 }
 
+void waste_count(const ledger_entry *entry)
+{
+    copies += (entry->kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) &&
+              (entry->reason & (FERRY_REASON_USER | FERRY_REASON_FOREIGN));
+}
+
 void waste_examine(const ledger_entry *entry, const examined_copy *copy)
 {
     LOCKED(&ledger_lock);
+    examined++;
     __typeof__(&recent[0]) earlier = &recent[copy->contents.low % RECENT_COPIES];
     if (entry->kind == FERRY_TO_DEVICE && is_recent(copy->contents)) {
         /* An upload that restores an array which a kernel has changed is no waste, and matches no case here.
@@ -134,7 +142,12 @@ void describe_waste(text *out)
         text_add(out, "%s", shown++ ? "" : "\nWasted copies, with their times on this device:\n");
         describe_finding(out, &rows.items[i]);
     }
-    if (!shown)
+    if (copies > examined)
+        text_add(out,
+                 "%s%" PRIu64 " of %" PRIu64 " copies were not examined: they bypassed Ferry, or ran in a\n"
+                 "graph. Compile with -include ferry/cuda_compat.h, and run without graphs.\n",
+                 shown ? "" : "\nWasted copies: Ferry could not tell.\n", copies - examined, copies);
+    else if (!shown)
         text_add(out, on_device
                           ? "\nWasted copies: none found.\n"
                           : "\nWasted copies: the host backend has none. FERRY_BACKEND=sim shows them.\n");
@@ -144,4 +157,5 @@ void describe_waste(text *out)
 void waste_after_fork(void)
 {
     tally_free(&found);
+    copies = examined = 0;
 }

@@ -29,6 +29,9 @@ bool waste_has_seen(content_hash contents);
 
 void waste_examine(const ledger_entry *entry, const examined_copy *copy);
 
+/** Count any entry, under ledger_lock, so that the report can say how many copies were not examined. */
+void waste_count(const ledger_entry *entry);
+
 /** Add the findings, most time first. */
 void describe_waste(text *out);
 

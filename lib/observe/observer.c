@@ -3,6 +3,7 @@
 
 #include "base/notes.h"
 #include "callsite/demangle.h"
+#include "callsite/unwind.h"
 #include "ledger/guard.h"
 #include "observe/activity_log.h"
 #include "queue/device_time.h"
@@ -104,6 +105,11 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
                           .bytes = transfer->bytes,
                           .waited = call->waited,
                           .pageable = transfer->pageable};
+    if (!entry.site) {
+        call_stack callers = foreign_callers();
+        entry.site = callers.frames[0];
+        entry.callers = call_stack_intern(&callers);
+    }
     (void)guard_admit(&entry); /* it is too late to stop the call, but a guard still reports it */
     record_transfer(&entry, call->start);
 }

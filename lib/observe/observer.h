@@ -37,7 +37,7 @@ foreign_call foreign_call_begin(bool waits);
 void foreign_call_end(foreign_call *call);
 
 typedef struct {
-    const ferry_site *site; /* interned. A source that is not told the site finds it through lib/callsite. */
+    const ferry_site *site; /* interned; NULL if the source is not told it, and the stack is to be unwound */
     ferry_kinds kind;
     uint64_t bytes; /* 0 for FERRY_WAIT, and otherwise not */
     bool pageable, is_async;

@@ -3,8 +3,9 @@
 
 #include "base/injection.h"
 #include "base/module.h"
-#include "base/notes.h"
 #include "base/settings.h"
+#include "ledger/blind_spot.h"
+#include "ledger/outcome.h"
 #include "ledger/state.h"
 #include "observe/observer.h"
 #include "observe/source.h"
@@ -35,7 +36,7 @@ bool nvtx_take_ranges(nvtx_table_getter *get_table)
 
 static const event_source *const sources[] = {&cupti_source};
 
-static bool has_tried;
+static bool has_tried, is_asked_by_user;
 
 static ferry_status start_source(const event_source *source)
 {
@@ -44,7 +45,7 @@ static ferry_status start_source(const event_source *source)
     if (status == FERRY_OK)
         ledger_note_backend(true);
     else
-        note_add("Foreign copies and activities were not seen. %s.", ferry_last_error());
+        blind_spot_add("Foreign copies and activities were not seen. %s.", ferry_last_error());
     return status;
 }
 
@@ -72,6 +73,8 @@ void sources_cuda_starts(bool is_linked)
                                 .activities = setting_text(SETTING_ACTIVITIES) ? 0 : DEFAULT_ACTIVITIES});
     if (is_anything_enabled() || !profile_is_recording()) /* a range may begin with cudaProfilerStart */
         (void)start_source(&cupti_source);
+    if (!observer_enabled().foreign && (outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS)))
+        blind_spot_add("Copies that bypass Ferry were not counted: run with --foreign.");
 }
 
 /* NVTX ranges need not nest with Ferry's regions, so a program that links Ferry gets them only with
@@ -83,24 +86,51 @@ bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
 }
 
 /* CUPTI is not started here: this may run inside dlopen, whose lock its threads would wait for. */
-void sources_configure(void)
+void sources_configure(bool checks_need_foreign)
 {
-    observer_enable((observer_features){.foreign = setting_or(SETTING_FOREIGN, false),
+    is_asked_by_user = setting_or(SETTING_FOREIGN, false) || setting_or(SETTING_ACTIVITIES, 0);
+    observer_enable((observer_features){.foreign = setting_or(SETTING_FOREIGN, checks_need_foreign),
                                         .activities = (unsigned)setting_or(SETTING_ACTIVITIES, 0)});
     if (setting_or(SETTING_PROFILE, false))
         observer_use_range();
-    if (is_anything_enabled() &&
-        (injection_is_other(CUDA_TOOL_VARIABLE) || injection_request(&has_tried) != FERRY_OK))
+    /* A check alone is not failed here, since the program may never use CUDA. */
+    if ((is_asked_by_user || checks_need_foreign) &&
+        (injection_is_other(CUDA_TOOL_VARIABLE) || injection_request(&has_tried) != FERRY_OK) &&
+        is_asked_by_user)
         (void)start_source(&cupti_source); /* which fails, and says why */
+}
+
+/* The result of a driver function that takes a pointer or nothing; -1 if the process has no driver loaded. */
+static int call_driver(const char *function, void **argument)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    int (*call)(void **) = driver ? __extension__(int (*)(void **)) dlsym(driver, function) : NULL;
+    int result = call ? call(argument) : -1;
+    if (driver)
+        dlclose(driver);
+    return result;
+}
+
+static bool has_cuda_started(void)
+{
+    enum { SUCCESS = 0, DEINITIALIZED = 4 };
+    void *context;
+    int result = call_driver("cuCtxGetCurrent", &context);
+    return result == SUCCESS || result == DEINITIALIZED;
 }
 
 void sources_flush(text *notes)
 {
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         sources[i]->flush();
-    if (is_anything_enabled() && !__atomic_load_n(&has_tried, __ATOMIC_RELAXED))
-        text_add(notes, "Foreign copies and activities were not seen: CUDA never started, or did so before "
-                        "Ferry was loaded.\n");
+    if (!is_anything_enabled() || __atomic_load_n(&has_tried, __ATOMIC_RELAXED))
+        return;
+    if (has_cuda_started())
+        blind_spot_add(
+            "Foreign copies and activities were not seen: CUDA started before Ferry was loaded, another "
+            "tool has CUPTI, or Ferry was built without it.");
+    else if (is_asked_by_user)
+        text_add(notes, "Foreign copies and activities were not seen: CUDA never started.\n");
 }
 
 void sources_after_fork(void)
@@ -109,25 +139,16 @@ void sources_after_fork(void)
         sources[i]->after_fork();
 }
 
-/* Call the driver's cuProfilerStart or cuProfilerStop, so that Nsight follows the same range. */
-static void tell_tools(const char *function)
-{
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    int (*call)(void) = driver ? __extension__(int (*)(void)) dlsym(driver, function) : NULL;
-    if (call)
-        (void)call(); /* without a context on this thread, there is nothing to capture */
-    if (driver)
-        dlclose(driver);
-}
-
+/* The driver is told too, so that Nsight follows the same range. Without a context on this thread, it fails,
+ * and there is nothing to capture. */
 void ferry_profile_start(void)
 {
-    tell_tools("cuProfilerStart");
+    (void)call_driver("cuProfilerStart", NULL);
     observer_set_range(true);
 }
 
 void ferry_profile_stop(void)
 {
     observer_set_range(false);
-    tell_tools("cuProfilerStop");
+    (void)call_driver("cuProfilerStop", NULL);
 }

@@ -6,10 +6,12 @@
 #include "base/text.h"
 #include "observe/nvtx/ranges.h"
 
-/** Read the settings, and have CUDA call back when it starts. Called at start-up. */
-void sources_configure(void);
+/** Read the settings, and have CUDA call back when it starts. Called at start-up. `checks_need_foreign` turns
+ * --foreign on, unless its setting is given. */
+void sources_configure(bool checks_need_foreign);
 
-/** Bring the activities up to date, and add a line if something that was asked for never started. */
+/** Bring the activities up to date. If something that was asked for never started, add a line, or if CUDA ran
+ * all the same, a blind spot. */
 void sources_flush(text *notes);
 
 /* Called through lib/inject. `is_linked` says whether the program itself links Ferry. */

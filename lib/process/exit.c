@@ -4,13 +4,17 @@
 
 #include "base/file.h"
 #include "base/path_pattern.h"
+#include "base/run_events.h"
 #include "base/settings.h"
+#include "callsite/unwind.h"
 #include "diagnose/dump.h"
-#include "ledger/guard.h"
+#include "ledger/blind_spot.h"
+#include "ledger/forked.h"
+#include "ledger/ledger.h"
 #include "ledger/outcome.h"
 #include "ledger/state.h"
 #include "ledger/waste.h"
-#include "process/budget_run.h"
+#include "process/checks.h"
 #include "process/interrupt.h"
 #include "process/locks.h"
 #include "process/profile.h"
@@ -31,6 +35,7 @@ enum { WHEN_TAGS_ARE_ON = FERRY_OUTPUT_NONE + 1, DEFAULT_TRACE_BYTES = 512 << 20
 static uint64_t output = WHEN_TAGS_ARE_ON;
 static text save_pattern; /* absolute, since the program may change its folder */
 static bool is_child;
+static bool had_stderr; /* if not, descriptor 2 may have become one of the program's files */
 
 /* Lock the folder of `path`, so that of two programs of one run, only one finds the profile's name free.
  * Returns the descriptor to close, or -1. */
@@ -80,8 +85,10 @@ static void finish_trace(void)
 }
 
 /* Of a job's ranks only the first prints, since `ferry report` merges what they save. */
-static void report(void)
+static void report(int status)
 {
+    forked_finish(ledger_adopt);
+    run_event_send(RUN_REPORTED);
     bool prints = (output == WHEN_TAGS_ARE_ON ? tags_were_on() : output != FERRY_OUTPUT_NONE) &&
                   job_position_get().rank == 0;
     finish_trace();
@@ -91,15 +98,19 @@ static void report(void)
         print_message("no profile: %s", ferry_last_error());
         return;
     }
+    if (status != EXIT_SUCCESS)
+        text_add(&profile.unseen, "The program ended with status %d, perhaps before its work was done.\n",
+                 status);
     report_style style = report_style_of(!prints                      ? FERRY_OUTPUT_NONE
                                          : output == WHEN_TAGS_ARE_ON ? FERRY_OUTPUT_SUMMARY
                                                                       : (ferry_output)output);
+    style.parts |= prints && keeps_callers ? PART_STACKS : 0;
     report_text(&out, &profile, &profile, &style);
     describe_dumps(&out);
     if (finds_waste)
         describe_waste(&out);
-    describe_idle_guards(&out);
-    (void)text_write(&out, stderr);
+    if (had_stderr)
+        (void)text_write(&out, stderr);
     if (save_pattern.bytes.count > 0 && save(&profile) != FERRY_OK)
         print_message("the profile was not saved: %s", ferry_last_error());
 }
@@ -110,15 +121,17 @@ static bool was_used(void)
     return program_has_regions() || ledger_saw_backend();
 }
 
-static bool is_asked_to_report(void)
+bool exit_report_is_wanted(void)
 {
     return save_pattern.bytes.count > 0 || tracing_is_on || (tags_were_on() && output != FERRY_OUTPUT_NONE);
 }
 
 static void at_interrupt(void)
 {
+    blind_spot_add("A signal cut the run short.");
     if (was_used())
-        report();
+        report(EXIT_SUCCESS);
+    outcome_remove();
 }
 
 static void fail_unless_failed(int status)
@@ -133,9 +146,12 @@ static void fail_unless_failed(int status)
  * a report was asked for. */
 static void skip_report(int status)
 {
-    if (is_asked_to_report() || budget_run_is_on())
+    bool must_judge = is_judge(CHECK_BUDGET) || is_judge(CHECK_GUARDS);
+    run_event_send(RUN_REPORTED);
+    outcome_remove();
+    if (exit_report_is_wanted() || must_judge)
         print_message("no report: a signal's handler called exit while Ferry was changing its records");
-    if (budget_run_is_on() || outcome_is_marked(MARK_DUMP_FAILED))
+    if (must_judge || outcome_is_marked(MARK_DUMP_FAILED))
         fail_unless_failed(status);
 }
 
@@ -148,14 +164,19 @@ static void at_exit(int status, void *unused)
     }
     interrupt_end();
     if (!was_used())
+        run_event_send(RUN_IDLE);
+    if (!was_used() && !is_judge(CHECK_BUDGET) && !is_judge(CHECK_GUARDS) && !is_judge(CHECK_DUMPS))
         return;
     (void)fflush(stdout); /* the program's last lines come before the report */
     /* A closed pipe or a limit on file size must fail the write, and not end the program another way. */
     struct sigaction ignore = {.sa_handler = SIG_IGN}, on_pipe, on_size;
     sigaction(SIGPIPE, &ignore, &on_pipe);
     sigaction(SIGXFSZ, &ignore, &on_size);
-    report();
-    if (!budget_run_finish(status, is_child) || (!is_child && dumps_have_failed()))
+    if (outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS))
+        profile_collect(); /* which finds the last blind spots */
+    if (was_used())
+        report(status);
+    if (!checks_finish(status != 0))
         fail_unless_failed(status);
     sigaction(SIGPIPE, &on_pipe, NULL);
     sigaction(SIGXFSZ, &on_size, NULL);
@@ -186,18 +207,19 @@ static void claim_files(void)
 
 void exit_report_start(void)
 {
+    run_event_send(RUN_LOADED);
+    had_stderr = fcntl(STDERR_FILENO, F_GETFD) >= 0;
     output = setting_or(SETTING_OUTPUT, output);
     (void)setting_or(SETTING_SAVE, 0); /* a wrong pattern is named now, and then taken as it stands */
     (void)setting_or(SETTING_TRACE, 0);
     if (setting_text(SETTING_SAVE))
         pattern_add_absolute(&save_pattern, setting_text(SETTING_SAVE));
-    if (setting_text(SETTING_SAVE) || setting_text(SETTING_TRACE) || setting_text(SETTING_BUDGET) ||
-        setting_text(SETTING_WRITE_BUDGET))
+    if (setting_text(SETTING_SAVE) || setting_text(SETTING_TRACE))
         claim_files();
     if (setting_text(SETTING_TRACE) && start_trace(setting_text(SETTING_TRACE)) != FERRY_OK)
         print_message("no trace: %s", ferry_last_error());
-    if (is_asked_to_report())
-        interrupt_start(at_interrupt);
+    if (exit_report_is_wanted())
+        interrupt_start(at_interrupt, tracing_is_on);
     (void)on_exit(at_exit, NULL);
 }
 

@@ -2,8 +2,13 @@
 #ifndef PROCESS_EXIT_H
 #define PROCESS_EXIT_H
 
+#include <stdbool.h>
+
 /** Read the settings for it, and register the handlers that do it. */
 void exit_report_start(void);
+
+/** Whether a profile will be printed, saved or traced. */
+bool exit_report_is_wanted(void);
 
 /** This process is the child of a fork, whose profile must not take its parent's name. */
 void exit_report_after_fork(void);

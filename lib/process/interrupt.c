@@ -4,7 +4,7 @@
 #include "base/background_thread.h"
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/job.h"
+#include "process/hidden_handler.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -12,6 +12,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -22,6 +23,7 @@ static int state;   /* RUNNING, EXITING, or the number of the signal that came *
 static pid_t owner; /* a forked child has the handler, but not the thread */
 static sem_t signalled;
 static void (*save_now)(void);
+static int ferry_threads;
 
 static bool is_handled_by(int number, void (*handler)(int))
 {
@@ -61,10 +63,38 @@ static void on_signal(int number)
     errno = before;
 }
 
+/* A main thread that has left stays listed as a task, but /proc/self/exe goes with it. The folder of tasks
+ * has two more links than entries. Neither question takes a descriptor, whose number the program might be
+ * counting on. */
+static bool has_program_ended(void)
+{
+    char target;
+    struct stat tasks;
+    return readlink("/proc/self/exe", &target, 1) < 0 && errno == ENOENT &&
+           stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 1 + (nlink_t)ferry_threads;
+}
+
+static void await_signal_or_exit(void)
+{
+    enum { CHECK_NS = 250000000 };
+    for (;;) {
+        uint64_t next = clock_ns() + CHECK_NS;
+        struct timespec deadline = {.tv_sec = (time_t)(next / 1000000000),
+                                    .tv_nsec = (long)(next % 1000000000)};
+        if (sem_clockwait(&signalled, CLOCK_MONOTONIC, &deadline) == 0)
+            return;
+        if (has_program_ended()) {
+            sigset_t none;
+            sigemptyset(&none);
+            pthread_sigmask(SIG_SETMASK, &none, NULL);
+            exit(EXIT_SUCCESS);
+        }
+    }
+}
+
 static void *await_signal(void *unused)
 {
-    while (sem_wait(&signalled) != 0) {
-    }
+    await_signal_or_exit();
     int number = __atomic_load_n(&state, __ATOMIC_SEQ_CST);
     (void)atexit(interrupt_end); /* the newest handler runs first, before any library shuts down */
     timer_t deadline;            /* the save waits for the device, which may be why the user gave up */
@@ -81,17 +111,21 @@ static void *await_signal(void *unused)
     return unused;
 }
 
-void interrupt_start(void (*save)(void))
+void interrupt_start(void (*save)(void), int other_threads)
 {
+    ferry_threads = 1 + other_threads;
     save_now = save;
     owner = getpid();
     sem_init(&signalled, 0, 0);
     pthread_t waiter;
     bool is_waiting = background_thread_start(&waiter, await_signal) == 0 && pthread_detach(waiter) == 0;
     struct sigaction saving = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigset_t taken;
+    sigemptyset(&taken);
     for (size_t i = 0; is_waiting && i < COUNT_OF(watched); i++)
-        if (is_handled_by(watched[i], SIG_DFL))
-            sigaction(watched[i], &saving, NULL);
+        if (is_handled_by(watched[i], SIG_DFL) && sigaction(watched[i], &saving, NULL) == 0)
+            sigaddset(&taken, watched[i]);
+    hide_handler(&saving, &taken);
 }
 
 void interrupt_end(void)

@@ -6,6 +6,7 @@
 #include "base/path_pattern.h"
 #include "base/versioned_struct.h"
 #include "diagnose/bandwidth.h"
+#include "ledger/blind_spot.h"
 #include "ledger/ledger.h"
 #include "observe/activity_log.h"
 #include "observe/observer.h"
@@ -102,6 +103,7 @@ ferry_status profile_take(profile_snapshot *out)
     out->events = events_count();
     describe_placement(&out->placement);
     describe_notes(&out->notes);
+    describe_blind_spots(&out->unseen);
     describe_losses(out, device_time_untimed());
     describe_region_mistakes(&out->notes);
     describe_unmatched_tags(&out->notes);

@@ -1,16 +1,17 @@
 /* Start-up, when the library is loaded, and the restart in the child of a fork. This is where the lower
  * layers get their hooks into the higher ones. */
 #include "base/settings.h"
-#include "diagnose/dump.h"
+#include "callsite/unwind.h"
 #include "host/kernels.h"
 #include "ledger/budget_check.h"
+#include "ledger/forked.h"
 #include "ledger/guard.h"
 #include "ledger/ledger.h"
 #include "ledger/outcome.h"
 #include "ledger/waste.h"
 #include "observe/activity_log.h"
 #include "observe/sources.h"
-#include "process/budget_run.h"
+#include "process/checks.h"
 #include "process/exit.h"
 #include "process/locks.h"
 #include "process/private_api.h"
@@ -28,6 +29,7 @@ static void start_child(void)
     events_after_fork();
     ledger_after_fork();
     budget_after_fork();
+    forked_start_child();
     waste_after_fork();
     device_time_after_fork();
     host_after_fork();
@@ -61,31 +63,19 @@ static ferry_status apply_text(setting_id id, ferry_status (*apply)(const char *
 /* A check that was asked for and cannot run must not pass for one that found nothing. */
 static void start_checks(void)
 {
-    if (dumps_start() == FERRY_OK && apply_text(SETTING_GUARD, guards_configure) == FERRY_OK &&
-        budget_run_start() == FERRY_OK)
+    if (checks_start() == FERRY_OK)
         return;
     print_message("%s", ferry_last_error());
+    outcome_remove();
     _exit(EXIT_CHECK_FAILED);
 }
 
-static bool watches(const char *name)
+static void prepare_fork(void)
 {
-    return guards_want(name) || budget_wants(name);
+    lock_all();
+    if (exit_report_is_wanted())
+        forked_prepare();
 }
-
-static void watched_begin(const region_info *region)
-{
-    guards_enter(region);
-    budget_enter(region);
-}
-
-static void watched_end(const region_info *region)
-{
-    budget_leave(region);
-    guards_leave(region);
-}
-
-static const region_watcher watcher = {.wants = watches, .begin = watched_begin, .end = watched_end};
 
 __attribute__((constructor)) static void start(void)
 {
@@ -93,7 +83,7 @@ __attribute__((constructor)) static void start(void)
     profile_restart_clock();
     profile_wait_for_devices = submit_wait_for_devices;
     device_time_exit_handler = profile_before_device_teardown;
-    profile_watcher = &watcher;
+    profile_watcher = &checks_watcher;
     transfer_start();
     storage_start();
     /* The others are registered on first use; these make their tags known to a selection. */
@@ -110,11 +100,12 @@ __attribute__((constructor)) static void start(void)
     if (apply_text(SETTING_ENABLE_TAGS, ferry_enable_tags) != FERRY_OK)
         print_message("%s", ferry_last_error());
     start_device_times();
-    sources_configure();
+    keeps_callers = switch_is_on(SETTING_CALLERS);
     start_checks();
+    sources_configure(checks_need_foreign_copies());
     guards_trap(switch_is_on(SETTING_TRAP));
     if (switch_is_on(SETTING_FIND_WASTE) && waste_start() != FERRY_OK)
         print_message("FERRY_FIND_WASTE: %s", ferry_last_error());
     exit_report_start();
-    (void)pthread_atfork(lock_all, unlock_all, start_child);
+    (void)pthread_atfork(prepare_fork, unlock_all, start_child);
 }

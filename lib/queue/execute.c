@@ -1,6 +1,8 @@
 /* Calling the backend for a command, and saying which work a failure belongs to. */
 #include "queue/execute.h"
 
+#include "ledger/blind_spot.h"
+
 static ferry_status execute_kernel(const command *item)
 {
     ferry_context *ctx = item->ctx;
@@ -31,6 +33,8 @@ ferry_status execute(const command *item)
     if (item->kernel)
         return execute_kernel(item);
     ferry_status status = execute_transfer(item);
+    if (status == FERRY_ERR_DEVICE)
+        blind_spot_add(DEVICE_FAULT_TEXT);
     const fault_sink *latest = &item->ctx->latest_launch;
     REQUIRE_OR(status, status != FERRY_ERR_DEVICE || !latest->site,
                "%s; the latest kernel was %s, queued at %s:%d", ferry_last_error(), latest->operation,

@@ -2,6 +2,7 @@
  * recorded in the ledger. */
 #include "queue/submit.h"
 
+#include "callsite/unwind.h"
 #include "ledger/guard.h"
 #include "ledger/waste.h"
 #include "queue/device_time.h"
@@ -84,6 +85,7 @@ static ferry_status admit_and_run(command *item, ferry_region region)
     if (item->entry.reason == REASON_PROFILER)
         return execute(item);
     item->entry.path = region_open_path();
+    item->entry.callers = keeps_callers ? callers_of(item->entry.site) : NULL;
     TRY(guard_admit(&item->entry));
     IN_REGION(region);
     bool examines = finds_waste && (item->entry.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) &&

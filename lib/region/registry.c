@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/hash_map.h"
+#include "base/notes.h"
 #include "base/site.h"
 #include "region/nvtx.h"
 #include "region/tags.h"
@@ -100,7 +101,14 @@ static ferry_status find_or_add(ferry_region *out, region_info key, ferry_site s
 ferry_region ferry_region_register_at(ferry_site site, const char *name, const char *tag)
 {
     ferry_region region = 0;
-    (void)find_or_add(&region, (region_info){.name = name, .tag = tag}, site);
+    if (find_or_add(&region, (region_info){.name = name, .tag = tag}, site) == FERRY_OK)
+        return region;
+    static bool has_noted;
+    if (!__atomic_exchange_n(&has_noted, true, __ATOMIC_RELAXED))
+        note_add("Regions are missing, because they could not be registered. The first: %s.",
+                 ferry_last_error());
+    if (name && *name && profile_watcher && profile_watcher->wants(name))
+        profile_watcher->missed("it could not be registered");
     return region;
 }
 

@@ -85,9 +85,10 @@ void describe_unmatched_tags(text *out);
 
 /** Hooks through which guards and budgets follow the regions that they name, whatever tags are on. */
 typedef struct {
-    bool (*wants)(const char *name); /* called under region_lock */
+    bool (*wants)(const char *name); /* may be called under region_lock */
     void (*begin)(const region_info *region);
     void (*end)(const region_info *region);
+    void (*missed)(const char *why); /* a region that it wants could not be registered or begun */
 } region_watcher;
 
 /** Set at start-up, before the program registers a region. */

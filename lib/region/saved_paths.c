@@ -1,5 +1,5 @@
 /* Keeping each name and each path of saved profiles once. */
-#include "saved_paths.h"
+#include "region/saved_paths.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* The region names and paths of saved profiles. A snapshot that was read from a file points into such a
  * table, and two that share one can be compared path by path. A saved path has no tags, so a name alone
  * identifies a region. */
-#ifndef TOOLS_SAVED_PATHS_H
-#define TOOLS_SAVED_PATHS_H
+#ifndef REGION_SAVED_PATHS_H
+#define REGION_SAVED_PATHS_H
 
 #include "base/error.h"
 #include "region/path.h"

@@ -62,6 +62,8 @@ static __attribute__((noinline)) void begin_with_mode(ferry_region region, unsig
         if (thread->too_deep++ == 0)
             push_entry(STACK_MARK);
         __atomic_add_fetch(&regions_too_deep, 1, __ATOMIC_RELAXED);
+        if (mode & MODE_WATCHED)
+            profile_watcher->missed("it was nested deeper than Ferry's limit");
         return;
     }
     if (thread->recorder) {

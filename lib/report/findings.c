@@ -64,6 +64,20 @@ size_t findings_problems(const finding_list *found)
     return count;
 }
 
+const char *findings_doubt(const profile_snapshot *profile)
+{
+    if (profile->unseen.bytes.count > 0)
+        return "It did not see the whole run: the notes say what is missing.";
+    if (profile->missing > 0)
+        return "The profiles of some ranks are missing.";
+    if (!profile->on_device)
+        return "The run used no device, and so had no transfers to judge: run with --backend sim.";
+    if (profile->regions.count == 0 && profile->transfers.rows.count > 0)
+        return "No region was timed, so the time loop is unknown: mark the step, and run with --enable-tag "
+               "'*'.";
+    return NULL;
+}
+
 void findings_free(finding_list *found)
 {
     for (size_t i = 0; i < found->count; i++)

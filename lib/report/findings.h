@@ -17,6 +17,8 @@ typedef LIST(finding) finding_list;
 
 ferry_status findings_find(finding_list *out, const profile_snapshot *profile);
 size_t findings_problems(const finding_list *found);
+/** Why the absence of problems would prove nothing of this profile, as a sentence; NULL if it would. */
+const char *findings_doubt(const profile_snapshot *profile);
 void findings_free(finding_list *found);
 
 /* For rules.c. */

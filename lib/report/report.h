@@ -16,9 +16,10 @@ enum {
     PART_KERNELS = 4,
     PART_TRANSFERS = 8,
     PART_FINDINGS = 16,
-    PART_ACTIVITIES = 32
+    PART_STACKS = 32,
+    PART_ACTIVITIES = 64
 };
-#define PART_WORDS "tree|flat|kernels|transfers|findings"
+#define PART_WORDS "tree|flat|kernels|transfers|findings|stacks"
 
 typedef struct {
     unsigned parts;

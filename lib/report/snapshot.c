@@ -10,6 +10,7 @@ void profile_free(profile_snapshot *profile)
     activity_snapshot_free(&profile->activities);
     text_free(&profile->placement);
     text_free(&profile->notes);
+    text_free(&profile->unseen);
 }
 
 bool has_gpu_times(const profile_snapshot *profile)

@@ -27,6 +27,7 @@ typedef struct {
     uint64_t missing;   /* the ranks of the job whose profiles were not merged */
     text placement;     /* these two are whole lines, escaped for a terminal */
     text notes;
+    text unseen; /* such lines too: what Ferry could not see or count */
 } profile_snapshot;
 
 void profile_free(profile_snapshot *profile);

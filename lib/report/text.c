@@ -71,9 +71,11 @@ static void print_findings(text *out, const profile_snapshot *profile, const rep
     out->failed |= findings_find(&found, profile) != FERRY_OK;
     size_t problems = findings_problems(&found),
            max_rows = style->max_rows == SIZE_MAX ? SIZE_MAX : MAX_FINDINGS;
-    text_add(out, problems ? "\nFindings, most time lost first:\n" : "\nFindings: no problem found.\n");
-    if (!problems && profile->regions.count == 0 && profile->transfers.rows.count > 0)
-        text_add(out, "  But no region was timed, so the time loop is unknown: run with --enable-tag '*'.\n");
+    const char *doubt = problems ? NULL : findings_doubt(profile);
+    text_add(out, problems ? "\nFindings, most time lost first:\n"
+                  : doubt  ? "\nFindings: Ferry could not tell.\n"
+                           : "\nFindings: no problem found.\n");
+    text_add_wrapped(out, 2, doubt ? doubt : "");
     for (size_t i = 0; i < found.count && i < max_rows; i++) {
         const finding *one = &found.items[i];
         if (i < problems)
@@ -111,7 +113,8 @@ void report_text(text *out, const profile_snapshot *shown, const profile_snapsho
         print_activities(out, shown, style);
     if (style->parts & (PART_TREE | PART_FLAT))
         print_regions(out, shown, style);
-    text_add(out, "%s%s", text_string(&whole->placement), text_string(&whole->notes));
+    text_add(out, "%s%s%s", text_string(&whole->placement), text_string(&whole->notes),
+             text_string(&whole->unseen));
     if (shown->ranks == 1 && has_other_ranks(shown->place))
         text_add(out, "For all ranks, run with --save run.%%r.json, and then `ferry report run.*.json`.\n");
     if (style->parts & PART_KERNELS)
@@ -119,6 +122,13 @@ void report_text(text *out, const profile_snapshot *shown, const profile_snapsho
     if (style->parts & PART_TRANSFERS) {
         text_add(out, "\n");
         ledger_snapshot_print(out, &shown->transfers, style->max_rows, style->more);
+    }
+    if ((style->parts & PART_STACKS) && shown->transfers.stacks.count > 0) {
+        text_add(out, "\n");
+        transfer_stacks_print(out, &shown->transfers.stacks,
+                              style->max_rows ? style->max_rows : style->max_regions);
+    } else if (style->parts == PART_STACKS) {
+        text_add(out, "No transfer has a call stack: compile with -g, and run with --callers.\n");
     }
     if (style->parts & PART_FINDINGS)
         print_findings(out, whole, style);

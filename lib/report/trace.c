@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { PERIOD_NS = 5000000, FIRST_PERIOD_NS = 50000000, BATCH_BYTES = 1 << 18 };
@@ -21,6 +22,7 @@ static struct {
     text path, run, pending;
     uint64_t pending_events, written, max_bytes;
     int file, error;
+    struct stat identity; /* of the file */
     bool seeks, is_running, stops;
     pid_t process;
     pthread_t writer;
@@ -35,17 +37,57 @@ static bool is_taken(int file)
                          strstr(head, text_string(&trace.run)));
 }
 
-static bool open_file(void)
+/* A program may count on getting the lowest free descriptors, such as that of a closed stdout, so the trace's
+ * is moved out of their way at once. */
+static int open_out_of_the_way(int flags)
+{
+    enum { HIGH_DESCRIPTOR = 1000 };
+    int low = open(text_string(&trace.path), flags | O_CLOEXEC | (trace.seeks ? O_RDWR : O_WRONLY | O_APPEND),
+                   0666),
+        high = -1;
+    for (int least = HIGH_DESCRIPTOR; low >= 0 && high < 0 && least > STDERR_FILENO; least /= 2)
+        high = fcntl(low, F_DUPFD_CLOEXEC, least);
+    if (low >= 0)
+        close(low);
+    return high;
+}
+
+static bool create_file(void)
 {
     trace.seeks = !file_is_stream(text_string(&trace.path));
-    int flags = O_CREAT | O_CLOEXEC | (trace.seeks ? O_RDWR : O_WRONLY | O_APPEND);
-    trace.file = open(text_string(&trace.path), flags, 0666);
+    trace.file = open_out_of_the_way(O_CREAT);
     if (trace.file >= 0 && trace.seeks && is_taken(trace.file)) {
         close(trace.file);
         path_add_number(&trace.path, trace.process);
-        trace.file = open(text_string(&trace.path), flags, 0666);
+        trace.file = open_out_of_the_way(O_CREAT);
     }
-    return trace.file >= 0 && (!trace.seeks || ftruncate(trace.file, 0) == 0);
+    return trace.file >= 0 && fstat(trace.file, &trace.identity) == 0 &&
+           (!trace.seeks || ftruncate(trace.file, 0) == 0);
+}
+
+/* The program may have closed the descriptor, and may have a file of its own under that number now. */
+static bool holds_file(void)
+{
+    struct stat now;
+    return trace.file >= 0 && fstat(trace.file, &now) == 0 && now.st_dev == trace.identity.st_dev &&
+           now.st_ino == trace.identity.st_ino;
+}
+
+static bool open_file(void)
+{
+    if (trace.written == 0 && trace.file < 0)
+        return create_file();
+    if (holds_file())
+        return true;
+    trace.file = open_out_of_the_way(0);
+    if (holds_file())
+        return true;
+    if (trace.file >= 0) { /* the name now stands for another file */
+        close(trace.file);
+        errno = EBADF;
+    }
+    trace.file = -1;
+    return false;
 }
 
 static bool write_all(const char *bytes, size_t length, uint64_t offset)
@@ -65,7 +107,7 @@ static void write_pending(void)
     size_t length = trace.pending.bytes.count;
     text_add(&trace.pending, "%s", closing);
     errno = ENOMEM;
-    if (!trace.pending.failed && (trace.file >= 0 || open_file()) &&
+    if (!trace.pending.failed && open_file() &&
         write_all(trace.pending.bytes.items, length + (trace.seeks ? strlen(closing) : 0), trace.written)) {
         trace.written += length;
     } else {
@@ -128,7 +170,7 @@ ferry_status trace_finish(void)
     pthread_join(trace.writer, NULL);
     events_drain(take);
     write_pending();
-    if (trace.file >= 0 && ((!trace.seeks && !write_all("\n]\n", 3, 0)) || close(trace.file) != 0) &&
+    if (holds_file() && ((!trace.seeks && !write_all("\n]\n", 3, 0)) || close(trace.file) != 0) &&
         !trace.error)
         trace.error = errno;
     REQUIRE_OR(FERRY_ERR_IO, !trace.error, "cannot write %s: %s", text_string(&trace.path),

@@ -1,7 +1,7 @@
 /* libFuzzer's targets, one for each parser. $PARSER names the one to run; see scripts/sanitize. */
 #include "base/file.h"
 #include "diagnose/npy.h"
-#include "ledger/budget_file.h"
+#include "ledger/budget.h"
 #include "read.h"
 #include "region/tags.h"
 #include "views.h"

@@ -252,6 +252,7 @@ outcome shell(const char *pattern, ...)
     va_start(arguments, pattern);
     (void)vsnprintf(command, sizeof command, pattern, arguments);
     va_end(arguments);
+    (void)remove("err.txt"); /* so that a late message about the previous command stays out of the new one */
     // NOLINTNEXTLINE(cert-env33-c): the commands are the tests' own
     int status =
         system(format("ulimit -c 0; PATH=\"$BUILD:$PATH\"; { %s\n} >out.txt 2>err.txt </dev/null", command));

@@ -3,6 +3,7 @@
 #include "observe/cupti/library.h"
 
 #include "base/notes.h"
+#include "ledger/blind_spot.h"
 
 #include <string.h>
 
@@ -11,7 +12,17 @@ enum { MAX_CALLS = 2048 };
 
 typedef struct {
     const transfer_layout *layout;
-    enum { ROLE_NONE, ROLE_QUEUES, ROLE_GRAPH, ROLE_START, ROLE_STOP } role;
+    /* From ROLE_GRAPH on, a call is watched whatever is enabled. */
+    enum {
+        ROLE_NONE,
+        ROLE_QUEUES,
+        ROLE_GRAPH,
+        ROLE_START,
+        ROLE_STOP,
+        ROLE_UNKNOWN_COPY,
+        ROLE_COPY_NODE,
+        ROLE_MANAGED
+    } role;
     bool per_thread;
 } watched_call;
 
@@ -28,6 +39,12 @@ static watched_call classify(const char *whole)
     if (strncmp(name, "cuLaunch", 8) == 0 || strncmp(name, "cuMemcpy", 8) == 0 ||
         strncmp(name, "cuMemset", 8) == 0)
         call.role = ROLE_QUEUES;
+    if (strncmp(name, "cuMemcpy", 8) == 0 && !call.layout)
+        call.role = ROLE_UNKNOWN_COPY;
+    if (strncmp(name, "cuGraphAddMemcpyNode", 20) == 0 || strncmp(name, "cuGraphAddNode", 14) == 0)
+        call.role = ROLE_COPY_NODE;
+    if (strcmp(name, "cuMemAllocManaged") == 0 || strncmp(name, "cuMemPrefetch", 13) == 0)
+        call.role = ROLE_MANAGED;
     if (strcmp(name, "cuGraphLaunch") == 0)
         call.role = ROLE_GRAPH;
     if (strcmp(name, "cuProfilerStart") == 0)
@@ -56,15 +73,34 @@ ferry_status calls_enable(CUpti_SubscriberHandle subscriber)
     return FERRY_OK;
 }
 
+static void note_uncounted_traffic(const watched_call *call, const char *name)
+{
+    if (call->role == ROLE_COPY_NODE)
+        __atomic_store_n(&graphs_may_copy, true, __ATOMIC_RELAXED);
+    if (call->role == ROLE_GRAPH && __atomic_exchange_n(&graphs_may_copy, false, __ATOMIC_RELAXED))
+        blind_spot_add("The program launches CUDA graphs of its own. Copies inside them are not in the "
+                       "ledger; `-a memcpy` lists them.");
+    if (call->role == ROLE_UNKNOWN_COPY)
+        blind_spot_add("The copies of %s are not in the ledger; `-a memcpy` lists them.", name ? name : "?");
+    if (call->role == ROLE_MANAGED)
+        blind_spot_add("The program uses managed memory, whose migrations are not in the ledger.");
+}
+
+/* After one of these errors, CUDA refuses all further work in the process. */
+static bool is_device_fault(CUresult result)
+{
+    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
+           result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
+           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
 static void on_entry(const watched_call *call, const CUpti_CallbackData *data)
 {
-    static bool saw_graph;
-    if ((call->role == ROLE_QUEUES || call->role == ROLE_GRAPH) && observer_enabled().activities)
+    bool queues = call->role == ROLE_QUEUES || call->role == ROLE_GRAPH || call->role == ROLE_UNKNOWN_COPY;
+    if (queues && observer_enabled().activities)
         observer_note_launch(data->correlationId);
-    if (call->role == ROLE_GRAPH && foreign_call_counts() &&
-        !__atomic_exchange_n(&saw_graph, true, __ATOMIC_RELAXED))
-        note_add("The program launches CUDA graphs of its own. Copies inside them are not in the ledger; `-a "
-                 "memcpy` lists them.");
+    if (call->role >= ROLE_GRAPH && foreign_call_counts())
+        note_uncounted_traffic(call, data->functionName);
     if (call->role == ROLE_START || call->role == ROLE_STOP)
         observer_set_range(call->role == ROLE_START);
     if (call->role == ROLE_START && records_enable() != FERRY_OK)
@@ -92,7 +128,10 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
         foreign_call ended = open.call;
         open.id = 0;
         foreign_call_end(&ended);
-        if (*(const CUresult *)data->functionReturnValue == CUDA_SUCCESS)
+        CUresult result = *(const CUresult *)data->functionReturnValue;
+        if (is_device_fault(result))
+            blind_spot_add(DEVICE_FAULT_TEXT);
+        if (result == CUDA_SUCCESS)
             layout_record(call->layout, &ended, data->functionParams, call->per_thread);
     }
 }

@@ -31,6 +31,9 @@ ferry_status calls_enable(CUpti_SubscriberHandle subscriber);
 
 /* transfers.c */
 
+/** Whether the program has put a copy into a CUDA graph of its own. Changed atomically. */
+extern bool graphs_may_copy;
+
 /** Where the parameters of a copy or a wait are. */
 typedef struct transfer_layout transfer_layout;
 

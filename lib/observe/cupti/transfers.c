@@ -4,12 +4,10 @@
 #include "observe/cupti/library.h"
 
 #include "base/module.h"
-#include "base/notes.h"
-#include "callsite/unwind.h"
 
 #include <string.h>
 
-typedef enum { SHAPE_LINE, SHAPE_2D, SHAPE_3D, SHAPE_BATCH, SHAPE_UNREAD, SHAPE_WAIT, SHAPE_FREE } shape;
+typedef enum { SHAPE_LINE, SHAPE_2D, SHAPE_3D, SHAPE_BATCH, SHAPE_WAIT, SHAPE_FREE } shape;
 
 /** In place of a parameter's position: this side of the copy is always device memory. */
 enum { ON_DEVICE = -1 };
@@ -48,8 +46,6 @@ static const transfer_layout layouts[] = {
     {"cuMemcpy3DPeerAsync", SHAPE_3D, .stream = 1},
     {"cuMemcpyBatchAsync", SHAPE_BATCH, 0, 1, 2, 8},
     {"cuMemcpyBatchAsync_v2", SHAPE_BATCH, 0, 1, 2, 7},
-    {"cuMemcpy3DBatchAsync", SHAPE_UNREAD},
-    {"cuMemcpy3DBatchAsync_v2", SHAPE_UNREAD},
     {"cuCtxSynchronize", SHAPE_WAIT},
     {"cuCtxSynchronize_v2", SHAPE_WAIT},
     {"cuStreamSynchronize", SHAPE_WAIT},
@@ -61,6 +57,8 @@ static const transfer_layout layouts[] = {
 _Static_assert(sizeof(CUDA_MEMCPY3D) == sizeof(CUDA_MEMCPY3D_PEER) &&
                    offsetof(cuMemcpyAtoHAsync_v2_params, hStream) == 4 * sizeof(uint64_t),
                "the table's positions are those of CUPTI's structs");
+
+bool graphs_may_copy;
 
 const transfer_layout *layout_named(const char *name)
 {
@@ -112,8 +110,7 @@ static void record_copy(const transfer_layout *layout, const foreign_call *call,
                                                  {FERRY_TO_HOST, FERRY_DEVICE_COPY}};
     if (bytes > 0)
         foreign_call_record(call,
-                            &(foreign_transfer){.site = caller_site(true),
-                                                .kind = directions[from == SIDE_DEVICE][to == SIDE_DEVICE],
+                            &(foreign_transfer){.kind = directions[from == SIDE_DEVICE][to == SIDE_DEVICE],
                                                 .bytes = bytes,
                                                 .pageable = to == SIDE_PAGEABLE || from == SIDE_PAGEABLE,
                                                 .is_async = layout->stream != 0});
@@ -148,8 +145,10 @@ void layout_record(const transfer_layout *layout, const foreign_call *call, cons
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_driver);
     const word *words = parameters;
-    if (layout->stream && is_captured(words[layout->stream].stream, per_thread))
+    if (layout->stream && is_captured(words[layout->stream].stream, per_thread)) {
+        __atomic_store_n(&graphs_may_copy, true, __ATOMIC_RELAXED);
         return;
+    }
     switch (layout->shape) {
     case SHAPE_LINE:
         record_copy(layout, call, layout->to == ON_DEVICE ? SIDE_DEVICE : locate(words[layout->to].number),
@@ -163,14 +162,9 @@ void layout_record(const transfer_layout *layout, const foreign_call *call, cons
             record_copy(layout, call, locate(words[0].numbers[i]), locate(words[1].numbers[i]),
                         words[2].numbers[i]);
         break;
-    case SHAPE_UNREAD:
-        note_add("The copies of %s are not in the ledger; `-a memcpy` lists them.", layout->name);
-        break;
+    case SHAPE_FREE:
     case SHAPE_WAIT:
-        foreign_call_record(call, &(foreign_transfer){.site = caller_site(true), .kind = FERRY_WAIT});
-        break;
-    case SHAPE_FREE: /* a library may free under a lock of its own, so this must not wait for Python's */
-        if (words->number)
-            foreign_call_record(call, &(foreign_transfer){.site = caller_site(false), .kind = FERRY_WAIT});
+        if (layout->shape == SHAPE_WAIT || words->number)
+            foreign_call_record(call, &(foreign_transfer){.kind = FERRY_WAIT});
     }
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/site.h"
+#include "ledger/blind_spot.h"
 #include "observe/activity_log.h"
 #include "observe/observer.h"
 #include "region/stack.h"
@@ -95,7 +96,8 @@ static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttrib
             (open_range){.tag = tag_of(domain), .region = region_of(domain, about), .start = clock_ns()};
         ferry_region_begin(open->stack[open->count].region);
     }
-    open->count++;
+    if (open->count++ == MAX_NESTING)
+        blind_spot_add("NVTX ranges nested deeper than %d are not regions.", MAX_NESTING);
     return level_in(open, domain) - 1;
 }
 

@@ -1,0 +1,29 @@
+/* The roll is a temporary file, named for the launcher's process, to which each rank appends one letter. */
+#include "ledger/rank_roll.h"
+
+#include "base/file.h"
+#include "base/job.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+bool rank_roll_sign(const char *check, bool used_device)
+{
+    job_position job = job_position_get();
+    SCOPED_TEXT(path);
+    SCOPED_TEXT(roll);
+    text_add(&path, "%s/ferry-%s-%d-%d", temporary_folder(), check, (int)getuid(), (int)getppid());
+    int file = job.local_size == job.size && !path.failed
+                   ? open(text_string(&path), O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)
+                   : -1;
+    if (file < 0)
+        return true;
+    bool is_last = flock(file, LOCK_EX) == 0 && write(file, used_device ? "d" : "-", 1) == 1 &&
+                   lseek(file, 0, SEEK_END) >= job.size &&
+                   file_read(&roll, text_string(&path), SIZE_MAX) == FERRY_OK;
+    if (is_last)
+        (void)unlink(text_string(&path));
+    close(file);
+    return !is_last || strchr(text_string(&roll), 'd');
+}

@@ -1,0 +1,19 @@
+/* This process's part in the checks that the settings ask for: a budget, guards and dumps. */
+#ifndef PROCESS_CHECKS_H
+#define PROCESS_CHECKS_H
+
+#include "region/registry.h"
+
+/** Follows the regions that guards and budgets name. */
+extern const region_watcher checks_watcher;
+
+/** Read the settings for them, and join their journals. */
+ferry_status checks_start(void);
+
+/** Whether a budget of version 2, a recording or a guard needs to see the copies that bypass Ferry. */
+bool checks_need_foreign_copies(void);
+
+/** At exit: give the verdicts that are this process's to give. False if the process should fail. */
+bool checks_finish(bool program_failed);
+
+#endif
