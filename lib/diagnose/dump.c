@@ -3,6 +3,7 @@
 
 #include "array/copy.h"
 #include "base/file.h"
+#include "base/hash_map.h"
 #include "base/job.h"
 #include "base/line_reader.h"
 #include "base/path_pattern.h"
@@ -18,14 +19,23 @@
 #include <ferry/dump.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_DUMP_NAME_BYTES = 64 };
+
+/** One name in one step, which a program may dump more than once, as in each stage of Runge-Kutta. */
+typedef struct {
+    const char *name;
+    int64_t step;
+    uint64_t turn; /* how often it has been passed to ferry_dump, this time included */
+} dump_key;
 
 mutex dump_lock = MUTEX_INITIALIZER;
 static bool is_on;
 static struct {
     text dump, compare; /* absolute folders, or empty */
     comparison tolerances;
+    HASH_MAP(dump_key) keys;
     uint64_t dumped, unwritten, compared, failed;
     bool is_from_settings;
 } state;
@@ -66,6 +76,7 @@ ferry_status ferry_configure_dumps(const ferry_dump_options *given)
     LOCKED(&dump_lock);
     text_free(&state.dump);
     text_free(&state.compare);
+    HASH_MAP_FREE(&state.keys);
     state = (__typeof__(state)){.dump = dump, .compare = compare, .tolerances = tolerances};
     dump = compare = (text){0};
     __atomic_store_n(&is_on, options.dump || options.compare, __ATOMIC_RELAXED);
@@ -101,37 +112,68 @@ static void tell_run(outcome_mark_id mark)
         outcome_mark(mark);
 }
 
-/* Percent-encodes the name, so that each name has a file of its own directly inside the folder. */
-static ferry_status file_of(text *path, const text *folder, const char *name, int64_t step)
+static bool same_key(const void *item, const void *key)
 {
+    const dump_key *a = item, *b = key;
+    return a->step == b->step && strcmp(a->name, b->name) == 0;
+}
+
+static ferry_status count_turn(dump_key *key)
+{
+    uint64_t hash = hash_string((uint64_t)key->step, key->name);
+    dump_key *known = HASH_MAP_FIND(&state.keys, hash, same_key, key);
+    if (!known) {
+        known = HASH_MAP_ADD(&state.keys, hash, 0);
+        REQUIRE_MEMORY(known);
+        *known = (dump_key){.name = string_intern(key->name), .step = key->step};
+    }
+    key->turn = ++known->turn;
+    return FERRY_OK;
+}
+
+/* Percent-encodes the name, so that each name has a file of its own directly inside the folder. */
+static ferry_status file_of(text *path, const text *folder, dump_key key)
+{
+    const unsigned char *name = (const unsigned char *)key.name;
+    text_clear(path);
     text_add(path, "%s/", text_string(folder));
-    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
-        text_add(path,
-                 (*c < 0x80 && isalnum(*c)) || *c == '_' || (*c == '-' && c != (const unsigned char *)name)
-                     ? "%c"
-                     : "%%%02X",
+    for (const unsigned char *c = name; *c; c++)
+        text_add(path, (*c < 0x80 && isalnum(*c)) || *c == '_' || (*c == '-' && c != name) ? "%c" : "%%%02X",
                  *c);
-    text_add(path, ".%06" PRId64 ".npy", step);
+    text_add(path, ".%06" PRId64, key.step);
+    if (key.turn > 1)
+        text_add(path, ".%" PRIu64, key.turn);
+    text_add(path, ".npy");
     REQUIRE_MEMORY(!path->failed);
     return FERRY_OK;
 }
 
-static ferry_status write_values(const char *name, int64_t step, const host_values *values)
+static ferry_status write_values(dump_key key, const host_values *values)
 {
     SCOPED_TEXT(path);
     TRY(folder_create(text_string(&state.dump), 0777));
     TRY(check_apart(&state.dump, &state.compare)); /* again, now that the folder exists */
-    TRY(file_of(&path, &state.dump, name, step));
+    TRY(file_of(&path, &state.dump, key));
     TRY(npy_write(text_string(&path), values));
     state.dumped++;
     return FERRY_OK;
 }
 
-static ferry_status compare_with_file(const char *name, int64_t step, const host_values *values)
+/* A later turn without a file of its own is compared with the step's one file, as release 0.1 wrote it. */
+static ferry_status find_reference(text *path, dump_key key)
 {
+    TRY(file_of(path, &state.compare, key));
+    if (key.turn == 1 || access(text_string(path), F_OK) == 0)
+        return FERRY_OK;
+    return file_of(path, &state.compare, (dump_key){.name = key.name, .step = key.step, .turn = 1});
+}
+
+static ferry_status compare_with_file(dump_key key, const host_values *values)
+{
+    const char *name = key.name;
     SCOPED_TEXT(path);
     SCOPED(host_values_free) host_values dumped = {0};
-    TRY(file_of(&path, &state.compare, name, step));
+    TRY(find_reference(&path, key));
     TRY(npy_read(&dumped, text_string(&path)));
     bool same_type = values->layout.dtype == dumped.layout.dtype ||
                      (is_float(values->layout.dtype) && is_float(dumped.layout.dtype));
@@ -146,14 +188,16 @@ static ferry_status compare_with_file(const char *name, int64_t step, const host
     return FERRY_OK;
 }
 
-static ferry_status compare(ferry_site site, const char *name, int64_t step, const host_values *values)
+static ferry_status compare(ferry_site site, dump_key key, const host_values *values)
 {
-    ferry_status status = compare_with_file(name, step, values);
+    ferry_status status = compare_with_file(key, values);
     if (state.compared++ == 0)
         tell_run(MARK_COMPARED);
     if (status == FERRY_OK)
         return FERRY_OK;
-    error_set("at step %" PRId64 ", %s", step, ferry_last_error());
+    if (key.turn > 1)
+        error_set("%s (dump %" PRIu64 " of that name in the step)", ferry_last_error(), key.turn);
+    error_set("at step %" PRId64 ", %s", key.step, ferry_last_error());
     if (has_other_ranks(job_position_get()))
         error_set("on rank %" PRId64 " %s", job_position_get().rank, ferry_last_error());
     if (state.failed++ == 0) {
@@ -180,13 +224,15 @@ ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step, cons
     SCOPED(host_values_free) host_values values = {0};
     TRY(host_values_take(&values, site, &live));
     LOCKED(&dump_lock);
-    ferry_status status = state.dump.bytes.count > 0 ? write_values(name, step, &values) : FERRY_OK;
+    dump_key key = {.name = name, .step = step};
+    TRY(count_turn(&key));
+    ferry_status status = state.dump.bytes.count > 0 ? write_values(key, &values) : FERRY_OK;
     if (status != FERRY_OK && state.unwritten++ == 0) {
         print_message("%s was not dumped: %s", name, ferry_last_error());
         tell_run(MARK_DUMP_FAILED);
     }
     TRY(status);
-    return state.compare.bytes.count > 0 ? compare(site, name, step, &values) : FERRY_OK;
+    return state.compare.bytes.count > 0 ? compare(site, key, &values) : FERRY_OK;
 }
 
 bool dumps_have_failed(void)

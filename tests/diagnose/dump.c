@@ -32,6 +32,26 @@ TEST("dumps are off until enabled, break no guard, and a later comparison names 
           ferry_configure_dumps(&(ferry_dump_options){sizeof(ferry_dump_options), "same", "same"}));
 }
 
+TEST("a name that is dumped twice in a step is compared turn by turn, or with an older dump's one file")
+{
+    ferry_array *stages[] = {VECTOR(FERRY_F64, 1), VECTOR(FERRY_F64, 2)};
+    for (int compares = 0; compares < 2; compares++) {
+        configure(compares ? NULL : "stages", compares ? "stages" : NULL, 0);
+        for (int stage = 0; stage < 2; stage++)
+            for (int step = 0; step < 2; step++)
+                OK(ferry_dump("u", step, stages[stage]));
+    }
+    CONTAINS(SUCCEEDS("LC_ALL=C ls stages").out,
+             "u.000000.2.npy\nu.000000.npy\nu.000001.2.npy\nu.000001.npy\n");
+    configure(NULL, "stages", 0);
+    OK(ferry_dump("u", 0, stages[0]));
+    FAILS(FERRY_ERR_MISMATCH, "at step 0, u[0] is 1, not 2 (dump 2 of that name in the step)",
+          ferry_dump("u", 0, stages[0]));
+    configure(NULL, format("%s/tests/samples", getenv("SOURCE")), 0);
+    for (int turn = 0; turn < 2; turn++)
+        OK(ferry_dump("dump", 1, array_of(FERRY_F64, SHAPE(2, 3), (double[]){0, 1, 2, 3, 4, 5})));
+}
+
 TEST("NumPy opens a dump of every type, and Ferry reads what NumPy saves")
 {
     SKIP_UNLESS(shell("python3 -c 'import numpy'").status == 0, "NumPy is not installed");
