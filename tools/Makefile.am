@@ -1,6 +1,6 @@
 bin_PROGRAMS += ferry
 ferry_SOURCES = \
-    tools/arguments.c tools/command.h tools/csv.c tools/diff.c tools/exec.c tools/filter.c tools/help.c tools/html.c \
+    tools/arguments.c tools/command.h tools/csv.c tools/diff.c tools/diff_transfers.c tools/diff_transfers.h tools/exec.c tools/filter.c tools/help.c tools/html.c \
     tools/json_read.c tools/main.c tools/merge.c tools/read.c tools/read.h tools/report.c tools/run.c \
     tools/saved_paths.c tools/saved_paths.h tools/supervise.c tools/views.h
 # The command reaches the runtime through the shared library, and has its own copy of the parsers.

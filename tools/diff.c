@@ -1,5 +1,6 @@
 /* `ferry diff`: what changed between two profiles. */
 #include "command.h"
+#include "diff_transfers.h"
 #include "read.h"
 #include "views.h"
 
@@ -15,13 +16,12 @@ enum { FLAG_THRESHOLD, FLAG_FILTER, FLAG_ALL };
 enum { NOISE_NS = 1000000, DEVIATIONS = 3, DEFAULT_PERCENT = 5, EXIT_WORSE = 1 };
 
 static const setting flags[] = {
-    [FLAG_THRESHOLD] =
-        {.variable = NULL,
-         .flag = "threshold",
-         .placeholder = "PERCENT",
-         .help = "exit with 1 if any transfer's count or bytes grew, or a region's time grew by more "
-                 "than this and beyond its spread",
-         .type = VALUE_TEXT},
+    [FLAG_THRESHOLD] = {.variable = NULL,
+                        .flag = "threshold",
+                        .placeholder = "PERCENT",
+                        .help = "exit with 1 if a transfer was added or grew, or a region's time grew by "
+                                "more than this and beyond its spread",
+                        .type = VALUE_TEXT},
     [FLAG_FILTER] =
         {.variable = NULL,
          .flag = "filter",
@@ -42,65 +42,6 @@ typedef struct {
     double noise_ns;  /* a smaller change never counts */
     size_t worse;
 } comparison;
-
-/* Rows match by kind, reason, region, file name and function. Line numbers change from one version of a
- * program to the next, and folders from one build to the next, so neither is part of the key. */
-static int compare_keys(const void *left, const void *right)
-{
-    const ledger_entry *a = left, *b = right;
-    const uint64_t first[] = {a->kind, a->reason, a->path ? a->path->index + 1 : 0},
-                   second[] = {b->kind, b->reason, b->path ? b->path->index + 1 : 0};
-    for (size_t i = 0; i < COUNT_OF(first); i++)
-        if (first[i] != second[i])
-            return first[i] < second[i] ? -1 : 1;
-    int by_file = strcmp(basename(a->site->file), basename(b->site->file));
-    return by_file ? by_file : strcmp(a->site->function, b->site->function);
-}
-
-/* Add up the rows from `*next` on that have the key, and move past them. */
-static ledger_entry take_rows(const transfer_rows *rows, size_t *next, const ledger_entry *key)
-{
-    ledger_entry sum = {0};
-    for (; *next < rows->count && compare_keys(&rows->items[*next], key) == 0; ++*next) {
-        const ledger_entry *row = &rows->items[*next];
-        sum = (ledger_entry){.site = !sum.site || row->site->line < sum.site->line ? row->site : sum.site,
-                             .count = sum.count + row->count,
-                             .bytes = sum.bytes + row->bytes};
-    }
-    return sum;
-}
-
-static void compare_transfers(text *out, comparison *found, transfer_rows *before, transfer_rows *after)
-{
-    static const text_column columns[] = {{"kind", COLUMN_LEFT},        {"count", COLUMN_RIGHT},
-                                          {"bytes", COLUMN_RIGHT},      {"", COLUMN_LEFT},
-                                          {"region", COLUMN_CUT_START}, {"site", COLUMN_CUT_START}};
-    SCOPED_TABLE(cells, columns);
-    transfer_rows *both[] = {before, after};
-    for (size_t i = 0; i < COUNT_OF(both); i++)
-        if (both[i]->count > 0)
-            qsort(both[i]->items, both[i]->count, sizeof(ledger_entry), compare_keys);
-    for (size_t i = 0, k = 0; i < before->count || k < after->count;) {
-        bool is_old =
-            k == after->count || (i < before->count && compare_keys(&before->items[i], &after->items[k]) < 0);
-        const ledger_entry *key = is_old ? &before->items[i] : &after->items[k];
-        ledger_entry old = take_rows(before, &i, key), new = take_rows(after, &k, key);
-        if (old.count == new.count && old.bytes == new.bytes)
-            continue;
-        bool is_worse = new.count > old.count || new.bytes > old.bytes;
-        found->worse += is_worse;
-        SCOPED_TEXT(path);
-        path_print(&path, key->path);
-        text_table_cell(&cells, "%s", kind_name(key->kind));
-        text_table_cell(&cells, "%" PRIu64 " -> %" PRIu64, old.count, new.count);
-        text_table_cell(&cells, "%" PRIu64 " -> %" PRIu64, old.bytes, new.bytes);
-        text_table_cell(&cells, "%s", !old.count ? "NEW" : !new.count ? "gone" : is_worse ? "MORE" : "fewer");
-        text_table_cell(&cells, "%s", text_string(&path));
-        text_table_cell(&cells, "%s", label_site(new.site ? new.site : old.site).string);
-    }
-    text_add(out, cells.starts.count ? "Transfers that changed:\n" : "Transfers: the same.\n");
-    text_table_print(out, &cells);
-}
 
 /* A region that ran once has no spread of its own, but it has that of the regions inside it. */
 static void inherit_variance(region_rows *rows)
@@ -224,12 +165,12 @@ static ferry_status compare_regions(text *out, comparison *found, profile_snapsh
     return FERRY_OK;
 }
 
-static ferry_status read_side(profile_snapshot *out, saved_paths *table, char *path, const char *part)
+static ferry_status read_side(profile_snapshot *out, saved_paths *table, char *path, const arguments *given)
 {
     SCOPED(profile_free) profile_snapshot whole = {0};
     TRY(profiles_read_job(&whole, table, path));
     inherit_variance(&whole.regions);
-    return profile_filter(out, &whole, part, NULL, INT32_MAX);
+    return profile_filter(out, &whole, argument_text(given, FLAG_FILTER), NULL, INT32_MAX);
 }
 
 static ferry_status read_threshold(double *share, const char *given)
@@ -252,8 +193,8 @@ static ferry_status diff(int *status, const arguments *given)
         TRY(read_threshold(&found.share, threshold));
     SCOPED(saved_paths_free) saved_paths table = {0};
     SCOPED(profile_free) profile_snapshot before = {0}, after = {0};
-    TRY(read_side(&before, &table, given->operands[0], part));
-    TRY(read_side(&after, &table, given->operands[1], part));
+    TRY(read_side(&before, &table, given->operands[0], given));
+    TRY(read_side(&after, &table, given->operands[1], given));
     REQUIRE(!part || after.regions.count + after.transfers.rows.count > 0, "nothing in %s has \"%s\" in it",
             given->operands[1], part);
     REQUIRE(!threshold || after.regions.count > 0 || before.regions.count == 0,
@@ -269,7 +210,7 @@ static ferry_status diff(int *status, const arguments *given)
                  "These are the ranks %" PRId64 " and %" PRId64
                  ". To compare two jobs, write %%r for the rank.\n",
                  before.place.rank, after.place.rank);
-    compare_transfers(&out, &found, &before.transfers.rows, &after.transfers.rows);
+    TRY(compare_transfers(&out, &found.worse, &before.transfers.rows, &after.transfers.rows));
     TRY(compare_regions(&out, &found, &before, &after, table.paths.count));
     if (threshold)
         text_add(&out, found.worse ? "\nFAILED: %zu row%s got worse.\n" : "\nPassed: nothing got worse.\n",

@@ -40,5 +40,6 @@ TEST("the first finding is the planted line, the fixed run has none, and a diff 
     CONTAINS(SUCCEEDS("ferry run --device-time --save fixed.json -- $BUILD/examples/landau").err,
              "Findings: no problem found.");
     CONTAINS(SUCCEEDS("ferry diff planted.json fixed.json").out, "to_host  200 -> 0  102400 -> 0  gone");
+    SUCCEEDS("ferry diff --threshold 1e9 planted.json fixed.json"); /* so that no time can fail it */
     EQUAL(shell("ferry diff --threshold 1000 fixed.json planted.json").status, 1);
 }

@@ -30,6 +30,38 @@ TEST("a diff compares counts exactly, times beyond threshold and spread, and fai
     EQUAL(diff_with("--threshold 10 --filter stpe", 500, 0, 2, 7).status, 2);
 }
 
+static outcome diff_of(const char *const *before, const char *const *after)
+{
+    write_profile("a.json", "", NO_ROWS, before);
+    write_profile("b.json", "", NO_ROWS, after);
+    return shell("ferry diff a.json b.json --threshold 10");
+}
+
+static const char *downloads(const char *path, long count, long bytes)
+{
+    return transfer_json("to_host", path, count, bytes, 7, "");
+}
+
+TEST("copies that move without growing pass a diff, but hide none that was added or made more frequent")
+{
+    const char *each_step = downloads("step", 200, 1600), *batched = downloads("output", 2, 1600);
+    outcome fixed = diff_of(ROWS(each_step), ROWS(batched));
+    EQUAL(fixed.status, 0);
+    CONTAINS(fixed.out, "0 -> 1600  moved  output");
+    EQUAL(diff_of(ROWS(each_step), ROWS(downloads("renamed", 200, 1600))).status, 0);
+    EQUAL(diff_of(ROWS(batched), ROWS(each_step)).status, 1);
+    EQUAL(diff_of(ROWS(each_step), ROWS(downloads("output", 2, 1601))).status, 1);
+    EQUAL(diff_of(ROWS(each_step), ROWS(transfer_json("to_device", "output", 2, 16, 7, ""))).status, 1);
+    EQUAL(diff_of(ROWS(each_step), ROWS(downloads("output", 2, 16), downloads("added", 1, 8))).status, 1);
+    EQUAL(diff_of(ROWS(each_step, batched), ROWS(downloads("output", 3, 1600))).status, 1);
+    EQUAL(diff_of(ROWS(each_step), ROWS(downloads("step", 100, 800), downloads("added", 1, 8))).status, 1);
+    /* Two fixes at once, which can be paired in only one way. */
+    EQUAL(diff_of(ROWS(each_step, downloads("field", 100, 9000)),
+                  ROWS(downloads("output", 1, 1600), downloads("snapshot", 2, 9000)))
+              .status,
+          0);
+}
+
 TEST("a diff blames no region for a wait that has only moved there")
 {
     write_profile("a.json", "",
