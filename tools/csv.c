@@ -97,7 +97,9 @@ void report_csv(text *out, const profile_snapshot *shown, const profile_snapshot
     region_rows flat = {0};
     switch (style->parts) {
     case PART_FLAT:
-        out->failed |= rows_flatten(&flat, &shown->regions, style->flat_order) != FERRY_OK;
+        out->failed |=
+            rows_flatten(&flat, &shown->regions,
+                         (flat_view){.order = style->flat_order, .max_rows = SIZE_MAX}) != FERRY_OK;
         add_regions(out, &flat, shown, false);
         break;
     case PART_KERNELS: add_activities(out, &shown->activities); break;

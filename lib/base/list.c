@@ -6,7 +6,10 @@
 
 bool list_grow(void *items_address, size_t *capacity, size_t needed, size_t item_bytes)
 {
-    size_t grown = *capacity + *capacity / 2 + 8;
+    /* The spare room is zeroed, and so takes memory. A large list gets less: realloc remaps it without a
+     * copy. */
+    enum { LARGE_BYTES = 4 << 20 };
+    size_t grown = *capacity + *capacity / (*capacity * item_bytes < LARGE_BYTES ? 2 : 16) + 8;
     if (grown < needed)
         grown = needed;
     char *items;

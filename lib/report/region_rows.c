@@ -47,26 +47,41 @@ static size_t first_child(const region_rows *sorted, size_t parent)
     return low;
 }
 
+/** Where each of the sorted rows goes in the tree. */
+typedef struct {
+    size_t *numbers; /* from 1; 0 for a row whose parent is missing */
+    size_t count;
+} tree_places;
+
 // NOLINTNEXTLINE(misc-no-recursion): as deep as regions nest, which is limited
-static void add_children(region_rows *rows, const region_rows *sorted, size_t parent)
+static void place_children(tree_places *places, const region_rows *sorted, size_t parent)
 {
     for (size_t i = first_child(sorted, parent); i < sorted->count && parent_key(&sorted->items[i]) == parent;
          i++) {
-        rows->items[rows->count++] = sorted->items[i];
-        add_children(rows, sorted, sorted->items[i].path->index + 1);
+        places->numbers[i] = ++places->count;
+        place_children(places, sorted, sorted->items[i].path->index + 1);
     }
 }
 
+/* In place, since the rows are most of a large profile's memory. Each swap puts one row where it belongs. */
 ferry_status region_rows_arrange(region_rows *rows, row_order order)
 {
     if (rows->count == 0)
         return FERRY_OK;
-    region_rows tree = {0};
-    REQUIRE_MEMORY(LIST_RESERVE(&tree, rows->count));
     qsort_r(rows->items, rows->count, sizeof *rows->items, compare_by_parent, &order);
-    add_children(&tree, rows, 0);
-    free(rows->items);
-    *rows = tree;
+    tree_places places = {.numbers = calloc(rows->count, sizeof(size_t))};
+    REQUIRE_MEMORY(places.numbers);
+    place_children(&places, rows, 0);
+    for (size_t i = 0; i < rows->count; i++)
+        for (size_t number; (number = places.numbers[i]) != 0 && number != i + 1;) {
+            region_row displaced = rows->items[number - 1];
+            rows->items[number - 1] = rows->items[i];
+            rows->items[i] = displaced;
+            places.numbers[i] = places.numbers[number - 1];
+            places.numbers[number - 1] = number;
+        }
+    rows->count = places.count;
+    free(places.numbers);
     return FERRY_OK;
 }
 
@@ -119,18 +134,43 @@ static void add_to_flat(region_row *sum, const region_row *row)
         add_figure_to(&sum->sums[k], row->sums[k]);
 }
 
-ferry_status rows_flatten(region_rows *flat, const region_rows *tree, row_order order)
+/* The rows of one region stay in the tree's order. */
+static int compare_by_region(const void *left, const void *right)
 {
-    for (size_t i = 0; i < tree->count; i++) {
-        size_t handle = (size_t)tree->items[i].path->region->handle;
-        REQUIRE_MEMORY(LIST_RESERVE(flat, handle + 1));
-        add_to_flat(&flat->items[handle], &tree->items[i]);
-    }
-    for (size_t handle = 0; handle < flat->capacity; handle++)
-        if (flat->items[handle].path)
-            flat->items[flat->count++] = flat->items[handle];
+    const region_row *a = *(const region_row *const *)left, *b = *(const region_row *const *)right;
+    ferry_region first = a->path->region->handle, second = b->path->region->handle;
+    return first != second ? (first > second) - (first < second) : (a > b) - (a < b);
+}
+
+static void keep_first(region_rows *flat, flat_view view)
+{
     if (flat->count > 0)
-        qsort_r(flat->items, flat->count, sizeof *flat->items, compare_flat, &order);
+        qsort_r(flat->items, flat->count, sizeof *flat->items, compare_flat, &view.order);
+    flat->count = flat->count < view.max_rows ? flat->count : view.max_rows;
+}
+
+ferry_status rows_flatten(region_rows *flat, const region_rows *tree, flat_view view)
+{
+    const region_row **rows = calloc(tree->count + 1, sizeof(const region_row *));
+    REQUIRE_MEMORY(rows);
+    size_t count = 0;
+    for (const region_row *row = tree->items; row < LIST_END(tree); row++)
+        if (!view.tag || row_has_tag(row, view.tag))
+            rows[count++] = row;
+    qsort(rows, count, sizeof(const region_row *), compare_by_region);
+    bool has_memory = true;
+    for (size_t i = 0; i < count && has_memory;) {
+        region_row sum = {0};
+        do
+            add_to_flat(&sum, rows[i++]);
+        while (i < count && rows[i]->path->region == sum.path->region);
+        has_memory = LIST_ADD(flat, sum);
+        if (flat->count / 2 > view.max_rows)
+            keep_first(flat, view);
+    }
+    free(rows);
+    keep_first(flat, view);
+    REQUIRE_MEMORY(has_memory);
     return FERRY_OK;
 }
 

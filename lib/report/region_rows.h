@@ -59,8 +59,15 @@ bool row_has_tag(const region_row *row, const char *tag);
 /** The row's bytes per second on the device; 0 unless it is an operation whose bytes are known. */
 double row_rate(const region_row *row);
 
+/** Which rows of the flat view are wanted. Only about twice as many are ever in memory. */
+typedef struct {
+    row_order order;
+    size_t max_rows;
+    const char *tag; /* or NULL for all */
+} flat_view;
+
 /** One row for each name and tag, wherever it ran. A recursive call is inside its outermost one's total. */
-ferry_status rows_flatten(region_rows *flat, const region_rows *tree, row_order order);
+ferry_status rows_flatten(region_rows *flat, const region_rows *tree, flat_view view);
 
 /** The host's time inside a row that it spent waiting: in copies, waits and messages. */
 uint64_t waiting_inside(const region_rows *rows, size_t index);

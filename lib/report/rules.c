@@ -305,12 +305,13 @@ static void longest_kernels(search *in)
     region_rows flat = {0}, part = in->loop ? (region_rows){.items = (region_row *)in->loop,
                                                             .count = (size_t)(in->loop_end - in->loop)}
                                             : in->profile->regions;
-    in->failed |= rows_flatten(&flat, &part, BY_DEVICE) != FERRY_OK;
+    in->failed |=
+        rows_flatten(&flat, &part,
+                     (flat_view){.order = BY_DEVICE, .max_rows = MANY, .tag = "ferry.kernel"}) != FERRY_OK;
     for (size_t i = 0; i < part.count; i = region_rows_end(&part, i))
         all_ns += part.items[i].sums[SUM_DEVICE_NS];
     for (size_t i = 0; i < flat.count; i++)
-        if (row_has_tag(&flat.items[i], "ferry.kernel"))
-            add_long_kernel(in, name_of(&flat.items[i]), &flat.items[i], all_ns);
+        add_long_kernel(in, name_of(&flat.items[i]), &flat.items[i], all_ns);
     free(flat.items);
 }
 
