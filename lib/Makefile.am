@@ -21,6 +21,7 @@ libcommon_la_SOURCES = \
     lib/region/registry.h lib/region/stack.c lib/region/stack.h lib/region/tags.c lib/region/tags.h \
     lib/region/thread.c lib/region/thread.h lib/region/trace_buffer.c lib/region/trace_buffer.h \
     lib/report/activity.c lib/report/activity.h lib/report/findings.c lib/report/findings.h lib/report/json.c \
+    lib/report/origin.c lib/report/origin.h \
     lib/report/region_rows.c lib/report/region_rows.h lib/report/report.h lib/report/rules.c lib/report/snapshot.c \
     lib/report/snapshot.h lib/report/text.c lib/report/text_activities.c lib/report/text_regions.c \
     lib/report/trace.c lib/report/trace.h lib/report/trace_format.c lib/report/trace_format.h

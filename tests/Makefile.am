@@ -12,6 +12,7 @@ endif
 
 tests_suite_SOURCES = \
     tests/array/copy.c tests/array/view.c \
+    tests/base/job.c \
     tests/device/context.c \
     tests/diagnose/dump.c tests/diagnose/stopwatch.c \
     tests/examples/landau.c tests/examples/solve.c \
@@ -30,7 +31,7 @@ tests_suite_SOURCES = \
     tests/support/fixtures.c tests/support/fixtures.h tests/support/harness.c tests/support/harness.h \
     tests/support/layouts.c tests/support/layouts.h tests/support/matrices.c tests/support/matrices.h \
     tests/support/profiles.c tests/support/profiles.h tests/support/values.c tests/support/values.h \
-    tests/tools/command.c tests/tools/diff.c tests/tools/report.c \
+    tests/tools/command.c tests/tools/diff.c tests/tools/json_stream.c tests/tools/report.c tests/tools/same_job.c \
     tests/user_kernel/catalogue.c tests/user_kernel/launch.c tests/user_kernel/pair.c
 tests_suite_SOURCES += lib/placement/plan.c
 tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)/lib $(CUNIT_CFLAGS) $(HWLOC_CFLAGS)
@@ -44,7 +45,8 @@ tests_ranks_LDFLAGS = -no-install
 
 # Only scripts/sanitize builds this. It links the library's objects, to reach the parsers.
 EXTRA_PROGRAMS += tests/fuzzer
-tests_fuzzer_SOURCES = tests/fuzz/parsers.c tools/csv.c tools/html.c tools/json_read.c tools/read.c tools/saved_paths.c
+tests_fuzzer_SOURCES = tests/fuzz/parsers.c tools/csv.c tools/html.c tools/json_read.c tools/json_stream.c \
+    tools/read.c tools/same_job.c tools/saved_paths.c
 tests_fuzzer_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools
 tests_fuzzer_LDADD = $(libferry_la_OBJECTS) $(libferry_la_LIBADD) $(JANSSON_LIBS)
 tests_fuzzer_LDFLAGS = -Xcompiler -fsanitize=fuzzer

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FLAG_THRESHOLD, FLAG_FILTER, FLAG_ALL };
+enum { FLAG_THRESHOLD, FLAG_FILTER, FLAG_ALL, FLAG_FORCE };
 enum { NOISE_NS = 1000000, DEVIATIONS = 3, DEFAULT_PERCENT = 5, EXIT_WORSE = 1 };
 
 static const setting flags[] = {
@@ -33,6 +33,7 @@ static const setting flags[] = {
                   .placeholder = NULL,
                   .help = "list the regions that did not change too",
                   .type = VALUE_SWITCH},
+    [FLAG_FORCE] = FORCE_FLAG,
 };
 
 typedef struct {
@@ -168,7 +169,7 @@ static ferry_status compare_regions(text *out, comparison *found, profile_snapsh
 static ferry_status read_side(profile_snapshot *out, saved_paths *table, char *path, const arguments *given)
 {
     SCOPED(profile_free) profile_snapshot whole = {0};
-    TRY(profiles_read_job(&whole, table, path));
+    TRY(profiles_read_job(&whole, table, path, given->parsed[FLAG_FORCE]));
     inherit_variance(&whole.regions);
     return profile_filter(out, &whole, argument_text(given, FLAG_FILTER), NULL, INT32_MAX);
 }
@@ -211,7 +212,7 @@ static ferry_status diff(int *status, const arguments *given)
                  ". To compare two jobs, write %%r for the rank.\n",
                  before.place.rank, after.place.rank);
     TRY(compare_transfers(&out, &found.worse, &before.transfers.rows, &after.transfers.rows));
-    TRY(compare_regions(&out, &found, &before, &after, table.paths.count));
+    TRY(compare_regions(&out, &found, &before, &after, table.count));
     if (threshold)
         text_add(&out, found.worse ? "\nFAILED: %zu row%s got worse.\n" : "\nPassed: nothing got worse.\n",
                  found.worse, plural(found.worse));

@@ -1,13 +1,15 @@
-/* The saved profile's JSON, checked and turned into a snapshot. docs/profile-format.md describes it. */
+/* The saved profile's JSON, checked and turned into a snapshot, a row at a time. docs/profile-format.md
+ * describes it. A new list needs a function that reads one row, and a place in `lists`. */
 #include "read.h"
 
 #ifdef HAVE_JANSSON
 
+#include "json_stream.h"
+
 #include <inttypes.h>
-#include <jansson.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, MAX_PROFILE_BYTES = 1 << 30 };
 
 #define REQUIRE_FORMAT(condition, ...) REQUIRE_OR(FERRY_ERR_FORMAT, condition, __VA_ARGS__)
 
@@ -129,33 +131,115 @@ static ferry_status read_activity(profile_snapshot *out, saved_paths *table, con
     return FERRY_OK;
 }
 
-static ferry_status read_rows(profile_snapshot *out, saved_paths *table, const json_t *root, const char *key,
-                              presence needed,
-                              ferry_status (*read_row)(profile_snapshot *, saved_paths *, const json_t *))
+static void add_line(text *out, const json_t *line)
 {
-    const json_t *rows = json_object_get(root, key);
-    REQUIRE_FORMAT(json_is_array(rows) || (!rows && needed == OPTIONAL), "it has no list of \"%s\"", key);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        ferry_status status = read_row(out, table, json_array_get(rows, i));
-        REQUIRE_OR(status, status == FERRY_OK, "in row %zu of \"%s\", %s", i + 1, key, ferry_last_error());
-    }
+    if (!json_is_string(line))
+        return;
+    text_add_terminal(out, json_string_value(line));
+    text_add(out, "\n");
+}
+
+static ferry_status read_placement(profile_snapshot *out, saved_paths *table, const json_t *line)
+{
+    (void)table;
+    add_line(&out->placement, line);
     return FERRY_OK;
 }
 
-static void read_lines(text *out, const json_t *lines)
+static ferry_status read_note(profile_snapshot *out, saved_paths *table, const json_t *line)
 {
-    for (size_t i = 0; i < json_array_size(lines); i++)
-        if (json_is_string(json_array_get(lines, i))) {
-            text_add_terminal(out, json_string_value(json_array_get(lines, i)));
-            text_add(out, "\n");
-        }
+    (void)table;
+    add_line(&out->notes, line);
+    return FERRY_OK;
 }
 
-static ferry_status read_root(profile_snapshot *out, saved_paths *table, const json_t *root)
+/** A list at the top of a profile. One that is not here is skipped. */
+typedef struct {
+    const char *key;
+    ferry_status (*read_row)(profile_snapshot *out, saved_paths *table, const json_t *row);
+    presence needed;
+} known_list;
+
+static const known_list lists[] = {
+    {.key = "regions", .read_row = read_region, .needed = REQUIRED},
+    {.key = "transfers", .read_row = read_transfer, .needed = REQUIRED},
+    {.key = "activities", .read_row = read_activity},
+    {.key = "placement", .read_row = read_placement},
+    {.key = "notes", .read_row = read_note},
+};
+
+typedef struct {
+    profile_snapshot *out;
+    saved_paths *table;
+    json_stream stream;
+    json_t *root; /* the profile, with its lists left empty */
+    /* A wrong row is reported last: the keys come in any order, and one that follows may show that the file
+     * is of another format or version. */
+    ferry_status row_status;
+    text row_error;
+} reader;
+
+static void reader_free(reader *in)
+{
+    json_stream_close(&in->stream);
+    json_decref(in->root);
+    text_free(&in->row_error);
+}
+
+static ferry_status read_list(reader *in, const char *key)
+{
+    const known_list *list = NULL;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        list = strcmp(key, lists[i].key) == 0 ? &lists[i] : list;
+    REQUIRE_FORMAT(!list || !json_object_get(in->root, key), "it has \"%s\" twice", key);
+    for (size_t number = 1;; number++) {
+        bool has_row;
+        json_auto_t *row = NULL;
+        TRY(json_stream_next(&has_row, &in->stream, ']'));
+        if (!has_row)
+            return FERRY_OK;
+        TRY(json_stream_value(&row, &in->stream));
+        if (!list || in->row_status != FERRY_OK)
+            continue;
+        in->row_status = list->read_row(in->out, in->table, row);
+        if (in->row_status != FERRY_OK)
+            text_add(&in->row_error, "in row %zu of \"%s\", %s", number, key, ferry_last_error());
+    }
+}
+
+static ferry_status read_member(reader *in)
+{
+    json_auto_t *key = NULL, *value = NULL;
+    bool is_list;
+    TRY(json_stream_key(&key, &in->stream));
+    TRY(json_stream_enter(&is_list, &in->stream, '['));
+    TRY(is_list ? read_list(in, json_string_value(key)) : json_stream_value(&value, &in->stream));
+    REQUIRE_MEMORY(json_object_set_new(in->root, json_string_value(key),
+                                       is_list ? json_array() : json_incref(value)) == 0);
+    return FERRY_OK;
+}
+
+static ferry_status read_members(reader *in)
+{
+    bool is_list, is_object;
+    TRY(json_stream_enter(&is_list, &in->stream, '['));
+    REQUIRE_FORMAT(!is_list, "it is not a Ferry profile; a trace opens in ui.perfetto.dev");
+    TRY(json_stream_enter(&is_object, &in->stream, '{'));
+    if (!is_object)
+        return json_stream_value(&in->root, &in->stream);
+    REQUIRE_MEMORY(in->root = json_object());
+    for (bool has_member;;) {
+        TRY(json_stream_next(&has_member, &in->stream, '}'));
+        if (!has_member)
+            return json_stream_end(&in->stream);
+        TRY(read_member(in));
+    }
+}
+
+static ferry_status read_root(profile_snapshot *out, const json_t *root)
 {
     const char *format = string_at(root, "format"), *device = string_at(root, "device");
-    REQUIRE_FORMAT(format && strcmp(format, "ferry-profile") == 0, "it is not a Ferry profile%s",
-                   json_is_array(root) ? "; a trace opens in ui.perfetto.dev" : "");
+    REQUIRE_FORMAT(format && strcmp(format, "ferry-profile") == 0, "it is not a Ferry profile");
     uint64_t version = 0, rank = UINT64_MAX, ranks = 0;
     TRY(READ_FIGURES(root, {"version", &version, REQUIRED}));
     REQUIRE_FORMAT(version == FORMAT_VERSION,
@@ -172,31 +256,37 @@ static ferry_status read_root(profile_snapshot *out, saved_paths *table, const j
     escape_for_terminal(out->device, sizeof out->device, device ? device : "");
     out->on_device = is_true(root, "on_device");
     out->regions_wait = is_true(root, "regions_wait");
-    read_lines(&out->placement, json_object_get(root, "placement"));
-    read_lines(&out->notes, json_object_get(root, "notes"));
-    TRY(read_rows(out, table, root, "regions", REQUIRED, read_region));
-    TRY(read_rows(out, table, root, "transfers", REQUIRED, read_transfer));
-    return read_rows(out, table, root, "activities", OPTIONAL, read_activity);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        const json_t *rows = json_object_get(root, lists[i].key);
+        REQUIRE_FORMAT(json_is_array(rows) || ((!rows || json_is_null(rows)) && lists[i].needed == OPTIONAL),
+                       "it has no list of \"%s\"", lists[i].key);
+    }
+    return origin_read(&out->source, root);
 }
 
-ferry_status profile_parse(profile_snapshot *out, saved_paths *table, const char *json, size_t length)
+static ferry_status read_profile(reader *in)
+{
+    TRY(read_members(in));
+    TRY(read_root(in->out, in->root));
+    REQUIRE_OR(in->row_status, in->row_status == FERRY_OK, "%s", text_string(&in->row_error));
+    return FERRY_OK;
+}
+
+ferry_status profile_parse(profile_snapshot *out, saved_paths *table, const char *path)
 {
     *out = (profile_snapshot){.ranks = 1};
-    while (length > 0 && json[length - 1] == '\x1A') /* the end-of-file mark of old editors */
-        length--;
-    json_error_t error;
-    json_t *root = json_loadb(json, length, JSON_DECODE_INT_AS_REAL, &error); /* its integers end at 2^63 */
-    REQUIRE_FORMAT(root, "it is damaged, or not JSON: line %d: %s", error.line, error.text);
-    ferry_status status = read_root(out, table, root);
-    json_decref(root);
-    return status;
+    SCOPED(reader_free) reader in = {.out = out, .table = table};
+    TRY(json_stream_open(&in.stream, path, MAX_PROFILE_BYTES));
+    ferry_status status = read_profile(&in);
+    REQUIRE_OR(status, status == FERRY_OK, "cannot read %s: %s", path, ferry_last_error());
+    return FERRY_OK;
 }
 
 #else
 
-ferry_status profile_parse(profile_snapshot *out, saved_paths *table, const char *json, size_t length)
+ferry_status profile_parse(profile_snapshot *out, saved_paths *table, const char *path)
 {
-    (void)out, (void)table, (void)json, (void)length;
+    (void)out, (void)table, (void)path;
     return FAIL(FERRY_ERR_UNAVAILABLE, "Ferry was built without Jansson (libjansson-dev)");
 }
 

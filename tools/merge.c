@@ -1,18 +1,25 @@
 /* `ferry merge`: the traces of a job's ranks as one, on the calendar's clock. Ferry writes a trace with an
  * event to a line, so only one event is in memory at a time. */
 #include "command.h"
+#include "same_job.h"
 
 #include "base/line_reader.h"
 #include "report/trace_format.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
-static const setting flags[] = {{.flag = "output",
-                                 .placeholder = "FILE",
-                                 .help = "write there, and not to stdout",
-                                 .type = VALUE_PATH,
-                                 .letter = 'o'}};
+enum { FLAG_OUTPUT, FLAG_FORCE };
+
+static const setting flags[] = {
+    [FLAG_OUTPUT] = {.flag = "output",
+                     .placeholder = "FILE",
+                     .help = "write there, and not to stdout",
+                     .type = VALUE_PATH,
+                     .letter = 'o'},
+    [FLAG_FORCE] = FORCE_FLAG,
+};
 
 #ifdef HAVE_JANSSON
 
@@ -24,7 +31,13 @@ static json_t *parse_event(const char *line)
     return json_loads(line + (*line == '['), JSON_DISABLE_EOF_CHECK, NULL);
 }
 
-static ferry_status read_epoch(uint64_t *out, const char *path)
+/** What a trace's first event says. */
+typedef struct {
+    uint64_t epoch_ns;
+    file_origin source;
+} trace_head;
+
+static ferry_status read_head(trace_head *out, const char *path)
 {
     SCOPED(lines_close) line_reader file = {0};
     char *line;
@@ -40,7 +53,10 @@ static ferry_status read_epoch(uint64_t *out, const char *path)
                    version == 1,
                "%s is not one process's trace as this Ferry writes it%s", path,
                line && strstr(line, "ferry-profile") ? "; `ferry report` merges profiles" : "");
-    *out = strtoull(epoch, NULL, 10);
+    REQUIRE_OR(FERRY_ERR_FORMAT,
+               parse_amount(&out->epoch_ns, epoch, false) == FERRY_OK &&
+                   origin_read(&out->source, json_object_get(head, "args")) == FERRY_OK,
+               "cannot read %s: %s", path, ferry_last_error());
     return FERRY_OK;
 }
 
@@ -50,7 +66,8 @@ static bool renumber(json_t *item, json_int_t process, uint64_t shift_ns)
     json_t *time = json_object_get(item, "ts"), *id = json_object_get(item, "id"),
            *args = json_object_get(item, "args");
     (void)json_integer_set(json_object_get(item, "pid"), process);
-    (void)json_integer_set(id, (json_int_t)((uint64_t)json_integer_value(id) + ((uint64_t)process << 32)));
+    uint64_t new_id = (uint64_t)json_integer_value(id) + ((uint64_t)process << 32);
+    (void)json_integer_set(id, (json_int_t)new_id);
     (void)json_real_set(time, json_number_value(time) + (double)shift_ns / 1000);
     if (json_object_del(args, TRACE_VERSION_KEY) != 0) /* the result is no longer one process's trace */
         return true;
@@ -63,13 +80,18 @@ static ferry_status copy_events(FILE *to, const char *path, int process, uint64_
     enum { DIGITS = 15 }; /* microseconds to three decimals, over eleven days */
     SCOPED(lines_close) line_reader file = {0};
     TRY(lines_open(&file, path));
+    uint64_t cut_line = 0; /* only the last line of a trace may be no event */
     for (char *line;;) {
         TRY(lines_next(&line, &file));
         if (!line)
             return FERRY_OK;
         json_auto_t *item = parse_event(line);
-        if (!json_is_object(item))
+        if (!json_is_object(item)) {
+            cut_line = cut_line || !*line ? cut_line : file.number;
             continue;
+        }
+        REQUIRE_OR(FERRY_ERR_FORMAT, !cut_line, "%s is damaged: line %" PRIu64 " is not one whole event",
+                   path, cut_line);
         REQUIRE_MEMORY(renumber(item, process, shift_ns));
         REQUIRE_OR(FERRY_ERR_IO,
                    fputs(process == 1 && file.number == 1 ? "[" : ",\n", to) >= 0 &&
@@ -82,9 +104,9 @@ static ferry_status copy_events(FILE *to, const char *path, int process, uint64_
 static ferry_status copy_all(FILE *to, const arguments *given, uint64_t earliest)
 {
     for (int i = 0; i < given->operand_count; i++) {
-        uint64_t epoch;
-        TRY(read_epoch(&epoch, given->operands[i]));
-        TRY(copy_events(to, given->operands[i], i + 1, epoch - earliest));
+        trace_head head;
+        TRY(read_head(&head, given->operands[i]));
+        TRY(copy_events(to, given->operands[i], i + 1, head.epoch_ns - earliest));
     }
     REQUIRE_OR(FERRY_ERR_IO, fputs("\n]\n", to) >= 0 && fflush(to) == 0, "cannot write: %s", strerror(errno));
     return FERRY_OK;
@@ -94,15 +116,20 @@ static ferry_status merge(int *status, const arguments *given)
 {
     *status = EXIT_SUCCESS;
     REQUIRE(given->operand_count > 0, "name the traces, which `ferry run --trace FILE` writes");
-    const char *path = argument_text(given, 0);
+    const char *path = argument_text(given, FLAG_OUTPUT);
+    job_files files = {.is_forced = given->parsed[FLAG_FORCE]};
     uint64_t earliest = UINT64_MAX;
     for (int i = 0; i < given->operand_count; i++) {
-        uint64_t epoch;
+        trace_head head;
         REQUIRE(!path || !file_is_same(path, given->operands[i]), "the output would overwrite the trace %s",
                 path);
-        TRY(read_epoch(&epoch, given->operands[i]));
-        earliest = epoch < earliest ? epoch : earliest;
+        TRY(read_head(&head, given->operands[i]));
+        TRY(job_files_add(&files, given->operands[i], &head.source));
+        earliest = head.epoch_ns < earliest ? head.epoch_ns : earliest;
     }
+    SCOPED_TEXT(warning);
+    job_files_describe(&warning, &files);
+    (void)text_write(&warning, stderr);
     REQUIRE_OR(FERRY_ERR_IO, !path || freopen(path, "we", stdout), "cannot write %s: %s", path,
                strerror(errno));
     return copy_all(stdout, given, earliest);

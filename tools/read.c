@@ -1,7 +1,6 @@
 /* Merging the saved profiles of a job's ranks into one snapshot. */
 #include "read.h"
 
-#include "base/file.h"
 #include "base/path_pattern.h"
 
 #include <fnmatch.h>
@@ -11,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_PROFILE_BYTES = 1 << 30, MAX_RANKS = 1 << 24, MAX_LINES = 40, MAX_NAMED = 20 };
+enum { MAX_RANKS = 1 << 24, MAX_LINES = 40, MAX_NAMED = 20 };
 
 /** A note or a line of placement, with the number of ranks whose profile has it. */
 typedef struct {
@@ -27,7 +26,8 @@ typedef struct {
 
 typedef struct {
     profile_snapshot *sum;
-    region_rows by_path; /* by the path's index */
+    job_files files;
+    LIST(size_t) row_numbers; /* by the path's index: its row in the sum, from 1, or 0 */
     tally transfers;
     activity_tally activities;
     LIST(uint8_t) seen; /* by rank */
@@ -44,7 +44,7 @@ static void lines_free(shared_lines *all)
 
 static void merger_free(merger *all)
 {
-    free(all->by_path.items);
+    free(all->row_numbers.items);
     tally_free(&all->transfers);
     HASH_MAP_FREE(&all->activities);
     free(all->seen.items);
@@ -52,13 +52,17 @@ static void merger_free(merger *all)
     lines_free(&all->notes);
 }
 
-static void spread_add(rank_spread *spread, bool is_first, uint64_t value, int64_t rank)
+static rank_spread spread_of(uint64_t value, int64_t rank)
 {
-    if (is_first || value > spread->max)
-        *spread = (rank_spread){
-            .min = is_first ? value : spread->min, .max = value, .sum = spread->sum, .slowest = rank};
-    spread->min = value < spread->min ? value : spread->min;
-    spread->sum += value;
+    return (rank_spread){.min = value, .max = value, .sum = value, .slowest = rank};
+}
+
+static void spread_add(rank_spread *spread, const rank_spread *added)
+{
+    spread->slowest = added->max > spread->max ? added->slowest : spread->slowest;
+    spread->max = added->max > spread->max ? added->max : spread->max;
+    spread->min = added->min < spread->min ? added->min : spread->min;
+    spread->sum += added->sum;
 }
 
 static uint64_t max(uint64_t a, uint64_t b)
@@ -68,10 +72,6 @@ static uint64_t max(uint64_t a, uint64_t b)
 
 static void add_row(region_row *sum, const region_row *row)
 {
-    if (!sum->path) {
-        *sum = *row;
-        return;
-    }
     sum->calls += row->calls;
     sum->unfinished += row->unfinished;
     sum->threads += row->threads;
@@ -109,19 +109,44 @@ static ferry_status make_tree(region_rows *rows)
     return FERRY_OK;
 }
 
-static ferry_status add_regions(merger *all, const region_rows *rows, int64_t rank)
+/* The first rank's rows become the sum where they lie, so that one large profile is in memory only once. */
+static ferry_status add_regions(merger *all, region_rows *rows, int64_t rank)
 {
+    region_rows *sums = &all->sum->regions;
+    bool is_first = all->sum->ranks == 0;
     for (size_t i = 0; i < rows->count; i++) {
-        const region_row *row = &rows->items[i];
-        REQUIRE_MEMORY(LIST_RESERVE(&all->by_path, row->path->index + 1));
-        region_row *sum = &all->by_path.items[row->path->index];
+        region_row *row = &rows->items[i];
+        row->ranks = 1;
+        row->total = spread_of(row->total_ns, rank);
+        row->work = spread_of(max(row->total_ns - waiting_inside(rows, i), row->sums[SUM_DEVICE_NS]), rank);
+        REQUIRE_MEMORY(LIST_RESERVE(&all->row_numbers, row->path->index + 1));
+        size_t *number = &all->row_numbers.items[row->path->index];
+        if (*number == 0) {
+            REQUIRE_MEMORY(is_first || LIST_ADD(sums, *row));
+            *number = is_first ? i + 1 : sums->count;
+            continue;
+        }
+        region_row *sum = &sums->items[*number - 1];
         add_row(sum, row);
-        spread_add(&sum->total, sum->ranks == 0, row->total_ns, rank);
-        spread_add(&sum->work, sum->ranks == 0,
-                   max(row->total_ns - waiting_inside(rows, i), row->sums[SUM_DEVICE_NS]), rank);
+        spread_add(&sum->total, &row->total);
+        spread_add(&sum->work, &row->work);
         sum->ranks++;
     }
+    if (is_first) {
+        *sums = *rows;
+        *rows = (region_rows){0};
+    }
     return FERRY_OK;
+}
+
+static void add_origin(file_origin *sum, const file_origin *added)
+{
+    if (!*sum->started) {
+        *sum = *added;
+    } else if (*added->started) {
+        sum->has_other_commands |= strcmp(sum->command, added->command) != 0;
+        sum->has_other_machines |= strcmp(sum->machine, added->machine) != 0;
+    }
 }
 
 static void add_lines(shared_lines *all, text *lines, int64_t rank)
@@ -168,6 +193,7 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
         REQUIRE_MEMORY(activity_tally_add(&all->activities, &one->activities.totals.items[i]));
     add_lines(&all->placement, &one->placement, rank);
     add_lines(&all->notes, &one->notes, rank);
+    add_origin(&sum->source, &one->source);
     sum->place = sum->ranks++ == 0 ? one->place : (job_position){0};
     sum->wall_ns += one->wall_ns;
     sum->events = (event_counts){.kept = sum->events.kept + one->events.kept,
@@ -213,13 +239,13 @@ static void name_missing(text *out, const merger *all)
 static ferry_status finish(merger *all)
 {
     profile_snapshot *sum = all->sum;
-    for (size_t i = 0; i < all->by_path.capacity; i++)
-        REQUIRE_MEMORY(!all->by_path.items[i].path || LIST_ADD(&sum->regions, all->by_path.items[i]));
-    TRY(region_rows_arrange(&sum->regions, BY_TOTAL));
+    if (sum->ranks > 1)
+        TRY(region_rows_arrange(&sum->regions, BY_TOTAL));
     TRY(tally_sorted(&sum->transfers.rows, &all->transfers, 1));
     if (sum->ranks > 1 && all->size == 0)
         text_add(&sum->notes, "These are no whole MPI job's, and may count as ranks in the order given. "
                               "`ferry diff` compares runs.\n");
+    job_files_describe(&sum->notes, &all->files);
     sum->missing = all->seen.count - sum->ranks;
     if (sum->ranks > 1)
         name_missing(&sum->notes, all);
@@ -228,17 +254,16 @@ static ferry_status finish(merger *all)
     return activity_tally_snapshot(&sum->activities, &all->activities);
 }
 
-ferry_status profiles_read(profile_snapshot *out, saved_paths *table, char *const *paths, int count)
+ferry_status profiles_read(profile_snapshot *out, saved_paths *table, char *const *paths, int count,
+                           bool is_forced)
 {
     *out = (profile_snapshot){0};
-    SCOPED(merger_free) merger all = {.sum = out};
+    SCOPED(merger_free) merger all = {.sum = out, .files = {.is_forced = is_forced}};
     for (int i = 0; i < count; i++) {
-        SCOPED_TEXT(json);
         SCOPED(profile_free) profile_snapshot one = {0};
-        TRY(file_read_text(&json, paths[i], MAX_PROFILE_BYTES));
-        ferry_status status = profile_parse(&one, table, text_string(&json), json.bytes.count);
-        if (status == FERRY_OK)
-            status = add_profile(&all, &one, i);
+        TRY(profile_parse(&one, table, paths[i]));
+        TRY(job_files_add(&all.files, paths[i], &one.source));
+        ferry_status status = add_profile(&all, &one, i);
         REQUIRE_OR(status, status == FERRY_OK, "cannot read %s: %s", paths[i], ferry_last_error());
     }
     return finish(&all);
@@ -253,10 +278,10 @@ static void add_wildcards(text *out, const char *pattern, const char *rank)
             text_add(out, "%s%c", strchr("*?[\\+@!", *c) ? "\\" : "", *c);
 }
 
-ferry_status profiles_read_job(profile_snapshot *out, saved_paths *table, char *pattern)
+ferry_status profiles_read_job(profile_snapshot *out, saved_paths *table, char *pattern, bool is_forced)
 {
     if (!pattern_has(pattern, 'r') || access(pattern, F_OK) == 0)
-        return profiles_read(out, table, &pattern, 1);
+        return profiles_read(out, table, &pattern, 1, is_forced);
     SCOPED_TEXT(loose);
     SCOPED_TEXT(exact); /* not a forked child's run.0.4711.json */
     add_wildcards(&loose, pattern, "*");
@@ -272,7 +297,7 @@ ferry_status profiles_read_job(profile_snapshot *out, saved_paths *table, char *
             files.gl_pathv[count++] = path;
         }
     REQUIRE_OR(FERRY_ERR_IO, count > 0, "no rank has a file %s", pattern);
-    TRY(profiles_read(out, table, files.gl_pathv, count));
+    TRY(profiles_read(out, table, files.gl_pathv, count, is_forced));
     REQUIRE_OR(FERRY_ERR_IO, out->missing == 0, "%s lacks %" PRIu64 " of the job's ranks", pattern,
                out->missing);
     return FERRY_OK;

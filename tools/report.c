@@ -19,7 +19,8 @@ enum {
     FLAG_ALL,
     FLAG_CSV,
     FLAG_HTML,
-    FLAG_OUTPUT
+    FLAG_OUTPUT,
+    FLAG_FORCE
 };
 
 static const setting flags[] = {
@@ -77,6 +78,7 @@ static const setting flags[] = {
                      .help = "write there, and not to stdout",
                      .type = VALUE_PATH,
                      .letter = 'o'},
+    [FLAG_FORCE] = FORCE_FLAG,
 };
 
 static ferry_status choose_style(report_style *style, const arguments *given)
@@ -96,7 +98,20 @@ static ferry_status choose_style(report_style *style, const arguments *given)
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
     style->has_colour = !given->given[FLAG_OUTPUT] && isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
                         !(terminal && strcmp(terminal, "dumb") == 0);
+    style->has_origin = true;
     style->more = "--all";
+    return FERRY_OK;
+}
+
+static ferry_status choose_rows(profile_snapshot *out, const profile_snapshot *whole, const arguments *given)
+{
+    const char *part = argument_text(given, FLAG_FILTER), *tags = argument_text(given, FLAG_TAG);
+    int depth = given->given[FLAG_DEPTH] && given->parsed[FLAG_DEPTH] < INT32_MAX
+                    ? (int)given->parsed[FLAG_DEPTH]
+                    : INT32_MAX;
+    TRY(profile_filter(out, whole, part, tags, depth));
+    size_t rows = out->regions.count + out->activities.totals.count + (tags ? 0 : out->transfers.rows.count);
+    REQUIRE(rows > 0 || (!part && !tags), "no row passes the filters");
     return FERRY_OK;
 }
 
@@ -120,26 +135,22 @@ static ferry_status report(int *status, const arguments *given)
     report_style style;
     TRY(choose_style(&style, given));
     SCOPED(saved_paths_free) saved_paths table = {0};
-    SCOPED(profile_free) profile_snapshot whole = {0}, shown = {0};
-    TRY(profiles_read(&whole, &table, given->operands, given->operand_count));
-    int depth = given->given[FLAG_DEPTH] && given->parsed[FLAG_DEPTH] < INT32_MAX
-                    ? (int)given->parsed[FLAG_DEPTH]
-                    : INT32_MAX;
-    TRY(profile_filter(&shown, &whole, argument_text(given, FLAG_FILTER), argument_text(given, FLAG_TAG),
-                       depth));
-    TRY(region_rows_arrange(&shown.regions, (row_order)given->parsed[FLAG_SORT]));
-    bool filters = given->given[FLAG_FILTER] || given->given[FLAG_TAG];
-    REQUIRE(!filters || shown.regions.count + shown.activities.totals.count +
-                                (given->given[FLAG_TAG] ? 0 : shown.transfers.rows.count) >
-                            0,
-            "no row passes the filters");
+    SCOPED(profile_free) profile_snapshot whole = {0}, part = {0};
+    TRY(profiles_read(&whole, &table, given->operands, given->operand_count, given->parsed[FLAG_FORCE]));
+    profile_snapshot *shown = &whole;
+    if (given->given[FLAG_FILTER] || given->given[FLAG_TAG] || given->given[FLAG_DEPTH]) {
+        TRY(choose_rows(&part, &whole, given));
+        shown = &part;
+    }
+    if (given->given[FLAG_SORT])
+        TRY(region_rows_arrange(&shown->regions, (row_order)given->parsed[FLAG_SORT]));
     SCOPED_TEXT(out);
     if (given->parsed[FLAG_HTML])
-        report_html(&out, &shown, &whole, given->operands[0]);
+        report_html(&out, shown, &whole, given->operands[0]);
     else if (given->parsed[FLAG_CSV])
-        report_csv(&out, &shown, &whole, &style);
+        report_csv(&out, shown, &whole, &style);
     else
-        report_text(&out, &shown, &whole, &style);
+        report_text(&out, shown, &whole, &style);
     return write_report(&out, given);
 }
 

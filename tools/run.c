@@ -4,6 +4,7 @@
 #include "backend/registry.h"
 #include "base/clock.h"
 #include "base/injection.h"
+#include "base/job.h"
 #include "base/path_pattern.h"
 #include "base/settings.h"
 #include "ledger/guard_rule.h"
@@ -74,6 +75,7 @@ static ferry_status mark_run(void)
     (void)snprintf(run, sizeof run, "%d-%" PRIx64, (int)getpid(), clock_ns());
     REQUIRE_MEMORY(setenv(RUN_VARIABLE, run, 1) == 0 && unsetenv(OWNER_VARIABLE) == 0 &&
                    setenv(settings[SETTING_ENABLE_TAGS].variable, "*", 0) == 0);
+    REQUIRE_MEMORY(has_other_ranks(job_position_get()) || setenv(JOB_VARIABLE, run, 1) == 0);
     return FERRY_OK;
 }
 

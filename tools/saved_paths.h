@@ -7,10 +7,17 @@
 #include "base/error.h"
 #include "region/path.h"
 
+/** Most names of a large profile have one path, which then needs no memory in a table of paths. */
+typedef struct {
+    region_info info;
+    region_path first_path;
+} saved_region;
+
 /** All zero is empty. */
 typedef struct {
-    HASH_MAP(region_info) regions;
-    path_table paths;
+    HASH_MAP(saved_region) regions;
+    path_table further_paths;
+    size_t count; /* of all paths, whose indices lie below it */
 } saved_paths;
 
 /** Replace `*path` by the path of the region `name` inside it. */

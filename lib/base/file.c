@@ -86,13 +86,6 @@ ferry_status file_read(text *out, const char *path, size_t max_bytes)
     return add_rest(out, source.file, path, max_bytes);
 }
 
-ferry_status file_read_text(text *out, const char *path, size_t max_bytes)
-{
-    SCOPED(text_file_close) text_file source = {0};
-    TRY(text_file_open(&source, path, max_bytes));
-    return add_rest(out, source.file, path, max_bytes);
-}
-
 ferry_status text_write(const text *buffer, FILE *to)
 {
     REQUIRE(to, "the stream is NULL");

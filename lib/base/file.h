@@ -14,10 +14,8 @@ typedef struct {
 ferry_status text_file_open(text_file *out, const char *path, size_t max_bytes);
 void text_file_close(text_file *opened);
 
-/** Add all of a file's bytes, or with file_read_text its text as UTF-8, refusing one of more than
- * `max_bytes`. */
+/** Add all of a file's bytes, refusing one of more than `max_bytes`. */
 ferry_status file_read(text *out, const char *path, size_t max_bytes);
-ferry_status file_read_text(text *out, const char *path, size_t max_bytes);
 
 /** Whether both paths lead to one file. */
 bool file_is_same(const char *a, const char *b);

@@ -86,6 +86,7 @@ ferry_status profile_take(profile_snapshot *out)
                               .on_device = ledger_saw_device(),
                               .regions_wait = region_flags() & FERRY_SYNC_END,
                               .place = job_position_get(),
+                              .source = origin_of_process(),
                               .ranks = 1};
     collect_device_times(true);
     sources_flush(&out->notes);

@@ -149,6 +149,9 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
         json_write_string(&json, "device", profile->device);
     if (profile->copy_rate)
         json_write_integer(&json, "peak_bytes_per_second", profile->copy_rate);
+    if (*profile->source.started)
+        json.line_break = "\n ";
+    origin_write(&json, &profile->source);
     write_lines(&json, "placement", &profile->placement);
     write_lines(&json, "notes", &profile->notes);
     write_activities(&json, &profile->activities);

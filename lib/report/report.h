@@ -26,6 +26,7 @@ typedef struct {
     size_t max_regions, max_rows; /* in the tree, and in each other table */
     bool has_details;             /* of activities */
     bool has_colour;
+    bool has_origin;  /* the command, date and machine, which a run need not tell its own user */
     const char *more; /* the flag that lists what is left out */
 } report_style;
 

@@ -8,6 +8,7 @@
 #include "ledger/entry.h"
 #include "region/trace_buffer.h"
 #include "report/activity.h"
+#include "report/origin.h"
 #include "report/region_rows.h"
 
 /** When the profiles of several ranks are merged, every figure is their sum. */
@@ -16,6 +17,7 @@ typedef struct {
     ledger_snapshot transfers;
     activity_snapshot activities;
     event_counts events;
+    file_origin source; /* of a merged profile, that of the first file */
     uint64_t wall_ns;
     uint64_t origin_ns; /* from which activities' starts count */
     char device[16];    /* the backend whose device times were taken, or "" */

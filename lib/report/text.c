@@ -99,6 +99,10 @@ void report_text(text *out, const profile_snapshot *shown, const profile_snapsho
 {
     if (!style->parts)
         return;
+    if (style->has_origin && *whole->source.started) {
+        origin_print(out, &whole->source);
+        text_add(out, "\n");
+    }
     text_add(out, "\n%sFerry profile", style->has_colour ? "\033[1m" : "");
     if (shown->ranks > 1)
         text_add(out, " of %" PRIu64 " ranks", shown->ranks);

@@ -4,12 +4,12 @@
 #include "base/job.h"
 #include "base/json_writer.h"
 #include "base/site.h"
+#include "report/origin.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { FIRST_TRACK = 1 << 23 }; /* the tracks of device streams are numbered above every thread's id */
@@ -135,12 +135,9 @@ void trace_format_head(text *out, const char *run)
 {
     trace.process = getpid();
     trace.clock = clock_anchor_now();
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     char epoch[24], name[NAME_MAX + 32];
-    (void)snprintf(epoch, sizeof epoch, "%" PRIu64,
-                   (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec -
-                       (clock_ns() - clock_origin_ns()));
+    (void)snprintf(epoch, sizeof epoch, "%" PRIu64, origin_epoch_ns());
+    file_origin source = origin_of_process();
     job_position job = job_position_get();
     (void)snprintf(name, sizeof name, has_other_ranks(job) ? "%s rank %" PRId64 : "%s",
                    program_invocation_short_name, job.rank);
@@ -155,6 +152,7 @@ void trace_format_head(text *out, const char *run)
     json_write_integer(&json, TRACE_VERSION_KEY, 1);
     json_write_string(&json, TRACE_EPOCH_KEY, epoch);
     json_write_string(&json, "name", name);
+    origin_write(&json, &source);
     text_add(out, "}}");
 }
 

@@ -43,7 +43,7 @@ static void profile(char *path)
     for (int copies = 1; copies <= 2; copies++) {
         SCOPED(saved_paths_free) saved_paths table = {0};
         SCOPED(profile_free) profile_snapshot read = {0};
-        if (profiles_read(&read, &table, (char *[]){path, path}, copies) != FERRY_OK)
+        if (profiles_read(&read, &table, (char *[]){path, path}, copies, false) != FERRY_OK)
             return;
         SCOPED_TEXT(out);
         report_style style = report_style_of(FERRY_OUTPUT_DETAILED);

@@ -45,7 +45,7 @@ static const char *report_of_sample(const char *name, const char *flags)
 
 TEST("the stored samples of each version open whole")
 {
-    const char *names[] = {"profile-1", "profile-1-foreign", "profile-1-rank"};
+    const char *names[] = {"profile-1", "profile-1-foreign", "profile-1-rank", "profile-1-job"};
     const char *tables[][2] = {{"tree", "regions"}, {"transfers", "transfers"}, {"kernels", "activities"}};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         json_t *sample = load_json(format("%s/tests/samples/%s.json", getenv("SOURCE"), names[i]));

@@ -66,6 +66,7 @@ function pathOf(region) {
 function showHead(data) {
   document.title = $("#title").textContent = `Ferry profile: ${data.title}`;
   const facts = [
+    data.origin,
     data.wall && `${duration(data.wall)} of wall time`,
     data.ranks > 1 && `means over ${count(data.ranks)} ranks; transfers are their sums`,
     data.device ? `device times on ${data.device}` : "host times only: --device-time adds the device's",
