@@ -13,17 +13,20 @@ endif
 tests_suite_SOURCES = \
     tests/array/copy.c tests/array/view.c \
     tests/base/job.c \
+    tests/callsite/callers.c \
     tests/device/context.c \
     tests/diagnose/dump.c tests/diagnose/stopwatch.c \
     tests/examples/landau.c tests/examples/solve.c \
     tests/interop/dlpack.c tests/interop/raw_memory.c \
-    tests/ledger/budget.c tests/ledger/counter.c tests/ledger/guard.c tests/ledger/model.c tests/ledger/waste.c \
+    tests/ledger/budget.c tests/ledger/counter.c tests/ledger/generated.c tests/ledger/guard.c tests/ledger/model.c \
+    tests/ledger/waste.c tests/ledger/whole_run.c \
     tests/mpi/exchange.c \
     tests/observe/observer.c tests/observe/programs.c \
     tests/ops/dense.c tests/ops/elementwise.c tests/ops/indexing.c tests/ops/particles.c tests/ops/random.c \
     tests/ops/reduction.c \
     tests/placement/plan.c \
-    tests/process/exit.c tests/process/faults.c tests/process/limits.c tests/process/profile.c \
+    tests/process/exit.c tests/process/faults.c tests/process/limits.c tests/process/no_harm.c \
+    tests/process/profile.c \
     tests/queue/device_time.c tests/queue/graph.c \
     tests/region/disabled.c tests/region/region.c tests/region/tags.c \
     tests/report/rules.c tests/report/trace.c \

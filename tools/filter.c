@@ -42,6 +42,9 @@ ferry_status profile_filter(profile_snapshot *out, const profile_snapshot *whole
     out->activities = (activity_snapshot){0};
     out->placement = out->notes = out->unseen = (text){0};
     TRY(filter_regions(&out->regions, &whole->regions, part, tags, depth));
+    for (const ledger_entry *row = whole->transfers.stacks.items; row < LIST_END(&whole->transfers.stacks);
+         row++)
+        REQUIRE_MEMORY(!has_part(row->path, row->site, part) || LIST_ADD(&out->transfers.stacks, *row));
     for (size_t i = 0; i < whole->transfers.rows.count; i++) {
         const ledger_entry *row = &whole->transfers.rows.items[i];
         REQUIRE_MEMORY(!has_part(row->path, row->site, part) || LIST_ADD(&out->transfers.rows, *row));

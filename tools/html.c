@@ -120,13 +120,15 @@ static void add_data(text *out, const profile_snapshot *shown, const profile_sna
     SCOPED_TEXT(notes);
     SCOPED_TEXT(source);
     origin_print(&source, &whole->source);
-    text_add(&notes, "%s%s", text_string(&whole->placement), text_string(&whole->notes));
+    text_add(&notes, "%s%s%s", text_string(&whole->placement), text_string(&whole->notes),
+             text_string(&whole->unseen));
     json_writer json = {.out = out, .is_compact = true};
     json_write_open(&json, NULL, '{');
     json_write_string(&json, "title", title);
     json_write_string(&json, "origin", text_string(&source));
     json_write_string(&json, "device", whole->device);
     json_write_string(&json, "notes", text_string(&notes));
+    json_write_string(&json, "doubt", findings_doubt(whole) ? findings_doubt(whole) : "");
     json_write_integer(&json, "wall", whole->wall_ns / whole->ranks);
     json_write_integer(&json, "ranks", whole->ranks);
     json_write_integer(&json, "peakRate", whole->copy_rate);

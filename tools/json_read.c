@@ -97,7 +97,7 @@ static ferry_status read_region(profile_snapshot *out, saved_paths *table, const
     return FERRY_OK;
 }
 
-static ferry_status read_transfer(profile_snapshot *out, saved_paths *table, const json_t *object)
+static ferry_status read_entry(transfer_rows *out, saved_paths *table, const json_t *object)
 {
     const char *kind = string_at(object, "kind"), *reason = string_at(object, "reason");
     ledger_entry row = {.kind = kind ? kind_named(kind) : 0,
@@ -111,7 +111,30 @@ static ferry_status read_transfer(profile_snapshot *out, saved_paths *table, con
     REQUIRE_FORMAT(row.site, "\"file\" is missing");
     TRY(READ_FIGURES(object, {"count", &row.count, REQUIRED}, {"bytes", &row.bytes, REQUIRED},
                      {"waited_ns", &row.waited}));
-    REQUIRE_MEMORY(LIST_ADD(&out->transfers.rows, row));
+    REQUIRE_MEMORY(LIST_ADD(out, row));
+    return FERRY_OK;
+}
+
+static ferry_status read_transfer(profile_snapshot *out, saved_paths *table, const json_t *object)
+{
+    return read_entry(&out->transfers.rows, table, object);
+}
+
+static ferry_status read_stack(profile_snapshot *out, saved_paths *table, const json_t *object)
+{
+    const json_t *frames = json_object_get(object, "callers");
+    call_stack stack = {0};
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        const ferry_site *frame;
+        TRY(read_site(&frame, json_array_get(frames, i)));
+        REQUIRE_FORMAT(frame, "a caller's \"file\" is missing");
+        call_stack_add(&stack, frame, false);
+    }
+    REQUIRE_FORMAT(stack.count > 0, "it has no list of \"callers\"");
+    transfer_rows *stacks = &out->transfers.stacks;
+    TRY(read_entry(stacks, table, object));
+    stacks->items[stacks->count - 1].callers = call_stack_intern(&stack);
+    stacks->count -= !stacks->items[stacks->count - 1].callers; /* past MAX_CALL_STACKS */
     return FERRY_OK;
 }
 
@@ -153,6 +176,13 @@ static ferry_status read_note(profile_snapshot *out, saved_paths *table, const j
     return FERRY_OK;
 }
 
+static ferry_status read_unseen(profile_snapshot *out, saved_paths *table, const json_t *line)
+{
+    (void)table;
+    add_line(&out->unseen, line);
+    return FERRY_OK;
+}
+
 /** A list at the top of a profile. One that is not here is skipped. */
 typedef struct {
     const char *key;
@@ -166,6 +196,8 @@ static const known_list lists[] = {
     {.key = "activities", .read_row = read_activity},
     {.key = "placement", .read_row = read_placement},
     {.key = "notes", .read_row = read_note},
+    {.key = "unseen", .read_row = read_unseen},
+    {.key = "stacks", .read_row = read_stack},
 };
 
 typedef struct {

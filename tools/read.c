@@ -28,11 +28,11 @@ typedef struct {
     profile_snapshot *sum;
     job_files files;
     LIST(size_t) row_numbers; /* by the path's index: its row in the sum, from 1, or 0 */
-    tally transfers;
+    tally transfers, stacks;
     activity_tally activities;
     LIST(uint8_t) seen; /* by rank */
     int64_t size;
-    shared_lines placement, notes;
+    shared_lines placement, notes, unseen;
 } merger;
 
 static void lines_free(shared_lines *all)
@@ -46,10 +46,12 @@ static void merger_free(merger *all)
 {
     free(all->row_numbers.items);
     tally_free(&all->transfers);
+    tally_free(&all->stacks);
     HASH_MAP_FREE(&all->activities);
     free(all->seen.items);
     lines_free(&all->placement);
     lines_free(&all->notes);
+    lines_free(&all->unseen);
 }
 
 static rank_spread spread_of(uint64_t value, int64_t rank)
@@ -185,6 +187,8 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
 
     TRY(make_tree(&one->regions));
     TRY(add_regions(all, &one->regions, rank));
+    for (size_t i = 0; i < one->transfers.stacks.count; i++)
+        REQUIRE_MEMORY(tally_add(&all->stacks, &one->transfers.stacks.items[i]));
     for (size_t i = 0; i < one->transfers.rows.count; i++) {
         REQUIRE_MEMORY(tally_add(&all->transfers, &one->transfers.rows.items[i]));
         all->transfers.latest->ranks += all->transfers.latest->ranks <= sum->ranks;
@@ -193,6 +197,7 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
         REQUIRE_MEMORY(activity_tally_add(&all->activities, &one->activities.totals.items[i]));
     add_lines(&all->placement, &one->placement, rank);
     add_lines(&all->notes, &one->notes, rank);
+    add_lines(&all->unseen, &one->unseen, rank);
     add_origin(&sum->source, &one->source);
     sum->place = sum->ranks++ == 0 ? one->place : (job_position){0};
     sum->wall_ns += one->wall_ns;
@@ -242,6 +247,7 @@ static ferry_status finish(merger *all)
     if (sum->ranks > 1)
         TRY(region_rows_arrange(&sum->regions, BY_TOTAL));
     TRY(tally_sorted(&sum->transfers.rows, &all->transfers, 1));
+    TRY(tally_sorted(&sum->transfers.stacks, &all->stacks, 1));
     if (sum->ranks > 1 && all->size == 0)
         text_add(&sum->notes, "These are no whole MPI job's, and may count as ranks in the order given. "
                               "`ferry diff` compares runs.\n");
@@ -251,6 +257,7 @@ static ferry_status finish(merger *all)
         name_missing(&sum->notes, all);
     print_lines(&sum->placement, &all->placement, sum->ranks);
     print_lines(&sum->notes, &all->notes, sum->ranks);
+    print_lines(&sum->unseen, &all->unseen, sum->ranks);
     return activity_tally_snapshot(&sum->activities, &all->activities);
 }
 

@@ -24,12 +24,13 @@ enum {
 };
 
 static const setting flags[] = {
-    [FLAG_SHOW] = {.variable = NULL,
-                   .flag = "show",
-                   .placeholder = PART_WORDS,
-                   .help = "the parts to print, between commas; all by default, and for CSV the tree",
-                   .type = VALUE_SET,
-                   .separator = ','},
+    [FLAG_SHOW] =
+        {.variable = NULL,
+         .flag = "show",
+         .placeholder = PART_WORDS,
+         .help = "the parts to print, between commas; all but the stacks by default, and for CSV the tree",
+         .type = VALUE_SET,
+         .separator = ','},
     [FLAG_SORT] = {.variable = NULL,
                    .flag = "sort",
                    .placeholder = ROW_ORDER_WORDS,
@@ -91,6 +92,7 @@ static ferry_status choose_style(report_style *style, const arguments *given)
                                            : style->parts | PART_FLAT;
     REQUIRE(!values[FLAG_CSV] || __builtin_popcount(style->parts) == 1,
             "a CSV file is one table: choose one with --show");
+    REQUIRE(!values[FLAG_CSV] || style->parts != PART_STACKS, "call stacks are no table: leave out --csv");
     if (given->given[FLAG_SORT])
         style->flat_order = (row_order)values[FLAG_SORT];
     if (given->given[FLAG_TOP] || values[FLAG_ALL])

@@ -1,10 +1,12 @@
-/* The roll is a temporary file, named for the launcher's process, to which each rank appends one letter. */
+/* The roll is a temporary file, named for the job, to which each rank appends one letter. */
 #include "ledger/rank_roll.h"
 
 #include "base/file.h"
+#include "base/hash_map.h"
 #include "base/job.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -13,7 +15,9 @@ bool rank_roll_sign(const char *check, bool used_device)
     job_position job = job_position_get();
     SCOPED_TEXT(path);
     SCOPED_TEXT(roll);
-    text_add(&path, "%s/ferry-%s-%d-%d", temporary_folder(), check, (int)getuid(), (int)getppid());
+    job_name name = job_name_get();
+    text_add(&path, "%s/ferry-%s-%d-%" PRIx64, temporary_folder(), check, (int)getuid(),
+             *name.string ? hash_string(0, name.string) : (uint64_t)getppid());
     int file = job.local_size == job.size && !path.failed
                    ? open(text_string(&path), O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)
                    : -1;

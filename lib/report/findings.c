@@ -70,7 +70,10 @@ const char *findings_doubt(const profile_snapshot *profile)
         return "It did not see the whole run: the notes say what is missing.";
     if (profile->missing > 0)
         return "The profiles of some ranks are missing.";
-    if (!profile->on_device)
+    bool has_device = profile->on_device || has_device_times(profile);
+    for (size_t i = 0; i < profile->transfers.rows.count; i++)
+        has_device |= profile->transfers.rows.items[i].kind != FERRY_HOST_COPY;
+    if (!has_device)
         return "The run used no device, and so had no transfers to judge: run with --backend sim.";
     if (profile->regions.count == 0 && profile->transfers.rows.count > 0)
         return "No region was timed, so the time loop is unknown: mark the step, and run with --enable-tag "

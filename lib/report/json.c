@@ -73,6 +73,17 @@ static void write_region(json_writer *json, const region_row *row, bool has_devi
     json_write_close(json, '}');
 }
 
+static void write_callers(json_writer *json, const call_stack *stack)
+{
+    json_write_open(json, "callers", '[');
+    for (int i = 0; i < stack->count; i++) {
+        json_write_open(json, NULL, '{');
+        write_site(json, stack->frames[i]);
+        json_write_close(json, '}');
+    }
+    json_write_close(json, ']');
+}
+
 static void write_transfer(json_writer *json, const ledger_entry *row)
 {
     open_row(json);
@@ -86,7 +97,17 @@ static void write_transfer(json_writer *json, const ledger_entry *row)
     if (row->reason == FERRY_REASON_FOREIGN)
         json_write_bool(json, "pageable", row->pageable);
     json_write_integer(json, "waited_ns", row->waited);
+    if (row->callers)
+        write_callers(json, row->callers);
     json_write_close(json, '}');
+}
+
+static void write_transfers(json_writer *json, const char *key, const transfer_rows *rows)
+{
+    open_list(json, key);
+    for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++)
+        write_transfer(json, row);
+    json_write_close(json, ']');
 }
 
 static void write_activities(json_writer *json, const activity_snapshot *activities)
@@ -154,15 +175,15 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
     origin_write(&json, &profile->source);
     write_lines(&json, "placement", &profile->placement);
     write_lines(&json, "notes", &profile->notes);
+    write_lines(&json, "unseen", &profile->unseen);
     write_activities(&json, &profile->activities);
     open_list(&json, "regions");
     for (size_t i = 0; i < profile->regions.count; i++)
         write_region(&json, &profile->regions.items[i], has_device_times(profile));
     json_write_close(&json, ']');
-    open_list(&json, "transfers");
-    for (size_t i = 0; i < profile->transfers.rows.count; i++)
-        write_transfer(&json, &profile->transfers.rows.items[i]);
-    json_write_close(&json, ']');
+    write_transfers(&json, "transfers", &profile->transfers.rows);
+    if (profile->transfers.stacks.count > 0)
+        write_transfers(&json, "stacks", &profile->transfers.stacks);
     json.line_break = "\n ";
     json_write_open(&json, "events", '{');
     json_write_integer(&json, "emitted", profile->events.kept + profile->events.dropped);

@@ -133,5 +133,5 @@ TEST("a check is judged once, whether the command, a script or an outer run asks
     SUCCEEDS("ferry run --compare three --atol 1e-10 -- ferry run -o none -- %s", landau);
     EQUAL(shell("ferry run --dump fresh --compare ./fresh -- %s", landau).status, 3);
     EQUAL(shell("ferry run --dump unused -- %s", planted).status, 3);
-    SUCCEEDS("FERRY_GUARD=step=lgo ferry run --guard step=log -- $BUILD/examples/relax");
+    SUCCEEDS("FERRY_GUARD=step=lgo ferry run --backend sim --guard step=log -- $BUILD/examples/relax");
 }

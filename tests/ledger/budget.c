@@ -77,18 +77,19 @@ static int status_with(const char *variables, const char *budget)
     return shell("%s %s --budget %s -- $SELF steps", variables, ferry_run(), budget).status;
 }
 
-TEST("a recorded budget passes its own run, exempts the warm-up, and fails more copies or more bytes")
+TEST("a recorded budget passes its own run, allows the warm-up once, and fails more copies or more bytes")
 {
     SUCCEEDS("%s --write-budget steps.budget -- $SELF steps", ferry_run());
     CONTAINS(read_file("steps.budget"),
-             "\nregion step\n    warmup 1\n    allow to_device count 1 bytes 1000\n\n"
-             "region \"in \\\"quotes\\\" #\\x0A\"\n    warmup 1\n");
+             "\nregion \"in \\\"quotes\\\" #\\x0A\"\n    allow to_host count 1 bytes 1000 in total\n\n"
+             "region step\n    allow to_device count 5 bytes 5000 in total\n"
+             "    allow to_device count 1 bytes 1000 every step after 10\n\noutside\n");
     EQUAL(status_with("", "steps.budget"), 0);
     static const char *const worse[] = {"WARM=1", "GROW=1", "SCALARS=1", "EXIT=1"};
     for (size_t i = 0; i < COUNT_OF(worse); i++)
         EQUAL(status_with(worse[i], "steps.budget"), 3);
     SUCCEEDS("WARM=2 %s --warmup 3 --write-budget warm.budget -- $SELF steps", ferry_run());
-    LACKS(read_file("warm.budget"), "to_host");
+    CONTAINS(read_file("warm.budget"), "allow to_host count 3 bytes 3000 in total\n\n");
 }
 
 TEST("the version 1 sample allows by size, and a solver's checks are recorded by their reason")
@@ -149,7 +150,23 @@ TEST("a budget reads alike however it was saved, and a faulty one is refused wit
     EQUAL(status_with("GROW=25", "saved.budget"), 3);
     static const char *const cases[][2] = {
         {"region a", ":1: this is not a budget"},
-        {"ferry-budget 2\nregion a", ":1: the budget is of version 2"},
+        {"ferry-budget 3\nregion a", ":1: the budget is of version 3"},
+        {"ferry-budget 1\noutside",
+         ":2: \"outside\" is not region, warmup or allow, nor mpi; newer lines need"},
+        {"ferry-budget 1\nregion a\nallow any count 1 in total", ":3: \"in\" is not a kind"},
+        {"ferry-budget 2\noutside\noutside", ":3: \"outside\" is already on line 2"},
+        {"ferry-budget 2\noutside a", ":2: \"outside\" takes nothing"},
+        {"ferry-budget 2\noutside\nallow any count 1", ":3: only a region has calls"},
+        {"ferry-budget 2\nfunction f\nwarmup 1", ":3: only a region has calls"},
+        {"ferry-budget 2\nregion a\nallow any every step", ":3: this line needs a limit"},
+        {"ferry-budget 2\nregion a\nallow any count 1 every 0 steps", ":3: write `every step`"},
+        {"ferry-budget 2\nregion a\nallow any count 1 every 10", ":3: write `every step`"},
+        {"ferry-budget 2\nregion a\nallow any count 1 per step", ":3: a limit holds `per call`"},
+        {"ferry-budget 2\nregion a\nallow any count 1 in total every step", ":3: a line says once"},
+        {"ferry-budget 2\nregion a\nallow any count 1 after 3", ":3: \"after\" goes with"},
+        {"ferry-budget 2\ntolerance 0.1\nregion a", ":2: write a tolerance as a percentage"},
+        {"ferry-budget 2\ntolerance 2,5%\nregion a", ":2: tolerance: "},
+        {"ferry-budget 2\nstep a\nstep b", ":3: there is already a \"step\""},
         {"ferry-budget 1\n", "has no region"},
         {"ferry-budget 1\nallow any", ":2: \"allow\" needs a region"},
         {"ferry-budget 1\nregion a\nregion a", ":3: the region \"a\" is already on line 2"},
@@ -200,8 +217,11 @@ TEST("a worker thread, a thread that ends inside the region and a forked worker 
             shell("%s ferry run --backend sim --budget \"$SOURCE\"/examples/relax.budget -- $SELF workers",
                   ways[i]);
         EQUAL(result.status, 3);
-        CONTAINS(result.err,
-                 i < 2 ? "found:  to_host count 1 bytes 8" : "budget of \"step\", by a to_host of 8 B at ");
+        CONTAINS(result.err, "found:  to_host count 1 bytes 8");
+        write_file("empty.budget", "ferry-budget 2\nregion step\n");
+        result = shell("%s ferry run --backend sim --budget empty.budget -- $SELF workers", ways[i]);
+        EQUAL(result.status, 3);
+        CONTAINS(result.err, "found:  to_host count 1 bytes 8");
     }
     EQUAL(
         shell("FORK=1 FERRY_BACKEND=sim FERRY_BUDGET=\"$SOURCE\"/examples/relax.budget $SELF workers").status,

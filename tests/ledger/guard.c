@@ -110,7 +110,9 @@ TEST("a logging guard speaks once for each site, and can trap")
 
 TEST("a flag guards a named region of an unchanged program")
 {
-    const char *planted = "-o none --enable-tag '' -- $BUILD/examples/relax-planted";
+    const char *device = on_backend("cuda") ? "cuda" : "sim",
+               *planted =
+                   format("-o none --backend %s --enable-tag '' -- $BUILD/examples/relax-planted", device);
     outcome result = shell("ferry run --guard other --guard step %s", planted);
     EQUAL(result.status, 1);
     CONTAINS(result.err, " of 32.0 KiB in step\n");
@@ -118,9 +120,26 @@ TEST("a flag guards a named region of an unchanged program")
     EQUAL(occurrences(SUCCEEDS("ferry run --guard step=log %s", planted).err, "a guard saw"), 1);
     SUCCEEDS("ferry run --guard 'step=forbid, except:32KiB' %s", planted);
     SUCCEEDS("ferry run --guard step=wait,to_device %s", planted);
-    SUCCEEDS("FERRY_GUARD='solve=except:solver_check' $BUILD/examples/solve");
+    SUCCEEDS("FERRY_BACKEND=%s FERRY_GUARD='solve=except:solver_check' $BUILD/examples/solve", device);
     EQUAL(shell("FERRY_GUARD=solve $BUILD/examples/solve").status, 2);
     CONTAINS(shell("ferry run --guard step=loud %s", planted).err, "--guard: \"loud\"");
+}
+
+TEST("a guard that guarded nothing fails the run, and so does a refusal that the program ignores")
+{
+    static const char *const cases[][2] = {
+        {"ferry run --backend sim --guard stpe -- $BUILD/examples/relax", "\"stpe\" never ran"},
+        {"FERRY_BACKEND=sim FERRY_GUARD=stpe $BUILD/examples/relax", "\"stpe\" never ran"},
+        {"ferry run --guard step -- true", "no process of the run loaded Ferry"},
+        {"ferry run --backend host --guard step -- $BUILD/examples/relax", "--backend sim"},
+        {"ferry run --backend sim --guard step -- sh -c '$BUILD/examples/relax-planted; true'",
+         "made a forbidden transfer"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        outcome result = shell("%s", cases[i][0]);
+        EQUAL(result.status, 3);
+        CONTAINS(result.err, cases[i][1]);
+    }
+    SUCCEEDS("ferry run --backend sim --guard step -- sh -c '$BUILD/examples/solve; $BUILD/examples/relax'");
 }
 
 SCENARIO(assertions)

@@ -86,6 +86,56 @@ TEST("budgets and guards see foreign copies")
              "went over its budget in 12 of 12");
 }
 
+/* Build ./calls, which downloads inside the range "step" and a library's range, and then makes the call
+ * `extra`. */
+static void build_with_call(const char *extra)
+{
+    write_file(
+        "calls.c",
+        format("#include \"fake_cupti.h\"\n#include <nvtx3/nvToolsExt.h>\n#include <stdlib.h>\n"
+               "static double x; static cuMemcpyDtoH_v2_params down = {&x, 4096, 8};\n"
+               "int main(void) { fake_start(); nvtxDomainHandle_t cub = nvtxDomainCreateA(\"CCCL\");\n"
+               "for (int i = 0; i < 9; i++) { nvtxDomainRangePushEx(cub, &(nvtxEventAttributes_t){\n"
+               ".messageType = NVTX_MESSAGE_TYPE_ASCII, .message.ascii = \"cub::DeviceReduce::Sum\"});\n"
+               "nvtxDomainRangePop(cub); fake_download(&down); }\n%s; return 0; }\n",
+               extra));
+    SUCCEEDS("$CC $CFLAGS $CUDA_CPPFLAGS -I\"$SOURCE/tests/programs\" calls.c -o calls -ldl "
+             "\"$BUILD\"/tests/fake/libcupti* -Wl,--disable-new-dtags,-rpath,\"$BUILD/tests/fake\"");
+}
+
+TEST("a budget that is recorded from a program with only a library's NVTX ranges covers its copies")
+{
+    NEEDS_STAND_IN();
+    build_with_call("if (getenv(\"PLANTED\")) fake_download(&down)");
+    SUCCEEDS("ferry run --write-budget calls.budget -- ./calls; ferry run --budget calls.budget -- ./calls");
+    LACKS(read_file("calls.budget"), "cub::");
+    EQUAL(shell("PLANTED=1 ferry run --budget calls.budget -- ./calls").status, 3);
+    CONTAINS(SUCCEEDS("ferry run --find-waste -- ./calls").err,
+             "could not tell.\n9 of 9 copies were not examined");
+}
+
+TEST("traffic that Ferry cannot count fails a check, and says what it was")
+{
+    NEEDS_STAND_IN();
+    write_file("any.budget", "ferry-budget 2\noutside\nallow any\n");
+    static const char *const cases[][2] = {
+        {"fake_call(\"cuMemAllocManaged\", 0, 0)", "managed memory"},
+        {"fake_call(\"cuMemcpyOfALaterDriver\", 0, 0)", "The copies of cuMemcpyOfALaterDriver are not"},
+        {"fake_call(\"cuGraphAddMemcpyNode\", 0, 0); fake_call(\"cuGraphLaunch\", 0, 0)", "CUDA graphs"},
+        {"fake_call(\"cuCtxSynchronize_v2\", 0, CUDA_ERROR_ILLEGAL_ADDRESS)", "The device had a fault"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        build_with_call(cases[i][0]);
+        outcome result = shell("ferry run -o none --budget any.budget -- ./calls");
+        EQUAL(result.status, 3);
+        CONTAINS(result.err, cases[i][1]);
+    }
+    build_with_call("fake_call(\"cuGraphLaunch\", 0, 0)"); /* a graph of kernels hides nothing */
+    SUCCEEDS("ferry run --budget any.budget -- ./calls");
+    CONTAINS(shell("FAKE_REFUSAL=39 ferry run -o none --budget any.budget -- ./calls").err,
+             "another tool has it");
+    CONTAINS(shell("ferry run -o none --foreign=0 --budget any.budget -- ./calls").err, "run with --foreign");
+}
+
 TEST("when CUPTI cannot see, the program runs on and the report says why")
 {
     NEEDS_STAND_IN();

@@ -18,7 +18,10 @@ static const char *const names[] = {NULL,
                                     "cuMemFree_v2",
                                     "cuGraphLaunch",
                                     "cuProfilerStart",
-                                    "cuProfilerStop"};
+                                    "cuProfilerStop",
+                                    "cuGraphAddMemcpyNode",
+                                    "cuMemAllocManaged",
+                                    "cuMemcpyOfALaterDriver"};
 enum { NAMES = sizeof names / sizeof *names };
 
 static CUpti_CallbackFunc subscriber;
@@ -47,13 +50,20 @@ uint32_t fake_call(const char *name, const void *parameters, CUresult result)
     uint32_t id = 1;
     while (strcmp(names[id], name) != 0)
         id++;
-    CUpti_CallbackData data = {
-        .functionParams = parameters, .functionReturnValue = &result, .correlationId = ++latest};
+    CUpti_CallbackData data = {.functionName = name,
+                               .functionParams = parameters,
+                               .functionReturnValue = &result,
+                               .correlationId = ++latest};
     for (int site = CUPTI_API_ENTER; watched[id] && site <= CUPTI_API_EXIT; site++) {
         data.callbackSite = (CUpti_ApiCallbackSite)site;
         subscriber(NULL, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
     }
     return data.correlationId;
+}
+
+void fake_download(const cuMemcpyDtoH_v2_params *parameters)
+{
+    (void)fake_call("cuMemcpyDtoH_v2", parameters, CUDA_SUCCESS);
 }
 
 void fake_record(const void *record, size_t bytes)

@@ -13,6 +13,9 @@ FAKE void fake_start(void);
 /** Simulate a driver call by running its entry and exit callbacks. Returns its correlation id. */
 FAKE uint32_t fake_call(const char *name, const void *parameters, CUresult result);
 
+/** The same for a download that succeeds, as one call that a compiler can turn into a jump. */
+FAKE void fake_download(const cuMemcpyDtoH_v2_params *parameters);
+
 /** Queue an activity record. The next flush delivers the queued records in reverse order. */
 FAKE void fake_record(const void *record, size_t bytes);
 

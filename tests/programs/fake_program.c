@@ -90,6 +90,7 @@ int main(void)
                            .WidthInBytes = 10,
                            .Height = 3};
     fake_call("cuMemcpy2D_v2", &(cuMemcpy2D_v2_params){&plane}, CUDA_SUCCESS);
+    fake_call("cuGraphAddMemcpyNode", NULL, CUDA_SUCCESS);
     fake_call("cuGraphLaunch", NULL, CUDA_SUCCESS);
     for (int i = 0; i < 12; i++) {
         if (i == 4 || i == 7)

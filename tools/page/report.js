@@ -78,7 +78,8 @@ function showHead(data) {
 
 function showFindings(findings) {
   const list = $("#findings ol");
-  if (!findings.some((finding) => finding.isProblem)) list.append(element("li", "No problem found."));
+  if (!findings.some((finding) => finding.isProblem))
+    list.append(element("li", data.doubt ? `Ferry could not tell. ${data.doubt}` : "No problem found."));
   for (const finding of findings) {
     const item = element("li", "", finding.isProblem ? "problem" : "");
     const head = element("p", "", "head");
