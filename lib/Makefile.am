@@ -32,7 +32,7 @@ libferry_la_SOURCES = \
     lib/array/array.c lib/array/array.h lib/array/compare.c lib/array/compare.h lib/array/copy.c lib/array/copy.h \
     lib/array/elementwise.c lib/array/elementwise.h lib/array/mirror.c lib/array/operation.c lib/array/operation.h \
     lib/array/packing.c lib/array/packing.h lib/array/pointer.c lib/array/pointer.h lib/array/view.c \
-    lib/backend/backend.h lib/backend/kernel_call.c lib/backend/load.c lib/backend/load.h \
+    lib/backend/backend.h lib/backend/kernel_call.c lib/backend/load.c lib/backend/load.h lib/backend/program.h \
     lib/backend/cuda/load.c lib/backend/cuda/nvrtc.c lib/backend/cuda/nvrtc.h \
     lib/backend/host/host.c lib/backend/host/host.h \
     lib/backend/sim/arena.c lib/backend/sim/arena.h lib/backend/sim/sim.c lib/backend/sim/sim.h \
@@ -42,6 +42,8 @@ libferry_la_SOURCES = \
     lib/device/storage.c lib/device/storage.h lib/device/workspace.c lib/device/workspace.h \
     lib/diagnose/assertion.c lib/diagnose/bandwidth.c lib/diagnose/bandwidth.h lib/diagnose/dump.c \
     lib/diagnose/dump.h lib/diagnose/npy.c lib/diagnose/npy.h lib/diagnose/stopwatch.c lib/diagnose/timed_region.c \
+    lib/interop/cuda_account.c lib/interop/cuda_account.h lib/interop/cuda_call.c lib/interop/cuda_emulate.c \
+    lib/interop/cuda_emulate.h lib/interop/cuda_graph.c lib/interop/cuda_graph.h \
     lib/interop/dlpack.c lib/interop/dlpack.h lib/interop/raw_memory.c lib/interop/shared_context.c \
     lib/interop/shared_context.h lib/interop/staging.c lib/interop/staging.h \
     lib/observe/activity_log.c lib/observe/activity_log.h lib/observe/observer.c lib/observe/observer.h \
@@ -94,7 +96,7 @@ endif
 CUDA_BACKEND_FILES = \
     lib/backend/cuda/driver.c lib/backend/cuda/driver.h lib/backend/cuda/error.c lib/backend/cuda/launch.c \
     lib/backend/cuda/memory.c lib/backend/cuda/module.c lib/backend/cuda/module.h lib/backend/cuda/transfer.c \
-    lib/backend/cuda/user.c lib/backend/cuda/wait.c
+    lib/backend/cuda/program.c lib/backend/cuda/user.c lib/backend/cuda/wait.c
 ferry_cuda_la_SOURCES = $(CUDA_BACKEND_FILES) $(CUDA_KERNELS) $(CUDA_HEADERS_USED)
 ferry_cuda_la_LIBADD = $(CUDA_LIBS) -lm
 ferry_cuda_la_LDFLAGS = -module -avoid-version -Wl,--exclude-libs,ALL

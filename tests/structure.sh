@@ -73,8 +73,8 @@ only_in "a command is executed outside lib/queue" '\<execute\(' 'lib/queue/.*'
 only_in "a command is timed outside the gates and the replay" 'device_time_execute\(' \
     'lib/queue/(device_time.[ch]|submit_launch.c|submit_transfer.c|replay.c)'
 only_in "an entry is written outside record.h" 'ledger_record\(' 'lib/ledger/ledger.[ch]|lib/queue/record.h'
-only_in "a transfer is recorded outside the gate, the replay and the observer" 'record_transfer\(' \
-    'lib/queue/(record.h|submit_transfer.c|replay.c)|lib/observe/observer.c'
+only_in "a transfer is recorded outside the gate, the replay, the observer and cuda_compat.h's accounts" 'record_transfer\(' \
+    'lib/queue/(record.h|submit_transfer.c|replay.c)|lib/observe/observer.c|lib/interop/cuda_account.c'
 only_in "a host kernel is run outside a backend" 'host_(run|copy)\(' 'kernels/host/.*|lib/backend/(host|sim)/.*'
 only_in "a CUDA copy or wait is outside transfer.c and wait.c" 'cu(da)?(Memcpy|[A-Za-z]*Synchronize)[A-Za-z]*[(,]' \
     'lib/backend/cuda/(transfer|wait).c'

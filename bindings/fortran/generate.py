@@ -248,7 +248,7 @@ def for_each(block: re.Match[str]) -> str:
 
 
 def generate(template: str, include: Path) -> str:
-    paths = sorted(path for path in include.glob("*.h") if path.name != "cuda_compat.h")
+    paths = sorted(path for path in include.glob("*.h") if not path.name.startswith("cuda_"))
     paths.sort(
         key=lambda path: (path.name != "status.h", path.name != "ledger.h")
     )  # these two first: they define structs that other headers' structs contain

@@ -1,6 +1,6 @@
-/* Opt in: route a program's CUDA runtime calls through Ferry, with no change to the source, so that its
- * transfers are counted at their lines, also on `sim`. Include this header, or pass -include
- * ferry/cuda_compat.h. */
+/* Opt in: count a program's CUDA copies and waits at their lines, with no change to the source. Include this
+ * header, or pass -include ferry/cuda_compat.h. On a GPU each call is still CUDA's, and Ferry only accounts
+ * for it. On `sim` and `host`, Ferry carries it out. docs/existing-cuda.md lists the calls. */
 
 /* Where the toolkit's headers are found, calls that are not mapped here stay CUDA's. Where they are not, or
  * with FERRY_NO_CUDA_HEADERS, this header declares the few types that the mapped calls need. */
@@ -16,23 +16,7 @@
 #endif
 #endif
 
-#ifdef CUDART_VERSION
-#ifdef __CUDACC__
-#define FERRY_HAS_CUDART_ true
-#else /* a program whose calls are all mapped need not link the CUDA runtime */
-#pragma weak cudaFree
-#pragma weak cudaFreeHost
-#pragma weak cudaGetDeviceCount
-#pragma weak cudaGetErrorString
-#pragma weak cudaGetLastError
-#pragma weak cudaSetDevice
-#pragma weak cudaStreamDestroy
-static cudaError_t (*const volatile ferry_cudart_)(void *) = cudaFree;
-#define FERRY_HAS_CUDART_ (ferry_cudart_ != NULL)
-#endif
-#define FERRY_OR_CUDA_(call, otherwise) (FERRY_HAS_CUDART_ && ferry_cuda_is_real_() ? (call) : (otherwise))
-#else
-#define FERRY_OR_CUDA_(call, otherwise) (otherwise)
+#ifndef CUDART_VERSION
 typedef enum cudaError {
     cudaSuccess = 0,
     cudaErrorInvalidValue = 1,
@@ -58,170 +42,334 @@ enum {
 typedef struct CUstream_st *cudaStream_t;
 #endif
 
-static inline bool ferry_cuda_is_real_(void)
+/* Device code keeps CUDA's own calls. */
+#ifndef __CUDA_ARCH__
+
+/* A program whose calls are all mapped need not link the CUDA runtime. */
+#if defined(CUDART_VERSION) && !defined(__CUDACC__)
+#define FERRY_PRAGMA_(text) _Pragma(#text)
+#define FERRY_WEAK_(name) FERRY_PRAGMA_(weak name)
+/* clang-format off */
+FERRY_WEAK_(cudaDeviceReset)
+FERRY_WEAK_(cudaDeviceSynchronize)
+FERRY_WEAK_(cudaFree)
+FERRY_WEAK_(cudaFreeHost)
+FERRY_WEAK_(cudaGetDeviceCount)
+FERRY_WEAK_(cudaGetErrorString)
+FERRY_WEAK_(cudaGetLastError)
+FERRY_WEAK_(cudaGraphExecDestroy)
+FERRY_WEAK_(cudaGraphLaunch)
+FERRY_WEAK_(cudaMemcpy)
+FERRY_WEAK_(cudaMemcpyAsync)
+FERRY_WEAK_(cudaMemset)
+FERRY_WEAK_(cudaMemsetAsync)
+FERRY_WEAK_(cudaSetDevice)
+FERRY_WEAK_(cudaStreamCreateWithFlags)
+FERRY_WEAK_(cudaStreamDestroy)
+FERRY_WEAK_(cudaStreamSynchronize)
+#ifdef __cplusplus /* the pragma cannot name one of several overloads */
+extern "C" cudaError_t cudaMalloc(void **, size_t) __attribute__((weak));
+extern "C" cudaError_t cudaHostAlloc(void **, size_t, unsigned) __attribute__((weak));
+#else
+FERRY_WEAK_(cudaMalloc)
+FERRY_WEAK_(cudaHostAlloc)
+#endif
+/* clang-format on */
+#endif
+
+#include <ferry/cuda_call.h>
+
+static inline ferry_cuda_call_ ferry_cuda_call_of_(ferry_site site, ferry_cuda_function_ function)
 {
-    ferry_context *ferry_shared_;
-    return ferry_shared_context(&ferry_shared_, NULL) == FERRY_OK &&
-           strcmp(ferry_backend_name(ferry_shared_), "cuda") == 0;
+    ferry_cuda_call_ call;
+    memset(&call, 0, sizeof call);
+    call.function = function;
+    call.site = site;
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    call.per_thread = true;
+#endif
+    return call;
 }
 
-/* What cudaGetLastError gives next. Weak, so that a program's files share it. */
-__attribute__((weak)) __thread cudaError_t ferry_cuda_pending_;
-
-static inline cudaError_t ferry_cuda_code_(ferry_status status)
+static inline cudaError_t ferry_cuda_make_(const ferry_cuda_call_ *call)
 {
-    switch (status) {
-    case FERRY_OK: return cudaSuccess;
-    case FERRY_ERR_ARGUMENT: return cudaErrorInvalidValue;
-    case FERRY_ERR_MEMORY: return cudaErrorMemoryAllocation;
-    case FERRY_ERR_UNAVAILABLE: return cudaErrorNoDevice;
-    case FERRY_ERR_FORBIDDEN: return cudaErrorNotPermitted;
-    default: return cudaErrorUnknown;
-    }
+#if defined(__CUDACC__)
+    return (cudaError_t)ferry_cuda_run_(call, ferry_cudart_call_);
+#elif defined(CUDART_VERSION)
+    cudaError_t (*const volatile linked)(void) = cudaGetLastError;
+    return (cudaError_t)ferry_cuda_run_(call, linked ? ferry_cudart_call_ : NULL);
+#else
+    return (cudaError_t)ferry_cuda_run_(call, NULL);
+#endif
 }
 
-static inline cudaError_t ferry_cuda_error_(ferry_status status)
+/* The macros below append a default for an argument that a C++ caller may leave out. Where the caller gave
+ * it, `...` takes the default instead. */
+
+static inline cudaError_t ferry_cuda_copy_(ferry_site site, ferry_cuda_function_ function, void *to,
+                                           const void *from, size_t bytes, enum cudaMemcpyKind kind,
+                                           cudaStream_t stream, ...)
 {
-    return status == FERRY_OK ? cudaSuccess : (ferry_cuda_pending_ = ferry_cuda_code_(status));
+    ferry_cuda_call_ call = ferry_cuda_call_of_(site, function);
+    call.to = to;
+    call.from = from;
+    call.bytes = bytes;
+    call.value = (int)kind;
+    call.stream = stream;
+    return ferry_cuda_make_(&call);
 }
 
-/* Returns the result of `call`, made on ferry_shared_, the context of `stream`. */
-#define FERRY_ON_STREAM_(stream, call)                                  \
-    ferry_context *ferry_shared_;                                       \
-    ferry_status status = ferry_shared_context(&ferry_shared_, stream); \
-    return ferry_cuda_error_(status == FERRY_OK ? (call) : status)
-
-static inline cudaError_t ferry_cuda_malloc_(ferry_site site, bool pinned, void **out, size_t bytes, ...)
+static inline cudaError_t ferry_cuda_set_(ferry_site site, ferry_cuda_function_ function, void *to, int value,
+                                          size_t bytes, cudaStream_t stream, ...)
 {
-    FERRY_ON_STREAM_(NULL,
-                     (pinned ? ferry_malloc_pinned_at : ferry_malloc_at)(site, out, ferry_shared_, bytes));
+    ferry_cuda_call_ call = ferry_cuda_call_of_(site, function);
+    call.to = to;
+    call.value = value;
+    call.bytes = bytes;
+    call.stream = stream;
+    return ferry_cuda_make_(&call);
 }
 
-static inline cudaError_t ferry_cuda_sync_(ferry_site site, cudaStream_t stream, bool whole_device)
+/* `out` is the address of a pointer of any type. */
+static inline cudaError_t ferry_cuda_allocate_(ferry_site site, ferry_cuda_function_ function, void *out,
+                                               size_t bytes, unsigned flags, ...)
 {
-    FERRY_ON_STREAM_(stream, (whole_device ? ferry_sync_device_at : ferry_sync_at)(site, ferry_shared_));
+    return ferry_cuda_set_(site, function, out, (int)flags, bytes, NULL);
 }
 
-/* cudaFree waits for the device, and programs rely on that. Memory that was allocated by an unmapped call is
- * passed on to CUDA's cudaFree. */
-static inline cudaError_t ferry_cuda_free_(ferry_site site, void *pointer, bool pinned)
+static inline cudaError_t ferry_cuda_on_pointer_(ferry_site site, ferry_cuda_function_ function,
+                                                 void *pointer)
 {
-    cudaError_t error = pointer && !pinned ? ferry_cuda_sync_(site, NULL, true) : cudaSuccess;
-    if (error != cudaSuccess)
-        return error;
-    ferry_status status = ferry_free_at(site, pointer);
-    if (status != FERRY_ERR_ARGUMENT)
-        return ferry_cuda_error_(status);
-    return FERRY_OR_CUDA_(pinned ? cudaFreeHost(pointer) : cudaFree(pointer), ferry_cuda_error_(status));
+    return ferry_cuda_set_(site, function, pointer, 0, 0, NULL);
 }
 
-/* The direction comes from the pointers, as with cudaMemcpyDefault. */
-static inline cudaError_t ferry_cuda_memcpy_(ferry_site site, bool async, void *dst, const void *src,
-                                             size_t bytes, enum cudaMemcpyKind kind, cudaStream_t stream, ...)
+static inline cudaError_t ferry_cuda_on_stream_(ferry_site site, ferry_cuda_function_ function,
+                                                cudaStream_t stream)
 {
-    (void)kind;
-    FERRY_ON_STREAM_(stream,
-                     (async ? ferry_memcpy_async_at : ferry_memcpy_at)(site, dst, src, bytes, ferry_shared_));
+    return ferry_cuda_set_(site, function, NULL, 0, 0, stream);
 }
 
-static inline cudaError_t ferry_cuda_memset_(ferry_site site, void *dst, int value, size_t bytes,
-                                             cudaStream_t stream, ...)
+static inline cudaError_t ferry_cuda_stream_create_(cudaStream_t *out, unsigned flags)
 {
-    FERRY_ON_STREAM_(stream, ferry_memset_at(site, dst, value, bytes, ferry_shared_));
+    return ferry_cuda_set_(FERRY_SITE, FERRY_CUDA_STREAM_CREATE_, out, (int)flags, 0, NULL);
 }
-
-static inline cudaError_t ferry_cuda_stream_create_(cudaStream_t *out, ...)
-{
-    void *stream = NULL;
-    ferry_status status = ferry_shared_stream_create_(out ? &stream : NULL);
-    if (status == FERRY_OK && out)
-        *out = (cudaStream_t)stream;
-    return ferry_cuda_error_(status);
-}
-
-static inline cudaError_t ferry_cuda_stream_destroy_(cudaStream_t stream)
-{
-    return ferry_shared_stream_destroy_(stream) == FERRY_OK
-               ? cudaSuccess
-               : FERRY_OR_CUDA_(cudaStreamDestroy(stream), cudaErrorInvalidValue);
-}
-
-/* These calls go to CUDA on a GPU. On other backends they behave as if there were one working device. */
 
 static inline cudaError_t ferry_cuda_device_count_(int *count)
 {
-    *count = 1;
-    return FERRY_OR_CUDA_(cudaGetDeviceCount(count), cudaSuccess);
-}
-
-static inline cudaError_t ferry_cuda_set_device_(int device)
-{
-#ifdef CUDART_VERSION
-    if (FERRY_HAS_CUDART_ &&
-        cudaSetDevice(device) == cudaSuccess) /* first, so that no context opens on another device */
-        return cudaSuccess;
-#endif
-    return FERRY_OR_CUDA_(cudaSetDevice(device), device == 0 ? cudaSuccess : cudaErrorInvalidDevice);
+    return ferry_cuda_on_pointer_(FERRY_SITE, FERRY_CUDA_GET_DEVICE_COUNT_, count);
 }
 
 static inline cudaError_t ferry_cuda_last_error_(void)
 {
-    cudaError_t own = ferry_cuda_pending_;
-    ferry_cuda_pending_ = cudaSuccess;
-    return own != cudaSuccess ? own : FERRY_OR_CUDA_(cudaGetLastError(), cudaSuccess);
+    return ferry_cuda_on_pointer_(FERRY_SITE, FERRY_CUDA_GET_LAST_ERROR_, NULL);
+}
+
+static inline cudaError_t ferry_cuda_set_device_(int device)
+{
+    return ferry_cuda_set_(FERRY_SITE, FERRY_CUDA_SET_DEVICE_, NULL, device, 0, NULL);
 }
 
 static inline const char *ferry_cuda_error_string_(cudaError_t error)
 {
-    if (error == cudaErrorNotPermitted && *ferry_last_error())
-        return ferry_last_error();
-    return FERRY_OR_CUDA_(cudaGetErrorString(error), error == cudaSuccess ? "no error"
-                                                     : error == cudaErrorInvalidDevice
-                                                         ? "invalid device ordinal"
-                                                         : ferry_last_error());
+    const char *text = "";
+    (void)ferry_cuda_set_(FERRY_SITE, FERRY_CUDA_GET_ERROR_STRING_, (void *)&text, (int)error, 0, NULL);
+    return text;
 }
 
-/* For code that takes the address of cudaFree or cudaFreeHost, such as a smart pointer's deleter. */
+/* Programs pass these three as deleters, so their addresses are mapped as well as their calls. In C++ the
+ * functions are shared between files, since a type may be named after one. */
 
-static inline cudaError_t ferry_cudaFree_(void *pointer)
-{
-    return ferry_cuda_free_(ferry_caller_site(), pointer, false);
-}
-
-static inline cudaError_t ferry_cudaFreeHost_(void *pointer)
-{
-    return ferry_cuda_free_(ferry_caller_site(), pointer, true);
-}
-
-#ifndef __CUDA_ARCH__
-
-#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-#error "<ferry/cuda_compat.h> works with the legacy default stream only"
+#ifdef __cplusplus
+#define FERRY_DELETER_ inline
+#else
+#define FERRY_DELETER_ static inline
 #endif
 
-/* A trailing NULL is the default stream for a C++ caller who leaves it out, and is ignored otherwise, as
- * flags are. */
-#define cudaMalloc(out, bytes) ferry_cuda_malloc_(FERRY_SITE, false, (void **)(out), bytes)
-#define cudaMallocHost(out, ...) ferry_cuda_malloc_(FERRY_SITE, true, (void **)(out), __VA_ARGS__)
-#define cudaHostAlloc(...) cudaMallocHost(__VA_ARGS__)
+FERRY_DELETER_ cudaError_t ferry_cudaFree_(void *pointer)
+{
+    return ferry_cuda_on_pointer_(ferry_caller_site(), FERRY_CUDA_FREE_, pointer);
+}
+
+FERRY_DELETER_ cudaError_t ferry_cudaFreeHost_(void *pointer)
+{
+    return ferry_cuda_on_pointer_(ferry_caller_site(), FERRY_CUDA_FREE_HOST_, pointer);
+}
+
+FERRY_DELETER_ cudaError_t ferry_cudaStreamDestroy_(cudaStream_t stream)
+{
+    return ferry_cuda_on_stream_(FERRY_SITE, FERRY_CUDA_STREAM_DESTROY_, stream);
+}
+
+/* Thrust names its allocators' types after cudaFree and cudaFreeHost, and those types must be the same in a
+ * file without this header. So once THRUST_VERSION is defined, the two addresses are CUDA's own, by way of a
+ * reference. Their calls are mapped either way. */
+#if defined(CUDART_VERSION) && defined(__cplusplus) && __cplusplus >= 201703L
+inline constexpr cudaError_t (&ferry_cudart_cudaFree_)(void *) = cudaFree;
+inline constexpr cudaError_t (&ferry_cudart_cudaFreeHost_)(void *) = cudaFreeHost;
+#define ferry_cudart_cudaFree_(...) ferry_cudaFree_(__VA_ARGS__)
+#define ferry_cudart_cudaFreeHost_(...) ferry_cudaFreeHost_(__VA_ARGS__)
+#define FERRY_SECOND_OF_(first, second, ...) second
+#define FERRY_SECOND_(...) FERRY_SECOND_OF_(__VA_ARGS__)
+#define FERRY_WITHOUT_THRUST_VERSION ~, ferry_
+#define FERRY_DELETER_PREFIX_ FERRY_SECOND_(FERRY_JOIN_(FERRY_WITHOUT_, THRUST_VERSION), ferry_cudart_, ~)
+#define cudaFree FERRY_JOIN_(FERRY_DELETER_PREFIX_, cudaFree_)
+#define cudaFreeHost FERRY_JOIN_(FERRY_DELETER_PREFIX_, cudaFreeHost_)
+#else
 #define cudaFree ferry_cudaFree_
-#define ferry_cudaFree_(pointer) ferry_cuda_free_(FERRY_SITE, pointer, false)
 #define cudaFreeHost ferry_cudaFreeHost_
-#define ferry_cudaFreeHost_(pointer) ferry_cuda_free_(FERRY_SITE, pointer, true)
-#define cudaMemcpy(...) ferry_cuda_memcpy_(FERRY_SITE, false, __VA_ARGS__, (cudaStream_t)NULL)
-#define cudaMemcpyAsync(...) ferry_cuda_memcpy_(FERRY_SITE, true, __VA_ARGS__, (cudaStream_t)NULL)
-#define cudaMemset(...) ferry_cuda_memset_(FERRY_SITE, __VA_ARGS__, (cudaStream_t)NULL)
-#define cudaMemsetAsync(...) cudaMemset(__VA_ARGS__)
-#define cudaDeviceSynchronize() ferry_cuda_sync_(FERRY_SITE, NULL, true)
-#define cudaDeviceReset() cudaDeviceSynchronize() /* a real reset would destroy what the report needs */
-#define cudaStreamSynchronize(stream) ferry_cuda_sync_(FERRY_SITE, stream, false)
-#define cudaStreamCreate(out) ferry_cuda_stream_create_(out)
-#define cudaStreamCreateWithFlags(out, flags) ferry_cuda_stream_create_(out, flags)
-#define cudaStreamDestroy ferry_cuda_stream_destroy_
-#define cudaGetDeviceCount(count) ferry_cuda_device_count_(count)
-#define cudaSetDevice(device) ferry_cuda_set_device_(device)
+#endif
+#define ferry_cudaFree_(...) ferry_cuda_on_pointer_(FERRY_SITE, FERRY_CUDA_FREE_, __VA_ARGS__)
+#define ferry_cudaFreeHost_(...) ferry_cuda_on_pointer_(FERRY_SITE, FERRY_CUDA_FREE_HOST_, __VA_ARGS__)
+#define cudaStreamDestroy ferry_cudaStreamDestroy_
+
+/* Graphs. Ferry reads a graph's copies when it is instantiated or updated, and counts them at each launch. */
+
+#if defined(CUDART_VERSION) && CUDART_VERSION >= 12000
+
+static inline cudaError_t ferry_cuda_on_exec_(ferry_site site, ferry_cuda_function_ function,
+                                              cudaGraphExec_t exec, cudaStream_t stream)
+{
+    ferry_cuda_call_ call = ferry_cuda_call_of_(site, function);
+    call.exec = exec;
+    call.stream = stream;
+    return ferry_cuda_make_(&call);
+}
+
+static inline cudaError_t ferry_cuda_built_(ferry_site site, cudaError_t error, const cudaGraphExec_t *exec,
+                                            cudaGraph_t graph)
+{
+    if (error != cudaSuccess)
+        return error;
+    ferry_cuda_call_ call = ferry_cuda_call_of_(site, FERRY_CUDA_GRAPH_BUILT_);
+    call.exec = *exec;
+    call.graph = graph;
+    return ferry_cuda_make_(&call);
+}
+
+/* `node` is NULL if the call applies only to copies or child graphs. */
+static inline cudaError_t ferry_cuda_edited_(ferry_site site, cudaGraphNode_t node, cudaError_t error)
+{
+    ferry_cuda_call_ call = ferry_cuda_call_of_(site, FERRY_CUDA_NODE_EDITED_);
+    call.node = node;
+    return error == cudaSuccess ? ferry_cuda_make_(&call) : error;
+}
+
+static inline cudaError_t ferry_cuda_instantiate_(ferry_site site, cudaGraphExec_t *exec, cudaGraph_t graph,
+                                                  unsigned long long flags)
+{
+    return ferry_cuda_built_(site, cudaGraphInstantiateWithFlags(exec, graph, flags), exec, graph);
+}
+
+static inline cudaError_t ferry_cuda_instantiate_with_(ferry_site site, cudaGraphExec_t *exec,
+                                                       cudaGraph_t graph,
+                                                       cudaGraphInstantiateParams *parameters)
+{
+    return ferry_cuda_built_(site, cudaGraphInstantiateWithParams(exec, graph, parameters), exec, graph);
+}
+
+static inline cudaError_t ferry_cuda_update_(ferry_site site, cudaGraphExec_t exec, cudaGraph_t graph,
+                                             cudaGraphExecUpdateResultInfo *result)
+{
+    return ferry_cuda_built_(site, cudaGraphExecUpdate(exec, graph, result), &exec, graph);
+}
+
+#ifdef __cplusplus
+static inline cudaError_t ferry_cuda_instantiate_(ferry_site site, cudaGraphExec_t *exec, cudaGraph_t graph)
+{
+    return ferry_cuda_instantiate_(site, exec, graph, 0);
+}
+
+static inline cudaError_t ferry_cuda_instantiate_(ferry_site site, cudaGraphExec_t *exec, cudaGraph_t graph,
+                                                  cudaGraphNode_t *failed, char *log, size_t log_bytes)
+{
+    return ferry_cuda_built_(site, cudaGraphInstantiate(exec, graph, failed, log, log_bytes), exec, graph);
+}
+#endif
+
+#ifdef __CUDACC__
+static inline cudaError_t ferry_cuda_update_(ferry_site site, cudaGraphExec_t exec, cudaGraph_t graph,
+                                             cudaGraphNode_t *failed, enum cudaGraphExecUpdateResult *result)
+{
+    return ferry_cuda_built_(site, cudaGraphExecUpdate(exec, graph, failed, result), &exec, graph);
+}
+#endif
+
+static inline cudaError_t ferry_cuda_enable_node_(ferry_site site, cudaGraphExec_t exec, cudaGraphNode_t node,
+                                                  unsigned is_enabled)
+{
+    return ferry_cuda_edited_(site, node, cudaGraphNodeSetEnabled(exec, node, is_enabled));
+}
+
+#if CUDART_VERSION >= 12020
+static inline cudaError_t ferry_cuda_set_node_(ferry_site site, cudaGraphExec_t exec, cudaGraphNode_t node,
+                                               struct cudaGraphNodeParams *parameters)
+{
+    return ferry_cuda_edited_(site, node, cudaGraphExecNodeSetParams(exec, node, parameters));
+}
+#define cudaGraphExecNodeSetParams(...) ferry_cuda_set_node_(FERRY_SITE, __VA_ARGS__)
+#endif
+
+#define cudaGraphInstantiate(...) ferry_cuda_instantiate_(FERRY_SITE, __VA_ARGS__)
+#define cudaGraphInstantiateWithFlags(...) ferry_cuda_instantiate_(FERRY_SITE, __VA_ARGS__)
+#define cudaGraphExecUpdate(...) ferry_cuda_update_(FERRY_SITE, __VA_ARGS__)
+#define cudaGraphExecDestroy(...) \
+    ferry_cuda_on_exec_(FERRY_SITE, FERRY_CUDA_GRAPH_EXEC_DESTROY_, __VA_ARGS__, NULL)
+#define cudaGraphNodeSetEnabled(...) ferry_cuda_enable_node_(FERRY_SITE, __VA_ARGS__)
+#define cudaGraphExecChildGraphNodeSetParams(...) \
+    ferry_cuda_edited_(FERRY_SITE, NULL, cudaGraphExecChildGraphNodeSetParams(__VA_ARGS__))
+#define cudaGraphExecMemcpyNodeSetParams(...) \
+    ferry_cuda_edited_(FERRY_SITE, NULL, cudaGraphExecMemcpyNodeSetParams(__VA_ARGS__))
+#define cudaGraphExecMemcpyNodeSetParams1D(...) \
+    ferry_cuda_edited_(FERRY_SITE, NULL, cudaGraphExecMemcpyNodeSetParams1D(__VA_ARGS__))
+#define cudaGraphExecMemcpyNodeSetParamsFromSymbol(...) \
+    ferry_cuda_edited_(FERRY_SITE, NULL, cudaGraphExecMemcpyNodeSetParamsFromSymbol(__VA_ARGS__))
+#define cudaGraphExecMemcpyNodeSetParamsToSymbol(...) \
+    ferry_cuda_edited_(FERRY_SITE, NULL, cudaGraphExecMemcpyNodeSetParamsToSymbol(__VA_ARGS__))
+
+#ifdef cudaGraphLaunch /* renamed for per-thread default streams, as below */
+#define cudaGraphInstantiateWithParams_ptsz(...) ferry_cuda_instantiate_with_(FERRY_SITE, __VA_ARGS__)
+#define cudaGraphLaunch_ptsz(...) ferry_cuda_on_exec_(FERRY_SITE, FERRY_CUDA_GRAPH_LAUNCH_, __VA_ARGS__)
+#else
+#define cudaGraphInstantiateWithParams(...) ferry_cuda_instantiate_with_(FERRY_SITE, __VA_ARGS__)
+#define cudaGraphLaunch(...) ferry_cuda_on_exec_(FERRY_SITE, FERRY_CUDA_GRAPH_LAUNCH_, __VA_ARGS__)
+#endif
+
+#endif
+
+/* Every macro takes `...`, since an argument may hold a template's commas. */
+#define cudaMalloc(...) ferry_cuda_allocate_(FERRY_SITE, FERRY_CUDA_MALLOC_, __VA_ARGS__, 0U)
+#define cudaMallocHost(...) ferry_cuda_allocate_(FERRY_SITE, FERRY_CUDA_HOST_ALLOC_, __VA_ARGS__, 0U)
+#define cudaHostAlloc(...) ferry_cuda_allocate_(FERRY_SITE, FERRY_CUDA_HOST_ALLOC_, __VA_ARGS__, 0U)
+#define cudaDeviceSynchronize() ferry_cuda_on_stream_(FERRY_SITE, FERRY_CUDA_DEVICE_SYNCHRONIZE_, NULL)
+#define cudaDeviceReset() ferry_cuda_on_stream_(FERRY_SITE, FERRY_CUDA_DEVICE_RESET_, NULL)
+#define cudaStreamCreate(...) ferry_cuda_stream_create_(__VA_ARGS__, 0U)
+#define cudaStreamCreateWithFlags(...) ferry_cuda_stream_create_(__VA_ARGS__)
+#define cudaGetDeviceCount(...) ferry_cuda_device_count_(__VA_ARGS__)
+#define cudaSetDevice(...) ferry_cuda_set_device_(__VA_ARGS__)
 #define cudaGetLastError() ferry_cuda_last_error_()
-#define cudaGetErrorString(error) ferry_cuda_error_string_(error)
+#define cudaGetErrorString(...) ferry_cuda_error_string_(__VA_ARGS__)
+
+#define FERRY_CUDA_COPY_(function, ...) \
+    ferry_cuda_copy_(FERRY_SITE, function, __VA_ARGS__, (cudaStream_t)NULL)
+#define FERRY_CUDA_SET_(function, ...) ferry_cuda_set_(FERRY_SITE, function, __VA_ARGS__, (cudaStream_t)NULL)
+
+/* With per-thread default streams, CUDA's headers turn these names into others, which are mapped instead. */
+#ifdef cudaMemcpy
+#define cudaMemcpy_ptds(...) FERRY_CUDA_COPY_(FERRY_CUDA_MEMCPY_, __VA_ARGS__)
+#define cudaMemcpyAsync_ptsz(...) FERRY_CUDA_COPY_(FERRY_CUDA_MEMCPY_ASYNC_, __VA_ARGS__)
+#define cudaMemset_ptds(...) FERRY_CUDA_SET_(FERRY_CUDA_MEMSET_, __VA_ARGS__)
+#define cudaMemsetAsync_ptsz(...) FERRY_CUDA_SET_(FERRY_CUDA_MEMSET_ASYNC_, __VA_ARGS__)
+#define cudaStreamSynchronize_ptsz(...) \
+    ferry_cuda_on_stream_(FERRY_SITE, FERRY_CUDA_STREAM_SYNCHRONIZE_, __VA_ARGS__)
+#else
+#define cudaMemcpy(...) FERRY_CUDA_COPY_(FERRY_CUDA_MEMCPY_, __VA_ARGS__)
+#define cudaMemcpyAsync(...) FERRY_CUDA_COPY_(FERRY_CUDA_MEMCPY_ASYNC_, __VA_ARGS__)
+#define cudaMemset(...) FERRY_CUDA_SET_(FERRY_CUDA_MEMSET_, __VA_ARGS__)
+#define cudaMemsetAsync(...) FERRY_CUDA_SET_(FERRY_CUDA_MEMSET_ASYNC_, __VA_ARGS__)
+#define cudaStreamSynchronize(...) \
+    ferry_cuda_on_stream_(FERRY_SITE, FERRY_CUDA_STREAM_SYNCHRONIZE_, __VA_ARGS__)
+#endif
+
 #endif
 
 #endif

@@ -29,6 +29,19 @@ typedef struct {
     bool blocking; /* return once the host's side has been read or written; otherwise that side is pinned */
 } copy_call;
 
+static inline ferry_kinds copy_direction(memory_kind to, memory_kind from)
+{
+    if (from >= MEMORY_DEVICE)
+        return to >= MEMORY_DEVICE ? FERRY_DEVICE_COPY : FERRY_TO_HOST;
+    return to >= MEMORY_DEVICE ? FERRY_TO_DEVICE : FERRY_HOST_COPY;
+}
+
+/** Whether a copy may make the host wait although it was asked for as asynchronous. */
+static inline bool copy_must_block(memory_kind to, memory_kind from)
+{
+    return to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE || copy_direction(to, from) == FERRY_HOST_COPY;
+}
+
 typedef struct {
     char name[256];
     uint64_t memory_bytes;
@@ -101,6 +114,9 @@ typedef struct backend_ops {
         ferry_status (*start_graph)(backend_stream *stream, backend_graph *graph);
         void (*free_graph)(backend_graph *graph);
     } launch;
+
+    /** is_gpu: for the calls that a program makes through <ferry/cuda_compat.h>. See program.h. */
+    const struct program_ops *program;
 } backend_ops;
 
 /** Each backend's name_load gives its functions, or says why this build or machine lacks them. */

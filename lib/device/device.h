@@ -39,6 +39,7 @@ typedef enum {
     ORIGIN_LAUNCH,   /* a launch: any copy that a library or a user's routine makes inside it is foreign */
     ORIGIN_FERRY,    /* a call that is in the ledger already, or is housekeeping */
     ORIGIN_PROFILER, /* a kernel of the profiler, which no report shows */
+    ORIGIN_COMPAT,   /* the program's own call, which <ferry/cuda_compat.h> counts but does not time */
 } call_origin;
 
 extern _Thread_local call_origin current_origin __attribute__((tls_model("initial-exec")));

@@ -50,8 +50,6 @@ ferry_status ferry_free_at(ferry_site site, void *pointer)
 
 static ferry_status copy(ferry_site site, copy_call call, ferry_context *ctx)
 {
-    static const ferry_kinds directions[2][2] = {{FERRY_HOST_COPY, FERRY_TO_DEVICE},
-                                                 {FERRY_TO_HOST, FERRY_DEVICE_COPY}};
     REQUIRE(ctx, "the context is NULL");
     if (call.bytes == 0)
         return FERRY_OK;
@@ -63,8 +61,8 @@ static ferry_status copy(ferry_site site, copy_call call, ferry_context *ctx)
     uintptr_t first = (uintptr_t)call.to, second = (uintptr_t)call.from;
     REQUIRE((first < second ? second - first : first - second) >= call.bytes,
             "the source and the destination overlap");
-    call.direction = directions[from >= MEMORY_DEVICE][to >= MEMORY_DEVICE];
-    bool must_block = to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE || call.direction == FERRY_HOST_COPY;
+    call.direction = copy_direction(to, from);
+    bool must_block = copy_must_block(to, from);
     bool may_block = must_block && !call.blocking;
     bool waits_first = call.blocking && call.direction == FERRY_TO_DEVICE;
     call.blocking = (call.blocking || must_block) && !(to == MEMORY_DEVICE && from == MEMORY_DEVICE);

@@ -1,4 +1,4 @@
-/* The process-wide contexts on which <ferry/cuda_compat.h> works: one for each device and CUDA stream. */
+/* The process-wide contexts of <ferry/cuda_compat.h>: one for each device and CUDA stream. */
 #include "interop/shared_context.h"
 
 #include "backend/load.h"
@@ -64,7 +64,7 @@ ferry_status ferry_shared_stream_create_(void **stream)
     return FERRY_OK;
 }
 
-ferry_status ferry_shared_stream_destroy_(void *stream)
+bool shared_stream_forget(void *stream)
 {
     LOCKED(&shared_context_lock);
     bool created_here = false;
@@ -74,6 +74,11 @@ ferry_status ferry_shared_stream_destroy_(void *stream)
             ferry_close(streams.items[i].ctx);
             streams.items[i] = streams.items[--streams.count];
         }
-    REQUIRE(created_here, "the stream %p was not created through Ferry", stream);
+    return created_here;
+}
+
+ferry_status ferry_shared_stream_destroy_(void *stream)
+{
+    REQUIRE(shared_stream_forget(stream), "the stream %p was not created through Ferry", stream);
     return FERRY_OK;
 }

@@ -7,4 +7,8 @@
 /** Guards the list of shared contexts, and a context's workspaces while ferry_memset launches on it. */
 extern mutex shared_context_lock;
 
+/** Close the shared contexts of a stream that the program is destroying. True if Ferry created the stream,
+ * which is then destroyed too. */
+bool shared_stream_forget(void *stream);
+
 #endif

@@ -115,7 +115,8 @@ void observer_note_launch(uint32_t correlation)
                    .path = region_timed_path(),
                    .ticks = clock_ticks(),
                    .in_range = profile_is_recording() && current_origin != ORIGIN_PROFILER,
-                   .has_timestamps = current_origin != ORIGIN_PROGRAM && device_time_is_on()};
+                   .has_timestamps = current_origin != ORIGIN_PROGRAM && current_origin != ORIGIN_COMPAT &&
+                                     device_time_is_on()};
     LOCKED(&observe_lock);
     launches[correlation % REMEMBERED_LAUNCHES] = made;
 }

@@ -18,6 +18,9 @@ static inline ferry_status submit_use(storage *block, ferry_context *ctx, bool w
 /** Register the regions of copies and waits. Called at start-up. */
 void transfer_start(void);
 
+/** The region of one kind of copy, or of a wait. */
+ferry_region transfer_region(ferry_kinds kind);
+
 typedef struct {
     ferry_site site;
     ferry_reasons reason;

@@ -24,7 +24,7 @@ void transfer_start(void)
     }
 }
 
-static ferry_region region_of(ferry_kinds kind)
+ferry_region transfer_region(ferry_kinds kind)
 {
     return regions[__builtin_ctz(kind)];
 }
@@ -112,10 +112,10 @@ ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request
                     .copy = copy,
                     .flags = request->flags};
     if (ctx->capture) {
-        IN_REGION(region_of(copy->direction));
+        IN_REGION(transfer_region(copy->direction));
         return capture_add(ctx->capture, &item);
     }
-    TRY(admit_and_run(&item, region_of(copy->direction)));
+    TRY(admit_and_run(&item, transfer_region(copy->direction)));
     return copy->blocking && copy->direction == FERRY_TO_HOST ? context_take_fault(ctx) : FERRY_OK;
 }
 
@@ -127,9 +127,9 @@ ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *c
             .ctx = ctx,
             .entry = {.site = site_intern(site), .kind = FERRY_WAIT, .reason = reason, .count = 1},
             .flags.whole_device = whole_device};
-        TRY(admit_and_run(&item, region_of(FERRY_WAIT)));
+        TRY(admit_and_run(&item, transfer_region(FERRY_WAIT)));
     } else {
-        IN_REGION(region_of(FERRY_WAIT)); /* no entry, but the same tree on every backend */
+        IN_REGION(transfer_region(FERRY_WAIT)); /* no entry, but the same tree on every backend */
     }
     return whole_device ? device_take_fault(ctx->device) : context_take_fault(ctx);
 }

@@ -143,9 +143,51 @@ TEST("the CUDA calls of the header go through the gates, at their own lines")
     CHECK(cudaStreamDestroy(stream) == cudaSuccess && cudaFree(device) == cudaSuccess &&
           cudaFreeHost(pinned) == cudaSuccess);
     CHECK(cudaFree(NULL) == cudaSuccess && cudaFree(device) == cudaErrorInvalidValue);
-    CHECK(cudaDeviceReset() == cudaSuccess);
+    CHECK((on_backend("cuda") ? cudaDeviceSynchronize() : cudaDeviceReset()) == cudaSuccess);
     EQUAL(ferry_counter_count(counted, ALL_COPIES), 2);
-    EQUAL(ferry_counter_count(counted, FERRY_WAIT), on_backend("host") ? 0 : 5);
+    EQUAL(ferry_counter_count(counted, FERRY_WAIT), on_backend("host") ? 0 : on_backend("sim") ? 5 : 4);
+    EQUAL(cudaGetLastError(), cudaErrorInvalidValue);
+}
+
+static void nothing_on_host(void *arguments)
+{
+    (void)arguments;
+}
+
+static int clear_on_gpu(void *arguments, void *stream)
+{
+    return cudaMemsetAsync(*(void **)arguments, 0, 8, stream);
+}
+
+TEST("Ferry's operations, routines and graphs take the header's pointers and streams")
+{
+    double *device, *pinned;
+    cudaStream_t stream = NULL;
+    ferry_context *shared;
+    ferry_array *array;
+    ferry_graph *graph;
+    CHECK(cudaMalloc(&device, 16) == cudaSuccess && cudaMallocHost(&pinned, 16) == cudaSuccess &&
+          cudaStreamCreate(&stream) == cudaSuccess);
+    OK(ferry_shared_context(&shared, stream));
+    OK(ferry_wrap(&array, shared, FERRY_F64, SHAPE(2), NULL, device));
+    OK(ferry_fill(array, 5));
+    OK(ferry_run_routine(shared, "clear", nothing_on_host, clear_on_gpu, &device, sizeof device));
+    OK(ferry_capture_begin(shared));
+    CHECK(cudaMemcpyAsync(pinned, device, 16, cudaMemcpyDeviceToHost, stream) == cudaSuccess);
+    OK(ferry_capture_end(&graph, shared));
+    ferry_counter *counted = counter();
+    OK(ferry_replay(graph));
+    OK(ferry_replay(graph));
+    CHECK(cudaStreamSynchronize(stream) == cudaSuccess && pinned[1] == 5);
+    EQUAL(pinned[0], on_backend("cuda") ? 0 : 5);
+    EQUAL(ferry_counter_count(counted, ALL_COPIES), 2);
+    ferry_graph_free(graph);
+    ferry_release(array);
+    CHECK(cudaStreamDestroy(stream) == cudaSuccess && cudaFree(device) == cudaSuccess &&
+          cudaFreeHost(pinned) == cudaSuccess);
+    OK(ferry_malloc((void **)&device, ctx, 8));
+    EQUAL(cudaFree(device), cudaSuccess);
+    FAILS(FERRY_ERR_ARGUMENT, "did not come from", ferry_free(device));
 }
 
 TEST("the header's cudaFree can be passed as a function, and its calls reach a context's own stream")

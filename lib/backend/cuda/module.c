@@ -188,6 +188,7 @@ static const backend_ops cuda_ops = {
                .end_graph = launch_end_graph,
                .start_graph = launch_start_graph,
                .free_graph = launch_free_graph},
+    .program = &cuda_program_ops,
 };
 
 FERRY_API module_entry ferry_module;

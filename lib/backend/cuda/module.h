@@ -103,6 +103,9 @@ ferry_status launch_end_graph(backend_graph **out, backend_stream *stream);
 ferry_status launch_start_graph(backend_stream *stream, backend_graph *graph);
 void launch_free_graph(backend_graph *graph);
 
+/* program.c */
+extern const struct program_ops cuda_program_ops;
+
 /* user.c */
 int user_architecture(backend_stream *stream);
 ferry_status user_load(void **function, backend_stream *stream, const device_code *code);
