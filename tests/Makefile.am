@@ -15,7 +15,7 @@ tests_suite_SOURCES = \
     tests/device/context.c \
     tests/diagnose/dump.c tests/diagnose/stopwatch.c \
     tests/examples/landau.c tests/examples/solve.c \
-    tests/interop/dlpack.c tests/interop/raw_memory.c \
+    tests/interop/cuda_compat.c tests/interop/dlpack.c tests/interop/raw_memory.c \
     tests/ledger/budget.c tests/ledger/counter.c tests/ledger/guard.c tests/ledger/model.c tests/ledger/waste.c \
     tests/mpi/exchange.c \
     tests/observe/observer.c tests/observe/programs.c \
@@ -77,7 +77,7 @@ WITH_FERRY = -L.libs -lferry -Xlinker -rpath='$(abs_builddir)/.libs:$(CUDA_LIBDI
 if HAVE_CUDA
 check_DATA += tests/runtime_add tests/driver_add
 # nvcc cannot link a library that needs a sanitizer's runtime.
-check_DATA += $(if $(findstring -fsanitize,$(CFLAGS)),,tests/pairs)
+check_DATA += $(if $(findstring -fsanitize,$(CFLAGS)),,tests/pairs $(COMPAT_BUILDS))
 endif
 tests/runtime_add: tests/programs/runtime_add.cu
 	$(AM_V_GEN)$(CUDA_PROGRAM)
@@ -85,6 +85,19 @@ tests/driver_add: tests/programs/driver_add.cu
 	$(AM_V_GEN)$(CUDA_PROGRAM) -L$(CUDA_LIBDIR)/stubs -lcuda -lnvrtc -Xlinker -rpath='$(CUDA_LIBDIR)'
 tests/pairs: tests/programs/pairs.cu $(pkginclude_HEADERS) | libferry.la
 	$(AM_V_GEN)$(CUDA_PROGRAM) $(WITH_FERRY)
+# One source, with and without <ferry/cuda_compat.h>, for the legacy and the per-thread default stream.
+COMPAT_BUILDS = tests/compat_plain tests/compat_plain_per_thread tests/compat_counted tests/compat_counted_per_thread \
+    tests/compat_thrust
+COMPAT_COMPILE = $(CUDA_COMPILE) $(if $(findstring per_thread,$@),--default-stream per-thread)
+COMPAT_INCLUDES = include/ferry/cuda_compat.h include/ferry/cuda_call.h
+tests/compat_plain tests/compat_plain_per_thread: tests/programs/compat.cu
+	$(AM_V_GEN)$(COMPAT_COMPILE) -o $@ $(srcdir)/tests/programs/compat.cu
+tests/compat_counted tests/compat_counted_per_thread: tests/programs/compat.cu $(COMPAT_INCLUDES) | libferry.la
+	$(AM_V_GEN)$(COMPAT_COMPILE) -include ferry/cuda_compat.h -o $@ $(srcdir)/tests/programs/compat.cu $(WITH_FERRY)
+tests/compat_thrust: tests/programs/compat_thrust.cu $(COMPAT_INCLUDES) | libferry.la
+	$(AM_V_GEN)$(COMPAT_COMPILE) -c -o $@.o $(srcdir)/tests/programs/compat_thrust.cu
+	$(AM_V_at)$(CUDA_PROGRAM) -include ferry/cuda_compat.h $@.o $(WITH_FERRY)
+EXTRA_DIST += tests/programs/compat.cu tests/programs/compat_thrust.cu
 EXTRA_DIST += tests/programs/array_loop.py tests/programs/driver_add.cu tests/programs/fake_cupti.c \
     tests/programs/fake_cupti.h tests/programs/fake_program.c tests/programs/pairs.cu tests/programs/runtime_add.cu \
     tests/programs/starved.c

@@ -1,0 +1,230 @@
+/* Tests that on a GPU <ferry/cuda_compat.h> only accounts: tests/programs/compat.cu prints what it does with
+ * plain CUDA, and its ledger has the copies that its source shows. Also tests what compiles and links. */
+#include "support/fixtures.h"
+
+#define NEEDS_NVCC() SKIP_UNLESS(is_built("tests/compat_counted"), "it needs nvcc")
+#define NEEDS_GPU() SKIP_UNLESS(on_backend("cuda") && is_built("tests/compat_counted"), "it needs a GPU")
+
+static int line_of(const char *comment)
+{
+    return line_with("tests/programs/compat.cu", format("/[*] %s [*]/", comment));
+}
+
+/* Run a case of both builds, the header's with `settings`. Its profile is in run.json. */
+static outcome same_output(const char *build, const char *name, const char *settings)
+{
+    outcome plain = SUCCEEDS("$BUILD/tests/compat_plain%s %s", build, name);
+    outcome counted = SUCCEEDS("rm -f run.json; %s FERRY_SAVE=run.json $BUILD/tests/compat_counted%s %s",
+                               settings, build, name);
+    EXPECT(strcmp(plain.out, counted.out) == 0, "CUDA prints\n%s\nbut with the header\n%s", plain.out,
+           counted.out);
+    return counted;
+}
+
+/* The sum of a column of run.json's rows of this kind, at one line or with 0 at all. */
+static double total(const char *column, const char *kind, int line)
+{
+    json_t *rows = json_object_get(load_json("run.json"), "transfers"), *row;
+    size_t i;
+    double sum = 0;
+    json_array_foreach(rows, i, row)
+    {
+        if (strcmp(string_in(row, "kind"), kind) == 0 && (!line || number_in(row, "line") == line))
+            sum += number_in(row, column);
+    }
+    return sum;
+}
+
+static void expect_round_trips(int launches)
+{
+    EQUAL(total("count", "to_device", line_of("captured upload")), launches);
+    EQUAL(total("count", "to_host", line_of("captured download")), launches);
+    EQUAL(total("bytes", "to_host", line_of("captured interior")), 8 * launches);
+    EQUAL(total("count", "to_host", 0), 2 * launches);
+}
+
+TEST("a captured copy counts at each launch of its graph, at its own line, and once under --foreign")
+{
+    NEEDS_GPU();
+    for (int foreign = 0; foreign < 2; foreign++) {
+        CONTAINS(same_output("", "capture", format("FERRY_FOREIGN=%d", foreign)).out, ": 10\n");
+        expect_round_trips(10);
+        EQUAL(total("count", "to_device", 0), 10);
+        EQUAL(total("count", "wait", 0), 1);
+        LACKS(read_file("run.json"), "CUDA graph");
+    }
+}
+
+TEST("per-thread default streams stay per-thread, and can capture")
+{
+    NEEDS_GPU();
+    CONTAINS(same_output("_per_thread", "default_stream", "").out, ": 3\n");
+    expect_round_trips(3);
+    EQUAL(total("count", "to_device", line_of("default upload")), 1);
+}
+
+TEST("the copies of a clone and of a child graph count at the launch, and an update's at their line")
+{
+    NEEDS_GPU();
+    same_output("", "derived_graphs", "");
+    EQUAL(total("count", "to_device", line_of("the launch")), 2 + 3);
+    EQUAL(total("count", "to_host", line_of("the launch")), 2 * (2 + 3));
+    EQUAL(total("bytes", "to_device", line_of("updated upload")), 4 * 16);
+    LACKS(read_file("run.json"), "CUDA graph");
+}
+
+TEST("a graph whose copies cannot be counted gets a note")
+{
+    NEEDS_GPU();
+    same_output("", "unseen_graphs", "");
+    CONTAINS(read_file("run.json"), format("compat.cu:%d was instantiated without", line_of("the launch")));
+    CONTAINS(read_file("run.json"), format("compat.cu:%d was captured in", line_of("captured upload")));
+    CONTAINS(read_file("run.json"), "conditional node");
+    same_output("", "edited_graph", "");
+    EQUAL(total("bytes", "to_device", line_of("the launch")), 2 * 4);
+    CONTAINS(read_file("run.json"), format("compat.cu:%d changes a copy", line_of("the edit")));
+}
+
+TEST("the error codes are CUDA's, and a call that fails is not counted")
+{
+    NEEDS_GPU();
+    CONTAINS(same_output("", "errors", "").out, "710: device-side assert triggered");
+    EQUAL(json_array_size(json_object_get(load_json("run.json"), "transfers")), 0);
+    same_output("", "errors", "FERRY_FIND_WASTE=1");
+}
+
+TEST("counting the devices opens no context")
+{
+    NEEDS_GPU();
+    CONTAINS(same_output("", "contexts", "").out, "active: 0");
+}
+
+TEST("memory, streams and their flags are CUDA's own")
+{
+    NEEDS_GPU();
+    same_output("", "memory", "");
+    EQUAL(total("count", "wait", line_of("the free")), 1);
+}
+
+TEST("the header makes no call wait, even with --find-waste or a trace")
+{
+    NEEDS_GPU();
+    CONTAINS(same_output("", "overlap", "").out, "released by the host: 1");
+    EQUAL(total("count", "to_device", 0), 3);
+    CHECK(total("waited_ns", "wait", 0) > 0);
+    same_output("", "overlap", "FERRY_FIND_WASTE=1 FERRY_TRACE=trace.json");
+    CONTAINS(read_file("run.json"),
+             format("compat.cu:%d, since that would make it wait", line_of("pageable upload")));
+    EQUAL(calls_of(load_json("run.json"), "ferry.copy.to_device"), 3);
+    CONTAINS(read_file("trace.json"), "ferry.copy.to_device");
+}
+
+TEST("a copy is counted from any thread, and between devices")
+{
+    NEEDS_GPU();
+    same_output("", "devices", "");
+    EQUAL(total("count", "to_host", line_of("thread.s download")), 1);
+    EQUAL(total("count", "device_copy", line_of("peer copy")), 1);
+}
+
+TEST("cudaDeviceReset resets, and counting goes on after it")
+{
+    NEEDS_GPU();
+    same_output("", "reset", "");
+    EQUAL(total("count", "to_device", line_of("upload after the reset")), 1);
+}
+
+TEST("--find-waste finds the header's repeated uploads")
+{
+    NEEDS_NVCC();
+    SKIP_UNLESS(!on_backend("host"), "the host has no uploads");
+    CONTAINS(SUCCEEDS("FERRY_FIND_WASTE=1 $BUILD/tests/compat_counted wasteful").err,
+             format("compat.cu:%d: 4 uploads of the same bytes", line_of("repeated upload")));
+}
+
+TEST("cudaFree works as a deleter, and in a global's destructor")
+{
+    NEEDS_NVCC();
+    if (on_backend("cuda"))
+        same_output("", "destructors", "");
+    else
+        LACKS(SUCCEEDS("FERRY_SAVE=run.json $BUILD/tests/compat_counted destructors").out, ": 1\n");
+    CHECK(on_backend("host") || total("count", "wait", 0) >= 1);
+}
+
+TEST("a first call that comes after CUDA's shutdown gets CUDA's error")
+{
+    NEEDS_GPU();
+    same_output("", "only_destructor", "");
+    same_output("", "only_destructor", "env -u FERRY_BACKEND");
+}
+
+TEST("a Thrust vector passes to a file without the header, and cudaFree is still counted")
+{
+    NEEDS_NVCC();
+    CONTAINS(SUCCEEDS("FERRY_SAVE=run.json $BUILD/tests/compat_thrust").out, "0 elements");
+    EQUAL(total("count", "wait", line_with("tests/programs/compat_thrust.cu", "the free")),
+          !on_backend("host"));
+}
+
+TEST("C and C++ link with -lferry alone, with or without CUDA's headers, and may free at exit")
+{
+    static const char source[] =
+        "#include <ferry/cuda_compat.h>\n"
+        "#include <stdio.h>\n"
+        "#include <stdlib.h>\n"
+        "static int *device;\n"
+        "static void release(void) { (void)cudaFree(device); puts(\"freed\"); }\n"
+        "int main(void) {\n"
+        "    int value = 7, *pinned;\n"
+        "    if (atexit(release) || cudaMalloc(&device, 4) || cudaMallocHost(&pinned, 4) ||\n"
+        "        cudaMemcpy(device, &value, 4, cudaMemcpyHostToDevice) ||\n"
+        "        cudaMemcpyAsync(pinned, device, 4, cudaMemcpyDeviceToHost, 0) ||\n"
+        "        cudaStreamSynchronize(0))\n"
+        "        return 1;\n"
+        "    printf(\"%d, \", *pinned);\n"
+        "}\n";
+    static const char *const builds[] = {"-DFERRY_NO_CUDA_HEADERS", "$CUDA_CPPFLAGS", "$CUDA_CPPFLAGS -x c++",
+                                         "$CUDA_CPPFLAGS -DCUDA_API_PER_THREAD_DEFAULT_STREAM"};
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
+        build_program("alone", builds[i], source);
+        CONTAINS(SUCCEEDS("rm -f run.json; FERRY_SAVE=run.json ./alone").out, "7, freed");
+        EQUAL(total("count", on_backend("host") ? "host_copy" : "to_device", 9), 1);
+    }
+}
+
+TEST("a guard refuses a graph's launch before any of it runs")
+{
+    NEEDS_GPU();
+    outcome refused = shell("FORBID_DOWNLOADS=1 $BUILD/tests/compat_counted capture");
+    EQUAL(occurrences(refused.out, ": 800\n"), 10);
+    LACKS(refused.out, ": 10\n");
+}
+
+TEST("the header's copies get their device times from CUPTI, also beside --device-time")
+{
+    NEEDS_GPU();
+    SKIP_UNLESS(is_built("tests/fake_program"), "it needs CUPTI");
+    SUCCEEDS("ferry run --device-time --foreign -a memcpy --save run.json -- $BUILD/tests/compat_counted "
+             "wasteful");
+    CHECK(number_in(region_row(load_json("run.json"), "ferry.copy.to_device"), "device_ns") > 0);
+    EQUAL(total("count", "to_device", 0), 5);
+}
+
+TEST("the device times of Ferry's kernels outlive the header's cudaDeviceReset")
+{
+    build_program("resets", "-DFERRY_NO_CUDA_HEADERS",
+                  "#include <ferry/cuda_compat.h>\n"
+                  "#include <ferry/ferry.h>\n"
+                  "int main(void) {\n"
+                  "    ferry_context *shared;\n"
+                  "    ferry_array *array;\n"
+                  "    FERRY_CHECK(ferry_shared_context(&shared, NULL));\n"
+                  "    FERRY_CHECK(ferry_zeros(&array, shared, FERRY_F64, 1, (int64_t[]){1 << 20}));\n"
+                  "    int error = cudaDeviceReset();\n"
+                  "    ferry_release(array);\n"
+                  "    return error;\n"
+                  "}\n");
+    SUCCEEDS("FERRY_DEVICE_TIME=1 FERRY_SAVE=run.json ./resets");
+    CHECK(number_in(region_row(load_json("run.json"), "ferry.kernel.zeros"), "device_ns") > 0);
+}
