@@ -49,7 +49,7 @@ layer lib/placement base backend device
 layer lib/queue "$core" callsite
 layer lib/array "$core"
 for folder in ops solver user_kernel interop diagnose; do
-    layer lib/$folder "$core" array
+    layer lib/$folder "$core" callsite array
 done
 layer lib/observe "$core" common callsite report
 layer lib/process "$core" host callsite array user_kernel interop diagnose placement report observe

@@ -2,6 +2,7 @@
 #include "interop/cuda_account.h"
 
 #include "base/notes.h"
+#include "callsite/unwind.h"
 #include "interop/cuda_emulate.h"
 #include "ledger/guard.h"
 #include "ledger/waste.h"
@@ -33,6 +34,7 @@ static int admit(ledger_entry *entry)
 
 static int run_and_record(const gpu_call *made, ledger_entry *entry)
 {
+    entry->callers = keeps_callers ? callers_of(entry->site) : NULL;
     ferry_region region = transfer_region(entry->kind);
     IN_REGION(region);
     region_note_site(region, entry->site);

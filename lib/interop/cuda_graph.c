@@ -1,9 +1,9 @@
 /* The tables that lead from a captured copy to its node, and from an instantiated graph to its copies. */
 #include "interop/cuda_graph.h"
 
-#include "base/notes.h"
 #include "device/device.h"
 #include "interop/cuda_emulate.h"
+#include "ledger/blind_spot.h"
 
 /* An item of each table begins with its key, a pointer. CUDA reuses the addresses of destroyed nodes and
  * graphs, and their items are then reused too. */
@@ -50,9 +50,10 @@ static void note_lines_never_launched(void)
         return;
     for (size_t i = 0; !launched_copy_without_line && i < lines.count; i++)
         if (!lines.items[i]->was_launched)
-            note_add("The copy at %s was captured in a CUDA graph that Ferry never saw launched. If a file "
-                     "without <ferry/cuda_compat.h> launches it, the ledger lacks those copies.",
-                     label_site(lines.items[i]->site).string);
+            blind_spot_add(
+                "The copy at %s was captured in a CUDA graph that Ferry never saw launched. If a file "
+                "without <ferry/cuda_compat.h> launches it, the ledger lacks those copies.",
+                label_site(lines.items[i]->site).string);
     pthread_mutex_unlock(&graphs_lock.native);
 }
 
@@ -101,22 +102,23 @@ int cuda_graph_built(const gpu_call *made)
     LOCKED(&graphs_lock);
     graph_filler filler = {.reader.add_copy = add_copy, .graph = FIND_OR_ADD(&graphs, exec)};
     if (!filler.graph)
-        return CUDA_CODE_SUCCESS; /* its launch gets a note */
+        return CUDA_CODE_SUCCESS; /* its launch is then a blind spot */
     free(filler.graph->copies.items);
     *filler.graph = (executable_graph){.exec = exec, .exists = true};
     made->gpu->read_graph(&filler.reader, exec, made->call->graph);
     if (filler.reader.unseen)
-        note_add("The CUDA graph built at %s is one %s, so the ledger may lack some of its copies.",
-                 label_site(site_intern(made->call->site)).string, filler.reader.unseen);
+        blind_spot_add("The CUDA graph built at %s is one %s, so the ledger may lack some of its copies.",
+                       label_site(site_intern(made->call->site)).string, filler.reader.unseen);
     return CUDA_CODE_SUCCESS;
 }
 
 int cuda_graph_node_edited(const gpu_call *made)
 {
     if (!made->call->node || made->gpu->node_may_copy(made->call->node))
-        note_add("The call at %s changes a copy or a child graph in an instantiated CUDA graph. The ledger "
-                 "counts that graph's copies as they were before.",
-                 label_site(site_intern(made->call->site)).string);
+        blind_spot_add(
+            "The call at %s changes a copy or a child graph in an instantiated CUDA graph. The ledger "
+            "counts that graph's copies as they were before.",
+            label_site(site_intern(made->call->site)).string);
     return CUDA_CODE_SUCCESS;
 }
 
@@ -151,7 +153,7 @@ int cuda_graph_launch(const gpu_call *made)
     }
     int code = made->runtime(made->call);
     if (code == CUDA_CODE_SUCCESS)
-        note_add(
+        blind_spot_add(
             "The CUDA graph launched at %s was instantiated without <ferry/cuda_compat.h>, so the ledger "
             "lacks any copies in it.",
             label_site(site_intern(made->call->site)).string);

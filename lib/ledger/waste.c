@@ -83,7 +83,7 @@ void waste_count(const ledger_entry *entry)
 void waste_examine(const ledger_entry *entry, const examined_copy *copy)
 {
     LOCKED(&ledger_lock);
-    examined++;
+    examined += copy->host != NULL;
     __typeof__(&recent[0]) earlier = &recent[copy->contents.low % RECENT_COPIES];
     if (entry->kind == FERRY_TO_DEVICE && is_recent(copy->contents)) {
         /* An upload that restores an array which a kernel has changed is no waste, and matches no case here.
@@ -144,8 +144,10 @@ void describe_waste(text *out)
     }
     if (copies > examined)
         text_add(out,
-                 "%s%" PRIu64 " of %" PRIu64 " copies were not examined: they bypassed Ferry, or ran in a\n"
-                 "graph. Compile with -include ferry/cuda_compat.h, and run without graphs.\n",
+                 "%s%" PRIu64 " of %" PRIu64
+                 " copies were not examined: they bypassed Ferry, ran in a graph, or were\n"
+                 "asynchronous on a GPU. Compile with -include ferry/cuda_compat.h, and run on sim without "
+                 "graphs.\n",
                  shown ? "" : "\nWasted copies: Ferry could not tell.\n", copies - examined, copies);
     else if (!shown)
         text_add(out, on_device

@@ -41,6 +41,8 @@ TEST("past 1,048,575 regions a handle is inert, and the last real one still coun
     SKIP_UNLESS(on_backend("host"), "it needs no device, and runs once");
     outcome result = SUCCEEDS("ferry run --save all.json -- $SELF registers_every_region");
     CONTAINS(result.out, "1048575: there are already 1048575 regions");
+    CONTAINS(result.err,
+             "Regions are missing, because they could not be registered. The first: there are already");
     EQUAL(calls_of(load_json("all.json"), "1048574"), 1);
 }
 

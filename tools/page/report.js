@@ -76,10 +76,10 @@ function showHead(data) {
   $("#notes").textContent = data.notes;
 }
 
-function showFindings(findings) {
+function showFindings(findings, doubt) {
   const list = $("#findings ol");
   if (!findings.some((finding) => finding.isProblem))
-    list.append(element("li", data.doubt ? `Ferry could not tell. ${data.doubt}` : "No problem found."));
+    list.append(element("li", doubt ? `Ferry could not tell. ${doubt}` : "No problem found."));
   for (const finding of findings) {
     const item = element("li", "", finding.isProblem ? "problem" : "");
     const head = element("p", "", "head");
@@ -263,7 +263,7 @@ function main() {
   const regions = objectsOf(data.regions);
   const column = (key, title, format, bar) => ({ key, title, format, bar });
   showHead(data);
-  showFindings(objectsOf(data.findings));
+  showFindings(objectsOf(data.findings), data.doubt);
   showChart(linkRegions(regions));
   showTable($("#regions"), regions, [
     column("name", "Region"),
