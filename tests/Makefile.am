@@ -12,6 +12,7 @@ endif
 
 tests_suite_SOURCES = \
     tests/array/copy.c tests/array/view.c \
+    tests/backend/cuda.c \
     tests/device/context.c \
     tests/diagnose/dump.c tests/diagnose/stopwatch.c \
     tests/examples/landau.c tests/examples/solve.c \
@@ -87,7 +88,7 @@ tests/pairs: tests/programs/pairs.cu $(pkginclude_HEADERS) | libferry.la
 	$(AM_V_GEN)$(CUDA_PROGRAM) $(WITH_FERRY)
 EXTRA_DIST += tests/programs/array_loop.py tests/programs/driver_add.cu tests/programs/fake_cupti.c \
     tests/programs/fake_cupti.h tests/programs/fake_program.c tests/programs/pairs.cu tests/programs/runtime_add.cu \
-    tests/programs/starved.c
+    tests/programs/starved.c tests/programs/without_pools.c
 CLEANFILES += $(check_DATA)
 
 # One suite, run once for each backend. It skips a backend that has no device.

@@ -10,10 +10,10 @@ static void find_driver(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
 #define FIND(name) FIND_SYMBOL(driver, library, "cu", name)
-    (void)(library && FIND(DeviceGet) && FIND(DevicePrimaryCtxRetain) && FIND(CtxGetCurrent) &&
-           FIND(CtxPushCurrent_v2) && FIND(CtxPopCurrent_v2) && FIND(PointerGetAttribute) &&
-           FIND(ModuleLoadData) && FIND(ModuleGetFunction) && FIND(FuncGetAttribute) &&
-           FIND(FuncSetAttribute) && FIND(LaunchKernel) && FIND(FuncGetParamInfo));
+    (void)(library && FIND(DeviceGet) && FIND(DeviceGetAttribute) && FIND(DevicePrimaryCtxRetain) &&
+           FIND(CtxGetCurrent) && FIND(CtxPushCurrent_v2) && FIND(CtxPopCurrent_v2) &&
+           FIND(PointerGetAttribute) && FIND(ModuleLoadData) && FIND(ModuleGetFunction) &&
+           FIND(FuncGetAttribute) && FIND(FuncSetAttribute) && FIND(LaunchKernel) && FIND(FuncGetParamInfo));
 }
 
 ferry_status device_retain(cuda_device *device, int ordinal)
@@ -23,6 +23,9 @@ ferry_status device_retain(cuda_device *device, int ordinal)
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, driver.LaunchKernel, "cannot use libcuda.so.1");
     CUdevice handle;
     DRIVER(DeviceGet, &handle, ordinal);
+    int has_pools;
+    DRIVER(DeviceGetAttribute, &has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, handle);
+    device->has_pools = has_pools;
     if (!device->primary)
         DRIVER(DevicePrimaryCtxRetain, &device->primary, handle);
     device->ordinal = ordinal;

@@ -11,6 +11,7 @@
 /** Filled in before any device starts. */
 typedef struct {
     __typeof__(cuDeviceGet) *DeviceGet;
+    __typeof__(cuDeviceGetAttribute) *DeviceGetAttribute;
     __typeof__(cuDevicePrimaryCtxRetain) *DevicePrimaryCtxRetain;
     __typeof__(cuCtxGetCurrent) *CtxGetCurrent;
     __typeof__(cuCtxPushCurrent_v2) *CtxPushCurrent_v2;

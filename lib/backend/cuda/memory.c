@@ -1,7 +1,8 @@
-/* Device memory, from a stream-ordered pool of Ferry's own. The device's default pool is left alone. */
+/* Device memory, from a stream-ordered pool of Ferry's own. The device's default pool is left alone. A GPU
+ * without pools gets cudaMalloc and cudaFree. */
 #include "backend/cuda/module.h"
 
-ferry_status memory_start(cuda_device *device)
+static ferry_status start_pool(cuda_device *device)
 {
     if (!device->pool) {
         struct cudaMemPoolProps properties = {
@@ -12,6 +13,13 @@ ferry_status memory_start(cuda_device *device)
     /* Keep what was freed, or each wait would hand it back to the driver. */
     uint64_t threshold = UINT64_MAX;
     CUDA(cudaMemPoolSetAttribute, device->pool, cudaMemPoolAttrReleaseThreshold, &threshold);
+    return FERRY_OK;
+}
+
+ferry_status memory_start(cuda_device *device)
+{
+    if (device->has_pools)
+        TRY(start_pool(device));
     if (!device->tickets)
         CUDA(cudaMalloc, (void **)&device->tickets, MAX_STREAMS * sizeof *device->tickets);
     TRY(device_note_tickets(device));
@@ -23,7 +31,8 @@ ferry_status memory_start(cuda_device *device)
 
 void memory_trim(cuda_device *device)
 {
-    (void)cudaMemPoolTrimTo(device->pool, 0);
+    if (device->has_pools)
+        (void)cudaMemPoolTrimTo(device->pool, 0);
 }
 
 ferry_status memory_allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes)
@@ -31,8 +40,10 @@ ferry_status memory_allocate(void **out, backend_stream *stream, memory_kind kin
     ON_DEVICE(stream->device->ordinal);
     if (kind == MEMORY_PINNED)
         CUDA(cudaHostAlloc, out, bytes, cudaHostAllocPortable);
-    else
+    else if (stream->device->has_pools)
         CUDA(cudaMallocFromPoolAsync, out, bytes, stream->device->pool, stream->native);
+    else
+        CUDA(cudaMalloc, out, bytes);
     return FERRY_OK;
 }
 
@@ -42,13 +53,14 @@ void memory_release(backend_stream *stream, memory_kind kind, void *pointer, siz
     if (device_was_reset(stream->device->ordinal))
         return;
     ON_DEVICE(stream->device->ordinal);
-    if (kind == MEMORY_PINNED) {
-        (void)cuda_wait(stream);
-        BETWEEN_CAPTURES(stream->device);
-        (void)cudaFreeHost(pointer);
-    } else {
+    if (kind != MEMORY_PINNED && stream->device->has_pools) {
         (void)cudaFreeAsync(pointer, stream->native);
+        return;
     }
+    /* These calls are not in stream order. The stream already waits for every other that uses the block. */
+    (void)cuda_wait(stream);
+    BETWEEN_CAPTURES(stream->device);
+    (void)(kind == MEMORY_PINNED ? cudaFreeHost(pointer) : cudaFree(pointer));
 }
 
 memory_kind memory_locate(const void *pointer)

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     int ordinal;
     struct CUctx_st *primary;
+    bool has_pools; /* false on some virtual GPUs, where `pool` stays NULL */
     cudaMemPool_t pool;
     unsigned *tickets; /* by stream slot: the counter with which a kernel's blocks find the last to finish */
     fault *faults;     /* by stream slot; pinned, so that the host reads them without a copy */
