@@ -3,54 +3,51 @@
 
 #include "queue/submit.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <search.h>
 
-static LIST(storage *) allocated; /* by ferry_malloc and ferry_malloc_pinned, in order of address */
+static void *allocated; /* a tsearch tree of storage, under device_lock */
 
-/* The number of blocks that start at or before `pointer`. Under device_lock. */
-static size_t blocks_up_to(const void *pointer)
+/* Blocks that overlap are equal, so a search for one byte finds the block that holds it. */
+static int compare_ranges(const void *first, const void *second)
 {
-    size_t low = 0;
-    for (size_t high = allocated.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if ((uintptr_t)allocated.items[middle]->memory <= (uintptr_t)pointer)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const storage *a = first, *b = second;
+    if ((uintptr_t)a->memory < (uintptr_t)b->memory)
+        return (uintptr_t)b->memory - (uintptr_t)a->memory < a->bytes ? 0 : -1;
+    return (uintptr_t)a->memory - (uintptr_t)b->memory < b->bytes ? 0 : 1;
+}
+
+/* Under device_lock. */
+static storage *block_at(const void *pointer)
+{
+    storage **found = tfind(&(storage){.memory = (char *)pointer, .bytes = 1}, &allocated, compare_ranges);
+    return found ? *found : NULL;
 }
 
 storage *pointer_find(const void *pointer)
 {
     LOCKED(&device_lock);
-    size_t before = blocks_up_to(pointer);
-    storage *block = before ? allocated.items[before - 1] : NULL;
-    return block && (uintptr_t)pointer - (uintptr_t)block->memory < block->bytes ? storage_retain(block)
-                                                                                 : NULL;
+    return storage_retain(block_at(pointer));
 }
 
 ferry_status pointer_register(storage *block)
 {
     LOCKED(&device_lock);
-    REQUIRE_MEMORY(LIST_RESERVE(&allocated, allocated.count + 1));
-    size_t place = blocks_up_to(block->memory);
-    memmove(&allocated.items[place + 1], &allocated.items[place],
-            (allocated.count++ - place) * sizeof(storage *));
-    allocated.items[place] = storage_retain(block);
+    storage **entry = tsearch(block, &allocated, compare_ranges);
+    REQUIRE_MEMORY(entry);
+    /* cudaDeviceReset frees blocks that are still in the table, and CUDA may then reuse their addresses. */
+    while (*entry != block) {
+        tdelete(*entry, &allocated, compare_ranges);
+        entry = tsearch(block, &allocated, compare_ranges);
+        REQUIRE_MEMORY(entry);
+    }
+    storage_retain(block);
     return FERRY_OK;
 }
 
 static bool remove_block(const storage *block)
 {
     LOCKED(&device_lock);
-    size_t after = blocks_up_to(block->memory);
-    if (after == 0 || allocated.items[after - 1] != block)
-        return false;
-    memmove(&allocated.items[after - 1], &allocated.items[after],
-            (allocated.count-- - after) * sizeof(storage *));
-    return true;
+    return block_at(block->memory) == block && tdelete(block, &allocated, compare_ranges);
 }
 
 void pointer_unregister(storage *block)

@@ -23,6 +23,7 @@ static ferry_status create(ferry_context **out, const backend *on, int ordinal, 
                            .device = opened,
                            .stream = stream,
                            .fault_slot = on->ops->fault_slot(stream),
+                           .place = opened->contexts.count - 1,
                            .references = 1,
                            .weak_references = 1};
     *out = ctx;
@@ -133,9 +134,9 @@ static backend_stream *retire_stream(ferry_context *ctx)
         (void)ctx->backend->ops->drain_stream(ctx->stream);
     LOCKED(&device_lock);
     device *owner = ctx->device;
-    for (size_t i = 0; i < owner->contexts.count; i++)
-        if (owner->contexts.items[i] == ctx)
-            owner->contexts.items[i] = owner->contexts.items[--owner->contexts.count];
+    ferry_context *last = owner->contexts.items[--owner->contexts.count];
+    owner->contexts.items[ctx->place] = last;
+    last->place = ctx->place;
     backend_stream *stream = ctx->stream;
     ctx->stream = NULL;
     return stream;

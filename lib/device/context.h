@@ -17,6 +17,7 @@ struct ferry_context {
     device *device;
     backend_stream *stream; /* set to NULL, under device_lock, once it is closed */
     fault *fault_slot;
+    size_t place;   /* in the device's list of contexts, under device_lock */
     int references; /* keep the stream open */
     /* Keep only this struct allocated. All the references together hold one, and so does each block of
      * storage that lists the context as a reader. */
