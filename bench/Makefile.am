@@ -1,6 +1,6 @@
 # The benchmark programs. `make bench` builds them and runs bench/run.py; a plain `make` leaves them out.
 EXTRA_PROGRAMS += $(HOST_BENCHMARKS)
-HOST_BENCHMARKS = bench/profiler bench/ledger bench/arrays bench/kernels bench/regions
+HOST_BENCHMARKS = bench/profiler bench/ledger bench/arrays bench/kernels bench/regions bench/sim
 BENCHMARKS = $(HOST_BENCHMARKS)
 MEASURE = bench/measure.c bench/measure.h
 
@@ -13,6 +13,8 @@ bench_kernels_CFLAGS = $(KERNEL_CFLAGS)
 bench_kernels_LDFLAGS = -no-install
 bench_regions_SOURCES = bench/regions.c
 bench_regions_LDFLAGS = -no-install
+bench_sim_SOURCES = bench/sim.c
+bench_sim_LDFLAGS = -no-install
 bench_ledger_SOURCES = bench/ledger.c $(MEASURE)
 bench_ledger_LDADD = libcommon.la libferry.la -lm
 bench_ledger_LDFLAGS = -no-install -Wl,--exclude-libs,libcommon.a

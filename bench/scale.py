@@ -1,4 +1,4 @@
-"""Measures how the time and memory of profiling and reporting scale: each job runs at sizes 10x apart."""
+"""Measures how profiling, reporting and sim scale in time and memory: each job runs at sizes 10x apart."""
 
 import json
 import shutil
@@ -45,11 +45,16 @@ def print_table(build: Path) -> None:
             (folder / f"{rank}.json").write_text(json.dumps(profile | {"rank": rank, "ranks": size}))
         return [ferry, "report", *(f"{rank}.json" for rank in range(size))]
 
+    def on_sim(job: str) -> Callable[[int], Command]:
+        return lambda size: [build / "bench/sim", job, str(size)]
+
     jobs: list[tuple[str, int, Callable[[int], Command]]] = [
         ("calls of a region, traced", 10**8, calls),
         ("names, run and saved", 10**5, names),
         ("names, written as a page", 10**5, html),
         ("ranks of 100 regions, merged", 4096, ranks),
+        ("MiB on `sim`, in small pages, beside 100,000 waits after a fork", 1024, on_sim("waits")),
+        ("arrays on `sim`, made and released in random order", 400_000, on_sim("arrays")),
     ]
     if shutil.which("chromium"):
         jobs.append(("names, in a page that Chromium starts and draws", 10**5, page))

@@ -35,7 +35,9 @@ libferry_la_SOURCES = \
     lib/backend/backend.h lib/backend/kernel_call.c lib/backend/load.c lib/backend/load.h \
     lib/backend/cuda/load.c lib/backend/cuda/nvrtc.c lib/backend/cuda/nvrtc.h \
     lib/backend/host/host.c lib/backend/host/host.h \
-    lib/backend/sim/arena.c lib/backend/sim/arena.h lib/backend/sim/sim.c lib/backend/sim/sim.h \
+    lib/backend/sim/arena.c lib/backend/sim/arena.h lib/backend/sim/gaps.c lib/backend/sim/gaps.h \
+    lib/backend/sim/mapping.c lib/backend/sim/mapping.h lib/backend/sim/sim.c lib/backend/sim/sim.h \
+    lib/backend/sim/stray_access.c lib/backend/sim/stray_access.h \
     lib/callsite/demangle.c lib/callsite/demangle.h lib/callsite/dwarf.c lib/callsite/python.c lib/callsite/unwind.c \
     lib/callsite/unwind.h \
     lib/device/context.c lib/device/context.h lib/device/device.c lib/device/device.h lib/device/fault.c \

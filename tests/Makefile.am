@@ -12,7 +12,7 @@ endif
 
 tests_suite_SOURCES = \
     tests/array/copy.c tests/array/view.c \
-    tests/backend/cuda.c \
+    tests/backend/cuda.c tests/backend/sim.c \
     tests/device/context.c \
     tests/diagnose/dump.c tests/diagnose/stopwatch.c \
     tests/examples/landau.c tests/examples/solve.c \

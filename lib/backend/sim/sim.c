@@ -4,6 +4,7 @@
 
 #include "backend/host/host.h"
 #include "backend/sim/arena.h"
+#include "backend/sim/mapping.h"
 #include "base/lock.h"
 #include "host/kernels.h"
 
@@ -46,10 +47,10 @@ static ferry_status run_until(uint64_t number)
 {
     if (finished >= number)
         return FERRY_OK;
-    TRY(arena_open());
+    TRY(mapping_open());
     for (; finished < number; finished++)
         run_item(&queue[finished % QUEUE_LENGTH]);
-    arena_close();
+    mapping_close();
     return FERRY_OK;
 }
 
@@ -109,15 +110,15 @@ static ferry_status stream_wait_stream(backend_stream *stream, backend_stream *o
 
 static memory_kind locate(const void *pointer)
 {
-    return arena_holds(pointer) ? MEMORY_DEVICE : MEMORY_PAGEABLE;
+    return mapping_holds(pointer) ? MEMORY_DEVICE : MEMORY_PAGEABLE;
 }
 
 static ferry_status expose(bool exposed)
 {
     LOCKED(&sim_lock);
     if (exposed)
-        return arena_open();
-    arena_close();
+        return mapping_open();
+    mapping_close();
     return FERRY_OK;
 }
 
