@@ -9,7 +9,7 @@ def test_step(transfer_budget):
 """
 
 import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 import pytest
@@ -74,10 +74,17 @@ def pytest_configure(config: pytest.Config) -> None:
     )
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
-    marker = item.get_closest_marker("transfer_budget")
-    if not marker:
-        return (yield)
-    with _budget(*marker.args, **marker.kwargs):
-        return (yield)
+# pluggy 1.0 has only this kind of wrapper, which must not raise. So the budget goes around the test's own
+# runtest, where its failure is the test's.
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
+    marker, runtest = item.get_closest_marker("transfer_budget"), item.runtest
+    with pytest.MonkeyPatch.context() as patch:
+        if marker:
+
+            def run_within_budget() -> None:
+                with _budget(*marker.args, **marker.kwargs):
+                    runtest()
+
+            patch.setattr(item, "runtest", run_within_budget)
+        yield
