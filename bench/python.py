@@ -34,8 +34,15 @@ def ferry_rows() -> Iterator[Row]:
             with kept:
                 pass
 
+    def in_generator() -> Iterator[None]:
+        for _ in range(PAIRS):
+            with kept:
+                pass
+        yield
+
     yield measure("region by name", by_name)
     yield measure("region kept in a variable", by_object)
+    yield measure("the same inside a generator", lambda: list(in_generator()))
 
 
 def numba_rows() -> Iterator[Row]:

@@ -58,7 +58,8 @@ PyMODINIT_FUNC PyInit__ferry(void)
 {
     static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "ferry._ferry", NULL, -1, ledger_methods};
     PyObject *module = PyModule_Create(&definition);
-    if (module && (PyModule_AddFunctions(module, array_methods) < 0 || add_regions(module) < 0 ||
+    if (module && (PyModule_AddFunctions(module, array_methods) < 0 ||
+                   PyModule_AddFunctions(module, scope_methods) < 0 || add_regions(module) < 0 ||
                    add_constants(module) < 0))
         Py_CLEAR(module);
     return module;

@@ -65,7 +65,11 @@ DEFINE_HANDLE(counter, ferry_counter_free)
             return NULL;                               \
     } while (0)
 
-extern PyMethodDef ledger_methods[], array_methods[];
+extern PyMethodDef ledger_methods[], array_methods[], scope_methods[];
+
+/** Region.__enter__ and __exit__, for the running frame. They give false or NULL with an exception set. */
+bool scope_enter(PyObject *region, ferry_region handle);
+PyObject *scope_leave(PyObject *region, ferry_region handle);
 
 /** Add the type Region and the region, NVTX and timer functions. Returns 0, or -1 with an exception set. */
 int add_regions(PyObject *module);

@@ -5,6 +5,7 @@
 typedef struct {
     PyObject ob_base;
     ferry_region handle;
+    PyObject *key;      /* in `regions` */
     PyObject *bound[2]; /* __enter__ and __exit__ */
 } region_object;
 
@@ -20,14 +21,22 @@ static PyObject *region_type, *regions; /* `regions` is a dict of Regions, keyed
 
 static PyObject *enter(PyObject *self, __attribute__((unused)) PyObject *nothing)
 {
-    ferry_region_begin(((region_object *)self)->handle);
-    return Py_NewRef(self);
+    return scope_enter(self, ((region_object *)self)->handle) ? Py_NewRef(self) : NULL;
 }
 
 static PyObject *leave(PyObject *self, PyObject *const *exception, Py_ssize_t count)
 {
     (void)exception, (void)count;
-    return conclude(ferry_region_end(((region_object *)self)->handle));
+    return scope_leave(self, ((region_object *)self)->handle);
+}
+
+/* A handle holds for one process, so a pickle has the name and tag. */
+static PyObject *reduce(PyObject *self, __attribute__((unused)) PyObject *nothing)
+{
+    PyObject *key = ((region_object *)self)->key, *module = PyImport_ImportModule("ferry._ferry");
+    PyObject *function = module ? PyObject_GetAttrString(module, "region") : NULL;
+    Py_XDECREF(module);
+    return function ? Py_BuildValue(PyTuple_Check(key) ? "NO" : "N(O)", function, key) : NULL;
 }
 
 static PyObject *bind_once(PyObject *self, PyObject *instance, __attribute__((unused)) PyObject *type)
@@ -96,8 +105,10 @@ static PyObject *make_region(PyObject *key, PyObject *name, PyObject *tag)
     if (!handle)
         return is_read ? conclude(FERRY_ERR_ARGUMENT) : NULL;
     PyObject *made = PyType_GenericAlloc((PyTypeObject *)region_type, 0);
-    if (made)
+    if (made) {
         ((region_object *)made)->handle = handle;
+        ((region_object *)made)->key = Py_NewRef(key);
+    }
     if (made && PyDict_SetItem(regions, key, made) < 0)
         Py_CLEAR(made);
     return made;
@@ -147,6 +158,13 @@ FUNCTION(pop)
     return conclude(ferry_region_pop());
 }
 
+FUNCTION(end)
+{
+    int handle;
+    PARSE("i", &handle);
+    return conclude(ferry_region_end(handle));
+}
+
 FUNCTION(nvtx_push)
 {
     const char *name;
@@ -192,8 +210,10 @@ FUNCTION(timed_end)
 
 int add_regions(PyObject *module)
 {
-    static PyMethodDef own_methods[] = {
-        {"__enter__", enter, METH_NOARGS, NULL}, {"__exit__", AS_METHOD(leave), METH_FASTCALL, NULL}, {0}};
+    static PyMethodDef own_methods[] = {{"__enter__", enter, METH_NOARGS, NULL},
+                                        {"__exit__", AS_METHOD(leave), METH_FASTCALL, NULL},
+                                        {"__reduce__", reduce, METH_NOARGS, NULL},
+                                        {0}};
     static PyGetSetDef attributes[] = {{"handle", get_handle}, {0}};
     static PyType_Slot slots[] = {{Py_tp_methods, own_methods},
                                   {Py_tp_getset, attributes},
@@ -206,6 +226,7 @@ int add_regions(PyObject *module)
                                      "decorator. It is timed while its tag is on."},
                                     METHOD(push),
                                     METHOD(pop),
+                                    METHOD(end),
                                     METHOD(nvtx_push),
                                     METHOD(nvtx_pop),
                                     METHOD(timed_begin),

@@ -2,7 +2,6 @@
 
 import gc
 import inspect
-import json
 import subprocess
 import sys
 import time
@@ -14,27 +13,6 @@ import numpy as np
 import pytest
 
 pytest_plugins = ["pytester"]
-
-
-@pytest.fixture
-def sim():
-    return ferry.Context("sim")
-
-
-@pytest.fixture
-def regions(tmp_path):
-    """Turns the tags on, and gives the rows so far by their paths."""
-
-    def rows():
-        ferry.save_profile(tmp_path / "now.json")
-        return {
-            "/".join(row["path"]): row for row in json.loads((tmp_path / "now.json").read_text())["regions"]
-        }
-
-    ferry.enable_tags("app, timed")
-    ferry.reset_profile()
-    yield rows
-    ferry.enable_tags("")
 
 
 def here():
@@ -65,8 +43,6 @@ def test_wrong_use_is_an_error_that_names_it(sim):
         ferry.region("a", "b,c")
     with pytest.raises(TypeError):
         ferry.region(lambda: None)
-    with pytest.raises(TypeError, match="before its work is done"):
-        ferry.region("a")(lambda: (yield))
     with pytest.raises(TypeError, match="no type complex128"):
         sim.from_host([1j])
     with pytest.raises(ferry.FerryError, match="0 to 8 dimensions"):

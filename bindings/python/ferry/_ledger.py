@@ -1,11 +1,13 @@
 """Counting and guarding transfers."""
 
 import enum
+import functools
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from . import _ferry
+from . import _ferry, _scopes
 from ._support import P, R, run_inside
 
 
@@ -67,9 +69,18 @@ class count_transfers:
         """`foreign` calls watch_foreign. Transfers with an exempt reason are left out."""
         if foreign:
             watch_foreign()
-        self._exempt, self._depth = exempt, 0
+        self._foreign, self._exempt, self._depth = foreign, exempt, 0
         self._counter = _ferry.counter_start(0)
         _ferry.counter_stop(self._counter)
+
+    def __reduce__(self) -> tuple[Callable[[], "count_transfers"], tuple[()]]:
+        """A pickle or a deep copy has the same options, and has counted nothing."""
+        return functools.partial(type(self), foreign=self._foreign, exempt=self._exempt), ()
+
+    def __copy__(self) -> "count_transfers":
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self))
+        return copy
 
     def __enter__(self) -> "count_transfers":
         if self._depth == 0:
@@ -114,10 +125,13 @@ class guard:
         self._kinds, self._level = kinds, levels[level]
 
     def __enter__(self) -> None:
-        _ferry.guard_push(self._kinds.value, self._level)
+        scope = _scopes.Scope(
+            self, push=lambda: _ferry.guard_push(self._kinds.value, self._level), pop=_ferry.guard_pop
+        )
+        _scopes.enter(scope, sys._getframe(1), follows=True)
 
     def __exit__(self, *exception: object) -> None:
-        _ferry.guard_pop()
+        _scopes.leave(self, sys._getframe(1), otherwise=_ferry.guard_pop)
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         return run_inside(self, function)

@@ -4,11 +4,11 @@ import functools
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import AbstractContextManager
-from typing import NoReturn, ParamSpec, TypeVar
+from typing import Any, NoReturn, ParamSpec, TypeVar
 
-from . import _ferry
+from . import _ferry, _scopes
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -33,22 +33,58 @@ def raise_error(status: int, message: str) -> NoReturn:
 
 
 def site() -> tuple[str, str, int]:
-    """The nearest caller outside this package."""
+    """The nearest caller outside this package. The call that it makes is to see that caller's scopes."""
     frame = sys._getframe(1)
+    _scopes.settle(frame)
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         frame = frame.f_back
     file = frame.f_code.co_filename.encode(errors="replace").decode()
     return file, frame.f_code.co_name, frame.f_lineno or 0
 
 
-def run_inside(manager: AbstractContextManager[object], function: Callable[P, R]) -> Callable[P, R]:
-    suspends = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
-    if any(test(function) for test in suspends):
-        raise TypeError(f"{function.__name__} would return before its work is done: use `with` inside it")
+def _around_async_generator(
+    manager: AbstractContextManager[object], function: Callable[..., Any]
+) -> Callable[..., Any]:
+    async def inside(*arguments: object, **keywords: object) -> AsyncGenerator[object, object]:
+        with manager:  # the loop is `yield from`, which asynchronous generators lack
+            inner = function(*arguments, **keywords)
+            step = inner.asend(None)
+            while True:
+                try:
+                    value = await step
+                except StopAsyncIteration:
+                    return
+                try:
+                    step = inner.asend((yield value))
+                except GeneratorExit:
+                    await inner.aclose()
+                    raise
+                except BaseException as error:
+                    step = inner.athrow(error)
 
-    @functools.wraps(function)
-    def inside(*arguments: P.args, **keywords: P.kwargs) -> R:
+    return inside
+
+
+def _around(manager: AbstractContextManager[object], function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: object, **keywords: object) -> object:
         with manager:
             return function(*arguments, **keywords)
 
-    return inside
+    def generator(*arguments: object, **keywords: object) -> Generator[object, object, object]:
+        with manager:
+            return (yield from function(*arguments, **keywords))
+
+    async def coroutine(*arguments: object, **keywords: object) -> object:
+        with manager:
+            return await function(*arguments, **keywords)
+
+    if inspect.isasyncgenfunction(function):
+        return _around_async_generator(manager, function)
+    if inspect.iscoroutinefunction(function):
+        return coroutine
+    return generator if inspect.isgeneratorfunction(function) else call
+
+
+def run_inside(manager: AbstractContextManager[object], function: Callable[P, R]) -> Callable[P, R]:
+    """Wrap a function, generator or coroutine in one of its own kind, whose whole body is `with manager`."""
+    return functools.wraps(function)(_around(manager, function))

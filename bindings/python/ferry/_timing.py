@@ -1,13 +1,16 @@
 """Timed regions and bare NVTX ranges."""
 
 import math
-import threading
+import os
+import sys
 from collections.abc import Callable
 
-from . import _ferry
+from . import _ferry, _scopes
 from ._arrays import Context, shared_context
 from ._ledger import is_watching
-from ._support import P, R, run_inside, site
+from ._support import FerryError, P, R, run_inside, site
+
+_HAS_NVTX_TOOL = "NVTX_INJECTION64_PATH" in os.environ
 
 
 class nvtx_range:
@@ -17,10 +20,13 @@ class nvtx_range:
         self._name, self._color = name, color
 
     def __enter__(self) -> None:
-        _ferry.nvtx_push(self._name, self._color)
+        scope = _scopes.Scope(
+            self, push=lambda: _ferry.nvtx_push(self._name, self._color), pop=_ferry.nvtx_pop
+        )
+        _scopes.enter(scope, sys._getframe(1), follows=_HAS_NVTX_TOOL)
 
     def __exit__(self, *exception: object) -> None:
-        _ferry.nvtx_pop()
+        _scopes.leave(self, sys._getframe(1), otherwise=_ferry.nvtx_pop)
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         return run_inside(self, function)
@@ -31,26 +37,48 @@ class timed_region:
 
     It waits, on entry and on exit, for all work on the context's device. Without a context, that is the
     current GPU if foreign copies are being watched, and else the latest device that Python opened. With
-    `sync` false, or no device, it is a wall clock.
+    `sync` false, or no device, it is a wall clock. `elapsed` includes any time that the block was suspended.
     """
 
     def __init__(self, name: str, context: Context | None = None, *, sync: bool = True) -> None:
         self.name = name
         self.elapsed = math.nan
         self.synced = False
-        self._context, self._sync = context, sync
-        self._running = threading.local()
+        self._context: Context | str | None = context
+        self._sync = sync
+
+    def __getstate__(self) -> dict[str, object]:
+        """A context cannot be pickled, so a copy names its device, which is all that a timer waits for."""
+        context = self._context
+        if isinstance(context, Context):
+            context = f"cuda:{context.device}" if context.backend == "cuda" else context.backend
+        return vars(self) | {"_context": context}
+
+    def _device(self) -> Context | None:
+        if isinstance(self._context, str):
+            return shared_context(self._context)
+        return self._context or (shared_context("auto") if is_watching() else Context._latest_device)
 
     def __enter__(self) -> "timed_region":
-        context = None
-        if self._sync:
-            context = self._context or (shared_context("auto") if is_watching() else Context._latest_device)
-        timing = _ferry.timed_begin(site(), context._handle if context else None, self.name)
-        vars(self._running).setdefault("stack", []).append(timing)
+        context, line, name = self._device() if self._sync else None, site(), self.name
+        timing = b""
+
+        def push() -> None:  # only the first waits and starts the clock; later ones reopen the region
+            nonlocal timing
+            begun = _ferry.timed_begin(line, context._handle if context and not timing else None, name)
+            timing = timing or begun
+
+        def end() -> None:
+            self.elapsed, self.synced = _ferry.timed_end(timing)
+
+        _scopes.enter(_scopes.Scope(self, push=push, pop=_ferry.pop, end=end), sys._getframe(1), follows=True)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.elapsed, self.synced = _ferry.timed_end(self._running.stack.pop())
+        _scopes.leave(self, sys._getframe(1), otherwise=self._refuse_to_end)
+
+    def _refuse_to_end(self) -> None:
+        raise FerryError(f'the timed region "{self.name}" has not begun on this thread')
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         return run_inside(self, function)
