@@ -22,14 +22,14 @@ typedef struct {
 typedef struct {
     int ordinal;
     struct CUctx_st *primary;
-    bool has_pools; /* false on some virtual GPUs, where `pool` stays NULL */
-    cudaMemPool_t pool;
-    unsigned *tickets; /* by stream slot: the counter with which a kernel's blocks find the last to finish */
-    fault *faults;     /* by stream slot; pinned, so that the host reads them without a copy */
+    cudaMemPool_t pool; /* NULL without `has_pools` */
+    unsigned *tickets;  /* by stream slot: the counter with which a kernel's blocks find the last to finish */
+    fault *faults;      /* by stream slot; pinned, so that the host reads them without a copy */
     unsigned long long tickets_id;
     bool slot_taken[MAX_STREAMS];
     int streams;
     bool can_overlap_launches;
+    bool has_pools; /* false on some virtual GPUs */
     /* Held for writing while a stream captures, and for reading around a wait for the whole device, which
      * CUDA refuses during any capture. */
     pthread_rwlock_t capturing;
