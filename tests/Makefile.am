@@ -12,6 +12,7 @@ endif
 
 tests_suite_SOURCES = \
     tests/array/copy.c tests/array/view.c \
+    tests/backend/cuda.c tests/backend/sim.c \
     tests/base/job.c \
     tests/callsite/callers.c \
     tests/device/context.c \
@@ -105,7 +106,7 @@ tests/compat_thrust: tests/programs/compat_thrust.cu $(COMPAT_INCLUDES) | libfer
 EXTRA_DIST += tests/programs/compat.cu tests/programs/compat_thrust.cu
 EXTRA_DIST += tests/programs/array_loop.py tests/programs/driver_add.cu tests/programs/fake_cupti.c \
     tests/programs/fake_cupti.h tests/programs/fake_program.c tests/programs/pairs.cu tests/programs/runtime_add.cu \
-    tests/programs/starved.c
+    tests/programs/starved.c tests/programs/without_pools.c
 CLEANFILES += $(check_DATA)
 
 # One suite, run once for each backend. It skips a backend that has no device.
