@@ -12,6 +12,7 @@ endif
 
 tests_suite_SOURCES = \
     tests/array/copy.c tests/array/view.c \
+    tests/base/ascii.c \
     tests/device/context.c \
     tests/diagnose/dump.c tests/diagnose/stopwatch.c \
     tests/examples/landau.c tests/examples/solve.c \

@@ -111,6 +111,11 @@ if find include lib kernels tools bindings examples bench tests -regex '.*\.\(c\
     failed=1
 fi
 
+if grep -rnE '\<(strn?casecmp|strcasestr|to(upper|lower)|is(alpha|alnum|upper|lower|blank|space|print|punct)|atof)\(' lib tools; then
+    echo "FAILED: those calls depend on the program's locale: use lib/base/ascii.h or number.h"
+    failed=1
+fi
+
 # exports LIBRARY HEADER...: its map, its headers and what it exports name the same functions.
 exports() {
     library=$1

@@ -1,6 +1,7 @@
 /* The table of backends, and finding one by its name. */
 #include "backend/registry.h"
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -14,7 +15,7 @@ backend backends[BACKEND_COUNT] = {
 static const backend *find(const char *name, size_t length)
 {
     for (const backend *each = backends; each < backends + BACKEND_COUNT; each++)
-        if (strlen(each->name) == length && strncasecmp(each->name, name, length) == 0)
+        if (strlen(each->name) == length && ascii_same_prefix(each->name, name, length))
             return each;
     return NULL;
 }
@@ -31,7 +32,7 @@ ferry_status backend_parse_name(const backend **out, uint64_t *device, const cha
     *device = 0;
     if (*out ? !name[length] || ((*out)->has_numbered_devices &&
                                  parse_amount(device, name + length + 1, false) == FERRY_OK)
-             : strcasecmp(name, "auto") == 0)
+             : ascii_same(name, "auto"))
         return FERRY_OK;
     SCOPED_TEXT(names);
     for (const backend *each = backends; each < backends + BACKEND_COUNT; each++) {

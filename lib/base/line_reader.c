@@ -1,6 +1,8 @@
 /* Splitting a text file into lines of bounded length, and a line into words. */
 #include "base/line_reader.h"
 
+#include "base/ascii.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -59,5 +61,5 @@ char *next_word(char **line)
 
 bool word_is(const char *word, const char *expected)
 {
-    return word && strcasecmp(word, expected) == 0;
+    return word && ascii_same(word, expected);
 }

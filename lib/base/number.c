@@ -1,6 +1,8 @@
 /* Formatting sizes, durations and shares, and parsing numbers and sizes. */
 #include "base/number.h"
 
+#include "base/ascii.h"
+
 #include <errno.h>
 #include <locale.h>
 #include <math.h>
@@ -61,7 +63,7 @@ label label_duration(uint64_t ns)
 
 label label_percent(double share)
 {
-    return label_fixed(share >= 0 ? 100 * fmin(share, 1e6) : 0, 1, "%");
+    return label_fixed(isgreaterequal(share, 0) ? 100 * fmin(share, 1e6) : 0, 1, "%");
 }
 
 label label_number(double value, int digits)
@@ -95,8 +97,7 @@ ferry_status parse_amount(uint64_t *out, const char *string, bool units)
     uint64_t value = strtoull(string, &unit, 10);
     const char *prefix = units && *unit ? strchr(prefixes, *unit & ~0x20) : NULL;
     int shift = prefix && *prefix ? 10 * (int)(prefix - prefixes + 1) : 0;
-    bool known =
-        shift ? !unit[1] || strcasecmp(unit + 1, "iB") == 0 : !*unit || (units && strcasecmp(unit, "B") == 0);
+    bool known = shift ? !unit[1] || ascii_same(unit + 1, "iB") : !*unit || (units && ascii_same(unit, "B"));
     REQUIRE(known, "\"%s\" is not %s", string, expected);
     REQUIRE(errno == 0 && value <= (UINT64_MAX >> 1) >> shift, "%s is too large", string);
     *out = value << shift;

@@ -1,6 +1,7 @@
 /* The table of settings, and parsing their values from flags and environment variables. */
 #include "base/settings.h"
 
+#include "base/ascii.h"
 #include "base/path_pattern.h"
 
 #include <stdlib.h>
@@ -22,7 +23,7 @@ static bool find_choice(uint64_t *index, const char *choices, const char *value)
 {
     for (uint64_t i = 0; *choices; i++) {
         size_t length = strcspn(choices, "|");
-        if (strlen(value) == length && strncasecmp(choices, value, length) == 0) {
+        if (strlen(value) == length && ascii_same_prefix(choices, value, length)) {
             *index = i;
             return true;
         }
@@ -41,7 +42,7 @@ static ferry_status parse_set(uint64_t *out, const char *choices, const char *va
         if (find_choice(&index, choices, word))
             set |= UINT64_C(1) << index;
         else
-            REQUIRE(strcasecmp(word, "none") == 0, "\"%s\" is not one of %s", word, choices);
+            REQUIRE(ascii_same(word, "none"), "\"%s\" is not one of %s", word, choices);
     }
     *out = set;
     return FERRY_OK;

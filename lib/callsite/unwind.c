@@ -2,11 +2,11 @@
  * address. */
 #include "callsite/unwind.h"
 
+#include "base/ascii.h"
 #include "base/hash_map.h"
 #include "base/module.h"
 #include "callsite/demangle.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <execinfo.h>
 #include <link.h>
@@ -71,7 +71,7 @@ static frame describe(const char *address)
     if (place.site)
         return (frame){.address = address, .kind = FRAME_SOURCE, .site = place.site};
     const char *symbol = place.symbol ? place.symbol : module.dli_sname;
-    if (symbol && starts_with(symbol, "cuda") && isupper((unsigned char)symbol[4]))
+    if (symbol && starts_with(symbol, "cuda") && ascii_is_upper(symbol[4]))
         return (frame){.address = address, .kind = FRAME_ENTRY};
     return (frame){
         .address = address,

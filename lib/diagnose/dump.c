@@ -2,6 +2,7 @@
 #include "diagnose/dump.h"
 
 #include "array/copy.h"
+#include "base/ascii.h"
 #include "base/file.h"
 #include "base/job.h"
 #include "base/line_reader.h"
@@ -13,7 +14,6 @@
 #include "ledger/outcome.h"
 #include "region/stack.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <ferry/dump.h>
 #include <inttypes.h>
@@ -107,7 +107,7 @@ static ferry_status file_of(text *path, const text *folder, const char *name, in
     text_add(path, "%s/", text_string(folder));
     for (const unsigned char *c = (const unsigned char *)name; *c; c++)
         text_add(path,
-                 (*c < 0x80 && isalnum(*c)) || *c == '_' || (*c == '-' && c != (const unsigned char *)name)
+                 ascii_is_alphanumeric(*c) || *c == '_' || (*c == '-' && c != (const unsigned char *)name)
                      ? "%c"
                      : "%%%02X",
                  *c);

@@ -1,6 +1,7 @@
 /* Reading and writing the ferry-budget format, and merging allowances. */
 #include "ledger/budget_file.h"
 
+#include "base/ascii.h"
 #include "base/line_reader.h"
 #include "base/path_pattern.h"
 
@@ -70,7 +71,7 @@ ferry_status budget_widen(budget_region *region, allowance wanted)
 static char *cut_comment(char *line)
 {
     for (char *c = line; (c = strchr(c, '#')); c++)
-        if (c == line || isblank((unsigned char)c[-1])) {
+        if (c == line || c[-1] == ' ' || c[-1] == '\t') {
             *c = '\0';
             break;
         }
@@ -124,7 +125,7 @@ static ferry_status read_amount(uint64_t *out, char **line, const char *key, con
     REQUIRE_AT(file, word, "\"%s\" needs a number after it", key);
     const char *unit = *line + strspn(*line, " \t");
     size_t length = strcspn(unit, " \t");
-    bool has_unit = is_size && length > 0 && length <= 3 && toupper((unsigned char)unit[length - 1]) == 'B';
+    bool has_unit = is_size && length > 0 && length <= 3 && ascii_lower(unit[length - 1]) == 'b';
     char amount[48];
     (void)snprintf(amount, sizeof amount, "%.40s%.3s", word, has_unit ? next_word(line) : "");
     REQUIRE_AT(file, parse_amount(out, amount, is_size) == FERRY_OK, "%s: %.200s", key, ferry_last_error());

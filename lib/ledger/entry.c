@@ -1,6 +1,8 @@
 /* Adding ledger entries up by row, sorting the rows, and naming kinds and reasons. */
 #include "ledger/entry.h"
 
+#include "base/ascii.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,7 +23,7 @@ const char *reason_name(ferry_reasons reason)
 static uint32_t bit_named(const char *name, const char *const *names, int count)
 {
     for (int i = 0; i < count; i++)
-        if (strcasecmp(name, names[i]) == 0)
+        if (ascii_same(name, names[i]))
             return 1U << i;
     return 0;
 }

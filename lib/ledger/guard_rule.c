@@ -1,6 +1,7 @@
 /* Parsing the value of --guard. */
 #include "ledger/guard_rule.h"
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -9,11 +10,11 @@ static ferry_status parse_word(guard *rule, const char *word)
 {
     static const char *const levels[] = {"allow", "log", "forbid"};
     for (size_t level = 0; level < COUNT_OF(levels); level++)
-        if (strcasecmp(word, levels[level]) == 0) {
+        if (ascii_same(word, levels[level])) {
             rule->level = (ferry_guard_level)level;
             return FERRY_OK;
         }
-    if (strncasecmp(word, "except:", 7) != 0) {
+    if (!ascii_same_prefix(word, "except:", 7)) {
         REQUIRE(kind_named(word),
                 "\"%s\" is not allow, log, forbid, a kind (%s), except:REASON or except:SIZE", word,
                 KIND_WORDS);

@@ -2,6 +2,8 @@
  * possible. Ranks with the same pool of CPUs then divide its cores evenly. */
 #include "placement/plan.h"
 
+#include "base/ascii.h"
+
 #include <strings.h>
 
 typedef struct {
@@ -24,8 +26,7 @@ static int ranks_on(const machine *all, const char *bus_id)
 {
     int count = 0;
     for (int rank = 0; rank < all->count; rank++)
-        count +=
-            all->plans[rank].gpu >= 0 && strcasecmp(all->ranks[rank].gpus[all->plans[rank].gpu], bus_id) == 0;
+        count += all->plans[rank].gpu >= 0 && ascii_same(all->ranks[rank].gpus[all->plans[rank].gpu], bus_id);
     return count;
 }
 
