@@ -10,7 +10,7 @@ libcommon_la_SOURCES = \
     lib/base/number.c lib/base/number.h lib/base/path_pattern.c lib/base/path_pattern.h lib/base/setting_list.h \
     lib/base/settings.c lib/base/settings.h lib/base/site.c lib/base/site.h lib/base/status.c lib/base/text.c \
     lib/base/text.h lib/base/text_table.c lib/base/text_table.h lib/base/versioned_struct.c \
-    lib/base/versioned_struct.h \
+    lib/base/versioned_struct.h lib/base/ascii.h lib/base/float_traps.c lib/base/float_traps.h \
     lib/ledger/budget_check.c lib/ledger/budget_check.h lib/ledger/budget_file.c lib/ledger/budget_file.h \
     lib/ledger/entry.c lib/ledger/entry.h lib/ledger/guard.c lib/ledger/guard.h lib/ledger/guard_rule.c \
     lib/ledger/guard_rule.h lib/ledger/ledger.c lib/ledger/ledger.h lib/ledger/outcome.c lib/ledger/outcome.h \

@@ -25,6 +25,10 @@ void host_after_fork(void);
 /** All of OpenMP's threads, or 1 where so few elements would not repay waking them. */
 int host_threads(int64_t elements);
 
+/** Whether every floating-point exception that a call can raise is one of the arithmetic that the user asked
+ * for. host_for runs all other calls with the traps held. */
+bool host_may_trap(const kernel_call *call);
+
 /** Part `part` of [0, count), cut into `parts`. */
 static inline range host_share(int64_t count, int part, int parts)
 {

@@ -2,6 +2,8 @@
  * from the sum of the spans before it. */
 #include "host/kernels.h"
 
+#include "base/float_traps.h"
+
 #include <string.h>
 
 static void total_share(const kernel_call *call, range share)
@@ -44,6 +46,7 @@ static void scan_share(const kernel_call *call, range share)
 /* Replace each total by the sum of those before it, and return the sum of all. */
 static accumulator totals_to_starts(ferry_dtype type, accumulator *totals, int64_t count)
 {
+    HOLD_FLOAT_TRAPS(); /* a prefix sum discards the sum of all */
     accumulator sum = {0};
     for (int64_t span = 0; span < count; span++) {
         accumulator next = accumulator_add(type, sum, totals[span]);

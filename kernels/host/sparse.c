@@ -2,6 +2,8 @@
  * order that common/sparse.h defines, so the results match CUDA's bit for bit. */
 #include "host/kernels.h"
 
+#include "base/float_traps.h"
+
 /** The entries [first, last) of a matrix, times x. */
 BODY double row_product(ferry_dtype type, bool banded, const void *columns, const void *values, const void *x,
                         int64_t first, int64_t last)
@@ -105,7 +107,9 @@ void host_sparse(const kernel_call *call)
             lanes[lane] = sparse_add_pieces(sparse, row, lane);
         store_real(call->type, sparse->y, row.row, fold_warp(FERRY_SUM, FERRY_F64, lanes).real);
     }
-    if (sparse->state)
+    if (sparse->state) {
+        HOLD_FLOAT_TRAPS();
         krylov_finish_product(sparse->stage, sparse->state, host_add_partials(sparse->partials, groups),
                               host_add_partials(sparse->partials + groups, groups));
+    }
 }

@@ -1,6 +1,8 @@
 /* Sharing a kernel's or a copy's work among OpenMP's threads. */
 #include "host/kernels.h"
 
+#include "base/float_traps.h"
+
 #include <omp.h>
 #include <string.h>
 
@@ -18,14 +20,24 @@ int host_threads(int64_t elements)
     return elements < MIN_PARALLEL_ELEMENTS || forked || omp_in_parallel() ? 1 : omp_get_max_threads();
 }
 
+static void run_share(host_body *body, const kernel_call *call, range share)
+{
+    if (host_may_trap(call)) {
+        body(call, share);
+        return;
+    }
+    HOLD_FLOAT_TRAPS();
+    body(call, share);
+}
+
 void host_for(host_body *body, const kernel_call *call, int64_t count, int64_t elements)
 {
     if (count == 1 || host_threads(elements) == 1) {
-        body(call, (range){.first = 0, .last = count});
+        run_share(body, call, (range){.first = 0, .last = count});
         return;
     }
 #pragma omp parallel
-    body(call, host_share(count, omp_get_thread_num(), omp_get_num_threads()));
+    run_share(body, call, host_share(count, omp_get_thread_num(), omp_get_num_threads()));
 }
 
 void host_copy(void *to, const void *from, size_t bytes)

@@ -183,8 +183,8 @@ ferry_status scalar_from_double(uint64_t *bits, ferry_dtype dtype, double value)
 {
     int64_t value_bits = 8 * element_bytes(dtype) - is_signed(dtype);
     double beyond = is_float(dtype) ? 0 : 2 * (double)(UINT64_C(1) << (value_bits - 1));
-    REQUIRE(is_float(dtype) ||
-                (value >= (is_signed(dtype) ? -beyond : 0) && value < beyond && value == trunc(value)),
+    REQUIRE(is_float(dtype) || (isgreaterequal(value, is_signed(dtype) ? -beyond : 0) &&
+                                isless(value, beyond) && value == trunc(value)),
             "%.17g is not a value of type %s", value, dtype_name(dtype));
     union {
         uint64_t bits;

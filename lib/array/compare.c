@@ -2,6 +2,7 @@
 #include "array/compare.h"
 
 #include "array/copy.h"
+#include "base/float_traps.h"
 #include "ledger/entry.h"
 
 #include <inttypes.h>
@@ -20,10 +21,18 @@ void host_values_free(host_values *values)
     free(values->data);
 }
 
+ferry_status check_tolerances(double rtol, double atol)
+{
+    HOLD_FLOAT_TRAPS();
+    REQUIRE(rtol >= 0 && atol >= 0 && isfinite(rtol + atol),
+            "the tolerances must be finite and not negative: rtol is %s and atol %s",
+            label_number(rtol, 6).string, label_number(atol, 6).string);
+    return FERRY_OK;
+}
+
 ferry_status comparison_start(comparison *out, double rtol, double atol)
 {
-    REQUIRE(rtol >= 0 && atol >= 0 && isfinite(rtol + atol),
-            "the tolerances must be finite and not negative: rtol is %g and atol %g", rtol, atol);
+    TRY(check_tolerances(rtol, atol));
     *out = (comparison){.rtol = rtol, .atol = atol};
     return FERRY_OK;
 }
@@ -83,6 +92,7 @@ static double excess_at(const comparison *found, const host_values *values, cons
 void compare_values(comparison *found, const char *name, const host_values *values,
                     const host_values *reference)
 {
+    HOLD_FLOAT_TRAPS();
     bool has_worst = false;
     for (int64_t i = 0, size = array_size(&values->layout); i < size; i++) {
         double excess = excess_at(found, values, reference, i);

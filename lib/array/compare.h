@@ -26,6 +26,9 @@ typedef struct {
     difference first, worst;
 } comparison;
 
+/** Refuse a tolerance that is negative or not finite. */
+ferry_status check_tolerances(double rtol, double atol);
+
 ferry_status comparison_start(comparison *out, double rtol, double atol);
 
 /** Add the differences between two arrays of one type and shape. Integers must be equal. */

@@ -1,5 +1,6 @@
 /* Stopwatches: named timers, with their mean and spread over the steps after a warm-up. */
 #include "base/clock.h"
+#include "base/float_traps.h"
 #include "base/hash_map.h"
 #include "base/settings.h"
 #include "base/text_table.h"
@@ -186,6 +187,7 @@ ferry_status ferry_stopwatch_step(ferry_stopwatch *stopwatch)
 
 static ferry_timer_result result_of(const timer *current, int64_t steps)
 {
+    HOLD_FLOAT_TRAPS();
     double usage = current->counted.wall > 0 ? current->counted.cpu / current->counted.wall : NAN;
     if (current->kind == FERRY_ONCE)
         return (ferry_timer_result){.steps = 0,
@@ -231,6 +233,7 @@ ferry_status ferry_stopwatch_print(ferry_stopwatch *stopwatch, FILE *to)
     if (stopwatch->timers.count == 0)
         return FERRY_OK;
     int64_t steps = counted_steps(stopwatch);
+    HOLD_FLOAT_TRAPS();
     SCOPED_TABLE(cells, columns);
     for (size_t i = 0; i < stopwatch->timers.count; i++) {
         const timer *current = stopwatch->timers.items[i];

@@ -1,6 +1,8 @@
 /* Operations that generate values: ferry_morton_keys and ferry_random. */
 #include "array/packing.h"
 
+#include "base/float_traps.h"
+
 #include <ferry/particles.h>
 #include <ferry/random.h>
 
@@ -25,6 +27,7 @@ ferry_status ferry_morton_keys_at(ferry_site site, ferry_array *keys, ferry_arra
         call.positions[d] = along->data;
         call.strides[d] = along->strides[0];
         call.lower[d] = lower[d];
+        HOLD_FLOAT_TRAPS();
         call.length[d] = upper[d] - lower[d];
         OP_REQUIRE(&op, call.length[d] > 0 && isfinite(call.length[d]),
                    "axis %d of the box runs from %g to %g", d, lower[d], upper[d]);

@@ -1,6 +1,7 @@
 /* Writing a snapshot as a saved profile, a row to a line. docs/profile-format.md describes the format. */
 #include "report/report.h"
 
+#include "base/float_traps.h"
 #include "base/json_writer.h"
 
 #include <math.h>
@@ -134,6 +135,7 @@ static json_writer write_head(text *out, const char *run)
 
 void report_json(text *out, const profile_snapshot *profile, const char *run)
 {
+    HOLD_FLOAT_TRAPS();
     json_writer json = write_head(out, run);
     if (profile->wall_ns)
         json_write_integer(&json, "wall_ns", profile->wall_ns);

@@ -1,6 +1,7 @@
 /* The profile as text, part by part. */
 #include "report/report.h"
 
+#include "base/float_traps.h"
 #include "ledger/print.h"
 #include "report/findings.h"
 
@@ -97,6 +98,7 @@ static void print_findings(text *out, const profile_snapshot *profile, const rep
 void report_text(text *out, const profile_snapshot *shown, const profile_snapshot *whole,
                  const report_style *style)
 {
+    HOLD_FLOAT_TRAPS();
     if (!style->parts)
         return;
     text_add(out, "\n%sFerry profile", style->has_colour ? "\033[1m" : "");

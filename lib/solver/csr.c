@@ -3,6 +3,7 @@
 #include "solver/csr.h"
 
 #include "array/packing.h"
+#include "base/float_traps.h"
 #include "base/versioned_struct.h"
 #include "queue/submit.h"
 
@@ -113,6 +114,18 @@ static ferry_status add_to_tiles(csr_builder *built, int32_t row, range entries)
     return FERRY_OK;
 }
 
+static ferry_status add_rows(csr_builder *built, const ferry_csr_arrays *arrays)
+{
+    HOLD_FLOAT_TRAPS(); /* add_columns sums the diagonal only to see whether it is zero */
+    for (int32_t row = 0; row < arrays->rows; row++) {
+        range entries = {.first = user_index(arrays, arrays->row_offsets, row) - arrays->index_base,
+                         .last = user_index(arrays, arrays->row_offsets, row + 1L) - arrays->index_base};
+        TRY(add_columns(built, arrays, row, entries));
+        TRY(add_to_tiles(built, row, entries));
+    }
+    return close_tile(built);
+}
+
 /* If every column is near its tile's first row, rewrite the indices in place as 16-bit distances from there.
  */
 static bool narrow_if_banded(csr_builder *built, int64_t columns)
@@ -146,13 +159,7 @@ static ferry_status build(ferry_site site, ferry_csr *matrix, ferry_context *ctx
     SCOPED(builder_free) csr_builder built = {.zero_diagonal = -1};
     REQUIRE_MEMORY(LIST_RESERVE(&built.indices, (size_t)arrays->nonzeros + 1) &&
                    LIST_RESERVE(&built.row_ends, (size_t)arrays->rows + 1));
-    for (int32_t row = 0; row < arrays->rows; row++) {
-        range entries = {.first = user_index(arrays, arrays->row_offsets, row) - arrays->index_base,
-                         .last = user_index(arrays, arrays->row_offsets, row + 1L) - arrays->index_base};
-        TRY(add_columns(&built, arrays, row, entries));
-        TRY(add_to_tiles(&built, row, entries));
-    }
-    TRY(close_tile(&built));
+    TRY(add_rows(&built, arrays));
     TRY(ferry_from_host_at(site, &matrix->values, ctx, arrays->dtype, 1, &arrays->nonzeros, arrays->values));
     bool banded = narrow_if_banded(&built, arrays->columns);
     TRY(upload_bytes(site, &matrix->indices, ctx, built.indices.items,
