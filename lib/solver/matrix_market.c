@@ -1,7 +1,9 @@
 /* The Matrix Market reader. Memory grows with what the file holds, never with what its header promises. */
 #include "solver/csr.h"
 
+#include "base/ascii.h"
 #include "base/file.h"
+#include "base/float_traps.h"
 #include "base/line_reader.h"
 
 #include <inttypes.h>
@@ -22,6 +24,7 @@ typedef struct {
 typedef struct {
     line_reader lines;
     locale_t c_locale;
+    text respelled; /* a Fortran number, as C writes it */
     ferry_dtype dtype;
     bool dense, pattern;
     int mirror; /* what an entry is multiplied by across the diagonal; 0 in a general matrix */
@@ -36,6 +39,7 @@ static void reader_close(reader *file)
     lines_close(&file->lines);
     if (file->c_locale)
         freelocale(file->c_locale);
+    text_free(&file->respelled);
     free(file->triplets.items);
     free(file->offsets.items);
     free(file->indices.items);
@@ -75,8 +79,9 @@ static ferry_status read_banner(reader *file)
     file->pattern = word_is(field, "pattern");
     REQUIRE_AT(at,
                word_is(field, "real") || word_is(field, "double") || word_is(field, "integer") ||
-                   (file->pattern && !file->dense),
-               "the field \"%.40s\" is not real, integer or, with coordinates, pattern", field);
+                   word_is(field, "unsigned-integer") || (file->pattern && !file->dense),
+               "the field \"%.40s\" is not real, integer, unsigned-integer or, with coordinates, pattern",
+               field);
     file->mirror = (word_is(symmetry, "symmetric") || word_is(symmetry, "hermitian")) -
                    word_is(symmetry, "skew-symmetric");
     REQUIRE_AT(at, file->mirror || word_is(symmetry, "general"),
@@ -133,21 +138,40 @@ static ferry_status read_index(int32_t *out, reader *file, char **line, const ch
     return FERRY_OK;
 }
 
+/* The exponent at `rest`, the part of `word` that strtod left, if Fortran wrote it; else NULL. Fortran may
+ * write D for E, and drops the letter from an exponent of three digits: 1.5D+00, 1.5-100. */
+static const char *fortran_exponent(const char *word, const char *rest)
+{
+    size_t mantissa = (size_t)(rest - word);
+    if (mantissa > 0 && ascii_lower(*rest) == 'd')
+        return rest + 1;
+    bool lacks_letter = (*rest == '+' || *rest == '-') && strspn(rest + 1, "0123456789") == 3;
+    return lacks_letter && memchr(word, '.', mantissa) ? rest : NULL;
+}
+
+static bool is_finite_as(ferry_dtype dtype, double value)
+{
+    return isfinite(dtype == FERRY_F32 ? (float)value : value);
+}
+
 static ferry_status read_value(double *out, reader *file, char **line)
 {
     char *word = next_word(line), *end;
     REQUIRE_AT(&file->lines, word, "the value is missing");
     *out = strtod_l(word, &end, file->c_locale);
-    if (end > word && (*end == 'D' || *end == 'd')) { /* Fortran's exponent */
-        char *letter = end, was = *end;
-        *letter = 'e';
-        *out = strtod_l(word, &end, file->c_locale);
-        *letter = was;
+    const char *exponent = fortran_exponent(word, end);
+    if (exponent) {
+        text_clear(&file->respelled);
+        text_add_bytes(&file->respelled, word, (size_t)(end - word));
+        text_add_bytes(&file->respelled, "e", 1);
+        text_add_bytes(&file->respelled, exponent, strlen(exponent));
+        REQUIRE_MEMORY(!file->respelled.failed);
+        *out = strtod_l(text_string(&file->respelled), &end, file->c_locale);
     }
     REQUIRE_AT(&file->lines, !*end, "\"%.40s\" is not a number%s", word,
                *end == ',' ? ": the decimal mark is a point" : "");
-    REQUIRE_AT(&file->lines, fabs(*out) <= (file->dtype == FERRY_F32 ? FLT_MAX : DBL_MAX),
-               "%.40s is not a finite %s", word, dtype_name(file->dtype));
+    REQUIRE_AT(&file->lines, is_finite_as(file->dtype, *out), "%.40s is not a finite %s", word,
+               dtype_name(file->dtype));
     return FERRY_OK;
 }
 
@@ -224,6 +248,9 @@ static ferry_status compress(reader *file)
                        llabs(entries[i].line));
             sum += entries[next].value;
         }
+        REQUIRE_AT(&file->lines, is_finite_as(file->dtype, sum),
+                   "this entry repeats that of line %lld, and the sum is too large for %s",
+                   llabs(entries[i].line), dtype_name(file->dtype));
         file->offsets.items[entries[i].row + 1L]++;
         file->indices.items[kept] = entries[i].column;
         store_real(file->dtype, file->values.items, (int64_t)kept++, sum);
@@ -231,6 +258,15 @@ static ferry_status compress(reader *file)
     for (uint64_t row = 0; row < file->rows; row++)
         file->offsets.items[row + 1] += file->offsets.items[row];
     return FERRY_OK;
+}
+
+static ferry_status read_matrix(reader *file)
+{
+    HOLD_FLOAT_TRAPS(); /* a value that overflows is an error of the file */
+    TRY(read_banner(file));
+    TRY(read_sizes(file));
+    TRY(read_entries(file));
+    return compress(file);
 }
 
 ferry_status ferry_csr_read_at(ferry_site site, ferry_csr **out, ferry_context *ctx, ferry_dtype dtype,
@@ -241,10 +277,7 @@ ferry_status ferry_csr_read_at(ferry_site site, ferry_csr **out, ferry_context *
     SCOPED(reader_close) reader file = {.dtype = dtype, .c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)};
     REQUIRE_MEMORY(file.c_locale);
     TRY(lines_open(&file.lines, path));
-    TRY(read_banner(&file));
-    TRY(read_sizes(&file));
-    TRY(read_entries(&file));
-    TRY(compress(&file));
+    TRY(read_matrix(&file));
     ferry_csr_arrays arrays = {.size = sizeof arrays,
                                .rows = (int64_t)file.rows,
                                .columns = (int64_t)file.columns,

@@ -62,6 +62,26 @@ TEST("skew-symmetric, pattern, integer and array files are filled in rightly")
                   (double[]){1, 4, 7, 2, 5, 8, 3, 6, 9});
 }
 
+TEST("SciPy's unsigned integers and gfortran's exponents are read")
+{
+    expect_matrix(BANNER "coordinate unsigned-integer symmetric\n3 3 2\n1 1 7\n3 2 18446744073709551615\n", 3,
+                  (double[]){7, 0, 0, 0, 0, 0x1p64, 0, 0x1p64, 0});
+    expect_matrix(BANNER "coordinate real general\n3 3 4\n1 1 1.500000000000000-100\n1 2 -0.25+101\n"
+                         "2 2 -.5-307\n3 3 1.5D-100\n",
+                  4, (double[]){1.5e-100, -0.25e101, 0, 0, -.5e-307, 0, 0, 0, 1.5e-100});
+}
+
+TEST("f32 takes what rounds to its largest value, and refuses a sum beyond it")
+{
+    ferry_csr *matrix;
+    write_file("largest.mtx", BANNER "coordinate real general\n1 1 1\n1 1 3.4028235e+38\n");
+    OK(ferry_csr_read(&matrix, ctx, FERRY_F32, "largest.mtx"));
+    VALUES(ferry_csr_values(kept_matrix(matrix)), FLT_MAX);
+    write_file("sum.mtx", BANNER "coordinate real general\n2 2 3\n1 1 2e38\n2 2 1\n1 1 2e38\n");
+    FAILS(FERRY_ERR_FORMAT, "mtx:5: this entry repeats that of line 3, and the sum is too large for f32",
+          ferry_csr_read(&matrix, ctx, FERRY_F32, "sum.mtx"));
+}
+
 TEST("a faulty file is refused, with its line")
 {
     static const char *const cases[][2] = {
@@ -77,6 +97,12 @@ TEST("a faulty file is refused, with its line")
         {"coordinate real general\n2 -2 1\n", "mtx:2: the number of columns"},
         {"coordinate real general\n2 2 1\n1 1\n", "mtx:3: the value is missing"},
         {"coordinate real general\n2 2 1\n1 1 1,5\n", "mtx:3: \"1,5\" is not a number: the decimal mark"},
+        {"coordinate real general\n2 2 1\n1 1 1.5-10\n", "mtx:3: \"1.5-10\" is not a number"},
+        {"coordinate real general\n2 2 1\n1 1 15-100\n", "mtx:3: \"15-100\" is not a number"},
+        {"coordinate real general\n2 2 1\n1 1 1.5e2-100\n", "mtx:3: \"1.5e2-100\" is not a number"},
+        {"coordinate real general\n2 2 1\n1 1 1.5+400\n", "mtx:3: 1.5+400 is not a finite f64"},
+        {"coordinate real symmetric\n2 2 2\n2 1 -1e308\n2 1 -1e308\n",
+         "mtx:4: this entry repeats that of line 3"},
         {"coordinate real general\n2 2 1\n1 1 nan\n", "mtx:3: nan is not a finite f64"},
         {"coordinate real general\n2 2 1\n1 1 1 0\n", "mtx:3: \"0\" is one field more"},
         {"coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1\n", "mtx:4: this entry mirrors that of line 3"},
