@@ -13,7 +13,9 @@
  *
  * A kernel has 1 to 24 parameters. FERRY_IN, FERRY_OUT and FERRY_INOUT(type, name) are arrays of float,
  * double, int32_t, int64_t, uint32_t, uint64_t or uint8_t; elements of an output that are not written keep
- * their values. FERRY_VALUE(type, name) is a scalar or a plain struct. */
+ * their values. FERRY_VALUE(type, name) is a scalar or a plain struct. One array may be passed as both an
+ * input and an output only if no item reads an element that another writes; ferry_check_agreement tests that.
+ */
 #ifndef FERRY_KERNEL_H
 #define FERRY_KERNEL_H
 

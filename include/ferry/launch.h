@@ -11,9 +11,9 @@ typedef struct {
     ferry_context *ctx;
     int64_t count;
     const ferry_array *rows; /**< in place of `ctx` and `count`: this array's context and live rows */
-    uint32_t block[3];       /**< threads of a CUDA block; zeros mean 256 by 1 by 1 */
-    uint32_t grid[3];        /**< for a FERRY_PAIR: its blocks; zeros mean enough for a thread per item */
-    size_t shared_bytes;     /**< for a FERRY_PAIR: dynamic shared memory */
+    uint32_t block[3];   /**< threads of a CUDA block, at most 1024, and 64 in z; zeros mean 256 by 1 by 1 */
+    uint32_t grid[3];    /**< for a FERRY_PAIR: its blocks; zeros mean enough for a thread per item */
+    size_t shared_bytes; /**< for a FERRY_PAIR: dynamic shared memory, at most 227 KiB */
 } ferry_items;
 
 /** The items 0 to count - 1. */
@@ -72,7 +72,8 @@ typedef struct {
 /** ferry_check_agreement(&result, &options, kernel, items, arguments...) runs a kernel on copies of its
  * arrays, on the items' backend and on the reference, and compares all that it may write. FERRY_ERR_MISMATCH
  * names the first and the worst difference. It waits, changes no array and writes no ledger entry. Either
- * struct may be NULL. */
+ * struct may be NULL. If one array is both an input and an output, it is also a mismatch for an item to read
+ * an element that another item writes. */
 #define ferry_check_agreement(result, options, kernel, ...) \
     ferry_launch_##kernel##_(FERRY_SITE, ferry_check_of_(true, result, options), __VA_ARGS__)
 

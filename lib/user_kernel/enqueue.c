@@ -9,7 +9,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { DEFAULT_BLOCK_THREADS = 256, MAX_BLOCK_THREADS = 1024 };
+enum { DEFAULT_BLOCK_THREADS = 256 };
+
+/* CUDA's limits on a block. Shared memory differs between GPUs: this is the most that any has, as on an H100.
+ */
+enum { MAX_BLOCK_THREADS = 1024, MAX_BLOCK_Z = 64, MAX_SHARED_BYTES = 227 << 10 };
 
 /* Checked on every backend, so that a test without a GPU finds a shape that CUDA would refuse. */
 static ferry_status choose_shape(operation *op, user_call *call, const ferry_items *items)
@@ -22,12 +26,15 @@ static ferry_status choose_shape(operation *op, user_call *call, const ferry_ite
     }
     OP_REQUIRE(op, threads <= MAX_BLOCK_THREADS, "a block of %u by %u by %u has more than %d threads",
                call->block[0], call->block[1], call->block[2], MAX_BLOCK_THREADS);
+    OP_REQUIRE(op, call->block[2] <= MAX_BLOCK_Z, "a block of %u by %u by %u has more than %d threads in z",
+               call->block[0], call->block[1], call->block[2], MAX_BLOCK_Z);
     int64_t blocks = items->grid[0] ? items->grid[0] : (items->count - 1) / (int64_t)threads + 1;
     OP_REQUIRE(op, blocks <= INT32_MAX && call->grid[1] <= UINT16_MAX && call->grid[2] <= UINT16_MAX,
                "a grid of %" PRId64 " by %u by %u blocks is larger than CUDA allows", blocks, call->grid[1],
                call->grid[2]);
-    OP_REQUIRE(op, items->shared_bytes <= INT32_MAX, "%zu bytes of shared memory are too many",
-               items->shared_bytes);
+    OP_REQUIRE(op, items->shared_bytes <= MAX_SHARED_BYTES,
+               "%zu bytes of shared memory are too many: a GPU gives a block at most %d", items->shared_bytes,
+               MAX_SHARED_BYTES);
     call->grid[0] = (uint32_t)blocks;
     call->shared_bytes = (uint32_t)items->shared_bytes;
     return FERRY_OK;
@@ -87,6 +94,7 @@ ferry_status user_launch_queue(const user_launch *launch)
         return FERRY_OK;
     user_call call = {
         .kernel = launch->kernel,
+        .order = launch->order,
         .size = {.rows = items->count, .width = 1, .count = items->rows ? items->rows->count : NULL}};
     TRY(choose_shape(&op, &call, items));
     if (launch->ctx->backend->is_gpu)

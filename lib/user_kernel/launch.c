@@ -28,7 +28,8 @@ static ferry_status read_items(user_launch *launch, const ferry_items *given)
     REQUIRE(items->ctx, "the context or the array that gives the items is NULL");
     REQUIRE(items->count >= 0, "the number of items is %" PRId64, items->count);
     if (launch->kernel->form == FERRY_BODY_)
-        REQUIRE(!items->grid[0] && !items->shared_bytes && items->block[1] <= 1 && items->block[2] <= 1,
+        REQUIRE(!items->grid[0] && items->grid[1] <= 1 && items->grid[2] <= 1 && !items->shared_bytes &&
+                    items->block[1] <= 1 && items->block[2] <= 1,
                 "only a pair has a grid, shared memory or blocks in several dimensions: use ferry_each");
     else
         REQUIRE(!items->rows, "a pair cannot follow a counted view: pass the count as an array");
@@ -42,7 +43,7 @@ static ferry_status find_aliases(user_launch *launch, size_t i)
     launch->first_use[i] = i;
     for (size_t k = i; k-- > 0;) {
         const ferry_array *other = launch->arrays[k];
-        if (!other || other->block != array->block)
+        if (!other)
             continue;
         if (other->data == array->data && other->dtype == array->dtype && arrays_same_shape(other, array) &&
             memcmp(other->strides, array->strides, (size_t)array->ndim * sizeof *array->strides) == 0) {

@@ -13,6 +13,7 @@ typedef struct {
     const ferry_array *arrays[MAX_PARAMETERS]; /* by parameter; NULL for a value */
     size_t first_use[MAX_PARAMETERS]; /* the first parameter with the same elements, which is copied once */
     const char *overlapping; /* a written parameter that shares only some elements with another, or NULL */
+    item_order order;
 } user_launch;
 
 static inline bool parameter_writes(const ferry_parameter_ *parameter)

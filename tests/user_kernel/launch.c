@@ -70,6 +70,12 @@ FERRY_KERNEL(inject, i, FERRY_OUT(double, x), FERRY_OUT(double, v))
     v[i] = (double)(1 + i % 4) / 16;
 }
 
+FERRY_KERNEL(add_neighbour, i, FERRY_OUT(double, out), FERRY_IN(double, in), FERRY_VALUE(int64_t, offset),
+             FERRY_VALUE(int64_t, length))
+{
+    out[i] = in[i] + (i + offset >= 0 && i + offset < length ? in[i + offset] : 0);
+}
+
 static const double wall = INFINITY, unset = NAN;
 
 FERRY_KERNEL(rare_maths, i, FERRY_INOUT(double, x))
@@ -127,6 +133,9 @@ TEST("a launch checks its arrays and its shape")
     FAILS(FERRY_ERR_ARGUMENT, "items is -1", ferry_launch(increase, ferry_each(ctx, -1), x, 1));
     FAILS(FERRY_ERR_ARGUMENT, "only a pair", ferry_launch(increase, ferry_blocks(ctx, 1, 4, 0), x, 1));
     ferry_items items = ferry_each_row(x);
+    items.grid[1] = 2; /* a GPU would run every item twice */
+    FAILS(FERRY_ERR_ARGUMENT, "only a pair", ferry_launch(increase, items, x, 1));
+    items.grid[1] = 0;
     items.block[0] = 2048;
     FAILS(FERRY_ERR_ARGUMENT, "more than 1024 threads", ferry_launch(increase, items, x, 1));
     OK(ferry_zeros(&elsewhere, context_on(on_backend("sim") ? "host" : "sim"), FERRY_F64, SHAPE(4)));
@@ -263,4 +272,25 @@ TEST("a kernel agrees with itself on the host, and the check leaves no trace")
     EQUAL(agreement.differing, 0);
     EQUAL(ferry_counter_count(counted, ALL_KINDS), 0);
     EQUAL(values_of(y)[7], 0);
+}
+
+TEST("the agreement check finds a kernel that reads its neighbours in place, and allows one that goes by "
+     "index")
+{
+    ferry_array *x = VECTOR(FERRY_F64, 1, 2, 4), *y = zeros(FERRY_F64, SHAPE(3)), *wrapped;
+    OK(ferry_wrap(&wrapped, ctx, FERRY_F64, SHAPE(3), NULL, ferry_array_data(x)));
+    kept(wrapped);
+    ferry_agreement agreement = {.size = sizeof agreement};
+    for (int offset = -1; offset <= 1; offset += 2) {
+        FAILS(FERRY_ERR_MISMATCH, "add_neighbour cannot run in place: in and out are one array",
+              ferry_check_agreement(&agreement, NULL, add_neighbour, ferry_each_row(x), x, x, offset, 3));
+        CHECK(agreement.differing == 1 &&
+              agreement.first.index == 1 - offset); /* the end that can get 1 + 2 + 4 */
+        FAILS(FERRY_ERR_MISMATCH, "cannot run in place",
+              ferry_check_agreement(NULL, NULL, add_neighbour, ferry_each_row(x), x, wrapped, offset, 3));
+        OK(ferry_check_agreement(NULL, NULL, add_neighbour, ferry_each_row(x), y, x, offset, 3));
+    }
+    OK(ferry_check_agreement(NULL, NULL, add_neighbour, ferry_each_row(x), x, x, 0, 3));
+    OK(ferry_launch(add_neighbour, ferry_each_row(x), x, x, 0, 3));
+    VALUES(x, 2, 4, 8);
 }

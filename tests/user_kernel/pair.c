@@ -145,3 +145,31 @@ TEST("a host routine reaches sim's memory, in queue order, also in a graph")
     EQUAL(ferry_counter_count(counted, ALL_KINDS), 0);
     VALUES(x, 18);
 }
+
+TEST("a shape that a GPU refuses is refused on every backend, and the largest that it takes runs")
+{
+    ferry_array *in = array_of(FERRY_F64, SHAPE(64), random_reals(64)), *out = zeros(FERRY_F64, SHAPE(64));
+    ferry_items items = ferry_blocks(ctx, 1, 1, 512);
+    items.block[2] = 128; /* the limits are those of the CUDA programming guide's table */
+    FAILS(FERRY_ERR_ARGUMENT, "1 by 1 by 128 has more than 64 threads in z",
+          ferry_launch(reverse, items, out, in, 1));
+    items.block[2] = 64;
+    OK(ferry_launch(reverse, items, out, in, 1));
+    items.grid[2] = 65536;
+    FAILS(FERRY_ERR_ARGUMENT, "larger than CUDA allows", ferry_launch(reverse, items, out, in, 1));
+    FAILS(FERRY_ERR_ARGUMENT, "1048576 bytes of shared memory",
+          ferry_launch(reverse, ferry_blocks(ctx, 1, 64, 1 << 20), out, in, 64));
+    FAILS(FERRY_ERR_ARGUMENT, "at most 232448",
+          ferry_launch(reverse, ferry_blocks(ctx, 1, 64, 232449), out, in, 64));
+    if (!on_backend("cuda")) /* many GPUs have less */
+        OK(ferry_launch(reverse, ferry_blocks(ctx, 1, 64, 232448), out, in, 64));
+}
+
+TEST("the agreement check finds a pair whose host function cannot run in place")
+{
+    ferry_array *x = VECTOR(FERRY_F64, 1, 2, 3, 4);
+    FAILS(FERRY_ERR_MISMATCH, "reverse cannot run in place: in and out are one array",
+          ferry_check_agreement(NULL, NULL, reverse, ferry_blocks(ctx, 1, 4, 32), x, x, 4));
+    CONTAINS(ferry_last_error(), "out[2] is 3, not 2");
+    OK(ferry_check_agreement(NULL, NULL, reverse, ferry_blocks(ctx, 1, 1, 8), x, x, 1));
+}
