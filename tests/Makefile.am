@@ -12,7 +12,7 @@ endif
 
 tests_suite_SOURCES = \
     tests/array/copy.c tests/array/view.c \
-    tests/base/ascii.c \
+    tests/base/ascii.c tests/base/float_traps.c \
     tests/device/context.c \
     tests/diagnose/dump.c tests/diagnose/stopwatch.c \
     tests/examples/landau.c tests/examples/solve.c \
@@ -27,7 +27,8 @@ tests_suite_SOURCES = \
     tests/queue/device_time.c tests/queue/graph.c \
     tests/region/disabled.c tests/region/region.c tests/region/tags.c \
     tests/report/rules.c tests/report/trace.c \
-    tests/solver/csr.c tests/solver/matrix_market.c tests/solver/solver.c \
+    tests/solver/csr.c tests/solver/matrix_market.c tests/solver/recovery.c tests/solver/solver.c \
+    tests/support/solvers.c tests/support/solvers.h \
     tests/support/fixtures.c tests/support/fixtures.h tests/support/harness.c tests/support/harness.h \
     tests/support/layouts.c tests/support/layouts.h tests/support/matrices.c tests/support/matrices.h \
     tests/support/profiles.c tests/support/profiles.h tests/support/values.c tests/support/values.h \

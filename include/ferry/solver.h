@@ -25,7 +25,7 @@ typedef struct {
     ferry_method method;
     int32_t max_iterations; /**< default: 10 per unknown, and at least 100 */
     double rtol;            /**< converged once |b - A x| <= rtol |b|; default 1e-8, or 1e-5 in f32 */
-    double atol;            /**< or once |b - A x| <= atol */
+    double atol;            /**< or once |b - A x| <= atol; to stop on this alone, set no_rtol */
     int32_t check_interval; /**< iterations between the host's checks of the residual; default 25 */
     /** Queue max_iterations iterations and never check the residual: the solve neither waits nor transfers,
      * and can be captured in a graph. rtol then defaults to none. Once a tolerance is met, or only rounding
@@ -33,7 +33,11 @@ typedef struct {
     bool fixed_count;
     bool jacobi; /**< precondition with the matrix's diagonal */
     /** Set this if the callbacks only queue Ferry's operations, the same ones each time. The solver then
-     * calls them while it sets up, and replays what they queued. */
+     * calls them while it sets up, and replays what they queued.
+     *
+     * Warning: the replay keeps the scalars and the arrays that the callbacks passed then. If one changes, a
+     * time step for example, the solver goes on with the old operator, and converges slowly or not at all.
+     * Call ferry_solver_recapture after such a change. The contents of arrays may change freely. */
     bool replay_callbacks;
     const ferry_array *diagonal;  /**< precondition with this diagonal, read at each solve */
     ferry_operator *precondition; /**< precondition with y = M^-1 x */
@@ -42,6 +46,7 @@ typedef struct {
      * ferry_mpi_reducer, say. The defaults are then 10,000 iterations, and a residual check after every 4. */
     ferry_reducer *reduce;
     void *reduce_user;
+    bool no_rtol; /**< have no relative tolerance, not even the default: only atol ends the solve */
 } ferry_solver_options;
 
 /** A solver for a square matrix, on the matrix's context. `options` may be NULL.
@@ -56,12 +61,18 @@ FERRY_API ferry_status ferry_solver_create_matrix_free_at(ferry_site site, ferry
                                                           ferry_operator *a, const ferry_array *like,
                                                           const ferry_solver_options *options);
 
+/** For a solver with replay_callbacks: call the callbacks again, and from now on replay what they queue this
+ *  time. After a failure the solver replays nothing, and calls them in every iteration. A graph that has
+ *  captured a solve is not changed. */
+#define ferry_solver_recapture(...) ferry_solver_recapture_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_solver_recapture_at(ferry_site site, ferry_solver *solver);
+
 /** NULL is allowed. */
 FERRY_API void ferry_solver_free(ferry_solver *solver);
 
 /** Solve A x = b, starting from the values in `x`. Convergence is judged by the true residual. Each residual
  * check is an 8-byte FERRY_TO_HOST entry with the reason FERRY_REASON_SOLVER_CHECK. FERRY_ERR_NOT_CONVERGED
- * leaves the last iterate in `x`. */
+ * leaves the last iterate in `x` or, if the iteration diverged, an earlier and better one. */
 #define ferry_solve(...) ferry_solve_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_solve_at(ferry_site site, ferry_array *x, ferry_solver *solver,
                                       const ferry_array *b);
@@ -69,9 +80,9 @@ FERRY_API ferry_status ferry_solve_at(ferry_site site, ferry_array *x, ferry_sol
 typedef enum {
     FERRY_STOP_CONVERGED = 1,
     FERRY_STOP_MAX_ITERATIONS = 2,
-    FERRY_STOP_BREAKDOWN = 3,  /**< a division by zero in the method's recurrence */
+    FERRY_STOP_BREAKDOWN = 3,  /**< a division by zero in the recurrence, which no restart cures */
     FERRY_STOP_NOT_FINITE = 4, /**< a NaN or an infinity, or a |b| whose square the type cannot hold */
-    FERRY_STOP_STAGNATED = 5,  /**< rounding keeps the true residual above the tolerance */
+    FERRY_STOP_STAGNATED = 5,  /**< rounding or a singular A keeps the residual above the tolerance */
 } ferry_stop;
 
 typedef struct {

@@ -14,6 +14,7 @@ enum {
     KRYLOV_RUNNING = 0,
     KRYLOV_STARTING = -1,
     KRYLOV_UNCONFIRMED = -2, /* the recurrence says converged, and the true residual has yet to agree */
+    KRYLOV_DIVERGED = -3,    /* the residual has been small, and has grown large again */
 };
 
 /** What the host downloads at a check. */
@@ -32,14 +33,24 @@ typedef struct {
      * at once. For that, every second direction is written to `spare`, while p keeps the previous
      * direction. */
     double pending, pending_spare; /* the multiples of p and of `spare` still to be added to x */
+    /* The checkpoint: see krylov_track_residual. */
+    double square;            /* |r|^2 of the latest iterate */
+    double checkpoint_square; /* |r|^2 of the iterate in the checkpoint */
+    double accurate_square;   /* an iterate with this |r|^2 or less counts as accurate */
+    int32_t checkpoint_iteration;
     int32_t max_iterations;
     bool rhs_is_zero;
+    bool is_single;        /* the vectors are f32 */
+    bool takes_checkpoint; /* the next iteration starts by copying x to the checkpoint */
+    bool renews_shadow;    /* BiCGStab: the next iteration starts by copying r to the shadow residual */
+    bool may_skip_alpha;   /* BiCGStab has taken a step, so a breakdown is not of its very start */
 } krylov_state;
 
 enum {
     FORMS_SUMS = 1, /* and updates the scalars from them */
     READS_W = 2,
-    RUNS_ALWAYS = 4, /* also once the solve has stopped */
+    RUNS_ALWAYS = 4,      /* also once the solve has stopped */
+    STARTS_ITERATION = 8, /* and ends with krylov_copy, if that is due */
 };
 
 /* X(stage, its region, the vectors that it reads or writes without a preconditioner, its properties, ...) */
@@ -48,6 +59,8 @@ enum {
     /* All methods: compute |b|^2; then, given q = A x, test the true residual and restart from it. */ \
     X(STAGE_BEGIN,          "krylov_begin",       1, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
     X(STAGE_RESTART,        "krylov_residual",    5, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
+    /* Before the true residual: go back to the checkpoint, if the iteration has diverged from it. */ \
+    X(STAGE_ROLL_BACK,      "krylov_roll_back",   0, RUNS_ALWAYS, __VA_ARGS__) \
     /* A step length from q.w and q.q. A sparse product can form these sums itself. */ \
     X(STAGE_ALPHA,          "krylov_dot",         2, FORMS_SUMS | READS_W, __VA_ARGS__) \
     X(STAGE_ALPHA_SPARE,    "krylov_dot",         2, FORMS_SUMS | READS_W, __VA_ARGS__) \
@@ -55,13 +68,13 @@ enum {
     /* CG: r.z after a preconditioner's callback; the next direction (p to p, p to spare, spare to p); */ \
     /* the residual; and at the end, the deferred updates of x. */ \
     X(STAGE_CG_RHO,         "krylov_dot",         2, FORMS_SUMS, __VA_ARGS__) \
-    X(STAGE_CG_DIRECTION,   "cg_direction",       5, 0, __VA_ARGS__) \
-    X(STAGE_CG_TO_SPARE,    "cg_direction",       3, 0, __VA_ARGS__) \
-    X(STAGE_CG_FROM_SPARE,  "cg_direction",       6, 0, __VA_ARGS__) \
+    X(STAGE_CG_DIRECTION,   "cg_direction",       5, STARTS_ITERATION, __VA_ARGS__) \
+    X(STAGE_CG_TO_SPARE,    "cg_direction",       3, STARTS_ITERATION, __VA_ARGS__) \
+    X(STAGE_CG_FROM_SPARE,  "cg_direction",       6, STARTS_ITERATION, __VA_ARGS__) \
     X(STAGE_CG_UPDATE,      "cg_update",          3, FORMS_SUMS, __VA_ARGS__) \
-    X(STAGE_CG_FLUSH_X,      "cg_settle",          4, RUNS_ALWAYS, __VA_ARGS__) \
+    X(STAGE_CG_FLUSH_X,     "cg_settle",          4, RUNS_ALWAYS, __VA_ARGS__) \
     /* BiCGStab */ \
-    X(STAGE_BICG_DIRECTION, "bicgstab_direction", 4, 0, __VA_ARGS__) \
+    X(STAGE_BICG_DIRECTION, "bicgstab_direction", 4, STARTS_ITERATION, __VA_ARGS__) \
     X(STAGE_BICG_HALF,      "bicgstab_half_step", 6, FORMS_SUMS, __VA_ARGS__) \
     X(STAGE_BICG_UPDATE,    "bicgstab_update",    6, FORMS_SUMS | READS_W, __VA_ARGS__)
 // clang-format on
@@ -81,14 +94,16 @@ typedef struct {
     double *local_sums; /* in a distributed solve, receives this rank's sums for the all-reduce; else NULL */
     accumulator *partials; /* max_spans(length) for each sum */
     void *x, *r, *p, *q;
-    void *z;                     /* the preconditioned vector, or its input if there is no preconditioner */
-    void *spare;                 /* CG's second direction */
-    void *shadow;                /* BiCGStab's fixed residual; NULL in CG */
-    const void *w;               /* b, the second factor of the dot product q.w, or BiCGStab's t */
-    const void *jacobi;          /* the inverse diagonal, or NULL */
-    bool by_callback;            /* z comes from the user's preconditioner */
-    bool backwards;              /* a GPU traverses the vectors from the end; results are unchanged */
-    double rtol, atol, min_rtol; /* for STAGE_BEGIN */
+    void *z;            /* the preconditioned vector, or its input if there is no preconditioner */
+    void *spare;        /* CG's second direction */
+    void *checkpoint;   /* an earlier x */
+    void *shadow;       /* BiCGStab's fixed residual; NULL in CG */
+    const void *w;      /* b, the second factor of the dot product q.w, or BiCGStab's t */
+    const void *jacobi; /* the inverse diagonal, or NULL */
+    bool by_callback;   /* z comes from the user's preconditioner */
+    bool backwards;     /* a GPU traverses the vectors from the end; results are unchanged */
+    bool is_single;     /* for STAGE_BEGIN, like the fields below */
+    double rtol, atol;
     int32_t max_iterations;
 } krylov_call;
 
@@ -97,9 +112,23 @@ BODY bool krylov_has_sums(krylov_stage stage)
     return STAGE_HAS(stage, FORMS_SUMS);
 }
 
+/** Whether the checkpoint is a better answer than x. The residual may rise for a while as the error falls, so
+ * until the checkpoint is accurate, only a thousandfold rise counts. After that any rise does, and so does a
+ * long stall, in which x drifts along the null space and loses digits that the recurrence does not see. */
+BODY bool krylov_prefers_checkpoint(const krylov_state *state)
+{
+    if (state->checkpoint_square > state->accurate_square)
+        return state->square > 1e6 * state->checkpoint_square;
+    bool has_stalled = state->progress.stop != KRYLOV_UNCONFIRMED &&
+                       state->progress.iterations > 1.25 * state->checkpoint_iteration;
+    return has_stalled || state->square > state->checkpoint_square;
+}
+
 /** Whether to skip a stage, so that iterations queued after the solve has stopped change nothing. */
 BODY bool krylov_skips(krylov_stage stage, const krylov_state *state)
 {
+    if (stage == STAGE_ROLL_BACK)
+        return !krylov_prefers_checkpoint(state);
     return !STAGE_HAS(stage, RUNS_ALWAYS) && state->progress.stop != KRYLOV_RUNNING;
 }
 
@@ -186,6 +215,7 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
         if (call->shadow)
             SET(shadow, value);
         return terms_of(value * value, value * (call->shadow ? value : in.scale * value));
+    case STAGE_ROLL_BACK: SET(x, load_real(type, call->checkpoint, i)); break;
     case STAGE_ALPHA:
     case STAGE_ALPHA_SPARE:
     case STAGE_OMEGA: return terms_of(in.q * in.w, in.q * in.q);
@@ -227,6 +257,40 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
 #undef SET
 }
 
+/** Whether a stage ends with krylov_copy. Few iterations need that, so it is a separate loop over the stage's
+ * elements: it costs the others neither a launch nor a branch in their loop. */
+BODY bool krylov_copy_is_due(krylov_stage stage, const krylov_state *state)
+{
+    return STAGE_HAS(stage, STARTS_ITERATION) && !krylov_skips(stage, state) &&
+           (state->takes_checkpoint || state->renews_shadow);
+}
+
+/** Copy element `i` to the checkpoint and the shadow residual, as far as they are due. */
+BODY void krylov_copy(krylov_stage stage, ferry_dtype type, const krylov_call *call,
+                      const krylov_state *state, int64_t i)
+{
+    if (state->takes_checkpoint) {
+        double x = load_real(type, call->x, i);
+        if (stage == STAGE_CG_TO_SPARE) /* this stage leaves x a step behind */
+            x = add_step(type, x, state->pending, load_real(type, call->p, i));
+        store_real(type, call->checkpoint, i, x);
+    }
+    if (state->renews_shadow)
+        store_real(type, call->shadow, i, load_real(type, call->r, i));
+}
+
+/** The relative error that a few roundings in the vectors' type leave. */
+BODY double krylov_rounding(const krylov_state *state)
+{
+    return 32 * (state->is_single ? (double)FLT_EPSILON : DBL_EPSILON);
+}
+
+/** The fall in |r|^2 that makes an iterate accurate, and the rise after it that is taken for divergence. */
+BODY double krylov_accurate_ratio(const krylov_state *state)
+{
+    return state->is_single ? 1e6 : 1e10;
+}
+
 /** a / b. If an operand or the quotient is not finite, stop the solve and return 0. */
 BODY double krylov_divide(krylov_state *state, double a, double b)
 {
@@ -241,10 +305,17 @@ BODY double krylov_divide(krylov_state *state, double a, double b)
 BODY void krylov_finish_product(krylov_stage stage, krylov_state *state, double q_dot_w, double q_dot_q)
 {
     if (stage == STAGE_OMEGA) {
-        state->omega = krylov_divide(state, q_dot_w, q_dot_q);
+        /* The next direction divides by omega. Any omega but 0 keeps the recurrence valid, so where the best
+         * one vanishes, take 0.7 |r| / |q|. */
+        double lengths = sqrt(state->square) * sqrt(q_dot_q);
+        bool vanishes = fabs(q_dot_w) <= krylov_rounding(state) * lengths;
+        state->omega = krylov_divide(state, vanishes ? 0.7 * lengths : q_dot_w, q_dot_q);
         return;
     }
-    state->alpha = krylov_divide(state, state->rho, q_dot_w);
+    /* BiCGStab leaves out a half step so long that r would be lost in its rounding, and restarts. */
+    bool skips = state->may_skip_alpha && fabs(q_dot_w) * sqrt(state->square) <=
+                                              krylov_rounding(state) * fabs(state->rho) * sqrt(q_dot_q);
+    state->alpha = skips ? 0 : krylov_divide(state, state->rho, q_dot_w);
     state->pending = stage == STAGE_ALPHA ? state->alpha : state->pending;
     state->pending_spare = stage == STAGE_ALPHA ? 0 : state->alpha;
 }
@@ -257,7 +328,26 @@ BODY void krylov_begin(krylov_state *state, const krylov_call *call, double rhs_
     state->rhs_is_zero = rhs_is_zero;
     state->rhs_square = rhs_square;
     state->target_square = fmax(call->rtol * call->rtol * rhs_square, call->atol * call->atol);
-    state->floor_square = fmax(state->target_square, call->min_rtol * call->min_rtol * rhs_square);
+    state->is_single = call->is_single;
+    double min_rtol = call->is_single ? 1e-10 : 1e-20; /* far below the type's rounding */
+    state->floor_square = fmax(state->target_square, min_rtol * min_rtol * rhs_square);
+}
+
+/* Note the latest iterate's squared residual, and decide whether that iterate becomes the checkpoint.
+ *
+ * If A is singular, b has a part in its null space, if only from rounding. No x removes that part, and once
+ * the residual is down to it, the iteration diverges as fast as it had converged. So a solve keeps a
+ * checkpoint to go back to. To keep the copies few, it takes one for each tenfold fall of |r| and, once the
+ * iterates are accurate, for each halving. */
+BODY void krylov_track_residual(krylov_state *state, double square)
+{
+    state->square = square;
+    state->takes_checkpoint =
+        square * (square <= state->accurate_square ? 4 : 100) < state->checkpoint_square;
+    if (state->takes_checkpoint) {
+        state->checkpoint_square = square;
+        state->checkpoint_iteration = state->progress.iterations;
+    }
 }
 
 /* Decide from the squared true residual whether to stop. The recurrence's residual drifts from the true
@@ -281,23 +371,33 @@ BODY int32_t krylov_stop_reason(const krylov_state *state, double square)
 
 BODY void krylov_restart(krylov_state *state, const krylov_call *call, double square, double rho)
 {
+    if (state->progress.stop == KRYLOV_STARTING)
+        state->accurate_square = fmax(square / krylov_accurate_ratio(state),
+                                      krylov_rounding(state) * krylov_rounding(state) * state->rhs_square);
     state->progress.stop = krylov_stop_reason(state, square);
     state->true_square = square;
     state->relative_residual = state->rhs_is_zero ? 0 : sqrt(square) / sqrt(state->rhs_square);
     state->rho = call->by_callback && !call->shadow ? 0 : rho;
     state->beta = state->omega = state->pending = state->pending_spare = 0;
+    state->renews_shadow = state->may_skip_alpha = false;
+    state->checkpoint_square = INFINITY;
+    krylov_track_residual(state, square);
 }
 
 /** Count an iteration whose recurrence gave the squared residual `square`. Returns whether to continue. */
 BODY bool krylov_count_iteration(krylov_state *state, double square)
 {
     state->progress.iterations++;
+    krylov_track_residual(state, square);
     if (!isfinite(square))
         state->progress.stop = FERRY_STOP_NOT_FINITE;
     else if (square <= state->floor_square)
         state->progress.stop = KRYLOV_UNCONFIRMED;
     else if (state->progress.iterations >= state->max_iterations)
         state->progress.stop = FERRY_STOP_MAX_ITERATIONS;
+    else if (state->checkpoint_square <= state->accurate_square &&
+             square > krylov_accurate_ratio(state) * state->checkpoint_square)
+        state->progress.stop = KRYLOV_DIVERGED;
     return state->progress.stop == KRYLOV_RUNNING;
 }
 
@@ -305,6 +405,22 @@ BODY void krylov_next_rho(krylov_state *state, double rho)
 {
     state->beta = krylov_divide(state, rho, state->rho);
     state->rho = rho;
+}
+
+/* BiCGStab breaks down when r becomes orthogonal to the shadow residual, so that their product `rho` cancels.
+ * Identity rows for boundary values cause that in the first iteration. The method then restarts, with r as
+ * its direction and its shadow residual. That needs no host, so a fixed count recovers too. */
+BODY void bicgstab_next_beta(krylov_state *state, double rho)
+{
+    state->renews_shadow = state->alpha == 0 || fabs(rho) <= krylov_rounding(state) * fabs(state->rho);
+    state->may_skip_alpha = true;
+    if (state->renews_shadow) {
+        state->rho = state->square;
+        state->beta = 0;
+        return;
+    }
+    krylov_next_rho(state, rho);
+    state->beta *= krylov_divide(state, state->alpha, state->omega);
 }
 
 /** Update the scalars from a stage's sums. */
@@ -326,14 +442,13 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
             krylov_next_rho(state, second);
         break;
     case STAGE_BICG_HALF:
+        state->square = first;
         if (first <= state->floor_square)
             krylov_count_iteration(state, first);
         break;
     case STAGE_BICG_UPDATE:
-        if (krylov_count_iteration(state, first)) {
-            krylov_next_rho(state, second);
-            state->beta *= krylov_divide(state, state->alpha, state->omega);
-        }
+        if (krylov_count_iteration(state, first))
+            bicgstab_next_beta(state, second);
         break;
     default: break;
     }

@@ -35,6 +35,10 @@ template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass 
             if (krylov_skips(Stage, &state)) /* late, so that the first loads do not wait for the state */
                 break;
         }
+        if (krylov_copy_is_due(Stage, &state))
+#pragma unroll 1
+            for (int64_t i = part.first + threadIdx.x; i < part.last; i += LANES)
+                krylov_copy(Stage, Type, &call, &state, i);
         if (krylov_has_sums(Stage) && !krylov_skips(Stage, &state) &&
             add_across_blocks(FERRY_F64, sums, call.partials, ticket, call.backwards)) {
             krylov_state next = *call.state;

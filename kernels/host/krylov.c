@@ -2,6 +2,8 @@
  * among OpenMP threads. */
 #include "host/kernels.h"
 
+#include "base/float_traps.h"
+
 BODY void stage_span(krylov_stage stage, ferry_dtype type, bool jacobi, const krylov_call *shared,
                      int64_t span)
 {
@@ -22,6 +24,9 @@ BODY void stage_span(krylov_stage stage, ferry_dtype type, bool jacobi, const kr
             }
         }
     }
+    if (krylov_copy_is_due(stage, &state))
+        for (int64_t i = part.first; i < part.last; i++)
+            krylov_copy(stage, type, &call, &state, i);
     if (krylov_has_sums(stage)) {
         call.partials[span] = fold_lanes(FERRY_SUM, FERRY_F64, first);
         call.partials[span_count(call.length) + span] = fold_lanes(FERRY_SUM, FERRY_F64, second);
@@ -46,13 +51,20 @@ VECTORISED static void krylov_share(const kernel_call *call, range share)
     }
 }
 
+static bool skips(const krylov_call *call)
+{
+    HOLD_FLOAT_TRAPS();
+    return krylov_skips(call->stage, call->state);
+}
+
 void host_krylov(const kernel_call *call)
 {
     const krylov_call *krylov = &call->krylov;
-    if (krylov_skips(krylov->stage, krylov->state))
+    if (skips(krylov))
         return;
     int64_t spans = span_count(krylov->length);
     host_for(krylov_share, call, spans, 4 * krylov->length);
+    HOLD_FLOAT_TRAPS();
     if (krylov_has_sums(krylov->stage))
         krylov_conclude(krylov->stage, krylov->state, krylov, host_add_partials(krylov->partials, spans),
                         host_add_partials(krylov->partials + spans, spans));

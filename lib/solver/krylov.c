@@ -54,6 +54,7 @@ ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_ve
                         .q = data_of(solver, as.q),
                         .z = data_of(solver, as.z),
                         .spare = data_of(solver, SOLVER_SPARE),
+                        .checkpoint = data_of(solver, SOLVER_CHECKPOINT),
                         .shadow = data_of(solver, SOLVER_SHADOW),
                         .w = data_of(solver, as.w),
                         .jacobi = data_of(solver, SOLVER_JACOBI),
@@ -61,7 +62,7 @@ ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_ve
                         .backwards = solver->went_backwards ^= true,
                         .rtol = solver->options.rtol,
                         .atol = solver->options.atol,
-                        .min_rtol = x->dtype == FERRY_F32 ? 1e-10 : 1e-20, /* far below the type's rounding */
+                        .is_single = x->dtype == FERRY_F32,
                         .max_iterations = solver->options.max_iterations};
     TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_KRYLOV, .type = x->dtype, .krylov = call}));
     operation_close_region(&op);
@@ -132,5 +133,6 @@ ferry_status krylov_check_residual(ferry_solver *solver)
 {
     if (solver->method->update_solution)
         TRY(solver->method->update_solution(solver));
+    TRY(krylov_run_stage(solver, STAGE_ROLL_BACK, (stage_vectors){0}));
     return start_from_residual(solver);
 }

@@ -14,6 +14,7 @@ typedef enum {
     SOLVER_R,
     SOLVER_P,
     SOLVER_Q,
+    SOLVER_CHECKPOINT, /* an earlier x, in case the iteration diverges */
     SOLVER_Z,
     SOLVER_SPARE,
     SOLVER_SHADOW,
@@ -43,7 +44,7 @@ struct ferry_solver {
 typedef struct solver_method {
     const char *name; /* in messages */
     built_in_region region;
-    unsigned vectors;        /* a bit for each solver_array that it needs, beside x, b, r, p and q */
+    unsigned vectors;        /* a bit for each solver_array that it needs, beside those that all methods do */
     unsigned jacobi_vectors; /* further arrays that it needs only with a diagonal preconditioner */
     /** Queue this many iterations. */
     ferry_status (*iterate)(ferry_solver *solver, int32_t iterations);

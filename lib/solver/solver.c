@@ -2,6 +2,7 @@
  * progress. */
 #include "solver/krylov.h"
 
+#include "array/compare.h"
 #include "array/copy.h"
 #include "array/elementwise.h"
 #include "base/versioned_struct.h"
@@ -25,16 +26,17 @@ static ferry_status read_options(ferry_solver_options *options, const ferry_solv
     TRY(versioned_struct_read(options, sizeof *options, given));
     REQUIRE(is_float(like->dtype), "a solver works in f32 or f64, not %s", dtype_name(like->dtype));
     REQUIRE((unsigned)options->method < COUNT_OF(methods), "%d is not a ferry_method", (int)options->method);
-    REQUIRE(options->rtol >= 0 && options->atol >= 0 && isfinite(options->rtol + options->atol),
-            "the tolerances must be finite and not negative: rtol is %g and atol %g", options->rtol,
-            options->atol);
+    TRY(check_tolerances(options->rtol, options->atol));
+    REQUIRE(!options->no_rtol || options->rtol == 0, "no_rtol is set, but rtol is %s",
+            label_number(options->rtol, 6).string);
+    REQUIRE(!options->no_rtol || options->atol > 0 || options->fixed_count, "no_rtol needs an atol above 0");
     REQUIRE(options->max_iterations >= 0, "max_iterations is %" PRId32, options->max_iterations);
     REQUIRE(options->check_interval >= 0 && options->check_interval <= MAX_CHECK_INTERVAL,
             "check_interval is %" PRId32 ", outside 0 to %d", options->check_interval, MAX_CHECK_INTERVAL);
     REQUIRE(!options->fixed_count || options->max_iterations > 0, "fixed_count needs max_iterations");
     REQUIRE(options->jacobi + !!options->diagonal + !!options->precondition <= 1,
             "choose one of jacobi, diagonal and precondition");
-    if (options->rtol == 0 && !options->fixed_count)
+    if (options->rtol == 0 && !options->fixed_count && !options->no_rtol)
         options->rtol = like->dtype == FERRY_F32 ? 1e-5 : 1e-8;
     if (options->reduce) { /* no default may depend on this rank's size */
         options->max_iterations = options->max_iterations ? options->max_iterations : DISTRIBUTED_ITERATIONS;
@@ -62,14 +64,15 @@ static ferry_status allocate_arrays(ferry_solver *solver, const ferry_array *lik
 {
     const ferry_solver_options *options = &solver->options;
     unsigned needed = 1 << SOLVER_X | 1 << SOLVER_B | 1 << SOLVER_R | 1 << SOLVER_P | 1 << SOLVER_Q |
-                      solver->method->vectors;
+                      1 << SOLVER_CHECKPOINT | solver->method->vectors;
     if (options->precondition)
         needed |= 1 << SOLVER_Z;
     if (options->jacobi || options->diagonal)
         needed |= 1 << SOLVER_JACOBI | solver->method->jacobi_vectors;
+    /* Zeros, because iterations queued after a solve has stopped still pass the vectors to the callbacks. */
     for (int i = 0; i < SOLVER_ARRAY_COUNT; i++)
         if (needed >> i & 1)
-            TRY(array_allocate(solver->site, &solver->arrays[i], solver->ctx, like->dtype, like->ndim,
+            TRY(ferry_zeros_at(solver->site, &solver->arrays[i], solver->ctx, like->dtype, like->ndim,
                                like->shape));
     int64_t words = divide_up(sizeof(krylov_state), sizeof(uint64_t));
     int64_t partials =
@@ -143,6 +146,16 @@ ferry_status ferry_solver_create_matrix_free_at(ferry_site site, ferry_solver **
     return create(out, (ferry_solver){.ctx = array_context(like), .site = site, .apply = a}, like, options);
 }
 
+ferry_status ferry_solver_recapture_at(ferry_site site, ferry_solver *solver)
+{
+    REQUIRE(solver, "the solver is NULL");
+    REQUIRE(!solver->ctx->capture, "a solver cannot be recaptured inside a capture: do it before");
+    solver->site = site;
+    ferry_graph_free(solver->batch);
+    solver->batch = NULL;
+    return capture_batch(solver);
+}
+
 void ferry_solver_free(ferry_solver *solver)
 {
     if (!solver)
@@ -203,7 +216,7 @@ static const char *stop_text(int32_t stop)
     case FERRY_STOP_MAX_ITERATIONS: return "it reached max_iterations";
     case FERRY_STOP_BREAKDOWN: return "its recurrence broke down";
     case FERRY_STOP_NOT_FINITE: return "it met a NaN, an infinity or a b too large or small to square";
-    default: return "rounding keeps the true residual above the tolerance";
+    default: return "rounding, or a singular matrix, keeps the true residual above the tolerance";
     }
 }
 

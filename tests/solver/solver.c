@@ -1,38 +1,6 @@
 /* Tests the CG and BiCGStab solvers: convergence, preconditioners, stop reasons, transfers and graph capture.
  * The references are residuals recomputed on the host, and a textbook CG in this file. */
-#include "support/matrices.h"
-
-#define OPTIONS(...) (&(ferry_solver_options){.size = sizeof(ferry_solver_options), __VA_ARGS__})
-
-static void free_solver(void *solver)
-{
-    ferry_solver_free(solver);
-}
-
-static ferry_solver *solver_for(const ferry_csr *matrix, const ferry_solver_options *options)
-{
-    ferry_solver *solver;
-    OK(ferry_solver_create(&solver, matrix, options));
-    return until_end(solver, free_solver);
-}
-
-static ferry_solver_result result_of(ferry_solver *solver)
-{
-    ferry_solver_result result = {.size = sizeof result};
-    OK(ferry_solver_get_result(&result, solver));
-    return result;
-}
-
-static double host_residual(host_matrix matrix, const ferry_array *x, const ferry_array *b)
-{
-    const double *product = host_product(matrix, values_of(x)), *wanted = values_of(b);
-    double residual = 0, norm = 0;
-    for (int64_t i = 0; i < matrix.rows; i++) {
-        residual += (wanted[i] - product[i]) * (wanted[i] - product[i]);
-        norm += wanted[i] * wanted[i];
-    }
-    return sqrt(residual / norm);
-}
+#include "support/solvers.h"
 
 typedef struct {
     const ferry_csr *matrix;
@@ -78,7 +46,7 @@ static int solve_variant(ferry_method method, ferry_dtype dtype, int preconditio
     OK(form ? ferry_solver_create_matrix_free(&solver, multiply, x, options)
             : ferry_solver_create(&solver, data.matrix, options));
     int calls_in_set_up = data.calls;
-    OK(ferry_solve(x, until_end(solver, free_solver), b));
+    OK(ferry_solve(x, kept_solver(solver), b));
     ferry_solver_result result = result_of(solver);
     CHECK(result.stop == FERRY_STOP_CONVERGED && result.relative_residual <= rtol);
     NEAR(result.relative_residual, host_residual(matrix, x, b), 0.02);
@@ -284,7 +252,7 @@ TEST("wrong options and vectors are refused, and a callback's error comes back")
     EQUAL(ferry_solver_create_matrix_free(&solver, refuse, x, OPTIONS(.replay_callbacks = true)),
           FERRY_ERR_IO);
     OK(ferry_solver_create_matrix_free(&solver, refuse, x, NULL));
-    EQUAL(ferry_solve(x, until_end(solver, free_solver), x), FERRY_ERR_IO);
+    EQUAL(ferry_solve(x, kept_solver(solver), x), FERRY_ERR_IO);
     FAILS(FERRY_ERR_ARGUMENT, "no result",
           ferry_solver_get_result(&(ferry_solver_result){.size = 8}, solver));
 }
@@ -307,4 +275,58 @@ TEST("a fixed-count solve can be part of a graph, and one that looks cannot")
         VALUES(x, step, step, step, step);
     }
     ferry_graph_free(graph);
+}
+
+TEST("with no_rtol, only atol ends a solve")
+{
+    host_matrix matrix = stencil(20, 0, 0);
+    const ferry_csr *uploaded = upload_matrix(matrix, FERRY_F64);
+    ferry_array *b = zeros(FERRY_F64, SHAPE(400)), *x = zeros(FERRY_F64, SHAPE(400));
+    OK(ferry_fill(b, 50)); /* |b| is 1000, so the default rtol stops at 1e-5 */
+    OK(ferry_solve(x, solver_for(uploaded, OPTIONS(.atol = 1e-9)), b));
+    CHECK(1000 * host_residual(matrix, x, b) > 1e-9);
+    OK(ferry_solve(x, solver_for(uploaded, OPTIONS(.atol = 1e-9, .no_rtol = true)), b));
+    CHECK(1000 * host_residual(matrix, x, b) <= 1e-9);
+    ferry_solver *solver;
+    FAILS(FERRY_ERR_ARGUMENT, "needs an atol",
+          ferry_solver_create(&solver, uploaded, OPTIONS(.no_rtol = true)));
+    FAILS(FERRY_ERR_ARGUMENT, "but rtol is 0.5",
+          ferry_solver_create(&solver, uploaded, OPTIONS(.rtol = 0.5, .atol = 1, .no_rtol = true)));
+}
+
+typedef struct {
+    const ferry_csr *matrix;
+    double shift;
+    int calls;
+} shifted_matrix;
+
+static ferry_status multiply_shifted(ferry_array *y, const ferry_array *x, void *user)
+{
+    shifted_matrix *a = user;
+    a->calls++;
+    ferry_status status = ferry_spmv(y, a->matrix, x);
+    return status == FERRY_OK ? ferry_axpy(y, a->shift, x) : status;
+}
+
+TEST("a solver that has recaptured its callbacks follows their new scalar, as one that calls them does")
+{
+    shifted_matrix a = {.matrix = upload_matrix(stencil(20, 0, 0), FERRY_F64), .shift = 1};
+    ferry_array *b = array_of(FERRY_F64, SHAPE(400), random_reals(400));
+    ferry_array *x = zeros(FERRY_F64, SHAPE(400)), *expected = zeros(FERRY_F64, SHAPE(400));
+    ferry_solver *replaying, *calling;
+    OK(ferry_solver_create_matrix_free(&replaying, multiply_shifted, x,
+                                       OPTIONS(.replay_callbacks = true, .user = &a)));
+    OK(ferry_solver_create_matrix_free(&calling, multiply_shifted, x, OPTIONS(.user = &a)));
+    OK(ferry_solve(zeros(FERRY_F64, SHAPE(400)), kept_solver(replaying), b));
+    a.shift = 0.1;
+    OK(ferry_solve(expected, kept_solver(calling), b));
+    OK(ferry_solver_recapture(replaying));
+    a.calls = 0;
+    OK(ferry_solve(x, replaying, b));
+    EQUAL(a.calls, 2); /* for the true residual, before and after */
+    EQUAL(result_of(replaying).iterations, result_of(calling).iterations);
+    CHECK(memcmp(bytes_in(x), bytes_in(expected), ferry_array_bytes(x)) == 0);
+    OK(ferry_capture_begin(ctx));
+    FAILS(FERRY_ERR_ARGUMENT, "inside a capture", ferry_solver_recapture(replaying));
+    OK(ferry_capture_end(NULL, ctx));
 }
