@@ -37,7 +37,7 @@ layer() {
 }
 
 core='base region ledger backend device queue'
-layer kernels common host cuda
+layer kernels base common host cuda
 layer lib/base
 layer lib/callsite base
 layer lib/region base
