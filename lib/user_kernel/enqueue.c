@@ -46,10 +46,11 @@ static ferry_status declare_arrays(operation *op, const user_launch *launch)
         TRY(submit_use(launch->items.rows->count_block, op->ctx, false));
     for (size_t i = 0; i < launch->kernel->parameter_count; i++) {
         const ferry_parameter_ *parameter = &launch->kernel->parameters[i];
-        if (launch->arrays[i])
-            TRY(operation_uses(op, launch->arrays[i],
-                               USE_COUNTED | (parameter_writes(parameter) ? USE_WRITE : USE_READ),
-                               parameter->name));
+        if (!launch->arrays[i])
+            continue;
+        TRY(operation_uses(op, launch->arrays[i],
+                           USE_COUNTED | (parameter_writes(parameter) ? USE_WRITE : USE_READ),
+                           parameter->name));
         if (parameter->passing == FERRY_INOUT_)
             op->bytes += array_bytes(launch->arrays[i]);
     }
