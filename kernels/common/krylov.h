@@ -50,7 +50,7 @@ enum {
     FORMS_SUMS = 1, /* and updates the scalars from them */
     READS_W = 2,
     RUNS_ALWAYS = 4,      /* also once the solve has stopped */
-    STARTS_ITERATION = 8, /* and ends with krylov_copy, if that is due */
+    STARTS_ITERATION = 8, /* and takes the checkpoint, if one is due */
 };
 
 /* X(stage, its region, the vectors that it reads or writes without a preconditioner, its properties, ...) */
@@ -257,26 +257,32 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
 #undef SET
 }
 
-/** Whether a stage ends with krylov_copy. Few iterations need that, so it is a separate loop over the stage's
- * elements: it costs the others neither a launch nor a branch in their loop. */
-BODY bool krylov_copy_is_due(krylov_stage stage, const krylov_state *state)
+/* The first stage of an iteration may end with two copies. Few iterations need them, so each is a separate
+ * loop over the stage's elements, which costs the other iterations neither a launch nor a branch in their
+ * loop. */
+
+BODY bool krylov_takes_checkpoint(krylov_stage stage, const krylov_state *state)
 {
-    return STAGE_HAS(stage, STARTS_ITERATION) && !krylov_skips(stage, state) &&
-           (state->takes_checkpoint || state->renews_shadow);
+    return STAGE_HAS(stage, STARTS_ITERATION) && !krylov_skips(stage, state) && state->takes_checkpoint;
 }
 
-/** Copy element `i` to the checkpoint and the shadow residual, as far as they are due. */
-BODY void krylov_copy(krylov_stage stage, ferry_dtype type, const krylov_call *call,
-                      const krylov_state *state, int64_t i)
+BODY void krylov_copy_to_checkpoint(krylov_stage stage, ferry_dtype type, const krylov_call *call,
+                                    const krylov_state *state, int64_t i)
 {
-    if (state->takes_checkpoint) {
-        double x = load_real(type, call->x, i);
-        if (stage == STAGE_CG_TO_SPARE) /* this stage leaves x a step behind */
-            x = add_step(type, x, state->pending, load_real(type, call->p, i));
-        store_real(type, call->checkpoint, i, x);
-    }
-    if (state->renews_shadow)
-        store_real(type, call->shadow, i, load_real(type, call->r, i));
+    double x = load_real(type, call->x, i);
+    if (stage == STAGE_CG_TO_SPARE) /* this stage leaves x a step behind */
+        x = add_step(type, x, state->pending, load_real(type, call->p, i));
+    store_real_once(type, call->checkpoint, i, x);
+}
+
+BODY bool krylov_renews_shadow(krylov_stage stage, const krylov_state *state)
+{
+    return stage == STAGE_BICG_DIRECTION && !krylov_skips(stage, state) && state->renews_shadow;
+}
+
+BODY void krylov_copy_to_shadow(ferry_dtype type, const krylov_call *call, int64_t i)
+{
+    store_real(type, call->shadow, i, load_real(type, call->r, i));
 }
 
 /** The relative error that a few roundings in the vectors' type leave. */

@@ -35,10 +35,14 @@ template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass 
             if (krylov_skips(Stage, &state)) /* late, so that the first loads do not wait for the state */
                 break;
         }
-        if (krylov_copy_is_due(Stage, &state))
+        if (krylov_takes_checkpoint(Stage, &state))
 #pragma unroll 1
             for (int64_t i = part.first + threadIdx.x; i < part.last; i += LANES)
-                krylov_copy(Stage, Type, &call, &state, i);
+                krylov_copy_to_checkpoint(Stage, Type, &call, &state, i);
+        if (krylov_renews_shadow(Stage, &state))
+#pragma unroll 1
+            for (int64_t i = part.first + threadIdx.x; i < part.last; i += LANES)
+                krylov_copy_to_shadow(Type, &call, i);
         if (krylov_has_sums(Stage) && !krylov_skips(Stage, &state) &&
             add_across_blocks(FERRY_F64, sums, call.partials, ticket, call.backwards)) {
             krylov_state next = *call.state;

@@ -24,9 +24,13 @@ BODY void stage_span(krylov_stage stage, ferry_dtype type, bool jacobi, const kr
             }
         }
     }
-    if (krylov_copy_is_due(stage, &state))
+    if (krylov_takes_checkpoint(stage, &state))
+#pragma omp simd
         for (int64_t i = part.first; i < part.last; i++)
-            krylov_copy(stage, type, &call, &state, i);
+            krylov_copy_to_checkpoint(stage, type, &call, &state, i);
+    if (krylov_renews_shadow(stage, &state))
+        for (int64_t i = part.first; i < part.last; i++)
+            krylov_copy_to_shadow(type, &call, i);
     if (krylov_has_sums(stage)) {
         call.partials[span] = fold_lanes(FERRY_SUM, FERRY_F64, first);
         call.partials[span_count(call.length) + span] = fold_lanes(FERRY_SUM, FERRY_F64, second);
