@@ -2,15 +2,16 @@
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
     lib/backend/backend_list.h lib/backend/registry.c lib/backend/registry.h \
-    lib/base/affinity.h lib/base/background_thread.h lib/base/call_stack.c lib/base/call_stack.h lib/base/clock.c \
-    lib/base/clock.h lib/base/embed.h lib/base/error.c lib/base/error.h lib/base/escape.c lib/base/file.c \
-    lib/base/file.h lib/base/hash_map.c lib/base/hash_map.h lib/base/injection.c lib/base/injection.h lib/base/job.c \
-    lib/base/job.h lib/base/json_writer.c lib/base/json_writer.h lib/base/line_reader.c lib/base/line_reader.h \
-    lib/base/list.c lib/base/list.h lib/base/lock.h lib/base/module.c lib/base/module.h lib/base/notes.c \
-    lib/base/notes.h lib/base/number.c lib/base/number.h lib/base/path_pattern.c lib/base/path_pattern.h \
-    lib/base/run_events.c lib/base/run_events.h lib/base/setting_list.h lib/base/settings.c lib/base/settings.h \
-    lib/base/site.c lib/base/site.h lib/base/status.c lib/base/text.c lib/base/text.h lib/base/text_table.c \
-    lib/base/text_table.h lib/base/versioned_struct.c lib/base/versioned_struct.h \
+    lib/base/affinity.h lib/base/ascii.h lib/base/background_thread.h lib/base/call_stack.c lib/base/call_stack.h \
+    lib/base/clock.c lib/base/clock.h lib/base/embed.h lib/base/error.c lib/base/error.h lib/base/escape.c \
+    lib/base/file.c lib/base/file.h lib/base/float_traps.c lib/base/float_traps.h lib/base/hash_map.c \
+    lib/base/hash_map.h lib/base/injection.c lib/base/injection.h lib/base/job.c lib/base/job.h \
+    lib/base/json_writer.c lib/base/json_writer.h lib/base/line_reader.c lib/base/line_reader.h lib/base/list.c \
+    lib/base/list.h lib/base/lock.h lib/base/module.c lib/base/module.h lib/base/notes.c lib/base/notes.h \
+    lib/base/number.c lib/base/number.h lib/base/path_pattern.c lib/base/path_pattern.h lib/base/run_events.c \
+    lib/base/run_events.h lib/base/setting_list.h lib/base/settings.c lib/base/settings.h lib/base/site.c \
+    lib/base/site.h lib/base/status.c lib/base/text.c lib/base/text.h lib/base/text_table.c lib/base/text_table.h \
+    lib/base/versioned_struct.c lib/base/versioned_struct.h \
     lib/ledger/blind_spot.c lib/ledger/blind_spot.h lib/ledger/budget.c lib/ledger/budget.h \
     lib/ledger/budget_check.c lib/ledger/budget_check.h lib/ledger/budget_infer.c lib/ledger/budget_read.c \
     lib/ledger/budget_records.h lib/ledger/budget_verdict.c lib/ledger/budget_verdict.h lib/ledger/budget_write.c \

@@ -37,7 +37,7 @@ layer() {
 }
 
 core='base region ledger backend device queue'
-layer kernels common host cuda
+layer kernels base common host cuda
 layer lib/base
 layer lib/callsite base
 layer lib/region base
@@ -108,6 +108,11 @@ acyclic() {
 if find include lib kernels tools bindings examples bench tests -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)' \
     -exec awk 'FNR == 1 && !/^\/\*/ { print FILENAME }' {} + | grep .; then
     echo "FAILED: those files do not open with a comment that says what they are for"
+    failed=1
+fi
+
+if grep -rnE '\<(strn?casecmp|strcasestr|to(upper|lower)|is(alpha|alnum|upper|lower|blank|space|print|punct)|atof)\(' lib tools; then
+    echo "FAILED: those calls depend on the program's locale: use lib/base/ascii.h or number.h"
     failed=1
 fi
 

@@ -2,13 +2,13 @@
  * address is cached, and so is the result for a whole list of them. */
 #include "callsite/unwind.h"
 
+#include "base/ascii.h"
 #include "base/hash_map.h"
 #include "base/module.h"
 #include "callsite/demangle.h"
 #include "callsite/dwarf.h"
 #include "callsite/python.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <execinfo.h>
 #include <link.h>
@@ -93,7 +93,7 @@ static frame describe(const char *address)
         found.kind = FRAME_SOURCE;
     else if (symbol && (starts_with(symbol, "__ferry_MOD_") || starts_with(symbol, "__ferry_mpi_MOD_")))
         found.kind = FRAME_HIDDEN;
-    else if (symbol && starts_with(symbol, "cuda") && isupper((unsigned char)symbol[4]))
+    else if (symbol && starts_with(symbol, "cuda") && ascii_is_upper(symbol[4]))
         found.kind = FRAME_ENTRY;
     else
         call_stack_add(&found.lines,

@@ -2,6 +2,7 @@
 #include "diagnose/dump.h"
 
 #include "array/copy.h"
+#include "base/ascii.h"
 #include "base/file.h"
 #include "base/hash_map.h"
 #include "base/job.h"
@@ -14,7 +15,6 @@
 #include "ledger/outcome.h"
 #include "region/stack.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <ferry/dump.h>
 #include <inttypes.h>
@@ -138,7 +138,7 @@ static ferry_status file_of(text *path, const text *folder, dump_key key)
     text_clear(path);
     text_add(path, "%s/", text_string(folder));
     for (const unsigned char *c = name; *c; c++)
-        text_add(path, (*c < 0x80 && isalnum(*c)) || *c == '_' || (*c == '-' && c != name) ? "%c" : "%%%02X",
+        text_add(path, ascii_is_alphanumeric(*c) || *c == '_' || (*c == '-' && c != name) ? "%c" : "%%%02X",
                  *c);
     text_add(path, ".%06" PRId64, key.step);
     if (key.turn > 1)

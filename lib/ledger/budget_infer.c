@@ -3,6 +3,7 @@
  * run transferred, so a wrong guess at a rate can only matter in a run of another length. */
 #include "ledger/budget_verdict.h"
 
+#include "base/ascii.h"
 #include "ledger/cadence.h"
 
 #include <string.h>
@@ -37,6 +38,13 @@ static void inference_free(inference *in)
     HASH_MAP_FREE(&in->lines);
 }
 
+static bool has_step_in_name(const char *name)
+{
+    while (*name && !ascii_same_prefix(name, DEFAULT_STEP, strlen(DEFAULT_STEP)))
+        name++;
+    return *name != '\0';
+}
+
 /* The region that is named as the step; else, of the outermost regions that repeat, one with "step" in its
  * name; else the one with most calls. */
 static void choose_step(inference *in)
@@ -48,7 +56,7 @@ static void choose_step(inference *in)
         for (int i = 0; record->kind == SECTION_REGION && i < MAX_STEP_CLOCKS; i++) {
             const step_clock *clock = &in->shared->clocks[i];
             uint64_t score =
-                i == 0 ? UINT64_MAX : clock->calls | (uint64_t) !!strcasestr(record->name, "step") << 62;
+                i == 0 ? UINT64_MAX : clock->calls | (uint64_t)has_step_in_name(record->name) << 62;
             if (clock->name_hash == clock_name_hash(record->name) && !clock->is_nested && score > best) {
                 best = score;
                 in->clock = i;

@@ -1,6 +1,7 @@
 /* Reading a budget file, of version 1 or 2. */
 #include "ledger/budget.h"
 
+#include "base/ascii.h"
 #include "base/line_reader.h"
 #include "base/path_pattern.h"
 
@@ -63,7 +64,7 @@ static ferry_status read_amount(uint64_t *out, char **line, const char *key, con
     REQUIRE_AT(file, word, "\"%s\" needs a number after it", key);
     const char *unit = *line + strspn(*line, " \t");
     size_t length = strcspn(unit, " \t");
-    bool has_unit = is_size && length > 0 && length <= 3 && toupper((unsigned char)unit[length - 1]) == 'B';
+    bool has_unit = is_size && length > 0 && length <= 3 && ascii_lower(unit[length - 1]) == 'b';
     char amount[48];
     (void)snprintf(amount, sizeof amount, "%.40s%.3s", word, has_unit ? next_word(line) : "");
     REQUIRE_AT(file, parse_amount(out, amount, is_size) == FERRY_OK, "%s: %.200s", key, ferry_last_error());

@@ -97,25 +97,43 @@ static traffic limit_for_run(const budget_section *section, size_t pool_index, u
     return with_tolerance(section, limit);
 }
 
-/* Take as many of the transfers as fit, at their mean size. */
-static void draw_on(traffic *left, traffic *wanted)
+static bool is_any(traffic figures)
 {
-    traffic taken = *wanted;
-    if (taken.count > left->count || taken.bytes > left->bytes) {
+    return figures.count > 0 || figures.bytes > 0;
+}
+
+/* Take what fits. If the rest can go to another pool, take only whole transfers, of the mean size. */
+static void draw_on(traffic *left, traffic *wanted, bool has_other_pool)
+{
+    traffic taken = {.count = wanted->count < left->count ? wanted->count : left->count,
+                     .bytes = wanted->bytes < left->bytes ? wanted->bytes : left->bytes};
+    if (has_other_pool && wanted->count > 0 && (taken.count < wanted->count || taken.bytes < wanted->bytes)) {
         uint64_t size = (wanted->bytes + wanted->count - 1) / wanted->count;
-        taken.count = size && left->bytes / size < left->count ? left->bytes / size : left->count;
-        taken.bytes = taken.count * size < wanted->bytes ? taken.count * size : wanted->bytes;
+        taken.count = size && taken.bytes / size < taken.count ? taken.bytes / size : taken.count;
+        taken.bytes = taken.count * size < taken.bytes ? taken.count * size : taken.bytes;
     }
     *left = (traffic){.count = left->count - taken.count, .bytes = left->bytes - taken.bytes};
     *wanted = (traffic){.count = wanted->count - taken.count, .bytes = wanted->bytes - taken.bytes};
 }
 
-/* Rows with fewer pools to choose from go first. The rest of the order only makes the result repeatable. */
+/* Returns what did not fit. Pools that name a reason come first, as they do within a call. */
+static traffic draw_on_pools(section_totals *sum, const budget_section *section, uint32_t pools,
+                             traffic wanted)
+{
+    for (int general = 0; general <= 1; general++)
+        for (size_t i = 0; i < section->pools.count; i++)
+            if ((pools >> i & 1) && (section->pools.items[i].covers.reasons == ALL_REASONS) == general)
+                draw_on(&sum->left[i], &wanted, (pools &= ~(1U << i)) != 0);
+    return wanted;
+}
+
+/* Rows with fewer pools to choose from go first, and rows of one kind with the same pools go together. */
 static int fewest_pools_first(const void *left, const void *right)
 {
     const charged_row *a = left, *b = right;
-    int by_choices = __builtin_popcount(a->pools) - __builtin_popcount(b->pools);
-    return by_choices ? by_choices : (a->entry.bytes < b->entry.bytes) - (a->entry.bytes > b->entry.bytes);
+    int by_choices = __builtin_popcount(a->pools) - __builtin_popcount(b->pools),
+        by_pools = (a->pools > b->pools) - (a->pools < b->pools);
+    return by_choices ? by_choices : by_pools ? by_pools : (int)a->entry.kind - (int)b->entry.kind;
 }
 
 static void find_excess(section_totals *sum, const budget_section *section, const run_totals *run)
@@ -125,16 +143,18 @@ static void find_excess(section_totals *sum, const budget_section *section, cons
                                                  : limit_for_run(section, i, sum->checked, run->steps);
     if (sum->rows.count > 0)
         qsort(sum->rows.items, sum->rows.count, sizeof *sum->rows.items, fewest_pools_first);
-    for (const charged_row *row = sum->rows.items; row < LIST_END(&sum->rows); row++) {
-        traffic wanted = {.count = row->entry.count, .bytes = row->entry.bytes};
-        for (int general = 0; general <= 1; general++)
-            for (size_t i = 0; i < section->pools.count && wanted.count > 0; i++)
-                if ((row->pools >> i & 1) &&
-                    (section->pools.items[i].covers.reasons == ALL_REASONS) == general)
-                    draw_on(&sum->left[i], &wanted);
-        traffic *excess = &sum->excess[__builtin_ctz(row->entry.kind)];
-        *excess = traffic_plus(*excess, wanted);
-        sum->own_excess |= row->entry.reason != FERRY_REASON_FOREIGN && wanted.count ? row->entry.kind : 0;
+    for (const charged_row *first = sum->rows.items, *row = first; first < LIST_END(&sum->rows);
+         first = row) {
+        traffic wanted = {0};
+        bool has_own_call = false;
+        for (; row < LIST_END(&sum->rows) && fewest_pools_first(first, row) == 0; row++) {
+            wanted = traffic_plus(wanted, (traffic){.count = row->entry.count, .bytes = row->entry.bytes});
+            has_own_call |= row->entry.reason != FERRY_REASON_FOREIGN;
+        }
+        traffic over = draw_on_pools(sum, section, first->pools, wanted),
+                *excess = &sum->excess[__builtin_ctz(first->entry.kind)];
+        *excess = traffic_plus(*excess, over);
+        sum->own_excess |= has_own_call && is_any(over) ? first->entry.kind : 0;
     }
 }
 
@@ -203,7 +223,7 @@ static ferry_status describe_lines(text *out, const section_totals *sum)
     SCOPED(tally_free) tally lines = {0};
     for (const charged_row *row = sum->rows.items; row < LIST_END(&sum->rows); row++) {
         const ledger_entry *entry = &row->entry;
-        if (!sum->excess[__builtin_ctz(entry->kind)].count)
+        if (!is_any(sum->excess[__builtin_ctz(entry->kind)]))
             continue;
         uint64_t hash = hash_mix(entry->kind, (uintptr_t)entry->site);
         ledger_entry *line = HASH_MAP_FIND(&lines.rows, hash, same_line, entry);
@@ -239,7 +259,7 @@ static ferry_status describe_section(text *out, const budget_section *section, c
         text_add(out, " in a run of %" PRIu64 " step%s", steps, plural(steps));
     text_add(out, ":\n");
     for (int kind = 0; kind < KIND_COUNT; kind++)
-        if (sum->excess[kind].count)
+        if (is_any(sum->excess[kind]))
             describe_kind(out, section, sum, kind);
     return describe_lines(out, sum);
 }
@@ -256,7 +276,7 @@ ferry_status budget_describe_excess(text *report, const budget *limits, const jo
     for (size_t i = 0; i < limits->sections.count; i++) {
         bool is_over = false;
         for (int kind = 0; kind < KIND_COUNT; kind++)
-            is_over |= run.sections[i].excess[kind].count > 0;
+            is_over |= is_any(run.sections[i].excess[kind]);
         if (is_over)
             TRY(describe_section(report, limits->sections.items[i], &run.sections[i], run.steps));
     }

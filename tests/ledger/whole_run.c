@@ -75,7 +75,7 @@ TEST("a recorded budget says how often, holds for more and fewer steps, and fail
     EQUAL(often.status, 3);
     CONTAINS(often.err, "\"output\" went over its budget in a run of 100 steps");
     CONTAINS(often.err, "found:  to_host count 22 bytes 792\n");
-    CONTAINS(often.err, "excess: to_host count 2 bytes ");
+    CONTAINS(often.err, "excess: to_host count 2 bytes 72\n");
     CHECK(occurrences(often.err, "code.c:20") == 1 && occurrences(often.err, "code.c:21") == 1);
     outcome between = checked("BETWEEN=1", "run.budget", "periodic");
     EQUAL(between.status, 3);

@@ -90,7 +90,6 @@ int main(void)
                            .WidthInBytes = 10,
                            .Height = 3};
     fake_call("cuMemcpy2D_v2", &(cuMemcpy2D_v2_params){&plane}, CUDA_SUCCESS);
-    fake_call("cuGraphAddMemcpyNode", NULL, CUDA_SUCCESS);
     fake_call("cuGraphLaunch", NULL, CUDA_SUCCESS);
     for (int i = 0; i < 12; i++) {
         if (i == 4 || i == 7)
@@ -98,6 +97,8 @@ int main(void)
         step();
     }
     finish();
+    fake_call("cuGraphAddMemcpyNode", NULL, CUDA_SUCCESS);
+    fake_call("cuGraphLaunch", NULL, CUDA_SUCCESS);
     cpu_set_t cpus;
     if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
         printf("%d\n", CPU_COUNT(&cpus));

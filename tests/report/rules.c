@@ -44,7 +44,8 @@ TEST("the loop may be a region beside the transfer's, or unmarked")
                          ROWS(transfer_json("to_host", "output", 100, 800, 7, ""))),
              "1. A download");
     CONTAINS(findings_of(NO_ROWS, ROWS(transfer_json("to_host", "", 100, 800, 7, ""))), "1. A download");
-    CLEAN(NO_ROWS, ROWS(transfer_json("to_host", "", 99, 800, 7, "")));
+    CONTAINS(findings_of(NO_ROWS, ROWS(transfer_json("to_host", "", 99, 800, 7, ""))),
+             "could not tell.\n  No region was timed");
 }
 
 TEST("an idle device is a finding that names what the host did; host work that the device hides is not")
@@ -151,11 +152,11 @@ static const char *findings_of_job(double slowest_work)
 {
     for (int rank = 0; rank < 4; rank++) {
         double work = rank == 2 ? slowest_work : 400;
-        write_profile(format("run.%d.json", rank), format("\"rank\": %d, \"ranks\": 4", rank),
-                      ROWS(region_json("step", 100, 900, 0, ""),
-                           region_json("step/push", 100, work, work, ""),
-                           region_json("step/ferry.comm.wait", 100, 900 - work, 900 - work, "")),
-                      NO_ROWS);
+        write_profile(
+            format("run.%d.json", rank), format("\"rank\": %d, \"ranks\": 4, \"on_device\": true", rank),
+            ROWS(region_json("step", 100, 900, 0, ""), region_json("step/push", 100, work, work, ""),
+                 region_json("step/ferry.comm.wait", 100, 900 - work, 900 - work, "")),
+            NO_ROWS);
     }
     return SUCCEEDS("ferry report --show findings run.?.json").out;
 }

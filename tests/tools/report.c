@@ -69,7 +69,8 @@ TEST("the stored samples of each version open whole")
 TEST("a saved profile prints as the run did")
 {
     const char *live =
-        SUCCEEDS("ferry run --device-time --save run.json -- $BUILD/examples/relax-planted | true").err;
+        SUCCEEDS("ferry run --device-time --save run.json -- $BUILD/examples/relax-planted").err;
+    CONTAINS(live, "Findings");
     const char *saved = SUCCEEDS("ferry report --show tree,kernels,transfers,findings run.json").out;
     CONTAINS(saved, format("%.*s", (int)(strstr(live, "Findings") - live), live));
 }
