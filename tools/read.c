@@ -248,6 +248,9 @@ static ferry_status finish(merger *all)
         TRY(region_rows_arrange(&sum->regions, BY_TOTAL));
     TRY(tally_sorted(&sum->transfers.rows, &all->transfers, 1));
     TRY(tally_sorted(&sum->transfers.stacks, &all->stacks, 1));
+    sum->transfers.host_only = sum->transfers.rows.count > 0;
+    for (size_t i = 0; i < sum->transfers.rows.count; i++)
+        sum->transfers.host_only &= sum->transfers.rows.items[i].kind == FERRY_HOST_COPY;
     if (sum->ranks > 1 && all->size == 0)
         text_add(&sum->notes, "These are no whole MPI job's, and may count as ranks in the order given. "
                               "`ferry diff` compares runs.\n");

@@ -1,4 +1,4 @@
-/* A budget: the transfers that a run may make. docs/transfer-checks.md describes it and its file. */
+/* A budget: the transfers that a run may make. docs/budgets.md describes it and its file. */
 #ifndef LEDGER_BUDGET_H
 #define LEDGER_BUDGET_H
 

@@ -24,7 +24,7 @@ ferry_status budget_path(text *out, const char *pattern, bool is_read)
 static char *cut_comment(char *line)
 {
     for (char *c = line; (c = strchr(c, '#')); c++)
-        if (c == line || isblank((unsigned char)c[-1])) {
+        if (c == line || c[-1] == ' ' || c[-1] == '\t') {
             *c = '\0';
             break;
         }

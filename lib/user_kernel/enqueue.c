@@ -51,7 +51,7 @@ static ferry_status declare_arrays(operation *op, const user_launch *launch)
         TRY(operation_uses(op, launch->arrays[i],
                            USE_COUNTED | (parameter_writes(parameter) ? USE_WRITE : USE_READ),
                            parameter->name));
-        if (parameter->passing == FERRY_INOUT_)
+        if (launch->arrays[i] && parameter->passing == FERRY_INOUT_)
             op->bytes += array_bytes(launch->arrays[i]);
     }
     return FERRY_OK;

@@ -213,9 +213,9 @@ TEST("a worker thread, a thread that ends inside the region and a forked worker 
 {
     static const char *const ways[] = {"", "LEAVE_OPEN=1", "FORK=1"};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        outcome result =
-            shell("%s ferry run --backend sim --budget \"$SOURCE\"/examples/relax.budget -- $SELF workers",
-                  ways[i]);
+        outcome result = shell("%s ferry run --backend sim --budget "
+                               "\"$SOURCE\"/tests/samples/budget-1-step.budget -- $SELF workers",
+                               ways[i]);
         EQUAL(result.status, 3);
         CONTAINS(result.err, "found:  to_host count 1 bytes 8");
         write_file("empty.budget", "ferry-budget 2\nregion step\n");

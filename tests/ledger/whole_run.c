@@ -231,7 +231,8 @@ TEST("an excess is reported with its line after _exit, exec or SIGKILL, under ei
     ONLY_ONCE();
     write_empty_budget();
     static const char *const ways[] = {"HOW=_exit", "HOW=exec", "HOW=kill"},
-                             *const budgets[] = {"empty.budget", "$SOURCE/examples/relax.budget"};
+                             *const budgets[] = {"empty.budget",
+                                                 "$SOURCE/tests/samples/budget-1-step.budget"};
     for (size_t i = 0; i < 2 * COUNT_OF(ways); i++) {
         outcome result = checked(ways[i / 2], budgets[i % 2], "leaves_abruptly");
         EQUAL(result.status, i / 2 < 2 ? 3 : 128 + SIGKILL);
@@ -259,7 +260,7 @@ TEST("a step that is nested too deeply to be seen fails version 2, and is a warn
     outcome result = checked("", "empty.budget", "buried_step");
     EQUAL(result.status, 3);
     CONTAINS(result.err, "nested deeper");
-    result = checked("", "$SOURCE/examples/relax.budget", "buried_step");
+    result = checked("", "$SOURCE/tests/samples/budget-1-step.budget", "buried_step");
     EQUAL(result.status, 0);
     CONTAINS(result.err, "warning: A region that the check follows was lost");
     EQUAL(shell(RUN " --write-budget buried.budget -- $SELF buried_step").status, 3);
