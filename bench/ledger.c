@@ -14,10 +14,10 @@ static void record(void)
 {
     FERRY_REGION("step", "bench");
     for (int i = 0; i < ENTRIES; i++) {
-        ledger_entry entry = {site_intern(ferry_site_of(__FILE__, __func__, i % 2)),
-                              region_open_path(),
-                              FERRY_TO_HOST,
-                              FERRY_REASON_USER,
+        ledger_entry entry = {.site = site_intern(ferry_site_of(__FILE__, __func__, i % 2)),
+                              .path = region_open_path(),
+                              .kind = FERRY_TO_HOST,
+                              .reason = FERRY_REASON_USER,
                               .count = 1,
                               .bytes = 8};
         if (guard_admit(&entry) == FERRY_OK)

@@ -1,7 +1,7 @@
 /* libFuzzer's targets, one for each parser. $PARSER names the one to run; see scripts/sanitize. */
 #include "base/file.h"
 #include "diagnose/npy.h"
-#include "ledger/budget.h"
+#include "ledger/budget_verdict.h"
 #include "read.h"
 #include "region/tags.h"
 #include "views.h"
@@ -33,8 +33,12 @@ static void tags(char *path)
 static void limits(char *path)
 {
     SCOPED(budget_free) budget read = {0};
-    if (budget_read(&read, path) == FERRY_OK)
-        (void)budget_write(&read, "/dev/null");
+    SCOPED_TEXT(report);
+    if (budget_read(&read, path) != FERRY_OK)
+        return;
+    (void)budget_write(&read, "/dev/null");
+    (void)budget_describe_excess(&report, &read, &(journal){0});
+    (void)budget_describe_unchecked(&report, &read, &(journal){0});
 }
 
 /* A profile that parses must also survive being merged and printed. */
