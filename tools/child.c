@@ -3,6 +3,7 @@
 #include "command.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -54,17 +55,19 @@ static bool was_sent_to_all(witness other, int number)
            read(other.line, &has_it, sizeof has_it) > 0 && has_it;
 }
 
-static sigset_t awaited_signals(void)
+/* The program's notice to its parent is for the command's parent. */
+static void pass_on(const siginfo_t *sent, pid_t program, witness other)
 {
-    static const int named[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-                                SIGUSR2, SIGALRM, SIGXCPU, SIGURG,  SIGWINCH};
-    sigset_t awaited;
-    sigemptyset(&awaited);
-    for (size_t i = 0; i < COUNT_OF(named); i++)
-        sigaddset(&awaited, named[i]);
-    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
-        sigaddset(&awaited, number);
-    return awaited;
+    if (!was_sent_to_all(other, sent->si_signo) || getpgid(program) != getpgrp())
+        kill(sent->si_pid == program ? getppid() : program, sent->si_signo);
+}
+
+/* Stop with the program, so that a shell sees the job stop, unless it is being continued already. */
+static void stop_too(void)
+{
+    sigset_t pending;
+    if (sigpending(&pending) == 0 && !sigismember(&pending, SIGCONT))
+        (void)raise(SIGSTOP);
 }
 
 /* Orphans of the program become this process's children, and are reaped here too. */
@@ -72,30 +75,59 @@ static int await_program(pid_t program, const sigset_t *awaited)
 {
     witness other = witness_start();
     int status = 0;
-    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) != program && ended >= 0;) {
-        int number = ended == 0 ? sigwaitinfo(awaited, NULL) : SIGCHLD;
-        if (number > 0 && number != SIGCHLD &&
-            !(was_sent_to_all(other, number) && getpgid(program) == getpgrp()))
-            kill(program, number);
+    for (pid_t changed; (changed = waitpid(-1, &status, WNOHANG | WUNTRACED)) >= 0;) {
+        siginfo_t sent;
+        if (changed == program && !WIFSTOPPED(status))
+            break;
+        if (changed == program)
+            stop_too();
+        if (changed == 0 && sigwaitinfo(awaited, &sent) > 0 && sent.si_signo != SIGCHLD)
+            pass_on(&sent, program, other);
     }
     close(other.line);
     return status;
 }
 
-static bool await_leftovers(const sigset_t *awaited)
+/* The process ids of this process's children, each between blanks. */
+static void list_children(text *out)
 {
-    uint64_t deadline = clock_ns() + LEFTOVER_SECONDS * UINT64_C(1000000000);
-    for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {
-        int number = ended == 0 ? sigtimedwait(awaited, NULL, &(struct timespec){.tv_sec = 1}) : SIGCHLD;
-        if (clock_ns() > deadline || number == SIGINT || number == SIGTERM)
-            return false;
-    }
-    return true;
+    text_clear(out);
+    text_add(out, " ");
+    (void)file_read(out, "/proc/thread-self/children", SIZE_MAX);
 }
 
-ferry_status run_as_child(int *wait_status, bool *has_leftovers, char **program)
+/* A child that is not among those which the command inherited, such as a shell's `>(tee log)`; or 0. */
+static pid_t find_leftover(const text *inherited)
 {
-    sigset_t awaited = awaited_signals(), before;
+    SCOPED_TEXT(now);
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
+    list_children(&now);
+    char *rest = now.bytes.items, word[24];
+    for (long child; rest && (child = strtol(rest, &rest, 10)) > 0;) {
+        (void)snprintf(word, sizeof word, " %ld ", child);
+        if (!strstr(text_string(inherited), word))
+            return (pid_t)child;
+    }
+    return 0;
+}
+
+static pid_t await_leftovers(const text *inherited, const sigset_t *awaited)
+{
+    uint64_t deadline = clock_ns() + LEFTOVER_SECONDS * UINT64_C(1000000000);
+    pid_t leftover;
+    for (int number = 0; (leftover = find_leftover(inherited)) && clock_ns() < deadline && number != SIGINT &&
+                         number != SIGTERM;)
+        number = sigtimedwait(awaited, NULL, &(struct timespec){.tv_sec = 1});
+    return leftover;
+}
+
+ferry_status run_as_child(int *wait_status, pid_t *leftover, char **program, bool keeps_files)
+{
+    SCOPED_TEXT(inherited);
+    list_children(&inherited);
+    sigset_t awaited, before;
+    sigfillset(&awaited);
     sigprocmask(SIG_BLOCK, &awaited, &before);
     void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
     (void)prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -107,7 +139,9 @@ ferry_status run_as_child(int *wait_status, bool *has_leftovers, char **program)
         sigprocmask(SIG_SETMASK, &before, NULL);
         _exit(exec_program(program));
     }
+    if (!keeps_files)
+        close_inherited(STDERR_FILENO);
     *wait_status = await_program(child, &awaited);
-    *has_leftovers = *wait_status == 0 && !await_leftovers(&awaited);
+    *leftover = *wait_status == 0 ? await_leftovers(&inherited, &awaited) : 0;
     return FERRY_OK;
 }

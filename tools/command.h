@@ -45,8 +45,12 @@ int exec_program(char **program);
 void watch_for_report(const char *name);
 
 /** Run a program as a child, passing signals on, until it and the processes that it left have ended.
- * `*has_leftovers` is set if some of those are still running a few seconds after it. */
-ferry_status run_as_child(int *wait_status, bool *has_leftovers, char **program);
+ * `*leftover` is one of those that is still running a few seconds after it, or 0. Unless `keeps_files`, this
+ * process then has only stderr open, so that a reader sees the end of a pipe when the program closes it. */
+ferry_status run_as_child(int *wait_status, pid_t *leftover, char **program, bool keeps_files);
+
+/** Close what this process inherited, but for stderr and `kept`. */
+void close_inherited(int kept);
 
 /** Run a program, and give the verdict of these checks on all its processes. */
 int supervise(char **program, const bool judges[CHECK_COUNT]);

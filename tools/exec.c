@@ -18,6 +18,14 @@ static void save_affinity(void)
 /* This runs before any library's constructor. */
 __attribute__((section(".preinit_array"), used)) static void (*const before_openmp)(void) = save_affinity;
 
+void close_inherited(int kept)
+{
+    enum { MAX_INHERITED = 1024 };
+    for (int inherited = 0; inherited < MAX_INHERITED; inherited++)
+        if (inherited != STDERR_FILENO && inherited != kept)
+            close(inherited);
+}
+
 int exec_program(char **program)
 {
     affinity_restore(&at_start);

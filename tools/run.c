@@ -3,6 +3,7 @@
 
 #include "backend/registry.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/injection.h"
 #include "base/job.h"
 #include "base/path_pattern.h"
@@ -89,6 +90,13 @@ static bool is_judged_here(const arguments *given, check_id check, setting_id fi
            (given->given[first] || given->given[second] || !is_supervised(check));
 }
 
+static bool is_being_debugged(void)
+{
+    SCOPED_TEXT(status);
+    return file_read(&status, "/proc/self/status", SIZE_MAX) == FERRY_OK &&
+           !strstr(text_string(&status), "TracerPid:\t0\n");
+}
+
 static ferry_status run(int *status, const arguments *given)
 {
     TRY(set_variables(given));
@@ -99,11 +107,11 @@ static ferry_status run(int *status, const arguments *given)
     run_event_send(RUN_REPORTED); /* to an outer `ferry run`, whose part this one takes over */
     TRY(mark_run());
     inject();
-    /* With --trap, a debugger must follow the program, which therefore judges its guards itself. */
+    /* A debugger must follow the program to where --trap stops it, so there it judges its guards itself. */
     bool judges[] = {[CHECK_BUDGET] =
                          is_judged_here(given, CHECK_BUDGET, SETTING_BUDGET, SETTING_WRITE_BUDGET),
                      [CHECK_GUARDS] = is_judged_here(given, CHECK_GUARDS, SETTING_GUARD, SETTING_GUARD) &&
-                                      !setting_or(SETTING_TRAP, false),
+                                      !is_being_debugged(),
                      [CHECK_DUMPS] = is_judged_here(given, CHECK_DUMPS, SETTING_DUMP, SETTING_COMPARE)};
     if (judges[CHECK_BUDGET] || judges[CHECK_GUARDS] || judges[CHECK_DUMPS]) {
         *status = supervise(given->operands, judges);

@@ -63,13 +63,16 @@ static ferry_status run_with_journals(int *status, char **program, const bool ju
     for (check_id check = 0; check < CHECK_COUNT; check++)
         if (judges[check])
             TRY(outcome_create(check));
-    bool has_leftovers;
-    TRY(run_as_child(status, &has_leftovers, program));
-    for (check_id check = 0; has_leftovers && check < CHECK_COUNT; check++)
+    const char *written = setting_text(SETTING_WRITE_BUDGET);
+    pid_t leftover;
+    TRY(run_as_child(status, &leftover, program, written && file_is_stream(written)));
+    char sentence[128];
+    (void)snprintf(sentence, sizeof sentence,
+                   "Process %d of the run was still running after its end: wait for it, or stop it.",
+                   (int)leftover);
+    for (check_id check = 0; leftover && check < CHECK_COUNT; check++)
         if (judges[check])
-            journal_add_text(
-                outcome_journal(check), RECORD_BLIND_SPOT,
-                "Processes of the run were still running after its end: wait for them, or stop them.");
+            journal_add_text(outcome_journal(check), RECORD_BLIND_SPOT, sentence);
     return FERRY_OK;
 }
 

@@ -45,17 +45,13 @@ static run_event await_end(int events, int end, pid_t program)
 /* It keeps no descriptor of the program's but stderr, and takes none of its signals. */
 static void watch(int events, pid_t program, const char *name)
 {
-    enum { EVENTS = 0, MAX_INHERITED = 1024 };
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    dup2(events, EVENTS);
-    for (int inherited = EVENTS + 1; inherited < MAX_INHERITED; inherited++)
-        if (inherited != STDERR_FILENO)
-            close(inherited);
+    close_inherited(events);
     int end = (int)syscall(SYS_pidfd_open, program, 0);
     if (fork() == 0)
-        explain(await_end(EVENTS, end, program), name);
+        explain(await_end(events, end, program), name);
     _exit(EXIT_SUCCESS);
 }
 

@@ -6,6 +6,7 @@
 #include "ledger/outcome.h"
 #include "ledger/state.h"
 
+#include <omp.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,24 +20,28 @@ typedef struct {
 typedef struct {
     LIST(uint64_t) calls; /* by section */
     LIST(worker_charge) for_others;
-    bool is_independent; /* it is the main thread, or has called a budgeted region */
+    bool is_main;
+    bool has_called; /* a budgeted region */
     thread_clocks clocks;
 } budget_thread;
 
-/** An open call of a budgeted region. A recursive call counts as part of the outermost one. */
+/** An open call of a budgeted region. */
 typedef struct call {
     struct call *older;
+    struct call *outermost; /* itself, or for a recursive call the one that it counts as part of */
     const budget_thread *thread;
     const budget_section *section;
     uint64_t number; /* from 1: in its process, or in version 2 on its thread */
-    int depth;
     bool is_over;
+    bool is_in_team;   /* it began inside an OpenMP parallel region */
+    bool is_inherited; /* from the process that forked this one */
     traffic spent[MAX_POOLS], used[KIND_COUNT];
 } call;
 
 static enum { IDLE, CHECKING, RECORDING } mode;
 static budget limits; /* while recording, a section for each region so far */
 static journal *shared;
+static bool has_functions, is_forked;
 static pthread_key_t thread_key;
 
 /* Under ledger_lock. */
@@ -75,6 +80,8 @@ static void start(void)
 ferry_status budget_start_checking(const char *path)
 {
     TRY(budget_read(&limits, path));
+    for (size_t i = 0; i < limits.sections.count; i++)
+        has_functions |= limits.sections.items[i]->kind == SECTION_FUNCTION;
     start();
     mode = CHECKING;
     return FERRY_OK;
@@ -108,7 +115,7 @@ static budget_thread *this_budget_thread(void)
 {
     budget_thread *thread = pthread_getspecific(thread_key);
     if (!thread && (thread = calloc(1, sizeof *thread)) && pthread_setspecific(thread_key, thread) == 0)
-        thread->is_independent = limits.version > 1 && syscall(SYS_gettid) == getpid();
+        thread->is_main = syscall(SYS_gettid) == getpid();
     if (!thread)
         journal_set(shared, MARK_INCOMPLETE);
     return thread;
@@ -156,9 +163,8 @@ static budget_section *section_of(const region_info *region)
     return section;
 }
 
-static void become_independent(budget_thread *thread)
+static void take_back_worker_charges(budget_thread *thread)
 {
-    thread->is_independent = true;
     for (; thread->for_others.count > 0; thread->for_others.count--) {
         const worker_charge *earlier = &thread->for_others.items[thread->for_others.count - 1];
         earlier->row->count -= earlier->charged.count;
@@ -187,17 +193,32 @@ static void begin_call(budget_thread *thread, const budget_section *section)
                          .in_process = ++record->begun,
                          .on_thread = ++thread->calls.items[section->index],
                          .is_named_step = is_step(section->name),
+                         .is_in_forked_child = is_forked,
                          .is_nested = is_inside_repeated_region(thread)};
     if (mode == RECORDING)
         cadence_note_call(shared, &thread->clocks, &begun);
-    become_independent(thread);
+    thread->has_called = true;
+    take_back_worker_charges(thread);
     *open = (call){.older = newest,
+                   .outermost = open,
                    .thread = thread,
                    .section = section,
                    .number = limits.version == 1 ? begun.in_process : begun.on_thread,
-                   .depth = 1};
+                   .is_in_team = omp_in_parallel()};
     newest = open;
     record->checked += open->number > section->warmup;
+}
+
+static void begin_recursive_call(const call *around)
+{
+    call *open = malloc(sizeof *open);
+    if (!open) {
+        journal_set(shared, MARK_INCOMPLETE);
+        return;
+    }
+    *open = *around;
+    open->older = newest;
+    newest = open;
 }
 
 void budget_enter(const region_info *region)
@@ -215,8 +236,8 @@ void budget_enter(const region_info *region)
     if (!thread || !section)
         return;
     call *open = *link_to_call(thread, section);
-    if (open)
-        open->depth++;
+    if (open && !open->is_inherited)
+        begin_recursive_call(open);
     else
         begin_call(thread, section);
 }
@@ -228,7 +249,7 @@ void budget_leave(const region_info *region)
     LOCKED(&ledger_lock);
     const budget_section *section = budget_find(&limits, SECTION_REGION, region->name);
     call **link = link_to_call(pthread_getspecific(thread_key), section), *open = *link;
-    if (section && open && --open->depth == 0) {
+    if (section && open) {
         *link = open->older;
         free(open);
     }
@@ -279,6 +300,12 @@ static void warn_of_excess(const budget_section *section, const ledger_entry *en
                       label_bytes(entry->bytes).string, label_site(entry->site).string);
 }
 
+/* A worker that is forked during the warm-up may run for long after it. */
+static bool is_warming_up(const call *open)
+{
+    return open->number <= open->section->warmup && (!open->is_inherited || limits.version == 1);
+}
+
 /* `open` is the call whose limits apply, or NULL. Returns the entry's row, if it needs one. */
 static transfer_record *charge(const budget_section *section, call *open, const ledger_entry *entry)
 {
@@ -294,7 +321,7 @@ static transfer_record *charge(const budget_section *section, call *open, const 
         spans_calls |= each->spans_calls;
     }
     calls_record *record = record_of(section->index, section->kind, section->name);
-    if (!record || (open && open->number <= section->warmup))
+    if (!record || (open && is_warming_up(open)))
         return NULL;
     if (mode == CHECKING && open && !spans_calls)
         pools = check_call(open, record, entry, pools);
@@ -304,28 +331,51 @@ static transfer_record *charge(const budget_section *section, call *open, const 
                              (row_group){.owner = journal_id(shared, &record->head), .pools = pools});
 }
 
-/* A thread that calls no budgeted region may be doing the work of one that does, as OpenMP's threads are. */
+/* The call for which this thread works as a member of an OpenMP team, or NULL. */
+static const call *call_of_team(void)
+{
+    const call *open = omp_in_parallel() ? newest : NULL;
+    while (open && open->is_in_team)
+        open = open->older;
+    return open;
+}
+
+/* Outside its own calls, a thread may be doing the work of one that has a call open. That is certain in an
+ * OpenMP team. Any other thread gets the benefit of the doubt once it has a call of its own. */
 static void charge_as_worker(budget_thread *thread, const ledger_entry *entry)
 {
-    transfer_record *row =
-        newest->number > newest->section->warmup ? charge(newest->section, NULL, entry) : NULL;
+    const call *team = call_of_team(), *open = team || thread->is_main || thread->has_called ? team : newest;
+    transfer_record *row = open && !is_warming_up(open) ? charge(open->section, NULL, entry) : NULL;
+    if (!row || team)
+        return;
     worker_charge *earlier = thread->for_others.items;
     while (earlier < LIST_END(&thread->for_others) && earlier->row != row)
         earlier++;
     traffic charged = {.count = 1, .bytes = entry->bytes};
     if (earlier < LIST_END(&thread->for_others))
         earlier->charged = traffic_plus(earlier->charged, charged);
-    else if (row && !LIST_ADD(&thread->for_others, (worker_charge){.row = row, .charged = charged}))
+    else if (!LIST_ADD(&thread->for_others, (worker_charge){.row = row, .charged = charged}))
         journal_set(shared, MARK_INCOMPLETE);
 }
 
-static const budget_section *section_outside(const ledger_entry *entry)
+static const budget_section *section_for(const ledger_entry *entry, const call *innermost)
 {
-    const char *function = mode == CHECKING ? function_of(entry->site) : NULL;
+    const char *function = has_functions ? function_of(entry->site) : NULL;
     budget_section *section = function ? budget_find(&limits, SECTION_FUNCTION, function) : NULL;
+    if (section || innermost)
+        return section ? section : innermost->section;
     if (mode == RECORDING && budget_add(&section, &limits, SECTION_OUTSIDE, "") != FERRY_OK)
         journal_set(shared, MARK_INCOMPLETE);
-    return section ? section : budget_find(&limits, SECTION_OUTSIDE, "");
+    return budget_find(&limits, SECTION_OUTSIDE, "");
+}
+
+/* Every open call of the thread, or if it has none, of all threads. */
+static void charge_in_version_1(const budget_thread *thread, const ledger_entry *entry)
+{
+    bool has_call = *link_to_call(thread, NULL) != NULL;
+    for (call *open = newest; open; open = open->older)
+        if (open->outermost == open && (!has_call || open->thread == thread))
+            (void)charge(open->section, open, entry);
 }
 
 void budget_charge(const ledger_entry *entry)
@@ -333,19 +383,22 @@ void budget_charge(const ledger_entry *entry)
     budget_thread *thread = mode == IDLE ? NULL : this_budget_thread();
     if (!thread)
         return;
-    call *innermost = *link_to_call(thread, NULL);
-    if (limits.version == 1) { /* every open call of the thread, or if it has none, of all threads */
-        for (call *open = newest; open; open = open->older)
-            if (!innermost || open->thread == thread)
-                (void)charge(open->section, open, entry);
+    if (limits.version == 1) {
+        charge_in_version_1(thread, entry);
         return;
     }
-    const budget_section *section = innermost ? innermost->section : section_outside(entry);
-    const transfer_record *row = section ? charge(section, innermost, entry) : NULL;
-    if (row && mode == RECORDING)
-        cadence_note_entry(shared, &thread->clocks, row, entry);
-    if (!section && newest && !thread->is_independent)
+    const call *innermost = *link_to_call(thread, NULL);
+    const budget_section *section = section_for(entry, innermost);
+    if (!section) {
         charge_as_worker(thread, entry);
+        return;
+    }
+    transfer_record *row =
+        charge(section, innermost && innermost->section == section ? innermost->outermost : NULL, entry);
+    if (!row || mode != RECORDING)
+        return;
+    row->is_shared_work |= !innermost && newest && !thread->is_main;
+    cadence_note_entry(shared, &thread->clocks, row, entry);
 }
 
 void budget_after_fork(void)
@@ -361,10 +414,11 @@ void budget_after_fork(void)
     if (limits.version > 1)
         end_calls(thread, true);
     for (call *open = newest; open; open = open->older)
-        open->is_over = false;
+        open->is_over = false, open->is_inherited = true;
+    is_forked = true;
     if (!thread)
         return;
     free(thread->calls.items);
     free(thread->for_others.items);
-    *thread = (budget_thread){.is_independent = true};
+    *thread = (budget_thread){.is_main = true};
 }

@@ -22,6 +22,7 @@ typedef struct {
     rate stepping; /* of the threads that run steps: the largest burst and shortest period of any */
     uint64_t threads;
     cadence_record others; /* of the threads that run none, merged */
+    uint64_t side_by_side; /* how many processes had the first of those bursts */
 } source_line;
 
 typedef struct {
@@ -80,7 +81,9 @@ static ferry_status find_line(source_line **out, inference *in, const transfer_r
     const calls_record *owner = owner_of(in->shared, row);
     source_line key = {0};
     TRY(journal_read_entry(&key.key, row));
-    const char *function = in->has_regions ? NULL : function_of(key.key.site);
+    const char *function = function_of(key.key.site);
+    if (function && in->has_regions && !budget_find(in->out, SECTION_FUNCTION, function))
+        function = NULL;
     TRY(budget_add(&key.section, in->out, function ? SECTION_FUNCTION : owner->kind,
                    function ? function : owner->name));
     uint64_t hash = entry_hash(&key.key);
@@ -98,31 +101,48 @@ static rate rate_of(const cadence_record *cadence, uint64_t steps)
 {
     rate found = {.burst = cadence->max_burst};
     uint64_t before = cadence->first - (cadence->warm_step ? cadence->warm_step : 1);
-    if (cadence->bursts > 1 && cadence->last > cadence->first)
-        found.period = (cadence->last - cadence->first) / (cadence->bursts - 1);
+    if (cadence->min_gap)
+        found.period = cadence->min_gap;
     else if (cadence->bursts > 0 && (cadence->last < steps || cadence->warm_step))
         found.period = steps > cadence->last + before ? steps - cadence->last : before;
     else if (steps == 1 && cadence->warm_step) /* a thread or a process for each step */
-        return (rate){.burst = cadence->burst, .period = 1};
-    else
-        return (rate){0};
-    if (found.period == 0) /* several processes' bursts fell into one step */
-        return (rate){
-            .burst = traffic_times(found.burst, cadence->bursts / (cadence->last - cadence->first + 1) + 1),
-            .period = 1};
+        found = (rate){.burst = cadence->burst, .period = 1};
     return found;
+}
+
+/* Where each of several processes had a burst or a few, the gaps between them are known only on average. */
+static rate rate_of_others(const source_line *line, uint64_t steps)
+{
+    cadence_record all = line->others;
+    uint64_t rounds = line->side_by_side ? (all.bursts + line->side_by_side - 1) / line->side_by_side : 0,
+             span = all.last - all.first, crowding = rounds > span + 1 ? rounds / (span + 1) + 1 : 1;
+    uint64_t mean_gap = rounds < 2 ? 0 : crowding > 1 ? 1 : span / (rounds - 1);
+    all.min_gap = all.min_gap && all.min_gap < mean_gap ? all.min_gap : mean_gap;
+    all.max_burst = traffic_times(all.max_burst, line->side_by_side * crowding);
+    return all.bursts ? rate_of(&all, steps) : (rate){0};
+}
+
+static void add_others(source_line *line, const cadence_record *cadence)
+{
+    cadence_record *others = &line->others;
+    others->warm_step = others->warm_step > cadence->warm_step ? others->warm_step : cadence->warm_step;
+    if (!cadence->bursts)
+        return;
+    if (!others->bursts || cadence->first < others->first)
+        others->first = cadence->first, line->side_by_side = 0;
+    line->side_by_side += cadence->first == others->first;
+    if (cadence->min_gap && (!others->min_gap || cadence->min_gap < others->min_gap))
+        others->min_gap = cadence->min_gap;
+    others->last = others->last > cadence->last ? others->last : cadence->last;
+    others->bursts += cadence->bursts;
+    others->max_burst = traffic_max(others->max_burst, cadence->max_burst);
 }
 
 static void add_cadence(source_line *line, const cadence_record *cadence, const journal *shared)
 {
     const thread_clock_record *thread = (const thread_clock_record *)journal_record(shared, cadence->thread);
-    cadence_record *others = &line->others;
-    if (!thread && cadence->bursts) {
-        others->first = others->bursts && others->first < cadence->first ? others->first : cadence->first;
-        others->last = others->last > cadence->last ? others->last : cadence->last;
-        others->bursts += cadence->bursts;
-        others->max_burst = traffic_max(others->max_burst, cadence->max_burst);
-    }
+    if (!thread)
+        add_others(line, cadence);
     rate own = thread ? rate_of(cadence, thread->calls) : (rate){0};
     if (!own.period)
         return;
@@ -153,7 +173,7 @@ static ferry_status allow(const inference *in, budget_section *section, allowanc
 static ferry_status allow_rate(const inference *in, const source_line *line, selector covers, rate found,
                                traffic *left)
 {
-    if (!found.period)
+    if (!found.period || !found.burst.count)
         return FERRY_OK;
     uint64_t fit = in->steps / found.period, periods = left->count / found.burst.count;
     if (found.burst.bytes && left->bytes / found.burst.bytes < periods)
@@ -185,8 +205,22 @@ static ferry_status allow_line(const inference *in, const source_line *line)
         stepping = (rate){.burst = traffic_times(stepping.burst, line->threads),
                           .period = stepping.period * line->threads};
     TRY(allow_rate(in, line, covers, stepping, &left));
-    TRY(allow_rate(in, line, covers, rate_of(&line->others, in->steps), &left));
+    TRY(allow_rate(in, line, covers, rate_of_others(line, in->steps), &left));
     return allow(in, line->section, (allowance){.covers = covers, .limit = left, .basis = IN_TOTAL});
+}
+
+/* Where threads share a region's work, chance decides how much of it the thread inside the region does. So a
+ * function that workers ran gets a section of its own, for its transfers on all threads. */
+static ferry_status add_shared_functions(const inference *in)
+{
+    FOR_RECORDS(transfer_record, row, in->shared, RECORD_TRANSFERS) {
+        ledger_entry entry;
+        budget_section *section;
+        TRY(journal_read_entry(&entry, row));
+        if (row->is_shared_work && function_of(entry.site))
+            TRY(budget_add(&section, in->out, SECTION_FUNCTION, function_of(entry.site)));
+    }
+    return FERRY_OK;
 }
 
 /* The file is sorted, so that it does not depend on the order in which things ran. */
@@ -230,6 +264,7 @@ ferry_status budget_infer(budget *out, const journal *shared, const char *step)
     if (in.clock >= 0)
         TRY(budget_add(&section, out, SECTION_REGION, out->step));
     TRY(budget_add(&section, out, SECTION_OUTSIDE, ""));
+    TRY(add_shared_functions(&in));
     FOR_RECORDS(transfer_record, row, shared, RECORD_TRANSFERS) {
         TRY(find_line(&line, &in, row));
         line->total = traffic_plus(line->total, (traffic){.count = row->count, .bytes = row->bytes});

@@ -30,6 +30,7 @@ typedef struct {
     int clock;
     uint64_t warm_step;           /* the latest step of the warm-up with a burst; 0 if none */
     uint64_t first, last, bursts; /* of the steps after the warm-up */
+    uint64_t min_gap;             /* between two of those bursts; 0 if there is only one */
     traffic burst;                /* the latest */
     traffic max_burst;            /* after the warm-up */
 } cadence_record;

@@ -23,27 +23,26 @@ typedef struct {
 
 typedef struct {
     const budget *limits;
-    section_totals *sections;
+    LIST(section_totals) sections; /* by index; all are reserved at once */
     uint64_t steps;
 } run_totals;
 
 static void run_totals_free(run_totals *run)
 {
-    for (size_t i = 0; run->sections && i < run->limits->sections.count; i++)
-        free(run->sections[i].rows.items);
-    free(run->sections);
+    for (size_t i = 0; i < run->sections.capacity; i++)
+        free(run->sections.items[i].rows.items);
+    free(run->sections.items);
 }
 
 static section_totals *totals_of(const run_totals *run, const calls_record *record)
 {
     const budget_section *section = budget_find(run->limits, record->kind, record->name);
-    return section ? &run->sections[section->index] : NULL;
+    return section ? &run->sections.items[section->index] : NULL;
 }
 
 static ferry_status add_up_calls(run_totals *run, const journal *shared)
 {
-    run->sections = calloc(run->limits->sections.count, sizeof *run->sections);
-    REQUIRE_MEMORY(run->sections);
+    REQUIRE_MEMORY(LIST_RESERVE(&run->sections, run->limits->sections.count + 1));
     FOR_RECORDS(calls_record, record, shared, RECORD_CALLS) {
         if (record->kind == SECTION_REGION && strcmp(record->name, budget_step(run->limits)) == 0)
             run->steps += record->begun;
@@ -165,7 +164,7 @@ static void excuse_moved_copies(run_totals *run, int kind)
     traffic over = {0}, unused = {0};
     for (size_t i = 0; i < run->limits->sections.count; i++) {
         const budget_section *section = run->limits->sections.items[i];
-        const section_totals *sum = &run->sections[i];
+        const section_totals *sum = &run->sections.items[i];
         if (section->kind == SECTION_REGION)
             continue;
         if (sum->own_excess >> kind & 1)
@@ -179,7 +178,7 @@ static void excuse_moved_copies(run_totals *run, int kind)
         return;
     for (size_t i = 0; i < run->limits->sections.count; i++)
         if (run->limits->sections.items[i]->kind != SECTION_REGION)
-            run->sections[i].excess[kind] = (traffic){0};
+            run->sections.items[i].excess[kind] = (traffic){0};
 }
 
 static void traffic_print(text *out, const char *heading, ferry_kinds kind, traffic figures)
@@ -270,15 +269,15 @@ ferry_status budget_describe_excess(text *report, const budget *limits, const jo
     TRY(add_up_calls(&run, shared));
     TRY(add_up_rows(&run, shared));
     for (size_t i = 0; i < limits->sections.count; i++)
-        find_excess(&run.sections[i], limits->sections.items[i], &run);
+        find_excess(&run.sections.items[i], limits->sections.items[i], &run);
     for (int kind = 0; kind < KIND_COUNT; kind++)
         excuse_moved_copies(&run, kind);
     for (size_t i = 0; i < limits->sections.count; i++) {
         bool is_over = false;
         for (int kind = 0; kind < KIND_COUNT; kind++)
-            is_over |= is_any(run.sections[i].excess[kind]);
+            is_over |= is_any(run.sections.items[i].excess[kind]);
         if (is_over)
-            TRY(describe_section(report, limits->sections.items[i], &run.sections[i], run.steps));
+            TRY(describe_section(report, limits->sections.items[i], &run.sections.items[i], run.steps));
     }
     REQUIRE_MEMORY(!report->failed);
     return FERRY_OK;
@@ -293,7 +292,7 @@ ferry_status budget_describe_unchecked(text *report, const budget *limits, const
         const budget_section *section = limits->sections.items[i];
         for (const allowance *line = section->allowances.items; line < LIST_END(&section->allowances); line++)
             needs_steps |= line->basis == EVERY_PERIOD;
-        if (section->kind != SECTION_REGION || run.sections[i].checked)
+        if (section->kind != SECTION_REGION || run.sections.items[i].checked)
             continue;
         text_add(report, "ferry: the region \"");
         text_add_terminal(report, section->name);

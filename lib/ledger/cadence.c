@@ -13,7 +13,8 @@ void cadence_start(uint64_t warmup_steps)
 static int find_clock(journal *shared, const region_call *call)
 {
     uint64_t hash = clock_name_hash(call->name);
-    bool may_claim = call->is_named_step || (call->in_process > 1 && !call->is_nested);
+    bool may_claim =
+        call->is_named_step || ((call->in_process > 1 || call->is_in_forked_child) && !call->is_nested);
     for (int i = !call->is_named_step; i < MAX_STEP_CLOCKS; i++) {
         step_clock *clock = &shared->clocks[i];
         uint64_t found = __atomic_load_n(&clock->name_hash, __ATOMIC_RELAXED);
@@ -75,6 +76,8 @@ static void add_to_burst(cadence_record *cadence, uint64_t step, uint64_t bytes)
         cadence->warm_step = step;
         return;
     }
+    if (is_new && cadence->bursts && (!cadence->min_gap || step - cadence->last < cadence->min_gap))
+        cadence->min_gap = step - cadence->last;
     cadence->first = cadence->bursts ? cadence->first : step;
     cadence->last = step;
     cadence->bursts += is_new;

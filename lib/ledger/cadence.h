@@ -15,7 +15,8 @@ typedef struct {
     const char *name;
     uint64_t in_process, on_thread; /* the call's number, from 1 */
     bool is_named_step;
-    bool is_nested; /* inside a region that has repeated */
+    bool is_in_forked_child; /* where each child has a single call, the region repeats all the same */
+    bool is_nested;          /* inside a region that has repeated */
 } region_call;
 
 void cadence_start(uint64_t warmup_steps);

@@ -5,6 +5,7 @@
 #include "ledger/print.h"
 #include "ledger/state.h"
 
+#include <omp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,6 +111,18 @@ static ferry_status log_or_forbid(const guard *rule, const ledger_entry *entry)
     return forbids ? FAIL(FERRY_ERR_FORBIDDEN, "%s", text_string(&what)) : FERRY_OK;
 }
 
+/* The threads of an OpenMP team work for the region around it. The order of those regions is not known to
+ * them, so the most lenient guard decides. NULL if that allows the transfer. */
+static const guard *guard_of_team(const ledger_entry *entry)
+{
+    const guard *found = NULL;
+    for (const guard *rule = by_region.items; rule < LIST_END(&by_region); rule++)
+        if (__atomic_load_n(&rule->serial_calls, __ATOMIC_RELAXED) > 0 && (rule->kinds & entry->kind) &&
+            !is_exempt(entry, &rule->exempt) && (!found || rule->level < found->level))
+            found = rule;
+    return found && found->level != FERRY_GUARD_ALLOW ? found : NULL;
+}
+
 ferry_status guard_admit(const ledger_entry *entry)
 {
     for (size_t i = active.count; i-- > 0;) {
@@ -117,7 +130,8 @@ ferry_status guard_admit(const ledger_entry *entry)
         if ((rule->kinds & entry->kind) && !is_exempt(entry, &rule->exempt))
             return rule->level == FERRY_GUARD_ALLOW ? FERRY_OK : log_or_forbid(rule, entry);
     }
-    return FERRY_OK;
+    const guard *of_team = by_region.count > 0 && omp_in_parallel() ? guard_of_team(entry) : NULL;
+    return of_team ? log_or_forbid(of_team, entry) : FERRY_OK;
 }
 
 ferry_status guards_configure(const char *description)
@@ -145,6 +159,7 @@ void guards_enter(const region_info *region)
         guard *rule = &by_region.items[i];
         if (strcmp(rule->region, region->name) != 0)
             continue;
+        __atomic_add_fetch(&rule->serial_calls, !omp_in_parallel(), __ATOMIC_RELAXED);
         if (!__atomic_exchange_n(&rule->ran, true, __ATOMIC_RELAXED))
             journal_add_text(outcome_journal(CHECK_GUARDS), RECORD_GUARD, rule->region);
         if (push((guard){.kinds = rule->kinds,
@@ -158,6 +173,6 @@ void guards_enter(const region_info *region)
 void guards_leave(const region_info *region)
 {
     for (size_t i = 0; i < by_region.count; i++)
-        if (strcmp(by_region.items[i].region, region->name) == 0)
-            remove_latest(by_region.items[i].region);
+        if (strcmp(by_region.items[i].region, region->name) == 0 && remove_latest(by_region.items[i].region))
+            __atomic_sub_fetch(&by_region.items[i].serial_calls, !omp_in_parallel(), __ATOMIC_RELAXED);
 }

@@ -11,6 +11,7 @@ typedef struct {
     ferry_guard_level level;
     ferry_exemption exempt;
     const char *region; /* the name that --guard gave; NULL for a guard that the program pushed */
+    int serial_calls;   /* its open calls that began outside OpenMP's parallel regions; changed atomically */
     bool ran;           /* whether that region has been entered */
 } guard;
 

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -39,15 +40,25 @@ static bool has_pages(journal *shared, uint64_t start, uint64_t end)
     return madvise((char *)shared + page, end - page, POPULATE_WRITE) == 0 || errno == EINVAL;
 }
 
+/* Growing a file past `ulimit -f` would raise SIGXFSZ. */
+static uint64_t file_capacity(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < JOURNAL_BYTES ? limit.rlim_cur
+                                                                                  : JOURNAL_BYTES;
+}
+
 static ferry_status create_file(int *file, text *path)
 {
+    REQUIRE_OR(FERRY_ERR_IO, file_capacity() >= sizeof(journal),
+               "a check needs a temporary file: raise `ulimit -f`");
     const char *folder = temporary_folder();
     text_add_folder_of(path, folder);
     text_add(path, "%s/ferry-XXXXXX", folder);
     REQUIRE_MEMORY(!path->failed);
     *file = mkostemp(path->bytes.items, O_CLOEXEC);
     int error = *file < 0 ? errno : posix_fallocate(*file, 0, sizeof(journal));
-    if (!error && ftruncate(*file, JOURNAL_BYTES) != 0)
+    if (!error && ftruncate(*file, (off_t)file_capacity()) != 0)
         error = errno;
     if (error && *file >= 0) {
         close(*file);
@@ -63,7 +74,11 @@ ferry_status journal_create(journal **out, text *path, uint64_t subject)
     if (path)
         TRY(create_file(&file, path));
     TRY(map(out, file));
-    **out = (journal){.identity = identity(), .subject = subject, .judge = getpid(), .used = sizeof **out};
+    **out = (journal){.identity = identity(),
+                      .subject = subject,
+                      .judge = getpid(),
+                      .used = sizeof **out,
+                      .capacity = path ? file_capacity() : JOURNAL_BYTES};
     return FERRY_OK;
 }
 
@@ -71,7 +86,7 @@ ferry_status journal_open(journal **out, const char *path)
 {
     int file = open(path, O_RDWR | O_CLOEXEC);
     REQUIRE_OR(FERRY_ERR_IO, file >= 0, "cannot open %s: %s", path, strerror(errno));
-    bool is_whole = lseek(file, 0, SEEK_END) == JOURNAL_BYTES;
+    bool is_whole = lseek(file, 0, SEEK_END) >= (off_t)sizeof **out;
     TRY(map(out, file));
     REQUIRE_OR(FERRY_ERR_IO, is_whole && (*out)->identity == identity(),
                "%s belongs to another machine, or another version of Ferry", path);
@@ -83,7 +98,7 @@ record_head *journal_allocate(journal *shared, size_t bytes)
     bytes = (bytes + 7) & ~(size_t)7;
     int before = errno;
     uint64_t start = __atomic_fetch_add(&shared->used, bytes, __ATOMIC_RELAXED);
-    bool fits = start + bytes <= JOURNAL_BYTES && has_pages(shared, start, start + bytes);
+    bool fits = start + bytes <= shared->capacity && has_pages(shared, start, start + bytes);
     errno = before;
     if (!fits)
         journal_set(shared, MARK_INCOMPLETE);

@@ -59,7 +59,7 @@ typedef struct {
     uint64_t identity; /* of the format and the machine */
     uint64_t subject;  /* a hash of what is being checked */
     pid_t judge;       /* the process that created it, and gives the verdict */
-    uint64_t used;
+    uint64_t used, capacity;
     record_id newest[RECORD_TYPES];
     bool marks[MARK_COUNT];
     step_clock clocks[MAX_STEP_CLOCKS];

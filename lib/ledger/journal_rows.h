@@ -17,6 +17,7 @@ typedef struct {
     ferry_kinds kind;
     ferry_reasons reason;
     bool may_block, pageable;
+    bool is_shared_work; /* for a recording: made outside regions, while another thread was inside one */
     uint64_t count, bytes, waited_ns;
     int depth, frames;
     uint32_t may_wrap;

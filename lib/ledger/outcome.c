@@ -66,6 +66,15 @@ ferry_status outcome_join(check_id check)
     return FERRY_OK;
 }
 
+void outcome_abstain(check_id check)
+{
+    const char *path = getenv(checks[check].variable);
+    journal *inherited;
+    if (path && journal_open(&inherited, path) == FERRY_OK)
+        journal_add_text(inherited, RECORD_BLIND_SPOT,
+                         "A process of the run had the check's variable unset.");
+}
+
 journal *outcome_journal(check_id check)
 {
     return journals[check];

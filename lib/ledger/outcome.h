@@ -22,6 +22,9 @@ ferry_status outcome_create(check_id check);
 /** Open the journal that the environment names, or else create one. Called at start-up. */
 ferry_status outcome_join(check_id check);
 
+/** For a process of the run that has lost the check's setting: tell the check that it cannot see this one. */
+void outcome_abstain(check_id check);
+
 /** NULL before either of those. */
 journal *outcome_journal(check_id check);
 

@@ -67,7 +67,7 @@ static bool write_recorded(const journal *shared, const char *path, const text *
         print_message("%s was not written: %s", path, ferry_last_error());
     else {
         if (job_position_get().rank == 0)
-            print_message("wrote the budget %s, %s%s%s", path,
+            print_message("wrote the budget %s, %s%s%s (see --step)", path,
                           recorded.step ? "which grows with the calls of \""
                                         : "for a run of this length: no region repeats",
                           recorded.step ? recorded.step : "", recorded.step ? "\"" : "");
@@ -94,8 +94,12 @@ bool budget_conclude(const journal *shared, const budget *limits, const char *pa
         text_add(&why_not, "ferry: %s\n", ferry_last_error());
     (void)text_write(&excess, stderr);
     sighting seen = describe_sighting(&why_not, shared, "budget");
-    if (program_failed) {
+    if (program_failed && is_empty(&excess)) {
         print_message("the program failed, so %s was not %s", path, limits ? "judged" : "written");
+        return false;
+    }
+    if (program_failed) {
+        print_verdict(path, "FAILED", true);
         return false;
     }
     /* Version 1 never promised to cover what Ferry cannot count. */

@@ -58,6 +58,9 @@ static ferry_status start_budget(void)
 
 ferry_status checks_start(void)
 {
+    for (check_id check = CHECK_BUDGET; check <= CHECK_GUARDS; check++)
+        if (!check_is_wanted(check))
+            outcome_abstain(check);
     TRY(dumps_start());
     REQUIRE(!check_is_wanted(CHECK_GUARDS) || guards_configure(setting_text(SETTING_GUARD)) == FERRY_OK,
             "%s: %s", settings[SETTING_GUARD].variable, ferry_last_error());

@@ -131,7 +131,7 @@ SCENARIO(generated)
             work(&(worker){.adds = adder == 1 + program.threads + i});
             _exit(0);
         }
-    pthread_t threads[MAX_THREADS];
+    pthread_t threads[MAX_THREADS] = {0};
     worker workers[MAX_THREADS];
     for (int i = 0; i < program.threads; i++) {
         workers[i] = (worker){.adds = adder == 1 + i};

@@ -2,6 +2,7 @@
  * every thread and process, however it ends. The expected counts follow from each scenario's loops. */
 #include "support/fixtures.h"
 
+#include <omp.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -215,6 +216,84 @@ TEST("a forked worker that leaves by _exit is in the recorded budget, the report
     EQUAL(number_in(transfer_row(load_json("pool.json"), "to_host", "step"), "count"), 5);
 }
 
+/* The main thread's share of each step's downloads is SHARE of 8. */
+SCENARIO(team)
+{
+    transfer(FERRY_TO_DEVICE, 8, "main", 1);
+    for (int step = 0; step < 10; step++) {
+        FERRY_REGION("step", "app");
+#pragma omp parallel num_threads(2)
+        {
+            long share = number_of("SHARE", 0);
+            (void)ferry_region_end((ferry_region_begin(ferry_region_register("tile", "app")),
+                                    ferry_region_register("tile", "app")));
+            for (long i = 0; i < (omp_get_thread_num() ? 8 - share + number_of("PLANTED", 0) : share); i++)
+                transfer(FERRY_TO_HOST, 8, "gather", 50);
+        }
+    }
+}
+
+TEST("work that an OpenMP team shares is budgeted however it is split, and its workers cannot hide a copy")
+{
+    ONLY_ONCE();
+    SUCCEEDS("SHARE=3 " RUN " --write-budget team.budget -- $SELF team");
+    static const char *const splits[] = {"SHARE=0", "SHARE=3", "SHARE=8"};
+    for (size_t i = 0; i < COUNT_OF(splits); i++)
+        EQUAL(checked(splits[i], "team.budget", "team").status, 0);
+    EQUAL(checked("PLANTED=1", "team.budget", "team").status, 3);
+    write_file("tile.budget", "ferry-budget 2\nregion step\nregion tile\n");
+    CONTAINS(checked("", "tile.budget", "team").err, "\"step\" went over");
+    CONTAINS(shell(RUN " --guard step -- $SELF team").err, "a guard forbids to_host");
+}
+
+SCENARIO(pool_from_the_first_step)
+{
+    FERRY_REGION("step", "app");
+    if (fork() == 0) {
+        steps(5, true);
+        _exit(0);
+    }
+    wait(NULL);
+}
+
+SCENARIO(step_inside_output)
+{
+    FERRY_REGION("step", "app");
+    FERRY_REGION("output", "app");
+    steps(1, true);
+}
+
+TEST("neither a fork during the warm-up nor recursion through another region exempts a step")
+{
+    ONLY_ONCE();
+    write_file("warm.budget", "ferry-budget 2\nregion step\nwarmup 1\n");
+    CONTAINS(checked("", "warm.budget", "pool_from_the_first_step").err, "in 4 of 4 checked calls");
+    write_file("open.budget", "ferry-budget 2\nregion step\nregion output\nallow any\n");
+    CONTAINS(checked("", "open.budget", "step_inside_output").err, "\"step\" went over");
+}
+
+SCENARIO(forked_writers)
+{
+    for (long step = 0; step < number_of("STEPS", 50); step++) {
+        steps(1, false);
+        for (int writer = 0; step % 10 == 0 && writer < 2; writer++)
+            if (fork() == 0) {
+                transfer(FERRY_TO_HOST, 8, "write", 60);
+                _exit(0);
+            }
+        while (wait(NULL) > 0)
+            continue;
+    }
+}
+
+TEST("output that forked writers make every tenth step gets that frequency")
+{
+    ONLY_ONCE();
+    SUCCEEDS(RUN " --write-budget writers.budget -- $SELF forked_writers");
+    CONTAINS(read_file("writers.budget"), "allow to_host count 2 bytes 16 every 10 steps\n");
+    EQUAL(checked("STEPS=51", "writers.budget", "forked_writers").status, 0);
+}
+
 SCENARIO(leaves_abruptly)
 {
     steps(2, true);
@@ -276,6 +355,10 @@ TEST("a process that outlives the script is waited for, or fails the check")
     CHECK(late.status == 3 && strstr(late.err, "code.c:10"));
     outcome never = shell("%s sleep 60 & echo $! >pid'; status=$?; kill $(cat pid); exit $status", script);
     CHECK(never.status == 3 && strstr(never.err, "still running"));
+    SUCCEEDS("sh -c 'sleep 60 & echo $! >pid; exec " RUN
+             " --budget empty.budget -- $SELF pool' && kill $(cat pid)");
+    EQUAL(shell("%s env -u FERRY_BUDGET $SELF pool'", script).status, 3);
+    SUCCEEDS("ulimit -f 1000; " RUN " --budget empty.budget -- $SELF pool");
 }
 
 SCENARIO(some_ranks_idle)

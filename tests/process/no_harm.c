@@ -74,12 +74,13 @@ SCENARIO(counts_signals)
     sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = count_signal}, NULL);
     usleep(200000); /* until a supervising command is ready */
     kill(0, SIGRTMIN);
-    if (getpgrp() != getpid())
-        kill(getppid(), SIGRTMIN + 1);
+    pid_t command = getpgrp();
+    if (fork() == 0)
+        _exit(kill(command, SIGRTMIN + 1));
     sigset_t last;
     sigemptyset(&last);
     sigaddset(&last, SIGRTMIN + 1);
-    while (getpgrp() != getpid() && sigwaitinfo(&last, NULL) < 0)
+    while (sigwaitinfo(&last, NULL) < 0)
         continue;
     printf("handled %d\n", received);
 }
@@ -92,6 +93,18 @@ TEST("a signal to the process group reaches the program once, and one to the com
                           watchers[i])
                      .out,
                  "handled 1");
+}
+
+TEST("a job that stops itself is seen to stop, and goes on when its process id is continued")
+{
+    ONLY_ONCE();
+    for (size_t i = 0; i < COUNT_OF(watchers); i++)
+        CONTAINS(shell("%s sh -c 'kill -STOP $$; echo went on' & p=$!; "
+                       "timeout 60 sh -c \"until grep -q stopped /proc/$p/status; do sleep 0.01; done\" "
+                       "&& kill -CONT $p && wait || kill -9 $p",
+                       watchers[i])
+                     .out,
+                 "went on");
 }
 
 SCENARIO(closes_descriptors)
