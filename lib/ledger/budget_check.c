@@ -303,6 +303,7 @@ static void warn_of_excess(const budget_section *section, const ledger_entry *en
 /* A worker that is forked during the warm-up may run for long after it. */
 static bool is_warming_up(const call *open)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every call has a section
     return open->number <= open->section->warmup && (!open->is_inherited || limits.version == 1);
 }
 

@@ -292,6 +292,7 @@ ferry_status budget_describe_unchecked(text *report, const budget *limits, const
         const budget_section *section = limits->sections.items[i];
         for (const allowance *line = section->allowances.items; line < LIST_END(&section->allowances); line++)
             needs_steps |= line->basis == EVERY_PERIOD;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): add_up_calls reserved one for each section
         if (section->kind != SECTION_REGION || run.sections.items[i].checked)
             continue;
         text_add(report, "ferry: the region \"");
