@@ -23,8 +23,9 @@ static void explain(run_event best, const char *program)
             "exec. --trace keeps what came before",
             program);
     if (best == RUN_IDLE)
-        print_message("nothing to report on %s: it loaded Ferry, but began no region and used no backend",
-                      program);
+        print_message(
+            "nothing to report on %s: it began no region, used no backend and made no CUDA transfer",
+            program);
 }
 
 /* `end` becomes readable when the program ends. Before Linux 5.3 it is -1, and the process id is polled. */

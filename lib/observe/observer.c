@@ -5,6 +5,7 @@
 #include "callsite/demangle.h"
 #include "callsite/unwind.h"
 #include "ledger/guard.h"
+#include "ledger/state.h"
 #include "observe/activity_log.h"
 #include "queue/device_time.h"
 #include "queue/record.h"
@@ -105,6 +106,7 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
                           .bytes = transfer->bytes,
                           .waited = call->waited,
                           .pageable = transfer->pageable};
+    ledger_note_backend(true); /* not when CUDA starts, since a launcher or MPI may only count the GPUs */
     if (!entry.site) {
         call_stack callers = foreign_callers();
         entry.site = callers.frames[0];
@@ -170,6 +172,7 @@ void observer_add_activity(activity happened)
     launch by = find_launch(&happened, on_device);
     if (!by.in_range)
         return;
+    ledger_note_backend(on_device);
     if (happened.kind == ACTIVITY_KERNEL)
         happened.name = demangled(happened.name);
     happened.name = activity_record(&happened);

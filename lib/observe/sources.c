@@ -42,9 +42,7 @@ static ferry_status start_source(const event_source *source)
 {
     __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
     ferry_status status = source->start();
-    if (status == FERRY_OK)
-        ledger_note_backend(true);
-    else
+    if (status != FERRY_OK)
         blind_spot_add("Foreign copies and activities were not seen. %s.", ferry_last_error());
     return status;
 }
@@ -57,6 +55,8 @@ ferry_status ferry_watch_foreign(void)
         ferry_status started = start_source(sources[i]);
         status = status == FERRY_OK ? started : status;
     }
+    if (status == FERRY_OK)
+        ledger_note_backend(true);
     return status;
 }
 

@@ -23,6 +23,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -118,7 +119,9 @@ static void report(int status)
 /* A program may link Ferry and never use it, as `ferry info` does. */
 static bool was_used(void)
 {
-    return program_has_regions() || ledger_saw_backend();
+    SCOPED_TEXT(unseen);
+    describe_blind_spots(&unseen);
+    return program_has_regions() || ledger_saw_backend() || unseen.bytes.count > 0;
 }
 
 bool exit_report_is_wanted(void)
@@ -128,9 +131,10 @@ bool exit_report_is_wanted(void)
 
 static void at_interrupt(void)
 {
-    blind_spot_add("A signal cut the run short.");
-    if (was_used())
+    if (was_used()) {
+        blind_spot_add("A signal cut the run short.");
         report(EXIT_SUCCESS);
+    }
     outcome_remove();
 }
 
@@ -194,14 +198,19 @@ static ferry_status start_trace(const char *given)
                        getenv(RUN_VARIABLE));
 }
 
-/* The first process that loads Ferry owns the names of the files, and tells the programs that it starts. */
+/* The first process that loads Ferry owns the names of the files, and tells the programs that it starts. Each
+ * rank has names of its own, so it is no child of a launcher that loaded Ferry, as mpirun does by probing the
+ * GPUs. */
 static void claim_files(void)
 {
-    char self[16];
-    (void)snprintf(self, sizeof self, "%d", (int)getpid());
+    char self[48];
+    job_position place = job_position_get();
+    int pid_length = snprintf(self, sizeof self, "%d", (int)getpid());
+    if (has_other_ranks(place))
+        (void)snprintf(self + pid_length, sizeof self - (size_t)pid_length, " rank %" PRId64, place.rank);
     const char *owner = getenv(OWNER_VARIABLE);
-    is_child = owner && strcmp(owner, self) != 0;
-    if (!owner)
+    is_child = owner && strcmp(owner, self) != 0 && strcmp(strchrnul(owner, ' '), self + pid_length) == 0;
+    if (!is_child)
         (void)setenv(OWNER_VARIABLE, self, 1);
 }
 

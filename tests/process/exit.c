@@ -65,6 +65,17 @@ TEST("two programs of one run keep their profiles, and a new run replaces the ol
     EQUAL(calls_of(load_json("two.json"), "outer"), 1);
 }
 
+SCENARIO(launches_a_rank)
+{
+    CHECK(system("PMI_RANK=1 PMI_SIZE=2 $SELF one_region") == 0); // NOLINT(cert-env33-c)
+}
+
+TEST("a rank keeps the name of its profile under a launcher that has loaded Ferry")
+{
+    SUCCEEDS("ferry run --save launched.json -- $SELF launches_a_rank");
+    CONTAINS(SUCCEEDS("echo launched*").out, "launched.1.json\n");
+}
+
 TEST("a saved profile's name takes the process id and the rank")
 {
     CONTAINS(

@@ -46,8 +46,7 @@ static void check_launcher(const char *launch)
     is_refused("ferry merge left.*.trace", "left.1.trace");
 }
 
-#define SAVING \
-    "ferry run -o none --save left.json --trace left.trace " /* some launchers read no ":" after a "--" */
+#define SAVING "ferry run -o none --save left.json --trace left.trace -- "
 
 /* The two ranks run different commands, and one of them through a script. */
 static void check_mpi(const char *mpirun)
