@@ -54,8 +54,7 @@ FERRY_API int ferry_cuda_run_(const ferry_cuda_call_ *call, ferry_cuda_runtime_ 
 
 #ifdef CUDART_VERSION
 
-/** The ferry_cuda_runtime_ of the runtime that this file is linked with. */
-static inline int ferry_cudart_call_(const ferry_cuda_call_ *call)
+static inline cudaError_t ferry_cudart_dispatch_(const ferry_cuda_call_ *call)
 {
     switch (call->function) {
     case FERRY_CUDA_MALLOC_: return cudaMalloc((void **)call->to, call->bytes);
@@ -87,6 +86,12 @@ static inline int ferry_cudart_call_(const ferry_cuda_call_ *call)
     case FERRY_CUDA_NODE_EDITED_: break;
     }
     return cudaSuccess;
+}
+
+/** The ferry_cuda_runtime_ of the runtime that this file is linked with. */
+static inline int ferry_cudart_call_(const ferry_cuda_call_ *call)
+{
+    return (int)ferry_cudart_dispatch_(call);
 }
 
 #endif
