@@ -27,29 +27,47 @@ static void add_path(text *out, const region_path *path)
     text_add_csv(out, text_string(&joined));
 }
 
-static void add_regions(text *out, const region_rows *rows, const profile_snapshot *profile, bool is_tree)
+static const char region_titles[] =
+    "region,tag,calls,total_ns,self_ns,device_ns,device_bytes,peak_bytes,ranks,"
+    "rank_min_ns,rank_max_ns,slowest_rank,site\n";
+
+/* All of a region's row but its name. */
+static void add_figures(text *out, const region_row *row, const profile_snapshot *profile, bool has_spread)
 {
-    text_add(out, "region,tag,calls,total_ns,self_ns,device_ns,device_bytes,peak_bytes,ranks,rank_min_ns,"
-                  "rank_max_ns,slowest_rank,site\n");
-    for (const region_row *row = rows->items; row < LIST_END(rows); row++) {
-        bool has_spread = profile->ranks > 1 && is_tree;
-        if (is_tree)
-            add_path(out, row->path);
-        else
-            text_add_csv(out, row->path->region->name);
-        add_string(out, row->tag);
-        add_number(out, row->calls, true);
-        add_number(out, row->total_ns, true);
-        add_number(out, row->self_ns, true);
-        add_number(out, row->sums[SUM_DEVICE_NS], has_device_times(profile));
-        add_number(out, row->sums[SUM_DEVICE_BYTES], row->sums[SUM_DEVICE_BYTES] > 0);
-        add_number(out, row->peak_bytes, row->peak_bytes > 0);
-        add_number(out, row->ranks, has_spread);
-        add_number(out, row->total.min, has_spread);
-        add_number(out, row->total.max, has_spread);
-        add_number(out, (uint64_t)row->total.slowest, has_spread);
-        add_string(out, label_site(row->site).string);
-        text_add(out, "\n");
+    add_string(out, row->tag);
+    add_number(out, row->calls, true);
+    add_number(out, row->total_ns, true);
+    add_number(out, row->self_ns, true);
+    add_number(out, row->sums[SUM_DEVICE_NS], has_device_times(profile));
+    add_number(out, row->sums[SUM_DEVICE_BYTES], row->sums[SUM_DEVICE_BYTES] > 0);
+    add_number(out, row->peak_bytes, row->peak_bytes > 0);
+    add_number(out, row->ranks, has_spread);
+    add_number(out, row->total.min, has_spread);
+    add_number(out, row->total.max, has_spread);
+    add_number(out, (uint64_t)row->total.slowest, has_spread);
+    add_string(out, label_site(row->site).string);
+    text_add(out, "\n");
+}
+
+static void add_tree(text *out, const profile_snapshot *profile)
+{
+    text_add(out, "%s", region_titles);
+    for (const region_row *row = profile->regions.items; row < LIST_END(&profile->regions); row++) {
+        add_path(out, row->path);
+        add_figures(out, row, profile, profile->ranks > 1);
+    }
+}
+
+static void add_flat(text *out, const profile_snapshot *profile, row_order order)
+{
+    SCOPED(flat_rows_free) flat_rows flat = {0};
+    out->failed |=
+        rows_flatten(&flat, &profile->regions, (flat_view){.order = order, .max_rows = SIZE_MAX}) != FERRY_OK;
+    text_add(out, "%s", region_titles);
+    for (size_t i = 0; i < flat.entries.count; i++) {
+        region_row row = flat_row(&flat, i);
+        text_add_csv(out, row.path->region->name);
+        add_figures(out, &row, profile, false);
     }
 }
 
@@ -94,18 +112,11 @@ static void add_findings(text *out, const profile_snapshot *profile)
 void report_csv(text *out, const profile_snapshot *shown, const profile_snapshot *whole,
                 const report_style *style)
 {
-    region_rows flat = {0};
     switch (style->parts) {
-    case PART_FLAT:
-        out->failed |=
-            rows_flatten(&flat, &shown->regions,
-                         (flat_view){.order = style->flat_order, .max_rows = SIZE_MAX}) != FERRY_OK;
-        add_regions(out, &flat, shown, false);
-        break;
+    case PART_FLAT: add_flat(out, shown, style->flat_order); break;
     case PART_KERNELS: add_activities(out, &shown->activities); break;
     case PART_TRANSFERS: add_transfers(out, &shown->transfers.rows); break;
     case PART_FINDINGS: add_findings(out, whole); break;
-    default: add_regions(out, &shown->regions, shown, true);
+    default: add_tree(out, shown);
     }
-    free(flat.items);
 }

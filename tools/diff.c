@@ -154,14 +154,14 @@ static ferry_status compare_regions(text *out, comparison *found, profile_snapsh
         if (unmatched[before->regions.items[i].path->index])
             compare_region(&cells, found, &before->regions.items[i], &absent, has_device);
     free(unmatched);
-    const char *heading = found->lists_all     ? "Regions"
-                          : cells.starts.count ? "Regions whose time changed"
-                                               : "No region's time changed";
+    const char *heading = found->lists_all   ? "Regions"
+                          : cells.cell_count ? "Regions whose time changed"
+                                             : "No region's time changed";
     text_add(out, "%s", heading);
     if (!found->lists_all)
         text_add(out, " by more than %s%%, %s and its spread", label_number(100 * found->share, 6).string,
                  label_duration((uint64_t)found->noise_ns).string);
-    text_add(out, cells.starts.count ? ":\n" : ".\n");
+    text_add(out, cells.cell_count ? ":\n" : ".\n");
     text_table_print(out, &cells);
     return FERRY_OK;
 }

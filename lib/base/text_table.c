@@ -13,8 +13,8 @@ void text_table_cell(text_table *cells, const char *format, ...)
     va_start(arguments, format);
     text_add_arguments(&raw, format, arguments);
     va_end(arguments);
-    if (raw.failed || !LIST_ADD(&cells->starts, cells->contents.bytes.count))
-        cells->contents.failed = true;
+    cells->contents.failed |= raw.failed;
+    cells->cell_count++;
     text_add_terminal(&cells->contents, text_string(&raw));
     text_add(&cells->contents, "\n");
 }
@@ -22,7 +22,6 @@ void text_table_cell(text_table *cells, const char *format, ...)
 void text_table_free(text_table *cells)
 {
     text_free(&cells->contents);
-    free(cells->starts.items);
 }
 
 static bool continues_character(char byte)
@@ -46,15 +45,16 @@ static const char *skip_characters(const char *cell, int count)
     return cell;
 }
 
-static const char *cell_at(const text_table *cells, size_t index)
+static const char *next_cell(const char *cell)
 {
-    return text_string(&cells->contents) + cells->starts.items[index];
+    return strchr(cell, '\n') + 1;
 }
 
 static void choose_widths(int *widths, const text_table *cells)
 {
-    for (size_t i = 0; i < cells->starts.count; i++) {
-        int width = characters_in(cell_at(cells, i));
+    const char *cell = text_string(&cells->contents);
+    for (size_t i = 0; i < cells->cell_count; i++, cell = next_cell(cell)) {
+        int width = characters_in(cell);
         if (width > widths[i % cells->column_count])
             widths[i % cells->column_count] = width;
     }
@@ -106,16 +106,19 @@ static void print_cell(text *out, const char *cell, column_style style, int widt
 void text_table_print(text *out, const text_table *cells)
 {
     out->failed |= cells->contents.failed;
-    if (out->failed || cells->starts.count == 0)
+    if (out->failed || cells->cell_count == 0)
         return;
     int widths[MAX_COLUMNS] = {0};
     choose_widths(widths, cells);
     size_t columns = cells->column_count;
-    for (size_t row = 0; row <= cells->starts.count / columns; row++) {
-        for (size_t c = 0; c < columns; c++)
+    const char *cell = text_string(&cells->contents);
+    for (size_t row = 0; row <= cells->cell_count / columns; row++) {
+        for (size_t c = 0; c < columns; c++) {
             if (widths[c] > 0)
-                print_cell(out, row == 0 ? cells->columns[c].title : cell_at(cells, (row - 1) * columns + c),
-                           cells->columns[c].style, widths[c]);
+                print_cell(out, row == 0 ? cells->columns[c].title : cell, cells->columns[c].style,
+                           widths[c]);
+            cell = row == 0 ? cell : next_cell(cell);
+        }
         while (out->bytes.count > 0 && out->bytes.items[out->bytes.count - 1] == ' ')
             out->bytes.count--;
         text_add(out, "\n");

@@ -21,7 +21,7 @@ typedef struct {
     const text_column *columns;
     size_t column_count;
     text contents; /* the cells, each ended by a newline */
-    LIST(size_t) starts;
+    size_t cell_count;
 } text_table;
 
 #define SCOPED_TABLE(name, column_array) \

@@ -12,12 +12,17 @@ static uint64_t figure_of(const region_row *row, row_order order)
     return figures[order];
 }
 
+static int break_tie(const region_path *a, const region_path *b, row_order order)
+{
+    int by_name = order == BY_NAME ? strcmp(a->region->name, b->region->name) : 0;
+    return by_name ? by_name : (a->index > b->index) - (a->index < b->index);
+}
+
 int region_rows_compare(const region_row *a, const region_row *b, row_order order)
 {
     if (figure_of(a, order) != figure_of(b, order))
         return figure_of(a, order) > figure_of(b, order) ? -1 : 1;
-    int by_name = order == BY_NAME ? strcmp(a->path->region->name, b->path->region->name) : 0;
-    return by_name ? by_name : (a->path->index > b->path->index) - (a->path->index < b->path->index);
+    return break_tie(a->path, b->path, order);
 }
 
 /* Sorting by parent first puts each row's children side by side. */
@@ -116,7 +121,10 @@ static bool is_recursive(const region_path *path)
 
 static int compare_flat(const void *left, const void *right, void *order)
 {
-    return region_rows_compare(left, right, *(row_order *)order);
+    const flat_entry *a = left, *b = right;
+    if (a->figure != b->figure)
+        return a->figure > b->figure ? -1 : 1;
+    return break_tie((*a->members)->path, (*b->members)->path, *(row_order *)order);
 }
 
 static void add_to_flat(region_row *sum, const region_row *row)
@@ -142,36 +150,48 @@ static int compare_by_region(const void *left, const void *right)
     return first != second ? (first > second) - (first < second) : (a > b) - (a < b);
 }
 
-static void keep_first(region_rows *flat, flat_view view)
+/* Add up the rows of one region, and step past them. */
+static region_row sum_of_region(const region_row *const **members)
 {
-    if (flat->count > 0)
-        qsort_r(flat->items, flat->count, sizeof *flat->items, compare_flat, &view.order);
-    flat->count = flat->count < view.max_rows ? flat->count : view.max_rows;
+    region_row sum = {0};
+    do
+        add_to_flat(&sum, *(*members)++);
+    while (**members && (**members)->path->region == sum.path->region);
+    return sum;
 }
 
-ferry_status rows_flatten(region_rows *flat, const region_rows *tree, flat_view view)
+ferry_status rows_flatten(flat_rows *flat, const region_rows *tree, flat_view view)
 {
-    const region_row **rows = calloc(tree->count + 1, sizeof(const region_row *));
-    REQUIRE_MEMORY(rows);
+    flat->members = calloc(tree->count + 1, sizeof(const region_row *));
+    REQUIRE_MEMORY(flat->members);
     size_t count = 0;
     for (const region_row *row = tree->items; row < LIST_END(tree); row++)
         if (!view.tag || row_has_tag(row, view.tag))
-            rows[count++] = row;
-    qsort(rows, count, sizeof(const region_row *), compare_by_region);
-    bool has_memory = true;
-    for (size_t i = 0; i < count && has_memory;) {
-        region_row sum = {0};
-        do
-            add_to_flat(&sum, rows[i++]);
-        while (i < count && rows[i]->path->region == sum.path->region);
-        has_memory = LIST_ADD(flat, sum);
-        if (flat->count / 2 > view.max_rows)
-            keep_first(flat, view);
+            flat->members[count++] = row;
+    qsort(flat->members, count, sizeof(const region_row *), compare_by_region);
+    for (const region_row *const *next = flat->members; *next;) {
+        flat_entry entry = {.members = next};
+        region_row sum = sum_of_region(&next);
+        entry.figure = figure_of(&sum, view.order);
+        REQUIRE_MEMORY(LIST_ADD(&flat->entries, entry));
     }
-    free(rows);
-    keep_first(flat, view);
-    REQUIRE_MEMORY(has_memory);
+    if (flat->entries.count > 0)
+        qsort_r(flat->entries.items, flat->entries.count, sizeof(flat_entry), compare_flat, &view.order);
+    if (flat->entries.count > view.max_rows)
+        flat->entries.count = view.max_rows;
     return FERRY_OK;
+}
+
+void flat_rows_free(flat_rows *flat)
+{
+    free(flat->members);
+    free(flat->entries.items);
+}
+
+region_row flat_row(const flat_rows *flat, size_t index)
+{
+    const region_row *const *members = flat->entries.items[index].members;
+    return sum_of_region(&members);
 }
 
 uint64_t waiting_inside(const region_rows *rows, size_t index)

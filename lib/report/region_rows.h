@@ -59,15 +59,30 @@ bool row_has_tag(const region_row *row, const char *tag);
 /** The row's bytes per second on the device; 0 unless it is an operation whose bytes are known. */
 double row_rate(const region_row *row);
 
-/** Which rows of the flat view are wanted. Only about twice as many are ever in memory. */
+/** Which rows of the flat view are wanted. */
 typedef struct {
     row_order order;
     size_t max_rows;
     const char *tag; /* or NULL for all */
 } flat_view;
 
-/** One row for each name and tag, wherever it ran. A recursive call is inside its outermost one's total. */
-ferry_status rows_flatten(region_rows *flat, const region_rows *tree, flat_view view);
+typedef struct {
+    uint64_t figure;                  /* that the view is ordered by */
+    const region_row *const *members; /* the first of the region's rows */
+} flat_entry;
+
+/** The flat view: one row for each name and tag, wherever it ran. It points into the tree, and adds a row up
+ * when it is asked for, so that it is small beside the tree. All zero is empty. */
+typedef struct {
+    const region_row **members; /* the tree's rows, grouped by region and ended by NULL */
+    LIST(flat_entry) entries;
+} flat_rows;
+
+ferry_status rows_flatten(flat_rows *flat, const region_rows *tree, flat_view view);
+void flat_rows_free(flat_rows *flat);
+
+/** A recursive call is inside its outermost one's total. */
+region_row flat_row(const flat_rows *flat, size_t index);
 
 /** The host's time inside a row that it spent waiting: in copies, waits and messages. */
 uint64_t waiting_inside(const region_rows *rows, size_t index);

@@ -302,17 +302,19 @@ static void longest_kernels(search *in)
                         &(region_row){.tag = "", .calls = total->count, .sums = {total->total_ns}}, all_ns);
     if (all_ns)
         return;
-    region_rows flat = {0}, part = in->loop ? (region_rows){.items = (region_row *)in->loop,
-                                                            .count = (size_t)(in->loop_end - in->loop)}
-                                            : in->profile->regions;
+    SCOPED(flat_rows_free) flat_rows flat = {0};
+    region_rows part =
+        in->loop ? (region_rows){.items = (region_row *)in->loop, .count = (size_t)(in->loop_end - in->loop)}
+                 : in->profile->regions;
     in->failed |=
         rows_flatten(&flat, &part,
                      (flat_view){.order = BY_DEVICE, .max_rows = MANY, .tag = "ferry.kernel"}) != FERRY_OK;
     for (size_t i = 0; i < part.count; i = region_rows_end(&part, i))
         all_ns += part.items[i].sums[SUM_DEVICE_NS];
-    for (size_t i = 0; i < flat.count; i++)
-        add_long_kernel(in, name_of(&flat.items[i]), &flat.items[i], all_ns);
-    free(flat.items);
+    for (size_t i = 0; i < flat.entries.count; i++) {
+        region_row row = flat_row(&flat, i);
+        add_long_kernel(in, name_of(&row), &row, all_ns);
+    }
 }
 
 static void allocation_or_compilation(search *in)

@@ -115,13 +115,14 @@ void print_flat(text *out, const profile_snapshot *profile, const report_style *
     static const char *const orders[] = {"most time", "most self time", "most device time", "most calls",
                                          "earliest name"};
     SCOPED_TABLE(cells, columns);
-    region_rows flat = {0};
+    SCOPED(flat_rows_free) flat_rows flat = {0};
     flat_view view = {.order = style->flat_order,
                       .max_rows = style->max_rows ? style->max_rows : style->max_regions};
     out->failed |= rows_flatten(&flat, &profile->regions, view) != FERRY_OK;
-    for (size_t i = 0; i < flat.count; i++)
-        add_row(&cells, &flat.items[i], 0, flat.items[i].self_ns, profile);
+    for (size_t i = 0; i < flat.entries.count; i++) {
+        region_row row = flat_row(&flat, i);
+        add_row(&cells, &row, 0, row.self_ns, profile);
+    }
     text_add(out, "By region, %s first; the share is that of the self time:\n", orders[style->flat_order]);
     text_table_print(out, &cells);
-    free(flat.items);
 }

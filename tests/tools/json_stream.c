@@ -9,8 +9,9 @@ TEST("a report takes at most 3 times its profile's size in memory, also if the f
     SKIP_UNLESS(shell("env time -f %%M true").status == 0, "GNU time is not installed");
     SKIP_UNLESS(!is_built_with("-fsanitize"), "a sanitizer takes memory of its own");
     SUCCEEDS("ferry run -o none --save names.json -- $SELF many_names; tr -d '\\n' <names.json >line.json");
-    const char *commands[] = {"report names.json", "report line.json --sort name", "report names.json --csv",
-                              "report names.json --html"};
+    const char *commands[] = {"report names.json",       "report line.json --sort name",
+                              "report names.json --csv", "report names.json --html",
+                              "report names.json --all", "report names.json --csv --show flat"};
     struct stat file;
     CHECK(stat("names.json", &file) == 0);
     double at_rest = strtod(SUCCEEDS("env time -f %%M ferry --version").err, NULL);
