@@ -15,8 +15,10 @@ ferry_status backend_load(int *devices, const backend *wanted)
     };
     const backend_ops *ops, *unset = NULL;
     TRY(loaders[wanted - backends](&ops));
-    __atomic_compare_exchange_n(&backends[wanted - backends].ops, &unset, ops, false, __ATOMIC_ACQ_REL,
-                                __ATOMIC_ACQUIRE);
+    /* Other threads read it without atomics, and even an exchange that fails counts as a write. */
+    if (!__atomic_load_n(&wanted->ops, __ATOMIC_ACQUIRE))
+        __atomic_compare_exchange_n(&backends[wanted - backends].ops, &unset, ops, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE);
     return ops->count_devices(devices);
 }
 
