@@ -16,6 +16,7 @@ SCENARIO(turkish)
 
 TEST("a backend's name and a Matrix Market banner may be in capitals in a Turkish locale")
 {
+    SKIP_UNLESS(!is_built_with("-fsanitize"), "a sanitizer has its own strcasecmp, which knows no locale");
     SKIP_UNLESS(shell("localedef -i tr_TR -f ISO-8859-9 ./tr_TR.ISO-8859-9").status == 0,
                 "no Turkish locale to compile");
     SUCCEEDS("LOCPATH=. FERRY_SIM_MEMORY=64MIB $SELF turkish");
