@@ -63,6 +63,7 @@ SCENARIO(polite_handlers)
 TEST("a program that installs a handler only where it finds the default one gets its signals")
 {
     ONLY_ONCE();
+    SKIP_UNLESS(!is_built_with("-fsanitize"), "a sanitizer has its own sigaction");
     for (size_t i = 0; i < COUNT_OF(watchers); i++)
         CONTAINS(SUCCEEDS("env --default-signal=HUP %s $SELF polite_handlers", watchers[i]).out, "handled 2");
 }
