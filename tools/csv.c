@@ -101,7 +101,8 @@ static void add_findings(text *out, const profile_snapshot *profile)
     text_add(out, "finding,is_problem,ns,site,evidence,fix\n");
     for (const finding *row = found.items; row < LIST_END(&found); row++) {
         text_add_csv(out, row->title);
-        text_add(out, ",%d,%" PRIu64, row->is_problem, row->ns);
+        text_add(out, ",%d", row->is_problem);
+        add_number(out, row->ns, !row->is_error);
         add_string(out, label_site(row->site).string);
         add_string(out, text_string(&row->evidence));
         add_string(out, row->fix);

@@ -40,7 +40,7 @@ ferry_status profile_filter(profile_snapshot *out, const profile_snapshot *whole
     out->regions = (region_rows){0};
     out->transfers = (ledger_snapshot){.host_only = whole->transfers.host_only};
     out->activities = (activity_snapshot){0};
-    out->placement = out->notes = out->unseen = (text){0};
+    out->placement = out->notes = out->unseen = out->races = (text){0};
     TRY(filter_regions(&out->regions, &whole->regions, part, tags, depth));
     for (const ledger_entry *row = whole->transfers.stacks.items; row < LIST_END(&whole->transfers.stacks);
          row++)

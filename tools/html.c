@@ -107,7 +107,7 @@ static void add_findings(json_writer *json, const profile_snapshot *profile)
         site_label site = label_site(row->site);
         OPEN_ROW(json, row->title, site.string, text_string(&row->evidence), row->fix);
         json_write_bool(json, NULL, row->is_problem);
-        add_number(json, row->ns, true);
+        add_number(json, row->ns, !row->is_error);
         json_write_close(json, ']');
     }
     json_write_close(json, ']');

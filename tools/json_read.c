@@ -183,6 +183,13 @@ static ferry_status read_unseen(profile_snapshot *out, saved_paths *table, const
     return FERRY_OK;
 }
 
+static ferry_status read_race(profile_snapshot *out, saved_paths *table, const json_t *line)
+{
+    (void)table;
+    add_line(&out->races, line);
+    return FERRY_OK;
+}
+
 /** A list at the top of a profile. One that is not here is skipped. */
 typedef struct {
     const char *key;
@@ -197,6 +204,7 @@ static const known_list lists[] = {
     {.key = "placement", .read_row = read_placement},
     {.key = "notes", .read_row = read_note},
     {.key = "unseen", .read_row = read_unseen},
+    {.key = "races", .read_row = read_race},
     {.key = "stacks", .read_row = read_stack},
 };
 

@@ -32,7 +32,7 @@ typedef struct {
     activity_tally activities;
     LIST(uint8_t) seen; /* by rank */
     int64_t size;
-    shared_lines placement, notes, unseen;
+    shared_lines placement, notes, unseen, races;
 } merger;
 
 static void lines_free(shared_lines *all)
@@ -52,6 +52,7 @@ static void merger_free(merger *all)
     lines_free(&all->placement);
     lines_free(&all->notes);
     lines_free(&all->unseen);
+    lines_free(&all->races);
 }
 
 static rank_spread spread_of(uint64_t value, int64_t rank)
@@ -198,6 +199,7 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
     add_lines(&all->placement, &one->placement, rank);
     add_lines(&all->notes, &one->notes, rank);
     add_lines(&all->unseen, &one->unseen, rank);
+    add_lines(&all->races, &one->races, rank);
     add_origin(&sum->source, &one->source);
     sum->place = sum->ranks++ == 0 ? one->place : (job_position){0};
     sum->wall_ns += one->wall_ns;
@@ -261,6 +263,7 @@ static ferry_status finish(merger *all)
     print_lines(&sum->placement, &all->placement, sum->ranks);
     print_lines(&sum->notes, &all->notes, sum->ranks);
     print_lines(&sum->unseen, &all->unseen, sum->ranks);
+    print_lines(&sum->races, &all->races, sum->ranks);
     return activity_tally_snapshot(&sum->activities, &all->activities);
 }
 

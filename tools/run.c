@@ -112,8 +112,10 @@ static ferry_status run(int *status, const arguments *given)
                          is_judged_here(given, CHECK_BUDGET, SETTING_BUDGET, SETTING_WRITE_BUDGET),
                      [CHECK_GUARDS] = is_judged_here(given, CHECK_GUARDS, SETTING_GUARD, SETTING_GUARD) &&
                                       !is_being_debugged(),
-                     [CHECK_DUMPS] = is_judged_here(given, CHECK_DUMPS, SETTING_DUMP, SETTING_COMPARE)};
-    if (judges[CHECK_BUDGET] || judges[CHECK_GUARDS] || judges[CHECK_DUMPS]) {
+                     [CHECK_DUMPS] = is_judged_here(given, CHECK_DUMPS, SETTING_DUMP, SETTING_COMPARE),
+                     [CHECK_RACES] = check_is_wanted(CHECK_RACES) &&
+                                     is_judged_here(given, CHECK_RACES, SETTING_FAIL_ON_RACE, SETTING_FAIL_ON_RACE)};
+    if (judges[CHECK_BUDGET] || judges[CHECK_GUARDS] || judges[CHECK_DUMPS] || judges[CHECK_RACES]) {
         *status = supervise(given->operands, judges);
         return FERRY_OK;
     }

@@ -1,4 +1,4 @@
-/* `ferry run` with a budget, guards or dumps. The command stays, as the program's parent, so that the verdict
+/* `ferry run` with a budget or another check. The command stays, as the program's parent, so that the verdict
  * covers every process of the run, and so that a run which never reached Ferry, or hid its status, cannot
  * pass. */
 #include "command.h"
@@ -99,6 +99,7 @@ int supervise(char **program, const bool judges[CHECK_COUNT])
         return EXIT_USAGE;
     }
     bool passes = !judges[CHECK_GUARDS] || guards_conclude(outcome_journal(CHECK_GUARDS), status != 0);
+    passes &= !judges[CHECK_RACES] || races_conclude(outcome_journal(CHECK_RACES), status != 0);
     if (judges[CHECK_BUDGET])
         passes &=
             budget_conclude(outcome_journal(CHECK_BUDGET), setting_text(SETTING_BUDGET) ? &limits : NULL,

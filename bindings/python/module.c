@@ -33,7 +33,7 @@ static int add_constants(PyObject *module)
                      CONSTANT(REASON_SOLVER_CHECK),
                      CONSTANT(REASON_FALLBACK),
                      CONSTANT(REASON_FOREIGN),
-                     CONSTANT(REASON_MPI),
+                     CONSTANT(REASON_MPI), CONSTANT(REASON_MANAGED),
                      CONSTANT(GUARD_ALLOW),
                      CONSTANT(GUARD_LOG),
                      CONSTANT(GUARD_FORBID),

@@ -49,7 +49,7 @@ typedef struct {
  * per-item body. Such a function may do anything. */
 BODY bool calls_host_function(const kernel_call *call)
 {
-    return call->kernel == KERNEL_ROUTINE ||
+    return (call->kernel == KERNEL_ROUTINE && !call->routine.is_device_work) ||
            (call->kernel == KERNEL_USER && call->user.kernel->form != FERRY_BODY_);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     ferry_host_routine *host;
     ferry_cuda_routine *cuda;
+    bool is_device_work; /* it stands in for a CUDA kernel, so it touches no host memory and can be queued */
 } routine_call;
 
 #endif

@@ -27,6 +27,7 @@ typedef struct {
     size_t bytes;
     ferry_kinds direction; /* FERRY_TO_DEVICE, FERRY_TO_HOST, FERRY_DEVICE_COPY or FERRY_HOST_COPY */
     bool blocking; /* return once the host's side has been read or written; otherwise that side is pinned */
+    const ferry_site *site; /* interned; the gate sets it */
 } copy_call;
 
 static inline ferry_kinds copy_direction(memory_kind to, memory_kind from)

@@ -47,8 +47,16 @@ static ferry_status choose_named(const backend **out, int *device, const char *n
     return FERRY_OK;
 }
 
+static const char *fixed_default;
+
+void backend_fix_default(const backend *always)
+{
+    fixed_default = always->name;
+}
+
 ferry_status backend_choose(const backend **out, int *device, const char *name)
 {
+    name = name ? name : fixed_default;
     const char *variable = setting_text(SETTING_BACKEND);
     if (name || !variable)
         return choose_named(out, device, name ? name : "auto");

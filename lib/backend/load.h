@@ -11,4 +11,7 @@ ferry_status backend_load(int *devices, const backend *wanted);
 /** Resolve a name as ferry_open takes it. A name without a number means the thread's current device. */
 ferry_status backend_choose(const backend **out, int *device, const char *name);
 
+/** From now on a NULL name means this backend, whatever the variable says. */
+void backend_fix_default(const backend *always);
+
 #endif

@@ -51,6 +51,13 @@ SETTING(WARMUP, "warmup", "STEPS",
         VALUE_NUMBER)
 SETTING(FIND_WASTE, "find-waste", NULL,
         "hash what is copied, and report repeated uploads, round trips and tiny copies", VALUE_SWITCH)
+SETTING(FAIL_ON_RACE, "fail-on-race", NULL,
+        "on sim, exit with 3 if host code uses a buffer while an asynchronous copy does", VALUE_SWITCH)
+SETTING(REVERSE_THREADS, "reverse-threads", NULL,
+        "run each block of a ferry-nvcc program's kernels in the other order, to show a missing barrier",
+        VALUE_SWITCH)
+SETTING(BLOCK_TIMEOUT, "block-timeout", "SECONDS",
+        "end a ferry-nvcc program if one block of a kernel runs longer; 60 by default, and 0 for never", VALUE_NUMBER)
 SETTING(STOPWATCH, "stopwatch", NULL, "turn the program's stopwatches on", VALUE_SWITCH)
 SETTING(DUMP, "dump", "FOLDER",
         "write the arrays that the program passes to ferry_dump there; %p and %r as above", VALUE_PATTERN)

@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <link.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,6 +36,7 @@ typedef struct {
 typedef struct {
     call_stack lines;
     const ferry_site *nearest; /* the nearest module and symbol without a line, or NULL */
+    const ferry_site *library; /* the last such frame before the first line, or NULL */
     bool is_from_python;
 } native_callers;
 
@@ -62,7 +64,7 @@ static bool starts_with(const char *string, const char *start)
 static frame_kind kind_of_module(const char *file)
 {
     static const char *const hidden[] = {"libcuda.",  "libcupti.",     "libcudart",
-                                         "libferry.", "libferry-mpi.", "ferry-cuda.",
+                                         "libferry.", "libferry-mpi.", "libferry-cudart.", "ferry-cuda.",
                                          "libc.",     "libpthread.",   "libunwind."};
     for (size_t i = 0; i < COUNT_OF(hidden); i++)
         if (starts_with(file, hidden[i]))
@@ -135,8 +137,35 @@ static native_callers resolve(const return_list *returns)
             call_stack_add(&found.lines, caller.lines.frames[k], caller.lines.may_wrap >> k & 1);
         if (caller.kind == FRAME_ENTRY || (caller.kind == FRAME_UNKNOWN && !found.nearest))
             found.nearest = caller.lines.frames[0];
+        if (caller.kind == FRAME_UNKNOWN && found.lines.count == 0)
+            found.library = caller.lines.frames[0];
     }
     return found;
+}
+
+typedef struct {
+    const return_list *returns;
+    native_callers found;
+} resolution;
+
+static void *resolve_on_thread(void *job)
+{
+    resolution *asked = job;
+    asked->found = resolve(asked->returns);
+    return NULL;
+}
+
+/* A signal's handler may run on a stack that is too small for libdw. */
+static native_callers resolve_in_handler(const return_list *returns)
+{
+    resolution asked = {.returns = returns};
+    stack_t stack;
+    pthread_t thread;
+    if (sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_ONSTACK))
+        return resolve(returns);
+    if (pthread_create(&thread, NULL, resolve_on_thread, &asked) == 0)
+        pthread_join(thread, NULL);
+    return asked.found;
 }
 
 static bool same_list(const void *item, const void *key)
@@ -160,28 +189,43 @@ static void choose_unwinder(void)
         unwinder.backtrace = backtrace;
 }
 
-static native_callers unwind(void)
+/* Drop the handler's frames. A return address lies just past its call, so the instruction is made to look like one. */
+static void start_at(return_list *returns, void *instruction)
+{
+    for (int i = 0; i < returns->count; i++)
+        if (returns->addresses[i] == instruction) {
+            returns->addresses[i] = (char *)instruction + 1;
+            returns->addresses += i;
+            returns->count -= i;
+            return;
+        }
+}
+
+/* `fault` is NULL outside the handler of a fault. */
+static native_callers unwind(void *fault)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose_unwinder);
     void *addresses[MAX_FRAMES];
     return_list returns = {.count = unwinder.backtrace(addresses, MAX_FRAMES), .addresses = addresses};
+    if (fault)
+        start_at(&returns, fault);
     uint64_t hash = 0;
     for (int i = 0; i < returns.count; i++)
-        hash = hash_mix(hash, (uintptr_t)addresses[i]);
+        hash = hash_mix(hash, (uintptr_t)returns.addresses[i]);
     {
         LOCKED(&unwind_lock);
         const known_list *known = HASH_MAP_FIND(&lists, hash, same_list, &returns);
         if (known)
             return known->callers;
     }
-    native_callers found = resolve(&returns);
+    native_callers found = fault ? resolve_in_handler(&returns) : resolve(&returns);
     size_t bytes = (size_t)returns.count * sizeof(void *);
     LOCKED(&unwind_lock);
     known_list *known = lists.count < MAX_CALL_STACKS ? HASH_MAP_ADD(&lists, hash, bytes) : NULL;
     if (known) {
         *known = (known_list){.callers = found, .count = returns.count};
-        memcpy(known->addresses, addresses, bytes);
+        memcpy(known->addresses, returns.addresses, bytes);
     }
     return found;
 }
@@ -191,14 +235,25 @@ static const ferry_site *nearest_of(const native_callers *callers)
     return callers->nearest ? callers->nearest : site_intern((ferry_site){0});
 }
 
-call_stack foreign_callers(void)
+static call_stack with_python(native_callers found)
 {
-    native_callers found = unwind();
     if (found.is_from_python || found.lines.count == 0)
         python_add_callers(&found.lines);
     if (found.lines.count == 0)
         call_stack_add(&found.lines, nearest_of(&found), false);
     return found.lines;
+}
+
+call_stack foreign_callers(void)
+{
+    return with_python(unwind(NULL));
+}
+
+call_stack fault_callers(const ferry_site **library, void *instruction)
+{
+    native_callers found = unwind(instruction);
+    *library = found.lines.count > 0 ? found.library : NULL;
+    return with_python(found);
 }
 
 const call_stack *callers_of(const ferry_site *site)
@@ -214,6 +269,6 @@ const call_stack *callers_of(const ferry_site *site)
 
 ferry_site ferry_caller_site(void)
 {
-    native_callers found = unwind();
+    native_callers found = unwind(NULL);
     return *(found.lines.count > 0 ? found.lines.frames[0] : nearest_of(&found));
 }

@@ -3,6 +3,7 @@
 
 #include "backend/load.h"
 #include "ledger/outcome.h"
+#include "ledger/outcome.h"
 #include "ledger/state.h"
 
 #include <ferry/memory.h>
@@ -35,6 +36,8 @@ ferry_status context_open(ferry_context **out, const backend *on, int ordinal, v
 {
     TRY(create(out, on, ordinal, adopted));
     ledger_note_backend(on->is_device);
+    if (on->is_simulated)
+        outcome_mark(MARK_SIM);
     return FERRY_OK;
 }
 

@@ -61,16 +61,10 @@ static ferry_status copy(ferry_site site, copy_call call, ferry_context *ctx)
     uintptr_t first = (uintptr_t)call.to, second = (uintptr_t)call.from;
     REQUIRE((first < second ? second - first : first - second) >= call.bytes,
             "the source and the destination overlap");
-    call.direction = copy_direction(to, from);
-    bool must_block = copy_must_block(to, from);
-    bool may_block = must_block && !call.blocking;
-    bool waits_first = call.blocking && call.direction == FERRY_TO_DEVICE;
-    call.blocking = (call.blocking || must_block) && !(to == MEMORY_DEVICE && from == MEMORY_DEVICE);
-    return submit_transfer(ctx, &(transfer_request){.site = site,
-                                                    .reason = FERRY_REASON_USER,
-                                                    .copy = call,
-                                                    .may_block = may_block,
-                                                    .flags.waits_first = waits_first});
+    transfer_request request = transfer_of_pointers(call, to, from);
+    request.site = site;
+    request.reason = FERRY_REASON_USER;
+    return submit_transfer(ctx, &request);
 }
 
 ferry_status ferry_memcpy_at(ferry_site site, void *dst, const void *src, size_t bytes, ferry_context *ctx)

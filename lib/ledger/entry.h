@@ -12,8 +12,10 @@
 enum {
     KIND_COUNT = 5,
     ALL_KINDS = (1 << KIND_COUNT) - 1,
-    REASON_COUNT = 5,
+    REASON_COUNT = 6,
     ALL_REASONS = (1 << REASON_COUNT) - 1,
+    /** A guard learns of these when it is too late to stop them. */
+    UNSTOPPABLE_REASONS = FERRY_REASON_FOREIGN | FERRY_REASON_MANAGED,
     /** The profiler's own waits and copies, which are never guarded or counted. */
     REASON_PROFILER = 1 << 30,
 };
@@ -69,7 +71,7 @@ const char *reason_name(ferry_reasons reason);
 ferry_kinds kind_named(const char *name);
 ferry_reasons reason_named(const char *name);
 #define KIND_WORDS "to_device, to_host, device_copy, host_copy, wait"
-#define REASON_WORDS "user, solver_check, fallback, foreign, mpi"
+#define REASON_WORDS "user, solver_check, fallback, foreign, mpi, managed"
 
 ferry_status exemption_check(const ferry_exemption *exempt);
 

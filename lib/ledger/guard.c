@@ -84,7 +84,7 @@ static ferry_status log_or_forbid(const guard *rule, const ledger_entry *entry)
     bool forbids = rule->level == FERRY_GUARD_FORBID;
     /* A refusal is printed too where its status may go unseen: a program under --guard may not check it, and
      * a foreign call never gets it. */
-    bool prints = (!forbids || rule->region || traps || entry->reason == FERRY_REASON_FOREIGN) &&
+    bool prints = (!forbids || rule->region || traps || (entry->reason & UNSTOPPABLE_REASONS)) &&
                   is_first_at_site(entry, rule->level);
     if (forbids && rule->region)
         outcome_mark(MARK_REFUSED);
@@ -92,7 +92,7 @@ static ferry_status log_or_forbid(const guard *rule, const ledger_entry *entry)
         return FERRY_OK;
     SCOPED_TEXT(what);
     text_add(&what, "%s: %s %s", label_site(entry->site).string,
-             forbids && entry->reason == FERRY_REASON_FOREIGN ? "a guard could not stop"
+             forbids && (entry->reason & UNSTOPPABLE_REASONS) ? "a guard could not stop"
              : forbids                                        ? "a guard forbids"
                                                               : "a guard saw",
              kind_name(entry->kind));

@@ -17,6 +17,7 @@ typedef enum {
     RECORD_BLIND_SPOT, /* a text_record: what could not be counted */
     RECORD_GUARD,      /* a text_record: a guarded region that ran */
     RECORD_PROCESS,    /* forked.c */
+    RECORD_RACE,       /* a text_record: host code raced with an asynchronous copy */
     RECORD_TYPES,
 } record_type;
 
@@ -31,6 +32,7 @@ typedef enum {
     MARK_REFUSED,        /* a guard of --guard forbade a transfer */
     MARK_DUMP_FAILED,
     MARK_COMPARED, /* an array was compared with its dump */
+    MARK_SIM,      /* the sim device was opened */
     MARK_COUNT,
 } journal_mark;
 

@@ -13,13 +13,16 @@ static const struct {
 } checks[CHECK_COUNT] = {
     [CHECK_BUDGET] = {"FERRY_INTERNAL_BUDGET_JOURNAL", {SETTING_BUDGET, SETTING_WRITE_BUDGET}},
     [CHECK_GUARDS] = {"FERRY_INTERNAL_GUARD_JOURNAL", {SETTING_GUARD, SETTING_GUARD}},
-    [CHECK_DUMPS] = {"FERRY_INTERNAL_DUMP_JOURNAL", {SETTING_DUMP, SETTING_COMPARE}}};
+    [CHECK_DUMPS] = {"FERRY_INTERNAL_DUMP_JOURNAL", {SETTING_DUMP, SETTING_COMPARE}},
+    [CHECK_RACES] = {"FERRY_INTERNAL_RACE_JOURNAL", {SETTING_FAIL_ON_RACE, SETTING_FAIL_ON_RACE}}};
 
 static journal *journals[CHECK_COUNT];
 static const char *files[CHECK_COUNT];
 
 bool check_is_wanted(check_id check)
 {
+    if (check == CHECK_RACES)
+        return setting_or(SETTING_FAIL_ON_RACE, false);
     return setting_text(checks[check].settings[0]) || setting_text(checks[check].settings[1]);
 }
 
@@ -83,6 +86,14 @@ journal *outcome_journal(check_id check)
 bool is_judge(check_id check)
 {
     return journals[check] && journals[check]->judge == getpid();
+}
+
+bool is_judge_of_any(void)
+{
+    bool judges = false;
+    for (check_id check = 0; check < CHECK_COUNT; check++)
+        judges |= is_judge(check);
+    return judges;
 }
 
 void outcome_remove(void)

@@ -1,4 +1,4 @@
-/* This process's part in the checks of a run: a budget, guards, or a comparison of dumps. Each check has a
+/* This process's part in the checks of a run: a budget, guards, a comparison of dumps, or races. Each check has a
  * journal that all the run's processes write to. `ferry run` creates it and gives the verdict. Without that
  * command, the first process to load Ferry does. */
 #ifndef LEDGER_OUTCOME_H
@@ -9,7 +9,7 @@
 /** The exit status of a run that failed a check, if the program's own was 0. */
 enum { EXIT_CHECK_FAILED = 3 };
 
-typedef enum { CHECK_BUDGET, CHECK_GUARDS, CHECK_DUMPS, CHECK_COUNT } check_id;
+typedef enum { CHECK_BUDGET, CHECK_GUARDS, CHECK_DUMPS, CHECK_RACES, CHECK_COUNT } check_id;
 
 /** Whether the settings ask for the check. */
 bool check_is_wanted(check_id check);
@@ -30,6 +30,7 @@ journal *outcome_journal(check_id check);
 
 /** Whether this process gives the check's verdict. */
 bool is_judge(check_id check);
+bool is_judge_of_any(void);
 /** Remove the files of the journals that this process judges. */
 void outcome_remove(void);
 

@@ -153,3 +153,26 @@ bool guards_conclude(const journal *shared, bool program_failed)
                                                        : "they could not be checked");
     return !program_failed && !refused && is_empty(&why_not);
 }
+
+
+bool races_conclude(const journal *shared, bool program_failed)
+{
+    SCOPED_TEXT(races);
+    SCOPED_TEXT(why_not);
+    FOR_RECORDS(text_record, race, shared, RECORD_RACE) {
+        text_add(&races, "ferry: ");
+        text_add_terminal(&races, race->string);
+        text_add(&races, "\n");
+    }
+    if (!journal_has(shared, MARK_SIM))
+        text_add(&why_not, "ferry: only sim sees races: run with --backend sim, or build with ferry-nvcc\n");
+    describe_blind_spots_of(&why_not, shared, "");
+    describe_lost_records(&why_not, shared);
+    (void)text_write(&races, stderr);
+    (void)text_write(&why_not, stderr);
+    bool passes = is_empty(&races) && is_empty(&why_not);
+    if (!program_failed && !passes)
+        print_message("--fail-on-race FAILED: %s", is_empty(&races) ? "it could not be checked"
+                                                                    : "wait for the copy before the host uses its buffer");
+    return passes && !program_failed;
+}

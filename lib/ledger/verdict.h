@@ -12,4 +12,7 @@ bool budget_conclude(const journal *shared, const budget *limits, const char *pa
 /** The same for the guards that the settings put on regions. */
 bool guards_conclude(const journal *shared, bool program_failed);
 
+/** The same for --fail-on-race. */
+bool races_conclude(const journal *shared, bool program_failed);
+
 #endif

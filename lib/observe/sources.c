@@ -36,12 +36,12 @@ bool nvtx_take_ranges(nvtx_table_getter *get_table)
 
 static const event_source *const sources[] = {&cupti_source};
 
-static bool has_tried, is_asked_by_user;
+static bool has_tried, is_asked_by_user, is_simulated;
 
 static ferry_status start_source(const event_source *source)
 {
     __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
-    ferry_status status = source->start();
+    ferry_status status = is_simulated ? FERRY_OK : source->start();
     if (status != FERRY_OK)
         blind_spot_add("Foreign copies and activities were not seen. %s.", ferry_last_error());
     return status;
@@ -79,10 +79,21 @@ void sources_cuda_starts(bool is_linked)
 
 /* NVTX ranges need not nest with Ferry's regions, so a program that links Ferry gets them only with
  * `--activities marker`. */
+static bool wants_ranges(bool is_linked)
+{
+    return !is_linked || observer_enabled().activities >> ACTIVITY_MARKER & 1;
+}
+
 bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
 {
-    return (!is_linked || observer_enabled().activities >> ACTIVITY_MARKER & 1) &&
-           nvtx_take_ranges(get_table);
+    return wants_ranges(is_linked) && nvtx_take_ranges(get_table);
+}
+
+bool sources_cuda_is_simulated(bool is_linked)
+{
+    is_simulated = true;
+    __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
+    return wants_ranges(is_linked);
 }
 
 /* CUPTI is not started here: this may run inside dlopen, whose lock its threads would wait for. */

@@ -4,7 +4,7 @@
 #define OBSERVE_SOURCES_H
 
 #include "base/text.h"
-#include "observe/nvtx/ranges.h"
+#include "observe/nvtx/injection.h"
 
 /** Read the settings, and have CUDA call back when it starts. Called at start-up. `checks_need_foreign` turns
  * --foreign on, unless its setting is given. */
@@ -17,6 +17,10 @@ void sources_flush(text *notes);
 /* Called through lib/inject. `is_linked` says whether the program itself links Ferry. */
 void sources_cuda_starts(bool is_linked);
 bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table);
+
+/** The program has the runtime of ferry-nvcc in place of CUDA. Its calls pass the gates, so no source is needed.
+ * Returns whether its NVTX ranges are to be regions. */
+bool sources_cuda_is_simulated(bool is_linked);
 
 void sources_after_fork(void);
 

@@ -62,6 +62,10 @@ ferry_status checks_start(void)
         if (!check_is_wanted(check))
             outcome_abstain(check);
     TRY(dumps_start());
+    if (check_is_wanted(CHECK_RACES))
+        TRY(outcome_join(CHECK_RACES));
+    else
+        outcome_abstain(CHECK_RACES);
     REQUIRE(!check_is_wanted(CHECK_GUARDS) || guards_configure(setting_text(SETTING_GUARD)) == FERRY_OK,
             "%s: %s", settings[SETTING_GUARD].variable, ferry_last_error());
     return check_is_wanted(CHECK_BUDGET) ? start_budget() : FERRY_OK;
@@ -75,6 +79,8 @@ bool checks_need_foreign_copies(void)
 bool checks_finish(bool program_failed)
 {
     bool passes = !is_judge(CHECK_DUMPS) || !dumps_have_failed();
+    if (is_judge(CHECK_RACES))
+        passes &= races_conclude(outcome_journal(CHECK_RACES), program_failed);
     if (is_judge(CHECK_GUARDS))
         passes &= guards_conclude(outcome_journal(CHECK_GUARDS), program_failed);
     if (is_judge(CHECK_BUDGET))

@@ -150,7 +150,7 @@ static void fail_unless_failed(int status)
  * a report was asked for. */
 static void skip_report(int status)
 {
-    bool must_judge = is_judge(CHECK_BUDGET) || is_judge(CHECK_GUARDS);
+    bool must_judge = is_judge(CHECK_BUDGET) || is_judge(CHECK_GUARDS) || is_judge(CHECK_RACES);
     run_event_send(RUN_REPORTED);
     outcome_remove();
     if (exit_report_is_wanted() || must_judge)
@@ -169,14 +169,14 @@ static void at_exit(int status, void *unused)
     interrupt_end();
     if (!was_used())
         run_event_send(RUN_IDLE);
-    if (!was_used() && !is_judge(CHECK_BUDGET) && !is_judge(CHECK_GUARDS) && !is_judge(CHECK_DUMPS))
+    if (!was_used() && !is_judge_of_any())
         return;
     (void)fflush(stdout); /* the program's last lines come before the report */
     /* A closed pipe or a limit on file size must fail the write, and not end the program another way. */
     struct sigaction ignore = {.sa_handler = SIG_IGN}, on_pipe, on_size;
     sigaction(SIGPIPE, &ignore, &on_pipe);
     sigaction(SIGXFSZ, &ignore, &on_size);
-    if (outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS))
+    if (outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS) || outcome_journal(CHECK_RACES))
         profile_collect(); /* which finds the last blind spots */
     if (was_used())
         report(status);

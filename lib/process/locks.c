@@ -1,6 +1,7 @@
 /* The order of the library's locks. docs/architecture.md has the rules. */
 #include "process/locks.h"
 
+#include "backend/sim/in_flight.h"
 #include "backend/sim/sim.h"
 #include "base/notes.h"
 #include "base/site.h"
@@ -21,7 +22,7 @@ static const struct {
     bool report_needs_it;
 } locks[] = {
     {&compile_lock, false}, {&catalogue_lock, false}, {&dump_lock, true},     {&shared_context_lock, false},
-    {&device_lock, true},   {&sim_lock, false},       {&observe_lock, true},  {&region_lock, true},
+    {&device_lock, true},   {&sim_lock, false}, {&in_flight_lock, true},       {&observe_lock, true},  {&region_lock, true},
     {&ledger_lock, true},   {&unwind_lock, false},    {&demangle_lock, true}, {&events_lock, true},
     {&notes_lock, true},    {&site_lock, true},       {&decoder_lock, true},
 };

@@ -1,6 +1,7 @@
 /* The table of internal functions that libferry exports for its own modules. */
 #include "process/private_api.h"
 
+#include "backend/load.h"
 #include "base/site.h"
 #include "observe/sources.h"
 #include "process/info.h"
@@ -20,6 +21,15 @@ static void count_message(uint64_t bytes)
     path_charge(region_timed_path(), SUM_MESSAGE_BYTES, bytes);
 }
 
+static bool simulator_starts(bool is_linked, bool (*managed_fault)(memory_fault touched))
+{
+    backend_fix_default(&backends[BACKEND_sim]);
+    managed_fault_hook = managed_fault;
+    return sources_cuda_is_simulated(is_linked);
+}
+
+#define MEMBER(name) .name = name,
+
 const private_api ferry_private_ = {.version = PACKAGE_VERSION,
                                     .cuda_starts = sources_cuda_starts,
                                     .nvtx_starts = sources_nvtx_starts,
@@ -30,4 +40,6 @@ const private_api ferry_private_ = {.version = PACKAGE_VERSION,
                                     .staging_begin = staging_begin,
                                     .staging_end = staging_end,
                                     .begin_region = begin_region,
-                                    .count_message = count_message};
+                                    .count_message = count_message,
+                                    .simulator_starts = simulator_starts,
+                                    SIMULATOR_FUNCTIONS(MEMBER)};

@@ -1,13 +1,32 @@
-/* The internal functions that libferry exports, as one table, for the `ferry` command, libferry-mpi and
- * ferry-inject.so. Programs must not use it: it changes with each version. */
+/* The internal functions that libferry exports, as one table, for the `ferry` command, libferry-mpi,
+ * libferry-cudart and ferry-inject.so. Programs must not use it: it changes with each version. */
 #ifndef PROCESS_PRIVATE_API_H
 #define PROCESS_PRIVATE_API_H
 
 #include "array/copy.h"
+#include "backend/sim/in_flight.h"
+#include "backend/sim/sim.h"
+#include "base/notes.h"
+#include "base/settings.h"
+#include "diagnose/host_access.h"
+#include "interop/simulated.h"
 #include "interop/staging.h"
+#include "ledger/blind_spot.h"
+#include "observe/nvtx/injection.h"
 #include "observe/nvtx/ranges.h"
 #include "placement/placement.h"
+#include "queue/submit.h"
 #include "region/registry.h"
+
+/** The functions that libferry-cudart, the runtime of ferry-nvcc, calls as they are. */
+// clang-format off
+#define SIMULATOR_FUNCTIONS(X) \
+    X(simulated_callers) X(simulated_line) X(simulated_locate) X(simulated_adopt) X(simulated_release) \
+    X(simulated_launch) X(simulated_transfer) X(simulated_wait) X(simulated_follow) X(simulated_set_non_blocking) \
+    X(simulated_capacity) X(simulated_expose) X(submit_migration) X(sim_run_queue) X(stray_access_reclaim) X(host_access_prepare) \
+    X(in_flight_share_pages) X(range_domain) X(range_region) X(range_push) X(range_pop) X(range_mark) X(range_start) \
+    X(range_end) X(note_add) X(blind_spot_add) X(print_message) X(setting_or)
+// clang-format on
 
 typedef struct {
     const char *version;
@@ -25,6 +44,11 @@ typedef struct {
     /** Begin a region of the tag "ferry.comm", and return it. */
     ferry_region (*begin_region)(ferry_site site, built_in_region *region);
     void (*count_message)(uint64_t bytes);
+/** For libferry-cudart. The first makes sim the process's backend, and says whether NVTX ranges are to be regions. */
+    bool (*simulator_starts)(bool is_linked, bool (*managed_fault)(memory_fault touched));
+#define MEMBER(name) __typeof__(name) *name;
+    SIMULATOR_FUNCTIONS(MEMBER)
+#undef MEMBER
 } private_api;
 
 FERRY_API const private_api ferry_private_;

@@ -6,6 +6,7 @@
 #include "base/path_pattern.h"
 #include "base/versioned_struct.h"
 #include "diagnose/bandwidth.h"
+#include "diagnose/host_access.h"
 #include "ledger/blind_spot.h"
 #include "ledger/ledger.h"
 #include "observe/activity_log.h"
@@ -104,6 +105,7 @@ ferry_status profile_take(profile_snapshot *out)
     out->events = events_count();
     describe_placement(&out->placement);
     describe_notes(&out->notes);
+    describe_races(&out->races, &out->notes);
     describe_blind_spots(&out->unseen);
     describe_losses(out, device_time_untimed());
     describe_region_mistakes(&out->notes);
@@ -116,6 +118,7 @@ void profile_collect(void)
     SCOPED_TEXT(unused);
     collect_device_times(false);
     sources_flush(&unused);
+    describe_races(&unused, &unused);
 }
 
 ferry_status ferry_profile_reset(void)

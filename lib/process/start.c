@@ -2,6 +2,7 @@
  * layers get their hooks into the higher ones. */
 #include "base/settings.h"
 #include "callsite/unwind.h"
+#include "diagnose/host_access.h"
 #include "host/kernels.h"
 #include "ledger/budget_check.h"
 #include "ledger/forked.h"
@@ -107,5 +108,6 @@ __attribute__((constructor)) static void start(void)
     if (switch_is_on(SETTING_FIND_WASTE) && waste_start() != FERRY_OK)
         print_message("FERRY_FIND_WASTE: %s", ferry_last_error());
     exit_report_start();
+    host_access_start(exit_report_is_wanted() || outcome_journal(CHECK_RACES));
     (void)pthread_atfork(prepare_fork, unlock_all, start_child);
 }

@@ -13,7 +13,7 @@ static ferry_status execute_kernel(const command *item)
                label_site(item->entry.site).string, ferry_last_error());
     if (who->site)
         ctx->latest_launch = *who;
-    return FERRY_OK;
+    return item->copy && item->copy->blocking ? ctx->backend->ops->transfer.wait(ctx->stream) : FERRY_OK;
 }
 
 static ferry_status execute_transfer(const command *item)

@@ -80,16 +80,28 @@ static ferry_status execute_examined(uint64_t *start, command *item)
     return FERRY_OK;
 }
 
+static void find_callers(ledger_entry *entry)
+{
+    if (entry->reason != FERRY_REASON_FOREIGN) {
+        entry->callers = keeps_callers ? callers_of(entry->site) : NULL;
+    } else if (!entry->callers) {
+        call_stack callers = foreign_callers();
+        entry->site = callers.frames[0];
+        entry->callers = call_stack_intern(&callers);
+    }
+}
+
 static ferry_status admit_and_run(command *item, ferry_region region)
 {
     if (item->entry.reason == REASON_PROFILER)
         return execute(item);
     item->entry.path = region_open_path();
-    item->entry.callers = keeps_callers ? callers_of(item->entry.site) : NULL;
-    TRY(guard_admit(&item->entry));
+    find_callers(&item->entry);
+    ferry_status admitted = guard_admit(&item->entry);
+    TRY(item->entry.reason & UNSTOPPABLE_REASONS ? FERRY_OK : admitted);
     IN_REGION(region);
     bool examines = finds_waste && (item->entry.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) &&
-                    item->entry.reason == FERRY_REASON_USER;
+                    (item->entry.reason & (FERRY_REASON_USER | FERRY_REASON_FOREIGN)) && !item->kernel;
     region_note_site(region, item->entry.site);
     uint64_t start;
     TRY(examines ? execute_examined(&start, item) : execute_timed(&start, item));
@@ -97,14 +109,27 @@ static ferry_status admit_and_run(command *item, ferry_region region)
     return FERRY_OK;
 }
 
+transfer_request transfer_of_pointers(copy_call asked, memory_kind to, memory_kind from)
+{
+    bool must_block = copy_must_block(to, from);
+    transfer_request request = {.copy = asked, .may_block = must_block && !asked.blocking};
+    request.copy.direction = copy_direction(to, from);
+    request.copy.blocking = (asked.blocking || must_block) && !(to == MEMORY_DEVICE && from == MEMORY_DEVICE);
+    request.flags.waits_first = asked.blocking && request.copy.direction == FERRY_TO_DEVICE;
+    return request;
+}
+
 ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request)
 {
-    const copy_call *copy = &request->copy;
+    copy_call placed = request->copy, *copy = &placed;
+    placed.site = site_intern(request->site);
     TRY(copy->blocking ? capture_allows_blocking(ctx, "a blocking copy") : capture_allows_work(ctx));
     if (copy->bytes == 0)
         return FERRY_OK;
     command item = {.ctx = ctx,
-                    .entry = {.site = site_intern(request->site),
+                    .entry = {.site = placed.site,
+                              .callers = request->callers,
+                              .pageable = request->pageable,
                               .kind = ctx->backend->is_device ? copy->direction : FERRY_HOST_COPY,
                               .reason = request->reason,
                               .may_block = request->may_block,
@@ -119,6 +144,19 @@ ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request
     }
     TRY(admit_and_run(&item, transfer_region(copy->direction)));
     return copy->blocking && copy->direction == FERRY_TO_HOST ? context_take_fault(ctx) : FERRY_OK;
+}
+
+void submit_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
+{
+    ledger_entry entry = {.site = callers->frames[0],
+                          .callers = callers,
+                          .path = region_open_path(),
+                          .kind = direction,
+                          .reason = FERRY_REASON_MANAGED,
+                          .count = 1,
+                          .bytes = bytes};
+    (void)guard_admit(&entry);
+    record_transfer(&entry, clock_ticks());
 }
 
 ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *ctx, bool whole_device)

@@ -39,6 +39,9 @@ static void find_beside(search *in)
 static int compare_findings(const void *left, const void *right)
 {
     const finding *a = left, *b = right;
+    if (a->is_error || b->is_error)
+        return a->is_error != b->is_error ? b->is_error - a->is_error
+                                          : strcmp(text_string(&a->evidence), text_string(&b->evidence));
     return a->is_problem != b->is_problem ? b->is_problem - a->is_problem : (a->ns < b->ns) - (a->ns > b->ns);
 }
 

@@ -7,12 +7,13 @@
 typedef struct {
     const char *title, *fix;
     bool is_problem;        /* otherwise it only says where time goes */
+    bool is_error;          /* a problem that makes results wrong, and has no time */
     uint64_t ns;            /* the most that fixing it could save on a rank, or the time that goes there */
     const ferry_site *site; /* or NULL */
     text evidence;          /* a sentence, not escaped */
 } finding;
 
-/** The problems, most time first, and then the rest. */
+/** The errors, then the other problems, most time first, and then the rest. */
 typedef LIST(finding) finding_list;
 
 ferry_status findings_find(finding_list *out, const profile_snapshot *profile);

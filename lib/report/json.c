@@ -178,6 +178,7 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
     write_lines(&json, "placement", &profile->placement);
     write_lines(&json, "notes", &profile->notes);
     write_lines(&json, "unseen", &profile->unseen);
+    write_lines(&json, "races", &profile->races);
     write_activities(&json, &profile->activities);
     open_list(&json, "regions");
     for (size_t i = 0; i < profile->regions.count; i++)

@@ -117,6 +117,8 @@ static const char *fix_for(const ledger_entry *row)
 {
     if (row->reason == FERRY_REASON_MPI)
         return "With a CUDA-aware MPI, messages need not pass through the host.";
+    if (row->reason == FERRY_REASON_MANAGED)
+        return "Managed memory follows whoever touches it: keep the host's accesses out of the loop.";
     if (row->reason == FERRY_REASON_FALLBACK)
         return "Give this host-only kernel a CUDA half, or move it into a section of kernels.";
     if (row->kind == FERRY_WAIT)
@@ -390,6 +392,18 @@ static void imbalance(search *in)
                     label_duration(worst->work.min).string);
 }
 
-finding_rule *const finding_rules[] = {
+static void race_with_copy(search *in)
+{
+    for (const char *line = text_string(&in->profile->races); *line; line = strchr(line, '\n') + 1)
+        finding_add(in,
+                    (finding){.title = "Host code races with an asynchronous copy",
+                              .fix = "Wait for the copy's stream, or for an event after it, first. On a GPU the result "
+                                     "depends on timing.",
+                              .is_problem = true,
+                              .is_error = true},
+                    "%.*s", (int)strcspn(line, "\n"), line);
+}
+
+finding_rule *const finding_rules[] = {race_with_copy,
     transfer_in_every_step,    pageable_or_tiny_copies, idle_device, launch_bound, longest_kernels,
     allocation_or_compilation, synchronising_timer,     imbalance,   NULL};

@@ -79,7 +79,9 @@ static void print_findings(text *out, const profile_snapshot *profile, const rep
     text_add_wrapped(out, 2, doubt ? doubt : "");
     for (size_t i = 0; i < found.count && i < max_rows; i++) {
         const finding *one = &found.items[i];
-        if (i < problems)
+        if (one->is_error)
+            text_add(out, "%s%3zu. %s", style->has_colour ? "\033[1;31m" : "", i + 1, one->title);
+        else if (i < problems)
             text_add(out, "%s%3zu. %s: up to %s", style->has_colour ? "\033[1;31m" : "", i + 1, one->title,
                      label_duration(one->ns).string);
         else

@@ -83,7 +83,7 @@ function showFindings(findings, doubt) {
   for (const finding of findings) {
     const item = element("li", "", finding.isProblem ? "problem" : "");
     const head = element("p", "", "head");
-    const time = `${finding.isProblem ? "up to " : ""}${duration(finding.time)}`;
+    const time = finding.time === null ? "" : `${finding.isProblem ? "up to " : ""}${duration(finding.time)}`;
     head.append(element("strong", finding.title), element("code", finding.site), element("span", time));
     item.append(head, element("p", `${finding.evidence} ${finding.fix}`));
     list.append(item);

@@ -27,6 +27,7 @@ class Reason(enum.Flag):
     FALLBACK = _ferry.REASON_FALLBACK
     FOREIGN = _ferry.REASON_FOREIGN
     MPI = _ferry.REASON_MPI
+    MANAGED = _ferry.REASON_MANAGED
 
 
 @dataclass(frozen=True)

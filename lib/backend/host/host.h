@@ -9,6 +9,8 @@ struct backend_stream {
     uint64_t queued_until; /* sim: the position of this stream's latest command in the device's queue */
     bool adopted; /* sim: the user's stream, on which others queue too, so a wait runs the whole queue */
     bool aliases; /* sim: adopted, and not the default stream, so it may be another context's stream */
+    bool is_non_blocking; /* sim: in_flight.h does not take it for ordered with the default stream */
+    unsigned number;      /* sim: in the order of opening */
 };
 
 ferry_status one_device(int *count);

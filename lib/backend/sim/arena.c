@@ -60,7 +60,7 @@ ferry_status arena_allocate(void **out, size_t bytes)
         return status;
     }
     /* No earlier, since some language runtimes install their handler only where they find the default. */
-    explain_stray_accesses();
+    stray_access_handle();
     *out = base + start;
     return FERRY_OK;
 }
@@ -80,4 +80,11 @@ void arena_mark(void *pointer, size_t bytes, bool live)
     __asan_poison_memory_region(pointer, padded(bytes));
     if (live)
         __asan_unpoison_memory_region(pointer, bytes);
+}
+
+
+void arena_poison(void *pointer, size_t bytes)
+{
+    if (arena_is_sanitized())
+        __asan_poison_memory_region(pointer, bytes);
 }

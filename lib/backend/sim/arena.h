@@ -14,5 +14,7 @@ void arena_release(void *pointer, size_t bytes);
 /** Under AddressSanitizer, only the bytes of live allocations may be touched. */
 bool arena_is_sanitized(void);
 void arena_mark(void *pointer, size_t bytes, bool live);
+/** The same for any memory, and with no lock. */
+void arena_poison(void *pointer, size_t bytes);
 
 #endif

@@ -4,12 +4,14 @@
 
 #include "backend/host/host.h"
 #include "backend/sim/arena.h"
+#include "backend/sim/in_flight.h"
 #include "backend/sim/mapping.h"
 #include "base/lock.h"
 #include "host/kernels.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     QUEUE_LENGTH = 4096,       /* when the queue is full, the host waits, as it does for a GPU */
@@ -48,10 +50,33 @@ static ferry_status run_until(uint64_t number)
     if (finished >= number)
         return FERRY_OK;
     TRY(mapping_open());
+    in_flight_suspend();
     for (; finished < number; finished++)
         run_item(&queue[finished % QUEUE_LENGTH]);
+    in_flight_resume();
     mapping_close();
     return FERRY_OK;
+}
+
+/* The host's wait for the stream, or with NULL for the device. */
+static ferry_status wait_until(uint64_t number, const backend_stream *stream)
+{
+    in_flight_suspend();
+    ferry_status status = run_until(number);
+    in_flight_wait(stream);
+    in_flight_resume();
+    return status;
+}
+
+ferry_status sim_run_queue(void)
+{
+    LOCKED(&sim_lock);
+    return run_until(queued);
+}
+
+void sim_set_non_blocking(backend_stream *stream)
+{
+    stream->is_non_blocking = true;
 }
 
 static ferry_status enqueue(backend_stream *stream, const item *added)
@@ -60,6 +85,7 @@ static ferry_status enqueue(backend_stream *stream, const item *added)
         TRY(run_until(queued));
     queue[queued++ % QUEUE_LENGTH] = *added;
     stream->queued_until = queued;
+    in_flight_queue(stream);
     if (stream->aliases)
         aliased_until = queued;
     return FERRY_OK;
@@ -77,21 +103,24 @@ static ferry_status open_stream(backend_stream **out, int device, void *const *a
 {
     LOCKED(&sim_lock);
     TRY(arena_start());
-    return host_open_stream(out, device, adopted);
+    TRY(host_open_stream(out, device, adopted));
+    static unsigned opened;
+    (*out)->number = opened++;
+    return FERRY_OK;
 }
 
 static ferry_status wait_for_stream(backend_stream *stream)
 {
     LOCKED(&sim_lock);
-    TRY(run_until(aliased_until));
-    return run_until(stream->adopted ? queued : stream->queued_until);
+    uint64_t number = stream->adopted ? queued : stream->queued_until;
+    return wait_until(number > aliased_until ? number : aliased_until, stream->aliases ? NULL : stream);
 }
 
 static ferry_status wait_for_device(int device)
 {
     (void)device;
     LOCKED(&sim_lock);
-    return run_until(queued);
+    return wait_until(queued, NULL);
 }
 
 static void close_stream(backend_stream *stream)
@@ -103,8 +132,10 @@ static void close_stream(backend_stream *stream)
 static ferry_status stream_wait_stream(backend_stream *stream, backend_stream *other)
 {
     LOCKED(&sim_lock);
-    if (stream->queued_until < other->queued_until)
-        stream->queued_until = other->queued_until;
+    uint64_t number = other->adopted ? queued : other->queued_until;
+    if (stream->queued_until < number)
+        stream->queued_until = number;
+    in_flight_follow(stream, other);
     return FERRY_OK;
 }
 
@@ -122,10 +153,20 @@ static ferry_status expose(bool exposed)
     return FERRY_OK;
 }
 
+/* It has its pages to itself, as in CUDA, so that they can be protected while a copy is in flight. */
+static ferry_status allocate_pinned(void **out, size_t bytes)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), whole = (bytes + page - 1) / page * page;
+    REQUIRE_MEMORY(whole >= bytes && posix_memalign(out, page, whole) == 0);
+    arena_poison((char *)*out + bytes, whole - bytes);
+    in_flight_add_allocation(*out, bytes);
+    return FERRY_OK;
+}
+
 static ferry_status allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes)
 {
     if (kind == MEMORY_PINNED)
-        return host_allocate(out, stream, kind, bytes);
+        return allocate_pinned(out, bytes);
     LOCKED(&sim_lock);
     TRY(arena_allocate(out, bytes));
     return arena_is_sanitized()
@@ -137,6 +178,8 @@ static void release(backend_stream *stream, memory_kind kind, void *pointer, siz
 {
     LOCKED(&sim_lock);
     if (kind == MEMORY_PINNED) {
+        in_flight_forget(pointer, bytes);
+        in_flight_remove_allocation(pointer);
         if (run_until(queued) == FERRY_OK)
             free(pointer);
         return;
@@ -160,9 +203,11 @@ static ferry_status copy(backend_stream *stream, const copy_call *call, timestam
     if (status != FERRY_OK) {
         free(staged);
     } else if (call->blocking && !staged) {
-        status = run_until(queued);
+        status = wait_until(queued, stream);
         if (status != FERRY_OK) /* withdraw the copy: the caller's memory must not be touched later */
             aliased_until = stream->queued_until = --queued;
+    } else if (!call->blocking && call->site && (call->direction & (FERRY_TO_DEVICE | FERRY_TO_HOST))) {
+        in_flight_add(stream, call);
     }
     return status;
 }
@@ -171,9 +216,11 @@ static ferry_status copy(backend_stream *stream, const copy_call *call, timestam
  * cannot be queued. It runs without the lock, and so may call Ferry. */
 static ferry_status run_routine(const kernel_call *call, timestamps *times)
 {
-    TRY(wait_for_device(0));
+    TRY(sim_run_queue());
     TRY(expose(true));
+    in_flight_suspend();
     host_execute(call, NULL, times);
+    in_flight_resume();
     return expose(false);
 }
 

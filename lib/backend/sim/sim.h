@@ -3,9 +3,16 @@
 #ifndef BACKEND_SIM_SIM_H
 #define BACKEND_SIM_SIM_H
 
+#include "backend/backend.h"
 #include "base/lock.h"
 
 /** Guards the device's queue and memory, and is held while its work runs. */
 extern mutex sim_lock;
+
+/** Run all queued work, although the program has not waited for it: its copies stay in flight. */
+ferry_status sim_run_queue(void);
+
+/** As for cudaStreamNonBlocking. */
+void sim_set_non_blocking(backend_stream *stream);
 
 #endif

@@ -1,8 +1,24 @@
-/* Explaining a crash that an access to the sim device's memory caused. */
+/* The SIGSEGV handler through which sim learns of the host's accesses to memory that it has protected. */
 #ifndef BACKEND_SIM_STRAY_ACCESS_H
 #define BACKEND_SIM_STRAY_ACCESS_H
 
-/** Put a SIGSEGV handler in front of the program's, once. Call it under sim_lock. */
-void explain_stray_accesses(void);
+#include <stdbool.h>
+
+typedef struct {
+    void *address;     /* that was touched */
+    void *instruction; /* that touched it, or NULL if unknown */
+} memory_fault;
+
+/** Set at start-up. True if the instruction can now run again; otherwise the signal goes on to the program. */
+extern bool (*stray_access_hook)(memory_fault touched);
+
+/** Put the handler in front of the program's, once. */
+void stray_access_handle(void);
+
+/** The same, and whether it is still in front. */
+bool stray_access_is_handled(void);
+
+/** Put it in front again if the program has replaced it. Only memory that cannot work without it justifies that. */
+void stray_access_reclaim(void);
 
 #endif

@@ -1,14 +1,18 @@
-/* Receiving a program's NVTX ranges, as the tool that NVTX loads. */
+/* A program's NVTX ranges, in none of NVTX's types. A domain is an interned tag, or NULL for the default one. */
 #ifndef OBSERVE_NVTX_RANGES_H
 #define OBSERVE_NVTX_RANGES_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <ferry/region.h>
 
-/** Each library that uses NVTX has its own function tables, which this function gives. */
-typedef const void *nvtx_table_getter(uint32_t id);
+const char *range_domain(const char *name);
+ferry_region range_region(const char *domain, const char *name);
 
-/** Put Ferry's functions into one library's tables. False if that fails. */
-bool nvtx_take_ranges(nvtx_table_getter *get_table);
+/** These give the range's level among the thread's open ones of its domain, or -1. */
+int range_push(const char *domain, ferry_region region);
+int range_pop(const char *domain);
+
+void range_mark(ferry_region region);
+uint64_t range_start(ferry_region region);
+void range_end(uint64_t id);
 
 #endif

@@ -1,0 +1,61 @@
+/* Watching the host's side of asynchronous copies on sim. A copy is in flight from its call until the host has waited
+ * for it as a GPU would require, even if sim has run it earlier. Host code that touches its bytes in between races with
+ * it.
+ *
+ * The pages that hold nothing else are protected, so an access faults at its line. A page that also holds other data
+ * must stay accessible to system calls, so its bytes are compared instead, which finds writes but not their line. */
+#ifndef BACKEND_SIM_IN_FLIGHT_H
+#define BACKEND_SIM_IN_FLIGHT_H
+
+#include "backend/host/host.h"
+#include "base/lock.h"
+
+/** Guards the watches. The handler of a fault takes it, so no watched byte is touched under it. */
+extern mutex in_flight_lock;
+
+/** Older copies are no longer watched. */
+enum { MAX_IN_FLIGHT = 64 };
+
+/** A copy that the host raced with. `site` is NULL if there was none. */
+typedef struct {
+    const ferry_site *site;
+    ferry_kinds direction;
+} raced_copy;
+
+/** Nothing is watched until this is called, at start-up. `on_change` is told of each race that a comparison finds. */
+void in_flight_start(void (*on_change)(raced_copy copy));
+
+/** Say that system calls on up to so many bytes come through in_flight_touch first. The pages of an allocation of that
+ * size are then all protected. */
+void in_flight_share_pages(size_t up_to_bytes);
+
+/** The bounds of pinned allocations, which have their pages to themselves. */
+void in_flight_add_allocation(void *start, size_t bytes);
+void in_flight_remove_allocation(void *start);
+
+/** End the watches on memory that is about to be freed. */
+void in_flight_forget(const void *start, size_t bytes);
+
+/* The order of work, as on a GPU. */
+
+void in_flight_add(const backend_stream *stream, const copy_call *copy);
+/** Work was queued on the stream. It follows the legacy default stream's, and the other way round. */
+void in_flight_queue(const backend_stream *stream);
+void in_flight_follow(const backend_stream *stream, const backend_stream *other);
+/** The host has waited for the stream, or with NULL for the device. */
+void in_flight_wait(const backend_stream *stream);
+
+/** Around the device's own accesses. Calls nest. */
+void in_flight_suspend(void);
+void in_flight_resume(void);
+
+/** Make these bytes accessible to the host, and give the copy that the access races with. */
+raced_copy in_flight_touch(const void *start, size_t bytes, bool writes);
+
+/** For the handler of a fault: true if the instruction can now run again. */
+bool in_flight_take_fault(raced_copy *raced, const void *address);
+
+/** Whether copies went unwatched, because too many were in flight or the program has its own SIGSEGV handler. */
+bool in_flight_missed_copies(void);
+
+#endif

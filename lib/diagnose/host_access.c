@@ -1,0 +1,92 @@
+/* Turning sim's faults into lines of the program, and keeping the races for the report and for --fail-on-race. */
+#include "diagnose/host_access.h"
+
+#include "backend/sim/in_flight.h"
+#include "backend/sim/mapping.h"
+#include "base/notes.h"
+#include "callsite/unwind.h"
+#include "ledger/outcome.h"
+
+bool (*managed_fault_hook)(memory_fault touched);
+static note_list races;
+
+/* `access` is NULL if only a comparison found it. */
+static void add_race(raced_copy copy, const ferry_site *access)
+{
+    bool uploads = copy.direction == FERRY_TO_DEVICE;
+    SCOPED_TEXT(sentence);
+    if (access)
+        text_add(&sentence, "%s %s", label_site(access).string, uploads ? "overwrites" : "uses");
+    else
+        text_add(&sentence, "Host code before %s overwrites", label_site(foreign_callers().frames[0]).string);
+    text_add(&sentence, " a buffer that the %s at %s may still be %s.", uploads ? "upload" : "download",
+             label_site(copy.site).string, uploads ? "reading" : "writing");
+    if (note_list_add(&races, text_string(&sentence)) && outcome_journal(CHECK_RACES))
+        journal_add_text(outcome_journal(CHECK_RACES), RECORD_RACE, text_string(&sentence));
+}
+
+static void add_compared_race(raced_copy copy)
+{
+    add_race(copy, NULL);
+}
+
+static void explain_crash(memory_fault touched)
+{
+    const ferry_site *library, *site = fault_callers(&library, touched.instruction).frames[0];
+    SCOPED_TEXT(place);
+    text_add(&place, "%s%s%s", label_site(site).string, library ? ", in " : "", label_site(library).string);
+    if (mapping_is_open())
+        print_message("%s: a kernel or a routine on sim went far beyond its arrays. AddressSanitizer finds smaller "
+                      "overruns too.",
+                      text_string(&place));
+    else
+        print_message("%s: host code touched the memory of the sim device, which would crash on a GPU too. Copy the "
+                      "values to the host first.",
+                      text_string(&place));
+}
+
+/* The fault comes from the program's own code, and so not from inside the allocator or a lock of Ferry's. */
+static bool take_fault(memory_fault touched)
+{
+    if (mapping_holds(touched.address)) {
+        explain_crash(touched);
+        return false;
+    }
+    if (managed_fault_hook && managed_fault_hook(touched))
+        return true;
+    raced_copy raced = {0};
+    const ferry_site *library;
+    bool is_resolved = in_flight_take_fault(&raced, touched.address);
+    if (raced.site)
+        add_race(raced, fault_callers(&library, touched.instruction).frames[0]);
+    return is_resolved;
+}
+
+void host_access_start(bool watches_copies)
+{
+    stray_access_hook = take_fault;
+    if (watches_copies)
+        in_flight_start(add_compared_race);
+}
+
+void host_access_prepare(const void *start, size_t bytes, bool writes)
+{
+    raced_copy raced = in_flight_touch(start, bytes, writes);
+    if (raced.site)
+        add_race(raced, foreign_callers().frames[0]);
+}
+
+void describe_races(text *out, text *notes)
+{
+    static const char missed[] = "Some asynchronous copies were not watched for races: more than 64 were in flight, or "
+                                 "the program replaced Ferry's SIGSEGV handler.";
+    _Static_assert(MAX_IN_FLIGHT == 64, "the sentence has the limit");
+    in_flight_suspend(); /* which compares the copies that were never waited for */
+    in_flight_resume();
+    note_list_print(out, &races);
+    if (!in_flight_missed_copies())
+        return;
+    text_add(notes, "%s\n", missed);
+    if (outcome_journal(CHECK_RACES))
+        journal_add_text(outcome_journal(CHECK_RACES), RECORD_BLIND_SPOT, missed);
+}

@@ -1,0 +1,14 @@
+/* Receiving a program's NVTX ranges, as the tool that NVTX loads. */
+#ifndef OBSERVE_NVTX_INJECTION_H
+#define OBSERVE_NVTX_INJECTION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/** Each library that uses NVTX has its own function tables, which this function gives. */
+typedef const void *nvtx_table_getter(uint32_t id);
+
+/** Put Ferry's functions into one library's tables. False if that fails. */
+bool nvtx_take_ranges(nvtx_table_getter *get_table);
+
+#endif
