@@ -16,6 +16,7 @@ include include/Makefile.am
 include kernels/Makefile.am
 include lib/Makefile.am
 include tools/Makefile.am
+include nvcc/Makefile.am
 include bindings/Makefile.am
 include examples/Makefile.am
 include tests/Makefile.am

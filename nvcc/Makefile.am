@@ -1,0 +1,65 @@
+# ferry-nvcc, and the folder that stands in for a CUDA toolkit: sim-toolkit/ here, and in pkglibdir when installed.
+NVCC_REWRITER = \
+    nvcc/rewrite/declaration.c nvcc/rewrite/declaration.h nvcc/rewrite/device_code.c nvcc/rewrite/edit.c \
+    nvcc/rewrite/edit.h nvcc/rewrite/launches.c nvcc/rewrite/merge.c nvcc/rewrite/merge.h nvcc/rewrite/rewrite.c \
+    nvcc/rewrite/rewrite.h nvcc/rewrite/tokens.c nvcc/rewrite/tokens.h nvcc/rewrite/variables.c
+nvcc_ferry_nvcc_SOURCES = \
+    nvcc/driver/build.h nvcc/driver/compile.c nvcc/driver/link.c nvcc/driver/main.c nvcc/driver/options.c \
+    nvcc/driver/options.h nvcc/driver/process.c
+nvcc_ferry_nvcc_SOURCES += $(NVCC_REWRITER)
+nvcc_ferry_nvcc_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/nvcc
+nvcc_ferry_nvcc_LDADD = libcommon.la
+
+nvcc_libruntime_la_SOURCES = \
+    nvcc/runtime/blas.c nvcc/runtime/block.c nvcc/runtime/block.h nvcc/runtime/copy.c nvcc/runtime/device.c \
+    nvcc/runtime/error.c nvcc/runtime/event.c nvcc/runtime/fiber.c nvcc/runtime/fiber.h nvcc/runtime/graph.c \
+    nvcc/runtime/graph.h nvcc/runtime/graph_exec.c nvcc/runtime/graph_exec.h nvcc/runtime/grid.c nvcc/runtime/grid.h \
+    nvcc/runtime/launch.c nvcc/runtime/managed.c nvcc/runtime/managed.h nvcc/runtime/memory.c nvcc/runtime/nvtx.c \
+    nvcc/runtime/output.c nvcc/runtime/output.h nvcc/runtime/runtime.h nvcc/runtime/start.c nvcc/runtime/stream.c \
+    nvcc/runtime/stream.h nvcc/runtime/system_calls.c nvcc/runtime/system_calls.h nvcc/runtime/work.c \
+    nvcc/runtime/work.h
+nvcc_libruntime_la_CPPFLAGS = -I$(srcdir)/nvcc -I$(srcdir)/nvcc/include $(AM_CPPFLAGS)
+# CUDA's parameters are called device, stream, event and extent, as some of libferry's types are.
+nvcc_libruntime_la_CFLAGS = $(AM_CFLAGS) -Wno-shadow
+
+NVCC_HEADERS_USED = \
+    nvcc/include/cooperative_groups.h nvcc/include/cuComplex.h nvcc/include/cublas_v2.h nvcc/include/cuda.h \
+    nvcc/include/cuda_runtime.h nvcc/include/cuda_runtime_api.h nvcc/include/driver_types.h \
+    nvcc/include/math_constants.h nvcc/include/mpi.h nvcc/include/vector_types.h \
+    nvcc/include/ferry_cuda/atomics.h nvcc/include/ferry_cuda/cub_block.h nvcc/include/ferry_cuda/cub_device.h \
+    nvcc/include/ferry_cuda/errors.h nvcc/include/ferry_cuda/intrinsics.h nvcc/include/ferry_cuda/launch.h \
+    nvcc/include/ferry_cuda/maths.h nvcc/include/ferry_cuda/overloads.h nvcc/include/ferry_cuda/pairwise.h \
+    nvcc/include/ferry_cuda/qualifiers.h nvcc/include/ferry_cuda/threads.h nvcc/include/ferry_cuda/thrust_begin.h \
+    nvcc/include/ferry_cuda/thrust_end.h nvcc/include/ferry_cuda/thrust_error.h \
+    nvcc/include/ferry_cuda/thrust_memory.h nvcc/include/ferry_cuda/thrust_policy.h \
+    nvcc/include/ferry_cuda/thrust_system.h nvcc/include/ferry_cuda/warp.h \
+    nvcc/include/nvtx3/nvToolsExt.h nvcc/include/nvtx3/nvtx3.hpp
+EXTRA_DIST += $(NVCC_HEADERS_USED) nvcc/assemble-toolkit
+
+if HAVE_FERRY_NVCC
+noinst_PROGRAMS += nvcc/ferry-nvcc
+noinst_LTLIBRARIES += nvcc/libruntime.la
+noinst_DATA = sim-toolkit/bin/nvcc
+
+# It has no soname, so a program records its whole path, and runs even if a build system linked it with no rpath. It
+# lies in the toolkit, from where libferry is three folders up, or in a build tree two.
+nvcc/libferry-cudart.so: nvcc/libruntime.la libcommon.la libferry.la
+	$(AM_V_CCLD)$(CC) -shared $(CFLAGS) $(OPENMP_CFLAGS) $(LDFLAGS) -o $@ -Wl,-z,nodelete,-Bsymbolic-functions \
+	    -Wl,--whole-archive nvcc/.libs/libruntime.a -Wl,--no-whole-archive .libs/libcommon.a .libs/libferry.so \
+	    $(BOOST_CONTEXT_LIBS) -Wl,--exclude-libs,libboost_context.a:libcommon.a $(LIBS) -lm \
+	    -Wl,-rpath,'$$ORIGIN/../../.libs:$$ORIGIN/../../..'
+
+sim-toolkit/bin/nvcc: nvcc/assemble-toolkit nvcc/ferry-nvcc$(EXEEXT) nvcc/libferry-cudart.so $(NVCC_HEADERS_USED)
+	$(AM_V_GEN)$(srcdir)/nvcc/assemble-toolkit $(srcdir)/nvcc/include nvcc sim-toolkit && ln -sf $@ ferry-nvcc
+
+install-exec-local:
+	$(MKDIR_P) '$(DESTDIR)$(bindir)'
+	$(srcdir)/nvcc/assemble-toolkit $(srcdir)/nvcc/include nvcc '$(DESTDIR)$(pkglibdir)/sim-toolkit'
+	ln -sf '$(BIN_TO_LIB)/$(PACKAGE)/sim-toolkit/bin/nvcc' '$(DESTDIR)$(bindir)/ferry-nvcc'
+
+uninstall-local:
+	rm -rf '$(DESTDIR)$(pkglibdir)/sim-toolkit' '$(DESTDIR)$(bindir)/ferry-nvcc'
+
+mostlyclean-local:
+	rm -rf sim-toolkit ferry-nvcc nvcc/libferry-cudart.so
+endif

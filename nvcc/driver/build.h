@@ -1,0 +1,40 @@
+/* The steps of a build, each a run of the host's compiler. */
+#ifndef DRIVER_BUILD_H
+#define DRIVER_BUILD_H
+
+#include "driver/options.h"
+
+/** The release of CUDA that the command and the headers answer to. */
+enum { CUDA_MAJOR = 12, CUDA_MINOR = 9, DEFAULT_ARCHITECTURE = 90 };
+
+typedef struct {
+    const options *given;
+    const char *toolkit;   /* the folder that holds bin, include and lib64 */
+    const char *temporary; /* a folder of this run's own */
+} build;
+
+/* In process.c. */
+
+/** With -v, print the command as nvcc does. FERRY_ERR_FORMAT, with no text, if it failed and has said why. */
+ferry_status command_run(const options *given, const word_list *command);
+
+/** The host's compiler, as a command's first word. */
+word_list host_command(const options *given);
+
+/* In compile.c. */
+
+ferry_status compile_source(const build *in, const char *source, const char *object);
+
+/** For -E and -M. */
+ferry_status preprocess_source(const build *in, const char *source);
+
+/** The object of -dlink. There is no device code to link, so it is empty. */
+ferry_status compile_nothing(const build *in, const char *object);
+
+/* In link.c. */
+
+/** `inputs` are the given ones, with an object for each source. */
+ferry_status link_program(const build *in, const word_list *inputs, const char *output);
+ferry_status link_archive(const build *in, const word_list *inputs, const char *output);
+
+#endif

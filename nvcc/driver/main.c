@@ -1,0 +1,154 @@
+/* ferry-nvcc: builds a CUDA program with the host's C++ compiler, to run on the sim device. */
+#include "driver/build.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <limits.h>
+#include <unistd.h>
+
+static const char help[] =
+    "Usage: ferry-nvcc [FLAG...] FILE...\n"
+    "Build CUDA source with the host's C++ compiler, so that it runs without a GPU, on Ferry's\n"
+    "sim device. Run the result under `ferry run` to see its copies, or to hold them to a budget.\n"
+    "\n"
+    "  make NVCC=ferry-nvcc\n"
+    "  cmake -DCMAKE_CUDA_COMPILER=ferry-nvcc ...\n"
+    "  make CUDA_PATH=$(ferry-nvcc --toolkit)\n"
+    "\n"
+    "It takes nvcc's flags. Those that only tune code for a GPU are ignored, and unknown ones go\n"
+    "to the host's compiler.\n"
+    "\n"
+    "  -ccbin COMPILER                 the host's compiler, such as clang++; by default c++\n"
+    "  -Xcompiler -fsanitize=address   find the kernels' overruns\n"
+    "  -G                              do not optimise, for a debugger\n"
+    "  -v                              print each command\n"
+    "  --toolkit                       print the folder that stands in for a CUDA toolkit\n";
+
+/* Build systems look for nvcc's own words in this. */
+static void print_version(void)
+{
+    printf("ferry-nvcc %s, which build systems may take for:\n"
+           "nvcc: NVIDIA (R) Cuda compiler driver\n"
+           "Cuda compilation tools, release %d.%d, V%d.%d.0\n",
+           PACKAGE_VERSION, CUDA_MAJOR, CUDA_MINOR, CUDA_MAJOR, CUDA_MINOR);
+}
+
+/* What CMake reads from `nvcc -v`. */
+static void print_layout(const build *in)
+{
+    const char *path = getenv("PATH"), *quote = strchr(in->toolkit, ' ') ? "\"" : "";
+    (void)fprintf(stderr,
+                  "#$ TOP=%s\n#$ PATH=%s\n#$ INCLUDES=\"-I%s/include\"\n#$ LIBRARIES=%s-L%s/lib64%s\n"
+                  "#$ ARCHITECTURE=-arch compute_%d\n",
+                  in->toolkit, path ? path : "", in->toolkit, quote, in->toolkit, quote,
+                  in->given->architecture ? in->given->architecture : DEFAULT_ARCHITECTURE);
+}
+
+static const char *output_or(text *path, const options *given, const char *name, const char *extension)
+{
+    const char *slash = strrchr(name, '/'), *file = slash ? slash + 1 : name, *dot = strrchr(file, '.');
+    if (!given->output)
+        text_add(path, "%s%s%.*s%s", given->output_folder ? given->output_folder : "", given->output_folder ? "/" : "",
+                 (int)(dot ? (size_t)(dot - file) : strlen(file)), file, extension);
+    return given->output ? given->output : text_string(path);
+}
+
+static ferry_status check_inputs(const options *given)
+{
+    size_t files = 0, sources = 0;
+    for (const char **input = given->inputs.words.items; input < LIST_END(&given->inputs.words); input++) {
+        REQUIRE_OR(FERRY_ERR_IO, **input == '-' || given->is_dry_run || access(*input, R_OK) == 0, "cannot read %s: %s",
+                   *input, strerror(errno));
+        files += **input != '-';
+        sources += language_of(given, *input) != LANGUAGE_NONE;
+    }
+    bool links = given->goal == GOAL_PROGRAM || given->goal == GOAL_ARCHIVE || given->goal == GOAL_DEVICE_LINK;
+    REQUIRE(files > 0, "name a file to compile; --help says more");
+    REQUIRE(links || sources > 0, "no file ends in .cu, .cpp, .cc, .cxx or .c: name the language with -x cu");
+    REQUIRE(links || sources == 1 || !given->output, "-o names one file, but there are %zu sources", sources);
+    return FERRY_OK;
+}
+
+static ferry_status link_inputs(const build *in, const word_list *inputs)
+{
+    SCOPED_TEXT(path);
+    if (in->given->goal == GOAL_ARCHIVE)
+        return link_archive(in, inputs, output_or(&path, in->given, "a", ".a"));
+    const char *program = output_or(&path, in->given, "a", ".out");
+    TRY(link_program(in, inputs, program));
+    if (!in->given->runs)
+        return FERRY_OK;
+    SCOPED(word_list_free) word_list command = {0};
+    words_add(&command, "%s%s", strchr(program, '/') ? "" : "./", program);
+    return command_run(in->given, &command);
+}
+
+static ferry_status reach_goal(const build *in)
+{
+    const options *given = in->given;
+    SCOPED(word_list_free) word_list linked = {0};
+    SCOPED_TEXT(path);
+    if (given->goal == GOAL_DEVICE_LINK)
+        return compile_nothing(in, output_or(&path, given, "a_dlink", ".o"));
+    for (size_t i = 0; i < given->inputs.words.count; i++) {
+        const char *input = given->inputs.words.items[i];
+        text_clear(&path);
+        if (language_of(given, input) == LANGUAGE_NONE) {
+            words_add(&linked, "%s", input);
+        } else if (given->goal == GOAL_PREPROCESSED || given->goal == GOAL_DEPENDENCIES) {
+            TRY(preprocess_source(in, input));
+        } else if (given->goal == GOAL_OBJECTS) {
+            TRY(compile_source(in, input, output_or(&path, given, input, ".o")));
+        } else {
+            text_add(&path, "%s/%zu.o", in->temporary, i);
+            TRY(compile_source(in, input, text_string(&path)));
+            words_add(&linked, "%s", text_string(&path));
+        }
+    }
+    return given->goal == GOAL_PROGRAM || given->goal == GOAL_ARCHIVE ? link_inputs(in, &linked) : FERRY_OK;
+}
+
+static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place)
+{
+    (void)about, (void)type, (void)place;
+    return remove(path);
+}
+
+/* The command is bin/nvcc in its toolkit, and ferry-nvcc is a link to that. */
+static ferry_status run(const options *given)
+{
+    static char self[PATH_MAX];
+    REQUIRE_OR(FERRY_ERR_IO, realpath("/proc/self/exe", self), "cannot find my own folder: %s", strerror(errno));
+    build in = {.given = given, .toolkit = dirname(dirname(self))};
+    switch (given->goal) {
+    case GOAL_HELP: (void)fputs(help, stdout); return FERRY_OK;
+    case GOAL_VERSION: print_version(); return FERRY_OK;
+    case GOAL_TOOLKIT: puts(in.toolkit); return FERRY_OK;
+    default: break;
+    }
+    if (given->is_verbose)
+        print_layout(&in);
+    TRY(check_inputs(given));
+    SCOPED_TEXT(folder);
+    text_add(&folder, "%s/ferry-nvcc.XXXXXX", temporary_folder());
+    REQUIRE_MEMORY(!folder.failed);
+    REQUIRE_OR(FERRY_ERR_IO, in.temporary = mkdtemp(folder.bytes.items), "cannot create a folder in %s: %s",
+               temporary_folder(), strerror(errno));
+    ferry_status status = reach_goal(&in);
+    (void)nftw(in.temporary, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    SCOPED(options_free) options given = {0};
+    if (options_parse(&given, argc - 1, argv + 1) == FERRY_OK && run(&given) == FERRY_OK)
+        return EXIT_SUCCESS;
+    if (*ferry_last_error()) /* a refusal begins with its line, as a compiler's error does */
+        (void)fprintf(stderr, "%s%s\n", strstr(ferry_last_error(), ": error: ") ? "" : "ferry-nvcc: ",
+                      ferry_last_error());
+    return EXIT_FAILURE;
+}

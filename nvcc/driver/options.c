@@ -1,0 +1,347 @@
+/* The table of nvcc's flags, and what each means where there is no GPU to compile for. */
+#include "driver/options.h"
+
+#include "base/file.h"
+#include "base/site.h"
+
+#include <wordexp.h>
+
+enum { MAX_OPTION_FILES = 100, MAX_OPTION_FILE_BYTES = 1 << 24 };
+
+void word_list_free(word_list *list)
+{
+    free(list->words.items);
+}
+
+void words_add(word_list *list, const char *format, ...)
+{
+    SCOPED_TEXT(word);
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_arguments(&word, format, arguments);
+    va_end(arguments);
+    list->failed |= word.failed || !LIST_ADD(&list->words, string_intern(text_string(&word)));
+}
+
+void words_add_all(word_list *list, const word_list *more)
+{
+    list->failed |= more->failed;
+    for (size_t i = 0; i < more->words.count; i++)
+        list->failed |= !LIST_ADD(&list->words, more->words.items[i]);
+}
+
+typedef enum {
+    /* These take no value. */
+    IGNORE,
+    SET_GOAL,
+    REFUSE,
+    COMPILE_RELOCATABLE,
+    VERBOSE,
+    DRY_RUN,
+    RUN,
+    DEBUG_DEVICE,
+    PASS_ON,
+    DEPENDENCY_SWITCH,
+    /* These take one. */
+    IGNORE_VALUE,
+    OUTPUT,
+    OUTPUT_FOLDER,
+    HOST_COMPILER,
+    LANGUAGE,
+    STANDARD,
+    OPTIMISE,
+    ARCHITECTURE,
+    RELOCATABLE,
+    FUSED_MULTIPLY_ADD,
+    DEFAULT_STREAM,
+    PREPROCESSOR_LIST,
+    LINKER_LIST,
+    COMPILER_OPTIONS,
+    LINKER_OPTIONS,
+    DEPENDENCY_FILE,
+    DEPENDENCY_TARGET,
+    OPTIONS_FILE,
+} flag_action;
+
+typedef struct {
+    const char *names; /* without their dashes, between blanks */
+    flag_action action;
+    const char *host_flag;
+    build_goal goal;
+} flag;
+
+static const flag flags[] = {
+    {"c compile dw device-w", SET_GOAL, .goal = GOAL_OBJECTS},
+    {"dc device-c", COMPILE_RELOCATABLE},
+    {"dlink device-link", SET_GOAL, .goal = GOAL_DEVICE_LINK},
+    {"link", SET_GOAL, .goal = GOAL_PROGRAM},
+    {"lib", SET_GOAL, .goal = GOAL_ARCHIVE},
+    {"E preprocess", SET_GOAL, "-E", GOAL_PREPROCESSED},
+    {"M generate-dependencies", SET_GOAL, "-M", GOAL_DEPENDENCIES},
+    {"MM generate-nonsystem-dependencies", SET_GOAL, "-MM", GOAL_DEPENDENCIES},
+    {"h help", SET_GOAL, .goal = GOAL_HELP},
+    {"V version", SET_GOAL, .goal = GOAL_VERSION},
+    {"toolkit", SET_GOAL, .goal = GOAL_TOOLKIT},
+    {"ptx cubin fatbin optix-ir ltoir cuda", REFUSE},
+    {"MD generate-dependencies-with-compile", DEPENDENCY_SWITCH, "-MD"},
+    {"MMD generate-nonsystem-dependencies-with-compile", DEPENDENCY_SWITCH, "-MMD"},
+    {"MP generate-dependency-targets", DEPENDENCY_SWITCH, "-MP"},
+    {"MF dependency-output", DEPENDENCY_FILE},
+    {"MT dependency-target-name", DEPENDENCY_TARGET},
+    {"v verbose", VERBOSE},
+    {"dryrun", DRY_RUN},
+    {"run", RUN},
+    {"G device-debug", DEBUG_DEVICE},
+    {"shared", PASS_ON, "-shared"},
+    {"pg profile", PASS_ON, "-pg"},
+    {"w disable-warnings", PASS_ON, "-w"},
+    {"o output-file", OUTPUT},
+    {"odir output-directory", OUTPUT_FOLDER},
+    {"ccbin compiler-bindir", HOST_COMPILER},
+    {"x", LANGUAGE},
+    {"std", STANDARD},
+    {"O optimize", OPTIMISE},
+    {"arch gpu-architecture gencode generate-code", ARCHITECTURE},
+    {"rdc relocatable-device-code", RELOCATABLE},
+    {"fmad", FUSED_MULTIPLY_ADD},
+    {"default-stream", DEFAULT_STREAM},
+    {"I include-path", PREPROCESSOR_LIST, "-I"},
+    {"D define-macro", PREPROCESSOR_LIST, "-D"},
+    {"U undefine-macro", PREPROCESSOR_LIST, "-U"},
+    {"isystem system-include", PREPROCESSOR_LIST, "-isystem"},
+    {"include pre-include", PREPROCESSOR_LIST, "-include"},
+    {"l library", LINKER_LIST, "-l"},
+    {"L library-path", LINKER_LIST, "-L"},
+    {"Xcompiler compiler-options", COMPILER_OPTIONS},
+    {"Xlinker linker-options", LINKER_OPTIONS},
+    {"optf options-file", OPTIONS_FILE},
+    {"g debug m64 lineinfo generate-line-info use_fast_math extended-lambda expt-extended-lambda "
+     "expt-relaxed-constexpr restrict keep save-temps src-in-ptx source-in-ptx res-usage resource-usage dlto "
+     "dlink-time-opt forward-unknown-to-host-compiler forward-unknown-to-host-linker forward-unknown-opts "
+     "allow-unsupported-compiler extra-device-vectorization no-compress nodlink no-device-link ewp "
+     "extensible-whole-program display-error-number err-no Wno-deprecated-gpu-targets Wreorder "
+     "Wno-deprecated-declarations Wdefault-stream-launch Wext-lambda-captures-this Wmissing-launch-bounds",
+     IGNORE},
+    {"code gpu-code Xptxas ptxas-options Xcudafe Xnvlink nvlink-options Xfatbin fatbin-options Xcicc Xarchive "
+     "archive-options maxrregcount ftz prec-div prec-sqrt keep-dir cudart cudadevrt Werror diag-suppress diag-warn "
+     "diag-error t threads m machine dopt split-compile compress-mode time target-dir target-directory "
+     "static-global-template-stub device-entity-has-hidden-visibility",
+     IGNORE_VALUE},
+};
+
+static bool is_among(const char *word, size_t length, const char *names)
+{
+    for (size_t each; *names; names += each + (names[each] == ' ')) {
+        each = strcspn(names, " ");
+        if (each == length && memcmp(names, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A flag is `-name`, `--name` or either with `=value`. A few letters may have their value attached. */
+static const flag *find_flag(const char **value, const char *argument)
+{
+    const char *name = argument + 1 + (argument[1] == '-');
+    size_t length = strcspn(name, "=");
+    *value = name[length] ? name + length + 1 : NULL;
+    for (int attached = 0; attached <= 1; attached++) {
+        for (const flag *each = flags; each < flags + COUNT_OF(flags); each++)
+            if (is_among(name, length, each->names))
+                return each;
+        if (name != argument + 1 || !*name || !strchr("IDULlOo", *name))
+            break;
+        length = 1;
+        *value = name + 1;
+    }
+    return NULL;
+}
+
+/* Split as a shell would, since nvcc hands these to one. */
+static ferry_status add_shell_words(word_list *to, const char *prefix, const char *words)
+{
+    wordexp_t split;
+    REQUIRE(wordexp(words, &split, WRDE_NOCMD) == 0, "cannot split these flags into words: %s", words);
+    for (size_t i = 0; i < split.we_wordc; i++)
+        words_add(to, "%s%s", prefix, split.we_wordv[i]);
+    wordfree(&split);
+    return FERRY_OK;
+}
+
+/* Commas part the items of a list, except after a backslash or between quotes. */
+static word_list split_list(const char *list)
+{
+    word_list items = {0};
+    SCOPED_TEXT(item);
+    for (bool is_quoted = false;; list++) {
+        is_quoted ^= *list == '"';
+        if (*list && (*list != ',' || is_quoted)) {
+            list += list[0] == '\\' && list[1] == ',';
+            text_add_bytes(&item, list, 1);
+            continue;
+        }
+        if (item.bytes.count > 0)
+            words_add(&items, "%s", text_string(&item));
+        text_clear(&item);
+        if (!*list)
+            return items;
+    }
+}
+
+static void add_with_prefix(word_list *to, const char *prefix, const char *item)
+{
+    bool is_path = strcmp(prefix, "-D") != 0;
+    size_t length = strlen(item), quotes = is_path && length > 1 && item[0] == '"' && item[length - 1] == '"';
+    words_add(to, "%s%.*s", prefix, (int)(length - 2 * quotes), item + quotes);
+}
+
+static ferry_status apply_list(options *out, const flag *which, const char *value)
+{
+    SCOPED(word_list_free) word_list items = split_list(value);
+    REQUIRE_MEMORY(!items.failed);
+    for (const char **item = items.words.items; item < LIST_END(&items.words); item++)
+        switch (which->action) {
+        case PREPROCESSOR_LIST: add_with_prefix(&out->preprocess, which->host_flag, *item); break;
+        case LINKER_LIST: add_with_prefix(&out->inputs, which->host_flag, *item); break;
+        case LINKER_OPTIONS: TRY(add_shell_words(&out->inputs, "-Wl,", *item)); break;
+        default: TRY(add_shell_words(&out->compile, "", *item));
+        }
+    return FERRY_OK;
+}
+
+static void note_architectures(options *out, const char *value)
+{
+    for (const char *next = value; (next = strchr(next, '_')); next++) {
+        long number = strtol(next + 1, NULL, 10);
+        out->architecture = number > out->architecture && number < 1000 ? (int)number : out->architecture;
+    }
+}
+
+static ferry_status choose(int *index, const char *value, const char *first, const char *second, const char *third)
+{
+    *index = strcmp(value, first) == 0 ? 0 : strcmp(value, second) == 0 ? 1 : 2;
+    REQUIRE(*index < 2 || (third && strcmp(value, third) == 0), "expected %s or %s%s%s, not '%s'", first, second,
+            third ? " or " : "", third ? third : "", value);
+    return FERRY_OK;
+}
+
+static ferry_status apply_value(options *out, const flag *which, const char *value)
+{
+    int choice = 0;
+    switch (which->action) {
+    case IGNORE_VALUE: break;
+    case OUTPUT: out->output = value; break;
+    case OUTPUT_FOLDER: out->output_folder = value; break;
+    case HOST_COMPILER: out->host_compiler = value; break;
+    case STANDARD: out->standard = value; break;
+    case OPTIMISE: out->optimisation = value; break;
+    case ARCHITECTURE: note_architectures(out, value); break;
+    case LANGUAGE:
+        TRY(choose(&choice, value, "cu", "c++", "c"));
+        out->language = (source_language)(LANGUAGE_CUDA + choice);
+        break;
+    case RELOCATABLE:
+    case FUSED_MULTIPLY_ADD:
+        TRY(choose(&choice, value, "false", "true", NULL));
+        out->is_relocatable = which->action == RELOCATABLE ? choice : out->is_relocatable;
+        out->avoids_fma = which->action == FUSED_MULTIPLY_ADD ? !choice : out->avoids_fma;
+        break;
+    case DEFAULT_STREAM:
+        TRY(choose(&choice, value, "legacy", "per-thread", "null"));
+        out->has_per_thread_stream = choice == 1;
+        break;
+    case DEPENDENCY_FILE:
+        out->names_dependency_file = true;
+        words_add(&out->dependency, "-MF%s", value);
+        break;
+    case DEPENDENCY_TARGET:
+        out->names_dependency_target = true;
+        words_add(&out->dependency, "-MT%s", value);
+        break;
+    default: return apply_list(out, which, value);
+    }
+    return FERRY_OK;
+}
+
+static ferry_status apply_switch(options *out, const flag *which)
+{
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, which->action != REFUSE, "ferry-nvcc makes no code for a GPU");
+    if (which->action == SET_GOAL || which->action == COMPILE_RELOCATABLE)
+        out->goal = which->action == SET_GOAL ? which->goal : GOAL_OBJECTS;
+    if (which->host_flag)
+        words_add(which->action == PASS_ON ? &out->compile : &out->dependency, "%s", which->host_flag);
+    out->is_relocatable |= which->action == COMPILE_RELOCATABLE;
+    out->is_verbose |= which->action == VERBOSE || which->action == DRY_RUN;
+    out->is_dry_run |= which->action == DRY_RUN;
+    out->runs |= which->action == RUN;
+    out->debugs_device |= which->action == DEBUG_DEVICE;
+    return FERRY_OK;
+}
+
+/* Put the file's words in front of those from `next` on. */
+static ferry_status insert_file(word_list *words, size_t next, const char *path)
+{
+    SCOPED(text_file_close) text_file file = {0};
+    SCOPED(word_list_free) word_list joined = {0};
+    SCOPED_TEXT(line);
+    TRY(text_file_open(&file, path, MAX_OPTION_FILE_BYTES));
+    for (int c; (c = getc(file.file)) != EOF;) {
+        REQUIRE_OR(FERRY_ERR_FORMAT, c != '\0', "%s is not text", path);
+        text_add(&line, "%c", c == '\n' || c == '\r' ? ' ' : c);
+    }
+    TRY(add_shell_words(&joined, "", text_string(&line)));
+    for (size_t i = next; i < words->words.count; i++)
+        words_add(&joined, "%s", words->words.items[i]);
+    words->words.count = next;
+    words_add_all(words, &joined);
+    return FERRY_OK;
+}
+
+/* A flag that nvcc does not have goes to the host's compiler, which names it if it is wrong. */
+ferry_status options_parse(options *out, int count, char *const *arguments)
+{
+    SCOPED(word_list_free) word_list given = {0};
+    for (int i = 0; i < count; i++)
+        words_add(&given, "%s", arguments[i]);
+    for (size_t next = 0, files = 0; next < given.words.count;) {
+        const char *argument = given.words.items[next++], *value = NULL;
+        const flag *which = *argument == '-' ? find_flag(&value, argument) : NULL;
+        if (!which) {
+            words_add(*argument != '-' || strncmp(argument, "-Wl,", 4) == 0 ? &out->inputs : &out->compile, "%s",
+                      argument);
+            continue;
+        }
+        if (which->action >= IGNORE_VALUE && !value) {
+            REQUIRE(next < given.words.count, "%s needs a value", argument);
+            value = given.words.items[next++];
+        }
+        REQUIRE(which->action != OPTIONS_FILE || files++ < MAX_OPTION_FILES, "there are more than %d options files",
+                MAX_OPTION_FILES);
+        ferry_status status = which->action == OPTIONS_FILE    ? insert_file(&given, next, value)
+                              : which->action >= IGNORE_VALUE ? apply_value(out, which, value)
+                                                              : apply_switch(out, which);
+        REQUIRE_OR(status, status == FERRY_OK, "%s: %s", argument, ferry_last_error());
+    }
+    REQUIRE_MEMORY(!given.failed && !out->inputs.failed);
+    return FERRY_OK;
+}
+
+void options_free(options *given)
+{
+    word_list_free(&given->inputs);
+    word_list_free(&given->preprocess);
+    word_list_free(&given->compile);
+    word_list_free(&given->dependency);
+}
+
+source_language language_of(const options *given, const char *input)
+{
+    const char *dot = strrchr(basename(input), '.'), *extension = dot ? dot + 1 : "";
+    if (*input == '-' || is_among(extension, strlen(extension), "o obj a so") || strstr(input, ".so."))
+        return LANGUAGE_NONE;
+    return given->language                                               ? given->language
+           : strcmp(extension, "cu") == 0                                ? LANGUAGE_CUDA
+           : is_among(extension, strlen(extension), "cpp cc cxx C c++") ? LANGUAGE_CXX
+           : strcmp(extension, "c") == 0                                 ? LANGUAGE_C
+                                                                         : LANGUAGE_NONE;
+}

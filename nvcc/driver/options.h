@@ -1,0 +1,50 @@
+/* nvcc's command line, as what the host's compiler must be told. */
+#ifndef DRIVER_OPTIONS_H
+#define DRIVER_OPTIONS_H
+
+#include "base/text.h"
+
+/** The words of a command. Each lasts until exit. Running out of memory is remembered, and reported on running. */
+typedef struct {
+    LIST(const char *) words;
+    bool failed;
+} word_list;
+
+void word_list_free(word_list *list);
+void words_add(word_list *list, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void words_add_all(word_list *list, const word_list *more);
+
+typedef enum { LANGUAGE_NONE, LANGUAGE_CUDA, LANGUAGE_CXX, LANGUAGE_C } source_language;
+
+typedef enum {
+    GOAL_PROGRAM,
+    GOAL_OBJECTS,
+    GOAL_ARCHIVE,
+    GOAL_DEVICE_LINK,
+    GOAL_PREPROCESSED,
+    GOAL_DEPENDENCIES,
+    GOAL_HELP,
+    GOAL_VERSION,
+    GOAL_TOOLKIT,
+} build_goal;
+
+typedef struct {
+    build_goal goal;
+    word_list inputs;     /* files, and the linker's flags between them, in order */
+    word_list preprocess; /* flags for the preprocessor alone */
+    word_list compile;    /* for the preprocessor, the compiler and the linker */
+    word_list dependency; /* -MD and its like */
+    source_language language; /* of -x */
+    const char *output, *output_folder, *host_compiler, *standard, *optimisation;
+    int architecture; /* the highest that was named, such as 90; or 0 */
+    bool is_relocatable, is_verbose, is_dry_run, runs, debugs_device, avoids_fma, has_per_thread_stream;
+    bool names_dependency_file, names_dependency_target;
+} options;
+
+ferry_status options_parse(options *out, int count, char *const *arguments);
+void options_free(options *given);
+
+/** By -x, or else by the file's extension. LANGUAGE_NONE for what goes to the linker. */
+source_language language_of(const options *given, const char *input);
+
+#endif

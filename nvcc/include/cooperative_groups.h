@@ -1,0 +1,148 @@
+/* Cooperative groups within a block: the block, its tiles of up to a warp, and the lanes that are running. A grid has
+ * its ranks, but its barrier is refused. */
+#ifndef FERRY_CUDA_COOPERATIVE_GROUPS_H
+#define FERRY_CUDA_COOPERATIVE_GROUPS_H
+#pragma GCC system_header
+
+#include "cuda_runtime.h"
+
+#ifdef __CUDACC__
+
+/* clang-format off */
+namespace cooperative_groups {
+
+/** The block, or some lanes of this thread's warp. */
+class thread_group {
+  public:
+    explicit thread_group(unsigned of_warp = 0) : lanes(of_warp) {}
+    void sync() const { lanes ? __syncwarp(lanes) : __syncthreads(); }
+    unsigned size() const { return lanes ? __popc(lanes) : ferry_cuda_::block_size(); }
+    unsigned num_threads() const { return size(); }
+    unsigned thread_rank() const { return lanes ? __popc(lanes & ((1U << ferry_cuda_::lane()) - 1)) : ferry_cuda_::thread_rank(); }
+
+  protected:
+    unsigned lanes;
+};
+
+struct thread_block : thread_group {
+    static void sync() { __syncthreads(); }
+    static unsigned size() { return ferry_cuda_::block_size(); }
+    static unsigned num_threads() { return size(); }
+    static unsigned thread_rank() { return ferry_cuda_::thread_rank(); }
+    static dim3 group_index() { return blockIdx; }
+    static dim3 thread_index() { return threadIdx; }
+    static dim3 group_dim() { return blockDim; }
+    static dim3 dim_threads() { return blockDim; }
+};
+
+struct coalesced_group : thread_group {
+    explicit coalesced_group(unsigned of_warp, unsigned rank = 0, unsigned count = 1)
+        : thread_group(of_warp), own_rank(rank), siblings(count) {}
+    unsigned meta_group_rank() const { return own_rank; }
+    unsigned meta_group_size() const { return siblings; }
+    template <class T> T shfl(T value, unsigned rank) const { return ferry_cuda_::shuffle(lanes, value, lane_of(rank % size())); }
+    template <class T> T shfl_down(T value, unsigned delta) const { return shfl(value, thread_rank() + (thread_rank() + delta < size() ? delta : 0)); }
+    template <class T> T shfl_up(T value, unsigned delta) const { return shfl(value, thread_rank() - (thread_rank() >= delta ? delta : 0)); }
+    template <class T> T shfl_xor(T value, unsigned bits) const { return shfl(value, thread_rank() ^ bits); }
+    int any(int vote) const { return __any_sync(lanes, vote); }
+    int all(int vote) const { return __all_sync(lanes, vote); }
+    unsigned ballot(int vote) const { return by_rank(__ballot_sync(lanes, vote)); }
+    template <class T> unsigned match_any(T value) const { return by_rank(__match_any_sync(lanes, value)); }
+
+    /** Ferry's own: the lanes whose ranks lie in this thread's run of `count`, and those with its `label`. */
+    coalesced_group part_(unsigned count) const
+    {
+        unsigned first = thread_rank() / count * count, part = 0;
+        for (unsigned rank = first; rank < first + count && rank < size(); rank++)
+            part |= 1U << lane_of(rank);
+        return coalesced_group(part, first / count, (size() + count - 1) / count);
+    }
+    template <class T> coalesced_group labelled_(T label) const { return coalesced_group(__match_any_sync(lanes, label)); }
+
+  private:
+    unsigned own_rank, siblings;
+    int lane_of(unsigned rank) const
+    {
+        unsigned left = lanes;
+        while (rank-- > 0)
+            left &= left - 1;
+        return __builtin_ctz(left);
+    }
+    unsigned by_rank(unsigned by_lane) const
+    {
+        unsigned bits = 0;
+        for (unsigned rank = 0; rank < size(); rank++)
+            bits |= (by_lane >> lane_of(rank) & 1) << rank;
+        return bits;
+    }
+};
+
+template <unsigned Size, class Parent = void> struct thread_block_tile : coalesced_group {
+    static_assert(Size <= 32 && (Size & (Size - 1)) == 0, "ferry-nvcc does not support tiles of more than a warp");
+    explicit thread_block_tile(const coalesced_group &tile) : coalesced_group(tile) {}
+    template <class Other> thread_block_tile(const thread_block_tile<Size, Other> &tile) : coalesced_group(tile) {}
+    static constexpr unsigned size() { return Size; }
+    static constexpr unsigned num_threads() { return Size; }
+};
+
+struct grid_group {
+    static void sync(const char *file = __builtin_FILE(), int line = __builtin_LINE())
+    { ferry_cuda_refuse_(file, line, "barriers of the whole grid"); }
+    static bool is_valid() { return false; }
+    static unsigned long long num_blocks() { return 1ULL * gridDim.x * gridDim.y * gridDim.z; }
+    static unsigned long long block_rank() { return (1ULL * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+    static unsigned long long size() { return num_blocks() * thread_block::size(); }
+    static unsigned long long num_threads() { return size(); }
+    static unsigned long long thread_rank() { return block_rank() * thread_block::size() + thread_block::thread_rank(); }
+    static dim3 block_index() { return blockIdx; }
+    static dim3 dim_blocks() { return gridDim; }
+    static dim3 group_dim() { return gridDim; }
+};
+
+inline thread_block this_thread_block() { return thread_block(); }
+inline grid_group this_grid() { return grid_group(); }
+inline coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
+inline void sync(const thread_group &group) { group.sync(); }
+inline void sync(const grid_group &grid, const char *file = __builtin_FILE(), int line = __builtin_LINE()) { grid.sync(file, line); }
+template <class Group> unsigned thread_rank(const Group &group) { return group.thread_rank(); }
+template <class Group> unsigned group_size(const Group &group) { return group.size(); }
+
+inline coalesced_group tiled_partition(const coalesced_group &parent, unsigned size) { return parent.part_(size); }
+inline coalesced_group tiled_partition(const thread_group &parent, unsigned size)
+{
+    return coalesced_group((~0U >> (32 - size)) << (ferry_cuda_::lane() & -size), parent.thread_rank() / size,
+                           (parent.size() + size - 1) / size);
+}
+template <unsigned Size, class Parent> thread_block_tile<Size, Parent> tiled_partition(const Parent &parent)
+{ return thread_block_tile<Size, Parent>(tiled_partition(parent, Size)); }
+inline thread_block_tile<1> this_thread() { return tiled_partition<1>(this_thread_block()); }
+template <class T> coalesced_group labeled_partition(const coalesced_group &parent, T label) { return parent.labelled_(label); }
+inline coalesced_group binary_partition(const coalesced_group &parent, bool side) { return parent.labelled_(int(side)); }
+
+#define FERRY_CUDA_OPERATOR_(name, result) \
+    template <class T> struct name { T operator()(T a, T b) const { return result; } };
+FERRY_CUDA_OPERATOR_(plus, a + b) FERRY_CUDA_OPERATOR_(less, b < a ? b : a) FERRY_CUDA_OPERATOR_(greater, a < b ? b : a)
+FERRY_CUDA_OPERATOR_(bit_and, a & b) FERRY_CUDA_OPERATOR_(bit_or, a | b) FERRY_CUDA_OPERATOR_(bit_xor, a ^ b)
+
+template <class T, class Combine = plus<T>> T inclusive_scan(const coalesced_group &group, T value, Combine combine = Combine())
+{
+    for (unsigned delta = 1; delta < group.size(); delta *= 2) {
+        T before = group.shfl_up(value, delta);
+        value = group.thread_rank() >= delta ? combine(before, value) : value;
+    }
+    return value;
+}
+template <class T, class Combine = plus<T>> T exclusive_scan(const coalesced_group &group, T value, Combine combine = Combine())
+{
+    T before = group.shfl_up(inclusive_scan(group, value, combine), 1);
+    return group.thread_rank() > 0 ? before : T();
+}
+template <class T, class Combine> T reduce(const coalesced_group &group, T value, Combine combine)
+{ return group.shfl(inclusive_scan(group, value, combine), group.size() - 1); }
+
+} // namespace cooperative_groups
+/* clang-format on */
+
+#endif
+
+#endif

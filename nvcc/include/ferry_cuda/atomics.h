@@ -1,0 +1,50 @@
+/* The atomic functions. Blocks run side by side on the host's threads, so these are the host's atomics. */
+#ifndef FERRY_CUDA_ATOMICS_H
+#define FERRY_CUDA_ATOMICS_H
+#pragma GCC system_header
+
+namespace ferry_cuda_ {
+
+/** Replace `*place` by `change` of it, and return what it was. */
+template <class T, class Change> T atomic_change(T *place, Change change)
+{
+    T old, changed;
+    __atomic_load(place, &old, __ATOMIC_RELAXED);
+    do
+        changed = change(old);
+    while (!__atomic_compare_exchange(place, &old, &changed, true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED));
+    return old;
+}
+
+} // namespace ferry_cuda_
+
+/* Each is a template with nothing to deduce. So it converts its arguments as a function does, and yields to the
+ * program's own function of that name, such as an atomicAdd of doubles from before Pascal. */
+/* clang-format off */
+#define FERRY_CUDA_ATOMIC_IN_(name, T, result) \
+    template <class = void> T name(T *place, T value) \
+    { return ferry_cuda_::atomic_change(place, [=](T old) -> T { return result; }); }
+#define FERRY_CUDA_ATOMIC_(name, T, result) \
+    FERRY_CUDA_ATOMIC_IN_(atomic##name, T, result) FERRY_CUDA_ATOMIC_IN_(atomic##name##_block, T, result) \
+    FERRY_CUDA_ATOMIC_IN_(atomic##name##_system, T, result)
+#define FERRY_CUDA_SWAP_IN_(name, T) \
+    template <class = void> T name(T *place, T expected, T value) \
+    { __atomic_compare_exchange_n(place, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE); return expected; }
+#define FERRY_CUDA_SWAP_(T) \
+    FERRY_CUDA_SWAP_IN_(atomicCAS, T) FERRY_CUDA_SWAP_IN_(atomicCAS_block, T) FERRY_CUDA_SWAP_IN_(atomicCAS_system, T)
+#define FERRY_CUDA_ORDERED_ATOMICS_(T) \
+    FERRY_CUDA_ATOMIC_(Min, T, old < value ? old : value) FERRY_CUDA_ATOMIC_(Max, T, old > value ? old : value) \
+    FERRY_CUDA_ATOMIC_(And, T, old & value) FERRY_CUDA_ATOMIC_(Or, T, old | value) FERRY_CUDA_ATOMIC_(Xor, T, old ^ value)
+#define FERRY_CUDA_WHOLE_ATOMICS_(T) \
+    FERRY_CUDA_ORDERED_ATOMICS_(T) FERRY_CUDA_SWAP_(T) FERRY_CUDA_ATOMIC_(Exch, T, value) \
+    FERRY_CUDA_ATOMIC_(Add, T, old + (unsigned long long)value) FERRY_CUDA_ATOMIC_(Sub, T, old - (unsigned long long)value)
+
+FERRY_CUDA_WHOLE_ATOMICS_(int) FERRY_CUDA_WHOLE_ATOMICS_(unsigned) FERRY_CUDA_WHOLE_ATOMICS_(unsigned long long)
+FERRY_CUDA_ORDERED_ATOMICS_(long long) FERRY_CUDA_SWAP_(unsigned short)
+FERRY_CUDA_ATOMIC_(Add, float, old + value) FERRY_CUDA_ATOMIC_(Add, double, old + value)
+FERRY_CUDA_ATOMIC_(Exch, float, value)
+FERRY_CUDA_ATOMIC_(Inc, unsigned, old >= value ? 0 : old + 1)
+FERRY_CUDA_ATOMIC_(Dec, unsigned, old == 0 || old > value ? value : old - 1)
+/* clang-format on */
+
+#endif

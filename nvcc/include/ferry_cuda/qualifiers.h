@@ -1,0 +1,40 @@
+/* CUDA's qualifiers. In a CUDA source they stay as words, which ferry-nvcc rewrites. Elsewhere they mean nothing. */
+#ifndef FERRY_CUDA_QUALIFIERS_H
+#define FERRY_CUDA_QUALIFIERS_H
+#pragma GCC system_header
+
+#ifdef __CUDACC__
+#define __host__ __host__
+#define __device__ __device__
+#define __global__ __global__
+#define __shared__ __shared__
+#define __constant__ __constant__
+#define __managed__ __managed__
+#else
+#define __host__
+#define __device__
+#define __global__
+#define __shared__
+#define __constant__
+#define __managed__
+#endif
+
+#define __forceinline__ inline
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+#define __launch_bounds__(...)
+#define __maxnreg__(...)
+#define __grid_constant__
+#define __device_builtin__
+#define CUDART_CB
+#define CUDARTAPI
+
+#ifdef __cplusplus
+#define FERRY_CUDA_API_ extern "C" __attribute__((visibility("default")))
+#define FERRY_CUDA_DEFAULT_(value) = value
+#else
+#define FERRY_CUDA_API_ extern __attribute__((visibility("default")))
+#define FERRY_CUDA_DEFAULT_(value)
+#endif
+
+#endif

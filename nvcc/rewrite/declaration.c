@@ -1,0 +1,160 @@
+/* The extent, name, parameters and body of a declaration. */
+#include "rewrite/declaration.h"
+
+/* The search for the end of template arguments gives up after so many tokens, so that it stays linear. */
+enum { MAX_TEMPLATE_TOKENS = 2000 };
+
+unsigned space_of(const token *word)
+{
+    static const char *const words[] = {"__host__",     "__device__", "__global__",
+                                        "__constant__", "__shared__", "__managed__"};
+    for (size_t i = 0; word->start[0] == '_' && i < COUNT_OF(words); i++)
+        if (token_is(word, words[i]))
+            return 1U << i;
+    return 0;
+}
+
+size_t find_in_statement(const token_list *tokens, size_t first, const char *spellings)
+{
+    for (size_t i = first; i < tokens->count; i = skip_group(tokens, i)) {
+        if (token_is_among(&tokens->items[i], spellings))
+            return i;
+        if (token_is_among(&tokens->items[i], "; ) ] }"))
+            break;
+    }
+    return NO_TOKEN;
+}
+
+/* The index past the `>` that closes the `<` at `open`, or past `open` if that is a comparison. */
+static size_t skip_angles(const token_list *tokens, size_t open, size_t limit)
+{
+    int depth = 0;
+    for (size_t i = open, seen = 0; i < limit && seen < MAX_TEMPLATE_TOKENS && !token_is(&tokens->items[i], ";");
+         i = skip_group(tokens, i), seen++) {
+        depth += token_is(&tokens->items[i], "<") && token_at(tokens, i - 1)->kind == TOKEN_WORD;
+        if (token_is(&tokens->items[i], ">") && --depth == 0)
+            return i + 1;
+    }
+    return open + 1;
+}
+
+static bool is_attribute(const token *word)
+{
+    return token_is_among(word, "__attribute__ __attribute alignas decltype __decltype __typeof__ typeof noexcept "
+                                "throw __asm__ __asm asm requires");
+}
+
+typedef struct {
+    declaration found;
+    size_t latest_word;
+    bool has_value, has_initialisers; /* an `=` has come; a constructor's `:` has */
+} parse;
+
+static void name_by_latest_word(parse *state)
+{
+    if (state->found.name == NO_TOKEN)
+        state->found.name = state->latest_word;
+}
+
+/* Each of these takes the token at `i`, and returns the index of the next one to look at. */
+
+static size_t take_word(parse *state, const token_list *tokens, size_t i, size_t limit)
+{
+    const token *word = &tokens->items[i], *next = token_at(tokens, i + 1);
+    declaration *found = &state->found;
+    if (state->has_value)
+        return i + 1;
+    if (is_attribute(word))
+        return token_is(next, "(") ? skip_group(tokens, i + 1) : i + 1;
+    if (token_is(word, "operator") && found->parameters == NO_TOKEN) {
+        size_t parameters = i + 2;
+        while (parameters < limit && !token_is_among(&tokens->items[parameters], "( ;"))
+            parameters++;
+        state->latest_word = i;
+        return parameters;
+    }
+    found->spaces |= space_of(word);
+    bool opens_linkage =
+        token_is(word, "extern") && next->kind == TOKEN_LITERAL && token_is(token_at(tokens, i + 2), "{");
+    if (opens_linkage || token_is(word, "namespace"))
+        found->kind = DECLARES_NAMESPACE;
+    else if (token_is_among(word, "class struct union") && found->kind == DECLARES_OTHER &&
+             !token_is(token_at(tokens, i - 1), "enum"))
+        found->kind = DECLARES_CLASS;
+    else if (!space_of(word))
+        state->latest_word = i;
+    return token_is(next, "<") ? skip_angles(tokens, i + 1, limit) : i + 1;
+}
+
+static size_t take_punctuator(parse *state, const token_list *tokens, size_t i)
+{
+    const token *mark = &tokens->items[i], *next = token_at(tokens, i + 1);
+    declaration *found = &state->found;
+    if (token_is(mark, "(") && found->name == NO_TOKEN && token_is(next, "*")) {
+        found->name = mark->partner - 1; /* of a pointer to a function or to an array */
+    } else if (token_is(mark, "(") && found->name == NO_TOKEN && mark->partner > i) {
+        name_by_latest_word(state);
+        found->kind = DECLARES_FUNCTION;
+        found->parameters = i;
+    } else if (token_is_among(mark, "= : , {") || (token_is(mark, "[") && !token_is(next, "["))) {
+        name_by_latest_word(state);
+        state->has_value |= token_is(mark, "=");
+        state->has_initialisers |= token_is(mark, ":") && found->kind == DECLARES_FUNCTION;
+    }
+    return skip_group(tokens, i);
+}
+
+static bool opens_body(const parse *state, const token_list *tokens, size_t i)
+{
+    const token *before = token_at(tokens, i - 1);
+    return token_is(&tokens->items[i], "{") && tokens->items[i].partner > i && !state->has_value &&
+           state->found.kind != DECLARES_OTHER && state->found.body == NO_TOKEN &&
+           !(state->has_initialisers && (before->kind == TOKEN_WORD || token_is(before, ">")));
+}
+
+declaration declaration_at(const token_list *tokens, size_t first, size_t limit)
+{
+    parse state = {.found = {.first = first, .end = first + 1, .name = NO_TOKEN, .parameters = NO_TOKEN, .body = NO_TOKEN},
+                   .latest_word = NO_TOKEN};
+    declaration *found = &state.found;
+    if (tokens->items[first].kind == TOKEN_DIRECTIVE)
+        return *found;
+    size_t i = first;
+    bool is_label = token_is_among(&tokens->items[first], "public protected private");
+    while (i < limit && !token_is(&tokens->items[i], is_label ? ":" : ";")) {
+        if (opens_body(&state, tokens, i)) {
+            found->body = i;
+            if (found->kind != DECLARES_CLASS) {
+                i = tokens->items[i].partner;
+                break;
+            }
+        }
+        i = tokens->items[i].kind == TOKEN_WORD ? take_word(&state, tokens, i, limit)
+                                                : take_punctuator(&state, tokens, i);
+    }
+    name_by_latest_word(&state);
+    if (found->body == NO_TOKEN && found->kind != DECLARES_FUNCTION)
+        found->kind = DECLARES_OTHER;
+    found->end = i < limit ? i + 1 : limit;
+    return *found;
+}
+
+declaration function_marked_at(const token_list *tokens, size_t word)
+{
+    declaration found = {.first = word, .name = NO_TOKEN, .parameters = NO_TOKEN, .body = word};
+    for (; space_of(token_at(tokens, found.body)); found.body++)
+        found.spaces |= space_of(&tokens->items[found.body]);
+    if (!token_is(token_at(tokens, found.body), "{"))
+        return declaration_at(tokens, word, tokens->count);
+    found.kind = DECLARES_FUNCTION; /* a lambda without parameters */
+    found.end = skip_group(tokens, found.body);
+    return found;
+}
+
+bool declaration_has(const token_list *tokens, const declaration *which, const char *spellings)
+{
+    for (size_t i = which->first; i < which->end && i != which->body; i = skip_group(tokens, i))
+        if (token_is_among(&tokens->items[i], spellings))
+            return true;
+    return false;
+}

@@ -1,0 +1,24 @@
+/* Attaching text to a token. */
+#include "rewrite/edit.h"
+
+#include "base/site.h"
+
+void edit(rewriter *in, size_t index, edit_place place, const char *format, ...)
+{
+    if (index >= in->tokens.count)
+        return;
+    token *edited = &in->tokens.items[index];
+    SCOPED_TEXT(added);
+    if (place == EDIT_AFTER && edited->after)
+        text_add(&added, "%s ", edited->after);
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_arguments(&added, format, arguments);
+    va_end(arguments);
+    if (place == EDIT_BEFORE && edited->before)
+        text_add(&added, " %s", edited->before);
+    in->failed |= added.failed;
+    *(place == EDIT_BEFORE  ? &edited->before
+      : place == EDIT_AFTER ? &edited->after
+                            : &edited->replacement) = string_intern(text_string(&added));
+}

@@ -1,0 +1,91 @@
+/* The rewriter's steps in order, its refusals, and the removal of what only nvcc knows. */
+#include "rewrite/rewrite.h"
+
+#include "rewrite/edit.h"
+#include "rewrite/merge.h"
+
+#include <inttypes.h>
+
+/* Our headers say what is refused, as `#pragma ferry refuse PREFIX what it is`. */
+#define REFUSAL "#pragma ferry refuse "
+
+typedef struct {
+    char prefix[64], what[64];
+} refusal;
+
+typedef LIST(refusal) refusal_list;
+
+static void refusal_list_free(refusal_list *refusals)
+{
+    free(refusals->items);
+}
+
+static ferry_status check_refusals(const token_list *tokens)
+{
+    SCOPED(refusal_list_free) refusal_list refusals = {0};
+    for (const token *each = tokens->items; each < LIST_END(tokens); each++) {
+        if (each->kind == TOKEN_DIRECTIVE && token_starts_with(each, REFUSAL)) {
+            refusal added;
+            char line[sizeof added + sizeof REFUSAL];
+            (void)snprintf(line, sizeof line, "%.*s", (int)each->length, each->start);
+            if (sscanf(line, REFUSAL "%63s %63[^\n]", added.prefix, added.what) == 2)
+                REQUIRE_MEMORY(LIST_ADD(&refusals, added));
+        }
+        for (size_t i = 0; each->kind == TOKEN_WORD && !each->is_system && i < refusals.count; i++)
+            REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !token_starts_with(each, refusals.items[i].prefix),
+                       "%.*s:%" PRIu32 ": error: ferry-nvcc does not support %s: %.*s", (int)strlen(each->file) - 2,
+                       each->file + 1, each->line, refusals.items[i].what, (int)each->length, each->start);
+    }
+    return FERRY_OK;
+}
+
+static bool is_nvcc_pragma(const token *directive)
+{
+    static const char *const starts[] = {"#pragma ferry ", "#pragma unroll", "#pragma nounroll",
+                                         "#pragma nv_",    "#pragma diag_",  "#pragma hd_warning_disable"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (token_starts_with(directive, starts[i]))
+            return true;
+    return false;
+}
+
+/* The C++ library writes __noinline__ too, inside attributes. */
+static void remove_cuda_words(rewriter *in)
+{
+    for (size_t i = 0; i < in->tokens.count; i++) {
+        const token *each = &in->tokens.items[i];
+        bool is_cudas = each->kind == TOKEN_DIRECTIVE
+                            ? is_nvcc_pragma(each)
+                            : space_of(each) || (token_is(each, "__noinline__") &&
+                                                 !token_is_among(token_at(&in->tokens, i - 1), "( , :: ["));
+        if (is_cudas && !each->replacement)
+            erase(in, i);
+    }
+}
+
+static void rewriter_free(rewriter *in)
+{
+    token_list_free(&in->tokens);
+}
+
+ferry_status cuda_rewrite(text *out, const cuda_source *source)
+{
+    SCOPED(token_list_free) token_list host = {0}, device = {0};
+    SCOPED(rewriter_free) rewriter in = {.is_relocatable = source->is_relocatable};
+    TRY(tokens_read(&host, source->host));
+    TRY(tokens_read(&device, source->device));
+    TRY(passes_merge(&in.tokens, &host, &device));
+    TRY(check_refusals(&in.tokens));
+    rewrite_variables(&in);
+    rewrite_device_code(&in);
+    rewrite_launches(&in);
+    rewrite_kernels(&in);
+    remove_cuda_words(&in);
+    /* The first marker names the file in the debugging information. */
+    const char *start = text_string(source->host);
+    if (*start == '#')
+        text_add_bytes(out, start, strcspn(start, "\n"));
+    tokens_write(out, &in.tokens);
+    REQUIRE_MEMORY(!in.failed && !out->failed);
+    return FERRY_OK;
+}

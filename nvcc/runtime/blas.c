@@ -1,0 +1,266 @@
+/* cuBLAS's routines, as serial kernels in plain loops. Each makes the copies and waits that were counted on a GPU. */
+#include "runtime/runtime.h"
+
+#include <cublas_v2.h>
+#include <math.h>
+
+struct cublasContext {
+    cudaStream_t stream;
+    cublasPointerMode_t mode;
+    void *result; /* on the device, for one that goes to the host */
+};
+
+/** A vector or a matrix of floats or doubles. */
+typedef struct {
+    void *start;
+    int64_t row_step, column_step;
+} view;
+
+typedef enum { AMAX, AMIN, ASUM, NRM2, DOT, AXPY, SCAL, COPY, SWAP, ROT, GEMM } routine;
+
+typedef struct {
+    const char *name;
+    routine which;
+    bool is_double;
+    int64_t rows, columns, inner;
+    view x, y, out;
+    const void *scalars[2]; /* alpha and beta; NULL once their values are in `values` */
+    double values[2];
+} blas_call;
+
+static double get(const blas_call *call, view from, int64_t row, int64_t column)
+{
+    int64_t index = row * from.row_step + column * from.column_step;
+    return call->is_double ? ((double *)from.start)[index] : ((float *)from.start)[index];
+}
+
+static void put(const blas_call *call, view to, int64_t row, int64_t column, double value)
+{
+    int64_t index = row * to.row_step + column * to.column_step;
+    if (call->is_double)
+        ((double *)to.start)[index] = value;
+    else
+        ((float *)to.start)[index] = (float)value;
+}
+
+static void load_scalars(blas_call *call)
+{
+    for (int i = 0; i < 2; i++) {
+        if (call->scalars[i])
+            call->values[i] = get(call, (view){.start = (void *)call->scalars[i]}, 0, 0);
+        call->scalars[i] = NULL;
+    }
+}
+
+static void reduce(const blas_call *call)
+{
+    long double sum = 0;
+    int64_t best = 0;
+    for (int64_t i = 0; i < call->rows; i++) {
+        double value = get(call, call->x, i, 0), extreme = fabs(get(call, call->x, best, 0));
+        best = (call->which == AMAX ? fabs(value) > extreme : fabs(value) < extreme) ? i : best;
+        sum += call->which == ASUM ? fabs(value) : (long double)value * get(call, call->which == DOT ? call->y : call->x, i, 0);
+    }
+    if (call->which <= AMIN)
+        *(int *)call->out.start = call->rows > 0 ? (int)best + 1 : 0;
+    else
+        put(call, call->out, 0, 0, (double)(call->which == NRM2 ? sqrtl(sum) : sum));
+}
+
+static void update(const blas_call *call)
+{
+    double alpha = call->values[0], beta = call->values[1];
+    for (int64_t i = 0; i < call->rows; i++) {
+        double x = get(call, call->x, i, 0), y = call->which == SCAL ? 0 : get(call, call->y, i, 0);
+        if (call->which == SCAL || call->which >= SWAP)
+            put(call, call->x, i, 0, call->which == SCAL ? alpha * x : call->which == SWAP ? y : alpha * x + beta * y);
+        if (call->which != SCAL)
+            put(call, call->y, i, 0, call->which == AXPY ? fma(alpha, x, y) : call->which == ROT ? alpha * y - beta * x : x);
+    }
+}
+
+static void multiply(const blas_call *call)
+{
+    for (int64_t j = 0; j < call->columns; j++)
+        for (int64_t i = 0; i < call->rows; i++) {
+            double sum = 0;
+            for (int64_t k = 0; k < call->inner && call->values[0] != 0; k++)
+                sum += get(call, call->x, i, k) * get(call, call->y, k, j);
+            put(call, call->out, i, j,
+                call->values[0] * sum + (call->values[1] != 0 ? call->values[1] * get(call, call->out, i, j) : 0));
+        }
+}
+
+static void run(void *arguments)
+{
+    blas_call call = *(const blas_call *)arguments;
+    load_scalars(&call);
+    (call.which <= DOT ? reduce : call.which <= ROT ? update : multiply)(&call);
+}
+
+static cublasStatus_t status_of(cudaError_t error)
+{
+    return error == cudaSuccess ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
+}
+
+/* A result for the host is downloaded, and waited for. */
+static cublasStatus_t submit(cublasHandle_t handle, blas_call call)
+{
+    if (!handle)
+        return CUBLAS_STATUS_NOT_INITIALIZED;
+    void *for_host = handle->mode == CUBLAS_POINTER_MODE_HOST && call.which <= DOT ? call.out.start : NULL;
+    size_t bytes = call.which > AMIN && call.is_double ? sizeof(double) : sizeof(float);
+    if (for_host && call.rows <= 0)
+        return memset(for_host, 0, bytes), CUBLAS_STATUS_SUCCESS;
+    if (handle->mode == CUBLAS_POINTER_MODE_HOST)
+        load_scalars(&call);
+    call.out.start = for_host ? handle->result : call.out.start;
+    cudaError_t error = ferry_cuda_run_serial_(call.name, run, &call, sizeof call, handle->stream);
+    if (for_host && error == cudaSuccess)
+        error = cudaMemcpyAsync(for_host, handle->result, bytes, cudaMemcpyDefault, handle->stream);
+    return status_of(for_host && error == cudaSuccess ? cudaStreamSynchronize(handle->stream) : error);
+}
+
+/* With a negative step, a vector runs backwards from its far end. */
+static view vector_of(const void *start, int count, int step, size_t bytes)
+{
+    return (view){.start = (char *)start + (step < 0 && count > 0 ? (size_t)(count - 1) * (size_t)-step * bytes : 0),
+                  .row_step = step};
+}
+
+static view matrix_of(const void *start, int lead, cublasOperation_t op)
+{
+    return (view){
+        .start = (void *)start, .row_step = op == CUBLAS_OP_N ? 1 : lead, .column_step = op == CUBLAS_OP_N ? lead : 1};
+}
+
+// clang-format off
+#define CALL(T, kind, ...) \
+    submit(handle, (blas_call){.name = __func__, .which = kind, .is_double = sizeof(T) == sizeof(double), __VA_ARGS__})
+#define ON_X(T) .rows = incx > 0 ? n : 0, .x = vector_of(x, n, incx, sizeof(T))
+#define ON_X_Y(T) .rows = n, .x = vector_of(x, n, incx, sizeof(T)), .y = vector_of(y, n, incy, sizeof(T))
+#define REDUCTION(T, name, kind, Result) \
+    cublasStatus_t name(cublasHandle_t handle, int n, const T *x, int incx, Result *result) { return CALL(T, kind, ON_X(T), .out.start = result); }
+#define ROUTINES(T, S, s) \
+    REDUCTION(T, cublasI##s##amax, AMAX, int) REDUCTION(T, cublasI##s##amin, AMIN, int) \
+    REDUCTION(T, cublas##S##asum, ASUM, T) REDUCTION(T, cublas##S##nrm2, NRM2, T) \
+    cublasStatus_t cublas##S##dot(cublasHandle_t handle, int n, const T *x, int incx, const T *y, int incy, T *result) \
+    { return CALL(T, DOT, ON_X_Y(T), .out.start = result); } \
+    cublasStatus_t cublas##S##axpy(cublasHandle_t handle, int n, const T *alpha, const T *x, int incx, T *y, int incy) \
+    { return CALL(T, AXPY, ON_X_Y(T), .scalars = {alpha}); } \
+    cublasStatus_t cublas##S##scal(cublasHandle_t handle, int n, const T *alpha, T *x, int incx) { return CALL(T, SCAL, ON_X(T), .scalars = {alpha}); } \
+    cublasStatus_t cublas##S##copy(cublasHandle_t handle, int n, const T *x, int incx, T *y, int incy) { return CALL(T, COPY, ON_X_Y(T)); } \
+    cublasStatus_t cublas##S##swap(cublasHandle_t handle, int n, T *x, int incx, T *y, int incy) { return CALL(T, SWAP, ON_X_Y(T)); } \
+    cublasStatus_t cublas##S##rot(cublasHandle_t handle, int n, T *x, int incx, T *y, int incy, const T *c, const T *sine) \
+    { return CALL(T, ROT, ON_X_Y(T), .scalars = {c, sine}); } \
+    cublasStatus_t cublas##S##gemv(cublasHandle_t handle, cublasOperation_t op, int m, int n, const T *alpha, const T *a, int lda, \
+                                   const T *x, int incx, const T *beta, T *y, int incy) \
+    { \
+        int rows = op == CUBLAS_OP_N ? m : n, inner = op == CUBLAS_OP_N ? n : m; \
+        if (m < 0 || n < 0 || lda < m || !incx || !incy) \
+            return CUBLAS_STATUS_INVALID_VALUE; \
+        return CALL(T, GEMM, .rows = inner ? rows : 0, .columns = 1, .inner = inner, .x = matrix_of(a, lda, op), \
+                    .y = vector_of(x, inner, incx, sizeof(T)), .out = vector_of(y, rows, incy, sizeof(T)), .scalars = {alpha, beta}); \
+    } \
+    cublasStatus_t cublas##S##gemm(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k, \
+                                   const T *alpha, const T *a, int lda, const T *b, int ldb, const T *beta, T *c, int ldc) \
+    { \
+        if (m < 0 || n < 0 || k < 0 || lda < (op_a == CUBLAS_OP_N ? m : k) || ldb < (op_b == CUBLAS_OP_N ? k : n) || ldc < m) \
+            return CUBLAS_STATUS_INVALID_VALUE; \
+        return CALL(T, GEMM, .rows = m, .columns = n, .inner = k, .x = matrix_of(a, lda, op_a), .y = matrix_of(b, ldb, op_b), \
+                    .out = matrix_of(c, ldc, CUBLAS_OP_N), .scalars = {alpha, beta}); \
+    }
+ROUTINES(float, S, s)
+ROUTINES(double, D, d)
+
+/* A vector is a matrix of one row. */
+#define COPIES(way, kind) \
+    cublasStatus_t cublas##way##MatrixAsync(int rows, int columns, int bytes, const void *from, int from_lead, void *to, int to_lead, cudaStream_t stream) \
+    { return copy_matrix(to, from, (int[]){rows, columns, to_lead, from_lead}, bytes, kind, &stream); } \
+    cublasStatus_t cublas##way##Matrix(int rows, int columns, int bytes, const void *from, int from_lead, void *to, int to_lead) \
+    { return copy_matrix(to, from, (int[]){rows, columns, to_lead, from_lead}, bytes, kind, NULL); } \
+    cublasStatus_t cublas##way##VectorAsync(int n, int bytes, const void *from, int from_step, void *to, int to_step, cudaStream_t stream) \
+    { return cublas##way##MatrixAsync(1, n, bytes, from, from_step, to, to_step, stream); } \
+    cublasStatus_t cublas##way##Vector(int n, int bytes, const void *from, int from_step, void *to, int to_step) \
+    { return cublas##way##Matrix(1, n, bytes, from, from_step, to, to_step); }
+// clang-format on
+
+/* `sizes` are the rows, the columns, and the leading dimensions of the destination and of the source. */
+static cublasStatus_t copy_matrix(void *to, const void *from, const int sizes[4], int bytes, enum cudaMemcpyKind kind,
+                                  const cudaStream_t *stream)
+{
+    if (sizes[0] < 0 || sizes[1] < 0 || sizes[2] <= 0 || sizes[3] <= 0 || bytes <= 0)
+        return CUBLAS_STATUS_INVALID_VALUE;
+    size_t width = (size_t)sizes[0] * (size_t)bytes, to_pitch = (size_t)sizes[2] * (size_t)bytes,
+           from_pitch = (size_t)sizes[3] * (size_t)bytes;
+    cudaError_t error = stream ? cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, (size_t)sizes[1], kind, *stream)
+                               : cudaMemcpy2D(to, to_pitch, from, from_pitch, width, (size_t)sizes[1], kind);
+    return error == cudaSuccess ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_MAPPING_ERROR;
+}
+
+COPIES(Set, cudaMemcpyHostToDevice)
+COPIES(Get, cudaMemcpyDeviceToHost)
+
+cublasStatus_t cublasCreate(cublasHandle_t *out)
+{
+    if (!out || !(*out = calloc(1, sizeof **out)))
+        return CUBLAS_STATUS_ALLOC_FAILED;
+    if (cudaMalloc(&(*out)->result, sizeof(double)) == cudaSuccess)
+        return CUBLAS_STATUS_SUCCESS;
+    free(*out);
+    return CUBLAS_STATUS_NOT_INITIALIZED;
+}
+
+cublasStatus_t cublasDestroy(cublasHandle_t handle)
+{
+    enum { WAITS = 1 };
+    if (!handle)
+        return CUBLAS_STATUS_NOT_INITIALIZED;
+    for (int i = 1; i < WAITS; i++)
+        (void)cudaDeviceSynchronize();
+    (void)cudaFree(handle->result);
+    free(handle);
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+#define WITH_HANDLE(statement) (handle ? (statement, CUBLAS_STATUS_SUCCESS) : CUBLAS_STATUS_NOT_INITIALIZED)
+
+cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream)
+{
+    return WITH_HANDLE(handle->stream = stream);
+}
+
+cublasStatus_t cublasGetStream(cublasHandle_t handle, cudaStream_t *stream)
+{
+    return WITH_HANDLE(*stream = handle->stream);
+}
+
+cublasStatus_t cublasSetPointerMode(cublasHandle_t handle, cublasPointerMode_t mode)
+{
+    return WITH_HANDLE(handle->mode = mode);
+}
+
+cublasStatus_t cublasGetPointerMode(cublasHandle_t handle, cublasPointerMode_t *mode)
+{
+    return WITH_HANDLE(*mode = handle->mode);
+}
+
+cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode)
+{
+    return WITH_HANDLE((void)mode);
+}
+
+const char *cublasGetStatusName(cublasStatus_t status)
+{
+#define NAME(name, number) \
+    case number: return "CUBLAS_STATUS_" #name;
+    switch ((int)status) {
+        FERRY_CUBLAS_STATUSES_(NAME)
+    }
+    return "an unknown status";
+}
+
+const char *cublasGetStatusString(cublasStatus_t status)
+{
+    return cublasGetStatusName(status);
+}

@@ -1,0 +1,116 @@
+/* Opening the device on first use, and the errors of calls and of kernels. */
+#include "runtime/runtime.h"
+
+#include <unistd.h>
+
+static _Thread_local cudaError_t last_error;
+static cudaError_t kernel_error;
+static ferry_context *legacy;
+
+cudaError_t keep_error(cudaError_t error)
+{
+    if (error != cudaSuccess)
+        last_error = error;
+    return error;
+}
+
+void device_fail(cudaError_t error)
+{
+    __atomic_store_n(&kernel_error, error, __ATOMIC_RELAXED);
+    CORE.blind_spot_add(DEVICE_FAULT_TEXT);
+}
+
+cudaError_t device_failure(void)
+{
+    return __atomic_load_n(&kernel_error, __ATOMIC_RELAXED);
+}
+
+void device_recover(void)
+{
+    __atomic_store_n(&kernel_error, cudaSuccess, __ATOMIC_RELAXED);
+}
+
+cudaError_t error_of(ferry_status status)
+{
+    if (status == FERRY_OK)
+        return keep_error(device_failure());
+    if (status == FERRY_ERR_MEMORY)
+        return keep_error(cudaErrorMemoryAllocation);
+    CORE.print_message("%s", ferry_last_error()); /* no code of CUDA's would name the cause */
+    return keep_error(cudaErrorUnknown);
+}
+
+static void open_device(void)
+{
+    if (ferry_shared_context(&legacy, NULL) != FERRY_OK)
+        CORE.print_message("%s", ferry_last_error());
+}
+
+cudaError_t device_ready(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_device);
+    return keep_error(legacy ? device_failure() : cudaErrorInitializationError);
+}
+
+ferry_context *default_context(void)
+{
+    return legacy;
+}
+
+/* Not by exit: this may be a kernel's thread, which holds the device. Of several threads, the first speaks. */
+void end_program(const ferry_site *site, const char *format, ...)
+{
+    static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&first);
+    char reason[512];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    if (ftrylockfile(stdout) == 0)
+        (void)fflush(stdout);
+    CORE.blind_spot_add("%s:%d: %s", site->file, site->line, reason);
+    CORE.print_message("%s:%d: %s", site->file, site->line, reason);
+    _exit(EXIT_FAILURE);
+}
+
+void ferry_cuda_refuse_(const char *file, int line, const char *what)
+{
+    end_program(file ? &(ferry_site){.file = file, .line = line} : CORE.simulated_callers(NULL)->frames[0],
+                "ferry-nvcc does not support %s.", what);
+}
+
+cudaError_t cudaPeekAtLastError(void)
+{
+    return last_error ? last_error : device_failure();
+}
+
+cudaError_t cudaGetLastError(void)
+{
+    cudaError_t error = cudaPeekAtLastError();
+    last_error = cudaSuccess;
+    return error;
+}
+
+static const char unknown[] = "unrecognized error code";
+
+const char *cudaGetErrorName(cudaError_t error)
+{
+#define NAME(name, number, text) \
+    case name: return #name;
+    switch (error) {
+        FERRY_CUDA_ERRORS_(NAME)
+    }
+    return unknown;
+}
+
+const char *cudaGetErrorString(cudaError_t error)
+{
+#define TEXT(name, number, text) \
+    case name: return text;
+    switch (error) {
+        FERRY_CUDA_ERRORS_(TEXT)
+    }
+    return unknown;
+}

@@ -1,0 +1,151 @@
+/* Events. Each is a context of its own that follows the stream it was recorded on, so that a wait for it, by the host or
+ * by another stream, orders exactly what it would on a GPU. */
+#include "runtime/stream.h"
+
+#include <ferry/context.h>
+#include <time.h>
+
+struct CUevent_st {
+    ferry_context *ctx;
+    unsigned flags;
+    bool is_recorded;
+    struct timespec time;
+    capture_point capture;
+};
+
+static LIST(cudaEvent_t) captured; /* under stream_lock: those with a place in a capture */
+
+static void leave_capture(cudaEvent_t event)
+{
+    for (size_t i = 0; event->capture.graph && i < captured.count; i++)
+        if (captured.items[i] == event)
+            captured.items[i] = captured.items[--captured.count];
+    event->capture.graph = NULL;
+    event->capture.last.count = 0;
+}
+
+static void forget_capture(cudaGraph_t graph)
+{
+    for (size_t i = captured.count; i-- > 0;)
+        if (captured.items[i]->capture.graph == graph)
+            leave_capture(captured.items[i]);
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *out, unsigned flags)
+{
+    ferry_context *ctx;
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(out, cudaErrorInvalidValue);
+    CUDA_TRY(error_of(ferry_open(&ctx, "sim")));
+    CORE.simulated_set_non_blocking(ctx);
+    if (!(*out = malloc(sizeof **out))) {
+        ferry_close(ctx);
+        return keep_error(cudaErrorMemoryAllocation);
+    }
+    **out = (struct CUevent_st){.ctx = ctx, .flags = flags};
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t *out)
+{
+    return cudaEventCreateWithFlags(out, cudaEventDefault);
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event)
+{
+    CUDA_REQUIRE(event, cudaErrorInvalidResourceHandle);
+    ferry_close(event->ctx);
+    LOCKED(&stream_lock);
+    leave_capture(event);
+    free(event->capture.last.items);
+    free(event);
+    return cudaSuccess;
+}
+
+/* `*out` is NULL if the stream is being captured. */
+static cudaError_t capture_record(ferry_context **out, cudaEvent_t event, cudaStream_t handle)
+{
+    stream *on;
+    LOCKED(&stream_lock);
+    CUDA_TRY(stream_find(&on, handle));
+    leave_capture(event);
+    *out = on->capture.graph ? NULL : on->ctx;
+    if (*out)
+        return cudaSuccess;
+    on_capture_end = forget_capture;
+    CUDA_REQUIRE(LIST_ADD(&captured, event), cudaErrorMemoryAllocation);
+    return capture_join(&event->capture, &on->capture);
+}
+
+/* An event's time is the host's, once sim has done the work before it. */
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle)
+{
+    ferry_context *ctx;
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(event, cudaErrorInvalidResourceHandle);
+    CUDA_TRY(capture_record(&ctx, event, handle));
+    if (!ctx)
+        return cudaSuccess;
+    CORE.simulated_follow(event->ctx, ctx);
+    event->is_recorded = true;
+    ferry_status status = event->flags & cudaEventDisableTiming ? FERRY_OK : CORE.sim_run_queue();
+    (void)clock_gettime(CLOCK_MONOTONIC, &event->time);
+    return status == FERRY_OK ? cudaSuccess : error_of(status);
+}
+
+/* `*out` is NULL if the wait belongs to a capture, which the stream then joins. */
+static cudaError_t capture_wait(ferry_context **out, cudaEvent_t event, cudaStream_t handle)
+{
+    stream *on;
+    LOCKED(&stream_lock);
+    CUDA_TRY(stream_find(&on, handle));
+    *out = on->capture.graph || event->capture.graph ? NULL : on->ctx;
+    CUDA_REQUIRE(!on->capture.graph || on->capture.graph == event->capture.graph ||
+                     (!event->capture.graph && !event->is_recorded),
+                 cudaErrorStreamCaptureIsolation);
+    return event->capture.graph ? capture_join(&on->capture, &event->capture) : cudaSuccess;
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned flags)
+{
+    ferry_context *ctx;
+    (void)flags;
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(event, cudaErrorInvalidResourceHandle);
+    CUDA_TRY(capture_wait(&ctx, event, handle));
+    if (ctx)
+        CORE.simulated_follow(ctx, event->ctx);
+    return cudaSuccess;
+}
+
+static cudaError_t wait_for_event(cudaEvent_t event, simulated_wait_kind kind)
+{
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(event, cudaErrorInvalidResourceHandle);
+    CUDA_REQUIRE(!event->capture.graph, cudaErrorCapturedEvent);
+    return error_of(CORE.simulated_wait(event->ctx, kind));
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event)
+{
+    return wait_for_event(event, WAIT_FOR_STREAM);
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event)
+{
+    return wait_for_event(event, WAIT_FOR_STREAM_UNCOUNTED);
+}
+
+static bool has_time(cudaEvent_t event)
+{
+    return event && event->is_recorded && !(event->flags & cudaEventDisableTiming);
+}
+
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
+{
+    CUDA_REQUIRE(milliseconds, cudaErrorInvalidValue);
+    CUDA_REQUIRE(has_time(start) && has_time(end), cudaErrorInvalidResourceHandle);
+    *milliseconds = (float)(1e3 * (double)(end->time.tv_sec - start->time.tv_sec) +
+                            1e-6 * (double)(end->time.tv_nsec - start->time.tv_nsec));
+    return cudaEventQuery(end);
+}

@@ -1,0 +1,66 @@
+/* Fibers on Boost.Context's switch, which saves only registers. swapcontext makes a system call at each switch. */
+#include "runtime/fiber.h"
+
+#include <fenv.h>
+#include <sys/mman.h>
+
+/* A GPU gives a thread at most 512 KiB, and host code needs some more. Only the pages in use take memory. */
+enum { STACK_BYTES = 640 << 10, CACHE_LINE = 64, STAGGERED_LINES = 64 };
+
+typedef struct {
+    fiber *from, *to;
+} fiber_pair;
+
+typedef struct {
+    void *context; /* of the fiber that was left */
+    const fiber_pair *pair;
+} arrival;
+
+arrival jump_fcontext(void *context, const fiber_pair *pair);
+void *make_fcontext(void *top, size_t bytes, void (*entry)(arrival));
+
+static void arrive(arrival here, void *fake_stack)
+{
+    here.pair->from->context = here.context;
+    if (__sanitizer_finish_switch_fiber)
+        __sanitizer_finish_switch_fiber(fake_stack, &here.pair->from->stack, &here.pair->from->stack_bytes);
+}
+
+/* A kernel has a GPU's floating-point settings, whatever traps the program has turned on. */
+static void begin(arrival here)
+{
+    arrive(here, NULL);
+    (void)fesetenv(FE_DFL_ENV);
+    here.pair->to->entry();
+}
+
+/* The stacks' tops are staggered, or they would all fall into the same sets of the cache. */
+bool fiber_prepare(fiber *made, size_t index, void (*entry)(void))
+{
+    char *stack = made->stack ? (char *)made->stack
+                              : mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (stack == MAP_FAILED)
+        return false;
+    (void)madvise(stack, STACK_BYTES, MADV_NOHUGEPAGE);
+    allow_only(stack, STACK_BYTES, STACK_BYTES);
+    size_t bytes = STACK_BYTES - index * 5 % STAGGERED_LINES * CACHE_LINE;
+    *made = (fiber){
+        .context = make_fcontext(stack + bytes, bytes, begin), .stack = stack, .stack_bytes = STACK_BYTES, .entry = entry};
+    return true;
+}
+
+void fiber_free(const fiber *gone)
+{
+    allow_only((void *)gone->stack, STACK_BYTES, STACK_BYTES);
+    (void)munmap((void *)gone->stack, STACK_BYTES);
+}
+
+void fiber_switch(fiber *from, fiber *to)
+{
+    void *fake_stack = NULL;
+    if (__sanitizer_start_switch_fiber)
+        __sanitizer_start_switch_fiber(&fake_stack, to->stack, to->stack_bytes);
+    arrival here = jump_fcontext(to->context, &(fiber_pair){.from = from, .to = to});
+    arrive(here, fake_stack);
+}

@@ -1,0 +1,13 @@
+/* Running a kernel's grid: its blocks on OpenMP's threads. sim runs one grid at a time. */
+#ifndef RUNTIME_GRID_H
+#define RUNTIME_GRID_H
+
+#include "runtime/work.h"
+
+/** Takes a kernel_launch. */
+void grid_run(void *launch);
+
+/** Call a function as the one thread of a kernel. */
+void run_as_device_code(cudaHostFn_t run, void *arguments);
+
+#endif

@@ -1,0 +1,22 @@
+/* Managed memory. Each 64 KiB of it is on the host or on the device, and is protected from the other side. An access from
+ * there faults, and moves it. A GPU moves pieces of 64 KiB to 2 MiB, so its counts differ. */
+#ifndef RUNTIME_MANAGED_H
+#define RUNTIME_MANAGED_H
+
+#include "runtime/runtime.h"
+
+bool managed_exists(void);
+void managed_free(void *start);
+
+/** Around work that may touch managed memory, one at a time. The end runs the work, and records what it moved. A
+ * kernel moves what it touches; a copy reaches its memory through managed_open, and moves nothing. */
+void managed_begin_work(bool is_kernel);
+void managed_open(void *start, size_t bytes);
+void managed_end_work(const call_stack *callers);
+
+/** Bring these bytes to the host, if they are managed, for a system call or for MPI. */
+void managed_touch(const void *start, size_t bytes);
+
+bool managed_take_fault(memory_fault fault);
+
+#endif

@@ -1,0 +1,193 @@
+/* Allocating, registering and freeing memory, and asking what a pointer is. */
+#include "runtime/managed.h"
+#include "runtime/stream.h"
+
+enum { PITCH_ALIGNMENT = 512 };
+
+/* All pools are sim's one allocator. Its queue runs in order, so it can hand freed memory out again at once. */
+static struct CUmemPoolHandle_st {
+    char unused;
+} the_pool;
+
+static cudaError_t allocate(void **out, size_t bytes, __typeof__(ferry_malloc_at) *allocator)
+{
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(out, cudaErrorInvalidValue);
+    return error_of(allocator(*CORE.simulated_callers(NULL)->frames[0], out, default_context(), bytes));
+}
+
+cudaError_t cudaMalloc(void **out, size_t bytes)
+{
+    return allocate(out, bytes, ferry_malloc_at);
+}
+
+cudaError_t cudaMallocHost(void **out, size_t bytes)
+{
+    return allocate(out, bytes, ferry_malloc_pinned_at);
+}
+
+cudaError_t cudaHostAlloc(void **out, size_t bytes, unsigned flags)
+{
+    (void)flags;
+    return cudaMallocHost(out, bytes);
+}
+
+cudaError_t cudaMallocPitch(void **out, size_t *pitch, size_t width, size_t height)
+{
+    size_t bytes;
+    CUDA_REQUIRE(pitch, cudaErrorInvalidValue);
+    *pitch = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
+    CUDA_REQUIRE(*pitch >= width && !__builtin_mul_overflow(*pitch, height, &bytes), cudaErrorMemoryAllocation);
+    return cudaMalloc(out, bytes);
+}
+
+cudaError_t cudaMalloc3D(struct cudaPitchedPtr *out, struct cudaExtent extent)
+{
+    size_t rows;
+    CUDA_REQUIRE(out, cudaErrorInvalidValue);
+    CUDA_REQUIRE(!__builtin_mul_overflow(extent.height, extent.depth, &rows), cudaErrorMemoryAllocation);
+    *out = (struct cudaPitchedPtr){.xsize = extent.width, .ysize = extent.height};
+    return cudaMallocPitch(&out->ptr, &out->pitch, extent.width, rows);
+}
+
+cudaError_t cudaMallocAsync(void **out, size_t bytes, cudaStream_t stream)
+{
+    (void)stream;
+    return cudaMalloc(out, bytes);
+}
+
+cudaError_t cudaMallocFromPoolAsync(void **out, size_t bytes, cudaMemPool_t pool, cudaStream_t stream)
+{
+    CUDA_REQUIRE(pool == &the_pool, cudaErrorInvalidValue);
+    return cudaMallocAsync(out, bytes, stream);
+}
+
+static bool is_allocation(const void *pointer, memory_kind kind, bool is_adopted)
+{
+    located_memory found = CORE.simulated_locate(pointer);
+    return found.start == pointer && found.kind == kind && found.is_adopted == is_adopted;
+}
+
+cudaError_t cudaFree(void *pointer)
+{
+    CUDA_TRY(device_ready());
+    if (!pointer)
+        return cudaSuccess;
+    bool is_managed = is_allocation(pointer, MEMORY_MANAGED, true);
+    CUDA_REQUIRE(is_managed || is_allocation(pointer, MEMORY_DEVICE, false), cudaErrorInvalidValue);
+    CUDA_TRY(device_wait());
+    CORE.simulated_release(pointer);
+    if (is_managed)
+        managed_free(pointer);
+    return cudaSuccess;
+}
+
+/* A graph uses its memory again at each launch, so what a capture frees stays allocated. */
+cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream)
+{
+    enum cudaStreamCaptureStatus status;
+    CUDA_TRY(cudaStreamIsCapturing(stream, &status));
+    CUDA_REQUIRE(!pointer || is_allocation(pointer, MEMORY_DEVICE, false), cudaErrorInvalidValue);
+    if (pointer && status == cudaStreamCaptureStatusNone)
+        CORE.simulated_release(pointer);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void *pointer)
+{
+    CUDA_TRY(device_ready());
+    if (!pointer)
+        return cudaSuccess;
+    CUDA_REQUIRE(is_allocation(pointer, MEMORY_PINNED, false), cudaErrorInvalidValue);
+    CUDA_TRY(device_wait());
+    CORE.simulated_release(pointer);
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags)
+{
+    (void)flags;
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(pointer && bytes > 0, cudaErrorInvalidValue);
+    CUDA_REQUIRE(CORE.simulated_locate(pointer).kind == MEMORY_PAGEABLE &&
+                     CORE.simulated_locate((char *)pointer + bytes - 1).kind == MEMORY_PAGEABLE,
+                 cudaErrorHostMemoryAlreadyRegistered);
+    return error_of(
+        CORE.simulated_adopt(default_context(), (located_memory){.kind = MEMORY_PINNED, .start = pointer, .bytes = bytes}));
+}
+
+cudaError_t cudaHostUnregister(void *pointer)
+{
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(pointer && is_allocation(pointer, MEMORY_PINNED, true), cudaErrorHostMemoryNotRegistered);
+    CORE.simulated_release(pointer);
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostGetDevicePointer(void **out, void *pointer, unsigned flags)
+{
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(out && flags == 0 && CORE.simulated_locate(pointer).kind == MEMORY_PINNED, cudaErrorInvalidValue);
+    *out = pointer;
+    return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *pointer)
+{
+    static const enum cudaMemoryType types[] = {[MEMORY_PAGEABLE] = cudaMemoryTypeUnregistered,
+                                                [MEMORY_PINNED] = cudaMemoryTypeHost,
+                                                [MEMORY_DEVICE] = cudaMemoryTypeDevice,
+                                                [MEMORY_MANAGED] = cudaMemoryTypeManaged};
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(attributes, cudaErrorInvalidValue);
+    memory_kind kind = CORE.simulated_locate(pointer).kind;
+    *attributes = (struct cudaPointerAttributes){.type = types[kind],
+                                                 .device = kind == MEMORY_PAGEABLE ? cudaInvalidDeviceId : 0,
+                                                 .devicePointer = kind == MEMORY_PAGEABLE ? NULL : (void *)pointer,
+                                                 .hostPointer = kind == MEMORY_DEVICE ? NULL : (void *)pointer};
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device)
+{
+    CUDA_REQUIRE(pool, cudaErrorInvalidValue);
+    *pool = &the_pool;
+    return cudaSetDevice(device);
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device)
+{
+    return cudaDeviceGetDefaultMemPool(pool, device);
+}
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPoolProps *properties)
+{
+    CUDA_REQUIRE(properties, cudaErrorInvalidValue);
+    return cudaDeviceGetDefaultMemPool(pool, properties->location.id);
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool)
+{
+    CUDA_REQUIRE(pool == &the_pool, cudaErrorInvalidValue);
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool)
+{
+    CUDA_REQUIRE(pool == &the_pool, cudaErrorInvalidValue);
+    return cudaSetDevice(device);
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value)
+{
+    (void)attribute;
+    CUDA_REQUIRE(pool == &the_pool && value, cudaErrorInvalidValue);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes)
+{
+    (void)bytes;
+    CUDA_REQUIRE(pool == &the_pool, cudaErrorInvalidValue);
+    return cudaSuccess;
+}

@@ -1,0 +1,78 @@
+/* What all of libferry-cudart shares: the way into libferry, and CUDA's rules for errors. */
+#ifndef RUNTIME_RUNTIME_H
+#define RUNTIME_RUNTIME_H
+
+#include "process/private_api.h"
+
+#include <cuda_runtime_api.h>
+#include <ferry/memory.h>
+#include <ferry_cuda/threads.h>
+
+/** libferry's internal functions. */
+#define CORE ferry_private_
+
+/** The device is an H100 in all that a program can ask, since programs size their grids and buffers by that. */
+enum {
+    WARP_SIZE = 32,
+    MAX_BLOCK_THREADS = 1024,
+    PROCESSOR_THREADS = 2048,
+    PROCESSOR_BLOCKS = 32,
+    PROCESSOR_SHARED_BYTES = 228 << 10,
+    DEFAULT_SHARED_BYTES = 48 << 10,
+    MAX_SHARED_BYTES = 227 << 10,
+};
+
+/** Keep an error for this thread's cudaGetLastError, and return it. */
+cudaError_t keep_error(cudaError_t error);
+
+#define CUDA_REQUIRE(condition, error) \
+    do {                               \
+        if (!(condition))              \
+            return keep_error(error);  \
+    } while (0)
+
+#define CUDA_TRY(...)                       \
+    do {                                    \
+        cudaError_t tried_ = (__VA_ARGS__); \
+        if (tried_ != cudaSuccess)          \
+            return tried_;                  \
+    } while (0)
+
+/** Each call that uses the device begins with this. It fails after a kernel has. */
+cudaError_t device_ready(void);
+
+/** The result of a call of libferry, in which a kernel may have run and failed. */
+cudaError_t error_of(ferry_status status);
+
+/** A kernel has failed. As in CUDA, no later one runs, and every call returns this error. */
+void device_fail(cudaError_t error);
+cudaError_t device_failure(void);
+void device_recover(void);
+
+/** Print why the program cannot go on, and end it. */
+_Noreturn void end_program(const ferry_site *site, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/** The context of the legacy default stream. Only after device_ready. */
+ferry_context *default_context(void);
+
+/** Whether the program's NVTX ranges are regions. */
+extern bool takes_ranges;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): AddressSanitizer's names, present if the program uses it
+#define SANITIZER __attribute__((weak, visibility("default")))
+SANITIZER void __asan_poison_memory_region(const volatile void *start, size_t bytes);
+SANITIZER void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
+SANITIZER void __sanitizer_start_switch_fiber(void **fake_stack, const void *stack, size_t bytes);
+SANITIZER void __sanitizer_finish_switch_fiber(void *fake_stack, const void **old_stack, size_t *old_bytes);
+// NOLINTEND(bugprone-reserved-identifier)
+
+/** Under AddressSanitizer, allow only the first `used` of these bytes. */
+static inline void allow_only(void *start, size_t used, size_t bytes)
+{
+    if (!__asan_poison_memory_region)
+        return;
+    __asan_poison_memory_region(start, bytes);
+    __asan_unpoison_memory_region(start, used);
+}
+
+#endif

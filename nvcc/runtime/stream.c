@@ -1,0 +1,289 @@
+/* The table of streams, waits, host functions, and capturing a stream's work into a graph. */
+#include "runtime/stream.h"
+
+mutex stream_lock = MUTEX_INITIALIZER;
+void (*on_capture_end)(cudaGraph_t graph);
+static LIST(stream *) streams;
+static bool has_per_thread_default;
+
+void ferry_cuda_use_per_thread_streams_(void)
+{
+    has_per_thread_default = true;
+}
+
+static cudaError_t add_stream(stream **out, cudaStream_t handle, unsigned flags)
+{
+    ferry_context *ctx;
+    CUDA_TRY(error_of(ferry_shared_context(&ctx, handle)));
+    CUDA_REQUIRE(LIST_RESERVE(&streams, streams.count + 1) && (*out = malloc(sizeof **out)), cudaErrorMemoryAllocation);
+    **out = (stream){.handle = handle, .ctx = ctx, .flags = flags};
+    streams.items[streams.count++] = *out;
+    if (flags & cudaStreamNonBlocking)
+        CORE.simulated_set_non_blocking(ctx);
+    return cudaSuccess;
+}
+
+static cudaError_t create_stream(stream **out, unsigned flags)
+{
+    void *handle;
+    CUDA_TRY(error_of(ferry_shared_stream_create_(&handle)));
+    return add_stream(out, handle, flags);
+}
+
+/* A handle that is not known here may be that of one of Ferry's contexts, from ferry_stream. */
+cudaError_t stream_find(stream **out, cudaStream_t handle)
+{
+    static _Thread_local stream *of_thread;
+    // NOLINTBEGIN(performance-no-int-to-ptr): CUDA's constants
+    if (handle == cudaStreamPerThread || (!handle && has_per_thread_default)) {
+        CUDA_TRY(of_thread ? cudaSuccess : create_stream(&of_thread, cudaStreamDefault));
+        *out = of_thread;
+        return cudaSuccess;
+    }
+    handle = handle == cudaStreamLegacy ? NULL : handle;
+    // NOLINTEND(performance-no-int-to-ptr)
+    for (size_t i = 0; i < streams.count; i++)
+        if ((*out = streams.items[i])->handle == handle)
+            return cudaSuccess;
+    return add_stream(out, handle, cudaStreamDefault);
+}
+
+static cudaError_t spoil(cudaGraph_t graph, cudaError_t error)
+{
+    graph->is_invalidated = true;
+    return keep_error(error);
+}
+
+/* The legacy stream would wait for a blocking stream that is being captured. */
+static cudaError_t check_implicit_order(const stream *used)
+{
+    for (size_t i = 0; !used->handle && i < streams.count; i++)
+        if (streams.items[i]->capture.graph && !(streams.items[i]->flags & cudaStreamNonBlocking))
+            return spoil(streams.items[i]->capture.graph, cudaErrorStreamCaptureImplicit);
+    return cudaSuccess;
+}
+
+cudaError_t stream_context(ferry_context **out, cudaStream_t handle)
+{
+    stream *found;
+    CUDA_TRY(device_ready());
+    LOCKED(&stream_lock);
+    CUDA_TRY(stream_find(&found, handle));
+    *out = found->ctx;
+    return found->capture.graph ? spoil(found->capture.graph, cudaErrorStreamCaptureUnsupported)
+                                : check_implicit_order(found);
+}
+
+/* `*out` is NULL if the work was captured. */
+static cudaError_t capture_or_find(ferry_context **out, cudaStream_t handle, const work *item)
+{
+    stream *found;
+    LOCKED(&stream_lock);
+    CUDA_TRY(stream_find(&found, handle));
+    capture_point *at = &found->capture;
+    *out = at->graph ? NULL : found->ctx;
+    if (!at->graph)
+        return check_implicit_order(found);
+    CUDA_REQUIRE(!at->graph->is_invalidated, cudaErrorStreamCaptureInvalidated);
+    cudaGraphNode_t node;
+    CUDA_REQUIRE(LIST_RESERVE(&at->last, 1), cudaErrorMemoryAllocation);
+    CUDA_TRY(graph_add(&node, at->graph, at->last.items, at->last.count, item));
+    at->last.items[0] = node;
+    at->last.count = 1;
+    return cudaSuccess;
+}
+
+cudaError_t stream_submit(cudaStream_t handle, const work *item)
+{
+    ferry_context *ctx;
+    CUDA_TRY(device_ready());
+    CUDA_TRY(capture_or_find(&ctx, handle, item));
+    return ctx ? work_run(ctx, item) : cudaSuccess;
+}
+
+static cudaError_t check_no_capture(void)
+{
+    LOCKED(&stream_lock);
+    for (size_t i = 0; i < streams.count; i++)
+        if (streams.items[i]->capture.graph)
+            return spoil(streams.items[i]->capture.graph, cudaErrorStreamCaptureUnsupported);
+    return cudaSuccess;
+}
+
+cudaError_t device_wait(void)
+{
+    CUDA_TRY(device_ready());
+    CUDA_TRY(check_no_capture());
+    return error_of(CORE.simulated_wait(default_context(), WAIT_FOR_DEVICE));
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *out, unsigned flags, int priority)
+{
+    stream *made;
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(out && flags <= cudaStreamNonBlocking, cudaErrorInvalidValue);
+    LOCKED(&stream_lock);
+    CUDA_TRY(create_stream(&made, flags));
+    made->priority = priority > 0 ? 0 : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority;
+    *out = made->handle;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *out, unsigned flags)
+{
+    return cudaStreamCreateWithPriority(out, flags, 0);
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t *out)
+{
+    return cudaStreamCreateWithPriority(out, cudaStreamDefault, 0);
+}
+
+static bool remove_stream(cudaStream_t handle)
+{
+    LOCKED(&stream_lock);
+    for (size_t i = 0; handle && i < streams.count; i++)
+        if (streams.items[i]->handle == handle) {
+            free(streams.items[i]->capture.last.items);
+            free(streams.items[i]);
+            streams.items[i] = streams.items[--streams.count];
+            return true;
+        }
+    return false;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream)
+{
+    CUDA_REQUIRE(remove_stream(stream) && ferry_shared_stream_destroy_(stream) == FERRY_OK,
+                 cudaErrorInvalidResourceHandle);
+    return error_of(FERRY_OK);
+}
+
+/* A copy of the stream's settings, which stays valid without the lock. */
+static cudaError_t look_up(stream *out, cudaStream_t handle, const void *place)
+{
+    stream *found;
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(place, cudaErrorInvalidValue);
+    LOCKED(&stream_lock);
+    CUDA_TRY(stream_find(&found, handle));
+    *out = *found;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t handle, unsigned *flags)
+{
+    stream found;
+    CUDA_TRY(look_up(&found, handle, flags));
+    *flags = found.flags;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t handle, int *priority)
+{
+    stream found;
+    CUDA_TRY(look_up(&found, handle, priority));
+    *priority = found.priority;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t handle)
+{
+    ferry_context *ctx;
+    CUDA_TRY(stream_context(&ctx, handle));
+    return error_of(CORE.simulated_wait(ctx, WAIT_FOR_STREAM));
+}
+
+/* sim works only while the host waits, so a query finishes the stream's work. */
+cudaError_t cudaStreamQuery(cudaStream_t handle)
+{
+    ferry_context *ctx;
+    CUDA_TRY(stream_context(&ctx, handle));
+    return error_of(CORE.simulated_wait(ctx, WAIT_FOR_STREAM_UNCOUNTED));
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void *data)
+{
+    CUDA_REQUIRE(function, cudaErrorInvalidValue);
+    return stream_submit(handle, &(work){.type = cudaGraphNodeTypeHost,
+                                         .callers = CORE.simulated_callers(NULL),
+                                         .host = {.fn = function, .userData = data}});
+}
+
+typedef struct {
+    cudaStreamCallback_t function;
+    cudaStream_t handle;
+    void *data;
+} callback;
+
+static void call_back(void *arguments)
+{
+    const callback *asked = arguments;
+    asked->function(asked->handle, device_failure(), asked->data);
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t function, void *data, unsigned flags)
+{
+    ferry_context *ctx;
+    CUDA_REQUIRE(function && flags == 0, cudaErrorInvalidValue);
+    CUDA_TRY(stream_context(&ctx, handle));
+    return cudaLaunchHostFunc(handle, call_back, &(callback){.function = function, .handle = handle, .data = data});
+}
+
+cudaError_t capture_join(capture_point *to, const capture_point *from)
+{
+    to->graph = from->graph;
+    for (size_t i = 0; i < from->last.count; i++)
+        CUDA_REQUIRE(LIST_ADD(&to->last, from->last.items[i]), cudaErrorMemoryAllocation);
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t handle, enum cudaStreamCaptureMode mode)
+{
+    stream *found;
+    (void)mode;
+    CUDA_TRY(device_ready());
+    LOCKED(&stream_lock);
+    CUDA_TRY(stream_find(&found, handle));
+    CUDA_REQUIRE(found->handle, cudaErrorStreamCaptureUnsupported);
+    CUDA_REQUIRE(!found->capture.graph, cudaErrorIllegalState);
+    CUDA_TRY(cudaGraphCreate(&found->capture.graph, 0));
+    found->capture.graph->origin = found;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t *out)
+{
+    stream *found;
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(out, cudaErrorInvalidValue);
+    LOCKED(&stream_lock);
+    CUDA_TRY(stream_find(&found, handle));
+    cudaGraph_t graph = found->capture.graph;
+    CUDA_REQUIRE(graph, cudaErrorIllegalState);
+    CUDA_REQUIRE(graph->origin == found, cudaErrorStreamCaptureUnmatched);
+    cudaError_t error = graph->is_invalidated                        ? cudaErrorStreamCaptureInvalidated
+                        : graph_ends_in(graph, &found->capture.last) ? cudaSuccess
+                                                                     : cudaErrorStreamCaptureUnjoined;
+    for (size_t i = 0; i < streams.count; i++)
+        if (streams.items[i]->capture.graph == graph) {
+            streams.items[i]->capture.graph = NULL;
+            streams.items[i]->capture.last.count = 0;
+        }
+    if (on_capture_end)
+        on_capture_end(graph);
+    *out = error == cudaSuccess ? graph : NULL;
+    if (error != cudaSuccess)
+        (void)cudaGraphDestroy(graph);
+    return keep_error(error);
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t handle, enum cudaStreamCaptureStatus *status)
+{
+    stream found;
+    CUDA_TRY(look_up(&found, handle, status));
+    *status = !found.capture.graph                  ? cudaStreamCaptureStatusNone
+              : found.capture.graph->is_invalidated ? cudaStreamCaptureStatusInvalidated
+                                                    : cudaStreamCaptureStatusActive;
+    return cudaSuccess;
+}

@@ -1,0 +1,125 @@
+/* Running kernels, copies, sets and host functions on sim. Work is queued, as on a GPU, unless managed memory is
+ * involved: its migrations belong to the line and the region of the launch, so such work runs before its call returns.
+ */
+#include "runtime/work.h"
+
+#include "runtime/grid.h"
+#include "runtime/managed.h"
+
+size_t box_reach(const box *which, struct cudaExtent extent)
+{
+    size_t rows, slices, reach;
+    if (!extent.width || !extent.height || !extent.depth)
+        return 0;
+    bool overflows = __builtin_mul_overflow(extent.height - 1, which->pitch, &rows) ||
+                     __builtin_mul_overflow(extent.depth - 1, which->slice_pitch, &slices) ||
+                     __builtin_add_overflow(rows, slices, &reach) || __builtin_add_overflow(reach, extent.width, &reach);
+    return overflows ? SIZE_MAX : reach;
+}
+
+static char *row_of(const box *which, size_t y, size_t z)
+{
+    return which->start + y * which->pitch + z * which->slice_pitch;
+}
+
+static void copy_rows(void *arguments)
+{
+    const copy_work *copy = arguments;
+    for (size_t z = 0; z < copy->extent.depth; z++)
+        for (size_t y = 0; y < copy->extent.height; y++)
+            memmove(row_of(&copy->to, y, z), row_of(&copy->from, y, z), copy->extent.width);
+}
+
+static void set_rows(void *arguments)
+{
+    const set_work *set = arguments;
+    for (size_t z = 0; z < set->extent.depth; z++)
+        for (size_t y = 0; y < set->extent.height; y++) {
+            char *row = row_of(&set->to, y, z);
+            if (set->element_bytes == 1)
+                memset(row, (int)set->value, set->extent.width);
+            for (size_t x = 0; set->element_bytes > 1 && x < set->extent.width; x += set->element_bytes)
+                memcpy(row + x, &set->value, set->element_bytes);
+        }
+}
+
+static ferry_status submit_copy(ferry_context *ctx, const work *item)
+{
+    copy_work copy = item->copy;
+    size_t bytes = copy.extent.width * copy.extent.height * copy.extent.depth;
+    bool is_linear = box_reach(&copy.to, copy.extent) == bytes && box_reach(&copy.from, copy.extent) == bytes &&
+                     copy.to.start != copy.from.start;
+    simulated_work strided = {.run = copy_rows, .arguments = &copy, .bytes = sizeof copy};
+    return CORE.simulated_transfer(ctx, &(simulated_copy){.callers = item->callers,
+                                                          .to = copy.to.start,
+                                                          .from = copy.from.start,
+                                                          .bytes = bytes,
+                                                          .to_kind = copy.to.kind,
+                                                          .from_kind = copy.from.kind,
+                                                          .is_async = copy.is_async,
+                                                          .strided = is_linear ? NULL : &strided});
+}
+
+static ferry_status submit_set(ferry_context *ctx, const work *item)
+{
+    set_work set = item->set;
+    return CORE.simulated_launch(
+        ctx, item->callers->frames[0],
+        &(simulated_work){.name = "memset", .run = set_rows, .arguments = &set, .bytes = sizeof set});
+}
+
+static ferry_status copy_or_set(ferry_context *ctx, const work *item)
+{
+    bool is_copy = item->type == cudaGraphNodeTypeMemcpy;
+    const box *to = is_copy ? &item->copy.to : &item->set.to, *from = is_copy ? &item->copy.from : to;
+    struct cudaExtent extent = is_copy ? item->copy.extent : item->set.extent;
+    if (to->kind != MEMORY_MANAGED && from->kind != MEMORY_MANAGED)
+        return is_copy ? submit_copy(ctx, item) : submit_set(ctx, item);
+    managed_begin_work(false);
+    managed_open(to->start, box_reach(to, extent));
+    managed_open(from->start, box_reach(from, extent));
+    ferry_status status = is_copy ? submit_copy(ctx, item) : submit_set(ctx, item);
+    managed_end_work(item->callers);
+    return status;
+}
+
+static ferry_status launch(ferry_context *ctx, const call_stack *callers, const simulated_work *function)
+{
+    bool may_migrate = managed_exists();
+    if (may_migrate)
+        managed_begin_work(true);
+    ferry_status status = CORE.simulated_launch(ctx, callers->frames[0], function);
+    if (may_migrate)
+        managed_end_work(callers);
+    return status;
+}
+
+cudaError_t work_run_at_once(ferry_context *ctx, const call_stack *callers, const simulated_work *function)
+{
+    return error_of(launch(ctx, callers, function));
+}
+
+/* A host function runs at once, after the work before it, since the program may wait for it without calling CUDA. It may
+ * tell the program that the stream's copies are done, so it counts as a wait for them. */
+cudaError_t work_run(ferry_context *ctx, const work *item)
+{
+    switch (item->type) {
+    case cudaGraphNodeTypeKernel: {
+        ferry_status status = launch(ctx, item->callers,
+                                     &(simulated_work){.name = item->kernel->name,
+                                                       .run = grid_run,
+                                                       .arguments = item->kernel,
+                                                       .bytes = item->kernel->bytes});
+        return status == FERRY_OK ? cudaSuccess : error_of(status);
+    }
+    case cudaGraphNodeTypeMemcpy:
+    case cudaGraphNodeTypeMemset: return error_of(copy_or_set(ctx, item));
+    case cudaGraphNodeTypeHost:
+        CUDA_TRY(error_of(CORE.simulated_wait(ctx, WAIT_FOR_STREAM_UNCOUNTED)));
+        return error_of(CORE.simulated_launch(
+            ctx, item->callers->frames[0],
+            &(simulated_work){
+                .name = "host function", .run = item->host.fn, .arguments = item->host.userData, .runs_at_once = true}));
+    default: return cudaSuccess;
+    }
+}

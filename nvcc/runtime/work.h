@@ -1,0 +1,59 @@
+/* What a stream can be given: one piece of work as plain data, which runs or becomes a node of a graph. */
+#ifndef RUNTIME_WORK_H
+#define RUNTIME_WORK_H
+
+#include "runtime/runtime.h"
+
+/** A kernel with its arguments, in one block of memory. */
+typedef struct {
+    const char *name; /* lasts until exit */
+    const ferry_site *site;
+    ferry_cuda_threads_ *threads; /* or NULL, for a library's work */
+    cudaHostFn_t serial;          /* which is this */
+    uint3 grid, block;
+    size_t shared_bytes;
+    size_t bytes; /* of the whole struct */
+    _Alignas(max_align_t) char arguments[];
+} kernel_launch;
+
+/** Rows of bytes in memory. */
+typedef struct {
+    char *start;
+    size_t pitch, slice_pitch;
+    memory_kind kind;
+} box;
+
+typedef struct {
+    box to, from;
+    struct cudaExtent extent; /* its width is in bytes */
+    bool is_async;
+} copy_work;
+
+typedef struct {
+    box to;
+    struct cudaExtent extent;
+    unsigned value, element_bytes;
+} set_work;
+
+typedef struct {
+    enum cudaGraphNodeType type;
+    const call_stack *callers;
+    union {
+        kernel_launch *kernel;
+        copy_work copy;
+        set_work set;
+        struct cudaHostNodeParams host;
+        cudaGraph_t child;
+    };
+} work;
+
+/** The bytes from a box's start to the end of its last row. SIZE_MAX if that overflows. */
+size_t box_reach(const box *which, struct cudaExtent extent);
+
+/** Pass the work, which is no graph, through Ferry's gates. */
+cudaError_t work_run(ferry_context *ctx, const work *item);
+
+/** Run a library's function now, as device code. */
+cudaError_t work_run_at_once(ferry_context *ctx, const call_stack *callers, const simulated_work *function);
+
+#endif
