@@ -108,13 +108,13 @@ static ferry_status run(int *status, const arguments *given)
     TRY(mark_run());
     inject();
     /* A debugger must follow the program to where --trap stops it, so there it judges its guards itself. */
-    bool judges[] = {[CHECK_BUDGET] =
-                         is_judged_here(given, CHECK_BUDGET, SETTING_BUDGET, SETTING_WRITE_BUDGET),
-                     [CHECK_GUARDS] = is_judged_here(given, CHECK_GUARDS, SETTING_GUARD, SETTING_GUARD) &&
-                                      !is_being_debugged(),
-                     [CHECK_DUMPS] = is_judged_here(given, CHECK_DUMPS, SETTING_DUMP, SETTING_COMPARE),
-                     [CHECK_RACES] = check_is_wanted(CHECK_RACES) &&
-                                     is_judged_here(given, CHECK_RACES, SETTING_FAIL_ON_RACE, SETTING_FAIL_ON_RACE)};
+    bool judges[] = {
+        [CHECK_BUDGET] = is_judged_here(given, CHECK_BUDGET, SETTING_BUDGET, SETTING_WRITE_BUDGET),
+        [CHECK_GUARDS] =
+            is_judged_here(given, CHECK_GUARDS, SETTING_GUARD, SETTING_GUARD) && !is_being_debugged(),
+        [CHECK_DUMPS] = is_judged_here(given, CHECK_DUMPS, SETTING_DUMP, SETTING_COMPARE),
+        [CHECK_RACES] = check_is_wanted(CHECK_RACES) &&
+                        is_judged_here(given, CHECK_RACES, SETTING_FAIL_ON_RACE, SETTING_FAIL_ON_RACE)};
     if (judges[CHECK_BUDGET] || judges[CHECK_GUARDS] || judges[CHECK_DUMPS] || judges[CHECK_RACES]) {
         *status = supervise(given->operands, judges);
         return FERRY_OK;

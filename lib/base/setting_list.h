@@ -57,7 +57,8 @@ SETTING(REVERSE_THREADS, "reverse-threads", NULL,
         "run each block of a ferry-nvcc program's kernels in the other order, to show a missing barrier",
         VALUE_SWITCH)
 SETTING(BLOCK_TIMEOUT, "block-timeout", "SECONDS",
-        "end a ferry-nvcc program if one block of a kernel runs longer; 60 by default, and 0 for never", VALUE_NUMBER)
+        "end a ferry-nvcc program if one block of a kernel runs longer; 60 by default, and 0 for never",
+        VALUE_NUMBER)
 SETTING(STOPWATCH, "stopwatch", NULL, "turn the program's stopwatches on", VALUE_SWITCH)
 SETTING(DUMP, "dump", "FOLDER",
         "write the arrays that the program passes to ferry_dump there; %p and %r as above", VALUE_PATTERN)

@@ -69,8 +69,9 @@ static Dwfl_Module *open_module(const char *path, uintptr_t bias)
 static bool is_library_file(const char *file)
 {
     static const char *const in_headers[] = {"/targets/",     "/include/cuda", "/include/thrust/",
-                                             "/include/cub/", "/include/c++/", "/include/ferry/", "/include/cccl/"};
-    static const char *const anywhere[] = {"/usr/include/", "/Kokkos_",   "/RAJA/",        "/umpire/",
+                                             "/include/cub/", "/include/c++/", "/include/ferry/",
+                                             "/include/cccl/"};
+    static const char *const anywhere[] = {"/usr/include/", "/Kokkos_",   "/RAJA/",         "/umpire/",
                                            "/_deps/",       "/ferry.f90", "/ferry_mpi.f90", "/sim-toolkit/"};
     for (size_t i = 0; i < COUNT_OF(in_headers); i++)
         if (strstr(file, in_headers[i]) && strstr(file, "/include/"))

@@ -63,9 +63,9 @@ static bool starts_with(const char *string, const char *start)
 
 static frame_kind kind_of_module(const char *file)
 {
-    static const char *const hidden[] = {"libcuda.",  "libcupti.",     "libcudart",
-                                         "libferry.", "libferry-mpi.", "libferry-cudart.", "ferry-cuda.",
-                                         "libc.",     "libpthread.",   "libunwind."};
+    static const char *const hidden[] = {"libcuda.",      "libcupti.",        "libcudart",   "libferry.",
+                                         "libferry-mpi.", "libferry-cudart.", "ferry-cuda.", "libc.",
+                                         "libpthread.",   "libunwind."};
     for (size_t i = 0; i < COUNT_OF(hidden); i++)
         if (starts_with(file, hidden[i]))
             return FRAME_HIDDEN;
@@ -189,7 +189,8 @@ static void choose_unwinder(void)
         unwinder.backtrace = backtrace;
 }
 
-/* Drop the handler's frames. A return address lies just past its call, so the instruction is made to look like one. */
+/* Drop the handler's frames. A return address lies just past its call, so the instruction is made to look
+ * like one. */
 static void start_at(return_list *returns, void *instruction)
 {
     for (int i = 0; i < returns->count; i++)

@@ -15,8 +15,8 @@ extern bool keeps_callers;
  * of Python. With neither, the nearest module and symbol. It has at least one frame. */
 call_stack foreign_callers(void);
 
-/** The same in the handler of a fault, beginning at the instruction that faulted. `library` is set to the outermost
- * function without a line on the way to the program, such as MPI_Send, or to NULL. */
+/** The same in the handler of a fault, beginning at the instruction that faulted. `library` is set to the
+ * outermost function without a line on the way to the program, such as MPI_Send, or to NULL. */
 call_stack fault_callers(const ferry_site **library, void *instruction);
 
 /** The interned callers of one of Ferry's own calls, beginning with its `site`. NULL if there is no room. */

@@ -3,7 +3,6 @@
 
 #include "backend/load.h"
 #include "ledger/outcome.h"
-#include "ledger/outcome.h"
 #include "ledger/state.h"
 
 #include <ferry/memory.h>

@@ -1,4 +1,5 @@
-/* Turning sim's faults into lines of the program, and keeping the races for the report and for --fail-on-race. */
+/* Turning sim's faults into lines of the program, and keeping the races for the report and for
+ * --fail-on-race. */
 #include "diagnose/host_access.h"
 
 #include "backend/sim/in_flight.h"
@@ -36,13 +37,15 @@ static void explain_crash(memory_fault touched)
     SCOPED_TEXT(place);
     text_add(&place, "%s%s%s", label_site(site).string, library ? ", in " : "", label_site(library).string);
     if (mapping_is_open())
-        print_message("%s: a kernel or a routine on sim went far beyond its arrays. AddressSanitizer finds smaller "
-                      "overruns too.",
-                      text_string(&place));
+        print_message(
+            "%s: a kernel or a routine on sim went far beyond its arrays. AddressSanitizer finds smaller "
+            "overruns too.",
+            text_string(&place));
     else
-        print_message("%s: host code touched the memory of the sim device, which would crash on a GPU too. Copy the "
-                      "values to the host first.",
-                      text_string(&place));
+        print_message(
+            "%s: host code touched the memory of the sim device, which would crash on a GPU too. Copy the "
+            "values to the host first.",
+            text_string(&place));
 }
 
 /* The fault comes from the program's own code, and so not from inside the allocator or a lock of Ferry's. */
@@ -78,8 +81,9 @@ void host_access_prepare(const void *start, size_t bytes, bool writes)
 
 void describe_races(text *out, text *notes)
 {
-    static const char missed[] = "Some asynchronous copies were not watched for races: more than 64 were in flight, or "
-                                 "the program replaced Ferry's SIGSEGV handler.";
+    static const char missed[] =
+        "Some asynchronous copies were not watched for races: more than 64 were in flight, or "
+        "the program replaced Ferry's SIGSEGV handler.";
     _Static_assert(MAX_IN_FLIGHT == 64, "the sentence has the limit");
     in_flight_suspend(); /* which compares the copies that were never waited for */
     in_flight_resume();

@@ -1,4 +1,5 @@
-/* What sim finds that a GPU hides: host code that touches device memory, or that races with an asynchronous copy. */
+/* What sim finds that a GPU hides: host code that touches device memory, or that races with an asynchronous
+ * copy. */
 #ifndef DIAGNOSE_HOST_ACCESS_H
 #define DIAGNOSE_HOST_ACCESS_H
 
@@ -8,7 +9,8 @@
 /** Called at start-up. Copies are watched only if a race would be reported. */
 void host_access_start(bool watches_copies);
 
-/** Set by the runtime of ferry-nvcc, for its managed memory. It is asked first, and answers as stray_access_hook does. */
+/** Set by the runtime of ferry-nvcc, for its managed memory. It is asked first, and answers as
+ * stray_access_hook does. */
 extern bool (*managed_fault_hook)(memory_fault touched);
 
 /** Before a system call on these bytes, which would fail on a protected page. */

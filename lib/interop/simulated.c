@@ -70,7 +70,8 @@ static ferry_status launch(ferry_context *ctx, const ferry_site *site, const sim
 {
     char name[MAX_NAME_BYTES + 1];
     (void)snprintf(name, sizeof name, KERNEL_PREFIX "%s", work->name);
-    built_in_region region = {.tag = "ferry.kernel", .handle = region_register_built_in(name, "ferry.kernel")};
+    built_in_region region = {.tag = "ferry.kernel",
+                              .handle = region_register_built_in(name, "ferry.kernel")};
     TRY(region.handle ? capture_allows_work(ctx) : FERRY_ERR_ARGUMENT);
     region.name = region_describe(region.handle)->name;
     OPERATION_IN(op, *site, &region);

@@ -1,5 +1,5 @@
-/* What the CUDA runtime of ferry-nvcc needs of the library: the gates, for the calls of a program that believes that sim
- * is a GPU. Its transfers are foreign ones, as they would be there. */
+/* What the CUDA runtime of ferry-nvcc needs of the library: the gates, for the calls of a program that
+ * believes that sim is a GPU. Its transfers are foreign ones, as they would be there. */
 #ifndef INTEROP_SIMULATED_H
 #define INTEROP_SIMULATED_H
 
@@ -8,7 +8,8 @@
 
 #include <ferry/launch.h>
 
-/** The program's lines behind the present call, or behind the instruction of a fault. Interned, and never NULL. */
+/** The program's lines behind the present call, or behind the instruction of a fault. Interned, and never
+ * NULL. */
 const call_stack *simulated_callers(void *instruction);
 const call_stack *simulated_line(ferry_site site);
 

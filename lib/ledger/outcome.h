@@ -1,6 +1,6 @@
-/* This process's part in the checks of a run: a budget, guards, a comparison of dumps, or races. Each check has a
- * journal that all the run's processes write to. `ferry run` creates it and gives the verdict. Without that
- * command, the first process to load Ferry does. */
+/* This process's part in the checks of a run: a budget, guards, a comparison of dumps, or races. Each check
+ * has a journal that all the run's processes write to. `ferry run` creates it and gives the verdict. Without
+ * that command, the first process to load Ferry does. */
 #ifndef LEDGER_OUTCOME_H
 #define LEDGER_OUTCOME_H
 

@@ -154,7 +154,6 @@ bool guards_conclude(const journal *shared, bool program_failed)
     return !program_failed && !refused && is_empty(&why_not);
 }
 
-
 bool races_conclude(const journal *shared, bool program_failed)
 {
     SCOPED_TEXT(races);
@@ -172,7 +171,8 @@ bool races_conclude(const journal *shared, bool program_failed)
     (void)text_write(&why_not, stderr);
     bool passes = is_empty(&races) && is_empty(&why_not);
     if (!program_failed && !passes)
-        print_message("--fail-on-race FAILED: %s", is_empty(&races) ? "it could not be checked"
-                                                                    : "wait for the copy before the host uses its buffer");
+        print_message("--fail-on-race FAILED: %s", is_empty(&races)
+                                                       ? "it could not be checked"
+                                                       : "wait for the copy before the host uses its buffer");
     return passes && !program_failed;
 }

@@ -18,8 +18,8 @@ void sources_flush(text *notes);
 void sources_cuda_starts(bool is_linked);
 bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table);
 
-/** The program has the runtime of ferry-nvcc in place of CUDA. Its calls pass the gates, so no source is needed.
- * Returns whether its NVTX ranges are to be regions. */
+/** The program has the runtime of ferry-nvcc in place of CUDA. Its calls pass the gates, so no source is
+ * needed. Returns whether its NVTX ranges are to be regions. */
 bool sources_cuda_is_simulated(bool is_linked);
 
 void sources_after_fork(void);

@@ -21,10 +21,10 @@ static const struct {
     mutex *lock;
     bool report_needs_it;
 } locks[] = {
-    {&compile_lock, false}, {&catalogue_lock, false}, {&dump_lock, true},     {&shared_context_lock, false},
-    {&device_lock, true},   {&sim_lock, false}, {&in_flight_lock, true},       {&observe_lock, true},  {&region_lock, true},
-    {&ledger_lock, true},   {&unwind_lock, false},    {&demangle_lock, true}, {&events_lock, true},
-    {&notes_lock, true},    {&site_lock, true},       {&decoder_lock, true},
+    {&compile_lock, false}, {&catalogue_lock, false}, {&dump_lock, true},      {&shared_context_lock, false},
+    {&device_lock, true},   {&sim_lock, false},       {&in_flight_lock, true}, {&observe_lock, true},
+    {&region_lock, true},   {&ledger_lock, true},     {&unwind_lock, false},   {&demangle_lock, true},
+    {&events_lock, true},   {&notes_lock, true},      {&site_lock, true},      {&decoder_lock, true},
 };
 
 void lock_all(void)

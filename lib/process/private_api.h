@@ -44,7 +44,8 @@ typedef struct {
     /** Begin a region of the tag "ferry.comm", and return it. */
     ferry_region (*begin_region)(ferry_site site, built_in_region *region);
     void (*count_message)(uint64_t bytes);
-/** For libferry-cudart. The first makes sim the process's backend, and says whether NVTX ranges are to be regions. */
+    /** For libferry-cudart. The first makes sim the process's backend, and says whether NVTX ranges are to be
+     * regions. */
     bool (*simulator_starts)(bool is_linked, bool (*managed_fault)(memory_fault touched));
 #define MEMBER(name) __typeof__(name) *name;
     SIMULATOR_FUNCTIONS(MEMBER)

@@ -28,13 +28,14 @@ typedef struct {
     const kernel_call *kernel; /* carries out a strided copy; otherwise NULL */
     bool may_block;            /* asked for as asynchronous, but of pageable memory */
     transfer_flags flags;
-    /* Of FERRY_REASON_FOREIGN, the call of a program that ferry-nvcc built. A guard reports it, as on a GPU. */
+    /* Of FERRY_REASON_FOREIGN, the call of a program that ferry-nvcc built. A guard reports it, as on a GPU.
+     */
     const call_stack *callers;
     bool pageable;
 } transfer_request;
 
-/** A copy between raw pointers, by the rules of cudaMemcpy if it is `blocking`, and else of cudaMemcpyAsync. The caller
- * adds the site and the reason. */
+/** A copy between raw pointers, by the rules of cudaMemcpy if it is `blocking`, and else of cudaMemcpyAsync.
+ * The caller adds the site and the reason. */
 transfer_request transfer_of_pointers(copy_call asked, memory_kind to, memory_kind from);
 
 ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request);
@@ -42,7 +43,8 @@ ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request
 /** Record that managed memory has moved. */
 void submit_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes);
 
-/** Wait for the context's stream, or for all streams of its device. A foreign wait's site is found by unwinding. */
+/** Wait for the context's stream, or for all streams of its device. A foreign wait's site is found by
+ * unwinding. */
 ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *ctx, bool whole_device);
 
 /** The same inside a release, which cannot fail: a guard can log this wait, but not refuse it. */

@@ -395,15 +395,17 @@ static void imbalance(search *in)
 static void race_with_copy(search *in)
 {
     for (const char *line = text_string(&in->profile->races); *line; line = strchr(line, '\n') + 1)
-        finding_add(in,
-                    (finding){.title = "Host code races with an asynchronous copy",
-                              .fix = "Wait for the copy's stream, or for an event after it, first. On a GPU the result "
-                                     "depends on timing.",
-                              .is_problem = true,
-                              .is_error = true},
-                    "%.*s", (int)strcspn(line, "\n"), line);
+        finding_add(
+            in,
+            (finding){.title = "Host code races with an asynchronous copy",
+                      .fix =
+                          "Wait for the copy's stream, or for an event after it, first. On a GPU the result "
+                          "depends on timing.",
+                      .is_problem = true,
+                      .is_error = true},
+            "%.*s", (int)strcspn(line, "\n"), line);
 }
 
-finding_rule *const finding_rules[] = {race_with_copy,
-    transfer_in_every_step,    pageable_or_tiny_copies, idle_device, launch_bound, longest_kernels,
-    allocation_or_compilation, synchronising_timer,     imbalance,   NULL};
+finding_rule *const finding_rules[] = {
+    race_with_copy,  transfer_in_every_step,    pageable_or_tiny_copies, idle_device, launch_bound,
+    longest_kernels, allocation_or_compilation, synchronising_timer,     imbalance,   NULL};

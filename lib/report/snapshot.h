@@ -30,7 +30,7 @@ typedef struct {
     text placement;     /* these two are whole lines, escaped for a terminal */
     text notes;
     text unseen; /* such lines too: what Ferry could not see or count */
-text races;  /* and these: host code that raced with an asynchronous copy */
+    text races;  /* and these: host code that raced with an asynchronous copy */
 } profile_snapshot;
 
 void profile_free(profile_snapshot *profile);

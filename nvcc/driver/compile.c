@@ -1,4 +1,5 @@
-/* Compiling one source. A CUDA source is preprocessed twice, as nvcc does, then rewritten, then compiled as C++. */
+/* Compiling one source. A CUDA source is preprocessed twice, as nvcc does, then rewritten, then compiled as
+ * C++. */
 #include "driver/build.h"
 
 #include "base/file.h"
@@ -6,8 +7,8 @@
 
 enum { MAX_PREPROCESSED_BYTES = 1 << 30 };
 
-/* Ferry finds a transfer's line in the debugging information, so -g is always on. nvcc optimises device code unless it
- * gets -G, and here that shares a compiler with the host's code. */
+/* Ferry finds a transfer's line in the debugging information, so -g is always on. nvcc optimises device code
+ * unless it gets -G, and here that shares a compiler with the host's code. */
 static word_list compiler_command(const build *in, source_language language)
 {
     const options *given = in->given;
@@ -52,14 +53,16 @@ static void add_dependency_flags(word_list *command, const options *given, const
     words_add_all(command, &given->dependency);
     const char *extension = strrchr(basename(object), '.');
     if (!given->names_dependency_file)
-        words_add(command, "-MF%.*s.d", (int)(extension ? (size_t)(extension - object) : strlen(object)), object);
+        words_add(command, "-MF%.*s.d", (int)(extension ? (size_t)(extension - object) : strlen(object)),
+                  object);
     if (!given->names_dependency_target)
         words_add(command, "-MQ%s", object);
 }
 
 static void add_device_pass(word_list *command, const options *given)
 {
-    words_add(command, "-D__CUDA_ARCH__=%d0", given->architecture ? given->architecture : DEFAULT_ARCHITECTURE);
+    words_add(command, "-D__CUDA_ARCH__=%d0",
+              given->architecture ? given->architecture : DEFAULT_ARCHITECTURE);
 }
 
 /* `object` is NULL for the host's pass, which gives no warnings, since the device's gives them all. */
@@ -103,14 +106,16 @@ static ferry_status compile_cuda(const build *in, const char *source, const char
     SCOPED_TEXT(path);
     TRY(preprocess_pass(&device, in, source, object));
     TRY(preprocess_pass(&host, in, source, NULL));
-    TRY(cuda_rewrite(&rewritten,
-                     &(cuda_source){.host = &host, .device = &device, .is_relocatable = in->given->is_relocatable}));
+    TRY(cuda_rewrite(
+        &rewritten,
+        &(cuda_source){.host = &host, .device = &device, .is_relocatable = in->given->is_relocatable}));
     text_add(&path, "%s/rewritten.ii", in->temporary);
     TRY(file_replace(text_string(&path), &rewritten));
     SCOPED(word_list_free) word_list command = compiler_command(in, LANGUAGE_CUDA);
     add_device_semantics(&command, in->given);
     words_add_all(&command, &in->given->compile);
-    if (strstr(text_string(&host), "\n# 1 \"<built-in>\" 3")) /* clang, which warns of flags for its preprocessor */
+    if (strstr(text_string(&host),
+               "\n# 1 \"<built-in>\" 3")) /* clang, which warns of flags for its preprocessor */
         words_add(&command, "-Qunused-arguments");
     words_add(&command, "-c");
     words_add(&command, "%s", text_string(&path));

@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-/* The toolkit's folder comes first, so that its stand-ins for CUDA's libraries win over real ones. CMake reads this
- * line, and later links by itself with the same libraries. */
+/* The toolkit's folder comes first, so that its stand-ins for CUDA's libraries win over real ones. CMake
+ * reads this line, and later links by itself with the same libraries. */
 ferry_status link_program(const build *in, const word_list *inputs, const char *output)
 {
     SCOPED(word_list_free) word_list command = host_command(in->given);
@@ -12,7 +12,8 @@ ferry_status link_program(const build *in, const word_list *inputs, const char *
     words_add(&command, "-L%s/lib64", in->toolkit);
     words_add(&command, "-Wl,--start-group");
     words_add_all(&command, inputs);
-    static const char *const libraries[] = {"cudadevrt", "cudart_static", "stdc++", "m", "rt", "pthread", "dl"};
+    static const char *const libraries[] = {"cudadevrt", "cudart_static", "stdc++", "m",
+                                            "rt",        "pthread",       "dl"};
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         words_add(&command, "-l%s", libraries[i]);
     words_add(&command, "-Wl,--end-group");

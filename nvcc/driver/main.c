@@ -51,8 +51,9 @@ static const char *output_or(text *path, const options *given, const char *name,
 {
     const char *slash = strrchr(name, '/'), *file = slash ? slash + 1 : name, *dot = strrchr(file, '.');
     if (!given->output)
-        text_add(path, "%s%s%.*s%s", given->output_folder ? given->output_folder : "", given->output_folder ? "/" : "",
-                 (int)(dot ? (size_t)(dot - file) : strlen(file)), file, extension);
+        text_add(path, "%s%s%.*s%s", given->output_folder ? given->output_folder : "",
+                 given->output_folder ? "/" : "", (int)(dot ? (size_t)(dot - file) : strlen(file)), file,
+                 extension);
     return given->output ? given->output : text_string(path);
 }
 
@@ -60,12 +61,13 @@ static ferry_status check_inputs(const options *given)
 {
     size_t files = 0, sources = 0;
     for (const char **input = given->inputs.words.items; input < LIST_END(&given->inputs.words); input++) {
-        REQUIRE_OR(FERRY_ERR_IO, **input == '-' || given->is_dry_run || access(*input, R_OK) == 0, "cannot read %s: %s",
-                   *input, strerror(errno));
+        REQUIRE_OR(FERRY_ERR_IO, **input == '-' || given->is_dry_run || access(*input, R_OK) == 0,
+                   "cannot read %s: %s", *input, strerror(errno));
         files += **input != '-';
         sources += language_of(given, *input) != LANGUAGE_NONE;
     }
-    bool links = given->goal == GOAL_PROGRAM || given->goal == GOAL_ARCHIVE || given->goal == GOAL_DEVICE_LINK;
+    bool links =
+        given->goal == GOAL_PROGRAM || given->goal == GOAL_ARCHIVE || given->goal == GOAL_DEVICE_LINK;
     REQUIRE(files > 0, "name a file to compile; --help says more");
     REQUIRE(links || sources > 0, "no file ends in .cu, .cpp, .cc, .cxx or .c: name the language with -x cu");
     REQUIRE(links || sources == 1 || !given->output, "-o names one file, but there are %zu sources", sources);
@@ -121,7 +123,8 @@ static int remove_entry(const char *path, const struct stat *about, int type, st
 static ferry_status run(const options *given)
 {
     static char self[PATH_MAX];
-    REQUIRE_OR(FERRY_ERR_IO, realpath("/proc/self/exe", self), "cannot find my own folder: %s", strerror(errno));
+    REQUIRE_OR(FERRY_ERR_IO, realpath("/proc/self/exe", self), "cannot find my own folder: %s",
+               strerror(errno));
     build in = {.given = given, .toolkit = dirname(dirname(self))};
     switch (given->goal) {
     case GOAL_HELP: (void)fputs(help, stdout); return FERRY_OK;
@@ -148,7 +151,7 @@ int main(int argc, char **argv)
     if (options_parse(&given, argc - 1, argv + 1) == FERRY_OK && run(&given) == FERRY_OK)
         return EXIT_SUCCESS;
     if (*ferry_last_error()) /* a refusal begins with its line, as a compiler's error does */
-        (void)fprintf(stderr, "%s%s\n", strstr(ferry_last_error(), ": error: ") ? "" : "ferry-nvcc: ",
-                      ferry_last_error());
+        (void)fprintf(stderr, "%s%s\n",
+                      strstr(ferry_last_error(), ": error: ") ? "" : "ferry-nvcc: ", ferry_last_error());
     return EXIT_FAILURE;
 }

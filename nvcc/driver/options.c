@@ -122,8 +122,10 @@ static const flag flags[] = {
      "extensible-whole-program display-error-number err-no Wno-deprecated-gpu-targets Wreorder "
      "Wno-deprecated-declarations Wdefault-stream-launch Wext-lambda-captures-this Wmissing-launch-bounds",
      IGNORE},
-    {"code gpu-code Xptxas ptxas-options Xcudafe Xnvlink nvlink-options Xfatbin fatbin-options Xcicc Xarchive "
-     "archive-options maxrregcount ftz prec-div prec-sqrt keep-dir cudart cudadevrt Werror diag-suppress diag-warn "
+    {"code gpu-code Xptxas ptxas-options Xcudafe Xnvlink nvlink-options Xfatbin fatbin-options Xcicc "
+     "Xarchive "
+     "archive-options maxrregcount ftz prec-div prec-sqrt keep-dir cudart cudadevrt Werror diag-suppress "
+     "diag-warn "
      "diag-error t threads m machine dopt split-compile compress-mode time target-dir target-directory "
      "static-global-template-stub device-entity-has-hidden-visibility",
      IGNORE_VALUE},
@@ -217,11 +219,12 @@ static void note_architectures(options *out, const char *value)
     }
 }
 
-static ferry_status choose(int *index, const char *value, const char *first, const char *second, const char *third)
+static ferry_status choose(int *index, const char *value, const char *first, const char *second,
+                           const char *third)
 {
     *index = strcmp(value, first) == 0 ? 0 : strcmp(value, second) == 0 ? 1 : 2;
-    REQUIRE(*index < 2 || (third && strcmp(value, third) == 0), "expected %s or %s%s%s, not '%s'", first, second,
-            third ? " or " : "", third ? third : "", value);
+    REQUIRE(*index < 2 || (third && strcmp(value, third) == 0), "expected %s or %s%s%s, not '%s'", first,
+            second, third ? " or " : "", third ? third : "", value);
     return FERRY_OK;
 }
 
@@ -307,17 +310,17 @@ ferry_status options_parse(options *out, int count, char *const *arguments)
         const char *argument = given.words.items[next++], *value = NULL;
         const flag *which = *argument == '-' ? find_flag(&value, argument) : NULL;
         if (!which) {
-            words_add(*argument != '-' || strncmp(argument, "-Wl,", 4) == 0 ? &out->inputs : &out->compile, "%s",
-                      argument);
+            words_add(*argument != '-' || strncmp(argument, "-Wl,", 4) == 0 ? &out->inputs : &out->compile,
+                      "%s", argument);
             continue;
         }
         if (which->action >= IGNORE_VALUE && !value) {
             REQUIRE(next < given.words.count, "%s needs a value", argument);
             value = given.words.items[next++];
         }
-        REQUIRE(which->action != OPTIONS_FILE || files++ < MAX_OPTION_FILES, "there are more than %d options files",
-                MAX_OPTION_FILES);
-        ferry_status status = which->action == OPTIONS_FILE    ? insert_file(&given, next, value)
+        REQUIRE(which->action != OPTIONS_FILE || files++ < MAX_OPTION_FILES,
+                "there are more than %d options files", MAX_OPTION_FILES);
+        ferry_status status = which->action == OPTIONS_FILE   ? insert_file(&given, next, value)
                               : which->action >= IGNORE_VALUE ? apply_value(out, which, value)
                                                               : apply_switch(out, which);
         REQUIRE_OR(status, status == FERRY_OK, "%s: %s", argument, ferry_last_error());
@@ -339,9 +342,9 @@ source_language language_of(const options *given, const char *input)
     const char *dot = strrchr(basename(input), '.'), *extension = dot ? dot + 1 : "";
     if (*input == '-' || is_among(extension, strlen(extension), "o obj a so") || strstr(input, ".so."))
         return LANGUAGE_NONE;
-    return given->language                                               ? given->language
-           : strcmp(extension, "cu") == 0                                ? LANGUAGE_CUDA
+    return given->language                                              ? given->language
+           : strcmp(extension, "cu") == 0                               ? LANGUAGE_CUDA
            : is_among(extension, strlen(extension), "cpp cc cxx C c++") ? LANGUAGE_CXX
-           : strcmp(extension, "c") == 0                                 ? LANGUAGE_C
-                                                                         : LANGUAGE_NONE;
+           : strcmp(extension, "c") == 0                                ? LANGUAGE_C
+                                                                        : LANGUAGE_NONE;
 }

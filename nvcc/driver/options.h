@@ -4,7 +4,8 @@
 
 #include "base/text.h"
 
-/** The words of a command. Each lasts until exit. Running out of memory is remembered, and reported on running. */
+/** The words of a command. Each lasts until exit. Running out of memory is remembered, and reported on
+ * running. */
 typedef struct {
     LIST(const char *) words;
     bool failed;
@@ -30,10 +31,10 @@ typedef enum {
 
 typedef struct {
     build_goal goal;
-    word_list inputs;     /* files, and the linker's flags between them, in order */
-    word_list preprocess; /* flags for the preprocessor alone */
-    word_list compile;    /* for the preprocessor, the compiler and the linker */
-    word_list dependency; /* -MD and its like */
+    word_list inputs;         /* files, and the linker's flags between them, in order */
+    word_list preprocess;     /* flags for the preprocessor alone */
+    word_list compile;        /* for the preprocessor, the compiler and the linker */
+    word_list dependency;     /* -MD and its like */
     source_language language; /* of -x */
     const char *output, *output_folder, *host_compiler, *standard, *optimisation;
     int architecture; /* the highest that was named, such as 90; or 0 */

@@ -49,6 +49,7 @@ ferry_status command_run(const options *given, const word_list *command)
     REQUIRE_OR(FERRY_ERR_IO, !error, "cannot run %s: %s", program, strerror(error));
     while (waitpid(child, &status, 0) < 0)
         REQUIRE_OR(FERRY_ERR_IO, errno == EINTR, "cannot wait for %s: %s", program, strerror(errno));
-    REQUIRE_OR(FERRY_ERR_IO, !WIFSIGNALED(status), "%s ended by a signal: %s", program, strsignal(WTERMSIG(status)));
+    REQUIRE_OR(FERRY_ERR_IO, !WIFSIGNALED(status), "%s ended by a signal: %s", program,
+               strsignal(WTERMSIG(status)));
     return WEXITSTATUS(status) == 0 ? FERRY_OK : FAIL(FERRY_ERR_FORMAT, "%s", "");
 }

@@ -1,5 +1,5 @@
-/* Cooperative groups within a block: the block, its tiles of up to a warp, and the lanes that are running. A grid has
- * its ranks, but its barrier is refused. */
+/* Cooperative groups within a block: the block, its tiles of up to a warp, and the lanes that are running. A
+ * grid has its ranks, but its barrier is refused. */
 #ifndef FERRY_CUDA_COOPERATIVE_GROUPS_H
 #define FERRY_CUDA_COOPERATIVE_GROUPS_H
 #pragma GCC system_header

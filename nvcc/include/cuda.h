@@ -1,4 +1,5 @@
-/* The driver's header. Most programs include it only out of habit, so it has the version, and refuses the rest. */
+/* The driver's header. Most programs include it only out of habit, so it has the version, and refuses the
+ * rest. */
 #ifndef FERRY_CUDA_DRIVER_H
 #define FERRY_CUDA_DRIVER_H
 #pragma GCC system_header

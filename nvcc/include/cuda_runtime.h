@@ -1,4 +1,5 @@
-/* What ferry-nvcc includes before a CUDA source: the runtime, its C++ overloads, and the device's functions. */
+/* What ferry-nvcc includes before a CUDA source: the runtime, its C++ overloads, and the device's functions.
+ */
 #ifndef __CUDA_RUNTIME_H__
 #define __CUDA_RUNTIME_H__
 #pragma GCC system_header

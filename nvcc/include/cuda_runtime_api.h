@@ -1,4 +1,5 @@
-/* The C functions of the CUDA runtime that ferry-nvcc has. libferry-cudart carries them out on the sim device. */
+/* The C functions of the CUDA runtime that ferry-nvcc has. libferry-cudart carries them out on the sim
+ * device. */
 #ifndef __CUDA_RUNTIME_API_H__
 #define __CUDA_RUNTIME_API_H__
 #pragma GCC system_header
@@ -45,7 +46,8 @@ FERRY_CUDA_CALL_ cudaMallocPitch(void **out, size_t *pitch, size_t width, size_t
 FERRY_CUDA_CALL_ cudaMalloc3D(struct cudaPitchedPtr *out, struct cudaExtent extent);
 FERRY_CUDA_CALL_ cudaMallocAsync(void **out, size_t bytes, cudaStream_t stream);
 FERRY_CUDA_CALL_ cudaMallocFromPoolAsync(void **out, size_t bytes, cudaMemPool_t pool, cudaStream_t stream);
-FERRY_CUDA_CALL_ cudaMallocManaged(void **out, size_t bytes, unsigned flags FERRY_CUDA_DEFAULT_(cudaMemAttachGlobal));
+FERRY_CUDA_CALL_ cudaMallocManaged(void **out, size_t bytes,
+                                   unsigned flags FERRY_CUDA_DEFAULT_(cudaMemAttachGlobal));
 FERRY_CUDA_CALL_ cudaMallocHost(void **out, size_t bytes);
 FERRY_CUDA_CALL_ cudaHostAlloc(void **out, size_t bytes, unsigned flags);
 FERRY_CUDA_CALL_ cudaFree(void *pointer);
@@ -63,39 +65,54 @@ FERRY_CUDA_CALL_ cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPool
 FERRY_CUDA_CALL_ cudaMemPoolDestroy(cudaMemPool_t pool);
 FERRY_CUDA_CALL_ cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value);
 FERRY_CUDA_CALL_ cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes);
-FERRY_CUDA_CALL_ cudaMemPrefetchAsync(const void *pointer, size_t bytes, int device, cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaMemPrefetchAsync(const void *pointer, size_t bytes, int device,
+                                      cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
 FERRY_CUDA_CALL_ cudaMemAdvise(const void *pointer, size_t bytes, enum cudaMemoryAdvise advice, int device);
-FERRY_CUDA_CALL_ cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t bytes FERRY_CUDA_DEFAULT_(0), unsigned flags FERRY_CUDA_DEFAULT_(cudaMemAttachSingle));
+FERRY_CUDA_CALL_ cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer,
+                                          size_t bytes FERRY_CUDA_DEFAULT_(0),
+                                          unsigned flags FERRY_CUDA_DEFAULT_(cudaMemAttachSingle));
 
 /* Copies and sets. */
 FERRY_CUDA_CALL_ cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind);
-FERRY_CUDA_CALL_ cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind, cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
-FERRY_CUDA_CALL_ cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,
-                 enum cudaMemcpyKind kind);
-FERRY_CUDA_CALL_ cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,
-                      enum cudaMemcpyKind kind, cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
+                                 cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                              size_t height, enum cudaMemcpyKind kind);
+FERRY_CUDA_CALL_ cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                                   size_t width, size_t height, enum cudaMemcpyKind kind,
+                                   cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
 FERRY_CUDA_CALL_ cudaMemcpy3D(const struct cudaMemcpy3DParms *copy);
-FERRY_CUDA_CALL_ cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *copy, cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *copy,
+                                   cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
 FERRY_CUDA_CALL_ cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device, size_t bytes);
-FERRY_CUDA_CALL_ cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t bytes, cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t bytes,
+                                     cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
 FERRY_CUDA_CALL_ cudaMemcpy3DPeer(const struct cudaMemcpy3DPeerParms *copy);
-FERRY_CUDA_CALL_ cudaMemcpy3DPeerAsync(const struct cudaMemcpy3DPeerParms *copy, cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
-FERRY_CUDA_CALL_ cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset FERRY_CUDA_DEFAULT_(0),
-                       enum cudaMemcpyKind kind FERRY_CUDA_DEFAULT_(cudaMemcpyHostToDevice));
-FERRY_CUDA_CALL_ cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t bytes, size_t offset, enum cudaMemcpyKind kind,
-                            cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
-FERRY_CUDA_CALL_ cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset FERRY_CUDA_DEFAULT_(0),
-                         enum cudaMemcpyKind kind FERRY_CUDA_DEFAULT_(cudaMemcpyDeviceToHost));
-FERRY_CUDA_CALL_ cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset, enum cudaMemcpyKind kind,
-                              cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaMemcpy3DPeerAsync(const struct cudaMemcpy3DPeerParms *copy,
+                                       cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes,
+                                    size_t offset FERRY_CUDA_DEFAULT_(0),
+                                    enum cudaMemcpyKind kind FERRY_CUDA_DEFAULT_(cudaMemcpyHostToDevice));
+FERRY_CUDA_CALL_ cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t bytes, size_t offset,
+                                         enum cudaMemcpyKind kind,
+                                         cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes,
+                                      size_t offset FERRY_CUDA_DEFAULT_(0),
+                                      enum cudaMemcpyKind kind FERRY_CUDA_DEFAULT_(cudaMemcpyDeviceToHost));
+FERRY_CUDA_CALL_ cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset,
+                                           enum cudaMemcpyKind kind,
+                                           cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
 FERRY_CUDA_CALL_ cudaGetSymbolAddress(void **out, const void *symbol);
 FERRY_CUDA_CALL_ cudaGetSymbolSize(size_t *bytes, const void *symbol);
 FERRY_CUDA_CALL_ cudaMemset(void *to, int value, size_t bytes);
-FERRY_CUDA_CALL_ cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaMemsetAsync(void *to, int value, size_t bytes,
+                                 cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
 FERRY_CUDA_CALL_ cudaMemset2D(void *to, size_t pitch, int value, size_t width, size_t height);
-FERRY_CUDA_CALL_ cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
+                                   cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
 FERRY_CUDA_CALL_ cudaMemset3D(struct cudaPitchedPtr to, int value, struct cudaExtent extent);
-FERRY_CUDA_CALL_ cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaExtent extent, cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaExtent extent,
+                                   cudaStream_t stream FERRY_CUDA_DEFAULT_(0));
 
 /* Streams and events. */
 FERRY_CUDA_CALL_ cudaStreamCreate(cudaStream_t *out);
@@ -106,8 +123,10 @@ FERRY_CUDA_CALL_ cudaStreamGetFlags(cudaStream_t stream, unsigned *flags);
 FERRY_CUDA_CALL_ cudaStreamGetPriority(cudaStream_t stream, int *priority);
 FERRY_CUDA_CALL_ cudaStreamSynchronize(cudaStream_t stream);
 FERRY_CUDA_CALL_ cudaStreamQuery(cudaStream_t stream);
-FERRY_CUDA_CALL_ cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags FERRY_CUDA_DEFAULT_(0));
-FERRY_CUDA_CALL_ cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data, unsigned flags);
+FERRY_CUDA_CALL_ cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event,
+                                     unsigned flags FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data,
+                                       unsigned flags);
 FERRY_CUDA_CALL_ cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data);
 FERRY_CUDA_CALL_ cudaEventCreate(cudaEvent_t *out);
 FERRY_CUDA_CALL_ cudaEventCreateWithFlags(cudaEvent_t *out, unsigned flags);
@@ -118,14 +137,16 @@ FERRY_CUDA_CALL_ cudaEventQuery(cudaEvent_t event);
 FERRY_CUDA_CALL_ cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end);
 
 /* Kernels by their addresses. */
-FERRY_CUDA_CALL_ cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes, cudaStream_t stream);
-FERRY_CUDA_CALL_ cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
-                                cudaStream_t stream);
+FERRY_CUDA_CALL_ cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                                  size_t shared_bytes, cudaStream_t stream);
+FERRY_CUDA_CALL_ cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                                             size_t shared_bytes, cudaStream_t stream);
 FERRY_CUDA_CALL_ cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel);
 FERRY_CUDA_CALL_ cudaFuncSetAttribute(const void *kernel, enum cudaFuncAttribute attribute, int value);
 FERRY_CUDA_CALL_ cudaFuncSetCacheConfig(const void *kernel, enum cudaFuncCache preference);
 FERRY_CUDA_CALL_ cudaFuncSetSharedMemConfig(const void *kernel, enum cudaSharedMemConfig banks);
-FERRY_CUDA_CALL_ cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int threads, size_t shared_bytes);
+FERRY_CUDA_CALL_ cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int threads,
+                                                               size_t shared_bytes);
 
 /* Graphs. */
 FERRY_CUDA_CALL_ cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode);
@@ -136,21 +157,29 @@ FERRY_CUDA_CALL_ cudaGraphClone(cudaGraph_t *out, cudaGraph_t graph);
 FERRY_CUDA_CALL_ cudaGraphDestroy(cudaGraph_t graph);
 FERRY_CUDA_CALL_ cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count);
 FERRY_CUDA_CALL_ cudaGraphNodeGetType(cudaGraphNode_t node, enum cudaGraphNodeType *type);
-FERRY_CUDA_CALL_ cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to, size_t count);
-#define FERRY_CUDA_NEW_NODE_ cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after, size_t after_count
+FERRY_CUDA_CALL_ cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from,
+                                          const cudaGraphNode_t *to, size_t count);
+#define FERRY_CUDA_NEW_NODE_ \
+    cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after, size_t after_count
 FERRY_CUDA_CALL_ cudaGraphAddEmptyNode(FERRY_CUDA_NEW_NODE_);
 FERRY_CUDA_CALL_ cudaGraphAddKernelNode(FERRY_CUDA_NEW_NODE_, const struct cudaKernelNodeParams *launch);
 FERRY_CUDA_CALL_ cudaGraphAddMemcpyNode(FERRY_CUDA_NEW_NODE_, const struct cudaMemcpy3DParms *copy);
-FERRY_CUDA_CALL_ cudaGraphAddMemcpyNode1D(FERRY_CUDA_NEW_NODE_, void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind);
+FERRY_CUDA_CALL_ cudaGraphAddMemcpyNode1D(FERRY_CUDA_NEW_NODE_, void *to, const void *from, size_t bytes,
+                                          enum cudaMemcpyKind kind);
 FERRY_CUDA_CALL_ cudaGraphAddMemsetNode(FERRY_CUDA_NEW_NODE_, const struct cudaMemsetParams *set);
 FERRY_CUDA_CALL_ cudaGraphAddHostNode(FERRY_CUDA_NEW_NODE_, const struct cudaHostNodeParams *call);
 FERRY_CUDA_CALL_ cudaGraphAddChildGraphNode(FERRY_CUDA_NEW_NODE_, cudaGraph_t child);
 #undef FERRY_CUDA_NEW_NODE_
-FERRY_CUDA_CALL_ cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const struct cudaKernelNodeParams *launch);
-FERRY_CUDA_CALL_ cudaGraphInstantiate(cudaGraphExec_t *out, cudaGraph_t graph, unsigned long long flags FERRY_CUDA_DEFAULT_(0));
-FERRY_CUDA_CALL_ cudaGraphInstantiateWithFlags(cudaGraphExec_t *out, cudaGraph_t graph, unsigned long long flags FERRY_CUDA_DEFAULT_(0));
-FERRY_CUDA_CALL_ cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphExecUpdateResultInfo *result);
-FERRY_CUDA_CALL_ cudaGraphExecKernelNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node, const struct cudaKernelNodeParams *launch);
+FERRY_CUDA_CALL_ cudaGraphKernelNodeSetParams(cudaGraphNode_t node,
+                                              const struct cudaKernelNodeParams *launch);
+FERRY_CUDA_CALL_ cudaGraphInstantiate(cudaGraphExec_t *out, cudaGraph_t graph,
+                                      unsigned long long flags FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaGraphInstantiateWithFlags(cudaGraphExec_t *out, cudaGraph_t graph,
+                                               unsigned long long flags FERRY_CUDA_DEFAULT_(0));
+FERRY_CUDA_CALL_ cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph,
+                                     cudaGraphExecUpdateResultInfo *result);
+FERRY_CUDA_CALL_ cudaGraphExecKernelNodeSetParams(cudaGraphExec_t exec, cudaGraphNode_t node,
+                                                  const struct cudaKernelNodeParams *launch);
 FERRY_CUDA_CALL_ cudaGraphUpload(cudaGraphExec_t exec, cudaStream_t stream);
 FERRY_CUDA_CALL_ cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream);
 FERRY_CUDA_CALL_ cudaGraphExecDestroy(cudaGraphExec_t exec);

@@ -1,5 +1,5 @@
-/* The types and constants of the CUDA runtime's interface, as far as ferry-nvcc has it. Programs are built against
- * these layouts, so a struct grows only into its reserved space. */
+/* The types and constants of the CUDA runtime's interface, as far as ferry-nvcc has it. Programs are built
+ * against these layouts, so a struct grows only into its reserved space. */
 #ifndef __DRIVER_TYPES_H__
 #define __DRIVER_TYPES_H__
 #pragma GCC system_header
@@ -124,10 +124,12 @@ struct cudaDeviceProp {
     size_t totalGlobalMem, totalConstMem, memPitch, textureAlignment, texturePitchAlignment, surfaceAlignment;
     size_t sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor, reservedSharedMemPerBlock;
     int major, minor, multiProcessorCount, warpSize, regsPerBlock, regsPerMultiprocessor;
-    int maxThreadsPerBlock, maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor, maxThreadsDim[3], maxGridSize[3];
+    int maxThreadsPerBlock, maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor, maxThreadsDim[3],
+        maxGridSize[3];
     int clockRate, memoryClockRate, memoryBusWidth, l2CacheSize, persistingL2CacheMaxSize;
     int singleToDoublePrecisionPerfRatio, computeMode, kernelExecTimeoutEnabled, integrated, isMultiGpuBoard;
-    int deviceOverlap, asyncEngineCount, concurrentKernels, streamPrioritiesSupported, computePreemptionSupported;
+    int deviceOverlap, asyncEngineCount, concurrentKernels, streamPrioritiesSupported,
+        computePreemptionSupported;
     int canMapHostMemory, unifiedAddressing, managedMemory, concurrentManagedAccess, pageableMemoryAccess;
     int directManagedMemAccessFromHost, hostRegisterSupported, memoryPoolsSupported;
     int cooperativeLaunch, cooperativeMultiDeviceLaunch, globalL1CacheSupported, localL1CacheSupported;
@@ -222,7 +224,8 @@ typedef struct {
     cudaGraphNode_t errorNode, errorFromNode;
 } cudaGraphExecUpdateResultInfo;
 
-static __inline__ struct cudaPitchedPtr make_cudaPitchedPtr(void *start, size_t pitch, size_t width, size_t height)
+static __inline__ struct cudaPitchedPtr make_cudaPitchedPtr(void *start, size_t pitch, size_t width,
+                                                            size_t height)
 {
     struct cudaPitchedPtr made = {start, pitch, width, height};
     return made;

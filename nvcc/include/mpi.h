@@ -1,5 +1,5 @@
-/* The system's <mpi.h>, with sim told of each buffer: device memory then works as with a CUDA-aware MPI, and managed
- * memory comes to the host first. */
+/* The system's <mpi.h>, with sim told of each buffer: device memory then works as with a CUDA-aware MPI, and
+ * managed memory comes to the host first. */
 #ifndef FERRY_CUDA_MPI_H
 #define FERRY_CUDA_MPI_H
 #pragma GCC system_header
@@ -12,7 +12,8 @@
 extern "C" __attribute__((weak, visibility("default"))) void ferry_cuda_give_to_mpi_(const void *buffer);
 
 extern "C++" {
-namespace ferry_cuda_ {
+namespace ferry_cuda_
+{
 
 /* A pointer to anything but a handle may be a buffer. Telling sim of one that is not does no harm. */
 template <class T> void give_to_mpi(const T &)

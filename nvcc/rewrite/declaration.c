@@ -29,7 +29,8 @@ size_t find_in_statement(const token_list *tokens, size_t first, const char *spe
 static size_t skip_angles(const token_list *tokens, size_t open, size_t limit)
 {
     int depth = 0;
-    for (size_t i = open, seen = 0; i < limit && seen < MAX_TEMPLATE_TOKENS && !token_is(&tokens->items[i], ";");
+    for (size_t i = open, seen = 0;
+         i < limit && seen < MAX_TEMPLATE_TOKENS && !token_is(&tokens->items[i], ";");
          i = skip_group(tokens, i), seen++) {
         depth += token_is(&tokens->items[i], "<") && token_at(tokens, i - 1)->kind == TOKEN_WORD;
         if (token_is(&tokens->items[i], ">") && --depth == 0)
@@ -40,8 +41,9 @@ static size_t skip_angles(const token_list *tokens, size_t open, size_t limit)
 
 static bool is_attribute(const token *word)
 {
-    return token_is_among(word, "__attribute__ __attribute alignas decltype __decltype __typeof__ typeof noexcept "
-                                "throw __asm__ __asm asm requires");
+    return token_is_among(word,
+                          "__attribute__ __attribute alignas decltype __decltype __typeof__ typeof noexcept "
+                          "throw __asm__ __asm asm requires");
 }
 
 typedef struct {
@@ -114,7 +116,11 @@ static bool opens_body(const parse *state, const token_list *tokens, size_t i)
 
 declaration declaration_at(const token_list *tokens, size_t first, size_t limit)
 {
-    parse state = {.found = {.first = first, .end = first + 1, .name = NO_TOKEN, .parameters = NO_TOKEN, .body = NO_TOKEN},
+    parse state = {.found = {.first = first,
+                             .end = first + 1,
+                             .name = NO_TOKEN,
+                             .parameters = NO_TOKEN,
+                             .body = NO_TOKEN},
                    .latest_word = NO_TOKEN};
     declaration *found = &state.found;
     if (tokens->items[first].kind == TOKEN_DIRECTIVE)
@@ -157,4 +163,44 @@ bool declaration_has(const token_list *tokens, const declaration *which, const c
         if (token_is_among(&tokens->items[i], spellings))
             return true;
     return false;
+}
+
+static bool is_name(const token *word)
+{
+    return word->kind == TOKEN_WORD &&
+           !token_is_among(word, "if else do for while switch return constexpr const static inline typedef");
+}
+
+/* The index of the `<` that the `>` at `close` closes, or NO_TOKEN. */
+static size_t find_opening_angle(const token_list *tokens, size_t close)
+{
+    int depth = 0;
+    for (size_t i = close, seen = 0; i < tokens->count && seen < MAX_TEMPLATE_TOKENS; i--, seen++) {
+        const token *each = &tokens->items[i];
+        depth += token_is(each, ">") - token_is(each, "<");
+        if (depth == 0)
+            return i;
+        i = each->partner < i ? each->partner : i;
+    }
+    return NO_TOKEN;
+}
+
+size_t find_postfix_start(const token_list *tokens, size_t end)
+{
+    for (size_t first = end;;) {
+        const token *last = token_at(tokens, first - 1);
+        if (is_name(last)) {
+            first -= token_is(token_at(tokens, first - 2), "template") ? 2 : 1;
+            if (!token_is_among(token_at(tokens, first - 1), ":: . ->"))
+                return first;
+            first--;
+            continue;
+        }
+        size_t open = token_is(last, ">")           ? find_opening_angle(tokens, first - 1)
+                      : token_is_among(last, ") ]") ? last->partner
+                                                    : NO_TOKEN;
+        if (open == NO_TOKEN || token_is_among(token_at(tokens, open - 1), "if for while switch constexpr"))
+            return first;
+        first = open;
+    }
 }

@@ -1,5 +1,5 @@
-/* Finding where a C++ declaration ends, and what it declares, from its tokens alone. There are no types here, so
- * this is a good guess, and the compiler has the last word. */
+/* Finding where a C++ declaration ends, and what it declares, from its tokens alone. There are no types here,
+ * so this is a good guess, and the compiler has the last word. */
 #ifndef REWRITE_DECLARATION_H
 #define REWRITE_DECLARATION_H
 
@@ -45,6 +45,10 @@ bool declaration_has(const token_list *tokens, const declaration *which, const c
 /** The index of the next of these spellings outside brackets, from `first` on. NO_TOKEN if a `;` or a closing
  * bracket comes before. */
 size_t find_in_statement(const token_list *tokens, size_t first, const char *spellings);
+
+/** The first token of the name or postfix expression that ends before `end`, such as `::ns::k<T>` or
+ * `(*table[i])`. */
+size_t find_postfix_start(const token_list *tokens, size_t end);
 
 /** The index past a token, or past the brackets that it opens. */
 static inline size_t skip_group(const token_list *tokens, size_t index)

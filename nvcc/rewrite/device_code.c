@@ -1,5 +1,5 @@
-/* Inside device functions: printf, assert and inline PTX, and the places where a thread must let others run although
- * it calls no barrier. */
+/* Inside device functions: printf, assert and inline PTX, and the places where a thread must let others run
+ * although it calls no barrier. */
 #include "rewrite/edit.h"
 
 #include <inttypes.h>
@@ -33,8 +33,9 @@ static bool is_volatile(const volatile_names *names, const token *word)
     return false;
 }
 
-/* Code from before Volta lets a warp's threads exchange values through volatile memory, and counts on their running in
- * lockstep. So in `name[i] += value;` all of them compute the value, then all store it, and then all go on. */
+/* Code from before Volta lets a warp's threads exchange values through volatile memory, and counts on their
+ * running in lockstep. So in `name[i] += value;` all of them compute the value, then all store it, and then
+ * all go on. */
 static void keep_store_in_lockstep(rewriter *in, size_t name)
 {
     const token_list *tokens = &in->tokens;
@@ -48,7 +49,8 @@ static void keep_store_in_lockstep(rewriter *in, size_t name)
         !(token_is_among(before, "; { } ) else") || before->kind == TOKEN_DIRECTIVE))
         return;
     bool is_computed = end > sign + 2;
-    edit(in, is_computed ? sign + 1 : name, EDIT_BEFORE, "::ferry_cuda_::lockstep(%s", is_computed ? "" : "),");
+    edit(in, is_computed ? sign + 1 : name, EDIT_BEFORE, "::ferry_cuda_::lockstep(%s",
+         is_computed ? "" : "),");
     edit(in, end, EDIT_BEFORE, "%s, ::ferry_cuda_::lockstep()", is_computed ? ")" : "");
 }
 
@@ -66,14 +68,16 @@ static void let_loop_yield(rewriter *in, size_t keyword)
 static size_t refuse_assembly(rewriter *in, size_t keyword)
 {
     const token_list *tokens = &in->tokens;
-    size_t open = keyword + 1 + (token_at(tokens, keyword + 1)->kind == TOKEN_WORD), end = skip_group(tokens, open);
-    bool is_empty = token_is(token_at(tokens, open + 1), "\"\"") && token_at(tokens, open + 2)->kind != TOKEN_LITERAL;
+    size_t open = keyword + 1 + (token_at(tokens, keyword + 1)->kind == TOKEN_WORD),
+           end = skip_group(tokens, open);
+    bool is_empty =
+        token_is(token_at(tokens, open + 1), "\"\"") && token_at(tokens, open + 2)->kind != TOKEN_LITERAL;
     if (!token_is(token_at(tokens, open), "(") || is_empty)
         return keyword;
     for (size_t i = keyword + 1; i < end; i++)
         erase(in, i);
-    edit(in, keyword, EDIT_REPLACE, "::ferry_cuda_refuse_(%s, %" PRIu32 ", \"inline PTX\")", tokens->items[keyword].file,
-         tokens->items[keyword].line);
+    edit(in, keyword, EDIT_REPLACE, "::ferry_cuda_refuse_(%s, %" PRIu32 ", \"inline PTX\")",
+         tokens->items[keyword].file, tokens->items[keyword].line);
     return end - 1;
 }
 
@@ -101,14 +105,17 @@ static void rewrite_function(rewriter *in, const declaration *function, volatile
         const token *each = &tokens->items[i];
         if (token_is(each, "volatile") && !token_is(token_at(tokens, i + 1), "("))
             add_volatiles(&volatiles, tokens, i);
-        may_wait |= token_is(each, "volatile") || token_starts_with(each, "atomic") || is_volatile(&volatiles, each);
+        may_wait |=
+            token_is(each, "volatile") || token_starts_with(each, "atomic") || is_volatile(&volatiles, each);
     }
     for (size_t i = function->first; i < function->end; i++) {
         const token *each = &tokens->items[i];
         if (each->kind != TOKEN_WORD || each->is_host_only)
             continue;
-        /* To the host's compiler, __restrict__ says that a barrier cannot change what the pointer points at. */
-        if (token_is_among(each, "__restrict__ __restrict") && !token_is_among(token_at(tokens, i + 1), "* &"))
+        /* To the host's compiler, __restrict__ says that a barrier cannot change what the pointer points at.
+         */
+        if (token_is_among(each, "__restrict__ __restrict") &&
+            !token_is_among(token_at(tokens, i + 1), "* &"))
             erase(in, i);
         else if (i < function->body)
             continue;
@@ -130,13 +137,15 @@ void rewrite_device_code(rewriter *in)
     const token_list *tokens = &in->tokens;
     volatile_names of_file = {0};
     for (size_t i = 0; i < tokens->count; i++) {
-        if (!(space_of(&tokens->items[i]) & ~(unsigned)SPACE_HOST) || tokens->items[i].is_system)
+        if (!(space_of(&tokens->items[i]) & ~(unsigned)SPACE_HOST))
             continue;
         declaration found = function_marked_at(tokens, i);
         if (found.kind == DECLARES_FUNCTION && found.body != NO_TOKEN) {
-            rewrite_function(in, &found, of_file);
+            if (!tokens->items[found.body].is_system)
+                rewrite_function(in, &found, of_file);
         } else if (found.kind != DECLARES_FUNCTION && of_file.count < MAX_VOLATILES &&
-                   (declaration_has(tokens, &found, "volatile") || token_is(token_at(tokens, i - 1), "volatile"))) {
+                   (declaration_has(tokens, &found, "volatile") ||
+                    token_is(token_at(tokens, i - 1), "volatile"))) {
             of_file.items[of_file.count++] = token_at(tokens, found.name);
         }
         i = found.end - 1;

@@ -1,6 +1,6 @@
-/* Kernels and their launches. A kernel becomes an ordinary function that queues its body, as a lambda which holds the
- * arguments. A launch pushes its configuration and calls that function, so overloads, deduction, default arguments and
- * function pointers work as in any call:
+/* Kernels and their launches. A kernel becomes an ordinary function that queues its body, as a lambda which
+ * holds the arguments. A launch pushes its configuration and calls that function, so overloads, deduction,
+ * default arguments and function pointers work as in any call:
  *
  *     __global__ void k(int n) { ... }    void k(int n) { ferry_cuda_::launch("k", [=]() mutable { ... }); }
  *     k<<<grid, block>>>(n);              (ferry_cuda_::configure(site, grid, block), k(n));
@@ -8,9 +8,6 @@
 #include "rewrite/edit.h"
 
 #include <inttypes.h>
-
-/* The search for the start of a kernel's template arguments gives up after so many tokens. */
-enum { MAX_CALLEE_TOKENS = 2000 };
 
 static void add_tokens(text *out, const token_list *tokens, size_t first, size_t end)
 {
@@ -80,46 +77,6 @@ static bool are_three(const token_list *tokens, size_t first, const char *spelli
            token_is(token_at(tokens, first + 2), spelling);
 }
 
-static bool is_name(const token *word)
-{
-    return word->kind == TOKEN_WORD && !token_is_among(word, "if else do for while switch return constexpr");
-}
-
-/* The index of the `<` that the `>` at `close` closes, or NO_TOKEN. */
-static size_t find_opening_angle(const token_list *tokens, size_t close)
-{
-    int depth = 0;
-    for (size_t i = close, seen = 0; i < tokens->count && seen < MAX_CALLEE_TOKENS; i--, seen++) {
-        const token *each = &tokens->items[i];
-        depth += token_is(each, ">") - token_is(each, "<");
-        if (depth == 0)
-            return i;
-        i = each->partner < i ? each->partner : i;
-    }
-    return NO_TOKEN;
-}
-
-/* The first token of the postfix expression that ends before `end`, such as `::ns::k<T>` or `(*table[i])`. */
-static size_t find_callee(const token_list *tokens, size_t end)
-{
-    for (size_t first = end;;) {
-        const token *last = token_at(tokens, first - 1);
-        if (is_name(last)) {
-            first -= token_is(token_at(tokens, first - 2), "template") ? 2 : 1;
-            if (!token_is_among(token_at(tokens, first - 1), ":: . ->"))
-                return first;
-            first--;
-            continue;
-        }
-        size_t open = token_is(last, ">")            ? find_opening_angle(tokens, first - 1)
-                      : token_is_among(last, ") ]") ? last->partner
-                                                    : NO_TOKEN;
-        if (open == NO_TOKEN || token_is_among(token_at(tokens, open - 1), "if for while switch constexpr"))
-            return first;
-        first = open;
-    }
-}
-
 /* The first `>` of the `>>>` that is followed by the arguments, or NO_TOKEN. */
 static size_t find_configuration_end(const token_list *tokens, size_t first)
 {
@@ -138,7 +95,7 @@ void rewrite_launches(rewriter *in)
         size_t close = find_configuration_end(tokens, open + 3);
         if (close == NO_TOKEN)
             return; /* the compiler names this line */
-        size_t callee = find_callee(tokens, open);
+        size_t callee = find_postfix_start(tokens, open);
         SCOPED_TEXT(configuration);
         add_tokens(&configuration, tokens, open + 3, close);
         in->failed |= configuration.failed;

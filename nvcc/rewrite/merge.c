@@ -1,4 +1,5 @@
-/* Pairing the declarations of the host's and the device's pass, scope by scope, and choosing from each pair. */
+/* Pairing the declarations of the host's and the device's pass, scope by scope, and choosing from each pair.
+ */
 #include "rewrite/merge.h"
 
 #include "base/hash_map.h"
@@ -7,7 +8,7 @@
 typedef struct entry {
     declaration is;
     const token_list *tokens;
-    struct entry *twin;         /* in the other pass */
+    struct entry *twin;        /* in the other pass */
     struct entry *next_of_key; /* the next of the host's with the same name and file */
     bool is_written;
 } entry;
@@ -96,7 +97,8 @@ static void add_host_function(merger *to, const declaration *host, const declara
             twin++;
         if (twin == device->end)
             continue;
-        declaration lambda = function_marked_at(to->host, i), twin_lambda = function_marked_at(to->device, twin);
+        declaration lambda = function_marked_at(to->host, i),
+                    twin_lambda = function_marked_at(to->device, twin);
         if (lambda.body >= host->end || twin_lambda.body == NO_TOKEN)
             continue;
         lambda.spaces |= space_of(token_at(to->host, i - 1));
@@ -156,13 +158,15 @@ static bool has_same_key(const void *item, const void *key)
            tokens_are_equal(name_of(a), name_of(b));
 }
 
-/* On different lines, two declarations are twins if they are the two branches of an #if that define one thing. */
+/* On different lines, two declarations are twins if they are the two branches of an #if that define one
+ * thing. */
 static bool are_twins(const merger *in, const entry *host, const entry *device, bool by_line)
 {
     if (by_line)
         return first_of(host)->line == first_of(device)->line;
     return host->is.name != NO_TOKEN && host->is.kind != DECLARES_NAMESPACE &&
-           (host->is.kind != DECLARES_FUNCTION || are_same_groups(in, host->is.parameters, device->is.parameters));
+           (host->is.kind != DECLARES_FUNCTION ||
+            are_same_groups(in, host->is.parameters, device->is.parameters));
 }
 
 static void find_twins(merger *in, entry_list *host, entry_list *device)
@@ -201,8 +205,8 @@ static entry_list list_scope(merger *in, const token_list *tokens, size_t first,
     return found;
 }
 
-/* Each pair is written once, where either pass first has it. A device function that only the host's pass has is
- * left out, as nvcc would never call it. */
+/* Each pair is written once, where either pass first has it. A device function that only the host's pass has
+ * is left out, as nvcc would never call it. */
 // NOLINTNEXTLINE(misc-no-recursion): see add_pair
 static void merge_scope(merger *to, size_t host, size_t host_end, size_t device, size_t device_end)
 {

@@ -33,8 +33,9 @@ static ferry_status check_refusals(const token_list *tokens)
         }
         for (size_t i = 0; each->kind == TOKEN_WORD && !each->is_system && i < refusals.count; i++)
             REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !token_starts_with(each, refusals.items[i].prefix),
-                       "%.*s:%" PRIu32 ": error: ferry-nvcc does not support %s: %.*s", (int)strlen(each->file) - 2,
-                       each->file + 1, each->line, refusals.items[i].what, (int)each->length, each->start);
+                       "%.*s:%" PRIu32 ": error: ferry-nvcc does not support %s: %.*s",
+                       (int)strlen(each->file) - 2, each->file + 1, each->line, refusals.items[i].what,
+                       (int)each->length, each->start);
     }
     return FERRY_OK;
 }
@@ -63,6 +64,27 @@ static void remove_cuda_words(rewriter *in)
     }
 }
 
+/* nvcc forgives a missing `typename`. `A<T>::B` is a type if a name follows it, and also if it begins a
+ * template's declaration and `&` or `*` follows. */
+static void add_typenames(rewriter *in)
+{
+    const token_list *tokens = &in->tokens;
+    for (size_t i = 2; i < tokens->count; i++) {
+        const token *member = &tokens->items[i], *next = token_at(tokens, i + 1);
+        if (member->is_system || member->kind != TOKEN_WORD || !token_is(member - 1, "::") ||
+            !token_is(member - 2, ">") || token_is_among(member, "operator template") ||
+            token_is_among(next, "and or xor not_eq final __attribute__"))
+            continue;
+        size_t first = find_postfix_start(tokens, i + 1);
+        const token *before = token_at(tokens, first - 1);
+        bool begins_template = token_is(before, ">") && token_is_among(next, "& *") &&
+                               token_is(token_at(tokens, find_postfix_start(tokens, first)), "template");
+        if ((next->kind == TOKEN_WORD || begins_template) &&
+            !token_is_among(before, "typename struct class union enum"))
+            edit(in, first, EDIT_BEFORE, "typename");
+    }
+}
+
 static void rewriter_free(rewriter *in)
 {
     token_list_free(&in->tokens);
@@ -76,6 +98,7 @@ ferry_status cuda_rewrite(text *out, const cuda_source *source)
     TRY(tokens_read(&device, source->device));
     TRY(passes_merge(&in.tokens, &host, &device));
     TRY(check_refusals(&in.tokens));
+    add_typenames(&in);
     rewrite_variables(&in);
     rewrite_device_code(&in);
     rewrite_launches(&in);

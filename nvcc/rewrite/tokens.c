@@ -35,8 +35,8 @@ static bool is_digit(char c)
 
 static bool is_in_word(char c)
 {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' || c == '\\' ||
-           (unsigned char)c >= 0x80;
+    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' ||
+           c == '\\' || (unsigned char)c >= 0x80;
 }
 
 /* These take a token's first character, in text that ends with a NUL, and return the token's end. */
@@ -159,7 +159,8 @@ ferry_status tokens_match_brackets(token_list *tokens)
     LIST(size_t) open = {0};
     bool has_memory = true;
     for (size_t i = 0; i < tokens->count && has_memory; i++) {
-        token *each = &tokens->items[i], *latest = open.count ? &tokens->items[open.items[open.count - 1]] : NULL;
+        token *each = &tokens->items[i],
+              *latest = open.count ? &tokens->items[open.items[open.count - 1]] : NULL;
         each->partner = i;
         if (each->kind != TOKEN_PUNCTUATOR)
             continue;

@@ -13,10 +13,10 @@ typedef struct {
     token_kind kind;
     const char *file; /* interned, and quoted as a C string */
     uint32_t line;
-    uint32_t blanks; /* before it on its line */
-    bool is_system;  /* the preprocessor marked it as part of a system header */
+    uint32_t blanks;   /* before it on its line */
+    bool is_system;    /* the preprocessor marked it as part of a system header */
     bool is_host_only; /* it is in the host's half of a __host__ __device__ function */
-    size_t partner;  /* of a bracket, the index of the matching one; else, or without a match, its own */
+    size_t partner;    /* of a bracket, the index of the matching one; else, or without a match, its own */
     /* Edits, which tokens_write applies. Each is interned, and has no line break. */
     const char *before, *replacement, *after;
 } token;

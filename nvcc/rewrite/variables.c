@@ -1,5 +1,5 @@
-/* Variables in CUDA's memory spaces. A block runs on one of the host's threads from start to end, so shared memory is
- * thread-local. Device and constant variables are ordinary globals. */
+/* Variables in CUDA's memory spaces. A block runs on one of the host's threads from start to end, so shared
+ * memory is thread-local. Device and constant variables are ordinary globals. */
 #include "rewrite/edit.h"
 
 #include <inttypes.h>
@@ -9,7 +9,8 @@ static size_t first_specifier(const token_list *tokens, size_t word)
 {
     for (;;) {
         const token *before = token_at(tokens, word - 1);
-        if (token_is(before, ")") && token_is_among(token_at(tokens, before->partner - 1), "__attribute__ alignas"))
+        if (token_is(before, ")") &&
+            token_is_among(token_at(tokens, before->partner - 1), "__attribute__ alignas"))
             word = before->partner - 1;
         else if (before->kind == TOKEN_WORD && !token_is_among(before, "else do"))
             word--;
@@ -72,8 +73,8 @@ static void rewrite_global(rewriter *in, const declaration *variable, name_list 
     }
     if (variable->spaces & SPACE_MANAGED)
         edit(in, variable->end - 1, EDIT_AFTER,
-             "static const ::ferry_cuda_::managed_variable ferry_managed_%zu_(%s, %" PRIu32 ");", variable->first,
-             name->file, name->line);
+             "static const ::ferry_cuda_::managed_variable ferry_managed_%zu_(%s, %" PRIu32 ");",
+             variable->first, name->file, name->line);
     if (in->is_relocatable || declaration_has(tokens, variable, "static inline template") ||
         token_is(token_at(tokens, variable->name - 1), "::") || has_name(external, name))
         return;

@@ -1,4 +1,5 @@
-/* cuBLAS's routines, as serial kernels in plain loops. Each makes the copies and waits that were counted on a GPU. */
+/* cuBLAS's routines, as serial kernels in plain loops. Each makes the copies and waits that were counted on a
+ * GPU. */
 #include "runtime/runtime.h"
 
 #include <cublas_v2.h>
@@ -59,7 +60,9 @@ static void reduce(const blas_call *call)
     for (int64_t i = 0; i < call->rows; i++) {
         double value = get(call, call->x, i, 0), extreme = fabs(get(call, call->x, best, 0));
         best = (call->which == AMAX ? fabs(value) > extreme : fabs(value) < extreme) ? i : best;
-        sum += call->which == ASUM ? fabs(value) : (long double)value * get(call, call->which == DOT ? call->y : call->x, i, 0);
+        sum += call->which == ASUM
+                   ? fabs(value)
+                   : (long double)value * get(call, call->which == DOT ? call->y : call->x, i, 0);
     }
     if (call->which <= AMIN)
         *(int *)call->out.start = call->rows > 0 ? (int)best + 1 : 0;
@@ -73,9 +76,15 @@ static void update(const blas_call *call)
     for (int64_t i = 0; i < call->rows; i++) {
         double x = get(call, call->x, i, 0), y = call->which == SCAL ? 0 : get(call, call->y, i, 0);
         if (call->which == SCAL || call->which >= SWAP)
-            put(call, call->x, i, 0, call->which == SCAL ? alpha * x : call->which == SWAP ? y : alpha * x + beta * y);
+            put(call, call->x, i, 0,
+                call->which == SCAL   ? alpha * x
+                : call->which == SWAP ? y
+                                      : alpha * x + beta * y);
         if (call->which != SCAL)
-            put(call, call->y, i, 0, call->which == AXPY ? fma(alpha, x, y) : call->which == ROT ? alpha * y - beta * x : x);
+            put(call, call->y, i, 0,
+                call->which == AXPY  ? fma(alpha, x, y)
+                : call->which == ROT ? alpha * y - beta * x
+                                     : x);
     }
 }
 
@@ -87,7 +96,8 @@ static void multiply(const blas_call *call)
             for (int64_t k = 0; k < call->inner && call->values[0] != 0; k++)
                 sum += get(call, call->x, i, k) * get(call, call->y, k, j);
             put(call, call->out, i, j,
-                call->values[0] * sum + (call->values[1] != 0 ? call->values[1] * get(call, call->out, i, j) : 0));
+                call->values[0] * sum +
+                    (call->values[1] != 0 ? call->values[1] * get(call, call->out, i, j) : 0));
         }
 }
 
@@ -124,14 +134,16 @@ static cublasStatus_t submit(cublasHandle_t handle, blas_call call)
 /* With a negative step, a vector runs backwards from its far end. */
 static view vector_of(const void *start, int count, int step, size_t bytes)
 {
-    return (view){.start = (char *)start + (step < 0 && count > 0 ? (size_t)(count - 1) * (size_t)-step * bytes : 0),
+    return (view){.start = (char *)start +
+                           (step < 0 && count > 0 ? (size_t)(count - 1) * (size_t)-step * bytes : 0),
                   .row_step = step};
 }
 
 static view matrix_of(const void *start, int lead, cublasOperation_t op)
 {
-    return (view){
-        .start = (void *)start, .row_step = op == CUBLAS_OP_N ? 1 : lead, .column_step = op == CUBLAS_OP_N ? lead : 1};
+    return (view){.start = (void *)start,
+                  .row_step = op == CUBLAS_OP_N ? 1 : lead,
+                  .column_step = op == CUBLAS_OP_N ? lead : 1};
 }
 
 // clang-format off
@@ -186,15 +198,16 @@ ROUTINES(double, D, d)
 // clang-format on
 
 /* `sizes` are the rows, the columns, and the leading dimensions of the destination and of the source. */
-static cublasStatus_t copy_matrix(void *to, const void *from, const int sizes[4], int bytes, enum cudaMemcpyKind kind,
-                                  const cudaStream_t *stream)
+static cublasStatus_t copy_matrix(void *to, const void *from, const int sizes[4], int bytes,
+                                  enum cudaMemcpyKind kind, const cudaStream_t *stream)
 {
     if (sizes[0] < 0 || sizes[1] < 0 || sizes[2] <= 0 || sizes[3] <= 0 || bytes <= 0)
         return CUBLAS_STATUS_INVALID_VALUE;
     size_t width = (size_t)sizes[0] * (size_t)bytes, to_pitch = (size_t)sizes[2] * (size_t)bytes,
            from_pitch = (size_t)sizes[3] * (size_t)bytes;
-    cudaError_t error = stream ? cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, (size_t)sizes[1], kind, *stream)
-                               : cudaMemcpy2D(to, to_pitch, from, from_pitch, width, (size_t)sizes[1], kind);
+    cudaError_t error =
+        stream ? cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, (size_t)sizes[1], kind, *stream)
+               : cudaMemcpy2D(to, to_pitch, from, from_pitch, width, (size_t)sizes[1], kind);
     return error == cudaSuccess ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_MAPPING_ERROR;
 }
 

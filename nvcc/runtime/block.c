@@ -1,5 +1,6 @@
-/* The scheduler of a block's threads: barriers, the exchanges of a warp, and spinning. A warp runs until all of its lanes
- * wait, before the next one does. A thread that has returned counts as having arrived everywhere. */
+/* The scheduler of a block's threads: barriers, the exchanges of a warp, and spinning. A warp runs until all
+ * of its lanes wait, before the next one does. A thread that has returned counts as having arrived
+ * everywhere. */
 #include "runtime/block.h"
 
 #include "runtime/fiber.h"
@@ -151,9 +152,10 @@ static void exchange(warp *in, thread *lanes, uint32_t group)
         votes |= lanes[__builtin_ctz(left)].value ? left & -left : 0;
     for (uint32_t left = group; left; left &= left - 1) {
         thread *each = &lanes[__builtin_ctz(left)];
-        each->result = each->kind == FERRY_CUDA_BALLOT_                                ? votes
-                       : each->kind == FERRY_CUDA_SHUFFLE_ && (group >> each->source & 1) ? lanes[each->source].value
-                                                                                       : 0;
+        each->result = each->kind == FERRY_CUDA_BALLOT_ ? votes
+                       : each->kind == FERRY_CUDA_SHUFFLE_ && (group >> each->source & 1)
+                           ? lanes[each->source].value
+                           : 0;
         for (uint32_t others = each->kind == FERRY_CUDA_MATCH_ ? group : 0; others; others &= others - 1)
             each->result |= lanes[__builtin_ctz(others)].value == each->value ? others & -others : 0;
     }
@@ -196,7 +198,8 @@ static bool release_waiting(worker *at)
     }
     if (exchanging && !spinning)
         end_program(at->supply->launch->site,
-                    "the kernel %s can never finish: in block (%u, %u, %u), a warp function waits for a lane of its mask "
+                    "the kernel %s can never finish: in block (%u, %u, %u), a warp function waits for a lane "
+                    "of its mask "
                     "that waits elsewhere.",
                     at->supply->launch->name, blockIdx.x, blockIdx.y, blockIdx.z);
     for (warp *each = at->warps; each < at->warps + at->warp_count; each++) {
@@ -223,7 +226,8 @@ static bool choose_next(worker *at)
             if (!each->ready && each->converging)
                 converge(each, &at->threads[(size_t)index * WARP_SIZE]);
             if (each->ready) {
-                make_current(at, index * WARP_SIZE + (ascends ? __builtin_ctz(each->ready) : 31 - __builtin_clz(each->ready)));
+                make_current(at, index * WARP_SIZE + (ascends ? __builtin_ctz(each->ready)
+                                                              : 31 - __builtin_clz(each->ready)));
                 return true;
             }
         }
@@ -238,10 +242,12 @@ static bool begin_next_block(worker *at)
     if (at->next_block == at->batch_end) {
         at->next_block = __atomic_fetch_add(&supply->taken, supply->batch, __ATOMIC_RELAXED);
         at->batch_end = at->next_block + supply->batch;
-        blockIdx = (uint3){(unsigned)(at->next_block % gridDim.x), (unsigned)(at->next_block / gridDim.x % gridDim.y),
+        blockIdx = (uint3){(unsigned)(at->next_block % gridDim.x),
+                           (unsigned)(at->next_block / gridDim.x % gridDim.y),
                            (unsigned)(at->next_block / gridDim.x / gridDim.y)};
     } else if (++blockIdx.x == gridDim.x) {
-        blockIdx = ++blockIdx.y == gridDim.y ? (uint3){0, 0, blockIdx.z + 1} : (uint3){0, blockIdx.y, blockIdx.z};
+        blockIdx =
+            ++blockIdx.y == gridDim.y ? (uint3){0, 0, blockIdx.z + 1} : (uint3){0, blockIdx.y, blockIdx.z};
     }
     if (at->next_block++ >= supply->count || device_failure() != cudaSuccess)
         return false;
@@ -354,7 +360,8 @@ void block_abandon(cudaError_t error)
 {
     worker *at = self;
     if (!at || !at->supply)
-        end_program(CORE.simulated_callers(NULL)->frames[0], "%s, inside a library's kernel.", cudaGetErrorString(error));
+        end_program(CORE.simulated_callers(NULL)->frames[0], "%s, inside a library's kernel.",
+                    cudaGetErrorString(error));
     device_fail(error);
     for (size_t i = 0; i < MAX_BLOCK_THREADS; i++)
         at->threads[i].on = NULL;

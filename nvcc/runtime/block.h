@@ -1,5 +1,5 @@
-/* Running blocks on one of the host's threads. A block's threads are plain calls, one after another, until one of them
- * must wait for others. From then on each thread that waits keeps a fiber. */
+/* Running blocks on one of the host's threads. A block's threads are plain calls, one after another, until
+ * one of them must wait for others. From then on each thread that waits keeps a fiber. */
 #ifndef RUNTIME_BLOCK_H
 #define RUNTIME_BLOCK_H
 

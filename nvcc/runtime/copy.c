@@ -6,7 +6,8 @@
 static cudaError_t box_of(box *out, struct cudaPitchedPtr memory, struct cudaPos at, struct cudaExtent extent)
 {
     CUDA_REQUIRE(memory.ptr, cudaErrorInvalidValue);
-    CUDA_REQUIRE(extent.width <= memory.pitch || (extent.height == 1 && extent.depth == 1), cudaErrorInvalidPitchValue);
+    CUDA_REQUIRE(extent.width <= memory.pitch || (extent.height == 1 && extent.depth == 1),
+                 cudaErrorInvalidPitchValue);
     CUDA_REQUIRE(extent.depth == 1 || at.y + extent.height <= memory.ysize, cudaErrorInvalidValue);
     *out = (box){.pitch = memory.pitch, .slice_pitch = memory.pitch * memory.ysize};
     out->start = (char *)memory.ptr + at.x + at.y * out->pitch + at.z * out->slice_pitch;
@@ -22,7 +23,8 @@ static bool is_empty(struct cudaExtent extent)
     return !extent.width || !extent.height || !extent.depth;
 }
 
-/* The pointers decide the direction, but a side that the call says is the device's must be memory that CUDA knows. */
+/* The pointers decide the direction, but a side that the call says is the device's must be memory that CUDA
+ * knows. */
 static cudaError_t copy_work_of(work *out, const struct cudaMemcpy3DParms *copy, bool is_async)
 {
     CUDA_TRY(device_ready());
@@ -36,7 +38,8 @@ static cudaError_t copy_work_of(work *out, const struct cudaMemcpy3DParms *copy,
     CUDA_TRY(box_of(&made.from, copy->srcPtr, copy->srcPos, copy->extent));
     bool to_device = copy->kind == cudaMemcpyHostToDevice || copy->kind == cudaMemcpyDeviceToDevice,
          from_device = copy->kind == cudaMemcpyDeviceToHost || copy->kind == cudaMemcpyDeviceToDevice;
-    CUDA_REQUIRE((!to_device || made.to.kind != MEMORY_PAGEABLE) && (!from_device || made.from.kind != MEMORY_PAGEABLE),
+    CUDA_REQUIRE((!to_device || made.to.kind != MEMORY_PAGEABLE) &&
+                     (!from_device || made.from.kind != MEMORY_PAGEABLE),
                  cudaErrorInvalidValue);
     *out = (work){.type = cudaGraphNodeTypeMemcpy, .callers = CORE.simulated_callers(NULL), .copy = made};
     return cudaSuccess;
@@ -59,8 +62,8 @@ cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *copy, cudaStream_t
     return copy_on(stream, copy, true);
 }
 
-static struct cudaMemcpy3DParms plane_copy(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
-                                           size_t height, enum cudaMemcpyKind kind)
+static struct cudaMemcpy3DParms plane_copy(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                                           size_t width, size_t height, enum cudaMemcpyKind kind)
 {
     return (struct cudaMemcpy3DParms){.dstPtr = {.ptr = to, .pitch = to_pitch},
                                       .srcPtr = {.ptr = (void *)from, .pitch = from_pitch},
@@ -68,20 +71,21 @@ static struct cudaMemcpy3DParms plane_copy(void *to, size_t to_pitch, const void
                                       .kind = kind};
 }
 
-static struct cudaMemcpy3DParms linear_copy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind)
+static struct cudaMemcpy3DParms linear_copy(void *to, const void *from, size_t bytes,
+                                            enum cudaMemcpyKind kind)
 {
     return plane_copy(to, bytes, from, bytes, bytes, 1, kind);
 }
 
-cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,
-                         enum cudaMemcpyKind kind)
+cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                         size_t height, enum cudaMemcpyKind kind)
 {
     struct cudaMemcpy3DParms copy = plane_copy(to, to_pitch, from, from_pitch, width, height, kind);
     return cudaMemcpy3D(&copy);
 }
 
-cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,
-                              enum cudaMemcpyKind kind, cudaStream_t stream)
+cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                              size_t height, enum cudaMemcpyKind kind, cudaStream_t stream)
 {
     struct cudaMemcpy3DParms copy = plane_copy(to, to_pitch, from, from_pitch, width, height, kind);
     return cudaMemcpy3DAsync(&copy, stream);
@@ -92,12 +96,14 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpy
     return cudaMemcpy2D(to, bytes, from, bytes, bytes, 1, kind);
 }
 
-cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind, cudaStream_t stream)
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
+                            cudaStream_t stream)
 {
     return cudaMemcpy2DAsync(to, bytes, from, bytes, bytes, 1, kind, stream);
 }
 
-cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t bytes, cudaStream_t stream)
+cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t bytes,
+                                cudaStream_t stream)
 {
     CUDA_REQUIRE(to_device == 0 && from_device == 0, cudaErrorInvalidDevice);
     return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream);
@@ -128,17 +134,20 @@ cudaError_t cudaMemcpy3DPeer(const struct cudaMemcpy3DPeerParms *copy)
     return cudaMemcpy3DPeerAsync(copy, NULL);
 }
 
-/* A device variable is an ordinary global, which counts as device memory once the program has named it as one. */
+/* A device variable is an ordinary global, which counts as device memory once the program has named it as
+ * one. */
 const void *ferry_cuda_symbol_(const volatile void *symbol, size_t bytes)
 {
     Dl_info module;
     if (device_ready() != cudaSuccess)
         return (const void *)symbol;
     located_memory known = CORE.simulated_locate((const void *)symbol);
-    if ((known.kind == MEMORY_PAGEABLE || (known.is_adopted && known.start == symbol && known.bytes < bytes)) &&
+    if ((known.kind == MEMORY_PAGEABLE ||
+         (known.is_adopted && known.start == symbol && known.bytes < bytes)) &&
         dladdr((const void *)symbol, &module))
-        (void)CORE.simulated_adopt(default_context(),
-                                   (located_memory){.kind = MEMORY_DEVICE, .start = (char *)symbol, .bytes = bytes});
+        (void)CORE.simulated_adopt(
+            default_context(),
+            (located_memory){.kind = MEMORY_DEVICE, .start = (char *)symbol, .bytes = bytes});
     return (const void *)symbol;
 }
 
@@ -149,12 +158,14 @@ static cudaError_t find_symbol(located_memory *out, const void *symbol, size_t u
     if (CORE.simulated_locate(symbol).kind == MEMORY_PAGEABLE)
         (void)ferry_cuda_symbol_(symbol, used_bytes ? used_bytes : 1);
     *out = CORE.simulated_locate(symbol);
-    CUDA_REQUIRE(symbol && out->start == symbol && out->is_adopted && out->kind == MEMORY_DEVICE, cudaErrorInvalidSymbol);
+    CUDA_REQUIRE(symbol && out->start == symbol && out->is_adopted && out->kind == MEMORY_DEVICE,
+                 cudaErrorInvalidSymbol);
     CUDA_REQUIRE(used_bytes <= out->bytes, cudaErrorInvalidValue);
     return cudaSuccess;
 }
 
-static cudaError_t copy_symbol(const void *symbol, size_t offset, struct cudaMemcpy3DParms copy, const cudaStream_t *stream)
+static cudaError_t copy_symbol(const void *symbol, size_t offset, struct cudaMemcpy3DParms copy,
+                               const cudaStream_t *stream)
 {
     located_memory found;
     bool is_written = copy.dstPtr.ptr == symbol;
@@ -166,7 +177,8 @@ static cudaError_t copy_symbol(const void *symbol, size_t offset, struct cudaMem
     return copy_on(stream ? *stream : NULL, &copy, stream != NULL);
 }
 
-cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset, enum cudaMemcpyKind kind)
+cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset,
+                               enum cudaMemcpyKind kind)
 {
     return copy_symbol(symbol, offset, linear_copy((void *)symbol, from, bytes, kind), NULL);
 }
@@ -177,13 +189,14 @@ cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t
     return copy_symbol(symbol, offset, linear_copy((void *)symbol, from, bytes, kind), &stream);
 }
 
-cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset, enum cudaMemcpyKind kind)
+cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset,
+                                 enum cudaMemcpyKind kind)
 {
     return copy_symbol(symbol, offset, linear_copy(to, symbol, bytes, kind), NULL);
 }
 
-cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset, enum cudaMemcpyKind kind,
-                                      cudaStream_t stream)
+cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset,
+                                      enum cudaMemcpyKind kind, cudaStream_t stream)
 {
     return copy_symbol(symbol, offset, linear_copy(to, symbol, bytes, kind), &stream);
 }
@@ -219,7 +232,8 @@ static cudaError_t set_work_of(work *out, struct cudaPitchedPtr to, struct cudaE
     return cudaSuccess;
 }
 
-cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaExtent extent, cudaStream_t stream)
+cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaExtent extent,
+                              cudaStream_t stream)
 {
     work item;
     CUDA_TRY(set_work_of(&item, to, extent, (set_work){.value = (unsigned)value, .element_bytes = 1}));
@@ -233,14 +247,17 @@ cudaError_t cudaMemset3D(struct cudaPitchedPtr to, int value, struct cudaExtent 
     return CORE.simulated_locate(to.ptr).kind == MEMORY_PINNED ? cudaStreamQuery(NULL) : cudaSuccess;
 }
 
-cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream)
+cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream)
 {
-    return cudaMemset3DAsync(make_cudaPitchedPtr(to, pitch, width, height), value, make_cudaExtent(width, height, 1), stream);
+    return cudaMemset3DAsync(make_cudaPitchedPtr(to, pitch, width, height), value,
+                             make_cudaExtent(width, height, 1), stream);
 }
 
 cudaError_t cudaMemset2D(void *to, size_t pitch, int value, size_t width, size_t height)
 {
-    return cudaMemset3D(make_cudaPitchedPtr(to, pitch, width, height), value, make_cudaExtent(width, height, 1));
+    return cudaMemset3D(make_cudaPitchedPtr(to, pitch, width, height), value,
+                        make_cudaExtent(width, height, 1));
 }
 
 cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream)
@@ -253,8 +270,8 @@ cudaError_t cudaMemset(void *to, int value, size_t bytes)
     return cudaMemset2D(to, bytes, value, bytes, 1);
 }
 
-cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after, size_t after_count,
-                                   const struct cudaMemcpy3DParms *copy)
+cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
+                                   size_t after_count, const struct cudaMemcpy3DParms *copy)
 {
     work item;
     CUDA_TRY(copy_work_of(&item, copy, true));
@@ -262,17 +279,19 @@ cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t *out, cudaGraph_t graph, cons
 }
 
 cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
-                                     size_t after_count, void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind)
+                                     size_t after_count, void *to, const void *from, size_t bytes,
+                                     enum cudaMemcpyKind kind)
 {
     struct cudaMemcpy3DParms copy = linear_copy(to, from, bytes, kind);
     return cudaGraphAddMemcpyNode(out, graph, after, after_count, &copy);
 }
 
-cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after, size_t after_count,
-                                   const struct cudaMemsetParams *set)
+cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
+                                   size_t after_count, const struct cudaMemsetParams *set)
 {
     work item;
-    CUDA_REQUIRE(set && (set->elementSize == 1 || set->elementSize == 2 || set->elementSize == 4), cudaErrorInvalidValue);
+    CUDA_REQUIRE(set && (set->elementSize == 1 || set->elementSize == 2 || set->elementSize == 4),
+                 cudaErrorInvalidValue);
     CUDA_TRY(set_work_of(&item, make_cudaPitchedPtr(set->dst, set->pitch, set->width, set->height),
                          make_cudaExtent(set->width * set->elementSize, set->height, 1),
                          (set_work){.value = set->value, .element_bytes = set->elementSize}));

@@ -58,7 +58,8 @@ ferry_context *default_context(void)
     return legacy;
 }
 
-/* Not by exit: this may be a kernel's thread, which holds the device. Of several threads, the first speaks. */
+/* Not by exit: this may be a kernel's thread, which holds the device. Of several threads, the first speaks.
+ */
 void end_program(const ferry_site *site, const char *format, ...)
 {
     static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER;

@@ -1,5 +1,5 @@
-/* Events. Each is a context of its own that follows the stream it was recorded on, so that a wait for it, by the host or
- * by another stream, orders exactly what it would on a GPU. */
+/* Events. Each is a context of its own that follows the stream it was recorded on, so that a wait for it, by
+ * the host or by another stream, orders exactly what it would on a GPU. */
 #include "runtime/stream.h"
 
 #include <ferry/context.h>

@@ -1,4 +1,5 @@
-/* Fibers on Boost.Context's switch, which saves only registers. swapcontext makes a system call at each switch. */
+/* Fibers on Boost.Context's switch, which saves only registers. swapcontext makes a system call at each
+ * switch. */
 #include "runtime/fiber.h"
 
 #include <fenv.h>
@@ -45,8 +46,10 @@ bool fiber_prepare(fiber *made, size_t index, void (*entry)(void))
     (void)madvise(stack, STACK_BYTES, MADV_NOHUGEPAGE);
     allow_only(stack, STACK_BYTES, STACK_BYTES);
     size_t bytes = STACK_BYTES - index * 5 % STAGGERED_LINES * CACHE_LINE;
-    *made = (fiber){
-        .context = make_fcontext(stack + bytes, bytes, begin), .stack = stack, .stack_bytes = STACK_BYTES, .entry = entry};
+    *made = (fiber){.context = make_fcontext(stack + bytes, bytes, begin),
+                    .stack = stack,
+                    .stack_bytes = STACK_BYTES,
+                    .entry = entry};
     return true;
 }
 

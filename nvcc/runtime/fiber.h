@@ -12,8 +12,8 @@ typedef struct {
     void (*entry)(void);
 } fiber;
 
-/** Give the fiber a stack, unless it has one, and make it begin at `entry`, which never returns. `index` is its number
- * among the thread's fibers. False when out of memory. */
+/** Give the fiber a stack, unless it has one, and make it begin at `entry`, which never returns. `index` is
+ * its number among the thread's fibers. False when out of memory. */
 bool fiber_prepare(fiber *made, size_t index, void (*entry)(void));
 void fiber_free(const fiber *gone);
 

@@ -30,7 +30,8 @@ cudaError_t graph_add(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNo
     for (size_t i = 0; i < count; i++)
         CUDA_REQUIRE(after[i] && after[i]->graph == graph, cudaErrorInvalidValue);
     cudaGraphNode_t node = calloc(1, sizeof *node);
-    bool has_room = node && LIST_RESERVE(&graph->nodes, graph->nodes.count + 1) && LIST_RESERVE(&node->after, count);
+    bool has_room =
+        node && LIST_RESERVE(&graph->nodes, graph->nodes.count + 1) && LIST_RESERVE(&node->after, count);
     cudaError_t error = has_room ? work_copy(&node->item, item) : keep_error(cudaErrorMemoryAllocation);
     if (error != cudaSuccess) {
         free(node ? node->after.items : NULL);
@@ -60,7 +61,8 @@ static cudaError_t copy_nodes(cudaGraph_t to, cudaGraph_t from)
         CUDA_TRY(graph_add(NULL, to, NULL, 0, &from->nodes.items[i]->item));
     for (size_t i = 0; i < to->nodes.count; i++)
         for (size_t k = 0; k < from->nodes.items[i]->after.count; k++)
-            CUDA_REQUIRE(LIST_ADD(&to->nodes.items[i]->after, to->nodes.items[from->nodes.items[i]->after.items[k]->index]),
+            CUDA_REQUIRE(LIST_ADD(&to->nodes.items[i]->after,
+                                  to->nodes.items[from->nodes.items[i]->after.items[k]->index]),
                          cudaErrorMemoryAllocation);
     return cudaSuccess;
 }
@@ -121,7 +123,8 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, enum cudaGraphNodeType *t
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to, size_t count)
+cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from,
+                                     const cudaGraphNode_t *to, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         CUDA_REQUIRE(from && to && from[i] && to[i] && from[i]->graph == graph && to[i]->graph == graph,
@@ -131,17 +134,19 @@ cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *f
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after, size_t after_count)
+cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
+                                  size_t after_count)
 {
     return graph_add(out, graph, after, after_count, &(work){.type = cudaGraphNodeTypeEmpty});
 }
 
-cudaError_t cudaGraphAddHostNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after, size_t after_count,
-                                 const struct cudaHostNodeParams *call)
+cudaError_t cudaGraphAddHostNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
+                                 size_t after_count, const struct cudaHostNodeParams *call)
 {
     CUDA_REQUIRE(call && call->fn, cudaErrorInvalidValue);
-    return graph_add(out, graph, after, after_count,
-                     &(work){.type = cudaGraphNodeTypeHost, .callers = CORE.simulated_callers(NULL), .host = *call});
+    return graph_add(
+        out, graph, after, after_count,
+        &(work){.type = cudaGraphNodeTypeHost, .callers = CORE.simulated_callers(NULL), .host = *call});
 }
 
 cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,

@@ -1,5 +1,5 @@
-/* Instantiating, updating and launching graphs. A launch runs the nodes one after another on its stream, so each copy
- * counts at its own line and in the region of the launch. */
+/* Instantiating, updating and launching graphs. A launch runs the nodes one after another on its stream, so
+ * each copy counts at its own line and in the region of the launch. */
 #include "runtime/graph_exec.h"
 
 #include "runtime/stream.h"
@@ -65,7 +65,8 @@ static cudaError_t add_graph(cudaGraphExec_t exec, cudaGraph_t graph)
 {
     visit *path = calloc(graph->nodes.count + 1, sizeof *path);
     node_state *states = calloc(graph->nodes.count + 1, sizeof *states);
-    cudaError_t error = path && states ? add_in_order(exec, graph, path, states) : keep_error(cudaErrorMemoryAllocation);
+    cudaError_t error =
+        path && states ? add_in_order(exec, graph, path, states) : keep_error(cudaErrorMemoryAllocation);
     free(path);
     free(states);
     return error;
@@ -103,7 +104,8 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *out, cudaGraph_t graph, unsign
     return cudaGraphInstantiateWithFlags(out, graph, flags);
 }
 
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphExecUpdateResultInfo *result)
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph,
+                                cudaGraphExecUpdateResultInfo *result)
 {
     cudaGraphExec_t updated;
     CUDA_REQUIRE(exec && result, cudaErrorInvalidValue);

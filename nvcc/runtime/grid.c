@@ -21,8 +21,8 @@ static bool has_watchdog;
 static int team_size;
 static block_progress progress[MAX_TEAM];
 
-/* It counts its own seconds, so a stop in a debugger does not count. It leaves when no kernel runs, so that it keeps no
- * process alive. */
+/* It counts its own seconds, so a stop in a debugger does not count. It leaves when no kernel runs, so that
+ * it keeps no process alive. */
 static void *watch(void *unused)
 {
     static uint64_t seen[MAX_TEAM], seconds[MAX_TEAM];
@@ -34,11 +34,14 @@ static void *watch(void *unused)
             return unused;
         for (int i = 0; i < team_size; i++) {
             uint64_t begun = __atomic_load_n(&progress[i].begun, __ATOMIC_RELAXED);
-            seconds[i] = begun == seen[i] && __atomic_load_n(&progress[i].is_busy, __ATOMIC_RELAXED) ? seconds[i] + 1 : 0;
+            seconds[i] = begun == seen[i] && __atomic_load_n(&progress[i].is_busy, __ATOMIC_RELAXED)
+                             ? seconds[i] + 1
+                             : 0;
             seen[i] = begun;
             if (seconds[i] >= timeout)
                 end_program(running->site,
-                            "a block of the kernel %s has run for %" PRIu64 " s, and may never finish. It cannot wait "
+                            "a block of the kernel %s has run for %" PRIu64
+                            " s, and may never finish. It cannot wait "
                             "for another block or for the host on sim. --block-timeout sets the limit.",
                             running->name, timeout);
         }
@@ -65,11 +68,14 @@ static void run_blocks(const kernel_launch *launch)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_settings);
-    block_supply supply = {
-        .launch = launch, .count = (uint64_t)launch->grid.x * launch->grid.y * launch->grid.z, .is_reversed = is_reversed};
+    block_supply supply = {.launch = launch,
+                           .count = (uint64_t)launch->grid.x * launch->grid.y * launch->grid.z,
+                           .is_reversed = is_reversed};
     bool is_small = supply.count < MIN_PARALLEL_THREADS &&
                     supply.count * launch->block.x * launch->block.y * launch->block.z < MIN_PARALLEL_THREADS;
-    int threads = is_small || supply.count == 1 ? 1 : omp_get_max_threads() < MAX_TEAM ? omp_get_max_threads() : MAX_TEAM;
+    int threads = is_small || supply.count == 1      ? 1
+                  : omp_get_max_threads() < MAX_TEAM ? omp_get_max_threads()
+                                                     : MAX_TEAM;
     supply.batch = supply.count / 8 / (uint64_t)threads + 1;
     supply.batch = supply.batch < MAX_BATCH ? supply.batch : MAX_BATCH;
     announce(launch, threads);

@@ -27,18 +27,20 @@ static int allowed_shared_bytes = DEFAULT_SHARED_BYTES;
 static void push(configuration added)
 {
     if (ferry_cuda_this_block_.is_running)
-        end_program(added.callers->frames[0], "ferry-nvcc does not support launches from device code (dynamic parallelism).");
+        end_program(added.callers->frames[0],
+                    "ferry-nvcc does not support launches from device code (dynamic parallelism).");
     pending[pending_count++ % MAX_PENDING] = added;
 }
 
-void ferry_cuda_configure_(const char *file, int line, const char *function, dim3 grid, dim3 block, size_t shared_bytes,
-                           cudaStream_t stream)
+void ferry_cuda_configure_(const char *file, int line, const char *function, dim3 grid, dim3 block,
+                           size_t shared_bytes, cudaStream_t stream)
 {
-    push((configuration){.callers = CORE.simulated_line((ferry_site){.file = file, .function = function, .line = line}),
-                         .grid = grid,
-                         .block = block,
-                         .shared_bytes = shared_bytes,
-                         .stream = stream});
+    push((configuration){
+        .callers = CORE.simulated_line((ferry_site){.file = file, .function = function, .line = line}),
+        .grid = grid,
+        .block = block,
+        .shared_bytes = shared_bytes,
+        .stream = stream});
 }
 
 static bool is_within(dim3 size, dim3 limit)
@@ -46,9 +48,11 @@ static bool is_within(dim3 size, dim3 limit)
     return size.x - 1 < limit.x && size.y - 1 < limit.y && size.z - 1 < limit.z;
 }
 
-static cudaError_t make_work(work *out, const configuration *asked, kernel_launch head, const void *arguments, size_t bytes)
+static cudaError_t make_work(work *out, const configuration *asked, kernel_launch head, const void *arguments,
+                             size_t bytes)
 {
-    CUDA_REQUIRE(is_within(asked->grid, (dim3){INT_MAX, 65535, 65535}) && is_within(asked->block, (dim3){1024, 1024, 64}) &&
+    CUDA_REQUIRE(is_within(asked->grid, (dim3){INT_MAX, 65535, 65535}) &&
+                     is_within(asked->block, (dim3){1024, 1024, 64}) &&
                      asked->block.x * asked->block.y * asked->block.z <= MAX_BLOCK_THREADS,
                  cudaErrorInvalidConfiguration);
     CUDA_REQUIRE(asked->shared_bytes <= (size_t)__atomic_load_n(&allowed_shared_bytes, __ATOMIC_RELAXED),
@@ -76,10 +80,12 @@ static cudaError_t submit_and_free(cudaStream_t stream, const work *item)
 void ferry_cuda_launch_(const char *name, ferry_cuda_threads_ *run, const void *closure, size_t bytes)
 {
     if (pending_count == 0)
-        end_program(CORE.simulated_callers(NULL)->frames[0], "the kernel %s was called without <<<...>>>.", name);
+        end_program(CORE.simulated_callers(NULL)->frames[0], "the kernel %s was called without <<<...>>>.",
+                    name);
     const configuration *asked = &pending[--pending_count % MAX_PENDING];
     work item;
-    cudaError_t error = make_work(&item, asked, (kernel_launch){.name = name, .threads = run}, closure, bytes);
+    cudaError_t error =
+        make_work(&item, asked, (kernel_launch){.name = name, .threads = run}, closure, bytes);
     if (asked->taken) {
         *asked->taken = item;
         *asked->error = error;
@@ -98,7 +104,8 @@ static void call_serially(void *call)
     run_as_device_code(((serial_call *)call)->run, ((serial_call *)call)->arguments);
 }
 
-cudaError_t ferry_cuda_run_serial_(const char *name, cudaHostFn_t run, void *arguments, size_t bytes, cudaStream_t stream)
+cudaError_t ferry_cuda_run_serial_(const char *name, cudaHostFn_t run, void *arguments, size_t bytes,
+                                   cudaStream_t stream)
 {
     configuration asked = {.callers = CORE.simulated_callers(NULL), .grid = {1, 1, 1}, .block = {1, 1, 1}};
     if (bytes > 0) {
@@ -137,9 +144,10 @@ static cudaError_t work_by_address(work *out, const struct cudaKernelNodeParams 
     __extension__((void (*)(void))launch->func)();
     ferry_cuda_this_block_.wants_signature = false;
     if (!signature)
-        ferry_cuda_refuse_(NULL, 0,
-                           "launching a kernel by its address if it has default arguments, or if its own file launches "
-                           "none that way");
+        ferry_cuda_refuse_(
+            NULL, 0,
+            "launching a kernel by its address if it has default arguments, or if its own file launches "
+            "none that way");
     signature(launch->func, launch->kernelParams);
     return error;
 }
@@ -158,14 +166,14 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
 }
 
 /* A barrier of the whole grid is refused where it is reached. */
-cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
-                                        cudaStream_t stream)
+cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                                        size_t shared_bytes, cudaStream_t stream)
 {
     return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
 }
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after, size_t after_count,
-                                   const struct cudaKernelNodeParams *launch)
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
+                                   size_t after_count, const struct cudaKernelNodeParams *launch)
 {
     work item;
     CUDA_TRY(work_by_address(&item, launch));
@@ -206,7 +214,8 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, enum cudaFuncAttribute attr
     return cudaSuccess;
 }
 
-/* Nothing is known of a kernel's registers or static shared memory, so it counts as one that needs few of both. */
+/* Nothing is known of a kernel's registers or static shared memory, so it counts as one that needs few of
+ * both. */
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel)
 {
     CUDA_REQUIRE(attributes, cudaErrorInvalidValue);
@@ -219,12 +228,17 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
     return cudaSuccess;
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int threads, size_t shared_bytes)
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int threads,
+                                                          size_t shared_bytes)
 {
     enum { RESERVED_BYTES = 1024 };
     CUDA_REQUIRE(blocks && kernel && threads > 0, cudaErrorInvalidValue);
-    int by_threads = threads > MAX_BLOCK_THREADS ? 0 : PROCESSOR_THREADS / ((threads + WARP_SIZE - 1) / WARP_SIZE * WARP_SIZE),
-        by_memory = shared_bytes > MAX_SHARED_BYTES ? 0 : (int)(PROCESSOR_SHARED_BYTES / (shared_bytes + RESERVED_BYTES));
+    int by_threads = threads > MAX_BLOCK_THREADS
+                         ? 0
+                         : PROCESSOR_THREADS / ((threads + WARP_SIZE - 1) / WARP_SIZE * WARP_SIZE),
+        by_memory = shared_bytes > MAX_SHARED_BYTES
+                        ? 0
+                        : (int)(PROCESSOR_SHARED_BYTES / (shared_bytes + RESERVED_BYTES));
     *blocks = by_threads < by_memory ? by_threads : by_memory;
     *blocks = *blocks < PROCESSOR_BLOCKS ? *blocks : PROCESSOR_BLOCKS;
     return cudaSuccess;

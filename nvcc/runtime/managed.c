@@ -57,7 +57,8 @@ static void set_access(const allocation *in, size_t first, size_t end, bool is_a
 {
     if (mprotect(in->start + first * PIECE_BYTES, (end - first) * PIECE_BYTES,
                  is_accessible ? PROT_READ | PROT_WRITE : PROT_NONE) != 0)
-        end_program(&(ferry_site){.file = "managed memory"}, "it is in more pieces than vm.max_map_count allows.");
+        end_program(&(ferry_site){.file = "managed memory"},
+                    "it is in more pieces than vm.max_map_count allows.");
 }
 
 static void show_side(side shown)
@@ -84,8 +85,9 @@ static piece_range pieces_of(const void *start, size_t bytes)
     if (!in || bytes == 0)
         return (piece_range){0};
     size_t offset = (size_t)((const char *)start - in->start), room = in->pieces * PIECE_BYTES - offset;
-    return (piece_range){
-        .in = in, .first = offset / PIECE_BYTES, .end = (offset + (bytes < room ? bytes : room) - 1) / PIECE_BYTES + 1};
+    return (piece_range){.in = in,
+                         .first = offset / PIECE_BYTES,
+                         .end = (offset + (bytes < room ? bytes : room) - 1) / PIECE_BYTES + 1};
 }
 
 /* Returns the bytes that came from the other side. */
@@ -214,8 +216,8 @@ cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
     allow_only(added.start, bytes, added.pieces * PIECE_BYTES);
     CORE.stray_access_reclaim();
     *out = added.start;
-    return error_of(CORE.simulated_adopt(default_context(),
-                                         (located_memory){.kind = MEMORY_MANAGED, .start = added.start, .bytes = bytes}));
+    return error_of(CORE.simulated_adopt(
+        default_context(), (located_memory){.kind = MEMORY_MANAGED, .start = added.start, .bytes = bytes}));
 }
 
 static cudaError_t check_managed(const void *pointer, int device)
@@ -233,7 +235,8 @@ cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, int device, 
     CUDA_TRY(check_managed(pointer, device));
     CUDA_TRY(stream_context(&ctx, stream));
     if (bring(&moved, pointer, bytes, device == 0 ? ON_DEVICE : ON_HOST) && moved)
-        CORE.submit_migration(CORE.simulated_callers(NULL), device == 0 ? FERRY_TO_DEVICE : FERRY_TO_HOST, moved);
+        CORE.submit_migration(CORE.simulated_callers(NULL), device == 0 ? FERRY_TO_DEVICE : FERRY_TO_HOST,
+                              moved);
     return cudaSuccess;
 }
 
@@ -253,5 +256,6 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t 
 
 void ferry_cuda_note_managed_variable_(const char *file, int line)
 {
-    CORE.blind_spot_add("The migrations of the __managed__ variable at %s:%d are not in the ledger.", file, line);
+    CORE.blind_spot_add("The migrations of the __managed__ variable at %s:%d are not in the ledger.", file,
+                        line);
 }

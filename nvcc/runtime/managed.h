@@ -1,5 +1,5 @@
-/* Managed memory. Each 64 KiB of it is on the host or on the device, and is protected from the other side. An access from
- * there faults, and moves it. A GPU moves pieces of 64 KiB to 2 MiB, so its counts differ. */
+/* Managed memory. Each 64 KiB of it is on the host or on the device, and is protected from the other side. An
+ * access from there faults, and moves it. A GPU moves pieces of 64 KiB to 2 MiB, so its counts differ. */
 #ifndef RUNTIME_MANAGED_H
 #define RUNTIME_MANAGED_H
 
@@ -8,8 +8,9 @@
 bool managed_exists(void);
 void managed_free(void *start);
 
-/** Around work that may touch managed memory, one at a time. The end runs the work, and records what it moved. A
- * kernel moves what it touches; a copy reaches its memory through managed_open, and moves nothing. */
+/** Around work that may touch managed memory, one at a time. The end runs the work, and records what it
+ * moved. A kernel moves what it touches; a copy reaches its memory through managed_open, and moves nothing.
+ */
 void managed_begin_work(bool is_kernel);
 void managed_open(void *start, size_t bytes);
 void managed_end_work(const call_stack *callers);

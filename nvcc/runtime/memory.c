@@ -4,7 +4,8 @@
 
 enum { PITCH_ALIGNMENT = 512 };
 
-/* All pools are sim's one allocator. Its queue runs in order, so it can hand freed memory out again at once. */
+/* All pools are sim's one allocator. Its queue runs in order, so it can hand freed memory out again at once.
+ */
 static struct CUmemPoolHandle_st {
     char unused;
 } the_pool;
@@ -37,7 +38,8 @@ cudaError_t cudaMallocPitch(void **out, size_t *pitch, size_t width, size_t heig
     size_t bytes;
     CUDA_REQUIRE(pitch, cudaErrorInvalidValue);
     *pitch = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
-    CUDA_REQUIRE(*pitch >= width && !__builtin_mul_overflow(*pitch, height, &bytes), cudaErrorMemoryAllocation);
+    CUDA_REQUIRE(*pitch >= width && !__builtin_mul_overflow(*pitch, height, &bytes),
+                 cudaErrorMemoryAllocation);
     return cudaMalloc(out, bytes);
 }
 
@@ -112,8 +114,8 @@ cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags)
     CUDA_REQUIRE(CORE.simulated_locate(pointer).kind == MEMORY_PAGEABLE &&
                      CORE.simulated_locate((char *)pointer + bytes - 1).kind == MEMORY_PAGEABLE,
                  cudaErrorHostMemoryAlreadyRegistered);
-    return error_of(
-        CORE.simulated_adopt(default_context(), (located_memory){.kind = MEMORY_PINNED, .start = pointer, .bytes = bytes}));
+    return error_of(CORE.simulated_adopt(
+        default_context(), (located_memory){.kind = MEMORY_PINNED, .start = pointer, .bytes = bytes}));
 }
 
 cudaError_t cudaHostUnregister(void *pointer)
@@ -127,7 +129,8 @@ cudaError_t cudaHostUnregister(void *pointer)
 cudaError_t cudaHostGetDevicePointer(void **out, void *pointer, unsigned flags)
 {
     CUDA_TRY(device_ready());
-    CUDA_REQUIRE(out && flags == 0 && CORE.simulated_locate(pointer).kind == MEMORY_PINNED, cudaErrorInvalidValue);
+    CUDA_REQUIRE(out && flags == 0 && CORE.simulated_locate(pointer).kind == MEMORY_PINNED,
+                 cudaErrorInvalidValue);
     *out = pointer;
     return cudaSuccess;
 }
@@ -141,10 +144,11 @@ cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, c
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(attributes, cudaErrorInvalidValue);
     memory_kind kind = CORE.simulated_locate(pointer).kind;
-    *attributes = (struct cudaPointerAttributes){.type = types[kind],
-                                                 .device = kind == MEMORY_PAGEABLE ? cudaInvalidDeviceId : 0,
-                                                 .devicePointer = kind == MEMORY_PAGEABLE ? NULL : (void *)pointer,
-                                                 .hostPointer = kind == MEMORY_DEVICE ? NULL : (void *)pointer};
+    *attributes =
+        (struct cudaPointerAttributes){.type = types[kind],
+                                       .device = kind == MEMORY_PAGEABLE ? cudaInvalidDeviceId : 0,
+                                       .devicePointer = kind == MEMORY_PAGEABLE ? NULL : (void *)pointer,
+                                       .hostPointer = kind == MEMORY_DEVICE ? NULL : (void *)pointer};
     return cudaSuccess;
 }
 

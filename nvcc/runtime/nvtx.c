@@ -1,4 +1,5 @@
-/* NVTX's ranges, as the regions that they are on a GPU. A domain's handle is its tag, and a string's is its text. */
+/* NVTX's ranges, as the regions that they are on a GPU. A domain's handle is its tag, and a string's is its
+ * text. */
 #include "runtime/runtime.h"
 
 #include <nvtx3/nvToolsExt.h>

@@ -62,10 +62,11 @@ void output_flush(void)
 static int keep(const char *format, va_list arguments)
 {
     unsigned rank = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-    printed_line added = {.keys = {[KEY_BLOCK] = ((uint64_t)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x,
-                                   [KEY_PHASE] = block_phase(),
-                                   [KEY_WARP] = rank / WARP_SIZE,
-                                   [KEY_LANE] = rank % WARP_SIZE}};
+    printed_line added = {
+        .keys = {[KEY_BLOCK] = ((uint64_t)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x,
+                 [KEY_PHASE] = block_phase(),
+                 [KEY_WARP] = rank / WARP_SIZE,
+                 [KEY_LANE] = rank % WARP_SIZE}};
     int length = vasprintf(&added.string, format, arguments);
     if (length < 0)
         return length;
@@ -96,8 +97,9 @@ void ferry_cuda_assert_fail_(const char *condition, const char *file, unsigned l
         (void)fprintf(stderr, "%s:%u: %s: Assertion `%s' failed.\n", file, line, function, condition);
         abort();
     }
-    (void)fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file, line, function,
-                  blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z, condition);
+    (void)fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file,
+                  line, function, blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z,
+                  condition);
     block_abandon(cudaErrorAssert);
 }
 

@@ -11,7 +11,8 @@
 /** libferry's internal functions. */
 #define CORE ferry_private_
 
-/** The device is an H100 in all that a program can ask, since programs size their grids and buffers by that. */
+/** The device is an H100 in all that a program can ask, since programs size their grids and buffers by that.
+ */
 enum {
     WARP_SIZE = 32,
     MAX_BLOCK_THREADS = 1024,
@@ -50,7 +51,8 @@ cudaError_t device_failure(void);
 void device_recover(void);
 
 /** Print why the program cannot go on, and end it. */
-_Noreturn void end_program(const ferry_site *site, const char *format, ...) __attribute__((format(printf, 2, 3)));
+_Noreturn void end_program(const ferry_site *site, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /** The context of the legacy default stream. Only after device_ready. */
 ferry_context *default_context(void);

@@ -5,7 +5,8 @@
 #include <link.h>
 #include <unistd.h>
 
-/* Objects are listed breadth first, so the program's own libraries come before the C library, and ours after it. */
+/* Objects are listed breadth first, so the program's own libraries come before the C library, and ours after
+ * it. */
 static int find_first(struct dl_phdr_info *object, size_t size, void *is_library)
 {
     (void)size;
@@ -16,8 +17,8 @@ static int find_first(struct dl_phdr_info *object, size_t size, void *is_library
 __attribute__((constructor)) static void start(void)
 {
     if (strcmp(CORE.version, PACKAGE_VERSION) != 0) {
-        (void)fprintf(stderr, "ferry: libferry-cudart is of release %s, and libferry of %s\n", PACKAGE_VERSION,
-                      CORE.version);
+        (void)fprintf(stderr, "ferry: libferry-cudart is of release %s, and libferry of %s\n",
+                      PACKAGE_VERSION, CORE.version);
         _exit(EXIT_FAILURE);
     }
     bool is_linked = false;

@@ -15,7 +15,8 @@ static cudaError_t add_stream(stream **out, cudaStream_t handle, unsigned flags)
 {
     ferry_context *ctx;
     CUDA_TRY(error_of(ferry_shared_context(&ctx, handle)));
-    CUDA_REQUIRE(LIST_RESERVE(&streams, streams.count + 1) && (*out = malloc(sizeof **out)), cudaErrorMemoryAllocation);
+    CUDA_REQUIRE(LIST_RESERVE(&streams, streams.count + 1) && (*out = malloc(sizeof **out)),
+                 cudaErrorMemoryAllocation);
     **out = (stream){.handle = handle, .ctx = ctx, .flags = flags};
     streams.items[streams.count++] = *out;
     if (flags & cudaStreamNonBlocking)
@@ -222,12 +223,14 @@ static void call_back(void *arguments)
     asked->function(asked->handle, device_failure(), asked->data);
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t function, void *data, unsigned flags)
+cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t function, void *data,
+                                  unsigned flags)
 {
     ferry_context *ctx;
     CUDA_REQUIRE(function && flags == 0, cudaErrorInvalidValue);
     CUDA_TRY(stream_context(&ctx, handle));
-    return cudaLaunchHostFunc(handle, call_back, &(callback){.function = function, .handle = handle, .data = data});
+    return cudaLaunchHostFunc(handle, call_back,
+                              &(callback){.function = function, .handle = handle, .data = data});
 }
 
 cudaError_t capture_join(capture_point *to, const capture_point *from)

@@ -24,15 +24,16 @@ static void prepare_all(const struct iovec *parts, int count, bool writes)
         prepare(parts[i].iov_base, parts[i].iov_len, writes);
 }
 
-#define WRAP(type, name, parameters, arguments, preparation)                         \
-    __attribute__((visibility("default"))) type wrap_##name parameters __asm__(#name); \
-    type wrap_##name parameters                                                      \
-    {                                                                                \
-        static type(*next) parameters;                                               \
-        if (!__atomic_load_n(&next, __ATOMIC_RELAXED))                               \
-            __atomic_store_n(&next, __extension__(type(*) parameters) dlsym(RTLD_NEXT, #name), __ATOMIC_RELAXED); \
-        preparation;                                                                 \
-        return __atomic_load_n(&next, __ATOMIC_RELAXED) arguments;                   \
+#define WRAP(type, name, parameters, arguments, preparation)                                   \
+    __attribute__((visibility("default"))) type wrap_##name parameters __asm__(#name);         \
+    type wrap_##name parameters                                                                \
+    {                                                                                          \
+        static type(*next) parameters;                                                         \
+        if (!__atomic_load_n(&next, __ATOMIC_RELAXED))                                         \
+            __atomic_store_n(&next, __extension__(type(*) parameters) dlsym(RTLD_NEXT, #name), \
+                             __ATOMIC_RELAXED);                                                \
+        preparation;                                                                           \
+        return __atomic_load_n(&next, __ATOMIC_RELAXED) arguments;                             \
     }
 
 // clang-format off
@@ -54,27 +55,30 @@ WRAP_STREAM(fread, true) WRAP_STREAM(fwrite, false)
 WRAP_STREAM(fread_unlocked, true) WRAP_STREAM(fwrite_unlocked, false)
 WRAP(size_t, __fread_chk, (void *start, size_t room, size_t size, size_t count, FILE *file), (start, room, size, count, file),
      prepare(start, size * count, true))
-// clang-format on
+    // clang-format on
 
-/* MPI may let another process read a large message straight from this one, which no wrapper sees. */
-void system_calls_start(void)
+    /* MPI may let another process read a large message straight from this one, which no wrapper sees. */
+    void system_calls_start(void)
 {
     Dl_info ours, used;
-    if (dladdr(&takes_ranges, &ours) && dladdr(dlsym(RTLD_DEFAULT, "write"), &used) && ours.dli_fbase == used.dli_fbase)
-        CORE.in_flight_share_pages(dlsym(RTLD_DEFAULT, "MPI_Init") ? (size_t)sysconf(_SC_PAGESIZE) : SIZE_MAX);
+    if (dladdr(&takes_ranges, &ours) && dladdr(dlsym(RTLD_DEFAULT, "write"), &used) &&
+        ours.dli_fbase == used.dli_fbase)
+        CORE.in_flight_share_pages(dlsym(RTLD_DEFAULT, "MPI_Init") ? (size_t)sysconf(_SC_PAGESIZE)
+                                                                   : SIZE_MAX);
 }
 
 static void expose_device(void)
 {
     if (CORE.simulated_expose(default_context()) == FERRY_OK)
-        CORE.note_add("The program gives device memory to MPI, so sim plays a CUDA-aware one. The copies inside MPI are "
+        CORE.note_add("The program gives device memory to MPI, so sim plays a CUDA-aware one. The copies "
+                      "inside MPI are "
                       "not counted, and host code that touches device memory is no longer caught.");
 }
 
 __attribute__((visibility("default"))) void ferry_cuda_give_to_mpi_(const void *buffer);
 
-/* MPI does not wait for the device, on a GPU either. But there the work goes on meanwhile, so here it is run. The size of
- * the buffer is not known, so managed memory moves up to the end of its allocation. */
+/* MPI does not wait for the device, on a GPU either. But there the work goes on meanwhile, so here it is run.
+ * The size of the buffer is not known, so managed memory moves up to the end of its allocation. */
 void ferry_cuda_give_to_mpi_(const void *buffer)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -1,5 +1,6 @@
-/* Running kernels, copies, sets and host functions on sim. Work is queued, as on a GPU, unless managed memory is
- * involved: its migrations belong to the line and the region of the launch, so such work runs before its call returns.
+/* Running kernels, copies, sets and host functions on sim. Work is queued, as on a GPU, unless managed memory
+ * is involved: its migrations belong to the line and the region of the launch, so such work runs before its
+ * call returns.
  */
 #include "runtime/work.h"
 
@@ -13,7 +14,8 @@ size_t box_reach(const box *which, struct cudaExtent extent)
         return 0;
     bool overflows = __builtin_mul_overflow(extent.height - 1, which->pitch, &rows) ||
                      __builtin_mul_overflow(extent.depth - 1, which->slice_pitch, &slices) ||
-                     __builtin_add_overflow(rows, slices, &reach) || __builtin_add_overflow(reach, extent.width, &reach);
+                     __builtin_add_overflow(rows, slices, &reach) ||
+                     __builtin_add_overflow(reach, extent.width, &reach);
     return overflows ? SIZE_MAX : reach;
 }
 
@@ -47,8 +49,8 @@ static ferry_status submit_copy(ferry_context *ctx, const work *item)
 {
     copy_work copy = item->copy;
     size_t bytes = copy.extent.width * copy.extent.height * copy.extent.depth;
-    bool is_linear = box_reach(&copy.to, copy.extent) == bytes && box_reach(&copy.from, copy.extent) == bytes &&
-                     copy.to.start != copy.from.start;
+    bool is_linear = box_reach(&copy.to, copy.extent) == bytes &&
+                     box_reach(&copy.from, copy.extent) == bytes && copy.to.start != copy.from.start;
     simulated_work strided = {.run = copy_rows, .arguments = &copy, .bytes = sizeof copy};
     return CORE.simulated_transfer(ctx, &(simulated_copy){.callers = item->callers,
                                                           .to = copy.to.start,
@@ -99,8 +101,8 @@ cudaError_t work_run_at_once(ferry_context *ctx, const call_stack *callers, cons
     return error_of(launch(ctx, callers, function));
 }
 
-/* A host function runs at once, after the work before it, since the program may wait for it without calling CUDA. It may
- * tell the program that the stream's copies are done, so it counts as a wait for them. */
+/* A host function runs at once, after the work before it, since the program may wait for it without calling
+ * CUDA. It may tell the program that the stream's copies are done, so it counts as a wait for them. */
 cudaError_t work_run(ferry_context *ctx, const work *item)
 {
     switch (item->type) {
@@ -116,10 +118,11 @@ cudaError_t work_run(ferry_context *ctx, const work *item)
     case cudaGraphNodeTypeMemset: return error_of(copy_or_set(ctx, item));
     case cudaGraphNodeTypeHost:
         CUDA_TRY(error_of(CORE.simulated_wait(ctx, WAIT_FOR_STREAM_UNCOUNTED)));
-        return error_of(CORE.simulated_launch(
-            ctx, item->callers->frames[0],
-            &(simulated_work){
-                .name = "host function", .run = item->host.fn, .arguments = item->host.userData, .runs_at_once = true}));
+        return error_of(CORE.simulated_launch(ctx, item->callers->frames[0],
+                                              &(simulated_work){.name = "host function",
+                                                                .run = item->host.fn,
+                                                                .arguments = item->host.userData,
+                                                                .runs_at_once = true}));
     default: return cudaSuccess;
     }
 }

@@ -82,7 +82,6 @@ void arena_mark(void *pointer, size_t bytes, bool live)
         __asan_unpoison_memory_region(pointer, bytes);
 }
 
-
 void arena_poison(void *pointer, size_t bytes)
 {
     if (arena_is_sanitized())

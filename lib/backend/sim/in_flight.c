@@ -1,4 +1,5 @@
-/* The table of copies in flight, the streams that are ordered after each, and the protection of their pages. */
+/* The table of copies in flight, the streams that are ordered after each, and the protection of their pages.
+ */
 #include "backend/sim/in_flight.h"
 
 #include "backend/sim/stray_access.h"
@@ -15,14 +16,14 @@ typedef struct {
 
 typedef struct {
     raced_copy copy;
-    span bytes, pages;   /* the pages are those that are protected */
-    uint64_t followers;  /* a bit for each stream whose latest work is ordered after the copy */
+    span bytes, pages;     /* the pages are those that are protected */
+    uint64_t followers;    /* a bit for each stream whose latest work is ordered after the copy */
     bool precedes_default; /* one of those is a blocking stream, which the default stream waits for */
-    uint64_t edges_hash; /* of the bytes outside `pages`, when the device last ran */
+    uint64_t edges_hash;   /* of the bytes outside `pages`, when the device last ran */
 } watch;
 
-/* Every adopted stream counts as the legacy default stream. Other streams share the remaining bits, and two that share
- * one are taken for ordered, which can only hide a race. */
+/* Every adopted stream counts as the legacy default stream. Other streams share the remaining bits, and two
+ * that share one are taken for ordered, which can only hide a race. */
 enum { DEFAULT_STREAM = 1 };
 
 mutex in_flight_lock = MUTEX_INITIALIZER;
@@ -186,7 +187,8 @@ void in_flight_add(const backend_stream *stream, const copy_call *copy)
                    .precedes_default = !stream->is_non_blocking};
     span touched = {.start = page_of(bytes.start), .end = page_of(bytes.end + page_bytes - 1)};
     for (int i = 0; i < count && !suspensions; i++)
-        if (overlap(watches[i].pages, touched) && (added.pages.start > bytes.start || added.pages.end < bytes.end))
+        if (overlap(watches[i].pages, touched) &&
+            (added.pages.start > bytes.start || added.pages.end < bytes.end))
             lift(watches[i].pages);
     added.edges_hash = hash_edges(&added);
     watches[count] = added;
@@ -275,7 +277,8 @@ static raced_copy touch(span bytes, bool writes)
 
 raced_copy in_flight_touch(const void *start, size_t bytes, bool writes)
 {
-    if (!is_watching() || bytes == 0 || __atomic_load_n(&in_flight_lock.holder, __ATOMIC_RELAXED) == pthread_self())
+    if (!is_watching() || bytes == 0 ||
+        __atomic_load_n(&in_flight_lock.holder, __ATOMIC_RELAXED) == pthread_self())
         return (raced_copy){0};
     LOCKED(&in_flight_lock);
     span used = span_of(start, bytes);
@@ -289,8 +292,9 @@ raced_copy in_flight_touch(const void *start, size_t bytes, bool writes)
     return raced;
 }
 
-/* A fault does not say whether it reads or writes. So a page that allows neither is first opened for reading, and if the
- * instruction faults again, it writes. Until the device next runs, the rest of that page is not watched. */
+/* A fault does not say whether it reads or writes. So a page that allows neither is first opened for reading,
+ * and if the instruction faults again, it writes. Until the device next runs, the rest of that page is not
+ * watched. */
 bool in_flight_take_fault(raced_copy *raced, const void *address)
 {
     static _Thread_local struct {

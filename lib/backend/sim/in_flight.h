@@ -1,9 +1,10 @@
-/* Watching the host's side of asynchronous copies on sim. A copy is in flight from its call until the host has waited
- * for it as a GPU would require, even if sim has run it earlier. Host code that touches its bytes in between races with
- * it.
+/* Watching the host's side of asynchronous copies on sim. A copy is in flight from its call until the host
+ * has waited for it as a GPU would require, even if sim has run it earlier. Host code that touches its bytes
+ * in between races with it.
  *
- * The pages that hold nothing else are protected, so an access faults at its line. A page that also holds other data
- * must stay accessible to system calls, so its bytes are compared instead, which finds writes but not their line. */
+ * The pages that hold nothing else are protected, so an access faults at its line. A page that also holds
+ * other data must stay accessible to system calls, so its bytes are compared instead, which finds writes but
+ * not their line. */
 #ifndef BACKEND_SIM_IN_FLIGHT_H
 #define BACKEND_SIM_IN_FLIGHT_H
 
@@ -22,11 +23,12 @@ typedef struct {
     ferry_kinds direction;
 } raced_copy;
 
-/** Nothing is watched until this is called, at start-up. `on_change` is told of each race that a comparison finds. */
+/** Nothing is watched until this is called, at start-up. `on_change` is told of each race that a comparison
+ * finds. */
 void in_flight_start(void (*on_change)(raced_copy copy));
 
-/** Say that system calls on up to so many bytes come through in_flight_touch first. The pages of an allocation of that
- * size are then all protected. */
+/** Say that system calls on up to so many bytes come through in_flight_touch first. The pages of an
+ * allocation of that size are then all protected. */
 void in_flight_share_pages(size_t up_to_bytes);
 
 /** The bounds of pinned allocations, which have their pages to themselves. */
@@ -55,7 +57,8 @@ raced_copy in_flight_touch(const void *start, size_t bytes, bool writes);
 /** For the handler of a fault: true if the instruction can now run again. */
 bool in_flight_take_fault(raced_copy *raced, const void *address);
 
-/** Whether copies went unwatched, because too many were in flight or the program has its own SIGSEGV handler. */
+/** Whether copies went unwatched, because too many were in flight or the program has its own SIGSEGV handler.
+ */
 bool in_flight_missed_copies(void);
 
 #endif

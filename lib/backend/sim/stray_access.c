@@ -1,4 +1,5 @@
-/* Installing the SIGSEGV handler, and passing on each signal that is not Ferry's to where it would have gone without it.
+/* Installing the SIGSEGV handler, and passing on each signal that is not Ferry's to where it would have gone
+ * without it.
  */
 #include "backend/sim/stray_access.h"
 
@@ -45,8 +46,9 @@ static void on_fault(int signal_number, siginfo_t *info, void *context)
 {
     bool was_sent = !info || info->si_code <= 0; /* a later handler that chains to this one may pass NULL */
     int saved = errno;
-    bool is_resolved = !was_sent && stray_access_hook &&
-                       stray_access_hook((memory_fault){.address = info->si_addr, .instruction = instruction_of(context)});
+    bool is_resolved =
+        !was_sent && stray_access_hook &&
+        stray_access_hook((memory_fault){.address = info->si_addr, .instruction = instruction_of(context)});
     if (is_resolved && (previous.sa_flags & SA_RESETHAND))
         put_in_front();
     errno = saved;

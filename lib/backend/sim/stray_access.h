@@ -9,7 +9,8 @@ typedef struct {
     void *instruction; /* that touched it, or NULL if unknown */
 } memory_fault;
 
-/** Set at start-up. True if the instruction can now run again; otherwise the signal goes on to the program. */
+/** Set at start-up. True if the instruction can now run again; otherwise the signal goes on to the program.
+ */
 extern bool (*stray_access_hook)(memory_fault touched);
 
 /** Put the handler in front of the program's, once. */
@@ -18,7 +19,8 @@ void stray_access_handle(void);
 /** The same, and whether it is still in front. */
 bool stray_access_is_handled(void);
 
-/** Put it in front again if the program has replaced it. Only memory that cannot work without it justifies that. */
+/** Put it in front again if the program has replaced it. Only memory that cannot work without it justifies
+ * that. */
 void stray_access_reclaim(void);
 
 #endif

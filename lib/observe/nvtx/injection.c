@@ -1,4 +1,5 @@
-/* NVTX's functions in terms of ranges.h. A domain's handle is its tag, and a string's is its text. Both are interned. */
+/* NVTX's functions in terms of ranges.h. A domain's handle is its tag, and a string's is its text. Both are
+ * interned. */
 #include "observe/nvtx/injection.h"
 
 #include "base/site.h"

@@ -93,8 +93,7 @@ int range_push(const char *domain, ferry_region region)
         return -1;
     }
     if (open->count < MAX_NESTING) {
-        open->stack[open->count] =
-            (open_range){.tag = tag_of(domain), .region = region, .start = clock_ns()};
+        open->stack[open->count] = (open_range){.tag = tag_of(domain), .region = region, .start = clock_ns()};
         ferry_region_begin(open->stack[open->count].region);
     }
     if (open->count++ == MAX_NESTING)

@@ -1,4 +1,5 @@
-/* A program's NVTX ranges, in none of NVTX's types. A domain is an interned tag, or NULL for the default one. */
+/* A program's NVTX ranges, in none of NVTX's types. A domain is an interned tag, or NULL for the default one.
+ */
 #ifndef OBSERVE_NVTX_RANGES_H
 #define OBSERVE_NVTX_RANGES_H
 

@@ -3,7 +3,8 @@
 #define FERRY_CUDA_ATOMICS_H
 #pragma GCC system_header
 
-namespace ferry_cuda_ {
+namespace ferry_cuda_
+{
 
 /** Replace `*place` by `change` of it, and return what it was. */
 template <class T, class Change> T atomic_change(T *place, Change change)
@@ -18,8 +19,8 @@ template <class T, class Change> T atomic_change(T *place, Change change)
 
 } // namespace ferry_cuda_
 
-/* Each is a template with nothing to deduce. So it converts its arguments as a function does, and yields to the
- * program's own function of that name, such as an atomicAdd of doubles from before Pascal. */
+/* Each is a template with nothing to deduce. So it converts its arguments as a function does, and yields to
+ * the program's own function of that name, such as an atomicAdd of doubles from before Pascal. */
 /* clang-format off */
 #define FERRY_CUDA_ATOMIC_IN_(name, T, result) \
     template <class = void> T name(T *place, T value) \

@@ -1,4 +1,5 @@
-/* CUB's collectives of a block and of a warp, and its small types. The algorithm that a program names is ignored. */
+/* CUB's collectives of a block and of a warp, and its small types. The algorithm that a program names is
+ * ignored. */
 #ifndef FERRY_CUDA_CUB_BLOCK_H
 #define FERRY_CUDA_CUB_BLOCK_H
 #pragma GCC system_header
@@ -12,7 +13,10 @@
 
 #define CUB_VERSION 200802
 #define CubDebug(error) (error)
-#define CubDebugExit(error) (cudaError_t(error) != cudaSuccess ? (fprintf(stderr, "CUDA error at %s:%d\n", __FILE__, __LINE__), exit(1)) : void())
+#define CubDebugExit(error)                                                        \
+    (cudaError_t(error) != cudaSuccess                                             \
+         ? (fprintf(stderr, "CUDA error at %s:%d\n", __FILE__, __LINE__), exit(1)) \
+         : void())
 
 /* clang-format off */
 namespace cub {

@@ -1,5 +1,5 @@
-/* CUB's device-wide primitives. Each is queued on its stream as one serial kernel, and as on a GPU it neither copies nor
- * waits. */
+/* CUB's device-wide primitives. Each is queued on its stream as one serial kernel, and as on a GPU it neither
+ * copies nor waits. */
 #ifndef FERRY_CUDA_CUB_DEVICE_H
 #define FERRY_CUDA_CUB_DEVICE_H
 #pragma GCC system_header

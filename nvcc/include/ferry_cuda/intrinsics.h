@@ -10,7 +10,8 @@
 
 #include <limits>
 
-namespace ferry_cuda_ {
+namespace ferry_cuda_
+{
 
 template <class To, class From> To same_bits(From value)
 {
@@ -23,7 +24,10 @@ template <class To, class From> To same_bits(From value)
 template <class To> To saturated(double whole)
 {
     typedef std::numeric_limits<To> limits;
-    return whole != whole ? 0 : whole <= double((limits::min)()) ? (limits::min)() : whole >= double((limits::max)()) ? (limits::max)() : To(whole);
+    return whole != whole                     ? 0
+           : whole <= double((limits::min)()) ? (limits::min)()
+           : whole >= double((limits::max)()) ? (limits::max)()
+                                              : To(whole);
 }
 
 /** Sets a rounding mode while it lives. What is computed under it must pass through volatile variables. */

@@ -7,10 +7,10 @@
 
 #include <type_traits>
 
-
 static const int warpSize = 32;
 
-namespace ferry_cuda_ {
+namespace ferry_cuda_
+{
 
 constexpr bool runs_on_device()
 {
@@ -27,8 +27,8 @@ inline unsigned block_size()
     return blockDim.x * blockDim.y * blockDim.z;
 }
 
-inline void configure(const char *file, int line, const char *function, dim3 grid, dim3 block, size_t shared_bytes = 0,
-                      cudaStream_t stream = 0)
+inline void configure(const char *file, int line, const char *function, dim3 grid, dim3 block,
+                      size_t shared_bytes = 0, cudaStream_t stream = 0)
 {
     ferry_cuda_configure_(file, line, function, grid, block, shared_bytes, stream);
 }
@@ -72,7 +72,8 @@ template <class Body> void launch(const char *name, const Body &body)
     ferry_cuda_launch_(name, run_threads<Body>, __builtin_addressof(body), sizeof body);
 }
 
-/* cudaLaunchKernel has only an address. So it calls the kernel with no arguments, and the kernel answers at once. */
+/* cudaLaunchKernel has only an address. So it calls the kernel with no arguments, and the kernel answers at
+ * once. */
 
 template <size_t... Index> struct indices {
 };
@@ -88,7 +89,8 @@ template <class Signature> struct by_address {
 template <class... Parameter> struct by_address<void(Parameter...)> {
     template <size_t... Index> static void unpack(const void *kernel, void **arguments, indices<Index...>)
     {
-        ((void (*)(Parameter...))kernel)(*(typename std::remove_reference<Parameter>::type *)arguments[Index]...);
+        ((void (*)(Parameter...))kernel)(
+            *(typename std::remove_reference<Parameter>::type *)arguments[Index]...);
     }
     static void call(const void *kernel, void **arguments)
     {

@@ -1,4 +1,5 @@
-/* The mathematical functions that CUDA has beyond the C library's. Results may differ from a GPU's in the last bits. */
+/* The mathematical functions that CUDA has beyond the C library's. Results may differ from a GPU's in the
+ * last bits. */
 #ifndef FERRY_CUDA_MATHS_H
 #define FERRY_CUDA_MATHS_H
 #pragma GCC system_header

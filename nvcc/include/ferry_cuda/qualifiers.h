@@ -1,4 +1,5 @@
-/* CUDA's qualifiers. In a CUDA source they stay as words, which ferry-nvcc rewrites. Elsewhere they mean nothing. */
+/* CUDA's qualifiers. In a CUDA source they stay as words, which ferry-nvcc rewrites. Elsewhere they mean
+ * nothing. */
 #ifndef FERRY_CUDA_QUALIFIERS_H
 #define FERRY_CUDA_QUALIFIERS_H
 #pragma GCC system_header

@@ -13,8 +13,9 @@
 
 /** The block that one of the host's threads is running. */
 typedef struct {
-    bool is_running;    /* this is device code */
-    bool runs_singly;   /* the block's threads are scheduled one by one, since one of them has waited for others */
+    bool is_running;  /* this is device code */
+    bool runs_singly; /* the block's threads are scheduled one by one, since one of them has waited for others
+                       */
     bool wants_signature; /* a kernel that is called is to give its signature, and not to launch */
     unsigned spins;
 } ferry_cuda_block_;
@@ -29,17 +30,19 @@ FERRY_CUDA_LOCAL_(ferry_cuda_block_ ferry_cuda_this_block_);
 /** Runs the thread at threadIdx and, unless `runs_singly` is set, all those below it in the block. */
 typedef void ferry_cuda_threads_(const void *closure);
 
-FERRY_CUDA_API_ void ferry_cuda_configure_(const char *file, int line, const char *function, dim3 grid, dim3 block,
-                                           size_t shared_bytes, cudaStream_t stream);
-FERRY_CUDA_API_ void ferry_cuda_launch_(const char *name, ferry_cuda_threads_ *run, const void *closure, size_t bytes);
+FERRY_CUDA_API_ void ferry_cuda_configure_(const char *file, int line, const char *function, dim3 grid,
+                                           dim3 block, size_t shared_bytes, cudaStream_t stream);
+FERRY_CUDA_API_ void ferry_cuda_launch_(const char *name, ferry_cuda_threads_ *run, const void *closure,
+                                        size_t bytes);
 
 /** The answer to `wants_signature`: a function that calls the kernel with an array of arguments, or NULL. */
 typedef void ferry_cuda_caller_(const void *kernel, void **arguments);
 FERRY_CUDA_API_ void ferry_cuda_give_signature_(ferry_cuda_caller_ *call);
 
-/** Run a library's work as device code, on one thread: when the stream reaches it, or with no `bytes` at once. */
-FERRY_CUDA_API_ cudaError_t ferry_cuda_run_serial_(const char *name, cudaHostFn_t run, void *arguments, size_t bytes,
-                                                   cudaStream_t stream);
+/** Run a library's work as device code, on one thread: when the stream reaches it, or with no `bytes` at
+ * once. */
+FERRY_CUDA_API_ cudaError_t ferry_cuda_run_serial_(const char *name, cudaHostFn_t run, void *arguments,
+                                                   size_t bytes, cudaStream_t stream);
 
 /** The block's barrier. It returns how many threads voted true, and in the upper half how many came. */
 FERRY_CUDA_API_ uint32_t ferry_cuda_barrier_(bool vote);
@@ -51,7 +54,8 @@ typedef enum {
 } ferry_cuda_exchange_;
 
 /** Wait for the lanes of `mask`, and exchange values. With no mask: for the lanes that can get here. */
-FERRY_CUDA_API_ uint64_t ferry_cuda_warp_(ferry_cuda_exchange_ kind, uint32_t mask, uint64_t value, unsigned source);
+FERRY_CUDA_API_ uint64_t ferry_cuda_warp_(ferry_cuda_exchange_ kind, uint32_t mask, uint64_t value,
+                                          unsigned source);
 
 /** Let the block's other threads run, if this one seems to be waiting for them. */
 FERRY_CUDA_API_ void ferry_cuda_spin_(void);
@@ -60,12 +64,14 @@ FERRY_CUDA_API_ void ferry_cuda_spin_(void);
 FERRY_CUDA_API_ void *ferry_cuda_dynamic_shared_(void);
 
 FERRY_CUDA_API_ int ferry_cuda_printf_(const char *format, ...);
-FERRY_CUDA_API_ __attribute__((noreturn)) void ferry_cuda_assert_fail_(const char *condition, const char *file,
-                                                                       unsigned line, const char *function);
+FERRY_CUDA_API_ __attribute__((noreturn)) void
+ferry_cuda_assert_fail_(const char *condition, const char *file, unsigned line, const char *function);
 FERRY_CUDA_API_ __attribute__((noreturn)) void ferry_cuda_trap_(void);
 
-/** End the program, since it has reached what cannot be simulated. With no `file`, the line is the caller's. */
-FERRY_CUDA_API_ __attribute__((noreturn)) void ferry_cuda_refuse_(const char *file, int line, const char *what);
+/** End the program, since it has reached what cannot be simulated. With no `file`, the line is the caller's.
+ */
+FERRY_CUDA_API_ __attribute__((noreturn)) void ferry_cuda_refuse_(const char *file, int line,
+                                                                  const char *what);
 
 FERRY_CUDA_API_ void ferry_cuda_note_managed_variable_(const char *file, int line);
 

@@ -1,5 +1,5 @@
-/* Before a header of Thrust: hide that this is a CUDA compiler, and name our device system. thrust_end.h undoes both, so
- * the program still sees the CUDA system. There is no guard, since the two nest. */
+/* Before a header of Thrust: hide that this is a CUDA compiler, and name our device system. thrust_end.h
+ * undoes both, so the program still sees the CUDA system. There is no guard, since the two nest. */
 #pragma GCC system_header
 
 #include "../cuda_runtime.h"

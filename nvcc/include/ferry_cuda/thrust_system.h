@@ -1,5 +1,5 @@
-/* Our device system for Thrust. An algorithm is Thrust's sequential one, run as device code, followed by the copies and
- * waits that its CUDA version makes. Those were counted on a GPU, with Thrust 3.0. */
+/* Our device system for Thrust. An algorithm is Thrust's sequential one, run as device code, followed by the
+ * copies and waits that its CUDA version makes. Those were counted on a GPU, with Thrust 3.0. */
 #ifndef FERRY_CUDA_THRUST_SYSTEM_H
 #define FERRY_CUDA_THRUST_SYSTEM_H
 #pragma GCC system_header

@@ -28,7 +28,8 @@ inline int __any(int vote) { return __any_sync(0, vote); }
 inline int __all(int vote) { return __all_sync(0, vote); }
 /* clang-format on */
 
-namespace ferry_cuda_ {
+namespace ferry_cuda_
+{
 
 inline int lane()
 {
@@ -48,7 +49,8 @@ template <class T> T shuffle(unsigned mask, T value, int source)
     return value;
 }
 
-/* A warp is cut into parts of `width` lanes. Each of these gives the lane to read, or the own one if that is outside. */
+/* A warp is cut into parts of `width` lanes. Each of these gives the lane to read, or the own one if that is
+ * outside. */
 
 inline int lane_at(int index, int width)
 {
@@ -83,8 +85,8 @@ template <class T, class Combine> T reduce_lanes(unsigned mask, T value, Combine
 
 } // namespace ferry_cuda_
 
-/* Overloads and not templates, so that small types are promoted as in CUDA. The forms without a mask are from before
- * Volta. */
+/* Overloads and not templates, so that small types are promoted as in CUDA. The forms without a mask are from
+ * before Volta. */
 /* clang-format off */
 #define FERRY_CUDA_SHUFFLES_(T) \
     inline T __shfl_sync(unsigned mask, T value, int index, int width = warpSize) \

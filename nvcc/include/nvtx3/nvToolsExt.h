@@ -18,8 +18,18 @@ typedef struct nvtxDomainRegistration_st *nvtxDomainHandle_t;
 typedef struct nvtxStringRegistration_st *nvtxStringHandle_t;
 
 enum { NVTX_COLOR_UNKNOWN, NVTX_COLOR_ARGB };
-enum { NVTX_MESSAGE_UNKNOWN, NVTX_MESSAGE_TYPE_ASCII, NVTX_MESSAGE_TYPE_UNICODE, NVTX_MESSAGE_TYPE_REGISTERED };
-enum { NVTX_PAYLOAD_UNKNOWN, NVTX_PAYLOAD_TYPE_UNSIGNED_INT64, NVTX_PAYLOAD_TYPE_INT64, NVTX_PAYLOAD_TYPE_DOUBLE };
+enum {
+    NVTX_MESSAGE_UNKNOWN,
+    NVTX_MESSAGE_TYPE_ASCII,
+    NVTX_MESSAGE_TYPE_UNICODE,
+    NVTX_MESSAGE_TYPE_REGISTERED
+};
+enum {
+    NVTX_PAYLOAD_UNKNOWN,
+    NVTX_PAYLOAD_TYPE_UNSIGNED_INT64,
+    NVTX_PAYLOAD_TYPE_INT64,
+    NVTX_PAYLOAD_TYPE_DOUBLE
+};
 
 typedef struct {
     uint16_t version, size;
@@ -44,7 +54,8 @@ FERRY_CUDA_API_ nvtxDomainHandle_t nvtxDomainCreateA(const char *name);
 FERRY_CUDA_API_ nvtxStringHandle_t nvtxDomainRegisterStringA(nvtxDomainHandle_t domain, const char *string);
 FERRY_CUDA_API_ int nvtxDomainRangePushEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *about);
 FERRY_CUDA_API_ int nvtxDomainRangePop(nvtxDomainHandle_t domain);
-FERRY_CUDA_API_ nvtxRangeId_t nvtxDomainRangeStartEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *about);
+FERRY_CUDA_API_ nvtxRangeId_t nvtxDomainRangeStartEx(nvtxDomainHandle_t domain,
+                                                     const nvtxEventAttributes_t *about);
 FERRY_CUDA_API_ void nvtxDomainRangeEnd(nvtxDomainHandle_t domain, nvtxRangeId_t id);
 FERRY_CUDA_API_ void nvtxDomainMarkEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *about);
 

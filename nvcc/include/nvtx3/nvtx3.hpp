@@ -7,7 +7,8 @@
 
 #include <string>
 
-namespace nvtx3 {
+namespace nvtx3
+{
 
 struct scoped_range {
     explicit scoped_range(const std::string &name)
