@@ -15,7 +15,7 @@
 // clang-format off
 #define FUNCTIONS(X) \
     X(dwfl_begin) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_module_addrname) X(dwfl_module_nextcu) X(dwarf_haspc) \
-    X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_getscopes) X(dwarf_getscopes_die) X(dwarf_tag) \
+    X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_child) X(dwarf_siblingof) X(dwarf_ranges) X(dwarf_tag) \
     X(dwarf_diename) X(dwarf_decl_line) X(dwarf_attr) X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc)
 // clang-format on
 
@@ -31,6 +31,22 @@ typedef struct {
 } opened;
 
 static LIST(opened) modules;
+
+typedef struct {
+    Dwarf_Addr first, end;
+    Dwarf_Die function;
+} code_range;
+
+/** Where a unit's functions lie. Finding that means reading all of it, which for templates takes a tenth of a
+ * second, so it is kept. */
+typedef struct {
+    const void *unit;
+    LIST(code_range) ranges;
+} unit_index;
+
+static LIST(unit_index) indices;
+
+enum { MAX_SCOPE_DEPTH = 256 };
 
 /* Separate files are not looked for: libdw would ask a debuginfod server, in the middle of a time step. */
 static int no_separate_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
@@ -97,16 +113,64 @@ static void add_line(call_stack *lines, ferry_site site, int function_line)
                        function_line > 0 && abs(site.line - function_line) <= MAX_WRAPPER_LINES);
 }
 
+/* A lambda's function lies inside the one that makes it, so functions are searched as well. */
+// NOLINTNEXTLINE(misc-no-recursion): at most MAX_SCOPE_DEPTH deep
+static void index_functions(unit_index *index, Dwarf_Die *parent, int depth)
+{
+    Dwarf_Die each;
+    for (int end = depth == MAX_SCOPE_DEPTH || dw.dwarf_child(parent, &each); !end;
+         end = dw.dwarf_siblingof(&each, &each)) {
+        int tag = dw.dwarf_tag(&each);
+        code_range range = {.function = each};
+        Dwarf_Addr base;
+        for (ptrdiff_t next = 0; tag == DW_TAG_subprogram &&
+                                 (next = dw.dwarf_ranges(&each, next, &base, &range.first, &range.end)) > 0;)
+            (void)LIST_ADD(&index->ranges, range);
+        if (tag != DW_TAG_inlined_subroutine)
+            index_functions(index, &each, depth + 1);
+    }
+}
+
+static const Dwarf_Die *function_at(Dwarf_Die *unit, Dwarf_Addr address)
+{
+    size_t known = 0;
+    while (known < indices.count && indices.items[known].unit != unit->addr)
+        known++;
+    if (known == indices.count) {
+        if (!LIST_ADD(&indices, ((unit_index){.unit = unit->addr})))
+            return NULL;
+        index_functions(&indices.items[known], unit, 0);
+    }
+    const unit_index *index = &indices.items[known];
+    for (size_t i = 0; i < index->ranges.count; i++)
+        if (index->ranges.items[i].first <= address && address < index->ranges.items[i].end)
+            return &index->ranges.items[i].function;
+    return NULL;
+}
+
+/* The function at the address, and then each block and inlined call inside it. Returns how many. */
+static int scopes_at(Dwarf_Die scopes[MAX_SCOPE_DEPTH], Dwarf_Die *unit, Dwarf_Addr address)
+{
+    const Dwarf_Die *function = function_at(unit, address);
+    if (!function)
+        return 0;
+    scopes[0] = *function;
+    int count = 1;
+    for (; count < MAX_SCOPE_DEPTH && dw.dwarf_child(&scopes[count - 1], &scopes[count]) == 0; count++)
+        while (dw.dwarf_haspc(&scopes[count], address) != 1)
+            if (dw.dwarf_siblingof(&scopes[count], &scopes[count]) != 0)
+                return count;
+    return count;
+}
+
 /* `site` is the address's own line. Each function that is inlined there adds the line that calls it. */
 static void add_lines(call_stack *lines, ferry_site site, Dwarf_Die *unit, Dwarf_Addr address)
 {
-    Dwarf_Die *innermost = NULL, *scopes = NULL;
+    Dwarf_Die scopes[MAX_SCOPE_DEPTH];
     Dwarf_Files *files = NULL;
-    int count =
-        dw.dwarf_getscopes(unit, address, &innermost) > 0 ? dw.dwarf_getscopes_die(innermost, &scopes) : 0;
     (void)dw.dwarf_getsrcfiles(unit, &files, NULL);
     int function_line = 0;
-    for (int i = 0; i < count; i++) {
+    for (int i = scopes_at(scopes, unit, address); i-- > 0;) {
         int tag = dw.dwarf_tag(&scopes[i]);
         if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_subprogram)
             continue;
@@ -120,8 +184,6 @@ static void add_lines(call_stack *lines, ferry_site site, Dwarf_Die *unit, Dwarf
         site.line = (int)number_of(&scopes[i], DW_AT_call_line);
     }
     add_line(lines, site, function_line);
-    free(innermost);
-    free(scopes);
 }
 
 /* The units are searched one by one, since clang writes no index of their addresses. */
