@@ -226,7 +226,7 @@ cublasStatus_t cublasCreate(cublasHandle_t *out)
 
 cublasStatus_t cublasDestroy(cublasHandle_t handle)
 {
-    enum { WAITS = 1 };
+    enum { WAITS = 7 }; /* cuBLAS 13 makes as many, with those of freeing its memory */
     if (!handle)
         return CUBLAS_STATUS_NOT_INITIALIZED;
     for (int i = 1; i < WAITS; i++)

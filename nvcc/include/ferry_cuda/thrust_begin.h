@@ -25,6 +25,8 @@
 #define __THRUST_DEVICE_SYSTEM_NAMESPACE ferry_cuda
 #endif
 
+#pragma push_macro("FERRY_CUDA_INSIDE_THRUST_")
+#define FERRY_CUDA_INSIDE_THRUST_
 #pragma push_macro("__CUDACC__")
 #undef __CUDACC__
 #pragma push_macro("__NVCC__")

@@ -9,3 +9,21 @@
 #pragma pop_macro("__CUDACC_VER_MINOR__")
 #pragma pop_macro("__CUDACC_VER_BUILD__")
 #pragma pop_macro("__CUDACC_RDC__")
+#pragma pop_macro("FERRY_CUDA_INSIDE_THRUST_")
+
+/* Thrust's CUDA system includes these, and programs rely on that. */
+#if defined(FERRY_CUDA_THRUST_SYSTEM_H) && !defined(FERRY_CUDA_INSIDE_THRUST_) && !defined(FERRY_CUDA_HAS_THRUST_BASICS_)
+#define FERRY_CUDA_HAS_THRUST_BASICS_
+#include <thrust/copy.h>
+#include <thrust/execution_policy.h>
+#include <thrust/extrema.h>
+#include <thrust/fill.h>
+#include <thrust/for_each.h>
+#include <thrust/functional.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+#include <thrust/iterator/zip_iterator.h>
+#include <thrust/reduce.h>
+#include <thrust/scan.h>
+#include <thrust/transform.h>
+#endif

@@ -50,20 +50,23 @@ template <class Work> void run_now(const char *name, cudaStream_t stream, Work w
 }
 
 /* The traffic of a CUDA algorithm, a letter for each step:
- *   w  a wait that par_nosync leaves out      f  a temporary is freed, which waits
- *   W  a wait                                 4, 8, r  a download of so many bytes, or of the result, and its wait
- *   c  a copy of the range within the device, and its wait
+ *   w  a wait that par_nosync leaves out
+ *   W  a wait
+ *   f  a temporary is freed, which waits
+ *   4, 8, r, i, I  a download and its wait: of 4 or 8 bytes, the result, an item with its index, or two of those
  */
-inline void make_traffic(const char *steps, detail::par_t policy, std::size_t result_bytes, std::size_t range_bytes)
+inline void make_traffic(const char *steps, detail::par_t policy, std::size_t result_bytes, std::size_t item_bytes)
 {
+    std::size_t indexed_bytes = (item_bytes + 7) / 8 * 8 + 8;
     for (; *steps; steps++) {
-        std::size_t bytes = *steps == 'r' ? result_bytes : *steps == 'c' ? range_bytes : *steps <= '9' ? *steps - '0' : 0;
+        std::size_t bytes = *steps == 'r' ? result_bytes : *steps == 'i' ? indexed_bytes : *steps == 'I' ? 2 * indexed_bytes
+                            : *steps <= '9' ? *steps - '0' : 0;
         char *temporary = nullptr;
         if (bytes || *steps == 'f')
-            check(cudaMallocAsync(&temporary, 2 * bytes + 1, policy.stream));
-        std::vector<char> landing(*steps == 'c' ? 0 : bytes);
+            check(cudaMallocAsync(&temporary, bytes + 1, policy.stream));
+        std::vector<char> landing(bytes);
         if (bytes)
-            check(cudaMemcpyAsync(*steps == 'c' ? temporary + bytes : landing.data(), temporary, bytes, cudaMemcpyDefault, policy.stream));
+            check(cudaMemcpyAsync(landing.data(), temporary, bytes, cudaMemcpyDefault, policy.stream));
         if (*steps != 'f' && (*steps != 'w' || policy.always_waits))
             check(cudaStreamSynchronize(policy.stream));
         check(*steps == 'f' && policy.frees ? cudaFree(temporary) : cudaFreeAsync(temporary, policy.stream));
@@ -96,17 +99,18 @@ template <class Work> auto run_algorithm(const char *name, const char *traffic, 
         return work();
     result_of<decltype(work())> result;
     run_now(name, policy.stream, [&] { result.compute(work); });
-    make_traffic(length > 0 ? traffic : "", policy, result.bytes, length * item_bytes);
+    make_traffic(length > 0 ? traffic : "", policy, result.bytes, item_bytes);
     return result.take();
 }
 
 /* The call finds Thrust's own function by its arguments, since that may not be declared yet. */
-#define FERRY_CUDA_ALGORITHM_(name, traffic) \
+#define FERRY_CUDA_ALGORITHM_WITH_(name, traffic, length, item_bytes) \
     template <class Policy, class First, class... Argument> auto name(execution_policy<Policy> &policy, First first, Argument... arguments) \
     { \
-        return run_algorithm("thrust::" #name, traffic, settings_of(static_cast<Policy &>(policy)), length_of(first, arguments...), \
-                             sizeof(value_of<First>), [&] { return name(thrust::seq, first, arguments...); }); \
+        return run_algorithm("thrust::" #name, traffic, settings_of(static_cast<Policy &>(policy)), length, item_bytes, \
+                             [&] { return name(thrust::seq, first, arguments...); }); \
     }
+#define FERRY_CUDA_ALGORITHM_(name, traffic) FERRY_CUDA_ALGORITHM_WITH_(name, traffic, length_of(first, arguments...), sizeof(value_of<First>))
 #define FERRY_CUDA_KERNEL_(name) FERRY_CUDA_ALGORITHM_(name, "w")
 
 /* Those that are not here are built by Thrust from these, as they are on a GPU. */
@@ -115,14 +119,14 @@ FERRY_CUDA_KERNEL_(transform) FERRY_CUDA_KERNEL_(transform_if) FERRY_CUDA_KERNEL
 FERRY_CUDA_ALGORITHM_(adjacent_difference, "wf")
 FERRY_CUDA_ALGORITHM_(inclusive_scan, "wf") FERRY_CUDA_ALGORITHM_(exclusive_scan, "wf")
 FERRY_CUDA_ALGORITHM_(inclusive_scan_by_key, "wf") FERRY_CUDA_ALGORITHM_(exclusive_scan_by_key, "wf")
-FERRY_CUDA_ALGORITHM_(stable_sort, "wf") FERRY_CUDA_ALGORITHM_(stable_sort_by_key, "wf")
+FERRY_CUDA_ALGORITHM_WITH_(stable_sort, "wf", 1, 0) FERRY_CUDA_ALGORITHM_WITH_(stable_sort_by_key, "wf", 1, 0) /* of nothing too */
 FERRY_CUDA_ALGORITHM_(merge, "wf") FERRY_CUDA_ALGORITHM_(merge_by_key, "wf")
-FERRY_CUDA_ALGORITHM_(min_element, "W8f") FERRY_CUDA_ALGORITHM_(max_element, "W8f") FERRY_CUDA_ALGORITHM_(minmax_element, "W8f")
-FERRY_CUDA_ALGORITHM_(find_if, "W8f")
+FERRY_CUDA_ALGORITHM_(min_element, "Wif") FERRY_CUDA_ALGORITHM_(max_element, "Wif") FERRY_CUDA_ALGORITHM_(minmax_element, "WIf")
+FERRY_CUDA_ALGORITHM_WITH_(find_if, "Wif", length_of(first, arguments...), sizeof(bool))
 FERRY_CUDA_ALGORITHM_(copy_if, "W8f") FERRY_CUDA_ALGORITHM_(remove_if, "W8f")
-FERRY_CUDA_ALGORITHM_(unique, "W8f") FERRY_CUDA_ALGORITHM_(unique_copy, "W8f")
+FERRY_CUDA_ALGORITHM_(unique, "W4f") FERRY_CUDA_ALGORITHM_(unique_copy, "W4f")
 FERRY_CUDA_ALGORITHM_(unique_by_key, "W4f") FERRY_CUDA_ALGORITHM_(unique_by_key_copy, "W4f")
-FERRY_CUDA_ALGORITHM_(partition, "W8f") FERRY_CUDA_ALGORITHM_(stable_partition, "W8f") FERRY_CUDA_ALGORITHM_(stable_partition_copy, "W8f")
+FERRY_CUDA_ALGORITHM_(partition, "wW4ff") FERRY_CUDA_ALGORITHM_(stable_partition, "wW4ffw") FERRY_CUDA_ALGORITHM_(stable_partition_copy, "W4f")
 FERRY_CUDA_ALGORITHM_(reduce_by_key, "W4f")
 FERRY_CUDA_ALGORITHM_(set_union, "W8f") FERRY_CUDA_ALGORITHM_(set_intersection, "W8f") FERRY_CUDA_ALGORITHM_(set_difference, "W8f")
 FERRY_CUDA_ALGORITHM_(set_symmetric_difference, "W8f")
