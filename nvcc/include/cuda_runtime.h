@@ -21,6 +21,7 @@
 #include <time.h>
 
 #include <new>
+#include <utility>
 
 #include "ferry_cuda/atomics.h"
 #include "ferry_cuda/intrinsics.h"

@@ -132,7 +132,7 @@ static void make_current(worker *at, int rank)
 }
 
 /* The worker of the running thread, which is about to wait. */
-static worker *about_to_wait(void)
+static inline worker *about_to_wait(void)
 {
     worker *at = self;
     if (!ferry_cuda_this_block_.runs_singly) {
@@ -215,8 +215,7 @@ static bool release_waiting(worker *at)
     return spinning || arrived;
 }
 
-/* Make the next thread current. False if the block has finished. */
-static bool choose_next(worker *at)
+__attribute__((noinline)) static bool search_for_next(worker *at)
 {
     bool ascends = at->supply->is_reversed;
     int index = at->current / WARP_SIZE;
@@ -234,6 +233,17 @@ static bool choose_next(worker *at)
         index = ascends ? 0 : at->warp_count - 1;
     } while (release_waiting(at));
     return false;
+}
+
+/* Make the next thread current. False if the block has finished. Mostly it is the lane below, and a branch that
+ * the processor predicts is much faster than the search, each step of which waits for the last. */
+static inline bool choose_next(worker *at)
+{
+    unsigned lane = (unsigned)at->current % WARP_SIZE;
+    if (lane == 0 || warp_of(at, at->current)->ready >> (lane - 1) != 1 || at->supply->is_reversed)
+        return search_for_next(at);
+    make_current(at, at->current - 1);
+    return true;
 }
 
 static bool begin_next_block(worker *at)
@@ -307,7 +317,7 @@ static fiber *take_fiber(worker *at)
 }
 
 /* The running thread has entered one of its warp's sets. Returns when it is chosen again. */
-static void wait_for_turn(worker *at)
+__attribute__((always_inline)) static inline void wait_for_turn(worker *at)
 {
     at->threads[at->current].on = at->running;
     (void)choose_next(at);
@@ -342,6 +352,13 @@ uint64_t ferry_cuda_warp_(ferry_cuda_exchange_ kind, uint32_t mask, uint64_t val
     return own->result;
 }
 
+void ferry_cuda_yield_(void)
+{
+    worker *at = about_to_wait();
+    warp_of(at, at->current)->spinning |= bit_of(at->current);
+    wait_for_turn(at);
+}
+
 /* Only a thread that comes twice in a row is spinning. Others keep their order. */
 void ferry_cuda_spin_(void)
 {
@@ -349,11 +366,8 @@ void ferry_cuda_spin_(void)
         return;
     int previous = self->spinner;
     self->spinner = running_rank();
-    if (previous != self->spinner)
-        return;
-    worker *at = about_to_wait();
-    warp_of(at, at->current)->spinning |= bit_of(at->current);
-    wait_for_turn(at);
+    if (previous == self->spinner)
+        ferry_cuda_yield_();
 }
 
 void block_abandon(cudaError_t error)

@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 
 /* A GPU gives a thread at most 512 KiB, and host code needs some more. Only the pages in use take memory. */
-enum { STACK_BYTES = 640 << 10, CACHE_LINE = 64, STAGGERED_LINES = 64 };
+/* The count of pages is odd, or the stacks would all fall into the same few sets of the TLB. */
+enum { STACK_BYTES = 161 * 4096, CACHE_LINE = 64, STAGGERED_LINES = 64 };
 
 typedef struct {
     fiber *from, *to;

@@ -52,18 +52,26 @@ template <class Storage> struct collective_ {
     static int rank() { return ferry_cuda_::thread_rank(); }
 };
 
-/* The result is thread 0's. It adds in the order of a GPU's shuffles: a tree in each warp, and then warp by warp. */
+/* The result is thread 0's. Only that thread waits for the others' values, and it runs last, so the block needs no fibers.
+ * It adds in the order of a GPU's shuffles: a tree in each warp, and then warp by warp. */
 template <class T, int X, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, int Y = 1, int Z = 1>
-struct BlockReduce : collective_<slots_<T, X * Y * Z>> {
-    using collective_<slots_<T, X * Y * Z>>::collective_;
+struct BlockReduce : collective_<NullType> {
+    using collective_<NullType>::collective_;
     template <class Combine> T Reduce(T value, Combine combine, int count = X * Y * Z)
     {
-        slots_<T, X * Y * Z> &values = this->shared;
-        values[this->rank()] = value;
-        __syncthreads();
-        if (this->rank() > 0)
+        static thread_local slots_<T, X * Y * Z> values;
+        static thread_local bool is_given[X * Y * Z];
+        static thread_local int given;
+        int own = rank();
+        while (is_given[own]) /* to the reduction before this one */
+            ferry_cuda_yield_();
+        values[own] = value, is_given[own] = true, given++;
+        if (own > 0)
             return value;
-        count = count < X * Y * Z ? count : X * Y * Z;
+        for (int seen = 0; given < X * Y * Z && given > seen; ferry_cuda_yield_())
+            seen = given;
+        count = count < given ? count : given;
+        given = 0, std::fill_n(is_given, X * Y * Z, false);
         for (int step = 1; step < warpSize; step *= 2)
             for (int i = 0; i + step < count; i += 2 * step)
                 values[i] = combine(values[i], values[i + step]);

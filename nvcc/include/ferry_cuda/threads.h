@@ -57,7 +57,8 @@ typedef enum {
 FERRY_CUDA_API_ uint64_t ferry_cuda_warp_(ferry_cuda_exchange_ kind, uint32_t mask, uint64_t value,
                                           unsigned source);
 
-/** Let the block's other threads run, if this one seems to be waiting for them. */
+/** Let the block's other threads run: always, or if this one seems to be waiting for them. */
+FERRY_CUDA_API_ void ferry_cuda_yield_(void);
 FERRY_CUDA_API_ void ferry_cuda_spin_(void);
 
 /** The dynamic shared memory of all blocks that this host thread runs. */
