@@ -1,84 +1,13 @@
-/* Files and lines from a module's own debugging information, through libdw, which loads on first use. */
+/* Files and lines from a module's own debugging information, and the tail calls that left no frame. */
 #include "callsite/dwarf.h"
 
 #ifdef HAVE_LIBDW
 
-#include "base/list.h"
-#include "base/module.h"
 #include "callsite/demangle.h"
+#include "callsite/scopes.h"
 
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <stdlib.h>
 #include <string.h>
-
-// clang-format off
-#define FUNCTIONS(X) \
-    X(dwfl_begin) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_module_addrname) X(dwfl_module_nextcu) X(dwarf_haspc) \
-    X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_child) X(dwarf_siblingof) X(dwarf_ranges) X(dwarf_tag) \
-    X(dwarf_diename) X(dwarf_decl_line) X(dwarf_attr) X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc)
-// clang-format on
-
-#define MEMBER(name) __typeof__(name) *name;
-static struct {
-    FUNCTIONS(MEMBER)
-} dw;
-
-typedef struct {
-    uintptr_t bias;
-    Dwfl *session;
-    Dwfl_Module *module;
-} opened;
-
-static LIST(opened) modules;
-
-typedef struct {
-    Dwarf_Addr first, end;
-    Dwarf_Die function;
-} code_range;
-
-/** Where a unit's functions lie. Finding that means reading all of it, which for templates takes a tenth of a
- * second, so it is kept. */
-typedef struct {
-    const void *unit;
-    LIST(code_range) ranges;
-} unit_index;
-
-static LIST(unit_index) indices;
-
-enum { MAX_SCOPE_DEPTH = 256 };
-
-/* Separate files are not looked for: libdw would ask a debuginfod server, in the middle of a time step. */
-static int no_separate_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
-                            const char *file, const char *link, GElf_Word checksum, char **found)
-{
-    (void)module, (void)user, (void)name, (void)base, (void)file, (void)link, (void)checksum, (void)found;
-    return -1;
-}
-
-static Dwfl_Module *open_module(const char *path, uintptr_t bias)
-{
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = no_separate_file};
-    static bool has_tried, is_loaded;
-    if (!has_tried) {
-        void *library = dlopen("libdw.so.1", RTLD_NOW);
-#define FIND(name) &&FIND_SYMBOL(dw, library, "", name)
-        is_loaded = library FUNCTIONS(FIND);
-        has_tried = true;
-    }
-    for (size_t i = 0; i < modules.count; i++)
-        if (modules.items[i].bias == bias)
-            return modules.items[i].module;
-    opened added = {
-        .bias = bias,
-        .session = is_loaded && LIST_RESERVE(&modules, modules.count + 1) ? dw.dwfl_begin(&callbacks) : NULL};
-    if (!added.session)
-        return NULL;
-    added.module = dw.dwfl_report_elf(added.session, path, path, -1, bias, true);
-    (void)dw.dwfl_report_end(added.session, NULL, NULL);
-    modules.items[modules.count++] = added;
-    return added.module;
-}
 
 /* Code that a program's maintainer uses but does not change: the headers of the system and the toolkit,
  * portability layers, fetched dependencies, and Ferry's Fortran modules. */
@@ -113,97 +42,133 @@ static void add_line(call_stack *lines, ferry_site site, int function_line)
                        function_line > 0 && abs(site.line - function_line) <= MAX_WRAPPER_LINES);
 }
 
-/* A lambda's function lies inside the one that makes it, so functions are searched as well. */
+/* The address's own line comes first. Each function that is inlined there adds the line that calls it. */
+static call_stack lines_at(Dwarf_Addr address, scope_list *scopes, const char *symbol)
+{
+    call_stack lines = {0};
+    Dwarf_Line *line = scopes->unit ? dw.dwarf_getsrc_die(scopes->unit, address - scopes->shift) : NULL;
+    if (!line)
+        return lines;
+    ferry_site site = {.file = dw.dwarf_linesrc(line, NULL, NULL),
+                       .function = symbol ? demangled(symbol) : NULL};
+    (void)dw.dwarf_lineno(line, &site.line);
+    Dwarf_Files *files = NULL;
+    (void)dw.dwarf_getsrcfiles(scopes->unit, &files, NULL);
+    int function_line = 0;
+    for (int i = scopes->count; i-- > 0;) {
+        Dwarf_Die *scope = &scopes->items[i];
+        if (i > 0 && dw.dwarf_tag(scope) != DW_TAG_inlined_subroutine)
+            continue;
+        site.function = dw.dwarf_diename(scope);
+        function_line = 0;
+        (void)dw.dwarf_decl_line(scope, &function_line);
+        if (i == 0)
+            break;
+        add_line(&lines, site, function_line);
+        site.file = dw.dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, NULL);
+        site.line = (int)number_of(scope, DW_AT_call_line);
+    }
+    add_line(&lines, site, function_line);
+    return lines;
+}
+
+/* DWARF 4 has the attributes of a call under GNU's names. */
+static Dwarf_Attribute *either(Dwarf_Die *call, unsigned standard, unsigned older, Dwarf_Attribute *found)
+{
+    return dw.dwarf_attr(call, standard, found) ? found : dw.dwarf_attr(call, older, found);
+}
+
+/** A search of a function's calls, for the one at `wanted` or, if that is 0, for those that are jumps. */
+typedef struct {
+    Dwarf_Addr wanted, address; /* inside the instruction, as the unit counts */
+    Dwarf_Die call;
+    int matches;
+} call_search;
+
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_SCOPE_DEPTH deep
-static void index_functions(unit_index *index, Dwarf_Die *parent, int depth)
+static void search_calls(call_search *search, Dwarf_Die *parent, int depth)
 {
     Dwarf_Die each;
+    Dwarf_Attribute found;
     for (int end = depth == MAX_SCOPE_DEPTH || dw.dwarf_child(parent, &each); !end;
          end = dw.dwarf_siblingof(&each, &each)) {
         int tag = dw.dwarf_tag(&each);
-        code_range range = {.function = each};
-        Dwarf_Addr base;
-        for (ptrdiff_t next = 0; tag == DW_TAG_subprogram &&
-                                 (next = dw.dwarf_ranges(&each, next, &base, &range.first, &range.end)) > 0;)
-            (void)LIST_ADD(&index->ranges, range);
-        if (tag != DW_TAG_inlined_subroutine)
-            index_functions(index, &each, depth + 1);
-    }
-}
-
-static const Dwarf_Die *function_at(Dwarf_Die *unit, Dwarf_Addr address)
-{
-    size_t known = 0;
-    while (known < indices.count && indices.items[known].unit != unit->addr)
-        known++;
-    if (known == indices.count) {
-        if (!LIST_ADD(&indices, ((unit_index){.unit = unit->addr})))
-            return NULL;
-        index_functions(&indices.items[known], unit, 0);
-    }
-    const unit_index *index = &indices.items[known];
-    for (size_t i = 0; i < index->ranges.count; i++)
-        if (index->ranges.items[i].first <= address && address < index->ranges.items[i].end)
-            return &index->ranges.items[i].function;
-    return NULL;
-}
-
-/* The function at the address, and then each block and inlined call inside it. Returns how many. */
-static int scopes_at(Dwarf_Die scopes[MAX_SCOPE_DEPTH], Dwarf_Die *unit, Dwarf_Addr address)
-{
-    const Dwarf_Die *function = function_at(unit, address);
-    if (!function)
-        return 0;
-    scopes[0] = *function;
-    int count = 1;
-    for (; count < MAX_SCOPE_DEPTH && dw.dwarf_child(&scopes[count - 1], &scopes[count]) == 0; count++)
-        while (dw.dwarf_haspc(&scopes[count], address) != 1)
-            if (dw.dwarf_siblingof(&scopes[count], &scopes[count]) != 0)
-                return count;
-    return count;
-}
-
-/* `site` is the address's own line. Each function that is inlined there adds the line that calls it. */
-static void add_lines(call_stack *lines, ferry_site site, Dwarf_Die *unit, Dwarf_Addr address)
-{
-    Dwarf_Die scopes[MAX_SCOPE_DEPTH];
-    Dwarf_Files *files = NULL;
-    (void)dw.dwarf_getsrcfiles(unit, &files, NULL);
-    int function_line = 0;
-    for (int i = scopes_at(scopes, unit, address); i-- > 0;) {
-        int tag = dw.dwarf_tag(&scopes[i]);
-        if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_subprogram)
+        if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
+            search_calls(search, &each, depth + 1);
+        if (tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site)
             continue;
-        site.function = dw.dwarf_diename(&scopes[i]);
-        function_line = 0;
-        (void)dw.dwarf_decl_line(&scopes[i], &function_line);
-        if (tag == DW_TAG_subprogram)
-            break;
-        add_line(lines, site, function_line);
-        site.file = dw.dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
-        site.line = (int)number_of(&scopes[i], DW_AT_call_line);
+        Dwarf_Addr address = 0;
+        if (dw.dwarf_formaddr(either(&each, DW_AT_call_return_pc, DW_AT_low_pc, &found), &address) == 0)
+            address--;
+        else
+            (void)dw.dwarf_formaddr(dw.dwarf_attr(&each, DW_AT_call_pc, &found), &address);
+        if (search->wanted ? address == search->wanted
+                           : either(&each, DW_AT_call_tail_call, DW_AT_GNU_tail_call, &found) != NULL)
+            *search = (call_search){
+                .wanted = search->wanted, .address = address, .call = each, .matches = search->matches + 1};
     }
-    add_line(lines, site, function_line);
 }
 
-/* The units are searched one by one, since clang writes no index of their addresses. */
+/* Where the function that a call names begins, or 0. One of another unit is known only by its symbol. */
+static Dwarf_Addr callee_of(Dwarf_Die *call, Dwfl_Module *module, Dwarf_Addr shift)
+{
+    Dwarf_Attribute found;
+    Dwarf_Die callee;
+    Dwarf_Addr base, first, end;
+    if (!dw.dwarf_formref_die(either(call, DW_AT_call_origin, DW_AT_abstract_origin, &found), &callee))
+        return 0;
+    if (dw.dwarf_ranges(&callee, 0, &base, &first, &end) > 0)
+        return first + shift;
+    const char *name = dw.dwarf_formstring(dw.dwarf_attr_integrate(&callee, DW_AT_linkage_name, &found));
+    name = name ? name : dw.dwarf_diename(&callee);
+    for (int i = name ? dw.dwfl_module_getsymtab(module) : 0; i-- > 0;) {
+        GElf_Sym symbol;
+        const char *each = dw.dwfl_module_getsym_info(module, i, &symbol, &first, NULL, NULL, NULL);
+        if (each && symbol.st_size > 0 && strcmp(each, name) == 0)
+            return first;
+    }
+    return 0;
+}
+
+static const void *function_of(const scope_list *scopes)
+{
+    return scopes->count > 0 ? scopes->items[0].addr : NULL;
+}
+
+/* Where a function has several tail calls, which one was taken is not known, so its first line stands for it.
+ */
+static void follow_tail_calls(code_place *place, Dwfl_Module *module, Dwarf_Addr address, scope_list *scopes)
+{
+    call_search search = {.wanted = address - scopes->shift};
+    search_calls(&search, &scopes->items[0], 0);
+    while (search.matches == 1 && place->jump_count < MAX_TAIL_CALLS) {
+        Dwarf_Addr entry = callee_of(&search.call, module, scopes->shift);
+        if (!entry)
+            return;
+        scopes_at(scopes, module, entry);
+        search = (call_search){0};
+        if (scopes->count > 0)
+            search_calls(&search, &scopes->items[0], 0);
+        if (search.matches == 0)
+            return;
+        address = search.matches == 1 ? search.address + scopes->shift : entry;
+        scopes_at(scopes, module, address);
+        place->jumps[place->jump_count++] =
+            (tail_call){.function = function_of(scopes), .lines = lines_at(address, scopes, NULL)};
+    }
+}
+
 code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address)
 {
+    static scope_list scopes; /* too large for a small stack */
     Dwfl_Module *module = open_module(path, bias);
     if (!module)
         return (code_place){0};
-    code_place place = {.symbol = dw.dwfl_module_addrname(module, address)};
-    Dwarf_Addr shift = 0;
-    Dwarf_Die *unit = NULL;
-    while ((unit = dw.dwfl_module_nextcu(module, unit, &shift)) && dw.dwarf_haspc(unit, address - shift) != 1)
-        continue;
-    Dwarf_Line *line = unit ? dw.dwarf_getsrc_die(unit, address - shift) : NULL;
-    if (!line)
-        return place;
-    ferry_site site = {.file = dw.dwarf_linesrc(line, NULL, NULL),
-                       .function = place.symbol ? demangled(place.symbol) : NULL};
-    (void)dw.dwarf_lineno(line, &site.line);
-    add_lines(&place.lines, site, unit, address - shift);
+    scopes_at(&scopes, module, address);
+    code_place place = {.symbol = dw.dwfl_module_addrname(module, address), .function = function_of(&scopes)};
+    place.lines = lines_at(address, &scopes, place.symbol);
+    if (place.function)
+        follow_tail_calls(&place, module, address, &scopes);
     return place;
 }
 

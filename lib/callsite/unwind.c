@@ -22,14 +22,14 @@ typedef enum {
     FRAME_HIDDEN,  /* CUDA's, Ferry's or the C library's */
     FRAME_ENTRY,   /* a function of the CUDA runtime, which may be linked into the program */
     FRAME_PYTHON,  /* the interpreter */
-    FRAME_UNKNOWN, /* it has no line; `lines` holds its module and symbol */
+    FRAME_UNKNOWN, /* it has no line; `place.lines` holds its module and symbol */
     FRAME_SOURCE,
 } frame_kind;
 
 typedef struct {
     const void *address;
     frame_kind kind;
-    call_stack lines;
+    code_place place;
 } frame;
 
 /** What a list of return addresses stands for. */
@@ -90,7 +90,7 @@ static frame describe(const char *address)
         place =
             code_place_of(*link->l_name ? path : "/proc/thread-self/exe", link->l_addr, (uintptr_t)address);
     const char *symbol = place.symbol ? place.symbol : module.dli_sname;
-    found.lines = place.lines;
+    found.place = place;
     if (place.lines.count > 0)
         found.kind = FRAME_SOURCE;
     else if (symbol && (starts_with(symbol, "__ferry_MOD_") || starts_with(symbol, "__ferry_mpi_MOD_")))
@@ -98,7 +98,7 @@ static frame describe(const char *address)
     else if (symbol && starts_with(symbol, "cuda") && ascii_is_upper(symbol[4]))
         found.kind = FRAME_ENTRY;
     else
-        call_stack_add(&found.lines,
+        call_stack_add(&found.place.lines,
                        site_intern((ferry_site){.file = file, .function = symbol ? demangled(symbol) : NULL}),
                        false);
     return found;
@@ -126,19 +126,39 @@ static frame find_frame(const char *address)
     return found;
 }
 
+static void add_all(call_stack *to, const call_stack *lines)
+{
+    for (int i = 0; i < lines->count; i++)
+        call_stack_add(to, lines->frames[i], lines->may_wrap >> i & 1);
+}
+
+/* The functions between a call and the frame inside it have jumped on. */
+static void add_tail_calls(call_stack *to, const code_place *call, const void *inner_function)
+{
+    int count = 0;
+    while (count < call->jump_count && call->jumps[count].function != inner_function)
+        count++;
+    while (count-- > 0)
+        add_all(to, &call->jumps[count].lines);
+}
+
 static native_callers resolve(const return_list *returns)
 {
     native_callers found = {0};
+    const void *inner_function = NULL;
     for (int i = 0; i < returns->count && found.lines.count < MAX_CALLERS && !found.is_from_python; i++) {
         frame caller =
             find_frame((const char *)returns->addresses[i] - 1); /* inside the call, not after it */
         found.is_from_python = caller.kind == FRAME_PYTHON;
-        for (int k = 0; caller.kind == FRAME_SOURCE && k < caller.lines.count; k++)
-            call_stack_add(&found.lines, caller.lines.frames[k], caller.lines.may_wrap >> k & 1);
+        if (i > 0) /* the first may be the instruction of a fault */
+            add_tail_calls(&found.lines, &caller.place, inner_function);
+        inner_function = caller.place.function;
+        if (caller.kind == FRAME_SOURCE)
+            add_all(&found.lines, &caller.place.lines);
         if (caller.kind == FRAME_ENTRY || (caller.kind == FRAME_UNKNOWN && !found.nearest))
-            found.nearest = caller.lines.frames[0];
+            found.nearest = caller.place.lines.frames[0];
         if (caller.kind == FRAME_UNKNOWN && found.lines.count == 0)
-            found.library = caller.lines.frames[0];
+            found.library = caller.place.lines.frames[0];
     }
     return found;
 }

@@ -99,6 +99,29 @@ TEST("a foreign copy always has its callers, and its budget survives a change of
     }
 }
 
+TEST("a function that ends in a tail call keeps its place among the callers, also in another file")
+{
+    NEEDS_LINES();
+    SKIP_UNLESS(is_built("tests/fake_program"), "built without CUPTI");
+    write_file("other.c", "#include \"fake_cupti.h\"\n"
+                          "static double x; cuMemcpyDtoH_v2_params down = {&x, 4096, 8};\n"
+                          "void inner(void) { fake_download(&down); }\n");
+    write_file("wrapped.c", "#include \"fake_cupti.h\"\n"
+                            "void inner(void);\n"
+                            "__attribute__((noinline)) void outer(void) { inner(); }\n"
+                            "int main(void) { fake_start(); outer(); return 0; }\n");
+    static const char *const builds[] = {"-g -O0", "-g -O2", "-gdwarf-4 -O2"};
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
+        build_foreign(format("%s other.c", builds[i]));
+        CONTAINS(
+            SUCCEEDS(
+                "ferry run -o none --save tail.json -- ./wrapped && ferry report --show stacks tail.json | "
+                "sed 's,.*[ /]\\([a-z]*\\.c:\\),\\1,'")
+                .out,
+            "other.c:3 in inner\nwrapped.c:3 in outer\nwrapped.c:4 in main\n");
+    }
+}
+
 TEST("a copy under a library's lock does not deadlock with a Python thread that wants that lock and has the "
      "GIL")
 {
