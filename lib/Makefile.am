@@ -47,14 +47,16 @@ libferry_la_SOURCES = \
     lib/backend/sim/in_flight.c lib/backend/sim/in_flight.h lib/backend/sim/mapping.c lib/backend/sim/mapping.h \
     lib/backend/sim/sim.c lib/backend/sim/sim.h lib/backend/sim/stray_access.c lib/backend/sim/stray_access.h \
     lib/callsite/demangle.c lib/callsite/demangle.h lib/callsite/dwarf.c lib/callsite/dwarf.h lib/callsite/python.c \
-    lib/callsite/python.h lib/callsite/unwind.c lib/callsite/unwind.h \
+    lib/callsite/python.h lib/callsite/scopes.c lib/callsite/scopes.h \
+    lib/callsite/unwind.c lib/callsite/unwind.h \
     lib/device/context.c lib/device/context.h lib/device/device.c lib/device/device.h lib/device/fault.c \
     lib/device/storage.c lib/device/storage.h lib/device/workspace.c lib/device/workspace.h \
     lib/diagnose/assertion.c lib/diagnose/bandwidth.c lib/diagnose/bandwidth.h lib/diagnose/dump.c \
     lib/diagnose/dump.h lib/diagnose/host_access.c lib/diagnose/host_access.h lib/diagnose/npy.c lib/diagnose/npy.h \
     lib/diagnose/stopwatch.c lib/diagnose/timed_region.c \
     lib/interop/cuda_account.c lib/interop/cuda_account.h lib/interop/cuda_call.c lib/interop/cuda_emulate.c \
-    lib/interop/cuda_emulate.h lib/interop/cuda_graph.c lib/interop/cuda_graph.h lib/interop/dlpack.c \
+    lib/interop/cuda_emulate.h lib/interop/cuda_graph.c lib/interop/cuda_graph.h lib/interop/cuda_simulator.c \
+    lib/interop/cuda_simulator.h lib/interop/dlpack.c \
     lib/interop/dlpack.h lib/interop/raw_memory.c lib/interop/shared_context.c lib/interop/shared_context.h \
     lib/interop/simulated.c lib/interop/simulated.h lib/interop/staging.c lib/interop/staging.h \
     lib/observe/activity_log.c lib/observe/activity_log.h lib/observe/observer.c lib/observe/observer.h \

@@ -50,7 +50,8 @@ nvcc/libferry-cudart.so: nvcc/libruntime.la libcommon.la libferry.la
 	    -Wl,-rpath,'$$ORIGIN/../../.libs:$$ORIGIN/../../..'
 
 sim-toolkit/bin/nvcc: nvcc/assemble-toolkit nvcc/ferry-nvcc$(EXEEXT) nvcc/libferry-cudart.so $(NVCC_HEADERS_USED)
-	$(AM_V_GEN)$(srcdir)/nvcc/assemble-toolkit $(srcdir)/nvcc/include nvcc sim-toolkit && ln -sf $@ ferry-nvcc
+	$(AM_V_GEN)$(srcdir)/nvcc/assemble-toolkit $(srcdir)/nvcc/include nvcc sim-toolkit
+	$(AM_V_at)ln -sf $@ ferry-nvcc && ln -sfn ../sim-toolkit .libs/sim-toolkit
 
 install-exec-local:
 	$(MKDIR_P) '$(DESTDIR)$(bindir)'

@@ -29,6 +29,14 @@ typedef enum {
     /* These two report a call that has already succeeded. */
     FERRY_CUDA_GRAPH_BUILT_, /* `exec` was instantiated or updated from `graph` */
     FERRY_CUDA_NODE_EDITED_, /* `node` of an instantiated graph was changed */
+    /* These serve <ferry/cuda_simulated.h>, and on a GPU do nothing. */
+    FERRY_CUDA_ENTER_,    /* find the simulator's function whose name is `from` */
+    FERRY_CUDA_LEAVE_,    /* that function has returned */
+    FERRY_CUDA_VARIABLE_, /* `to` is a device variable of so many `bytes` */
+    /* These three fail if the program's call is to be left out. */
+    FERRY_CUDA_KERNEL_,
+    FERRY_CUDA_HINT_,
+    FERRY_CUDA_UNSIMULATED_, /* `from` is its name */
 } ferry_cuda_function_;
 
 typedef struct {
@@ -83,7 +91,13 @@ static inline cudaError_t ferry_cudart_dispatch_(const ferry_cuda_call_ *call)
     case FERRY_CUDA_GRAPH_LAUNCH_: return cudaGraphLaunch(call->exec, call->stream);
     case FERRY_CUDA_GRAPH_EXEC_DESTROY_: return cudaGraphExecDestroy(call->exec);
     case FERRY_CUDA_GRAPH_BUILT_:
-    case FERRY_CUDA_NODE_EDITED_: break;
+    case FERRY_CUDA_NODE_EDITED_:
+    case FERRY_CUDA_ENTER_:
+    case FERRY_CUDA_LEAVE_:
+    case FERRY_CUDA_VARIABLE_:
+    case FERRY_CUDA_KERNEL_:
+    case FERRY_CUDA_HINT_:
+    case FERRY_CUDA_UNSIMULATED_: break;
     }
     return cudaSuccess;
 }

@@ -200,6 +200,9 @@ FERRY_DELETER_ cudaError_t ferry_cudaStreamDestroy_(cudaStream_t stream)
     return ferry_cuda_on_stream_(FERRY_SITE, FERRY_CUDA_STREAM_DESTROY_, stream);
 }
 
+#define FERRY_SECOND_OF_(first, second, ...) second
+#define FERRY_SECOND_(...) FERRY_SECOND_OF_(__VA_ARGS__)
+
 /* Thrust names its allocators' types after cudaFree and cudaFreeHost, and those types must be the same in a
  * file without this header. So once THRUST_VERSION is defined, the two addresses are CUDA's own, by way of a
  * reference. Their calls are mapped either way. */
@@ -208,8 +211,6 @@ inline constexpr cudaError_t (&ferry_cudart_cudaFree_)(void *) = cudaFree;
 inline constexpr cudaError_t (&ferry_cudart_cudaFreeHost_)(void *) = cudaFreeHost;
 #define ferry_cudart_cudaFree_(...) ferry_cudaFree_(__VA_ARGS__)
 #define ferry_cudart_cudaFreeHost_(...) ferry_cudaFreeHost_(__VA_ARGS__)
-#define FERRY_SECOND_OF_(first, second, ...) second
-#define FERRY_SECOND_(...) FERRY_SECOND_OF_(__VA_ARGS__)
 #define FERRY_WITHOUT_THRUST_VERSION ~, ferry_
 #define FERRY_DELETER_PREFIX_ FERRY_SECOND_(FERRY_JOIN_(FERRY_WITHOUT_, THRUST_VERSION), ferry_cudart_, ~)
 #define cudaFree FERRY_JOIN_(FERRY_DELETER_PREFIX_, cudaFree_)
@@ -222,9 +223,12 @@ inline constexpr cudaError_t (&ferry_cudart_cudaFreeHost_)(void *) = cudaFreeHos
 #define ferry_cudaFreeHost_(...) ferry_cuda_on_pointer_(FERRY_SITE, FERRY_CUDA_FREE_HOST_, __VA_ARGS__)
 #define cudaStreamDestroy ferry_cudaStreamDestroy_
 
-/* Graphs. Ferry reads a graph's copies when it is instantiated or updated, and counts them at each launch. */
+/* Under ferry-nvcc every further call is already sim's, and is counted. */
+#if defined(CUDART_VERSION) && CUDART_VERSION >= 12000 && !defined(FERRY_CUDA_API_)
 
-#if defined(CUDART_VERSION) && CUDART_VERSION >= 12000
+#include <ferry/cuda_simulated.h>
+
+/* Graphs. Ferry reads a graph's copies when it is instantiated or updated, and counts them at each launch. */
 
 static inline cudaError_t ferry_cuda_on_exec_(ferry_site site, ferry_cuda_function_ function,
                                               cudaGraphExec_t exec, cudaStream_t stream)
@@ -257,20 +261,23 @@ static inline cudaError_t ferry_cuda_edited_(ferry_site site, cudaGraphNode_t no
 static inline cudaError_t ferry_cuda_instantiate_(ferry_site site, cudaGraphExec_t *exec, cudaGraph_t graph,
                                                   unsigned long long flags)
 {
-    return ferry_cuda_built_(site, cudaGraphInstantiateWithFlags(exec, graph, flags), exec, graph);
+    return ferry_cuda_built_(site, ferry_cudaGraphInstantiateWithFlags_(site, exec, graph, flags), exec,
+                             graph);
 }
 
 static inline cudaError_t ferry_cuda_instantiate_with_(ferry_site site, cudaGraphExec_t *exec,
                                                        cudaGraph_t graph,
                                                        cudaGraphInstantiateParams *parameters)
 {
-    return ferry_cuda_built_(site, cudaGraphInstantiateWithParams(exec, graph, parameters), exec, graph);
+    return ferry_cuda_built_(
+        site, FERRY_UNSIMULATED_AT_(site, cudaGraphInstantiateWithParams, exec, graph, parameters), exec,
+        graph);
 }
 
 static inline cudaError_t ferry_cuda_update_(ferry_site site, cudaGraphExec_t exec, cudaGraph_t graph,
                                              cudaGraphExecUpdateResultInfo *result)
 {
-    return ferry_cuda_built_(site, cudaGraphExecUpdate(exec, graph, result), &exec, graph);
+    return ferry_cuda_built_(site, ferry_cudaGraphExecUpdate_(site, exec, graph, result), &exec, graph);
 }
 
 #ifdef __cplusplus
@@ -282,6 +289,8 @@ static inline cudaError_t ferry_cuda_instantiate_(ferry_site site, cudaGraphExec
 static inline cudaError_t ferry_cuda_instantiate_(ferry_site site, cudaGraphExec_t *exec, cudaGraph_t graph,
                                                   cudaGraphNode_t *failed, char *log, size_t log_bytes)
 {
+    if (ferry_cuda_omits_(site, FERRY_CUDA_HINT_, NULL))
+        return ferry_cuda_instantiate_(site, exec, graph, 0);
     return ferry_cuda_built_(site, cudaGraphInstantiate(exec, graph, failed, log, log_bytes), exec, graph);
 }
 #endif
@@ -290,21 +299,29 @@ static inline cudaError_t ferry_cuda_instantiate_(ferry_site site, cudaGraphExec
 static inline cudaError_t ferry_cuda_update_(ferry_site site, cudaGraphExec_t exec, cudaGraph_t graph,
                                              cudaGraphNode_t *failed, enum cudaGraphExecUpdateResult *result)
 {
-    return ferry_cuda_built_(site, cudaGraphExecUpdate(exec, graph, failed, result), &exec, graph);
+    cudaGraphExecUpdateResultInfo found = {};
+    cudaError_t error = ferry_cuda_update_(site, exec, graph, &found);
+    if (failed)
+        *failed = found.errorNode;
+    if (result)
+        *result = found.result;
+    return error;
 }
 #endif
 
 static inline cudaError_t ferry_cuda_enable_node_(ferry_site site, cudaGraphExec_t exec, cudaGraphNode_t node,
                                                   unsigned is_enabled)
 {
-    return ferry_cuda_edited_(site, node, cudaGraphNodeSetEnabled(exec, node, is_enabled));
+    return ferry_cuda_edited_(site, node,
+                              FERRY_UNSIMULATED_AT_(site, cudaGraphNodeSetEnabled, exec, node, is_enabled));
 }
 
 #if CUDART_VERSION >= 12020
 static inline cudaError_t ferry_cuda_set_node_(ferry_site site, cudaGraphExec_t exec, cudaGraphNode_t node,
                                                struct cudaGraphNodeParams *parameters)
 {
-    return ferry_cuda_edited_(site, node, cudaGraphExecNodeSetParams(exec, node, parameters));
+    return ferry_cuda_edited_(
+        site, node, FERRY_UNSIMULATED_AT_(site, cudaGraphExecNodeSetParams, exec, node, parameters));
 }
 #define cudaGraphExecNodeSetParams(...) ferry_cuda_set_node_(FERRY_SITE, __VA_ARGS__)
 #endif
@@ -316,15 +333,18 @@ static inline cudaError_t ferry_cuda_set_node_(ferry_site site, cudaGraphExec_t 
     ferry_cuda_on_exec_(FERRY_SITE, FERRY_CUDA_GRAPH_EXEC_DESTROY_, __VA_ARGS__, NULL)
 #define cudaGraphNodeSetEnabled(...) ferry_cuda_enable_node_(FERRY_SITE, __VA_ARGS__)
 #define cudaGraphExecChildGraphNodeSetParams(...) \
-    ferry_cuda_edited_(FERRY_SITE, NULL, cudaGraphExecChildGraphNodeSetParams(__VA_ARGS__))
+    ferry_cuda_edited_(FERRY_SITE, NULL,          \
+                       FERRY_UNSIMULATED_(cudaGraphExecChildGraphNodeSetParams, __VA_ARGS__))
 #define cudaGraphExecMemcpyNodeSetParams(...) \
-    ferry_cuda_edited_(FERRY_SITE, NULL, cudaGraphExecMemcpyNodeSetParams(__VA_ARGS__))
+    ferry_cuda_edited_(FERRY_SITE, NULL, FERRY_UNSIMULATED_(cudaGraphExecMemcpyNodeSetParams, __VA_ARGS__))
 #define cudaGraphExecMemcpyNodeSetParams1D(...) \
-    ferry_cuda_edited_(FERRY_SITE, NULL, cudaGraphExecMemcpyNodeSetParams1D(__VA_ARGS__))
+    ferry_cuda_edited_(FERRY_SITE, NULL, FERRY_UNSIMULATED_(cudaGraphExecMemcpyNodeSetParams1D, __VA_ARGS__))
 #define cudaGraphExecMemcpyNodeSetParamsFromSymbol(...) \
-    ferry_cuda_edited_(FERRY_SITE, NULL, cudaGraphExecMemcpyNodeSetParamsFromSymbol(__VA_ARGS__))
+    ferry_cuda_edited_(FERRY_SITE, NULL,                \
+                       FERRY_UNSIMULATED_(cudaGraphExecMemcpyNodeSetParamsFromSymbol, __VA_ARGS__))
 #define cudaGraphExecMemcpyNodeSetParamsToSymbol(...) \
-    ferry_cuda_edited_(FERRY_SITE, NULL, cudaGraphExecMemcpyNodeSetParamsToSymbol(__VA_ARGS__))
+    ferry_cuda_edited_(FERRY_SITE, NULL,              \
+                       FERRY_UNSIMULATED_(cudaGraphExecMemcpyNodeSetParamsToSymbol, __VA_ARGS__))
 
 #ifdef cudaGraphLaunch /* renamed for per-thread default streams, as below */
 #define cudaGraphInstantiateWithParams_ptsz(...) ferry_cuda_instantiate_with_(FERRY_SITE, __VA_ARGS__)

@@ -76,7 +76,8 @@
 
 #define FERRY_HOST_ONLY (FERRY_HOST_ONLY_, NULL, NULL, NULL)
 #define FERRY_CUDA_SOURCE(entry, text) (FERRY_SOURCE_, #entry, text, NULL)
-#ifdef __CUDACC__
+#if defined(__CUDACC__) && !defined(FERRY_CUDA_API_) /* not ferry-nvcc, on whose sim the host function runs \
+                                                      */
 #define FERRY_CUDA_KERNEL(entry) (FERRY_NVCC_, #entry, NULL, (ferry_find_compiled_<decltype(&entry), &entry>))
 template <typename Entry, Entry entry> static int ferry_find_compiled_(void **function)
 {

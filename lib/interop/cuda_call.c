@@ -1,10 +1,11 @@
 /* Where the calls of <ferry/cuda_compat.h> arrive. On a GPU, CUDA makes each one and Ferry accounts for it.
- * On the other backends Ferry carries it out. */
+ * On the other backends Ferry carries it out: on `sim` with the runtime of ferry-nvcc, if that was built. */
 #include "array/pointer.h"
 #include "backend/load.h"
 #include "base/settings.h"
 #include "interop/cuda_emulate.h"
 #include "interop/cuda_graph.h"
+#include "interop/cuda_simulator.h"
 #include "interop/shared_context.h"
 #include "ledger/state.h"
 #include "queue/capture.h"
@@ -26,7 +27,7 @@ static bool cuda_has_shut_down(const backend *found, ferry_cuda_runtime_ *runtim
            runtime(&(ferry_cuda_call_){.function = FERRY_CUDA_FREE_}) == CUDA_CODE_CUDART_UNLOADING;
 }
 
-/* Calls that stay Ferry's on a GPU too: work for a graph that ferry_capture_begin has begun, and freeing
+/* Calls that are Ferry's on every backend: work for a graph that ferry_capture_begin has begun, and freeing
  * memory from ferry_malloc. */
 static bool is_ferrys_own(const ferry_cuda_call_ *call)
 {
@@ -34,7 +35,7 @@ static bool is_ferrys_own(const ferry_cuda_call_ *call)
     case FERRY_CUDA_FREE_:
     case FERRY_CUDA_FREE_HOST_: {
         SCOPED(storage_release_scoped) storage *block = pointer_find(call->to);
-        return block != NULL;
+        return block && !block->borrowed;
     }
     case FERRY_CUDA_MEMCPY_:
     case FERRY_CUDA_MEMCPY_ASYNC_:
@@ -119,8 +120,12 @@ int ferry_cuda_run_(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime)
         if (on)
             __atomic_store_n(&chosen, on, __ATOMIC_RELEASE);
     }
+    if (call->function >= FERRY_CUDA_ENTER_)
+        return on && !on->is_gpu ? simulator_answer(call, on) : CUDA_CODE_SUCCESS;
     if (on)
         ledger_note_backend(on->is_device);
+    if (simulator_serves(on) && !is_ferrys_own(call))
+        return simulator_run(call);
     if (!on || !on->is_gpu || is_ferrys_own(call))
         return cuda_emulate(call, runtime);
     const program_ops *gpu = on->ops->program;

@@ -1,6 +1,7 @@
 /* The CUDA runtime's calls in terms of <ferry/memory.h>, on the shared contexts. */
 #include "interop/cuda_emulate.h"
 
+#include "array/pointer.h"
 #include "base/error.h"
 
 #include <ferry/memory.h>
@@ -42,9 +43,11 @@ static ferry_status run_on_context(const ferry_cuda_call_ *call)
     switch (call->function) {
     case FERRY_CUDA_MALLOC_: return ferry_malloc_at(site, call->to, ctx, call->bytes);
     case FERRY_CUDA_HOST_ALLOC_: return ferry_malloc_pinned_at(site, call->to, ctx, call->bytes);
-    case FERRY_CUDA_FREE_: /* it waits for the device, and programs rely on that */
-        TRY(ferry_sync_device_at(site, ctx));
+    case FERRY_CUDA_FREE_: { /* it waits for the device, and programs rely on that */
+        SCOPED(storage_release_scoped) storage *block = pointer_find(call->to);
+        TRY(block ? ferry_sync_device_at(site, ctx) : FERRY_OK);
         return ferry_free_at(site, call->to);
+    }
     case FERRY_CUDA_MEMCPY_: return ferry_memcpy_at(site, call->to, call->from, call->bytes, ctx);
     case FERRY_CUDA_MEMCPY_ASYNC_: return ferry_memcpy_async_at(site, call->to, call->from, call->bytes, ctx);
     case FERRY_CUDA_MEMSET_:

@@ -10,6 +10,18 @@
 #include "queue/execute.h"
 #include "queue/submit.h"
 
+static _Thread_local ferry_site header_site; /* with no file outside a call of the header's */
+
+void simulated_header_call(const ferry_site *site)
+{
+    header_site = site ? *site : (ferry_site){0};
+}
+
+static ferry_reasons present_reason(void)
+{
+    return header_site.file ? FERRY_REASON_USER : FERRY_REASON_FOREIGN;
+}
+
 static const call_stack *interned_or_unknown(const call_stack *stack)
 {
     static const ferry_site nowhere = {.file = "?", .function = "?"};
@@ -21,6 +33,8 @@ static const call_stack *interned_or_unknown(const call_stack *stack)
 const call_stack *simulated_callers(void *instruction)
 {
     const ferry_site *library;
+    if (header_site.file && !instruction)
+        return simulated_line(header_site);
     call_stack found = instruction ? fault_callers(&library, instruction) : foreign_callers();
     return interned_or_unknown(&found);
 }
@@ -95,10 +109,13 @@ ferry_status simulated_transfer(ferry_context *ctx, const simulated_copy *copy)
         (copy_call){.to = copy->to, .from = copy->from, .bytes = copy->bytes, .blocking = !copy->is_async},
         copy->to_kind, copy->from_kind);
     request.site = *copy->callers->frames[0];
-    request.callers = copy->callers;
-    request.reason = FERRY_REASON_FOREIGN;
-    request.pageable = copy->to_kind == MEMORY_PAGEABLE || copy->from_kind == MEMORY_PAGEABLE;
-    request.may_block &= request.pageable;
+    request.reason = present_reason();
+    bool is_pageable = copy->to_kind == MEMORY_PAGEABLE || copy->from_kind == MEMORY_PAGEABLE;
+    request.may_block &= is_pageable;
+    if (request.reason == FERRY_REASON_FOREIGN) {
+        request.callers = copy->callers;
+        request.pageable = is_pageable;
+    }
     request.kernel = copy->strided ? &strided : NULL;
     return submit_transfer(ctx, &request);
 }
@@ -108,7 +125,7 @@ ferry_status simulated_wait(ferry_context *ctx, simulated_wait_kind kind)
     switch (kind) {
     case WAIT_FOR_STREAM_UNCOUNTED: return execute_profiler_wait(ctx);
     case WAIT_FOR_DEVICE_UNCOUNTED: return execute_wait_for_device(ctx->device);
-    default: return submit_wait((ferry_site){0}, FERRY_REASON_FOREIGN, ctx, kind == WAIT_FOR_DEVICE);
+    default: return submit_wait(header_site, present_reason(), ctx, kind == WAIT_FOR_DEVICE);
     }
 }
 

@@ -8,6 +8,10 @@
 
 #include <ferry/launch.h>
 
+/** From now until a call with NULL, this thread's transfers are those of <ferry/cuda_compat.h>: explicit
+ * ones, at this site. */
+void simulated_header_call(const ferry_site *site);
+
 /** The program's lines behind the present call, or behind the instruction of a fault. Interned, and never
  * NULL. */
 const call_stack *simulated_callers(void *instruction);

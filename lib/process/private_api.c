@@ -21,10 +21,9 @@ static void count_message(uint64_t bytes)
     path_charge(region_timed_path(), SUM_MESSAGE_BYTES, bytes);
 }
 
-static bool simulator_starts(bool is_linked, bool (*managed_fault)(memory_fault touched))
+static bool simulator_starts(bool is_linked)
 {
     backend_fix_default(&backends[BACKEND_sim]);
-    managed_fault_hook = managed_fault;
     return sources_cuda_is_simulated(is_linked);
 }
 
@@ -42,4 +41,5 @@ const private_api ferry_private_ = {.version = PACKAGE_VERSION,
                                     .begin_region = begin_region,
                                     .count_message = count_message,
                                     .simulator_starts = simulator_starts,
+                                    .managed_fault_hook = &managed_fault_hook,
                                     SIMULATOR_FUNCTIONS(MEMBER)};

@@ -9,6 +9,7 @@
 #include "base/notes.h"
 #include "base/settings.h"
 #include "diagnose/host_access.h"
+#include "interop/cuda_simulator.h"
 #include "interop/simulated.h"
 #include "interop/staging.h"
 #include "ledger/blind_spot.h"
@@ -21,7 +22,7 @@
 /** The functions that libferry-cudart, the runtime of ferry-nvcc, calls as they are. */
 // clang-format off
 #define SIMULATOR_FUNCTIONS(X) \
-    X(simulated_callers) X(simulated_line) X(simulated_locate) X(simulated_adopt) X(simulated_release) \
+    X(ferry_last_error) X(simulator_register) X(simulated_callers) X(simulated_line) X(simulated_locate) X(simulated_adopt) X(simulated_release) \
     X(simulated_launch) X(simulated_transfer) X(simulated_wait) X(simulated_follow) X(simulated_set_non_blocking) \
     X(simulated_capacity) X(simulated_expose) X(submit_migration) X(sim_run_queue) X(stray_access_reclaim) X(host_access_prepare) \
     X(in_flight_share_pages) X(range_domain) X(range_region) X(range_push) X(range_pop) X(range_mark) X(range_start) \
@@ -46,7 +47,8 @@ typedef struct {
     void (*count_message)(uint64_t bytes);
     /** For libferry-cudart. The first makes sim the process's backend, and says whether NVTX ranges are to be
      * regions. */
-    bool (*simulator_starts)(bool is_linked, bool (*managed_fault)(memory_fault touched));
+    bool (*simulator_starts)(bool is_linked);
+    __typeof__(managed_fault_hook) *managed_fault_hook;
 #define MEMBER(name) __typeof__(name) *name;
     SIMULATOR_FUNCTIONS(MEMBER)
 #undef MEMBER

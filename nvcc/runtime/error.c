@@ -6,6 +6,7 @@
 static _Thread_local cudaError_t last_error;
 static cudaError_t kernel_error;
 static ferry_context *legacy;
+bool skips_kernels;
 
 cudaError_t keep_error(cudaError_t error)
 {
@@ -36,14 +37,16 @@ cudaError_t error_of(ferry_status status)
         return keep_error(device_failure());
     if (status == FERRY_ERR_MEMORY)
         return keep_error(cudaErrorMemoryAllocation);
-    CORE.print_message("%s", ferry_last_error()); /* no code of CUDA's would name the cause */
+    if (status == FERRY_ERR_FORBIDDEN) /* by a guard, for a call of <ferry/cuda_compat.h> */
+        return keep_error(cudaErrorNotPermitted);
+    CORE.print_message("%s", CORE.ferry_last_error()); /* no code of CUDA's would name the cause */
     return keep_error(cudaErrorUnknown);
 }
 
 static void open_device(void)
 {
     if (ferry_shared_context(&legacy, NULL) != FERRY_OK)
-        CORE.print_message("%s", ferry_last_error());
+        CORE.print_message("%s", CORE.ferry_last_error());
 }
 
 cudaError_t device_ready(void)
@@ -108,6 +111,8 @@ const char *cudaGetErrorName(cudaError_t error)
 
 const char *cudaGetErrorString(cudaError_t error)
 {
+    if (error == cudaErrorNotPermitted && *CORE.ferry_last_error())
+        return CORE.ferry_last_error();
 #define TEXT(name, number, text) \
     case name: return text;
     switch (error) {

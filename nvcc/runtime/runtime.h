@@ -2,9 +2,10 @@
 #ifndef RUNTIME_RUNTIME_H
 #define RUNTIME_RUNTIME_H
 
+#include <cuda_runtime_api.h> /* first, for <ferry/cuda_call.h> */
+
 #include "process/private_api.h"
 
-#include <cuda_runtime_api.h>
 #include <ferry/memory.h>
 #include <ferry_cuda/threads.h>
 
@@ -56,6 +57,9 @@ _Noreturn void end_program(const ferry_site *site, const char *format, ...)
 
 /** The context of the legacy default stream. Only after device_ready. */
 ferry_context *default_context(void);
+
+/** Whether nvcc built the program, whose calls then come through <ferry/cuda_compat.h>. */
+extern bool skips_kernels;
 
 /** Whether the program's NVTX ranges are regions. */
 extern bool takes_ranges;

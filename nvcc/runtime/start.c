@@ -1,7 +1,8 @@
-/* When the library is loaded: making sim the process's device. */
+/* When the library is loaded: making sim the process's device, and serving <ferry/cuda_compat.h>. */
 #include "runtime/managed.h"
 #include "runtime/system_calls.h"
 
+#include <ferry/cuda_call.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -14,6 +15,17 @@ static int find_first(struct dl_phdr_info *object, size_t size, void *is_library
     return *(bool *)is_library || strstr(object->dlpi_name, "libc.so");
 }
 
+static int serve_header(const ferry_cuda_call_ *call)
+{
+    if (call->per_thread)
+        ferry_cuda_use_per_thread_streams_();
+    if (call->function == FERRY_CUDA_VARIABLE_)
+        (void)ferry_cuda_symbol_(call->to, call->bytes);
+    if (call->function == FERRY_CUDA_DEVICE_RESET_) /* which the header counts as a wait */
+        (void)cudaDeviceSynchronize();
+    return ferry_cudart_call_(call);
+}
+
 __attribute__((constructor)) static void start(void)
 {
     if (strcmp(CORE.version, PACKAGE_VERSION) != 0) {
@@ -21,8 +33,12 @@ __attribute__((constructor)) static void start(void)
                       PACKAGE_VERSION, CORE.version);
         _exit(EXIT_FAILURE);
     }
+    *CORE.managed_fault_hook = managed_take_fault;
+    skips_kernels = CORE.simulator_register(serve_header);
+    if (skips_kernels)
+        return;
     bool is_linked = false;
     (void)dl_iterate_phdr(find_first, &is_linked);
-    takes_ranges = CORE.simulator_starts(is_linked, managed_take_fault);
+    takes_ranges = CORE.simulator_starts(is_linked);
     system_calls_start();
 }

@@ -1,6 +1,6 @@
 /* Tests that on a GPU <ferry/cuda_compat.h> only accounts: tests/programs/compat.cu prints what it does with
  * plain CUDA, and its ledger has the copies that its source shows. Also tests what compiles and links. */
-#include "support/fixtures.h"
+#include "support/cuda_programs.h"
 
 #define NEEDS_NVCC() SKIP_UNLESS(is_built("tests/compat_counted"), "it needs nvcc")
 #define NEEDS_GPU() SKIP_UNLESS(on_backend("cuda") && is_built("tests/compat_counted"), "it needs a GPU")
@@ -21,26 +21,12 @@ static outcome same_output(const char *build, const char *name, const char *sett
     return counted;
 }
 
-/* The sum of a column of run.json's rows of this kind, at one line or with 0 at all. */
-static double total(const char *column, const char *kind, int line)
-{
-    json_t *rows = json_object_get(load_json("run.json"), "transfers"), *row;
-    size_t i;
-    double sum = 0;
-    json_array_foreach(rows, i, row)
-    {
-        if (strcmp(string_in(row, "kind"), kind) == 0 && (!line || number_in(row, "line") == line))
-            sum += number_in(row, column);
-    }
-    return sum;
-}
-
 static void expect_round_trips(int launches)
 {
-    EQUAL(total("count", "to_device", line_of("captured upload")), launches);
-    EQUAL(total("count", "to_host", line_of("captured download")), launches);
-    EQUAL(total("bytes", "to_host", line_of("captured interior")), 8 * launches);
-    EQUAL(total("count", "to_host", 0), 2 * launches);
+    EQUAL(transfer_total("count", "to_device", line_of("captured upload")), launches);
+    EQUAL(transfer_total("count", "to_host", line_of("captured download")), launches);
+    EQUAL(transfer_total("bytes", "to_host", line_of("captured interior")), 8 * launches);
+    EQUAL(transfer_total("count", "to_host", 0), 2 * launches);
 }
 
 TEST("a captured copy counts at each launch of its graph, at its own line, and once under --foreign")
@@ -49,8 +35,8 @@ TEST("a captured copy counts at each launch of its graph, at its own line, and o
     for (int foreign = 0; foreign < 2; foreign++) {
         CONTAINS(same_output("", "capture", format("FERRY_FOREIGN=%d", foreign)).out, ": 10\n");
         expect_round_trips(10);
-        EQUAL(total("count", "to_device", 0), 10);
-        EQUAL(total("count", "wait", 0), 1);
+        EQUAL(transfer_total("count", "to_device", 0), 10);
+        EQUAL(transfer_total("count", "wait", 0), 1);
         LACKS(read_file("run.json"), "CUDA graph");
     }
 }
@@ -60,16 +46,16 @@ TEST("per-thread default streams stay per-thread, and can capture")
     NEEDS_GPU();
     CONTAINS(same_output("_per_thread", "default_stream", "").out, ": 3\n");
     expect_round_trips(3);
-    EQUAL(total("count", "to_device", line_of("default upload")), 1);
+    EQUAL(transfer_total("count", "to_device", line_of("default upload")), 1);
 }
 
 TEST("the copies of a clone and of a child graph count at the launch, and an update's at their line")
 {
     NEEDS_GPU();
     same_output("", "derived_graphs", "");
-    EQUAL(total("count", "to_device", line_of("the launch")), 2 + 3);
-    EQUAL(total("count", "to_host", line_of("the launch")), 2 * (2 + 3));
-    EQUAL(total("bytes", "to_device", line_of("updated upload")), 4 * 16);
+    EQUAL(transfer_total("count", "to_device", line_of("the launch")), 2 + 3);
+    EQUAL(transfer_total("count", "to_host", line_of("the launch")), 2 * (2 + 3));
+    EQUAL(transfer_total("bytes", "to_device", line_of("updated upload")), 4 * 16);
     LACKS(read_file("run.json"), "CUDA graph");
 }
 
@@ -81,7 +67,7 @@ TEST("a graph whose copies cannot be counted gets a note")
     CONTAINS(read_file("run.json"), format("compat.cu:%d was captured in", line_of("captured upload")));
     CONTAINS(read_file("run.json"), "conditional node");
     same_output("", "edited_graph", "");
-    EQUAL(total("bytes", "to_device", line_of("the launch")), 2 * 4);
+    EQUAL(transfer_total("bytes", "to_device", line_of("the launch")), 2 * 4);
     CONTAINS(read_file("run.json"), format("compat.cu:%d changes a copy", line_of("the edit")));
 }
 
@@ -103,15 +89,15 @@ TEST("memory, streams and their flags are CUDA's own")
 {
     NEEDS_GPU();
     same_output("", "memory", "");
-    EQUAL(total("count", "wait", line_of("the free")), 1);
+    EQUAL(transfer_total("count", "wait", line_of("the free")), 1);
 }
 
 TEST("the header makes no call wait, even with --find-waste or a trace")
 {
     NEEDS_GPU();
     CONTAINS(same_output("", "overlap", "").out, "released by the host: 1");
-    EQUAL(total("count", "to_device", 0), 3);
-    CHECK(total("waited_ns", "wait", 0) > 0);
+    EQUAL(transfer_total("count", "to_device", 0), 3);
+    CHECK(transfer_total("waited_ns", "wait", 0) > 0);
     same_output("", "overlap", "FERRY_FIND_WASTE=1 FERRY_TRACE=trace.json");
     CONTAINS(read_file("run.json"),
              format("compat.cu:%d, since that would make it wait", line_of("pageable upload")));
@@ -123,15 +109,15 @@ TEST("a copy is counted from any thread, and between devices")
 {
     NEEDS_GPU();
     same_output("", "devices", "");
-    EQUAL(total("count", "to_host", line_of("thread.s download")), 1);
-    EQUAL(total("count", "device_copy", line_of("peer copy")), 1);
+    EQUAL(transfer_total("count", "to_host", line_of("thread.s download")), 1);
+    EQUAL(transfer_total("count", "device_copy", line_of("peer copy")), 1);
 }
 
 TEST("cudaDeviceReset resets, and counting goes on after it")
 {
     NEEDS_GPU();
     same_output("", "reset", "");
-    EQUAL(total("count", "to_device", line_of("upload after the reset")), 1);
+    EQUAL(transfer_total("count", "to_device", line_of("upload after the reset")), 1);
 }
 
 TEST("--find-waste finds the header's repeated uploads")
@@ -149,7 +135,7 @@ TEST("cudaFree works as a deleter, and in a global's destructor")
         same_output("", "destructors", "");
     else
         LACKS(SUCCEEDS("FERRY_SAVE=run.json $BUILD/tests/compat_counted destructors").out, ": 1\n");
-    CHECK(on_backend("host") || total("count", "wait", 0) >= 1);
+    CHECK(on_backend("host") || transfer_total("count", "wait", 0) >= 1);
 }
 
 TEST("a first call that comes after CUDA's shutdown gets CUDA's error")
@@ -163,7 +149,7 @@ TEST("a Thrust vector passes to a file without the header, and cudaFree is still
 {
     NEEDS_NVCC();
     CONTAINS(SUCCEEDS("FERRY_SAVE=run.json $BUILD/tests/compat_thrust").out, "0 elements");
-    EQUAL(total("count", "wait", line_with("tests/programs/compat_thrust.cu", "the free")),
+    EQUAL(transfer_total("count", "wait", line_with("tests/programs/compat_thrust.cu", "the free")),
           !on_backend("host"));
 }
 
@@ -189,7 +175,7 @@ TEST("C and C++ link with -lferry alone, with or without CUDA's headers, and may
     for (size_t i = 0; i < COUNT_OF(builds); i++) {
         build_program("alone", builds[i], source);
         CONTAINS(SUCCEEDS("rm -f run.json; FERRY_SAVE=run.json ./alone").out, "7, freed");
-        EQUAL(total("count", on_backend("host") ? "host_copy" : "to_device", 9), 1);
+        EQUAL(transfer_total("count", on_backend("host") ? "host_copy" : "to_device", 9), 1);
     }
 }
 
@@ -208,7 +194,7 @@ TEST("the header's copies get their device times from CUPTI, also beside --devic
     SUCCEEDS("ferry run --device-time --foreign -a memcpy --save run.json -- $BUILD/tests/compat_counted "
              "wasteful");
     CHECK(number_in(region_row(load_json("run.json"), "ferry.copy.to_device"), "device_ns") > 0);
-    EQUAL(total("count", "to_device", 0), 5);
+    EQUAL(transfer_total("count", "to_device", 0), 5);
 }
 
 TEST("the device times of Ferry's kernels outlive the header's cudaDeviceReset")
@@ -227,4 +213,46 @@ TEST("the device times of Ferry's kernels outlive the header's cudaDeviceReset")
                   "}\n");
     SUCCEEDS("FERRY_DEVICE_TIME=1 FERRY_SAVE=run.json ./resets");
     CHECK(number_in(region_row(load_json("run.json"), "ferry.kernel.zeros"), "device_ns") > 0);
+}
+
+static int sim_line_of(const char *comment)
+{
+    return line_with("tests/programs/compat_sim.cu", format("/[*] %s [*]/", comment));
+}
+
+TEST("every form of copy counts at its line on sim as on a GPU, and a skipped kernel is noted")
+{
+    NEEDS_NVCC();
+    SKIP_UNLESS(!on_backend("host") && is_built("ferry-nvcc"), "it needs ferry-nvcc, and sim or a GPU");
+    static const struct {
+        const char *comment, *kind;
+        int bytes;
+    } copies[] = {{"to a symbol", "to_device", 12}, {"rows", "to_device", 16}, {"peer", "device_copy", 8},
+                  {"from a symbol", "to_host", 8},  {"box", "to_host", 8},     {"captured", "to_host", 12}};
+    static const char *const builds[] = {"", "_per_thread"};
+    for (int on_sim = on_backend("sim"); on_sim <= 1; on_sim++)
+        for (size_t k = 0; k < COUNT_OF(builds); k++) {
+            outcome run =
+                SUCCEEDS("ferry run --backend %s --foreign --save run.json -- $BUILD/tests/compat_sim%s",
+                         on_sim ? "sim" : "cuda", builds[k]);
+            CONTAINS(run.out, "32: 0 2 3 4, 1");
+            for (size_t i = 0; i < COUNT_OF(copies); i++)
+                EQUAL(transfer_total("bytes", copies[i].kind, sim_line_of(copies[i].comment)),
+                      copies[i].bytes);
+            EQUAL(transfer_total("count", "wait", sim_line_of("event")), 1);
+            EQUAL(occurrences(run.err, "No kernel that nvcc compiled ran on sim"), on_sim);
+            EQUAL(occurrences(run.err, format("compat_sim.cu:%d.", sim_line_of("launch"))), on_sim);
+        }
+}
+
+TEST("what sim cannot count through the header keeps a budget from holding")
+{
+    NEEDS_NVCC();
+    NEEDS_FERRY_NVCC();
+    SUCCEEDS("ferry run --write-budget app.budget -- $BUILD/tests/compat_sim");
+    SUCCEEDS("ferry run --budget app.budget -- $BUILD/tests/compat_sim");
+    outcome unseen = shell("ferry run --budget app.budget -- $BUILD/tests/compat_sim arrays");
+    EQUAL(unseen.status, 3);
+    CONTAINS(unseen.err, "sim does not have cudaMallocArray");
+    CONTAINS(unseen.err, "managed memory");
 }

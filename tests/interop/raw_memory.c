@@ -145,7 +145,7 @@ TEST("the CUDA calls of the header go through the gates, at their own lines")
     CHECK(cudaFree(NULL) == cudaSuccess && cudaFree(device) == cudaErrorInvalidValue);
     CHECK((on_backend("cuda") ? cudaDeviceSynchronize() : cudaDeviceReset()) == cudaSuccess);
     EQUAL(ferry_counter_count(counted, ALL_COPIES), 2);
-    EQUAL(ferry_counter_count(counted, FERRY_WAIT), on_backend("host") ? 0 : on_backend("sim") ? 5 : 4);
+    EQUAL(ferry_counter_count(counted, FERRY_WAIT), on_backend("host") ? 0 : 4);
     EQUAL(cudaGetLastError(), cudaErrorInvalidValue);
 }
 
