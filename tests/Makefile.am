@@ -22,6 +22,7 @@ tests_suite_SOURCES = \
     tests/ledger/budget.c tests/ledger/counter.c tests/ledger/generated.c tests/ledger/guard.c tests/ledger/model.c \
     tests/ledger/waste.c tests/ledger/whole_run.c \
     tests/mpi/exchange.c \
+    tests/nvcc/both_ways.c tests/nvcc/checks.c tests/nvcc/command.c tests/nvcc/failures.c tests/nvcc/races.c \
     tests/observe/observer.c tests/observe/programs.c \
     tests/ops/dense.c tests/ops/elementwise.c tests/ops/indexing.c tests/ops/particles.c tests/ops/random.c \
     tests/ops/reduction.c \
@@ -32,6 +33,7 @@ tests_suite_SOURCES = \
     tests/region/disabled.c tests/region/region.c tests/region/tags.c \
     tests/report/rules.c tests/report/trace.c \
     tests/solver/csr.c tests/solver/matrix_market.c tests/solver/recovery.c tests/solver/solver.c \
+    tests/support/cuda_programs.c tests/support/cuda_programs.h \
     tests/support/fixtures.c tests/support/fixtures.h tests/support/harness.c tests/support/harness.h \
     tests/support/layouts.c tests/support/layouts.h tests/support/matrices.c tests/support/matrices.h \
     tests/support/profiles.c tests/support/profiles.h tests/support/solvers.c tests/support/solvers.h \
@@ -51,8 +53,8 @@ tests_ranks_LDFLAGS = -no-install
 # Only scripts/sanitize builds this. It links the library's objects, to reach the parsers.
 EXTRA_PROGRAMS += tests/fuzzer
 tests_fuzzer_SOURCES = tests/fuzz/parsers.c tools/csv.c tools/html.c tools/json_read.c tools/json_stream.c \
-    tools/read.c tools/same_job.c
-tests_fuzzer_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools
+    tools/read.c tools/same_job.c $(NVCC_REWRITER)
+tests_fuzzer_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -I$(srcdir)/nvcc
 tests_fuzzer_LDADD = $(libferry_la_OBJECTS) $(libferry_la_LIBADD) $(JANSSON_LIBS)
 tests_fuzzer_LDFLAGS = -Xcompiler -fsanitize=fuzzer
 tests_fuzzer_DEPENDENCIES = libferry.la
@@ -94,17 +96,19 @@ tests/pairs: tests/programs/pairs.cu $(pkginclude_HEADERS) | libferry.la
 	$(AM_V_GEN)$(CUDA_PROGRAM) $(WITH_FERRY)
 # One source, with and without <ferry/cuda_compat.h>, for the legacy and the per-thread default stream.
 COMPAT_BUILDS = tests/compat_plain tests/compat_plain_per_thread tests/compat_counted tests/compat_counted_per_thread \
-    tests/compat_thrust
+    tests/compat_thrust tests/compat_sim tests/compat_sim_per_thread
 COMPAT_COMPILE = $(CUDA_COMPILE) $(if $(findstring per_thread,$@),--default-stream per-thread)
-COMPAT_INCLUDES = include/ferry/cuda_compat.h include/ferry/cuda_call.h
+COMPAT_INCLUDES = include/ferry/cuda_compat.h include/ferry/cuda_call.h include/ferry/cuda_simulated.h
 tests/compat_plain tests/compat_plain_per_thread: tests/programs/compat.cu
 	$(AM_V_GEN)$(COMPAT_COMPILE) -o $@ $(srcdir)/tests/programs/compat.cu
 tests/compat_counted tests/compat_counted_per_thread: tests/programs/compat.cu $(COMPAT_INCLUDES) | libferry.la
 	$(AM_V_GEN)$(COMPAT_COMPILE) -include ferry/cuda_compat.h -o $@ $(srcdir)/tests/programs/compat.cu $(WITH_FERRY)
+tests/compat_sim tests/compat_sim_per_thread: tests/programs/compat_sim.cu $(COMPAT_INCLUDES) | libferry.la
+	$(AM_V_GEN)$(COMPAT_COMPILE) -g -include ferry/cuda_compat.h -o $@ $(srcdir)/tests/programs/compat_sim.cu $(WITH_FERRY)
 tests/compat_thrust: tests/programs/compat_thrust.cu $(COMPAT_INCLUDES) | libferry.la
 	$(AM_V_GEN)$(COMPAT_COMPILE) -c -o $@.o $(srcdir)/tests/programs/compat_thrust.cu
 	$(AM_V_at)$(CUDA_PROGRAM) -include ferry/cuda_compat.h $@.o $(WITH_FERRY)
-EXTRA_DIST += tests/programs/compat.cu tests/programs/compat_thrust.cu
+EXTRA_DIST += tests/nvcc/programs tests/programs/compat.cu tests/programs/compat_sim.cu tests/programs/compat_thrust.cu
 EXTRA_DIST += tests/programs/array_loop.py tests/programs/driver_add.cu tests/programs/fake_cupti.c \
     tests/programs/fake_cupti.h tests/programs/fake_program.c tests/programs/pairs.cu tests/programs/runtime_add.cu \
     tests/programs/starved.c tests/programs/without_pools.c
@@ -115,7 +119,8 @@ TEST_EXTENSIONS = .suite .sh
 SUITE_LOG_COMPILER = $(SHELL) -c 'FERRY_BACKEND=$$(basename "$$0" .suite) exec tests/suite'
 AM_TESTS_ENVIRONMENT = export SOURCE='$(abs_srcdir)' BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' MAKE='$(MAKE)' \
     CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)' COMMAND_OBJECTS='$(ferry_OBJECTS)' CUDA_OBJECTS='$(ferry_cuda_la_OBJECTS)' \
-    MPI_OBJECTS='$(libferry_mpi_la_OBJECTS)' \
+    MPI_OBJECTS='$(libferry_mpi_la_OBJECTS)' NVCC_OBJECTS='$(nvcc_ferry_nvcc_OBJECTS)' \
+    CUDART_OBJECTS='$(nvcc_libruntime_la_OBJECTS)' \
     LIBRARY_OBJECTS='$(libferry_la_OBJECTS) $(libcommon_la_OBJECTS) $(libkernels_la_OBJECTS)';
 tests/host.suite tests/sim.suite tests/cuda.suite:
 

@@ -55,6 +55,9 @@ layer lib/observe "$core" common callsite report
 layer lib/process "$core" host callsite array user_kernel interop diagnose placement report observe
 layer lib/inject base process
 layer lib/mpi base process
+layer nvcc/rewrite base rewrite
+layer nvcc/driver base rewrite driver
+layer nvcc/runtime base process runtime
 layer tools base region ledger backend report process
 for folder in lib/*/; do
     echo "$layers " | grep -q " ${folder%/} " || { echo "FAILED: $folder has no place among the layers" && failed=1; }
@@ -103,9 +106,10 @@ acyclic() {
     acyclic $COMMAND_OBJECTS
     [ ! -f "$BUILD/.libs/ferry-cuda.so" ] || acyclic $CUDA_OBJECTS
     [ ! -f "$BUILD/.libs/libferry-mpi.so" ] || acyclic $MPI_OBJECTS
+    [ ! -f "$BUILD/ferry-nvcc" ] || { acyclic $NVCC_OBJECTS && acyclic $CUDART_OBJECTS; }
 }
 
-if find include lib kernels tools bindings examples bench tests -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)' \
+if find include lib kernels tools nvcc bindings examples bench tests -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)' \
     -exec awk 'FNR == 1 && !/^\/\*/ { print FILENAME }' {} + | grep .; then
     echo "FAILED: those files do not open with a comment that says what they are for"
     failed=1

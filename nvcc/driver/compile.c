@@ -7,13 +7,15 @@
 
 enum { MAX_PREPROCESSED_BYTES = 1 << 30 };
 
-/* Ferry finds a transfer's line in the debugging information, so -g is always on. nvcc optimises device code
- * unless it gets -G, and here that shares a compiler with the host's code. */
+/* Ferry finds a transfer's line in the debugging information, so -g is always on, and no call loses its
+ * frame. nvcc optimises device code unless it gets -G, and here that shares a compiler with the host's code.
+ */
 static word_list compiler_command(const build *in, source_language language)
 {
     const options *given = in->given;
     word_list command = host_command(given);
     words_add(&command, "-g");
+    words_add(&command, "-fno-optimize-sibling-calls");
     if (given->optimisation || (language == LANGUAGE_CUDA && !given->debugs_device))
         words_add(&command, "-O%s", given->optimisation ? given->optimisation : "2");
     if (language != LANGUAGE_C && (given->standard || language == LANGUAGE_CUDA))
@@ -106,16 +108,17 @@ static ferry_status compile_cuda(const build *in, const char *source, const char
     SCOPED_TEXT(path);
     TRY(preprocess_pass(&device, in, source, object));
     TRY(preprocess_pass(&host, in, source, NULL));
-    TRY(cuda_rewrite(
-        &rewritten,
-        &(cuda_source){.host = &host, .device = &device, .is_relocatable = in->given->is_relocatable}));
+    bool is_clang = strstr(text_string(&host), "\n# 1 \"<built-in>\" 3");
+    TRY(cuda_rewrite(&rewritten, &(cuda_source){.host = &host,
+                                                .device = &device,
+                                                .is_relocatable = in->given->is_relocatable,
+                                                .is_for_clang = is_clang}));
     text_add(&path, "%s/rewritten.ii", in->temporary);
     TRY(file_replace(text_string(&path), &rewritten));
     SCOPED(word_list_free) word_list command = compiler_command(in, LANGUAGE_CUDA);
     add_device_semantics(&command, in->given);
     words_add_all(&command, &in->given->compile);
-    if (strstr(text_string(&host),
-               "\n# 1 \"<built-in>\" 3")) /* clang, which warns of flags for its preprocessor */
+    if (is_clang) /* which warns of flags for its preprocessor */
         words_add(&command, "-Qunused-arguments");
     words_add(&command, "-c");
     words_add(&command, "%s", text_string(&path));

@@ -6,7 +6,7 @@
 
 typedef struct {
     token_list tokens;
-    bool is_relocatable;
+    bool is_relocatable, is_for_clang;
     bool failed; /* out of memory */
 } rewriter;
 

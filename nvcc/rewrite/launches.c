@@ -50,8 +50,10 @@ static void rewrite_kernel(rewriter *in, const declaration *kernel, bool needs_s
     in->failed |= signature.failed || references.failed;
     edit(in, kernel->body, EDIT_AFTER,
          "if (::ferry_cuda_::is_asked_for_signature<void%s>()) return; "
-         "::ferry_cuda_::launch(\"%.*s\", [=%s]() mutable __attribute__((always_inline)) -> void {",
-         text_string(&signature), (int)name->length, name->start, text_string(&references));
+         "::ferry_cuda_::launch(\"%.*s\", [=%s]() %s -> void {",
+         text_string(&signature), (int)name->length, name->start, text_string(&references),
+         in->is_for_clang ? "__attribute__((always_inline)) mutable"
+                          : "mutable __attribute__((always_inline))");
     edit(in, kernel->end - 1, EDIT_BEFORE, "});");
     for (size_t i = kernel->body; i < kernel->end; i++)
         if (token_is_among(&tokens->items[i], "__func__ __FUNCTION__ __PRETTY_FUNCTION__"))

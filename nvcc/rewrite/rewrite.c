@@ -93,7 +93,8 @@ static void rewriter_free(rewriter *in)
 ferry_status cuda_rewrite(text *out, const cuda_source *source)
 {
     SCOPED(token_list_free) token_list host = {0}, device = {0};
-    SCOPED(rewriter_free) rewriter in = {.is_relocatable = source->is_relocatable};
+    SCOPED(rewriter_free)
+    rewriter in = {.is_relocatable = source->is_relocatable, .is_for_clang = source->is_for_clang};
     TRY(tokens_read(&host, source->host));
     TRY(tokens_read(&device, source->device));
     TRY(passes_merge(&in.tokens, &host, &device));

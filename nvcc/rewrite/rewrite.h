@@ -8,6 +8,7 @@
 typedef struct {
     const text *host, *device; /* the preprocessor's output without and with __CUDA_ARCH__ */
     bool is_relocatable;       /* -rdc: other files may use this one's device variables */
+    bool is_for_clang;
 } cuda_source;
 
 /** FERRY_ERR_UNAVAILABLE, with a compiler's "file:line: error: ..." text, if the source uses what is refused.

@@ -4,6 +4,7 @@
 #include "ledger/budget_verdict.h"
 #include "read.h"
 #include "region/tags.h"
+#include "rewrite/rewrite.h"
 #include "views.h"
 
 #include <ferry/ferry.h>
@@ -64,14 +65,31 @@ static void npy(char *path)
     (void)npy_read(&read, path);
 }
 
+/* ferry-nvcc's rewriter. A form feed parts the host's pass from the device's; without one they are the same.
+ */
+static void cuda(char *path)
+{
+    SCOPED_TEXT(both);
+    SCOPED_TEXT(host);
+    SCOPED_TEXT(device);
+    SCOPED_TEXT(out);
+    if (file_read(&both, path, SIZE_MAX) != FERRY_OK)
+        return;
+    const char *start = text_string(&both), *feed = memchr(start, '\f', both.bytes.count);
+    size_t length = feed ? (size_t)(feed - start) : both.bytes.count;
+    text_add_bytes(&host, start, length);
+    text_add_bytes(&device, feed ? feed + 1 : start, feed ? both.bytes.count - length - 1 : length);
+    (void)cuda_rewrite(&out, &(cuda_source){.host = &host, .device = &device, .is_relocatable = length % 2});
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct {
         const char *name;
         void (*parse)(char *path);
-    } parsers[] = {
-        {"matrix", matrix}, {"selection", tags}, {"budget", limits}, {"profile", profile}, {"npy", npy}};
+    } parsers[] = {{"matrix", matrix},   {"selection", tags}, {"budget", limits},
+                   {"profile", profile}, {"npy", npy},        {"cuda", cuda}};
     const char *name = getenv("PARSER");
     size_t chosen = 0;
     while (name && chosen < COUNT_OF(parsers) && strcmp(name, parsers[chosen].name) != 0)

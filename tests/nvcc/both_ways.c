@@ -1,0 +1,94 @@
+/* Tests that a program prints and transfers the same whether nvcc or ferry-nvcc builds it. Each program's
+ * .expected file is what an H100 gave with CUDA 13.0. The cuda suite holds a GPU to that file, and the sim
+ * suite holds sim to it. */
+#include "support/cuda_programs.h"
+
+#define SOURCE_OF_PROGRAM "-std=c++17 --extended-lambda \"$SOURCE/tests/nvcc/programs/%s.cu\" -lcublas"
+
+static void add_to(json_t *sums, const char *key, json_t *row)
+{
+    json_t *old = json_object_get(sums, key);
+    json_object_set_new(sums, key,
+                        json_pack("{sfsf}", "count",
+                                  number_in(row, "count") + (old ? number_in(old, "count") : 0), "bytes",
+                                  number_in(row, "bytes") + (old ? number_in(old, "bytes") : 0)));
+}
+
+/* Append run.json's transfers to got.txt, by range and kind. */
+static void append_ledger(void)
+{
+    json_t *rows = json_object_get(load_json("run.json"), "transfers"), *sums = parse_json("{}"), *row;
+    const char *key, *lines = "";
+    size_t i;
+    json_array_foreach(rows, i, row)
+    {
+        const char *range = json_string_value(json_array_get(json_object_get(row, "path"), 0));
+        add_to(sums, format("%s: %s", range ? range : "outside", string_in(row, "kind")), row);
+    }
+    json_object_foreach(sums, key, row)
+    {
+        lines =
+            format("%s%s %.0f, %.0f bytes\n", lines, key, number_in(row, "count"), number_in(row, "bytes"));
+    }
+    write_file("ledger.txt", lines);
+    SUCCEEDS("LC_ALL=C sort ledger.txt >>got.txt");
+}
+
+static void expect_as_stored(const char *name, const char *flags, const char *program)
+{
+    SUCCEEDS("ferry run --save run.json %s -- %s >got.txt", flags, program);
+    append_ledger();
+    SUCCEEDS("diff \"$SOURCE/tests/nvcc/programs/%s.expected\" got.txt >&2", name);
+}
+
+static void on_sim(const char *name)
+{
+    SUCCEEDS(FERRY_NVCC SOURCE_OF_PROGRAM " -o on_sim -MD -MF used.d", name);
+    LACKS(SUCCEEDS("tr ' ' '\\n' <used.d | grep ^/ | xargs realpath -m; ldd on_sim").out, "/usr/local/cuda");
+    expect_as_stored(name, "--fail-on-race", "./on_sim");
+    expect_as_stored(name, "--reverse-threads", "./on_sim");
+}
+
+/* Ferry counts a graph's launch as a blind spot on a GPU, so a budget cannot be recorded there for every
+ * program. */
+static void on_gpu_too(const char *name, bool has_budget)
+{
+    SUCCEEDS("nvcc -g -arch=native " SOURCE_OF_PROGRAM " -o on_gpu", name);
+    SUCCEEDS("ferry-nvcc -I\"$(dirname \"$(command -v nvcc)\")/../include/cccl\" " SOURCE_OF_PROGRAM
+             " -o on_sim",
+             name);
+    expect_as_stored(name, has_budget ? "--write-budget gpu.budget" : "", "./on_gpu");
+    expect_as_stored(name, "--write-budget sim.budget", "./on_sim");
+    if (has_budget)
+        SUCCEEDS("ferry run --budget gpu.budget -- ./on_sim && ferry run --budget sim.budget -- ./on_gpu");
+}
+
+static void both_ways(const char *name, bool has_budget)
+{
+    SKIP_UNLESS(is_built("ferry-nvcc") && !on_backend("host"), "it needs ferry-nvcc, and sim or a GPU");
+    if (on_backend("sim"))
+        on_sim(name);
+    else
+        on_gpu_too(name, has_budget);
+}
+
+TEST("kernels give a GPU's results, with their threads in either order")
+{
+    both_ways("kernels", true);
+}
+
+TEST("the runtime makes a GPU's copies and waits, and gives its errors")
+{
+    both_ways("runtime", false);
+}
+
+TEST("Thrust makes a GPU's copies and waits")
+{
+    SKIP_UNLESS(on_backend("cuda") || shell("test -d /usr/include/thrust").status == 0, "it needs Thrust");
+    both_ways("thrust", true);
+}
+
+TEST("CUB and cuBLAS give a GPU's results, copies and waits")
+{
+    both_ways("libraries", true);
+}

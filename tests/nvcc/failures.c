@@ -1,0 +1,95 @@
+/* Tests the kernels that cannot go on: refusals where they are reached, hangs, assertions and overruns. */
+#include "support/cuda_programs.h"
+
+static const char failing[] = "#include <cooperative_groups.h>\n"
+                              "__global__ void child() {}\n"
+                              "__global__ void odd(int *x, int which) {\n"
+                              "    if (which == 1) asm volatile(\"mov.u32 %0, %%laneid;\" : \"=r\"(*x));\n"
+                              "    if (which == 2) cooperative_groups::this_grid().sync();\n"
+                              "    if (which == 3) child<<<1, 1>>>();\n"
+                              "    if (which == 4) threadIdx.x < 16 ? __syncwarp() : __syncthreads();\n"
+                              "    if (which == 5) while (*(volatile int *)x == 0) {}\n"
+                              "    if (which == 6) assert(threadIdx.x != 7);\n"
+                              "}\n"
+                              "int main(int, char **words) {\n"
+                              "    int *x;\n"
+                              "    cudaMalloc(&x, 4), cudaMemset(x, 0, 4);\n"
+                              "    odd<<<1, 32>>>(x, atoi(words[1]));\n"
+                              "    puts(cudaGetErrorName(cudaDeviceSynchronize()));\n"
+                              "}\n";
+
+TEST("what a kernel cannot do on sim ends the program by name and line, and no budget holds")
+{
+    NEEDS_FERRY_NVCC();
+    static const char *const messages[] = {
+        "app.cu:4: ferry-nvcc does not support inline PTX",
+        "app.cu:5: ferry-nvcc does not support barriers of the whole grid",
+        "app.cu:6: ferry-nvcc does not support launches from device code",
+        "app.cu:14: the kernel odd can never finish",
+        "app.cu:14: a block of the kernel odd has run for 1 s",
+    };
+    build_cuda("", failing);
+    CONTAINS(SUCCEEDS("ferry run --write-budget app.budget -- ./app 0").out, "cudaSuccess");
+    for (size_t i = 0; i < COUNT_OF(messages); i++) {
+        outcome result = shell("ferry run --block-timeout 1 --budget app.budget -- ./app %zu", i + 1);
+        CHECK(result.status != 0);
+        CONTAINS(result.err, messages[i]);
+        LACKS(result.err, "holds");
+    }
+    outcome asserted = shell("ferry run --budget app.budget -- ./app 6");
+    CONTAINS(asserted.out, "cudaErrorAssert");
+    CONTAINS(asserted.err,
+             "app.cu:9: odd: block: [0,0,0], thread: [7,0,0] Assertion `threadIdx.x != 7` failed.");
+    EQUAL(asserted.status, 3);
+}
+
+TEST("reversing the threads shows a missing barrier")
+{
+    NEEDS_FERRY_NVCC();
+    build_cuda("", "__global__ void broadcast() {\n"
+                   "    __shared__ int value;\n"
+                   "    if (threadIdx.x == 0) value = 42;\n"
+                   "    if (threadIdx.x == 63) printf(\"saw %d\\n\", value);\n"
+                   "}\n"
+                   "int main() { broadcast<<<1, 64>>>(); return cudaDeviceSynchronize(); }\n");
+    CONTAINS(SUCCEEDS("./app").out, "saw 0");
+    CONTAINS(SUCCEEDS("ferry run --reverse-threads -- ./app").out, "saw 42");
+}
+
+TEST("AddressSanitizer finds a kernel's overrun of each kind of memory, past a barrier")
+{
+    NEEDS_FERRY_NVCC();
+    SKIP_UNLESS(!is_built_with("=thread"), "two sanitizers do not mix");
+    build_cuda("-Xcompiler -fsanitize=address", "__global__ void fill(int *x, int last) {\n"
+                                                "    extern __shared__ int tile[];\n"
+                                                "    __syncthreads();\n"
+                                                "    (x ? x : tile)[threadIdx.x + last] = 1;\n"
+                                                "}\n"
+                                                "int main(int, char **words) {\n"
+                                                "    int *x = NULL;\n"
+                                                "    if (*words[1] == 'd') cudaMalloc(&x, 40);\n"
+                                                "    if (*words[1] == 'm') cudaMallocManaged(&x, 40);\n"
+                                                "    fill<<<1, 10, 40>>>(x, atoi(words[2]));\n"
+                                                "    return cudaDeviceSynchronize();\n"
+                                                "}\n");
+    static const char *const kinds[] = {"device", "managed", "shared"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        SUCCEEDS("ASAN_OPTIONS=detect_leaks=0 ./app %s 0", kinds[i]);
+        outcome overrun = shell("./app %s 1", kinds[i]);
+        CONTAINS(overrun.err, "AddressSanitizer");
+        CONTAINS(overrun.err, "app.cu:4");
+    }
+}
+
+TEST("host code that touches device memory is reported at its line")
+{
+    NEEDS_FERRY_NVCC();
+    build_cuda("", "int main() {\n"
+                   "    int *x;\n"
+                   "    cudaMalloc(&x, 4);\n"
+                   "    printf(\"%d\", *x);\n"
+                   "}\n");
+    outcome result = shell("./app");
+    CHECK(result.status != 0);
+    CONTAINS(result.err, "app.cu:4: host code touched the memory of the sim device");
+}

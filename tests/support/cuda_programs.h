@@ -1,0 +1,26 @@
+/* Building CUDA source with ferry-nvcc, where no toolkit can be found, and reading the profile of a run. */
+#ifndef TESTS_SUPPORT_CUDA_PROGRAMS_H
+#define TESTS_SUPPORT_CUDA_PROGRAMS_H
+
+#include "support/fixtures.h"
+
+/** Such a program runs on sim whatever the backend, so its tests run in that suite alone. */
+#define NEEDS_FERRY_NVCC() \
+    SKIP_UNLESS(on_backend("sim") && is_built("ferry-nvcc"), "it needs sim and ferry-nvcc")
+
+/** Put before a shell command: no variable leads to a toolkit. */
+#define WITHOUT_TOOLKIT \
+    "unset CPATH LIBRARY_PATH CUDA_HOME CUDA_PATH CUDACXX; PATH=\"$BUILD:/usr/bin:/bin\"; "
+
+/** ferry-nvcc, with the compiler and the sanitizer that built Ferry. */
+#define FERRY_NVCC  \
+    WITHOUT_TOOLKIT \
+    "ferry-nvcc -ccbin \"$CC\" -Xcompiler \"$(echo $CFLAGS | grep -o -- '-fsanitize=[a-z]*')\" "
+
+/** Write app.cu, and build ./app from it. */
+void build_cuda(const char *flags, const char *source);
+
+/** The sum of a column of run.json's transfers of this kind, at one line or with 0 at all. */
+double transfer_total(const char *column, const char *kind, int line);
+
+#endif
