@@ -48,6 +48,8 @@ FERRY_CUBLAS_COPIES_(Get)
     FERRY_CUBLAS_ cublas##S##copy(cublasHandle_t handle, int n, const T *x, int incx, T *y, int incy); \
     FERRY_CUBLAS_ cublas##S##swap(cublasHandle_t handle, int n, T *x, int incx, T *y, int incy); \
     FERRY_CUBLAS_ cublas##S##rot(cublasHandle_t handle, int n, T *x, int incx, T *y, int incy, const T *c, const T *sine); \
+    FERRY_CUBLAS_ cublas##S##rotm(cublasHandle_t handle, int n, T *x, int incx, T *y, int incy, const T *matrix); \
+    FERRY_CUBLAS_ cublas##S##rotg(cublasHandle_t handle, T *a, T *b, T *c, T *sine); \
     FERRY_CUBLAS_ cublas##S##gemv(cublasHandle_t handle, cublasOperation_t op, int m, int n, const T *alpha, const T *a, int lda, \
                                   const T *x, int incx, const T *beta, T *y, int incy); \
     FERRY_CUBLAS_ cublas##S##gemm(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k, \

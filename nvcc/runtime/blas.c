@@ -11,13 +11,15 @@ struct cublasContext {
     void *result; /* on the device, for one that goes to the host */
 };
 
+enum { MAX_SCALARS = 5 };
+
 /** A vector or a matrix of floats or doubles. */
 typedef struct {
     void *start;
     int64_t row_step, column_step;
 } view;
 
-typedef enum { AMAX, AMIN, ASUM, NRM2, DOT, AXPY, SCAL, COPY, SWAP, ROT, GEMM } routine;
+typedef enum { AMAX, AMIN, ASUM, NRM2, DOT, AXPY, SCAL, COPY, SWAP, ROT, ROTM, ROTG, GEMM } routine;
 
 typedef struct {
     const char *name;
@@ -25,8 +27,10 @@ typedef struct {
     bool is_double;
     int64_t rows, columns, inner;
     view x, y, out;
-    const void *scalars[2]; /* alpha and beta; NULL once their values are in `values` */
-    double values[2];
+    /* Alpha and beta, or the flag and the matrix of ROTM. Each is NULL once its value is in `values`. */
+    const void *scalars[MAX_SCALARS];
+    double values[MAX_SCALARS];
+    void *rotation[4]; /* ROTG's a, b, c and s */
 } blas_call;
 
 static double get(const blas_call *call, view from, int64_t row, int64_t column)
@@ -46,7 +50,7 @@ static void put(const blas_call *call, view to, int64_t row, int64_t column, dou
 
 static void load_scalars(blas_call *call)
 {
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < MAX_SCALARS; i++) {
         if (call->scalars[i])
             call->values[i] = get(call, (view){.start = (void *)call->scalars[i]}, 0, 0);
         call->scalars[i] = NULL;
@@ -88,6 +92,31 @@ static void update(const blas_call *call)
     }
 }
 
+/* The flag says which of the matrix's entries are given: -1 all, 0 those off the diagonal, 1 those on it, -2
+ * none. */
+static void rotate_by_matrix(const blas_call *call)
+{
+    const double flag = call->values[0], *h = call->values + 1;
+    double h11 = flag == 0 ? 1 : h[0], h21 = flag > 0 ? -1 : h[1], h12 = flag > 0 ? 1 : h[2],
+           h22 = flag == 0 ? 1 : h[3];
+    for (int64_t i = 0; i < call->rows && flag != -2; i++) {
+        double x = get(call, call->x, i, 0), y = get(call, call->y, i, 0);
+        put(call, call->x, i, 0, h11 * x + h12 * y);
+        put(call, call->y, i, 0, h21 * x + h22 * y);
+    }
+}
+
+static void find_rotation(const blas_call *call)
+{
+    double a = get(call, (view){.start = call->rotation[0]}, 0, 0),
+           b = get(call, (view){.start = call->rotation[1]}, 0, 0);
+    double r = copysign(hypot(a, b), fabs(a) > fabs(b) ? a : b), c = r != 0 ? a / r : 1,
+           s = r != 0 ? b / r : 0;
+    double results[] = {r, fabs(a) > fabs(b) || r == 0 ? s : c != 0 ? 1 / c : 1, c, s};
+    for (size_t i = 0; i < COUNT_OF(results); i++)
+        put(call, (view){.start = call->rotation[i]}, 0, 0, results[i]);
+}
+
 static void multiply(const blas_call *call)
 {
     for (int64_t j = 0; j < call->columns; j++)
@@ -105,7 +134,12 @@ static void run(void *arguments)
 {
     blas_call call = *(const blas_call *)arguments;
     load_scalars(&call);
-    (call.which <= DOT ? reduce : call.which <= ROT ? update : multiply)(&call);
+    switch (call.which) {
+    case ROTM: rotate_by_matrix(&call); break;
+    case ROTG: find_rotation(&call); break;
+    case GEMM: multiply(&call); break;
+    default: (call.which <= DOT ? reduce : update)(&call);
+    }
 }
 
 static cublasStatus_t status_of(cudaError_t error)
@@ -122,6 +156,8 @@ static cublasStatus_t submit(cublasHandle_t handle, blas_call call)
     size_t bytes = call.which > AMIN && call.is_double ? sizeof(double) : sizeof(float);
     if (for_host && call.rows <= 0)
         return memset(for_host, 0, bytes), CUBLAS_STATUS_SUCCESS;
+    if (handle->mode == CUBLAS_POINTER_MODE_HOST && call.which == ROTG)
+        return find_rotation(&call), CUBLAS_STATUS_SUCCESS;
     if (handle->mode == CUBLAS_POINTER_MODE_HOST)
         load_scalars(&call);
     call.out.start = for_host ? handle->result : call.out.start;
@@ -165,6 +201,9 @@ static view matrix_of(const void *start, int lead, cublasOperation_t op)
     cublasStatus_t cublas##S##swap(cublasHandle_t handle, int n, T *x, int incx, T *y, int incy) { return CALL(T, SWAP, ON_X_Y(T)); } \
     cublasStatus_t cublas##S##rot(cublasHandle_t handle, int n, T *x, int incx, T *y, int incy, const T *c, const T *sine) \
     { return CALL(T, ROT, ON_X_Y(T), .scalars = {c, sine}); } \
+    cublasStatus_t cublas##S##rotm(cublasHandle_t handle, int n, T *x, int incx, T *y, int incy, const T *h) \
+    { return CALL(T, ROTM, ON_X_Y(T), .scalars = {h, h + 1, h + 2, h + 3, h + 4}); } \
+    cublasStatus_t cublas##S##rotg(cublasHandle_t handle, T *a, T *b, T *c, T *sine) { return CALL(T, ROTG, .rotation = {a, b, c, sine}); } \
     cublasStatus_t cublas##S##gemv(cublasHandle_t handle, cublasOperation_t op, int m, int n, const T *alpha, const T *a, int lda, \
                                    const T *x, int incx, const T *beta, T *y, int incy) \
     { \

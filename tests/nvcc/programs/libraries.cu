@@ -121,6 +121,14 @@ static void blas()
     BLAS(cublasDgemv, handle, CUBLAS_OP_T, 2, 2, &two, x.data, 2, y.data, 1, &two, product.data, 1);
     BLAS(cublasGetVector, 2, sizeof(double), product.data, 1, back, 2);
     CHECK(back[0] == 20 && back[2] == 120);
+    double a = 3, b = -4, cosine, sine, shear[] = {0, 9, 2, 0.5, 9};
+    device_array<double> plane(std::vector<double>{3, -4});
+    BLAS(cublasDrotg, handle, &a, &b, &cosine, &sine);
+    BLAS(cublasDrot, handle, 1, plane.data, 1, plane.data + 1, 1, &cosine, &sine);
+    BLAS(cublasDrotm, handle, 1, plane.data, 1, plane.data + 1, 1, shear);
+    std::vector<double> turned = plane.read();
+    CHECK(fabs(a + 5) < 1e-14 && fabs(b + 1 / 0.6) < 1e-14 &&
+          fabs(turned[0] + 5) + fabs(turned[1] + 10) < 1e-13);
     cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE);
     CASE("a dot product that stays", cublasDdot(handle, 4, x.data, 1, x.data, 1, on_device.data));
     CHECK(on_device.read()[0] == 25);
