@@ -1,8 +1,6 @@
 /* The table of managed allocations, their protection, and their migrations. */
 #include "runtime/managed.h"
 
-#include "runtime/stream.h"
-
 #include <sys/mman.h>
 
 enum { PIECE_BYTES = 64 << 10, GUARD_BYTES = 64 };
@@ -130,13 +128,6 @@ bool managed_take_fault(memory_fault fault)
     return true;
 }
 
-void managed_touch(const void *start, size_t bytes)
-{
-    uint64_t moved = 0;
-    if (bring(&moved, start, bytes, ON_HOST) && moved)
-        CORE.submit_migration(CORE.simulated_callers(NULL), FERRY_TO_HOST, moved);
-}
-
 void managed_begin_work(bool is_kernel)
 {
     pthread_mutex_lock(&work_lock);
@@ -216,7 +207,7 @@ cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
     allow_only(added.start, bytes, added.pieces * PIECE_BYTES);
     CORE.stray_access_reclaim();
     if (skips_kernels) {
-        managed_touch(added.start, bytes);
+        managed_move(added.start, bytes, FERRY_TO_HOST);
         CORE.blind_spot_add("The program uses managed memory, whose migrations are not in the ledger.");
     }
     *out = added.start;
@@ -224,38 +215,11 @@ cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
         default_context(), (located_memory){.kind = MEMORY_MANAGED, .start = added.start, .bytes = bytes}));
 }
 
-static cudaError_t check_managed(const void *pointer, int device)
+void managed_move(const void *start, size_t bytes, ferry_kinds direction)
 {
-    CUDA_TRY(device_ready());
-    CUDA_REQUIRE(CORE.simulated_locate(pointer).kind == MEMORY_MANAGED, cudaErrorInvalidValue);
-    CUDA_REQUIRE(device == 0 || device == cudaCpuDeviceId, cudaErrorInvalidDevice);
-    return cudaSuccess;
-}
-
-cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, int device, cudaStream_t stream)
-{
-    ferry_context *ctx;
     uint64_t moved = 0;
-    CUDA_TRY(check_managed(pointer, device));
-    CUDA_TRY(stream_context(&ctx, stream));
-    if (bring(&moved, pointer, bytes, device == 0 ? ON_DEVICE : ON_HOST) && moved)
-        CORE.submit_migration(CORE.simulated_callers(NULL), device == 0 ? FERRY_TO_DEVICE : FERRY_TO_HOST,
-                              moved);
-    return cudaSuccess;
-}
-
-cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, enum cudaMemoryAdvise advice, int device)
-{
-    (void)bytes;
-    CUDA_TRY(check_managed(pointer, advice <= cudaMemAdviseUnsetReadMostly ? 0 : device));
-    CORE.note_add("sim ignores cudaMemAdvise, so a GPU may move less managed memory than the ledger has.");
-    return cudaSuccess;
-}
-
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t bytes, unsigned flags)
-{
-    (void)stream, (void)bytes, (void)flags;
-    return check_managed(pointer, 0);
+    if (bring(&moved, start, bytes, direction == FERRY_TO_DEVICE ? ON_DEVICE : ON_HOST) && moved)
+        CORE.submit_migration(CORE.simulated_callers(NULL), direction, moved);
 }
 
 void ferry_cuda_note_managed_variable_(const char *file, int line)

@@ -15,8 +15,8 @@ void managed_begin_work(bool is_kernel);
 void managed_open(void *start, size_t bytes);
 void managed_end_work(const call_stack *callers);
 
-/** Bring these bytes to the host, if they are managed, for a system call or for MPI. */
-void managed_touch(const void *start, size_t bytes);
+/** If these bytes are managed, bring them to one side: for a prefetch, a system call or MPI. */
+void managed_move(const void *start, size_t bytes, ferry_kinds direction);
 
 bool managed_take_fault(memory_fault fault);
 

@@ -195,3 +195,34 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes)
     CUDA_REQUIRE(pool == &the_pool, cudaErrorInvalidValue);
     return cudaSuccess;
 }
+
+static cudaError_t check_managed(const void *pointer, int device)
+{
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(CORE.simulated_locate(pointer).kind == MEMORY_MANAGED, cudaErrorInvalidValue);
+    CUDA_REQUIRE(device == 0 || device == cudaCpuDeviceId, cudaErrorInvalidDevice);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, int device, cudaStream_t stream)
+{
+    ferry_context *ctx;
+    CUDA_TRY(check_managed(pointer, device));
+    CUDA_TRY(stream_context(&ctx, stream));
+    managed_move(pointer, bytes, device == 0 ? FERRY_TO_DEVICE : FERRY_TO_HOST);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, enum cudaMemoryAdvise advice, int device)
+{
+    (void)bytes;
+    CUDA_TRY(check_managed(pointer, advice <= cudaMemAdviseUnsetReadMostly ? 0 : device));
+    CORE.note_add("sim ignores cudaMemAdvise, so a GPU may move less managed memory than the ledger has.");
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t bytes, unsigned flags)
+{
+    (void)stream, (void)bytes, (void)flags;
+    return check_managed(pointer, 0);
+}

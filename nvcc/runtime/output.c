@@ -59,7 +59,7 @@ void output_flush(void)
     print_kept();
 }
 
-static int keep(const char *format, va_list arguments)
+__attribute__((format(printf, 1, 0))) static int keep(const char *format, va_list arguments)
 {
     unsigned rank = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
     printed_line added = {
@@ -81,7 +81,7 @@ static int keep(const char *format, va_list arguments)
     return length;
 }
 
-int ferry_cuda_printf_(const char *format, ...)
+__attribute__((format(printf, 1, 2))) int ferry_cuda_printf_(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

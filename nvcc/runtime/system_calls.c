@@ -13,7 +13,7 @@
 static void prepare(const void *start, size_t bytes, bool writes)
 {
     int saved = errno;
-    managed_touch(start, bytes);
+    managed_move(start, bytes, FERRY_TO_HOST);
     CORE.host_access_prepare(start, bytes, writes);
     errno = saved;
 }
@@ -82,7 +82,7 @@ __attribute__((visibility("default"))) void ferry_cuda_give_to_mpi_(const void *
 void ferry_cuda_give_to_mpi_(const void *buffer)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    managed_touch(buffer, SIZE_MAX);
+    managed_move(buffer, SIZE_MAX, FERRY_TO_HOST);
     if (default_context() && CORE.simulated_locate(buffer).kind == MEMORY_DEVICE) {
         pthread_once(&once, expose_device);
         (void)CORE.sim_run_queue();
