@@ -26,11 +26,18 @@ bench/device: bench/device.cu bench/measure.$(OBJEXT) libferry.la
 	$(AM_V_GEN)$(subst --fmad=false,,$(CUDA_COMPILE)) -o $@ $(srcdir)/bench/device.cu bench/measure.$(OBJEXT) \
 	    -lcusparse $(WITH_FERRY)
 
+if HAVE_FERRY_NVCC
+BENCHMARKS += bench/cuda_source
+endif
+bench/cuda_source: bench/cuda_source.cu bench/measure.$(OBJEXT) sim-toolkit/bin/nvcc
+	$(AM_V_GEN)./ferry-nvcc -O3 -Xcompiler $(OPENMP_CFLAGS) $(PUBLIC_CPPFLAGS) -o $@ $(srcdir)/bench/cuda_source.cu \
+	    bench/measure.$(OBJEXT) -L.libs -lferry -Xlinker -rpath='$(abs_builddir)/.libs'
+
 bench-programs: all
 	$(MAKE) $(AM_MAKEFLAGS) $(BENCHMARKS)
 bench: bench-programs
 	$(srcdir)/bench/run.py . $(PARTS)
 .PHONY: bench bench-programs
 
-EXTRA_DIST += bench/device.cu bench/run.py bench/peers.py bench/nsys.py bench/python.py bench/scale.py
+EXTRA_DIST += bench/cuda_source.cu bench/device.cu bench/run.py bench/peers.py bench/nsys.py bench/python.py bench/scale.py
 CLEANFILES += $(BENCHMARKS)

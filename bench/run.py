@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure Ferry beside its peers in one run, check that the results agree, and print Markdown tables.
 
-Usage: run.py BUILD_FOLDER [profiler] [host] [python] [scale] [gpu] [nsys]
+Usage: run.py BUILD_FOLDER [profiler] [host] [sim] [python] [scale] [gpu] [nsys]
 """
 
 import importlib
@@ -59,6 +59,10 @@ HOST = [
     Target("CG 1024", "CG 1024 by ", 1 / 2),
     Target("CG 256, tags on", "CG 256", 1.03),
     *USER_KERNELS,
+]
+CUDA_SOURCE = [
+    *(Target(name, f"{name} by ", 2) for name in ("triad", "stencil", "push")),
+    Target("sum with barriers", "sum with barriers by "),
 ]
 PYTHON = [
     Target(name, "region by scope-profiler")
@@ -189,6 +193,8 @@ def main(build: Path, parts: list[str]) -> int:
     if "host" in parts:
         rows = array_rows(build, "host", 1 << 24, (256, 1024), peers.numpy_rows)
         agreed &= print_table("Host", rows + program_rows(build / "bench/kernels"), HOST)
+    if "sim" in parts and (build / "bench/cuda_source").exists():
+        agreed &= print_table("CUDA source on sim", program_rows(build / "bench/cuda_source"), CUDA_SOURCE)
     if "python" in parts:
         agreed &= print_table("Python, tags off", list(python.rows()), PYTHON, per=python.PAIRS)
     if "scale" in parts:
@@ -213,6 +219,6 @@ if __name__ == "__main__":
     sys.exit(
         main(
             Path(sys.argv[1]).resolve(),
-            sys.argv[2:] or ["profiler", "host", "python", "scale", "gpu", "nsys"],
+            sys.argv[2:] or ["profiler", "host", "sim", "python", "scale", "gpu", "nsys"],
         )
     )
