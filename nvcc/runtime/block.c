@@ -235,8 +235,8 @@ __attribute__((noinline)) static bool search_for_next(worker *at)
     return false;
 }
 
-/* Make the next thread current. False if the block has finished. Mostly it is the lane below, and a branch that
- * the processor predicts is much faster than the search, each step of which waits for the last. */
+/* Make the next thread current. False if the block has finished. Mostly it is the lane below, and a branch
+ * that the processor predicts is much faster than the search, each step of which waits for the last. */
 static inline bool choose_next(worker *at)
 {
     unsigned lane = (unsigned)at->current % WARP_SIZE;
@@ -246,21 +246,23 @@ static inline bool choose_next(worker *at)
     return true;
 }
 
+/* Blocks run in the direction of their threads, so that memory is swept one way, which the processor
+ * prefetches. */
 static bool begin_next_block(worker *at)
 {
     block_supply *supply = at->supply;
-    if (at->next_block == at->batch_end) {
+    bool is_new_batch = at->next_block == at->batch_end;
+    if (is_new_batch) {
         at->next_block = __atomic_fetch_add(&supply->taken, supply->batch, __ATOMIC_RELAXED);
         at->batch_end = at->next_block + supply->batch;
-        blockIdx = (uint3){(unsigned)(at->next_block % gridDim.x),
-                           (unsigned)(at->next_block / gridDim.x % gridDim.y),
-                           (unsigned)(at->next_block / gridDim.x / gridDim.y)};
-    } else if (++blockIdx.x == gridDim.x) {
-        blockIdx =
-            ++blockIdx.y == gridDim.y ? (uint3){0, 0, blockIdx.z + 1} : (uint3){0, blockIdx.y, blockIdx.z};
     }
-    if (at->next_block++ >= supply->count || device_failure() != cudaSuccess)
+    uint64_t turn = at->next_block++,
+             index = supply->first + (supply->is_reversed ? turn : supply->count - 1 - turn);
+    if (turn >= supply->count || device_failure() != cudaSuccess)
         return false;
+    if (is_new_batch || supply->is_reversed || blockIdx.x-- == 0)
+        blockIdx = (uint3){(unsigned)(index % gridDim.x), (unsigned)(index / gridDim.x % gridDim.y),
+                           (unsigned)(index / gridDim.x / gridDim.y)};
     __atomic_store_n(&at->progress->begun, at->progress->begun + 1, __ATOMIC_RELAXED);
     at->phase = 0;
     at->spinner = NO_THREAD;

@@ -8,8 +8,8 @@
 /** A grid's blocks, which the team's threads take in batches. */
 typedef struct {
     const kernel_launch *launch;
-    uint64_t count, batch, taken;
-    bool is_reversed; /* a block's threads run from the first to the last */
+    uint64_t first, count, batch, taken;
+    bool is_reversed; /* blocks and threads run from the first to the last */
 } block_supply;
 
 /** For the watchdog. */

@@ -79,6 +79,12 @@ static void run_blocks(const kernel_launch *launch)
     supply.batch = supply.count / 8 / (uint64_t)threads + 1;
     supply.batch = supply.batch < MAX_BATCH ? supply.batch : MAX_BATCH;
     announce(launch, threads);
+    /* A GPU starts block 0 first, and some programs count on that to clear a result. */
+    if (!is_reversed && supply.count > 1) {
+        blocks_run(&(block_supply){.launch = launch, .count = 1, .batch = 1}, &progress[0]);
+        supply.first = 1;
+        supply.count--;
+    }
 #pragma omp parallel num_threads(threads) if (threads > 1)
     blocks_run(&supply, &progress[omp_get_thread_num()]);
     announce(NULL, 0);

@@ -45,17 +45,32 @@ template <class Body> union bytes_of {
     }
 };
 
-/* Downwards, so that code which reduces within a warp without a barrier finds its higher lanes done. */
-template <class Body> void run_threads(const void *closure)
+/* The compiler keeps a plain copy in registers, but not one in a union. */
+template <class Body>
+__attribute__((always_inline)) inline void run_copy(const Body &arguments, std::true_type)
 {
-    bytes_of<Body> arguments;
-    __builtin_memcpy((void *)&arguments, closure, sizeof(Body));
+    Body own(arguments);
+    own();
+}
+
+template <class Body>
+__attribute__((always_inline)) inline void run_copy(const Body &arguments, std::false_type)
+{
+    bytes_of<Body> own;
+    __builtin_memcpy((void *)&own, (const void *)__builtin_addressof(arguments), sizeof(Body));
+    own.body();
+}
+
+/* Downwards, so that code which reduces within a warp without a barrier finds its higher lanes done. */
+template <class Body> void run_threads(const void *__restrict closure)
+{
+    typedef std::integral_constant<bool, std::is_trivially_copy_constructible<Body>::value &&
+                                             std::is_trivially_destructible<Body>::value>
+        is_plain;
     for (uint3 row = threadIdx;; row.x = blockDim.x - 1) {
         for (unsigned x = row.x + 1; x-- > 0;) {
-            bytes_of<Body> own;
-            __builtin_memcpy((void *)&own, (const void *)&arguments, sizeof(Body));
-            threadIdx.x = x;
-            own.body();
+            threadIdx.x = x, threadIdx.y = row.y, threadIdx.z = row.z; /* so that none is loaded again */
+            run_copy(*(const Body *)closure, is_plain());
             if (ferry_cuda_this_block_.runs_singly)
                 return;
         }
@@ -63,7 +78,6 @@ template <class Body> void run_threads(const void *closure)
             return;
         row.z -= row.y == 0;
         row.y = (row.y == 0 ? blockDim.y : row.y) - 1;
-        threadIdx = row;
     }
 }
 

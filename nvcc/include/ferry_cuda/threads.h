@@ -20,11 +20,19 @@ typedef struct {
     unsigned spins;
 } ferry_cuda_block_;
 
+/* No function of a program's outlasts its block, so its compiler may keep these in registers across stores.
+ */
+#ifdef __cplusplus
+#define FERRY_CUDA_FIXED_ const
+#else
+#define FERRY_CUDA_FIXED_
+#endif
+
 /* gridDim and blockDim are dim3 in CUDA, whose constructor a __thread variable cannot have. */
 FERRY_CUDA_LOCAL_(uint3 threadIdx);
-FERRY_CUDA_LOCAL_(uint3 blockIdx);
-FERRY_CUDA_LOCAL_(uint3 blockDim);
-FERRY_CUDA_LOCAL_(uint3 gridDim);
+FERRY_CUDA_LOCAL_(FERRY_CUDA_FIXED_ uint3 blockIdx);
+FERRY_CUDA_LOCAL_(FERRY_CUDA_FIXED_ uint3 blockDim);
+FERRY_CUDA_LOCAL_(FERRY_CUDA_FIXED_ uint3 gridDim);
 FERRY_CUDA_LOCAL_(ferry_cuda_block_ ferry_cuda_this_block_);
 
 /** Runs the thread at threadIdx and, unless `runs_singly` is set, all those below it in the block. */
