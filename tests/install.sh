@@ -7,7 +7,7 @@ root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
 MAKEFLAGS='' $MAKE -s -C "$BUILD" install DESTDIR="$root/staged" >/dev/null 2>&1
 cd "$root"
-mv "$(dirname "$(find staged -type d -name bin)")" moved
+mv "$(dirname "$(find staged -type d -name bin ! -path '*/sim-toolkit/*')")" moved
 PKG_CONFIG_PATH=$(dirname "$(find "$root/moved" -name ferry.pc)")
 export PKG_CONFIG_PATH PATH="$root/moved/bin:$PATH" XDG_CACHE_HOME="$root" FERRY_BACKEND=sim
 flags=$(pkg-config --cflags --libs ferry)
@@ -38,6 +38,26 @@ if grep -q 'ferry-cuda.so' log; then exit 1; fi
 grep -q '^\\fB\\&\\-\\-device\\-time, FERRY_DEVICE_TIME' moved/share/man/man1/ferry.1
 if pkg-config --exists ferry-mpi; then
     $CC $CFLAGS -Wall -Werror -o heat "$SOURCE/examples/heat.c" $(pkg-config --cflags --libs ferry-mpi)
+fi
+
+if [ -x moved/bin/ferry-nvcc ]; then
+    cat >twice.cu <<'END'
+#include <cstdio>
+__global__ void twice(int *x) { *x *= 2; }
+int main() {
+    int x = 21, *d;
+    cudaMalloc(&d, sizeof x);
+    cudaMemcpy(d, &x, sizeof x, cudaMemcpyHostToDevice);
+    twice<<<1, 1>>>(d);
+    cudaMemcpy(&x, d, sizeof x, cudaMemcpyDeviceToHost);
+    printf("%d\n", x);
+}
+END
+    if [ "${CFLAGS#*sanitize}" = "$CFLAGS" ]; then
+        ferry-nvcc -o twice twice.cu
+        [ "$(ferry run -- ./twice 2>log)" = 42 ]
+        grep -q 'to_host .*twice.cu:8' log
+    fi
 fi
 
 # Each header compiles alone, and each C snippet of the manual compiles unchanged.

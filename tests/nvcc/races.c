@@ -48,7 +48,7 @@ TEST("a race with an asynchronous copy is the first finding, with both lines, an
 TEST("races are found for Ferry's own asynchronous copies too")
 {
     SKIP_UNLESS(on_backend("sim") && !is_built_with("=thread"), "it is about sim");
-    build_program("own", "-g",
+    build_program("uploader", "-g",
                   "#include <ferry/ferry.h>\n"
                   "int main(int count, char **words) {\n"
                   "    ferry_context *ctx; void *host, *device; (void)words;\n"
@@ -60,9 +60,9 @@ TEST("races are found for Ferry's own asynchronous copies too")
                   "    ((volatile char *)host)[9000] = 1;\n"
                   "    return ferry_sync(ctx);\n"
                   "}\n");
-    outcome raced = shell("ferry run -o none --fail-on-race -- ./own");
+    outcome raced = shell("ferry run -o none --fail-on-race -- ./uploader");
     EQUAL(raced.status, 3);
-    CONTAINS(raced.err, "own.c:9 overwrites");
-    CONTAINS(raced.err, "own.c:7");
-    SUCCEEDS("ferry run --fail-on-race -- ./own waits");
+    CONTAINS(raced.err, "uploader.c:9 overwrites");
+    CONTAINS(raced.err, "uploader.c:7");
+    SUCCEEDS("ferry run --fail-on-race -- ./uploader waits");
 }

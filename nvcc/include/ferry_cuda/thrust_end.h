@@ -12,7 +12,8 @@
 #pragma pop_macro("FERRY_CUDA_INSIDE_THRUST_")
 
 /* Thrust's CUDA system includes these, and programs rely on that. */
-#if defined(FERRY_CUDA_THRUST_SYSTEM_H) && !defined(FERRY_CUDA_INSIDE_THRUST_) && !defined(FERRY_CUDA_HAS_THRUST_BASICS_)
+#if defined(FERRY_CUDA_THRUST_SYSTEM_H) && !defined(FERRY_CUDA_INSIDE_THRUST_) && \
+    !defined(FERRY_CUDA_HAS_THRUST_BASICS_)
 #define FERRY_CUDA_HAS_THRUST_BASICS_
 #include <thrust/copy.h>
 #include <thrust/execution_policy.h>
