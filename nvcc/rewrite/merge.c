@@ -221,6 +221,7 @@ static void merge_scope(merger *to, size_t host, size_t host_end, size_t device,
             continue;
         }
         const entry *own = &hosts.items[h++];
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an unwritten twin is still to come
         if (own->twin) {
             own->twin->is_written = true;
             add_pair(to, &own->is, &own->twin->is);

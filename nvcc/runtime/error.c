@@ -8,11 +8,9 @@ static cudaError_t kernel_error;
 static ferry_context *legacy;
 bool skips_kernels;
 
-cudaError_t keep_error(cudaError_t error)
+void set_last_error(cudaError_t error)
 {
-    if (error != cudaSuccess)
-        last_error = error;
-    return error;
+    last_error = error;
 }
 
 void device_fail(cudaError_t error)

@@ -38,6 +38,7 @@ cudaError_t graph_add(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNo
         free(node);
         return error;
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): without a node, the error has returned
     for (; node->after.count < count; node->after.count++)
         node->after.items[node->after.count] = after[node->after.count];
     node->graph = graph;

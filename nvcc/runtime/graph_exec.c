@@ -45,6 +45,7 @@ static cudaError_t add_in_order(cudaGraphExec_t exec, cudaGraph_t graph, visit *
         path[0] = (visit){.node = graph->nodes.items[i]};
         while (depth > 0) {
             visit *top = &path[depth - 1];
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a graph has no null node
             states[top->node->index] = OPEN;
             if (top->visited == top->node->after.count) {
                 CUDA_TRY(add_node(exec, top->node));

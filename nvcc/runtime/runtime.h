@@ -24,8 +24,15 @@ enum {
     MAX_SHARED_BYTES = 227 << 10,
 };
 
+void set_last_error(cudaError_t error);
+
 /** Keep an error for this thread's cudaGetLastError, and return it. */
-cudaError_t keep_error(cudaError_t error);
+static inline cudaError_t keep_error(cudaError_t error)
+{
+    if (error != cudaSuccess)
+        set_last_error(error);
+    return error;
+}
 
 #define CUDA_REQUIRE(condition, error) \
     do {                               \

@@ -168,6 +168,7 @@ static cudaError_t look_up(stream *out, cudaStream_t handle, const void *place)
     CUDA_REQUIRE(place, cudaErrorInvalidValue);
     LOCKED(&stream_lock);
     CUDA_TRY(stream_find(&found, handle));
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): stream_find sets it when it succeeds
     *out = *found;
     return cudaSuccess;
 }
