@@ -9,7 +9,7 @@ libcommon_la_SOURCES = \
     lib/base/json_writer.c lib/base/json_writer.h lib/base/line_reader.c lib/base/line_reader.h lib/base/list.c \
     lib/base/list.h lib/base/lock.h lib/base/module.c lib/base/module.h lib/base/notes.c lib/base/notes.h \
     lib/base/number.c lib/base/number.h lib/base/path_pattern.c lib/base/path_pattern.h lib/base/run_events.c \
-    lib/base/run_events.h lib/base/setting_list.h lib/base/settings.c lib/base/settings.h lib/base/site.c \
+    lib/base/run_events.h lib/base/setting_list.h lib/base/settings.c lib/base/settings.h lib/base/short_name.c lib/base/short_name.h lib/base/site.c \
     lib/base/site.h lib/base/status.c lib/base/text.c lib/base/text.h lib/base/text_table.c lib/base/text_table.h \
     lib/base/versioned_struct.c lib/base/versioned_struct.h \
     lib/ledger/blind_spot.c lib/ledger/blind_spot.h lib/ledger/budget.c lib/ledger/budget.h \
@@ -18,7 +18,8 @@ libcommon_la_SOURCES = \
     lib/ledger/cadence.c lib/ledger/cadence.h lib/ledger/entry.c lib/ledger/entry.h lib/ledger/forked.c \
     lib/ledger/forked.h lib/ledger/guard.c lib/ledger/guard.h lib/ledger/guard_rule.c lib/ledger/guard_rule.h \
     lib/ledger/journal.c lib/ledger/journal.h lib/ledger/journal_rows.c lib/ledger/journal_rows.h \
-    lib/ledger/ledger.c lib/ledger/ledger.h lib/ledger/outcome.c lib/ledger/outcome.h lib/ledger/print.c \
+    lib/ledger/ledger.c lib/ledger/ledger.h lib/ledger/lines.c lib/ledger/lines.h lib/ledger/order.c lib/ledger/order.h \
+    lib/ledger/timeline.c lib/ledger/timeline.h lib/ledger/outcome.c lib/ledger/outcome.h lib/ledger/print.c \
     lib/ledger/print.h lib/ledger/rank_roll.c lib/ledger/rank_roll.h lib/ledger/state.c lib/ledger/state.h \
     lib/ledger/verdict.c lib/ledger/verdict.h lib/ledger/waste.c lib/ledger/waste.h lib/ledger/wrappers.c \
     lib/ledger/wrappers.h \
@@ -29,7 +30,9 @@ libcommon_la_SOURCES = \
     lib/region/trace_buffer.h \
     lib/report/activity.c lib/report/activity.h lib/report/findings.c lib/report/findings.h lib/report/json.c \
     lib/report/origin.c lib/report/origin.h lib/report/region_rows.c lib/report/region_rows.h lib/report/report.h \
-    lib/report/rules.c lib/report/snapshot.c lib/report/snapshot.h lib/report/text.c lib/report/text_activities.c \
+    lib/report/finding_list.c lib/report/rules.c lib/report/rules.h lib/report/transfer_rules.c \
+    lib/report/text_transfers.c lib/ledger/cost.c lib/ledger/cost.h \
+    lib/report/snapshot.c lib/report/snapshot.h lib/report/text.c lib/report/text_activities.c \
     lib/report/text_regions.c lib/report/trace.c lib/report/trace.h lib/report/trace_format.c \
     lib/report/trace_format.h
 
@@ -60,6 +63,8 @@ libferry_la_SOURCES = \
     lib/interop/dlpack.h lib/interop/raw_memory.c lib/interop/shared_context.c lib/interop/shared_context.h \
     lib/interop/simulated.c lib/interop/simulated.h lib/interop/staging.c lib/interop/staging.h \
     lib/observe/activity_log.c lib/observe/activity_log.h lib/observe/observer.c lib/observe/observer.h \
+    lib/observe/kokkos.c lib/observe/kokkos.h lib/observe/openmp.c lib/observe/openmp.h \
+    lib/observe/openmp_site.c lib/observe/openmp_site.h \
     lib/observe/source.h lib/observe/sources.c lib/observe/sources.h \
     lib/observe/nvtx/injection.h lib/observe/nvtx/ranges.c lib/observe/nvtx/ranges.h \
     lib/ops/dense.c lib/ops/elementwise.c lib/ops/generate.c lib/ops/indexing.c lib/ops/population.c \
@@ -80,7 +85,8 @@ libferry_la_SOURCES = \
     lib/user_kernel/enqueue.c lib/user_kernel/fallback.c lib/user_kernel/launch.c lib/user_kernel/launch.h \
     lib/user_kernel/routine.c
 CUPTI_FILES = \
-    lib/observe/cupti/callbacks.c lib/observe/cupti/library.c lib/observe/cupti/library.h \
+    lib/observe/cupti/callbacks.c lib/observe/cupti/driver.c lib/observe/cupti/graphs.c lib/observe/cupti/managed.c \
+    lib/observe/cupti/library.c lib/observe/cupti/library.h \
     lib/observe/cupti/records.c lib/observe/cupti/source.c lib/observe/cupti/transfers.c \
     lib/observe/nvtx/injection.c
 if HAVE_CUPTI
@@ -95,10 +101,7 @@ EXTRA_DIST += lib/ferry.map
 lib/backend/cuda/nvrtc.lo: kernels/cuda/prelude.cuh kernels/cuda/timestamp.cuh include/ferry/atomic.h include/ferry/each.h \
     include/ferry/philox.h
 
-pkglib_LTLIBRARIES =
-if HAVE_CUPTI
-pkglib_LTLIBRARIES += ferry-inject.la
-endif
+pkglib_LTLIBRARIES = ferry-inject.la
 ferry_inject_la_SOURCES = lib/inject/inject.c
 ferry_inject_la_LIBADD = libferry.la
 ferry_inject_la_LDFLAGS = -module -avoid-version -Wl,-z,nodelete,-z,initfirst -Wl,-rpath,'$$ORIGIN:$$ORIGIN/..'

@@ -23,7 +23,7 @@ tests_suite_SOURCES = \
     tests/ledger/waste.c tests/ledger/whole_run.c \
     tests/mpi/exchange.c \
     tests/nvcc/both_ways.c tests/nvcc/checks.c tests/nvcc/command.c tests/nvcc/failures.c tests/nvcc/races.c \
-    tests/observe/observer.c tests/observe/programs.c \
+    tests/observe/kokkos.c tests/observe/observer.c tests/observe/openmp.c tests/observe/programs.c \
     tests/ops/dense.c tests/ops/elementwise.c tests/ops/indexing.c tests/ops/particles.c tests/ops/random.c \
     tests/ops/reduction.c \
     tests/placement/plan.c \
@@ -31,7 +31,7 @@ tests_suite_SOURCES = \
     tests/process/profile.c \
     tests/queue/device_time.c tests/queue/graph.c \
     tests/region/disabled.c tests/region/region.c tests/region/tags.c \
-    tests/report/rules.c tests/report/trace.c \
+    tests/report/loops.c tests/report/rules.c tests/report/trace.c \
     tests/solver/csr.c tests/solver/matrix_market.c tests/solver/recovery.c tests/solver/solver.c \
     tests/support/cuda_programs.c tests/support/cuda_programs.h \
     tests/support/fixtures.c tests/support/fixtures.h tests/support/harness.c tests/support/harness.h \
@@ -84,11 +84,13 @@ tests_nvtx_log_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 CUDA_PROGRAM = $(CUDA_COMPILE) -Xcompiler=-g -o $@ $(srcdir)/tests/programs/$(@F).cu
 WITH_FERRY = -L.libs -lferry -Xlinker -rpath='$(abs_builddir)/.libs:$(CUDA_LIBDIR)'
 if HAVE_CUDA
-check_DATA += tests/runtime_add tests/driver_add
+check_DATA += tests/runtime_add tests/driver_add tests/traffic
 # nvcc cannot link a library that needs a sanitizer's runtime.
 check_DATA += $(if $(findstring -fsanitize,$(CFLAGS)),,tests/pairs $(COMPAT_BUILDS))
 endif
 tests/runtime_add: tests/programs/runtime_add.cu
+	$(AM_V_GEN)$(CUDA_PROGRAM)
+tests/traffic: tests/programs/traffic.cu
 	$(AM_V_GEN)$(CUDA_PROGRAM)
 tests/driver_add: tests/programs/driver_add.cu
 	$(AM_V_GEN)$(CUDA_PROGRAM) -L$(CUDA_LIBDIR)/stubs -lcuda -lnvrtc -Xlinker -rpath='$(CUDA_LIBDIR)'
@@ -111,7 +113,7 @@ tests/compat_thrust: tests/programs/compat_thrust.cu $(COMPAT_INCLUDES) | libfer
 EXTRA_DIST += tests/nvcc/programs tests/programs/compat.cu tests/programs/compat_sim.cu tests/programs/compat_thrust.cu
 EXTRA_DIST += tests/programs/array_loop.py tests/programs/driver_add.cu tests/programs/fake_cupti.c \
     tests/programs/fake_cupti.h tests/programs/fake_program.c tests/programs/pairs.cu tests/programs/runtime_add.cu \
-    tests/programs/starved.c tests/programs/without_pools.c
+    tests/programs/offload.c tests/programs/traffic.cu tests/programs/starved.c tests/programs/without_pools.c
 CLEANFILES += $(check_DATA)
 
 # One suite, run once for each backend. It skips a backend that has no device.

@@ -82,7 +82,7 @@ fi
 
 # The README's program runs, and its download is reported at the line that the README shows.
 $CC $CFLAGS -o step snippets/1.c $flags
-ferry run -- ./step 2>&1 | grep "A download in every step.* snippets/1.c:$(sed -n 's/.*every step.*step\.c://p' "$SOURCE/README.md")$"
+ferry run -- ./step 2>&1 | grep " snippets/1.c:$(sed -n 's/.* step\.c:\(.*\): A download in every step.*/\1/p' "$SOURCE/README.md"): A download in every step"
 if [ -f moved/include/ferry/ferry.f90 ] && has gfortran; then
     "$SOURCE/tests/snippets.sh" fortran snippets/ .F90
     gfortran $CFLAGS -o relax $(pkg-config --variable=fortran_module ferry) snippets/1.F90 $flags

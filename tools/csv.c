@@ -1,6 +1,7 @@
 /* A table of the report as CSV. A figure that was not measured is an empty field. */
 #include "views.h"
 
+#include "ledger/cost.h"
 #include "ledger/print.h"
 #include "report/findings.h"
 
@@ -71,16 +72,18 @@ static void add_flat(text *out, const profile_snapshot *profile, row_order order
     }
 }
 
-static void add_transfers(text *out, const transfer_rows *rows)
+static void add_transfers(text *out, const ledger_snapshot *all)
 {
-    text_add(out, "region,kind,reason,count,bytes,waited_ns,may_block,site,function\n");
+    const transfer_rows *rows = &all->rows;
+    text_add(out,
+             "region,kind,reason,count,bytes,waited_ns,may_block,site,function,cost_ns,cost_is_measured\n");
     for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++) {
         add_path(out, row->path);
         text_add(out, ",%s,%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d", kind_name(row->kind),
                  reason_name(row->reason), row->count, row->bytes, row->waited, row->may_block);
         add_string(out, label_site(row->site).string);
         add_string(out, row->site->function);
-        text_add(out, "\n");
+        text_add(out, ",%" PRIu64 ",%d\n", cost_ns(all, row), cost_is_measured(all, row));
     }
 }
 
@@ -98,7 +101,7 @@ static void add_findings(text *out, const profile_snapshot *profile)
 {
     SCOPED(findings_free) finding_list found = {0};
     out->failed |= findings_find(&found, profile) != FERRY_OK;
-    text_add(out, "finding,is_problem,ns,site,evidence,fix\n");
+    text_add(out, "finding,is_problem,ns,site,evidence,fix,is_modelled\n");
     for (const finding *row = found.items; row < LIST_END(&found); row++) {
         text_add_csv(out, row->title);
         text_add(out, ",%d", row->is_problem);
@@ -106,7 +109,7 @@ static void add_findings(text *out, const profile_snapshot *profile)
         add_string(out, label_site(row->site).string);
         add_string(out, text_string(&row->evidence));
         add_string(out, row->fix);
-        text_add(out, "\n");
+        text_add(out, ",%d\n", row->basis == TIME_MODELLED);
     }
 }
 
@@ -116,7 +119,7 @@ void report_csv(text *out, const profile_snapshot *shown, const profile_snapshot
     switch (style->parts) {
     case PART_FLAT: add_flat(out, shown, style->flat_order); break;
     case PART_KERNELS: add_activities(out, &shown->activities); break;
-    case PART_TRANSFERS: add_transfers(out, &shown->transfers.rows); break;
+    case PART_TRANSFERS: add_transfers(out, &shown->transfers); break;
     case PART_FINDINGS: add_findings(out, whole); break;
     default: add_tree(out, shown);
     }

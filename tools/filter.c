@@ -38,7 +38,8 @@ ferry_status profile_filter(profile_snapshot *out, const profile_snapshot *whole
 {
     *out = *whole;
     out->regions = (region_rows){0};
-    out->transfers = (ledger_snapshot){.host_only = whole->transfers.host_only};
+    out->transfers = whole->transfers;
+    out->transfers.rows = out->transfers.stacks = (transfer_rows){0};
     out->activities = (activity_snapshot){0};
     out->placement = out->notes = out->unseen = out->races = (text){0};
     TRY(filter_regions(&out->regions, &whole->regions, part, tags, depth));

@@ -3,9 +3,11 @@
 
 #include "base/embed.h"
 #include "base/json_writer.h"
+#include "ledger/cost.h"
 #include "ledger/print.h"
 #include "report/findings.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 EMBED(page_html, "tools/page/report.html");
@@ -66,10 +68,14 @@ static void add_regions(json_writer *json, const profile_snapshot *profile)
     json_write_close(json, ']');
 }
 
-static void add_transfers(json_writer *json, const transfer_rows *rows)
+static void add_transfers(json_writer *json, const ledger_snapshot *all)
 {
-    OPEN_TABLE(json, "transfers", "kind", "reason", "site", "region", "count", "bytes", "waited");
-    for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++) {
+    size_t *order = transfer_rows_by_cost(all);
+    json->out->failed |= !order;
+    OPEN_TABLE(json, "transfers", "kind", "reason", "site", "region", "count", "bytes", "waited", "cost",
+               "modelled");
+    for (size_t i = 0; order && i < all->rows.count; i++) {
+        const ledger_entry *row = &all->rows.items[order[i]];
         SCOPED_TEXT(path);
         SCOPED_TEXT(reason);
         path_print(&path, row->path);
@@ -78,17 +84,22 @@ static void add_transfers(json_writer *json, const transfer_rows *rows)
         OPEN_ROW(json, kind_name(row->kind), text_string(&reason), site.string, text_string(&path));
         add_number(json, row->count, true);
         add_number(json, row->bytes, row->kind != FERRY_WAIT);
-        add_number(json, row->waited, true);
+        add_number(json, row->waited, all->has_lost_times || !all->has_steps);
+        add_number(json, cost_ns(all, row), cost_is_measured(all, row));
+        add_number(json, cost_ns(all, row), !cost_is_measured(all, row));
         json_write_close(json, ']');
     }
+    free(order);
     json_write_close(json, ']');
 }
 
 static void add_activities(json_writer *json, const activity_snapshot *activities)
 {
-    OPEN_TABLE(json, "activities", "name", "kind", "count", "total", "min", "max");
+    OPEN_TABLE(json, "activities", "name", "whole", "kind", "count", "total", "min", "max");
     for (const activity_total *row = activities->totals.items; row < LIST_END(&activities->totals); row++) {
-        OPEN_ROW(json, row->name, activity_kind_names[row->kind]);
+        short_label name = activity_short_name(activities, row);
+        OPEN_ROW(json, row->kind == ACTIVITY_KERNEL ? name.string : row->name, row->name,
+                 activity_kind_names[row->kind]);
         add_number(json, row->count, true);
         add_number(json, row->total_ns, true);
         add_number(json, row->min_ns, true);
@@ -102,10 +113,11 @@ static void add_findings(json_writer *json, const profile_snapshot *profile)
 {
     SCOPED(findings_free) finding_list found = {0};
     json->out->failed |= findings_find(&found, profile) != FERRY_OK;
-    OPEN_TABLE(json, "findings", "title", "site", "evidence", "fix", "isProblem", "time");
+    OPEN_TABLE(json, "findings", "title", "site", "evidence", "fix", "before", "after", "isProblem", "time");
     for (const finding *row = found.items; row < LIST_END(&found); row++) {
         site_label site = label_site(row->site);
-        OPEN_ROW(json, row->title, site.string, text_string(&row->evidence), row->fix);
+        OPEN_ROW(json, row->title, site.string, text_string(&row->evidence), row->fix,
+                 finding_time_prefix(row), finding_time_suffix(row));
         json_write_bool(json, NULL, row->is_problem);
         add_number(json, row->ns, !row->is_error);
         json_write_close(json, ']');
@@ -129,12 +141,13 @@ static void add_data(text *out, const profile_snapshot *shown, const profile_sna
     json_write_string(&json, "device", whole->device);
     json_write_string(&json, "notes", text_string(&notes));
     json_write_string(&json, "doubt", findings_doubt(whole) ? findings_doubt(whole) : "");
+    json_write_string(&json, "model", COST_MODEL_TEXT);
     json_write_integer(&json, "wall", whole->wall_ns / whole->ranks);
     json_write_integer(&json, "ranks", whole->ranks);
     json_write_integer(&json, "peakRate", whole->copy_rate);
     add_findings(&json, whole);
     add_regions(&json, shown);
-    add_transfers(&json, &shown->transfers.rows);
+    add_transfers(&json, &shown->transfers);
     add_activities(&json, &shown->activities);
     json_write_close(&json, '}');
 }

@@ -111,6 +111,8 @@ static ferry_status read_entry(transfer_rows *out, saved_paths *table, const jso
     REQUIRE_FORMAT(row.site, "\"file\" is missing");
     TRY(READ_FIGURES(object, {"count", &row.count, REQUIRED}, {"bytes", &row.bytes, REQUIRED},
                      {"waited_ns", &row.waited}));
+#define READ_FACT(fact) TRY(READ_FIGURES(object, {#fact, &row.facts.fact}));
+    TRANSFER_FACTS(READ_FACT)
     REQUIRE_MEMORY(LIST_ADD(out, row));
     return FERRY_OK;
 }
@@ -295,6 +297,9 @@ static ferry_status read_root(profile_snapshot *out, const json_t *root)
         out->place = (job_position){.rank = (int64_t)rank, .size = ranks ? (int64_t)ranks : -1};
     escape_for_terminal(out->device, sizeof out->device, device ? device : "");
     out->on_device = is_true(root, "on_device");
+    out->on_sim = is_true(root, "on_sim");
+    out->transfers.has_steps = is_true(root, "has_steps");
+    out->transfers.has_lost_times = is_true(root, "has_lost_times");
     out->regions_wait = is_true(root, "regions_wait");
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         const json_t *rows = json_object_get(root, lists[i].key);

@@ -207,6 +207,9 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
                                  .dropped = sum->events.dropped + one->events.dropped};
     sum->copy_rate = max(sum->copy_rate, one->copy_rate);
     sum->on_device |= one->on_device;
+    sum->on_sim |= one->on_sim;
+    sum->transfers.has_steps |= one->transfers.has_steps;
+    sum->transfers.has_lost_times |= one->transfers.has_lost_times;
     sum->regions_wait |= one->regions_wait;
     if (has_device_times(one))
         memcpy(sum->device, one->device, sizeof sum->device);

@@ -97,6 +97,7 @@ static ferry_status choose_style(report_style *style, const arguments *given)
         style->flat_order = (row_order)values[FLAG_SORT];
     if (given->given[FLAG_TOP] || values[FLAG_ALL])
         style->max_regions = style->max_rows = values[FLAG_ALL] ? SIZE_MAX : values[FLAG_TOP];
+    style->folds = !given->given[FLAG_TOP] && !values[FLAG_ALL];
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
     style->has_colour = !given->given[FLAG_OUTPUT] && isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
                         !(terminal && strcmp(terminal, "dumb") == 0);

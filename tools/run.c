@@ -107,6 +107,7 @@ static ferry_status run(int *status, const arguments *given)
     run_event_send(RUN_REPORTED); /* to an outer `ferry run`, whose part this one takes over */
     TRY(mark_run());
     inject();
+    prepare_offload(given->operands);
     /* A debugger must follow the program to where --trap stops it, so there it judges its guards itself. */
     bool judges[] = {
         [CHECK_BUDGET] = is_judged_here(given, CHECK_BUDGET, SETTING_BUDGET, SETTING_WRITE_BUDGET),

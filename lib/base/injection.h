@@ -1,4 +1,5 @@
-/* The environment variables through which CUDA and NVTX load a profiling tool into a program. */
+/* The environment variables through which CUDA, NVTX, OpenMP and Kokkos load a profiling tool into a program.
+ */
 #ifndef BASE_INJECTION_H
 #define BASE_INJECTION_H
 

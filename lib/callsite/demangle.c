@@ -30,11 +30,9 @@ static void find_demangler(void)
     (void)(library && FIND_SYMBOL(abi, library, "__cxa_", demangle));
 }
 
-const char *demangled(const char *symbol)
+static const char *demangle(const char *symbol)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (strncmp(symbol, "_Z", 2) != 0)
-        return symbol;
     pthread_once(&once, find_demangler);
     uint64_t hash = hash_string(0, symbol);
     LOCKED(&demangle_lock);
@@ -48,4 +46,17 @@ const char *demangled(const char *symbol)
         known->readable = abi.demangle(symbol, NULL, NULL, &status);
     }
     return known->readable ? known->readable : symbol;
+}
+
+const char *demangled(const char *symbol)
+{
+    return strncmp(symbol, "_Z", 2) == 0 ? demangle(symbol) : symbol;
+}
+
+/* Any short word may be the name of a built-in type, so only those of classes and lambdas are tried. */
+const char *demangled_type(const char *symbol)
+{
+    bool is_class = (*symbol >= '1' && *symbol <= '9') || *symbol == 'N' || *symbol == 'Z';
+    const char *readable = is_class ? demangle(symbol) : symbol;
+    return readable == symbol ? NULL : readable;
 }

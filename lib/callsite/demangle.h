@@ -10,4 +10,7 @@ extern mutex demangle_lock;
 /** The result lasts until exit, unless it is `symbol` itself: one that is not mangled, or cannot be read. */
 const char *demangled(const char *symbol);
 
+/** The class that typeid calls so, which lasts until exit. NULL if it is no such name. */
+const char *demangled_type(const char *name);
+
 #endif

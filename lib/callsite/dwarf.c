@@ -42,11 +42,25 @@ static void add_line(call_stack *lines, ferry_site site, int function_line)
                        function_line > 0 && abs(site.line - function_line) <= MAX_WRAPPER_LINES);
 }
 
+/* clang gives no line to the call that starts an OpenMP target region, but the code just after it has the
+ * region's. */
+static Dwarf_Line *line_at(Dwarf_Die *unit, Dwarf_Addr address)
+{
+    enum { MAX_BYTES_AHEAD = 32 };
+    for (Dwarf_Addr next = address; next <= address + MAX_BYTES_AHEAD; next++) {
+        Dwarf_Line *line = dw.dwarf_getsrc_die(unit, next);
+        int number = 0;
+        if (!line || dw.dwarf_lineno(line, &number) != 0 || number > 0)
+            return line;
+    }
+    return NULL;
+}
+
 /* The address's own line comes first. Each function that is inlined there adds the line that calls it. */
 static call_stack lines_at(Dwarf_Addr address, scope_list *scopes, const char *symbol)
 {
     call_stack lines = {0};
-    Dwarf_Line *line = scopes->unit ? dw.dwarf_getsrc_die(scopes->unit, address - scopes->shift) : NULL;
+    Dwarf_Line *line = scopes->unit ? line_at(scopes->unit, address - scopes->shift) : NULL;
     if (!line)
         return lines;
     ferry_site site = {.file = dw.dwarf_linesrc(line, NULL, NULL),

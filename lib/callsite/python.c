@@ -22,6 +22,7 @@ static struct {
     object *(*GILState_GetThisThreadState)(void);
     int (*GILState_Check)(void);
     object *(*ThreadState_GetInterpreter)(object *);
+    object *(*InterpreterState_Main)(void);
     object *(*InterpreterState_ThreadHead)(object *);
     object *(*ThreadState_Next)(object *);
     long (*Long_AsLong)(object *);
@@ -45,7 +46,7 @@ static void find_interpreter(void)
            FIND(ThreadState_Next) && FIND(Long_AsLong) && FIND(GILState_Ensure) && FIND(GILState_Release) &&
            FIND(Err_Fetch) && FIND(Err_Restore) && FIND(ThreadState_GetFrame) && FIND(Frame_GetBack) &&
            FIND(Frame_GetCode) && FIND(Frame_GetLineNumber) && FIND(Object_GetAttrString) &&
-           FIND(Unicode_AsUTF8AndSize));
+           FIND(InterpreterState_Main) && FIND(Unicode_AsUTF8AndSize));
 }
 
 static void drop(object *const *reference)
@@ -93,9 +94,18 @@ static struct {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     enum { READER_IDLE, READER_WAITING, READER_READING, READER_DONE, READER_ABANDONED } state;
-    object *thread;
+    object *thread; /* NULL for the main one */
     call_stack *stack;
 } reader = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+/* Under the GIL. The interpreter lists its threads from the newest to the oldest. */
+static object *main_thread(void)
+{
+    object *thread = py.InterpreterState_ThreadHead(py.InterpreterState_Main());
+    while (py.ThreadState_Next(thread))
+        thread = py.ThreadState_Next(thread);
+    return thread;
+}
 
 static void *read_for_another_thread(void *unused)
 {
@@ -105,7 +115,7 @@ static void *read_for_another_thread(void *unused)
     reader.state = is_wanted ? READER_READING : READER_IDLE;
     pthread_mutex_unlock(&reader.lock);
     if (is_wanted)
-        add_frames(reader.stack, reader.thread);
+        add_frames(reader.stack, reader.thread ? reader.thread : main_thread());
     pthread_mutex_lock(&reader.lock);
     reader.state = is_wanted ? READER_DONE : reader.state;
     pthread_cond_broadcast(&reader.changed);
@@ -149,11 +159,12 @@ void python_add_callers(call_stack *stack)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_interpreter);
-    object *thread =
-        py.Unicode_AsUTF8AndSize && py._IsInitialized() ? py.GILState_GetThisThreadState() : NULL;
-    if (!thread)
+    if (!py.Unicode_AsUTF8AndSize || !py._IsInitialized())
         return;
-    if (!py.GILState_Check() && !is_only_python_thread(thread)) {
+    /* A library's own thread, such as those that copy for JAX, works for the main thread, which mostly waits
+     * for it. */
+    object *thread = py.GILState_GetThisThreadState();
+    if (!thread || (!py.GILState_Check() && !is_only_python_thread(thread))) {
         add_frames_through_reader(stack, thread);
         return;
     }

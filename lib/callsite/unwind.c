@@ -35,8 +35,9 @@ typedef struct {
 /** What a list of return addresses stands for. */
 typedef struct {
     call_stack lines;
-    const ferry_site *nearest; /* the nearest module and symbol without a line, or NULL */
-    const ferry_site *library; /* the last such frame before the first line, or NULL */
+    const call_stack *interned; /* the same lines, unless Python's are to follow, or there are none */
+    const ferry_site *nearest;  /* the nearest module and symbol without a line, or NULL */
+    const ferry_site *library;  /* the last such frame before the first line, or NULL */
     bool is_from_python;
 } native_callers;
 
@@ -241,6 +242,7 @@ static native_callers unwind(void *fault)
             return known->callers;
     }
     native_callers found = fault ? resolve_in_handler(&returns) : resolve(&returns);
+    found.interned = found.is_from_python ? NULL : call_stack_intern(&found.lines);
     size_t bytes = (size_t)returns.count * sizeof(void *);
     LOCKED(&unwind_lock);
     known_list *known = lists.count < MAX_CALL_STACKS ? HASH_MAP_ADD(&lists, hash, bytes) : NULL;
@@ -268,6 +270,37 @@ static call_stack with_python(native_callers found)
 call_stack foreign_callers(void)
 {
     return with_python(unwind(NULL));
+}
+
+static const call_stack *interned_or_first(const call_stack *stack)
+{
+    static const ferry_site nowhere = {.file = "?", .function = "?"};
+    static const call_stack unknown = {.count = 1, .frames = {&nowhere}};
+    const call_stack *known = call_stack_intern(stack);
+    known = known ? known : call_stack_of_site(stack->frames[0]);
+    return known ? known : &unknown;
+}
+
+const call_stack *interned_foreign_callers(const void *instruction)
+{
+    native_callers found = unwind(NULL);
+    if (found.interned)
+        return found.interned;
+    if (instruction && found.lines.count == 0 && !found.is_from_python)
+        return callers_at((const char *)instruction - 1);
+    call_stack all = with_python(found);
+    return interned_or_first(&all);
+}
+
+const call_stack *callers_at(const void *instruction)
+{
+    frame found = find_frame(instruction);
+    if (found.place.lines.count == 0) {
+        Dl_info module;
+        const char *file = dladdr(instruction, &module) ? basename(module.dli_fname) : NULL;
+        call_stack_add(&found.place.lines, site_intern((ferry_site){.file = file}), false);
+    }
+    return interned_or_first(&found.place.lines);
 }
 
 call_stack fault_callers(const ferry_site **library, void *instruction)

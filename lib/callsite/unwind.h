@@ -15,6 +15,13 @@ extern bool keeps_callers;
  * of Python. With neither, the nearest module and symbol. It has at least one frame. */
 call_stack foreign_callers(void);
 
+/** The same, interned and never NULL. If the stack has no line, as on a runtime's own thread, the return
+ * address `instruction` stands for it, unless that is NULL. */
+const call_stack *interned_foreign_callers(const void *instruction);
+
+/** The lines of one instruction, or else its module. Interned, and never NULL. */
+const call_stack *callers_at(const void *instruction);
+
 /** The same in the handler of a fault, beginning at the instruction that faulted. `library` is set to the
  * outermost function without a line on the way to the program, such as MPI_Send, or to NULL. */
 call_stack fault_callers(const ferry_site **library, void *instruction);

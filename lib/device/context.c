@@ -35,6 +35,8 @@ ferry_status context_open(ferry_context **out, const backend *on, int ordinal, v
 {
     TRY(create(out, on, ordinal, adopted));
     ledger_note_backend(on->is_device);
+    if (on->is_device && !on->is_gpu)
+        ledger_note_simulator();
     if (on->is_simulated)
         outcome_mark(MARK_SIM);
     return FERRY_OK;

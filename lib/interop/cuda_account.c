@@ -32,17 +32,24 @@ static int admit(ledger_entry *entry)
     return cuda_code_of(guard_admit(entry));
 }
 
-static int run_and_record(const gpu_call *made, ledger_entry *entry)
+static int run(uint64_t *start, const gpu_call *made, ledger_entry *entry)
 {
     entry->callers = keeps_callers ? callers_of(entry->site) : NULL;
     ferry_region region = transfer_region(entry->kind);
     IN_REGION(region);
     region_note_site(region, entry->site);
-    uint64_t start = clock_ticks();
+    *start = clock_ticks();
     int code = made->runtime(made->call);
-    entry->waited = clock_ticks_since(start);
+    entry->waited = clock_ticks_since(*start);
+    return code;
+}
+
+static int run_and_record(const gpu_call *made, ledger_entry *entry)
+{
+    transfer_span call = {0};
+    int code = run(&call.start, made, entry);
     if (code == CUDA_CODE_SUCCESS)
-        record_transfer(entry, start);
+        record_transfer(entry, call);
     return code;
 }
 
@@ -77,7 +84,8 @@ static int run_and_examine(const gpu_call *made, const program_copy *copy, ledge
     bool blocks = made->call->function == FERRY_CUDA_MEMCPY_, uploads = entry->kind == FERRY_TO_DEVICE;
     bool can_hash = blocks || entry->may_block;
     void *held = blocks && uploads ? read_destination(made) : NULL;
-    int code = run_and_record(made, entry);
+    transfer_span call = {0};
+    int code = run(&call.start, made, entry);
     if (code == CUDA_CODE_SUCCESS) {
         examined_copy examined = {.changed_nothing = held && memcmp(held, copy->from, copy->bytes) == 0};
         if (can_hash) {
@@ -86,6 +94,7 @@ static int run_and_examine(const gpu_call *made, const program_copy *copy, ledge
             examined.contents = hash_contents(examined.host, copy->bytes);
         }
         waste_examine(entry, &examined);
+        record_transfer(entry, call);
         if (!can_hash || (uploads && !blocks))
             note_add(
                 "--find-waste did not compare the bytes of the asynchronous copy at %s, since that would "
@@ -134,7 +143,7 @@ int account_launch(const gpu_call *made, const ledger_entry *copies, size_t coun
         ferry_region region = transfer_region(entry.kind);
         IN_REGION(region);
         region_note_site(region, entry.site);
-        record_transfer(&entry, clock_ticks());
+        record_transfer(&entry, (transfer_span){.start = clock_ticks()});
         if (finds_waste && (entry.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)))
             note_add("--find-waste did not examine the copy at %s, since it runs inside a CUDA graph.",
                      label_site(entry.site).string);

@@ -35,7 +35,9 @@ const call_stack *simulated_callers(void *instruction)
     const ferry_site *library;
     if (header_site.file && !instruction)
         return simulated_line(header_site);
-    call_stack found = instruction ? fault_callers(&library, instruction) : foreign_callers();
+    if (!instruction)
+        return interned_foreign_callers(NULL);
+    call_stack found = fault_callers(&library, instruction);
     return interned_or_unknown(&found);
 }
 

@@ -2,6 +2,7 @@
 #include "ledger/budget_check.h"
 
 #include "base/job.h"
+#include "ledger/blind_spot.h"
 #include "ledger/cadence.h"
 #include "ledger/outcome.h"
 #include "ledger/state.h"
@@ -147,10 +148,9 @@ static call **link_to_call(const budget_thread *thread, const budget_section *se
     return link;
 }
 
-/* Libraries such as CUB put their NVTX ranges into a named domain. Those are not the program's regions. */
 static bool is_library_range(const region_info *region)
 {
-    return mode == RECORDING && strncmp(region->tag, "nvtx.", 5) == 0 && !is_step(region->name);
+    return mode == RECORDING && is_library_tag(region->tag) && !is_step(region->name);
 }
 
 /* NULL for a step that has no section, whose calls are only counted. */
@@ -377,6 +377,15 @@ static void charge_in_version_1(const budget_thread *thread, const ledger_entry 
     for (call *open = newest; open; open = open->older)
         if (open->outermost == open && (!has_call || open->thread == thread))
             (void)charge(open->section, open, entry);
+}
+
+void budget_charge_outside(const ledger_entry *entry)
+{
+    const budget_section *section = mode == IDLE || limits.version == 1 ? NULL : section_for(entry, NULL);
+    if (section)
+        (void)charge(section, NULL, entry);
+    else if (mode != IDLE && limits.version == 1)
+        blind_spot_add("Managed memory's migrations belong to no region, so this budget does not see them.");
 }
 
 void budget_charge(const ledger_entry *entry)

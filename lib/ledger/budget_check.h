@@ -16,7 +16,9 @@ void budget_start_recording(const char *step, uint64_t warmup_steps);
 bool budget_wants(const char *region_name);
 void budget_enter(const region_info *region);
 void budget_leave(const region_info *region);
-void budget_charge(const ledger_entry *entry); /* under ledger_lock */
+/** Under ledger_lock. The second is for an entry whose thread and region are not known. */
+void budget_charge(const ledger_entry *entry);
+void budget_charge_outside(const ledger_entry *entry);
 
 /** The budget that is being checked; empty if there is none. */
 const budget *budget_in_force(void);

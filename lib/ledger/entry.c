@@ -69,22 +69,29 @@ static ledger_entry *find_row(tally *totals, const ledger_entry *entry)
     ledger_entry *row = HASH_MAP_FIND(&totals->rows, hash, same_row, entry);
     if (!row && (row = HASH_MAP_ADD(&totals->rows, hash, 0))) {
         *row = *entry;
+        row->number = (row_number)totals->rows.count;
         row->count = row->bytes = row->waited = 0;
+        row->facts = (transfer_facts){0};
     }
     return row;
+}
+
+void entry_add(ledger_entry *sum, const ledger_entry *added)
+{
+    sum->count += added->count;
+    sum->bytes += added->bytes;
+    sum->waited += added->waited;
+#define ADD(fact) sum->facts.fact += added->facts.fact;
+    TRANSFER_FACTS(ADD)
 }
 
 bool tally_add(tally *totals, const ledger_entry *entry)
 {
     if (!totals->latest || !same_row(totals->latest, entry))
         totals->latest = find_row(totals, entry);
-    ledger_entry *row = totals->latest;
-    if (!row)
-        return false;
-    row->count += entry->count;
-    row->bytes += entry->bytes;
-    row->waited += entry->waited;
-    return true;
+    if (totals->latest)
+        entry_add(totals->latest, entry);
+    return totals->latest != NULL;
 }
 
 void tally_free(tally *totals)
@@ -117,6 +124,27 @@ ferry_status tally_sorted(transfer_rows *out, const tally *totals, double tick_n
     if (out->count > 0)
         qsort(out->items, out->count, sizeof *out->items, compare_rows);
     return FERRY_OK;
+}
+
+static int compare_lines(const void *left, const void *right, void *rows)
+{
+    size_t first = *(const size_t *)left, second = *(const size_t *)right;
+    const ledger_entry *a = (const ledger_entry *)rows + first, *b = (const ledger_entry *)rows + second;
+    if (a->site != b->site)
+        return (uintptr_t)a->site < (uintptr_t)b->site ? -1 : 1;
+    if (a->kind != b->kind || a->reason != b->reason)
+        return a->kind != b->kind ? (int)a->kind - (int)b->kind : (int)a->reason - (int)b->reason;
+    return (first > second) - (first < second);
+}
+
+size_t *transfer_rows_by_line(const transfer_rows *rows)
+{
+    size_t *order = calloc(rows->count + 1, sizeof *order);
+    for (size_t i = 0; order && i < rows->count; i++)
+        order[i] = i;
+    if (order)
+        qsort_r(order, rows->count, sizeof *order, compare_lines, rows->items);
+    return order;
 }
 
 void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds)

@@ -6,7 +6,9 @@
 #include "base/versioned_struct.h"
 #include "ledger/budget_check.h"
 #include "ledger/forked.h"
+#include "ledger/order.h"
 #include "ledger/state.h"
+#include "ledger/timeline.h"
 #include "ledger/waste.h"
 #include "ledger/wrappers.h"
 #include "region/registry.h"
@@ -24,11 +26,9 @@ struct ferry_counter {
 
 static ferry_counter process; /* always running, and the head of the list */
 
-void ledger_record(const ledger_entry *entry)
+static row_number count_everywhere(const ledger_entry *entry)
 {
     int kind = __builtin_ctz(entry->kind);
-    LOCKED(&ledger_lock);
-    budget_charge(entry);
     if (finds_waste)
         waste_count(entry);
     if (is_forked_child && profile_is_recording())
@@ -42,6 +42,24 @@ void ledger_record(const ledger_entry *entry)
         counter->bytes[kind] += entry->bytes;
         counter->unlisted += !tally_add(&counter->totals, entry);
     }
+    return profile_is_recording() && process.totals.latest ? process.totals.latest->number : 0;
+}
+
+row_number ledger_record(const ledger_entry *entry)
+{
+    LOCKED(&ledger_lock);
+    budget_charge(entry);
+    row_number row = count_everywhere(entry);
+    if (keeps_order)
+        order_note_transfer(row);
+    return row;
+}
+
+void ledger_record_late(const ledger_entry *entry)
+{
+    LOCKED(&ledger_lock);
+    budget_charge_outside(entry);
+    (void)count_everywhere(entry);
 }
 
 ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *counter)
@@ -54,11 +72,20 @@ ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *cou
                      (!ledger_saw_device() || counter->counts[__builtin_ctz(FERRY_HOST_COPY)] > 0)};
     for (int i = 0; i < KIND_COUNT; i++)
         out->host_only &= 1U << i == FERRY_HOST_COPY || counter->counts[i] == 0;
-    return tally_past_wrappers(out, &counter->totals, clock_tick_ns());
+    TRY(tally_sorted(&out->stacks, &counter->totals, clock_tick_ns()));
+    TRY(transfer_rows_skip_wrappers(&out->stacks));
+    TRY(counter == &process ? lines_add_facts(&out->stacks) : FERRY_OK);
+    out->has_lost_times = counter == &process && timeline_has_times();
+    out->has_steps = counter == &process && keeps_order;
+    return snapshot_join_callers(out);
 }
 
 static void clear(ferry_counter *counter)
 {
+    if (counter == &process) {
+        order_reset();
+        timeline_reset();
+    }
     tally_free(&counter->totals);
     *counter = (ferry_counter){.next = counter->next, .options = counter->options, .thread = counter->thread};
 }

@@ -5,8 +5,11 @@
 #include "ledger/entry.h"
 #include "ledger/state.h"
 
-/** Count a transfer that has happened. */
-void ledger_record(const ledger_entry *entry);
+/** Count a transfer that has happened. Returns its row in the process's totals, or 0 if it has none. */
+row_number ledger_record(const ledger_entry *entry);
+
+/** The same for one that a tool reports long after it ran, on any thread. It belongs to no region. */
+void ledger_record_late(const ledger_entry *entry);
 
 /** Add a row of another process's to this process's totals. */
 void ledger_adopt(const ledger_entry *row);

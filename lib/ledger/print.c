@@ -14,7 +14,7 @@ void path_print(text *out, const region_path *path)
     text_add(out, "%s%s", path->parent ? "/" : "", path->region->name);
 }
 
-static const char *note_of(const ledger_entry *row)
+const char *transfer_note(const ledger_entry *row)
 {
     if (row->reason == FERRY_REASON_FOREIGN && row->may_block)
         return "foreign, may block";
@@ -39,7 +39,7 @@ void transfer_rows_print(text *out, const transfer_rows *rows, size_t max_rows)
         text_table_cell(&cells, "%" PRIu64, row->count);
         text_table_cell(&cells, "%s", row->kind == FERRY_WAIT ? "-" : label_bytes(row->bytes).string);
         text_table_cell(&cells, "%s", label_duration(row->waited).string);
-        text_table_cell(&cells, "%s", note_of(row));
+        text_table_cell(&cells, "%s", transfer_note(row));
         text_table_cell(&cells, "%s", text_string(&path));
         text_table_cell(&cells, "%s", label_site(row->site).string);
     }
@@ -79,7 +79,7 @@ void transfer_stacks_print(text *out, const transfer_rows *stacks, size_t max_ro
         text_add(out, "  ... and %zu smaller\n", stacks->count - max_rows);
 }
 
-static void print_totals(text *out, const transfer_rows *rows)
+void transfer_totals_print(text *out, const transfer_rows *rows)
 {
     enum { WRAP_AFTER = 60 };
     size_t line_start = out->bytes.count;
@@ -105,12 +105,8 @@ static void print_totals(text *out, const transfer_rows *rows)
     text_add(out, rows->count ? "\n" : "Transfers: none\n");
 }
 
-void ledger_snapshot_print(text *out, const ledger_snapshot *snapshot, size_t max_rows, const char *more)
+void ledger_limits_print(text *out, const ledger_snapshot *snapshot)
 {
-    print_totals(out, &snapshot->rows);
-    transfer_rows_print(out, &snapshot->rows, max_rows);
-    if (max_rows > 0 && snapshot->rows.count > max_rows)
-        text_add(out, "  ... and %zu smaller, which `%s` lists\n", snapshot->rows.count - max_rows, more);
     if (snapshot->unlisted)
         text_add(out, "Memory ran out, so %" PRIu64 " more are not listed.\n", snapshot->unlisted);
     if (snapshot->host_only)

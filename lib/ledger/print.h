@@ -17,8 +17,13 @@ void transfer_caller_print(text *out, const ledger_entry *row);
 /** Add at most `max_rows` rows, each with its whole stack. Nothing if there are none. */
 void transfer_stacks_print(text *out, const transfer_rows *stacks, size_t max_rows);
 
-/** Add a line of totals by kind, then at most `max_rows` rows; `more` is the flag that would list the rest.
- */
-void ledger_snapshot_print(text *out, const ledger_snapshot *snapshot, size_t max_rows, const char *more);
+/** The row's reason and whether it may block, unless they are the usual ones. */
+const char *transfer_note(const ledger_entry *row);
+
+/** Add a line of totals by kind. */
+void transfer_totals_print(text *out, const transfer_rows *rows);
+
+/** Add a line for each reason why the snapshot may lack transfers. */
+void ledger_limits_print(text *out, const ledger_snapshot *snapshot);
 
 #endif

@@ -4,7 +4,7 @@
 #include "ledger/outcome.h"
 
 mutex ledger_lock = MUTEX_INITIALIZER;
-static bool saw_backend, saw_device;
+static bool saw_simulator, saw_backend, saw_device;
 
 uint64_t ledger_thread(void)
 {
@@ -23,6 +23,16 @@ void ledger_note_backend(bool is_device)
 bool ledger_saw_device(void)
 {
     return __atomic_load_n(&saw_device, __ATOMIC_RELAXED);
+}
+
+void ledger_note_simulator(void)
+{
+    __atomic_store_n(&saw_simulator, true, __ATOMIC_RELAXED);
+}
+
+bool ledger_saw_simulator(void)
+{
+    return __atomic_load_n(&saw_simulator, __ATOMIC_RELAXED);
 }
 
 bool ledger_saw_backend(void)

@@ -16,5 +16,7 @@ uint64_t ledger_thread(void);
 void ledger_note_backend(bool is_device);
 bool ledger_saw_device(void);
 bool ledger_saw_backend(void);
+void ledger_note_simulator(void);
+bool ledger_saw_simulator(void);
 
 #endif

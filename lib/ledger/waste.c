@@ -2,7 +2,6 @@
  * copies. */
 #include "ledger/waste.h"
 
-#include "base/clock.h"
 #include "ledger/state.h"
 
 #include <inttypes.h>
@@ -15,9 +14,6 @@
 
 enum { RECENT_COPIES = 1 << 14, TINY_BYTES = 1024, MANY_COPIES = 100 };
 
-/* The rows of `found` keep this in their `reason` field. */
-typedef enum { REPEATED_UPLOAD, ROUND_TRIP, TINY_COPIES } waste_kind;
-
 bool finds_waste;
 
 /* By hash. A newer copy takes an older one's place, so memory is fixed, at the cost of a missed finding. */
@@ -27,7 +23,6 @@ static struct {
     ferry_kinds kind;
 } recent[RECENT_COPIES];
 
-static tally found;
 static uint64_t copies, examined; /* between host and device; those for a solver or MPI are not the user's */
 
 ferry_status waste_start(void)
@@ -63,24 +58,18 @@ bool waste_has_seen(content_hash contents)
     return is_recent(contents);
 }
 
-static void add_finding(waste_kind what, const ledger_entry *entry)
+static bool is_examined(const ledger_entry *entry)
 {
-    ledger_entry row = {.site = entry->site,
-                        .kind = entry->kind,
-                        .reason = what,
-                        .count = 1,
-                        .bytes = entry->bytes,
-                        .waited = entry->waited};
-    (void)tally_add(&found, &row);
+    return (entry->kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) &&
+           (entry->reason & (FERRY_REASON_USER | FERRY_REASON_FOREIGN));
 }
 
 void waste_count(const ledger_entry *entry)
 {
-    copies += (entry->kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) &&
-              (entry->reason & (FERRY_REASON_USER | FERRY_REASON_FOREIGN));
+    copies += is_examined(entry);
 }
 
-void waste_examine(const ledger_entry *entry, const examined_copy *copy)
+void waste_examine(ledger_entry *entry, const examined_copy *copy)
 {
     LOCKED(&ledger_lock);
     examined += copy->host != NULL;
@@ -90,74 +79,71 @@ void waste_examine(const ledger_entry *entry, const examined_copy *copy)
          */
         bool passed_on = earlier->copy.host == copy->host && copy->device && earlier->copy.device &&
                          (copy->fills_new_memory || earlier->copy.device != copy->device);
+        bool is_new_memory =
+            copy->fills_new_memory || (copy->is_foreign && earlier->copy.device != copy->device);
         if (earlier->kind == FERRY_TO_HOST && (copy->changed_nothing || passed_on))
-            add_finding(ROUND_TRIP, entry);
-        else if (copy->changed_nothing || (copy->fills_new_memory && earlier->site == entry->site))
-            add_finding(REPEATED_UPLOAD, entry);
+            entry->facts.returned = 1;
+        else if (copy->changed_nothing || (is_new_memory && earlier->site == entry->site))
+            entry->facts.repeated = 1;
     }
     earlier->copy = *copy;
     earlier->site = entry->site;
     earlier->kind = entry->kind;
-    if (entry->bytes <= TINY_BYTES)
-        add_finding(TINY_COPIES, entry);
 }
 
-static int longest_first(const void *left, const void *right)
+static void begin_line(text *out, size_t *shown, const ledger_entry *line, uint64_t count)
 {
-    const ledger_entry *a = left, *b = right;
-    return (a->waited < b->waited) - (a->waited > b->waited);
+    text_add(out, "%s  ", (*shown)++ ? "" : "\nWasted copies:\n");
+    text_add_terminal(out, label_site(line->site).string);
+    text_add(out, ": %" PRIu64 " %s%s ", count, line->kind == FERRY_TO_HOST ? "download" : "upload",
+             plural(count));
 }
 
-static void describe_finding(text *out, const ledger_entry *row)
+static void describe_line(text *out, size_t *shown, const ledger_entry *line)
 {
-    double ns = (double)row->waited;
-    text_add(out, "  ");
-    text_add_terminal(out, row->site->file);
-    text_add(out, ":%d: %" PRIu64 " %s%s ", row->site->line, row->count,
-             row->kind == FERRY_TO_HOST ? "download" : "upload", plural(row->count));
-    if (row->reason == TINY_COPIES) {
-        text_add(out, "of %s on average\n    One copy of all %s would save up to %s.\n",
-                 label_bytes(row->bytes / row->count).string, label_bytes(row->bytes).string,
-                 label_duration((uint64_t)(ns - ns / (double)row->count)).string);
-        return;
+    const uint64_t wasted[] = {line->facts.repeated, line->facts.returned};
+    for (size_t i = 0; i < COUNT_OF(wasted); i++)
+        if (wasted[i] > 0) {
+            begin_line(out, shown, line, wasted[i]);
+            text_add(out, "%s (%s)\n",
+                     i ? "of bytes that had been downloaded, unchanged" : "of the same bytes as before",
+                     label_bytes(line->bytes / line->count * wasted[i]).string);
+        }
+    if (is_examined(line) && line->count >= MANY_COPIES && line->bytes / line->count <= TINY_BYTES &&
+        !wasted[0] && !wasted[1]) {
+        begin_line(out, shown, line, line->count);
+        text_add(out, "of %s on average\n", label_bytes(line->bytes / line->count).string);
     }
-    text_add(out, "%s\n    Keeping them on the device would save %s and %s.\n",
-             row->reason == ROUND_TRIP ? "of bytes that had been downloaded, unchanged"
-                                       : "of the same bytes as before",
-             label_bytes(row->bytes).string, label_duration((uint64_t)ns).string);
 }
 
-void describe_waste(text *out)
+void describe_waste(text *out, const transfer_rows *rows)
 {
     bool on_device = ledger_saw_device();
-    LOCKED(&ledger_lock);
-    transfer_rows rows = {0};
-    out->failed |= tally_sorted(&rows, &found, clock_tick_ns()) != FERRY_OK;
-    if (rows.count > 0)
-        qsort(rows.items, rows.count, sizeof *rows.items, longest_first);
     size_t shown = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        if (rows.items[i].reason == TINY_COPIES && rows.items[i].count < MANY_COPIES)
-            continue;
-        text_add(out, "%s", shown++ ? "" : "\nWasted copies, with their times on this device:\n");
-        describe_finding(out, &rows.items[i]);
-    }
+    SCOPED(tally_free) tally lines = {0};
+    for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++)
+        out->failed |= !tally_add(&lines, &(ledger_entry){.site = row->site,
+                                                          .kind = row->kind,
+                                                          .reason = row->reason,
+                                                          .count = row->count,
+                                                          .bytes = row->bytes,
+                                                          .facts = row->facts});
+    for (size_t i = 0; i < lines.rows.count; i++)
+        describe_line(out, &shown, lines.rows.items[i]);
+    LOCKED(&ledger_lock);
     if (copies > examined)
         text_add(out,
                  "%s%" PRIu64 " of %" PRIu64
-                 " copies were not examined: they bypassed Ferry, ran in a graph, or were\n"
-                 "asynchronous on a GPU. Compile with -include ferry/cuda_compat.h, and run on sim without "
-                 "graphs.\n",
+                 " copies were not examined: they ran in a graph, were not one run of bytes, or were\n"
+                 "asynchronous on a GPU. A run on sim, built by ferry-nvcc, examines the last kind too.\n",
                  shown ? "" : "\nWasted copies: Ferry could not tell.\n", copies - examined, copies);
     else if (!shown)
         text_add(out, on_device
                           ? "\nWasted copies: none found.\n"
                           : "\nWasted copies: the host backend has none. FERRY_BACKEND=sim shows them.\n");
-    free(rows.items);
 }
 
 void waste_after_fork(void)
 {
-    tally_free(&found);
     copies = examined = 0;
 }

@@ -62,12 +62,10 @@ ferry_status transfer_rows_skip_wrappers(transfer_rows *rows)
     return FERRY_OK;
 }
 
-ferry_status tally_past_wrappers(ledger_snapshot *out, const tally *totals, double tick_ns)
+ferry_status snapshot_join_callers(ledger_snapshot *out)
 {
     transfer_rows *stacks = &out->stacks;
     SCOPED(tally_free) tally by_site = {0};
-    TRY(tally_sorted(stacks, totals, tick_ns));
-    TRY(transfer_rows_skip_wrappers(stacks));
     size_t kept = 0;
     for (size_t i = 0; i < stacks->count; i++) {
         ledger_entry row = stacks->items[i];

@@ -8,7 +8,8 @@
  * rows reach from several lines of the program. */
 ferry_status transfer_rows_skip_wrappers(transfer_rows *rows);
 
-/** Fill in a snapshot's rows and stacks from a tally, with sites that are chosen so. */
-ferry_status tally_past_wrappers(ledger_snapshot *out, const tally *totals, double tick_ns);
+/** The snapshot's `stacks` hold all its rows. Add them up by site into `rows`, and keep only those with
+ * callers. */
+ferry_status snapshot_join_callers(ledger_snapshot *out);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "backend/registry.h"
 #include "ledger/entry.h"
+#include "ledger/waste.h"
 #include "report/activity.h"
 
 /** The enabled features. None can be disabled again. */
@@ -21,10 +22,14 @@ void observer_enable(observer_features more);
 void observer_use_range(void);
 void observer_set_range(bool inside);
 
+/** Whether that time, by clock_ns, was inside a profiled range. */
+bool observer_was_recording(uint64_t ns);
+
 /** One call of the program's that copies or waits. It is a region while it runs. */
 typedef struct {
     ferry_region region;
-    uint64_t start, waited; /* in ticks */
+    const call_stack *callers;
+    uint64_t entered, start, waited; /* in ticks; until `start`, the time is Ferry's own */
 } foreign_call;
 
 /** Whether a call that this thread makes now belongs in the ledger. It does not if Ferry is the caller, nor
@@ -32,22 +37,35 @@ typedef struct {
  * counts. */
 bool foreign_call_counts(void);
 
-/** Around a call that counts, on its thread. */
-foreign_call foreign_call_begin(bool waits);
+/** Around a call that counts, on its thread. The callers are found first, while the device is most likely
+ * still busy. `instruction` is where the runtime says that the program called it, or NULL. A source does what
+ * else it must between the first two of these. */
+foreign_call foreign_call_enter(const void *instruction);
+void foreign_call_begin(foreign_call *call, bool waits);
 void foreign_call_end(foreign_call *call);
 
 typedef struct {
-    const ferry_site *site; /* interned; NULL if the source is not told it, and the stack is to be unwound */
+    const call_stack *callers; /* if they are not the call's, as for a copy in a graph */
     ferry_kinds kind;
     uint64_t bytes; /* 0 for FERRY_WAIT, and otherwise not */
     bool pageable, is_async;
+    const examined_copy *contents; /* for --find-waste, or NULL */
 } foreign_transfer;
 
 /** Record a copy or a wait of a call that has ended. */
 void foreign_call_record(const foreign_call *call, const foreign_transfer *transfer);
 
-/** This thread has made a call that queues work, whose activities will carry this correlation id. */
-void observer_note_launch(uint32_t correlation);
+/** This thread has made a call that queues work, whose activities will carry this correlation id. `kernel` is
+ * the same for each launch of one kernel or graph, and NULL for other work. */
+void observer_note_launch(uint32_t correlation, const void *kernel);
+
+/** Until the next call, this thread's kernels get this name, which lasts until exit, in place of their own.
+ * With NULL they keep theirs. Returns the name that applied before. */
+const char *observer_label_kernels(const char *name);
+
+/** Ferry has made a download of its own inside this thread's present call, which is no activity of the
+ * program's. */
+void observer_note_read_back(void);
 
 /** An activity has ended, in any order and on any thread. Its name may be mangled, and is copied. */
 void observer_add_activity(activity happened);

@@ -8,6 +8,7 @@
 #include "ledger/outcome.h"
 #include "ledger/state.h"
 #include "observe/observer.h"
+#include "observe/openmp.h"
 #include "observe/source.h"
 #include "region/registry.h"
 
@@ -30,6 +31,12 @@ const event_source cupti_source = {.start = explain_absence, .flush = do_nothing
 bool nvtx_take_ranges(nvtx_table_getter *get_table)
 {
     (void)get_table;
+    return false;
+}
+
+bool nvtx_take_extension(nvtx_extension *extension)
+{
+    (void)extension;
     return false;
 }
 #endif
@@ -89,6 +96,11 @@ bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
     return wants_ranges(is_linked) && nvtx_take_ranges(get_table);
 }
 
+bool sources_nvtx_extension_starts(bool is_linked, nvtx_extension *extension)
+{
+    return wants_ranges(is_linked) && nvtx_take_extension(extension);
+}
+
 bool sources_cuda_is_simulated(bool is_linked)
 {
     is_simulated = true;
@@ -140,7 +152,7 @@ void sources_flush(text *notes)
         blind_spot_add(
             "Foreign copies and activities were not seen: CUDA started before Ferry was loaded, another "
             "tool has CUPTI, or Ferry was built without it.");
-    else if (is_asked_by_user)
+    else if (is_asked_by_user && !openmp_is_watched())
         text_add(notes, "Foreign copies and activities were not seen: CUDA never started.\n");
 }
 

@@ -17,6 +17,7 @@ void sources_flush(text *notes);
 /* Called through lib/inject. `is_linked` says whether the program itself links Ferry. */
 void sources_cuda_starts(bool is_linked);
 bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table);
+bool sources_nvtx_extension_starts(bool is_linked, nvtx_extension *extension);
 
 /** The program has the runtime of ferry-nvcc in place of CUDA. Its calls pass the gates, so no source is
  * needed. Returns whether its NVTX ranges are to be regions. */

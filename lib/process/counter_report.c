@@ -9,7 +9,9 @@ ferry_status ferry_counter_report(const ferry_counter *counter, FILE *to)
     SCOPED(ledger_snapshot_free) ledger_snapshot snapshot = {0};
     TRY(ledger_take_snapshot(&snapshot, counter));
     SCOPED_TEXT(out);
-    ledger_snapshot_print(&out, &snapshot, SIZE_MAX, NULL);
+    transfer_totals_print(&out, &snapshot.rows);
+    transfer_rows_print(&out, &snapshot.rows, SIZE_MAX);
+    ledger_limits_print(&out, &snapshot);
     return text_write(&out, to);
 }
 

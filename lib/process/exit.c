@@ -95,7 +95,7 @@ static void report(int status)
     finish_trace();
     SCOPED(profile_free) profile_snapshot profile = {0};
     SCOPED_TEXT(out);
-    if ((prints || save_pattern.bytes.count > 0) && profile_take(&profile) != FERRY_OK) {
+    if ((prints || finds_waste || save_pattern.bytes.count > 0) && profile_take(&profile) != FERRY_OK) {
         print_message("no profile: %s", ferry_last_error());
         return;
     }
@@ -109,7 +109,7 @@ static void report(int status)
     report_text(&out, &profile, &profile, &style);
     describe_dumps(&out);
     if (finds_waste)
-        describe_waste(&out);
+        describe_waste(&out, &profile.transfers.rows);
     if (had_stderr)
         (void)text_write(&out, stderr);
     if (save_pattern.bytes.count > 0 && save(&profile) != FERRY_OK)

@@ -42,4 +42,5 @@ const private_api ferry_private_ = {.version = PACKAGE_VERSION,
                                     .count_message = count_message,
                                     .simulator_starts = simulator_starts,
                                     .managed_fault_hook = &managed_fault_hook,
-                                    SIMULATOR_FUNCTIONS(MEMBER)};
+                                    .nvtx_extension_starts = sources_nvtx_extension_starts,
+                                    SIMULATOR_FUNCTIONS(MEMBER) INJECTED_FUNCTIONS(MEMBER)};

@@ -13,11 +13,18 @@
 #include "interop/simulated.h"
 #include "interop/staging.h"
 #include "ledger/blind_spot.h"
+#include "observe/kokkos.h"
 #include "observe/nvtx/injection.h"
 #include "observe/nvtx/ranges.h"
+#include "observe/openmp.h"
 #include "placement/placement.h"
 #include "queue/submit.h"
 #include "region/registry.h"
+
+/** The functions that ferry-inject.so calls as they are. */
+#define INJECTED_FUNCTIONS(X) \
+    X(openmp_starts)          \
+    X(kokkos_begin_region) X(kokkos_begin_kernel) X(kokkos_begin_copy) X(kokkos_end) X(kokkos_finish)
 
 /** The functions that libferry-cudart, the runtime of ferry-nvcc, calls as they are. */
 // clang-format off
@@ -34,6 +41,7 @@ typedef struct {
     /** Called by CUDA as it starts, and by each user of NVTX. `is_linked`: the program itself links Ferry. */
     void (*cuda_starts)(bool is_linked);
     bool (*nvtx_starts)(bool is_linked, nvtx_table_getter *get_table);
+    bool (*nvtx_extension_starts)(bool is_linked, nvtx_extension *extension);
     /* For the command. */
     ferry_status (*print_info)(FILE *to);
     /* For the MPI library. */
@@ -51,6 +59,7 @@ typedef struct {
     __typeof__(managed_fault_hook) *managed_fault_hook;
 #define MEMBER(name) __typeof__(name) *name;
     SIMULATOR_FUNCTIONS(MEMBER)
+    INJECTED_FUNCTIONS(MEMBER)
 #undef MEMBER
 } private_api;
 

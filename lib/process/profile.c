@@ -86,6 +86,7 @@ ferry_status profile_take(profile_snapshot *out)
     *out = (profile_snapshot){.wall_ns = profile_recorded_ns(),
                               .origin_ns = clock_origin_ns(),
                               .on_device = ledger_saw_device(),
+                              .on_sim = ledger_saw_simulator(),
                               .regions_wait = region_flags() & FERRY_SYNC_END,
                               .place = job_position_get(),
                               .source = origin_of_process(),
@@ -97,6 +98,7 @@ ferry_status profile_take(profile_snapshot *out)
     (void)snprintf(out->device, sizeof out->device, "%s", on ? on->name : "");
     out->copy_rate = timed ? __atomic_load_n(&timed->copy_rate, __ATOMIC_RELAXED) : 0;
     TRY(regions_snapshot(&out->regions));
+    TRY(out->on_device && !out->on_sim ? regions_set_loading_apart(&out->regions) : FERRY_OK);
     /* Open regions kept running during the wait for the device, so the wall time must cover it too. */
     for (size_t i = 0; i < out->regions.count; i++)
         if (out->regions.items[i].unfinished)

@@ -65,3 +65,54 @@ ferry_status regions_snapshot(region_rows *rows)
     add_up_children(rows);
     return FERRY_OK;
 }
+
+static uint64_t loading_ns(const region_row *row)
+{
+    enum { LEAST_NS = 500000, TIMES_LATER_ONES = 20 };
+    uint64_t inside = row->total_ns - row->self_ns; /* such as compiling, which is in the first call too */
+    if (!row_has_tag(row, "ferry.kernel") || row->first_ns > row->total_ns ||
+        row->first_ns < inside + LEAST_NS || (row->calls <= row->threads && row->sums[SUM_LAUNCHES] == 0))
+        return 0;
+    /* A kernel that ran once is compared with its time on the device. */
+    uint64_t usual = row->calls > row->threads
+                         ? (row->total_ns - row->first_ns) / (row->calls - row->threads) * row->threads
+                         : row->sums[SUM_DEVICE_NS];
+    return row->first_ns - inside >= TIMES_LATER_ONES * usual ? row->first_ns - inside - usual : 0;
+}
+
+static ferry_status add_loading(region_rows *rows, size_t first_added, const region_path *parent, uint64_t ns)
+{
+    static built_in_region loading = {.name = "ferry.setup.first_launches", .tag = "ferry.setup"};
+    const region_info *region = region_describe(built_in_handle(&loading));
+    LOCKED(&region_lock);
+    const region_path *path = region ? path_table_extend(&live_paths, parent, region) : NULL;
+    size_t i = first_added;
+    while (i < rows->count && rows->items[i].path != path)
+        i++;
+    REQUIRE_MEMORY(path && (i < rows->count ||
+                            LIST_ADD(rows, ((region_row){.path = path, .tag = loading.tag, .threads = 1}))));
+    region_row *row = &rows->items[i];
+    row->calls++;
+    row->self_ns = row->thread_min_ns = row->thread_max_ns = row->total_ns += ns;
+    return FERRY_OK;
+}
+
+ferry_status regions_set_loading_apart(region_rows *rows)
+{
+    size_t count = rows->count;
+    for (size_t i = 0; i < count; i++) {
+        region_row *kernel = &rows->items[i];
+        uint64_t ns = loading_ns(kernel);
+        if (ns == 0)
+            continue;
+        kernel->self_ns -= ns;
+        kernel->total_ns -= ns;
+        kernel->first_ns -= ns;
+        kernel->thread_min_ns =
+            kernel->thread_min_ns < kernel->total_ns ? kernel->thread_min_ns : kernel->total_ns;
+        kernel->thread_max_ns =
+            kernel->thread_max_ns < kernel->total_ns ? kernel->thread_max_ns : kernel->total_ns;
+        TRY(add_loading(rows, count, kernel->path->parent, ns));
+    }
+    return count == rows->count ? FERRY_OK : region_rows_arrange(rows, BY_TOTAL);
+}

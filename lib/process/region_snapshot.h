@@ -7,4 +7,7 @@
 /** The regions so far, with all threads added up. The caller frees the items, also after a failure. */
 ferry_status regions_snapshot(region_rows *rows);
 
+/** CUDA loads a kernel's code in its first launch. Move that time to a row beside the kernel's. */
+ferry_status regions_set_loading_apart(region_rows *rows);
+
 #endif

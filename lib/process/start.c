@@ -8,6 +8,7 @@
 #include "ledger/forked.h"
 #include "ledger/guard.h"
 #include "ledger/ledger.h"
+#include "ledger/order.h"
 #include "ledger/outcome.h"
 #include "ledger/waste.h"
 #include "observe/activity_log.h"
@@ -108,6 +109,7 @@ __attribute__((constructor)) static void start(void)
     if (switch_is_on(SETTING_FIND_WASTE) && waste_start() != FERRY_OK)
         print_message("FERRY_FIND_WASTE: %s", ferry_last_error());
     exit_report_start();
+    keeps_order = exit_report_is_wanted() || tags_were_on() || finds_waste;
     host_access_start(exit_report_is_wanted() || outcome_journal(CHECK_RACES));
     (void)pthread_atfork(prepare_fork, unlock_all, start_child);
 }

@@ -3,6 +3,8 @@
 #include "queue/device_time.h"
 
 #include "device/storage.h"
+#include "ledger/order.h"
+#include "ledger/timeline.h"
 #include "queue/execute.h"
 #include "region/stack.h"
 
@@ -19,13 +21,14 @@ typedef struct {
     _Alignas(64) timestamps slots[RING_LENGTH];
 } timestamp_ring;
 
-/** The command that a pair of timestamps belongs to. The last three fields are for the trace. */
+/** The command that a pair of timestamps belongs to. */
 typedef struct {
     const region_path *path;
     uint64_t bytes;
     const ferry_site *site;
-    uint64_t launched;
+    uint64_t launched; /* these three are for the trace and the timeline */
     int32_t thread;
+    ferry_kinds kind;
 } timed_command;
 
 struct device_timer {
@@ -100,6 +103,8 @@ static device_timer *timer_create_for(ferry_context *ctx)
         ((timestamp_ring *)timer->ring->memory)->delivered = 0;
         timer->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
         timer->ctx = ctx;
+        if (ctx->backend->is_gpu && keeps_order)
+            timeline_start(TIMED_BY_FERRY);
         timer->track = __atomic_add_fetch(&tracks, 1, __ATOMIC_RELAXED);
         note_device(ctx->device);
         context_on_close(ctx, close_timer);
@@ -145,7 +150,30 @@ static void align_clocks(device_timer *timer, const timestamp_ring *ring, uint64
                                                  ring->slots[i % RING_LENGTH].start));
 }
 
-static void trace(device_timer *timer, const timestamp_ring *ring, uint64_t delivered)
+/* Apart from CUPTI's numbers, which have 32 bits. */
+static uint64_t work_number(const device_timer *timer, uint64_t index)
+{
+    return (uint64_t)timer->track << 40 | index;
+}
+
+static bool needs_launch_times(void)
+{
+    return tracing_is_on || timeline_is_on();
+}
+
+static void add_to_timeline(const device_timer *timer, uint64_t index, uint64_t start)
+{
+    const timed_command *of = &timer->commands[index % RING_LENGTH];
+    if (!of->kind)
+        timeline_add_kernel(
+            (kernel_span){.start = start, .end = timer->latest_end, .launched = of->launched});
+    else
+        timeline_add_copy((copy_id){.work = work_number(timer, index),
+                                    .bytes = of->bytes >> (of->kind == FERRY_DEVICE_COPY)},
+                          start, timer->latest_end);
+}
+
+static void place_on_host_clock(device_timer *timer, const timestamp_ring *ring, uint64_t delivered)
 {
     clock_anchor now = clock_anchor_now();
     if (timer->ctx->backend->is_gpu)
@@ -157,6 +185,10 @@ static void trace(device_timer *timer, const timestamp_ring *ring, uint64_t deli
         int64_t end = (int64_t)clock_ticks_at(&now, times.end + (uint64_t)timer->clock_offset);
         start = max64(start, max64((int64_t)timer->latest_end, (int64_t)of->launched));
         timer->latest_end = (uint64_t)max64(start, end);
+        if (timer->ctx->backend->is_gpu && timeline_is_on())
+            add_to_timeline(timer, i, (uint64_t)start);
+        if (!tracing_is_on)
+            continue;
         event_add(&(event){.type = EVENT_DEVICE,
                            .thread = of->thread,
                            .name = of->path ? of->path->region->name : "work",
@@ -172,17 +204,26 @@ static void trace(device_timer *timer, const timestamp_ring *ring, uint64_t deli
     }
 }
 
+/* A GPU's kernel cannot see its own launch, which takes about a microsecond. One that ends at once, as a
+ * solver's do after it has converged, would also seem to move all its bytes faster than any cache can. */
+static bool has_rate(const device_timer *timer, uint64_t bytes, uint64_t ns)
+{
+    enum { SHORTEST_NS = 4000, MOST_BYTES_PER_NS = 12000 };
+    return !timer->ctx->backend->is_gpu || (ns >= SHORTEST_NS && bytes / ns <= MOST_BYTES_PER_NS);
+}
+
 static void charge_delivered(device_timer *timer)
 {
     const timestamp_ring *ring = (const timestamp_ring *)timer->ring->memory;
     uint64_t delivered = __atomic_load_n(&ring->delivered, __ATOMIC_ACQUIRE);
-    if (tracing_is_on && delivered > timer->charged)
-        trace(timer, ring, delivered);
+    if (needs_launch_times() && delivered > timer->charged)
+        place_on_host_clock(timer, ring, delivered);
     for (; timer->charged < delivered; timer->charged++) {
         const timed_command *of = &timer->commands[timer->charged % RING_LENGTH];
         timestamps times = ring->slots[timer->charged % RING_LENGTH];
-        path_charge(of->path, SUM_DEVICE_NS, times.end > times.start ? times.end - times.start : 0);
-        path_charge(of->path, SUM_DEVICE_BYTES, of->bytes);
+        uint64_t ns = times.end > times.start ? times.end - times.start : 0;
+        path_charge(of->path, SUM_DEVICE_NS, ns);
+        path_charge(of->path, SUM_DEVICE_BYTES, has_rate(timer, of->bytes, ns) ? of->bytes : 0);
         path_charge(of->path, SUM_LAUNCHES, 1);
     }
 }
@@ -230,11 +271,14 @@ static device_timer *begin(ferry_context *ctx, size_t count)
 void device_timer_expect(device_timer *timer, const command *item, uint64_t launched)
 {
     bool moves_twice = item->entry.kind & (FERRY_DEVICE_COPY | FERRY_HOST_COPY);
+    if (item->entry.kind)
+        timeline_note_work(work_number(timer, timer->expected));
     timer->commands[timer->expected++ % RING_LENGTH] =
         (timed_command){.path = region_timed_path(),
                         .bytes = item->entry.bytes << moves_twice,
                         .site = item->entry.site,
                         .launched = launched,
+                        .kind = item->entry.kind,
                         .thread = tracing_is_on ? event_thread() : 0};
 }
 
@@ -246,7 +290,7 @@ ferry_status device_time_execute(const command *item)
         return execute(item);
     command timed = *item;
     timed.times = (timestamps *)timer->batch->memory + (timer->expected - timer->requested);
-    uint64_t launched = tracing_is_on ? clock_ticks() : 0;
+    uint64_t launched = needs_launch_times() ? clock_ticks() : 0;
     /* A user's host function runs unlocked, since its threads may call Ferry. They find the timer busy. */
     bool runs_unlocked = item->kernel && calls_host_function(item->kernel);
     if (runs_unlocked)

@@ -4,13 +4,21 @@
 
 #include "base/clock.h"
 #include "ledger/ledger.h"
+#include "ledger/timeline.h"
 #include "region/registry.h"
 #include "region/trace_buffer.h"
 
-/** Record a transfer that has already run, with no guard check. It began at `start`, in ticks. */
-static inline void record_transfer(const ledger_entry *entry, uint64_t start)
+/** Record a transfer that has already run, with no guard check, and return its row. `call` has its start, in
+ * ticks, and any time that Ferry spent around it. */
+static inline row_number record_transfer(const ledger_entry *entry, transfer_span call)
 {
-    ledger_record(entry);
+    uint64_t start = call.start;
+    call.row = ledger_record(entry);
+    if (timeline_is_on()) {
+        call.end = start + entry->waited;
+        call.own_after = (uint32_t)clock_ticks_since(call.end);
+        timeline_add_call(call, entry->bytes);
+    }
     if (tracing_is_on && profile_is_recording())
         event_add(&(event){.type = EVENT_TRANSFER,
                            .thread = event_thread(),
@@ -20,6 +28,7 @@ static inline void record_transfer(const ledger_entry *entry, uint64_t start)
                            .end = start + entry->waited,
                            .bytes = entry->bytes,
                            .site = entry->site});
+    return call.row;
 }
 
 #endif

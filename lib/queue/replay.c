@@ -1,6 +1,7 @@
 /* Replaying a graph. Its regions and transfers are accounted for in the same way, whether the backend runs
  * the commands one by one or as a graph of its own. */
 #include "ledger/guard.h"
+#include "ledger/order.h"
 #include "queue/device_time.h"
 #include "queue/execute.h"
 #include "queue/graph.h"
@@ -55,7 +56,7 @@ static ferry_status replay_command(const replay *run, const command *item, ferry
         ledger_entry entry = item->entry;
         entry.waited = clock_ticks_since(start);
         entry.path = region_open_path();
-        record_transfer(&entry, start);
+        record_transfer(&entry, (transfer_span){.start = start});
     }
     return FERRY_OK;
 }
@@ -88,7 +89,7 @@ static ferry_status start_native(replay *run, ferry_site site, ferry_graph *grap
     if (!graph->native)
         return FERRY_OK;
     run->timer = graph->is_timed ? device_timer_begin_replay(graph->ctx, graph->command_count) : NULL;
-    run->launched = tracing_is_on ? clock_ticks() : 0;
+    run->launched = run->timer ? clock_ticks() : 0;
     return execute_graph(graph->ctx, graph->native);
 }
 
@@ -101,6 +102,8 @@ ferry_status ferry_replay_at(ferry_site site, ferry_graph *graph)
         TRY(admit_all(graph));
     for (size_t i = 0; i < graph->memory.count; i++)
         TRY(submit_use(graph->memory.items[i]->block, ctx, graph->memory.items[i]->writes));
+    if (keeps_order && !ctx->capture)
+        order_note_launch(graph);
     replay run = {.graph = graph};
     ferry_status status = ctx->capture ? FERRY_OK : start_native(&run, site, graph);
     if (status == FERRY_OK)

@@ -2,6 +2,7 @@
 #include "queue/submit.h"
 
 #include "device/workspace.h"
+#include "ledger/order.h"
 #include "queue/device_time.h"
 #include "queue/execute.h"
 #include "region/stack.h"
@@ -24,5 +25,7 @@ ferry_status submit_launch(ferry_context *ctx, kernel_call *call, const launch_r
     if (ctx->capture)
         return capture_add(ctx->capture, &item);
     region_note_site(request->region, site);
+    if (keeps_order) /* one line may launch many kernels, and one kernel be launched from many */
+        order_note_launch((const char *)site + request->region);
     return device_time_execute(&item);
 }

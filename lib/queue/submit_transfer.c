@@ -85,9 +85,8 @@ static void find_callers(ledger_entry *entry)
     if (entry->reason != FERRY_REASON_FOREIGN) {
         entry->callers = keeps_callers ? callers_of(entry->site) : NULL;
     } else if (!entry->callers) {
-        call_stack callers = foreign_callers();
-        entry->site = callers.frames[0];
-        entry->callers = call_stack_intern(&callers);
+        entry->callers = interned_foreign_callers(NULL);
+        entry->site = entry->callers->frames[0];
     }
 }
 
@@ -105,7 +104,7 @@ static ferry_status admit_and_run(command *item, ferry_region region)
     region_note_site(region, item->entry.site);
     uint64_t start;
     TRY(examines ? execute_examined(&start, item) : execute_timed(&start, item));
-    record_transfer(&item->entry, start);
+    record_transfer(&item->entry, (transfer_span){.start = start});
     return FERRY_OK;
 }
 
@@ -156,7 +155,7 @@ void submit_migration(const call_stack *callers, ferry_kinds direction, uint64_t
                           .count = 1,
                           .bytes = bytes};
     (void)guard_admit(&entry);
-    record_transfer(&entry, clock_ticks());
+    record_transfer(&entry, (transfer_span){.start = clock_ticks()});
 }
 
 ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *ctx, bool whole_device)
@@ -186,7 +185,7 @@ void submit_unrefusable_wait(const ferry_site *site, ferry_context *ctx, bool wh
     uint64_t start;
     (void)guard_admit(&item.entry);
     if (execute_timed(&start, &item) == FERRY_OK)
-        record_transfer(&item.entry, start);
+        record_transfer(&item.entry, (transfer_span){.start = start});
 }
 
 void submit_wait_for_devices(void)

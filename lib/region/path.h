@@ -7,12 +7,20 @@
 #include "base/hash_map.h"
 
 #include <ferry/region.h>
+#include <string.h>
 
 enum { MAX_REGIONS = FERRY_REGION_LIMIT_, MAX_NAME_BYTES = 4096, MAX_NESTING = 1024 };
 
 /* The tag of timed regions, and the name of the region in which they wait for the device. */
 #define TIMED_TAG "timed"
 #define TIMER_REGION "ferry.sync.timer"
+
+/** Whether regions of this tag are a library's, and so no part of the program's own structure: NVTX ranges in
+ * a named domain, as CUB and XLA have them, and Kokkos's kernels and copies. */
+static inline bool is_library_tag(const char *tag)
+{
+    return strncmp(tag, "nvtx.", 5) == 0 || strncmp(tag, "kokkos.", 7) == 0;
+}
 
 /** A region's name and tag. It never changes. */
 typedef struct {

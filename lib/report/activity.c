@@ -58,6 +58,18 @@ ferry_status activity_tally_snapshot(activity_snapshot *out, const activity_tall
     return FERRY_OK;
 }
 
+short_label activity_short_name(const activity_snapshot *all, const activity_total *total)
+{
+    enum { MAX_COMPARED = 64 };
+    short_label name = short_name(total->name);
+    for (size_t i = 0; total->kind == ACTIVITY_KERNEL && i < all->totals.count && i < MAX_COMPARED; i++) {
+        const activity_total *other = &all->totals.items[i];
+        if (strcmp(other->name, total->name) != 0 && strcmp(short_name(other->name).string, name.string) == 0)
+            return short_name_apart(total->name, other->name);
+    }
+    return name;
+}
+
 void activity_snapshot_free(activity_snapshot *snapshot)
 {
     free(snapshot->rows.items);

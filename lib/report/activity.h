@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/hash_map.h"
+#include "base/short_name.h"
 
 /** In the order of the words of --activities. */
 typedef enum {
@@ -64,6 +65,10 @@ typedef struct {
 } activity_snapshot;
 
 ferry_status activity_tally_snapshot(activity_snapshot *out, const activity_tally *tally);
+
+/** The short name of one of the totals, which differs from those of the longest others. */
+short_label activity_short_name(const activity_snapshot *all, const activity_total *total);
+
 void activity_snapshot_free(activity_snapshot *snapshot);
 
 #endif

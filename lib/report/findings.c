@@ -1,5 +1,5 @@
 /* Finding a profile's time loop, running every rule on it, and sorting the findings. */
-#include "report/findings.h"
+#include "report/rules.h"
 
 #include <stdlib.h>
 
@@ -11,7 +11,11 @@ static void find_loop(search *in)
     uint64_t max_work = 0;
     for (size_t i = 0; i < rows->count;) {
         const region_row *row = &rows->items[i];
-        if (row_has_tag(row, "ferry") || row->calls / LOOP_CALLS < (row->threads ? row->threads : 1)) {
+        if (row_is_of_library(row)) {
+            i = region_rows_end(rows, i);
+            continue;
+        }
+        if (row_has_tag(row, "ferry") || row->calls / LOOP_STEPS < (row->threads ? row->threads : 1)) {
             i++;
             continue;
         }
@@ -30,41 +34,26 @@ static void find_beside(search *in)
     enum { MAX_SIBLINGS = 64 };
     for (size_t i = 0; in->loop && i < in->profile->regions.count && in->beside.count < MAX_SIBLINGS; i++) {
         const region_row *row = &in->profile->regions.items[i];
-        if (row->path->parent == in->loop->path->parent &&
+        if (row->path->parent == in->loop->path->parent && !row_is_of_library(row) &&
             calls_on_a_rank(row) >= nearly_all(calls_on_a_rank(in->loop)))
-            in->failed |= !LIST_ADD(&in->beside, row->path);
+            in->failed |= !LIST_ADD(&in->beside, row);
     }
-}
-
-static int compare_findings(const void *left, const void *right)
-{
-    const finding *a = left, *b = right;
-    if (a->is_error || b->is_error)
-        return a->is_error != b->is_error ? b->is_error - a->is_error
-                                          : strcmp(text_string(&a->evidence), text_string(&b->evidence));
-    return a->is_problem != b->is_problem ? b->is_problem - a->is_problem : (a->ns < b->ns) - (a->ns > b->ns);
 }
 
 ferry_status findings_find(finding_list *out, const profile_snapshot *profile)
 {
+    static finding_rule *const rules[] = {
+        device_fault, race_with_copy,  transfers_by_line,         managed_back_and_forth, idle_device,
+        launch_bound, longest_kernels, allocation_or_compilation, synchronising_timer,    imbalance};
     search in = {.profile = profile, .found = out};
     find_loop(&in);
     find_beside(&in);
-    for (finding_rule *const *rule = finding_rules; *rule; rule++)
-        (*rule)(&in);
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        rules[i](&in);
     free(in.beside.items);
-    if (out->count > 0)
-        qsort(out->items, out->count, sizeof *out->items, compare_findings);
+    findings_keep_first(out, MAX_FINDINGS_KEPT);
     REQUIRE_MEMORY(!in.failed);
     return FERRY_OK;
-}
-
-size_t findings_problems(const finding_list *found)
-{
-    size_t count = 0;
-    while (count < found->count && found->items[count].is_problem)
-        count++;
-    return count;
 }
 
 const char *findings_doubt(const profile_snapshot *profile)
@@ -78,15 +67,8 @@ const char *findings_doubt(const profile_snapshot *profile)
         has_device |= profile->transfers.rows.items[i].kind != FERRY_HOST_COPY;
     if (!has_device)
         return "The run used no device, and so had no transfers to judge: run with --backend sim.";
-    if (profile->regions.count == 0 && profile->transfers.rows.count > 0)
+    if (profile->regions.count == 0 && profile->transfers.rows.count > 0 && !profile->transfers.has_steps)
         return "No region was timed, so the time loop is unknown: mark the step, and run with --enable-tag "
                "'*'.";
     return NULL;
-}
-
-void findings_free(finding_list *found)
-{
-    for (size_t i = 0; i < found->count; i++)
-        text_free(&found->items[i].evidence);
-    free(found->items);
 }

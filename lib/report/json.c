@@ -98,6 +98,10 @@ static void write_transfer(json_writer *json, const ledger_entry *row)
     if (row->reason == FERRY_REASON_FOREIGN)
         json_write_bool(json, "pageable", row->pageable);
     json_write_integer(json, "waited_ns", row->waited);
+#define WRITE_FACT(fact) \
+    if (row->facts.fact) \
+        json_write_integer(json, #fact, row->facts.fact);
+    TRANSFER_FACTS(WRITE_FACT)
     if (row->callers)
         write_callers(json, row->callers);
     json_write_close(json, '}');
@@ -168,6 +172,12 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
         json_write_bool(&json, "on_device", profile->on_device);
         json_write_bool(&json, "regions_wait", profile->regions_wait);
     }
+    if (profile->on_sim)
+        json_write_bool(&json, "on_sim", true);
+    if (profile->transfers.has_steps)
+        json_write_bool(&json, "has_steps", true);
+    if (profile->transfers.has_lost_times)
+        json_write_bool(&json, "has_lost_times", true);
     if (has_device_times(profile))
         json_write_string(&json, "device", profile->device);
     if (profile->copy_rate)

@@ -103,6 +103,15 @@ bool row_has_tag(const region_row *row, const char *tag)
     return tag_covers(tag, row->tag);
 }
 
+bool row_is_of_library(const region_row *row)
+{
+    static const char *const namespaces[] = {"cub::", "thrust::", "aten::", "Kokkos::"};
+    for (size_t i = 0; i < COUNT_OF(namespaces); i++)
+        if (strncmp(row->path->region->name, namespaces[i], strlen(namespaces[i])) == 0)
+            return true;
+    return is_library_tag(row->tag);
+}
+
 double row_rate(const region_row *row)
 {
     bool moves_bytes = row_has_tag(row, "ferry.kernel") || row_has_tag(row, "ferry.copy");

@@ -56,6 +56,9 @@ size_t region_rows_end(const region_rows *rows, size_t index);
 /** Whether the row has this tag or one below it, such as "ferry.kernel". */
 bool row_has_tag(const region_row *row, const char *tag);
 
+/** Whether it is a library's range, by its tag or by a name such as "cub::DeviceReduce::Sum". */
+bool row_is_of_library(const region_row *row);
+
 /** The row's bytes per second on the device; 0 unless it is an operation whose bytes are known. */
 double row_rate(const region_row *row);
 

@@ -25,7 +25,8 @@ typedef struct {
     unsigned parts;
     row_order flat_order;
     size_t max_regions, max_rows; /* in the tree, and in each other table */
-    bool has_details;             /* of activities */
+    bool has_details;             /* of activities, and the time for which transfers held up the host */
+    bool folds;                   /* a table that is too long leaves out what is under 1% of it */
     bool has_colour;
     bool has_origin;  /* the command, date and machine, which a run need not tell its own user */
     const char *more; /* the flag that lists what is left out */
@@ -46,6 +47,7 @@ bool report_is_of_run(const char *path, const char *run);
 /* The parts of report_text. */
 void print_tree(text *out, const profile_snapshot *profile, const report_style *style);
 void print_flat(text *out, const profile_snapshot *profile, const report_style *style);
+void print_transfers(text *out, const profile_snapshot *profile, const report_style *style);
 void print_activities(text *out, const profile_snapshot *profile, const report_style *style);
 void print_activity_totals(text *out, const profile_snapshot *profile, const report_style *style);
 

@@ -1,69 +1,16 @@
-/* The rules of the findings. docs/reports.md gives each one's thresholds; a new rule is a function and a row
- * in the table at the end. */
-#include "report/findings.h"
+/* The findings about regions, kernels and errors. */
+#include "report/rules.h"
+
+#include "ledger/blind_spot.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
-enum {
-    MANY = 100,
-    TINY_BYTES = 1024,
-    LARGE_BYTES = 1 << 20,
-    WORTH_NS = 20000000, /* less than this on a rank is noise: the first launches alone take milliseconds */
-    LAUNCH_NS = 10000,   /* what a launch costs the host, and so the length below which a kernel is short */
-};
-
-/* Add a finding whose time is that of all ranks together, and whose evidence is the formatted text. */
-__attribute__((format(printf, 3, 4))) static void finding_add(search *in, finding added, const char *format,
-                                                              ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(&added.evidence, format, arguments);
-    va_end(arguments);
-    added.ns /= in->profile->ranks;
-    if (added.evidence.failed || !LIST_ADD(in->found, added)) {
-        text_free(&added.evidence);
-        in->failed = true;
-    }
-}
-
-static const char *name_of(const region_row *row)
-{
-    return row->path->region->name;
-}
-
-static uint64_t min_of(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
+/** What a launch costs the host, and so the length below which a kernel is short. */
+enum { LAUNCH_NS = 10000 };
 
 static uint64_t minus_or_zero(uint64_t a, uint64_t b)
 {
     return a - min_of(a, b);
-}
-
-static uint64_t per_rank(const search *in, uint64_t amount)
-{
-    return amount / in->profile->ranks;
-}
-
-/* A transfer is judged on the ranks that make it, which may be one alone. */
-static uint64_t ranks_of(const ledger_entry *row)
-{
-    return row->ranks ? row->ranks : 1;
-}
-
-static uint64_t steps_of(const search *in, const ledger_entry *row)
-{
-    return calls_on_a_rank(in->loop) * ranks_of(row);
-}
-
-/* The row's waiting time, scaled as if every rank made the transfer: finding_add divides by all ranks. */
-static uint64_t waited_as_if_by_all(const search *in, const ledger_entry *row)
-{
-    return row->waited / ranks_of(row) * in->profile->ranks;
 }
 
 static bool is_much_of_loop(const search *in, uint64_t ns)
@@ -71,134 +18,15 @@ static bool is_much_of_loop(const search *in, uint64_t ns)
     return per_rank(in, ns) >= WORTH_NS && ns >= in->loop->total_ns / 5;
 }
 
-static bool path_has(const region_path *path, const region_path *wanted)
+/* On sim the host's times are those of a CPU that runs the kernels too, so a count of calls is priced by the
+ * model. */
+static finding priced(const search *in, finding found, uint64_t calls)
 {
-    while (path && strcmp(path->region->name, wanted->region->name) != 0)
-        path = path->parent;
-    return path != NULL;
-}
-
-/* Whether a transfer is inside the loop's region, or inside a sibling that runs as often. */
-static bool is_in_loop(const search *in, const ledger_entry *row)
-{
-    if (!in->loop)
-        return false;
-    if (!row->path || path_has(row->path, in->loop->path) || path_has(in->loop->path, row->path))
-        return true;
-    for (size_t i = 0; i < in->beside.count; i++)
-        if (path_has(row->path, in->beside.items[i]))
-            return true;
-    return false;
-}
-
-static bool crosses(const ledger_entry *row)
-{
-    return row->count > 0 && (row->kind & (FERRY_TO_DEVICE | FERRY_TO_HOST));
-}
-
-static bool is_many_tiny(const search *in, const ledger_entry *row)
-{
-    return crosses(row) && row->reason != FERRY_REASON_SOLVER_CHECK && row->count / ranks_of(row) >= MANY &&
-           row->bytes / row->count <= TINY_BYTES && in->loop &&
-           (row->count / 4 >= steps_of(in, row) || !is_in_loop(in, row));
-}
-
-static bool is_in_every_step(const search *in, const ledger_entry *row)
-{
-    if (!(crosses(row) || row->kind == FERRY_WAIT) || row->reason == FERRY_REASON_SOLVER_CHECK ||
-        (row->reason == FERRY_REASON_MPI && !crosses(row)))
-        return false;
-    if (!in->loop)
-        return row->count / ranks_of(row) >= MANY;
-    return row->count >= nearly_all(steps_of(in, row)) && is_in_loop(in, row) && !is_many_tiny(in, row);
-}
-
-static const char *fix_for(const ledger_entry *row)
-{
-    if (row->reason == FERRY_REASON_MPI)
-        return "With a CUDA-aware MPI, messages need not pass through the host.";
-    if (row->reason == FERRY_REASON_MANAGED)
-        return "Managed memory follows whoever touches it: keep the host's accesses out of the loop.";
-    if (row->reason == FERRY_REASON_FALLBACK)
-        return "Give this host-only kernel a CUDA half, or move it into a section of kernels.";
-    if (row->kind == FERRY_WAIT)
-        return "Remove the wait: work on one queue already runs in order.";
-    return row->kind == FERRY_TO_HOST
-               ? "Compute on the device, keep the results in an array there, and download them in batches."
-               : "Upload once before the loop, or pass what changes as a kernel's argument.";
-}
-
-/* Rows come largest first. One line's copy and its wait are one finding. */
-static void transfer_in_every_step(search *in)
-{
-    const transfer_rows *rows = &in->profile->transfers.rows;
-    size_t first = in->found->count;
-    for (size_t i = 0; i < rows->count && in->found->count - first < MANY; i++) {
-        const ledger_entry *row = &rows->items[i];
-        if (!is_in_every_step(in, row))
-            continue;
-        size_t same = first;
-        while (same < in->found->count &&
-               (in->found->items[same].site != row->site || row->kind != FERRY_WAIT))
-            same++;
-        if (same < in->found->count) {
-            in->found->items[same].ns += row->waited / ranks_of(row);
-            continue;
-        }
-        bool waits = row->kind == FERRY_WAIT;
-        const char *title = waits                        ? "A wait in every step"
-                            : row->kind == FERRY_TO_HOST ? "A download in every step"
-                                                         : "An upload in every step";
-        SCOPED_TEXT(loop);
-        if (in->loop)
-            text_add(&loop, " in %" PRIu64 " calls of \"%s\"", per_rank(in, in->loop->calls),
-                     name_of(in->loop));
-        if (ranks_of(row) < in->profile->ranks)
-            text_add(&loop, ", on %" PRIu64 " of %" PRIu64 " ranks", ranks_of(row), in->profile->ranks);
-        finding_add(in,
-                    (finding){.title = title,
-                              .fix = fix_for(row),
-                              .is_problem = true,
-                              .ns = waited_as_if_by_all(in, row),
-                              .site = row->site},
-                    "%" PRIu64 " %s%s%s%s.", row->count / ranks_of(row), waits ? "waits" : "copies",
-                    waits ? "" : " of ", waits ? "" : label_bytes(row->bytes / row->count).string,
-                    text_string(&loop));
+    if (in->profile->on_sim) {
+        found.ns = calls * LAUNCH_NS;
+        found.basis = TIME_MODELLED;
     }
-}
-
-static void pageable_or_tiny_copies(search *in)
-{
-    const transfer_rows *rows = &in->profile->transfers.rows;
-    size_t first = in->found->count;
-    for (size_t i = 0; i < rows->count && in->found->count - first < MANY; i++) {
-        const ledger_entry *row = &rows->items[i];
-        if (!crosses(row))
-            continue;
-        label each = label_bytes(row->bytes / row->count);
-        uint64_t count = row->count / ranks_of(row), waited = waited_as_if_by_all(in, row);
-        bool is_slow =
-            row->pageable && row->bytes / row->count >= LARGE_BYTES && per_rank(in, waited) >= WORTH_NS;
-        if (is_many_tiny(in, row))
-            finding_add(in,
-                        (finding){.title = "Many tiny copies",
-                                  .fix = "Gather them into one array, and copy that.",
-                                  .is_problem = true,
-                                  .ns = waited,
-                                  .site = row->site},
-                        "%" PRIu64 " copies of %s, each of which costs as much as a large one to start.",
-                        count, each.string);
-        else if (is_slow || (row->may_block && count >= LOOP_CALLS && !is_in_every_step(in, row)))
-            finding_add(in,
-                        (finding){.title = "Copies of pageable memory",
-                                  .fix = "Use pinned memory, from ferry_malloc_pinned or cudaMallocHost.",
-                                  .is_problem = true,
-                                  .ns = waited,
-                                  .site = row->site},
-                        "%" PRIu64 " of %s%s.", count, each.string,
-                        row->may_block ? ", asked for as asynchronous, which the host waited for"
-                                       : ", which the driver stages");
-    }
+    return found;
 }
 
 /* The host's own time in one of the program's regions, less what the launches made straight from it cost. */
@@ -218,7 +46,7 @@ static uint64_t idle_in_loop(const search *in)
     return is_known ? minus_or_zero(in->loop->total_ns, in->loop->sums[SUM_DEVICE_NS]) : 0;
 }
 
-static void idle_device(search *in)
+void idle_device(search *in)
 {
     uint64_t idle = idle_in_loop(in), max_work = 0;
     const region_row *busiest = NULL;
@@ -239,7 +67,7 @@ static void idle_device(search *in)
                     label_duration(per_rank(in, busiest->self_ns)).string, name_of(busiest));
 }
 
-static void launch_bound(search *in)
+void launch_bound(search *in)
 {
     uint64_t idle = idle_in_loop(in);
     if (!idle)
@@ -291,7 +119,7 @@ static void add_long_kernel(search *in, const char *name, const region_row *row,
 }
 
 /* From CUPTI where it ran, and else from Ferry's regions: those of the loop, if there is one. */
-static void longest_kernels(search *in)
+void longest_kernels(search *in)
 {
     const activity_snapshot *activities = &in->profile->activities;
     uint64_t all_ns = 0;
@@ -300,8 +128,10 @@ static void longest_kernels(search *in)
             activities->totals.items[i].kind <= ACTIVITY_MEMSET ? activities->totals.items[i].total_ns : 0;
     for (const activity_total *total = activities->totals.items;
          all_ns && total < LIST_END(&activities->totals) && total->kind == ACTIVITY_KERNEL; total++)
-        add_long_kernel(in, total->name,
-                        &(region_row){.tag = "", .calls = total->count, .sums = {total->total_ns}}, all_ns);
+        if (total->total_ns >= all_ns / 5)
+            add_long_kernel(in, activity_short_name(activities, total).string,
+                            &(region_row){.tag = "", .calls = total->count, .sums = {total->total_ns}},
+                            all_ns);
     if (all_ns)
         return;
     SCOPED(flat_rows_free) flat_rows flat = {0};
@@ -319,16 +149,18 @@ static void longest_kernels(search *in)
     }
 }
 
-static void allocation_or_compilation(search *in)
+void allocation_or_compilation(search *in)
 {
     for (const region_row *row = in->loop; row && row < in->loop_end; row++) {
         if (row_has_tag(row, "ferry.alloc") && calls_on_a_rank(row) >= calls_on_a_rank(in->loop) / 2)
             finding_add(in,
-                        (finding){.title = "Allocation inside the loop",
-                                  .fix = "Allocate once before the loop, and reuse the array.",
-                                  .is_problem = true,
-                                  .ns = row->total_ns,
-                                  .site = row->site},
+                        priced(in,
+                               (finding){.title = "Allocation inside the loop",
+                                         .fix = "Allocate once before the loop, and reuse the array.",
+                                         .is_problem = true,
+                                         .ns = row->total_ns,
+                                         .site = row->site},
+                               row->calls),
                         "%" PRIu64 " allocations in %" PRIu64 " calls of \"%s\".", calls_on_a_rank(row),
                         calls_on_a_rank(in->loop), name_of(in->loop));
         if (row_has_tag(row, "ferry.compile") && row->total_ns >= in->loop->total_ns / 100)
@@ -342,7 +174,7 @@ static void allocation_or_compilation(search *in)
     }
 }
 
-static void synchronising_timer(search *in)
+void synchronising_timer(search *in)
 {
     const region_row *rows = in->profile->regions.items, *timer = NULL;
     for (size_t i = 0; i < in->profile->regions.count; i++) {
@@ -353,11 +185,14 @@ static void synchronising_timer(search *in)
             timer--;
         finding_add(
             in,
-            (finding){.title = "A synchronising timer in a hot loop",
-                      .fix = "Make it a plain region, and run with --device-time, which needs no wait.",
-                      .is_problem = true,
-                      .ns = row->total_ns,
-                      .site = timer->site},
+            priced(
+                in,
+                (finding){.title = "A synchronising timer in a hot loop",
+                          .fix = "Make it a plain region, and run with --device-time, which needs no wait.",
+                          .is_problem = true,
+                          .ns = row->total_ns,
+                          .site = timer->site},
+                row->calls),
             "The timed region \"%s\" drained the device's queue twice in each of %" PRIu64 " calls.",
             name_of(timer), calls_on_a_rank(row));
     }
@@ -372,7 +207,7 @@ static uint64_t excess_of(const region_row *row)
 
 /* Ranks wait for each other, which evens out their totals, so this rule compares their work without waits. It
  * names the innermost region that accounts for 80% of the largest excess over the mean. */
-static void imbalance(search *in)
+void imbalance(search *in)
 {
     const region_row *worst = NULL;
     for (const region_row *row = in->loop; row && row < in->loop_end; row++)
@@ -392,7 +227,7 @@ static void imbalance(search *in)
                     label_duration(worst->work.min).string);
 }
 
-static void race_with_copy(search *in)
+void race_with_copy(search *in)
 {
     for (const char *line = text_string(&in->profile->races); *line; line = strchr(line, '\n') + 1)
         finding_add(
@@ -406,6 +241,15 @@ static void race_with_copy(search *in)
             "%.*s", (int)strcspn(line, "\n"), line);
 }
 
-finding_rule *const finding_rules[] = {
-    race_with_copy,  transfer_in_every_step,    pageable_or_tiny_copies, idle_device, launch_bound,
-    longest_kernels, allocation_or_compilation, synchronising_timer,     imbalance,   NULL};
+void device_fault(search *in)
+{
+    const char *line = strstr(text_string(&in->profile->unseen), DEVICE_FAULT_TEXT);
+    if (line)
+        finding_add(in,
+                    (finding){.title = "A device fault",
+                              .fix = "Find the access with compute-sanitizer, or on sim. The figures here "
+                                     "are of the run until then.",
+                              .is_problem = true,
+                              .is_error = true},
+                    "%.*s", (int)strcspn(line, "\n"), line);
+}

@@ -23,6 +23,7 @@ typedef struct {
     char device[16];    /* the backend whose device times were taken, or "" */
     uint64_t copy_rate; /* of that device, in bytes per second; 0 if unknown */
     bool on_device;
+    bool on_sim;        /* that device was simulated, so the host's times are not those of a run on a GPU */
     bool regions_wait;  /* FERRY_SYNC_END was set */
     job_position place; /* of one process */
     uint64_t ranks;     /* the number merged; 1 for one process */

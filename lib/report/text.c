@@ -7,13 +7,13 @@
 
 #include <inttypes.h>
 
-enum { MAX_FINDINGS = 10, INDENT = 5 };
+enum { SUMMARY_FINDINGS = 4, MAX_FINDINGS = 10, INDENT = 5 };
 
 report_style report_style_of(ferry_output output)
 {
     static const report_style styles[] = {
-        [FERRY_OUTPUT_SUMMARY] = {PART_TREE | PART_KERNELS | PART_TRANSFERS | PART_FINDINGS, BY_SELF, 200,
-                                  20},
+        [FERRY_OUTPUT_SUMMARY] = {PART_TREE | PART_KERNELS | PART_TRANSFERS | PART_FINDINGS, BY_SELF, 24, 8,
+                                  .folds = true},
         [FERRY_OUTPUT_BRIEF] = {PART_ACTIVITIES | PART_FLAT | PART_TRANSFERS, BY_SELF, 10, 0},
         [FERRY_OUTPUT_DETAILED] = {~0U, BY_SELF, SIZE_MAX, SIZE_MAX, true},
         [FERRY_OUTPUT_NONE] = {0},
@@ -43,6 +43,9 @@ static void explain_times(text *out, const profile_snapshot *profile)
                  (profile->copy_rate + 500000000) / 1000000000);
     if (profile->on_device && profile->regions_wait)
         text_add(out, "Times are the host's, and include a wait for the device at the end of each region.\n");
+    else if (profile->on_sim && !has_device_times(profile))
+        text_add(out, "Times are the host's. On sim, kernels run inside the next copy or wait: --device-time "
+                      "shows them.\n");
     else if (profile->on_device && !has_device_times(profile))
         text_add(
             out,
@@ -66,35 +69,45 @@ static void print_regions(text *out, const profile_snapshot *profile, const repo
     explain_times(out, profile);
 }
 
+static void print_finding(text *out, const finding_list *found, size_t index, const report_style *style)
+{
+    const finding *one = &found->items[index];
+    if (one->is_problem)
+        text_add(out, "%s%3zu. ", style->has_colour ? "\033[1;31m" : "", index + 1);
+    else
+        text_add(out, "%s   - ", style->has_colour ? "\033[1m" : "");
+    text_add_terminal(out, label_site(one->site).string);
+    text_add(out, "%s%s", one->site ? ": " : "", one->title);
+    if (!one->is_error)
+        text_add(out, ": %s%s%s", finding_time_prefix(one), label_duration(one->ns).string,
+                 finding_time_suffix(one));
+    text_add(out, "%s\n", style->has_colour ? "\033[0m" : "");
+    size_t same_fix = 0;
+    while (found->items[same_fix].fix != one->fix)
+        same_fix++;
+    SCOPED_TEXT(evidence);
+    text_add_terminal(&evidence, text_string(&one->evidence));
+    if (same_fix < index && one->is_problem)
+        text_add(&evidence, " The fix is that of %zu.", same_fix + 1);
+    text_add_wrapped(out, INDENT, text_string(&evidence));
+    if (same_fix == index)
+        text_add_wrapped(out, INDENT, one->fix);
+}
+
 static void print_findings(text *out, const profile_snapshot *profile, const report_style *style)
 {
     SCOPED(findings_free) finding_list found = {0};
     out->failed |= findings_find(&found, profile) != FERRY_OK;
-    size_t problems = findings_problems(&found),
-           max_rows = style->max_rows == SIZE_MAX ? SIZE_MAX : MAX_FINDINGS;
+    size_t problems = findings_problems(&found), max_rows = style->max_rows == SIZE_MAX ? SIZE_MAX
+                                                            : style->folds              ? SUMMARY_FINDINGS
+                                                                                        : MAX_FINDINGS;
     const char *doubt = problems ? NULL : findings_doubt(profile);
     text_add(out, problems ? "\nFindings, most time lost first:\n"
                   : doubt  ? "\nFindings: Ferry could not tell.\n"
                            : "\nFindings: no problem found.\n");
     text_add_wrapped(out, 2, doubt ? doubt : "");
-    for (size_t i = 0; i < found.count && i < max_rows; i++) {
-        const finding *one = &found.items[i];
-        if (one->is_error)
-            text_add(out, "%s%3zu. %s", style->has_colour ? "\033[1;31m" : "", i + 1, one->title);
-        else if (i < problems)
-            text_add(out, "%s%3zu. %s: up to %s", style->has_colour ? "\033[1;31m" : "", i + 1, one->title,
-                     label_duration(one->ns).string);
-        else
-            text_add(out, "%s   - %s: %s", style->has_colour ? "\033[1m" : "", one->title,
-                     label_duration(one->ns).string);
-        text_add(out, "%s%s", style->has_colour ? "\033[0m" : "", one->site ? ", at " : "");
-        text_add_terminal(out, label_site(one->site).string);
-        text_add(out, "\n");
-        SCOPED_TEXT(evidence);
-        text_add_terminal(&evidence, text_string(&one->evidence));
-        text_add_wrapped(out, INDENT, text_string(&evidence));
-        text_add_wrapped(out, INDENT, one->fix);
-    }
+    for (size_t i = 0; i < found.count && i < max_rows; i++)
+        print_finding(out, &found, i, style);
     if (found.count > max_rows)
         text_add(out, "  ... and %zu more, which `%s` lists\n", found.count - max_rows, style->more);
 }
@@ -127,10 +140,8 @@ void report_text(text *out, const profile_snapshot *shown, const profile_snapsho
         text_add(out, "For all ranks, run with --save run.%%r.json, and then `ferry report run.*.json`.\n");
     if (style->parts & PART_KERNELS)
         print_activity_totals(out, shown, style);
-    if (style->parts & PART_TRANSFERS) {
-        text_add(out, "\n");
-        ledger_snapshot_print(out, &shown->transfers, style->max_rows, style->more);
-    }
+    if (style->parts & PART_TRANSFERS)
+        print_transfers(out, shown, style);
     if ((style->parts & PART_STACKS) && shown->transfers.stacks.count > 0) {
         text_add(out, "\n");
         transfer_stacks_print(out, &shown->transfers.stacks,

@@ -69,9 +69,16 @@ void print_activity_totals(text *out, const profile_snapshot *profile, const rep
         {"min", COLUMN_RIGHT}, {"max", COLUMN_RIGHT},   {"name", COLUMN_CUT_MIDDLE}};
     SCOPED_TABLE(cells, columns);
     size_t of_kind[ACTIVITY_KINDS] = {0}, hidden = 0;
+    bool is_folded = style->folds && profile->activities.totals.count > style->max_rows;
+    uint64_t device_ns = 0;
+    for (const activity_total *total = profile->activities.totals.items;
+         total < LIST_END(&profile->activities.totals); total++)
+        add_figure_to(&device_ns, total->kind <= ACTIVITY_MEMSET ? total->total_ns : 0);
     for (size_t i = 0; i < profile->activities.totals.count; i++) {
         const activity_total *total = &profile->activities.totals.items[i];
-        if (of_kind[total->kind]++ >= style->max_rows) {
+        size_t max_rows = is_folded && total->kind != ACTIVITY_KERNEL ? 2 : style->max_rows;
+        if (of_kind[total->kind]++ >= max_rows ||
+            (is_folded && i > 0 && total->kind <= ACTIVITY_MEMSET && total->total_ns < device_ns / 100)) {
             hidden++;
             continue;
         }
@@ -80,8 +87,11 @@ void print_activity_totals(text *out, const profile_snapshot *profile, const rep
         const uint64_t times[] = {total->total_ns, total->total_ns / total->count, total->min_ns,
                                   total->max_ns};
         for (size_t k = 0; k < COUNT_OF(times); k++)
-            text_table_cell(&cells, "%s", label_duration(times[k]).string);
-        text_table_cell(&cells, "%s", total->name);
+            text_table_cell(&cells, "%s", is_folded && k >= 2 ? "" : label_duration(times[k]).string);
+        if (total->kind == ACTIVITY_KERNEL)
+            text_table_cell(&cells, "%s", activity_short_name(&profile->activities, total).string);
+        else
+            text_table_cell(&cells, "%s", total->name);
     }
     if (profile->activities.totals.count > 0)
         text_add(out, "\nActivities:\n");

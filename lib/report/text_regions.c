@@ -2,12 +2,14 @@
 #include "report/report.h"
 
 #include "base/text_table.h"
+#include "ledger/order.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_INDENT = 20 };
+enum { MAX_INDENT = 20, FOLDED_ROWS = 18 };
 
 static const text_column columns[] = {{"region", COLUMN_CUT_MIDDLE}, {"calls", COLUMN_RIGHT},
                                       {"total", COLUMN_RIGHT},       {"self", COLUMN_RIGHT},
@@ -88,22 +90,76 @@ static void add_row(text_table *cells, const region_row *row, int indent, uint64
         text_table_cell(cells, "%s", row->unfinished ? "unfinished" : "");
 }
 
+/** The times of all the outermost rows, and the least share of either that a row needs to be shown. */
+typedef struct {
+    double host_ns, device_ns, least;
+} fold;
+
+/* A library's range that does not repeat, such as its compiler's, counts only by its work on the device. */
+static double host_ns_of(const region_row *row)
+{
+    return row_is_of_library(row) && row->calls < LOOP_STEPS ? 0 : (double)row->total_ns;
+}
+
+static double share_of(const region_row *row, const fold *all)
+{
+    return fmax(host_ns_of(row) / all->host_ns, (double)row->sums[SUM_DEVICE_NS] / all->device_ns);
+}
+
+/* The next row of a folded tree: what is inside a library's range is left out. */
+static size_t next_unfolded(const region_rows *rows, size_t index)
+{
+    return row_is_of_library(&rows->items[index]) ? region_rows_end(rows, index) : index + 1;
+}
+
+static size_t count_shown(const region_rows *rows, const fold *by)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count && count <= FOLDED_ROWS;) {
+        bool is_shown = share_of(&rows->items[i], by) >= by->least;
+        count += is_shown;
+        i = is_shown ? next_unfolded(rows, i) : region_rows_end(rows, i);
+    }
+    return count;
+}
+
+/* A row needs 1%, or as much more as makes the tree fit. If all are smaller, the first few are shown. */
+static fold fold_of(const region_rows *rows)
+{
+    fold found = {.host_ns = 1, .device_ns = 1};
+    for (size_t i = 0; i < rows->count; i = region_rows_end(rows, i)) {
+        found.host_ns += host_ns_of(&rows->items[i]);
+        found.device_ns += (double)rows->items[i].sums[SUM_DEVICE_NS];
+    }
+    fold next = found;
+    next.least = 0.01;
+    while (next.least < 1 && count_shown(rows, &next) > 0) {
+        found = next;
+        next.least = count_shown(rows, &found) > FOLDED_ROWS ? 1.1 * found.least : 1;
+    }
+    return found;
+}
+
 void print_tree(text *out, const profile_snapshot *profile, const report_style *style)
 {
     SCOPED_TABLE(cells, columns);
     const region_rows *rows = &profile->regions;
     bool is_whole = style->max_regions == SIZE_MAX;
     size_t shown = 0, siblings[MAX_INDENT + 2] = {0};
-    for (size_t i = 0; i < rows->count && shown < style->max_regions;) {
+    bool is_folded = style->folds && rows->count > style->max_regions;
+    fold by = is_folded ? fold_of(rows) : (fold){0};
+    for (size_t i = 0; i < rows->count && shown < (is_folded ? FOLDED_ROWS : style->max_regions);) {
         int depth = rows->items[i].path->depth;
-        if (!is_whole && (depth > MAX_INDENT || siblings[depth]++ >= style->max_rows)) {
+        if (!is_whole && (depth > MAX_INDENT || (is_folded && share_of(&rows->items[i], &by) < by.least) ||
+                          (!style->folds && siblings[depth]++ >= style->max_rows))) {
             i = region_rows_end(rows, i);
             continue;
         }
         if (!is_whole)
             siblings[depth + 1] = 0;
         add_row(&cells, &rows->items[i], depth, rows->items[i].total_ns, profile);
-        shown++, i++;
+        shown++;
+        i = is_folded ? next_unfolded(rows, i) : i + 1;
     }
     text_table_print(out, &cells);
     if (shown < rows->count)

@@ -50,8 +50,8 @@ static void rewrite_kernel(rewriter *in, const declaration *kernel, bool needs_s
     in->failed |= signature.failed || references.failed;
     edit(in, kernel->body, EDIT_AFTER,
          "if (::ferry_cuda_::is_asked_for_signature<void%s>()) return; "
-         "::ferry_cuda_::launch(\"%.*s\", [=%s]() %s -> void {",
-         text_string(&signature), (int)name->length, name->start, text_string(&references),
+         "::ferry_cuda_::launch(__PRETTY_FUNCTION__, [=%s]() %s -> void {",
+         text_string(&signature), text_string(&references),
          in->is_for_clang ? "__attribute__((always_inline)) mutable"
                           : "mutable __attribute__((always_inline))");
     edit(in, kernel->end - 1, EDIT_BEFORE, "});");

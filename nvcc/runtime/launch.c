@@ -1,4 +1,6 @@
 /* Launches: by `<<<...>>>`, by a kernel's address, and as a node of a graph. */
+#include "base/short_name.h"
+#include "base/site.h"
 #include "runtime/graph_exec.h"
 #include "runtime/grid.h"
 #include "runtime/stream.h"
@@ -77,13 +79,32 @@ static cudaError_t submit_and_free(cudaStream_t stream, const work *item)
     return error;
 }
 
-void ferry_cuda_launch_(const char *name, ferry_cuda_threads_ *run, const void *closure, size_t bytes)
+/* `signature` is a literal, so its address stands for it. */
+static const char *name_of_kernel(const char *signature)
 {
+    enum { REMEMBERED = 251 };
+    static mutex lock = MUTEX_INITIALIZER; /* guards `known` */
+    static struct {
+        const char *signature, *name;
+    } known[REMEMBERED];
+    size_t slot = (uintptr_t)signature % REMEMBERED;
+    LOCKED(&lock);
+    if (known[slot].signature != signature) {
+        known[slot].signature = signature;
+        known[slot].name = string_intern(short_name(signature).string);
+    }
+    return known[slot].name;
+}
+
+void ferry_cuda_launch_(const char *signature, ferry_cuda_threads_ *run, const void *closure, size_t bytes)
+{
+    const char *name = name_of_kernel(signature);
     if (pending_count == 0)
         end_program(CORE.simulated_callers(NULL)->frames[0], "the kernel %s was called without <<<...>>>.",
                     name);
     const configuration *asked = &pending[--pending_count % MAX_PENDING];
     work item;
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): work_free frees the launch, or its taker does
     cudaError_t error =
         make_work(&item, asked, (kernel_launch){.name = name, .threads = run}, closure, bytes);
     if (asked->taken) {
@@ -110,6 +131,7 @@ cudaError_t ferry_cuda_run_serial_(const char *name, cudaHostFn_t run, void *arg
     configuration asked = {.callers = CORE.simulated_callers(NULL), .grid = {1, 1, 1}, .block = {1, 1, 1}};
     if (bytes > 0) {
         work item;
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): work_free frees the launch
         CUDA_TRY(make_work(&item, &asked, (kernel_launch){.name = name, .serial = run}, arguments, bytes));
         return submit_and_free(stream, &item);
     }

@@ -112,7 +112,8 @@ TEST("a comparison fails also through a script, says what it left out, and never
     const char *program = "$BUILD/examples/landau --particles 1024", *script = "sh -c '\"$@\"; true' script";
     SUCCEEDS("ferry run --dump gold -- %s %s --steps 5", script, program);
     const char *files = SUCCEEDS("cksum gold/*").out;
-    outcome shorter = SUCCEEDS("ferry run --compare gold --atol 1e-10 -- %s %s --steps 2", script, program);
+    outcome shorter =
+        SUCCEEDS("ferry run -o detailed --compare gold --atol 1e-10 -- %s %s --steps 2", script, program);
     CONTAINS(shorter.err, "2 of 2 arrays agree");
     CONTAINS(shorter.err, "; 3 more there went uncompared");
     CONTAINS(shorter.err, "ferry.sync.dump");

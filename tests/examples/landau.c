@@ -36,7 +36,7 @@ TEST("the first finding is the planted line, the fixed run has none, and a diff 
     CHECK(first);
     const char *line = format("%.*s", (int)strcspn(first, "\n") + 1, first);
     CONTAINS(line, "A download in every step");
-    CONTAINS(line, format("landau.c:%d\n", line_with("examples/landau.c", "classic mistake")));
+    CONTAINS(line, format("landau.c:%d: ", line_with("examples/landau.c", "classic mistake")));
     CONTAINS(SUCCEEDS("ferry run --device-time --save fixed.json -- $BUILD/examples/landau").err,
              "Findings: no problem found.");
     CONTAINS(SUCCEEDS("ferry diff planted.json fixed.json").out, "to_host  200 -> 0  102400 -> 0  gone");

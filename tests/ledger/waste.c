@@ -54,11 +54,9 @@ TEST("wasted copies are found at their lines, with what could be saved, and need
         CONTAINS(report, "FERRY_BACKEND=sim");
         return;
     }
-    const char *saving = "\n    Keeping them on the device would save";
-    CONTAINS(report, format("waste.c:%d: 9 uploads of the same bytes as before%s 72.0 KiB and ",
-                            FIRST_LINE + 7, saving));
-    CONTAINS(report, format("waste.c:%d: 10 uploads of bytes that had been downloaded, unchanged%s 80.0 KiB",
-                            FIRST_LINE + 10, saving));
+    CONTAINS(report, format("waste.c:%d: 9 uploads of the same bytes as before (72.0 KiB)", FIRST_LINE + 7));
+    CONTAINS(report, format("waste.c:%d: 10 uploads of bytes that had been downloaded, unchanged (80.0 KiB)",
+                            FIRST_LINE + 10));
     CONTAINS(report, format("waste.c:%d: 9 uploads of the same bytes", FIRST_LINE + 11));
     CONTAINS(report, format("waste.c:%d: 150 uploads of 4 B on average", FIRST_LINE + 16));
     EQUAL(occurrences(report, "waste.c:"), 4);

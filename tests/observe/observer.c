@@ -28,8 +28,8 @@ TEST("a program that does not link Ferry has its copies counted at their lines, 
     CHECK(json_is_true(json_object_get(transfer_row(profile, "to_device", ""), "may_block")));
     EQUAL(number_in(transfer_row(profile, "device_copy", ""), "bytes"), 30);
     CONTAINS(report, " 2 wait");
-    CONTAINS(report, "1. A download in every step");
-    CONTAINS(report, "Copies inside them are not in the ledger");
+    CONTAINS(report, ": A download in every step: costs ");
+    CONTAINS(report, "was built before Ferry looked");
 }
 
 TEST("activities that arrive late and out of order are charged to the range that queued them")
@@ -39,7 +39,7 @@ TEST("activities that arrive late and out of order are charged to the range that
     json_t *profile = load_json("run.json");
     EQUAL(number_in(region_row(profile, "step"), "device_ns"), 12 * (5000 + 1000));
     EQUAL(number_in(region_row(profile, "step/ferry.copy.foreign"), "device_ns"), 12 * 1000);
-    CONTAINS(report, "kernel     12  60.0 us  5.00 us  5.00 us  5.00 us  void add<float>(float*)");
+    CONTAINS(report, "kernel     12  60.0 us  5.00 us  5.00 us  5.00 us  add\n");
     CONTAINS(report, "Some activities have no times");
     EQUAL(calls_of(profile, "fini\xC3\xA9/inside"), 1);
     CONTAINS(string_in(region_row(profile, "inside"), "tag"), "nvtx.a__library");
@@ -86,6 +86,13 @@ TEST("budgets and guards see foreign copies")
              "went over its budget in 12 of 12");
 }
 
+static void build_with_fake(const char *name)
+{
+    SUCCEEDS("$CC $CFLAGS $CUDA_CPPFLAGS -I\"$SOURCE/tests/programs\" %s.c -o %s -ldl "
+             "\"$BUILD\"/tests/fake/libcupti* -Wl,--disable-new-dtags,-rpath,\"$BUILD/tests/fake\"",
+             name, name);
+}
+
 /* Build ./calls, which downloads inside the range "step" and a library's range, and then makes the call
  * `extra`. */
 static void build_with_call(const char *extra)
@@ -99,8 +106,7 @@ static void build_with_call(const char *extra)
                ".messageType = NVTX_MESSAGE_TYPE_ASCII, .message.ascii = \"cub::DeviceReduce::Sum\"});\n"
                "nvtxDomainRangePop(cub); fake_download(&down); }\n%s; return 0; }\n",
                extra));
-    SUCCEEDS("$CC $CFLAGS $CUDA_CPPFLAGS -I\"$SOURCE/tests/programs\" calls.c -o calls -ldl "
-             "\"$BUILD\"/tests/fake/libcupti* -Wl,--disable-new-dtags,-rpath,\"$BUILD/tests/fake\"");
+    build_with_fake("calls");
 }
 
 TEST("a budget that is recorded from a program with only a library's NVTX ranges covers its copies")
@@ -110,8 +116,9 @@ TEST("a budget that is recorded from a program with only a library's NVTX ranges
     SUCCEEDS("ferry run --write-budget calls.budget -- ./calls; ferry run --budget calls.budget -- ./calls");
     LACKS(read_file("calls.budget"), "cub::");
     EQUAL(shell("PLANTED=1 ferry run --budget calls.budget -- ./calls").status, 3);
-    CONTAINS(SUCCEEDS("ferry run --find-waste -- ./calls").err,
-             "could not tell.\n9 of 9 copies were not examined");
+    const char *report = SUCCEEDS("ferry run -- ./calls").err;
+    CONTAINS(report, "Repeated downloads"); /* and not "in every step" of the library's range */
+    LACKS(report, "calls of \"cub::");
 }
 
 TEST("traffic that Ferry cannot count fails a check, and says what it was")
@@ -119,9 +126,10 @@ TEST("traffic that Ferry cannot count fails a check, and says what it was")
     NEEDS_STAND_IN();
     write_file("any.budget", "ferry-budget 2\noutside\nallow any\n");
     static const char *const cases[][2] = {
-        {"fake_call(\"cuMemAllocManaged\", 0, 0)", "managed memory"},
+        {"setenv(\"FAKE_NO_MIGRATIONS\", \"1\", 1); fake_call(\"cuMemAllocManaged\", 0, 0)",
+         "managed memory"},
         {"fake_call(\"cuMemcpyOfALaterDriver\", 0, 0)", "The copies of cuMemcpyOfALaterDriver are not"},
-        {"fake_call(\"cuGraphAddMemcpyNode\", 0, 0); fake_call(\"cuGraphLaunch\", 0, 0)", "CUDA graphs"},
+        {"fake_call(\"cuGraphLaunch\", &(cuGraphLaunch_params){0}, 0)", "The CUDA graph launched at"},
         {"fake_call(\"cuCtxSynchronize_v2\", 0, CUDA_ERROR_ILLEGAL_ADDRESS)", "The device had a fault"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         build_with_call(cases[i][0]);
@@ -129,11 +137,83 @@ TEST("traffic that Ferry cannot count fails a check, and says what it was")
         EQUAL(result.status, 3);
         CONTAINS(result.err, cases[i][1]);
     }
-    build_with_call("fake_call(\"cuGraphLaunch\", 0, 0)"); /* a graph of kernels hides nothing */
+    CONTAINS(shell("ferry run -- ./calls").err, "  1. A device fault\n");
+    build_with_call("fake_call(\"cuMemAllocManaged\", 0, 0)"); /* whose migrations CUPTI reports */
     SUCCEEDS("ferry run --budget any.budget -- ./calls");
     CONTAINS(shell("FAKE_REFUSAL=39 ferry run -o none --budget any.budget -- ./calls").err,
              "another tool has it");
     CONTAINS(shell("ferry run -o none --foreign=0 --budget any.budget -- ./calls").err, "run with --foreign");
+}
+
+TEST("kernels that overlap on one stream count each moment once")
+{
+    NEEDS_STAND_IN();
+    build_with_call(
+        "nvtxRangePushA(\"chain\"); uint64_t t = fake_now(); for (int i = 0; i < 2; i++) {\n"
+        "CUpti_ActivityKernel8 k = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .name = \"k\", .contextId = 1, "
+        ".streamId = 7,\n"
+        ".start = t + 1000 * i, .end = t + 10000 * (i + 1),\n"
+        ".correlationId = fake_call(\"cuLaunchKernel_ptsz\", &(cuLaunchKernel_ptsz_params){0}, 0)};\n"
+        "fake_record(&k, sizeof k); cuptiActivityFlushAll(0); } nvtxRangePop()");
+    SUCCEEDS("ferry run --save run.json -- ./calls");
+    EQUAL(number_in(region_row(load_json("run.json"), "chain"), "device_ns"), 20000);
+}
+
+TEST("a start/end range is kept, however many others begin before it ends")
+{
+    NEEDS_STAND_IN();
+    build_with_call(
+        "nvtxRangeId_t whole = nvtxRangeStartA(\"whole\");\n"
+        "for (int i = 0; i < 10000; i++) nvtxRangeEnd(nvtxRangeStartA(\"part\")); nvtxRangeEnd(whole)");
+    SUCCEEDS("ferry run -a marker --save run.json -- ./calls");
+    const char *totals = SUCCEEDS("ferry report --csv --show kernels run.json").out;
+    CONTAINS(totals, "whole\",marker,1,");
+    CONTAINS(totals, "part\",marker,10000,");
+}
+
+TEST("nvtxRangePopPayload ends its range")
+{
+    NEEDS_STAND_IN();
+    SKIP_UNLESS(shell("echo '#include <nvtx3/nvToolsExtPayload.h>' | $CC $CUDA_CPPFLAGS -E - | grep -q "
+                      "nvtxRangePopPayload")
+                        .status == 0,
+                "this toolkit's NVTX has no payloads");
+    write_file("payload.c", "#include \"fake_cupti.h\"\n#include <nvtx3/nvToolsExtPayload.h>\n"
+                            "int main(void) { fake_start(); for (int i = 0; i < 3; i++) {\n"
+                            "nvtxRangePushA(\"step\"); nvtxRangePopPayload(0, 0, 0); } return 0; }\n");
+    build_with_fake("payload");
+    SUCCEEDS("ferry run --save run.json -- ./payload");
+    EQUAL(calls_of(load_json("run.json"), "step"), 3);
+    LACKS(read_file("run.json"), "\"step\", \"step\"");
+}
+
+TEST("the time that Ferry takes to find a call's line is no part of that call")
+{
+    NEEDS_STAND_IN();
+    build_with_call("nvtxRangePushA(\"new line\"); fake_call(\"cuCtxSynchronize_v2\", 0, 0); nvtxRangePop()");
+    SUCCEEDS("ferry run --save run.json -- ./calls");
+    json_t *profile = load_json("run.json");
+    CHECK(number_in(region_row(profile, "new line/ferry.sync.foreign"), "total_ns") <
+          number_in(region_row(profile, "new line"), "self_ns"));
+}
+
+TEST("a copy through ctypes has the script's line, also on a thread that Python does not know")
+{
+    NEEDS_STAND_IN();
+    SKIP_UNLESS(shell("python3 -c 'import ctypes'").status == 0 &&
+                    shell("echo $CFLAGS | grep -q sanitize").status != 0,
+                "it needs Python, and no sanitizer");
+    write_file("script.py", "import ctypes as c, sys\n"
+                            "fake, libc, host = c.CDLL(sys.argv[1]), c.CDLL(None), c.c_double()\n"
+                            "copy, thread = (c.c_uint64 * 3)(c.addressof(host), 4096, 8), c.c_ulong()\n"
+                            "fake.fake_start()\n"
+                            "fake.fake_download(copy)\n"
+                            "libc.pthread_create(c.byref(thread), None, fake.fake_download, copy); "
+                            "libc.pthread_join(thread, None)\n");
+    SUCCEEDS("strip -o $(basename \"$BUILD\"/tests/fake/libcupti*) \"$BUILD\"/tests/fake/libcupti*");
+    const char *report = SUCCEEDS("ferry run -- python3 script.py ./libcupti*").err;
+    CONTAINS(report, "script.py:5\n");
+    CONTAINS(report, "script.py:6\n");
 }
 
 TEST("when CUPTI cannot see, the program runs on and the report says why")

@@ -66,6 +66,47 @@ TEST("in a program that links Ferry, a foreign copy joins its own, and none coun
     EQUAL(foreign, 1);
 }
 
+static double bytes_moved(const char *kind)
+{
+    json_t *rows = json_object_get(load_json("run.json"), "transfers"), *row;
+    size_t i;
+    double bytes = 0;
+    json_array_foreach(rows, i, row) bytes +=
+        strcmp(string_in(row, "kind"), kind) == 0 ? (double)number_in(row, "bytes") : 0;
+    return bytes;
+}
+
+TEST("the copies inside a program's own graph count at each launch, at the lines that were captured")
+{
+    NEEDS_GPU();
+    SUCCEEDS("ferry run --save run.json -- $BUILD/tests/traffic graph");
+    expect_planted("", "traffic.cu", 10);
+    EQUAL(bytes_moved("to_device"), 10 * 4096);
+}
+
+TEST("managed memory's prefetches and migrations are counted")
+{
+    NEEDS_GPU();
+    static const char *const modes[] = {"prefetch", "faults"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        const char *report = SUCCEEDS("ferry run --save run.json -- $BUILD/tests/traffic %s", modes[i]).err;
+        SKIP_UNLESS(!strstr(report, "does not report on this machine"), "this driver reports no migrations");
+        double up = bytes_moved("to_device") / (10 * 16 << 20),
+               down = bytes_moved("to_host") / (10 * 16 << 20);
+        EXPECT(up > 0.9 && up < 1.1 && down > 0.9 && down < 1.1, "%g and %g of the bytes: %s", up, down,
+               report);
+        LACKS(report, "no problem found");
+    }
+}
+
+TEST("a device fault is the first finding")
+{
+    NEEDS_GPU();
+    const char *report = SUCCEEDS("ferry run -- $BUILD/tests/traffic fault").err;
+    CONTAINS(report, "  1. A device fault\n");
+    CONTAINS(report, "an illegal address (error 700)");
+}
+
 static void expect_scalar_reads(const char *library)
 {
     SKIP_UNLESS(

@@ -10,7 +10,7 @@ static char host[4096];
 
 static void launch(const char *name, uint64_t duration)
 {
-    uint32_t id = fake_call("cuLaunchKernel_ptsz", NULL, CUDA_SUCCESS);
+    uint32_t id = fake_call("cuLaunchKernel_ptsz", &(cuLaunchKernel_ptsz_params){0}, CUDA_SUCCESS);
     uint64_t start = duration ? fake_now() : 0;
     CUpti_ActivityKernel8 kernel = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                     .cacheConfig.config = {2, 1},
@@ -90,15 +90,13 @@ int main(void)
                            .WidthInBytes = 10,
                            .Height = 3};
     fake_call("cuMemcpy2D_v2", &(cuMemcpy2D_v2_params){&plane}, CUDA_SUCCESS);
-    fake_call("cuGraphLaunch", NULL, CUDA_SUCCESS);
+    fake_call("cuGraphLaunch", &(cuGraphLaunch_params){0}, CUDA_SUCCESS);
     for (int i = 0; i < 12; i++) {
         if (i == 4 || i == 7)
             fake_call(i == 4 ? "cuProfilerStart" : "cuProfilerStop", NULL, CUDA_SUCCESS);
         step();
     }
     finish();
-    fake_call("cuGraphAddMemcpyNode", NULL, CUDA_SUCCESS);
-    fake_call("cuGraphLaunch", NULL, CUDA_SUCCESS);
     cpu_set_t cpus;
     if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
         printf("%d\n", CPU_COUNT(&cpus));

@@ -115,6 +115,31 @@ TEST("each replay of a graph is charged to its regions, also if device times cam
     CHECK(device_figure("captured/ferry.kernel.add", "device_ns") >= 700);
 }
 
+TEST("on a GPU, no rate is given that the timer cannot resolve, as for a solver's iterations after it has "
+     "converged")
+{
+    SKIP_UNLESS(on_backend("cuda"), "it needs a GPU");
+    SUCCEEDS("ferry run --device-time --save run.json -- $BUILD/examples/solve");
+    json_t *rows = json_object_get(load_json("run.json"), "regions"), *row;
+    size_t i, timed = 0;
+    json_array_foreach(rows, i, row)
+    {
+        double ns = json_number_value(json_object_get(row, "device_ns")),
+               bytes = json_number_value(json_object_get(row, "device_bytes"));
+        timed += ns > 0;
+        EXPECT(bytes <= 12000 * ns, "row %zu moved %g bytes in %g ns", i, bytes,
+               ns); /* faster than any cache */
+    }
+    CHECK(timed > 0);
+}
+
+TEST("on a GPU, loading a kernel's code in its first launch is shown as set-up")
+{
+    SKIP_UNLESS(on_backend("cuda"), "it needs a GPU");
+    SUCCEEDS("CUDA_MODULE_LOADING=LAZY ferry run --device-time --save run.json -- $BUILD/examples/landau");
+    CONTAINS(read_file("run.json"), "\"ferry.setup.first_launches\"], \"tag\": \"ferry.setup\"");
+}
+
 TEST("without device times, a saved row has none")
 {
     SUCCEEDS("ferry run --save run.json -- $BUILD/examples/relax");

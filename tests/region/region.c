@@ -243,7 +243,7 @@ SCENARIO(many_names)
 TEST("100,000 names, whose buffers are freed, stay distinct and intact")
 {
     outcome result = SUCCEEDS("ferry run --save many.json -- $SELF many_names");
-    CONTAINS(result.err, "and 99980 more");
+    CONTAINS(result.err, "... and 999");
     json_t *rows = json_object_get(load_json("many.json"), "regions");
     EQUAL(json_array_size(rows), 100000);
     bool *seen = scratch(100000);

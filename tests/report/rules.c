@@ -4,8 +4,9 @@
 
 static const char *findings_of(const char *const *regions, const char *const *transfers)
 {
-    write_profile("run.json", "\"device\": \"cuda\", \"peak_bytes_per_second\": 1000000000000", regions,
-                  transfers);
+    write_profile("run.json",
+                  "\"device\": \"cuda\", \"peak_bytes_per_second\": 1000000000000, \"has_lost_times\": true",
+                  regions, transfers);
     return SUCCEEDS("ferry report --show findings run.json").out;
 }
 
@@ -18,16 +19,17 @@ static const char *busy_step(void)
 
 TEST("a transfer or wait in every step is a finding, ranked by its time; one now and then is not")
 {
-    const char *found =
-        findings_of(ROWS(busy_step()),
-                    ROWS(transfer_json("to_host", "step/energy", 100, 800, 7, "\"waited_ns\": 2000000"),
-                         transfer_json("wait", "step/energy", 100, 0, 7, "\"waited_ns\": 1000000"),
-                         transfer_json("wait", "", 100, 0, 8, "\"waited_ns\": 9000000"),
-                         transfer_json("to_device", "step", 95, 9500000, 9, "\"waited_ns\": 1000")));
-    CONTAINS(found, "1. A wait in every step: up to 9.00 ms, at sim.c:8");
-    CONTAINS(found, "2. A download in every step: up to 3.00 ms, at sim.c:7\n     100 copies of 8 B in 100 "
-                    "calls of \"step\".\n     Compute");
-    CONTAINS(found, "3. An upload in every step");
+    const char *found = findings_of(
+        ROWS(busy_step()), ROWS(transfer_json("to_host", "step/energy", 100, 800, 7,
+                                              "\"waited_ns\": 400000000, \"lost_ns\": 3000000"),
+                                transfer_json("wait", "step/energy", 100, 0, 6, "\"for_copies\": 100"),
+                                transfer_json("wait", "step", 100, 0, 8, "\"lost_ns\": 9000000"),
+                                transfer_json("to_device", "step", 95, 9500000, 9, "\"lost_ns\": 1000")));
+    CONTAINS(found, "1. sim.c:8: A wait in every step: costs 9.00 ms\n     100 waits in 100 calls of "
+                    "\"step\".\n     Keep it if");
+    CONTAINS(found, "2. sim.c:7: A download in every step: costs 3.00 ms\n     100 copies of 8 B in 100 "
+                    "calls of \"step\".\n     If it steers the loop");
+    CONTAINS(found, "3. sim.c:9: An upload in every step");
     LACKS(found, "4. ");
     CLEAN(ROWS(busy_step(), region_json("output", 10, 400, 1, ""),
                region_json("output/ferry.copy.to_host", 10, 399, 399, ""),
@@ -42,8 +44,11 @@ TEST("the loop may be a region beside the transfer's, or unmarked")
 {
     CONTAINS(findings_of(ROWS(busy_step(), region_json("output", 100, 5, 5, "")),
                          ROWS(transfer_json("to_host", "output", 100, 800, 7, ""))),
-             "1. A download");
-    CONTAINS(findings_of(NO_ROWS, ROWS(transfer_json("to_host", "", 100, 800, 7, ""))), "1. A download");
+             "100 copies of 8 B in 100 calls of \"output\"");
+    CONTAINS(findings_of(ROWS(busy_step()), ROWS(transfer_json("wait", "", 100, 0, 7, ""))),
+             "100 waits, outside every region");
+    CONTAINS(findings_of(NO_ROWS, ROWS(transfer_json("to_host", "", 100, 800, 7, ""))),
+             "1. sim.c:7: Repeated downloads");
     CONTAINS(findings_of(NO_ROWS, ROWS(transfer_json("to_host", "", 99, 800, 7, ""))),
              "could not tell.\n  No region was timed");
 }
@@ -57,7 +62,7 @@ TEST("an idle device is a finding that names what the host did; host work that t
                                              region_json("step/ferry.kernel.push", 100, 1, 1, device)),
                                         NO_ROWS);
         CONTAINS(found, hidden ? "no problem found"
-                               : "1. The device idles while the host works: up to 400 ms, at remesh.c:9");
+                               : "1. remesh.c:9: The device idles while the host works: up to 400 ms");
         LACKS(found, "launch-bound");
     }
 }
@@ -69,7 +74,7 @@ TEST("many short kernels are launch-bound, but not if the device is kept busy, n
         const char *found = findings_of(ROWS(region_json("step", 1000, 500, 10, device),
                                              region_json("step/ferry.kernel.add", 100000, 490, 490, device)),
                                         NO_ROWS);
-        CONTAINS(found, busy ? "no problem found" : "1. A launch-bound region: up to 290 ms, at step.c:9");
+        CONTAINS(found, busy ? "no problem found" : "1. step.c:9: A launch-bound region: up to 290 ms");
         LACKS(found, "idles");
         if (!busy)
             CONTAINS(SUCCEEDS("sed s/cuda/sim/ run.json >sim.json; ferry report sim.json").out,
@@ -86,22 +91,21 @@ TEST("the longest kernels are named with their share of the peak, but are no pro
                          region_json("step/ferry.kernel.fill", 100, 1, 1, device_json(10, 100)),
                          region_json("step/ferry.sync.wait", 1, 97, 97, "")),
                     NO_ROWS);
-    CONTAINS(found, "no problem found.\n   - One of the longest kernels: 90.0 ms, at ferry.kernel.push.c:9");
+    CONTAINS(found, "no problem found.\n   - ferry.kernel.push.c:9: One of the longest kernels: 90.0 ms");
     CONTAINS(found, "at 90.0% of the peak.\n     It is bound by memory");
     LACKS(found, "fill");
 }
 
 TEST("pageable copies and many tiny ones are findings; pinned ones and a few are not")
 {
-    const char *slow = "\"reason\": \"foreign\", \"pageable\": true, \"waited_ns\": 90000000";
-    const char *found =
-        findings_of(ROWS(busy_step()),
-                    ROWS(transfer_json("to_host", "step", 5, 1 << 30, 7, slow),
-                         transfer_json("to_device", "set-up", 5000, 40000, 8, "\"waited_ns\": 50000000"),
-                         transfer_json("to_host", "step", 20, 200000, 9, "\"may_block\": true")));
-    CONTAINS(found, "1. Copies of pageable memory: up to 90.0 ms, at sim.c:7");
-    CONTAINS(found, "2. Many tiny copies: up to 50.0 ms, at sim.c:8");
-    CONTAINS(found, "3. Copies of pageable memory");
+    const char *slow = "\"reason\": \"foreign\", \"pageable\": true, \"lost_ns\": 90000000";
+    const char *found = findings_of(
+        ROWS(busy_step()), ROWS(transfer_json("to_host", "step", 5, 1 << 30, 7, slow),
+                                transfer_json("to_device", "set-up", 5000, 40000, 8, "\"lost_ns\": 50000000"),
+                                transfer_json("to_host", "step", 20, 200000, 9, "\"may_block\": true")));
+    CONTAINS(found, "1. sim.c:7: Copies of pageable memory: up to 90.0 ms");
+    CONTAINS(found, "2. sim.c:8: Many tiny copies: costs 50.0 ms");
+    CONTAINS(found, "3. sim.c:9: Copies of pageable memory");
     CLEAN(ROWS(busy_step()), ROWS(transfer_json("to_host", "step", 5, 1 << 30, 7,
                                                 "\"reason\": \"foreign\", \"waited_ns\": 90000000"),
                                   transfer_json("to_device", "set-up", 50, 400, 8, "")));
@@ -112,8 +116,8 @@ TEST("allocation or compilation inside the loop is a finding; a first workspace,
     const char *found = findings_of(ROWS(busy_step(), region_json("step/ferry.alloc.allocate", 100, 3, 3, ""),
                                          region_json("step/ferry.compile", 1, 200, 200, "")),
                                     NO_ROWS);
-    CONTAINS(found, "1. Compilation inside the loop: up to 200 ms, at ferry.compile.c:9");
-    CONTAINS(found, "2. Allocation inside the loop");
+    CONTAINS(found, "1. ferry.compile.c:9: Compilation inside the loop: up to 200 ms");
+    CONTAINS(found, "2. ferry.alloc.allocate.c:9: Allocation inside the loop");
     CLEAN(ROWS(busy_step(), region_json("step/ferry.alloc.allocate", 2, 3, 3, ""),
                region_json("ferry.compile", 1, 200, 200, ""),
                region_json("ferry.alloc.allocate", 500, 9, 9, "")),
@@ -163,7 +167,7 @@ static const char *findings_of_job(double slowest_work)
 
 TEST("a rank with more work is a finding, although waiting evens out the totals; a small difference is not")
 {
-    CONTAINS(findings_of_job(800), "1. The ranks are out of balance: up to 300 ms, at push.c:9\n     Rank 2 "
+    CONTAINS(findings_of_job(800), "1. push.c:9: The ranks are out of balance: up to 300 ms\n     Rank 2 "
                                    "works for 800 ms in \"push\", where the mean is 500 ms");
     CONTAINS(findings_of_job(450), "no problem found");
 }

@@ -217,8 +217,8 @@ TEST("a download that one rank alone makes is a finding of the job, and a diff o
     write_job("clean[1]", 0);
     write_job("planted", 1);
     const char *report = SUCCEEDS("ferry report planted.*.json").out;
-    CONTAINS(report, "A download in every step: up to 8.00 ms");
-    CONTAINS(report, "50 copies of 8 B in 50 calls of \"step\", on 1 of 4 ranks.");
+    CONTAINS(report, "A download in every step: ~500 us by the model");
+    CONTAINS(report, "50 copies of 8 B in 50 calls of \"energy\", on 1 of 4 ranks.");
     CONTAINS(report, "0  1 rank\n");
     outcome compared = shell("ferry diff 'clean[1].%%r.json' planted.%%r.json --threshold 10");
     EQUAL(compared.status, 1);

@@ -83,8 +83,9 @@ function showFindings(findings, doubt) {
   for (const finding of findings) {
     const item = element("li", "", finding.isProblem ? "problem" : "");
     const head = element("p", "", "head");
-    const time = finding.time === null ? "" : `${finding.isProblem ? "up to " : ""}${duration(finding.time)}`;
-    head.append(element("strong", finding.title), element("code", finding.site), element("span", time));
+    const time = finding.time === null ? "" : `${finding.before}${duration(finding.time)}${finding.after}`;
+    if (finding.site) head.append(element("code", finding.site));
+    head.append(element("strong", finding.title), element("span", time));
     item.append(head, element("p", `${finding.evidence} ${finding.fix}`));
     list.append(item);
   }
@@ -278,11 +279,16 @@ function main() {
     column("peak", "Device memory's peak", size, true),
     column("site", "Site"),
   ]);
-  showTable($("#transfers"), objectsOf(data.transfers), [
+  const transfers = objectsOf(data.transfers);
+  if (transfers.some((row) => row.modelled !== null))
+    $("#transfers").append(element("p", `Modelled costs are not measured. They assume ${data.model}.`, "hint"));
+  showTable($("#transfers"), transfers, [
     column("kind", "Kind"),
     column("count", "Count", count, true),
     column("bytes", "Bytes", size, true),
-    column("waited", "Waited", duration, true),
+    column("cost", "Cost", duration, true),
+    column("modelled", "Modelled cost", duration, true),
+    column("waited", "Waited", duration),
     column("reason", "Reason"),
     column("region", "Region"),
     column("site", "Site"),
@@ -294,6 +300,7 @@ function main() {
     column("total", "Total", duration, true),
     column("min", "Min", duration),
     column("max", "Max", duration),
+    column("whole", "Whole name"),
   ]);
 }
 

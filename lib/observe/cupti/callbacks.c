@@ -3,6 +3,7 @@
 #include "observe/cupti/library.h"
 
 #include "base/notes.h"
+#include "callsite/unwind.h"
 #include "ledger/blind_spot.h"
 
 #include <string.h>
@@ -10,20 +11,60 @@
 /* A later driver's functions may have numbers beyond this toolkit's. */
 enum { MAX_CALLS = 2048 };
 
+typedef enum {
+    ROLE_NONE,
+    ROLE_QUEUES, /* a copy or a set */
+    ROLE_KERNEL,
+    /* From here on, a call is watched whatever is enabled. */
+    ROLE_START,
+    ROLE_STOP,
+    ROLE_UNKNOWN_COPY,
+    ROLE_CONTEXT,
+    ROLE_MANAGED,
+    ROLE_PREFETCH,
+    ROLE_PREFETCH_TO_LOCATION,
+    ROLE_GRAPH_LAUNCH,
+    ROLE_ADD_COPY_NODE,
+    ROLE_INSTANTIATE,
+    ROLE_UPDATE,
+    ROLE_CHANGE_COPY,
+    ROLE_CHANGE_NODE,
+    ROLE_ENABLE_NODE,
+    ROLE_DESTROY_GRAPH,
+} call_role;
+
+/* The first row whose name begins a function's decides. */
+static const struct {
+    const char *start;
+    call_role role;
+} roles[] = {
+    {"cuLaunchHostFunc", ROLE_QUEUES},
+    {"cuLaunch", ROLE_KERNEL},
+    {"cuMemset", ROLE_QUEUES},
+    {"cuMemcpy", ROLE_UNKNOWN_COPY},
+    {"cuProfilerStart", ROLE_START},
+    {"cuProfilerStop", ROLE_STOP},
+    {"cuCtxCreate", ROLE_CONTEXT},
+    {"cuDevicePrimaryCtxRetain", ROLE_CONTEXT},
+    {"cuMemAllocManaged", ROLE_MANAGED},
+    {"cuMemPrefetchAsync_v2", ROLE_PREFETCH_TO_LOCATION},
+    {"cuMemPrefetchAsync", ROLE_PREFETCH},
+    {"cuGraphLaunch", ROLE_GRAPH_LAUNCH},
+    {"cuGraphAddMemcpyNode", ROLE_ADD_COPY_NODE},
+    {"cuGraphInstantiate", ROLE_INSTANTIATE},
+    {"cuGraphExecUpdate", ROLE_UPDATE},
+    {"cuGraphExecMemcpyNodeSetParams", ROLE_CHANGE_COPY},
+    {"cuGraphExecChildGraphNodeSetParams", ROLE_CHANGE_NODE},
+    {"cuGraphExecNodeSetParams", ROLE_CHANGE_NODE},
+    {"cuGraphNodeSetEnabled", ROLE_ENABLE_NODE},
+    {"cuGraphExecDestroy", ROLE_DESTROY_GRAPH},
+};
+
 typedef struct {
     const transfer_layout *layout;
-    /* From ROLE_GRAPH on, a call is watched whatever is enabled. */
-    enum {
-        ROLE_NONE,
-        ROLE_QUEUES,
-        ROLE_GRAPH,
-        ROLE_START,
-        ROLE_STOP,
-        ROLE_UNKNOWN_COPY,
-        ROLE_COPY_NODE,
-        ROLE_MANAGED
-    } role;
+    call_role role;
     bool per_thread;
+    int kernel; /* the position of a launch's function or graph */
 } watched_call;
 
 static watched_call calls[MAX_CALLS];
@@ -35,22 +76,12 @@ static watched_call classify(const char *whole)
     char *suffix = strstr(name, "_pt");
     if (suffix)
         *suffix = '\0';
-    watched_call call = {.layout = layout_named(name), .role = ROLE_NONE, .per_thread = suffix != NULL};
-    if (strncmp(name, "cuLaunch", 8) == 0 || strncmp(name, "cuMemcpy", 8) == 0 ||
-        strncmp(name, "cuMemset", 8) == 0)
-        call.role = ROLE_QUEUES;
-    if (strncmp(name, "cuMemcpy", 8) == 0 && !call.layout)
-        call.role = ROLE_UNKNOWN_COPY;
-    if (strncmp(name, "cuGraphAddMemcpyNode", 20) == 0 || strncmp(name, "cuGraphAddNode", 14) == 0)
-        call.role = ROLE_COPY_NODE;
-    if (strcmp(name, "cuMemAllocManaged") == 0 || strncmp(name, "cuMemPrefetch", 13) == 0)
-        call.role = ROLE_MANAGED;
-    if (strcmp(name, "cuGraphLaunch") == 0)
-        call.role = ROLE_GRAPH;
-    if (strcmp(name, "cuProfilerStart") == 0)
-        call.role = ROLE_START;
-    if (strcmp(name, "cuProfilerStop") == 0)
-        call.role = ROLE_STOP;
+    watched_call call = {.layout = layout_named(name),
+                         .per_thread = suffix != NULL,
+                         .kernel = strcmp(name, "cuLaunchKernelEx") == 0};
+    for (size_t i = 0; i < COUNT_OF(roles) && call.role == ROLE_NONE; i++)
+        call.role = strncmp(name, roles[i].start, strlen(roles[i].start)) == 0 ? roles[i].role : ROLE_NONE;
+    call.role = call.role == ROLE_UNKNOWN_COPY && call.layout ? ROLE_QUEUES : call.role;
     return call;
 }
 
@@ -65,54 +96,93 @@ ferry_status calls_enable(CUpti_SubscriberHandle subscriber)
             name)
             calls[id] = classify(name);
         const watched_call *call = &calls[id];
-        if ((call->layout && enabled.foreign) || call->role >= ROLE_GRAPH ||
-            (call->role == ROLE_QUEUES && enabled.activities))
+        if ((call->layout && enabled.foreign) || call->role >= ROLE_START ||
+            (call->role != ROLE_NONE && enabled.activities))
             TRY(cupti_check(cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id)));
     }
     is_classified = true;
     return FERRY_OK;
 }
 
-static void note_uncounted_traffic(const watched_call *call, const char *name)
+/* After one of these errors, CUDA refuses all further work in the process. NULL for any other. */
+static const char *fault_of(CUresult result)
 {
-    if (call->role == ROLE_COPY_NODE)
-        __atomic_store_n(&graphs_may_copy, true, __ATOMIC_RELAXED);
-    if (call->role == ROLE_GRAPH && __atomic_exchange_n(&graphs_may_copy, false, __ATOMIC_RELAXED))
-        blind_spot_add("The program launches CUDA graphs of its own. Copies inside them are not in the "
-                       "ledger; `-a memcpy` lists them.");
-    if (call->role == ROLE_UNKNOWN_COPY)
-        blind_spot_add("The copies of %s are not in the ledger; `-a memcpy` lists them.", name ? name : "?");
-    if (call->role == ROLE_MANAGED)
-        blind_spot_add("The program uses managed memory, whose migrations are not in the ledger.");
+    switch (result) {
+    case CUDA_ERROR_ILLEGAL_ADDRESS: return "an illegal address";
+    case CUDA_ERROR_MISALIGNED_ADDRESS: return "a misaligned address";
+    case CUDA_ERROR_LAUNCH_TIMEOUT: return "a timeout";
+    case CUDA_ERROR_ASSERT: return "a failed assertion";
+    case CUDA_ERROR_ECC_UNCORRECTABLE: return "a memory error";
+    default:
+        return result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED
+                   ? "an exception"
+                   : NULL;
+    }
 }
 
-/* After one of these errors, CUDA refuses all further work in the process. */
-static bool is_device_fault(CUresult result)
+/* Every later call fails too, so only the first is named. */
+static void note_fault(CUresult result)
 {
-    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
-           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+    static bool is_noted;
+    if (fault_of(result) && !__atomic_exchange_n(&is_noted, true, __ATOMIC_RELAXED))
+        blind_spot_add(DEVICE_FAULT_TEXT " It was %s (error %d) in a kernel, first returned at %s.",
+                       fault_of(result), (int)result,
+                       label_site(interned_foreign_callers(NULL)->frames[0]).string);
 }
 
 static void on_entry(const watched_call *call, const CUpti_CallbackData *data)
 {
-    bool queues = call->role == ROLE_QUEUES || call->role == ROLE_GRAPH || call->role == ROLE_UNKNOWN_COPY;
-    if (queues && observer_enabled().activities)
-        observer_note_launch(data->correlationId);
-    if (call->role >= ROLE_GRAPH && foreign_call_counts())
-        note_uncounted_traffic(call, data->functionName);
+    const parameter *given = data->functionParams;
+    bool launches = call->role == ROLE_KERNEL || call->role == ROLE_GRAPH_LAUNCH;
+    if (launches || call->role == ROLE_QUEUES || call->role == ROLE_UNKNOWN_COPY)
+        observer_note_launch(data->correlationId, launches ? given[call->kernel].handle : NULL);
     if (call->role == ROLE_START || call->role == ROLE_STOP)
         observer_set_range(call->role == ROLE_START);
     if (call->role == ROLE_START && records_enable() != FERRY_OK)
         note_add("%s.", ferry_last_error());
+    if (call->role < ROLE_UNKNOWN_COPY || !observer_enabled().foreign)
+        return;
+    if (call->role == ROLE_CONTEXT)
+        managed_enable();
+    if (!foreign_call_counts())
+        return;
+    if (call->role == ROLE_UNKNOWN_COPY)
+        blind_spot_add("The copies of %s are not in the ledger; `-a memcpy` lists them.",
+                       data->functionName ? data->functionName : "?");
+    if (call->role == ROLE_PREFETCH)
+        managed_note_prefetch(given[0].number, given[1].number,
+                              given[2].small != CU_DEVICE_CPU ? FERRY_TO_DEVICE : FERRY_TO_HOST);
+    if (call->role == ROLE_PREFETCH_TO_LOCATION)
+        managed_note_prefetch(given[0].number, given[1].number,
+                              given[2].small == CU_MEM_LOCATION_TYPE_DEVICE ? FERRY_TO_DEVICE
+                                                                            : FERRY_TO_HOST);
+    if (call->role == ROLE_DESTROY_GRAPH) /* once it is destroyed, another thread may be given its handle */
+        graph_forget(given[0].exec);
+}
+
+static void after_success(const watched_call *call, const parameter *given)
+{
+    driver_copy copy;
+    switch (call->role) {
+    case ROLE_MANAGED: managed_note_allocation(); break;
+    case ROLE_GRAPH_LAUNCH: graph_record_launch(given[0].exec, given[1].stream); break;
+    case ROLE_ADD_COPY_NODE:
+        copy = copy_of_box(given[4].box);
+        graph_note_copy(&copy, interned_foreign_callers(NULL));
+        break;
+    case ROLE_INSTANTIATE: graph_read(*given[0].new_exec, given[1].graph); break;
+    case ROLE_UPDATE: graph_read(given[0].exec, given[1].graph); break;
+    case ROLE_CHANGE_COPY: graph_change_copy(given[0].exec, given[1].node, given[2].box); break;
+    case ROLE_CHANGE_NODE: graph_change_node(given[1].node); break;
+    case ROLE_ENABLE_NODE: graph_enable_node(given[0].exec, given[1].node, given[2].small); break;
+    default: break;
+    }
 }
 
 void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *given)
 {
-    static _Thread_local struct {
-        foreign_call call;
-        CUpti_CallbackId id; /* 0 unless a call is open */
-    } open;
+    static _Thread_local open_transfer open;
+    static _Thread_local CUpti_CallbackId open_id; /* 0 unless a transfer is open */
     const CUpti_CallbackData *data = given;
     (void)user;
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= MAX_CALLS)
@@ -120,18 +190,21 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
     const watched_call *call = &calls[id];
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (call->layout && foreign_call_counts()) {
-            open.id = id;
-            open.call = foreign_call_begin(layout_waits(call->layout));
+            transfer_begin(&open, call->layout, data->functionParams, call->per_thread);
+            open_id = id;
         }
         on_entry(call, data);
-    } else if (open.id == id) {
-        foreign_call ended = open.call;
-        open.id = 0;
-        foreign_call_end(&ended);
-        CUresult result = *(const CUresult *)data->functionReturnValue;
-        if (is_device_fault(result))
-            blind_spot_add(DEVICE_FAULT_TEXT);
-        if (result == CUDA_SUCCESS)
-            layout_record(call->layout, &ended, data->functionParams, call->per_thread);
+        return;
     }
+    CUresult result = *(const CUresult *)data->functionReturnValue;
+    if (open_id == id) {
+        open_id = 0;
+        foreign_call_end(&open.call);
+        if (result == CUDA_SUCCESS)
+            transfer_record_all(&open, data->functionParams);
+    } else if (call->role >= ROLE_MANAGED && result == CUDA_SUCCESS && foreign_call_counts()) {
+        after_success(call, data->functionParams);
+    }
+    if (result != CUDA_SUCCESS && foreign_call_counts())
+        note_fault(result);
 }

@@ -4,6 +4,8 @@
 
 #include "base/clock.h"
 #include "common/timestamp.h"
+#include "ledger/order.h"
+#include "ledger/timeline.h"
 #include "observe/activity_log.h"
 #include "region/registry.h"
 
@@ -113,6 +115,7 @@ static void take(const CUpti_Activity *record)
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
         happened = read_wait((const CUpti_ActivitySynchronization *)record);
         break;
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: managed_take_record(record); return;
     default: return;
     }
     if (happened.kind == ACTIVITY_KERNEL && strcmp(happened.name, TIME_MARKER_NAME) == 0)
@@ -148,6 +151,23 @@ static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     free(buffer);
 }
 
+uint64_t records_time(uint64_t theirs)
+{
+    return theirs + clock_offset;
+}
+
+ferry_status records_register(void)
+{
+    static bool is_registered;
+    if (__atomic_exchange_n(&is_registered, true, __ATOMIC_RELAXED))
+        return FERRY_OK;
+    uint64_t theirs = 0;
+    TRY(cupti_check(cupti.GetTimestamp(&theirs)));
+    (void)cupti.GetTimestamp(&theirs); /* the first call is slow */
+    clock_offset = clock_ns() - theirs;
+    return cupti_check(cupti.ActivityRegisterCallbacks(provide_buffer, read_buffer));
+}
+
 /* Under --profile range this does nothing until a range begins, so that a warm-up runs at full speed. */
 ferry_status records_enable(void)
 {
@@ -166,11 +186,9 @@ ferry_status records_enable(void)
     unsigned enabled = observer_enabled().activities;
     if (!enabled || !profile_is_recording() || __atomic_exchange_n(&is_enabled, true, __ATOMIC_RELAXED))
         return FERRY_OK;
-    uint64_t theirs = 0;
-    TRY(cupti_check(cupti.GetTimestamp(&theirs)));
-    (void)cupti.GetTimestamp(&theirs); /* the first call is slow */
-    clock_offset = clock_ns() - theirs;
-    TRY(cupti_check(cupti.ActivityRegisterCallbacks(provide_buffer, read_buffer)));
+    TRY(records_register());
+    if (keeps_order && (enabled >> ACTIVITY_KERNEL & 1) && (enabled >> ACTIVITY_MEMCPY & 1))
+        timeline_start(TIMED_BY_CUPTI);
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (enabled >> kinds[i].enabled & 1)
             TRY(cupti_check(cupti.ActivityEnable(kinds[i].kind)));

@@ -10,11 +10,18 @@
 static CUpti_SubscriberHandle subscriber;
 static bool is_running;
 
+static void deliver_records(uint32_t flags)
+{
+    if (observer_enabled().activities || managed_is_used())
+        (void)cupti.ActivityFlushAll(flags);
+    managed_settle();
+}
+
 /* This runs before CUPTI's own handler, and so before the report's. */
 static void flush_at_exit(void)
 {
-    if (__atomic_exchange_n(&is_running, false, __ATOMIC_ACQ_REL) && observer_enabled().activities)
-        (void)cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    if (__atomic_exchange_n(&is_running, false, __ATOMIC_ACQ_REL))
+        deliver_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
 static ferry_status subscribe(void)
@@ -51,8 +58,8 @@ static ferry_status start(void)
 
 static void flush(void)
 {
-    if (__atomic_load_n(&is_running, __ATOMIC_ACQUIRE) && observer_enabled().activities)
-        (void)cupti.ActivityFlushAll(0);
+    if (__atomic_load_n(&is_running, __ATOMIC_ACQUIRE))
+        deliver_records(0);
 }
 
 /* CUDA cannot be used in the child of a fork. */

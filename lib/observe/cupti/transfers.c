@@ -3,8 +3,12 @@
  * 64-bit program calls them. */
 #include "observe/cupti/library.h"
 
-#include "base/module.h"
+#include "base/clock.h"
+#include "device/device.h"
+#include "region/registry.h"
 
+#include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef enum { SHAPE_LINE, SHAPE_2D, SHAPE_3D, SHAPE_BATCH, SHAPE_WAIT, SHAPE_FREE } shape;
@@ -22,6 +26,7 @@ struct transfer_layout {
 static const transfer_layout layouts[] = {
     {"cuMemcpy", SHAPE_LINE, 0, 1, 2},
     {"cuMemcpyAsync", SHAPE_LINE, 0, 1, 2, 3},
+    {"cuMemcpyWithAttributesAsync", SHAPE_LINE, 0, 1, 2, 4},
     {"cuMemcpyHtoD_v2", SHAPE_LINE, ON_DEVICE, 1, 2},
     {"cuMemcpyHtoDAsync_v2", SHAPE_LINE, ON_DEVICE, 1, 2, 3},
     {"cuMemcpyDtoH_v2", SHAPE_LINE, 0, ON_DEVICE, 2},
@@ -58,8 +63,6 @@ _Static_assert(sizeof(CUDA_MEMCPY3D) == sizeof(CUDA_MEMCPY3D_PEER) &&
                    offsetof(cuMemcpyAtoHAsync_v2_params, hStream) == 4 * sizeof(uint64_t),
                "the table's positions are those of CUPTI's structs");
 
-bool graphs_may_copy;
-
 const transfer_layout *layout_named(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
@@ -68,103 +71,138 @@ const transfer_layout *layout_named(const char *name)
     return NULL;
 }
 
-bool layout_waits(const transfer_layout *layout)
+static CUstream stream_of(const transfer_layout *layout, const parameter *given, bool per_thread)
 {
-    return layout->shape >= SHAPE_WAIT;
+    CUstream stream = layout->stream ? given[layout->stream].stream : NULL;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's constant
+    return !stream && per_thread ? CU_STREAM_PER_THREAD : stream;
 }
 
-static struct {
-    __typeof__(cuPointerGetAttribute) *PointerGetAttribute;
-    __typeof__(cuStreamIsCapturing) *StreamIsCapturing;
-} driver;
-
-static void find_driver(void)
-{
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    (void)FIND_SYMBOL(driver, library, "cu", PointerGetAttribute);
-    (void)FIND_SYMBOL(driver, library, "cu", StreamIsCapturing);
-}
-
-typedef enum { SIDE_PAGEABLE, SIDE_PINNED, SIDE_DEVICE } side;
-
-static side locate(uint64_t pointer)
-{
-    unsigned type = 0;
-    if (!driver.PointerGetAttribute ||
-        driver.PointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, pointer) != CUDA_SUCCESS)
-        return SIDE_PAGEABLE;
-    return type == CU_MEMORYTYPE_HOST ? SIDE_PINNED : SIDE_DEVICE;
-}
-
-static side locate_typed(CUmemorytype type, const void *host, CUdeviceptr unified)
-{
-    if (type == CU_MEMORYTYPE_HOST)
-        return locate((uintptr_t)host) == SIDE_PAGEABLE ? SIDE_PAGEABLE : SIDE_PINNED;
-    return type == CU_MEMORYTYPE_UNIFIED ? locate(unified) : SIDE_DEVICE;
-}
-
-static void record_copy(const transfer_layout *layout, const foreign_call *call, side to, side from,
-                        uint64_t bytes)
-{
-    static const ferry_kinds directions[2][2] = {{FERRY_HOST_COPY, FERRY_TO_DEVICE},
-                                                 {FERRY_TO_HOST, FERRY_DEVICE_COPY}};
-    if (bytes > 0)
-        foreign_call_record(call,
-                            &(foreign_transfer){.kind = directions[from == SIDE_DEVICE][to == SIDE_DEVICE],
-                                                .bytes = bytes,
-                                                .pageable = to == SIDE_PAGEABLE || from == SIDE_PAGEABLE,
-                                                .is_async = layout->stream != 0});
-}
-
-/* A captured copy does not happen now. */
-static bool is_captured(CUstream stream, bool per_thread)
+bool is_capturing(CUstream stream)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (!stream && per_thread)
-        stream = CU_STREAM_PER_THREAD; // NOLINT(performance-no-int-to-ptr): the driver's expected constant
-    return stream && driver.StreamIsCapturing && driver.StreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
+    return stream && driver() && driver()->StreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-typedef union {
-    uint64_t number;
-    const uint64_t *numbers;
-    CUstream stream;
-    const CUDA_MEMCPY2D *plane;
-    const CUDA_MEMCPY3D *block;
-} word;
-
-#define RECORD_BOX(box, depth)                                                                      \
-    record_copy(layout, call, locate_typed((box)->dstMemoryType, (box)->dstHost, (box)->dstDevice), \
-                locate_typed((box)->srcMemoryType, (box)->srcHost, (box)->srcDevice),               \
-                (box)->WidthInBytes *(box)->Height *(depth))
-
-void layout_record(const transfer_layout *layout, const foreign_call *call, const void *parameters,
-                   bool per_thread)
+/* A side that is always the device's has an address only in a call whose parameters are those of memcpy. */
+static side side_of(const transfer_layout *layout, const parameter *given, int origin, int usual)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_driver);
-    const word *words = parameters;
-    if (layout->stream && is_captured(words[layout->stream].stream, per_thread)) {
-        __atomic_store_n(&graphs_may_copy, true, __ATOMIC_RELAXED);
-        return;
-    }
+    return origin != ON_DEVICE
+               ? side_at(given[origin].number)
+               : (side){.kind = SIDE_DEVICE, .address = layout->bytes == 2 ? given[usual].number : 0};
+}
+
+static driver_copy copy_of(const transfer_layout *layout, const parameter *given, uint64_t index)
+{
     switch (layout->shape) {
     case SHAPE_LINE:
-        record_copy(layout, call, layout->to == ON_DEVICE ? SIDE_DEVICE : locate(words[layout->to].number),
-                    layout->from == ON_DEVICE ? SIDE_DEVICE : locate(words[layout->from].number),
-                    words[layout->bytes].number);
-        break;
-    case SHAPE_2D: RECORD_BOX(words->plane, 1); break;
-    case SHAPE_3D: RECORD_BOX(words->block, words->block->Depth); break;
-    case SHAPE_BATCH:
-        for (uint64_t i = 0; i < words[3].number; i++)
-            record_copy(layout, call, locate(words[0].numbers[i]), locate(words[1].numbers[i]),
-                        words[2].numbers[i]);
-        break;
-    case SHAPE_FREE:
-    case SHAPE_WAIT:
-        if (layout->shape == SHAPE_WAIT || words->number)
-            foreign_call_record(call, &(foreign_transfer){.kind = FERRY_WAIT});
+        return (driver_copy){.to = side_of(layout, given, layout->to, 0),
+                             .from = side_of(layout, given, layout->from, 1),
+                             .bytes = given[layout->bytes].number,
+                             .is_linear = layout->bytes == 2};
+    case SHAPE_2D: return copy_of_plane(given->plane);
+    case SHAPE_3D: return copy_of_box(given->box);
+    default:
+        return (driver_copy){.to = side_at(given[0].numbers[index]),
+                             .from = side_at(given[1].numbers[index]),
+                             .bytes = given[2].numbers[index]};
     }
+}
+
+/* The work before an asynchronous copy may be waiting for the host, so this gives up. */
+static bool becomes_idle(CUstream stream)
+{
+    enum { PATIENCE_NS = 100000000 };
+    CUresult state;
+    for (uint64_t start = clock_ns();
+         (state = driver()->StreamQuery(stream)) == CUDA_ERROR_NOT_READY && clock_ns() - start < PATIENCE_NS;)
+        (void)sched_yield();
+    return state == CUDA_SUCCESS;
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr): the driver's addresses are integers
+
+static bool device_already_holds(const driver_copy *upload, CUstream stream)
+{
+    void *held = malloc(upload->bytes);
+    observer_note_read_back();
+    bool is_same =
+        held &&
+        driver()->MemcpyDtoHAsync_v2(held, upload->to.address, upload->bytes, stream) == CUDA_SUCCESS &&
+        driver()->StreamSynchronize(stream) == CUDA_SUCCESS &&
+        memcmp(held, (const void *)upload->from.address, upload->bytes) == 0;
+    free(held);
+    return is_same;
+}
+
+static examined_copy examine(const driver_copy *copy, bool uploads)
+{
+    const void *to = (const void *)copy->to.address, *from = (const void *)copy->from.address;
+    return (examined_copy){.contents = hash_contents(uploads ? from : to, copy->bytes),
+                           .host = uploads ? from : to,
+                           .device = uploads ? to : from,
+                           .is_foreign = true};
+}
+
+// NOLINTEND(performance-no-int-to-ptr)
+
+/* Only bytes that were seen before can be waste, so only then is the destination read back. */
+static examined_copy examine_upload(const driver_copy *copy, CUstream stream, bool is_async)
+{
+    WITH_ORIGIN(ORIGIN_PROFILER);
+    examined_copy found = examine(copy, true);
+    if (!driver() || !waste_has_seen(found.contents))
+        return found;
+    if (is_async && !becomes_idle(stream))
+        return (examined_copy){0};
+    found.changed_nothing = device_already_holds(copy, stream);
+    return found;
+}
+
+static bool is_examined(const open_transfer *open, ferry_kinds kind)
+{
+    return finds_waste && open->copy.is_linear && open->copy.bytes > 0 && open->copy.to.address &&
+           open->copy.from.address && !open->is_captured && transfer_of_copy(&open->copy).kind == kind;
+}
+
+void transfer_begin(open_transfer *out, const transfer_layout *layout, const parameter *given,
+                    bool per_thread)
+{
+    *out = (open_transfer){.call = foreign_call_enter(NULL), .layout = layout};
+    if (layout->shape < SHAPE_WAIT) {
+        CUstream stream = stream_of(layout, given, per_thread);
+        out->is_captured = layout->stream && is_capturing(stream);
+        out->copy = layout->shape == SHAPE_BATCH ? out->copy : copy_of(layout, given, 0);
+        if (is_examined(out, FERRY_TO_DEVICE))
+            out->contents = examine_upload(&out->copy, stream, layout->stream);
+    }
+    foreign_call_begin(&out->call, layout->shape >= SHAPE_WAIT);
+}
+
+/* A captured copy does not happen now. */
+static void record_copy(const open_transfer *ended, const driver_copy *copy)
+{
+    foreign_transfer transfer = transfer_of_copy(copy);
+    transfer.is_async = ended->layout->stream != 0;
+    transfer.contents = ended->contents.host ? &ended->contents : NULL;
+    if (ended->is_captured)
+        graph_note_copy(copy, ended->call.callers);
+    else if (copy->bytes > 0)
+        foreign_call_record(&ended->call, &transfer);
+}
+
+void transfer_record_all(open_transfer *ended, const parameter *given)
+{
+    const transfer_layout *layout = ended->layout;
+    if (is_examined(ended, FERRY_TO_HOST) && (!layout->stream || ended->copy.to.kind == SIDE_PAGEABLE))
+        ended->contents = examine(&ended->copy, false);
+    if (layout->shape < SHAPE_BATCH)
+        record_copy(ended, &ended->copy);
+    for (uint64_t i = 0; layout->shape == SHAPE_BATCH && i < given[3].number; i++) {
+        driver_copy copy = copy_of(layout, given, i);
+        record_copy(ended, &copy);
+    }
+    if (layout->shape == SHAPE_WAIT || (layout->shape == SHAPE_FREE && given->number))
+        foreign_call_record(&ended->call, &(foreign_transfer){.kind = FERRY_WAIT});
 }

@@ -134,3 +134,45 @@ bool nvtx_take_ranges(nvtx_table_getter *get_table)
     SET(domains, CORE2_DomainMarkEx, domain_mark);
     return true;
 }
+
+/* Older toolkits have no header for the extensions. */
+struct nvtx_extension {
+    uint16_t version, bytes, module, compatibility;
+    size_t segment_count;
+    struct {
+        size_t id, count;
+        intptr_t *slots;
+    } * segments;
+};
+
+/* A range with a payload has its name, if any, in a schema that Ferry does not read. */
+
+static int NVTX_API push_payload(nvtxDomainHandle_t domain)
+{
+    return domain_push(domain, NULL);
+}
+
+static nvtxRangeId_t NVTX_API start_payload(nvtxDomainHandle_t domain)
+{
+    return domain_start(domain, NULL);
+}
+
+static uint8_t NVTX_API is_domain_enabled(void)
+{
+    return true;
+}
+
+bool nvtx_take_extension(nvtx_extension *extension)
+{
+    enum { PAYLOAD_MODULE = 2, PUSH = 3, POP, START, END, IS_DOMAIN_ENABLED };
+    if (extension->module != PAYLOAD_MODULE || extension->segment_count == 0 ||
+        extension->segments->count <= IS_DOMAIN_ENABLED)
+        return true; /* its functions then do nothing */
+    intptr_t *slots = extension->segments->slots;
+    slots[PUSH] = (intptr_t)push_payload;
+    slots[POP] = (intptr_t)domain_pop;
+    slots[START] = (intptr_t)start_payload;
+    slots[END] = (intptr_t)domain_end;
+    slots[IS_DOMAIN_ENABLED] = (intptr_t)is_domain_enabled;
+    return true;
+}

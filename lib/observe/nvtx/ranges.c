@@ -3,6 +3,7 @@
 #include "observe/nvtx/ranges.h"
 
 #include "base/clock.h"
+#include "base/notes.h"
 #include "base/site.h"
 #include "ledger/blind_spot.h"
 #include "observe/activity_log.h"
@@ -12,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_STARTED_RANGES = 1 << 12 };
+enum { MAX_STARTED_RANGES = 1 << 20 }; /* open at once */
 
 typedef struct {
     const char *tag;
@@ -27,10 +28,16 @@ typedef struct {
 
 static pthread_key_t ranges_key;
 
-static struct {
+/** A range that is started and ended. The low half of its id is its place, from 1. */
+typedef struct {
     open_range range;
-    uint64_t id;
-} started[MAX_STARTED_RANGES]; /* under observe_lock */
+    uint64_t id;        /* 0 if the place is free */
+    uint32_t next_free; /* a place, or 0 */
+} started_range;
+
+/* Under observe_lock. */
+static LIST(started_range) started;
+static uint32_t first_free;
 
 static void create_key(void)
 {
@@ -136,8 +143,16 @@ uint64_t range_start(ferry_region region)
     static uint64_t latest;
     open_range range = {.region = region, .start = clock_ns()};
     LOCKED(&observe_lock);
-    started[++latest % MAX_STARTED_RANGES].range = range;
-    return started[latest % MAX_STARTED_RANGES].id = latest;
+    if (!first_free &&
+        (started.count == MAX_STARTED_RANGES || !LIST_ADD(&started, ((started_range){.id = 0})))) {
+        note_add("More than %d NVTX ranges were started and not ended, so some are not listed.",
+                 MAX_STARTED_RANGES);
+        return 0;
+    }
+    uint32_t place = first_free ? first_free : (uint32_t)started.count;
+    first_free = started.items[place - 1].next_free;
+    started.items[place - 1] = (started_range){.range = range, .id = ++latest << 32 | place};
+    return started.items[place - 1].id;
 }
 
 void range_end(uint64_t id)
@@ -145,8 +160,12 @@ void range_end(uint64_t id)
     open_range range = {0};
     {
         LOCKED(&observe_lock);
-        if (started[id % MAX_STARTED_RANGES].id == id)
-            range = started[id % MAX_STARTED_RANGES].range;
+        uint32_t place = (uint32_t)id;
+        if (place == 0 || place > started.count || started.items[place - 1].id != id)
+            return;
+        range = started.items[place - 1].range;
+        started.items[place - 1] = (started_range){.next_free = first_free};
+        first_free = place;
     }
     mark(range.region, range.start, clock_ns());
 }

@@ -40,7 +40,7 @@ typedef void ferry_cuda_threads_(const void *closure);
 
 FERRY_CUDA_API_ void ferry_cuda_configure_(const char *file, int line, const char *function, dim3 grid,
                                            dim3 block, size_t shared_bytes, cudaStream_t stream);
-FERRY_CUDA_API_ void ferry_cuda_launch_(const char *name, ferry_cuda_threads_ *run, const void *closure,
+FERRY_CUDA_API_ void ferry_cuda_launch_(const char *signature, ferry_cuda_threads_ *run, const void *closure,
                                         size_t bytes);
 
 /** The answer to `wants_signature`: a function that calls the kernel with an array of arguments, or NULL. */
