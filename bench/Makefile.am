@@ -20,8 +20,10 @@ bench_ledger_LDADD = libcommon.la libferry.la -lm
 bench_ledger_LDFLAGS = -no-install -Wl,--exclude-libs,libcommon.a
 
 if HAVE_CUDA
-BENCHMARKS += bench/device
+BENCHMARKS += bench/device bench/mistakes
 endif
+bench/mistakes: bench/mistakes.cu
+	$(AM_V_GEN)$(CUDA_COMPILE) -Xcompiler=-g -o $@ $(srcdir)/bench/mistakes.cu
 bench/device: bench/device.cu bench/measure.$(OBJEXT) libferry.la
 	$(AM_V_GEN)$(subst --fmad=false,,$(CUDA_COMPILE)) -o $@ $(srcdir)/bench/device.cu bench/measure.$(OBJEXT) \
 	    -lcusparse $(WITH_FERRY)
@@ -40,4 +42,5 @@ bench: bench-programs
 .PHONY: bench bench-programs
 
 EXTRA_DIST += bench/cuda_source.cu bench/device.cu bench/run.py bench/peers.py bench/nsys.py bench/python.py bench/scale.py
+EXTRA_DIST += bench/mistakes.cu bench/savings.py
 CLEANFILES += $(BENCHMARKS)
