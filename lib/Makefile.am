@@ -42,6 +42,7 @@ lib_LTLIBRARIES = libferry.la
 libferry_la_SOURCES = \
     lib/array/array.c lib/array/array.h lib/array/compare.c lib/array/compare.h lib/array/copy.c lib/array/copy.h \
     lib/array/elementwise.c lib/array/elementwise.h lib/array/mirror.c lib/array/operation.c lib/array/operation.h \
+    lib/array/checkpoint.c lib/array/npy.c lib/array/npy.h \
     lib/array/packing.c lib/array/packing.h lib/array/pointer.c lib/array/pointer.h lib/array/view.c \
     lib/backend/backend.h lib/backend/kernel_call.c lib/backend/load.c lib/backend/load.h lib/backend/program.h \
     lib/backend/cuda/load.c lib/backend/cuda/nvrtc.c lib/backend/cuda/nvrtc.h \
@@ -55,7 +56,7 @@ libferry_la_SOURCES = \
     lib/device/context.c lib/device/context.h lib/device/device.c lib/device/device.h lib/device/fault.c \
     lib/device/storage.c lib/device/storage.h lib/device/workspace.c lib/device/workspace.h \
     lib/diagnose/assertion.c lib/diagnose/bandwidth.c lib/diagnose/bandwidth.h lib/diagnose/dump.c \
-    lib/diagnose/dump.h lib/diagnose/host_access.c lib/diagnose/host_access.h lib/diagnose/npy.c lib/diagnose/npy.h \
+    lib/diagnose/dump.h lib/diagnose/host_access.c lib/diagnose/host_access.h \
     lib/diagnose/stopwatch.c lib/diagnose/timed_region.c \
     lib/interop/cuda_account.c lib/interop/cuda_account.h lib/interop/cuda_call.c lib/interop/cuda_emulate.c \
     lib/interop/cuda_emulate.h lib/interop/cuda_graph.c lib/interop/cuda_graph.h lib/interop/cuda_simulator.c \

@@ -16,7 +16,7 @@ tests_suite_SOURCES = \
     tests/base/ascii.c tests/base/float_traps.c tests/base/job.c \
     tests/callsite/callers.c \
     tests/device/context.c \
-    tests/diagnose/dump.c tests/diagnose/stopwatch.c \
+    tests/array/checkpoint.c tests/diagnose/dump.c tests/diagnose/stopwatch.c \
     tests/examples/landau.c tests/examples/solve.c \
     tests/interop/cuda_compat.c tests/interop/dlpack.c tests/interop/raw_memory.c \
     tests/ledger/budget.c tests/ledger/counter.c tests/ledger/generated.c tests/ledger/guard.c tests/ledger/model.c \

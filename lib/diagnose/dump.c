@@ -2,6 +2,7 @@
 #include "diagnose/dump.h"
 
 #include "array/copy.h"
+#include "array/npy.h"
 #include "base/ascii.h"
 #include "base/file.h"
 #include "base/hash_map.h"
@@ -10,7 +11,6 @@
 #include "base/path_pattern.h"
 #include "base/settings.h"
 #include "base/versioned_struct.h"
-#include "diagnose/npy.h"
 #include "ledger/entry.h"
 #include "ledger/outcome.h"
 #include "region/stack.h"

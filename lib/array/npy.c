@@ -1,5 +1,5 @@
 /* Writing and parsing .npy files. */
-#include "diagnose/npy.h"
+#include "array/npy.h"
 
 #include "base/file.h"
 
@@ -23,9 +23,8 @@ static label type_code(ferry_dtype dtype)
     return code;
 }
 
-ferry_status npy_write(const char *path, const host_values *values)
+void npy_add_header(text *file, const ferry_array *layout)
 {
-    const ferry_array *layout = &values->layout;
     SCOPED_TEXT(header);
     text_add(&header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
              element_bytes(layout->dtype) == 1 ? '|' : native_order, type_code(layout->dtype).string);
@@ -34,11 +33,16 @@ ferry_status npy_write(const char *path, const host_values *values)
     text_add(&header, "), }");
     size_t length =
         (MAGIC_BYTES + 4 + header.bytes.count + ALIGNMENT) / ALIGNMENT * ALIGNMENT - MAGIC_BYTES - 4;
+    file->failed |= header.failed;
+    text_add(file, "%s%c%c%c%c%-*s\n", magic, 1, 0, (int)(length & 0xFF), (int)(length >> 8), (int)length - 1,
+             text_string(&header));
+}
+
+ferry_status npy_write(const char *path, const host_values *values)
+{
     SCOPED_TEXT(file);
-    file.failed = header.failed;
-    text_add(&file, "%s%c%c%c%c%-*s\n", magic, 1, 0, (int)(length & 0xFF), (int)(length >> 8),
-             (int)length - 1, text_string(&header));
-    text_add_bytes(&file, values->data, array_bytes(layout));
+    npy_add_header(&file, &values->layout);
+    text_add_bytes(&file, values->data, array_bytes(&values->layout));
     return file_replace(path, &file);
 }
 
