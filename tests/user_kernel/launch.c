@@ -49,6 +49,26 @@ FERRY_KERNEL(take_tickets, i, FERRY_INOUT(int32_t, takers), FERRY_INOUT(int64_t,
     ferry_atomic_add(&takers[(int64_t)ferry_atomic_add(single, 1.0F)], 1);
 }
 
+/* Each array holds a least value, a greatest, and a count that is kept by swapping. */
+#define UPDATE(type, a, value)                                                          \
+    ferry_atomic_min(&(a)[0], (type)(value));                                           \
+    ferry_atomic_max(&(a)[1], (type)(value));                                           \
+    for (type seen = 0, found;                                                          \
+         (found = ferry_atomic_compare_swap(&(a)[2], seen, (type)(seen + 1))) != seen;) \
+    seen = found
+
+FERRY_KERNEL(find_extremes, i, FERRY_INOUT(float, a), FERRY_INOUT(double, b), FERRY_INOUT(int32_t, c),
+             FERRY_INOUT(uint32_t, d), FERRY_INOUT(int64_t, e), FERRY_INOUT(uint64_t, f))
+{
+    int64_t k = i * 7919 % 2000; /* each of 0 to 1999 once */
+    UPDATE(float, a, k == 5 ? NAN : (float)(k - 1000));
+    UPDATE(double, b, k == 5 ? NAN : -0.5 * (double)k);
+    UPDATE(int32_t, c, k - 1000);
+    UPDATE(uint32_t, d, k * 2000000);
+    UPDATE(int64_t, e, (k - 1000) * ((int64_t)1 << 40));
+    UPDATE(uint64_t, f, (uint64_t)k << 53);
+}
+
 FERRY_KERNEL(draw, i, FERRY_OUT(double, uniform), FERRY_OUT(double, normal), FERRY_VALUE(uint64_t, seed))
 {
     uniform[i] = ferry_uniform(seed, 3, i);
@@ -185,6 +205,20 @@ TEST("atomic adds return each old value once")
     OK(ferry_reduce(least, FERRY_MIN, takers, FERRY_ALL_AXES));
     EQUAL(item_of(least), 3);
     EQUAL(item_of(next), ITEMS);
+}
+
+TEST("atomic minima, maxima and swaps lose no update, mind signs and widths, and pass over NaN")
+{
+    ferry_array *a = VECTOR(FERRY_F32, 0, 0, 0), *b = VECTOR(FERRY_F64, 1, -1e9, 0),
+                *c = VECTOR(FERRY_I32, 0, 0, 0), *d = VECTOR(FERRY_U32, 9, 9, 0),
+                *e = VECTOR(FERRY_I64, 0, 0, 0), *f = VECTOR(FERRY_U64, 9, 9, 0);
+    OK(ferry_launch(find_extremes, ferry_each(ctx, 2000), a, b, c, d, e, f));
+    VALUES(a, -1000, 999, 2000);
+    VALUES(b, -999.5, 0, 2000);
+    VALUES(c, -1000, 999, 2000);
+    VALUES(d, 0, 3998000000, 2000);
+    VALUES(e, -1000 * 0x1p40, 999 * 0x1p40, 2000);
+    VALUES(f, 0, 1999 * 0x1p53, 2000);
 }
 
 TEST("a kernel's random numbers are those of ferry_random")
