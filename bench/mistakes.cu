@@ -1,5 +1,5 @@
-// A time loop with one of several mistakes, or without it. It prints the loop's milliseconds.
-// bench/savings.py compares what each mistake really costs with what a report says.
+/* A time loop with one of several mistakes, or without it. It prints the loop's milliseconds.
+ * bench/savings.py compares what each mistake really costs with what a report says. */
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>

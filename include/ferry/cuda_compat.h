@@ -226,6 +226,7 @@ inline constexpr cudaError_t (&ferry_cudart_cudaFreeHost_)(void *) = cudaFreeHos
 /* Under ferry-nvcc every further call is already sim's, and is counted. */
 #if defined(CUDART_VERSION) && CUDART_VERSION >= 12000 && !defined(FERRY_CUDA_API_)
 
+#define FERRY_CUDA_NEEDS_SIMULATED_
 #include <ferry/cuda_simulated.h>
 
 /* Graphs. Ferry reads a graph's copies when it is instantiated or updated, and counts them at each launch. */

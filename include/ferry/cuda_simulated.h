@@ -1,6 +1,6 @@
 /* The part of <ferry/cuda_compat.h> for the calls that it leaves alone on a GPU. On `sim` they go to the
  * runtime of ferry-nvcc, and kernels are skipped. Programs include that header, not this one. */
-#ifndef FERRY_CUDA_SIMULATED_H
+#if defined(FERRY_CUDA_NEEDS_SIMULATED_) && !defined(FERRY_CUDA_SIMULATED_H)
 #define FERRY_CUDA_SIMULATED_H
 
 /** The simulator's function of this name, whose transfers count at `site` until ferry_cuda_leave_. NULL if

@@ -142,7 +142,7 @@ static void on_entry(const watched_call *call, const CUpti_CallbackData *data)
         note_add("%s.", ferry_last_error());
     if (call->role < ROLE_UNKNOWN_COPY || !observer_enabled().foreign)
         return;
-    if (call->role == ROLE_CONTEXT)
+    if ((call->role == ROLE_CONTEXT || call->role == ROLE_MANAGED) && records_register() == FERRY_OK)
         managed_enable();
     if (!foreign_call_counts())
         return;

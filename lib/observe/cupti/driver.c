@@ -66,3 +66,10 @@ foreign_transfer transfer_of_copy(const driver_copy *copy)
                               .bytes = copy->bytes,
                               .pageable = copy->to.kind == SIDE_PAGEABLE || copy->from.kind == SIDE_PAGEABLE};
 }
+
+bool is_capturing(CUstream stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return stream && driver() && driver()->StreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
+           status != CU_STREAM_CAPTURE_STATUS_NONE;
+}

@@ -79,6 +79,8 @@ typedef union {
     const CUDA_MEMCPY3D *box;
 } parameter;
 
+bool is_capturing(CUstream stream);
+
 /* transfers.c */
 
 /** Where the parameters of a copy or a wait are. */
@@ -86,8 +88,6 @@ typedef struct transfer_layout transfer_layout;
 
 /** The layout of a driver function, named without "_ptsz" or "_ptds"; NULL if it neither copies nor waits. */
 const transfer_layout *layout_named(const char *name);
-
-bool is_capturing(CUstream stream);
 
 /** A copy or a wait between its entry and its exit. */
 typedef struct {
@@ -118,11 +118,12 @@ void graph_record_launch(CUgraphExec exec, CUstream stream);
 
 /* managed.c: the migrations of managed memory. */
 
-/** Ask for their records. It must come before the first context. */
+/** Ask for their records. It must come after records_register, and before the first context. */
 void managed_enable(void);
 void managed_note_allocation(void);
 void managed_note_prefetch(uint64_t address, uint64_t bytes, ferry_kinds direction);
-void managed_take_record(const CUpti_Activity *record);
+/** `clock_offset` leads from CUPTI's clock to clock_ns. */
+void managed_take_record(const CUpti_Activity *record, uint64_t clock_offset);
 /** Enter those that have been taken into the ledger. */
 void managed_settle(void);
 bool managed_is_used(void);
@@ -131,7 +132,5 @@ bool managed_is_used(void);
 ferry_status records_enable(void);
 /** Have CUPTI deliver its records to this folder. */
 ferry_status records_register(void);
-/** From CUPTI's clock to clock_ns. */
-uint64_t records_time(uint64_t theirs);
 
 #endif

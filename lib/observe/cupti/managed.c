@@ -57,8 +57,7 @@ void managed_enable(void)
             .scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES,
             .kind = kinds[i],
             .enable = 1};
-    if (records_register() == FERRY_OK &&
-        cupti.ActivityConfigureUnifiedMemoryCounter(wanted, COUNT_OF(wanted)) == CUPTI_SUCCESS &&
+    if (cupti.ActivityConfigureUnifiedMemoryCounter(wanted, COUNT_OF(wanted)) == CUPTI_SUCCESS &&
         cupti.ActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) == CUPTI_SUCCESS)
         __atomic_store_n(&state, WATCHED, __ATOMIC_RELEASE);
 }
@@ -66,7 +65,6 @@ void managed_enable(void)
 void managed_note_allocation(void)
 {
     __atomic_store_n(&is_used, true, __ATOMIC_RELAXED);
-    managed_enable();
     if (!managed_is_watched())
         blind_spot_add(
             "The program uses managed memory, whose migrations CUPTI does not report on this machine.");
@@ -176,10 +174,10 @@ void managed_settle(void)
     settle();
 }
 
-void managed_take_record(const CUpti_Activity *record)
+void managed_take_record(const CUpti_Activity *record, uint64_t clock_offset)
 {
     const CUpti_ActivityUnifiedMemoryCounter2 *counter = (const CUpti_ActivityUnifiedMemoryCounter2 *)record;
-    managed_event added = {.ns = records_time(counter->start), .address = counter->address};
+    managed_event added = {.ns = counter->start + clock_offset, .address = counter->address};
     if (counter->counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT) {
         added.instruction =
             (const void *)counter->value; // NOLINT(performance-no-int-to-ptr): that is what it holds

@@ -115,7 +115,7 @@ static void take(const CUpti_Activity *record)
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
         happened = read_wait((const CUpti_ActivitySynchronization *)record);
         break;
-    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: managed_take_record(record); return;
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: managed_take_record(record, clock_offset); return;
     default: return;
     }
     if (happened.kind == ACTIVITY_KERNEL && strcmp(happened.name, TIME_MARKER_NAME) == 0)
@@ -149,11 +149,6 @@ static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *bu
         activities_dropped(dropped);
     __atomic_sub_fetch(&buffers, buffer != NULL, __ATOMIC_RELAXED);
     free(buffer);
-}
-
-uint64_t records_time(uint64_t theirs)
-{
-    return theirs + clock_offset;
 }
 
 ferry_status records_register(void)

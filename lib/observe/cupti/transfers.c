@@ -78,13 +78,6 @@ static CUstream stream_of(const transfer_layout *layout, const parameter *given,
     return !stream && per_thread ? CU_STREAM_PER_THREAD : stream;
 }
 
-bool is_capturing(CUstream stream)
-{
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return stream && driver() && driver()->StreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
-           status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
 /* A side that is always the device's has an address only in a call whose parameters are those of memcpy. */
 static side side_of(const transfer_layout *layout, const parameter *given, int origin, int usual)
 {
