@@ -96,13 +96,14 @@
     {                                                                            \
         type old, found;                                                         \
         FERRY_ATOMIC_LOAD_(type, old, address);                                  \
-        for (; value beats old; old = found) {                                   \
+        while (value beats old) {                                                \
             uint64_t old_bits = 0, found_bits = 0;                               \
             found = FERRY_ATOMIC_NAME_(compare_swap, type)(address, old, value); \
             memcpy(&old_bits, &old, sizeof old);                                 \
             memcpy(&found_bits, &found, sizeof found);                           \
             if (found_bits == old_bits)                                          \
                 break;                                                           \
+            old = found;                                                         \
         }                                                                        \
         return old;                                                              \
     }
