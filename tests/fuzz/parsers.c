@@ -1,6 +1,6 @@
 /* libFuzzer's targets, one for each parser. $PARSER names the one to run; see scripts/sanitize. */
+#include "array/npy.h"
 #include "base/file.h"
-#include "diagnose/npy.h"
 #include "ledger/budget_verdict.h"
 #include "read.h"
 #include "region/tags.h"
