@@ -163,11 +163,6 @@ typedef struct {
     size_t steps, latest;
 } attendance;
 
-static bool is_nearly_all(uint64_t steps, uint64_t of)
-{
-    return of > 0 && steps >= of - of / 10;
-}
-
 /* A line belongs to a loop in whose every step it runs, and otherwise to the one with most of its steps. */
 static ferry_status count_steps(const sequence *in, const marker *loop)
 {

@@ -11,6 +11,17 @@ enum { MAX_ORDERED_EVENTS = 1 << 22 };
 /** So many repeats make a loop. */
 enum { LOOP_STEPS = 8 };
 
+/** So many of a loop's steps count as every step. */
+static inline uint64_t nearly_all(uint64_t count)
+{
+    return count - count / 10;
+}
+
+static inline bool is_nearly_all(uint64_t steps, uint64_t of)
+{
+    return of > 0 && steps >= nearly_all(of);
+}
+
 /** Set at start-up if a report is wanted. */
 extern bool keeps_order;
 

@@ -48,11 +48,6 @@ static inline uint64_t per_rank(const search *in, uint64_t amount)
     return amount / in->profile->ranks;
 }
 
-static inline uint64_t nearly_all(uint64_t count)
-{
-    return count - count / 10;
-}
-
 static inline uint64_t min_of(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

@@ -53,7 +53,7 @@ static bool is_in_every_call(const line *at)
 
 static bool is_in_every_found_step(const line *at)
 {
-    return at->sum.facts.loop_steps > 0 && at->sum.facts.steps >= nearly_all(at->sum.facts.loop_steps);
+    return is_nearly_all(at->sum.facts.steps, at->sum.facts.loop_steps);
 }
 
 /* For a profile without the order of events, counts are all that there is to go by. */
