@@ -243,7 +243,10 @@ SCENARIO(many_names)
 TEST("100,000 names, whose buffers are freed, stay distinct and intact")
 {
     outcome result = SUCCEEDS("ferry run --save many.json -- $SELF many_names");
-    CONTAINS(result.err, "... and 999");
+    int shown =
+        occurrences(result.err, "\n  name "); /* fewer if one was interrupted, and took 1% of the time */
+    CHECK(shown >= 1 && shown <= 18);
+    CONTAINS(result.err, format("and %d more", 100000 - shown));
     json_t *rows = json_object_get(load_json("many.json"), "regions");
     EQUAL(json_array_size(rows), 100000);
     bool *seen = scratch(100000);
