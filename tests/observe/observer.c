@@ -145,6 +145,15 @@ TEST("traffic that Ferry cannot count fails a check, and says what it was")
     CONTAINS(shell("ferry run -o none --foreign=0 --budget any.budget -- ./calls").err, "run with --foreign");
 }
 
+TEST("cuMemcpyWithAttributesAsync is counted, and is no unknown kind of copy")
+{
+    NEEDS_STAND_IN();
+    build_with_call("fake_call(\"cuMemcpyWithAttributesAsync\", (uint64_t[]){4096, 8192, 24, 0, 0}, 0)");
+    LACKS(SUCCEEDS("ferry run --save run.json -- ./calls").err, "not in the ledger");
+    /* The fake has no device memory, so both sides are the host's. */
+    EQUAL(number_in(transfer_row(load_json("run.json"), "host_copy", ""), "bytes"), 24);
+}
+
 TEST("kernels that overlap on one stream count each moment once")
 {
     NEEDS_STAND_IN();

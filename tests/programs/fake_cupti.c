@@ -21,7 +21,8 @@ static const char *const names[] = {NULL,
                                     "cuProfilerStop",
                                     "cuGraphAddMemcpyNode",
                                     "cuMemAllocManaged",
-                                    "cuMemcpyOfALaterDriver"};
+                                    "cuMemcpyOfALaterDriver",
+                                    "cuMemcpyWithAttributesAsync"};
 enum { NAMES = sizeof names / sizeof *names };
 
 static CUpti_CallbackFunc subscriber;
