@@ -84,7 +84,7 @@ libferry_la_SOURCES = \
     lib/user_kernel/agreement.c lib/user_kernel/cache.c lib/user_kernel/cache.h lib/user_kernel/catalogue.c \
     lib/user_kernel/catalogue.h lib/user_kernel/compile.c lib/user_kernel/compile.h lib/user_kernel/copied_launch.c \
     lib/user_kernel/enqueue.c lib/user_kernel/fallback.c lib/user_kernel/launch.c lib/user_kernel/launch.h \
-    lib/user_kernel/routine.c
+    lib/user_kernel/items.c lib/user_kernel/routine.c
 CUPTI_FILES = \
     lib/observe/cupti/callbacks.c lib/observe/cupti/driver.c lib/observe/cupti/graphs.c lib/observe/cupti/managed.c \
     lib/observe/cupti/library.c lib/observe/cupti/library.h \
@@ -99,8 +99,8 @@ libferry_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-z,node
     -Wl,--version-script=$(srcdir)/lib/ferry.map
 EXTRA_libferry_la_DEPENDENCIES = lib/ferry.map
 EXTRA_DIST += lib/ferry.map
-lib/backend/cuda/nvrtc.lo: kernels/cuda/prelude.cuh kernels/cuda/timestamp.cuh include/ferry/atomic.h include/ferry/each.h \
-    include/ferry/philox.h
+lib/backend/cuda/nvrtc.lo: $(CUDA_HEADERS_USED) $(pkginclude_HEADERS) kernels/common/bins.h kernels/common/body.h \
+    kernels/common/fault.h kernels/common/order.h kernels/common/user_items.h
 
 pkglib_LTLIBRARIES = ferry-inject.la
 ferry_inject_la_SOURCES = lib/inject/inject.c
@@ -113,7 +113,8 @@ endif
 CUDA_BACKEND_FILES = \
     lib/backend/cuda/driver.c lib/backend/cuda/driver.h lib/backend/cuda/error.c lib/backend/cuda/launch.c \
     lib/backend/cuda/memory.c lib/backend/cuda/module.c lib/backend/cuda/module.h lib/backend/cuda/program.c \
-    lib/backend/cuda/transfer.c lib/backend/cuda/user.c lib/backend/cuda/wait.c
+    lib/backend/cuda/transfer.c lib/backend/cuda/user.c lib/backend/cuda/user_plan.c \
+    lib/backend/cuda/user_plan.h lib/backend/cuda/wait.c
 ferry_cuda_la_SOURCES = $(CUDA_BACKEND_FILES) $(CUDA_KERNELS) $(CUDA_HEADERS_USED)
 ferry_cuda_la_LIBADD = $(CUDA_LIBS) -lm
 ferry_cuda_la_LDFLAGS = -module -avoid-version -Wl,--exclude-libs,ALL

@@ -1,4 +1,5 @@
-/* Applies a macro to each of a kernel's parameters, for <ferry/kernel.h>. Nothing here is for programs. */
+/* Preprocessor tools for <ferry/kernel.h>, such as applying a macro to each of a kernel's parameters. Nothing
+ * here is for programs. */
 #ifndef FERRY_EACH_H
 #define FERRY_EACH_H
 
@@ -12,6 +13,36 @@
     FERRY_EACH_##count##_
 #define FERRY_UNPACK_(...) __VA_ARGS__
 #define FERRY_APPLY_(f, ...) f(__VA_ARGS__)
+
+/* The number of its arguments, from 1 to 6. */
+#define FERRY_COUNT_(...) FERRY_SEVENTH_(__VA_ARGS__, 6, 5, 4, 3, 2, 1, 0)
+#define FERRY_SEVENTH_(a, b, c, d, e, f, seventh, ...) seventh
+
+/* FERRY_BY_COUNT_(F_, a, b) is the name F_2_. */
+#define FERRY_BY_COUNT_(prefix, ...) FERRY_NUMBERED_(prefix, FERRY_COUNT_(__VA_ARGS__))
+#define FERRY_NUMBERED_(prefix, number) FERRY_NUMBERED_NOW_(prefix, number)
+#define FERRY_NUMBERED_NOW_(prefix, number) prefix##number##_
+
+/* FERRY_AS_LIST_(a) is (a), and FERRY_AS_LIST_((a, b)) is (a, b). */
+#define FERRY_AS_LIST_(given) FERRY_SECOND_(FERRY_IF_LIST_ given, (given), 0)
+#define FERRY_IF_LIST_(...) 0, (__VA_ARGS__)
+#define FERRY_SECOND_(...) FERRY_SECOND_OF_(__VA_ARGS__)
+#define FERRY_SECOND_OF_(first, second, ...) second
+
+#ifdef __CUDACC_RTC__
+#define FERRY_KERNEL_INLINE_ static __device__ __forceinline__
+#else
+#define FERRY_KERNEL_INLINE_ __attribute__((unused, always_inline)) static inline
+#endif
+
+/* The types of element that kernels take: X(type, dtype, the type that its reductions are kept in, ...). */
+// clang-format off
+#define FERRY_WORD_TYPES_(X, ...) \
+    X(float, FERRY_F32, double, __VA_ARGS__) X(double, FERRY_F64, double, __VA_ARGS__) \
+    X(int32_t, FERRY_I32, int64_t, __VA_ARGS__) X(int64_t, FERRY_I64, int64_t, __VA_ARGS__) \
+    X(uint32_t, FERRY_U32, uint64_t, __VA_ARGS__) X(uint64_t, FERRY_U64, uint64_t, __VA_ARGS__)
+#define FERRY_DTYPES_(X, ...) FERRY_WORD_TYPES_(X, __VA_ARGS__) X(uint8_t, FERRY_U8, uint64_t, __VA_ARGS__)
+// clang-format on
 
 #define FERRY_EACH_1_(f, k, p) FERRY_APPLY_(f, k, FERRY_UNPACK_ p)
 #define FERRY_EACH_2_(f, k, p, ...) FERRY_EACH_1_(f, k, p) FERRY_EACH_1_(f, k, __VA_ARGS__)
@@ -37,14 +68,5 @@
 #define FERRY_EACH_22_(f, k, p, ...) FERRY_EACH_1_(f, k, p) FERRY_EACH_21_(f, k, __VA_ARGS__)
 #define FERRY_EACH_23_(f, k, p, ...) FERRY_EACH_1_(f, k, p) FERRY_EACH_22_(f, k, __VA_ARGS__)
 #define FERRY_EACH_24_(f, k, p, ...) FERRY_EACH_1_(f, k, p) FERRY_EACH_23_(f, k, __VA_ARGS__)
-
-/* A parameter is (passing, dtype, its type in the kernel, its type at the launch, name). */
-#define FERRY_IN(type, name) (FERRY_IN_, FERRY_DTYPE_(type), const type *, const ferry_array *, name)
-#define FERRY_OUT(type, name) (FERRY_OUT_, FERRY_DTYPE_(type), type *, ferry_array *, name)
-#define FERRY_INOUT(type, name) (FERRY_INOUT_, FERRY_DTYPE_(type), type *, ferry_array *, name)
-#define FERRY_VALUE(type, name) (FERRY_VALUE_, FERRY_U8, type, type, name)
-
-#define FERRY_AS_PARAMETER_(k, passing, dtype, type, given, name) , type name
-#define FERRY_AS_ARGUMENT_(prefix, passing, dtype, type, given, name) , prefix name
 
 #endif

@@ -71,6 +71,11 @@ FERRY_API ferry_status ferry_add_at(ferry_site site, ferry_array *out, const fer
 #define ferry_axpy(...) ferry_axpy_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_axpy_at(ferry_site site, ferry_array *y, double alpha, const ferry_array *x);
 
+/** The same with an array for alpha, such as a time step of one element that is computed on the device. */
+#define ferry_axpy_array(...) ferry_axpy_array_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_axpy_array_at(ferry_site site, ferry_array *y, const ferry_array *alpha,
+                                           const ferry_array *x);
+
 /** out = function(a) */
 #define ferry_unary(...) ferry_unary_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_unary_at(ferry_site site, ferry_array *out, ferry_function function,

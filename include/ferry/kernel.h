@@ -11,16 +11,15 @@
  *
  *     ferry_launch(drift, ferry_each_row(x), x, v, 0.1);
  *
- * A kernel has 1 to 24 parameters. FERRY_IN, FERRY_OUT and FERRY_INOUT(type, name) are arrays of float,
- * double, int32_t, int64_t, uint32_t, uint64_t or uint8_t; elements of an output that are not written keep
- * their values. FERRY_VALUE(type, name) is a scalar or a plain struct. One array may be passed as both an
- * input and an output only if no item reads an element that another writes; ferry_check_agreement tests that.
- */
+ * A kernel has 1 to 24 parameters, which <ferry/kernel_parameters.h> describes. One array may be passed as
+ * two pointers, an input and an output, only if no item reads an element that another writes;
+ * ferry_check_agreement tests that. */
 #ifndef FERRY_KERNEL_H
 #define FERRY_KERNEL_H
 
 #include <ferry/atomic.h>
-#include <ferry/each.h>
+#include <ferry/kernel_loop.h>
+#include <ferry/kernel_parameters.h>
 #include <ferry/launch.h>
 #include <ferry/philox.h>
 
@@ -44,34 +43,33 @@
     }                                                                                    \
     struct ferry_semicolon_
 
-/** Starts the definition of a kernel, whose body runs once for each item, with its number in the int64_t
- *  `index`. Items run in any order and at once. Outside a section, it is a host-only kernel. */
-#define FERRY_KERNEL(name, index, ...)                                                                    \
-    FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                                           \
-    FERRY_ARGUMENTS_(name, __VA_ARGS__);                                                                  \
-    static void ferry_host_##name##_(const void *ferry_given_, int64_t ferry_first_, int64_t ferry_last_) \
-    {                                                                                                     \
-        const ferry_arguments_##name##_ ferry_own_ = *(const ferry_arguments_##name##_ *)ferry_given_;    \
-        FERRY_SIMD_                                                                                       \
-        for (int64_t ferry_item_ = ferry_first_; ferry_item_ < ferry_last_; ferry_item_++)                \
-            ferry_body_##name##_(ferry_item_ FERRY_EACH_(FERRY_AS_ARGUMENT_, ferry_own_., __VA_ARGS__));  \
-    }                                                                                                     \
-    FERRY_DESCRIBE_(name, (FERRY_BODY_, #name, NULL, NULL), __VA_ARGS__)                                  \
+/** Starts the definition of a kernel, whose body runs once for each item. `index` names the item's int64_t
+ * index, as in `i`, or its two or three, as in `(i, j, k)`. Items run in any order and at once. Outside a
+ * section, it is a host-only kernel. */
+#define FERRY_KERNEL(name, index, ...)                                           \
+    FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                  \
+    FERRY_ARGUMENTS_(name, __VA_ARGS__);                                         \
+    FERRY_DEFINE_LOOP_(name, __VA_ARGS__)                                        \
+    FERRY_DESCRIBE_(name, NULL, ferry_loop_##name##_, FERRY_INDEX_COUNT_(index), \
+                    (FERRY_BODY_, #name, NULL, NULL), __VA_ARGS__)               \
     FERRY_BODY_HEAD_(name, index, __VA_ARGS__)
 
 /** Declares a pair: a kernel made of a host function, which is called once for each launch, and a CUDA
- * kernel. Both take the parameters as listed. `cuda` is one of: FERRY_CUDA_SOURCE(entry, text)  the
- * __global__ function `entry` in a constant string, for NVRTC FERRY_CUDA_KERNEL(entry)        a kernel that
- * nvcc compiles with this file; other compilers leave it out FERRY_HOST_ONLY */
+ * kernel. Both take the parameters as listed, which are pointers and values. `cuda` is one of:
+ *
+ *     FERRY_CUDA_SOURCE(entry, text)    the __global__ function `entry` in a constant string, for NVRTC
+ *     FERRY_CUDA_KERNEL(entry)          a kernel that nvcc compiles with this file; other compilers skip it
+ *     FERRY_HOST_ONLY
+ */
 #define FERRY_PAIR(name, host, cuda, ...)                                                                 \
     FERRY_ARGUMENTS_(name, __VA_ARGS__);                                                                  \
     static void ferry_host_##name##_(const void *ferry_given_, int64_t ferry_first_, int64_t ferry_last_) \
     {                                                                                                     \
         const ferry_arguments_##name##_ *ferry_own_ = (const ferry_arguments_##name##_ *)ferry_given_;    \
         (void)ferry_first_, (void)ferry_last_;                                                            \
-        FERRY_CALL_(host, FERRY_EACH_(FERRY_AS_ARGUMENT_, ferry_own_->, __VA_ARGS__));                    \
+        FERRY_CALL_(host, FERRY_EACH_(FERRY_AS_ARGUMENT_, , __VA_ARGS__));                                \
     }                                                                                                     \
-    FERRY_DESCRIBE_(name, cuda, __VA_ARGS__)                                                              \
+    FERRY_DESCRIBE_(name, ferry_host_##name##_, NULL, 1, cuda, __VA_ARGS__)                               \
     struct ferry_semicolon_
 
 #define FERRY_HOST_ONLY (FERRY_HOST_ONLY_, NULL, NULL, NULL)
@@ -92,15 +90,24 @@ template <typename Entry, Entry entry> static int ferry_find_compiled_(void **fu
 
 __attribute__((unused)) static char ferry_unit_;
 
-#define FERRY_BODY_HEAD_(name, index, ...)                                  \
-    static inline __attribute__((always_inline)) void ferry_body_##name##_( \
-        __attribute__((unused)) int64_t index FERRY_EACH_(FERRY_AS_PARAMETER_, , __VA_ARGS__))
+/* A parameter's member in the struct of arguments. */
+#define FERRY_PACKED_MEMBER_ FERRY_PACKED_TYPE_
+#define FERRY_COPIED_MEMBER_ FERRY_COPIED_TYPE_
+#define FERRY_LOADED_MEMBER_(type, detail) \
+    union {                                \
+        const type *address;               \
+        type value;                        \
+    }
+#define FERRY_VIEWED_MEMBER_ FERRY_VIEWED_TYPE_
+#define FERRY_REDUCED_MEMBER_ FERRY_REDUCED_TYPE_
+#define FERRY_DEPOSITED_MEMBER_ FERRY_DEPOSITED_TYPE_
 
-#define FERRY_AS_MEMBER_(k, passing, dtype, type, given, name) type name;
-#define FERRY_AS_GIVEN_(k, passing, dtype, type, given, name) , given name
-#define FERRY_AS_STORED_(k, passing, dtype, type, given, name) memcpy(&ferry_own_.name, &name, sizeof(type));
-#define FERRY_AS_ROW_(k, passing, dtype, type, given, name) \
-    {#name, passing, dtype, offsetof(k, name), sizeof(type), 0},
+#define FERRY_AS_MEMBER_(k, kind, passing, dtype, type, given, name, detail) kind##MEMBER_(type, detail) name;
+#define FERRY_AS_GIVEN_(k, kind, passing, dtype, type, given, name, detail) , given name
+#define FERRY_AS_STORED_(k, kind, passing, dtype, type, given, name, detail) \
+    memcpy(&ferry_own_.name, &name, sizeof(given));
+#define FERRY_AS_ROW_(k, kind, passing, dtype, type, given, name, detail) \
+    {#name, passing, dtype, offsetof(k, name), sizeof(((k *)0)->name), detail},
 #define FERRY_CALL_(function, ...) FERRY_CALL_WITH_(function, __VA_ARGS__)
 #define FERRY_CALL_WITH_(function, nothing, ...) function(__VA_ARGS__)
 
@@ -109,7 +116,7 @@ __attribute__((unused)) static char ferry_unit_;
         FERRY_EACH_(FERRY_AS_MEMBER_, , __VA_ARGS__) \
     } ferry_arguments_##name##_
 
-#define FERRY_DESCRIBE_(name, device, ...)                                                        \
+#define FERRY_DESCRIBE_(name, host, loop, indices, device, ...)                                   \
     static const ferry_parameter_ ferry_parameters_##name##_[] = {                                \
         FERRY_EACH_(FERRY_AS_ROW_, ferry_arguments_##name##_, __VA_ARGS__)};                      \
     static ferry_kernel_ ferry_kernel_##name##_ = {sizeof(ferry_kernel_),                         \
@@ -121,9 +128,11 @@ __attribute__((unused)) static char ferry_unit_;
                                                    sizeof ferry_parameters_##name##_ /            \
                                                        sizeof(ferry_parameter_),                  \
                                                    sizeof(ferry_arguments_##name##_),             \
-                                                   ferry_host_##name##_,                          \
+                                                   host,                                          \
                                                    FERRY_UNPACK_ device,                          \
-                                                   NULL};                                         \
+                                                   NULL,                                          \
+                                                   loop,                                          \
+                                                   indices};                                      \
     __attribute__((constructor(102))) static void ferry_add_##name##_to_catalogue_(void)          \
     {                                                                                             \
         ferry_add_kernel_(&ferry_kernel_##name##_);                                               \
@@ -138,29 +147,17 @@ __attribute__((unused)) static char ferry_unit_;
                              &ferry_own_);                                                        \
     }
 
-// clang-format off
-#define FERRY_DTYPES_(X) \
-    X(float, FERRY_F32) X(double, FERRY_F64) X(int32_t, FERRY_I32) X(int64_t, FERRY_I64) X(uint32_t, FERRY_U32) \
-    X(uint64_t, FERRY_U64) X(uint8_t, FERRY_U8)
-// clang-format on
 #ifdef __cplusplus
-#define FERRY_DTYPE_OF_(type, dtype)                    \
+#define FERRY_DTYPE_OF_(type, dtype, wide, unused)      \
     constexpr ferry_dtype ferry_dtype_of_(const type *) \
     {                                                   \
         return dtype;                                   \
     }
-FERRY_DTYPES_(FERRY_DTYPE_OF_)
-#define FERRY_DTYPE_(type) ferry_dtype_of_(static_cast<const type *>(nullptr))
+FERRY_DTYPES_(FERRY_DTYPE_OF_, 0)
+#define FERRY_DTYPE_(type) ferry_dtype_of_(static_cast<type *>(nullptr))
 #else
-#define FERRY_DTYPE_OF_(type, dtype) , type : dtype
-#define FERRY_DTYPE_(type) _Generic((type)0 FERRY_DTYPES_(FERRY_DTYPE_OF_))
-#endif
-
-/* For gcc only. Under `omp simd`, clang makes all SIMD lanes share one copy of a body's local arrays. */
-#if defined(_OPENMP) && !defined(__clang__) && !defined(__NVCOMPILER) && !defined(__INTEL_COMPILER)
-#define FERRY_SIMD_ _Pragma("omp simd")
-#else
-#define FERRY_SIMD_
+#define FERRY_DTYPE_OF_(type, dtype, wide, unused) , type : dtype
+#define FERRY_DTYPE_(type) _Generic((type)0 FERRY_DTYPES_(FERRY_DTYPE_OF_, 0))
 #endif
 
 #endif

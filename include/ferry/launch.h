@@ -4,8 +4,9 @@
 
 #include <ferry/array.h>
 
-/** Where a kernel runs, and for how many items. Make one with the three functions below; then any field may
- *  be changed. */
+/** Where a kernel runs, and for which items. Make one with the functions below; then any field may be
+ * changed.
+ */
 typedef struct {
     size_t size; /**< sizeof(ferry_items) */
     ferry_context *ctx;
@@ -14,12 +15,17 @@ typedef struct {
     uint32_t block[3];   /**< threads of a CUDA block, at most 1024, and 64 in z; zeros mean 256 by 1 by 1 */
     uint32_t grid[3];    /**< for a FERRY_PAIR: its blocks; zeros mean enough for a thread per item */
     size_t shared_bytes; /**< for a FERRY_PAIR: dynamic shared memory, at most 227 KiB */
+    const ferry_array *elements; /**< in place of `ctx` and `count`: this array's context and elements */
+    int64_t margin;              /**< how many of `elements` to leave out at each end of each axis */
+    int ndim;                    /**< if not 0, in place of `count`: the number of these ranges */
+    int64_t first[3], last[3];   /**< each index runs from `first` to `last` - 1 */
 } ferry_items;
 
 /** The items 0 to count - 1. */
 static inline ferry_items ferry_each(ferry_context *ctx, int64_t count)
 {
-    ferry_items items = {sizeof(ferry_items), ctx, count, NULL, {0, 0, 0}, {0, 0, 0}, 0};
+    ferry_items items = {sizeof(ferry_items), ctx,      count, NULL, {0, 0, 0}, {0, 0, 0}, 0, NULL, 0, 0,
+                         {0, 0, 0},           {0, 0, 0}};
     return items;
 }
 
@@ -31,19 +37,54 @@ static inline ferry_items ferry_each_row(const ferry_array *rows)
     return items;
 }
 
+/** An item for each element of an array, or of its live rows. The kernel has an index for each axis, or one
+ *  index that numbers the elements in row-major order. */
+static inline ferry_items ferry_each_element(const ferry_array *array)
+{
+    ferry_items items = ferry_each(NULL, 0);
+    items.elements = array;
+    return items;
+}
+
+/** An item for each element that lies at least `margin` from both ends of every axis, such as a grid without
+ *  its ghost cells. The kernel has an index for each axis. */
+static inline ferry_items ferry_each_interior(const ferry_array *array, int64_t margin)
+{
+    ferry_items items = ferry_each_element(array);
+    items.margin = margin;
+    return items;
+}
+
+/** For a kernel of `ndim` indices, 1 to 3: index d runs from first[d], which may be negative, to last[d] - 1.
+ */
+static inline ferry_items ferry_each_index(ferry_context *ctx, int ndim, const int64_t *first,
+                                           const int64_t *last)
+{
+    ferry_items items = ferry_each(ctx, 0);
+    items.ndim = ndim;
+    for (int d = 0; d < ndim && d < 3; d++) {
+        items.first[d] = first[d];
+        items.last[d] = last[d];
+    }
+    return items;
+}
+
 /** For a FERRY_PAIR: a grid in one dimension. */
 static inline ferry_items ferry_blocks(ferry_context *ctx, uint32_t blocks, uint32_t threads,
                                        size_t shared_bytes)
 {
-    ferry_items items = {sizeof(ferry_items), ctx,         blocks, NULL, {threads, 1, 1},
-                         {blocks, 1, 1},      shared_bytes};
+    ferry_items items = ferry_each(ctx, blocks);
+    items.block[0] = threads;
+    items.grid[0] = blocks;
+    items.block[1] = items.block[2] = items.grid[1] = items.grid[2] = 1;
+    items.shared_bytes = shared_bytes;
     return items;
 }
 
 /** ferry_launch(kernel, items, arguments...) queues a kernel as the region "ferry.kernel.<name>". The
- * compiler checks the values' types, and the call checks the arrays' types. Values are copied. A strided
- * array is packed, and unpacked afterwards; if it is written, it may overlap no other array. Without items,
- * nothing is launched. No ledger entry. */
+ * compiler checks the values' types, and the call checks the arrays' types and axes. Values are copied. A
+ * strided array that is passed as a pointer is packed, and unpacked afterwards. Only packed pointers may
+ * overlap an array that is written. Without items, only reductions write anything. No ledger entry. */
 #define ferry_launch(kernel, ...) \
     ferry_launch_##kernel##_(FERRY_SITE, ferry_check_of_(false, NULL, NULL), __VA_ARGS__)
 
@@ -89,6 +130,11 @@ FERRY_API ferry_status ferry_compile_kernels_at(ferry_site site, ferry_context *
  * those that it writes, as ledger entries with the reason FERRY_REASON_FALLBACK. */
 FERRY_API ferry_status ferry_allow_fallback(ferry_context *ctx, bool allowed);
 
+/** Make this context's deposits into floats repeat bit for bit, whatever the order of the items, the number
+ * of threads and the backend. That is slower, and needs 32 bytes of workspace for each element. An element
+ * takes up to 2^32 values in a launch. The default is FERRY_REPEATABLE_DEPOSITS. */
+FERRY_API ferry_status ferry_set_repeatable_deposits(ferry_context *ctx, bool repeatable);
+
 /** The two halves of a routine that a program already has. The CUDA half queues its work on `stream`, a
  *  cudaStream_t, and returns cudaGetLastError(). */
 typedef void ferry_host_routine(void *arguments);
@@ -105,7 +151,15 @@ FERRY_API ferry_status ferry_run_routine_at(ferry_site site, ferry_context *ctx,
 
 /* What the macros of <ferry/kernel.h> compile into a program, and so a fixed part of the ABI. */
 
-enum { FERRY_IN_ = 1, FERRY_OUT_ = 2, FERRY_INOUT_ = 3, FERRY_VALUE_ = 4 };
+enum {
+    FERRY_IN_ = 1,
+    FERRY_OUT_ = 2,
+    FERRY_INOUT_ = 3,
+    FERRY_VALUE_ = 4,
+    FERRY_DEVICE_VALUE_ = 5,
+    FERRY_REDUCE_ = 6,
+    FERRY_DEPOSIT_ = 7
+};
 enum { FERRY_BODY_ = 1, FERRY_HOST_ONLY_ = 2, FERRY_SOURCE_ = 3, FERRY_NVCC_ = 4 };
 
 typedef struct {
@@ -113,8 +167,21 @@ typedef struct {
     int passing;
     ferry_dtype dtype;
     size_t offset, bytes; /* in the struct of arguments */
-    uint64_t reserved;
+    uint64_t detail;      /* a FERRY_REDUCE_'s reduction; else the axes of a view or a deposit, or 0 */
 } ferry_parameter_;
+
+/* `count` items from the one with this row-major number and these indices. */
+typedef struct {
+    int64_t item, count, index[3];
+} ferry_run_;
+
+/* The items that one call of a kernel's loop covers. */
+typedef struct {
+    int64_t first[3], last[3]; /* the launch's ranges */
+    ferry_run_ start;          /* the first item, with a count of 0 */
+    int64_t end;               /* the number of the item after the last */
+    bool is_plain;             /* nothing is checked or added atomically, and every last stride is 1 */
+} ferry_share_;
 
 typedef struct {
     bool is_wanted;
@@ -136,17 +203,20 @@ typedef struct {
     const char *unit; /* an address that stands for the translation unit */
     const ferry_parameter_ *parameters;
     size_t parameter_count, argument_bytes;
-    void (*host)(const void *arguments, int64_t first, int64_t last);
+    void (*host)(const void *arguments, int64_t first, int64_t last); /* or NULL, and then `loop` is set */
     int form;
     const char *entry, *source;
     int (*find_compiled)(void **function);
     struct ferry_kernel_state_ *state;
+    /* In a program that was built with release 0.1, the struct ends here. */
+    void (*loop)(const void *arguments, const ferry_share_ *share);
+    int indices;
 } ferry_kernel_;
 
 FERRY_API void ferry_add_section_(const char *unit, const char *file, int first_line, int last_line,
                                   const char *contents, const char *options);
 FERRY_API void ferry_add_kernel_(ferry_kernel_ *kernel);
-/* In `arguments`, an array parameter holds the ferry_array pointer, not the address of the data. */
+/* In `arguments`, an array parameter starts with the ferry_array pointer, not the address of the data. */
 FERRY_API ferry_status ferry_launch_(ferry_site site, const ferry_agreement_check_ *check,
                                      ferry_kernel_ *kernel, const ferry_items *items, const void *arguments);
 

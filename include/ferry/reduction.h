@@ -1,18 +1,14 @@
-/* Reductions. Each is queued, leaves its result on the device in its input's type, and writes no ledger
- * entry. Floats are added in double precision, in a tree whose shape depends only on the array's shape
- * and strides, so a result repeats bit for bit on every backend and thread count. Integers wrap. */
+/* Reductions. Each is queued, leaves its result on the device, and writes no ledger entry. Floats are added
+ * in double precision, in a tree whose shape depends only on the array's shape and strides, so a result
+ * repeats bit for bit on every backend and thread count. Integers wrap. */
+
+/* The output has the input's type, or a wider one of its kind that holds all of its values: an i64 counts a
+ * mask of u8, and an f64 keeps the digits of a sum of f32. */
 #ifndef FERRY_REDUCTION_H
 #define FERRY_REDUCTION_H
 
 #include <ferry/array.h>
-
-/** No ferry_function has these values, so FERRY_MAX in place of FERRY_MAXIMUM is refused. */
-typedef enum {
-    FERRY_SUM = 1001,  /**< 0 if there are no elements */
-    FERRY_MIN = 1002,  /**< NaN if any element is; if empty, infinity or the type's largest value */
-    FERRY_MAX = 1003,  /**< NaN if any element is; if empty, minus infinity or the type's smallest value */
-    FERRY_NORM = 1004, /**< Euclidean, of floats; right also where the squares overflow or underflow */
-} ferry_reduction;
+#include <ferry/reduction_kinds.h>
 
 enum { FERRY_ALL_AXES = -1 };
 
@@ -30,7 +26,8 @@ FERRY_API ferry_status ferry_dot_at(ferry_site site, ferry_array *one_element, c
                                     const ferry_array *b);
 
 /** Reduce along `axis`, into the input's shape with that axis left out or of extent 1;
- *  or with FERRY_ALL_AXES into one element. */
+ *  or with FERRY_ALL_AXES into one element. FERRY_ARGMIN and FERRY_ARGMAX give an i64: the index along the
+ *  axis, or in row-major order. */
 #define ferry_reduce(...) ferry_reduce_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_reduce_at(ferry_site site, ferry_array *out, ferry_reduction reduction,
                                        const ferry_array *a, int axis);

@@ -19,11 +19,12 @@
     X(ELEMENTWISE, elementwise) X(REDUCE, reduce) X(SCAN, scan) X(SPARSE, sparse) X(KRYLOV, krylov) X(DENSE, dense) \
     X(SCATTER, scatter) X(SEGMENT, segment) X(OFFSETS, offsets) X(SORT, sort) X(COMPACT, compact) \
     X(GATHER, gather) X(APPEND, append) X(MORTON, morton) X(RANDOM, random) X(USER, user) X(ROUTINE, routine) \
-    X(RESUME, resume) X(DELIVER, deliver)
+    X(RESUME, resume) X(DELIVER, deliver) X(UNBIN, unbin)
 
 /** The kernels that are defined by a per-item function, name_item, run for each of live_elements(size):
  * X(name, types). Every backend generates its loop or launch for them. */
-#define ITEM_KERNELS(X) X(gather, WORDS) X(append, WORDS) X(morton, FLOATS) X(random, NUMBERS) X(resume, FLOATS)
+#define ITEM_KERNELS(X) X(gather, WORDS) X(append, WORDS) X(morton, FLOATS) X(random, NUMBERS) X(resume, FLOATS) \
+    X(unbin, FLOATS)
 // clang-format on
 
 #define KERNEL_ID(id, name) KERNEL_##id,

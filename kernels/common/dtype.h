@@ -1,18 +1,12 @@
 /* The table of element types, and the type sets and queries generated from it. To add a type, give it a name
- * in <ferry/array.h>, a row here, and its conversions in elementwise.h. FERRY_DTYPES_ in <ferry/kernel.h>
+ * in <ferry/array.h>, a row here, and its conversions in elementwise.h. FERRY_DTYPES_ in <ferry/each.h>
  * admits it to user kernels. */
 #ifndef KERNELS_COMMON_DTYPE_H
 #define KERNELS_COMMON_DTYPE_H
 
-#include <ferry/array.h>
+#include "common/body.h"
 
-/** A function that is written once for the host and for CUDA. It is always inlined, so that where its type
- * argument is a constant, the tests on that argument fold away. */
-#ifdef __CUDACC__
-#define BODY static __host__ __device__ __forceinline__
-#else
-#define BODY static inline __attribute__((always_inline))
-#endif
+#include <ferry/array.h>
 
 /** The values are NumPy's letters for the kinds. */
 typedef enum { DTYPE_FLOAT = 'f', DTYPE_SIGNED = 'i', DTYPE_UNSIGNED = 'u' } dtype_kind;

@@ -8,21 +8,6 @@
 
 enum { MAX_DIMENSIONS = 8 };
 
-BODY int64_t min64(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-BODY int64_t max64(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
-BODY int64_t divide_up(int64_t a, int64_t b)
-{
-    return (a + b - 1) / b;
-}
-
 BODY double load_real(ferry_dtype type, const void *data, int64_t i)
 {
     return type == FERRY_F32 ? ((const float *)data)[i] : ((const double *)data)[i];
@@ -95,24 +80,6 @@ BODY void store_accumulator(ferry_dtype type, void *data, int64_t i, accumulator
 BODY accumulator accumulator_add(ferry_dtype type, accumulator a, accumulator b)
 {
     return is_float(type) ? real_accumulator(a.real + b.real) : integer_accumulator(a.integer + b.integer);
-}
-
-/** The rows that a kernel covers, called the live rows: all `rows`, or the first *count of them if there is a
- * count in device memory. */
-typedef struct {
-    int64_t rows;
-    int64_t width; /* elements per row */
-    const int64_t *count;
-} extent;
-
-BODY int64_t live_rows(extent size)
-{
-    return size.count ? min64(max64(*size.count, 0), size.rows) : size.rows;
-}
-
-BODY int64_t live_elements(extent size)
-{
-    return live_rows(size) * size.width;
 }
 
 #endif

@@ -43,7 +43,7 @@ BODY void gather_item(ferry_dtype type, const gather_call *call, fault_sink faul
         store_integer(type, call->out, i,
                       load_integer(type, call->source, (int64_t)index * call->size.width + at.column));
     else
-        report_fault(faults, FAULT_INDEX, call->indices.type, index, rows);
+        report_fault(faults, FAULT_INDEX, is_signed(call->indices.type), index, rows);
 }
 
 typedef struct {
@@ -62,7 +62,7 @@ BODY int64_t scatter_target(const scatter_call *call, fault_sink faults, uint64_
     if (index < rows)
         return (int64_t)index * width + column;
     if (!call->drops)
-        report_fault(faults, FAULT_INDEX, call->indices.type, index, rows);
+        report_fault(faults, FAULT_INDEX, is_signed(call->indices.type), index, rows);
     return -1;
 }
 

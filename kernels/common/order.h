@@ -9,7 +9,7 @@
 #ifndef KERNELS_COMMON_ORDER_H
 #define KERNELS_COMMON_ORDER_H
 
-#include "common/element.h"
+#include "common/body.h"
 
 enum { WARP = 32, LANES = 256, MIN_SPAN_LENGTH = 1024, MAX_SPAN_LENGTH = 65536, DEFAULT_SPANS = 1024 };
 
@@ -39,7 +39,7 @@ typedef struct {
 BODY range span_range(int64_t elements, int64_t span)
 {
     int64_t length = span_length(elements);
-    range part = {.first = min64(span * length, elements), .last = min64((span + 1) * length, elements)};
+    range part = {min64(span * length, elements), min64((span + 1) * length, elements)};
     return part;
 }
 

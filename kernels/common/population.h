@@ -43,7 +43,7 @@ BODY void append_item(ferry_dtype type, const append_call *call, fault_sink faul
     }
     int64_t wanted = live_rows(call->held) + live_rows(call->added);
     if (wanted > call->held.rows)
-        report_fault(faults, FAULT_OVERFLOW, FERRY_I64, (uint64_t)wanted, (uint64_t)call->held.rows);
+        report_fault(faults, FAULT_OVERFLOW, true, (uint64_t)wanted, (uint64_t)call->held.rows);
     *call->count = min64(wanted, call->held.rows);
 }
 

@@ -2,12 +2,13 @@
 #ifndef KERNELS_COMMON_REDUCE_H
 #define KERNELS_COMMON_REDUCE_H
 
+#include "common/element.h"
 #include "common/order.h"
 
 #include <ferry/reduction.h>
 #include <float.h>
 
-enum { REDUCE_DOT = FERRY_NORM + 1 };
+enum { REDUCE_DOT = FERRY_ARGMAX + 1 };
 
 /** X(reduction, types) */
 #define REDUCTIONS(X)     \
@@ -22,6 +23,8 @@ typedef struct {
 
 typedef struct {
     int reduction;
+    bool finds_index; /* give where the minimum or maximum is first found, not its value */
+    ferry_dtype out_type;
     extent size;      /* of each line */
     reduce_line line; /* of the first output */
     void *out;        /* packed */
@@ -111,6 +114,22 @@ BODY accumulator reduce_chunks(int reduction, ferry_dtype type, reduce_line line
     return total;
 }
 
+/** Whether element `i` is the extreme of its line. */
+BODY bool reduce_is_extreme(ferry_dtype type, reduce_line line, int64_t i, accumulator extreme)
+{
+    accumulator a = load_accumulator(type, line.a, i * line.stride_a);
+    return is_float(type) ? a.real == extreme.real || a.real != a.real : a.integer == extreme.integer;
+}
+
+/** The index of the first element of `part` that is the extreme, or -1. */
+BODY int64_t reduce_find(ferry_dtype type, reduce_line line, range part, accumulator extreme)
+{
+    for (int64_t i = part.first; i < part.last; i++)
+        if (reduce_is_extreme(type, line, i, extreme))
+            return i;
+    return -1;
+}
+
 /** Store an output whose first pass, in chunks, gave `total`. */
 BODY void reduce_finish_chunks(int reduction, ferry_dtype type, const reduce_call *call, int64_t output,
                                accumulator total)
@@ -119,7 +138,12 @@ BODY void reduce_finish_chunks(int reduction, ferry_dtype type, const reduce_cal
     if (scale != 1)
         total = reduce_chunks(reduction, type, reduce_locate(call, type, output), live_elements(call->size),
                               scale);
-    store_accumulator(type, call->out, output, reduce_result(reduction, total, scale));
+    if (call->finds_index) {
+        range all = {.first = 0, .last = live_elements(call->size)};
+        total =
+            integer_accumulator((uint64_t)reduce_find(type, reduce_locate(call, type, output), all, total));
+    }
+    store_accumulator(call->out_type, call->out, output, reduce_result(reduction, total, scale));
 }
 
 /** The spans' totals, as a line for one more span to reduce with partials_reduction and accumulator_dtype. */

@@ -2,7 +2,9 @@
 #ifndef KERNELS_COMMON_USER_H
 #define KERNELS_COMMON_USER_H
 
+#include "common/bins.h"
 #include "common/element.h"
+#include "common/user_items.h"
 
 #include <ferry/launch.h>
 
@@ -13,10 +15,12 @@ typedef enum { ITEMS_IN_PARALLEL, ITEMS_ASCENDING, ITEMS_DESCENDING } item_order
 
 typedef struct {
     const ferry_kernel_ *kernel;
-    extent size;
+    item_box items;
+    bool checks_indices;
     void *function; /* a CUfunction */
     uint32_t block[3], grid[3], shared_bytes;
     item_order order;
+    int parts; /* on the host: into how many the items are cut, one for each thread */
 } user_call;
 
 typedef struct {
@@ -24,5 +28,18 @@ typedef struct {
     ferry_cuda_routine *cuda;
     bool is_device_work; /* it stands in for a CUDA kernel, so it touches no host memory and can be queued */
 } routine_call;
+
+/** Gives out[i] the value of the sum in bins[i]. */
+typedef struct {
+    extent size;
+    void *out;
+    const uint64_t *bins;
+} unbin_call;
+
+BODY void unbin_item(ferry_dtype type, const unbin_call *call, fault_sink faults, int64_t i)
+{
+    (void)faults;
+    store_real(type, call->out, i, bins_value(call->bins + i * BIN_WORDS));
+}
 
 #endif

@@ -21,6 +21,7 @@ typedef struct {
     cudaStream_t stream;
     timestamp_slots *time_slots;
     unsigned *ticket; /* on the device, and zero between kernels: counts the blocks that have finished */
+    int multiprocessors;
     bool overlaps_launches; /* use programmatic dependent launch; see run_body in launch.cuh */
     bool can_overlap_launches;
     struct cublasContext *blas; /* made on first use */

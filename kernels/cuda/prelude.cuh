@@ -11,6 +11,7 @@ typedef unsigned char uint8_t;
 typedef unsigned short uint16_t;
 typedef unsigned uint32_t;
 typedef unsigned long uint64_t;
+typedef long intptr_t;
 
 #define restrict __restrict__
 #define _Static_assert static_assert
@@ -108,30 +109,26 @@ template <typename A> static __device__ bool isnormal(A a)
 }
 
 #include <ferry/atomic.h>
-#include <ferry/each.h>
+#include <ferry/kernel_parameters.h>
 #include <ferry/philox.h>
 #include <ferry/timestamp.cuh>
 
+/* What the library shares with kernels stays out of the way of the user's names. */
+struct ferry_kernel_;
+struct ferry_site;
+namespace ferry_
+{
+#include "common/bins.h"
+#include "cuda/user_plan.h"
+} // namespace ferry_
+#undef BODY
+
+#include "cuda/user_loop.cuh"
+
+#include "cuda/user_deposit.cuh"
+#include "cuda/user_reduce.cuh"
+
 #define FERRY_KERNELS_BEGIN(...) struct ferry_semicolon_
 #define FERRY_PAIR(...) struct ferry_semicolon_
-
-#define FERRY_BODY_HEAD_(name, index, ...)                       \
-    static __device__ __forceinline__ void ferry_body_##name##_( \
-        int64_t index FERRY_EACH_(FERRY_AS_PARAMETER_, , __VA_ARGS__))
-
-/* lib/backend/cuda/user.c passes the first three arguments. */
-#define FERRY_KERNEL(name, index, ...)                                                            \
-    FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                                   \
-    extern "C" __global__ void ferry_kernel_##name(                                               \
-        int64_t ferry_items_, const int64_t *ferry_live_,                                         \
-        ferry_time_slots_ ferry_times_ FERRY_EACH_(FERRY_AS_PARAMETER_, , __VA_ARGS__))           \
-    {                                                                                             \
-        ferry_run_timed_(ferry_times_, [&] {                                                      \
-            int64_t ferry_item_ = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;                 \
-            if (ferry_item_ < ferry_items_ && (!ferry_live_ || ferry_item_ < *ferry_live_))       \
-                ferry_body_##name##_(ferry_item_ FERRY_EACH_(FERRY_AS_ARGUMENT_, , __VA_ARGS__)); \
-        });                                                                                       \
-    }                                                                                             \
-    FERRY_BODY_HEAD_(name, index, __VA_ARGS__)
 
 #endif

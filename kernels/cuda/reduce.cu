@@ -2,6 +2,18 @@
  * reduce_call.in_chunks, one thread reduces a whole line instead. */
 #include "cuda/span.cuh"
 
+/** reduce_find by a whole block, with the result in every thread. */
+__device__ __forceinline__ int64_t find_in_block(ferry_dtype type, reduce_line line, range part,
+                                                 accumulator extreme)
+{
+    accumulator first[1] = {integer_accumulator(UINT64_MAX)};
+#pragma unroll 8
+    for (int64_t i = part.last - 1 - threadIdx.x; i >= part.first; i -= LANES)
+        first[0].integer = reduce_is_extreme(type, line, i, extreme) ? uint64_t(i) : first[0].integer;
+    fold_lanes(FERRY_MIN, FERRY_U64, first);
+    return int64_t(broadcast(first[0]).integer);
+}
+
 template <int Reduction, ferry_dtype Type>
 __device__ void finish_output(const reduce_call &call, unsigned spans_apart, int64_t output)
 {
@@ -14,8 +26,16 @@ __device__ void finish_output(const reduce_call &call, unsigned spans_apart, int
         if (scale != 1)
             total = span_total<Reduction, Type>(reduce_locate(&call, Type, output), {0, length}, scale);
     }
+    if ((Reduction == FERRY_MIN || Reduction == FERRY_MAX) && call.finds_index) {
+        accumulator extreme = broadcast(total);
+        int64_t span =
+            find_in_block(accumulator_dtype(Type), partials_line(call.partials + output * spans_apart),
+                          {0, span_count(length)}, extreme);
+        total.integer =
+            find_in_block(Type, reduce_locate(&call, Type, output), span_range(length, span), extreme);
+    }
     if (threadIdx.x == 0)
-        store_accumulator(Type, call.out, output, reduce_result(Reduction, total, scale));
+        store_accumulator(call.out_type, call.out, output, reduce_result(Reduction, total, scale));
 }
 
 /* Each block reduces one span. If there is only one output, the last block to finish also combines the spans'

@@ -35,7 +35,7 @@ template <typename Code, typename Value> struct encode {
         for (int k = 0; k < ITEMS; k++) {
             int64_t i = first + k * LANES;
             if (i < live && call.limit && codes[k] >= call.limit) {
-                report_fault(faults, FAULT_KEY, to.type, codes[k], call.limit);
+                report_fault(faults, FAULT_KEY, is_signed(to.type), codes[k], call.limit);
                 *to.has_bad_key = 1;
             }
             if (i < call.size.rows) {

@@ -17,6 +17,8 @@ const char *host_prepare(size_t *workspace_bytes, const kernel_call *call)
         *workspace_bytes = host_sort_workspace(&call->sort);
     if (call->kernel == KERNEL_SCATTER)
         *workspace_bytes = host_scatter_workspace(&call->scatter);
+    if (call->kernel == KERNEL_USER)
+        *workspace_bytes = host_user_workspace(call);
     return call->kernel == KERNEL_DENSE ? host_load_blas() : NULL;
 }
 

@@ -14,6 +14,7 @@ void host_run(const kernel_call *call);
 const char *host_prepare(size_t *workspace_bytes, const kernel_call *call);
 size_t host_sort_workspace(const sort_call *call);
 size_t host_scatter_workspace(const scatter_call *call);
+size_t host_user_workspace(const kernel_call *call);
 const char *host_load_blas(void);
 
 /** memcpy, on all threads when it is large. */

@@ -79,7 +79,14 @@ static void finish_outputs(const kernel_call *call, range share)
         if (scale != 1)
             total = span_total(reduction, call->type, reduce_locate(reduce, call->type, output),
                                (range){.first = 0, .last = length}, scale);
-        store_accumulator(call->type, reduce->out, output, reduce_result(reduction, total, scale));
+        if (reduce->finds_index) {
+            int64_t span =
+                reduce_find(accumulator_dtype(call->type), partials_line(reduce->partials + output * spans),
+                            (range){.first = 0, .last = spans}, total);
+            total.integer = (uint64_t)reduce_find(call->type, reduce_locate(reduce, call->type, output),
+                                                  span_range(length, span), total);
+        }
+        store_accumulator(reduce->out_type, reduce->out, output, reduce_result(reduction, total, scale));
     }
 }
 

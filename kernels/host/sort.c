@@ -52,7 +52,7 @@ BODY void encode_keys(ferry_dtype type, const sorter *sort, part_state *state, r
         in_any |= code;
         in_all &= code;
         if (call.limit && code >= call.limit) {
-            report_fault(sort->call->faults, FAULT_KEY, type, code, call.limit);
+            report_fault(sort->call->faults, FAULT_KEY, is_signed(type), code, call.limit);
             state->has_bad_key = true;
         }
     }

@@ -1,29 +1,116 @@
 /* Runs user kernels and routines on the host. */
-#include "host/kernels.h"
+#include "host/user.h"
 
-/* An item's cost is unknown. In deciding whether to use threads, an item counts as this many elements. */
-enum { ELEMENTS_PER_ITEM = 16 };
+/** One thread's way to call the program's loop. */
+typedef struct {
+    _Alignas(64) char arguments[MAX_ARGUMENT_BYTES];
+    const user_call *user;
+    bool is_plain;
+} loop_caller;
 
-static void run_share(const kernel_call *call, range share)
+intptr_t ferry_report_index_(ferry_access_ access, int line, int axis, ferry_axis_ bad)
 {
-    call->user.kernel->host(call->arguments, share.first, share.last);
+    return report_index(access.check, line, access.parameter, axis, bad.index, bad.length);
 }
 
-static void run_in_order(const kernel_call *call, int64_t items)
+static void run_at_once(const loop_caller *caller, range items)
 {
-    for (int64_t i = 0; i < items; i++) {
-        int64_t item = call->user.order == ITEMS_ASCENDING ? i : items - 1 - i;
-        run_share(call, (range){.first = item, .last = item + 1});
+    const ferry_kernel_ *kernel = caller->user->kernel;
+    const item_box *box = &caller->user->items;
+    item_index at = item_at(box, items.first);
+    if (!kernel_has_loop(kernel)) {
+        kernel->host(caller->arguments, items.first, items.last);
+        return;
+    }
+    ferry_share_ share = {.start.item = items.first, .end = items.last, .is_plain = caller->is_plain};
+    memcpy(share.first, box->first.on, sizeof share.first);
+    memcpy(share.last, box->last.on, sizeof share.last);
+    memcpy(share.start.index, at.on, sizeof share.start.index);
+    kernel->loop(caller->arguments, &share);
+}
+
+/* The member of a range that comes n-th in the call's order. */
+static int64_t in_order(const user_call *user, range all, int64_t n)
+{
+    return user->order == ITEMS_DESCENDING ? all.last - 1 - n : all.first + n;
+}
+
+static void run_items(const loop_caller *caller, range items)
+{
+    if (caller->user->order == ITEMS_IN_PARALLEL) {
+        run_at_once(caller, items);
+        return;
+    }
+    for (int64_t n = 0; n < items.last - items.first; n++) {
+        int64_t item = in_order(caller->user, items, n);
+        run_at_once(caller, (range){.first = item, .last = item + 1});
+    }
+}
+
+/* Not inlined, so that only a kernel with reductions takes this much of the stack. */
+__attribute__((noinline)) static void run_spans(loop_caller *caller, const kernel_call *call, int64_t items,
+                                                range spans)
+{
+    reducer_lanes lanes[MAX_PARAMETERS];
+    lanes_attach(caller->arguments, lanes, call->user.kernel);
+    int64_t length = item_span_length(items);
+    for (int64_t n = 0; n < spans.last - spans.first; n++) {
+        int64_t span = in_order(&call->user, spans, n);
+        lanes_reset(lanes, call->user.kernel);
+        run_items(caller, (range){.first = span * length, .last = min64((span + 1) * length, items)});
+        lanes_fold(call, lanes, span);
+    }
+}
+
+/* Load the device values, and give the views their check. */
+static void complete_arguments(loop_caller *caller, const index_check *check)
+{
+    const ferry_kernel_ *kernel = caller->user->kernel;
+    caller->is_plain = !caller->user->checks_indices;
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        const ferry_parameter_ *parameter = &kernel->parameters[i];
+        char *argument = caller->arguments + parameter->offset;
+        if (parameter->passing == FERRY_DEVICE_VALUE_)
+            memcpy(argument, *(const void **)argument, (size_t)element_bytes(parameter->dtype));
+        if (!parameter_axes(parameter))
+            continue;
+        view_argument view = load_view(caller->arguments, parameter);
+        view.access.check = caller->user->checks_indices ? check : NULL;
+        store_view(caller->arguments, parameter, &view);
+        caller->is_plain &=
+            !view.access.adding && (view.strides[view.axes - 1] == 1 || view.shape[view.axes - 1] <= 1);
+    }
+}
+
+static void run_parts(const kernel_call *call, range parts)
+{
+    const user_call *user = &call->user;
+    const index_check check = {call->faults, user->kernel};
+    int64_t items = live_elements(user->items.size);
+    for (int part = (int)parts.first; part < parts.last; part++) {
+        loop_caller caller;
+        caller.user = user;
+        memcpy(caller.arguments, call->arguments, call->argument_bytes);
+        deposits_attach(caller.arguments, call, part);
+        complete_arguments(&caller, &check);
+        if (kernel_count(user->kernel, FERRY_REDUCE_))
+            run_spans(&caller, call, items, host_share(item_spans(items), part, user->parts));
+        else
+            run_items(&caller, host_share(items, part, user->parts));
     }
 }
 
 void host_user(const kernel_call *call)
 {
-    int64_t items = call->user.kernel->form == FERRY_BODY_ ? live_rows(call->user.size) : 1;
-    if (call->user.order != ITEMS_IN_PARALLEL)
-        run_in_order(call, items);
-    else
-        host_for(run_share, call, items, min64(items, INT32_MAX) * ELEMENTS_PER_ITEM);
+    if (call->user.kernel->form != FERRY_BODY_) {
+        call->user.kernel->host(call->arguments, 0, 1);
+        return;
+    }
+    kernel_call parted = *call;
+    parted.user.parts = user_parts(&call->user, live_elements(call->user.items.size));
+    host_for(run_parts, &parted, parted.user.parts, INT64_MAX);
+    deposits_finish(&parted);
+    reductions_finish(&parted);
 }
 
 void host_routine(const kernel_call *call)

@@ -122,6 +122,12 @@ ferry_status operation_launch(operation *op, kernel_call *call)
         open_region(op);
     launch_request request = {
         .site = op->site, .name = operation_name(op), .region = op->open, .bytes = op->bytes};
+    if (op->part) {
+        request.region = built_in_handle(op->part);
+        request.bytes = 0;
+        IN_REGION(request.region);
+        return submit_launch(op->ctx, call, &request);
+    }
     op->bytes = 0; /* they count once for all of the operation's launches */
     return submit_launch(op->ctx, call, &request);
 }

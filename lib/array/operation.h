@@ -14,7 +14,8 @@ typedef struct {
     ferry_context *ctx; /* that of the first array written */
     size_t first_workspace;
     ferry_region open;
-    uint64_t bytes; /* of the declared arrays */
+    built_in_region *part; /* if set, each launch is this region, inside the operation's */
+    uint64_t bytes;        /* of the declared arrays */
     text shapes;
 } operation;
 

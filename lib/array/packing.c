@@ -1,6 +1,22 @@
 /* Packing strided or overlapping arrays into temporaries, and unpacking results. */
 #include "array/packing.h"
 
+/* The copy is a region inside the operation's, so that the report shows its cost. */
+static ferry_status copy_as(operation *op, built_in_region *region, const ferry_array *to,
+                            const ferry_array *from)
+{
+    op->part = built_in_handle(region) == built_in_handle(op->region) ? NULL : region;
+    ferry_status status = elementwise_convert(op, to, from);
+    op->part = NULL;
+    return status;
+}
+
+ferry_status operation_pack(operation *op, const ferry_array *stand_in, const ferry_array *a)
+{
+    static built_in_region packing = KERNEL_REGION("pack");
+    return stand_in->data == a->data ? FERRY_OK : copy_as(op, &packing, stand_in, a);
+}
+
 ferry_status operation_input(operation *op, ferry_array *out, const ferry_array *a)
 {
     if (array_is_packed(a)) {
@@ -8,7 +24,7 @@ ferry_status operation_input(operation *op, ferry_array *out, const ferry_array 
         return FERRY_OK;
     }
     TRY(operation_temporary_like(op, out, a->dtype, a));
-    return elementwise_convert(op, out, a);
+    return operation_pack(op, out, a);
 }
 
 ferry_status operation_output(operation *op, ferry_array *out, const ferry_array *result,
@@ -25,10 +41,11 @@ ferry_status operation_update(operation *op, ferry_array *out, const ferry_array
                               const ferry_array *const *inputs, int input_count)
 {
     TRY(operation_output(op, out, result, inputs, input_count));
-    return operation_commit(op, out, result);
+    return operation_pack(op, out, result);
 }
 
 ferry_status operation_commit(operation *op, const ferry_array *result, const ferry_array *computed)
 {
-    return computed->data == result->data ? FERRY_OK : elementwise_convert(op, result, computed);
+    static built_in_region unpacking = KERNEL_REGION("unpack");
+    return computed->data == result->data ? FERRY_OK : copy_as(op, &unpacking, result, computed);
 }

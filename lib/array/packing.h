@@ -16,6 +16,9 @@ ferry_status operation_output(operation *op, ferry_array *out, const ferry_array
 ferry_status operation_update(operation *op, ferry_array *out, const ferry_array *result,
                               const ferry_array *const *inputs, int input_count);
 
+/** Copy `a` into its stand-in, unless that is `a` itself. */
+ferry_status operation_pack(operation *op, const ferry_array *stand_in, const ferry_array *a);
+
 /** Copy what was computed into `result`, unless it is there already. */
 ferry_status operation_commit(operation *op, const ferry_array *result, const ferry_array *computed);
 

@@ -35,6 +35,10 @@ SETTING(SIM_MEMORY, "sim-memory", "SIZE", "the capacity of the sim device; 16GiB
 SETTING(CACHE, "cache", "FOLDER",
         "where compiled kernels are kept, or 'off'; by default ferry/ in XDG_CACHE_HOME or ~/.cache",
         VALUE_PATH)
+SETTING(CHECK_INDICES, "check-indices", NULL,
+        "check every index that a kernel passes to FERRY_AT or ferry_deposit", VALUE_SWITCH)
+SETTING(REPEATABLE_DEPOSITS, "repeatable-deposits", NULL, "make kernels' deposits repeat bit for bit",
+        VALUE_SWITCH)
 SETTING(GUARD, "guard", "REGION[=WORD,...]",
         "forbid copies inside a region. A word is a level (allow, log, forbid), a kind "
         "(to_device, to_host, device_copy, host_copy, wait), except:REASON or except:SIZE",

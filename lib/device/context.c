@@ -2,6 +2,7 @@
 #include "device/context.h"
 
 #include "backend/load.h"
+#include "base/settings.h"
 #include "ledger/outcome.h"
 #include "ledger/state.h"
 
@@ -24,6 +25,8 @@ static ferry_status create(ferry_context **out, const backend *on, int ordinal, 
                            .device = opened,
                            .stream = stream,
                            .fault_slot = on->ops->fault_slot(stream),
+                           .checks_indices = setting_or(SETTING_CHECK_INDICES, false),
+                           .deposits_repeat = setting_or(SETTING_REPEATABLE_DEPOSITS, false),
                            .place = opened->contexts.count - 1,
                            .references = 1,
                            .weak_references = 1};

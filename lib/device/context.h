@@ -30,7 +30,7 @@ struct ferry_context {
     ferry_graph *capture;            /* lib/queue: the graph being captured, or NULL */
     struct device_timer *timer;      /* lib/queue: NULL until work on it is first timed */
     LIST(storage *) staging_buffers; /* lib/interop: those that are not in use */
-    bool allows_fallback;            /* lib/user_kernel */
+    bool allows_fallback, checks_indices, deposits_repeat; /* lib/user_kernel */
 };
 
 /** Open a context on a device of a loaded backend. With `adopted`, it uses the user's stream that this points

@@ -15,6 +15,10 @@ ferry_status context_take_fault(ferry_context *ctx)
     if (found.kind == FAULT_OVERFLOW)
         error_set("%" PRIu64 " rows do not fit in %" PRIu64 ", so the last were dropped", found.value,
                   found.limit);
+    else if (found.place.kernel)
+        error_set("%s:%d: the index %" PRId64 " on axis %d of %s is outside [0, %" PRIu64 ")",
+                  found.place.kernel->file, found.place.line, (int64_t)found.value, found.place.axis,
+                  found.place.kernel->parameters[found.place.parameter].name, found.limit);
     else
         error_set("the %s %s%" PRIu64 " is outside [0, %" PRIu64 ")",
                   found.kind == FAULT_KEY ? "key" : "index", negative ? "-" : "",

@@ -111,6 +111,12 @@ ferry_status ferry_axpy_at(ferry_site site, ferry_array *y, double alpha, const 
     return apply(site, FUNCTION_AXPY, y, (argument[]){{y}, SCALAR(alpha), {x}}, 3);
 }
 
+ferry_status ferry_axpy_array_at(ferry_site site, ferry_array *y, const ferry_array *alpha,
+                                 const ferry_array *x)
+{
+    return apply(site, FUNCTION_AXPY, y, (argument[]){{y}, {alpha}, {x}}, 3);
+}
+
 ferry_status ferry_unary_at(ferry_site site, ferry_array *out, ferry_function function, const ferry_array *a)
 {
     return apply_public(site, function, out, (argument[]){{a}}, 1);

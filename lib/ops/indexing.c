@@ -49,7 +49,7 @@ static ferry_status scatter(operation *op, const ferry_array *out, const ferry_a
         TRY(operation_output(op, &sums, out, (const ferry_array *[]){&packed_values, &packed_indices}, 2));
     else
         TRY(operation_temporary_like(op, &sums, accumulator_dtype(out->dtype), out));
-    TRY(overwrites ? elementwise_zero(op, &sums) : operation_commit(op, &sums, out));
+    TRY(overwrites ? elementwise_zero(op, &sums) : operation_pack(op, &sums, out));
     scatter_call call = {.size = array_extent(&packed_values),
                          .sums = (accumulator *)sums.data,
                          .values = packed_values.data,

@@ -71,11 +71,28 @@ static ferry_status plan_axis(operation *op, reduce_call *call, const ferry_arra
     return FERRY_OK;
 }
 
+static ferry_status check_output(operation *op, const ferry_array *out, bool finds_index, ferry_dtype input)
+{
+    if (finds_index) {
+        OP_REQUIRE(op, out->dtype == FERRY_I64, "the output must be i64, not %s", dtype_name(out->dtype));
+        return FERRY_OK;
+    }
+    bool is_wider = is_float(out->dtype) == is_float(input) &&
+                    element_bytes(out->dtype) > element_bytes(input) &&
+                    (is_signed(out->dtype) || !is_signed(input));
+    OP_REQUIRE(op, out->dtype == input || is_wider,
+               "the output is %s and the input %s, and it must have that type or a wider one of its kind; "
+               "ferry_convert changes types",
+               dtype_name(out->dtype), dtype_name(input));
+    return FERRY_OK;
+}
+
 static ferry_status reduce(ferry_site site, ferry_array *out, int reduction, const ferry_array *a,
                            const ferry_array *b, int axis)
 {
-    static built_in_region regions[] = {KERNEL_REGION("sum"), KERNEL_REGION("min"), KERNEL_REGION("max"),
-                                        KERNEL_REGION("norm"), KERNEL_REGION("dot")};
+    static built_in_region regions[] = {
+        KERNEL_REGION("sum"),    KERNEL_REGION("min"),    KERNEL_REGION("max"), KERNEL_REGION("norm"),
+        KERNEL_REGION("argmin"), KERNEL_REGION("argmax"), KERNEL_REGION("dot")};
     OPERATION_IN(op, site, &regions[reduction - FERRY_SUM]);
     TRY(operation_uses(&op, out, USE_WRITE, "the output"));
     TRY(operation_uses(&op, a, USE_COUNTED, "the input"));
@@ -84,15 +101,20 @@ static ferry_status reduce(ferry_site site, ferry_array *out, int reduction, con
     OP_REQUIRE(&op, b->dtype == a->dtype && arrays_same_shape(a, b), "the inputs differ: %s and %s",
                label_array(a).string, label_array(b).string);
     OP_REQUIRE(&op, !a->count || !b->count || a->count == b->count, "the inputs have different counts");
-    OP_REQUIRE(&op, out->dtype == a->dtype, "the output is %s and the input %s; ferry_convert changes types",
-               dtype_name(out->dtype), dtype_name(a->dtype));
+    bool finds_index = reduction == FERRY_ARGMIN || reduction == FERRY_ARGMAX;
+    TRY(check_output(&op, out, finds_index, a->dtype));
     OP_REQUIRE(&op, reduction != FERRY_NORM || is_float(a->dtype), "it takes floats, not %s",
                dtype_name(a->dtype));
 
     kernel_call call = {.kernel = KERNEL_REDUCE,
                         .type = a->dtype,
-                        .reduce = {.reduction = reduction, .outputs = array_size(out)}};
+                        .reduce = {.reduction = reduction,
+                                   .finds_index = finds_index,
+                                   .out_type = out->dtype,
+                                   .outputs = array_size(out)}};
     reduce_call *plan = &call.reduce;
+    if (finds_index)
+        plan->reduction = reduction == FERRY_ARGMIN ? FERRY_MIN : FERRY_MAX;
     TRY(axis == FERRY_ALL_AXES ? plan_whole(&op, plan, out, a, b) : plan_axis(&op, plan, out, a, b, axis));
     if (plan->outputs == 0)
         return FERRY_OK;
@@ -109,7 +131,8 @@ static ferry_status reduce(ferry_site site, ferry_array *out, int reduction, con
 ferry_status ferry_reduce_at(ferry_site site, ferry_array *out, ferry_reduction reduction,
                              const ferry_array *a, int axis)
 {
-    REQUIRE(reduction >= FERRY_SUM && reduction <= FERRY_NORM, "%d is not a ferry_reduction", (int)reduction);
+    REQUIRE(reduction >= FERRY_SUM && reduction <= FERRY_ARGMAX, "%d is not a ferry_reduction",
+            (int)reduction);
     return reduce(site, out, (int)reduction, a, a, axis);
 }
 

@@ -71,6 +71,7 @@ ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_ve
 
 static ferry_status apply(ferry_solver *solver, solver_array y, solver_array x)
 {
+    solver->went_backwards = false;
     if (solver->matrix)
         return ferry_spmv_at(solver->site, solver->arrays[y], solver->matrix, solver->arrays[x]);
     return solver->apply(solver->arrays[y], solver->arrays[x], solver->options.user);

@@ -4,6 +4,7 @@
 
 #include "array/operation.h"
 #include "base/hash_map.h"
+#include "common/user_parameters.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -130,15 +131,31 @@ ferry_status kernel_region(built_in_region *out, const char *name)
     return FERRY_OK;
 }
 
+static ferry_status check_declaration(const ferry_kernel_ *kernel)
+{
+    REQUIRE(kernel->argument_bytes <= MAX_ARGUMENT_BYTES,
+            "the arguments of %s have %zu bytes, and CUDA allows %d: pass an array", kernel->name,
+            kernel->argument_bytes, MAX_ARGUMENT_BYTES);
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        const ferry_parameter_ *parameter = &kernel->parameters[i];
+        REQUIRE(kernel->form == FERRY_BODY_ || (parameter->passing <= FERRY_VALUE_ && !parameter->detail),
+                "%s of %s: a pair takes only pointers and values", parameter->name, kernel->name);
+        bool is_known = parameter->detail == FERRY_SUM || parameter->detail == FERRY_MIN ||
+                        parameter->detail == FERRY_MAX || parameter_finds_item(parameter);
+        REQUIRE(parameter->passing != FERRY_REDUCE_ || is_known,
+                "%s of %s: a kernel reduces by FERRY_SUM, FERRY_MIN, FERRY_MAX, FERRY_ARGMIN or FERRY_ARGMAX",
+                parameter->name, kernel->name);
+    }
+    return FERRY_OK;
+}
+
 ferry_status catalogue_enter(ferry_kernel_ *kernel)
 {
     if (__atomic_load_n(&kernel->state, __ATOMIC_ACQUIRE))
         return FERRY_OK;
     LOCKED(&catalogue_lock);
     REQUIRE_MEMORY(!incomplete && LIST_RESERVE(&states, states.count + 1));
-    REQUIRE(kernel->argument_bytes <= MAX_ARGUMENT_BYTES,
-            "the arguments of %s have %zu bytes, and CUDA allows %d: pass an array", kernel->name,
-            kernel->argument_bytes, MAX_ARGUMENT_BYTES);
+    TRY(check_declaration(kernel));
     struct ferry_kernel_state_ state = {.code = kernel->form == FERRY_BODY_ ? section_around(kernel) : NULL};
     state.host_only = kernel->form == FERRY_HOST_ONLY_ || (kernel->form == FERRY_BODY_ && !state.code);
     TRY(kernel_region(&state.region, kernel->name));

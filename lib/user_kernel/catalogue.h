@@ -10,15 +10,19 @@
  * constructor takes it while holding the loader's lock. */
 extern mutex catalogue_lock;
 
+/** One compilation of a program. Under compile_lock. */
+typedef struct {
+    int architecture; /* of the image; 0 before there is one */
+    text image;       /* as nvrtc_compile gives it */
+    void *modules[MAX_DEVICES];
+} compiled_program;
+
 /** One unit for NVRTC to compile: a FERRY_KERNELS section, or the CUDA source of a pair. A section in a
  * header that many files include is one program. */
 typedef struct {
     cuda_source source;
     text strings;
-    /* Under compile_lock. */
-    int architecture; /* of the image; 0 before there is one */
-    text image;       /* as nvrtc_compile gives it */
-    void *modules[MAX_DEVICES];
+    compiled_program compiled[2]; /* by cuda_source.is_general */
 } program;
 
 /** The program with this index, or NULL past the last. */
@@ -27,8 +31,8 @@ ferry_status catalogue_program(program **out, size_t index);
 struct ferry_kernel_state_ {
     built_in_region region;
     bool host_only;
-    program *code;                /* for NVRTC, or NULL */
-    void *functions[MAX_DEVICES]; /* by the device's number, once loaded */
+    program *code;                   /* for NVRTC, or NULL */
+    void *functions[2][MAX_DEVICES]; /* once loaded: by cuda_source.is_general, and by device */
 };
 
 /** Set the kernel's state, unless it has one. */

@@ -8,7 +8,9 @@
  * never compile the same program. */
 extern mutex compile_lock;
 
-/** The kernel's function on a backend that loads code, compiled on first use. */
-ferry_status kernel_function(void **out, ferry_site site, ferry_context *ctx, const ferry_kernel_ *kernel);
+/** The kernel's function on a backend that loads code, compiled on first use. See cuda_source for
+ * `is_general`. */
+ferry_status kernel_function(void **out, ferry_site site, ferry_context *ctx, const ferry_kernel_ *kernel,
+                             bool is_general);
 
 #endif

@@ -22,6 +22,19 @@ static ferry_status copy_to(ferry_array **out, ferry_context *ctx, const ferry_a
     return array_upload(site, reason, *out, values.data);
 }
 
+/* The other context cannot read the count of a counted view. */
+static ferry_status read_count(user_launch *copy, const user_launch *launch, ferry_reasons reason)
+{
+    extent size = launch->items.size;
+    if (!size.count)
+        return FERRY_OK;
+    ferry_array rows = {
+        .ndim = 1, .shape = {size.rows}, .count_block = launch->count_block, .count = size.count};
+    copy->items.size.count = NULL;
+    copy->count_block = NULL;
+    return array_live_rows(&copy->items.size.rows, launch->site, reason, &rows);
+}
+
 ferry_status run_on_copies(copied_launch *copy, const user_launch *launch, ferry_context *ctx,
                            ferry_reasons reason)
 {
@@ -30,9 +43,7 @@ ferry_status run_on_copies(copied_launch *copy, const user_launch *launch, ferry
             launch->kernel->name, launch->overlapping);
     copy->launch = *launch;
     copy->launch.ctx = ctx;
-    copy->launch.items.rows = NULL;
-    if (launch->items.rows)
-        TRY(array_live_rows(&copy->launch.items.count, launch->site, reason, launch->items.rows));
+    TRY(read_count(&copy->launch, launch, reason));
     for (size_t i = 0; i < launch->kernel->parameter_count; i++) {
         if (!launch->arrays[i])
             continue;

@@ -18,6 +18,7 @@ ferry_status user_launch_on_host(const user_launch *launch)
     TRY(context_open_host(&host));
     SCOPED(copied_launch_free) copied_launch copy = {0};
     TRY(run_on_copies(&copy, launch, host, FERRY_REASON_FALLBACK));
+    TRY(context_take_fault(host));
     for (size_t i = 0; i < launch->kernel->parameter_count; i++)
         if (parameter_writes(&launch->kernel->parameters[i]))
             TRY(array_upload(launch->site, FERRY_REASON_FALLBACK, launch->arrays[i],

@@ -1,13 +1,10 @@
-/* ferry_launch: checking a launch's items and arrays, and choosing between the device, the fallback to the
+/* ferry_launch: checking a launch's arrays, and choosing between the device, the fallback to the
  * host and the agreement check. */
 #include "user_kernel/launch.h"
-
-#include "base/versioned_struct.h"
 
 #include "user_kernel/catalogue.h"
 #include <ferry/kernel.h>
 
-#include <inttypes.h>
 #include <string.h>
 
 /* A public header cannot include the table of types, so <ferry/kernel.h> has a list that must agree with it.
@@ -15,25 +12,14 @@
 #define CHECK_LISTED(dtype, T, ...) _Static_assert(FERRY_DTYPE_(T) == (dtype), "FERRY_DTYPES_ lacks " #T);
 NUMBERS(CHECK_LISTED, 0)
 
-static ferry_status read_items(user_launch *launch, const ferry_items *given)
+/* Only pointers may share what a kernel writes. A reduction is written when all items are done, so it may
+ * replace an input. */
+static bool must_not_overlap(const ferry_parameter_ *a, const ferry_parameter_ *b)
 {
-    ferry_items *items = &launch->items;
-    TRY(versioned_struct_read(items, sizeof *items, given));
-    if (items->rows) {
-        items->ctx = array_context(items->rows);
-        items->count = array_extent(items->rows).rows;
-        items->rows = items->rows->count ? items->rows : NULL;
-    }
-    launch->ctx = items->ctx;
-    REQUIRE(items->ctx, "the context or the array that gives the items is NULL");
-    REQUIRE(items->count >= 0, "the number of items is %" PRId64, items->count);
-    if (launch->kernel->form == FERRY_BODY_)
-        REQUIRE(!items->grid[0] && items->grid[1] <= 1 && items->grid[2] <= 1 && !items->shared_bytes &&
-                    items->block[1] <= 1 && items->block[2] <= 1,
-                "only a pair has a grid, shared memory or blocks in several dimensions: use ferry_each");
-    else
-        REQUIRE(!items->rows, "a pair cannot follow a counted view: pass the count as an array");
-    return FERRY_OK;
+    if (parameter_writes(a) && parameter_writes(b))
+        return true;
+    const ferry_parameter_ *written = parameter_writes(a) ? a : b;
+    return parameter_writes(written) && written->passing != FERRY_REDUCE_;
 }
 
 static ferry_status find_aliases(user_launch *launch, size_t i)
@@ -45,8 +31,14 @@ static ferry_status find_aliases(user_launch *launch, size_t i)
         const ferry_array *other = launch->arrays[k];
         if (!other)
             continue;
-        if (other->data == array->data && other->dtype == array->dtype && arrays_same_shape(other, array) &&
-            memcmp(other->strides, array->strides, (size_t)array->ndim * sizeof *array->strides) == 0) {
+        if (!parameter_is_pointer(&parameters[i]) || !parameter_is_pointer(&parameters[k])) {
+            REQUIRE(!must_not_overlap(&parameters[i], &parameters[k]) || !arrays_overlap(array, other),
+                    "%s and %s may overlap, and one is written: pass the array once", parameters[k].name,
+                    parameters[i].name);
+        } else if (other->data == array->data && other->dtype == array->dtype &&
+                   arrays_same_shape(other, array) &&
+                   memcmp(other->strides, array->strides, (size_t)array->ndim * sizeof *array->strides) ==
+                       0) {
             launch->first_use[i] = k;
         } else if ((parameter_writes(&parameters[i]) || parameter_writes(&parameters[k])) &&
                    arrays_overlap(array, other)) {
@@ -59,6 +51,26 @@ static ferry_status find_aliases(user_launch *launch, size_t i)
     return FERRY_OK;
 }
 
+static ferry_status check_array(const ferry_kernel_ *kernel, const ferry_parameter_ *parameter,
+                                const ferry_array *array)
+{
+    REQUIRE(array, "%s is NULL", parameter->name);
+    if (parameter_finds_item(parameter)) {
+        REQUIRE(array->dtype == FERRY_I64 && array_size(array) == kernel_indices(kernel),
+                "%s receives an item's indices, so it must be i64[%d], not %s", parameter->name,
+                kernel_indices(kernel), label_array(array).string);
+        return FERRY_OK;
+    }
+    REQUIRE(array->dtype == parameter->dtype, "%s is declared as %s, but the array is %s", parameter->name,
+            dtype_name(parameter->dtype), label_array(array).string);
+    int axes = parameter_axes(parameter);
+    REQUIRE(!axes || array->ndim == axes, "%s is declared with %d %s, but the array is %s", parameter->name,
+            axes, axes == 1 ? "axis" : "axes", label_array(array).string);
+    REQUIRE(axes || parameter_is_pointer(parameter) || array_size(array) == 1,
+            "%s must have one element, not %s", parameter->name, label_array(array).string);
+    return FERRY_OK;
+}
+
 static ferry_status read_arrays(user_launch *launch)
 {
     for (size_t i = 0; i < launch->kernel->parameter_count; i++) {
@@ -67,9 +79,7 @@ static ferry_status read_arrays(user_launch *launch)
             continue;
         const ferry_array *array;
         memcpy(&array, (const char *)launch->values + parameter->offset, sizeof(ferry_array *));
-        REQUIRE(array, "%s is NULL", parameter->name);
-        REQUIRE(array->dtype == parameter->dtype, "%s is declared as %s, but the array is %s",
-                parameter->name, dtype_name(parameter->dtype), label_array(array).string);
+        TRY(check_array(launch->kernel, parameter, array));
         REQUIRE(array_context(array)->device == launch->ctx->device,
                 "%s is on %s:%d, and the launch on %s:%d; ferry_copy moves arrays", parameter->name,
                 array_context(array)->backend->name, array_context(array)->device->ordinal,
@@ -85,10 +95,11 @@ ferry_status ferry_launch_(ferry_site site, const ferry_agreement_check_ *check,
 {
     TRY(catalogue_enter(kernel));
     user_launch launch = {.site = site, .kernel = kernel, .values = arguments};
-    ferry_status status = read_items(&launch, items);
+    ferry_status status = user_launch_read_items(&launch, items);
     if (status == FERRY_OK)
         status = read_arrays(&launch);
     REQUIRE_OR(status, status == FERRY_OK, "%s: %s", kernel->name, ferry_last_error());
+    launch.deposits_repeat = launch.ctx->deposits_repeat;
     if (check->is_wanted)
         return user_launch_compare(check, &launch);
     if (!kernel->state->host_only || !launch.ctx->backend->is_device)
@@ -99,4 +110,11 @@ ferry_status ferry_launch_(ferry_site site, const ferry_agreement_check_ *check,
                kernel->form == FERRY_BODY_ ? "put it between FERRY_KERNELS_BEGIN and FERRY_KERNELS_END"
                                            : "pair it with CUDA code");
     return user_launch_on_host(&launch);
+}
+
+ferry_status ferry_set_repeatable_deposits(ferry_context *ctx, bool repeatable)
+{
+    REQUIRE(ctx, "the context is NULL");
+    ctx->deposits_repeat = repeatable;
+    return FERRY_OK;
 }

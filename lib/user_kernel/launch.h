@@ -3,12 +3,17 @@
 #define USER_KERNEL_LAUNCH_H
 
 #include "array/array.h"
+#include "common/user_parameters.h"
 
 typedef struct {
     ferry_site site;
     ferry_kernel_ *kernel;
     ferry_context *ctx;
-    ferry_items items;                         /* with `count` set, and `rows` NULL unless it is counted */
+    item_box items;
+    storage *count_block;       /* of the items' count, if they follow a counted view */
+    uint32_t block[3], grid[3]; /* as the user gave them, like `shared_bytes` */
+    size_t shared_bytes;
+    bool deposits_repeat;
     const void *values;                        /* the struct of arguments, for those that are no arrays */
     const ferry_array *arrays[MAX_PARAMETERS]; /* by parameter; NULL for a value */
     size_t first_use[MAX_PARAMETERS]; /* the first parameter with the same elements, which is copied once */
@@ -18,8 +23,18 @@ typedef struct {
 
 static inline bool parameter_writes(const ferry_parameter_ *parameter)
 {
-    return parameter->passing == FERRY_OUT_ || parameter->passing == FERRY_INOUT_;
+    return parameter->passing != FERRY_IN_ && parameter->passing != FERRY_VALUE_ &&
+           parameter->passing != FERRY_DEVICE_VALUE_;
 }
+
+/** Whether the kernel gets the array as a packed pointer. */
+static inline bool parameter_is_pointer(const ferry_parameter_ *parameter)
+{
+    return parameter->passing < FERRY_VALUE_ && !parameter_axes(parameter);
+}
+
+/** Set the launch's context, items and shape. In items.c. */
+ferry_status user_launch_read_items(user_launch *launch, const ferry_items *given);
 
 /** Queue it, on a backend that can run it. */
 ferry_status user_launch_queue(const user_launch *launch);

@@ -13,7 +13,9 @@ static void find_driver(void)
     (void)(library && FIND(DeviceGet) && FIND(DeviceGetAttribute) && FIND(DevicePrimaryCtxRetain) &&
            FIND(CtxGetCurrent) && FIND(CtxPushCurrent_v2) && FIND(CtxPopCurrent_v2) &&
            FIND(PointerGetAttribute) && FIND(ModuleLoadData) && FIND(ModuleGetFunction) &&
-           FIND(FuncGetAttribute) && FIND(FuncSetAttribute) && FIND(LaunchKernel) && FIND(FuncGetParamInfo));
+           FIND(FuncGetAttribute) && FIND(FuncSetAttribute) &&
+           FIND(OccupancyMaxActiveBlocksPerMultiprocessor) && FIND(LaunchKernel) && FIND(LaunchKernelEx) &&
+           FIND(FuncGetParamInfo));
 }
 
 ferry_status device_retain(cuda_device *device, int ordinal)
@@ -26,6 +28,7 @@ ferry_status device_retain(cuda_device *device, int ordinal)
     int has_pools;
     DRIVER(DeviceGetAttribute, &has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, handle);
     device->has_pools = has_pools;
+    DRIVER(DeviceGetAttribute, &device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle);
     if (!device->primary)
         DRIVER(DevicePrimaryCtxRetain, &device->primary, handle);
     device->ordinal = ordinal;

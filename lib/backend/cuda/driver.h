@@ -21,7 +21,9 @@ typedef struct {
     __typeof__(cuModuleGetFunction) *ModuleGetFunction;
     __typeof__(cuFuncGetAttribute) *FuncGetAttribute;
     __typeof__(cuFuncSetAttribute) *FuncSetAttribute;
+    __typeof__(cuOccupancyMaxActiveBlocksPerMultiprocessor) *OccupancyMaxActiveBlocksPerMultiprocessor;
     __typeof__(cuLaunchKernel) *LaunchKernel;
+    __typeof__(cuLaunchKernelEx) *LaunchKernelEx;                         /* from CUDA 11.8 on; else NULL */
     CUresult (*FuncGetParamInfo)(CUfunction, size_t, size_t *, size_t *); /* from CUDA 12.4 on; else NULL */
 } driver_api;
 

@@ -83,6 +83,7 @@ static ferry_status take_slot(backend_stream *stream, int ordinal)
     stream->device = device;
     stream->queue.time_slots = &stream->time_slots;
     stream->queue.ticket = device->tickets + stream->slot;
+    stream->queue.multiprocessors = device->multiprocessors;
     stream->queue.can_overlap_launches = device->can_overlap_launches;
     return FERRY_OK;
 }

@@ -23,8 +23,9 @@ typedef struct {
     int ordinal;
     struct CUctx_st *primary;
     cudaMemPool_t pool; /* NULL without `has_pools` */
-    unsigned *tickets;  /* by stream slot: the counter with which a kernel's blocks find the last to finish */
-    fault *faults;      /* by stream slot; pinned, so that the host reads them without a copy */
+    int multiprocessors;
+    unsigned *tickets; /* by stream slot: the counter with which a kernel's blocks find the last to finish */
+    fault *faults;     /* by stream slot; pinned, so that the host reads them without a copy */
     unsigned long long tickets_id;
     bool slot_taken[MAX_STREAMS];
     int streams;

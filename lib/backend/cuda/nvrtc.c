@@ -13,24 +13,41 @@
 #include <stdlib.h>
 #include <string.h>
 
-EMBED(prelude_text, "kernels/cuda/prelude.cuh");
-EMBED(timestamp_text, "kernels/cuda/timestamp.cuh");
-EMBED(atomic_text, "include/ferry/atomic.h");
-EMBED(each_text, "include/ferry/each.h");
-EMBED(philox_text, "include/ferry/philox.h");
+/* X(a name for the text, the name that it is included by, its file) */
+#define OWN_HEADERS(X)                                                     \
+    X(prelude_text, "ferry/prelude.cuh", "kernels/cuda/prelude.cuh")       \
+    X(timestamp_text, "ferry/timestamp.cuh", "kernels/cuda/timestamp.cuh") \
+    INTERNAL(X, loop_text, "cuda/user_loop.cuh")                           \
+    INTERNAL(X, depositor_text, "cuda/user_deposit.cuh")                   \
+    INTERNAL(X, reducer_text, "cuda/user_reduce.cuh")                      \
+    INTERNAL(X, plan_text, "cuda/user_plan.h")                             \
+    INTERNAL(X, bins_text, "common/bins.h")                                \
+    INTERNAL(X, body_text, "common/body.h")                                \
+    INTERNAL(X, fault_text, "common/fault.h")                              \
+    INTERNAL(X, items_text, "common/user_items.h")                         \
+    INTERNAL(X, order_text, "common/order.h")                              \
+    PUBLIC(X, atomic_text, "ferry/atomic.h")                               \
+    PUBLIC(X, deposit_text, "ferry/kernel_deposit.h")                      \
+    PUBLIC(X, each_text, "ferry/each.h")                                   \
+    PUBLIC(X, kinds_text, "ferry/reduction_kinds.h")                       \
+    PUBLIC(X, parameters_text, "ferry/kernel_parameters.h")                \
+    PUBLIC(X, philox_text, "ferry/philox.h")                               \
+    PUBLIC(X, reduce_text, "ferry/kernel_reduce.h")                        \
+    PUBLIC(X, view_text, "ferry/kernel_view.h")
+#define INTERNAL(X, text, name) X(text, name, "kernels/" name)
+#define PUBLIC(X, text, name) X(text, name, "include/" name)
+#define AS_EMBEDDED(text, name, file) EMBED(text, file);
+#define AS_NAME(text, name, file) name,
+#define AS_TEXT(text, name, file) text,
+OWN_HEADERS(AS_EMBEDDED)
 
 /* The headers without a text are empty: the prelude has what kernels use of them. */
-static const char *const header_names[] = {"ferry/prelude.cuh", "ferry/timestamp.cuh",
-                                           "ferry/atomic.h",    "ferry/each.h",
-                                           "ferry/philox.h",    "ferry/ferry.h",
-                                           "ferry/kernel.h",    "assert.h",
-                                           "float.h",           "math.h",
-                                           "stdbool.h",         "stddef.h",
-                                           "stdint.h",          "stdio.h",
-                                           "stdlib.h",          "string.h",
-                                           "tgmath.h"};
-static const char *const header_texts[COUNT_OF(header_names)] = {prelude_text, timestamp_text, atomic_text,
-                                                                 each_text, philox_text};
+// clang-format off
+static const char *const header_names[] = {
+    OWN_HEADERS(AS_NAME) "ferry/ferry.h", "ferry/kernel.h", "ferry/launch.h", "ferry/status.h", "assert.h", "float.h",
+    "math.h", "stdbool.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "tgmath.h"};
+// clang-format on
+static const char *const header_texts[COUNT_OF(header_names)] = {OWN_HEADERS(AS_TEXT)};
 
 // clang-format off
 #define FUNCTIONS(X) \
@@ -92,6 +109,7 @@ static void add_options(text *out, const cuda_source *source, int architecture)
     text_add(out, "-arch=%s_%d -std=c++17 -default-device -lineinfo --no-source-include --pre-include=%s %s",
              needs_ptx(architecture) ? "compute" : "sm",
              needs_ptx(architecture) ? newest_architecture : architecture, header_names[0], source->options);
+    text_add(out, " -DFERRY_IS_GENERAL_=%d", source->is_general);
 }
 
 bool nvrtc_key(text *key, const cuda_source *source, int architecture)

@@ -9,6 +9,7 @@ typedef struct {
     const char *source;
     const char *options; /* blanks separate them */
     const char *entry;   /* an expression for a kernel whose symbol is wanted, or NULL */
+    bool is_general;     /* its FERRY_KERNELs can check indices and repeat deposits, and are slower */
 } cuda_source;
 
 /** Load NVRTC. Fails, saying why, if it is missing. */

@@ -1,8 +1,15 @@
 /* Loading and launching a program's own kernels and routines. They go through the driver API, since the
  * program has its own copy of the CUDA runtime. */
-#include "backend/cuda/driver.h"
+#include "backend/cuda/user_plan.h"
 
-enum { LEADING_ARGUMENTS = 3 };
+/* A FERRY_KERNEL takes a plan and its time slots first. */
+enum { LEADING_ARGUMENTS = 2 };
+
+/* A view is two arguments: its data, and the view. See kernels/cuda/user_loop.cuh. */
+static bool is_view(const ferry_parameter_ *parameter)
+{
+    return parameter_axes(parameter) && parameter->passing != FERRY_DEPOSIT_;
+}
 
 /* The runtime binds a thread to its device at the first call that needs it; the driver does not. */
 static cudaError_t bind_thread(void)
@@ -25,14 +32,16 @@ int user_architecture(backend_stream *stream)
 
 static ferry_status check_parameters(CUfunction function, const ferry_kernel_ *kernel)
 {
-    size_t leading = kernel->form == FERRY_BODY_ ? LEADING_ARGUMENTS : 0, offset, bytes;
+    size_t next = kernel->form == FERRY_BODY_ ? LEADING_ARGUMENTS : 0, offset, bytes;
     /* CUDA gives no count, so the last round asks for one too many. */
     for (size_t i = 0; driver.FuncGetParamInfo && i <= kernel->parameter_count; i++) {
-        bool exists = driver.FuncGetParamInfo(function, leading + i, &offset, &bytes) == CUDA_SUCCESS;
+        next += i < kernel->parameter_count && is_view(&kernel->parameters[i]);
+        bool exists = driver.FuncGetParamInfo(function, next++, &offset, &bytes) == CUDA_SUCCESS;
         REQUIRE(exists == (i < kernel->parameter_count),
                 "%s is declared with %zu parameters, but the CUDA kernel %s has %s", kernel->name,
                 kernel->parameter_count, kernel->entry, exists ? "more" : "fewer");
-        REQUIRE(!exists || bytes == kernel->parameters[i].bytes,
+        REQUIRE(!exists || kernel->parameters[i].passing == FERRY_REDUCE_ ||
+                    bytes == kernel->parameters[i].bytes,
                 "%s of %s has %zu bytes on the host, but %zu in the CUDA kernel", kernel->parameters[i].name,
                 kernel->name, kernel->parameters[i].bytes, bytes);
     }
@@ -56,28 +65,75 @@ ferry_status user_load(void **function, backend_stream *stream, const device_cod
     return check_parameters(*function, code->kernel);
 }
 
+static void list_arguments(void **list, const ferry_kernel_ *kernel, char *arguments)
+{
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        if (is_view(&kernel->parameters[i]))
+            *list++ = arguments + kernel->parameters[i].offset;
+        *list++ = arguments + kernel->parameters[i].offset;
+    }
+}
+
+static CUresult launch_pair(const cuda_queue *queue, const kernel_call *call)
+{
+    const user_call *user = &call->user;
+    void *list[2 * MAX_PARAMETERS];
+    list_arguments(list, user->kernel, call->arguments);
+    CUresult result = CUDA_SUCCESS;
+    int allowed = 0; /* at first 48 KiB, less the kernel's static shared memory */
+    if (user->shared_bytes > 0)
+        result = driver.FuncGetAttribute(&allowed, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                         user->function);
+    if (result == CUDA_SUCCESS && user->shared_bytes > (size_t)allowed)
+        result = driver.FuncSetAttribute(user->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                         (int)user->shared_bytes);
+    if (result != CUDA_SUCCESS)
+        return result;
+    return driver.LaunchKernel(user->function, user->grid[0], user->grid[1], user->grid[2], user->block[0],
+                               user->block[1], user->block[2], user->shared_bytes, queue->stream, list, NULL);
+}
+
+/* Code for an older architecture lacks the wait for its predecessor. */
+static bool may_start_early(const cuda_queue *queue, const user_call *user)
+{
+    int architecture = 0;
+    return queue->overlaps_launches && driver.LaunchKernelEx &&
+           driver.FuncGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, user->function) ==
+               CUDA_SUCCESS &&
+           architecture >= 90;
+}
+
+static CUresult launch_body(const cuda_queue *queue, const kernel_call *call, timestamp_slots slots)
+{
+    const user_call *user = &call->user;
+    _Alignas(64) char arguments[MAX_ARGUMENT_BYTES];
+    memcpy(arguments, call->arguments, call->argument_bytes);
+    user_plan plan;
+    int64_t blocks;
+    cudaError_t error = plan_user_kernel(&plan, &blocks, arguments, queue, call);
+    if (error != cudaSuccess || blocks > INT32_MAX)
+        return (CUresult)(error != cudaSuccess ? error : cudaErrorInvalidConfiguration);
+    void *list[LEADING_ARGUMENTS + 2 * MAX_PARAMETERS] = {&plan, &slots};
+    list_arguments(list + LEADING_ARGUMENTS, user->kernel, arguments);
+    if (!may_start_early(queue, user))
+        return driver.LaunchKernel(user->function, (unsigned)blocks, 1, 1, user->block[0], 1, 1,
+                                   plan.shared_bytes, queue->stream, list, NULL);
+    CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+    CUlaunchConfig config = {(unsigned)blocks, 1,      1, user->block[0], 1, 1, plan.shared_bytes,
+                             queue->stream,    &early, 1};
+    return driver.LaunchKernelEx(&config, user->function, list, NULL);
+}
+
 cudaError_t cuda_user(const cuda_queue *queue, const kernel_call *call)
 {
-    user_call user = call->user;
     timestamp_slots slots = *queue->time_slots;
     queue->time_slots->resumes = true;
-    void *arguments[LEADING_ARGUMENTS + MAX_PARAMETERS] = {&user.size.rows, &user.size.count, &slots};
-    for (size_t i = 0; i < user.kernel->parameter_count; i++)
-        arguments[LEADING_ARGUMENTS + i] = (char *)call->arguments + user.kernel->parameters[i].offset;
     cudaError_t error = bind_thread();
-    int allowed = 0; /* at first 48 KiB, less the kernel's static shared memory */
-    if (error == cudaSuccess && user.shared_bytes > 0)
-        error = (cudaError_t)driver.FuncGetAttribute(
-            &allowed, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, user.function);
-    if (error == cudaSuccess && user.shared_bytes > (size_t)allowed)
-        error = (cudaError_t)driver.FuncSetAttribute(
-            user.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)user.shared_bytes);
     if (error != cudaSuccess)
         return error;
-    return (cudaError_t)driver.LaunchKernel(
-        user.function, user.grid[0], user.grid[1], user.grid[2], user.block[0], user.block[1], user.block[2],
-        user.shared_bytes, queue->stream,
-        arguments + (user.kernel->form == FERRY_BODY_ ? 0 : LEADING_ARGUMENTS), NULL);
+    return (cudaError_t)(call->user.kernel->form == FERRY_BODY_ ? launch_body(queue, call, slots)
+                                                                : launch_pair(queue, call));
 }
 
 cudaError_t cuda_routine(const cuda_queue *queue, const kernel_call *call)

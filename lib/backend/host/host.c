@@ -61,22 +61,32 @@ static memory_kind locate(const void *pointer)
     return MEMORY_PAGEABLE;
 }
 
-/* The pages are not touched here, so each lands on the NUMA node of the thread that first writes it. */
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, LARGE = 2 * HUGE_PAGE };
+
+/* Large arrays lie on huge pages, and each starts at another offset in its first. At equal offsets, a
+ * processor mistakes the loads from one for loads of what it has just stored to another: on a Xeon, that
+ * tripled a stencil's time. The pages are not touched here, so each lands on the NUMA node of the thread that
+ * first writes it. */
 ferry_status host_allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes)
 {
-    enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+    enum { STAGGER = 4096 + 256, OFFSETS = 16 };
+    static unsigned count;
     (void)stream, (void)kind;
-    bool large = bytes >= 2UL * HUGE_PAGE;
-    REQUIRE_MEMORY(posix_memalign(out, large ? HUGE_PAGE : CACHE_LINE, bytes) == 0);
-    if (large)
-        (void)madvise(*out, bytes, MADV_HUGEPAGE);
+    if (bytes < LARGE) {
+        REQUIRE_MEMORY(posix_memalign(out, CACHE_LINE, bytes) == 0);
+        return FERRY_OK;
+    }
+    size_t offset = (size_t)(__atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) % OFFSETS) * STAGGER;
+    REQUIRE_MEMORY(bytes + offset >= bytes && posix_memalign(out, HUGE_PAGE, bytes + offset) == 0);
+    (void)madvise(*out, bytes + offset, MADV_HUGEPAGE);
+    *out = (char *)*out + offset;
     return FERRY_OK;
 }
 
 static void release(backend_stream *stream, memory_kind kind, void *pointer, size_t bytes)
 {
-    (void)stream, (void)kind, (void)bytes;
-    free(pointer);
+    (void)stream, (void)kind;
+    free((char *)pointer - (bytes < LARGE ? 0 : (uintptr_t)pointer % HUGE_PAGE));
 }
 
 void host_execute(const kernel_call *kernel, const copy_call *copy, timestamps *times)
