@@ -26,6 +26,11 @@ examples_landau_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 examples_landau_CFLAGS = $(KERNEL_CFLAGS)
 examples_landau_LDFLAGS = -no-install
 
+noinst_PROGRAMS += examples/shallow_water
+examples_shallow_water_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+examples_shallow_water_CFLAGS = $(KERNEL_CFLAGS)
+examples_shallow_water_LDFLAGS = -no-install
+
 if HAVE_MPI
 noinst_PROGRAMS += examples/heat
 endif

@@ -10,8 +10,7 @@
 
 FERRY_KERNELS_BEGIN(plasma);
 
-/* Particles deposit into one of many copies of the grid, to reduce contention between atomic adds. */
-enum { CELL_BITS = 6, CELLS = 1 << CELL_BITS, COPIES = 256, RUN = 256 };
+enum { CELLS = 64 };
 
 static const double pi = 3.14159265358979323846, wave_number = 0.5, amplitude = 0.02, dt = 0.1;
 static const double dx = 2 * 3.14159265358979323846 / 0.5 / CELLS;
@@ -32,13 +31,24 @@ static inline double maxwellian(double share)
     return v;
 }
 
+/* Share a particle's charge between the two nearest cells. */
+static inline void spread(FERRY_TARGET(double, 1) density, double x, int64_t particles)
+{
+    int cell = (int)x;
+    double weight = CELLS / (double)particles;
+    ferry_deposit(density, cell, weight * (cell + 1 - x));
+    ferry_deposit(density, (cell + 1) % CELLS, weight * (x - cell));
+}
+
 /* A quiet start: even spacing, and velocities in bit-reversed order. Random noise would drown the wave. */
-FERRY_KERNEL(load, i, FERRY_OUT(double, x), FERRY_OUT(double, v), FERRY_VALUE(int64_t, particles))
+FERRY_KERNEL(load, i, FERRY_OUT(double, x), FERRY_OUT(double, v), FERRY_DEPOSIT(double, density, 1),
+             FERRY_VALUE(int64_t, particles))
 {
     double even = 2 * pi * ((double)i + 0.5) / (double)particles, phase = even;
     for (int k = 0; k < 8; k++)
         phase = even - amplitude * sin(phase);
     x[i] = wrapped(phase * CELLS / (2 * pi));
+    spread(density, x[i], particles);
 
     double share = 0, digit = 0.5;
     for (int64_t rest = particles - 1, bits = i; rest > 0; rest /= 2, bits /= 2, digit /= 2)
@@ -46,106 +56,50 @@ FERRY_KERNEL(load, i, FERRY_OUT(double, x), FERRY_OUT(double, v), FERRY_VALUE(in
     v[i] = maxwellian(share + digit);
 }
 
-FERRY_KERNEL(deposit, i, FERRY_INOUT(double, copies), FERRY_IN(double, x), FERRY_VALUE(double, weight))
-{
-    double *density = copies + i / RUN % COPIES * CELLS;
-    int cell = (int)x[i];
-    ferry_atomic_add(&density[cell], weight * (cell + 1 - x[i]));
-    ferry_atomic_add(&density[(cell + 1) % CELLS], weight * (x[i] - cell));
-}
-
-/* Gauss's law: in a periodic box, the field of a sheet of charge and its background is a sawtooth. */
-FERRY_KERNEL(solve_field, cell, FERRY_OUT(double, field), FERRY_IN(double, density))
+/* Gauss's law: in a periodic box, the field of a sheet of charge and its background is a sawtooth. `mode` is
+ * the amplitude of the field's first mode. */
+FERRY_KERNEL(solve_field, cell, FERRY_OUT(double, field), FERRY_IN(double, density),
+             FERRY_REDUCE(FERRY_SUM, double, mode))
 {
     double sum = 0;
     for (int apart = 1; apart < CELLS; apart++)
         sum += ((double)apart / CELLS - 0.5) * density[(cell + CELLS - apart) % CELLS];
     field[cell] = sum * dx;
+    ferry_contribute(mode, 2.0 / CELLS * field[cell] * sin(wave_number * dx * (double)cell));
 }
 
+/* Note the mode, count the step, and clear the density for the next. One launch costs less than three. */
+FERRY_KERNEL(record, cell, FERRY_OUT(double, history), FERRY_INOUT(int64_t, step), FERRY_OUT(double, density),
+             FERRY_DEVICE_VALUE(double, mode))
+{
+    if (cell == 0)
+        history[(*step)++] = mode;
+    density[cell] = 0;
+}
+
+/* A leapfrog, whose first kick is half a step. */
 FERRY_KERNEL(push, i, FERRY_INOUT(double, x), FERRY_INOUT(double, v), FERRY_IN(double, field),
-             FERRY_VALUE(double, kick))
+             FERRY_DEPOSIT(double, density, 1), FERRY_DEVICE_VALUE(int64_t, step),
+             FERRY_VALUE(int64_t, particles))
 {
     int cell = (int)x[i];
-    v[i] -= kick * (field[cell] * (cell + 1 - x[i]) + field[(cell + 1) % CELLS] * (x[i] - cell));
-    x[i] = wrapped(x[i] + v[i] * (dt / dx));
-}
-
-/* One cell's share in the amplitude of the field's first mode. */
-static inline double mode_share(const double *field, int64_t cell)
-{
-    return 2.0 / CELLS * field[cell] * sin(wave_number * dx * (double)cell);
-}
-
-FERRY_KERNEL(record_mode, cell, FERRY_INOUT(double, history), FERRY_IN(double, field), FERRY_VALUE(int, step))
-{
-    ferry_atomic_add(&history[step], mode_share(field, cell));
+    double force = -(field[cell] * (cell + 1 - x[i]) + field[(cell + 1) % CELLS] * (x[i] - cell));
+    double velocity = v[i] + (step == 1 ? dt / 2 : dt) * force, moved = wrapped(x[i] + velocity * (dt / dx));
+    v[i] = velocity;
+    x[i] = moved;
+    spread(density, moved, particles);
 }
 
 FERRY_KERNELS_END(plasma);
-
-enum { SORT_INTERVAL = 20, BATCH = 100 };
 
 typedef struct {
     int64_t particles, steps;
     bool planted, json;
     ferry_context *ctx;
-    ferry_array *x, *v, *cells, *copies, *density, *field, *history;
+    ferry_array *x, *v, *density, *field, *mode, *step, *history;
+    ferry_graph *advance;
     double *modes; /* the history, on the host */
 } simulation;
-
-static void sort_particles(simulation *s)
-{
-    FERRY_REGION("sort", "app");
-    FERRY_CHECK(ferry_convert(s->cells, s->x));
-    FERRY_CHECK(ferry_sort_by_key(s->cells, NULL, (ferry_array *[]){s->x, s->v}, 2, CELL_BITS));
-}
-
-static void record(simulation *s, int step)
-{
-    FERRY_REGION("diagnostics", "app");
-    FERRY_CHECK(ferry_dump("field", step, s->field)); /* only with --dump or --compare */
-    if (!s->planted) {
-        FERRY_CHECK(ferry_launch(record_mode, ferry_each_row(s->field), s->history, s->field, step));
-        return;
-    }
-    double field[CELLS];
-    FERRY_CHECK(ferry_to_host(field, s->field, sizeof field)); /* the classic mistake */
-    for (int cell = 0; cell < CELLS; cell++)
-        s->modes[step] += mode_share(field, cell);
-}
-
-static void advance(simulation *s, int step)
-{
-    FERRY_REGION("step", "app");
-    {
-        FERRY_REGION("deposit", "app");
-        FERRY_CHECK(ferry_fill(s->copies, 0));
-        FERRY_CHECK(
-            ferry_launch(deposit, ferry_each_row(s->x), s->copies, s->x, CELLS / (double)s->particles));
-        FERRY_CHECK(ferry_reduce(s->density, FERRY_SUM, s->copies, 0));
-    }
-    {
-        FERRY_REGION("field", "app");
-        FERRY_CHECK(ferry_launch(solve_field, ferry_each_row(s->field), s->field, s->density));
-    }
-    record(s, step);
-    {
-        FERRY_REGION("push", "app"); /* a leapfrog, whose first kick is half a step */
-        FERRY_CHECK(ferry_launch(push, ferry_each_row(s->x), s->x, s->v, s->field, step == 0 ? dt / 2 : dt));
-    }
-    if ((step + 1) % SORT_INTERVAL == 0)
-        sort_particles(s);
-}
-
-static void download_batch(simulation *s, int first, int last)
-{
-    FERRY_REGION("output", "app");
-    ferry_array *batch;
-    FERRY_CHECK(ferry_slice(&batch, s->history, 0, first, last, 1));
-    FERRY_CHECK(ferry_to_host(s->modes + first, batch, ferry_array_bytes(batch)));
-    ferry_release(batch);
-}
 
 static void set_up(simulation *s)
 {
@@ -154,13 +108,30 @@ static void set_up(simulation *s)
     FERRY_CHECK(ferry_compile_kernels(s->ctx, 0));
     FERRY_CHECK(ferry_zeros(&s->x, s->ctx, FERRY_F64, 1, &s->particles));
     FERRY_CHECK(ferry_zeros(&s->v, s->ctx, FERRY_F64, 1, &s->particles));
-    FERRY_CHECK(ferry_zeros(&s->cells, s->ctx, FERRY_I32, 1, &s->particles));
-    FERRY_CHECK(ferry_zeros(&s->copies, s->ctx, FERRY_F64, 2, (int64_t[]){COPIES, CELLS}));
     FERRY_CHECK(ferry_zeros(&s->density, s->ctx, FERRY_F64, 1, (int64_t[]){CELLS}));
     FERRY_CHECK(ferry_zeros(&s->field, s->ctx, FERRY_F64, 1, (int64_t[]){CELLS}));
+    FERRY_CHECK(ferry_zeros(&s->mode, s->ctx, FERRY_F64, 0, NULL));
+    FERRY_CHECK(ferry_zeros(&s->step, s->ctx, FERRY_I64, 0, NULL));
     FERRY_CHECK(ferry_zeros(&s->history, s->ctx, FERRY_F64, 1, &s->steps));
-    FERRY_CHECK(ferry_launch(load, ferry_each_row(s->x), s->x, s->v, s->particles));
-    sort_particles(s); /* the first sort allocates the workspace, so the steps allocate nothing */
+    FERRY_CHECK(ferry_launch(load, ferry_each_row(s->x), s->x, s->v, s->density, s->particles));
+
+    /* The step's number lives on the device, so one graph serves every step. */
+    FERRY_CHECK(ferry_capture_begin(s->ctx));
+    FERRY_CHECK(ferry_launch(solve_field, ferry_each_row(s->field), s->field, s->density, s->mode));
+    FERRY_CHECK(ferry_launch(record, ferry_each_row(s->field), s->history, s->step, s->density, s->mode));
+    FERRY_CHECK(
+        ferry_launch(push, ferry_each_row(s->x), s->x, s->v, s->field, s->density, s->step, s->particles));
+    FERRY_CHECK(ferry_capture_end(&s->advance, s->ctx));
+}
+
+static void take_step(simulation *s, int step)
+{
+    FERRY_REGION("step", "app");
+    FERRY_CHECK(ferry_replay(s->advance));
+    FERRY_REGION("diagnostics", "app");
+    FERRY_CHECK(ferry_dump("field", step, s->field)); /* only with --dump or --compare */
+    if (s->planted)
+        FERRY_CHECK(ferry_item(&s->modes[step], s->mode)); /* the classic mistake */
 }
 
 /* Fit the peaks of |mode| between t = 1 and 15: their spacing gives the frequency, and a least-squares line
@@ -213,8 +184,8 @@ static bool read_flags(simulation *s, char **flag)
             s->json = true;
         else if (strcmp(*flag, "--plant-download") == 0)
             s->planted = true;
-        else if (!number || !*++flag || (*number = strtoll(*flag, &end, 10)) < 1 ||
-                 *number > INT32_MAX - BATCH || *end)
+        else if (!number || !*++flag || (*number = strtoll(*flag, &end, 10)) < 1 || *number > INT32_MAX ||
+                 *end)
             return false;
     }
     return true;
@@ -232,15 +203,15 @@ int main(int argc, char **argv)
     ferry_timing loop;
     {
         FERRY_TIMED_REGION(loop, s.ctx, "time loop");
-        for (int step = 0; step < s.steps; step++) {
-            advance(&s, step);
-            if (!s.planted && ((step + 1) % BATCH == 0 || step + 1 == s.steps))
-                download_batch(&s, step / BATCH * BATCH, step + 1);
-        }
+        for (int step = 0; step < s.steps; step++)
+            take_step(&s, step);
     }
+    if (!s.planted)
+        FERRY_CHECK(ferry_to_host(s.modes, s.history, ferry_array_bytes(s.history)));
     int status = print_result(&s, loop.elapsed);
 
-    ferry_array *arrays[] = {s.x, s.v, s.cells, s.copies, s.density, s.field, s.history};
+    ferry_graph_free(s.advance);
+    ferry_array *arrays[] = {s.x, s.v, s.density, s.field, s.mode, s.step, s.history};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         ferry_release(arrays[i]);
     ferry_close(s.ctx);

@@ -17,7 +17,7 @@ tests_suite_SOURCES = \
     tests/callsite/callers.c \
     tests/device/context.c \
     tests/array/checkpoint.c tests/diagnose/dump.c tests/diagnose/stopwatch.c \
-    tests/examples/landau.c tests/examples/solve.c \
+    tests/examples/landau.c tests/examples/shallow_water.c tests/examples/solve.c \
     tests/interop/cuda_compat.c tests/interop/dlpack.c tests/interop/raw_memory.c \
     tests/ledger/budget.c tests/ledger/counter.c tests/ledger/generated.c tests/ledger/guard.c tests/ledger/model.c \
     tests/ledger/waste.c tests/ledger/whole_run.c \
@@ -39,7 +39,8 @@ tests_suite_SOURCES = \
     tests/support/profiles.c tests/support/profiles.h tests/support/solvers.c tests/support/solvers.h \
     tests/support/values.c tests/support/values.h \
     tests/tools/command.c tests/tools/diff.c tests/tools/json_stream.c tests/tools/report.c tests/tools/same_job.c \
-    tests/user_kernel/catalogue.c tests/user_kernel/launch.c tests/user_kernel/pair.c
+    tests/user_kernel/catalogue.c tests/user_kernel/deposits.c tests/user_kernel/grids.c tests/user_kernel/launch.c \
+    tests/user_kernel/pair.c tests/user_kernel/reductions.c
 tests_suite_SOURCES += lib/placement/plan.c
 tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)/lib $(CUNIT_CFLAGS) $(HWLOC_CFLAGS)
 tests_suite_LDADD = libferry.la $(CUNIT_LIBS) $(HWLOC_LIBS) -lm

@@ -11,7 +11,7 @@ TEST("Landau damping has the rate and frequency of linear theory, and its step k
     NEAR(number_in(result, "frequency"), 1.4156, 0.01);
     json_t *transfers = json_object_get(load_json("run.json"), "transfers");
     EQUAL(json_array_size(transfers), 1);
-    EQUAL(number_in(json_array_get(transfers, 0), "count"), 2);
+    EQUAL(number_in(json_array_get(transfers, 0), "count"), 1);
 }
 
 TEST("the planted download breaks the budget at its line")
@@ -39,7 +39,7 @@ TEST("the first finding is the planted line, the fixed run has none, and a diff 
     CONTAINS(line, format("landau.c:%d: ", line_with("examples/landau.c", "classic mistake")));
     CONTAINS(SUCCEEDS("ferry run --device-time --save fixed.json -- $BUILD/examples/landau").err,
              "Findings: no problem found.");
-    CONTAINS(SUCCEEDS("ferry diff planted.json fixed.json").out, "to_host  200 -> 0  102400 -> 0  gone");
+    CONTAINS(SUCCEEDS("ferry diff planted.json fixed.json").out, "to_host  200 -> 0  1600 -> 0  gone");
     SUCCEEDS("ferry diff --threshold 1e9 planted.json fixed.json"); /* so that no time can fail it */
     EQUAL(shell("ferry diff --threshold 1000 fixed.json planted.json").status, 1);
 }

@@ -4,20 +4,25 @@
 
 enum { DOT = 0 };
 
-static exact plain(int reduction, ferry_dtype dtype, const exact *a, const exact *b, int64_t length,
-                   int64_t stride)
+static exact plain(int reduction, ferry_dtype dtype, ferry_dtype out, const exact *a, const exact *b,
+                   int64_t length, int64_t stride)
 {
-    ferry_dtype multiplies_in = is_float(dtype) ? FERRY_F64 : dtype;
-    exact total = 0, low = highest_of(dtype), high = lowest_of(dtype);
+    ferry_dtype multiplies_in = is_float(dtype) ? FERRY_F64 : out;
+    exact total = 0, low = highest_of(dtype), high = lowest_of(dtype), lowest = -1, highest = -1;
     for (int64_t i = 0; i < length * stride; i += stride) {
         exact factor = reduction == FERRY_SUM ? 1 : reduction == DOT ? b[i] : a[i];
-        total = add_summand(dtype, total, stored_product(multiplies_in, a[i], factor));
+        if (reduction < FERRY_ARGMIN)
+            total = add_summand(out, total, stored_product(multiplies_in, a[i], factor));
+        lowest = i == 0 || a[i] < low ? (exact)i / stride : lowest;
+        highest = i == 0 || a[i] > high ? (exact)i / stride : highest;
         low = a[i] < low ? a[i] : low;
         high = a[i] > high ? a[i] : high;
     }
     if (reduction == FERRY_MIN || reduction == FERRY_MAX)
         return reduction == FERRY_MIN ? low : high;
-    return as_stored(dtype, reduction == FERRY_NORM ? sqrt((double)total) : total);
+    if (reduction >= FERRY_ARGMIN)
+        return reduction == FERRY_ARGMIN ? lowest : highest;
+    return as_stored(out, reduction == FERRY_NORM ? sqrt((double)total) : total);
 }
 
 /* Inputs with an exact sum: with fewer than 2^21 terms, each term may use 32 of a double's 53 bits. */
@@ -32,8 +37,18 @@ static exact *inputs_for(int reduction, ferry_dtype dtype, int64_t count)
     return values;
 }
 
+static ferry_dtype output_for(int reduction, ferry_dtype dtype)
+{
+    if (reduction >= FERRY_ARGMIN)
+        return FERRY_I64;
+    if (random_below(2) || bytes_of(dtype) == 8)
+        return dtype;
+    return is_float(dtype) ? FERRY_F64 : dtype == FERRY_U8 && random_below(2) ? FERRY_U32 : FERRY_I64;
+}
+
 static void check_reduction(int reduction, ferry_dtype dtype, dimensions of, int axis)
 {
+    ferry_dtype out_type = output_for(reduction, dtype);
     exact *as = inputs_for(reduction, dtype, of.size), *bs = inputs_for(reduction, dtype, of.size);
     ferry_array *a = scattered(dtype, of, as), *b = scattered(dtype, of, bs);
     dimensions kept_axes = dimensions_of(0, NULL);
@@ -50,13 +65,13 @@ static void check_reduction(int reduction, ferry_dtype dtype, dimensions of, int
         a = with_count(a, rows);
         live = length / of.shape[0] * rows;
     }
-    exact *expected = any_values(dtype, kept_axes.size);
-    ferry_array *out = scattered(dtype, kept_axes, expected);
+    exact *expected = any_values(out_type, kept_axes.size);
+    ferry_array *out = scattered(out_type, kept_axes, expected);
     OK(reduction == DOT ? ferry_dot_along(out, a, b, axis)
                         : ferry_reduce(out, (ferry_reduction)reduction, a, axis));
     for (int64_t k = 0; k < kept_axes.size; k++) {
         int64_t start = length ? k / inner * inner * length + k % inner : 0;
-        expected[k] = plain(reduction, dtype, as + start, bs + start, live, inner);
+        expected[k] = plain(reduction, dtype, out_type, as + start, bs + start, live, inner);
     }
     ALL_VALUES(out, expected);
 }
@@ -64,14 +79,34 @@ static void check_reduction(int reduction, ferry_dtype dtype, dimensions of, int
 TEST("every reduction agrees with a plain loop, whole or along an axis, over random shapes, strides and "
      "counts")
 {
-    ROUNDS(round, 700) {
-        int reduction = round % 5 ? FERRY_SUM + round % 5 - 1 : DOT;
-        ferry_dtype dtype = (ferry_dtype)(round / 5 % (reduction == FERRY_NORM ? 2 : DTYPES));
+    ROUNDS(round, 980) {
+        int reduction = round % 7 ? FERRY_SUM + round % 7 - 1 : DOT;
+        ferry_dtype dtype = (ferry_dtype)(round / 7 % (reduction == FERRY_NORM ? 2 : DTYPES));
         dimensions of = random_dimensions();
         check_reduction(reduction, dtype, of, (int)random_below(of.ndim + 1) - 1);
     }
     check_reduction(FERRY_SUM, FERRY_F32, dimensions_of(SHAPE(300, 4100)), 0);
     check_reduction(DOT, FERRY_F64, dimensions_of(SHAPE(1200000)), -1);
+}
+
+TEST("a wide output counts a mask, a narrow one is refused, and the first NaN is the extreme")
+{
+    ferry_array *mask = zeros(FERRY_U8, SHAPE(70000)), *count = zeros(FERRY_I64, 0, NULL);
+    OK(ferry_fill(mask, 1));
+    OK(ferry_sum(count, mask));
+    VALUES(count, 70000);
+    FAILS(FERRY_ERR_ARGUMENT, "the output is u64 and the input i32",
+          ferry_sum(zeros(FERRY_U64, 0, NULL), zeros(FERRY_I32, SHAPE(2))));
+    FAILS(FERRY_ERR_ARGUMENT, "argmax: the output must be i64, not u8",
+          ferry_reduce(zeros(FERRY_U8, 0, NULL), FERRY_ARGMAX, mask, 0));
+    double *values = random_reals(70000);
+    values[50000] = values[60000] = NAN;
+    for (ferry_reduction which = FERRY_ARGMIN; which <= FERRY_ARGMAX; which++) {
+        OK(ferry_reduce(count, which, array_of(FERRY_F64, SHAPE(70000), values), FERRY_ALL_AXES));
+        VALUES(count, 50000);
+        OK(ferry_reduce(count, which, VECTOR(FERRY_F32, 1, NAN, 0, NAN), 0));
+        VALUES(count, 1);
+    }
 }
 
 TEST("sums are accurate where a running sum is not")

@@ -72,6 +72,29 @@ TEST("two sections of one name that link-time optimisation mixes up are an error
     CONTAINS(shell("./second").err, "a section of the same name");
 }
 
+TEST("views, reductions and deposits compile cleanly as C and C++, and need an index for each axis")
+{
+    SKIP_UNLESS(on_backend("host"), "it runs once");
+    write_file("all.c", "#include <ferry/ferry.h>\n"
+                        "static inline void add(FERRY_TARGET(float, 1) t, FERRY_VIEW(const float, 2) u, "
+                        "FERRY_REDUCER(float) r)\n"
+                        "{ ferry_deposit(t, 0, FERRY_AT(u, INDICES)); ferry_contribute(r, 1.0F); }\n"
+                        "FERRY_KERNEL(all, (i, j), FERRY_IN(float, u, 2), FERRY_DEPOSIT(float, t, 1),\n"
+                        "    FERRY_REDUCE(FERRY_ARGMAX, float, r), FERRY_DEVICE_VALUE(uint8_t, on))\n"
+                        "{ if (on && i == j) add(t, u, r); }\n");
+    const char *compilers[] = {"gcc -std=c11", "clang -std=c11", "g++ -xc++ -std=c++11",
+                               "clang++ -xc++ -std=c++17"};
+    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+        if (shell("%s --version", compilers[i]).status != 0)
+            continue;
+        const char *compile = format("%s -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror "
+                                     "-I\"$SOURCE/include\" -fsyntax-only all.c",
+                                     compilers[i]);
+        SUCCEEDS("%s -DINDICES=0,1", compile);
+        CONTAINS(shell("%s -DINDICES=0", compile).err, "one index for each of its axes");
+    }
+}
+
 TEST("each item has local arrays of its own, under each compiler's vectoriser")
 {
     SKIP_UNLESS(on_backend("host") && !is_built_with("sanitize") && !is_built_with("coverage"),
@@ -138,5 +161,5 @@ TEST("after ferry_compile_kernels, which works on every backend, a launch compil
     SUCCEEDS("ferry run --cache off --save run.json -- $BUILD/examples/landau --particles 16384 --steps 80");
     json_t *profile = load_json("run.json");
     EQUAL(calls_of(profile, "set-up/ferry.compile"), !on_backend("host") && has_nvrtc());
-    CHECK(!region_row(profile, "time loop/step/deposit/ferry.compile.cache"));
+    CHECK(!region_row(profile, "set-up/ferry.compile.cache"));
 }
