@@ -1,5 +1,5 @@
 /* Benchmarks Ferry's array operations and CG, on the inputs that bench/run.py also gives to NumPy, CuPy and
- * PyTorch. Usage: arrays BACKEND FOLDER ELEMENTS CELLS GRID... */
+ * PyTorch. Usage: arrays BACKEND FOLDER CELLS GRID... */
 #include "measure.h"
 
 #include <stdlib.h>
@@ -16,23 +16,6 @@ static ferry_array *zeros(ferry_dtype dtype, int64_t size)
 {
     ferry_array *array;
     FERRY_CHECK(ferry_zeros(&array, ctx, dtype, 1, &size));
-    return array;
-}
-
-static ferry_array *load(const char *folder, const char *name, ferry_dtype dtype)
-{
-    char path[4096];
-    (void)snprintf(path, sizeof path, "%s/%s", folder, name);
-    ferry_array *array = zeros(dtype, length);
-    size_t bytes = ferry_array_bytes(array);
-    void *data = host_memory(bytes);
-    FILE *file = fopen(path, "rb");
-    if (!file || fread(data, 1, bytes, file) != bytes || fclose(file) != 0) {
-        perror(path);
-        exit(EXIT_FAILURE);
-    }
-    FERRY_CHECK(ferry_to_device(array, data, bytes));
-    free(data);
     return array;
 }
 
@@ -162,22 +145,22 @@ static void measure_cg(int32_t side)
 
 int main(int argc, char **argv)
 {
-    if (argc < 5)
+    if (argc < 4)
         return EXIT_FAILURE;
     FERRY_CHECK(ferry_open(&ctx, argv[1]));
-    length = strtol(argv[3], NULL, 10);
-    cells = strtol(argv[4], NULL, 10);
-    values = load(argv[2], "values", FERRY_F64);
-    other = load(argv[2], "values", FERRY_F64);
-    keys = load(argv[2], "keys", FERRY_I64);
-    mask = load(argv[2], "mask", FERRY_U8);
+    cells = strtol(argv[3], NULL, 10);
+    values = load_input(ctx, argv[2], "values");
+    other = load_input(ctx, argv[2], "values");
+    keys = load_input(ctx, argv[2], "keys");
+    mask = load_input(ctx, argv[2], "mask");
+    length = ferry_array_size(values);
     out = zeros(FERRY_F64, length);
     sorted_keys = zeros(FERRY_I64, length);
     sums = zeros(FERRY_F64, cells);
     one = zeros(FERRY_F64, 1);
     count = zeros(FERRY_I64, 1);
     measure_arrays();
-    for (int i = 5; i < argc; i++)
+    for (int i = 4; i < argc; i++)
         measure_cg((int32_t)strtol(argv[i], NULL, 10));
     return EXIT_SUCCESS;
 }

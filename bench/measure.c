@@ -128,6 +128,15 @@ void free_arrays(ferry_csr_arrays arrays)
     free((void *)arrays.values);
 }
 
+ferry_array *load_input(ferry_context *ctx, const char *folder, const char *name)
+{
+    char path[4096];
+    (void)snprintf(path, sizeof path, "%s/%s.npy", folder, name);
+    ferry_array *array;
+    FERRY_CHECK(ferry_load(&array, ctx, path));
+    return array;
+}
+
 double sampled_sum(const ferry_array *array)
 {
     ferry_array *samples, *sum;
@@ -137,6 +146,17 @@ double sampled_sum(const ferry_array *array)
     FERRY_CHECK(ferry_sum(sum, samples));
     FERRY_CHECK(ferry_item(&value, sum));
     ferry_release(samples);
+    ferry_release(sum);
+    return value;
+}
+
+double sum_of_squares(const ferry_array *array)
+{
+    ferry_array *sum;
+    double value;
+    FERRY_CHECK(ferry_zeros(&sum, ferry_array_context(array), FERRY_F64, 0, NULL));
+    FERRY_CHECK(ferry_dot(sum, array, array));
+    FERRY_CHECK(ferry_item(&value, sum));
     ferry_release(sum);
     return value;
 }

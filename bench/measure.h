@@ -43,9 +43,13 @@ void free_arrays(ferry_csr_arrays arrays);
 /** Allocate zeroed host memory, on huge pages if large, as Ferry and NumPy do. Aborts if out of memory. */
 void *host_memory(size_t bytes);
 
+/** The array that bench/run.py has saved as FOLDER/NAME.npy. */
+ferry_array *load_input(ferry_context *ctx, const char *folder, const char *name);
+
 /** The sum of every SAMPLE_STRIDE-th element of an f64 array. */
 enum { SAMPLE_STRIDE = 997 };
 double sampled_sum(const ferry_array *array);
+double sum_of_squares(const ferry_array *array);
 
 #ifdef __cplusplus
 }

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-KERNELS = ("load", "deposit", "solve_field", "record_mode", "push")
+KERNELS = ("load", "solve_field", "push", "record")
 
 
 def device_times(build: Path, particles: int) -> Iterator[tuple[str, float, float]]:
@@ -16,17 +16,16 @@ def device_times(build: Path, particles: int) -> Iterator[tuple[str, float, floa
         saved, seen = Path(folder, "run.json"), Path(folder, "seen.nsys-rep")
         run = f"run -o none --backend cuda --device-time --save {saved} --".split()
         landau = [str(build / "examples/landau"), "--particles", str(particles)]
-        profile = ["nsys", "profile", "-t", "cuda", "-o", str(seen), str(build / "ferry"), *run, *landau]
+        profile = ["nsys", "profile", "-t", "cuda", "--cuda-graph-trace=node", "-o", str(seen), str(build / "ferry"), *run, *landau]
         subprocess.run(profile, check=True, stdout=subprocess.DEVNULL)
         stats = ["nsys", "stats", "-q", "-f", "csv", "-r", "cuda_gpu_kern_sum", str(seen)]
         theirs = list(csv.DictReader(subprocess.check_output(stats, text=True).strip().splitlines()))
         regions = json.loads(saved.read_text())["regions"]
-    for name in (*KERNELS, "sum"):
+    for name in KERNELS:
         own = [row for row in regions if row["path"][-1] == f"ferry.kernel.{name}"]
-        pattern = "reduce" if name == "sum" else f"ferry_kernel_{name}"
-        seen_rows = [row for row in theirs if pattern in row["Name"]]
+        seen_rows = [row for row in theirs if f"ferry_kernel_{name}" in row["Name"]]
         total = sum(float(row["Total Time (ns)"]) for row in seen_rows)
-        calls = sum(int(row["Instances"]) for row in seen_rows)  # ferry_sum launches two kernels
+        calls = sum(int(row["Instances"]) for row in seen_rows)
         yield name, sum(row["device_ns"] for row in own) / calls, total / calls
 
 

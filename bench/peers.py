@@ -5,13 +5,15 @@ import math
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 Array = Any  # an array of whichever library is being measured
 CELLS = 1 << 20
 PARTICLES = (10**5, 10**7)
 STEPS = 200
+LANDAU_CELLS = 64
+DT, DX = 0.1, 4 * math.pi / LANDAU_CELLS
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,9 @@ class Row:
     seconds: float
     spread: float
     check: float
+
+    def per(self, count: int) -> "Row":
+        return replace(self, seconds=self.seconds / count)
 
 
 @dataclass(frozen=True)
@@ -108,42 +113,23 @@ def cupy_rows(given: Inputs) -> Iterator[Row]:
     )
 
 
-def landau(xp: Any, special: Any, wait: Callable[[], object], particles: int) -> Row:
-    """The step of examples/landau.c, in whole-array operations, with no sort and no download."""
-    cells, dt, dx = 64, 0.1, 4 * math.pi / 64
+def landau_start(xp: Any, special: Any, particles: int) -> tuple[Array, Array]:
+    """The first positions and velocities of examples/landau.c."""
     number = xp.arange(particles)
     phase = even = 2 * math.pi * (number + 0.5) / particles
     for _ in range(8):
         phase = even - 0.02 * xp.sin(phase)
     bits = (particles - 1).bit_length()
     share = sum((number >> bit & 1) * 0.5 ** (bit + 1) for bit in range(bits)) + 0.5 ** (bits + 1)
-    apart = (xp.arange(cells)[:, None] - xp.arange(cells)) % cells
-    sawtooth = xp.where(apart > 0, apart / cells - 0.5, 0) * dx
-    wave = 2 / cells * xp.sin(0.5 * dx * xp.arange(cells))
-    history, times = xp.zeros(STEPS), []
-    for _ in range(4):
-        x, v = phase * cells / (2 * math.pi), special.ndtri(share)
-        wait()
-        start = time.perf_counter()
-        for step in range(STEPS):
-            left = x.astype(xp.int32)
-            right, weight = (left + 1) % cells, x - left
-            density = xp.zeros(cells)
-            xp.add.at(density, left, 1 - weight)
-            xp.add.at(density, right, weight)
-            field = sawtooth @ density * (cells / particles)
-            history[step] = wave @ field
-            v -= (dt if step else dt / 2) * (field[left] * (1 - weight) + field[right] * weight)
-            x = (x + v * (dt / dx)) % cells
-        wait()
-        times.append((time.perf_counter() - start) / STEPS)
-    low, median, high = statistics.quantiles(times[1:], n=4, method="inclusive")
-    return Row(f"Landau step, {particles:,} by CuPy", median, (high - low) / median, float(history[-1]))
+    return phase * LANDAU_CELLS / (2 * math.pi), special.ndtri(share)
 
 
-def cupy_landau_rows(_: Inputs) -> Iterator[Row]:
-    cupy, special = importlib.import_module("cupy"), importlib.import_module("cupyx.scipy.special")
-    return (landau(cupy, special, cupy.cuda.Device().synchronize, particles) for particles in PARTICLES)
+def landau_operators(xp: Any) -> tuple[Array, Array]:
+    """The matrix that gives the field from the density, and the vector that gives the field's first mode."""
+    cells = xp.arange(LANDAU_CELLS)
+    apart = (cells[:, None] - cells) % LANDAU_CELLS
+    sawtooth = xp.where(apart > 0, apart / LANDAU_CELLS - 0.5, 0) * DX
+    return sawtooth, 2 / LANDAU_CELLS * xp.sin(0.5 * DX * cells)
 
 
 def torch_rows(given: Inputs) -> Iterator[Row]:

@@ -1,7 +1,12 @@
 /* Benchmarks the profiler's overhead: a region's begin and end, and a small copy with its ledger entry,
- * against two calls of clock_gettime. */
+ * against two calls of clock_gettime, NVTX without a tool, and Caliper if the loader finds it. */
 #include "measure.h"
 
+#ifdef HAVE_NVTX
+#include <nvtx3/nvToolsExt.h>
+#endif
+
+#include <dlfcn.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +56,43 @@ static void read_clocks_on_all_threads(void)
 {
 #pragma omp parallel
     read_clocks();
+}
+
+#ifdef HAVE_NVTX
+static void visit_nvtx(void)
+{
+    for (int i = 0; i < PAIRS; i++) {
+        nvtxRangePushA("region 0");
+        __asm__ volatile("" ::: "memory");
+        nvtxRangePop();
+    }
+}
+#endif
+
+static void (*caliper_begin)(const char *), (*caliper_end)(const char *);
+
+static void visit_caliper(void)
+{
+    for (int i = 0; i < PAIRS; i++) {
+        caliper_begin("region 0");
+        caliper_end("region 0");
+    }
+}
+
+/* Caliper's runtime-report keeps what a region that is on does: the calls and the time of each path. */
+static void measure_peers(void)
+{
+#ifdef HAVE_NVTX
+    MEASURE(NULL, {"region off", visit_one, 20, tags_off}, {"region off by NVTX, no tool", visit_nvtx, 20});
+#endif
+    setenv("CALI_CONFIG", "runtime-report(output=/dev/null)", 1);
+    void *caliper = dlopen("libcaliper.so", RTLD_NOW);
+    if (!caliper)
+        return;
+    *(void **)&caliper_begin = dlsym(caliper, "cali_begin_region");
+    *(void **)&caliper_end = dlsym(caliper, "cali_end_region");
+    if (caliper_begin && caliper_end)
+        MEASURE(NULL, {"region on", visit_one, 3, tags_on}, {"region on by Caliper", visit_caliper, 1});
 }
 
 static void download(void)
@@ -103,6 +145,7 @@ int main(void)
             {"tag off, all threads", visit_on_all_threads, 20},
             {"whole 8-byte copy, counter open", download, 1}, {"tag on", visit_one, 3, tags_on},
             {"tag on, 100,000 names", visit_many, 3}, {"tag on, all threads", visit_on_all_threads, 3});
+    measure_peers();
     ferry_counter_free(counter);
     ferry_release(scalar);
     ferry_close(ctx);

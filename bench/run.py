@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure Ferry beside its peers in one run, check that the results agree, and print Markdown tables.
 
-Usage: run.py BUILD_FOLDER [profiler] [host] [sim] [python] [scale] [gpu] [nsys]
+Usage: run.py BUILD_FOLDER [profiler] [host] [sim] [python] [scale] [gpu] [steps] [nsys]
 """
 
 import importlib
@@ -14,9 +14,10 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import jax_peers
 import nsys
 import peers
 import python
@@ -26,7 +27,10 @@ from peers import Inputs, Row
 
 @dataclass(frozen=True)
 class Target:
-    """An upper bound on the ratio of a row's time to that of the fastest row that `baseline` names."""
+    """An upper bound on the ratio of a row's time to that of its fastest baseline.
+
+    A `baseline` with "by" in it stands for all rows whose names start with it.
+    """
 
     row: str
     baseline: str
@@ -44,6 +48,8 @@ PROFILER = [
     Target("tag on, 100,000 names", "tag on", 1.2),
     Target("tag on, all threads", "tag on", 1.2),
     Target("two clock reads, all threads", "two clock reads"),
+    Target("region off", "region off by "),
+    Target("region on", "region on by "),
 ]
 USER_KERNELS = [Target(f"user's {name}", f"user's {name} by ", 1.05) for name in ("drift", "orbit")]
 HOST = [
@@ -59,6 +65,26 @@ HOST = [
     Target("CG 1024", "CG 1024 by ", 1 / 2),
     Target("CG 256, tags on", "CG 256", 1.03),
     *USER_KERNELS,
+]
+DEPOSITS = [f"deposit {side}², {order}" for side in (32, 1024) for order in ("random", "sorted")]
+HOST_GRIDS = [
+    *(Target(f"stencil {side}³", f"stencil {side}³ by ", 1.1) for side in (64, 250)),
+    Target("expression", "expression by "),
+    *(Target(name, f"{name} by ", 1.2) for name in DEPOSITS),
+    *(Target(f"{name}, repeatable", name) for name in DEPOSITS),
+]
+STEPS = [
+    Target("Landau step, 100,000", "Landau step, 100,000 by JAX", 0.67),
+    Target("Landau step, 100,000", "Landau step, 100,000 by hand"),
+    Target("Landau step, 10,000,000", "Landau step, 10,000,000 by JAX", 0.4),
+    Target("Landau step, 10,000,000", "Landau step, 10,000,000 by hand", 1.25),
+    Target("expression", "expression by JAX", 0.65),
+    Target("expression", "expression by CUB"),
+    Target("stencil 512³", "stencil 512³ by JAX", 1),
+    Target("stencil 512³", "stencil 512³ by hand", 1.1),
+    *(Target(name, f"{name} by ") for name in DEPOSITS),
+    *(Target(f"{name}, repeatable", name) for name in DEPOSITS),
+    *(Target(f"matrix-free CG {side}", f"matrix-free CG {side} by ", 1) for side in (256, 2048)),
 ]
 CUDA_SOURCE = [
     *(Target(name, f"{name} by ", 2) for name in ("triad", "stencil", "push")),
@@ -76,11 +102,12 @@ GPU = [
     Target("small user's kernel, device times", "small user's kernel", 1.15),
     Target("small add, watching", "small add, before watching", 1.05),
     *USER_KERNELS,
-    *(Target(f"Landau step, {count:,}", f"Landau step, {count:,} by ", 1 / 3) for count in peers.PARTICLES),
     Target("add", "add by ", 1),
     Target("sum", "sum by ", 1),
-    Target("sort, key_bits", "sort by ", 1 / 2),
-    Target("sort", "sort by ", 1),
+    Target("sort, key_bits", "sort, key_bits by CUB"),
+    Target("sort", "sort by CUB"),
+    Target("sort, key_bits", "sort by PyTorch", 1 / 2),
+    Target("sort", "sort by PyTorch", 1),
     Target("segment sum", "segment sum by ", 1),
     Target("segment sum, sorted", "segment sum, sorted by ", 1 / 2.5),
     Target("segment sum, sorted and planned", "segment sum, sorted by ", 1 / 2.5),
@@ -120,22 +147,37 @@ def landau_row(build: Path, particles: int) -> Row:
         str(peers.STEPS),
     ]
     environment = {**os.environ, "FERRY_BACKEND": "cuda"}
-    runs = [json.loads(subprocess.check_output(list(map(str, command)), env=environment)) for _ in range(3)]
+    runs = [json.loads(subprocess.check_output(list(map(str, command)), env=environment)) for _ in range(7)]
     low, median, high = statistics.quantiles((run["step_seconds"] for run in runs), n=4, method="inclusive")
     return Row(f"Landau step, {particles:,}", median, (high - low) / median, runs[0]["first_mode"])
+
+
+def step_rows(build: Path) -> list[Row]:
+    rows = program_rows(build / "bench/device_grids")
+    rows += [landau_row(build, particles) for particles in peers.PARTICLES]
+    for row in program_rows(build / "bench/landau_by_hand", peers.STEPS, *peers.PARTICLES):
+        rows.append(replace(row, name=f"Landau step, {int(row.name):,} by hand").per(peers.STEPS))
+    try:
+        rows.extend(jax_peers.rows())
+    except ImportError as error:
+        print(f"A peer is left out: {error}")
+    return rows
 
 
 def array_rows(
     build: Path, backend: str, length: int, grids: tuple[int, ...], *others: Callable[[Inputs], Iterator[Row]]
 ) -> list[Row]:
-    random = importlib.import_module("numpy").random.default_rng(1)
+    numpy = importlib.import_module("numpy")
+    random = numpy.random.default_rng(1)
     given = Inputs(
         random.random(length), random.integers(0, peers.CELLS, length), random.random(length) < 0.5, grids
     )
     with tempfile.TemporaryDirectory() as folder:
         for name in ("values", "keys", "mask"):
-            getattr(given, name).tofile(Path(folder, name))
-        rows = program_rows(build / "bench/arrays", backend, folder, length, peers.CELLS, *grids)
+            numpy.save(Path(folder, name), getattr(given, name))
+        rows = program_rows(build / "bench/arrays", backend, folder, peers.CELLS, *grids)
+        if backend == "cuda":
+            rows += program_rows(build / "bench/cub_sort", folder, peers.CELLS)
     for other in others:
         try:
             rows.extend(other(given))
@@ -163,7 +205,7 @@ def print_table(title: str, rows: list[Row], targets: Iterable[Target], per: int
     agreed = True
     for target in targets:
         own = next((row for row in rows if row.name == target.row), None)
-        prefix = target.baseline if target.baseline.endswith(" ") else None
+        prefix = target.baseline if " by " in target.baseline else None
         others = [
             row for row in rows if row.name == target.baseline or (prefix and row.name.startswith(prefix))
         ]
@@ -193,22 +235,24 @@ def main(build: Path, parts: list[str]) -> int:
     if "host" in parts:
         rows = array_rows(build, "host", 1 << 24, (256, 1024), peers.numpy_rows)
         agreed &= print_table("Host", rows + program_rows(build / "bench/kernels"), HOST)
+        agreed &= print_table("Grids on the host", program_rows(build / "bench/grids"), HOST_GRIDS)
     if "sim" in parts and (build / "bench/cuda_source").exists():
         agreed &= print_table("CUDA source on sim", program_rows(build / "bench/cuda_source"), CUDA_SOURCE)
     if "python" in parts:
         agreed &= print_table("Python, tags off", list(python.rows()), PYTHON, per=python.PAIRS)
     if "scale" in parts:
         scale.print_table(build)
-    if "gpu" in parts and "cuda:0" not in info:
-        print("\nGPU: skipped, since no device answers")
-    elif "gpu" in parts:
+    if "cuda:0" not in info:
+        if {"gpu", "steps", "nsys"} & set(parts):
+            print("\nGPU: skipped, since no device answers")
+        return 0 if agreed else 1
+    if "gpu" in parts:
         rows = program_rows(build / "bench/device")
-        rows += array_rows(
-            build, "cuda", 1 << 26, (256, 2048), peers.cupy_rows, peers.cupy_landau_rows, peers.torch_rows
-        )
-        rows += [landau_row(build, particles) for particles in peers.PARTICLES]
+        rows += array_rows(build, "cuda", 1 << 26, (256, 2048), peers.cupy_rows, peers.torch_rows)
         agreed &= print_table("GPU", rows, GPU)
-    if "nsys" in parts and "cuda:0" in info and shutil.which("nsys"):
+    if "steps" in parts:
+        agreed &= print_table("Kernels and whole steps on the GPU", step_rows(build), STEPS)
+    if "nsys" in parts and shutil.which("nsys"):
         nsys.print_table(build, peers.PARTICLES)
     return 0 if agreed else 1
 
@@ -219,6 +263,6 @@ if __name__ == "__main__":
     sys.exit(
         main(
             Path(sys.argv[1]).resolve(),
-            sys.argv[2:] or ["profiler", "host", "sim", "python", "scale", "gpu", "nsys"],
+            sys.argv[2:] or ["profiler", "host", "sim", "python", "scale", "gpu", "steps", "nsys"],
         )
     )
