@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-KERNELS = ("load", "solve_field", "push", "record")
+KERNELS = ("load", "solve_field", "push")
 
 
 def device_times(build: Path, particles: int) -> Iterator[tuple[str, float, float]]:

@@ -57,31 +57,28 @@ FERRY_KERNEL(load, i, FERRY_OUT(double, x), FERRY_OUT(double, v), FERRY_DEPOSIT(
 }
 
 /* Gauss's law: in a periodic box, the field of a sheet of charge and its background is a sawtooth. `mode` is
- * the amplitude of the field's first mode. */
-FERRY_KERNEL(solve_field, cell, FERRY_OUT(double, field), FERRY_IN(double, density),
-             FERRY_REDUCE(FERRY_SUM, double, mode))
+ * the amplitude of the field's first mode. A launch takes longer than this work, so the kernel also clears
+ * the next density and counts the step. */
+FERRY_KERNEL(solve_field, cell, FERRY_OUT(double, field), FERRY_IN(double, density), FERRY_OUT(double, next),
+             FERRY_REDUCE(FERRY_SUM, double, mode), FERRY_INOUT(int64_t, step))
 {
     double sum = 0;
     for (int apart = 1; apart < CELLS; apart++)
         sum += ((double)apart / CELLS - 0.5) * density[(cell + CELLS - apart) % CELLS];
     field[cell] = sum * dx;
     ferry_contribute(mode, 2.0 / CELLS * field[cell] * sin(wave_number * dx * (double)cell));
-}
-
-/* Note the mode, count the step, and clear the density for the next. One launch costs less than three. */
-FERRY_KERNEL(record, cell, FERRY_OUT(double, history), FERRY_INOUT(int64_t, step), FERRY_OUT(double, density),
-             FERRY_DEVICE_VALUE(double, mode))
-{
+    next[cell] = 0;
     if (cell == 0)
-        history[(*step)++] = mode;
-    density[cell] = 0;
+        ++*step;
 }
 
 /* A leapfrog, whose first kick is half a step. */
 FERRY_KERNEL(push, i, FERRY_INOUT(double, x), FERRY_INOUT(double, v), FERRY_IN(double, field),
-             FERRY_DEPOSIT(double, density, 1), FERRY_DEVICE_VALUE(int64_t, step),
-             FERRY_VALUE(int64_t, particles))
+             FERRY_DEPOSIT(double, density, 1), FERRY_VALUE(int64_t, particles), FERRY_OUT(double, history),
+             FERRY_DEVICE_VALUE(double, mode), FERRY_DEVICE_VALUE(int64_t, step))
 {
+    if (i == 0)
+        history[step - 1] = mode;
     int cell = (int)x[i];
     double force = -(field[cell] * (cell + 1 - x[i]) + field[(cell + 1) % CELLS] * (x[i] - cell));
     double velocity = v[i] + (step == 1 ? dt / 2 : dt) * force, moved = wrapped(x[i] + velocity * (dt / dx));
@@ -96,9 +93,9 @@ typedef struct {
     int64_t particles, steps;
     bool planted, json;
     ferry_context *ctx;
-    ferry_array *x, *v, *density, *field, *mode, *step, *history;
-    ferry_graph *advance;
-    double *modes; /* the history, on the host */
+    ferry_array *x, *v, *density[2], *field, *mode, *step, *history;
+    ferry_graph *advance[2]; /* the even and the odd steps */
+    double *modes;           /* the history, on the host */
 } simulation;
 
 static void set_up(simulation *s)
@@ -108,26 +105,29 @@ static void set_up(simulation *s)
     FERRY_CHECK(ferry_compile_kernels(s->ctx, 0));
     FERRY_CHECK(ferry_zeros(&s->x, s->ctx, FERRY_F64, 1, &s->particles));
     FERRY_CHECK(ferry_zeros(&s->v, s->ctx, FERRY_F64, 1, &s->particles));
-    FERRY_CHECK(ferry_zeros(&s->density, s->ctx, FERRY_F64, 1, (int64_t[]){CELLS}));
+    for (int k = 0; k < 2; k++)
+        FERRY_CHECK(ferry_zeros(&s->density[k], s->ctx, FERRY_F64, 1, (int64_t[]){CELLS}));
     FERRY_CHECK(ferry_zeros(&s->field, s->ctx, FERRY_F64, 1, (int64_t[]){CELLS}));
     FERRY_CHECK(ferry_zeros(&s->mode, s->ctx, FERRY_F64, 0, NULL));
     FERRY_CHECK(ferry_zeros(&s->step, s->ctx, FERRY_I64, 0, NULL));
     FERRY_CHECK(ferry_zeros(&s->history, s->ctx, FERRY_F64, 1, &s->steps));
-    FERRY_CHECK(ferry_launch(load, ferry_each_row(s->x), s->x, s->v, s->density, s->particles));
+    FERRY_CHECK(ferry_launch(load, ferry_each_row(s->x), s->x, s->v, s->density[0], s->particles));
 
-    /* The step's number lives on the device, so one graph serves every step. */
-    FERRY_CHECK(ferry_capture_begin(s->ctx));
-    FERRY_CHECK(ferry_launch(solve_field, ferry_each_row(s->field), s->field, s->density, s->mode));
-    FERRY_CHECK(ferry_launch(record, ferry_each_row(s->field), s->history, s->step, s->density, s->mode));
-    FERRY_CHECK(
-        ferry_launch(push, ferry_each_row(s->x), s->x, s->v, s->field, s->density, s->step, s->particles));
-    FERRY_CHECK(ferry_capture_end(&s->advance, s->ctx));
+    /* The step's number lives on the device and the densities swap, so two graphs serve every step. */
+    for (int k = 0; k < 2; k++) {
+        ferry_array *now = s->density[k], *next = s->density[1 - k];
+        FERRY_CHECK(ferry_capture_begin(s->ctx));
+        FERRY_CHECK(ferry_launch(solve_field, ferry_each_row(now), s->field, now, next, s->mode, s->step));
+        FERRY_CHECK(ferry_launch(push, ferry_each_row(s->x), s->x, s->v, s->field, next, s->particles,
+                                 s->history, s->mode, s->step));
+        FERRY_CHECK(ferry_capture_end(&s->advance[k], s->ctx));
+    }
 }
 
 static void take_step(simulation *s, int step)
 {
     FERRY_REGION("step", "app");
-    FERRY_CHECK(ferry_replay(s->advance));
+    FERRY_CHECK(ferry_replay(s->advance[step % 2]));
     FERRY_REGION("diagnostics", "app");
     FERRY_CHECK(ferry_dump("field", step, s->field)); /* only with --dump or --compare */
     if (s->planted)
@@ -210,8 +210,9 @@ int main(int argc, char **argv)
         FERRY_CHECK(ferry_to_host(s.modes, s.history, ferry_array_bytes(s.history)));
     int status = print_result(&s, loop.elapsed);
 
-    ferry_graph_free(s.advance);
-    ferry_array *arrays[] = {s.x, s.v, s.density, s.field, s.mode, s.step, s.history};
+    ferry_graph_free(s.advance[0]);
+    ferry_graph_free(s.advance[1]);
+    ferry_array *arrays[] = {s.x, s.v, s.density[0], s.density[1], s.field, s.mode, s.step, s.history};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         ferry_release(arrays[i]);
     ferry_close(s.ctx);

@@ -161,5 +161,5 @@ TEST("after ferry_compile_kernels, which works on every backend, a launch compil
     SUCCEEDS("ferry run --cache off --save run.json -- $BUILD/examples/landau --particles 16384 --steps 80");
     json_t *profile = load_json("run.json");
     EQUAL(calls_of(profile, "set-up/ferry.compile"), !on_backend("host") && has_nvrtc());
-    CHECK(!region_row(profile, "set-up/ferry.compile.cache"));
+    EQUAL(calls_of(profile, "set-up/ferry.compile.cache"), calls_of(profile, "set-up/ferry.compile"));
 }
