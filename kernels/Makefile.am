@@ -1,6 +1,6 @@
 noinst_LTLIBRARIES = libkernels.la
 libkernels_la_SOURCES = \
-    kernels/common/bins.h kernels/common/body.h \
+    kernels/common/bins.h kernels/common/body.h kernels/common/complex.h \
     kernels/common/call.h kernels/common/dense.h kernels/common/dtype.h kernels/common/element.h \
     kernels/common/elementwise.h kernels/common/fault.h kernels/common/indexing.h kernels/common/krylov.h \
     kernels/common/morton.h kernels/common/order.h kernels/common/population.h kernels/common/random.h \

@@ -36,6 +36,8 @@ ELEMENTS = {
     "f64": "real(c_double)",
     "i32": "integer(c_int)",
     "i64": "integer(c_int64_t)",
+    "c64": "complex(c_float_complex)",
+    "c128": "complex(c_double_complex)",
 }
 # A procedure that takes a 64-bit integer also gets a 32-bit overload, so that a plain literal works.
 WIDTHS = {"i64": "c_int64_t", "i32": "c_int"}

@@ -42,6 +42,8 @@ static int add_constants(PyObject *module)
                      CONSTANT(ERR_UNAVAILABLE),
                      CONSTANT(F32),
                      CONSTANT(F64),
+                     CONSTANT(C64),
+                     CONSTANT(C128),
                      CONSTANT(I32),
                      CONSTANT(I64),
                      CONSTANT(U32),

@@ -16,6 +16,8 @@ typedef enum {
     FERRY_U32 = 4,
     FERRY_U64 = 5,
     FERRY_U8 = 6,
+    FERRY_C64 = 7,  /**< complex, of two f32; see <ferry/complex.h> */
+    FERRY_C128 = 8, /**< complex, of two f64 */
 } ferry_dtype;
 
 typedef struct ferry_array ferry_array;
@@ -53,7 +55,7 @@ FERRY_API ferry_status ferry_to_host_at(ferry_site site, void *dst, const ferry_
 FERRY_API ferry_status ferry_to_host_async_at(ferry_site site, void *dst, const ferry_array *src,
                                               size_t bytes, ferry_context *ctx);
 
-/** The value of an array of one element, waiting as ferry_to_host does. One FERRY_TO_HOST entry. */
+/** The value of an array of one real element, waiting as ferry_to_host does. One FERRY_TO_HOST entry. */
 #define ferry_item(...) ferry_item_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_item_at(ferry_site site, double *out, const ferry_array *one_element);
 

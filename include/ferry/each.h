@@ -3,6 +3,8 @@
 #ifndef FERRY_EACH_H
 #define FERRY_EACH_H
 
+#include <ferry/complex.h>
+
 /* FERRY_EACH_(f, k, (a, b), (c, d)) is f(k, a, b) f(k, c, d), for 1 to 24 tuples. */
 #define FERRY_EACH_(f, k, ...)                                                                               \
     FERRY_EACH_PICK_(__VA_ARGS__, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, \
@@ -42,6 +44,8 @@
     X(int32_t, FERRY_I32, int64_t, __VA_ARGS__) X(int64_t, FERRY_I64, int64_t, __VA_ARGS__) \
     X(uint32_t, FERRY_U32, uint64_t, __VA_ARGS__) X(uint64_t, FERRY_U64, uint64_t, __VA_ARGS__)
 #define FERRY_DTYPES_(X, ...) FERRY_WORD_TYPES_(X, __VA_ARGS__) X(uint8_t, FERRY_U8, uint64_t, __VA_ARGS__)
+#define FERRY_ELEMENT_TYPES_(X, ...) FERRY_DTYPES_(X, __VA_ARGS__) \
+    X(ferry_c64, FERRY_C64, ferry_c128, __VA_ARGS__) X(ferry_c128, FERRY_C128, ferry_c128, __VA_ARGS__)
 // clang-format on
 
 #define FERRY_EACH_1_(f, k, p) FERRY_APPLY_(f, k, FERRY_UNPACK_ p)

@@ -2,7 +2,8 @@
  * no ledger entry: a scalar is passed as a kernel argument. */
 
 /* Inputs are broadcast to the output's shape as in NumPy, and may overlap the output in any way. Integer
- * arithmetic wraps. */
+ * arithmetic wraps. Complex numbers take add, subtract, multiply, divide, power, equal, not_equal, negate,
+ * abs, not, is_finite, sqrt, exp, log and conjugate. */
 #ifndef FERRY_ELEMENTWISE_H
 #define FERRY_ELEMENTWISE_H
 
@@ -34,7 +35,7 @@ typedef enum {
     FERRY_HYPOT = 19,
     /* Of one input, of any type. */
     FERRY_NEGATE = 20,
-    FERRY_ABS = 21,
+    FERRY_ABS = 21, /**< of a complex number: a float of its precision */
     FERRY_NOT = 22, /**< output FERRY_U8: 1 where the input is 0 */
     /* Of one float. */
     FERRY_IS_FINITE = 23, /**< output FERRY_U8 */
@@ -52,6 +53,8 @@ typedef enum {
     FERRY_ATAN = 35,
     FERRY_TANH = 36,
     FERRY_ERF = 37,
+    /* Of one input, of any type. */
+    FERRY_CONJUGATE = 38,
 } ferry_function;
 
 /** out = value */
@@ -98,7 +101,8 @@ FERRY_API ferry_status ferry_where_at(ferry_site site, ferry_array *out, const f
                                       const ferry_array *a, const ferry_array *b);
 
 /** out = a, in the output's type. A float becomes an integer by rounding toward zero and clipping to the
- *  type's range, with 0 for NaN. An integer that does not fit a narrower one wraps. */
+ *  type's range, with 0 for NaN. An integer that does not fit a narrower one wraps. A complex number does not
+ *  become a real one: take ferry_real_part. */
 #define ferry_convert(...) ferry_convert_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_convert_at(ferry_site site, ferry_array *out, const ferry_array *a);
 

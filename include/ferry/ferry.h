@@ -5,6 +5,7 @@
 #include <ferry/array.h>
 #include <ferry/assertion.h>
 #include <ferry/checkpoint.h>
+#include <ferry/complex.h>
 #include <ferry/context.h>
 #include <ferry/dense.h>
 #include <ferry/dlpack.h>

@@ -153,11 +153,11 @@ __attribute__((unused)) static char ferry_unit_;
     {                                                   \
         return dtype;                                   \
     }
-FERRY_DTYPES_(FERRY_DTYPE_OF_, 0)
+FERRY_ELEMENT_TYPES_(FERRY_DTYPE_OF_, 0)
 #define FERRY_DTYPE_(type) ferry_dtype_of_(static_cast<type *>(nullptr))
 #else
 #define FERRY_DTYPE_OF_(type, dtype, wide, unused) , type : dtype
-#define FERRY_DTYPE_(type) _Generic((type)0 FERRY_DTYPES_(FERRY_DTYPE_OF_, 0))
+#define FERRY_DTYPE_(type) _Generic((type)0 FERRY_ELEMENT_TYPES_(FERRY_DTYPE_OF_, 0))
 #endif
 
 #endif

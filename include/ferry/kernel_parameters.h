@@ -1,6 +1,7 @@
 /* The parameters that a kernel can declare. Include <ferry/kernel.h>. */
 
-/* A `type` of element is float, double, int32_t, int64_t, uint32_t, uint64_t or uint8_t. */
+/* A `type` of element is float, double, int32_t, int64_t, uint32_t, uint64_t or uint8_t. Except in a
+ * reduction or a deposit, it may also be ferry_c64 or ferry_c128. */
 #ifndef FERRY_KERNEL_PARAMETERS_H
 #define FERRY_KERNEL_PARAMETERS_H
 

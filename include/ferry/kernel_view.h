@@ -18,7 +18,7 @@
 #ifdef __cplusplus
 #define FERRY_VIEW(type, axes) ferry_view_<type, axes>
 #else
-#define FERRY_VIEW(type, axes) __typeof__(*_Generic((type *)0 FERRY_DTYPES_(FERRY_VIEW_CASE_, axes)))
+#define FERRY_VIEW(type, axes) __typeof__(*_Generic((type *)0 FERRY_ELEMENT_TYPES_(FERRY_VIEW_CASE_, axes)))
 #endif
 
 /* The rest serves the macros above. Programs hold these layouts, so they are a fixed part of the ABI. */
@@ -54,10 +54,10 @@ template <bool Agree> struct ferry_one_index_per_axis_ {
         const type *data;                            \
         FERRY_LAYOUT_(axes);                         \
     } ferry_const_view_##type##_##axes##_;
-FERRY_DTYPES_(FERRY_DEFINE_VIEWS_, 1)
-FERRY_DTYPES_(FERRY_DEFINE_VIEWS_, 2)
-FERRY_DTYPES_(FERRY_DEFINE_VIEWS_, 3)
-FERRY_DTYPES_(FERRY_DEFINE_VIEWS_, 4)
+FERRY_ELEMENT_TYPES_(FERRY_DEFINE_VIEWS_, 1)
+FERRY_ELEMENT_TYPES_(FERRY_DEFINE_VIEWS_, 2)
+FERRY_ELEMENT_TYPES_(FERRY_DEFINE_VIEWS_, 3)
+FERRY_ELEMENT_TYPES_(FERRY_DEFINE_VIEWS_, 4)
 #define FERRY_VIEW_CASE_(type, dtype, wide, axes) \
     , type * : (ferry_view_##type##_##axes##_ *)0, const type * : (ferry_const_view_##type##_##axes##_ *)0
 

@@ -3,7 +3,8 @@
  * repeats bit for bit on every backend and thread count. Integers wrap. */
 
 /* The output has the input's type, or a wider one of its kind that holds all of its values: an i64 counts a
- * mask of u8, and an f64 keeps the digits of a sum of f32. */
+ * mask of u8, and an f64 keeps the digits of a sum of f32. Complex numbers have sums, dot products and norms,
+ * which are real. */
 #ifndef FERRY_REDUCTION_H
 #define FERRY_REDUCTION_H
 
@@ -20,7 +21,7 @@ FERRY_API ferry_status ferry_sum_at(ferry_site site, ferry_array *one_element, c
 #define ferry_norm(...) ferry_norm_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_norm_at(ferry_site site, ferry_array *one_element, const ferry_array *a);
 
-/** The sum of a * b, which have one shape. */
+/** The sum of a * b, which have one shape. Neither is conjugated. */
 #define ferry_dot(...) ferry_dot_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_dot_at(ferry_site site, ferry_array *one_element, const ferry_array *a,
                                     const ferry_array *b);

@@ -20,6 +20,10 @@ FERRY_API ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, in
 /** Axis d of the view is axis axes[d] of `a`. NULL reverses the axes. */
 FERRY_API ferry_status ferry_transpose(ferry_array **out, const ferry_array *a, const int *axes);
 
+/** The real or the imaginary parts of a complex array, as floats of its precision. */
+FERRY_API ferry_status ferry_real_part(ferry_array **out, const ferry_array *a);
+FERRY_API ferry_status ferry_imaginary_part(ferry_array **out, const ferry_array *a);
+
 /** A counted view: only the first `count` rows along axis 0 are live, where `count` is one FERRY_I64 on the
  * device, read when each operation runs and clipped to the rows that there are. If any of an operation's
  * arrays that share their rows is counted, the operation touches live rows only; an operation that cannot

@@ -7,11 +7,14 @@
 #include "common/body.h"
 
 #include <ferry/array.h>
+#include <ferry/complex.h>
 
 /** The values are NumPy's letters for the kinds. */
-typedef enum { DTYPE_FLOAT = 'f', DTYPE_SIGNED = 'i', DTYPE_UNSIGNED = 'u' } dtype_kind;
+typedef enum { DTYPE_FLOAT = 'f', DTYPE_SIGNED = 'i', DTYPE_UNSIGNED = 'u', DTYPE_COMPLEX = 'c' } dtype_kind;
 
-/* ROW(dtype, C type, name, kind, the unsigned type of its size, the type that its sums are kept in, ...) */
+/* ROW(dtype, C type, name, kind, the unsigned type of its size, the type that its sums are kept in, ...).
+ * Only the element-wise kernels know complex numbers. The others see each as two real parts, and so the
+ * unsigned type in a complex row has the size of a part. */
 // clang-format off
 #define FLOAT_ROWS(ROW, ...) \
     ROW(FERRY_F32, float,    "f32", DTYPE_FLOAT,    FERRY_U32, FERRY_F64, __VA_ARGS__) \
@@ -23,7 +26,10 @@ typedef enum { DTYPE_FLOAT = 'f', DTYPE_SIGNED = 'i', DTYPE_UNSIGNED = 'u' } dty
     ROW(FERRY_U32, uint32_t, "u32", DTYPE_UNSIGNED, FERRY_U32, FERRY_U64, __VA_ARGS__) \
     ROW(FERRY_U64, uint64_t, "u64", DTYPE_UNSIGNED, FERRY_U64, FERRY_U64, __VA_ARGS__) \
     ROW(FERRY_U8,  uint8_t,  "u8",  DTYPE_UNSIGNED, FERRY_U8,  FERRY_U64, __VA_ARGS__)
-#define DTYPE_ROWS(ROW, ...) FLOAT_ROWS(ROW, __VA_ARGS__) SIGNED_ROWS(ROW, __VA_ARGS__) UNSIGNED_ROWS(ROW, __VA_ARGS__)
+#define C64_ROW(ROW, ...)  ROW(FERRY_C64,  ferry_c64,  "c64",  DTYPE_COMPLEX, FERRY_U32, FERRY_C128, __VA_ARGS__)
+#define C128_ROW(ROW, ...) ROW(FERRY_C128, ferry_c128, "c128", DTYPE_COMPLEX, FERRY_U64, FERRY_C128, __VA_ARGS__)
+#define DTYPE_ROWS(ROW, ...) FLOAT_ROWS(ROW, __VA_ARGS__) SIGNED_ROWS(ROW, __VA_ARGS__) \
+    UNSIGNED_ROWS(ROW, __VA_ARGS__) C64_ROW(ROW, __VA_ARGS__) C128_ROW(ROW, __VA_ARGS__)
 
 /* The sets of types that kernels are generated for. Each calls X(dtype, C type, ...) for its members. */
 #define SET_MEMBER(dtype, T, name, kind, word, sum, X, ...) X(dtype, T, __VA_ARGS__)
@@ -32,6 +38,10 @@ typedef enum { DTYPE_FLOAT = 'f', DTYPE_SIGNED = 'i', DTYPE_UNSIGNED = 'u' } dty
 #define UNSIGNED(...) UNSIGNED_ROWS(SET_MEMBER, __VA_ARGS__)
 #define INTEGERS(...) SIGNED(__VA_ARGS__) UNSIGNED(__VA_ARGS__)
 #define NUMBERS(...)  FLOATS(__VA_ARGS__) INTEGERS(__VA_ARGS__)
+#define ONLY_C64(...)  C64_ROW(SET_MEMBER, __VA_ARGS__)
+#define ONLY_C128(...) C128_ROW(SET_MEMBER, __VA_ARGS__)
+#define COMPLEXES(...) ONLY_C64(__VA_ARGS__) ONLY_C128(__VA_ARGS__)
+#define ALL_TYPES(...) NUMBERS(__VA_ARGS__) COMPLEXES(__VA_ARGS__)
 #define WORDS(...)    UNSIGNED(__VA_ARGS__) /* one of each size, for kernels that only move elements */
 
 /* One column of the row of `type`, as links of a conditional expression. */
@@ -46,7 +56,7 @@ typedef enum { DTYPE_FLOAT = 'f', DTYPE_SIGNED = 'i', DTYPE_UNSIGNED = 'u' } dty
 
 enum { DTYPE_COUNT = DTYPE_ROWS(PLUS_ONE, 0) };
 
-/* The next four functions accept any value, even an invalid ferry_dtype. */
+/* The next five functions accept any value, even an invalid ferry_dtype. */
 
 BODY bool is_float(ferry_dtype type)
 {
@@ -61,6 +71,11 @@ BODY bool is_signed(ferry_dtype type)
 BODY bool is_integer(ferry_dtype type)
 {
     return false INTEGERS(OR_IS, type);
+}
+
+BODY bool is_complex(ferry_dtype type)
+{
+    return false COMPLEXES(OR_IS, type);
 }
 
 BODY const char *dtype_name(ferry_dtype type)
@@ -80,7 +95,19 @@ BODY int64_t element_bytes(ferry_dtype type)
     return DTYPE_ROWS(IF_BYTES, type) 8;
 }
 
-/** The unsigned type of the same size. */
+/** The type of a complex number's real and imaginary parts. Any other type is its own part. */
+BODY ferry_dtype part_type(ferry_dtype type)
+{
+    return type == FERRY_C64 ? FERRY_F32 : type == FERRY_C128 ? FERRY_F64 : type;
+}
+
+/** The complex type of a float's or a complex number's precision. */
+BODY ferry_dtype complex_type(ferry_dtype type)
+{
+    return part_type(type) == FERRY_F32 ? FERRY_C64 : FERRY_C128;
+}
+
+/** The unsigned type of the size of part_type(type). */
 BODY ferry_dtype word_type(ferry_dtype type)
 {
     return DTYPE_ROWS(IF_WORD, type) FERRY_U64;

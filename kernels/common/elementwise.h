@@ -3,13 +3,14 @@
 #ifndef KERNELS_COMMON_ELEMENTWISE_H
 #define KERNELS_COMMON_ELEMENTWISE_H
 
+#include "common/complex.h"
 #include "common/element.h"
 
 #include <ferry/elementwise.h>
 
 /** The functions that are not values of ferry_function, numbered after those that are. */
 enum {
-    FUNCTION_FILL = FERRY_ERF + 1,
+    FUNCTION_FILL = FERRY_CONJUGATE + 1,
     FUNCTION_IOTA,
     FUNCTION_AXPY,
     FUNCTION_WHERE,
@@ -26,68 +27,83 @@ enum { MAX_INPUTS = 3 };
  * T is the type of the call, and of the inputs b and c; i is the element's row-major position. */
 // clang-format off
 #define ELEMENTWISE_FUNCTIONS(X) \
-    X(FERRY_ADD,           "add",           2, NUMBERS,  T,        T, a + b) \
-    X(FERRY_SUBTRACT,      "subtract",      2, NUMBERS,  T,        T, a - b) \
-    X(FERRY_MULTIPLY,      "multiply",      2, NUMBERS,  T,        T, a * b) \
-    X(FERRY_DIVIDE,        "divide",        2, FLOATS,   T,        T, a / b) \
-    X(FERRY_DIVIDE,        "divide",        2, SIGNED,   T,        T, b == 0 || b == -1 ? a * b : a / b) \
-    X(FERRY_DIVIDE,        "divide",        2, UNSIGNED, T,        T, b == 0 ? 0 : a / b) \
-    X(FERRY_MODULO,        "modulo",        2, FLOATS,   T,        T, zero_if_equal((T)real_modulo(a, b), b)) \
-    X(FERRY_MODULO,        "modulo",        2, SIGNED,   T,        T, signed_modulo(a, b)) \
-    X(FERRY_MODULO,        "modulo",        2, UNSIGNED, T,        T, b == 0 ? 0 : a % b) \
-    X(FERRY_MINIMUM,       "minimum",       2, FLOATS,   T,        T, a < b || isnan(a) ? a : b) \
-    X(FERRY_MINIMUM,       "minimum",       2, INTEGERS, T,        T, a < b ? a : b) \
-    X(FERRY_MAXIMUM,       "maximum",       2, FLOATS,   T,        T, a > b || isnan(a) ? a : b) \
-    X(FERRY_MAXIMUM,       "maximum",       2, INTEGERS, T,        T, a > b ? a : b) \
-    X(FERRY_EQUAL,         "equal",         2, NUMBERS,  uint8_t,  T, a == b) \
-    X(FERRY_NOT_EQUAL,     "not_equal",     2, NUMBERS,  uint8_t,  T, a != b) \
-    X(FERRY_LESS,          "less",          2, NUMBERS,  uint8_t,  T, a < b) \
-    X(FERRY_LESS_EQUAL,    "less_equal",    2, NUMBERS,  uint8_t,  T, a <= b) \
-    X(FERRY_GREATER,       "greater",       2, NUMBERS,  uint8_t,  T, a > b) \
-    X(FERRY_GREATER_EQUAL, "greater_equal", 2, NUMBERS,  uint8_t,  T, a >= b) \
-    X(FERRY_AND,           "and",           2, INTEGERS, T,        T, a & b) \
-    X(FERRY_OR,            "or",            2, INTEGERS, T,        T, a | b) \
-    X(FERRY_XOR,           "xor",           2, INTEGERS, T,        T, a ^ b) \
-    X(FERRY_POWER,         "power",         2, FLOATS,   T,        T, pow(a, b)) \
-    X(FERRY_ATAN2,         "atan2",         2, FLOATS,   T,        T, atan2(a, b)) \
-    X(FERRY_HYPOT,         "hypot",         2, FLOATS,   T,        T, hypot(a, b)) \
-    X(FERRY_NEGATE,        "negate",        1, NUMBERS,  T,        T, -a) \
-    X(FERRY_ABS,           "abs",           1, FLOATS,   T,        T, fabs(a)) \
-    X(FERRY_ABS,           "abs",           1, INTEGERS, T,        T, a > 0 ? a : -a) \
-    X(FERRY_NOT,           "not",           1, NUMBERS,  uint8_t,  T, a == 0) \
-    X(FERRY_IS_FINITE,     "is_finite",     1, FLOATS,   uint8_t,  T, isfinite(a) != 0) \
-    X(FERRY_FLOOR,         "floor",         1, FLOATS,   T,        T, floor(a)) \
-    X(FERRY_CEIL,          "ceil",          1, FLOATS,   T,        T, ceil(a)) \
-    X(FERRY_ROUND,         "round",         1, FLOATS,   T,        T, rint(a)) \
-    X(FERRY_SQRT,          "sqrt",          1, FLOATS,   T,        T, sqrt(a)) \
-    X(FERRY_EXP,           "exp",           1, FLOATS,   T,        T, exp(a)) \
-    X(FERRY_LOG,           "log",           1, FLOATS,   T,        T, log(a)) \
-    X(FERRY_SIN,           "sin",           1, FLOATS,   T,        T, sin(a)) \
-    X(FERRY_COS,           "cos",           1, FLOATS,   T,        T, cos(a)) \
-    X(FERRY_TAN,           "tan",           1, FLOATS,   T,        T, tan(a)) \
-    X(FERRY_ASIN,          "asin",          1, FLOATS,   T,        T, asin(a)) \
-    X(FERRY_ACOS,          "acos",          1, FLOATS,   T,        T, acos(a)) \
-    X(FERRY_ATAN,          "atan",          1, FLOATS,   T,        T, atan(a)) \
-    X(FERRY_TANH,          "tanh",          1, FLOATS,   T,        T, tanh(a)) \
-    X(FERRY_ERF,           "erf",           1, FLOATS,   T,        T, erf(a)) \
-    X(FUNCTION_FILL,       "fill",          1, NUMBERS,  T,        T, a) \
-    X(FUNCTION_IOTA,       "iota",          2, FLOATS,   T,        T, (double)a + (double)b * (double)i) \
-    X(FUNCTION_IOTA,       "iota",          2, INTEGERS, T,        T, (uint64_t)a + (uint64_t)b * (uint64_t)i) \
-    X(FUNCTION_AXPY,       "axpy",          3, NUMBERS,  T,        T, a + b * c) \
-    X(FUNCTION_WHERE,      "where",         3, NUMBERS,  T,  uint8_t, a ? b : c) \
-    X(FUNCTION_CLIP_KEY,   "clip_key",      2, SIGNED,   T,        T, a < 0 || a > b ? b : a) \
-    X(TO_FERRY_F32,        "convert",       1, NUMBERS,  float,    T, a) \
-    X(TO_FERRY_F64,        "convert",       1, NUMBERS,  double,   T, a) \
-    X(TO_FERRY_I32,        "convert",       1, FLOATS,   int32_t,  T, clip_signed(a, INT32_MAX)) \
-    X(TO_FERRY_I32,        "convert",       1, INTEGERS, int32_t,  T, a) \
-    X(TO_FERRY_I64,        "convert",       1, FLOATS,   int64_t,  T, clip_signed(a, INT64_MAX)) \
-    X(TO_FERRY_I64,        "convert",       1, INTEGERS, int64_t,  T, a) \
-    X(TO_FERRY_U32,        "convert",       1, FLOATS,   uint32_t, T, clip_unsigned(a, UINT32_MAX)) \
-    X(TO_FERRY_U32,        "convert",       1, INTEGERS, uint32_t, T, a) \
-    X(TO_FERRY_U64,        "convert",       1, FLOATS,   uint64_t, T, clip_unsigned(a, UINT64_MAX)) \
-    X(TO_FERRY_U64,        "convert",       1, INTEGERS, uint64_t, T, a) \
-    X(TO_FERRY_U8,         "convert",       1, FLOATS,   uint8_t,  T, clip_unsigned(a, UINT8_MAX)) \
-    X(TO_FERRY_U8,         "convert",       1, INTEGERS, uint8_t,  T, a)
+    X(FERRY_ADD,           "add",           2, ALL_TYPES, T,          T, a + b) \
+    X(FERRY_SUBTRACT,      "subtract",      2, ALL_TYPES, T,          T, a - b) \
+    X(FERRY_MULTIPLY,      "multiply",      2, NUMBERS,   T,          T, a * b) \
+    X(FERRY_DIVIDE,        "divide",        2, FLOATS,    T,          T, a / b) \
+    X(FERRY_DIVIDE,        "divide",        2, SIGNED,    T,          T, b == 0 || b == -1 ? a * b : a / b) \
+    X(FERRY_DIVIDE,        "divide",        2, UNSIGNED,  T,          T, b == 0 ? 0 : a / b) \
+    X(FERRY_MODULO,        "modulo",        2, FLOATS,    T,          T, zero_if_equal((T)real_modulo(a, b), b)) \
+    X(FERRY_MODULO,        "modulo",        2, SIGNED,    T,          T, signed_modulo(a, b)) \
+    X(FERRY_MODULO,        "modulo",        2, UNSIGNED,  T,          T, b == 0 ? 0 : a % b) \
+    X(FERRY_MINIMUM,       "minimum",       2, FLOATS,    T,          T, a < b || isnan(a) ? a : b) \
+    X(FERRY_MINIMUM,       "minimum",       2, INTEGERS,  T,          T, a < b ? a : b) \
+    X(FERRY_MAXIMUM,       "maximum",       2, FLOATS,    T,          T, a > b || isnan(a) ? a : b) \
+    X(FERRY_MAXIMUM,       "maximum",       2, INTEGERS,  T,          T, a > b ? a : b) \
+    X(FERRY_EQUAL,         "equal",         2, ALL_TYPES, uint8_t,    T, a == b) \
+    X(FERRY_NOT_EQUAL,     "not_equal",     2, ALL_TYPES, uint8_t,    T, a != b) \
+    X(FERRY_LESS,          "less",          2, NUMBERS,   uint8_t,    T, a < b) \
+    X(FERRY_LESS_EQUAL,    "less_equal",    2, NUMBERS,   uint8_t,    T, a <= b) \
+    X(FERRY_GREATER,       "greater",       2, NUMBERS,   uint8_t,    T, a > b) \
+    X(FERRY_GREATER_EQUAL, "greater_equal", 2, NUMBERS,   uint8_t,    T, a >= b) \
+    X(FERRY_AND,           "and",           2, INTEGERS,  T,          T, a & b) \
+    X(FERRY_OR,            "or",            2, INTEGERS,  T,          T, a | b) \
+    X(FERRY_XOR,           "xor",           2, INTEGERS,  T,          T, a ^ b) \
+    X(FERRY_POWER,         "power",         2, FLOATS,    T,          T, pow(a, b)) \
+    X(FERRY_ATAN2,         "atan2",         2, FLOATS,    T,          T, atan2(a, b)) \
+    X(FERRY_HYPOT,         "hypot",         2, FLOATS,    T,          T, hypot(a, b)) \
+    X(FERRY_NEGATE,        "negate",        1, ALL_TYPES, T,          T, -a) \
+    X(FERRY_ABS,           "abs",           1, FLOATS,    T,          T, fabs(a)) \
+    X(FERRY_ABS,           "abs",           1, INTEGERS,  T,          T, a > 0 ? a : -a) \
+    X(FERRY_NOT,           "not",           1, ALL_TYPES, uint8_t,    T, a == (T)0) \
+    X(FERRY_IS_FINITE,     "is_finite",     1, FLOATS,    uint8_t,    T, isfinite(a) != 0) \
+    X(FERRY_FLOOR,         "floor",         1, FLOATS,    T,          T, floor(a)) \
+    X(FERRY_CEIL,          "ceil",          1, FLOATS,    T,          T, ceil(a)) \
+    X(FERRY_ROUND,         "round",         1, FLOATS,    T,          T, rint(a)) \
+    X(FERRY_SQRT,          "sqrt",          1, FLOATS,    T,          T, sqrt(a)) \
+    X(FERRY_EXP,           "exp",           1, FLOATS,    T,          T, exp(a)) \
+    X(FERRY_LOG,           "log",           1, FLOATS,    T,          T, log(a)) \
+    X(FERRY_SIN,           "sin",           1, FLOATS,    T,          T, sin(a)) \
+    X(FERRY_COS,           "cos",           1, FLOATS,    T,          T, cos(a)) \
+    X(FERRY_TAN,           "tan",           1, FLOATS,    T,          T, tan(a)) \
+    X(FERRY_ASIN,          "asin",          1, FLOATS,    T,          T, asin(a)) \
+    X(FERRY_ACOS,          "acos",          1, FLOATS,    T,          T, acos(a)) \
+    X(FERRY_ATAN,          "atan",          1, FLOATS,    T,          T, atan(a)) \
+    X(FERRY_TANH,          "tanh",          1, FLOATS,    T,          T, tanh(a)) \
+    X(FERRY_ERF,           "erf",           1, FLOATS,    T,          T, erf(a)) \
+    X(FERRY_CONJUGATE,     "conjugate",     1, NUMBERS,   T,          T, a) \
+    X(FUNCTION_FILL,       "fill",          1, ALL_TYPES, T,          T, a) \
+    X(FUNCTION_IOTA,       "iota",          2, FLOATS,    T,          T, (double)a + (double)b * (double)i) \
+    X(FUNCTION_IOTA,       "iota",          2, INTEGERS,  T,          T, (uint64_t)a + (uint64_t)b * (uint64_t)i) \
+    X(FUNCTION_AXPY,       "axpy",          3, NUMBERS,   T,          T, a + b * c) \
+    X(FUNCTION_WHERE,      "where",         3, ALL_TYPES, T,          uint8_t, a ? b : c) \
+    X(FUNCTION_CLIP_KEY,   "clip_key",      2, SIGNED,    T,          T, a < 0 || a > b ? b : a) \
+    X(TO_FERRY_F32,        "convert",       1, NUMBERS,   float,      T, a) \
+    X(TO_FERRY_F64,        "convert",       1, NUMBERS,   double,     T, a) \
+    X(TO_FERRY_I32,        "convert",       1, FLOATS,    int32_t,    T, clip_signed(a, INT32_MAX)) \
+    X(TO_FERRY_I32,        "convert",       1, INTEGERS,  int32_t,    T, a) \
+    X(TO_FERRY_I64,        "convert",       1, FLOATS,    int64_t,    T, clip_signed(a, INT64_MAX)) \
+    X(TO_FERRY_I64,        "convert",       1, INTEGERS,  int64_t,    T, a) \
+    X(TO_FERRY_U32,        "convert",       1, FLOATS,    uint32_t,   T, clip_unsigned(a, UINT32_MAX)) \
+    X(TO_FERRY_U32,        "convert",       1, INTEGERS,  uint32_t,   T, a) \
+    X(TO_FERRY_U64,        "convert",       1, FLOATS,    uint64_t,   T, clip_unsigned(a, UINT64_MAX)) \
+    X(TO_FERRY_U64,        "convert",       1, INTEGERS,  uint64_t,   T, a) \
+    X(TO_FERRY_U8,         "convert",       1, FLOATS,    uint8_t,    T, clip_unsigned(a, UINT8_MAX)) \
+    X(TO_FERRY_U8,         "convert",       1, INTEGERS,  uint8_t,    T, a) \
+    X(TO_FERRY_C64,        "convert",       1, ALL_TYPES, ferry_c64,  T, a) \
+    X(TO_FERRY_C128,       "convert",       1, ALL_TYPES, ferry_c128, T, a) \
+    X(FERRY_MULTIPLY,      "multiply",      2, COMPLEXES, T,          T, complex_product(a, b)) \
+    X(FERRY_DIVIDE,        "divide",        2, COMPLEXES, T,          T, ferry_quotient_(a, b)) \
+    X(FERRY_POWER,         "power",         2, COMPLEXES, T,          T, complex_power(a, b)) \
+    X(FERRY_ABS,           "abs",           1, ONLY_C64,  float,      T, complex_abs(a)) \
+    X(FERRY_ABS,           "abs",           1, ONLY_C128, double,     T, complex_abs(a)) \
+    X(FERRY_IS_FINITE,     "is_finite",     1, COMPLEXES, uint8_t,    T, isfinite(ferry_re(a)) && isfinite(ferry_im(a))) \
+    X(FERRY_SQRT,          "sqrt",          1, COMPLEXES, T,          T, complex_sqrt(a)) \
+    X(FERRY_EXP,           "exp",           1, COMPLEXES, T,          T, complex_exp(a)) \
+    X(FERRY_LOG,           "log",           1, COMPLEXES, T,          T, complex_log(a)) \
+    X(FERRY_CONJUGATE,     "conjugate",     1, COMPLEXES, T,          T, ferry_conj(a)) \
+    X(FUNCTION_IOTA,       "iota",          2, COMPLEXES, T,          T, ferry_re(a) + ferry_re(b) * (double)i) \
+    X(FUNCTION_AXPY,       "axpy",          3, COMPLEXES, T,          T, a + complex_product(b, c))
 // clang-format on
 
 BODY double real_modulo(double a, double b)
@@ -126,7 +142,7 @@ BODY uint64_t clip_unsigned(double value, uint64_t largest)
 }
 
 /** A strided array or, if `data` is NULL, a scalar. The first bytes of `value` hold it in the operand's
- * type. */
+ * type. A scalar is real: in a complex type, it is followed by zeros. */
 typedef struct {
     void *data;
     uint64_t value;

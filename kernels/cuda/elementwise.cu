@@ -24,7 +24,8 @@ ELEMENTWISE_FUNCTIONS(DEFINE_FORMULAS)
 template <typename T> __device__ T read(const void *data, uint64_t value, int64_t offset)
 {
     T scalar;
-    memcpy(&scalar, &value, sizeof scalar);
+    const uint64_t words[] = {value, 0};
+    memcpy(&scalar, words, sizeof scalar);
     return data ? static_cast<const T *>(data)[offset] : scalar;
 }
 
@@ -36,7 +37,7 @@ struct line_operand {
 template <typename Formula> struct elementwise_line {
     using T = typename Formula::T;
     /* Loads in flight per thread, enough to cover the memory's latency. */
-    static constexpr int ITEMS = sizeof(T) == 8 && Formula::inputs > 1 ? 2 : 4;
+    static constexpr int ITEMS = sizeof(T) >= 8 && Formula::inputs > 1 ? 2 : 4;
 
     extent size;
     line_operand operands[1 + Formula::inputs];

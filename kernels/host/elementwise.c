@@ -38,7 +38,7 @@ typedef struct {
 } elementwise_row;
 
 typedef struct {
-    char not_an_element[16]; /* larger than any element, so that BYTES_OF gives 0 for T alone */
+    char not_an_element[32]; /* larger than any element, so that BYTES_OF gives 0 for T alone */
 } T;
 #define BYTES_OF(Type) (sizeof(Type) % sizeof(T))
 #define LIST_LOOP(dtype, Type, function, inputs, Out, A) \
@@ -57,7 +57,9 @@ BODY void copy_each(size_t bytes, char *to, int64_t to_stride, const char *from,
 static void copy_strided(int64_t bytes, void *to, int64_t to_stride, const void *from, int64_t from_stride,
                          int64_t count)
 {
-    if (bytes == 8)
+    if (bytes == 16)
+        copy_each(16, to, to_stride, from, from_stride, count);
+    else if (bytes == 8)
         copy_each(8, to, to_stride, from, from_stride, count);
     else if (bytes == 4)
         copy_each(4, to, to_stride, from, from_stride, count);
@@ -73,13 +75,13 @@ static void elementwise_share(const kernel_call *call, range share)
     int64_t plain = element_bytes(call->type), max_run = INT64_MAX;
     int64_t bytes[OPERANDS] = {row->out_bytes ? row->out_bytes : plain, row->a_bytes ? row->a_bytes : plain,
                                plain, plain};
-    _Alignas(64) char buffers[OPERANDS][BLOCK * sizeof(accumulator)];
+    _Alignas(64) char buffers[OPERANDS][BLOCK * sizeof(ferry_c128)];
     void *data[OPERANDS] = {buffers[0], buffers[1], buffers[2], buffers[3]};
     for (int k = 0; k <= row->inputs; k++) {
         if (elementwise->operands[k].strides[inner] != 1)
             max_run = BLOCK;
         if (!elementwise->operands[k].data)
-            copy_strided(bytes[k], buffers[k], 1, &elementwise->operands[k].value, 0,
+            copy_strided(bytes[k], buffers[k], 1, (uint64_t[]){elementwise->operands[k].value, 0}, 0,
                          min64(BLOCK, share.last - share.first));
     }
     for (int64_t i = share.first, count; i < share.last; i += count) {

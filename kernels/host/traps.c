@@ -21,14 +21,14 @@ static bool function_may_trap(int function)
     case FERRY_FLOOR:
     case FERRY_CEIL:
     case FERRY_ROUND: return false;
-    default: return function < FUNCTION_CONVERT || is_float((ferry_dtype)(function - FUNCTION_CONVERT));
+    default: return function < FUNCTION_CONVERT || !is_integer((ferry_dtype)(function - FUNCTION_CONVERT));
     }
 }
 
 bool host_may_trap(const kernel_call *call)
 {
     switch (call->kernel) {
-    case KERNEL_ELEMENTWISE: return function_may_trap(call->elementwise.function);
+    case KERNEL_ELEMENTWISE: return !is_complex(call->type) && function_may_trap(call->elementwise.function);
     case KERNEL_REDUCE: return call->reduce.reduction == FERRY_SUM || call->reduce.reduction == REDUCE_DOT;
     case KERNEL_SCAN: return !call->scan.exclusive; /* which discards its last sum */
     case KERNEL_SPARSE: return !call->sparse.state;

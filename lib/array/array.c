@@ -141,7 +141,8 @@ bool arrays_overlap(const ferry_array *a, const ferry_array *b)
     range first = array_byte_range(a), second = array_byte_range(b);
     if (first.last <= second.first || second.last <= first.first || array_size(a) == 0 || array_size(b) == 0)
         return false;
-    if (element_bytes(a->dtype) != element_bytes(b->dtype))
+    if (element_bytes(a->dtype) != element_bytes(b->dtype) ||
+        (first.first - second.first) % element_bytes(a->dtype))
         return true;
     for (int d = 0; d < a->ndim; d++)
         if (interleave(a, b, llabs(a->strides[d])))
@@ -168,6 +169,24 @@ ferry_array array_counted_like(const ferry_array *a, const ferry_array *counted)
     return view;
 }
 
+ferry_array array_part(const ferry_array *a, int which)
+{
+    ferry_array view = *a;
+    view.dtype = part_type(a->dtype);
+    if (array_size(a) > 0)
+        view.data += which * element_bytes(view.dtype);
+    for (int d = 0; d < a->ndim; d++)
+        view.strides[d] *= 2;
+    return view;
+}
+
+extent extent_in_parts(const ferry_array *a)
+{
+    extent size = array_extent(a);
+    size.width *= is_complex(a->dtype) ? 2 : 1;
+    return size;
+}
+
 ferry_array array_uncounted(const ferry_array *a)
 {
     return array_counted_like(a, &(ferry_array){0});
@@ -181,6 +200,7 @@ bool arrays_same_rows(const ferry_array *a, const ferry_array *b)
 
 ferry_status scalar_from_double(uint64_t *bits, ferry_dtype dtype, double value)
 {
+    dtype = part_type(dtype);
     int64_t value_bits = 8 * element_bytes(dtype) - is_signed(dtype);
     double beyond = is_float(dtype) ? 0 : 2 * (double)(UINT64_C(1) << (value_bits - 1));
     REQUIRE(is_float(dtype) || (isgreaterequal(value, is_signed(dtype) ? -beyond : 0) &&

@@ -75,6 +75,12 @@ bool arrays_overlap(const ferry_array *a, const ferry_array *b);
 /** The memory of the packed array `a`, seen with the shape of `like`, which has as many elements. */
 ferry_array array_shaped_like(const ferry_array *a, const ferry_array *like);
 
+/** The real parts (`which` is 0) or the imaginary parts (1) of a complex array. */
+ferry_array array_part(const ferry_array *a, int which);
+
+/** array_extent, counting a complex element as its two parts: for the kernels that know only real types. */
+extent extent_in_parts(const ferry_array *a);
+
 /** The same elements, with no count. */
 ferry_array array_uncounted(const ferry_array *a);
 

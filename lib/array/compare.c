@@ -37,9 +37,10 @@ ferry_status comparison_start(comparison *out, double rtol, double atol)
     return FERRY_OK;
 }
 
+/* Here and below, `i` counts the two parts of a complex element separately. */
 static double value_at(const host_values *values, int64_t i)
 {
-    ferry_dtype type = values->layout.dtype;
+    ferry_dtype type = part_type(values->layout.dtype);
     if (is_float(type))
         return load_real(type, values->data, i);
     uint64_t bits = load_integer(type, values->data, i);
@@ -48,7 +49,7 @@ static double value_at(const host_values *values, int64_t i)
 
 static label label_value(const host_values *values, int64_t i)
 {
-    ferry_dtype type = values->layout.dtype;
+    ferry_dtype type = part_type(values->layout.dtype);
     if (is_float(type))
         return label_number(value_at(values, i), type == FERRY_F32 ? 9 : 17);
     label out;
@@ -57,14 +58,15 @@ static label label_value(const host_values *values, int64_t i)
     return out;
 }
 
-static void describe(difference *out, const host_values *values, const host_values *reference)
+static void describe(difference *out, const host_values *values, const host_values *reference, int64_t i)
 {
     const ferry_array *layout = &values->layout;
-    int64_t i = out->where.index;
     SCOPED_TEXT(index);
     for (int d = 0; d < layout->ndim; d++)
-        text_add(&index, "%s%" PRId64 "%s", d ? "," : "[", i / layout->strides[d] % layout->shape[d],
-                 d + 1 == layout->ndim ? "]" : "");
+        text_add(&index, "%s%" PRId64 "%s", d ? "," : "[",
+                 out->where.index / layout->strides[d] % layout->shape[d], d + 1 == layout->ndim ? "]" : "");
+    if (is_complex(layout->dtype))
+        text_add(&index, "%s", i % 2 ? ".im" : ".re");
     (void)snprintf(out->description, sizeof out->description, "%.100s%s is %s, not %s", out->where.array,
                    text_string(&index), label_value(values, i).string, label_value(reference, i).string);
 }
@@ -83,7 +85,9 @@ static double excess_at(const comparison *found, const host_values *values, cons
         return -1;
     if (!isfinite(distance))
         return INFINITY;
-    double allowed = found->atol + found->rtol * fabs(expected);
+    double allowed =
+        found->atol +
+        found->rtol * (is_complex(type) ? hypot(expected, value_at(reference, i ^ 1)) : fabs(expected));
     if (distance <= allowed)
         return -1;
     return found->atol + found->rtol > 0 ? distance / allowed : distance;
@@ -93,22 +97,27 @@ void compare_values(comparison *found, const char *name, const host_values *valu
                     const host_values *reference)
 {
     HOLD_FLOAT_TRAPS();
-    bool has_worst = false;
-    for (int64_t i = 0, size = array_size(&values->layout); i < size; i++) {
+    int64_t worst = -1, parts = is_complex(values->layout.dtype) ? 2 : 1;
+    for (int64_t element = 0, size = array_size(&values->layout); element < size; element++) {
+        int64_t i = element * parts;
+        if (parts == 2 && excess_at(found, values, reference, i + 1) > excess_at(found, values, reference, i))
+            i++;
         double excess = excess_at(found, values, reference, i);
         if (excess < 0 || (found->differing++ > 0 && excess <= found->worst.excess))
             continue;
-        has_worst = true;
-        found->worst.where = (ferry_difference){
-            .array = name, .index = i, .value = value_at(values, i), .reference = value_at(reference, i)};
+        worst = i;
+        found->worst.where = (ferry_difference){.array = name,
+                                                .index = element,
+                                                .value = value_at(values, i),
+                                                .reference = value_at(reference, i)};
         found->worst.excess = excess;
         if (found->differing == 1) {
             found->first = found->worst;
-            describe(&found->first, values, reference);
+            describe(&found->first, values, reference, i);
         }
     }
-    if (has_worst)
-        describe(&found->worst, values, reference);
+    if (worst >= 0)
+        describe(&found->worst, values, reference, worst);
 }
 
 void comparison_print(text *out, const comparison *found)

@@ -130,6 +130,7 @@ ferry_status ferry_item_at(ferry_site site, double *out, const ferry_array *one_
     REQUIRE(one_element, "the array is NULL");
     REQUIRE(array_size(one_element) == 1, "the array must have one element, not %s",
             label_array(one_element).string);
+    REQUIRE(!is_complex(one_element->dtype), "a double cannot hold a complex number: use ferry_to_host");
     union {
         uint64_t integer;
         uint32_t narrow;

@@ -49,9 +49,15 @@ static void begin_call(kernel_call *call, int function, ferry_dtype type, const 
     broadcast(call->elementwise.operands[0].strides, out, out);
 }
 
+/* The type in which a copy moves the bits as they are, a NaN's included. */
+static ferry_dtype moved_as(ferry_dtype type)
+{
+    return is_complex(type) ? type : word_type(type);
+}
+
 void elementwise_describe_copy(kernel_call *call, const ferry_array *out, const ferry_array *a)
 {
-    begin_call(call, FUNCTION_CONVERT + (int)word_type(a->dtype), word_type(a->dtype), out);
+    begin_call(call, FUNCTION_CONVERT + (int)moved_as(a->dtype), moved_as(a->dtype), out);
     call->elementwise.size.count = NULL;
     call->elementwise.operands[1].data = a->data;
     broadcast(call->elementwise.operands[1].strides, a, out);
@@ -109,11 +115,12 @@ ferry_status elementwise_launch(operation *op, int function, ferry_dtype type, c
 
 ferry_status elementwise_convert(operation *op, const ferry_array *out, const ferry_array *a)
 {
-    /* Within one type the bits are moved as they are, a NaN's included. */
+    OP_REQUIRE(op, is_complex(out->dtype) || !is_complex(a->dtype),
+               "%s does not become %s: take ferry_real_part, or FERRY_ABS", dtype_name(a->dtype),
+               dtype_name(out->dtype));
     bool same = out->dtype == a->dtype;
-    return elementwise_launch(op, FUNCTION_CONVERT + (int)(same ? word_type(a->dtype) : out->dtype),
-                              same ? word_type(a->dtype) : a->dtype, out, &(elementwise_input){.array = a},
-                              1);
+    return elementwise_launch(op, FUNCTION_CONVERT + (int)(same ? moved_as(a->dtype) : out->dtype),
+                              same ? moved_as(a->dtype) : a->dtype, out, &(elementwise_input){.array = a}, 1);
 }
 
 ferry_status elementwise_zero(operation *op, const ferry_array *out)

@@ -110,6 +110,7 @@ static ferry_status rearrange(host_values *values, arrangement how)
 {
     const ferry_array *layout = &values->layout;
     int64_t bytes = element_bytes(layout->dtype);
+    int64_t flip = how.is_swapped ? element_bytes(part_type(layout->dtype)) - 1 : 0; /* reverses each part */
     char *from = values->data, *to = malloc(array_bytes(layout) + 1);
     REQUIRE_MEMORY(to);
     for (int64_t i = 0, size = array_size(layout); i < size; i++) {
@@ -117,7 +118,7 @@ static ferry_status rearrange(host_values *values, arrangement how)
         for (int d = layout->ndim; how.is_transposed && d-- > 0;)
             source = source * layout->shape[d] + i / layout->strides[d] % layout->shape[d];
         for (int64_t k = 0; k < bytes; k++)
-            to[i * bytes + k] = from[source * bytes + (how.is_swapped ? bytes - 1 - k : k)];
+            to[i * bytes + k] = from[source * bytes + (k ^ flip)];
     }
     free(from);
     values->data = to;

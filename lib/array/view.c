@@ -1,4 +1,5 @@
-/* Views that share an array's memory: slices, selections, reshapes, transposes and counted views. */
+/* Views that share an array's memory: slices, selections, reshapes, transposes, complex parts and counted
+ * views. */
 #include "array/array.h"
 
 #include <ferry/view.h>
@@ -123,6 +124,25 @@ ferry_status ferry_transpose(ferry_array **out, const ferry_array *a, const int 
         view.strides[d] = a->strides[from];
     }
     return array_new_handle(out, &view);
+}
+
+static ferry_status take_part(ferry_array **out, const ferry_array *a, int which)
+{
+    ferry_array view;
+    TRY(begin_view(&view, out, a));
+    REQUIRE(is_complex(a->dtype), "%s is not complex", label_array(a).string);
+    view = array_part(a, which);
+    return array_new_handle(out, &view);
+}
+
+ferry_status ferry_real_part(ferry_array **out, const ferry_array *a)
+{
+    return take_part(out, a, 0);
+}
+
+ferry_status ferry_imaginary_part(ferry_array **out, const ferry_array *a)
+{
+    return take_part(out, a, 1);
 }
 
 ferry_status ferry_counted(ferry_array **out, const ferry_array *a, const ferry_array *count)

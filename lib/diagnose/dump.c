@@ -176,7 +176,8 @@ static ferry_status compare_with_file(dump_key key, const host_values *values)
     TRY(find_reference(&path, key));
     TRY(npy_read(&dumped, text_string(&path)));
     bool same_type = values->layout.dtype == dumped.layout.dtype ||
-                     (is_float(values->layout.dtype) && is_float(dumped.layout.dtype));
+                     (!is_integer(values->layout.dtype) &&
+                      dtype_kind_of(values->layout.dtype) == dtype_kind_of(dumped.layout.dtype));
     REQUIRE_OR(FERRY_ERR_MISMATCH, same_type && arrays_same_shape(&values->layout, &dumped.layout),
                "%s is %s, but was dumped as %s", name, label_array(&values->layout).string,
                label_array(&dumped.layout).string);

@@ -15,8 +15,10 @@ enum { BOOL_CODE = 6 }; /* newer than some headers */
 
 static DLDataType type_of(ferry_dtype dtype)
 {
-    static const uint8_t codes[] = {
-        [DTYPE_FLOAT] = kDLFloat, [DTYPE_SIGNED] = kDLInt, [DTYPE_UNSIGNED] = kDLUInt};
+    static const uint8_t codes[] = {[DTYPE_FLOAT] = kDLFloat,
+                                    [DTYPE_SIGNED] = kDLInt,
+                                    [DTYPE_UNSIGNED] = kDLUInt,
+                                    [DTYPE_COMPLEX] = kDLComplex};
     return (DLDataType){
         .code = codes[dtype_kind_of(dtype)], .bits = (uint8_t)(8 * element_bytes(dtype)), .lanes = 1};
 }

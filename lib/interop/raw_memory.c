@@ -144,8 +144,8 @@ ferry_status ferry_wrap(ferry_array **out, ferry_context *ctx, ferry_dtype dtype
             memcpy(array.strides, strides, (size_t)ndim * sizeof *strides);
         REQUIRE(has_distinct_elements(&array), "the strides make elements of %s overlap, or overflow",
                 label_array(&array).string);
-        REQUIRE((uintptr_t)data % (uintptr_t)element_bytes(dtype) == 0, "%p is not aligned for %s", data,
-                dtype_name(dtype));
+        REQUIRE((uintptr_t)data % (uintptr_t)element_bytes(part_type(dtype)) == 0, "%p is not aligned for %s",
+                data, dtype_name(dtype));
         range bytes = array_byte_range(&array);
         TRY(require_device_memory(ctx, data ? array.data + (bytes.first - (intptr_t)data) : NULL,
                                   (size_t)(bytes.last - bytes.first)));

@@ -95,12 +95,13 @@ static ferry_status reduce_staged(ferry_site site, char *data, const ferry_array
 {
     bool adds = reduction == FERRY_SUM;
     MPI_Op operation = adds ? MPI_SUM : reduction == FERRY_MIN ? MPI_MIN : MPI_MAX;
-    size_t bytes = ferry_array_bytes(array), element = (size_t)element_bytes(ferry_array_dtype(array));
+    size_t bytes = ferry_array_bytes(array),
+           element = (size_t)element_bytes(part_type(ferry_array_dtype(array)));
     ferry_private_.count_message(bytes);
     COMM_REGION(site, "wait");
     for (size_t done = 0; done < bytes; done += MAX_PIECE_BYTES)
         MPI(Allreduce, MPI_IN_PLACE, data + done, piece_at(done, bytes) / (int)element,
-            mpi_type_of(ferry_array_dtype(array), adds), operation, comm);
+            mpi_type_of(part_type(ferry_array_dtype(array)), adds), operation, comm);
     return FERRY_OK;
 }
 
@@ -136,6 +137,8 @@ static ferry_status operand_begin(ferry_site site, operand *out, ferry_array *ar
     REQUIRE(array, "the array is NULL");
     REQUIRE(reduction >= FERRY_SUM && reduction <= FERRY_MAX,
             "an all-reduce takes FERRY_SUM, FERRY_MIN or FERRY_MAX, not %d", (int)reduction);
+    REQUIRE(reduction == FERRY_SUM || !is_complex(ferry_array_dtype(array)),
+            "complex numbers have no minimum or maximum");
     TRY(widen_bytes(site, &out->widened, array, reduction));
     TRY(flip_unsigned(site, array, reduction));
     out->is_flipped = true;

@@ -50,7 +50,7 @@ ferry_status ferry_random_at(ferry_site site, ferry_array *out, ferry_distributi
     bool normal = distribution == FERRY_NORMAL;
     OP_REQUIRE(&op, normal || distribution == FERRY_UNIFORM, "%d is not a ferry_distribution",
                (int)distribution);
-    OP_REQUIRE(&op, !normal || is_float(out->dtype), "normal numbers are floats, not %s",
+    OP_REQUIRE(&op, !normal || !is_integer(out->dtype), "normal numbers are floats, not %s",
                dtype_name(out->dtype));
     if (step) {
         TRY(operation_uses(&op, step, USE_READ, "the step"));
@@ -60,14 +60,16 @@ ferry_status ferry_random_at(ferry_site site, ferry_array *out, ferry_distributi
         return FERRY_OK;
     ferry_array result;
     TRY(operation_output(&op, &result, out, &step, step != NULL));
+    ferry_dtype type = part_type(out->dtype);
+    extent parts = extent_in_parts(out);
     random_call call = {
-        .size = {.rows = divide_up(array_size(out), random_per_block(out->dtype, normal)), .width = 1},
-        .elements = array_extent(out),
+        .size = {.rows = divide_up(parts.rows * parts.width, random_per_block(type, normal)), .width = 1},
+        .elements = parts,
         .out = result.data,
         .normal = normal,
         .seed = seed,
         .sequence = sequence,
         .step = step ? (const int64_t *)step->data : NULL};
-    TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_RANDOM, .type = out->dtype, .random = call}));
+    TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_RANDOM, .type = type, .random = call}));
     return operation_commit(&op, out, &result);
 }

@@ -50,14 +50,14 @@ static ferry_status scatter(operation *op, const ferry_array *out, const ferry_a
     else
         TRY(operation_temporary_like(op, &sums, accumulator_dtype(out->dtype), out));
     TRY(overwrites ? elementwise_zero(op, &sums) : operation_pack(op, &sums, out));
-    scatter_call call = {.size = array_extent(&packed_values),
+    scatter_call call = {.size = extent_in_parts(&packed_values),
                          .sums = (accumulator *)sums.data,
                          .values = packed_values.data,
                          .indices = {.data = packed_indices.data, .type = indices->dtype},
-                         .sums_size = array_extent(&sums),
+                         .sums_size = extent_in_parts(&sums),
                          .drops = overwrites};
-    TRY(operation_launch(op,
-                         &(kernel_call){.kernel = KERNEL_SCATTER, .type = values->dtype, .scatter = call}));
+    TRY(operation_launch(
+        op, &(kernel_call){.kernel = KERNEL_SCATTER, .type = part_type(values->dtype), .scatter = call}));
     return operation_commit(op, out, &sums);
 }
 
@@ -148,12 +148,13 @@ ferry_status ferry_segment_sum_planned_at(ferry_site site, ferry_array *out, con
     TRY(operation_input(&op, &packed, &whole));
     TRY(operation_output(&op, &result, out, (const ferry_array *[]){&packed}, 1));
     segment_call call = {.segments = segments,
-                         .width = array_extent(out).width,
+                         .width = extent_in_parts(out).width,
                          .rows = values->shape[0],
                          .out = result.data,
                          .values = packed.data,
                          .order = (const int64_t *)plan->order->data,
                          .offsets = (const int64_t *)plan->offsets->data};
-    TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_SEGMENT, .type = out->dtype, .segment = call}));
+    TRY(operation_launch(
+        &op, &(kernel_call){.kernel = KERNEL_SEGMENT, .type = part_type(out->dtype), .segment = call}));
     return operation_commit(&op, out, &result);
 }

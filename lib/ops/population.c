@@ -42,7 +42,7 @@ static ferry_status compact_array(operation *op, compact_call call, const ferry_
     front.shape[0] = input->shape[0];
     TRY(operation_input(op, &packed, input));
     TRY(operation_output(op, &result, &front, (const ferry_array *[]){&packed}, 1));
-    call.size = array_extent(input);
+    call.size = extent_in_parts(input);
     call.out = result.data;
     call.in = packed.data;
     TRY(operation_launch(
@@ -86,7 +86,7 @@ static ferry_status append_array(operation *op, append_call call, const ferry_ar
     ferry_array whole = array_uncounted(output), packed, result;
     TRY(operation_update(op, &packed, input, (const ferry_array *[]){&whole}, 1));
     TRY(operation_update(op, &result, &whole, NULL, 0));
-    call.size = array_extent(input);
+    call.size = extent_in_parts(input);
     call.held.width = call.size.width;
     call.out = result.data;
     call.in = packed.data;

@@ -77,7 +77,7 @@ static ferry_status check_output(operation *op, const ferry_array *out, bool fin
         OP_REQUIRE(op, out->dtype == FERRY_I64, "the output must be i64, not %s", dtype_name(out->dtype));
         return FERRY_OK;
     }
-    bool is_wider = is_float(out->dtype) == is_float(input) &&
+    bool is_wider = is_float(out->dtype) == is_float(input) && is_complex(out->dtype) == is_complex(input) &&
                     element_bytes(out->dtype) > element_bytes(input) &&
                     (is_signed(out->dtype) || !is_signed(input));
     OP_REQUIRE(op, out->dtype == input || is_wider,
@@ -85,6 +85,55 @@ static ferry_status check_output(operation *op, const ferry_array *out, bool fin
                "ferry_convert changes types",
                dtype_name(out->dtype), dtype_name(input));
     return FERRY_OK;
+}
+
+static ferry_status launch_reduction(operation *op, const ferry_array *out, int reduction,
+                                     const ferry_array *a, const ferry_array *b, int axis)
+{
+    bool finds_index = reduction == FERRY_ARGMIN || reduction == FERRY_ARGMAX;
+    kernel_call call = {.kernel = KERNEL_REDUCE,
+                        .type = a->dtype,
+                        .reduce = {.reduction = reduction,
+                                   .finds_index = finds_index,
+                                   .out_type = out->dtype,
+                                   .outputs = array_size(out)}};
+    reduce_call *plan = &call.reduce;
+    if (finds_index)
+        plan->reduction = reduction == FERRY_ARGMIN ? FERRY_MIN : FERRY_MAX;
+    TRY(axis == FERRY_ALL_AXES ? plan_whole(op, plan, out, a, b) : plan_axis(op, plan, out, a, b, axis));
+    if (plan->outputs == 0)
+        return FERRY_OK;
+    ferry_array result;
+    TRY(operation_output(op, &result, out, (const ferry_array *[]){a, b}, 2));
+    plan->out = result.data;
+    if (!plan->in_chunks)
+        TRY(operation_partials(op, &plan->partials,
+                               plan->outputs * max_spans(plan->size.rows * plan->size.width)));
+    TRY(operation_launch(op, &call));
+    return operation_commit(op, out, &result);
+}
+
+/* The real and the imaginary parts are reduced separately. A norm is then the length of their two norms. */
+static ferry_status reduce_complex(operation *op, const ferry_array *out, int reduction, const ferry_array *a,
+                                   const ferry_array *b, int axis)
+{
+    OP_REQUIRE(op, reduction == FERRY_SUM || reduction == FERRY_NORM || reduction == REDUCE_DOT,
+               "the input is %s, and complex numbers have no order", dtype_name(a->dtype));
+    TRY(check_output(op, out, false, reduction == FERRY_NORM ? part_type(a->dtype) : a->dtype));
+    ferry_array terms = *a, totals;
+    if (reduction == REDUCE_DOT) {
+        TRY(operation_temporary_like(op, &terms, a->dtype, a->count ? a : b));
+        TRY(elementwise_launch(op, FERRY_MULTIPLY, a->dtype, &terms, (elementwise_input[]){{a}, {b}}, 2));
+    }
+    TRY(operation_temporary_like(op, &totals, complex_type(out->dtype), out));
+    for (int which = 0; which < 2; which++) {
+        WORKSPACE_SCOPE(op->ctx);
+        ferry_array from = array_part(&terms, which), to = array_part(&totals, which);
+        TRY(launch_reduction(op, &to, reduction == FERRY_NORM ? FERRY_NORM : FERRY_SUM, &from, &from, axis));
+    }
+    return reduction == FERRY_NORM ? elementwise_launch(op, FERRY_ABS, totals.dtype, out,
+                                                        &(elementwise_input){.array = &totals}, 1)
+                                   : elementwise_convert(op, out, &totals);
 }
 
 static ferry_status reduce(ferry_site site, ferry_array *out, int reduction, const ferry_array *a,
@@ -101,31 +150,12 @@ static ferry_status reduce(ferry_site site, ferry_array *out, int reduction, con
     OP_REQUIRE(&op, b->dtype == a->dtype && arrays_same_shape(a, b), "the inputs differ: %s and %s",
                label_array(a).string, label_array(b).string);
     OP_REQUIRE(&op, !a->count || !b->count || a->count == b->count, "the inputs have different counts");
-    bool finds_index = reduction == FERRY_ARGMIN || reduction == FERRY_ARGMAX;
-    TRY(check_output(&op, out, finds_index, a->dtype));
+    if (is_complex(a->dtype))
+        return reduce_complex(&op, out, reduction, a, b, axis);
+    TRY(check_output(&op, out, reduction == FERRY_ARGMIN || reduction == FERRY_ARGMAX, a->dtype));
     OP_REQUIRE(&op, reduction != FERRY_NORM || is_float(a->dtype), "it takes floats, not %s",
                dtype_name(a->dtype));
-
-    kernel_call call = {.kernel = KERNEL_REDUCE,
-                        .type = a->dtype,
-                        .reduce = {.reduction = reduction,
-                                   .finds_index = finds_index,
-                                   .out_type = out->dtype,
-                                   .outputs = array_size(out)}};
-    reduce_call *plan = &call.reduce;
-    if (finds_index)
-        plan->reduction = reduction == FERRY_ARGMIN ? FERRY_MIN : FERRY_MAX;
-    TRY(axis == FERRY_ALL_AXES ? plan_whole(&op, plan, out, a, b) : plan_axis(&op, plan, out, a, b, axis));
-    if (plan->outputs == 0)
-        return FERRY_OK;
-    ferry_array result;
-    TRY(operation_output(&op, &result, out, (const ferry_array *[]){a, b}, 2));
-    plan->out = result.data;
-    if (!plan->in_chunks)
-        TRY(operation_partials(&op, &plan->partials,
-                               plan->outputs * max_spans(plan->size.rows * plan->size.width)));
-    TRY(operation_launch(&op, &call));
-    return operation_commit(&op, out, &result);
+    return launch_reduction(&op, out, reduction, a, b, axis);
 }
 
 ferry_status ferry_reduce_at(ferry_site site, ferry_array *out, ferry_reduction reduction,
@@ -158,10 +188,26 @@ ferry_status ferry_dot_along_at(ferry_site site, ferry_array *out, const ferry_a
     return reduce(site, out, REDUCE_DOT, a, b, axis);
 }
 
+static ferry_status launch_scan(operation *op, const ferry_array *out, ferry_prefix prefix,
+                                const ferry_array *a)
+{
+    WORKSPACE_SCOPE(op->ctx);
+    ferry_array packed, result;
+    TRY(operation_input(op, &packed, a));
+    TRY(operation_output(op, &result, out, (const ferry_array *[]){&packed}, packed.data != out->data));
+    scan_call call = {.size = array_extent(out),
+                      .out = result.data,
+                      .in = packed.data,
+                      .exclusive = prefix == FERRY_EXCLUSIVE};
+    TRY(operation_partials(op, &call.partials, max_spans(array_size(out))));
+    TRY(operation_launch(op, &(kernel_call){.kernel = KERNEL_SCAN, .type = a->dtype, .scan = call}));
+    return operation_commit(op, out, &result);
+}
+
 ferry_status ferry_prefix_sum_at(ferry_site site, ferry_array *out, ferry_prefix prefix, const ferry_array *a)
 {
     OPERATION(op, site, "prefix_sum");
-    ferry_array rows = {0}, packed, result;
+    ferry_array rows = {0};
     TRY(operation_uses_rows(&op, &rows, out, USE_WRITE, "the output"));
     TRY(operation_uses_rows(&op, &rows, a, USE_READ, "the input"));
     OP_REQUIRE(&op, prefix == FERRY_INCLUSIVE || prefix == FERRY_EXCLUSIVE, "%d is not a ferry_prefix",
@@ -170,13 +216,11 @@ ferry_status ferry_prefix_sum_at(ferry_site site, ferry_array *out, ferry_prefix
                label_array(a).string);
     if (array_size(out) == 0)
         return FERRY_OK;
-    TRY(operation_input(&op, &packed, a));
-    TRY(operation_output(&op, &result, &rows, (const ferry_array *[]){&packed}, packed.data != out->data));
-    scan_call call = {.size = array_extent(&rows),
-                      .out = result.data,
-                      .in = packed.data,
-                      .exclusive = prefix == FERRY_EXCLUSIVE};
-    TRY(operation_partials(&op, &call.partials, max_spans(array_size(out))));
-    TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_SCAN, .type = a->dtype, .scan = call}));
-    return operation_commit(&op, &rows, &result);
+    if (!is_complex(a->dtype))
+        return launch_scan(&op, &rows, prefix, a);
+    for (int which = 0; which < 2; which++) {
+        ferry_array from = array_part(a, which), to = array_part(&rows, which);
+        TRY(launch_scan(&op, &to, prefix, &from));
+    }
+    return FERRY_OK;
 }

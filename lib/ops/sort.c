@@ -9,7 +9,7 @@
 ferry_status gather_rows(operation *op, const ferry_array *out, const ferry_array *source,
                          const ferry_array *indices)
 {
-    gather_call gather = {.size = array_extent(out),
+    gather_call gather = {.size = extent_in_parts(out),
                           .out = out->data,
                           .source = source->data,
                           .source_size = array_extent(source),
@@ -40,7 +40,7 @@ ferry_status sort_rows(operation *op, const ferry_array *keys, uint64_t limit, c
         return FERRY_OK;
     bool moves_keys = is_float(keys->dtype);
     bool carries = !order && !moves_keys && payload_count == 1 && array_is_packed(payloads[0]) &&
-                   array_size(payloads[0]) == array_size(keys);
+                   !is_complex(payloads[0]->dtype) && array_size(payloads[0]) == array_size(keys);
     kernel_call call = {.kernel = KERNEL_SORT,
                         .type = keys->dtype,
                         .sort = {.size = array_extent(keys), .keys = keys->data, .limit = limit}};
@@ -88,6 +88,8 @@ ferry_status ferry_sort_by_key_at(ferry_site site, ferry_array *keys, ferry_arra
     ferry_array rows = {0}, packed_keys, whole_order, packed_order;
     TRY(operation_uses_rows(&op, &rows, keys, USE_WRITE, "the keys"));
     OP_REQUIRE(&op, keys->ndim == 1, "the keys must have one dimension, not %s", label_array(keys).string);
+    OP_REQUIRE(&op, !is_complex(keys->dtype), "the keys are %s, and complex numbers have no order",
+               dtype_name(keys->dtype));
     OP_REQUIRE(&op, key_bits >= 0 && key_bits <= 64 && (!key_bits || is_integer(keys->dtype)),
                "key_bits is %d, and must be 0, or for integer keys 1 to 64", key_bits);
     if (order) {

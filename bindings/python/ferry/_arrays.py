@@ -17,6 +17,8 @@ _DTYPES = {
     "uint32": _ferry.U32,
     "uint64": _ferry.U64,
     "uint8": _ferry.U8,
+    "complex64": _ferry.C64,
+    "complex128": _ferry.C128,
 }
 _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_MANAGED = 1, 2, 13
 

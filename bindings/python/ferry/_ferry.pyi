@@ -26,6 +26,8 @@ ERR_FORBIDDEN: int
 ERR_UNAVAILABLE: int
 F32: int
 F64: int
+C64: int
+C128: int
 I32: int
 I64: int
 U32: int

@@ -27,6 +27,7 @@
     INTERNAL(X, items_text, "common/user_items.h")                         \
     INTERNAL(X, order_text, "common/order.h")                              \
     PUBLIC(X, atomic_text, "ferry/atomic.h")                               \
+    PUBLIC(X, complex_text, "ferry/complex.h")                             \
     PUBLIC(X, deposit_text, "ferry/kernel_deposit.h")                      \
     PUBLIC(X, each_text, "ferry/each.h")                                   \
     PUBLIC(X, kinds_text, "ferry/reduction_kinds.h")                       \
