@@ -69,7 +69,7 @@ libferry_la_SOURCES = \
     lib/observe/source.h lib/observe/sources.c lib/observe/sources.h \
     lib/observe/nvtx/injection.h lib/observe/nvtx/ranges.c lib/observe/nvtx/ranges.h \
     lib/ops/dense.c lib/ops/elementwise.c lib/ops/generate.c lib/ops/indexing.c lib/ops/population.c \
-    lib/ops/reduction.c lib/ops/sort.c lib/ops/sort.h \
+    lib/ops/fft.c lib/ops/fft.h lib/ops/reduction.c lib/ops/sort.c lib/ops/sort.h \
     lib/placement/placement.c lib/placement/placement.h lib/placement/plan.c lib/placement/plan.h \
     lib/process/checks.c lib/process/checks.h lib/process/counter_report.c lib/process/exit.c lib/process/exit.h \
     lib/process/hidden_handler.c lib/process/hidden_handler.h lib/process/info.c lib/process/info.h \

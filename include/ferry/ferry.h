@@ -11,6 +11,7 @@
 #include <ferry/dlpack.h>
 #include <ferry/dump.h>
 #include <ferry/elementwise.h>
+#include <ferry/fft.h>
 #include <ferry/graph.h>
 #include <ferry/guard.h>
 #include <ferry/indexing.h>

@@ -4,6 +4,7 @@
 
 #include "common/dense.h"
 #include "common/elementwise.h"
+#include "common/fft.h"
 #include "common/indexing.h"
 #include "common/morton.h"
 #include "common/population.h"
@@ -19,7 +20,7 @@
     X(ELEMENTWISE, elementwise) X(REDUCE, reduce) X(SCAN, scan) X(SPARSE, sparse) X(KRYLOV, krylov) X(DENSE, dense) \
     X(SCATTER, scatter) X(SEGMENT, segment) X(OFFSETS, offsets) X(SORT, sort) X(COMPACT, compact) \
     X(GATHER, gather) X(APPEND, append) X(MORTON, morton) X(RANDOM, random) X(USER, user) X(ROUTINE, routine) \
-    X(RESUME, resume) X(DELIVER, deliver) X(UNBIN, unbin)
+    X(RESUME, resume) X(DELIVER, deliver) X(UNBIN, unbin) X(FFT, fft)
 
 /** The kernels that are defined by a per-item function, name_item, run for each of live_elements(size):
  * X(name, types). Every backend generates its loop or launch for them. */

@@ -25,6 +25,7 @@ typedef struct {
     bool overlaps_launches; /* use programmatic dependent launch; see run_body in launch.cuh */
     bool can_overlap_launches;
     struct cublasContext *blas; /* made on first use */
+    struct cuda_fft_plan *fft_plans;
 } cuda_queue;
 
 #define CUDA_KERNEL(id, name) cudaError_t cuda_##name(const cuda_queue *queue, const kernel_call *call);
@@ -40,6 +41,13 @@ cudaError_t cuda_sort_workspace(size_t *bytes, const kernel_call *call);
  * reason for the failure. */
 const char *cuda_prepare_blas(size_t *workspace_bytes, cuda_queue *queue);
 void cuda_close_blas(cuda_queue *queue);
+
+/** Find the queue's plan for a transform, and the workspace that it needs. */
+bool cuda_has_fft_plan(size_t *workspace_bytes, const cuda_queue *queue, const kernel_call *call);
+/** Load cuFFT and make that plan, which cannot be done during graph capture. Returns NULL, or the reason for
+ * the failure. */
+const char *cuda_add_fft_plan(size_t *workspace_bytes, cuda_queue *queue, const kernel_call *call);
+void cuda_close_fft(cuda_queue *queue);
 
 /** Fails if this build has no code that the current device can run. */
 cudaError_t cuda_check_code(bool *can_overlap_launches);

@@ -19,6 +19,8 @@ const char *host_prepare(size_t *workspace_bytes, const kernel_call *call)
         *workspace_bytes = host_scatter_workspace(&call->scatter);
     if (call->kernel == KERNEL_USER)
         *workspace_bytes = host_user_workspace(call);
+    if (call->kernel == KERNEL_FFT)
+        return host_prepare_fft(workspace_bytes, call);
     return call->kernel == KERNEL_DENSE ? host_load_blas() : NULL;
 }
 

@@ -16,6 +16,7 @@ size_t host_sort_workspace(const sort_call *call);
 size_t host_scatter_workspace(const scatter_call *call);
 size_t host_user_workspace(const kernel_call *call);
 const char *host_load_blas(void);
+const char *host_prepare_fft(size_t *workspace_bytes, const kernel_call *call);
 
 /** memcpy, on all threads when it is large. */
 void host_copy(void *to, const void *from, size_t bytes);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "host/fftw.h"
 #include "host/kernels.h"
 #include "placement/placement.h"
 
@@ -70,6 +71,9 @@ ferry_status print_info(FILE *to)
     add_line(&out, "Jansson", JANSSON_SUMMARY);
     const char *no_blas = host_load_blas();
     add_line(&out, "CBLAS", no_blas ? no_blas : CBLAS_SUMMARY);
+    const char *no_fftw = fftw_load_for(FERRY_F64);
+    no_fftw = no_fftw ? no_fftw : fftw_load_for(FERRY_F32);
+    add_line(&out, "FFTW", no_fftw ? no_fftw : "yes");
     add_line(&out, "xxHash", XXHASH_SUMMARY);
     add_line(&out, "clock",
              clock_has_counter ? "the CPU's cycle counter"

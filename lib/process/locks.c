@@ -8,6 +8,7 @@
 #include "callsite/demangle.h"
 #include "callsite/unwind.h"
 #include "diagnose/dump.h"
+#include "host/fftw.h"
 #include "interop/shared_context.h"
 #include "ledger/state.h"
 #include "observe/activity_log.h"
@@ -25,6 +26,7 @@ static const struct {
     {&device_lock, true},   {&sim_lock, false},       {&in_flight_lock, true}, {&observe_lock, true},
     {&region_lock, true},   {&ledger_lock, true},     {&unwind_lock, false},   {&demangle_lock, true},
     {&events_lock, true},   {&notes_lock, true},      {&site_lock, true},      {&decoder_lock, true},
+    {&fftw_lock, false},
 };
 
 void lock_all(void)

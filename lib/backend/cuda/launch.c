@@ -1,9 +1,22 @@
 /* Starting kernels, one at a time or as a graph. */
 #include "backend/cuda/module.h"
 
+static ferry_status prepare_fft(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call)
+{
+    if (cuda_has_fft_plan(workspace_bytes, &stream->queue, call))
+        return FERRY_OK;
+    ON_DEVICE(stream->device->ordinal);
+    BETWEEN_CAPTURES(stream->device);
+    const char *failure = cuda_add_fft_plan(workspace_bytes, &stream->queue, call);
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !failure, "cannot use cuFFT: %s", failure);
+    return FERRY_OK;
+}
+
 ferry_status cuda_prepare_launch(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call)
 {
     *workspace_bytes = 0;
+    if (call->kernel == KERNEL_FFT)
+        return prepare_fft(workspace_bytes, stream, call);
     if (call->kernel != KERNEL_SORT && call->kernel != KERNEL_DENSE)
         return FERRY_OK;
     ON_DEVICE(stream->device->ordinal);
@@ -38,7 +51,8 @@ ferry_status launch_mark_end(backend_stream *stream, timestamps *times)
 
 static bool writes_timestamps(const kernel_call *call)
 {
-    return call->kernel != KERNEL_SORT && call->kernel != KERNEL_DENSE && !calls_host_function(call);
+    return call->kernel != KERNEL_SORT && call->kernel != KERNEL_DENSE && call->kernel != KERNEL_FFT &&
+           !calls_host_function(call);
 }
 
 ferry_status cuda_start_launch(backend_stream *stream, const kernel_call *call, timestamps *times)

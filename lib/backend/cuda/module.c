@@ -88,10 +88,11 @@ static ferry_status take_slot(backend_stream *stream, int ordinal)
     return FERRY_OK;
 }
 
-static void close_blas(backend_stream *stream)
+static void close_libraries(backend_stream *stream)
 {
     BETWEEN_CAPTURES(stream->device);
     cuda_close_blas(&stream->queue);
+    cuda_close_fft(&stream->queue);
 }
 
 static void close_stream(backend_stream *stream)
@@ -100,7 +101,7 @@ static void close_stream(backend_stream *stream)
     if (device && !device_was_reset(device->ordinal)) {
         ON_DEVICE(device->ordinal);
         (void)cuda_wait(stream);
-        close_blas(stream);
+        close_libraries(stream);
         if (stream->ordering_event)
             (void)cudaEventDestroy(stream->ordering_event);
         if (stream->native && !stream->adopted)

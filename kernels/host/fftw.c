@@ -1,0 +1,121 @@
+/* Loading FFTW, and keeping its plans. Ferry uses only transforms of one line, and shares the lines among its
+ * own threads. That sets none of FFTW's global options, which the program may use too, and gives the same
+ * bits for any number of threads. */
+#include "host/fftw.h"
+
+#include "base/float_traps.h"
+#include "base/module.h"
+
+#include <stdlib.h>
+
+/* FFTW_ESTIMATE: the planner neither times transforms nor touches the arrays. */
+enum { PLAN_BY_ESTIMATE = 1 << 6 };
+
+typedef struct fftw_plan_s *library_plan;
+typedef void executor(library_plan plan, void *in, void *out);
+
+/* The two precisions are two libraries with the same functions. */
+typedef struct {
+    library_plan (*plan_dft_1d)(int length, void *in, void *out, int sign, unsigned flags);
+    library_plan (*plan_dft_r2c_1d)(int length, void *in, void *out, unsigned flags);
+    library_plan (*plan_dft_c2r_1d)(int length, void *in, void *out, unsigned flags);
+    executor *execute_dft, *execute_dft_r2c, *execute_dft_c2r;
+    int (*alignment_of)(void *data);
+} fftw_library;
+
+struct line_plan {
+    const line_plan *next;
+    line_kind kind;
+    library_plan made;
+    executor *execute;
+};
+
+mutex fftw_lock = MUTEX_INITIALIZER;
+static fftw_library in_single, in_double;
+static const line_plan *plans; /* a list that only grows, at its head */
+
+static fftw_library *library_for(ferry_dtype type)
+{
+    return part_type(type) == FERRY_F32 ? &in_single : &in_double;
+}
+
+#define FIND_ALL(table, library, prefix)                              \
+    ((library) && FIND_SYMBOL(table, library, prefix, plan_dft_1d) && \
+     FIND_SYMBOL(table, library, prefix, plan_dft_r2c_1d) &&          \
+     FIND_SYMBOL(table, library, prefix, plan_dft_c2r_1d) &&          \
+     FIND_SYMBOL(table, library, prefix, execute_dft) &&              \
+     FIND_SYMBOL(table, library, prefix, execute_dft_r2c) &&          \
+     FIND_SYMBOL(table, library, prefix, execute_dft_c2r) &&          \
+     FIND_SYMBOL(table, library, prefix, alignment_of))
+
+static void load(void)
+{
+    void *library = dlopen("libfftw3.so.3", RTLD_NOW);
+    (void)FIND_ALL(in_double, library, "fftw_");
+    library = dlopen("libfftw3f.so.3", RTLD_NOW);
+    (void)FIND_ALL(in_single, library, "fftwf_");
+}
+
+const char *fftw_load_for(ferry_dtype type)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    if (library_for(type)->alignment_of)
+        return NULL;
+    return part_type(type) == FERRY_F32 ? "libfftw3f.so.3 was not found: install FFTW (libfftw3-single3)"
+                                        : "libfftw3.so.3 was not found: install FFTW (libfftw3-double3)";
+}
+
+const line_plan *line_plan_find(line_kind kind)
+{
+    const line_plan *plan = __atomic_load_n(&plans, __ATOMIC_ACQUIRE);
+    while (plan && !(plan->kind.type == kind.type && plan->kind.length == kind.length &&
+                     plan->kind.is_inverse == kind.is_inverse))
+        plan = plan->next;
+    return plan;
+}
+
+static line_plan make_plan(line_kind kind)
+{
+    static _Alignas(LINE_ALIGNMENT) char in[1], out[1]; /* only their alignment counts */
+    const fftw_library *fftw = library_for(kind.type);
+    int length = (int)kind.length;
+    line_plan plan = {.next = plans, .kind = kind};
+    HOLD_FLOAT_TRAPS();
+    if (is_complex(kind.type)) {
+        plan.made = fftw->plan_dft_1d(length, in, out, kind.is_inverse ? 1 : -1, PLAN_BY_ESTIMATE);
+        plan.execute = fftw->execute_dft;
+    } else {
+        plan.made = (kind.is_inverse ? fftw->plan_dft_c2r_1d : fftw->plan_dft_r2c_1d)(length, in, out,
+                                                                                      PLAN_BY_ESTIMATE);
+        plan.execute = kind.is_inverse ? fftw->execute_dft_c2r : fftw->execute_dft_r2c;
+    }
+    return plan;
+}
+
+const char *line_plan_prepare(line_kind kind)
+{
+    const char *missing = fftw_load_for(kind.type);
+    if (missing || line_plan_find(kind))
+        return missing;
+    LOCKED(&fftw_lock);
+    if (line_plan_find(kind))
+        return NULL;
+    line_plan *plan = malloc(sizeof *plan);
+    if (!plan || !(*plan = make_plan(kind)).made) {
+        free(plan);
+        return "FFTW could not make a plan";
+    }
+    __atomic_store_n(&plans, plan, __ATOMIC_RELEASE);
+    return NULL;
+}
+
+bool line_plan_takes(const line_plan *plan, void *line)
+{
+    return library_for(plan->kind.type)->alignment_of(line) == 0;
+}
+
+void line_plan_run(const line_plan *plan, void *out, void *in)
+{
+    plan->execute(plan->made, in, out);
+}

@@ -1,0 +1,34 @@
+/* FFTW's transforms of one contiguous line. The library is loaded on first use, and needs no header. */
+#ifndef KERNELS_HOST_FFTW_H
+#define KERNELS_HOST_FFTW_H
+
+#include "base/lock.h"
+#include "common/fft.h"
+
+enum { LINE_ALIGNMENT = 64 };
+
+typedef struct {
+    ferry_dtype type; /* of the signal */
+    int64_t length;
+    bool is_inverse;
+} line_kind;
+
+typedef struct line_plan line_plan;
+
+/** Guards FFTW's planner. Plans last until exit, and any thread may find and run them without it. */
+extern mutex fftw_lock;
+
+/** Returns NULL, or why transforms of this precision cannot run. */
+const char *fftw_load_for(ferry_dtype type);
+
+/** Make the plan unless it exists. Returns NULL, or the reason for the failure. */
+const char *line_plan_prepare(line_kind kind);
+const line_plan *line_plan_find(line_kind kind);
+
+/** Whether a plan can read or write a line at this address. Any multiple of LINE_ALIGNMENT will do. */
+bool line_plan_takes(const line_plan *plan, void *line);
+
+/** The lines do not overlap. An inverse transform to a real signal overwrites `in`. */
+void line_plan_run(const line_plan *plan, void *out, void *in);
+
+#endif
