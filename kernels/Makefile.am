@@ -7,6 +7,8 @@ libkernels_la_SOURCES = \
     kernels/common/reduce.h kernels/common/sort.h kernels/common/sparse.h kernels/common/timestamp.h \
     kernels/common/user.h kernels/common/user_items.h kernels/common/user_parameters.h \
     kernels/common/fft.h kernels/host/fft.c kernels/host/fftw.c kernels/host/fftw.h \
+    kernels/common/coefficients.h kernels/common/gmres.h kernels/common/grid.h kernels/common/spectral.h \
+    kernels/host/gmres.c kernels/host/grid.c \
     kernels/host/dense.c kernels/host/dispatch.c kernels/host/elementwise.c kernels/host/indexing.c \
     kernels/host/items.c kernels/host/kernels.h kernels/host/krylov.c kernels/host/population.c \
     kernels/host/reduce.c kernels/host/sort.c kernels/host/sparse.c kernels/host/threads.c kernels/host/traps.c \
@@ -19,7 +21,7 @@ libkernels_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off -fno-math-errno -fno-trapp
 CUDA_KERNELS = \
     kernels/cuda/dense.c kernels/cuda/fft.c kernels/cuda/elementwise.cu kernels/cuda/indexing.cu kernels/cuda/items.cu \
     kernels/cuda/krylov.cu kernels/cuda/population.cu kernels/cuda/reduce.cu kernels/cuda/sort.cu \
-    kernels/cuda/sparse.cu kernels/cuda/timestamp.cu
+    kernels/cuda/gmres.cu kernels/cuda/grid.cu kernels/cuda/sparse.cu kernels/cuda/timestamp.cu
 CUDA_HEADERS_USED = \
     kernels/cuda/device.h kernels/cuda/launch.cuh kernels/cuda/prelude.cuh kernels/cuda/span.cuh \
     kernels/cuda/timestamp.cuh kernels/cuda/user_deposit.cuh kernels/cuda/user_loop.cuh kernels/cuda/user_plan.h \

@@ -48,7 +48,7 @@ static void add_number(json_writer *json, uint64_t value, bool is_known)
 static void add_regions(json_writer *json, const profile_snapshot *profile)
 {
     OPEN_TABLE(json, "regions", "name", "tag", "site", "depth", "calls", "total", "self", "device", "rate",
-               "peak", "min", "max", "slowest");
+               "peak", "min", "max", "slowest", "iterations");
     for (const region_row *row = profile->regions.items; row < LIST_END(&profile->regions); row++) {
         uint64_t ranks = row->ranks ? row->ranks : 1;
         site_label site = label_site(row->site);
@@ -63,6 +63,8 @@ static void add_regions(json_writer *json, const profile_snapshot *profile)
         add_number(json, row->total.min, profile->ranks > 1);
         add_number(json, row->total.max, profile->ranks > 1);
         add_number(json, (uint64_t)row->total.slowest, profile->ranks > 1);
+        add_number(json, row->calls ? (row->sums[SUM_ITERATIONS] + row->calls / 2) / row->calls : 0,
+                   row->sums[SUM_ITERATIONS] > 0);
         json_write_close(json, ']');
     }
     json_write_close(json, ']');

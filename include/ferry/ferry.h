@@ -21,6 +21,7 @@
 #include <ferry/mirror.h>
 #include <ferry/nvtx.h>
 #include <ferry/particles.h>
+#include <ferry/poisson.h>
 #include <ferry/profile.h>
 #include <ferry/random.h>
 #include <ferry/reduction.h>

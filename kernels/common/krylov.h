@@ -1,6 +1,6 @@
 /* The arithmetic of the Krylov solvers, as fused stages. A stage passes over the vectors once and forms up to
- * two sums, from which one thread then updates the scalars. The scalars stay on the device. lib/solver/cg.c
- * and lib/solver/bicgstab.c put the stages in order. */
+ * two sums, from which one thread then updates the scalars. The scalars stay on the device. The files of
+ * lib/solver put the stages in order. gmres.h has the passes over that method's many vectors. */
 #ifndef KERNELS_COMMON_KRYLOV_H
 #define KERNELS_COMMON_KRYLOV_H
 
@@ -37,8 +37,15 @@ typedef struct {
     double square;            /* |r|^2 of the latest iterate */
     double checkpoint_square; /* |r|^2 of the iterate in the checkpoint */
     double accurate_square;   /* an iterate with this |r|^2 or less counts as accurate */
+    double mean,
+        mean_square; /* the latest STAGE_MEAN's, and the part of the vector's square that it makes up */
+    double scale;    /* GMRES: what normalises the newest direction. Newton: the step of a difference. */
+    double iterate_square; /* Newton: |x|^2 */
+    int32_t directions;    /* GMRES: how many x has yet to move along */
     int32_t checkpoint_iteration;
     int32_t max_iterations;
+    uint64_t
+        changed_sign; /* CG: p.Ap or r.z has, so A or M is not definite; a word, for the host to download */
     bool rhs_is_zero;
     bool is_single;        /* the vectors are f32 */
     bool takes_checkpoint; /* the next iteration starts by copying x to the checkpoint */
@@ -61,6 +68,9 @@ enum {
     X(STAGE_RESTART,        "krylov_residual",    5, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
     /* Before the true residual: go back to the checkpoint, if the iteration has diverged from it. */ \
     X(STAGE_ROLL_BACK,      "krylov_roll_back",   0, RUNS_ALWAYS, __VA_ARGS__) \
+    /* For a constant null space: find the mean of z; subtract it, and find the mean of what rounding leaves. */ \
+    X(STAGE_MEAN,           "krylov_mean",        1, FORMS_SUMS | RUNS_ALWAYS, __VA_ARGS__) \
+    X(STAGE_CENTRE,         "krylov_centre",      2, FORMS_SUMS | RUNS_ALWAYS, __VA_ARGS__) \
     /* A step length from q.w and q.q. A sparse product can form these sums itself. */ \
     X(STAGE_ALPHA,          "krylov_dot",         2, FORMS_SUMS | READS_W, __VA_ARGS__) \
     X(STAGE_ALPHA_SPARE,    "krylov_dot",         2, FORMS_SUMS | READS_W, __VA_ARGS__) \
@@ -76,7 +86,13 @@ enum {
     /* BiCGStab */ \
     X(STAGE_BICG_DIRECTION, "bicgstab_direction", 4, STARTS_ITERATION, __VA_ARGS__) \
     X(STAGE_BICG_HALF,      "bicgstab_half_step", 6, FORMS_SUMS, __VA_ARGS__) \
-    X(STAGE_BICG_UPDATE,    "bicgstab_update",    6, FORMS_SUMS | READS_W, __VA_ARGS__)
+    X(STAGE_BICG_UPDATE,    "bicgstab_update",    6, FORMS_SUMS | READS_W, __VA_ARGS__) \
+    /* Newton: z = w - q, the defect at the point p. Then F'(x) w as a difference: choose its step, */ \
+    /* move to p = x + step w, and given z = F(p) and r = F(x), divide. */ \
+    X(STAGE_NEWTON_DEFECT,  "newton_defect",      4, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
+    X(STAGE_NEWTON_STEP,    "newton_difference",  1, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
+    X(STAGE_NEWTON_MOVE,    "newton_difference",  3, READS_W | RUNS_ALWAYS, __VA_ARGS__) \
+    X(STAGE_NEWTON_DIVIDE,  "newton_difference",  3, RUNS_ALWAYS, __VA_ARGS__)
 // clang-format on
 
 #define STAGE_ID(id, ...) id,
@@ -219,6 +235,8 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
     case STAGE_ALPHA:
     case STAGE_ALPHA_SPARE:
     case STAGE_OMEGA: return terms_of(in.q * in.w, in.q * in.q);
+    case STAGE_MEAN: return terms_of(in.z, 1);
+    case STAGE_CENTRE: return terms_of(SET(z, in.z - state->mean), 1);
     case STAGE_CG_RHO: return terms_of(in.r * in.z, 0);
     case STAGE_CG_FLUSH_X:
         SET(x, add_step(type, add_step(type, in.x, state->pending, in.p), state->pending_spare, in.spare));
@@ -252,6 +270,10 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
         SET(x, in.x + state->omega * in.z);
         value = SET(r, in.r - state->omega * in.w);
         return terms_of(value * value, in.shadow * value);
+    case STAGE_NEWTON_DEFECT: value = SET(z, in.w - in.q); return terms_of(value * value, in.p * in.p);
+    case STAGE_NEWTON_STEP: return terms_of(in.w * in.w, 0);
+    case STAGE_NEWTON_MOVE: SET(p, in.x + state->scale * in.w); break;
+    case STAGE_NEWTON_DIVIDE: SET(z, (in.z - in.r) / state->scale); break;
     }
     return terms_of(0, 0);
 #undef SET
@@ -321,7 +343,9 @@ BODY void krylov_finish_product(krylov_stage stage, krylov_state *state, double 
     /* BiCGStab leaves out a half step so long that r would be lost in its rounding, and restarts. */
     bool skips = state->may_skip_alpha && fabs(q_dot_w) * sqrt(state->square) <=
                                               krylov_rounding(state) * fabs(state->rho) * sqrt(q_dot_q);
-    state->alpha = skips ? 0 : krylov_divide(state, state->rho, q_dot_w);
+    double alpha = skips ? 0 : krylov_divide(state, state->rho, q_dot_w);
+    state->changed_sign |= state->progress.iterations > 0 && alpha * state->alpha < 0;
+    state->alpha = alpha;
     state->pending = stage == STAGE_ALPHA ? state->alpha : state->pending;
     state->pending_spare = stage == STAGE_ALPHA ? 0 : state->alpha;
 }
@@ -330,6 +354,7 @@ BODY void krylov_begin(krylov_state *state, const krylov_call *call, double rhs_
 {
     state->progress.iterations = 0;
     state->progress.stop = KRYLOV_STARTING;
+    state->changed_sign = false;
     state->max_iterations = call->max_iterations;
     state->rhs_is_zero = rhs_is_zero;
     state->rhs_square = rhs_square;
@@ -386,6 +411,7 @@ BODY void krylov_restart(krylov_state *state, const krylov_call *call, double sq
     state->rho = call->by_callback && !call->shadow ? 0 : rho;
     state->beta = state->omega = state->pending = state->pending_spare = 0;
     state->renews_shadow = state->may_skip_alpha = false;
+    state->directions = 0;
     state->checkpoint_square = INFINITY;
     krylov_track_residual(state, square);
 }
@@ -439,6 +465,17 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
     case STAGE_ALPHA:
     case STAGE_ALPHA_SPARE:
     case STAGE_OMEGA: krylov_finish_product(stage, state, first, second); break;
+    case STAGE_MEAN:
+    case STAGE_CENTRE:
+        state->mean = second > 0 ? first / second : 0;
+        state->mean_square = state->mean * first;
+        break;
+    case STAGE_NEWTON_DEFECT: state->square = first, state->iterate_square = second; break;
+    case STAGE_NEWTON_STEP: /* changes about half of the digits of x */
+        state->scale = first > 0 ? (call->is_single ? 0x1p-11 : 0x1p-26) * (1 + sqrt(state->iterate_square)) /
+                                       sqrt(first)
+                                 : 1;
+        break;
     case STAGE_CG_RHO:
         state->beta = state->rho == 0 ? 0 : krylov_divide(state, first, state->rho);
         state->rho = first;

@@ -34,6 +34,9 @@ bool host_may_trap(const kernel_call *call)
     case KERNEL_SPARSE: return !call->sparse.state;
     case KERNEL_KRYLOV: /* a solver reports an overflow or a NaN as its reason to stop */
     case KERNEL_RESUME:
+    case KERNEL_GMRES:
+    case KERNEL_GIVENS:
+    case KERNEL_GRID:
     case KERNEL_MORTON: return false;
     default: return true;
     }

@@ -75,6 +75,9 @@ bool arrays_overlap(const ferry_array *a, const ferry_array *b);
 /** The memory of the packed array `a`, seen with the shape of `like`, which has as many elements. */
 ferry_array array_shaped_like(const ferry_array *a, const ferry_array *like);
 
+/** The part at one index of an axis, with that axis left out. */
+ferry_array array_select(const ferry_array *a, int axis, int64_t index);
+
 /** The real parts (`which` is 0) or the imaginary parts (1) of a complex array. */
 ferry_array array_part(const ferry_array *a, int which);
 

@@ -44,6 +44,18 @@ ferry_status ferry_slice(ferry_array **out, const ferry_array *a, int axis, int6
     return array_new_handle(out, &view);
 }
 
+ferry_array array_select(const ferry_array *a, int axis, int64_t index)
+{
+    ferry_array view = *a;
+    move_to(&view, axis, index);
+    view.ndim--;
+    for (int d = axis; d < view.ndim; d++) {
+        view.shape[d] = a->shape[d + 1];
+        view.strides[d] = a->strides[d + 1];
+    }
+    return view;
+}
+
 ferry_status ferry_select(ferry_array **out, const ferry_array *a, int axis, int64_t index)
 {
     ferry_array view;
@@ -51,12 +63,7 @@ ferry_status ferry_select(ferry_array **out, const ferry_array *a, int axis, int
     TRY(check_axis(a, axis));
     REQUIRE(index >= 0 && index < a->shape[axis], "%" PRId64 " is not within axis %d of %s", index, axis,
             label_array(a).string);
-    move_to(&view, axis, index);
-    view.ndim--;
-    for (int d = axis; d < view.ndim; d++) {
-        view.shape[d] = a->shape[d + 1];
-        view.strides[d] = a->strides[d + 1];
-    }
+    view = array_select(a, axis, index);
     return array_new_handle(out, &view);
 }
 

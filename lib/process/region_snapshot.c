@@ -13,7 +13,7 @@ static void add_up_children(region_rows *rows)
             const region_row *child = &rows->items[k];
             row->self_ns -= child->total_ns < row->self_ns ? child->total_ns : row->self_ns;
             row->peak_bytes = child->peak_bytes > row->peak_bytes ? child->peak_bytes : row->peak_bytes;
-            for (int sum = 0; sum < SUM_COUNT; sum++)
+            for (int sum = 0; sum < SUM_ITERATIONS; sum++)
                 row->sums[sum] += child->sums[sum];
         }
     }

@@ -39,6 +39,7 @@ typedef enum {
     SUM_LAUNCHES,
     SUM_MESSAGES,
     SUM_MESSAGE_BYTES,
+    SUM_ITERATIONS, /* of a solver. Unlike the others, a row's does not include its children's. */
     SUM_COUNT
 } path_sum;
 

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-const char *const sum_names[SUM_COUNT] = {"device_ns", "device_bytes", "launches", "messages",
-                                          "message_bytes"};
+const char *const sum_names[SUM_COUNT] = {"device_ns", "device_bytes",  "launches",
+                                          "messages",  "message_bytes", "iterations"};
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as regions nest, which is limited
 static void write_names(json_writer *json, const region_path *path)
@@ -63,9 +63,9 @@ static void write_region(json_writer *json, const region_row *row, bool has_devi
     if (row->variance > 0)
         json_write_integer(json, "call_stddev_ns", (uint64_t)sqrt(row->variance / (double)row->calls));
     for (int sum = 0; sum < SUM_COUNT; sum++)
-        if (sum == SUM_DEVICE_BYTES ? row->sums[sum] > 0
-            : sum < SUM_MESSAGES    ? has_device
-                                    : row->sums[SUM_MESSAGES] > 0)
+        if (sum == SUM_DEVICE_BYTES || sum == SUM_ITERATIONS ? row->sums[sum] > 0
+            : sum < SUM_MESSAGES                             ? has_device
+                                                             : row->sums[SUM_MESSAGES] > 0)
             json_write_integer(json, sum_names[sum], row->sums[sum]);
     if (row->peak_bytes)
         json_write_integer(json, "peak_bytes", row->peak_bytes);

@@ -11,14 +11,23 @@
 
 enum { MAX_INDENT = 20, FOLDED_ROWS = 18 };
 
-static const text_column columns[] = {{"region", COLUMN_CUT_MIDDLE}, {"calls", COLUMN_RIGHT},
-                                      {"total", COLUMN_RIGHT},       {"self", COLUMN_RIGHT},
-                                      {"share", COLUMN_RIGHT},       {"min", COLUMN_RIGHT},
-                                      {"max", COLUMN_RIGHT},         {"slowest", COLUMN_RIGHT},
-                                      {"device", COLUMN_RIGHT},      {"GB/s", COLUMN_SPARE},
-                                      {"of peak", COLUMN_SPARE},     {"sent", COLUMN_RIGHT},
-                                      {"bytes", COLUMN_RIGHT},       {"threads", COLUMN_RIGHT},
-                                      {"max/thread", COLUMN_RIGHT},  {"", COLUMN_LEFT}};
+static const text_column columns[] = {{"region", COLUMN_CUT_MIDDLE},
+                                      {"calls", COLUMN_RIGHT},
+                                      {"total", COLUMN_RIGHT},
+                                      {"self", COLUMN_RIGHT},
+                                      {"share", COLUMN_RIGHT},
+                                      {"min", COLUMN_RIGHT},
+                                      {"max", COLUMN_RIGHT},
+                                      {"slowest", COLUMN_RIGHT},
+                                      {"device", COLUMN_RIGHT},
+                                      {"GB/s", COLUMN_SPARE},
+                                      {"of peak", COLUMN_SPARE},
+                                      {"sent", COLUMN_RIGHT},
+                                      {"bytes", COLUMN_RIGHT},
+                                      {"iter/solve", COLUMN_RIGHT},
+                                      {"threads", COLUMN_RIGHT},
+                                      {"max/thread", COLUMN_RIGHT},
+                                      {"", COLUMN_LEFT}};
 
 static void add_count(text_table *cells, uint64_t count, bool is_shown)
 {
@@ -33,11 +42,11 @@ static void add_duration(text_table *cells, uint64_t ns, bool is_shown)
     text_table_cell(cells, "%s", is_shown ? label_duration(ns).string : "");
 }
 
-static label label_rate(double bytes_per_second)
+/* Three digits, or a whole number. */
+static label label_mean(double mean)
 {
-    double rate = bytes_per_second * 1e-9;
-    return rate < 100 ? label_number(rate, 3)
-                      : label_number(rate < 1e15 ? (double)(uint64_t)(rate + 0.5) : rate, 15);
+    return mean < 100 ? label_number(mean, 3)
+                      : label_number(mean < 1e15 ? (double)(uint64_t)(mean + 0.5) : mean, 15);
 }
 
 static void add_device_cells(text_table *cells, const region_row *row, const profile_snapshot *profile,
@@ -47,7 +56,7 @@ static void add_device_cells(text_table *cells, const region_row *row, const pro
     bool stays_on_device =
         row_has_tag(row, "ferry.kernel") || strcmp(row->path->region->name, "ferry.copy.device_copy") == 0;
     add_duration(cells, row->sums[SUM_DEVICE_NS] / ranks, row->sums[SUM_LAUNCHES] > 0);
-    text_table_cell(cells, "%s", rate >= 1e7 ? label_rate(rate).string : "");
+    text_table_cell(cells, "%s", rate >= 1e7 ? label_mean(rate * 1e-9).string : "");
     text_table_cell(cells, "%s",
                     rate >= 1e7 && stays_on_device && profile->copy_rate
                         ? label_percent(rate / (double)profile->copy_rate).string
@@ -81,6 +90,8 @@ static void add_row(text_table *cells, const region_row *row, int indent, uint64
     add_count(cells, (uint64_t)row->total.slowest, has_spread);
     add_device_cells(cells, row, profile, ranks);
     add_message_cells(cells, row, ranks);
+    double iterations = row->calls ? (double)row->sums[SUM_ITERATIONS] / (double)row->calls : 0;
+    text_table_cell(cells, "%s", iterations > 0 ? label_mean(iterations).string : "");
     add_count(cells, row->threads / ranks, row->threads > ranks);
     add_duration(cells, row->thread_max_ns, row->threads > ranks);
     if (ranks < profile->ranks)

@@ -1,12 +1,12 @@
 /* Conjugate gradients. To save a pass over x, its update is put off and fused into the next direction's
  * stage, and every second direction goes into a spare vector, so that x can take two steps at once. */
-#include "solver/krylov.h"
+#include "solver/iteration.h"
 
 static ferry_status iterate_cg(ferry_solver *solver, krylov_stage direction)
 {
     bool uses_spare = direction == STAGE_CG_TO_SPARE;
     solver_array p = uses_spare ? SOLVER_SPARE : SOLVER_P;
-    stage_vectors as = {.q = SOLVER_Q, .z = preconditioned(solver, SOLVER_R)};
+    stage_vectors as = {.q = solver->arrays[SOLVER_Q], .z = solver->arrays[preconditioned(solver, SOLVER_R)]};
     TRY(krylov_precondition(solver, SOLVER_R));
     if (solver->options.precondition)
         TRY(krylov_run_stage(solver, STAGE_CG_RHO, as));
@@ -25,20 +25,21 @@ static krylov_stage direction_stage(int32_t iteration, int32_t iterations)
                                         : STAGE_CG_DIRECTION;
 }
 
-static ferry_status iterate(ferry_solver *solver, int32_t iterations)
+ferry_status cg_iterate(ferry_solver *solver, int32_t iterations)
 {
     for (int32_t i = 0; i < iterations; i++)
         TRY(iterate_cg(solver, direction_stage(i, iterations)));
     return FERRY_OK;
 }
 
-static ferry_status update_solution(ferry_solver *solver)
+ferry_status cg_update_solution(ferry_solver *solver)
 {
     return krylov_run_stage(solver, STAGE_CG_FLUSH_X, (stage_vectors){0});
 }
 
 solver_method cg_method = {.name = "CG",
                            .region = {.name = "ferry.solver.cg", .tag = "ferry.solver"},
-                           .vectors = 1 << SOLVER_SPARE,
-                           .iterate = iterate,
-                           .update_solution = update_solution};
+                           .solve = iteration_solve,
+                           .vectors = CG_VECTORS,
+                           .iterate = cg_iterate,
+                           .update_solution = cg_update_solution};

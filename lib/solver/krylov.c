@@ -1,6 +1,7 @@
 /* Queueing the stages, products and preconditioners from which the Krylov methods are built. */
 #include "solver/krylov.h"
 
+#include "array/copy.h"
 #include "queue/submit.h"
 
 #define STAGE_ROW(id, name, vector_count, ...) \
@@ -15,9 +16,32 @@ static void *data_of(const ferry_solver *solver, solver_array which)
     return solver->arrays[which] ? solver->arrays[which]->data : NULL;
 }
 
-/* Declare the solver's arrays, so that the queue orders access to them and keeps them alive. Only x counts
- * towards the operation's name. */
-static ferry_status use_all(operation *op, const ferry_solver *solver)
+ferry_status krylov_allocate(ferry_solver *solver, unsigned vectors)
+{
+    TRY(solver_allocate_vectors(solver, vectors | 1 << SOLVER_X | 1 << SOLVER_B | 1 << SOLVER_R |
+                                            1 << SOLVER_P | 1 << SOLVER_Q));
+    int64_t words = divide_up(sizeof(krylov_state), sizeof(uint64_t));
+    int64_t partials = max64(KRYLOV_SUMS, solver->options.restart + 1) *
+                       max64(max_spans(array_size(&solver->layout)), MAX_GROUPS) *
+                       (int64_t)sizeof(accumulator);
+    if (solver->options.reduce)
+        TRY(ferry_zeros_at(solver->site, &solver->arrays[SOLVER_SUMS], solver->ctx, FERRY_F64, 1,
+                           (int64_t[]){KRYLOV_SUMS}));
+    TRY(ferry_zeros_at(solver->site, &solver->arrays[SOLVER_STATE], solver->ctx, FERRY_U64, 1, &words));
+    return array_allocate(solver->site, &solver->arrays[SOLVER_PARTIALS], solver->ctx, FERRY_U8, 1,
+                          &partials);
+}
+
+ferry_status krylov_download_word(const ferry_solver *solver, void *word, size_t offset)
+{
+    _Static_assert(sizeof(krylov_progress) == sizeof(uint64_t), "a check is one word");
+    ferry_array view = *solver->arrays[SOLVER_STATE];
+    view.data += offset;
+    view.ndim = 0;
+    return array_download(solver->site, FERRY_REASON_SOLVER_CHECK, word, &view);
+}
+
+ferry_status krylov_use_arrays(operation *op, const ferry_solver *solver)
 {
     TRY(operation_uses(op, solver->arrays[SOLVER_X], USE_WRITE, "x"));
     for (int i = SOLVER_B; i <= SOLVER_PARTIALS; i++)
@@ -30,7 +54,7 @@ static ferry_status add_up_parts(ferry_solver *solver, const krylov_call *pass)
 {
     TRY(solver->options.reduce(solver->site, solver->arrays[SOLVER_SUMS], solver->options.reduce_user));
     OPERATION(op, solver->site, "krylov_scalars");
-    TRY(use_all(&op, solver));
+    TRY(krylov_use_arrays(&op, solver));
     op.bytes = 0;
     return operation_launch(&op, &(kernel_call){.kernel = KERNEL_RESUME,
                                                 .type = FERRY_F64,
@@ -40,8 +64,11 @@ static ferry_status add_up_parts(ferry_solver *solver, const krylov_call *pass)
 ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_vectors as)
 {
     OPERATION_IN(op, solver->site, &stages[stage].region);
-    TRY(use_all(&op, solver));
+    TRY(krylov_use_arrays(&op, solver));
     const ferry_array *x = solver->arrays[SOLVER_X];
+    const ferry_array *q = as.q ? as.q : x, *z = as.z ? as.z : x, *w = as.w ? as.w : x;
+    TRY(submit_use(z->block, op.ctx, true)); /* in Newton's method, these two may be the inner solver's */
+    TRY(submit_use(w->block, op.ctx, false));
     op.bytes = stages[stage].vectors * array_bytes(x);
     krylov_call call = {.stage = stage,
                         .length = array_size(x),
@@ -51,12 +78,12 @@ ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_ve
                         .x = x->data,
                         .r = data_of(solver, SOLVER_R),
                         .p = data_of(solver, SOLVER_P),
-                        .q = data_of(solver, as.q),
-                        .z = data_of(solver, as.z),
+                        .q = q->data,
+                        .z = z->data,
                         .spare = data_of(solver, SOLVER_SPARE),
                         .checkpoint = data_of(solver, SOLVER_CHECKPOINT),
                         .shadow = data_of(solver, SOLVER_SHADOW),
-                        .w = data_of(solver, as.w),
+                        .w = w->data,
                         .jacobi = data_of(solver, SOLVER_JACOBI),
                         .by_callback = solver->options.precondition != NULL,
                         .backwards = solver->went_backwards ^= true,
@@ -69,23 +96,23 @@ ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_ve
     return call.local_sums && krylov_has_sums(stage) ? add_up_parts(solver, &call) : FERRY_OK;
 }
 
-static ferry_status apply(ferry_solver *solver, solver_array y, solver_array x)
+ferry_status krylov_apply(ferry_solver *solver, ferry_array *y, const ferry_array *x)
 {
-    solver->went_backwards = false;
-    if (solver->matrix)
-        return ferry_spmv_at(solver->site, solver->arrays[y], solver->matrix, solver->arrays[x]);
-    return solver->apply(solver->arrays[y], solver->arrays[x], solver->options.user);
+    solver->went_backwards &= solver->poisson != NULL; /* any other operator goes forwards */
+    return solver->matrix ? ferry_spmv_at(solver->site, y, solver->matrix, x)
+                          : solver->apply(y, x, solver->apply_user);
 }
 
 ferry_status krylov_apply_and_sum(ferry_solver *solver, krylov_stage stage, solver_array y, solver_array x,
                                   solver_array w)
 {
     if (!solver->matrix || solver->matrix->pieces > 0 || solver->options.reduce) {
-        TRY(apply(solver, y, x));
-        return krylov_run_stage(solver, stage, (stage_vectors){.q = y, .w = w});
+        TRY(krylov_apply(solver, solver->arrays[y], solver->arrays[x]));
+        return krylov_run_stage(solver, stage,
+                                (stage_vectors){.q = solver->arrays[y], .w = solver->arrays[w]});
     }
     OPERATION(op, solver->site, "spmv");
-    TRY(use_all(&op, solver));
+    TRY(krylov_use_arrays(&op, solver));
     op.bytes *= w == x ? 2 : 3;
     return csr_launch(&op, solver->matrix,
                       (sparse_call){.x = data_of(solver, x),
@@ -104,6 +131,14 @@ ferry_status krylov_precondition(ferry_solver *solver, solver_array from)
                     : FERRY_OK;
 }
 
+ferry_status krylov_remove_mean(ferry_solver *solver, solver_array vector, int times)
+{
+    for (int pass = 0; pass <= times; pass++)
+        TRY(krylov_run_stage(solver, pass ? STAGE_CENTRE : STAGE_MEAN,
+                             (stage_vectors){.z = solver->arrays[vector]}));
+    return FERRY_OK;
+}
+
 static ferry_status take_diagonal(ferry_solver *solver, ferry_array *out)
 {
     OPERATION(op, solver->site, "diagonal");
@@ -113,8 +148,11 @@ static ferry_status take_diagonal(ferry_solver *solver, ferry_array *out)
 
 static ferry_status start_from_residual(ferry_solver *solver)
 {
-    TRY(apply(solver, SOLVER_Q, SOLVER_X));
-    return krylov_run_stage(solver, STAGE_RESTART, (stage_vectors){.q = SOLVER_Q, .w = SOLVER_B});
+    ferry_array *const *arrays = solver->arrays;
+    solver->position = 0;
+    TRY(krylov_apply(solver, arrays[SOLVER_Q], arrays[SOLVER_X]));
+    return krylov_run_stage(solver, STAGE_RESTART,
+                            (stage_vectors){.q = arrays[SOLVER_Q], .w = arrays[SOLVER_B]});
 }
 
 ferry_status krylov_start(ferry_solver *solver)
@@ -126,7 +164,7 @@ ferry_status krylov_start(ferry_solver *solver)
         ferry_array inverse = array_shaped_like(jacobi, given ? given : jacobi);
         TRY(ferry_scalar_binary_at(solver->site, &inverse, FERRY_DIVIDE, 1, given ? given : jacobi));
     }
-    TRY(krylov_run_stage(solver, STAGE_BEGIN, (stage_vectors){.w = SOLVER_B}));
+    TRY(krylov_run_stage(solver, STAGE_BEGIN, (stage_vectors){.w = solver->arrays[SOLVER_B]}));
     return start_from_residual(solver);
 }
 
@@ -134,6 +172,7 @@ ferry_status krylov_check_residual(ferry_solver *solver)
 {
     if (solver->method->update_solution)
         TRY(solver->method->update_solution(solver));
-    TRY(krylov_run_stage(solver, STAGE_ROLL_BACK, (stage_vectors){0}));
+    if (solver->arrays[SOLVER_CHECKPOINT])
+        TRY(krylov_run_stage(solver, STAGE_ROLL_BACK, (stage_vectors){0}));
     return start_from_residual(solver);
 }

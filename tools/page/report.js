@@ -269,6 +269,7 @@ function main() {
   showTable($("#regions"), regions, [
     column("name", "Region"),
     column("calls", "Calls", count),
+    column("iterations", "Iterations a solve", count),
     column("total", "Host", duration, true),
     column("self", "Host, self", duration),
     column("min", "Least of a rank", duration),

@@ -1,0 +1,105 @@
+/* The steps of common/grid.h on the host: a vectorised loop over the inner cells of each row. */
+#include "host/kernels.h"
+
+enum {
+    PIECE = 1024
+}; /* the most cells of a row that are taken at once; even, so that it splits no coarse cell */
+
+BODY int pieces_of_row(int cells)
+{
+    return (int)divide_up(cells, PIECE);
+}
+
+/* Run the statements for `k` from `first` to `last` - 1, with form.is_inner a constant. */
+#define FOR_CELLS(form, k, first, last, cells, ...)                                            \
+    do {                                                                                       \
+        int inner_first = (first) > 1 ? (first) : 1, inner_last = (int)min64(last, (cells)-2); \
+        (form).is_inner = true;                                                                \
+        _Pragma("omp simd") for (int k = inner_first; k < inner_last; k++) __VA_ARGS__;        \
+        (form).is_inner = false;                                                               \
+        for (int k = first; k < (last); k++) {                                                 \
+            if (k == inner_first && inner_last > k)                                            \
+                k = inner_last - 1;                                                            \
+            else                                                                               \
+                __VA_ARGS__;                                                                   \
+        }                                                                                      \
+    } while (0)
+
+BODY void update_piece(grid_step step, grid_form form, const grid_call *call, grid_cell start)
+{
+    const int i = start.at[0], j = start.at[1], cells = call->level.axes[2].cells;
+    const int first = start.at[2] * PIECE, last = (int)min64(first + PIECE, cells);
+    const int row = cell_index(&call->level, cell_of(i, j, 0));
+    FOR_CELLS(form, k, first, last, cells,
+              store_real(form.type, call->out, row + k, grid_value(step, form, call, cell_of(i, j, k))));
+}
+
+/* `start` has the coarse row, and the piece of the fine rows. */
+BODY void restrict_piece(grid_form form, const grid_call *call, grid_cell start)
+{
+    const grid_axis *fine = call->level.axes;
+    const int first = start.at[2] * PIECE, last = (int)min64(first + PIECE, fine[2].cells);
+    double sums[PIECE + 1];
+    for (int k = 0; k <= last - first; k++)
+        sums[k] = 0;
+    for (int a = 0; a < child_count(&fine[0], start.at[0]); a++)
+        for (int b = 0; b < child_count(&fine[1], start.at[1]); b++) {
+            const int i = first_child(&fine[0], start.at[0]) + a, j = first_child(&fine[1], start.at[1]) + b;
+            FOR_CELLS(form, k, first, last, fine[2].cells,
+                      sums[k - first] += grid_value(GRID_RESTRICT, form, call, cell_of(i, j, k)));
+        }
+    const int halved = fine[2].halved, from = first >> halved, to = (last + halved) >> halved;
+    for (int k = 0; halved && k < to - from; k++)
+        sums[k] = sums[2 * (int64_t)k] + sums[2 * k + 1];
+    FOR_CELLS(form, k, from, to, call->coarse.axes[2].cells,
+              grid_store_coarse(form, call, cell_of(start.at[0], start.at[1], k), sums[k - from]));
+}
+
+/* The grid whose rows the threads share. */
+BODY const grid_level *shared_level(const grid_call *call)
+{
+    return call->step == GRID_RESTRICT ? &call->coarse : &call->level;
+}
+
+BODY void run_pieces(grid_step step, grid_form form, const grid_call *call, range share)
+{
+    for (int64_t piece = share.first; piece < share.last; piece++) {
+        grid_cell start = cell_at((unsigned)piece, (unsigned)shared_level(call)->axes[1].cells,
+                                  (unsigned)pieces_of_row(call->level.axes[2].cells));
+        if (step == GRID_RESTRICT)
+            restrict_piece(form, call, start);
+        else
+            update_piece(step, form, call, start);
+    }
+}
+
+BODY void run_form(ferry_dtype type, grid_step step, const grid_call *shared, range share)
+{
+    const grid_call call = *shared; /* a copy, which no store can change */
+    if (step == GRID_PROLONG || (call.level.is_flat && !call.level.masses))
+        run_pieces(step, (grid_form){.type = type, .is_flat = true}, &call, share);
+    else if (call.level.is_flat)
+        run_pieces(step, (grid_form){.type = type, .is_flat = true, .varies = true}, &call, share);
+    else if (!call.level.masses)
+        run_pieces(step, (grid_form){.type = type}, &call, share);
+    else
+        run_pieces(step, (grid_form){.type = type, .varies = true}, &call, share);
+}
+
+#define DEFINE_SHARE(id, ...)                                               \
+    VECTORISED static void share_##id(const kernel_call *call, range share) \
+    {                                                                       \
+        FOR_TYPE(FLOATS, call->type, run_form, id, &call->grid, share)      \
+    }
+GRID_STEPS(DEFINE_SHARE)
+
+void host_grid(const kernel_call *call)
+{
+#define SHARE_ROW(id, ...) [id] = share_##id,
+    static host_body *const shares[] = {GRID_STEPS(SHARE_ROW)};
+    const grid_call *grid = &call->grid;
+    const grid_axis *axes = shared_level(grid)->axes;
+    host_for(shares[grid->step], call,
+             (int64_t)axes[0].cells * axes[1].cells * pieces_of_row(grid->level.axes[2].cells),
+             grid_cells(&grid->level));
+}

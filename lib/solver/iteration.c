@@ -1,0 +1,221 @@
+/* A Krylov solver's set-up, and the host's part of its solve: queueing batches of iterations and checking
+ * their progress. */
+#include "solver/iteration.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    DEFAULT_CHECK_INTERVAL = 25,
+    GMRES_CHECK_INTERVAL = 5, /* its iterations cost more, and more of them would be wasted */
+    DEFAULT_RESTART = 30,
+    DISTRIBUTED_INTERVAL = 4,
+    DISTRIBUTED_ITERATIONS = 10000
+};
+
+static solver_method *const methods[] = {
+    [FERRY_CG] = &cg_method, [FERRY_BICGSTAB] = &bicgstab_method, [FERRY_GMRES] = &gmres_method};
+
+/* Afterwards `restart` is 0 for a method without cycles. */
+static void fill_in_defaults(ferry_solver_options *options, int64_t unknowns)
+{
+    if (options->reduce) { /* no default may depend on this rank's size */
+        options->max_iterations = options->max_iterations ? options->max_iterations : DISTRIBUTED_ITERATIONS;
+        options->check_interval = options->check_interval ? options->check_interval : DISTRIBUTED_INTERVAL;
+    }
+    bool has_cycles = options->method == FERRY_GMRES;
+    if (options->max_iterations == 0)
+        options->max_iterations = (int32_t)min64(max64(10 * min64(unknowns, INT32_MAX), 100), INT32_MAX);
+    if (options->check_interval == 0)
+        options->check_interval = has_cycles ? GMRES_CHECK_INTERVAL : DEFAULT_CHECK_INTERVAL;
+    options->check_interval = (int32_t)min64(options->check_interval, options->max_iterations);
+    options->restart = has_cycles ? (int32_t)min64(options->restart ? options->restart : DEFAULT_RESTART,
+                                                   options->max_iterations)
+                                  : 0;
+}
+
+static ferry_status allocate_arrays(ferry_solver *solver)
+{
+    const ferry_solver_options *options = &solver->options;
+    unsigned needed = solver->method->vectors;
+    if (options->precondition && !options->restart)
+        needed |= 1 << SOLVER_Z;
+    if (options->jacobi || options->diagonal)
+        needed |= 1 << SOLVER_JACOBI | solver->method->jacobi_vectors;
+    TRY(krylov_allocate(solver, needed));
+    if (solver->method->allocate)
+        TRY(solver->method->allocate(solver));
+    if (!options->diagonal)
+        return FERRY_OK;
+    TRY(solver_check_vector(solver, options->diagonal, "the diagonal"));
+    return array_new_handle(&solver->arrays[SOLVER_DIAGONAL], options->diagonal);
+}
+
+/* The iterations up to the next check, or to the end of the cycle. */
+static int32_t batch_length(const ferry_solver *solver)
+{
+    int32_t cycle = solver->options.restart, interval = solver->options.check_interval;
+    return cycle ? (int32_t)min64(interval, cycle - solver->position % cycle) : interval;
+}
+
+static ferry_status capture_batch(ferry_solver *solver)
+{
+    REQUIRE_MEMORY(LIST_ADD(&solver->batches, NULL));
+    TRY(ferry_capture_begin(solver->ctx));
+    ferry_status status = solver->method->iterate(solver, batch_length(solver));
+    ferry_status ended =
+        ferry_capture_end(status == FERRY_OK ? LIST_END(&solver->batches) - 1 : NULL, solver->ctx);
+    solver->position += batch_length(solver);
+    return status != FERRY_OK ? status : ended;
+}
+
+void iteration_free_batches(ferry_solver *solver)
+{
+    while (solver->batches.count > 0)
+        ferry_graph_free(solver->batches.items[--solver->batches.count]);
+    free(solver->batches.items);
+    solver->batches.items = NULL;
+    solver->batches.capacity = 0;
+}
+
+ferry_status iteration_capture_batches(ferry_solver *solver)
+{
+    iteration_free_batches(solver);
+    bool has_callbacks = solver->apply || solver->options.precondition || solver->options.reduce;
+    if (has_callbacks && !solver->options.replay_callbacks)
+        return FERRY_OK;
+    ferry_status status;
+    solver->position = 0;
+    do
+        status = capture_batch(solver);
+    while (status == FERRY_OK && solver->position < solver->options.restart);
+    if (status != FERRY_OK)
+        iteration_free_batches(solver);
+    return status;
+}
+
+ferry_status iteration_set_up(ferry_solver *solver)
+{
+    REQUIRE(!solver->options.jacobi || solver->matrix,
+            "a matrix-free solver has no diagonal to take: set `diagonal`");
+    REQUIRE(!solver->options.jacobi || solver->matrix->zero_diagonal < 0,
+            "Jacobi needs a diagonal without zeros, but row %" PRId64 " (counting from 1) has one",
+            solver->matrix->zero_diagonal + 1);
+    fill_in_defaults(&solver->options, array_size(&solver->layout));
+    TRY(allocate_arrays(solver));
+    return iteration_capture_batches(solver);
+}
+
+static ferry_status create(ferry_solver **out, ferry_solver wanted, const ferry_solver_options *options)
+{
+    TRY(solver_read_options(&wanted.options, options, wanted.layout.dtype));
+    wanted.method = methods[wanted.options.method];
+    wanted.apply_user = wanted.options.user;
+    TRY(solver_allocate(out, wanted));
+    return solver_free_on_failure(iteration_set_up(*out), out);
+}
+
+ferry_status ferry_solver_create_at(ferry_site site, ferry_solver **out, const ferry_csr *a,
+                                    const ferry_solver_options *options)
+{
+    REQUIRE_OUTPUT(out, "solver");
+    REQUIRE(a, "the matrix is NULL");
+    REQUIRE(a->rows == a->columns, "a solver needs a square matrix, not %" PRId64 " by %" PRId64, a->rows,
+            a->columns);
+    ferry_array like = {.dtype = a->values->dtype, .ndim = 1, .shape = {a->rows}};
+    return create(
+        out,
+        (ferry_solver){
+            .ctx = array_context(a->values), .site = site, .layout = like, .matrix = (ferry_csr *)a},
+        options);
+}
+
+ferry_status ferry_solver_create_matrix_free_at(ferry_site site, ferry_solver **out, ferry_operator *a,
+                                                const ferry_array *like, const ferry_solver_options *options)
+{
+    REQUIRE_OUTPUT(out, "solver");
+    REQUIRE(a && like, "the %s is NULL", a ? "array that gives the vectors' shape" : "operator");
+    return create(out, (ferry_solver){.ctx = array_context(like), .site = site, .layout = *like, .apply = a},
+                  options);
+}
+
+static ferry_status queue_iterations(ferry_solver *solver, int32_t count)
+{
+    const ferry_solver_options *options = &solver->options;
+    if (!options->restart && solver->batches.count == 0)
+        return solver->method->iterate(solver, count);
+    for (int32_t length; count > 0; count -= length) {
+        if (options->restart && solver->position == options->restart)
+            TRY(krylov_check_residual(solver));
+        length = (int32_t)min64(count, batch_length(solver));
+        if (solver->batches.count > 0 && length == batch_length(solver))
+            TRY(ferry_replay_at(solver->site,
+                                solver->batches.items[solver->position / options->check_interval]));
+        else
+            TRY(solver->method->iterate(solver, length));
+        solver->position += options->restart ? length : 0;
+    }
+    return FERRY_OK;
+}
+
+static ferry_status iterate_with_checks(ferry_solver *solver, krylov_progress *progress)
+{
+    TRY(KRYLOV_DOWNLOAD(solver, progress, progress));
+    while (progress->stop == KRYLOV_RUNNING) {
+        TRY(queue_iterations(solver, (int32_t)min64(batch_length(solver),
+                                                    solver->options.max_iterations - progress->iterations)));
+        TRY(KRYLOV_DOWNLOAD(solver, progress, progress));
+        if (progress->stop != KRYLOV_RUNNING) {
+            TRY(krylov_check_residual(solver));
+            TRY(KRYLOV_DOWNLOAD(solver, progress, progress));
+        }
+    }
+    return FERRY_OK;
+}
+
+ferry_status iteration_run(ferry_solver *solver, krylov_progress *progress)
+{
+    const ferry_solver_options *options = &solver->options;
+    /* Twice, for a b that is nearly constant: what rounding leaves of its mean may be most of what remains.
+     */
+    if (options->constant_null_space)
+        TRY(krylov_remove_mean(solver, SOLVER_B, 2));
+    TRY(krylov_start(solver));
+    if (options->fixed_count) {
+        *progress = (krylov_progress){.iterations = options->max_iterations, .stop = FERRY_STOP_CONVERGED};
+        TRY(queue_iterations(solver, options->max_iterations));
+        TRY(krylov_check_residual(solver));
+    } else {
+        TRY(iterate_with_checks(solver, progress));
+    }
+    solver_count_iterations(solver, progress->iterations);
+    return options->constant_null_space ? krylov_remove_mean(solver, SOLVER_X, 1) : FERRY_OK;
+}
+
+ferry_status iteration_solve(ferry_solver *solver, const ferry_array *x, const ferry_array *b)
+{
+    REQUIRE(solver->options.fixed_count || !solver->ctx->capture,
+            "a solve that looks at its residual cannot be captured in a graph: set fixed_count");
+    solver->has_solved = false;
+    TRY(solver_take_vector(solver, SOLVER_X, x));
+    TRY(solver_take_vector(solver, SOLVER_B, b));
+    krylov_progress progress;
+    TRY(iteration_run(solver, &progress));
+    TRY(solver_give_vector(solver, x, SOLVER_X));
+    solver->has_solved = true;
+    return progress.stop == FERRY_STOP_CONVERGED ? FERRY_OK : iteration_failure(solver, progress);
+}
+
+ferry_status iteration_download_result(const ferry_solver *solver, ferry_solver_result *out)
+{
+    krylov_progress progress;
+    TRY(KRYLOV_DOWNLOAD(solver, &progress, progress));
+    REQUIRE(progress.iterations > 0 || progress.stop != KRYLOV_RUNNING,
+            "the solver has no result: its graph has not been replayed");
+    TRY(KRYLOV_DOWNLOAD(solver, &out->relative_residual, relative_residual));
+    out->iterations = progress.iterations;
+    /* With fixed_count, no iterations follow the final restart, so a solve still running counts as
+     * stagnated. */
+    out->stop = progress.stop > KRYLOV_RUNNING ? (ferry_stop)progress.stop : FERRY_STOP_STAGNATED;
+    return FERRY_OK;
+}

@@ -1,0 +1,13 @@
+/* The direct solve of a Poisson solver, by Fourier transforms. */
+#ifndef SOLVER_SPECTRAL_H
+#define SOLVER_SPECTRAL_H
+
+#include "solver/grid.h"
+
+/** Allocate the spectrum, upload the eigenvalues, and make the plans. */
+ferry_status spectral_set_up(ferry_solver *solver);
+
+/** Queue the solve of A u = f. The arrays may have any strides, and overlap. */
+ferry_status spectral_solve(ferry_solver *solver, const ferry_array *u, const ferry_array *f);
+
+#endif
