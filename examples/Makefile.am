@@ -31,6 +31,16 @@ examples_shallow_water_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 examples_shallow_water_CFLAGS = $(KERNEL_CFLAGS)
 examples_shallow_water_LDFLAGS = -no-install
 
+noinst_PROGRAMS += examples/poisson
+examples_poisson_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+examples_poisson_CFLAGS = $(KERNEL_CFLAGS)
+examples_poisson_LDFLAGS = -no-install
+
+noinst_PROGRAMS += examples/two_stream
+examples_two_stream_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+examples_two_stream_CFLAGS = $(KERNEL_CFLAGS)
+examples_two_stream_LDFLAGS = -no-install
+
 if HAVE_MPI
 noinst_PROGRAMS += examples/heat
 endif
