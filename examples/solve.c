@@ -11,8 +11,9 @@
 enum { CONVERGED = 0, NOT_CONVERGED = 1, BAD_INPUT = 2, GRID = 128 };
 
 static const char usage[] =
-    "Usage: solve [FILE.mtx] [--method cg|bicgstab] [--rtol R] [--max-iterations N] [--json]\n"
-    "Solves A x = A 1 from x = 0 with a Jacobi preconditioner, by default with CG and rtol 1e-8.\n"
+    "Usage: solve [FILE.mtx] [--method cg|bicgstab|gmres] [--restart N] [--no-jacobi] [--rtol R]\n"
+    "             [--max-iterations N] [--json]\n"
+    "Solves A x = A 1 from x = 0, by default with CG, a Jacobi preconditioner and rtol 1e-8.\n"
     "Without a file, A is a Poisson matrix. Exit status: 0 converged, 1 not converged, 2 bad input.\n";
 
 typedef struct {
@@ -41,30 +42,39 @@ static double number(const char *word)
     return *end || end == word ? NAN : value;
 }
 
+static ferry_method method_named(const char *name)
+{
+    if (strcmp(name, "cg") == 0)
+        return FERRY_CG;
+    require(strcmp(name, "bicgstab") == 0 || strcmp(name, "gmres") == 0, "--method is cg, bicgstab or gmres");
+    return strcmp(name, "gmres") == 0 ? FERRY_GMRES : FERRY_BICGSTAB;
+}
+
 static arguments parse_arguments(int argc, char **argv)
 {
     static const struct option flags[] = {{"method", required_argument, NULL, 'm'},
                                           {"rtol", required_argument, NULL, 'r'},
                                           {"max-iterations", required_argument, NULL, 'n'},
+                                          {"restart", required_argument, NULL, 's'},
+                                          {"no-jacobi", no_argument, NULL, 'p'},
                                           {"json", no_argument, NULL, 'j'},
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
     arguments given = {.solver = {.size = sizeof given.solver, .jacobi = true, .rtol = 1e-8}};
     for (int flag; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
-        double value = flag == 'r' || flag == 'n' ? number(optarg) : 0;
+        double value = flag == 'r' || flag == 'n' || flag == 's' ? number(optarg) : 0;
         switch (flag) {
-        case 'm':
-            require(!strcmp(optarg, "cg") || !strcmp(optarg, "bicgstab"), "--method is cg or bicgstab");
-            given.solver.method = strcmp(optarg, "cg") == 0 ? FERRY_CG : FERRY_BICGSTAB;
-            break;
+        case 'm': given.solver.method = method_named(optarg); break;
+        case 'p': given.solver.jacobi = false; break;
         case 'r':
             require(value > 0 && isfinite(value), "--rtol needs a number above 0");
             given.solver.rtol = value;
             break;
         case 'n':
+        case 's':
             require(value >= 1 && value <= INT32_MAX && value == floor(value),
-                    "--max-iterations needs a whole number from 1");
-            given.solver.max_iterations = (int32_t)value;
+                    "--max-iterations and --restart need a whole number from 1");
+            *(flag == 'n' ? &given.solver.max_iterations : &given.solver.restart) = (int32_t)value;
             break;
         case 'j': given.json = true; break;
         case 'h': (void)fputs(usage, stdout); exit(EXIT_SUCCESS);

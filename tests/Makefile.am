@@ -17,7 +17,8 @@ tests_suite_SOURCES = \
     tests/callsite/callers.c \
     tests/device/context.c \
     tests/array/checkpoint.c tests/diagnose/dump.c tests/diagnose/stopwatch.c \
-    tests/examples/landau.c tests/examples/shallow_water.c tests/examples/solve.c \
+    tests/examples/landau.c tests/examples/poisson.c tests/examples/shallow_water.c tests/examples/solve.c \
+    tests/examples/two_stream.c \
     tests/interop/cuda_compat.c tests/interop/dlpack.c tests/interop/raw_memory.c \
     tests/ledger/budget.c tests/ledger/counter.c tests/ledger/generated.c tests/ledger/guard.c tests/ledger/model.c \
     tests/ledger/waste.c tests/ledger/whole_run.c \
@@ -25,7 +26,7 @@ tests_suite_SOURCES = \
     tests/nvcc/both_ways.c tests/nvcc/checks.c tests/nvcc/command.c tests/nvcc/failures.c tests/nvcc/races.c \
     tests/observe/kokkos.c tests/observe/observer.c tests/observe/openmp.c tests/observe/programs.c \
     tests/ops/dense.c tests/ops/elementwise.c tests/ops/indexing.c tests/ops/particles.c tests/ops/random.c \
-    tests/ops/reduction.c \
+    tests/ops/complex.c tests/ops/fft.c tests/ops/reduction.c \
     tests/placement/plan.c \
     tests/process/exit.c tests/process/faults.c tests/process/limits.c tests/process/no_harm.c \
     tests/process/profile.c \
@@ -33,6 +34,7 @@ tests_suite_SOURCES = \
     tests/region/disabled.c tests/region/region.c tests/region/tags.c \
     tests/report/loops.c tests/report/rules.c tests/report/trace.c \
     tests/solver/csr.c tests/solver/matrix_market.c tests/solver/recovery.c tests/solver/solver.c \
+    tests/solver/gmres.c tests/solver/newton.c tests/solver/poisson.c \
     tests/support/cuda_programs.c tests/support/cuda_programs.h \
     tests/support/fixtures.c tests/support/fixtures.h tests/support/harness.c tests/support/harness.h \
     tests/support/layouts.c tests/support/layouts.h tests/support/matrices.c tests/support/matrices.h \

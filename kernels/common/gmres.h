@@ -13,7 +13,7 @@
     X(GMRES_PROJECT,   "gmres_project")   /* sums = v.w */ \
     X(GMRES_REPROJECT, "gmres_project")   /* w -= weights.v; sums = v.w, and then w.w */ \
     X(GMRES_NORMALISE, "gmres_normalise") /* out = scale (w - weights.v); z = jacobi out */ \
-    X(GMRES_ADVANCE,   "gmres_advance")   /* w += jacobi weights.v, where the state has the count */
+    X(GMRES_ADVANCE,   "gmres_advance")   /* out = w; w += jacobi weights.v, where the state has the count */
 // clang-format on
 #define GMRES_PASS_ID(id, region) id,
 typedef enum { GMRES_PASSES(GMRES_PASS_ID) } gmres_pass;
@@ -66,8 +66,10 @@ BODY void gmres_store(gmres_pass pass, ferry_dtype type, const gmres_call *call,
     double w = load_real(type, call->w, i), jacobi = call->jacobi ? load_real(type, call->jacobi, i) : 1;
     if (pass == GMRES_REPROJECT)
         store_real(type, call->w, i, w - combination);
-    if (pass == GMRES_ADVANCE)
+    if (pass == GMRES_ADVANCE) {
+        store_real(type, call->out, i, w);
         store_real(type, call->w, i, w + jacobi * combination);
+    }
     if (pass != GMRES_NORMALISE)
         return;
     double value = store_real(type, call->out, i, scale != 0 ? scale * (w - combination) : 0);

@@ -58,7 +58,6 @@ typedef struct {
 typedef struct {
     ferry_dtype type;
     bool is_flat, varies;
-    bool is_inner; /* along the last axis, the cell is neither the first nor one of the last two */
 } grid_form;
 
 typedef struct {
@@ -112,60 +111,85 @@ BODY double unit_conductance(const grid_axis *axis, int face)
 BODY double cell_width(grid_form form, const grid_level *level, int axis, grid_cell cell)
 {
     const grid_axis *along = &level->axes[axis];
-    if (axis == 1 && form.is_flat)
-        return 1;
-    return (axis == 2 && form.is_inner) || cell.at[axis] < along->cells - 1 ? along->width
-                                                                            : along->last_width;
+    return axis == 1 && form.is_flat          ? 1
+           : cell.at[axis] < along->cells - 1 ? along->width
+                                              : along->last_width;
 }
 
-/** The conductance of a cell's low face, or its high one. */
-BODY double conductance(grid_form form, const grid_level *level, int axis, grid_cell cell, bool is_high)
+typedef struct {
+    int distance;       /* to the cell beyond it; 0 at a wall */
+    double open;        /* 1, or 0 at a wall, beyond which u is 0 */
+    double conductance; /* if a is constant */
+} grid_face;
+
+/** A cell's place and surroundings. They also serve the cells further along its row, unless it or they are
+ * the row's first cell or one of its last two. The functions below take that distance as `further`. */
+typedef struct {
+    int index, face_index;
+    grid_face faces[GRID_AXES][2];
+    double mass; /* if c is constant */
+} grid_stencil;
+
+BODY grid_face face_of(grid_form form, const grid_level *level, grid_cell cell, int axis, bool is_high)
 {
-    if (form.varies)
-        return load_real(form.type, level->faces[axis],
-                         face_index(level, cell) + is_high * grid_stride(level, axis, 1));
+    const grid_axis *along = &level->axes[axis];
+    bool is_end = cell.at[axis] == (is_high ? along->cells - 1 : 0);
+    int steps = !is_end ? 1 : along->wraps ? 1 - along->cells : 0;
     double area =
         cell_width(form, level, axis == 0 ? 1 : 0, cell) * cell_width(form, level, axis == 2 ? 1 : 2, cell);
-    return area * (axis == 2 && form.is_inner
-                       ? level->axes[2].inner
-                       : unit_conductance(&level->axes[axis], cell.at[axis] + is_high));
+    grid_face face = {(is_high ? steps : -steps) * grid_stride(level, axis, 0),
+                      is_end && !along->wraps ? 0.0 : 1.0,
+                      area * unit_conductance(along, cell.at[axis] + is_high)};
+    return face;
+}
+
+BODY grid_stencil stencil_of(grid_form form, const grid_level *level, grid_cell cell)
+{
+    grid_stencil stencil = {cell_index(level, cell),
+                            face_index(level, cell),
+                            {{face_of(form, level, cell, 0, false), face_of(form, level, cell, 0, true)},
+                             {face_of(form, level, cell, 1, false), face_of(form, level, cell, 1, true)},
+                             {face_of(form, level, cell, 2, false), face_of(form, level, cell, 2, true)}},
+                            level->shift *
+                                (cell_width(form, level, 0, cell) * cell_width(form, level, 1, cell) *
+                                 cell_width(form, level, 2, cell))};
+    return stencil;
 }
 
 typedef struct {
     double product, diagonal; /* of one row of A */
 } grid_row;
 
-/* Add the flow through one face. Beyond a wall, u is 0. */
-BODY void add_face(grid_row *row, grid_form form, const grid_level *level, const void *x, grid_cell cell,
-                   int axis, bool is_high)
+/* Add the flow through one face. */
+BODY grid_row with_face(grid_row row, grid_form form, const grid_level *level, const grid_stencil *stencil,
+                        int64_t further, const void *x, int axis, bool is_high)
 {
-    const grid_axis *along = &level->axes[axis];
-    bool is_end = !(axis == 2 && form.is_inner) && cell.at[axis] == (is_high ? along->cells - 1 : 0);
-    int here = cell_index(level, cell), steps = !is_end ? 1 : along->wraps ? 1 - along->cells : 0;
-    double beyond = load_real(form.type, x, here + (is_high ? steps : -steps) * grid_stride(level, axis, 0));
-    double face = conductance(form, level, axis, cell, is_high);
-    row->product += face * (load_real(form.type, x, here) - (is_end && !along->wraps ? 0.0 : 1.0) * beyond);
-    row->diagonal += face;
+    grid_face face = stencil->faces[axis][is_high];
+    if (form.varies)
+        face.conductance =
+            load_real(form.type, level->faces[axis],
+                      stencil->face_index + (is_high ? grid_stride(level, axis, 1) : 0) + further);
+    row.product +=
+        face.conductance * (load_real(form.type, x, stencil->index + further) -
+                            face.open * load_real(form.type, x, stencil->index + face.distance + further));
+    row.diagonal += face.conductance;
+    return row;
 }
 
 /** A cell's row of A x. If only the diagonal is used, the compiler drops the loads from `x`. */
-BODY grid_row row_of_cell(grid_form form, const grid_level *level, const void *x, grid_cell cell)
+BODY grid_row row_of_cell(grid_form form, const grid_level *level, const grid_stencil *stencil,
+                          int64_t further, const void *x)
 {
-    int here = cell_index(level, cell);
-    double mass = form.varies
-                      ? load_real(form.type, level->masses, here)
-                      : level->shift * (cell_width(form, level, 0, cell) * cell_width(form, level, 1, cell) *
-                                        cell_width(form, level, 2, cell));
-    grid_row row = {mass * load_real(form.type, x, here), mass};
-    add_face(&row, form, level, x, cell, 0, 0);
-    add_face(&row, form, level, x, cell, 0, 1);
+    double mass = form.varies ? load_real(form.type, level->masses, stencil->index + further) : stencil->mass;
+    grid_row row = {mass * load_real(form.type, x, stencil->index + further), mass};
+    row = with_face(row, form, level, stencil, further, x, 0, false);
+    row = with_face(row, form, level, stencil, further, x, 0, true);
     if (!form.is_flat) {
-        add_face(&row, form, level, x, cell, 1, 0);
-        add_face(&row, form, level, x, cell, 1, 1);
+        row = with_face(row, form, level, stencil, further, x, 1, false);
+        row = with_face(row, form, level, stencil, further, x, 1, true);
     }
-    add_face(&row, form, level, x, cell, 2, 0);
-    add_face(&row, form, level, x, cell, 2, 1);
-    return row;
+    row = with_face(row, form, level, stencil, further, x, 2, false);
+    return with_face(row, form, level, stencil, further, x, 2, true);
 }
 
 /** weight / diagonal. The diagonal is 0 in the one cell of a singular operator's coarsest grid. */
@@ -180,15 +204,19 @@ BODY grid_cell coarse_cell(const grid_level *level, grid_cell cell)
                    cell.at[2] >> level->axes[2].halved);
 }
 
-/** What a step gives for one cell of the fine grid. For GRID_RESTRICT, that is its residual. */
-BODY double grid_value(grid_step step, grid_form form, const grid_call *call, grid_cell cell)
+/** What GRID_PROLONG gives for a cell. */
+BODY double grid_prolonged(ferry_dtype type, const grid_call *call, grid_cell cell)
 {
-    const grid_level *level = &call->level;
-    int here = cell_index(level, cell);
-    if (step == GRID_PROLONG)
-        return load_real(form.type, call->out, here) +
-               load_real(form.type, call->x, cell_index(&call->coarse, coarse_cell(level, cell)));
-    grid_row row = row_of_cell(form, level, step == GRID_START ? call->b : call->x, cell);
+    return load_real(type, call->out, cell_index(&call->level, cell)) +
+           load_real(type, call->x, cell_index(&call->coarse, coarse_cell(&call->level, cell)));
+}
+
+/** What any other step gives for a cell of the fine grid. For GRID_RESTRICT, that is its residual. */
+BODY double grid_value(grid_step step, grid_form form, const grid_call *call, const grid_stencil *stencil,
+                       int64_t further)
+{
+    int64_t here = stencil->index + further;
+    grid_row row = row_of_cell(form, &call->level, stencil, further, step == GRID_START ? call->b : call->x);
     if (step == GRID_APPLY)
         return row.product;
     double b = load_real(form.type, call->b, here);
@@ -212,12 +240,12 @@ BODY int child_count(const grid_axis *fine, int coarse)
 
 /** End GRID_RESTRICT for a coarse cell. Its children's residuals are added along the first two axes in
  * row-major order, and then the two sums along the last. */
-BODY void grid_store_coarse(grid_form form, const grid_call *call, grid_cell cell, double sum)
+BODY void grid_store_coarse(grid_form form, const grid_call *call, const grid_stencil *stencil,
+                            int64_t further, double sum)
 {
-    int here = cell_index(&call->coarse, cell);
-    double b = store_real(form.type, call->coarse_b, here, sum);
-    store_real(form.type, call->out, here,
-               relaxation(call->weight, row_of_cell(form, &call->coarse, call->coarse_b, cell)) * b);
+    grid_row row = row_of_cell(form, &call->coarse, stencil, further, call->coarse_b);
+    double b = store_real(form.type, call->coarse_b, stencil->index + further, sum);
+    store_real(form.type, call->out, stencil->index + further, relaxation(call->weight, row) * b);
 }
 
 #endif

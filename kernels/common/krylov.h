@@ -47,6 +47,8 @@ typedef struct {
     uint64_t
         changed_sign; /* CG: p.Ap or r.z has, so A or M is not definite; a word, for the host to download */
     bool rhs_is_zero;
+    bool has_cycles;       /* the method is GMRES, whose checkpoint is x before the latest cycle */
+    bool went_uphill;      /* that cycle raised the true residual, as rounding can if A is singular */
     bool is_single;        /* the vectors are f32 */
     bool takes_checkpoint; /* the next iteration starts by copying x to the checkpoint */
     bool renews_shadow;    /* BiCGStab: the next iteration starts by copying r to the shadow residual */
@@ -119,6 +121,7 @@ typedef struct {
     bool by_callback;   /* z comes from the user's preconditioner */
     bool backwards;     /* a GPU traverses the vectors from the end; results are unchanged */
     bool is_single;     /* for STAGE_BEGIN, like the fields below */
+    bool has_cycles;
     double rtol, atol;
     int32_t max_iterations;
 } krylov_call;
@@ -133,6 +136,8 @@ BODY bool krylov_has_sums(krylov_stage stage)
  * long stall, in which x drifts along the null space and loses digits that the recurrence does not see. */
 BODY bool krylov_prefers_checkpoint(const krylov_state *state)
 {
+    if (state->has_cycles)
+        return state->went_uphill;
     if (state->checkpoint_square > state->accurate_square)
         return state->square > 1e6 * state->checkpoint_square;
     bool has_stalled = state->progress.stop != KRYLOV_UNCONFIRMED &&
@@ -354,7 +359,9 @@ BODY void krylov_begin(krylov_state *state, const krylov_call *call, double rhs_
 {
     state->progress.iterations = 0;
     state->progress.stop = KRYLOV_STARTING;
-    state->changed_sign = false;
+    state->changed_sign = state->went_uphill = false;
+    state->has_cycles = call->has_cycles;
+    state->directions = 0;
     state->max_iterations = call->max_iterations;
     state->rhs_is_zero = rhs_is_zero;
     state->rhs_square = rhs_square;
@@ -406,7 +413,8 @@ BODY void krylov_restart(krylov_state *state, const krylov_call *call, double sq
         state->accurate_square = fmax(square / krylov_accurate_ratio(state),
                                       krylov_rounding(state) * krylov_rounding(state) * state->rhs_square);
     state->progress.stop = krylov_stop_reason(state, square);
-    state->true_square = square;
+    state->went_uphill = state->directions > 0 && !(square <= state->true_square);
+    state->true_square = state->went_uphill ? state->true_square : square;
     state->relative_residual = state->rhs_is_zero ? 0 : sqrt(square) / sqrt(state->rhs_square);
     state->rho = call->by_callback && !call->shadow ? 0 : rho;
     state->beta = state->omega = state->pending = state->pending_spare = 0;

@@ -19,6 +19,13 @@ template <grid_step Step, ferry_dtype Type, bool IsFlat, bool Varies> struct gri
                axes[1].cells * axes[2].cells;
     }
 
+    __device__ double value_at(grid_form form, grid_cell cell) const
+    {
+        grid_stencil stencil = stencil_of(form, &call.level, cell);
+        return Step == GRID_PROLONG ? grid_prolonged(Type, &call, cell)
+                                    : grid_value(Step, form, &call, &stencil, 0);
+    }
+
     /* A child that does not exist is read as the one before it, and adds nothing. All loads are then in
      * flight at once. */
     __device__ void restrict_to(grid_form form, grid_cell cell) const
@@ -38,10 +45,11 @@ template <grid_step Step, ferry_dtype Type, bool IsFlat, bool Varies> struct gri
                 at.at[d] =
                     first_child(&fine[d], cell.at[d]) + (offset[d] && child_count(&fine[d], cell.at[d]) > 1);
             }
-            double residual = grid_value(Step, form, &call, at);
+            double residual = value_at(form, at);
             sums[offset[2]] += exists ? residual : 0;
         }
-        grid_store_coarse(form, &call, cell, sums[0] + sums[1]);
+        grid_stencil stencil = stencil_of(form, &call.coarse, cell);
+        grid_store_coarse(form, &call, &stencil, 0, sums[0] + sums[1]);
     }
 
     __device__ void update(grid_form form, grid_cell cell) const
@@ -50,8 +58,7 @@ template <grid_step Step, ferry_dtype Type, bool IsFlat, bool Varies> struct gri
         double values[PLANES];
 #pragma unroll
         for (int k = 0; k < PLANES; k++)
-            values[k] =
-                grid_value(Step, form, &call, cell_of(min(first + k, planes - 1), cell.at[1], cell.at[2]));
+            values[k] = value_at(form, cell_of(min(first + k, planes - 1), cell.at[1], cell.at[2]));
 #pragma unroll
         for (int k = 0; k < PLANES; k++)
             if (first + k < planes)
@@ -64,7 +71,7 @@ template <grid_step Step, ferry_dtype Type, bool IsFlat, bool Varies> struct gri
         unsigned thread = block_in_order(call.backwards) * LANES + threadIdx.x;
         if (thread >= threads())
             return;
-        grid_form form = {Type, IsFlat, Varies, false};
+        grid_form form = {Type, IsFlat, Varies};
         grid_cell cell = cell_at(thread, IsFlat ? 1 : level().axes[1].cells, level().axes[2].cells);
         if constexpr (Step == GRID_RESTRICT)
             restrict_to(form, cell);

@@ -10,28 +10,52 @@ BODY int pieces_of_row(int cells)
     return (int)divide_up(cells, PIECE);
 }
 
-/* Run the statements for `k` from `first` to `last` - 1, with form.is_inner a constant. */
-#define FOR_CELLS(form, k, first, last, cells, ...)                                            \
-    do {                                                                                       \
-        int inner_first = (first) > 1 ? (first) : 1, inner_last = (int)min64(last, (cells)-2); \
-        (form).is_inner = true;                                                                \
-        _Pragma("omp simd") for (int k = inner_first; k < inner_last; k++) __VA_ARGS__;        \
-        (form).is_inner = false;                                                               \
-        for (int k = first; k < (last); k++) {                                                 \
-            if (k == inner_first && inner_last > k)                                            \
-                k = inner_last - 1;                                                            \
-            else                                                                               \
-                __VA_ARGS__;                                                                   \
-        }                                                                                      \
-    } while (0)
+/* How many cells share the stencil of cell `first` of a row, short of cell `last`. */
+BODY int run_length(const grid_level *level, int first, int last)
+{
+    return first == 0 ? 1 : (int)max64(min64(last, level->axes[2].cells - 2) - first, 1);
+}
 
 BODY void update_piece(grid_step step, grid_form form, const grid_call *call, grid_cell start)
 {
-    const int i = start.at[0], j = start.at[1], cells = call->level.axes[2].cells;
-    const int first = start.at[2] * PIECE, last = (int)min64(first + PIECE, cells);
-    const int row = cell_index(&call->level, cell_of(i, j, 0));
-    FOR_CELLS(form, k, first, last, cells,
-              store_real(form.type, call->out, row + k, grid_value(step, form, call, cell_of(i, j, k))));
+    const int first = start.at[2] * PIECE, last = (int)min64(first + PIECE, call->level.axes[2].cells);
+    for (int k = first, count; k < last; k += count) {
+        count = run_length(&call->level, k, last);
+        const grid_stencil stencil = stencil_of(form, &call->level, cell_of(start.at[0], start.at[1], k));
+        if (step == GRID_PROLONG) {
+            for (int further = 0; further < count; further++)
+                store_real(form.type, call->out, stencil.index + further,
+                           grid_prolonged(form.type, call, cell_of(start.at[0], start.at[1], k + further)));
+            continue;
+        }
+#pragma omp simd
+        for (int64_t further = 0; further < count; further++)
+            store_real(form.type, call->out, stencil.index + further,
+                       grid_value(step, form, call, &stencil, further));
+    }
+}
+
+/* Add the residuals of a fine row, from cell `start` to just before cell `last`, to `sums`. */
+BODY void add_residuals(double *sums, grid_form form, const grid_call *call, grid_cell start, int last)
+{
+    for (int k = start.at[2], count; k < last; k += count, sums += count) {
+        count = run_length(&call->level, k, last);
+        const grid_stencil stencil = stencil_of(form, &call->level, cell_of(start.at[0], start.at[1], k));
+#pragma omp simd
+        for (int64_t further = 0; further < count; further++)
+            sums[further] += grid_value(GRID_RESTRICT, form, call, &stencil, further);
+    }
+}
+
+BODY void store_coarse(const double *sums, grid_form form, const grid_call *call, grid_cell start, int last)
+{
+    for (int k = start.at[2], count; k < last; k += count, sums += count) {
+        count = run_length(&call->coarse, k, last);
+        const grid_stencil stencil = stencil_of(form, &call->coarse, cell_of(start.at[0], start.at[1], k));
+#pragma omp simd
+        for (int64_t further = 0; further < count; further++)
+            grid_store_coarse(form, call, &stencil, further, sums[further]);
+    }
 }
 
 /* `start` has the coarse row, and the piece of the fine rows. */
@@ -45,14 +69,12 @@ BODY void restrict_piece(grid_form form, const grid_call *call, grid_cell start)
     for (int a = 0; a < child_count(&fine[0], start.at[0]); a++)
         for (int b = 0; b < child_count(&fine[1], start.at[1]); b++) {
             const int i = first_child(&fine[0], start.at[0]) + a, j = first_child(&fine[1], start.at[1]) + b;
-            FOR_CELLS(form, k, first, last, fine[2].cells,
-                      sums[k - first] += grid_value(GRID_RESTRICT, form, call, cell_of(i, j, k)));
+            add_residuals(sums, form, call, cell_of(i, j, first), last);
         }
     const int halved = fine[2].halved, from = first >> halved, to = (last + halved) >> halved;
     for (int k = 0; halved && k < to - from; k++)
         sums[k] = sums[2 * (int64_t)k] + sums[2 * k + 1];
-    FOR_CELLS(form, k, from, to, call->coarse.axes[2].cells,
-              grid_store_coarse(form, call, cell_of(start.at[0], start.at[1], k), sums[k - from]));
+    store_coarse(sums, form, call, cell_of(start.at[0], start.at[1], from), to);
 }
 
 /* The grid whose rows the threads share. */

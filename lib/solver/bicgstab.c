@@ -29,6 +29,6 @@ static ferry_status iterate(ferry_solver *solver, int32_t iterations)
 solver_method bicgstab_method = {.name = "BiCGStab",
                                  .region = {.name = "ferry.solver.bicgstab", .tag = "ferry.solver"},
                                  .solve = iteration_solve,
-                                 .vectors = 1 << SOLVER_CHECKPOINT | 1 << SOLVER_SHADOW | 1 << SOLVER_T,
+                                 .vectors = 1 << SOLVER_SHADOW | 1 << SOLVER_T,
                                  .jacobi_vectors = 1 << SOLVER_Z,
                                  .iterate = iterate};

@@ -30,14 +30,14 @@ static const char *likely_cause(const ferry_solver *solver, const evidence *foun
     if (found->stop == FERRY_STOP_NOT_FINITE)
         return "b, x, the operator or the preconditioner holds one, or b is too large or small to square";
     if (found->stop == FERRY_STOP_STAGNATED && is_small && found->mean_square < found->square / 2)
-        return "rounding allows no smaller one: raise the tolerance";
+        return "rounding, or a singular A, allows no smaller one: raise the tolerance";
     if (solver->poisson)
         return found->stop == FERRY_STOP_MAX_ITERATIONS && !found->changed_sign &&
                        found->relative_residual < 1
                    ? "raise max_iterations"
                    : "multigrid needs a coefficient above 0, and shifts of at least 0";
     if (!options->constant_null_space && found->mean_square >= found->square / 2 &&
-        found->stop != FERRY_STOP_BREAKDOWN && found->relative_residual < 1)
+        found->relative_residual < 1)
         return "the residual is mostly a constant: if A's rows sum to zero, set constant_null_space";
     if (options->method == FERRY_CG && (found->changed_sign || found->stop == FERRY_STOP_BREAKDOWN))
         return "A or the preconditioner is not definite, which CG needs: try GMRES";

@@ -137,6 +137,7 @@ static ferry_status update_solution(ferry_solver *solver)
                                          .count = solver->position,
                                          .basis = preconditioned ? preconditioned->data : NULL,
                                          .w = solver->arrays[SOLVER_X]->data,
+                                         .out = solver->arrays[SOLVER_CHECKPOINT]->data,
                                          .weights = small_array(solver, WEIGHTS)});
 }
 

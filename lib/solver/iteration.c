@@ -37,7 +37,7 @@ static void fill_in_defaults(ferry_solver_options *options, int64_t unknowns)
 static ferry_status allocate_arrays(ferry_solver *solver)
 {
     const ferry_solver_options *options = &solver->options;
-    unsigned needed = solver->method->vectors;
+    unsigned needed = 1 << SOLVER_CHECKPOINT | solver->method->vectors;
     if (options->precondition && !options->restart)
         needed |= 1 << SOLVER_Z;
     if (options->jacobi || options->diagonal)
@@ -188,6 +188,8 @@ ferry_status iteration_run(ferry_solver *solver, krylov_progress *progress)
     } else {
         TRY(iterate_with_checks(solver, progress));
     }
+    if (options->restart && (options->fixed_count || progress->stop != FERRY_STOP_CONVERGED))
+        TRY(krylov_check_residual(solver)); /* undoes the last cycle, if that raised the residual */
     solver_count_iterations(solver, progress->iterations);
     return options->constant_null_space ? krylov_remove_mean(solver, SOLVER_X, 1) : FERRY_OK;
 }

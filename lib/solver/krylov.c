@@ -87,6 +87,7 @@ ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_ve
                         .jacobi = data_of(solver, SOLVER_JACOBI),
                         .by_callback = solver->options.precondition != NULL,
                         .backwards = solver->went_backwards ^= true,
+                        .has_cycles = solver->options.restart > 0,
                         .rtol = solver->options.rtol,
                         .atol = solver->options.atol,
                         .is_single = x->dtype == FERRY_F32,
@@ -172,7 +173,6 @@ ferry_status krylov_check_residual(ferry_solver *solver)
 {
     if (solver->method->update_solution)
         TRY(solver->method->update_solution(solver));
-    if (solver->arrays[SOLVER_CHECKPOINT])
-        TRY(krylov_run_stage(solver, STAGE_ROLL_BACK, (stage_vectors){0}));
+    TRY(krylov_run_stage(solver, STAGE_ROLL_BACK, (stage_vectors){0}));
     return start_from_residual(solver);
 }

@@ -8,7 +8,7 @@
 extern solver_method cg_method, bicgstab_method, gmres_method;
 
 /* The parts of CG, which multigrid uses under its own name. */
-enum { CG_VECTORS = 1 << SOLVER_CHECKPOINT | 1 << SOLVER_SPARE };
+enum { CG_VECTORS = 1 << SOLVER_SPARE };
 ferry_status cg_iterate(ferry_solver *solver, int32_t iterations);
 ferry_status cg_update_solution(ferry_solver *solver);
 

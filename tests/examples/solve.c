@@ -81,6 +81,19 @@ TEST("public matrices give the reference figures")
         NEAR(number_in(result, "iterations"), cases[i].iterations, 0.04);
         CHECK(number_in(result, "relative_residual") <= 1e-8);
     }
+    static const struct {
+        const char *name, *flags;
+        double iterations;
+    } by_gmres[] = {{"LFAT5", "", 10},
+                    {"ani1", "", 35},
+                    {"west0067", "--restart 100", 67},
+                    {"1138_bus", "--restart 1000", 470},
+                    {"olm1000", "--restart 1000", 504}};
+    for (size_t i = 0; i < COUNT_OF(by_gmres); i++) /* SciPy 1.17 */
+        NEAR(number_in(solve(0, format("\"$FERRY_TEST_DATA\"/matrices/%s.mtx --method gmres --no-jacobi %s",
+                                       by_gmres[i].name, by_gmres[i].flags)),
+                       "iterations"),
+             by_gmres[i].iterations, 0.005);
     CHECK(json_is_false(json_object_get(solve(1, "\"$FERRY_TEST_DATA\"/matrices/olm1000.mtx"), "converged")));
     outcome refused = shell("$BUILD/examples/solve \"$FERRY_TEST_DATA\"/matrices/west0067.mtx");
     EQUAL(refused.status, 2);

@@ -57,6 +57,12 @@ TEST("mismatched sizes, types or neighbours are an error on every rank, and no h
     EQUAL(occurrences(SUCCEEDS("%s $BUILD/tests/ranks mismatches", mpirun(3)).out, " passed\n"), 3);
 }
 
+TEST("GMRES and Newton's method solve a system whose ranks have different sizes, and complex numbers add up")
+{
+    NEEDS_MPI();
+    EQUAL(occurrences(SUCCEEDS("%s $BUILD/tests/ranks solvers", mpirun(3)).out, " passed\n"), 3);
+}
+
 TEST("an all-reduce compares unsigned integers as such, and their sums wrap")
 {
     NEEDS_MPI();

@@ -2,6 +2,7 @@
  * tests/mpich.sh start this program. */
 #include <ferry/mpi.h>
 
+#include <math.h>
 #include <stdlib.h>
 
 #define CHECK(...) ((__VA_ARGS__) ? (void)0 : fail(__LINE__, #__VA_ARGS__))
@@ -200,13 +201,68 @@ static void send_large(void)
     CHECK(at(data, length - 1) == 2 * (double)(length - 1));
 }
 
+typedef struct {
+    ferry_array *diagonal, *cubes;
+    bool is_linear;
+} chain;
+
+/* y = diagonal x, plus 2 times the last element on the previous rank; and unless it is linear, plus x^3. */
+static ferry_status couple(ferry_array *y, const ferry_array *x, void *user)
+{
+    const chain *of = user;
+    double last = at(x, ferry_array_size(x) - 1), arrived;
+    MPI_Sendrecv(&last, 1, MPI_DOUBLE, next, 0, &arrived, 1, MPI_DOUBLE, previous, 0, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
+    FERRY_CHECK(ferry_binary(y, FERRY_MULTIPLY, x, of->diagonal));
+    FERRY_CHECK(ferry_binary_scalar(y, FERRY_ADD, y, 2 * arrived));
+    FERRY_CHECK(ferry_binary_scalar(of->cubes, FERRY_POWER, x, 3));
+    return ferry_axpy(y, !of->is_linear, of->cubes);
+}
+
+static void solve_across_ranks(void)
+{
+    MPI_Comm world = MPI_COMM_WORLD;
+    int64_t rows = 10 + 7 * rank;
+    ferry_array *wanted = ramp(FERRY_F64, rows, 0, rank - 4), *b = ramp(FERRY_F64, rows, 0, 0),
+                *x = ramp(FERRY_F64, rows, 0, 0);
+    chain of = {.diagonal = ramp(FERRY_F64, rows, 0, 3), .cubes = ramp(FERRY_F64, rows, 0, 0)};
+    for (int variant = 0; variant < 4; variant++) {
+        of.is_linear = variant < 2;
+        ferry_solver_options options = {.size = sizeof options,
+                                        .method = FERRY_GMRES,
+                                        .rtol = 1e-12,
+                                        .restart = 7,
+                                        .user = &of,
+                                        .reduce = ferry_mpi_reducer,
+                                        .reduce_user = &world,
+                                        .reduces_any_count = variant % 2};
+        ferry_solver *solver;
+        FERRY_CHECK(of.is_linear ? ferry_solver_create_matrix_free(&solver, couple, x, &options)
+                                 : ferry_solver_create_newton(&solver, couple, x, NULL, &options));
+        FERRY_CHECK(couple(b, wanted, &of));
+        FERRY_CHECK(ferry_fill(x, 0));
+        FERRY_CHECK(ferry_solve(x, solver, b));
+        ferry_solver_free(solver);
+        for (int64_t i = 0; i < rows; i++)
+            CHECK(fabs(at(x, i) - (double)(rank - 4 + i)) < 1e-7);
+    }
+    FERRY_CHECK(ferry_zeros(&held[held_count], ctx, FERRY_C128, 0, NULL));
+    ferry_array *z = held[held_count++];
+    FERRY_CHECK(ferry_imaginary_part(&held[held_count++], z));
+    FERRY_CHECK(ferry_fill(held[held_count - 1], 2));
+    FERRY_CHECK(ferry_mpi_all_reduce(z, FERRY_SUM, world));
+    CHECK(at(held[held_count - 1], 0) == 2 * ranks);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } checks[] = {{"buffer", lend_columns}, {"halos", exchange_halos},     {"mismatches", refuse_mismatches},
-                  {"migration", migrate},   {"unsigned", reduce_unsigned}, {"large", send_large}};
+    } checks[] = {{"buffer", lend_columns},          {"halos", exchange_halos},
+                  {"mismatches", refuse_mismatches}, {"migration", migrate},
+                  {"unsigned", reduce_unsigned},     {"large", send_large},
+                  {"solvers", solve_across_ranks}};
     FAILS(FERRY_ERR_UNAVAILABLE, "MPI is not running", ferry_mpi_open(&ctx, NULL, MPI_COMM_WORLD));
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

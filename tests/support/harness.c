@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-enum { MAX_TESTS = 512, MAX_HELD = 1 << 16, EXIT_SKIP = 77 };
+enum { MAX_TESTS = 1024, MAX_HELD = 1 << 16, EXIT_SKIP = 77 };
 
 static struct {
     const char *file, *name;
