@@ -1,6 +1,6 @@
 # The benchmark programs. `make bench` builds them and runs bench/run.py; a plain `make` leaves them out.
 EXTRA_PROGRAMS += $(HOST_BENCHMARKS)
-HOST_BENCHMARKS = bench/profiler bench/ledger bench/arrays bench/grids bench/kernels bench/regions bench/sim
+HOST_BENCHMARKS = bench/profiler bench/ledger bench/arrays bench/fields bench/grids bench/kernels bench/regions bench/sim
 BENCHMARKS = $(HOST_BENCHMARKS)
 MEASURE = bench/measure.c bench/measure.h
 
@@ -8,6 +8,9 @@ bench_profiler_SOURCES = bench/profiler.c $(MEASURE)
 bench_profiler_LDFLAGS = -no-install
 bench_arrays_SOURCES = bench/arrays.c $(MEASURE)
 bench_arrays_LDFLAGS = -no-install
+bench_fields_SOURCES = bench/fields.c bench/grid_kernels.h $(MEASURE)
+bench_fields_CFLAGS = $(KERNEL_CFLAGS)
+bench_fields_LDFLAGS = -no-install
 bench_grids_SOURCES = bench/grids.c bench/grid_kernels.h $(MEASURE)
 bench_grids_CFLAGS = $(KERNEL_CFLAGS)
 bench_grids_LDFLAGS = -no-install
@@ -25,11 +28,11 @@ bench_ledger_LDFLAGS = -no-install -Wl,--exclude-libs,libcommon.a
 if HAVE_CUDA
 BENCHMARKS += $(GPU_BENCHMARKS) bench/mistakes
 endif
-GPU_BENCHMARKS = bench/cub_sort bench/device bench/device_grids bench/landau_by_hand
+GPU_BENCHMARKS = bench/cub_sort bench/device bench/device_grids bench/landau_by_hand bench/two_stream_by_hand
 bench/mistakes: bench/mistakes.cu
 	$(AM_V_GEN)$(CUDA_COMPILE) -Xcompiler=-g -o $@ $(srcdir)/bench/mistakes.cu
 $(GPU_BENCHMARKS): %: %.cu bench/grid_kernels.h bench/user_kernels.h bench/measure.$(OBJEXT) libferry.la
-	$(AM_V_GEN)$(subst --fmad=false,,$(CUDA_COMPILE)) -o $@ $< bench/measure.$(OBJEXT) -lcusparse $(WITH_FERRY)
+	$(AM_V_GEN)$(subst --fmad=false,,$(CUDA_COMPILE)) -o $@ $< bench/measure.$(OBJEXT) -lcufft -lcusparse $(WITH_FERRY)
 
 if HAVE_FERRY_NVCC
 BENCHMARKS += bench/cuda_source
@@ -46,5 +49,5 @@ bench: bench-programs
 
 EXTRA_DIST += bench/cuda_source.cu bench/device.cu bench/run.py bench/peers.py bench/nsys.py bench/python.py bench/scale.py
 EXTRA_DIST += bench/cub_sort.cu bench/device_grids.cu bench/jax_peers.py bench/landau_by_hand.cu
-EXTRA_DIST += bench/mistakes.cu bench/savings.py
+EXTRA_DIST += bench/mistakes.cu bench/savings.py bench/field_peers.py bench/two_stream_by_hand.cu
 CLEANFILES += $(BENCHMARKS)

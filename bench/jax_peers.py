@@ -32,10 +32,17 @@ def sum_of_squares(result: Array) -> Array:
     return (result * result).sum()
 
 
-def scrambled(jax: Any, shape: tuple[int, ...], seed: int) -> Array:
+def load_jax() -> Any:
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    jax = importlib.import_module("jax")
+    jax.config.update("jax_enable_x64", True)
+    return jax
+
+
+def scrambled(xp: Any, shape: tuple[int, ...], seed: int) -> Array:
     """The numbers of the kernel `scramble` in grid_kernels.h."""
-    word = jax.numpy.uint32
-    bits = (jax.numpy.arange(math.prod(shape), dtype=word) + word(seed * 123456789)) * word(2654435761)
+    word = xp.uint32
+    bits = (xp.arange(math.prod(shape), dtype=word) + word(seed * 123456789)) * word(2654435761)
     bits = (bits ^ bits >> 15) * word(2246822519)
     return ((bits ^ bits >> 13).astype(float) / 2**32).reshape(shape)
 
@@ -80,18 +87,16 @@ def conjugate_gradients(jax: Any, unroll: int, b: Array) -> Array:
 
 
 def rows() -> Iterator[Row]:
-    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    jax, special = importlib.import_module("jax"), importlib.import_module("jax.scipy.special")
-    jax.config.update("jax_enable_x64", True)
+    jax, special = load_jax(), importlib.import_module("jax.scipy.special")
     expression = jax.jit(lambda a, b, c, d: (jax.numpy.sqrt(a * a + b * b) * c + d).max())
-    terms = [scrambled(jax, (1 << 26,), seed) for seed in range(4)]
+    terms = [scrambled(jax.numpy, (1 << 26,), seed) for seed in range(4)]
     yield measure("expression by JAX", partial(expression, *terms), sum_of_squares, 10)
-    cube = scrambled(jax, (512, 512, 512), 0)
+    cube = scrambled(jax.numpy, (512, 512, 512), 0)
     yield measure("stencil 512³ by JAX", partial(jax.jit(diffuse), cube), sum_of_squares, 10)
     for peer, unroll in UNROLLED.items():
         for count in peers.PARTICLES:
             run = partial(jax.jit(partial(landau, jax, unroll)), *peers.landau_start(jax.numpy, special, count))
             yield measure(f"Landau step, {count:,} by {peer}", run, lambda modes: modes[-1], 1).per(peers.STEPS)
         for side in (256, 2048):
-            run = partial(jax.jit(partial(conjugate_gradients, jax, unroll)), scrambled(jax, (side, side), 0))
+            run = partial(jax.jit(partial(conjugate_gradients, jax, unroll)), scrambled(jax.numpy, (side, side), 0))
             yield measure(f"matrix-free CG {side} by {peer}", run, sum_of_squares, 1)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure Ferry beside its peers in one run, check that the results agree, and print Markdown tables.
 
-Usage: run.py BUILD_FOLDER [profiler] [host] [sim] [python] [scale] [gpu] [steps] [nsys]
+Usage: run.py BUILD_FOLDER [profiler] [host] [sim] [python] [scale] [gpu] [steps] [fields] [nsys]
 """
 
 import importlib
@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import field_peers
 import jax_peers
 import nsys
 import peers
@@ -86,6 +87,23 @@ STEPS = [
     *(Target(f"{name}, repeatable", name) for name in DEPOSITS),
     *(Target(f"matrix-free CG {side}", f"matrix-free CG {side} by ", 1) for side in (256, 2048)),
 ]
+HOST_FIELDS = [
+    target
+    for size, _ in field_peers.grids(field_peers.HOST_SIDES)
+    for target in (
+        Target(f"periodic {size}", f"periodic {size} by ", 1),
+        Target(f"walls {size}, FFT", f"walls {size} by SciPy", 1),
+        Target(f"walls {size}, multigrid", f"walls {size} by PyAMG", 1 / 3),
+    )
+]
+FIELDS = [
+    *(Target(f"periodic {size}", f"periodic {size} by ", 1) for size in ("2048²", "256³")),
+    Target("walls 2048², multigrid", "walls 2048² by CG", 1 / 60),
+    Target("walls 256³, multigrid", "walls 256³ by CG"),
+    *(Target(f"walls {size}, FFT", f"walls {size}, multigrid") for size in ("2048²", "256³")),
+    Target("two-stream step", "two-stream step by JAX", 0.5),
+    Target("two-stream step", "two-stream step by hand", 1.25),
+]
 CUDA_SOURCE = [
     *(Target(name, f"{name} by ", 2) for name in ("triad", "stencil", "push")),
     Target("sum with barriers", "sum with barriers by "),
@@ -137,31 +155,46 @@ def program_rows(*command: object) -> list[Row]:
     return [Row(name, *map(float, figures)) for name, *figures in fields]
 
 
-def landau_row(build: Path, particles: int) -> Row:
-    command = [
-        build / "examples/landau",
-        "--json",
-        "--particles",
-        str(particles),
-        "--steps",
-        str(peers.STEPS),
-    ]
+def example_row(name: str, check: str, *command: object) -> Row:
+    """The time of an example's step on the GPU. `check` is a key of its JSON."""
     environment = {**os.environ, "FERRY_BACKEND": "cuda"}
-    runs = [json.loads(subprocess.check_output(list(map(str, command)), env=environment)) for _ in range(7)]
+    runs = [json.loads(subprocess.check_output([*map(str, command), "--json"], env=environment)) for _ in range(7)]
     low, median, high = statistics.quantiles((run["step_seconds"] for run in runs), n=4, method="inclusive")
-    return Row(f"Landau step, {particles:,}", median, (high - low) / median, runs[0]["first_mode"])
+    return Row(name, median, (high - low) / median, runs[0][check])
+
+
+def peer_rows(*sources: Iterator[Row]) -> list[Row]:
+    rows: list[Row] = []
+    for source in sources:
+        try:
+            rows.extend(source)
+        except ImportError as error:
+            print(f"A peer is left out: {error}")
+    return rows
 
 
 def step_rows(build: Path) -> list[Row]:
     rows = program_rows(build / "bench/device_grids")
-    rows += [landau_row(build, particles) for particles in peers.PARTICLES]
+    for count in peers.PARTICLES:
+        landau = (build / "examples/landau", "--particles", count, "--steps", peers.STEPS)
+        rows.append(example_row(f"Landau step, {count:,}", "first_mode", *landau))
     for row in program_rows(build / "bench/landau_by_hand", peers.STEPS, *peers.PARTICLES):
         rows.append(replace(row, name=f"Landau step, {int(row.name):,} by hand").per(peers.STEPS))
-    try:
-        rows.extend(jax_peers.rows())
-    except ImportError as error:
-        print(f"A peer is left out: {error}")
-    return rows
+    return rows + peer_rows(jax_peers.rows())
+
+
+def gpu_field_rows(build: Path) -> list[Row]:
+    cells, steps = field_peers.TWO_STREAM_CELLS, field_peers.TWO_STREAM_STEPS
+    rows = program_rows(build / "bench/fields", "cuda", *field_peers.GPU_SIDES)
+    rows.append(example_row("two-stream step", "field_energy", build / "examples/two_stream", "--cells", cells, "--steps", steps))
+    rows += [row.per(steps) for row in program_rows(build / "bench/two_stream_by_hand", cells, steps)]
+    return rows + peer_rows(field_peers.cupy_rows(), field_peers.jax_rows())
+
+
+def print_fields(title: str, rows: list[Row], targets: list[Target]) -> bool:
+    agreed = print_table(title, rows, targets)
+    print("", *(f"{row.check:.0f} {row.name}" for row in rows if row.seconds == 0 and row.check > 1), sep="\n")
+    return agreed
 
 
 def array_rows(
@@ -178,12 +211,7 @@ def array_rows(
         rows = program_rows(build / "bench/arrays", backend, folder, peers.CELLS, *grids)
         if backend == "cuda":
             rows += program_rows(build / "bench/cub_sort", folder, peers.CELLS)
-    for other in others:
-        try:
-            rows.extend(other(given))
-        except ImportError as error:
-            print(f"A peer is left out: {error}")
-    return rows
+    return rows + peer_rows(*(other(given) for other in others))
 
 
 def duration(row: Row, per: int) -> str:
@@ -236,6 +264,8 @@ def main(build: Path, parts: list[str]) -> int:
         rows = array_rows(build, "host", 1 << 24, (256, 1024), peers.numpy_rows)
         agreed &= print_table("Host", rows + program_rows(build / "bench/kernels"), HOST)
         agreed &= print_table("Grids on the host", program_rows(build / "bench/grids"), HOST_GRIDS)
+        rows = program_rows(build / "bench/fields", "host", *field_peers.HOST_SIDES)
+        agreed &= print_fields("Field solves on the host", rows + peer_rows(field_peers.host_rows()), HOST_FIELDS)
     if "sim" in parts and (build / "bench/cuda_source").exists():
         agreed &= print_table("CUDA source on sim", program_rows(build / "bench/cuda_source"), CUDA_SOURCE)
     if "python" in parts:
@@ -243,7 +273,7 @@ def main(build: Path, parts: list[str]) -> int:
     if "scale" in parts:
         scale.print_table(build)
     if "cuda:0" not in info:
-        if {"gpu", "steps", "nsys"} & set(parts):
+        if {"gpu", "steps", "fields", "nsys"} & set(parts):
             print("\nGPU: skipped, since no device answers")
         return 0 if agreed else 1
     if "gpu" in parts:
@@ -252,6 +282,8 @@ def main(build: Path, parts: list[str]) -> int:
         agreed &= print_table("GPU", rows, GPU)
     if "steps" in parts:
         agreed &= print_table("Kernels and whole steps on the GPU", step_rows(build), STEPS)
+    if "fields" in parts:
+        agreed &= print_fields("Field solves on the GPU", gpu_field_rows(build), FIELDS)
     if "nsys" in parts and shutil.which("nsys"):
         nsys.print_table(build, peers.PARTICLES)
     return 0 if agreed else 1
@@ -263,6 +295,6 @@ if __name__ == "__main__":
     sys.exit(
         main(
             Path(sys.argv[1]).resolve(),
-            sys.argv[2:] or ["profiler", "host", "sim", "python", "scale", "gpu", "steps", "nsys"],
+            sys.argv[2:] or ["profiler", "host", "sim", "python", "scale", "gpu", "steps", "fields", "nsys"],
         )
     )
