@@ -14,6 +14,15 @@
 
 #include <ferry/poisson.h>
 
+/* The loops here have a few rounds, and their arrays belong in registers. */
+#if defined(__CUDA_ARCH__)
+#define UNROLLED_FOR _Pragma("unroll") for
+#elif defined(__CUDACC__)
+#define UNROLLED_FOR for
+#else
+#define UNROLLED_FOR _Pragma("GCC unroll 8") for
+#endif
+
 /** For each k from 0 to n / 2 along an axis. */
 typedef struct {
     double eigenvalues[2]; /* of the modes k and n - k */
@@ -26,7 +35,7 @@ typedef struct {
     const mode_pair *modes;
 } spectral_axis;
 
-/** Move each cell to its place in the folded grid, or back. */
+/** Move each cell to its place in the folded grid, or back. An item is two cells along the last axis. */
 typedef struct {
     extent size;
     spectral_axis axes[GRID_AXES];
@@ -35,21 +44,30 @@ typedef struct {
     const void *in;
 } fold_call;
 
+BODY int folded_place(const spectral_axis *axis, int cell)
+{
+    return axis->sides == FERRY_PERIODIC ? cell : cell & 1 ? axis->cells - 1 - (cell >> 1) : cell >> 1;
+}
+
+BODY double folded_sign(const spectral_axis *axis, int cell)
+{
+    return axis->sides == FERRY_DIRICHLET ? 1 - 2 * (cell & 1) : 1;
+}
+
 BODY void fold_item(ferry_dtype type, const fold_call *call, fault_sink faults, int64_t item)
 {
     (void)faults;
-    grid_cell cell = cell_at((unsigned)item, (unsigned)call->axes[1].cells, (unsigned)call->axes[2].cells);
-    int folded = 0;
-    bool negates = false;
-    for (int d = 0; d < GRID_AXES; d++) {
-        int i = cell.at[d], cells = call->axes[d].cells;
-        folded = folded * cells + (call->axes[d].sides == FERRY_PERIODIC ? i
-                                   : i % 2                               ? cells - 1 - i / 2
-                                                                         : i / 2);
-        negates ^= call->axes[d].sides == FERRY_DIRICHLET && i % 2;
+    const spectral_axis *axes = call->axes;
+    grid_cell pair = cell_at((unsigned)item, (unsigned)axes[1].cells, ((unsigned)axes[2].cells + 1) / 2);
+    int i = pair.at[0], j = pair.at[1], row = (i * axes[1].cells + j) * axes[2].cells;
+    int folded_row = (folded_place(&axes[0], i) * axes[1].cells + folded_place(&axes[1], j)) * axes[2].cells;
+    UNROLLED_FOR(int odd = 0; odd < 2; odd++) {
+        int k = 2 * pair.at[2] + odd, plain = row + k, folded = folded_row + folded_place(&axes[2], k);
+        double sign = folded_sign(&axes[0], i) * folded_sign(&axes[1], j) * folded_sign(&axes[2], odd);
+        if (k < axes[2].cells)
+            store_real(type, call->out, call->unfolds ? plain : folded,
+                       sign * load_real(type, call->in, call->unfolds ? folded : plain));
     }
-    double value = load_real(type, call->in, call->unfolds ? folded : item);
-    store_real(type, call->out, call->unfolds ? item : folded, negates ? -value : value);
 }
 
 /** Divide the spectrum of a real grid by the eigenvalues. Without walls, an item is an element. With them, it
@@ -86,7 +104,7 @@ BODY void periodic_item(ferry_dtype type, const periodic_call *call, fault_sink 
     grid_cell mode =
         cell_at((unsigned)item, (unsigned)call->axes[1].cells, (unsigned)call->axes[2].cells / 2 + 1);
     double laplacian = 0;
-    for (int d = 0; d < GRID_AXES; d++) {
+    UNROLLED_FOR(int d = 0; d < GRID_AXES; d++) {
         int k = mode.at[d], mirrored = call->axes[d].cells - k;
         laplacian += call->axes[d].modes[k < mirrored ? k : mirrored].eigenvalues[0];
     }
@@ -111,15 +129,15 @@ BODY ferry_c128 times_i(ferry_c128 z)
 
 /* Turn the Fourier modes k and n - k along an axis into the cosines k and n - k, or back. */
 BODY void mix_mirrors(ferry_c128 modes[MIRRORS], const walled_call *call, grid_cell mode, int axis,
-                      bool undoes)
+                      bool undoes, int absent)
 {
     if (call->axes[axis].sides == FERRY_PERIODIC)
         return;
     const mode_pair *pair = &call->axes[axis].modes[mode.at[axis]];
     ferry_c128 turn = ferry_complex(pair->cosine, -pair->sine);
     int bit = 4 >> axis;
-    for (int m = 0; m < MIRRORS; m++) {
-        if (m & bit)
+    UNROLLED_FOR(int m = 0; m < MIRRORS; m++) {
+        if (m & (bit | absent))
             continue;
         ferry_c128 a = modes[m], b = modes[m | bit];
         if (undoes) {
@@ -133,28 +151,44 @@ BODY void mix_mirrors(ferry_c128 modes[MIRRORS], const walled_call *call, grid_c
     }
 }
 
+/* `absent` is the bit of the middle axis if the grid lacks that, and else 0. Modes with that bit are left
+ * out. */
+BODY void divide_mirrors(ferry_dtype type, const walled_call *call, grid_cell mode, int absent)
+{
+    ferry_c128 modes[MIRRORS];
+    UNROLLED_FOR(int m = 0; m < MIRRORS; m += 2)
+        if (!(m & absent)) {
+            modes[m] = load_mode(type, call->spectrum, mirror_index(call, mode, m));
+            modes[(MIRRORS - 1 - m) & ~absent] = ferry_conj(modes[m]); /* since the grid is real */
+        }
+    UNROLLED_FOR(int d = 0; d < GRID_AXES; d++)
+        if (4 >> d != absent)
+            mix_mirrors(modes, call, mode, d, false, absent);
+    UNROLLED_FOR(int m = 0; m < MIRRORS; m++)
+        if (!(m & absent)) {
+            double laplacian = 0;
+            UNROLLED_FOR(int d = 0; d < GRID_AXES; d++)
+                laplacian += call->axes[d].modes[mode.at[d]].eigenvalues[m >> (2 - d) & 1];
+            modes[m] = divided_mode(call, modes[m], laplacian);
+        }
+    UNROLLED_FOR(int d = 0; d < GRID_AXES; d++)
+        if (4 >> d != absent)
+            mix_mirrors(modes, call, mode, d, true, absent);
+    UNROLLED_FOR(int m = 0; m < MIRRORS; m += 2)
+        if (!(m & absent))
+            store_mode(type, call->spectrum, mirror_index(call, mode, m), modes[m]);
+}
+
 BODY void walled_item(ferry_dtype type, const walled_call *call, fault_sink faults, int64_t item)
 {
     (void)faults;
+    const spectral_axis *axes = call->axes;
     grid_cell mode =
-        cell_at((unsigned)item, (unsigned)call->axes[1].cells / 2 + 1, (unsigned)call->axes[2].cells / 2 + 1);
-    ferry_c128 modes[MIRRORS];
-    for (int m = 0; m < MIRRORS; m += 2) {
-        modes[m] = load_mode(type, call->spectrum, mirror_index(call, mode, m));
-        modes[MIRRORS - 1 - m] = ferry_conj(modes[m]); /* since the grid is real */
-    }
-    for (int d = 0; d < GRID_AXES; d++)
-        mix_mirrors(modes, call, mode, d, false);
-    for (int m = 0; m < MIRRORS; m++) {
-        double laplacian = 0;
-        for (int d = 0; d < GRID_AXES; d++)
-            laplacian += call->axes[d].modes[mode.at[d]].eigenvalues[m >> (2 - d) & 1];
-        modes[m] = divided_mode(call, modes[m], laplacian);
-    }
-    for (int d = 0; d < GRID_AXES; d++)
-        mix_mirrors(modes, call, mode, d, true);
-    for (int m = 0; m < MIRRORS; m += 2)
-        store_mode(type, call->spectrum, mirror_index(call, mode, m), modes[m]);
+        cell_at((unsigned)item, (unsigned)axes[1].cells / 2 + 1, (unsigned)axes[2].cells / 2 + 1);
+    if (axes[1].cells == 1 && axes[1].sides == FERRY_PERIODIC)
+        divide_mirrors(type, call, mode, 2);
+    else
+        divide_mirrors(type, call, mode, 0);
 }
 
 #endif

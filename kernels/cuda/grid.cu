@@ -26,39 +26,70 @@ template <grid_step Step, ferry_dtype Type, bool IsFlat, bool Varies> struct gri
                                     : grid_value(Step, form, &call, &stencil, 0);
     }
 
-    /* A child that does not exist is read as the one before it, and adds nothing. All loads are then in
-     * flight at once. */
-    __device__ void restrict_to(grid_form form, grid_cell cell) const
+    /* Whether `count` cells from `first` along an axis have one stencil. */
+    __device__ bool are_inner(int axis, int first, int count) const
+    {
+        return (IsFlat && axis == 1) || (first > 0 && first + count <= call.level.axes[axis].cells - 2);
+    }
+
+    /* The value of an inner cell that lies this far from another, along the first two axes. The compiler then
+     * sees which weights and loads they share. */
+    __device__ double value_beside(grid_form form, grid_stencil stencil, int planes, int rows) const
+    {
+        int stride = grid_stride(&call.level, 0, 0);
+        stencil.faces[0][0] = {-stride, 1, stencil.faces[0][0].conductance};
+        stencil.faces[0][1] = {stride, 1, stencil.faces[0][1].conductance};
+        stencil.index += planes * stride + rows * grid_stride(&call.level, 1, 0);
+        stencil.face_index += planes * grid_stride(&call.level, 0, 1) + rows * grid_stride(&call.level, 1, 1);
+        return grid_value(Step, form, &call, &stencil, 0);
+    }
+
+    /* The sum of the residuals of a coarse cell's children that lie at `k` along the last axis. */
+    __device__ double children_at(grid_form form, grid_cell cell, int k) const
     {
         const grid_axis *fine = call.level.axes;
-        double sums[2] = {0, 0};
+        int i = first_child(&fine[0], cell.at[0]), j = first_child(&fine[1], cell.at[1]);
+        double sum = 0;
+        if (fine[0].halved && (IsFlat || fine[1].halved) && are_inner(0, i, 2) && are_inner(1, j, 2)) {
+            grid_stencil stencil = stencil_of(form, &call.level, cell_of(i, j, k));
 #pragma unroll
-        for (int child = 0; child < 8; child++) {
-            const int offset[] = {child / 4, child / 2 % 2, child % 2};
-            if (IsFlat && offset[1])
-                continue;
-            grid_cell at;
-            bool exists = true;
-#pragma unroll
-            for (int d = 0; d < GRID_AXES; d++) {
-                exists &= offset[d] < child_count(&fine[d], cell.at[d]);
-                at.at[d] =
-                    first_child(&fine[d], cell.at[d]) + (offset[d] && child_count(&fine[d], cell.at[d]) > 1);
-            }
-            double residual = value_at(form, at);
-            sums[offset[2]] += exists ? residual : 0;
+            for (int child = 0; child < 4; child += IsFlat ? 2 : 1)
+                sum += value_beside(form, stencil, child / 2, child % 2);
+            return sum;
         }
+#pragma unroll 1
+        for (int a = 0; a < child_count(&fine[0], cell.at[0]); a++)
+#pragma unroll 1
+            for (int b = 0; b < child_count(&fine[1], cell.at[1]); b++)
+                sum += value_at(form, cell_of(i + a, j + b, k));
+        return sum;
+    }
+
+    /* A second child that does not exist is read as the first, so that the loads of both are in flight at
+     * once. */
+    __device__ void restrict_to(grid_form form, grid_cell cell) const
+    {
+        int k = first_child(&call.level.axes[2], cell.at[2]),
+            more = child_count(&call.level.axes[2], cell.at[2]) - 1;
+        double first = children_at(form, cell, k), second = children_at(form, cell, k + more);
         grid_stencil stencil = stencil_of(form, &call.coarse, cell);
-        grid_store_coarse(form, &call, &stencil, 0, sums[0] + sums[1]);
+        grid_store_coarse(form, &call, &stencil, 0, more ? first + second : first);
     }
 
     __device__ void update(grid_form form, grid_cell cell) const
     {
         int first = cell.at[0] * PLANES, planes = call.level.axes[0].cells;
         double values[PLANES];
+        if (Step != GRID_PROLONG && are_inner(0, first, PLANES)) {
+            grid_stencil stencil = stencil_of(form, &call.level, cell_of(first, cell.at[1], cell.at[2]));
 #pragma unroll
-        for (int k = 0; k < PLANES; k++)
-            values[k] = value_at(form, cell_of(min(first + k, planes - 1), cell.at[1], cell.at[2]));
+            for (int k = 0; k < PLANES; k++)
+                values[k] = value_beside(form, stencil, k, 0);
+        } else {
+#pragma unroll
+            for (int k = 0; k < PLANES; k++)
+                values[k] = value_at(form, cell_of(min(first + k, planes - 1), cell.at[1], cell.at[2]));
+        }
 #pragma unroll
         for (int k = 0; k < PLANES; k++)
             if (first + k < planes)

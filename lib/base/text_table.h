@@ -24,8 +24,11 @@ typedef struct {
     size_t cell_count;
 } text_table;
 
-#define SCOPED_TABLE(name, column_array) \
-    SCOPED(text_table_free)              \
+enum { MAX_COLUMNS = 20 };
+
+#define SCOPED_TABLE(name, column_array)                                                     \
+    _Static_assert(COUNT_OF(column_array) <= MAX_COLUMNS, "the table has too many columns"); \
+    SCOPED(text_table_free)                                                                  \
     text_table name = {.columns = (column_array), .column_count = COUNT_OF(column_array)}
 
 /** Add the next cell, row by row. */

@@ -67,9 +67,9 @@ static ferry_status fold(const ferry_solver *solver, const ferry_array *out, con
     ferry_array from, to;
     TRY(operation_input(&op, &from, in));
     TRY(operation_output(&op, &to, out, NULL, 0));
-    fold_call call = {
-        .size = {.rows = array_size(in), .width = 1}, .unfolds = unfolds, .out = to.data, .in = from.data};
+    fold_call call = {.size = {.width = 1}, .unfolds = unfolds, .out = to.data, .in = from.data};
     describe_axes(call.axes, solver, NULL);
+    call.size.rows = array_size(in) / call.axes[2].cells * divide_up(call.axes[2].cells, 2);
     TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_FOLD, .type = in->dtype, .fold = call}));
     return operation_commit(&op, out, &to);
 }

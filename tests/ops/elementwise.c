@@ -208,7 +208,7 @@ TEST("types are never promoted, and shapes that do not broadcast are refused")
     FAILS(FERRY_ERR_ARGUMENT, "must be u8", ferry_binary(a, FERRY_LESS, a, a));
     FAILS(FERRY_ERR_ARGUMENT, "where u8 is needed", ferry_where(a, a, a, a));
     FAILS(FERRY_ERR_ARGUMENT, "sqrt takes 1 input, not 2", ferry_binary(a, FERRY_SQRT, a, a));
-    FAILS(FERRY_ERR_ARGUMENT, "not a ferry_function", ferry_unary(a, (ferry_function)38, a));
+    FAILS(FERRY_ERR_ARGUMENT, "not a ferry_function", ferry_unary(a, (ferry_function)99, a));
     FAILS(FERRY_ERR_ARGUMENT, "the first input is NULL", ferry_add(a, NULL, a));
 }
 

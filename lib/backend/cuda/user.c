@@ -41,6 +41,7 @@ static ferry_status check_parameters(CUfunction function, const ferry_kernel_ *k
                 "%s is declared with %zu parameters, but the CUDA kernel %s has %s", kernel->name,
                 kernel->parameter_count, kernel->entry, exists ? "more" : "fewer");
         REQUIRE(!exists || kernel->parameters[i].passing == FERRY_REDUCE_ ||
+                    kernel->parameters[i].passing == FERRY_DEVICE_VALUE_ ||
                     bytes == kernel->parameters[i].bytes,
                 "%s of %s has %zu bytes on the host, but %zu in the CUDA kernel", kernel->parameters[i].name,
                 kernel->name, kernel->parameters[i].bytes, bytes);
