@@ -54,7 +54,7 @@ libferry_la_SOURCES = \
     lib/callsite/python.h lib/callsite/scopes.c lib/callsite/scopes.h \
     lib/callsite/unwind.c lib/callsite/unwind.h \
     lib/device/context.c lib/device/context.h lib/device/device.c lib/device/device.h lib/device/fault.c \
-    lib/device/storage.c lib/device/storage.h lib/device/workspace.c lib/device/workspace.h \
+    lib/device/pool.c lib/device/pool.h lib/device/storage.c lib/device/storage.h lib/device/workspace.c lib/device/workspace.h \
     lib/diagnose/assertion.c lib/diagnose/bandwidth.c lib/diagnose/bandwidth.h lib/diagnose/dump.c \
     lib/diagnose/dump.h lib/diagnose/host_access.c lib/diagnose/host_access.h \
     lib/diagnose/stopwatch.c lib/diagnose/timed_region.c \
@@ -86,7 +86,7 @@ libferry_la_SOURCES = \
     lib/user_kernel/agreement.c lib/user_kernel/cache.c lib/user_kernel/cache.h lib/user_kernel/catalogue.c \
     lib/user_kernel/catalogue.h lib/user_kernel/compile.c lib/user_kernel/compile.h lib/user_kernel/copied_launch.c \
     lib/user_kernel/enqueue.c lib/user_kernel/fallback.c lib/user_kernel/launch.c lib/user_kernel/launch.h \
-    lib/user_kernel/items.c lib/user_kernel/routine.c
+    lib/user_kernel/by_name.c lib/user_kernel/items.c lib/user_kernel/routine.c
 CUPTI_FILES = \
     lib/observe/cupti/callbacks.c lib/observe/cupti/driver.c lib/observe/cupti/graphs.c lib/observe/cupti/managed.c \
     lib/observe/cupti/library.c lib/observe/cupti/library.h \

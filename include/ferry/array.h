@@ -28,6 +28,16 @@ typedef struct ferry_array ferry_array;
 FERRY_API ferry_status ferry_zeros_at(ferry_site site, ferry_array **out, ferry_context *ctx,
                                       ferry_dtype dtype, int ndim, const int64_t *shape);
 
+/** A new array whose values are not set, from the context's pool. Its release gives the memory back to that
+ * pool, so a step that makes and releases the same temporaries allocates nothing after its first runs. */
+#define ferry_empty(...) ferry_empty_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_empty_at(ferry_site site, ferry_array **out, ferry_context *ctx,
+                                      ferry_dtype dtype, int ndim, const int64_t *shape);
+
+/** Free the memory that lies unused in the context's pool. An allocation that would fail does this by itself.
+ */
+FERRY_API void ferry_trim_pool(ferry_context *ctx);
+
 /** A new array with the values at `data`, which may be reused on return. One FERRY_TO_DEVICE entry. */
 #define ferry_from_host(...) ferry_from_host_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_from_host_at(ferry_site site, ferry_array **out, ferry_context *ctx,

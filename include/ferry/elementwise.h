@@ -2,8 +2,8 @@
  * no ledger entry: a scalar is passed as a kernel argument. */
 
 /* Inputs are broadcast to the output's shape as in NumPy, and may overlap the output in any way. Integer
- * arithmetic wraps. Complex numbers take add, subtract, multiply, divide, power, equal, not_equal, negate,
- * abs, not, is_finite, sqrt, exp, log and conjugate. */
+ * arithmetic wraps. Complex numbers take the functions that need no order, except for erf, atan2 and hypot.
+ */
 #ifndef FERRY_ELEMENTWISE_H
 #define FERRY_ELEMENTWISE_H
 
@@ -29,8 +29,8 @@ typedef enum {
     FERRY_AND = 14,
     FERRY_OR = 15,
     FERRY_XOR = 16,
+    FERRY_POWER = 17, /**< of any one type. Integers: a negative power rounds toward zero. */
     /* Of two floats. */
-    FERRY_POWER = 17,
     FERRY_ATAN2 = 18,
     FERRY_HYPOT = 19,
     /* Of one input, of any type. */
@@ -55,6 +55,31 @@ typedef enum {
     FERRY_ERF = 37,
     /* Of one input, of any type. */
     FERRY_CONJUGATE = 38,
+    FERRY_SIGN = 39, /**< -1, 0, 1 or NaN; of a complex number, z / |z| */
+    /* Of one float. The first three give FERRY_U8. */
+    FERRY_IS_NAN = 40,
+    FERRY_IS_INFINITE = 41,
+    FERRY_SIGN_BIT = 42,
+    FERRY_TRUNC = 43,
+    FERRY_EXPM1 = 44,
+    FERRY_LOG1P = 45,
+    FERRY_LOG2 = 46,
+    FERRY_LOG10 = 47,
+    FERRY_SINH = 48,
+    FERRY_COSH = 49,
+    FERRY_ASINH = 50,
+    FERRY_ACOSH = 51,
+    FERRY_ATANH = 52,
+    /* Of two floats. */
+    FERRY_COPY_SIGN = 53,
+    FERRY_NEXT_AFTER = 54,
+    FERRY_LOG_ADD_EXP = 55, /**< log(exp(a) + exp(b)) */
+    /* Of two real inputs: Python's // and %. Integers: both are 0 for a divisor of 0. */
+    FERRY_FLOOR_DIVIDE = 56,
+    FERRY_REMAINDER = 57, /**< unlike FERRY_MODULO, it may round to the divisor */
+    /* Of two integers. A negative count acts as a very large one, which shifts every bit out. */
+    FERRY_SHIFT_LEFT = 58,
+    FERRY_SHIFT_RIGHT = 59,
 } ferry_function;
 
 /** out = value */

@@ -13,6 +13,11 @@
 FERRY_API ferry_status ferry_gather_at(ferry_site site, ferry_array *out, const ferry_array *source,
                                        const ferry_array *indices);
 
+/** out[indices[i]] = values[i]. Where an index repeats, each element gets one of its values. */
+#define ferry_scatter(...) ferry_scatter_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_scatter_at(ferry_site site, ferry_array *out, const ferry_array *values,
+                                        const ferry_array *indices);
+
 /** out[indices[i]] += values[i]. Floats are added in double precision, in an order that can change from run
  * to run on a GPU, and with the number of threads on the host. */
 #define ferry_scatter_add(...) ferry_scatter_add_at(FERRY_SITE, __VA_ARGS__)

@@ -137,6 +137,10 @@ __attribute__((unused)) static char ferry_unit_;
     {                                                                                             \
         ferry_add_kernel_(&ferry_kernel_##name##_);                                               \
     }                                                                                             \
+    __attribute__((destructor(102))) static void ferry_remove_##name##_from_catalogue_(void)      \
+    {                                                                                             \
+        ferry_remove_kernel_(&ferry_kernel_##name##_);                                            \
+    }                                                                                             \
     __attribute__((unused)) static inline ferry_status ferry_launch_##name##_(                    \
         ferry_site ferry_site_, ferry_agreement_check_ ferry_checks_,                             \
         ferry_items ferry_items_ FERRY_EACH_(FERRY_AS_GIVEN_, , __VA_ARGS__))                     \
@@ -147,7 +151,20 @@ __attribute__((unused)) static char ferry_unit_;
                              &ferry_own_);                                                        \
     }
 
+/* A value may also be a long long, which is no int64_t, or any struct. */
+#define FERRY_VALUE_TYPES_(X, ...)       \
+    FERRY_ELEMENT_TYPES_(X, __VA_ARGS__) \
+    X(long long, FERRY_I64, , __VA_ARGS__) X(unsigned long long, FERRY_U64, , __VA_ARGS__)
+
 #ifdef __cplusplus
+#define FERRY_VALUE_DTYPE_OF_(type, dtype, wide, unused)      \
+    constexpr ferry_dtype ferry_value_dtype_of_(const type *) \
+    {                                                         \
+        return dtype;                                         \
+    }
+FERRY_VALUE_TYPES_(FERRY_VALUE_DTYPE_OF_, 0)
+FERRY_VALUE_DTYPE_OF_(volatile void, FERRY_U8, , )
+#define FERRY_VALUE_DTYPE_(type) ferry_value_dtype_of_(static_cast<type *>(nullptr))
 #define FERRY_DTYPE_OF_(type, dtype, wide, unused)      \
     constexpr ferry_dtype ferry_dtype_of_(const type *) \
     {                                                   \
@@ -157,6 +174,8 @@ FERRY_ELEMENT_TYPES_(FERRY_DTYPE_OF_, 0)
 #define FERRY_DTYPE_(type) ferry_dtype_of_(static_cast<type *>(nullptr))
 #else
 #define FERRY_DTYPE_OF_(type, dtype, wide, unused) , type : dtype
+#define FERRY_VALUE_DTYPE_(type) \
+    _Generic(*(type *)0 FERRY_VALUE_TYPES_(FERRY_DTYPE_OF_, 0), default : FERRY_U8)
 #define FERRY_DTYPE_(type) _Generic((type)0 FERRY_ELEMENT_TYPES_(FERRY_DTYPE_OF_, 0))
 #endif
 

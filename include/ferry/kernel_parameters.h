@@ -19,7 +19,7 @@
     FERRY_BY_COUNT_(FERRY_ARRAY_, __VA_ARGS__)(FERRY_INOUT_, type, ferry_array *, __VA_ARGS__)
 
 /** A scalar or a plain struct, copied at the launch. */
-#define FERRY_VALUE(type, name) (FERRY_COPIED_, FERRY_VALUE_, FERRY_U8, type, type, name, 0)
+#define FERRY_VALUE(type, name) (FERRY_COPIED_, FERRY_VALUE_, FERRY_VALUE_DTYPE_(type), type, type, name, 0)
 
 /** An array of one element at the launch, and in the kernel the value that it holds when the kernel runs. */
 #define FERRY_DEVICE_VALUE(type, name) \

@@ -88,6 +88,35 @@ static inline ferry_items ferry_blocks(ferry_context *ctx, uint32_t blocks, uint
 #define ferry_launch(kernel, ...) \
     ferry_launch_##kernel##_(FERRY_SITE, ferry_check_of_(false, NULL, NULL), __VA_ARGS__)
 
+typedef enum {
+    FERRY_ARRAY_ARGUMENT = 0,
+    FERRY_INTEGER_ARGUMENT = 1,
+    FERRY_REAL_ARGUMENT = 2,
+    FERRY_COMPLEX_ARGUMENT = 3,
+    FERRY_STRUCT_ARGUMENT = 4,
+} ferry_argument_kind;
+
+/** An argument of ferry_launch_by_name. Only the fields of its kind are read. */
+typedef struct {
+    ferry_argument_kind kind;
+    const ferry_array *array;
+    int64_t integer;
+    double real, imaginary;
+    const void *data; /**< a struct, and its size */
+    size_t bytes;
+} ferry_argument;
+
+/** ferry_launch for another language, or a plug-in: find the kernel among those of the program and its loaded
+ * libraries, and check the arguments against its parameters. A number becomes its parameter's type, but no
+ * real number becomes an integer, and an integer must fit. A name that two different kernels have is refused.
+ */
+#define ferry_launch_by_name(...) ferry_launch_by_name_at(FERRY_SITE, __VA_ARGS__)
+FERRY_API ferry_status ferry_launch_by_name_at(ferry_site site, const char *name, const ferry_items *items,
+                                               const ferry_argument *arguments, int argument_count);
+
+/** Load a shared library until exit, so that its kernels can be launched by name. `path` is as for dlopen. */
+FERRY_API ferry_status ferry_load_kernels(const char *path);
+
 /** One element in which two results differ. */
 typedef struct {
     const char *array; /**< the parameter's name */
@@ -165,7 +194,7 @@ enum { FERRY_BODY_ = 1, FERRY_HOST_ONLY_ = 2, FERRY_SOURCE_ = 3, FERRY_NVCC_ = 4
 typedef struct {
     const char *name;
     int passing;
-    ferry_dtype dtype;
+    ferry_dtype dtype;    /* FERRY_U8 for a value that is no number */
     size_t offset, bytes; /* in the struct of arguments */
     uint64_t detail;      /* a FERRY_REDUCE_'s reduction; else the axes of a view or a deposit, or 0 */
 } ferry_parameter_;
@@ -216,6 +245,7 @@ typedef struct {
 FERRY_API void ferry_add_section_(const char *unit, const char *file, int first_line, int last_line,
                                   const char *contents, const char *options);
 FERRY_API void ferry_add_kernel_(ferry_kernel_ *kernel);
+FERRY_API void ferry_remove_kernel_(const ferry_kernel_ *kernel);
 /* In `arguments`, an array parameter starts with the ferry_array pointer, not the address of the data. */
 FERRY_API ferry_status ferry_launch_(ferry_site site, const ferry_agreement_check_ *check,
                                      ferry_kernel_ *kernel, const ferry_items *items, const void *arguments);

@@ -20,6 +20,12 @@ FERRY_API ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, in
 /** Axis d of the view is axis axes[d] of `a`. NULL reverses the axes. */
 FERRY_API ferry_status ferry_transpose(ferry_array **out, const ferry_array *a, const int *axes);
 
+/** Any view of the memory that `a` reaches. It starts `offset` elements from the first of `a`, and `strides`
+ * count elements too. A stride of 0 repeats an element, and such a view is only for reading. `a` is not
+ * counted. */
+FERRY_API ferry_status ferry_strided_view(ferry_array **out, const ferry_array *a, int ndim,
+                                          const int64_t *shape, const int64_t *strides, int64_t offset);
+
 /** The real or the imaginary parts of a complex array, as floats of its precision. */
 FERRY_API ferry_status ferry_real_part(ferry_array **out, const ferry_array *a);
 FERRY_API ferry_status ferry_imaginary_part(ferry_array **out, const ferry_array *a);

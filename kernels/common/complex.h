@@ -1,5 +1,6 @@
-/* Complex functions for the element-wise kernels. They are written out, since CUDA has none, and so that
- * every backend rounds a product alike. Each works in double precision. */
+/* Complex functions for the element-wise kernels, in double precision. A product is written out, so that
+ * every backend rounds it alike. The transcendental functions are the C library's on the host, and libcu++'s
+ * on a GPU. */
 #ifndef KERNELS_COMMON_COMPLEX_H
 #define KERNELS_COMMON_COMPLEX_H
 
@@ -7,6 +8,20 @@
 
 #include <ferry/complex.h>
 #include <math.h>
+
+/** complex_sqrt(z) and the like. kernels/cuda/elementwise.cu defines a GPU's. */
+#define COMPLEX_LIBRARY(X)                                                                               \
+    X(sqrt)                                                                                              \
+    X(exp) X(log) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) \
+        X(atanh)
+#ifndef __CUDACC__
+#define COMPLEX_FROM_C(name)                     \
+    BODY ferry_c128 complex_##name(ferry_c128 z) \
+    {                                            \
+        return __builtin_c##name(z);             \
+    }
+COMPLEX_LIBRARY(COMPLEX_FROM_C)
+#endif
 
 BODY ferry_c128 complex_product(ferry_c128 a, ferry_c128 b)
 {
@@ -24,36 +39,28 @@ BODY double complex_abs(ferry_c128 z)
     return hypot(ferry_re(z), ferry_im(z));
 }
 
-/** The root with a real part of at least 0. Its larger part comes from a sum, which loses no digits. */
-BODY ferry_c128 complex_sqrt(ferry_c128 z)
+BODY ferry_c128 complex_sign(ferry_c128 z)
 {
-    double re = ferry_re(z), im = ferry_im(z);
-    if (isinf(im))
-        return ferry_complex(INFINITY, im);
-    double scale = fmax(fabs(re), fabs(im)) > 1 ? 0.25 : 4; /* keeps the sum and its half within range */
-    double larger = sqrt((fabs(re * scale) + hypot(re * scale, im * scale)) / 2) / sqrt(scale);
-    double smaller = larger == 0 ? 0 : fabs(im) / (2 * larger);
-    return re >= 0 ? ferry_complex(larger, copysign(smaller, im))
-                   : ferry_complex(smaller, copysign(larger, im));
+    double length = complex_abs(z);
+    return length == 0 ? ferry_complex(0, 0) : ferry_complex(ferry_re(z) / length, ferry_im(z) / length);
 }
 
-BODY ferry_c128 complex_exp(ferry_c128 z)
+/* Where |z| is small, 1 + z and exp(z) - 1 lose digits, and the next two functions take their place. */
+BODY bool complex_is_small(ferry_c128 z)
 {
-    double length = exp(ferry_re(z)), angle = ferry_im(z);
-    return angle == 0 ? ferry_complex(length, angle)
-                      : ferry_complex(length * cos(angle), length * sin(angle));
+    return fabs(ferry_re(z)) < 0.5 && fabs(ferry_im(z)) < 0.5;
 }
 
-BODY ferry_c128 complex_log(ferry_c128 z)
+BODY ferry_c128 small_expm1(ferry_c128 z)
 {
-    return ferry_complex(log(complex_abs(z)), atan2(ferry_im(z), ferry_re(z)));
+    double x = ferry_re(z), y = ferry_im(z), half = sin(y / 2);
+    return ferry_complex(expm1(x) * cos(y) - 2 * half * half + 0.0, exp(x) * sin(y));
 }
 
-BODY ferry_c128 complex_power(ferry_c128 a, ferry_c128 b)
+BODY ferry_c128 small_log1p(ferry_c128 z)
 {
-    if (b == 0.0 || (a == 0.0 && ferry_re(b) > 0))
-        return b == 0.0 ? 1.0 : 0.0;
-    return complex_exp(complex_product(b, complex_log(a)));
+    double x = ferry_re(z), y = ferry_im(z);
+    return ferry_complex(log1p(x * (2 + x) + y * y) / 2, atan2(y, 1 + x));
 }
 
 #endif

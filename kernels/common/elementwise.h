@@ -10,7 +10,7 @@
 
 /** The functions that are not values of ferry_function, numbered after those that are. */
 enum {
-    FUNCTION_FILL = FERRY_CONJUGATE + 1,
+    FUNCTION_FILL = FERRY_SHIFT_RIGHT + 1,
     FUNCTION_IOTA,
     FUNCTION_AXPY,
     FUNCTION_WHERE,
@@ -72,6 +72,33 @@ enum { MAX_INPUTS = 3 };
     X(FERRY_TANH,          "tanh",          1, FLOATS,    T,          T, tanh(a)) \
     X(FERRY_ERF,           "erf",           1, FLOATS,    T,          T, erf(a)) \
     X(FERRY_CONJUGATE,     "conjugate",     1, NUMBERS,   T,          T, a) \
+    X(FERRY_POWER,         "power",         2, INTEGERS,  T,          T, integer_power((uint64_t)a, (uint64_t)b, (T)-1 < 1)) \
+    X(FERRY_SIGN,          "sign",          1, NUMBERS,   T,          T, a > 0 ? 1 : a == 0 ? 0 : a == a ? (T)-1 : a) \
+    X(FERRY_IS_NAN,        "is_nan",        1, FLOATS,    uint8_t,    T, isnan(a) != 0) \
+    X(FERRY_IS_INFINITE,   "is_infinite",   1, FLOATS,    uint8_t,    T, isinf(a) != 0) \
+    X(FERRY_SIGN_BIT,      "sign_bit",      1, FLOATS,    uint8_t,    T, copysign((T)1, a) < 0) \
+    X(FERRY_TRUNC,         "trunc",         1, FLOATS,    T,          T, trunc(a)) \
+    X(FERRY_EXPM1,         "expm1",         1, FLOATS,    T,          T, expm1(a)) \
+    X(FERRY_LOG1P,         "log1p",         1, FLOATS,    T,          T, log1p(a)) \
+    X(FERRY_LOG2,          "log2",          1, FLOATS,    T,          T, log2(a)) \
+    X(FERRY_LOG10,         "log10",         1, FLOATS,    T,          T, log10(a)) \
+    X(FERRY_SINH,          "sinh",          1, FLOATS,    T,          T, sinh(a)) \
+    X(FERRY_COSH,          "cosh",          1, FLOATS,    T,          T, cosh(a)) \
+    X(FERRY_ASINH,         "asinh",         1, FLOATS,    T,          T, asinh(a)) \
+    X(FERRY_ACOSH,         "acosh",         1, FLOATS,    T,          T, acosh(a)) \
+    X(FERRY_ATANH,         "atanh",         1, FLOATS,    T,          T, atanh(a)) \
+    X(FERRY_COPY_SIGN,     "copy_sign",     2, FLOATS,    T,          T, copysign(a, b)) \
+    X(FERRY_NEXT_AFTER,    "next_after",    2, FLOATS,    T,          T, nextafter(a, b)) \
+    X(FERRY_LOG_ADD_EXP,   "log_add_exp",   2, FLOATS,    T,          T, log_add_exp(a, b)) \
+    X(FERRY_FLOOR_DIVIDE,  "floor_divide",  2, FLOATS,    T,          T, real_floor_divide(a, b)) \
+    X(FERRY_FLOOR_DIVIDE,  "floor_divide",  2, SIGNED,    T,          T, signed_floor_divide(a, b)) \
+    X(FERRY_FLOOR_DIVIDE,  "floor_divide",  2, UNSIGNED,  T,          T, b == 0 ? 0 : a / b) \
+    X(FERRY_REMAINDER,     "remainder",     2, FLOATS,    T,          T, real_remainder(a, b)) \
+    X(FERRY_REMAINDER,     "remainder",     2, SIGNED,    T,          T, signed_modulo(a, b)) \
+    X(FERRY_REMAINDER,     "remainder",     2, UNSIGNED,  T,          T, b == 0 ? 0 : a % b) \
+    X(FERRY_SHIFT_LEFT,    "shift_left",    2, INTEGERS,  T,          T, (uint64_t)b < 64 ? (uint64_t)a << b : 0) \
+    X(FERRY_SHIFT_RIGHT,   "shift_right",   2, SIGNED,    T,          T, (int64_t)a >> ((uint64_t)b < 64 ? b : 63)) \
+    X(FERRY_SHIFT_RIGHT,   "shift_right",   2, UNSIGNED,  T,          T, b < 64 ? (uint64_t)a >> b : 0) \
     X(FUNCTION_FILL,       "fill",          1, ALL_TYPES, T,          T, a) \
     X(FUNCTION_IOTA,       "iota",          2, FLOATS,    T,          T, (double)a + (double)b * (double)i) \
     X(FUNCTION_IOTA,       "iota",          2, INTEGERS,  T,          T, (uint64_t)a + (uint64_t)b * (uint64_t)i) \
@@ -94,7 +121,28 @@ enum { MAX_INPUTS = 3 };
     X(TO_FERRY_C128,       "convert",       1, ALL_TYPES, ferry_c128, T, a) \
     X(FERRY_MULTIPLY,      "multiply",      2, COMPLEXES, T,          T, complex_product(a, b)) \
     X(FERRY_DIVIDE,        "divide",        2, COMPLEXES, T,          T, ferry_quotient_(a, b)) \
-    X(FERRY_POWER,         "power",         2, COMPLEXES, T,          T, complex_power(a, b)) \
+    X(FERRY_POWER,         "power",         2, COMPLEXES, T,          T, b == (T)0 ? (ferry_c128)1 : a == (T)0 && ferry_re(b) > 0 ? (ferry_c128)0 \
+                                                  : complex_exp(complex_product(b, complex_log(a)))) \
+    X(FERRY_SIGN,          "sign",          1, COMPLEXES, T,          T, complex_sign(a)) \
+    X(FERRY_ROUND,         "round",         1, COMPLEXES, T,          T, ferry_complex(rint(ferry_re(a)), rint(ferry_im(a)))) \
+    X(FERRY_IS_NAN,        "is_nan",        1, COMPLEXES, uint8_t,    T, isnan(ferry_re(a)) || isnan(ferry_im(a))) \
+    X(FERRY_IS_INFINITE,   "is_infinite",   1, COMPLEXES, uint8_t,    T, isinf(ferry_re(a)) || isinf(ferry_im(a))) \
+    X(FERRY_EXPM1,         "expm1",         1, COMPLEXES, T,          T, complex_is_small(a) ? small_expm1(a) : complex_exp(a) - 1) \
+    X(FERRY_LOG1P,         "log1p",         1, COMPLEXES, T,          T, complex_is_small(a) ? small_log1p(a) : complex_log(a + 1.0)) \
+    X(FERRY_LOG2,          "log2",          1, COMPLEXES, T,          T, complex_log(a) / log(2.0)) \
+    X(FERRY_LOG10,         "log10",         1, COMPLEXES, T,          T, complex_log(a) / log(10.0)) \
+    X(FERRY_SIN,           "sin",           1, COMPLEXES, T,          T, complex_sin(a)) \
+    X(FERRY_COS,           "cos",           1, COMPLEXES, T,          T, complex_cos(a)) \
+    X(FERRY_TAN,           "tan",           1, COMPLEXES, T,          T, complex_tan(a)) \
+    X(FERRY_ASIN,          "asin",          1, COMPLEXES, T,          T, complex_asin(a)) \
+    X(FERRY_ACOS,          "acos",          1, COMPLEXES, T,          T, complex_acos(a)) \
+    X(FERRY_ATAN,          "atan",          1, COMPLEXES, T,          T, complex_atan(a)) \
+    X(FERRY_SINH,          "sinh",          1, COMPLEXES, T,          T, complex_sinh(a)) \
+    X(FERRY_COSH,          "cosh",          1, COMPLEXES, T,          T, complex_cosh(a)) \
+    X(FERRY_TANH,          "tanh",          1, COMPLEXES, T,          T, complex_tanh(a)) \
+    X(FERRY_ASINH,         "asinh",         1, COMPLEXES, T,          T, complex_asinh(a)) \
+    X(FERRY_ACOSH,         "acosh",         1, COMPLEXES, T,          T, complex_acosh(a)) \
+    X(FERRY_ATANH,         "atanh",         1, COMPLEXES, T,          T, complex_atanh(a)) \
     X(FERRY_ABS,           "abs",           1, ONLY_C64,  float,      T, complex_abs(a)) \
     X(FERRY_ABS,           "abs",           1, ONLY_C128, double,     T, complex_abs(a)) \
     X(FERRY_IS_FINITE,     "is_finite",     1, COMPLEXES, uint8_t,    T, isfinite(ferry_re(a)) && isfinite(ferry_im(a))) \
@@ -123,6 +171,43 @@ BODY int64_t signed_modulo(int64_t a, int64_t b)
 {
     int64_t rest = b == 0 || b == -1 ? 0 : a % b;
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+BODY double real_remainder(double a, double b)
+{
+    double rest = real_modulo(a, b);
+    return rest == 0 ? copysign(0.0, b) : rest;
+}
+
+/* The floor of the exact quotient: 1 // 0.1 is 9, although 1 / 0.1 rounds to 10. */
+BODY double real_floor_divide(double a, double b)
+{
+    if (b == 0 || !isfinite(a) || !isfinite(b))
+        return floor(a / b);
+    double rest = fmod(a, b), whole = rint((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0));
+    return whole == 0 ? copysign(0.0, a / b) : whole;
+}
+
+BODY int64_t signed_floor_divide(int64_t a, int64_t b)
+{
+    if (b == 0 || b == -1)
+        return (int64_t)((uint64_t)a * (uint64_t)b);
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+BODY uint64_t integer_power(uint64_t base, uint64_t exponent, bool are_signed)
+{
+    if (are_signed && (int64_t)exponent < 0 && base != 1 && base != UINT64_MAX)
+        return 0;
+    uint64_t power = 1;
+    for (; exponent > 0; exponent /= 2, base *= base)
+        power *= exponent % 2 ? base : 1;
+    return power;
+}
+
+BODY double log_add_exp(double a, double b)
+{
+    return a == b ? a + log(2.0) : fmax(a, b) + log1p(exp(-fabs(a - b)));
 }
 
 BODY int64_t clip_signed(double value, int64_t largest)

@@ -1,8 +1,19 @@
 /* Element-wise functions on CUDA. One-dimensional operands get a specialised kernel for each function and
- * type. All other shapes share one kernel, whose time is dominated by index arithmetic. */
+ * type. All other shapes share two kernels, whose time is dominated by index arithmetic. The one for real
+ * numbers needs fewer registers. */
 #include "cuda/launch.cuh"
 
 #include <cstring>
+#include <cuda/std/complex>
+
+/* Not inlined: each is long, and serves both precisions and both kinds of kernel. */
+#define COMPLEX_FROM_LIBRARY(name)                                                           \
+    static __device__ __noinline__ ferry_c128 complex_##name(ferry_c128 z)                   \
+    {                                                                                        \
+        auto result = cuda::std::name(cuda::std::complex<double>(ferry_re(z), ferry_im(z))); \
+        return {result.real(), result.imag()};                                               \
+    }
+COMPLEX_LIBRARY(COMPLEX_FROM_LIBRARY)
 
 template <int Function, ferry_dtype Type> struct formula;
 
@@ -91,7 +102,7 @@ static cudaError_t launch_line(const cuda_queue *queue, const elementwise_call &
     SWITCH_CASE(dtype, Type, function, launch_line)(queue, call->elementwise);
 #define LINE_CASES(function, name, inputs, types, ...) types(LINE_CASE, function)
 
-struct elementwise_strided {
+template <bool IsComplex> struct elementwise_strided {
     elementwise_call call;
     int type;
 
@@ -103,8 +114,9 @@ struct elementwise_strided {
     template <typename Formula> __device__ void apply(const int64_t *offsets, int64_t i) const
     {
         using T = typename Formula::T;
-        static_cast<typename Formula::Out *>(call.operands[0].data)[offsets[0]] = Formula::apply(
-            input<typename Formula::A>(1, offsets), input<T>(2, offsets), input<T>(3, offsets), i);
+        if constexpr (std::is_class_v<T> == IsComplex)
+            static_cast<typename Formula::Out *>(call.operands[0].data)[offsets[0]] = Formula::apply(
+                input<typename Formula::A>(1, offsets), input<T>(2, offsets), input<T>(3, offsets), i);
     }
 
     __device__ void operator()() const
@@ -121,9 +133,11 @@ struct elementwise_strided {
 
 cudaError_t cuda_elementwise(const cuda_queue *queue, const kernel_call *call)
 {
+    int64_t elements = call->elementwise.size.rows * call->elementwise.size.width;
+    if (call->elementwise.ndim > 1 && is_complex(call->type))
+        return launch_each(queue, elements, elementwise_strided<true>{call->elementwise, call->type});
     if (call->elementwise.ndim > 1)
-        return launch_each(queue, call->elementwise.size.rows * call->elementwise.size.width,
-                           elementwise_strided{call->elementwise, call->type});
+        return launch_each(queue, elements, elementwise_strided<false>{call->elementwise, call->type});
     switch (call->elementwise.function * DTYPE_COUNT + call->type) {
         ELEMENTWISE_FUNCTIONS(LINE_CASES)
     default: return cudaErrorInvalidValue;

@@ -18,6 +18,13 @@ static bool function_may_trap(int function)
     case FERRY_GREATER_EQUAL:
     case FERRY_NOT:
     case FERRY_IS_FINITE:
+    case FERRY_IS_NAN:
+    case FERRY_IS_INFINITE:
+    case FERRY_SIGN:
+    case FERRY_SIGN_BIT:
+    case FERRY_TRUNC:
+    case FERRY_REMAINDER:
+    case FERRY_LOG_ADD_EXP:
     case FERRY_FLOOR:
     case FERRY_CEIL:
     case FERRY_ROUND: return false;

@@ -49,18 +49,31 @@ ferry_status array_new_handle(ferry_array **out, const ferry_array *view)
     return FERRY_OK;
 }
 
-ferry_status array_allocate(ferry_site site, ferry_array **out, ferry_context *ctx, ferry_dtype dtype,
-                            int ndim, const int64_t *shape)
+static ferry_status allocate(ferry_site site, ferry_array **out, ferry_context *ctx, ferry_dtype dtype,
+                             int ndim, const int64_t *shape, bool is_pooled)
 {
     REQUIRE_OUTPUT(out, "array");
     REQUIRE(ctx, "the context is NULL");
     ferry_array array;
     TRY(array_describe(&array, dtype, ndim, shape));
-    TRY(storage_allocate(site, &array.block, ctx, MEMORY_DEVICE, array_bytes(&array)));
+    TRY(is_pooled ? storage_take_pooled(site, &array.block, ctx, array_bytes(&array))
+                  : storage_allocate(site, &array.block, ctx, MEMORY_DEVICE, array_bytes(&array)));
     array.data = array.block->memory;
     ferry_status status = array_new_handle(out, &array);
     storage_release(array.block);
     return status;
+}
+
+ferry_status array_allocate(ferry_site site, ferry_array **out, ferry_context *ctx, ferry_dtype dtype,
+                            int ndim, const int64_t *shape)
+{
+    return allocate(site, out, ctx, dtype, ndim, shape, false);
+}
+
+ferry_status ferry_empty_at(ferry_site site, ferry_array **out, ferry_context *ctx, ferry_dtype dtype,
+                            int ndim, const int64_t *shape)
+{
+    return allocate(site, out, ctx, dtype, ndim, shape, true);
 }
 
 void ferry_release(ferry_array *a)

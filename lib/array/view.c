@@ -133,6 +133,39 @@ ferry_status ferry_transpose(ferry_array **out, const ferry_array *a, const int 
     return array_new_handle(out, &view);
 }
 
+/* Whether every element of a view that is not empty lies within the reach of `a`. */
+static bool stays_within(const ferry_array *view, const ferry_array *a, int64_t offset)
+{
+    int64_t ends[] = {offset, offset}, bytes = element_bytes(a->dtype), reach;
+    for (int d = 0; d < view->ndim; d++)
+        if (__builtin_mul_overflow(view->shape[d] - 1, view->strides[d], &reach) ||
+            __builtin_add_overflow(ends[reach > 0], reach, &ends[reach > 0]))
+            return false;
+    range memory = array_byte_range(a);
+    return array_size(a) > 0 && ends[0] >= (memory.first - (intptr_t)a->data) / bytes &&
+           ends[1] < (memory.last - (intptr_t)a->data) / bytes;
+}
+
+ferry_status ferry_strided_view(ferry_array **out, const ferry_array *a, int ndim, const int64_t *shape,
+                                const int64_t *strides, int64_t offset)
+{
+    ferry_array view;
+    TRY(begin_view(&view, out, a));
+    REQUIRE(!a->count, "a counted view has no strided views: count the result");
+    TRY(array_describe(&view, a->dtype, ndim, shape));
+    REQUIRE(strides || ndim == 0, "the strides are NULL");
+    view.block = a->block;
+    view.data = a->data;
+    if (array_size(&view) == 0)
+        return array_new_handle(out, &view);
+    for (int d = 0; d < ndim; d++)
+        view.strides[d] = shape[d] > 1 ? strides[d] : view.strides[d];
+    REQUIRE(stays_within(&view, a, offset), "the view %s reaches beyond %s", label_array(&view).string,
+            label_array(a).string);
+    view.data += offset * element_bytes(a->dtype);
+    return array_new_handle(out, &view);
+}
+
 static ferry_status take_part(ferry_array **out, const ferry_array *a, int which)
 {
     ferry_array view;

@@ -10,7 +10,7 @@
 typedef struct storage storage;
 
 typedef void context_close_hook(ferry_context *ctx);
-enum { MAX_CLOSE_HOOKS = 4 };
+enum { MAX_CLOSE_HOOKS = 5 };
 
 struct ferry_context {
     const backend *backend;
@@ -26,6 +26,7 @@ struct ferry_context {
 
     LIST(storage *) workspaces; /* workspace.h */
     size_t workspaces_in_use;
+    LIST(storage *) pool;            /* pool.h */
     fault_sink latest_launch;        /* lib/queue: named in the message of a device's error */
     ferry_graph *capture;            /* lib/queue: the graph being captured, or NULL */
     struct device_timer *timer;      /* lib/queue: NULL until work on it is first timed */

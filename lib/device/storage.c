@@ -4,8 +4,10 @@
 
 #include "base/site.h"
 #include "base/versioned_struct.h"
+#include "device/pool.h"
 #include "region/stack.h"
 
+#include <ferry/array.h>
 #include <stdlib.h>
 
 static ferry_region allocate_region;
@@ -36,6 +38,39 @@ static void count_allocation(device *owner, size_t bytes)
         continue;
 }
 
+static void give_memory_back(const storage *block)
+{
+    ferry_context *ctx = block->ctx;
+    WITH_ORIGIN(ORIGIN_FERRY);
+    ctx->backend->ops->memory.release(ctx->stream, block->kind, block->memory, block->bytes);
+    if (block->kind == MEMORY_DEVICE && !block->is_internal)
+        trace_memory(ctx->device, __atomic_sub_fetch(&ctx->device->bytes, block->bytes, __ATOMIC_RELAXED));
+}
+
+/* Free the pool's idle blocks whose size is from `least` to `most`. Returns whether there were any. */
+static bool free_idle(ferry_context *ctx, size_t least, size_t most)
+{
+    bool has_freed = false;
+    for (storage *block; (block = pool_remove(ctx, least, most)); has_freed = true) {
+        give_memory_back(block);
+        free(block->readers.items);
+        free(block);
+    }
+    return has_freed;
+}
+
+void ferry_trim_pool(ferry_context *ctx)
+{
+    if (ctx)
+        free_idle(ctx, 1, SIZE_MAX);
+}
+
+static void close_pool(ferry_context *ctx)
+{
+    ferry_trim_pool(ctx);
+    free(ctx->pool.items);
+}
+
 /* Memory is taken at once even during a capture, so its region is no part of the graph. */
 static ferry_status take_memory(ferry_site site, storage *block)
 {
@@ -43,10 +78,12 @@ static ferry_status take_memory(ferry_site site, storage *block)
     ferry_region region = block->is_internal ? 0 : allocate_region;
     ferry_region_begin(region);
     region_note_site(region, site_intern(site));
-    const ferry_context *ctx = block->ctx;
+    ferry_context *ctx = block->ctx;
     void *memory = NULL;
     WITH_ORIGIN(ORIGIN_FERRY);
     ferry_status status = ctx->backend->ops->memory.allocate(&memory, ctx->stream, block->kind, block->bytes);
+    if (status == FERRY_ERR_MEMORY && !block->is_internal && free_idle(ctx, 1, SIZE_MAX))
+        status = ctx->backend->ops->memory.allocate(&memory, ctx->stream, block->kind, block->bytes);
     if (status == FERRY_OK && block->kind == MEMORY_DEVICE && !block->is_internal)
         count_allocation(ctx->device, block->bytes);
     (void)ferry_region_end(region);
@@ -92,6 +129,26 @@ ferry_status storage_allocate_internal(storage **out, ferry_context *ctx, memory
 {
     return create((ferry_site){0}, out,
                   (storage){.bytes = bytes, .kind = kind, .ctx = ctx, .is_internal = true});
+}
+
+/* A block serves down to half its size. So a new block can stand in for the idle ones that are a little
+ * smaller, and those are freed: an array that grows from step to step does not leave a trail of them. */
+ferry_status storage_take_pooled(ferry_site site, storage **out, ferry_context *ctx, size_t bytes)
+{
+    if (bytes == 0)
+        return storage_allocate(site, out, ctx, MEMORY_DEVICE, 0);
+    size_t rounded = pool_block_bytes(bytes);
+    if ((*out = pool_remove(ctx, rounded, 2 * rounded))) {
+        context_retain(ctx);
+        storage_retain(*out);
+        return FERRY_OK;
+    }
+    context_on_close(ctx, close_pool);
+    free_idle(ctx, rounded - rounded / 4, rounded);
+    return create(
+        site, out,
+        (storage){
+            .bytes = rounded, .kind = MEMORY_DEVICE, .ctx = ctx, .holds_context = true, .is_pooled = true});
 }
 
 ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes)
@@ -162,13 +219,12 @@ void storage_release(storage *block)
     (void)wait_for_readers(block);
     if (block->on_last_release)
         block->on_last_release(block);
-    if (block->memory && !block->borrowed) {
-        WITH_ORIGIN(ORIGIN_FERRY);
-        ctx->backend->ops->memory.release(ctx->stream, block->kind, block->memory, block->bytes);
-        if (block->kind == MEMORY_DEVICE && !block->is_internal)
-            trace_memory(ctx->device,
-                         __atomic_sub_fetch(&ctx->device->bytes, block->bytes, __ATOMIC_RELAXED));
+    else if (block->is_pooled && pool_add(block)) {
+        context_release(ctx);
+        return;
     }
+    if (block->memory && !block->borrowed)
+        give_memory_back(block);
     if (block->holds_context)
         context_release(ctx);
     free(block->readers.items);

@@ -13,6 +13,7 @@ struct storage {
     bool holds_context; /* false for the context's own temporaries, which would keep it open forever */
     bool is_internal;   /* the profiler's: not counted in any figure or region */
     bool borrowed;      /* the user's memory */
+    bool is_pooled;     /* its last release gives it to the context's pool */
     /* Set by a DLPack export or import. */
     void (*on_last_release)(storage *block);
     const ferry_site *shared_at;               /* the call site of that export or import */
@@ -31,6 +32,9 @@ ferry_status storage_allocate_temporary(ferry_site site, storage **out, ferry_co
                                         size_t bytes);
 /** The same for the profiler's own memory. */
 ferry_status storage_allocate_internal(storage **out, ferry_context *ctx, memory_kind kind, size_t bytes);
+
+/** A block of device memory with at least `bytes`: an idle one of the context's pool, or else a new one. */
+ferry_status storage_take_pooled(ferry_site site, storage **out, ferry_context *ctx, size_t bytes);
 
 ferry_status storage_borrow(storage **out, ferry_context *ctx, void *memory, size_t bytes);
 

@@ -32,6 +32,30 @@ ferry_status ferry_gather_at(ferry_site site, ferry_array *out, const ferry_arra
     return operation_commit(&op, &rows, &result);
 }
 
+ferry_status ferry_scatter_at(ferry_site site, ferry_array *out, const ferry_array *values,
+                              const ferry_array *indices)
+{
+    OPERATION(op, site, "scatter");
+    ferry_array rows = {0}, packed_values, packed_indices, result;
+    TRY(operation_uses(&op, out, USE_WRITE | USE_COUNTED, "the output"));
+    TRY(operation_uses_rows(&op, &rows, values, USE_READ, "the values"));
+    TRY(operation_uses_keys(&op, &rows, indices, USE_READ, "the indices"));
+    TRY(expect_same_rows(&op, out, values));
+    if (array_size(values) == 0)
+        return FERRY_OK;
+    TRY(operation_input(&op, &packed_values, &rows));
+    TRY(operation_input(&op, &packed_indices, indices));
+    TRY(operation_update(&op, &result, out, (const ferry_array *[]){&packed_values, &packed_indices}, 2));
+    put_call call = {.size = extent_in_parts(&packed_values),
+                     .out = result.data,
+                     .source = packed_values.data,
+                     .indexed_size = array_extent(&result),
+                     .indices = {.data = packed_indices.data, .type = indices->dtype}};
+    TRY(operation_launch(&op,
+                         &(kernel_call){.kernel = KERNEL_PUT, .type = word_type(out->dtype), .put = call}));
+    return operation_commit(&op, out, &result);
+}
+
 /* Sums are kept in 64 bits, so a narrower output passes through a temporary. */
 static ferry_status scatter(operation *op, const ferry_array *out, const ferry_array *values,
                             const ferry_array *indices, bool overwrites)

@@ -10,15 +10,17 @@ enum { SHORT_LINE = 128, MANY_LINES = 4096 };
 static bool as_line(int64_t *stride, const ferry_array *a)
 {
     int64_t next = 0;
+    bool is_first = true;
     *stride = 1;
     for (int d = a->ndim - 1; d >= 0; d--) {
         if (a->shape[d] == 1)
             continue;
-        if (!next)
+        if (is_first)
             *stride = a->strides[d];
         else if (a->strides[d] != next)
             return false;
         next = a->strides[d] * a->shape[d];
+        is_first = false;
     }
     return true;
 }

@@ -12,7 +12,7 @@ ferry_status gather_rows(operation *op, const ferry_array *out, const ferry_arra
     gather_call gather = {.size = extent_in_parts(out),
                           .out = out->data,
                           .source = source->data,
-                          .source_size = array_extent(source),
+                          .indexed_size = array_extent(source),
                           .indices = {.data = indices->data, .type = indices->dtype}};
     return array_size(out) ? operation_launch(op, &(kernel_call){.kernel = KERNEL_GATHER,
                                                                  .type = word_type(out->dtype),

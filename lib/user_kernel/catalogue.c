@@ -20,6 +20,7 @@ mutex catalogue_lock = MUTEX_INITIALIZER;
 static LIST(program *) programs;
 static LIST(section) sections;
 static LIST(struct ferry_kernel_state_ *) states; /* kept reachable after a dlclose, for leak checkers */
+static LIST(ferry_kernel_ *) loaded;              /* for launches by name */
 static bool incomplete; /* memory ran out in a constructor; the next launch reports it */
 
 static ferry_status add_program(program **out, cuda_source source)
@@ -178,6 +179,52 @@ ferry_status catalogue_enter(ferry_kernel_ *kernel)
 void ferry_add_kernel_(ferry_kernel_ *kernel)
 {
     (void)catalogue_enter(kernel); /* the launch tries again, and reports */
+    LOCKED(&catalogue_lock);
+    /* One that was built with release 0.1 does not say when it is unloaded, nor what types its values have.
+     */
+    if (kernel->size > offsetof(ferry_kernel_, loop))
+        incomplete |= !LIST_ADD(&loaded, kernel);
+}
+
+/* Destructors run in the reverse order of constructors, so the search from the end is short. */
+void ferry_remove_kernel_(const ferry_kernel_ *kernel)
+{
+    if (pthread_equal(__atomic_load_n(&catalogue_lock.holder, __ATOMIC_RELAXED),
+                      pthread_self())) /* exit, from a signal's handler */
+        return;
+    LOCKED(&catalogue_lock);
+    for (size_t i = loaded.count; i-- > 0;)
+        if (loaded.items[i] == kernel) {
+            loaded.items[i] = loaded.items[--loaded.count];
+            return;
+        }
+}
+
+/* A kernel in a header is defined once in each file that includes it. */
+ferry_status catalogue_find(ferry_kernel_ **out, const char *name)
+{
+    SCOPED_TEXT(names);
+    LOCKED(&catalogue_lock);
+    REQUIRE_MEMORY(!incomplete);
+    *out = NULL;
+    for (size_t i = 0; i < loaded.count; i++) {
+        ferry_kernel_ *kernel = loaded.items[i], *first = *out;
+        if (strcmp(kernel->name, name) != 0)
+            continue;
+        REQUIRE(!first || (first->line == kernel->line &&
+                           strcmp(basename(first->file), basename(kernel->file)) == 0),
+                "two kernels are named %s, at %s:%d and %s:%d", name, first->file, first->line, kernel->file,
+                kernel->line);
+        *out = kernel;
+    }
+    if (*out)
+        return FERRY_OK;
+    for (size_t i = 0; i < loaded.count && i < 20; i++)
+        text_add(&names, "%s%s", i ? ", " : "; there are ", loaded.items[i]->name);
+    return FAIL(FERRY_ERR_ARGUMENT, "no kernel is named \"%s\"%s%s", name, text_string(&names),
+                loaded.count > 20 ? " and more"
+                : loaded.count    ? ""
+                                  : ", and none is loaded: link its object file, or load its library");
 }
 
 ferry_status catalogue_program(program **out, size_t index)

@@ -38,6 +38,9 @@ struct ferry_kernel_state_ {
 /** Set the kernel's state, unless it has one. */
 ferry_status catalogue_enter(ferry_kernel_ *kernel);
 
+/** The kernel of this name, among those that are loaded. */
+ferry_status catalogue_find(ferry_kernel_ **out, const char *name);
+
 /** The region "ferry.kernel.<name>". */
 ferry_status kernel_region(built_in_region *out, const char *name);
 
