@@ -1,4 +1,4 @@
-"""Parses the constants, structs and functions of Ferry's public C headers, for generate.py."""
+"""Parses the constants, structs and functions of Ferry's public C headers, for the bindings' generators."""
 
 import re
 from dataclasses import dataclass, field
@@ -20,6 +20,7 @@ class Function:
     symbol: str
     result: Variable
     parameters: list[Variable]
+    declarations: list[str]  # of the parameters, as C spells them
 
 
 @dataclass
@@ -30,6 +31,16 @@ class Interface:
     callbacks: set[str] = field(default_factory=set)
     structs: dict[str, list[Variable]] = field(default_factory=dict)
     functions: list[Function] = field(default_factory=list)
+
+
+def plain_name(function: Function) -> str:
+    return re.sub(r"_(at|call)$", "", function.symbol)
+
+
+def public_headers(include: Path) -> list[Path]:
+    """status.h and ledger.h come first: they define structs that other headers' structs contain."""
+    paths = sorted(path for path in include.glob("*.h") if not path.name.startswith("cuda_"))
+    return sorted(paths, key=lambda path: (path.name != "status.h", path.name != "ledger.h"))
 
 
 def variables(declaration: str) -> list[Variable]:
@@ -56,6 +67,7 @@ def read(paths: list[Path]) -> Interface:
     for body, name in re.findall(r"typedef struct \{([^{}]*)\} (\w*[^\W_]);", text):
         found.structs[name] = [each for line in body.split(";")[:-1] for each in variables(line)]
     for head, symbol, rest in re.findall(r"FERRY_API ([^;(]*?)(ferry_\w*[^\W_])\(([^;]*)\);", text):
-        parameters = [] if rest == "void" else [variables(each)[0] for each in rest.split(",")]
-        found.functions.append(Function(symbol, variables(head + " answer")[0], parameters))
+        declarations = [] if rest == "void" else [" ".join(each.split()) for each in rest.split(",")]
+        parameters = [variables(each)[0] for each in declarations]
+        found.functions.append(Function(symbol, variables(head + " answer")[0], parameters, declarations))
     return found

@@ -13,11 +13,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import headers
-from headers import Function, Interface, Variable
+from headers import Function, Interface, Variable, plain_name
 
 NOT_BOUND = re.compile(
     r"ferry_((to|from)_dlpack|shared_context|set_region_callbacks|region_pop|mpi_reducer"
-    r"|compile_kernels|allow_fallback)$"  # a Fortran program has routines in place of kernels
+    r"|strided_view)$"  # Fortran has sections
 )
 SCALARS = {
     "int": "integer(c_int)",
@@ -42,6 +42,7 @@ ELEMENTS = {
 # A procedure that takes a 64-bit integer also gets a 32-bit overload, so that a plain literal works.
 WIDTHS = {"i64": "c_int64_t", "i32": "c_int"}
 LONG = ("int64_t", "uint64_t", "size_t")
+STRUCT_LISTS = ("ferry_mpi_shift*", "ferry_argument*")
 # Fortran ignores case, so these enums get a longer prefix: FERRY_ADD would clash with ferry_add.
 PREFIXES = {"FERRY_ADD": "FERRY_OP_", "FERRY_SUM": "FERRY_REDUCE_", "FERRY_TO_HOST": "FERRY_KIND_"}
 
@@ -56,10 +57,6 @@ class Wrapper:
     before: list[str] = field(default_factory=list)
     passed: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
-
-
-def plain_name(function: Function) -> str:
-    return re.sub(r"_(at|call)$", "", function.symbol)
 
 
 def value_type(c: Interface, kind: str) -> str:
@@ -115,8 +112,8 @@ def raw_interface(c: Interface, function: Function) -> list[str]:
     names = ", ".join(each.name for each in function.parameters)
     lines = ["import"]
     for each in function.parameters:
-        is_shifts = each.kind == "ferry_mpi_shift*"
-        lines.append(f"type(ferry_mpi_shift) :: {each.name}(*)" if is_shifts else raw_parameter(c, each))
+        is_list = each.kind in STRUCT_LISTS
+        lines.append(f"type({each.kind[:-1]}) :: {each.name}(*)" if is_list else raw_parameter(c, each))
     if result != "void":
         lines.append(f"{'type(c_ptr)' if result.endswith('*') else value_type(c, result)} :: answer")
     tail = "" if result == "void" else " result(answer)"
@@ -157,7 +154,7 @@ def add_parameter(c: Interface, out: Wrapper, each: Variable, lists: list[str], 
         out.before.append("call open_text(stream)")
         out.after.append("text = closed_text(stream)")
         passed = "stream%file"
-    elif kind == "ferry_mpi_shift*" or (each.is_const and (kind.endswith("**") or target == "double")):
+    elif kind in STRUCT_LISTS or (each.is_const and (kind.endswith("**") or target == "double")):
         declared = f"{value_type(c, target)}, intent(in), contiguous :: {name}(:)"
         lists += [name] * (target != "double")
     elif target in c.structs:
@@ -250,10 +247,7 @@ def for_each(block: re.Match[str]) -> str:
 
 
 def generate(template: str, include: Path) -> str:
-    paths = sorted(path for path in include.glob("*.h") if not path.name.startswith("cuda_"))
-    paths.sort(
-        key=lambda path: (path.name != "status.h", path.name != "ledger.h")
-    )  # these two first: they define structs that other headers' structs contain
+    paths = headers.public_headers(include)
     is_mpi = "module ferry_mpi" in template
     c, own = headers.read(paths), headers.read([path for path in paths if (path.name == "mpi.h") == is_mpi])
     template = re.sub(r"^!@each\n(.*?)^!@end\n", for_each, template, flags=re.M | re.S)
