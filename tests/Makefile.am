@@ -15,7 +15,7 @@ tests_suite_SOURCES = \
     tests/backend/cuda.c tests/backend/sim.c \
     tests/base/ascii.c tests/base/float_traps.c tests/base/job.c \
     tests/callsite/callers.c \
-    tests/device/context.c \
+    tests/device/context.c tests/device/pool.c tests/user_kernel/by_name.c \
     tests/array/checkpoint.c tests/diagnose/dump.c tests/diagnose/stopwatch.c \
     tests/examples/landau.c tests/examples/poisson.c tests/examples/shallow_water.c tests/examples/solve.c \
     tests/examples/two_stream.c \

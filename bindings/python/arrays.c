@@ -1,14 +1,5 @@
-/* The Python extension's functions for contexts, arrays and DLPack. Host buffers arrive as integer addresses,
- * which the Python layer takes from NumPy. */
-#include "module.h"
-
-enum { MAX_AXES = 8 };
-
-static int as_address(PyObject *object, void *out)
-{
-    *(void **)out = PyLong_AsVoidPtr(object);
-    return !PyErr_Occurred();
-}
+/* The Python extension's functions for contexts and DLPack. */
+#include "array.h"
 
 FUNCTION(open)
 {
@@ -22,76 +13,8 @@ FUNCTION(describe_context)
 {
     ferry_context *ctx;
     PARSE("O&", as_context, &ctx);
-    return Py_BuildValue("siN", ferry_backend_name(ctx), ferry_device_number(ctx),
-                         PyLong_FromVoidPtr(ferry_stream(ctx)));
-}
-
-FUNCTION(sync)
-{
-    ferry_site site;
-    ferry_context *ctx;
-    PARSE(SITE "O&", SITE_PARTS(site), as_context, &ctx);
-    return conclude(UNLOCKED(ferry_sync_at(site, ctx)));
-}
-
-/* Create an array: a copy of the host data at the given address, or zeros if the address is 0. */
-FUNCTION(make)
-{
-    ferry_site site;
-    ferry_context *ctx;
-    int dtype;
-    PyObject *extents;
-    void *data;
-    PARSE(SITE "O&iO!O&", SITE_PARTS(site), as_context, &ctx, &dtype, &PyTuple_Type, &extents, as_address,
-          &data);
-    int64_t shape[MAX_AXES];
-    int ndim = (int)PyTuple_Size(extents);
-    for (int d = 0; d < ndim && d < MAX_AXES; d++)
-        if ((shape[d] = PyLong_AsLongLong(PyTuple_GetItem(extents, d))) == -1 && PyErr_Occurred())
-            return NULL;
-    ferry_array *array;
-    return array_object(
-        UNLOCKED(data ? ferry_from_host_at(site, &array, ctx, (ferry_dtype)dtype, ndim, shape, data)
-                      : ferry_zeros_at(site, &array, ctx, (ferry_dtype)dtype, ndim, shape)),
-        &array);
-}
-
-FUNCTION(describe_array)
-{
-    ferry_array *array;
-    PARSE("O&", as_array, &array);
-    if (!array)
-        return PyErr_Format(PyExc_TypeError, "an array is needed");
-    PyObject *shape = PyTuple_New(ferry_array_ndim(array));
-    for (int d = 0; shape && d < ferry_array_ndim(array); d++)
-        PyTuple_SetItem(shape, d, PyLong_FromLongLong(ferry_array_shape(array)[d]));
-    return Py_BuildValue("iN", (int)ferry_array_dtype(array), shape);
-}
-
-FUNCTION(to_host)
-{
-    ferry_site site;
-    void *data;
-    ferry_array *array;
-    Py_ssize_t bytes;
-    PARSE(SITE "O&O&n", SITE_PARTS(site), as_address, &data, as_array, &array, &bytes);
-    return conclude(UNLOCKED(ferry_to_host_at(site, data, array, (size_t)bytes)));
-}
-
-FUNCTION(axpy)
-{
-    ferry_site site;
-    ferry_array *y, *x;
-    double alpha;
-    PARSE(SITE "O&dO&", SITE_PARTS(site), as_array, &y, &alpha, as_array, &x);
-    return conclude(UNLOCKED(ferry_axpy_at(site, y, alpha, x)));
-}
-
-FUNCTION(address)
-{
-    ferry_array *array;
-    PARSE("O&", as_array, &array);
-    return PyLong_FromVoidPtr(array);
+    return Py_BuildValue("siNN", ferry_backend_name(ctx), ferry_device_number(ctx),
+                         PyLong_FromVoidPtr(ferry_stream(ctx)), PyLong_FromVoidPtr(ctx));
 }
 
 #ifdef HAVE_DLPACK
@@ -103,6 +26,8 @@ FUNCTION(address)
 static const char *const capsule_names[] = {"dltensor", "dltensor_versioned"}, *const used_names[] = {
                                                                                    "used_dltensor",
                                                                                    "used_dltensor_versioned"};
+
+enum { DLPACK_BOOL = 6 }; /* newer than some headers */
 
 static void delete_old_export(DLManagedTensor *old)
 {
@@ -132,14 +57,16 @@ static void delete_unused(PyObject *capsule)
 FUNCTION(to_dlpack)
 {
     ferry_site site;
-    ferry_array *array;
+    array_object *array;
     void *stream;
     int has_version;
-    PARSE(SITE "O&O&p", SITE_PARTS(site), as_array, &array, as_address, &stream, &has_version);
+    PARSE(SITE "O!O&p", SITE_PARTS(site), array_base_type, &array, as_address, &stream, &has_version);
     managed_tensor *tensor;
-    ferry_status status = ferry_to_dlpack_at(site, &tensor, array, stream);
+    ferry_status status = ferry_to_dlpack_at(site, &tensor, array->array, stream);
     if (status != FERRY_OK)
         return conclude(status);
+    if (array->type == BOOL_TYPE)
+        tensor->dl_tensor.dtype.code = DLPACK_BOOL;
     DLManagedTensor *old = has_version ? NULL : malloc(sizeof *old);
     if (old)
         *old = (DLManagedTensor){tensor->dl_tensor, tensor, delete_old_export};
@@ -157,8 +84,9 @@ FUNCTION(from_dlpack)
 {
     ferry_site site;
     ferry_context *ctx;
-    PyObject *capsule;
-    PARSE(SITE "O&O", SITE_PARTS(site), as_context, &ctx, &capsule);
+    PyObject *context, *capsule;
+    int keeps_bool;
+    PARSE(SITE "OO&Op", SITE_PARTS(site), &context, as_context, &ctx, &capsule, &keeps_bool);
     int has_version = PyCapsule_IsValid(capsule, capsule_names[1]);
     void *given = PyCapsule_GetPointer(capsule, capsule_names[has_version]);
     if (!given)
@@ -175,7 +103,11 @@ FUNCTION(from_dlpack)
         PyCapsule_SetName(capsule, used_names[has_version]);
     else if (!has_version)
         free(tensor);
-    return array_object(status, &array);
+    if (status != FERRY_OK)
+        return conclude(status);
+    bool is_bool = keeps_bool && tensor->dl_tensor.dtype.code == DLPACK_BOOL;
+    return (PyObject *)array_adopt(status, &array, context,
+                                   is_bool ? BOOL_TYPE : (type_code)ferry_array_dtype(array));
 }
 
 #else
@@ -194,6 +126,4 @@ FUNCTION(from_dlpack)
 #endif
 
 PyMethodDef array_methods[] = {
-    METHOD(open),           METHOD(describe_context), METHOD(sync), METHOD(make),
-    METHOD(describe_array), METHOD(to_host),          METHOD(axpy), METHOD(address),
-    METHOD(to_dlpack),      METHOD(from_dlpack),      {0}};
+    METHOD(open), METHOD(describe_context), METHOD(to_dlpack), METHOD(from_dlpack), {0}};

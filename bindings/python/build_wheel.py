@@ -11,6 +11,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
 import tempfile
 import zipfile
@@ -52,7 +53,13 @@ def assemble(package: Path, prefix: Path, config: Path) -> None:
     shutil.copytree(
         HERE / "ferry", package, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile
     )
-    package.chmod(0o755)
+    for folder in (package, package / "xp"):
+        folder.chmod(0o755)
+    shutil.copytree(prefix / "include", package / "include")
+    generate = [sys.executable, "-B", HERE / "generate_ctypes.py", prefix / "include/ferry"]
+    (package / "_c.py").write_bytes(
+        subprocess.check_output(list(map(str, generate)), env={**os.environ, "PYTHONPATH": str(HERE.parent)})
+    )
     library = next(prefix.glob("**/libferry.so.0"))
     for path in (prefix / "bin/ferry", library, *library.parent.glob("ferry/*.so")):
         copy = package / path.relative_to(prefix)

@@ -1,5 +1,7 @@
 /* Initialises the extension module ferry._ferry, and turns Ferry's status codes into Python exceptions. */
-#include "module.h"
+#include "array.h"
+
+struct package package;
 
 PyObject *conclude(ferry_status status)
 {
@@ -14,45 +16,27 @@ PyObject *conclude(ferry_status status)
     return NULL;
 }
 
-/* The package's enums take their values from here, so they cannot drift from the headers. */
-static int add_constants(PyObject *module)
+FUNCTION(conclude)
 {
-#define CONSTANT(name)      \
-    {                       \
-#name, FERRY_##name \
-    }
-    static const struct {
-        const char *name;
-        long value;
-    } constants[] = {CONSTANT(TO_DEVICE),
-                     CONSTANT(TO_HOST),
-                     CONSTANT(DEVICE_COPY),
-                     CONSTANT(HOST_COPY),
-                     CONSTANT(WAIT),
-                     CONSTANT(REASON_USER),
-                     CONSTANT(REASON_SOLVER_CHECK),
-                     CONSTANT(REASON_FALLBACK),
-                     CONSTANT(REASON_FOREIGN),
-                     CONSTANT(REASON_MPI),
-                     CONSTANT(REASON_MANAGED),
-                     CONSTANT(GUARD_ALLOW),
-                     CONSTANT(GUARD_LOG),
-                     CONSTANT(GUARD_FORBID),
-                     CONSTANT(ERR_FORBIDDEN),
-                     CONSTANT(ERR_UNAVAILABLE),
-                     CONSTANT(F32),
-                     CONSTANT(F64),
-                     CONSTANT(C64),
-                     CONSTANT(C128),
-                     CONSTANT(I32),
-                     CONSTANT(I64),
-                     CONSTANT(U32),
-                     CONSTANT(U64),
-                     CONSTANT(U8)};
-    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
-        if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0)
-            return -1;
-    return PyModule_AddStringConstant(module, "VERSION", ferry_version());
+    int status;
+    PARSE("i", &status);
+    return conclude((ferry_status)status);
+}
+
+/* The bytes of a ferry_site for the caller's line. */
+FUNCTION(site)
+{
+    (void)arguments;
+    ferry_site site;
+    return find_site(&site) ? PyBytes_FromStringAndSize((const char *)&site, sizeof site) : NULL;
+}
+
+FUNCTION(set_up)
+{
+    PARSE("O!O!", &PyBytes_Type, &package.folder, &PyType_Type, &package.array_class);
+    Py_INCREF(package.folder);
+    Py_INCREF(package.array_class);
+    Py_RETURN_NONE;
 }
 
 PyMODINIT_FUNC PyInit__ferry(void);
@@ -61,9 +45,14 @@ PyMODINIT_FUNC PyInit__ferry(void)
 {
     static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "ferry._ferry", NULL, -1, ledger_methods};
     PyObject *module = PyModule_Create(&definition);
-    if (module && (PyModule_AddFunctions(module, array_methods) < 0 ||
-                   PyModule_AddFunctions(module, scope_methods) < 0 || add_regions(module) < 0 ||
-                   add_constants(module) < 0))
+    static PyMethodDef own_methods[] = {METHOD(conclude), METHOD(site), METHOD(set_up), {0}};
+    PyMethodDef *tables[] = {own_methods, array_methods, array_type_methods, elementwise_methods,
+                             scope_methods};
+    for (size_t i = 0; module && i < sizeof tables / sizeof(PyMethodDef *); i++)
+        if (PyModule_AddFunctions(module, tables[i]) < 0)
+            Py_CLEAR(module);
+    if (module && (add_regions(module) < 0 || add_array_type(module) < 0 ||
+                   PyModule_AddStringConstant(module, "VERSION", ferry_version()) < 0))
         Py_CLEAR(module);
     return module;
 }

@@ -1,5 +1,5 @@
 /* Macros and declarations shared by the files of the extension module ferry._ferry. The extension is a thin
- * layer over the C API: the package's classes, except Region, are written in Python. */
+ * layer over the C API: the package's classes, except Region and the base of Array, are written in Python. */
 #ifndef BINDINGS_PYTHON_MODULE_H
 #define BINDINGS_PYTHON_MODULE_H
 
@@ -49,7 +49,6 @@ PyObject *conclude(ferry_status status);
 
 // clang-format off
 DEFINE_HANDLE(context, ferry_close)
-DEFINE_HANDLE(array, ferry_release)
 DEFINE_HANDLE(counter, ferry_counter_free)
 // clang-format on
 
@@ -64,6 +63,25 @@ DEFINE_HANDLE(counter, ferry_counter_free)
         if (!PyArg_ParseTuple(arguments, __VA_ARGS__)) \
             return NULL;                               \
     } while (0)
+
+static inline int as_address(PyObject *object, void *out)
+{
+    *(void **)out = PyLong_AsVoidPtr(object);
+    return !PyErr_Occurred();
+}
+
+/** What the package tells the extension when it is imported. */
+extern struct package {
+    PyObject *folder;      /* as bytes, with a slash at its end */
+    PyObject *array_class; /* ferry.Array */
+} package;
+
+/** The line of the nearest caller outside the package. The next call is to see that caller's scopes. Gives
+ * false with an exception set. */
+bool find_site(ferry_site *out);
+
+/** Leave just the scopes of `frame` and of its callers open. Gives false with an exception set. */
+bool scopes_settle(PyObject *frame);
 
 extern PyMethodDef ledger_methods[], array_methods[], scope_methods[];
 

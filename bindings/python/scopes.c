@@ -51,6 +51,15 @@ static PyObject *call_scopes(const char *function, PyObject *first, PyObject *se
     return result;
 }
 
+bool scopes_settle(PyObject *frame)
+{
+    if (!owned && pending_count == 0)
+        return true;
+    PyObject *result = call_scopes("settle", frame, NULL);
+    Py_XDECREF(result);
+    return result != NULL;
+}
+
 static code_kind kind_of(PyFrameObject *frame)
 {
     enum { SLOTS = 1024, ALIGNMENT = 16 };

@@ -100,3 +100,17 @@ TEST("more than 2^32 elements are indexed rightly")
     OK(ferry_compact_by_mask(count, NULL, NULL, 0, large));
     EQUAL(item_of(count), n);
 }
+
+TEST("a strided view repeats, reverses and skips, and stays within its array")
+{
+    ferry_array *a = VECTOR(FERRY_F64, 0, 1, 2, 3, 4, 5), *view, *total = zeros(FERRY_F64, 0, NULL);
+    OK(ferry_strided_view(&view, a, SHAPE(3, 2), (int64_t[]){-2, 0}, 5));
+    VALUES(kept(view), 5, 5, 3, 3, 1, 1);
+    OK(ferry_sum(total, view));
+    EQUAL(item_of(total), 18);
+    FAILS(FERRY_ERR_ARGUMENT, "reaches beyond f64[6]",
+          ferry_strided_view(&view, a, SHAPE(3), (int64_t[]){-2}, 3));
+    FAILS(FERRY_ERR_ARGUMENT, "reaches beyond", ferry_strided_view(&view, a, SHAPE(2), (int64_t[]){1}, 5));
+    FAILS(FERRY_ERR_ARGUMENT, "reaches beyond",
+          ferry_strided_view(&view, a, SHAPE(5), (int64_t[]){INT64_C(1) << 62}, 0));
+}

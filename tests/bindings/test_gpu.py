@@ -3,7 +3,9 @@
 import inspect
 
 import ferry
+import particle_code
 import pytest
+from test_arrays import DOWNLOADS
 
 pytest_plugins = ["pytester"]
 
@@ -79,3 +81,31 @@ def test_a_planted_get_fails_a_pytest_run(library, pytester):
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(["*to_host*800 B*foreign*.py:10"])
+
+
+@pytest.fixture
+def cupy(library):
+    if library.__name__ != "cupy":
+        pytest.skip("this compares with CuPy")
+    return library
+
+
+def test_cupy_gives_the_particle_codes_result_and_makes_its_planted_downloads(cupy, monkeypatch):
+    found = []
+    for xp, backend in ((cupy, "cuda"), (ferry.xp, "cuda"), (ferry.xp, "sim")):
+        monkeypatch.setitem(ferry._arrays._shared_contexts, None, ferry.Context(backend))
+        x, v = particle_code.start(xp)
+        particle_code.step(xp, x, v)
+        with ferry.count_transfers() as counter:
+            energies = [particle_code.step(xp, x, v, planted=True) for _ in range(7)]
+        found.append((counter.count(ferry.Kind.TO_HOST), energies[-1]))
+    assert found == [(7, pytest.approx(found[0][1], rel=1e-9))] * 3
+
+
+@pytest.mark.parametrize("code", DOWNLOADS)
+def test_cupy_makes_the_same_hidden_downloads(cupy, code):
+    eval(code, {"x": cupy.arange(8.0), "xp": cupy})
+    x = cupy.arange(8.0)
+    with ferry.count_transfers() as counter:
+        eval(code, {"x": x, "xp": cupy})
+    assert counter.count(ferry.Kind.TO_HOST) == DOWNLOADS[code]

@@ -43,8 +43,8 @@ def test_wrong_use_is_an_error_that_names_it(sim):
         ferry.region("a", "b,c")
     with pytest.raises(TypeError):
         ferry.region(lambda: None)
-    with pytest.raises(TypeError, match="no type complex128"):
-        sim.from_host([1j])
+    with pytest.raises(TypeError, match="no type int16"):
+        sim.from_host(np.zeros(1, "int16"))
     with pytest.raises(ferry.FerryError, match="0 to 8 dimensions"):
         sim.zeros([1] * 9)
 

@@ -4,6 +4,14 @@
 
 __extension__ typedef __int128 int128;
 
+static exact plain_power(int128 base, int128 exponent)
+{
+    uint64_t power = 1;
+    for (int bit = 63; bit >= 0; bit--)
+        power *= power * (exponent >> bit & 1 ? (uint64_t)base : 1);
+    return exponent >= 0 || base == 1 || base == -1 ? (exact)power : 0;
+}
+
 /* The reference result of an integer operation, before it wraps to the element type. Division truncates, and
  * a remainder has the divisor's sign. */
 static exact plain_integer(ferry_function function, int128 a, int128 b)
@@ -11,6 +19,11 @@ static exact plain_integer(ferry_function function, int128 a, int128 b)
     switch (function) {
     case FERRY_DIVIDE: return b == 0 ? 0 : (exact)(int128)(a / b);
     case FERRY_MODULO: return b == 0 ? 0 : (exact)((a % b + b) % b);
+    case FERRY_REMAINDER: return b == 0 ? 0 : (exact)((a % b + b) % b);
+    case FERRY_FLOOR_DIVIDE: return b == 0 ? 0 : (exact)(int128)((a - (a % b + b) % b) / b);
+    case FERRY_SHIFT_LEFT: return b < 0 || b > 63 ? 0 : (exact)((uint64_t)a << b);
+    case FERRY_SHIFT_RIGHT: return (exact)(a >> (b < 0 || b > 63 ? 64 : b));
+    case FERRY_POWER: return plain_power(a, b);
     case FERRY_AND: return (exact)(a & b);
     case FERRY_OR: return (exact)(a | b);
     default: return (exact)(a ^ b);
@@ -22,12 +35,25 @@ static exact plain_float(ferry_function function, ferry_dtype dtype, exact a, ex
 {
     static exact (*const from_floor[])(exact) = {floorl, ceill, rintl, sqrtl, expl,  logl,  sinl,
                                                  cosl,   tanl,  asinl, acosl, atanl, tanhl, erfl};
+    static exact (*const from_trunc[])(exact) = {truncl, expm1l, log1pl, log2l,  log10l,
+                                                 sinhl,  coshl,  asinhl, acoshl, atanhl};
+    if (function >= FERRY_TRUNC && function <= FERRY_ATANH)
+        return from_trunc[function - FERRY_TRUNC](a);
     switch (function) {
+    case FERRY_IS_NAN: return isnan(a) != 0;
+    case FERRY_IS_INFINITE: return isinf(a) != 0;
+    case FERRY_SIGN_BIT: return signbit(a) != 0;
+    case FERRY_COPY_SIGN: return copysignl(a, b);
+    case FERRY_NEXT_AFTER:
+        return dtype == FERRY_F32 ? nextafterf((float)a, (float)b) : nextafter((double)a, (double)b);
+    case FERRY_LOG_ADD_EXP: return isinf(a) && a == b ? a : fmaxl(a, b) + log1pl(expl(-fabsl(a - b)));
+    case FERRY_FLOOR_DIVIDE: return floorl(a / b);
     case FERRY_DIVIDE: return (double)a / (double)b;
+    case FERRY_REMAINDER:
     case FERRY_MODULO: {
         exact rest = fmodl(a, b);
         rest = rest != 0 && signbit(rest) != signbit(b) ? stored_sum(dtype, rest, b) : rest;
-        return rest == b ? 0 : rest;
+        return rest == b && function == FERRY_MODULO ? 0 : rest;
     }
     case FERRY_POWER: return powl(a, b);
     case FERRY_ATAN2: return atan2l(a, b);
@@ -54,6 +80,8 @@ static exact plain(ferry_function function, ferry_dtype dtype, exact a, exact b)
     case FERRY_NEGATE: return -a;
     case FERRY_ABS: return fabsl(a);
     case FERRY_NOT: return a == 0;
+    case FERRY_CONJUGATE: return a;
+    case FERRY_SIGN: return (a > 0) - (a < 0);
     default:
         return is_float(dtype) ? plain_float(function, dtype, a, b)
                                : plain_integer(function, (int128)a, (int128)b);
@@ -64,8 +92,10 @@ static exact plain(ferry_function function, ferry_dtype dtype, exact a, exact b)
 static exact tolerance(ferry_function function, ferry_dtype dtype, exact expected)
 {
     bool is_rounded = (function >= FERRY_POWER && function <= FERRY_HYPOT) || function >= FERRY_SQRT;
-    if (!is_rounded || !isfinite(expected))
+    if (!is_rounded || !is_float(dtype) || !isfinite(expected))
         return 0;
+    if (function == FERRY_LOG_ADD_EXP) /* a sum, which may cancel */
+        expected = fabsl(expected) + 1;
     return dtype == FERRY_F32 ? 1e-6 * fmaxl(fabsl(expected), FLT_MIN)
                               : 1e-15 * fmaxl(fabsl(expected), DBL_MIN);
 }
@@ -82,6 +112,11 @@ static double any_scalar(ferry_dtype dtype)
 
 static bool takes(ferry_function function, ferry_dtype dtype)
 {
+    if (function >= FERRY_SHIFT_LEFT)
+        return !is_float(dtype);
+    if (function == FERRY_POWER || function == FERRY_CONJUGATE || function == FERRY_SIGN ||
+        function >= FERRY_FLOOR_DIVIDE)
+        return true;
     if (function >= FERRY_AND && function <= FERRY_XOR)
         return !is_float(dtype);
     return is_float(dtype) || function < FERRY_POWER || (function >= FERRY_NEGATE && function <= FERRY_NOT);
@@ -109,14 +144,14 @@ static ferry_array *random_operand(exact **spread, ferry_dtype dtype, dimensions
 static void check_function(ferry_function function, ferry_dtype dtype)
 {
     bool gives_mask = (function >= FERRY_EQUAL && function <= FERRY_GREATER_EQUAL) || function == FERRY_NOT ||
-                      function == FERRY_IS_FINITE;
+                      function == FERRY_IS_FINITE || (function >= FERRY_IS_NAN && function <= FERRY_SIGN_BIT);
     ferry_dtype out_type = gives_mask ? FERRY_U8 : dtype;
     dimensions of = random_dimensions();
     exact *as, *bs;
     double scalar = any_scalar(dtype);
     ferry_array *a = random_operand(&as, dtype, of), *b = random_operand(&bs, dtype, of);
     ferry_array *out = scattered(out_type, of, any_values(out_type, of.size));
-    int64_t form = function >= FERRY_NEGATE ? 3 : random_below(3);
+    int64_t form = function >= FERRY_NEGATE && function <= FERRY_ATANH ? 3 : random_below(3);
     ferry_status status = form == 0   ? ferry_binary(out, function, a, b)
                           : form == 1 ? ferry_binary_scalar(out, function, a, scalar)
                           : form == 2 ? ferry_scalar_binary(out, function, scalar, b)
@@ -136,8 +171,9 @@ static void check_function(ferry_function function, ferry_dtype dtype)
 
 TEST("every function agrees with a plain loop, for every type, over random shapes, strides and broadcasts")
 {
-    ROUNDS(round, 4 * FERRY_ERF * DTYPES)
-        check_function((ferry_function)(1 + round / DTYPES % FERRY_ERF), (ferry_dtype)(round % DTYPES));
+    ROUNDS(round, 4 * FERRY_SHIFT_RIGHT * DTYPES)
+        check_function((ferry_function)(1 + round / DTYPES % FERRY_SHIFT_RIGHT),
+                       (ferry_dtype)(round % DTYPES));
 }
 
 TEST("fill, iota, axpy and where agree with a plain loop")

@@ -106,3 +106,13 @@ TEST("a wait for the whole device reports a bad index on any of its streams")
     OK(ferry_gather(kept(out), VECTOR(FERRY_F64, 1), VECTOR(FERRY_I32, 4)));
     FAILS(FERRY_ERR_ARGUMENT, "the index 4", ferry_sync_device(ctx));
 }
+
+TEST("a scatter replaces the rows that it names, and reports an index out of range")
+{
+    ferry_array *out = zeros(FERRY_F32, SHAPE(3, 2));
+    OK(ferry_fill(out, 9));
+    OK(ferry_scatter(out, array_of(FERRY_F32, SHAPE(3, 2), (double[]){1, 2, 3, 4, 5, 6}),
+                     VECTOR(FERRY_I32, 2, 3, 0)));
+    FAILS(FERRY_ERR_ARGUMENT, "scatter", ferry_sync(ctx));
+    VALUES(out, 5, 6, 9, 9, 1, 2);
+}

@@ -1,13 +1,14 @@
-"""Ferry for Python: regions, timers, the transfer ledger with Python call sites, and arrays via DLPack."""
+"""Ferry for Python: arrays, regions, timers, and the transfer ledger with Python call sites."""
 
 import contextlib as _contextlib
 import os as _os
 
-from . import _ferry
+from . import _ferry, kernels, particles, solvers, xp
 from ._arrays import Array, Context, from_dlpack
 from ._ferry import Region, region
 from ._ledger import Kind, Reason, Transfers, count_transfers, guard, watch_foreign
-from ._support import FerryError, ForbiddenError, UnavailableError
+from ._steps import Graph, Mirror, Stopwatch, TimerResult, configure_dumps, dump, load, load_into, save
+from ._support import FerryError, ForbiddenError, MismatchError, NotConvergedError, UnavailableError
 from ._timing import nvtx_range, timed_region
 
 __version__ = _ferry.VERSION
@@ -32,6 +33,21 @@ __all__ = [
     "save_profile",
     "timed_region",
     "watch_foreign",
+    "Graph",
+    "Mirror",
+    "Stopwatch",
+    "TimerResult",
+    "configure_dumps",
+    "dump",
+    "load",
+    "load_into",
+    "save",
+    "MismatchError",
+    "NotConvergedError",
+    "kernels",
+    "particles",
+    "solvers",
+    "xp",
 ]
 
 

@@ -7,27 +7,27 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from . import _ferry, _scopes
+from . import _c, _ferry, _scopes
 from ._support import P, R, run_inside
 
 
 class Kind(enum.Flag):
-    TO_DEVICE = _ferry.TO_DEVICE
-    TO_HOST = _ferry.TO_HOST
-    DEVICE_COPY = _ferry.DEVICE_COPY
-    HOST_COPY = _ferry.HOST_COPY
-    WAIT = _ferry.WAIT
+    TO_DEVICE = _c.TO_DEVICE
+    TO_HOST = _c.TO_HOST
+    DEVICE_COPY = _c.DEVICE_COPY
+    HOST_COPY = _c.HOST_COPY
+    WAIT = _c.WAIT
     COPIES = TO_DEVICE | TO_HOST | DEVICE_COPY | HOST_COPY
 
 
 class Reason(enum.Flag):
     NONE = 0
-    USER = _ferry.REASON_USER
-    SOLVER_CHECK = _ferry.REASON_SOLVER_CHECK
-    FALLBACK = _ferry.REASON_FALLBACK
-    FOREIGN = _ferry.REASON_FOREIGN
-    MPI = _ferry.REASON_MPI
-    MANAGED = _ferry.REASON_MANAGED
+    USER = _c.REASON_USER
+    SOLVER_CHECK = _c.REASON_SOLVER_CHECK
+    FALLBACK = _c.REASON_FALLBACK
+    FOREIGN = _c.REASON_FOREIGN
+    MPI = _c.REASON_MPI
+    MANAGED = _c.REASON_MANAGED
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class guard:
     def __init__(
         self, kinds: Kind = Kind.COPIES, level: Literal["allow", "log", "forbid"] = "forbid"
     ) -> None:
-        levels = {"allow": _ferry.GUARD_ALLOW, "log": _ferry.GUARD_LOG, "forbid": _ferry.GUARD_FORBID}
+        levels = {"allow": _c.GUARD_ALLOW, "log": _c.GUARD_LOG, "forbid": _c.GUARD_FORBID}
         if level not in levels:
             raise ValueError(f"{level!r} is not one of {', '.join(levels)}")
         self._kinds, self._level = kinds, levels[level]

@@ -8,11 +8,11 @@ from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import AbstractContextManager
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
-from . import _ferry, _scopes
+from . import _c, _scopes
 
 P = ParamSpec("P")
 R = TypeVar("R")
-_PACKAGE = os.path.dirname(__file__) + os.sep
+PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 class FerryError(RuntimeError):
@@ -27,8 +27,21 @@ class UnavailableError(FerryError):
     """This build, machine or backend lacks what the call needs."""
 
 
+class NotConvergedError(FerryError):
+    """A solver stopped short of its tolerance."""
+
+
+class MismatchError(FerryError):
+    """An array differs from its dump, or a file from the array that is to take it."""
+
+
 def raise_error(status: int, message: str) -> NoReturn:
-    errors = {_ferry.ERR_FORBIDDEN: ForbiddenError, _ferry.ERR_UNAVAILABLE: UnavailableError}
+    errors = {
+        _c.ERR_FORBIDDEN: ForbiddenError,
+        _c.ERR_UNAVAILABLE: UnavailableError,
+        _c.ERR_NOT_CONVERGED: NotConvergedError,
+        _c.ERR_MISMATCH: MismatchError,
+    }
     raise errors.get(status, FerryError)(message)
 
 
@@ -36,7 +49,7 @@ def site() -> tuple[str, str, int]:
     """The nearest caller outside this package. The call that it makes is to see that caller's scopes."""
     frame = sys._getframe(1)
     _scopes.settle(frame)
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
         frame = frame.f_back
     file = frame.f_code.co_filename.encode(errors="replace").decode()
     return file, frame.f_code.co_name, frame.f_lineno or 0

@@ -1,0 +1,178 @@
+"""What a time loop uses beside arithmetic: graphs, mirrors, the stopwatch, checkpoints and dumps."""
+
+import ctypes
+import os
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from . import _c
+from ._arrays import Array, Context, adopt, borrow, checked, context_of, module
+from ._calls import Handle, made_by, numbers
+from ._support import FerryError
+from ._types import dtype_of
+
+PathName = str | os.PathLike[str]
+Access = Literal["read", "read_write", "overwrite"]
+
+
+class Graph(Handle):
+    """Work that is recorded once and replayed at the cost of one launch.
+
+        with ferry.Graph() as step:     # records the block, and runs none of it
+            x += dt * v
+        step.replay()
+
+    The graph keeps its arrays and the values of Python's numbers. So update in place: `x = x + 1` would read
+    the first x at every replay.
+    """
+
+    def __init__(self, device: Context | str | None = None) -> None:
+        super().__init__(context_of(device), 0, _c.graph_free)
+
+    def __enter__(self) -> "Graph":
+        if self._as_parameter_:
+            raise FerryError("the graph has been recorded already")
+        _c.capture_begin(self.context)
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *rest: object) -> None:
+        if failure:
+            _c.capture_end(None, self.context)
+        else:
+            self._as_parameter_ = made_by(_c.capture_end, self.context)
+
+    def replay(self) -> None:
+        if not self._as_parameter_:
+            raise FerryError("the graph has not been recorded: use it in a `with` first")
+        _c.replay(self)
+
+
+class Mirror(Handle):
+    """A packed NumPy array and its twin on a device. It copies only when the side asked for is stale."""
+
+    def __init__(self, values: Any, device: Context | str | None = None) -> None:
+        if not isinstance(values, module("numpy").ndarray) or not (
+            values.flags.carray and values.dtype.isnative
+        ):
+            raise TypeError(
+                "a mirror needs a NumPy array that is writable, in C order and in the machine's byte order"
+            )
+        context, self._values, self._dtype = context_of(device), values, dtype_of(values.dtype)
+        shape = numbers(ctypes.c_int64, values.shape)
+        super().__init__(
+            context,
+            made_by(_c.mirror_create, context, self._dtype.stored_as, values.ndim, shape, values.ctypes.data),
+            _c.mirror_free,
+        )
+
+    @staticmethod
+    def _code(access: Access) -> int:
+        codes: dict[str, int] = {"read": _c.READ, "read_write": _c.READ_WRITE, "overwrite": _c.OVERWRITE}
+        if access not in codes:
+            raise ValueError(f"{access!r} is not one of {', '.join(codes)}")
+        return codes[access]
+
+    def host(self, access: Access) -> Any:
+        _c.mirror_host(None, self, self._code(access))
+        return self._values
+
+    def device(self, access: Access) -> Array:
+        return borrow(self.context, made_by(_c.mirror_device, self, self._code(access)), self._dtype)
+
+
+@dataclass(frozen=True)
+class TimerResult:
+    """Seconds for each counted step."""
+
+    steps: int
+    mean: float
+    least: float
+    most: float
+    deviation: float
+    cpu_usage: float
+
+
+class Stopwatch(Handle):
+    """Named timers for a step loop, averaged over the steps after a warm-up; see <ferry/stopwatch.h>."""
+
+    def __init__(
+        self,
+        device: Context | str | None = None,
+        *,
+        enabled: bool = False,
+        sync: bool = True,
+        warmup_steps: int = 0,
+        print_every: int = 0,
+    ) -> None:
+        context = context_of(device)
+        options = _c.StopwatchOptions(
+            enabled=enabled, no_sync=not sync, warmup_steps=warmup_steps, print_every=print_every
+        )
+        super().__init__(
+            context, made_by(_c.stopwatch_create, context, ctypes.byref(options)), _c.stopwatch_free
+        )
+
+    def enable(self, enabled: bool = True) -> None:
+        _c.stopwatch_enable(self, enabled)
+
+    def start(self, name: str, *, once: bool = False) -> None:
+        _c.stopwatch_start(self, name.encode(), _c.ONCE if once else _c.PER_STEP)
+
+    def stop(self, name: str) -> None:
+        _c.stopwatch_stop(self, name.encode())
+
+    def timer(self, name: str, *, once: bool = False) -> "_Timer":
+        """A `with` block that starts and stops a timer."""
+        return _Timer(self, name, once)
+
+    def step(self) -> None:
+        _c.stopwatch_step(self)
+
+    def result(self, name: str) -> TimerResult:
+        found = _c.TimerResult()
+        _c.stopwatch_get_result(ctypes.byref(found), self, name.encode())
+        return TimerResult(found.steps, found.mean, found.least, found.most, found.deviation, found.cpu_usage)
+
+    def print(self) -> None:
+        """To the standard error."""
+        _c.stopwatch_print(self, ctypes.c_void_p.in_dll(ctypes.CDLL(None), "stderr"))
+
+
+@dataclass(frozen=True)
+class _Timer:
+    stopwatch: Stopwatch
+    name: str
+    once: bool
+
+    def __enter__(self) -> None:
+        self.stopwatch.start(self.name, once=self.once)
+
+    def __exit__(self, *exception: object) -> None:
+        self.stopwatch.stop(self.name)
+
+
+def save(path: PathName, array: Array) -> None:
+    """Download an array into a .npy file, which is written whole or not at all. Bools are saved as uint8."""
+    _c.save(os.fsencode(path), checked(array))
+
+
+def load(path: PathName, device: Context | str | None = None) -> Array:
+    context = context_of(device)
+    return adopt(context, made_by(_c.load, context, os.fsencode(path)))
+
+
+def load_into(array: Array, path: PathName) -> None:
+    _c.load_into(checked(array), os.fsencode(path))
+
+
+def dump(name: str, step: int, array: Array) -> None:
+    """Write the array, or compare it with an earlier run's, if dumping or comparing is on."""
+    _c.dump(name.encode(), step, checked(array))
+
+
+def configure_dumps(
+    *, dump: PathName | None = None, compare: PathName | None = None, rtol: float = 0, atol: float = 0
+) -> None:
+    """Replace the settings --dump, --compare, --rtol and --atol."""
+    folders = {"dump": dump and os.fsencode(dump), "compare": compare and os.fsencode(compare)}
+    _c.configure_dumps(ctypes.byref(_c.DumpOptions(rtol=rtol, atol=atol, **folders)))
