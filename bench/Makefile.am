@@ -41,6 +41,17 @@ bench/cuda_source: bench/cuda_source.cu bench/measure.$(OBJEXT) sim-toolkit/bin/
 	$(AM_V_GEN)./ferry-nvcc -O3 -Xcompiler $(OPENMP_CFLAGS) $(PUBLIC_CPPFLAGS) -o $@ $(srcdir)/bench/cuda_source.cu \
 	    bench/measure.$(OBJEXT) -L.libs -lferry -Xlinker -rpath='$(abs_builddir)/.libs'
 
+# Both sides are built at -O3, as Fortran codes usually are.
+if HAVE_FORTRAN
+BENCHMARKS += $(if $(shell command -v gfortran),bench/heat)
+endif
+bench/heat: bench/heat.f90 bench/heat_kernel.c bindings/fortran/ferry.f90 libferry.la
+	$(AM_V_GEN)$(CC) -O3 $(KERNEL_CFLAGS) $(PUBLIC_CPPFLAGS) -c -o $@_kernel.o $(srcdir)/bench/heat_kernel.c
+	$(AM_V_at)gfortran -g -O3 -fopenmp -Jbench -o $@ $(filter %/ferry.f90,$^) $< $@_kernel.o -L.libs -lferry \
+	    -Wl,-rpath,'$(abs_builddir)/.libs'
+EXTRA_DIST += bench/heat.f90 bench/heat_kernel.c
+CLEANFILES += bench/ferry.mod
+
 bench-programs: all
 	$(MAKE) $(AM_MAKEFLAGS) $(BENCHMARKS)
 bench: bench-programs

@@ -61,7 +61,10 @@ def host_rows() -> Iterator[Row]:
     pyamg = importlib.import_module("pyamg")
     for name, shape in grids(HOST_SIDES):
         matrix, f = walled_matrix(shape), scrambled(numpy, shape, 0).reshape(-1)
-        for kind, set_up in (("classical", pyamg.ruge_stuben_solver), ("aggregation", pyamg.smoothed_aggregation_solver)):
+        for kind, set_up in (
+            ("classical", pyamg.ruge_stuben_solver),
+            ("aggregation", pyamg.smoothed_aggregation_solver),
+        ):
             solve = partial(set_up(matrix).solve, f, tol=1e-8, accel="cg")
             yield Timer(f"PyAMG, {kind}", lambda: None, 1, 3)(f"walls {name}", solve, sum_of_squares)
 
@@ -90,7 +93,10 @@ def two_stream(jax: Any, inverse: Array, x: Array, v: Array) -> Array:
         low = x.astype(xp.int32)
         cells, weights = (low, xp.where(low + 1 < side, low + 1, 0)), (1 - (x - low), x - low)
         for i, j, k in itertools.product(range(2), repeat=3):
-            yield (cells[i][0] * side + cells[j][1]) * side + cells[k][2], weights[i][0] * weights[j][1] * weights[k][2]
+            yield (
+                (cells[i][0] * side + cells[j][1]) * side + cells[k][2],
+                weights[i][0] * weights[j][1] * weights[k][2],
+            )
 
     def step(particles: tuple[Array, Array], _: None) -> tuple[tuple[Array, Array], Array]:
         x, v = particles
@@ -99,7 +105,10 @@ def two_stream(jax: Any, inverse: Array, x: Array, v: Array) -> Array:
             density = density.at[cell].add(weight / 16, mode="promise_in_bounds")
         potential = solve_periodic(xp.fft, inverse, density.reshape((side,) * 3))
         force = [(xp.roll(potential, 1, d) - xp.roll(potential, -1, d)).reshape(-1) / 2 for d in range(3)]
-        pull = [sum(weight * part.at[cell].get(mode="promise_in_bounds") for cell, weight in cloud(x)) for part in force]
+        pull = [
+            sum(weight * part.at[cell].get(mode="promise_in_bounds") for cell, weight in cloud(x))
+            for part in force
+        ]
         v = v + 0.2 * xp.stack(pull)
         x = x + 0.2 * v
         x = xp.where(x < 0, x + side, x)
@@ -112,7 +121,13 @@ def jax_rows() -> Iterator[Row]:
     jax = load_jax()
     xp = jax.numpy
     for name, shape in grids(GPU_SIDES):
-        solve = partial(jax.jit(partial(solve_periodic, xp.fft)), periodic_inverse(xp, shape), scrambled(xp, shape, 0))
+        solve = partial(
+            jax.jit(partial(solve_periodic, xp.fft)), periodic_inverse(xp, shape), scrambled(xp, shape, 0)
+        )
         yield measure(f"periodic {name} by JAX", solve, sum_of_squares, 10)
-    run = partial(jax.jit(partial(two_stream, jax)), periodic_inverse(xp, (TWO_STREAM_CELLS,) * 3), *two_stream_start(xp))
+    run = partial(
+        jax.jit(partial(two_stream, jax)),
+        periodic_inverse(xp, (TWO_STREAM_CELLS,) * 3),
+        *two_stream_start(xp),
+    )
     yield measure("two-stream step by JAX", run, lambda energies: energies[-1], 1).per(TWO_STREAM_STEPS)

@@ -95,8 +95,14 @@ def rows() -> Iterator[Row]:
     yield measure("stencil 512³ by JAX", partial(jax.jit(diffuse), cube), sum_of_squares, 10)
     for peer, unroll in UNROLLED.items():
         for count in peers.PARTICLES:
-            run = partial(jax.jit(partial(landau, jax, unroll)), *peers.landau_start(jax.numpy, special, count))
-            yield measure(f"Landau step, {count:,} by {peer}", run, lambda modes: modes[-1], 1).per(peers.STEPS)
+            run = partial(
+                jax.jit(partial(landau, jax, unroll)), *peers.landau_start(jax.numpy, special, count)
+            )
+            yield measure(f"Landau step, {count:,} by {peer}", run, lambda modes: modes[-1], 1).per(
+                peers.STEPS
+            )
         for side in (256, 2048):
-            run = partial(jax.jit(partial(conjugate_gradients, jax, unroll)), scrambled(jax.numpy, (side, side), 0))
+            run = partial(
+                jax.jit(partial(conjugate_gradients, jax, unroll)), scrambled(jax.numpy, (side, side), 0)
+            )
             yield measure(f"matrix-free CG {side} by {peer}", run, sum_of_squares, 1)

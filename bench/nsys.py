@@ -16,7 +16,18 @@ def device_times(build: Path, particles: int) -> Iterator[tuple[str, float, floa
         saved, seen = Path(folder, "run.json"), Path(folder, "seen.nsys-rep")
         run = f"run -o none --backend cuda --device-time --save {saved} --".split()
         landau = [str(build / "examples/landau"), "--particles", str(particles)]
-        profile = ["nsys", "profile", "-t", "cuda", "--cuda-graph-trace=node", "-o", str(seen), str(build / "ferry"), *run, *landau]
+        profile = [
+            "nsys",
+            "profile",
+            "-t",
+            "cuda",
+            "--cuda-graph-trace=node",
+            "-o",
+            str(seen),
+            str(build / "ferry"),
+            *run,
+            *landau,
+        ]
         subprocess.run(profile, check=True, stdout=subprocess.DEVNULL)
         stats = ["nsys", "stats", "-q", "-f", "csv", "-r", "cuda_gpu_kern_sum", str(seen)]
         theirs = list(csv.DictReader(subprocess.check_output(stats, text=True).strip().splitlines()))

@@ -70,6 +70,7 @@ HOST = [
 DEPOSITS = [f"deposit {side}², {order}" for side in (32, 1024) for order in ("random", "sorted")]
 HOST_GRIDS = [
     *(Target(f"stencil {side}³", f"stencil {side}³ by ", 1.1) for side in (64, 250)),
+    *(Target(f"Fortran heat step {side}²", f"Fortran heat step {side}² by ", 1.2) for side in (256, 2048)),
     Target("expression", "expression by "),
     *(Target(name, f"{name} by ", 1.2) for name in DEPOSITS),
     *(Target(f"{name}, repeatable", name) for name in DEPOSITS),
@@ -112,6 +113,7 @@ PYTHON = [
     Target(name, "region by scope-profiler")
     for name in ("region by name", "region kept in a variable", "pair inside Numba")
 ]
+OPERATIONS = [Target(name, f"{name} by ", 0.6) for name in python.OPERATIONS]
 GPU = [
     Target("small add", "small add by ", 1.15),
     Target("small add, tags on", "small add", 1.03),
@@ -158,7 +160,9 @@ def program_rows(*command: object) -> list[Row]:
 def example_row(name: str, check: str, *command: object) -> Row:
     """The time of an example's step on the GPU. `check` is a key of its JSON."""
     environment = {**os.environ, "FERRY_BACKEND": "cuda"}
-    runs = [json.loads(subprocess.check_output([*map(str, command), "--json"], env=environment)) for _ in range(7)]
+    runs = [
+        json.loads(subprocess.check_output([*map(str, command), "--json"], env=environment)) for _ in range(7)
+    ]
     low, median, high = statistics.quantiles((run["step_seconds"] for run in runs), n=4, method="inclusive")
     return Row(name, median, (high - low) / median, runs[0][check])
 
@@ -186,14 +190,26 @@ def step_rows(build: Path) -> list[Row]:
 def gpu_field_rows(build: Path) -> list[Row]:
     cells, steps = field_peers.TWO_STREAM_CELLS, field_peers.TWO_STREAM_STEPS
     rows = program_rows(build / "bench/fields", "cuda", *field_peers.GPU_SIDES)
-    rows.append(example_row("two-stream step", "field_energy", build / "examples/two_stream", "--cells", cells, "--steps", steps))
+    rows.append(
+        example_row(
+            "two-stream step",
+            "field_energy",
+            build / "examples/two_stream",
+            "--cells",
+            cells,
+            "--steps",
+            steps,
+        )
+    )
     rows += [row.per(steps) for row in program_rows(build / "bench/two_stream_by_hand", cells, steps)]
     return rows + peer_rows(field_peers.cupy_rows(), field_peers.jax_rows())
 
 
 def print_fields(title: str, rows: list[Row], targets: list[Target]) -> bool:
     agreed = print_table(title, rows, targets)
-    print("", *(f"{row.check:.0f} {row.name}" for row in rows if row.seconds == 0 and row.check > 1), sep="\n")
+    print(
+        "", *(f"{row.check:.0f} {row.name}" for row in rows if row.seconds == 0 and row.check > 1), sep="\n"
+    )
     return agreed
 
 
@@ -263,9 +279,13 @@ def main(build: Path, parts: list[str]) -> int:
     if "host" in parts:
         rows = array_rows(build, "host", 1 << 24, (256, 1024), peers.numpy_rows)
         agreed &= print_table("Host", rows + program_rows(build / "bench/kernels"), HOST)
-        agreed &= print_table("Grids on the host", program_rows(build / "bench/grids"), HOST_GRIDS)
+        rows = program_rows(build / "bench/grids")
+        rows += program_rows(build / "bench/heat") if (build / "bench/heat").exists() else []
+        agreed &= print_table("Grids on the host", rows, HOST_GRIDS)
         rows = program_rows(build / "bench/fields", "host", *field_peers.HOST_SIDES)
-        agreed &= print_fields("Field solves on the host", rows + peer_rows(field_peers.host_rows()), HOST_FIELDS)
+        agreed &= print_fields(
+            "Field solves on the host", rows + peer_rows(field_peers.host_rows()), HOST_FIELDS
+        )
     if "sim" in parts and (build / "bench/cuda_source").exists():
         agreed &= print_table("CUDA source on sim", program_rows(build / "bench/cuda_source"), CUDA_SOURCE)
     if "python" in parts:
@@ -276,6 +296,8 @@ def main(build: Path, parts: list[str]) -> int:
         if {"gpu", "steps", "fields", "nsys"} & set(parts):
             print("\nGPU: skipped, since no device answers")
         return 0 if agreed else 1
+    if "python" in parts:
+        agreed &= print_table("Small operations from Python", peer_rows(python.operation_rows()), OPERATIONS)
     if "gpu" in parts:
         rows = program_rows(build / "bench/device")
         rows += array_rows(build, "cuda", 1 << 26, (256, 2048), peers.cupy_rows, peers.torch_rows)
