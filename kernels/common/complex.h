@@ -10,10 +10,10 @@
 #include <math.h>
 
 /** complex_sqrt(z) and the like. kernels/cuda/elementwise.cu defines a GPU's. */
-#define COMPLEX_LIBRARY(X)                                                                               \
-    X(sqrt)                                                                                              \
-    X(exp) X(log) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) \
-        X(atanh)
+#define COMPLEX_LIBRARY(X) \
+    X(sqrt)                \
+    X(exp)                 \
+    X(log) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh)
 #ifndef __CUDACC__
 #define COMPLEX_FROM_C(name)                     \
     BODY ferry_c128 complex_##name(ferry_c128 z) \
@@ -43,6 +43,13 @@ BODY ferry_c128 complex_sign(ferry_c128 z)
 {
     double length = complex_abs(z);
     return length == 0 ? ferry_complex(0, 0) : ferry_complex(ferry_re(z) / length, ferry_im(z) / length);
+}
+
+/** tanh(z) for an infinite real part has an imaginary part of zero. The array API gives that the sign of z's,
+ * where C gives it the sign of a sine. */
+BODY ferry_c128 with_plain_zero(ferry_c128 result, ferry_c128 z)
+{
+    return isinf(ferry_re(z)) ? ferry_complex(ferry_re(result), copysign(0.0, ferry_im(z))) : result;
 }
 
 /* Where |z| is small, 1 + z and exp(z) - 1 lose digits, and the next two functions take their place. */

@@ -139,7 +139,7 @@ enum { MAX_INPUTS = 3 };
     X(FERRY_ATAN,          "atan",          1, COMPLEXES, T,          T, complex_atan(a)) \
     X(FERRY_SINH,          "sinh",          1, COMPLEXES, T,          T, complex_sinh(a)) \
     X(FERRY_COSH,          "cosh",          1, COMPLEXES, T,          T, complex_cosh(a)) \
-    X(FERRY_TANH,          "tanh",          1, COMPLEXES, T,          T, complex_tanh(a)) \
+    X(FERRY_TANH,          "tanh",          1, COMPLEXES, T,          T, with_plain_zero(complex_tanh(a), a)) \
     X(FERRY_ASINH,         "asinh",         1, COMPLEXES, T,          T, complex_asinh(a)) \
     X(FERRY_ACOSH,         "acosh",         1, COMPLEXES, T,          T, complex_acosh(a)) \
     X(FERRY_ATANH,         "atanh",         1, COMPLEXES, T,          T, complex_atanh(a)) \

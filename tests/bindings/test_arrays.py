@@ -82,7 +82,7 @@ DOWNLOADS = {
     "x[x > 2]": 1,
     "xp.nonzero(x)": 1,
     "x.__setitem__(x > 2, x[:5])": 1,
-    "x.__setitem__(x > 2, 0.0)": 0,
+    "x.__setitem__(x > 2, 0.0)": 1,
     "xp.where(x > 2, x, 0.0)": 0,
     "x[xp.argsort(x)]": 0,
     "xp.sum(x) / xp.max(x) + 1j": 0,

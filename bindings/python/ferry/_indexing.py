@@ -128,20 +128,6 @@ def put(x: Array, key: Any, value: Any, adds: bool = False) -> None:
         view, given = x[key], asarray(value, dtype=x.dtype, device=x.device)
         view[...] = view + given if adds else given
         return
-    mask = entries[0]
-    is_one_value = value.ndim == 0 if isinstance(value, Array) else not hasattr(value, "__len__")
-    if (
-        len(entries) == 1
-        and mask.dtype is boolean
-        and mask.shape == x.shape[: mask.ndim]
-        and is_one_value
-        and not adds
-    ):
-        # One value needs no count of the elements, and so no download.
-        _c.where(
-            x, mask[(..., *[None] * (x.ndim - mask.ndim))], asarray(value, dtype=x.dtype, device=x.device), x
-        )
-        return
     chosen = _select(x, entries)
     in_place = _ferry.reshape(chosen.view, chosen.matrix_shape)
     matrix = reshape(chosen.view, chosen.matrix_shape) if in_place is None else in_place
