@@ -63,8 +63,8 @@ FERRY_KERNEL(solve_field, cell, FERRY_OUT(double, field), FERRY_IN(double, densi
              FERRY_REDUCE(FERRY_SUM, double, mode), FERRY_INOUT(int64_t, step))
 {
     double sum = 0;
-    for (int apart = 1; apart < CELLS; apart++)
-        sum += ((double)apart / CELLS - 0.5) * density[(cell + CELLS - apart) % CELLS];
+    for (unsigned apart = 1; apart < CELLS; apart++)
+        sum += ((double)apart / CELLS - 0.5) * density[((unsigned)cell + CELLS - apart) % CELLS];
     field[cell] = sum * dx;
     ferry_contribute(mode, 2.0 / CELLS * field[cell] * sin(wave_number * dx * (double)cell));
     next[cell] = 0;

@@ -104,6 +104,10 @@ ferry_status launch_end_graph(backend_graph **out, backend_stream *stream)
     stop_capturing(stream);
     if (error == cudaSuccess)
         error = cudaGraphInstantiateWithFlags(&ready, graph, 0);
+    /* The first launch would otherwise upload the graph, inside the time loop. It still does if this fails.
+     */
+    if (error == cudaSuccess && cudaGraphUpload(ready, stream->native) != cudaSuccess)
+        (void)cudaGetLastError();
     if (graph)
         (void)cudaGraphDestroy(graph);
     *out = (backend_graph *)ready;
