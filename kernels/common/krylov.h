@@ -37,15 +37,16 @@ typedef struct {
     double square;            /* |r|^2 of the latest iterate */
     double checkpoint_square; /* |r|^2 of the iterate in the checkpoint */
     double accurate_square;   /* an iterate with this |r|^2 or less counts as accurate */
-    double mean,
-        mean_square; /* the latest STAGE_MEAN's, and the part of the vector's square that it makes up */
-    double scale;    /* GMRES: what normalises the newest direction. Newton: the step of a difference. */
+    double mean;              /* the latest STAGE_MEAN's */
+    double mean_square;       /* the part of that vector's square that the mean makes up */
+    double scale; /* GMRES: what normalises the newest direction. Newton: the step of a difference. */
     double iterate_square; /* Newton: |x|^2 */
     int32_t directions;    /* GMRES: how many x has yet to move along */
     int32_t checkpoint_iteration;
     int32_t max_iterations;
-    uint64_t
-        changed_sign; /* CG: p.Ap or r.z has, so A or M is not definite; a word, for the host to download */
+    /* CG: p.Ap or r.z has changed its sign, so A or M is not definite. It is a word, for the host to
+     * download. */
+    uint64_t changed_sign;
     bool rhs_is_zero;
     bool has_cycles;       /* the method is GMRES, whose checkpoint is x before the latest cycle */
     bool went_uphill;      /* that cycle raised the true residual, as rounding can if A is singular */
@@ -345,11 +346,14 @@ BODY void krylov_finish_product(krylov_stage stage, krylov_state *state, double 
         state->omega = krylov_divide(state, vanishes ? 0.7 * lengths : q_dot_w, q_dot_q);
         return;
     }
+    double last_alpha = state->alpha; /* read early: on a GPU, each load after the division would be a wait */
+    bool is_first = state->progress.iterations == 0;
     /* BiCGStab leaves out a half step so long that r would be lost in its rounding, and restarts. */
     bool skips = state->may_skip_alpha && fabs(q_dot_w) * sqrt(state->square) <=
                                               krylov_rounding(state) * fabs(state->rho) * sqrt(q_dot_q);
     double alpha = skips ? 0 : krylov_divide(state, state->rho, q_dot_w);
-    state->changed_sign |= state->progress.iterations > 0 && alpha * state->alpha < 0;
+    if (!is_first && alpha * last_alpha < 0)
+        state->changed_sign = true;
     state->alpha = alpha;
     state->pending = stage == STAGE_ALPHA ? state->alpha : state->pending;
     state->pending_spare = stage == STAGE_ALPHA ? 0 : state->alpha;
