@@ -20,7 +20,7 @@ tests_suite_SOURCES = \
     tests/examples/landau.c tests/examples/poisson.c tests/examples/shallow_water.c tests/examples/solve.c \
     tests/examples/two_stream.c \
     tests/interop/cuda_compat.c tests/interop/dlpack.c tests/interop/raw_memory.c \
-    tests/ledger/budget.c tests/ledger/counter.c tests/ledger/generated.c tests/ledger/guard.c tests/ledger/model.c \
+    tests/ledger/budget.c tests/ledger/counter.c tests/ledger/generated.c tests/ledger/github.c tests/ledger/guard.c tests/ledger/model.c \
     tests/ledger/waste.c tests/ledger/whole_run.c \
     tests/mpi/exchange.c \
     tests/nvcc/both_ways.c tests/nvcc/checks.c tests/nvcc/command.c tests/nvcc/failures.c tests/nvcc/races.c \
@@ -122,14 +122,14 @@ CLEANFILES += $(check_DATA)
 # One suite, run once for each backend. It skips a backend that has no device.
 TEST_EXTENSIONS = .suite .sh
 SUITE_LOG_COMPILER = $(SHELL) -c 'FERRY_BACKEND=$$(basename "$$0" .suite) exec tests/suite'
-AM_TESTS_ENVIRONMENT = export SOURCE='$(abs_srcdir)' BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' MAKE='$(MAKE)' \
+AM_TESTS_ENVIRONMENT = unset GITHUB_ACTIONS; export SOURCE='$(abs_srcdir)' BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' MAKE='$(MAKE)' \
     CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)' COMMAND_OBJECTS='$(ferry_OBJECTS)' CUDA_OBJECTS='$(ferry_cuda_la_OBJECTS)' \
     MPI_OBJECTS='$(libferry_mpi_la_OBJECTS)' NVCC_OBJECTS='$(nvcc_ferry_nvcc_OBJECTS)' \
     CUDART_OBJECTS='$(nvcc_libruntime_la_OBJECTS)' \
     LIBRARY_OBJECTS='$(libferry_la_OBJECTS) $(libcommon_la_OBJECTS) $(libkernels_la_OBJECTS)';
 tests/host.suite tests/sim.suite tests/cuda.suite:
 
-EXTRA_DIST += tests/structure.sh tests/install.sh tests/mpich.sh tests/snippets.sh tests/samples
+EXTRA_DIST += tests/structure.sh tests/install.sh tests/manual.sh tests/mpich.sh tests/snippets.sh tests/samples
 
 check-python: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/python.sh

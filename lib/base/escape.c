@@ -1,4 +1,5 @@
-/* One escaper for each output format, so that a user's string stays text: terminal, JSON and CSV. */
+/* One escaper for each output format, so that a user's string stays text: terminal, JSON, CSV, Markdown and
+ * GitHub's workflow commands. */
 #include "base/text.h"
 
 #include <iconv.h>
@@ -94,6 +95,28 @@ void text_add_csv(text *buffer, const char *string)
     text_add(buffer, "\"%s", first && strchr("=+-@", first) ? "'" : "");
     add_escaped(buffer, string, FOR_CSV);
     text_add(buffer, "\"");
+}
+
+/* A backslash makes any ASCII punctuation literal. These are the characters that can start markup within a
+ * line. */
+void text_add_markdown(text *buffer, const char *string)
+{
+    for (escaper in = {.next = string, .format = FOR_TERMINAL}; *in.next;) {
+        escape_next(&in);
+        text_add(buffer, "%s%s", strchr("\\`*_[]<>|~&#!$:@", *in.piece) ? "\\" : "", in.piece);
+    }
+}
+
+void text_add_workflow_value(text *buffer, const char *string, bool is_property)
+{
+    for (escaper in = {.next = string, .format = FOR_TERMINAL}; *in.next;) {
+        if (strchr(is_property ? "%\r\n:," : "%\r\n", *in.next)) {
+            text_add(buffer, "%%%02X", *in.next++);
+        } else {
+            escape_next(&in);
+            text_add(buffer, "%s", in.piece);
+        }
+    }
 }
 
 void print_message(const char *format, ...)

@@ -62,6 +62,12 @@ void text_add_json(text *buffer, const char *string);
  * from taking it for a formula. */
 void text_add_csv(text *buffer, const char *string);
 
+/** Add a user's string as Markdown that shows just that text, escaped as for a terminal. */
+void text_add_markdown(text *buffer, const char *string);
+
+/** Add a user's string as the message, or as a property, of a workflow command of GitHub Actions. */
+void text_add_workflow_value(text *buffer, const char *string, bool is_property);
+
 /** Add words as indented lines of up to 100 columns. A longer word gets a line of its own. */
 void text_add_wrapped(text *buffer, int indent, const char *words);
 

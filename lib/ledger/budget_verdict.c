@@ -217,7 +217,8 @@ static bool same_line(const void *item, const void *key)
 }
 
 /* One row for each line. Its region and its callers are shown where all of its transfers share them. */
-static ferry_status describe_lines(text *out, const section_totals *sum)
+static ferry_status describe_lines(text *out, suspect_lines *suspects, const budget_section *section,
+                                   const section_totals *sum)
 {
     SCOPED(tally_free) tally lines = {0};
     for (const charged_row *row = sum->rows.items; row < LIST_END(&sum->rows); row++) {
@@ -238,13 +239,15 @@ static ferry_status describe_lines(text *out, const section_totals *sum)
     SCOPED(ledger_snapshot_free) ledger_snapshot sorted = {0};
     TRY(tally_sorted(&sorted.rows, &lines, 1));
     transfer_rows_print(out, &sorted.rows, SIZE_MAX);
-    for (const ledger_entry *row = sorted.rows.items; row < LIST_END(&sorted.rows); row++)
+    for (const ledger_entry *row = sorted.rows.items; row < LIST_END(&sorted.rows); row++) {
         transfer_caller_print(out, row);
+        REQUIRE_MEMORY(LIST_ADD(suspects, (suspect_line){.section = section, .transfers = *row}));
+    }
     return FERRY_OK;
 }
 
-static ferry_status describe_section(text *out, const budget_section *section, const section_totals *sum,
-                                     uint64_t steps)
+static ferry_status describe_section(text *out, suspect_lines *suspects, const budget_section *section,
+                                     const section_totals *sum, uint64_t steps)
 {
     text_add(out, section->kind == SECTION_OUTSIDE    ? "ferry: the code outside regions"
                   : section->kind == SECTION_FUNCTION ? "ferry: the function \""
@@ -260,10 +263,11 @@ static ferry_status describe_section(text *out, const budget_section *section, c
     for (int kind = 0; kind < KIND_COUNT; kind++)
         if (is_any(sum->excess[kind]))
             describe_kind(out, section, sum, kind);
-    return describe_lines(out, sum);
+    return describe_lines(out, suspects, section, sum);
 }
 
-ferry_status budget_describe_excess(text *report, const budget *limits, const journal *shared)
+ferry_status budget_describe_excess(text *report, suspect_lines *suspects, const budget *limits,
+                                    const journal *shared)
 {
     SCOPED(run_totals_free) run_totals run = {.limits = limits};
     TRY(add_up_calls(&run, shared));
@@ -277,7 +281,8 @@ ferry_status budget_describe_excess(text *report, const budget *limits, const jo
         for (int kind = 0; kind < KIND_COUNT; kind++)
             is_over |= is_any(run.sections.items[i].excess[kind]);
         if (is_over)
-            TRY(describe_section(report, limits->sections.items[i], &run.sections.items[i], run.steps));
+            TRY(describe_section(report, suspects, limits->sections.items[i], &run.sections.items[i],
+                                 run.steps));
     }
     REQUIRE_MEMORY(!report->failed);
     return FERRY_OK;

@@ -4,8 +4,17 @@
 
 #include "ledger/budget_records.h"
 
-/** Add each excess to `report`, with the lines that could be its cause. Nothing if there is none. */
-ferry_status budget_describe_excess(text *report, const budget *limits, const journal *shared);
+/** A source line that could be the cause of a section's excess, with its transfers of one kind. */
+typedef struct {
+    const budget_section *section;
+    ledger_entry transfers;
+} suspect_line;
+typedef LIST(suspect_line) suspect_lines;
+
+/** Add each excess to `report`, with the lines that could be its cause, and add those lines to `suspects`.
+ * Nothing if there is none. */
+ferry_status budget_describe_excess(text *report, suspect_lines *suspects, const budget *limits,
+                                    const journal *shared);
 
 /** Add a line for each region that the budget needs and that never ran, and one for the wrong kind of MPI. */
 ferry_status budget_describe_unchecked(text *report, const budget *limits, const journal *shared);

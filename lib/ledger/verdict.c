@@ -4,6 +4,7 @@
 #include "base/job.h"
 #include "base/settings.h"
 #include "ledger/budget_verdict.h"
+#include "ledger/github.h"
 #include "ledger/guard_rule.h"
 #include "ledger/rank_roll.h"
 
@@ -85,12 +86,18 @@ static void print_verdict(const char *path, const char *verdict, bool is_news)
         print_message("the budget %s %s on rank %" PRId64, path, verdict, job.rank);
 }
 
+static void suspects_free(const suspect_lines *suspects)
+{
+    free(suspects->items);
+}
+
 bool budget_conclude(const journal *shared, const budget *limits, const char *path, bool program_failed)
 {
     SCOPED_TEXT(excess);
     SCOPED_TEXT(why_not);
     SCOPED_TEXT(warnings);
-    if (limits && budget_describe_excess(&excess, limits, shared) != FERRY_OK)
+    SCOPED(suspects_free) suspect_lines suspects = {0};
+    if (limits && budget_describe_excess(&excess, &suspects, limits, shared) != FERRY_OK)
         text_add(&why_not, "ferry: %s\n", ferry_last_error());
     (void)text_write(&excess, stderr);
     sighting seen = describe_sighting(&why_not, shared, "budget");
@@ -99,6 +106,7 @@ bool budget_conclude(const journal *shared, const budget *limits, const char *pa
         return false;
     }
     if (program_failed) {
+        github_report_failure(path, &suspects, &excess, NULL);
         print_verdict(path, "FAILED", true);
         return false;
     }
@@ -113,6 +121,8 @@ bool budget_conclude(const journal *shared, const budget *limits, const char *pa
     if (!limits)
         return write_recorded(shared, path, &why_not);
     bool holds = is_empty(&excess) && is_empty(&why_not);
+    if (!holds)
+        github_report_failure(path, &suspects, &excess, &why_not);
     print_verdict(path,
                   !is_empty(&excess)      ? "FAILED"
                   : !holds                ? "FAILED: it could not be checked"
