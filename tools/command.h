@@ -1,4 +1,5 @@
-/* The subcommands of `ferry`, and their flags. --help and the man page come from the same definitions. */
+/* The subcommands of `ferry`, and their flags. --help, the man page and the completion come from the same
+ * definitions. */
 #ifndef TOOLS_COMMAND_H
 #define TOOLS_COMMAND_H
 
@@ -18,7 +19,10 @@ typedef struct {
 } arguments;
 
 typedef struct {
-    const char *name, *operands, *help;
+    const char *name, *operands;
+    const char *summary; /* one line, for the list of subcommands */
+    const char *help;
+    const char *examples; /* command lines, each ending in a newline; or NULL */
     const setting *flags;
     size_t flag_count;
     bool ends_in_program; /* flags stop at the first operand */
@@ -35,7 +39,9 @@ void arguments_free(arguments *given);
 /** The flag's value, or NULL. */
 const char *argument_text(const arguments *given, int flag);
 
-void print_help(text *out, const subcommand *const *commands, size_t count);
+void print_overview(text *out, const subcommand *const *commands, size_t count);
+void print_help(text *out, const subcommand *of);
+void print_completion(text *out, const subcommand *const *commands, size_t count);
 void print_man_page(text *out, const subcommand *const *commands, size_t count);
 
 /** Replace this process with a program. Returns only on failure, with the status that a shell would give. */

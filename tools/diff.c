@@ -1,8 +1,7 @@
-/* `ferry diff`: what changed between two profiles. */
+/* `ferry diff`: what changed between two profiles, or two sets of runs. */
 #include "command.h"
+#include "diff_runs.h"
 #include "diff_transfers.h"
-#include "read.h"
-#include "views.h"
 
 #include "base/text_table.h"
 #include "ledger/print.h"
@@ -39,47 +38,14 @@ static const setting flags[] = {
 typedef struct {
     double share; /* by which a time must change to count */
     bool lists_all;
-    const char *part; /* the filter, or NULL */
-    double noise_ns;  /* a smaller change never counts */
+    double noise_ns; /* a smaller change never counts */
+    /* A launch blocks while a GPU's queue is full, as it often is once a wait has been removed. So where a
+     * run on a GPU got faster as a whole, longer launches do not count. */
+    bool excuses_launches;
     size_t worse;
 } comparison;
 
-/* A region that ran once has no spread of its own, but it has that of the regions inside it. */
-static void inherit_variance(region_rows *rows)
-{
-    for (size_t i = rows->count; i-- > 0;) {
-        double inside = 0;
-        for (size_t k = i + 1; k < rows->count && rows->items[k].path->parent == rows->items[i].path;
-             k = region_rows_end(rows, k))
-            inside += rows->items[k].variance;
-        rows->items[i].variance = fmax(rows->items[i].variance, inside);
-    }
-}
-
-/* A wait lands wherever the program next needs a result, so removing a download would make some other region
- * slower. Regions are judged by the host's work in them, and only the sum of all by its waiting too. */
-static region_row set_waiting_aside(region_rows *rows, const char *part)
-{
-    region_row all = {0};
-    size_t kept = 0;
-    for (size_t i = 0, summed_up_to = 0; i < rows->count; i++) {
-        region_row row = rows->items[i];
-        if (!has_part(row.path, row.site, part))
-            continue; /* it only holds rows that were asked for */
-        if (i >= summed_up_to) {
-            all.total_ns += row.total_ns;
-            all.variance += row.variance;
-            summed_up_to = region_rows_end(rows, i);
-        }
-        row.total_ns -= waiting_inside(rows, i);
-        rows->items[kept++] = row;
-    }
-    rows->count = kept;
-    return all;
-}
-
-/* 1 if it grew beyond the threshold and the noise, -1 if it shrank so, and else 0. */
-static int judge(const comparison *found, uint64_t before, uint64_t after, double variance)
+static int sign_of_change(const comparison *found, uint64_t before, uint64_t after, double variance)
 {
     double change = (double)after - (double)before;
     bool counts = fabs(change) >
@@ -87,20 +53,31 @@ static int judge(const comparison *found, uint64_t before, uint64_t after, doubl
     return counts ? (change > 0) - (change < 0) : 0;
 }
 
-static void add_change(text_table *cells, uint64_t before, uint64_t after, bool is_known)
+/* 1 if it grew beyond the threshold and the noise, -1 if it shrank so, and else 0. A busy machine only adds
+ * time, so a real change also moves the fastest run. */
+static int judge(const comparison *found, timing before, timing after)
+{
+    int sign = sign_of_change(found, before.median_ns, after.median_ns, before.variance + after.variance);
+    return sign == sign_of_change(found, before.least_ns, after.least_ns, 0) ? sign : 0;
+}
+
+static void add_change(text_table *cells, timing before, timing after, bool is_known)
 {
     if (is_known)
-        text_table_cell(cells, "%s -> %s", label_duration(before).string, label_duration(after).string);
+        text_table_cell(cells, "%s -> %s", label_duration(before.median_ns).string,
+                        label_duration(after.median_ns).string);
     else
         text_table_cell(cells, "%s", "");
 }
 
 /* Either row may be all zero. A region that is new or gone is listed, and judged by the one around it. */
-static void compare_region(text_table *cells, comparison *found, const region_row *old, const region_row *new,
-                           bool has_device)
+static void compare_region(text_table *cells, comparison *found, const compared_region *old,
+                           const compared_region *new, bool has_device)
 {
-    int host = judge(found, old->total_ns, new->total_ns, old->variance + new->variance);
-    int device = has_device ? judge(found, old->sums[SUM_DEVICE_NS], new->sums[SUM_DEVICE_NS], 0) : 0;
+    int host = judge(found, old->host, new->host),
+        device = has_device ? judge(found, old->device, new->device) : 0;
+    if (host > 0 && found->excuses_launches)
+        host = judge(found, old->host_less_launches, new->host_less_launches) > 0;
     if (!host && !device && !found->lists_all)
         return;
     bool is_worse = old->path && (host > 0 || device > 0);
@@ -110,9 +87,8 @@ static void compare_region(text_table *cells, comparison *found, const region_ro
     text_table_cell(cells, "%s", text_string(&path));
     text_table_cell(cells, old->calls == new->calls ? "%" PRIu64 : "%" PRIu64 " -> %" PRIu64, old->calls,
                     new->calls);
-    add_change(cells, old->total_ns, new->total_ns, true);
-    add_change(cells, old->sums[SUM_DEVICE_NS], new->sums[SUM_DEVICE_NS],
-               has_device && old->sums[SUM_LAUNCHES] + new->sums[SUM_LAUNCHES] > 0);
+    add_change(cells, old->host, new->host, true);
+    add_change(cells, old->device, new->device, has_device && (old->has_launches || new->has_launches));
     text_table_cell(cells, "%s",
                     !old->path       ? "new"
                     : !new->path     ? "gone"
@@ -121,32 +97,31 @@ static void compare_region(text_table *cells, comparison *found, const region_ro
                                      : "");
 }
 
-static ferry_status compare_regions(text *out, comparison *found, profile_snapshot *before,
-                                    profile_snapshot *after, size_t path_count)
+static ferry_status compare_regions(text *out, comparison *found, const diff_side *before,
+                                    const diff_side *after, size_t path_count)
 {
     static const text_column columns[] = {{"region", COLUMN_CUT_START},
                                           {"calls", COLUMN_RIGHT},
                                           {"host, less waits", COLUMN_RIGHT},
                                           {"device", COLUMN_RIGHT},
                                           {"", COLUMN_LEFT}};
-    static const region_row absent;
+    static const compared_region absent;
     SCOPED_TABLE(cells, columns);
-    bool has_device = has_device_times(before) && has_device_times(after);
-    region_row all[] = {set_waiting_aside(&before->regions, found->part),
-                        set_waiting_aside(&after->regions, found->part)};
-    int overall = judge(found, all[0].total_ns, all[1].total_ns, all[0].variance + all[1].variance);
+    bool has_device = before->has_device && after->has_device;
+    int overall = judge(found, before->all, after->all);
     found->worse += overall > 0;
-    text_add(out, "\nAll regions, with their waits: %s -> %s%s\n", label_duration(all[0].total_ns).string,
-             label_duration(all[1].total_ns).string,
+    found->excuses_launches = overall < 0 && after->typical.on_device && !after->typical.on_sim;
+    text_add(out, "\nAll regions, with their waits: %s -> %s%s\n",
+             label_duration(before->all.median_ns).string, label_duration(after->all.median_ns).string,
              overall > 0 ? "  SLOWER"
              : overall   ? "  faster"
                          : "");
-    const region_row **unmatched = calloc(path_count + 1, sizeof(const region_row *));
+    const compared_region **unmatched = calloc(path_count + 1, sizeof(const compared_region *));
     REQUIRE_MEMORY(unmatched);
     for (size_t i = 0; i < before->regions.count; i++)
         unmatched[before->regions.items[i].path->index] = &before->regions.items[i];
     for (size_t i = 0; i < after->regions.count; i++) {
-        const region_row *new = &after->regions.items[i], **old = &unmatched[new->path->index];
+        const compared_region *new = &after->regions.items[i], **old = &unmatched[new->path->index];
         compare_region(&cells, found, *old ? *old : &absent, new, has_device);
         *old = NULL;
     }
@@ -166,14 +141,6 @@ static ferry_status compare_regions(text *out, comparison *found, profile_snapsh
     return FERRY_OK;
 }
 
-static ferry_status read_side(profile_snapshot *out, saved_paths *table, char *path, const arguments *given)
-{
-    SCOPED(profile_free) profile_snapshot whole = {0};
-    TRY(profiles_read_job(&whole, table, path, given->parsed[FLAG_FORCE]));
-    inherit_variance(&whole.regions);
-    return profile_filter(out, &whole, argument_text(given, FLAG_FILTER), NULL, INT32_MAX);
-}
-
 static ferry_status read_threshold(double *share, const char *given)
 {
     char number[32];
@@ -184,34 +151,65 @@ static ferry_status read_threshold(double *share, const char *given)
     return FERRY_OK;
 }
 
+/** The operands of one side. */
+typedef struct {
+    char *const *paths;
+    int count;
+} run_list;
+
+static ferry_status split_operands(run_list *before, run_list *after, const arguments *given)
+{
+    int count = given->operand_count, divider = 1;
+    while (divider < count - 1 && strcmp(given->operands[divider], "vs") != 0)
+        divider++;
+    REQUIRE(count == 2 || divider < count - 1,
+            "name two profiles, or the runs of each side around `vs`: ferry diff BEFORE... vs AFTER..., with "
+            "%%r for a job's ranks");
+    int first_after = count == 2 ? 1 : divider + 1;
+    *before = (run_list){.paths = given->operands, .count = divider};
+    *after = (run_list){.paths = given->operands + first_after, .count = count - first_after};
+    return FERRY_OK;
+}
+
+static void describe_sides(text *out, const diff_side *before, const diff_side *after, int runs_before,
+                           int runs_after)
+{
+    if (runs_before + runs_after > 2)
+        text_add(out, "Times are medians of %d and of %d runs.\n", runs_before, runs_after);
+    if (before->transfers_vary || after->transfers_vary)
+        text_add(out, "The runs of a side differ in their transfers, so the middle one stands for them.\n");
+    if (before->typical.ranks > 1)
+        text_add(out, "Figures are sums over %" PRIu64 " ranks.\n", before->typical.ranks);
+    else if (before->typical.place.rank != after->typical.place.rank)
+        text_add(out,
+                 "These are the ranks %" PRId64 " and %" PRId64
+                 ". To compare two jobs, write %%r for the rank.\n",
+                 before->typical.place.rank, after->typical.place.rank);
+}
+
 static ferry_status diff(int *status, const arguments *given)
 {
-    REQUIRE(given->operand_count == 2,
-            "name two profiles: ferry diff BEFORE AFTER, with %%r for a job's ranks");
+    run_list old, new;
+    TRY(split_operands(&old, &new, given));
     const char *threshold = argument_text(given, FLAG_THRESHOLD), *part = argument_text(given, FLAG_FILTER);
-    comparison found = {.share = DEFAULT_PERCENT / 100.0, .lists_all = given->parsed[FLAG_ALL], .part = part};
+    comparison found = {.share = DEFAULT_PERCENT / 100.0, .lists_all = given->parsed[FLAG_ALL]};
     if (threshold)
         TRY(read_threshold(&found.share, threshold));
     SCOPED(saved_paths_free) saved_paths table = {0};
-    SCOPED(profile_free) profile_snapshot before = {0}, after = {0};
-    TRY(read_side(&before, &table, given->operands[0], given));
-    TRY(read_side(&after, &table, given->operands[1], given));
-    REQUIRE(!part || after.regions.count + after.transfers.rows.count > 0, "nothing in %s has \"%s\" in it",
-            given->operands[1], part);
+    SCOPED(diff_side_free) diff_side before = {0}, after = {0};
+    TRY(diff_side_read(&before, &table, old.paths, old.count, part, given->parsed[FLAG_FORCE]));
+    TRY(diff_side_read(&after, &table, new.paths, new.count, part, given->parsed[FLAG_FORCE]));
+    REQUIRE(!part || after.regions.count + after.typical.transfers.rows.count > 0,
+            "nothing in %s has \"%s\" in it", new.paths[0], part);
     REQUIRE(!threshold || after.regions.count > 0 || before.regions.count == 0,
-            "%s has no regions, so it cannot be judged: were its tags on?", given->operands[1]);
-    REQUIRE(before.ranks == after.ranks, "%s has %" PRIu64 " rank%s, and %s has %" PRIu64, given->operands[0],
-            before.ranks, plural(before.ranks), given->operands[1], after.ranks);
-    found.noise_ns = fmax(NOISE_NS * (double)before.ranks, (double)before.wall_ns / 100);
+            "%s has no regions, so it cannot be judged: were its tags on?", new.paths[0]);
+    uint64_t ranks = before.typical.ranks;
+    REQUIRE(ranks == after.typical.ranks, "%s has %" PRIu64 " rank%s, and %s has %" PRIu64, old.paths[0],
+            ranks, plural(ranks), new.paths[0], after.typical.ranks);
+    found.noise_ns = fmax(NOISE_NS * (double)ranks, (double)before.typical.wall_ns / 100);
     SCOPED_TEXT(out);
-    if (before.ranks > 1)
-        text_add(&out, "Figures are sums over %" PRIu64 " ranks.\n", before.ranks);
-    else if (before.place.rank != after.place.rank)
-        text_add(&out,
-                 "These are the ranks %" PRId64 " and %" PRId64
-                 ". To compare two jobs, write %%r for the rank.\n",
-                 before.place.rank, after.place.rank);
-    TRY(compare_transfers(&out, &found.worse, &before.transfers.rows, &after.transfers.rows));
+    describe_sides(&out, &before, &after, old.count, new.count);
+    TRY(compare_transfers(&out, &found.worse, &before.typical.transfers.rows, &after.typical.transfers.rows));
     TRY(compare_regions(&out, &found, &before, &after, table.count));
     if (threshold)
         text_add(&out, found.worse ? "\nFAILED: %zu row%s got worse.\n" : "\nPassed: nothing got worse.\n",
@@ -222,9 +220,13 @@ static ferry_status diff(int *status, const arguments *given)
 
 const subcommand diff_command = {
     .name = "diff",
-    .operands = "BEFORE AFTER",
-    .help = "Compare two profiles by transfer and by region. Counts compare exactly, and "
-            "times allow for their spread. With %r in their names, compare all the ranks of two jobs.",
+    .operands = "BEFORE AFTER | BEFORE... vs AFTER...",
+    .summary = "compare saved profiles, and fail if something got worse",
+    .help = "Compare profiles by transfer and by region. Counts compare exactly, and times allow for their "
+            "spread. "
+            "For a timing gate, give each side five runs or more. With %r in the names, compare all the "
+            "ranks of jobs.",
+    .examples = "ferry diff before.json after.json\nferry diff main.*.json vs branch.*.json --threshold 10\n",
     .flags = flags,
     .flag_count = COUNT_OF(flags),
     .run = diff};

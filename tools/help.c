@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { HELP_COLUMN = 30 };
+
 static const char exit_statuses[] =
     "`ferry run` exits as its program does, or with 3 if that succeeded and failed a budget, a guard or "
     "a comparison of dumps, or Ferry could not check it. `ferry diff` exits with 1 "
@@ -12,8 +14,8 @@ static void add_flag(text *out, const setting *row)
 {
     if (row->letter)
         text_add(out, "-%c, ", row->letter);
-    text_add(out, "--%s%s%s%s", row->flag, row->placeholder ? " " : "",
-             row->placeholder ? row->placeholder : "", row->separator ? " (repeats)" : "");
+    text_add(out, "--%s%s%s", row->flag, row->placeholder ? " " : "",
+             row->placeholder ? row->placeholder : "");
 }
 
 static void add_usage(text *out, const subcommand *of)
@@ -22,27 +24,49 @@ static void add_usage(text *out, const subcommand *of)
              of->operands);
 }
 
-void print_help(text *out, const subcommand *const *commands, size_t count)
+void print_overview(text *out, const subcommand *const *commands, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        text_add(out, i ? "\n       " : "Usage: ");
-        add_usage(out, commands[i]);
+    text_add(
+        out,
+        "Find where a simulation's time goes, and which lines move data.\n\nUsage: ferry COMMAND ...\n\n");
+    for (size_t i = 0; i < count; i++)
+        text_add(out, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
+    text_add(
+        out,
+        "\n`ferry COMMAND --help` has a command's flags and examples, and `ferry --man` the whole man page.\n"
+        "To start: ferry run -- ./simulation\n");
+}
+
+/* The flag's name takes the place of the first line's indentation, if it fits there. */
+static void add_flag_help(text *out, const setting *row)
+{
+    SCOPED_TEXT(flag);
+    SCOPED_TEXT(help);
+    add_flag(&flag, row);
+    text_add_wrapped(&help, HELP_COLUMN, row->help);
+    out->failed |= flag.failed || help.failed;
+    if (out->failed)
+        return;
+    if (flag.bytes.count + 4 <= HELP_COLUMN)
+        text_add(out, "  %-*s%s", HELP_COLUMN - 2, text_string(&flag), text_string(&help) + HELP_COLUMN);
+    else
+        text_add(out, "  %s\n%s", text_string(&flag), text_string(&help));
+}
+
+void print_help(text *out, const subcommand *of)
+{
+    text_add(out, "Usage: ");
+    add_usage(out, of);
+    text_add(out, "\n\n");
+    text_add_wrapped(out, 0, of->help);
+    for (size_t k = 0; k < of->flag_count; k++) {
+        if (k == 0 || of->flags[k].heading)
+            text_add(out, "\n%s:\n", of->flags[k].heading ? of->flags[k].heading : "Flags");
+        add_flag_help(out, &of->flags[k]);
     }
-    text_add(out, count > 1 ? "\n       ferry --help | --man | --version\n" : "\n");
-    for (size_t i = 0; i < count; i++) {
-        text_add(out, "\nferry %s\n", commands[i]->name);
-        text_add_wrapped(out, 2, commands[i]->help);
-        for (size_t k = 0; k < commands[i]->flag_count; k++) {
-            const setting *row = &commands[i]->flags[k];
-            SCOPED_TEXT(flag);
-            add_flag(&flag, row);
-            text_add(out, row->variable ? "  %-50s %s\n" : "  %s%s\n", text_string(&flag),
-                     row->variable ? row->variable : "");
-            text_add_wrapped(out, 8, row->help);
-        }
-    }
-    text_add(out, "\n");
-    text_add_wrapped(out, 0, exit_statuses);
+    text_add(out, of->examples ? "\nExamples:\n" : "");
+    for (const char *line = of->examples; line && *line; line = strchr(line, '\n') + 1)
+        text_add(out, "  %.*s\n", (int)strcspn(line, "\n"), line);
 }
 
 static void add_roff(text *out, const char *before, const char *words, const char *after)
@@ -76,7 +100,12 @@ void print_man_page(text *out, const subcommand *const *commands, size_t count)
             add_flag(&line, row);
             text_add(&line, "%s%s", row->variable ? ", " : "", row->variable ? row->variable : "");
             add_roff(out, ".TP\n\\fB", text_string(&line), "\\fR");
-            add_roff(out, "", row->help, "");
+            add_roff(out, "", row->help, row->separator ? "; the flag may repeat" : "");
+        }
+        for (const char *example = commands[i]->examples; example && *example;
+             example = strchr(example, '\n') + 1, text_clear(&line)) {
+            text_add(&line, "%.*s", (int)strcspn(example, "\n"), example);
+            add_roff(out, ".PP\n.nf\n", text_string(&line), "\n.fi");
         }
     }
     add_roff(out, ".SH EXIT STATUS\n", exit_statuses, "");

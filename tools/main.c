@@ -1,4 +1,4 @@
-/* The `ferry` command: choosing the subcommand, and `ferry info`. */
+/* The `ferry` command: choosing the subcommand, and the two that only print. */
 #include "command.h"
 
 #include "process/private_api.h"
@@ -16,10 +16,33 @@ static ferry_status print_info(int *status, const arguments *given)
 static const subcommand info_command = {
     .name = "info",
     .operands = "",
+    .summary = "show the backends, devices and features of this machine",
     .help = "Show the backends, devices, topology, placement and optional features.",
     .run = print_info};
-static const subcommand *const commands[] = {&run_command, &report_command, &diff_command, &merge_command,
-                                             &info_command};
+
+static ferry_status complete(int *status, const arguments *given);
+
+static const subcommand completion_command = {
+    .name = "completion",
+    .operands = "",
+    .summary = "print a script that completes these commands in bash and zsh",
+    .help = "Print a script that completes Ferry's commands and flags in bash and zsh.",
+    .examples = "eval \"$(ferry completion)\"\n",
+    .run = complete};
+static const subcommand *const commands[] = {&run_command,   &report_command, &diff_command,
+                                             &merge_command, &info_command,   &completion_command};
+
+static ferry_status complete(int *status, const arguments *given)
+{
+    *status = EXIT_SUCCESS;
+    REQUIRE(given->operand_count == 0 ||
+                (given->operand_count == 1 &&
+                 (strcmp(given->operands[0], "bash") == 0 || strcmp(given->operands[0], "zsh") == 0)),
+            "completion is for bash and zsh, but got \"%s\"", given->operands[given->operand_count - 1]);
+    SCOPED_TEXT(out);
+    print_completion(&out, commands, COUNT_OF(commands));
+    return text_write(&out, stdout);
+}
 
 static bool is(const char *word, const char *expected)
 {
@@ -35,10 +58,11 @@ static ferry_status dispatch(int *status, int count, char **words)
 {
     SCOPED_TEXT(out);
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (!is(words[0], commands[i]->name))
+        bool is_topic = is(words[0], "help") && is(words[1], commands[i]->name);
+        if (!is(words[0], commands[i]->name) && !is_topic)
             continue;
-        if (asks_for_help(words[1])) {
-            print_help(&out, &commands[i], 1);
+        if (is_topic || asks_for_help(words[1])) {
+            print_help(&out, commands[i]);
             return text_write(&out, stdout);
         }
         SCOPED(arguments_free) arguments given;
@@ -46,7 +70,7 @@ static ferry_status dispatch(int *status, int count, char **words)
         return commands[i]->run(status, &given);
     }
     if (asks_for_help(words[0]) || is(words[0], "help"))
-        print_help(&out, commands, COUNT_OF(commands));
+        print_overview(&out, commands, COUNT_OF(commands));
     else if (is(words[0], "--man"))
         print_man_page(&out, commands, COUNT_OF(commands));
     else if (is(words[0], "--version"))
@@ -63,7 +87,7 @@ int main(int argc, char **argv)
     int status = EXIT_SUCCESS;
     if (argc < 2) {
         SCOPED_TEXT(out);
-        print_help(&out, commands, COUNT_OF(commands));
+        print_overview(&out, commands, COUNT_OF(commands));
         (void)text_write(&out, stderr);
         return EXIT_USAGE;
     }

@@ -148,6 +148,8 @@ static ferry_status merge(int *status, const arguments *given)
 const subcommand merge_command = {
     .name = "merge",
     .operands = "TRACE...",
+    .summary = "join the traces of a job's ranks",
+    .examples = "ferry merge run.*.trace -o job.trace\n",
     .help = "Join the traces of a job's ranks into one timeline, by their machines' calendar clocks.",
     .flags = flags,
     .flag_count = COUNT_OF(flags),

@@ -27,6 +27,7 @@ static const setting flags[] = {
     [FLAG_SHOW] =
         {.variable = NULL,
          .flag = "show",
+         .heading = "What to show",
          .placeholder = PART_WORDS,
          .help = "the parts to print, between commas; all but the stacks by default, and for CSV the tree",
          .type = VALUE_SET,
@@ -65,6 +66,7 @@ static const setting flags[] = {
                   .type = VALUE_SWITCH},
     [FLAG_CSV] = {.variable = NULL,
                   .flag = "csv",
+                  .heading = "In what form",
                   .placeholder = NULL,
                   .help = "print one part as CSV, with figures summed over the ranks",
                   .type = VALUE_SWITCH},
@@ -160,6 +162,9 @@ static ferry_status report(int *status, const arguments *given)
 const subcommand report_command = {
     .name = "report",
     .operands = "PROFILE...",
+    .summary = "print a saved profile as text, a page or CSV",
+    .examples = "ferry report run.json --show flat --top 10\nferry report run.json --html -o run.html\nferry "
+                "report run.*.json\n",
     .help = "Print a saved profile, or merge those of a job's ranks, with findings on what to fix.",
     .flags = flags,
     .flag_count = COUNT_OF(flags),

@@ -128,10 +128,17 @@ static ferry_status run(int *status, const arguments *given)
 const subcommand run_command = {
     .name = "run",
     .operands = "-- PROGRAM [ARGUMENT...]",
-    .help = "Run a program that links Ferry, or any CUDA program, and report where its time "
-            "went and which lines moved data. Its input, "
-            "output, signals and exit status stay its own. Each flag sets the variable "
-            "beside it, which also works without `ferry run`.",
+    .summary = "run a program: profile it, or check its transfers",
+    .help =
+        "Run any CUDA program, or one that links Ferry, and report where its time went and which lines moved "
+        "data. "
+        "It exits as the program does, or with 3 if a check failed. Defaults are in brackets. Each flag is "
+        "also a "
+        "variable that works without `ferry run`: --device-time is FERRY_DEVICE_TIME=1, and --enable-tag is "
+        "FERRY_ENABLE_TAGS.",
+    .examples = "ferry run --device-time --save run.json -- ./simulation\n"
+                "ferry run --backend sim --write-budget step.budget -- ./simulation\n"
+                "ferry run --backend sim -o none --budget step.budget -- ./simulation\n",
     .flags = settings,
     .flag_count = SETTING_COUNT,
     .ends_in_program = true,

@@ -29,8 +29,9 @@ typedef struct {
     const char *placeholder;
     const char *help;
     value_type type;
-    char letter;    /* the short flag, or 0 */
-    char separator; /* joins the values of a flag that repeats, or 0 */
+    char letter;         /* the short flag, or 0 */
+    char separator;      /* joins the values of a flag that repeats, or 0 */
+    const char *heading; /* in the help, of the group that starts with this flag; or NULL */
 } setting;
 
 extern const setting settings[SETTING_COUNT];

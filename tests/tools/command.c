@@ -71,7 +71,11 @@ TEST("a wrong command line is refused before the program runs")
 TEST("help, version and info describe this build")
 {
     CHECK(widest_line(SUCCEEDS("ferry --help").out) <= 100);
-    CONTAINS(SUCCEEDS("ferry run --help").out, "FERRY_ENABLE_TAGS");
+    const char *help = SUCCEEDS("ferry run --help").out;
+    CONTAINS(help, "FERRY_ENABLE_TAGS");
+    CONTAINS(help, "\nKeeping copies out:\n  --budget FILE ");
+    CHECK(widest_line(help) <= 100);
+    CONTAINS(SUCCEEDS("ferry help diff").out, "\nExamples:\n  ferry diff ");
     CONTAINS(SUCCEEDS("ferry --version").out, ferry_version());
     const char *info =
         SUCCEEDS(
@@ -81,4 +85,23 @@ TEST("help, version and info describe this build")
     CONTAINS(info, format("default  %s", ferry_backend_name(ctx)));
     SUCCEEDS(
         "CUDA_VISIBLE_DEVICES= ferry info | grep -E 'cuda +unavailable: .*(driver|device|without CUDA)'");
+}
+
+static const char *completions_of(const char *words)
+{
+    return SUCCEEDS("ferry completion >script && bash -c '. ./script; COMP_WORDS=(ferry %s); "
+                    "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); "
+                    "_ferry; echo \"[${COMPREPLY[*]}]\"'",
+                    words)
+        .out;
+}
+
+TEST("the completion offers subcommands, flags and their values, and leaves a program's arguments alone")
+{
+    CONTAINS(completions_of("r"), "[run report]");
+    CONTAINS(completions_of("run --sy"), "[--sync-begin --sync-end]");
+    CONTAINS(completions_of("run --backend s"), "[sim]");
+    CONTAINS(completions_of("run -o d"), "[detailed]");
+    CONTAINS(completions_of("diff a.json --t"), "[--threshold]");
+    CONTAINS(completions_of("run -- ./app --s"), "[]");
 }

@@ -30,6 +30,34 @@ TEST("a diff compares counts exactly, times beyond threshold and spread, and fai
     EQUAL(diff_with("--threshold 10 --filter stpe", 500, 0, 2, 7).status, 2);
 }
 
+/* Five runs of each side, whose step takes so many milliseconds. */
+static outcome diff_of_runs(const double before[5], const double after[5])
+{
+    for (int i = 0; i < 10; i++) {
+        double total = i < 5 ? before[i] : after[i - 5];
+        write_profile(format("%s.%d.json", i < 5 ? "main" : "branch", i), "",
+                      ROWS(region_json("step", 100, total, total, "")), NO_ROWS);
+    }
+    return shell("ferry diff main.*.json vs branch.*.json --threshold 10");
+}
+
+TEST("a diff of several runs passes over disturbed and scattered ones, and fails when all got slower")
+{
+    const double quiet[] = {500, 505, 495, 510, 498};
+    outcome slower = diff_of_runs(quiet, (double[]){600, 590, 900, 605, 595});
+    EQUAL(slower.status, 1);
+    CONTAINS(slower.out, "medians of 5 and of 5 runs");
+    CONTAINS(slower.out, "500 ms -> 600 ms  SLOWER");
+    EQUAL(diff_of_runs(quiet, (double[]){2000, 502, 499, 900, 507}).status, 0);
+    EQUAL(diff_of_runs(quiet, (double[]){700, 701, 502, 702, 703}).status,
+          0); /* one shows that it can be fast */
+    EQUAL(diff_of_runs((double[]){400, 700, 500, 300, 600}, (double[]){500, 800, 600, 400, 700}).status, 0);
+    EQUAL(shell("ferry diff main.0.json vs branch.5.json branch.6.json").status, 0);
+    outcome undivided = shell("ferry diff main.*.json branch.*.json");
+    EQUAL(undivided.status, 2);
+    CONTAINS(undivided.err, "BEFORE... vs AFTER...");
+}
+
 static outcome diff_of(const char *const *before, const char *const *after)
 {
     write_profile("a.json", "", NO_ROWS, before);
@@ -113,5 +141,27 @@ TEST("a slow first call is saved by itself, and is no part of the calls' spread"
         CHECK(resets ? first == 0 : first > 0.25e9);
         CHECK(json_number_value(json_object_get(row, "call_stddev_ns")) <=
               number_in(row, "total_ns") - first);
+    }
+}
+
+TEST(
+    "on a GPU, launches that block in place of a removed wait pass a diff, but other work that grew does not")
+{
+    write_profile("a.json", "\"on_device\": true",
+                  ROWS(region_json("step", 100, 900, 50, ""),
+                       region_json("step/ferry.kernel.push", 100, 50, 50, ""),
+                       region_json("step/ferry.copy.to_host", 100, 800, 800, "")),
+                  NO_ROWS);
+    const struct {
+        const char *head;
+        double own_work;
+        int status;
+    } cases[] = {{"\"on_device\": true", 50, 0}, {"\"on_device\": true", 100, 1}, {"", 50, 1}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        write_profile("b.json", cases[i].head,
+                      ROWS(region_json("step", 100, 400 + cases[i].own_work, cases[i].own_work, ""),
+                           region_json("step/ferry.kernel.push", 100, 400, 400, "")),
+                      NO_ROWS);
+        EQUAL(shell("ferry diff a.json b.json --threshold 10").status, cases[i].status);
     }
 }
