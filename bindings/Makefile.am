@@ -4,6 +4,7 @@
 FILL_IN = $(AM_V_GEN)sed -e 's|@PACKAGE_VERSION[@]|$(PACKAGE_VERSION)|' -e 's|@MPI_CPPFLAGS[@]|$(MPI_CPPFLAGS)|' \
     -e 's|@MPI_LIBS[@]|$(MPI_LIBS)|' \
     -e "s|@lib_to_include[@]|$$(realpath -ms --relative-to='$(libdir)' '$(includedir)')|" \
+    -e "s|@lib_to_bin[@]|$$(realpath -ms --relative-to='$(libdir)' '$(bindir)')|" \
     -e "s|@pkgconfig_to_lib[@]|$$(realpath -ms --relative-to='$(pkgconfigdir)' '$(libdir)')|" $< >$@
 ferry.pc: bindings/pkg-config/ferry.pc.in Makefile
 	$(FILL_IN)
@@ -37,6 +38,6 @@ dist_fortran_DATA = $(FORTRAN_MODULES) bindings/fortran/fortran.inc
 endif
 MAINTAINERCLEANFILES = $(FORTRAN_MODULES) bindings/cpp/ferry.hpp
 
-EXTRA_DIST += bindings/cmake bindings/pkg-config bindings/python pyproject.toml $(FORTRAN_GENERATOR) \
+EXTRA_DIST += bindings/cmake bindings/pkg-config bindings/python pyproject.toml setup.py MANIFEST.in bindings/reference.py $(FORTRAN_GENERATOR) \
     bindings/fortran/ferry.f90.in bindings/fortran/ferry_mpi.f90.in
 EXTRA_DIST += bindings/cpp/ferry.hpp.in bindings/cpp/generate_header.py

@@ -37,6 +37,7 @@ program everything
   call particles()
   call solvers()
   call pointers_and_mirrors()
+  call kernels()
   call ferry_close(ctx)
   print '(a)', 'Fortran passed'
 
@@ -123,6 +124,19 @@ contains
     call ferry_csr_free(matrix)
     call ferry_release(x)
     call ferry_release(b)
+  end subroutine
+
+  subroutine kernels()
+    real(c_double) :: grid(2, 3)
+    type(ferry_array) :: u
+    integer :: status
+    call ferry_zeros(u, ctx, FERRY_F64, [2, 3])
+    call ferry_launch('number', ferry_each_element(u), [ferry_arg(u), ferry_arg(2d0), ferry_arg(1)])
+    call ferry_to_host(grid, u)
+    call expect(all(nint(grid / 2) == reshape([11, 21, 12, 22, 13, 23], [2, 3])), 'the kernel')
+    call ferry_launch('number', ferry_each_element(u), [ferry_arg(u), ferry_arg(2d0), ferry_arg(1.5)], status)
+    call expect(status == FERRY_ERR_ARGUMENT .and. index(ferry_last_error(), 'first') > 0, 'a wrong argument')
+    call ferry_release(u)
   end subroutine
 
   subroutine pointers_and_mirrors()
