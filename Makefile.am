@@ -9,7 +9,7 @@ pkgconfig_DATA = ferry.pc
 bin_PROGRAMS =
 noinst_PROGRAMS =
 EXTRA_PROGRAMS =
-EXTRA_DIST = CONTRIBUTING.md LICENSE README.md docs scripts build-aux/nvcc-libtool .clang-format .clang-tidy
+EXTRA_DIST = CITATION.cff CONTRIBUTING.md LICENSE NEWS.md README.md docs scripts build-aux/nvcc-libtool .clang-format .clang-tidy
 CLEANFILES =
 
 include include/Makefile.am
@@ -23,7 +23,8 @@ include tests/Makefile.am
 include bench/Makefile.am
 
 dist-hook:
-	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
+	find $(distdir) \( -name __pycache__ -o -name '*.egg-info' \) -prune -exec rm -rf {} +
+	cd $(distdir)/bindings/python/ferry && rm -rf bin include lib _c.py *.so
 
 format:
 	cd $(srcdir) && scripts/lint --fix

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Ferry], [0.1.0], [], [ferry])
+AC_INIT([Ferry], [0.2.0], [], [ferry])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 AC_CONFIG_HEADERS([config.h])
@@ -7,7 +7,7 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 # Libtool's current:revision:age. Functions are only ever added, so current and age rise together.
-AC_SUBST([LIBRARY_VERSION], [0:0:0])
+AC_SUBST([LIBRARY_VERSION], [1:0:1])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS

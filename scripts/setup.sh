@@ -40,6 +40,7 @@ build() {
     need gcc g++ make autoconf automake libtool pkg-config libhwloc-dev libcunit1-dev libjansson-dev libxxhash-dev \
         libopenblas-dev libdw-dev libdlpack-dev libboost-context-dev libthrust-dev libfftw3-double3 \
         libfftw3-single3 python3
+    [ -f "$build_folder/Makefile" ] || echo "Configuring."
     [ -x "$source_folder/configure" ] || autoreconf --install "$source_folder" 2>&1 | sed -E "/(copying|installing|putting) /d"
     mkdir -p "$build_folder"
     cd "$build_folder" || return
@@ -50,6 +51,22 @@ build() {
     # A relative path keeps the call sites in reports short.
     [ -f Makefile ] ||
         "$(realpath --relative-to=. "$source_folder")/configure" --quiet --with-cuda-arch="$(architecture)" "$@"
-    echo "Building in $build_folder; with CUDA, the first time takes a few minutes."
-    make --silent -j"$(nproc)" LIBTOOLFLAGS=--silent >/dev/null
+    echo "Building in $build_folder; the first time, that is about 300 files and a few minutes."
+    make --silent -j"$(nproc)" LIBTOOLFLAGS=--silent | show_progress
+}
+
+# Count the lines that make prints, one for each file. A terminal gets one line that changes, and a log one in fifty.
+show_progress() {
+    local count=0 step file
+    while read -r step file; do
+        [[ $step =~ ^(CC|CXX|CCLD|CXXLD|GEN)$ ]] || continue
+        count=$((count + 1))
+        if [ -t 1 ]; then
+            printf '\r\033[K  %3d files, %3d s: %s' "$count" "$SECONDS" "$file"
+        elif ((count % 50 == 0)); then
+            echo "  $count files, $SECONDS s"
+        fi
+    done
+    [ ! -t 1 ] || printf '\r\033[K'
+    [ "$count" = 0 ] || echo "Built $count files."
 }

@@ -81,8 +81,10 @@ if [ -n "$CUDA_CPPFLAGS" ] && has nvcc; then
 fi
 
 # The README's program runs, and its download is reported at the line that the README shows.
+cmp snippets/1.c "$SOURCE/examples/step.c"
+c++ $CFLAGS -xc++ -fsyntax-only $includes snippets/1.c
 $CC $CFLAGS -o step snippets/1.c $flags
-ferry run -- ./step 2>&1 | grep " snippets/1.c:$(sed -n 's/.* step\.c:\(.*\): A download in every step.*/\1/p' "$SOURCE/README.md"): A download in every step"
+ferry run -- ./step 2>&1 | grep " snippets/1.c:$(sed -n 's/.*step\.c:\(.*\): A download in every step.*/\1/p' "$SOURCE/README.md"): A download in every step"
 if [ -f moved/include/ferry/ferry.f90 ] && has gfortran; then
     "$SOURCE/tests/snippets.sh" fortran snippets/ .F90
     gfortran $CFLAGS -o relax $(pkg-config --variable=fortran_module ferry) snippets/1.F90 $flags
@@ -90,16 +92,29 @@ if [ -f moved/include/ferry/ferry.f90 ] && has gfortran; then
     sed 's/sums(3)/sums(3, 2)/; /ferry_reduce/d; s/(sums, by_column/(sums, a/' snippets/1.F90 >transposed.F90
     gfortran $CFLAGS -o transposed $(pkg-config --variable=fortran_module ferry) transposed.F90 $flags
     ./transposed 2>&1 | grep 'transposed.F90:.* another shape'
-    gfortran $CFLAGS -fdefault-integer-8 -o long $(pkg-config --variable=fortran_module ferry) project/program.F90 $flags
+    $CC $CFLAGS -c project/kernels.c $(pkg-config --cflags ferry)
+    gfortran $CFLAGS -fdefault-integer-8 -o long $(pkg-config --variable=fortran_module ferry) project/program.F90 kernels.o $flags
     ./long
 fi
+
+[ "${CFLAGS#*sanitize}" != "$CFLAGS" ] || "$SOURCE/tests/manual.sh"
+"$SOURCE/tests/snippets.sh" cpp snippets/ .cpp
+for compiler in g++ clang++; do
+    ! has $compiler || $compiler -std=c++17 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -fsyntax-only $includes snippets/*.cpp
+done
 
 has cmake || exit 0
 "$SOURCE/tests/snippets.sh" cmake snippets/ .cmake
 echo 'add_executable(simulation ../snippets/1.c)
-include(../snippets/1.cmake)' >>project/CMakeLists.txt
+include(../snippets/1.cmake)
+include(../snippets/2.cmake)' >>project/CMakeLists.txt
 FFLAGS=$CFLAGS CXXFLAGS=$CFLAGS cmake -S project -B built -DCMAKE_PREFIX_PATH="$root/moved" >/dev/null
 MAKEFLAGS='' cmake --build built >/dev/null
+# The manual's budget test holds once it is recorded, and fails at the line when the budget allows less.
+MAKEFLAGS='' cmake --build built --target record-transfers >/dev/null
+(cd built && ctest >/dev/null)
+sed -i '/to_host/d' project/step.budget
+(cd built && GITHUB_ACTIONS=true GITHUB_WORKSPACE=$root ctest --output-on-failure 2>&1) | grep '^::error file=snippets/1.c,line='
 expect_ledger built/in_c program.c
 expect_ledger built/in_cpp program.cpp
 if [ -f moved/include/ferry/ferry.f90 ] && has gfortran; then

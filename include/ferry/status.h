@@ -37,7 +37,7 @@ typedef enum {
  *  The text is safe to print, and valid until the thread's next failure. */
 FERRY_API const char *ferry_last_error(void);
 
-/** The library's version, such as "0.1.0". */
+/** The library's version, such as "0.2.0". */
 FERRY_API const char *ferry_version(void);
 
 /** A line of the user's program. Each call that queues, allocates or waits is a macro that passes
