@@ -31,7 +31,8 @@
 enum { FERRY_LANES_ = 256 };
 
 /* Of two values, `total` stays if it is a NaN, and a NaN that arrives replaces it. */
-#define FERRY_EXTREME_(total, beats, value) (((total)beats(value)) | ((total) != (total)) ? (total) : (value))
+#define FERRY_EXTREME_(total, beats, value) \
+    ((((total)beats(value)) | ((total) != (total))) ? (total) : (value))
 /* Whether `value` is a better candidate for FERRY_ARGMIN or FERRY_ARGMAX than `best`. */
 #define FERRY_IS_BETTER_(reduction, value, best)                           \
     (((reduction) == FERRY_ARGMIN ? (value) < (best) : (value) > (best)) | \

@@ -122,7 +122,7 @@ static void transform_tiles(char *data, const axis_pass *pass, range tiles, char
     }
 }
 
-/* `data` is NULL for the last axis. A graph keeps its workspace, so that may limit the threads. */
+/* `data` serves every axis but the last. A graph keeps its workspace, so that may limit the threads. */
 static void run_pass(const kernel_call *call, int axis, char *data)
 {
     axis_pass pass = pass_along(call, axis);
@@ -132,7 +132,7 @@ static void run_pass(const kernel_call *call, int axis, char *data)
         HOLD_FLOAT_TRAPS();
         char *buffer = (char *)call->workspace + part * bytes_per_thread(&pass);
         range share = host_share(pass.tiles, part, parts);
-        if (data)
+        if (axis < call->fft.axes - 1)
             transform_tiles(data, &pass, share, buffer);
         else
             transform_rows(&call->fft, &pass, share, buffer);

@@ -35,6 +35,8 @@ BODY void update_piece(grid_step step, grid_form form, const grid_call *call, gr
     }
 }
 
+// NOLINTBEGIN(clang-analyzer-core.*): it cannot tell that the runs of a piece stay within the sums that were
+// cleared
 /* Add the residuals of a fine row, from cell `start` to just before cell `last`, to `sums`. */
 BODY void add_residuals(double *sums, grid_form form, const grid_call *call, grid_cell start, int last)
 {
@@ -76,6 +78,8 @@ BODY void restrict_piece(grid_form form, const grid_call *call, grid_cell start)
         sums[k] = sums[2 * (int64_t)k] + sums[2 * k + 1];
     store_coarse(sums, form, call, cell_of(start.at[0], start.at[1], from), to);
 }
+
+// NOLINTEND(clang-analyzer-core.*)
 
 /* The grid whose rows the threads share. */
 BODY const grid_level *shared_level(const grid_call *call)

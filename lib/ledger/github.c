@@ -47,7 +47,8 @@ static void add_annotation(text *out, const char *file, int line, const char *me
     add_path_in_repository(&path, file);
     text_add(out, "::error file=");
     text_add_workflow_value(out, text_string(&path), true);
-    text_add(out, line > 0 ? ",line=%d" : "", line);
+    if (line > 0)
+        text_add(out, ",line=%d", line);
     text_add(out, ",title=Transfer budget::");
     text_add_workflow_value(out, message, false);
     text_add(out, "\n");
@@ -80,7 +81,8 @@ static void add_summary_row(text *out, const suspect_line *suspect)
     const ledger_entry *row = &suspect->transfers;
     SCOPED_TEXT(cell);
     add_path_in_repository(&cell, row->site->file);
-    text_add(&cell, row->site->line > 0 ? ":%d" : "", row->site->line);
+    if (row->site->line > 0)
+        text_add(&cell, ":%d", row->site->line);
     text_add(out, "| ");
     text_add_markdown(out, text_string(&cell));
     text_add(out, " | `%s` | %" PRIu64 " | %s | ", kind_name(row->kind), row->count,

@@ -41,16 +41,16 @@ static ferry_status apply(ferry_site site, int function, ferry_array *out, const
     TRY(operation_uses(&op, out, USE_WRITE | USE_COUNTED, "the output"));
     ferry_dtype type = out->dtype;
     bool type_is_known = !row_of(function)->gives_mask; /* else the first array gives the type */
-    if (function == FERRY_ABS && arguments[0].array && is_complex(arguments[0].array->dtype)) {
-        type = arguments[0].array->dtype;
-        OP_REQUIRE(&op, out->dtype == part_type(type), "the output must be %s, not %s",
-                   dtype_name(part_type(type)), dtype_name(out->dtype));
-    }
     for (int k = 0; k < count; k++) {
         const ferry_array *a = arguments[k].array;
         if (arguments[k].is_scalar)
             continue;
         TRY(operation_uses(&op, a, USE_COUNTED, roles[k]));
+        if (function == FERRY_ABS && is_complex(a->dtype)) {
+            type = a->dtype;
+            OP_REQUIRE(&op, out->dtype == part_type(type), "the output must be %s, not %s",
+                       dtype_name(part_type(type)), dtype_name(out->dtype));
+        }
         type = type_is_known ? type : a->dtype;
         type_is_known = true;
         ferry_dtype needed = function == FUNCTION_WHERE && k == 0 ? FERRY_U8 : type;

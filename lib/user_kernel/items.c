@@ -97,7 +97,7 @@ ferry_status user_launch_read_items(user_launch *launch, const ferry_items *give
     launch->ctx = array ? array_context(array) : items.ctx;
     REQUIRE(launch->ctx, "the context or the array that gives the items is NULL");
     TRY(read_box(&launch->items, &items, kernel_indices(launch->kernel)));
-    launch->count_block = launch->items.size.count ? array->count_block : NULL;
+    launch->count_block = array && launch->items.size.count ? array->count_block : NULL;
     memcpy(launch->block, items.block, sizeof items.block);
     memcpy(launch->grid, items.grid, sizeof items.grid);
     launch->shared_bytes = items.shared_bytes;

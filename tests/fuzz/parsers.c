@@ -38,7 +38,9 @@ static void limits(char *path)
     if (budget_read(&read, path) != FERRY_OK)
         return;
     (void)budget_write(&read, "/dev/null");
-    (void)budget_describe_excess(&report, &read, &(journal){0});
+    suspect_lines suspects = {0};
+    (void)budget_describe_excess(&report, &suspects, &read, &(journal){0});
+    free(suspects.items);
     (void)budget_describe_unchecked(&report, &read, &(journal){0});
 }
 

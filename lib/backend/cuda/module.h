@@ -20,12 +20,11 @@ typedef struct {
 
 /** A GPU. It is set up when its first stream opens, and kept until exit. */
 typedef struct {
-    int ordinal;
+    int ordinal, multiprocessors;
     struct CUctx_st *primary;
     cudaMemPool_t pool; /* NULL without `has_pools` */
-    int multiprocessors;
-    unsigned *tickets; /* by stream slot: the counter with which a kernel's blocks find the last to finish */
-    fault *faults;     /* by stream slot; pinned, so that the host reads them without a copy */
+    unsigned *tickets;  /* by stream slot: the counter with which a kernel's blocks find the last to finish */
+    fault *faults;      /* by stream slot; pinned, so that the host reads them without a copy */
     unsigned long long tickets_id;
     bool slot_taken[MAX_STREAMS];
     int streams;
