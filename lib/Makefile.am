@@ -79,10 +79,11 @@ libferry_la_SOURCES = \
     lib/queue/capture.c lib/queue/capture.h lib/queue/command.h lib/queue/device_time.c lib/queue/device_time.h \
     lib/queue/execute.c lib/queue/execute.h lib/queue/graph.c lib/queue/graph.h lib/queue/record.h \
     lib/queue/replay.c lib/queue/submit.h lib/queue/submit_launch.c lib/queue/submit_transfer.c lib/queue/sync.c \
-    lib/solver/bicgstab.c lib/solver/cg.c lib/solver/csr.c lib/solver/csr.h lib/solver/krylov.c lib/solver/krylov.h \
-    lib/solver/failure.c lib/solver/gmres.c lib/solver/grid.c lib/solver/grid.h lib/solver/iteration.c \
-    lib/solver/matrix_market.c lib/solver/multigrid.c lib/solver/multigrid.h lib/solver/newton.c \
-    lib/solver/iteration.h lib/solver/poisson.c lib/solver/solver.c lib/solver/solver.h lib/solver/spectral.c lib/solver/spectral.h \
+    lib/solver/bicgstab.c lib/solver/calls.c lib/solver/cg.c lib/solver/csr.c lib/solver/csr.h lib/solver/failure.c \
+    lib/solver/gmres.c lib/solver/grid.c lib/solver/grid.h lib/solver/iteration.c lib/solver/iteration.h \
+    lib/solver/krylov.c lib/solver/krylov.h lib/solver/matrix_market.c lib/solver/multigrid.c lib/solver/multigrid.h \
+    lib/solver/newton.c lib/solver/poisson.c lib/solver/solver.c lib/solver/solver.h lib/solver/spectral.c \
+    lib/solver/spectral.h \
     lib/user_kernel/agreement.c lib/user_kernel/cache.c lib/user_kernel/cache.h lib/user_kernel/catalogue.c \
     lib/user_kernel/catalogue.h lib/user_kernel/compile.c lib/user_kernel/compile.h lib/user_kernel/copied_launch.c \
     lib/user_kernel/enqueue.c lib/user_kernel/fallback.c lib/user_kernel/launch.c lib/user_kernel/launch.h \

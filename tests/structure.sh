@@ -48,9 +48,11 @@ layer lib/device base region ledger backend
 layer lib/placement base backend device
 layer lib/queue "$core" callsite
 layer lib/array "$core"
-for folder in ops solver user_kernel interop diagnose; do
+for folder in ops interop diagnose; do
     layer lib/$folder "$core" callsite array
 done
+layer lib/user_kernel "$core" common callsite array
+layer lib/solver "$core" callsite array ops
 layer lib/observe "$core" common callsite report
 layer lib/process "$core" host callsite array user_kernel interop diagnose placement report observe
 layer lib/inject base process

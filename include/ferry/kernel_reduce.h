@@ -30,13 +30,15 @@
 /* Item n contributes to lane n % FERRY_LANES_. The library sets up the lanes, and combines them. */
 enum { FERRY_LANES_ = 256 };
 
+/* The casts keep compilers from warning that an integer always equals itself. */
+#define FERRY_IS_NAN_(value) ((double)(value) != (double)(value))
 /* Of two values, `total` stays if it is a NaN, and a NaN that arrives replaces it. */
 #define FERRY_EXTREME_(total, beats, value) \
-    ((((total)beats(value)) | ((total) != (total))) ? (total) : (value))
+    ((((total)beats(value)) | FERRY_IS_NAN_(total)) ? (total) : (value))
 /* Whether `value` is a better candidate for FERRY_ARGMIN or FERRY_ARGMAX than `best`. */
 #define FERRY_IS_BETTER_(reduction, value, best)                           \
     (((reduction) == FERRY_ARGMIN ? (value) < (best) : (value) > (best)) | \
-     (((value) != (value)) & ((best) == (best))))
+     (FERRY_IS_NAN_(value) & !FERRY_IS_NAN_(best)))
 
 #define FERRY_DEFINE_REDUCER_(type, dtype, wide, unused)                                           \
     typedef struct {                                                                               \

@@ -27,7 +27,7 @@ struct line_plan {
     const line_plan *next;
     line_kind kind;
     library_plan made;
-    executor *execute;
+    executor *run;
 };
 
 mutex fftw_lock = MUTEX_INITIALIZER;
@@ -84,11 +84,11 @@ static line_plan make_plan(line_kind kind)
     HOLD_FLOAT_TRAPS();
     if (is_complex(kind.type)) {
         plan.made = fftw->plan_dft_1d(length, in, out, kind.is_inverse ? 1 : -1, PLAN_BY_ESTIMATE);
-        plan.execute = fftw->execute_dft;
+        plan.run = fftw->execute_dft;
     } else {
         plan.made = (kind.is_inverse ? fftw->plan_dft_c2r_1d : fftw->plan_dft_r2c_1d)(length, in, out,
                                                                                       PLAN_BY_ESTIMATE);
-        plan.execute = kind.is_inverse ? fftw->execute_dft_c2r : fftw->execute_dft_r2c;
+        plan.run = kind.is_inverse ? fftw->execute_dft_c2r : fftw->execute_dft_r2c;
     }
     return plan;
 }
@@ -117,5 +117,5 @@ bool line_plan_takes(const line_plan *plan, void *line)
 
 void line_plan_run(const line_plan *plan, void *out, void *in)
 {
-    plan->execute(plan->made, in, out);
+    plan->run(plan->made, in, out);
 }

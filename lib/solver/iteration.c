@@ -3,7 +3,6 @@
 #include "solver/iteration.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum {
     DEFAULT_CHECK_INTERVAL = 25,
@@ -12,9 +11,6 @@ enum {
     DISTRIBUTED_INTERVAL = 4,
     DISTRIBUTED_ITERATIONS = 10000
 };
-
-static solver_method *const methods[] = {
-    [FERRY_CG] = &cg_method, [FERRY_BICGSTAB] = &bicgstab_method, [FERRY_GMRES] = &gmres_method};
 
 /* Afterwards `restart` is 0 for a method without cycles. */
 static void fill_in_defaults(ferry_solver_options *options, int64_t unknowns)
@@ -69,18 +65,9 @@ static ferry_status capture_batch(ferry_solver *solver)
     return status != FERRY_OK ? status : ended;
 }
 
-void iteration_free_batches(ferry_solver *solver)
-{
-    while (solver->batches.count > 0)
-        ferry_graph_free(solver->batches.items[--solver->batches.count]);
-    free(solver->batches.items);
-    solver->batches.items = NULL;
-    solver->batches.capacity = 0;
-}
-
 ferry_status iteration_capture_batches(ferry_solver *solver)
 {
-    iteration_free_batches(solver);
+    solver_free_batches(solver);
     bool has_callbacks = solver->apply || solver->options.precondition || solver->options.reduce;
     if (has_callbacks && !solver->options.replay_callbacks)
         return FERRY_OK;
@@ -90,7 +77,7 @@ ferry_status iteration_capture_batches(ferry_solver *solver)
         status = capture_batch(solver);
     while (status == FERRY_OK && solver->position < solver->options.restart);
     if (status != FERRY_OK)
-        iteration_free_batches(solver);
+        solver_free_batches(solver);
     return status;
 }
 
@@ -104,39 +91,6 @@ ferry_status iteration_set_up(ferry_solver *solver)
     fill_in_defaults(&solver->options, array_size(&solver->layout));
     TRY(allocate_arrays(solver));
     return iteration_capture_batches(solver);
-}
-
-static ferry_status create(ferry_solver **out, ferry_solver wanted, const ferry_solver_options *options)
-{
-    TRY(solver_read_options(&wanted.options, options, wanted.layout.dtype));
-    wanted.method = methods[wanted.options.method];
-    wanted.apply_user = wanted.options.user;
-    TRY(solver_allocate(out, wanted));
-    return solver_free_on_failure(iteration_set_up(*out), out);
-}
-
-ferry_status ferry_solver_create_at(ferry_site site, ferry_solver **out, const ferry_csr *a,
-                                    const ferry_solver_options *options)
-{
-    REQUIRE_OUTPUT(out, "solver");
-    REQUIRE(a, "the matrix is NULL");
-    REQUIRE(a->rows == a->columns, "a solver needs a square matrix, not %" PRId64 " by %" PRId64, a->rows,
-            a->columns);
-    ferry_array like = {.dtype = a->values->dtype, .ndim = 1, .shape = {a->rows}};
-    return create(
-        out,
-        (ferry_solver){
-            .ctx = array_context(a->values), .site = site, .layout = like, .matrix = (ferry_csr *)a},
-        options);
-}
-
-ferry_status ferry_solver_create_matrix_free_at(ferry_site site, ferry_solver **out, ferry_operator *a,
-                                                const ferry_array *like, const ferry_solver_options *options)
-{
-    REQUIRE_OUTPUT(out, "solver");
-    REQUIRE(a && like, "the %s is NULL", a ? "array that gives the vectors' shape" : "operator");
-    return create(out, (ferry_solver){.ctx = array_context(like), .site = site, .layout = *like, .apply = a},
-                  options);
 }
 
 static ferry_status queue_iterations(ferry_solver *solver, int32_t count)

@@ -9,7 +9,6 @@ ferry_status iteration_set_up(ferry_solver *solver);
 
 /** Replace the batches. After a failure there are none. */
 ferry_status iteration_capture_batches(ferry_solver *solver);
-void iteration_free_batches(ferry_solver *solver);
 
 /** Solve for the solver's own x and b. Not to converge is no error here: `progress` says how it ended. */
 ferry_status iteration_run(ferry_solver *solver, krylov_progress *progress);

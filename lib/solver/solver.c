@@ -1,5 +1,5 @@
-/* The calls that every solver takes, and the checks and copies that they all need. */
-#include "solver/iteration.h"
+/* What all solvers need: reading their options, their lifetime, and the checks and copies of vectors. */
+#include "solver/solver.h"
 
 #include "array/compare.h"
 #include "array/elementwise.h"
@@ -57,10 +57,19 @@ ferry_status solver_free_on_failure(ferry_status status, ferry_solver **made)
     return status;
 }
 
+void solver_free_batches(ferry_solver *solver)
+{
+    while (solver->batches.count > 0)
+        ferry_graph_free(solver->batches.items[--solver->batches.count]);
+    free(solver->batches.items);
+    solver->batches.items = NULL;
+    solver->batches.capacity = 0;
+}
+
 void ferry_solver_free(ferry_solver *solver)
 {
     while (solver) {
-        iteration_free_batches(solver);
+        solver_free_batches(solver);
         for (int i = 0; i < SOLVER_ARRAY_COUNT; i++)
             ferry_release(solver->arrays[i]);
         if (solver->method->release)
@@ -117,48 +126,4 @@ void solver_count_iterations(const ferry_solver *solver, int64_t iterations)
 {
     if (region_mode(built_in_handle(&solver->method->region)) & MODE_TIMED)
         path_charge(region_timed_path(), SUM_ITERATIONS, (uint64_t)iterations);
-}
-
-ferry_status ferry_solver_set_tolerances(ferry_solver *solver, double rtol, double atol)
-{
-    REQUIRE(solver, "the solver is NULL");
-    TRY(check_tolerances(rtol, atol));
-    REQUIRE(rtol > 0 || atol > 0 || solver->options.fixed_count, "rtol or atol must be above 0");
-    solver->options.rtol = rtol;
-    solver->options.atol = atol;
-    return FERRY_OK;
-}
-
-ferry_status ferry_solver_recapture_at(ferry_site site, ferry_solver *solver)
-{
-    REQUIRE(solver, "the solver is NULL");
-    REQUIRE(!solver->ctx->capture, "a solver cannot be recaptured inside a capture: do it before");
-    solver->site = site;
-    if (solver->inner) {
-        solver = solver->inner;
-        solver->site = site;
-    }
-    return solver->method->iterate ? iteration_capture_batches(solver) : FERRY_OK;
-}
-
-ferry_status ferry_solve_at(ferry_site site, ferry_array *x, ferry_solver *solver, const ferry_array *b)
-{
-    REQUIRE(solver, "the solver is NULL");
-    TRY(solver_check_vector(solver, x, "x"));
-    if (b || !solver->newton)
-        TRY(solver_check_vector(solver, b, "b"));
-    IN_REGION(built_in_handle(&solver->method->region));
-    solver->site = site;
-    return solver->method->solve(solver, x, b);
-}
-
-ferry_status ferry_solver_get_result_at(ferry_site site, ferry_solver_result *out, ferry_solver *solver)
-{
-    REQUIRE(solver, "the solver is NULL");
-    REQUIRE(solver->has_solved, "the solver has no result: no solve has run to its end");
-    solver->site = site;
-    ferry_solver_result result = solver->result;
-    if (solver->method->iterate)
-        TRY(iteration_download_result(solver, &result));
-    return versioned_struct_write(out, &result, sizeof result);
 }

@@ -80,6 +80,8 @@ ferry_status solver_read_options(ferry_solver_options *options, const ferry_solv
 /** Move `wanted` to the heap, to be set up there. */
 ferry_status solver_allocate(ferry_solver **out, ferry_solver wanted);
 
+void solver_free_batches(ferry_solver *solver);
+
 /** Pass `status` on, and if it is a failure, free `*made` and set it to NULL. */
 ferry_status solver_free_on_failure(ferry_status status, ferry_solver **made);
 

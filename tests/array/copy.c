@@ -36,7 +36,7 @@ TEST("a bad type, shape or buffer is refused with its values")
     FAILS(FERRY_ERR_ARGUMENT, "not 9", ferry_zeros(&made, ctx, FERRY_F64, SHAPE(1, 1, 1, 1, 1, 1, 1, 1, 1)));
     FAILS(FERRY_ERR_ARGUMENT, "overflows",
           ferry_zeros(&made, ctx, FERRY_U8, SHAPE(INT64_C(1) << 32, INT64_C(1) << 32)));
-    FAILS(FERRY_ERR_ARGUMENT, "ferry_dtype", ferry_zeros(&made, ctx, (ferry_dtype)7, 0, NULL));
+    FAILS(FERRY_ERR_ARGUMENT, "ferry_dtype", ferry_zeros(&made, ctx, (ferry_dtype)99, 0, NULL));
     FAILS(FERRY_ERR_ARGUMENT, "NULL", ferry_from_host(&made, ctx, FERRY_F64, 0, NULL, NULL));
     CHECK(made == NULL);
 }

@@ -29,11 +29,12 @@ static bool handles_work(ferry_context *ctx)
     ferry::sort_by_key(keys, nullptr, {moved}, 0);
     ferry::solver poisson = ferry::solver_create_poisson(turned);
     ferry::solve(turned, poisson, turned);
+    const int line_of_add = __LINE__ + 2;
     try {
         ferry::add(moved, moved, turned);
     } catch (const ferry::error &error) {
         std::string line =
-            "program.cpp:" + std::to_string(__LINE__ - 2) + ": add: f64[3,4] does not broadcast";
+            "program.cpp:" + std::to_string(line_of_add) + ": add: f64[3,4] does not broadcast";
         return error.status() == FERRY_ERR_ARGUMENT &&
                std::string(error.what()).find(line) != std::string::npos && !grid &&
                ferry::solver_get_result(poisson).stop == FERRY_STOP_CONVERGED &&
