@@ -61,6 +61,10 @@ void call_end(call_scope *scope);
 /** A new array from the pool. */
 array_object *array_empty(const call_scope *scope, type_code type, int ndim, const int64_t *shape);
 
+/** Give a new result the count of `source`, if that is a counted view with the same rows. Takes over
+ * `result`, which may be NULL. */
+array_object *array_counted_like(array_object *result, const array_object *source);
+
 /** Read a tuple of at most MAX_AXES integers. Returns their number, or -1. */
 int read_extents(int64_t out[MAX_AXES], PyObject *tuple);
 

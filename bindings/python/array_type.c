@@ -68,6 +68,21 @@ array_object *array_empty(const call_scope *scope, type_code type, int ndim, con
                        scope->context, type);
 }
 
+array_object *array_counted_like(array_object *result, const array_object *source)
+{
+    if (!result || ferry_array_ndim(result->array) == 0 || ferry_array_ndim(source->array) == 0 ||
+        ferry_array_shape(result->array)[0] != ferry_array_shape(source->array)[0])
+        return result;
+    ferry_array *count, *counted;
+    ferry_status status = ferry_count_of(&count, source->array);
+    if (status == FERRY_OK && !count)
+        return result;
+    OWNED_ARRAY whole = result;
+    status = status == FERRY_OK ? ferry_counted(&counted, whole->array, count) : status;
+    ferry_release(count);
+    return array_adopt(status, &counted, whole->context, whole->type);
+}
+
 int read_extents(int64_t out[MAX_AXES], PyObject *tuple)
 {
     Py_ssize_t count = PyTuple_Size(tuple);
@@ -198,6 +213,14 @@ FUNCTION(empty)
                                                          : NULL;
 }
 
+/* counted_like(result, source) */
+FUNCTION(counted_like)
+{
+    array_object *result, *source;
+    PARSE("O!O!", array_base_type, &result, array_base_type, &source);
+    return (PyObject *)array_counted_like((array_object *)Py_NewRef((PyObject *)result), source);
+}
+
 /* view(array, shape, strides, offset) */
 FUNCTION(view)
 {
@@ -251,5 +274,5 @@ FUNCTION(reduce)
     return done ? Py_NewRef((PyObject *)out) : NULL;
 }
 
-PyMethodDef array_type_methods[] = {METHOD(adopt),   METHOD(empty),  METHOD(view),
-                                    METHOD(reshape), METHOD(reduce), {0}};
+PyMethodDef array_type_methods[] = {
+    METHOD(adopt), METHOD(empty), METHOD(counted_like), METHOD(view), METHOD(reshape), METHOD(reduce), {0}};

@@ -163,7 +163,9 @@ static bool make_array(const call_scope *scope, operand *given, type_code type, 
     const array_object *array = given->array;
     if (array && (array->type == type || (array->type == BOOL_TYPE && type == FERRY_U8)))
         return true;
-    *made = array ? array_empty(scope, type, ferry_array_ndim(array->array), ferry_array_shape(array->array))
+    *made = array ? array_counted_like(array_empty(scope, type, ferry_array_ndim(array->array),
+                                                   ferry_array_shape(array->array)),
+                                       array)
                   : array_empty(scope, type, 0, NULL);
     if (!*made || !(array ? convert(scope, *made, array) : fill(scope, *made, given)))
         return false;
@@ -192,7 +194,7 @@ static int64_t extent_from_end(const array_object *a, int back)
     return back < ndim ? ferry_array_shape(a->array)[ndim - 1 - back] : 1;
 }
 
-/* A new array with the shape to which `count` inputs broadcast. */
+/* A new array with the shape to which `count` inputs broadcast. It is counted if one of them is. */
 static array_object *make_result(const call_scope *scope, type_code type, array_object *const *inputs,
                                  int count)
 {
@@ -212,7 +214,11 @@ static array_object *make_result(const call_scope *scope, type_code type, array_
         }
         shape[ndim - 1 - back] = extent_from_end(longest, back);
     }
-    return array_empty(scope, type, ndim, shape);
+    array_object *result = array_empty(scope, type, ndim, shape);
+    for (int i = 0; i < count; i++)
+        if (ferry_array_ndim(inputs[i]->array) == ndim)
+            result = array_counted_like(result, inputs[i]);
+    return result;
 }
 
 static bool can_write(array_object *out, array_object *in)
@@ -327,11 +333,30 @@ static bool are_same_view(const array_object *a, const array_object *b)
            ferry_array_data(a->array) == ferry_array_data(b->array);
 }
 
+static bool is_counted(const array_object *a)
+{
+    ferry_array *count;
+    bool has_count = ferry_count_of(&count, a->array) != FERRY_OK || count;
+    ferry_release(count);
+    return has_count;
+}
+
 bool array_assign(array_object *out, PyObject *value)
 {
     operand given;
     if (!read_operand(&given, value))
         return !PyErr_Occurred() && PyErr_Format(PyExc_TypeError, "an array cannot hold %R", value);
+    /* This also stops each function of ferry.xp that would copy a counted view into an ordinary result. */
+    if (given.array && is_counted(given.array) && !is_counted(out))
+        return PyErr_Format(
+            PyExc_ValueError,
+            "this would copy a counted view into an array that is not counted, whose other rows would stay "
+            "unset: use ferry.particles, or slice the whole array by int(count)");
+    if (given.array && types[given.array->type].kind == KIND_COMPLEX &&
+        types[out->type].kind != KIND_COMPLEX && out->type != BOOL_TYPE)
+        return PyErr_Format(PyExc_TypeError,
+                            "an array of %s cannot hold complex numbers: take their .real, or abs()",
+                            types[out->type].name);
     CALL_SCOPE scope = {0};
     if (!can_write(out, given.array) || !call_begin(&scope, out->context, ferry_array_context(out->array)))
         return false;

@@ -21,8 +21,7 @@ FERRY_API ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, in
 FERRY_API ferry_status ferry_transpose(ferry_array **out, const ferry_array *a, const int *axes);
 
 /** Any view of the memory that `a` reaches. It starts `offset` elements from the first of `a`, and `strides`
- * count elements too. A stride of 0 repeats an element, and such a view is only for reading. `a` is not
- * counted. */
+ * count elements too. A stride of 0 repeats an element, and such a view is only for reading. */
 FERRY_API ferry_status ferry_strided_view(ferry_array **out, const ferry_array *a, int ndim,
                                           const int64_t *shape, const int64_t *strides, int64_t offset);
 
@@ -36,5 +35,8 @@ FERRY_API ferry_status ferry_imaginary_part(ferry_array **out, const ferry_array
  * honour a count refuses the view. Transfers move all rows. Further views keep the count, and must leave axis
  * 0 as it is. */
 FERRY_API ferry_status ferry_counted(ferry_array **out, const ferry_array *a, const ferry_array *count);
+
+/** A view of the count of a counted view, as one FERRY_I64. `*out` is NULL if `a` is not counted. */
+FERRY_API ferry_status ferry_count_of(ferry_array **out, const ferry_array *a);
 
 #endif

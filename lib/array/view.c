@@ -151,9 +151,11 @@ ferry_status ferry_strided_view(ferry_array **out, const ferry_array *a, int ndi
 {
     ferry_array view;
     TRY(begin_view(&view, out, a));
-    REQUIRE(!a->count, "a counted view has no strided views: count the result");
     TRY(array_describe(&view, a->dtype, ndim, shape));
     REQUIRE(strides || ndim == 0, "the strides are NULL");
+    REQUIRE(!a->count || (ndim > 0 && shape[0] == a->shape[0] && strides[0] == a->strides[0]),
+            "axis 0 of a counted view must stay as it is");
+    view = array_counted_like(&view, a);
     view.block = a->block;
     view.data = a->data;
     if (array_size(&view) == 0)
@@ -196,5 +198,15 @@ ferry_status ferry_counted(ferry_array **out, const ferry_array *a, const ferry_
             "the count is on another device than the array");
     view.count_block = count->block;
     view.count = (const int64_t *)count->data;
+    return array_new_handle(out, &view);
+}
+
+ferry_status ferry_count_of(ferry_array **out, const ferry_array *a)
+{
+    ferry_array view;
+    TRY(begin_view(&view, out, a));
+    if (!a->count)
+        return FERRY_OK;
+    view = (ferry_array){.block = a->count_block, .data = (char *)a->count, .dtype = FERRY_I64};
     return array_new_handle(out, &view);
 }

@@ -171,3 +171,47 @@ def test_dumps_compare_and_checkpoints_load(tmp_path):
         == ferry.load(tmp_path / "saved.npy").tolist()
         == [3j, 2j, 1j, 0]
     )
+
+
+def test_results_of_a_counted_view_follow_its_count_or_are_refused():
+    values = np.arange(12.0).reshape(6, 2) ** 2
+    x, live = particles.counted(xp.asarray(values), xp.asarray(3)), values[:3]
+    xp.full((6, 2), 1e9)  # leaves stale values in the pool
+    for code in (
+        "xp.sum(x**2)",
+        "xp.mean(x)",
+        "xp.var(x, axis=0)",
+        "xp.std(x, correction=1)",
+        "xp.sum(xp.where(x > 4, x, 1.0))",
+        "xp.count_nonzero(x)",
+        "xp.all(x < 30)",
+        "xp.sum(xp.astype(x, xp.int64) * 0.5 + xp.ones_like(x))",
+        "xp.sum(x.copy()[:, 1])",
+    ):
+        assert eval(code, {"xp": xp, "x": x}).tolist() == pytest.approx(eval(code, {"xp": np, "x": live}))
+    for refused in (lambda: xp.concat([x, x]), lambda: xp.sum(x, axis=1), lambda: x[1:], lambda: xp.flip(x)):
+        with pytest.raises((ValueError, ferry.FerryError), match="counted view"):
+            refused()
+
+
+def test_a_mask_is_still_one_after_a_checkpoint(tmp_path):
+    x = xp.arange(10.0, 14.0)
+    ferry.save(tmp_path / "mask.npy", x > 11)
+    assert np.load(tmp_path / "mask.npy").dtype == bool
+    assert x[ferry.load(tmp_path / "mask.npy")].tolist() == [12, 13]
+    ferry.save(tmp_path / "bytes.npy", xp.zeros(0, dtype=xp.uint8))
+    assert ferry.load(tmp_path / "bytes.npy").dtype == xp.uint8
+
+
+def test_a_callback_that_returns_its_result_is_refused():
+    x = xp.ones(3)
+    with pytest.raises(TypeError, match="must write its result into y"):
+        solvers.Newton(lambda y, v: v * v - 2, x).solve(x)
+
+
+def test_an_update_keeps_the_shift():
+    u = xp.zeros(8)
+    solver = solvers.Poisson(u, spacing=np.ones(1), shift=2, coefficient=xp.ones(8))
+    solver.update()
+    solver.solve(u, xp.ones(8))
+    assert u.tolist() == pytest.approx([0.5] * 8)

@@ -169,7 +169,7 @@ class Array(_ferry.ArrayBase):
 
     def copy(self) -> "Array":
         """A new packed array with these values."""
-        made = self.device.empty(self.shape, self.dtype)
+        made: Array = _ferry.counted_like(self.device.empty(self.shape, self.dtype), self)
         made[...] = self
         return made
 

@@ -9,7 +9,7 @@ from . import _c
 from ._arrays import Array, Context, adopt, borrow, checked, context_of, module
 from ._calls import Handle, made_by, numbers
 from ._support import FerryError
-from ._types import dtype_of
+from ._types import boolean, dtype_of
 
 PathName = str | os.PathLike[str]
 Access = Literal["read", "read_write", "overwrite"]
@@ -22,8 +22,8 @@ class Graph(Handle):
             x += dt * v
         step.replay()
 
-    The graph keeps its arrays and the values of Python's numbers. So update in place: `x = x + 1` would read
-    the first x at every replay.
+    A replay uses the same arrays and Python numbers as the recording. So write `x += 1`: `x = x + 1` would
+    read the first x every time. `device` must be the arrays' own, if that is not the default one.
     """
 
     def __init__(self, device: Context | str | None = None) -> None:
@@ -152,16 +152,24 @@ class _Timer:
 
 
 def save(path: PathName, array: Array) -> None:
-    """Download an array into a .npy file, which is written whole or not at all. Bools are saved as uint8."""
+    """Download an array into a .npy file, which is written whole or not at all."""
     _c.save(os.fsencode(path), checked(array))
+    if array.dtype is boolean:  # the library has no bools, and wrote the type u1 in place of b1
+        with open(path, "r+b") as file:
+            file.seek(file.readline().index(b"u1"))
+            file.write(b"b")
 
 
 def load(path: PathName, device: Context | str | None = None) -> Array:
+    """Upload a .npy file into a new array."""
     context = context_of(device)
-    return adopt(context, made_by(_c.load, context, os.fsencode(path)))
+    loaded = adopt(context, made_by(_c.load, context, os.fsencode(path)))
+    is_mask = loaded.dtype == "uint8" and module("numpy").load(path, mmap_mode="r").dtype == bool
+    return checked(loaded != 0) if is_mask else loaded
 
 
 def load_into(array: Array, path: PathName) -> None:
+    """Upload a .npy file into an array of the same type and shape, such as one that a graph uses."""
     _c.load_into(checked(array), os.fsencode(path))
 
 

@@ -23,23 +23,28 @@ class Items:
 
 
 def each(count: int, device: Context | str | None = None) -> Items:
+    """The items 0 to count - 1."""
     context = context_of(device)
     return Items(_c.Items(ctx=context._as_parameter_, count=count), context)
 
 
 def each_row(rows: Array) -> Items:
+    """An item for each row of an array; of a counted view, for each live one."""
     return Items(_c.Items(rows=checked(rows).address), rows)
 
 
 def each_element(array: Array) -> Items:
+    """An item for each element of an array."""
     return each_interior(array, 0)
 
 
 def each_interior(array: Array, margin: int) -> Items:
+    """An item for each element that is at least `margin` from every edge."""
     return Items(_c.Items(elements=checked(array).address, margin=margin), array)
 
 
 def each_index(first: Sequence[int], last: Sequence[int], device: Context | str | None = None) -> Items:
+    """The items with first[d] <= index < last[d], on 1 to 3 axes."""
     if not 1 <= len(first) == len(last) <= 3:
         raise ValueError("`first` and `last` need one entry for each of the kernel's 1 to 3 indices")
     context = context_of(device)
@@ -80,6 +85,8 @@ def _describe(out: Any, given: Argument) -> None:
 
 def launch(name: str, items: Items, *arguments: Argument) -> None:
     """Queue a kernel, with its arguments checked. A struct is a ctypes.Structure, or its bytes."""
+    if not isinstance(items, Items):
+        raise TypeError("after the kernel's name come its items, such as each(n) or each_element(array)")
     described = (_c.Argument * len(arguments))()
     for out, given in zip(described, arguments, strict=True):
         _describe(out, given)

@@ -30,8 +30,9 @@ def _pairs(outputs: Sequence[Array], inputs: Sequence[Array]) -> tuple[Any, Any,
 def counted(array: Array, count: Array) -> Array:
     """A view of which only the first `count` rows are live, where `count` is one int64 on the device.
 
-    In-place operators, the functions here and kernels follow the count. A new result has all the rows, of
-    which only the live ones are set.
+    Operators, element-wise functions, reductions, kernels and the functions here use only the live rows, and
+    a result with the same rows is counted too. Functions that cannot follow a count raise an error. `shape`,
+    `len` and downloads have all the rows.
     """
     return adopt(checked(array).device, made_by(_c.counted, array, checked(count)), array.dtype)
 
@@ -39,28 +40,34 @@ def counted(array: Array, count: Array) -> Array:
 def sort_by_key(
     keys: Array, payloads: Sequence[Array] = (), *, order: Array | None = None, key_bits: int = 0
 ) -> None:
+    """Sort keys and payloads in place, stably. It is faster if the keys are known to be below 2**key_bits."""
     _c.sort_by_key(checked(keys), _optional(order), _list(payloads), len(payloads), key_bits)
 
 
 def cell_offsets(offsets: Array, sorted_keys: Array) -> None:
+    """offsets[c] becomes the number of keys below c, so cell c has the rows offsets[c] to offsets[c + 1]."""
     _c.cell_offsets(checked(offsets), checked(sorted_keys))
 
 
 def partition(offsets: Array, destinations: Array, payloads: Sequence[Array] = ()) -> None:
+    """Sort the rows by their destination, and give each destination's first row in `offsets`."""
     _c.partition(checked(offsets), checked(destinations), _list(payloads), len(payloads))
 
 
 def compact_by_mask(count: Array, outputs: Sequence[Array], inputs: Sequence[Array], mask: Array) -> None:
+    """Pack the rows where `mask` is true into the outputs, which may be the inputs, and set `count`."""
     _c.compact_by_mask(checked(count), *_pairs(outputs, inputs), checked(mask))
 
 
 def append(count: Array, outputs: Sequence[Array], inputs: Sequence[Array]) -> None:
+    """Add the inputs' rows after the first `count` rows of the outputs, and raise `count`."""
     _c.append(checked(count), *_pairs(outputs, inputs))
 
 
 def morton_keys(
     keys: Array, positions: Sequence[Array], lower: Sequence[float], upper: Sequence[float], levels: int
 ) -> None:
+    """Number each point's cell along a Morton curve, in a box with 2**levels cells on each axis."""
     if not len(positions) == len(lower) == len(upper):
         raise ValueError("`positions`, `lower` and `upper` need one entry for each axis")
     _c.morton_keys(
@@ -74,14 +81,17 @@ def morton_keys(
 
 
 def gather(out: Array, source: Array, indices: Array) -> None:
+    """out[i] = source[indices[i]]"""
     _c.gather(checked(out), checked(source), checked(indices))
 
 
 def scatter_add(out: Array, values: Array, indices: Array) -> None:
+    """out[indices[i]] += values[i], also for indices that repeat."""
     _c.scatter_add(checked(out), checked(values), checked(indices))
 
 
 def segment_sum(out: Array, values: Array, keys: Array) -> None:
+    """out[k] becomes the sum of the values whose key is k."""
     _c.segment_sum(checked(out), checked(values), checked(keys))
 
 
@@ -101,10 +111,10 @@ class SegmentPlan(Handle):
 
 
 def fill_uniform(out: Array, seed: int, sequence: int = 0, step: Array | None = None) -> None:
-    """ferry_random with FERRY_UNIFORM."""
+    """Fill with random numbers in [0, 1). `step`, one int64 on the device, is added to `sequence`."""
     _c.random(checked(out), _c.UNIFORM, seed, sequence, _optional(step))
 
 
 def fill_normal(out: Array, seed: int, sequence: int = 0, step: Array | None = None) -> None:
-    """ferry_random with FERRY_NORMAL."""
+    """The same as fill_uniform, with the standard normal distribution."""
     _c.random(checked(out), _c.NORMAL, seed, sequence, _optional(step))

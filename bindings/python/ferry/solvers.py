@@ -111,7 +111,12 @@ class _Callbacks:
 
         def call(*addresses: int) -> int:
             try:
-                function(*(borrow(context, each) for each in addresses[:-1]))  # type: ignore[misc]
+                arrays = [borrow(context, each) for each in addresses[:-1]]
+                result = function(*arrays)  # type: ignore[misc]
+                if prototype is _OPERATOR and isinstance(result, Array) and result is not arrays[0]:
+                    raise TypeError(
+                        "a solver's callback f(y, x) must write its result into y: y[...] = result"
+                    )
             except BaseException as error:
                 errors.append(error)
                 return int(_c.ERR_ARGUMENT)
@@ -151,6 +156,8 @@ class Solver(Handle):
 
     def solve(self, x: Array, b: Array | None = None) -> None:
         """Replace the guess in `x` by the solution, or raise NotConvergedError."""
+        if b is None and not isinstance(self, Newton):
+            raise TypeError("solve(x, b) needs the right-hand side b")
         self._callbacks.around(_c.solve, checked(x), self, None if b is None else checked(b))
 
     def result(self) -> Result:
@@ -167,7 +174,10 @@ class Solver(Handle):
 
 
 class Krylov(Solver):
-    """Solves A x = b. `a` is a SparseMatrix, or an operator on vectors such as `like`."""
+    """Solves A x = b. `a` is a SparseMatrix, or a function a(y, x) on vectors such as `like`.
+
+    Such a function, and a `precondition`, must write into its first argument, as in `y[...] = 2 * x`.
+    """
 
     def __init__(
         self, a: SparseMatrix | Operator, like: Array | None = None, **options: "Unpack[Options]"
@@ -186,7 +196,7 @@ class Krylov(Solver):
 
 
 class Newton(Solver):
-    """Solves f(x) = b, or f(x) = 0 without a `b`."""
+    """Solves F(x) = b, or F(x) = 0 without a `b`. f(y, x) must write F(x) into y: `y[...] = x * x - 2`."""
 
     def __init__(
         self,
@@ -234,10 +244,19 @@ class Poisson(Solver):
         **options: "Unpack[Options]",
     ) -> None:
         ndim = checked(like).ndim
-        spacings = spacing if isinstance(spacing, Sequence) else [spacing] * ndim
+        spacings = module("numpy").atleast_1d(spacing).tolist() * (
+            1 if module("numpy").ndim(spacing) else ndim
+        )
+        if "method" in options:
+            raise TypeError('a Poisson solver takes algorithm="fft" or "multigrid", and no method')
+        if 0 in spacings:
+            raise ValueError("a spacing is 0")
         boundaries = [boundary] * ndim if isinstance(boundary, str) else boundary
         if not len(spacings) == len(boundaries) == ndim:
-            raise ValueError(f"`spacing` and `boundary` need one entry for each of the {ndim} axes")
+            raise ValueError(
+                f"`spacing` and `boundary` need one entry for each axis, and the grid has {ndim}. "
+                'Two sides of one axis are one entry: [("dirichlet", "neumann")]'
+            )
         equation = _c.Poisson(
             method=_constant(algorithm, ("auto", "fft", "multigrid"), "POISSON_"), shift=shift
         )
@@ -250,15 +269,19 @@ class Poisson(Solver):
         equation.shifts, equation.coefficient = (
             None if each is None else checked(each).address for each in (shifts, coefficient)
         )
-        callbacks = _Callbacks(like.device)
+        callbacks, self._shift = _Callbacks(like.device), shift
         self._create(
             callbacks, _c.solver_create_poisson, like, ctypes.byref(equation), callbacks.options(options)
         )
 
-    def update(self, shift: float = 0) -> None:
+    def update(self, shift: float | None = None) -> None:
+        """Read the arrays `coefficient` and `shifts` again, and take a new shift if one is given."""
+        shift = self._shift if shift is None else shift
         _c.poisson_update(self, shift)
+        self._shift = shift
 
     def add_boundary(self, f: Array, axis: int, side: Literal["low", "high"], values: Array) -> None:
+        """Give u, or its outward derivative, these values on a wall. It adds to f: call it once on each f."""
         _c.poisson_add_boundary(
             checked(f),
             self,
@@ -268,7 +291,9 @@ class Poisson(Solver):
         )
 
     def apply(self, f: Array, u: Array) -> None:
+        """f = -div(coefficient grad u) + (shift + shifts) u, with zeros on the boundary."""
         _c.poisson_apply(checked(f), self, checked(u))
 
     def precondition(self, u: Array, f: Array) -> None:
+        """One multigrid cycle or one FFT solve into u, for use as another solver's `precondition`."""
         _c.poisson_precondition(checked(u), self, checked(f))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .. import _c
+from .. import _c, _ferry
 from .._arrays import Array, Context, checked, context_of, module, share
 from .._types import AnyType, DType, boolean, complex128, dtype_of, float64, int64
 
@@ -56,13 +56,16 @@ def ones(shape: int | Sequence[int], dtype: AnyType | None = None, *, device: De
 
 
 def empty_like(x: Array, /, *, dtype: AnyType | None = None, device: Device = None) -> Array:
-    return empty(x.shape, dtype=dtype or x.dtype, device=device or x.device)
+    made = empty(x.shape, dtype=dtype or x.dtype, device=device or x.device)
+    return _ferry.counted_like(made, x) if made.device is x.device else made
 
 
 def full_like(
     x: Array, /, fill_value: Number | Array, *, dtype: AnyType | None = None, device: Device = None
 ) -> Array:
-    return full(x.shape, fill_value, dtype=dtype or x.dtype, device=device or x.device)
+    out = empty_like(x, dtype=dtype, device=device)
+    out[...] = fill_value
+    return out
 
 
 def zeros_like(x: Array, /, *, dtype: AnyType | None = None, device: Device = None) -> Array:

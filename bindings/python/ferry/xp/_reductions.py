@@ -4,10 +4,11 @@ import builtins
 import math
 
 from .. import _c, _ferry
-from .._arrays import Array, Shape, checked
+from .._arrays import Array, Shape, adopt, checked
+from .._calls import made_by
 from .._types import AnyType, DType, boolean, complex128, dtype_of, float64, int64, real_type, uint64
 from ._creation import astype, empty, full
-from ._elementwise import abs, sqrt
+from ._elementwise import abs, clip, sqrt
 from ._manipulation import Axes, along, axes_of, axis_of, concat, moveaxis, reshape
 
 __all__ = [
@@ -96,9 +97,14 @@ def prod(x: Array, /, axis: Axes = None, *, dtype: AnyType | None = None, keepdi
 
 
 def _precise_mean(x: Array, axis: Axes, keepdims: bool, correction: float = 0) -> Array:
-    count = math.prod(x.shape[each] for each in axes_of(axis, x.ndim))
+    axes = axes_of(axis, x.ndim)
+    count = math.prod(x.shape[each] for each in axes)
     total = sum(x, axis, dtype=complex128 if x.dtype.kind == "c" else float64, keepdims=keepdims)
-    total /= count - correction if count > correction else math.nan
+    if count and 0 in axes and (address := made_by(_c.count_of, x)):
+        live = clip(adopt(x.device, address), 0, len(x)) * (count // len(x))
+        total /= _ferry.where(live > correction, live - correction, math.nan)
+    else:
+        total /= count - correction if count > correction else math.nan
     return total
 
 
