@@ -40,7 +40,8 @@ typedef struct {
 
 /** A solver for grids with the context, type and shape of `like`: ferry_solve(u, solver, f). Of `options`,
  * which may be NULL, it takes the tolerances, max_iterations (default 200), check_interval (default 1) and
- * fixed_count. */
+ * fixed_count. If no tolerance is given and rounding keeps the residual above the default, as it does in f32,
+ * the solve ends there and succeeds. */
 #define ferry_solver_create_poisson(...) ferry_solver_create_poisson_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_solver_create_poisson_at(ferry_site site, ferry_solver **out,
                                                       const ferry_array *like, const ferry_poisson *equation,

@@ -85,9 +85,10 @@ typedef struct {
 } ferry_newton_options;
 
 /** A solver for F(x) = b, where `f` queues F, by Newton's method with a line search. It has converged once
- * |b - F(x)| is at most atol, or rtol times its value at the first guess. GMRES finds each step, only as
- * exactly as the progress calls for: the other `options` are its, except that `method` is ignored,
- * fixed_count is refused and max_iterations defaults to 1000. Either struct may be NULL. */
+ * |b - F(x)| is at most atol, or rtol times its value at the first guess, or once a step would change only
+ * the last digits of x. GMRES finds each step, only as exactly as the progress calls for: the other `options`
+ * are its, except that `method` is ignored, fixed_count is refused and max_iterations defaults to 1000.
+ * Either struct may be NULL. */
 #define ferry_solver_create_newton(...) ferry_solver_create_newton_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_solver_create_newton_at(ferry_site site, ferry_solver **out, ferry_operator *f,
                                                      const ferry_array *like,

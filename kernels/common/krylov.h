@@ -484,6 +484,7 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
         break;
     case STAGE_NEWTON_DEFECT: state->square = first, state->iterate_square = second; break;
     case STAGE_NEWTON_STEP: /* changes about half of the digits of x */
+        state->square = first;
         state->scale = first > 0 ? (call->is_single ? 0x1p-11 : 0x1p-26) * (1 + sqrt(state->iterate_square)) /
                                        sqrt(first)
                                  : 1;

@@ -50,6 +50,7 @@ ferry_status ferry_solver_set_tolerances(ferry_solver *solver, double rtol, doub
     REQUIRE(rtol > 0 || atol > 0 || solver->options.fixed_count, "rtol or atol must be above 0");
     solver->options.rtol = rtol;
     solver->options.atol = atol;
+    solver->accepts_rounding = false;
     return FERRY_OK;
 }
 

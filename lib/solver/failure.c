@@ -26,7 +26,7 @@ static const char *stop_text(ferry_stop stop)
 static const char *likely_cause(const ferry_solver *solver, const evidence *found)
 {
     const ferry_solver_options *options = &solver->options;
-    bool is_small = found->relative_residual < (solver->layout.dtype == FERRY_F32 ? 1e-2 : 1e-5);
+    bool is_small = may_be_rounding(solver, found->relative_residual);
     if (found->stop == FERRY_STOP_NOT_FINITE)
         return "b, x, the operator or the preconditioner holds one, or b is too large or small to square";
     if (found->stop == FERRY_STOP_STAGNATED && is_small && found->mean_square < found->square / 2)

@@ -159,6 +159,11 @@ ferry_status iteration_solve(ferry_solver *solver, const ferry_array *x, const f
     TRY(iteration_run(solver, &progress));
     TRY(solver_give_vector(solver, x, SOLVER_X));
     solver->has_solved = true;
+    if (progress.stop == FERRY_STOP_STAGNATED && solver->accepts_rounding) {
+        ferry_solver_result result;
+        TRY(iteration_download_result(solver, &result));
+        progress.stop = (int32_t)result.stop;
+    }
     return progress.stop == FERRY_STOP_CONVERGED ? FERRY_OK : iteration_failure(solver, progress);
 }
 
@@ -173,5 +178,8 @@ ferry_status iteration_download_result(const ferry_solver *solver, ferry_solver_
     /* With fixed_count, no iterations follow the final restart, so a solve still running counts as
      * stagnated. */
     out->stop = progress.stop > KRYLOV_RUNNING ? (ferry_stop)progress.stop : FERRY_STOP_STAGNATED;
+    if (out->stop == FERRY_STOP_STAGNATED && solver->accepts_rounding &&
+        may_be_rounding(solver, out->relative_residual))
+        out->stop = FERRY_STOP_CONVERGED;
     return FERRY_OK;
 }

@@ -56,4 +56,10 @@ ferry_status krylov_start(ferry_solver *solver);
 /** Compute the true residual, test it for convergence, and restart the recurrence from it. */
 ferry_status krylov_check_residual(ferry_solver *solver);
 
+/** Whether a relative residual that has stopped falling is small enough for rounding to be the cause. */
+static inline bool may_be_rounding(const ferry_solver *solver, double relative_residual)
+{
+    return relative_residual < (solver->layout.dtype == FERRY_F32 ? 1e-2 : 1e-5);
+}
+
 #endif

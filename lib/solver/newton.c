@@ -8,6 +8,7 @@
 #include "base/versioned_struct.h"
 #include "region/stack.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -115,6 +116,23 @@ static double next_tolerance(const ferry_solver *solver, double fall, double sti
     return fmin(fmax(fmax(0.9 * fall * fall, still_to_fall / 2), least), 0.1);
 }
 
+/* After a step that did not lower the defect. If GMRES found that step and it changes only the last digits of
+ * x, then x is the solution, as exactly as F can be computed. A time loop gets there when it nears a steady
+ * state. */
+static ferry_status judge_last_step(ferry_solver *solver, ferry_stop *stop)
+{
+    double x_square, step_square;
+    TRY(krylov_run_stage(solver, STAGE_NEWTON_STEP, (stage_vectors){.w = solver->inner->arrays[SOLVER_X]}));
+    TRY(KRYLOV_DOWNLOAD(solver, &x_square, iterate_square));
+    TRY(KRYLOV_DOWNLOAD(solver, &step_square, square));
+    HOLD_FLOAT_TRAPS();
+    double rounding = 100 * (solver->layout.dtype == FERRY_F32 ? FLT_EPSILON : DBL_EPSILON);
+    bool is_found = solver->newton->inner_stop == FERRY_STOP_CONVERGED;
+    *stop = is_found && sqrt(step_square) <= rounding * sqrt(x_square) ? FERRY_STOP_CONVERGED
+                                                                       : FERRY_STOP_STAGNATED;
+    return FERRY_OK;
+}
+
 static ferry_status take_steps(ferry_solver *solver)
 {
     ferry_solver_result *result = &solver->result;
@@ -131,7 +149,7 @@ static ferry_status take_steps(ferry_solver *solver)
         TRY(solve_linearized(solver, tolerance));
         TRY(search_line(solver, &defect));
         if (defect == before) {
-            result->stop = FERRY_STOP_STAGNATED;
+            TRY(judge_last_step(solver, &result->stop));
             break;
         }
         result->iterations++;
@@ -147,8 +165,7 @@ static const char *likely_cause(const ferry_solver *solver)
 {
     const ferry_solver_result *result = &solver->result;
     ferry_stop inner = solver->newton->inner_stop;
-    if (result->stop == FERRY_STOP_STAGNATED &&
-        result->relative_residual < (solver->layout.dtype == FERRY_F32 ? 1e-2 : 1e-5))
+    if (result->stop == FERRY_STOP_STAGNATED && may_be_rounding(solver, result->relative_residual))
         return "rounding in F allows no smaller one: raise rtol, or set atol";
     if (inner == FERRY_STOP_NOT_FINITE)
         return "the Jacobian or the preconditioner gave a NaN or an infinity";

@@ -175,6 +175,7 @@ ferry_status ferry_solver_create_poisson_at(ferry_site site, ferry_solver **out,
     REQUIRE(read.method != FERRY_POISSON_FFT || !obstacle, "the FFT does not fit, since %s: use multigrid",
             obstacle);
     wanted.method = read.method == FERRY_POISSON_MULTIGRID || obstacle ? &multigrid_method : &fft_method;
+    wanted.accepts_rounding = !own->fixed_count && own->atol == 0 && (!options || options->rtol == 0);
     TRY(solver_allocate(out, wanted));
     return solver_free_on_failure(set_up(*out, read), out);
 }

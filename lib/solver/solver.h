@@ -45,7 +45,9 @@ struct ferry_solver {
     LIST(ferry_graph *) batches;
     int32_t position; /* in that cycle */
     bool has_solved;
-    bool went_backwards;        /* the direction of the latest pass; passes alternate, to reuse the cache */
+    bool accepts_rounding; /* multigrid without a given tolerance: a residual that only rounding keeps up has
+                              converged */
+    bool went_backwards;   /* the direction of the latest pass; passes alternate, to reuse the cache */
     ferry_solver_result result; /* of a method that does not keep it on the device */
     struct poisson *poisson;
     struct newton *newton;

@@ -151,3 +151,27 @@ TEST("a Newton solver keeps to max_steps, and refuses what it cannot do")
     FAILS(FERRY_ERR_ARGUMENT, "cannot be captured", ferry_solve(x, solver, NULL));
     (void)ferry_capture_end(NULL, ctx);
 }
+
+static ferry_status backward_euler(ferry_array *y, const ferry_array *u, void *user)
+{
+    (void)user;
+    OK(ferry_binary_scalar(y, FERRY_POWER, u, 3));
+    OK(ferry_binary_scalar(y, FERRY_SUBTRACT, y, 2));
+    OK(ferry_binary_scalar(y, FERRY_MULTIPLY, y, 0.5));
+    return ferry_add(y, y, u);
+}
+
+TEST("implicit steps of u' = 2 - u^3 keep converging at its steady state, where only rounding is left")
+{
+    for (ferry_dtype dtype = FERRY_F32; dtype <= FERRY_F64; dtype++) {
+        ferry_array *u = array_of(dtype, SHAPE(3), (double[]){1, 0.3, 2}), *before = zeros(dtype, SHAPE(3));
+        ferry_solver *solver;
+        OK(ferry_solver_create_newton(&solver, backward_euler, u, NULL, NULL));
+        kept_solver(solver);
+        for (int step = 0; step < 50; step++) {
+            OK(ferry_copy(before, u));
+            OK(ferry_solve(u, solver, before));
+        }
+        CHECK(fabs(values_of(u)[1] - cbrt(2)) < (dtype == FERRY_F32 ? 1e-5 : 1e-13));
+    }
+}

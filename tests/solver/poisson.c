@@ -342,3 +342,21 @@ TEST("an equation that cannot be solved is refused, with the reason")
           ferry_solve(cells_of(&p, FERRY_F64, NULL), solver_of(&p, FERRY_F64, OPTIONS(.max_iterations = 20)),
                       cells_of(&p, FERRY_F64, p.a)));
 }
+
+TEST("in f32, multigrid succeeds where rounding stops it, unless a tolerance was asked for")
+{
+    problem p = problem_on(SHAPE(100, 100), FERRY_DIRICHLET, FERRY_POISSON_MULTIGRID);
+    double *wanted = scratch((size_t)p.of.size * sizeof *wanted);
+    for (int i = 0; i < 100; i++)
+        for (int j = 0; j < 100; j++)
+            wanted[100 * i + j] = sin(M_PI * (i + 0.5) / 100) * sin(M_PI * (j + 0.5) / 100);
+    ferry_array *f = cells_of(&p, FERRY_F32, product_by_loop(&p, wanted)), *u = cells_of(&p, FERRY_F32, NULL);
+    ferry_solver *solver = solver_of(&p, FERRY_F32, NULL);
+    OK(ferry_solve(u, solver, f));
+    CHECK(distance(values_of(u), wanted, p.of.size) < 1e-5);
+    ferry_solver_result result = {.size = sizeof result};
+    OK(ferry_solver_get_result(&result, solver));
+    CHECK(result.stop == FERRY_STOP_CONVERGED && result.relative_residual > 1e-5);
+    OK(ferry_solver_set_tolerances(solver, 1e-5, 0));
+    FAILS(FERRY_ERR_NOT_CONVERGED, "rounding", ferry_solve(u, solver, f));
+}
