@@ -44,6 +44,11 @@
     X(int32_t, FERRY_I32, int64_t, __VA_ARGS__) X(int64_t, FERRY_I64, int64_t, __VA_ARGS__) \
     X(uint32_t, FERRY_U32, uint64_t, __VA_ARGS__) X(uint64_t, FERRY_U64, uint64_t, __VA_ARGS__)
 #define FERRY_DTYPES_(X, ...) FERRY_WORD_TYPES_(X, __VA_ARGS__) X(uint8_t, FERRY_U8, uint64_t, __VA_ARGS__)
+
+/* Addition in each of the wide types. Integers wrap around. */
+#define FERRY_SUM_OF_double_(a, b) ((a) + (b))
+#define FERRY_SUM_OF_uint64_t_(a, b) ((a) + (b))
+#define FERRY_SUM_OF_int64_t_(a, b) ((int64_t)((uint64_t)(a) + (uint64_t)(b)))
 #define FERRY_ELEMENT_TYPES_(X, ...) FERRY_DTYPES_(X, __VA_ARGS__) \
     X(ferry_c64, FERRY_C64, ferry_c128, __VA_ARGS__) X(ferry_c128, FERRY_C128, ferry_c128, __VA_ARGS__)
 // clang-format on

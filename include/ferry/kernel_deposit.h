@@ -61,7 +61,7 @@ FERRY_API void ferry_add_to_bins_(void *sums, int64_t offset, double value, int 
         if (access.check && offset == INT64_MIN)                                                     \
             return;                                                                                  \
         if (!access.adding)                                                                          \
-            sums[offset] += value;                                                                   \
+            sums[offset] = (type)FERRY_SUM_OF_##wide##_(sums[offset], value);                        \
         else if (access.adding == FERRY_ADD_ATOMICALLY_)                                             \
             (void)ferry_atomic_add(sums + offset, value);                                            \
         else                                                                                         \

@@ -61,9 +61,6 @@ enum { FERRY_LANES_ = 256 };
             *reducer.where_ = reducer.item_;                                                       \
         }                                                                                          \
     }
-#define FERRY_SUM_OF_double_(a, b) ((a) + (b))
-#define FERRY_SUM_OF_uint64_t_(a, b) ((a) + (b))
-#define FERRY_SUM_OF_int64_t_(a, b) ((int64_t)((uint64_t)(a) + (uint64_t)(b)))
 FERRY_DTYPES_(FERRY_DEFINE_REDUCER_, 0)
 
 #ifdef __cplusplus

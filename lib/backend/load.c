@@ -4,21 +4,35 @@
 #include "base/number.h"
 #include "base/settings.h"
 
+#include <pthread.h>
 #include <string.h>
+
+/* Threads read a backend's `ops` without atomics, so it is written exactly once. */
+static const backend_ops *_Atomic loaded[BACKEND_COUNT];
+#define BACKEND(name, ...)                                     \
+    static void publish_##name(void)                           \
+    {                                                          \
+        backends[BACKEND_##name].ops = loaded[BACKEND_##name]; \
+    }
+#include "backend/backend_list.h"
+#undef BACKEND
 
 ferry_status backend_load(int *devices, const backend *wanted)
 {
-    static backend_loader *const loaders[BACKEND_COUNT] = {
-#define BACKEND(name, ...) name##_load,
+    static struct {
+        backend_loader *load;
+        void (*publish)(void);
+        pthread_once_t once;
+    } loaders[BACKEND_COUNT] = {
+#define BACKEND(name, ...) {.load = name##_load, .publish = publish_##name, .once = PTHREAD_ONCE_INIT},
 #include "backend/backend_list.h"
 #undef BACKEND
     };
-    const backend_ops *ops, *unset = NULL;
-    TRY(loaders[wanted - backends](&ops));
-    /* Other threads read it without atomics, and even an exchange that fails counts as a write. */
-    if (!__atomic_load_n(&wanted->ops, __ATOMIC_ACQUIRE))
-        __atomic_compare_exchange_n(&backends[wanted - backends].ops, &unset, ops, false, __ATOMIC_ACQ_REL,
-                                    __ATOMIC_ACQUIRE);
+    ptrdiff_t which = wanted - backends;
+    const backend_ops *ops;
+    TRY(loaders[which].load(&ops));
+    loaded[which] = ops;
+    pthread_once(&loaders[which].once, loaders[which].publish);
     return ops->count_devices(devices);
 }
 

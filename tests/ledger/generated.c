@@ -140,8 +140,8 @@ SCENARIO(generated)
     work(&(worker){.is_first = true, .adds = adder == 0});
     for (int i = 0; i < program.threads; i++)
         pthread_join(threads[i], NULL);
-    while (wait(NULL) > 0)
-        continue;
+    for (int i = 0; i < program.forks; i++) /* a sanitizer may have a child of its own, which never ends */
+        wait(NULL);
 }
 
 TEST("a generated program's budget holds 20 times in a row and for more steps, and fails any one added "
