@@ -102,9 +102,9 @@ const char *line_plan_prepare(line_kind kind)
     if (line_plan_find(kind))
         return NULL;
     line_plan *plan = malloc(sizeof *plan);
-    if (!plan || !(*plan = make_plan(kind)).made) {
+    if (!plan || !(*plan = make_plan(kind)).made) { /* FFTW can plan any length */
         free(plan);
-        return "FFTW could not make a plan";
+        return "out of memory for a plan of FFTW";
     }
     __atomic_store_n(&plans, plan, __ATOMIC_RELEASE);
     return NULL;

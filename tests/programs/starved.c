@@ -18,13 +18,17 @@ void __libc_free(void *);
 
 static long countdown, live;
 
-/* Allocations by the OpenMP runtime never fail: the runtime would end the program, whatever Ferry does. */
+static bool has_fftw;
+
+/* Allocations by the OpenMP runtime and by FFTW never fail: they would end the program, whatever Ferry does.
+ */
 #define fails() fails_for(__builtin_return_address(0))
 static bool fails_for(const void *caller)
 {
     Dl_info module;
-    bool is_due =
-        countdown > 0 && --countdown == 0 && !(dladdr(caller, &module) && strstr(module.dli_fname, "omp.so"));
+    bool is_due = countdown > 0 && --countdown == 0 &&
+                  !(dladdr(caller, &module) &&
+                    (strstr(module.dli_fname, "omp.so") || strstr(module.dli_fname, "fftw")));
     errno = is_due ? ENOMEM : errno;
     return is_due;
 }
@@ -79,6 +83,11 @@ FERRY_KERNEL(twice, i, FERRY_INOUT(double, x))
 {
     x[i] *= 2;
 }
+FERRY_KERNEL(spread, (i, j), FERRY_DEPOSIT(double, sums, 2), FERRY_REDUCE(FERRY_SUM, double, total))
+{
+    ferry_deposit(sums, i, j, 1.0);
+    ferry_contribute(total, 1.0);
+}
 FERRY_KERNELS_END(starved);
 
 typedef struct {
@@ -90,6 +99,8 @@ typedef struct {
     ferry_mirror *mirror;
     ferry_profile *profile;
     double mirrored[4];
+    ferry_array *f, *u, *spectrum, *loaded;
+    ferry_solver *by_fft, *by_multigrid, *newton;
 } job;
 
 #define TRY(...)                              \
@@ -98,6 +109,40 @@ typedef struct {
         if (status_ != FERRY_OK)              \
             return status_;                   \
     } while (0)
+
+static ferry_status square(ferry_array *y, const ferry_array *x, void *user)
+{
+    (void)user;
+    return ferry_binary(y, FERRY_MULTIPLY, x, x);
+}
+
+/* Every cell of f becomes 1. With the shift 1 / 4, u is 4, and its root is 2. */
+static ferry_status work_on_grids(job *j, ferry_context *ctx)
+{
+    TRY(ferry_empty(&j->f, ctx, FERRY_F64, 2, (int64_t[]){4, 4}));
+    TRY(ferry_zeros(&j->u, ctx, FERRY_F64, 2, (int64_t[]){4, 4}));
+    TRY(ferry_zeros(&j->spectrum, ctx, FERRY_C128, 2, (int64_t[]){4, 3}));
+    TRY(ferry_fill(j->f, 0));
+    ferry_items items = ferry_each_element(j->f);
+    TRY(ferry_launch_by_name("spread", &items, (ferry_argument[]){{.array = j->f}, {.array = j->total}}, 2));
+    ferry_poisson equation = {.size = sizeof equation, .shift = 0.25, .method = FERRY_POISSON_MULTIGRID};
+    TRY(ferry_solver_create_poisson(&j->by_multigrid, j->u, &equation, NULL));
+    TRY(ferry_solve(j->u, j->by_multigrid, j->f));
+    if (has_fftw) {
+        equation.method = FERRY_POISSON_FFT;
+        TRY(ferry_solver_create_poisson(&j->by_fft, j->u, &equation, NULL));
+        TRY(ferry_solve(j->u, j->by_fft, j->f));
+        TRY(ferry_fft(j->spectrum, j->u, 2));
+    }
+    TRY(ferry_solver_create_newton(&j->newton, square, j->f, NULL, NULL));
+    TRY(ferry_solve(j->f, j->newton, j->u));
+    TRY(ferry_save("starved.npy", j->f));
+    TRY(ferry_load(&j->loaded, ctx, "starved.npy"));
+    double sum;
+    TRY(ferry_sum(j->total, j->loaded));
+    TRY(ferry_item(&sum, j->total));
+    return sum > 31.999 && sum < 32.001 ? FERRY_OK : FERRY_ERR_MISMATCH;
+}
 
 static ferry_status work(job *j, ferry_context *ctx)
 {
@@ -124,6 +169,7 @@ static ferry_status work(job *j, ferry_context *ctx)
     TRY(ferry_axpy(j->x, 1, mirrored));
     TRY(ferry_sum(j->total, j->x));
     TRY(ferry_item(&sum, j->total));
+    TRY(work_on_grids(j, ctx));
     TRY(ferry_profile_take(&j->profile));
     TRY(ferry_profile_save("starved.json"));
     return sum > 19.999 && sum < 20.001 ? FERRY_OK
@@ -138,10 +184,12 @@ static ferry_status run(ferry_context **ctx)
     ferry_profile_free(j.profile);
     ferry_mirror_free(j.mirror);
     ferry_graph_free(j.graph);
-    ferry_solver_free(j.solver);
+    ferry_solver *solvers[] = {j.solver, j.by_fft, j.by_multigrid, j.newton};
+    for (size_t i = 0; i < sizeof solvers / sizeof *solvers; i++)
+        ferry_solver_free(solvers[i]);
     ferry_csr_free(j.matrix);
     ferry_counter_free(j.counter);
-    ferry_array *arrays[] = {j.b, j.x, j.keys, j.odd, j.total};
+    ferry_array *arrays[] = {j.b, j.x, j.keys, j.odd, j.total, j.f, j.u, j.spectrum, j.loaded};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         ferry_release(arrays[i]);
     return status;
@@ -185,6 +233,7 @@ int main(void)
             0 ||
         fclose(file) != 0)
         return 1;
+    has_fftw = dlopen("libfftw3.so.3", RTLD_NOW) && dlopen("libfftw3f.so.3", RTLD_NOW);
     long faults = 0, broken = 0;
     for (int is_warm = 0; is_warm <= 1; is_warm++)
         for (long victim = 1; broken < 20; victim++, faults++) {
