@@ -91,7 +91,7 @@ if [ -f moved/include/ferry/ferry.f90 ] && has gfortran; then
     ferry run -- ./relax 2>&1 | grep "to_host .* 24 B .* step .*snippets/1.F90:$(grep -n FERRY_HERE snippets/1.F90 | cut -d: -f1)$"
     sed 's/sums(3)/sums(3, 2)/; /ferry_reduce/d; s/(sums, by_column/(sums, a/' snippets/1.F90 >transposed.F90
     gfortran $CFLAGS -o transposed $(pkg-config --variable=fortran_module ferry) transposed.F90 $flags
-    ./transposed 2>&1 | grep 'transposed.F90:.* another shape'
+    ./transposed 2>&1 | grep 'transposed.F90:.* another shape: (3, 2), not (2, 3)'
     $CC $CFLAGS -c project/kernels.c $(pkg-config --cflags ferry)
     gfortran $CFLAGS -fdefault-integer-8 -o long $(pkg-config --variable=fortran_module ferry) project/program.F90 kernels.o $flags
     ./long

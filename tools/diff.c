@@ -165,6 +165,8 @@ static ferry_status split_operands(run_list *before, run_list *after, const argu
     REQUIRE(count == 2 || divider < count - 1,
             "name two profiles, or the runs of each side around `vs`: ferry diff BEFORE... vs AFTER..., with "
             "%%r for a job's ranks");
+    for (int i = divider + 1; i < count - 1; i++)
+        REQUIRE(strcmp(given->operands[i], "vs") != 0, "a diff has two sides, so write `vs` once");
     int first_after = count == 2 ? 1 : divider + 1;
     *before = (run_list){.paths = given->operands, .count = divider};
     *after = (run_list){.paths = given->operands + first_after, .count = count - first_after};

@@ -19,9 +19,9 @@ ferry_status job_files_add(job_files *files, const char *path, const file_origin
 void job_files_describe(text *out, const job_files *files);
 
 /** The flag of every command that merges. */
-#define FORCE_FLAG                                                                               \
-    {                                                                                            \
-        .flag = "force", .help = "merge files that are not of one job too", .type = VALUE_SWITCH \
+#define FORCE_FLAG                                                                                         \
+    {                                                                                                      \
+        .flag = "force", .help = "merge files even if they come from different jobs", .type = VALUE_SWITCH \
     }
 
 #ifdef HAVE_JANSSON

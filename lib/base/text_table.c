@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TABLE_WIDTH = 100, GAP = 2, MIN_CUT_WIDTH = 12 };
+enum { TABLE_WIDTH = 100, GAP = 2, MIN_CUT_WIDTH = 26 };
 
 void text_table_cell(text_table *cells, const char *format, ...)
 {

@@ -142,8 +142,11 @@ void github_report_failure(const char *budget_path, const suspect_lines *suspect
     SCOPED_TEXT(commands);
     for (size_t i = 0; i < suspects->count && i < MAX_ANNOTATIONS; i++)
         annotate(&commands, budget_path, &suspects->items[i]);
-    if (why_not && why_not->bytes.count > 0)
-        add_annotation(&commands, budget_path, 0, text_string(why_not));
+    if (why_not && why_not->bytes.count > 0) {
+        SCOPED_TEXT(without_last_newline);
+        text_add(&without_last_newline, "%.*s", (int)why_not->bytes.count - 1, text_string(why_not));
+        add_annotation(&commands, budget_path, 0, text_string(&without_last_newline));
+    }
     (void)text_write(&commands, stderr);
     append_summary(budget_path, suspects, excess, why_not);
 }

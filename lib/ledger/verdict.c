@@ -97,10 +97,12 @@ bool budget_conclude(const journal *shared, const budget *limits, const char *pa
     SCOPED_TEXT(why_not);
     SCOPED_TEXT(warnings);
     SCOPED(suspects_free) suspect_lines suspects = {0};
-    if (limits && budget_describe_excess(&excess, &suspects, limits, shared) != FERRY_OK)
+    sighting seen = describe_sighting(&why_not, shared, "budget");
+    /* Without a device the copies are the host's own, and listing them would hide the real cause. */
+    if (limits && seen != SAW_NOTHING &&
+        budget_describe_excess(&excess, &suspects, limits, shared) != FERRY_OK)
         text_add(&why_not, "ferry: %s\n", ferry_last_error());
     (void)text_write(&excess, stderr);
-    sighting seen = describe_sighting(&why_not, shared, "budget");
     if (program_failed && is_empty(&excess)) {
         print_message("the program failed, so %s was not %s", path, limits ? "judged" : "written");
         return false;

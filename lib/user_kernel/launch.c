@@ -33,8 +33,9 @@ static ferry_status find_aliases(user_launch *launch, size_t i)
             continue;
         if (!parameter_is_pointer(&parameters[i]) || !parameter_is_pointer(&parameters[k])) {
             REQUIRE(!must_not_overlap(&parameters[i], &parameters[k]) || !arrays_overlap(array, other),
-                    "%s and %s may overlap, and one is written: pass the array once", parameters[k].name,
-                    parameters[i].name);
+                    "%s and %s may overlap, and one is written: give the output an array of its own, or "
+                    "declare one FERRY_INOUT",
+                    parameters[k].name, parameters[i].name);
         } else if (other->data == array->data && other->dtype == array->dtype &&
                    arrays_same_shape(other, array) &&
                    memcmp(other->strides, array->strides, (size_t)array->ndim * sizeof *array->strides) ==

@@ -46,4 +46,11 @@ TEST("a budget that could not be checked is annotated itself, and one that holds
     CONTAINS(shell(AS_ACTION "ferry run --budget repository/all.budget -- true").err,
              "::error file=all.budget,title=Transfer budget::ferry: no process of the run loaded Ferry");
     CONTAINS(read_file("summary.md"), "could not be checked\n\n    ferry: no process");
+    write_file("none.budget", "ferry-budget 2\noutside\n");
+    const char *on_host =
+        shell(AS_ACTION
+              "ferry run -o none --backend host --budget none.budget -- $SELF downloads_at_odd_sites")
+            .err;
+    CONTAINS(on_host, "so run with --backend sim\n");
+    EQUAL(occurrences(on_host, "::error"), 1);
 }
