@@ -88,6 +88,7 @@ SCENARIO(one_step_in_a_fork_too)
 
 TEST("two unrelated programs are refused, but a program and its child are one job")
 {
+    SKIP_UNLESS(!is_built_with("sanitize"), "the child can inherit a held lock of the sanitizer's allocator");
     const char *ways[] = {"ferry run --save $p.json --trace $p.trace --",
                           "FERRY_SAVE=$p.json FERRY_TRACE=$p.trace"};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
