@@ -65,14 +65,14 @@ TEST("NumPy opens a dump of every type, and Ferry reads what NumPy saves")
     CONTAINS(SUCCEEDS("cd numpy; python3 -c 'import glob, numpy as n; print([(a.dtype.name, a.tolist()) for "
                       "a in map(n.load, sorted(glob.glob(\"*\")))]);"
                       "n.save(\"m.000000.npy\", n.asfortranarray(n.arange(6).reshape(2, "
-                      "3).astype(\">f8\"))); n.save(\"m.000001.npy\", n.ones(2, complex))'")
+                      "3).astype(\">f8\"))); n.save(\"m.000001.npy\", n.ones(2, n.half))'")
                  .out,
              "[('float32', [7.0, 200.0]), ('float64', [7.0, 200.0]), ('int32', [7, 200]), ('int64', [7, "
              "200]), ('uint32', [7, 200]), "
              "('uint64', [7, 200]), ('uint8', [7, 200]), ('float64', [[0.0, 1.0, 2.0]]), ('float64', 0.0)]");
     configure(NULL, "numpy", 0);
     OK(ferry_dump("m", 0, matrix));
-    FAILS(FERRY_ERR_FORMAT, "no type like <c16", ferry_dump("m", 1, matrix));
+    FAILS(FERRY_ERR_FORMAT, "no type like <f2", ferry_dump("m", 1, matrix));
 }
 
 TEST("the stored sample compares, and a damaged or newer dump is refused")
