@@ -53,7 +53,8 @@ static void on_sim(const char *name)
  * program. */
 static void on_gpu_too(const char *name, bool has_budget)
 {
-    SUCCEEDS("nvcc -g -arch=native " SOURCE_OF_PROGRAM " -o on_gpu", name);
+    /* Started by its name alone, nvcc would take the folder $BUILD/nvcc on the path for itself. */
+    SUCCEEDS("\"$(command -v nvcc)\" -g -arch=native " SOURCE_OF_PROGRAM " -o on_gpu", name);
     SUCCEEDS("ferry-nvcc -I\"$(dirname \"$(command -v nvcc)\")/../include/cccl\" " SOURCE_OF_PROGRAM
              " -o on_sim",
              name);
