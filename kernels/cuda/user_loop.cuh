@@ -195,12 +195,12 @@ static __device__ __noinline__ intptr_t ferry_report_index_(ferry_access_ access
 #define FERRY_AWAIT_PREDECESSOR_
 #endif
 
-/* lib/backend/cuda/user.c passes the first two arguments. */
+/* lib/backend/cuda/user.c passes the time slots before the declared arguments, and the plan after them. */
 #define FERRY_KERNEL(name, index, ...)                                                            \
     FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                                   \
     extern "C" __global__ void ferry_kernel_##name(                                               \
-        const ferry_::user_plan ferry_plan_,                                                      \
-        ferry_time_slots_ ferry_times_ FERRY_EACH_(FERRY_AS_ENTRY_, , __VA_ARGS__))               \
+        ferry_time_slots_ ferry_times_ FERRY_EACH_(FERRY_AS_ENTRY_, , __VA_ARGS__),               \
+        const ferry_::user_plan ferry_plan_)                                                      \
     {                                                                                             \
         FERRY_AWAIT_PREDECESSOR_;                                                                 \
         ferry_run_timed_(ferry_times_, [&] {                                                      \

@@ -1,4 +1,4 @@
-/* The first argument of every FERRY_KERNEL on a GPU, which says how its threads cover the items.
+/* The last argument of every FERRY_KERNEL on a GPU, which says how its threads cover the items.
  * lib/backend/cuda/user_plan.c makes it, and user_loop.cuh follows it. */
 #ifndef KERNELS_CUDA_USER_PLAN_H
 #define KERNELS_CUDA_USER_PLAN_H

@@ -55,3 +55,13 @@ TEST("the pool keeps its mass through reflections at the walls, and every index 
     SUCCEEDS("ferry run --check-indices -- $BUILD/examples/shallow_water --cells 9");
     EQUAL(shell("$BUILD/examples/shallow_water --cells 0").status, 2);
 }
+
+TEST("compute-sanitizer finds no bad access and no failed CUDA call")
+{
+    SKIP_UNLESS(on_backend("cuda") && shell("command -v compute-sanitizer").status == 0,
+                "it needs a GPU and compute-sanitizer");
+    CONTAINS(
+        shell("compute-sanitizer --target-processes all $BUILD/examples/shallow_water --cells 48 --time 0.1")
+            .out,
+        "ERROR SUMMARY: 0 errors");
+}

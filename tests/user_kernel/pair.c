@@ -51,6 +51,25 @@ TEST("a CUDA kernel that is missing, or has other parameters than its pair, is r
     FAILS(FERRY_ERR_UNAVAILABLE, "pair.c with nvcc", ferry_launch(not_compiled, ferry_each_row(x), x, x, 4));
 }
 
+#define ONLY_THE_HOST_SEES_THIS
+FERRY_KERNELS_BEGIN(two_faced);
+#ifdef ONLY_THE_HOST_SEES_THIS
+FERRY_KERNEL(longer_on_device, i, FERRY_OUT(double, y))
+#else
+FERRY_KERNEL(longer_on_device, i, FERRY_OUT(double, y), FERRY_VALUE(double, unused))
+#endif
+{
+    y[i] = 0;
+}
+FERRY_KERNELS_END(two_faced);
+
+TEST("a kernel that an #ifdef gives more parameters on the device is refused")
+{
+    SKIP_UNLESS(on_backend("cuda"), "only a GPU loads the CUDA half");
+    ferry_array *y = zeros(FERRY_F64, SHAPE(4));
+    FAILS(FERRY_ERR_ARGUMENT, "has more", ferry_launch(longer_on_device, ferry_each_row(y), y));
+}
+
 TEST("a kernel and a routine that nvcc compiled run through the gate")
 {
     SKIP_UNLESS(is_built("tests/pairs"), "built without CUDA");

@@ -2,9 +2,6 @@
  * program has its own copy of the CUDA runtime. */
 #include "backend/cuda/user_plan.h"
 
-/* A FERRY_KERNEL takes a plan and its time slots first. */
-enum { LEADING_ARGUMENTS = 2 };
-
 /* A view is two arguments: its data, and the view. See kernels/cuda/user_loop.cuh. */
 static bool is_view(const ferry_parameter_ *parameter)
 {
@@ -32,20 +29,27 @@ int user_architecture(backend_stream *stream)
 
 static ferry_status check_parameters(CUfunction function, const ferry_kernel_ *kernel)
 {
-    size_t next = kernel->form == FERRY_BODY_ ? LEADING_ARGUMENTS : 0, offset, bytes;
-    /* CUDA gives no count, so the last round asks for one too many. */
-    for (size_t i = 0; driver.FuncGetParamInfo && i <= kernel->parameter_count; i++) {
-        next += i < kernel->parameter_count && is_view(&kernel->parameters[i]);
-        bool exists = driver.FuncGetParamInfo(function, next++, &offset, &bytes) == CUDA_SUCCESS;
-        REQUIRE(exists == (i < kernel->parameter_count),
-                "%s is declared with %zu parameters, but the CUDA kernel %s has %s", kernel->name,
-                kernel->parameter_count, kernel->entry, exists ? "more" : "fewer");
-        REQUIRE(!exists || kernel->parameters[i].passing == FERRY_REDUCE_ ||
-                    kernel->parameters[i].passing == FERRY_DEVICE_VALUE_ ||
-                    bytes == kernel->parameters[i].bytes,
-                "%s of %s has %zu bytes on the host, but %zu in the CUDA kernel", kernel->parameters[i].name,
-                kernel->name, kernel->parameters[i].bytes, bytes);
+    if (!driver.FuncGetParamInfo)
+        return FERRY_OK;
+    bool is_body = kernel->form == FERRY_BODY_;
+    size_t next = is_body ? 1 : 0, offset, bytes;
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        const ferry_parameter_ *declared = &kernel->parameters[i];
+        next += is_view(declared);
+        REQUIRE(driver.FuncGetParamInfo(function, next++, &offset, &bytes) == CUDA_SUCCESS,
+                "%s is declared with %zu parameters, but the CUDA kernel %s has fewer", kernel->name,
+                kernel->parameter_count, kernel->entry);
+        REQUIRE(declared->passing == FERRY_REDUCE_ || declared->passing == FERRY_DEVICE_VALUE_ ||
+                    bytes == declared->bytes,
+                "%s of %s has %zu bytes on the host, but %zu in the CUDA kernel", declared->name,
+                kernel->name, declared->bytes, bytes);
     }
+    /* CUDA gives no count, and compute-sanitizer reports a query past the end as an error. A FERRY_KERNEL
+     * needs no such query, since its plan comes last. */
+    bool exists = driver.FuncGetParamInfo(function, next, &offset, &bytes) == CUDA_SUCCESS;
+    REQUIRE(is_body ? exists && bytes == sizeof(user_plan) : !exists,
+            "%s is declared with %zu parameters, but the CUDA kernel %s has %s", kernel->name,
+            kernel->parameter_count, kernel->entry, exists ? "more" : "fewer");
     return FERRY_OK;
 }
 
@@ -66,13 +70,15 @@ ferry_status user_load(void **function, backend_stream *stream, const device_cod
     return check_parameters(*function, code->kernel);
 }
 
-static void list_arguments(void **list, const ferry_kernel_ *kernel, char *arguments)
+/* Returns the end of the list. */
+static void **list_arguments(void **list, const ferry_kernel_ *kernel, char *arguments)
 {
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         if (is_view(&kernel->parameters[i]))
             *list++ = arguments + kernel->parameters[i].offset;
         *list++ = arguments + kernel->parameters[i].offset;
     }
+    return list;
 }
 
 static CUresult launch_pair(const cuda_queue *queue, const kernel_call *call)
@@ -114,8 +120,8 @@ static CUresult launch_body(const cuda_queue *queue, const kernel_call *call, ti
     cudaError_t error = plan_user_kernel(&plan, &blocks, arguments, queue, call);
     if (error != cudaSuccess || blocks > INT32_MAX)
         return (CUresult)(error != cudaSuccess ? error : cudaErrorInvalidConfiguration);
-    void *list[LEADING_ARGUMENTS + 2 * MAX_PARAMETERS] = {&plan, &slots};
-    list_arguments(list + LEADING_ARGUMENTS, user->kernel, arguments);
+    void *list[1 + 2 * MAX_PARAMETERS + 1] = {&slots};
+    *list_arguments(list + 1, user->kernel, arguments) = &plan;
     if (!may_start_early(queue, user))
         return driver.LaunchKernel(user->function, (unsigned)blocks, 1, 1, user->block[0], 1, 1,
                                    plan.shared_bytes, queue->stream, list, NULL);
