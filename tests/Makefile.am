@@ -138,4 +138,4 @@ check-python: all
 check-compatibility: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/compatibility/check.sh
 .PHONY: check-python check-compatibility
-EXTRA_DIST += tests/python.sh tests/bindings tests/compatibility
+EXTRA_DIST += tests/.clang-tidy tests/python.sh tests/bindings tests/compatibility
