@@ -37,8 +37,8 @@ TEST("make builds with separate compilation and an archive, and rebuilds after a
         "%.o: %.cu; $(NVCC) $(FLAGS) -MMD -MP -dc $<\n"
         "%.o: %.cpp; $(NVCC) $(FLAGS) -c $< -o $@\n"
         "-include scale.d\n");
-    static const char make[] =
-        WITHOUT_TOOLKIT "MAKEFLAGS= make -s NVCC=\"ferry-nvcc -ccbin $CC -Xcompiler '$CFLAGS'\" && ./app";
+    static const char make[] = WITHOUT_TOOLKIT
+        "MAKEFLAGS= make -s NVCC=\"ferry-nvcc -ccbin $CC -Xcompiler '" SANITIZER_FLAG "'\" && ./app";
     CONTAINS(SUCCEEDS("%s", make).out, "got 34");
     SUCCEEDS("touch -d '-1 minute' ./*; echo '#define FACTOR 5' >scale.h");
     CONTAINS(SUCCEEDS("%s", make).out, "got 54");

@@ -26,6 +26,8 @@ static const char racing[] =
 TEST("a race with an asynchronous copy is the first finding, with both lines, and a flag makes it fail")
 {
     NEEDS_FERRY_NVCC();
+    SKIP_UNLESS(!is_built_with("sanitize"),
+                "a sanitizer wraps system calls first, so part of a page is only compared");
     static const char early_read[] =
         "app.cu:8 uses a buffer that the download at app.cu:6 may still be writing";
     static const char *const findings[] = {

@@ -12,10 +12,13 @@
 #define WITHOUT_TOOLKIT \
     "unset CPATH LIBRARY_PATH CUDA_HOME CUDA_PATH CUDACXX; PATH=\"$BUILD:/usr/bin:/bin\"; "
 
+/** The first sanitizer that built Ferry, if any. -Xcompiler would split a list of them at its commas. */
+#define SANITIZER_FLAG "$(echo $CFLAGS | grep -o -- '-fsanitize=[a-z]*')"
+
 /** ferry-nvcc, with the compiler and the sanitizer that built Ferry. */
 #define FERRY_NVCC  \
     WITHOUT_TOOLKIT \
-    "ferry-nvcc -ccbin \"$CC\" -Xcompiler \"$(echo $CFLAGS | grep -o -- '-fsanitize=[a-z]*')\" "
+    "ferry-nvcc -ccbin \"$CC\" -Xcompiler \"" SANITIZER_FLAG "\" "
 
 /** Write app.cu, and build ./app from it. */
 void build_cuda(const char *flags, const char *source);

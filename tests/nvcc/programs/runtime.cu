@@ -159,6 +159,7 @@ static void graphs()
     OK(cudaGraphExecDestroy(exec));
     OK(cudaGraphDestroy(built));
     OK(cudaGraphDestroy(captured));
+    OK(cudaEventDestroy(event));
 }
 
 #define SHOW(...) show(#__VA_ARGS__, (__VA_ARGS__))
@@ -209,6 +210,7 @@ static void errors()
     SHOW(cudaPeekAtLastError());
     increment<<<1, 2048>>>(values.data, 0);
     CHECK(cudaGetLastError() != cudaSuccess); /* the code differs between releases of CUDA */
+    OK(cudaEventDestroy(event));
 }
 
 int main()
