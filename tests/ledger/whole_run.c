@@ -238,6 +238,7 @@ SCENARIO(team)
 TEST("work that an OpenMP team shares is budgeted however it is split, and its workers cannot hide a copy")
 {
     ONLY_ONCE();
+    SKIP_UNLESS(!is_built_with("=thread"), "the OpenMP runtime's own synchronisation looks like a race");
     SUCCEEDS("SHARE=3 " RUN " --write-budget team.budget -- $SELF team");
     static const char *const splits[] = {"SHARE=0", "SHARE=3", "SHARE=8"};
     for (size_t i = 0; i < COUNT_OF(splits); i++)

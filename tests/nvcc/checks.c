@@ -43,15 +43,16 @@ TEST("a loop runs as long as its kernels decide, and each planted copy fails its
 TEST("a graph's copies count at each launch, at their own lines")
 {
     NEEDS_FERRY_NVCC();
-    build_cuda("", "int main() {\n"
-                   "    int *host, *x; cudaStream_t s; cudaGraph_t graph; cudaGraphExec_t exec;\n"
-                   "    cudaMallocHost(&host, 8), cudaMalloc(&x, 8), cudaStreamCreate(&s);\n"
-                   "    cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal);\n"
-                   "    cudaMemcpyAsync(x, host, 8, cudaMemcpyDefault, s);\n"
-                   "    cudaStreamEndCapture(s, &graph), cudaGraphInstantiate(&exec, graph);\n"
-                   "    for (int i = 0; i < 5; i++) cudaGraphLaunch(exec, s);\n"
-                   "    return cudaStreamSynchronize(s);\n"
-                   "}\n");
+    build_cuda(
+        "", "int main() {\n"
+            "    int *host, *x; cudaStream_t s; cudaGraph_t graph; cudaGraphExec_t exec;\n"
+            "    cudaMallocHost(&host, 8), cudaMalloc(&x, 8), cudaStreamCreate(&s);\n"
+            "    cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal);\n"
+            "    cudaMemcpyAsync(x, host, 8, cudaMemcpyDefault, s);\n"
+            "    cudaStreamEndCapture(s, &graph), cudaGraphInstantiate(&exec, graph);\n"
+            "    for (int i = 0; i < 5; i++) cudaGraphLaunch(exec, s);\n"
+            "    return cudaStreamSynchronize(s) || cudaGraphExecDestroy(exec) || cudaGraphDestroy(graph);\n"
+            "}\n");
     SUCCEEDS("ferry run --save run.json -- ./app");
     EQUAL(transfer_total("bytes", "to_device", 5), 40);
     EQUAL(transfer_total("count", "to_device", 0), 5);
