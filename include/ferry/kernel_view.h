@@ -30,6 +30,14 @@ typedef struct {
     int32_t tile; /* of a deposit on a GPU: where its copy starts in shared memory, in bytes, or -1 */
 } ferry_access_;
 
+/* NVRTC compiles a kernel apart for checked indices. If it learnt that only by inlining, it would already
+ * have judged a helper's loops too long to unroll. */
+#ifdef __CUDACC_RTC__
+#define FERRY_IS_CHECKED_(access) (FERRY_IS_GENERAL_ && (access).check)
+#else
+#define FERRY_IS_CHECKED_(access) ((access).check)
+#endif
+
 #define FERRY_LAYOUT_(axes) \
     ferry_access_ access_;  \
     int64_t shape[axes], strides[axes]
@@ -95,7 +103,7 @@ FERRY_KERNEL_INLINE_ bool ferry_is_outside_(ferry_axis_ axis)
 FERRY_KERNEL_INLINE_ int64_t ferry_offset_(const void *data, size_t bytes, ferry_access_ access, int line,
                                            ferry_axis_ a, ferry_axis_ b, ferry_axis_ c, ferry_axis_ d)
 {
-    if (!access.check ||
+    if (!FERRY_IS_CHECKED_(access) ||
         !(ferry_is_outside_(a) || ferry_is_outside_(b) || ferry_is_outside_(c) || ferry_is_outside_(d)))
         return a.index * a.stride + b.index * b.stride + c.index * c.stride + d.index * d.stride;
     int axis = ferry_is_outside_(a) ? 0 : ferry_is_outside_(b) ? 1 : ferry_is_outside_(c) ? 2 : 3;

@@ -149,9 +149,9 @@ template <typename Type>
 FERRY_KERNEL_INLINE_ void ferry_add_to_(Type *sums, ferry_access_ access, int64_t offset,
                                         typename ferry_::exactly<Type>::type value)
 {
-    if (access.check && offset == INT64_MIN)
+    if (FERRY_IS_CHECKED_(access) && offset == INT64_MIN)
         return;
-    if (access.adding & FERRY_ADD_IN_BINS_) {
+    if (FERRY_IS_GENERAL_ && access.adding & FERRY_ADD_IN_BINS_) {
 #pragma unroll 1
         for (unsigned n = 0; n < ferry_::BIN_WORDS; n++) {
             ferry_::bin_part part = ferry_::bins_part(double(value), n);
