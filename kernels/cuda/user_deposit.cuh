@@ -1,6 +1,6 @@
 /* The deposits of a FERRY_KERNEL, for NVRTC. A small array has copies in each block's shared memory, which
- * the block adds to the array when it ends. Any other takes atomics, after each warp has combined its values
- * for one element. */
+ * the block adds to the array when it ends. Any other takes atomics, after neighbouring threads have combined
+ * their values for one element. */
 namespace ferry_
 {
 
@@ -30,30 +30,31 @@ struct binned_sum {
     }
 };
 
-/** Combine the values of the warp's threads that have the same `element`, which is an address. Returns
- * whether this thread must add its `value`. Matching is slow, so it is tried only if neighbouring threads
- * often agree, as they do when particles are sorted. */
-template <typename Sum>
-__device__ __forceinline__ bool combine_in_warp(uint64_t element, typename Sum::word &value)
+/** Add up the values of each run of neighbouring threads that have the same `element`, which is an address.
+ * Returns whether this thread is the first of its run, and so must add its `value`. Sorted particles make
+ * long runs. __match_any_sync would also find threads that are not neighbours, but is slower. */
+template <typename Sum, typename Address>
+__device__ __forceinline__ bool combine_in_warp(Address element, typename Sum::word &value)
 {
-#if __CUDA_ARCH__ >= 700
     constexpr int WORTHWHILE = 8;
     unsigned active = __activemask(), lane = threadIdx.x % WARP;
-    bool agrees = __shfl_xor_sync(active, unsigned(element), 1) == unsigned(element);
-    if (__popc(__ballot_sync(active, agrees)) < WORTHWHILE)
+    auto equal_to_next = [=](unsigned bits) {
+        return __ballot_sync(active, __shfl_down_sync(active, bits, 1) == bits);
+    };
+    /* Bit n says that threads n and n + apart are in one run. */
+    unsigned linked = equal_to_next(unsigned(element)) & active >> 1;
+    if (__popc(linked) < WORTHWHILE)
         return true;
-    unsigned peers = __match_any_sync(active, element), rank = __popc(peers & ((1U << lane) - 1));
-    bool is_first = rank == 0;
-    /* A tree: in each round, the peers of odd rank hand their sums to the peer below, and drop out. */
-    for (unsigned above = peers & (~1U << lane); __any_sync(active, above); rank /= 2) {
-        typename Sum::word next = __shfl_sync(active, value, __ffs(above) - 1);
-        value = above ? Sum::add(value, next) : value;
-        above &= __ballot_sync(active, rank % 2 == 0);
+    if constexpr (sizeof element > sizeof(unsigned))
+        linked &= equal_to_next(unsigned(element >> 32));
+    bool is_first = !(linked << 1 >> lane & 1);
+#pragma unroll 1
+    for (unsigned apart = 1; linked; linked &= linked >> apart, apart *= 2) {
+        typename Sum::word next = __shfl_down_sync(active, value, apart);
+        if (linked >> lane & 1)
+            value = Sum::add(value, next);
     }
     return is_first;
-#else
-    return true;
-#endif
 }
 
 template <typename Word> __device__ __forceinline__ Word *in_shared(int bytes)
@@ -69,7 +70,7 @@ __device__ __forceinline__ void add_word(void *sums, ferry_access_ access, int64
     if (access.tile >= 0) {
         word *to = in_shared<word>(access.tile) + int(offset);
         if (!(access.adding & FERRY_ADD_ATOMICALLY_) ||
-            combine_in_warp<Sum>(__cvta_generic_to_shared(to), value))
+            combine_in_warp<Sum>(unsigned(__cvta_generic_to_shared(to)), value))
             Sum::add_atomically(to, value);
     } else {
         word *to = static_cast<word *>(sums) + offset;

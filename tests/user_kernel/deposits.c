@@ -54,11 +54,12 @@ static void check_spread(ferry_dtype dtype, dimensions of, int64_t count, partic
           *cells = exact_zeros(count);
     ferry_array *grid = scattered(dtype, of, expected);
     int64_t live = random_below(4) ? count : random_below(count + 1);
+    bool has_gaps = random_below(2);
     for (int64_t i = 0; i < count; i++) {
         int64_t near = i * of.size / count + (order == NEARLY_SORTED && random_below(4) == 0);
-        int64_t cell = random_below(9) == 0 ? -1
-                       : order == AT_RANDOM ? random_below(of.size)
-                                            : near % of.size;
+        int64_t cell = has_gaps && random_below(9) == 0 ? -1
+                       : order == AT_RANDOM             ? random_below(of.size)
+                                                        : near % of.size;
         cells[i] = (exact)cell;
         if (cell >= 0 && i < live)
             expected[cell] = add_summand(dtype, expected[cell], x[i]);
@@ -107,6 +108,20 @@ TEST("a kernel deposits into small and large arrays at once, beside a reduction,
     OK(ferry_launch(project, ferry_each_index(ctx, 3, (int64_t[]){0, 0, 1}, (int64_t[]){1000, 501, 3}),
                     columns));
     VALUES(columns, 0, 501 * 499500.0 + 1000 * 125250.0, 501 * 499500.0 + 1000 * 125250.0);
+}
+
+TEST("a warp keeps apart the deposits whose addresses differ only above their lowest 32 bits")
+{
+    enum { APART = 1 << 29, N = 64 };
+    ferry_array *grid, *ends;
+    SKIP_UNLESS(on_backend("cuda") && ferry_zeros(&grid, ctx, FERRY_F64, SHAPE(1, APART + 1)) == FERRY_OK,
+                "it needs 4 GiB on a GPU");
+    double cells[N], x[N];
+    for (int i = 0; i < N; i++)
+        cells[i] = i % 4 ? 0 : APART, x[i] = 1;
+    spread(FERRY_F64, kept(grid), array_of(FERRY_I64, SHAPE(N), cells), array_of(FERRY_F64, SHAPE(N), x));
+    OK(ferry_slice(&ends, grid, 1, 0, APART + 1, APART));
+    VALUES(kept(ends), 48, 16);
 }
 
 /* The sums of `values`, deposited in a random order into the first cells of a grid. */
