@@ -44,28 +44,34 @@ __device__ __forceinline__ void run_one_item(const item_box &items, Body body, B
         body(0, 0, items.first.on[INNER] + item, bindings.at(item)...);
 }
 
+__device__ __forceinline__ unsigned quotient(unsigned dividend, divisor by)
+{
+    return unsigned(uint64_t(dividend) * by.multiplier >> by.shift);
+}
+
 template <typename Body, typename... Bindings>
 __device__ __forceinline__ void run_column(const user_plan &plan, Body body, Bindings &...bindings)
 {
     const item_box &items = plan.items;
     const box_tiling &tiling = plan.tiling;
-    unsigned row = blockIdx.x / tiling.inner_tiles, plane = row / tiling.middle_tiles;
-    unsigned plane_bits = tiling.inner_bits + tiling.middle_bits;
-    int64_t k = tiling.origin + (int64_t(blockIdx.x - row * tiling.inner_tiles) << tiling.inner_bits) +
+    unsigned row = quotient(blockIdx.x, tiling.inner_tiles), layer = quotient(row, tiling.middle_tiles);
+    unsigned row_in_tile = threadIdx.x >> tiling.inner_bits;
+    int64_t k = tiling.origin + (int64_t(blockIdx.x - row * tiling.inner_tiles.value) << tiling.inner_bits) +
                 (threadIdx.x & ((1U << tiling.inner_bits) - 1));
-    int64_t j = items.first.on[MIDDLE] + (int64_t(row - plane * tiling.middle_tiles) << tiling.middle_bits) +
-                ((threadIdx.x & ((1U << plane_bits) - 1)) >> tiling.inner_bits);
-    int64_t deep = (int64_t(plane) * (LANES >> plane_bits) + (threadIdx.x >> plane_bits)) * tiling.depth;
-    int64_t i = items.first.on[OUTER] + deep, count = min64(live_rows(items.size) - deep, tiling.depth);
-    if (k < items.first.on[INNER] || k >= items.last.on[INNER] || j >= items.last.on[MIDDLE] || count <= 0)
+    int64_t j = items.first.on[MIDDLE] +
+                (int64_t(row - layer * tiling.middle_tiles.value) << tiling.middle_bits) +
+                (row_in_tile & ((1U << tiling.middle_bits) - 1));
+    int64_t deep = uint64_t(layer) * tiling.planes + (row_in_tile >> tiling.middle_bits) * tiling.depth;
+    if (k < items.first.on[INNER] || k >= items.last.on[INNER] || j >= items.last.on[MIDDLE])
         return;
-    if (count == COLUMN_DEPTH) {
+    int64_t i = items.first.on[OUTER] + deep, left = live_rows(items.size) - deep;
+    if (tiling.depth == COLUMN_DEPTH && left >= COLUMN_DEPTH) {
 #pragma unroll
         for (int n = 0; n < COLUMN_DEPTH; n++)
             body(i + n, j, k, bindings.at(0)...);
     } else {
 #pragma unroll 1
-        for (int n = 0; n < int(count); n++)
+        for (int n = 0; n < tiling.depth && n < left; n++)
             body(i + n, j, k, bindings.at(0)...);
     }
 }

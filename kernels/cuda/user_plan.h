@@ -6,15 +6,21 @@
 #include "common/user_items.h"
 
 /** The items that a thread takes along the outer axis of a large box. Their loads overlap, and a stencil
- * keeps its neighbours on that axis in registers. */
-enum { COLUMN_DEPTH = 4 };
+ * keeps its neighbours on that axis in registers, which spares the L2 cache. */
+enum { COLUMN_DEPTH = 6 };
+
+/** For n below 2^31, n / value is n * multiplier >> shift. A GPU has no instruction that divides. */
+typedef struct {
+    unsigned value, multiplier, shift;
+} divisor;
 
 /** How blocks of LANES threads tile a box of 2 or 3 indices. */
 typedef struct {
     int64_t origin;                   /* where the tiles start on the inner axis */
     unsigned inner_bits, middle_bits; /* log2 of a tile's threads on these axes; the rest are on the outer */
-    unsigned inner_tiles, middle_tiles;
-    int depth; /* 1 or COLUMN_DEPTH */
+    divisor inner_tiles, middle_tiles;
+    unsigned planes; /* a tile's items on the outer axis */
+    int depth;       /* a thread's: 1 or COLUMN_DEPTH */
 } box_tiling;
 
 typedef struct {

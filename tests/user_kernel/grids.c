@@ -78,7 +78,7 @@ TEST("a stencil on the interior agrees with nested loops, for any shape and stri
     ROUNDS(round, 60)
         check_stencil(
             dimensions_of(SHAPE(random_below(20), random_below(20), random_below(round % 2 ? 20 : 300))));
-    check_stencil(dimensions_of(SHAPE(99, 101, 133)));
+    check_stencil(dimensions_of(SHAPE(133, 101, 133))); /* so large that a GPU's threads take columns */
 }
 
 static void check_visits(int ndim, const int64_t *shape)
@@ -110,9 +110,9 @@ TEST("each item of a range runs once, also for thin boxes and for negative and h
     ROUNDS(round, 150)
         check_visits(1 + round % 3, (int64_t[]){extents[random_below(6)], extents[random_below(6)],
                                                 extents[random_below(6)] * (1 + round % 4)});
-    check_visits(SHAPE(1203, 1001));
+    check_visits(SHAPE(1703, 1001));
     check_visits(SHAPE(400003, 7));
-    check_visits(SHAPE(9, 30011, 11));
+    check_visits(SHAPE(11, 30011, 11));
 }
 
 TEST("the elements of an array are items, with one index or one for each axis, as far as its count says")

@@ -17,6 +17,13 @@ static unsigned bits_for(int64_t count, unsigned most)
     return bits;
 }
 
+/* A launch with a count of 2^31 or more is refused, since it has too many blocks. */
+static divisor divisor_of(int64_t count)
+{
+    unsigned shift = 31 + bits_for(count, 31);
+    return (divisor){(unsigned)count, (unsigned)divide_up(INT64_C(1) << shift, max64(count, 1)), shift};
+}
+
 /* Tiles are wide, for whole cache lines, and in three dimensions several rows high, so that a stencil finds
  * its neighbours in the block's cache. An interior's tiles start where the array's rows do. */
 static int64_t tile_box(box_tiling *tiling, const item_box *items, int multiprocessors)
@@ -34,9 +41,10 @@ static int64_t tile_box(box_tiling *tiling, const item_box *items, int multiproc
     tiling->depth = is_large && items->size.rows >= COLUMN_DEPTH << outer_bits ? COLUMN_DEPTH : 1;
     int64_t inner_tiles = divide_up(inner, 1 << tiling->inner_bits);
     int64_t middle_tiles = divide_up(middle, 1 << tiling->middle_bits);
-    tiling->inner_tiles = (unsigned)inner_tiles;
-    tiling->middle_tiles = (unsigned)middle_tiles;
-    return inner_tiles * middle_tiles * divide_up(items->size.rows, tiling->depth << outer_bits);
+    tiling->inner_tiles = divisor_of(inner_tiles);
+    tiling->middle_tiles = divisor_of(middle_tiles);
+    tiling->planes = (unsigned)tiling->depth << outer_bits;
+    return inner_tiles * middle_tiles * divide_up(items->size.rows, tiling->planes);
 }
 
 /* Give a place in shared memory, for 2^replica_bits copies, to each deposit that fits. A block must clear and
