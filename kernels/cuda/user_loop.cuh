@@ -127,14 +127,18 @@ __device__ __forceinline__ void run_spans(const user_plan &plan, Body body, Bind
 
 extern __shared__ uint64_t shared_copies[];
 
+__device__ __forceinline__ void clear_shared_copies(const user_plan &plan)
+{
+    if (!plan.shared_bytes)
+        return;
+    for (unsigned word = threadIdx.x; word < plan.shared_bytes / sizeof(uint64_t); word += LANES)
+        shared_copies[word] = 0;
+    __syncthreads();
+}
+
 template <int Indices, bool Reduces, bool Deposits, typename Body, typename... Bindings>
 __device__ __forceinline__ void run_items(const user_plan &plan, Body body, Bindings... bindings)
 {
-    if (Deposits && plan.shared_bytes) {
-        for (unsigned word = threadIdx.x; word < plan.shared_bytes / sizeof(uint64_t); word += LANES)
-            shared_copies[word] = 0;
-        __syncthreads();
-    }
     if constexpr (Reduces)
         run_spans<Indices>(plan, body, bindings...);
     else if constexpr (Deposits)
@@ -208,6 +212,8 @@ static __device__ __noinline__ intptr_t ferry_report_index_(ferry_access_ access
         ferry_time_slots_ ferry_times_ FERRY_EACH_(FERRY_AS_ENTRY_, , __VA_ARGS__),               \
         const ferry_::user_plan ferry_plan_)                                                      \
     {                                                                                             \
+        if (FERRY_HAS_(FERRY_DEPOSITED_, __VA_ARGS__))                                            \
+            ferry_::clear_shared_copies(ferry_plan_);                                             \
         FERRY_AWAIT_PREDECESSOR_;                                                                 \
         ferry_run_timed_(ferry_times_, [&] {                                                      \
             const ferry_::index_check ferry_own_check_ = ferry_plan_.check;                       \
