@@ -308,6 +308,8 @@ def main(build: Path, parts: list[str]) -> int:
         agreed &= print_fields("Field solves on the GPU", gpu_field_rows(build), FIELDS)
     if "nsys" in parts and shutil.which("nsys"):
         nsys.print_table(build, peers.PARTICLES)
+    elif "nsys" in parts:
+        print("\nDevice times: skipped, since nsys is not on PATH")
     return 0 if agreed else 1
 
 
