@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -41,6 +42,9 @@ def device_times(build: Path, particles: int) -> Iterator[tuple[str, float, floa
 
 
 def print_table(build: Path, counts: tuple[int, ...]) -> None:
+    if not shutil.which("nsys"):
+        print("\nDevice times: skipped, since nsys is not on PATH")
+        return
     print("\nDevice times\n\n| kernel | particles | Ferry | nsys | difference | within 5% or 2 µs |")
     print(f"|{' --- |' * 6}")
     for particles in counts:

@@ -8,7 +8,6 @@ import importlib
 import json
 import math
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -286,8 +285,9 @@ def main(build: Path, parts: list[str]) -> int:
         agreed &= print_fields(
             "Field solves on the host", rows + peer_rows(field_peers.host_rows()), HOST_FIELDS
         )
-    if "sim" in parts and (build / "bench/cuda_source").exists():
-        agreed &= print_table("CUDA source on sim", program_rows(build / "bench/cuda_source"), CUDA_SOURCE)
+    if "sim" in parts:
+        rows = program_rows(build / "bench/cuda_source") if (build / "bench/cuda_source").exists() else []
+        agreed &= print_table("CUDA source on sim", rows, CUDA_SOURCE)
     if "python" in parts:
         agreed &= print_table("Python, tags off", list(python.rows()), PYTHON, per=python.PAIRS)
     if "scale" in parts:
@@ -306,10 +306,8 @@ def main(build: Path, parts: list[str]) -> int:
         agreed &= print_table("Kernels and whole steps on the GPU", step_rows(build), STEPS)
     if "fields" in parts:
         agreed &= print_fields("Field solves on the GPU", gpu_field_rows(build), FIELDS)
-    if "nsys" in parts and shutil.which("nsys"):
+    if "nsys" in parts:
         nsys.print_table(build, peers.PARTICLES)
-    elif "nsys" in parts:
-        print("\nDevice times: skipped, since nsys is not on PATH")
     return 0 if agreed else 1
 
 
