@@ -8,6 +8,7 @@ libkernels_la_SOURCES = \
     kernels/common/user.h kernels/common/user_items.h kernels/common/user_parameters.h \
     kernels/common/fft.h kernels/host/fft.c kernels/host/fftw.c kernels/host/fftw.h \
     kernels/common/coefficients.h kernels/common/gmres.h kernels/common/grid.h kernels/common/spectral.h \
+    kernels/common/scales.h \
     kernels/host/gmres.c kernels/host/grid.c \
     kernels/host/dense.c kernels/host/dispatch.c kernels/host/elementwise.c kernels/host/indexing.c \
     kernels/host/items.c kernels/host/kernels.h kernels/host/krylov.c kernels/host/population.c \

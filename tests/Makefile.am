@@ -34,7 +34,7 @@ tests_suite_SOURCES = \
     tests/region/disabled.c tests/region/region.c tests/region/tags.c \
     tests/report/loops.c tests/report/rules.c tests/report/trace.c \
     tests/solver/csr.c tests/solver/matrix_market.c tests/solver/recovery.c tests/solver/solver.c \
-    tests/solver/gmres.c tests/solver/newton.c tests/solver/poisson.c \
+    tests/solver/gmres.c tests/solver/newton.c tests/solver/poisson.c tests/solver/units.c \
     tests/support/cuda_programs.c tests/support/cuda_programs.h \
     tests/support/fixtures.c tests/support/fixtures.h tests/support/harness.c tests/support/harness.h \
     tests/support/layouts.c tests/support/layouts.h tests/support/matrices.c tests/support/matrices.h \

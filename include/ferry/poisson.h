@@ -19,7 +19,8 @@ typedef enum {
 typedef enum {
     FERRY_POISSON_AUTO = 0, /**< the FFT where it fits, and else multigrid */
     /** For a constant a and c, where the two sides of each axis are alike. It is direct: a solve ignores the
-     * tolerances and the first guess, neither waits nor transfers, and can be captured in a graph. */
+     * tolerances and the first guess, neither waits nor transfers, and can be captured in a graph. A
+     * negative c is refused at a resonance. */
     FERRY_POISSON_FFT = 1,
     /** CG, with a multigrid cycle in each iteration. It needs a above 0 and c of at least 0. */
     FERRY_POISSON_MULTIGRID = 2,
@@ -47,8 +48,8 @@ FERRY_API ferry_status ferry_solver_create_poisson_at(ferry_site site, ferry_sol
                                                       const ferry_array *like, const ferry_poisson *equation,
                                                       const ferry_solver_options *options);
 
-/** Read `coefficient` and `shifts` again, and replace `shift`. A graph that has captured a solve keeps the
- * old `shift`, and inside a capture it must stay the same. */
+/** Read `coefficient` and `shifts` again, and replace `shift`. A new `shift` is refused inside a capture, and
+ * a graph that has captured a solve with the old one refuses to replay. */
 #define ferry_poisson_update(...) ferry_poisson_update_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_poisson_update_at(ferry_site site, ferry_solver *solver, double shift);
 

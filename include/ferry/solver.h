@@ -26,8 +26,9 @@ typedef struct {
     size_t size; /**< sizeof(ferry_solver_options) */
     ferry_method method;
     int32_t max_iterations; /**< default: 10 per unknown, and at least 100 */
-    double rtol;            /**< converged once |b - A x| <= rtol |b|; default 1e-8, or 1e-5 in f32 */
-    double atol;            /**< or once |b - A x| <= atol; to stop on this alone, set no_rtol */
+    double rtol; /**< converged once |b - A x| <= rtol |b|, also with the rows scaled alike; default 1e-8, or
+                    1e-5 in f32 */
+    double atol; /**< or once |b - A x| <= atol; to stop on this alone, set no_rtol */
     int32_t check_interval; /**< iterations between the host's checks of the residual; default 25, or 5 in
                                GMRES */
     /** Queue max_iterations iterations and never check the residual: the solve neither waits nor transfers,
@@ -38,9 +39,9 @@ typedef struct {
     /** Set this if the callbacks only queue Ferry's operations, the same ones each time. The solver then
      * calls them while it sets up, and replays what they queued.
      *
-     * Warning: the replay keeps the scalars and the arrays that the callbacks passed then. If one changes, a
-     * time step for example, the solver goes on with the old operator, and converges slowly or not at all.
-     * Call ferry_solver_recapture after such a change. The contents of arrays may change freely. */
+     * As in any graph, the replay keeps the scalars and the arrays that the callbacks passed then. Call
+     * ferry_solver_recapture when one changes. The contents of arrays may change freely. The true residual
+     * always comes from the callback itself, so a stale replay cannot make a solve succeed. */
     bool replay_callbacks;
     const ferry_array *diagonal;  /**< precondition with this diagonal, read at each solve */
     ferry_operator *precondition; /**< precondition with y = M^-1 x */
@@ -84,23 +85,24 @@ typedef struct {
         *jacobian; /**< y = F'(x) v, at the latest x that `linearize` got; default: differences of F */
 } ferry_newton_options;
 
-/** A solver for F(x) = b, where `f` queues F, by Newton's method with a line search. It has converged once
- * |b - F(x)| is at most atol, or rtol times its value at the first guess, or once a step would change only
- * the last digits of x. GMRES finds each step, only as exactly as the progress calls for: the other `options`
- * are its, except that `method` is ignored, fixed_count is refused and max_iterations defaults to 1000.
- * Either struct may be NULL. */
+/** A solver for F(x) = b by Newton's method with a line search, where `f` queues F and sets every element. It
+ * has converged once |b - F(x)| is at most atol, or once each equation's residual is at most rtol times the
+ * size of its own terms and the whole has fallen by rtol or to rounding. GMRES finds each step, only as
+ * exactly as the progress calls for: the other `options` are its, except that `method` is ignored,
+ * fixed_count is refused and max_iterations defaults to 1000. Either struct may be NULL. */
 #define ferry_solver_create_newton(...) ferry_solver_create_newton_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_solver_create_newton_at(ferry_site site, ferry_solver **out, ferry_operator *f,
                                                      const ferry_array *like,
                                                      const ferry_newton_options *newton,
                                                      const ferry_solver_options *options);
 
-/** Replace both tolerances, from the next solve on. Here 0 means none, not the default. */
+/** Replace both tolerances, from the next solve on. Here 0 means none, not the default. After a change, a
+ * graph that has captured a solve refuses to replay. */
 FERRY_API ferry_status ferry_solver_set_tolerances(ferry_solver *solver, double rtol, double atol);
 
 /** For a solver with replay_callbacks: call the callbacks again, and from now on replay what they queue this
  *  time. After a failure the solver replays nothing, and calls them in every iteration. A graph that has
- *  captured a solve is not changed. */
+ *  captured a solve refuses to replay from then on. */
 #define ferry_solver_recapture(...) ferry_solver_recapture_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_solver_recapture_at(ferry_site site, ferry_solver *solver);
 

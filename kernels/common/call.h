@@ -11,6 +11,7 @@
 #include "common/morton.h"
 #include "common/population.h"
 #include "common/random.h"
+#include "common/scales.h"
 #include "common/sort.h"
 #include "common/sparse.h"
 #include "common/spectral.h"
@@ -24,13 +25,14 @@
     X(SCATTER, scatter) X(SEGMENT, segment) X(OFFSETS, offsets) X(SORT, sort) X(COMPACT, compact) \
     X(GATHER, gather) X(APPEND, append) X(MORTON, morton) X(RANDOM, random) X(USER, user) X(ROUTINE, routine) \
     X(RESUME, resume) X(DELIVER, deliver) X(UNBIN, unbin) X(FFT, fft) X(GMRES, gmres) X(GIVENS, givens) \
-    X(GRID, grid) X(COEFFICIENTS, coefficients) X(FOLD, fold) X(PERIODIC, periodic) X(WALLED, walled) X(PUT, put)
+    X(GRID, grid) X(COEFFICIENTS, coefficients) X(FOLD, fold) X(PERIODIC, periodic) X(WALLED, walled) X(PUT, put) \
+    X(SCALES, scales)
 
 /** The kernels that are defined by a per-item function, name_item, run for each of live_elements(size):
  * X(name, types). Every backend generates its loop or launch for them. */
 #define ITEM_KERNELS(X) X(gather, WORDS) X(append, WORDS) X(morton, FLOATS) X(random, NUMBERS) X(resume, FLOATS) \
     X(unbin, FLOATS) X(givens, FLOATS) X(coefficients, FLOATS) X(fold, FLOATS) X(periodic, FLOATS) X(walled, FLOATS) \
-    X(put, WORDS)
+    X(put, WORDS) X(scales, FLOATS)
 // clang-format on
 
 #define KERNEL_ID(id, name) KERNEL_##id,

@@ -15,6 +15,8 @@ enum {
     KRYLOV_STARTING = -1,
     KRYLOV_UNCONFIRMED = -2, /* the recurrence says converged, and the true residual has yet to agree */
     KRYLOV_DIVERGED = -3,    /* the residual has been small, and has grown large again */
+    KRYLOV_UNEVEN =
+        -4, /* converged in both norms, but the rows differ so much that each has yet to be tested */
 };
 
 /** What the host downloads at a check. */
@@ -40,13 +42,16 @@ typedef struct {
     double mean;              /* the latest STAGE_MEAN's */
     double mean_square;       /* the part of that vector's square that the mean makes up */
     double scale; /* GMRES: what normalises the newest direction. Newton: the step of a difference. */
-    double iterate_square; /* Newton: |x|^2 */
-    int32_t directions;    /* GMRES: how many x has yet to move along */
+    double difference_length; /* Newton: how far a difference moves x */
+    double scaled_square;     /* the latest STAGE_BALANCE's |r|^2, with each row divided by its size */
+    int32_t directions;       /* GMRES: how many x has yet to move along */
     int32_t checkpoint_iteration;
     int32_t max_iterations;
     /* CG: p.Ap or r.z has changed its sign, so A or M is not definite. It is a word, for the host to
      * download. */
     uint64_t changed_sign;
+    uint64_t is_unbalanced; /* |r| met the tolerance, but only because some rows are small */
+    bool has_uneven_rows;
     bool rhs_is_zero;
     bool has_cycles;       /* the method is GMRES, whose checkpoint is x before the latest cycle */
     bool went_uphill;      /* that cycle raised the true residual, as rounding can if A is singular */
@@ -69,6 +74,10 @@ enum {
     /* All methods: compute |b|^2; then, given q = A x, test the true residual and restart from it. */ \
     X(STAGE_BEGIN,          "krylov_begin",       1, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
     X(STAGE_RESTART,        "krylov_residual",    5, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
+    /* If that has converged, test it again with each row of r and of b divided by its size z. */ \
+    X(STAGE_BALANCE,        "krylov_balance",     0, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
+    /* Given the mean of those sizes, find whether a tenth of them are a million times smaller. */ \
+    X(STAGE_SPREAD,         "krylov_balance",     1, FORMS_SUMS | RUNS_ALWAYS, __VA_ARGS__) \
     /* Before the true residual: go back to the checkpoint, if the iteration has diverged from it. */ \
     X(STAGE_ROLL_BACK,      "krylov_roll_back",   0, RUNS_ALWAYS, __VA_ARGS__) \
     /* For a constant null space: find the mean of z; subtract it, and find the mean of what rounding leaves. */ \
@@ -90,10 +99,9 @@ enum {
     X(STAGE_BICG_DIRECTION, "bicgstab_direction", 4, STARTS_ITERATION, __VA_ARGS__) \
     X(STAGE_BICG_HALF,      "bicgstab_half_step", 6, FORMS_SUMS, __VA_ARGS__) \
     X(STAGE_BICG_UPDATE,    "bicgstab_update",    6, FORMS_SUMS | READS_W, __VA_ARGS__) \
-    /* Newton: z = w - q, the defect at the point p. Then F'(x) w as a difference: choose its step, */ \
-    /* move to p = x + step w, and given z = F(p) and r = F(x), divide. */ \
-    X(STAGE_NEWTON_DEFECT,  "newton_defect",      4, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
-    X(STAGE_NEWTON_STEP,    "newton_difference",  1, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
+    /* Find |w|^2, and from it the step of Newton's difference for F'(x) w. Move to p = x + step w, */ \
+    /* and given z = F(p) and r = F(x), divide. */ \
+    X(STAGE_NORM,           "krylov_norm",        1, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
     X(STAGE_NEWTON_MOVE,    "newton_difference",  3, READS_W | RUNS_ALWAYS, __VA_ARGS__) \
     X(STAGE_NEWTON_DIVIDE,  "newton_difference",  3, RUNS_ALWAYS, __VA_ARGS__)
 // clang-format on
@@ -151,6 +159,8 @@ BODY bool krylov_skips(krylov_stage stage, const krylov_state *state)
 {
     if (stage == STAGE_ROLL_BACK)
         return !krylov_prefers_checkpoint(state);
+    if (stage == STAGE_BALANCE)
+        return state->progress.stop != FERRY_STOP_CONVERGED;
     return !STAGE_HAS(stage, RUNS_ALWAYS) && state->progress.stop != KRYLOV_RUNNING;
 }
 
@@ -237,6 +247,10 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
         if (call->shadow)
             SET(shadow, value);
         return terms_of(value * value, value * (call->shadow ? value : in.scale * value));
+    case STAGE_BALANCE:
+        value = (in.z != 0 ? 1 : 0) / (in.z != 0 ? in.z : 1);
+        return terms_of((value * in.r) * (value * in.r), (value * in.w) * (value * in.w));
+    case STAGE_SPREAD: return terms_of(in.z < 1e-6 * state->mean ? 1 : 0, 1);
     case STAGE_ROLL_BACK: SET(x, load_real(type, call->checkpoint, i)); break;
     case STAGE_ALPHA:
     case STAGE_ALPHA_SPARE:
@@ -276,8 +290,7 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
         SET(x, in.x + state->omega * in.z);
         value = SET(r, in.r - state->omega * in.w);
         return terms_of(value * value, in.shadow * value);
-    case STAGE_NEWTON_DEFECT: value = SET(z, in.w - in.q); return terms_of(value * value, in.p * in.p);
-    case STAGE_NEWTON_STEP: return terms_of(in.w * in.w, 0);
+    case STAGE_NORM: return terms_of(in.w * in.w, 0);
     case STAGE_NEWTON_MOVE: SET(p, in.x + state->scale * in.w); break;
     case STAGE_NEWTON_DIVIDE: SET(z, (in.z - in.r) / state->scale); break;
     }
@@ -363,7 +376,8 @@ BODY void krylov_begin(krylov_state *state, const krylov_call *call, double rhs_
 {
     state->progress.iterations = 0;
     state->progress.stop = KRYLOV_STARTING;
-    state->changed_sign = state->went_uphill = false;
+    state->changed_sign = state->is_unbalanced = state->has_uneven_rows = state->went_uphill = false;
+    state->scaled_square = INFINITY;
     state->has_cycles = call->has_cycles;
     state->directions = 0;
     state->max_iterations = call->max_iterations;
@@ -417,7 +431,7 @@ BODY void krylov_restart(krylov_state *state, const krylov_call *call, double sq
         state->accurate_square = fmax(square / krylov_accurate_ratio(state),
                                       krylov_rounding(state) * krylov_rounding(state) * state->rhs_square);
     state->progress.stop = krylov_stop_reason(state, square);
-    state->went_uphill = state->directions > 0 && !(square <= state->true_square);
+    state->went_uphill = state->directions > 0 && !(square <= fmax(state->true_square, state->target_square));
     state->true_square = state->went_uphill ? state->true_square : square;
     state->relative_residual = state->rhs_is_zero ? 0 : sqrt(square) / sqrt(state->rhs_square);
     state->rho = call->by_callback && !call->shadow ? 0 : rho;
@@ -426,6 +440,28 @@ BODY void krylov_restart(krylov_state *state, const krylov_call *call, double sq
     state->directions = 0;
     state->checkpoint_square = INFINITY;
     krylov_track_residual(state, square);
+}
+
+/* The norm of r overlooks equations in small units, such as all those beside a penalty of 10^30 on the
+ * boundary. So a solve has converged only if r is also small once every row has been scaled to size 1. That
+ * test is looser, so that rows of ordinary spread pass it along with the first. If it fails, the iteration
+ * goes on to a residual that is smaller by what is missing, for as long as that helps. */
+BODY void krylov_check_balance(krylov_state *state, const krylov_call *call, double square, double rhs_square)
+{
+    double looser = 100 * call->rtol, wanted = looser * looser * rhs_square;
+    bool meets_atol = state->true_square <= call->atol * call->atol;
+    state->is_unbalanced = square > wanted && !meets_atol;
+    if (!state->is_unbalanced) {
+        if (state->has_uneven_rows && !meets_atol)
+            state->progress.stop = KRYLOV_UNEVEN;
+        return;
+    }
+    if (state->progress.iterations >= state->max_iterations)
+        state->progress.stop = FERRY_STOP_MAX_ITERATIONS;
+    else
+        state->progress.stop = square < state->scaled_square ? KRYLOV_RUNNING : FERRY_STOP_STAGNATED;
+    state->scaled_square = square;
+    state->floor_square = fmin(state->floor_square, state->true_square * (wanted / square) / 100);
 }
 
 /** Count an iteration whose recurrence gave the squared residual `square`. Returns whether to continue. */
@@ -482,12 +518,11 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
         state->mean = second > 0 ? first / second : 0;
         state->mean_square = state->mean * first;
         break;
-    case STAGE_NEWTON_DEFECT: state->square = first, state->iterate_square = second; break;
-    case STAGE_NEWTON_STEP: /* changes about half of the digits of x */
+    case STAGE_SPREAD: state->has_uneven_rows = first > second / 10; break;
+    case STAGE_BALANCE: krylov_check_balance(state, call, first, second); break;
+    case STAGE_NORM:
         state->square = first;
-        state->scale = first > 0 ? (call->is_single ? 0x1p-11 : 0x1p-26) * (1 + sqrt(state->iterate_square)) /
-                                       sqrt(first)
-                                 : 1;
+        state->scale = first > 0 ? state->difference_length / sqrt(first) : 1;
         break;
     case STAGE_CG_RHO:
         state->beta = state->rho == 0 ? 0 : krylov_divide(state, first, state->rho);

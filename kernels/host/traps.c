@@ -43,6 +43,7 @@ bool host_may_trap(const kernel_call *call)
     case KERNEL_RESUME:
     case KERNEL_GMRES:
     case KERNEL_GIVENS:
+    case KERNEL_SCALES:
     case KERNEL_GRID:
     case KERNEL_MORTON: return false;
     default: return true;

@@ -14,6 +14,9 @@ struct storage {
     bool is_internal;   /* the profiler's: not counted in any figure or region */
     bool borrowed;      /* the user's memory */
     bool is_pooled;     /* its last release gives it to the context's pool */
+    /* A graph that uses the block is out of date once `revision` has changed. `revised_by` names the call. */
+    unsigned revision;
+    const char *revised_by;
     /* Set by a DLPack export or import. */
     void (*on_last_release)(storage *block);
     const ferry_site *shared_at;               /* the call site of that export or import */

@@ -63,6 +63,7 @@ ferry_status capture_keep(ferry_graph *graph, storage *block, bool writes)
         kept = HASH_MAP_ADD(&graph->memory, hash, 0);
         REQUIRE_MEMORY(kept);
         kept->block = storage_retain(block);
+        kept->revision = block->revision;
     }
     kept->writes |= writes;
     return FERRY_OK;

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     storage *block;
     bool writes;
+    unsigned revision; /* of the block, when it was first used */
 } kept_storage;
 
 struct ferry_graph {

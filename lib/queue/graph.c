@@ -35,6 +35,16 @@ ferry_status graph_build_native(ferry_graph *graph)
     return executed;
 }
 
+const char *graph_outdated_by(const ferry_graph *graph)
+{
+    for (size_t i = 0; i < graph->memory.count; i++) {
+        const kept_storage *kept = graph->memory.items[i];
+        if (kept->revision != kept->block->revision)
+            return kept->block->revised_by;
+    }
+    return NULL;
+}
+
 static ferry_status finish(ferry_graph *graph)
 {
     REQUIRE_MEMORY(!graph->incomplete);

@@ -8,4 +8,7 @@
  * it is built again when device times are turned on or off. */
 ferry_status graph_build_native(ferry_graph *graph);
 
+/** The call that has changed a scalar which the graph captured, or NULL if none has. */
+const char *graph_outdated_by(const ferry_graph *graph);
+
 #endif

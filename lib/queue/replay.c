@@ -98,6 +98,9 @@ ferry_status ferry_replay_at(ferry_site site, ferry_graph *graph)
     REQUIRE(graph, "the graph is NULL");
     ferry_context *ctx = graph->ctx;
     TRY(capture_allows_work(ctx));
+    const char *change = graph_outdated_by(graph);
+    REQUIRE(!change, "the graph holds a solve from before %s, and would ignore that change: capture it again",
+            change);
     if (graph->has_transfers && !ctx->capture)
         TRY(admit_all(graph));
     for (size_t i = 0; i < graph->memory.count; i++)

@@ -48,6 +48,8 @@ ferry_status ferry_solver_set_tolerances(ferry_solver *solver, double rtol, doub
     REQUIRE(solver, "the solver is NULL");
     TRY(check_tolerances(rtol, atol));
     REQUIRE(rtol > 0 || atol > 0 || solver->options.fixed_count, "rtol or atol must be above 0");
+    if (rtol != solver->options.rtol || atol != solver->options.atol)
+        solver_change_settings(solver, "ferry_solver_set_tolerances");
     solver->options.rtol = rtol;
     solver->options.atol = atol;
     solver->accepts_rounding = false;
@@ -59,6 +61,7 @@ ferry_status ferry_solver_recapture_at(ferry_site site, ferry_solver *solver)
     REQUIRE(solver, "the solver is NULL");
     REQUIRE(!solver->ctx->capture, "a solver cannot be recaptured inside a capture: do it before");
     solver->site = site;
+    solver_change_settings(solver, "ferry_solver_recapture");
     if (solver->inner) {
         solver = solver->inner;
         solver->site = site;
@@ -74,6 +77,7 @@ ferry_status ferry_solve_at(ferry_site site, ferry_array *x, ferry_solver *solve
         TRY(solver_check_vector(solver, b, "b"));
     IN_REGION(built_in_handle(&solver->method->region));
     solver->site = site;
+    TRY(solver_use_settings(solver));
     return solver->method->solve(solver, x, b);
 }
 

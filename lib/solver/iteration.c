@@ -2,6 +2,8 @@
  * their progress. */
 #include "solver/iteration.h"
 
+#include "queue/graph.h"
+
 #include <inttypes.h>
 
 enum {
@@ -38,6 +40,8 @@ static ferry_status allocate_arrays(ferry_solver *solver)
         needed |= 1 << SOLVER_Z;
     if (options->jacobi || options->diagonal)
         needed |= 1 << SOLVER_JACOBI | solver->method->jacobi_vectors;
+    if (!solver->skips_balance)
+        needed |= 1 << SOLVER_EQUATION_SCALES;
     TRY(krylov_allocate(solver, needed));
     if (solver->method->allocate)
         TRY(solver->method->allocate(solver));
@@ -81,6 +85,16 @@ ferry_status iteration_capture_batches(ferry_solver *solver)
     return status;
 }
 
+ferry_status iteration_renew_batches(ferry_solver *solver)
+{
+    if (solver->batches.count == 0 || !graph_outdated_by(solver->batches.items[0]))
+        return FERRY_OK;
+    if (!solver->ctx->capture)
+        return iteration_capture_batches(solver);
+    solver_free_batches(solver);
+    return FERRY_OK;
+}
+
 ferry_status iteration_set_up(ferry_solver *solver)
 {
     REQUIRE(!solver->options.jacobi || solver->matrix,
@@ -102,7 +116,7 @@ static ferry_status queue_iterations(ferry_solver *solver, int32_t count)
         if (options->restart && solver->position == options->restart)
             TRY(krylov_check_residual(solver));
         length = (int32_t)min64(count, batch_length(solver));
-        if (solver->batches.count > 0 && length == batch_length(solver))
+        if (solver->batches.count > 0 && !solver->skips_batches && length == batch_length(solver))
             TRY(ferry_replay_at(solver->site,
                                 solver->batches.items[solver->position / options->check_interval]));
         else
@@ -142,10 +156,10 @@ ferry_status iteration_run(ferry_solver *solver, krylov_progress *progress)
     } else {
         TRY(iterate_with_checks(solver, progress));
     }
-    if (options->restart && (options->fixed_count || progress->stop != FERRY_STOP_CONVERGED))
+    if (options->restart && (options->fixed_count || progress->stop > FERRY_STOP_CONVERGED))
         TRY(krylov_check_residual(solver)); /* undoes the last cycle, if that raised the residual */
     solver_count_iterations(solver, progress->iterations);
-    return options->constant_null_space ? krylov_remove_mean(solver, SOLVER_X, 1) : FERRY_OK;
+    return progress->stop == KRYLOV_UNEVEN ? krylov_check_each_row(solver, progress) : FERRY_OK;
 }
 
 ferry_status iteration_solve(ferry_solver *solver, const ferry_array *x, const ferry_array *b)
@@ -153,6 +167,7 @@ ferry_status iteration_solve(ferry_solver *solver, const ferry_array *x, const f
     REQUIRE(solver->options.fixed_count || !solver->ctx->capture,
             "a solve that looks at its residual cannot be captured in a graph: set fixed_count");
     solver->has_solved = false;
+    TRY(iteration_renew_batches(solver));
     TRY(solver_take_vector(solver, SOLVER_X, x));
     TRY(solver_take_vector(solver, SOLVER_B, b));
     krylov_progress progress;
@@ -167,19 +182,23 @@ ferry_status iteration_solve(ferry_solver *solver, const ferry_array *x, const f
     return progress.stop == FERRY_STOP_CONVERGED ? FERRY_OK : iteration_failure(solver, progress);
 }
 
-ferry_status iteration_download_result(const ferry_solver *solver, ferry_solver_result *out)
+ferry_status iteration_download_result(ferry_solver *solver, ferry_solver_result *out)
 {
     krylov_progress progress;
     TRY(KRYLOV_DOWNLOAD(solver, &progress, progress));
     REQUIRE(progress.iterations > 0 || progress.stop != KRYLOV_RUNNING,
             "the solver has no result: its graph has not been replayed");
+    if (progress.stop == KRYLOV_UNEVEN) /* after a fixed count */
+        TRY(krylov_check_each_row(solver, &progress));
     TRY(KRYLOV_DOWNLOAD(solver, &out->relative_residual, relative_residual));
     out->iterations = progress.iterations;
     /* With fixed_count, no iterations follow the final restart, so a solve still running counts as
      * stagnated. */
     out->stop = progress.stop > KRYLOV_RUNNING ? (ferry_stop)progress.stop : FERRY_STOP_STAGNATED;
-    if (out->stop == FERRY_STOP_STAGNATED && solver->accepts_rounding &&
-        may_be_rounding(solver, out->relative_residual))
+    bool is_rounding = false;
+    if (out->stop == FERRY_STOP_STAGNATED && solver->accepts_rounding)
+        TRY(iteration_stalled_on_rounding(solver, &is_rounding));
+    if (is_rounding)
         out->stop = FERRY_STOP_CONVERGED;
     return FERRY_OK;
 }

@@ -32,12 +32,18 @@ ferry_status krylov_allocate(ferry_solver *solver, unsigned vectors)
                           &partials);
 }
 
-ferry_status krylov_download_word(const ferry_solver *solver, void *word, size_t offset)
+ferry_array krylov_word(const ferry_solver *solver, size_t offset)
 {
-    _Static_assert(sizeof(krylov_progress) == sizeof(uint64_t), "a check is one word");
     ferry_array view = *solver->arrays[SOLVER_STATE];
     view.data += offset;
     view.ndim = 0;
+    return view;
+}
+
+ferry_status krylov_download_word(const ferry_solver *solver, void *word, size_t offset)
+{
+    _Static_assert(sizeof(krylov_progress) == sizeof(uint64_t), "a check is one word");
+    ferry_array view = krylov_word(solver, offset);
     return array_download(solver->site, FERRY_REASON_SOLVER_CHECK, word, &view);
 }
 
@@ -97,6 +103,19 @@ ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_ve
     return call.local_sums && krylov_has_sums(stage) ? add_up_parts(solver, &call) : FERRY_OK;
 }
 
+ferry_status krylov_sum_of_squares(ferry_solver *solver, double *sum, const ferry_array *vector)
+{
+    TRY(krylov_run_stage(solver, STAGE_NORM, (stage_vectors){.w = vector}));
+    return KRYLOV_DOWNLOAD(solver, sum, square);
+}
+
+ferry_status krylov_count(ferry_solver *solver, double *count, const ferry_array *out,
+                          const scales_formula *formula)
+{
+    TRY(scales_run(solver, out, formula));
+    return krylov_sum_of_squares(solver, count, out);
+}
+
 ferry_status krylov_apply(ferry_solver *solver, ferry_array *y, const ferry_array *x)
 {
     solver->went_backwards &= solver->poisson != NULL; /* any other operator goes forwards */
@@ -147,13 +166,73 @@ static ferry_status take_diagonal(ferry_solver *solver, ferry_array *out)
     return csr_launch(&op, solver->matrix, (sparse_call){.y = out->data});
 }
 
+/* atol is in the user's units, and so needs no second test. */
+static bool checks_balance(const ferry_solver *solver)
+{
+    return !solver->skips_balance && solver->options.rtol > 0;
+}
+
+/* Estimate |A| |sizes|, or without `sizes` the size of each row. Two probes are enough for tests that forgive
+ * a few underestimates. */
+static ferry_status probe_rows(ferry_solver *solver, const ferry_array *sizes)
+{
+    ferry_array *const *arrays = solver->arrays;
+    const ferry_array *scales = arrays[SOLVER_EQUATION_SCALES];
+    for (int number = 0; number < 2; number++) {
+        TRY(SCALES_RUN(solver, arrays[SOLVER_P], SCALES_PROBE, NULL, sizes, .factor = 1,
+                       .floor = sizes ? 0 : 1, .probe = number));
+        TRY(krylov_apply(solver, arrays[SOLVER_Q], arrays[SOLVER_P]));
+        TRY(SCALES_RUN(solver, scales, SCALES_RESPONSE, arrays[SOLVER_Q], NULL, number > 0 ? scales : NULL,
+                       .factor = 1));
+    }
+    return FERRY_OK;
+}
+
+static ferry_status measure_rows(ferry_solver *solver)
+{
+    ferry_array *scales = solver->arrays[SOLVER_EQUATION_SCALES];
+    if (solver->arrays[SOLVER_JACOBI])
+        return SCALES_RUN(solver, scales, SCALES_RATIO, .c = solver->arrays[SOLVER_JACOBI], .floor = 1);
+    TRY(probe_rows(solver, NULL));
+    if (solver->options.precondition)
+        return FERRY_OK;
+    TRY(krylov_remove_mean(solver, SOLVER_EQUATION_SCALES, 0));
+    return krylov_run_stage(solver, STAGE_SPREAD, (stage_vectors){.z = scales});
+}
+
+/* With units of their own for both the unknowns and the equations, some rows may weigh little in either norm.
+ * So compare each residual with the terms of its own row. A tenth may fail, as those in a field's tail do. */
+ferry_status krylov_check_each_row(ferry_solver *solver, krylov_progress *progress)
+{
+    ferry_array *const *arrays = solver->arrays;
+    double failing, rows;
+    TRY(probe_rows(solver, arrays[SOLVER_X]));
+    TRY(KRYLOV_COUNT(solver, &rows, arrays[SOLVER_P], SCALES_IS_EQUAL));
+    TRY(KRYLOV_COUNT(solver, &failing, arrays[SOLVER_P], SCALES_IS_ABOVE, arrays[SOLVER_R], NULL,
+                     arrays[SOLVER_EQUATION_SCALES], arrays[SOLVER_B], .factor = 100 * solver->options.rtol));
+    bool holds = failing <= rows / 10;
+    ferry_array stop = krylov_word(solver, offsetof(krylov_state, progress.stop)),
+                is_unbalanced = krylov_word(solver, offsetof(krylov_state, is_unbalanced));
+    stop.dtype = FERRY_I32;
+    progress->stop = holds ? FERRY_STOP_CONVERGED : FERRY_STOP_STAGNATED;
+    TRY(ferry_fill_at(solver->site, &stop, progress->stop));
+    return ferry_fill_at(solver->site, &is_unbalanced, !holds);
+}
+
+/* The residual is that of the x which the user gets, so a wrong constant_null_space cannot pass. */
 static ferry_status start_from_residual(ferry_solver *solver)
 {
     ferry_array *const *arrays = solver->arrays;
     solver->position = 0;
+    if (solver->options.constant_null_space)
+        TRY(krylov_remove_mean(solver, SOLVER_X, 1));
     TRY(krylov_apply(solver, arrays[SOLVER_Q], arrays[SOLVER_X]));
-    return krylov_run_stage(solver, STAGE_RESTART,
-                            (stage_vectors){.q = arrays[SOLVER_Q], .w = arrays[SOLVER_B]});
+    TRY(krylov_run_stage(solver, STAGE_RESTART,
+                         (stage_vectors){.q = arrays[SOLVER_Q], .w = arrays[SOLVER_B]}));
+    if (!checks_balance(solver))
+        return FERRY_OK;
+    return krylov_run_stage(solver, STAGE_BALANCE,
+                            (stage_vectors){.z = arrays[SOLVER_EQUATION_SCALES], .w = arrays[SOLVER_B]});
 }
 
 ferry_status krylov_start(ferry_solver *solver)
@@ -166,6 +245,8 @@ ferry_status krylov_start(ferry_solver *solver)
         TRY(ferry_scalar_binary_at(solver->site, &inverse, FERRY_DIVIDE, 1, given ? given : jacobi));
     }
     TRY(krylov_run_stage(solver, STAGE_BEGIN, (stage_vectors){.w = solver->arrays[SOLVER_B]}));
+    if (checks_balance(solver))
+        TRY(measure_rows(solver));
     return start_from_residual(solver);
 }
 

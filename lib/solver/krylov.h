@@ -3,7 +3,7 @@
 #ifndef SOLVER_KRYLOV_H
 #define SOLVER_KRYLOV_H
 
-#include "solver/solver.h"
+#include "solver/scales.h"
 
 extern solver_method cg_method, bicgstab_method, gmres_method;
 
@@ -18,6 +18,9 @@ ferry_status krylov_allocate(ferry_solver *solver, unsigned vectors);
 /** Declare all of the solver's arrays to an operation. Only x counts towards its name. */
 ferry_status krylov_use_arrays(operation *op, const ferry_solver *solver);
 
+/** One 8-byte field of the krylov_state, as an array of one u64. */
+ferry_array krylov_word(const ferry_solver *solver, size_t offset);
+
 /** Download one 8-byte field of the krylov_state, as a solver's check. */
 #define KRYLOV_DOWNLOAD(solver, to, field) krylov_download_word(solver, to, offsetof(krylov_state, field))
 ferry_status krylov_download_word(const ferry_solver *solver, void *word, size_t offset);
@@ -29,6 +32,14 @@ typedef struct {
 
 /** Queue a stage. In a distributed solve, that includes adding up its sums over the ranks. */
 ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_vectors as);
+
+/** Download the sum of a vector's squares, over all ranks. */
+ferry_status krylov_sum_of_squares(ferry_solver *solver, double *sum, const ferry_array *vector);
+
+/** Run a formula of scales.h that gives 0 or 1 into `out`, and download the count of ones on all ranks. */
+#define KRYLOV_COUNT(solver, count, out, ...) krylov_count(solver, count, out, &(scales_formula){__VA_ARGS__})
+ferry_status krylov_count(ferry_solver *solver, double *count, const ferry_array *out,
+                          const scales_formula *formula);
 
 /** y = A x */
 ferry_status krylov_apply(ferry_solver *solver, ferry_array *y, const ferry_array *x);
@@ -55,6 +66,9 @@ ferry_status krylov_start(ferry_solver *solver);
 
 /** Compute the true residual, test it for convergence, and restart the recurrence from it. */
 ferry_status krylov_check_residual(ferry_solver *solver);
+
+/** Settle a solve that has stopped with KRYLOV_UNEVEN: it has converged, or stagnated. */
+ferry_status krylov_check_each_row(ferry_solver *solver, krylov_progress *progress);
 
 /** Whether a relative residual that has stopped falling is small enough for rounding to be the cause. */
 static inline bool may_be_rounding(const ferry_solver *solver, double relative_residual)

@@ -116,6 +116,8 @@ static ferry_status set_shift(ferry_solver *solver, double shift)
             "the shift is %s, but multigrid needs one of at least 0: solve by GMRES, with a positive shift's "
             "ferry_poisson_precondition",
             label_number(shift, 6).string);
+    if (solver->method == &fft_method)
+        TRY(spectral_check_shift(solver, shift));
     equation->shift = shift;
     bool is_singular = shift == 0;
     for (int d = 0; d < solver->layout.ndim; d++)
@@ -133,6 +135,7 @@ static ferry_status set_up_multigrid(ferry_solver *solver)
     options->replay_callbacks = true;
     options->precondition = apply_cycle;
     solver->apply = apply_operator;
+    solver->skips_balance = !solver->poisson->coefficient && !solver->poisson->shifts;
     options->user = solver->apply_user = solver;
     TRY(multigrid_set_up(solver));
     TRY(grid_update_all(solver));
@@ -195,6 +198,9 @@ ferry_status ferry_poisson_update_at(ferry_site site, ferry_solver *solver, doub
     REQUIRE(!changes || !solver->ctx->capture,
             "the shift cannot change inside a capture: put what changes into `shifts`");
     TRY(set_shift(solver, shift));
+    if (changes)
+        solver_change_settings(solver, "ferry_poisson_update changed the shift");
+    TRY(solver_use_settings(solver));
     TRY(grid_update_all(solver));
     /* Where a or c varies, the shift is in the masses, and not in the kernels' arguments. */
     bool is_captured = solver->method == &multigrid_method && !solver->poisson->grids.items[0].level.masses;
@@ -263,7 +269,7 @@ static ferry_status begin_call(ferry_site site, ferry_solver *solver, const ferr
     TRY(solver_check_vector(solver, u, "u"));
     TRY(solver_check_vector(solver, f, "f"));
     solver->site = site;
-    return FERRY_OK;
+    return solver_use_settings(solver);
 }
 
 ferry_status ferry_poisson_apply_at(ferry_site site, ferry_array *f, ferry_solver *solver,

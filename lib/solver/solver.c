@@ -4,6 +4,7 @@
 #include "array/compare.h"
 #include "array/elementwise.h"
 #include "base/versioned_struct.h"
+#include "queue/submit.h"
 #include "region/live_paths.h"
 #include "region/stack.h"
 
@@ -45,7 +46,19 @@ ferry_status solver_allocate(ferry_solver **out, ferry_solver wanted)
     if (solver->matrix)
         csr_retain(solver->matrix);
     *out = solver;
-    return FERRY_OK;
+    return solver_free_on_failure(
+        storage_allocate(solver->site, &solver->settings, solver->ctx, MEMORY_DEVICE, 0), out);
+}
+
+ferry_status solver_use_settings(const ferry_solver *solver)
+{
+    return submit_use(solver->settings, solver->ctx, false);
+}
+
+void solver_change_settings(ferry_solver *solver, const char *call)
+{
+    solver->settings->revision++;
+    solver->settings->revised_by = call;
 }
 
 ferry_status solver_free_on_failure(ferry_status status, ferry_solver **made)
@@ -75,6 +88,7 @@ void ferry_solver_free(ferry_solver *solver)
         if (solver->method->release)
             solver->method->release(solver);
         ferry_csr_free(solver->matrix);
+        storage_release(solver->settings);
         ferry_solver *inner = solver->inner;
         free(solver);
         solver = inner;

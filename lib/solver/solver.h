@@ -19,8 +19,11 @@ typedef enum {
     SOLVER_SPARE,
     SOLVER_SHADOW,
     SOLVER_T,
-    SOLVER_JACOBI, /* the inverse diagonal */
-    SOLVER_BASIS,  /* GMRES: a row for each direction */
+    SOLVER_JACOBI,          /* the inverse diagonal */
+    SOLVER_EQUATION_SCALES, /* the size of each row, or in Newton's method of each equation's terms */
+    SOLVER_UNKNOWN_SCALES,  /* Newton */
+    SOLVER_PEAKS,           /* Newton: the largest size that each unknown has had in this solve */
+    SOLVER_BASIS,           /* GMRES: a row for each direction */
     SOLVER_PRECONDITIONED_BASIS,
     SOLVER_SMALL_PROBLEM, /* GMRES: the arrays of givens_call */
     SOLVER_STATE,
@@ -43,7 +46,11 @@ struct ferry_solver {
     /* Graphs of check_interval iterations, unless a callback cannot be replayed. GMRES has one for each part
      * of its cycle, the iterations from one restart to the next. */
     LIST(ferry_graph *) batches;
-    int32_t position; /* in that cycle */
+    int32_t position;   /* in that cycle */
+    bool skips_batches; /* for now, the callbacks queue other work than the batches hold */
+    bool skips_balance; /* the equations are known to have one scale, or Newton's method sees to that */
+    /* An empty block that stands for the scalars which a graph would keep, such as the tolerances. */
+    storage *settings;
     bool has_solved;
     bool accepts_rounding; /* multigrid without a given tolerance: a residual that only rounding keeps up has
                               converged */
@@ -81,6 +88,11 @@ ferry_status solver_read_options(ferry_solver_options *options, const ferry_solv
 
 /** Move `wanted` to the heap, to be set up there. */
 ferry_status solver_allocate(ferry_solver **out, ferry_solver wanted);
+
+/** Declare that the work which follows depends on solver->settings, or that `call` has changed those. A graph
+ * that has captured such work then refuses to replay. */
+ferry_status solver_use_settings(const ferry_solver *solver);
+void solver_change_settings(ferry_solver *solver, const char *call);
 
 void solver_free_batches(ferry_solver *solver);
 

@@ -4,8 +4,10 @@
 
 #include "array/copy.h"
 #include "array/packing.h"
+#include "base/float_traps.h"
 #include "ops/fft.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 static const double pi = 3.14159265358979323846;
@@ -39,6 +41,63 @@ static mode_pair modes_at(const spectral_axis *axis, double unit, int k)
     if (k == 0 && axis->sides != FERRY_PERIODIC)
         pair.eigenvalues[1] = INFINITY;
     return pair;
+}
+
+/** The eigenvalues along one axis are 4 unit sin^2(k angle), for k from `first` to `last`. */
+typedef struct {
+    double unit, angle;
+    int first, last;
+} eigenvalue_range;
+
+static eigenvalue_range eigenvalues_along(const spectral_axis *axis, double unit)
+{
+    if (axis->sides == FERRY_PERIODIC)
+        return (eigenvalue_range){.unit = unit, .angle = pi / axis->cells, .last = axis->cells / 2};
+    int first = axis->sides == FERRY_DIRICHLET;
+    return (eigenvalue_range){
+        .unit = unit, .angle = pi / (2.0 * axis->cells), .first = first, .last = first + axis->cells - 1};
+}
+
+static double eigenvalue_at(const eigenvalue_range *along, int k)
+{
+    return 4 * along->unit * pow(sin(k * along->angle), 2);
+}
+
+/* How near the eigenvalues along an axis come to `wanted`. */
+static double nearest_eigenvalue_gap(const eigenvalue_range *along, double wanted)
+{
+    double place = asin(sqrt(fmin(fmax(wanted / (4 * along->unit), 0), 1))) / along->angle, gap = INFINITY;
+    for (int above = 0; above < 2; above++) {
+        int k = (int)fmin(fmax(floor(place) + above, along->first), along->last);
+        gap = fmin(gap, fabs(eigenvalue_at(along, k) - wanted));
+    }
+    return gap;
+}
+
+/* An eigenvalue of the Laplacian is a sum of one from each axis. */
+ferry_status spectral_check_shift(const ferry_solver *solver, double shift)
+{
+    if (shift >= 0)
+        return FERRY_OK;
+    HOLD_FLOAT_TRAPS();
+    spectral_axis axes[GRID_AXES];
+    describe_axes(axes, solver, NULL);
+    grid_level level = grid_finest(solver);
+    eigenvalue_range along[GRID_AXES];
+    for (int d = 0; d < GRID_AXES; d++)
+        along[d] = eigenvalues_along(&axes[d], level.axes[d].inner);
+    double rounding = -16 * shift * (solver->layout.dtype == FERRY_F32 ? FLT_EPSILON : DBL_EPSILON);
+    for (int d = 0; d < GRID_AXES; d++) /* the rounding of the usual formula, 2 - 2 cos */
+        rounding += 64 * DBL_EPSILON * along[d].unit;
+    for (int i = along[0].first; i <= along[0].last; i++)
+        for (int j = along[1].first; j <= along[1].last; j++) {
+            double rest = -shift - eigenvalue_at(&along[0], i) - eigenvalue_at(&along[1], j);
+            REQUIRE(nearest_eigenvalue_gap(&along[2], rest) > rounding,
+                    "the shift %s is a resonance: to within rounding, its negative is an eigenvalue of the "
+                    "Laplacian on this grid, so the equation has no single solution",
+                    label_number(shift, 9).string);
+        }
+    return FERRY_OK;
 }
 
 static ferry_status upload_modes(ferry_solver *solver)

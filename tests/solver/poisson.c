@@ -360,3 +360,98 @@ TEST("in f32, multigrid succeeds where rounding stops it, unless a tolerance was
     OK(ferry_solver_set_tolerances(solver, 1e-5, 0));
     FAILS(FERRY_ERR_NOT_CONVERGED, "rounding", ferry_solve(u, solver, f));
 }
+
+TEST("a shift at a resonance is refused, on every kind of side, and one beside it is solved")
+{
+    ROUNDS(round, 30) {
+        problem p = random_problem(FERRY_POISSON_FFT);
+        p.equation.shift = 0;
+        /* A product of one cosine or sine for each axis is an eigenvector. The loop gives its eigenvalue. */
+        double *mode = random_reals(p.of.size), waves[3];
+        exact top = 0, bottom = 0;
+        for (int d = 0; d < p.of.ndim; d++)
+            waves[d] = (double)(random_below(p.of.shape[d]) + (p.equation.low[d] == FERRY_DIRICHLET));
+        for (int64_t i = 0; i < p.of.size; i++) {
+            mode[i] = 1;
+            for (int64_t d = p.of.ndim - 1, rest = i; d >= 0; rest /= p.of.shape[d--]) {
+                double angle =
+                    M_PI * waves[d] * ((double)(rest % p.of.shape[d]) + 0.5) / (double)p.of.shape[d];
+                ferry_boundary side = p.equation.low[d];
+                mode[i] *= side == FERRY_PERIODIC  ? cos(2 * angle + 1)
+                           : side == FERRY_NEUMANN ? cos(angle)
+                                                   : sin(angle);
+            }
+        }
+        const double *product = product_by_loop(&p, mode);
+        for (int64_t i = 0; i < p.of.size; i++)
+            top += mode[i] * product[i], bottom += mode[i] * mode[i];
+        if (top < 1e-9)
+            continue;
+        ferry_solver *solver = solver_of(&p, FERRY_F64, NULL);
+        FAILS(FERRY_ERR_ARGUMENT, "is a resonance", ferry_poisson_update(solver, (double)(-top / bottom)));
+        OK(ferry_poisson_update(solver, p.equation.shift = (double)(-top / bottom) * (1 + 1e-4)));
+        ferry_array *u = cells_of(&p, FERRY_F64, mode);
+        OK(ferry_solve(u, solver, u));
+        CHECK(distance(product_by_loop(&p, values_of(u)), mode, p.of.size) < 1e-6);
+    }
+}
+
+static void free_graph(void *graph)
+{
+    ferry_graph_free(graph);
+}
+
+TEST("a graph refuses to replay a solve whose shift or tolerance has changed since")
+{
+    for (ferry_poisson_method method = FERRY_POISSON_FFT; method <= FERRY_POISSON_MULTIGRID; method++)
+        for (int changes_shift = 0; changes_shift < 2; changes_shift++) {
+            problem p = problem_on(SHAPE(8), FERRY_PERIODIC, method);
+            p.equation.shift = 1;
+            ferry_solver *solver =
+                solver_of(&p, FERRY_F64, OPTIONS(.fixed_count = true, .max_iterations = 9));
+            ferry_array *u = cells_of(&p, FERRY_F64, NULL), *f = VECTOR(FERRY_F64, 1, 1, 1, 1, 1, 1, 1, 1);
+            ferry_graph *graph;
+            OK(ferry_capture_begin(ctx));
+            OK(ferry_solve(u, solver, f));
+            OK(ferry_capture_end(&graph, ctx));
+            until_end(graph, free_graph);
+            OK(ferry_poisson_update(solver, 1));
+            OK(ferry_replay(graph));
+            OK(changes_shift ? ferry_poisson_update(solver, 4)
+                             : ferry_solver_set_tolerances(solver, 1e-3, 0));
+            FAILS(FERRY_ERR_ARGUMENT,
+                  changes_shift ? "before ferry_poisson_update" : "before ferry_solver_set",
+                  ferry_replay(graph));
+        }
+}
+
+static ferry_status poisson_operator(ferry_array *y, const ferry_array *x, void *solver)
+{
+    return ferry_poisson_apply(y, solver, x);
+}
+
+TEST("a solver that replays its callbacks follows an update of a Poisson solver that they use")
+{
+    problem p = problem_on(SHAPE(12), FERRY_DIRICHLET, FERRY_POISSON_FFT);
+    ferry_solver *poisson = solver_of(&p, FERRY_F64, NULL), *solver;
+    double *f = random_reals(12);
+    ferry_array *u = cells_of(&p, FERRY_F64, NULL);
+    OK(ferry_solver_create_matrix_free(
+        &solver, poisson_operator, u,
+        OPTIONS(.user = poisson, .replay_callbacks = true, .fixed_count = true, .max_iterations = 12)));
+    OK(ferry_poisson_update(poisson, p.equation.shift = 5));
+    OK(ferry_solve(u, kept_solver(solver), cells_of(&p, FERRY_F64, f)));
+    CHECK(distance(product_by_loop(&p, values_of(u)), f, 12) < 1e-10);
+}
+
+TEST("multigrid does not take a source that a singular system cannot balance for rounding")
+{
+    problem p = problem_on(SHAPE(30, 30), FERRY_NEUMANN, FERRY_POISSON_MULTIGRID);
+    p.c = scratch(900 * sizeof(double));
+    double *f = without_mean(random_reals(900), 900);
+    for (int i = 0; i < 900; i++)
+        f[i] += 1e-4;
+    FAILS(FERRY_ERR_NOT_CONVERGED, "set constant_null_space",
+          ferry_solve(cells_of(&p, FERRY_F32, NULL), solver_of(&p, FERRY_F32, NULL),
+                      cells_of(&p, FERRY_F32, f)));
+}

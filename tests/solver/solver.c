@@ -51,7 +51,7 @@ static int solve_variant(ferry_method method, ferry_dtype dtype, int preconditio
     CHECK(result.stop == FERRY_STOP_CONVERGED && result.relative_residual <= rtol);
     NEAR(result.relative_residual, host_residual(matrix, x, b), 0.02);
     CHECK(form != 1 || data.calls >= result.iterations);
-    CHECK(form != 2 || data.calls - calls_in_set_up <= 4);
+    CHECK(form != 2 || data.calls - calls_in_set_up <= 6);
     release_all();
     return result.iterations;
 }
@@ -323,7 +323,7 @@ TEST("a solver that has recaptured its callbacks follows their new scalar, as on
     OK(ferry_solver_recapture(replaying));
     a.calls = 0;
     OK(ferry_solve(x, replaying, b));
-    EQUAL(a.calls, 2); /* for the true residual, before and after */
+    EQUAL(a.calls, 4); /* twice for the sizes of the rows, and for the true residual before and after */
     EQUAL(result_of(replaying).iterations, result_of(calling).iterations);
     CHECK(memcmp(bytes_in(x), bytes_in(expected), ferry_array_bytes(x)) == 0);
     OK(ferry_capture_begin(ctx));

@@ -153,7 +153,8 @@ double random_real(void)
 
 static void set_up(void)
 {
-    random_state = 2026;
+    const char *seed = getenv("FERRY_TEST_SEED");
+    random_state = seed ? strtoull(seed, NULL, 10) : 2026;
     FERRY_CHECK(ferry_profile_reset()); /* so that no test sees the regions of earlier tests */
     open_context();
 }

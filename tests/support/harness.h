@@ -79,7 +79,7 @@ void release_all(void);
 void *scratch(size_t bytes);
 char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 
-/** Pseudo-random numbers, reset to a fixed seed before each test. */
+/** Pseudo-random numbers, reset before each test to a fixed seed, or to FERRY_TEST_SEED. */
 uint64_t random_bits(void);
 int64_t random_below(int64_t limit);
 double random_real(void); /* in [-1, 1) */
