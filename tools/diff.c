@@ -189,6 +189,18 @@ static void describe_sides(text *out, const diff_side *before, const diff_side *
                  before->typical.place.rank, after->typical.place.rank);
 }
 
+/* A run that stopped early, or whose transfers were not seen, would pass for a better one. */
+static ferry_status check_judgeable(const diff_side *before, const diff_side *after)
+{
+    REQUIRE(
+        after->most_unseen <= before->most_unseen,
+        "Ferry did not see the whole run of %s, so it cannot be judged: `ferry report` says what is missing",
+        after->least_seen);
+    REQUIRE(!after->host_only || before->host_only,
+            "%s used no device, unlike the runs before, so it cannot be judged", after->host_only);
+    return FERRY_OK;
+}
+
 static ferry_status diff(int *status, const arguments *given)
 {
     run_list old, new;
@@ -205,6 +217,8 @@ static ferry_status diff(int *status, const arguments *given)
             "nothing in %s has \"%s\" in it", new.paths[0], part);
     REQUIRE(!threshold || after.regions.count > 0 || before.regions.count == 0,
             "%s has no regions, so it cannot be judged: were its tags on?", new.paths[0]);
+    if (threshold)
+        TRY(check_judgeable(&before, &after));
     uint64_t ranks = before.typical.ranks;
     REQUIRE(ranks == after.typical.ranks, "%s has %" PRIu64 " rank%s, and %s has %" PRIu64, old.paths[0],
             ranks, plural(ranks), new.paths[0], after.typical.ranks);

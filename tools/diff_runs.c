@@ -1,6 +1,8 @@
 /* Reading the runs of one side of `ferry diff`, and taking the median of each region's times. */
 #include "diff_runs.h"
 
+#include "report/findings.h"
+
 #include "views.h"
 
 #include <inttypes.h>
@@ -78,10 +80,25 @@ static ferry_status add_samples(run_set *set, const region_rows *rows, const cha
     return FERRY_OK;
 }
 
-static ferry_status add_run(run_set *set, saved_paths *table, char *path, const char *part, bool is_forced)
+static void note_gaps(diff_side *side, const profile_snapshot *run, const char *path)
+{
+    size_t unseen = 0;
+    for (const char *c = text_string(&run->unseen); *c; c++)
+        unseen += *c == '\n';
+    if (unseen > side->most_unseen) {
+        side->most_unseen = unseen;
+        side->least_seen = path;
+    }
+    if (!findings_have_device(run))
+        side->host_only = path;
+}
+
+static ferry_status add_run(diff_side *side, run_set *set, saved_paths *table, char *path, const char *part,
+                            bool is_forced)
 {
     SCOPED(profile_free) profile_snapshot whole = {0};
     TRY(profiles_read_job(&whole, table, path, is_forced));
+    note_gaps(side, &whole, path);
     inherit_variance(&whole.regions);
     REQUIRE_MEMORY(LIST_ADD(&set->runs, (profile_snapshot){0}));
     profile_snapshot *run = LIST_END(&set->runs) - 1;
@@ -192,7 +209,7 @@ ferry_status diff_side_read(diff_side *out, saved_paths *table, char *const *pat
     *out = (diff_side){.has_device = true};
     REQUIRE(count > 0, "each side needs at least one profile");
     for (int i = 0; i < count; i++) {
-        TRY(add_run(&set, table, paths[i], part, is_forced));
+        TRY(add_run(out, &set, table, paths[i], part, is_forced));
         const profile_snapshot *first = set.runs.items, *run = &first[i];
         REQUIRE(run->ranks == first->ranks, "%s has %" PRIu64 " rank%s, and %s has %" PRIu64, paths[0],
                 first->ranks, plural(first->ranks), paths[i], run->ranks);

@@ -22,8 +22,10 @@ typedef struct {
     /* The run whose number of transfers is the median. Only its transfers are compared. */
     profile_snapshot typical;
     bool transfers_vary;
-    bool has_device; /* every run has device times */
-    timing all;      /* of all regions, with their waits */
+    bool has_device;                    /* every run has device times */
+    size_t most_unseen;                 /* lines on what Ferry did not see, in the run that has most */
+    const char *least_seen, *host_only; /* that run's path; and that of one without a device, or NULL */
+    timing all;                         /* of all regions, with their waits */
     LIST(compared_region) regions;
 } diff_side;
 

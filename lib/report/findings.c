@@ -56,16 +56,21 @@ ferry_status findings_find(finding_list *out, const profile_snapshot *profile)
     return FERRY_OK;
 }
 
+bool findings_have_device(const profile_snapshot *profile)
+{
+    bool has_device = profile->on_device || has_device_times(profile);
+    for (size_t i = 0; i < profile->transfers.rows.count; i++)
+        has_device |= profile->transfers.rows.items[i].kind != FERRY_HOST_COPY;
+    return has_device;
+}
+
 const char *findings_doubt(const profile_snapshot *profile)
 {
     if (profile->unseen.bytes.count > 0)
         return "It did not see the whole run: the notes say what is missing.";
     if (profile->missing > 0)
         return "The profiles of some ranks are missing.";
-    bool has_device = profile->on_device || has_device_times(profile);
-    for (size_t i = 0; i < profile->transfers.rows.count; i++)
-        has_device |= profile->transfers.rows.items[i].kind != FERRY_HOST_COPY;
-    if (!has_device)
+    if (!findings_have_device(profile))
         return "The run used no device, and so had no transfers to judge: run with --backend sim.";
     if (profile->regions.count == 0 && profile->transfers.rows.count > 0 && !profile->transfers.has_steps)
         return "No region was timed, so the time loop is unknown: mark the step, and run with --enable-tag "

@@ -28,6 +28,9 @@ ferry_status findings_find(finding_list *out, const profile_snapshot *profile);
 /** Why the absence of problems would prove nothing of this profile, as a sentence; NULL if it would. */
 const char *findings_doubt(const profile_snapshot *profile);
 
+/** Whether the run used a device, and so can have transfers. */
+bool findings_have_device(const profile_snapshot *profile);
+
 /* In finding_list.c. */
 
 /** Sort the findings, and drop all but the first `count`. */

@@ -156,7 +156,9 @@ TEST(
         const char *head;
         double own_work;
         int status;
-    } cases[] = {{"\"on_device\": true", 50, 0}, {"\"on_device\": true", 100, 1}, {"", 50, 1}};
+    } cases[] = {{"\"on_device\": true", 50, 0},
+                 {"\"on_device\": true", 100, 1},
+                 {"\"on_device\": true, \"on_sim\": true", 50, 1}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         write_profile("b.json", cases[i].head,
                       ROWS(region_json("step", 100, 400 + cases[i].own_work, cases[i].own_work, ""),
@@ -164,4 +166,20 @@ TEST(
                       NO_ROWS);
         EQUAL(shell("ferry diff a.json b.json --threshold 10").status, cases[i].status);
     }
+}
+
+TEST("a gate does not pass a run that stopped early, or that used no device")
+{
+    const char *step = region_json("step", 100, 500, 500, "");
+    write_profile("a.json", "\"on_device\": true", ROWS(step),
+                  ROWS(transfer_json("to_host", "step", 2, 16, 7, "")));
+    write_profile("whole.json", "\"on_device\": true", ROWS(step), NO_ROWS);
+    write_profile("cut.json", "\"on_device\": true, \"unseen\": [\"A signal cut the run short.\"]",
+                  ROWS(step), NO_ROWS);
+    write_profile("host.json", "\"on_device\": false", ROWS(step), NO_ROWS);
+    SUCCEEDS("ferry diff a.json whole.json --threshold 10 && ferry diff a.json cut.json");
+    outcome cut = shell("ferry diff a.json vs whole.json cut.json whole.json --threshold 10");
+    EQUAL(cut.status, 2);
+    CONTAINS(cut.err, "cut.json");
+    CONTAINS(shell("ferry diff a.json host.json --threshold 10").err, "host.json used no device");
 }
