@@ -33,7 +33,7 @@ enum {
 FERRY_API ferry_status ferry_set_region_flags(unsigned flags);
 
 /** Called for each region that is on, including Ferry's built-in regions, on the thread that begins or ends
- * it. The strings last until exit. A callback must not begin or end a region. */
+ * it. The strings last until exit. Regions that a callback begins or ends cause no further callbacks. */
 typedef void ferry_region_callback(const char *name, const char *tag, void *user);
 
 /** Hand the regions to the program's profiler, or with two NULLs stop that. A region that is open still ends

@@ -48,7 +48,22 @@ static void call_back(ferry_region region, bool begins)
 {
     const region_callbacks *callbacks = region_callbacks_in_force();
     const region_info *about = region_describe(region);
+    this_thread->is_in_callback = true;
     (begins ? callbacks->begin : callbacks->end)(about->name, about->tag, callbacks->user);
+    this_thread->is_in_callback = false;
+}
+
+/* Returns whether the region does not fit the stack, and has been counted as part of the innermost. */
+static bool begin_if_too_deep(profile_thread *thread, unsigned mode)
+{
+    if (innermost_entry() + 1 < ferry_open_regions_.limit)
+        return false;
+    if (thread->too_deep++ == 0)
+        push_entry(STACK_MARK);
+    __atomic_add_fetch(&regions_too_deep, 1, __ATOMIC_RELAXED);
+    if (mode & MODE_WATCHED)
+        profile_watcher->missed("it was nested deeper than Ferry's limit");
+    return true;
 }
 
 static __attribute__((noinline)) void begin_with_mode(ferry_region region, unsigned mode)
@@ -56,16 +71,10 @@ static __attribute__((noinline)) void begin_with_mode(ferry_region region, unsig
     if (!mode)
         return;
     profile_thread *thread = this_thread ? this_thread : thread_start();
-    if (!thread)
+    if (!thread || begin_if_too_deep(thread, mode))
         return;
-    if (innermost_entry() + 1 >= ferry_open_regions_.limit) {
-        if (thread->too_deep++ == 0)
-            push_entry(STACK_MARK);
-        __atomic_add_fetch(&regions_too_deep, 1, __ATOMIC_RELAXED);
-        if (mode & MODE_WATCHED)
-            profile_watcher->missed("it was nested deeper than Ferry's limit");
-        return;
-    }
+    if (thread->is_in_callback)
+        mode &= ~(unsigned)MODE_CALLBACKS;
     if (thread->recorder) {
         mode = MODE_RECORDED;
         thread->recorder->record(thread->recorder, region, true);
@@ -74,8 +83,11 @@ static __attribute__((noinline)) void begin_with_mode(ferry_region region, unsig
         profile_wait_for_devices();
     if (mode & MODE_WATCHED)
         profile_watcher->begin(region_describe(region));
-    if (mode & MODE_CALLBACKS)
+    if (mode & MODE_CALLBACKS) {
         call_back(region, true);
+        if (begin_if_too_deep(thread, mode)) /* the callback may have left regions of its own open */
+            return;
+    }
     if (mode & MODE_NVTX)
         nvtx_push_region(region_describe(region));
     if ((mode & MODE_TIMED) && !tree_enter(&thread->tree, region))
@@ -108,7 +120,7 @@ static void end_innermost(profile_thread *thread)
         tree_leave(&thread->tree);
     if (mode & MODE_NVTX)
         nvtx_pop(true);
-    if (mode & MODE_CALLBACKS)
+    if ((mode & MODE_CALLBACKS) && !thread->is_in_callback)
         call_back(region_of(entry), false);
     if (mode & MODE_WATCHED)
         profile_watcher->end(region_describe(region_of(entry)));

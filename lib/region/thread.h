@@ -12,6 +12,7 @@ typedef struct region_recorder {
 typedef struct profile_thread {
     call_tree tree;
     region_recorder *recorder;
+    bool is_in_callback;
     size_t too_deep; /* open regions that did not fit the stack; one STACK_MARK stands for them all */
     struct profile_thread *next;
     const region_path *paths[MAX_NESTING]; /* region_open_path's cache, by depth */

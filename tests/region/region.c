@@ -289,3 +289,30 @@ TEST("random nestings, with tags flipping, add up as in a simple model")
         EQUAL(calls_of(profile, path), expected[code]);
     }
 }
+
+static void begin_shadow(const char *name, const char *tag, void *calls)
+{
+    (void)tag;
+    ++*(int *)calls;
+    ferry_region_begin(ferry_region_register(name, "shadow"));
+}
+
+static void end_shadow(const char *name, const char *tag, void *calls)
+{
+    (void)tag;
+    ++*(int *)calls;
+    OK(ferry_region_end(ferry_region_register(name, "shadow")));
+}
+
+TEST("a callback may begin and end regions, which cause no further callbacks")
+{
+    int calls = 0;
+    OK(ferry_enable_tags("app,shadow"));
+    OK(ferry_set_region_callbacks(begin_shadow, end_shadow, &calls));
+    for (int i = 0; i < 3; i++) {
+        FERRY_REGION("watched", "app");
+    }
+    OK(ferry_set_region_callbacks(NULL, NULL, NULL));
+    EQUAL(calls, 6);
+    EQUAL(calls_of(profile_now(), "watched/watched"), 3);
+}
