@@ -4,6 +4,7 @@
 #include "same_job.h"
 
 #include "base/line_reader.h"
+#include "base/output.h"
 #include "report/trace_format.h"
 
 #include <errno.h>
@@ -101,12 +102,19 @@ static ferry_status copy_events(FILE *to, const char *path, int process, uint64_
     }
 }
 
-static ferry_status copy_all(FILE *to, const arguments *given, uint64_t earliest)
+typedef struct {
+    const arguments *given;
+    uint64_t earliest_ns;
+} trace_list;
+
+static ferry_status copy_all(FILE *to, const void *list)
 {
+    const trace_list *traces = list;
+    const arguments *given = traces->given;
     for (int i = 0; i < given->operand_count; i++) {
         trace_head head;
         TRY(read_head(&head, given->operands[i]));
-        TRY(copy_events(to, given->operands[i], i + 1, head.epoch_ns - earliest));
+        TRY(copy_events(to, given->operands[i], i + 1, head.epoch_ns - traces->earliest_ns));
     }
     REQUIRE_OR(FERRY_ERR_IO, fputs("\n]\n", to) >= 0 && fflush(to) == 0, "cannot write: %s", strerror(errno));
     return FERRY_OK;
@@ -117,12 +125,12 @@ static ferry_status merge(int *status, const arguments *given)
     *status = EXIT_SUCCESS;
     REQUIRE(given->operand_count > 0, "name the traces, which `ferry run --trace FILE` writes");
     const char *path = argument_text(given, FLAG_OUTPUT);
+    if (path)
+        TRY(output_check(path, OUTPUT_MERGED_TRACE));
     job_files files = {.is_forced = given->parsed[FLAG_FORCE]};
     uint64_t earliest = UINT64_MAX;
     for (int i = 0; i < given->operand_count; i++) {
         trace_head head;
-        REQUIRE(!path || !file_is_same(path, given->operands[i]), "the output would overwrite the trace %s",
-                path);
         TRY(read_head(&head, given->operands[i]));
         TRY(job_files_add(&files, given->operands[i], &head.source));
         earliest = head.epoch_ns < earliest ? head.epoch_ns : earliest;
@@ -130,9 +138,8 @@ static ferry_status merge(int *status, const arguments *given)
     SCOPED_TEXT(warning);
     job_files_describe(&warning, &files);
     (void)text_write(&warning, stderr);
-    REQUIRE_OR(FERRY_ERR_IO, !path || freopen(path, "we", stdout), "cannot write %s: %s", path,
-               strerror(errno));
-    return copy_all(stdout, given, earliest);
+    trace_list traces = {.given = given, .earliest_ns = earliest};
+    return path ? file_replace_with(path, copy_all, &traces) : copy_all(stdout, &traces);
 }
 
 #else

@@ -3,7 +3,7 @@
 #include "read.h"
 #include "views.h"
 
-#include "base/file.h"
+#include "base/output.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -124,13 +124,11 @@ static ferry_status write_report(const text *out, const arguments *given)
 {
     const char *path = argument_text(given, FLAG_OUTPUT);
     if (!path && given->parsed[FLAG_HTML] && isatty(STDOUT_FILENO)) {
-        TRY(file_replace("ferry-report.html", out));
+        TRY(output_write("ferry-report.html", OUTPUT_REPORT, out));
         print_message("wrote ferry-report.html");
         return FERRY_OK;
     }
-    for (int i = 0; path && i < given->operand_count; i++)
-        REQUIRE(!file_is_same(path, given->operands[i]), "the output would overwrite the profile %s", path);
-    return path ? file_replace(path, out) : text_write(out, stdout);
+    return path ? output_write(path, OUTPUT_REPORT, out) : text_write(out, stdout);
 }
 
 static ferry_status report(int *status, const arguments *given)
@@ -139,6 +137,8 @@ static ferry_status report(int *status, const arguments *given)
     REQUIRE(given->operand_count > 0, "name a profile, which `ferry run --save FILE` writes");
     report_style style;
     TRY(choose_style(&style, given));
+    if (given->given[FLAG_OUTPUT])
+        TRY(output_check(argument_text(given, FLAG_OUTPUT), OUTPUT_REPORT));
     SCOPED(saved_paths_free) saved_paths table = {0};
     SCOPED(profile_free) profile_snapshot whole = {0}, part = {0};
     TRY(profiles_read(&whole, &table, given->operands, given->operand_count, given->parsed[FLAG_FORCE]));

@@ -5,7 +5,8 @@
 #include <ferry/array.h>
 
 /** Download all of an array's rows, as ferry_to_host does, and write them to `path`. The file is written
- * whole or not at all: after a failure or a crash, an earlier file of that name is as it was. */
+ * whole or not at all: after a failure or a crash, an earlier file of that name is as it was.
+ * FERRY_ERR_IO if that file is read-only, or is neither empty nor a .npy file. */
 #define ferry_save(...) ferry_save_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_save_at(ferry_site site, const char *path, const ferry_array *array);
 

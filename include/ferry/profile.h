@@ -34,7 +34,8 @@ typedef enum {
 FERRY_API ferry_status ferry_profile_print(FILE *to, ferry_output output);
 
 /** Save the profile as JSON, whole or not at all. In `path`, %p is the process id, %r the MPI rank and
- *  %% a percent sign. With several ranks and neither, the rank goes before the extension. */
+ *  %% a percent sign. With several ranks and neither, the rank goes before the extension.
+ *  FERRY_ERR_IO if a file there is read-only, or is neither empty nor a profile. */
 FERRY_API ferry_status ferry_profile_save(const char *path);
 
 /** The regions at one moment. For transfers, use a counter. */

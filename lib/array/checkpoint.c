@@ -1,6 +1,6 @@
 /* Saving and loading arrays as .npy files, through the ledger. */
 #include "array/npy.h"
-#include "base/file.h"
+#include "base/output.h"
 
 #include <ferry/checkpoint.h>
 
@@ -15,7 +15,7 @@ ferry_status ferry_save_at(ferry_site site, const char *path, const ferry_array 
     REQUIRE_MEMORY(!file.failed && LIST_RESERVE(&file.bytes, file.bytes.count + bytes + 1));
     TRY(ferry_to_host_at(site, file.bytes.items + file.bytes.count, array, bytes));
     file.bytes.count += bytes;
-    return file_replace(path, &file);
+    return output_write(path, OUTPUT_ARRAY, &file);
 }
 
 ferry_status ferry_load_at(ferry_site site, ferry_array **out, ferry_context *ctx, const char *path)

@@ -1,10 +1,9 @@
-/* Opening text files in UTF-8 or UTF-16, and replacing a file atomically. */
+/* Opening text files in UTF-8 or UTF-16, and finding where a path leads. */
 #include "base/file.h"
 
-#include "base/clock.h"
-
 #include <errno.h>
-#include <inttypes.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -96,21 +95,99 @@ ferry_status text_write(const text *buffer, FILE *to)
     return FERRY_OK;
 }
 
-bool file_is_same(const char *a, const char *b)
+/* The descriptor that the name itself stands for, or -1. */
+static int descriptor_named(const char *path)
+{
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (strncmp(path, folders[i], strlen(folders[i])) != 0)
+            continue;
+        const char *digits = path + strlen(folders[i]);
+        char *end;
+        long number = strtol(digits, &end, 10);
+        if (end != digits && !*end && number >= 0 && number <= INT_MAX)
+            return (int)number;
+    }
+    if (strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    return strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
+}
+
+void path_add_folder(text *out, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (slash)
+        text_add(out, "%.*s", (int)(slash + 1 - path), path);
+    else
+        text_add(out, "./");
+}
+
+void path_follow_links(text *out, const char *path)
+{
+    enum { MAX_LINKS = 40 };
+    char link[PATH_MAX];
+    text_add(out, "%s", path);
+    for (int i = 0; i < MAX_LINKS && !out->failed && descriptor_named(text_string(out)) < 0; i++) {
+        ssize_t length = readlink(text_string(out), link, sizeof link);
+        if (length <= 0)
+            return;
+        text next = {0};
+        if (*link != '/')
+            path_add_folder(&next, text_string(out));
+        text_add(&next, "%.*s", (int)length, link);
+        text_free(out);
+        *out = next;
+    }
+}
+
+int path_descriptor(const char *path)
+{
+    SCOPED_TEXT(target);
+    path_follow_links(&target, path);
+    return descriptor_named(text_string(&target));
+}
+
+static bool is_one_inode(const char *a, const char *b)
 {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
 }
 
+bool file_is_same(const char *a, const char *b)
+{
+    SCOPED_TEXT(first);
+    SCOPED_TEXT(second);
+    SCOPED_TEXT(first_folder);
+    SCOPED_TEXT(second_folder);
+    path_follow_links(&first, a);
+    path_follow_links(&second, b);
+    path_add_folder(&first_folder, text_string(&first));
+    path_add_folder(&second_folder, text_string(&second));
+    const char *name = basename(text_string(&first));
+    return strcmp(a, b) == 0 || is_one_inode(a, b) ||
+           (*name && strcmp(name, basename(text_string(&second))) == 0 &&
+            is_one_inode(text_string(&first_folder), text_string(&second_folder)));
+}
+
 bool file_is_stream(const char *path)
 {
-    static const char *const descriptors[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"};
-    for (size_t i = 0; i < COUNT_OF(descriptors); i++)
-        if (strncmp(path, descriptors[i], strlen(descriptors[i])) == 0)
-            return true;
     struct stat about;
-    return stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode);
+    return path_descriptor(path) >= 0 ||
+           (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
+}
+
+/* A descriptor of a file is shared, so that what the program writes to it later comes after the output, and
+ * not over it. A socket cannot be opened by name. A pipe is opened anew, since the program may have made its
+ * own end non-blocking. */
+int stream_open(const char *path)
+{
+    struct stat about;
+    int descriptor = path_descriptor(path);
+    if (descriptor >= 0 && fstat(descriptor, &about) == 0 &&
+        (S_ISREG(about.st_mode) || S_ISSOCK(about.st_mode)))
+        return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 }
 
 const char *temporary_folder(void)
@@ -131,49 +208,6 @@ ferry_status folder_create(const char *path, unsigned mode)
                        errno == EEXIST,
                    "cannot create the folder %s: %s", copy.bytes.items, strerror(errno));
     }
-    return FERRY_OK;
-}
-
-/* Returns 0 or an errno. */
-static int write_file(const char *path, const char *mode, const text *contents, bool regular)
-{
-    FILE *file = fopen(path, mode);
-    if (!file)
-        return errno;
-    bool written = text_write(contents, file) == FERRY_OK && (!regular || fsync(fileno(file)) == 0);
-    int error = written ? 0 : errno;
-    return fclose(file) != 0 && written ? errno : error;
-}
-
-static int replace_regular(const char *path, const text *contents)
-{
-    SCOPED_TEXT(temporary);
-    text_add(&temporary, "%s.%d-%" PRIx64 ".tmp", path, (int)getpid(), clock_ns());
-    if (temporary.failed)
-        return ENOMEM;
-    int error = write_file(text_string(&temporary), "wxe", contents, true);
-    if (!error && rename(text_string(&temporary), path) != 0)
-        error = errno;
-    if (error)
-        unlink(text_string(&temporary));
-    return error;
-}
-
-ferry_status file_replace(const char *path, const text *contents)
-{
-    REQUIRE_MEMORY(!contents->failed);
-    struct stat existing;
-    int error;
-    if (lstat(path, &existing) != 0 || S_ISREG(existing.st_mode)) {
-        error = replace_regular(path, contents);
-    } else if (file_is_stream(path) || stat(path, &existing) != 0 || !S_ISREG(existing.st_mode)) {
-        error = write_file(path, "ae", contents, false); /* a pipe, or a device such as /dev/stdout */
-    } else {
-        char *target = realpath(path, NULL); /* replace a symbolic link's target, not the link */
-        error = target ? replace_regular(target, contents) : errno;
-        free(target);
-    }
-    REQUIRE_OR(FERRY_ERR_IO, !error, "cannot write %s: %s", path, strerror(error));
     return FERRY_OK;
 }
 

@@ -2,7 +2,7 @@
  * that broke a check. */
 #include "process/exit.h"
 
-#include "base/file.h"
+#include "base/output.h"
 #include "base/path_pattern.h"
 #include "base/run_events.h"
 #include "base/settings.h"
@@ -67,9 +67,10 @@ static ferry_status save(const profile_snapshot *profile)
     report_json(&json, profile, run);
     bool may_collide = is_shared_name(pattern);
     int folder = may_collide && run && !is_child ? lock_folder(text_string(&path)) : -1;
-    if (may_collide && (is_child || (run && report_is_of_run(text_string(&path), run))))
+    if (may_collide && (is_child || output_is_of_run(text_string(&path), run)))
         path_add_number(&path, getpid());
-    ferry_status status = path.failed ? OUT_OF_MEMORY() : file_replace(text_string(&path), &json);
+    ferry_status status =
+        path.failed ? OUT_OF_MEMORY() : output_write(text_string(&path), OUTPUT_PROFILE, &json);
     if (folder >= 0)
         close(folder);
     return status;

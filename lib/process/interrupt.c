@@ -4,6 +4,7 @@
 #include "base/background_thread.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/held_signals.h"
 #include "process/hidden_handler.h"
 
 #include <errno.h>
@@ -102,6 +103,7 @@ static void *await_signal(void *unused)
                      &deadline) == 0)
         timer_settime(deadline, 0, &(struct itimerspec){.it_value.tv_sec = PATIENCE_SECONDS}, NULL);
     save_now();
+    mutex_lock(&held_signals_lock); /* another thread may be about to rename a checkpoint into place */
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);

@@ -3,6 +3,7 @@
 
 #include "backend/sim/in_flight.h"
 #include "backend/sim/sim.h"
+#include "base/held_signals.h"
 #include "base/notes.h"
 #include "base/site.h"
 #include "callsite/demangle.h"
@@ -22,11 +23,12 @@ static const struct {
     mutex *lock;
     bool report_needs_it;
 } locks[] = {
-    {&compile_lock, false}, {&catalogue_lock, false}, {&dump_lock, true},      {&shared_context_lock, false},
-    {&device_lock, true},   {&sim_lock, false},       {&in_flight_lock, true}, {&observe_lock, true},
-    {&region_lock, true},   {&ledger_lock, true},     {&unwind_lock, false},   {&demangle_lock, true},
-    {&events_lock, true},   {&notes_lock, true},      {&site_lock, true},      {&decoder_lock, true},
-    {&fftw_lock, false},
+    {&compile_lock, false},        {&catalogue_lock, false}, {&dump_lock, true},
+    {&shared_context_lock, false}, {&device_lock, true},     {&sim_lock, false},
+    {&in_flight_lock, true},       {&observe_lock, true},    {&region_lock, true},
+    {&ledger_lock, true},          {&unwind_lock, false},    {&demangle_lock, true},
+    {&events_lock, true},          {&notes_lock, true},      {&site_lock, true},
+    {&decoder_lock, true},         {&fftw_lock, false},      {&held_signals_lock, false},
 };
 
 void lock_all(void)

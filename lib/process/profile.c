@@ -1,8 +1,8 @@
 /* Taking a snapshot of this process's profile, and the public calls that print, save, read and reset it. */
 #include "process/profile.h"
 
-#include "base/file.h"
 #include "base/notes.h"
+#include "base/output.h"
 #include "base/path_pattern.h"
 #include "base/versioned_struct.h"
 #include "diagnose/bandwidth.h"
@@ -151,7 +151,7 @@ ferry_status ferry_profile_save(const char *pattern)
     TRY(profile_take(&profile));
     SCOPED_TEXT(out);
     report_json(&out, &profile, NULL);
-    return file_replace(text_string(&path), &out);
+    return output_write(text_string(&path), OUTPUT_PROFILE, &out);
 }
 
 ferry_status ferry_profile_take(ferry_profile **out)

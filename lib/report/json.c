@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 const char *const sum_names[SUM_COUNT] = {"device_ns", "device_bytes",  "launches",
                                           "messages",  "message_bytes", "iterations"};
@@ -203,19 +202,4 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
     json_write_integer(&json, "kept", profile->events.kept);
     json_write_integer(&json, "dropped", profile->events.dropped);
     text_add(out, "}}\n");
-}
-
-bool report_is_of_run(const char *path, const char *run)
-{
-    SCOPED_TEXT(head);
-    (void)write_head(&head, run);
-    struct stat kind;
-    FILE *file = stat(path, &kind) == 0 && S_ISREG(kind.st_mode) ? fopen(path, "re") : NULL;
-    if (!file)
-        return false;
-    const char *expected = text_string(&head);
-    while (*expected && getc(file) == (unsigned char)*expected)
-        expected++;
-    (void)fclose(file);
-    return !*expected;
 }

@@ -41,9 +41,6 @@ void report_text(text *out, const profile_snapshot *shown, const profile_snapsho
 /** The saved profile. `run` names the `ferry run` that it belongs to, or is NULL. */
 void report_json(text *out, const profile_snapshot *profile, const char *run);
 
-/** Whether the file at `path` is a profile of that run. */
-bool report_is_of_run(const char *path, const char *run);
-
 /* The parts of report_text. */
 void print_tree(text *out, const profile_snapshot *profile, const report_style *style);
 void print_flat(text *out, const profile_snapshot *profile, const report_style *style);

@@ -35,7 +35,7 @@ TEST("ferry report prints a tree, a flat view and the transfers, sorted and filt
     CHECK(strcmp(names_with("--show transfers --filter sim.c:7"), "region output ") == 0);
     CONTAINS(SUCCEEDS("ferry report run.json --top 1").out, "... and 4 more, which `--all` lists");
     CONTAINS(shell("ferry report --sotr name run.json").err, "the nearest is --sort");
-    CONTAINS(shell("ferry report --html run.json -o ./run.json").err, "would overwrite");
+    CONTAINS(shell("ferry report --html run.json -o ./run.json").err, "will not replace");
 }
 
 static const char *report_of_sample(const char *name, const char *flags)
