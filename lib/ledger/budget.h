@@ -100,6 +100,10 @@ ferry_status budget_path(text *out, const char *pattern, bool is_read);
 ferry_status budget_read(budget *limits, const char *path);
 ferry_status budget_write(const budget *limits, const char *path);
 
+/** Refuse a path that budget_write would refuse: one that cannot be written, or that holds anything but a
+ * recorded budget which nobody has edited. */
+ferry_status budget_check_output(const char *path);
+
 /** Add the line as a file would have it, without indent or newline. */
 void allowance_print(text *out, const allowance *line);
 

@@ -1,9 +1,13 @@
-/* Writing a budget as a file. */
+/* Writing a budget as a file. A comment in it holds a checksum of the rest, so that recording again can tell
+ * whether anyone has edited it. */
 #include "ledger/budget.h"
 
-#include "base/file.h"
+#include "base/output.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
+
+#define CHECKSUM_START "# Recording again replaces this file, unless it was edited. Checksum: "
 
 static void figure_print(text *out, const char *key, uint64_t figure)
 {
@@ -62,23 +66,74 @@ static void section_print(text *out, const budget_section *section)
     text_add(out, "\n");
 }
 
+/* Add the checksum's line for a file that has these bytes before and after it. Carriage returns do not count,
+ * since git may add them. */
+static void checksum_print(text *out, const char *before, size_t before_length, const char *after)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < before_length; i++)
+        if (before[i] != '\r')
+            sum = hash_mix(sum, (unsigned char)before[i]);
+    for (; *after; after++)
+        if (*after != '\r')
+            sum = hash_mix(sum, (unsigned char)*after);
+    text_add(out, CHECKSUM_START "%016" PRIx64, sum);
+}
+
+static ferry_status check_unedited(const char *path)
+{
+    enum { MAX_BYTES = 1 << 30 };
+    struct stat about;
+    if (file_is_stream(path) || stat(path, &about) != 0 || about.st_size == 0)
+        return FERRY_OK;
+    SCOPED_TEXT(file);
+    SCOPED_TEXT(expected);
+    TRY(file_read(&file, path, MAX_BYTES));
+    const char *all = text_string(&file), *line = strstr(all, CHECKSUM_START);
+    REQUIRE_OR(FERRY_ERR_IO, line,
+               "will not replace %s, which may hold edits: it was written by hand or by an earlier release. "
+               "Remove it, or record under another name and compare the two",
+               path);
+    size_t length = strcspn(line, "\r\n");
+    checksum_print(&expected, all, (size_t)(line - all), line + length);
+    REQUIRE_MEMORY(!expected.failed);
+    REQUIRE_OR(FERRY_ERR_IO,
+               expected.bytes.count == length && memcmp(line, text_string(&expected), length) == 0,
+               "will not replace %s, which was edited after it was recorded. Remove it, or record under "
+               "another name and copy the edits",
+               path);
+    return FERRY_OK;
+}
+
+ferry_status budget_check_output(const char *path)
+{
+    TRY(output_check(path, OUTPUT_BUDGET));
+    return check_unedited(path);
+}
+
 ferry_status budget_write(const budget *limits, const char *path)
 {
     SCOPED_TEXT(out);
+    SCOPED_TEXT(body);
     text_add(&out,
              "ferry-budget %d\n"
              "# The transfers that a run may make. Anything else fails `ferry run --budget`.\n"
              "# Each counts for the innermost region that is listed here, or else as outside.\n"
              "# Where a count depends on the data, add a line such as `tolerance 10%%` below its heading.\n",
              BUDGET_VERSION);
+    text_add(&body, "\n");
     if (limits->mpi)
-        text_add(&out, "\nmpi %s\n", mpi_kind_names[limits->mpi]);
+        text_add(&body, "\nmpi %s\n", mpi_kind_names[limits->mpi]);
     if (strcmp(budget_step(limits), DEFAULT_STEP) != 0) {
-        text_add(&out, "\nstep ");
-        name_print(&out, limits->step);
-        text_add(&out, "\n");
+        text_add(&body, "\nstep ");
+        name_print(&body, limits->step);
+        text_add(&body, "\n");
     }
     for (size_t i = 0; i < limits->sections.count; i++)
-        section_print(&out, limits->sections.items[i]);
+        section_print(&body, limits->sections.items[i]);
+    REQUIRE_MEMORY(!body.failed);
+    checksum_print(&out, text_string(&out), out.bytes.count, text_string(&body));
+    text_add(&out, "%s", text_string(&body));
+    TRY(budget_check_output(path)); /* again, since the run may have been long */
     return file_replace(path, &out);
 }

@@ -127,8 +127,9 @@ TEST("the verdict covers every process of a script, and a failed program keeps i
         "%s --budget both.budget -- sh -c 'cd /; $BUILD/examples/solve; $BUILD/examples/relax", ferry_run());
     SUCCEEDS("%s'", run);
     EQUAL(shell("%s-planted; true'", run).status, 3);
-    EQUAL(shell("%s --write-budget both.budget -- sh -c '$SELF steps; exit 9'", ferry_run()).status, 9);
-    CONTAINS(read_file("both.budget"), "region load");
+    SUCCEEDS("%s --write-budget old.budget -- $BUILD/examples/solve", ferry_run());
+    EQUAL(shell("%s --write-budget old.budget -- sh -c '$SELF steps; exit 9'", ferry_run()).status, 9);
+    CONTAINS(read_file("old.budget"), "region solve");
     EQUAL(shell("ferry run --budget both.budget -- sh -c 'kill -TERM $PPID; exec sleep 20'").status,
           128 + 15);
 }
