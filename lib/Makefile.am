@@ -13,6 +13,7 @@ libcommon_la_SOURCES = \
     lib/base/site.h lib/base/status.c lib/base/text.c lib/base/text.h lib/base/text_table.c lib/base/text_table.h \
     lib/base/versioned_struct.c lib/base/versioned_struct.h \
     lib/base/file_replace.c lib/base/held_signals.c lib/base/held_signals.h lib/base/output.c lib/base/output.h \
+    lib/ledger/journal_regions.c lib/ledger/journal_regions.h \
     lib/ledger/blind_spot.c lib/ledger/blind_spot.h lib/ledger/budget.c lib/ledger/budget.h \
     lib/ledger/budget_check.c lib/ledger/budget_check.h lib/ledger/budget_infer.c lib/ledger/budget_read.c \
     lib/ledger/budget_records.h lib/ledger/budget_verdict.c lib/ledger/budget_verdict.h lib/ledger/budget_write.c \
@@ -73,6 +74,7 @@ libferry_la_SOURCES = \
     lib/ops/fft.c lib/ops/fft.h lib/ops/reduction.c lib/ops/sort.c lib/ops/sort.h \
     lib/placement/placement.c lib/placement/placement.h lib/placement/plan.c lib/placement/plan.h \
     lib/process/checks.c lib/process/checks.h lib/process/counter_report.c lib/process/exit.c lib/process/exit.h \
+    lib/process/imports.c lib/process/imports.h \
     lib/process/hidden_handler.c lib/process/hidden_handler.h lib/process/info.c lib/process/info.h \
     lib/process/interrupt.c lib/process/interrupt.h lib/process/locks.c lib/process/locks.h \
     lib/process/private_api.c lib/process/private_api.h lib/process/profile.c lib/process/profile.h \

@@ -1,6 +1,7 @@
 /* Mapping a journal, and appending to it. */
 #include "ledger/journal.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/hash_map.h"
 
@@ -77,6 +78,7 @@ ferry_status journal_create(journal **out, text *path, uint64_t subject)
     **out = (journal){.identity = identity(),
                       .subject = subject,
                       .judge = getpid(),
+                      .created_ns = clock_ns(),
                       .used = sizeof **out,
                       .capacity = path ? file_capacity() : JOURNAL_BYTES};
     return FERRY_OK;

@@ -12,6 +12,9 @@ enum { JOURNAL_BYTES = 64 << 20, MAX_STEP_CLOCKS = 64 };
 
 typedef enum {
     RECORD_TRANSFERS,  /* journal_rows.h */
+    RECORD_REGION,     /* journal_regions.h */
+    RECORD_REFERENCE,  /* a text_record: a folder of dumps that a process compares with */
+    RECORD_COMPARED,   /* dump_verdict.c */
     RECORD_CALLS,      /* budget_records.h */
     RECORD_CADENCE,    /* the same */
     RECORD_BLIND_SPOT, /* a text_record: what could not be counted */
@@ -31,8 +34,10 @@ typedef enum {
     MARK_CUDA_AWARE_MPI, /* messages went from the device's memory */
     MARK_REFUSED,        /* a guard of --guard forbade a transfer */
     MARK_DUMP_FAILED,
-    MARK_COMPARED, /* an array was compared with its dump */
-    MARK_SIM,      /* the sim device was opened */
+    MARK_DUMPED,   /* an array was written as a dump */
+    MARK_REPORTED, /* a process reported, or an inner `ferry run` took over */
+    MARK_OUTPUT_LOST,
+    MARK_SIM, /* the sim device was opened */
     MARK_COUNT,
 } journal_mark;
 
@@ -58,9 +63,10 @@ typedef struct {
 
 /** The start of the shared memory. Everything in it changes atomically. */
 typedef struct {
-    uint64_t identity; /* of the format and the machine */
-    uint64_t subject;  /* a hash of what is being checked */
-    pid_t judge;       /* the process that created it, and gives the verdict */
+    uint64_t identity;   /* of the format and the machine */
+    uint64_t subject;    /* a hash of what is being checked */
+    pid_t judge;         /* the process that created it, and gives the verdict */
+    uint64_t created_ns; /* which with the judge tells it from other journals */
     uint64_t used, capacity;
     record_id newest[RECORD_TYPES];
     bool marks[MARK_COUNT];

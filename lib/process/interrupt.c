@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/held_signals.h"
+#include "ledger/forked.h"
 #include "process/hidden_handler.h"
 
 #include <errno.h>
@@ -50,6 +51,7 @@ static void on_signal(int number)
     bool is_first = is_owner && __atomic_compare_exchange_n(&state, &found, number, false, __ATOMIC_SEQ_CST,
                                                             __ATOMIC_SEQ_CST);
     if (!is_owner || found == EXITING || !is_first_or_echo()) {
+        forked_note_end();
         (void)signal(number, SIG_DFL);
         (void)raise(number);
         return;

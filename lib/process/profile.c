@@ -8,6 +8,7 @@
 #include "diagnose/bandwidth.h"
 #include "diagnose/host_access.h"
 #include "ledger/blind_spot.h"
+#include "ledger/forked.h"
 #include "ledger/ledger.h"
 #include "observe/activity_log.h"
 #include "observe/observer.h"
@@ -127,6 +128,7 @@ ferry_status ferry_profile_reset(void)
 {
     profile_collect();
     ledger_reset();
+    forked_reset();
     activities_reset();
     return threads_reset();
 }

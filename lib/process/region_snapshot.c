@@ -25,7 +25,7 @@ static region_row make_row(const region_path *path, const path_totals *totals, d
     region_row row = {.path = path,
                       .tag = path->region->tag,
                       .site = site ? site : path->region->site,
-                      .calls = totals->calls,
+                      .calls = totals->calls ? totals->calls : 1, /* 0 if only a fork continued it */
                       .unfinished = totals->unfinished,
                       .threads = totals->threads,
                       .total_ns = (uint64_t)((double)totals->ticks * tick),
@@ -48,7 +48,7 @@ static ferry_status make_rows(region_rows *rows, const totals_by_path *totals)
     double tick = clock_tick_ns();
     LOCKED(&region_lock);
     for (size_t i = 0; i < totals->count; i++)
-        REQUIRE_MEMORY(totals->items[i].calls == 0 ||
+        REQUIRE_MEMORY(totals->items[i].threads == 0 ||
                        LIST_ADD(rows, make_row(live_paths.items[i], &totals->items[i], tick)));
     return FERRY_OK;
 }

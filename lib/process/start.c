@@ -31,13 +31,13 @@ static void start_child(void)
     events_after_fork();
     ledger_after_fork();
     budget_after_fork();
-    forked_start_child();
     waste_after_fork();
     device_time_after_fork();
     host_after_fork();
     sources_after_fork();
     exit_report_after_fork();
     unlock_all();
+    forked_start_child();
     activities_reset();
 }
 

@@ -16,29 +16,37 @@ static bool same_node(const void *item, const void *key)
     return node->parent == wanted->parent && node->path->region->handle == wanted->region;
 }
 
-static tree_node *node_at(const call_tree *tree, size_t index)
-{
-    return &tree->blocks.items[index / NODES_PER_BLOCK][index % NODES_PER_BLOCK];
-}
+tree_node *(*tree_node_source)(const region_path *path, const tree_node *parent);
 
-static tree_node *add_node(call_tree *tree, ferry_region region, uint64_t hash)
+static tree_node *allocate_node(call_tree *tree, const region_path *path)
 {
-    LOCKED(&region_lock);
-    if (tree->node_count == tree->blocks.count * NODES_PER_BLOCK) {
+    tree_node *given = tree_node_source ? tree_node_source(path, tree->open) : NULL;
+    if (given)
+        return given;
+    if (tree->used_in_blocks == tree->blocks.count * NODES_PER_BLOCK) {
         tree_node *block = malloc(NODES_PER_BLOCK * sizeof *block);
         if (!block || !LIST_ADD(&tree->blocks, block)) {
             free(block);
             return NULL;
         }
     }
-    tree_node *node = node_at(tree, tree->node_count);
-    *node = (tree_node){.parent = tree->open,
-                        .path = path_table_extend(&live_paths, tree->open ? tree->open->path : NULL,
-                                                  region_describe(region))};
-    if (!node->path || !hash_index_add(&tree->by_parent, hash, node))
+    return &tree->blocks.items[tree->blocks.count - 1][tree->used_in_blocks++ % NODES_PER_BLOCK];
+}
+
+static tree_node *add_node(call_tree *tree, ferry_region region, uint64_t hash)
+{
+    LOCKED(&region_lock);
+    const region_path *path =
+        path_table_extend(&live_paths, tree->open ? tree->open->path : NULL, region_describe(region));
+    if (!path || !LIST_RESERVE(&tree->nodes, tree->nodes.count + 1))
         return NULL;
-    tree->node_count++;
-    return node;
+    tree_node *node = allocate_node(tree, path);
+    if (!node)
+        return NULL;
+    *node = (tree_node){.parent = tree->open, .path = path};
+    if (!hash_index_add(&tree->by_parent, hash, node))
+        return NULL;
+    return tree->nodes.items[tree->nodes.count++] = node;
 }
 
 tree_node *tree_find(call_tree *tree, ferry_region region)
@@ -53,8 +61,7 @@ tree_node *tree_find(call_tree *tree, ferry_region region)
     return node;
 }
 
-/* Returns whether the node is open. */
-static bool read_node(node_totals *out, const tree_node *node, uint64_t now)
+bool tree_read_node(node_totals *out, const tree_node *node, uint64_t now)
 {
     out->calls = __atomic_load_n(&node->calls, __ATOMIC_RELAXED);
     out->ticks = __atomic_load_n(&node->ticks, __ATOMIC_ACQUIRE);
@@ -68,55 +75,78 @@ static bool read_node(node_totals *out, const tree_node *node, uint64_t now)
     return started != 0;
 }
 
+void path_totals_add(path_totals *sum, node_totals all, node_totals past, bool is_open)
+{
+    uint64_t ticks = all.ticks > past.ticks ? all.ticks - past.ticks : 0;
+    if (sum->threads++ == 0 || ticks < sum->min_ticks)
+        sum->min_ticks = ticks;
+    if (ticks > sum->max_ticks)
+        sum->max_ticks = ticks;
+    sum->calls += all.calls - past.calls;
+    sum->ticks += ticks;
+    sum->first_ticks += past.ticks ? 0 : all.first;
+    sum->later = (later_calls){.count = sum->later.count + all.later.count - past.later.count,
+                               .ticks = sum->later.ticks + all.later.ticks - past.later.ticks,
+                               .squares = sum->later.squares + all.later.squares - past.later.squares};
+    sum->unfinished += is_open;
+}
+
 bool tree_add_up(totals_by_path *totals, const call_tree *tree)
 {
     if (!LIST_RESERVE(totals, live_paths.count))
         return false;
     totals->count = live_paths.count;
     uint64_t now = clock_ticks();
-    for (size_t i = 0; i < tree->node_count; i++) {
-        const tree_node *node = node_at(tree, i);
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const tree_node *node = tree->nodes.items[i];
         node_totals all, past = i < tree->at_reset.count ? tree->at_reset.items[i] : (node_totals){0};
-        bool is_open = read_node(&all, node, now);
-        uint64_t calls = all.calls - past.calls, ticks = all.ticks > past.ticks ? all.ticks - past.ticks : 0;
-        if (calls == 0)
-            continue;
-        path_totals *sum = &totals->items[node->path->index];
-        if (sum->threads++ == 0 || ticks < sum->min_ticks)
-            sum->min_ticks = ticks;
-        if (ticks > sum->max_ticks)
-            sum->max_ticks = ticks;
-        sum->calls += calls;
-        sum->ticks += ticks;
-        sum->first_ticks += past.ticks ? 0 : all.first;
-        sum->later = (later_calls){.count = sum->later.count + all.later.count - past.later.count,
-                                   .ticks = sum->later.ticks + all.later.ticks - past.later.ticks,
-                                   .squares = sum->later.squares + all.later.squares - past.later.squares};
-        sum->unfinished += is_open;
+        bool is_open = tree_read_node(&all, node, now);
+        if (all.calls != past.calls)
+            path_totals_add(&totals->items[node->path->index], all, past, is_open);
     }
     return true;
 }
 
 bool tree_reset(call_tree *tree)
 {
-    if (!LIST_RESERVE(&tree->at_reset, tree->node_count))
+    if (!LIST_RESERVE(&tree->at_reset, tree->nodes.count))
         return false;
     uint64_t now = clock_ticks();
-    for (size_t i = 0; i < tree->node_count; i++) {
+    for (size_t i = 0; i < tree->nodes.count; i++) {
         node_totals *past = &tree->at_reset.items[i];
-        if (read_node(past, node_at(tree, i), now) && past->calls > 0)
+        if (tree_read_node(past, tree->nodes.items[i], now) && past->calls > 0)
             past->calls--;
     }
-    tree->at_reset.count = tree->node_count;
+    tree->at_reset.count = tree->nodes.count;
     return true;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as regions nest, which is limited
+static bool enter_again(call_tree *tree, const region_path *path)
+{
+    if (!path)
+        return true;
+    ferry_region region = path->region->handle;
+    return enter_again(tree, path->parent) && tree_find(tree, region) && tree_enter(tree, region);
+}
+
+void tree_restart(call_tree *tree)
+{
+    call_tree fresh = {0};
+    if (!enter_again(&fresh, tree->open ? tree->open->path : NULL)) {
+        tree_free(&fresh);
+        return;
+    }
+    tree_free(tree);
+    *tree = fresh;
 }
 
 void tree_trace_open(const call_tree *tree)
 {
     uint64_t now = clock_ticks();
-    for (size_t i = 0; tree->ring && i < tree->node_count; i++) {
-        const region_info *region = node_at(tree, i)->path->region;
-        uint64_t started = __atomic_load_n(&node_at(tree, i)->started, __ATOMIC_RELAXED);
+    for (size_t i = 0; tree->ring && i < tree->nodes.count; i++) {
+        const region_info *region = tree->nodes.items[i]->path->region;
+        uint64_t started = __atomic_load_n(&tree->nodes.items[i]->started, __ATOMIC_RELAXED);
         if (started && started < now)
             event_add(&(event){.type = EVENT_REGION,
                                .thread = tree->ring->thread,
@@ -132,6 +162,7 @@ void tree_free(call_tree *tree)
     for (size_t i = 0; i < tree->blocks.count; i++)
         free(tree->blocks.items[i]);
     free(tree->blocks.items);
+    free(tree->nodes.items);
     free(tree->latest.items);
     free(tree->at_reset.items);
     ring_close(tree->ring);

@@ -36,9 +36,14 @@ typedef struct {
     event_ring *ring;           /* for a trace, or NULL */
     LIST(node_totals) at_reset; /* by node: its figures at the latest reset; under region_lock */
     hash_index by_parent;
-    LIST(tree_node *) blocks;
-    size_t node_count;
+    LIST(tree_node *) nodes;
+    LIST(tree_node *) blocks; /* the memory of the nodes that are not from tree_node_source */
+    size_t used_in_blocks;
 } call_tree;
+
+/** If set, it is asked under region_lock for the memory of each new node, which must last until exit. With
+ * NULL, the tree uses its own. A hook, since journals lie in a higher layer. */
+extern tree_node *(*tree_node_source)(const region_path *path, const tree_node *parent);
 
 /** The node of `region` inside the open one; NULL when out of memory. */
 tree_node *tree_find(call_tree *tree, ferry_region region);
@@ -86,12 +91,22 @@ typedef struct {
 
 typedef LIST(path_totals) totals_by_path;
 
+/** Returns whether the node is open. */
+bool tree_read_node(node_totals *out, const tree_node *node, uint64_t now);
+
+/** Add one thread's figures for a path, less those that it had at the latest reset. */
+void path_totals_add(path_totals *sum, node_totals all, node_totals past, bool is_open);
+
 /** Add a thread's tree to `totals`, under region_lock. False when out of memory. */
 bool tree_add_up(totals_by_path *totals, const call_tree *tree);
 
 /** Restart the figures from zero. Any thread may call it, under region_lock. An open region counts as a call
  * that began now. */
 bool tree_reset(call_tree *tree);
+
+/** In the child of a fork: replace the tree by one of new nodes, in which the open regions have just begun.
+ */
+void tree_restart(call_tree *tree);
 
 /** Give the trace the regions that are still open, as ending now. */
 void tree_trace_open(const call_tree *tree);

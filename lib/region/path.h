@@ -52,6 +52,7 @@ typedef struct region_path {
     const ferry_site *site; /* the first line that entered the region here */
     uint64_t peak_bytes;    /* the most device memory that Ferry held */
     uint64_t sums[SUM_COUNT];
+    struct region_path *mirror; /* gets the same peak and sums, for another process to read; or NULL */
 } region_path;
 
 typedef HASH_MAP(region_path) path_table;

@@ -34,11 +34,7 @@ static inline void region_note_site(ferry_region region, const ferry_site *site)
 /** Remember how much device memory is in use. */
 static inline void region_note_memory(uint64_t bytes)
 {
-    region_path *path = region_timed_path();
-    uint64_t peak = path ? __atomic_load_n(&path->peak_bytes, __ATOMIC_RELAXED) : bytes;
-    while (peak < bytes && !__atomic_compare_exchange_n(&path->peak_bytes, &peak, bytes, true,
-                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        continue;
+    path_raise_peak(region_timed_path(), bytes);
 }
 
 /** Send this thread's regions to `recorder` from now on, or with NULL to the profile again, and return the

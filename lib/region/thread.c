@@ -72,6 +72,15 @@ ferry_status threads_add_up(totals_by_path *totals)
     return FERRY_OK;
 }
 
+ferry_status threads_adopt(const region_path *path, node_totals all, node_totals past, bool is_open)
+{
+    LOCKED(&region_lock);
+    REQUIRE_MEMORY(LIST_RESERVE(&ended, live_paths.count));
+    ended.count = live_paths.count;
+    path_totals_add(&ended.items[path->index], all, past, is_open);
+    return FERRY_OK;
+}
+
 static bool reset(void)
 {
     free(ended.items);
@@ -105,5 +114,7 @@ void threads_after_fork(void)
         living->next = NULL;
         living->tree.ring = NULL;
     }
+    for (size_t i = 0; i < live_paths.count; i++)
+        live_paths.items[i]->mirror = NULL; /* it is the parent's */
     (void)reset();
 }

@@ -30,6 +30,9 @@ profile_thread *thread_start(void);
 /** Add up all threads, living and ended. The caller frees the items. */
 ferry_status threads_add_up(totals_by_path *totals);
 
+/** Add the figures of another process's thread, as path_totals_add takes them. */
+ferry_status threads_adopt(const region_path *path, node_totals all, node_totals past, bool is_open);
+
 /** Forget the regions so far, and all that was charged to them. */
 ferry_status threads_reset(void);
 
