@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/job.h"
 #include "base/settings.h"
+#include "ledger/dump_verdict.h"
 #include "ledger/verdict.h"
 
 #include <errno.h>
@@ -76,16 +77,6 @@ static ferry_status run_with_journals(int *status, char **program, const bool ju
     return FERRY_OK;
 }
 
-static bool dumps_are_good(const journal *shared)
-{
-    bool is_idle = setting_text(SETTING_COMPARE) && !journal_has(shared, MARK_COMPARED);
-    if (is_idle)
-        print_message("no process compared an array with %s", setting_text(SETTING_COMPARE));
-    else if (!journal_has(shared, MARK_LOADED))
-        print_message("nothing was dumped: no process of the run loaded Ferry");
-    return !is_idle && !journal_has(shared, MARK_DUMP_FAILED);
-}
-
 int supervise(char **program, const bool judges[CHECK_COUNT])
 {
     SCOPED_TEXT(path);
@@ -106,6 +97,6 @@ int supervise(char **program, const bool judges[CHECK_COUNT])
                             text_string(&path), status != 0);
     if (status != 0)
         return end_like_child(status);
-    passes &= !judges[CHECK_DUMPS] || dumps_are_good(outcome_journal(CHECK_DUMPS));
+    passes &= !judges[CHECK_DUMPS] || dumps_conclude(outcome_journal(CHECK_DUMPS));
     return passes ? EXIT_SUCCESS : EXIT_CHECK_FAILED;
 }

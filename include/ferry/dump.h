@@ -8,7 +8,8 @@
 /** Do nothing, unless dumping or comparing is on. Then download the array's live rows, which no guard,
  * counter or budget sees, and write them as FOLDER/name.step.npy, or compare them with that file.
  * FERRY_ERR_MISMATCH names the first and the worst element that differ; the run's first mismatch is also
- * printed. A name has up to 64 bytes, and a step is not negative. */
+ * printed. A name has up to 64 bytes, and a step is not negative. Within a step, a name belongs to one
+ * thread of one process. */
 #define ferry_dump(...) ferry_dump_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step,
                                      const ferry_array *array);
@@ -21,7 +22,9 @@ typedef struct {
     double rtol, atol;
 } ferry_dump_options;
 
-/** Replace the settings --dump, --compare, --rtol and --atol. NULL turns both off. */
+/** Replace the settings --dump, --compare, --rtol and --atol. NULL turns both off. The program then judges
+ * each ferry_dump's status itself. An earlier run's files stay in the folder, but take no part in a
+ * comparison. */
 FERRY_API ferry_status ferry_configure_dumps(const ferry_dump_options *options);
 
 #endif

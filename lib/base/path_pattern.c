@@ -64,3 +64,15 @@ void pattern_add_absolute(text *out, const char *pattern)
         text_add(out, "%s%c", *c == '%' ? "%" : "", *c);
     text_add(out, "%s", pattern);
 }
+
+ferry_status folder_expand(text *out, bool *is_inside, const char *pattern)
+{
+    SCOPED_TEXT(absolute);
+    pattern_add_absolute(&absolute, pattern);
+    *is_inside =
+        has_other_ranks(job_position_get()) && !pattern_has(pattern, 'r') && !pattern_has(pattern, 'p');
+    if (*is_inside)
+        text_add(&absolute, "/%%r");
+    REQUIRE_MEMORY(!absolute.failed);
+    return path_expand(out, text_string(&absolute));
+}

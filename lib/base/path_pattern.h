@@ -8,6 +8,10 @@
  *  extension, unless it is a device. */
 ferry_status path_expand(text *out, const char *pattern);
 
+/** The same for a folder, as an absolute path. A rank gets a folder inside it, and `*is_inside` then says so.
+ */
+ferry_status folder_expand(text *out, bool *is_inside, const char *pattern);
+
 /** Refuse any other %letter, such as Slurm's %j, which Ferry would not replace. */
 ferry_status pattern_check(const char *pattern);
 

@@ -4,18 +4,18 @@
 #include "array/copy.h"
 #include "array/npy.h"
 #include "base/ascii.h"
+#include "base/dump_folder.h"
 #include "base/file.h"
 #include "base/hash_map.h"
 #include "base/job.h"
-#include "base/line_reader.h"
 #include "base/path_pattern.h"
 #include "base/settings.h"
 #include "base/versioned_struct.h"
+#include "ledger/dump_verdict.h"
 #include "ledger/entry.h"
 #include "ledger/outcome.h"
 #include "region/stack.h"
 
-#include <dirent.h>
 #include <ferry/dump.h>
 #include <inttypes.h>
 #include <string.h>
@@ -28,37 +28,55 @@ typedef struct {
     const char *name;
     int64_t step;
     uint64_t turn; /* how often it has been passed to ferry_dump, this time included */
+    pid_t thread;  /* that passed it first */
 } dump_key;
+
+/** A folder that the user named, and this process's part of it. */
+typedef struct {
+    dump_folder own;    /* its path is absolute, or empty if none was named */
+    dump_folder around; /* the one that was named, if each rank has a folder inside it */
+} folder_pair;
 
 mutex dump_lock = MUTEX_INITIALIZER;
 static bool is_on;
 static struct {
-    text dump, compare; /* absolute folders, or empty */
+    folder_pair dump, compare;
     comparison tolerances;
     HASH_MAP(dump_key) keys;
-    uint64_t dumped, unwritten, compared, failed;
-    bool is_from_settings;
+    uint64_t dumped, compared, differing;
+    pid_t configured_by;
+    bool is_from_settings, has_read_reference, has_failed;
 } state;
 
-static ferry_status find_folder(text *out, const char *given)
+static void folder_pair_free(folder_pair *folders)
 {
-    SCOPED_TEXT(pattern);
+    dump_folder_free(&folders->own);
+    dump_folder_free(&folders->around);
+}
+
+static const char *path_of(const folder_pair *folders)
+{
+    return text_string(&folders->own.path);
+}
+
+static ferry_status find_folders(folder_pair *out, const char *given)
+{
     if (!given)
         return FERRY_OK;
     REQUIRE(*given, "the folder's name is empty");
     TRY(pattern_check(given));
-    pattern_add_absolute(&pattern, given);
-    if (has_other_ranks(job_position_get()) && !pattern_has(given, 'r') && !pattern_has(given, 'p'))
-        text_add(&pattern, "/%%r");
-    REQUIRE_MEMORY(!pattern.failed);
-    return path_expand(out, text_string(&pattern));
+    bool is_inside;
+    TRY(folder_expand(&out->own.path, &is_inside, given));
+    if (is_inside)
+        text_add_bytes(&out->around.path, path_of(out), (size_t)(strrchr(path_of(out), '/') - path_of(out)));
+    REQUIRE_MEMORY(!out->around.path.failed);
+    return FERRY_OK;
 }
 
-static ferry_status check_apart(const text *dump, const text *compare)
+static ferry_status check_apart(const folder_pair *dump, const folder_pair *compare)
 {
-    const char *to = text_string(dump), *with = text_string(compare);
-    REQUIRE(!*to || (strcmp(to, with) != 0 && !file_is_same(to, with)),
-            "dumping into %s would overwrite what is to be compared", to);
+    REQUIRE(!*path_of(dump) || !*path_of(compare) || !file_is_same(path_of(dump), path_of(compare)),
+            "dumping into %s would overwrite what is to be compared", path_of(dump));
     return FERRY_OK;
 }
 
@@ -66,19 +84,19 @@ ferry_status ferry_configure_dumps(const ferry_dump_options *given)
 {
     ferry_dump_options options;
     comparison tolerances;
-    SCOPED_TEXT(dump);
-    SCOPED_TEXT(compare);
+    SCOPED(folder_pair_free) folder_pair dump = {0}, compare = {0};
     TRY(versioned_struct_read(&options, sizeof options, given));
     TRY(comparison_start(&tolerances, options.rtol, options.atol));
-    TRY(find_folder(&dump, options.dump));
-    TRY(find_folder(&compare, options.compare));
+    TRY(find_folders(&dump, options.dump));
+    TRY(find_folders(&compare, options.compare));
     TRY(check_apart(&dump, &compare));
     LOCKED(&dump_lock);
-    text_free(&state.dump);
-    text_free(&state.compare);
+    folder_pair_free(&state.dump);
+    folder_pair_free(&state.compare);
     HASH_MAP_FREE(&state.keys);
-    state = (__typeof__(state)){.dump = dump, .compare = compare, .tolerances = tolerances};
-    dump = compare = (text){0};
+    state = (__typeof__(state)){
+        .dump = dump, .compare = compare, .tolerances = tolerances, .configured_by = getpid()};
+    dump = compare = (folder_pair){0};
     __atomic_store_n(&is_on, options.dump || options.compare, __ATOMIC_RELAXED);
     return FERRY_OK;
 }
@@ -101,6 +119,8 @@ ferry_status dumps_start(void)
     TRY(outcome_join(CHECK_DUMPS));
     TRY(ferry_configure_dumps(&options));
     state.is_from_settings = true;
+    if (options.compare)
+        dumps_note_reference(outcome_journal(CHECK_DUMPS), path_of(&state.compare));
     return FERRY_OK;
 }
 
@@ -125,55 +145,102 @@ static ferry_status count_turn(dump_key *key)
     if (!known) {
         known = HASH_MAP_ADD(&state.keys, hash, 0);
         REQUIRE_MEMORY(known);
-        *known = (dump_key){.name = string_intern(key->name), .step = key->step};
+        *known = (dump_key){.name = string_intern(key->name), .step = key->step, .thread = gettid()};
     }
+    REQUIRE(known->thread == gettid(),
+            "another thread or process has dumped %s at step %" PRId64
+            ", and their order may change from run to run: give each its own names",
+            key->name, key->step);
     key->turn = ++known->turn;
     return FERRY_OK;
 }
 
 /* Percent-encodes the name, so that each name has a file of its own directly inside the folder. */
-static ferry_status file_of(text *path, const text *folder, dump_key key)
+static ferry_status file_name_of(text *out, dump_key key)
 {
     const unsigned char *name = (const unsigned char *)key.name;
-    text_clear(path);
-    text_add(path, "%s/", text_string(folder));
     for (const unsigned char *c = name; *c; c++)
-        text_add(path, ascii_is_alphanumeric(*c) || *c == '_' || (*c == '-' && c != name) ? "%c" : "%%%02X",
+        text_add(out, ascii_is_alphanumeric(*c) || *c == '_' || (*c == '-' && c != name) ? "%c" : "%%%02X",
                  *c);
-    text_add(path, ".%06" PRId64, key.step);
+    text_add(out, ".%06" PRId64, key.step);
     if (key.turn > 1)
-        text_add(path, ".%" PRIu64, key.turn);
-    text_add(path, ".npy");
-    REQUIRE_MEMORY(!path->failed);
+        text_add(out, ".%" PRIu64, key.turn);
+    text_add(out, ".npy");
+    REQUIRE_MEMORY(!out->failed);
     return FERRY_OK;
 }
 
-static ferry_status write_values(dump_key key, const host_values *values)
+static ferry_status write_array(const char *path, const void *values)
 {
-    SCOPED_TEXT(path);
-    TRY(folder_create(text_string(&state.dump), 0777));
+    return npy_write(path, values);
+}
+
+/* Before the first dump. The folder around the ranks' gets an index too, which names their job. */
+static ferry_status start_dumping(void)
+{
+    TRY(folder_create(path_of(&state.dump), 0777));
     TRY(check_apart(&state.dump, &state.compare)); /* again, now that the folder exists */
-    TRY(file_of(&path, &state.dump, key));
-    TRY(npy_write(text_string(&path), values));
+    if (state.dump.around.path.bytes.count == 0)
+        return FERRY_OK;
+    char run[sizeof(job_name) + 32];
+    (void)snprintf(run, sizeof run, "[%s] of %" PRId64 " ranks", job_name_get().string,
+                   job_position_get().size);
+    return dump_folder_claim(&state.dump.around,
+                             &(dump_session){.run = run, .removes_earlier = state.is_from_settings});
+}
+
+/* Under --dump, a run is all the processes that share its journal. A program that configures dumps itself may
+ * turn them off and on again, or start over, which shows in its first dump after that. */
+static ferry_status write_values(const char *file, const host_values *values)
+{
+    char run[sizeof(job_name) + 32];
+    const journal *shared = state.is_from_settings ? outcome_journal(CHECK_DUMPS) : NULL;
+    if (shared)
+        (void)snprintf(run, sizeof run, "%d-%" PRIx64, (int)shared->judge, shared->created_ns);
+    else
+        (void)snprintf(run, sizeof run, "[%s]", job_name_get().string);
+    dump_session session = {.run = run,
+                            .removes_earlier = state.is_from_settings,
+                            .may_start_again =
+                                !shared && state.dumped == 0 && state.configured_by == getpid()};
+    if (state.dumped == 0)
+        TRY(start_dumping());
+    TRY(dump_folder_add(&state.dump.own, &session, file, write_array, values));
     state.dumped++;
+    tell_run(MARK_DUMPED);
     return FERRY_OK;
 }
 
-/* A later turn without a file of its own is compared with the step's one file, as release 0.1 wrote it. */
-static ferry_status find_reference(text *path, dump_key key)
+static ferry_status read_reference(void)
 {
-    TRY(file_of(path, &state.compare, key));
-    if (key.turn == 1 || access(text_string(path), F_OK) == 0)
-        return FERRY_OK;
-    return file_of(path, &state.compare, (dump_key){.name = key.name, .step = key.step, .turn = 1});
+    bool is_inside = state.compare.around.path.bytes.count > 0;
+    TRY(dump_folder_read(&state.compare.own));
+    if (is_inside)
+        TRY(dump_folder_read(&state.compare.around));
+    if (has_other_ranks(job_position_get()))
+        TRY(dump_folder_check_job(&state.compare.own, is_inside ? &state.compare.around : NULL));
+    state.has_read_reference = true;
+    return FERRY_OK;
 }
 
-static ferry_status compare_with_file(dump_key key, const host_values *values)
+static ferry_status find_reference(text *path, const char *file)
 {
-    const char *name = key.name;
+    if (!state.has_read_reference)
+        TRY(read_reference());
+    text_add(path, "%s/%s", path_of(&state.compare), file);
+    REQUIRE_MEMORY(!path->failed);
+    const dump_file *known = dump_folder_find(&state.compare.own, file);
+    REQUIRE_OR(FERRY_ERR_IO, !known || !known->is_earlier,
+               "%s was there before the last run that dumped into its folder, and is no part of that dump",
+               text_string(path));
+    return FERRY_OK;
+}
+
+static ferry_status compare_with_file(const char *name, const char *file, const host_values *values)
+{
     SCOPED_TEXT(path);
     SCOPED(host_values_free) host_values dumped = {0};
-    TRY(find_reference(&path, key));
+    TRY(find_reference(&path, file));
     TRY(npy_read(&dumped, text_string(&path)));
     bool same_type = values->layout.dtype == dumped.layout.dtype ||
                      (!is_integer(values->layout.dtype) &&
@@ -189,11 +256,12 @@ static ferry_status compare_with_file(dump_key key, const host_values *values)
     return FERRY_OK;
 }
 
-static ferry_status compare(ferry_site site, dump_key key, const host_values *values)
+static ferry_status compare(ferry_site site, dump_key key, const char *file, const host_values *values)
 {
-    ferry_status status = compare_with_file(key, values);
-    if (state.compared++ == 0)
-        tell_run(MARK_COMPARED);
+    ferry_status status = compare_with_file(key.name, file, values);
+    state.compared++;
+    if (state.is_from_settings)
+        dumps_note_compared(outcome_journal(CHECK_DUMPS), path_of(&state.compare), file);
     if (status == FERRY_OK)
         return FERRY_OK;
     if (key.turn > 1)
@@ -201,18 +269,15 @@ static ferry_status compare(ferry_site site, dump_key key, const host_values *va
     error_set("at step %" PRId64 ", %s", key.step, ferry_last_error());
     if (has_other_ranks(job_position_get()))
         error_set("on rank %" PRId64 " %s", job_position_get().rank, ferry_last_error());
-    if (state.failed++ == 0) {
+    if (state.differing++ == 0)
         print_message("%s: the first difference from the dump: %s", label_site(site_intern(site)).string,
                       ferry_last_error());
-        tell_run(MARK_DUMP_FAILED);
-    }
+    state.has_failed = true;
     return status;
 }
 
-ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step, const ferry_array *array)
+static ferry_status dump(ferry_site site, const char *name, int64_t step, const ferry_array *array)
 {
-    if (!__atomic_load_n(&is_on, __ATOMIC_RELAXED))
-        return FERRY_OK;
     REQUIRE(array, "the array is NULL");
     REQUIRE(name && *name && strlen(name) <= MAX_DUMP_NAME_BYTES, "a dump needs a name of 1 to %d bytes",
             MAX_DUMP_NAME_BYTES);
@@ -227,32 +292,26 @@ ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step, cons
     LOCKED(&dump_lock);
     dump_key key = {.name = name, .step = step};
     TRY(count_turn(&key));
-    ferry_status status = state.dump.bytes.count > 0 ? write_values(key, &values) : FERRY_OK;
-    if (status != FERRY_OK && state.unwritten++ == 0) {
-        print_message("%s was not dumped: %s", name, ferry_last_error());
-        tell_run(MARK_DUMP_FAILED);
-    }
-    TRY(status);
-    return state.compare.bytes.count > 0 ? compare(site, key, &values) : FERRY_OK;
+    SCOPED_TEXT(file);
+    TRY(file_name_of(&file, key));
+    if (*path_of(&state.dump))
+        TRY(write_values(text_string(&file), &values));
+    return *path_of(&state.compare) ? compare(site, key, text_string(&file), &values) : FERRY_OK;
 }
 
-bool dumps_have_failed(void)
+ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step, const ferry_array *array)
 {
+    if (!__atomic_load_n(&is_on, __ATOMIC_RELAXED))
+        return FERRY_OK;
+    ferry_status status = dump(site, name, step, array);
+    if (status == FERRY_OK)
+        return FERRY_OK;
     LOCKED(&dump_lock);
-    bool is_idle =
-        state.compare.bytes.count > 0 && !outcome_is_marked(MARK_COMPARED) && !is_supervised(CHECK_DUMPS);
-    return state.is_from_settings && (outcome_is_marked(MARK_DUMP_FAILED) || is_idle);
-}
-
-static uint64_t arrays_in(const text *folder)
-{
-    uint64_t count = 0;
-    DIR *entries = opendir(text_string(folder));
-    for (const struct dirent *entry; entries && (entry = readdir(entries));)
-        count += word_is(strrchr(entry->d_name, '.'), ".npy");
-    if (entries)
-        (void)closedir(entries);
-    return count;
+    if (!state.has_failed)
+        print_message("%s: a dump failed: %s", label_site(site_intern(site)).string, ferry_last_error());
+    state.has_failed = true;
+    tell_run(MARK_DUMP_FAILED);
+    return status;
 }
 
 void describe_dumps(text *out)
@@ -261,17 +320,14 @@ void describe_dumps(text *out)
         return;
     LOCKED(&dump_lock);
     SCOPED_TEXT(line);
-    if (state.dumped + state.unwritten + state.compared == 0)
+    if (state.dumped + state.compared == 0 && !state.has_failed)
         text_add(&line, "nothing was dumped or compared: the program passed no array to ferry_dump");
-    else if (state.compared == 0)
+    else if (!*path_of(&state.compare))
         text_add(&line, "dumped %" PRIu64 " array%s into %s", state.dumped, plural(state.dumped),
-                 text_string(&state.dump));
+                 path_of(&state.dump));
     else
-        text_add(&line, "%" PRIu64 " of %" PRIu64 " arrays agree with %s", state.compared - state.failed,
-                 state.compared, text_string(&state.compare));
-    uint64_t there = state.compared ? arrays_in(&state.compare) : 0;
-    if (there > state.compared)
-        text_add(&line, "; %" PRIu64 " more there went uncompared", there - state.compared);
+        text_add(&line, "%" PRIu64 " of %" PRIu64 " arrays agree with %s", state.compared - state.differing,
+                 state.compared, path_of(&state.compare));
     text_add(out, "ferry: ");
     text_add_terminal(out, text_string(&line));
     text_add(out, "\n");

@@ -8,9 +8,6 @@
 /** Guards the dumps' folders, tolerances and counts, and is held while a file is written or compared. */
 extern mutex dump_lock;
 
-/** Whether --dump or --compare was asked for and failed, whatever the program did with the status. */
-bool dumps_have_failed(void);
-
 /** Read the settings. */
 ferry_status dumps_start(void);
 

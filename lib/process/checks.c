@@ -7,6 +7,7 @@
 #include "diagnose/dump.h"
 #include "ledger/blind_spot.h"
 #include "ledger/budget_check.h"
+#include "ledger/dump_verdict.h"
 #include "ledger/guard.h"
 #include "ledger/outcome.h"
 #include "ledger/verdict.h"
@@ -78,7 +79,7 @@ bool checks_need_foreign_copies(void)
 
 bool checks_finish(bool program_failed)
 {
-    bool passes = !is_judge(CHECK_DUMPS) || !dumps_have_failed();
+    bool passes = !is_judge(CHECK_DUMPS) || program_failed || dumps_conclude(outcome_journal(CHECK_DUMPS));
     if (is_judge(CHECK_RACES))
         passes &= races_conclude(outcome_journal(CHECK_RACES), program_failed);
     if (is_judge(CHECK_GUARDS))

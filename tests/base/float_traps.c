@@ -134,6 +134,7 @@ SCENARIO(quiet_diagnostics)
                 *other = VECTOR(FERRY_F64, 1, NAN, 0, -DBL_MAX);
     OK(ferry_configure_dumps(&(ferry_dump_options){.size = sizeof(ferry_dump_options), .dump = "odd"}));
     QUIET(ferry_dump("a", 0, odd));
+    QUIET(ferry_dump("a", 0, odd));
     OK(ferry_configure_dumps(
         &(ferry_dump_options){.size = sizeof(ferry_dump_options), .compare = "odd", .rtol = 1e-9}));
     QUIET(ferry_dump("a", 0, odd));

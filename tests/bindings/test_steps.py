@@ -162,6 +162,7 @@ def test_dumps_compare_and_checkpoints_load(tmp_path):
     ferry.dump("x", 0, x)
     ferry.configure_dumps(compare=tmp_path, atol=0.1)
     ferry.dump("x", 0, x + 0.01)
+    ferry.configure_dumps(compare=tmp_path, atol=0.1)
     with pytest.raises(ferry.MismatchError, match=r"x\[1\].im is 2, not 1"):
         ferry.dump("x", 0, 2 * x)
     ferry.configure_dumps()

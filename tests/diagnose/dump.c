@@ -2,6 +2,8 @@
  * writer of the format. */
 #include "support/fixtures.h"
 
+#include <pthread.h>
+
 static void configure(const char *dump, const char *compare, double rtol)
 {
     OK(ferry_configure_dumps(&(ferry_dump_options){sizeof(ferry_dump_options), dump, compare, rtol}));
@@ -19,10 +21,12 @@ TEST("dumps are off until enabled, break no guard, and a later comparison names 
     OK(ferry_dump("../a b", 0, field));
     configure(NULL, "dumps/first", 0.01);
     OK(ferry_dump("field", 3, field));
+    configure(NULL, "dumps/first", 0.01);
     FAILS(FERRY_ERR_MISMATCH,
           "at step 3, 2 elements differ. The first: field[1,1] is 5.5, not 5. The worst: field[1,2] is 9, "
           "not 6",
           ferry_dump("field", 3, drifted));
+    configure(NULL, "dumps/first", 0.01);
     FAILS(FERRY_ERR_MISMATCH, "field is f64[6], but was dumped as f64[2,3]",
           ferry_dump("field", 3, zeros(FERRY_F64, SHAPE(6))));
     FAILS(FERRY_ERR_IO, "field.000004.npy", ferry_dump("field", 4, field));
@@ -32,7 +36,7 @@ TEST("dumps are off until enabled, break no guard, and a later comparison names 
           ferry_configure_dumps(&(ferry_dump_options){sizeof(ferry_dump_options), "same", "same"}));
 }
 
-TEST("a name that is dumped twice in a step is compared turn by turn, or with an older dump's one file")
+TEST("a name that is dumped twice in a step is compared turn by turn, and no more often than it was dumped")
 {
     ferry_array *stages[] = {VECTOR(FERRY_F64, 1), VECTOR(FERRY_F64, 2)};
     for (int compares = 0; compares < 2; compares++) {
@@ -47,9 +51,7 @@ TEST("a name that is dumped twice in a step is compared turn by turn, or with an
     OK(ferry_dump("u", 0, stages[0]));
     FAILS(FERRY_ERR_MISMATCH, "at step 0, u[0] is 1, not 2 (dump 2 of that name in the step)",
           ferry_dump("u", 0, stages[0]));
-    configure(NULL, format("%s/tests/samples", getenv("SOURCE")), 0);
-    for (int turn = 0; turn < 2; turn++)
-        OK(ferry_dump("dump", 1, array_of(FERRY_F64, SHAPE(2, 3), (double[]){0, 1, 2, 3, 4, 5})));
+    FAILS(FERRY_ERR_IO, "u.000000.3.npy", ferry_dump("u", 0, stages[0]));
 }
 
 TEST("NumPy opens a dump of every type, and Ferry reads what NumPy saves")
@@ -85,8 +87,8 @@ TEST("the stored sample compares, and a damaged or newer dump is refused")
     ferry_array *matrix = array_of(FERRY_F64, SHAPE(2, 3), (double[]){0, 1, 2, 3, 4, 5});
     configure(NULL, format("%s/tests/samples", getenv("SOURCE")), 0);
     OK(ferry_dump("dump", 1, matrix));
-    configure(NULL, ".", 0);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        configure(NULL, ".", 0);
         SUCCEEDS("LC_ALL=C %s $SOURCE/tests/samples/dump.000001.npy >bad.000000.npy", cases[i][0]);
         FAILS(FERRY_ERR_FORMAT, cases[i][1], ferry_dump("bad", 0, matrix));
     }
@@ -107,15 +109,17 @@ TEST("the Landau example on this backend agrees with its dump from the host, wit
     CONTAINS(changed.err, "the first difference from the dump: at step 0, ");
 }
 
-TEST("a comparison fails also through a script, says what it left out, and never overwrites its reference")
+TEST("a comparison fails also through a script, or if the run is shorter, and never overwrites its reference")
 {
     const char *program = "$BUILD/examples/landau --particles 1024", *script = "sh -c '\"$@\"; true' script";
     SUCCEEDS("ferry run --dump gold -- %s %s --steps 5", script, program);
     const char *files = SUCCEEDS("cksum gold/*").out;
     outcome shorter =
-        SUCCEEDS("ferry run -o detailed --compare gold --atol 1e-10 -- %s %s --steps 2", script, program);
+        shell("ferry run -o detailed --compare gold --atol 1e-10 -- %s %s --steps 2", script, program);
     CONTAINS(shorter.err, "2 of 2 arrays agree");
-    CONTAINS(shorter.err, "; 3 more there went uncompared");
+    EQUAL(shorter.status, 3);
+    CONTAINS(shorter.err, "did not reach 3 arrays");
+    CONTAINS(shorter.err, "the first being field.000002.npy");
     CONTAINS(shorter.err, "ferry.sync.dump");
     EQUAL(shell("ferry run --compare gold -- %s %s --particles 2048", script, program).status, 3);
     outcome onto = shell("ferry run --compare gold --dump ./gold/ -- %s --particles 2048", program);
@@ -135,4 +139,109 @@ TEST("a check is judged once, whether the command, a script or an outer run asks
     EQUAL(shell("ferry run --dump fresh --compare ./fresh -- %s", landau).status, 3);
     EQUAL(shell("ferry run --dump unused -- %s", planted).status, 3);
     SUCCEEDS("FERRY_GUARD=step=lgo ferry run --backend sim --guard step=log -- $BUILD/examples/relax");
+}
+
+/* Dumps the step's number for $STEPS steps, under the name $NAME, and ignores the statuses. */
+SCENARIO(dumps_steps)
+{
+    const char *steps = getenv("STEPS"), *name = getenv("NAME");
+    open_context();
+    for (int step = 0; steps && step < strtol(steps, NULL, 10); step++)
+        (void)ferry_dump(name ? name : "u", step, VECTOR(FERRY_F64, step));
+}
+
+static outcome run_steps(const char *variables, const char *flags)
+{
+    return shell("%s ferry run -o none %s -- $SELF dumps_steps", variables, flags);
+}
+
+TEST("a new dump removes the files of the previous one, and none of the user's")
+{
+    EQUAL(run_steps("STEPS=5", "--dump reused").status, 0);
+    SUCCEEDS("cd reused; echo mine >notes.txt; cp u.000000.npy grid.npy; cp u.000001.npy mine.000001.npy;"
+             "touch -d yesterday u.000002.npy");
+    EQUAL(run_steps("STEPS=2", "--dump reused").status, 0);
+    CHECK(strcmp(SUCCEEDS("LC_ALL=C ls reused").out,
+                 "grid.npy\nmine.000001.npy\nnotes.txt\nu.000000.npy\nu.000001.npy\nu.000002.npy\n") == 0);
+    SUCCEEDS("cp -r reused copied");
+    EQUAL(run_steps("STEPS=2", "--compare copied").status, 0);
+    outcome longer = run_steps("STEPS=3", "--compare copied");
+    EQUAL(longer.status, 3);
+    CONTAINS(longer.err, "u.000002.npy was there before");
+    write_file("reused/u.000003.npy", "mine");
+    EQUAL(run_steps("STEPS=4", "--dump reused").status, 3);
+    CHECK(strcmp(read_file("reused/u.000003.npy"), "mine") == 0);
+}
+
+TEST("a folder without an index compares whole, and its files take no part after a new dump")
+{
+    EQUAL(run_steps("STEPS=4", "--dump bare").status, 0);
+    SUCCEEDS("rm bare/.ferry-dump");
+    EQUAL(run_steps("STEPS=4", "--compare bare").status, 0);
+    EQUAL(shell("STEPS=3 FERRY_COMPARE=bare $SELF dumps_steps").status, 3);
+    EQUAL(shell("STEPS=2 FERRY_DUMP=bare $SELF dumps_steps").status, 0);
+    EQUAL(run_steps("STEPS=2", "--compare bare").status, 0);
+    EQUAL(run_steps("STEPS=4", "--compare bare").status, 3);
+    EQUAL(run_steps("STEPS=0", "--dump bare").status, 3);
+    EQUAL(run_steps("STEPS=2", "--compare bare").status, 0);
+}
+
+TEST("the programs of one run share a dump, but not a name")
+{
+    const char *both = "sh -c 'NAME=a $SELF dumps_steps; NAME=$SECOND $SELF dumps_steps; true'";
+    SUCCEEDS("export STEPS=2 SECOND=b; ferry run --dump pair %s && ferry run --compare pair %s", both, both);
+    CONTAINS(run_steps("STEPS=2 NAME=a", "--compare pair").err, "2 arrays of");
+    outcome twice = shell("STEPS=2 SECOND=a ferry run --dump pair %s", both);
+    EQUAL(twice.status, 3);
+    CONTAINS(twice.err, "has written a.000000.npy already");
+}
+
+static outcome run_rank(int rank, int ranks, const char *flags)
+{
+    return run_steps(format("STEPS=1 PMI_RANK=%d PMI_SIZE=%d", rank, ranks), flags);
+}
+
+TEST("a job is not compared with what a job of another size left")
+{
+    EQUAL(run_steps("STEPS=1", "--dump ranked").status, 0);
+    EQUAL(run_rank(2, 3, "--dump ranked").status, 0);
+    for (int rank = 0; rank < 2; rank++)
+        EQUAL(run_rank(rank, 2, "--dump ranked").status, 0);
+    EQUAL(run_rank(1, 2, "--compare ranked").status, 0);
+    CONTAINS(run_rank(2, 3, "--compare ranked").err, "was dumped by 2 ranks, and this job has 3");
+    EQUAL(run_steps("STEPS=1", "--compare ranked").status, 3);
+    EQUAL(run_steps("STEPS=1", "--dump ranked").status, 0);
+    EQUAL(run_rank(1, 2, "--compare ranked").status, 3);
+}
+
+TEST("a program may turn its dumps off and on, and one that starts over leaves its earlier files out")
+{
+    ferry_array *x = VECTOR(FERRY_F64, 1);
+    for (int step = 0; step < 2; step++) {
+        configure("toggled", NULL, 0);
+        OK(ferry_dump("x", step, x));
+    }
+    configure(NULL, "toggled", 0);
+    for (int step = 0; step < 2; step++)
+        OK(ferry_dump("x", step, x));
+    configure("toggled", NULL, 0);
+    OK(ferry_dump("x", 0, x));
+    configure(NULL, "toggled", 0);
+    OK(ferry_dump("x", 0, x));
+    FAILS(FERRY_ERR_IO, "no part of that dump", ferry_dump("x", 1, x));
+}
+
+static void *dump_step_0(void *array)
+{
+    return ferry_dump("shared", 0, array) == FERRY_OK ? array : NULL;
+}
+
+TEST("two threads cannot dump one name in a step")
+{
+    ferry_array *x = VECTOR(FERRY_F64, 1);
+    configure("threads", NULL, 0);
+    pthread_t thread;
+    void *dumped = NULL;
+    CHECK(pthread_create(&thread, NULL, dump_step_0, x) == 0 && pthread_join(thread, &dumped) == 0 && dumped);
+    FAILS(FERRY_ERR_ARGUMENT, "another thread", ferry_dump("shared", 0, x));
 }

@@ -106,8 +106,8 @@ SCENARIO(dumps_long_names)
 
 TEST("a dump's name has up to 64 bytes")
 {
-    EQUAL(occurrences(SUCCEEDS("ferry run --dump long -- $SELF dumps_long_names && ls long").out, ".npy\n"),
-          1);
+    EQUAL(shell("ferry run --dump long -- $SELF dumps_long_names").status, 3);
+    EQUAL(occurrences(SUCCEEDS("ls long").out, ".npy\n"), 1);
 }
 
 SCENARIO(opens_every_context)
