@@ -14,7 +14,7 @@ libcommon_la_SOURCES = \
     lib/base/versioned_struct.c lib/base/versioned_struct.h \
     lib/base/file_replace.c lib/base/held_signals.c lib/base/held_signals.h lib/base/output.c lib/base/output.h \
     lib/base/dump_folder.c lib/base/dump_folder.h lib/ledger/dump_verdict.c lib/ledger/dump_verdict.h \
-    lib/ledger/journal_regions.c lib/ledger/journal_regions.h \
+    lib/ledger/journal_regions.c lib/ledger/journal_regions.h lib/ledger/run_outputs.c lib/ledger/run_outputs.h \
     lib/ledger/blind_spot.c lib/ledger/blind_spot.h lib/ledger/budget.c lib/ledger/budget.h \
     lib/ledger/budget_check.c lib/ledger/budget_check.h lib/ledger/budget_infer.c lib/ledger/budget_read.c \
     lib/ledger/budget_records.h lib/ledger/budget_verdict.c lib/ledger/budget_verdict.h lib/ledger/budget_write.c \

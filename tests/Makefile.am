@@ -14,6 +14,7 @@ tests_suite_SOURCES = \
     tests/array/copy.c tests/array/view.c \
     tests/backend/cuda.c tests/backend/sim.c \
     tests/base/ascii.c tests/base/float_traps.c tests/base/job.c \
+    tests/base/output.c tests/ledger/forked.c tests/ledger/run_outputs.c \
     tests/callsite/callers.c \
     tests/device/context.c tests/device/pool.c tests/user_kernel/by_name.c \
     tests/array/checkpoint.c tests/diagnose/dump.c tests/diagnose/stopwatch.c \

@@ -10,6 +10,7 @@
 #include "base/run_events.h"
 #include "base/settings.h"
 #include "ledger/guard_rule.h"
+#include "ledger/run_outputs.h"
 #include "process/private_api.h"
 #include "region/tags.h"
 
@@ -101,22 +102,25 @@ static ferry_status run(int *status, const arguments *given)
 {
     TRY(set_variables(given));
     REQUIRE(given->operand_count > 0, "name a program to run: ferry run [FLAG...] -- PROGRAM [ARGUMENT...]");
-    const char *saved = setting_text(SETTING_SAVE), *traced = setting_text(SETTING_TRACE);
-    REQUIRE(!saved || !traced || strcmp(saved, traced) != 0, "the profile and the trace cannot both be %s",
-            saved);
     run_event_send(RUN_REPORTED); /* to an outer `ferry run`, whose part this one takes over */
     TRY(mark_run());
     inject();
     prepare_offload(given->operands);
-    /* A debugger must follow the program to where --trap stops it, so there it judges its guards itself. */
+    /* A debugger must follow the program, as to where --trap stops it, so there the program judges its guards
+     * and outputs itself. */
     bool judges[] = {
+        [CHECK_OUTPUTS] =
+            is_judged_here(given, CHECK_OUTPUTS, SETTING_SAVE, SETTING_TRACE) && !is_being_debugged(),
         [CHECK_BUDGET] = is_judged_here(given, CHECK_BUDGET, SETTING_BUDGET, SETTING_WRITE_BUDGET),
         [CHECK_GUARDS] =
             is_judged_here(given, CHECK_GUARDS, SETTING_GUARD, SETTING_GUARD) && !is_being_debugged(),
         [CHECK_DUMPS] = is_judged_here(given, CHECK_DUMPS, SETTING_DUMP, SETTING_COMPARE),
         [CHECK_RACES] = check_is_wanted(CHECK_RACES) &&
                         is_judged_here(given, CHECK_RACES, SETTING_FAIL_ON_RACE, SETTING_FAIL_ON_RACE)};
-    if (judges[CHECK_BUDGET] || judges[CHECK_GUARDS] || judges[CHECK_DUMPS] || judges[CHECK_RACES]) {
+    TRY(run_outputs_check(true, judges[CHECK_BUDGET]));
+    if (judges[CHECK_OUTPUTS] && is_supervised(CHECK_OUTPUTS) && outcome_join(CHECK_OUTPUTS) == FERRY_OK)
+        outcome_mark(MARK_REPORTED); /* the same, to one that waits for a profile */
+    if (memchr(judges, true, sizeof judges)) {
         *status = supervise(given->operands, judges);
         return FERRY_OK;
     }
@@ -132,7 +136,8 @@ const subcommand run_command = {
     .help =
         "Run any CUDA program, or one that links Ferry, and report where its time went and which lines moved "
         "data. "
-        "It exits as the program does, or with 3 if a check failed. Defaults are in brackets. Each flag is "
+        "It exits as the program does, or with 3 if a check failed or an output was lost. Defaults are in "
+        "brackets. Each flag is "
         "also a "
         "variable that works without `ferry run`: --device-time is FERRY_DEVICE_TIME=1, and --enable-tag is "
         "FERRY_ENABLE_TAGS.",

@@ -7,6 +7,7 @@
 #include "base/job.h"
 #include "base/settings.h"
 #include "ledger/dump_verdict.h"
+#include "ledger/run_outputs.h"
 #include "ledger/verdict.h"
 
 #include <errno.h>
@@ -95,6 +96,7 @@ int supervise(char **program, const bool judges[CHECK_COUNT])
         passes &=
             budget_conclude(outcome_journal(CHECK_BUDGET), setting_text(SETTING_BUDGET) ? &limits : NULL,
                             text_string(&path), status != 0);
+    passes &= !judges[CHECK_OUTPUTS] || run_outputs_conclude(outcome_journal(CHECK_OUTPUTS), status != 0);
     if (status != 0)
         return end_like_child(status);
     passes &= !judges[CHECK_DUMPS] || dumps_conclude(outcome_journal(CHECK_DUMPS));

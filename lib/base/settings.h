@@ -50,8 +50,8 @@ ferry_status setting_parse(uint64_t *out, const setting *row, const char *value)
 /** The same for the variable. `*out` keeps its value when that is unset. */
 ferry_status setting_read(uint64_t *out, setting_id id);
 
-/** The variable's value, or else `otherwise`. A wrong one is named and then ignored: it is no reason to stop
- * a simulation. */
+/** The variable's value, or else `otherwise`. Start-up refuses a wrong one. One that the program sets later
+ * is named, and then ignored. */
 uint64_t setting_or(setting_id id, uint64_t otherwise);
 
 #endif

@@ -9,7 +9,7 @@
 /** The exit status of a run that failed a check, if the program's own was 0. */
 enum { EXIT_CHECK_FAILED = 3 };
 
-typedef enum { CHECK_BUDGET, CHECK_GUARDS, CHECK_DUMPS, CHECK_RACES, CHECK_COUNT } check_id;
+typedef enum { CHECK_BUDGET, CHECK_GUARDS, CHECK_DUMPS, CHECK_RACES, CHECK_OUTPUTS, CHECK_COUNT } check_id;
 
 /** Whether the settings ask for the check. */
 bool check_is_wanted(check_id check);

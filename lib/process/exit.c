@@ -15,6 +15,7 @@
 #include "ledger/state.h"
 #include "ledger/waste.h"
 #include "process/checks.h"
+#include "process/imports.h"
 #include "process/interrupt.h"
 #include "process/locks.h"
 #include "process/profile.h"
@@ -36,7 +37,10 @@ enum { WHEN_TAGS_ARE_ON = FERRY_OUTPUT_NONE + 1, DEFAULT_TRACE_BYTES = 512 << 20
 static uint64_t output = WHEN_TAGS_ARE_ON;
 static text save_pattern; /* absolute, since the program may change its folder */
 static bool is_child;
-static bool had_stderr; /* if not, descriptor 2 may have become one of the program's files */
+static bool has_lost_output;
+static bool has_exited;
+static pid_t owner_of_files; /* this process, if it has the names of the profile and the trace */
+static bool had_stderr;      /* if not, descriptor 2 may have become one of the program's files */
 
 /* Lock the folder of `path`, so that of two programs of one run, only one finds the profile's name free.
  * Returns the descriptor to close, or -1. */
@@ -76,30 +80,46 @@ static ferry_status save(const profile_snapshot *profile)
     return status;
 }
 
-static void finish_trace(void)
+/* Print the last error after `what`, and fail the run. */
+static void lose_output(const char *what)
+{
+    if (had_stderr)
+        print_message("%s: %s", what, ferry_last_error());
+    has_lost_output = true;
+    outcome_mark(MARK_OUTPUT_LOST);
+}
+
+static void finish_trace(bool prints)
 {
     if (!tracing_is_on)
         return;
     profile_collect();
     threads_trace_open();
     if (trace_finish() != FERRY_OK)
-        print_message("the trace is incomplete: %s", ferry_last_error());
+        lose_output("the trace is incomplete");
+    else if (!prints && had_stderr && events_count().dropped)
+        print_message("the trace lacks %" PRIu64 " events: turn fewer tags on, or raise --trace-limit",
+                      events_count().dropped);
 }
 
 /* Of a job's ranks only the first prints, since `ferry report` merges what they save. */
 static void report(int status)
 {
-    forked_finish(ledger_adopt);
+    bool has_all_children = forked_finish(ledger_adopt);
     run_event_send(RUN_REPORTED);
+    outcome_mark(MARK_REPORTED);
     bool prints = (output == WHEN_TAGS_ARE_ON ? tags_were_on() : output != FERRY_OUTPUT_NONE) &&
                   job_position_get().rank == 0;
-    finish_trace();
+    finish_trace(prints);
     SCOPED(profile_free) profile_snapshot profile = {0};
     SCOPED_TEXT(out);
     if ((prints || finds_waste || save_pattern.bytes.count > 0) && profile_take(&profile) != FERRY_OK) {
-        print_message("no profile: %s", ferry_last_error());
+        lose_output("no profile");
         return;
     }
+    if (!has_all_children)
+        text_add(&profile.unseen,
+                 "Forked processes had more regions and transfers than Ferry has room for.\n");
     if (status != EXIT_SUCCESS)
         text_add(&profile.unseen, "The program ended with status %d, perhaps before its work was done.\n",
                  status);
@@ -114,7 +134,7 @@ static void report(int status)
     if (had_stderr)
         (void)text_write(&out, stderr);
     if (save_pattern.bytes.count > 0 && save(&profile) != FERRY_OK)
-        print_message("the profile was not saved: %s", ferry_last_error());
+        lose_output("the profile was not saved");
 }
 
 /* A program may link Ferry and never use it, as `ferry info` does. */
@@ -122,7 +142,7 @@ static bool was_used(void)
 {
     SCOPED_TEXT(unseen);
     describe_blind_spots(&unseen);
-    return program_has_regions() || ledger_saw_backend() || unseen.bytes.count > 0;
+    return program_has_regions() || ledger_saw_backend() || unseen.bytes.count > 0 || forked_have_work();
 }
 
 bool exit_report_is_wanted(void)
@@ -151,18 +171,19 @@ static void fail_unless_failed(int status)
  * a report was asked for. */
 static void skip_report(int status)
 {
-    bool must_judge = is_judge(CHECK_BUDGET) || is_judge(CHECK_GUARDS) || is_judge(CHECK_RACES);
+    bool must_judge = is_judge_of_any();
     run_event_send(RUN_REPORTED);
     outcome_remove();
     if (exit_report_is_wanted() || must_judge)
         print_message("no report: a signal's handler called exit while Ferry was changing its records");
-    if (must_judge || outcome_is_marked(MARK_DUMP_FAILED))
+    if (must_judge || check_is_wanted(CHECK_OUTPUTS) || outcome_is_marked(MARK_DUMP_FAILED))
         fail_unless_failed(status);
 }
 
 static void at_exit(int status, void *unused)
 {
     (void)unused;
+    has_exited = true;
     if (holds_report_lock()) {
         skip_report(status);
         return;
@@ -181,7 +202,7 @@ static void at_exit(int status, void *unused)
         profile_collect(); /* which finds the last blind spots */
     if (was_used())
         report(status);
-    if (!checks_finish(status != 0))
+    if (!checks_finish(status != 0) || has_lost_output)
         fail_unless_failed(status);
     sigaction(SIGPIPE, &on_pipe, NULL);
     sigaction(SIGXFSZ, &on_size, NULL);
@@ -201,8 +222,8 @@ static ferry_status start_trace(const char *given)
 
 /* The first process that loads Ferry owns the names of the files, and tells the programs that it starts. Each
  * rank has names of its own, so it is no child of a launcher that loaded Ferry, as mpirun does by probing the
- * GPUs. */
-static void claim_files(void)
+ * GPUs. Returns the owner, or 0 if it is this process. */
+static pid_t claim_files(void)
 {
     char self[48];
     job_position place = job_position_get();
@@ -211,26 +232,47 @@ static void claim_files(void)
         (void)snprintf(self + pid_length, sizeof self - (size_t)pid_length, " rank %" PRId64, place.rank);
     const char *owner = getenv(OWNER_VARIABLE);
     is_child = owner && strcmp(owner, self) != 0 && strcmp(strchrnul(owner, ' '), self + pid_length) == 0;
-    if (!is_child)
-        (void)setenv(OWNER_VARIABLE, self, 1);
+    if (is_child)
+        return (pid_t)strtol(owner, NULL, 10);
+    (void)setenv(OWNER_VARIABLE, self, 1);
+    owner_of_files = getpid();
+    return 0;
 }
 
-void exit_report_start(void)
+/* No report can be made here, since _exit may be called in a signal's handler. A worker notes when its open
+ * regions end. A process whose output or verdict is lost with it does not end as a success. */
+static void wrapped_exit(int status)
+{
+    static const char message[] = "ferry: no report or verdict: the program left by _exit, and not by exit\n";
+    forked_note_end();
+    bool has_worked = this_thread || ledger_saw_backend();
+    if (status != 0 || has_exited || !(is_judge_of_any() || (owner_of_files == getpid() && has_worked)))
+        _exit(status);
+    if (had_stderr)
+        (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    outcome_remove();
+    _exit(EXIT_CHECK_FAILED);
+}
+
+ferry_status exit_report_start(void)
 {
     run_event_send(RUN_LOADED);
     had_stderr = fcntl(STDERR_FILENO, F_GETFD) >= 0;
     output = setting_or(SETTING_OUTPUT, output);
-    (void)setting_or(SETTING_SAVE, 0); /* a wrong pattern is named now, and then taken as it stands */
-    (void)setting_or(SETTING_TRACE, 0);
     if (setting_text(SETTING_SAVE))
         pattern_add_absolute(&save_pattern, setting_text(SETTING_SAVE));
-    if (setting_text(SETTING_SAVE) || setting_text(SETTING_TRACE))
-        claim_files();
-    if (setting_text(SETTING_TRACE) && start_trace(setting_text(SETTING_TRACE)) != FERRY_OK)
-        print_message("no trace: %s", ferry_last_error());
-    if (exit_report_is_wanted())
+    pid_t owner = check_is_wanted(CHECK_OUTPUTS) ? claim_files() : 0;
+    if (outcome_journal(CHECK_OUTPUTS))
+        forked_join(outcome_journal(CHECK_OUTPUTS), owner);
+    if (setting_text(SETTING_TRACE))
+        TRY(start_trace(setting_text(SETTING_TRACE)));
+    if (exit_report_is_wanted() || is_judge_of_any()) {
         interrupt_start(at_interrupt, tracing_is_on);
+        imports_redirect((const import_wrapper[]){
+            {"_exit", (any_function *)wrapped_exit}, {"_Exit", (any_function *)wrapped_exit}, {NULL, NULL}});
+    }
     (void)on_exit(at_exit, NULL);
+    return FERRY_OK;
 }
 
 void exit_report_after_fork(void)

@@ -2,10 +2,10 @@
 #ifndef PROCESS_EXIT_H
 #define PROCESS_EXIT_H
 
-#include <stdbool.h>
+#include <ferry/status.h>
 
-/** Read the settings for it, and register the handlers that do it. */
-void exit_report_start(void);
+/** Read the settings for it, and register the handlers that do it. Fails if a trace cannot start. */
+ferry_status exit_report_start(void);
 
 /** Whether a profile will be printed, saved or traced. */
 bool exit_report_is_wanted(void);

@@ -1,5 +1,6 @@
 /* Start-up, when the library is loaded, and the restart in the child of a fork. This is where the lower
  * layers get their hooks into the higher ones. */
+#include "base/run_events.h"
 #include "base/settings.h"
 #include "callsite/unwind.h"
 #include "diagnose/host_access.h"
@@ -10,6 +11,7 @@
 #include "ledger/ledger.h"
 #include "ledger/order.h"
 #include "ledger/outcome.h"
+#include "ledger/run_outputs.h"
 #include "ledger/waste.h"
 #include "observe/activity_log.h"
 #include "observe/sources.h"
@@ -62,12 +64,23 @@ static ferry_status apply_text(setting_id id, ferry_status (*apply)(const char *
     return FERRY_OK;
 }
 
-/* A check that was asked for and cannot run must not pass for one that found nothing. */
-static void start_checks(void)
+static ferry_status read_settings(void)
 {
-    if (checks_start() == FERRY_OK)
+    for (setting_id id = 0; id < SETTING_COUNT; id++) {
+        uint64_t unused;
+        TRY(setting_read(&unused, id));
+    }
+    return apply_text(SETTING_ENABLE_TAGS, ferry_enable_tags);
+}
+
+/* What was asked for and cannot be done stops the program before its work, and so cannot go unnoticed. */
+static void stop_unless(ferry_status status)
+{
+    if (status == FERRY_OK)
         return;
     print_message("%s", ferry_last_error());
+    run_event_send(RUN_REPORTED);
+    outcome_mark(MARK_OUTPUT_LOST);
     outcome_remove();
     _exit(EXIT_CHECK_FAILED);
 }
@@ -96,19 +109,22 @@ __attribute__((constructor)) static void start(void)
 
     if (&ferry_is_the_command_)
         return;
+    /* A rank on another machine cannot reach that journal, and answers for its outputs by itself. */
+    if (check_is_wanted(CHECK_OUTPUTS) && is_supervised(CHECK_OUTPUTS))
+        (void)outcome_join(CHECK_OUTPUTS);
+    stop_unless(read_settings());
     (void)ferry_set_region_flags((switch_is_on(SETTING_SYNC_BEGIN) ? FERRY_SYNC_BEGIN : 0) |
                                  (switch_is_on(SETTING_SYNC_END) ? FERRY_SYNC_END : 0) |
                                  (switch_is_on(SETTING_SHAPES) ? FERRY_NAME_SHAPES : 0));
-    if (apply_text(SETTING_ENABLE_TAGS, ferry_enable_tags) != FERRY_OK)
-        print_message("%s", ferry_last_error());
     start_device_times();
     keeps_callers = switch_is_on(SETTING_CALLERS);
-    start_checks();
+    stop_unless(checks_start());
+    stop_unless(run_outputs_check(false, is_judge(CHECK_BUDGET)));
     sources_configure(checks_need_foreign_copies());
     guards_trap(switch_is_on(SETTING_TRAP));
     if (switch_is_on(SETTING_FIND_WASTE) && waste_start() != FERRY_OK)
-        print_message("FERRY_FIND_WASTE: %s", ferry_last_error());
-    exit_report_start();
+        stop_unless(FAIL(FERRY_ERR_UNAVAILABLE, "FERRY_FIND_WASTE: %s", ferry_last_error()));
+    stop_unless(exit_report_start());
     keeps_order = exit_report_is_wanted() || tags_were_on() || finds_waste;
     host_access_start(exit_report_is_wanted() || outcome_journal(CHECK_RACES));
     (void)pthread_atfork(prepare_fork, unlock_all, start_child);

@@ -83,19 +83,16 @@ TEST("a saved profile's name takes the process id and the rank")
         "r3-%-");
 }
 
-TEST("a missing folder, a full disk or a closed pipe gives one message, and harms no result")
+TEST("a full disk or a closed pipe gives one message, and harms no result")
 {
-    const char *paths[][2] = {{"no/such/folder.json", "No such file"}, {"/dev/full", "No space left"}};
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        outcome result = shell("ferry run -o none --save %s -- $SELF exit_inside", paths[i][0]);
-        CHECK(result.status == 7 && occurrences(result.err, "\n") == 1);
-        CONTAINS(result.err, paths[i][1]);
-        CONTAINS(result.out, "the answer");
-    }
+    outcome result = shell("ferry run -o none --save /dev/full -- $SELF exit_inside");
+    CHECK(result.status == 7 && occurrences(result.err, "\n") == 1);
+    CONTAINS(result.err, "No space left");
+    CONTAINS(result.out, "the answer");
     SUCCEEDS("mkfifo pipe; exec 4<>pipe 5>pipe 4<&-; ferry run -- $SELF one_region 2>&5");
-    write_file("old.json", "old");
-    SUCCEEDS("(ulimit -f 0; FERRY_SAVE=old.json $SELF one_region) 2>/dev/null && ! ls old.json.*");
-    CHECK(strcmp(read_file("old.json"), "old") == 0);
+    SUCCEEDS("FERRY_SAVE=old.json $SELF one_region; cp old.json copy");
+    EQUAL(shell("(ulimit -f 0; FERRY_SAVE=old.json $SELF one_region) 2>/dev/null").status, 3);
+    SUCCEEDS("cmp old.json copy && ! ls .ferry-*.tmp");
 }
 
 #define AWKWARD_NAME "q\"b\\n\n</script>=1+1\x1b[2J\xc3\xa9"
@@ -120,13 +117,18 @@ TEST("users' text stays text, and within 100 columns")
     CHECK(!strchr(result.err, 0x1B) && widest_line(result.err) <= 101);
 }
 
-TEST("a wrong variable is named, and the program runs on")
+TEST("a wrong variable is named, and stops the program before it starts")
 {
-    outcome result = shell("FERRY_OUTPUT=loud FERRY_SYNC_END=maybe FERRY_ENABLE_TAGS='a*' $SELF exit_inside");
-    EQUAL(result.status, 7);
-    CONTAINS(result.err, "FERRY_OUTPUT: \"loud\" is not one of summary|brief|detailed|none");
-    CONTAINS(result.err, "FERRY_SYNC_END: \"maybe\"");
-    CONTAINS(result.err, "FERRY_ENABLE_TAGS: ");
+    static const char *const cases[][2] = {
+        {"FERRY_OUTPUT=loud", "FERRY_OUTPUT: \"loud\" is not one of summary|brief|detailed|none"},
+        {"FERRY_CHECK_INDICES=maybe", "FERRY_CHECK_INDICES: \"maybe\""},
+        {"FERRY_SAVE=job-%j.json", "%j means nothing"},
+        {"FERRY_ENABLE_TAGS='a*'", "FERRY_ENABLE_TAGS: "}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        outcome result = shell("%s $SELF exit_inside", cases[i][0]);
+        CHECK(result.status == 3 && !*result.out);
+        CONTAINS(result.err, cases[i][1]);
+    }
 }
 
 TEST("a wrong guard stops the program before it starts, since it would check nothing")

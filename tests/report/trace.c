@@ -156,6 +156,11 @@ TEST("past its buffer or its limit a trace drops events and says so, in flat mem
         kibibytes[i] = strtol(result.out, NULL, 10);
         CONTAINS(result.err, "the totals here are exact");
     }
+    CONTAINS(
+        SUCCEEDS(
+            "REGIONS=1000 ferry run -o none --trace short.trace --trace-limit 1KiB -- $SELF many_regions")
+            .err,
+        "the trace lacks");
     CHECK(kibibytes[1] < kibibytes[0] + 4096);
     json_t *profile = load_json("run.json"), *events = json_object_get(profile, "events");
     EQUAL(calls_of(profile, "tick"), 5000000);
@@ -171,20 +176,19 @@ TEST("a killed run leaves a trace that loads")
     EQUAL(count_events(load_trace("run.trace"), "X", "tick", NULL), 100);
 }
 
-TEST("a full disk, a missing folder or a closed pipe costs the trace one message, and the program nothing")
+TEST("a full disk or a closed pipe under the trace fails the run, once the program has done its work")
 {
     const char *cases[][2] = {{"ferry run -o none --trace /dev/full", "No space left"},
-                              {"ferry run -o none --trace missing/run.trace", "No such file"},
                               {"ulimit -f 8; ferry run -o none --trace run.trace", "File too large"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        outcome result = SUCCEEDS("%s -- $BUILD/examples/relax", cases[i][0]);
+        outcome result = shell("%s -- $BUILD/examples/relax", cases[i][0]);
+        EQUAL(result.status, 3);
         CONTAINS(result.out, "the distance after");
         CONTAINS(result.err, cases[i][1]);
-        EQUAL(occurrences(result.err, "\n"), 1);
     }
     const char *piped = SUCCEEDS("{ sleep 0.1; REGIONS=100000 FERRY_OUTPUT=none FERRY_TRACE=/dev/fd/3 $SELF "
                                  "many_regions 3>&1 >/dev/null; echo status $? >&2; } | true")
                             .err;
     CONTAINS(piped, "Broken pipe");
-    CONTAINS(piped, "status 0");
+    CONTAINS(piped, "status 3");
 }

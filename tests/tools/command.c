@@ -14,14 +14,14 @@ TEST("under OMP_PROC_BIND or OMP_PLACES, ferry run leaves the program all its CP
 {
     const char *show = "grep Cpus_allowed_list /proc/self/status", *alone = SUCCEEDS("%s", show).out;
     CONTAINS(SUCCEEDS("OMP_PROC_BIND=true ferry run -- %s", show).out, alone);
-    CONTAINS(shell("OMP_PLACES=threads ferry run --write-budget none.budget -- %s", show).out, alone);
+    CONTAINS(shell("OMP_PLACES=threads ferry run --write-budget cpus.budget -- %s", show).out, alone);
 }
 
 TEST("each flag sets its variable, and tags default to all")
 {
     const char *set =
-        SUCCEEDS("FERRY_ENABLE_TAGS=old ferry run --backend=sim --enable-tag a --enable-tag -b -o brief "
-                 "--save x.json --sync-begin --sync-end=0 -- env")
+        shell("FERRY_ENABLE_TAGS=old ferry run --backend=sim --enable-tag a --enable-tag -b -o brief "
+              "--save x.json --sync-begin --sync-end=0 -- env")
             .out;
     static const char *const expected[] = {"FERRY_BACKEND=sim\n",  "FERRY_ENABLE_TAGS=a,-b\n",
                                            "FERRY_OUTPUT=brief\n", "/x.json\n",
