@@ -1,6 +1,5 @@
 /* Loading FFTW, and keeping its plans. Ferry uses only transforms of one line, and shares the lines among its
- * own threads. That sets none of FFTW's global options, which the program may use too, and gives the same
- * bits for any number of threads. */
+ * own threads. That gives the same bits for any number of threads. */
 #include "host/fftw.h"
 
 #include "base/float_traps.h"
@@ -48,11 +47,16 @@ static fftw_library *library_for(ferry_dtype type)
      FIND_SYMBOL(table, library, prefix, execute_dft_c2r) &&          \
      FIND_SYMBOL(table, library, prefix, alignment_of))
 
+/* The libraries get a link namespace of their own. Otherwise FFTW's calls of its own functions would reach
+ * any other library that has its interface, such as MKL or cuFFTW, and the program's use of FFTW would share
+ * its planner, which is not thread-safe and which fftw_cleanup empties. */
 static void load(void)
 {
-    void *library = dlopen("libfftw3.so.3", RTLD_NOW);
-    (void)FIND_ALL(in_double, library, "fftw_");
-    library = dlopen("libfftw3f.so.3", RTLD_NOW);
+    Lmid_t namespace = LM_ID_NEWLM;
+    void *library = dlmopen(namespace, "libfftw3.so.3", RTLD_NOW);
+    if (FIND_ALL(in_double, library, "fftw_"))
+        (void)dlinfo(library, RTLD_DI_LMID, &namespace);
+    library = dlmopen(namespace, "libfftw3f.so.3", RTLD_NOW);
     (void)FIND_ALL(in_single, library, "fftwf_");
 }
 

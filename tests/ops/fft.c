@@ -136,3 +136,24 @@ TEST("a transform refuses shapes and types that do not fit, and names the right 
     FAILS(FERRY_ERR_ARGUMENT, "must have 1 to", ferry_fft(empty, empty, 2));
     OK(ferry_fft(empty, empty, 1));
 }
+
+TEST(
+    "a transform is right beside another library with FFTW's interface, and after the program's fftw_cleanup")
+{
+    SKIP_UNLESS(on_backend("host"), "it runs once");
+    write_file("other_fftw.c", "#include <stdlib.h>\n"
+                               "void fftw_plan_dft_r2c(void) { abort(); }\n"
+                               "void fftw_plan_many_dft_r2c(void) { abort(); }\n");
+    build_program(
+        "beside", "-rdynamic other_fftw.c",
+        "#include <dlfcn.h>\n#include <ferry/ferry.h>\n"
+        "int main(void) { ferry_context *ctx; ferry_array *x, *s; double out[66];\n"
+        "FERRY_CHECK(ferry_open(&ctx, NULL));\n"
+        "FERRY_CHECK(ferry_zeros(&x, ctx, FERRY_F64, 1, (int64_t[]){64})); ferry_iota(x, 0, 1);\n"
+        "FERRY_CHECK(ferry_zeros(&s, ctx, FERRY_C128, 1, (int64_t[]){33}));\n"
+        "for (int i = 0; i < 2; i++) { FERRY_CHECK(ferry_fft(s, x, 1));\n"
+        "  FERRY_CHECK(ferry_to_host(out, s, sizeof out)); printf(\"%.6g %.6g.\", out[0], out[32]);\n"
+        "  ((void (*)(void))dlsym(dlopen(\"libfftw3.so.3\", RTLD_NOW), \"fftw_cleanup\"))(); }\n"
+        "ferry_release(x); ferry_release(s); ferry_close(ctx); }\n");
+    CONTAINS(SUCCEEDS("./beside").out, "2016 -32.2016 -32.");
+}
