@@ -67,7 +67,7 @@ typedef enum {
     FERRY_MPI_HALO_ADD = 1, /**< for deposition: what arrives is added */
 } ferry_mpi_halo_mode;
 
-/** A halo exchange: views of one type and context, with any strides. */
+/** A halo exchange: views of one type and context, with any strides. Counted views are refused. */
 typedef struct ferry_mpi_exchange ferry_mpi_exchange;
 
 /** Collective, with as many shifts on every rank, up to 1024. A send whose receive is missing, or has another
@@ -103,7 +103,7 @@ FERRY_API ferry_status ferry_mpi_migration_create_at(ferry_site site, ferry_mpi_
 /** Of the first `count` rows (one FERRY_I64), those whose integer in `routes` is 0 stay, and those with 1 + k
  * leave by shift k; to MPI_PROC_NULL, they are dropped. The rows and routes are regrouped stably, and `count`
  * becomes the number that stay. The call makes one download of the counts. Until ferry_mpi_migration_end,
- * work may change the values of the rows that stay, but not `count`. The arrays are not counted views. */
+ * work may change the values of the rows that stay, but not `count`. Counted views are refused. */
 #define ferry_mpi_migration_begin(...) ferry_mpi_migration_begin_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_mpi_migration_begin_at(ferry_site site, ferry_mpi_migration *migration,
                                                     ferry_array *count, ferry_array *const *arrays,

@@ -135,6 +135,7 @@ static ferry_status operand_begin(ferry_site site, operand *out, ferry_array *ar
                                   ferry_reduction reduction)
 {
     REQUIRE(array, "the array is NULL");
+    REQUIRE(!array->count, "an all-reduce takes no counted view, since the ranks' counts may differ");
     REQUIRE(reduction >= FERRY_SUM && reduction <= FERRY_MAX,
             "an all-reduce takes FERRY_SUM, FERRY_MIN or FERRY_MAX, not %d", (int)reduction);
     REQUIRE(reduction == FERRY_SUM || !is_complex(ferry_array_dtype(array)),

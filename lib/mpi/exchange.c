@@ -40,6 +40,10 @@ static bool is_local(const ferry_mpi_exchange *exchange, int shift)
 static ferry_status keep_view(ferry_mpi_exchange *exchange, halo *part, const ferry_array *view, int shift)
 {
     REQUIRE(view, "an array of shift %d is NULL", shift);
+    REQUIRE(
+        !view->count,
+        "an array of shift %d is a counted view, but a halo has a fixed size: move particles by a migration",
+        shift);
     const ferry_array *like = exchange->like ? exchange->like : view;
     REQUIRE(ferry_array_dtype(view) == ferry_array_dtype(like) &&
                 ferry_array_context(view) == ferry_array_context(like),

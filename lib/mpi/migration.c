@@ -92,10 +92,12 @@ ferry_status ferry_mpi_migration_create_at(ferry_site site, ferry_mpi_migration 
 static ferry_status check_arrays(const ferry_mpi_migration *migration, ferry_array *const *arrays)
 {
     REQUIRE(arrays, "the list of arrays is NULL");
-    for (int k = 0; k < migration->array_count; k++)
+    for (int k = 0; k < migration->array_count; k++) {
         REQUIRE(arrays[k] && ferry_array_ndim(arrays[k]) > 0 &&
                     hash_of_row(arrays[k]) == hash_of_row(migration->columns[k].arrivals),
                 "array %d is NULL, or has other rows than when the migration was created", k);
+        REQUIRE(!arrays[k]->count, "array %d is a counted view: pass the whole array, beside its count", k);
+    }
     return FERRY_OK;
 }
 

@@ -108,7 +108,14 @@ static void refuse_mismatches(void)
     REFUSED("different numbers of shifts", rank > 0, next, previous, usual, usual);
     REFUSED("on rank 1, shift 0 names rank 99", 1, rank == 1 ? 99 : next, previous, usual, usual);
     REFUSED("on rank 0, an array of shift 0 is NULL", 1, next, previous, rank ? usual : NULL, usual);
+    ferry_array *count = ramp(FERRY_I64, 1, 0, 2), *counted;
+    FERRY_CHECK(ferry_counted(&counted, usual, count));
+    held[held_count++] = counted;
+    REFUSED("on rank 1, an array of shift 0 is a counted view", 1, next, previous,
+            rank == 1 ? counted : usual, usual);
+    REFUSED("is a counted view", 1, next, previous, usual, counted);
     CHECK(!exchange);
+    FAILS(FERRY_ERR_ARGUMENT, "no counted view", ferry_mpi_all_reduce(counted, FERRY_SUM, MPI_COMM_WORLD));
     FAILS(FERRY_ERR_ARGUMENT, "differ in the type, the size",
           ferry_mpi_all_reduce(odd, FERRY_SUM, MPI_COMM_WORLD));
     FAILS(FERRY_ERR_ARGUMENT, "on rank 1, the array is NULL",
