@@ -22,7 +22,8 @@ FERRY_API ferry_status ferry_timed_region_begin_at(ferry_site site, ferry_timing
 FERRY_API ferry_status ferry_timed_region_end(ferry_timing *timing);
 
 /** A declaration that times the rest of its block. `timing` is a ferry_timing, or a pointer to one, that
- *  outlives the block. If the timing fails, its `elapsed` is NaN. */
+ *  outlives the block. If the timing fails, its `elapsed` is NaN. Inside a capture, it makes
+ * ferry_capture_end fail. */
 #define FERRY_TIMED_REGION(timing, ctx, name)                \
     FERRY_SCOPED_(ferry_timed_leave_, ferry_timing *const) = \
         ferry_timed_enter_(FERRY_SITE, FERRY_TIMING_(timing), ctx, name)
@@ -48,10 +49,13 @@ static inline ferry_timing *ferry_timing_address_(ferry_timing *timing)
                          : *(ferry_timing *)0))
 #endif
 
+enum { FERRY_STATUS_IS_DROPPED_ = 1 << 16 };
+
 static inline ferry_timing *ferry_timed_enter_(ferry_site site, ferry_timing *timing, ferry_context *ctx,
                                                const char *name)
 {
-    return ferry_timed_region_begin_at(site, timing, ctx, name, 0) == FERRY_OK ? timing : NULL;
+    return ferry_timed_region_begin_at(site, timing, ctx, name, FERRY_STATUS_IS_DROPPED_) == FERRY_OK ? timing
+                                                                                                      : NULL;
 }
 
 static inline void ferry_timed_leave_(ferry_timing *const *timing)

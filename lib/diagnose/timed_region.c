@@ -1,5 +1,6 @@
 /* Timed regions: a wall clock around a block, with a wait for the whole device at each end. */
 #include "base/clock.h"
+#include "base/site.h"
 #include "queue/capture.h"
 #include "queue/execute.h"
 #include "region/stack.h"
@@ -32,7 +33,9 @@ ferry_status ferry_timed_region_begin_at(ferry_site site, ferry_timing *timing, 
     REQUIRE(timing, "the timing is NULL");
     *timing = (ferry_timing){.name = name, .elapsed = NAN};
     REQUIRE(name && *name, "the timed region's name is empty");
-    REQUIRE(!(flags & ~(unsigned)FERRY_NO_SYNC), "unknown flags %#x", flags);
+    REQUIRE(!(flags & ~(unsigned)(FERRY_NO_SYNC | FERRY_STATUS_IS_DROPPED_)), "unknown flags %#x", flags);
+    if (captured_here() && (flags & FERRY_STATUS_IS_DROPPED_))
+        captured_here()->ctx->capture->timed_region = site_intern(site);
     running_timing state = {.mark = RUNNING};
     if (ctx && !(flags & FERRY_NO_SYNC)) {
         TRY(capture_allows_blocking(ctx, "a timed region's wait"));

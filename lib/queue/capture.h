@@ -34,9 +34,10 @@ struct ferry_graph {
     int open_regions;
     size_t command_count;
     bool has_transfers;
-    bool incomplete;       /* memory ran out during the capture */
-    backend_graph *native; /* the backend's own graph of the commands, if it has graphs */
-    bool is_timed;         /* the native graph's commands write their timestamps into `times`, a slot each */
+    bool incomplete;                /* memory ran out during the capture */
+    const ferry_site *timed_region; /* one that began in the capture, and had no way to report that */
+    backend_graph *native;          /* the backend's own graph of the commands, if it has graphs */
+    bool is_timed; /* the native graph's commands write their timestamps into `times`, a slot each */
     storage *times;
 };
 

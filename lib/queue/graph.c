@@ -48,6 +48,10 @@ const char *graph_outdated_by(const ferry_graph *graph)
 static ferry_status finish(ferry_graph *graph)
 {
     REQUIRE_MEMORY(!graph->incomplete);
+    REQUIRE(
+        !graph->timed_region,
+        "the timed region at %s:%d lies inside the capture, whose work runs later: time the replay instead",
+        graph->timed_region->file, graph->timed_region->line);
     REQUIRE_OR(FERRY_ERR_NESTING, graph->open_regions == 0,
                "the region \"%s\" began inside the capture and is still open",
                region_open_path() ? region_open_path()->region->name : "?");

@@ -167,3 +167,16 @@ TEST("a replay is ordered against other streams, and can be captured in another 
     }
     EQUAL(values_of(sum)[12345], 110);
 }
+
+TEST("a timed region inside a capture makes the capture fail, at its line")
+{
+    ferry_timing timing;
+    ferry_graph *graph;
+    OK(ferry_capture_begin(ctx));
+    {
+        FERRY_TIMED_REGION(timing, ctx, "captured");
+    }
+    const char *place = format("graph.c:%d lies inside the capture", __LINE__ - 2);
+    FAILS(FERRY_ERR_ARGUMENT, place, ferry_capture_end(&graph, ctx));
+    CHECK(!graph);
+}
