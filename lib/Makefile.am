@@ -52,6 +52,7 @@ libferry_la_SOURCES = \
     lib/backend/host/host.c lib/backend/host/host.h \
     lib/backend/sim/arena.c lib/backend/sim/arena.h lib/backend/sim/gaps.c lib/backend/sim/gaps.h \
     lib/backend/sim/in_flight.c lib/backend/sim/in_flight.h lib/backend/sim/mapping.c lib/backend/sim/mapping.h \
+    lib/backend/sim/checked_kernel.c lib/backend/sim/checked_kernel.h lib/backend/sim/fence.c lib/backend/sim/fence.h \
     lib/backend/sim/sim.c lib/backend/sim/sim.h lib/backend/sim/stray_access.c lib/backend/sim/stray_access.h \
     lib/callsite/demangle.c lib/callsite/demangle.h lib/callsite/dwarf.c lib/callsite/dwarf.h lib/callsite/python.c \
     lib/callsite/python.h lib/callsite/scopes.c lib/callsite/scopes.h \
@@ -91,7 +92,9 @@ libferry_la_SOURCES = \
     lib/user_kernel/agreement.c lib/user_kernel/cache.c lib/user_kernel/cache.h lib/user_kernel/catalogue.c \
     lib/user_kernel/catalogue.h lib/user_kernel/compile.c lib/user_kernel/compile.h lib/user_kernel/copied_launch.c \
     lib/user_kernel/enqueue.c lib/user_kernel/fallback.c lib/user_kernel/launch.c lib/user_kernel/launch.h \
-    lib/user_kernel/by_name.c lib/user_kernel/items.c lib/user_kernel/routine.c
+    lib/user_kernel/by_name.c lib/user_kernel/items.c lib/user_kernel/routine.c lib/user_kernel/headers.c \
+    lib/user_kernel/headers.h lib/user_kernel/section.c lib/user_kernel/section.h lib/user_kernel/source_reader.c \
+    lib/user_kernel/source_reader.h
 CUPTI_FILES = \
     lib/observe/cupti/callbacks.c lib/observe/cupti/driver.c lib/observe/cupti/graphs.c lib/observe/cupti/managed.c \
     lib/observe/cupti/library.c lib/observe/cupti/library.h \

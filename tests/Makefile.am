@@ -43,9 +43,10 @@ tests_suite_SOURCES = \
     tests/support/values.c tests/support/values.h \
     tests/tools/command.c tests/tools/diff.c tests/tools/json_stream.c tests/tools/report.c tests/tools/same_job.c \
     tests/user_kernel/catalogue.c tests/user_kernel/deposits.c tests/user_kernel/grids.c tests/user_kernel/launch.c \
-    tests/user_kernel/pair.c tests/user_kernel/reductions.c
+    tests/user_kernel/checks.c tests/user_kernel/sections.c tests/user_kernel/pair.c tests/user_kernel/reductions.c
 tests_suite_SOURCES += lib/placement/plan.c
-tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)/lib $(CUNIT_CFLAGS) $(HWLOC_CFLAGS)
+tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)/lib -I$(srcdir)/kernels \
+    $(CUNIT_CFLAGS) $(HWLOC_CFLAGS)
 tests_suite_LDADD = libferry.la $(CUNIT_LIBS) $(HWLOC_LIBS) -lm
 tests_suite_LDFLAGS = -no-install
 

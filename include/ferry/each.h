@@ -5,14 +5,17 @@
 
 #include <ferry/complex.h>
 
-/* FERRY_EACH_(f, k, (a, b), (c, d)) is f(k, a, b) f(k, c, d), for 1 to 24 tuples. */
-#define FERRY_EACH_(f, k, ...)                                                                               \
+/* FERRY_EACH_(f, k, (a, b), (c, d)) is f(k, a, b) f(k, c, d), for the first 24 tuples. */
+#define FERRY_EACH_(f, k, ...) FERRY_NUMBERED_(FERRY_EACH_, FERRY_EACH_COUNT_(__VA_ARGS__))(f, k, __VA_ARGS__)
+
+/* The number of tuples, or 25 if there are more than 24. */
+#define FERRY_EACH_COUNT_(...)                                                                               \
     FERRY_EACH_PICK_(__VA_ARGS__, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, \
-                     4, 3, 2, 1, 0)                                                                          \
-    (f, k, __VA_ARGS__)
+                     4, 3, 2, 1, 0)
 #define FERRY_EACH_PICK_(p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, \
                          p19, p20, p21, p22, p23, p24, count, ...)                                        \
-    FERRY_EACH_##count##_
+    FERRY_SECOND_(FERRY_IF_TUPLE_ count, count, 0)
+#define FERRY_IF_TUPLE_(...) 0, 25
 #define FERRY_UNPACK_(...) __VA_ARGS__
 #define FERRY_APPLY_(f, ...) f(__VA_ARGS__)
 
@@ -77,5 +80,9 @@
 #define FERRY_EACH_22_(f, k, p, ...) FERRY_EACH_1_(f, k, p) FERRY_EACH_21_(f, k, __VA_ARGS__)
 #define FERRY_EACH_23_(f, k, p, ...) FERRY_EACH_1_(f, k, p) FERRY_EACH_22_(f, k, __VA_ARGS__)
 #define FERRY_EACH_24_(f, k, p, ...) FERRY_EACH_1_(f, k, p) FERRY_EACH_23_(f, k, __VA_ARGS__)
+#define FERRY_EACH_25_(f, k, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17,  \
+                       p18, p19, p20, p21, p22, p23, p24, ...)                                            \
+    FERRY_EACH_24_(f, k, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, \
+                   p19, p20, p21, p22, p23, p24)
 
 #endif

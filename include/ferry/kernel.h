@@ -11,9 +11,7 @@
  *
  *     ferry_launch(drift, ferry_each_row(x), x, v, 0.1);
  *
- * A kernel has 1 to 24 parameters, which <ferry/kernel_parameters.h> describes. One array may be passed as
- * two pointers, an input and an output, only if no item reads an element that another writes;
- * ferry_check_agreement tests that. */
+ * A kernel has 1 to 24 parameters, which <ferry/kernel_parameters.h> describes. */
 #ifndef FERRY_KERNEL_H
 #define FERRY_KERNEL_H
 
@@ -22,36 +20,44 @@
 #include <ferry/kernel_parameters.h>
 #include <ferry/launch.h>
 #include <ferry/philox.h>
+#include <stdlib.h>
 
-/** FERRY_KERNELS_BEGIN(name) or FERRY_KERNELS_BEGIN(name, "NVRTC options") starts a section at file scope.
- * The host's compiler and NVRTC both compile it, so it holds all that its kernels use: types, macros,
- * constants and static inline helpers. The text of the whole file is embedded in the program. */
-#define FERRY_KERNELS_BEGIN(...) FERRY_KERNELS_BEGIN_(__VA_ARGS__, "", 0)
-#define FERRY_KERNELS_BEGIN_(name, options, ...)           \
-    static const char ferry_options_##name##_[] = options; \
+/** FERRY_KERNELS_BEGIN(name) or FERRY_KERNELS_BEGIN(name, "NVRTC options", MACRO...) starts a section at file
+ * scope. The host's compiler and NVRTC both compile it, so it holds or includes the types, constants and
+ * static inline helpers that its kernels use. Each MACRO gets the same definition, or none, in both
+ * compilers: list those that a flag or an #if outside the section decides. The text of the whole file is
+ * embedded in the program. */
+#define FERRY_KERNELS_BEGIN(...)                                                                     \
+    FERRY_KERNELS_BEGIN_("NDEBUG," #__VA_ARGS__ FERRY_SEPARATOR_ FERRY_STRING_(NDEBUG, __VA_ARGS__), \
+                         __VA_ARGS__, "", 0)
+#define FERRY_KERNELS_BEGIN_(macros, name, options, ...)                                            \
+    static const char ferry_options_##name##_[] = FERRY_IN_DOUBLE_ options FERRY_SEPARATOR_ macros; \
     enum { ferry_first_line_##name##_ = __LINE__ }
 
-#define FERRY_KERNELS_END(name)                                                          \
-    extern const char ferry_text_##name##_[] __asm__("ferry_text_" #name "_")            \
-        __attribute__((visibility("hidden")));                                           \
-    __attribute__((constructor(101))) static void ferry_section_##name##_(void)          \
-    {                                                                                    \
-        __asm__(".ifndef ferry_text_" #name "_\n.pushsection .rodata\nferry_text_" #name \
-                "_: .incbin \"" __FILE__ "\"\n.byte 0\n.popsection\n.endif");            \
-        ferry_add_section_(&ferry_unit_, __FILE__, ferry_first_line_##name##_, __LINE__, \
-                           ferry_text_##name##_, ferry_options_##name##_);               \
-    }                                                                                    \
+#define FERRY_KERNELS_END(name)                                                                      \
+    extern const char ferry_text_##name##_[] __asm__("ferry_text_" #name "_")                        \
+        __attribute__((visibility("hidden")));                                                       \
+    __attribute__((constructor(101))) static void ferry_section_##name##_(void)                      \
+    {                                                                                                \
+        __asm__(".ifndef ferry_text_" #name "_\n.pushsection .rodata\nferry_text_" #name             \
+                "_: .incbin \"" __FILE__ "\"\n.byte 0\n.popsection\n.endif");                        \
+        ferry_add_section_(&ferry_unit_, __FILE__, ferry_first_line_##name##_, __LINE__,             \
+                           ferry_text_##name##_, ferry_options_##name##_ + FERRY_UNLESS_IN_DOUBLE_); \
+    }                                                                                                \
     struct ferry_semicolon_
 
 /** Starts the definition of a kernel, whose body runs once for each item. `index` names the item's int64_t
  * index, as in `i`, or its two or three, as in `(i, j, k)`. Items run in any order and at once. Outside a
  * section, it is a host-only kernel. */
-#define FERRY_KERNEL(name, index, ...)                                           \
-    FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                  \
-    FERRY_ARGUMENTS_(name, __VA_ARGS__);                                         \
-    FERRY_DEFINE_LOOP_(name, __VA_ARGS__)                                        \
-    FERRY_DESCRIBE_(name, NULL, ferry_loop_##name##_, FERRY_INDEX_COUNT_(index), \
-                    (FERRY_BODY_, #name, NULL, NULL), __VA_ARGS__)               \
+#define FERRY_KERNEL(name, index, ...)                                                       \
+    FERRY_STATIC_ASSERT_(FERRY_INDEX_COUNT_(index) <= 3,                                     \
+                         "a kernel has 1 to 3 indices: loop over further axes in its body"); \
+    FERRY_CHECK_PARAMETERS_(__VA_ARGS__)                                                     \
+    FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                              \
+    FERRY_ARGUMENTS_(name, __VA_ARGS__);                                                     \
+    FERRY_DEFINE_LOOP_(name, __VA_ARGS__)                                                    \
+    FERRY_DESCRIBE_(name, NULL, ferry_loop_##name##_, FERRY_INDEX_COUNT_(index),             \
+                    (FERRY_BODY_, #name, NULL, NULL), __VA_ARGS__)                           \
     FERRY_BODY_HEAD_(name, index, __VA_ARGS__)
 
 /** Declares a pair: a kernel made of a host function, which is called once for each launch, and a CUDA
@@ -62,6 +68,7 @@
  *     FERRY_HOST_ONLY
  */
 #define FERRY_PAIR(name, host, cuda, ...)                                                                 \
+    FERRY_CHECK_PARAMETERS_(__VA_ARGS__)                                                                  \
     FERRY_ARGUMENTS_(name, __VA_ARGS__);                                                                  \
     static void ferry_host_##name##_(const void *ferry_given_, int64_t ferry_first_, int64_t ferry_last_) \
     {                                                                                                     \
@@ -89,6 +96,49 @@ template <typename Entry, Entry entry> static int ferry_find_compiled_(void **fu
 /* The rest serves the macros above. */
 
 __attribute__((unused)) static char ferry_unit_;
+
+#define FERRY_SEPARATOR_ "\037"
+#define FERRY_STRING_(...) FERRY_STRING_NOW_(__VA_ARGS__)
+#define FERRY_STRING_NOW_(...) #__VA_ARGS__
+
+/* C computes sqrt of a float in double, while C++ and <tgmath.h> do so in float. A section's options start
+ * with one that makes NVRTC follow C, which the other two pass over. */
+#define FERRY_IN_DOUBLE_ "-DFERRY_MATHS_IN_DOUBLE_ "
+#define FERRY_UNLESS_IN_DOUBLE_ (sizeof(sqrt(1.0F)) == sizeof(float) ? sizeof FERRY_IN_DOUBLE_ - 1 : 0)
+
+/* On a GPU, abs takes any signed type. C's would first cut its argument down to an int. */
+#if !defined(__cplusplus) && !defined(abs)
+// clang-format off
+#define abs(x) _Generic((x), float: fabsf, double: fabs, long double: fabsl, long: labs, long long: llabs, default: abs)(x)
+// clang-format on
+#endif
+
+/* A limit of the kernel language is reported by one of these sentences. The other macros go on as best they
+ * can, so as to add few errors of their own. */
+#define FERRY_CHECK_PARAMETERS_(...)                                                          \
+    FERRY_STATIC_ASSERT_(FERRY_EACH_COUNT_(__VA_ARGS__) <= 24,                                \
+                         "a kernel has at most 24 parameters: put its values into a struct"); \
+    FERRY_EACH_(FERRY_AS_CHECK_, , __VA_ARGS__)
+#define FERRY_AS_CHECK_(k, kind, passing, dtype, type, given, name, detail)                                 \
+    FERRY_STATIC_ASSERT_((dtype) != FERRY_NO_DTYPE_,                                                        \
+                         "the elements of " #name " have to be float, double, int32_t, int64_t, uint32_t, " \
+                         "uint64_t, uint8_t, ferry_c64 or ferry_c128");                                     \
+    kind##CHECK_(dtype, name, detail)
+#define FERRY_PACKED_CHECK_(dtype, name, detail)
+#define FERRY_COPIED_CHECK_(dtype, name, detail)
+#define FERRY_LOADED_CHECK_(dtype, name, detail)
+#define FERRY_VIEWED_CHECK_(dtype, name, axes)       \
+    FERRY_STATIC_ASSERT_((axes) >= 1 && (axes) <= 4, \
+                         #name " can have 1 to 4 axes: reshape it, or pass it as a pointer");
+#define FERRY_REDUCED_CHECK_(dtype, name, detail)                       \
+    FERRY_STATIC_ASSERT_((dtype) != FERRY_C64 && (dtype) != FERRY_C128, \
+                         #name " cannot be complex: give its two parts a parameter each");
+#define FERRY_DEPOSITED_CHECK_(dtype, name, axes) \
+    FERRY_VIEWED_CHECK_(dtype, name, axes)        \
+    FERRY_REDUCED_CHECK_(dtype, name, axes)       \
+    FERRY_STATIC_ASSERT_((dtype) != FERRY_U8,     \
+                         "a kernel cannot deposit into the bytes of " #name ": use uint32_t");
+#define FERRY_NO_DTYPE_ ((ferry_dtype)15)
 
 /* A parameter's member in the struct of arguments. */
 #define FERRY_PACKED_MEMBER_ FERRY_PACKED_TYPE_
@@ -171,12 +221,16 @@ FERRY_VALUE_DTYPE_OF_(volatile void, FERRY_U8, , )
         return dtype;                                   \
     }
 FERRY_ELEMENT_TYPES_(FERRY_DTYPE_OF_, 0)
+FERRY_DTYPE_OF_(volatile void, FERRY_NO_DTYPE_, , )
+#define FERRY_STATIC_ASSERT_ static_assert
 #define FERRY_DTYPE_(type) ferry_dtype_of_(static_cast<type *>(nullptr))
 #else
 #define FERRY_DTYPE_OF_(type, dtype, wide, unused) , type : dtype
 #define FERRY_VALUE_DTYPE_(type) \
     _Generic(*(type *)0 FERRY_VALUE_TYPES_(FERRY_DTYPE_OF_, 0), default : FERRY_U8)
-#define FERRY_DTYPE_(type) _Generic((type)0 FERRY_ELEMENT_TYPES_(FERRY_DTYPE_OF_, 0))
+#define FERRY_DTYPE_(type) \
+    _Generic(*(type *)0 FERRY_ELEMENT_TYPES_(FERRY_DTYPE_OF_, 0), default : FERRY_NO_DTYPE_)
+#define FERRY_STATIC_ASSERT_ _Static_assert
 #endif
 
 #endif

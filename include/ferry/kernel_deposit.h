@@ -17,7 +17,10 @@
 #ifdef __cplusplus
 #define FERRY_TARGET(type, axes) ferry_target_<type, axes>
 #else
-#define FERRY_TARGET(type, axes) __typeof__(*_Generic((type *)0 FERRY_WORD_TYPES_(FERRY_TARGET_CASE_, axes)))
+#define FERRY_TARGET(type, axes) FERRY_TARGET_OF_(type, FERRY_NUMBERED_(FERRY_AXES_UP_TO_4_, axes))
+#define FERRY_TARGET_OF_(type, axes)                                                    \
+    __typeof__(*_Generic((type *)0 FERRY_WORD_TYPES_(FERRY_TARGET_CASE_, axes), default \
+                         : (ferry_target_double_1_ *)0))
 #endif
 
 /* The rest serves the macros above. Programs hold these layouts, so they are a fixed part of the ABI. */

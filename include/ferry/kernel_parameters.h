@@ -84,5 +84,8 @@ enum {
 #define FERRY_INDICES_1_(i) FERRY_INDICES_3_(ferry_outer_, ferry_middle_, i)
 #define FERRY_INDICES_2_(i, j) FERRY_INDICES_3_(i, ferry_middle_, j)
 #define FERRY_INDICES_3_(i, j, k) FERRY_INDEX_ i, FERRY_INDEX_ j, FERRY_INDEX_ k
+#define FERRY_INDICES_4_(i, j, k, ...) FERRY_INDICES_3_(i, j, k)
+#define FERRY_INDICES_5_ FERRY_INDICES_4_
+#define FERRY_INDICES_6_ FERRY_INDICES_4_
 
 #endif

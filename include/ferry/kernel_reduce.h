@@ -16,7 +16,9 @@
 #define FERRY_REDUCER(type) decltype(ferry_reducer_of_(static_cast<type *>(nullptr)))
 #define FERRY_CONTRIBUTE_(type) ferry_contribute
 #else
-#define FERRY_REDUCER(type) __typeof__(*_Generic((type *)0 FERRY_DTYPES_(FERRY_REDUCER_CASE_, 0)))
+#define FERRY_REDUCER(type)                                                       \
+    __typeof__(*_Generic((type *)0 FERRY_DTYPES_(FERRY_REDUCER_CASE_, 0), default \
+                         : (ferry_reducer_double_ *)0))
 #define ferry_contribute(reducer, value) \
     _Generic((reducer)FERRY_DTYPES_(FERRY_CONTRIBUTE_CASE_, 0))(reducer, value)
 #define FERRY_CONTRIBUTE_(type) ferry_contribute_##type##_
@@ -67,6 +69,7 @@ FERRY_DTYPES_(FERRY_DEFINE_REDUCER_, 0)
 #define FERRY_DECLARE_REDUCER_OF_(type, dtype, wide, unused) \
     ferry_reducer_##type##_ ferry_reducer_of_(type *);
 FERRY_DTYPES_(FERRY_DECLARE_REDUCER_OF_, 0)
+ferry_reducer_double_ ferry_reducer_of_(void *); /* for a type that a sentence refuses */
 #endif
 
 #endif

@@ -18,10 +18,24 @@
 #ifdef __cplusplus
 #define FERRY_VIEW(type, axes) ferry_view_<type, axes>
 #else
-#define FERRY_VIEW(type, axes) __typeof__(*_Generic((type *)0 FERRY_ELEMENT_TYPES_(FERRY_VIEW_CASE_, axes)))
+#define FERRY_VIEW(type, axes) FERRY_VIEW_OF_(type, FERRY_NUMBERED_(FERRY_AXES_UP_TO_4_, axes))
+#define FERRY_VIEW_OF_(type, axes)                                                       \
+    __typeof__(*_Generic((type *)0 FERRY_ELEMENT_TYPES_(FERRY_VIEW_CASE_, axes), default \
+                         : (ferry_view_double_1_ *)0))
 #endif
 
 /* The rest serves the macros above. Programs hold these layouts, so they are a fixed part of the ABI. */
+
+/* A parameter with another number of axes is refused by a sentence, and its type should add no errors. */
+#define FERRY_AXES_UP_TO_4_0_ 1
+#define FERRY_AXES_UP_TO_4_1_ 1
+#define FERRY_AXES_UP_TO_4_2_ 2
+#define FERRY_AXES_UP_TO_4_3_ 3
+#define FERRY_AXES_UP_TO_4_4_ 4
+#define FERRY_AXES_UP_TO_4_5_ 4
+#define FERRY_AXES_UP_TO_4_6_ 4
+#define FERRY_AXES_UP_TO_4_7_ 4
+#define FERRY_AXES_UP_TO_4_8_ 4
 
 typedef struct {
     const struct ferry_index_check_ *check; /* NULL unless indices are checked */
@@ -127,5 +141,7 @@ FERRY_KERNEL_INLINE_ int64_t ferry_offset_(const void *data, size_t bytes, ferry
     FERRY_AXIS_(v, 0, i), FERRY_AXIS_(v, 1, j), FERRY_AXIS_(v, 2, k), FERRY_NO_AXIS_
 #define FERRY_AXES_4_(v, i, j, k, l) \
     FERRY_AXIS_(v, 0, i), FERRY_AXIS_(v, 1, j), FERRY_AXIS_(v, 2, k), FERRY_AXIS_(v, 3, l)
+#define FERRY_AXES_5_(v, i, j, k, l, ...) FERRY_AXES_4_(v, i, j, k, l)
+#define FERRY_AXES_6_ FERRY_AXES_5_
 
 #endif

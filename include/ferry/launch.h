@@ -83,8 +83,9 @@ static inline ferry_items ferry_blocks(ferry_context *ctx, uint32_t blocks, uint
 
 /** ferry_launch(kernel, items, arguments...) queues a kernel as the region "ferry.kernel.<name>". The
  * compiler checks the values' types, and the call checks the arrays' types and axes. Values are copied. A
- * strided array that is passed as a pointer is packed, and unpacked afterwards. Only packed pointers may
- * overlap an array that is written. Without items, only reductions write anything. No ledger entry. */
+ * strided array that is passed as a pointer is packed, and unpacked afterwards. An input that overlaps an
+ * output is copied first. Only outputs that are pointers may overlap each other. Without items, only
+ * reductions write anything. No ledger entry. */
 #define ferry_launch(kernel, ...) \
     ferry_launch_##kernel##_(FERRY_SITE, ferry_check_of_(false, NULL, NULL), __VA_ARGS__)
 
@@ -142,8 +143,7 @@ typedef struct {
 /** ferry_check_agreement(&result, &options, kernel, items, arguments...) runs a kernel on copies of its
  * arrays, on the items' backend and on the reference, and compares all that it may write. FERRY_ERR_MISMATCH
  * names the first and the worst difference. It waits, changes no array and writes no ledger entry. Either
- * struct may be NULL. If one array is both an input and an output, it is also a mismatch for an item to read
- * an element that another item writes. */
+ * struct may be NULL. */
 #define ferry_check_agreement(result, options, kernel, ...) \
     ferry_launch_##kernel##_(FERRY_SITE, ferry_check_of_(true, result, options), __VA_ARGS__)
 
@@ -161,7 +161,8 @@ FERRY_API ferry_status ferry_allow_fallback(ferry_context *ctx, bool allowed);
 
 /** Make this context's deposits into floats repeat bit for bit, whatever the order of the items, the number
  * of threads and the backend. That is slower, and needs 32 bytes of workspace for each element. An element
- * takes up to 2^32 values in a launch. The default is FERRY_REPEATABLE_DEPOSITS. */
+ * takes 2^32 values in a launch, and more only if they fit: otherwise the next wait fails. The default is
+ * FERRY_REPEATABLE_DEPOSITS. */
 FERRY_API ferry_status ferry_set_repeatable_deposits(ferry_context *ctx, bool repeatable);
 
 /** The two halves of a routine that a program already has. The CUDA half queues its work on `stream`, a

@@ -22,6 +22,9 @@ enum { BIN_WORDS = 3, BIN_BITS = 26, TAG_BITS = 5, TAG_MASK = (1 << TAG_BITS) - 
 /* In word 0 it marks an infinity, in word 1 a negative infinity, and in both a NaN. */
 enum { TAG_NOT_FINITE = TAG_MASK };
 
+/* Marks a word whose parts no longer fit. No bin has a tag as high. */
+enum { TAG_OVERFLOW = TAG_NOT_FINITE - 1 };
+
 /** What a term adds to one word of a sum. */
 typedef struct {
     unsigned word;
@@ -51,7 +54,19 @@ BODY bin_part bins_part(double value, unsigned n)
 BODY uint64_t bins_add(uint64_t a, uint64_t b)
 {
     uint64_t tag_a = a & TAG_MASK, tag_b = b & TAG_MASK;
-    return tag_a == tag_b ? a + b - tag_b : tag_a > tag_b ? a : b;
+    if (tag_a != tag_b)
+        return tag_a > tag_b ? a : b;
+    uint64_t sum = a + b - tag_b;
+    bool has_overflowed = ((a ^ sum) & (b ^ sum)) >> 63;
+    return has_overflowed ? (uint64_t)TAG_OVERFLOW : sum;
+}
+
+BODY bool bins_have_overflowed(const uint64_t words[BIN_WORDS])
+{
+    bool has_overflowed = false;
+    for (int word = 0; word < BIN_WORDS; word++)
+        has_overflowed |= (words[word] & TAG_MASK) == TAG_OVERFLOW;
+    return has_overflowed;
 }
 
 BODY double bins_value(const uint64_t words[BIN_WORDS])

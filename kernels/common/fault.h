@@ -7,7 +7,15 @@
 
 #include <ferry/launch.h>
 
-typedef enum { FAULT_NONE, FAULT_INDEX, FAULT_KEY, FAULT_OVERFLOW } fault_kind;
+typedef enum {
+    FAULT_NONE,
+    FAULT_INDEX,
+    FAULT_KEY,
+    FAULT_OVERFLOW,
+    FAULT_DEPOSITS,  /* a repeatable sum has too many terms */
+    FAULT_RACE,      /* a kernel's result depends on the order of its items */
+    FAULT_UNCHECKED, /* sim has no memory to check a kernel in */
+} fault_kind;
 
 /** Where a user's kernel used a bad index. */
 typedef struct {

@@ -458,8 +458,10 @@ BODY void krylov_check_balance(krylov_state *state, const krylov_call *call, dou
     }
     if (state->progress.iterations >= state->max_iterations)
         state->progress.stop = FERRY_STOP_MAX_ITERATIONS;
+    else if (square < state->scaled_square)
+        state->progress.stop = KRYLOV_RUNNING;
     else
-        state->progress.stop = square < state->scaled_square ? KRYLOV_RUNNING : FERRY_STOP_STAGNATED;
+        state->progress.stop = FERRY_STOP_STAGNATED;
     state->scaled_square = square;
     state->floor_square = fmin(state->floor_square, state->true_square * (wanted / square) / 100);
 }

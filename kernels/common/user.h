@@ -13,10 +13,18 @@ enum { MAX_PARAMETERS = 24, MAX_ARGUMENT_BYTES = 4000 };
 /** The host can run a body's items one at a time in a set order, to test that the order does not matter. */
 typedef enum { ITEMS_IN_PARALLEL, ITEMS_ASCENDING, ITEMS_DESCENDING } item_order;
 
+/** What sim needs to check a kernel's pointers, and its items for races. */
+typedef struct {
+    uint64_t *runs;                /* counts the kernel's checked runs; NULL if this one is not checked */
+    int64_t bytes[MAX_PARAMETERS]; /* of each array that is no view */
+    bool has_atomics, prints;
+} pointer_check;
+
 typedef struct {
     const ferry_kernel_ *kernel;
     item_box items;
     bool checks_indices;
+    pointer_check pointer_check;
     void *function; /* a CUfunction */
     uint32_t block[3], grid[3], shared_bytes;
     item_order order;
@@ -38,7 +46,8 @@ typedef struct {
 
 BODY void unbin_item(ferry_dtype type, const unbin_call *call, fault_sink faults, int64_t i)
 {
-    (void)faults;
+    if (bins_have_overflowed(call->bins + i * BIN_WORDS))
+        report_fault(faults, FAULT_DEPOSITS, false, (uint64_t)i, 0);
     store_real(type, call->out, i, bins_value(call->bins + i * BIN_WORDS));
 }
 

@@ -42,6 +42,18 @@ BODY int parameter_axes(const ferry_parameter_ *parameter)
     return parameter->passing == FERRY_REDUCE_ ? 0 : (int)parameter->detail;
 }
 
+BODY bool parameter_writes(const ferry_parameter_ *parameter)
+{
+    return parameter->passing != FERRY_IN_ && parameter->passing != FERRY_VALUE_ &&
+           parameter->passing != FERRY_DEVICE_VALUE_;
+}
+
+/** Whether the kernel gets the array as a packed pointer. */
+BODY bool parameter_is_pointer(const ferry_parameter_ *parameter)
+{
+    return parameter->passing < FERRY_VALUE_ && !parameter_axes(parameter);
+}
+
 /** Whether a parameter is FERRY_ARGMIN or FERRY_ARGMAX. */
 BODY bool parameter_finds_item(const ferry_parameter_ *parameter)
 {

@@ -129,6 +129,58 @@ namespace ferry_
 #include "cuda/user_reduce.cuh"
 
 #define FERRY_KERNELS_BEGIN(...) struct ferry_semicolon_
+#define FERRY_KERNELS_END(...) struct ferry_semicolon_
 #define FERRY_PAIR(...) struct ferry_semicolon_
+
+/* In C without <tgmath.h>, these compute in double whatever their arguments are. */
+#ifdef FERRY_MATHS_IN_DOUBLE_
+#undef pow
+#define sqrt(a) sqrt(double(a))
+#define cbrt(a) cbrt(double(a))
+#define exp(a) exp(double(a))
+#define exp2(a) exp2(double(a))
+#define log(a) log(double(a))
+#define log2(a) log2(double(a))
+#define log10(a) log10(double(a))
+#define sin(a) sin(double(a))
+#define cos(a) cos(double(a))
+#define tan(a) tan(double(a))
+#define asin(a) asin(double(a))
+#define acos(a) acos(double(a))
+#define atan(a) atan(double(a))
+#define sinh(a) sinh(double(a))
+#define cosh(a) cosh(double(a))
+#define tanh(a) tanh(double(a))
+#define fabs(a) fabs(double(a))
+#define floor(a) floor(double(a))
+#define ceil(a) ceil(double(a))
+#define erf(a) erf(double(a))
+#define erfc(a) erfc(double(a))
+#define tgamma(a) tgamma(double(a))
+#define round(a) round(double(a))
+#define trunc(a) trunc(double(a))
+#define rint(a) rint(double(a))
+#define nearbyint(a) nearbyint(double(a))
+#define log1p(a) log1p(double(a))
+#define expm1(a) expm1(double(a))
+#define lgamma(a) lgamma(double(a))
+#define asinh(a) asinh(double(a))
+#define acosh(a) acosh(double(a))
+#define atanh(a) atanh(double(a))
+#define logb(a) logb(double(a))
+#define remainder(a, b) remainder(double(a), double(b))
+#define fdim(a, b) fdim(double(a), double(b))
+#define nextafter(a, b) nextafter(double(a), double(b))
+#define fmin(a, b) fmin(double(a), double(b))
+#define fmax(a, b) fmax(double(a), double(b))
+#define fmod(a, b) fmod(double(a), double(b))
+#define pow(a, b) pow(double(a), double(b))
+#define atan2(a, b) atan2(double(a), double(b))
+#define hypot(a, b) hypot(double(a), double(b))
+#define copysign(a, b) copysign(double(a), double(b))
+#define fma(a, b, c) fma(double(a), double(b), double(c))
+#define ldexp(a, exponent) ldexp(double(a), exponent)
+#define scalbn(a, exponent) scalbn(double(a), exponent)
+#endif
 
 #endif

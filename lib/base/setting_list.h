@@ -37,8 +37,8 @@ SETTING(GUARD, "guard", "REGION[=WORD,...]",
         VALUE_TEXT, .separator = ';')
 SETTING(TRAP, "trap", NULL, "stop in the debugger where a guard logs or forbids", VALUE_SWITCH)
 
-SETTING(CHECK_INDICES, "check-indices", NULL, "check every index of FERRY_AT and ferry_deposit", VALUE_SWITCH,
-        .heading = "Finding wrong results")
+SETTING(CHECK_INDICES, "check-indices", NULL, "check kernels' indices (on sim: 1, elsewhere: 0)",
+        VALUE_SWITCH, .heading = "Finding wrong results")
 SETTING(REPEATABLE_DEPOSITS, "repeatable-deposits", NULL, "make kernels' deposits repeat bit for bit",
         VALUE_SWITCH)
 SETTING(DUMP, "dump", "FOLDER", "write the arrays of ferry_dump there; %p and %r as above", VALUE_PATTERN)

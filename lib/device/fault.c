@@ -4,6 +4,42 @@
 
 #include <inttypes.h>
 
+static void describe_in_user_kernel(const fault *found)
+{
+    const ferry_kernel_ *kernel = found->place.kernel;
+    const char *array = kernel->parameters[found->place.parameter].name;
+    if (found->kind == FAULT_RACE)
+        error_set("%s:%d: the values of %s depend on the order of the items, so one reads or writes an "
+                  "element that "
+                  "another writes. Pass the array as both a FERRY_IN and a FERRY_OUT, or use an atomic or a "
+                  "deposit",
+                  kernel->file, found->place.line, array);
+    else if (found->kind == FAULT_UNCHECKED)
+        error_set("sim has no memory for the copy in which it checks %s: FERRY_CHECK_INDICES=0 does without",
+                  array);
+    else
+        error_set("%s:%d: the index %" PRId64 " on axis %d of %s is outside [0, %" PRIu64 ")", kernel->file,
+                  found->place.line, (int64_t)found->value, found->place.axis, array, found->limit);
+}
+
+static void describe(const fault *found)
+{
+    bool negative = found->value_is_signed && (int64_t)found->value < 0;
+    if (found->place.kernel)
+        describe_in_user_kernel(found);
+    else if (found->kind == FAULT_OVERFLOW)
+        error_set("%" PRIu64 " rows do not fit in %" PRIu64 ", so the last were dropped", found->value,
+                  found->limit);
+    else if (found->kind == FAULT_DEPOSITS)
+        error_set("element %" PRIu64
+                  " of a repeatable deposit has overflowed: it takes 2^32 values in one launch",
+                  found->value);
+    else
+        error_set("the %s %s%" PRIu64 " is outside [0, %" PRIu64 ")",
+                  found->kind == FAULT_KEY ? "key" : "index", negative ? "-" : "",
+                  negative ? -found->value : found->value, found->limit);
+}
+
 ferry_status context_take_fault(ferry_context *ctx)
 {
     fault found = *ctx->fault_slot;
@@ -11,18 +47,7 @@ ferry_status context_take_fault(ferry_context *ctx)
     if (found.kind == FAULT_NONE || !found.site || !found.operation)
         return FERRY_OK;
     *ctx->fault_slot = (fault){0};
-    bool negative = found.value_is_signed && (int64_t)found.value < 0;
-    if (found.kind == FAULT_OVERFLOW)
-        error_set("%" PRIu64 " rows do not fit in %" PRIu64 ", so the last were dropped", found.value,
-                  found.limit);
-    else if (found.place.kernel)
-        error_set("%s:%d: the index %" PRId64 " on axis %d of %s is outside [0, %" PRIu64 ")",
-                  found.place.kernel->file, found.place.line, (int64_t)found.value, found.place.axis,
-                  found.place.kernel->parameters[found.place.parameter].name, found.limit);
-    else
-        error_set("the %s %s%" PRIu64 " is outside [0, %" PRIu64 ")",
-                  found.kind == FAULT_KEY ? "key" : "index", negative ? "-" : "",
-                  negative ? -found.value : found.value, found.limit);
+    describe(&found);
     return FAIL(FERRY_ERR_ARGUMENT, "%s, queued at %s:%d: %s", found.operation, found.site->file,
                 found.site->line, ferry_last_error());
 }

@@ -2,6 +2,7 @@
  * --fail-on-race. */
 #include "diagnose/host_access.h"
 
+#include "backend/sim/checked_kernel.h"
 #include "backend/sim/in_flight.h"
 #include "backend/sim/mapping.h"
 #include "base/notes.h"
@@ -55,6 +56,8 @@ static bool take_fault(memory_fault touched)
         explain_crash(touched);
         return false;
     }
+    if (checked_kernel_take_fault(touched.address))
+        return true;
     if (managed_fault_hook && managed_fault_hook(touched))
         return true;
     raced_copy raced = {0};

@@ -5,7 +5,11 @@
 #include "array/operation.h"
 #include "base/hash_map.h"
 #include "common/user_parameters.h"
+#include "user_kernel/source_reader.h"
 
+#include <dlfcn.h>
+#include <ferry/kernel.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,56 +27,56 @@ static LIST(struct ferry_kernel_state_ *) states; /* kept reachable after a dlcl
 static LIST(ferry_kernel_ *) loaded;              /* for launches by name */
 static bool incomplete; /* memory ran out in a constructor; the next launch reports it */
 
-static ferry_status add_program(program **out, cuda_source source)
+/* Keep a copy of `wanted`, unless there is one. Its strings may be NULL. */
+static ferry_status add_program(program **out, program wanted)
 {
     SCOPED_TEXT(strings);
-    const char *parts[] = {source.name, source.source, source.options, source.entry ? source.entry : ""};
+    const char **parts[] = {&wanted.source.name,  &wanted.source.source, &wanted.source.options,
+                            &wanted.source.entry, &wanted.macros,        &wanted.binary};
     size_t starts[COUNT_OF(parts)];
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const char *part = *parts[i] ? *parts[i] : "";
         starts[i] = strings.bytes.count;
-        text_add_bytes(&strings, parts[i], strlen(parts[i]) + 1);
+        text_add_bytes(&strings, part, strlen(part) + 1);
     }
     REQUIRE_MEMORY(!strings.failed && LIST_RESERVE(&programs, programs.count + 1));
-    const char *copy = strings.bytes.items;
     for (size_t i = 0; i < programs.count; i++) {
         *out = programs.items[i];
-        if ((*out)->strings.bytes.count == strings.bytes.count &&
-            memcmp((*out)->strings.bytes.items, copy, strings.bytes.count) == 0)
+        if ((*out)->first_line == wanted.first_line && (*out)->strings.bytes.count == strings.bytes.count &&
+            memcmp((*out)->strings.bytes.items, strings.bytes.items, strings.bytes.count) == 0)
             return FERRY_OK;
     }
     *out = malloc(sizeof **out);
     REQUIRE_MEMORY(*out);
-    **out = (program){.source = {.name = copy,
-                                 .source = copy + starts[1],
-                                 .options = copy + starts[2],
-                                 .entry = source.entry ? copy + starts[3] : NULL},
-                      .strings = strings};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (*parts[i])
+            *parts[i] = strings.bytes.items + starts[i];
+    wanted.strings = strings;
     strings = (text){0};
+    **out = wanted;
     programs.items[programs.count++] = *out;
     return FERRY_OK;
 }
 
-/* The start of a line, or the end of the text. */
-static const char *find_line(const char *contents, int line)
-{
-    while (--line > 0 && *contents) {
-        contents += strcspn(contents, "\r\n");
-        contents += strncmp(contents, "\r\n", 2) == 0 ? 2 : *contents != '\0';
-    }
-    return contents;
-}
-
 /* Compilers differ in the __LINE__ of a macro call that spans several lines, so search back for its start. */
-static void cut_section(text *out, const char *file, const char *contents, int first_line, int last_line)
+static int opening_line(const char *contents, int line)
 {
     static const char opening[] = "FERRY_KERNELS_BEGIN";
-    contents += strncmp(contents, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    const char *start, *end = find_line(contents, last_line);
-    for (int line = first_line; (start = find_line(contents, line)) > contents; first_line = --line)
+    for (; line > 1; line--) {
+        const char *start = source_find_line(contents, line);
         if (memmem(start, strcspn(start, "\r\n"), opening, strlen(opening)))
             break;
-    text_add(out, "#line %d \"%s\"\n", first_line, file);
-    text_add_bytes(out, start, (size_t)(end - start));
+    }
+    return line;
+}
+
+/* The program or library in which an address lies. The caller frees the path, which may be NULL. */
+static char *binary_holding(const void *address)
+{
+    Dl_info found;
+    struct link_map *object = NULL;
+    bool is_library = dladdr1(address, &found, (void **)&object, RTLD_DL_LINKMAP) && *object->l_name;
+    return realpath(is_library ? object->l_name : "/proc/self/exe", NULL);
 }
 
 /* Find a section of another file that has the same embedded text. The text's symbol is named after the
@@ -89,24 +93,30 @@ static const section *find_namesake(const section *copy, const char *file)
 void ferry_add_section_(const char *unit, const char *file, int first_line, int last_line,
                         const char *contents, const char *options)
 {
-    SCOPED_TEXT(source);
+    SCOPED_TEXT(nvrtc_options);
+    SCOPED_TEXT(refusal);
+    const char *macros = strchrnul(options, *FERRY_SEPARATOR_);
+    text_add_bytes(&nvrtc_options, options, (size_t)(macros - options));
+    char *binary = binary_holding(unit);
+    program wanted = {.source = {.name = file, .source = contents, .options = text_string(&nvrtc_options)},
+                      .first_line = opening_line(contents, first_line),
+                      .last_line = last_line,
+                      .macros = *macros ? macros + 1 : "",
+                      .binary = binary ? binary : ""};
     section added = {.unit = unit,
                      .first_line = first_line,
                      .last_line = last_line,
                      .text_id = hash_string((uintptr_t)contents, contents)};
     LOCKED(&catalogue_lock);
     const section *namesake = find_namesake(&added, file);
-    if (namesake)
-        text_add(&source, "#line %d \"%s\"\n#error %s has a section of the same name: rename one\n",
+    if (namesake) {
+        text_add(&refusal, "#line %d \"%s\"\n#error %s has a section of the same name: rename one\n",
                  first_line, file, namesake->code->source.name);
-    else
-        cut_section(&source, file, contents, first_line, last_line);
-    incomplete |=
-        source.failed ||
-        add_program(&added.code,
-                    (cuda_source){.name = file, .source = text_string(&source), .options = options}) !=
-            FERRY_OK ||
-        !LIST_ADD(&sections, added);
+        wanted = (program){.source = {.name = file, .source = text_string(&refusal), .options = ""}};
+    }
+    incomplete |= nvrtc_options.failed || refusal.failed || add_program(&added.code, wanted) != FERRY_OK ||
+                  !LIST_ADD(&sections, added);
+    free(binary);
 }
 
 static program *section_around(const ferry_kernel_ *kernel)
@@ -118,6 +128,31 @@ static program *section_around(const ferry_kernel_ *kernel)
             return around->code;
     }
     return NULL;
+}
+
+/* Whether the lines of a program's file, from `first_line` to the end of its section, hold this text. */
+static bool mentions(const program *code, int first_line, const char *part)
+{
+    source_reader lines = source_lines(code->source.source, first_line, code->last_line);
+    return memmem(lines.next, (size_t)(lines.end - lines.next), part, strlen(part)) != NULL;
+}
+
+const char *catalogue_file(const char *name)
+{
+    const char *found = NULL;
+    LOCKED(&catalogue_lock);
+    for (size_t i = 0; i < programs.count; i++) {
+        const cuda_source *source = &programs.items[i]->source;
+        if (programs.items[i]->first_line == 0 || strlen(source->name) < strlen(name))
+            continue;
+        const char *end = source->name + strlen(source->name) - strlen(name);
+        if (strcmp(end, name) != 0 || (end > source->name && end[-1] != '/'))
+            continue;
+        if (found && strcmp(found, source->source) != 0)
+            return NULL;
+        found = source->source;
+    }
+    return found;
 }
 
 ferry_status kernel_region(built_in_region *out, const char *name)
@@ -159,15 +194,20 @@ ferry_status catalogue_enter(ferry_kernel_ *kernel)
     TRY(check_declaration(kernel));
     struct ferry_kernel_state_ state = {.code = kernel->form == FERRY_BODY_ ? section_around(kernel) : NULL};
     state.host_only = kernel->form == FERRY_HOST_ONLY_ || (kernel->form == FERRY_BODY_ && !state.code);
+    if (state.code) {
+        state.has_atomics =
+            mentions(state.code, 1, "atomic") || mentions(state.code, state.code->first_line, "#include \"");
+        state.prints = mentions(state.code, state.code->first_line, "printf");
+    }
     TRY(kernel_region(&state.region, kernel->name));
     if (kernel->form == FERRY_SOURCE_) {
         SCOPED_TEXT(name);
         text_add(&name, "%s:%d: the source of %s", kernel->file, kernel->line, kernel->name);
         REQUIRE(kernel->source, "%s is NULL", text_string(&name));
-        TRY(add_program(&state.code, (cuda_source){.name = text_string(&name),
-                                                   .source = kernel->source,
-                                                   .options = "",
-                                                   .entry = kernel->entry}));
+        TRY(add_program(&state.code, (program){.source = {.name = text_string(&name),
+                                                          .source = kernel->source,
+                                                          .options = "",
+                                                          .entry = kernel->entry}}));
     }
     struct ferry_kernel_state_ *kept = malloc(sizeof *kept);
     REQUIRE_MEMORY(kept);

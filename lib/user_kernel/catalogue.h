@@ -20,7 +20,10 @@ typedef struct {
 /** One unit for NVRTC to compile: a FERRY_KERNELS section, or the CUDA source of a pair. A section in a
  * header that many files include is one program. */
 typedef struct {
-    cuda_source source;
+    cuda_source source;        /* a section's has the text of its whole file */
+    int first_line, last_line; /* of a section, from its first mark to its second; else 0 */
+    const char *macros;        /* those that FERRY_KERNELS_BEGIN passes on */
+    const char *binary;        /* the path of the program or library that holds it */
     text strings;
     compiled_program compiled[2]; /* by cuda_source.is_general */
 } program;
@@ -28,9 +31,14 @@ typedef struct {
 /** The program with this index, or NULL past the last. */
 ferry_status catalogue_program(program **out, size_t index);
 
+/** The embedded text of the one file whose path ends with `name`, or NULL. */
+const char *catalogue_file(const char *name);
+
 struct ferry_kernel_state_ {
     built_in_region region;
     bool host_only;
+    bool has_atomics, prints;        /* whether its section may use atomics, and printf */
+    uint64_t checked_runs;           /* on sim */
     program *code;                   /* for NVRTC, or NULL */
     void *functions[2][MAX_DEVICES]; /* once loaded: by cuda_source.is_general, and by device */
 };

@@ -5,6 +5,7 @@
 #include "queue/execute.h"
 #include "region/stack.h"
 #include "user_kernel/cache.h"
+#include "user_kernel/section.h"
 
 #include <string.h>
 
@@ -25,19 +26,25 @@ static ferry_status compile(ferry_site site, program *code, int architecture, bo
     result->architecture = 0;
     text_free(&result->image);
     SCOPED_TEXT(key);
+    SCOPED(section_texts_free) section_texts texts = {0};
     bool is_cached, can_be_cached;
     {
         IN_REGION(built_in_handle(&loading));
         region_note_site(loading.handle, site_intern(site));
         const char *version;
         TRY(nvrtc_find(&version));
+        if (code->first_line > 0)
+            TRY(section_source(&source, &texts, code));
         can_be_cached = nvrtc_key(&key, &source, architecture);
         is_cached = can_be_cached && cache_find(&result->image, &key);
     }
     if (!is_cached) {
         IN_REGION(built_in_handle(&compiling));
         region_note_site(compiling.handle, site_intern(site));
-        TRY(nvrtc_compile(&result->image, &source, architecture));
+        ferry_status status = nvrtc_compile(&result->image, &source, architecture);
+        if (status == FERRY_ERR_FORMAT && code->first_line > 0)
+            section_explain_error();
+        TRY(status);
         if (can_be_cached)
             cache_store(&key, &result->image);
     }
@@ -102,7 +109,7 @@ ferry_status ferry_compile_kernels_at(ferry_site site, ferry_context *ctx, int a
         TRY(catalogue_program(&code, i));
         if (!code)
             return FERRY_OK;
-        for (int is_general = 0; is_general <= (ctx && (ctx->checks_indices || ctx->deposits_repeat));
+        for (int is_general = 0; is_general <= (loads && (ctx->checks_indices || ctx->deposits_repeat));
              is_general++)
             TRY(loads ? load(NULL, site, ctx, code, NULL, is_general)
                       : compile(site, code, architecture ? architecture : DEFAULT_ARCHITECTURE, is_general));

@@ -9,6 +9,8 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { DEFAULT_BLOCK_THREADS = 256 };
 
@@ -83,6 +85,12 @@ static ferry_status add_bins(operation *op, const ferry_array *array, const ferr
     return elementwise_launch(op, FERRY_ADD, array->dtype, array, (elementwise_input[]){{array}, {&sums}}, 2);
 }
 
+static ferry_status copy_input(operation *op, ferry_array *copy, const ferry_array *input)
+{
+    TRY(operation_temporary_like(op, copy, input->dtype, input));
+    return operation_pack(op, copy, input);
+}
+
 /* Choose the memory that the kernel uses for parameter `i`, and write its argument. */
 static ferry_status pass_array(operation *op, char *arguments, ferry_array *used, const user_launch *launch,
                                size_t i)
@@ -91,6 +99,8 @@ static ferry_status pass_array(operation *op, char *arguments, ferry_array *used
     ferry_array whole = array_uncounted(launch->arrays[i]);
     if (launch->first_use[i] < i)
         used[i] = used[launch->first_use[i]];
+    else if (launch->is_overwritten[i])
+        TRY(copy_input(op, &used[i], &whole));
     else if (uses_bins(launch, parameter))
         TRY(take_bins(op, &used[i], &whole));
     else if (parameter_axes(parameter))
@@ -138,6 +148,39 @@ static ferry_status launch_with_arrays(operation *op, const user_launch *launch,
     return FERRY_OK;
 }
 
+/* Whether a value is, or has a member that is, the address of something. */
+static bool holds_address(const user_launch *launch, const ferry_parameter_ *parameter)
+{
+    if (parameter->passing != FERRY_VALUE_ || parameter->dtype != FERRY_U8)
+        return false;
+    for (size_t at = 0; at + sizeof(char *) <= parameter->bytes; at += sizeof(char *)) {
+        char *address;
+        unsigned char is_resident;
+        memcpy(&address, (const char *)launch->values + parameter->offset + at, sizeof address);
+        if (address &&
+            mincore(address - (uintptr_t)address % (uintptr_t)sysconf(_SC_PAGESIZE), 1, &is_resident) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* sim checks a kernel on copies of its arrays, which a second way to the same memory would not see. */
+static bool plan_pointer_check(pointer_check *check, const user_launch *launch)
+{
+    const ferry_kernel_ *kernel = launch->kernel;
+    if (!launch->ctx->backend->is_simulated || kernel->form != FERRY_BODY_ || launch->outputs_overlap)
+        return false;
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        if (holds_address(launch, &kernel->parameters[i]))
+            return false;
+        check->bytes[i] = launch->arrays[i] ? (int64_t)array_bytes(launch->arrays[i]) : 0;
+    }
+    check->runs = &kernel->state->checked_runs;
+    check->has_atomics = kernel->state->has_atomics;
+    check->prints = kernel->state->prints;
+    return true;
+}
+
 static void note_unchecked(const ferry_kernel_ *kernel)
 {
     SCOPED_TEXT(names);
@@ -145,10 +188,9 @@ static void note_unchecked(const ferry_kernel_ *kernel)
         if (parameter_is_pointer(&kernel->parameters[i]))
             text_add(&names, "%s%s", names.bytes.count ? ", " : "", kernel->parameters[i].name);
     if (names.bytes.count)
-        note_add(
-            "In the kernel %s, at %s:%d, indices into %s were not checked: only an array that is declared "
-            "with its axes can be.",
-            kernel->name, kernel->file, kernel->line, text_string(&names));
+        note_add("In the kernel %s, at %s:%d, indices into %s were not checked. Declare such an array with "
+                 "its axes, and they are.",
+                 kernel->name, kernel->file, kernel->line, text_string(&names));
 }
 
 static bool needs_general_code(const user_launch *launch, bool checks_indices)
@@ -171,11 +213,10 @@ ferry_status user_launch_queue(const user_launch *launch)
     if (launch->items.size.rows * launch->items.size.width == 0 && !launch->grid[0] &&
         !kernel_count(kernel, FERRY_REDUCE_))
         return FERRY_OK;
-    user_call call = {.kernel = kernel,
-                      .items = launch->items,
-                      .checks_indices = launch->ctx->checks_indices,
-                      .order = launch->order};
-    if (call.checks_indices)
+    user_call call = {
+        .kernel = kernel, .items = launch->items, .checks_indices = launch->ctx->checks_indices};
+    if (call.checks_indices && !plan_pointer_check(&call.pointer_check, launch) &&
+        kernel->form == FERRY_BODY_)
         note_unchecked(kernel);
     TRY(choose_shape(&op, &call, launch));
     if (launch->ctx->backend->is_gpu)

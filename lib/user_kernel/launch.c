@@ -12,42 +12,46 @@
 #define CHECK_LISTED(dtype, T, ...) _Static_assert(FERRY_DTYPE_(T) == (dtype), "FERRY_DTYPES_ lacks " #T);
 NUMBERS(CHECK_LISTED, 0)
 
-/* Only pointers may share what a kernel writes. A reduction is written when all items are done, so it may
- * replace an input. */
-static bool must_not_overlap(const ferry_parameter_ *a, const ferry_parameter_ *b)
+static bool have_same_elements(const ferry_array *a, const ferry_array *b)
 {
-    if (parameter_writes(a) && parameter_writes(b))
-        return true;
-    const ferry_parameter_ *written = parameter_writes(a) ? a : b;
-    return parameter_writes(written) && written->passing != FERRY_REDUCE_;
+    return a->data == b->data && a->dtype == b->dtype && arrays_same_shape(a, b) &&
+           memcmp(a->strides, b->strides, (size_t)a->ndim * sizeof *a->strides) == 0;
+}
+
+/* Only pointers may share what a kernel writes. `earlier` comes before `later` among the parameters. */
+static ferry_status share_outputs(user_launch *launch, size_t earlier, size_t later)
+{
+    const ferry_parameter_ *first = &launch->kernel->parameters[earlier],
+                           *second = &launch->kernel->parameters[later];
+    const ferry_array *a = launch->arrays[earlier], *b = launch->arrays[later];
+    REQUIRE(parameter_is_pointer(first) && parameter_is_pointer(second),
+            "%s and %s may overlap, and both are written: give each an array of its own", first->name,
+            second->name);
+    launch->outputs_overlap = true;
+    if (have_same_elements(a, b)) {
+        launch->first_use[later] = earlier;
+        return FERRY_OK;
+    }
+    REQUIRE(array_is_packed(a) && array_is_packed(b), "%s and %s overlap, and packing them would lose writes",
+            first->name, second->name);
+    launch->overlapping = second->name;
+    return FERRY_OK;
 }
 
 static ferry_status find_aliases(user_launch *launch, size_t i)
 {
     const ferry_parameter_ *parameters = launch->kernel->parameters;
-    const ferry_array *array = launch->arrays[i];
     launch->first_use[i] = i;
     for (size_t k = i; k-- > 0;) {
-        const ferry_array *other = launch->arrays[k];
-        if (!other)
+        bool writes = parameter_writes(&parameters[i]), other_writes = parameter_writes(&parameters[k]);
+        if (!launch->arrays[k] || !(writes || other_writes) ||
+            !arrays_overlap(launch->arrays[i], launch->arrays[k]))
             continue;
-        if (!parameter_is_pointer(&parameters[i]) || !parameter_is_pointer(&parameters[k])) {
-            REQUIRE(!must_not_overlap(&parameters[i], &parameters[k]) || !arrays_overlap(array, other),
-                    "%s and %s may overlap, and one is written: give the output an array of its own, or "
-                    "declare one FERRY_INOUT",
-                    parameters[k].name, parameters[i].name);
-        } else if (other->data == array->data && other->dtype == array->dtype &&
-                   arrays_same_shape(other, array) &&
-                   memcmp(other->strides, array->strides, (size_t)array->ndim * sizeof *array->strides) ==
-                       0) {
-            launch->first_use[i] = k;
-        } else if ((parameter_writes(&parameters[i]) || parameter_writes(&parameters[k])) &&
-                   arrays_overlap(array, other)) {
-            REQUIRE(array_is_packed(array) && array_is_packed(other),
-                    "%s and %s overlap, and packing them would lose writes", parameters[k].name,
-                    parameters[i].name);
-            launch->overlapping = parameters[i].name;
-        }
+        if (writes && other_writes)
+            TRY(share_outputs(launch, k, i));
+        else if (parameters[writes ? i : k].passing !=
+                 FERRY_REDUCE_) /* which is written after the last item */
+            launch->is_overwritten[writes ? k : i] = true;
     }
     return FERRY_OK;
 }

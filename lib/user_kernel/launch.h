@@ -17,21 +17,10 @@ typedef struct {
     const void *values;                        /* the struct of arguments, for those that are no arrays */
     const ferry_array *arrays[MAX_PARAMETERS]; /* by parameter; NULL for a value */
     size_t first_use[MAX_PARAMETERS]; /* the first parameter with the same elements, which is copied once */
-    const char *overlapping; /* a written parameter that shares only some elements with another, or NULL */
-    item_order order;
+    bool is_overwritten[MAX_PARAMETERS]; /* an input that overlaps an output, and so is copied first */
+    bool outputs_overlap;
+    const char *overlapping; /* an output that shares only some elements with another, or NULL */
 } user_launch;
-
-static inline bool parameter_writes(const ferry_parameter_ *parameter)
-{
-    return parameter->passing != FERRY_IN_ && parameter->passing != FERRY_VALUE_ &&
-           parameter->passing != FERRY_DEVICE_VALUE_;
-}
-
-/** Whether the kernel gets the array as a packed pointer. */
-static inline bool parameter_is_pointer(const ferry_parameter_ *parameter)
-{
-    return parameter->passing < FERRY_VALUE_ && !parameter_axes(parameter);
-}
 
 /** Set the launch's context, items and shape. In items.c. */
 ferry_status user_launch_read_items(user_launch *launch, const ferry_items *given);

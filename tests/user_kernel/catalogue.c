@@ -7,7 +7,7 @@
 static void build_with_body(const char *flags, const char *newline, const char *body)
 {
     const char *lines[] = {"#include <ferry/ferry.h>",
-                           "#define ONLY_ON_THE_HOST 2",
+                           "enum { ONLY_ON_THE_HOST = 2 };",
                            "FERRY_KERNELS_BEGIN(all,",
                            "    \"--fmad=false\");",
                            "FERRY_KERNEL(change, i, FERRY_INOUT(double, x)) {",
@@ -41,6 +41,7 @@ TEST("a CUDA compile error names the file and line without a GPU, also in C++ an
         outcome result = shell("./kernels");
         EQUAL(result.status, 1);
         CONTAINS(result.err, "kernels.c:6: error: identifier \"ONLY_ON_THE_HOST\" is undefined");
+        CONTAINS(result.err, "A section sees no type, function or constant from outside");
     }
 }
 

@@ -2,6 +2,8 @@
  * that repeats bit for bit. */
 #include "support/layouts.h"
 
+#include "common/bins.h"
+
 FERRY_KERNELS_BEGIN(deposit_tests);
 
 #define SPREAD(type)                                                                                         \
@@ -34,6 +36,12 @@ FERRY_KERNEL(tally, (i, j), FERRY_DEPOSIT(int32_t, few, 1), FERRY_DEPOSIT(double
 FERRY_KERNEL(project, (i, j, k), FERRY_DEPOSIT(int64_t, columns, 1))
 {
     ferry_deposit(columns, k, i + j);
+}
+
+FERRY_KERNEL(flood, i, FERRY_DEPOSIT(double, sum, 1), FERRY_VALUE(double, value))
+{
+    for (int n = 0; n < 1 << 16; n++)
+        ferry_deposit(sum, 0, value);
 }
 
 FERRY_KERNELS_END(deposit_tests);
@@ -194,4 +202,31 @@ TEST("a setting makes an unchanged program's deposits repeat, with any number of
     const char *alone = SUCCEEDS("FERRY_BACKEND=host OMP_NUM_THREADS=1 %s", run).out;
     CONTAINS(alone, "0x1.");
     CONTAINS(SUCCEEDS("OMP_WAIT_POLICY=passive OMP_NUM_THREADS=3 %s", run).out, alone);
+}
+
+/* Adding a sum to itself doubles the number of its terms. */
+TEST("a repeatable sum is exact up to 2^32 terms, and beyond that either right or marked")
+{
+    ROUNDS(round, 200) {
+        double term = ldexp(random_real(), (int)random_below(200) - 100);
+        uint64_t words[BIN_WORDS];
+        for (unsigned n = 0; n < BIN_WORDS; n++)
+            words[bins_part(term, n).word] = bins_part(term, n).bits;
+        int doublings = 0;
+        for (; doublings < 70 && !bins_have_overflowed(words); doublings++) {
+            NEAR(bins_value(words), ldexp(term, doublings), 1e-15);
+            for (int word = 0; word < BIN_WORDS; word++)
+                words[word] = bins_add(words[word], words[word]);
+        }
+        CHECK(doublings > 32 && doublings < 70);
+    }
+}
+
+TEST("a repeatable deposit that overflows is an error")
+{
+    SKIP_UNLESS(getenv("FERRY_TEST_LARGE"), "it takes a minute: set FERRY_TEST_LARGE");
+    ferry_array *sum = zeros(FERRY_F64, SHAPE(1));
+    OK(ferry_set_repeatable_deposits(ctx, true));
+    OK(ferry_launch(flood, ferry_each(ctx, (1 << 16) + 64), sum, 0x1.fffffffffffffp+5));
+    FAILS(FERRY_ERR_ARGUMENT, "element 0 of a repeatable deposit has overflowed", ferry_sync(ctx));
 }

@@ -177,7 +177,7 @@ TEST("a device value is read when the kernel runs, so each replay of a graph see
           ferry_launch(advance_in_time, ferry_each_row(x), x, y, times));
 }
 
-TEST("items, axes and overlaps that do not suit a kernel are refused")
+TEST("items and axes that do not suit a kernel are refused")
 {
     ferry_array *cube = zeros(FERRY_F64, SHAPE(4, 4, 4)), *flat = zeros(FERRY_F64, SHAPE(4, 4));
     FAILS(FERRY_ERR_ARGUMENT, "stencil: it has 3 indices: use ferry_each_element",
@@ -186,8 +186,6 @@ TEST("items, axes and overlaps that do not suit a kernel are refused")
           ferry_launch(stencil, ferry_each_element(flat), cube, cube));
     FAILS(FERRY_ERR_ARGUMENT, "u is declared with 3 axes, but the array is f64[4,4]",
           ferry_launch(stencil, ferry_each_interior(cube, 1), cube, flat));
-    FAILS(FERRY_ERR_ARGUMENT, "next and u may overlap, and one is written",
-          ferry_launch(stencil, ferry_each_interior(cube, 1), cube, cube));
     FAILS(FERRY_ERR_ARGUMENT, "the margin is -1",
           ferry_launch(stencil, ferry_each_interior(cube, -1), cube, cube));
     FAILS(FERRY_ERR_ARGUMENT, "a counted view has no interior",
@@ -247,7 +245,7 @@ TEST("the check of indices names the kernel, array and line, harms no element, a
     EQUAL(occurrences(result.out,
                       format(":%d: the index 1000000000 on axis 1 of cells", line_with(file, "spills"))),
           2);
-    CONTAINS(result.err, "In the kernel spill, at ");
-    CONTAINS(result.err, "indices into columns were not checked");
+    EQUAL(occurrences(result.err, "In the kernel spill, at "), !on_backend("sim"));
+    EQUAL(occurrences(result.err, "indices into columns were not checked"), !on_backend("sim"));
     LACKS(result.err, "In the kernel stencil");
 }

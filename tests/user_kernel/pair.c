@@ -184,11 +184,10 @@ TEST("a shape that a GPU refuses is refused on every backend, and the largest th
         OK(ferry_launch(reverse, ferry_blocks(ctx, 1, 64, 232448), out, in, 64));
 }
 
-TEST("the agreement check finds a pair whose host function cannot run in place")
+TEST("a pair whose input is its output reads a copy")
 {
     ferry_array *x = VECTOR(FERRY_F64, 1, 2, 3, 4);
-    FAILS(FERRY_ERR_MISMATCH, "reverse cannot run in place: in and out are one array",
-          ferry_check_agreement(NULL, NULL, reverse, ferry_blocks(ctx, 1, 4, 32), x, x, 4));
-    CONTAINS(ferry_last_error(), "out[2] is 3, not 2");
+    OK(ferry_launch(reverse, ferry_blocks(ctx, 1, 4, 32), x, x, 4));
+    VALUES(x, 4, 3, 2, 1);
     OK(ferry_check_agreement(NULL, NULL, reverse, ferry_blocks(ctx, 1, 1, 8), x, x, 1));
 }

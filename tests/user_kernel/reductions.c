@@ -186,5 +186,6 @@ TEST("a reduction's kind, type and array are checked")
           ferry_launch(survey, ferry_each_element(cube), cube, one, zeros(FERRY_I64, SHAPE(1))));
     FAILS(FERRY_ERR_ARGUMENT, "next must have one element, not f64[2,2,2]",
           ferry_launch(grow, ferry_each(ctx, 1), cube, one, cube));
-    FAILS(FERRY_ERR_ARGUMENT, "x and by may overlap", ferry_launch(grow, ferry_each(ctx, 1), one, one, one));
+    FAILS(FERRY_ERR_ARGUMENT, "x and next may overlap",
+          ferry_launch(grow, ferry_each(ctx, 1), one, one, one));
 }

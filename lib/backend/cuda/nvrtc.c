@@ -113,12 +113,31 @@ static void add_options(text *out, const cuda_source *source, int architecture)
     text_add(out, " -DFERRY_IS_GENERAL_=%d", source->is_general);
 }
 
+bool nvrtc_defines(const char *name, int length)
+{
+    static const char directive[] = "#define ";
+    for (size_t i = 0; header_texts[i]; i++)
+        for (const char *at = header_texts[i]; (at = strstr(at, directive));) {
+            at += strlen(directive);
+            if (strncmp(at, name, (size_t)length) == 0 && strchr(" (\n", at[length]))
+                return true;
+        }
+    return false;
+}
+
+static const char *next_string(const char *string)
+{
+    return string + strlen(string) + 1;
+}
+
 bool nvrtc_key(text *key, const cuda_source *source, int architecture)
 {
     text_add(key, "NVRTC %s\n%s %s\n", version, source->name, source->entry ? source->entry : "");
     add_options(key, source, architecture);
     for (size_t i = 0; header_texts[i]; i++)
         text_add(key, "\n%s", header_texts[i]);
+    for (const char *name = source->headers; name && *name; name = next_string(next_string(name)))
+        text_add(key, "\n%s\n%s", name, next_string(name));
     text_add(key, "\n%s", source->source);
     /* Headers from the disk can change unseen. */
     return strncmp(source->options, "-I", 2) != 0 && !strstr(source->options, " -I") &&
@@ -188,14 +207,31 @@ static ferry_status run(nvrtcProgram program, const cuda_source *source, int arc
     return result == NVRTC_SUCCESS ? FERRY_OK : explain(program, result);
 }
 
+static ferry_status create(nvrtcProgram *out, const cuda_source *source)
+{
+    enum { MAX_HEADERS = 1024 };
+    const char *names[MAX_HEADERS], *texts[MAX_HEADERS];
+    int count = 0;
+    for (; count < (int)COUNT_OF(header_names); count++) {
+        names[count] = header_names[count];
+        texts[count] = header_texts[count] ? header_texts[count] : "";
+    }
+    for (const char *name = source->headers; name && *name; name = next_string(texts[count++])) {
+        REQUIRE(count < MAX_HEADERS, "%s includes more than %d headers", source->name,
+                MAX_HEADERS - (int)COUNT_OF(header_names));
+        names[count] = name;
+        texts[count] = next_string(name);
+    }
+    REQUIRE_MEMORY(nvrtc.CreateProgram(out, source->source, source->name, count, texts, names) ==
+                   NVRTC_SUCCESS);
+    return FERRY_OK;
+}
+
 ferry_status nvrtc_compile(text *out, const cuda_source *source, int architecture)
 {
-    const char *texts[COUNT_OF(header_names)], *symbol = "";
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        texts[i] = header_texts[i] ? header_texts[i] : "";
+    const char *symbol = "";
     SCOPED(destroy) nvrtcProgram program = NULL;
-    REQUIRE_MEMORY(nvrtc.CreateProgram(&program, source->source, source->name, COUNT_OF(texts), texts,
-                                       header_names) == NVRTC_SUCCESS);
+    TRY(create(&program, source));
     TRY(run(program, source, architecture));
     REQUIRE_OR(FERRY_ERR_FORMAT,
                !source->entry || nvrtc.GetLoweredName(program, source->entry, &symbol) == NVRTC_SUCCESS,
@@ -211,6 +247,12 @@ ferry_status nvrtc_find(const char **found)
 {
     (void)found;
     return FAIL(FERRY_ERR_UNAVAILABLE, "Ferry was built without NVRTC, which is part of the CUDA toolkit");
+}
+
+bool nvrtc_defines(const char *name, int length)
+{
+    (void)name, (void)length;
+    return false;
 }
 
 bool nvrtc_key(text *key, const cuda_source *source, int architecture)

@@ -4,6 +4,7 @@
 
 #include "backend/host/host.h"
 #include "backend/sim/arena.h"
+#include "backend/sim/checked_kernel.h"
 #include "backend/sim/in_flight.h"
 #include "backend/sim/mapping.h"
 #include "base/lock.h"
@@ -33,10 +34,18 @@ static item queue[QUEUE_LENGTH];
 static uint64_t queued, finished;
 static uint64_t aliased_until; /* every wait runs the queue this far: see backend_stream.aliases */
 
+/* AddressSanitizer finds a bad index by itself, and names its line. */
+static bool is_checked(const kernel_call *call)
+{
+    return call->kernel == KERNEL_USER && call->user.pointer_check.runs && !arena_is_sanitized();
+}
+
 static void run_item(const item *next)
 {
     if (next->type == ITEM_MARK_LIVE || next->type == ITEM_MARK_FREE)
         arena_mark(next->copy.to, next->copy.bytes, next->type == ITEM_MARK_LIVE);
+    else if (next->type == ITEM_KERNEL && is_checked(&next->kernel))
+        checked_kernel_run(&next->kernel, next->times);
     else
         host_execute(next->type == ITEM_KERNEL ? &next->kernel : NULL, &next->copy, next->times);
     if (next->type == ITEM_KERNEL)

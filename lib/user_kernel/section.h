@@ -1,0 +1,21 @@
+/* Turning a section of kernels into source that means to NVRTC what it meant to the host's compiler. */
+#ifndef USER_KERNEL_SECTION_H
+#define USER_KERNEL_SECTION_H
+
+#include "user_kernel/catalogue.h"
+
+/** The texts that a cuda_source points at. All zero is empty. */
+typedef struct {
+    text source, headers;
+} section_texts;
+
+void section_texts_free(section_texts *texts);
+
+/** Set the source and the headers of `out`, which point into `texts`. Fails, naming the line, if the section
+ * depends on a macro whose definition in the host's compiler cannot be known. */
+ferry_status section_source(cuda_source *out, section_texts *texts, const program *section);
+
+/** Add to the error of a section that NVRTC has refused, if a name or a header was missing. */
+void section_explain_error(void);
+
+#endif
