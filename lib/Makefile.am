@@ -26,6 +26,7 @@ libcommon_la_SOURCES = \
     lib/ledger/print.h lib/ledger/rank_roll.c lib/ledger/rank_roll.h lib/ledger/state.c lib/ledger/state.h \
     lib/ledger/verdict.c lib/ledger/verdict.h lib/ledger/waste.c lib/ledger/waste.h lib/ledger/wrappers.c \
     lib/ledger/wrappers.h lib/ledger/github.c lib/ledger/github.h \
+    lib/ledger/program_error.c lib/ledger/program_error.h \
     lib/region/call_tree.c lib/region/call_tree.h lib/region/live_paths.c lib/region/live_paths.h lib/region/nvtx.c \
     lib/region/nvtx.h lib/region/nvtx_ranges.c lib/region/path.c lib/region/path.h lib/region/registry.c \
     lib/region/registry.h lib/region/saved_paths.c lib/region/saved_paths.h lib/region/stack.c lib/region/stack.h \

@@ -185,10 +185,32 @@ static ferry_status read_unseen(profile_snapshot *out, saved_paths *table, const
     return FERRY_OK;
 }
 
+static ferry_status read_error(profile_snapshot *out, saved_paths *table, const json_t *object)
+{
+    (void)table;
+    const char *kind = string_at(object, "kind");
+    program_error error = {.kind = 0, .message = string_at(object, "message")};
+    while (kind && error.kind < PROGRAM_ERROR_KINDS &&
+           strcmp(kind, program_error_kinds[error.kind].name) != 0)
+        error.kind++;
+    REQUIRE_FORMAT(kind && error.kind < PROGRAM_ERROR_KINDS && error.message,
+                   "it needs a known \"kind\" and a \"message\"");
+    TRY(read_site(&error.site, object));
+    TRY(read_site(&error.other_site, json_object_get(object, "other")));
+    program_error *kept = program_errors_add(&out->errors, &error);
+    if (kept) { /* "races" may have come first, which has no lines */
+        kept->site = error.site;
+        kept->other_site = error.other_site;
+    }
+    return FERRY_OK;
+}
+
 static ferry_status read_race(profile_snapshot *out, saved_paths *table, const json_t *line)
 {
     (void)table;
-    add_line(&out->races, line);
+    if (json_is_string(line))
+        (void)program_errors_add(
+            &out->errors, &(program_error){.kind = PROGRAM_ERROR_RACE, .message = json_string_value(line)});
     return FERRY_OK;
 }
 
@@ -206,6 +228,7 @@ static const known_list lists[] = {
     {.key = "placement", .read_row = read_placement},
     {.key = "notes", .read_row = read_note},
     {.key = "unseen", .read_row = read_unseen},
+    {.key = "errors", .read_row = read_error},
     {.key = "races", .read_row = read_race},
     {.key = "stacks", .read_row = read_stack},
 };

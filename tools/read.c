@@ -32,7 +32,7 @@ typedef struct {
     activity_tally activities;
     LIST(uint8_t) seen; /* by rank */
     int64_t size;
-    shared_lines placement, notes, unseen, races;
+    shared_lines placement, notes, unseen;
 } merger;
 
 static void lines_free(shared_lines *all)
@@ -52,7 +52,6 @@ static void merger_free(merger *all)
     lines_free(&all->placement);
     lines_free(&all->notes);
     lines_free(&all->unseen);
-    lines_free(&all->races);
 }
 
 static rank_spread spread_of(uint64_t value, int64_t rank)
@@ -199,7 +198,11 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
     add_lines(&all->placement, &one->placement, rank);
     add_lines(&all->notes, &one->notes, rank);
     add_lines(&all->unseen, &one->unseen, rank);
-    add_lines(&all->races, &one->races, rank);
+    for (size_t i = 0; i < one->errors.count; i++) {
+        program_error *error = program_errors_add(&sum->errors, &one->errors.items[i]);
+        if (error && error->ranks++ == 0)
+            error->first_rank = rank;
+    }
     add_origin(&sum->source, &one->source);
     sum->place = sum->ranks++ == 0 ? one->place : (job_position){0};
     sum->wall_ns += one->wall_ns;
@@ -266,7 +269,6 @@ static ferry_status finish(merger *all)
     print_lines(&sum->placement, &all->placement, sum->ranks);
     print_lines(&sum->notes, &all->notes, sum->ranks);
     print_lines(&sum->unseen, &all->unseen, sum->ranks);
-    print_lines(&sum->races, &all->races, sum->ranks);
     return activity_tally_snapshot(&sum->activities, &all->activities);
 }
 

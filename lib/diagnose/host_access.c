@@ -1,30 +1,26 @@
-/* Turning sim's faults into lines of the program, and keeping the races for the report and for
- * --fail-on-race. */
+/* Turning sim's faults into lines of the program, and reporting the races among them. */
 #include "diagnose/host_access.h"
 
 #include "backend/sim/checked_kernel.h"
 #include "backend/sim/in_flight.h"
 #include "backend/sim/mapping.h"
-#include "base/notes.h"
 #include "callsite/unwind.h"
+#include "ledger/blind_spot.h"
 #include "ledger/outcome.h"
+#include "ledger/program_error.h"
 
 bool (*managed_fault_hook)(memory_fault touched);
-static note_list races;
 
 /* `access` is NULL if only a comparison found it. */
 static void add_race(raced_copy copy, const ferry_site *access)
 {
     bool uploads = copy.direction == FERRY_TO_DEVICE;
-    SCOPED_TEXT(sentence);
-    if (access)
-        text_add(&sentence, "%s %s", label_site(access).string, uploads ? "overwrites" : "uses");
-    else
-        text_add(&sentence, "Host code before %s overwrites", label_site(foreign_callers().frames[0]).string);
-    text_add(&sentence, " a buffer that the %s at %s may still be %s.", uploads ? "upload" : "download",
-             label_site(copy.site).string, uploads ? "reading" : "writing");
-    if (note_list_add(&races, text_string(&sentence)) && outcome_journal(CHECK_RACES))
-        journal_add_text(outcome_journal(CHECK_RACES), RECORD_RACE, text_string(&sentence));
+    const ferry_site *site = access ? access : foreign_callers().frames[0];
+    program_error_report(PROGRAM_ERROR_RACE, site, copy.site,
+                         "%s%s %s a buffer that the %s at %s may still be %s.",
+                         access ? "" : "Host code before ", label_site(site).string,
+                         uploads || !access ? "overwrites" : "uses", uploads ? "upload" : "download",
+                         label_site(copy.site).string, uploads ? "reading" : "writing");
 }
 
 static void add_compared_race(raced_copy copy)
@@ -82,18 +78,15 @@ void host_access_prepare(const void *start, size_t bytes, bool writes)
         add_race(raced, foreign_callers().frames[0]);
 }
 
-void describe_races(text *out, text *notes)
+void host_access_flush(void)
 {
     static const char missed[] =
-        "Some asynchronous copies were not watched for races: more than 64 were in flight, or "
-        "the program replaced Ferry's SIGSEGV handler.";
-    _Static_assert(MAX_IN_FLIGHT == 64, "the sentence has the limit");
-    in_flight_suspend(); /* which compares the copies that were never waited for */
+        "Some asynchronous copies were not watched for races: the process ran out of memory or of mappings.";
+    in_flight_suspend(); /* which compares them */
     in_flight_resume();
-    note_list_print(out, &races);
     if (!in_flight_missed_copies())
         return;
-    text_add(notes, "%s\n", missed);
+    blind_spot_add("%s", missed);
     if (outcome_journal(CHECK_RACES))
         journal_add_text(outcome_journal(CHECK_RACES), RECORD_BLIND_SPOT, missed);
 }

@@ -16,7 +16,7 @@ extern bool (*managed_fault_hook)(memory_fault touched);
 /** Before a system call on these bytes, which would fail on a protected page. */
 void host_access_prepare(const void *start, size_t bytes, bool writes);
 
-/** Add the races to `races`, a line each, and to `notes` what was not watched. */
-void describe_races(text *races, text *notes);
+/** Report the races that only a comparison finds, with the copies that are still in flight. */
+void host_access_flush(void);
 
 #endif

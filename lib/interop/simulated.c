@@ -148,6 +148,11 @@ void simulated_set_non_blocking(ferry_context *ctx)
     sim_set_non_blocking(ctx->stream);
 }
 
+void simulated_detach(ferry_context *ctx)
+{
+    in_flight_detach(ctx->stream);
+}
+
 ferry_status simulated_expose(ferry_context *ctx)
 {
     return ctx->backend->ops->expose(true);

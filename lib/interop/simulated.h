@@ -69,6 +69,9 @@ void simulated_follow(ferry_context *ctx, ferry_context *other);
 
 void simulated_set_non_blocking(ferry_context *ctx);
 
+/** Before the context of a stream or an event is closed: in CUDA, destroying one waits for nothing. */
+void simulated_detach(ferry_context *ctx);
+
 uint64_t simulated_capacity(const ferry_context *ctx);
 
 /** Let the host reach the device's memory from now on, as a CUDA-aware MPI does. */

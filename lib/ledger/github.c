@@ -104,9 +104,9 @@ static void add_quoted(text *out, const text *lines)
     }
 }
 
-static void append_summary(const char *budget_path, const suspect_lines *suspects, const text *excess,
-                           const text *why_not)
+static void append_summary(const char *budget_path, const budget_failure *found)
 {
+    const suspect_lines *suspects = &found->suspects;
     const char *path = getenv("GITHUB_STEP_SUMMARY");
     FILE *file = path ? fopen(path, "ae") : NULL;
     if (!file)
@@ -114,7 +114,7 @@ static void append_summary(const char *budget_path, const suspect_lines *suspect
     SCOPED_TEXT(out);
     text_add(&out, "\n### The transfer budget ");
     text_add_markdown(&out, basename(budget_path));
-    text_add(&out, suspects->count ? " failed" : " could not be checked");
+    text_add(&out, found->causes.bytes.count ? " failed" : " could not be checked");
     if (has_other_ranks(job_position_get()))
         text_add(&out, " on rank %" PRId64, job_position_get().rank);
     text_add(&out, suspects->count
@@ -123,9 +123,8 @@ static void append_summary(const char *budget_path, const suspect_lines *suspect
     for (size_t i = 0; i < suspects->count && i < MAX_SUMMARY_ROWS; i++)
         add_summary_row(&out, &suspects->items[i]);
     text_add(&out, "\n");
-    add_quoted(&out, excess);
-    if (why_not)
-        add_quoted(&out, why_not);
+    add_quoted(&out, &found->causes);
+    add_quoted(&out, &found->why_not);
     if (suspects->count)
         text_add(&out, "\nRemove the transfer or, if it belongs there, record the budget again with "
                        "`--write-budget`.\n");
@@ -133,20 +132,27 @@ static void append_summary(const char *budget_path, const suspect_lines *suspect
     (void)fclose(file);
 }
 
-void github_report_failure(const char *budget_path, const suspect_lines *suspects, const text *excess,
-                           const text *why_not)
+void github_report_failure(const char *budget_path, const budget_failure *found)
 {
     const char *is_action = getenv("GITHUB_ACTIONS");
     if (!is_action || strcmp(is_action, "true") != 0)
         return;
     SCOPED_TEXT(commands);
-    for (size_t i = 0; i < suspects->count && i < MAX_ANNOTATIONS; i++)
-        annotate(&commands, budget_path, &suspects->items[i]);
-    if (why_not && why_not->bytes.count > 0) {
+    size_t annotations = 0;
+    for (size_t i = 0; i < found->errors.count && annotations < MAX_ANNOTATIONS; i++) {
+        const program_error *error = &found->errors.items[i];
+        const ferry_site *sites[] = {error->site, error->other_site};
+        for (size_t k = 0; k < COUNT_OF(sites) && sites[k] && annotations++ < MAX_ANNOTATIONS; k++)
+            add_annotation(&commands, sites[k]->file, sites[k]->line, error->message);
+    }
+    for (size_t i = 0; i < found->suspects.count && annotations++ < MAX_ANNOTATIONS; i++)
+        annotate(&commands, budget_path, &found->suspects.items[i]);
+    const text *why_not = &found->why_not;
+    if (why_not->bytes.count > 0) {
         SCOPED_TEXT(without_last_newline);
         text_add(&without_last_newline, "%.*s", (int)why_not->bytes.count - 1, text_string(why_not));
         add_annotation(&commands, budget_path, 0, text_string(&without_last_newline));
     }
     (void)text_write(&commands, stderr);
-    append_summary(budget_path, suspects, excess, why_not);
+    append_summary(budget_path, found);
 }

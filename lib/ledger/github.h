@@ -3,11 +3,18 @@
 #define LEDGER_GITHUB_H
 
 #include "ledger/budget_verdict.h"
+#include "ledger/program_error.h"
 
-/** Under GitHub Actions, print an annotation for each suspect line, and append to the job's Markdown summary.
- * `excess` and `why_not`, which may be NULL, are the verdict's text as it was printed. Elsewhere this does
- * nothing. */
-void github_report_failure(const char *budget_path, const suspect_lines *suspects, const text *excess,
-                           const text *why_not);
+/** What keeps a budget from holding. */
+typedef struct {
+    program_errors errors;
+    suspect_lines suspects;
+    text causes;  /* the errors and the excess, as the verdict prints them */
+    text why_not; /* the same for what could not be checked */
+} budget_failure;
+
+/** Under GitHub Actions, print an annotation for each error and each suspect line, and append to the job's
+ * Markdown summary. Elsewhere this does nothing. */
+void github_report_failure(const char *budget_path, const budget_failure *found);
 
 #endif

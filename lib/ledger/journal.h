@@ -20,7 +20,7 @@ typedef enum {
     RECORD_BLIND_SPOT, /* a text_record: what could not be counted */
     RECORD_GUARD,      /* a text_record: a guarded region that ran */
     RECORD_PROCESS,    /* forked.c */
-    RECORD_RACE,       /* a text_record: host code raced with an asynchronous copy */
+    RECORD_ERROR,      /* program_error.c */
     RECORD_TYPES,
 } record_type;
 

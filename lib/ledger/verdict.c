@@ -35,10 +35,10 @@ static sighting describe_sighting(text *why, const journal *shared, const char *
     return SAW_NOTHING;
 }
 
-static void describe_blind_spots_of(text *out, const journal *shared, const char *prefix)
+static void describe_blind_spots_of(text *out, const journal *shared)
 {
     FOR_RECORDS(text_record, spot, shared, RECORD_BLIND_SPOT) {
-        text_add(out, "ferry: %s", prefix);
+        text_add(out, "ferry: ");
         text_add_terminal(out, spot->string);
         text_add(out, "\n");
     }
@@ -53,15 +53,28 @@ static void describe_lost_records(text *why, const journal *shared)
             JOURNAL_BYTES >> 20);
 }
 
+/* Adds the errors to `found`, and a line for each to `out`. */
+static void describe_errors(text *out, program_errors *found, const journal *shared)
+{
+    out->failed |= program_errors_of_run(found, shared) != FERRY_OK;
+    for (const program_error *error = found->items; error < LIST_END(found); error++) {
+        text_add(out, "ferry: ");
+        text_add_terminal(out, error->message);
+        text_add(out, "\n");
+    }
+}
+
 static bool is_empty(const text *lines)
 {
     return lines->bytes.count == 0 && !lines->failed;
 }
 
-static bool write_recorded(const journal *shared, const char *path, const text *why_not)
+static bool write_recorded(const journal *shared, const char *path, const budget_failure *found)
 {
     SCOPED(budget_free) budget recorded = {0};
-    if (!is_empty(why_not))
+    if (!is_empty(&found->causes))
+        print_message("%s was not written, because the program has an error", path);
+    else if (!is_empty(&found->why_not))
         print_message("%s was not written, because Ferry did not see the whole run", path);
     else if (budget_infer(&recorded, shared, setting_text(SETTING_STEP)) != FERRY_OK ||
              budget_write(&recorded, path) != FERRY_OK)
@@ -86,51 +99,54 @@ static void print_verdict(const char *path, const char *verdict, bool is_news)
         print_message("the budget %s %s on rank %" PRId64, path, verdict, job.rank);
 }
 
-static void suspects_free(const suspect_lines *suspects)
+static void failure_free(budget_failure *found)
 {
-    free(suspects->items);
+    free(found->suspects.items);
+    program_errors_free(&found->errors);
+    text_free(&found->causes);
+    text_free(&found->why_not);
+}
+
+static const char *verdict_on(const budget_failure *found, sighting seen)
+{
+    if (found->errors.count > 0)
+        return "FAILED: the program has an error";
+    if (!is_empty(&found->causes))
+        return "FAILED";
+    if (!is_empty(&found->why_not))
+        return "FAILED: it could not be checked";
+    return seen == SAW_IDLE_RANK ? "holds, since no device was used" : "holds";
 }
 
 bool budget_conclude(const journal *shared, const budget *limits, const char *path, bool program_failed)
 {
-    SCOPED_TEXT(excess);
-    SCOPED_TEXT(why_not);
-    SCOPED_TEXT(warnings);
-    SCOPED(suspects_free) suspect_lines suspects = {0};
-    sighting seen = describe_sighting(&why_not, shared, "budget");
+    SCOPED(failure_free) budget_failure found = {0};
+    sighting seen = describe_sighting(&found.why_not, shared, "budget");
+    describe_errors(&found.causes, &found.errors, shared);
     /* Without a device the copies are the host's own, and listing them would hide the real cause. */
     if (limits && seen != SAW_NOTHING &&
-        budget_describe_excess(&excess, &suspects, limits, shared) != FERRY_OK)
-        text_add(&why_not, "ferry: %s\n", ferry_last_error());
-    (void)text_write(&excess, stderr);
-    if (program_failed && is_empty(&excess)) {
+        budget_describe_excess(&found.causes, &found.suspects, limits, shared) != FERRY_OK)
+        text_add(&found.why_not, "ferry: %s\n", ferry_last_error());
+    (void)text_write(&found.causes, stderr);
+    if (program_failed && (!limits || is_empty(&found.causes))) {
         print_message("the program failed, so %s was not %s", path, limits ? "judged" : "written");
         return false;
     }
     if (program_failed) {
-        github_report_failure(path, &suspects, &excess, NULL);
-        print_verdict(path, "FAILED", true);
-        return false;
+        text_clear(&found.why_not);
+    } else {
+        describe_blind_spots_of(&found.why_not, shared);
+        describe_lost_records(&found.why_not, shared);
+        if (limits && seen == SAW_DEVICE)
+            found.why_not.failed |= budget_describe_unchecked(&found.why_not, limits, shared) != FERRY_OK;
     }
-    /* Version 1 never promised to cover what Ferry cannot count. */
-    bool only_warns = limits && limits->version == 1;
-    describe_blind_spots_of(only_warns ? &warnings : &why_not, shared, only_warns ? "warning: " : "");
-    describe_lost_records(&why_not, shared);
-    if (limits && seen == SAW_DEVICE && budget_describe_unchecked(&why_not, limits, shared) != FERRY_OK)
-        why_not.failed = true;
-    (void)text_write(&warnings, stderr);
-    (void)text_write(&why_not, stderr);
+    (void)text_write(&found.why_not, stderr);
     if (!limits)
-        return write_recorded(shared, path, &why_not);
-    bool holds = is_empty(&excess) && is_empty(&why_not);
+        return write_recorded(shared, path, &found);
+    bool holds = is_empty(&found.causes) && is_empty(&found.why_not);
     if (!holds)
-        github_report_failure(path, &suspects, &excess, &why_not);
-    print_verdict(path,
-                  !is_empty(&excess)      ? "FAILED"
-                  : !holds                ? "FAILED: it could not be checked"
-                  : seen == SAW_IDLE_RANK ? "holds, since no device was used"
-                                          : "holds",
-                  !holds);
+        github_report_failure(path, &found);
+    print_verdict(path, verdict_on(&found, seen), !holds);
     return holds;
 }
 
@@ -151,40 +167,42 @@ static void describe_idle_guards(text *why, const journal *shared)
     free(guards.items);
 }
 
+/* Print the run's errors, and then `why_not` with whatever else Ferry missed. Returns why the check fails for
+ * those, or NULL. */
+static const char *print_causes(text *why_not, const journal *shared)
+{
+    SCOPED(program_errors_free) program_errors errors = {0};
+    SCOPED_TEXT(lines);
+    describe_errors(&lines, &errors, shared);
+    describe_blind_spots_of(why_not, shared);
+    describe_lost_records(why_not, shared);
+    (void)text_write(&lines, stderr);
+    (void)text_write(why_not, stderr);
+    if (!is_empty(&lines))
+        return "the program has an error";
+    return is_empty(why_not) ? NULL : "the run could not be checked";
+}
+
 bool guards_conclude(const journal *shared, bool program_failed)
 {
     SCOPED_TEXT(why_not);
     if (describe_sighting(&why_not, shared, "guards") != SAW_IDLE_RANK && journal_has(shared, MARK_LOADED))
         describe_idle_guards(&why_not, shared);
-    describe_blind_spots_of(&why_not, shared, "");
-    describe_lost_records(&why_not, shared);
-    (void)text_write(&why_not, stderr);
-    bool refused = journal_has(shared, MARK_REFUSED);
-    if (!program_failed && (refused || !is_empty(&why_not)))
-        print_message("the guards FAILED: %s", refused ? "the program made a forbidden transfer, and went on"
-                                                       : "they could not be checked");
-    return !program_failed && !refused && is_empty(&why_not);
+    const char *failure = print_causes(&why_not, shared);
+    if (journal_has(shared, MARK_REFUSED))
+        failure = "the program made a forbidden transfer, and went on";
+    if (failure && !program_failed)
+        print_message("the guards FAILED: %s", failure);
+    return !failure && !program_failed;
 }
 
 bool races_conclude(const journal *shared, bool program_failed)
 {
-    SCOPED_TEXT(races);
     SCOPED_TEXT(why_not);
-    FOR_RECORDS(text_record, race, shared, RECORD_RACE) {
-        text_add(&races, "ferry: ");
-        text_add_terminal(&races, race->string);
-        text_add(&races, "\n");
-    }
     if (!journal_has(shared, MARK_SIM))
         text_add(&why_not, "ferry: only sim sees races: run with --backend sim, or build with ferry-nvcc\n");
-    describe_blind_spots_of(&why_not, shared, "");
-    describe_lost_records(&why_not, shared);
-    (void)text_write(&races, stderr);
-    (void)text_write(&why_not, stderr);
-    bool passes = is_empty(&races) && is_empty(&why_not);
-    if (!program_failed && !passes)
-        print_message("--fail-on-race FAILED: %s", is_empty(&races)
-                                                       ? "it could not be checked"
-                                                       : "wait for the copy before the host uses its buffer");
-    return passes && !program_failed;
+    const char *failure = print_causes(&why_not, shared);
+    if (failure && !program_failed)
+        print_message("--fail-on-race FAILED: %s", failure);
+    return !failure && !program_failed;
 }

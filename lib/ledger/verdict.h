@@ -6,7 +6,7 @@
 #include "ledger/journal.h"
 
 /** Judge against `limits`, or without them write the recorded budget to `path`. Prints the outcome, and
- * returns whether it is good. Of a program that failed, it prints only the excess so far. */
+ * returns whether it is good. Of a program that failed, it prints only the errors and the excess so far. */
 bool budget_conclude(const journal *shared, const budget *limits, const char *path, bool program_failed);
 
 /** The same for the guards that the settings put on regions. */

@@ -74,7 +74,12 @@ ferry_status checks_start(void)
 
 bool checks_need_foreign_copies(void)
 {
-    return budget_in_force()->version > 1 || outcome_journal(CHECK_GUARDS);
+    return outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS);
+}
+
+bool checks_judge_transfers(void)
+{
+    return outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS) || outcome_journal(CHECK_RACES);
 }
 
 bool checks_finish(bool program_failed)

@@ -198,7 +198,7 @@ static void at_exit(int status, void *unused)
     struct sigaction ignore = {.sa_handler = SIG_IGN}, on_pipe, on_size;
     sigaction(SIGPIPE, &ignore, &on_pipe);
     sigaction(SIGXFSZ, &ignore, &on_size);
-    if (outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS) || outcome_journal(CHECK_RACES))
+    if (checks_judge_transfers())
         profile_collect(); /* which finds the last blind spots */
     if (was_used())
         report(status);

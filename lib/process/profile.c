@@ -108,7 +108,8 @@ ferry_status profile_take(profile_snapshot *out)
     out->events = events_count();
     describe_placement(&out->placement);
     describe_notes(&out->notes);
-    describe_races(&out->races, &out->notes);
+    host_access_flush();
+    TRY(program_errors_of_process(&out->errors));
     describe_blind_spots(&out->unseen);
     describe_losses(out, device_time_untimed());
     describe_region_mistakes(&out->notes);
@@ -121,7 +122,7 @@ void profile_collect(void)
     SCOPED_TEXT(unused);
     collect_device_times(false);
     sources_flush(&unused);
-    describe_races(&unused, &unused);
+    host_access_flush();
 }
 
 ferry_status ferry_profile_reset(void)

@@ -126,6 +126,6 @@ __attribute__((constructor)) static void start(void)
         stop_unless(FAIL(FERRY_ERR_UNAVAILABLE, "FERRY_FIND_WASTE: %s", ferry_last_error()));
     stop_unless(exit_report_start());
     keeps_order = exit_report_is_wanted() || tags_were_on() || finds_waste;
-    host_access_start(exit_report_is_wanted() || outcome_journal(CHECK_RACES));
+    host_access_start(exit_report_is_wanted() || checks_judge_transfers());
     (void)pthread_atfork(prepare_fork, unlock_all, start_child);
 }

@@ -2,6 +2,7 @@
  * recorded in the ledger. */
 #include "queue/submit.h"
 
+#include "backend/sim/in_flight.h"
 #include "callsite/unwind.h"
 #include "ledger/guard.h"
 #include "ledger/waste.h"
@@ -55,6 +56,25 @@ static bool device_already_holds(const command *upload)
     return same;
 }
 
+/* Wait for the stream, and then hash the copy's bytes if the host has them: an upload's before the copy, and
+ * a download's after it. */
+static ferry_status wait_and_examine(examined_copy *examined, command *item, const uint64_t *start)
+{
+    const copy_call *copy = item->copy;
+    bool uploads = copy->direction == FERRY_TO_DEVICE, has_run = start != NULL;
+    in_flight_begin_profiling();
+    ferry_status status = execute_profiler_wait(item->ctx);
+    if (has_run)
+        item->entry.waited = clock_ticks_since(*start);
+    if (status == FERRY_OK && uploads != has_run) {
+        examined->contents = hash_contents(examined->host, copy->bytes);
+        examined->changed_nothing = uploads && !item->flags.fills_new_memory &&
+                                    waste_has_seen(examined->contents) && device_already_holds(item);
+    }
+    in_flight_end_profiling();
+    return status;
+}
+
 /* Execute a copy for --find-waste. Uncounted waits before and after it make the measured time that of the
  * copy alone, and make its contents readable for hashing. */
 static ferry_status execute_examined(uint64_t *start, command *item)
@@ -65,17 +85,9 @@ static ferry_status execute_examined(uint64_t *start, command *item)
     examined_copy examined = {.host = uploads ? copy->from : copy->to,
                               .device = item->flags.through_temporary ? NULL : on_device,
                               .fills_new_memory = item->flags.fills_new_memory};
-    TRY(execute_profiler_wait(item->ctx));
-    if (uploads) {
-        examined.contents = hash_contents(copy->from, copy->bytes);
-        examined.changed_nothing =
-            !item->flags.fills_new_memory && waste_has_seen(examined.contents) && device_already_holds(item);
-    }
+    TRY(wait_and_examine(&examined, item, NULL));
     TRY(execute_timed(start, item));
-    TRY(execute_profiler_wait(item->ctx));
-    item->entry.waited = clock_ticks_since(*start);
-    if (!uploads)
-        examined.contents = hash_contents(copy->to, copy->bytes);
+    TRY(wait_and_examine(&examined, item, start));
     waste_examine(&item->entry, &examined);
     return FERRY_OK;
 }

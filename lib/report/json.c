@@ -106,6 +106,33 @@ static void write_transfer(json_writer *json, const ledger_entry *row)
     json_write_close(json, '}');
 }
 
+/* "races" has the messages of one kind once more. */
+static void write_errors(json_writer *json, const program_errors *errors)
+{
+    if (errors->count == 0)
+        return;
+    open_list(json, "errors");
+    for (const program_error *error = errors->items; error < LIST_END(errors); error++) {
+        open_row(json);
+        json_write_string(json, "kind", program_error_kinds[error->kind].name);
+        json_write_string(json, "message", error->message);
+        if (error->site)
+            write_site(json, error->site);
+        if (error->other_site) {
+            json_write_open(json, "other", '{');
+            write_site(json, error->other_site);
+            json_write_close(json, '}');
+        }
+        json_write_close(json, '}');
+    }
+    json_write_close(json, ']');
+    open_list(json, "races");
+    for (const program_error *error = errors->items; error < LIST_END(errors); error++)
+        if (error->kind == PROGRAM_ERROR_RACE)
+            json_write_string(json, NULL, error->message);
+    json_write_close(json, ']');
+}
+
 static void write_transfers(json_writer *json, const char *key, const transfer_rows *rows)
 {
     open_list(json, key);
@@ -187,7 +214,7 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
     write_lines(&json, "placement", &profile->placement);
     write_lines(&json, "notes", &profile->notes);
     write_lines(&json, "unseen", &profile->unseen);
-    write_lines(&json, "races", &profile->races);
+    write_errors(&json, &profile->errors);
     write_activities(&json, &profile->activities);
     open_list(&json, "regions");
     for (size_t i = 0; i < profile->regions.count; i++)

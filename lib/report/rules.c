@@ -227,18 +227,22 @@ void imbalance(search *in)
                     label_duration(worst->work.min).string);
 }
 
-void race_with_copy(search *in)
+void errors_of_program(search *in)
 {
-    for (const char *line = text_string(&in->profile->races); *line; line = strchr(line, '\n') + 1)
-        finding_add(
-            in,
-            (finding){.title = "Host code races with an asynchronous copy",
-                      .fix =
-                          "Wait for the copy's stream, or for an event after it, first. On a GPU the result "
-                          "depends on timing.",
-                      .is_problem = true,
-                      .is_error = true},
-            "%.*s", (int)strcspn(line, "\n"), line);
+    const program_errors *errors = &in->profile->errors;
+    for (const program_error *error = errors->items; error < LIST_END(errors); error++) {
+        SCOPED_TEXT(ranks);
+        if (error->ranks > 0 && error->ranks < in->profile->ranks)
+            text_add(&ranks, "Rank %" PRId64 "%s: ", error->first_rank,
+                     error->ranks > 1 ? " and others" : "");
+        finding_add(in,
+                    (finding){.title = program_error_kinds[error->kind].title,
+                              .fix = program_error_kinds[error->kind].fix,
+                              .is_problem = true,
+                              .is_error = true,
+                              .site = error->site},
+                    "%s%s", text_string(&ranks), error->message);
+    }
 }
 
 void device_fault(search *in)

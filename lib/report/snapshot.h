@@ -6,6 +6,7 @@
 #include "base/job.h"
 #include "base/text.h"
 #include "ledger/entry.h"
+#include "ledger/program_error.h"
 #include "region/trace_buffer.h"
 #include "report/activity.h"
 #include "report/origin.h"
@@ -31,7 +32,7 @@ typedef struct {
     text placement;     /* these two are whole lines, escaped for a terminal */
     text notes;
     text unseen; /* such lines too: what Ferry could not see or count */
-    text races;  /* and these: host code that raced with an asynchronous copy */
+    program_errors errors;
 } profile_snapshot;
 
 void profile_free(profile_snapshot *profile);

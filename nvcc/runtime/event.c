@@ -54,6 +54,7 @@ cudaError_t cudaEventCreate(cudaEvent_t *out)
 cudaError_t cudaEventDestroy(cudaEvent_t event)
 {
     CUDA_REQUIRE(event, cudaErrorInvalidResourceHandle);
+    CORE.simulated_detach(event->ctx);
     ferry_close(event->ctx);
     LOCKED(&stream_lock);
     leave_capture(event);

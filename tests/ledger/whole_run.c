@@ -335,7 +335,7 @@ SCENARIO(buried_step)
     steps(1, true);
 }
 
-TEST("a step that is nested too deeply to be seen fails version 2, and is a warning under version 1")
+TEST("a step that is nested too deeply to be seen fails a budget of either version")
 {
     ONLY_ONCE();
     write_empty_budget();
@@ -343,8 +343,8 @@ TEST("a step that is nested too deeply to be seen fails version 2, and is a warn
     EQUAL(result.status, 3);
     CONTAINS(result.err, "nested deeper");
     result = checked("", "$SOURCE/tests/samples/budget-1-step.budget", "buried_step");
-    EQUAL(result.status, 0);
-    CONTAINS(result.err, "warning: A region that the check follows was lost");
+    EQUAL(result.status, 3);
+    CONTAINS(result.err, "ferry: A region that the check follows was lost");
     EQUAL(shell(RUN " --write-budget buried.budget -- $SELF buried_step").status, 3);
     CHECK(access("buried.budget", F_OK) != 0);
 }

@@ -3,6 +3,14 @@
 #define BACKEND_HOST_HOST_H
 
 #include "backend/backend.h"
+#include "base/list.h"
+
+/** sim: the latest copy of each stream that some work comes after. See sim/in_flight.c. */
+typedef struct {
+    unsigned stream;
+    uint64_t number;
+} latest_copy;
+typedef LIST(latest_copy) copy_clock;
 
 struct backend_stream {
     fault first_fault;
@@ -11,6 +19,7 @@ struct backend_stream {
     bool aliases; /* sim: adopted, and not the default stream, so it may be another context's stream */
     bool is_non_blocking; /* sim: in_flight.h does not take it for ordered with the default stream */
     unsigned number;      /* sim: in the order of opening */
+    copy_clock clock;
 };
 
 ferry_status one_device(int *count);

@@ -1,5 +1,8 @@
-/* The table of copies in flight, the streams that are ordered after each, and the protection of their pages.
- */
+/* The list of copies in flight, the streams that are ordered after each, and the protection of their pages.
+ *
+ * Order is kept by vector clocks. Copies are numbered as they are queued, and one stream's copies end in that
+ * order. So a stream's clock needs one entry for each stream that it follows: the latest of that one's copies
+ * which its own next work comes after. A wait for the stream ends the watches that its clock covers. */
 #include "backend/sim/in_flight.h"
 
 #include "backend/sim/stray_access.h"
@@ -16,24 +19,25 @@ typedef struct {
 
 typedef struct {
     raced_copy copy;
-    span bytes, pages;     /* the pages are those that are protected */
-    uint64_t followers;    /* a bit for each stream whose latest work is ordered after the copy */
-    bool precedes_default; /* one of those is a blocking stream, which the default stream waits for */
-    uint64_t edges_hash;   /* of the bytes outside `pages`, when the device last ran */
+    span bytes, pages; /* the pages are those that are protected */
+    unsigned stream;   /* by id_of */
+    uint64_t number;
+    uint64_t edges_hash; /* of the bytes outside `pages`, when the device last ran */
 } watch;
-
-/* Every adopted stream counts as the legacy default stream. Other streams share the remaining bits, and two
- * that share one are taken for ordered, which can only hide a race. */
-enum { DEFAULT_STREAM = 1 };
 
 mutex in_flight_lock = MUTEX_INITIALIZER;
 static void (*report_change)(raced_copy copy);
 static size_t page_bytes, sharing_bytes;
-static void *allocations; /* a tsearch tree of spans */
-static watch watches[MAX_IN_FLIGHT];
-static int count, suspensions;
+static void *allocations;   /* a tsearch tree of spans */
+static LIST(watch) watches; /* oldest first */
+static uint64_t copies_queued;
+/* Every adopted stream counts as the legacy default stream. That one follows all blocking streams, which
+ * follow it in turn. */
+static copy_clock default_clock, blocking_streams_clock;
+static int suspensions;
 static uint64_t changes; /* of protection */
 static bool has_missed;
+static _Thread_local bool is_profiling;
 
 void in_flight_start(void (*on_change)(raced_copy copy))
 {
@@ -49,6 +53,12 @@ void in_flight_share_pages(size_t up_to_bytes)
 static bool overlap(span a, span b)
 {
     return (uintptr_t)a.start < (uintptr_t)b.end && (uintptr_t)b.start < (uintptr_t)a.end;
+}
+
+static span intersection(span a, span b)
+{
+    return (span){.start = (uintptr_t)a.start > (uintptr_t)b.start ? a.start : b.start,
+                  .end = (uintptr_t)a.end < (uintptr_t)b.end ? a.end : b.end};
 }
 
 static span span_of(const void *start, size_t bytes)
@@ -105,14 +115,10 @@ static span pages_to_protect(span bytes)
 
 static void set_protection(span pages, int protection)
 {
-    if (pages.start < pages.end)
-        (void)mprotect(pages.start, (size_t)(pages.end - pages.start), protection);
+    if (pages.start >= pages.end)
+        return;
+    has_missed |= mprotect(pages.start, (size_t)(pages.end - pages.start), protection) != 0;
     __atomic_store_n(&changes, changes + 1, __ATOMIC_RELAXED);
-}
-
-static void protect(const watch *which)
-{
-    set_protection(which->pages, which->copy.direction == FERRY_TO_DEVICE ? PROT_READ : PROT_NONE);
 }
 
 /* Another watch may have protected an edge's page, so this needs all of them lifted. */
@@ -131,20 +137,48 @@ static void lift(span pages)
     set_protection(pages, PROT_READ | PROT_WRITE);
 }
 
+/* Many small copies lie on one page or on adjacent ones, so these are joined into runs, with one system call
+ * for each. */
+static void set_watched_pages(span within, ferry_kinds directions, int protection)
+{
+    span run = {0};
+    for (const watch *each = watches.items; each < LIST_END(&watches); each++) {
+        if (!(each->copy.direction & directions) || !overlap(each->pages, within))
+            continue;
+        span pages = intersection(each->pages, within);
+        if (pages.start < run.start || pages.start > run.end) {
+            set_protection(run, protection);
+            run = pages;
+        }
+        run.end = pages.end > run.end ? pages.end : run.end;
+    }
+    set_protection(run, protection);
+}
+
+static span all_memory(void)
+{
+    return (span){.start = NULL, .end = (char *)UINTPTR_MAX}; // NOLINT(performance-no-int-to-ptr)
+}
+
 /* Downloads come last, since they forbid more. */
 static void protect_within(span pages)
 {
-    for (ferry_kinds direction = FERRY_TO_DEVICE; direction <= FERRY_TO_HOST && !suspensions; direction++)
-        for (int i = 0; i < count; i++)
-            if (watches[i].copy.direction == direction && overlap(watches[i].pages, pages))
-                protect(&watches[i]);
+    if (suspensions)
+        return;
+    set_watched_pages(pages, FERRY_TO_DEVICE, PROT_READ);
+    set_watched_pages(pages, FERRY_TO_HOST, PROT_NONE);
 }
 
-static void end_watch(int index)
+static void remove_watch(size_t index)
 {
-    span pages = watches[index].pages;
-    memmove(&watches[index], &watches[index + 1], (size_t)(count - index - 1) * sizeof *watches);
-    __atomic_store_n(&count, count - 1, __ATOMIC_RELAXED);
+    memmove(&watches.items[index], &watches.items[index + 1], (watches.count - index - 1) * sizeof(watch));
+    __atomic_store_n(&watches.count, watches.count - 1, __ATOMIC_RELAXED);
+}
+
+static void end_watch(size_t index)
+{
+    span pages = watches.items[index].pages;
+    remove_watch(index);
     if (!suspensions)
         lift(pages);
     protect_within(pages);
@@ -152,95 +186,160 @@ static void end_watch(int index)
 
 static bool is_watching(void)
 {
-    return __atomic_load_n(&count, __ATOMIC_RELAXED) > 0;
+    return __atomic_load_n(&watches.count, __ATOMIC_RELAXED) > 0;
 }
 
 void in_flight_forget(const void *start, size_t bytes)
 {
     LOCKED(&in_flight_lock);
-    for (int i = count; i-- > 0;)
-        if (overlap(watches[i].bytes, span_of(start, bytes)))
+    for (size_t i = watches.count; i-- > 0;)
+        if (overlap(watches.items[i].bytes, span_of(start, bytes)))
             end_watch(i);
 }
 
-static uint64_t bit_of(const backend_stream *stream)
+static unsigned id_of(const backend_stream *stream)
 {
-    return stream->adopted ? DEFAULT_STREAM : (uint64_t)2 << stream->number % 63;
+    return stream->adopted ? 0 : stream->number + 1;
 }
 
-void in_flight_add(const backend_stream *stream, const copy_call *copy)
+static bool covers(const copy_clock *clock, const watch *which)
+{
+    for (const latest_copy *entry = clock->items; entry < LIST_END(clock); entry++)
+        if (entry->stream == which->stream)
+            return entry->number >= which->number;
+    return false;
+}
+
+/* An entry that is older than every watch says nothing any more, so its place is used again. */
+static void advance(copy_clock *clock, latest_copy to)
+{
+    uint64_t oldest = watches.count > 0 ? watches.items[0].number : UINT64_MAX;
+    latest_copy *place = NULL;
+    if (to.number < oldest)
+        return;
+    for (latest_copy *entry = clock->items; entry < LIST_END(clock); entry++) {
+        if (entry->stream == to.stream) {
+            entry->number = to.number > entry->number ? to.number : entry->number;
+            return;
+        }
+        place = entry->number < oldest ? entry : place;
+    }
+    if (place)
+        *place = to;
+    else
+        has_missed |= !LIST_ADD(clock, to);
+}
+
+static void merge(copy_clock *into, const copy_clock *from)
+{
+    for (size_t i = 0; into != from && i < from->count; i++)
+        advance(into, from->items[i]);
+}
+
+/* The stream's clock, after it has taken in the order that CUDA implies. */
+static copy_clock *clock_of(backend_stream *stream)
+{
+    if (stream->adopted) {
+        merge(&default_clock, &blocking_streams_clock);
+        return &default_clock;
+    }
+    if (!stream->is_non_blocking)
+        merge(&stream->clock, &default_clock);
+    return &stream->clock;
+}
+
+static void note_work(backend_stream *stream)
+{
+    const copy_clock *clock = clock_of(stream);
+    if (!stream->is_non_blocking)
+        merge(&blocking_streams_clock, clock);
+}
+
+/* A copy that repeats an earlier one of its stream is in flight for at least as long, and so replaces it. */
+static bool replace_earlier(watch *added)
+{
+    for (size_t i = watches.count; i-- > 0;) {
+        const watch *earlier = &watches.items[i];
+        if (earlier->bytes.start == added->bytes.start && earlier->bytes.end == added->bytes.end &&
+            earlier->stream == added->stream && earlier->copy.direction == added->copy.direction) {
+            added->edges_hash = earlier->edges_hash;
+            remove_watch(i);
+            return true;
+        }
+    }
+    return false;
+}
+
+void in_flight_add(backend_stream *stream, const copy_call *copy)
 {
     if (!report_change)
         return;
     span bytes = span_of(copy->direction == FERRY_TO_HOST ? copy->to : copy->from, copy->bytes);
     LOCKED(&in_flight_lock);
-    bool can_watch = stray_access_is_handled();
-    has_missed |= count == MAX_IN_FLIGHT || !can_watch;
-    if (count == MAX_IN_FLIGHT)
-        end_watch(0);
-    if (!can_watch)
+    stray_access_reclaim();
+    if (!LIST_RESERVE(&watches, watches.count + 1)) {
+        has_missed = true;
         return;
+    }
     watch added = {.copy = {.site = copy->site, .direction = copy->direction},
                    .bytes = bytes,
                    .pages = pages_to_protect(bytes),
-                   .followers = bit_of(stream),
-                   .precedes_default = !stream->is_non_blocking};
+                   .stream = id_of(stream),
+                   .number = ++copies_queued};
     span touched = {.start = page_of(bytes.start), .end = page_of(bytes.end + page_bytes - 1)};
-    for (int i = 0; i < count && !suspensions; i++)
-        if (overlap(watches[i].pages, touched) &&
-            (added.pages.start > bytes.start || added.pages.end < bytes.end))
-            lift(watches[i].pages);
-    added.edges_hash = hash_edges(&added);
-    watches[count] = added;
-    __atomic_store_n(&count, count + 1, __ATOMIC_RELAXED);
+    if (!replace_earlier(&added)) {
+        if (!suspensions && (added.pages.start > bytes.start || added.pages.end < bytes.end))
+            set_watched_pages(touched, FERRY_TO_HOST, PROT_READ);
+        added.edges_hash = hash_edges(&added);
+    }
+    watches.items[watches.count] = added;
+    __atomic_store_n(&watches.count, watches.count + 1, __ATOMIC_RELAXED);
     protect_within(touched);
+    advance(clock_of(stream), (latest_copy){.stream = added.stream, .number = added.number});
+    note_work(stream);
 }
 
-/* What the stream's next work comes after. */
-static bool is_before(const watch *which, const backend_stream *stream)
-{
-    return (which->followers & bit_of(stream)) ||
-           (!stream->is_non_blocking && (which->followers & DEFAULT_STREAM)) ||
-           (stream->adopted && which->precedes_default);
-}
-
-void in_flight_follow(const backend_stream *stream, const backend_stream *other)
+void in_flight_follow(backend_stream *stream, backend_stream *other)
 {
     if (!is_watching())
         return;
     LOCKED(&in_flight_lock);
-    for (int i = 0; i < count; i++)
-        if (is_before(&watches[i], other)) {
-            watches[i].followers |= bit_of(stream);
-            watches[i].precedes_default |= !stream->is_non_blocking;
-        }
+    merge(clock_of(stream), clock_of(other));
+    note_work(stream);
 }
 
-void in_flight_queue(const backend_stream *stream)
+void in_flight_detach(backend_stream *stream)
+{
+    LOCKED(&in_flight_lock);
+    free(stream->clock.items);
+    stream->clock = (copy_clock){0};
+    stream->is_non_blocking = true;
+}
+
+void in_flight_queue(backend_stream *stream)
 {
     in_flight_follow(stream, stream);
 }
 
 void in_flight_suspend(void)
 {
-    raced_copy changed[MAX_IN_FLIGHT];
-    int found = 0;
+    LIST(raced_copy) changed = {0};
     if (!report_change)
         return;
     {
         LOCKED(&in_flight_lock);
         if (suspensions++ > 0)
             return;
-        for (int i = 0; i < count; i++)
-            lift(watches[i].pages);
-        for (int i = count; i-- > 0;)
-            if (hash_edges(&watches[i]) != watches[i].edges_hash) {
-                changed[found++] = watches[i].copy;
+        set_watched_pages(all_memory(), FERRY_TO_DEVICE | FERRY_TO_HOST, PROT_READ | PROT_WRITE);
+        for (size_t i = watches.count; i-- > 0;)
+            if (hash_edges(&watches.items[i]) != watches.items[i].edges_hash) {
+                has_missed |= !LIST_ADD(&changed, watches.items[i].copy);
                 end_watch(i);
             }
     }
-    while (found-- > 0)
-        report_change(changed[found]);
+    while (changed.count > 0)
+        report_change(changed.items[--changed.count]);
+    free(changed.items);
 }
 
 void in_flight_resume(void)
@@ -250,16 +349,31 @@ void in_flight_resume(void)
     LOCKED(&in_flight_lock);
     if (--suspensions > 0)
         return;
-    for (int i = 0; i < count; i++)
-        watches[i].edges_hash = hash_edges(&watches[i]);
-    protect_within((span){.start = NULL, .end = (char *)UINTPTR_MAX}); // NOLINT(performance-no-int-to-ptr)
+    for (size_t i = 0; i < watches.count; i++)
+        watches.items[i].edges_hash = hash_edges(&watches.items[i]);
+    protect_within(all_memory());
 }
 
-void in_flight_wait(const backend_stream *stream)
+void in_flight_begin_profiling(void)
 {
+    in_flight_suspend();
+    is_profiling = true;
+}
+
+void in_flight_end_profiling(void)
+{
+    is_profiling = false;
+    in_flight_resume();
+}
+
+void in_flight_wait(backend_stream *stream)
+{
+    if (!is_watching() || is_profiling)
+        return;
     LOCKED(&in_flight_lock);
-    for (int i = count; i-- > 0;)
-        if (!stream || is_before(&watches[i], stream))
+    const copy_clock *clock = stream ? clock_of(stream) : NULL;
+    for (size_t i = watches.count; i-- > 0;)
+        if (!clock || covers(clock, &watches.items[i]))
             end_watch(i);
 }
 
@@ -267,9 +381,10 @@ void in_flight_wait(const backend_stream *stream)
 static raced_copy touch(span bytes, bool writes)
 {
     raced_copy raced = {0};
-    for (int i = count; i-- > 0;)
-        if (overlap(watches[i].bytes, bytes) && (writes || watches[i].copy.direction == FERRY_TO_HOST)) {
-            raced = watches[i].copy;
+    for (size_t i = watches.count; i-- > 0;)
+        if (overlap(watches.items[i].bytes, bytes) &&
+            (writes || watches.items[i].copy.direction == FERRY_TO_HOST)) {
+            raced = watches.items[i].copy;
             end_watch(i);
         }
     return raced;
@@ -283,12 +398,9 @@ raced_copy in_flight_touch(const void *start, size_t bytes, bool writes)
     LOCKED(&in_flight_lock);
     span used = span_of(start, bytes);
     raced_copy raced = suspensions ? (raced_copy){0} : touch(used, writes);
-    for (int i = 0; i < count; i++)
-        if (overlap(watches[i].pages, used) && (writes || watches[i].copy.direction == FERRY_TO_HOST)) {
-            char *first = page_of(used.start), *end = page_of(used.end + page_bytes - 1);
-            lift((span){.start = first > watches[i].pages.start ? first : watches[i].pages.start,
-                        .end = end < watches[i].pages.end ? end : watches[i].pages.end});
-        }
+    span pages = {.start = page_of(used.start), .end = page_of(used.end + page_bytes - 1)};
+    set_watched_pages(pages, writes ? FERRY_TO_DEVICE | FERRY_TO_HOST : FERRY_TO_HOST,
+                      PROT_READ | PROT_WRITE);
     return raced;
 }
 
@@ -307,8 +419,8 @@ bool in_flight_take_fault(raced_copy *raced, const void *address)
     LOCKED(&in_flight_lock);
     span byte = span_of(address, 1), page = span_of(page_of(byte.start), page_bytes);
     bool is_repeated = latest.address == address && latest.changes == changes, is_watched = false;
-    for (int i = 0; i < count && !suspensions; i++)
-        is_watched |= overlap(watches[i].pages, byte);
+    for (size_t i = 0; i < watches.count && !suspensions; i++)
+        is_watched |= overlap(watches.items[i].pages, byte);
     if (is_watched) {
         *raced = touch(byte, is_repeated);
         set_protection(page, is_repeated || raced->site ? PROT_READ | PROT_WRITE : PROT_READ);

@@ -14,9 +14,6 @@
 /** Guards the watches. The handler of a fault takes it, so no watched byte is touched under it. */
 extern mutex in_flight_lock;
 
-/** Older copies are no longer watched. */
-enum { MAX_IN_FLIGHT = 64 };
-
 /** A copy that the host raced with. `site` is NULL if there was none. */
 typedef struct {
     const ferry_site *site;
@@ -40,16 +37,24 @@ void in_flight_forget(const void *start, size_t bytes);
 
 /* The order of work, as on a GPU. */
 
-void in_flight_add(const backend_stream *stream, const copy_call *copy);
+void in_flight_add(backend_stream *stream, const copy_call *copy);
 /** Work was queued on the stream. It follows the legacy default stream's, and the other way round. */
-void in_flight_queue(const backend_stream *stream);
-void in_flight_follow(const backend_stream *stream, const backend_stream *other);
+void in_flight_queue(backend_stream *stream);
+void in_flight_follow(backend_stream *stream, backend_stream *other);
 /** The host has waited for the stream, or with NULL for the device. */
-void in_flight_wait(const backend_stream *stream);
+void in_flight_wait(backend_stream *stream);
+
+/** The stream is about to close, and the wait for that is to end no watch. */
+void in_flight_detach(backend_stream *stream);
 
 /** Around the device's own accesses. Calls nest. */
 void in_flight_suspend(void);
 void in_flight_resume(void);
+
+/** Around the profiler's own waits and reads, which the program does not make: they end no watch, and are no
+ * race. */
+void in_flight_begin_profiling(void);
+void in_flight_end_profiling(void);
 
 /** Make these bytes accessible to the host, and give the copy that the access races with. */
 raced_copy in_flight_touch(const void *start, size_t bytes, bool writes);
@@ -57,8 +62,7 @@ raced_copy in_flight_touch(const void *start, size_t bytes, bool writes);
 /** For the handler of a fault: true if the instruction can now run again. */
 bool in_flight_take_fault(raced_copy *raced, const void *address);
 
-/** Whether copies went unwatched, because too many were in flight or the program has its own SIGSEGV handler.
- */
+/** Whether copies went unwatched, because the process ran out of memory or of mappings. */
 bool in_flight_missed_copies(void);
 
 #endif

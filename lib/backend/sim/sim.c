@@ -68,7 +68,7 @@ static ferry_status run_until(uint64_t number)
 }
 
 /* The host's wait for the stream, or with NULL for the device. */
-static ferry_status wait_until(uint64_t number, const backend_stream *stream)
+static ferry_status wait_until(uint64_t number, backend_stream *stream)
 {
     in_flight_suspend();
     ferry_status status = run_until(number);
@@ -134,8 +134,10 @@ static ferry_status wait_for_device(int device)
 
 static void close_stream(backend_stream *stream)
 {
-    if (wait_for_stream(stream) == FERRY_OK) /* otherwise queued work still points at it */
-        free(stream);
+    if (wait_for_stream(stream) != FERRY_OK) /* queued work still points at it */
+        return;
+    in_flight_detach(stream);
+    free(stream);
 }
 
 static ferry_status stream_wait_stream(backend_stream *stream, backend_stream *other)

@@ -10,11 +10,19 @@
 
 bool (*stray_access_hook)(memory_fault touched);
 
-static struct sigaction previous;
+/* The program may put a handler of its own in front of Ferry's, and pass signals on to the one that it found.
+ * When Ferry then goes in front again, it does so with another function, so that the chain has no circle.
+ * Each of those functions is a level, and knows the handler that it replaced. */
+enum { LEVELS = 4 };
+typedef void fault_handler(int signal_number, siginfo_t *info, void *context);
+static fault_handler on_fault_0, on_fault_1, on_fault_2, on_fault_3;
+static fault_handler *const handlers[LEVELS] = {on_fault_0, on_fault_1, on_fault_2, on_fault_3};
+static struct sigaction replaced[LEVELS];
+static int levels_used;
 
-static bool has_previous_handler(void)
+static bool is_function(const struct sigaction *action)
 {
-    return previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN;
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
 static void *instruction_of(const ucontext_t *context)
@@ -29,46 +37,67 @@ static void *instruction_of(const ucontext_t *context)
 #endif
 }
 
-static void on_fault(int signal_number, siginfo_t *info, void *context);
-
 /* The handler takes over the mask and flags of the program's, so the kernel gives that one the stack, the
  * blocked signals and the reset (SA_ONSTACK, SA_NODEFER, SA_RESETHAND) that it asked for. */
-static void put_in_front(void)
+static void put_in_front(int level)
 {
+    const struct sigaction *previous = &replaced[level];
     struct sigaction handler = {
-        .sa_sigaction = on_fault,
-        .sa_mask = previous.sa_mask,
-        .sa_flags = SA_SIGINFO | (has_previous_handler() ? previous.sa_flags : SA_ONSTACK | SA_RESTART)};
+        .sa_sigaction = handlers[level],
+        .sa_mask = previous->sa_mask,
+        .sa_flags = SA_SIGINFO | (is_function(previous) ? previous->sa_flags : SA_ONSTACK | SA_RESTART)};
     sigaction(SIGSEGV, &handler, NULL);
 }
 
-static void on_fault(int signal_number, siginfo_t *info, void *context)
+static void on_fault(int level, int signal_number, siginfo_t *info, void *context)
 {
+    const struct sigaction *previous = &replaced[level];
     bool was_sent = !info || info->si_code <= 0; /* a later handler that chains to this one may pass NULL */
     int saved = errno;
     bool is_resolved =
         !was_sent && stray_access_hook &&
         stray_access_hook((memory_fault){.address = info->si_addr, .instruction = instruction_of(context)});
-    if (is_resolved && (previous.sa_flags & SA_RESETHAND))
-        put_in_front();
+    if (is_resolved && (previous->sa_flags & SA_RESETHAND))
+        put_in_front(level);
     errno = saved;
     if (is_resolved)
         return;
-    if (has_previous_handler() && (previous.sa_flags & SA_SIGINFO)) {
-        previous.sa_sigaction(signal_number, info, context);
-    } else if (has_previous_handler()) {
-        previous.sa_handler(signal_number);
-    } else if (!was_sent || previous.sa_handler == SIG_DFL) {
-        sigaction(signal_number, &previous, NULL); /* the instruction runs again, and faults */
+    if (is_function(previous) && (previous->sa_flags & SA_SIGINFO)) {
+        previous->sa_sigaction(signal_number, info, context);
+    } else if (is_function(previous)) {
+        previous->sa_handler(signal_number);
+    } else if (!was_sent || previous->sa_handler == SIG_DFL) {
+        sigaction(signal_number, previous, NULL); /* the instruction runs again, and faults */
         if (was_sent)
             (void)raise(signal_number);
     }
 }
 
+#define DEFINE_LEVEL(level)                                                         \
+    static void on_fault_##level(int signal_number, siginfo_t *info, void *context) \
+    {                                                                               \
+        on_fault(level, signal_number, info, context);                              \
+    }
+DEFINE_LEVEL(0)
+DEFINE_LEVEL(1)
+DEFINE_LEVEL(2)
+DEFINE_LEVEL(3)
+
+/* A handler that was replaced before gets its level again. Beyond the last level, that one is reused. */
 static void install(void)
 {
-    sigaction(SIGSEGV, NULL, &previous);
-    put_in_front();
+    struct sigaction current;
+    sigaction(SIGSEGV, NULL, &current);
+    for (int level = 0; level < LEVELS; level++)
+        if (current.sa_sigaction == handlers[level])
+            return;
+    int level = 0;
+    while (level < levels_used && replaced[level].sa_handler != current.sa_handler)
+        level++;
+    if (level == levels_used && levels_used < LEVELS - 1)
+        levels_used++;
+    replaced[level] = current;
+    put_in_front(level);
 }
 
 void stray_access_handle(void)
@@ -77,15 +106,8 @@ void stray_access_handle(void)
     pthread_once(&once, install);
 }
 
-bool stray_access_is_handled(void)
-{
-    struct sigaction current;
-    stray_access_handle();
-    return sigaction(SIGSEGV, NULL, &current) == 0 && current.sa_sigaction == on_fault;
-}
-
 void stray_access_reclaim(void)
 {
-    if (!stray_access_is_handled())
-        install();
+    stray_access_handle();
+    install();
 }

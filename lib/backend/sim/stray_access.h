@@ -16,11 +16,8 @@ extern bool (*stray_access_hook)(memory_fault touched);
 /** Put the handler in front of the program's, once. */
 void stray_access_handle(void);
 
-/** The same, and whether it is still in front. */
-bool stray_access_is_handled(void);
-
-/** Put it in front again if the program has replaced it. Only memory that cannot work without it justifies
- * that. */
+/** Put it in front again if the program has replaced it, before memory is protected that the program may use.
+ */
 void stray_access_reclaim(void);
 
 #endif
