@@ -97,7 +97,7 @@ libferry_la_SOURCES = \
     lib/user_kernel/headers.h lib/user_kernel/section.c lib/user_kernel/section.h lib/user_kernel/source_reader.c \
     lib/user_kernel/source_reader.h
 CUPTI_FILES = \
-    lib/observe/cupti/callbacks.c lib/observe/cupti/driver.c lib/observe/cupti/graphs.c lib/observe/cupti/managed.c \
+    lib/observe/cupti/callbacks.c lib/observe/cupti/driver.c lib/observe/cupti/failures.c lib/observe/cupti/graphs.c lib/observe/cupti/managed.c \
     lib/observe/cupti/library.c lib/observe/cupti/library.h \
     lib/observe/cupti/records.c lib/observe/cupti/source.c lib/observe/cupti/transfers.c \
     lib/observe/nvtx/injection.c

@@ -2,7 +2,6 @@
 #include "interop/cuda_simulator.h"
 
 #include "base/module.h"
-#include "base/notes.h"
 #include "base/site.h"
 #include "interop/cuda_emulate.h"
 #include "interop/simulated.h"
@@ -67,10 +66,10 @@ static void note_skipped_kernel(ferry_site site, const backend *on)
     if (__atomic_exchange_n(&has_noted, true, __ATOMIC_RELAXED))
         return;
     site = site.file ? site : ferry_caller_site();
-    note_add("No kernel that nvcc compiled ran on %s; the first was launched at %s. So a loop that depends "
-             "on their "
-             "results may end early. ferry-nvcc builds a program whose kernels run.",
-             on->name, label_site(&site).string);
+    blind_spot_add(
+        "No kernel that nvcc compiled ran on %s; the first was launched at %s. So the copies that depend "
+        "on their results may be missing. ferry-nvcc builds a program whose kernels run.",
+        on->name, label_site(&site).string);
 }
 
 static void enter(const ferry_cuda_call_ *call, const backend *on)

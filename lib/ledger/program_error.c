@@ -93,6 +93,12 @@ void program_error_report(program_error_kind kind, const ferry_site *site, const
         write_record(outcome_journal(CHECK_RACES), &error);
 }
 
+void program_error_report_refusal(const ferry_site *site, const char *work, const char *why)
+{
+    program_error_report(PROGRAM_ERROR_FAILED_CALL, site, NULL,
+                         "The %s at %s was refused, and never ran: %s.", work, label_site(site).string, why);
+}
+
 ferry_status program_errors_of_process(program_errors *out)
 {
     LOCKED(&notes_lock);

@@ -35,6 +35,9 @@ typedef LIST(program_error) program_errors;
 void program_error_report(program_error_kind kind, const ferry_site *site, const ferry_site *other_site,
                           const char *format, ...) __attribute__((format(printf, 4, 5)));
 
+/** Report a PROGRAM_ERROR_FAILED_CALL. `work` is a noun, such as "launch". */
+void program_error_report_refusal(const ferry_site *site, const char *work, const char *why);
+
 /** Add this process's errors to `out`, or those of all the processes that share a check's journal. */
 ferry_status program_errors_of_process(program_errors *out);
 ferry_status program_errors_of_run(program_errors *out, const journal *shared);

@@ -48,7 +48,7 @@ static cudaError_t copy_work_of(work *out, const struct cudaMemcpy3DParms *copy,
 static cudaError_t copy_on(cudaStream_t stream, const struct cudaMemcpy3DParms *copy, bool is_async)
 {
     work item;
-    CUDA_TRY(copy_work_of(&item, copy, is_async));
+    CUDA_TRY(report_if_refused(copy_work_of(&item, copy, is_async), "copy", NULL));
     return item.type == cudaGraphNodeTypeEmpty ? cudaSuccess : stream_submit(stream, &item);
 }
 
@@ -105,7 +105,8 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaM
 cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t bytes,
                                 cudaStream_t stream)
 {
-    CUDA_REQUIRE(to_device == 0 && from_device == 0, cudaErrorInvalidDevice);
+    if (to_device != 0 || from_device != 0)
+        return report_if_refused(cudaErrorInvalidDevice, "copy", NULL);
     return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream);
 }
 
@@ -116,8 +117,8 @@ cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_d
 
 cudaError_t cudaMemcpy3DPeerAsync(const struct cudaMemcpy3DPeerParms *copy, cudaStream_t stream)
 {
-    CUDA_REQUIRE(copy, cudaErrorInvalidValue);
-    CUDA_REQUIRE(copy->srcDevice == 0 && copy->dstDevice == 0, cudaErrorInvalidDevice);
+    if (!copy || copy->srcDevice != 0 || copy->dstDevice != 0)
+        return report_if_refused(copy ? cudaErrorInvalidDevice : cudaErrorInvalidValue, "copy", NULL);
     return cudaMemcpy3DAsync(&(struct cudaMemcpy3DParms){.srcArray = copy->srcArray,
                                                          .srcPos = copy->srcPos,
                                                          .srcPtr = copy->srcPtr,
@@ -169,10 +170,10 @@ static cudaError_t copy_symbol(const void *symbol, size_t offset, struct cudaMem
 {
     located_memory found;
     bool is_written = copy.dstPtr.ptr == symbol;
-    CUDA_TRY(find_symbol(&found, symbol, offset + copy.extent.width));
-    CUDA_REQUIRE(copy.kind != cudaMemcpyHostToHost &&
-                     copy.kind != (is_written ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice),
-                 cudaErrorInvalidMemcpyDirection);
+    CUDA_TRY(report_if_refused(find_symbol(&found, symbol, offset + copy.extent.width), "copy", NULL));
+    if (copy.kind == cudaMemcpyHostToHost ||
+        copy.kind == (is_written ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice))
+        return report_if_refused(cudaErrorInvalidMemcpyDirection, "copy", NULL);
     *(is_written ? &copy.dstPos.x : &copy.srcPos.x) = offset;
     return copy_on(stream ? *stream : NULL, &copy, stream != NULL);
 }
@@ -236,7 +237,8 @@ cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaEx
                               cudaStream_t stream)
 {
     work item;
-    CUDA_TRY(set_work_of(&item, to, extent, (set_work){.value = (unsigned)value, .element_bytes = 1}));
+    set_work values = {.value = (unsigned)value, .element_bytes = 1};
+    CUDA_TRY(report_if_refused(set_work_of(&item, to, extent, values), "memset", NULL));
     return item.type == cudaGraphNodeTypeEmpty ? cudaSuccess : stream_submit(stream, &item);
 }
 
@@ -274,8 +276,8 @@ cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t *out, cudaGraph_t graph, cons
                                    size_t after_count, const struct cudaMemcpy3DParms *copy)
 {
     work item;
-    CUDA_TRY(copy_work_of(&item, copy, true));
-    return graph_add(out, graph, after, after_count, &item);
+    CUDA_TRY(report_if_refused(copy_work_of(&item, copy, true), "copy", NULL));
+    return report_if_refused(graph_add(out, graph, after, after_count, &item), "copy", NULL);
 }
 
 cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
@@ -286,8 +288,8 @@ cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t *out, cudaGraph_t graph, co
     return cudaGraphAddMemcpyNode(out, graph, after, after_count, &copy);
 }
 
-cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
-                                   size_t after_count, const struct cudaMemsetParams *set)
+static cudaError_t add_set_node(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
+                                size_t after_count, const struct cudaMemsetParams *set)
 {
     work item;
     CUDA_REQUIRE(set && (set->elementSize == 1 || set->elementSize == 2 || set->elementSize == 4),
@@ -296,4 +298,10 @@ cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t *out, cudaGraph_t graph, cons
                          make_cudaExtent(set->width * set->elementSize, set->height, 1),
                          (set_work){.value = set->value, .element_bytes = set->elementSize}));
     return graph_add(out, graph, after, after_count, &item);
+}
+
+cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
+                                   size_t after_count, const struct cudaMemsetParams *set)
+{
+    return report_if_refused(add_set_node(out, graph, after, after_count, set), "memset", NULL);
 }

@@ -41,6 +41,17 @@ cudaError_t error_of(ferry_status status)
     return keep_error(cudaErrorUnknown);
 }
 
+/* A guard and a kernel's fault have reports of their own. */
+cudaError_t report_if_refused(cudaError_t error, const char *work, const ferry_site *site)
+{
+    if (error == cudaSuccess || error == cudaErrorNotPermitted || error == device_failure())
+        return error;
+    char why[256];
+    (void)snprintf(why, sizeof why, "%s (%s)", cudaGetErrorString(error), cudaGetErrorName(error));
+    CORE.program_error_report_refusal(site ? site : CORE.simulated_callers(NULL)->frames[0], work, why);
+    return keep_error(error);
+}
+
 static void open_device(void)
 {
     if (ferry_shared_context(&legacy, NULL) != FERRY_OK)

@@ -148,7 +148,7 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t exec, cudaStream_t stream)
     return device_ready();
 }
 
-cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream)
+static cudaError_t launch_graph(cudaGraphExec_t exec, cudaStream_t stream)
 {
     ferry_context *ctx;
     CUDA_REQUIRE(exec, cudaErrorInvalidValue);
@@ -156,4 +156,9 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream)
     for (size_t i = 0; i < exec->steps.count; i++)
         CUDA_TRY(work_run(ctx, &exec->steps.items[i].item));
     return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream)
+{
+    return report_if_refused(launch_graph(exec, stream), "launch", NULL);
 }

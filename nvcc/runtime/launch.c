@@ -50,17 +50,38 @@ static bool is_within(dim3 size, dim3 limit)
     return size.x - 1 < limit.x && size.y - 1 < limit.y && size.z - 1 < limit.z;
 }
 
+static cudaError_t check_configuration(const configuration *asked)
+{
+    const dim3 grid = asked->grid, block = asked->block;
+    int shared_limit = __atomic_load_n(&allowed_shared_bytes, __ATOMIC_RELAXED);
+    cudaError_t error = cudaErrorInvalidConfiguration;
+    char why[256];
+    if (!is_within(grid, (dim3){INT_MAX, 65535, 65535})) {
+        (void)snprintf(why, sizeof why,
+                       "its grid is (%u, %u, %u), and must be from (1, 1, 1) to (%d, 65535, 65535)", grid.x,
+                       grid.y, grid.z, INT_MAX);
+    } else if (!is_within(block, (dim3){1024, 1024, 64}) || block.x * block.y * block.z > MAX_BLOCK_THREADS) {
+        (void)snprintf(why, sizeof why,
+                       "its block is (%u, %u, %u), and must have from 1 to %d threads, at most 64 in z",
+                       block.x, block.y, block.z, MAX_BLOCK_THREADS);
+    } else if (asked->shared_bytes > (size_t)shared_limit) {
+        error = cudaErrorInvalidValue;
+        (void)snprintf(why, sizeof why, "it asks for %zu bytes of shared memory, and may have %d",
+                       asked->shared_bytes, shared_limit);
+    } else {
+        return cudaSuccess;
+    }
+    CORE.program_error_report_refusal(asked->callers->frames[0], "launch", why);
+    return keep_error(error);
+}
+
 static cudaError_t make_work(work *out, const configuration *asked, kernel_launch head, const void *arguments,
                              size_t bytes)
 {
-    CUDA_REQUIRE(is_within(asked->grid, (dim3){INT_MAX, 65535, 65535}) &&
-                     is_within(asked->block, (dim3){1024, 1024, 64}) &&
-                     asked->block.x * asked->block.y * asked->block.z <= MAX_BLOCK_THREADS,
-                 cudaErrorInvalidConfiguration);
-    CUDA_REQUIRE(asked->shared_bytes <= (size_t)__atomic_load_n(&allowed_shared_bytes, __ATOMIC_RELAXED),
-                 cudaErrorInvalidValue);
+    CUDA_TRY(check_configuration(asked));
     kernel_launch *kernel = malloc(sizeof *kernel + bytes);
-    CUDA_REQUIRE(kernel, cudaErrorMemoryAllocation);
+    if (!kernel)
+        return report_if_refused(cudaErrorMemoryAllocation, "launch", asked->callers->frames[0]);
     *kernel = head;
     kernel->site = asked->callers->frames[0];
     kernel->grid = (uint3){asked->grid.x, asked->grid.y, asked->grid.z};
@@ -136,7 +157,7 @@ cudaError_t ferry_cuda_run_serial_(const char *name, cudaHostFn_t run, void *arg
         return submit_and_free(stream, &item);
     }
     ferry_context *ctx;
-    CUDA_TRY(stream_context(&ctx, stream));
+    CUDA_TRY(report_if_refused(stream_context(&ctx, stream), "launch", NULL));
     return work_run_at_once(ctx, asked.callers,
                             &(simulated_work){.name = name,
                                               .run = call_serially,
@@ -152,8 +173,10 @@ void ferry_cuda_give_signature_(ferry_cuda_caller_ *call)
 /* The kernel is first called with no arguments, which it does not look at while `wants_signature` is set. */
 static cudaError_t work_by_address(work *out, const struct cudaKernelNodeParams *launch)
 {
-    CUDA_REQUIRE(launch && !launch->extra, cudaErrorInvalidValue);
-    CUDA_REQUIRE(launch->func, cudaErrorInvalidDeviceFunction);
+    if (!launch || launch->extra)
+        return report_if_refused(cudaErrorInvalidValue, "launch", NULL);
+    if (!launch->func)
+        return report_if_refused(cudaErrorInvalidDeviceFunction, "launch", NULL);
     cudaError_t error = cudaSuccess;
     push((configuration){.callers = CORE.simulated_callers(NULL),
                          .grid = launch->gridDim,
@@ -178,7 +201,8 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
                              cudaStream_t stream)
 {
     work item;
-    CUDA_REQUIRE(shared_bytes <= MAX_SHARED_BYTES, cudaErrorInvalidValue);
+    if (shared_bytes > MAX_SHARED_BYTES)
+        return report_if_refused(cudaErrorInvalidValue, "launch", NULL);
     CUDA_TRY(work_by_address(&item, &(struct cudaKernelNodeParams){.func = (void *)kernel,
                                                                    .gridDim = grid,
                                                                    .blockDim = block,
@@ -201,7 +225,7 @@ cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *out, cudaGraph_t graph, cons
     CUDA_TRY(work_by_address(&item, launch));
     cudaError_t error = graph_add(out, graph, after, after_count, &item);
     work_free(&item);
-    return error;
+    return report_if_refused(error, "launch", NULL);
 }
 
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const struct cudaKernelNodeParams *launch)

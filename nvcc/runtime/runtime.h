@@ -53,6 +53,10 @@ cudaError_t device_ready(void);
 /** The result of a call of libferry, in which a kernel may have run and failed. */
 cudaError_t error_of(ferry_status status);
 
+/** The result of a call that queues `work`, such as "copy". If it failed, the run lacks that work and so
+ * cannot pass a check. `site` is NULL for the caller's. */
+cudaError_t report_if_refused(cudaError_t error, const char *work, const ferry_site *site);
+
 /** A kernel has failed. As in CUDA, no later one runs, and every call returns this error. */
 void device_fail(cudaError_t error);
 cudaError_t device_failure(void);

@@ -94,12 +94,22 @@ static cudaError_t capture_or_find(ferry_context **out, cudaStream_t handle, con
     return cudaSuccess;
 }
 
-cudaError_t stream_submit(cudaStream_t handle, const work *item)
+static cudaError_t capture_or_run(cudaStream_t handle, const work *item)
 {
     ferry_context *ctx;
     CUDA_TRY(device_ready());
     CUDA_TRY(capture_or_find(&ctx, handle, item));
     return ctx ? work_run(ctx, item) : cudaSuccess;
+}
+
+cudaError_t stream_submit(cudaStream_t handle, const work *item)
+{
+    const char *noun = "launch";
+    if (item->type == cudaGraphNodeTypeMemcpy)
+        noun = "copy";
+    if (item->type == cudaGraphNodeTypeMemset)
+        noun = "memset";
+    return report_if_refused(capture_or_run(handle, item), noun, item->callers->frames[0]);
 }
 
 static cudaError_t check_no_capture(void)

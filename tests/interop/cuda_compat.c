@@ -249,9 +249,11 @@ TEST("what sim cannot count through the header keeps a budget from holding")
 {
     NEEDS_NVCC();
     NEEDS_FERRY_NVCC();
-    SUCCEEDS("ferry run --write-budget app.budget -- $BUILD/tests/compat_sim");
-    SUCCEEDS("ferry run --budget app.budget -- $BUILD/tests/compat_sim");
-    outcome unseen = shell("ferry run --budget app.budget -- $BUILD/tests/compat_sim arrays");
+    outcome skipped = shell("ferry run -o none --write-budget app.budget -- $BUILD/tests/compat_sim");
+    EQUAL(skipped.status, 3);
+    CONTAINS(skipped.err, "No kernel that nvcc compiled ran");
+    write_file("any.budget", "ferry-budget 2\noutside\nallow any\n");
+    outcome unseen = shell("ferry run --budget any.budget -- $BUILD/tests/compat_sim arrays");
     EQUAL(unseen.status, 3);
     CONTAINS(unseen.err, "sim does not have cudaMallocArray");
     CONTAINS(unseen.err, "managed memory");

@@ -43,6 +43,48 @@ TEST("what a kernel cannot do on sim ends the program by name and line, and no b
     EQUAL(asserted.status, 3);
 }
 
+TEST("a launch, copy or memset that is refused fails a check at its line, and a failed query does not")
+{
+    NEEDS_FERRY_NVCC();
+    build_cuda(
+        "",
+        "__global__ void touch(int *x) { *x = 1; }\n"
+        "int main(int, char **words) {\n"
+        "    int *x, host[2], line = atoi(words[1]); void *list[] = {&x}; cudaStream_t s;\n"
+        "    cudaMalloc(&x, 4), cudaStreamCreate(&s);\n"
+        "    if (line == 5) touch<<<dim3(1, 70000), 1>>>(x);\n"
+        "    if (line == 6) touch<<<10 / 256, 256>>>(x), cudaGetLastError();\n"
+        "    if (line == 7) cudaLaunchKernel((void *)touch, 1, 2048, list, 0, 0);\n"
+        "    if (line == 8) touch<<<1, 1, 65536>>>(x);\n"
+        "    if (line == 9) cudaMemcpy(host, x, 8, cudaMemcpyDeviceToHost);\n"
+        "    if (line == 10) cudaMemcpyToSymbol(x, host, 4);\n"
+        "    if (line == 11) cudaMemset(host, 0, 4);\n"
+        "    if (line == 12) cudaGraphLaunch(0, s);\n"
+        "    if (line == 13) cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal), touch<<<1, 1>>>(x);\n"
+        "    return !cudaMalloc(&x, (size_t)1 << 50) || !cudaSetDevice(9) || !cudaHostUnregister(host);\n"
+        "}\n");
+    static const char *const causes[] = {"grid is (1, 70000, 1)",
+                                         "grid is (0, 1, 1)",
+                                         "block is (2048, 1, 1)",
+                                         "65536 bytes of shared memory",
+                                         "The copy at",
+                                         "cudaErrorInvalidSymbol",
+                                         "The memset at",
+                                         "The launch at",
+                                         "cudaErrorStreamCaptureImplicit"};
+    SUCCEEDS(
+        "ferry run --write-budget refused.budget -- ./app 0 && ferry run --budget refused.budget -- ./app 0");
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        outcome result = shell("ferry run -o none --budget refused.budget -- ./app %zu", i + 5);
+        EQUAL(result.status, 3);
+        CONTAINS(result.err, format("app.cu:%zu was refused, and never ran", i + 5));
+        CONTAINS(result.err, causes[i]);
+        EQUAL(occurrences(result.err, "was refused"), 1);
+    }
+    CONTAINS(SUCCEEDS("ferry run -- ./app 5").err, "app.cu:5: CUDA refused work");
+    EQUAL(shell("ferry run --write-budget never.budget -- ./app 5 || test -e never.budget").status, 1);
+}
+
 TEST("reversing the threads shows a missing barrier")
 {
     NEEDS_FERRY_NVCC();

@@ -145,6 +145,32 @@ TEST("traffic that Ferry cannot count fails a check, and says what it was")
     CONTAINS(shell("ferry run -o none --foreign=0 --budget any.budget -- ./calls").err, "run with --foreign");
 }
 
+TEST("a launch or a copy that a GPU refuses fails a check, unless the runtime then succeeds with it")
+{
+    NEEDS_STAND_IN();
+    write_file("any.budget", "ferry-budget 2\noutside\nallow any\n");
+    static const char *const cases[][2] = {
+        {"fake_runtime_call(\"__cudaLaunchKernel\", CUPTI_API_EXIT, cudaErrorInvalidConfiguration)",
+         "The launch at "},
+        {"fake_call(\"cuLaunchKernel_ptsz\", &(cuLaunchKernel_ptsz_params){0}, 1)", "The launch at "},
+        {"fake_runtime_call(\"cudaMemcpy\", CUPTI_API_EXIT, cudaErrorInvalidMemcpyDirection)",
+         "invalid direction"},
+        {"fake_call(\"cuMemcpyDtoH_v2\", &down, CUDA_ERROR_INVALID_VALUE)", "The copy at "}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        build_with_call(cases[i][0]);
+        outcome result = shell("ferry run -o none -a none --budget any.budget -- ./calls");
+        EQUAL(result.status, 3);
+        CONTAINS(result.err, cases[i][1]);
+        CONTAINS(SUCCEEDS("ferry run -- ./calls").err, ": CUDA refused work\n");
+    }
+    build_with_call("fake_runtime_call(\"cudaMemcpy\", CUPTI_API_ENTER, 0);"
+                    "fake_call(\"cuMemcpyDtoH_v2\", &down, CUDA_ERROR_INVALID_CONTEXT), fake_download(&down);"
+                    "fake_runtime_call(\"cudaMemcpy\", CUPTI_API_EXIT, 0);"
+                    "fake_runtime_call(\"cudaMalloc\", CUPTI_API_EXIT, cudaErrorMemoryAllocation);"
+                    "fake_call(\"cuMemcpyDtoH_v2\", &down, CUDA_ERROR_DEINITIALIZED)");
+    SUCCEEDS("ferry run --budget any.budget -- ./calls");
+}
+
 TEST("cuMemcpyWithAttributesAsync is counted, and is no unknown kind of copy")
 {
     NEEDS_STAND_IN();

@@ -23,12 +23,15 @@ static const char *const names[] = {NULL,
                                     "cuMemAllocManaged",
                                     "cuMemcpyOfALaterDriver",
                                     "cuMemcpyWithAttributesAsync"};
-enum { NAMES = sizeof names / sizeof *names };
+static const char *const runtime_names[] = {NULL, "cudaMemcpy_v3020", "__cudaLaunchKernel_v13000",
+                                            "cudaMalloc_v3020"};
+enum { NAMES = sizeof names / sizeof *names, RUNTIME_NAMES = sizeof runtime_names / sizeof *runtime_names };
 
 static CUpti_CallbackFunc subscriber;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
-static uint8_t watched[NAMES], collected[CUPTI_ACTIVITY_KIND_COUNT], records[MAX_RECORDS][RECORD_BYTES];
+static uint8_t watched[NAMES], watched_in_runtime[RUNTIME_NAMES];
+static uint8_t collected[CUPTI_ACTIVITY_KIND_COUNT], records[MAX_RECORDS][RECORD_BYTES];
 static size_t record_count;
 
 static int number_in(const char *variable)
@@ -62,6 +65,17 @@ uint32_t fake_call(const char *name, const void *parameters, CUresult result)
     return data.correlationId;
 }
 
+void fake_runtime_call(const char *name, CUpti_ApiCallbackSite site, cudaError_t result)
+{
+    uint32_t id = 1;
+    while (strncmp(runtime_names[id], name, strlen(name)) != 0)
+        id++;
+    if (watched_in_runtime[id])
+        subscriber(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, id,
+                   &(CUpti_CallbackData){
+                       .callbackSite = site, .functionName = name, .functionReturnValue = &result});
+}
+
 void fake_download(const cuMemcpyDtoH_v2_params *parameters)
 {
     (void)fake_call("cuMemcpyDtoH_v2", parameters, CUDA_SUCCESS);
@@ -93,15 +107,15 @@ FAKE CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFu
 FAKE CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
                                      CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
-    watched[id] = enable != 0;
+    (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? watched_in_runtime : watched)[id] = enable != 0;
     return CUPTI_SUCCESS;
 }
 
 FAKE CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
 {
-    if (id >= NAMES)
+    if (id >= (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? RUNTIME_NAMES : NAMES))
         return CUPTI_ERROR_INVALID_PARAMETER;
-    *name = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? "cudaMemcpy_v3020" : names[id];
+    *name = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_names[id] : names[id];
     return CUPTI_SUCCESS;
 }
 

@@ -16,6 +16,9 @@ FAKE uint32_t fake_call(const char *name, const void *parameters, CUresult resul
 /** The same for a download that succeeds, as one call that a compiler can turn into a jump. */
 FAKE void fake_download(const cuMemcpyDtoH_v2_params *parameters);
 
+/** Simulate the entry or the exit of a call of the runtime. */
+FAKE void fake_runtime_call(const char *name, CUpti_ApiCallbackSite site, cudaError_t result);
+
 /** Queue an activity record. The next flush delivers the queued records in reverse order. */
 FAKE void fake_record(const void *record, size_t bytes);
 

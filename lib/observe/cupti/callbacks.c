@@ -5,6 +5,7 @@
 #include "base/notes.h"
 #include "callsite/unwind.h"
 #include "ledger/blind_spot.h"
+#include "ledger/outcome.h"
 
 #include <string.h>
 
@@ -85,11 +86,13 @@ static watched_call classify(const char *whole)
     return call;
 }
 
-/* Launches are watched only for activities: a callback on each would slow every step. */
+/* A callback on each launch slows every step, so launches are watched only for activities or a check. */
 ferry_status calls_enable(CUpti_SubscriberHandle subscriber)
 {
     static bool is_classified;
     observer_features enabled = observer_enabled();
+    bool watches_launches =
+        enabled.activities || outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS);
     for (uint32_t id = 1; id < MAX_CALLS; id++) {
         const char *name = NULL;
         if (!is_classified && cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS &&
@@ -97,37 +100,13 @@ ferry_status calls_enable(CUpti_SubscriberHandle subscriber)
             calls[id] = classify(name);
         const watched_call *call = &calls[id];
         if ((call->layout && enabled.foreign) || call->role >= ROLE_START ||
-            (call->role != ROLE_NONE && enabled.activities))
+            (call->role != ROLE_NONE && watches_launches))
             TRY(cupti_check(cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id)));
+        if (enabled.foreign)
+            TRY(failures_enable(subscriber, id, watches_launches));
     }
     is_classified = true;
     return FERRY_OK;
-}
-
-/* After one of these errors, CUDA refuses all further work in the process. NULL for any other. */
-static const char *fault_of(CUresult result)
-{
-    switch (result) {
-    case CUDA_ERROR_ILLEGAL_ADDRESS: return "an illegal address";
-    case CUDA_ERROR_MISALIGNED_ADDRESS: return "a misaligned address";
-    case CUDA_ERROR_LAUNCH_TIMEOUT: return "a timeout";
-    case CUDA_ERROR_ASSERT: return "a failed assertion";
-    case CUDA_ERROR_ECC_UNCORRECTABLE: return "a memory error";
-    default:
-        return result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED
-                   ? "an exception"
-                   : NULL;
-    }
-}
-
-/* Every later call fails too, so only the first is named. */
-static void note_fault(CUresult result)
-{
-    static bool is_noted;
-    if (fault_of(result) && !__atomic_exchange_n(&is_noted, true, __ATOMIC_RELAXED))
-        blind_spot_add(DEVICE_FAULT_TEXT " It was %s (error %d) in a kernel, first returned at %s.",
-                       fault_of(result), (int)result,
-                       label_site(interned_foreign_callers(NULL)->frames[0]).string);
 }
 
 static void on_entry(const watched_call *call, const CUpti_CallbackData *data)
@@ -185,6 +164,8 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
     static _Thread_local CUpti_CallbackId open_id; /* 0 unless a transfer is open */
     const CUpti_CallbackData *data = given;
     (void)user;
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+        failures_watch_runtime(data);
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= MAX_CALLS)
         return;
     const watched_call *call = &calls[id];
@@ -205,6 +186,6 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
     } else if (call->role >= ROLE_MANAGED && result == CUDA_SUCCESS && foreign_call_counts()) {
         after_success(call, data->functionParams);
     }
-    if (result != CUDA_SUCCESS && foreign_call_counts())
-        note_fault(result);
+    if (result != CUDA_SUCCESS)
+        failures_note_driver_call(data->functionName, result);
 }

@@ -30,12 +30,19 @@ ferry_status cupti_check(CUptiResult result);
 void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 ferry_status calls_enable(CUpti_SubscriberHandle subscriber);
 
+/* failures.c: the calls that fail. */
+
+/** Watch the runtime's function of this number, if it queues work. */
+ferry_status failures_enable(CUpti_SubscriberHandle subscriber, CUpti_CallbackId id, bool watches_launches);
+void failures_watch_runtime(const CUpti_CallbackData *data);
+void failures_note_driver_call(const char *function, CUresult result);
+
 /* driver.c: what Ferry asks the driver from inside a callback. */
 
 // clang-format off
 #define DRIVER_FUNCTIONS(X) \
     X(PointerGetAttribute) X(StreamIsCapturing) X(StreamQuery) X(StreamSynchronize) X(MemcpyDtoHAsync_v2) X(GraphGetNodes) \
-    X(GraphNodeGetType) X(GraphMemcpyNodeGetParams) X(GraphChildGraphNodeGetGraph)
+    X(GraphNodeGetType) X(GraphMemcpyNodeGetParams) X(GraphChildGraphNodeGetGraph) X(GetErrorString)
 // clang-format on
 
 #define DRIVER_MEMBER(name) __typeof__(cu##name) *name;
