@@ -15,6 +15,7 @@ nvcc_libruntime_la_SOURCES = \
     nvcc/runtime/error.c nvcc/runtime/event.c nvcc/runtime/fiber.c nvcc/runtime/fiber.h nvcc/runtime/graph.c \
     nvcc/runtime/graph.h nvcc/runtime/graph_exec.c nvcc/runtime/graph_exec.h nvcc/runtime/grid.c nvcc/runtime/grid.h \
     nvcc/runtime/launch.c nvcc/runtime/managed.c nvcc/runtime/managed.h nvcc/runtime/memory.c nvcc/runtime/nvtx.c \
+    nvcc/runtime/other_runtime.c nvcc/runtime/other_runtime.h \
     nvcc/runtime/output.c nvcc/runtime/output.h nvcc/runtime/runtime.h nvcc/runtime/start.c nvcc/runtime/stream.c \
     nvcc/runtime/stream.h nvcc/runtime/system_calls.c nvcc/runtime/system_calls.h nvcc/runtime/work.c \
     nvcc/runtime/work.h
@@ -29,6 +30,7 @@ NVCC_HEADERS_USED = \
     nvcc/include/ferry_cuda/atomics.h nvcc/include/ferry_cuda/cub_block.h nvcc/include/ferry_cuda/cub_device.h \
     nvcc/include/ferry_cuda/errors.h nvcc/include/ferry_cuda/intrinsics.h nvcc/include/ferry_cuda/launch.h \
     nvcc/include/ferry_cuda/maths.h nvcc/include/ferry_cuda/overloads.h nvcc/include/ferry_cuda/pairwise.h \
+    nvcc/include/ferry_cuda/own_names.h \
     nvcc/include/ferry_cuda/qualifiers.h nvcc/include/ferry_cuda/threads.h nvcc/include/ferry_cuda/thrust_begin.h \
     nvcc/include/ferry_cuda/thrust_end.h nvcc/include/ferry_cuda/thrust_error.h \
     nvcc/include/ferry_cuda/thrust_memory.h nvcc/include/ferry_cuda/thrust_policy.h \
@@ -41,12 +43,16 @@ noinst_PROGRAMS += nvcc/ferry-nvcc
 noinst_LTLIBRARIES += nvcc/libruntime.la
 noinst_DATA = sim-toolkit/bin/nvcc
 
+# A linker script that gives each function its second name: see ferry_cuda/own_names.h.
+nvcc/own-names.ld: nvcc/libruntime.la
+	$(AM_V_GEN)$(NM) nvcc/.libs/libruntime.a | sed -En 's/.* T ((cuda|cublas|nvtx)[A-Z][A-Za-z0-9_]*)$$/ferry_sim_\1 = \1;/p' >$@
+
 # It has no soname, so a program records its whole path, and runs even if a build system linked it with no rpath. It
 # lies in the toolkit, from where libferry is three folders up, or in a build tree two.
-nvcc/libferry-cudart.so: nvcc/libruntime.la libcommon.la libferry.la
+nvcc/libferry-cudart.so: nvcc/own-names.ld libcommon.la libferry.la
 	$(AM_V_CCLD)$(CC) -shared $(CFLAGS) $(OPENMP_CFLAGS) $(LDFLAGS) -o $@ -Wl,-z,nodelete,-Bsymbolic-functions \
 	    -Wl,--whole-archive nvcc/.libs/libruntime.a -Wl,--no-whole-archive .libs/libcommon.a .libs/libferry.so \
-	    $(BOOST_CONTEXT_LIBS) -Wl,--exclude-libs,libboost_context.a:libcommon.a $(LIBS) -lm \
+	    nvcc/own-names.ld $(BOOST_CONTEXT_LIBS) -Wl,--exclude-libs,libboost_context.a:libcommon.a $(LIBS) -lm \
 	    -Wl,-rpath,'$$ORIGIN/../../.libs:$$ORIGIN/../../..'
 
 sim-toolkit/bin/nvcc: nvcc/assemble-toolkit nvcc/ferry-nvcc$(EXEEXT) nvcc/libferry-cudart.so $(NVCC_HEADERS_USED)
@@ -62,5 +68,5 @@ uninstall-local:
 	rm -rf '$(DESTDIR)$(pkglibdir)/sim-toolkit' '$(DESTDIR)$(bindir)/ferry-nvcc'
 
 mostlyclean-local:
-	rm -rf sim-toolkit ferry-nvcc nvcc/libferry-cudart.so
+	rm -rf sim-toolkit ferry-nvcc nvcc/libferry-cudart.so nvcc/own-names.ld
 endif

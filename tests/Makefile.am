@@ -125,7 +125,7 @@ CLEANFILES += $(check_DATA)
 TEST_EXTENSIONS = .suite .sh
 SUITE_LOG_COMPILER = $(SHELL) -c 'FERRY_BACKEND=$$(basename "$$0" .suite) exec tests/suite'
 AM_TESTS_ENVIRONMENT = unset GITHUB_ACTIONS; export SOURCE='$(abs_srcdir)' BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' MAKE='$(MAKE)' \
-    CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)' COMMAND_OBJECTS='$(ferry_OBJECTS)' CUDA_OBJECTS='$(ferry_cuda_la_OBJECTS)' \
+    CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)' CUDA_LIBDIR='$(CUDA_LIBDIR)' COMMAND_OBJECTS='$(ferry_OBJECTS)' CUDA_OBJECTS='$(ferry_cuda_la_OBJECTS)' \
     MPI_OBJECTS='$(libferry_mpi_la_OBJECTS)' NVCC_OBJECTS='$(nvcc_ferry_nvcc_OBJECTS)' \
     CUDART_OBJECTS='$(nvcc_libruntime_la_OBJECTS)' \
     LIBRARY_OBJECTS='$(libferry_la_OBJECTS) $(libcommon_la_OBJECTS) $(libkernels_la_OBJECTS)';

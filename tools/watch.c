@@ -13,10 +13,10 @@
 static void explain(run_event best, const char *program)
 {
     if (best == RUN_UNSEEN)
-        print_message(
-            "saw nothing of %s: no process on this machine loaded Ferry or started CUDA. Link Ferry, or "
-            "run on a GPU; `ferry info` shows whether there is one",
-            program);
+        print_message("saw nothing of %s: no process on this machine loaded Ferry or started CUDA. Link "
+                      "Ferry, build with ferry-nvcc, or "
+                      "run on a GPU; `ferry info` shows whether there is one",
+                      program);
     if (best == RUN_LOADED)
         print_message(
             "no report on %s, which ended without calling exit: it crashed, was killed, or left by _exit or "

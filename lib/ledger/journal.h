@@ -27,6 +27,7 @@ typedef enum {
 /** A fact about the run that any of its processes can set. */
 typedef enum {
     MARK_LOADED,         /* Ferry was loaded */
+    MARK_BACKEND,        /* any backend was opened */
     MARK_DEVICE,         /* a device was opened, or CUDA was watched */
     MARK_HOST_DEFAULT,   /* a program left the backend to Ferry, and got the host */
     MARK_INCOMPLETE,     /* records are missing, because the journal or the memory was full */

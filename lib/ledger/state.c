@@ -15,7 +15,8 @@ uint64_t ledger_thread(void)
 
 void ledger_note_backend(bool is_device)
 {
-    __atomic_store_n(&saw_backend, true, __ATOMIC_RELAXED);
+    if (!ledger_saw_backend() && !__atomic_exchange_n(&saw_backend, true, __ATOMIC_RELAXED))
+        outcome_mark(MARK_BACKEND);
     if (is_device && !__atomic_exchange_n(&saw_device, true, __ATOMIC_RELAXED))
         outcome_mark(MARK_DEVICE);
 }

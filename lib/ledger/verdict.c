@@ -23,10 +23,17 @@ static sighting describe_sighting(text *why, const journal *shared, const char *
     bool may_job_have_device = !is_rank || rank_roll_sign(check, has_device);
     if (has_device)
         return SAW_DEVICE;
+    bool needs_device = !is_rank || journal_has(shared, MARK_HOST_DEFAULT) || !may_job_have_device;
     if (!journal_has(shared, MARK_LOADED))
-        text_add(why,
-                 "ferry: no process of the run loaded Ferry or started CUDA: link Ferry, or run on a GPU\n");
-    else if (!is_rank || journal_has(shared, MARK_HOST_DEFAULT) || !may_job_have_device)
+        text_add(why, "ferry: no process of the run loaded Ferry or started CUDA: link Ferry, build with "
+                      "ferry-nvcc, or run on a GPU\n");
+    else if (needs_device && !journal_has(shared, MARK_BACKEND))
+        text_add(
+            why,
+            "ferry: no %s used a device, and CUDA never started: build with ferry-nvcc, or run on a machine "
+            "with a GPU and its driver\n",
+            may_job_have_device ? "process" : "rank");
+    else if (needs_device)
         text_add(why,
                  "ferry: no %s used a device. The host backend has no transfers, so run with --backend sim\n",
                  may_job_have_device ? "process" : "rank");

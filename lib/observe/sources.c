@@ -74,6 +74,7 @@ static bool is_anything_enabled(void)
 
 void sources_cuda_starts(bool is_linked)
 {
+    is_simulated = false; /* a library of a ferry-nvcc program may use a real GPU */
     if (!is_linked)
         observer_enable(
             (observer_features){.foreign = !setting_text(SETTING_FOREIGN),

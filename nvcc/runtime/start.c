@@ -1,5 +1,6 @@
 /* When the library is loaded: making sim the process's device, and serving <ferry/cuda_compat.h>. */
 #include "runtime/managed.h"
+#include "runtime/other_runtime.h"
 #include "runtime/system_calls.h"
 
 #include <ferry/cuda_call.h>
@@ -41,4 +42,5 @@ __attribute__((constructor)) static void start(void)
     (void)dl_iterate_phdr(find_first, &is_linked);
     takes_ranges = CORE.simulator_starts(is_linked);
     system_calls_start();
+    other_runtime_report();
 }

@@ -63,6 +63,34 @@ TEST("CMake takes ferry-nvcc for its CUDA compiler, and finds its runtime")
              "got 37");
 }
 
+TEST("NVIDIA's libraries get no call of a file with our headers, and any other file's fail a check")
+{
+    NEEDS_FERRY_NVCC();
+    SKIP_UNLESS(shell("test -e \"$CUDA_LIBDIR/libcudart.so\"").status == 0 && !is_built_with("sanitize"),
+                "it needs NVIDIA's runtime, and no sanitizer");
+    write_project();
+    write_file("other.c",
+               "int cudaDeviceSynchronize(void);\nint wait(void) { return cudaDeviceSynchronize(); }\n");
+    write_file("any.budget", "ferry-budget 2\noutside\nallow any\n");
+    SUCCEEDS(FERRY_NVCC "-DOFFSET=1 -dc scale.cu step.cu main.cpp && $CC -c other.c");
+    static const char *const runtimes[] = {"libcudart.so", "libcudart_static.a"};
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+        const char *link =
+            format("scale.o step.o main.o -Wl,--no-as-needed,-rpath,\"$CUDA_LIBDIR\" \"$CUDA_LIBDIR/%s\" "
+                   "\"$(ferry-nvcc --toolkit)/lib64/libferry-cudart.so\" -lstdc++ -ldl -lrt -pthread -o app",
+                   runtimes[i]);
+        CONTAINS(
+            SUCCEEDS(
+                "$CC %s && LD_PRELOAD=\"$CUDA_LIBDIR/libcudart.so\" ferry run --budget any.budget -- ./app",
+                link)
+                .out,
+            "got 31");
+        outcome mixed = shell("$CC other.o %s && ferry run -o none --budget any.budget -- ./app", link);
+        EQUAL(mixed.status, 3);
+        CONTAINS(mixed.err, "Some CUDA calls of the program go to ");
+    }
+}
+
 TEST("clang compiles the kernels too")
 {
     NEEDS_FERRY_NVCC();

@@ -251,6 +251,19 @@ TEST("a copy through ctypes has the script's line, also on a thread that Python 
     CONTAINS(report, "script.py:6\n");
 }
 
+TEST("a check fails if only NVTX loaded Ferry, as when a CUDA program finds no driver")
+{
+    NEEDS_STAND_IN();
+    write_file("any.budget", "ferry-budget 2\noutside\nallow any\n");
+    write_file(
+        "ranges.c",
+        "#include <nvtx3/nvToolsExt.h>\nint main(void) { nvtxRangePushA(\"step\"), nvtxRangePop(); }\n");
+    build_with_fake("ranges");
+    outcome result = shell("ferry run -o none --budget any.budget -- ./ranges");
+    EQUAL(result.status, 3);
+    CONTAINS(result.err, "CUDA never started");
+}
+
 TEST("when CUPTI cannot see, the program runs on and the report says why")
 {
     NEEDS_STAND_IN();

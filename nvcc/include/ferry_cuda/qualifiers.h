@@ -4,6 +4,8 @@
 #define FERRY_CUDA_QUALIFIERS_H
 #pragma GCC system_header
 
+#include "own_names.h"
+
 #ifdef __CUDACC__
 #define __host__ __host__
 #define __device__ __device__
