@@ -25,6 +25,7 @@ tests_suite_SOURCES = \
     tests/ledger/waste.c tests/ledger/whole_run.c \
     tests/mpi/exchange.c \
     tests/nvcc/both_ways.c tests/nvcc/checks.c tests/nvcc/command.c tests/nvcc/failures.c tests/nvcc/races.c \
+    tests/observe/counts.c \
     tests/observe/kokkos.c tests/observe/observer.c tests/observe/openmp.c tests/observe/programs.c \
     tests/ops/dense.c tests/ops/elementwise.c tests/ops/indexing.c tests/ops/particles.c tests/ops/random.c \
     tests/ops/complex.c tests/ops/fft.c tests/ops/reduction.c \
@@ -89,9 +90,9 @@ tests_nvtx_log_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 CUDA_PROGRAM = $(CUDA_COMPILE) -Xcompiler=-g -o $@ $(srcdir)/tests/programs/$(@F).cu
 WITH_FERRY = -L.libs -lferry -Xlinker -rpath='$(abs_builddir)/.libs:$(CUDA_LIBDIR)'
 if HAVE_CUDA
-check_DATA += tests/runtime_add tests/driver_add tests/traffic
+check_DATA += tests/runtime_add tests/driver_add tests/traffic tests/watched
 # nvcc cannot link a library that needs a sanitizer's runtime.
-check_DATA += $(if $(findstring -fsanitize,$(CFLAGS)),,tests/pairs $(COMPAT_BUILDS))
+check_DATA += $(if $(findstring -fsanitize,$(CFLAGS)),,tests/pairs tests/watched_counted $(COMPAT_BUILDS))
 endif
 tests/runtime_add: tests/programs/runtime_add.cu
 	$(AM_V_GEN)$(CUDA_PROGRAM)
@@ -112,6 +113,10 @@ tests/compat_counted tests/compat_counted_per_thread: tests/programs/compat.cu $
 	$(AM_V_GEN)$(COMPAT_COMPILE) -include ferry/cuda_compat.h -o $@ $(srcdir)/tests/programs/compat.cu $(WITH_FERRY)
 tests/compat_sim tests/compat_sim_per_thread: tests/programs/compat_sim.cu $(COMPAT_INCLUDES) | libferry.la
 	$(AM_V_GEN)$(COMPAT_COMPILE) -g -include ferry/cuda_compat.h -o $@ $(srcdir)/tests/programs/compat_sim.cu $(WITH_FERRY)
+tests/watched: tests/programs/watched.cu
+	$(AM_V_GEN)$(CUDA_PROGRAM)
+tests/watched_counted: tests/programs/watched.cu $(COMPAT_INCLUDES) | libferry.la
+	$(AM_V_GEN)$(COMPAT_COMPILE) -g -include ferry/cuda_compat.h -o $@ $(srcdir)/tests/programs/watched.cu $(WITH_FERRY)
 tests/compat_thrust: tests/programs/compat_thrust.cu $(COMPAT_INCLUDES) | libferry.la
 	$(AM_V_GEN)$(COMPAT_COMPILE) -c -o $@.o $(srcdir)/tests/programs/compat_thrust.cu
 	$(AM_V_at)$(CUDA_PROGRAM) -include ferry/cuda_compat.h $@.o $(WITH_FERRY)
@@ -119,6 +124,7 @@ EXTRA_DIST += tests/nvcc/programs tests/programs/compat.cu tests/programs/compat
 EXTRA_DIST += tests/programs/array_loop.py tests/programs/driver_add.cu tests/programs/fake_cupti.c \
     tests/programs/fake_cupti.h tests/programs/fake_program.c tests/programs/pairs.cu tests/programs/runtime_add.cu \
     tests/programs/offload.c tests/programs/traffic.cu tests/programs/starved.c tests/programs/without_pools.c
+EXTRA_DIST += tests/programs/watched.cu
 CLEANFILES += $(check_DATA)
 
 # One suite, run once for each backend. It skips a backend that has no device.

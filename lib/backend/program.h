@@ -27,6 +27,8 @@ typedef struct program_ops {
     /** The backend's own copy of the CUDA runtime, for a program that links none. */
     ferry_cuda_runtime_ *runtime;
     memory_kind (*locate)(const void *pointer);
+    /** Whether the memory is from cudaMallocAsync or cudaMallocFromPoolAsync. */
+    bool (*is_from_pool)(const void *pointer);
     /** Whether the call's stream is capturing a graph. */
     bool (*is_captured)(const ferry_cuda_call_ *call);
     /** The node that a captured call has just added, or NULL. */

@@ -35,7 +35,7 @@ static bool is_ferrys_own(const ferry_cuda_call_ *call)
     case FERRY_CUDA_FREE_:
     case FERRY_CUDA_FREE_HOST_: {
         SCOPED(storage_release_scoped) storage *block = pointer_find(call->to);
-        return block && !block->borrowed;
+        return block && !block->borrowed && !block->frees_async;
     }
     case FERRY_CUDA_MEMCPY_:
     case FERRY_CUDA_MEMCPY_ASYNC_:
@@ -71,6 +71,15 @@ static int allocate(const gpu_call *made)
     return code;
 }
 
+/* CUDA waits before it frees, except for a pool's memory. */
+static int release(const gpu_call *made)
+{
+    if (made->call->to && !made->gpu->is_from_pool(made->call->to))
+        return account_wait(made);
+    WITH_ORIGIN(ORIGIN_COMPAT);
+    return made->runtime(made->call);
+}
+
 /* The reset destroys the timestamps of Ferry's own kernels. */
 static int reset(const gpu_call *made)
 {
@@ -85,7 +94,7 @@ static int run_on_gpu(const gpu_call *made)
     switch (call->function) {
     case FERRY_CUDA_MALLOC_: return allocate(made);
     case FERRY_CUDA_FREE_:
-    case FERRY_CUDA_FREE_HOST_: return call->to ? account_wait(made) : made->runtime(call);
+    case FERRY_CUDA_FREE_HOST_: return release(made);
     case FERRY_CUDA_MEMCPY_:
     case FERRY_CUDA_MEMCPY_ASYNC_: return copy(made);
     case FERRY_CUDA_DEVICE_SYNCHRONIZE_:

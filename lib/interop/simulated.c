@@ -51,8 +51,11 @@ located_memory simulated_locate(const void *pointer)
     SCOPED(storage_release_scoped) storage *block = pointer_find(pointer);
     if (!block)
         return (located_memory){.kind = backends[BACKEND_sim].ops->locate(pointer)};
-    return (located_memory){
-        .kind = block->kind, .start = block->memory, .bytes = block->bytes, .is_adopted = block->borrowed};
+    return (located_memory){.kind = block->kind,
+                            .start = block->memory,
+                            .bytes = block->bytes,
+                            .is_adopted = block->borrowed,
+                            .frees_async = block->frees_async};
 }
 
 ferry_status simulated_adopt(ferry_context *ctx, located_memory added)
@@ -61,6 +64,13 @@ ferry_status simulated_adopt(ferry_context *ctx, located_memory added)
     TRY(storage_borrow(&block, ctx, added.start, added.bytes));
     block->kind = added.kind;
     return pointer_register(block);
+}
+
+void simulated_set_frees_async(void *start)
+{
+    SCOPED(storage_release_scoped) storage *block = pointer_find(start);
+    if (block)
+        block->frees_async = true;
 }
 
 void simulated_release(void *start)

@@ -22,12 +22,16 @@ typedef struct {
     char *start; /* NULL for pageable memory, and for device memory whose bounds are not known */
     size_t bytes;
     bool is_adopted;
+    bool frees_async; /* it is from cudaMallocAsync, so cudaFree does not wait */
 } located_memory;
 
 located_memory simulated_locate(const void *pointer);
 
 /** Enter memory that the library did not allocate into its table of pointers. */
 ferry_status simulated_adopt(ferry_context *ctx, located_memory added);
+
+/** Say that an allocation is from cudaMallocAsync. */
+void simulated_set_frees_async(void *start);
 
 /** Take memory out of that table, with no wait, and free it unless it was adopted. */
 void simulated_release(void *start);

@@ -55,7 +55,9 @@ cudaError_t cudaMalloc3D(struct cudaPitchedPtr *out, struct cudaExtent extent)
 cudaError_t cudaMallocAsync(void **out, size_t bytes, cudaStream_t stream)
 {
     (void)stream;
-    return cudaMalloc(out, bytes);
+    CUDA_TRY(cudaMalloc(out, bytes));
+    CORE.simulated_set_frees_async(*out);
+    return cudaSuccess;
 }
 
 cudaError_t cudaMallocFromPoolAsync(void **out, size_t bytes, cudaMemPool_t pool, cudaStream_t stream)
@@ -77,7 +79,8 @@ cudaError_t cudaFree(void *pointer)
         return cudaSuccess;
     bool is_managed = is_allocation(pointer, MEMORY_MANAGED, true);
     CUDA_REQUIRE(is_managed || is_allocation(pointer, MEMORY_DEVICE, false), cudaErrorInvalidValue);
-    CUDA_TRY(device_wait());
+    if (!CORE.simulated_locate(pointer).frees_async)
+        CUDA_TRY(device_wait());
     CORE.simulated_release(pointer);
     if (is_managed)
         managed_free(pointer);

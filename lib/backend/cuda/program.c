@@ -58,6 +58,14 @@ static memory_kind locate(const void *pointer)
     return type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED : MEMORY_DEVICE;
 }
 
+static bool is_from_pool(const void *pointer)
+{
+    CUmemoryPool pool = NULL;
+    CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
+    return ask()->PointerGetAttributes(1, &wanted, (void *[]){&pool}, (CUdeviceptr)pointer) == CUDA_SUCCESS &&
+           pool;
+}
+
 static cudaStream_t stream_of(const ferry_cuda_call_ *call)
 {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): CUDA's constant
@@ -169,6 +177,7 @@ static bool node_may_copy(CUgraphNode node)
 
 const program_ops cuda_program_ops = {.runtime = own_runtime,
                                       .locate = locate,
+                                      .is_from_pool = is_from_pool,
                                       .is_captured = is_captured,
                                       .captured_node = captured_node,
                                       .read_graph = read_graph,

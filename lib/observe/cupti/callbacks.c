@@ -27,6 +27,8 @@ typedef enum {
     ROLE_GRAPH_LAUNCH,
     ROLE_ADD_COPY_NODE,
     ROLE_INSTANTIATE,
+    ROLE_INSTANTIATE_WITH_FLAGS,
+    ROLE_INSTANTIATE_WITH_PARAMETERS,
     ROLE_UPDATE,
     ROLE_CHANGE_COPY,
     ROLE_CHANGE_NODE,
@@ -48,10 +50,13 @@ static const struct {
     {"cuCtxCreate", ROLE_CONTEXT},
     {"cuDevicePrimaryCtxRetain", ROLE_CONTEXT},
     {"cuMemAllocManaged", ROLE_MANAGED},
+    {"cuLibraryGetManaged", ROLE_MANAGED}, /* for a __managed__ variable */
     {"cuMemPrefetchAsync_v2", ROLE_PREFETCH_TO_LOCATION},
     {"cuMemPrefetchAsync", ROLE_PREFETCH},
     {"cuGraphLaunch", ROLE_GRAPH_LAUNCH},
     {"cuGraphAddMemcpyNode", ROLE_ADD_COPY_NODE},
+    {"cuGraphInstantiateWithFlags", ROLE_INSTANTIATE_WITH_FLAGS},
+    {"cuGraphInstantiateWithParams", ROLE_INSTANTIATE_WITH_PARAMETERS},
     {"cuGraphInstantiate", ROLE_INSTANTIATE},
     {"cuGraphExecUpdate", ROLE_UPDATE},
     {"cuGraphExecMemcpyNodeSetParams", ROLE_CHANGE_COPY},
@@ -143,14 +148,20 @@ static void after_success(const watched_call *call, const parameter *given)
 {
     driver_copy copy;
     switch (call->role) {
-    case ROLE_MANAGED: managed_note_allocation(); break;
+    case ROLE_MANAGED: managed_note_use(); break;
     case ROLE_GRAPH_LAUNCH: graph_record_launch(given[0].exec, given[1].stream); break;
     case ROLE_ADD_COPY_NODE:
         copy = copy_of_box(given[4].box);
         graph_note_copy(&copy, interned_foreign_callers(NULL));
         break;
-    case ROLE_INSTANTIATE: graph_read(*given[0].new_exec, given[1].graph); break;
-    case ROLE_UPDATE: graph_read(given[0].exec, given[1].graph); break;
+    case ROLE_INSTANTIATE: graph_instantiate(*given[0].new_exec, given[1].graph, 0); break;
+    case ROLE_INSTANTIATE_WITH_FLAGS:
+        graph_instantiate(*given[0].new_exec, given[1].graph, given[2].number);
+        break;
+    case ROLE_INSTANTIATE_WITH_PARAMETERS: /* which begin with the flags */
+        graph_instantiate(*given[0].new_exec, given[1].graph, given[2].numbers[0]);
+        break;
+    case ROLE_UPDATE: graph_update(given[0].exec, given[1].graph); break;
     case ROLE_CHANGE_COPY: graph_change_copy(given[0].exec, given[1].node, given[2].box); break;
     case ROLE_CHANGE_NODE: graph_change_node(given[1].node); break;
     case ROLE_ENABLE_NODE: graph_enable_node(given[0].exec, given[1].node, given[2].small); break;
@@ -170,7 +181,7 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
         return;
     const watched_call *call = &calls[id];
     if (data->callbackSite == CUPTI_API_ENTER) {
-        if (call->layout && foreign_call_counts()) {
+        if (call->layout && foreign_call_counts() && is_transfer(call->layout, data->functionParams)) {
             transfer_begin(&open, call->layout, data->functionParams, call->per_thread);
             open_id = id;
         }

@@ -11,6 +11,8 @@ static void find_driver(void)
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
 #define FIND(name) &&FIND_SYMBOL(found, library, "cu", name)
     is_found = library DRIVER_FUNCTIONS(FIND);
+    if (is_found)
+        found.GraphEdges = __extension__(__typeof__(found.GraphEdges)) dlsym(library, "cuGraphGetEdges");
 }
 
 const driver_functions *driver(void)
@@ -27,6 +29,15 @@ side side_at(uint64_t address)
         driver()->PointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) != CUDA_SUCCESS)
         return (side){.kind = SIDE_PAGEABLE, .address = address};
     return (side){.kind = type == CU_MEMORYTYPE_HOST ? SIDE_PINNED : SIDE_DEVICE, .address = address};
+}
+
+bool is_from_pool(uint64_t address)
+{
+    CUmemoryPool pool = NULL;
+    return driver() &&
+           driver()->PointerGetAttribute(&pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, address) ==
+               CUDA_SUCCESS &&
+           pool;
 }
 
 static side side_of_type(CUmemorytype type, const void *host, CUdeviceptr device)

@@ -42,12 +42,15 @@ void failures_note_driver_call(const char *function, CUresult result);
 // clang-format off
 #define DRIVER_FUNCTIONS(X) \
     X(PointerGetAttribute) X(StreamIsCapturing) X(StreamQuery) X(StreamSynchronize) X(MemcpyDtoHAsync_v2) X(GraphGetNodes) \
-    X(GraphNodeGetType) X(GraphMemcpyNodeGetParams) X(GraphChildGraphNodeGetGraph) X(GetErrorString)
+    X(GraphNodeGetType) X(GraphMemcpyNodeGetParams) X(GraphChildGraphNodeGetGraph) X(GetErrorString) \
+    X(ThreadExchangeStreamCaptureMode)
 // clang-format on
 
 #define DRIVER_MEMBER(name) __typeof__(cu##name) *name;
 typedef struct {
     DRIVER_FUNCTIONS(DRIVER_MEMBER)
+    /* CUDA 13's headers give this name to a later function. */
+    CUresult (*GraphEdges)(CUgraph graph, CUgraphNode *from, CUgraphNode *to, size_t *count);
 } driver_functions;
 
 /** NULL if the process has no driver. */
@@ -60,6 +63,9 @@ typedef struct {
 } side;
 
 side side_at(uint64_t address);
+
+/** Whether the memory is from cudaMallocAsync or cudaMallocFromPoolAsync. */
+bool is_from_pool(uint64_t address);
 
 /** A copy as the driver's calls and graphs describe it. */
 typedef struct {
@@ -96,6 +102,9 @@ typedef struct transfer_layout transfer_layout;
 /** The layout of a driver function, named without "_ptsz" or "_ptds"; NULL if it neither copies nor waits. */
 const transfer_layout *layout_named(const char *name);
 
+/** Whether this call of such a function copies or waits. A free does not, of NULL or of a pool's memory. */
+bool is_transfer(const transfer_layout *layout, const parameter *given);
+
 /** A copy or a wait between its entry and its exit. */
 typedef struct {
     foreign_call call;
@@ -115,7 +124,8 @@ void transfer_record_all(open_transfer *ended, const parameter *given);
 
 /** Remember the line that put a copy into a graph. */
 void graph_note_copy(const driver_copy *copy, const call_stack *callers);
-void graph_read(CUgraphExec exec, CUgraph graph);
+void graph_instantiate(CUgraphExec exec, CUgraph graph, uint64_t flags);
+void graph_update(CUgraphExec exec, CUgraph graph);
 void graph_change_copy(CUgraphExec exec, CUgraphNode node, const CUDA_MEMCPY3D *box);
 void graph_enable_node(CUgraphExec exec, CUgraphNode node, bool is_enabled);
 /** Something else was changed, of a node that may hold copies. */
@@ -127,13 +137,13 @@ void graph_record_launch(CUgraphExec exec, CUstream stream);
 
 /** Ask for their records. It must come after records_register, and before the first context. */
 void managed_enable(void);
-void managed_note_allocation(void);
+void managed_note_use(void);
 void managed_note_prefetch(uint64_t address, uint64_t bytes, ferry_kinds direction);
 /** `clock_offset` leads from CUPTI's clock to clock_ns. */
 void managed_take_record(const CUpti_Activity *record, uint64_t clock_offset);
 /** Enter those that have been taken into the ledger. */
 void managed_settle(void);
-bool managed_is_used(void);
+bool managed_is_watched(void);
 
 /* records.c */
 ferry_status records_enable(void);

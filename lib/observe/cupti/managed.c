@@ -24,7 +24,6 @@ typedef struct {
 } managed_event;
 
 static enum { UNTRIED, WATCHED, REFUSED } state;
-static bool is_used;
 
 /* Guards the events and the calls. */
 static mutex managed_lock = MUTEX_INITIALIZER;
@@ -32,14 +31,9 @@ static LIST(managed_event) waiting;
 static managed_event prefetches[MAX_PREFETCHES];
 static uint64_t prefetch_count;
 
-static bool managed_is_watched(void)
+bool managed_is_watched(void)
 {
     return __atomic_load_n(&state, __ATOMIC_ACQUIRE) == WATCHED;
-}
-
-bool managed_is_used(void)
-{
-    return __atomic_load_n(&is_used, __ATOMIC_RELAXED);
 }
 
 void managed_enable(void)
@@ -62,9 +56,8 @@ void managed_enable(void)
         __atomic_store_n(&state, WATCHED, __ATOMIC_RELEASE);
 }
 
-void managed_note_allocation(void)
+void managed_note_use(void)
 {
-    __atomic_store_n(&is_used, true, __ATOMIC_RELAXED);
     if (!managed_is_watched())
         blind_spot_add(
             "The program uses managed memory, whose migrations CUPTI does not report on this machine.");
@@ -156,8 +149,10 @@ static void settle(void)
 {
     burst open = {.count = 0};
     const void *fault = NULL;
-    if (waiting.count > 0)
-        qsort(waiting.items, waiting.count, sizeof *waiting.items, earliest_first);
+    if (waiting.count == 0)
+        return;
+    managed_note_use(); /* a __managed__ variable has no allocation */
+    qsort(waiting.items, waiting.count, sizeof *waiting.items, earliest_first);
     for (const managed_event *each = waiting.items; each < LIST_END(&waiting); each++) {
         const call_stack *callers = each->bytes ? cause_of(each, fault) : NULL;
         if (callers)

@@ -12,7 +12,7 @@ static bool is_running;
 
 static void deliver_records(uint32_t flags)
 {
-    if (observer_enabled().activities || managed_is_used())
+    if (observer_enabled().activities || managed_is_watched())
         (void)cupti.ActivityFlushAll(flags);
     managed_settle();
 }

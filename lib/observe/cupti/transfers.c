@@ -71,6 +71,11 @@ const transfer_layout *layout_named(const char *name)
     return NULL;
 }
 
+bool is_transfer(const transfer_layout *layout, const parameter *given)
+{
+    return layout->shape != SHAPE_FREE || (given->number && !is_from_pool(given->number));
+}
+
 static CUstream stream_of(const transfer_layout *layout, const parameter *given, bool per_thread)
 {
     CUstream stream = layout->stream ? given[layout->stream].stream : NULL;
@@ -140,16 +145,23 @@ static examined_copy examine(const driver_copy *copy, bool uploads)
 
 // NOLINTEND(performance-no-int-to-ptr)
 
-/* Only bytes that were seen before can be waste, so only then is the destination read back. */
+/* Only bytes that were seen before can be waste, so only then is the destination read back. That asks and
+ * waits for a stream, which in any mode but the relaxed one would break a capture of the program's on another
+ * stream. */
 static examined_copy examine_upload(const driver_copy *copy, CUstream stream, bool is_async)
 {
     WITH_ORIGIN(ORIGIN_PROFILER);
     examined_copy found = examine(copy, true);
     if (!driver() || !waste_has_seen(found.contents))
         return found;
-    if (is_async && !becomes_idle(stream))
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (driver()->ThreadExchangeStreamCaptureMode(&mode) != CUDA_SUCCESS)
         return (examined_copy){0};
-    found.changed_nothing = device_already_holds(copy, stream);
+    if (!is_async || becomes_idle(stream))
+        found.changed_nothing = device_already_holds(copy, stream);
+    else
+        found = (examined_copy){0};
+    (void)driver()->ThreadExchangeStreamCaptureMode(&mode);
     return found;
 }
 
@@ -196,6 +208,6 @@ void transfer_record_all(open_transfer *ended, const parameter *given)
         driver_copy copy = copy_of(layout, given, i);
         record_copy(ended, &copy);
     }
-    if (layout->shape == SHAPE_WAIT || (layout->shape == SHAPE_FREE && given->number))
+    if (layout->shape >= SHAPE_WAIT)
         foreign_call_record(&ended->call, &(foreign_transfer){.kind = FERRY_WAIT});
 }
