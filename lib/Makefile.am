@@ -60,7 +60,7 @@ libferry_la_SOURCES = \
     lib/callsite/unwind.c lib/callsite/unwind.h \
     lib/device/context.c lib/device/context.h lib/device/device.c lib/device/device.h lib/device/fault.c \
     lib/device/pool.c lib/device/pool.h lib/device/storage.c lib/device/storage.h lib/device/workspace.c lib/device/workspace.h \
-    lib/diagnose/assertion.c lib/diagnose/bandwidth.c lib/diagnose/bandwidth.h lib/diagnose/dump.c \
+    lib/diagnose/assertion.c lib/diagnose/assertion.h lib/diagnose/bandwidth.c lib/diagnose/bandwidth.h lib/diagnose/dump.c \
     lib/diagnose/dump.h lib/diagnose/host_access.c lib/diagnose/host_access.h \
     lib/diagnose/stopwatch.c lib/diagnose/timed_region.c \
     lib/interop/cuda_account.c lib/interop/cuda_account.h lib/interop/cuda_call.c lib/interop/cuda_emulate.c \

@@ -19,12 +19,14 @@ typedef struct {
 typedef struct ferry_assertion ferry_assertion;
 
 /** Start counting. `ctx` is the context under test: on the host backend, where the assertion could not
- *  fail, the result is FERRY_ERR_UNAVAILABLE, saying to run on `sim`. */
+ *  fail, the result is FERRY_ERR_UNAVAILABLE, saying to run on `sim`. On a GPU it calls ferry_watch_foreign,
+ * and fails if that does, unless the limit exempts FERRY_REASON_FOREIGN. */
 FERRY_API ferry_status ferry_assertion_begin(ferry_assertion **out, const ferry_context *ctx,
                                              const ferry_transfer_limit *limit);
 
 /** Check and free the assertion. Over the limit, print the offending rows to stderr and return
- * FERRY_ERR_FORBIDDEN. NULL, which a failed begin leaves, fails too. */
+ * FERRY_ERR_FORBIDDEN. If the block had traffic that Ferry cannot count, return FERRY_ERR_UNAVAILABLE. NULL,
+ * which a failed begin leaves, fails too. */
 FERRY_API ferry_status ferry_assertion_end(ferry_assertion *assertion);
 
 /** Declarations that hold the rest of their block to a limit, and fail as FERRY_CHECK does, by exiting. In a

@@ -1,6 +1,9 @@
 /* Transfer assertions: a counter that runs over a block of a test, and is then compared with a limit. */
+#include "diagnose/assertion.h"
+
 #include "base/versioned_struct.h"
 #include "device/context.h"
+#include "ledger/blind_spot.h"
 #include "ledger/ledger.h"
 #include "ledger/print.h"
 
@@ -11,7 +14,10 @@
 struct ferry_assertion {
     ferry_transfer_limit limit;
     ferry_counter *counter;
+    uint64_t blind_spots_before;
 };
+
+ferry_status (*assertion_watch_foreign)(void);
 
 ferry_status ferry_assertion_begin(ferry_assertion **out, const ferry_context *ctx,
                                    const ferry_transfer_limit *given)
@@ -26,6 +32,11 @@ ferry_status ferry_assertion_begin(ferry_assertion **out, const ferry_context *c
     REQUIRE(!(limit.kinds & ~(ferry_kinds)ALL_KINDS), "%#x is not one or more kinds of transfer",
             limit.kinds);
     limit.kinds = limit.kinds ? limit.kinds : FERRY_ALL_COPIES;
+    if (ctx->backend->is_gpu && !(limit.exempt.reasons & FERRY_REASON_FOREIGN))
+        REQUIRE_OR(FERRY_ERR_UNAVAILABLE, assertion_watch_foreign() == FERRY_OK,
+                   "this assertion would miss the copies that bypass Ferry, unless its limit exempts "
+                   "FERRY_REASON_FOREIGN: %s",
+                   ferry_last_error());
     ferry_counter *counter;
     TRY(ferry_count_transfers_with(&counter, &(ferry_counter_options){.size = sizeof(ferry_counter_options),
                                                                       .this_thread = limit.this_thread,
@@ -35,7 +46,7 @@ ferry_status ferry_assertion_begin(ferry_assertion **out, const ferry_context *c
         ferry_counter_free(counter);
         return OUT_OF_MEMORY();
     }
-    **out = (ferry_assertion){.limit = limit, .counter = counter};
+    **out = (ferry_assertion){.limit = limit, .counter = counter, .blind_spots_before = blind_spot_calls()};
     return FERRY_OK;
 }
 
@@ -72,12 +83,23 @@ static ferry_status judge(const ferry_transfer_limit *limit, const ferry_counter
     return FAIL(FERRY_ERR_FORBIDDEN, "%s", text_string(&verdict));
 }
 
+static ferry_status fail_as_unchecked(void)
+{
+    SCOPED_TEXT(unseen);
+    describe_blind_spots(&unseen);
+    (void)text_write(&unseen, stderr);
+    return FAIL(FERRY_ERR_UNAVAILABLE,
+                "the assertion could not be checked: Ferry did not see all of its block");
+}
+
 ferry_status ferry_assertion_end(ferry_assertion *assertion)
 {
     REQUIRE(assertion,
             "the assertion never began; on the host backend it cannot, so run with FERRY_BACKEND=sim");
     ferry_counter_stop(assertion->counter);
     ferry_status status = judge(&assertion->limit, assertion->counter);
+    if (status == FERRY_OK && blind_spot_calls() > assertion->blind_spots_before)
+        status = fail_as_unchecked();
     ferry_counter_free(assertion->counter);
     free(assertion);
     return status;

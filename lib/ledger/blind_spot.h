@@ -10,6 +10,9 @@
 /** Add a sentence that says what is missing and why, unless it is there already. */
 void blind_spot_add(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/** How often that was called, with new sentences or old. */
+uint64_t blind_spot_calls(void);
+
 /** Add them to `out`, a line each, escaped for a terminal. */
 void describe_blind_spots(text *out);
 

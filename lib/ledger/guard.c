@@ -9,12 +9,16 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static guard_list by_region; /* fixed after start-up */
 static tally logged;
 static bool traps;
 
 static _Thread_local guard_list active;
+static _Thread_local bool has_entered; /* a guarded region */
+static _Thread_local worker_record *as_worker;
 
 static void free_stack(void *unused)
 {
@@ -79,6 +83,19 @@ static bool is_first_at_site(const ledger_entry *entry, ferry_guard_level level)
     return !tally_add(&logged, &key) || logged.rows.count > rows;
 }
 
+static void describe_transfer(text *out, const ledger_entry *entry, const char *verb)
+{
+    text_add(out, "%s: %s %s", label_site(entry->site).string, verb, kind_name(entry->kind));
+    if (entry->kind != FERRY_WAIT)
+        text_add(out, " of %s", label_bytes(entry->bytes).string);
+    if (entry->reason != FERRY_REASON_USER)
+        text_add(out, " (%s)", reason_name(entry->reason));
+    text_add(out, "%s", entry->path ? " in " : "");
+    path_print(out, entry->path);
+    if (entry->callers && entry->callers->count > 1 && (entry->callers->may_wrap & 1))
+        text_add(out, ", called from %s", label_site(entry->callers->frames[1]).string);
+}
+
 static ferry_status log_or_forbid(const guard *rule, const ledger_entry *entry)
 {
     bool forbids = rule->level == FERRY_GUARD_FORBID;
@@ -91,19 +108,10 @@ static ferry_status log_or_forbid(const guard *rule, const ledger_entry *entry)
     if (!forbids && !prints)
         return FERRY_OK;
     SCOPED_TEXT(what);
-    text_add(&what, "%s: %s %s", label_site(entry->site).string,
-             forbids && (entry->reason & UNSTOPPABLE_REASONS) ? "a guard could not stop"
-             : forbids                                        ? "a guard forbids"
-                                                              : "a guard saw",
-             kind_name(entry->kind));
-    if (entry->kind != FERRY_WAIT)
-        text_add(&what, " of %s", label_bytes(entry->bytes).string);
-    if (entry->reason != FERRY_REASON_USER)
-        text_add(&what, " (%s)", reason_name(entry->reason));
-    text_add(&what, "%s", entry->path ? " in " : "");
-    path_print(&what, entry->path);
-    if (entry->callers && entry->callers->count > 1 && (entry->callers->may_wrap & 1))
-        text_add(&what, ", called from %s", label_site(entry->callers->frames[1]).string);
+    describe_transfer(&what, entry,
+                      forbids && (entry->reason & UNSTOPPABLE_REASONS) ? "a guard could not stop"
+                      : forbids                                        ? "a guard forbids"
+                                                                       : "a guard saw");
     if (prints)
         print_message("%s", text_string(&what));
     if (traps)
@@ -111,9 +119,9 @@ static ferry_status log_or_forbid(const guard *rule, const ledger_entry *entry)
     return forbids ? FAIL(FERRY_ERR_FORBIDDEN, "%s", text_string(&what)) : FERRY_OK;
 }
 
-/* The threads of an OpenMP team work for the region around it. The order of those regions is not known to
- * them, so the most lenient guard decides. NULL if that allows the transfer. */
-static const guard *guard_of_team(const ledger_entry *entry)
+/* For a thread that works for the open regions of others. The order of those regions is not known to
+ * it, so the most lenient guard decides. NULL if that allows the transfer. */
+static const guard *guard_of_other_threads(const ledger_entry *entry)
 {
     const guard *found = NULL;
     for (const guard *rule = by_region.items; rule < LIST_END(&by_region); rule++)
@@ -123,6 +131,22 @@ static const guard *guard_of_team(const ledger_entry *entry)
     return found && found->level != FERRY_GUARD_ALLOW ? found : NULL;
 }
 
+/* A worker's transfer is not refused, since the thread may yet turn out to have a region of its own. */
+static void record_for_worker(const guard *rule, const ledger_entry *entry)
+{
+    SCOPED_TEXT(what);
+    describe_transfer(&what, entry, "a guard forbids");
+    text_add(&what, ", which a worker thread made during \"%s\"", rule->region);
+    journal *shared = outcome_journal(CHECK_GUARDS);
+    as_worker = (worker_record *)journal_allocate(shared, sizeof *as_worker + strlen(text_string(&what)) + 1);
+    if (!as_worker)
+        return;
+    stpcpy(as_worker->sentence, text_string(&what));
+    journal_publish(shared, RECORD_WORKER, &as_worker->head);
+    if (traps)
+        (void)raise(SIGTRAP);
+}
+
 ferry_status guard_admit(const ledger_entry *entry)
 {
     for (size_t i = active.count; i-- > 0;) {
@@ -130,8 +154,17 @@ ferry_status guard_admit(const ledger_entry *entry)
         if ((rule->kinds & entry->kind) && !is_exempt(entry, &rule->exempt))
             return rule->level == FERRY_GUARD_ALLOW ? FERRY_OK : log_or_forbid(rule, entry);
     }
-    const guard *of_team = by_region.count > 0 && omp_in_parallel() ? guard_of_team(entry) : NULL;
-    return of_team ? log_or_forbid(of_team, entry) : FERRY_OK;
+    const guard *rule = guard_of_other_threads(entry);
+    if (!rule)
+        return FERRY_OK;
+    bool is_in_team = omp_in_parallel();
+    if (!is_in_team && (has_entered || syscall(SYS_gettid) == getpid()))
+        return FERRY_OK;
+    if (is_in_team || rule->level == FERRY_GUARD_LOG)
+        return log_or_forbid(rule, entry);
+    if (!as_worker)
+        record_for_worker(rule, entry);
+    return FERRY_OK;
 }
 
 ferry_status guards_configure(const char *description)
@@ -159,6 +192,9 @@ void guards_enter(const region_info *region)
         guard *rule = &by_region.items[i];
         if (strcmp(rule->region, region->name) != 0)
             continue;
+        has_entered = true;
+        if (as_worker)
+            as_worker->is_withdrawn = true;
         __atomic_add_fetch(&rule->serial_calls, !omp_in_parallel(), __ATOMIC_RELAXED);
         if (!__atomic_exchange_n(&rule->ran, true, __ATOMIC_RELAXED))
             journal_add_text(outcome_journal(CHECK_GUARDS), RECORD_GUARD, rule->region);

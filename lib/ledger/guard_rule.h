@@ -3,6 +3,7 @@
 #define LEDGER_GUARD_RULE_H
 
 #include "ledger/entry.h"
+#include "ledger/journal.h"
 
 #include <ferry/guard.h>
 
@@ -16,6 +17,14 @@ typedef struct {
 } guard;
 
 typedef LIST(guard) guard_list;
+
+/** A thread's first forbidden transfer while another thread was in a guarded region. It fails the run, unless
+ * this thread later enters a guarded region itself, and so was not working for the other. */
+typedef struct {
+    record_head head;
+    bool is_withdrawn;
+    char sentence[];
+} worker_record;
 
 /** Add the guards of "REGION[=WORD,...];...". The caller frees the items. */
 ferry_status guard_rules_parse(guard_list *out, const char *description);

@@ -19,6 +19,7 @@ typedef enum {
     RECORD_CADENCE,    /* the same */
     RECORD_BLIND_SPOT, /* a text_record: what could not be counted */
     RECORD_GUARD,      /* a text_record: a guarded region that ran */
+    RECORD_WORKER,     /* guard_rule.h */
     RECORD_PROCESS,    /* forked.c */
     RECORD_ERROR,      /* program_error.c */
     RECORD_TYPES,

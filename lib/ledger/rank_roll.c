@@ -1,4 +1,5 @@
-/* The roll is a temporary file, named for the job, to which each rank appends one letter. */
+/* The roll is a temporary file, named for the job and the machine, to which each rank there appends one
+ * letter. */
 #include "ledger/rank_roll.h"
 
 #include "base/file.h"
@@ -8,6 +9,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/file.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 bool rank_roll_sign(const char *check, bool used_device)
@@ -16,15 +18,17 @@ bool rank_roll_sign(const char *check, bool used_device)
     SCOPED_TEXT(path);
     SCOPED_TEXT(roll);
     job_name name = job_name_get();
+    struct utsname machine = {0};
+    (void)uname(&machine);
     text_add(&path, "%s/ferry-%s-%d-%" PRIx64, temporary_folder(), check, (int)getuid(),
-             *name.string ? hash_string(0, name.string) : (uint64_t)getppid());
-    int file = job.local_size == job.size && !path.failed
+             hash_string(*name.string ? hash_string(0, name.string) : (uint64_t)getppid(), machine.nodename));
+    int file = job.local_size > 0 && !path.failed
                    ? open(text_string(&path), O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)
                    : -1;
     if (file < 0)
-        return true;
+        return false;
     bool is_last = flock(file, LOCK_EX) == 0 && write(file, used_device ? "d" : "-", 1) == 1 &&
-                   lseek(file, 0, SEEK_END) >= job.size &&
+                   lseek(file, 0, SEEK_END) >= job.local_size &&
                    file_read(&roll, text_string(&path), SIZE_MAX) == FERRY_OK;
     if (is_last)
         (void)unlink(text_string(&path));

@@ -2,6 +2,7 @@
 #include "ledger/verdict.h"
 
 #include "base/job.h"
+#include "base/notes.h"
 #include "base/settings.h"
 #include "ledger/budget_verdict.h"
 #include "ledger/github.h"
@@ -20,25 +21,27 @@ typedef enum {
 static sighting describe_sighting(text *why, const journal *shared, const char *check)
 {
     bool has_device = journal_has(shared, MARK_DEVICE), is_rank = has_other_ranks(job_position_get());
-    bool may_job_have_device = !is_rank || rank_roll_sign(check, has_device);
+    bool may_others_have_device = is_rank && rank_roll_sign(check, has_device);
     if (has_device)
         return SAW_DEVICE;
-    bool needs_device = !is_rank || journal_has(shared, MARK_HOST_DEFAULT) || !may_job_have_device;
-    if (!journal_has(shared, MARK_LOADED))
+    if (!journal_has(shared, MARK_LOADED)) {
         text_add(why, "ferry: no process of the run loaded Ferry or started CUDA: link Ferry, build with "
                       "ferry-nvcc, or run on a GPU\n");
-    else if (needs_device && !journal_has(shared, MARK_BACKEND))
+        return SAW_NOTHING;
+    }
+    if (may_others_have_device && !journal_has(shared, MARK_HOST_DEFAULT))
+        return SAW_IDLE_RANK;
+    if (is_rank && !may_others_have_device)
+        text_add(why, "ferry: no rank used a device, as far as this one can tell. If it is meant to use "
+                      "none, run it without the check\n");
+    if (journal_has(shared, MARK_BACKEND))
+        text_add(why, "ferry: no process used a device. The host backend has no transfers, so run with "
+                      "--backend sim\n");
+    else
         text_add(
             why,
-            "ferry: no %s used a device, and CUDA never started: build with ferry-nvcc, or run on a machine "
-            "with a GPU and its driver\n",
-            may_job_have_device ? "process" : "rank");
-    else if (needs_device)
-        text_add(why,
-                 "ferry: no %s used a device. The host backend has no transfers, so run with --backend sim\n",
-                 may_job_have_device ? "process" : "rank");
-    else
-        return SAW_IDLE_RANK;
+            "ferry: no process used a device, and CUDA never started: build with ferry-nvcc, or run on a "
+            "machine with a GPU and its driver\n");
     return SAW_NOTHING;
 }
 
@@ -190,13 +193,24 @@ static const char *print_causes(text *why_not, const journal *shared)
     return is_empty(why_not) ? NULL : "the run could not be checked";
 }
 
+/* Returns whether any worker thread made a forbidden transfer. */
+static bool print_workers_transfers(const journal *shared)
+{
+    note_list sentences = {0};
+    FOR_RECORDS(worker_record, record, shared, RECORD_WORKER)
+        if (!record->is_withdrawn && note_list_add(&sentences, record->sentence))
+            print_message("%s", record->sentence);
+    text_free(&sentences.lines);
+    return sentences.count > 0;
+}
+
 bool guards_conclude(const journal *shared, bool program_failed)
 {
     SCOPED_TEXT(why_not);
     if (describe_sighting(&why_not, shared, "guards") != SAW_IDLE_RANK && journal_has(shared, MARK_LOADED))
         describe_idle_guards(&why_not, shared);
     const char *failure = print_causes(&why_not, shared);
-    if (journal_has(shared, MARK_REFUSED))
+    if (print_workers_transfers(shared) || journal_has(shared, MARK_REFUSED))
         failure = "the program made a forbidden transfer, and went on";
     if (failure && !program_failed)
         print_message("the guards FAILED: %s", failure);

@@ -3,6 +3,7 @@
 #include "base/run_events.h"
 #include "base/settings.h"
 #include "callsite/unwind.h"
+#include "diagnose/assertion.h"
 #include "diagnose/host_access.h"
 #include "host/kernels.h"
 #include "ledger/budget_check.h"
@@ -98,6 +99,7 @@ __attribute__((constructor)) static void start(void)
     profile_restart_clock();
     profile_wait_for_devices = submit_wait_for_devices;
     device_time_exit_handler = profile_before_device_teardown;
+    assertion_watch_foreign = ferry_watch_foreign;
     profile_watcher = &checks_watcher;
     transfer_start();
     storage_start();

@@ -193,3 +193,40 @@ TEST("assertions hold a block to a count or a size, print the offending rows, an
     EQUAL(occurrences(result.err, "\n  wait "), 1);
     CONTAINS(strstr(result.err, "allows none; the largest is at "), "fixtures.c:");
 }
+
+static pthread_barrier_t in_step;
+
+static void *download_during_step(void *array)
+{
+    pthread_barrier_wait(&in_step);
+    (void)read_item(array);
+    pthread_barrier_wait(&in_step);
+    if (getenv("STEPS_TOO")) {
+        FERRY_REGION("step", "app");
+    }
+    return NULL;
+}
+
+SCENARIO(worker_downloads)
+{
+    open_context();
+    pthread_t worker;
+    pthread_barrier_init(&in_step, NULL, 2);
+    CHECK(pthread_create(&worker, NULL, download_during_step, VECTOR(FERRY_F64, 1)) == 0);
+    FERRY_REGION("step", "app");
+    pthread_barrier_wait(&in_step);
+    pthread_barrier_wait(&in_step);
+    pthread_join(worker, NULL);
+}
+
+TEST("--guard fails on a worker thread's transfer, but not on the set-up of a thread with steps of its own")
+{
+    SKIP_UNLESS(!on_backend("host"), "guards need a device");
+    outcome result = shell("ferry run -o none --guard step -- $SELF worker_downloads");
+    EQUAL(result.status, 3);
+    CONTAINS(result.err, "a guard forbids to_host of 8 B, which a worker thread made during \"step\"");
+    CONTAINS(SUCCEEDS("ferry run -o none --guard step=log -- $SELF worker_downloads").err,
+             "a guard saw to_host");
+    SUCCEEDS("ferry run --guard step=except:8 -- $SELF worker_downloads");
+    SUCCEEDS("STEPS_TOO=1 ferry run --guard step -- $SELF worker_downloads");
+}

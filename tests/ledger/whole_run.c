@@ -382,6 +382,21 @@ static int job_status(const char *variables, const char *flags)
         .status;
 }
 
+TEST("a job on several machines fails if it uses no device, however little its launcher says")
+{
+    ONLY_ONCE();
+    write_empty_budget();
+    static const char *const launchers[] = {"PMI_RANK=0 PMI_SIZE=8 MPI_LOCALRANKID=0 MPI_LOCALNRANKS=1",
+                                            "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=8"};
+    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
+        outcome idle =
+            shell("%s IDLE=8 " RUN " --write-budget idle.budget -- $SELF some_ranks_idle", launchers[i]);
+        EQUAL(idle.status, 3);
+        CONTAINS(idle.err, "no rank used a device");
+        SUCCEEDS("%s IDLE=0 " RUN " --budget empty.budget -- $SELF some_ranks_idle", launchers[i]);
+    }
+}
+
 TEST("a rank that uses no device passes, unless no rank uses one")
 {
     ONLY_ONCE();

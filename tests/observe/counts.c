@@ -101,3 +101,16 @@ TEST("the migrations of a __managed__ variable are counted, or the check fails")
     else
         CONTAINS(result.err, "uses managed memory");
 }
+
+TEST("an assertion sees a copy that bypasses Ferry, and fails if sim skips a kernel")
+{
+    SKIP_UNLESS(!on_backend("host") && is_built("tests/watched_counted") && is_built("tests/fake_program") &&
+                    is_built("ferry-nvcc"),
+                "it needs nvcc, CUPTI and ferry-nvcc, and sim or a GPU");
+    SUCCEEDS("%s assertion nothing", builds[1]);
+    CONTAINS(shell("%s assertion copy", builds[1]).err,
+             "1 transfer of 8 bytes, where the assertion allows none");
+    outcome launched = shell("%s assertion launch", builds[1]);
+    EQUAL(launched.status != 0, on_backend("sim"));
+    EQUAL(occurrences(launched.err, "could not be checked"), on_backend("sim"));
+}

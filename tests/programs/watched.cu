@@ -4,6 +4,10 @@
 #include <cstring>
 #include <thread>
 
+#ifdef FERRY_CUDA_COMPAT_H
+#include <ferry/assertion.h>
+#endif
+
 static int *device, *host;
 static cudaStream_t stream;
 
@@ -140,6 +144,20 @@ static void be_refused(const char *how)
     }).join(); /* it has no context yet */
 }
 
+/* The header counts neither of these calls. */
+static void assert_no_transfers(const char *call)
+{
+#ifdef FERRY_CUDA_COMPAT_H
+    ferry_context *ctx;
+    FERRY_CHECK(ferry_shared_context(&ctx, nullptr));
+    FERRY_ASSERT_NO_TRANSFERS(ctx);
+#endif
+    if (strcmp(call, "copy") == 0)
+        cudaMemcpy2D(host, 8, device, 8, 4, 2, cudaMemcpyDeviceToHost);
+    if (strcmp(call, "launch") == 0)
+        fill<<<1, 1>>>(device, 0);
+}
+
 int main(int count, char **words)
 {
     const char *name = count > 1 ? words[1] : "", *argument = count > 2 ? words[2] : "";
@@ -155,5 +173,7 @@ int main(int count, char **words)
         edit_graph(argument);
     if (strcmp(name, "refused") == 0)
         be_refused(argument);
+    if (strcmp(name, "assertion") == 0)
+        assert_no_transfers(argument);
     return cudaDeviceSynchronize();
 }
