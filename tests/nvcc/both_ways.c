@@ -49,8 +49,7 @@ static void on_sim(const char *name)
     expect_as_stored(name, "--reverse-threads", "./on_sim");
 }
 
-/* Ferry counts a graph's launch as a blind spot on a GPU, so a budget cannot be recorded there for every
- * program. */
+/* A program that has CUDA refuse work gets no budget. */
 static void on_gpu_too(const char *name, bool has_budget)
 {
     /* Started by its name alone, nvcc would take the folder $BUILD/nvcc on the path for itself. */
@@ -59,7 +58,7 @@ static void on_gpu_too(const char *name, bool has_budget)
              " -o on_sim",
              name);
     expect_as_stored(name, has_budget ? "--write-budget gpu.budget" : "", "./on_gpu");
-    expect_as_stored(name, "--write-budget sim.budget", "./on_sim");
+    expect_as_stored(name, has_budget ? "--write-budget sim.budget" : "", "./on_sim");
     if (has_budget)
         SUCCEEDS("ferry run --budget gpu.budget -- ./on_sim && ferry run --budget sim.budget -- ./on_gpu");
 }

@@ -78,6 +78,17 @@ static const char *meaning_of(int error)
     }
 }
 
+/* nvcc turns `<<<...>>>` into a call of a host function at the kernel's own line, which calls stubs in a
+ * generated file. The launch is the frame beyond all those. */
+static const ferry_site *line_of_call(void)
+{
+    const call_stack *callers = interned_foreign_callers(NULL);
+    int stubs = 0;
+    while (stubs < callers->count && strstr(callers->frames[stubs]->file, ".cudafe1.stub.c"))
+        stubs++;
+    return callers->frames[stubs > 0 && stubs + 1 < callers->count ? stubs + 1 : 0];
+}
+
 /* After a fault every call fails, so only the first is named. Calls during exit fail too, and lose nothing.
  */
 static void note_failure(const char *work, int error)
@@ -89,7 +100,7 @@ static void note_failure(const char *work, int error)
         return;
     if (cause && __atomic_exchange_n(&has_fault, true, __ATOMIC_RELAXED))
         return;
-    const ferry_site *site = interned_foreign_callers(NULL)->frames[0];
+    const ferry_site *site = line_of_call();
     if (cause) {
         blind_spot_add(DEVICE_FAULT_TEXT " It was %s (error %d) in a kernel, first returned at %s.", cause,
                        error, label_site(site).string);

@@ -62,14 +62,17 @@ inline void make_traffic(const char *steps, detail::par_t policy, std::size_t re
         std::size_t bytes = *steps == 'r' ? result_bytes : *steps == 'i' ? indexed_bytes : *steps == 'I' ? 2 * indexed_bytes
                             : *steps <= '9' ? *steps - '0' : 0;
         char *temporary = nullptr;
-        if (bytes || *steps == 'f')
+        bool waits_to_free = *steps == 'f' && policy.frees;
+        if (waits_to_free)
+            check(cudaMalloc(&temporary, 1));
+        else if (bytes)
             check(cudaMallocAsync(&temporary, bytes + 1, policy.stream));
         std::vector<char> landing(bytes);
         if (bytes)
             check(cudaMemcpyAsync(landing.data(), temporary, bytes, cudaMemcpyDefault, policy.stream));
         if (*steps != 'f' && (*steps != 'w' || policy.always_waits))
             check(cudaStreamSynchronize(policy.stream));
-        check(*steps == 'f' && policy.frees ? cudaFree(temporary) : cudaFreeAsync(temporary, policy.stream));
+        check(waits_to_free ? cudaFree(temporary) : cudaFreeAsync(temporary, policy.stream));
     }
 }
 
