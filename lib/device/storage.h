@@ -14,7 +14,7 @@ struct storage {
     bool is_internal;   /* the profiler's: not counted in any figure or region */
     bool borrowed;      /* the user's memory */
     bool is_pooled;     /* its last release gives it to the context's pool */
-    bool frees_async;   /* sim: it is from cudaMallocAsync, so cudaFree does not wait */
+    bool frees_async;   /* sim: cudaFree does not wait for memory from cudaMallocAsync */
     /* A graph that uses the block is out of date once `revision` has changed. `revised_by` names the call. */
     unsigned revision;
     const char *revised_by;

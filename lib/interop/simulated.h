@@ -22,7 +22,7 @@ typedef struct {
     char *start; /* NULL for pageable memory, and for device memory whose bounds are not known */
     size_t bytes;
     bool is_adopted;
-    bool frees_async; /* it is from cudaMallocAsync, so cudaFree does not wait */
+    bool frees_async; /* cudaFree does not wait for memory from cudaMallocAsync */
 } located_memory;
 
 located_memory simulated_locate(const void *pointer);

@@ -47,7 +47,7 @@ static cudaError_t copy_work_of(work *out, const struct cudaMemcpy3DParms *copy,
 
 static cudaError_t copy_on(cudaStream_t stream, const struct cudaMemcpy3DParms *copy, bool is_async)
 {
-    work item;
+    work item = {.type = cudaGraphNodeTypeEmpty};
     CUDA_TRY(report_if_refused(copy_work_of(&item, copy, is_async), "copy", NULL));
     return item.type == cudaGraphNodeTypeEmpty ? cudaSuccess : stream_submit(stream, &item);
 }
@@ -236,7 +236,7 @@ static cudaError_t set_work_of(work *out, struct cudaPitchedPtr to, struct cudaE
 cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaExtent extent,
                               cudaStream_t stream)
 {
-    work item;
+    work item = {.type = cudaGraphNodeTypeEmpty};
     set_work values = {.value = (unsigned)value, .element_bytes = 1};
     CUDA_TRY(report_if_refused(set_work_of(&item, to, extent, values), "memset", NULL));
     return item.type == cudaGraphNodeTypeEmpty ? cudaSuccess : stream_submit(stream, &item);
@@ -275,7 +275,7 @@ cudaError_t cudaMemset(void *to, int value, size_t bytes)
 cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
                                    size_t after_count, const struct cudaMemcpy3DParms *copy)
 {
-    work item;
+    work item = {.type = cudaGraphNodeTypeEmpty};
     CUDA_TRY(report_if_refused(copy_work_of(&item, copy, true), "copy", NULL));
     return report_if_refused(graph_add(out, graph, after, after_count, &item), "copy", NULL);
 }
@@ -291,7 +291,7 @@ cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t *out, cudaGraph_t graph, co
 static cudaError_t add_set_node(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,
                                 size_t after_count, const struct cudaMemsetParams *set)
 {
-    work item;
+    work item = {.type = cudaGraphNodeTypeEmpty};
     CUDA_REQUIRE(set && (set->elementSize == 1 || set->elementSize == 2 || set->elementSize == 4),
                  cudaErrorInvalidValue);
     CUDA_TRY(set_work_of(&item, make_cudaPitchedPtr(set->dst, set->pitch, set->width, set->height),

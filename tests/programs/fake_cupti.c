@@ -68,7 +68,7 @@ uint32_t fake_call(const char *name, const void *parameters, CUresult result)
 void fake_runtime_call(const char *name, CUpti_ApiCallbackSite site, cudaError_t result)
 {
     uint32_t id = 1;
-    while (strncmp(runtime_names[id], name, strlen(name)) != 0)
+    while (id < RUNTIME_NAMES - 1 && strncmp(runtime_names[id], name, strlen(name)) != 0)
         id++;
     if (watched_in_runtime[id])
         subscriber(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, id,
