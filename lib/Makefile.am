@@ -46,7 +46,7 @@ lib_LTLIBRARIES = libferry.la
 libferry_la_SOURCES = \
     lib/array/array.c lib/array/array.h lib/array/compare.c lib/array/compare.h lib/array/copy.c lib/array/copy.h \
     lib/array/elementwise.c lib/array/elementwise.h lib/array/mirror.c lib/array/operation.c lib/array/operation.h \
-    lib/array/checkpoint.c lib/array/npy.c lib/array/npy.h \
+    lib/array/checkpoint.c lib/array/npy.c lib/array/npy.h lib/array/npy_type.c lib/array/npy_type.h \
     lib/array/packing.c lib/array/packing.h lib/array/pointer.c lib/array/pointer.h lib/array/view.c \
     lib/backend/backend.h lib/backend/kernel_call.c lib/backend/load.c lib/backend/load.h lib/backend/program.h \
     lib/backend/cuda/load.c lib/backend/cuda/nvrtc.c lib/backend/cuda/nvrtc.h \

@@ -25,7 +25,7 @@ ferry_status ferry_load_at(ferry_site site, ferry_array **out, ferry_context *ct
     REQUIRE(ctx, "the context is NULL");
     REQUIRE(path, "the path is NULL");
     SCOPED(host_values_free) host_values read = {0};
-    TRY(npy_read(&read, path));
+    TRY(npy_read(&read, path, NULL));
     return ferry_from_host_at(site, out, ctx, read.layout.dtype, read.layout.ndim, read.layout.shape,
                               read.data);
 }
@@ -35,7 +35,7 @@ ferry_status ferry_load_into_at(ferry_site site, ferry_array *array, const char 
     REQUIRE(array, "the array is NULL");
     REQUIRE(path, "the path is NULL");
     SCOPED(host_values_free) host_values read = {0};
-    TRY(npy_read(&read, path));
+    TRY(npy_read(&read, path, array));
     REQUIRE_OR(FERRY_ERR_MISMATCH,
                read.layout.dtype == array->dtype && arrays_same_shape(&read.layout, array),
                "%s holds %s, but the array is %s", path, label_array(&read.layout).string,

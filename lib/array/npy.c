@@ -1,6 +1,7 @@
 /* Writing and parsing .npy files. */
 #include "array/npy.h"
 
+#include "array/npy_type.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -46,48 +47,53 @@ ferry_status npy_write(const char *path, const host_values *values)
     return file_replace(path, &file);
 }
 
+#define SPACES " \t\r\n"
+
 /* What follows a key of the header, a Python dictionary; "" if there is none. */
 static const char *value_of(const char *header, const char *key)
 {
     const char *found = strstr(header, key);
-    return found ? found + strlen(key) + strspn(found + strlen(key), "'\": ") : "";
+    if (!found)
+        return "";
+    found += strlen(key);
+    found += strspn(found, "'\"" SPACES);
+    return found + strspn(found, ":" SPACES);
 }
 
 typedef struct {
-    bool is_swapped, is_transposed;
-} arrangement;
-
-static ferry_status read_shape(ferry_array *layout, ferry_dtype dtype, const char *rest)
-{
+    npy_type type;
+    bool is_transposed;
+    int ndim;
     int64_t shape[MAX_DIMENSIONS];
-    int ndim = 0;
+} npy_header;
+
+static ferry_status parse_shape(npy_header *out, const char *rest)
+{
     REQUIRE(*rest++ == '(', "its header has no shape");
-    while (*(rest += strspn(rest, ", L")) != ')') {
+    while (*(rest += strspn(rest, ",L" SPACES)) != ')') {
         char *end;
-        REQUIRE(ndim < MAX_DIMENSIONS, "it has more than %d dimensions", MAX_DIMENSIONS);
-        shape[ndim++] = strtoll(rest, &end, 10);
+        REQUIRE(out->ndim < MAX_DIMENSIONS, "it has more than %d dimensions", MAX_DIMENSIONS);
+        out->shape[out->ndim++] = strtoll(rest, &end, 10);
         REQUIRE(end != rest, "its shape is damaged");
         rest = end;
     }
-    return array_describe(layout, dtype, ndim, shape);
+    return FERRY_OK;
 }
 
-static ferry_status parse_header(ferry_array *layout, arrangement *how, const char *header)
+static ferry_status parse_header(npy_header *out, const char *header)
 {
     const char *type = value_of(header, "descr"), *order = value_of(header, "fortran_order");
-    REQUIRE(*type && (*order == 'T' || *order == 'F'), "its header is damaged");
-    *how = (arrangement){.is_swapped = strchr("<>", *type) && *type != native_order,
-                         .is_transposed = *order == 'T'};
-    const char *code = strncmp(type + 1, "b1", 2) == 0 ? "u1'" : type + 1;
-    size_t length = strcspn(code, "'\"");
-    for (ferry_dtype dtype = 0; code[length] && (int)dtype < DTYPE_COUNT; dtype++)
-        if (strlen(type_code(dtype).string) == length && strncmp(code, type_code(dtype).string, length) == 0)
-            return read_shape(layout, dtype, value_of(header, "shape"));
-    return FAIL(FERRY_ERR_FORMAT, "Ferry has no type like %.*s",
-                (int)min64((int64_t)strcspn(type, "'\""), 20), type);
+    REQUIRE(*type != '[' && *type != '(', "its elements are records, and Ferry's are numbers");
+    type += *type == 'u'; /* Python 2's mark of a Unicode string */
+    REQUIRE((*type == '\'' || *type == '"') && (*order == 'T' || *order == 'F'), "its header is damaged");
+    out->is_transposed = *order == 'T';
+    char spelling[24];
+    (void)snprintf(spelling, sizeof spelling, "%.*s", (int)strcspn(type + 1, "'\""), type + 1);
+    TRY(npy_type_parse(&out->type, spelling));
+    return parse_shape(out, value_of(header, "shape"));
 }
 
-static ferry_status read_header(ferry_array *layout, arrangement *how, FILE *file)
+static ferry_status read_header(npy_header *out, FILE *file)
 {
     unsigned char start[MAGIC_BYTES + 2], size[4] = {0};
     REQUIRE(fread(start, 1, sizeof start, file) == sizeof start && memcmp(start, magic, MAGIC_BYTES) == 0,
@@ -100,36 +106,36 @@ static ferry_status read_header(ferry_array *layout, arrangement *how, FILE *fil
     char *header = calloc(1, length + 1);
     REQUIRE_MEMORY(header);
     ferry_status status = fread(header, 1, length, file) == length
-                              ? parse_header(layout, how, header)
+                              ? parse_header(out, header)
                               : FAIL(FERRY_ERR_FORMAT, "its header is cut short");
     free(header);
     return status;
 }
 
-static ferry_status rearrange(host_values *values, arrangement how)
+/* From the file's type and order of axes to the layout's. */
+static ferry_status convert_values(host_values *values, const npy_header *header)
 {
     const ferry_array *layout = &values->layout;
-    int64_t bytes = element_bytes(layout->dtype);
-    int64_t flip = how.is_swapped ? element_bytes(part_type(layout->dtype)) - 1 : 0; /* reverses each part */
-    char *from = values->data, *to = malloc(array_bytes(layout) + 1);
+    unsigned char *from = values->data, *to = malloc(array_bytes(layout) + 1);
     REQUIRE_MEMORY(to);
     for (int64_t i = 0, size = array_size(layout); i < size; i++) {
-        int64_t source = how.is_transposed ? 0 : i;
-        for (int d = layout->ndim; how.is_transposed && d-- > 0;)
+        int64_t source = header->is_transposed ? 0 : i;
+        for (int d = layout->ndim; header->is_transposed && d-- > 0;)
             source = source * layout->shape[d] + i / layout->strides[d] % layout->shape[d];
-        for (int64_t k = 0; k < bytes; k++)
-            to[i * bytes + k] = from[source * bytes + (k ^ flip)];
+        npy_type_convert(to + i * element_bytes(layout->dtype), layout->dtype,
+                         from + source * header->type.bytes, header->type);
     }
     free(from);
     values->data = to;
     return FERRY_OK;
 }
 
-static ferry_status read_values(host_values *out, FILE *file)
+static ferry_status read_values(host_values *out, FILE *file, const ferry_array *like)
 {
-    arrangement how;
-    TRY(read_header(&out->layout, &how, file));
-    size_t bytes = array_bytes(&out->layout);
+    npy_header header = {0};
+    TRY(read_header(&header, file));
+    TRY(array_describe(&out->layout, npy_type_loads_as(header.type, like), header.ndim, header.shape));
+    size_t bytes = (size_t)(array_size(&out->layout) * header.type.bytes);
     struct stat about;
     REQUIRE(fstat(fileno(file), &about) == 0 && about.st_size - ftell(file) == (int64_t)bytes,
             "%s needs %zu bytes, but it has %" PRId64, label_array(&out->layout).string, bytes,
@@ -137,14 +143,16 @@ static ferry_status read_values(host_values *out, FILE *file)
     out->data = malloc(bytes + 1);
     REQUIRE_MEMORY(out->data);
     REQUIRE(fread(out->data, 1, bytes, file) == bytes, "it is cut short");
-    return how.is_swapped || how.is_transposed ? rearrange(out, how) : FERRY_OK;
+    bool is_ready = bytes == array_bytes(&out->layout) && header.type.kind != 'b' &&
+                    !header.type.is_swapped && !header.is_transposed;
+    return is_ready ? FERRY_OK : convert_values(out, &header);
 }
 
-ferry_status npy_read(host_values *out, const char *path)
+ferry_status npy_read(host_values *out, const char *path, const ferry_array *like)
 {
     FILE *file = fopen(path, "re");
     REQUIRE_OR(FERRY_ERR_IO, file, "cannot open %s: %s", path, strerror(errno));
-    ferry_status status = read_values(out, file);
+    ferry_status status = read_values(out, file, like);
     (void)fclose(file);
     REQUIRE_OR(status == FERRY_ERR_MEMORY ? status : FERRY_ERR_FORMAT, status == FERRY_OK,
                "cannot read %s: %s", path, ferry_last_error());

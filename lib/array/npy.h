@@ -9,7 +9,8 @@ void npy_add_header(text *file, const ferry_array *layout);
 
 ferry_status npy_write(const char *path, const host_values *values);
 
-/** Free `*out` also after a failure. */
-ferry_status npy_read(host_values *out, const char *path);
+/** Free `*out` also after a failure. `like` is the array that the values are for, or NULL: see
+ * npy_type_loads_as. */
+ferry_status npy_read(host_values *out, const char *path, const ferry_array *like);
 
 #endif

@@ -241,7 +241,7 @@ static ferry_status compare_with_file(const char *name, const char *file, const 
     SCOPED_TEXT(path);
     SCOPED(host_values_free) host_values dumped = {0};
     TRY(find_reference(&path, file));
-    TRY(npy_read(&dumped, text_string(&path)));
+    TRY(npy_read(&dumped, text_string(&path), &values->layout));
     bool same_type = values->layout.dtype == dumped.layout.dtype ||
                      (!is_integer(values->layout.dtype) &&
                       dtype_kind_of(values->layout.dtype) == dtype_kind_of(dumped.layout.dtype));

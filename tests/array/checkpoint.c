@@ -49,6 +49,42 @@ TEST("NumPy reads a saved view, and its files load in either order of bytes and 
     FAILS(FERRY_ERR_FORMAT, "no type like <U1", ferry_load(&column, ctx, "text.npy"));
 }
 
+/* The format's start, and a header padded to 118 bytes. `bytes` are in printf's notation. */
+static void write_pair(const char *descr, const char *bytes)
+{
+    SUCCEEDS("printf '\\223NUMPY\\1\\0\\166\\0%%-117s\\n%s' "
+             "\"{'descr':\t%s, 'fortran_order': False, 'shape': (2,)}\" >pair.npy",
+             bytes, descr);
+}
+
+TEST("a type loads by any of its spellings, and a narrow one is widened")
+{
+    static const struct {
+        const char *descr, *bytes;
+        ferry_dtype dtype;
+        double first, second;
+    } files[] = {{"'>f'", "\\77\\200\\0\\0\\300\\0\\0\\0", FERRY_F32, 1, -2},
+                 {"u'uint8'", "\\1\\377", FERRY_U8, 1, 255},
+                 {"'?'", "\\0\\377", FERRY_U8, 0, 1},
+                 {"'b'", "\\200\\177", FERRY_I32, -128, 127},
+                 {"'>i2'", "\\200\\0\\1\\2", FERRY_I32, -32768, 258},
+                 {"'<H'", "\\377\\377\\1\\2", FERRY_U32, 65535, 513},
+                 {"'>f2'", "\\373\\377\\0\\1", FERRY_F32, -65504, 0x1p-24}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        write_pair(files[i].descr, files[i].bytes);
+        EQUAL(ferry_array_dtype(loaded("pair.npy")), files[i].dtype);
+        VALUES(loaded("pair.npy"), files[i].first, files[i].second);
+    }
+    ferry_array *wide = zeros(FERRY_I64, SHAPE(2)), *none;
+    FAILS(FERRY_ERR_MISMATCH, "holds f32[2]", ferry_load_into(wide, "pair.npy"));
+    write_pair("'i1'", "\\377\\2");
+    OK(ferry_load_into(wide, "pair.npy"));
+    VALUES(wide, -1, 2);
+    FAILS(FERRY_ERR_MISMATCH, "holds i32[2]", ferry_load_into(zeros(FERRY_U32, SHAPE(2)), "pair.npy"));
+    write_pair("[('x', 'u1')]", "\\1\\2");
+    FAILS(FERRY_ERR_FORMAT, "records", ferry_load(&none, ctx, "pair.npy"));
+}
+
 TEST("a save and a load are one entry each, at the caller's line")
 {
     ferry_array *array = zeros(FERRY_F64, SHAPE(100));

@@ -74,7 +74,8 @@ TEST("NumPy opens a dump of every type, and Ferry reads what NumPy saves")
              "('uint64', [7, 200]), ('uint8', [7, 200]), ('float64', [[0.0, 1.0, 2.0]]), ('float64', 0.0)]");
     configure(NULL, "numpy", 0);
     OK(ferry_dump("m", 0, matrix));
-    FAILS(FERRY_ERR_FORMAT, "no type like <f2", ferry_dump("m", 1, matrix));
+    OK(ferry_dump("m", 1, VECTOR(FERRY_F64, 1, 1)));
+    FAILS(FERRY_ERR_MISMATCH, "m[1] is 2, not 1", ferry_dump("m", 1, VECTOR(FERRY_F32, 1, 2)));
 }
 
 TEST("the stored sample compares, and a damaged or newer dump is refused")

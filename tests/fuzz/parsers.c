@@ -64,7 +64,7 @@ static void profile(char *path)
 static void npy(char *path)
 {
     SCOPED(host_values_free) host_values read = {0};
-    (void)npy_read(&read, path);
+    (void)npy_read(&read, path, NULL);
 }
 
 /* ferry-nvcc's rewriter. A form feed parts the host's pass from the device's; without one they are the same.
