@@ -15,6 +15,7 @@ typedef struct {
     PyObject_HEAD ferry_array *array;
     PyObject *context; /* the ferry.Context */
     type_code type;
+    bool is_read_only; /* and so are its views */
 } array_object;
 
 extern PyTypeObject *array_base_type;
@@ -46,6 +47,9 @@ static inline void clear_array(array_object **object)
 
 /** Wrap `*made`, which a call that returned `status` has created. The wrapper owns it. */
 array_object *array_adopt(ferry_status status, ferry_array *const *made, PyObject *context, type_code type);
+
+/** array_adopt for a view of `base`. */
+array_object *array_adopt_view(ferry_status status, ferry_array *const *made, array_object *base);
 
 /** What the library's calls for one Python operation share: its line, and the lock of its context. */
 typedef struct {

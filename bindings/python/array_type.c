@@ -18,6 +18,14 @@ array_object *array_adopt(ferry_status status, ferry_array *const *made, PyObjec
     return self;
 }
 
+array_object *array_adopt_view(ferry_status status, ferry_array *const *made, array_object *base)
+{
+    array_object *view = array_adopt(status, made, base->context, base->type);
+    if (view)
+        view->is_read_only = base->is_read_only;
+    return view;
+}
+
 static void dealloc(PyObject *object)
 {
     array_object *self = (array_object *)object;
@@ -116,13 +124,15 @@ GETTER(strides, tuple_of(ferry_array_strides(self->array), ferry_array_ndim(self
 GETTER(ndim, PyLong_FromLong(ferry_array_ndim(self->array)))
 GETTER(size, PyLong_FromLongLong(ferry_array_size(self->array)))
 GETTER(code, PyLong_FromLong(self->type))
+GETTER(is_read_only, PyBool_FromLong(self->is_read_only))
 GETTER(context, Py_NewRef(self->context))
 GETTER(address, PyLong_FromVoidPtr(self->array))
 
 static PyGetSetDef properties[] = {
     {"shape", get_shape}, {"ndim", get_ndim}, {"size", get_size}, {"context", get_context},
     {"address", get_address, NULL, "The `ferry_array *`, for a call through ctypes or cffi. It lasts as long as this object."},
-    {"_as_parameter_", get_address}, {"_strides", get_strides}, {"_code", get_code}, {0}};
+    {"_as_parameter_", get_address}, {"_strides", get_strides}, {"_code", get_code},
+    {"_is_read_only", get_is_read_only}, {0}};
 
 /* X(the slot's name, function) */
 #define OPERATORS(X) \
@@ -131,14 +141,32 @@ static PyGetSetDef properties[] = {
     X(xor, FERRY_XOR) X(lshift, FERRY_SHIFT_LEFT) X(rshift, FERRY_SHIFT_RIGHT)
 // clang-format on
 
+/* Left to Python, `x == [0, 1]` would be False, and `x * [0, 1]` could repeat the list. */
+static PyObject *apply_operator(ferry_function function, array_object *out, PyObject *a, PyObject *b)
+{
+    PyObject *result = array_apply(function, out, a, b), *other = b;
+    if (result != Py_NotImplemented)
+        return result;
+    if (!is_array(a))
+        other = a;
+    Py_DECREF(result);
+    if ((function == FERRY_EQUAL || function == FERRY_NOT_EQUAL) && (b == Py_None || PyUnicode_Check(b)))
+        return PyObject_CallMethod(a, "_filled_mask", "i", function == FERRY_NOT_EQUAL);
+    if (PySequence_Check(other) || PyObject_HasAttrString(other, "__dlpack__"))
+        return PyErr_Format(PyExc_TypeError,
+                            "an operand is one of Ferry's arrays or a number, not %R: asarray uploads others",
+                            Py_TYPE(other));
+    return Py_NewRef(Py_NotImplemented);
+}
+
 #define DEFINE_OPERATOR(name, function)                        \
     static PyObject *name##_operator(PyObject *a, PyObject *b) \
     {                                                          \
-        return array_apply(function, NULL, a, b);              \
+        return apply_operator(function, NULL, a, b);              \
     }                                                          \
     static PyObject *name##_in_place(PyObject *a, PyObject *b) \
     {                                                          \
-        return array_apply(function, (array_object *)a, a, b); \
+        return apply_operator(function, (array_object *)a, a, b); \
     }
 OPERATORS(DEFINE_OPERATOR)
 
@@ -167,7 +195,7 @@ static PyObject *compare(PyObject *a, PyObject *b, int comparison)
     static const ferry_function functions[] = {
         [Py_LT] = FERRY_LESS,      [Py_LE] = FERRY_LESS_EQUAL, [Py_EQ] = FERRY_EQUAL,
         [Py_NE] = FERRY_NOT_EQUAL, [Py_GT] = FERRY_GREATER,    [Py_GE] = FERRY_GREATER_EQUAL};
-    return array_apply(functions[comparison], NULL, a, b);
+    return apply_operator(functions[comparison], NULL, a, b);
 }
 
 #define SLOT(slot, function) {slot, __extension__(void *) function},
@@ -233,8 +261,16 @@ FUNCTION(view)
     if (ndim < 0 || read_extents(strides, distances) < 0)
         return NULL;
     ferry_array *made;
-    return (PyObject *)array_adopt(ferry_strided_view(&made, of->array, ndim, shape, strides, offset), &made,
-                                   of->context, of->type);
+    return (PyObject *)array_adopt_view(ferry_strided_view(&made, of->array, ndim, shape, strides, offset), &made, of);
+}
+
+/* forbid_writing(array) */
+FUNCTION(forbid_writing)
+{
+    array_object *array;
+    PARSE("O!", array_base_type, &array);
+    array->is_read_only = true;
+    Py_RETURN_NONE;
 }
 
 /* reshape(array, shape): a view, or None if there is none. */
@@ -250,7 +286,7 @@ FUNCTION(reshape)
     ferry_array *made;
     ferry_status status = ferry_reshape(&made, of->array, ndim, shape);
     return status == FERRY_ERR_ARGUMENT ? Py_NewRef(Py_None)
-                                        : (PyObject *)array_adopt(status, &made, of->context, of->type);
+                                        : (PyObject *)array_adopt_view(status, &made, of);
 }
 
 /* reduce(reduction, array, axis, the result's type, its shape) */
@@ -275,4 +311,4 @@ FUNCTION(reduce)
 }
 
 PyMethodDef array_type_methods[] = {
-    METHOD(adopt), METHOD(empty), METHOD(counted_like), METHOD(view), METHOD(reshape), METHOD(reduce), {0}};
+    METHOD(adopt), METHOD(empty), METHOD(counted_like), METHOD(view), METHOD(forbid_writing), METHOD(reshape), METHOD(reduce), {0}};

@@ -85,8 +85,8 @@ FUNCTION(from_dlpack)
     ferry_site site;
     ferry_context *ctx;
     PyObject *context, *capsule;
-    int keeps_bool;
-    PARSE(SITE "OO&Op", SITE_PARTS(site), &context, as_context, &ctx, &capsule, &keeps_bool);
+    int takes_read_only;
+    PARSE(SITE "OO&Op", SITE_PARTS(site), &context, as_context, &ctx, &capsule, &takes_read_only);
     int has_version = PyCapsule_IsValid(capsule, capsule_names[1]);
     void *given = PyCapsule_GetPointer(capsule, capsule_names[has_version]);
     if (!given)
@@ -97,17 +97,24 @@ FUNCTION(from_dlpack)
     if (!has_version)
         *tensor =
             (managed_tensor){{1, 0}, given, delete_old_import, 0, ((DLManagedTensor *)given)->dl_tensor};
+    uint64_t read_only = tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY;
+    if (takes_read_only)
+        tensor->flags &= ~read_only;
     ferry_array *array;
     ferry_status status = ferry_from_dlpack_at(site, &array, ctx, tensor);
+    tensor->flags |= read_only;
     if (status == FERRY_OK)
         PyCapsule_SetName(capsule, used_names[has_version]);
     else if (!has_version)
         free(tensor);
     if (status != FERRY_OK)
         return conclude(status);
-    bool is_bool = keeps_bool && tensor->dl_tensor.dtype.code == DLPACK_BOOL;
-    return (PyObject *)array_adopt(status, &array, context,
-                                   is_bool ? BOOL_TYPE : (type_code)ferry_array_dtype(array));
+    bool is_bool = tensor->dl_tensor.dtype.code == DLPACK_BOOL;
+    array_object *made =
+        array_adopt(status, &array, context, is_bool ? BOOL_TYPE : (type_code)ferry_array_dtype(array));
+    if (made)
+        made->is_read_only = read_only != 0;
+    return (PyObject *)made;
 }
 
 #else

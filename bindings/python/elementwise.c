@@ -8,6 +8,9 @@
 /* In the order in which one kind promotes to another. */
 typedef enum { KIND_BOOL, KIND_INTEGER, KIND_REAL, KIND_COMPLEX } number_kind;
 
+/* Types that NumPy's scalars may have, and no array. */
+enum { INT8_TYPE = BOOL_TYPE + 1, INT16_TYPE, UINT16_TYPE, FLOAT16_TYPE, TYPE_COUNT, NO_TYPE = -1 };
+
 static const struct {
     const char *name;
     number_kind kind;
@@ -17,7 +20,9 @@ static const struct {
              [FERRY_I32] = {"int32", KIND_INTEGER, 31, true}, [FERRY_I64] = {"int64", KIND_INTEGER, 63, true},
              [FERRY_U32] = {"uint32", KIND_INTEGER, 32},      [FERRY_U64] = {"uint64", KIND_INTEGER, 64},
              [FERRY_U8] = {"uint8", KIND_INTEGER, 8},         [FERRY_C64] = {"complex64", KIND_COMPLEX, 24},
-             [FERRY_C128] = {"complex128", KIND_COMPLEX, 53}, [BOOL_TYPE] = {"bool", KIND_BOOL, 1}};
+             [FERRY_C128] = {"complex128", KIND_COMPLEX, 53}, [BOOL_TYPE] = {"bool", KIND_BOOL, 1},
+ [INT8_TYPE] = {"int8", KIND_INTEGER, 7, true}, [INT16_TYPE] = {"int16", KIND_INTEGER, 15, true},
+ [UINT16_TYPE] = {"uint16", KIND_INTEGER, 16}, [FLOAT16_TYPE] = {"float16", KIND_REAL, 11}};
 
 /* Between kinds, where the standard is silent, this is NumPy's choice. */
 type_code promoted_type(type_code a, type_code b)
@@ -36,58 +41,103 @@ type_code promoted_type(type_code a, type_code b)
 /** An array or a number. */
 typedef struct {
     array_object *array; /* borrowed */
+    type_code type;      /* NO_TYPE for Python's own numbers, which take that of the other operand */
     number_kind kind;
     double real, imaginary;
     uint64_t integer; /* its low 64 bits */
 } operand;
 
-static bool has_kind(PyObject *object, const char *letter)
+/* The type of a NumPy scalar, or NO_TYPE for a number without one. It is found once for each class. */
+static bool read_scalar_type(type_code *out, PyObject *object)
 {
+    static PyObject *by_class;
+    if (!by_class && !(by_class = PyDict_New()))
+        return false;
+    PyObject *known = PyDict_GetItem(by_class, (PyObject *)Py_TYPE(object));
+    *out = known ? (type_code)PyLong_AsLong(known) : NO_TYPE;
+    if (known || !PyObject_HasAttrString(object, "dtype"))
+        return true;
     OWNED_OBJECT dtype = PyObject_GetAttrString(object, "dtype");
-    OWNED_OBJECT kind = dtype ? PyObject_GetAttrString(dtype, "kind") : NULL;
-    PyErr_Clear();
-    return kind && PyUnicode_Check(kind) && PyUnicode_CompareWithASCIIString(kind, letter) == 0;
+    OWNED_OBJECT name = dtype ? PyObject_Str(dtype) : NULL;
+    for (*out = 0; name && *out < TYPE_COUNT; ++*out)
+        if (PyUnicode_CompareWithASCIIString(name, types[*out].name) == 0) {
+            OWNED_OBJECT code = PyLong_FromLong(*out);
+            return code && PyDict_SetItem(by_class, (PyObject *)Py_TYPE(object), code) == 0;
+        }
+    return name && PyErr_Format(PyExc_TypeError, "Ferry has no type %U", name);
 }
 
-/* False, perhaps without an exception, if it is neither. NumPy's scalars count as Python's numbers. */
+static number_kind kind_of_number(PyObject *object)
+{
+    if (PyBool_Check(object))
+        return KIND_BOOL;
+    if (PyIndex_Check(object))
+        return KIND_INTEGER;
+    return PyComplex_Check(object) ? KIND_COMPLEX : KIND_REAL;
+}
+
+/* False, perhaps without an exception, if it is neither. */
 static bool read_operand(operand *out, PyObject *object)
 {
-    *out = (operand){.kind = KIND_REAL};
-    if (PyFloat_Check(object)) {
+    *out = (operand){.type = NO_TYPE, .kind = KIND_REAL};
+    if (PyFloat_CheckExact(object)) {
         out->real = PyFloat_AsDouble(object);
-    } else if (is_array(object)) {
+        return true;
+    }
+    if (is_array(object)) {
         out->array = (array_object *)object;
-    } else if (!PyLong_Check(object) &&
-               (!PyNumber_Check(object) || PyObject_HasAttrString(object, "__len__"))) {
+        out->type = out->array->type;
+        return true;
+    }
+    if (!PyLong_Check(object) &&
+        (!PyNumber_Check(object) || PySequence_Check(object) || !read_scalar_type(&out->type, object)))
         return false;
-    } else if (PyBool_Check(object) || (!PyLong_Check(object) && has_kind(object, "b"))) {
-        *out = (operand){.kind = KIND_BOOL, .real = object == Py_True || PyObject_IsTrue(object) > 0};
-    } else if (PyIndex_Check(object)) {
-        *out = (operand){.kind = KIND_INTEGER, .real = PyFloat_AsDouble(object)};
-        out->integer = PyErr_Occurred() ? 0 : PyLong_AsUnsignedLongLongMask(object);
-    } else if (PyComplex_Check(object) || has_kind(object, "c")) {
+    out->kind = out->type == NO_TYPE ? kind_of_number(object) : types[out->type].kind;
+    if (out->kind == KIND_COMPLEX) {
         OWNED_OBJECT number = PyObject_CallFunctionObjArgs((PyObject *)&PyComplex_Type, object, NULL);
-        if (number)
-            *out = (operand){.kind = KIND_COMPLEX,
-                             .real = PyComplex_RealAsDouble(number),
-                             .imaginary = PyComplex_ImagAsDouble(number)};
+        if (!number)
+            return false;
+        out->real = PyComplex_RealAsDouble(number);
+        out->imaginary = PyComplex_ImagAsDouble(number);
     } else {
         out->real = PyFloat_AsDouble(object);
     }
+    if (out->kind == KIND_INTEGER && !PyErr_Occurred())
+        out->integer = PyLong_AsUnsignedLongLongMask(object);
     return !PyErr_Occurred();
 }
 
-/* A number raises an array's kind, and keeps its precision where it can. */
+/* A Python number raises a type's kind, and keeps its precision where it can. */
 static type_code type_with(type_code type, const operand *other)
 {
-    if (other->array)
-        return promoted_type(type, other->array->type);
+    if (other->type != NO_TYPE)
+        return promoted_type(type, other->type);
     if (other->kind <= types[type].kind)
         return type;
     return other->kind == KIND_INTEGER ? FERRY_I64
            : other->kind == KIND_REAL  ? FERRY_F64
            : type == FERRY_F32         ? FERRY_C64
                                        : FERRY_C128;
+}
+
+static bool is_wide(type_code type)
+{
+    return type != NO_TYPE && types[type].bits > 16;
+}
+
+/* The type that NumPy 2 gives two operands together. */
+static bool find_common_type(type_code *out, const operand *a, const operand *b)
+{
+    type_code last = a->type > b->type ? a->type : b->type;
+    if (last > BOOL_TYPE && !is_wide(a->type) && !is_wide(b->type))
+        return PyErr_Format(PyExc_TypeError,
+                            "with a scalar of %s the result would have a type that Ferry lacks: use its item()",
+                            types[last].name);
+    if (a->type != NO_TYPE)
+        *out = type_with(a->type, b);
+    else
+        *out = type_with(b->type != NO_TYPE ? b->type : type_with(BOOL_TYPE, b), a);
+    return true;
 }
 
 /* A double rounds a large integer, so near the ends of a 64-bit type its low bits decide. */
@@ -223,6 +273,9 @@ static array_object *make_result(const call_scope *scope, type_code type, array_
 
 static bool can_write(array_object *out, array_object *in)
 {
+    if (out->is_read_only)
+        return PyErr_Format(PyExc_ValueError,
+                            "a broadcast view, or the .imag of a real array, is only for reading");
     for (int d = 0; d < ferry_array_ndim(out->array); d++)
         if (ferry_array_strides(out->array)[d] == 0 && ferry_array_shape(out->array)[d] > 1)
             return PyErr_Format(PyExc_ValueError, "a broadcast view is only for reading");
@@ -232,9 +285,14 @@ static bool can_write(array_object *out, array_object *in)
     return true;
 }
 
+static bool is_comparison(ferry_function function)
+{
+    return function >= FERRY_EQUAL && function <= FERRY_GREATER_EQUAL;
+}
+
 static bool gives_mask(ferry_function function)
 {
-    return (function >= FERRY_EQUAL && function <= FERRY_GREATER_EQUAL) || function == FERRY_NOT ||
+    return is_comparison(function) || function == FERRY_NOT ||
            function == FERRY_IS_FINITE || (function >= FERRY_IS_NAN && function <= FERRY_SIGN_BIT);
 }
 
@@ -285,19 +343,49 @@ static bool compute(const call_scope *scope, ferry_function function, array_obje
     return succeeded(status);
 }
 
+/* Integers are compared by their values, whatever their types: x < 300 is true of every uint8. */
+static void compare_by_value(operand *number, type_code array_type)
+{
+    if (number->array || number->kind != KIND_INTEGER || types[array_type].kind > KIND_INTEGER)
+        return;
+    number->type = NO_TYPE;
+    if (!fits(number, type_with(array_type, number)))
+        *number = (operand){.type = NO_TYPE, .kind = KIND_REAL, .real = copysign(INFINITY, number->real)};
+}
+
+static bool have_types(const operand *a, const operand *b, type_code one, type_code other)
+{
+    return (a->type == one && b->type == other) || (a->type == other && b->type == one);
+}
+
+static bool find_working_type(type_code *out, ferry_function *function, const operand *a, const operand *b)
+{
+    if (!find_common_type(out, a, b))
+        return false;
+    if (types[*out].kind >= KIND_REAL)
+        return true;
+    if (*function == FERRY_POWER && !b->array && b->real < 0)
+        return PyErr_Format(PyExc_ValueError, "integers have no negative powers: make one side a float");
+    *out = type_for_integers(function, *out);
+    return true;
+}
+
 PyObject *array_apply(ferry_function function, array_object *out, PyObject *a, PyObject *b)
 {
-    operand first, second = {0};
+    operand first, second = {.type = NO_TYPE};
     if (!read_operand(&first, a) || (b && !read_operand(&second, b)) || (!first.array && !second.array))
         return PyErr_Occurred() ? NULL : Py_NewRef(Py_NotImplemented);
     array_object *one = first.array ? first.array : second.array,
                  *other = second.array ? second.array : first.array;
-    type_code type = type_with(one->type, first.array ? &second : &first);
-    if (types[type].kind < KIND_REAL)
-        type = type_for_integers(&function, type);
-    if (gives_mask(function) &&
-        !(fits(&first, type) && fits(&second, type))) /* x < 300 is true of every uint8 */
-        type = FERRY_F64;
+    if (is_comparison(function)) {
+        compare_by_value(&first, one->type);
+        compare_by_value(&second, one->type);
+        if (have_types(&first, &second, FERRY_I64, FERRY_U64))
+            return PyObject_CallMethod(a, "_compare_across_signs", "iO", (int)function, b);
+    }
+    type_code type;
+    if (!find_working_type(&type, &function, &first, &second))
+        return NULL;
     type_code real_type = types[type].bits <= 24 ? FERRY_F32 : FERRY_F64;
     type_code result_type = gives_mask(function)                                        ? BOOL_TYPE
                             : function == FERRY_ABS && types[type].kind == KIND_COMPLEX ? real_type
@@ -389,7 +477,9 @@ FUNCTION(where)
         return PyErr_Occurred()
                    ? NULL
                    : PyErr_Format(PyExc_TypeError, "where chooses between Ferry's arrays or numbers");
-    type_code type = type_with(type_with(BOOL_TYPE, a.array ? &a : &b), a.array ? &b : &a);
+    type_code type;
+    if (!find_common_type(&type, &a, &b))
+        return NULL;
     CALL_SCOPE scope = {0};
     OWNED_ARRAY mask_made = NULL;
     OWNED_ARRAY a_made = NULL;
@@ -416,7 +506,7 @@ FUNCTION(promote)
         return PyErr_Occurred() ? NULL
                                 : PyErr_Format(PyExc_TypeError,
                                                "%R is neither one of Ferry's arrays nor a number", object);
-    return PyLong_FromLong(type_with(type, &other));
+    return find_common_type(&type, &(operand){.type = type}, &other) ? PyLong_FromLong(type) : NULL;
 }
 
 FUNCTION(promote_types)

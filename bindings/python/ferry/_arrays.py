@@ -5,13 +5,13 @@ import functools
 import importlib
 import operator
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, NoReturn, SupportsIndex
 
 from . import _c, _ferry
 from ._calls import made_by, numbers
 from ._support import PACKAGE, UnavailableError, site
-from ._types import BY_CODE, AnyType, DType, boolean, dtype_of
+from ._types import BY_CODE, AnyType, DType, boolean, dtype_of, uint64
 
 _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_MANAGED = 1, 2, 13
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
@@ -120,6 +120,7 @@ class Array(_ferry.ArrayBase):
     line.
     """
 
+    __slots__ = ("__weakref__",)  # so that assigning to an attribute of NumPy's, such as x.flat, is an error
     __array_ufunc__ = None  # NumPy's operators then leave an Array to its own
     __hash__ = object.__hash__
 
@@ -147,15 +148,44 @@ class Array(_ferry.ArrayBase):
     def mT(self) -> "Array":
         return checked(module("ferry.xp").matrix_transpose(self))
 
+    def _part(self, function: Callable[..., Any]) -> "Array":
+        part = adopt(self.context, made_by(function, self))
+        if self._is_read_only:
+            _ferry.forbid_writing(part)
+        return part
+
     @property
     def real(self) -> "Array":
-        return adopt(self.context, made_by(_c.real_part, self)) if self.dtype.kind == "c" else self
+        return self._part(_c.real_part) if self.dtype.kind == "c" else self
+
+    @real.setter
+    def real(self, value: Any) -> None:
+        self.real[...] = value
 
     @property
     def imag(self) -> "Array":
         if self.dtype.kind == "c":
-            return adopt(self.context, made_by(_c.imaginary_part, self))
-        return checked(module("ferry.xp").zeros_like(self))
+            return self._part(_c.imaginary_part)
+        zeros = checked(module("ferry.xp").zeros_like(self))
+        _ferry.forbid_writing(zeros)
+        return zeros
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        self.imag[...] = value
+
+    def _filled_mask(self, value: bool) -> "Array":
+        return checked(module("ferry.xp").full_like(self, value, dtype=boolean))
+
+    def _compare_across_signs(self, function: int, other: "Array") -> "Array":
+        """No type holds both int64 and uint64. A negative value is the lesser, and the rest fit uint64."""
+        is_signed = self.dtype.kind == "i"
+        true_if_less = (_c.LESS, _c.LESS_EQUAL) if is_signed else (_c.GREATER, _c.GREATER_EQUAL)
+        return _ferry.where(
+            (self if is_signed else other) < 0,
+            function in (*true_if_less, _c.NOT_EQUAL),
+            _ferry.apply(function, self.astype(uint64, copy=False), other.astype(uint64, copy=False)),
+        )
 
     def _view(self, shape: Sequence[int], strides: Sequence[int], offset: int = 0) -> "Array":
         made: Array = _ferry.view(self, tuple(shape), tuple(strides), offset)
@@ -258,6 +288,9 @@ class Array(_ferry.ArrayBase):
     def __iter__(self) -> Iterator["Array"]:
         return (self[i] for i in range(len(self)))
 
+    def __contains__(self, value: Any) -> bool:
+        return bool(checked(self == value).any())
+
     def __pos__(self) -> "Array":
         return self.copy()
 
@@ -272,7 +305,11 @@ class Array(_ferry.ArrayBase):
         return checked(module("ferry.xp").matmul(self, other))
 
     def __imatmul__(self, other: "Array", /) -> "Array":
-        self[...] = self @ other
+        product = self @ other
+        if product.shape != self.shape:
+            raise ValueError(f"an array of the shape {self.shape} cannot hold a product of {product.shape}")
+        check_holds(self, product.dtype)
+        self[...] = product
         return self
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
@@ -298,6 +335,8 @@ class Array(_ferry.ArrayBase):
             raise BufferError(
                 "Ferry only shares an array where it is, so that no copy is hidden: use to_host"
             )
+        if self.context.backend == "host":
+            self.context.sync()  # waits for nothing, but reports an index that was out of range
         try:
             return _ferry.to_dlpack(
                 site(), self.copy() if copy else self, stream or 0, (max_version or (0,))[0] >= 1
@@ -318,6 +357,13 @@ def checked(given: object) -> Array:
     return given
 
 
+def check_holds(out: Array, result: DType) -> None:
+    """The rule of the in-place operators: a result may lose precision, but stays of its kind."""
+    ranks = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
+    if ranks[result.kind] > ranks[out.dtype.kind]:
+        raise TypeError(f"an array of {out.dtype} cannot hold a result of {result}")
+
+
 _shared_contexts: dict[str | None, Context] = {}
 
 
@@ -334,7 +380,7 @@ def context_of(device: Context | str | None) -> Context:
     return device if isinstance(device, Context) else shared_context(device)
 
 
-def share(source: Any, context: Context | None, keeps_bool: bool) -> Array:
+def share(source: Any, context: Context | None, takes_read_only: bool) -> Array:
     kind, device = source.__dlpack_device__()
     on_gpu = kind in (_DLPACK_CUDA, _DLPACK_MANAGED)
     context = context or shared_context(f"cuda:{device}" if on_gpu else "host")
@@ -343,13 +389,10 @@ def share(source: Any, context: Context | None, keeps_bool: bool) -> Array:
         capsule = source.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:  # a library from before DLPack 1
         capsule = source.__dlpack__(stream=stream)
-    made: Array = _ferry.from_dlpack(site(), context, context._handle, capsule, keeps_bool)
+    made: Array = _ferry.from_dlpack(site(), context, context._handle, capsule, takes_read_only)
     return made
 
 
 def from_dlpack(source: Any, context: Context | None = None) -> Array:
-    """Share the memory of an array of NumPy, CuPy, PyTorch or the like, after its queued work.
-
-    Bools arrive as uint8; ferry.xp.from_dlpack keeps them bools.
-    """
-    return share(source, context, keeps_bool=False)
+    """Share the memory of an array of NumPy, CuPy, PyTorch or the like, after its queued work."""
+    return share(source, context, takes_read_only=False)

@@ -17,6 +17,9 @@ class Struct(ctypes.Structure):
 
     def __init__(self, **fields: object) -> None:
         super().__init__(**fields)
+        for name, value in fields.items():
+            if isinstance(value, int) and isinstance(kept := getattr(self, name), int) and kept != value:
+                raise OverflowError(f"`{name}` cannot be {value}")
         if self._fields_[0][0] == "size":
             self.size = ctypes.sizeof(self)
 

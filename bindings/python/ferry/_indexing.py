@@ -1,13 +1,14 @@
 """Indexing by masks and by arrays of integers, by NumPy's rules. Each is a gather or a scatter of rows."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from . import _c, _ferry
-from ._arrays import Array, Shape, checked
-from ._types import boolean, int64
-from .xp._creation import asarray
+from ._arrays import Array, Shape, check_holds, checked
+from ._types import BY_CODE, boolean, int64
+from .xp._creation import asarray, zeros
 from .xp._manipulation import broadcast_shapes, broadcast_to, moveaxis, permute_dims, reshape
 from .xp._searching import flat_nonzero, where
 
@@ -122,16 +123,34 @@ def take(x: Array, key: Any) -> Array:
     )
 
 
-def put(x: Array, key: Any, value: Any, adds: bool = False) -> None:
-    entries = _entries(x, key)
-    if not any(isinstance(entry, Array) for entry in entries):
-        view, given = x[key], asarray(value, dtype=x.dtype, device=x.device)
-        view[...] = view + given if adds else given
-        return
+def _scatter(x: Array, entries: list[Any], value: Any, function: Callable[..., Any]) -> None:
     chosen = _select(x, entries)
+    chosen.view[...] = chosen.view  # refuses a view that is only for reading
     in_place = _ferry.reshape(chosen.view, chosen.matrix_shape)
     matrix = reshape(chosen.view, chosen.matrix_shape) if in_place is None else in_place
-    matrix[...] = matrix  # refuses a broadcast view
-    (_c.scatter_add if adds else _c.scatter)(matrix, chosen.as_matrix(value), reshape(chosen.rows, (-1,)))
+    function(matrix, chosen.as_matrix(value), reshape(chosen.rows, (-1,)))
     if in_place is None:
         chosen.view[...] = reshape(matrix, chosen.view.shape)
+
+
+def put(x: Array, key: Any, value: Any) -> None:
+    entries = _entries(x, key)
+    if any(isinstance(entry, Array) for entry in entries):
+        _scatter(x, entries, value, _c.scatter)
+    else:
+        x[key][...] = asarray(value, dtype=x.dtype, device=x.device)
+
+
+def add_at(x: Array, key: Any, value: Any) -> None:
+    entries = _entries(x, key)
+    given = value if type(value) in (bool, int, float, complex) else asarray(value, device=x.device)
+    check_holds(x, BY_CODE[_ferry.promote(x._code, given)])
+    if not any(isinstance(entry, Array) for entry in entries):
+        view = x[key]
+        view += given
+    elif x.dtype is boolean:  # the sum of bools is their `or`
+        hits = zeros(x.shape, int64, device=x.device)
+        _scatter(hits, entries, given, _c.scatter_add)
+        x |= hits != 0
+    else:
+        _scatter(x, entries, given, _c.scatter_add)

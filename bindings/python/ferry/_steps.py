@@ -171,6 +171,8 @@ def load(path: PathName, device: Context | str | None = None) -> Array:
 def load_into(array: Array, path: PathName) -> None:
     """Upload a .npy file into an array of the same type and shape, such as one that a graph uses."""
     _c.load_into(checked(array), os.fsencode(path))
+    if array.dtype is boolean:  # the library takes a file of any bytes for it
+        _c.binary_scalar(array, _c.NOT_EQUAL, array, 0)
 
 
 def dump(name: str, step: int, array: Array) -> None:

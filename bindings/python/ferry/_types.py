@@ -1,5 +1,8 @@
 """The types of element."""
 
+import contextlib
+import importlib
+
 from . import _c
 
 
@@ -9,6 +12,14 @@ class DType(str):
     code: int
     kind: str  # NumPy's letter: b, i, u, f or c
     itemsize: int
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return _find(other) is self
+
+    def __ne__(self, other: object) -> bool:
+        return _find(other) is not self
 
     def __reduce__(self) -> tuple[object, tuple[str]]:
         return dtype_of, (self.name,)
@@ -33,7 +44,7 @@ class StandardType:
         self.name, self.kind, self.itemsize = dtype.name, dtype.kind, dtype.itemsize
 
     def __eq__(self, other: object) -> bool:
-        return self.name == (other.name if isinstance(other, StandardType) else other)
+        return _find(other) is BY_NAME[self.name]
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -67,15 +78,25 @@ boolean = _define("bool", _c.C128 + 1, "b", 1)
 _OF_PYTHON: dict[object, DType] = {bool: boolean, int: int64, float: float64, complex: complex128}
 
 
+def _find(given: object) -> DType | None:
+    if isinstance(given, DType):
+        return given
+    if isinstance(given, type) and given in _OF_PYTHON:
+        return _OF_PYTHON[given]
+    name = given if isinstance(given, str) else getattr(given, "name", None)
+    if isinstance(name, str) and name in BY_NAME:
+        return BY_NAME[name]
+    if isinstance(given, str | type):
+        with contextlib.suppress(TypeError, ValueError, SyntaxError):
+            return BY_NAME.get(importlib.import_module("numpy").dtype(given).name)
+    return None
+
+
 def dtype_of(given: object) -> DType:
-    """The type for one of Ferry's, a name, one of NumPy's, or one of Python's four types of number."""
-    name = (
-        given if isinstance(given, str) else getattr(given, "name", None) or getattr(given, "__name__", given)
-    )
-    found = BY_NAME.get(name) if isinstance(name, str) else None
-    found = found or (_OF_PYTHON.get(given) if isinstance(given, type) else None)
+    """The type for one of Ferry's, one of Python's four types of number, or NumPy's spelling of one."""
+    found = _find(given)
     if not found:
-        raise TypeError(f"Ferry has no type {name}, only {', '.join(BY_NAME)}")
+        raise TypeError(f"Ferry has no type {getattr(given, '__name__', given)}, only {', '.join(BY_NAME)}")
     return found
 
 

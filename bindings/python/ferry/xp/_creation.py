@@ -1,6 +1,8 @@
 """Making arrays, and changing their type. Only asarray uploads: the others fill on the device."""
 
+import cmath
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,6 +44,8 @@ def full(
     dtype: AnyType | None = None,
     device: Device = None,
 ) -> Array:
+    if isinstance(fill_value, Sequence):
+        fill_value = asarray(fill_value, dtype, device=device)
     out = empty(shape, dtype=dtype or _type_for(fill_value), device=device)
     out[...] = fill_value
     return out
@@ -108,8 +112,9 @@ def asarray(
 
 
 def from_dlpack(x: Any, /, *, device: Device = None, copy: bool | None = None) -> Array:
-    shared = x[...] if isinstance(x, Array) else share(x, None, keeps_bool=True)
-    return asarray(shared, device=device, copy=copy)
+    shared = x[...] if isinstance(x, Array) else share(x, None, takes_read_only=copy is not False)
+    must_copy = shared._is_read_only and not isinstance(x, Array)
+    return asarray(shared, device=device, copy=True if must_copy else copy)
 
 
 def counting(count: int, dtype: DType, device: Device) -> Array:
@@ -117,6 +122,24 @@ def counting(count: int, dtype: DType, device: Device) -> Array:
     out = empty(count, dtype=dtype, device=device)
     _c.iota(out, 0, 1)
     return out
+
+
+def _number(given: Any) -> Any:
+    """A Python number, for one of NumPy's or an array of no dimensions."""
+    if getattr(given, "ndim", 0):
+        raise TypeError(f"a number is needed, not an array of the shape {given.shape}")
+    return given.item() if hasattr(given, "item") else given
+
+
+def _whole_range(steps: range, dtype: DType, device: Device) -> Array:
+    """It is exact, since integers wrap."""
+    limits = module("ferry.xp").iinfo(dtype)
+    if steps and not all(limits.min <= end <= limits.max for end in (steps[0], steps[-1])):
+        raise OverflowError(f"{steps} is out of bounds for {dtype}")
+    out, half = counting(len(steps), int64, device), 2**63
+    out *= (steps.step + half) % (2 * half) - half
+    out += (steps.start + half) % (2 * half) - half
+    return astype(out, dtype, copy=False)
 
 
 def arange(
@@ -128,18 +151,26 @@ def arange(
     dtype: AnyType | None = None,
     device: Device = None,
 ) -> Array:
-    start, stop = (0, start) if stop is None else (start, stop)
-    if all(hasattr(each, "__index__") for each in (start, stop, step)):
-        steps = range(int(start), int(stop), int(step))
-        dtype = dtype_of(dtype or int64)
-        if dtype.kind in "iu":  # exact, since integers wrap
-            out, half = counting(len(steps), int64, device), 2**63
-            out *= (steps.step + half) % (2 * half) - half
-            out += (steps.start + half) % (2 * half) - half
-            return astype(out, dtype, copy=False)
-    out = empty(max(math.ceil((stop - start) / step), 0), device=device)
-    _c.iota(out, start, step)
-    return astype(out, dtype or float64, copy=False)
+    start, stop, step = map(_number, (0, start, step) if stop is None else (start, stop, step))
+    are_integers = all(isinstance(each, int) for each in (start, stop, step))
+    chosen = dtype_of(dtype or (int64 if are_integers else float64))
+    if chosen.kind in "iu":
+        if start % 1 or step % 1:
+            raise ValueError(f"a range of {chosen} needs a whole start and step, not {start} and {step}")
+        end = math.ceil(stop) if step > 0 else math.floor(stop)
+        return _whole_range(range(int(start), end, int(step)), chosen, device)
+    count = math.ceil((stop - start) / step)
+    is_ahead = start != stop and (start < stop) == (step > 0)  # the quotient may underflow to 0
+    out = empty(max(count, int(is_ahead)), device=device)
+    _c.iota(out, start, step if count > 1 else 0)
+    return astype(out, chosen, copy=False)
+
+
+def _in_double(end: Any) -> Any:
+    """An array stays on the device."""
+    if isinstance(end, Array) and end.ndim == 0:
+        return astype(end, complex128 if end.dtype.kind == "c" else float64)
+    return _number(end) * 1.0
 
 
 def linspace(
@@ -152,11 +183,20 @@ def linspace(
     device: Device = None,
     endpoint: bool = True,
 ) -> Array:
-    intervals = max(num - endpoint, 1)
-    out = counting(num, float64, device) * (stop / intervals - start / intervals) + start
-    out[:1] = start
-    if endpoint and num > 1:
-        out[-1] = stop
+    typed = [end.dtype for end in (start, stop) if hasattr(end, "dtype")]
+    first, last, count = _in_double(start), _in_double(stop), operator.index(num)
+    intervals = max(count - bool(endpoint), 1)
+    step = (last - first) / intervals
+    if not isinstance(step, Array) and cmath.isinf(step):
+        step = last / intervals - first / intervals
+    out = counting(count, float64, device) * step + first
+    out[:1] = first
+    if endpoint and count > 1:
+        out[-1] = last
+    if dtype and dtype_of(dtype).kind in "iu":
+        out = _ferry.apply(_c.FLOOR, out)
+    elif typed and not dtype:
+        dtype = module("ferry.xp").result_type(*typed, start, stop, 1.0)
     return astype(out, dtype or out.dtype, copy=False)
 
 
@@ -195,6 +235,7 @@ def triu(x: Array, /, *, k: int = 0) -> Array:
 def meshgrid(*arrays: Array, indexing: str = "xy") -> list[Array]:
     if indexing not in ("xy", "ij"):
         raise ValueError(f'`indexing` is "xy" or "ij", not {indexing!r}')
+    arrays = tuple(checked(x).reshape(-1) for x in arrays)
     axes = list(range(len(arrays)))
     if indexing == "xy":
         axes[:2] = axes[1::-1]

@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import _c, _ferry
 from .._arrays import Array, checked, module
-from .._types import boolean
+from .._types import boolean, int32
 from ._creation import Number, astype
 
 Operand = Array | Number
@@ -25,11 +25,15 @@ def _binary(function: int) -> Callable[[Operand, Operand], Array]:
     return apply
 
 
+def _truth(x: Operand) -> Operand:
+    if isinstance(x, Array):
+        return astype(x, boolean, copy=False)
+    return x if x is None or hasattr(x, "__len__") else bool(x)  # apply refuses what is no number
+
+
 def _logical(function: int) -> Callable[[Operand, Operand], Array]:
     def apply(x1: Operand, x2: Operand, /) -> Array:
-        return _ferry.apply(
-            function, *(astype(x, boolean, copy=False) if isinstance(x, Array) else bool(x) for x in (x1, x2))
-        )
+        return _ferry.apply(function, _truth(x1), _truth(x2))
 
     return apply
 
@@ -40,7 +44,7 @@ class _Add:
 
     def at(self, x: Array, key: Any, values: Operand, /) -> None:
         """x[key] += values, where an index may repeat. It is NumPy's and CuPy's, and not the standard's."""
-        module("ferry._indexing").put(checked(x), key, values, adds=True)
+        module("ferry._indexing").add_at(checked(x), key, values)
 
 
 add = _Add()
@@ -66,7 +70,6 @@ bitwise_right_shift = _binary(_c.SHIFT_RIGHT)
 atan2 = _binary(_c.ATAN2)
 hypot = _binary(_c.HYPOT)
 copysign = _binary(_c.COPY_SIGN)
-nextafter = _binary(_c.NEXT_AFTER)
 logaddexp = _binary(_c.LOG_ADD_EXP)
 logical_and = _logical(_c.AND)
 logical_or = _logical(_c.OR)
@@ -110,11 +113,20 @@ def positive(x: Array, /) -> Array:
 
 
 def square(x: Array, /) -> Array:
-    return multiply(x, x)
+    factor = astype(x, int32) if checked(x).dtype is boolean else x
+    return multiply(factor, factor)
 
 
 def reciprocal(x: Array, /) -> Array:
+    if checked(x).dtype.kind not in "fc":
+        raise TypeError(f"reciprocal takes floats, not {x.dtype}: write 1 / x")
     return divide(1, x)
+
+
+def nextafter(x1: Operand, x2: Operand, /) -> Array:
+    if module("ferry.xp").result_type(x1, x2).kind != "f":
+        raise TypeError("nextafter takes real floats, whose precision sets its step")
+    return _ferry.apply(_c.NEXT_AFTER, x1, x2)
 
 
 def bitwise_invert(x: Array, /) -> Array:
@@ -131,12 +143,16 @@ def imag(x: Array, /) -> Array:
 
 def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) -> Array:
     out = checked(x)
-    for bound, limit in ((min, maximum), (max, minimum)):
-        if isinstance(bound, int) and x.dtype.kind in "iu":  # a bound beyond the type's range bounds nothing
-            ends = module("ferry.xp").iinfo(x)
-            bound = sorted((ends.min, bound, ends.max))[1]
-        out = out if bound is None else limit(out, bound)
-    return astype(out, x.dtype, copy=out is x)
+    if x.dtype.kind in "iu":  # an integer beyond the type's range bounds nothing
+        ends = module("ferry.xp").iinfo(x)
+        min = None if isinstance(min, int) and min <= ends.min else min
+        max = None if isinstance(max, int) and max >= ends.max else max
+    bounds = [bound for bound in (min, max) if bound is not None]
+    if any(hasattr(bound, "dtype") or isinstance(bound, float) for bound in bounds):
+        out = astype(x, module("ferry.xp").result_type(x, *bounds), copy=False)
+    out = out if min is None else maximum(out, min)
+    out = out if max is None else minimum(out, max)
+    return x.copy() if out is x else out
 
 
 __all__ = [

@@ -31,12 +31,17 @@ Kind = AnyType | tuple[AnyType, ...]
 
 
 def _type_of(given: object) -> DType:
-    return given.dtype if isinstance(given, Array) else dtype_of(given)
+    """Of a type, an array or a NumPy scalar."""
+    return dtype_of(given if isinstance(given, type) else getattr(given, "dtype", given))
+
+
+def _is_python_number(given: object) -> builtins.bool:
+    return isinstance(given, int | float | complex) and not hasattr(given, "dtype")
 
 
 def result_type(*arrays_and_dtypes: Any) -> DType:
-    numbers = [each for each in arrays_and_dtypes if isinstance(each, int | float | complex)]
-    types = [_type_of(each) for each in arrays_and_dtypes if not isinstance(each, int | float | complex)]
+    numbers = [each for each in arrays_and_dtypes if _is_python_number(each)]
+    types = [_type_of(each) for each in arrays_and_dtypes if not _is_python_number(each)]
     if not types:
         raise ValueError("at least one array or type is needed")
     code = types[0].code

@@ -22,9 +22,10 @@ class AxisError(ValueError, IndexError):
 
 
 def axis_of(axis: int, ndim: int) -> int:
-    if not -ndim <= operator.index(axis) < ndim:
-        raise AxisError(f"an array of {ndim} dimensions has no axis {axis}")
-    return axis % ndim
+    index = operator.index(axis)
+    if not -ndim <= index < ndim:
+        raise AxisError(f"an array of {ndim} dimensions has no axis {index}")
+    return index % ndim
 
 
 def axes_of(axes: Axes, ndim: int) -> Shape:
@@ -56,16 +57,18 @@ def broadcast_to(x: Array, /, shape: Sequence[int]) -> Array:
     if broadcast_shapes(checked(x).shape, wanted) != wanted:
         raise ValueError(f"the shape {x.shape} does not broadcast to {wanted}")
     strides = [stride * (length != 1) for length, stride in zip(x.shape, x._strides, strict=True)]
-    return x._view(wanted, [0] * (len(wanted) - x.ndim) + strides)
+    view = x._view(wanted, [0] * (len(wanted) - x.ndim) + strides)
+    _ferry.forbid_writing(view)
+    return view
 
 
 def broadcast_arrays(*arrays: Array) -> list[Array]:
     shape = broadcast_shapes(*(x.shape for x in arrays))
-    return [broadcast_to(x, shape) for x in arrays]
+    return [x[...] if x.shape == shape else broadcast_to(x, shape) for x in arrays]
 
 
 def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
-    order, shape, strides = axes_of(axes, checked(x).ndim), x.shape, x._strides
+    order, shape, strides = axes_of(shape_of(axes), checked(x).ndim), x.shape, x._strides
     if len(order) != x.ndim:
         raise AxisError(f"{axes} does not order the {x.ndim} axes")
     return x._view([shape[axis] for axis in order], [strides[axis] for axis in order])

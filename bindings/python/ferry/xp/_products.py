@@ -79,6 +79,8 @@ def tensordot(x1: Array, x2: Array, /, *, axes: int | tuple[Sequence[int], Seque
 
 def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
     dtype = result_type(checked(x1), checked(x2))
+    if dtype is boolean:
+        return vecdot(astype(x1, int64), x2, axis=axis) != 0
     a, b = (astype(moveaxis(x, axis, -1), dtype, copy=False) for x in (x1, x2))
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(f"axis {axis} of the shapes {x1.shape} and {x2.shape} differs in length")

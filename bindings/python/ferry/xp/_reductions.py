@@ -1,7 +1,7 @@
 """Reductions and running sums. Their results stay on the device."""
 
-import builtins
 import math
+import operator
 
 from .. import _c, _ferry
 from .._arrays import Array, Shape, adopt, checked
@@ -10,6 +10,7 @@ from .._types import AnyType, DType, boolean, complex128, dtype_of, float64, int
 from ._creation import astype, empty, full
 from ._elementwise import abs, clip, sqrt
 from ._manipulation import Axes, along, axes_of, axis_of, concat, moveaxis, reshape
+from ._scaled_products import multiply_running, product_of_rows, scan_distances
 
 __all__ = [
     "all", "any", "argmax", "argmin", "count_nonzero", "cumulative_prod", "cumulative_sum", "diff", "max",
@@ -23,11 +24,13 @@ def _result_shape(x: Array, axes: Shape, keepdims: bool) -> Shape:
     )
 
 
-def _reduce(reduction: int, x: Array, axis: Axes, keepdims: bool, dtype: DType) -> Array:
+def _reduce(
+    reduction: int, x: Array, axis: Axes, keepdims: bool, dtype: DType, takes_none: bool = False
+) -> Array:
     if axis is None and not keepdims and x.size:
         return _ferry.reduce(reduction, x, _c.ALL_AXES, dtype.code, ())
     axes = axes_of(axis, checked(x).ndim)
-    if reduction != _c.SUM and x.dtype is not boolean and not math.prod(x.shape[each] for each in axes):
+    if not takes_none and not math.prod(x.shape[each] for each in axes):
         raise ValueError("a minimum or a maximum needs at least one element")
     if len(axes) == x.ndim:
         return _ferry.reduce(reduction, x, _c.ALL_AXES, dtype.code, _result_shape(x, axes, keepdims))
@@ -47,16 +50,18 @@ def _total_type(x: Array, dtype: AnyType | None) -> DType:
 
 def sum(x: Array, /, axis: Axes = None, *, dtype: AnyType | None = None, keepdims: bool = False) -> Array:
     total = _total_type(x, dtype)
+    if total is boolean:
+        return any(x, axis, keepdims=keepdims)
     # The library widens within a kind by itself.
     if dtype and (total.kind != x.dtype.kind or total.itemsize < x.dtype.itemsize):
         x = astype(x, total)
-    return _reduce(_c.SUM, x, axis, keepdims, total)
+    return _reduce(_c.SUM, x, axis, keepdims, total, True)
 
 
 def min(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    return (
-        all(x, axis, keepdims=keepdims) if x.dtype is boolean else _reduce(_c.MIN, x, axis, keepdims, x.dtype)
-    )
+    if x.dtype is boolean:  # a counted view may have no rows, whose minimum as bytes is 255
+        return ~max(~x, axis, keepdims=keepdims)
+    return _reduce(_c.MIN, x, axis, keepdims, x.dtype)
 
 
 def max(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -64,15 +69,15 @@ def max(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
 
 
 def argmin(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    return _reduce(_c.ARGMIN, x, axis, keepdims, int64)
+    return _reduce(_c.ARGMIN, x, None if axis is None else operator.index(axis), keepdims, int64)
 
 
 def argmax(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    return _reduce(_c.ARGMAX, x, axis, keepdims, int64)
+    return _reduce(_c.ARGMAX, x, None if axis is None else operator.index(axis), keepdims, int64)
 
 
 def any(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    return max(astype(x, boolean, copy=False), axis, keepdims=keepdims)
+    return _reduce(_c.MAX, astype(x, boolean, copy=False), axis, keepdims, boolean, takes_none=True)
 
 
 def all(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -84,16 +89,12 @@ def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> 
 
 
 def prod(x: Array, /, axis: Axes = None, *, dtype: AnyType | None = None, keepdims: bool = False) -> Array:
-    """The factors are multiplied in pairs, in a launch for each halving of their number."""
     axes, total = axes_of(axis, checked(x).ndim), _total_type(x, dtype)
     shape, count = _result_shape(x, axes, keepdims), math.prod(x.shape[each] for each in axes)
     if count == 0:
         return full(shape, 1, dtype=total, device=x.device)
     factors = reshape(astype(moveaxis(x, axes, range(len(axes))), total), (count, math.prod(shape)))
-    while count > 1:
-        half, count = count // 2, (count + 1) // 2
-        factors[:half] *= factors[count : count + half]
-    return reshape(factors[0], shape, copy=True)
+    return reshape(astype(product_of_rows(factors), total), shape)
 
 
 def _precise_mean(x: Array, axis: Axes, keepdims: bool, correction: float = 0) -> Array:
@@ -135,14 +136,13 @@ def _running(x: Array, axis: int | None, dtype: AnyType | None, include_initial:
     along(out, own, 0, int(include_initial))[...] = 0 if adds else 1
     running = moveaxis(along(out, own, int(include_initial)), own, 0)
     running[...] = moveaxis(values, own, 0)
-    if adds and running.size == len(running):
+    if not adds:
+        multiply_running(running)
+    elif running.size == len(running) and out.dtype is not boolean:
         _c.prefix_sum(running, _c.INCLUSIVE, running)
-        return out
-    for power in range(
-        builtins.max(len(running) - 1, 0).bit_length()
-    ):  # each pass doubles the terms in an element
-        later, earlier = running[2**power :], running[: -(2**power)]
-        later[...] = later + earlier if adds else later * earlier
+    else:
+        for distance in scan_distances(len(running)):
+            running[distance:] += running[:-distance]
     return out
 
 
@@ -162,8 +162,12 @@ def diff(
     x: Array, /, *, axis: int = -1, n: int = 1, prepend: Array | None = None, append: Array | None = None
 ) -> Array:
     own, parts = axis_of(axis, checked(x).ndim), [each for each in (prepend, x, append) if each is not None]
-    out = concat(parts, axis=own) if len(parts) > 1 or n == 0 else x
+    if n < 0:
+        raise ValueError(f"the order of a difference cannot be {n}")
+    if n == 0:
+        return x.copy()
+    out = concat(parts, axis=own) if len(parts) > 1 else x
     for _ in range(n):
         later, earlier = along(out, own, 1), along(out, own, 0, -1)
-        out = later != earlier if x.dtype is boolean else later - earlier
+        out = later != earlier if out.dtype is boolean else later - earlier
     return out

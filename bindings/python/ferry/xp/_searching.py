@@ -1,6 +1,8 @@
 """Choosing, finding and sorting. A result whose size depends on the values downloads that size."""
 
 import math
+import operator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import _c, _ferry
@@ -51,15 +53,24 @@ def nonzero(x: Array, /) -> tuple[Array, ...]:
     )
 
 
+def _positions(given: Array | int | Sequence[int], x: Array) -> Array:
+    """Indices or counts for x. Bools are 0 and 1 here, and no mask."""
+    found = asarray(given, device=checked(x).device)
+    if found.dtype.kind in "fc" and found.size:
+        raise TypeError(f"integers are needed, not {found.dtype}")
+    return found if found.dtype.kind in "iu" else astype(found, int64)
+
+
 def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
-    return (
-        reshape(x, -1)[indices]
-        if axis is None
-        else checked(x)[(*[slice(None)] * axis_of(axis, x.ndim), indices)]
-    )
+    positions = _positions(indices, x)
+    if axis is None:
+        return reshape(x, -1)[positions]
+    return x[(*[slice(None)] * axis_of(axis, x.ndim), positions)]
 
 
 def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
+    if checked(indices).dtype.kind not in "iu" or indices.ndim != checked(x).ndim:
+        raise ValueError(f"the indices must be integers in {x.ndim} dimensions, not {indices!r}")
     key = [
         counting(length, int64, x.device)[(..., *[None] * (x.ndim - 1 - each))]
         for each, length in enumerate(x.shape)
@@ -98,7 +109,9 @@ def searchsorted(
     """A binary search for all values at once, in a few launches for each halving."""
     if side not in ("left", "right"):
         raise ValueError(f'`side` is "left" or "right", not {side!r}')
-    ordered, values = checked(x1) if sorter is None else x1[sorter], asarray(x2, device=x1.device)
+    if checked(x1).ndim != 1 or (sorter is not None and checked(sorter).shape != x1.shape):
+        raise ValueError(f"the sorted array needs one dimension, and a sorter its shape: it is {x1!r}")
+    ordered, values = x1 if sorter is None else take(x1, sorter), asarray(x2, device=x1.device)
     before = zeros_like(values, dtype=int64)
     for power in reversed(range(len(ordered).bit_length())):
         more = minimum(before + 2**power, len(ordered))
@@ -115,14 +128,16 @@ def searchsorted(
 def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Array:
     values = reshape(x, -1) if axis is None else checked(x)
     own = axis_of(axis or 0, values.ndim)
-    if not isinstance(repeats, Array):
-        before, after = values.shape[: own + 1], values.shape[own + 1 :]
-        spread = broadcast_to(expand_dims(values, own + 1), (*before, repeats, *after))
-        return reshape(spread, (*before[:-1], before[-1] * repeats, *after), copy=True)
-    ends = cumulative_sum(broadcast_to(repeats, (values.shape[own],)), dtype=int64, include_initial=True)
-    return take(
-        values, searchsorted(ends[1:], counting(int(ends[-1]), int64, x.device), side="right"), axis=own
-    )
+    if not isinstance(repeats, Array | Sequence):
+        before, after, times = values.shape[: own + 1], values.shape[own + 1 :], operator.index(repeats)
+        spread = broadcast_to(expand_dims(values, own + 1), (*before, times, *after))
+        return reshape(spread, (*before[:-1], before[-1] * times, *after), copy=True)
+    counts = broadcast_to(_positions(repeats, x), (values.shape[own],))
+    ends = cumulative_sum(counts, dtype=int64, include_initial=True)
+    total = int(where((counts < 0).any(), -1, ends[-1]))
+    if total < 0:
+        raise ValueError("a number of repeats is negative")
+    return take(values, searchsorted(ends[1:], counting(total, int64, x.device), side="right"), axis=own)
 
 
 class UniqueAll(NamedTuple):

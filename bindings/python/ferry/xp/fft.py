@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from .. import _c
-from .._arrays import Array, Shape, checked
+from .._arrays import Array, Shape, checked, shape_of
 from .._types import AnyType, DType, complex_type, float64, real_type
 from ._creation import Device, astype, counting, empty, zeros
 from ._elementwise import conj
@@ -41,11 +41,11 @@ def _transform(x: Array, s: Lengths, axes: Lengths, norm: str, *, inverts: bool,
         raise ValueError(f"`norm` is one of {', '.join(_POWERS)}, not {norm!r}")
     own = axes_of(range(-len(s), 0) if axes is None and s is not None else axes, checked(x).ndim)
     usual = [x.shape[axis] for axis in own]
-    if inverts and is_real and own:
+    if inverts and is_real and own and s is None:
         usual[-1] = 2 * (usual[-1] - 1)
     lengths = tuple(
         default if given == -1 else given
-        for given, default in zip(usual if s is None else s, usual, strict=True)
+        for given, default in zip(usual if s is None else shape_of(s), usual, strict=True)
     )
     if min(lengths, default=1) < 1:
         raise ValueError(f"a transform needs at least one point, not {lengths}")
