@@ -3,7 +3,7 @@
 #ifndef BINDINGS_PYTHON_ARRAY_H
 #define BINDINGS_PYTHON_ARRAY_H
 
-#include "module.h"
+#include "usage.h"
 
 enum { MAX_AXES = 8 };
 
@@ -64,6 +64,8 @@ void call_end(call_scope *scope);
 
 /** A new array from the pool. */
 array_object *array_empty(const call_scope *scope, type_code type, int ndim, const int64_t *shape);
+
+bool array_is_counted(const array_object *a);
 
 /** Give a new result the count of `source`, if that is a counted view with the same rows. Takes over
  * `result`, which may be NULL. */

@@ -20,6 +20,7 @@ array_object *array_adopt(ferry_status status, ferry_array *const *made, PyObjec
 
 array_object *array_adopt_view(ferry_status status, ferry_array *const *made, array_object *base)
 {
+    note_operand((PyObject *)base);
     array_object *view = array_adopt(status, made, base->context, base->type);
     if (view)
         view->is_read_only = base->is_read_only;
@@ -48,6 +49,7 @@ bool call_begin(call_scope *scope, PyObject *context, ferry_context *ctx)
 {
     static PyObject *attribute, *acquire;
     *scope = (call_scope){.context = context, .ctx = ctx};
+    note_call(ctx);
     if (!find_site(&scope->site) || (!attribute && !(attribute = PyUnicode_InternFromString("_lock"))))
         return false;
     scope->lock = PyObject_GetAttr(context, attribute);
@@ -74,6 +76,14 @@ array_object *array_empty(const call_scope *scope, type_code type, int ndim, con
     ferry_dtype dtype = type == BOOL_TYPE ? FERRY_U8 : (ferry_dtype)type;
     return array_adopt(ferry_empty_at(scope->site, &made, scope->ctx, dtype, ndim, shape), &made,
                        scope->context, type);
+}
+
+bool array_is_counted(const array_object *a)
+{
+    ferry_array *count;
+    bool has_count = ferry_count_of(&count, a->array) != FERRY_OK || count;
+    ferry_release(count);
+    return has_count;
 }
 
 array_object *array_counted_like(array_object *result, const array_object *source)
@@ -112,6 +122,15 @@ static PyObject *tuple_of(const int64_t *extents, int count)
     return tuple;
 }
 
+/* Each call through ctypes asks for it. */
+static PyObject *get_address(PyObject *object, __attribute__((unused)) void *none)
+{
+    ferry_array *array = ((array_object *)object)->array;
+    note_operand(object);
+    note_call(ferry_array_context(array));
+    return PyLong_FromVoidPtr(array);
+}
+
 #define GETTER(name, ...)                                                             \
     static PyObject *get_##name(PyObject *object, __attribute__((unused)) void *none) \
     {                                                                                 \
@@ -125,14 +144,14 @@ GETTER(ndim, PyLong_FromLong(ferry_array_ndim(self->array)))
 GETTER(size, PyLong_FromLongLong(ferry_array_size(self->array)))
 GETTER(code, PyLong_FromLong(self->type))
 GETTER(is_read_only, PyBool_FromLong(self->is_read_only))
+GETTER(is_counted, PyBool_FromLong(array_is_counted(self)))
 GETTER(context, Py_NewRef(self->context))
-GETTER(address, PyLong_FromVoidPtr(self->array))
 
 static PyGetSetDef properties[] = {
     {"shape", get_shape}, {"ndim", get_ndim}, {"size", get_size}, {"context", get_context},
     {"address", get_address, NULL, "The `ferry_array *`, for a call through ctypes or cffi. It lasts as long as this object."},
     {"_as_parameter_", get_address}, {"_strides", get_strides}, {"_code", get_code},
-    {"_is_read_only", get_is_read_only}, {0}};
+    {"_is_read_only", get_is_read_only}, {"_is_counted", get_is_counted}, {0}};
 
 /* X(the slot's name, function) */
 #define OPERATORS(X) \
@@ -159,13 +178,13 @@ static PyObject *apply_operator(ferry_function function, array_object *out, PyOb
     return Py_NewRef(Py_NotImplemented);
 }
 
-#define DEFINE_OPERATOR(name, function)                        \
-    static PyObject *name##_operator(PyObject *a, PyObject *b) \
-    {                                                          \
+#define DEFINE_OPERATOR(name, function)                           \
+    static PyObject *name##_operator(PyObject *a, PyObject *b)    \
+    {                                                             \
         return apply_operator(function, NULL, a, b);              \
-    }                                                          \
-    static PyObject *name##_in_place(PyObject *a, PyObject *b) \
-    {                                                          \
+    }                                                             \
+    static PyObject *name##_in_place(PyObject *a, PyObject *b)    \
+    {                                                             \
         return apply_operator(function, (array_object *)a, a, b); \
     }
 OPERATORS(DEFINE_OPERATOR)
@@ -225,6 +244,7 @@ FUNCTION(adopt)
     ferry_array *array;
     type_code type;
     PARSE("OO&i", &context, as_address, &array, &type);
+    note_call(ferry_array_context(array));
     return (PyObject *)array_adopt(FERRY_OK, &array, context, type);
 }
 
@@ -261,7 +281,8 @@ FUNCTION(view)
     if (ndim < 0 || read_extents(strides, distances) < 0)
         return NULL;
     ferry_array *made;
-    return (PyObject *)array_adopt_view(ferry_strided_view(&made, of->array, ndim, shape, strides, offset), &made, of);
+    return (PyObject *)array_adopt_view(ferry_strided_view(&made, of->array, ndim, shape, strides, offset),
+                                        &made, of);
 }
 
 /* forbid_writing(array) */
@@ -302,6 +323,7 @@ FUNCTION(reduce)
     CALL_SCOPE scope = {0};
     if (ndim < 0 || !call_begin(&scope, of->context, ferry_array_context(of->array)))
         return NULL;
+    note_operand((PyObject *)of);
     OWNED_ARRAY out = array_empty(&scope, type, ndim, shape);
     OWNED_OBJECT done =
         out ? conclude(UNLOCKED_IF_LARGE(
@@ -311,4 +333,5 @@ FUNCTION(reduce)
 }
 
 PyMethodDef array_type_methods[] = {
-    METHOD(adopt), METHOD(empty), METHOD(counted_like), METHOD(view), METHOD(forbid_writing), METHOD(reshape), METHOD(reduce), {0}};
+    METHOD(adopt),          METHOD(empty),   METHOD(counted_like), METHOD(view),
+    METHOD(forbid_writing), METHOD(reshape), METHOD(reduce),       {0}};

@@ -16,13 +16,14 @@ static const struct {
     number_kind kind;
     int bits; /* of a value's magnitude, or of a float's digits */
     bool is_signed;
-} types[] = {[FERRY_F32] = {"float32", KIND_REAL, 24},        [FERRY_F64] = {"float64", KIND_REAL, 53},
-             [FERRY_I32] = {"int32", KIND_INTEGER, 31, true}, [FERRY_I64] = {"int64", KIND_INTEGER, 63, true},
-             [FERRY_U32] = {"uint32", KIND_INTEGER, 32},      [FERRY_U64] = {"uint64", KIND_INTEGER, 64},
-             [FERRY_U8] = {"uint8", KIND_INTEGER, 8},         [FERRY_C64] = {"complex64", KIND_COMPLEX, 24},
-             [FERRY_C128] = {"complex128", KIND_COMPLEX, 53}, [BOOL_TYPE] = {"bool", KIND_BOOL, 1},
- [INT8_TYPE] = {"int8", KIND_INTEGER, 7, true}, [INT16_TYPE] = {"int16", KIND_INTEGER, 15, true},
- [UINT16_TYPE] = {"uint16", KIND_INTEGER, 16}, [FLOAT16_TYPE] = {"float16", KIND_REAL, 11}};
+} types[] = {
+    [FERRY_F32] = {"float32", KIND_REAL, 24},        [FERRY_F64] = {"float64", KIND_REAL, 53},
+    [FERRY_I32] = {"int32", KIND_INTEGER, 31, true}, [FERRY_I64] = {"int64", KIND_INTEGER, 63, true},
+    [FERRY_U32] = {"uint32", KIND_INTEGER, 32},      [FERRY_U64] = {"uint64", KIND_INTEGER, 64},
+    [FERRY_U8] = {"uint8", KIND_INTEGER, 8},         [FERRY_C64] = {"complex64", KIND_COMPLEX, 24},
+    [FERRY_C128] = {"complex128", KIND_COMPLEX, 53}, [BOOL_TYPE] = {"bool", KIND_BOOL, 1},
+    [INT8_TYPE] = {"int8", KIND_INTEGER, 7, true},   [INT16_TYPE] = {"int16", KIND_INTEGER, 15, true},
+    [UINT16_TYPE] = {"uint16", KIND_INTEGER, 16},    [FLOAT16_TYPE] = {"float16", KIND_REAL, 11}};
 
 /* Between kinds, where the standard is silent, this is NumPy's choice. */
 type_code promoted_type(type_code a, type_code b)
@@ -85,6 +86,7 @@ static bool read_operand(operand *out, PyObject *object)
         return true;
     }
     if (is_array(object)) {
+        note_operand(object);
         out->array = (array_object *)object;
         out->type = out->array->type;
         return true;
@@ -130,9 +132,10 @@ static bool find_common_type(type_code *out, const operand *a, const operand *b)
 {
     type_code last = a->type > b->type ? a->type : b->type;
     if (last > BOOL_TYPE && !is_wide(a->type) && !is_wide(b->type))
-        return PyErr_Format(PyExc_TypeError,
-                            "with a scalar of %s the result would have a type that Ferry lacks: use its item()",
-                            types[last].name);
+        return PyErr_Format(
+            PyExc_TypeError,
+            "with a scalar of %s the result would have a type that Ferry lacks: use its item()",
+            types[last].name);
     if (a->type != NO_TYPE)
         *out = type_with(a->type, b);
     else
@@ -292,8 +295,8 @@ static bool is_comparison(ferry_function function)
 
 static bool gives_mask(ferry_function function)
 {
-    return is_comparison(function) || function == FERRY_NOT ||
-           function == FERRY_IS_FINITE || (function >= FERRY_IS_NAN && function <= FERRY_SIGN_BIT);
+    return is_comparison(function) || function == FERRY_NOT || function == FERRY_IS_FINITE ||
+           (function >= FERRY_IS_NAN && function <= FERRY_SIGN_BIT);
 }
 
 /* The type to compute in, where the operands' own is bool or an integer. It may change the function. */
@@ -377,6 +380,8 @@ PyObject *array_apply(ferry_function function, array_object *out, PyObject *a, P
         return PyErr_Occurred() ? NULL : Py_NewRef(Py_NotImplemented);
     array_object *one = first.array ? first.array : second.array,
                  *other = second.array ? second.array : first.array;
+    if (recorded_operands && b && one == other && !is_comparison(function))
+        note_pair(a, b);
     if (is_comparison(function)) {
         compare_by_value(&first, one->type);
         compare_by_value(&second, one->type);
@@ -421,21 +426,13 @@ static bool are_same_view(const array_object *a, const array_object *b)
            ferry_array_data(a->array) == ferry_array_data(b->array);
 }
 
-static bool is_counted(const array_object *a)
-{
-    ferry_array *count;
-    bool has_count = ferry_count_of(&count, a->array) != FERRY_OK || count;
-    ferry_release(count);
-    return has_count;
-}
-
 bool array_assign(array_object *out, PyObject *value)
 {
     operand given;
     if (!read_operand(&given, value))
         return !PyErr_Occurred() && PyErr_Format(PyExc_TypeError, "an array cannot hold %R", value);
     /* This also stops each function of ferry.xp that would copy a counted view into an ordinary result. */
-    if (given.array && is_counted(given.array) && !is_counted(out))
+    if (given.array && array_is_counted(given.array) && !array_is_counted(out))
         return PyErr_Format(
             PyExc_ValueError,
             "this would copy a counted view into an array that is not counted, whose other rows would stay "
@@ -473,6 +470,7 @@ FUNCTION(where)
     PyObject *objects[2];
     operand mask = {0}, a, b;
     PARSE("O!OO", array_base_type, &mask.array, &objects[0], &objects[1]);
+    note_operand((PyObject *)mask.array);
     if (!read_operand(&a, objects[0]) || !read_operand(&b, objects[1]))
         return PyErr_Occurred()
                    ? NULL

@@ -79,7 +79,9 @@ static array_object *select_view(array_object *self, PyObject *key)
                 add_axis(&view, ferry_array_shape(self->array)[axis], ferry_array_strides(self->array)[axis]);
     }
     ferry_array *made;
-    return is_valid ? array_adopt_view(ferry_strided_view(&made, self->array, view.ndim, view.shape, view.strides, view.offset), &made, self)
+    return is_valid ? array_adopt_view(ferry_strided_view(&made, self->array, view.ndim, view.shape,
+                                                          view.strides, view.offset),
+                                       &made, self)
                     : NULL;
 }
 

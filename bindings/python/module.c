@@ -46,8 +46,8 @@ PyMODINIT_FUNC PyInit__ferry(void)
     static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "ferry._ferry", NULL, -1, ledger_methods};
     PyObject *module = PyModule_Create(&definition);
     static PyMethodDef own_methods[] = {METHOD(conclude), METHOD(site), METHOD(set_up), {0}};
-    PyMethodDef *tables[] = {own_methods, array_methods, array_type_methods, elementwise_methods,
-                             scope_methods};
+    PyMethodDef *tables[] = {own_methods,   array_methods, array_type_methods, elementwise_methods,
+                             scope_methods, usage_methods};
     for (size_t i = 0; module && i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             Py_CLEAR(module);
