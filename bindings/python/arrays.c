@@ -80,13 +80,46 @@ FUNCTION(to_dlpack)
     return capsule;
 }
 
+/* The library takes only memory that it may write, and in which no two elements overlap. So a tensor that is
+ * just to be copied is given to it as one line over all of its memory, and `*out` is a view of that line.
+ * `*line` owns the tensor, if it is not NULL. */
+static ferry_status import_for_reading(ferry_site site, ferry_array **out, ferry_array **line,
+                                       ferry_context *ctx, managed_tensor *tensor)
+{
+    const managed_tensor given = *tensor;
+    const DLTensor *view = &given.dl_tensor;
+    int64_t lowest = 0, length = 1;
+    bool is_empty = false;
+    for (int d = 0; view->strides && d < view->ndim; d++) {
+        int64_t reach = (view->shape[d] - 1) * view->strides[d];
+        lowest += reach < 0 ? reach : 0;
+        length += llabs(reach);
+        is_empty |= view->shape[d] == 0;
+    }
+    bool is_strided = view->strides && !is_empty;
+    tensor->flags &= ~(uint64_t)DLPACK_FLAG_BITMASK_READ_ONLY;
+    if (is_strided) {
+        tensor->dl_tensor.data = (char *)view->data + lowest * (view->dtype.bits / 8);
+        tensor->dl_tensor.ndim = 1;
+        tensor->dl_tensor.shape = &length;
+        tensor->dl_tensor.strides = NULL;
+    }
+    ferry_status status = ferry_from_dlpack_at(site, line, ctx, tensor);
+    *tensor = given;
+    if (status != FERRY_OK)
+        return status;
+    const int64_t *strides = is_strided ? view->strides : ferry_array_strides(*line);
+    return ferry_strided_view(out, *line, view->ndim, view->shape, strides, is_strided ? -lowest : 0);
+}
+
+/* With `may_copy`, a tensor that cannot be shared gives an array that is only for reading. */
 FUNCTION(from_dlpack)
 {
     ferry_site site;
     ferry_context *ctx;
     PyObject *context, *capsule;
-    int takes_read_only;
-    PARSE(SITE "OO&Op", SITE_PARTS(site), &context, as_context, &ctx, &capsule, &takes_read_only);
+    int may_copy;
+    PARSE(SITE "OO&Op", SITE_PARTS(site), &context, as_context, &ctx, &capsule, &may_copy);
     int has_version = PyCapsule_IsValid(capsule, capsule_names[1]);
     void *given = PyCapsule_GetPointer(capsule, capsule_names[has_version]);
     if (!given)
@@ -97,23 +130,23 @@ FUNCTION(from_dlpack)
     if (!has_version)
         *tensor =
             (managed_tensor){{1, 0}, given, delete_old_import, 0, ((DLManagedTensor *)given)->dl_tensor};
-    uint64_t read_only = tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY;
-    if (takes_read_only)
-        tensor->flags &= ~read_only;
-    ferry_array *array;
+    bool is_bool = tensor->dl_tensor.dtype.code == DLPACK_BOOL;
+    ferry_array *array, *line = NULL;
     ferry_status status = ferry_from_dlpack_at(site, &array, ctx, tensor);
-    tensor->flags |= read_only;
-    if (status == FERRY_OK)
+    bool is_read_only = status == FERRY_ERR_ARGUMENT && may_copy;
+    if (is_read_only)
+        status = import_for_reading(site, &array, &line, ctx, tensor);
+    if (status == FERRY_OK || line)
         PyCapsule_SetName(capsule, used_names[has_version]);
     else if (!has_version)
         free(tensor);
+    ferry_release(line);
     if (status != FERRY_OK)
         return conclude(status);
-    bool is_bool = tensor->dl_tensor.dtype.code == DLPACK_BOOL;
     array_object *made =
         array_adopt(status, &array, context, is_bool ? BOOL_TYPE : (type_code)ferry_array_dtype(array));
     if (made)
-        made->is_read_only = read_only != 0;
+        made->is_read_only = is_read_only;
     return (PyObject *)made;
 }
 

@@ -111,7 +111,7 @@ def test_numpy_gets_a_type_error_and_its_scalars_work(sim):
     ):
         with pytest.raises(TypeError):
             misuse(x)
-    same(np.float32(2) * x + np.int64(1), np.full(3, 3, np.float32))
+    same(np.float32(2) * x + np.int64(1), np.full(3, 3, np.float64))
     same(x * np.complex64(1j), np.full(3, 1j, np.complex64))
     same((x > 0) & np.True_, np.full(3, True))
 

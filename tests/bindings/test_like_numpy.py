@@ -1,10 +1,14 @@
 """Property tests: for mixed types and odd arguments, ferry.xp gives NumPy's values or raises.
 
-A case is Python source. Each placeholder in capitals, such as A or AXIS, is drawn at random, and a digit after
-it makes another draw. FERRY_TEST_SEED chooses other draws, and FERRY_TEST_DRAWS how many.
+A case is Python source. Each placeholder in capitals, such as A or AXIS, is drawn at random, and a digit
+after it makes another draw. FERRY_TEST_SEED chooses other draws, and FERRY_TEST_DRAWS how many.
 """
 
+# ruff: noqa: SIM905, F811
+
 import contextlib
+import math
+import operator
 import os
 import random
 import re
@@ -33,7 +37,11 @@ class Draw:
     def values(self, dtype, shape, extreme=False):
         kind, count = np.dtype(dtype).kind, int(np.prod(shape))
         if kind in "iu":
-            pool = [n for n in (INTEGERS if extreme else range(-3, 6)) if np.iinfo(dtype).min <= n <= np.iinfo(dtype).max]
+            pool = [
+                n
+                for n in (INTEGERS if extreme else range(-3, 6))
+                if np.iinfo(dtype).min <= n <= np.iinfo(dtype).max
+            ]
         elif kind == "c":
             pool = [complex(a, b) for a in (0, 0.5, -2, 3) for b in (0, -0.25, 1.5)]
         else:
@@ -41,7 +49,9 @@ class Draw:
         return np.array(self.random.choices(pool, k=count), dtype).reshape(shape)
 
     def SHAPE(self):
-        return tuple(self.pick([0, 1, 1, 2, 2, 3, 3, 3, 4, 5]) for _ in range(self.pick([0, 1, 1, 1, 2, 2, 3])))
+        return tuple(
+            self.pick([0, 1, 1, 2, 2, 3, 3, 3, 4, 5]) for _ in range(self.pick([0, 1, 1, 1, 2, 2, 3]))
+        )
 
     def related_shape(self):
         """Mostly one that broadcasts with the case's own."""
@@ -134,7 +144,10 @@ class Draw:
     def KEY(self):
         mask = self.values("bool", self.shape[: self.pick([1, 1, 2])])
         odd = [None, ..., True, False, [], mask.tolist(), Host(mask), range(2)]
-        entries = [self.pick([self.N(), self.SLICE(), self.SLICE(), self.INDICES(), mask, self.pick(odd)]) for _ in range(3)]
+        entries = [
+            self.pick([self.N(), self.SLICE(), self.SLICE(), self.INDICES(), mask, self.pick(odd)])
+            for _ in range(3)
+        ]
         return self.pick([entries[0], tuple(entries[: self.pick([0, 1, 2, 2, 3])])])
 
 
@@ -152,7 +165,11 @@ def given_to(library, value, transposes):
     if isinstance(value, Host):
         return value.array.copy()
     if isinstance(value, np.ndarray):
-        return library.asarray(value.T.copy()).T if transposes and library is xp else library.asarray(value.copy())
+        return (
+            library.asarray(value.T.copy()).T
+            if transposes and library is xp
+            else library.asarray(value.copy())
+        )
     if isinstance(value, slice):
         return slice(*given_to(library, (value.start, value.stop, value.step), transposes))
     if isinstance(value, tuple | list):
@@ -216,21 +233,25 @@ def check(case, is_exact=False):
 
 EXACT = [
     *(
-        form.replace("?", operator)
-        for operator in ["+", "-", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">="]
+        form.replace("?", sign)
+        for sign in ["+", "-", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">="]
         for form in ("X ? OTHER", "OTHER ? X")
     ),
-    *(f"X {operator}= OTHER; X" for operator in ["+", "-", "&", "|", "^", "<<", ">>"]),
+    *(f"X {sign}= OTHER; X" for sign in ["+", "-", "&", "|", "^", "<<", ">>"]),
     *(f"xp.{name}(X, OTHER)" for name in ["minimum", "maximum", "copysign", "nextafter", "add", "subtract"]),
     *(f"xp.logical_{name}(X, OTHER)" for name in ["and", "or", "xor"]),
     *(f"xp.bitwise_{name}(OTHER, X)" for name in ["and", "or", "xor", "left_shift", "right_shift"]),
     *(f"xp.{name}(OTHER, X)" for name in "equal not_equal less less_equal greater greater_equal".split()),
     *(
         f"xp.{name}(X)"
-        for name in """bitwise_invert ceil conj floor imag isfinite isinf isnan logical_not negative positive real
-        round signbit square trunc nonzero matrix_transpose zeros_like ones_like unique_counts""".split()
+        for name in """bitwise_invert ceil conj floor imag isfinite isinf isnan logical_not negative
+        positive real round signbit square trunc nonzero matrix_transpose
+        zeros_like ones_like unique_counts""".split()
     ),
-    *(f"xp.{name}(X, axis=AXES, keepdims=FLAG)" for name in "min max argmin argmax any all count_nonzero".split()),
+    *(
+        f"xp.{name}(X, axis=AXES, keepdims=FLAG)"
+        for name in "min max argmin argmax any all count_nonzero".split()
+    ),
     *(f"xp.{name}(X, axis=AXES)" for name in "flip squeeze expand_dims unstack".split()),
     *(f"xp.{name}(X, axis=AXIS, stable=True)" for name in ["sort", "argsort"]),
     *(f"xp.{name}(X, k=N)" for name in ["tril", "triu"]),
@@ -252,7 +273,7 @@ EXACT = [
     (xp.zeros(NS, dtype=DTYPE), xp.ones(NS, dtype=DTYPE), xp.empty(NS).shape, xp.empty_like(X).shape)
     xp.eye(N, N2, k=N3, dtype=DTYPE)
     xp.meshgrid(A, B, indexing="ij" if FLAG else "xy")
-    (X.dtype == DTYPE or None) is None or DTYPE is None
+    DTYPE is None or (X.dtype == DTYPE, X.dtype != DTYPE)
     str(xp.result_type(X, SCALAR, TYPE))
     xp.can_cast(TYPE, TYPE2)
     [xp.isdtype(X.dtype, kind) for kind in ("bool", "integral", "real floating", "numeric")]
@@ -296,14 +317,15 @@ EXACT = [
     (xp.fft.fftshift(X, axes=AXES), xp.fft.ifftshift(X, axes=AXES))""".split("\n    "),
 ]
 ROUNDED = [
-    *(form.replace("?", operator) for operator in "*/%" for form in ("X ? OTHER", "OTHER ? X", "X ?= OTHER; X")),
-    *(form.replace("?", operator) for operator in ("//", "**") for form in ("A ? VALUE", "SMALL ? A", "A ?= SMALL; A")),
+    *(form.replace("?", sign) for sign in "*/%" for form in ("X ? OTHER", "OTHER ? X", "X ?= OTHER; X")),
+    *(form.replace("?", sign) for sign in ("//", "**") for form in ("G ? G2", "SMALL ? A", "A ?= SMALL; A")),
+    *("A // VALUE", "A ** int(N)", "F ** (int(N) + 0.25)"),
     *(f"xp.{name}(X, OTHER)" for name in "atan2 hypot logaddexp multiply divide remainder".split()),
     *(f"xp.{name}(A, VALUE)" for name in ["pow", "floor_divide"]),
     *(
         f"xp.{name}(X)"
-        for name in """abs acos acosh asin asinh atan atanh cos cosh exp expm1 log log10 log1p log2 reciprocal sign
-        sin sinh sqrt tan tanh""".split()
+        for name in """abs acos acosh asin asinh atan atanh cos cosh exp expm1 log log10 log1p log2
+        reciprocal sign sin sinh sqrt tan tanh""".split()
     ),
     *(f"xp.{name}(abs(A.real), axis=AXES, dtype=DTYPE, keepdims=FLAG)" for name in ["sum", "prod"]),
     *(f"xp.{name}({x}, axis=AXES, keepdims=FLAG)" for name in "sum prod mean var std".split() for x in "AF"),
@@ -312,7 +334,10 @@ ROUNDED = [
         for name in ["sum", "prod"]
         for arguments in ("A", "F", "abs(A.real), dtype=DTYPE")
     ),
-    *(f"xp.fft.{name}(G, n=N if FLAG else None, axis=AXIS)" for name in "fft ifft rfft irfft hfft ihfft".split()),
+    *(
+        f"xp.fft.{name}(G, n=N if FLAG else None, axis=AXIS)"
+        for name in "fft ifft rfft irfft hfft ihfft".split()
+    ),
     *(
         f"xp.fft.{name}(G, s=(N,) if FLAG else None, axes=(AXIS,) if FLAG2 else None, norm='ortho')"
         for name in "fftn ifftn rfftn irfftn".split()
@@ -334,10 +359,62 @@ ROUNDED = [
 
 
 @pytest.mark.parametrize("case", EXACT)
-def test_exact_results(device, case):  # noqa: F811
+def test_exact_results(device, case):
     check(case, is_exact=True)
 
 
 @pytest.mark.parametrize("case", ROUNDED)
-def test_rounded_results(device, case):  # noqa: F811
+def test_rounded_results(device, case):
     check(case)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+def test_a_product_stays_in_range_wherever_numpys_does(device, dtype):
+    generator, limit = np.random.default_rng(SEED), np.finfo(dtype).maxexp // 2 - 4
+    for length in (1, 2, 3, 7, 1024, 2500):
+        exponents = np.diff(generator.integers(-limit, limit, (length, 2)), axis=0, prepend=0)
+        factors = (2.0**exponents * generator.choice([1, -1, 1.001, 0.999], (length, 2))).astype(dtype)
+        x, digits = xp.asarray(factors), 10 * length * np.finfo(dtype).eps
+        np.testing.assert_allclose(xp.prod(x, axis=0).to_host(), factors.prod(0), rtol=digits)
+        np.testing.assert_allclose(xp.cumulative_prod(x, axis=0).to_host(), factors.cumprod(0), rtol=digits)
+    assert float(xp.prod(xp.tile(xp.asarray([10, 0.1]), (512,)))) == pytest.approx(1)
+    assert float(xp.prod(xp.arange(1.0, 19.0))) == math.factorial(18)
+    extremes = [[1e308, 5e-324, 1], [1e300, 1e300, -2], [1e-300, 1e-300, 1]]
+    assert xp.prod(xp.asarray(extremes), axis=1).tolist() == [math.prod(each) for each in extremes]
+
+
+def test_integers_of_any_two_types_compare_by_value(device):
+    signed, unsigned = [n for n in INTEGERS if n < 2**63], [n for n in INTEGERS if n >= 0]
+    a, b = xp.asarray(signed)[:, None], xp.asarray(unsigned, dtype=xp.uint64)
+    for compare in (operator.lt, operator.le, operator.eq, operator.ne, operator.gt, operator.ge):
+        assert compare(a, b).tolist() == [[compare(i, u) for u in unsigned] for i in signed]
+        assert compare(b, a).tolist() == [[compare(u, i) for u in unsigned] for i in signed]
+        for number in (2**63, 2**64, -(2**63) - 1, np.uint64(2**53), np.int64(2**53)):
+            assert compare(a[:, 0], number).tolist() == [compare(i, int(number)) for i in signed]
+            assert compare(b, number).tolist() == [compare(u, int(number)) for u in unsigned]
+
+
+@pytest.mark.parametrize(
+    ("error", "code"),
+    [
+        (AttributeError, "x.flat = 0"),
+        (AttributeError, "x.shape = (1, 3)"),
+        (ValueError, "x.imag[0] = 1"),
+        (ValueError, "xp.broadcast_to(x, (2, 3))[0][1:] += 1"),
+        (ValueError, "xp.broadcast_to(x * 1j, (2, 3))[0].real[[1]] = 1"),
+        (ValueError, "xp.arange(3) ** -1"),
+        (ValueError, "xp.repeat(x, xp.asarray([2, -1, 1]))"),
+        (ValueError, "xp.max(x[:0] > 0)"),
+        (ValueError, "xp.diff(x, n=-1)"),
+        (ValueError, "x @= x"),
+        (TypeError, "x == [0, 1, 2]"),
+        (TypeError, "np.arange(3.0) != x"),
+        (TypeError, "xp.argmax(xp.eye(2), axis=(0, 1))"),
+        (TypeError, "xp.add.at(xp.arange(3), [0], 0.5)"),
+        (TypeError, "y = xp.eye(2, dtype=int); y @= xp.eye(2) / 2"),
+        (OverflowError, "xp.arange(2**63 - 1, 2**63 + 1)"),
+    ],
+)
+def test_what_has_no_right_value_raises(device, error, code):
+    with pytest.raises(error):
+        exec(code, {"x": xp.arange(3.0), "xp": xp, "np": np})

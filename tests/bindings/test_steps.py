@@ -51,6 +51,8 @@ def test_a_matrix_from_a_file_is_solved(tmp_path):
     assert solver.result().stop is solvers.Stop.CONVERGED
     with pytest.raises(TypeError, match="no option tol"):
         solvers.Krylov(a, tol=1)
+    with pytest.raises(OverflowError, match="max_iterations"):
+        solvers.Krylov(a, max_iterations=2**64 + 1)
 
 
 @pytest.mark.parametrize("replays", [False, True])
@@ -188,6 +190,8 @@ def test_results_of_a_counted_view_follow_its_count_or_are_refused():
         "xp.all(x < 30)",
         "xp.sum(xp.astype(x, xp.int64) * 0.5 + xp.ones_like(x))",
         "xp.sum(x.copy()[:, 1])",
+        "xp.sum(x[[-1, 0]])",
+        "xp.sum(xp.arange(200.0)[xp.astype(x[:, 1], xp.int64)])",
     ):
         assert eval(code, {"xp": xp, "x": x}).tolist() == pytest.approx(eval(code, {"xp": np, "x": live}))
     for refused in (lambda: xp.concat([x, x]), lambda: xp.sum(x, axis=1), lambda: x[1:], lambda: xp.flip(x)):
@@ -202,6 +206,36 @@ def test_a_mask_is_still_one_after_a_checkpoint(tmp_path):
     assert x[ferry.load(tmp_path / "mask.npy")].tolist() == [12, 13]
     ferry.save(tmp_path / "bytes.npy", xp.zeros(0, dtype=xp.uint8))
     assert ferry.load(tmp_path / "bytes.npy").dtype == xp.uint8
+
+
+def test_every_spelling_of_a_type_loads_as_in_numpy(tmp_path):
+    codes = [*"?bBhHiIlLqQpPefdFD", *(np.dtype(code).str[1:] for code in "?bBhHiIqQefdFD")]
+    names = [name for name, kind in np.sctypeDict.items() if np.dtype(kind).char in codes]
+    path, random = tmp_path / "a.npy", np.random.default_rng(4)
+    for descr in names + [order + code for order in ("", *"<>=|") for code in codes]:
+        with open(path, "wb") as file:
+            np.lib.format.write_array_header_1_0(
+                file, {"descr": descr, "fortran_order": True, "shape": (9, 7)}
+            )
+            file.write(random.bytes(63 * np.dtype(descr).itemsize))
+        expected, loaded = np.load(path), ferry.load(path)
+        assert loaded.dtype.kind == expected.dtype.kind
+        again = xp.zeros_like(loaded)
+        ferry.load_into(again, path)
+        for found in (loaded, again):
+            np.testing.assert_array_equal(found.to_host(), expected)
+
+
+def test_every_float16_loads_and_a_narrow_dump_compares(tmp_path):
+    halves = np.arange(2**16, dtype="uint16").view("float16")
+    np.save(tmp_path / "x.000000.npy", halves)
+    np.testing.assert_array_equal(ferry.load(tmp_path / "x.000000.npy").to_host(), halves)
+    np.save(tmp_path / "x.000001.npy", np.array([3, 65535], "uint16"))
+    ferry.configure_dumps(compare=tmp_path)
+    ferry.dump("x", 1, xp.asarray([3, 65535]))
+    with pytest.raises(ferry.MismatchError, match="is -1, not 65535"):
+        ferry.dump("x", 1, xp.asarray([3, -1], dtype=xp.int32))
+    ferry.configure_dumps()
 
 
 def test_a_callback_that_returns_its_result_is_refused():

@@ -103,6 +103,13 @@ def borrow(context: Context, address: int, dtype: DType | None = None) -> "Array
     return adopt(context, made_by(_c.strided_view, address, *layout, 0), dtype)
 
 
+def live_rows(x: "Array") -> "Array | None":
+    """The number of a counted view's live rows, on the device. None for any other array."""
+    if not x._is_counted:
+        return None
+    return checked(module("ferry.xp").clip(adopt(x.device, made_by(_c.count_of, x)), 0, len(x)))
+
+
 def _forward(name: str) -> Any:
     """A method that is the function of ferry.xp with this name."""
 
@@ -380,7 +387,7 @@ def context_of(device: Context | str | None) -> Context:
     return device if isinstance(device, Context) else shared_context(device)
 
 
-def share(source: Any, context: Context | None, takes_read_only: bool) -> Array:
+def share(source: Any, context: Context | None, may_copy: bool) -> Array:
     kind, device = source.__dlpack_device__()
     on_gpu = kind in (_DLPACK_CUDA, _DLPACK_MANAGED)
     context = context or shared_context(f"cuda:{device}" if on_gpu else "host")
@@ -389,10 +396,10 @@ def share(source: Any, context: Context | None, takes_read_only: bool) -> Array:
         capsule = source.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:  # a library from before DLPack 1
         capsule = source.__dlpack__(stream=stream)
-    made: Array = _ferry.from_dlpack(site(), context, context._handle, capsule, takes_read_only)
+    made: Array = _ferry.from_dlpack(site(), context, context._handle, capsule, may_copy)
     return made
 
 
 def from_dlpack(source: Any, context: Context | None = None) -> Array:
     """Share the memory of an array of NumPy, CuPy, PyTorch or the like, after its queued work."""
-    return share(source, context, takes_read_only=False)
+    return share(source, context, may_copy=False)

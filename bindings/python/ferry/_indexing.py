@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _c, _ferry
-from ._arrays import Array, Shape, check_holds, checked
+from ._arrays import Array, Shape, check_holds, checked, live_rows
 from ._types import BY_CODE, boolean, int64
-from .xp._creation import asarray, zeros
+from .xp._creation import asarray, zeros_like
 from .xp._manipulation import broadcast_shapes, broadcast_to, moveaxis, permute_dims, reshape
 from .xp._searching import flat_nonzero, where
 
@@ -65,15 +65,19 @@ def _axes_taken(entry: Any) -> int:
     )
 
 
-def _row_numbers(index: Array, lengths: Shape, is_alone: bool) -> Array:
-    """One entry's share of the row numbers. An index out of range gives a row that is out of range too."""
+def _row_numbers(index: Array, lengths: Shape, live: Array | None, is_alone: bool) -> Array:
+    """One entry's share of the row numbers. An index out of range gives a row that is out of range too.
+
+    `live` is the length of the axis, if that is counted.
+    """
     if index.dtype is boolean:
         if any(own not in (length, 0) for own, length in zip(index.shape, lengths, strict=True)):
             raise IndexError(f"a mask of the shape {index.shape} does not fit axes of {lengths}")
         return flat_nonzero(index)
     wide = asarray(index, dtype=int64)
-    wrapped = where(wide < 0, wide + lengths[0], wide) if index.dtype.kind == "i" else wide
-    return wrapped if is_alone else where((wrapped < 0) | (wrapped >= lengths[0]), -1, wrapped)
+    length = lengths[0] if live is None else live
+    wrapped = where(wide < 0, wide + length, wide) if index.dtype.kind == "i" else wide
+    return wrapped if is_alone else where((wrapped < 0) | (wrapped >= length), -1, wrapped)
 
 
 def _select(x: Array, entries: list[Any]) -> Selection:
@@ -101,7 +105,7 @@ def _select(x: Array, entries: list[Any]) -> Selection:
     broadcast_shapes(*(index.shape for index, _ in indices if index.dtype is not boolean), error=IndexError)
     for index, axes in indices:
         lengths = view.shape[axes.start : axes.stop]
-        part = _row_numbers(index, lengths, len(indices) == 1)
+        part = _row_numbers(index, lengths, live_rows(view) if axes.start == 0 else None, len(indices) == 1)
         rows = part if rows is None else where((rows < 0) | (part < 0), -1, rows * math.prod(lengths) + part)
     first = [axis for _, axes in indices for axis in axes]
     order = first + [axis for axis in range(view.ndim) if axis not in first]
@@ -114,7 +118,9 @@ def _select(x: Array, entries: list[Any]) -> Selection:
 def take(x: Array, key: Any) -> Array:
     chosen = _select(x, _entries(x, key))
     out = x.device.empty((chosen.rows.size, chosen.matrix_shape[1]), x.dtype)
-    _c.gather(out, reshape(chosen.view, chosen.matrix_shape), reshape(chosen.rows, (-1,)))
+    rows = reshape(chosen.rows, (-1,))
+    out = _ferry.counted_like(out, rows)
+    _c.gather(out, reshape(chosen.view, chosen.matrix_shape), rows)
     own = range(chosen.rows.ndim)
     return moveaxis(
         reshape(out, chosen.rows.shape + chosen.row_shape),
@@ -149,7 +155,7 @@ def add_at(x: Array, key: Any, value: Any) -> None:
         view = x[key]
         view += given
     elif x.dtype is boolean:  # the sum of bools is their `or`
-        hits = zeros(x.shape, int64, device=x.device)
+        hits = zeros_like(x, dtype=int64)
         _scatter(hits, entries, given, _c.scatter_add)
         x |= hits != 0
     else:

@@ -112,7 +112,7 @@ def asarray(
 
 
 def from_dlpack(x: Any, /, *, device: Device = None, copy: bool | None = None) -> Array:
-    shared = x[...] if isinstance(x, Array) else share(x, None, takes_read_only=copy is not False)
+    shared = x[...] if isinstance(x, Array) else share(x, None, may_copy=copy is not False)
     must_copy = shared._is_read_only and not isinstance(x, Array)
     return asarray(shared, device=device, copy=True if must_copy else copy)
 

@@ -142,14 +142,13 @@ def imag(x: Array, /) -> Array:
 
 
 def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) -> Array:
-    out = checked(x)
-    if x.dtype.kind in "iu":  # an integer beyond the type's range bounds nothing
+    out, kind = checked(x), x.dtype.kind
+    if kind in "iu":  # an integer beyond the type's range bounds nothing
         ends = module("ferry.xp").iinfo(x)
         min = None if isinstance(min, int) and min <= ends.min else min
         max = None if isinstance(max, int) and max >= ends.max else max
-    bounds = [bound for bound in (min, max) if bound is not None]
-    if any(hasattr(bound, "dtype") or isinstance(bound, float) for bound in bounds):
-        out = astype(x, module("ferry.xp").result_type(x, *bounds), copy=False)
+    if min is not None and max is not None and (kind != "f" or hasattr(max, "dtype")):
+        out = astype(x, module("ferry.xp").result_type(x, min, max), copy=False)  # `max` may widen `min` too
     out = out if min is None else maximum(out, min)
     out = out if max is None else minimum(out, max)
     return x.copy() if out is x else out

@@ -32,7 +32,8 @@ Kind = AnyType | tuple[AnyType, ...]
 
 def _type_of(given: object) -> DType:
     """Of a type, an array or a NumPy scalar."""
-    return dtype_of(given if isinstance(given, type) else getattr(given, "dtype", given))
+    own = getattr(given, "dtype", given)
+    return dtype_of(given if isinstance(given, type) else own)
 
 
 def _is_python_number(given: object) -> builtins.bool:

@@ -4,11 +4,10 @@ import math
 import operator
 
 from .. import _c, _ferry
-from .._arrays import Array, Shape, adopt, checked
-from .._calls import made_by
+from .._arrays import Array, Shape, checked, live_rows
 from .._types import AnyType, DType, boolean, complex128, dtype_of, float64, int64, real_type, uint64
 from ._creation import astype, empty, full
-from ._elementwise import abs, clip, sqrt
+from ._elementwise import abs, sqrt
 from ._manipulation import Axes, along, axes_of, axis_of, concat, moveaxis, reshape
 from ._scaled_products import multiply_running, product_of_rows, scan_distances
 
@@ -101,8 +100,8 @@ def _precise_mean(x: Array, axis: Axes, keepdims: bool, correction: float = 0) -
     axes = axes_of(axis, x.ndim)
     count = math.prod(x.shape[each] for each in axes)
     total = sum(x, axis, dtype=complex128 if x.dtype.kind == "c" else float64, keepdims=keepdims)
-    if count and 0 in axes and (address := made_by(_c.count_of, x)):
-        live = clip(adopt(x.device, address), 0, len(x)) * (count // len(x))
+    if count and 0 in axes and (rows := live_rows(x)) is not None:
+        live = rows * (count // len(x))
         total /= _ferry.where(live > correction, live - correction, math.nan)
     else:
         total /= count - correction if count > correction else math.nan

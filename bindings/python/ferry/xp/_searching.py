@@ -162,6 +162,7 @@ def unique_all(x: Array, /) -> UniqueAll:
     order = argsort(flat.imag if x.dtype.kind == "c" else flat)
     if x.dtype.kind == "c":
         order = order[argsort(flat.real[order])]
+        order = order[argsort((2 * isnan(flat.real) + isnan(flat.imag))[order])]  # NaNs go last
     ordered, is_first, inverse = flat[order], ones(x.size, boolean, device=x.device), empty_like(order)
     is_first[1:] = ordered[1:] != ordered[:-1]
     starts = flat_nonzero(is_first)
