@@ -2,12 +2,14 @@
 
 import ctypes
 import os
+import sys
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from . import _c
+from . import _c, _ferry
 from ._arrays import Array, Context, adopt, borrow, checked, context_of, module
 from ._calls import Handle, made_by, numbers
+from ._rebinding import Snapshot
 from ._support import FerryError
 from ._types import boolean, dtype_of
 
@@ -22,8 +24,9 @@ class Graph(Handle):
             x += dt * v
         step.replay()
 
-    A replay uses the same arrays and Python numbers as the recording. So write `x += 1`: `x = x + 1` would
-    read the first x every time. `device` must be the arrays' own, if that is not the default one.
+    A replay uses the same arrays and Python numbers as the recording, and runs none of the block's Python.
+    So a block that carries its state in a new array or float, as `x = x + 1` does, raises FerryError.
+    `device` is the arrays' own, if that is not the default one.
     """
 
     def __init__(self, device: Context | str | None = None) -> None:
@@ -32,18 +35,34 @@ class Graph(Handle):
     def __enter__(self) -> "Graph":
         if self._as_parameter_:
             raise FerryError("the graph has been recorded already")
+        before, operands = Snapshot(sys._getframe(1)), list[object]()
         _c.capture_begin(self.context)
+        _ferry.record_operands(operands)
+        self._recording = before, operands
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *rest: object) -> None:
-        if failure:
-            _c.capture_end(None, self.context)
-        else:
-            self._as_parameter_ = made_by(_c.capture_end, self.context)
+        _ferry.record_operands()
+        (before, operands), is_valid = self._recording, False
+        del self._recording
+        try:
+            if not failure and (place := before.find_rebound(operands)):
+                raise FerryError(
+                    f"the graph's block uses `{place}` and then binds it to a new value, so each replay "
+                    "would start from the old one: keep one array there from before the block, and update "
+                    "it in place, with `+=` or `[...] =`"
+                )
+            is_valid = not failure
+        finally:
+            if is_valid:
+                self._as_parameter_ = made_by(_c.capture_end, self.context)
+            else:
+                _c.capture_end(None, self.context)
 
     def replay(self) -> None:
         if not self._as_parameter_:
             raise FerryError("the graph has not been recorded: use it in a `with` first")
+        _ferry.note_call(self.context._handle)
         _c.replay(self)
 
 
