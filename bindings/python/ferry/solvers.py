@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _c
 from ._arrays import Array, Context, borrow, checked, context_of, module
+from ._callback_check import checked_operator
 from ._calls import Handle, made_by
 from ._support import FerryError
 from ._types import AnyType, dtype_of
@@ -108,15 +109,12 @@ class _Callbacks:
 
     def address_of(self, function: Callable[..., object] | None, prototype: Any = _OPERATOR) -> int | None:
         context, errors = self._context, self._errors
+        if function and prototype is _OPERATOR:
+            function = checked_operator(function)
 
         def call(*addresses: int) -> int:
             try:
-                arrays = [borrow(context, each) for each in addresses[:-1]]
-                result = function(*arrays)  # type: ignore[misc]
-                if prototype is _OPERATOR and isinstance(result, Array) and result is not arrays[0]:
-                    raise TypeError(
-                        "a solver's callback f(y, x) must write its result into y: y[...] = result"
-                    )
+                function(*[borrow(context, each) for each in addresses[:-1]])  # type: ignore[misc]
             except BaseException as error:
                 errors.append(error)
                 return int(_c.ERR_ARGUMENT)
