@@ -47,7 +47,7 @@ PyMODINIT_FUNC PyInit__ferry(void)
     PyObject *module = PyModule_Create(&definition);
     static PyMethodDef own_methods[] = {METHOD(conclude), METHOD(site), METHOD(set_up), {0}};
     PyMethodDef *tables[] = {own_methods,   array_methods, array_type_methods, elementwise_methods,
-                             scope_methods, usage_methods};
+                             scope_methods, usage_methods, numba_methods};
     for (size_t i = 0; module && i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             Py_CLEAR(module);

@@ -83,7 +83,7 @@ bool find_site(ferry_site *out);
 /** Leave just the scopes of `frame` and of its callers open. Gives false with an exception set. */
 bool scopes_settle(PyObject *frame);
 
-extern PyMethodDef ledger_methods[], array_methods[], scope_methods[];
+extern PyMethodDef ledger_methods[], array_methods[], scope_methods[], numba_methods[];
 
 /** Region.__enter__ and __exit__, for the running frame. They give false or NULL with an exception set. */
 bool scope_enter(PyObject *region, ferry_region handle);

@@ -130,28 +130,6 @@ static PyObject *region(__attribute__((unused)) PyObject *module, PyObject *cons
     return known;
 }
 
-/* Entry points for Numba-compiled code: ferry/numba.py links them by name. */
-FERRY_API void ferry_python_push(ferry_region handle);
-FERRY_API void ferry_python_pop(void);
-
-void ferry_python_push(ferry_region handle)
-{
-    ferry_region_begin(handle);
-}
-
-void ferry_python_pop(void)
-{
-    (void)ferry_region_pop();
-}
-
-FUNCTION(push)
-{
-    int handle;
-    PARSE("i", &handle);
-    ferry_region_begin(handle);
-    Py_RETURN_NONE;
-}
-
 FUNCTION(pop)
 {
     PARSE("");
@@ -224,7 +202,6 @@ int add_regions(PyObject *module)
     static PyMethodDef methods[] = {{"region", AS_METHOD(region), METH_FASTCALL | METH_KEYWORDS,
                                      "region(name, /, tag='app')\n--\n\nA region, as a context manager or a "
                                      "decorator. It is timed while its tag is on."},
-                                    METHOD(push),
                                     METHOD(pop),
                                     METHOD(end),
                                     METHOD(nvtx_push),

@@ -9,9 +9,9 @@
         range_pop()
 
 While its tag is on, such a range is timed, and is an NVTX range. In a prange loop, each thread has its own.
-A handle is valid in one process only, so with cache=True pass the handle as an argument.
 """
 
+import zlib
 from collections.abc import Callable
 
 from llvmlite import binding
@@ -28,8 +28,10 @@ _pop = types.ExternalFunction("ferry_python_pop", types.void())
 
 
 def register_string(name: str, tag: str = "app") -> int:
-    """The handle of the region with this name and tag."""
-    return _ferry.region(name, tag).handle
+    """The handle of the region with this name and tag. It is the same in every process."""
+    key = -1 - zlib.crc32(f"{tag} {name}".encode()) % 2**31
+    _ferry.set_key(key, _ferry.region(name, tag).handle)
+    return key
 
 
 def range_push(handle: int) -> None:
