@@ -111,6 +111,20 @@ def test_sim_and_read_only_arrays_are_refused(sim):
         ferry.from_dlpack(np.broadcast_to(1.0, 3))
 
 
+def test_a_read_only_source_is_copied_and_bools_stay_a_mask():
+    source = np.broadcast_to(np.arange(3.0)[::-1], (2, 3))
+    for options in ({"copy": True}, {}, {"device": "sim"}):
+        ours = ferry.xp.from_dlpack(source, **options)
+        ours += 1
+        assert ours.tolist() == [[3, 2, 1]] * 2 and source[0].tolist() == [2, 1, 0]
+    with pytest.raises(ferry.FerryError, match="read-only"):
+        ferry.xp.from_dlpack(source, copy=False)
+    x = ferry.from_dlpack(np.arange(3.0))
+    assert x[ferry.from_dlpack(np.array([True, False, True]))].tolist() == [0, 2]
+    with pytest.raises(ferry.FerryError, match="index 7 is outside"):
+        np.from_dlpack(x[[7]])
+
+
 def test_ranges_work_inside_numba_and_its_threads(regions):
     numba = pytest.importorskip("numba")
     from ferry.numba import range_pop, range_push, register_string
@@ -159,6 +173,59 @@ def test_the_fixture_and_the_marker_fail_with_the_report(pytester):
     result.stdout.fnmatch_lines(
         ["*(downloads: 1, of 0 allowed)", "*to_host*32 B*.py:10", "*wait*.py:15", "*proves nothing*"]
     )
+
+
+def test_the_fixture_and_the_marker_fail_as_unchecked_without_a_device(pytester):
+    pytester.makepyfile("""
+        import ferry, numpy, pytest
+        x, y = ferry.Context("sim").zeros(4), ferry.Context("host").zeros(4)
+        with ferry.Graph(x.device) as graph:
+            x += 1
+
+        @pytest.mark.transfer_budget
+        @pytest.mark.parametrize("work", [lambda: x + 1, lambda: x.axpy(1, x), graph.replay])
+        def test_on_a_device(work):
+            work()
+
+        @pytest.mark.transfer_budget
+        def test_on_the_host():
+            y + 1
+
+        def test_only_numpy(transfer_budget):
+            x + 1
+            with transfer_budget():
+                numpy.ones(3) + 1
+
+        def test_no_block(transfer_budget):
+            transfer_budget(to_host=0)
+            x.to_host()
+    """)
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=4, failed=2, errors=1)
+    for reason in ("on the host backend", "used no device", "write `with"):
+        result.stdout.fnmatch_lines([f"*unchecked*{reason}*"])
+
+
+def test_numbas_cache_keeps_the_right_region(tmp_path):
+    pytest.importorskip("numba")
+    (tmp_path / "cached.py").write_text("""if True:
+        import sys, ferry, numba
+        from ferry.numba import range_pop, range_push, register_string
+        others = [register_string(name) for name in sys.argv[1:]]
+        PUSH = register_string("push")
+
+        @numba.njit(cache=True)
+        def step():
+            range_push(PUSH)
+            range_pop()
+
+        ferry.enable_tags("app")
+        step()
+        print(len(step.stats.cache_hits), ferry.profile_report())
+        """)
+    for hits, others in enumerate([[], ["another"]]):
+        report = subprocess.check_output([sys.executable, tmp_path / "cached.py", *others], text=True)
+        assert report.startswith(str(hits)) and " push " in report and "another" not in report
 
 
 def test_the_command_comes_with_the_package(tmp_path):

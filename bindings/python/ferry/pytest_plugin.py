@@ -11,14 +11,16 @@ def test_step(transfer_budget):
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 import pytest
 
-from ._ledger import Kind, Reason, count_transfers, watch_foreign
+from . import _ferry
+from ._ledger import Kind, Reason, count_transfers, is_watching, watch_foreign
 from ._support import UnavailableError
 
 
-def _watch_other_libraries() -> None:
+def _watch_other_libraries() -> bool:
     """Start CUPTI if CuPy, Numba or PyTorch is in use: a budget blind to their copies would always pass."""
     torch = sys.modules.get("torch")
     if "cupy" in sys.modules or "numba.cuda" in sys.modules or (torch and torch.cuda.is_available()):
@@ -26,6 +28,22 @@ def _watch_other_libraries() -> None:
             watch_foreign()
         except UnavailableError as error:
             pytest.fail(f"the transfer budget cannot see other libraries' copies: {error}", pytrace=False)
+    return is_watching()
+
+
+def _why_unchecked(
+    counter: count_transfers, calls_before: tuple[int, int], watches_others: bool
+) -> str | None:
+    """A counter sees other libraries' copies and not their kernels, so those may have used a GPU."""
+    on_host, on_device = (now > then for now, then in zip(_ferry.count_calls(), calls_before, strict=True))
+    kinds = {row.kind for row in counter.rows}
+    if kinds - {Kind.HOST_COPY} or (on_device and not kinds):
+        return None
+    if on_host or kinds:
+        return "its arrays are on the host backend, which has no transfers. Run it with FERRY_BACKEND=sim"
+    if watches_others:
+        return None
+    return "it used no device from this process's Python. Put the work on the arrays inside the budget"
 
 
 @contextmanager
@@ -39,7 +57,7 @@ def _budget(
 ) -> Iterator[count_transfers]:
     """Each limit is an inclusive maximum, and None is no limit."""
     __tracebackhide__ = True
-    _watch_other_libraries()
+    watches_others, calls_before = _watch_other_libraries(), _ferry.count_calls()
     with count_transfers(exempt=exempt) as counter:
         yield counter
     found = [
@@ -56,14 +74,29 @@ def _budget(
     report = counter.report()
     if over:
         pytest.fail(f"over the transfer budget ({'; '.join(over)})\n{report}", pytrace=False)
-    if "FERRY_BACKEND=sim" in report:
-        pytest.fail(f"the transfer budget proves nothing here\n{report}", pytrace=False)
+    if reason := _why_unchecked(counter, calls_before, watches_others):
+        pytest.fail(f"the transfer budget is unchecked, and proves nothing: {reason}", pytrace=False)
 
 
 @pytest.fixture
-def transfer_budget() -> Callable[..., AbstractContextManager[count_transfers]]:
+def transfer_budget() -> Iterator[Callable[..., AbstractContextManager[count_transfers]]]:
     """transfer_budget(to_host=0, to_device=0, waits=None, max_bytes=None, exempt=...) limits a block."""
-    return _budget
+    unused: set[object] = set()
+
+    @contextmanager
+    def use(token: object, limits: dict[str, Any]) -> Iterator[count_transfers]:
+        __tracebackhide__ = True
+        unused.discard(token)
+        with _budget(**limits) as counter:
+            yield counter
+
+    def make(**limits: Any) -> AbstractContextManager[count_transfers]:
+        unused.add(token := object())
+        return use(token, limits)
+
+    yield make
+    if unused:
+        pytest.fail("a transfer budget is unchecked: write `with transfer_budget(...):`", pytrace=False)
 
 
 def pytest_configure(config: pytest.Config) -> None:
