@@ -233,6 +233,7 @@ def test_every_float16_loads_and_a_narrow_dump_compares(tmp_path):
     np.save(tmp_path / "x.000001.npy", np.array([3, 65535], "uint16"))
     ferry.configure_dumps(compare=tmp_path)
     ferry.dump("x", 1, xp.asarray([3, 65535]))
+    ferry.configure_dumps(compare=tmp_path)
     with pytest.raises(ferry.MismatchError, match="is -1, not 65535"):
         ferry.dump("x", 1, xp.asarray([3, -1], dtype=xp.int32))
     ferry.configure_dumps()

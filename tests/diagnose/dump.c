@@ -75,6 +75,7 @@ TEST("NumPy opens a dump of every type, and Ferry reads what NumPy saves")
     configure(NULL, "numpy", 0);
     OK(ferry_dump("m", 0, matrix));
     OK(ferry_dump("m", 1, VECTOR(FERRY_F64, 1, 1)));
+    configure(NULL, "numpy", 0);
     FAILS(FERRY_ERR_MISMATCH, "m[1] is 2, not 1", ferry_dump("m", 1, VECTOR(FERRY_F32, 1, 2)));
 }
 
