@@ -11,7 +11,7 @@ check-local:
 endif
 
 tests_suite_SOURCES = \
-    tests/array/copy.c tests/array/view.c \
+    tests/array/copy.c tests/array/mirror.c tests/array/view.c \
     tests/backend/cuda.c tests/backend/sim.c \
     tests/base/ascii.c tests/base/float_traps.c tests/base/job.c \
     tests/base/output.c tests/ledger/forked.c tests/ledger/run_outputs.c \

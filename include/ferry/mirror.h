@@ -1,5 +1,5 @@
 /* A mirror pairs a host buffer with a device array, and copies only when the side asked for is stale. Ask
- * again before each use: that is how the mirror learns which side has changed. */
+ * again before each use. Work on a stale array is refused, and sim reports a use of a stale host pointer. */
 #ifndef FERRY_MIRROR_H
 #define FERRY_MIRROR_H
 

@@ -57,6 +57,14 @@ typedef struct {
     void **module; /* where the loaded image is kept, for its other kernels */
 } device_code;
 
+/** What host code may not do with a mirror's buffer. */
+typedef struct {
+    void *start;
+    size_t bytes;
+    bool forbids_reads, forbids_writes;
+    const ferry_site *site; /* where a side was last asked for; NULL once the buffer may be gone */
+} host_watch;
+
 /** A backend's functions. One that belongs to a capability is NULL in a backend without it. */
 typedef struct backend_ops {
     /** Fails, saying why, if there is no device. */
@@ -85,6 +93,8 @@ typedef struct backend_ops {
     /** is_simulated: let host code reach the device's memory, as a CUDA-aware MPI can, or end that. Calls
      * nest. */
     ferry_status (*expose)(bool exposed);
+    /** is_simulated: report host code that breaks this rule, which replaces the last one for those bytes. */
+    void (*watch_host)(const host_watch *watch);
 
     /** Only lib/device/storage.c calls these. Device memory is allocated and freed in stream order. */
     struct {

@@ -4,6 +4,11 @@
 
 #include "device/context.h"
 
+/** Told of each use of a block by queued work, which it may refuse. */
+typedef struct storage_observer {
+    ferry_status (*on_use)(struct storage_observer *observer, bool writes);
+} storage_observer;
+
 struct storage {
     char *memory;
     size_t bytes;
@@ -18,6 +23,7 @@ struct storage {
     /* A graph that uses the block is out of date once `revision` has changed. `revised_by` names the call. */
     unsigned revision;
     const char *revised_by;
+    storage_observer *observer; /* the block's mirror, or NULL */
     /* Set by a DLPack export or import. */
     void (*on_last_release)(storage *block);
     const ferry_site *shared_at;               /* the call site of that export or import */

@@ -11,9 +11,24 @@
 
 bool (*managed_fault_hook)(memory_fault touched);
 
+static void add_mirror_error(raced_copy mirror, const ferry_site *access)
+{
+    bool is_stale = access && mirror.direction == FERRY_TO_HOST;
+    const ferry_site *site = access ? access : foreign_callers().frames[0];
+    program_error_report(PROGRAM_ERROR_STALE_MIRROR, site, mirror.site,
+                         "%s%s %s a mirror's host side%s, and has not asked for that since %s.",
+                         access ? "" : "Host code before ", label_site(site).string,
+                         is_stale ? "uses" : "writes", is_stale ? ", which is stale" : "",
+                         label_site(mirror.site).string);
+}
+
 /* `access` is NULL if only a comparison found it. */
 static void add_race(raced_copy copy, const ferry_site *access)
 {
+    if (copy.is_mirror) {
+        add_mirror_error(copy, access);
+        return;
+    }
     bool uploads = copy.direction == FERRY_TO_DEVICE;
     const ferry_site *site = access ? access : foreign_callers().frames[0];
     program_error_report(PROGRAM_ERROR_RACE, site, copy.site,

@@ -59,7 +59,7 @@ ferry_status ferry_to_dlpack_at(ferry_site site, managed_tensor **out, const fer
             a ? "a counted view, whose size only the device knows" : "NULL");
     ferry_context *ctx = array_context(a);
     TRY(require_reachable(ctx));
-    TRY(submit_use(a->block, ctx, true));
+    TRY(submit_lend(a->block, ctx, true));
     if (ctx->backend->has_native_streams && stream != FERRY_NO_STREAM) // NOLINT(performance-no-int-to-ptr)
         TRY(ctx->backend->ops->external_stream_wait(ctx->stream, stream));
     ferry_array *kept;

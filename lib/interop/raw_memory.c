@@ -108,7 +108,7 @@ ferry_status ferry_memset_at(ferry_site site, void *dst, int value, size_t bytes
 
 void *ferry_array_data(const ferry_array *a)
 {
-    (void)submit_use(a->block, array_context(a), true); /* a device's failure shows at the next wait */
+    (void)submit_lend(a->block, array_context(a), true); /* a device's failure shows at the next wait */
     return a->data;
 }
 

@@ -18,6 +18,11 @@ const program_error_description program_error_kinds[PROGRAM_ERROR_KINDS] = {
                                    .title = "CUDA refused work",
                                    .fix = "Correct the call, or skip it if it has nothing to do. The figures "
                                           "here are of a run without that work."},
+    [PROGRAM_ERROR_STALE_MIRROR] = {.name = "stale_mirror",
+                                    .title = "Host code uses a mirror without asking for it",
+                                    .fix =
+                                        "Call ferry_mirror_host first, with FERRY_READ_WRITE if it writes.",
+                                    .is_race = true},
 };
 
 typedef struct {

@@ -7,8 +7,9 @@
 #include "ledger/journal.h"
 
 typedef enum {
-    PROGRAM_ERROR_RACE,        /* host code used a buffer that an asynchronous copy was still using */
-    PROGRAM_ERROR_FAILED_CALL, /* CUDA refused a launch, a copy or a memset, so that work never ran */
+    PROGRAM_ERROR_RACE,         /* host code used a buffer that an asynchronous copy was still using */
+    PROGRAM_ERROR_FAILED_CALL,  /* CUDA refused a launch, a copy or a memset, so that work never ran */
+    PROGRAM_ERROR_STALE_MIRROR, /* host code used a mirror's buffer without asking for it */
     PROGRAM_ERROR_KINDS,
 } program_error_kind;
 

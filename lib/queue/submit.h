@@ -5,12 +5,20 @@
 
 #include "queue/capture.h"
 
-/** Declare that the next command on `ctx` uses the block. It is ordered against other streams, or kept alive
- * for the graph that is being captured. */
-static inline ferry_status submit_use(storage *block, ferry_context *ctx, bool writes)
+/** Declare that the program may now use the block's memory as it likes. It is ordered against other streams,
+ * or kept alive for the graph that is being captured. */
+static inline ferry_status submit_lend(storage *block, ferry_context *ctx, bool writes)
 {
     return ctx->capture ? capture_keep(ctx->capture, block, writes)
                         : storage_order_access(block, ctx, writes);
+}
+
+/** The same for the next command on `ctx`, of which it is known whether it writes. */
+static inline ferry_status submit_use(storage *block, ferry_context *ctx, bool writes)
+{
+    if (block->observer && !ctx->capture)
+        TRY(block->observer->on_use(block->observer, writes));
+    return submit_lend(block, ctx, writes);
 }
 
 /* The transfer gate, in submit_transfer.c: it asks the guards, opens the region, executes and records. */

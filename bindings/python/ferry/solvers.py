@@ -41,6 +41,8 @@ class SparseMatrix(Handle):
             address = made_by(_c.csr_read, context, kind.stored_as, os.fsencode(matrix))
         else:
             given, packed = matrix.tocsr(), module("numpy").ascontiguousarray
+            if given.data.dtype.kind == "c":
+                raise TypeError("a sparse matrix has real values, and this one is complex")
             offsets, columns, values = (
                 packed(given.indptr, "int64"),
                 packed(given.indices, "int64"),

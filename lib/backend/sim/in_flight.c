@@ -299,6 +299,64 @@ void in_flight_add(backend_stream *stream, const copy_call *copy)
     note_work(stream);
 }
 
+static bool is_on_stack(const void *address)
+{
+    pthread_attr_t attributes;
+    void *stack = NULL;
+    size_t bytes = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return true;
+    pthread_attr_getstack(&attributes, &stack, &bytes);
+    pthread_attr_destroy(&attributes);
+    return overlap(span_of(stack, bytes), span_of(address, 1));
+}
+
+/* Call it while the watches are suspended. Returns the old watch, if the buffer has changed under it. */
+static raced_copy replace_mirror_watch(const host_watch *wanted, span pages)
+{
+    raced_copy changed = {0};
+    span bytes = span_of(wanted->start, wanted->bytes);
+    LOCKED(&in_flight_lock);
+    for (size_t i = watches.count; i-- > 0;) {
+        const watch *old = &watches.items[i];
+        if (!old->copy.is_mirror || old->bytes.start != bytes.start)
+            continue;
+        if (wanted->site && hash_edges(old) != old->edges_hash)
+            changed = old->copy;
+        end_watch(i);
+    }
+    if (!wanted->forbids_writes)
+        return changed;
+    watch added = {.copy = {.site = wanted->site,
+                            .direction = wanted->forbids_reads ? FERRY_TO_HOST : FERRY_TO_DEVICE,
+                            .is_mirror = true},
+                   .bytes = bytes,
+                   .pages = pages,
+                   .number = ++copies_queued};
+    added.edges_hash = hash_edges(&added);
+    stray_access_reclaim();
+    has_missed |= !LIST_ADD(&watches, added);
+    return changed;
+}
+
+/* A program may leave a mirror unfreed when its buffer's function returns. So the stack is never protected,
+ * and the buffer is compared only at the mirror's own calls. */
+void in_flight_watch_mirror(const host_watch *wanted)
+{
+    if (!report_change || wanted->bytes == 0)
+        return;
+    span pages = span_of(wanted->start, 0);
+    if (wanted->forbids_writes && !is_on_stack(wanted->start)) {
+        LOCKED(&in_flight_lock);
+        pages = pages_to_protect(span_of(wanted->start, wanted->bytes));
+    }
+    in_flight_suspend();
+    raced_copy changed = replace_mirror_watch(wanted, pages);
+    in_flight_resume();
+    if (changed.site)
+        report_change(changed);
+}
+
 void in_flight_follow(backend_stream *stream, backend_stream *other)
 {
     if (!is_watching())
@@ -332,7 +390,8 @@ void in_flight_suspend(void)
             return;
         set_watched_pages(all_memory(), FERRY_TO_DEVICE | FERRY_TO_HOST, PROT_READ | PROT_WRITE);
         for (size_t i = watches.count; i-- > 0;)
-            if (hash_edges(&watches.items[i]) != watches.items[i].edges_hash) {
+            if (!watches.items[i].copy.is_mirror &&
+                hash_edges(&watches.items[i]) != watches.items[i].edges_hash) {
                 has_missed |= !LIST_ADD(&changed, watches.items[i].copy);
                 end_watch(i);
             }
@@ -350,7 +409,8 @@ void in_flight_resume(void)
     if (--suspensions > 0)
         return;
     for (size_t i = 0; i < watches.count; i++)
-        watches.items[i].edges_hash = hash_edges(&watches.items[i]);
+        if (!watches.items[i].copy.is_mirror)
+            watches.items[i].edges_hash = hash_edges(&watches.items[i]);
     protect_within(all_memory());
 }
 
@@ -373,7 +433,7 @@ void in_flight_wait(backend_stream *stream)
     LOCKED(&in_flight_lock);
     const copy_clock *clock = stream ? clock_of(stream) : NULL;
     for (size_t i = watches.count; i-- > 0;)
-        if (!clock || covers(clock, &watches.items[i]))
+        if (!watches.items[i].copy.is_mirror && (!clock || covers(clock, &watches.items[i])))
             end_watch(i);
 }
 

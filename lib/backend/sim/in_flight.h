@@ -18,6 +18,8 @@ extern mutex in_flight_lock;
 typedef struct {
     const ferry_site *site;
     ferry_kinds direction;
+    bool is_mirror; /* no copy, but a mirror's buffer that is watched like one: like a download if it is stale
+                     */
 } raced_copy;
 
 /** Nothing is watched until this is called, at start-up. `on_change` is told of each race that a comparison
@@ -34,6 +36,9 @@ void in_flight_remove_allocation(void *start);
 
 /** End the watches on memory that is about to be freed. */
 void in_flight_forget(const void *start, size_t bytes);
+
+/** The backend's watch_host. No wait ends such a watch. */
+void in_flight_watch_mirror(const host_watch *wanted);
 
 /* The order of work, as on a GPU. */
 

@@ -261,6 +261,7 @@ ferry_status sim_load(const backend_ops **out)
         .stream_wait_stream = stream_wait_stream,
         .locate = locate,
         .expose = expose,
+        .watch_host = in_flight_watch_mirror,
         .memory = {.allocate = allocate, .release = release},
         .transfer = {.copy = copy, .wait = wait_for_stream, .wait_for_device = wait_for_device},
         .launch = {.prepare = host_prepare_kernel, .start = start},
