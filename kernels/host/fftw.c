@@ -5,6 +5,7 @@
 #include "base/float_traps.h"
 #include "base/module.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 /* FFTW_ESTIMATE: the planner neither times transforms nor touches the arrays. */
@@ -20,6 +21,7 @@ typedef struct {
     library_plan (*plan_dft_c2r_1d)(int length, void *in, void *out, unsigned flags);
     executor *execute_dft, *execute_dft_r2c, *execute_dft_c2r;
     int (*alignment_of)(void *data);
+    bool is_loaded;
 } fftw_library;
 
 struct line_plan {
@@ -50,24 +52,30 @@ static fftw_library *library_for(ferry_dtype type)
 /* The libraries get a link namespace of their own. Otherwise FFTW's calls of its own functions would reach
  * any other library that has its interface, such as MKL or cuFFTW, and the program's use of FFTW would share
  * its planner, which is not thread-safe and which fftw_cleanup empties. */
-static void load(void)
+static bool load(fftw_library *out, bool is_single)
 {
-    Lmid_t namespace = LM_ID_NEWLM;
-    void *library = dlmopen(namespace, "libfftw3.so.3", RTLD_NOW);
-    if (FIND_ALL(in_double, library, "fftw_"))
+    static Lmid_t namespace = LM_ID_NEWLM;
+    void *library = dlmopen(namespace, is_single ? "libfftw3f.so.3" : "libfftw3.so.3", RTLD_NOW);
+    if (library)
         (void)dlinfo(library, RTLD_DI_LMID, &namespace);
-    library = dlmopen(namespace, "libfftw3f.so.3", RTLD_NOW);
-    (void)FIND_ALL(in_single, library, "fftwf_");
+    return is_single ? FIND_ALL(*out, library, "fftwf_") : FIND_ALL(*out, library, "fftw_");
 }
 
 const char *fftw_load_for(ferry_dtype type)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    if (library_for(type)->alignment_of)
+    fftw_library *library = library_for(type);
+    if (__atomic_load_n(&library->is_loaded, __ATOMIC_ACQUIRE))
         return NULL;
-    return part_type(type) == FERRY_F32 ? "libfftw3f.so.3 was not found: install FFTW (libfftw3-single3)"
-                                        : "libfftw3.so.3 was not found: install FFTW (libfftw3-double3)";
+    LOCKED(&fftw_lock);
+    errno = 0;
+    if (library->is_loaded || load(library, library == &in_single)) {
+        __atomic_store_n(&library->is_loaded, true, __ATOMIC_RELEASE);
+        return NULL;
+    }
+    if (errno == ENOMEM)
+        return "out of memory for loading FFTW";
+    return library == &in_single ? "libfftw3f.so.3 was not found: install FFTW (libfftw3-single3)"
+                                 : "libfftw3.so.3 was not found: install FFTW (libfftw3-double3)";
 }
 
 const line_plan *line_plan_find(line_kind kind)

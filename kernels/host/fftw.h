@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct line_plan line_plan;
 
-/** Guards FFTW's planner. Plans last until exit, and any thread may find and run them without it. */
+/** Guards the loading of FFTW, and its planner. Plans last until exit, and any thread may find and run them
+ * without it. */
 extern mutex fftw_lock;
 
 /** Returns NULL, or why transforms of this precision cannot run. */
