@@ -58,7 +58,7 @@ TEST("CMake takes ferry-nvcc for its CUDA compiler, and finds its runtime")
                                  "target_compile_definitions(app PRIVATE OFFSET=7)\n"
                                  "target_link_libraries(app CUDA::cudart CUDA::cublas)\n");
     CONTAINS(SUCCEEDS(WITHOUT_TOOLKIT
-                      "cmake -B out -DCMAKE_CUDA_COMPILER=ferry-nvcc && cmake --build out && out/app")
+                      "cmake -B made -DCMAKE_CUDA_COMPILER=ferry-nvcc && cmake --build made && made/app")
                  .out,
              "got 37");
 }
