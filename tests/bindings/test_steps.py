@@ -39,6 +39,17 @@ def test_random_numbers_and_morton_keys():
     assert keys.tolist() == [1, 2]
 
 
+def test_a_complex_matrix_is_refused():
+    class Complex:
+        data = np.array([1j])
+
+        def tocsr(self):
+            return self
+
+    with pytest.raises(TypeError, match="complex"):
+        solvers.SparseMatrix(Complex())
+
+
 def test_a_matrix_from_a_file_is_solved(tmp_path):
     (tmp_path / "a.mtx").write_text(
         "%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 2\n1 2 1\n2 2 4\n"
