@@ -18,8 +18,8 @@
 FERRY_API ferry_status ferry_fft_at(ferry_site site, ferry_array *spectrum, const ferry_array *signal,
                                     int axes);
 
-/** Undo ferry_fft, which includes dividing by the number of points. For a real signal, the spectrum must be
- * that of one: an imaginary part in its constant term, say, gives a result that differs between backends. */
+/** Undo ferry_fft, which includes dividing by the number of points. As in NumPy, what no real signal's
+ * spectrum has is ignored for one, such as an imaginary part in the constant term. */
 #define ferry_inverse_fft(...) ferry_inverse_fft_at(FERRY_SITE, __VA_ARGS__)
 FERRY_API ferry_status ferry_inverse_fft_at(ferry_site site, ferry_array *signal, const ferry_array *spectrum,
                                             int axes);

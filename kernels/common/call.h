@@ -26,13 +26,13 @@
     X(GATHER, gather) X(APPEND, append) X(MORTON, morton) X(RANDOM, random) X(USER, user) X(ROUTINE, routine) \
     X(RESUME, resume) X(DELIVER, deliver) X(UNBIN, unbin) X(FFT, fft) X(GMRES, gmres) X(GIVENS, givens) \
     X(GRID, grid) X(COEFFICIENTS, coefficients) X(FOLD, fold) X(PERIODIC, periodic) X(WALLED, walled) X(PUT, put) \
-    X(SCALES, scales)
+    X(SCALES, scales) X(HERMITIAN, hermitian)
 
 /** The kernels that are defined by a per-item function, name_item, run for each of live_elements(size):
  * X(name, types). Every backend generates its loop or launch for them. */
 #define ITEM_KERNELS(X) X(gather, WORDS) X(append, WORDS) X(morton, FLOATS) X(random, NUMBERS) X(resume, FLOATS) \
     X(unbin, FLOATS) X(givens, FLOATS) X(coefficients, FLOATS) X(fold, FLOATS) X(periodic, FLOATS) X(walled, FLOATS) \
-    X(put, WORDS) X(scales, FLOATS)
+    X(put, WORDS) X(scales, FLOATS) X(hermitian, FLOATS)
 // clang-format on
 
 #define KERNEL_ID(id, name) KERNEL_##id,

@@ -64,6 +64,19 @@ ferry_status ferry_fft_at(ferry_site site, ferry_array *spectrum, const ferry_ar
     return operation_commit(&op, spectrum, &out);
 }
 
+static ferry_status make_hermitian(operation *op, const ferry_array *spectrum, const ferry_array *signal,
+                                   int axes)
+{
+    const int64_t *last = &signal->shape[signal->ndim - 1];
+    hermitian_call call = {.size = {.rows = array_size(signal) / *last, .width = 1},
+                           .outer = axes > 2 ? last[-2] : 1,
+                           .inner = axes > 1 ? last[-1] : 1,
+                           .length = *last,
+                           .spectrum = spectrum->data};
+    return operation_launch(
+        op, &(kernel_call){.kernel = KERNEL_HERMITIAN, .type = signal->dtype, .hermitian = call});
+}
+
 /* The library may overwrite its input, so it gets a copy. Making that copy also scales it. */
 ferry_status ferry_inverse_fft_at(ferry_site site, ferry_array *signal, const ferry_array *spectrum, int axes)
 {
@@ -81,6 +94,8 @@ ferry_status ferry_inverse_fft_at(ferry_site site, ferry_array *signal, const fe
     TRY(scalar_from_double(&factors[1].value, spectrum->dtype, 1 / points));
     TRY(operation_temporary_like(&op, &in, spectrum->dtype, spectrum));
     TRY(elementwise_launch(&op, FERRY_MULTIPLY, in.dtype, &in, factors, 2));
+    if (!is_complex(signal->dtype))
+        TRY(make_hermitian(&op, &in, signal, axes));
     TRY(fft_stand_in(&op, &out, signal, NULL));
     TRY(fft_launch(&op, &in, &out, axes, true));
     return operation_commit(&op, signal, &out);

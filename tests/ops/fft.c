@@ -157,3 +157,32 @@ TEST(
         "ferry_release(x); ferry_release(s); ferry_close(ctx); }\n");
     CONTAINS(SUCCEEDS("./beside").out, "2016 -32.2016 -32.");
 }
+
+/* Each element of half a spectrum stands for itself and for its mirror image, unless that is in the half too.
+ */
+TEST("the inverse transform of any half spectrum is the real part of the sum of its waves")
+{
+    ROUNDS(round, 24) {
+        int64_t shape[] = {2, 1 + random_below(4), 1 + random_below(6), 1 + random_below(8)};
+        int axes = 1 + round % 3;
+        dimensions of = dimensions_of(4, shape);
+        int64_t length = shape[3], width = shape[3] = length / 2 + 1;
+        double complex *given = scratch((size_t)of.size * sizeof *given);
+        exact_complex *waves = scratch((size_t)of.size * sizeof *waves);
+        for (int64_t line = 0; line < of.size / length; line++)
+            for (int64_t k = 0; k < width; k++) {
+                given[line * width + k] = random_real() + random_real() * I;
+                waves[line * length + k] =
+                    conj(given[line * width + k]) * (k == 0 || 2 * k == length ? 1 : 2);
+            }
+        double points = 1;
+        for (int d = 4 - axes; d < 4; d++)
+            transform_by_sums(waves, of, d), points *= (double)of.shape[d];
+        ferry_array *spectrum, *signal = zeros(FERRY_F64, 4, of.shape);
+        OK(ferry_from_host(&spectrum, ctx, FERRY_C128, 4, shape, given));
+        OK(ferry_inverse_fft(signal, kept(spectrum), axes));
+        const double *found = values_of(signal);
+        for (int64_t i = 0; i < of.size; i++)
+            CHECK(fabsl(found[i] - creall(waves[i]) / points) < 1e-14);
+    }
+}
