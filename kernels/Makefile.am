@@ -12,7 +12,7 @@ libkernels_la_SOURCES = \
     kernels/host/gmres.c kernels/host/grid.c \
     kernels/host/dense.c kernels/host/dispatch.c kernels/host/elementwise.c kernels/host/indexing.c \
     kernels/host/items.c kernels/host/kernels.h kernels/host/krylov.c kernels/host/population.c \
-    kernels/host/reduce.c kernels/host/sort.c kernels/host/sparse.c kernels/host/threads.c kernels/host/traps.c \
+    kernels/host/reduce.c kernels/host/scales.c kernels/host/sort.c kernels/host/sparse.c kernels/host/threads.c kernels/host/traps.c \
     kernels/host/user.c kernels/host/user.h kernels/host/user_deposit.c kernels/host/user_reduce.c
 # No fused multiply-add, so that every backend rounds alike. Integers wrap. Elements are read by size.
 # A loop that calls the maths library cannot be vectorised, and clang need not say so.

@@ -32,7 +32,7 @@
  * X(name, types). Every backend generates its loop or launch for them. */
 #define ITEM_KERNELS(X) X(gather, WORDS) X(append, WORDS) X(morton, FLOATS) X(random, NUMBERS) X(resume, FLOATS) \
     X(unbin, FLOATS) X(givens, FLOATS) X(coefficients, FLOATS) X(fold, FLOATS) X(periodic, FLOATS) X(walled, FLOATS) \
-    X(put, WORDS) X(scales, FLOATS) X(hermitian, FLOATS)
+    X(put, WORDS) X(hermitian, FLOATS)
 // clang-format on
 
 #define KERNEL_ID(id, name) KERNEL_##id,

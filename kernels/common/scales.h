@@ -13,24 +13,27 @@
 
 /** Each pass computes `out` from up to four vectors, a to d, and the scalars `factor` and `floor`. A vector
  * that is NULL reads as zeros. A pass whose name starts with IS gives 0 or 1, for counting. */
-typedef enum {
-    SCALES_LARGER,     /* max(|a|, (1 + factor) |b|) */
-    SCALES_PRODUCT,    /* a b */
-    SCALES_RATIO,      /* (a - b + floor) / c, or 0 where c is 0 */
-    SCALES_PROBE,      /* a + factor (floor + |b|) times a random number that depends on `probe` */
-    SCALES_HALF_PROBE, /* the same for the unknowns in a random half, and a for the others */
-    SCALES_RESPONSE,   /* max(c, |a - b| / factor), where that is finite */
-    SCALES_DIFFERENCE, /* a - b - factor c */
-    SCALES_GROW,       /* the unknown's scale a, raised if its equation's scale b is small beside c */
-    SCALES_SHRINK,     /* the scale a, or 0 if it would still be raised */
-    SCALES_ZERO,       /* the unknown a, or 0 if it is below factor b and its step c has not settled */
-    SCALES_IS_DIP,     /* b, or |a| is 0 or far below the element that lies `distance` before or after it */
-    SCALES_IS_EQUAL,   /* a == factor */
-    SCALES_IS_FINITE,  /* whether a - b is finite */
-    SCALES_IS_ABOVE,   /* |a - b| > factor (|c| + |d|) + floor, or NaN */
-    SCALES_IS_COUPLED, /* a != b, outside the half of SCALES_HALF_PROBE */
-    SCALES_IS_UPSET,   /* a != d, and |a - b| > factor (c + |d|) */
-} scales_pass;
+// clang-format off
+#define SCALES_PASSES(X) \
+    X(SCALES_LARGER)      /* max(|a|, (1 + factor) |b|) */ \
+    X(SCALES_PRODUCT)     /* a b */ \
+    X(SCALES_RATIO)       /* (a - b + floor) / c, or 0 where c is 0 */ \
+    X(SCALES_PROBE)       /* a + factor (floor + |b|) times a random number that depends on `probe` */ \
+    X(SCALES_HALF_PROBE)  /* the same for the unknowns in a random half, and a for the others */ \
+    X(SCALES_RESPONSE)    /* max(c, |a - b| / factor), where that is finite */ \
+    X(SCALES_DIFFERENCE)  /* a - b - factor c */ \
+    X(SCALES_GROW)        /* the unknown's scale a, raised if its equation's scale b is small beside c */ \
+    X(SCALES_SHRINK)      /* the scale a, or 0 if it would still be raised */ \
+    X(SCALES_ZERO)        /* the unknown a, or 0 if it is below factor b and its step c has not settled */ \
+    X(SCALES_IS_DIP)      /* b, or |a| is 0 or far below the element that lies `distance` before or after it */ \
+    X(SCALES_IS_EQUAL)    /* a == factor */ \
+    X(SCALES_IS_FINITE)   /* whether a - b is finite */ \
+    X(SCALES_IS_ABOVE)    /* |a - b| > factor (|c| + |d|) + floor, or NaN */ \
+    X(SCALES_IS_COUPLED)  /* a != b, outside the half of SCALES_HALF_PROBE */ \
+    X(SCALES_IS_UPSET)    /* a != d, and |a - b| > factor (c + |d|) */
+// clang-format on
+#define SCALES_PASS_ID(id) id,
+typedef enum { SCALES_PASSES(SCALES_PASS_ID) } scales_pass;
 
 typedef struct {
     extent size;
@@ -52,13 +55,23 @@ enum { RESIDUAL_OVER_SCALE = 16 };
 /* A number of either sign whose size is from 1/2 to 1, by a multiplicative hash. */
 BODY double probe_weight(int probe, int64_t item)
 {
-    uint64_t bits = (uint64_t)item * SCALE_PROBES + (uint64_t)probe + 1;
-    for (int round = 0; round < 3; round++) {
-        bits *= UINT64_C(0x9e3779b97f4a7c15);
-        bits ^= bits >> 29;
-    }
-    double size = 0.5 + (double)(bits >> 12) * 0x1p-53;
-    return bits & 1 ? -size : size;
+    uint32_t bits = (uint32_t)item * SCALE_PROBES + (uint32_t)probe + 1;
+    bits *= 0x9e3779b1U;
+    bits = (bits ^ bits >> 15) * 0x9e3779b1U;
+    bits = (bits ^ bits >> 13) * 0x9e3779b1U;
+    double centred = (int32_t)(bits ^ bits >> 16) * 0x1p-32;
+    return centred + copysign(0.5, centred);
+}
+
+/* Unlike fmax and fmin, these vectorise. */
+BODY double larger_of(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+BODY double smaller_of(double a, double b)
+{
+    return a < b ? a : b;
 }
 
 /* A probe never takes an unknown across zero, where the domain of a root or a logarithm ends. Nor does one
@@ -86,28 +99,30 @@ BODY bool is_dip(ferry_dtype type, const scales_call *call, int64_t item, double
     double before = item >= call->distance ? load_real(type, call->a, item - call->distance) : 0;
     double after =
         item + call->distance < call->size.rows ? load_real(type, call->a, item + call->distance) : 0;
-    return value == 0 || 3 * fabs(value) < fmax(fabs(before), fabs(after));
+    return value == 0 || 3 * fabs(value) < larger_of(fabs(before), fabs(after));
 }
 
-BODY double scales_value(ferry_dtype type, const scales_call *call, int64_t item, double a, double b,
-                         double c, double d)
+BODY double scales_value(scales_pass pass, ferry_dtype type, const scales_call *call, int64_t item, double a,
+                         double b, double c, double d)
 {
     double weight = probe_weight(call->probe, item), move = call->factor * (call->floor + fabs(b)) * weight;
     double largest = type == FERRY_F32 ? (double)FLT_MAX : DBL_MAX;
-    switch (call->pass) {
-    case SCALES_LARGER: return fmax(fabs(a), fabs(b) * (1 + call->factor));
+    switch (pass) {
+    case SCALES_LARGER: return larger_of(fabs(a), fabs(b) * (1 + call->factor));
     case SCALES_PRODUCT: return a * b;
     case SCALES_RATIO: return c != 0 ? (a - b + call->floor) / c : 0;
     case SCALES_PROBE: return call->a ? probed_value(a, move) : move;
     case SCALES_HALF_PROBE: return weight > 0 ? probed_value(a, move) : a;
-    case SCALES_RESPONSE: return isfinite(a - b) ? fmin(fmax(c, fabs(a - b) / call->factor), largest) : c;
+    case SCALES_RESPONSE:
+        return fabs(a - b) <= DBL_MAX ? smaller_of(larger_of(c, fabs(a - b) * (1 / call->factor)), largest)
+                                      : c;
     case SCALES_DIFFERENCE: return a - b - call->factor * c;
     case SCALES_GROW: return grown_scale(a, b, c, call->factor, call->floor);
     case SCALES_SHRINK: return b * RESIDUAL_OVER_SCALE >= fabs(c) ? a : 0;
     case SCALES_ZERO: return fabs(a) <= call->factor * b && fabs(c) > 1e-3 * fabs(a) ? 0 : a;
     case SCALES_IS_DIP: return b != 0 || is_dip(type, call, item, a);
     case SCALES_IS_EQUAL: return a == call->factor;
-    case SCALES_IS_FINITE: return isfinite(a - b) != 0;
+    case SCALES_IS_FINITE: return fabs(a - b) <= DBL_MAX;
     case SCALES_IS_ABOVE: return !(fabs(a - b) <= call->factor * (fabs(c) + fabs(d)) + call->floor);
     case SCALES_IS_COUPLED: return weight < 0 && a != b;
     case SCALES_IS_UPSET: return a != d && !(fabs(a - b) <= call->factor * (c + fabs(d)));
@@ -120,11 +135,12 @@ BODY double load_or_zero(ferry_dtype type, const void *data, int64_t i)
     return data ? load_real(type, data, i) : 0;
 }
 
+/** A GPU runs it as an item kernel. */
 BODY void scales_item(ferry_dtype type, const scales_call *call, fault_sink faults, int64_t item)
 {
     (void)faults;
     store_real(type, call->out, item,
-               scales_value(type, call, item, load_or_zero(type, call->a, item),
+               scales_value(call->pass, type, call, item, load_or_zero(type, call->a, item),
                             load_or_zero(type, call->b, item), load_or_zero(type, call->c, item),
                             load_or_zero(type, call->d, item)));
 }

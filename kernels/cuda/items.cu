@@ -22,3 +22,4 @@
         FOR_TYPE(types, call->type, run_##name, queue, call)                        \
     }
 ITEM_KERNELS(DEFINE_KERNEL)
+DEFINE_KERNEL(scales, FLOATS) /* the host has a loop for each of its passes */
