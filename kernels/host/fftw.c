@@ -2,11 +2,15 @@
  * own threads. That gives the same bits for any number of threads. */
 #include "host/fftw.h"
 
+#include "base/file.h"
 #include "base/float_traps.h"
 #include "base/module.h"
 
 #include <errno.h>
+#include <link.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* FFTW_ESTIMATE: the planner neither times transforms nor touches the arrays. */
 enum { PLAN_BY_ESTIMATE = 1 << 6 };
@@ -49,15 +53,38 @@ static fftw_library *library_for(ferry_dtype type)
      FIND_SYMBOL(table, library, prefix, execute_dft_c2r) &&          \
      FIND_SYMBOL(table, library, prefix, alignment_of))
 
-/* The libraries get a link namespace of their own. Otherwise FFTW's calls of its own functions would reach
- * any other library that has its interface, such as MKL or cuFFTW, and the program's use of FFTW would share
- * its planner, which is not thread-safe and which fftw_cleanup empties. */
+/* A sanitizer's runtime ends a program that asks for RTLD_DEEPBIND. */
+static int binding_flag(void)
+{
+    return dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") ? 0 : RTLD_DEEPBIND;
+}
+
+/* Load a second copy of a library, whose calls of its own functions stay inside it. Otherwise FFTW's would
+ * reach any library that has its interface, such as MKL or cuFFTW. The program's own use of FFTW would also
+ * share its planner, which is not thread-safe, and which fftw_cleanup empties. dlmopen would do the same, but
+ * its second C library takes the static thread-local storage that PyTorch needs. */
+static void *open_private_copy(const char *name)
+{
+    struct link_map *installed;
+    void *shared = dlopen(name, RTLD_LAZY); /* stays open, so that the program finds this one by name */
+    SCOPED_TEXT(image);
+    if (!shared || dlinfo(shared, RTLD_DI_LINKMAP, &installed) != 0 ||
+        file_read(&image, installed->l_name, INT32_MAX) != FERRY_OK)
+        return NULL;
+    int copy = memfd_create(name, MFD_CLOEXEC); /* stays open too, for debuggers */
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), copy);
+    bool is_written =
+        copy >= 0 && write(copy, image.bytes.items, image.bytes.count) == (ssize_t)image.bytes.count;
+    void *library = is_written ? dlopen(path, RTLD_NOW | binding_flag()) : NULL;
+    if (!library && copy >= 0)
+        close(copy);
+    return library;
+}
+
 static bool load(fftw_library *out, bool is_single)
 {
-    static Lmid_t namespace = LM_ID_NEWLM;
-    void *library = dlmopen(namespace, is_single ? "libfftw3f.so.3" : "libfftw3.so.3", RTLD_NOW);
-    if (library)
-        (void)dlinfo(library, RTLD_DI_LMID, &namespace);
+    void *library = open_private_copy(is_single ? "libfftw3f.so.3" : "libfftw3.so.3");
     return is_single ? FIND_ALL(*out, library, "fftwf_") : FIND_ALL(*out, library, "fftw_");
 }
 
@@ -74,8 +101,8 @@ const char *fftw_load_for(ferry_dtype type)
     }
     if (errno == ENOMEM)
         return "out of memory for loading FFTW";
-    return library == &in_single ? "libfftw3f.so.3 was not found: install FFTW (libfftw3-single3)"
-                                 : "libfftw3.so.3 was not found: install FFTW (libfftw3-double3)";
+    return library == &in_single ? "libfftw3f.so.3 could not be loaded: install FFTW (libfftw3-single3)"
+                                 : "libfftw3.so.3 could not be loaded: install FFTW (libfftw3-double3)";
 }
 
 const line_plan *line_plan_find(line_kind kind)

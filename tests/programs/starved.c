@@ -21,14 +21,14 @@ static long countdown, live;
 static bool has_fftw;
 
 /* Allocations by the OpenMP runtime and by FFTW never fail: they would end the program, whatever Ferry does.
- */
+ * Ferry loads FFTW from a descriptor. */
 #define fails() fails_for(__builtin_return_address(0))
 static bool fails_for(const void *caller)
 {
     Dl_info module;
     bool is_due = countdown > 0 && --countdown == 0 &&
                   !(dladdr(caller, &module) &&
-                    (strstr(module.dli_fname, "omp.so") || strstr(module.dli_fname, "fftw")));
+                    (strstr(module.dli_fname, "omp.so") || strstr(module.dli_fname, "/fd/")));
     errno = is_due ? ENOMEM : errno;
     return is_due;
 }
