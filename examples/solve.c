@@ -12,7 +12,7 @@ enum { CONVERGED = 0, NOT_CONVERGED = 1, BAD_INPUT = 2, GRID = 128 };
 
 static const char usage[] =
     "Usage: solve [FILE.mtx] [--method cg|bicgstab|gmres] [--restart N] [--no-jacobi] [--rtol R]\n"
-    "             [--max-iterations N] [--json]\n"
+    "             [--atol A] [--max-iterations N] [--json]\n"
     "Solves A x = A 1 from x = 0, by default with CG, a Jacobi preconditioner and rtol 1e-8.\n"
     "Without a file, A is a Poisson matrix. Exit status: 0 converged, 1 not converged, 2 bad input.\n";
 
@@ -54,6 +54,7 @@ static arguments parse_arguments(int argc, char **argv)
 {
     static const struct option flags[] = {{"method", required_argument, NULL, 'm'},
                                           {"rtol", required_argument, NULL, 'r'},
+                                          {"atol", required_argument, NULL, 'a'},
                                           {"max-iterations", required_argument, NULL, 'n'},
                                           {"restart", required_argument, NULL, 's'},
                                           {"no-jacobi", no_argument, NULL, 'p'},
@@ -69,6 +70,10 @@ static arguments parse_arguments(int argc, char **argv)
         case 'r':
             require(value > 0 && isfinite(value), "--rtol needs a number above 0");
             given.solver.rtol = value;
+            break;
+        case 'a':
+            require(value > 0 && isfinite(value), "--atol needs a number above 0");
+            given.solver.atol = value;
             break;
         case 'n':
         case 's':

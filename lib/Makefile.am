@@ -89,7 +89,8 @@ libferry_la_SOURCES = \
     lib/solver/gmres.c lib/solver/grid.c lib/solver/grid.h lib/solver/iteration.c lib/solver/iteration.h \
     lib/solver/krylov.c lib/solver/krylov.h lib/solver/matrix_market.c lib/solver/multigrid.c lib/solver/multigrid.h \
     lib/solver/newton.c lib/solver/poisson.c lib/solver/solver.c lib/solver/solver.h lib/solver/spectral.c \
-    lib/solver/newton.h lib/solver/newton_scales.c lib/solver/scales.c lib/solver/scales.h lib/solver/spectral.h \
+    lib/solver/newton.h lib/solver/newton_scales.c lib/solver/residual.c lib/solver/residual.h \
+    lib/solver/scales.c lib/solver/scales.h lib/solver/spectral.h \
     lib/user_kernel/agreement.c lib/user_kernel/cache.c lib/user_kernel/cache.h lib/user_kernel/catalogue.c \
     lib/user_kernel/catalogue.h lib/user_kernel/compile.c lib/user_kernel/compile.h lib/user_kernel/copied_launch.c \
     lib/user_kernel/enqueue.c lib/user_kernel/fallback.c lib/user_kernel/launch.c lib/user_kernel/launch.h \

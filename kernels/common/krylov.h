@@ -6,6 +6,7 @@
 
 #include "common/fault.h"
 #include "common/reduce.h"
+#include "common/scales.h"
 
 #include <ferry/solver.h>
 
@@ -16,7 +17,7 @@ enum {
     KRYLOV_UNCONFIRMED = -2, /* the recurrence says converged, and the true residual has yet to agree */
     KRYLOV_DIVERGED = -3,    /* the residual has been small, and has grown large again */
     KRYLOV_UNEVEN =
-        -4, /* converged in both norms, but the rows differ so much that each has yet to be tested */
+        -4, /* converged in both norms, but rows or unknowns differ so much that the host has to look */
 };
 
 /** What the host downloads at a check. */
@@ -50,8 +51,9 @@ typedef struct {
     /* CG: p.Ap or r.z has changed its sign, so A or M is not definite. It is a word, for the host to
      * download. */
     uint64_t changed_sign;
-    uint64_t is_unbalanced; /* |r| met the tolerance, but only because some rows are small */
-    bool has_uneven_rows;
+    uint64_t is_unbalanced;                /* |r| met the tolerance, but only because some rows are small */
+    uint64_t has_uneven_rows, is_reviewed; /* see residual.c */
+    double x_square, unknowns;             /* |x|^2, and how many elements it has on all ranks */
     bool rhs_is_zero;
     bool has_cycles;       /* the method is GMRES, whose checkpoint is x before the latest cycle */
     bool went_uphill;      /* that cycle raised the true residual, as rounding can if A is singular */
@@ -76,7 +78,10 @@ enum {
     X(STAGE_RESTART,        "krylov_residual",    5, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
     /* If that has converged, test it again with each row of r and of b divided by its size z. */ \
     X(STAGE_BALANCE,        "krylov_balance",     0, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
-    /* Given the mean of those sizes, find whether a tenth of them are a million times smaller. */ \
+    /* Before that, find the size of x; after it, whether a tenth of the unknowns are far below that. */ \
+    X(STAGE_X_SIZE,         "krylov_balance",     0, FORMS_SUMS | RUNS_ALWAYS, __VA_ARGS__) \
+    X(STAGE_X_SMALL,        "krylov_balance",     0, FORMS_SUMS | RUNS_ALWAYS, __VA_ARGS__) \
+    /* Given the mean of the rows' sizes, find whether a tenth of them are a million times smaller. */ \
     X(STAGE_SPREAD,         "krylov_balance",     1, FORMS_SUMS | RUNS_ALWAYS, __VA_ARGS__) \
     /* Before the true residual: go back to the checkpoint, if the iteration has diverged from it. */ \
     X(STAGE_ROLL_BACK,      "krylov_roll_back",   0, RUNS_ALWAYS, __VA_ARGS__) \
@@ -159,7 +164,7 @@ BODY bool krylov_skips(krylov_stage stage, const krylov_state *state)
 {
     if (stage == STAGE_ROLL_BACK)
         return !krylov_prefers_checkpoint(state);
-    if (stage == STAGE_BALANCE)
+    if (stage == STAGE_BALANCE || stage == STAGE_X_SIZE || stage == STAGE_X_SMALL)
         return state->progress.stop != FERRY_STOP_CONVERGED;
     return !STAGE_HAS(stage, RUNS_ALWAYS) && state->progress.stop != KRYLOV_RUNNING;
 }
@@ -250,6 +255,10 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
     case STAGE_BALANCE:
         value = (in.z != 0 ? 1 : 0) / (in.z != 0 ? in.z : 1);
         return terms_of((value * in.r) * (value * in.r), (value * in.w) * (value * in.w));
+    case STAGE_X_SIZE: return terms_of(in.x * in.x, 1);
+    case STAGE_X_SMALL:
+        value = in.x * in.x * state->unknowns;
+        return terms_of((in.x != 0) & (value <= SMALL_UNKNOWN * SMALL_UNKNOWN * state->x_square) ? 1 : 0, 0);
     case STAGE_SPREAD: return terms_of(in.z < 1e-6 * state->mean ? 1 : 0, 1);
     case STAGE_ROLL_BACK: SET(x, load_real(type, call->checkpoint, i)); break;
     case STAGE_ALPHA:
@@ -376,7 +385,8 @@ BODY void krylov_begin(krylov_state *state, const krylov_call *call, double rhs_
 {
     state->progress.iterations = 0;
     state->progress.stop = KRYLOV_STARTING;
-    state->changed_sign = state->is_unbalanced = state->has_uneven_rows = state->went_uphill = false;
+    state->changed_sign = state->is_unbalanced = state->has_uneven_rows = state->is_reviewed =
+        state->went_uphill = false;
     state->scaled_square = INFINITY;
     state->has_cycles = call->has_cycles;
     state->directions = 0;
@@ -444,18 +454,15 @@ BODY void krylov_restart(krylov_state *state, const krylov_call *call, double sq
 
 /* The norm of r overlooks equations in small units, such as all those beside a penalty of 10^30 on the
  * boundary. So a solve has converged only if r is also small once every row has been scaled to size 1. That
- * test is looser, so that rows of ordinary spread pass it along with the first. If it fails, the iteration
- * goes on to a residual that is smaller by what is missing, for as long as that helps. */
+ * test is looser, so that rows of ordinary spread pass it along with the first, and it also passes if the
+ * scaled r, which has the units of x, is small beside x. If it fails, the iteration goes on to a residual
+ * that is smaller by what is missing, for as long as that helps. */
 BODY void krylov_check_balance(krylov_state *state, const krylov_call *call, double square, double rhs_square)
 {
-    double looser = 100 * call->rtol, wanted = looser * looser * rhs_square;
-    bool meets_atol = state->true_square <= call->atol * call->atol;
-    state->is_unbalanced = square > wanted && !meets_atol;
-    if (!state->is_unbalanced) {
-        if (state->has_uneven_rows && !meets_atol)
-            state->progress.stop = KRYLOV_UNEVEN;
+    double wanted = call->rtol * call->rtol * fmax(1e4 * rhs_square, state->x_square);
+    state->is_unbalanced = square > wanted && state->true_square > call->atol * call->atol;
+    if (!state->is_unbalanced)
         return;
-    }
     if (state->progress.iterations >= state->max_iterations)
         state->progress.stop = FERRY_STOP_MAX_ITERATIONS;
     else if (square < state->scaled_square)
@@ -519,6 +526,12 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
     case STAGE_CENTRE:
         state->mean = second > 0 ? first / second : 0;
         state->mean_square = state->mean * first;
+        break;
+    case STAGE_X_SIZE: state->x_square = first, state->unknowns = second; break;
+    case STAGE_X_SMALL:
+        if ((state->has_uneven_rows || first > state->unknowns / 10) && !state->is_reviewed &&
+            state->true_square > call->atol * call->atol)
+            state->progress.stop = KRYLOV_UNEVEN;
         break;
     case STAGE_SPREAD: state->has_uneven_rows = first > second / 10; break;
     case STAGE_BALANCE: krylov_check_balance(state, call, first, second); break;

@@ -19,17 +19,19 @@
     X(SCALES_PRODUCT)     /* a b */ \
     X(SCALES_RATIO)       /* (a - b + floor) / c, or 0 where c is 0 */ \
     X(SCALES_PROBE)       /* a + factor (floor + |b|) times a random number that depends on `probe` */ \
-    X(SCALES_HALF_PROBE)  /* the same for the unknowns in a random half, and a for the others */ \
+    X(SCALES_LARGE_PROBE) /* a + factor times such a number where |b| > floor, and else a */ \
     X(SCALES_RESPONSE)    /* max(c, |a - b| / factor), where that is finite */ \
     X(SCALES_DIFFERENCE)  /* a - b - factor c */ \
     X(SCALES_GROW)        /* the unknown's scale a, raised if its equation's scale b is small beside c */ \
     X(SCALES_SHRINK)      /* the scale a, or 0 if it would still be raised */ \
     X(SCALES_ZERO)        /* the unknown a, or 0 if it is below factor b and its step c has not settled */ \
+    X(SCALES_IF_SMALL)    /* factor a where |b| <= floor, and else c */ \
     X(SCALES_IS_DIP)      /* b, or |a| is 0 or far below the element that lies `distance` before or after it */ \
     X(SCALES_IS_EQUAL)    /* a == factor */ \
     X(SCALES_IS_FINITE)   /* whether a - b is finite */ \
     X(SCALES_IS_ABOVE)    /* |a - b| > factor (|c| + |d|) + floor, or NaN */ \
-    X(SCALES_IS_COUPLED)  /* a != b, outside the half of SCALES_HALF_PROBE */ \
+    X(SCALES_IS_SMALL)    /* 0 < |a| <= floor */ \
+    X(SCALES_IS_DRIVEN)   /* |d| <= floor, and |a - b| > factor |c| */ \
     X(SCALES_IS_UPSET)    /* a != d, and |a - b| > factor (c + |d|) */
 // clang-format on
 #define SCALES_PASS_ID(id) id,
@@ -48,6 +50,9 @@ typedef struct {
 /** How many probes estimate an equation's scale. The terms of a row cancel to a fraction e in one probe with
  * a probability of about e, and so in all of them with e^3. */
 enum { SCALE_PROBES = 3 };
+
+/** Unknowns count as small below this part of their root mean square. */
+#define SMALL_UNKNOWN 1e-3
 
 /** An equation whose terms are this many times smaller than its residual cannot show which way to go. */
 enum { RESIDUAL_OVER_SCALE = 16 };
@@ -112,7 +117,11 @@ BODY double scales_value(scales_pass pass, ferry_dtype type, const scales_call *
     case SCALES_PRODUCT: return a * b;
     case SCALES_RATIO: return c != 0 ? (a - b + call->floor) / c : 0;
     case SCALES_PROBE: return call->a ? probed_value(a, move) : move;
-    case SCALES_HALF_PROBE: return weight > 0 ? probed_value(a, move) : a;
+    case SCALES_LARGE_PROBE:
+        if (fabs(b) <= call->floor)
+            return a;
+        return call->a ? probed_value(a, call->factor * weight) : call->factor * weight;
+    case SCALES_IF_SMALL: return fabs(b) <= call->floor ? call->factor * a : c;
     case SCALES_RESPONSE:
         return fabs(a - b) <= DBL_MAX ? smaller_of(larger_of(c, fabs(a - b) * (1 / call->factor)), largest)
                                       : c;
@@ -124,7 +133,8 @@ BODY double scales_value(scales_pass pass, ferry_dtype type, const scales_call *
     case SCALES_IS_EQUAL: return a == call->factor;
     case SCALES_IS_FINITE: return fabs(a - b) <= DBL_MAX;
     case SCALES_IS_ABOVE: return !(fabs(a - b) <= call->factor * (fabs(c) + fabs(d)) + call->floor);
-    case SCALES_IS_COUPLED: return weight < 0 && a != b;
+    case SCALES_IS_SMALL: return a != 0 && fabs(a) <= call->floor;
+    case SCALES_IS_DRIVEN: return fabs(d) <= call->floor && fabs(a - b) > call->factor * fabs(c);
     case SCALES_IS_UPSET: return a != d && !(fabs(a - b) <= call->factor * (c + fabs(d)));
     }
     return 0;

@@ -55,8 +55,8 @@ static const char *likely_cause(const ferry_solver *solver, const evidence *foun
     if (found->stop == FERRY_STOP_NOT_FINITE)
         return "b, x, the operator or the preconditioner holds one, or b is too large or small to square";
     if (found->is_unbalanced)
-        return "that is small only because the rows of A differ greatly in size, and the small ones are "
-               "unsolved: precondition with the diagonal, or scale the equations";
+        return "that is small only because the rows of A or the unknowns differ greatly in size, and the "
+               "small ones are unsolved: scale the system, precondition it, or set atol";
     if (found->stop == FERRY_STOP_STAGNATED && looks_like_rounding(solver, found))
         return "rounding, or a singular A, allows no smaller one: raise the tolerance";
     bool is_constant = found->mean_square >= found->square / 2 && found->relative_residual < 1;

@@ -114,7 +114,7 @@ static ferry_status queue_iterations(ferry_solver *solver, int32_t count)
         return solver->method->iterate(solver, count);
     for (int32_t length; count > 0; count -= length) {
         if (options->restart && solver->position == options->restart)
-            TRY(krylov_check_residual(solver));
+            TRY(residual_check(solver));
         length = (int32_t)min64(count, batch_length(solver));
         if (solver->batches.count > 0 && !solver->skips_batches && length == batch_length(solver))
             TRY(ferry_replay_at(solver->site,
@@ -126,19 +126,28 @@ static ferry_status queue_iterations(ferry_solver *solver, int32_t count)
     return FERRY_OK;
 }
 
-static ferry_status iterate_with_checks(ferry_solver *solver, krylov_progress *progress)
+static ferry_status iterate_until_stopped(ferry_solver *solver, krylov_progress *progress)
 {
-    TRY(KRYLOV_DOWNLOAD(solver, progress, progress));
     while (progress->stop == KRYLOV_RUNNING) {
         TRY(queue_iterations(solver, (int32_t)min64(batch_length(solver),
                                                     solver->options.max_iterations - progress->iterations)));
         TRY(KRYLOV_DOWNLOAD(solver, progress, progress));
         if (progress->stop != KRYLOV_RUNNING) {
-            TRY(krylov_check_residual(solver));
+            TRY(residual_check(solver));
             TRY(KRYLOV_DOWNLOAD(solver, progress, progress));
         }
     }
     return FERRY_OK;
+}
+
+static ferry_status iterate_with_checks(ferry_solver *solver, krylov_progress *progress)
+{
+    TRY(KRYLOV_DOWNLOAD(solver, progress, progress));
+    TRY(iterate_until_stopped(solver, progress));
+    if (progress->stop != KRYLOV_UNEVEN)
+        return FERRY_OK;
+    TRY(residual_review(solver, progress));
+    return iterate_until_stopped(solver, progress);
 }
 
 ferry_status iteration_run(ferry_solver *solver, krylov_progress *progress)
@@ -148,18 +157,18 @@ ferry_status iteration_run(ferry_solver *solver, krylov_progress *progress)
      */
     if (options->constant_null_space)
         TRY(krylov_remove_mean(solver, SOLVER_B, 2));
-    TRY(krylov_start(solver));
+    TRY(residual_start(solver));
     if (options->fixed_count) {
         *progress = (krylov_progress){.iterations = options->max_iterations, .stop = FERRY_STOP_CONVERGED};
         TRY(queue_iterations(solver, options->max_iterations));
-        TRY(krylov_check_residual(solver));
+        TRY(residual_check(solver));
     } else {
         TRY(iterate_with_checks(solver, progress));
     }
-    if (options->restart && (options->fixed_count || progress->stop > FERRY_STOP_CONVERGED))
-        TRY(krylov_check_residual(solver)); /* undoes the last cycle, if that raised the residual */
+    if (options->restart && (options->fixed_count || progress->stop != FERRY_STOP_CONVERGED))
+        TRY(residual_check(solver)); /* undoes the last cycle, if that raised the residual */
     solver_count_iterations(solver, progress->iterations);
-    return progress->stop == KRYLOV_UNEVEN ? krylov_check_each_row(solver, progress) : FERRY_OK;
+    return FERRY_OK;
 }
 
 ferry_status iteration_solve(ferry_solver *solver, const ferry_array *x, const ferry_array *b)
@@ -189,7 +198,7 @@ ferry_status iteration_download_result(ferry_solver *solver, ferry_solver_result
     REQUIRE(progress.iterations > 0 || progress.stop != KRYLOV_RUNNING,
             "the solver has no result: its graph has not been replayed");
     if (progress.stop == KRYLOV_UNEVEN) /* after a fixed count */
-        TRY(krylov_check_each_row(solver, &progress));
+        TRY(residual_review(solver, &progress));
     TRY(KRYLOV_DOWNLOAD(solver, &out->relative_residual, relative_residual));
     out->iterations = progress.iterations;
     /* With fixed_count, no iterations follow the final restart, so a solve still running counts as

@@ -2,7 +2,7 @@
 #ifndef SOLVER_ITERATION_H
 #define SOLVER_ITERATION_H
 
-#include "solver/krylov.h"
+#include "solver/residual.h"
 
 /** Fill in the options' defaults, allocate the vectors and capture the batches. */
 ferry_status iteration_set_up(ferry_solver *solver);

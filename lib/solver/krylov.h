@@ -61,15 +61,6 @@ static inline solver_array preconditioned(const ferry_solver *solver, solver_arr
 /** Find a vector's mean, and subtract it this many times. */
 ferry_status krylov_remove_mean(ferry_solver *solver, solver_array vector, int times);
 
-/** Refresh the preconditioner, compute |b|, and start from the residual of the guess. */
-ferry_status krylov_start(ferry_solver *solver);
-
-/** Compute the true residual, test it for convergence, and restart the recurrence from it. */
-ferry_status krylov_check_residual(ferry_solver *solver);
-
-/** Settle a solve that has stopped with KRYLOV_UNEVEN: it has converged, or stagnated. */
-ferry_status krylov_check_each_row(ferry_solver *solver, krylov_progress *progress);
-
 /** Whether a relative residual that has stopped falling is small enough for rounding to be the cause. */
 static inline bool may_be_rounding(const ferry_solver *solver, double relative_residual)
 {

@@ -87,6 +87,7 @@ static ferry_status prepare_step(ferry_solver *solver)
 {
     struct newton *newton = solver->newton;
     double size = 1;
+    newton->weighted_steps += newton->is_weighted;
     TRY(newton->is_weighted ? newton_find_weights(solver) : newton_common_size(solver, &size));
     ferry_array length = krylov_word(solver, offsetof(krylov_state, difference_length));
     length.dtype = FERRY_F64;
@@ -216,11 +217,12 @@ static ferry_status review(ferry_solver *solver, bool *is_solved, progress now)
     struct newton *newton = solver->newton;
     newton_verdict verdict = {.needs_weights = newton->is_weighted};
     double old_size = newton->least_size;
-    if (now.failed_steps > 0)
+    if (now.failed_steps > 0 || old_size > 0)
         TRY(newton_find_least_size(solver));
     if (solver->options.atol > 0 && now.residual <= solver->options.atol)
         verdict.is_solved = true;
-    if (!verdict.is_solved && (now.residual == 0 || now.residual <= solver->options.rtol * now.first))
+    if (!verdict.is_solved &&
+        (now.residual <= newton_underflow(solver) || now.residual <= solver->options.rtol * now.first))
         TRY(newton_judge(solver, &verdict, NEWTON_REACHED_TARGET));
     if (!verdict.is_solved && now.fall > 0.9)
         TRY(newton_judge(solver, &verdict, NEWTON_STALLED));
@@ -388,6 +390,7 @@ ferry_status ferry_solver_create_newton_at(ferry_site site, ferry_solver **out, 
         .method = &newton_method, .ctx = array_context(like), .site = site, .layout = *like, .apply = f};
     TRY(solver_read_options(&wanted.options, options, like->dtype));
     REQUIRE(!wanted.options.fixed_count, "Newton's method looks at its residual, and takes no fixed_count");
+    wanted.apply_user = wanted.options.user;
     TRY(solver_allocate(out, wanted));
     return solver_free_on_failure(set_up(*out, newton), out);
 }

@@ -15,6 +15,7 @@ struct newton {
     double unknowns;       /* how many there are, on all ranks */
     /* Whether steps weigh each unknown and each equation by its own scale. Otherwise all count alike. */
     bool is_weighted;
+    int weighted_steps; /* so far in this solve */
     /* If differences of F are only rounding at the size of x, the size from which they are not; else 0. */
     double least_size;
 };
@@ -23,6 +24,12 @@ struct newton {
 static inline double newton_difference(const ferry_solver *solver)
 {
     return solver->layout.dtype == FERRY_F32 ? 0x1p-11 : 0x1p-26;
+}
+
+/** The smallest number that has all of its digits. */
+static inline double newton_underflow(const ferry_solver *solver)
+{
+    return solver->layout.dtype == FERRY_F32 ? FLT_MIN : DBL_MIN;
 }
 
 /** Q = F(P) */
@@ -44,7 +51,8 @@ ferry_status newton_common_size(ferry_solver *solver, double *size);
 ferry_status newton_find_least_size(ferry_solver *solver);
 
 /** Whether the unknowns can count alike: F is nearly linear when each moves by a small part of their common
- * size, and most equations then respond on one scale. With `both_ways`, F also has no kink at x. */
+ * size, and most equations then respond on one scale, and no small part stands apart. With `both_ways`, F
+ * also has no kink at x. */
 ferry_status newton_has_common_units(ferry_solver *solver, bool *has, bool both_ways);
 
 /** Measure the scales of the unknowns and of the equations, for a weighted step. */

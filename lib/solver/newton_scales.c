@@ -13,7 +13,8 @@
 
 enum {
     MAX_GROWTH_ROUNDS = 24,
-    SMALL_SYSTEM = 30, /* up to this many unknowns, it is cheap to solve even a field's tail */
+    SMALL_SYSTEM = 30, /* up to this many unknowns, it is cheap to solve even a field's tail, */
+    TAIL_STEPS = 10,   /* for this many weighted steps */
 };
 
 /* The part of their size by which the unknowns move in a test of whether F is linear. */
@@ -123,40 +124,50 @@ ferry_status newton_common_size(ferry_solver *solver, double *size)
     return FERRY_OK;
 }
 
-/* The relative error of a difference of F, if all unknowns have this size. Infinite if F does not respond. */
-static ferry_status difference_error(ferry_solver *solver, double *error, double size)
+/** What a difference of F is like, if all unknowns have some size. */
+typedef struct {
+    double response; /* the norm of the change, over the difference's relative length */
+    double error;    /* relative */
+} difference_quality;
+
+static ferry_status try_difference(ferry_solver *solver, difference_quality *found, double size,
+                                   double residual)
 {
     probe_reach reach = {.floor = size, .factor = newton_difference(solver)};
-    double response, curvature;
-    *error = INFINITY;
+    double change, curvature = INFINITY;
     TRY(probe(solver, SCALES_PROBE, 0, reach));
-    TRY(distance(solver, &response, solver->arrays[SOLVER_Q], solver->arrays[SOLVER_R], NULL));
-    if (response == 0)
-        return FERRY_OK;
-    TRY(measure_curvature(solver, stretch));
-    TRY(newton_norm(solver, &curvature, solver->arrays[SOLVER_T]));
+    TRY(distance(solver, &change, solver->arrays[SOLVER_Q], solver->arrays[SOLVER_R], NULL));
+    if (change > 0 && change / reach.factor * RESIDUAL_OVER_SCALE >= residual) {
+        TRY(measure_curvature(solver, stretch));
+        TRY(newton_norm(solver, &curvature, solver->arrays[SOLVER_T]));
+    }
     HOLD_FLOAT_TRAPS();
-    *error = isfinite(curvature) ? curvature / response : DBL_MAX;
+    *found = (difference_quality){.response = change / reach.factor, .error = curvature / change};
     return FERRY_OK;
 }
 
 /* Where x is small beside the constants in F, as in x - 10^4 at 0, a difference is lost in their rounding.
- * Enlarge it for as long as that makes it more accurate. */
+ * Enlarge the size until it could account for the residual, and then for as long as a difference gains
+ * accuracy. */
 ferry_status newton_find_least_size(ferry_solver *solver)
 {
-    double own, best_error = INFINITY, good_enough = is_single(solver) ? 1e-2 : 1e-5;
+    double own, residual, best_error = INFINITY, good_enough = is_single(solver) ? 1e-2 : 1e-5;
     solver->newton->least_size = 0;
     TRY(newton_common_size(solver, &own));
+    TRY(distance(solver, &residual, solver->arrays[SOLVER_B], solver->arrays[SOLVER_R], NULL));
     double size = own > 0 ? own : tiny_size(solver), largest = is_single(solver) ? 1e33 : 1e150;
     while (size < largest && best_error > good_enough) {
-        double error;
-        TRY(difference_error(solver, &error, size));
-        if (isfinite(best_error) && error >= best_error)
+        difference_quality found;
+        TRY(try_difference(solver, &found, size, residual));
+        HOLD_FLOAT_TRAPS();
+        if (!isfinite(found.response) || (isfinite(best_error) && !(found.error < best_error)))
             break;
-        if (isfinite(error) && size != own)
+        bool is_long_enough = isfinite(found.error);
+        if (is_long_enough && size != own)
             solver->newton->least_size = size;
-        best_error = error;
-        size *= isfinite(error) ? 100 : 1 / newton_difference(solver);
+        best_error = is_long_enough ? found.error : INFINITY;
+        size *=
+            is_long_enough ? 100 : fmin(fmax(residual / found.response, 2), 1 / newton_difference(solver));
     }
     return FERRY_OK;
 }
@@ -180,18 +191,16 @@ ferry_status newton_has_common_units(ferry_solver *solver, bool *has, bool both_
     TRY(NEWTON_COUNT(solver, &responsive, SCALES_IS_ABOVE, scales,
                      .floor = 1e-6 * norm / sqrt(fmax(unknowns, 1))));
     /* A very few equations look curved because the probes have underestimated their scales. */
-    *has = curved <= 1e-5 * unknowns && responsive >= 0.75 * unknowns && norm > 0;
-    return FERRY_OK;
-}
-
-/* Whether any equation depends on another unknown than its own. */
-static ferry_status is_coupled(ferry_solver *solver, bool *coupled)
-{
-    ferry_array *const *arrays = solver->arrays;
-    double count;
-    TRY(probe(solver, SCALES_HALF_PROBE, 0, (probe_reach){arrays[SOLVER_X], .factor = wide_difference}));
-    TRY(NEWTON_COUNT(solver, &count, SCALES_IS_COUPLED, arrays[SOLVER_Q], arrays[SOLVER_R]));
-    *coupled = count > 0;
+    if (curved > 1e-5 * unknowns || responsive < 0.75 * unknowns || norm == 0)
+        return FERRY_OK;
+    double level = 0;
+    operator_probe how = {.point = arrays[SOLVER_X],
+                          .value = arrays[SOLVER_R],
+                          .distance = reach.factor * reach.floor,
+                          .response = reach.factor};
+    if (unknowns > SMALL_SYSTEM && solver->newton->least_size == 0)
+        TRY(residual_find_separate_part(solver, &level, how, reach.floor, unknowns));
+    *has = level == 0;
     return FERRY_OK;
 }
 
@@ -272,8 +281,9 @@ static ferry_status all_equations_hold(ferry_solver *solver, bool *hold)
 
 static ferry_status each_holds_in_its_own_units(ferry_solver *solver, bool *hold)
 {
-    TRY(measure_equations(solver,
-                          (probe_reach){solver->arrays[SOLVER_X], .factor = newton_difference(solver)}));
+    /* An unknown that is about to underflow has no digits left to get right. */
+    double floor = newton_underflow(solver) / (is_single(solver) ? FLT_EPSILON : DBL_EPSILON);
+    TRY(measure_equations(solver, (probe_reach){solver->arrays[SOLVER_X], floor, newton_difference(solver)}));
     return all_equations_hold(solver, hold);
 }
 
@@ -308,8 +318,8 @@ static ferry_status is_residual_small(ferry_solver *solver, bool *is_small)
     TRY(newton_evaluate(solver));
     TRY(distance(solver, &response, arrays[SOLVER_Q], arrays[SOLVER_R], scales));
     TRY(distance(solver, &residual, arrays[SOLVER_B], arrays[SOLVER_R], scales));
-    *is_small =
-        residual == 0 || (isfinite(response) && residual * step <= 10 * solver->options.rtol * response);
+    *is_small = residual <= newton_underflow(solver) ||
+                (isfinite(response) && residual * step <= solver->options.rtol * response);
     return FERRY_OK;
 }
 
@@ -334,10 +344,12 @@ static ferry_status is_step_small(ferry_solver *solver, bool *is_small)
  * system with common units: its small unknowns are then lost in the rounding of F. */
 static ferry_status is_one_field(ferry_solver *solver, bool *is_field, newton_occasion occasion)
 {
-    *is_field = occasion == NEWTON_STUCK;
-    if (!*is_field && solver->newton->unknowns > SMALL_SYSTEM)
-        TRY(is_coupled(solver, is_field));
-    return *is_field ? newton_has_common_units(solver, is_field, occasion == NEWTON_STUCK) : FERRY_OK;
+    *is_field = occasion == NEWTON_STUCK || solver->newton->unknowns > SMALL_SYSTEM ||
+                solver->newton->weighted_steps > TAIL_STEPS;
+    return *is_field
+               ? newton_has_common_units(solver, is_field,
+                                         occasion == NEWTON_STUCK || solver->newton->unknowns <= SMALL_SYSTEM)
+               : FERRY_OK;
 }
 
 ferry_status newton_judge(ferry_solver *solver, newton_verdict *verdict, newton_occasion occasion)

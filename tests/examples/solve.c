@@ -89,11 +89,15 @@ TEST("public matrices give the reference figures")
                     {"west0067", "--restart 100", 67},
                     {"1138_bus", "--restart 1000", 470},
                     {"olm1000", "--restart 1000", 504}};
-    for (size_t i = 0; i < COUNT_OF(by_gmres); i++) /* SciPy 1.17 */
-        NEAR(number_in(solve(0, format("\"$FERRY_TEST_DATA\"/matrices/%s.mtx --method gmres --no-jacobi %s",
-                                       by_gmres[i].name, by_gmres[i].flags)),
-                       "iterations"),
-             by_gmres[i].iterations, 0.005);
+    /* SciPy 1.17 tests the plain residual alone, as atol does. By default, Ferry also tests the small rows.
+     */
+    for (size_t i = 0; i < COUNT_OF(by_gmres); i++) {
+        const char *run = format("\"$FERRY_TEST_DATA\"/matrices/%s.mtx --method gmres --no-jacobi %s",
+                                 by_gmres[i].name, by_gmres[i].flags);
+        double atol = 1e-8 * number_in(solve(0, run), "rhs_norm");
+        NEAR(number_in(solve(0, format("%s --atol %.17g", run, atol)), "iterations"), by_gmres[i].iterations,
+             0.005);
+    }
     CHECK(json_is_false(json_object_get(solve(1, "\"$FERRY_TEST_DATA\"/matrices/olm1000.mtx"), "converged")));
     outcome refused = shell("$BUILD/examples/solve \"$FERRY_TEST_DATA\"/matrices/west0067.mtx");
     EQUAL(refused.status, 2);

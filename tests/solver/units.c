@@ -297,6 +297,63 @@ TEST("a field that decays to nothing is solved to the precision of its peak, in 
     }
 }
 
+/* A bulk species and a trace, in the units of each. Only the trace depends on the other. */
+static void bulk_and_trace(double *f, const double *u, const system_in_units *of)
+{
+    int cells = of->n / 2;
+    for (int i = 0; i < of->n; i++) {
+        int cell = i % cells;
+        f[i] = u[i] + 0.1 * u[i] * u[cell] +
+               (i < cells ? 1 : 10) * (2 * u[i] - neighbours(u + i - cell, cell, cells));
+    }
+}
+
+TEST("a trace species is solved to its own precision, although its rows look like those of the bulk")
+{
+    ROUNDS(round, 12) {
+        system_in_units *of = system_of(64, round % 3 ? FERRY_F64 : FERRY_F32, bulk_and_trace);
+        double guess[MOST];
+        for (int i = 0; i < 64; i++) {
+            of->unknown_units[i] = of->equation_units[i] = i < 32 ? 1e18 : pow(10, 14 - round);
+            guess[i] = 1;
+        }
+        expect_root(guess, of, round);
+    }
+}
+
+/* The first equation holds at zero, and has no constant that a difference could be lost in. */
+static void chain(double *f, const double *u, const system_in_units *of)
+{
+    for (int i = 0; i < of->n; i++)
+        f[i] = of->coupling * sinh(u[i]) + 2 * u[i] - neighbours(u, i, of->n);
+}
+
+TEST("a guess of zeros that satisfies all equations but one leads to the root")
+{
+    ROUNDS(round, 24) {
+        system_in_units *of = system_of(round % 2 ? 2 + round : 64, FERRY_F64, chain);
+        of->coupling = round % 3 ? 0.2 : 0;
+        double u[MOST] = {0}, f[MOST];
+        of->offset[of->n - 1] = 1 + random_real() / 2;
+        EXPECT(solve_from(u, of) == FERRY_OK, "round %d: %s", round, ferry_last_error());
+        chain(f, u, of);
+        for (int i = 0; i < of->n; i++)
+            CHECK(fabs(f[i] - of->offset[i]) < 1e-7);
+    }
+}
+
+TEST("a species may decay through the smallest numbers to zero, beside others at rest")
+{
+    system_in_units *of = system_of(3, FERRY_F32, cubic);
+    double u[MOST] = {1, 1, 1e-25};
+    cubic(of->offset, u, of);
+    for (int step = 0; step < 50; step++) {
+        of->offset[2] = u[2];
+        EXPECT(solve_from(u, of) == FERRY_OK, "step %d: %s", step, ferry_last_error());
+    }
+    CHECK(fabs(u[2]) < 1e-33 && fabs(u[0] - 1) < 1e-5);
+}
+
 static ferry_status writes_the_first(ferry_array *y, const ferry_array *x, void *count)
 {
     (void)x;
@@ -375,6 +432,29 @@ TEST("rows that weigh little in both the plain and the scaled residual are not o
                               (double[]){1e-9, 1e-6, 1e-3});
 }
 
+TEST("a Krylov method goes on until a small part that the rest does not drive is solved too")
+{
+    ROUNDS(round, 18) {
+        host_matrix matrix = stencil(12, 0, 0);
+        double *wanted = random_reals(144), unit = pow(10, -5 - (double)random_below(10));
+        for (int64_t row = 0; row < 144; row++) {
+            wanted[row] = (2 + wanted[row]) * (row < 72 ? 1 : unit);
+            for (int64_t k = matrix.offsets[row]; k < matrix.offsets[row + 1]; k++) {
+                matrix.values[k] *= (row < 72) == (matrix.indices[k] < 72);
+                matrix.values[k] += row < 72 && matrix.indices[k] == row ? 4 : 0;
+            }
+        }
+        ferry_array *x = zeros(FERRY_F64, SHAPE(144));
+        OK(ferry_solve(x,
+                       solver_for(upload_matrix(matrix, FERRY_F64),
+                                  OPTIONS(.method = (ferry_method)(round % 3), .jacobi = round % 2)),
+                       array_of(FERRY_F64, SHAPE(144), host_product(matrix, wanted))));
+        const double *found = values_of(x);
+        for (int i = 0; i < 144; i++)
+            NEAR(found[i], wanted[i], 1e-4);
+    }
+}
+
 TEST("a penalty of 1e30 on the boundary does not hide the equations inside")
 {
     for (int method = FERRY_CG; method <= FERRY_GMRES; method++) {
@@ -390,7 +470,7 @@ TEST("a penalty of 1e30 on the boundary does not hide the equations inside")
         for (int64_t i = 0; i < matrix.rows; i++)
             CHECK(fabs(values_of(x)[i] - wanted[i]) < 1e-4);
         OK(ferry_fill(x, 0));
-        FAILS(FERRY_ERR_NOT_CONVERGED, "the rows of A differ greatly in size",
+        FAILS(FERRY_ERR_NOT_CONVERGED, "differ greatly in size",
               ferry_solve(x, solver_for(a, OPTIONS(.method = (ferry_method)method, .max_iterations = 3)), b));
     }
 }
