@@ -141,6 +141,19 @@ class Draw:
     def SLICE(self):
         return slice(*(self.pick([None, None, self.pick([-2, -1, 1, 2, np.asarray(1)])]) for _ in range(3)))
 
+    def ONCE(self):
+        """A key that selects no element twice. Which of two values stays is not defined on a GPU."""
+        while True:
+            key = self.KEY()
+            try:
+                places = np.arange(np.prod(self.shape, dtype=int)).reshape(self.shape)[
+                    given_to(np, key, False)
+                ]
+            except (IndexError, TypeError, ValueError):
+                return key
+            if np.unique(places).size == places.size:
+                return key
+
     def KEY(self):
         mask = self.values("bool", self.shape[: self.pick([1, 1, 2])])
         odd = [None, ..., True, False, [], mask.tolist(), Host(mask), range(2)]
@@ -281,7 +294,7 @@ EXACT = [
     (xp.iinfo(TYPE).min, xp.iinfo(TYPE).max)
     X[KEY]
     A[KEY] = abs(SMALL.real); A
-    A[KEY] = abs(B.real); A
+    A[ONCE] = abs(B.real); A
     A[KEY] += SMALL; A
     X[SLICE] = X[SLICE2]; X
     X[SLICE] += X[SLICE2]; X
