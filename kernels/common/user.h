@@ -13,11 +13,15 @@ enum { MAX_PARAMETERS = 24, MAX_ARGUMENT_BYTES = 4000 };
 /** The host can run a body's items one at a time in a set order, to test that the order does not matter. */
 typedef enum { ITEMS_IN_PARALLEL, ITEMS_ASCENDING, ITEMS_DESCENDING } item_order;
 
+typedef struct {
+    bool has_atomics, prints;
+} section_effects;
+
 /** What sim needs to check a kernel's pointers, and its items for races. */
 typedef struct {
     uint64_t *runs;                /* counts the kernel's checked runs; NULL if this one is not checked */
     int64_t bytes[MAX_PARAMETERS]; /* of each array that is no view */
-    bool has_atomics, prints;
+    section_effects effects;
 } pointer_check;
 
 typedef struct {

@@ -75,7 +75,7 @@ FERRY_OF_TWO_(hypot) FERRY_OF_TWO_(copysign)
 enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
 // clang-format on
 
-#if __CUDACC_VER_MAJOR__ < 13 /* these NVRTC versions declare pow(x, int), but cannot link it */
+/* NVRTC has a pow(float, int) that gives a float, and before CUDA 13 cannot link it. */
 template <typename A, typename B> static __device__ double ferry_pow_(A a, B b)
 {
     return pow(static_cast<double>(a), static_cast<double>(b));
@@ -87,7 +87,6 @@ static __device__ inline float ferry_pow_(float a, float b)
 }
 
 #define pow(...) ferry_pow_(__VA_ARGS__)
-#endif
 
 template <typename A, typename B, typename C> static __device__ double fma(A a, B b, C c)
 {

@@ -130,13 +130,6 @@ static program *section_around(const ferry_kernel_ *kernel)
     return NULL;
 }
 
-/* Whether the lines of a program's file, from `first_line` to the end of its section, hold this text. */
-static bool mentions(const program *code, int first_line, const char *part)
-{
-    source_reader lines = source_lines(code->source.source, first_line, code->last_line);
-    return memmem(lines.next, (size_t)(lines.end - lines.next), part, strlen(part)) != NULL;
-}
-
 const char *catalogue_file(const char *name)
 {
     const char *found = NULL;
@@ -194,11 +187,6 @@ ferry_status catalogue_enter(ferry_kernel_ *kernel)
     TRY(check_declaration(kernel));
     struct ferry_kernel_state_ state = {.code = kernel->form == FERRY_BODY_ ? section_around(kernel) : NULL};
     state.host_only = kernel->form == FERRY_HOST_ONLY_ || (kernel->form == FERRY_BODY_ && !state.code);
-    if (state.code) {
-        state.has_atomics =
-            mentions(state.code, 1, "atomic") || mentions(state.code, state.code->first_line, "#include \"");
-        state.prints = mentions(state.code, state.code->first_line, "printf");
-    }
     TRY(kernel_region(&state.region, kernel->name));
     if (kernel->form == FERRY_SOURCE_) {
         SCOPED_TEXT(name);

@@ -37,7 +37,8 @@ const char *catalogue_file(const char *name);
 struct ferry_kernel_state_ {
     built_in_region region;
     bool host_only;
-    bool has_atomics, prints;        /* whether its section may use atomics, and printf */
+    section_effects effects; /* set at the first launch on sim */
+    bool has_effects;
     uint64_t checked_runs;           /* on sim */
     program *code;                   /* for NVRTC, or NULL */
     void *functions[2][MAX_DEVICES]; /* once loaded: by cuda_source.is_general, and by device */

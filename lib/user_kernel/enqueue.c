@@ -6,6 +6,7 @@
 #include "base/notes.h"
 #include "queue/submit.h"
 #include "user_kernel/compile.h"
+#include "user_kernel/section.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -164,6 +165,16 @@ static bool holds_address(const user_launch *launch, const ferry_parameter_ *par
     return false;
 }
 
+static section_effects effects_of(const ferry_kernel_ *kernel)
+{
+    struct ferry_kernel_state_ *state = kernel->state;
+    LOCKED(&compile_lock);
+    if (!state->has_effects)
+        state->effects = section_find_effects(state->code);
+    state->has_effects = true;
+    return state->effects;
+}
+
 /* sim checks a kernel on copies of its arrays, which a second way to the same memory would not see. */
 static bool plan_pointer_check(pointer_check *check, const user_launch *launch)
 {
@@ -176,8 +187,10 @@ static bool plan_pointer_check(pointer_check *check, const user_launch *launch)
         check->bytes[i] = launch->arrays[i] ? (int64_t)array_bytes(launch->arrays[i]) : 0;
     }
     check->runs = &kernel->state->checked_runs;
-    check->has_atomics = kernel->state->has_atomics;
-    check->prints = kernel->state->prints;
+    check->effects = effects_of(kernel);
+    if ((check->effects.has_atomics || check->effects.prints) && kernel_count(kernel, FERRY_INOUT_))
+        note_add("The kernel %s, at %s:%d, was not checked for races, since its file uses %s.", kernel->name,
+                 kernel->file, kernel->line, check->effects.prints ? "printf" : "atomics");
     return true;
 }
 

@@ -29,15 +29,23 @@ static bool read_from_disk(source_file *file)
     return file->is_on_disk;
 }
 
-/* The file's name is relative to where its compiler ran: most often the working folder, or the binary's. */
+static bool is_unchanged_beside(source_file *out, const char *sibling, const program *section)
+{
+    set_path_beside(&out->path, sibling, section->source.name);
+    return read_from_disk(out) && strcmp(text_string(&out->contents), section->source.source) == 0;
+}
+
+/* The file's name is relative to where its compiler ran: most often the working folder, or one that holds the
+ * binary. */
 void section_file(source_file *out, const program *section)
 {
-    const char *siblings[] = {"", section->binary};
-    for (size_t i = 0; i < COUNT_OF(siblings); i++) {
-        set_path_beside(&out->path, siblings[i], section->source.name);
-        if (read_from_disk(out) && strcmp(text_string(&out->contents), section->source.source) == 0)
+    SCOPED_TEXT(sibling);
+    text_add(&sibling, "%s", section->binary);
+    if (is_unchanged_beside(out, "", section))
+        return;
+    for (char *slash; (slash = strrchr(text_string(&sibling), '/')); *slash = '\0')
+        if (is_unchanged_beside(out, text_string(&sibling), section))
             return;
-    }
     out->is_on_disk = false;
     set_path_beside(&out->path, "", section->source.name);
 }

@@ -8,14 +8,16 @@
  * defines, since -D may have. Using either is an error, which says to name it. */
 #include "user_kernel/section.h"
 
+#include "base/hash_map.h"
 #include "base/line_reader.h"
 #include "user_kernel/headers.h"
 #include "user_kernel/source_reader.h"
 
 #include <ferry/kernel.h>
+#include <inttypes.h>
 #include <limits.h>
 
-enum { MAX_DEPTH = 64 }; /* of includes, and of macros that expand to macros */
+enum { MAX_DEPTH = 64 }; /* of macros that expand to macros */
 
 typedef enum { KNOWN_TO_NVRTC, CERTAIN, UNCERTAIN } macro_state;
 
@@ -29,7 +31,7 @@ typedef struct {
     const program *section;
     section_texts *out;
     LIST(macro) macros; /* the latest of each name counts */
-    text headers_above; /* the paths of those that have been read, each between two newlines */
+    text headers_above; /* those that have been read, for is_first_visit */
     const char *file;   /* the place being read, for errors */
     int line;
 } section_reader;
@@ -88,63 +90,117 @@ static bool included_name(text *name, source_word directive)
     return true;
 }
 
-/* A reader of a whole file, or of its start, that has passed its include guard if it has one. */
-static source_reader past_guard(const char *contents, int last_line)
+/* The next line that is neither blank nor a #pragma, or "". */
+static const char *next_code(text *line, source_reader *lines)
+{
+    while (source_next_line(line, lines)) {
+        const char *code = text_string(line), *rest = code;
+        if (code[strspn(code, " \t")] && !source_word_is(source_directive(&rest), "pragma"))
+            return code;
+    }
+    return "";
+}
+
+static bool opens_condition(source_word directive)
+{
+    return directive.length >= 2 && strncmp(directive.start, "if", 2) == 0;
+}
+
+/* Whether the condition that has just opened has no other branch, and ends with the file. */
+static bool covers_the_rest(source_reader lines)
+{
+    SCOPED_TEXT(line);
+    lines.end = strchr(lines.next, '\0');
+    for (int open = 1; open > 0 && source_next_line(&line, &lines);) {
+        const char *rest = text_string(&line);
+        source_word directive = source_directive(&rest);
+        open += opens_condition(directive) - source_word_is(directive, "endif");
+        if (open == 1 && directive.length >= 2 && strncmp(directive.start, "el", 2) == 0)
+            return false;
+    }
+    return !*next_code(&line, &lines);
+}
+
+/* Move a reader at the start of a file past its include guard, if it has one. The guard's macro counts as
+ * uncertain, since a default value for a flag looks the same. */
+static ferry_status pass_guard(section_reader *reader, source_reader *lines)
 {
     SCOPED_TEXT(test);
-    SCOPED_TEXT(line);
-    source_reader whole = source_lines(contents, 1, last_line), lines = whole;
-    const char *rest = "";
-    while (!rest[strspn(rest, " \t")] && source_next_line(&test, &lines))
-        rest = text_string(&test);
-    if (!source_word_is(source_directive(&rest), "ifndef") || !source_next_line(&line, &lines))
-        return whole;
+    SCOPED_TEXT(definition);
+    source_reader inside = *lines;
+    const char *rest = next_code(&test, &inside);
+    source_word directive = source_directive(&rest);
+    bool is_not_defined = source_word_is(directive, "if") && rest[strspn(rest, " \t")] == '!' &&
+                          source_word_is(source_next_word(&rest), "defined");
+    if (!is_not_defined && !source_word_is(directive, "ifndef"))
+        return FERRY_OK;
     source_word guard = source_next_word(&rest);
-    rest = text_string(&line);
+    if (source_next_word(&rest).length > 0)
+        return FERRY_OK;
+    rest = next_code(&definition, &inside);
     if (!source_word_is(source_directive(&rest), "define") ||
-        !source_words_equal(source_next_word(&rest), guard) || rest[strspn(rest, " \t1")])
-        return whole;
-    source_reader ahead = lines; /* with nothing inside, it is a default value */
-    source_next_line(&line, &ahead);
-    rest = text_string(&line);
-    return source_word_is(source_directive(&rest), "endif") ? whole : lines;
+        !source_words_equal(source_next_word(&rest), guard) || !covers_the_rest(inside))
+        return FERRY_OK;
+    *lines = inside;
+    const macro *known = find_macro(reader, guard);
+    return known && known->state == KNOWN_TO_NVRTC ? FERRY_OK
+                                                   : add_macro(reader, text_string(&definition), UNCERTAIN);
+}
+
+/* `visited` has the hash of each header's text, between two newlines. */
+static bool is_first_visit(text *visited, const source_file *header)
+{
+    char mark[24];
+    (void)snprintf(mark, sizeof mark, "\n%" PRIx64 "\n", hash_string(0, text_string(&header->contents)));
+    if (visited->failed || strstr(text_string(visited), mark))
+        return false;
+    text_add(visited, "%s", mark);
+    return true;
+}
+
+/* A header that cannot be read may redefine any macro. */
+static void doubt_all(section_reader *reader)
+{
+    for (size_t i = 0; i < reader->macros.count; i++)
+        reader->macros.items[i].state = UNCERTAIN;
 }
 
 /* Note the macros that these lines of a file define. `conditions` counts the #ifs around them. */
 static ferry_status read_above(section_reader *reader, const source_file *file, source_reader lines,
-                               int conditions, int depth);
+                               int conditions);
 
 static ferry_status read_header_above(section_reader *reader, const char *name, const source_file *includer,
-                                      int conditions, int depth)
+                                      int conditions)
 {
     SCOPED(source_file_free) source_file header = {0};
-    SCOPED_TEXT(mark);
-    if (depth == MAX_DEPTH || !header_find(&header, name, includer, reader->section))
+    if (strncmp(name, "ferry/", strlen("ferry/")) == 0)
         return FERRY_OK;
-    text_add(&mark, "\n%s\n", text_string(&header.path));
-    if (strstr(text_string(&reader->headers_above), text_string(&mark)))
+    if (!header_find(&header, name, includer, reader->section)) {
+        doubt_all(reader);
         return FERRY_OK;
-    text_add(&reader->headers_above, "%s", text_string(&mark));
-    return read_above(reader, &header, past_guard(text_string(&header.contents), INT_MAX), conditions,
-                      depth + 1);
+    }
+    if (!is_first_visit(&reader->headers_above, &header))
+        return FERRY_OK;
+    return read_above(reader, &header, source_lines(text_string(&header.contents), 1, INT_MAX), conditions);
 }
 
 static ferry_status read_above(section_reader *reader, const source_file *file, source_reader lines,
-                               int conditions, int depth)
+                               int conditions)
 {
     SCOPED_TEXT(line);
+    TRY(pass_guard(reader, &lines));
     for (int open = conditions; source_next_line(&line, &lines);) {
         SCOPED_TEXT(name);
         const char *rest = text_string(&line);
         source_word directive = source_directive(&rest);
-        if (directive.length >= 2 && strncmp(directive.start, "if", 2) == 0)
+        if (opens_condition(directive))
             open++;
         else if (source_word_is(directive, "endif") && open > conditions)
             open--;
         else if (is_definition(directive))
             TRY(add_macro(reader, text_string(&line), open > 0 ? UNCERTAIN : CERTAIN));
         else if (included_name(&name, directive))
-            TRY(read_header_above(reader, text_string(&name), file, open, depth));
+            TRY(read_header_above(reader, text_string(&name), file, open));
     }
     REQUIRE_MEMORY(!line.failed);
     return FERRY_OK;
@@ -219,7 +275,7 @@ static ferry_status use_macros(section_reader *reader, const char *code)
         if (used->state == UNCERTAIN && nvrtc_defines(name.start, name.length))
             continue; /* a stand-in for a standard name, such as M_PI */
         if (used->state == UNCERTAIN)
-            return refuse(reader, name, "an #if outside the section decides that");
+            return refuse(reader, name, "an #if, or a header that it cannot read, may decide that");
         used->state = KNOWN_TO_NVRTC;
         text_add(&reader->out->source, "#undef %.*s\n%s\n", name.length, name.start, used->line);
         TRY(use_macros(reader, after(used->name)));
@@ -230,11 +286,18 @@ static ferry_status use_macros(section_reader *reader, const char *code)
 /* Testing a compiler's own macro is a choice to differ between backends. */
 static bool belongs_to_compiler(source_word name)
 {
-    static const char *const others[] = {"_OPENMP", "defined", "true", "false", "and", "or", "not"};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (source_word_is(name, others[i]))
+    static const char *const operators[] = {"defined", "true", "false", "and", "or", "not"};
+    static const char *const prefixes[] = {"__CUDA",      "__NV",    "__cplusplus", "__cpp_",  "__STDC",
+                                           "__GNUC",      "__clang", "__INTEL",     "_OPENMP", "__OPTIMIZE",
+                                           "__FAST_MATH", "__linux", "__x86",       "__SSE",   "__AVX",
+                                           "__aarch64",   "__ARM"};
+    for (size_t i = 0; i < COUNT_OF(operators); i++)
+        if (source_word_is(name, operators[i]))
             return true;
-    return strncmp(name.start, "__", 2) == 0 || nvrtc_defines(name.start, name.length);
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(name.start, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return nvrtc_defines(name.start, name.length);
 }
 
 /* With `expands`, the condition uses the macros' values, and so tests the names in those too. */
@@ -280,7 +343,9 @@ static ferry_status read_header_inside(section_reader *reader, const char *name,
     text_add_bytes(headers, name, strlen(name) + 1);
     text_add_bytes(headers, contents, strlen(contents) + 1);
     REQUIRE_MEMORY(!headers->failed);
-    return read_inside(reader, &header, past_guard(contents, INT_MAX));
+    source_reader lines = source_lines(contents, 1, INT_MAX);
+    TRY(pass_guard(reader, &lines));
+    return read_inside(reader, &header, lines);
 }
 
 static ferry_status read_inside(section_reader *reader, const source_file *file, source_reader lines)
@@ -315,7 +380,7 @@ ferry_status section_source(cuda_source *out, section_texts *texts, const progra
     section_reader reader = {
         .section = section, .out = texts, .file = section->source.name, .line = section->first_line};
     section_file(&file, section);
-    TRY(read_above(&reader, &file, past_guard(contents, section->first_line), 0, 0));
+    TRY(read_above(&reader, &file, source_lines(contents, 1, section->first_line), 0));
     TRY(note_options(&reader));
     TRY(pass_named_macros(&reader));
     source_reader lines = source_lines(contents, section->first_line, section->last_line);
@@ -326,6 +391,45 @@ ferry_status section_source(cuda_source *out, section_texts *texts, const progra
     out->source = text_string(&texts->source);
     out->headers = text_string(&texts->headers);
     return FERRY_OK;
+}
+
+static bool is_atomic_call(source_word name)
+{
+    static const char *const prefixes[] = {"ferry_atomic_", "__atomic_", "__sync_", "atomic_fetch_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(name.start, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool mentions_atomics(const program *section, const source_file *file, source_reader lines, text *read)
+{
+    SCOPED_TEXT(line);
+    while (source_next_line(&line, &lines)) {
+        SCOPED_TEXT(name);
+        SCOPED(source_file_free) source_file header = {0};
+        const char *rest = text_string(&line);
+        if (included_name(&name, source_directive(&rest)) &&
+            header_find(&header, text_string(&name), file, section) && is_first_visit(read, &header) &&
+            mentions_atomics(section, &header, source_lines(text_string(&header.contents), 1, INT_MAX), read))
+            return true;
+        for (source_word word; (word = source_next_word(&rest)).length > 0;)
+            if (is_atomic_call(word))
+                return true;
+    }
+    return false;
+}
+
+section_effects section_find_effects(const program *section)
+{
+    SCOPED(source_file_free) source_file file = {0};
+    SCOPED_TEXT(read);
+    section_file(&file, section);
+    const char *contents = section->source.source;
+    source_reader own = source_lines(contents, section->first_line, section->last_line);
+    return (section_effects){
+        .has_atomics = mentions_atomics(section, &file, source_lines(contents, 1, section->last_line), &read),
+        .prints = memmem(own.next, (size_t)(own.end - own.next), "printf", strlen("printf")) != NULL};
 }
 
 void section_explain_error(void)

@@ -15,6 +15,9 @@ void section_texts_free(section_texts *texts);
  * depends on a macro whose definition in the host's compiler cannot be known. */
 ferry_status section_source(cuda_source *out, section_texts *texts, const program *section);
 
+/** What a section's kernels may do, by the text of its file and its headers. */
+section_effects section_find_effects(const program *section);
+
 /** Add to the error of a section that NVRTC has refused, if a name or a header was missing. */
 void section_explain_error(void);
 

@@ -3,6 +3,8 @@
 
 FERRY_KERNELS_BEGIN(check_tests);
 
+enum { atomic_number = 1 }; /* no call of ferry_atomic_add, so races are still looked for */
+
 FERRY_KERNEL(from_offset, i, FERRY_OUT(double, out), FERRY_IN(double, in), FERRY_VALUE(int64_t, offset),
              FERRY_VALUE(int64_t, length))
 {
@@ -35,7 +37,7 @@ FERRY_KERNEL(relax, i, FERRY_INOUT(double, x), FERRY_VALUE(int, colours),
 {
     if (i > 0 && i % colours == 0)
         x[i] = x[i - 1];
-    ferry_contribute(items, 1);
+    ferry_contribute(items, atomic_number);
     ferry_deposit(visits, 0, 1.0);
 }
 

@@ -51,9 +51,8 @@ TEST("a CUDA kernel that is missing, or has other parameters than its pair, is r
     FAILS(FERRY_ERR_UNAVAILABLE, "pair.c with nvcc", ferry_launch(not_compiled, ferry_each_row(x), x, x, 4));
 }
 
-#define ONLY_THE_HOST_SEES_THIS
 FERRY_KERNELS_BEGIN(two_faced);
-#ifdef ONLY_THE_HOST_SEES_THIS
+#ifndef __CUDACC_RTC__
 FERRY_KERNEL(longer_on_device, i, FERRY_OUT(double, y))
 #else
 FERRY_KERNEL(longer_on_device, i, FERRY_OUT(double, y), FERRY_VALUE(double, unused))

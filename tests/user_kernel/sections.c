@@ -43,9 +43,16 @@ TEST("a macro that NVRTC cannot know is refused at its line, whether or not the 
         {"", "", "#if 0\n#elif /* why */ defined(A_FLAG) \\\n|| 1\n#endif", "macro A_FLAG"},
         {"-DN=3", "#ifndef N\n#define N 64\n#endif", "enum { CELLS = N };",
          "FERRY_KERNELS_BEGIN(name, \"\", N)"},
+        {"-D__MHD__", "", "#ifdef __MHD__\n#endif", "macro __MHD__"},
+        {"-DRANK=2", "#include \"default.h\"", "enum { AXES = RANK };", "macro RANK"},
+        {"-DRANK=2", "", "#include \"default.h\"\nenum { AXES = RANK };", "macro RANK"},
+        {"-Iaway", "#define RATE 1\n#include \"faster.h\"", "enum { SPEED = RATE };", "macro RATE"},
         {"", "#define ON SWITCH", "#if ON\n#endif", "macro SWITCH"},
-        {"", "", "#include \"tested.h\"", "tested.h:3: the GPU's compiler cannot know what the macro ORDER"}};
-    write_file("tested.h", "#ifndef TESTED_H\n#define TESTED_H\n#if ORDER > 1\n#endif\n#endif\n");
+        {"", "", "#include \"tested.h\"", "tested.h:4: the GPU's compiler cannot know what the macro ORDER"}};
+    write_file("default.h", "#ifndef RANK\n#define RANK 1\n#define IS_DEFAULT\n#endif\n");
+    SUCCEEDS("mkdir -p away && printf '#undef RATE\\n#define RATE 2\\n' >away/faster.h");
+    write_file("tested.h",
+               "#pragma once\n#if !defined(TESTED_H)\n#define TESTED_H\n#if ORDER > 1\n#endif\n#endif\n");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         build_section(cases[i][0], cases[i][1], "", cases[i][2], "1");
         outcome result = shell("./section");
@@ -94,12 +101,12 @@ TEST("the maths functions take the types that they take on the host, and abs tak
                                            {"", "#include <tgmath.h>", "float"},
                                            {"-x c++", "#define _Static_assert static_assert", "float"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        build_section(
-            cases[i][0], cases[i][1], "",
-            format("_Static_assert(sizeof pow(1.0F, 2.0F) + sizeof exp(1.0F) == 2 * sizeof(%s), \"\");",
-                   cases[i][2]),
-            "abs(x[i] - 0.25) + (double)(abs(INT64_C(-8589934592)) >> 32) + abs(-3) + "
-            "(isinf(exp(100 + (float)x[i])) ? 10 : 20)");
+        build_section(cases[i][0], cases[i][1], "",
+                      format("_Static_assert(sizeof pow(1.0F, 2.0F) + sizeof exp(1.0F) + sizeof pow(1.0F, 2) "
+                             "== 2 * sizeof(%s) + 8, \"\");",
+                             cases[i][2]),
+                      "abs(x[i] - 0.25) + (double)(abs(INT64_C(-8589934592)) >> 32) + abs(-3) + "
+                      "(isinf(exp(100 + (float)x[i])) ? 10 : 20)");
         CONTAINS(SUCCEEDS("./section").out, i == 0 ? "25.25." : "15.25.");
     }
 }

@@ -107,7 +107,7 @@ static void compare_rehearsals(const kernel_call *call)
 static void rehearse(const kernel_call *call, bool guards_end)
 {
     run_plan plan = {.fences = first_fences, .guards_end = guards_end, .is_rehearsal = true};
-    if (call->user.pointer_check.has_atomics || !kernel_count(call->user.kernel, FERRY_INOUT_)) {
+    if (call->user.pointer_check.effects.has_atomics || !kernel_count(call->user.kernel, FERRY_INOUT_)) {
         run(call, &plan, NULL);
         return;
     }
@@ -124,7 +124,7 @@ void checked_kernel_run(const kernel_call *call, timestamps *times)
     const pointer_check *check = &call->user.pointer_check;
     uint64_t number = ++*check->runs;
     run_plan plan = {.fences = first_fences, .guards_end = number % 2};
-    if ((number & (number - 1)) == 0 && !check->prints)
+    if ((number & (number - 1)) == 0 && !check->effects.prints)
         rehearse(call, !plan.guards_end);
     if (!run(call, &plan, times))
         return;
