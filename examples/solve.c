@@ -63,7 +63,7 @@ static arguments parse_arguments(int argc, char **argv)
                                           {0}};
     arguments given = {.solver = {.size = sizeof given.solver, .jacobi = true, .rtol = 1e-8}};
     for (int flag; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
-        double value = flag == 'r' || flag == 'n' || flag == 's' ? number(optarg) : 0;
+        double value = flag == 'r' || flag == 'a' || flag == 'n' || flag == 's' ? number(optarg) : 0;
         switch (flag) {
         case 'm': given.solver.method = method_named(optarg); break;
         case 'p': given.solver.jacobi = false; break;
