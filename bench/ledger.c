@@ -3,9 +3,9 @@
 #include "measure.h"
 
 #include "base/site.h"
-#include "ledger/guard.h"
-#include "ledger/ledger.h"
-#include "region/stack.h"
+#include "profile/check/guard.h"
+#include "profile/region/stack.h"
+#include "profile/transfer/counters.h"
 
 enum { ENTRIES = 100000 };
 

@@ -11,41 +11,44 @@ check-local:
 endif
 
 tests_suite_SOURCES = \
-    tests/array/copy.c tests/array/mirror.c tests/array/view.c \
-    tests/backend/cuda.c tests/backend/sim.c \
-    tests/base/ascii.c tests/base/float_traps.c tests/base/job.c \
-    tests/base/output.c tests/ledger/forked.c tests/ledger/run_outputs.c \
-    tests/callsite/callers.c \
-    tests/device/context.c tests/device/pool.c tests/user_kernel/by_name.c \
-    tests/array/checkpoint.c tests/diagnose/dump.c tests/diagnose/stopwatch.c \
+    tests/array/checkpoint.c tests/array/copy.c tests/array/dump.c tests/array/mirror.c tests/array/view.c \
+    tests/array/interop/dlpack.c tests/array/interop/raw_memory.c \
+    tests/array/mpi/exchange.c \
+    tests/array/ops/complex.c tests/array/ops/dense.c tests/array/ops/elementwise.c tests/array/ops/fft.c \
+    tests/array/ops/indexing.c tests/array/ops/particles.c tests/array/ops/random.c tests/array/ops/reduction.c \
+    tests/array/placement/plan.c \
+    tests/array/solver/csr.c tests/array/solver/gmres.c tests/array/solver/matrix_market.c tests/array/solver/newton.c \
+    tests/array/solver/poisson.c tests/array/solver/recovery.c tests/array/solver/solver.c tests/array/solver/units.c \
+    tests/array/user_kernel/by_name.c tests/array/user_kernel/catalogue.c tests/array/user_kernel/checks.c \
+    tests/array/user_kernel/deposits.c tests/array/user_kernel/grids.c tests/array/user_kernel/launch.c \
+    tests/array/user_kernel/pair.c tests/array/user_kernel/reductions.c tests/array/user_kernel/sections.c \
+    tests/base/ascii.c tests/base/float_traps.c tests/base/job.c tests/base/output.c \
+    tests/device/backend/cuda.c tests/device/backend/sim.c \
+    tests/device/context/context.c tests/device/context/pool.c \
+    tests/device/diagnose/stopwatch.c \
+    tests/device/interop/cuda_compat.c \
+    tests/device/queue/device_time.c tests/device/queue/graph.c \
     tests/examples/landau.c tests/examples/poisson.c tests/examples/shallow_water.c tests/examples/solve.c \
     tests/examples/two_stream.c \
-    tests/interop/cuda_compat.c tests/interop/dlpack.c tests/interop/raw_memory.c \
-    tests/ledger/budget.c tests/ledger/counter.c tests/ledger/generated.c tests/ledger/github.c tests/ledger/guard.c tests/ledger/model.c \
-    tests/ledger/waste.c tests/ledger/whole_run.c \
-    tests/mpi/exchange.c \
     tests/nvcc/both_ways.c tests/nvcc/checks.c tests/nvcc/command.c tests/nvcc/failures.c tests/nvcc/races.c \
-    tests/observe/counts.c \
-    tests/observe/kokkos.c tests/observe/observer.c tests/observe/openmp.c tests/observe/programs.c \
-    tests/ops/dense.c tests/ops/elementwise.c tests/ops/indexing.c tests/ops/particles.c tests/ops/random.c \
-    tests/ops/complex.c tests/ops/fft.c tests/ops/reduction.c \
-    tests/placement/plan.c \
-    tests/process/exit.c tests/process/faults.c tests/process/limits.c tests/process/no_harm.c \
-    tests/process/profile.c \
-    tests/queue/device_time.c tests/queue/graph.c \
-    tests/region/disabled.c tests/region/region.c tests/region/tags.c \
-    tests/report/loops.c tests/report/rules.c tests/report/trace.c \
-    tests/solver/csr.c tests/solver/matrix_market.c tests/solver/recovery.c tests/solver/solver.c \
-    tests/solver/gmres.c tests/solver/newton.c tests/solver/poisson.c tests/solver/units.c \
-    tests/support/cuda_programs.c tests/support/cuda_programs.h \
-    tests/support/fixtures.c tests/support/fixtures.h tests/support/harness.c tests/support/harness.h \
-    tests/support/layouts.c tests/support/layouts.h tests/support/matrices.c tests/support/matrices.h \
-    tests/support/profiles.c tests/support/profiles.h tests/support/solvers.c tests/support/solvers.h \
-    tests/support/values.c tests/support/values.h \
-    tests/tools/command.c tests/tools/diff.c tests/tools/json_stream.c tests/tools/report.c tests/tools/same_job.c \
-    tests/user_kernel/catalogue.c tests/user_kernel/deposits.c tests/user_kernel/grids.c tests/user_kernel/launch.c \
-    tests/user_kernel/checks.c tests/user_kernel/sections.c tests/user_kernel/pair.c tests/user_kernel/reductions.c
-tests_suite_SOURCES += lib/placement/plan.c
+    tests/profile/analysis/loops.c tests/profile/analysis/waste.c \
+    tests/profile/callsite/callers.c \
+    tests/profile/check/budget.c tests/profile/check/generated.c tests/profile/check/github.c \
+    tests/profile/check/guard.c tests/profile/check/run_outputs.c tests/profile/check/whole_run.c \
+    tests/profile/ledger/forked.c \
+    tests/profile/observe/counts.c tests/profile/observe/kokkos.c tests/profile/observe/observer.c \
+    tests/profile/observe/openmp.c tests/profile/observe/programs.c \
+    tests/profile/process/exit.c tests/profile/process/faults.c tests/profile/process/limits.c \
+    tests/profile/process/no_harm.c tests/profile/process/profile.c \
+    tests/profile/region/disabled.c tests/profile/region/region.c tests/profile/region/tags.c \
+    tests/profile/report/rules.c tests/profile/report/trace.c \
+    tests/profile/transfer/counter.c tests/profile/transfer/model.c \
+    tests/support/cuda_programs.c tests/support/cuda_programs.h tests/support/fixtures.c tests/support/fixtures.h \
+    tests/support/harness.c tests/support/harness.h tests/support/layouts.c tests/support/layouts.h \
+    tests/support/matrices.c tests/support/matrices.h tests/support/profiles.c tests/support/profiles.h \
+    tests/support/solvers.c tests/support/solvers.h tests/support/values.c tests/support/values.h \
+    tests/tools/command.c tests/tools/diff.c tests/tools/json_stream.c tests/tools/report.c tests/tools/same_job.c
+tests_suite_SOURCES += lib/array/placement/plan.c
 tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)/lib -I$(srcdir)/kernels \
     $(CUNIT_CFLAGS) $(HWLOC_CFLAGS)
 tests_suite_LDADD = libferry.la $(CUNIT_LIBS) $(HWLOC_LIBS) -lm

@@ -23,69 +23,82 @@ only_in() {
     absent "$1" "$2" "$3" lib kernels tools
 }
 
-# layer FOLDER BELOW...: the folder includes only its own headers and those of the folders below it.
+# layer FOLDER BELOW...: the files in FOLDER include only its own headers and those of the folders BELOW. A name that
+# ends in a slash stands for a folder and all those inside it.
 layers=
 layer() {
     folder=$1
     layers="$layers $folder"
     shift
-    allowed=$(echo "${folder#lib/}" "$@" | tr ' ' '|')
-    if grep -rnE --include='*.[ch]' --include='*.cu*' '^#include "[a-z_]*/' "$folder" | grep -vE "#include \"($allowed)/"; then
+    allowed=$(echo "${folder#lib/}" "$@" | sed -E 's,/( |$),(/[a-z_]+)*\1,g; s, ,|,g')
+    if find "$folder" -maxdepth "$([ "${folder%/}" = "$folder" ] && echo 1 || echo 9)" -type f \
+        \( -name '*.[ch]' -o -name '*.cu*' \) -exec grep -HnE '^#include "[a-z_]*/' {} + |
+        grep -vE "#include \"($allowed)/[a-z_]*\."; then
         echo "FAILED: $folder includes a layer that is not below it"
         failed=1
     fi
 }
 
-core='base region ledger backend device queue'
-layer kernels base common host cuda
 layer lib/base
-layer lib/callsite base
-layer lib/region base
-layer lib/ledger base region
-layer lib/backend base common host cuda
-layer lib/report base region ledger backend
-layer lib/device base region ledger backend
-layer lib/placement base backend device
-layer lib/queue "$core" callsite
-layer lib/array "$core"
-for folder in ops interop diagnose; do
-    layer lib/$folder "$core" callsite array
-done
-layer lib/user_kernel "$core" common callsite array
-layer lib/solver "$core" callsite array ops
-layer lib/observe "$core" common callsite report
-layer lib/process "$core" host callsite array user_kernel interop diagnose placement report observe
-layer lib/inject base process
-layer lib/mpi base process
+layer kernels/ base common host cuda
+
+layer lib/profile/callsite base
+layer lib/profile/region base
+layer lib/profile/ledger base profile/region
+layer lib/profile/check base profile/region profile/ledger
+layer lib/profile/analysis base profile/region profile/ledger
+recorded='base profile/region profile/ledger profile/check profile/analysis'
+layer lib/profile/transfer "$recorded" profile/callsite
+layer lib/profile/report "$recorded"
+layer lib/profile/observe/ "$recorded" profile/callsite profile/transfer profile/report common device/
+layer lib/profile/process base profile/ host device/ array/
+layer lib/profile/inject base profile/process
+
+profiler="$recorded profile/callsite profile/transfer"
+layer lib/device/backend/ base common host cuda
+layer lib/device/context "$profiler" device/backend/
+layer lib/device/queue "$profiler" device/backend/ device/context
+devices="$profiler device/backend/ device/context device/queue"
+layer lib/device/diagnose "$devices" array
+layer lib/device/interop "$devices" device/simulator array
+layer lib/device/simulator "$devices" device/interop array
+
+layer lib/array "$devices"
+layer lib/array/placement "$devices"
+layer lib/array/ops "$devices" array
+layer lib/array/interop "$devices" device/interop array
+layer lib/array/user_kernel "$devices" common array
+layer lib/array/solver "$devices" array array/ops
+layer lib/array/mpi base profile/process
+
 layer nvcc/rewrite base rewrite
 layer nvcc/driver base rewrite driver
-layer nvcc/runtime base process runtime
-layer tools base region ledger backend report process
-for folder in lib/*/; do
-    echo "$layers " | grep -q " ${folder%/} " || { echo "FAILED: $folder has no place among the layers" && failed=1; }
+layer nvcc/runtime base profile/process runtime
+layer tools "$recorded" profile/report profile/process
+for folder in lib/*/*/; do
+    echo "$layers " | grep -qE " ${folder%/}/? " || { echo "FAILED: $folder has no place among the layers" && failed=1; }
 done
 absent "a report or the command reads the state of a running program" \
-    '#include "(region/(registry|stack|thread|live_paths)|ledger/(state|ledger|guard)|backend/(backend|load))\.h' \
-    '' lib/report tools
-absent "CUPTI's types are used outside its folder" 'CUpti_|cupti\.h>' 'lib/observe/cupti/.*' lib tools
+    '#include "profile/(region/(registry|stack|thread|live_paths)|ledger/state|check/guard)\.h' '' lib/profile/report tools
+absent "CUPTI's types are used outside its folder" 'CUpti_|cupti\.h>' 'lib/profile/observe/cupti/.*' lib tools
 absent "a public header includes CUDA" '#include <cu' include/ferry/cuda_compat.h include
 
 # A command flows one way: gate, device time, execute, backend. Then the gate records it.
-only_in "a backend's copy, wait or launch is called outside execute.c" 'ops->(transfer|launch)' lib/queue/execute.c
-only_in "a stream is drained other than to close it" 'ops->drain_stream' lib/device/context.c
-only_in "a backend's memory is taken outside the allocation gate" 'ops->memory' lib/device/storage.c
-only_in "a command is executed outside lib/queue" '\<execute\(' 'lib/queue/.*'
+only_in "a backend's copy, wait or launch is called outside execute.c" 'ops->(transfer|launch)' lib/device/queue/execute.c
+only_in "a stream is drained other than to close it" 'ops->drain_stream' lib/device/context/context.c
+only_in "a backend's memory is taken outside the allocation gate" 'ops->memory' lib/device/context/storage.c
+only_in "a command is executed outside lib/device/queue" '\<execute\(' 'lib/device/queue/.*'
 only_in "a command is timed outside the gates and the replay" 'device_time_execute\(' \
-    'lib/queue/(device_time.[ch]|submit_launch.c|submit_transfer.c|replay.c)'
-only_in "an entry is written outside record.h" 'ledger_record\(' 'lib/ledger/ledger.[ch]|lib/queue/record.h'
+    'lib/device/queue/(device_time.[ch]|submit_launch.c|submit_transfer.c|replay.c)'
+only_in "an entry is written outside record.h" 'ledger_record\(' 'lib/profile/transfer/counters.[ch]|lib/profile/transfer/record.h'
 only_in "a transfer is recorded outside the gate, the replay, the observer and cuda_compat.h's accounts" 'record_transfer\(' \
-    'lib/queue/(record.h|submit_transfer.c|replay.c)|lib/observe/observer.c|lib/interop/cuda_account.c'
-only_in "a host kernel is run outside a backend" 'host_(run|copy)\(' 'kernels/host/.*|lib/backend/(host|sim)/.*'
+    'lib/profile/transfer/record.h|lib/device/queue/(submit_transfer.c|replay.c)|lib/profile/observe/observer.c|lib/device/interop/cuda_account.c'
+only_in "a host kernel is run outside a backend" 'host_(run|copy)\(' 'kernels/host/.*|lib/device/backend/(host|sim)/.*'
 only_in "a CUDA copy or wait is outside transfer.c and wait.c" 'cu(da)?(Memcpy|[A-Za-z]*Synchronize)[A-Za-z]*[(,]' \
-    'lib/backend/cuda/(transfer|wait).c'
-only_in "CUDA memory is taken outside memory.c" 'cu(da)?(Malloc|MemAlloc|HostAlloc|Free)[A-Za-z]*[(,]' 'lib/backend/cuda/memory.c'
+    'lib/device/backend/cuda/(transfer|wait).c'
+only_in "CUDA memory is taken outside memory.c" 'cu(da)?(Malloc|MemAlloc|HostAlloc|Free)[A-Za-z]*[(,]' 'lib/device/backend/cuda/memory.c'
 only_in "a CUDA kernel is started outside the launch code" '<<<|[^"]cu(da)?(Graph)?Launch' \
-    'kernels/cuda/launch.cuh|lib/backend/cuda/(launch.c|user.c|driver.h)'
+    'kernels/cuda/launch.cuh|lib/device/backend/cuda/(launch.c|user.c|driver.h)'
 
 # acyclic OBJECT...: no two of one binary's files use each other's symbols, directly or through other files.
 # There are no exceptions. Where a lower layer must reach a higher one, it is given a function pointer.
@@ -140,7 +153,7 @@ exports() {
 }
 
 # shellcheck disable=SC2046 # the headers' names have no blanks
-exports ferry $(find include/ferry -name '*.h' ! -name mpi.h) lib/process/private_api.h
+exports ferry $(find include/ferry -name '*.h' ! -name mpi.h) lib/profile/process/private_api.h
 [ ! -f "$BUILD/.libs/libferry-mpi.so" ] || exports ferry-mpi include/ferry/mpi.h
 if readelf -d "$BUILD/.libs/libferry.so" | grep -E 'NEEDED.*lib(mpi|cu|nvrtc|dw|jansson)'; then
     echo "FAILED: the core links an optional library"

@@ -2,7 +2,7 @@
  * generated from the tables of flags, whose words need no quoting. */
 #include "command.h"
 
-#include "backend/registry.h"
+#include "base/backends.h"
 
 static void add_values(text *out, const setting *row)
 {

@@ -1,9 +1,9 @@
 /* A table of the report as CSV. A figure that was not measured is an empty field. */
 #include "views.h"
 
-#include "ledger/cost.h"
-#include "ledger/print.h"
-#include "report/findings.h"
+#include "profile/analysis/cost.h"
+#include "profile/ledger/print.h"
+#include "profile/report/findings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

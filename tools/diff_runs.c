@@ -1,7 +1,7 @@
 /* Reading the runs of one side of `ferry diff`, and taking the median of each region's times. */
 #include "diff_runs.h"
 
-#include "report/findings.h"
+#include "profile/report/findings.h"
 
 #include "views.h"
 

@@ -2,7 +2,7 @@
 #include "diff_transfers.h"
 
 #include "base/text_table.h"
-#include "ledger/print.h"
+#include "profile/ledger/print.h"
 
 #include <inttypes.h>
 

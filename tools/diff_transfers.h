@@ -3,7 +3,7 @@
 #define TOOLS_DIFF_TRANSFERS_H
 
 #include "base/text.h"
-#include "ledger/entry.h"
+#include "profile/ledger/entry.h"
 
 /** Print the transfers that changed, and add the number that got worse to `*worse`. The rows are reordered.
  */

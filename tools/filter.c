@@ -1,7 +1,7 @@
 /* The --filter, --tag and --depth flags: a copy of a snapshot with only the rows that were asked for. */
 #include "views.h"
 
-#include "region/tags.h"
+#include "profile/region/tags.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,9 +3,9 @@
 
 #include "base/embed.h"
 #include "base/json_writer.h"
-#include "ledger/cost.h"
-#include "ledger/print.h"
-#include "report/findings.h"
+#include "profile/analysis/cost.h"
+#include "profile/ledger/print.h"
+#include "profile/report/findings.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The `ferry` command: choosing the subcommand, and the two that only print. */
 #include "command.h"
 
-#include "process/private_api.h"
+#include "profile/process/private_api.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -5,7 +5,7 @@
 
 #include "base/line_reader.h"
 #include "base/output.h"
-#include "report/trace_format.h"
+#include "profile/report/trace_format.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #ifndef TOOLS_READ_H
 #define TOOLS_READ_H
 
-#include "region/saved_paths.h"
-#include "report/report.h"
+#include "profile/region/saved_paths.h"
+#include "profile/report/report.h"
 #include "same_job.h"
 
 /** Read the profiles of one job, a rank each, and add them up. Only one is in memory at a time. Those of

@@ -1,7 +1,7 @@
 /* `ferry run`: turn flags into variables, check them, and become the program. */
 #include "command.h"
 
-#include "backend/registry.h"
+#include "base/backends.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/injection.h"
@@ -9,10 +9,10 @@
 #include "base/path_pattern.h"
 #include "base/run_events.h"
 #include "base/settings.h"
-#include "ledger/guard_rule.h"
-#include "ledger/run_outputs.h"
-#include "process/private_api.h"
-#include "region/tags.h"
+#include "profile/check/guard_rule.h"
+#include "profile/check/run_outputs.h"
+#include "profile/process/private_api.h"
+#include "profile/region/tags.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

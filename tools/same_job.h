@@ -2,7 +2,7 @@
 #ifndef TOOLS_SAME_JOB_H
 #define TOOLS_SAME_JOB_H
 
-#include "report/origin.h"
+#include "profile/report/origin.h"
 
 /** The files so far. All zero is none yet. */
 typedef struct {

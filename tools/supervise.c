@@ -6,9 +6,9 @@
 #include "base/file.h"
 #include "base/job.h"
 #include "base/settings.h"
-#include "ledger/dump_verdict.h"
-#include "ledger/run_outputs.h"
-#include "ledger/verdict.h"
+#include "profile/check/dump_verdict.h"
+#include "profile/check/run_outputs.h"
+#include "profile/check/verdict.h"
 
 #include <errno.h>
 #include <signal.h>

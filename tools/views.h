@@ -2,7 +2,7 @@
 #ifndef TOOLS_VIEWS_H
 #define TOOLS_VIEWS_H
 
-#include "report/report.h"
+#include "profile/report/report.h"
 
 /** One table: PART_TREE, PART_FLAT, PART_KERNELS, PART_TRANSFERS or PART_FINDINGS. */
 void report_csv(text *out, const profile_snapshot *shown, const profile_snapshot *whole,

@@ -19,7 +19,7 @@ FUNCTION(describe_context)
 
 #ifdef HAVE_DLPACK
 
-#include "interop/dlpack.h"
+#include "array/interop/dlpack.h"
 
 /* Libraries older than DLPack 1.0 exchange the unversioned DLManagedTensor, so the code below wraps either
  * kind of tensor as the other. */

@@ -42,7 +42,7 @@ typedef enum { KERNELS(KERNEL_ID) } kernel_id;
 typedef struct {
     kernel_id kernel;
     ferry_dtype type;
-    fault_sink faults; /* lib/queue/submit_launch.c sets this and the workspace */
+    fault_sink faults; /* lib/device/queue/submit_launch.c sets this and the workspace */
     void *workspace;
     size_t workspace_bytes;
     void *arguments; /* of user code, in host memory; whoever stores the call copies these bytes */

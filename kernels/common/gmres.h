@@ -1,7 +1,7 @@
 /* The arithmetic of GMRES. Each new direction is made orthogonal to the earlier ones by two rounds of
  * classical Gram-Schmidt. That is as accurate as the modified form, and has two passes that form sums where
  * that has one for each direction. Givens rotations keep the small least-squares problem triangular.
- * lib/solver/gmres.c puts the passes in order. */
+ * lib/array/solver/gmres.c puts the passes in order. */
 #ifndef KERNELS_COMMON_GMRES_H
 #define KERNELS_COMMON_GMRES_H
 

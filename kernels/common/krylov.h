@@ -1,6 +1,6 @@
 /* The arithmetic of the Krylov solvers, as fused stages. A stage passes over the vectors once and forms up to
  * two sums, from which one thread then updates the scalars. The scalars stay on the device. The files of
- * lib/solver put the stages in order. gmres.h has the passes over that method's many vectors. */
+ * lib/array/solver put the stages in order. gmres.h has the passes over that method's many vectors. */
 #ifndef KERNELS_COMMON_KRYLOV_H
 #define KERNELS_COMMON_KRYLOV_H
 
@@ -258,7 +258,8 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
     case STAGE_X_SIZE: return terms_of(in.x * in.x, 1);
     case STAGE_X_SMALL:
         value = in.x * in.x * state->unknowns;
-        return terms_of(((in.x != 0) & (value <= SMALL_UNKNOWN * SMALL_UNKNOWN * state->x_square)) ? 1 : 0, 0);
+        return terms_of(((in.x != 0) & (value <= SMALL_UNKNOWN * SMALL_UNKNOWN * state->x_square)) ? 1 : 0,
+                        0);
     case STAGE_SPREAD: return terms_of(in.z < 1e-6 * state->mean ? 1 : 0, 1);
     case STAGE_ROLL_BACK: SET(x, load_real(type, call->checkpoint, i)); break;
     case STAGE_ALPHA:

@@ -1,4 +1,4 @@
-/* The C interface of the CUDA kernels, which lib/backend/cuda calls. */
+/* The C interface of the CUDA kernels, which lib/device/backend/cuda calls. */
 #ifndef KERNELS_CUDA_DEVICE_H
 #define KERNELS_CUDA_DEVICE_H
 

@@ -205,7 +205,7 @@ static __device__ __noinline__ intptr_t ferry_report_index_(ferry_access_ access
 #define FERRY_AWAIT_PREDECESSOR_
 #endif
 
-/* lib/backend/cuda/user.c passes the time slots before the declared arguments, and the plan after them. */
+/* lib/device/backend/cuda/user.c passes the time slots before the declared arguments, and the plan after them. */
 #define FERRY_KERNEL(name, index, ...)                                                            \
     FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                                   \
     extern "C" __global__ void ferry_kernel_##name(                                               \

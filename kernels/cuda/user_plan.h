@@ -1,5 +1,5 @@
 /* The last argument of every FERRY_KERNEL on a GPU, which says how its threads cover the items.
- * lib/backend/cuda/user_plan.c makes it, and user_loop.cuh follows it. */
+ * lib/device/backend/cuda/user_plan.c makes it, and user_loop.cuh follows it. */
 #ifndef KERNELS_CUDA_USER_PLAN_H
 #define KERNELS_CUDA_USER_PLAN_H
 

@@ -4,7 +4,7 @@
 #define ARRAY_ARRAY_H
 
 #include "base/text.h"
-#include "device/storage.h"
+#include "device/context/storage.h"
 
 struct ferry_array {
     storage *block;

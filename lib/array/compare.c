@@ -3,7 +3,7 @@
 
 #include "array/copy.h"
 #include "base/float_traps.h"
-#include "ledger/entry.h"
+#include "profile/ledger/entry.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 
 #include "array/packing.h"
 #include "array/pointer.h"
-#include "ledger/waste.h"
-#include "queue/submit.h"
+#include "device/queue/submit.h"
+#include "profile/analysis/waste.h"
 
 #include <inttypes.h>
 

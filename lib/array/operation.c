@@ -2,8 +2,8 @@
 #include "array/operation.h"
 
 #include "base/site.h"
-#include "queue/submit.h"
-#include "region/stack.h"
+#include "device/queue/submit.h"
+#include "profile/region/stack.h"
 
 void operation_runs_on(operation *op, ferry_context *ctx)
 {

@@ -5,8 +5,8 @@
 #define ARRAY_OPERATION_H
 
 #include "array/array.h"
-#include "device/workspace.h"
-#include "region/registry.h"
+#include "device/context/workspace.h"
+#include "profile/region/registry.h"
 
 typedef struct {
     built_in_region *region;

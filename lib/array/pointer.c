@@ -1,7 +1,7 @@
 /* The table of blocks from ferry_malloc and ferry_malloc_pinned, searched by address. */
 #include "array/pointer.h"
 
-#include "queue/submit.h"
+#include "device/queue/submit.h"
 
 #include <search.h>
 

@@ -2,7 +2,7 @@
 #ifndef ARRAY_POINTER_H
 #define ARRAY_POINTER_H
 
-#include "device/storage.h"
+#include "device/context/storage.h"
 
 /** Enter a block from ferry_malloc or ferry_malloc_pinned into the table, which takes a reference to it. */
 ferry_status pointer_register(storage *block);

@@ -4,7 +4,7 @@
 
 #include <cuda_runtime_api.h> /* first, for <ferry/cuda_call.h> */
 
-#include "process/private_api.h"
+#include "profile/process/private_api.h"
 
 #include <ferry/memory.h>
 #include <ferry_cuda/threads.h>

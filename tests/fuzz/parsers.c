@@ -1,9 +1,9 @@
 /* libFuzzer's targets, one for each parser. $PARSER names the one to run; see scripts/sanitize. */
 #include "array/npy.h"
 #include "base/file.h"
-#include "ledger/budget_verdict.h"
+#include "profile/check/budget_verdict.h"
+#include "profile/region/tags.h"
 #include "read.h"
-#include "region/tags.h"
 #include "rewrite/rewrite.h"
 #include "views.h"
 

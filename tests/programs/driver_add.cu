@@ -1,4 +1,4 @@
-/* A vector addition through the CUDA driver API and NVRTC, for tests/observe/programs.c. It does not link
+/* A vector addition through the CUDA driver API and NVRTC, for tests/profile/observe/programs.c. It does not link
  * Ferry. */
 #include <cuda.h>
 #include <nvrtc.h>

@@ -1,5 +1,5 @@
-/* Simulates a CUDA program that does not link Ferry, through the fake CUPTI library. tests/observe/observer.c
- * runs it. */
+/* Simulates a CUDA program that does not link Ferry, through the fake CUPTI library.
+ * tests/profile/observe/observer.c runs it. */
 #include "fake_cupti.h"
 
 #include <nvtx3/nvToolsExt.h>

@@ -1,4 +1,4 @@
-/* The checks of libferry-mpi that run on every rank. Each argument names a check. tests/mpi/exchange.c and
+/* The checks of libferry-mpi that run on every rank. Each argument names a check. tests/array/mpi/exchange.c and
  * tests/mpich.sh start this program. */
 #include <ferry/mpi.h>
 

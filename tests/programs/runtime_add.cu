@@ -1,5 +1,5 @@
 /* A vector addition through the CUDA runtime API, with a deliberate download in its loop, for
- * tests/observe/programs.c. It does not link Ferry. */
+ * tests/profile/observe/programs.c. It does not link Ferry. */
 #include <cuda_profiler_api.h>
 #include <nvtx3/nvToolsExt.h>
 

@@ -1,5 +1,5 @@
 /* CUDA programs whose traffic makes no copy call: copies inside a graph, prefetches, and migrations on page
- * faults. tests/observe/programs.c runs them. */
+ * faults. tests/profile/observe/programs.c runs them. */
 #include <cstdio>
 #include <cstring>
 

@@ -1,4 +1,4 @@
-/* CUDA programs that a watcher can miscount or disturb. tests/observe/counts.c runs them as they are, and
+/* CUDA programs that a watcher can miscount or disturb. tests/profile/observe/counts.c runs them as they are, and
  * with <ferry/cuda_compat.h>. Each prints what CUDA did. */
 #include <cstdio>
 #include <cstring>

@@ -1,0 +1,151 @@
+/* Staging an array for MPI: choosing between its own memory, a packed buffer on the device and a pinned one
+ * on the host, and reusing those buffers. */
+#include "array/interop/staging.h"
+
+#include "array/copy.h"
+#include "array/elementwise.h"
+#include "base/settings.h"
+#include "device/queue/submit.h"
+#include "profile/check/budget_check.h"
+#include "profile/ledger/outcome.h"
+
+#include <stdlib.h>
+
+struct staging_buffer {
+    ferry_array *array;
+    unsigned use;
+    storage *buffer; /* pinned, or packed on the device; NULL if MPI uses the array's own memory */
+    bool is_exposed;
+};
+
+static mpi_kind chosen_kind;
+
+static void read_setting(void)
+{
+    if (setting_text(SETTING_CUDA_AWARE_MPI))
+        chosen_kind = setting_or(SETTING_CUDA_AWARE_MPI, false) ? MPI_IS_CUDA_AWARE : MPI_IS_STAGED;
+}
+
+/* Whether MPI is given device memory. `sim` imitates the MPI that the budget was recorded with, so that a run
+ * in CI has the same ledger as one in production. */
+static bool reaches_device(const ferry_context *ctx, bool is_cuda_aware)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!ctx->backend->is_device)
+        return true;
+    pthread_once(&once, read_setting);
+    if (chosen_kind || ctx->backend->is_simulated)
+        is_cuda_aware = (chosen_kind ? chosen_kind : budget_in_force()->mpi) == MPI_IS_CUDA_AWARE;
+    outcome_mark(is_cuda_aware ? MARK_CUDA_AWARE_MPI : MARK_STAGED_MPI);
+    return is_cuda_aware;
+}
+
+static void release_buffers(ferry_context *ctx)
+{
+    for (size_t i = 0; i < ctx->staging_buffers.count; i++)
+        storage_release(ctx->staging_buffers.items[i]);
+    free(ctx->staging_buffers.items);
+}
+
+/* Take the smallest spare buffer that fits, or allocate one. Buffers that are too small are kept, because
+ * freeing pinned memory would wait for the device. Sizes grow geometrically, which bounds their total. */
+static ferry_status take_buffer(ferry_site site, storage **out, ferry_context *ctx, memory_kind kind,
+                                size_t bytes)
+{
+    storage **best = NULL;
+    for (storage **spare = ctx->staging_buffers.items; spare < LIST_END(&ctx->staging_buffers); spare++)
+        if ((*spare)->kind == kind && (*spare)->bytes >= bytes && (!best || (*spare)->bytes < (*best)->bytes))
+            best = spare;
+    if (best) {
+        *out = *best;
+        *best = ctx->staging_buffers.items[--ctx->staging_buffers.count];
+        return FERRY_OK;
+    }
+    context_on_close(ctx, release_buffers);
+    size_t room = 4096;
+    while (room < bytes)
+        room += room < 64 << 20 ? room : room / 4;
+    return storage_allocate_temporary(site, out, ctx, kind, room);
+}
+
+static ferry_status repack(ferry_site site, const staging_buffer *staged, bool packs)
+{
+    ferry_array packed = array_shaped_like(staged->array, staged->array);
+    packed.block = staged->buffer;
+    packed.data = staged->buffer->memory;
+    const ferry_array *to = packs ? &packed : staged->array, *from = packs ? staged->array : &packed;
+    static built_in_region regions[] = {KERNEL_REGION("unpack"), KERNEL_REGION("pack")};
+    OPERATION_IN(op, site, &regions[packs]);
+    TRY(operation_uses(&op, to, USE_WRITE, "the array"));
+    TRY(operation_uses(&op, from, USE_READ, "the array"));
+    return elementwise_convert(&op, to, from);
+}
+
+/* Even an array that MPI only writes needs the wait: queued kernels may still read its old values. */
+static ferry_status stage_on_device(ferry_site site, staging_buffer *staged)
+{
+    ferry_context *ctx = array_context(staged->array);
+    if (!array_is_packed(staged->array))
+        TRY(take_buffer(site, &staged->buffer, ctx, MEMORY_DEVICE, array_bytes(staged->array)));
+    if (staged->buffer && (staged->use & STAGING_READS))
+        TRY(repack(site, staged, true));
+    if (!staged->buffer)
+        TRY(submit_use(staged->array->block, ctx, staged->use & STAGING_WRITES));
+    if (ctx->backend->is_device && (staged->buffer || !(staged->use & STAGING_AFTER_WAIT)))
+        TRY(submit_wait(site, FERRY_REASON_MPI, ctx, false));
+    if (ctx->backend->is_simulated)
+        TRY(ctx->backend->ops->expose(true));
+    staged->is_exposed = ctx->backend->is_simulated;
+    return FERRY_OK;
+}
+
+static ferry_status stage_on_host(ferry_site site, staging_buffer *staged)
+{
+    TRY(take_buffer(site, &staged->buffer, array_context(staged->array), MEMORY_PINNED,
+                    array_bytes(staged->array)));
+    return staged->use & STAGING_READS
+               ? array_download(site, FERRY_REASON_MPI, staged->buffer->memory, staged->array)
+               : FERRY_OK;
+}
+
+ferry_status staging_begin(ferry_site site, staging_buffer **out, void **data, const ferry_array *array,
+                           unsigned use, bool is_cuda_aware)
+{
+    *out = NULL;
+    const ferry_context *ctx = array_context(array);
+    TRY(capture_allows_blocking(ctx, "a message"));
+    REQUIRE(!array->count, "a counted view has no size that the host knows: lend a slice of its array");
+    staging_buffer *staged = calloc(1, sizeof *staged);
+    REQUIRE_MEMORY(staged);
+    staged->use = use;
+    ferry_status status = array_new_handle(&staged->array, array);
+    if (status == FERRY_OK && array_size(array) > 0)
+        status =
+            reaches_device(ctx, is_cuda_aware) ? stage_on_device(site, staged) : stage_on_host(site, staged);
+    if (status != FERRY_OK) {
+        (void)staging_end(site, staged, false);
+        return status;
+    }
+    *data = staged->buffer ? staged->buffer->memory : array->data;
+    *out = staged;
+    return FERRY_OK;
+}
+
+/* The upload blocks, so the buffer is free again when it returns. */
+ferry_status staging_end(ferry_site site, staging_buffer *staged, bool copies_back)
+{
+    if (!staged)
+        return FERRY_OK;
+    ferry_status status =
+        staged->is_exposed ? array_context(staged->array)->backend->ops->expose(false) : FERRY_OK;
+    storage *buffer = staged->buffer;
+    if (buffer && copies_back && (staged->use & STAGING_WRITES))
+        status = buffer->kind == MEMORY_PINNED
+                     ? array_upload(site, FERRY_REASON_MPI, staged->array, buffer->memory)
+                     : repack(site, staged, false);
+    if (buffer && !LIST_ADD(&buffer->ctx->staging_buffers, buffer))
+        storage_release(buffer);
+    ferry_release(staged->array);
+    free(staged);
+    return status;
+}

@@ -1,0 +1,34 @@
+/* BiCGStab, the stabilised biconjugate gradient method. */
+#include "array/solver/iteration.h"
+
+/* Preconditioned on the right, so that r is the residual of the system itself. */
+static ferry_status iterate_bicgstab(ferry_solver *solver)
+{
+    ferry_array *const *arrays = solver->arrays;
+    solver_array z = preconditioned(solver, SOLVER_P);
+    stage_vectors first = {.q = arrays[SOLVER_Q], .z = arrays[z]};
+    TRY(krylov_run_stage(solver, STAGE_BICG_DIRECTION, first)); /* p = r + beta (p - omega q) */
+    TRY(krylov_precondition(solver, SOLVER_P));
+    TRY(krylov_apply_and_sum(solver, STAGE_ALPHA, SOLVER_Q, z, SOLVER_SHADOW)); /* q = A z */
+    TRY(krylov_run_stage(solver, STAGE_BICG_HALF, first)); /* x += alpha z, r -= alpha q */
+
+    z = preconditioned(solver, SOLVER_R);
+    stage_vectors second = {.q = arrays[SOLVER_Q], .z = arrays[z], .w = arrays[SOLVER_T]};
+    TRY(krylov_precondition(solver, SOLVER_R));
+    TRY(krylov_apply_and_sum(solver, STAGE_OMEGA, SOLVER_T, z, SOLVER_R)); /* t = A z */
+    return krylov_run_stage(solver, STAGE_BICG_UPDATE, second);            /* x += omega z, r -= omega t */
+}
+
+static ferry_status iterate(ferry_solver *solver, int32_t iterations)
+{
+    for (int32_t i = 0; i < iterations; i++)
+        TRY(iterate_bicgstab(solver));
+    return FERRY_OK;
+}
+
+solver_method bicgstab_method = {.name = "BiCGStab",
+                                 .region = {.name = "ferry.solver.bicgstab", .tag = "ferry.solver"},
+                                 .solve = iteration_solve,
+                                 .vectors = 1 << SOLVER_SHADOW | 1 << SOLVER_T,
+                                 .jacobi_vectors = 1 << SOLVER_Z,
+                                 .iterate = iterate};

@@ -1,0 +1,45 @@
+/* Conjugate gradients. To save a pass over x, its update is put off and fused into the next direction's
+ * stage, and every second direction goes into a spare vector, so that x can take two steps at once. */
+#include "array/solver/iteration.h"
+
+static ferry_status iterate_cg(ferry_solver *solver, krylov_stage direction)
+{
+    bool uses_spare = direction == STAGE_CG_TO_SPARE;
+    solver_array p = uses_spare ? SOLVER_SPARE : SOLVER_P;
+    stage_vectors as = {.q = solver->arrays[SOLVER_Q], .z = solver->arrays[preconditioned(solver, SOLVER_R)]};
+    TRY(krylov_precondition(solver, SOLVER_R));
+    if (solver->options.precondition)
+        TRY(krylov_run_stage(solver, STAGE_CG_RHO, as));
+    TRY(krylov_run_stage(solver, direction, as)); /* x += alpha p, p = z + beta p */
+    TRY(krylov_apply_and_sum(solver, uses_spare ? STAGE_ALPHA_SPARE : STAGE_ALPHA, SOLVER_Q, p,
+                             p));                         /* q = A p */
+    return krylov_run_stage(solver, STAGE_CG_UPDATE, as); /* r -= alpha q */
+}
+
+/* Iterations go in pairs, from p to the spare vector and back. An odd last iteration updates p in place, so
+ * that any number of iterations ends with the direction in p. */
+static krylov_stage direction_stage(int32_t iteration, int32_t iterations)
+{
+    return iteration % 2                ? STAGE_CG_FROM_SPARE
+           : iteration + 1 < iterations ? STAGE_CG_TO_SPARE
+                                        : STAGE_CG_DIRECTION;
+}
+
+ferry_status cg_iterate(ferry_solver *solver, int32_t iterations)
+{
+    for (int32_t i = 0; i < iterations; i++)
+        TRY(iterate_cg(solver, direction_stage(i, iterations)));
+    return FERRY_OK;
+}
+
+ferry_status cg_update_solution(ferry_solver *solver)
+{
+    return krylov_run_stage(solver, STAGE_CG_FLUSH_X, (stage_vectors){0});
+}
+
+solver_method cg_method = {.name = "CG",
+                           .region = {.name = "ferry.solver.cg", .tag = "ferry.solver"},
+                           .solve = iteration_solve,
+                           .vectors = CG_VECTORS,
+                           .iterate = cg_iterate,
+                           .update_solution = cg_update_solution};

@@ -1,0 +1,20 @@
+/* Allocating the memory of the sim device. Call these functions under sim_lock. */
+#ifndef DEVICE_BACKEND_SIM_ARENA_H
+#define DEVICE_BACKEND_SIM_ARENA_H
+
+#include "base/error.h"
+
+/** Reserve the address space, once. */
+ferry_status arena_start(void);
+ferry_status arena_capacity(uint64_t *bytes);
+
+ferry_status arena_allocate(void **out, size_t bytes);
+void arena_release(void *pointer, size_t bytes);
+
+/** Under AddressSanitizer, only the bytes of live allocations may be touched. */
+bool arena_is_sanitized(void);
+void arena_mark(void *pointer, size_t bytes, bool live);
+/** The same for any memory, and with no lock. */
+void arena_poison(void *pointer, size_t bytes);
+
+#endif

@@ -1,0 +1,498 @@
+/* The list of copies in flight, the streams that are ordered after each, and the protection of their pages.
+ *
+ * Order is kept by vector clocks. Copies are numbered as they are queued, and one stream's copies end in that
+ * order. So a stream's clock needs one entry for each stream that it follows: the latest of that one's copies
+ * which its own next work comes after. A wait for the stream ends the watches that its clock covers. */
+#include "device/backend/sim/in_flight.h"
+
+#include "base/hash_map.h"
+#include "device/backend/sim/stray_access.h"
+
+#include <search.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef struct {
+    char *start, *end;
+} span;
+
+typedef struct {
+    raced_copy copy;
+    span bytes, pages; /* the pages are those that are protected */
+    unsigned stream;   /* by id_of */
+    uint64_t number;
+    uint64_t edges_hash; /* of the bytes outside `pages`, when the device last ran */
+} watch;
+
+mutex in_flight_lock = MUTEX_INITIALIZER;
+static void (*report_change)(raced_copy copy);
+static size_t page_bytes, sharing_bytes;
+static void *allocations;   /* a tsearch tree of spans */
+static LIST(watch) watches; /* oldest first */
+static uint64_t copies_queued;
+/* Every adopted stream counts as the legacy default stream. That one follows all blocking streams, which
+ * follow it in turn. */
+static copy_clock default_clock, blocking_streams_clock;
+static int suspensions;
+static uint64_t changes; /* of protection */
+static bool has_missed;
+static _Thread_local bool is_profiling;
+
+void in_flight_start(void (*on_change)(raced_copy copy))
+{
+    page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    report_change = on_change;
+}
+
+void in_flight_share_pages(size_t up_to_bytes)
+{
+    sharing_bytes = up_to_bytes;
+}
+
+static bool overlap(span a, span b)
+{
+    return (uintptr_t)a.start < (uintptr_t)b.end && (uintptr_t)b.start < (uintptr_t)a.end;
+}
+
+static span intersection(span a, span b)
+{
+    return (span){.start = (uintptr_t)a.start > (uintptr_t)b.start ? a.start : b.start,
+                  .end = (uintptr_t)a.end < (uintptr_t)b.end ? a.end : b.end};
+}
+
+static span span_of(const void *start, size_t bytes)
+{
+    return (span){.start = (char *)start, .end = (char *)start + bytes};
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+    const span *a = left, *b = right;
+    return overlap(*a, *b) ? 0 : (uintptr_t)a->start < (uintptr_t)b->start ? -1 : 1;
+}
+
+static span *allocation_at(const void *address)
+{
+    span key = span_of(address, 1), **found = tfind(&key, &allocations, compare_spans);
+    return found ? *found : NULL;
+}
+
+void in_flight_add_allocation(void *start, size_t bytes)
+{
+    span *added = report_change ? malloc(sizeof *added) : NULL;
+    if (!added)
+        return;
+    *added = span_of(start, bytes);
+    LOCKED(&in_flight_lock);
+    if (!tsearch(added, &allocations, compare_spans))
+        free(added);
+}
+
+void in_flight_remove_allocation(void *start)
+{
+    LOCKED(&in_flight_lock);
+    span *known = allocation_at(start);
+    if (known)
+        tdelete(known, &allocations, compare_spans);
+    free(known);
+}
+
+static char *page_of(char *address)
+{
+    return address - (uintptr_t)address % page_bytes;
+}
+
+static span pages_to_protect(span bytes)
+{
+    const span *whole = allocation_at(bytes.start);
+    bool may_share = whole && (size_t)(whole->end - whole->start) <= sharing_bytes;
+    bool has_end = whole && bytes.end == whole->end;
+    span pages = {.start = page_of(bytes.start + (may_share ? 0 : page_bytes - 1)),
+                  .end = page_of(bytes.end + (may_share || has_end ? page_bytes - 1 : 0))};
+    return pages.start < pages.end ? pages : (span){.start = bytes.start, .end = bytes.start};
+}
+
+static void set_protection(span pages, int protection)
+{
+    if (pages.start >= pages.end)
+        return;
+    has_missed |= mprotect(pages.start, (size_t)(pages.end - pages.start), protection) != 0;
+    __atomic_store_n(&changes, changes + 1, __ATOMIC_RELAXED);
+}
+
+/* Another watch may have protected an edge's page, so this needs all of them lifted. */
+static uint64_t hash_edges(const watch *which)
+{
+    uint64_t hash = 0;
+    for (const char *byte = which->bytes.start; byte < which->pages.start; byte++)
+        hash = hash_mix(hash, (unsigned char)*byte);
+    for (const char *byte = which->pages.end; byte < which->bytes.end; byte++)
+        hash = hash_mix(hash, (unsigned char)*byte);
+    return hash;
+}
+
+static void lift(span pages)
+{
+    set_protection(pages, PROT_READ | PROT_WRITE);
+}
+
+/* Many small copies lie on one page or on adjacent ones, so these are joined into runs, with one system call
+ * for each. */
+static void set_watched_pages(span within, ferry_kinds directions, int protection)
+{
+    span run = {0};
+    for (const watch *each = watches.items; each < LIST_END(&watches); each++) {
+        if (!(each->copy.direction & directions) || !overlap(each->pages, within))
+            continue;
+        span pages = intersection(each->pages, within);
+        if (pages.start < run.start || pages.start > run.end) {
+            set_protection(run, protection);
+            run = pages;
+        }
+        run.end = pages.end > run.end ? pages.end : run.end;
+    }
+    set_protection(run, protection);
+}
+
+static span all_memory(void)
+{
+    return (span){.start = NULL, .end = (char *)UINTPTR_MAX}; // NOLINT(performance-no-int-to-ptr)
+}
+
+/* Downloads come last, since they forbid more. */
+static void protect_within(span pages)
+{
+    if (suspensions)
+        return;
+    set_watched_pages(pages, FERRY_TO_DEVICE, PROT_READ);
+    set_watched_pages(pages, FERRY_TO_HOST, PROT_NONE);
+}
+
+static void remove_watch(size_t index)
+{
+    memmove(&watches.items[index], &watches.items[index + 1], (watches.count - index - 1) * sizeof(watch));
+    __atomic_store_n(&watches.count, watches.count - 1, __ATOMIC_RELAXED);
+}
+
+static void end_watch(size_t index)
+{
+    span pages = watches.items[index].pages;
+    remove_watch(index);
+    if (!suspensions)
+        lift(pages);
+    protect_within(pages);
+}
+
+static bool is_watching(void)
+{
+    return __atomic_load_n(&watches.count, __ATOMIC_RELAXED) > 0;
+}
+
+void in_flight_forget(const void *start, size_t bytes)
+{
+    LOCKED(&in_flight_lock);
+    for (size_t i = watches.count; i-- > 0;)
+        if (overlap(watches.items[i].bytes, span_of(start, bytes)))
+            end_watch(i);
+}
+
+static unsigned id_of(const backend_stream *stream)
+{
+    return stream->adopted ? 0 : stream->number + 1;
+}
+
+static bool covers(const copy_clock *clock, const watch *which)
+{
+    for (const latest_copy *entry = clock->items; entry < LIST_END(clock); entry++)
+        if (entry->stream == which->stream)
+            return entry->number >= which->number;
+    return false;
+}
+
+/* An entry that is older than every watch says nothing any more, so its place is used again. */
+static void advance(copy_clock *clock, latest_copy to)
+{
+    uint64_t oldest = watches.count > 0 ? watches.items[0].number : UINT64_MAX;
+    latest_copy *place = NULL;
+    if (to.number < oldest)
+        return;
+    for (latest_copy *entry = clock->items; entry < LIST_END(clock); entry++) {
+        if (entry->stream == to.stream) {
+            entry->number = to.number > entry->number ? to.number : entry->number;
+            return;
+        }
+        place = entry->number < oldest ? entry : place;
+    }
+    if (place)
+        *place = to;
+    else
+        has_missed |= !LIST_ADD(clock, to);
+}
+
+static void merge(copy_clock *into, const copy_clock *from)
+{
+    for (size_t i = 0; into != from && i < from->count; i++)
+        advance(into, from->items[i]);
+}
+
+/* The stream's clock, after it has taken in the order that CUDA implies. */
+static copy_clock *clock_of(backend_stream *stream)
+{
+    if (stream->adopted) {
+        merge(&default_clock, &blocking_streams_clock);
+        return &default_clock;
+    }
+    if (!stream->is_non_blocking)
+        merge(&stream->clock, &default_clock);
+    return &stream->clock;
+}
+
+static void note_work(backend_stream *stream)
+{
+    const copy_clock *clock = clock_of(stream);
+    if (!stream->is_non_blocking)
+        merge(&blocking_streams_clock, clock);
+}
+
+/* A copy that repeats an earlier one of its stream is in flight for at least as long, and so replaces it. */
+static bool replace_earlier(watch *added)
+{
+    for (size_t i = watches.count; i-- > 0;) {
+        const watch *earlier = &watches.items[i];
+        if (earlier->bytes.start == added->bytes.start && earlier->bytes.end == added->bytes.end &&
+            earlier->stream == added->stream && earlier->copy.direction == added->copy.direction) {
+            added->edges_hash = earlier->edges_hash;
+            remove_watch(i);
+            return true;
+        }
+    }
+    return false;
+}
+
+void in_flight_add(backend_stream *stream, const copy_call *copy)
+{
+    if (!report_change)
+        return;
+    span bytes = span_of(copy->direction == FERRY_TO_HOST ? copy->to : copy->from, copy->bytes);
+    LOCKED(&in_flight_lock);
+    stray_access_reclaim();
+    if (!LIST_RESERVE(&watches, watches.count + 1)) {
+        has_missed = true;
+        return;
+    }
+    watch added = {.copy = {.site = copy->site, .direction = copy->direction},
+                   .bytes = bytes,
+                   .pages = pages_to_protect(bytes),
+                   .stream = id_of(stream),
+                   .number = ++copies_queued};
+    span touched = {.start = page_of(bytes.start), .end = page_of(bytes.end + page_bytes - 1)};
+    if (!replace_earlier(&added)) {
+        if (!suspensions && (added.pages.start > bytes.start || added.pages.end < bytes.end))
+            set_watched_pages(touched, FERRY_TO_HOST, PROT_READ);
+        added.edges_hash = hash_edges(&added);
+    }
+    watches.items[watches.count] = added;
+    __atomic_store_n(&watches.count, watches.count + 1, __ATOMIC_RELAXED);
+    protect_within(touched);
+    advance(clock_of(stream), (latest_copy){.stream = added.stream, .number = added.number});
+    note_work(stream);
+}
+
+static bool is_on_stack(const void *address)
+{
+    pthread_attr_t attributes;
+    void *stack = NULL;
+    size_t bytes = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return true;
+    pthread_attr_getstack(&attributes, &stack, &bytes);
+    pthread_attr_destroy(&attributes);
+    return overlap(span_of(stack, bytes), span_of(address, 1));
+}
+
+/* Call it while the watches are suspended. Returns the old watch, if the buffer has changed under it. */
+static raced_copy replace_mirror_watch(const host_watch *wanted, span pages)
+{
+    raced_copy changed = {0};
+    span bytes = span_of(wanted->start, wanted->bytes);
+    LOCKED(&in_flight_lock);
+    for (size_t i = watches.count; i-- > 0;) {
+        const watch *old = &watches.items[i];
+        if (!old->copy.is_mirror || old->bytes.start != bytes.start)
+            continue;
+        if (wanted->site && hash_edges(old) != old->edges_hash)
+            changed = old->copy;
+        end_watch(i);
+    }
+    if (!wanted->forbids_writes)
+        return changed;
+    watch added = {.copy = {.site = wanted->site,
+                            .direction = wanted->forbids_reads ? FERRY_TO_HOST : FERRY_TO_DEVICE,
+                            .is_mirror = true},
+                   .bytes = bytes,
+                   .pages = pages,
+                   .number = ++copies_queued};
+    added.edges_hash = hash_edges(&added);
+    stray_access_reclaim();
+    has_missed |= !LIST_ADD(&watches, added);
+    return changed;
+}
+
+/* A program may leave a mirror unfreed when its buffer's function returns. So the stack is never protected,
+ * and the buffer is compared only at the mirror's own calls. */
+void in_flight_watch_mirror(const host_watch *wanted)
+{
+    if (!report_change || wanted->bytes == 0)
+        return;
+    span pages = span_of(wanted->start, 0);
+    if (wanted->forbids_writes && !is_on_stack(wanted->start)) {
+        LOCKED(&in_flight_lock);
+        pages = pages_to_protect(span_of(wanted->start, wanted->bytes));
+    }
+    in_flight_suspend();
+    raced_copy changed = replace_mirror_watch(wanted, pages);
+    in_flight_resume();
+    if (changed.site)
+        report_change(changed);
+}
+
+void in_flight_follow(backend_stream *stream, backend_stream *other)
+{
+    if (!is_watching())
+        return;
+    LOCKED(&in_flight_lock);
+    merge(clock_of(stream), clock_of(other));
+    note_work(stream);
+}
+
+void in_flight_detach(backend_stream *stream)
+{
+    LOCKED(&in_flight_lock);
+    free(stream->clock.items);
+    stream->clock = (copy_clock){0};
+    stream->is_non_blocking = true;
+}
+
+void in_flight_queue(backend_stream *stream)
+{
+    in_flight_follow(stream, stream);
+}
+
+void in_flight_suspend(void)
+{
+    LIST(raced_copy) changed = {0};
+    if (!report_change)
+        return;
+    {
+        LOCKED(&in_flight_lock);
+        if (suspensions++ > 0)
+            return;
+        set_watched_pages(all_memory(), FERRY_TO_DEVICE | FERRY_TO_HOST, PROT_READ | PROT_WRITE);
+        for (size_t i = watches.count; i-- > 0;)
+            if (!watches.items[i].copy.is_mirror &&
+                hash_edges(&watches.items[i]) != watches.items[i].edges_hash) {
+                has_missed |= !LIST_ADD(&changed, watches.items[i].copy);
+                end_watch(i);
+            }
+    }
+    while (changed.count > 0)
+        report_change(changed.items[--changed.count]);
+    free(changed.items);
+}
+
+void in_flight_resume(void)
+{
+    if (!report_change)
+        return;
+    LOCKED(&in_flight_lock);
+    if (--suspensions > 0)
+        return;
+    for (size_t i = 0; i < watches.count; i++)
+        if (!watches.items[i].copy.is_mirror)
+            watches.items[i].edges_hash = hash_edges(&watches.items[i]);
+    protect_within(all_memory());
+}
+
+void in_flight_begin_profiling(void)
+{
+    in_flight_suspend();
+    is_profiling = true;
+}
+
+void in_flight_end_profiling(void)
+{
+    is_profiling = false;
+    in_flight_resume();
+}
+
+void in_flight_wait(backend_stream *stream)
+{
+    if (!is_watching() || is_profiling)
+        return;
+    LOCKED(&in_flight_lock);
+    const copy_clock *clock = stream ? clock_of(stream) : NULL;
+    for (size_t i = watches.count; i-- > 0;)
+        if (!watches.items[i].copy.is_mirror && (!clock || covers(clock, &watches.items[i])))
+            end_watch(i);
+}
+
+/* One access is one race, whatever number of copies it races with. */
+static raced_copy touch(span bytes, bool writes)
+{
+    raced_copy raced = {0};
+    for (size_t i = watches.count; i-- > 0;)
+        if (overlap(watches.items[i].bytes, bytes) &&
+            (writes || watches.items[i].copy.direction == FERRY_TO_HOST)) {
+            raced = watches.items[i].copy;
+            end_watch(i);
+        }
+    return raced;
+}
+
+raced_copy in_flight_touch(const void *start, size_t bytes, bool writes)
+{
+    if (!is_watching() || bytes == 0 ||
+        __atomic_load_n(&in_flight_lock.holder, __ATOMIC_RELAXED) == pthread_self())
+        return (raced_copy){0};
+    LOCKED(&in_flight_lock);
+    span used = span_of(start, bytes);
+    raced_copy raced = suspensions ? (raced_copy){0} : touch(used, writes);
+    span pages = {.start = page_of(used.start), .end = page_of(used.end + page_bytes - 1)};
+    set_watched_pages(pages, writes ? FERRY_TO_DEVICE | FERRY_TO_HOST : FERRY_TO_HOST,
+                      PROT_READ | PROT_WRITE);
+    return raced;
+}
+
+/* A fault does not say whether it reads or writes. So a page that allows neither is first opened for reading,
+ * and if the instruction faults again, it writes. Until the device next runs, the rest of that page is not
+ * watched. */
+bool in_flight_take_fault(raced_copy *raced, const void *address)
+{
+    static _Thread_local struct {
+        const void *address;
+        uint64_t changes;
+    } latest __attribute__((tls_model("initial-exec")));
+    if (!__atomic_load_n(&changes, __ATOMIC_RELAXED) ||
+        __atomic_load_n(&in_flight_lock.holder, __ATOMIC_RELAXED) == pthread_self())
+        return false;
+    LOCKED(&in_flight_lock);
+    span byte = span_of(address, 1), page = span_of(page_of(byte.start), page_bytes);
+    bool is_repeated = latest.address == address && latest.changes == changes, is_watched = false;
+    for (size_t i = 0; i < watches.count && !suspensions; i++)
+        is_watched |= overlap(watches.items[i].pages, byte);
+    if (is_watched) {
+        *raced = touch(byte, is_repeated);
+        set_protection(page, is_repeated || raced->site ? PROT_READ | PROT_WRITE : PROT_READ);
+    }
+    latest.address = address;
+    latest.changes = changes;
+    /* Another thread may have lifted the protection since the fault, so an unknown one is tried once more. */
+    return is_watched || !is_repeated;
+}
+
+bool in_flight_missed_copies(void)
+{
+    LOCKED(&in_flight_lock);
+    return has_missed;
+}

@@ -1,0 +1,62 @@
+/* The devices that have been opened, and what the contexts on one device share. */
+#ifndef DEVICE_CONTEXT_DEVICE_H
+#define DEVICE_CONTEXT_DEVICE_H
+
+#include "base/list.h"
+#include "base/lock.h"
+#include "device/backend/backend.h"
+
+/** Guards the list of devices, their lists of contexts, the closing of a context's stream, the readers of
+ * each block of storage, and the table of raw allocations. Work that stays on one stream does not take it. */
+extern mutex device_lock;
+
+/** One device of one backend. It lasts until exit. */
+typedef struct device {
+    const backend *backend;
+    int ordinal;
+    uint64_t bytes, peak_bytes, allocations; /* of Ferry's memory there; storage.c changes them atomically */
+    uint64_t copy_rate;                      /* in bytes per second; 0 until it is measured */
+    LIST(ferry_context *) contexts;          /* those that are open */
+    struct device *next;
+} device;
+
+/** Find a device or add it, under device_lock. NULL when out of memory. */
+device *device_find(const backend *on, int ordinal);
+
+/** The head of the list of devices. It only grows, so it can be walked without the lock. */
+device *devices_opened(void);
+
+/** After the program has reset a GPU, none of Ferry's streams or memory there may be touched. */
+static inline bool device_is_gone(const device *which)
+{
+    return which->backend->is_gpu && which->backend->ops->was_reset(which->ordinal);
+}
+
+/** On whose behalf this thread is calling the backend. A tool such as CUPTI sees Ferry's calls of CUDA as
+ * well as the program's, and this keeps lib/profile/observe from counting them a second time. */
+typedef enum {
+    ORIGIN_PROGRAM,  /* outside Ferry */
+    ORIGIN_LAUNCH,   /* a launch: any copy that a library or a user's routine makes inside it is foreign */
+    ORIGIN_FERRY,    /* a call that is in the ledger already, or is housekeeping */
+    ORIGIN_PROFILER, /* a kernel of the profiler, which no report shows */
+    ORIGIN_COMPAT,   /* the program's own call, which <ferry/cuda_compat.h> counts but does not time */
+} call_origin;
+
+extern _Thread_local call_origin current_origin __attribute__((tls_model("initial-exec")));
+
+static inline call_origin origin_enter(call_origin whose)
+{
+    call_origin before = current_origin;
+    current_origin = whose;
+    return before;
+}
+
+static inline void origin_leave(const call_origin *before)
+{
+    current_origin = *before;
+}
+
+/** Set this thread's origin until the end of the block. */
+#define WITH_ORIGIN(origin) FERRY_SCOPED_(origin_leave, const call_origin) = origin_enter(origin)
+
+#endif

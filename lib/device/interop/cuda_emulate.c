@@ -1,0 +1,97 @@
+/* The CUDA runtime's calls in terms of <ferry/memory.h>, on the shared contexts. */
+#include "device/interop/cuda_emulate.h"
+
+#include "array/pointer.h"
+#include "base/error.h"
+
+#include <ferry/memory.h>
+
+static _Thread_local int last_code;
+static _Thread_local bool was_refused;
+
+int cuda_code_of(ferry_status status)
+{
+    was_refused |= status == FERRY_ERR_FORBIDDEN;
+    switch (status) {
+    case FERRY_OK: return CUDA_CODE_SUCCESS;
+    case FERRY_ERR_ARGUMENT: return last_code = CUDA_CODE_INVALID_VALUE;
+    case FERRY_ERR_MEMORY: return last_code = CUDA_CODE_MEMORY_ALLOCATION;
+    case FERRY_ERR_UNAVAILABLE: return last_code = CUDA_CODE_NO_DEVICE;
+    case FERRY_ERR_FORBIDDEN: return last_code = CUDA_CODE_NOT_PERMITTED;
+    default: return last_code = CUDA_CODE_UNKNOWN;
+    }
+}
+
+int cuda_take_last_code(void)
+{
+    int code = last_code;
+    last_code = CUDA_CODE_SUCCESS;
+    return code;
+}
+
+bool cuda_was_refused(void)
+{
+    return was_refused;
+}
+
+/* A copy's direction comes from its pointers, as with cudaMemcpyDefault. */
+static ferry_status run_on_context(const ferry_cuda_call_ *call)
+{
+    ferry_context *ctx;
+    TRY(ferry_shared_context(&ctx, call->stream));
+    ferry_site site = call->site;
+    switch (call->function) {
+    case FERRY_CUDA_MALLOC_: return ferry_malloc_at(site, call->to, ctx, call->bytes);
+    case FERRY_CUDA_HOST_ALLOC_: return ferry_malloc_pinned_at(site, call->to, ctx, call->bytes);
+    case FERRY_CUDA_FREE_: { /* it waits for the device, and programs rely on that */
+        SCOPED(storage_release_scoped) storage *block = pointer_find(call->to);
+        TRY(block ? ferry_sync_device_at(site, ctx) : FERRY_OK);
+        return ferry_free_at(site, call->to);
+    }
+    case FERRY_CUDA_MEMCPY_: return ferry_memcpy_at(site, call->to, call->from, call->bytes, ctx);
+    case FERRY_CUDA_MEMCPY_ASYNC_: return ferry_memcpy_async_at(site, call->to, call->from, call->bytes, ctx);
+    case FERRY_CUDA_MEMSET_:
+    case FERRY_CUDA_MEMSET_ASYNC_: return ferry_memset_at(site, call->to, call->value, call->bytes, ctx);
+    case FERRY_CUDA_DEVICE_SYNCHRONIZE_:
+    case FERRY_CUDA_DEVICE_RESET_: return ferry_sync_device_at(site, ctx);
+    case FERRY_CUDA_STREAM_SYNCHRONIZE_: return ferry_sync_at(site, ctx);
+    default:
+        return FAIL(FERRY_ERR_ARGUMENT, "the program's <ferry/cuda_compat.h> is newer than this library");
+    }
+}
+
+static const char *error_string(int code)
+{
+    if (code == CUDA_CODE_SUCCESS)
+        return "no error";
+    return code == CUDA_CODE_INVALID_DEVICE ? "invalid device ordinal" : ferry_last_error();
+}
+
+int cuda_emulate(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime)
+{
+    switch (call->function) {
+    case FERRY_CUDA_FREE_: return call->to ? cuda_code_of(run_on_context(call)) : CUDA_CODE_SUCCESS;
+    case FERRY_CUDA_FREE_HOST_: return cuda_code_of(ferry_free_at(call->site, call->to));
+    case FERRY_CUDA_STREAM_CREATE_: return cuda_code_of(ferry_shared_stream_create_(call->to));
+    case FERRY_CUDA_STREAM_DESTROY_:
+        return ferry_shared_stream_destroy_(call->stream) == FERRY_OK ? CUDA_CODE_SUCCESS
+                                                                      : CUDA_CODE_INVALID_VALUE;
+    case FERRY_CUDA_GET_DEVICE_COUNT_:
+        if (!call->to)
+            return cuda_code_of(FAIL(FERRY_ERR_ARGUMENT, "the place for the count is NULL"));
+        *(int *)call->to = 1;
+        return CUDA_CODE_SUCCESS;
+    case FERRY_CUDA_SET_DEVICE_: /* where there is a GPU, the calls that are not mapped use it */
+        return (runtime && runtime(call) == CUDA_CODE_SUCCESS) || call->value == 0 ? CUDA_CODE_SUCCESS
+                                                                                   : CUDA_CODE_INVALID_DEVICE;
+    case FERRY_CUDA_GET_LAST_ERROR_: return cuda_take_last_code();
+    case FERRY_CUDA_GET_ERROR_STRING_:
+        *(const char **)call->to = error_string(call->value);
+        return CUDA_CODE_SUCCESS;
+    case FERRY_CUDA_GRAPH_LAUNCH_:
+    case FERRY_CUDA_GRAPH_EXEC_DESTROY_: return runtime ? runtime(call) : CUDA_CODE_NO_DEVICE;
+    case FERRY_CUDA_GRAPH_BUILT_:
+    case FERRY_CUDA_NODE_EDITED_: return CUDA_CODE_SUCCESS;
+    default: return cuda_code_of(run_on_context(call));
+    }
+}

@@ -1,0 +1,14 @@
+/* The lock that lets several threads use one context through the calls on raw pointers. */
+#ifndef DEVICE_INTEROP_SHARED_CONTEXT_H
+#define DEVICE_INTEROP_SHARED_CONTEXT_H
+
+#include "base/lock.h"
+
+/** Guards the list of shared contexts, and a context's workspaces while ferry_memset launches on it. */
+extern mutex shared_context_lock;
+
+/** Close the shared contexts of a stream that the program is destroying. True if Ferry created the stream,
+ * which is then destroyed too. */
+bool shared_stream_forget(void *stream);
+
+#endif

@@ -1,0 +1,47 @@
+/* Costs of transfers: measured on a GPU, and elsewhere from a model of a GPU behind PCIe 4. */
+#include "profile/analysis/cost.h"
+
+#include <stdlib.h>
+
+enum { CALL_NS = 10000, DEVICE_COPY_NS = 2000 };
+
+bool cost_is_measured(const ledger_snapshot *of, const ledger_entry *row)
+{
+    /* A migration stalls the kernel that causes it, so it leaves no gap between kernels to measure. */
+    return row->kind == FERRY_HOST_COPY || (of->has_lost_times && row->reason != FERRY_REASON_MANAGED);
+}
+
+static double bytes_per_ns(const ledger_entry *row)
+{
+    if (row->kind == FERRY_DEVICE_COPY)
+        return 1000;
+    return row->reason == FERRY_REASON_MANAGED ? 5 : row->pageable || row->may_block ? 10 : 25;
+}
+
+uint64_t cost_ns(const ledger_snapshot *of, const ledger_entry *row)
+{
+    if (cost_is_measured(of, row))
+        return row->kind == FERRY_HOST_COPY ? row->waited : row->facts.lost_ns;
+    uint64_t calls = row->count > row->facts.for_copies ? row->count - row->facts.for_copies : 0;
+    double ns = (double)calls * (row->kind == FERRY_DEVICE_COPY ? DEVICE_COPY_NS : CALL_NS) +
+                (double)row->bytes / bytes_per_ns(row);
+    return ns < 0x1p64 ? (uint64_t)ns : UINT64_MAX;
+}
+
+static int compare_costs(const void *left, const void *right, void *snapshot)
+{
+    const ledger_snapshot *of = snapshot;
+    size_t first = *(const size_t *)left, second = *(const size_t *)right;
+    uint64_t a = cost_ns(of, &of->rows.items[first]), b = cost_ns(of, &of->rows.items[second]);
+    return a != b ? (a < b) - (a > b) : (first > second) - (first < second);
+}
+
+size_t *transfer_rows_by_cost(const ledger_snapshot *of)
+{
+    size_t *order = calloc(of->rows.count + 1, sizeof *order);
+    for (size_t i = 0; order && i < of->rows.count; i++)
+        order[i] = i;
+    if (order)
+        qsort_r(order, of->rows.count, sizeof *order, compare_costs, (ledger_snapshot *)of);
+    return order;
+}

@@ -1,0 +1,31 @@
+/* The process's rows, grouped by their line and kind while a snapshot is taken. order.c and timeline.c know
+ * only the numbers of rows, and add what they find to these groups. */
+#ifndef PROFILE_ANALYSIS_LINES_H
+#define PROFILE_ANALYSIS_LINES_H
+
+#include "profile/ledger/entry.h"
+
+typedef struct line_group {
+    ledger_entry *first; /* of its rows, which gets the line's facts */
+    uint64_t count, waited_ns;
+    uint64_t idle_ns, copy_ns; /* the device's time: idle for it, and carrying it out */
+    struct line_group *copy;   /* of a wait: the copy that it belongs to, or NULL */
+} line_group;
+
+typedef struct {
+    LIST(line_group) groups;
+    uint32_t *group_numbers; /* by row_number: an index of `groups`, from 1 */
+    size_t row_count;
+} line_groups;
+
+/** NULL for a row that is not there, as after a reset. */
+static inline line_group *group_of_row(const line_groups *lines, row_number row)
+{
+    return row > 0 && row <= lines->row_count ? &lines->groups.items[lines->group_numbers[row] - 1] : NULL;
+}
+
+/** Give the process's rows, whose sites have been chosen, their steps and their lost times. Under
+ * ledger_lock. */
+ferry_status lines_add_facts(transfer_rows *rows);
+
+#endif

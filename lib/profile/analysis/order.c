@@ -1,0 +1,342 @@
+/* Finding loops in the order of events. A kernel marks a loop's steps if most stretches from one of its
+ * launches to the next hold the same kernels. Of those that do, the most frequent is taken, so the loop is
+ * the innermost regular one. */
+#include "profile/analysis/order.h"
+
+#include "profile/region/registry.h"
+
+#include <stdlib.h>
+
+/** A launch is odd: a hash of its kernel. A transfer is even: twice its row's number. */
+typedef uint32_t event_code;
+
+enum { MAX_CANDIDATES = 32, MAX_LOOPS = 4 };
+
+bool keeps_order;
+static event_code events[MAX_ORDERED_EVENTS]; /* pages that are never touched cost nothing */
+static uint64_t event_count;
+
+static void note(event_code code)
+{
+    if (!keeps_order || !profile_is_recording() ||
+        __atomic_load_n(&event_count, __ATOMIC_RELAXED) >= MAX_ORDERED_EVENTS)
+        return;
+    uint64_t index = __atomic_fetch_add(&event_count, 1, __ATOMIC_RELAXED);
+    if (index < MAX_ORDERED_EVENTS)
+        __atomic_store_n(&events[index], code, __ATOMIC_RELAXED);
+}
+
+void order_note_launch(const void *kernel)
+{
+    note((event_code)hash_mix(0, (uintptr_t)kernel) | 1);
+}
+
+void order_note_transfer(row_number row)
+{
+    note(2 * row);
+}
+
+void order_reset(void)
+{
+    __atomic_store_n(&event_count, 0, __ATOMIC_RELAXED);
+}
+
+/** A copy of the events, in which a transfer has its line's number in place of its row's. */
+typedef struct {
+    event_code *items;
+    size_t count;
+    line_groups *lines;
+    bool has_launches; /* without any, transfers mark the steps */
+} sequence;
+
+static line_group *line_of(const sequence *in, event_code code)
+{
+    return code % 2 || code == 0 ? NULL : &in->lines->groups.items[code / 2 - 1];
+}
+
+static bool may_mark_steps(const sequence *in, event_code code)
+{
+    return in->has_launches ? code % 2 : code != 0;
+}
+
+typedef struct {
+    event_code code;
+    size_t count, first, last;
+} marker;
+
+typedef HASH_MAP(marker) marker_map;
+
+static void marker_map_free(marker_map *markers)
+{
+    HASH_MAP_FREE(markers);
+}
+
+static bool has_code(const void *item, const void *code)
+{
+    return ((const marker *)item)->code == *(const event_code *)code;
+}
+
+static ferry_status count_markers(marker_map *out, const sequence *in)
+{
+    for (size_t i = 0; i < in->count; i++) {
+        event_code code = in->items[i];
+        if (!may_mark_steps(in, code))
+            continue;
+        marker *known = HASH_MAP_FIND(out, hash_mix(0, code), has_code, &code);
+        if (!known) {
+            REQUIRE_MEMORY(known = HASH_MAP_ADD(out, hash_mix(0, code), 0));
+            *known = (marker){.code = code, .first = i};
+        }
+        known->count++;
+        known->last = i;
+    }
+    return FERRY_OK;
+}
+
+/* The earliest of the most frequent markers that come less often than `limit`. */
+static const marker *next_candidate(const marker_map *markers, size_t limit)
+{
+    const marker *best = NULL;
+    for (size_t i = 0; i < markers->count; i++)
+        if (markers->items[i]->count < limit && markers->items[i]->count >= LOOP_STEPS &&
+            (!best || markers->items[i]->count > best->count))
+            best = markers->items[i];
+    return best;
+}
+
+/* The hash of the step that begins at `*at`, which moves on to the next. The order within it plays no part.
+ */
+static uint64_t hash_step(const sequence *in, size_t *at)
+{
+    uint64_t sum = 0;
+    event_code start = in->items[*at];
+    while (in->items[++*at] != start)
+        sum += may_mark_steps(in, in->items[*at]) ? hash_mix(0, in->items[*at]) : 0;
+    return sum;
+}
+
+/* The share of the steps that are like the most common one, which Boyer and Moore's vote finds. */
+static double regularity(const sequence *in, const marker *by)
+{
+    uint64_t common = 0;
+    size_t votes = 0, alike = 0;
+    for (size_t at = by->first; at < by->last;) {
+        uint64_t step = hash_step(in, &at);
+        common = votes ? common : step;
+        votes = step == common ? votes + 1 : votes - 1;
+    }
+    for (size_t at = by->first; at < by->last;)
+        alike += hash_step(in, &at) == common;
+    /* One line that copies again and again, with nothing known in between, may be filling a table. */
+    return common == 0 && !in->has_launches ? 0 : (double)alike / (double)(by->count - 1);
+}
+
+/* `out->count` is 0 if there is no loop. */
+static ferry_status find_loop(marker *out, const sequence *in)
+{
+    SCOPED(marker_map_free) marker_map markers = {0};
+    TRY(count_markers(&markers, in));
+    *out = (marker){0};
+    double best = 0.3;
+    const marker *next = next_candidate(&markers, SIZE_MAX);
+    for (int tried = 0; next && tried < MAX_CANDIDATES && best < 0.7;
+         tried++, next = next_candidate(&markers, next->count)) {
+        double share = regularity(in, next);
+        if (share > best) {
+            best = share;
+            *out = *next;
+        }
+    }
+    return FERRY_OK;
+}
+
+/* A step's events may come before its marker as well as after it. */
+static void loop_bounds(size_t *first, size_t *end, const sequence *in, const marker *loop)
+{
+    size_t step = (loop->last - loop->first) / (loop->count - 1);
+    *first = loop->first > step ? loop->first - step : 0;
+    *end = loop->last + step + 1 < in->count ? loop->last + step + 1 : in->count;
+}
+
+/** For each line: in how many steps it ran, and the latest of them. */
+typedef struct {
+    size_t steps, latest;
+} attendance;
+
+/* A line belongs to a loop in whose every step it runs, and otherwise to the one with most of its steps. */
+static ferry_status count_steps(const sequence *in, const marker *loop)
+{
+    attendance *seen = calloc(in->lines->groups.count + 1, sizeof *seen);
+    REQUIRE_MEMORY(seen);
+    size_t first, end, step = 1;
+    loop_bounds(&first, &end, in, loop);
+    for (size_t i = first; i < end; i++) {
+        step += in->items[i] == loop->code;
+        attendance *line = line_of(in, in->items[i]) ? &seen[in->items[i] / 2] : NULL;
+        if (line && line->latest != step)
+            *line = (attendance){.steps = line->steps + 1, .latest = step};
+    }
+    for (size_t i = 0; i < in->lines->groups.count; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there are as many items as the count says
+        transfer_facts *facts = &in->lines->groups.items[i].first->facts;
+        size_t steps = seen[i + 1].steps < loop->count ? seen[i + 1].steps : loop->count;
+        bool is_full = is_nearly_all(steps, loop->count),
+             was_full = is_nearly_all(facts->steps, facts->loop_steps);
+        if (is_full != was_full ? is_full : steps > facts->steps) {
+            facts->steps = steps;
+            facts->loop_steps = loop->count;
+        }
+    }
+    free(seen);
+    return FERRY_OK;
+}
+
+static int most_frequent_first(const void *left, const void *right)
+{
+    const marker *a = *(const marker *const *)left, *b = *(const marker *const *)right;
+    return a->count != b->count ? (a->count < b->count) - (a->count > b->count)
+                                : (a->first > b->first) - (a->first < b->first);
+}
+
+/* A time step may hold inner loops of changing length. It shows as the count that the most kernels have in
+ * common. */
+static ferry_status find_time_step(marker *out, const sequence *in)
+{
+    SCOPED(marker_map_free) marker_map markers = {0};
+    TRY(count_markers(&markers, in));
+    *out = (marker){0};
+    if (markers.count > 0)
+        qsort(markers.items, markers.count, sizeof(marker *), most_frequent_first);
+    for (size_t first = 0, end = 0, most = 2;
+         first < markers.count && markers.items[first]->count >= LOOP_STEPS; first = end) {
+        while (end < markers.count && markers.items[end]->count == markers.items[first]->count)
+            end++;
+        if (end - first > most) {
+            most = end - first;
+            *out = *markers.items[first];
+        }
+    }
+    return FERRY_OK;
+}
+
+/* A loop that is much shorter than the longest belongs to the set-up. */
+static ferry_status find_loops(sequence *in)
+{
+    marker loops[MAX_LOOPS];
+    size_t count = 0, longest = 0;
+    sequence rest = *in;
+    REQUIRE_MEMORY(rest.items = malloc((in->count + 1) * sizeof *in->items));
+    memcpy(rest.items, in->items, in->count * sizeof *in->items);
+    ferry_status status = FERRY_OK;
+    for (; count < MAX_LOOPS && (status = find_loop(&loops[count], &rest)) == FERRY_OK && loops[count].count;
+         count++) {
+        size_t length = loops[count].last - loops[count].first + 1;
+        memset(rest.items + loops[count].first, 0, length * sizeof *rest.items);
+        longest = length > longest ? length : longest;
+    }
+    free(rest.items);
+    for (line_group *each = in->lines->groups.items; count == 0 && each < LIST_END(&in->lines->groups);
+         each++)
+        each->first->facts.steps =
+            each->count; /* without a loop, all that is known is that the line repeats */
+    for (size_t i = 0; i < count && status == FERRY_OK; i++)
+        status = 2 * (loops[i].last - loops[i].first + 1) >= longest ? count_steps(in, &loops[i]) : FERRY_OK;
+    marker step;
+    TRY(status);
+    TRY(find_time_step(&step, in));
+    return in->has_launches && step.count && 2 * (step.last - step.first + 1) >= longest
+               ? count_steps(in, &step)
+               : FERRY_OK;
+}
+
+static bool is_crossing(const line_group *line)
+{
+    return line && (line->first->kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) &&
+           line->first->reason != FERRY_REASON_MANAGED;
+}
+
+static bool is_wait(const line_group *line)
+{
+    return line && line->first->kind == FERRY_WAIT;
+}
+
+/* The copy just before a wait, or else the download just after it. A few other waits may stand between. */
+static line_group *copy_beside(const sequence *in, size_t wait)
+{
+    enum { MAX_BETWEEN = 3 };
+    size_t before = wait, after = wait;
+    while (before > 0 && wait - before <= MAX_BETWEEN && is_wait(line_of(in, in->items[before])))
+        before--;
+    while (after + 1 < in->count && after - wait <= MAX_BETWEEN && is_wait(line_of(in, in->items[after])))
+        after++;
+    line_group *earlier = line_of(in, in->items[before]), *later = line_of(in, in->items[after]);
+    return is_crossing(earlier)                                        ? earlier
+           : is_crossing(later) && later->first->kind == FERRY_TO_HOST ? later
+                                                                       : NULL;
+}
+
+/** For each line of waits: how often it came, and how often beside its `copy`. */
+typedef struct {
+    size_t count, votes, beside;
+} company;
+
+/* A download into pinned memory is often waited for a step later, by a line that comes as often. */
+static line_group *download_as_frequent(const line_groups *lines, const line_group *wait)
+{
+    if (wait->first->facts.steps < LOOP_STEPS)
+        return NULL;
+    for (line_group *each = lines->groups.items; each < LIST_END(&lines->groups); each++)
+        if (each->first->kind == FERRY_TO_HOST && each->first->reason == FERRY_REASON_FOREIGN &&
+            !each->first->pageable && each->count + 1 >= wait->count && each->count <= wait->count + 1)
+            return each;
+    return NULL;
+}
+
+static ferry_status pair_waits(const sequence *in)
+{
+    company *waits = calloc(in->lines->groups.count + 1, sizeof *waits);
+    REQUIRE_MEMORY(waits);
+    for (int is_counting = 0; is_counting <= 1; is_counting++)
+        for (size_t i = 0; i < in->count; i++) {
+            line_group *wait = line_of(in, in->items[i]);
+            if (!is_wait(wait))
+                continue;
+            company *of = &waits[in->items[i] / 2];
+            line_group *copy = copy_beside(in, i);
+            if (is_counting) {
+                of->count++;
+                of->beside += copy == wait->copy;
+            } else {
+                wait->copy = of->votes ? wait->copy : copy;
+                of->votes = copy == wait->copy ? of->votes + 1 : of->votes - 1;
+            }
+        }
+    for (size_t i = 0; i < in->lines->groups.count; i++) {
+        line_group *wait = &in->lines->groups.items[i];
+        if (is_wait(wait) && (!wait->copy || 4 * waits[i + 1].beside < 3 * waits[i + 1].count))
+            wait->copy = download_as_frequent(in->lines, wait);
+    }
+    free(waits);
+    return FERRY_OK;
+}
+
+ferry_status order_find_loops(line_groups *lines)
+{
+    uint64_t count = __atomic_load_n(&event_count, __ATOMIC_RELAXED);
+    sequence all = {.count = count < MAX_ORDERED_EVENTS ? count : MAX_ORDERED_EVENTS, .lines = lines};
+    if (all.count == 0 || lines->groups.count == 0)
+        return FERRY_OK;
+    REQUIRE_MEMORY(all.items = malloc(all.count * sizeof *all.items));
+    for (size_t i = 0; i < all.count; i++) {
+        event_code code = __atomic_load_n(&events[i], __ATOMIC_RELAXED);
+        all.has_launches |= code % 2;
+        all.items[i] = code % 2                        ? code
+                       : group_of_row(lines, code / 2) ? 2 * lines->group_numbers[code / 2]
+                                                       : 0;
+    }
+    ferry_status status = find_loops(&all);
+    if (status == FERRY_OK)
+        status = pair_waits(&all);
+    free(all.items);
+    return status;
+}

@@ -1,0 +1,328 @@
+/* Walking the call stack, and keeping the frames that belong to the user's program. What is known of a return
+ * address is cached, and so is the result for a whole list of them. */
+#include "profile/callsite/unwind.h"
+
+#include "base/ascii.h"
+#include "base/hash_map.h"
+#include "base/module.h"
+#include "profile/callsite/demangle.h"
+#include "profile/callsite/dwarf.h"
+#include "profile/callsite/python.h"
+
+#include <errno.h>
+#include <execinfo.h>
+#include <link.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_FRAMES = 96 };
+
+typedef enum {
+    FRAME_HIDDEN,  /* CUDA's, Ferry's or the C library's */
+    FRAME_ENTRY,   /* a function of the CUDA runtime, which may be linked into the program */
+    FRAME_PYTHON,  /* the interpreter */
+    FRAME_UNKNOWN, /* it has no line; `place.lines` holds its module and symbol */
+    FRAME_SOURCE,
+} frame_kind;
+
+typedef struct {
+    const void *address;
+    frame_kind kind;
+    code_place place;
+} frame;
+
+/** What a list of return addresses stands for. */
+typedef struct {
+    call_stack lines;
+    const call_stack *interned; /* the same lines, unless Python's are to follow, or there are none */
+    const ferry_site *nearest;  /* the nearest module and symbol without a line, or NULL */
+    const ferry_site *library;  /* the last such frame before the first line, or NULL */
+    bool is_from_python;
+} native_callers;
+
+typedef struct {
+    int count;
+    void **addresses;
+} return_list;
+
+typedef struct {
+    native_callers callers;
+    int count;
+    void *addresses[];
+} known_list;
+
+mutex unwind_lock = MUTEX_INITIALIZER;
+bool keeps_callers;
+static HASH_MAP(frame) frames;
+static HASH_MAP(known_list) lists;
+
+static bool starts_with(const char *string, const char *start)
+{
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
+static frame_kind kind_of_module(const char *file)
+{
+    static const char *const hidden[] = {"libcuda.",      "libcupti.",        "libcudart",   "libferry.",
+                                         "libferry-mpi.", "libferry-cudart.", "ferry-cuda.", "libc.",
+                                         "libpthread.",   "libunwind."};
+    for (size_t i = 0; i < COUNT_OF(hidden); i++)
+        if (starts_with(file, hidden[i]))
+            return FRAME_HIDDEN;
+    return starts_with(file, "python") || starts_with(file, "libpython") ? FRAME_PYTHON : FRAME_UNKNOWN;
+}
+
+static frame describe(const char *address)
+{
+    Dl_info module;
+    struct link_map *link = NULL;
+    frame found = {.address = address, .kind = FRAME_HIDDEN};
+    if (!dladdr1(address, &module, (void **)&link, RTLD_DL_LINKMAP) || !link)
+        return found; /* code made at run time */
+    const char *path = *link->l_name ? link->l_name : program_invocation_name, *file = basename(path);
+    found.kind = kind_of_module(file);
+    if (found.kind != FRAME_UNKNOWN)
+        return found;
+    bool is_installed = strstr(path, "-packages/") || strstr(path, "/lib-dynload/");
+    LOCKED(&unwind_lock);
+    code_place place = {0};
+    if (!is_installed)
+        place =
+            code_place_of(*link->l_name ? path : "/proc/thread-self/exe", link->l_addr, (uintptr_t)address);
+    const char *symbol = place.symbol ? place.symbol : module.dli_sname;
+    found.place = place;
+    if (place.lines.count > 0)
+        found.kind = FRAME_SOURCE;
+    else if (symbol && (starts_with(symbol, "__ferry_MOD_") || starts_with(symbol, "__ferry_mpi_MOD_")))
+        found.kind = FRAME_HIDDEN;
+    else if (symbol && starts_with(symbol, "cuda") && ascii_is_upper(symbol[4]))
+        found.kind = FRAME_ENTRY;
+    else
+        call_stack_add(&found.place.lines,
+                       site_intern((ferry_site){.file = file, .function = symbol ? demangled(symbol) : NULL}),
+                       false);
+    return found;
+}
+
+static bool has_address(const void *item, const void *address)
+{
+    return ((const frame *)item)->address == address;
+}
+
+static frame find_frame(const char *address)
+{
+    uint64_t hash = hash_mix(0, (uintptr_t)address);
+    {
+        LOCKED(&unwind_lock);
+        const frame *known = HASH_MAP_FIND(&frames, hash, has_address, address);
+        if (known)
+            return *known;
+    }
+    frame found = describe(address); /* unlocked: dladdr takes the loader's lock */
+    LOCKED(&unwind_lock);
+    frame *known = HASH_MAP_ADD(&frames, hash, 0);
+    if (known)
+        *known = found;
+    return found;
+}
+
+static void add_all(call_stack *to, const call_stack *lines)
+{
+    for (int i = 0; i < lines->count; i++)
+        call_stack_add(to, lines->frames[i], lines->may_wrap >> i & 1);
+}
+
+/* The functions between a call and the frame inside it have jumped on. */
+static void add_tail_calls(call_stack *to, const code_place *call, const void *inner_function)
+{
+    int count = 0;
+    while (count < call->jump_count && call->jumps[count].function != inner_function)
+        count++;
+    while (count-- > 0)
+        add_all(to, &call->jumps[count].lines);
+}
+
+static native_callers resolve(const return_list *returns)
+{
+    native_callers found = {0};
+    const void *inner_function = NULL;
+    for (int i = 0; i < returns->count && found.lines.count < MAX_CALLERS && !found.is_from_python; i++) {
+        frame caller =
+            find_frame((const char *)returns->addresses[i] - 1); /* inside the call, not after it */
+        found.is_from_python = caller.kind == FRAME_PYTHON;
+        if (i > 0) /* the first may be the instruction of a fault */
+            add_tail_calls(&found.lines, &caller.place, inner_function);
+        inner_function = caller.place.function;
+        if (caller.kind == FRAME_SOURCE)
+            add_all(&found.lines, &caller.place.lines);
+        if (caller.kind == FRAME_ENTRY || (caller.kind == FRAME_UNKNOWN && !found.nearest))
+            found.nearest = caller.place.lines.frames[0];
+        if (caller.kind == FRAME_UNKNOWN && found.lines.count == 0)
+            found.library = caller.place.lines.frames[0];
+    }
+    return found;
+}
+
+typedef struct {
+    const return_list *returns;
+    native_callers found;
+} resolution;
+
+static void *resolve_on_thread(void *job)
+{
+    resolution *asked = job;
+    asked->found = resolve(asked->returns);
+    return NULL;
+}
+
+/* A signal's handler may run on a stack that is too small for libdw. */
+static native_callers resolve_in_handler(const return_list *returns)
+{
+    resolution asked = {.returns = returns};
+    stack_t stack;
+    pthread_t thread;
+    if (sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_ONSTACK))
+        return resolve(returns);
+    if (pthread_create(&thread, NULL, resolve_on_thread, &asked) == 0)
+        pthread_join(thread, NULL);
+    return asked.found;
+}
+
+static bool same_list(const void *item, const void *key)
+{
+    const known_list *known = item;
+    const return_list *returns = key;
+    return known->count == returns->count &&
+           memcmp(known->addresses, returns->addresses, (size_t)known->count * sizeof(void *)) == 0;
+}
+
+static struct {
+    __typeof__(backtrace) *backtrace;
+} unwinder;
+
+/* libunwind caches how to step out of each frame, which libgcc works out again at every call. It is opened
+ * privately, so that it does not take over the program's C++ exceptions. */
+static void choose_unwinder(void)
+{
+    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+    if (!library || !FIND_SYMBOL(unwinder, library, "unw_", backtrace))
+        unwinder.backtrace = backtrace;
+}
+
+/* Drop the handler's frames. A return address lies just past its call, so the instruction is made to look
+ * like one. */
+static void start_at(return_list *returns, void *instruction)
+{
+    for (int i = 0; i < returns->count; i++)
+        if (returns->addresses[i] == instruction) {
+            returns->addresses[i] = (char *)instruction + 1;
+            returns->addresses += i;
+            returns->count -= i;
+            return;
+        }
+}
+
+/* `fault` is NULL outside the handler of a fault. */
+static native_callers unwind(void *fault)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_unwinder);
+    void *addresses[MAX_FRAMES];
+    return_list returns = {.count = unwinder.backtrace(addresses, MAX_FRAMES), .addresses = addresses};
+    if (fault)
+        start_at(&returns, fault);
+    uint64_t hash = 0;
+    for (int i = 0; i < returns.count; i++)
+        hash = hash_mix(hash, (uintptr_t)returns.addresses[i]);
+    {
+        LOCKED(&unwind_lock);
+        const known_list *known = HASH_MAP_FIND(&lists, hash, same_list, &returns);
+        if (known)
+            return known->callers;
+    }
+    native_callers found = fault ? resolve_in_handler(&returns) : resolve(&returns);
+    found.interned = found.is_from_python ? NULL : call_stack_intern(&found.lines);
+    size_t bytes = (size_t)returns.count * sizeof(void *);
+    LOCKED(&unwind_lock);
+    known_list *known = lists.count < MAX_CALL_STACKS ? HASH_MAP_ADD(&lists, hash, bytes) : NULL;
+    if (known) {
+        *known = (known_list){.callers = found, .count = returns.count};
+        memcpy(known->addresses, returns.addresses, bytes);
+    }
+    return found;
+}
+
+static const ferry_site *nearest_of(const native_callers *callers)
+{
+    return callers->nearest ? callers->nearest : site_intern((ferry_site){0});
+}
+
+static call_stack with_python(native_callers found)
+{
+    if (found.is_from_python || found.lines.count == 0)
+        python_add_callers(&found.lines);
+    if (found.lines.count == 0)
+        call_stack_add(&found.lines, nearest_of(&found), false);
+    return found.lines;
+}
+
+call_stack foreign_callers(void)
+{
+    return with_python(unwind(NULL));
+}
+
+static const call_stack *interned_or_first(const call_stack *stack)
+{
+    static const ferry_site nowhere = {.file = "?", .function = "?"};
+    static const call_stack unknown = {.count = 1, .frames = {&nowhere}};
+    const call_stack *known = call_stack_intern(stack);
+    known = known ? known : call_stack_of_site(stack->frames[0]);
+    return known ? known : &unknown;
+}
+
+const call_stack *interned_foreign_callers(const void *instruction)
+{
+    native_callers found = unwind(NULL);
+    if (found.interned)
+        return found.interned;
+    if (instruction && found.lines.count == 0 && !found.is_from_python)
+        return callers_at((const char *)instruction - 1);
+    call_stack all = with_python(found);
+    return interned_or_first(&all);
+}
+
+const call_stack *callers_at(const void *instruction)
+{
+    frame found = find_frame(instruction);
+    if (found.place.lines.count == 0) {
+        Dl_info module;
+        const char *file = dladdr(instruction, &module) ? basename(module.dli_fname) : NULL;
+        call_stack_add(&found.place.lines, site_intern((ferry_site){.file = file}), false);
+    }
+    return interned_or_first(&found.place.lines);
+}
+
+call_stack fault_callers(const ferry_site **library, void *instruction)
+{
+    native_callers found = unwind(instruction);
+    *library = found.lines.count > 0 ? found.library : NULL;
+    return with_python(found);
+}
+
+const call_stack *callers_of(const ferry_site *site)
+{
+    call_stack found = foreign_callers(), stack = {0};
+    /* With -g, the first frame is the call itself, perhaps at another line of a call that spans several. */
+    bool has_call = strcmp(basename(found.frames[0]->file), basename(site->file)) == 0;
+    call_stack_add(&stack, site, has_call && (found.may_wrap & 1));
+    for (int i = has_call; i < found.count; i++)
+        call_stack_add(&stack, found.frames[i], found.may_wrap >> i & 1);
+    return call_stack_intern(&stack);
+}
+
+ferry_site ferry_caller_site(void)
+{
+    native_callers found = unwind(NULL);
+    return *(found.lines.count > 0 ? found.lines.frames[0] : nearest_of(&found));
+}

@@ -1,0 +1,277 @@
+/* Reading a budget file, of version 1 or 2. */
+#include "profile/check/budget.h"
+
+#include "base/ascii.h"
+#include "base/line_reader.h"
+#include "base/path_pattern.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+ferry_status budget_path(text *out, const char *pattern, bool is_read)
+{
+    if (!is_read || access(pattern, F_OK) != 0)
+        return path_expand(out, pattern);
+    text_add(out, "%s", pattern);
+    REQUIRE_MEMORY(!out->failed);
+    return FERRY_OK;
+}
+
+/* A "#" starts a comment at the start of a line or after a blank. */
+static char *cut_comment(char *line)
+{
+    for (char *c = line; (c = strchr(c, '#')); c++)
+        if (c == line || c[-1] == ' ' || c[-1] == '\t') {
+            *c = '\0';
+            break;
+        }
+    return trim(line);
+}
+
+/* A name is the rest of the line, or is quoted, with \" and \\ and \xHH inside. */
+static ferry_status read_name(char **name, char *line, const line_reader *file)
+{
+    *name = line = trim(line);
+    if (*line != '"') {
+        *name = cut_comment(line);
+        return FERRY_OK;
+    }
+    char *to = line;
+    for (line++; *line != '"'; line++) {
+        REQUIRE_AT(file, *line, "the name's closing quote is missing");
+        if (line[0] == '\\' && line[1] == 'x' && isxdigit((unsigned char)line[2]) &&
+            isxdigit((unsigned char)line[3])) {
+            *to++ = (char)strtol((char[]){line[2], line[3], '\0'}, NULL, 16);
+            line += 3;
+        } else {
+            line += line[0] == '\\' && (line[1] == '"' || line[1] == '\\');
+            *to++ = *line;
+        }
+    }
+    *to = '\0';
+    REQUIRE_AT(file, !*cut_comment(line + 1), "there is text after the name's closing quote");
+    return FERRY_OK;
+}
+
+/* A size may have a blank before its unit, as reports print it. */
+static ferry_status read_amount(uint64_t *out, char **line, const char *key, const line_reader *file)
+{
+    bool is_size = word_is(key, "bytes") || word_is(key, "each");
+    const char *word = next_word(line);
+    REQUIRE_AT(file, word, "\"%s\" needs a number after it", key);
+    const char *unit = *line + strspn(*line, " \t");
+    size_t length = strcspn(unit, " \t");
+    bool has_unit = is_size && length > 0 && length <= 3 && ascii_lower(unit[length - 1]) == 'b';
+    char amount[48];
+    (void)snprintf(amount, sizeof amount, "%.40s%.3s", word, has_unit ? next_word(line) : "");
+    REQUIRE_AT(file, parse_amount(out, amount, is_size) == FERRY_OK, "%s: %.200s", key, ferry_last_error());
+    return FERRY_OK;
+}
+
+typedef struct {
+    line_reader file;
+    budget *limits;
+    budget_section *section; /* the latest, or NULL */
+} budget_reader;
+
+static ferry_status read_checked_name(char **name, char *line, const char *key, const line_reader *file)
+{
+    TRY(read_name(name, line, file));
+    REQUIRE_AT(file, **name && strlen(*name) <= MAX_NAME_BYTES, "a %s needs a name of 1 to %d bytes", key,
+               MAX_NAME_BYTES);
+    return FERRY_OK;
+}
+
+static ferry_status read_section(budget_reader *in, section_kind kind, char *line)
+{
+    const char *key = kind == SECTION_FUNCTION ? "function" : "region";
+    char *name = line;
+    if (kind == SECTION_OUTSIDE)
+        REQUIRE_AT(&in->file, !*(name = cut_comment(line)), "\"outside\" takes nothing after it");
+    else
+        TRY(read_checked_name(&name, line, key, &in->file));
+    REQUIRE_AT(&in->file, in->limits->sections.count < MAX_REGIONS, "a budget has at most %d regions",
+               MAX_REGIONS);
+    TRY(budget_add(&in->section, in->limits, kind, name));
+    REQUIRE_AT(&in->file, !in->section->line || kind != SECTION_OUTSIDE,
+               "\"outside\" is already on line %" PRIu64, in->section->line);
+    REQUIRE_AT(&in->file, !in->section->line, "the %s \"%.200s\" is already on line %" PRIu64, key, name,
+               in->section->line);
+    in->section->line = in->file.number;
+    return FERRY_OK;
+}
+
+/* What follows "in", "per" or "every": in total, per call, every step, or every N steps. */
+static ferry_status read_basis(allowance *out, const char *word, char **line, const line_reader *file)
+{
+    if (word_is(word, "in") || word_is(word, "per")) {
+        out->basis = word_is(word, "in") ? IN_TOTAL : PER_CALL;
+        REQUIRE_AT(file, word_is(next_word(line), out->basis == IN_TOTAL ? "total" : "call"),
+                   "a limit holds `per call`, `in total`, `every step` or `every N steps`");
+        return FERRY_OK;
+    }
+    out->basis = EVERY_PERIOD;
+    out->period = 1;
+    if (isdigit((unsigned char)(*line)[strspn(*line, " \t")]))
+        TRY(read_amount(&out->period, line, word, file));
+    word = next_word(line);
+    REQUIRE_AT(file, out->period > 0 && (word_is(word, "step") || word_is(word, "steps")),
+               "write `every step` or `every N steps`, with N at least 1");
+    return FERRY_OK;
+}
+
+static ferry_status read_choice(selector *covers, const char *word, char **line, const budget_reader *in)
+{
+    if (word_is(word, "reason")) {
+        word = next_word(line);
+        REQUIRE_AT(&in->file, word && reason_named(word), "\"reason\" needs one of these after it: %s",
+                   REASON_WORDS);
+        covers->reasons |= reason_named(word);
+        return FERRY_OK;
+    }
+    REQUIRE_AT(&in->file, kind_named(word) || word_is(word, "any"),
+               "\"%.40s\" is not a kind (%s, any), nor count, bytes, each or reason%s", word, KIND_WORDS,
+               in->limits->version > 1 ? ", in total, every or after" : "");
+    covers->kinds |= word_is(word, "any") ? ALL_KINDS : kind_named(word);
+    return FERRY_OK;
+}
+
+static ferry_status check_allowance(const allowance *line, bool states_basis, const budget_reader *in)
+{
+    bool has_limit = line->limit.count != NO_LIMIT || line->limit.bytes != NO_LIMIT;
+    REQUIRE_AT(&in->file, line->covers.kinds, "\"allow\" needs a kind: %s or any", KIND_WORDS);
+    REQUIRE_AT(&in->file, has_limit || !states_basis,
+               "this line needs a limit: `count N`, `bytes B` or both");
+    REQUIRE_AT(&in->file, line->after == NO_LIMIT || line->basis == EVERY_PERIOD,
+               "\"after\" goes with `every step` or `every N steps`");
+    REQUIRE_AT(&in->file, !has_limit || line->basis != PER_CALL || in->section->kind == SECTION_REGION,
+               "only a region has calls: end this line with `in total`, `every step` or `every N steps`");
+    return FERRY_OK;
+}
+
+static ferry_status read_allowance(const budget_reader *in, char *line)
+{
+    allowance read = {
+        .covers.each = NO_LIMIT, .limit = {.count = NO_LIMIT, .bytes = NO_LIMIT}, .after = NO_LIMIT};
+    bool is_new = in->limits->version > 1, states_basis = false;
+    for (char *comma = line; (comma = strchr(comma, ','));)
+        *comma = isdigit((unsigned char)comma[1]) ? '\'' : ' '; /* 1,000 must not read as 1 */
+    for (const char *word; (word = next_word(&line));) {
+        uint64_t *figure = word_is(word, "count")             ? &read.limit.count
+                           : word_is(word, "bytes")           ? &read.limit.bytes
+                           : word_is(word, "each")            ? &read.covers.each
+                           : is_new && word_is(word, "after") ? &read.after
+                                                              : NULL;
+        if (figure) {
+            REQUIRE_AT(&in->file, *figure == NO_LIMIT, "\"%s\" is on this line twice", word);
+            TRY(read_amount(figure, &line, word, &in->file));
+        } else if (is_new && (word_is(word, "in") || word_is(word, "per") || word_is(word, "every"))) {
+            REQUIRE_AT(&in->file, !states_basis, "a line says once how often its limit holds");
+            states_basis = true;
+            TRY(read_basis(&read, word, &line, &in->file));
+        } else {
+            TRY(read_choice(&read.covers, word, &line, in));
+        }
+    }
+    TRY(check_allowance(&read, states_basis, in));
+    read.after = read.after == NO_LIMIT ? 0 : read.after;
+    read.covers.reasons = read.covers.reasons ? read.covers.reasons : ALL_REASONS;
+    REQUIRE_AT(&in->file, budget_allow(in->limits, in->section, read) == FERRY_OK, "%s", ferry_last_error());
+    return FERRY_OK;
+}
+
+static ferry_status read_version(budget_reader *in, const char *word, char *line)
+{
+    uint64_t version;
+    REQUIRE_AT(&in->file, word_is(word, "ferry-budget"),
+               "this is not a budget, which starts with \"ferry-budget %d\"", BUDGET_VERSION);
+    TRY(read_amount(&version, &line, word, &in->file));
+    REQUIRE_AT(&in->file, version >= 1 && version <= BUDGET_VERSION,
+               "the budget is of version %" PRIu64 ", and this Ferry reads versions 1 to %d", version,
+               BUDGET_VERSION);
+    in->limits->version = (int)version;
+    return FERRY_OK;
+}
+
+static ferry_status read_mpi(const budget_reader *in, const char *word)
+{
+    mpi_kind *kind = &in->limits->mpi;
+    REQUIRE_AT(&in->file, !*kind, "there is already an \"mpi\" line");
+    *kind = word_is(word, mpi_kind_names[MPI_IS_STAGED]) ? MPI_IS_STAGED : MPI_IS_CUDA_AWARE;
+    REQUIRE_AT(&in->file, word_is(word, mpi_kind_names[*kind]),
+               "\"mpi\" needs staged or cuda-aware after it");
+    return FERRY_OK;
+}
+
+static ferry_status read_step(const budget_reader *in, char *line)
+{
+    char *name;
+    REQUIRE_AT(&in->file, !in->limits->step, "there is already a \"step\" line");
+    TRY(read_checked_name(&name, line, "step", &in->file));
+    in->limits->step = string_intern(name);
+    return FERRY_OK;
+}
+
+static ferry_status read_tolerance(const budget_reader *in, char *line)
+{
+    char *sign = strchr(line, '%');
+    double percent;
+    REQUIRE_AT(&in->file, sign && !sign[1], "write a tolerance as a percentage, such as `tolerance 10%%`");
+    *sign = '\0';
+    REQUIRE_AT(&in->file, parse_number(&percent, trim(line)) == FERRY_OK, "tolerance: %.200s",
+               ferry_last_error());
+    *(in->section ? &in->section->tolerance : &in->limits->tolerance) = percent / 100;
+    return FERRY_OK;
+}
+
+static ferry_status read_statement(budget_reader *in, const char *word, char *line)
+{
+    bool is_new = in->limits->version > 1;
+    if (word_is(word, "region"))
+        return read_section(in, SECTION_REGION, line);
+    if (is_new && (word_is(word, "function") || word_is(word, "outside")))
+        return read_section(in, word_is(word, "outside") ? SECTION_OUTSIDE : SECTION_FUNCTION, line);
+    if (is_new && word_is(word, "step"))
+        return read_step(in, line);
+    line = cut_comment(line);
+    if (word_is(word, "mpi"))
+        return read_mpi(in, line);
+    if (is_new && word_is(word, "tolerance"))
+        return read_tolerance(in, line);
+    REQUIRE_AT(&in->file, word_is(word, "allow") || word_is(word, "warmup"),
+               "\"%.40s\" is not region, warmup or allow, nor mpi%s", word,
+               is_new ? ", outside, function, step or tolerance" : "; newer lines need `ferry-budget 2`");
+    REQUIRE_AT(&in->file, in->section, "\"%s\" needs a region line before it", word);
+    if (word_is(word, "allow"))
+        return read_allowance(in, line);
+    REQUIRE_AT(&in->file, in->section->kind == SECTION_REGION, "only a region has calls to warm up");
+    TRY(read_amount(&in->section->warmup, &line, word, &in->file));
+    REQUIRE_AT(&in->file, !next_word(&line), "\"warmup\" takes one number");
+    return FERRY_OK;
+}
+
+static void reader_close(budget_reader *in)
+{
+    lines_close(&in->file);
+}
+
+ferry_status budget_read(budget *limits, const char *path)
+{
+    SCOPED(reader_close) budget_reader in = {.limits = limits};
+    TRY(lines_open(&in.file, path));
+    for (;;) {
+        char *line;
+        TRY(lines_next(&line, &in.file));
+        if (!line)
+            break;
+        if (!*line || *line == '#' || *line == '\x1A')
+            continue;
+        const char *word = next_word(&line);
+        TRY(limits->version ? read_statement(&in, word, line) : read_version(&in, word, line));
+    }
+    REQUIRE_OR(FERRY_ERR_FORMAT, in.section, "%s has no region in it, so it would check nothing", path);
+    return FERRY_OK;
+}

@@ -1,0 +1,56 @@
+/* What the processes of a run write into a budget's journal, beside the rows of their transfers. */
+#ifndef PROFILE_CHECK_BUDGET_RECORDS_H
+#define PROFILE_CHECK_BUDGET_RECORDS_H
+
+#include "profile/check/budget.h"
+#include "profile/ledger/journal_rows.h"
+
+/** One process's calls of one section. Its transfers name this record as their owner. */
+typedef struct {
+    record_head head;
+    section_kind kind;
+    uint64_t begun, checked;   /* the latter are those past the warm-up */
+    uint64_t exceeded;         /* the calls that went over a limit per call */
+    uint64_t first_exceeded;   /* the number of the first of those */
+    traffic worst[KIND_COUNT]; /* by kind: the most that one of them transferred */
+    char name[];
+} calls_record;
+
+/** One thread's calls of a region that has a step_clock. */
+typedef struct {
+    record_head head;
+    uint64_t calls;
+} thread_clock_record;
+
+/** In which steps of one clock a row's transfers happen. A burst is what it transfers within one step. */
+typedef struct {
+    record_head head;
+    record_id row;
+    record_id thread; /* whose own steps are counted; 0 for threads that run none, and go by everyone's */
+    int clock;
+    uint64_t warm_step;           /* the latest step of the warm-up with a burst; 0 if none */
+    uint64_t first, last, bursts; /* of the steps after the warm-up */
+    uint64_t min_gap;             /* between two of those bursts; 0 if there is only one */
+    traffic burst;                /* the latest */
+    traffic max_burst;            /* after the warm-up */
+} cadence_record;
+
+static inline const calls_record *owner_of(const journal *shared, const transfer_record *row)
+{
+    return (const calls_record *)journal_record(shared, row->group.owner);
+}
+
+static inline mpi_kind mpi_kind_of(const journal *shared)
+{
+    return journal_has(shared, MARK_CUDA_AWARE_MPI) ? MPI_IS_CUDA_AWARE
+           : journal_has(shared, MARK_STAGED_MPI)   ? MPI_IS_STAGED
+                                                    : MPI_IS_UNUSED;
+}
+
+/** The name by which a budget knows a site's function; NULL if the site has no source line. */
+static inline const char *function_of(const ferry_site *site)
+{
+    return site->line > 0 && *site->function && strcmp(site->function, "?") != 0 ? site->function : NULL;
+}
+
+#endif

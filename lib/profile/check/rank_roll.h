@@ -1,0 +1,12 @@
+/* Whether any rank of a job used a device. Each rank has a verdict of its own, and one that leaves the
+ * devices to the others passes. A job in which all those on one machine do so must not. */
+#ifndef PROFILE_CHECK_RANK_ROLL_H
+#define PROFILE_CHECK_RANK_ROLL_H
+
+#include <stdbool.h>
+
+/** Say whether this rank used a device. False for the last rank on this machine to say so, if none did, and
+ * always if the launcher does not say how many are here. No rank waits for another. */
+bool rank_roll_sign(const char *check, bool used_device);
+
+#endif

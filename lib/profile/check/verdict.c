@@ -1,0 +1,229 @@
+/* Deciding whether Ferry saw enough of a run to pass it, and printing the verdict. */
+#include "profile/check/verdict.h"
+
+#include "base/job.h"
+#include "base/notes.h"
+#include "base/settings.h"
+#include "profile/check/budget_verdict.h"
+#include "profile/check/github.h"
+#include "profile/check/guard_rule.h"
+#include "profile/check/rank_roll.h"
+
+#include <inttypes.h>
+
+typedef enum {
+    SAW_DEVICE,
+    SAW_IDLE_RANK, /* a rank of a job that left the devices to the other ranks */
+    SAW_NOTHING,
+} sighting;
+
+/* `check` is a word that keeps the budget's roll of ranks apart from the guards'. */
+static sighting describe_sighting(text *why, const journal *shared, const char *check)
+{
+    bool has_device = journal_has(shared, MARK_DEVICE), is_rank = has_other_ranks(job_position_get());
+    bool may_others_have_device = is_rank && rank_roll_sign(check, has_device);
+    if (has_device)
+        return SAW_DEVICE;
+    if (!journal_has(shared, MARK_LOADED)) {
+        text_add(why, "ferry: no process of the run loaded Ferry or started CUDA: link Ferry, build with "
+                      "ferry-nvcc, or run on a GPU\n");
+        return SAW_NOTHING;
+    }
+    if (may_others_have_device && !journal_has(shared, MARK_HOST_DEFAULT))
+        return SAW_IDLE_RANK;
+    if (is_rank && !may_others_have_device)
+        text_add(why, "ferry: no rank used a device, as far as this one can tell. If it is meant to use "
+                      "none, run it without the check\n");
+    if (journal_has(shared, MARK_BACKEND))
+        text_add(why, "ferry: no process used a device. The host backend has no transfers, so run with "
+                      "--backend sim\n");
+    else
+        text_add(
+            why,
+            "ferry: no process used a device, and CUDA never started: build with ferry-nvcc, or run on a "
+            "machine with a GPU and its driver\n");
+    return SAW_NOTHING;
+}
+
+static void describe_blind_spots_of(text *out, const journal *shared)
+{
+    FOR_RECORDS(text_record, spot, shared, RECORD_BLIND_SPOT) {
+        text_add(out, "ferry: ");
+        text_add_terminal(out, spot->string);
+        text_add(out, "\n");
+    }
+}
+
+static void describe_lost_records(text *why, const journal *shared)
+{
+    if (journal_has(shared, MARK_INCOMPLETE))
+        text_add(
+            why,
+            "ferry: records were lost: the memory, the temporary folder or the %d MiB for them ran out\n",
+            JOURNAL_BYTES >> 20);
+}
+
+/* Adds the errors to `found`, and a line for each to `out`. */
+static void describe_errors(text *out, program_errors *found, const journal *shared)
+{
+    out->failed |= program_errors_of_run(found, shared) != FERRY_OK;
+    for (const program_error *error = found->items; error < LIST_END(found); error++) {
+        text_add(out, "ferry: ");
+        text_add_terminal(out, error->message);
+        text_add(out, "\n");
+    }
+}
+
+static bool is_empty(const text *lines)
+{
+    return lines->bytes.count == 0 && !lines->failed;
+}
+
+static bool write_recorded(const journal *shared, const char *path, const budget_failure *found)
+{
+    SCOPED(budget_free) budget recorded = {0};
+    if (!is_empty(&found->causes))
+        print_message("%s was not written, because the program has an error", path);
+    else if (!is_empty(&found->why_not))
+        print_message("%s was not written, because Ferry did not see the whole run", path);
+    else if (budget_infer(&recorded, shared, setting_text(SETTING_STEP)) != FERRY_OK ||
+             budget_write(&recorded, path) != FERRY_OK)
+        print_message("%s was not written: %s", path, ferry_last_error());
+    else {
+        if (job_position_get().rank == 0)
+            print_message("wrote the budget %s, %s%s%s (see --step)", path,
+                          recorded.step ? "which grows with the calls of \""
+                                        : "for a run of this length: no region repeats",
+                          recorded.step ? recorded.step : "", recorded.step ? "\"" : "");
+        return true;
+    }
+    return false;
+}
+
+static void print_verdict(const char *path, const char *verdict, bool is_news)
+{
+    job_position job = job_position_get();
+    if (!has_other_ranks(job))
+        print_message("the budget %s %s", path, verdict);
+    else if (is_news || job.rank == 0)
+        print_message("the budget %s %s on rank %" PRId64, path, verdict, job.rank);
+}
+
+static void failure_free(budget_failure *found)
+{
+    free(found->suspects.items);
+    program_errors_free(&found->errors);
+    text_free(&found->causes);
+    text_free(&found->why_not);
+}
+
+static const char *verdict_on(const budget_failure *found, sighting seen)
+{
+    if (found->errors.count > 0)
+        return "FAILED: the program has an error";
+    if (!is_empty(&found->causes))
+        return "FAILED";
+    if (!is_empty(&found->why_not))
+        return "FAILED: it could not be checked";
+    return seen == SAW_IDLE_RANK ? "holds, since no device was used" : "holds";
+}
+
+bool budget_conclude(const journal *shared, const budget *limits, const char *path, bool program_failed)
+{
+    SCOPED(failure_free) budget_failure found = {0};
+    sighting seen = describe_sighting(&found.why_not, shared, "budget");
+    describe_errors(&found.causes, &found.errors, shared);
+    /* Without a device the copies are the host's own, and listing them would hide the real cause. */
+    if (limits && seen != SAW_NOTHING &&
+        budget_describe_excess(&found.causes, &found.suspects, limits, shared) != FERRY_OK)
+        text_add(&found.why_not, "ferry: %s\n", ferry_last_error());
+    (void)text_write(&found.causes, stderr);
+    if (program_failed && (!limits || is_empty(&found.causes))) {
+        print_message("the program failed, so %s was not %s", path, limits ? "judged" : "written");
+        return false;
+    }
+    if (program_failed) {
+        text_clear(&found.why_not);
+    } else {
+        describe_blind_spots_of(&found.why_not, shared);
+        describe_lost_records(&found.why_not, shared);
+        if (limits && seen == SAW_DEVICE)
+            found.why_not.failed |= budget_describe_unchecked(&found.why_not, limits, shared) != FERRY_OK;
+    }
+    (void)text_write(&found.why_not, stderr);
+    if (!limits)
+        return write_recorded(shared, path, &found);
+    bool holds = is_empty(&found.causes) && is_empty(&found.why_not);
+    if (!holds)
+        github_report_failure(path, &found);
+    print_verdict(path, verdict_on(&found, seen), !holds);
+    return holds;
+}
+
+static void describe_idle_guards(text *why, const journal *shared)
+{
+    guard_list guards = {0};
+    why->failed |= guard_rules_parse(&guards, setting_text(SETTING_GUARD)) != FERRY_OK;
+    for (const guard *rule = guards.items; rule < LIST_END(&guards); rule++) {
+        bool ran = false;
+        FOR_RECORDS(text_record, region, shared, RECORD_GUARD)
+            ran |= strcmp(region->string, rule->region) == 0;
+        if (ran)
+            continue;
+        text_add(why, "ferry: the guarded region \"");
+        text_add_terminal(why, rule->region);
+        text_add(why, "\" never ran\n");
+    }
+    free(guards.items);
+}
+
+/* Print the run's errors, and then `why_not` with whatever else Ferry missed. Returns why the check fails for
+ * those, or NULL. */
+static const char *print_causes(text *why_not, const journal *shared)
+{
+    SCOPED(program_errors_free) program_errors errors = {0};
+    SCOPED_TEXT(lines);
+    describe_errors(&lines, &errors, shared);
+    describe_blind_spots_of(why_not, shared);
+    describe_lost_records(why_not, shared);
+    (void)text_write(&lines, stderr);
+    (void)text_write(why_not, stderr);
+    if (!is_empty(&lines))
+        return "the program has an error";
+    return is_empty(why_not) ? NULL : "the run could not be checked";
+}
+
+/* Returns whether any worker thread made a forbidden transfer. */
+static bool print_workers_transfers(const journal *shared)
+{
+    note_list sentences = {0};
+    FOR_RECORDS(worker_record, record, shared, RECORD_WORKER)
+        if (!record->is_withdrawn && note_list_add(&sentences, record->sentence))
+            print_message("%s", record->sentence);
+    text_free(&sentences.lines);
+    return sentences.count > 0;
+}
+
+bool guards_conclude(const journal *shared, bool program_failed)
+{
+    SCOPED_TEXT(why_not);
+    if (describe_sighting(&why_not, shared, "guards") != SAW_IDLE_RANK && journal_has(shared, MARK_LOADED))
+        describe_idle_guards(&why_not, shared);
+    const char *failure = print_causes(&why_not, shared);
+    if (print_workers_transfers(shared) || journal_has(shared, MARK_REFUSED))
+        failure = "the program made a forbidden transfer, and went on";
+    if (failure && !program_failed)
+        print_message("the guards FAILED: %s", failure);
+    return !failure && !program_failed;
+}
+
+bool races_conclude(const journal *shared, bool program_failed)
+{
+    SCOPED_TEXT(why_not);
+    if (!journal_has(shared, MARK_SIM))
+        text_add(&why_not, "ferry: only sim sees races: run with --backend sim, or build with ferry-nvcc\n");
+    const char *failure = print_causes(&why_not, shared);
+    if (failure && !program_failed)
+        print_message("--fail-on-race FAILED: %s", failure);
+    return !failure && !program_failed;
+}

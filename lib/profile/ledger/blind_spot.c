@@ -1,0 +1,35 @@
+/* Keeping this process's blind spots for its report, and passing them on to the run's checks. */
+#include "profile/ledger/blind_spot.h"
+
+#include "base/notes.h"
+#include "profile/ledger/outcome.h"
+
+static note_list blind_spots;
+static uint64_t calls;
+
+void blind_spot_add(const char *format, ...)
+{
+    SCOPED_TEXT(sentence);
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_arguments(&sentence, format, arguments);
+    va_end(arguments);
+    __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED);
+    if (sentence.failed)
+        outcome_mark(MARK_INCOMPLETE);
+    if (!note_list_add(&blind_spots, text_string(&sentence)))
+        return;
+    for (check_id check = CHECK_BUDGET; check <= CHECK_GUARDS; check++)
+        if (outcome_journal(check))
+            journal_add_text(outcome_journal(check), RECORD_BLIND_SPOT, text_string(&sentence));
+}
+
+uint64_t blind_spot_calls(void)
+{
+    return __atomic_load_n(&calls, __ATOMIC_RELAXED);
+}
+
+void describe_blind_spots(text *out)
+{
+    note_list_print(out, &blind_spots);
+}

@@ -1,0 +1,19 @@
+/* Blind spots: what Ferry could not see or count in a run. A report lists them and does not call the run
+ * clean, and a budget or a guard does not pass. */
+#ifndef PROFILE_LEDGER_BLIND_SPOT_H
+#define PROFILE_LEDGER_BLIND_SPOT_H
+
+#include "base/text.h"
+
+#define DEVICE_FAULT_TEXT "The device had a fault, so the work after it never ran."
+
+/** Add a sentence that says what is missing and why, unless it is there already. */
+void blind_spot_add(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/** How often that was called, with new sentences or old. */
+uint64_t blind_spot_calls(void);
+
+/** Add them to `out`, a line each, escaped for a terminal. */
+void describe_blind_spots(text *out);
+
+#endif

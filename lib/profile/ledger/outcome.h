@@ -1,0 +1,41 @@
+/* This process's part in the checks of a run: a budget, guards, a comparison of dumps, or races. Each check
+ * has a journal that all the run's processes write to. `ferry run` creates it and gives the verdict. Without
+ * that command, the first process to load Ferry does. */
+#ifndef PROFILE_LEDGER_OUTCOME_H
+#define PROFILE_LEDGER_OUTCOME_H
+
+#include "profile/ledger/journal.h"
+
+/** The exit status of a run that failed a check, if the program's own was 0. */
+enum { EXIT_CHECK_FAILED = 3 };
+
+typedef enum { CHECK_BUDGET, CHECK_GUARDS, CHECK_DUMPS, CHECK_RACES, CHECK_OUTPUTS, CHECK_COUNT } check_id;
+
+/** Whether the settings ask for the check. */
+bool check_is_wanted(check_id check);
+
+/** Whether a process that started this one has a journal for the check, and so gives its verdict. */
+bool is_supervised(check_id check);
+
+/** Create the check's journal, and name it in the environment for the programs that this process starts. */
+ferry_status outcome_create(check_id check);
+/** Open the journal that the environment names, or else create one. Called at start-up. */
+ferry_status outcome_join(check_id check);
+
+/** For a process of the run that has lost the check's setting: tell the check that it cannot see this one. */
+void outcome_abstain(check_id check);
+
+/** NULL before either of those. */
+journal *outcome_journal(check_id check);
+
+/** Whether this process gives the check's verdict. */
+bool is_judge(check_id check);
+bool is_judge_of_any(void);
+/** Remove the files of the journals that this process judges. */
+void outcome_remove(void);
+
+/** Set a mark in each of the process's journals, or ask whether any has it. */
+void outcome_mark(journal_mark mark);
+bool outcome_is_marked(journal_mark mark);
+
+#endif

@@ -1,0 +1,29 @@
+/* Ledger rows as text. */
+#ifndef PROFILE_LEDGER_PRINT_H
+#define PROFILE_LEDGER_PRINT_H
+
+#include "base/text.h"
+#include "profile/ledger/entry.h"
+
+/** Add a path as "step/push", not escaped. */
+void path_print(text *out, const region_path *path);
+
+/** Add a table of at most `max_rows` rows, each ending in file:line. */
+void transfer_rows_print(text *out, const transfer_rows *rows, size_t max_rows);
+
+/** If the row's site is in a short function, which may be a wrapper, add a line that names its caller. */
+void transfer_caller_print(text *out, const ledger_entry *row);
+
+/** Add at most `max_rows` rows, each with its whole stack. Nothing if there are none. */
+void transfer_stacks_print(text *out, const transfer_rows *stacks, size_t max_rows);
+
+/** The row's reason and whether it may block, unless they are the usual ones. */
+const char *transfer_note(const ledger_entry *row);
+
+/** Add a line of totals by kind. */
+void transfer_totals_print(text *out, const transfer_rows *rows);
+
+/** Add a line for each reason why the snapshot may lack transfers. */
+void ledger_limits_print(text *out, const ledger_snapshot *snapshot);
+
+#endif

@@ -1,0 +1,139 @@
+/* Keeping this process's errors for its report, and passing them through the journals to the run's checks. */
+#include "profile/ledger/program_error.h"
+
+#include "base/notes.h"
+#include "profile/ledger/outcome.h"
+
+#include <string.h>
+
+enum { MAX_ERRORS_OF_A_KIND = 100 };
+
+const program_error_description program_error_kinds[PROGRAM_ERROR_KINDS] = {
+    [PROGRAM_ERROR_RACE] = {.name = "race",
+                            .title = "Host code races with an asynchronous copy",
+                            .fix = "Wait for the copy's stream, or for an event after it, first. On a GPU "
+                                   "the result depends on timing.",
+                            .is_race = true},
+    [PROGRAM_ERROR_FAILED_CALL] = {.name = "failed_call",
+                                   .title = "CUDA refused work",
+                                   .fix = "Correct the call, or skip it if it has nothing to do. The figures "
+                                          "here are of a run without that work."},
+    [PROGRAM_ERROR_STALE_MIRROR] = {.name = "stale_mirror",
+                                    .title = "Host code uses a mirror without asking for it",
+                                    .fix =
+                                        "Call ferry_mirror_host first, with FERRY_READ_WRITE if it writes.",
+                                    .is_race = true},
+};
+
+typedef struct {
+    record_head head;
+    program_error_kind kind;
+    int line, other_line;
+    char strings[]; /* the file, the other file or "", and the message */
+} error_record;
+
+static program_errors reported; /* under notes_lock */
+
+static bool is_same_error(const program_error *a, const program_error *b)
+{
+    if (a->kind != b->kind)
+        return false;
+    if (a->site && b->site)
+        return a->site == b->site && a->other_site == b->other_site;
+    return strcmp(a->message, b->message) == 0;
+}
+
+program_error *program_errors_add(program_errors *list, const program_error *error)
+{
+    size_t of_its_kind = 0;
+    for (program_error *known = list->items; known < LIST_END(list); known++) {
+        if (is_same_error(known, error))
+            return known;
+        of_its_kind += known->kind == error->kind;
+    }
+    if (of_its_kind >= MAX_ERRORS_OF_A_KIND || !LIST_ADD(list, *error))
+        return NULL;
+    program_error *added = &list->items[list->count - 1];
+    added->message = string_intern(error->message);
+    return added;
+}
+
+static void write_record(journal *shared, const program_error *error)
+{
+    ferry_site other = error->other_site ? *error->other_site : (ferry_site){.file = ""};
+    size_t bytes = strlen(error->site->file) + strlen(other.file) + strlen(error->message) + 3;
+    error_record *record = (error_record *)journal_allocate(shared, sizeof *record + bytes);
+    if (!record)
+        return;
+    *record = (error_record){.kind = error->kind, .line = error->site->line, .other_line = other.line};
+    stpcpy(stpcpy(stpcpy(record->strings, error->site->file) + 1, other.file) + 1, error->message);
+    journal_publish(shared, RECORD_ERROR, &record->head);
+}
+
+static bool is_new(const program_error *error)
+{
+    LOCKED(&notes_lock);
+    size_t before = reported.count;
+    if (!LIST_RESERVE(&reported, before + 1))
+        outcome_mark(MARK_INCOMPLETE);
+    return program_errors_add(&reported, error) && reported.count > before;
+}
+
+void program_error_report(program_error_kind kind, const ferry_site *site, const ferry_site *other_site,
+                          const char *format, ...)
+{
+    SCOPED_TEXT(message);
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_arguments(&message, format, arguments);
+    va_end(arguments);
+    program_error error = {
+        .kind = kind, .site = site, .other_site = other_site, .message = text_string(&message)};
+    if (!is_new(&error))
+        return;
+    for (check_id check = CHECK_BUDGET; check <= CHECK_GUARDS; check++)
+        if (outcome_journal(check))
+            write_record(outcome_journal(check), &error);
+    if (outcome_journal(CHECK_RACES) && program_error_kinds[kind].is_race)
+        write_record(outcome_journal(CHECK_RACES), &error);
+}
+
+void program_error_report_refusal(const ferry_site *site, const char *work, const char *why)
+{
+    program_error_report(PROGRAM_ERROR_FAILED_CALL, site, NULL,
+                         "The %s at %s was refused, and never ran: %s.", work, label_site(site).string, why);
+}
+
+ferry_status program_errors_of_process(program_errors *out)
+{
+    LOCKED(&notes_lock);
+    for (size_t i = 0; i < reported.count; i++)
+        REQUIRE_MEMORY(LIST_ADD(out, reported.items[i]));
+    return FERRY_OK;
+}
+
+/* A journal lists its newest record first, and the first error is the one to read. */
+static void reverse(program_errors *list)
+{
+    for (size_t i = 0; i < list->count / 2; i++) {
+        program_error swapped = list->items[i];
+        list->items[i] = list->items[list->count - 1 - i];
+        list->items[list->count - 1 - i] = swapped;
+    }
+}
+
+ferry_status program_errors_of_run(program_errors *out, const journal *shared)
+{
+    FOR_RECORDS(error_record, record, shared, RECORD_ERROR) {
+        const char *other_file = strchr(record->strings, '\0') + 1;
+        program_error error = {.kind = record->kind,
+                               .site = site_find(record->strings, NULL, record->line),
+                               .message = strchr(other_file, '\0') + 1};
+        if (*other_file)
+            error.other_site = site_find(other_file, NULL, record->other_line);
+        REQUIRE_MEMORY(LIST_RESERVE(out, out->count + 1));
+        (void)program_errors_add(out, &error);
+    }
+    reverse(out);
+    return FERRY_OK;
+}

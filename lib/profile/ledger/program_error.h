@@ -1,0 +1,55 @@
+/* Errors that Ferry finds in a program: they make its results or its counts wrong. Each is a finding of the
+ * report, and fails the run's checks. A new kind is a name here and a row of program_error_kinds. */
+#ifndef PROFILE_LEDGER_PROGRAM_ERROR_H
+#define PROFILE_LEDGER_PROGRAM_ERROR_H
+
+#include "base/site.h"
+#include "profile/ledger/journal.h"
+
+typedef enum {
+    PROGRAM_ERROR_RACE,         /* host code used a buffer that an asynchronous copy was still using */
+    PROGRAM_ERROR_FAILED_CALL,  /* CUDA refused a launch, a copy or a memset, so that work never ran */
+    PROGRAM_ERROR_STALE_MIRROR, /* host code used a mirror's buffer without asking for it */
+    PROGRAM_ERROR_KINDS,
+} program_error_kind;
+
+typedef struct {
+    const char *name;        /* in a saved profile */
+    const char *title, *fix; /* of its finding */
+    bool is_race;            /* so --fail-on-race fails on it too */
+} program_error_description;
+
+extern const program_error_description program_error_kinds[PROGRAM_ERROR_KINDS];
+
+typedef struct {
+    program_error_kind kind;
+    const ferry_site *site;       /* where it happened; NULL only if a saved profile does not say */
+    const ferry_site *other_site; /* the other line that takes part, such as a race's copy; or NULL */
+    const char *message;          /* a sentence that names those lines; interned, and not escaped */
+    uint64_t ranks;               /* in a merged profile: how many ranks have it, */
+    int64_t first_rank;           /* and the first of those */
+} program_error;
+
+typedef LIST(program_error) program_errors;
+
+/** Report an error of this process, unless it has one of that kind at those interned sites already. */
+void program_error_report(program_error_kind kind, const ferry_site *site, const ferry_site *other_site,
+                          const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/** Report a PROGRAM_ERROR_FAILED_CALL. `work` is a noun, such as "launch". */
+void program_error_report_refusal(const ferry_site *site, const char *work, const char *why);
+
+/** Add this process's errors to `out`, or those of all the processes that share a check's journal. */
+ferry_status program_errors_of_process(program_errors *out);
+ferry_status program_errors_of_run(program_errors *out, const journal *shared);
+
+/** The list's item for this error, which is added if it is new. NULL if the list has a hundred of its kind,
+ * or memory ran out. */
+program_error *program_errors_add(program_errors *list, const program_error *error);
+
+static inline void program_errors_free(const program_errors *list)
+{
+    free(list->items);
+}
+
+#endif

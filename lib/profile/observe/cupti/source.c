@@ -1,0 +1,71 @@
+/* CUPTI as a source of foreign events: subscribing, flushing its buffers, and stopping at exit or after a
+ * fork. */
+#include "profile/observe/cupti/library.h"
+
+#include "base/injection.h"
+#include "profile/observe/source.h"
+
+#include <stdlib.h>
+
+static CUpti_SubscriberHandle subscriber;
+static bool is_running;
+
+static void deliver_records(uint32_t flags)
+{
+    if (observer_enabled().activities || managed_is_watched())
+        (void)cupti.ActivityFlushAll(flags);
+    managed_settle();
+}
+
+/* This runs before CUPTI's own handler, and so before the report's. */
+static void flush_at_exit(void)
+{
+    if (__atomic_exchange_n(&is_running, false, __ATOMIC_ACQ_REL))
+        deliver_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+static ferry_status subscribe(void)
+{
+    /* Whoever subscribes first wins, and a tool that the user chose must not lose. */
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !injection_is_other(CUDA_TOOL_VARIABLE),
+               "CUPTI is unavailable: another tool has it (%s)", getenv(CUDA_TOOL_VARIABLE));
+    TRY(cupti_load());
+    CUpti_SubscriberHandle handle;
+    TRY(cupti_check(cupti.Subscribe(&handle, calls_watch, NULL)));
+    subscriber = handle;
+    __atomic_store_n(&is_running, true, __ATOMIC_RELEASE);
+    (void)atexit(flush_at_exit);
+    return FERRY_OK;
+}
+
+static ferry_status start(void)
+{
+    /* Guards the subscription, and the table of callbacks while it is filled. */
+    static mutex lock = MUTEX_INITIALIZER;
+    static _Thread_local bool is_starting; /* subscribing may start CUDA, which calls the injected module */
+    if (is_starting)
+        return FERRY_OK;
+    LOCKED(&lock);
+    is_starting = true;
+    ferry_status status = subscriber ? FERRY_OK : subscribe();
+    if (status == FERRY_OK)
+        status = calls_enable(subscriber);
+    if (status == FERRY_OK)
+        status = records_enable();
+    is_starting = false;
+    return status;
+}
+
+static void flush(void)
+{
+    if (__atomic_load_n(&is_running, __ATOMIC_ACQUIRE))
+        deliver_records(0);
+}
+
+/* CUDA cannot be used in the child of a fork. */
+static void after_fork(void)
+{
+    is_running = false;
+}
+
+const event_source cupti_source = {.start = start, .flush = flush, .after_fork = after_fork};

@@ -1,0 +1,178 @@
+/* The table of event sources, when each one starts, and the calls that begin and end a profiled range. */
+#include "profile/observe/sources.h"
+
+#include "base/injection.h"
+#include "base/module.h"
+#include "base/settings.h"
+#include "profile/ledger/blind_spot.h"
+#include "profile/ledger/outcome.h"
+#include "profile/ledger/state.h"
+#include "profile/observe/observer.h"
+#include "profile/observe/openmp.h"
+#include "profile/observe/source.h"
+#include "profile/region/registry.h"
+
+#include <ferry/profile.h>
+
+enum { DEFAULT_ACTIVITIES = 1 << ACTIVITY_KERNEL | 1 << ACTIVITY_MEMCPY | 1 << ACTIVITY_MEMSET };
+
+#ifndef HAVE_CUPTI
+static ferry_status explain_absence(void)
+{
+    return FAIL(FERRY_ERR_UNAVAILABLE, "CUPTI is unavailable: Ferry was built without it");
+}
+
+static void do_nothing(void)
+{
+}
+
+const event_source cupti_source = {.start = explain_absence, .flush = do_nothing, .after_fork = do_nothing};
+
+bool nvtx_take_ranges(nvtx_table_getter *get_table)
+{
+    (void)get_table;
+    return false;
+}
+
+bool nvtx_take_extension(nvtx_extension *extension)
+{
+    (void)extension;
+    return false;
+}
+#endif
+
+static const event_source *const sources[] = {&cupti_source};
+
+static bool has_tried, is_asked_by_user, is_simulated;
+
+static ferry_status start_source(const event_source *source)
+{
+    __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
+    ferry_status status = is_simulated ? FERRY_OK : source->start();
+    if (status != FERRY_OK)
+        blind_spot_add("Foreign copies and activities were not seen. %s.", ferry_last_error());
+    return status;
+}
+
+ferry_status ferry_watch_foreign(void)
+{
+    observer_enable((observer_features){.foreign = true});
+    ferry_status status = FERRY_OK;
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        ferry_status started = start_source(sources[i]);
+        status = status == FERRY_OK ? started : status;
+    }
+    if (status == FERRY_OK)
+        ledger_note_backend(true);
+    return status;
+}
+
+static bool is_anything_enabled(void)
+{
+    return observer_enabled().foreign || observer_enabled().activities;
+}
+
+void sources_cuda_starts(bool is_linked)
+{
+    is_simulated = false; /* a library of a ferry-nvcc program may use a real GPU */
+    if (!is_linked)
+        observer_enable(
+            (observer_features){.foreign = !setting_text(SETTING_FOREIGN),
+                                .activities = setting_text(SETTING_ACTIVITIES) ? 0 : DEFAULT_ACTIVITIES});
+    if (is_anything_enabled() || !profile_is_recording()) /* a range may begin with cudaProfilerStart */
+        (void)start_source(&cupti_source);
+    if (!observer_enabled().foreign && (outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS)))
+        blind_spot_add("Copies that bypass Ferry were not counted: run with --foreign.");
+}
+
+/* NVTX ranges need not nest with Ferry's regions, so a program that links Ferry gets them only with
+ * `--activities marker`. */
+static bool wants_ranges(bool is_linked)
+{
+    return !is_linked || observer_enabled().activities >> ACTIVITY_MARKER & 1;
+}
+
+bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
+{
+    return wants_ranges(is_linked) && nvtx_take_ranges(get_table);
+}
+
+bool sources_nvtx_extension_starts(bool is_linked, nvtx_extension *extension)
+{
+    return wants_ranges(is_linked) && nvtx_take_extension(extension);
+}
+
+bool sources_cuda_is_simulated(bool is_linked)
+{
+    is_simulated = true;
+    __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
+    return wants_ranges(is_linked);
+}
+
+/* CUPTI is not started here: this may run inside dlopen, whose lock its threads would wait for. */
+void sources_configure(bool checks_need_foreign)
+{
+    is_asked_by_user = setting_or(SETTING_FOREIGN, false) || setting_or(SETTING_ACTIVITIES, 0);
+    observer_enable((observer_features){.foreign = setting_or(SETTING_FOREIGN, checks_need_foreign),
+                                        .activities = (unsigned)setting_or(SETTING_ACTIVITIES, 0)});
+    if (setting_or(SETTING_PROFILE, false))
+        observer_use_range();
+    /* A check alone is not failed here, since the program may never use CUDA. */
+    if ((is_asked_by_user || checks_need_foreign) &&
+        (injection_is_other(CUDA_TOOL_VARIABLE) || injection_request(&has_tried) != FERRY_OK) &&
+        is_asked_by_user)
+        (void)start_source(&cupti_source); /* which fails, and says why */
+}
+
+/* The result of a driver function that takes a pointer or nothing; -1 if the process has no driver loaded. */
+static int call_driver(const char *function, void **argument)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    int (*call)(void **) = driver ? __extension__(int (*)(void **)) dlsym(driver, function) : NULL;
+    int result = call ? call(argument) : -1;
+    if (driver)
+        dlclose(driver);
+    return result;
+}
+
+static bool has_cuda_started(void)
+{
+    enum { SUCCESS = 0, DEINITIALIZED = 4 };
+    void *context;
+    int result = call_driver("cuCtxGetCurrent", &context);
+    return result == SUCCESS || result == DEINITIALIZED;
+}
+
+void sources_flush(text *notes)
+{
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        sources[i]->flush();
+    if (!is_anything_enabled() || __atomic_load_n(&has_tried, __ATOMIC_RELAXED))
+        return;
+    if (has_cuda_started())
+        blind_spot_add(
+            "Foreign copies and activities were not seen: CUDA started before Ferry was loaded, another "
+            "tool has CUPTI, or Ferry was built without it.");
+    else if (is_asked_by_user && !openmp_is_watched())
+        text_add(notes, "Foreign copies and activities were not seen: CUDA never started.\n");
+}
+
+void sources_after_fork(void)
+{
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        sources[i]->after_fork();
+}
+
+/* The driver is told too, so that Nsight follows the same range. Without a context on this thread, it fails,
+ * and there is nothing to capture. */
+void ferry_profile_start(void)
+{
+    (void)call_driver("cuProfilerStart", NULL);
+    observer_set_range(true);
+}
+
+void ferry_profile_stop(void)
+{
+    observer_set_range(false);
+    (void)call_driver("cuProfilerStop", NULL);
+}

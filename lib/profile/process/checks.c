@@ -1,0 +1,97 @@
+/* Starting the run's checks in this process, and giving their verdicts where no `ferry run` does. */
+#include "profile/process/checks.h"
+
+#include "array/dump.h"
+#include "base/file.h"
+#include "base/notes.h"
+#include "base/settings.h"
+#include "profile/check/budget_check.h"
+#include "profile/check/dump_verdict.h"
+#include "profile/check/guard.h"
+#include "profile/check/verdict.h"
+#include "profile/ledger/blind_spot.h"
+#include "profile/ledger/outcome.h"
+
+static text budget_file;
+static bool is_recording;
+
+static bool watches(const char *name)
+{
+    return guards_want(name) || budget_wants(name);
+}
+
+static void watched_begin(const region_info *region)
+{
+    guards_enter(region);
+    budget_enter(region);
+}
+
+static void watched_end(const region_info *region)
+{
+    budget_leave(region);
+    guards_leave(region);
+}
+
+static void watched_missed(const char *why)
+{
+    blind_spot_add("A region that the check follows was lost: %s.", why);
+}
+
+const region_watcher checks_watcher = {
+    .wants = watches, .begin = watched_begin, .end = watched_end, .missed = watched_missed};
+
+static ferry_status start_budget(void)
+{
+    const char *checked = setting_text(SETTING_BUDGET), *written = setting_text(SETTING_WRITE_BUDGET);
+    REQUIRE(!checked || !written, "set FERRY_BUDGET or FERRY_WRITE_BUDGET, not both");
+    is_recording = written != NULL;
+    uint64_t warmup = 1;
+    TRY(setting_read(&warmup, SETTING_WARMUP));
+    if (written)
+        text_add_folder_of(&budget_file, written);
+    TRY(budget_path(&budget_file, checked ? checked : written, checked));
+    TRY(outcome_join(CHECK_BUDGET));
+    if (checked)
+        return budget_start_checking(text_string(&budget_file));
+    budget_start_recording(setting_text(SETTING_STEP), warmup);
+    return FERRY_OK;
+}
+
+ferry_status checks_start(void)
+{
+    for (check_id check = CHECK_BUDGET; check <= CHECK_GUARDS; check++)
+        if (!check_is_wanted(check))
+            outcome_abstain(check);
+    TRY(dumps_start());
+    if (check_is_wanted(CHECK_RACES))
+        TRY(outcome_join(CHECK_RACES));
+    else
+        outcome_abstain(CHECK_RACES);
+    REQUIRE(!check_is_wanted(CHECK_GUARDS) || guards_configure(setting_text(SETTING_GUARD)) == FERRY_OK,
+            "%s: %s", settings[SETTING_GUARD].variable, ferry_last_error());
+    return check_is_wanted(CHECK_BUDGET) ? start_budget() : FERRY_OK;
+}
+
+bool checks_need_foreign_copies(void)
+{
+    return outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS);
+}
+
+bool checks_judge_transfers(void)
+{
+    return outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS) || outcome_journal(CHECK_RACES);
+}
+
+bool checks_finish(bool program_failed)
+{
+    bool passes = !is_judge(CHECK_DUMPS) || program_failed || dumps_conclude(outcome_journal(CHECK_DUMPS));
+    if (is_judge(CHECK_RACES))
+        passes &= races_conclude(outcome_journal(CHECK_RACES), program_failed);
+    if (is_judge(CHECK_GUARDS))
+        passes &= guards_conclude(outcome_journal(CHECK_GUARDS), program_failed);
+    if (is_judge(CHECK_BUDGET))
+        passes &= budget_conclude(outcome_journal(CHECK_BUDGET), is_recording ? NULL : budget_in_force(),
+                                  text_string(&budget_file), program_failed);
+    outcome_remove();
+    return passes;
+}

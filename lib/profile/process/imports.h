@@ -1,0 +1,15 @@
+/* Pointing the program's calls of the C library at Ferry's wrappers. */
+#ifndef PROFILE_PROCESS_IMPORTS_H
+#define PROFILE_PROCESS_IMPORTS_H
+
+typedef void any_function(void);
+
+typedef struct {
+    const char *symbol;
+    any_function *wrapper;
+} import_wrapper;
+
+/** The list ends with a row of NULLs. It covers the code that is loaded now, but for libferry itself. */
+void imports_redirect(const import_wrapper *wrappers);
+
+#endif

@@ -1,0 +1,200 @@
+/* Taking a snapshot of this process's profile, and the public calls that print, save, read and reset it. */
+#include "profile/process/profile.h"
+
+#include "array/placement/placement.h"
+#include "base/notes.h"
+#include "base/output.h"
+#include "base/path_pattern.h"
+#include "base/versioned_struct.h"
+#include "device/diagnose/bandwidth.h"
+#include "device/queue/device_time.h"
+#include "device/simulator/host_access.h"
+#include "profile/ledger/blind_spot.h"
+#include "profile/ledger/forked.h"
+#include "profile/observe/activity_log.h"
+#include "profile/observe/observer.h"
+#include "profile/observe/sources.h"
+#include "profile/process/region_snapshot.h"
+#include "profile/region/stack.h"
+#include "profile/transfer/counters.h"
+
+#include <inttypes.h>
+
+static bool devices_are_gone; /* set at exit */
+
+static void collect_device_times(bool measures_bandwidth)
+{
+    if (!device_time_device() || __atomic_load_n(&devices_are_gone, __ATOMIC_RELAXED))
+        return;
+    device_time_collect();
+    if (measures_bandwidth)
+        device_measure_copy_rate(device_time_device());
+}
+
+static void *collect_and_measure(void *unused)
+{
+    collect_device_times(true);
+    return unused;
+}
+
+/* On a new thread: the exiting one's thread_local objects are gone by now, and compute-sanitizer crashes on a
+ * launch without them. */
+void profile_before_device_teardown(void)
+{
+    pthread_t thread;
+    if (!device_time_device() || __atomic_load_n(&devices_are_gone, __ATOMIC_RELAXED))
+        return;
+    if (!device_time_can_collect())
+        device_time_abandon();
+    else if (pthread_create(&thread, NULL, collect_and_measure, NULL) == 0)
+        pthread_join(thread, NULL);
+    else
+        collect_device_times(true);
+    __atomic_store_n(&devices_are_gone, true, __ATOMIC_RELAXED);
+}
+
+struct ferry_profile {
+    profile_snapshot snapshot;
+};
+
+static void describe_losses(profile_snapshot *profile, uint64_t untimed)
+{
+    text *notes = &profile->notes;
+    if (untimed)
+        text_add(notes,
+                 "%" PRIu64
+                 " launches have no device time: the run or the device ended, or too many were queued.\n",
+                 untimed);
+    if (profile->activities.dropped)
+        text_add(notes, "CUPTI dropped %" PRIu64 " records, so the activities' totals are too low.\n",
+                 profile->activities.dropped);
+    if (profile->events.dropped)
+        text_add(notes,
+                 "The trace kept %" PRIu64 " of %" PRIu64 " events and dropped %" PRIu64
+                 "; the totals here are exact.\n"
+                 "Turn fewer tags on, or raise --trace-limit.\n",
+                 profile->events.kept, profile->events.kept + profile->events.dropped,
+                 profile->events.dropped);
+    if (profile->regions.count > 0 && path_sum_outside(SUM_DEVICE_NS))
+        text_add(notes, "%s of the device's time was queued outside every region that was on.\n",
+                 label_duration(path_sum_outside(SUM_DEVICE_NS)).string);
+    if (profile->wall_ns == 0)
+        text_add(notes, "The range of --profile range never began.\n");
+}
+
+ferry_status profile_take(profile_snapshot *out)
+{
+    *out = (profile_snapshot){.wall_ns = profile_recorded_ns(),
+                              .origin_ns = clock_origin_ns(),
+                              .on_device = ledger_saw_device(),
+                              .on_sim = ledger_saw_simulator(),
+                              .regions_wait = region_flags() & FERRY_SYNC_END,
+                              .place = job_position_get(),
+                              .source = origin_of_process(),
+                              .ranks = 1};
+    collect_device_times(true);
+    sources_flush(&out->notes);
+    const device *timed = device_time_device();
+    const backend *on = observer_timed_backend() ? observer_timed_backend() : timed ? timed->backend : NULL;
+    (void)snprintf(out->device, sizeof out->device, "%s", on ? on->name : "");
+    out->copy_rate = timed ? __atomic_load_n(&timed->copy_rate, __ATOMIC_RELAXED) : 0;
+    TRY(regions_snapshot(&out->regions));
+    TRY(out->on_device && !out->on_sim ? regions_set_loading_apart(&out->regions) : FERRY_OK);
+    /* Open regions kept running during the wait for the device, so the wall time must cover it too. */
+    for (size_t i = 0; i < out->regions.count; i++)
+        if (out->regions.items[i].unfinished)
+            out->wall_ns = profile_recorded_ns();
+    TRY(activities_snapshot(&out->activities));
+    out->events = events_count();
+    describe_placement(&out->placement);
+    describe_notes(&out->notes);
+    host_access_flush();
+    TRY(program_errors_of_process(&out->errors));
+    describe_blind_spots(&out->unseen);
+    describe_losses(out, device_time_untimed());
+    describe_region_mistakes(&out->notes);
+    describe_unmatched_tags(&out->notes);
+    return ledger_take_snapshot(&out->transfers, NULL);
+}
+
+void profile_collect(void)
+{
+    SCOPED_TEXT(unused);
+    collect_device_times(false);
+    sources_flush(&unused);
+    host_access_flush();
+}
+
+ferry_status ferry_profile_reset(void)
+{
+    profile_collect();
+    ledger_reset();
+    forked_reset();
+    activities_reset();
+    return threads_reset();
+}
+
+ferry_status ferry_profile_print(FILE *to, ferry_output output)
+{
+    REQUIRE((unsigned)output <= FERRY_OUTPUT_NONE, "%d is not a ferry_output", (int)output);
+    SCOPED(profile_free) profile_snapshot profile = {0};
+    TRY(profile_take(&profile));
+    SCOPED_TEXT(out);
+    report_style style = report_style_of(output);
+    report_text(&out, &profile, &profile, &style);
+    return text_write(&out, to);
+}
+
+ferry_status ferry_profile_save(const char *pattern)
+{
+    SCOPED_TEXT(path);
+    TRY(pattern_check(pattern));
+    TRY(path_expand(&path, pattern));
+    SCOPED(profile_free) profile_snapshot profile = {0};
+    TRY(profile_take(&profile));
+    SCOPED_TEXT(out);
+    report_json(&out, &profile, NULL);
+    return output_write(text_string(&path), OUTPUT_PROFILE, &out);
+}
+
+ferry_status ferry_profile_take(ferry_profile **out)
+{
+    REQUIRE(out, "the place for the profile is NULL");
+    *out = malloc(sizeof **out);
+    REQUIRE_MEMORY(*out);
+    ferry_status status = profile_take(&(*out)->snapshot);
+    if (status != FERRY_OK) {
+        ferry_profile_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+void ferry_profile_free(ferry_profile *profile)
+{
+    if (profile)
+        profile_free(&profile->snapshot);
+    free(profile);
+}
+
+size_t ferry_profile_rows(const ferry_profile *profile)
+{
+    return profile ? profile->snapshot.regions.count : 0;
+}
+
+ferry_status ferry_profile_row(ferry_region_row *out, const ferry_profile *profile, size_t index)
+{
+    REQUIRE(profile, "the profile is NULL");
+    REQUIRE(index < ferry_profile_rows(profile), "there is no row %zu: the profile has %zu", index,
+            ferry_profile_rows(profile));
+    const region_row *row = &profile->snapshot.regions.items[index];
+    ferry_region_row result = {
+        .name = row->path->region->name,
+        .tag = row->tag,
+        .depth = row->path->depth,
+        .calls = row->calls,
+        .total = 1e-9 * (double)row->total_ns,
+        .self = 1e-9 * (double)row->self_ns,
+        .device = has_device_times(&profile->snapshot) ? 1e-9 * (double)row->sums[SUM_DEVICE_NS] : NAN};
+    return versioned_struct_write(out, &result, sizeof result);
+}

@@ -1,0 +1,74 @@
+/* What the rules of the findings share. docs/reports.md gives each rule's thresholds. A new rule is a
+ * function, and a row of the table in findings.c. */
+#ifndef PROFILE_REPORT_RULES_H
+#define PROFILE_REPORT_RULES_H
+
+#include "base/short_name.h"
+#include "profile/analysis/order.h"
+#include "profile/report/findings.h"
+
+enum {
+    MANY = 100,
+    WORTH_NS = 20000000, /* less than this on a rank is noise: the first launches alone take milliseconds */
+    MAX_FINDINGS_KEPT = 1000,
+};
+
+/** A profile, with its time loop: of the program's outermost regions that repeat, the one with most work. */
+typedef struct {
+    const profile_snapshot *profile;
+    const region_row *loop, *loop_end; /* the loop's row and those inside it; NULL without one */
+    LIST(const region_row *) beside;   /* the first few of its siblings that run as often */
+    finding_list *found;
+    bool failed;
+} search;
+
+/** Add a finding whose time is that of all ranks together, and whose evidence is the formatted text. */
+static inline __attribute__((format(printf, 3, 4))) void finding_add(search *in, finding added,
+                                                                     const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_arguments(&added.evidence, format, arguments);
+    va_end(arguments);
+    added.ns /= in->profile->ranks;
+    if (added.evidence.failed || !LIST_ADD(in->found, added)) {
+        text_free(&added.evidence);
+        in->failed = true;
+    }
+}
+
+/** The mean over the ranks that ran the region. */
+static inline uint64_t calls_on_a_rank(const region_row *row)
+{
+    return row->calls / (row->ranks ? row->ranks : 1);
+}
+
+static inline uint64_t per_rank(const search *in, uint64_t amount)
+{
+    return amount / in->profile->ranks;
+}
+
+static inline uint64_t min_of(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline const char *name_of(const region_row *row)
+{
+    return row->path->region->name;
+}
+
+/** By name, because a transfer's path leaves out Ferry's own regions. */
+static inline bool path_has(const region_path *path, const region_path *wanted)
+{
+    while (path && strcmp(path->region->name, wanted->region->name) != 0)
+        path = path->parent;
+    return path != NULL;
+}
+
+typedef void finding_rule(search *in);
+finding_rule transfers_by_line, managed_back_and_forth; /* transfer_rules.c */
+finding_rule device_fault, errors_of_program, idle_device, launch_bound, longest_kernels,
+    allocation_or_compilation, synchronising_timer, imbalance; /* rules.c */
+
+#endif

@@ -1,0 +1,285 @@
+/* The findings about transfers. Each judges a line of the program, in whichever regions it ran. */
+#include "profile/report/rules.h"
+
+#include "profile/analysis/cost.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { TINY_BYTES = 1024, PARTIAL_SUMS_BYTES = 16 << 10, LARGE_BYTES = 1 << 20 };
+
+/** The rows of one site, kind and reason. */
+typedef struct {
+    ledger_entry sum;         /* with the path of the most frequent row */
+    uint64_t ranks;           /* that run it, which may be one alone */
+    uint64_t cost_ns;         /* on each of them */
+    const region_row *region; /* the loop's region, or a sibling that runs as often, if the line is in one */
+    uint64_t in_region;       /* the count there */
+} line;
+
+static bool crosses(const line *at)
+{
+    return at->sum.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST);
+}
+
+static uint64_t count_of(const line *at)
+{
+    return at->sum.count / at->ranks;
+}
+
+static uint64_t bytes_of_each(const line *at)
+{
+    return at->sum.bytes / at->sum.count;
+}
+
+static const region_row *step_around(const search *in, const region_path *path)
+{
+    if (in->loop && path_has(path, in->loop->path))
+        return in->loop;
+    for (size_t i = 0; i < in->beside.count; i++)
+        if (path_has(path, in->beside.items[i]->path))
+            return in->beside.items[i];
+    return NULL;
+}
+
+/* The order of events tells what counts cannot: that all of a line's copies were in a few of the steps. */
+static bool is_in_every_call(const line *at)
+{
+    const transfer_facts *facts = &at->sum.facts;
+    uint64_t calls = at->region ? calls_on_a_rank(at->region) * at->ranks : 0;
+    return at->region && at->in_region >= nearly_all(calls) &&
+           facts->steps >= nearly_all(min_of(calls, facts->loop_steps));
+}
+
+static bool is_in_every_found_step(const line *at)
+{
+    return is_nearly_all(at->sum.facts.steps, at->sum.facts.loop_steps);
+}
+
+/* For a profile without the order of events, counts are all that there is to go by. */
+static bool is_as_frequent_as_steps(const search *in, const line *at)
+{
+    if (in->profile->transfers.has_steps)
+        return false;
+    if (!in->loop)
+        return count_of(at) >= MANY;
+    return (!at->sum.path || path_has(in->loop->path, at->sum.path)) &&
+           count_of(at) >= nearly_all(calls_on_a_rank(in->loop));
+}
+
+/* Copies with kernels between them may each decide what comes next, so only those in a row can be gathered.
+ */
+static bool is_many_tiny(const search *in, const line *at)
+{
+    if (!crosses(at) || at->sum.reason == FERRY_REASON_MANAGED || count_of(at) < MANY ||
+        bytes_of_each(at) > TINY_BYTES)
+        return false;
+    if (in->profile->transfers.has_steps)
+        return at->sum.facts.loop_steps
+                   ? at->sum.count / 4 >= at->sum.facts.steps
+                   : !is_in_every_call(at) || count_of(at) / 4 >= calls_on_a_rank(at->region);
+    return in->loop && (count_of(at) / 4 >= calls_on_a_rank(in->loop) ||
+                        !(at->region || is_as_frequent_as_steps(in, at)));
+}
+
+static bool is_costly(const search *in, const line *at)
+{
+    return cost_is_measured(&in->profile->transfers, &at->sum) && at->cost_ns >= WORTH_NS &&
+           at->cost_ns >= per_rank(in, in->profile->wall_ns) / 20;
+}
+
+/* Output now and then is what a simulation is for, so it takes a quarter of the steps or a large cost. */
+static bool is_repeated(const search *in, const line *at)
+{
+    const transfer_facts *facts = &at->sum.facts;
+    uint64_t all_steps =
+        facts->loop_steps || !in->loop ? facts->loop_steps : calls_on_a_rank(in->loop) * at->ranks;
+    return (facts->steps / at->ranks >= LOOP_STEPS && facts->steps >= all_steps / 4) ||
+           (count_of(at) >= LOOP_STEPS && facts->steps / at->ranks > 1 && is_costly(in, at)) ||
+           is_as_frequent_as_steps(in, at);
+}
+
+static const char *fix_for(const line *at)
+{
+    if (at->sum.reason == FERRY_REASON_MPI)
+        return "With a CUDA-aware MPI, messages need not pass through the host.";
+    if (at->sum.reason == FERRY_REASON_MANAGED)
+        return "Managed memory follows whoever touches it: keep the host's accesses out of the loop.";
+    if (at->sum.reason == FERRY_REASON_FALLBACK)
+        return "Give this host-only kernel a CUDA half, or move it into a section of kernels.";
+    if (at->sum.kind == FERRY_WAIT)
+        return "Keep it if the host or another stream goes on to use the device's results. If it only serves "
+               "an error "
+               "check or a timer, leave it out of production builds.";
+    if (at->sum.kind == FERRY_TO_DEVICE)
+        return bytes_of_each(at) <= TINY_BYTES
+                   ? "Pass the values as a kernel's arguments, or compute them on the device."
+                   : "Keep the data on the device, and upload only what the host has changed.";
+    return bytes_of_each(at) <= PARTIAL_SUMS_BYTES ? "If it steers the loop, as a time step or a convergence "
+                                                     "test does, let the kernels read it on the device, "
+                                                     "or test less often. If it is only recorded, collect it "
+                                                     "on the device and download it after the loop."
+                                                   : "Do the host's work on these data in a kernel, or "
+                                                     "download them only in the steps that need them.";
+}
+
+static finding finding_at(const search *in, const line *at, const char *title, const char *fix)
+{
+    return (finding){.title = title,
+                     .fix = fix,
+                     .is_problem = true,
+                     .ns = at->cost_ns * in->profile->ranks, /* finding_add divides by all ranks */
+                     .basis =
+                         cost_is_measured(&in->profile->transfers, &at->sum) ? TIME_MEASURED : TIME_MODELLED,
+                     .site = at->sum.site};
+}
+
+static void describe_count(text *out, const search *in, const line *at)
+{
+    if (at->sum.kind == FERRY_WAIT)
+        text_add(out, "%" PRIu64 " waits", count_of(at));
+    else
+        text_add(out, "%" PRIu64 " copies of %s", count_of(at), label_bytes(bytes_of_each(at)).string);
+    if (is_in_every_call(at))
+        text_add(out, " in %" PRIu64 " calls of \"%s\"", calls_on_a_rank(at->region), name_of(at->region));
+    else if (is_in_every_found_step(at))
+        text_add(out, " in a loop of %" PRIu64 " steps", at->sum.facts.loop_steps / at->ranks);
+    else if (at->sum.facts.loop_steps > 0)
+        text_add(out, " in %" PRIu64 " of a loop's %" PRIu64 " steps", at->sum.facts.steps / at->ranks,
+                 at->sum.facts.loop_steps / at->ranks);
+    if (!is_in_every_call(at) && at->sum.path)
+        text_add(out, ", in \"%.100s\"", short_name(at->sum.path->region->name).string);
+    else if (!at->sum.path && in->loop)
+        text_add(out, ", outside every region");
+    if (at->ranks < in->profile->ranks)
+        text_add(out, ", on %" PRIu64 " of %" PRIu64 " ranks", at->ranks, in->profile->ranks);
+}
+
+static bool add_if_wasted(search *in, const line *at)
+{
+    uint64_t wasted = min_of(at->sum.facts.repeated + at->sum.facts.returned, at->sum.count);
+    if (wasted < (at->sum.count + 1) / 2 ||
+        (wasted / at->ranks < LOOP_STEPS && bytes_of_each(at) < LARGE_BYTES))
+        return false;
+    finding found = finding_at(in, at, "Wasted uploads", "Upload only when the host has changed the data.");
+    found.ns = (uint64_t)((double)found.ns * ((double)wasted / (double)at->sum.count));
+    finding_add(in, found, "%" PRIu64 " of %" PRIu64 " uploads of %s carried %s.", wasted / at->ranks,
+                count_of(at), label_bytes(bytes_of_each(at)).string,
+                at->sum.facts.returned > at->sum.facts.repeated ? "bytes that had been downloaded, unchanged"
+                                                                : "the same bytes as before");
+    return true;
+}
+
+static bool add_if_in_loop(search *in, const line *at)
+{
+    static const char *const titles[2][3] = {
+        {"Repeated uploads", "Repeated downloads", "Repeated waits"},
+        {"An upload in every step", "A download in every step", "A wait in every step"}};
+    bool is_in_every_step = is_in_every_call(at) || is_in_every_found_step(at);
+    if (!is_in_every_step && !is_repeated(in, at))
+        return false;
+    SCOPED_TEXT(evidence);
+    describe_count(&evidence, in, at);
+    const char *title =
+        titles[is_in_every_step][at->sum.kind == FERRY_WAIT ? 2 : at->sum.kind == FERRY_TO_HOST];
+    finding_add(in, finding_at(in, at, title, fix_for(at)), "%s.", text_string(&evidence));
+    return true;
+}
+
+static void add_if_pageable(search *in, const line *at)
+{
+    bool is_slow = at->sum.pageable && bytes_of_each(at) >= LARGE_BYTES && at->cost_ns >= WORTH_NS;
+    if (!crosses(at) || !(is_slow || (at->sum.may_block && count_of(at) >= LOOP_STEPS)))
+        return;
+    finding found = finding_at(in, at, "Copies of pageable memory",
+                               "Use pinned memory, from ferry_malloc_pinned or cudaMallocHost.");
+    found.basis = found.basis == TIME_MEASURED ? TIME_AT_MOST : found.basis; /* the copy itself stays */
+    finding_add(in, found, "%" PRIu64 " of %s%s.", count_of(at), label_bytes(bytes_of_each(at)).string,
+                at->sum.may_block ? ", asked for as asynchronous, which the host waited for"
+                                  : ", which the driver stages");
+}
+
+static void judge(search *in, const line *at)
+{
+    bool is_wait = at->sum.kind == FERRY_WAIT;
+    if (!(crosses(at) || is_wait) || at->sum.count == 0 || at->sum.reason == FERRY_REASON_SOLVER_CHECK ||
+        (is_wait && (at->sum.reason == FERRY_REASON_MPI || at->sum.facts.for_copies > 0)) ||
+        add_if_wasted(in, at))
+        return;
+    if (is_many_tiny(in, at))
+        finding_add(in,
+                    finding_at(in, at, "Many tiny copies",
+                               "Gather those that follow one another into one array, and copy that."),
+                    "%" PRIu64 " copies of %s, each of which costs as much as a large one to start.",
+                    count_of(at), label_bytes(bytes_of_each(at)).string);
+    else if (!add_if_in_loop(in, at))
+        add_if_pageable(in, at);
+}
+
+/* Add up the line whose rows begin at order[*next], and move past them. */
+static line next_line(const search *in, const size_t *order, size_t *next)
+{
+    const ledger_snapshot *all = &in->profile->transfers;
+    line at = {.sum = all->rows.items[order[*next]], .ranks = 1};
+    at.sum.count = at.sum.bytes = at.sum.waited = 0;
+    at.sum.facts = (transfer_facts){0};
+    for (uint64_t most = 0; *next < all->rows.count && is_same_line(&all->rows.items[order[*next]], &at.sum);
+         ++*next) {
+        const ledger_entry *row = &all->rows.items[order[*next]];
+        const region_row *step = step_around(in, row->path);
+        entry_add(&at.sum, row);
+        add_figure_to(&at.cost_ns, cost_ns(all, row));
+        at.ranks = row->ranks > at.ranks ? row->ranks : at.ranks;
+        at.region = at.region ? at.region : step;
+        at.in_region += step ? row->count : 0;
+        if (row->count > most) {
+            most = row->count;
+            at.sum.path = row->path;
+            at.sum.pageable = row->pageable;
+            at.sum.may_block = row->may_block;
+        }
+    }
+    at.cost_ns /= at.ranks;
+    return at;
+}
+
+void transfers_by_line(search *in)
+{
+    const transfer_rows *rows = &in->profile->transfers.rows;
+    size_t *order = transfer_rows_by_line(rows);
+    in->failed |= !order;
+    const ferry_site *copies = NULL; /* the latest line with copies; a line's waits come after them */
+    for (size_t next = 0; order && next < rows->count;) {
+        line at = next_line(in, order, &next);
+        copies = crosses(&at) ? at.sum.site : copies;
+        if (at.sum.kind != FERRY_WAIT || at.sum.site != copies || in->profile->transfers.has_steps)
+            judge(in, &at);
+        if (in->found->count / 2 >= MAX_FINDINGS_KEPT)
+            findings_keep_first(in->found, MAX_FINDINGS_KEPT);
+    }
+    free(order);
+}
+
+/* A GPU's driver reports migrations late and without a line, so they are judged by their totals. */
+void managed_back_and_forth(search *in)
+{
+    const ledger_snapshot *all = &in->profile->transfers;
+    ledger_entry up = {0}, down = {0};
+    uint64_t ns = 0;
+    for (const ledger_entry *row = all->rows.items; row < LIST_END(&all->rows); row++)
+        if (row->reason == FERRY_REASON_MANAGED && row->site->line <= 0 &&
+            (row->kind & (FERRY_TO_DEVICE | FERRY_TO_HOST))) {
+            entry_add(row->kind == FERRY_TO_HOST ? &down : &up, row);
+            add_figure_to(&ns, cost_ns(all, row));
+        }
+    if (per_rank(in, min_of(up.count, down.count)) >= MANY)
+        finding_add(in,
+                    (finding){.title = "Managed memory moves both ways",
+                              .fix = "It follows whoever touches it. A run on sim, built by ferry-nvcc, "
+                                     "names the host's lines.",
+                              .is_problem = true,
+                              .ns = ns,
+                              .basis = TIME_MODELLED},
+                    "%s moved to the device, and %s to the host.", label_bytes(per_rank(in, up.bytes)).string,
+                    label_bytes(per_rank(in, down.bytes)).string);
+}
