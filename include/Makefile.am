@@ -1,6 +1,6 @@
 pkginclude_HEADERS = \
     include/ferry/array.h include/ferry/assertion.h include/ferry/atomic.h include/ferry/context.h \
-    include/ferry/complex.h include/ferry/cuda_call.h include/ferry/cuda_simulated.h \
+    include/ferry/complex.h include/ferry/cuda_call.h \
     include/ferry/checkpoint.h include/ferry/cuda_compat.h include/ferry/dense.h include/ferry/dlpack.h include/ferry/dump.h \
     include/ferry/each.h include/ferry/elementwise.h include/ferry/ferry.h include/ferry/fft.h include/ferry/graph.h \
     include/ferry/guard.h include/ferry/indexing.h include/ferry/kernel.h include/ferry/launch.h \

@@ -94,8 +94,7 @@ libferry_la_SOURCES = \
     lib/device/diagnose/assertion.c lib/device/diagnose/assertion.h lib/device/diagnose/bandwidth.c \
     lib/device/diagnose/bandwidth.h lib/device/diagnose/stopwatch.c lib/device/diagnose/timed_region.c \
     lib/device/interop/cuda_account.c lib/device/interop/cuda_account.h lib/device/interop/cuda_call.c \
-    lib/device/interop/cuda_emulate.c lib/device/interop/cuda_emulate.h lib/device/interop/cuda_graph.c \
-    lib/device/interop/cuda_graph.h lib/device/interop/cuda_simulator.c lib/device/interop/cuda_simulator.h \
+    lib/device/interop/cuda_emulate.c lib/device/interop/cuda_emulate.h \
     lib/device/interop/shared_context.c lib/device/interop/shared_context.h \
     lib/device/queue/capture.c lib/device/queue/capture.h lib/device/queue/command.h lib/device/queue/device_time.c \
     lib/device/queue/device_time.h lib/device/queue/execute.c lib/device/queue/execute.h lib/device/queue/graph.c \

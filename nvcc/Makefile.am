@@ -57,7 +57,7 @@ nvcc/libferry-cudart.so: nvcc/own-names.ld libcommon.la libferry.la
 
 sim-toolkit/bin/nvcc: nvcc/assemble-toolkit nvcc/ferry-nvcc$(EXEEXT) nvcc/libferry-cudart.so $(NVCC_HEADERS_USED)
 	$(AM_V_GEN)$(srcdir)/nvcc/assemble-toolkit $(srcdir)/nvcc/include nvcc sim-toolkit
-	$(AM_V_at)ln -sf $@ ferry-nvcc && ln -sfn ../sim-toolkit .libs/sim-toolkit
+	$(AM_V_at)ln -sf $@ ferry-nvcc
 
 install-exec-local:
 	$(MKDIR_P) '$(DESTDIR)$(bindir)'

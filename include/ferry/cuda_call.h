@@ -1,6 +1,5 @@
 /* What <ferry/cuda_compat.h> and the library share: a call of the CUDA runtime as plain data. Programs
- * include that header, not this one. Both the enum and the struct are compiled into them, so they grow only
- * at their ends. */
+ * include that header, not this one. */
 #ifndef FERRY_CUDA_CALL_H
 #define FERRY_CUDA_CALL_H
 
@@ -24,19 +23,9 @@ typedef enum {
     FERRY_CUDA_SET_DEVICE_,
     FERRY_CUDA_GET_LAST_ERROR_,
     FERRY_CUDA_GET_ERROR_STRING_,
-    FERRY_CUDA_GRAPH_LAUNCH_,
-    FERRY_CUDA_GRAPH_EXEC_DESTROY_,
-    /* These two report a call that has already succeeded. */
-    FERRY_CUDA_GRAPH_BUILT_, /* `exec` was instantiated or updated from `graph` */
-    FERRY_CUDA_NODE_EDITED_, /* `node` of an instantiated graph was changed */
-    /* These serve <ferry/cuda_simulated.h>, and on a GPU do nothing. */
-    FERRY_CUDA_ENTER_,    /* find the simulator's function whose name is `from` */
-    FERRY_CUDA_LEAVE_,    /* that function has returned */
-    FERRY_CUDA_VARIABLE_, /* `to` is a device variable of so many `bytes` */
-    /* These three fail if the program's call is to be left out. */
-    FERRY_CUDA_KERNEL_,
-    FERRY_CUDA_HINT_,
-    FERRY_CUDA_UNSIMULATED_, /* `from` is its name */
+    /* These two only inform the library, and make no call. */
+    FERRY_CUDA_GRAPH_LAUNCHED_,
+    FERRY_CUDA_FILE_LOADED_, /* a file that nvcc compiled with the header */
 } ferry_cuda_function_;
 
 typedef struct {
@@ -48,16 +37,14 @@ typedef struct {
     int value;       /* a copy's kind, a memset's byte, flags, a device or an error code */
     bool per_thread; /* a NULL `stream` is the thread's default stream, not the legacy one */
     struct CUstream_st *stream;
-    struct CUgraphExec_st *exec;
-    struct CUgraph_st *graph;
-    struct CUgraphNode_st *node;
 } ferry_cuda_call_;
 
 /** Makes a call in one copy of the CUDA runtime, and returns its cudaError_t. */
 typedef int ferry_cuda_runtime_(const ferry_cuda_call_ *call);
 
 /** On a GPU, account for the call and make it in `runtime`, or with NULL in Ferry's own copy of the runtime.
- *  On the other backends, carry it out on Ferry's memory and queues. Returns a cudaError_t. */
+ *  On the other backends, carry it out on Ferry's memory and queues, or end the program if `runtime` is
+ *  NVIDIA's. Returns a cudaError_t. */
 FERRY_API int ferry_cuda_run_(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime);
 
 #ifdef CUDART_VERSION
@@ -88,16 +75,8 @@ static inline cudaError_t ferry_cudart_dispatch_(const ferry_cuda_call_ *call)
     case FERRY_CUDA_GET_ERROR_STRING_:
         *(const char **)call->to = cudaGetErrorString((cudaError_t)call->value);
         break;
-    case FERRY_CUDA_GRAPH_LAUNCH_: return cudaGraphLaunch(call->exec, call->stream);
-    case FERRY_CUDA_GRAPH_EXEC_DESTROY_: return cudaGraphExecDestroy(call->exec);
-    case FERRY_CUDA_GRAPH_BUILT_:
-    case FERRY_CUDA_NODE_EDITED_:
-    case FERRY_CUDA_ENTER_:
-    case FERRY_CUDA_LEAVE_:
-    case FERRY_CUDA_VARIABLE_:
-    case FERRY_CUDA_KERNEL_:
-    case FERRY_CUDA_HINT_:
-    case FERRY_CUDA_UNSIMULATED_: break;
+    case FERRY_CUDA_GRAPH_LAUNCHED_:
+    case FERRY_CUDA_FILE_LOADED_: break;
     }
     return cudaSuccess;
 }

@@ -1,6 +1,7 @@
 /* Opt in: count a program's CUDA copies and waits at their lines, with no change to the source. Include this
  * header, or pass -include ferry/cuda_compat.h. On a GPU each call is still CUDA's, and Ferry only accounts
- * for it. On `sim` and `host`, Ferry carries it out. docs/existing-cuda.md lists the calls. */
+ * for it. On `sim` and `host`, Ferry carries it out, unless the program links NVIDIA's runtime: its kernels
+ * could not run there, so it is refused. docs/existing-cuda.md lists the calls. */
 
 /* Where the toolkit's headers are found, calls that are not mapped here stay CUDA's. Where they are not, or
  * with FERRY_NO_CUDA_HEADERS, this header declares the few types that the mapped calls need. */
@@ -57,8 +58,6 @@ FERRY_WEAK_(cudaFreeHost)
 FERRY_WEAK_(cudaGetDeviceCount)
 FERRY_WEAK_(cudaGetErrorString)
 FERRY_WEAK_(cudaGetLastError)
-FERRY_WEAK_(cudaGraphExecDestroy)
-FERRY_WEAK_(cudaGraphLaunch)
 FERRY_WEAK_(cudaMemcpy)
 FERRY_WEAK_(cudaMemcpyAsync)
 FERRY_WEAK_(cudaMemset)
@@ -223,136 +222,29 @@ inline constexpr cudaError_t (&ferry_cudart_cudaFreeHost_)(void *) = cudaFreeHos
 #define ferry_cudaFreeHost_(...) ferry_cuda_on_pointer_(FERRY_SITE, FERRY_CUDA_FREE_HOST_, __VA_ARGS__)
 #define cudaStreamDestroy ferry_cudaStreamDestroy_
 
-/* Under ferry-nvcc every further call is already sim's, and is counted. */
-#if defined(CUDART_VERSION) && CUDART_VERSION >= 12000 && !defined(FERRY_CUDA_API_)
+/* This part is for NVIDIA's headers. The runtime of ferry-nvcc counts graphs by itself, and runs kernels. */
+#if defined(CUDART_VERSION) && !defined(FERRY_CUDA_API_)
 
-#define FERRY_CUDA_NEEDS_SIMULATED_
-#include <ferry/cuda_simulated.h>
-
-/* Graphs. Ferry reads a graph's copies when it is instantiated or updated, and counts them at each launch. */
-
-static inline cudaError_t ferry_cuda_on_exec_(ferry_site site, ferry_cuda_function_ function,
-                                              cudaGraphExec_t exec, cudaStream_t stream)
+/* So that a program is refused on `sim` even if it makes none of the mapped calls. */
+#ifdef __CUDACC__
+__attribute__((constructor)) static void ferry_cuda_file_loaded_(void)
 {
-    ferry_cuda_call_ call = ferry_cuda_call_of_(site, function);
-    call.exec = exec;
-    call.stream = stream;
-    return ferry_cuda_make_(&call);
-}
-
-static inline cudaError_t ferry_cuda_built_(ferry_site site, cudaError_t error, const cudaGraphExec_t *exec,
-                                            cudaGraph_t graph)
-{
-    if (error != cudaSuccess)
-        return error;
-    ferry_cuda_call_ call = ferry_cuda_call_of_(site, FERRY_CUDA_GRAPH_BUILT_);
-    call.exec = *exec;
-    call.graph = graph;
-    return ferry_cuda_make_(&call);
-}
-
-/* `node` is NULL if the call applies only to copies or child graphs. */
-static inline cudaError_t ferry_cuda_edited_(ferry_site site, cudaGraphNode_t node, cudaError_t error)
-{
-    ferry_cuda_call_ call = ferry_cuda_call_of_(site, FERRY_CUDA_NODE_EDITED_);
-    call.node = node;
-    return error == cudaSuccess ? ferry_cuda_make_(&call) : error;
-}
-
-static inline cudaError_t ferry_cuda_instantiate_(ferry_site site, cudaGraphExec_t *exec, cudaGraph_t graph,
-                                                  unsigned long long flags)
-{
-    return ferry_cuda_built_(site, ferry_cudaGraphInstantiateWithFlags_(site, exec, graph, flags), exec,
-                             graph);
-}
-
-static inline cudaError_t ferry_cuda_instantiate_with_(ferry_site site, cudaGraphExec_t *exec,
-                                                       cudaGraph_t graph,
-                                                       cudaGraphInstantiateParams *parameters)
-{
-    return ferry_cuda_built_(
-        site, FERRY_UNSIMULATED_AT_(site, cudaGraphInstantiateWithParams, exec, graph, parameters), exec,
-        graph);
-}
-
-static inline cudaError_t ferry_cuda_update_(ferry_site site, cudaGraphExec_t exec, cudaGraph_t graph,
-                                             cudaGraphExecUpdateResultInfo *result)
-{
-    return ferry_cuda_built_(site, ferry_cudaGraphExecUpdate_(site, exec, graph, result), &exec, graph);
-}
-
-#ifdef __cplusplus
-static inline cudaError_t ferry_cuda_instantiate_(ferry_site site, cudaGraphExec_t *exec, cudaGraph_t graph)
-{
-    return ferry_cuda_instantiate_(site, exec, graph, 0);
-}
-
-static inline cudaError_t ferry_cuda_instantiate_(ferry_site site, cudaGraphExec_t *exec, cudaGraph_t graph,
-                                                  cudaGraphNode_t *failed, char *log, size_t log_bytes)
-{
-    if (ferry_cuda_omits_(site, FERRY_CUDA_HINT_, NULL))
-        return ferry_cuda_instantiate_(site, exec, graph, 0);
-    return ferry_cuda_built_(site, cudaGraphInstantiate(exec, graph, failed, log, log_bytes), exec, graph);
+    (void)ferry_cuda_on_pointer_(FERRY_SITE, FERRY_CUDA_FILE_LOADED_, NULL);
 }
 #endif
 
-#ifdef __CUDACC__
-static inline cudaError_t ferry_cuda_update_(ferry_site site, cudaGraphExec_t exec, cudaGraph_t graph,
-                                             cudaGraphNode_t *failed, enum cudaGraphExecUpdateResult *result)
+/* Only CUPTI sees the copies in a graph, so a launch without it is reported as a blind spot. */
+static inline cudaError_t ferry_cuda_graph_launched_(ferry_site site, cudaError_t error)
 {
-    cudaGraphExecUpdateResultInfo found = {};
-    cudaError_t error = ferry_cuda_update_(site, exec, graph, &found);
-    if (failed)
-        *failed = found.errorNode;
-    if (result)
-        *result = found.result;
+    if (error == cudaSuccess)
+        (void)ferry_cuda_on_pointer_(site, FERRY_CUDA_GRAPH_LAUNCHED_, NULL);
     return error;
 }
-#endif
-
-static inline cudaError_t ferry_cuda_enable_node_(ferry_site site, cudaGraphExec_t exec, cudaGraphNode_t node,
-                                                  unsigned is_enabled)
-{
-    return ferry_cuda_edited_(site, node,
-                              FERRY_UNSIMULATED_AT_(site, cudaGraphNodeSetEnabled, exec, node, is_enabled));
-}
-
-#if CUDART_VERSION >= 12020
-static inline cudaError_t ferry_cuda_set_node_(ferry_site site, cudaGraphExec_t exec, cudaGraphNode_t node,
-                                               struct cudaGraphNodeParams *parameters)
-{
-    return ferry_cuda_edited_(
-        site, node, FERRY_UNSIMULATED_AT_(site, cudaGraphExecNodeSetParams, exec, node, parameters));
-}
-#define cudaGraphExecNodeSetParams(...) ferry_cuda_set_node_(FERRY_SITE, __VA_ARGS__)
-#endif
-
-#define cudaGraphInstantiate(...) ferry_cuda_instantiate_(FERRY_SITE, __VA_ARGS__)
-#define cudaGraphInstantiateWithFlags(...) ferry_cuda_instantiate_(FERRY_SITE, __VA_ARGS__)
-#define cudaGraphExecUpdate(...) ferry_cuda_update_(FERRY_SITE, __VA_ARGS__)
-#define cudaGraphExecDestroy(...) \
-    ferry_cuda_on_exec_(FERRY_SITE, FERRY_CUDA_GRAPH_EXEC_DESTROY_, __VA_ARGS__, NULL)
-#define cudaGraphNodeSetEnabled(...) ferry_cuda_enable_node_(FERRY_SITE, __VA_ARGS__)
-#define cudaGraphExecChildGraphNodeSetParams(...) \
-    ferry_cuda_edited_(FERRY_SITE, NULL,          \
-                       FERRY_UNSIMULATED_(cudaGraphExecChildGraphNodeSetParams, __VA_ARGS__))
-#define cudaGraphExecMemcpyNodeSetParams(...) \
-    ferry_cuda_edited_(FERRY_SITE, NULL, FERRY_UNSIMULATED_(cudaGraphExecMemcpyNodeSetParams, __VA_ARGS__))
-#define cudaGraphExecMemcpyNodeSetParams1D(...) \
-    ferry_cuda_edited_(FERRY_SITE, NULL, FERRY_UNSIMULATED_(cudaGraphExecMemcpyNodeSetParams1D, __VA_ARGS__))
-#define cudaGraphExecMemcpyNodeSetParamsFromSymbol(...) \
-    ferry_cuda_edited_(FERRY_SITE, NULL,                \
-                       FERRY_UNSIMULATED_(cudaGraphExecMemcpyNodeSetParamsFromSymbol, __VA_ARGS__))
-#define cudaGraphExecMemcpyNodeSetParamsToSymbol(...) \
-    ferry_cuda_edited_(FERRY_SITE, NULL,              \
-                       FERRY_UNSIMULATED_(cudaGraphExecMemcpyNodeSetParamsToSymbol, __VA_ARGS__))
 
 #ifdef cudaGraphLaunch /* renamed for per-thread default streams, as below */
-#define cudaGraphInstantiateWithParams_ptsz(...) ferry_cuda_instantiate_with_(FERRY_SITE, __VA_ARGS__)
-#define cudaGraphLaunch_ptsz(...) ferry_cuda_on_exec_(FERRY_SITE, FERRY_CUDA_GRAPH_LAUNCH_, __VA_ARGS__)
+#define cudaGraphLaunch_ptsz(...) ferry_cuda_graph_launched_(FERRY_SITE, cudaGraphLaunch_ptsz(__VA_ARGS__))
 #else
-#define cudaGraphInstantiateWithParams(...) ferry_cuda_instantiate_with_(FERRY_SITE, __VA_ARGS__)
-#define cudaGraphLaunch(...) ferry_cuda_on_exec_(FERRY_SITE, FERRY_CUDA_GRAPH_LAUNCH_, __VA_ARGS__)
+#define cudaGraphLaunch(...) ferry_cuda_graph_launched_(FERRY_SITE, cudaGraphLaunch(__VA_ARGS__))
 #endif
 
 #endif

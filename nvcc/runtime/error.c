@@ -6,7 +6,6 @@
 static _Thread_local cudaError_t last_error;
 static cudaError_t kernel_error;
 static ferry_context *legacy;
-bool skips_kernels;
 
 void set_last_error(cudaError_t error)
 {

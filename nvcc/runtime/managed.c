@@ -206,10 +206,6 @@ cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
     }
     allow_only(added.start, bytes, added.pieces * PIECE_BYTES);
     CORE.stray_access_reclaim();
-    if (skips_kernels) {
-        managed_move(added.start, bytes, FERRY_TO_HOST);
-        CORE.blind_spot_add("The program uses managed memory, whose migrations are not in the ledger.");
-    }
     *out = added.start;
     return error_of(CORE.simulated_adopt(
         default_context(), (located_memory){.kind = MEMORY_MANAGED, .start = added.start, .bytes = bytes}));

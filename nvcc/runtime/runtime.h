@@ -69,9 +69,6 @@ _Noreturn void end_program(const ferry_site *site, const char *format, ...)
 /** The context of the legacy default stream. Only after device_ready. */
 ferry_context *default_context(void);
 
-/** Whether nvcc built the program, whose calls then come through <ferry/cuda_compat.h>. */
-extern bool skips_kernels;
-
 /** Whether the program's NVTX ranges are regions. */
 extern bool takes_ranges;
 

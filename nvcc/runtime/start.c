@@ -20,8 +20,6 @@ static int serve_header(const ferry_cuda_call_ *call)
 {
     if (call->per_thread)
         ferry_cuda_use_per_thread_streams_();
-    if (call->function == FERRY_CUDA_VARIABLE_)
-        (void)ferry_cuda_symbol_(call->to, call->bytes);
     if (call->function == FERRY_CUDA_DEVICE_RESET_) /* which the header counts as a wait */
         (void)cudaDeviceSynchronize();
     return ferry_cudart_call_(call);
@@ -35,9 +33,7 @@ __attribute__((constructor)) static void start(void)
         _exit(EXIT_FAILURE);
     }
     *CORE.managed_fault_hook = managed_take_fault;
-    skips_kernels = CORE.simulator_register(serve_header);
-    if (skips_kernels)
-        return;
+    CORE.simulator_register(serve_header);
     bool is_linked = false;
     (void)dl_iterate_phdr(find_first, &is_linked);
     takes_ranges = CORE.simulator_starts(is_linked);

@@ -8,10 +8,6 @@
 #include <memory>
 #include <thread>
 
-#ifdef FERRY_CUDA_COMPAT_H
-#include <ferry/guard.h>
-#endif
-
 #define SHOW(...) printf("line %d: %d\n", __LINE__, (int)(__VA_ARGS__))
 
 static int *device, *pinned;
@@ -119,15 +115,17 @@ static void derived_graphs()
     launch(exec, 4, stream);
 }
 
-/* A name in brackets is not expanded, so it stands for a call in a file without the header. */
-static void unseen_graphs()
+/* The header maps none of these calls. */
+static void only_kernel()
+{
+    increment<<<1, 1>>>(nullptr);
+}
+
+static void conditional_graph()
 {
     set_up();
     cudaGraph_t graph;
     cudaGraphNode_t node;
-    cudaGraphExec_t exec;
-    SHOW((cudaGraphInstantiateWithFlags)(&exec, capture_round_trip(stream), 0));
-    launch(exec, 1, stream);
     SHOW(cudaGraphCreate(&graph, 0));
     cudaGraphNodeParams branch = {};
     branch.type = cudaGraphNodeTypeConditional;
@@ -140,18 +138,6 @@ static void unseen_graphs()
     SHOW(cudaGraphAddNode(&node, graph, nullptr, 0, &branch));
 #endif
     launch(instantiate(graph), 1, stream);
-}
-
-static void edited_graph()
-{
-    set_up();
-    cudaGraph_t graph;
-    cudaGraphNode_t node;
-    SHOW(cudaGraphCreate(&graph, 0));
-    SHOW(cudaGraphAddMemcpyNode1D(&node, graph, nullptr, 0, device, pinned, 4, cudaMemcpyHostToDevice));
-    cudaGraphExec_t exec = instantiate(graph);
-    launch(exec, 2, stream);
-    SHOW(cudaGraphNodeSetEnabled(exec, node, 0)); /* the edit */
 }
 
 static void errors()
@@ -284,18 +270,14 @@ static void only_destructor()
 
 int main(int argc, char **argv)
 {
-#ifdef FERRY_CUDA_COMPAT_H
-    if (getenv("FORBID_DOWNLOADS"))
-        FERRY_CHECK(ferry_guard_push(FERRY_TO_HOST, FERRY_GUARD_FORBID));
-#endif
 #define CASE(name)                            \
     if (argc == 2 && !strcmp(argv[1], #name)) \
     return name(), 0
     CASE(capture);
     CASE(default_stream);
     CASE(derived_graphs);
-    CASE(unseen_graphs);
-    CASE(edited_graph);
+    CASE(conditional_graph);
+    CASE(only_kernel);
     CASE(errors);
     CASE(contexts);
     CASE(memory);

@@ -7,24 +7,14 @@
 #include "profile/analysis/waste.h"
 #include "profile/callsite/unwind.h"
 #include "profile/check/guard.h"
+#include "profile/ledger/blind_spot.h"
+#include "profile/observe/observer.h"
 #include "profile/region/stack.h"
 #include "profile/transfer/record.h"
 
 #include <string.h>
 
 enum { CUDA_MEMCPY_DEFAULT = 4 };
-
-ledger_entry entry_of_copy(const ferry_site *site, const program_copy *copy, bool is_async)
-{
-    ferry_kinds kind = copy_direction(copy->to_kind, copy->from_kind);
-    bool moves_nothing = copy->bytes == 0 || (copy->to && copy->to == copy->from);
-    return (ledger_entry){.site = site,
-                          .kind = moves_nothing ? 0 : kind,
-                          .reason = FERRY_REASON_USER,
-                          .may_block = is_async && copy_must_block(copy->to_kind, copy->from_kind),
-                          .count = 1,
-                          .bytes = copy->bytes};
-}
 
 static int admit(ledger_entry *entry)
 {
@@ -79,8 +69,9 @@ static void *read_destination(const gpu_call *made)
 
 /* An asynchronous copy must not be made to wait, since the work before it may be waiting for the host. So its
  * destination is not read back, and pinned memory, which the device may still be writing, is not hashed. */
-static int run_and_examine(const gpu_call *made, const program_copy *copy, ledger_entry *entry)
+static int run_and_examine(const gpu_call *made, ledger_entry *entry)
 {
+    const ferry_cuda_call_ *copy = made->call;
     bool blocks = made->call->function == FERRY_CUDA_MEMCPY_, uploads = entry->kind == FERRY_TO_DEVICE;
     bool can_hash = blocks || entry->may_block;
     void *held = blocks && uploads ? read_destination(made) : NULL;
@@ -105,48 +96,36 @@ static int run_and_examine(const gpu_call *made, const program_copy *copy, ledge
     return code;
 }
 
-int account_copy(const gpu_call *made, const program_copy *copy)
+/* A captured copy happens at each launch of its graph. CUPTI's reader of graphs counts it then, and must see
+ * this call as the program's in order to learn its line. */
+int account_copy(const gpu_call *made)
 {
+    const ferry_cuda_call_ *call = made->call;
+    bool is_async = call->function == FERRY_CUDA_MEMCPY_ASYNC_;
+    if (is_async && made->gpu->is_captured(call)) {
+        account_graph(call);
+        return made->runtime(call);
+    }
     WITH_ORIGIN(ORIGIN_COMPAT);
-    ledger_entry entry =
-        entry_of_copy(site_intern(made->call->site), copy, made->call->function == FERRY_CUDA_MEMCPY_ASYNC_);
-    if (!entry.kind)
-        return made->runtime(made->call);
+    if (call->bytes == 0 || call->to == call->from)
+        return made->runtime(call);
+    memory_kind to = made->gpu->locate(call->to), from = made->gpu->locate(call->from);
+    ledger_entry entry = {.site = site_intern(call->site),
+                          .kind = copy_direction(to, from),
+                          .reason = FERRY_REASON_USER,
+                          .may_block = is_async && copy_must_block(to, from),
+                          .count = 1,
+                          .bytes = call->bytes};
     int refusal = admit(&entry);
     if (refusal)
         return refusal;
-    return finds_waste && (entry.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST))
-               ? run_and_examine(made, copy, &entry)
-               : run_and_record(made, &entry);
+    return finds_waste && (entry.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) ? run_and_examine(made, &entry)
+                                                                           : run_and_record(made, &entry);
 }
 
-/* A copy whose own line is unknown belongs to the launch's. */
-static ledger_entry entry_at_launch(const gpu_call *made, ledger_entry copy)
+void account_graph(const ferry_cuda_call_ *call)
 {
-    copy.site = copy.site ? copy.site : site_intern(made->call->site);
-    copy.path = region_open_path();
-    return copy;
-}
-
-int account_launch(const gpu_call *made, const ledger_entry *copies, size_t count)
-{
-    WITH_ORIGIN(ORIGIN_COMPAT);
-    for (size_t i = 0; i < count; i++) {
-        ledger_entry entry = entry_at_launch(made, copies[i]);
-        int refusal = admit(&entry);
-        if (refusal)
-            return refusal;
-    }
-    int code = made->runtime(made->call);
-    for (size_t i = 0; code == CUDA_CODE_SUCCESS && i < count; i++) {
-        ledger_entry entry = entry_at_launch(made, copies[i]);
-        ferry_region region = transfer_region(entry.kind);
-        IN_REGION(region);
-        region_note_site(region, entry.site);
-        record_transfer(&entry, (transfer_span){.start = clock_ticks()});
-        if (finds_waste && (entry.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)))
-            note_add("--find-waste did not examine the copy at %s, since it runs inside a CUDA graph.",
-                     label_site(entry.site).string);
-    }
-    return code;
+    if (!observer_enabled().foreign)
+        blind_spot_add("The copies in the CUDA graph at %s were not counted: run with --foreign.",
+                       label_site(site_intern(call->site)).string);
 }

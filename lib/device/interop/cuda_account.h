@@ -5,7 +5,6 @@
 #define DEVICE_INTEROP_CUDA_ACCOUNT_H
 
 #include "device/backend/program.h"
-#include "profile/ledger/entry.h"
 
 /** A call of the program's on a GPU. */
 typedef struct {
@@ -14,13 +13,10 @@ typedef struct {
     const program_ops *gpu;
 } gpu_call;
 
-/** A copy's entry, less its region and its time. Its kind is 0 if the copy moves nothing. */
-ledger_entry entry_of_copy(const ferry_site *site, const program_copy *copy, bool is_async);
-
 int account_wait(const gpu_call *made);
-int account_copy(const gpu_call *made, const program_copy *copy);
+int account_copy(const gpu_call *made);
 
-/** A graph's launch, which queues these copies. One that a guard refuses stops the whole launch. */
-int account_launch(const gpu_call *made, const ledger_entry *copies, size_t count);
+/** Report a blind spot if the copies of the graph that this call captures or launches will not be counted. */
+void account_graph(const ferry_cuda_call_ *call);
 
 #endif

@@ -1,18 +1,25 @@
-/* Where the calls of <ferry/cuda_compat.h> arrive. On a GPU, CUDA makes each one and Ferry accounts for it.
- * On the other backends Ferry carries it out: on `sim` with the runtime of ferry-nvcc, if that was built. */
+/* Where the calls of <ferry/cuda_compat.h> arrive. The runtime that the program links decides who makes one:
+ *
+ *   runtime      on a GPU                                       on sim or host
+ *   NVIDIA's     that runtime, and cuda_account.c counts it     nobody: the program is refused
+ *   none         the backend's copy of it, counted likewise     cuda_emulate.c
+ *   ferry-nvcc's (always sim)                                   that runtime
+ */
 #include "array/pointer.h"
 #include "base/settings.h"
 #include "device/backend/load.h"
+#include "device/interop/cuda_account.h"
 #include "device/interop/cuda_emulate.h"
-#include "device/interop/cuda_graph.h"
-#include "device/interop/cuda_simulator.h"
 #include "device/interop/shared_context.h"
 #include "device/queue/capture.h"
 #include "device/queue/device_time.h"
+#include "device/simulator/simulated.h"
+#include "profile/ledger/blind_spot.h"
 #include "profile/ledger/state.h"
 #include "profile/region/registry.h"
 
 #include <ferry/memory.h>
+#include <stdlib.h>
 
 /* The backend that ferry_open(NULL) takes. It is chosen once, since a program frees memory until after the
  * module's runtime has shut down. */
@@ -23,8 +30,9 @@ static const backend *chosen;
 static bool cuda_has_shut_down(const backend *found, ferry_cuda_runtime_ *runtime)
 {
     bool wanted_gpu = !found || (!found->is_gpu && !setting_text(SETTING_BACKEND));
-    return wanted_gpu && runtime &&
-           runtime(&(ferry_cuda_call_){.function = FERRY_CUDA_FREE_}) == CUDA_CODE_CUDART_UNLOADING;
+    if (!wanted_gpu || !runtime || sim_has_runtime())
+        return false;
+    return runtime(&(ferry_cuda_call_){.function = FERRY_CUDA_FREE_}) == CUDA_CODE_CUDART_UNLOADING;
 }
 
 /* Calls that are Ferry's on every backend: work for a graph that ferry_capture_begin has begun, and freeing
@@ -46,18 +54,6 @@ static bool is_ferrys_own(const ferry_cuda_call_ *call)
     case FERRY_CUDA_STREAM_SYNCHRONIZE_: return captured_here() != NULL;
     default: return false;
     }
-}
-
-static int copy(const gpu_call *made)
-{
-    const ferry_cuda_call_ *call = made->call;
-    if (call->function == FERRY_CUDA_MEMCPY_ASYNC_ && made->gpu->is_captured(call))
-        return cuda_graph_capture_copy(made);
-    return account_copy(made, &(program_copy){.to = call->to,
-                                              .from = call->from,
-                                              .bytes = call->bytes,
-                                              .to_kind = made->gpu->locate(call->to),
-                                              .from_kind = made->gpu->locate(call->from)});
 }
 
 /* FERRY_SYNC_BEGIN and FERRY_SYNC_END wait for the devices on which Ferry has a context. So if they are on,
@@ -96,47 +92,77 @@ static int run_on_gpu(const gpu_call *made)
     case FERRY_CUDA_FREE_:
     case FERRY_CUDA_FREE_HOST_: return release(made);
     case FERRY_CUDA_MEMCPY_:
-    case FERRY_CUDA_MEMCPY_ASYNC_: return copy(made);
+    case FERRY_CUDA_MEMCPY_ASYNC_: return account_copy(made);
     case FERRY_CUDA_DEVICE_SYNCHRONIZE_:
     case FERRY_CUDA_STREAM_SYNCHRONIZE_: return account_wait(made);
     case FERRY_CUDA_DEVICE_RESET_: return reset(made);
     case FERRY_CUDA_STREAM_DESTROY_:
-        return shared_stream_forget(call->stream) ? CUDA_CODE_SUCCESS : made->runtime(call);
-    case FERRY_CUDA_GET_LAST_ERROR_: {
-        int own = cuda_take_last_code();
-        return own ? own : made->runtime(call);
-    }
+        if (shared_stream_forget(call->stream))
+            return CUDA_CODE_SUCCESS;
+        return made->runtime(call);
+    case FERRY_CUDA_GET_LAST_ERROR_: return cuda_take_last_code(call, made->runtime);
     case FERRY_CUDA_GET_ERROR_STRING_:
-        return call->value == CUDA_CODE_NOT_PERMITTED && cuda_was_refused() ? cuda_emulate(call, NULL)
-                                                                            : made->runtime(call);
-    case FERRY_CUDA_GRAPH_LAUNCH_: return cuda_graph_launch(made);
-    case FERRY_CUDA_GRAPH_EXEC_DESTROY_: return cuda_graph_exec_destroy(made);
-    case FERRY_CUDA_GRAPH_BUILT_: return cuda_graph_built(made);
-    case FERRY_CUDA_NODE_EDITED_: return cuda_graph_node_edited(made);
+        if (call->value == CUDA_CODE_NOT_PERMITTED && cuda_was_refused())
+            return cuda_emulate(call);
+        return made->runtime(call);
+    case FERRY_CUDA_GRAPH_LAUNCHED_: account_graph(call); return CUDA_CODE_SUCCESS;
     default: return made->runtime(call);
     }
 }
 
+/* NVIDIA's runtime would fail the program's launches where Ferry cannot see that, or run them on memory that
+ * is not the GPU's. The calls that destructors make during the exit only fail. */
+static int refuse_program(const backend *on)
+{
+    static const char why[] =
+        "This program has <ferry/cuda_compat.h> and NVIDIA's CUDA runtime, so its kernels "
+        "cannot run on %s. Run it on a GPU, or build it with ferry-nvcc.";
+    static bool is_exiting;
+    if (__atomic_exchange_n(&is_exiting, true, __ATOMIC_RELAXED))
+        return CUDA_CODE_NO_DEVICE;
+    print_message(why, on->name);
+    blind_spot_add(why, on->name);
+    exit(EXIT_FAILURE);
+}
+
+/* This runs before main, so it only reads the setting: choosing a backend would start CUDA. */
+static int check_loaded_file(void)
+{
+    const char *name = setting_text(SETTING_BACKEND);
+    const backend *named = NULL;
+    uint64_t ordinal;
+    if (name && backend_parse_name(&named, &ordinal, name) == FERRY_OK && named && !named->is_gpu)
+        return refuse_program(named);
+    return CUDA_CODE_SUCCESS;
+}
+
 int ferry_cuda_run_(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime)
 {
+    if (call->function == FERRY_CUDA_FILE_LOADED_)
+        return check_loaded_file();
     const backend *on = __atomic_load_n(&chosen, __ATOMIC_ACQUIRE);
     if (!on) {
         int ordinal;
         if (backend_choose(&on, &ordinal, NULL) != FERRY_OK)
-            on = NULL; /* cuda_emulate reports that failure */
+            on = NULL;
         if (cuda_has_shut_down(on, runtime))
             return runtime(call);
-        if (on)
-            __atomic_store_n(&chosen, on, __ATOMIC_RELEASE);
+        if (!on)
+            return cuda_emulate(call); /* which reports that failure */
+        __atomic_store_n(&chosen, on, __ATOMIC_RELEASE);
     }
-    if (call->function >= FERRY_CUDA_ENTER_)
-        return on && !on->is_gpu ? simulator_answer(call, on) : CUDA_CODE_SUCCESS;
-    if (on)
-        ledger_note_backend(on->is_device);
-    if (simulator_serves(on) && !is_ferrys_own(call))
-        return simulator_run(call);
-    if (!on || !on->is_gpu || is_ferrys_own(call))
-        return cuda_emulate(call, runtime);
-    const program_ops *gpu = on->ops->program;
-    return run_on_gpu(&(gpu_call){.call = call, .runtime = runtime ? runtime : gpu->runtime, .gpu = gpu});
+    ledger_note_backend(on->is_device);
+    if (runtime && !on->is_gpu && !sim_has_runtime())
+        return refuse_program(on);
+    if (is_ferrys_own(call))
+        return cuda_emulate(call);
+    if (on->is_gpu) {
+        const program_ops *gpu = on->ops->program;
+        return run_on_gpu(&(gpu_call){.call = call, .runtime = runtime ? runtime : gpu->runtime, .gpu = gpu});
+    }
+    if (!sim_has_runtime())
+        return cuda_emulate(call);
+    if (call->function == FERRY_CUDA_GET_LAST_ERROR_)
+        return cuda_take_last_code(call, sim_run_header_call);
+    return sim_run_header_call(call);
 }

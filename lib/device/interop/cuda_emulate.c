@@ -22,8 +22,10 @@ int cuda_code_of(ferry_status status)
     }
 }
 
-int cuda_take_last_code(void)
+int cuda_take_last_code(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime)
 {
+    if (last_code == CUDA_CODE_SUCCESS && runtime)
+        return runtime(call);
     int code = last_code;
     last_code = CUDA_CODE_SUCCESS;
     return code;
@@ -55,8 +57,7 @@ static ferry_status run_on_context(const ferry_cuda_call_ *call)
     case FERRY_CUDA_DEVICE_SYNCHRONIZE_:
     case FERRY_CUDA_DEVICE_RESET_: return ferry_sync_device_at(site, ctx);
     case FERRY_CUDA_STREAM_SYNCHRONIZE_: return ferry_sync_at(site, ctx);
-    default:
-        return FAIL(FERRY_ERR_ARGUMENT, "the program's <ferry/cuda_compat.h> is newer than this library");
+    default: return FERRY_OK;
     }
 }
 
@@ -67,7 +68,7 @@ static const char *error_string(int code)
     return code == CUDA_CODE_INVALID_DEVICE ? "invalid device ordinal" : ferry_last_error();
 }
 
-int cuda_emulate(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime)
+int cuda_emulate(const ferry_cuda_call_ *call)
 {
     switch (call->function) {
     case FERRY_CUDA_FREE_: return call->to ? cuda_code_of(run_on_context(call)) : CUDA_CODE_SUCCESS;
@@ -81,17 +82,11 @@ int cuda_emulate(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime)
             return cuda_code_of(FAIL(FERRY_ERR_ARGUMENT, "the place for the count is NULL"));
         *(int *)call->to = 1;
         return CUDA_CODE_SUCCESS;
-    case FERRY_CUDA_SET_DEVICE_: /* where there is a GPU, the calls that are not mapped use it */
-        return (runtime && runtime(call) == CUDA_CODE_SUCCESS) || call->value == 0 ? CUDA_CODE_SUCCESS
-                                                                                   : CUDA_CODE_INVALID_DEVICE;
-    case FERRY_CUDA_GET_LAST_ERROR_: return cuda_take_last_code();
+    case FERRY_CUDA_SET_DEVICE_: return call->value == 0 ? CUDA_CODE_SUCCESS : CUDA_CODE_INVALID_DEVICE;
+    case FERRY_CUDA_GET_LAST_ERROR_: return cuda_take_last_code(call, NULL);
     case FERRY_CUDA_GET_ERROR_STRING_:
         *(const char **)call->to = error_string(call->value);
         return CUDA_CODE_SUCCESS;
-    case FERRY_CUDA_GRAPH_LAUNCH_:
-    case FERRY_CUDA_GRAPH_EXEC_DESTROY_: return runtime ? runtime(call) : CUDA_CODE_NO_DEVICE;
-    case FERRY_CUDA_GRAPH_BUILT_:
-    case FERRY_CUDA_NODE_EDITED_: return CUDA_CODE_SUCCESS;
     default: return cuda_code_of(run_on_context(call));
     }
 }

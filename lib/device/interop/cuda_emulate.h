@@ -1,5 +1,5 @@
-/* Carrying out the calls of <ferry/cuda_compat.h> on Ferry's own memory and queues, as on `sim` and `host`.
- */
+/* Carrying out the calls of <ferry/cuda_compat.h> on Ferry's own memory and queues, for a program that has no
+ * CUDA runtime. */
 #ifndef DEVICE_INTEROP_CUDA_EMULATE_H
 #define DEVICE_INTEROP_CUDA_EMULATE_H
 
@@ -20,13 +20,14 @@ enum {
 /** The cudaError_t for a status of Ferry's. A failure is kept for this thread's next cudaGetLastError. */
 int cuda_code_of(ferry_status status);
 
-/** The failure that cuda_code_of has kept, which is then cleared, or CUDA_CODE_SUCCESS. */
-int cuda_take_last_code(void);
+/** cudaGetLastError: the failure that cuda_code_of has kept, which is then cleared. If there is none, the
+ * answer is that of `runtime`, which may be NULL. */
+int cuda_take_last_code(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime);
 
 /** Whether a guard has refused a call of this thread's, so that CUDA_CODE_NOT_PERMITTED is Ferry's. */
 bool cuda_was_refused(void);
 
-/** As if there were one working device. `runtime` is the program's, or NULL. Returns a cudaError_t. */
-int cuda_emulate(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime);
+/** As if there were one working device. Returns a cudaError_t. */
+int cuda_emulate(const ferry_cuda_call_ *call);
 
 #endif

@@ -12,9 +12,24 @@
 
 static _Thread_local ferry_site header_site; /* with no file outside a call of the header's */
 
-void simulated_header_call(const ferry_site *site)
+static ferry_cuda_runtime_ *cudart;
+
+void simulator_register(ferry_cuda_runtime_ *runtime)
 {
-    header_site = site ? *site : (ferry_site){0};
+    cudart = runtime;
+}
+
+bool sim_has_runtime(void)
+{
+    return cudart != NULL;
+}
+
+int sim_run_header_call(const ferry_cuda_call_ *call)
+{
+    header_site = call->site;
+    int code = cudart(call);
+    header_site = (ferry_site){0};
+    return code;
 }
 
 static ferry_reasons present_reason(void)

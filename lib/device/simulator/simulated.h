@@ -6,11 +6,13 @@
 #include "base/call_stack.h"
 #include "device/backend/backend.h"
 
+#include <ferry/cuda_call.h>
 #include <ferry/launch.h>
 
-/** From now until a call with NULL, this thread's transfers are those of <ferry/cuda_compat.h>: explicit
- * ones, at this site. */
-void simulated_header_call(const ferry_site *site);
+/** Called by the runtime as it loads, with its function for the calls of <ferry/cuda_compat.h>. */
+void simulator_register(ferry_cuda_runtime_ *runtime);
+bool sim_has_runtime(void);
+int sim_run_header_call(const ferry_cuda_call_ *call);
 
 /** The program's lines behind the present call, or behind the instruction of a fault. Interned, and never
  * NULL. */

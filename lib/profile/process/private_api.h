@@ -10,7 +10,6 @@
 #include "base/settings.h"
 #include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/sim.h"
-#include "device/interop/cuda_simulator.h"
 #include "device/queue/submit.h"
 #include "device/simulator/host_access.h"
 #include "device/simulator/simulated.h"

@@ -4,6 +4,9 @@
 
 #define NEEDS_NVCC() SKIP_UNLESS(is_built("tests/compat_counted"), "it needs nvcc")
 #define NEEDS_GPU() SKIP_UNLESS(on_backend("cuda") && is_built("tests/compat_counted"), "it needs a GPU")
+#define NEEDS_CUPTI()                                                                                     \
+    SKIP_UNLESS(on_backend("cuda") && is_built("tests/compat_counted") && is_built("tests/fake_program"), \
+                "it needs a GPU and CUPTI")
 
 static int line_of(const char *comment)
 {
@@ -29,46 +32,43 @@ static void expect_round_trips(int launches)
     EQUAL(transfer_total("count", "to_host", 0), 2 * launches);
 }
 
-TEST("a captured copy counts at each launch of its graph, at its own line, and once under --foreign")
+TEST("under --foreign, a captured copy counts at each launch of its graph, at its own line")
 {
-    NEEDS_GPU();
-    for (int foreign = 0; foreign < 2; foreign++) {
-        CONTAINS(same_output("", "capture", format("FERRY_FOREIGN=%d", foreign)).out, ": 10\n");
-        expect_round_trips(10);
-        EQUAL(transfer_total("count", "to_device", 0), 10);
-        EQUAL(transfer_total("count", "wait", 0), 1);
-        LACKS(read_file("run.json"), "CUDA graph");
-    }
+    NEEDS_CUPTI();
+    CONTAINS(same_output("", "capture", "FERRY_FOREIGN=1").out, ": 10\n");
+    expect_round_trips(10);
+    EQUAL(transfer_total("count", "to_device", 0), 10);
+    EQUAL(transfer_total("count", "wait", 0), 1);
+    LACKS(read_file("run.json"), "CUDA graph");
 }
 
 TEST("per-thread default streams stay per-thread, and can capture")
 {
-    NEEDS_GPU();
-    CONTAINS(same_output("_per_thread", "default_stream", "").out, ": 3\n");
+    NEEDS_CUPTI();
+    CONTAINS(same_output("_per_thread", "default_stream", "FERRY_FOREIGN=1").out, ": 3\n");
     expect_round_trips(3);
     EQUAL(transfer_total("count", "to_device", line_of("default upload")), 1);
 }
 
-TEST("the copies of a clone and of a child graph count at the launch, and an update's at their line")
+TEST("the copies of a clone, a child graph and an update count at their own lines")
 {
-    NEEDS_GPU();
-    same_output("", "derived_graphs", "");
-    EQUAL(transfer_total("count", "to_device", line_of("the launch")), 2 + 3);
-    EQUAL(transfer_total("count", "to_host", line_of("the launch")), 2 * (2 + 3));
+    NEEDS_CUPTI();
+    same_output("", "derived_graphs", "FERRY_FOREIGN=1");
+    expect_round_trips(2 + 3);
     EQUAL(transfer_total("bytes", "to_device", line_of("updated upload")), 4 * 16);
     LACKS(read_file("run.json"), "CUDA graph");
 }
 
-TEST("a graph whose copies cannot be counted gets a note")
+TEST("a graph whose copies cannot be counted gets a note, and no check passes")
 {
-    NEEDS_GPU();
-    same_output("", "unseen_graphs", "");
-    CONTAINS(read_file("run.json"), format("compat.cu:%d was instantiated without", line_of("the launch")));
-    CONTAINS(read_file("run.json"), format("compat.cu:%d was captured in", line_of("captured upload")));
+    NEEDS_CUPTI();
+    same_output("", "capture", "");
+    CONTAINS(read_file("run.json"), format("compat.cu:%d were not counted", line_of("the launch")));
+    CONTAINS(read_file("run.json"), format("compat.cu:%d were not counted", line_of("captured upload")));
+    write_file("any.budget", "ferry-budget 2\noutside\nallow any\n");
+    EQUAL(shell("FERRY_FOREIGN=0 FERRY_BUDGET=any.budget $BUILD/tests/compat_counted capture").status, 3);
+    same_output("", "conditional_graph", "FERRY_FOREIGN=1");
     CONTAINS(read_file("run.json"), "conditional node");
-    same_output("", "edited_graph", "");
-    EQUAL(transfer_total("bytes", "to_device", line_of("the launch")), 2 * 4);
-    CONTAINS(read_file("run.json"), format("compat.cu:%d changes a copy", line_of("the edit")));
 }
 
 TEST("the error codes are CUDA's, and a call that fails is not counted")
@@ -122,20 +122,16 @@ TEST("cudaDeviceReset resets, and counting goes on after it")
 
 TEST("--find-waste finds the header's repeated uploads")
 {
-    NEEDS_NVCC();
-    SKIP_UNLESS(!on_backend("host"), "the host has no uploads");
+    NEEDS_GPU();
     CONTAINS(SUCCEEDS("FERRY_FIND_WASTE=1 $BUILD/tests/compat_counted wasteful").err,
              format("compat.cu:%d: 4 uploads of the same bytes", line_of("repeated upload")));
 }
 
 TEST("cudaFree works as a deleter, and in a global's destructor")
 {
-    NEEDS_NVCC();
-    if (on_backend("cuda"))
-        same_output("", "destructors", "");
-    else
-        LACKS(SUCCEEDS("FERRY_SAVE=run.json $BUILD/tests/compat_counted destructors").out, ": 1\n");
-    CHECK(on_backend("host") || transfer_total("count", "wait", 0) >= 1);
+    NEEDS_GPU();
+    same_output("", "destructors", "");
+    CHECK(transfer_total("count", "wait", 0) >= 1);
 }
 
 TEST("a first call that comes after CUDA's shutdown gets CUDA's error")
@@ -147,10 +143,9 @@ TEST("a first call that comes after CUDA's shutdown gets CUDA's error")
 
 TEST("a Thrust vector passes to a file without the header, and cudaFree is still counted")
 {
-    NEEDS_NVCC();
+    NEEDS_GPU();
     CONTAINS(SUCCEEDS("FERRY_SAVE=run.json $BUILD/tests/compat_thrust").out, "0 elements");
-    EQUAL(transfer_total("count", "wait", line_with("tests/programs/compat_thrust.cu", "the free")),
-          !on_backend("host"));
+    EQUAL(transfer_total("count", "wait", line_with("tests/programs/compat_thrust.cu", "the free")), 1);
 }
 
 TEST("C and C++ link with -lferry alone, with or without CUDA's headers, and may free at exit")
@@ -179,12 +174,12 @@ TEST("C and C++ link with -lferry alone, with or without CUDA's headers, and may
     }
 }
 
-TEST("a guard refuses a graph's launch before any of it runs")
+TEST("a guard reports the copies of a graph's launch")
 {
-    NEEDS_GPU();
-    outcome refused = shell("FORBID_DOWNLOADS=1 $BUILD/tests/compat_counted capture");
-    EQUAL(occurrences(refused.out, ": 800\n"), 10);
-    LACKS(refused.out, ": 10\n");
+    NEEDS_CUPTI();
+    outcome guarded = shell("ferry run --guard '*=to_host' -- $BUILD/tests/compat_counted capture");
+    EQUAL(guarded.status, 3);
+    CONTAINS(guarded.err, format("compat.cu:%d", line_of("captured download")));
 }
 
 TEST("the header's copies get their device times from CUPTI, also beside --device-time")
@@ -215,46 +210,40 @@ TEST("the device times of Ferry's kernels outlive the header's cudaDeviceReset")
     CHECK(number_in(region_row(load_json("run.json"), "ferry.kernel.zeros"), "device_ns") > 0);
 }
 
-static int sim_line_of(const char *comment)
+static void expect_refusal(outcome run)
 {
-    return line_with("tests/programs/compat_sim.cu", format("/[*] %s [*]/", comment));
+    CHECK(run.status != 0);
+    CONTAINS(run.err, "build it with ferry-nvcc");
+    LACKS(run.out, "line");
 }
 
-TEST("every form of copy counts at its line on sim as on a GPU, and a skipped kernel is noted")
+TEST("a program that nvcc built with the header is refused on sim and on the host, and passes no check")
 {
     NEEDS_NVCC();
-    SKIP_UNLESS(!on_backend("host") && is_built("ferry-nvcc"), "it needs ferry-nvcc, and sim or a GPU");
-    static const struct {
-        const char *comment, *kind;
-        int bytes;
-    } copies[] = {{"to a symbol", "to_device", 12}, {"rows", "to_device", 16}, {"peer", "device_copy", 8},
-                  {"from a symbol", "to_host", 8},  {"box", "to_host", 8},     {"captured", "to_host", 12}};
-    static const char *const builds[] = {"", "_per_thread"};
-    for (int on_sim = on_backend("sim"); on_sim <= 1; on_sim++)
-        for (size_t k = 0; k < COUNT_OF(builds); k++) {
-            outcome run =
-                SUCCEEDS("ferry run --backend %s --foreign --save run.json -- $BUILD/tests/compat_sim%s",
-                         on_sim ? "sim" : "cuda", builds[k]);
-            CONTAINS(run.out, "32: 0 2 3 4, 1");
-            for (size_t i = 0; i < COUNT_OF(copies); i++)
-                EQUAL(transfer_total("bytes", copies[i].kind, sim_line_of(copies[i].comment)),
-                      copies[i].bytes);
-            EQUAL(transfer_total("count", "wait", sim_line_of("event")), 1);
-            EQUAL(occurrences(run.err, "No kernel that nvcc compiled ran on sim"), on_sim);
-            EQUAL(occurrences(run.err, format("compat_sim.cu:%d.", sim_line_of("launch"))), on_sim);
-        }
-}
-
-TEST("what sim cannot count through the header keeps a budget from holding")
-{
-    NEEDS_NVCC();
-    NEEDS_FERRY_NVCC();
-    outcome skipped = shell("ferry run -o none --write-budget app.budget -- $BUILD/tests/compat_sim");
-    EQUAL(skipped.status, 3);
-    CONTAINS(skipped.err, "No kernel that nvcc compiled ran");
+    SKIP_UNLESS(!on_backend("cuda"), "it runs on a GPU");
     write_file("any.budget", "ferry-budget 2\noutside\nallow any\n");
-    outcome unseen = shell("ferry run --budget any.budget -- $BUILD/tests/compat_sim arrays");
-    EQUAL(unseen.status, 3);
-    CONTAINS(unseen.err, "sim does not have cudaMallocArray");
-    CONTAINS(unseen.err, "managed memory");
+    expect_refusal(shell("$BUILD/tests/compat_counted wasteful"));
+    expect_refusal(shell("$BUILD/tests/compat_counted_per_thread only_kernel"));
+    expect_refusal(shell("FERRY_BUDGET=any.budget $BUILD/tests/compat_counted destructors"));
+    expect_refusal(shell("ferry run --budget any.budget -- $BUILD/tests/compat_counted wasteful"));
+    expect_refusal(shell("ferry run --write-budget new.budget -- $BUILD/tests/compat_counted wasteful"));
+    CHECK(shell("test -s new.budget").status != 0);
+    expect_refusal(shell("env -u FERRY_BACKEND CUDA_VISIBLE_DEVICES= $BUILD/tests/compat_counted wasteful"));
+}
+
+TEST("without a GPU, ferry-nvcc runs that source, and the header finds its repeated uploads and its deleters")
+{
+    NEEDS_FERRY_NVCC();
+    build_cuda("-include ferry/cuda_compat.h -I\"$SOURCE/include\" -L\"$BUILD/.libs\" -Xlinker "
+               "-rpath=\"$BUILD/.libs\" -lferry",
+               "int main() {\n"
+               "    int values[4] = {1, 2, 3, 4}, *device; cudaMalloc(&device, 16);\n"
+               "    for (int i = 0; i < 5; i++) cudaMemcpy(device, values, 16, cudaMemcpyHostToDevice);\n"
+               "    cudaError_t (*deleter)(void *) = cudaFree;\n"
+               "    return deleter(device);\n"
+               "}\n");
+    CONTAINS(SUCCEEDS("FERRY_FIND_WASTE=1 FERRY_SAVE=run.json ./app").err,
+             "app.cu:3: 4 uploads of the same bytes");
+    EQUAL(transfer_total("count", "wait", 0), 1);
+    LACKS(read_file("run.json"), "\"reason\": \"foreign\"");
 }

@@ -1,5 +1,5 @@
 /* Tests that Ferry's counts are what CUDA did, and that watching changes nothing, with the programs of
- * tests/programs/watched.cu: under CUPTI, with <ferry/cuda_compat.h>, and on sim. */
+ * tests/programs/watched.cu: under CUPTI, and with <ferry/cuda_compat.h>. */
 #include "support/cuda_programs.h"
 
 #define NEEDS_GPU()                                                                                        \
@@ -34,10 +34,6 @@ TEST("on sim too, cudaFree waits only for memory that is not a pool's")
     EQUAL(checked("./app", "").status, 0);
     EQUAL(transfer_total("count", "wait", 0), 1);
     EQUAL(transfer_total("count", "wait", 4), 1);
-    if (!is_built("tests/watched_counted"))
-        return;
-    SUCCEEDS("ferry run --save run.json -- %s free_pooled", builds[1]);
-    EQUAL(transfer_total("count", "wait", 0), 1);
 }
 
 TEST("--find-waste breaks no capture of the program's, and still finds the repeated uploads")
@@ -55,14 +51,14 @@ TEST("after any edits of a graph, the ledger has the bytes that arrived, or the 
     NEEDS_GPU();
     static const struct {
         const char *edits;
-        bool is_followed[2]; /* by each build */
-    } cases[] = {{"uu", {true, true}},  {"du", {true}},   {"udueu", {true}}, {"ucdue", {true}},
-                 {"ruu", {true, true}}, {"rdu", {false}}, {"rud", {false}}};
+        bool is_followed;
+    } cases[] = {{"uu", true},  {"du", true},   {"udueu", true}, {"ucdue", true},
+                 {"ruu", true}, {"rdu", false}, {"rud", false}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         for (size_t k = 0; k < COUNT_OF(builds); k++) {
             outcome result = checked(builds[k], format("graph %s", cases[i].edits));
             CONTAINS(result.out, "error 0");
-            EXPECT(result.status == (cases[i].is_followed[k] ? 0 : 3), "%s %s: %s", builds[k], cases[i].edits,
+            EXPECT(result.status == (cases[i].is_followed ? 0 : 3), "%s %s: %s", builds[k], cases[i].edits,
                    result.err);
             if (result.status == 0)
                 EQUAL(transfer_total("bytes", "to_host", 0), strtol(result.out, NULL, 10));
@@ -102,15 +98,11 @@ TEST("the migrations of a __managed__ variable are counted, or the check fails")
         CONTAINS(result.err, "uses managed memory");
 }
 
-TEST("an assertion sees a copy that bypasses Ferry, and fails if sim skips a kernel")
+TEST("an assertion sees a copy that bypasses Ferry")
 {
-    SKIP_UNLESS(!on_backend("host") && is_built("tests/watched_counted") && is_built("tests/fake_program") &&
-                    is_built("ferry-nvcc"),
-                "it needs nvcc, CUPTI and ferry-nvcc, and sim or a GPU");
+    NEEDS_GPU();
     SUCCEEDS("%s assertion nothing", builds[1]);
     CONTAINS(shell("%s assertion copy", builds[1]).err,
              "1 transfer of 8 bytes, where the assertion allows none");
-    outcome launched = shell("%s assertion launch", builds[1]);
-    EQUAL(launched.status != 0, on_backend("sim"));
-    EQUAL(occurrences(launched.err, "could not be checked"), on_backend("sim"));
+    LACKS(SUCCEEDS("%s assertion launch", builds[1]).err, "could not be checked");
 }
