@@ -91,7 +91,7 @@ libferry_la_SOURCES = \
     lib/device/context/context.c lib/device/context/context.h lib/device/context/device.c lib/device/context/device.h \
     lib/device/context/fault.c lib/device/context/pool.c lib/device/context/pool.h lib/device/context/storage.c \
     lib/device/context/storage.h lib/device/context/workspace.c lib/device/context/workspace.h \
-    lib/device/diagnose/assertion.c lib/device/diagnose/assertion.h lib/device/diagnose/bandwidth.c \
+    lib/device/diagnose/assertion.c lib/device/diagnose/bandwidth.c \
     lib/device/diagnose/bandwidth.h lib/device/diagnose/stopwatch.c lib/device/diagnose/timed_region.c \
     lib/device/interop/cuda_account.c lib/device/interop/cuda_account.h lib/device/interop/cuda_call.c \
     lib/device/interop/cuda_emulate.c lib/device/interop/cuda_emulate.h \
@@ -120,7 +120,8 @@ libferry_la_SOURCES = \
     lib/profile/process/private_api.c lib/profile/process/private_api.h lib/profile/process/profile.c \
     lib/profile/process/profile.h lib/profile/process/region_snapshot.c lib/profile/process/region_snapshot.h \
     lib/profile/process/start.c \
-    lib/profile/transfer/record.h
+    lib/profile/transfer/call_origin.c lib/profile/transfer/call_origin.h lib/profile/transfer/transfer.c \
+    lib/profile/transfer/transfer.h
 CUPTI_FILES = \
     lib/profile/observe/cupti/callbacks.c lib/profile/observe/cupti/driver.c lib/profile/observe/cupti/failures.c \
     lib/profile/observe/cupti/graphs.c lib/profile/observe/cupti/library.c lib/profile/observe/cupti/library.h \

@@ -50,7 +50,7 @@ layer lib/profile/analysis base profile/region profile/ledger
 recorded='base profile/region profile/ledger profile/check profile/analysis'
 layer lib/profile/transfer "$recorded" profile/callsite
 layer lib/profile/report "$recorded"
-layer lib/profile/observe/ "$recorded" profile/callsite profile/transfer profile/report common device/
+layer lib/profile/observe/ "$recorded" profile/callsite profile/transfer profile/report
 layer lib/profile/process base profile/ host device/ array/
 layer lib/profile/inject base profile/process
 
@@ -90,9 +90,8 @@ only_in "a backend's memory is taken outside the allocation gate" 'ops->memory' 
 only_in "a command is executed outside lib/device/queue" '\<execute\(' 'lib/device/queue/.*'
 only_in "a command is timed outside the gates and the replay" 'device_time_execute\(' \
     'lib/device/queue/(device_time.[ch]|submit_launch.c|submit_transfer.c|replay.c)'
-only_in "an entry is written outside record.h" 'ledger_record\(' 'lib/profile/transfer/counters.[ch]|lib/profile/transfer/record.h'
-only_in "a transfer is recorded outside the gate, the replay, the observer and cuda_compat.h's accounts" 'record_transfer\(' \
-    'lib/profile/transfer/record.h|lib/device/queue/(submit_transfer.c|replay.c)|lib/profile/observe/observer.c|lib/device/interop/cuda_account.c'
+only_in "an entry is written outside transfer.c" 'ledger_record\(' 'lib/profile/transfer/(counters.[ch]|transfer.c)'
+only_in "a transfer's guards are asked outside transfer.c" 'guard_admit\(' 'lib/profile/(check/guard.[ch]|transfer/transfer.c)'
 only_in "a host kernel is run outside a backend" 'host_(run|copy)\(' 'kernels/host/.*|lib/device/backend/(host|sim)/.*'
 only_in "a CUDA copy or wait is outside transfer.c and wait.c" 'cu(da)?(Memcpy|[A-Za-z]*Synchronize)[A-Za-z]*[(,]' \
     'lib/device/backend/cuda/(transfer|wait).c'

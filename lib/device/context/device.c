@@ -2,7 +2,6 @@
 #include "device/context/device.h"
 
 mutex device_lock = MUTEX_INITIALIZER;
-_Thread_local call_origin current_origin;
 
 static device *devices;
 

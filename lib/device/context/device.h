@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "base/lock.h"
 #include "device/backend/backend.h"
+#include "profile/transfer/call_origin.h"
 
 /** Guards the list of devices, their lists of contexts, the closing of a context's stream, the readers of
  * each block of storage, and the table of raw allocations. Work that stays on one stream does not take it. */
@@ -31,32 +32,5 @@ static inline bool device_is_gone(const device *which)
 {
     return which->backend->is_gpu && which->backend->ops->was_reset(which->ordinal);
 }
-
-/** On whose behalf this thread is calling the backend. A tool such as CUPTI sees Ferry's calls of CUDA as
- * well as the program's, and this keeps lib/profile/observe from counting them a second time. */
-typedef enum {
-    ORIGIN_PROGRAM,  /* outside Ferry */
-    ORIGIN_LAUNCH,   /* a launch: any copy that a library or a user's routine makes inside it is foreign */
-    ORIGIN_FERRY,    /* a call that is in the ledger already, or is housekeeping */
-    ORIGIN_PROFILER, /* a kernel of the profiler, which no report shows */
-    ORIGIN_COMPAT,   /* the program's own call, which <ferry/cuda_compat.h> counts but does not time */
-} call_origin;
-
-extern _Thread_local call_origin current_origin __attribute__((tls_model("initial-exec")));
-
-static inline call_origin origin_enter(call_origin whose)
-{
-    call_origin before = current_origin;
-    current_origin = whose;
-    return before;
-}
-
-static inline void origin_leave(const call_origin *before)
-{
-    current_origin = *before;
-}
-
-/** Set this thread's origin until the end of the block. */
-#define WITH_ORIGIN(origin) FERRY_SCOPED_(origin_leave, const call_origin) = origin_enter(origin)
 
 #endif

@@ -1,6 +1,4 @@
 /* Transfer assertions: a counter that runs over a block of a test, and is then compared with a limit. */
-#include "device/diagnose/assertion.h"
-
 #include "base/versioned_struct.h"
 #include "device/context/context.h"
 #include "profile/ledger/blind_spot.h"
@@ -8,6 +6,7 @@
 #include "profile/transfer/counters.h"
 
 #include <ferry/assertion.h>
+#include <ferry/profile.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -16,8 +15,6 @@ struct ferry_assertion {
     ferry_counter *counter;
     uint64_t blind_spots_before;
 };
-
-ferry_status (*assertion_watch_foreign)(void);
 
 ferry_status ferry_assertion_begin(ferry_assertion **out, const ferry_context *ctx,
                                    const ferry_transfer_limit *given)
@@ -33,7 +30,7 @@ ferry_status ferry_assertion_begin(ferry_assertion **out, const ferry_context *c
             limit.kinds);
     limit.kinds = limit.kinds ? limit.kinds : FERRY_ALL_COPIES;
     if (ctx->backend->is_gpu && !(limit.exempt.reasons & FERRY_REASON_FOREIGN))
-        REQUIRE_OR(FERRY_ERR_UNAVAILABLE, assertion_watch_foreign() == FERRY_OK,
+        REQUIRE_OR(FERRY_ERR_UNAVAILABLE, ferry_watch_foreign() == FERRY_OK,
                    "this assertion would miss the copies that bypass Ferry, unless its limit exempts "
                    "FERRY_REASON_FOREIGN: %s",
                    ferry_last_error());

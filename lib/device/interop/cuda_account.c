@@ -1,99 +1,85 @@
 /* Guarding, timing and recording a program's own CUDA calls, and examining their copies for --find-waste. */
 #include "device/interop/cuda_account.h"
 
+#include "base/clock.h"
 #include "base/notes.h"
 #include "device/interop/cuda_emulate.h"
-#include "device/queue/submit.h"
-#include "profile/analysis/waste.h"
-#include "profile/callsite/unwind.h"
-#include "profile/check/guard.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/observe/observer.h"
-#include "profile/region/stack.h"
-#include "profile/transfer/record.h"
-
-#include <string.h>
+#include "profile/transfer/call_origin.h"
+#include "profile/transfer/transfer.h"
 
 enum { CUDA_MEMCPY_DEFAULT = 4 };
 
-static int admit(ledger_entry *entry)
+/* Before a blocking upload. The download waits only for work that the upload is ordered after. */
+static bool read_destination(void *to, void *upload)
 {
-    entry->path = region_open_path();
-    return cuda_code_of(guard_admit(entry));
+    const gpu_call *made = upload;
+    WITH_ORIGIN(ORIGIN_PROFILER);
+    ferry_cuda_call_ download = *made->call;
+    download.from = made->call->to;
+    download.to = to;
+    download.value = CUDA_MEMCPY_DEFAULT;
+    return made->runtime(&download) == CUDA_CODE_SUCCESS;
 }
 
-static int run(uint64_t *start, const gpu_call *made, ledger_entry *entry)
+/* Make a copy for --find-waste. The host's side is hashed only after CUDA has accepted its address and size.
+ *
+ * An asynchronous copy must not be made to wait, since the work before it may be waiting for the host. So its
+ * destination is not read back, and pinned memory, which the device may still be writing, is not hashed. */
+static int run_examined(transfer_scope *scope, gpu_call made)
 {
-    entry->callers = keeps_callers ? callers_of(entry->site) : NULL;
-    ferry_region region = transfer_region(entry->kind);
-    IN_REGION(region);
-    region_note_site(region, entry->site);
-    *start = clock_ticks();
-    int code = made->runtime(made->call);
-    entry->waited = clock_ticks_since(*start);
+    const ferry_cuda_call_ *copy = made.call;
+    bool blocks = copy->function == FERRY_CUDA_MEMCPY_, uploads = scope->entry->kind == FERRY_TO_DEVICE;
+    examined_copy examined = {0};
+    if (blocks && uploads && copy->from)
+        examined.changed_nothing = transfer_changes_nothing(copy->from, copy->bytes, read_destination, &made);
+
+    scope->start_ticks = clock_ticks();
+    int code = made.runtime(copy);
+    scope->waited_ticks = clock_ticks_since(scope->start_ticks);
+    if (code != CUDA_CODE_SUCCESS)
+        return code;
+
+    bool can_hash = blocks || scope->entry->may_block;
+    if (can_hash) {
+        examined.host = uploads ? copy->from : copy->to;
+        examined.device = uploads ? copy->to : copy->from;
+        transfer_examine(&examined, copy->bytes, NULL, NULL);
+    }
+    waste_examine(scope->entry, &examined);
+    if (!can_hash || (uploads && !blocks))
+        note_add("--find-waste did not compare the bytes of the asynchronous copy at %s, since that would "
+                 "make it wait. A run on sim does.",
+                 label_site(scope->entry->site).string);
     return code;
 }
 
-static int run_and_record(const gpu_call *made, ledger_entry *entry)
+/* `entry` has the kind and the bytes. */
+static int run_and_record(const gpu_call *made, ledger_entry entry)
 {
-    transfer_span call = {0};
-    int code = run(&call.start, made, entry);
-    if (code == CUDA_CODE_SUCCESS)
-        record_transfer(entry, call);
+    WITH_ORIGIN(ORIGIN_COMPAT);
+    entry.site = site_intern(made->call->site);
+    entry.reason = FERRY_REASON_USER;
+    entry.count = 1;
+    transfer_scope scope = {.entry = &entry, .region = transfer_region(entry.kind)};
+    ferry_status admitted = transfer_begin(&scope);
+    if (admitted != FERRY_OK)
+        return cuda_code_of(admitted);
+    int code = scope.is_examined ? run_examined(&scope, *made) : made->runtime(made->call);
+    transfer_end(&scope, code == CUDA_CODE_SUCCESS);
     return code;
 }
 
 int account_wait(const gpu_call *made)
 {
+    return run_and_record(made, (ledger_entry){.kind = FERRY_WAIT});
+}
+
+int account_nothing(const gpu_call *made)
+{
     WITH_ORIGIN(ORIGIN_COMPAT);
-    ledger_entry entry = {
-        .site = site_intern(made->call->site), .kind = FERRY_WAIT, .reason = FERRY_REASON_USER, .count = 1};
-    int refusal = admit(&entry);
-    return refusal ? refusal : run_and_record(made, &entry);
-}
-
-/* Before a blocking upload: what its destination holds, or NULL. The download waits only for work that the
- * upload is ordered after. The caller frees the result. */
-static void *read_destination(const gpu_call *made)
-{
-    WITH_ORIGIN(ORIGIN_PROFILER);
-    ferry_cuda_call_ download = *made->call;
-    download.from = made->call->to;
-    download.to = malloc(download.bytes);
-    download.value = CUDA_MEMCPY_DEFAULT;
-    if (download.to && made->runtime(&download) == CUDA_CODE_SUCCESS)
-        return download.to;
-    free(download.to);
-    return NULL;
-}
-
-/* An asynchronous copy must not be made to wait, since the work before it may be waiting for the host. So its
- * destination is not read back, and pinned memory, which the device may still be writing, is not hashed. */
-static int run_and_examine(const gpu_call *made, ledger_entry *entry)
-{
-    const ferry_cuda_call_ *copy = made->call;
-    bool blocks = made->call->function == FERRY_CUDA_MEMCPY_, uploads = entry->kind == FERRY_TO_DEVICE;
-    bool can_hash = blocks || entry->may_block;
-    void *held = blocks && uploads ? read_destination(made) : NULL;
-    transfer_span call = {0};
-    int code = run(&call.start, made, entry);
-    if (code == CUDA_CODE_SUCCESS) {
-        examined_copy examined = {.changed_nothing = held && memcmp(held, copy->from, copy->bytes) == 0};
-        if (can_hash) {
-            examined.host = uploads ? copy->from : copy->to;
-            examined.device = uploads ? copy->to : copy->from;
-            examined.contents = hash_contents(examined.host, copy->bytes);
-        }
-        waste_examine(entry, &examined);
-        record_transfer(entry, call);
-        if (!can_hash || (uploads && !blocks))
-            note_add(
-                "--find-waste did not compare the bytes of the asynchronous copy at %s, since that would "
-                "make it wait. A run on sim does.",
-                label_site(entry->site).string);
-    }
-    free(held);
-    return code;
+    return made->runtime(made->call);
 }
 
 /* A captured copy happens at each launch of its graph. CUPTI's reader of graphs counts it then, and must see
@@ -106,21 +92,12 @@ int account_copy(const gpu_call *made)
         account_graph(call);
         return made->runtime(call);
     }
-    WITH_ORIGIN(ORIGIN_COMPAT);
     if (call->bytes == 0 || call->to == call->from)
-        return made->runtime(call);
+        return account_nothing(made);
     memory_kind to = made->gpu->locate(call->to), from = made->gpu->locate(call->from);
-    ledger_entry entry = {.site = site_intern(call->site),
-                          .kind = copy_direction(to, from),
-                          .reason = FERRY_REASON_USER,
-                          .may_block = is_async && copy_must_block(to, from),
-                          .count = 1,
-                          .bytes = call->bytes};
-    int refusal = admit(&entry);
-    if (refusal)
-        return refusal;
-    return finds_waste && (entry.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) ? run_and_examine(made, &entry)
-                                                                           : run_and_record(made, &entry);
+    return run_and_record(made, (ledger_entry){.kind = copy_direction(to, from),
+                                               .may_block = is_async && copy_must_block(to, from),
+                                               .bytes = call->bytes});
 }
 
 void account_graph(const ferry_cuda_call_ *call)

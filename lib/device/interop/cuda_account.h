@@ -16,6 +16,9 @@ typedef struct {
 int account_wait(const gpu_call *made);
 int account_copy(const gpu_call *made);
 
+/** For a call that neither copies nor waits, although CUPTI might take it for one that does. */
+int account_nothing(const gpu_call *made);
+
 /** Report a blind spot if the copies of the graph that this call captures or launches will not be counted. */
 void account_graph(const ferry_cuda_call_ *call);
 

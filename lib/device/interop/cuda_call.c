@@ -72,8 +72,7 @@ static int release(const gpu_call *made)
 {
     if (made->call->to && !made->gpu->is_from_pool(made->call->to))
         return account_wait(made);
-    WITH_ORIGIN(ORIGIN_COMPAT);
-    return made->runtime(made->call);
+    return account_nothing(made);
 }
 
 /* The reset destroys the timestamps of Ferry's own kernels. */

@@ -8,7 +8,6 @@
 #include "profile/analysis/timeline.h"
 #include "profile/region/stack.h"
 
-#include <ferry/profile.h>
 #include <omp.h>
 #include <stdlib.h>
 
@@ -45,21 +44,9 @@ struct device_timer {
 
 void (*device_time_exit_handler)(void);
 
-static bool enabled;
 static device *timed_device;
 static uint64_t untimed;
 static _Thread_local int locks_held;
-
-ferry_status ferry_enable_device_time(bool on)
-{
-    __atomic_store_n(&enabled, on, __ATOMIC_RELAXED);
-    return FERRY_OK;
-}
-
-bool device_time_is_on(void)
-{
-    return __atomic_load_n(&enabled, __ATOMIC_RELAXED) && profile_is_recording();
-}
 
 static void timer_free(device_timer *timer)
 {
@@ -317,8 +304,6 @@ device_timer *device_timer_begin_replay(ferry_context *ctx, size_t count)
 
 ferry_status device_timer_end_replay(device_timer *timer, const timestamps *slots)
 {
-    if (!timer)
-        return FERRY_OK;
     ferry_status status = request(timer, slots);
     timer->is_busy = false;
     device_timer_unlock(&timer);

@@ -8,9 +8,6 @@
 
 typedef struct device_timer device_timer;
 
-/** Whether work that is queued now gets its device time. */
-bool device_time_is_on(void);
-
 /** Execute a kernel or a copy. If device times are on, charge its time to the innermost timed region. */
 ferry_status device_time_execute(const command *item);
 
@@ -20,7 +17,7 @@ ferry_status device_time_execute(const command *item);
 device_timer *device_timer_begin_replay(ferry_context *ctx, size_t count);
 /** Say which command the next timestamps belong to. */
 void device_timer_expect(device_timer *timer, const command *item, uint64_t launched);
-/** Queue the copy of the expected timestamps to the host, and unlock. NULL is allowed. */
+/** Queue the copy of the expected timestamps to the host, and unlock. */
 ferry_status device_timer_end_replay(device_timer *timer, const timestamps *times);
 
 /** Lock the context's timer until the end of the block, so that a thread that takes a profile queues nothing

@@ -4,6 +4,7 @@
 #define DEVICE_QUEUE_SUBMIT_H
 
 #include "device/queue/capture.h"
+#include "profile/transfer/transfer.h"
 
 /** Declare that the program may now use the block's memory as it likes. It is ordered against other streams,
  * or kept alive for the graph that is being captured. */
@@ -23,12 +24,6 @@ static inline ferry_status submit_use(storage *block, ferry_context *ctx, bool w
 
 /* The transfer gate, in submit_transfer.c: it asks the guards, opens the region, executes and records. */
 
-/** Register the regions of copies and waits. Called at start-up. */
-void transfer_start(void);
-
-/** The region of one kind of copy, or of a wait. */
-ferry_region transfer_region(ferry_kinds kind);
-
 typedef struct {
     ferry_site site;
     ferry_reasons reason;
@@ -47,9 +42,6 @@ typedef struct {
 transfer_request transfer_of_pointers(copy_call asked, memory_kind to, memory_kind from);
 
 ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request);
-
-/** Record that managed memory has moved. */
-void submit_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes);
 
 /** Wait for the context's stream, or for all streams of its device. A foreign wait's site is found by
  * unwinding. */

@@ -2,122 +2,74 @@
  * recorded in the ledger. */
 #include "device/queue/submit.h"
 
+#include "base/clock.h"
 #include "device/backend/sim/in_flight.h"
 #include "device/queue/device_time.h"
 #include "device/queue/execute.h"
-#include "profile/analysis/waste.h"
 #include "profile/callsite/unwind.h"
-#include "profile/check/guard.h"
 #include "profile/region/stack.h"
-#include "profile/transfer/record.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static ferry_region regions[KIND_COUNT];
-
-void transfer_start(void)
+static bool read_destination(void *to, void *upload)
 {
-    for (int i = 0; i < KIND_COUNT; i++) {
-        const char *tag = 1U << i == FERRY_WAIT ? "ferry.sync" : "ferry.copy";
-        char name[64];
-        (void)snprintf(name, sizeof name, "%s.%s", tag, kind_name(1U << i));
-        regions[i] = region_register_built_in(name, tag);
-    }
-}
-
-ferry_region transfer_region(ferry_kinds kind)
-{
-    return regions[__builtin_ctz(kind)];
-}
-
-static ferry_status execute_timed(uint64_t *start, command *item)
-{
-    *start = clock_ticks();
-    TRY(item->copy ? device_time_execute(item) : execute(item));
-    item->entry.waited = clock_ticks_since(*start);
-    return FERRY_OK;
-}
-
-/* Reads the destination back, since kernels that Ferry never sees may have written there. */
-static bool device_already_holds(const command *upload)
-{
-    const copy_call *copy = upload->copy;
-    void *held = malloc(copy->bytes);
-    command peek = {.ctx = upload->ctx,
-                    .entry = {.reason = REASON_PROFILER},
-                    .copy = &(copy_call){.to = held,
-                                         .from = copy->to,
-                                         .bytes = copy->bytes,
-                                         .direction = FERRY_TO_HOST,
-                                         .blocking = true}};
-    bool same = held && execute(&peek) == FERRY_OK && memcmp(held, copy->from, copy->bytes) == 0;
-    free(held);
-    return same;
-}
-
-/* Wait for the stream, and then hash the copy's bytes if the host has them: an upload's before the copy, and
- * a download's after it. */
-static ferry_status wait_and_examine(examined_copy *examined, command *item, const uint64_t *start)
-{
-    const copy_call *copy = item->copy;
-    bool uploads = copy->direction == FERRY_TO_DEVICE, has_run = start != NULL;
-    in_flight_begin_profiling();
-    ferry_status status = execute_profiler_wait(item->ctx);
-    if (has_run)
-        item->entry.waited = clock_ticks_since(*start);
-    if (status == FERRY_OK && uploads != has_run) {
-        examined->contents = hash_contents(examined->host, copy->bytes);
-        examined->changed_nothing = uploads && !item->flags.fills_new_memory &&
-                                    waste_has_seen(examined->contents) && device_already_holds(item);
-    }
-    in_flight_end_profiling();
-    return status;
+    const command *item = upload;
+    copy_call download = {.to = to,
+                          .from = item->copy->to,
+                          .bytes = item->copy->bytes,
+                          .direction = FERRY_TO_HOST,
+                          .blocking = true};
+    return execute(&(command){.ctx = item->ctx, .entry.reason = REASON_PROFILER, .copy = &download}) ==
+           FERRY_OK;
 }
 
 /* Execute a copy for --find-waste. Uncounted waits before and after it make the measured time that of the
- * copy alone, and make its contents readable for hashing. */
-static ferry_status execute_examined(uint64_t *start, command *item)
+ * copy alone, and make the host's side readable: an upload's before the copy, and a download's after it. */
+static ferry_status execute_examined(transfer_scope *scope, command *item)
 {
     const copy_call *copy = item->copy;
     bool uploads = copy->direction == FERRY_TO_DEVICE;
-    const void *on_device = uploads ? copy->to : copy->from;
     examined_copy examined = {.host = uploads ? copy->from : copy->to,
-                              .device = item->flags.through_temporary ? NULL : on_device,
                               .fills_new_memory = item->flags.fills_new_memory};
-    TRY(wait_and_examine(&examined, item, NULL));
-    TRY(execute_timed(start, item));
-    TRY(wait_and_examine(&examined, item, start));
+    if (!item->flags.through_temporary)
+        examined.device = uploads ? copy->to : copy->from;
+
+    in_flight_begin_profiling();
+    ferry_status status = execute_profiler_wait(item->ctx);
+    if (status == FERRY_OK && uploads)
+        transfer_examine(&examined, copy->bytes, read_destination, item);
+    in_flight_end_profiling();
+    TRY(status);
+
+    scope->start_ticks = clock_ticks();
+    TRY(device_time_execute(item));
+
+    in_flight_begin_profiling();
+    status = execute_profiler_wait(item->ctx);
+    scope->waited_ticks = clock_ticks_since(scope->start_ticks);
+    if (status == FERRY_OK && !uploads)
+        transfer_examine(&examined, copy->bytes, NULL, NULL);
+    in_flight_end_profiling();
+    TRY(status);
     waste_examine(&item->entry, &examined);
     return FERRY_OK;
 }
 
-static void find_callers(ledger_entry *entry)
-{
-    if (entry->reason != FERRY_REASON_FOREIGN) {
-        entry->callers = keeps_callers ? callers_of(entry->site) : NULL;
-    } else if (!entry->callers) {
-        entry->callers = interned_foreign_callers(NULL);
-        entry->site = entry->callers->frames[0];
-    }
-}
-
-static ferry_status admit_and_run(command *item, ferry_region region)
+static ferry_status run_and_record(command *item, ferry_region region)
 {
     if (item->entry.reason == REASON_PROFILER)
         return execute(item);
-    item->entry.path = region_open_path();
-    find_callers(&item->entry);
-    ferry_status admitted = guard_admit(&item->entry);
-    TRY(item->entry.reason & UNSTOPPABLE_REASONS ? FERRY_OK : admitted);
-    IN_REGION(region);
-    bool examines = finds_waste && (item->entry.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) &&
-                    (item->entry.reason & (FERRY_REASON_USER | FERRY_REASON_FOREIGN)) && !item->kernel;
-    region_note_site(region, item->entry.site);
-    uint64_t start;
-    TRY(examines ? execute_examined(&start, item) : execute_timed(&start, item));
-    record_transfer(&item->entry, (transfer_span){.start = start});
-    return FERRY_OK;
+    transfer_scope scope = {.entry = &item->entry, .region = region};
+    if (item->entry.reason & UNSTOPPABLE_REASONS)
+        scope.guard = GUARD_AFTER;
+    TRY(transfer_begin(&scope));
+    ferry_status status;
+    if (scope.is_examined && !item->kernel)
+        status = execute_examined(&scope, item);
+    else if (item->copy)
+        status = device_time_execute(item);
+    else
+        status = execute(item);
+    transfer_end(&scope, status == FERRY_OK);
+    return status;
 }
 
 transfer_request transfer_of_pointers(copy_call asked, memory_kind to, memory_kind from)
@@ -153,21 +105,9 @@ ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request
         IN_REGION(transfer_region(copy->direction));
         return capture_add(ctx->capture, &item);
     }
-    TRY(admit_and_run(&item, transfer_region(copy->direction)));
-    return copy->blocking && copy->direction == FERRY_TO_HOST ? context_take_fault(ctx) : FERRY_OK;
-}
-
-void submit_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
-{
-    ledger_entry entry = {.site = callers->frames[0],
-                          .callers = callers,
-                          .path = region_open_path(),
-                          .kind = direction,
-                          .reason = FERRY_REASON_MANAGED,
-                          .count = 1,
-                          .bytes = bytes};
-    (void)guard_admit(&entry);
-    record_transfer(&entry, (transfer_span){.start = clock_ticks()});
+    TRY(run_and_record(&item, transfer_region(copy->direction)));
+    bool has_waited = copy->blocking && copy->direction == FERRY_TO_HOST;
+    return has_waited ? context_take_fault(ctx) : FERRY_OK;
 }
 
 ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *ctx, bool whole_device)
@@ -178,7 +118,11 @@ ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *c
             .ctx = ctx,
             .entry = {.site = site_intern(site), .kind = FERRY_WAIT, .reason = reason, .count = 1},
             .flags.whole_device = whole_device};
-        TRY(admit_and_run(&item, transfer_region(FERRY_WAIT)));
+        if (reason == FERRY_REASON_FOREIGN) {
+            item.entry.callers = interned_foreign_callers(NULL);
+            item.entry.site = item.entry.callers->frames[0];
+        }
+        TRY(run_and_record(&item, transfer_region(FERRY_WAIT)));
     } else {
         IN_REGION(transfer_region(FERRY_WAIT)); /* no entry, but the same tree on every backend */
     }
@@ -188,23 +132,19 @@ ferry_status submit_wait(ferry_site site, ferry_reasons reason, ferry_context *c
 void submit_unrefusable_wait(const ferry_site *site, ferry_context *ctx, bool whole_device)
 {
     command item = {.ctx = ctx,
-                    .entry = {.site = site,
-                              .path = region_open_path(),
-                              .kind = FERRY_WAIT,
-                              .reason = FERRY_REASON_USER,
-                              .count = 1},
+                    .entry = {.site = site, .kind = FERRY_WAIT, .reason = FERRY_REASON_USER, .count = 1},
                     .flags.whole_device = whole_device};
-    uint64_t start;
-    (void)guard_admit(&item.entry);
-    if (execute_timed(&start, &item) == FERRY_OK)
-        record_transfer(&item.entry, (transfer_span){.start = start});
+    transfer_scope scope = {.entry = &item.entry, .guard = GUARD_AFTER};
+    (void)transfer_begin(&scope);
+    transfer_end(&scope, execute(&item) == FERRY_OK);
 }
 
 void submit_wait_for_devices(void)
 {
     /* Not from inside a launch or a foreign call: either may be part of a CUDA capture, which a wait would
      * break. */
-    for (const device *each = current_origin == ORIGIN_PROGRAM ? devices_opened() : NULL; each;
-         each = each->next)
+    if (current_origin != ORIGIN_PROGRAM)
+        return;
+    for (const device *each = devices_opened(); each; each = each->next)
         (void)execute_wait_for_device(each); /* the program's next wait reports a device's error */
 }

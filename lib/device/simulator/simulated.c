@@ -3,6 +3,7 @@
 
 #include "array/operation.h"
 #include "array/pointer.h"
+#include "base/clock.h"
 #include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/sim.h"
 #include "device/interop/shared_context.h"
@@ -145,6 +146,17 @@ ferry_status simulated_transfer(ferry_context *ctx, const simulated_copy *copy)
     }
     request.kernel = copy->strided ? &strided : NULL;
     return submit_transfer(ctx, &request);
+}
+
+void submit_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
+{
+    ledger_entry entry = {.site = callers->frames[0],
+                          .callers = callers,
+                          .kind = direction,
+                          .reason = FERRY_REASON_MANAGED,
+                          .count = 1,
+                          .bytes = bytes};
+    transfer_record(&(transfer_scope){.entry = &entry, .guard = GUARD_AFTER, .start_ticks = clock_ticks()});
 }
 
 ferry_status simulated_wait(ferry_context *ctx, simulated_wait_kind kind)

@@ -61,6 +61,9 @@ typedef struct {
 
 ferry_status simulated_transfer(ferry_context *ctx, const simulated_copy *copy);
 
+/** Record that managed memory has moved. */
+void submit_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes);
+
 typedef enum {
     WAIT_FOR_STREAM,
     WAIT_FOR_DEVICE,

@@ -1,19 +1,22 @@
 /* Entering foreign calls into the ledger, and matching each activity to the region that launched it. */
 #include "profile/observe/observer.h"
 
+#include "base/clock.h"
 #include "base/notes.h"
-#include "device/queue/device_time.h"
 #include "profile/analysis/order.h"
+#include "profile/analysis/timeline.h"
 #include "profile/callsite/demangle.h"
 #include "profile/callsite/unwind.h"
-#include "profile/check/guard.h"
 #include "profile/ledger/state.h"
 #include "profile/observe/activity_log.h"
 #include "profile/region/stack.h"
-#include "profile/transfer/record.h"
+#include "profile/region/trace_buffer.h"
 
 /* Records arrive a buffer at a time, so a launch need only be remembered for a few buffers' worth. */
 enum { REMEMBERED_LAUNCHES = 1 << 19, MAX_RANGES = 4096 };
+
+/* For how long one reading of both clocks serves to convert nanoseconds to ticks. */
+enum { ANCHOR_LIFE_NS = 100000000 };
 
 typedef struct {
     uint32_t correlation;
@@ -22,8 +25,7 @@ typedef struct {
     const char *label; /* or NULL */
     uint64_t ticks;
     bool in_range, has_read_back;
-    bool
-        has_timestamps; /* lib/device/queue times this launch already, so its activity is not charged again */
+    bool has_timestamps; /* the launch times itself, so its activity is not charged again */
 } launch;
 
 typedef struct {
@@ -33,7 +35,7 @@ typedef struct {
 static observer_features enabled_features;
 static bool uses_range;
 static const backend *timed_backend;
-static _Thread_local bool is_in_foreign_call, has_read_back;
+static _Thread_local bool is_in_foreign_call;
 static _Thread_local const char *kernel_label;
 /* Under observe_lock. `launches` is indexed by correlation id; pages that are never touched cost nothing. */
 static launch launches[REMEMBERED_LAUNCHES];
@@ -80,28 +82,30 @@ bool foreign_call_counts(void)
 
 foreign_call foreign_call_enter(const void *instruction)
 {
-    foreign_call call = {.entered = clock_ticks()};
-    call.callers = interned_foreign_callers(instruction);
-    return call;
+    uint64_t now = clock_ticks();
+    return (foreign_call){.callers = interned_foreign_callers(instruction),
+                          .entered_ticks = now,
+                          .scope = {.guard = GUARD_AFTER}};
 }
 
+/* The origin keeps --sync-begin and --sync-end from waiting for the device inside the program's call. */
 void foreign_call_begin(foreign_call *call, bool waits)
 {
     static built_in_region regions[] = {{"ferry.copy.foreign", "ferry.copy"},
                                         {"ferry.sync.foreign", "ferry.sync"}};
     bool is_capturing = this_thread && this_thread->recorder;
-    call->region = is_capturing ? 0 : built_in_handle(&regions[waits]);
+    if (!is_capturing)
+        call->scope.region = built_in_handle(&regions[waits]);
     WITH_ORIGIN(ORIGIN_LAUNCH);
     is_in_foreign_call = true;
-    ferry_region_begin(call->region);
-    call->start = clock_ticks();
+    (void)transfer_begin(&call->scope);
 }
 
+/* A call may hold any number of copies, so its source records them afterwards. */
 void foreign_call_end(foreign_call *call)
 {
-    call->waited = clock_ticks_since(call->start);
     WITH_ORIGIN(ORIGIN_LAUNCH);
-    (void)ferry_region_end(call->region);
+    transfer_end(&call->scope, false);
     is_in_foreign_call = false;
 }
 
@@ -110,21 +114,20 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
     const call_stack *callers = transfer->callers ? transfer->callers : call->callers;
     ledger_entry entry = {.site = callers->frames[0],
                           .callers = callers,
-                          .path = region_open_path(),
                           .kind = transfer->kind,
                           .reason = FERRY_REASON_FOREIGN,
                           .may_block = transfer->is_async && transfer->pageable,
                           .count = 1,
                           .bytes = transfer->bytes,
-                          .waited = call->waited,
                           .pageable = transfer->pageable};
     ledger_note_backend(true); /* not when CUDA starts, since a launcher or MPI may only count the GPUs */
     if (transfer->contents)
         waste_examine(&entry, transfer->contents);
-    (void)guard_admit(&entry); /* it is too late to stop the call, but a guard still reports it */
-    uint64_t own = call->start - call->entered;
-    record_transfer(&entry, (transfer_span){.start = call->start,
-                                            .own_before = own < UINT32_MAX ? (uint32_t)own : UINT32_MAX});
+    transfer_scope scope = call->scope;
+    scope.entry = &entry;
+    uint64_t overhead_ticks = scope.start_ticks - call->entered_ticks;
+    scope.overhead_ticks = overhead_ticks < UINT32_MAX ? (uint32_t)overhead_ticks : UINT32_MAX;
+    transfer_record(&scope);
 }
 
 const char *observer_label_kernels(const char *name)
@@ -134,18 +137,15 @@ const char *observer_label_kernels(const char *name)
     return before;
 }
 
-void observer_note_read_back(void)
-{
-    has_read_back = true;
-}
-
-void observer_note_launch(uint32_t correlation, const void *kernel)
+void observer_note_launch(uint32_t correlation, const void *kernel, bool has_read_back)
 {
     if (kernel && current_origin == ORIGIN_PROGRAM)
         order_note_launch(kernel);
     if (!observer_enabled().activities)
         return;
-    if (!device_time_is_on() || current_origin == ORIGIN_PROGRAM || current_origin == ORIGIN_COMPAT)
+    bool is_ferrys = current_origin != ORIGIN_PROGRAM && current_origin != ORIGIN_COMPAT;
+    bool has_timestamps = is_ferrys && device_time_is_on();
+    if (!has_timestamps)
         timeline_note_work(correlation);
     launch made = {.correlation = correlation,
                    .thread = event_thread(),
@@ -154,9 +154,7 @@ void observer_note_launch(uint32_t correlation, const void *kernel)
                    .has_read_back = has_read_back,
                    .ticks = clock_ticks(),
                    .in_range = profile_is_recording() && current_origin != ORIGIN_PROFILER,
-                   .has_timestamps = current_origin != ORIGIN_PROGRAM && current_origin != ORIGIN_COMPAT &&
-                                     device_time_is_on()};
-    has_read_back = false;
+                   .has_timestamps = has_timestamps};
     LOCKED(&observe_lock);
     launches[correlation % REMEMBERED_LAUNCHES] = made;
 }
@@ -181,9 +179,9 @@ static launch find_launch(const activity *happened, bool on_device)
 {
     LOCKED(&observe_lock);
     launch known = launches[happened->correlation % REMEMBERED_LAUNCHES];
-    return on_device && known.thread && known.correlation == happened->correlation
-               ? known
-               : (launch){.in_range = was_recording(happened->start)};
+    if (on_device && known.thread && known.correlation == happened->correlation)
+        return known;
+    return (launch){.in_range = was_recording(happened->start)};
 }
 
 static void charge(const activity *happened, const launch *by)
@@ -192,7 +190,7 @@ static void charge(const activity *happened, const launch *by)
     path_charge(by->path, SUM_DEVICE_NS, happened->end - happened->start);
     path_charge(by->path, SUM_LAUNCHES, 1);
     static _Thread_local clock_anchor anchor;
-    if (clock_ns() - anchor.ns > 100000000)
+    if (clock_ns() - anchor.ns > ANCHOR_LIFE_NS)
         anchor = clock_anchor_now();
     uint64_t start = clock_ticks_at(&anchor, happened->start), end = clock_ticks_at(&anchor, happened->end);
     if (timeline_is_on() && happened->kind == ACTIVITY_MEMCPY)

@@ -4,9 +4,9 @@
 #define PROFILE_OBSERVE_OBSERVER_H
 
 #include "base/backends.h"
-#include "profile/analysis/waste.h"
-#include "profile/ledger/entry.h"
 #include "profile/report/activity.h"
+#include "profile/transfer/call_origin.h"
+#include "profile/transfer/transfer.h"
 
 /** The enabled features. None can be disabled again. */
 typedef struct {
@@ -27,9 +27,9 @@ bool observer_was_recording(uint64_t ns);
 
 /** One call of the program's that copies or waits. It is a region while it runs. */
 typedef struct {
-    ferry_region region;
     const call_stack *callers;
-    uint64_t entered, start, waited; /* in ticks; until `start`, the time is Ferry's own */
+    uint64_t entered_ticks; /* from then until its scope begins, the time is Ferry's own */
+    transfer_scope scope;
 } foreign_call;
 
 /** Whether a call that this thread makes now belongs in the ledger. It does not if Ferry is the caller, nor
@@ -56,16 +56,13 @@ typedef struct {
 void foreign_call_record(const foreign_call *call, const foreign_transfer *transfer);
 
 /** This thread has made a call that queues work, whose activities will carry this correlation id. `kernel` is
- * the same for each launch of one kernel or graph, and NULL for other work. */
-void observer_note_launch(uint32_t correlation, const void *kernel);
+ * the same for each launch of one kernel or graph, and NULL for other work. `has_read_back`: Ferry has made a
+ * download inside the call, which is no activity of the program's. */
+void observer_note_launch(uint32_t correlation, const void *kernel, bool has_read_back);
 
 /** Until the next call, this thread's kernels get this name, which lasts until exit, in place of their own.
  * With NULL they keep theirs. Returns the name that applied before. */
 const char *observer_label_kernels(const char *name);
-
-/** Ferry has made a download of its own inside this thread's present call, which is no activity of the
- * program's. */
-void observer_note_read_back(void);
 
 /** An activity has ended, in any order and on any thread. Its name may be mangled, and is copied. */
 void observer_add_activity(activity happened);

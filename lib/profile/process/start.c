@@ -2,7 +2,6 @@
  * layers get their hooks into the higher ones. */
 #include "base/run_events.h"
 #include "base/settings.h"
-#include "device/diagnose/assertion.h"
 #include "device/queue/device_time.h"
 #include "device/queue/submit.h"
 #include "device/simulator/host_access.h"
@@ -99,7 +98,6 @@ __attribute__((constructor)) static void start(void)
     profile_restart_clock();
     profile_wait_for_devices = submit_wait_for_devices;
     device_time_exit_handler = profile_before_device_teardown;
-    assertion_watch_foreign = ferry_watch_foreign;
     profile_watcher = &checks_watcher;
     transfer_start();
     storage_start();

@@ -114,12 +114,13 @@ ferry_status calls_enable(CUpti_SubscriberHandle subscriber)
     return FERRY_OK;
 }
 
-static void on_entry(const watched_call *call, const CUpti_CallbackData *data)
+static void on_entry(const watched_call *call, const CUpti_CallbackData *data, bool has_read_back)
 {
     const parameter *given = data->functionParams;
     bool launches = call->role == ROLE_KERNEL || call->role == ROLE_GRAPH_LAUNCH;
     if (launches || call->role == ROLE_QUEUES || call->role == ROLE_UNKNOWN_COPY)
-        observer_note_launch(data->correlationId, launches ? given[call->kernel].handle : NULL);
+        observer_note_launch(data->correlationId, launches ? given[call->kernel].handle : NULL,
+                             has_read_back);
     if (call->role == ROLE_START || call->role == ROLE_STOP)
         observer_set_range(call->role == ROLE_START);
     if (call->role == ROLE_START && records_enable() != FERRY_OK)
@@ -182,10 +183,10 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
     const watched_call *call = &calls[id];
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (call->layout && foreign_call_counts() && is_transfer(call->layout, data->functionParams)) {
-            transfer_begin(&open, call->layout, data->functionParams, call->per_thread);
+            driver_transfer_begin(&open, call->layout, data->functionParams, call->per_thread);
             open_id = id;
         }
-        on_entry(call, data);
+        on_entry(call, data, open_id == id && open.has_read_back);
         return;
     }
     CUresult result = *(const CUresult *)data->functionReturnValue;
@@ -193,7 +194,7 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
         open_id = 0;
         foreign_call_end(&open.call);
         if (result == CUDA_SUCCESS)
-            transfer_record_all(&open, data->functionParams);
+            driver_transfer_record(&open, data->functionParams);
     } else if (call->role >= ROLE_MANAGED && result == CUDA_SUCCESS && foreign_call_counts()) {
         after_success(call, data->functionParams);
     }

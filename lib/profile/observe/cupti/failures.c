@@ -5,7 +5,6 @@
  * program called the driver itself. Other calls, such as queries and allocations, may fail on purpose. */
 #include "profile/observe/cupti/library.h"
 
-#include "device/context/device.h"
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/program_error.h"

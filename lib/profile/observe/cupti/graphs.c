@@ -255,7 +255,7 @@ void graph_record_launch(CUgraphExec exec, CUstream stream)
     if ((known && !known->unseen && known->copies.count == 0) || is_capturing(stream))
         return;
     foreign_call call = foreign_call_enter(NULL);
-    call.start = clock_ticks();
+    call.scope.start_ticks = clock_ticks();
     if (!known || known->unseen)
         blind_spot_add("The CUDA graph launched at %s %s, so the ledger's count of its copies may be wrong.",
                        label_site(call.callers->frames[0]).string,

@@ -111,14 +111,15 @@ typedef struct {
     const transfer_layout *layout;
     driver_copy copy; /* unless it is a batch */
     bool is_captured;
+    bool has_read_back;     /* its destination, for --find-waste */
     examined_copy contents; /* has no `host` if they were not examined */
 } open_transfer;
 
-void transfer_begin(open_transfer *out, const transfer_layout *layout, const parameter *given,
-                    bool per_thread);
+void driver_transfer_begin(open_transfer *out, const transfer_layout *layout, const parameter *given,
+                           bool per_thread);
 
 /** Record what a call that has ended and succeeded did. */
-void transfer_record_all(open_transfer *ended, const parameter *given);
+void driver_transfer_record(open_transfer *ended, const parameter *given);
 
 /* graphs.c: the copies inside the program's own graphs. Call these after the driver's call has succeeded. */
 

@@ -3,7 +3,6 @@
 #include "profile/observe/cupti/library.h"
 
 #include "base/clock.h"
-#include "common/timestamp.h"
 #include "profile/analysis/order.h"
 #include "profile/analysis/timeline.h"
 #include "profile/observe/activity_log.h"
@@ -13,6 +12,9 @@
 #include <string.h>
 
 enum { BUFFER_BYTES = 4 << 20, MAX_BUFFERS = 64 };
+
+/* The empty kernel with which Ferry times a copy or a library call. No report shows it. */
+static const char time_marker_name[] = "ferry_time_marker";
 
 static int buffers;
 static uint64_t clock_offset; /* from CUPTI's clock, by default the calendar's, to clock_ns */
@@ -118,7 +120,7 @@ static void take(const CUpti_Activity *record)
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: managed_take_record(record, clock_offset); return;
     default: return;
     }
-    if (happened.kind == ACTIVITY_KERNEL && strcmp(happened.name, TIME_MARKER_NAME) == 0)
+    if (happened.kind == ACTIVITY_KERNEL && strcmp(happened.name, time_marker_name) == 0)
         return;
     bool has_times = happened.start != 0 && happened.end != 0;
     happened.start = has_times ? happened.start + clock_offset : 0;

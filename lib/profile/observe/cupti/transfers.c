@@ -4,11 +4,9 @@
 #include "profile/observe/cupti/library.h"
 
 #include "base/clock.h"
-#include "device/context/device.h"
 #include "profile/region/registry.h"
 
 #include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef enum { SHAPE_LINE, SHAPE_2D, SHAPE_3D, SHAPE_BATCH, SHAPE_WAIT, SHAPE_FREE } shape;
@@ -84,11 +82,11 @@ static CUstream stream_of(const transfer_layout *layout, const parameter *given,
 }
 
 /* A side that is always the device's has an address only in a call whose parameters are those of memcpy. */
-static side side_of(const transfer_layout *layout, const parameter *given, int origin, int usual)
+static side side_of(const transfer_layout *layout, const parameter *given, int position, int memcpy_position)
 {
-    return origin != ON_DEVICE
-               ? side_at(given[origin].number)
-               : (side){.kind = SIDE_DEVICE, .address = layout->bytes == 2 ? given[usual].number : 0};
+    if (position != ON_DEVICE)
+        return side_at(given[position].number);
+    return (side){.kind = SIDE_DEVICE, .address = layout->bytes == 2 ? given[memcpy_position].number : 0};
 }
 
 static driver_copy copy_of(const transfer_layout *layout, const parameter *given, uint64_t index)
@@ -111,58 +109,56 @@ static driver_copy copy_of(const transfer_layout *layout, const parameter *given
 /* The work before an asynchronous copy may be waiting for the host, so this gives up. */
 static bool becomes_idle(CUstream stream)
 {
-    enum { PATIENCE_NS = 100000000 };
+    enum { TIMEOUT_NS = 100000000 };
     CUresult state;
     for (uint64_t start = clock_ns();
-         (state = driver()->StreamQuery(stream)) == CUDA_ERROR_NOT_READY && clock_ns() - start < PATIENCE_NS;)
+         (state = driver()->StreamQuery(stream)) == CUDA_ERROR_NOT_READY && clock_ns() - start < TIMEOUT_NS;)
         (void)sched_yield();
     return state == CUDA_SUCCESS;
 }
 
-// NOLINTBEGIN(performance-no-int-to-ptr): the driver's addresses are integers
+typedef struct {
+    open_transfer *open;
+    CUstream stream;
+    bool gave_up;
+} upload_reader;
 
-static bool device_already_holds(const driver_copy *upload, CUstream stream)
+/* This queries and waits for a stream, which in any mode but the relaxed one would break a capture of the
+ * program's on another stream. */
+static bool read_destination(void *to, void *upload)
 {
-    void *held = malloc(upload->bytes);
-    observer_note_read_back();
-    bool is_same =
-        held &&
-        driver()->MemcpyDtoHAsync_v2(held, upload->to.address, upload->bytes, stream) == CUDA_SUCCESS &&
-        driver()->StreamSynchronize(stream) == CUDA_SUCCESS &&
-        memcmp(held, (const void *)upload->from.address, upload->bytes) == 0;
-    free(held);
-    return is_same;
-}
-
-static examined_copy examine(const driver_copy *copy, bool uploads)
-{
-    const void *to = (const void *)copy->to.address, *from = (const void *)copy->from.address;
-    return (examined_copy){.contents = hash_contents(uploads ? from : to, copy->bytes),
-                           .host = uploads ? from : to,
-                           .device = uploads ? to : from,
-                           .is_foreign = true};
-}
-
-// NOLINTEND(performance-no-int-to-ptr)
-
-/* Only bytes that were seen before can be waste, so only then is the destination read back. That asks and
- * waits for a stream, which in any mode but the relaxed one would break a capture of the program's on another
- * stream. */
-static examined_copy examine_upload(const driver_copy *copy, CUstream stream, bool is_async)
-{
+    upload_reader *reader = upload;
+    const driver_copy *copy = &reader->open->copy;
     WITH_ORIGIN(ORIGIN_PROFILER);
-    examined_copy found = examine(copy, true);
-    if (!driver() || !waste_has_seen(found.contents))
-        return found;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    if (driver()->ThreadExchangeStreamCaptureMode(&mode) != CUDA_SUCCESS)
-        return (examined_copy){0};
-    if (!is_async || becomes_idle(stream))
-        found.changed_nothing = device_already_holds(copy, stream);
-    else
-        found = (examined_copy){0};
+    reader->gave_up = driver()->ThreadExchangeStreamCaptureMode(&mode) != CUDA_SUCCESS;
+    if (reader->gave_up)
+        return false;
+    bool is_async = reader->open->layout->stream != 0;
+    reader->gave_up = is_async && !becomes_idle(reader->stream);
+    reader->open->has_read_back = !reader->gave_up;
+    bool is_read =
+        !reader->gave_up &&
+        driver()->MemcpyDtoHAsync_v2(to, copy->to.address, copy->bytes, reader->stream) == CUDA_SUCCESS &&
+        driver()->StreamSynchronize(reader->stream) == CUDA_SUCCESS;
     (void)driver()->ThreadExchangeStreamCaptureMode(&mode);
-    return found;
+    return is_read;
+}
+
+static examined_copy contents_between(side host, side device)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's addresses are integers
+    return (examined_copy){
+        .host = (void *)host.address, .device = (void *)device.address, .is_foreign = true};
+}
+
+static void examine_upload(open_transfer *open, CUstream stream)
+{
+    upload_reader reader = {.open = open, .stream = stream};
+    open->contents = contents_between(open->copy.from, open->copy.to);
+    transfer_examine(&open->contents, open->copy.bytes, driver() ? read_destination : NULL, &reader);
+    if (reader.gave_up)
+        open->contents = (examined_copy){0};
 }
 
 static bool is_examined(const open_transfer *open, ferry_kinds kind)
@@ -171,16 +167,17 @@ static bool is_examined(const open_transfer *open, ferry_kinds kind)
            open->copy.from.address && !open->is_captured && transfer_of_copy(&open->copy).kind == kind;
 }
 
-void transfer_begin(open_transfer *out, const transfer_layout *layout, const parameter *given,
-                    bool per_thread)
+void driver_transfer_begin(open_transfer *out, const transfer_layout *layout, const parameter *given,
+                           bool per_thread)
 {
     *out = (open_transfer){.call = foreign_call_enter(NULL), .layout = layout};
     if (layout->shape < SHAPE_WAIT) {
         CUstream stream = stream_of(layout, given, per_thread);
         out->is_captured = layout->stream && is_capturing(stream);
-        out->copy = layout->shape == SHAPE_BATCH ? out->copy : copy_of(layout, given, 0);
+        if (layout->shape != SHAPE_BATCH)
+            out->copy = copy_of(layout, given, 0);
         if (is_examined(out, FERRY_TO_DEVICE))
-            out->contents = examine_upload(&out->copy, stream, layout->stream);
+            examine_upload(out, stream);
     }
     foreign_call_begin(&out->call, layout->shape >= SHAPE_WAIT);
 }
@@ -197,11 +194,13 @@ static void record_copy(const open_transfer *ended, const driver_copy *copy)
         foreign_call_record(&ended->call, &transfer);
 }
 
-void transfer_record_all(open_transfer *ended, const parameter *given)
+void driver_transfer_record(open_transfer *ended, const parameter *given)
 {
     const transfer_layout *layout = ended->layout;
-    if (is_examined(ended, FERRY_TO_HOST) && (!layout->stream || ended->copy.to.kind == SIDE_PAGEABLE))
-        ended->contents = examine(&ended->copy, false);
+    if (is_examined(ended, FERRY_TO_HOST) && (!layout->stream || ended->copy.to.kind == SIDE_PAGEABLE)) {
+        ended->contents = contents_between(ended->copy.to, ended->copy.from);
+        transfer_examine(&ended->contents, ended->copy.bytes, NULL, NULL);
+    }
     if (layout->shape < SHAPE_BATCH)
         record_copy(ended, &ended->copy);
     for (uint64_t i = 0; layout->shape == SHAPE_BATCH && i < given[3].number; i++) {

@@ -1,0 +1,61 @@
+/* Recording a copy or a wait, whoever makes it. transfer_begin asks the guards, opens the region and starts
+ * the clock. transfer_end stops the clock, enters the transfer into the ledger and the trace, and closes the
+ * region. */
+#ifndef PROFILE_TRANSFER_TRANSFER_H
+#define PROFILE_TRANSFER_TRANSFER_H
+
+#include "profile/analysis/waste.h"
+
+/** Register the regions of copies and waits. Called at start-up. */
+void transfer_start(void);
+
+/** The region of one kind of copy, or of a wait. */
+ferry_region transfer_region(ferry_kinds kind);
+
+/** When the guards learn of a transfer. */
+typedef enum {
+    GUARD_BEFORE,  /* as it begins, and they may refuse it */
+    GUARD_AFTER,   /* it cannot be stopped, so they only report it once it has run */
+    GUARD_ALREADY, /* by transfer_check_ahead */
+} guard_timing;
+
+typedef struct {
+    /** The caller gives the site, kind, reason, count and bytes. With GUARD_AFTER it may be NULL until it is
+     * recorded. */
+    ledger_entry *entry;
+    ferry_region region; /* or 0 for none */
+    guard_timing guard;
+    uint32_t overhead_ticks; /* that Ferry spent on it before it began, if known */
+    /* transfer_begin sets these. A caller that waits for the profiler's sake may measure the times itself. */
+    bool is_examined; /* --find-waste wants its contents: see transfer_examine */
+    uint64_t start_ticks, waited_ticks;
+} transfer_scope;
+
+/** After FERRY_ERR_FORBIDDEN, the transfer must neither run nor be ended. */
+ferry_status transfer_begin(transfer_scope *scope);
+
+/** It is recorded only if it `has_run`. */
+void transfer_end(transfer_scope *scope, bool has_run);
+
+/** Record one whose entry is known only afterwards: a migration, or each copy of a foreign call. */
+void transfer_record(const transfer_scope *scope);
+
+/* A graph's transfers are all checked before any of it runs. Its steps are passed to these in order, with a
+ * `path` that starts as region_open_path(). No region is opened, but the guards on each apply. */
+void transfer_pass_region(const region_path **path, ferry_region region, bool begins);
+ferry_status transfer_check_ahead(const region_path *path, ledger_entry entry);
+
+/* For --find-waste. */
+
+/** Downloads the destination of an upload into `to`, uncounted. False if it could not. */
+typedef bool device_reader(void *to, void *upload);
+
+/** Before an upload: whether its destination holds these bytes already. Only reading it back can tell, since
+ * kernels that Ferry never sees may have written there. */
+bool transfer_changes_nothing(const void *host, size_t bytes, device_reader *read, void *upload);
+
+/** Hash the host's side of a copy: before an upload, or after a download, for which `read` is NULL. Only
+ * bytes that were copied before can be waste, so only for those is the destination read back. */
+void transfer_examine(examined_copy *copy, size_t bytes, device_reader *read, void *upload);
+
+#endif
