@@ -55,9 +55,9 @@ libferry_la_SOURCES = \
     lib/array/array.c lib/array/array.h lib/array/checkpoint.c lib/array/compare.c lib/array/compare.h lib/array/copy.c \
     lib/array/copy.h lib/array/dump.c lib/array/dump.h lib/array/elementwise.c lib/array/elementwise.h \
     lib/array/mirror.c lib/array/npy.c lib/array/npy.h lib/array/npy_type.c lib/array/npy_type.h lib/array/operation.c \
-    lib/array/operation.h lib/array/packing.c lib/array/packing.h lib/array/pointer.c lib/array/pointer.h \
+    lib/array/operation.h lib/array/packing.c lib/array/packing.h \
     lib/array/view.c \
-    lib/array/interop/dlpack.c lib/array/interop/dlpack.h lib/array/interop/raw_memory.c lib/array/interop/staging.c \
+    lib/array/interop/dlpack.c lib/array/interop/dlpack.h lib/array/interop/wrap.c lib/array/interop/staging.c \
     lib/array/interop/staging.h \
     lib/array/ops/dense.c lib/array/ops/elementwise.c lib/array/ops/fft.c lib/array/ops/fft.h lib/array/ops/generate.c \
     lib/array/ops/indexing.c lib/array/ops/population.c lib/array/ops/reduction.c lib/array/ops/sort.c \
@@ -95,13 +95,14 @@ libferry_la_SOURCES = \
     lib/device/diagnose/bandwidth.h lib/device/diagnose/stopwatch.c lib/device/diagnose/timed_region.c \
     lib/device/interop/cuda_account.c lib/device/interop/cuda_account.h lib/device/interop/cuda_call.c \
     lib/device/interop/cuda_emulate.c lib/device/interop/cuda_emulate.h \
-    lib/device/interop/shared_context.c lib/device/interop/shared_context.h \
+    lib/device/memory/pointer.c lib/device/memory/pointer.h lib/device/memory/raw_memory.c \
+    lib/device/memory/raw_memory.h lib/device/memory/shared_context.c lib/device/memory/shared_context.h \
     lib/device/queue/capture.c lib/device/queue/capture.h lib/device/queue/command.h lib/device/queue/device_time.c \
     lib/device/queue/device_time.h lib/device/queue/execute.c lib/device/queue/execute.h lib/device/queue/graph.c \
     lib/device/queue/graph.h lib/device/queue/replay.c lib/device/queue/submit.h lib/device/queue/submit_launch.c \
     lib/device/queue/submit_transfer.c lib/device/queue/sync.c \
-    lib/device/simulator/host_access.c lib/device/simulator/host_access.h lib/device/simulator/simulated.c \
-    lib/device/simulator/simulated.h \
+    lib/device/simulator/host_access.c lib/device/simulator/host_access.h lib/device/simulator/interface.c \
+    lib/device/simulator/interface.h lib/device/simulator/cudart.h \
     lib/profile/callsite/demangle.c lib/profile/callsite/demangle.h lib/profile/callsite/dwarf.c \
     lib/profile/callsite/dwarf.h lib/profile/callsite/python.c lib/profile/callsite/python.h \
     lib/profile/callsite/scopes.c lib/profile/callsite/scopes.h lib/profile/callsite/unwind.c \

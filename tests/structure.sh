@@ -59,21 +59,25 @@ layer lib/device/backend/ base common host cuda
 layer lib/device/context "$profiler" device/backend/
 layer lib/device/queue "$profiler" device/backend/ device/context
 devices="$profiler device/backend/ device/context device/queue"
-layer lib/device/diagnose "$devices" array
-layer lib/device/interop "$devices" device/simulator array
-layer lib/device/simulator "$devices" device/interop array
+layer lib/device/diagnose "$devices"
+layer lib/device/memory "$devices"
+layer lib/device/simulator "$devices" device/memory
+layer lib/device/interop "$devices" device/memory device/simulator profile/observe
+absent "the simulated device's interface includes more than lib/base" '#include "(array|device|profile|common|host)/' '' \
+    /dev/null lib/device/simulator/interface.h
+absent "libferry-cudart goes round the simulated device's interface" '#include "device/([^s]|simulator/[^i])' '' nvcc/runtime
 
-layer lib/array "$devices"
+layer lib/array "$devices" device/memory
 layer lib/array/placement "$devices"
 layer lib/array/ops "$devices" array
-layer lib/array/interop "$devices" device/interop array
+layer lib/array/interop "$devices" device/memory array
 layer lib/array/user_kernel "$devices" common array
 layer lib/array/solver "$devices" array array/ops
 layer lib/array/mpi base profile/process
 
 layer nvcc/rewrite base rewrite
 layer nvcc/driver base rewrite driver
-layer nvcc/runtime base profile/process runtime
+layer nvcc/runtime base profile/process device/simulator runtime
 layer tools "$recorded" profile/report profile/process
 for folder in lib/*/*/; do
     echo "$layers " | grep -qE " ${folder%/}/? " || { echo "FAILED: $folder has no place among the layers" && failed=1; }
@@ -152,7 +156,8 @@ exports() {
 }
 
 # shellcheck disable=SC2046 # the headers' names have no blanks
-exports ferry $(find include/ferry -name '*.h' ! -name mpi.h) lib/profile/process/private_api.h
+exports ferry $(find include/ferry -name '*.h' ! -name mpi.h) lib/profile/process/private_api.h \
+    lib/device/simulator/interface.h
 [ ! -f "$BUILD/.libs/libferry-mpi.so" ] || exports ferry-mpi include/ferry/mpi.h
 if readelf -d "$BUILD/.libs/libferry.so" | grep -E 'NEEDED.*lib(mpi|cu|nvrtc|dw|jansson)'; then
     echo "FAILED: the core links an optional library"

@@ -3,7 +3,7 @@
 #include "array/copy.h"
 
 #include "array/packing.h"
-#include "array/pointer.h"
+#include "device/memory/pointer.h"
 #include "device/queue/submit.h"
 #include "profile/analysis/waste.h"
 

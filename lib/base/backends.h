@@ -33,6 +33,13 @@ typedef enum {
     BACKEND_COUNT,
 } backend_id;
 
+typedef enum {
+    MEMORY_PAGEABLE, /* ordinary host memory */
+    MEMORY_PINNED,
+    MEMORY_DEVICE,
+    MEMORY_MANAGED, /* from the program's cudaMallocManaged: device memory that the host may also read */
+} memory_kind;
+
 extern backend backends[BACKEND_COUNT];
 
 /** In any letter case. NULL if there is none. */

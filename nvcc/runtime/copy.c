@@ -11,7 +11,7 @@ static cudaError_t box_of(box *out, struct cudaPitchedPtr memory, struct cudaPos
     CUDA_REQUIRE(extent.depth == 1 || at.y + extent.height <= memory.ysize, cudaErrorInvalidValue);
     *out = (box){.pitch = memory.pitch, .slice_pitch = memory.pitch * memory.ysize};
     out->start = (char *)memory.ptr + at.x + at.y * out->pitch + at.z * out->slice_pitch;
-    located_memory found = CORE.simulated_locate(out->start);
+    sim_allocation found = ferry_sim_find_allocation(out->start);
     out->kind = found.kind;
     CUDA_REQUIRE(!found.start || box_reach(out, extent) <= found.bytes - (size_t)(out->start - found.start),
                  cudaErrorInvalidValue);
@@ -41,7 +41,7 @@ static cudaError_t copy_work_of(work *out, const struct cudaMemcpy3DParms *copy,
     CUDA_REQUIRE((!to_device || made.to.kind != MEMORY_PAGEABLE) &&
                      (!from_device || made.from.kind != MEMORY_PAGEABLE),
                  cudaErrorInvalidValue);
-    *out = (work){.type = cudaGraphNodeTypeMemcpy, .callers = CORE.simulated_callers(NULL), .copy = made};
+    *out = (work){.type = cudaGraphNodeTypeMemcpy, .callers = ferry_sim_callers(NULL), .copy = made};
     return cudaSuccess;
 }
 
@@ -142,24 +142,22 @@ const void *ferry_cuda_symbol_(const volatile void *symbol, size_t bytes)
     Dl_info module;
     if (device_ready() != cudaSuccess)
         return (const void *)symbol;
-    located_memory known = CORE.simulated_locate((const void *)symbol);
+    sim_allocation known = ferry_sim_find_allocation((const void *)symbol);
     if ((known.kind == MEMORY_PAGEABLE ||
-         (known.is_adopted && known.start == symbol && known.bytes < bytes)) &&
+         (known.is_registered && known.start == symbol && known.bytes < bytes)) &&
         dladdr((const void *)symbol, &module))
-        (void)CORE.simulated_adopt(
-            default_context(),
-            (located_memory){.kind = MEMORY_DEVICE, .start = (char *)symbol, .bytes = bytes});
+        (void)ferry_sim_register_memory(default_context(), MEMORY_DEVICE, (char *)symbol, bytes);
     return (const void *)symbol;
 }
 
 /* A variable that comes as a plain address is taken to be as large as its use. */
-static cudaError_t find_symbol(located_memory *out, const void *symbol, size_t used_bytes)
+static cudaError_t find_symbol(sim_allocation *out, const void *symbol, size_t used_bytes)
 {
     CUDA_TRY(device_ready());
-    if (CORE.simulated_locate(symbol).kind == MEMORY_PAGEABLE)
+    if (ferry_sim_find_allocation(symbol).kind == MEMORY_PAGEABLE)
         (void)ferry_cuda_symbol_(symbol, used_bytes ? used_bytes : 1);
-    *out = CORE.simulated_locate(symbol);
-    CUDA_REQUIRE(symbol && out->start == symbol && out->is_adopted && out->kind == MEMORY_DEVICE,
+    *out = ferry_sim_find_allocation(symbol);
+    CUDA_REQUIRE(symbol && out->start == symbol && out->is_registered && out->kind == MEMORY_DEVICE,
                  cudaErrorInvalidSymbol);
     CUDA_REQUIRE(used_bytes <= out->bytes, cudaErrorInvalidValue);
     return cudaSuccess;
@@ -168,7 +166,7 @@ static cudaError_t find_symbol(located_memory *out, const void *symbol, size_t u
 static cudaError_t copy_symbol(const void *symbol, size_t offset, struct cudaMemcpy3DParms copy,
                                const cudaStream_t *stream)
 {
-    located_memory found;
+    sim_allocation found;
     bool is_written = copy.dstPtr.ptr == symbol;
     CUDA_TRY(report_if_refused(find_symbol(&found, symbol, offset + copy.extent.width), "copy", NULL));
     if (copy.kind == cudaMemcpyHostToHost ||
@@ -204,7 +202,7 @@ cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes
 
 cudaError_t cudaGetSymbolAddress(void **out, const void *symbol)
 {
-    located_memory found;
+    sim_allocation found;
     CUDA_REQUIRE(out, cudaErrorInvalidValue);
     CUDA_TRY(find_symbol(&found, symbol, 0));
     *out = found.start;
@@ -213,7 +211,7 @@ cudaError_t cudaGetSymbolAddress(void **out, const void *symbol)
 
 cudaError_t cudaGetSymbolSize(size_t *bytes, const void *symbol)
 {
-    located_memory found;
+    sim_allocation found;
     CUDA_REQUIRE(bytes, cudaErrorInvalidValue);
     CUDA_TRY(find_symbol(&found, symbol, 0));
     *bytes = found.bytes;
@@ -229,7 +227,7 @@ static cudaError_t set_work_of(work *out, struct cudaPitchedPtr to, struct cudaE
     CUDA_TRY(box_of(&values.to, to, (struct cudaPos){0}, extent));
     CUDA_REQUIRE(values.to.kind != MEMORY_PAGEABLE, cudaErrorInvalidValue);
     values.extent = extent;
-    *out = (work){.type = cudaGraphNodeTypeMemset, .callers = CORE.simulated_callers(NULL), .set = values};
+    *out = (work){.type = cudaGraphNodeTypeMemset, .callers = ferry_sim_callers(NULL), .set = values};
     return cudaSuccess;
 }
 
@@ -246,7 +244,7 @@ cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaEx
 cudaError_t cudaMemset3D(struct cudaPitchedPtr to, int value, struct cudaExtent extent)
 {
     CUDA_TRY(cudaMemset3DAsync(to, value, extent, NULL));
-    return CORE.simulated_locate(to.ptr).kind == MEMORY_PINNED ? cudaStreamQuery(NULL) : cudaSuccess;
+    return ferry_sim_find_allocation(to.ptr).kind == MEMORY_PINNED ? cudaStreamQuery(NULL) : cudaSuccess;
 }
 
 cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,

@@ -47,7 +47,7 @@ cudaError_t report_if_refused(cudaError_t error, const char *work, const ferry_s
         return error;
     char why[256];
     (void)snprintf(why, sizeof why, "%s (%s)", cudaGetErrorString(error), cudaGetErrorName(error));
-    CORE.program_error_report_refusal(site ? site : CORE.simulated_callers(NULL)->frames[0], work, why);
+    CORE.program_error_report_refusal(site ? site : ferry_sim_callers(NULL)->frames[0], work, why);
     return keep_error(error);
 }
 
@@ -89,7 +89,7 @@ void end_program(const ferry_site *site, const char *format, ...)
 
 void ferry_cuda_refuse_(const char *file, int line, const char *what)
 {
-    end_program(file ? &(ferry_site){.file = file, .line = line} : CORE.simulated_callers(NULL)->frames[0],
+    end_program(file ? &(ferry_site){.file = file, .line = line} : ferry_sim_callers(NULL)->frames[0],
                 "ferry-nvcc does not support %s.", what);
 }
 

@@ -1,5 +1,5 @@
-/* Events. Each is a context of its own that follows the stream it was recorded on, so that a wait for it, by
- * the host or by another stream, orders exactly what it would on a GPU. */
+/* Events. Each is a context of its own that waits for the stream it was recorded on, so that a wait for it,
+ * by the host or by another stream, orders exactly what it would on a GPU. */
 #include "runtime/stream.h"
 
 #include <ferry/context.h>
@@ -37,7 +37,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *out, unsigned flags)
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(out, cudaErrorInvalidValue);
     CUDA_TRY(error_of(ferry_open(&ctx, "sim")));
-    CORE.simulated_set_non_blocking(ctx);
+    ferry_sim_stream_set_non_blocking(ctx);
     if (!(*out = malloc(sizeof **out))) {
         ferry_close(ctx);
         return keep_error(cudaErrorMemoryAllocation);
@@ -54,7 +54,7 @@ cudaError_t cudaEventCreate(cudaEvent_t *out)
 cudaError_t cudaEventDestroy(cudaEvent_t event)
 {
     CUDA_REQUIRE(event, cudaErrorInvalidResourceHandle);
-    CORE.simulated_detach(event->ctx);
+    ferry_sim_stream_detach(event->ctx);
     ferry_close(event->ctx);
     LOCKED(&stream_lock);
     leave_capture(event);
@@ -87,9 +87,9 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle)
     CUDA_TRY(capture_record(&ctx, event, handle));
     if (!ctx)
         return cudaSuccess;
-    CORE.simulated_follow(event->ctx, ctx);
+    ferry_sim_stream_wait_stream(event->ctx, ctx);
     event->is_recorded = true;
-    ferry_status status = event->flags & cudaEventDisableTiming ? FERRY_OK : CORE.sim_run_queue();
+    ferry_status status = event->flags & cudaEventDisableTiming ? FERRY_OK : ferry_sim_run_queue();
     (void)clock_gettime(CLOCK_MONOTONIC, &event->time);
     return status == FERRY_OK ? cudaSuccess : error_of(status);
 }
@@ -115,16 +115,16 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned
     CUDA_REQUIRE(event, cudaErrorInvalidResourceHandle);
     CUDA_TRY(capture_wait(&ctx, event, handle));
     if (ctx)
-        CORE.simulated_follow(ctx, event->ctx);
+        ferry_sim_stream_wait_stream(ctx, event->ctx);
     return cudaSuccess;
 }
 
-static cudaError_t wait_for_event(cudaEvent_t event, simulated_wait_kind kind)
+static cudaError_t wait_for_event(cudaEvent_t event, sim_wait_kind kind)
 {
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(event, cudaErrorInvalidResourceHandle);
     CUDA_REQUIRE(!event->capture.graph, cudaErrorCapturedEvent);
-    return error_of(CORE.simulated_wait(event->ctx, kind));
+    return error_of(ferry_sim_synchronize(event->ctx, kind));
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event)

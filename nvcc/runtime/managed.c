@@ -115,24 +115,24 @@ static bool bring(uint64_t *moved, const void *start, size_t bytes, side to)
     return true;
 }
 
-bool managed_take_fault(memory_fault fault)
+bool managed_take_fault(void *address, void *instruction)
 {
     uint64_t moved = 0;
     bool is_kernel = ferry_cuda_this_block_.is_running && is_kernel_view;
-    if (!bring(&moved, fault.address, 1, is_kernel ? ON_DEVICE : ON_HOST))
+    if (!bring(&moved, address, 1, is_kernel ? ON_DEVICE : ON_HOST))
         return false;
     if (is_kernel)
         __atomic_add_fetch(&moved_by_kernel, moved, __ATOMIC_RELAXED);
     else if (moved)
-        CORE.submit_migration(CORE.simulated_callers(fault.instruction), FERRY_TO_HOST, moved);
+        ferry_sim_record_migration(ferry_sim_callers(instruction), FERRY_TO_HOST, moved);
     return true;
 }
 
 void managed_begin_work(bool is_kernel)
 {
     pthread_mutex_lock(&work_lock);
-    CORE.stray_access_reclaim();
-    (void)CORE.sim_run_queue();
+    ferry_sim_install_fault_handler();
+    (void)ferry_sim_run_queue();
     LOCKED(&managed_lock);
     if (is_kernel)
         show_side(ON_DEVICE);
@@ -150,7 +150,7 @@ void managed_open(void *start, size_t bytes)
 
 void managed_end_work(const call_stack *callers)
 {
-    (void)CORE.sim_run_queue();
+    (void)ferry_sim_run_queue();
     {
         LOCKED(&managed_lock);
         show_side(ON_HOST);
@@ -158,7 +158,7 @@ void managed_end_work(const call_stack *callers)
     uint64_t moved = __atomic_exchange_n(&moved_by_kernel, 0, __ATOMIC_RELAXED);
     pthread_mutex_unlock(&work_lock);
     if (moved)
-        CORE.submit_migration(callers, FERRY_TO_DEVICE, moved);
+        ferry_sim_record_migration(callers, FERRY_TO_DEVICE, moved);
 }
 
 static bool add_allocation(allocation added)
@@ -205,17 +205,16 @@ cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
         return keep_error(cudaErrorMemoryAllocation);
     }
     allow_only(added.start, bytes, added.pieces * PIECE_BYTES);
-    CORE.stray_access_reclaim();
+    ferry_sim_install_fault_handler();
     *out = added.start;
-    return error_of(CORE.simulated_adopt(
-        default_context(), (located_memory){.kind = MEMORY_MANAGED, .start = added.start, .bytes = bytes}));
+    return error_of(ferry_sim_register_memory(default_context(), MEMORY_MANAGED, added.start, bytes));
 }
 
 void managed_move(const void *start, size_t bytes, ferry_kinds direction)
 {
     uint64_t moved = 0;
     if (bring(&moved, start, bytes, direction == FERRY_TO_DEVICE ? ON_DEVICE : ON_HOST) && moved)
-        CORE.submit_migration(CORE.simulated_callers(NULL), direction, moved);
+        ferry_sim_record_migration(ferry_sim_callers(NULL), direction, moved);
 }
 
 void ferry_cuda_note_managed_variable_(const char *file, int line)

@@ -18,6 +18,6 @@ void managed_end_work(const call_stack *callers);
 /** If these bytes are managed, bring them to one side: for a prefetch, a system call or MPI. */
 void managed_move(const void *start, size_t bytes, ferry_kinds direction);
 
-bool managed_take_fault(memory_fault fault);
+bool managed_take_fault(void *address, void *instruction);
 
 #endif

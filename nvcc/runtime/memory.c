@@ -14,7 +14,7 @@ static cudaError_t allocate(void **out, size_t bytes, __typeof__(ferry_malloc_at
 {
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(out, cudaErrorInvalidValue);
-    return error_of(allocator(*CORE.simulated_callers(NULL)->frames[0], out, default_context(), bytes));
+    return error_of(allocator(*ferry_sim_callers(NULL)->frames[0], out, default_context(), bytes));
 }
 
 cudaError_t cudaMalloc(void **out, size_t bytes)
@@ -56,7 +56,7 @@ cudaError_t cudaMallocAsync(void **out, size_t bytes, cudaStream_t stream)
 {
     (void)stream;
     CUDA_TRY(cudaMalloc(out, bytes));
-    CORE.simulated_set_frees_async(*out);
+    ferry_sim_mark_from_pool(*out);
     return cudaSuccess;
 }
 
@@ -66,10 +66,10 @@ cudaError_t cudaMallocFromPoolAsync(void **out, size_t bytes, cudaMemPool_t pool
     return cudaMallocAsync(out, bytes, stream);
 }
 
-static bool is_allocation(const void *pointer, memory_kind kind, bool is_adopted)
+static bool is_allocation(const void *pointer, memory_kind kind, bool is_registered)
 {
-    located_memory found = CORE.simulated_locate(pointer);
-    return found.start == pointer && found.kind == kind && found.is_adopted == is_adopted;
+    sim_allocation found = ferry_sim_find_allocation(pointer);
+    return found.start == pointer && found.kind == kind && found.is_registered == is_registered;
 }
 
 cudaError_t cudaFree(void *pointer)
@@ -79,9 +79,9 @@ cudaError_t cudaFree(void *pointer)
         return cudaSuccess;
     bool is_managed = is_allocation(pointer, MEMORY_MANAGED, true);
     CUDA_REQUIRE(is_managed || is_allocation(pointer, MEMORY_DEVICE, false), cudaErrorInvalidValue);
-    if (!CORE.simulated_locate(pointer).frees_async)
+    if (!ferry_sim_find_allocation(pointer).is_from_pool)
         CUDA_TRY(device_wait());
-    CORE.simulated_release(pointer);
+    ferry_sim_free(pointer);
     if (is_managed)
         managed_free(pointer);
     return cudaSuccess;
@@ -94,7 +94,7 @@ cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream)
     CUDA_TRY(cudaStreamIsCapturing(stream, &status));
     CUDA_REQUIRE(!pointer || is_allocation(pointer, MEMORY_DEVICE, false), cudaErrorInvalidValue);
     if (pointer && status == cudaStreamCaptureStatusNone)
-        CORE.simulated_release(pointer);
+        ferry_sim_free(pointer);
     return cudaSuccess;
 }
 
@@ -105,7 +105,7 @@ cudaError_t cudaFreeHost(void *pointer)
         return cudaSuccess;
     CUDA_REQUIRE(is_allocation(pointer, MEMORY_PINNED, false), cudaErrorInvalidValue);
     CUDA_TRY(device_wait());
-    CORE.simulated_release(pointer);
+    ferry_sim_free(pointer);
     return cudaSuccess;
 }
 
@@ -114,25 +114,24 @@ cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags)
     (void)flags;
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(pointer && bytes > 0, cudaErrorInvalidValue);
-    CUDA_REQUIRE(CORE.simulated_locate(pointer).kind == MEMORY_PAGEABLE &&
-                     CORE.simulated_locate((char *)pointer + bytes - 1).kind == MEMORY_PAGEABLE,
+    CUDA_REQUIRE(ferry_sim_find_allocation(pointer).kind == MEMORY_PAGEABLE &&
+                     ferry_sim_find_allocation((char *)pointer + bytes - 1).kind == MEMORY_PAGEABLE,
                  cudaErrorHostMemoryAlreadyRegistered);
-    return error_of(CORE.simulated_adopt(
-        default_context(), (located_memory){.kind = MEMORY_PINNED, .start = pointer, .bytes = bytes}));
+    return error_of(ferry_sim_register_memory(default_context(), MEMORY_PINNED, pointer, bytes));
 }
 
 cudaError_t cudaHostUnregister(void *pointer)
 {
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(pointer && is_allocation(pointer, MEMORY_PINNED, true), cudaErrorHostMemoryNotRegistered);
-    CORE.simulated_release(pointer);
+    ferry_sim_free(pointer);
     return cudaSuccess;
 }
 
 cudaError_t cudaHostGetDevicePointer(void **out, void *pointer, unsigned flags)
 {
     CUDA_TRY(device_ready());
-    CUDA_REQUIRE(out && flags == 0 && CORE.simulated_locate(pointer).kind == MEMORY_PINNED,
+    CUDA_REQUIRE(out && flags == 0 && ferry_sim_find_allocation(pointer).kind == MEMORY_PINNED,
                  cudaErrorInvalidValue);
     *out = pointer;
     return cudaSuccess;
@@ -146,7 +145,7 @@ cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, c
                                                 [MEMORY_MANAGED] = cudaMemoryTypeManaged};
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(attributes, cudaErrorInvalidValue);
-    memory_kind kind = CORE.simulated_locate(pointer).kind;
+    memory_kind kind = ferry_sim_find_allocation(pointer).kind;
     *attributes =
         (struct cudaPointerAttributes){.type = types[kind],
                                        .device = kind == MEMORY_PAGEABLE ? cudaInvalidDeviceId : 0,
@@ -202,7 +201,7 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes)
 static cudaError_t check_managed(const void *pointer, int device)
 {
     CUDA_TRY(device_ready());
-    CUDA_REQUIRE(CORE.simulated_locate(pointer).kind == MEMORY_MANAGED, cudaErrorInvalidValue);
+    CUDA_REQUIRE(ferry_sim_find_allocation(pointer).kind == MEMORY_MANAGED, cudaErrorInvalidValue);
     CUDA_REQUIRE(device == 0 || device == cudaCpuDeviceId, cudaErrorInvalidDevice);
     return cudaSuccess;
 }

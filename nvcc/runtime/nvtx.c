@@ -26,7 +26,7 @@ nvtxDomainHandle_t nvtxDomainCreateA(const char *name)
 nvtxStringHandle_t nvtxDomainRegisterStringA(nvtxDomainHandle_t domain, const char *string)
 {
     (void)domain;
-    return (nvtxStringHandle_t)CORE.simulated_line((ferry_site){.file = string})->frames[0]->file;
+    return (nvtxStringHandle_t)ferry_sim_callers_of_site((ferry_site){.file = string})->frames[0]->file;
 }
 
 int nvtxDomainRangePushEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *about)

@@ -4,12 +4,15 @@
 
 #include <cuda_runtime_api.h> /* first, for <ferry/cuda_call.h> */
 
+#include "base/list.h"
+#include "base/lock.h"
+#include "device/simulator/interface.h"
 #include "profile/process/private_api.h"
 
 #include <ferry/memory.h>
 #include <ferry_cuda/threads.h>
 
-/** libferry's internal functions. */
+/** The functions of the profiler and of lib/base that libferry exports for this library. */
 #define CORE ferry_private_
 
 /** The device is an H100 in all that a program can ask, since programs size their grids and buffers by that.

@@ -16,7 +16,7 @@ static int find_first(struct dl_phdr_info *object, size_t size, void *is_library
     return *(bool *)is_library || strstr(object->dlpi_name, "libc.so");
 }
 
-static int serve_header(const ferry_cuda_call_ *call)
+static int run_header_call(const ferry_cuda_call_ *call)
 {
     if (call->per_thread)
         ferry_cuda_use_per_thread_streams_();
@@ -32,11 +32,11 @@ __attribute__((constructor)) static void start(void)
                       PACKAGE_VERSION, CORE.version);
         _exit(EXIT_FAILURE);
     }
-    *CORE.managed_fault_hook = managed_take_fault;
-    CORE.simulator_register(serve_header);
+    ferry_sim_start(&(sim_runtime){.run_header_call = run_header_call,
+                                   .take_fault = managed_take_fault,
+                                   .wrapped_call_bytes = system_calls_wrapped_bytes()});
     bool is_linked = false;
     (void)dl_iterate_phdr(find_first, &is_linked);
-    takes_ranges = CORE.simulator_starts(is_linked);
-    system_calls_start();
+    takes_ranges = CORE.sources_cuda_is_simulated(is_linked);
     other_runtime_report();
 }

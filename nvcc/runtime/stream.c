@@ -20,7 +20,7 @@ static cudaError_t add_stream(stream **out, cudaStream_t handle, unsigned flags)
     **out = (stream){.handle = handle, .ctx = ctx, .flags = flags};
     streams.items[streams.count++] = *out;
     if (flags & cudaStreamNonBlocking)
-        CORE.simulated_set_non_blocking(ctx);
+        ferry_sim_stream_set_non_blocking(ctx);
     return cudaSuccess;
 }
 
@@ -125,7 +125,7 @@ cudaError_t device_wait(void)
 {
     CUDA_TRY(device_ready());
     CUDA_TRY(check_no_capture());
-    return error_of(CORE.simulated_wait(default_context(), WAIT_FOR_DEVICE));
+    return error_of(ferry_sim_synchronize(default_context(), WAIT_FOR_DEVICE));
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *out, unsigned flags, int priority)
@@ -155,7 +155,7 @@ static bool remove_stream(cudaStream_t handle)
     LOCKED(&stream_lock);
     for (size_t i = 0; handle && i < streams.count; i++)
         if (streams.items[i]->handle == handle) {
-            CORE.simulated_detach(streams.items[i]->ctx);
+            ferry_sim_stream_detach(streams.items[i]->ctx);
             free(streams.items[i]->capture.last.items);
             free(streams.items[i]);
             streams.items[i] = streams.items[--streams.count];
@@ -204,7 +204,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle)
 {
     ferry_context *ctx;
     CUDA_TRY(stream_context(&ctx, handle));
-    return error_of(CORE.simulated_wait(ctx, WAIT_FOR_STREAM));
+    return error_of(ferry_sim_synchronize(ctx, WAIT_FOR_STREAM));
 }
 
 /* sim works only while the host waits, so a query finishes the stream's work. */
@@ -212,14 +212,14 @@ cudaError_t cudaStreamQuery(cudaStream_t handle)
 {
     ferry_context *ctx;
     CUDA_TRY(stream_context(&ctx, handle));
-    return error_of(CORE.simulated_wait(ctx, WAIT_FOR_STREAM_UNCOUNTED));
+    return error_of(ferry_sim_synchronize(ctx, WAIT_FOR_STREAM_UNCOUNTED));
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void *data)
 {
     CUDA_REQUIRE(function, cudaErrorInvalidValue);
     return stream_submit(handle, &(work){.type = cudaGraphNodeTypeHost,
-                                         .callers = CORE.simulated_callers(NULL),
+                                         .callers = ferry_sim_callers(NULL),
                                          .host = {.fn = function, .userData = data}});
 }
 

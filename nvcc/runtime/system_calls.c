@@ -14,7 +14,7 @@ static void prepare(const void *start, size_t bytes, bool writes)
 {
     int saved = errno;
     managed_move(start, bytes, FERRY_TO_HOST);
-    CORE.host_access_prepare(start, bytes, writes);
+    ferry_sim_prepare_host_access(start, bytes, writes);
     errno = saved;
 }
 
@@ -55,21 +55,21 @@ WRAP_STREAM(fread, true) WRAP_STREAM(fwrite, false)
 WRAP_STREAM(fread_unlocked, true) WRAP_STREAM(fwrite_unlocked, false)
 WRAP(size_t, __fread_chk, (void *start, size_t room, size_t size, size_t count, FILE *file), (start, room, size, count, file),
      prepare(start, size * count, true))
-    // clang-format on
 
-    /* MPI may let another process read a large message straight from this one, which no wrapper sees. */
-    void system_calls_start(void)
+/* MPI may let another process read a large message straight from this one, which no wrapper sees. */
+size_t system_calls_wrapped_bytes(void)
+// clang-format on
 {
     Dl_info ours, used;
-    if (dladdr(&takes_ranges, &ours) && dladdr(dlsym(RTLD_DEFAULT, "write"), &used) &&
-        ours.dli_fbase == used.dli_fbase)
-        CORE.in_flight_share_pages(dlsym(RTLD_DEFAULT, "MPI_Init") ? (size_t)sysconf(_SC_PAGESIZE)
-                                                                   : SIZE_MAX);
+    if (!dladdr(&takes_ranges, &ours) || !dladdr(dlsym(RTLD_DEFAULT, "write"), &used) ||
+        ours.dli_fbase != used.dli_fbase)
+        return 0;
+    return dlsym(RTLD_DEFAULT, "MPI_Init") ? (size_t)sysconf(_SC_PAGESIZE) : SIZE_MAX;
 }
 
 static void expose_device(void)
 {
-    if (CORE.simulated_expose(default_context()) == FERRY_OK)
+    if (ferry_sim_expose_memory(default_context()) == FERRY_OK)
         CORE.note_add("The program gives device memory to MPI, so sim plays a CUDA-aware one. The copies "
                       "inside MPI are "
                       "not counted, and host code that touches device memory is no longer caught.");
@@ -83,8 +83,8 @@ void ferry_cuda_give_to_mpi_(const void *buffer)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     managed_move(buffer, SIZE_MAX, FERRY_TO_HOST);
-    if (default_context() && CORE.simulated_locate(buffer).kind == MEMORY_DEVICE) {
+    if (default_context() && ferry_sim_find_allocation(buffer).kind == MEMORY_DEVICE) {
         pthread_once(&once, expose_device);
-        (void)CORE.sim_run_queue();
+        (void)ferry_sim_run_queue();
     }
 }

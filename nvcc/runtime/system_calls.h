@@ -4,6 +4,10 @@
 #ifndef RUNTIME_SYSTEM_CALLS_H
 #define RUNTIME_SYSTEM_CALLS_H
 
-void system_calls_start(void);
+#include <stddef.h>
+
+/** The size up to which every system call on a buffer passes these wrappers: 0 if the program's calls do not
+ * reach them. */
+size_t system_calls_wrapped_bytes(void);
 
 #endif

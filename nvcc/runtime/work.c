@@ -51,23 +51,23 @@ static ferry_status submit_copy(ferry_context *ctx, const work *item)
     size_t bytes = copy.extent.width * copy.extent.height * copy.extent.depth;
     bool is_linear = box_reach(&copy.to, copy.extent) == bytes &&
                      box_reach(&copy.from, copy.extent) == bytes && copy.to.start != copy.from.start;
-    simulated_work strided = {.run = copy_rows, .arguments = &copy, .bytes = sizeof copy};
-    return CORE.simulated_transfer(ctx, &(simulated_copy){.callers = item->callers,
-                                                          .to = copy.to.start,
-                                                          .from = copy.from.start,
-                                                          .bytes = bytes,
-                                                          .to_kind = copy.to.kind,
-                                                          .from_kind = copy.from.kind,
-                                                          .is_async = copy.is_async,
-                                                          .strided = is_linear ? NULL : &strided});
+    sim_kernel strided = {.run = copy_rows, .arguments = &copy, .bytes = sizeof copy};
+    return ferry_sim_memcpy(ctx, &(sim_copy){.callers = item->callers,
+                                             .to = copy.to.start,
+                                             .from = copy.from.start,
+                                             .bytes = bytes,
+                                             .to_kind = copy.to.kind,
+                                             .from_kind = copy.from.kind,
+                                             .is_async = copy.is_async,
+                                             .strided = is_linear ? NULL : &strided});
 }
 
 static ferry_status submit_set(ferry_context *ctx, const work *item)
 {
     set_work set = item->set;
-    return CORE.simulated_launch(
+    return ferry_sim_launch(
         ctx, item->callers->frames[0],
-        &(simulated_work){.name = "memset", .run = set_rows, .arguments = &set, .bytes = sizeof set});
+        &(sim_kernel){.name = "memset", .run = set_rows, .arguments = &set, .bytes = sizeof set});
 }
 
 static ferry_status copy_or_set(ferry_context *ctx, const work *item)
@@ -85,18 +85,18 @@ static ferry_status copy_or_set(ferry_context *ctx, const work *item)
     return status;
 }
 
-static ferry_status launch(ferry_context *ctx, const call_stack *callers, const simulated_work *function)
+static ferry_status launch(ferry_context *ctx, const call_stack *callers, const sim_kernel *function)
 {
     bool may_migrate = managed_exists();
     if (may_migrate)
         managed_begin_work(true);
-    ferry_status status = CORE.simulated_launch(ctx, callers->frames[0], function);
+    ferry_status status = ferry_sim_launch(ctx, callers->frames[0], function);
     if (may_migrate)
         managed_end_work(callers);
     return status;
 }
 
-cudaError_t work_run_at_once(ferry_context *ctx, const call_stack *callers, const simulated_work *function)
+cudaError_t work_run_at_once(ferry_context *ctx, const call_stack *callers, const sim_kernel *function)
 {
     return error_of(launch(ctx, callers, function));
 }
@@ -108,21 +108,21 @@ cudaError_t work_run(ferry_context *ctx, const work *item)
     switch (item->type) {
     case cudaGraphNodeTypeKernel: {
         ferry_status status = launch(ctx, item->callers,
-                                     &(simulated_work){.name = item->kernel->name,
-                                                       .run = grid_run,
-                                                       .arguments = item->kernel,
-                                                       .bytes = item->kernel->bytes});
+                                     &(sim_kernel){.name = item->kernel->name,
+                                                   .run = grid_run,
+                                                   .arguments = item->kernel,
+                                                   .bytes = item->kernel->bytes});
         return status == FERRY_OK ? cudaSuccess : error_of(status);
     }
     case cudaGraphNodeTypeMemcpy:
     case cudaGraphNodeTypeMemset: return error_of(copy_or_set(ctx, item));
     case cudaGraphNodeTypeHost:
-        CUDA_TRY(error_of(CORE.simulated_wait(ctx, WAIT_FOR_STREAM_UNCOUNTED)));
-        return error_of(CORE.simulated_launch(ctx, item->callers->frames[0],
-                                              &(simulated_work){.name = "host function",
-                                                                .run = item->host.fn,
-                                                                .arguments = item->host.userData,
-                                                                .runs_at_once = true}));
+        CUDA_TRY(error_of(ferry_sim_synchronize(ctx, WAIT_FOR_STREAM_UNCOUNTED)));
+        return error_of(ferry_sim_launch(ctx, item->callers->frames[0],
+                                         &(sim_kernel){.name = "host function",
+                                                       .run = item->host.fn,
+                                                       .arguments = item->host.userData,
+                                                       .runs_at_once = true}));
     default: return cudaSuccess;
     }
 }

@@ -54,6 +54,6 @@ size_t box_reach(const box *which, struct cudaExtent extent);
 cudaError_t work_run(ferry_context *ctx, const work *item);
 
 /** Run a library's function now, as device code. */
-cudaError_t work_run_at_once(ferry_context *ctx, const call_stack *callers, const simulated_work *function);
+cudaError_t work_run_at_once(ferry_context *ctx, const call_stack *callers, const sim_kernel *function);
 
 #endif

@@ -14,13 +14,6 @@ typedef struct backend_graph backend_graph;
 
 enum { MAX_DEVICES = 64 }; /* of one backend */
 
-typedef enum {
-    MEMORY_PAGEABLE, /* ordinary host memory */
-    MEMORY_PINNED,
-    MEMORY_DEVICE,
-    MEMORY_MANAGED, /* from the program's cudaMallocManaged: device memory that the host may also read */
-} memory_kind;
-
 typedef struct {
     void *to;
     const void *from;
@@ -136,6 +129,9 @@ typedef ferry_status backend_loader(const backend_ops **out);
 #define BACKEND(name, ...) backend_loader name##_load;
 #include "base/backend_list.h"
 #undef BACKEND
+
+/** An element-wise call whose output is these bytes, as one row of `type`. The caller adds the input. */
+kernel_call kernel_call_elementwise(int function, ferry_dtype type, void *out, size_t bytes);
 
 /** Give a call that is kept for later a copy of its arguments. False when out of memory. */
 bool kernel_call_copy_arguments(kernel_call *call);

@@ -15,11 +15,11 @@ struct storage {
     memory_kind kind;
     ferry_context *ctx; /* the context on whose stream the block is written and freed */
     int references;
-    bool holds_context; /* false for the context's own temporaries, which would keep it open forever */
-    bool is_internal;   /* the profiler's: not counted in any figure or region */
-    bool borrowed;      /* the user's memory */
-    bool is_pooled;     /* its last release gives it to the context's pool */
-    bool frees_async;   /* sim: cudaFree does not wait for memory from cudaMallocAsync */
+    bool holds_context;        /* false for the context's own temporaries, which would keep it open forever */
+    bool is_internal;          /* the profiler's: not counted in any figure or region */
+    bool borrowed;             /* the user's memory */
+    bool is_pooled;            /* its last release gives it to the context's pool */
+    bool is_from_malloc_async; /* sim: cudaFree does not wait for such memory */
     /* A graph that uses the block is out of date once `revision` has changed. `revised_by` names the call. */
     unsigned revision;
     const char *revised_by;

@@ -1,19 +1,23 @@
 /* Measuring a device's memory bandwidth by timing a large copy within it. */
 #include "device/diagnose/bandwidth.h"
 
-#include "array/elementwise.h"
 #include "base/clock.h"
+#include "device/context/storage.h"
 #include "device/queue/execute.h"
 
-/* Each of the two arrays is several times the largest cache of its kind of device. */
-enum { GPU_BYTES = 256 << 20, HOST_BYTES = 64 << 20, ROUNDS = 3 };
+/* Each of the two halves is several times the largest cache of its kind of device. */
+enum { GPU_BYTES = 256 << 20, HOST_BYTES = 64 << 20, ROUNDS = 3, GPU_COPIES = 10 };
 
-static ferry_status time_copies(uint64_t *best_ns, ferry_context *ctx, const ferry_array halves[2],
-                                int copies)
+/* Each round copies one half of the block to the other, and the next one back. */
+static ferry_status time_copies(uint64_t *best_ns, const storage *block, int copies)
 {
+    ferry_context *ctx = block->ctx;
+    size_t bytes = block->bytes / 2;
+    char *halves[] = {block->memory, block->memory + bytes};
     for (int round = 0; round < ROUNDS; round++) {
-        kernel_call copy;
-        elementwise_describe_copy(&copy, &halves[round % 2], &halves[!(round % 2)]);
+        kernel_call copy =
+            kernel_call_elementwise(FUNCTION_CONVERT + FERRY_U64, FERRY_U64, halves[round % 2], bytes);
+        copy.elementwise.operands[1] = (elementwise_operand){.data = halves[(round + 1) % 2], .strides = {1}};
         uint64_t start = clock_ns();
         for (int i = 0; i < copies; i++)
             TRY(execute_profiler_kernel(ctx, &copy));
@@ -32,13 +36,8 @@ static ferry_status measure(uint64_t *rate, const device *which)
     TRY(context_open_internal(&ctx, which->backend, which->ordinal));
     SCOPED(storage_release_scoped) storage *block = NULL;
     TRY(storage_allocate_internal(&block, ctx, MEMORY_DEVICE, 2 * bytes));
-    ferry_array halves[2];
-    for (size_t i = 0; i < 2; i++) {
-        TRY(array_describe(&halves[i], FERRY_U64, 1, (int64_t[]){(int64_t)(bytes / sizeof(uint64_t))}));
-        halves[i].data = block->memory + i * bytes;
-    }
     uint64_t best_ns = INT64_MAX;
-    TRY(time_copies(&best_ns, ctx, halves, is_gpu ? 10 : 1));
+    TRY(time_copies(&best_ns, block, is_gpu ? GPU_COPIES : 1));
     *rate = (uint64_t)(2e9 * (double)bytes / (double)best_ns);
     return FERRY_OK;
 }

@@ -5,15 +5,15 @@
  *   none         the backend's copy of it, counted likewise     cuda_emulate.c
  *   ferry-nvcc's (always sim)                                   that runtime
  */
-#include "array/pointer.h"
 #include "base/settings.h"
 #include "device/backend/load.h"
 #include "device/interop/cuda_account.h"
 #include "device/interop/cuda_emulate.h"
-#include "device/interop/shared_context.h"
+#include "device/memory/pointer.h"
+#include "device/memory/shared_context.h"
 #include "device/queue/capture.h"
 #include "device/queue/device_time.h"
-#include "device/simulator/simulated.h"
+#include "device/simulator/cudart.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/state.h"
 #include "profile/region/registry.h"
@@ -43,7 +43,7 @@ static bool is_ferrys_own(const ferry_cuda_call_ *call)
     case FERRY_CUDA_FREE_:
     case FERRY_CUDA_FREE_HOST_: {
         SCOPED(storage_release_scoped) storage *block = pointer_find(call->to);
-        return block && !block->borrowed && !block->frees_async;
+        return block && !block->borrowed && !block->is_from_malloc_async;
     }
     case FERRY_CUDA_MEMCPY_:
     case FERRY_CUDA_MEMCPY_ASYNC_:

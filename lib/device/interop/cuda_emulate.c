@@ -1,10 +1,16 @@
 /* The CUDA runtime's calls in terms of <ferry/memory.h>, on the shared contexts. */
 #include "device/interop/cuda_emulate.h"
 
-#include "array/pointer.h"
 #include "base/error.h"
+#include "device/memory/pointer.h"
+#include "device/memory/raw_memory.h"
+#include "device/queue/execute.h"
+#include "device/simulator/interface.h"
+#include "profile/ledger/program_error.h"
 
 #include <ferry/memory.h>
+
+enum { CUDA_STREAM_NON_BLOCKING = 1 };
 
 static _Thread_local int last_code;
 static _Thread_local bool was_refused;
@@ -36,6 +42,38 @@ bool cuda_was_refused(void)
     return was_refused;
 }
 
+/* cudaMemset of pinned memory is done when it returns. */
+static ferry_status set(const ferry_cuda_call_ *call, ferry_context *ctx)
+{
+    if (call->bytes == 0)
+        return FERRY_OK;
+    TRY(pointer_require(MEMORY_PINNED, ctx, call->to, call->bytes));
+    TRY(raw_memory_set(call->site, call->to, call->value, call->bytes, ctx));
+    SCOPED(storage_release_scoped) storage *block = pointer_find(call->to);
+    if (call->function == FERRY_CUDA_MEMSET_ && block && block->kind == MEMORY_PINNED)
+        return execute_profiler_wait(ctx);
+    return FERRY_OK;
+}
+
+/* As on a GPU, a run that lacks some of its work passes no check. */
+static ferry_status report_if_refused(ferry_status status, const char *work, const ferry_context *ctx,
+                                      ferry_site site)
+{
+    if (status == FERRY_ERR_ARGUMENT && ctx->backend->is_simulated)
+        program_error_report_refusal(site_intern(site), work, ferry_last_error());
+    return status;
+}
+
+static ferry_status create_stream(void **stream, bool is_non_blocking)
+{
+    ferry_context *ctx;
+    TRY(ferry_shared_stream_create_(stream));
+    TRY(ferry_shared_context(&ctx, *stream));
+    if (is_non_blocking && ctx->backend->is_simulated)
+        ferry_sim_stream_set_non_blocking(ctx);
+    return FERRY_OK;
+}
+
 /* A copy's direction comes from its pointers, as with cudaMemcpyDefault. */
 static ferry_status run_on_context(const ferry_cuda_call_ *call)
 {
@@ -47,13 +85,18 @@ static ferry_status run_on_context(const ferry_cuda_call_ *call)
     case FERRY_CUDA_HOST_ALLOC_: return ferry_malloc_pinned_at(site, call->to, ctx, call->bytes);
     case FERRY_CUDA_FREE_: { /* it waits for the device, and programs rely on that */
         SCOPED(storage_release_scoped) storage *block = pointer_find(call->to);
-        TRY(block ? ferry_sync_device_at(site, ctx) : FERRY_OK);
+        if (block)
+            TRY(ferry_sync_device_at(site, ctx));
         return ferry_free_at(site, call->to);
     }
-    case FERRY_CUDA_MEMCPY_: return ferry_memcpy_at(site, call->to, call->from, call->bytes, ctx);
-    case FERRY_CUDA_MEMCPY_ASYNC_: return ferry_memcpy_async_at(site, call->to, call->from, call->bytes, ctx);
+    case FERRY_CUDA_MEMCPY_:
+        return report_if_refused(ferry_memcpy_at(site, call->to, call->from, call->bytes, ctx), "copy", ctx,
+                                 site);
+    case FERRY_CUDA_MEMCPY_ASYNC_:
+        return report_if_refused(ferry_memcpy_async_at(site, call->to, call->from, call->bytes, ctx), "copy",
+                                 ctx, site);
     case FERRY_CUDA_MEMSET_:
-    case FERRY_CUDA_MEMSET_ASYNC_: return ferry_memset_at(site, call->to, call->value, call->bytes, ctx);
+    case FERRY_CUDA_MEMSET_ASYNC_: return report_if_refused(set(call, ctx), "memset", ctx, site);
     case FERRY_CUDA_DEVICE_SYNCHRONIZE_:
     case FERRY_CUDA_DEVICE_RESET_: return ferry_sync_device_at(site, ctx);
     case FERRY_CUDA_STREAM_SYNCHRONIZE_: return ferry_sync_at(site, ctx);
@@ -73,7 +116,8 @@ int cuda_emulate(const ferry_cuda_call_ *call)
     switch (call->function) {
     case FERRY_CUDA_FREE_: return call->to ? cuda_code_of(run_on_context(call)) : CUDA_CODE_SUCCESS;
     case FERRY_CUDA_FREE_HOST_: return cuda_code_of(ferry_free_at(call->site, call->to));
-    case FERRY_CUDA_STREAM_CREATE_: return cuda_code_of(ferry_shared_stream_create_(call->to));
+    case FERRY_CUDA_STREAM_CREATE_:
+        return cuda_code_of(create_stream(call->to, call->value & CUDA_STREAM_NON_BLOCKING));
     case FERRY_CUDA_STREAM_DESTROY_:
         return ferry_shared_stream_destroy_(call->stream) == FERRY_OK ? CUDA_CODE_SUCCESS
                                                                       : CUDA_CODE_INVALID_VALUE;

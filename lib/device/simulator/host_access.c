@@ -4,38 +4,38 @@
 #include "device/backend/sim/checked_kernel.h"
 #include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/mapping.h"
+#include "device/simulator/interface.h"
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/outcome.h"
 #include "profile/ledger/program_error.h"
 
-bool (*managed_fault_hook)(memory_fault touched);
+static bool (*take_managed_fault)(void *address, void *instruction);
 
-static void add_mirror_error(raced_copy mirror, const ferry_site *access)
+void host_access_share_faults(bool (*take)(void *address, void *instruction))
 {
-    bool is_stale = access && mirror.direction == FERRY_TO_HOST;
-    const ferry_site *site = access ? access : foreign_callers().frames[0];
-    program_error_report(PROGRAM_ERROR_STALE_MIRROR, site, mirror.site,
-                         "%s%s %s a mirror's host side%s, and has not asked for that since %s.",
-                         access ? "" : "Host code before ", label_site(site).string,
-                         is_stale ? "uses" : "writes", is_stale ? ", which is stale" : "",
-                         label_site(mirror.site).string);
+    take_managed_fault = take;
 }
 
-/* `access` is NULL if only a comparison found it. */
+/* `access` is the line that faulted. It is NULL if a comparison of the bytes found the change, which is then
+ * known only to be a write, from before the present call. */
 static void add_race(raced_copy copy, const ferry_site *access)
 {
+    const ferry_site *site = access ? access : foreign_callers().frames[0];
+    const char *before = access ? "" : "Host code before ";
+    bool is_download = copy.direction == FERRY_TO_HOST, may_read = access && is_download;
     if (copy.is_mirror) {
-        add_mirror_error(copy, access);
+        const char *use =
+            may_read ? "uses a mirror's host side, which is stale" : "writes a mirror's host side";
+        program_error_report(PROGRAM_ERROR_STALE_MIRROR, site, copy.site,
+                             "%s%s %s, and has not asked for that since %s.", before, label_site(site).string,
+                             use, label_site(copy.site).string);
         return;
     }
-    bool uploads = copy.direction == FERRY_TO_DEVICE;
-    const ferry_site *site = access ? access : foreign_callers().frames[0];
-    program_error_report(PROGRAM_ERROR_RACE, site, copy.site,
-                         "%s%s %s a buffer that the %s at %s may still be %s.",
-                         access ? "" : "Host code before ", label_site(site).string,
-                         uploads || !access ? "overwrites" : "uses", uploads ? "upload" : "download",
-                         label_site(copy.site).string, uploads ? "reading" : "writing");
+    program_error_report(
+        PROGRAM_ERROR_RACE, site, copy.site, "%s%s %s a buffer that the %s at %s may still be %s.", before,
+        label_site(site).string, may_read ? "uses" : "overwrites", is_download ? "download" : "upload",
+        label_site(copy.site).string, is_download ? "writing" : "reading");
 }
 
 static void add_compared_race(raced_copy copy)
@@ -69,7 +69,7 @@ static bool take_fault(memory_fault touched)
     }
     if (checked_kernel_take_fault(touched.address))
         return true;
-    if (managed_fault_hook && managed_fault_hook(touched))
+    if (take_managed_fault && take_managed_fault(touched.address, touched.instruction))
         return true;
     raced_copy raced = {0};
     const ferry_site *library;
@@ -86,7 +86,7 @@ void host_access_start(bool watches_copies)
         in_flight_start(add_compared_race);
 }
 
-void host_access_prepare(const void *start, size_t bytes, bool writes)
+void ferry_sim_prepare_host_access(const void *start, size_t bytes, bool writes)
 {
     raced_copy raced = in_flight_touch(start, bytes, writes);
     if (raced.site)

@@ -9,12 +9,8 @@
 /** Called at start-up. Copies are watched only if a race would be reported. */
 void host_access_start(bool watches_copies);
 
-/** Set by the runtime of ferry-nvcc, for its managed memory. It is asked first, and answers as
- * stray_access_hook does. */
-extern bool (*managed_fault_hook)(memory_fault touched);
-
-/** Before a system call on these bytes, which would fail on a protected page. */
-void host_access_prepare(const void *start, size_t bytes, bool writes);
+/** From now on, offer each fault to the runtime of ferry-nvcc too, for its managed memory. */
+void host_access_share_faults(bool (*take)(void *address, void *instruction));
 
 /** Report the races that only a comparison finds, with the copies that are still in flight. */
 void host_access_flush(void);

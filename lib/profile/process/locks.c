@@ -8,7 +8,7 @@
 #include "base/site.h"
 #include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/sim.h"
-#include "device/interop/shared_context.h"
+#include "device/memory/shared_context.h"
 #include "host/fftw.h"
 #include "profile/callsite/demangle.h"
 #include "profile/callsite/unwind.h"

@@ -2,7 +2,6 @@
 #include "profile/process/private_api.h"
 
 #include "base/site.h"
-#include "device/backend/load.h"
 #include "profile/observe/sources.h"
 #include "profile/process/info.h"
 #include "profile/region/stack.h"
@@ -21,12 +20,6 @@ static void count_message(uint64_t bytes)
     path_charge(region_timed_path(), SUM_MESSAGE_BYTES, bytes);
 }
 
-static bool simulator_starts(bool is_linked)
-{
-    backend_fix_default(&backends[BACKEND_sim]);
-    return sources_cuda_is_simulated(is_linked);
-}
-
 #define MEMBER(name) .name = name,
 
 const private_api ferry_private_ = {.version = PACKAGE_VERSION,
@@ -40,7 +33,5 @@ const private_api ferry_private_ = {.version = PACKAGE_VERSION,
                                     .staging_end = staging_end,
                                     .begin_region = begin_region,
                                     .count_message = count_message,
-                                    .simulator_starts = simulator_starts,
-                                    .managed_fault_hook = &managed_fault_hook,
                                     .nvtx_extension_starts = sources_nvtx_extension_starts,
-                                    SIMULATOR_FUNCTIONS(MEMBER) INJECTED_FUNCTIONS(MEMBER)};
+                                    CUDART_FUNCTIONS(MEMBER) INJECTED_FUNCTIONS(MEMBER)};

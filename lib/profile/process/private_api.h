@@ -8,17 +8,13 @@
 #include "array/placement/placement.h"
 #include "base/notes.h"
 #include "base/settings.h"
-#include "device/backend/sim/in_flight.h"
-#include "device/backend/sim/sim.h"
-#include "device/queue/submit.h"
-#include "device/simulator/host_access.h"
-#include "device/simulator/simulated.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/program_error.h"
 #include "profile/observe/kokkos.h"
 #include "profile/observe/nvtx/injection.h"
 #include "profile/observe/nvtx/ranges.h"
 #include "profile/observe/openmp.h"
+#include "profile/observe/sources.h"
 #include "profile/region/registry.h"
 
 /** The functions that ferry-inject.so calls as they are. */
@@ -28,12 +24,9 @@
 
 /** The functions that libferry-cudart, the runtime of ferry-nvcc, calls as they are. */
 // clang-format off
-#define SIMULATOR_FUNCTIONS(X) \
-    X(ferry_last_error) X(simulator_register) X(simulated_callers) X(simulated_line) X(simulated_locate) X(simulated_adopt) X(simulated_release) \
-    X(simulated_launch) X(simulated_transfer) X(simulated_wait) X(simulated_follow) X(simulated_set_non_blocking) \
-    X(simulated_set_frees_async) X(simulated_detach) X(simulated_capacity) X(simulated_expose) X(submit_migration) X(sim_run_queue) X(stray_access_reclaim) X(host_access_prepare) \
-    X(in_flight_share_pages) X(range_domain) X(range_region) X(range_push) X(range_pop) X(range_mark) X(range_start) \
-    X(range_end) X(note_add) X(blind_spot_add) X(program_error_report_refusal) X(print_message) X(setting_or)
+#define CUDART_FUNCTIONS(X) \
+    X(ferry_last_error) X(sources_cuda_is_simulated) X(range_domain) X(range_region) X(range_push) X(range_pop) X(range_mark) \
+    X(range_start) X(range_end) X(note_add) X(blind_spot_add) X(program_error_report_refusal) X(print_message) X(setting_or)
 // clang-format on
 
 typedef struct {
@@ -53,12 +46,8 @@ typedef struct {
     /** Begin a region of the tag "ferry.comm", and return it. */
     ferry_region (*begin_region)(ferry_site site, built_in_region *region);
     void (*count_message)(uint64_t bytes);
-    /** For libferry-cudart. The first makes sim the process's backend, and says whether NVTX ranges are to be
-     * regions. */
-    bool (*simulator_starts)(bool is_linked);
-    __typeof__(managed_fault_hook) *managed_fault_hook;
 #define MEMBER(name) __typeof__(name) *name;
-    SIMULATOR_FUNCTIONS(MEMBER)
+    CUDART_FUNCTIONS(MEMBER)
     INJECTED_FUNCTIONS(MEMBER)
 #undef MEMBER
 } private_api;

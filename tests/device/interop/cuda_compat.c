@@ -174,6 +174,26 @@ TEST("C and C++ link with -lferry alone, with or without CUDA's headers, and may
     }
 }
 
+TEST("with no CUDA, pinned memory can be set, and a copy that is refused fails a check")
+{
+    SKIP_UNLESS(on_backend("sim"), "it needs sim");
+    build_program(
+        "plain", "-DFERRY_NO_CUDA_HEADERS",
+        "#include <ferry/cuda_compat.h>\n"
+        "int main(int count, char **words) {\n"
+        "    char *pinned, *device;\n"
+        "    if (cudaMallocHost(&pinned, 9) || cudaMalloc(&device, 8) || cudaMemset(pinned, 7, 9))\n"
+        "        return 1;\n"
+        "    (void)words, (void)cudaMemcpy(device, pinned, 7 + count, cudaMemcpyHostToDevice);\n"
+        "    return pinned[8] != 7;\n"
+        "}\n");
+    write_file("any.budget", "ferry-budget 2\noutside\nallow any\n");
+    SUCCEEDS("ferry run --budget any.budget -- ./plain");
+    outcome refused = shell("ferry run --budget any.budget -- ./plain too_long");
+    EQUAL(refused.status, 3);
+    CONTAINS(refused.err, "plain.c:6 was refused");
+}
+
 TEST("a guard reports the copies of a graph's launch")
 {
     NEEDS_CUPTI();

@@ -1,6 +1,6 @@
 /* Finding what memory a raw pointer refers to, and whether Ferry allocated it. */
-#ifndef ARRAY_POINTER_H
-#define ARRAY_POINTER_H
+#ifndef DEVICE_MEMORY_POINTER_H
+#define DEVICE_MEMORY_POINTER_H
 
 #include "device/context/storage.h"
 
@@ -15,5 +15,8 @@ storage *pointer_find(const void *pointer);
  *  bounds and keep them from being freed before that work. `role` names them in errors. */
 ferry_status pointer_use(memory_kind *kind, ferry_context *ctx, const void *pointer, size_t bytes,
                          const char *role);
+
+/** The same, and fail unless they are on the device, or with MEMORY_PINNED at least pinned. */
+ferry_status pointer_require(memory_kind least, ferry_context *ctx, const void *pointer, size_t bytes);
 
 #endif

@@ -1,5 +1,5 @@
 /* The table of blocks from ferry_malloc and ferry_malloc_pinned, searched by address. */
-#include "array/pointer.h"
+#include "device/memory/pointer.h"
 
 #include "device/queue/submit.h"
 
@@ -73,5 +73,14 @@ ferry_status pointer_use(memory_kind *kind, ferry_context *ctx, const void *poin
             "%s is on %s:%d, and the context on %s:%d", role, block->ctx->backend->name,
             block->ctx->device->ordinal, ctx->backend->name, ctx->device->ordinal);
     *kind = MEMORY_PAGEABLE;
+    return FERRY_OK;
+}
+
+ferry_status pointer_require(memory_kind least, ferry_context *ctx, const void *pointer, size_t bytes)
+{
+    memory_kind kind;
+    TRY(pointer_use(&kind, ctx, pointer, bytes, "the memory"));
+    REQUIRE(kind >= least || !ctx->backend->is_device, "%p is host memory, not memory of the %s device",
+            pointer, ctx->backend->name);
     return FERRY_OK;
 }

@@ -1,7 +1,8 @@
 /* The process-wide contexts of <ferry/cuda_compat.h>: one for each device and CUDA stream. */
-#include "device/interop/shared_context.h"
+#include "device/memory/shared_context.h"
 
 #include "device/backend/load.h"
+#include "device/backend/sim/in_flight.h"
 #include "device/context/context.h"
 
 #include <ferry/memory.h>
@@ -71,6 +72,8 @@ bool shared_stream_forget(void *stream)
     for (size_t i = streams.count; stream && i-- > 0;)
         if (streams.items[i].stream == stream) {
             created_here = streams.items[i].created_here;
+            if (created_here && streams.items[i].ctx->backend->is_simulated) /* CUDA does not wait here */
+                in_flight_detach(streams.items[i].ctx->stream);
             ferry_close(streams.items[i].ctx);
             streams.items[i] = streams.items[--streams.count];
         }

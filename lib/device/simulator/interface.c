@@ -1,23 +1,30 @@
 /* The calls of ferry-nvcc's runtime, as requests to the gates. */
-#include "device/simulator/simulated.h"
+#include "device/simulator/interface.h"
 
-#include "array/operation.h"
-#include "array/pointer.h"
 #include "base/clock.h"
+#include "device/backend/load.h"
 #include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/sim.h"
-#include "device/interop/shared_context.h"
+#include "device/memory/pointer.h"
+#include "device/memory/shared_context.h"
 #include "device/queue/execute.h"
 #include "device/queue/submit.h"
+#include "device/simulator/cudart.h"
+#include "device/simulator/host_access.h"
 #include "profile/callsite/unwind.h"
+#include "profile/region/stack.h"
 
-static _Thread_local ferry_site header_site; /* with no file outside a call of the header's */
-
+/* The site of a call of <ferry/cuda_compat.h>, which CUDA's own functions have no parameter for. It has no
+ * file outside such a call. */
+static _Thread_local ferry_site header_site;
 static ferry_cuda_runtime_ *cudart;
 
-void simulator_register(ferry_cuda_runtime_ *runtime)
+void ferry_sim_start(const sim_runtime *runtime)
 {
-    cudart = runtime;
+    cudart = runtime->run_header_call;
+    host_access_share_faults(runtime->take_fault);
+    in_flight_share_pages(runtime->wrapped_call_bytes);
+    backend_fix_default(&backends[BACKEND_sim]);
 }
 
 bool sim_has_runtime(void)
@@ -46,50 +53,50 @@ static const call_stack *interned_or_unknown(const call_stack *stack)
     return known ? known : &unknown;
 }
 
-const call_stack *simulated_callers(void *instruction)
+const call_stack *ferry_sim_callers(void *instruction)
 {
     const ferry_site *library;
     if (header_site.file && !instruction)
-        return simulated_line(header_site);
+        return ferry_sim_callers_of_site(header_site);
     if (!instruction)
         return interned_foreign_callers(NULL);
     call_stack found = fault_callers(&library, instruction);
     return interned_or_unknown(&found);
 }
 
-const call_stack *simulated_line(ferry_site site)
+const call_stack *ferry_sim_callers_of_site(ferry_site site)
 {
     return interned_or_unknown(&(call_stack){.count = 1, .frames = {site_intern(site)}});
 }
 
-located_memory simulated_locate(const void *pointer)
+sim_allocation ferry_sim_find_allocation(const void *pointer)
 {
     SCOPED(storage_release_scoped) storage *block = pointer_find(pointer);
     if (!block)
-        return (located_memory){.kind = backends[BACKEND_sim].ops->locate(pointer)};
-    return (located_memory){.kind = block->kind,
+        return (sim_allocation){.kind = backends[BACKEND_sim].ops->locate(pointer)};
+    return (sim_allocation){.kind = block->kind,
                             .start = block->memory,
                             .bytes = block->bytes,
-                            .is_adopted = block->borrowed,
-                            .frees_async = block->frees_async};
+                            .is_registered = block->borrowed,
+                            .is_from_pool = block->is_from_malloc_async};
 }
 
-ferry_status simulated_adopt(ferry_context *ctx, located_memory added)
+ferry_status ferry_sim_register_memory(ferry_context *ctx, memory_kind kind, void *start, size_t bytes)
 {
     SCOPED(storage_release_scoped) storage *block = NULL;
-    TRY(storage_borrow(&block, ctx, added.start, added.bytes));
-    block->kind = added.kind;
+    TRY(storage_borrow(&block, ctx, start, bytes));
+    block->kind = kind;
     return pointer_register(block);
 }
 
-void simulated_set_frees_async(void *start)
+void ferry_sim_mark_from_pool(void *start)
 {
     SCOPED(storage_release_scoped) storage *block = pointer_find(start);
     if (block)
-        block->frees_async = true;
+        block->is_from_malloc_async = true;
 }
 
-void simulated_release(void *start)
+void ferry_sim_free(void *start)
 {
     SCOPED(storage_release_scoped) storage *block = pointer_find(start);
     if (block && block->borrowed && block->kind == MEMORY_PINNED) {
@@ -100,39 +107,49 @@ void simulated_release(void *start)
         pointer_unregister(block);
 }
 
-static kernel_call call_of(const simulated_work *work)
+void ferry_sim_install_fault_handler(void)
+{
+    stray_access_reclaim();
+}
+
+static kernel_call call_of(const sim_kernel *kernel)
 {
     return (kernel_call){.kernel = KERNEL_ROUTINE,
-                         .arguments = work->arguments,
-                         .argument_bytes = work->bytes,
-                         .routine = {.host = work->run, .is_device_work = !work->runs_at_once}};
+                         .arguments = kernel->arguments,
+                         .argument_bytes = kernel->bytes,
+                         .routine = {.host = kernel->run, .is_device_work = !kernel->runs_at_once}};
 }
 
-static ferry_status launch(ferry_context *ctx, const ferry_site *site, const simulated_work *work)
+static ferry_status launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel)
 {
+    static const char prefix[] = "ferry.kernel.";
     char name[MAX_NAME_BYTES + 1];
-    (void)snprintf(name, sizeof name, KERNEL_PREFIX "%s", work->name);
-    built_in_region region = {.tag = "ferry.kernel",
-                              .handle = region_register_built_in(name, "ferry.kernel")};
-    TRY(region.handle ? capture_allows_work(ctx) : FERRY_ERR_ARGUMENT);
-    region.name = region_describe(region.handle)->name;
-    OPERATION_IN(op, *site, &region);
-    operation_runs_on(&op, ctx);
-    kernel_call call = call_of(work);
-    return operation_launch(&op, &call);
+    (void)snprintf(name, sizeof name, "%s%s", prefix, kernel->name);
+    launch_request request = {.site = *site, .region = region_register_built_in(name, "ferry.kernel")};
+    if (!request.region)
+        return FERRY_ERR_ARGUMENT;
+    TRY(capture_allows_work(ctx));
+    request.name = region_describe(request.region)->name + strlen(prefix);
+    kernel_call call = call_of(kernel);
+    IN_REGION(request.region);
+    return submit_launch(ctx, &call, &request);
 }
 
-ferry_status simulated_launch(ferry_context *ctx, const ferry_site *site, const simulated_work *work)
+ferry_status ferry_sim_launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel)
 {
-    if (work->runs_at_once)
-        return launch(ctx, site, work);
+    if (kernel->runs_at_once)
+        return launch(ctx, site, kernel);
     LOCKED(&shared_context_lock);
-    return launch(ctx, site, work);
+    return launch(ctx, site, kernel);
 }
 
-ferry_status simulated_transfer(ferry_context *ctx, const simulated_copy *copy)
+ferry_status ferry_sim_run_queue(void)
 {
-    kernel_call strided = copy->strided ? call_of(copy->strided) : (kernel_call){0};
+    return sim_run_queue();
+}
+
+ferry_status ferry_sim_memcpy(ferry_context *ctx, const sim_copy *copy)
+{
     transfer_request request = transfer_of_pointers(
         (copy_call){.to = copy->to, .from = copy->from, .bytes = copy->bytes, .blocking = !copy->is_async},
         copy->to_kind, copy->from_kind);
@@ -144,11 +161,15 @@ ferry_status simulated_transfer(ferry_context *ctx, const simulated_copy *copy)
         request.callers = copy->callers;
         request.pageable = is_pageable;
     }
-    request.kernel = copy->strided ? &strided : NULL;
+    kernel_call strided;
+    if (copy->strided) {
+        strided = call_of(copy->strided);
+        request.kernel = &strided;
+    }
     return submit_transfer(ctx, &request);
 }
 
-void submit_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
+void ferry_sim_record_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
 {
     ledger_entry entry = {.site = callers->frames[0],
                           .callers = callers,
@@ -159,7 +180,7 @@ void submit_migration(const call_stack *callers, ferry_kinds direction, uint64_t
     transfer_record(&(transfer_scope){.entry = &entry, .guard = GUARD_AFTER, .start_ticks = clock_ticks()});
 }
 
-ferry_status simulated_wait(ferry_context *ctx, simulated_wait_kind kind)
+ferry_status ferry_sim_synchronize(ferry_context *ctx, sim_wait_kind kind)
 {
     switch (kind) {
     case WAIT_FOR_STREAM_UNCOUNTED: return execute_profiler_wait(ctx);
@@ -168,29 +189,29 @@ ferry_status simulated_wait(ferry_context *ctx, simulated_wait_kind kind)
     }
 }
 
-uint64_t simulated_capacity(const ferry_context *ctx)
+uint64_t ferry_sim_total_memory_bytes(const ferry_context *ctx)
 {
     device_info about = {0};
     (void)ctx->backend->ops->describe(&about, 0);
     return about.memory_bytes;
 }
 
-void simulated_follow(ferry_context *ctx, ferry_context *other)
+void ferry_sim_stream_wait_stream(ferry_context *ctx, ferry_context *other)
 {
     (void)ctx->backend->ops->stream_wait_stream(ctx->stream, other->stream);
 }
 
-void simulated_set_non_blocking(ferry_context *ctx)
+void ferry_sim_stream_set_non_blocking(ferry_context *ctx)
 {
     sim_set_non_blocking(ctx->stream);
 }
 
-void simulated_detach(ferry_context *ctx)
+void ferry_sim_stream_detach(ferry_context *ctx)
 {
     in_flight_detach(ctx->stream);
 }
 
-ferry_status simulated_expose(ferry_context *ctx)
+ferry_status ferry_sim_expose_memory(ferry_context *ctx)
 {
     return ctx->backend->ops->expose(true);
 }

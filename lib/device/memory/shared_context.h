@@ -1,6 +1,6 @@
 /* The lock that lets several threads use one context through the calls on raw pointers. */
-#ifndef DEVICE_INTEROP_SHARED_CONTEXT_H
-#define DEVICE_INTEROP_SHARED_CONTEXT_H
+#ifndef DEVICE_MEMORY_SHARED_CONTEXT_H
+#define DEVICE_MEMORY_SHARED_CONTEXT_H
 
 #include "base/lock.h"
 

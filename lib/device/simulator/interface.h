@@ -1,0 +1,116 @@
+/* The simulated device, as libferry-cudart sees it. That library is the CUDA runtime of ferry-nvcc, and these
+ * functions pass its work through the same gates as Ferry's own. Its streams and events are contexts on sim,
+ * and its transfers are foreign ones, as they would be on a GPU. Programs must not use this header: it
+ * changes with each version. */
+#ifndef DEVICE_SIMULATOR_INTERFACE_H
+#define DEVICE_SIMULATOR_INTERFACE_H
+
+#include "base/backends.h"
+#include "base/call_stack.h"
+
+#include <ferry/context.h>
+#include <ferry/cuda_call.h>
+#include <ferry/ledger.h>
+
+typedef struct {
+    /** Makes a call of <ferry/cuda_compat.h>. */
+    ferry_cuda_runtime_ *run_header_call;
+    /** Told of a segmentation fault, which may be one of managed memory. True if the instruction can now run
+     * again. */
+    bool (*take_fault)(void *address, void *instruction);
+    /** System calls on up to so many bytes come through ferry_sim_prepare_host_access first. */
+    size_t wrapped_call_bytes;
+} sim_runtime;
+
+/** Make sim the process's backend. Called once, as the runtime loads. */
+FERRY_API void ferry_sim_start(const sim_runtime *runtime);
+
+/* The program's lines, interned and never NULL. */
+
+/** Those behind the present call, or behind the `instruction` of a fault if that is not NULL. */
+FERRY_API const call_stack *ferry_sim_callers(void *instruction);
+FERRY_API const call_stack *ferry_sim_callers_of_site(ferry_site site);
+
+/* Memory. ferry_malloc and ferry_malloc_pinned allocate it. */
+
+typedef struct {
+    memory_kind kind;
+    char *start; /* NULL for pageable memory, and for device memory whose bounds are not known */
+    size_t bytes;
+    bool is_registered; /* by ferry_sim_register_memory */
+    bool is_from_pool;  /* from cudaMallocAsync, so cudaFree does not wait */
+} sim_allocation;
+
+FERRY_API sim_allocation ferry_sim_find_allocation(const void *pointer);
+
+/** Enter memory that the library did not allocate into its table of pointers. */
+FERRY_API ferry_status ferry_sim_register_memory(ferry_context *ctx, memory_kind kind, void *start,
+                                                 size_t bytes);
+
+FERRY_API void ferry_sim_mark_from_pool(void *start);
+
+/** Take memory out of that table, with no wait, and free it unless it was only registered. */
+FERRY_API void ferry_sim_free(void *start);
+
+FERRY_API uint64_t ferry_sim_total_memory_bytes(const ferry_context *ctx);
+
+/** Let the host reach the device's memory from now on, as a CUDA-aware MPI does. */
+FERRY_API ferry_status ferry_sim_expose_memory(ferry_context *ctx);
+
+/** Before a system call on these bytes, which would fail on a protected page. */
+FERRY_API void ferry_sim_prepare_host_access(const void *start, size_t bytes, bool writes);
+
+/** Before pages are protected: put sim's SIGSEGV handler in front, if the program has replaced it. */
+FERRY_API void ferry_sim_install_fault_handler(void);
+
+/** Record that managed memory has moved. */
+FERRY_API void ferry_sim_record_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes);
+
+/* Work. */
+
+/** A function that stands in for a kernel. Its arguments are copied if they have a size. */
+typedef struct {
+    const char *name; /* lasts until the call returns */
+    void (*run)(void *arguments);
+    void *arguments;
+    size_t bytes;
+    bool runs_at_once; /* after all queued work, with no lock held and with the device's memory open */
+} sim_kernel;
+
+FERRY_API ferry_status ferry_sim_launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel);
+
+typedef struct {
+    const call_stack *callers;
+    void *to;
+    const void *from;
+    size_t bytes;
+    memory_kind to_kind, from_kind;
+    bool is_async;
+    const sim_kernel *strided; /* carries the copy out, if it is not one run of bytes; or NULL */
+} sim_copy;
+
+FERRY_API ferry_status ferry_sim_memcpy(ferry_context *ctx, const sim_copy *copy);
+
+typedef enum {
+    WAIT_FOR_STREAM,
+    WAIT_FOR_DEVICE,
+    WAIT_FOR_STREAM_UNCOUNTED, /* as when a query finds it idle */
+    WAIT_FOR_DEVICE_UNCOUNTED,
+} sim_wait_kind;
+
+FERRY_API ferry_status ferry_sim_synchronize(ferry_context *ctx, sim_wait_kind kind);
+
+/** Run all queued work, although the program has not waited for it: its copies stay in flight. */
+FERRY_API ferry_status ferry_sim_run_queue(void);
+
+/* Streams. */
+
+/** Order the later work of `ctx` after that now queued on `other`. */
+FERRY_API void ferry_sim_stream_wait_stream(ferry_context *ctx, ferry_context *other);
+
+FERRY_API void ferry_sim_stream_set_non_blocking(ferry_context *ctx);
+
+/** Before the context of a stream or an event is closed: in CUDA, destroying one waits for nothing. */
+FERRY_API void ferry_sim_stream_detach(ferry_context *ctx);
+
+#endif
