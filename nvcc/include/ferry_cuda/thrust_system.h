@@ -15,6 +15,7 @@
 #include <thrust/type_traits/is_contiguous_iterator.h>
 
 #include <exception>
+#include <initializer_list>
 #include <memory>
 #include <vector>
 
@@ -49,31 +50,48 @@ template <class Work> void run_now(const char *name, cudaStream_t stream, Work w
         std::rethrow_exception(made.thrown);
 }
 
-/* The traffic of a CUDA algorithm, a letter for each step:
- *   w  a wait that par_nosync leaves out
- *   W  a wait
- *   f  a temporary is freed, which waits
- *   4, 8, r, i, I  a download and its wait: of 4 or 8 bytes, the result, an item with its index, or two of those
- */
-inline void make_traffic(const char *steps, detail::par_t policy, std::size_t result_bytes, std::size_t item_bytes)
+/** What a CUDA algorithm does on the host after its kernels. Each download is followed by a wait. */
+enum host_step {
+    sync_unless_nosync, /* a wait that par_nosync leaves out */
+    sync_stream,
+    free_temporary,     /* which waits, unless the policy has an allocator of its own */
+    download_int32,
+    download_int64,
+    download_result,
+    download_item,      /* with its index */
+    download_two_items,
+};
+typedef std::initializer_list<host_step> host_steps;
+
+inline std::size_t downloaded_bytes(host_step step, std::size_t result_bytes, std::size_t item_bytes)
 {
     std::size_t indexed_bytes = (item_bytes + 7) / 8 * 8 + 8;
-    for (; *steps; steps++) {
-        std::size_t bytes = *steps == 'r' ? result_bytes : *steps == 'i' ? indexed_bytes : *steps == 'I' ? 2 * indexed_bytes
-                            : *steps <= '9' ? *steps - '0' : 0;
-        char *temporary = nullptr;
-        bool waits_to_free = *steps == 'f' && policy.frees;
-        if (waits_to_free)
-            check(cudaMalloc(&temporary, 1));
-        else if (bytes)
-            check(cudaMallocAsync(&temporary, bytes + 1, policy.stream));
-        std::vector<char> landing(bytes);
-        if (bytes)
-            check(cudaMemcpyAsync(landing.data(), temporary, bytes, cudaMemcpyDefault, policy.stream));
-        if (*steps != 'f' && (*steps != 'w' || policy.always_waits))
-            check(cudaStreamSynchronize(policy.stream));
-        check(waits_to_free ? cudaFree(temporary) : cudaFreeAsync(temporary, policy.stream));
+    switch (step) {
+    case download_int32: return 4;
+    case download_int64: return 8;
+    case download_result: return result_bytes;
+    case download_item: return indexed_bytes;
+    case download_two_items: return 2 * indexed_bytes;
+    default: return 0;
     }
+}
+
+inline void run_host_step(host_step step, detail::par_t policy, std::size_t bytes)
+{
+    char *temporary = nullptr;
+    if (step == free_temporary && policy.frees) {
+        check(cudaMalloc(&temporary, 1));
+        check(cudaFree(temporary));
+    }
+    if (step == free_temporary || (step == sync_unless_nosync && !policy.always_waits))
+        return;
+    std::vector<char> on_host(bytes);
+    if (bytes) {
+        check(cudaMallocAsync(&temporary, bytes, policy.stream));
+        check(cudaMemcpyAsync(on_host.data(), temporary, bytes, cudaMemcpyDefault, policy.stream));
+    }
+    check(cudaStreamSynchronize(policy.stream));
+    check(cudaFreeAsync(temporary, policy.stream));
 }
 
 template <class Iterator> using value_of = typename std::remove_cv<typename std::iterator_traits<Iterator>::value_type>::type;
@@ -96,47 +114,63 @@ template <> struct result_of<void> {
     enum { bytes = 0 };
 };
 
-template <class Work> auto run_algorithm(const char *name, const char *traffic, detail::par_t policy, long long length, std::size_t item_bytes, Work work)
+template <class Work> auto run_algorithm(const char *name, host_steps steps, detail::par_t policy, long long length, std::size_t item_bytes, Work work)
 {
     if (is_device_code())
         return work();
     result_of<decltype(work())> result;
     run_now(name, policy.stream, [&] { result.compute(work); });
-    make_traffic(length > 0 ? traffic : "", policy, result.bytes, item_bytes);
+    if (length > 0)
+        for (host_step step : steps)
+            run_host_step(step, policy, downloaded_bytes(step, result.bytes, item_bytes));
     return result.take();
 }
 
 /* The call finds Thrust's own function by its arguments, since that may not be declared yet. */
-#define FERRY_CUDA_ALGORITHM_WITH_(name, traffic, length, item_bytes) \
+#define FERRY_CUDA_ALGORITHM_WITH_(name, length, item_bytes, ...) \
     template <class Policy, class First, class... Argument> auto name(execution_policy<Policy> &policy, First first, Argument... arguments) \
     { \
-        return run_algorithm("thrust::" #name, traffic, settings_of(static_cast<Policy &>(policy)), length, item_bytes, \
+        return run_algorithm("thrust::" #name, {__VA_ARGS__}, settings_of(static_cast<Policy &>(policy)), length, item_bytes, \
                              [&] { return name(thrust::seq, first, arguments...); }); \
     }
-#define FERRY_CUDA_ALGORITHM_(name, traffic) FERRY_CUDA_ALGORITHM_WITH_(name, traffic, length_of(first, arguments...), sizeof(value_of<First>))
-#define FERRY_CUDA_KERNEL_(name) FERRY_CUDA_ALGORITHM_(name, "w")
+#define FERRY_CUDA_ALGORITHM_(name, ...) FERRY_CUDA_ALGORITHM_WITH_(name, length_of(first, arguments...), sizeof(value_of<First>), __VA_ARGS__)
+#define FERRY_CUDA_KERNEL_(name) FERRY_CUDA_ALGORITHM_(name, sync_unless_nosync)
 
 /* Those that are not here are built by Thrust from these, as they are on a GPU. */
 FERRY_CUDA_KERNEL_(for_each) FERRY_CUDA_KERNEL_(for_each_n) FERRY_CUDA_KERNEL_(fill) FERRY_CUDA_KERNEL_(fill_n)
 FERRY_CUDA_KERNEL_(transform) FERRY_CUDA_KERNEL_(transform_if) FERRY_CUDA_KERNEL_(tabulate) FERRY_CUDA_KERNEL_(swap_ranges)
-FERRY_CUDA_ALGORITHM_(adjacent_difference, "wf")
-FERRY_CUDA_ALGORITHM_(inclusive_scan, "wf") FERRY_CUDA_ALGORITHM_(exclusive_scan, "wf")
-FERRY_CUDA_ALGORITHM_(inclusive_scan_by_key, "wf") FERRY_CUDA_ALGORITHM_(exclusive_scan_by_key, "wf")
-FERRY_CUDA_ALGORITHM_WITH_(stable_sort, "wf", 1, 0) FERRY_CUDA_ALGORITHM_WITH_(stable_sort_by_key, "wf", 1, 0) /* of nothing too */
-FERRY_CUDA_ALGORITHM_(merge, "wf") FERRY_CUDA_ALGORITHM_(merge_by_key, "wf")
-FERRY_CUDA_ALGORITHM_(min_element, "Wif") FERRY_CUDA_ALGORITHM_(max_element, "Wif") FERRY_CUDA_ALGORITHM_(minmax_element, "WIf")
-FERRY_CUDA_ALGORITHM_WITH_(find_if, "Wif", length_of(first, arguments...), sizeof(bool))
-FERRY_CUDA_ALGORITHM_(copy_if, "W8f") FERRY_CUDA_ALGORITHM_(remove_if, "W8f")
-FERRY_CUDA_ALGORITHM_(unique, "W4f") FERRY_CUDA_ALGORITHM_(unique_copy, "W4f")
-FERRY_CUDA_ALGORITHM_(unique_by_key, "W4f") FERRY_CUDA_ALGORITHM_(unique_by_key_copy, "W4f")
-FERRY_CUDA_ALGORITHM_(partition, "wW4ff") FERRY_CUDA_ALGORITHM_(stable_partition, "wW4ffw") FERRY_CUDA_ALGORITHM_(stable_partition_copy, "W4f")
-FERRY_CUDA_ALGORITHM_(reduce_by_key, "W4f")
-FERRY_CUDA_ALGORITHM_(set_union, "W8f") FERRY_CUDA_ALGORITHM_(set_intersection, "W8f") FERRY_CUDA_ALGORITHM_(set_difference, "W8f")
-FERRY_CUDA_ALGORITHM_(set_symmetric_difference, "W8f")
+FERRY_CUDA_ALGORITHM_(adjacent_difference, sync_unless_nosync, free_temporary)
+FERRY_CUDA_ALGORITHM_(inclusive_scan, sync_unless_nosync, free_temporary)
+FERRY_CUDA_ALGORITHM_(exclusive_scan, sync_unless_nosync, free_temporary)
+FERRY_CUDA_ALGORITHM_(inclusive_scan_by_key, sync_unless_nosync, free_temporary)
+FERRY_CUDA_ALGORITHM_(exclusive_scan_by_key, sync_unless_nosync, free_temporary)
+/* A sort takes its steps even for an empty range. */
+FERRY_CUDA_ALGORITHM_WITH_(stable_sort, 1, 0, sync_unless_nosync, free_temporary)
+FERRY_CUDA_ALGORITHM_WITH_(stable_sort_by_key, 1, 0, sync_unless_nosync, free_temporary)
+FERRY_CUDA_ALGORITHM_(merge, sync_unless_nosync, free_temporary)
+FERRY_CUDA_ALGORITHM_(merge_by_key, sync_unless_nosync, free_temporary)
+FERRY_CUDA_ALGORITHM_(min_element, sync_stream, download_item, free_temporary)
+FERRY_CUDA_ALGORITHM_(max_element, sync_stream, download_item, free_temporary)
+FERRY_CUDA_ALGORITHM_(minmax_element, sync_stream, download_two_items, free_temporary)
+FERRY_CUDA_ALGORITHM_WITH_(find_if, length_of(first, arguments...), sizeof(bool), sync_stream, download_item, free_temporary)
+FERRY_CUDA_ALGORITHM_(copy_if, sync_stream, download_int64, free_temporary)
+FERRY_CUDA_ALGORITHM_(remove_if, sync_stream, download_int64, free_temporary)
+FERRY_CUDA_ALGORITHM_(unique, sync_stream, download_int32, free_temporary)
+FERRY_CUDA_ALGORITHM_(unique_copy, sync_stream, download_int32, free_temporary)
+FERRY_CUDA_ALGORITHM_(unique_by_key, sync_stream, download_int32, free_temporary)
+FERRY_CUDA_ALGORITHM_(unique_by_key_copy, sync_stream, download_int32, free_temporary)
+FERRY_CUDA_ALGORITHM_(partition, sync_unless_nosync, sync_stream, download_int32, free_temporary, free_temporary)
+FERRY_CUDA_ALGORITHM_(stable_partition, sync_unless_nosync, sync_stream, download_int32, free_temporary, free_temporary, sync_unless_nosync)
+FERRY_CUDA_ALGORITHM_(stable_partition_copy, sync_stream, download_int32, free_temporary)
+FERRY_CUDA_ALGORITHM_(reduce_by_key, sync_stream, download_int32, free_temporary)
+FERRY_CUDA_ALGORITHM_(set_union, sync_stream, download_int64, free_temporary)
+FERRY_CUDA_ALGORITHM_(set_intersection, sync_stream, download_int64, free_temporary)
+FERRY_CUDA_ALGORITHM_(set_difference, sync_stream, download_int64, free_temporary)
+FERRY_CUDA_ALGORITHM_(set_symmetric_difference, sync_stream, download_int64, free_temporary)
 
 template <class Policy, class In, class T, class Combine> T reduce(execution_policy<Policy> &policy, In first, In last, T start, Combine combine)
 {
-    return run_algorithm("thrust::reduce", "Wrf", settings_of(static_cast<Policy &>(policy)), 1, 0, [&]() -> T {
+    return run_algorithm("thrust::reduce", {sync_stream, download_result, free_temporary}, settings_of(static_cast<Policy &>(policy)), 1, 0, [&]() -> T {
         auto item = [&](long long i) -> T { return value_of<In>(first[i]); };
         if (first == last)
             return start;
@@ -170,7 +204,7 @@ template <class System, class In, class Out> Out copy_by(System system, In first
 }
 
 template <class In, class Out> Out copy_by(detail::par_t policy, In first, long long count, Out out, std::false_type)
-{ return run_algorithm("thrust::copy", "w", policy, count, 0, [&] { return copy_items(first, count, out); }); }
+{ return run_algorithm("thrust::copy", {sync_unless_nosync}, policy, count, 0, [&] { return copy_items(first, count, out); }); }
 
 /* Other copies between host and device pass through an array on each side. */
 template <bool ToDevice, class In, class Out> Out copy_by(crossing<ToDevice> system, In first, long long count, Out out, std::false_type)
@@ -185,7 +219,7 @@ template <bool ToDevice, class In, class Out> Out copy_by(crossing<ToDevice> sys
         copy_bytes(on_device, on_host, count * sizeof(T), system.stream);
         out = copy_by(par.on(system.stream), on_device, count, out, std::false_type());
     } else {
-        run_algorithm("thrust::copy", "w", par.on(system.stream), count, 0, [&] { gather(on_device); });
+        run_algorithm("thrust::copy", {sync_unless_nosync}, par.on(system.stream), count, 0, [&] { gather(on_device); });
         copy_bytes(on_host, on_device, count * sizeof(T), system.stream);
         out = copy_items(on_host, count, out);
     }
@@ -231,7 +265,7 @@ template <class Policy, class Pointer> value_of<Pointer> get_value(execution_pol
 
 template <class Policy, class A, class B> void iter_swap(execution_policy<Policy> &policy, A a, B b)
 {
-    run_algorithm("thrust::iter_swap", "w", settings_of(static_cast<Policy &>(policy)), 1, 0,
+    run_algorithm("thrust::iter_swap", {sync_unless_nosync}, settings_of(static_cast<Policy &>(policy)), 1, 0,
                   [&] { std::swap(*thrust::raw_pointer_cast(a), *thrust::raw_pointer_cast(b)); });
 }
 
