@@ -41,54 +41,61 @@ static void expect_as_stored(const char *name, const char *flags, const char *pr
     SUCCEEDS("diff \"$SOURCE/tests/nvcc/programs/%s.expected\" got.txt >&2", name);
 }
 
+/* A run in which CUDA refuses work gets no budget, so the argument leaves such cases out. */
+static void expect_same_budget(const char *recorded, const char *checked)
+{
+    SUCCEEDS("rm -f run.budget; ferry run --write-budget run.budget -- %s no-errors", recorded);
+    SUCCEEDS("ferry run --budget run.budget -- %s no-errors", checked);
+}
+
 static void on_sim(const char *name)
 {
     SUCCEEDS(FERRY_NVCC SOURCE_OF_PROGRAM " -o on_sim -MD -MF used.d", name);
     LACKS(SUCCEEDS("tr ' ' '\\n' <used.d | grep ^/ | xargs realpath -m; ldd on_sim").out, "/usr/local/cuda");
     expect_as_stored(name, "--fail-on-race", "./on_sim");
     expect_as_stored(name, "--reverse-threads", "./on_sim");
+    expect_same_budget("./on_sim", "./on_sim");
 }
 
-/* A program that has CUDA refuse work gets no budget. */
-static void on_gpu_too(const char *name, bool has_budget)
+static void on_gpu_too(const char *name)
 {
     /* Started by its name alone, nvcc would take the folder $BUILD/nvcc on the path for itself. */
     SUCCEEDS("\"$(command -v nvcc)\" -g -arch=native " SOURCE_OF_PROGRAM " -o on_gpu", name);
     SUCCEEDS("ferry-nvcc -I\"$(dirname \"$(command -v nvcc)\")/../include/cccl\" " SOURCE_OF_PROGRAM
              " -o on_sim",
              name);
-    expect_as_stored(name, has_budget ? "--write-budget gpu.budget" : "", "./on_gpu");
-    expect_as_stored(name, has_budget ? "--write-budget sim.budget" : "", "./on_sim");
-    if (has_budget)
-        SUCCEEDS("ferry run --budget gpu.budget -- ./on_sim && ferry run --budget sim.budget -- ./on_gpu");
+    expect_as_stored(name, "", "./on_gpu");
+    expect_as_stored(name, "", "./on_sim");
+    expect_same_budget("./on_gpu", "./on_sim");
+    expect_same_budget("./on_sim", "./on_gpu");
 }
 
-static void both_ways(const char *name, bool has_budget)
+static void both_ways(const char *name)
 {
     SKIP_UNLESS(is_built("ferry-nvcc") && !on_backend("host"), "it needs ferry-nvcc, and sim or a GPU");
     if (on_backend("sim"))
         on_sim(name);
     else
-        on_gpu_too(name, has_budget);
+        on_gpu_too(name);
 }
 
 TEST("kernels give a GPU's results, with their threads in either order")
 {
-    both_ways("kernels", true);
+    both_ways("kernels");
 }
 
 TEST("the runtime makes a GPU's copies and waits, and gives its errors")
 {
-    both_ways("runtime", false);
+    both_ways("runtime");
 }
 
 TEST("Thrust makes a GPU's copies and waits")
 {
     SKIP_UNLESS(on_backend("cuda") || shell("test -d /usr/include/thrust").status == 0, "it needs Thrust");
-    both_ways("thrust", true);
+    both_ways("thrust");
 }
 
 TEST("CUB and cuBLAS give a GPU's results, copies and waits")
 {
-    both_ways("libraries", true);
+    both_ways("libraries");
 }

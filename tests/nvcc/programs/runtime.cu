@@ -213,7 +213,8 @@ static void errors()
     OK(cudaEventDestroy(event));
 }
 
-int main()
+/* With an argument, it makes no call that fails. */
+int main(int count, char **)
 {
     cudaDeviceProp properties;
     OK(cudaGetDeviceProperties(&properties, 0));
@@ -223,7 +224,8 @@ int main()
     CASE("boxes", boxes());
     CASE("streams and events", streams_and_events());
     CASE("graphs", graphs());
-    CASE("errors", errors());
+    if (count == 1)
+        CASE("errors", errors());
     CASE("reset", OK(cudaDeviceReset()));
     return finish();
 }
