@@ -13,24 +13,6 @@ struct CUevent_st {
     capture_point capture;
 };
 
-static LIST(cudaEvent_t) captured; /* under stream_lock: those with a place in a capture */
-
-static void leave_capture(cudaEvent_t event)
-{
-    for (size_t i = 0; event->capture.graph && i < captured.count; i++)
-        if (captured.items[i] == event)
-            captured.items[i] = captured.items[--captured.count];
-    event->capture.graph = NULL;
-    event->capture.last.count = 0;
-}
-
-static void forget_capture(cudaGraph_t graph)
-{
-    for (size_t i = captured.count; i-- > 0;)
-        if (captured.items[i]->capture.graph == graph)
-            leave_capture(captured.items[i]);
-}
-
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *out, unsigned flags)
 {
     ferry_context *ctx;
@@ -57,7 +39,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event)
     ferry_sim_stream_detach(event->ctx);
     ferry_close(event->ctx);
     LOCKED(&stream_lock);
-    leave_capture(event);
+    capture_forget_event(&event->capture);
     free(event->capture.last.items);
     free(event);
     return cudaSuccess;
@@ -69,13 +51,11 @@ static cudaError_t capture_record(ferry_context **out, cudaEvent_t event, cudaSt
     stream *on;
     LOCKED(&stream_lock);
     CUDA_TRY(stream_find(&on, handle));
-    leave_capture(event);
+    capture_forget_event(&event->capture);
     *out = on->capture.graph ? NULL : on->ctx;
     if (*out)
         return cudaSuccess;
-    on_capture_end = forget_capture;
-    CUDA_REQUIRE(LIST_ADD(&captured, event), cudaErrorMemoryAllocation);
-    return capture_join(&event->capture, &on->capture);
+    return capture_record_event(&event->capture, &on->capture);
 }
 
 /* An event's time is the host's, once sim has done the work before it. */

@@ -2,8 +2,8 @@
 #include "runtime/stream.h"
 
 mutex stream_lock = MUTEX_INITIALIZER;
-void (*on_capture_end)(cudaGraph_t graph);
 static LIST(stream *) streams;
+static LIST(capture_point *) captured_events;
 static bool has_per_thread_default;
 
 void ferry_cuda_use_per_thread_streams_(void)
@@ -253,6 +253,21 @@ cudaError_t capture_join(capture_point *to, const capture_point *from)
     return cudaSuccess;
 }
 
+cudaError_t capture_record_event(capture_point *event, const capture_point *stream)
+{
+    CUDA_REQUIRE(LIST_ADD(&captured_events, event), cudaErrorMemoryAllocation);
+    return capture_join(event, stream);
+}
+
+void capture_forget_event(capture_point *event)
+{
+    for (size_t i = 0; event->graph && i < captured_events.count; i++)
+        if (captured_events.items[i] == event)
+            captured_events.items[i] = captured_events.items[--captured_events.count];
+    event->graph = NULL;
+    event->last.count = 0;
+}
+
 cudaError_t cudaStreamBeginCapture(cudaStream_t handle, enum cudaStreamCaptureMode mode)
 {
     stream *found;
@@ -285,8 +300,9 @@ cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t *out)
             streams.items[i]->capture.graph = NULL;
             streams.items[i]->capture.last.count = 0;
         }
-    if (on_capture_end)
-        on_capture_end(graph);
+    for (size_t i = captured_events.count; i-- > 0;)
+        if (captured_events.items[i]->graph == graph)
+            capture_forget_event(captured_events.items[i]);
     *out = error == cudaSuccess ? graph : NULL;
     if (error != cudaSuccess)
         (void)cudaGraphDestroy(graph);

@@ -38,7 +38,9 @@ cudaError_t device_wait(void);
 /** Under stream_lock: add one point's nodes to another's. */
 cudaError_t capture_join(capture_point *to, const capture_point *from);
 
-/** Under stream_lock. Told of each capture that ends, so that events can forget it. */
-extern void (*on_capture_end)(cudaGraph_t graph);
+/** Under stream_lock: put an event at a stream's point, where it stays until it is forgotten or the capture
+ * ends. */
+cudaError_t capture_record_event(capture_point *event, const capture_point *stream);
+void capture_forget_event(capture_point *event);
 
 #endif
