@@ -83,7 +83,7 @@ libferry_la_SOURCES = \
     lib/device/backend/cuda/load.c lib/device/backend/cuda/nvrtc.c lib/device/backend/cuda/nvrtc.h \
     lib/device/backend/host/host.c lib/device/backend/host/host.h \
     lib/device/backend/sim/arena.c lib/device/backend/sim/arena.h lib/device/backend/sim/checked_kernel.c \
-    lib/device/backend/sim/checked_kernel.h lib/device/backend/sim/fence.c lib/device/backend/sim/fence.h \
+    lib/device/backend/sim/checked_kernel.h lib/device/backend/sim/guarded_copy.c lib/device/backend/sim/guarded_copy.h \
     lib/device/backend/sim/gaps.c lib/device/backend/sim/gaps.h lib/device/backend/sim/in_flight.c \
     lib/device/backend/sim/in_flight.h lib/device/backend/sim/mapping.c lib/device/backend/sim/mapping.h \
     lib/device/backend/sim/sim.c lib/device/backend/sim/sim.h lib/device/backend/sim/stray_access.c \

@@ -63,10 +63,12 @@ static void reduce(const blas_call *call)
     int64_t best = 0;
     for (int64_t i = 0; i < call->rows; i++) {
         double value = get(call, call->x, i, 0), extreme = fabs(get(call, call->x, best, 0));
-        best = (call->which == AMAX ? fabs(value) > extreme : fabs(value) < extreme) ? i : best;
-        sum += call->which == ASUM
-                   ? fabs(value)
-                   : (long double)value * get(call, call->which == DOT ? call->y : call->x, i, 0);
+        if (call->which == AMAX ? fabs(value) > extreme : fabs(value) < extreme)
+            best = i;
+        if (call->which == ASUM)
+            sum += fabs(value);
+        else
+            sum += (long double)value * (call->which == DOT ? get(call, call->y, i, 0) : value);
     }
     if (call->which <= AMIN)
         *(int *)call->out.start = call->rows > 0 ? (int)best + 1 : 0;
@@ -79,16 +81,19 @@ static void update(const blas_call *call)
     double alpha = call->values[0], beta = call->values[1];
     for (int64_t i = 0; i < call->rows; i++) {
         double x = get(call, call->x, i, 0), y = call->which == SCAL ? 0 : get(call, call->y, i, 0);
-        if (call->which == SCAL || call->which >= SWAP)
-            put(call, call->x, i, 0,
-                call->which == SCAL   ? alpha * x
-                : call->which == SWAP ? y
-                                      : alpha * x + beta * y);
-        if (call->which != SCAL)
-            put(call, call->y, i, 0,
-                call->which == AXPY  ? fma(alpha, x, y)
-                : call->which == ROT ? alpha * y - beta * x
-                                     : x);
+        switch (call->which) {
+        case SCAL: put(call, call->x, i, 0, alpha * x); break;
+        case AXPY: put(call, call->y, i, 0, fma(alpha, x, y)); break;
+        case SWAP:
+            put(call, call->x, i, 0, y);
+            put(call, call->y, i, 0, x);
+            break;
+        case ROT:
+            put(call, call->x, i, 0, alpha * x + beta * y);
+            put(call, call->y, i, 0, alpha * y - beta * x);
+            break;
+        default: put(call, call->y, i, 0, x);
+        }
     }
 }
 
@@ -106,13 +111,18 @@ static void rotate_by_matrix(const blas_call *call)
     }
 }
 
+/* The Givens rotation (c, s) that turns (a, b) into (r, 0). As in the BLAS, b is replaced by one number z
+ * from which c and s can be rebuilt. */
 static void find_rotation(const blas_call *call)
 {
     double a = get(call, (view){.start = call->rotation[0]}, 0, 0),
            b = get(call, (view){.start = call->rotation[1]}, 0, 0);
     double r = copysign(hypot(a, b), fabs(a) > fabs(b) ? a : b), c = r != 0 ? a / r : 1,
            s = r != 0 ? b / r : 0;
-    double results[] = {r, fabs(a) > fabs(b) || r == 0 ? s : c != 0 ? 1 / c : 1, c, s};
+    double z = s;
+    if (!(fabs(a) > fabs(b)) && r != 0)
+        z = c != 0 ? 1 / c : 1;
+    double results[] = {r, z, c, s};
     for (size_t i = 0; i < COUNT_OF(results); i++)
         put(call, (view){.start = call->rotation[i]}, 0, 0, results[i]);
 }
@@ -160,7 +170,8 @@ static cublasStatus_t submit(cublasHandle_t handle, blas_call call)
         return find_rotation(&call), CUBLAS_STATUS_SUCCESS;
     if (handle->mode == CUBLAS_POINTER_MODE_HOST)
         load_scalars(&call);
-    call.out.start = for_host ? handle->result : call.out.start;
+    if (for_host)
+        call.out.start = handle->result;
     cudaError_t error = ferry_cuda_run_serial_(call.name, run, &call, sizeof call, handle->stream);
     if (for_host && error == cudaSuccess)
         error = cudaMemcpyAsync(for_host, handle->result, bytes, cudaMemcpyDefault, handle->stream);

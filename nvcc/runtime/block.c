@@ -1,6 +1,10 @@
 /* The scheduler of a block's threads: barriers, the exchanges of a warp, and spinning. A warp runs until all
  * of its lanes wait, before the next one does. A thread that has returned counts as having arrived
- * everywhere. */
+ * everywhere.
+ *
+ * Scheduling is cooperative, and starts lazily. A block's threads run as a plain loop on one fiber until one
+ * of them must wait. That thread keeps the fiber, and the next one takes an idle fiber, so a kernel with no
+ * barrier never switches stacks between its threads. */
 #include "runtime/block.h"
 
 #include "runtime/fiber.h"
@@ -147,15 +151,14 @@ static inline worker *about_to_wait(void)
 /* Give each lane of `group` its result, and let them go on. A lane that is not there reads as 0. */
 static void exchange(warp *in, thread *lanes, uint32_t group)
 {
-    uint32_t votes = 0;
+    uint32_t ballot = 0;
     for (uint32_t left = group; left; left &= left - 1)
-        votes |= lanes[__builtin_ctz(left)].value ? left & -left : 0;
+        ballot |= lanes[__builtin_ctz(left)].value ? left & -left : 0;
     for (uint32_t left = group; left; left &= left - 1) {
         thread *each = &lanes[__builtin_ctz(left)];
-        each->result = each->kind == FERRY_CUDA_BALLOT_ ? votes
-                       : each->kind == FERRY_CUDA_SHUFFLE_ && (group >> each->source & 1)
-                           ? lanes[each->source].value
-                           : 0;
+        each->result = each->kind == FERRY_CUDA_BALLOT_ ? ballot : 0;
+        if (each->kind == FERRY_CUDA_SHUFFLE_ && (group >> each->source & 1))
+            each->result = lanes[each->source].value;
         for (uint32_t others = each->kind == FERRY_CUDA_MATCH_ ? group : 0; others; others &= others - 1)
             each->result |= lanes[__builtin_ctz(others)].value == each->value ? others & -others : 0;
     }
@@ -225,8 +228,8 @@ __attribute__((noinline)) static bool search_for_next(worker *at)
             if (!each->ready && each->converging)
                 converge(each, &at->threads[(size_t)index * WARP_SIZE]);
             if (each->ready) {
-                make_current(at, index * WARP_SIZE + (ascends ? __builtin_ctz(each->ready)
-                                                              : 31 - __builtin_clz(each->ready)));
+                int lane = ascends ? __builtin_ctz(each->ready) : WARP_SIZE - 1 - __builtin_clz(each->ready);
+                make_current(at, index * WARP_SIZE + lane);
                 return true;
             }
         }
@@ -300,8 +303,11 @@ static void run_threads(void)
 {
     for (worker *at = self;;) {
         at->supply->launch->threads(at->supply->launch->arguments);
-        bool has_thread = ferry_cuda_this_block_.runs_singly && finish_thread(at);
-        fiber *next = has_thread ? at->threads[at->current].on : begin_next_block(at) ? NULL : &at->home;
+        fiber *next = NULL;
+        if (ferry_cuda_this_block_.runs_singly && finish_thread(at))
+            next = at->threads[at->current].on;
+        else if (!begin_next_block(at))
+            next = &at->home;
         if (next) {
             at->idle[at->idle_count++] = at->running;
             go_to(at, next);

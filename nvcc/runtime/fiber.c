@@ -39,9 +39,10 @@ static void begin(arrival here)
 /* The stacks' tops are staggered, or they would all fall into the same sets of the cache. */
 bool fiber_prepare(fiber *made, size_t index, void (*entry)(void))
 {
-    char *stack = made->stack ? (char *)made->stack
-                              : mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
-                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    char *stack = (char *)made->stack;
+    if (!stack)
+        stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)
         return false;
     (void)madvise(stack, STACK_BYTES, MADV_NOHUGEPAGE);

@@ -9,9 +9,10 @@
 #include <omp.h>
 #include <unistd.h>
 
-enum { DEFAULT_TIMEOUT = 60, MAX_TEAM = 1024, MIN_PARALLEL_THREADS = 1024, MAX_BATCH = 256 };
+enum { DEFAULT_TIMEOUT_SECONDS = 60, MAX_TEAM = 1024, MIN_PARALLEL_THREADS = 1024, MAX_BATCH = 256 };
+enum { BATCHES_PER_THREAD = 8 };
 
-static uint64_t timeout;
+static uint64_t timeout_seconds;
 static bool is_reversed;
 
 /* Under watchdog_lock, but for the progress, which each of the team's threads counts by itself. */
@@ -34,33 +35,33 @@ static void *watch(void *unused)
             return unused;
         for (int i = 0; i < team_size; i++) {
             uint64_t begun = __atomic_load_n(&progress[i].begun, __ATOMIC_RELAXED);
-            seconds[i] = begun == seen[i] && __atomic_load_n(&progress[i].is_busy, __ATOMIC_RELAXED)
-                             ? seconds[i] + 1
-                             : 0;
+            bool is_in_same_block =
+                begun == seen[i] && __atomic_load_n(&progress[i].is_busy, __ATOMIC_RELAXED);
+            seconds[i] = is_in_same_block ? seconds[i] + 1 : 0;
             seen[i] = begun;
-            if (seconds[i] >= timeout)
+            if (seconds[i] >= timeout_seconds)
                 end_program(running->site,
                             "a block of the kernel %s has run for %" PRIu64
                             " s, and may never finish. It cannot wait "
                             "for another block or for the host on sim. --block-timeout sets the limit.",
-                            running->name, timeout);
+                            running->name, timeout_seconds);
         }
     }
 }
 
-static void announce(const kernel_launch *launch, int threads)
+static void tell_watchdog(const kernel_launch *launch, int threads)
 {
     pthread_t thread;
     LOCKED(&watchdog_lock);
     running = launch;
     team_size = threads;
-    if (launch && timeout && !has_watchdog && background_thread_start(&thread, watch) == 0)
+    if (launch && timeout_seconds && !has_watchdog && background_thread_start(&thread, watch) == 0)
         has_watchdog = pthread_detach(thread) == 0;
 }
 
 static void read_settings(void)
 {
-    timeout = CORE.setting_or(SETTING_BLOCK_TIMEOUT, DEFAULT_TIMEOUT);
+    timeout_seconds = CORE.setting_or(SETTING_BLOCK_TIMEOUT, DEFAULT_TIMEOUT_SECONDS);
     is_reversed = CORE.setting_or(SETTING_REVERSE_THREADS, false);
 }
 
@@ -73,12 +74,12 @@ static void run_blocks(const kernel_launch *launch)
                            .is_reversed = is_reversed};
     bool is_small = supply.count < MIN_PARALLEL_THREADS &&
                     supply.count * launch->block.x * launch->block.y * launch->block.z < MIN_PARALLEL_THREADS;
-    int threads = is_small || supply.count == 1      ? 1
-                  : omp_get_max_threads() < MAX_TEAM ? omp_get_max_threads()
-                                                     : MAX_TEAM;
-    supply.batch = supply.count / 8 / (uint64_t)threads + 1;
+    int threads = is_small || supply.count == 1 ? 1 : omp_get_max_threads();
+    if (threads > MAX_TEAM)
+        threads = MAX_TEAM;
+    supply.batch = supply.count / BATCHES_PER_THREAD / (uint64_t)threads + 1;
     supply.batch = supply.batch < MAX_BATCH ? supply.batch : MAX_BATCH;
-    announce(launch, threads);
+    tell_watchdog(launch, threads);
     /* A GPU starts block 0 first, and some programs count on that to clear a result. */
     if (!is_reversed && supply.count > 1) {
         blocks_run(&(block_supply){.launch = launch, .count = 1, .batch = 1}, &progress[0]);
@@ -87,7 +88,7 @@ static void run_blocks(const kernel_launch *launch)
     }
 #pragma omp parallel num_threads(threads) if (threads > 1)
     blocks_run(&supply, &progress[omp_get_thread_num()]);
-    announce(NULL, 0);
+    tell_watchdog(NULL, 0);
 }
 
 void run_as_device_code(cudaHostFn_t run, void *arguments)

@@ -278,12 +278,11 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
 {
     enum { RESERVED_BYTES = 1024 };
     CUDA_REQUIRE(blocks && kernel && threads > 0, cudaErrorInvalidValue);
-    int by_threads = threads > MAX_BLOCK_THREADS
-                         ? 0
-                         : PROCESSOR_THREADS / ((threads + WARP_SIZE - 1) / WARP_SIZE * WARP_SIZE),
-        by_memory = shared_bytes > MAX_SHARED_BYTES
-                        ? 0
-                        : (int)(PROCESSOR_SHARED_BYTES / (shared_bytes + RESERVED_BYTES));
+    int by_threads = 0, by_memory = 0;
+    if (threads <= MAX_BLOCK_THREADS)
+        by_threads = PROCESSOR_THREADS / ((threads + WARP_SIZE - 1) / WARP_SIZE * WARP_SIZE);
+    if (shared_bytes <= MAX_SHARED_BYTES)
+        by_memory = (int)(PROCESSOR_SHARED_BYTES / (shared_bytes + RESERVED_BYTES));
     *blocks = by_threads < by_memory ? by_threads : by_memory;
     *blocks = *blocks < PROCESSOR_BLOCKS ? *blocks : PROCESSOR_BLOCKS;
     return cudaSuccess;

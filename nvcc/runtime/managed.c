@@ -46,9 +46,9 @@ static size_t index_after(const char *address)
 static allocation *allocation_at(const void *address)
 {
     size_t index = index_after(address);
-    return index < allocations.count && (uintptr_t)allocations.items[index].start <= (uintptr_t)address
-               ? &allocations.items[index]
-               : NULL;
+    if (index == allocations.count || (uintptr_t)allocations.items[index].start > (uintptr_t)address)
+        return NULL;
+    return &allocations.items[index];
 }
 
 static void set_access(const allocation *in, size_t first, size_t end, bool is_accessible)
@@ -59,7 +59,7 @@ static void set_access(const allocation *in, size_t first, size_t end, bool is_a
                     "it is in more pieces than vm.max_map_count allows.");
 }
 
-static void show_side(side shown)
+static void allow_only_side(side shown)
 {
     for (const allocation *each = allocations.items; each < LIST_END(&allocations); each++)
         for (size_t first = 0, end = 0; first < each->pieces; first = end) {
@@ -102,7 +102,7 @@ static uint64_t move(piece_range range, side to)
 }
 
 /* False if the bytes are not managed. */
-static bool bring(uint64_t *moved, const void *start, size_t bytes, side to)
+static bool migrate(uint64_t *moved, const void *start, size_t bytes, side to)
 {
     if (!managed_exists() || __atomic_load_n(&managed_lock.holder, __ATOMIC_RELAXED) == pthread_self())
         return false;
@@ -119,7 +119,7 @@ bool managed_take_fault(void *address, void *instruction)
 {
     uint64_t moved = 0;
     bool is_kernel = ferry_cuda_this_block_.is_running && is_kernel_view;
-    if (!bring(&moved, address, 1, is_kernel ? ON_DEVICE : ON_HOST))
+    if (!migrate(&moved, address, 1, is_kernel ? ON_DEVICE : ON_HOST))
         return false;
     if (is_kernel)
         __atomic_add_fetch(&moved_by_kernel, moved, __ATOMIC_RELAXED);
@@ -135,7 +135,7 @@ void managed_begin_work(bool is_kernel)
     (void)ferry_sim_run_queue();
     LOCKED(&managed_lock);
     if (is_kernel)
-        show_side(ON_DEVICE);
+        allow_only_side(ON_DEVICE);
 }
 
 void managed_open(void *start, size_t bytes)
@@ -143,7 +143,8 @@ void managed_open(void *start, size_t bytes)
     LOCKED(&managed_lock);
     piece_range range = pieces_of(start, bytes);
     for (size_t i = range.first; i < range.end; i++)
-        range.in->sides[i] = range.in->sides[i] == NOWHERE ? ON_DEVICE : range.in->sides[i];
+        if (range.in->sides[i] == NOWHERE)
+            range.in->sides[i] = ON_DEVICE;
     if (range.in)
         set_access(range.in, range.first, range.end, true);
 }
@@ -153,7 +154,7 @@ void managed_end_work(const call_stack *callers)
     (void)ferry_sim_run_queue();
     {
         LOCKED(&managed_lock);
-        show_side(ON_HOST);
+        allow_only_side(ON_HOST);
     }
     uint64_t moved = __atomic_exchange_n(&moved_by_kernel, 0, __ATOMIC_RELAXED);
     pthread_mutex_unlock(&work_lock);
@@ -213,7 +214,7 @@ cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
 void managed_move(const void *start, size_t bytes, ferry_kinds direction)
 {
     uint64_t moved = 0;
-    if (bring(&moved, start, bytes, direction == FERRY_TO_DEVICE ? ON_DEVICE : ON_HOST) && moved)
+    if (migrate(&moved, start, bytes, direction == FERRY_TO_DEVICE ? ON_DEVICE : ON_HOST) && moved)
         ferry_sim_record_migration(ferry_sim_callers(NULL), direction, moved);
 }
 

@@ -37,11 +37,13 @@ cudaError_t stream_find(stream **out, cudaStream_t handle)
     static _Thread_local stream *of_thread;
     // NOLINTBEGIN(performance-no-int-to-ptr): CUDA's constants
     if (handle == cudaStreamPerThread || (!handle && has_per_thread_default)) {
-        CUDA_TRY(of_thread ? cudaSuccess : create_stream(&of_thread, cudaStreamDefault));
+        if (!of_thread)
+            CUDA_TRY(create_stream(&of_thread, cudaStreamDefault));
         *out = of_thread;
         return cudaSuccess;
     }
-    handle = handle == cudaStreamLegacy ? NULL : handle;
+    if (handle == cudaStreamLegacy)
+        handle = NULL;
     // NOLINTEND(performance-no-int-to-ptr)
     for (size_t i = 0; i < streams.count; i++)
         if ((*out = streams.items[i])->handle == handle)
@@ -49,7 +51,7 @@ cudaError_t stream_find(stream **out, cudaStream_t handle)
     return add_stream(out, handle, cudaStreamDefault);
 }
 
-static cudaError_t spoil(cudaGraph_t graph, cudaError_t error)
+static cudaError_t invalidate_capture(cudaGraph_t graph, cudaError_t error)
 {
     graph->is_invalidated = true;
     return keep_error(error);
@@ -60,7 +62,7 @@ static cudaError_t check_implicit_order(const stream *used)
 {
     for (size_t i = 0; !used->handle && i < streams.count; i++)
         if (streams.items[i]->capture.graph && !(streams.items[i]->flags & cudaStreamNonBlocking))
-            return spoil(streams.items[i]->capture.graph, cudaErrorStreamCaptureImplicit);
+            return invalidate_capture(streams.items[i]->capture.graph, cudaErrorStreamCaptureImplicit);
     return cudaSuccess;
 }
 
@@ -71,8 +73,9 @@ cudaError_t stream_context(ferry_context **out, cudaStream_t handle)
     LOCKED(&stream_lock);
     CUDA_TRY(stream_find(&found, handle));
     *out = found->ctx;
-    return found->capture.graph ? spoil(found->capture.graph, cudaErrorStreamCaptureUnsupported)
-                                : check_implicit_order(found);
+    if (found->capture.graph)
+        return invalidate_capture(found->capture.graph, cudaErrorStreamCaptureUnsupported);
+    return check_implicit_order(found);
 }
 
 /* `*out` is NULL if the work was captured. */
@@ -117,7 +120,7 @@ static cudaError_t check_no_capture(void)
     LOCKED(&stream_lock);
     for (size_t i = 0; i < streams.count; i++)
         if (streams.items[i]->capture.graph)
-            return spoil(streams.items[i]->capture.graph, cudaErrorStreamCaptureUnsupported);
+            return invalidate_capture(streams.items[i]->capture.graph, cudaErrorStreamCaptureUnsupported);
     return cudaSuccess;
 }
 
@@ -135,7 +138,8 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *out, unsigned flags, int 
     CUDA_REQUIRE(out && flags <= cudaStreamNonBlocking, cudaErrorInvalidValue);
     LOCKED(&stream_lock);
     CUDA_TRY(create_stream(&made, flags));
-    made->priority = priority > 0 ? 0 : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority;
+    if (priority < 0)
+        made->priority = priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority;
     *out = made->handle;
     return cudaSuccess;
 }
@@ -292,9 +296,11 @@ cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t *out)
     cudaGraph_t graph = found->capture.graph;
     CUDA_REQUIRE(graph, cudaErrorIllegalState);
     CUDA_REQUIRE(graph->origin == found, cudaErrorStreamCaptureUnmatched);
-    cudaError_t error = graph->is_invalidated                        ? cudaErrorStreamCaptureInvalidated
-                        : graph_ends_in(graph, &found->capture.last) ? cudaSuccess
-                                                                     : cudaErrorStreamCaptureUnjoined;
+    cudaError_t error = cudaSuccess;
+    if (graph->is_invalidated)
+        error = cudaErrorStreamCaptureInvalidated;
+    else if (!graph_ends_in(graph, &found->capture.last))
+        error = cudaErrorStreamCaptureUnjoined;
     for (size_t i = 0; i < streams.count; i++)
         if (streams.items[i]->capture.graph == graph) {
             streams.items[i]->capture.graph = NULL;
@@ -313,8 +319,11 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t handle, enum cudaStreamCaptureSta
 {
     stream found;
     CUDA_TRY(look_up(&found, handle, status));
-    *status = !found.capture.graph                  ? cudaStreamCaptureStatusNone
-              : found.capture.graph->is_invalidated ? cudaStreamCaptureStatusInvalidated
-                                                    : cudaStreamCaptureStatusActive;
+    if (!found.capture.graph)
+        *status = cudaStreamCaptureStatusNone;
+    else if (found.capture.graph->is_invalidated)
+        *status = cudaStreamCaptureStatusInvalidated;
+    else
+        *status = cudaStreamCaptureStatusActive;
     return cudaSuccess;
 }

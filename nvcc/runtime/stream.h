@@ -26,7 +26,7 @@ extern mutex stream_lock;
 /** Under stream_lock, after device_ready. */
 cudaError_t stream_find(stream **out, cudaStream_t handle);
 
-/** For a call that cannot be captured. If the stream is being captured, that capture is spoilt. */
+/** For a call that cannot be captured. If the stream is being captured, that capture is invalidated. */
 cudaError_t stream_context(ferry_context **out, cudaStream_t handle);
 
 /** Run the work, or add it to the stream's capture. */

@@ -105,9 +105,10 @@ ferry_status ferry_from_dlpack_at(ferry_site site, ferry_array **out, ferry_cont
             "the tensor is read-only, and Ferry's arrays can be written");
     const DLTensor *view = &tensor->dl_tensor;
     DLDeviceType where = view->device.device_type;
-    REQUIRE(ctx->backend->is_device ? where == kDLCUDAManaged ||
-                                          (where == kDLCUDA && view->device.device_id == ctx->device->ordinal)
-                                    : where == kDLCPU || where == kDLCUDAHost,
+    bool is_on_host = where == kDLCPU || where == kDLCUDAHost;
+    bool is_on_device =
+        where == kDLCUDAManaged || (where == kDLCUDA && view->device.device_id == ctx->device->ordinal);
+    REQUIRE(ctx->backend->is_device ? is_on_device : is_on_host,
             "the tensor is on DLPack's device (%d, %d), and the context on %s:%d", where,
             view->device.device_id, ctx->backend->name, ctx->device->ordinal);
     ferry_dtype dtype;

@@ -11,6 +11,8 @@
 
 #include <stdlib.h>
 
+enum { MIN_BUFFER_BYTES = 4096, MAX_DOUBLED_BYTES = 64 << 20 };
+
 struct staging_buffer {
     ferry_array *array;
     unsigned use;
@@ -62,9 +64,9 @@ static ferry_status take_buffer(ferry_site site, storage **out, ferry_context *c
         return FERRY_OK;
     }
     context_on_close(ctx, release_buffers);
-    size_t room = 4096;
+    size_t room = MIN_BUFFER_BYTES;
     while (room < bytes)
-        room += room < 64 << 20 ? room : room / 4;
+        room += room < MAX_DOUBLED_BYTES ? room : room / 4;
     return storage_allocate_temporary(site, out, ctx, kind, room);
 }
 
@@ -103,9 +105,9 @@ static ferry_status stage_on_host(ferry_site site, staging_buffer *staged)
 {
     TRY(take_buffer(site, &staged->buffer, array_context(staged->array), MEMORY_PINNED,
                     array_bytes(staged->array)));
-    return staged->use & STAGING_READS
-               ? array_download(site, FERRY_REASON_MPI, staged->buffer->memory, staged->array)
-               : FERRY_OK;
+    if (!(staged->use & STAGING_READS))
+        return FERRY_OK;
+    return array_download(site, FERRY_REASON_MPI, staged->buffer->memory, staged->array);
 }
 
 ferry_status staging_begin(ferry_site site, staging_buffer **out, void **data, const ferry_array *array,
@@ -136,13 +138,15 @@ ferry_status staging_end(ferry_site site, staging_buffer *staged, bool copies_ba
 {
     if (!staged)
         return FERRY_OK;
-    ferry_status status =
-        staged->is_exposed ? array_context(staged->array)->backend->ops->expose(false) : FERRY_OK;
+    ferry_status status = FERRY_OK;
+    if (staged->is_exposed)
+        status = array_context(staged->array)->backend->ops->expose(false);
     storage *buffer = staged->buffer;
-    if (buffer && copies_back && (staged->use & STAGING_WRITES))
-        status = buffer->kind == MEMORY_PINNED
-                     ? array_upload(site, FERRY_REASON_MPI, staged->array, buffer->memory)
-                     : repack(site, staged, false);
+    bool has_new_values = buffer && copies_back && (staged->use & STAGING_WRITES);
+    if (has_new_values && buffer->kind == MEMORY_PINNED)
+        status = array_upload(site, FERRY_REASON_MPI, staged->array, buffer->memory);
+    else if (has_new_values)
+        status = repack(site, staged, false);
     if (buffer && !LIST_ADD(&buffer->ctx->staging_buffers, buffer))
         storage_release(buffer);
     ferry_release(staged->array);

@@ -180,9 +180,9 @@ ferry_status ferry_stopwatch_step(ferry_stopwatch *stopwatch)
             count_step(current, steps);
         current->in_step = (duration){0};
     }
-    return steps > 0 && every > 0 && steps % every == 0
-               ? ferry_stopwatch_print(stopwatch, stopwatch->options.to)
-               : FERRY_OK;
+    if (steps > 0 && every > 0 && steps % every == 0)
+        return ferry_stopwatch_print(stopwatch, stopwatch->options.to);
+    return FERRY_OK;
 }
 
 static ferry_timer_result result_of(const timer *current, int64_t steps)

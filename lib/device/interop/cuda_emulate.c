@@ -118,9 +118,7 @@ int cuda_emulate(const ferry_cuda_call_ *call)
     case FERRY_CUDA_FREE_HOST_: return cuda_code_of(ferry_free_at(call->site, call->to));
     case FERRY_CUDA_STREAM_CREATE_:
         return cuda_code_of(create_stream(call->to, call->value & CUDA_STREAM_NON_BLOCKING));
-    case FERRY_CUDA_STREAM_DESTROY_:
-        return ferry_shared_stream_destroy_(call->stream) == FERRY_OK ? CUDA_CODE_SUCCESS
-                                                                      : CUDA_CODE_INVALID_VALUE;
+    case FERRY_CUDA_STREAM_DESTROY_: return cuda_code_of(ferry_shared_stream_destroy_(call->stream));
     case FERRY_CUDA_GET_DEVICE_COUNT_:
         if (!call->to)
             return cuda_code_of(FAIL(FERRY_ERR_ARGUMENT, "the place for the count is NULL"));

@@ -21,7 +21,8 @@ static LIST(shared_stream) streams;
 static ferry_status current_device(const backend **on, int *ordinal)
 {
     static const backend *chosen;
-    TRY(backend_choose(on, ordinal, chosen && !chosen->has_numbered_devices ? chosen->name : NULL));
+    bool is_known = chosen && !chosen->has_numbered_devices;
+    TRY(backend_choose(on, ordinal, is_known ? chosen->name : NULL));
     chosen = *on;
     return FERRY_OK;
 }

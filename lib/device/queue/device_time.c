@@ -25,7 +25,7 @@ typedef struct {
     const region_path *path;
     uint64_t bytes;
     const ferry_site *site;
-    uint64_t launched; /* these three are for the trace and the timeline */
+    uint64_t launched_ticks; /* these three are for the trace and the timeline */
     int32_t thread;
     ferry_kinds kind;
 } timed_command;
@@ -37,8 +37,8 @@ struct device_timer {
     storage *batch, *ring;
     uint64_t expected, requested, charged; /* commands queued, asked to be copied back, and charged */
     int32_t track;
-    int64_t clock_offset; /* from the device's clock to the host's */
-    uint64_t offset_ns, latest_end;
+    int64_t clock_offset_ns; /* from the device's clock to the host's */
+    uint64_t aligned_at_ns, latest_end_ticks;
     timed_command commands[RING_LENGTH];
 };
 
@@ -62,7 +62,7 @@ static void count_as_untimed(ferry_context *ctx)
         __atomic_add_fetch(&untimed, timer->expected - timer->charged, __ATOMIC_RELAXED);
 }
 
-static int rank_of(const device *which)
+static int priority_of(const device *which)
 {
     return which ? 1 + which->backend->is_device + which->backend->is_gpu : 0;
 }
@@ -70,7 +70,7 @@ static int rank_of(const device *which)
 static void note_device(device *which)
 {
     LOCKED(&device_lock);
-    if (rank_of(which) <= rank_of(timed_device))
+    if (priority_of(which) <= priority_of(timed_device))
         return;
     __atomic_store_n(&timed_device, which, __ATOMIC_RELEASE);
     (void)atexit(device_time_exit_handler);
@@ -127,14 +127,17 @@ void device_timer_unlock(device_timer *const *timer)
 static void align_clocks(device_timer *timer, const timestamp_ring *ring, uint64_t delivered,
                          const clock_anchor *now)
 {
-    enum { DRIFT = 20000 }; /* 50 parts in a million */
-    timer->clock_offset =
-        timer->offset_ns ? timer->clock_offset - (int64_t)((now->ns - timer->offset_ns) / DRIFT) : INT64_MIN;
-    timer->offset_ns = now->ns;
+    enum { NS_PER_NS_OF_DRIFT = 20000 }; /* 50 parts in a million */
+    timer->clock_offset_ns =
+        timer->aligned_at_ns
+            ? timer->clock_offset_ns - (int64_t)((now->ns - timer->aligned_at_ns) / NS_PER_NS_OF_DRIFT)
+            : INT64_MIN;
+    timer->aligned_at_ns = now->ns;
     for (uint64_t i = timer->charged; i < delivered; i++)
-        timer->clock_offset =
-            max64(timer->clock_offset, (int64_t)(clock_ns_at(now, timer->commands[i % RING_LENGTH].launched) -
-                                                 ring->slots[i % RING_LENGTH].start));
+        timer->clock_offset_ns =
+            max64(timer->clock_offset_ns,
+                  (int64_t)(clock_ns_at(now, timer->commands[i % RING_LENGTH].launched_ticks) -
+                            ring->slots[i % RING_LENGTH].start));
 }
 
 /* Apart from CUPTI's numbers, which have 32 bits. */
@@ -153,11 +156,11 @@ static void add_to_timeline(const device_timer *timer, uint64_t index, uint64_t 
     const timed_command *of = &timer->commands[index % RING_LENGTH];
     if (!of->kind)
         timeline_add_kernel(
-            (kernel_span){.start = start, .end = timer->latest_end, .launched = of->launched});
+            (kernel_span){.start = start, .end = timer->latest_end_ticks, .launched = of->launched_ticks});
     else
         timeline_add_copy((copy_id){.work = work_number(timer, index),
                                     .bytes = of->bytes >> (of->kind == FERRY_DEVICE_COPY)},
-                          start, timer->latest_end);
+                          start, timer->latest_end_ticks);
 }
 
 static void place_on_host_clock(device_timer *timer, const timestamp_ring *ring, uint64_t delivered)
@@ -168,10 +171,10 @@ static void place_on_host_clock(device_timer *timer, const timestamp_ring *ring,
     for (uint64_t i = timer->charged; i < delivered; i++) {
         const timed_command *of = &timer->commands[i % RING_LENGTH];
         timestamps times = ring->slots[i % RING_LENGTH];
-        int64_t start = (int64_t)clock_ticks_at(&now, times.start + (uint64_t)timer->clock_offset);
-        int64_t end = (int64_t)clock_ticks_at(&now, times.end + (uint64_t)timer->clock_offset);
-        start = max64(start, max64((int64_t)timer->latest_end, (int64_t)of->launched));
-        timer->latest_end = (uint64_t)max64(start, end);
+        int64_t start = (int64_t)clock_ticks_at(&now, times.start + (uint64_t)timer->clock_offset_ns);
+        int64_t end = (int64_t)clock_ticks_at(&now, times.end + (uint64_t)timer->clock_offset_ns);
+        start = max64(start, max64((int64_t)timer->latest_end_ticks, (int64_t)of->launched_ticks));
+        timer->latest_end_ticks = (uint64_t)max64(start, end);
         if (timer->ctx->backend->is_gpu && timeline_is_on())
             add_to_timeline(timer, i, (uint64_t)start);
         if (!tracing_is_on)
@@ -181,8 +184,8 @@ static void place_on_host_clock(device_timer *timer, const timestamp_ring *ring,
                            .name = of->path ? of->path->region->name : "work",
                            .category = "device",
                            .start = (uint64_t)start,
-                           .end = timer->latest_end,
-                           .launched = of->launched,
+                           .end = timer->latest_end_ticks,
+                           .launched = of->launched_ticks,
                            .track = {.backend = timer->ctx->backend->name,
                                      .device = timer->ctx->device->ordinal,
                                      .stream = timer->track},
@@ -226,7 +229,9 @@ static ferry_status request(device_timer *timer, const timestamps *from)
                                     .count = timer->expected - timer->requested,
                                     .ring_length = RING_LENGTH}};
     ferry_status status = call.deliver.count ? execute_profiler_kernel(timer->ctx, &call) : FERRY_OK;
-    timer->requested = timer->expected = status == FERRY_OK ? timer->expected : timer->requested;
+    if (status != FERRY_OK) /* those timestamps will never arrive */
+        timer->expected = timer->requested;
+    timer->requested = timer->expected;
     charge_delivered(timer);
     return status;
 }
@@ -255,7 +260,7 @@ static device_timer *begin(ferry_context *ctx, size_t count)
     return NULL;
 }
 
-void device_timer_expect(device_timer *timer, const command *item, uint64_t launched)
+void device_timer_expect(device_timer *timer, const command *item, uint64_t launched_ticks)
 {
     bool moves_twice = item->entry.kind & (FERRY_DEVICE_COPY | FERRY_HOST_COPY);
     if (item->entry.kind)
@@ -264,7 +269,7 @@ void device_timer_expect(device_timer *timer, const command *item, uint64_t laun
         (timed_command){.path = region_timed_path(),
                         .bytes = item->entry.bytes << moves_twice,
                         .site = item->entry.site,
-                        .launched = launched,
+                        .launched_ticks = launched_ticks,
                         .kind = item->entry.kind,
                         .thread = tracing_is_on ? event_thread() : 0};
 }
@@ -277,7 +282,7 @@ ferry_status device_time_execute(const command *item)
         return execute(item);
     command timed = *item;
     timed.times = (timestamps *)timer->batch->memory + (timer->expected - timer->requested);
-    uint64_t launched = needs_launch_times() ? clock_ticks() : 0;
+    uint64_t launched_ticks = needs_launch_times() ? clock_ticks() : 0;
     /* A user's host function runs unlocked, since its threads may call Ferry. They find the timer busy. */
     bool runs_unlocked = item->kernel && calls_host_function(item->kernel);
     if (runs_unlocked)
@@ -286,7 +291,7 @@ ferry_status device_time_execute(const command *item)
     if (runs_unlocked)
         device_timer_lock(item->ctx);
     if (status == FERRY_OK)
-        device_timer_expect(timer, item, launched);
+        device_timer_expect(timer, item, launched_ticks);
     if (timer->expected - timer->requested == BATCH)
         status = request_batch(timer);
     timer->is_busy = false;

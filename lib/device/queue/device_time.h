@@ -16,7 +16,7 @@ ferry_status device_time_execute(const command *item);
 /** Lock the context's timer, with room for `count` commands. NULL if they cannot be timed. */
 device_timer *device_timer_begin_replay(ferry_context *ctx, size_t count);
 /** Say which command the next timestamps belong to. */
-void device_timer_expect(device_timer *timer, const command *item, uint64_t launched);
+void device_timer_expect(device_timer *timer, const command *item, uint64_t launched_ticks);
 /** Queue the copy of the expected timestamps to the host, and unlock. */
 ferry_status device_timer_end_replay(device_timer *timer, const timestamps *times);
 

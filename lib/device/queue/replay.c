@@ -60,11 +60,11 @@ static ferry_status replay_steps(const replay *run)
     ferry_region latest = 0;
     for (size_t i = 0; i < run->graph->steps.count; i++) {
         const graph_step *next = &run->graph->steps.items[i];
-        if (next->command)
-            status = status == FERRY_OK ? replay_command(run, &next->command->item, latest) : status;
+        if (next->command && status == FERRY_OK)
+            status = replay_command(run, &next->command->item, latest);
         else if (next->begins)
             ferry_region_begin(latest = next->region);
-        else
+        else if (!next->command)
             (void)ferry_region_end(next->region);
     }
     return status;

@@ -10,8 +10,9 @@
  * or kept alive for the graph that is being captured. */
 static inline ferry_status submit_lend(storage *block, ferry_context *ctx, bool writes)
 {
-    return ctx->capture ? capture_keep(ctx->capture, block, writes)
-                        : storage_order_access(block, ctx, writes);
+    if (ctx->capture)
+        return capture_keep(ctx->capture, block, writes);
+    return storage_order_access(block, ctx, writes);
 }
 
 /** The same for the next command on `ctx`, of which it is known whether it writes. */

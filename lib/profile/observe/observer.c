@@ -23,7 +23,7 @@ typedef struct {
     int32_t thread;
     const region_path *path;
     const char *label; /* or NULL */
-    uint64_t ticks;
+    uint64_t launched_ticks;
     bool in_range, has_read_back;
     bool has_timestamps; /* the launch times itself, so its activity is not charged again */
 } launch;
@@ -152,7 +152,7 @@ void observer_note_launch(uint32_t correlation, const void *kernel, bool has_rea
                    .path = region_timed_path(),
                    .label = kernel_label,
                    .has_read_back = has_read_back,
-                   .ticks = clock_ticks(),
+                   .launched_ticks = clock_ticks(),
                    .in_range = profile_is_recording() && current_origin != ORIGIN_PROFILER,
                    .has_timestamps = has_timestamps};
     LOCKED(&observe_lock);
@@ -196,7 +196,7 @@ static void charge(const activity *happened, const launch *by)
     if (timeline_is_on() && happened->kind == ACTIVITY_MEMCPY)
         timeline_add_copy((copy_id){.work = happened->correlation, .bytes = bytes}, start, end);
     else if (timeline_is_on())
-        timeline_add_kernel((kernel_span){.start = start, .end = end, .launched = by->ticks});
+        timeline_add_kernel((kernel_span){.start = start, .end = end, .launched = by->launched_ticks});
     if (!tracing_is_on || !happened->name)
         return;
     event_add(&(event){.type = EVENT_DEVICE,
@@ -205,7 +205,7 @@ static void charge(const activity *happened, const launch *by)
                        .category = activity_kind_names[happened->kind],
                        .start = start,
                        .end = end,
-                       .launched = by->ticks,
+                       .launched = by->launched_ticks,
                        .track = {.backend = happened->runtime,
                                  .device = (int32_t)happened->device,
                                  .stream = (int32_t)happened->stream},

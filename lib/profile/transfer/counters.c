@@ -74,7 +74,8 @@ ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *cou
         out->host_only &= 1U << i == FERRY_HOST_COPY || counter->counts[i] == 0;
     TRY(tally_sorted(&out->stacks, &counter->totals, clock_tick_ns()));
     TRY(transfer_rows_skip_wrappers(&out->stacks));
-    TRY(counter == &process ? lines_add_facts(&out->stacks) : FERRY_OK);
+    if (counter == &process)
+        TRY(lines_add_facts(&out->stacks));
     out->has_lost_times = counter == &process && timeline_has_times();
     out->has_steps = counter == &process && keeps_order;
     return snapshot_join_callers(out);

@@ -64,8 +64,8 @@ bool device_was_reset(int ordinal)
     unsigned long long id;
     CUresult result =
         driver.PointerGetAttribute(&id, CU_POINTER_ATTRIBUTE_BUFFER_ID, (CUdeviceptr)device->tickets);
-    return result == CUDA_SUCCESS
-               ? id != device->tickets_id
-               : result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_INVALID_CONTEXT ||
-                     result == CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    if (result == CUDA_SUCCESS)
+        return id != device->tickets_id;
+    return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_INVALID_CONTEXT ||
+           result == CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }

@@ -40,8 +40,9 @@ static ferry_status mark_time(backend_stream *stream, timestamp_slots places)
 
 ferry_status launch_mark_start(backend_stream *stream, timestamps *times)
 {
-    return times ? mark_time(stream, (timestamp_slots){.start = &times->start, .end = &times->end})
-                 : FERRY_OK;
+    if (!times)
+        return FERRY_OK;
+    return mark_time(stream, (timestamp_slots){.start = &times->start, .end = &times->end});
 }
 
 ferry_status launch_mark_end(backend_stream *stream, timestamps *times)
@@ -60,16 +61,17 @@ ferry_status cuda_start_launch(backend_stream *stream, const kernel_call *call, 
 #define ROW(id, name) [KERNEL_##id] = cuda_##name,
     static cudaError_t (*const kernels[])(const cuda_queue *, const kernel_call *) = {KERNELS(ROW)};
     ON_DEVICE(stream->device->ordinal);
-    bool marks = times && !writes_timestamps(call);
-    TRY(launch_mark_start(stream, marks ? times : NULL));
-    stream->time_slots = times && !marks ? (timestamp_slots){.start = &times->start, .end = &times->end}
-                                         : (timestamp_slots){0};
+    timestamps *marked = times && !writes_timestamps(call) ? times : NULL;
+    TRY(launch_mark_start(stream, marked));
+    stream->time_slots = (timestamp_slots){0};
+    if (times && !marked)
+        stream->time_slots = (timestamp_slots){.start = &times->start, .end = &times->end};
     cudaError_t error = kernels[call->kernel](&stream->queue, call);
     if (error != cudaSuccess)
         return cuda_failure(error, "the launch");
     if (stream->time_slots.start && !stream->time_slots.resumes) /* there was nothing to launch */
         return launch_mark_start(stream, times);
-    return launch_mark_end(stream, marks ? times : NULL);
+    return launch_mark_end(stream, marked);
 }
 
 static void stop_capturing(backend_stream *stream)

@@ -185,10 +185,13 @@ static ferry_status explain(nvrtcProgram program, nvrtcResult result)
         else
             text_add(&errors, "%s", trim(line));
     }
-    return FAIL(result == NVRTC_ERROR_COMPILATION      ? FERRY_ERR_FORMAT
-                : result == NVRTC_ERROR_INVALID_OPTION ? FERRY_ERR_ARGUMENT
-                                                       : FERRY_ERR_UNAVAILABLE,
-                "NVRTC: %s", errors.bytes.count ? text_string(&errors) : nvrtc.GetErrorString(result));
+    ferry_status status = FERRY_ERR_UNAVAILABLE;
+    if (result == NVRTC_ERROR_COMPILATION)
+        status = FERRY_ERR_FORMAT;
+    if (result == NVRTC_ERROR_INVALID_OPTION)
+        status = FERRY_ERR_ARGUMENT;
+    return FAIL(status, "NVRTC: %s",
+                errors.bytes.count ? text_string(&errors) : nvrtc.GetErrorString(result));
 }
 
 static ferry_status run(nvrtcProgram program, const cuda_source *source, int architecture)
@@ -237,8 +240,9 @@ ferry_status nvrtc_compile(text *out, const cuda_source *source, int architectur
                !source->entry || nvrtc.GetLoweredName(program, source->entry, &symbol) == NVRTC_SUCCESS,
                "%s has no kernel %s", source->name, source->entry);
     text_add_bytes(out, symbol, strlen(symbol) + 1);
-    return needs_ptx(architecture) ? add_result(out, program, nvrtc.GetPTXSize, nvrtc.GetPTX)
-                                   : add_result(out, program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN);
+    if (needs_ptx(architecture))
+        return add_result(out, program, nvrtc.GetPTXSize, nvrtc.GetPTX);
+    return add_result(out, program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN);
 }
 
 #else

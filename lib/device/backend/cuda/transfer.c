@@ -78,9 +78,10 @@ static bool copy_staged(ferry_status *status, backend_stream *stream, const copy
     if (pthread_mutex_trylock(&buffers->lock) != 0)
         return false;
     bool ready = buffers->memory || start_staging(buffers, stream) == FERRY_OK;
-    if (ready)
-        *status = (call->direction == FERRY_TO_DEVICE ? upload_staged
-                                                      : download_staged)(buffers, stream->native, call);
+    if (ready && call->direction == FERRY_TO_DEVICE)
+        *status = upload_staged(buffers, stream->native, call);
+    else if (ready)
+        *status = download_staged(buffers, stream->native, call);
     pthread_mutex_unlock(&buffers->lock);
     return ready;
 }

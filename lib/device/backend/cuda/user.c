@@ -139,8 +139,9 @@ cudaError_t cuda_user(const cuda_queue *queue, const kernel_call *call)
     cudaError_t error = bind_thread();
     if (error != cudaSuccess)
         return error;
-    return (cudaError_t)(call->user.kernel->form == FERRY_BODY_ ? launch_body(queue, call, slots)
-                                                                : launch_pair(queue, call));
+    if (call->user.kernel->form == FERRY_BODY_)
+        return (cudaError_t)launch_body(queue, call, slots);
+    return (cudaError_t)launch_pair(queue, call);
 }
 
 cudaError_t cuda_routine(const cuda_queue *queue, const kernel_call *call)

@@ -1,5 +1,6 @@
 /* A view checks its own indices, but a pointer cannot. So the kernel gets each pointer's array as a copy in a
- * fence, and what it writes is copied back. A fence guards one end of an array, and the ends take turns.
+ * mapping with guard pages, and what it writes is copied back. A guard touches only one end of an array, so
+ * the ends take turns.
  *
  * A kernel's 1st, 2nd, 4th, 8th run and so on is first rehearsed, on copies of all that it writes, with the
  * other end guarded. If it updates an array in place, it is rehearsed twice: with its items in ascending and
@@ -8,16 +9,16 @@
 
 #include "common/user_parameters.h"
 #include "device/backend/host/host.h"
-#include "device/backend/sim/fence.h"
+#include "device/backend/sim/guarded_copy.h"
 
 /** One run of the kernel. */
 typedef struct {
-    fence *fences; /* by parameter */
+    guarded_copy *copies; /* by parameter */
     bool guards_end, is_rehearsal;
     item_order order;
 } run_plan;
 
-static fence first_fences[MAX_PARAMETERS], second_fences[MAX_PARAMETERS];
+static guarded_copy first_copies[MAX_PARAMETERS], second_copies[MAX_PARAMETERS];
 
 /** The memory of an array argument: from its lowest element to just past its highest. */
 typedef struct {
@@ -55,14 +56,15 @@ static void report(const kernel_call *call, fault_kind kind, size_t parameter, i
     report_fault_at(call->faults, place, kind, true, (uint64_t)index, (uint64_t)limit);
 }
 
-static void report_breach(const kernel_call *call, const fence *around, size_t i)
+static void report_overrun(const kernel_call *call, const guarded_copy *guarded, size_t i)
 {
-    const char *breach = fence_breach(around);
-    if (!breach)
+    const char *overrun = guarded_copy_overrun(guarded);
+    if (!overrun)
         return;
-    int64_t element = element_bytes(call->user.kernel->parameters[i].dtype), distance = breach - around->data;
+    int64_t element = element_bytes(call->user.kernel->parameters[i].dtype),
+            distance = overrun - guarded->data;
     int64_t index = distance < 0 ? -divide_up(-distance, element) : distance / element;
-    report(call, FAULT_INDEX, i, index, (int64_t)around->bytes / element);
+    report(call, FAULT_INDEX, i, index, (int64_t)guarded->bytes / element);
 }
 
 static bool run(const kernel_call *call, const run_plan *plan, timestamps *times)
@@ -76,12 +78,12 @@ static bool run(const kernel_call *call, const run_plan *plan, timestamps *times
         if (!is_copied(&kernel->parameters[i], plan))
             continue;
         argument_memory memory = memory_of(call, i);
-        if (!fence_fill(&plan->fences[i], memory.data - memory.before, (size_t)memory.bytes, reach,
-                        plan->guards_end)) {
+        if (!guarded_copy_fill(&plan->copies[i], memory.data - memory.before, (size_t)memory.bytes, reach,
+                               plan->guards_end)) {
             report(call, FAULT_UNCHECKED, i, 0, 0);
             return false;
         }
-        char *copy = plan->fences[i].data + memory.before;
+        char *copy = plan->copies[i].data + memory.before;
         memcpy(arguments + kernel->parameters[i].offset, &copy, sizeof copy);
     }
     kernel_call on_copies = *call;
@@ -90,14 +92,14 @@ static bool run(const kernel_call *call, const run_plan *plan, timestamps *times
     host_execute(&on_copies, NULL, times);
     for (size_t i = 0; i < kernel->parameter_count; i++)
         if (parameter_is_pointer(&kernel->parameters[i]))
-            report_breach(call, &plan->fences[i], i);
+            report_overrun(call, &plan->copies[i], i);
     return true;
 }
 
 static void compare_rehearsals(const kernel_call *call)
 {
     for (size_t i = 0; i < call->user.kernel->parameter_count; i++) {
-        const fence *one = &first_fences[i], *other = &second_fences[i];
+        const guarded_copy *one = &first_copies[i], *other = &second_copies[i];
         if (call->user.kernel->parameters[i].passing == FERRY_INOUT_ &&
             memcmp(one->data, other->data, one->bytes) != 0)
             report(call, FAULT_RACE, i, 0, 0);
@@ -106,7 +108,7 @@ static void compare_rehearsals(const kernel_call *call)
 
 static void rehearse(const kernel_call *call, bool guards_end)
 {
-    run_plan plan = {.fences = first_fences, .guards_end = guards_end, .is_rehearsal = true};
+    run_plan plan = {.copies = first_copies, .guards_end = guards_end, .is_rehearsal = true};
     if (call->user.pointer_check.effects.has_atomics || !kernel_count(call->user.kernel, FERRY_INOUT_)) {
         run(call, &plan, NULL);
         return;
@@ -114,7 +116,7 @@ static void rehearse(const kernel_call *call, bool guards_end)
     plan.order = ITEMS_ASCENDING;
     bool has_run = run(call, &plan, NULL);
     plan.order = ITEMS_DESCENDING;
-    plan.fences = second_fences;
+    plan.copies = second_copies;
     if (has_run && run(call, &plan, NULL))
         compare_rehearsals(call);
 }
@@ -123,22 +125,23 @@ void checked_kernel_run(const kernel_call *call, timestamps *times)
 {
     const pointer_check *check = &call->user.pointer_check;
     uint64_t number = ++*check->runs;
-    run_plan plan = {.fences = first_fences, .guards_end = number % 2};
+    run_plan plan = {.copies = first_copies, .guards_end = number % 2};
     if ((number & (number - 1)) == 0 && !check->effects.prints)
         rehearse(call, !plan.guards_end);
     if (!run(call, &plan, times))
         return;
     for (size_t i = 0; i < call->user.kernel->parameter_count; i++) {
         const ferry_parameter_ *parameter = &call->user.kernel->parameters[i];
-        if (parameter_is_pointer(parameter) && parameter_writes(parameter) && first_fences[i].bytes > 0)
-            memcpy(memory_of(call, i).data, first_fences[i].data, first_fences[i].bytes);
+        if (parameter_is_pointer(parameter) && parameter_writes(parameter) && first_copies[i].bytes > 0)
+            memcpy(memory_of(call, i).data, first_copies[i].data, first_copies[i].bytes);
     }
 }
 
 bool checked_kernel_take_fault(void *address)
 {
     for (int i = 0; i < MAX_PARAMETERS; i++)
-        if (fence_take_fault(&first_fences[i], address) || fence_take_fault(&second_fences[i], address))
+        if (guarded_copy_take_fault(&first_copies[i], address) ||
+            guarded_copy_take_fault(&second_copies[i], address))
             return true;
     return false;
 }

@@ -27,7 +27,7 @@ typedef struct {
 
 mutex in_flight_lock = MUTEX_INITIALIZER;
 static void (*report_change)(raced_copy copy);
-static size_t page_bytes, sharing_bytes;
+static size_t page_bytes, wrapped_call_bytes;
 static void *allocations;   /* a tsearch tree of spans */
 static LIST(watch) watches; /* oldest first */
 static uint64_t copies_queued;
@@ -47,7 +47,7 @@ void in_flight_start(void (*on_change)(raced_copy copy))
 
 void in_flight_share_pages(size_t up_to_bytes)
 {
-    sharing_bytes = up_to_bytes;
+    wrapped_call_bytes = up_to_bytes;
 }
 
 static bool overlap(span a, span b)
@@ -69,7 +69,9 @@ static span span_of(const void *start, size_t bytes)
 static int compare_spans(const void *left, const void *right)
 {
     const span *a = left, *b = right;
-    return overlap(*a, *b) ? 0 : (uintptr_t)a->start < (uintptr_t)b->start ? -1 : 1;
+    if (overlap(*a, *b))
+        return 0;
+    return (uintptr_t)a->start < (uintptr_t)b->start ? -1 : 1;
 }
 
 static span *allocation_at(const void *address)
@@ -103,10 +105,12 @@ static char *page_of(char *address)
     return address - (uintptr_t)address % page_bytes;
 }
 
+/* The pages that lie wholly inside the bytes. The rest of a pinned allocation's last page is unused, so that
+ * page counts too. So do both partial pages, if every system call on the allocation is wrapped. */
 static span pages_to_protect(span bytes)
 {
     const span *whole = allocation_at(bytes.start);
-    bool may_share = whole && (size_t)(whole->end - whole->start) <= sharing_bytes;
+    bool may_share = whole && (size_t)(whole->end - whole->start) <= wrapped_call_bytes;
     bool has_end = whole && bytes.end == whole->end;
     span pages = {.start = page_of(bytes.start + (may_share ? 0 : page_bytes - 1)),
                   .end = page_of(bytes.end + (may_share || has_end ? page_bytes - 1 : 0))};
@@ -121,7 +125,7 @@ static void set_protection(span pages, int protection)
     __atomic_store_n(&changes, changes + 1, __ATOMIC_RELAXED);
 }
 
-/* Another watch may have protected an edge's page, so this needs all of them lifted. */
+/* Another watch may have protected an edge's page, so this needs all protection removed. */
 static uint64_t hash_edges(const watch *which)
 {
     uint64_t hash = 0;
@@ -132,7 +136,7 @@ static uint64_t hash_edges(const watch *which)
     return hash;
 }
 
-static void lift(span pages)
+static void unprotect(span pages)
 {
     set_protection(pages, PROT_READ | PROT_WRITE);
 }
@@ -150,7 +154,8 @@ static void set_watched_pages(span within, ferry_kinds directions, int protectio
             set_protection(run, protection);
             run = pages;
         }
-        run.end = pages.end > run.end ? pages.end : run.end;
+        if (pages.end > run.end)
+            run.end = pages.end;
     }
     set_protection(run, protection);
 }
@@ -180,7 +185,7 @@ static void end_watch(size_t index)
     span pages = watches.items[index].pages;
     remove_watch(index);
     if (!suspensions)
-        lift(pages);
+        unprotect(pages);
     protect_within(pages);
 }
 
@@ -219,10 +224,12 @@ static void advance(copy_clock *clock, latest_copy to)
         return;
     for (latest_copy *entry = clock->items; entry < LIST_END(clock); entry++) {
         if (entry->stream == to.stream) {
-            entry->number = to.number > entry->number ? to.number : entry->number;
+            if (to.number > entry->number)
+                entry->number = to.number;
             return;
         }
-        place = entry->number < oldest ? entry : place;
+        if (entry->number < oldest)
+            place = entry;
     }
     if (place)
         *place = to;
@@ -487,7 +494,8 @@ bool in_flight_take_fault(raced_copy *raced, const void *address)
     }
     latest.address = address;
     latest.changes = changes;
-    /* Another thread may have lifted the protection since the fault, so an unknown one is tried once more. */
+    /* Another thread may have removed the protection since the fault, so an unknown one is tried once more.
+     */
     return is_watched || !is_repeated;
 }
 

@@ -145,7 +145,8 @@ static bool open_up_to(size_t bytes)
 {
     if (bytes > opened && mprotect(base + opened, bytes - opened, PROT_READ | PROT_WRITE) != 0)
         return false;
-    opened = bytes > opened ? bytes : opened;
+    if (bytes > opened)
+        opened = bytes;
     return true;
 }
 

@@ -122,7 +122,9 @@ static ferry_status wait_for_stream(backend_stream *stream)
 {
     LOCKED(&sim_lock);
     uint64_t number = stream->adopted ? queued : stream->queued_until;
-    return wait_until(number > aliased_until ? number : aliased_until, stream->aliases ? NULL : stream);
+    if (number < aliased_until)
+        number = aliased_until;
+    return wait_until(number, stream->aliases ? NULL : stream);
 }
 
 static ferry_status wait_for_device(int device)
@@ -180,9 +182,9 @@ static ferry_status allocate(void **out, backend_stream *stream, memory_kind kin
         return allocate_pinned(out, bytes);
     LOCKED(&sim_lock);
     TRY(arena_allocate(out, bytes));
-    return arena_is_sanitized()
-               ? enqueue(stream, &(item){.type = ITEM_MARK_LIVE, .copy = {.to = *out, .bytes = bytes}})
-               : FERRY_OK;
+    if (!arena_is_sanitized())
+        return FERRY_OK;
+    return enqueue(stream, &(item){.type = ITEM_MARK_LIVE, .copy = {.to = *out, .bytes = bytes}});
 }
 
 static void release(backend_stream *stream, memory_kind kind, void *pointer, size_t bytes)

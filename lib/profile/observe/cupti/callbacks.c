@@ -86,8 +86,10 @@ static watched_call classify(const char *whole)
                          .per_thread = suffix != NULL,
                          .kernel = strcmp(name, "cuLaunchKernelEx") == 0};
     for (size_t i = 0; i < COUNT_OF(roles) && call.role == ROLE_NONE; i++)
-        call.role = strncmp(name, roles[i].start, strlen(roles[i].start)) == 0 ? roles[i].role : ROLE_NONE;
-    call.role = call.role == ROLE_UNKNOWN_COPY && call.layout ? ROLE_QUEUES : call.role;
+        if (strncmp(name, roles[i].start, strlen(roles[i].start)) == 0)
+            call.role = roles[i].role;
+    if (call.role == ROLE_UNKNOWN_COPY && call.layout)
+        call.role = ROLE_QUEUES;
     return call;
 }
 
@@ -135,12 +137,10 @@ static void on_entry(const watched_call *call, const CUpti_CallbackData *data, b
         blind_spot_add("The copies of %s are not in the ledger; `-a memcpy` lists them.",
                        data->functionName ? data->functionName : "?");
     if (call->role == ROLE_PREFETCH)
-        managed_note_prefetch(given[0].number, given[1].number,
-                              given[2].small != CU_DEVICE_CPU ? FERRY_TO_DEVICE : FERRY_TO_HOST);
+        managed_note_prefetch(given[0].number, given[1].number, given[2].small != CU_DEVICE_CPU);
     if (call->role == ROLE_PREFETCH_TO_LOCATION)
         managed_note_prefetch(given[0].number, given[1].number,
-                              given[2].small == CU_MEM_LOCATION_TYPE_DEVICE ? FERRY_TO_DEVICE
-                                                                            : FERRY_TO_HOST);
+                              given[2].small == CU_MEM_LOCATION_TYPE_DEVICE);
     if (call->role == ROLE_DESTROY_GRAPH) /* once it is destroyed, another thread may be given its handle */
         graph_forget(given[0].exec);
 }

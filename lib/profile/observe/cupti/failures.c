@@ -53,9 +53,9 @@ static const char *fault_of(CUresult result)
     case CUDA_ERROR_ASSERT: return "a failed assertion";
     case CUDA_ERROR_ECC_UNCORRECTABLE: return "a memory error";
     default:
-        return result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED
-                   ? "an exception"
-                   : NULL;
+        if (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED)
+            return "an exception";
+        return NULL;
     }
 }
 

@@ -31,8 +31,8 @@ typedef struct {
 typedef struct {
     uint64_t key; /* its handle, which CUDA may give to a later graph */
     bool exists;
-    const char *unseen; /* why its copies may be more, or NULL */
-    uint64_t shape;     /* a hash of its nodes' types and its edges, by their positions */
+    const char *why_incomplete; /* why its copies may be more, or NULL */
+    uint64_t shape;             /* a hash of its nodes' types and its edges, by their positions */
     bool has_unread_edges;
     LIST(graph_copy) copies;
 } known_graph;
@@ -126,7 +126,7 @@ static bool read_node(known_graph *out, CUgraphNode node)
         return false;
     out->shape = hash_mix(out->shape, (uint64_t)type + 1);
     if ((int)type == NODE_TYPE_CONDITIONAL)
-        out->unseen = "has a conditional node, whose body runs as often as the device decides";
+        out->why_incomplete = "has a conditional node, whose body runs as often as the device decides";
     if (type == CU_GRAPH_NODE_TYPE_GRAPH)
         return driver()->GraphChildGraphNodeGetGraph(node, &child) == CUDA_SUCCESS && read_nodes(out, child);
     return type != CU_GRAPH_NODE_TYPE_MEMCPY ||
@@ -156,7 +156,7 @@ static known_graph read_graph(const known_graph *place, CUgraph graph)
 {
     known_graph read = {.key = place->key, .exists = true};
     if (!read_nodes(&read, graph))
-        read.unseen = "has nodes that Ferry could not read";
+        read.why_incomplete = "has nodes that Ferry could not read";
     return read;
 }
 
@@ -195,8 +195,10 @@ void graph_update(CUgraphExec exec, CUgraph graph)
     }
     for (size_t i = 0; !are_paired && i < known->copies.count; i++)
         if (known->copies.items[i].is_disabled)
-            read.unseen = "has a disabled copy, and was updated from a graph that was built in another order";
-    read.unseen = read.unseen ? read.unseen : known->unseen;
+            read.why_incomplete =
+                "has a disabled copy, and was updated from a graph that was built in another order";
+    if (!read.why_incomplete)
+        read.why_incomplete = known->why_incomplete;
     replace_graph(known, read);
 }
 
@@ -252,14 +254,14 @@ void graph_forget(CUgraphExec exec)
 void graph_record_launch(CUgraphExec exec, CUstream stream)
 {
     const known_graph *known = find_graph(exec, false);
-    if ((known && !known->unseen && known->copies.count == 0) || is_capturing(stream))
+    if ((known && !known->why_incomplete && known->copies.count == 0) || is_capturing(stream))
         return;
     foreign_call call = foreign_call_enter(NULL);
     call.scope.start_ticks = clock_ticks();
-    if (!known || known->unseen)
+    if (!known || known->why_incomplete)
         blind_spot_add("The CUDA graph launched at %s %s, so the ledger's count of its copies may be wrong.",
                        label_site(call.callers->frames[0]).string,
-                       known ? known->unseen : "was built before Ferry looked");
+                       known ? known->why_incomplete : "was built before Ferry looked");
     for (size_t i = 0; known && i < known->copies.count; i++)
         if (!known->copies.items[i].is_disabled && known->copies.items[i].transfer.bytes > 0)
             foreign_call_record(&call, &known->copies.items[i].transfer);

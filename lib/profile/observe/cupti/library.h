@@ -139,11 +139,11 @@ void graph_record_launch(CUgraphExec exec, CUstream stream);
 /** Ask for their records. It must come after records_register, and before the first context. */
 void managed_enable(void);
 void managed_note_use(void);
-void managed_note_prefetch(uint64_t address, uint64_t bytes, ferry_kinds direction);
-/** `clock_offset` leads from CUPTI's clock to clock_ns. */
-void managed_take_record(const CUpti_Activity *record, uint64_t clock_offset);
+void managed_note_prefetch(uint64_t address, uint64_t bytes, bool to_device);
+/** `clock_offset_ns` leads from CUPTI's clock to clock_ns. */
+void managed_take_record(const CUpti_Activity *record, uint64_t clock_offset_ns);
 /** Enter those that have been taken into the ledger. */
-void managed_settle(void);
+void managed_flush(void);
 bool managed_is_watched(void);
 
 /* records.c */

@@ -66,8 +66,9 @@ void managed_note_use(void)
             "The program uses managed memory, whose migrations are reported too late for a guard.");
 }
 
-void managed_note_prefetch(uint64_t address, uint64_t bytes, ferry_kinds direction)
+void managed_note_prefetch(uint64_t address, uint64_t bytes, bool to_device)
 {
+    ferry_kinds direction = to_device ? FERRY_TO_DEVICE : FERRY_TO_HOST;
     managed_event call = {.ns = clock_ns(), .address = address, .bytes = bytes, .direction = direction};
     call.callers = interned_foreign_callers(NULL);
     LOCKED(&managed_lock);
@@ -98,13 +99,18 @@ static const call_stack *prefetch_behind(const managed_event *moved)
 /* `fault` is the instruction of the host's latest one, or NULL. */
 static const call_stack *cause_of(const managed_event *moved, const void *fault)
 {
-    const call_stack *asked = moved->was_asked_for ? prefetch_behind(moved) : NULL;
-    if (asked || (moved->direction == FERRY_TO_HOST && fault && !moved->was_asked_for))
-        return asked ? asked : callers_at(fault);
-    return call_stack_of_site(
-        site_intern((ferry_site){.file = moved->was_asked_for                ? "(a prefetch)"
-                                         : moved->direction == FERRY_TO_HOST ? "(the driver)"
-                                                                             : "(a kernel's page faults)"}));
+    const char *unknown = "(a kernel's page faults)";
+    if (moved->was_asked_for) {
+        const call_stack *asked = prefetch_behind(moved);
+        if (asked)
+            return asked;
+        unknown = "(a prefetch)";
+    } else if (moved->direction == FERRY_TO_HOST) {
+        if (fault)
+            return callers_at(fault);
+        unknown = "(the driver)";
+    }
+    return call_stack_of_site(site_intern((ferry_site){.file = unknown}));
 }
 
 /** The migrations of one direction that follow each other closely, by their cause. */
@@ -145,7 +151,10 @@ static int earliest_first(const void *left, const void *right)
     return (a->ns > b->ns) - (a->ns < b->ns);
 }
 
-static void settle(void)
+/* Sort the waiting events by time, and sweep them once. A migration to the host belongs to the latest page
+ * fault before it, and one that was asked for to the latest prefetch of its bytes. A burst ends when the
+ * direction changes, or after a gap of BURST_NS. */
+static void record_waiting(void)
 {
     burst open = {.count = 0};
     const void *fault = NULL;
@@ -157,31 +166,31 @@ static void settle(void)
         const call_stack *callers = each->bytes ? cause_of(each, fault) : NULL;
         if (callers)
             add_to_burst(&open, each, callers);
-        fault = each->instruction ? each->instruction : fault;
+        if (each->instruction)
+            fault = each->instruction;
     }
     end_burst(&open);
     waiting.count = 0;
 }
 
-void managed_settle(void)
+void managed_flush(void)
 {
     LOCKED(&managed_lock);
-    settle();
+    record_waiting();
 }
 
-void managed_take_record(const CUpti_Activity *record, uint64_t clock_offset)
+void managed_take_record(const CUpti_Activity *record, uint64_t clock_offset_ns)
 {
     const CUpti_ActivityUnifiedMemoryCounter2 *counter = (const CUpti_ActivityUnifiedMemoryCounter2 *)record;
-    managed_event added = {.ns = counter->start + clock_offset, .address = counter->address};
+    managed_event added = {.ns = counter->start + clock_offset_ns, .address = counter->address};
     if (counter->counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT) {
         added.instruction =
             (const void *)counter->value; // NOLINT(performance-no-int-to-ptr): that is what it holds
     } else {
         added.bytes = counter->value;
-        added.direction =
-            counter->counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD
-                ? FERRY_TO_DEVICE
-                : FERRY_TO_HOST;
+        bool to_device =
+            counter->counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD;
+        added.direction = to_device ? FERRY_TO_DEVICE : FERRY_TO_HOST;
         added.was_asked_for = counter->flags == CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_USER;
     }
     if (!observer_was_recording(added.ns))
@@ -190,5 +199,5 @@ void managed_take_record(const CUpti_Activity *record, uint64_t clock_offset)
     if (!LIST_ADD(&waiting, added))
         blind_spot_add("Memory ran out, so some migrations of managed memory are not in the ledger.");
     if (waiting.count >= MAX_WAITING)
-        settle();
+        record_waiting();
 }

@@ -17,7 +17,7 @@ enum { BUFFER_BYTES = 4 << 20, MAX_BUFFERS = 64 };
 static const char time_marker_name[] = "ferry_time_marker";
 
 static int buffers;
-static uint64_t clock_offset; /* from CUPTI's clock, by default the calendar's, to clock_ns */
+static uint64_t clock_offset_ns; /* from CUPTI's clock, by default the calendar's, to clock_ns */
 
 static const char *word_at(const char *const *words, size_t count, unsigned index)
 {
@@ -117,14 +117,14 @@ static void take(const CUpti_Activity *record)
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
         happened = read_wait((const CUpti_ActivitySynchronization *)record);
         break;
-    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: managed_take_record(record, clock_offset); return;
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: managed_take_record(record, clock_offset_ns); return;
     default: return;
     }
     if (happened.kind == ACTIVITY_KERNEL && strcmp(happened.name, time_marker_name) == 0)
         return;
     bool has_times = happened.start != 0 && happened.end != 0;
-    happened.start = has_times ? happened.start + clock_offset : 0;
-    happened.end = has_times ? happened.end + clock_offset : 0;
+    happened.start = has_times ? happened.start + clock_offset_ns : 0;
+    happened.end = has_times ? happened.end + clock_offset_ns : 0;
     observer_add_activity(happened);
 }
 
@@ -161,7 +161,7 @@ ferry_status records_register(void)
     uint64_t theirs = 0;
     TRY(cupti_check(cupti.GetTimestamp(&theirs)));
     (void)cupti.GetTimestamp(&theirs); /* the first call is slow */
-    clock_offset = clock_ns() - theirs;
+    clock_offset_ns = clock_ns() - theirs;
     return cupti_check(cupti.ActivityRegisterCallbacks(provide_buffer, read_buffer));
 }
 

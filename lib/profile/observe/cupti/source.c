@@ -14,7 +14,7 @@ static void deliver_records(uint32_t flags)
 {
     if (observer_enabled().activities || managed_is_watched())
         (void)cupti.ActivityFlushAll(flags);
-    managed_settle();
+    managed_flush();
 }
 
 /* This runs before CUPTI's own handler, and so before the report's. */
