@@ -104,8 +104,8 @@ static void add_findings(text *out, const profile_snapshot *profile)
     text_add(out, "finding,is_problem,ns,site,evidence,fix,is_modelled\n");
     for (const finding *row = found.items; row < LIST_END(&found); row++) {
         text_add_csv(out, row->title);
-        text_add(out, ",%d", row->is_problem);
-        add_number(out, row->ns, !row->is_error);
+        text_add(out, ",%d", row->level != FINDING_INFO);
+        add_number(out, row->ns, row->level != FINDING_ERROR);
         add_string(out, label_site(row->site).string);
         add_string(out, text_string(&row->evidence));
         add_string(out, row->fix);

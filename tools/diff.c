@@ -15,23 +15,17 @@ enum { FLAG_THRESHOLD, FLAG_FILTER, FLAG_ALL, FLAG_FORCE };
 enum { NOISE_NS = 1000000, DEVIATIONS = 3, DEFAULT_PERCENT = 5, EXIT_WORSE = 1 };
 
 static const setting flags[] = {
-    [FLAG_THRESHOLD] = {.variable = NULL,
-                        .flag = "threshold",
+    [FLAG_THRESHOLD] = {.flag = "threshold",
                         .placeholder = "PERCENT",
                         .help = "exit with 1 if a transfer was added or grew, or a region's time grew by "
                                 "more than this and beyond its spread",
                         .type = VALUE_TEXT},
     [FLAG_FILTER] =
-        {.variable = NULL,
-         .flag = "filter",
+        {.flag = "filter",
          .placeholder = "TEXT",
          .help = "compare only the rows with this in their site, their name or that of a region around them",
          .type = VALUE_TEXT},
-    [FLAG_ALL] = {.variable = NULL,
-                  .flag = "all",
-                  .placeholder = NULL,
-                  .help = "list the regions that did not change too",
-                  .type = VALUE_SWITCH},
+    [FLAG_ALL] = {.flag = "all", .help = "list the regions that did not change too", .type = VALUE_SWITCH},
     [FLAG_FORCE] = FORCE_FLAG,
 };
 
@@ -116,8 +110,9 @@ static ferry_status compare_regions(text *out, comparison *found, const diff_sid
              overall > 0 ? "  SLOWER"
              : overall   ? "  faster"
                          : "");
-    const compared_region **unmatched = calloc(path_count + 1, sizeof(const compared_region *));
-    REQUIRE_MEMORY(unmatched);
+    SCOPED(list_free) LIST(const compared_region *) by_path = {0};
+    REQUIRE_MEMORY(LIST_RESERVE(&by_path, path_count + 1));
+    const compared_region **unmatched = by_path.items;
     for (size_t i = 0; i < before->regions.count; i++)
         unmatched[before->regions.items[i].path->index] = &before->regions.items[i];
     for (size_t i = 0; i < after->regions.count; i++) {
@@ -128,7 +123,6 @@ static ferry_status compare_regions(text *out, comparison *found, const diff_sid
     for (size_t i = 0; i < before->regions.count; i++)
         if (unmatched[before->regions.items[i].path->index])
             compare_region(&cells, found, &before->regions.items[i], &absent, has_device);
-    free(unmatched);
     const char *heading = found->lists_all   ? "Regions"
                           : cells.cell_count ? "Regions whose time changed"
                                              : "No region's time changed";

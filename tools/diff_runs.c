@@ -104,8 +104,7 @@ static ferry_status add_run(diff_side *side, run_set *set, saved_paths *table, c
     profile_snapshot *run = LIST_END(&set->runs) - 1;
     TRY(profile_filter(run, &whole, part, NULL, INT32_MAX));
     TRY(add_samples(set, &run->regions, part));
-    free(run->regions.items);
-    run->regions = (region_rows){0};
+    list_free(&run->regions);
     return FERRY_OK;
 }
 
@@ -161,8 +160,7 @@ static compared_region combine(const sample *samples, size_t count, double *valu
 static int by_path_and_order(const void *left, const void *right)
 {
     const sample *a = left, *b = right;
-    if (a->path != b->path)
-        return (uintptr_t)a->path > (uintptr_t)b->path ? 1 : -1;
+    ORDER_BY(path_number(a->path), path_number(b->path));
     return (a->order > b->order) - (a->order < b->order);
 }
 
@@ -172,7 +170,7 @@ static ferry_status combine_samples(diff_side *out, run_set *set)
     sample *samples = set->samples.items;
     size_t count = set->samples.count;
     REQUIRE_MEMORY(LIST_RESERVE(&set->scratch, count) && LIST_RESERVE(&out->regions, count));
-    qsort(samples, count, sizeof *samples, by_path_and_order);
+    LIST_SORT(&set->samples, by_path_and_order);
     for (size_t first = 0, last = 0; first < count; first = last) {
         while (last < count && samples[last].path == samples[first].path)
             last++;

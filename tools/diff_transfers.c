@@ -24,11 +24,9 @@ typedef LIST(change) change_list;
 static int compare_keys(const void *left, const void *right)
 {
     const ledger_entry *a = left, *b = right;
-    const uint64_t first[] = {a->kind, a->reason, a->path ? a->path->index + 1 : 0},
-                   second[] = {b->kind, b->reason, b->path ? b->path->index + 1 : 0};
-    for (size_t i = 0; i < COUNT_OF(first); i++)
-        if (first[i] != second[i])
-            return first[i] < second[i] ? -1 : 1;
+    ORDER_BY(a->kind, b->kind);
+    ORDER_BY(a->reason, b->reason);
+    ORDER_BY(path_number(a->path), path_number(b->path));
     int by_file = strcmp(basename(a->site->file), basename(b->site->file));
     return by_file ? by_file : strcmp(a->site->function, b->site->function);
 }
@@ -48,10 +46,8 @@ static ledger_entry take_rows(const transfer_rows *rows, size_t *next, const led
 
 static ferry_status find_changes(change_list *out, transfer_rows *before, transfer_rows *after)
 {
-    transfer_rows *both[] = {before, after};
-    for (size_t i = 0; i < COUNT_OF(both); i++)
-        if (both[i]->count > 0)
-            qsort(both[i]->items, both[i]->count, sizeof(ledger_entry), compare_keys);
+    LIST_SORT(before, compare_keys);
+    LIST_SORT(after, compare_keys);
     for (size_t i = 0, k = 0; i < before->count || k < after->count;) {
         bool is_old =
             k == after->count || (i < before->count && compare_keys(&before->items[i], &after->items[k]) < 0);
@@ -71,26 +67,21 @@ static bool is_gone(const change *row)
     return row->new.count == 0;
 }
 
-static int compare_figures(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 /* Both orders are for changes that are new or gone, so one side of each sum is 0. */
 static int by_count(const void *left, const void *right)
 {
     const change *a = *(change *const *)left, *b = *(change *const *)right;
-    int order = compare_figures(a->key->kind, b->key->kind);
-    order = order ? order : compare_figures(a->old.count + a->new.count, b->old.count + b->new.count);
-    return order ? order : is_gone(a) - is_gone(b);
+    ORDER_BY(a->key->kind, b->key->kind);
+    ORDER_BY(a->old.count + a->new.count, b->old.count + b->new.count);
+    return is_gone(a) - is_gone(b);
 }
 
 static int by_most_bytes(const void *left, const void *right)
 {
     const change *a = *(change *const *)left, *b = *(change *const *)right;
-    int order = compare_figures(a->key->kind, b->key->kind);
-    order = order ? order : compare_figures(b->old.bytes + b->new.bytes, a->old.bytes + a->new.bytes);
-    return order ? order : is_gone(b) - is_gone(a);
+    ORDER_BY(a->key->kind, b->key->kind);
+    ORDER_BY(b->old.bytes + b->new.bytes, a->old.bytes + a->new.bytes);
+    return is_gone(b) - is_gone(a);
 }
 
 /* A new transfer has moved if one of its kind is gone that had at least its count and its bytes. Each that is
@@ -98,31 +89,24 @@ static int by_most_bytes(const void *left, const void *right)
  * one takes the rarest that is frequent enough, which pairs as many as can be paired. */
 static ferry_status find_moves(change_list *changes)
 {
-    change **rows = calloc(changes->count + 1, sizeof(change *));
-    bool *is_unpaired =
-        calloc(changes->count + 1, sizeof *is_unpaired); /* by place: gone, and large enough */
-    bool has_memory = rows && is_unpaired;
-    size_t count = 0;
-    for (change *row = changes->items; has_memory && row < LIST_END(changes); row++)
+    SCOPED(list_free) LIST(change *) rows = {0};
+    SCOPED(list_free) LIST(bool) is_unpaired = {0}; /* by place: gone, and large enough */
+    for (change *row = changes->items; row < LIST_END(changes); row++)
         if (is_gone(row) || row->old.count == 0)
-            rows[count++] = row;
-    if (count > 0) {
-        qsort(rows, count, sizeof(change *), by_count);
-        for (size_t i = 0; i < count; i++)
-            rows[i]->place = i;
-        qsort(rows, count, sizeof(change *), by_most_bytes);
-    }
-    for (size_t i = 0; i < count; i++) {
-        bool *own = &is_unpaired[rows[i]->place];
-        *own = is_gone(rows[i]);
-        bool *partner = *own ? NULL : memchr(own, true, count - rows[i]->place);
-        rows[i]->has_moved = partner;
+            REQUIRE_MEMORY(LIST_ADD(&rows, row) && LIST_ADD(&is_unpaired, false));
+    LIST_SORT(&rows, by_count);
+    for (size_t i = 0; i < rows.count; i++)
+        rows.items[i]->place = i;
+    LIST_SORT(&rows, by_most_bytes);
+    for (size_t i = 0; i < rows.count; i++) {
+        change *row = rows.items[i];
+        bool *own = &is_unpaired.items[row->place];
+        *own = is_gone(row);
+        bool *partner = *own ? NULL : memchr(own, true, rows.count - row->place);
+        row->has_moved = partner;
         if (partner)
             *partner = false;
     }
-    free(rows);
-    free(is_unpaired);
-    REQUIRE_MEMORY(has_memory);
     return FERRY_OK;
 }
 
@@ -135,7 +119,9 @@ static const char *verdict_of(const change *row)
 {
     if (row->old.count == 0)
         return row->has_moved ? "moved" : "NEW";
-    return is_gone(row) ? "gone" : is_worse(row) ? "MORE" : "fewer";
+    if (is_gone(row))
+        return "gone";
+    return is_worse(row) ? "MORE" : "fewer";
 }
 
 static void print_changes(text *out, const change_list *changes)
@@ -158,14 +144,9 @@ static void print_changes(text *out, const change_list *changes)
     text_table_print(out, &cells);
 }
 
-static void changes_free(change_list *changes)
-{
-    free(changes->items);
-}
-
 ferry_status compare_transfers(text *out, size_t *worse, transfer_rows *before, transfer_rows *after)
 {
-    SCOPED(changes_free) change_list changes = {0};
+    SCOPED(list_free) change_list changes = {0};
     TRY(find_changes(&changes, before, after));
     TRY(find_moves(&changes));
     for (size_t i = 0; i < changes.count; i++)

@@ -120,8 +120,8 @@ static void add_findings(json_writer *json, const profile_snapshot *profile)
         site_label site = label_site(row->site);
         OPEN_ROW(json, row->title, site.string, text_string(&row->evidence), row->fix,
                  finding_time_prefix(row), finding_time_suffix(row));
-        json_write_bool(json, NULL, row->is_problem);
-        add_number(json, row->ns, !row->is_error);
+        json_write_bool(json, NULL, row->level != FINDING_INFO);
+        add_number(json, row->ns, row->level != FINDING_ERROR);
         json_write_close(json, ']');
     }
     json_write_close(json, ']');

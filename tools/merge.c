@@ -133,7 +133,7 @@ static ferry_status merge(int *status, const arguments *given)
         trace_head head;
         TRY(read_head(&head, given->operands[i]));
         TRY(job_files_add(&files, given->operands[i], &head.source));
-        earliest = head.epoch_ns < earliest ? head.epoch_ns : earliest;
+        earliest = min_of(earliest, head.epoch_ns);
     }
     SCOPED_TEXT(warning);
     job_files_describe(&warning, &files);

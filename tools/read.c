@@ -47,7 +47,7 @@ static void merger_free(merger *all)
     free(all->row_numbers.items);
     tally_free(&all->transfers);
     tally_free(&all->stacks);
-    HASH_MAP_FREE(&all->activities);
+    hash_map_free(&all->activities);
     free(all->seen.items);
     lines_free(&all->placement);
     lines_free(&all->notes);
@@ -62,14 +62,9 @@ static rank_spread spread_of(uint64_t value, int64_t rank)
 static void spread_add(rank_spread *spread, const rank_spread *added)
 {
     spread->slowest = added->max > spread->max ? added->slowest : spread->slowest;
-    spread->max = added->max > spread->max ? added->max : spread->max;
-    spread->min = added->min < spread->min ? added->min : spread->min;
+    spread->max = max_of(spread->max, added->max);
+    spread->min = min_of(spread->min, added->min);
     spread->sum += added->sum;
-}
-
-static uint64_t max(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
 }
 
 static void add_row(region_row *sum, const region_row *row)
@@ -81,8 +76,8 @@ static void add_row(region_row *sum, const region_row *row)
     add_figure_to(&sum->self_ns, row->self_ns);
     sum->first_ns += row->first_ns;
     sum->variance += row->variance;
-    sum->thread_max_ns = max(sum->thread_max_ns, row->thread_max_ns);
-    sum->peak_bytes = max(sum->peak_bytes, row->peak_bytes);
+    sum->thread_max_ns = max_of(sum->thread_max_ns, row->thread_max_ns);
+    sum->peak_bytes = max_of(sum->peak_bytes, row->peak_bytes);
     for (int k = 0; k < SUM_COUNT; k++)
         add_figure_to(&sum->sums[k], row->sums[k]);
 }
@@ -96,8 +91,7 @@ static int by_path(const void *left, const void *right)
 /* Regions of one name with different tags become one row. */
 static ferry_status make_tree(region_rows *rows)
 {
-    if (rows->count > 0)
-        qsort(rows->items, rows->count, sizeof *rows->items, by_path);
+    LIST_SORT(rows, by_path);
     size_t kept = 0;
     for (size_t i = 0; i < rows->count; i++)
         if (kept > 0 && rows->items[kept - 1].path == rows->items[i].path)
@@ -120,7 +114,8 @@ static ferry_status add_regions(merger *all, region_rows *rows, int64_t rank)
         region_row *row = &rows->items[i];
         row->ranks = 1;
         row->total = spread_of(row->total_ns, rank);
-        row->work = spread_of(max(row->total_ns - waiting_inside(rows, i), row->sums[SUM_DEVICE_NS]), rank);
+        row->work =
+            spread_of(max_of(row->total_ns - waiting_inside(rows, i), row->sums[SUM_DEVICE_NS]), rank);
         REQUIRE_MEMORY(LIST_RESERVE(&all->row_numbers, row->path->index + 1));
         size_t *number = &all->row_numbers.items[row->path->index];
         if (*number == 0) {
@@ -174,8 +169,9 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
     int64_t rank = one->place.size ? one->place.rank : position;
     REQUIRE_OR(FERRY_ERR_FORMAT, rank < MAX_RANKS && one->place.size <= MAX_RANKS,
                "a job has at most %d ranks", MAX_RANKS);
-    REQUIRE_MEMORY(LIST_RESERVE(
-        &all->seen, (size_t)max((uint64_t)rank + 1, (uint64_t)(one->place.size > 0 ? one->place.size : 0))));
+    REQUIRE_MEMORY(
+        LIST_RESERVE(&all->seen, (size_t)max_of((uint64_t)rank + 1,
+                                                (uint64_t)(one->place.size > 0 ? one->place.size : 0))));
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a rank is never negative, so there is room
     REQUIRE_OR(FERRY_ERR_FORMAT, !all->seen.items[rank]++,
                "rank %" PRId64 " has a profile already: are these of several runs?", rank);
@@ -183,7 +179,7 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
                "it is of a job of %" PRId64 " ranks, and those before it of one of %" PRId64, one->place.size,
                all->size);
     all->size = one->place.size > 0 ? one->place.size : all->size;
-    all->seen.count = (size_t)max(max(all->seen.count, (uint64_t)rank + 1), (uint64_t)all->size);
+    all->seen.count = (size_t)max_of(max_of(all->seen.count, (uint64_t)rank + 1), (uint64_t)all->size);
 
     TRY(make_tree(&one->regions));
     TRY(add_regions(all, &one->regions, rank));
@@ -208,7 +204,7 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
     sum->wall_ns += one->wall_ns;
     sum->events = (event_counts){.kept = sum->events.kept + one->events.kept,
                                  .dropped = sum->events.dropped + one->events.dropped};
-    sum->copy_rate = max(sum->copy_rate, one->copy_rate);
+    sum->copy_rate = max_of(sum->copy_rate, one->copy_rate);
     sum->on_device |= one->on_device;
     sum->on_sim |= one->on_sim;
     sum->transfers.has_steps |= one->transfers.has_steps;

@@ -24,15 +24,11 @@ static ferry_status check_value(setting_id id, const char *value)
     SCOPED(selection_free) selection tags = {0};
     uint64_t parsed;
     const backend *named;
-    guard_list guards = {0};
+    SCOPED(list_free) guard_list guards = {0};
     switch (id) {
     case SETTING_BACKEND: return backend_parse_name(&named, &parsed, value);
     case SETTING_ENABLE_TAGS: return selection_parse(&tags, value);
-    case SETTING_GUARD: {
-        ferry_status status = guard_rules_parse(&guards, value);
-        free(guards.items);
-        return status;
-    }
+    case SETTING_GUARD: return guard_rules_parse(&guards, value);
     default: return setting_parse(&parsed, &settings[id], value);
     }
 }

@@ -59,8 +59,8 @@ void job_files_describe(text *out, const job_files *files)
 {
     if (!files->path || !files->unknown || files->is_forced)
         return;
-    text_add_terminal(out, files->unknown);
-    text_add(out, " does not name its job, as others here do: it may be left from an earlier one.\n");
+    text_add_line(out, "%s does not name its job, as others here do: it may be left from an earlier one.",
+                  files->unknown);
 }
 
 #ifdef HAVE_JANSSON

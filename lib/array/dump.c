@@ -93,7 +93,7 @@ ferry_status ferry_configure_dumps(const ferry_dump_options *given)
     LOCKED(&dump_lock);
     folder_pair_free(&state.dump);
     folder_pair_free(&state.compare);
-    HASH_MAP_FREE(&state.keys);
+    hash_map_free(&state.keys);
     state = (__typeof__(state)){
         .dump = dump, .compare = compare, .tolerances = tolerances, .configured_by = getpid()};
     dump = compare = (folder_pair){0};

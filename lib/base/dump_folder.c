@@ -23,7 +23,7 @@ static void forget(dump_folder *folder)
 {
     text_free(&folder->run);
     text_free(&folder->job);
-    HASH_MAP_FREE(&folder->files);
+    hash_map_free(&folder->files);
     *folder = (dump_folder){.path = folder->path};
 }
 

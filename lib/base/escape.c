@@ -72,6 +72,15 @@ void text_add_terminal(text *buffer, const char *string)
     add_escaped(buffer, string, FOR_TERMINAL);
 }
 
+void text_add_line(text *buffer, const char *format, ...)
+{
+    SCOPED_TEXT(raw);
+    TEXT_ADD_VARIADIC(&raw, format);
+    buffer->failed |= raw.failed;
+    text_add_terminal(buffer, text_string(&raw));
+    text_add(buffer, "\n");
+}
+
 void escape_for_terminal(char *out, size_t capacity, const char *string)
 {
     enum { MAX_PIECE_BYTES = 4 };

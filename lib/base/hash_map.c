@@ -1,6 +1,8 @@
 /* Growing and freeing a hash map's table, and hashing strings. */
 #include "base/hash_map.h"
 
+#include <string.h>
+
 static void insert(hash_index *index, hash_slot slot)
 {
     size_t i = slot.hash;
@@ -36,11 +38,20 @@ void *hash_index_allocate(hash_index *index, uint64_t hash, size_t bytes)
     return NULL;
 }
 
-void hash_index_free(hash_index *index, bool frees_items)
+void hash_index_free(hash_index *index)
 {
-    for (size_t i = 0; frees_items && i < index->capacity; i++)
-        free(index->slots[i].item);
     free(index->slots);
+}
+
+void hash_map_free(void *map)
+{
+    HASH_MAP(void) any;
+    memcpy(&any, map, sizeof any);
+    for (size_t i = 0; i < any.index.capacity; i++)
+        free(any.index.slots[i].item);
+    free(any.index.slots);
+    free(any.items);
+    memset(map, 0, sizeof any);
 }
 
 uint64_t hash_string(uint64_t hash, const char *string)

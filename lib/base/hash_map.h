@@ -26,7 +26,8 @@
          ? (map)->items[(map)->count++]                                                            \
          : NULL)
 
-#define HASH_MAP_FREE(map) (hash_index_free(&(map)->index, true), free((map)->items))
+/** Free any HASH_MAP with its items, and leave it empty. It suits SCOPED. */
+void hash_map_free(void *map);
 
 typedef struct {
     uint64_t hash;
@@ -56,7 +57,7 @@ static inline void *hash_index_find(const hash_index *index, uint64_t hash, hash
 /** Add an item that is not there yet. False when out of memory. */
 bool hash_index_add(hash_index *index, uint64_t hash, void *item);
 void *hash_index_allocate(hash_index *index, uint64_t hash, size_t bytes);
-void hash_index_free(hash_index *index, bool frees_items);
+void hash_index_free(hash_index *index);
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 {

@@ -22,3 +22,11 @@ bool list_grow(void *items_address, size_t *capacity, size_t needed, size_t item
     *capacity = grown;
     return true;
 }
+
+void list_free(void *list)
+{
+    LIST(void) any;
+    memcpy(&any, list, sizeof any);
+    free(any.items);
+    memset(list, 0, sizeof any);
+}

@@ -22,6 +22,21 @@
 
 bool list_grow(void *items_address, size_t *capacity, size_t needed, size_t item_bytes);
 
+/** Free any LIST, and leave it empty. It suits SCOPED. */
+void list_free(void *list);
+
+/** qsort a LIST, or the pointers of a HASH_MAP. An empty one's items may be NULL, which qsort does not allow.
+ */
+#define LIST_SORT(list, compare)                                                                          \
+    ((list)->count > 0 ? qsort((list)->items, (list)->count, sizeof(__typeof__(*(list)->items)), compare) \
+                       : (void)0)
+
+/** One key of a comparison function: unless the two numbers are equal, return their order, the smaller first.
+ */
+#define ORDER_BY(first, second) \
+    if ((first) != (second))    \
+    return (first) < (second) ? -1 : 1
+
 /** One past the last item. An empty list's items may be NULL, to which not even 0 may be added. */
 #define LIST_END(list) ((list)->count ? (list)->items + (list)->count : (list)->items)
 

@@ -11,8 +11,7 @@ static note_list notes;
 bool note_list_add(note_list *list, const char *sentence)
 {
     SCOPED_TEXT(line);
-    text_add_terminal(&line, sentence);
-    text_add(&line, "\n");
+    text_add_line(&line, "%s", sentence);
     LOCKED(&notes_lock);
     if (strstr(text_string(&list->lines), text_string(&line)) || list->count++ >= MAX_NOTES)
         return false;
@@ -31,10 +30,7 @@ void note_list_print(text *out, const note_list *list)
 void note_add(const char *format, ...)
 {
     SCOPED_TEXT(sentence);
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(&sentence, format, arguments);
-    va_end(arguments);
+    TEXT_ADD_VARIADIC(&sentence, format);
     (void)note_list_add(&notes, text_string(&sentence));
 }
 

@@ -28,4 +28,14 @@ ferry_status parse_number(double *out, const char *string);
 /** Read a whole number, or with `units` also a size such as "64KiB" or "2G". */
 ferry_status parse_amount(uint64_t *out, const char *string, bool units);
 
+static inline uint64_t min_of(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t max_of(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
 #endif

@@ -33,10 +33,7 @@ void text_add_arguments(text *buffer, const char *format, va_list arguments)
 
 void text_add(text *buffer, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(buffer, format, arguments);
-    va_end(arguments);
+    TEXT_ADD_VARIADIC(buffer, format);
 }
 
 void text_add_converted(text *buffer, const char *encoding, const char *bytes, size_t length)

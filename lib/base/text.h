@@ -26,6 +26,15 @@ void text_add(text *buffer, const char *format, ...) __attribute__((format(print
 void text_add_arguments(text *buffer, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
+/** In a function whose last parameters are `format, ...`: add the text that they make. */
+#define TEXT_ADD_VARIADIC(buffer, format)               \
+    do {                                                \
+        va_list arguments_;                             \
+        va_start(arguments_, format);                   \
+        text_add_arguments(buffer, format, arguments_); \
+        va_end(arguments_);                             \
+    } while (0)
+
 /** Add room for `length` bytes, and return where they go. NULL when out of memory. */
 static inline char *text_extend(text *buffer, size_t length)
 {
@@ -53,6 +62,8 @@ extern mutex decoder_lock;
 
 /** Add a user's string with control characters and invalid UTF-8 written as \xHH. */
 void text_add_terminal(text *buffer, const char *string);
+/** The same for formatted text, followed by a newline. */
+void text_add_line(text *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /** The same into a fixed buffer, cut at a character if it is too long. */
 void escape_for_terminal(char *out, size_t capacity, const char *string);
 /** Add a user's string as a quoted JSON string, with U+FFFD for invalid UTF-8. */

@@ -9,10 +9,7 @@ enum { TABLE_WIDTH = 100, GAP = 2, MIN_CUT_WIDTH = 26 };
 void text_table_cell(text_table *cells, const char *format, ...)
 {
     SCOPED_TEXT(raw);
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(&raw, format, arguments);
-    va_end(arguments);
+    TEXT_ADD_VARIADIC(&raw, format);
     cells->contents.failed |= raw.failed;
     cells->cell_count++;
     text_add_terminal(&cells->contents, text_string(&raw));

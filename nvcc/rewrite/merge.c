@@ -191,7 +191,7 @@ static void find_twins(merger *in, entry_list *host, entry_list *device)
                     each->twin = other;
                 }
         }
-    HASH_MAP_FREE(&by_key);
+    hash_map_free(&by_key);
 }
 
 static entry_list list_scope(merger *in, const token_list *tokens, size_t first, size_t end)

@@ -64,7 +64,7 @@ void ferry_stopwatch_free(ferry_stopwatch *stopwatch)
         (void)ferry_stopwatch_stop(stopwatch, stopwatch->innermost->name);
     if (stopwatch->has_unprinted_times)
         (void)ferry_stopwatch_print(stopwatch, stopwatch->options.to);
-    HASH_MAP_FREE(&stopwatch->timers);
+    hash_map_free(&stopwatch->timers);
     context_release(stopwatch->ctx);
     free(stopwatch);
 }

@@ -91,7 +91,7 @@ void ferry_graph_free(ferry_graph *graph)
         storage_release(graph->memory.items[i]->block);
     storage_release(graph->times);
     free(graph->steps.items);
-    HASH_MAP_FREE(&graph->memory);
+    hash_map_free(&graph->memory);
     context_release(graph->ctx);
     free(graph);
 }

@@ -33,7 +33,8 @@ static int compare_costs(const void *left, const void *right, void *snapshot)
     const ledger_snapshot *of = snapshot;
     size_t first = *(const size_t *)left, second = *(const size_t *)right;
     uint64_t a = cost_ns(of, &of->rows.items[first]), b = cost_ns(of, &of->rows.items[second]);
-    return a != b ? (a < b) - (a > b) : (first > second) - (first < second);
+    ORDER_BY(b, a);
+    return (first > second) - (first < second);
 }
 
 size_t *transfer_rows_by_cost(const ledger_snapshot *of)

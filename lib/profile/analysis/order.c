@@ -68,7 +68,7 @@ typedef HASH_MAP(marker) marker_map;
 
 static void marker_map_free(marker_map *markers)
 {
-    HASH_MAP_FREE(markers);
+    hash_map_free(markers);
 }
 
 static bool has_code(const void *item, const void *code)

@@ -15,8 +15,12 @@ static uint64_t times(uint64_t a, uint64_t b)
 
 traffic traffic_max(traffic a, traffic b)
 {
-    return (traffic){.count = a.count > b.count ? a.count : b.count,
-                     .bytes = a.bytes > b.bytes ? a.bytes : b.bytes};
+    return (traffic){.count = max_of(a.count, b.count), .bytes = max_of(a.bytes, b.bytes)};
+}
+
+traffic traffic_minus(traffic a, traffic b)
+{
+    return (traffic){.count = a.count - b.count, .bytes = a.bytes - b.bytes};
 }
 
 traffic traffic_plus(traffic a, traffic b)
@@ -49,7 +53,7 @@ void budget_free(budget *limits)
         free(limits->sections.items[i]->allowances.items);
         free(limits->sections.items[i]->pools.items);
     }
-    HASH_MAP_FREE(&limits->sections);
+    hash_map_free(&limits->sections);
     *limits = (budget){0};
 }
 

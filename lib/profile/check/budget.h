@@ -16,6 +16,7 @@ typedef struct {
 
 /** The larger count, and the larger bytes. */
 traffic traffic_max(traffic a, traffic b);
+traffic traffic_minus(traffic a, traffic b);
 /** Sums and products that stop at NO_LIMIT. */
 traffic traffic_plus(traffic a, traffic b);
 traffic traffic_times(traffic a, uint64_t factor);

@@ -130,12 +130,9 @@ static calls_record *record_of(size_t index, section_kind kind, const char *name
         return NULL;
     }
     calls_record **record = &records.items[index];
-    if (!*record &&
-        (*record = (calls_record *)journal_allocate(shared, sizeof **record + strlen(name) + 1))) {
-        (*record)->kind = kind;
-        stpcpy((*record)->name, name);
-        journal_publish(shared, RECORD_CALLS, &(*record)->head);
-    }
+    if (!*record)
+        *record = journal_add(shared, RECORD_CALLS, &(calls_record){.kind = kind},
+                              offsetof(calls_record, name), STRINGS(name));
     return *record;
 }
 
@@ -415,10 +412,8 @@ void budget_after_fork(void)
 {
     if (mode == IDLE)
         return;
-    free(records.items);
-    records = (__typeof__(records)){0};
-    HASH_MAP_FREE(&rows);
-    rows = (written_rows){0};
+    list_free(&records);
+    hash_map_free(&rows);
     cadence_after_fork();
     budget_thread *thread = pthread_getspecific(thread_key);
     if (limits.version > 1)

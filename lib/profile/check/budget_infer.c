@@ -21,9 +21,11 @@ typedef struct {
     traffic total;
     rate stepping; /* of the threads that run steps: the largest burst and shortest period of any */
     uint64_t threads;
-    cadence_record others; /* of the threads that run none, merged */
-    uint64_t side_by_side; /* how many processes had the first of those bursts */
+    cadence_record others;       /* of the threads that run none, merged */
+    uint64_t parallel_processes; /* how many processes had the first of those bursts */
 } source_line;
+
+typedef HASH_MAP(source_line) source_lines;
 
 typedef struct {
     budget *out;
@@ -31,13 +33,8 @@ typedef struct {
     int clock; /* the step's; -1 without one */
     uint64_t steps;
     bool has_regions;
-    HASH_MAP(source_line) lines;
+    source_lines *lines;
 } inference;
-
-static void inference_free(inference *in)
-{
-    HASH_MAP_FREE(&in->lines);
-}
 
 static bool has_step_in_name(const char *name)
 {
@@ -87,9 +84,9 @@ static ferry_status find_line(source_line **out, inference *in, const transfer_r
     TRY(budget_add(&key.section, in->out, function ? SECTION_FUNCTION : owner->kind,
                    function ? function : owner->name));
     uint64_t hash = entry_hash(&key.key);
-    if ((*out = HASH_MAP_FIND(&in->lines, hash, same_source_line, &key)))
+    if ((*out = HASH_MAP_FIND(in->lines, hash, same_source_line, &key)))
         return FERRY_OK;
-    REQUIRE_MEMORY(*out = HASH_MAP_ADD(&in->lines, hash, 0));
+    REQUIRE_MEMORY(*out = HASH_MAP_ADD(in->lines, hash, 0));
     **out = key;
     return FERRY_OK;
 }
@@ -114,26 +111,30 @@ static rate rate_of(const cadence_record *cadence, uint64_t steps)
 static rate rate_of_others(const source_line *line, uint64_t steps)
 {
     cadence_record all = line->others;
-    uint64_t rounds = line->side_by_side ? (all.bursts + line->side_by_side - 1) / line->side_by_side : 0,
-             span = all.last - all.first, crowding = rounds > span + 1 ? rounds / (span + 1) + 1 : 1;
-    uint64_t mean_gap = rounds < 2 ? 0 : crowding > 1 ? 1 : span / (rounds - 1);
+    uint64_t rounds = line->parallel_processes
+                          ? (all.bursts + line->parallel_processes - 1) / line->parallel_processes
+                          : 0,
+             span = all.last - all.first;
+    uint64_t bursts_per_step = rounds > span + 1 ? rounds / (span + 1) + 1 : 1, mean_gap = 0;
+    if (rounds >= 2)
+        mean_gap = bursts_per_step > 1 ? 1 : span / (rounds - 1);
     all.min_gap = all.min_gap && all.min_gap < mean_gap ? all.min_gap : mean_gap;
-    all.max_burst = traffic_times(all.max_burst, line->side_by_side * crowding);
+    all.max_burst = traffic_times(all.max_burst, line->parallel_processes * bursts_per_step);
     return all.bursts ? rate_of(&all, steps) : (rate){0};
 }
 
 static void add_others(source_line *line, const cadence_record *cadence)
 {
     cadence_record *others = &line->others;
-    others->warm_step = others->warm_step > cadence->warm_step ? others->warm_step : cadence->warm_step;
+    others->warm_step = max_of(others->warm_step, cadence->warm_step);
     if (!cadence->bursts)
         return;
     if (!others->bursts || cadence->first < others->first)
-        others->first = cadence->first, line->side_by_side = 0;
-    line->side_by_side += cadence->first == others->first;
+        others->first = cadence->first, line->parallel_processes = 0;
+    line->parallel_processes += cadence->first == others->first;
     if (cadence->min_gap && (!others->min_gap || cadence->min_gap < others->min_gap))
         others->min_gap = cadence->min_gap;
-    others->last = others->last > cadence->last ? others->last : cadence->last;
+    others->last = max_of(others->last, cadence->last);
     others->bursts += cadence->bursts;
     others->max_burst = traffic_max(others->max_burst, cadence->max_burst);
 }
@@ -176,11 +177,11 @@ static ferry_status allow_rate(const inference *in, const source_line *line, sel
     if (!found.period || !found.burst.count)
         return FERRY_OK;
     uint64_t fit = in->steps / found.period, periods = left->count / found.burst.count;
-    if (found.burst.bytes && left->bytes / found.burst.bytes < periods)
-        periods = left->bytes / found.burst.bytes;
-    periods = periods >= fit ? fit : periods + 1 + line->threads >= fit ? periods : 0;
-    traffic granted = traffic_times(found.burst, periods);
-    *left = (traffic){.count = left->count - granted.count, .bytes = left->bytes - granted.bytes};
+    if (found.burst.bytes)
+        periods = min_of(periods, left->bytes / found.burst.bytes);
+    bool is_regular = periods + 1 + line->threads >= fit;
+    periods = is_regular ? min_of(periods, fit) : 0;
+    *left = traffic_minus(*left, traffic_times(found.burst, periods));
     return allow(in, line->section,
                  (allowance){.covers = covers,
                              .limit = found.burst,
@@ -227,11 +228,11 @@ static ferry_status add_shared_functions(const inference *in)
 static int compare_allowances(const void *left, const void *right)
 {
     const allowance *a = left, *b = right;
-    const uint64_t first[] = {a->covers.kinds, a->covers.reasons, a->basis, a->period, a->after},
-                   second[] = {b->covers.kinds, b->covers.reasons, b->basis, b->period, b->after};
-    for (size_t i = 0; i < COUNT_OF(first); i++)
-        if (first[i] != second[i])
-            return first[i] < second[i] ? -1 : 1;
+    ORDER_BY(a->covers.kinds, b->covers.kinds);
+    ORDER_BY(a->covers.reasons, b->covers.reasons);
+    ORDER_BY(a->basis, b->basis);
+    ORDER_BY(a->period, b->period);
+    ORDER_BY(a->after, b->after);
     return 0;
 }
 
@@ -243,20 +244,18 @@ static int compare_sections(const void *left, const void *right)
 
 static void sort_for_writing(budget *out)
 {
-    qsort(out->sections.items, out->sections.count, sizeof(budget_section *), compare_sections);
+    LIST_SORT(&out->sections, compare_sections);
     for (size_t i = 0; i < out->sections.count; i++) {
-        budget_section *section = out->sections.items[i];
-        section->index = i;
-        if (section->allowances.count > 0)
-            qsort(section->allowances.items, section->allowances.count, sizeof(allowance),
-                  compare_allowances);
+        out->sections.items[i]->index = i;
+        LIST_SORT(&out->sections.items[i]->allowances, compare_allowances);
     }
 }
 
 ferry_status budget_infer(budget *out, const journal *shared, const char *step)
 {
     *out = (budget){.version = BUDGET_VERSION, .mpi = mpi_kind_of(shared)};
-    SCOPED(inference_free) inference in = {.out = out, .shared = shared};
+    SCOPED(hash_map_free) source_lines lines = {0};
+    inference in = {.out = out, .shared = shared, .lines = &lines};
     choose_step(&in);
     REQUIRE(!step || in.clock == 0, "the region \"%.200s\" of --step never ran", step);
     budget_section *section;
@@ -275,8 +274,8 @@ ferry_status budget_infer(budget *out, const journal *shared, const char *step)
         TRY(find_line(&line, &in, (const transfer_record *)journal_record(shared, cadence->row)));
         add_cadence(line, cadence, shared);
     }
-    for (size_t i = 0; i < in.lines.count; i++)
-        TRY(allow_line(&in, in.lines.items[i]));
+    for (size_t i = 0; i < lines.count; i++)
+        TRY(allow_line(&in, lines.items[i]));
     sort_for_writing(out);
     return FERRY_OK;
 }

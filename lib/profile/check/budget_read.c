@@ -72,7 +72,7 @@ static ferry_status read_amount(uint64_t *out, char **line, const char *key, con
 }
 
 typedef struct {
-    line_reader file;
+    line_reader *file;
     budget *limits;
     budget_section *section; /* the latest, or NULL */
 } budget_reader;
@@ -90,17 +90,17 @@ static ferry_status read_section(budget_reader *in, section_kind kind, char *lin
     const char *key = kind == SECTION_FUNCTION ? "function" : "region";
     char *name = line;
     if (kind == SECTION_OUTSIDE)
-        REQUIRE_AT(&in->file, !*(name = cut_comment(line)), "\"outside\" takes nothing after it");
+        REQUIRE_AT(in->file, !*(name = cut_comment(line)), "\"outside\" takes nothing after it");
     else
-        TRY(read_checked_name(&name, line, key, &in->file));
-    REQUIRE_AT(&in->file, in->limits->sections.count < MAX_REGIONS, "a budget has at most %d regions",
+        TRY(read_checked_name(&name, line, key, in->file));
+    REQUIRE_AT(in->file, in->limits->sections.count < MAX_REGIONS, "a budget has at most %d regions",
                MAX_REGIONS);
     TRY(budget_add(&in->section, in->limits, kind, name));
-    REQUIRE_AT(&in->file, !in->section->line || kind != SECTION_OUTSIDE,
+    REQUIRE_AT(in->file, !in->section->line || kind != SECTION_OUTSIDE,
                "\"outside\" is already on line %" PRIu64, in->section->line);
-    REQUIRE_AT(&in->file, !in->section->line, "the %s \"%.200s\" is already on line %" PRIu64, key, name,
+    REQUIRE_AT(in->file, !in->section->line, "the %s \"%.200s\" is already on line %" PRIu64, key, name,
                in->section->line);
-    in->section->line = in->file.number;
+    in->section->line = in->file->number;
     return FERRY_OK;
 }
 
@@ -127,12 +127,12 @@ static ferry_status read_choice(selector *covers, const char *word, char **line,
 {
     if (word_is(word, "reason")) {
         word = next_word(line);
-        REQUIRE_AT(&in->file, word && reason_named(word), "\"reason\" needs one of these after it: %s",
+        REQUIRE_AT(in->file, word && reason_named(word), "\"reason\" needs one of these after it: %s",
                    REASON_WORDS);
         covers->reasons |= reason_named(word);
         return FERRY_OK;
     }
-    REQUIRE_AT(&in->file, kind_named(word) || word_is(word, "any"),
+    REQUIRE_AT(in->file, kind_named(word) || word_is(word, "any"),
                "\"%.40s\" is not a kind (%s, any), nor count, bytes, each or reason%s", word, KIND_WORDS,
                in->limits->version > 1 ? ", in total, every or after" : "");
     covers->kinds |= word_is(word, "any") ? ALL_KINDS : kind_named(word);
@@ -142,12 +142,11 @@ static ferry_status read_choice(selector *covers, const char *word, char **line,
 static ferry_status check_allowance(const allowance *line, bool states_basis, const budget_reader *in)
 {
     bool has_limit = line->limit.count != NO_LIMIT || line->limit.bytes != NO_LIMIT;
-    REQUIRE_AT(&in->file, line->covers.kinds, "\"allow\" needs a kind: %s or any", KIND_WORDS);
-    REQUIRE_AT(&in->file, has_limit || !states_basis,
-               "this line needs a limit: `count N`, `bytes B` or both");
-    REQUIRE_AT(&in->file, line->after == NO_LIMIT || line->basis == EVERY_PERIOD,
+    REQUIRE_AT(in->file, line->covers.kinds, "\"allow\" needs a kind: %s or any", KIND_WORDS);
+    REQUIRE_AT(in->file, has_limit || !states_basis, "this line needs a limit: `count N`, `bytes B` or both");
+    REQUIRE_AT(in->file, line->after == NO_LIMIT || line->basis == EVERY_PERIOD,
                "\"after\" goes with `every step` or `every N steps`");
-    REQUIRE_AT(&in->file, !has_limit || line->basis != PER_CALL || in->section->kind == SECTION_REGION,
+    REQUIRE_AT(in->file, !has_limit || line->basis != PER_CALL || in->section->kind == SECTION_REGION,
                "only a region has calls: end this line with `in total`, `every step` or `every N steps`");
     return FERRY_OK;
 }
@@ -166,12 +165,12 @@ static ferry_status read_allowance(const budget_reader *in, char *line)
                            : is_new && word_is(word, "after") ? &read.after
                                                               : NULL;
         if (figure) {
-            REQUIRE_AT(&in->file, *figure == NO_LIMIT, "\"%s\" is on this line twice", word);
-            TRY(read_amount(figure, &line, word, &in->file));
+            REQUIRE_AT(in->file, *figure == NO_LIMIT, "\"%s\" is on this line twice", word);
+            TRY(read_amount(figure, &line, word, in->file));
         } else if (is_new && (word_is(word, "in") || word_is(word, "per") || word_is(word, "every"))) {
-            REQUIRE_AT(&in->file, !states_basis, "a line says once how often its limit holds");
+            REQUIRE_AT(in->file, !states_basis, "a line says once how often its limit holds");
             states_basis = true;
-            TRY(read_basis(&read, word, &line, &in->file));
+            TRY(read_basis(&read, word, &line, in->file));
         } else {
             TRY(read_choice(&read.covers, word, &line, in));
         }
@@ -179,17 +178,17 @@ static ferry_status read_allowance(const budget_reader *in, char *line)
     TRY(check_allowance(&read, states_basis, in));
     read.after = read.after == NO_LIMIT ? 0 : read.after;
     read.covers.reasons = read.covers.reasons ? read.covers.reasons : ALL_REASONS;
-    REQUIRE_AT(&in->file, budget_allow(in->limits, in->section, read) == FERRY_OK, "%s", ferry_last_error());
+    REQUIRE_AT(in->file, budget_allow(in->limits, in->section, read) == FERRY_OK, "%s", ferry_last_error());
     return FERRY_OK;
 }
 
 static ferry_status read_version(budget_reader *in, const char *word, char *line)
 {
     uint64_t version;
-    REQUIRE_AT(&in->file, word_is(word, "ferry-budget"),
+    REQUIRE_AT(in->file, word_is(word, "ferry-budget"),
                "this is not a budget, which starts with \"ferry-budget %d\"", BUDGET_VERSION);
-    TRY(read_amount(&version, &line, word, &in->file));
-    REQUIRE_AT(&in->file, version >= 1 && version <= BUDGET_VERSION,
+    TRY(read_amount(&version, &line, word, in->file));
+    REQUIRE_AT(in->file, version >= 1 && version <= BUDGET_VERSION,
                "the budget is of version %" PRIu64 ", and this Ferry reads versions 1 to %d", version,
                BUDGET_VERSION);
     in->limits->version = (int)version;
@@ -199,18 +198,17 @@ static ferry_status read_version(budget_reader *in, const char *word, char *line
 static ferry_status read_mpi(const budget_reader *in, const char *word)
 {
     mpi_kind *kind = &in->limits->mpi;
-    REQUIRE_AT(&in->file, !*kind, "there is already an \"mpi\" line");
+    REQUIRE_AT(in->file, !*kind, "there is already an \"mpi\" line");
     *kind = word_is(word, mpi_kind_names[MPI_IS_STAGED]) ? MPI_IS_STAGED : MPI_IS_CUDA_AWARE;
-    REQUIRE_AT(&in->file, word_is(word, mpi_kind_names[*kind]),
-               "\"mpi\" needs staged or cuda-aware after it");
+    REQUIRE_AT(in->file, word_is(word, mpi_kind_names[*kind]), "\"mpi\" needs staged or cuda-aware after it");
     return FERRY_OK;
 }
 
 static ferry_status read_step(const budget_reader *in, char *line)
 {
     char *name;
-    REQUIRE_AT(&in->file, !in->limits->step, "there is already a \"step\" line");
-    TRY(read_checked_name(&name, line, "step", &in->file));
+    REQUIRE_AT(in->file, !in->limits->step, "there is already a \"step\" line");
+    TRY(read_checked_name(&name, line, "step", in->file));
     in->limits->step = string_intern(name);
     return FERRY_OK;
 }
@@ -219,9 +217,9 @@ static ferry_status read_tolerance(const budget_reader *in, char *line)
 {
     char *sign = strchr(line, '%');
     double percent;
-    REQUIRE_AT(&in->file, sign && !sign[1], "write a tolerance as a percentage, such as `tolerance 10%%`");
+    REQUIRE_AT(in->file, sign && !sign[1], "write a tolerance as a percentage, such as `tolerance 10%%`");
     *sign = '\0';
-    REQUIRE_AT(&in->file, parse_number(&percent, trim(line)) == FERRY_OK, "tolerance: %.200s",
+    REQUIRE_AT(in->file, parse_number(&percent, trim(line)) == FERRY_OK, "tolerance: %.200s",
                ferry_last_error());
     *(in->section ? &in->section->tolerance : &in->limits->tolerance) = percent / 100;
     return FERRY_OK;
@@ -241,30 +239,26 @@ static ferry_status read_statement(budget_reader *in, const char *word, char *li
         return read_mpi(in, line);
     if (is_new && word_is(word, "tolerance"))
         return read_tolerance(in, line);
-    REQUIRE_AT(&in->file, word_is(word, "allow") || word_is(word, "warmup"),
+    REQUIRE_AT(in->file, word_is(word, "allow") || word_is(word, "warmup"),
                "\"%.40s\" is not region, warmup or allow, nor mpi%s", word,
                is_new ? ", outside, function, step or tolerance" : "; newer lines need `ferry-budget 2`");
-    REQUIRE_AT(&in->file, in->section, "\"%s\" needs a region line before it", word);
+    REQUIRE_AT(in->file, in->section, "\"%s\" needs a region line before it", word);
     if (word_is(word, "allow"))
         return read_allowance(in, line);
-    REQUIRE_AT(&in->file, in->section->kind == SECTION_REGION, "only a region has calls to warm up");
-    TRY(read_amount(&in->section->warmup, &line, word, &in->file));
-    REQUIRE_AT(&in->file, !next_word(&line), "\"warmup\" takes one number");
+    REQUIRE_AT(in->file, in->section->kind == SECTION_REGION, "only a region has calls to warm up");
+    TRY(read_amount(&in->section->warmup, &line, word, in->file));
+    REQUIRE_AT(in->file, !next_word(&line), "\"warmup\" takes one number");
     return FERRY_OK;
-}
-
-static void reader_close(budget_reader *in)
-{
-    lines_close(&in->file);
 }
 
 ferry_status budget_read(budget *limits, const char *path)
 {
-    SCOPED(reader_close) budget_reader in = {.limits = limits};
-    TRY(lines_open(&in.file, path));
+    SCOPED(lines_close) line_reader file = {0};
+    budget_reader in = {.file = &file, .limits = limits};
+    TRY(lines_open(&file, path));
     for (;;) {
         char *line;
-        TRY(lines_next(&line, &in.file));
+        TRY(lines_next(&line, &file));
         if (!line)
             break;
         if (!*line || *line == '#' || *line == '\x1A')

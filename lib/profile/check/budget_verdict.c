@@ -82,17 +82,20 @@ static ferry_status add_up_rows(run_totals *run, const journal *shared)
     return FERRY_OK;
 }
 
+/* How often a line's limit is granted in a run: for each call, once, or for each period that has begun. */
+static uint64_t times_granted(const allowance *line, uint64_t calls, uint64_t steps)
+{
+    if (line->basis != EVERY_PERIOD)
+        return line->basis == PER_CALL ? calls : 1;
+    return steps > line->after ? (steps - line->after - 1) / line->period + 1 : 0;
+}
+
 static traffic limit_for_run(const budget_section *section, size_t pool_index, uint64_t calls, uint64_t steps)
 {
     traffic limit = {0};
-    for (const allowance *line = section->allowances.items; line < LIST_END(&section->allowances); line++) {
-        uint64_t grants = line->basis == PER_CALL   ? calls
-                          : line->basis == IN_TOTAL ? 1
-                          : steps > line->after     ? (steps - line->after - 1) / line->period + 1
-                                                    : 0;
+    for (const allowance *line = section->allowances.items; line < LIST_END(&section->allowances); line++)
         if (line->pool == pool_index)
-            limit = traffic_plus(limit, traffic_times(line->limit, grants));
-    }
+            limit = traffic_plus(limit, traffic_times(line->limit, times_granted(line, calls, steps)));
     return with_tolerance(section, limit);
 }
 
@@ -104,15 +107,16 @@ static bool is_any(traffic figures)
 /* Take what fits. If the rest can go to another pool, take only whole transfers, of the mean size. */
 static void draw_on(traffic *left, traffic *wanted, bool has_other_pool)
 {
-    traffic taken = {.count = wanted->count < left->count ? wanted->count : left->count,
-                     .bytes = wanted->bytes < left->bytes ? wanted->bytes : left->bytes};
+    traffic taken = {.count = min_of(wanted->count, left->count),
+                     .bytes = min_of(wanted->bytes, left->bytes)};
     if (has_other_pool && wanted->count > 0 && (taken.count < wanted->count || taken.bytes < wanted->bytes)) {
         uint64_t size = (wanted->bytes + wanted->count - 1) / wanted->count;
-        taken.count = size && taken.bytes / size < taken.count ? taken.bytes / size : taken.count;
-        taken.bytes = taken.count * size < taken.bytes ? taken.count * size : taken.bytes;
+        if (size > 0)
+            taken.count = min_of(taken.count, taken.bytes / size);
+        taken.bytes = min_of(taken.bytes, taken.count * size);
     }
-    *left = (traffic){.count = left->count - taken.count, .bytes = left->bytes - taken.bytes};
-    *wanted = (traffic){.count = wanted->count - taken.count, .bytes = wanted->bytes - taken.bytes};
+    *left = traffic_minus(*left, taken);
+    *wanted = traffic_minus(*wanted, taken);
 }
 
 /* Returns what did not fit. Pools that name a reason come first, as they do within a call. */
@@ -130,9 +134,9 @@ static traffic draw_on_pools(section_totals *sum, const budget_section *section,
 static int fewest_pools_first(const void *left, const void *right)
 {
     const charged_row *a = left, *b = right;
-    int by_choices = __builtin_popcount(a->pools) - __builtin_popcount(b->pools),
-        by_pools = (a->pools > b->pools) - (a->pools < b->pools);
-    return by_choices ? by_choices : by_pools ? by_pools : (int)a->entry.kind - (int)b->entry.kind;
+    ORDER_BY(__builtin_popcount(a->pools), __builtin_popcount(b->pools));
+    ORDER_BY(a->pools, b->pools);
+    return (int)a->entry.kind - (int)b->entry.kind;
 }
 
 static void find_excess(section_totals *sum, const budget_section *section, const run_totals *run)
@@ -140,8 +144,7 @@ static void find_excess(section_totals *sum, const budget_section *section, cons
     for (size_t i = 0; i < section->pools.count; i++)
         sum->left[i] = run->limits->version == 1 ? (traffic){.count = NO_LIMIT, .bytes = NO_LIMIT}
                                                  : limit_for_run(section, i, sum->checked, run->steps);
-    if (sum->rows.count > 0)
-        qsort(sum->rows.items, sum->rows.count, sizeof *sum->rows.items, fewest_pools_first);
+    LIST_SORT(&sum->rows, fewest_pools_first);
     for (const charged_row *first = sum->rows.items, *row = first; first < LIST_END(&sum->rows);
          first = row) {
         traffic wanted = {0};
@@ -232,7 +235,7 @@ static ferry_status describe_lines(text *out, suspect_lines *suspects, const bud
             *line = *entry;
             continue;
         }
-        line->count += entry->count, line->bytes += entry->bytes, line->waited += entry->waited;
+        entry_add(line, entry);
         line->path = line->path == entry->path ? line->path : NULL;
         line->callers = line->callers == entry->callers ? line->callers : NULL;
     }
@@ -249,9 +252,10 @@ static ferry_status describe_lines(text *out, suspect_lines *suspects, const bud
 static ferry_status describe_section(text *out, suspect_lines *suspects, const budget_section *section,
                                      const section_totals *sum, uint64_t steps)
 {
-    text_add(out, section->kind == SECTION_OUTSIDE    ? "ferry: the code outside regions"
-                  : section->kind == SECTION_FUNCTION ? "ferry: the function \""
-                                                      : "ferry: \"");
+    if (section->kind == SECTION_OUTSIDE)
+        text_add(out, "ferry: the code outside regions");
+    else
+        text_add(out, "ferry: %s\"", section->kind == SECTION_FUNCTION ? "the function " : "");
     text_add_terminal(out, section->name);
     text_add(out, "%s went over its budget", section->kind == SECTION_OUTSIDE ? "" : "\"");
     if (sum->exceeded)
@@ -298,18 +302,15 @@ ferry_status budget_describe_unchecked(text *report, const budget *limits, const
         for (const allowance *line = section->allowances.items; line < LIST_END(&section->allowances); line++)
             needs_steps |= line->basis == EVERY_PERIOD;
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): add_up_calls reserved one for each section
-        if (section->kind != SECTION_REGION || run.sections.items[i].checked)
-            continue;
-        text_add(report, "ferry: the region \"");
-        text_add_terminal(report, section->name);
-        text_add(report, "\", on line %" PRIu64 " of the budget, never ran%s\n", section->line,
-                 section->warmup ? " past its warm-up" : "");
+        if (section->kind == SECTION_REGION && !run.sections.items[i].checked)
+            text_add_line(report, "ferry: the region \"%s\", on line %" PRIu64 " of the budget, never ran%s",
+                          section->name, section->line, section->warmup ? " past its warm-up" : "");
     }
-    if (needs_steps && !run.steps && !budget_find(limits, SECTION_REGION, budget_step(limits))) {
-        text_add(report, "ferry: the budget counts steps, but the region \"");
-        text_add_terminal(report, budget_step(limits));
-        text_add(report, "\" never ran: name yours in a line `step NAME`\n");
-    }
+    if (needs_steps && !run.steps && !budget_find(limits, SECTION_REGION, budget_step(limits)))
+        text_add_line(report,
+                      "ferry: the budget counts steps, but the region \"%s\" never ran: name yours in a line "
+                      "`step NAME`",
+                      budget_step(limits));
     if (limits->mpi && mpi_kind_of(shared) && limits->mpi != mpi_kind_of(shared))
         text_add(report, "ferry: the budget is for a %s MPI, and this run's is %s: see --cuda-aware-mpi\n",
                  mpi_kind_names[limits->mpi], mpi_kind_names[mpi_kind_of(shared)]);

@@ -57,13 +57,11 @@ static cadence_record *find_cadence(journal *shared, const cadence_record *key)
     cadence_record **known = HASH_MAP_FIND(&cadences, hash, same_cadence, key);
     if (known)
         return *known;
-    cadence_record *added = (cadence_record *)journal_allocate(shared, sizeof *added);
+    cadence_record *added = journal_add(shared, RECORD_CADENCE, key, sizeof *key, NULL);
     if (!added || !(known = HASH_MAP_ADD(&cadences, hash, 0))) {
         journal_set(shared, MARK_INCOMPLETE);
         return NULL;
     }
-    *added = *key;
-    journal_publish(shared, RECORD_CADENCE, &added->head);
     return *known = added;
 }
 
@@ -103,6 +101,5 @@ void cadence_note_entry(journal *shared, const thread_clocks *thread, const tran
 
 void cadence_after_fork(void)
 {
-    HASH_MAP_FREE(&cadences);
-    cadences = (__typeof__(cadences)){0};
+    hash_map_free(&cadences);
 }

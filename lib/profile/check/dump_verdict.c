@@ -17,11 +17,8 @@ void dumps_note_reference(journal *shared, const char *folder)
 
 void dumps_note_compared(journal *shared, const char *folder, const char *name)
 {
-    compared_record *record = (compared_record *)journal_allocate(shared, sizeof *record);
-    if (!record)
-        return;
-    record->hash = hash_string(hash_string(0, folder), name);
-    journal_publish(shared, RECORD_COMPARED, &record->head);
+    compared_record fields = {.hash = hash_string(hash_string(0, folder), name)};
+    (void)journal_add(shared, RECORD_COMPARED, &fields, sizeof fields, NULL);
 }
 
 static bool has_hash(const void *record, const void *hash)
@@ -49,17 +46,10 @@ static ferry_status check_folder(const hash_index *compared, const char *path)
     return FERRY_OK;
 }
 
-static void index_free(hash_index *index)
-{
-    hash_index_free(index, false);
-}
-
 static ferry_status check_all_compared(const journal *shared)
 {
-    SCOPED(index_free) hash_index compared = {0};
-    REQUIRE_OR(FERRY_ERR_IO, !journal_has(shared, MARK_INCOMPLETE),
-               "records were lost: the memory, the temporary folder or the %d MiB for them ran out",
-               JOURNAL_BYTES >> 20);
+    SCOPED(hash_index_free) hash_index compared = {0};
+    REQUIRE_OR(FERRY_ERR_IO, !journal_has(shared, MARK_INCOMPLETE), RECORDS_LOST_FORMAT, JOURNAL_BYTES >> 20);
     FOR_RECORDS(compared_record, record, shared, RECORD_COMPARED)
         REQUIRE_MEMORY(hash_index_add(&compared, record->hash, (void *)record));
     REQUIRE_OR(FERRY_ERR_MISMATCH, compared.count > 0, "no process compared an array with %s",

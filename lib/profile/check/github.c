@@ -3,17 +3,15 @@
 #include "profile/check/github.h"
 
 #include "base/job.h"
+#include "profile/ledger/print.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MAX_ANNOTATIONS = 10,
-    MAX_SUMMARY_ROWS = 100,
-    MAX_QUOTED_BYTES = 1 << 16
-}; /* within GitHub's limits for a step */
+/* Within GitHub's limits for a step. */
+enum { MAX_ANNOTATIONS = 10, MAX_SUMMARY_ROWS = 100, MAX_QUOTED_BYTES = 1 << 16 };
 
 /* An annotation needs a path from the top of the repository. A compiler gives an absolute one, or one from
  * the folder that it ran in. So take the longest tail of the path that names a file of the workspace. NULL if
@@ -67,9 +65,8 @@ static void annotate(text *out, const char *budget_path, const suspect_line *sus
 {
     const ledger_entry *row = &suspect->transfers;
     SCOPED_TEXT(message);
-    text_add(&message, "This line made %" PRIu64 " %s", row->count, kind_name(row->kind));
-    if (row->kind != FERRY_WAIT)
-        text_add(&message, " (%s)", label_bytes(row->bytes).string);
+    text_add(&message, "This line made ");
+    transfer_amount_print(&message, row->kind, row->count, row->bytes);
     text_add(&message, " in ");
     add_section_name(&message, suspect->section);
     text_add(&message, ", which went over the budget %s.", basename(budget_path));

@@ -23,8 +23,7 @@ static _Thread_local worker_record *as_worker;
 static void free_stack(void *unused)
 {
     (void)unused;
-    free(active.items);
-    active = (guard_list){0};
+    list_free(&active);
 }
 
 static pthread_key_t stack_key;
@@ -108,10 +107,8 @@ static ferry_status log_or_forbid(const guard *rule, const ledger_entry *entry)
     if (!forbids && !prints)
         return FERRY_OK;
     SCOPED_TEXT(what);
-    describe_transfer(&what, entry,
-                      forbids && (entry->reason & UNSTOPPABLE_REASONS) ? "a guard could not stop"
-                      : forbids                                        ? "a guard forbids"
-                                                                       : "a guard saw");
+    const char *verb = entry->reason & UNSTOPPABLE_REASONS ? "a guard could not stop" : "a guard forbids";
+    describe_transfer(&what, entry, forbids ? verb : "a guard saw");
     if (prints)
         print_message("%s", text_string(&what));
     if (traps)
@@ -137,12 +134,8 @@ static void record_for_worker(const guard *rule, const ledger_entry *entry)
     SCOPED_TEXT(what);
     describe_transfer(&what, entry, "a guard forbids");
     text_add(&what, ", which a worker thread made during \"%s\"", rule->region);
-    journal *shared = outcome_journal(CHECK_GUARDS);
-    as_worker = (worker_record *)journal_allocate(shared, sizeof *as_worker + strlen(text_string(&what)) + 1);
-    if (!as_worker)
-        return;
-    stpcpy(as_worker->sentence, text_string(&what));
-    journal_publish(shared, RECORD_WORKER, &as_worker->head);
+    as_worker = journal_add(outcome_journal(CHECK_GUARDS), RECORD_WORKER, &(worker_record){0},
+                            offsetof(worker_record, sentence), STRINGS(text_string(&what)));
     if (traps)
         (void)raise(SIGTRAP);
 }

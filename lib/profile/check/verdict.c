@@ -45,33 +45,21 @@ static sighting describe_sighting(text *why, const journal *shared, const char *
     return SAW_NOTHING;
 }
 
-static void describe_blind_spots_of(text *out, const journal *shared)
+/* What Ferry missed of the run. */
+static void describe_blind_spots_of(text *why, const journal *shared)
 {
-    FOR_RECORDS(text_record, spot, shared, RECORD_BLIND_SPOT) {
-        text_add(out, "ferry: ");
-        text_add_terminal(out, spot->string);
-        text_add(out, "\n");
-    }
-}
-
-static void describe_lost_records(text *why, const journal *shared)
-{
+    FOR_RECORDS(text_record, spot, shared, RECORD_BLIND_SPOT)
+        text_add_line(why, "ferry: %s", spot->string);
     if (journal_has(shared, MARK_INCOMPLETE))
-        text_add(
-            why,
-            "ferry: records were lost: the memory, the temporary folder or the %d MiB for them ran out\n",
-            JOURNAL_BYTES >> 20);
+        text_add(why, "ferry: " RECORDS_LOST_FORMAT "\n", JOURNAL_BYTES >> 20);
 }
 
 /* Adds the errors to `found`, and a line for each to `out`. */
 static void describe_errors(text *out, program_errors *found, const journal *shared)
 {
     out->failed |= program_errors_of_run(found, shared) != FERRY_OK;
-    for (const program_error *error = found->items; error < LIST_END(found); error++) {
-        text_add(out, "ferry: ");
-        text_add_terminal(out, error->message);
-        text_add(out, "\n");
-    }
+    for (const program_error *error = found->items; error < LIST_END(found); error++)
+        text_add_line(out, "ferry: %s", error->message);
 }
 
 static bool is_empty(const text *lines)
@@ -112,7 +100,7 @@ static void print_verdict(const char *path, const char *verdict, bool is_news)
 static void failure_free(budget_failure *found)
 {
     free(found->suspects.items);
-    program_errors_free(&found->errors);
+    free(found->errors.items);
     text_free(&found->causes);
     text_free(&found->why_not);
 }
@@ -146,7 +134,6 @@ bool budget_conclude(const journal *shared, const budget *limits, const char *pa
         text_clear(&found.why_not);
     } else {
         describe_blind_spots_of(&found.why_not, shared);
-        describe_lost_records(&found.why_not, shared);
         if (limits && seen == SAW_DEVICE)
             found.why_not.failed |= budget_describe_unchecked(&found.why_not, limits, shared) != FERRY_OK;
     }
@@ -162,30 +149,25 @@ bool budget_conclude(const journal *shared, const budget *limits, const char *pa
 
 static void describe_idle_guards(text *why, const journal *shared)
 {
-    guard_list guards = {0};
+    SCOPED(list_free) guard_list guards = {0};
     why->failed |= guard_rules_parse(&guards, setting_text(SETTING_GUARD)) != FERRY_OK;
     for (const guard *rule = guards.items; rule < LIST_END(&guards); rule++) {
         bool ran = false;
         FOR_RECORDS(text_record, region, shared, RECORD_GUARD)
             ran |= strcmp(region->string, rule->region) == 0;
-        if (ran)
-            continue;
-        text_add(why, "ferry: the guarded region \"");
-        text_add_terminal(why, rule->region);
-        text_add(why, "\" never ran\n");
+        if (!ran)
+            text_add_line(why, "ferry: the guarded region \"%s\" never ran", rule->region);
     }
-    free(guards.items);
 }
 
 /* Print the run's errors, and then `why_not` with whatever else Ferry missed. Returns why the check fails for
  * those, or NULL. */
 static const char *print_causes(text *why_not, const journal *shared)
 {
-    SCOPED(program_errors_free) program_errors errors = {0};
+    SCOPED(list_free) program_errors errors = {0};
     SCOPED_TEXT(lines);
     describe_errors(&lines, &errors, shared);
     describe_blind_spots_of(why_not, shared);
-    describe_lost_records(why_not, shared);
     (void)text_write(&lines, stderr);
     (void)text_write(why_not, stderr);
     if (!is_empty(&lines))

@@ -10,10 +10,7 @@ static uint64_t calls;
 void blind_spot_add(const char *format, ...)
 {
     SCOPED_TEXT(sentence);
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(&sentence, format, arguments);
-    va_end(arguments);
+    TEXT_ADD_VARIADIC(&sentence, format);
     __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED);
     if (sentence.failed)
         outcome_mark(MARK_INCOMPLETE);

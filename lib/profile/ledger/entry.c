@@ -96,7 +96,7 @@ bool tally_add(tally *totals, const ledger_entry *entry)
 
 void tally_free(tally *totals)
 {
-    HASH_MAP_FREE(&totals->rows);
+    hash_map_free(&totals->rows);
     *totals = (tally){0};
 }
 
@@ -104,13 +104,11 @@ void tally_free(tally *totals)
 static int compare_rows(const void *left, const void *right)
 {
     const ledger_entry *a = left, *b = right;
-    if (a->bytes != b->bytes)
-        return a->bytes > b->bytes ? -1 : 1;
-    if (a->count != b->count)
-        return a->count > b->count ? -1 : 1;
+    ORDER_BY(b->bytes, a->bytes);
+    ORDER_BY(b->count, a->count);
     int by_file = strcmp(a->site->file, b->site->file);
-    if (by_file || a->site->line != b->site->line)
-        return by_file ? by_file : (a->site->line < b->site->line ? -1 : 1);
+    ORDER_BY(by_file, 0);
+    ORDER_BY(a->site->line, b->site->line);
     return (int)a->kind - (int)b->kind;
 }
 
@@ -121,8 +119,7 @@ ferry_status tally_sorted(transfer_rows *out, const tally *totals, double tick_n
         row.waited = (uint64_t)((double)row.waited * tick_ns);
         REQUIRE_MEMORY(LIST_ADD(out, row));
     }
-    if (out->count > 0)
-        qsort(out->items, out->count, sizeof *out->items, compare_rows);
+    LIST_SORT(out, compare_rows);
     return FERRY_OK;
 }
 
@@ -130,10 +127,9 @@ static int compare_lines(const void *left, const void *right, void *rows)
 {
     size_t first = *(const size_t *)left, second = *(const size_t *)right;
     const ledger_entry *a = (const ledger_entry *)rows + first, *b = (const ledger_entry *)rows + second;
-    if (a->site != b->site)
-        return (uintptr_t)a->site < (uintptr_t)b->site ? -1 : 1;
-    if (a->kind != b->kind || a->reason != b->reason)
-        return a->kind != b->kind ? (int)a->kind - (int)b->kind : (int)a->reason - (int)b->reason;
+    ORDER_BY((uintptr_t)a->site, (uintptr_t)b->site);
+    ORDER_BY(a->kind, b->kind);
+    ORDER_BY(a->reason, b->reason);
     return (first > second) - (first < second);
 }
 

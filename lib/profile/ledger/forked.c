@@ -47,11 +47,8 @@ static void add_self(void)
 {
     is_forked_child = origin || run_owner;
     tree_node_source = add_node;
-    self = (process_record *)journal_allocate(shared, sizeof *self);
-    if (!self)
-        return;
-    *self = (process_record){.id = getpid(), .origin = origin, .owner = run_owner};
-    journal_publish(shared, RECORD_PROCESS, &self->head);
+    process_record fields = {.id = getpid(), .origin = origin, .owner = run_owner};
+    self = journal_add(shared, RECORD_PROCESS, &fields, sizeof fields, NULL);
 }
 
 void forked_join(journal *of_run, pid_t owner)
@@ -73,8 +70,7 @@ void forked_start_child(void)
     if (!shared)
         return;
     origin = program;
-    HASH_MAP_FREE(&rows);
-    rows = (written_rows){0};
+    hash_map_free(&rows);
     add_self();
     is_inheriting = true;
     if (this_thread)

@@ -115,14 +115,26 @@ void journal_publish(journal *shared, record_type type, record_head *record)
         continue;
 }
 
+void *journal_add(journal *shared, record_type type, const void *fields, size_t bytes,
+                  const char *const *strings)
+{
+    size_t string_bytes = 0;
+    for (size_t i = 0; strings && strings[i]; i++)
+        string_bytes += strlen(strings[i]) + 1;
+    record_head *record = journal_allocate(shared, bytes + string_bytes);
+    if (!record)
+        return NULL;
+    char *next = mempcpy(record, fields, bytes);
+    for (size_t i = 0; strings && strings[i]; i++)
+        next = stpcpy(next, strings[i]) + 1;
+    journal_publish(shared, type, record);
+    return record;
+}
+
 void journal_add_text(journal *shared, record_type type, const char *string)
 {
     FOR_RECORDS(text_record, known, shared, type)
         if (strcmp(known->string, string) == 0)
             return;
-    text_record *added = (text_record *)journal_allocate(shared, sizeof *added + strlen(string) + 1);
-    if (!added)
-        return;
-    stpcpy(added->string, string);
-    journal_publish(shared, type, &added->head);
+    (void)journal_add(shared, type, &(text_record){0}, offsetof(text_record, string), STRINGS(string));
 }

@@ -6,9 +6,14 @@
 
 #include "base/text.h"
 
+#include <stddef.h>
 #include <sys/types.h>
 
 enum { JOURNAL_BYTES = 64 << 20, MAX_STEP_CLOCKS = 64 };
+
+/** What MARK_INCOMPLETE means to a user. It takes the size of a journal in MiB. */
+#define RECORDS_LOST_FORMAT \
+    "records were lost: the memory, the temporary folder or the %d MiB for them ran out"
 
 typedef enum {
     RECORD_TRANSFERS,  /* journal_rows.h */
@@ -83,6 +88,12 @@ ferry_status journal_open(journal **out, const char *path);
 /** A zeroed record, which readers do not see before journal_publish. NULL, and MARK_INCOMPLETE, when full. */
 record_head *journal_allocate(journal *shared, size_t bytes);
 void journal_publish(journal *shared, record_type type, record_head *record);
+
+/** Both at once: append a copy of the first `bytes` of `fields`, followed by `strings`. That list ends with
+ * NULL, or is NULL. Returns the record, or NULL when the journal is full. */
+void *journal_add(journal *shared, record_type type, const void *fields, size_t bytes,
+                  const char *const *strings);
+#define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 void journal_add_text(journal *shared, record_type type, const char *string);
 
 static inline record_id journal_id(const journal *shared, const record_head *record)

@@ -3,35 +3,26 @@
 
 #include "profile/region/thread.h"
 
-#include <stddef.h>
-
 tree_node *journal_add_region(journal *shared, record_id owner, const region_path *path,
                               const tree_node *parent, bool is_inherited)
 {
     const region_info *region = path->region;
-    const ferry_site *site = region->site;
-    const char *strings[] = {region->name, region->tag, site ? site->file : "", site ? site->function : ""};
-    size_t bytes = sizeof(node_record);
-    for (size_t i = 0; i < COUNT_OF(strings); i++)
-        bytes += strlen(strings[i]) + 1;
+    ferry_site site = region->site ? *region->site : (ferry_site){.file = "", .function = ""};
     uintptr_t parent_place = (uintptr_t)parent - (uintptr_t)shared;
     if (parent && parent_place >= JOURNAL_BYTES)
         return NULL; /* there was no room for it */
-    node_record *record = (node_record *)journal_allocate(shared, bytes);
+    node_record fields = {.owner = owner,
+                          .parent = parent ? (record_id)(parent_place - offsetof(node_record, node)) : 0,
+                          .is_built_in = region->built_in,
+                          .is_inherited = is_inherited,
+                          .line = site.line,
+                          .at_reset.calls = is_inherited};
+    node_record *record = journal_add(shared, RECORD_REGION, &fields, offsetof(node_record, strings),
+                                      STRINGS(region->name, region->tag, site.file, site.function));
     if (!record)
         return NULL;
-    *record = (node_record){.owner = owner,
-                            .parent = parent ? (record_id)(parent_place - offsetof(node_record, node)) : 0,
-                            .is_built_in = region->built_in,
-                            .is_inherited = is_inherited,
-                            .line = site ? site->line : 0,
-                            .at_reset.calls = is_inherited};
-    char *next = record->strings;
-    for (size_t i = 0; i < COUNT_OF(strings); i++)
-        next = stpcpy(next, strings[i]) + 1;
     if (!path->mirror)
         __atomic_store_n(&((region_path *)path)->mirror, &record->figures, __ATOMIC_RELAXED);
-    journal_publish(shared, RECORD_REGION, &record->head);
     return &record->node;
 }
 

@@ -61,13 +61,9 @@ program_error *program_errors_add(program_errors *list, const program_error *err
 static void write_record(journal *shared, const program_error *error)
 {
     ferry_site other = error->other_site ? *error->other_site : (ferry_site){.file = ""};
-    size_t bytes = strlen(error->site->file) + strlen(other.file) + strlen(error->message) + 3;
-    error_record *record = (error_record *)journal_allocate(shared, sizeof *record + bytes);
-    if (!record)
-        return;
-    *record = (error_record){.kind = error->kind, .line = error->site->line, .other_line = other.line};
-    stpcpy(stpcpy(stpcpy(record->strings, error->site->file) + 1, other.file) + 1, error->message);
-    journal_publish(shared, RECORD_ERROR, &record->head);
+    error_record fields = {.kind = error->kind, .line = error->site->line, .other_line = other.line};
+    (void)journal_add(shared, RECORD_ERROR, &fields, offsetof(error_record, strings),
+                      STRINGS(error->site->file, other.file, error->message));
 }
 
 static bool is_new(const program_error *error)
@@ -83,10 +79,7 @@ void program_error_report(program_error_kind kind, const ferry_site *site, const
                           const char *format, ...)
 {
     SCOPED_TEXT(message);
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(&message, format, arguments);
-    va_end(arguments);
+    TEXT_ADD_VARIADIC(&message, format);
     program_error error = {
         .kind = kind, .site = site, .other_site = other_site, .message = text_string(&message)};
     if (!is_new(&error))

@@ -47,9 +47,4 @@ ferry_status program_errors_of_run(program_errors *out, const journal *shared);
  * or memory ran out. */
 program_error *program_errors_add(program_errors *list, const program_error *error);
 
-static inline void program_errors_free(const program_errors *list)
-{
-    free(list->items);
-}
-
 #endif

@@ -8,11 +8,6 @@ typedef struct {
 
 typedef HASH_MAP(called_line) called_lines;
 
-static void called_lines_free(called_lines *lines)
-{
-    HASH_MAP_FREE(lines);
-}
-
 static bool is_line(const void *item, const void *line)
 {
     return ((const called_line *)item)->line == line;
@@ -54,7 +49,7 @@ static const ferry_site *choose_site(const called_lines *lines, const call_stack
 
 ferry_status transfer_rows_skip_wrappers(transfer_rows *rows)
 {
-    SCOPED(called_lines_free) called_lines lines = {0};
+    SCOPED(hash_map_free) called_lines lines = {0};
     for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++)
         TRY(add_stack(&lines, row->callers));
     for (ledger_entry *row = rows->items; row < LIST_END(rows); row++)

@@ -166,5 +166,5 @@ void tree_free(call_tree *tree)
     free(tree->latest.items);
     free(tree->at_reset.items);
     ring_close(tree->ring);
-    hash_index_free(&tree->by_parent, false);
+    hash_index_free(&tree->by_parent);
 }

@@ -55,6 +55,12 @@ typedef struct region_path {
     struct region_path *mirror; /* gets the same peak and sums, for another process to read; or NULL */
 } region_path;
 
+/** The path's index from 1, or 0 for the empty path. */
+static inline size_t path_number(const region_path *path)
+{
+    return path ? path->index + 1 : 0;
+}
+
 typedef HASH_MAP(region_path) path_table;
 
 /** Find or add the path of `region` inside `parent`. NULL when out of memory. */

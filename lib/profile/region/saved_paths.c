@@ -44,6 +44,6 @@ ferry_status saved_paths_extend(const region_path **path, saved_paths *table, co
 
 void saved_paths_free(saved_paths *table)
 {
-    HASH_MAP_FREE(&table->regions);
-    HASH_MAP_FREE(&table->further_paths);
+    hash_map_free(&table->regions);
+    hash_map_free(&table->further_paths);
 }

@@ -83,8 +83,7 @@ ferry_status threads_adopt(const region_path *path, node_totals all, node_totals
 
 static bool reset(void)
 {
-    free(ended.items);
-    ended = (totals_by_path){0};
+    list_free(&ended);
     paths_reset();
     profile_restart_clock();
     bool whole = true;

@@ -1,6 +1,7 @@
 /* Adding up GPU activities by kind and name, and sorting the totals. */
 #include "profile/report/activity.h"
 
+#include "base/number.h"
 #include "base/site.h"
 
 #include <stdlib.h>
@@ -35,7 +36,7 @@ const activity_total *activity_tally_add(activity_tally *tally, const activity_t
     if (!total || added->count == 0)
         return total;
     total->min_ns = total->count == 0 || added->min_ns < total->min_ns ? added->min_ns : total->min_ns;
-    total->max_ns = added->max_ns > total->max_ns ? added->max_ns : total->max_ns;
+    total->max_ns = max_of(total->max_ns, added->max_ns);
     total->count += added->count;
     total->total_ns += added->total_ns;
     return total;
@@ -44,17 +45,16 @@ const activity_total *activity_tally_add(activity_tally *tally, const activity_t
 static int compare_totals(const void *left, const void *right)
 {
     const activity_total *a = left, *b = right;
-    if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
-    return a->total_ns != b->total_ns ? (a->total_ns > b->total_ns ? -1 : 1) : strcmp(a->name, b->name);
+    ORDER_BY(a->kind, b->kind);
+    ORDER_BY(b->total_ns, a->total_ns);
+    return strcmp(a->name, b->name);
 }
 
 ferry_status activity_tally_snapshot(activity_snapshot *out, const activity_tally *tally)
 {
     for (size_t i = 0; i < tally->count; i++)
         REQUIRE_MEMORY(tally->items[i]->count == 0 || LIST_ADD(&out->totals, *tally->items[i]));
-    if (out->totals.count > 0)
-        qsort(out->totals.items, out->totals.count, sizeof *out->totals.items, compare_totals);
+    LIST_SORT(&out->totals, compare_totals);
     return FERRY_OK;
 }
 

@@ -6,21 +6,21 @@
 static int compare_findings(const void *left, const void *right)
 {
     const finding *a = left, *b = right;
-    if (a->is_error != b->is_error || a->is_problem != b->is_problem)
-        return a->is_error != b->is_error ? b->is_error - a->is_error : b->is_problem - a->is_problem;
-    if (a->ns != b->ns)
-        return a->ns < b->ns ? 1 : -1;
-    int by_file = a->site && b->site ? strcmp(a->site->file, b->site->file) : !a->site - !b->site;
-    if (by_file || (a->site && b->site && a->site->line != b->site->line))
-        return by_file ? by_file : a->site->line < b->site->line ? -1 : 1;
+    ORDER_BY(a->level, b->level);
+    ORDER_BY(b->ns, a->ns);
+    ORDER_BY(!a->site, !b->site);
+    if (a->site && b->site) {
+        int by_file = strcmp(a->site->file, b->site->file);
+        ORDER_BY(by_file, 0);
+        ORDER_BY(a->site->line, b->site->line);
+    }
     int by_title = strcmp(a->title, b->title);
     return by_title ? by_title : strcmp(text_string(&a->evidence), text_string(&b->evidence));
 }
 
 void findings_keep_first(finding_list *found, size_t count)
 {
-    if (found->count > 0)
-        qsort(found->items, found->count, sizeof *found->items, compare_findings);
+    LIST_SORT(found, compare_findings);
     while (found->count > count)
         text_free(&found->items[--found->count].evidence);
 }
@@ -28,7 +28,7 @@ void findings_keep_first(finding_list *found, size_t count)
 size_t findings_problems(const finding_list *found)
 {
     size_t count = 0;
-    while (count < found->count && found->items[count].is_problem)
+    while (count < found->count && found->items[count].level != FINDING_INFO)
         count++;
     return count;
 }
@@ -42,10 +42,9 @@ void findings_free(finding_list *found)
 
 const char *finding_time_prefix(const finding *one)
 {
-    return !one->is_problem              ? ""
-           : one->basis == TIME_AT_MOST  ? "up to "
-           : one->basis == TIME_MEASURED ? "costs "
-                                         : "~";
+    static const char *const words[] = {
+        [TIME_AT_MOST] = "up to ", [TIME_MEASURED] = "costs ", [TIME_MODELLED] = "~"};
+    return one->level == FINDING_INFO ? "" : words[one->basis];
 }
 
 const char *finding_time_suffix(const finding *one)

@@ -11,10 +11,16 @@ typedef enum {
     TIME_MODELLED, /* the same, by the cost model */
 } time_basis;
 
+/** In the order of a report. */
+typedef enum {
+    FINDING_ERROR = -1, /* it makes results wrong, and has no time */
+    FINDING_PROBLEM,    /* it loses time; the default */
+    FINDING_INFO,       /* it only says where time goes */
+} finding_level;
+
 typedef struct {
     const char *title, *fix;
-    bool is_problem; /* otherwise it only says where time goes */
-    bool is_error;   /* a problem that makes results wrong, and has no time */
+    finding_level level;
     time_basis basis;
     uint64_t ns;            /* on a rank */
     const ferry_site *site; /* or NULL */

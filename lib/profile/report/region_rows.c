@@ -1,6 +1,7 @@
 /* Ordering region rows as a tree, flattening them by name, and deriving figures from them. */
 #include "profile/report/region_rows.h"
 
+#include "base/number.h"
 #include "profile/region/tags.h"
 
 #include <stdlib.h>
@@ -20,22 +21,15 @@ static int break_tie(const region_path *a, const region_path *b, row_order order
 
 int region_rows_compare(const region_row *a, const region_row *b, row_order order)
 {
-    if (figure_of(a, order) != figure_of(b, order))
-        return figure_of(a, order) > figure_of(b, order) ? -1 : 1;
+    ORDER_BY(figure_of(b, order), figure_of(a, order));
     return break_tie(a->path, b->path, order);
 }
 
 /* Sorting by parent first puts each row's children side by side. */
-static size_t parent_key(const region_row *row)
-{
-    return row->path->parent ? row->path->parent->index + 1 : 0;
-}
-
 static int compare_by_parent(const void *left, const void *right, void *order)
 {
     const region_row *a = left, *b = right;
-    if (parent_key(a) != parent_key(b))
-        return parent_key(a) < parent_key(b) ? -1 : 1;
+    ORDER_BY(path_number(a->path->parent), path_number(b->path->parent));
     return region_rows_compare(a, b, *(row_order *)order);
 }
 
@@ -44,7 +38,7 @@ static size_t first_child(const region_rows *sorted, size_t parent)
     size_t low = 0, high = sorted->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (parent_key(&sorted->items[middle]) < parent)
+        if (path_number(sorted->items[middle].path->parent) < parent)
             low = middle + 1;
         else
             high = middle;
@@ -61,8 +55,8 @@ typedef struct {
 // NOLINTNEXTLINE(misc-no-recursion): as deep as regions nest, which is limited
 static void place_children(tree_places *places, const region_rows *sorted, size_t parent)
 {
-    for (size_t i = first_child(sorted, parent); i < sorted->count && parent_key(&sorted->items[i]) == parent;
-         i++) {
+    for (size_t i = first_child(sorted, parent);
+         i < sorted->count && path_number(sorted->items[i].path->parent) == parent; i++) {
         places->numbers[i] = ++places->count;
         place_children(places, sorted, sorted->items[i].path->index + 1);
     }
@@ -131,8 +125,7 @@ static bool is_recursive(const region_path *path)
 static int compare_flat(const void *left, const void *right, void *order)
 {
     const flat_entry *a = left, *b = right;
-    if (a->figure != b->figure)
-        return a->figure > b->figure ? -1 : 1;
+    ORDER_BY(b->figure, a->figure);
     return break_tie((*a->members)->path, (*b->members)->path, *(row_order *)order);
 }
 
@@ -143,7 +136,7 @@ static void add_to_flat(region_row *sum, const region_row *row)
     sum->calls += row->calls;
     sum->unfinished += row->unfinished;
     sum->self_ns += row->self_ns;
-    sum->peak_bytes = row->peak_bytes > sum->peak_bytes ? row->peak_bytes : sum->peak_bytes;
+    sum->peak_bytes = max_of(sum->peak_bytes, row->peak_bytes);
     if (is_recursive(row->path))
         return;
     sum->total_ns += row->total_ns;
@@ -155,8 +148,8 @@ static void add_to_flat(region_row *sum, const region_row *row)
 static int compare_by_region(const void *left, const void *right)
 {
     const region_row *a = *(const region_row *const *)left, *b = *(const region_row *const *)right;
-    ferry_region first = a->path->region->handle, second = b->path->region->handle;
-    return first != second ? (first > second) - (first < second) : (a > b) - (a < b);
+    ORDER_BY(a->path->region->handle, b->path->region->handle);
+    return (a > b) - (a < b);
 }
 
 /* Add up the rows of one region, and step past them. */
@@ -212,5 +205,5 @@ uint64_t waiting_inside(const region_rows *rows, size_t index)
             row_has_tag(row, "ferry.comm"))
             ns += row->self_ns;
     }
-    return ns < rows->items[index].total_ns ? ns : rows->items[index].total_ns;
+    return min_of(ns, rows->items[index].total_ns);
 }

@@ -26,10 +26,7 @@ typedef struct {
 static inline __attribute__((format(printf, 3, 4))) void finding_add(search *in, finding added,
                                                                      const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(&added.evidence, format, arguments);
-    va_end(arguments);
+    TEXT_ADD_VARIADIC(&added.evidence, format);
     added.ns /= in->profile->ranks;
     if (added.evidence.failed || !LIST_ADD(in->found, added)) {
         text_free(&added.evidence);
@@ -46,11 +43,6 @@ static inline uint64_t calls_on_a_rank(const region_row *row)
 static inline uint64_t per_rank(const search *in, uint64_t amount)
 {
     return amount / in->profile->ranks;
-}
-
-static inline uint64_t min_of(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
 }
 
 static inline const char *name_of(const region_row *row)

@@ -11,7 +11,7 @@ void profile_free(profile_snapshot *profile)
     text_free(&profile->placement);
     text_free(&profile->notes);
     text_free(&profile->unseen);
-    program_errors_free(&profile->errors);
+    free(profile->errors.items);
 }
 
 bool has_gpu_times(const profile_snapshot *profile)

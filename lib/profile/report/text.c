@@ -72,13 +72,13 @@ static void print_regions(text *out, const profile_snapshot *profile, const repo
 static void print_finding(text *out, const finding_list *found, size_t index, const report_style *style)
 {
     const finding *one = &found->items[index];
-    if (one->is_problem)
+    if (one->level != FINDING_INFO)
         text_add(out, "%s%3zu. ", style->has_colour ? "\033[1;31m" : "", index + 1);
     else
         text_add(out, "%s   - ", style->has_colour ? "\033[1m" : "");
     text_add_terminal(out, label_site(one->site).string);
     text_add(out, "%s%s", one->site ? ": " : "", one->title);
-    if (!one->is_error)
+    if (one->level != FINDING_ERROR)
         text_add(out, ": %s%s%s", finding_time_prefix(one), label_duration(one->ns).string,
                  finding_time_suffix(one));
     text_add(out, "%s\n", style->has_colour ? "\033[0m" : "");
@@ -87,7 +87,7 @@ static void print_finding(text *out, const finding_list *found, size_t index, co
         same_fix++;
     SCOPED_TEXT(evidence);
     text_add_terminal(&evidence, text_string(&one->evidence));
-    if (same_fix < index && one->is_problem)
+    if (same_fix < index && one->level != FINDING_INFO)
         text_add(&evidence, " The fix is that of %zu.", same_fix + 1);
     text_add_wrapped(out, INDENT, text_string(&evidence));
     if (same_fix == index)

@@ -52,8 +52,7 @@ void print_activities(text *out, const profile_snapshot *profile, const report_s
             text_add(out, "%12u  ", row->correlation);
         else
             text_add(out, "%12s  ", "-");
-        text_add_terminal(out, row->name);
-        text_add(out, "\n");
+        text_add_line(out, "%s", row->name);
         if (style->has_details)
             add_details(out, row);
     }

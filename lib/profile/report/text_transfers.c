@@ -1,7 +1,6 @@
 /* A profile's transfers as text, the most costly first. */
 #include "profile/report/report.h"
 
-#include "base/text_table.h"
 #include "profile/analysis/cost.h"
 #include "profile/ledger/print.h"
 
@@ -11,30 +10,20 @@
 static void add_row(text_table *cells, const ledger_snapshot *all, const ledger_entry *row,
                     const report_style *style)
 {
-    SCOPED_TEXT(path);
-    path_print(&path, row->path);
-    text_table_cell(cells, "%s", kind_name(row->kind));
-    text_table_cell(cells, "%" PRIu64, row->count);
-    text_table_cell(cells, "%s", row->kind == FERRY_WAIT ? "-" : label_bytes(row->bytes).string);
+    SCOPED_TEXT(cost);
     if (row->facts.for_copies >= row->count)
-        text_table_cell(cells, "in copy");
+        text_add(&cost, "in copy");
     else
-        text_table_cell(cells, "%s%s", cost_is_measured(all, row) ? "" : "~",
-                        label_duration(cost_ns(all, row)).string);
-    text_table_cell(cells, "%s", style->has_details ? label_duration(row->waited).string : "");
-    text_table_cell(cells, "%s", transfer_note(row));
-    text_table_cell(cells, "%s", text_string(&path));
-    text_table_cell(cells, "%s", label_site(row->site).string);
+        text_add(&cost, "%s%s", cost_is_measured(all, row) ? "" : "~",
+                 label_duration(cost_ns(all, row)).string);
+    transfer_row_add_cells(cells, row, text_string(&cost),
+                           style->has_details ? label_duration(row->waited).string : "");
 }
 
 void print_transfers(text *out, const profile_snapshot *profile, const report_style *style)
 {
-    static const text_column columns[] = {{"kind", COLUMN_LEFT},        {"count", COLUMN_RIGHT},
-                                          {"bytes", COLUMN_RIGHT},      {"cost", COLUMN_RIGHT},
-                                          {"waited", COLUMN_SPARE},     {"note", COLUMN_LEFT},
-                                          {"region", COLUMN_CUT_START}, {"site", COLUMN_CUT_START}};
     const ledger_snapshot *all = &profile->transfers;
-    SCOPED_TABLE(cells, columns);
+    SCOPED_TABLE(cells, transfer_columns);
     size_t *order = transfer_rows_by_cost(all), shown = 0;
     out->failed |= !order;
     uint64_t all_ns = 0;

@@ -127,7 +127,6 @@ static finding finding_at(const search *in, const line *at, const char *title, c
 {
     return (finding){.title = title,
                      .fix = fix,
-                     .is_problem = true,
                      .ns = at->cost_ns * in->profile->ranks, /* finding_add divides by all ranks */
                      .basis =
                          cost_is_measured(&in->profile->transfers, &at->sum) ? TIME_MEASURED : TIME_MODELLED,
@@ -277,7 +276,6 @@ void managed_back_and_forth(search *in)
                     (finding){.title = "Managed memory moves both ways",
                               .fix = "It follows whoever touches it. A run on sim, built by ferry-nvcc, "
                                      "names the host's lines.",
-                              .is_problem = true,
                               .ns = ns,
                               .basis = TIME_MODELLED},
                     "%s moved to the device, and %s to the host.", label_bytes(per_rank(in, up.bytes)).string,

@@ -108,7 +108,7 @@ static bool add_edges_to_shape(known_graph *out, CUgraph graph, const CUgraphNod
         const node_position *end = HASH_MAP_FIND(&positions, hash_mix(0, key), has_key, &key);
         out->shape = hash_mix(out->shape, end ? end->position : node_count);
     }
-    HASH_MAP_FREE(&positions);
+    hash_map_free(&positions);
     free(ends);
     return is_read;
 }
