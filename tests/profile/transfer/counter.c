@@ -105,6 +105,8 @@ TEST("counters overlap, stop and reset, and one can keep to its thread")
     ferry_counter_free(own);
     FAILS(FERRY_ERR_ARGUMENT, "size field is 0",
           ferry_count_transfers_with(&own, &(ferry_counter_options){0}));
+    FAILS(FERRY_ERR_ARGUMENT, "size field is 8",
+          ferry_count_transfers_with(&own, &(ferry_counter_options){.size = 8}));
 }
 
 TEST("a counter's rows can be written as JSON")
