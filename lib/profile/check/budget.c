@@ -92,15 +92,12 @@ static bool same_selector(selector a, selector b)
     return a.kinds == b.kinds && a.reasons == b.reasons && a.each == b.each;
 }
 
-/* In version 1 lines do not add up, so each is a pool by itself. */
-ferry_status budget_allow(const budget *limits, budget_section *section, allowance line)
+ferry_status budget_allow(budget_section *section, allowance line)
 {
-    line.pool = limits->version == 1 ? section->pools.count : 0;
     while (line.pool < section->pools.count &&
            !same_selector(section->pools.items[line.pool].covers, line.covers))
         line.pool++;
-    REQUIRE(line.pool < MAX_POOLS, "a region has at most %d allow lines%s", MAX_POOLS,
-            limits->version == 1 ? "" : " that cover different transfers");
+    REQUIRE(line.pool < MAX_POOLS, "a region has at most %d allow lines that do not add up", MAX_POOLS);
     REQUIRE(section->allowances.count < MAX_ALLOWANCES, "a region has at most %d allow lines",
             MAX_ALLOWANCES);
     REQUIRE_MEMORY(line.pool < section->pools.count ||

@@ -64,7 +64,9 @@ extern const char *const mpi_kind_names[];
 
 /** All zero is empty. */
 typedef struct {
-    int version;
+    /* A region's limits also cover the listed regions inside it, and there may be no place for a transfer
+     * whose region is unknown. Otherwise only the innermost listed region is charged. */
+    bool is_inclusive;
     mpi_kind mpi;
     const char *step; /* the region whose calls are the steps; interned, or NULL for DEFAULT_STEP */
     double tolerance; /* of the sections that state none */
@@ -76,7 +78,8 @@ budget_section *budget_find(const budget *limits, section_kind kind, const char 
 
 /** Find a section, or add it with nothing allowed. */
 ferry_status budget_add(budget_section **out, budget *limits, section_kind kind, const char *name);
-ferry_status budget_allow(const budget *limits, budget_section *section, allowance line);
+/** Add a line. It joins the first pool from `line.pool` on that covers the same transfers, or starts one. */
+ferry_status budget_allow(budget_section *section, allowance line);
 
 static inline const char *budget_step(const budget *limits)
 {

@@ -32,7 +32,7 @@ typedef struct call {
     struct call *outermost; /* itself, or for a recursive call the one that it counts as part of */
     const budget_thread *thread;
     const budget_section *section;
-    uint64_t number; /* from 1: in its process, or in version 2 on its thread */
+    uint64_t number; /* on its thread, from 1 */
     bool is_over;
     bool is_in_team;   /* it began inside an OpenMP parallel region */
     bool is_inherited; /* from the process that forked this one */
@@ -90,7 +90,7 @@ ferry_status budget_start_checking(const char *path)
 
 void budget_start_recording(const char *step, uint64_t warmup_steps)
 {
-    limits = (budget){.version = BUDGET_VERSION, .step = step ? string_intern(step) : NULL};
+    limits = (budget){.step = step ? string_intern(step) : NULL};
     cadence_start(warmup_steps);
     start();
     mode = RECORDING;
@@ -103,7 +103,7 @@ const budget *budget_in_force(void)
 
 static bool is_step(const char *name)
 {
-    return limits.version > 1 && strcmp(name, budget_step(&limits)) == 0;
+    return strcmp(name, budget_step(&limits)) == 0;
 }
 
 bool budget_wants(const char *region_name)
@@ -200,7 +200,7 @@ static void begin_call(budget_thread *thread, const budget_section *section)
                    .outermost = open,
                    .thread = thread,
                    .section = section,
-                   .number = limits.version == 1 ? begun.in_process : begun.on_thread,
+                   .number = begun.on_thread,
                    .is_in_team = omp_in_parallel()};
     newest = open;
     record->checked += open->number > section->warmup;
@@ -301,7 +301,7 @@ static void warn_of_excess(const budget_section *section, const ledger_entry *en
 static bool is_warming_up(const call *open)
 {
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every call has a section
-    return open->number <= open->section->warmup && (!open->is_inherited || limits.version == 1);
+    return open->number <= open->section->warmup && !open->is_inherited;
 }
 
 /* `open` is the call whose limits apply, or NULL. Returns the entry's row, if it needs one. */
@@ -338,13 +338,19 @@ static const call *call_of_team(void)
     return open;
 }
 
-/* Outside its own calls, a thread may be doing the work of one that has a call open. That is certain in an
- * OpenMP team. Any other thread gets the benefit of the doubt once it has a call of its own. */
-static void charge_as_worker(budget_thread *thread, const ledger_entry *entry)
+/* The call to charge for a thread that has none open, or NULL. In an OpenMP team it is the call around the
+ * team. For another thread that has never entered a budgeted region, it is the newest open call. */
+static const call *call_of_worker(const budget_thread *thread)
 {
-    const call *team = call_of_team(), *open = team || thread->is_main || thread->has_called ? team : newest;
-    transfer_record *row = open && !is_warming_up(open) ? charge(open->section, NULL, entry) : NULL;
-    if (!row || team)
+    const call *team = call_of_team();
+    return team || thread->is_main || thread->has_called ? team : newest;
+}
+
+/* Outside a team the charge is remembered, and undone if the thread later enters a budgeted region. */
+static void charge_as_worker(budget_thread *thread, const call *open, const ledger_entry *entry)
+{
+    transfer_record *row = is_warming_up(open) ? NULL : charge(open->section, NULL, entry);
+    if (!row || call_of_team())
         return;
     worker_charge *earlier = thread->for_others.items;
     while (earlier < LIST_END(&thread->for_others) && earlier->row != row)
@@ -367,21 +373,25 @@ static const budget_section *section_for(const ledger_entry *entry, const call *
     return budget_find(&limits, SECTION_OUTSIDE, "");
 }
 
-/* Every open call of the thread, or if it has none, of all threads. */
-static void charge_in_version_1(const budget_thread *thread, const ledger_entry *entry)
+/* For an inclusive budget: charge each region that is open around `inner`, once. */
+static void charge_enclosing(budget_thread *thread, const call *inner, const ledger_entry *entry)
 {
-    bool has_call = *link_to_call(thread, NULL) != NULL;
-    for (call *open = newest; open; open = open->older)
-        if (open->outermost == open && (!has_call || open->thread == thread))
+    for (call *open = inner->older; open; open = open->older) {
+        if (open->thread != inner->thread || open->outermost != open || open == inner->outermost)
+            continue;
+        if (open->thread == thread)
             (void)charge(open->section, open, entry);
+        else
+            charge_as_worker(thread, open, entry);
+    }
 }
 
 void budget_charge_outside(const ledger_entry *entry)
 {
-    const budget_section *section = mode == IDLE || limits.version == 1 ? NULL : section_for(entry, NULL);
+    const budget_section *section = mode == IDLE ? NULL : section_for(entry, NULL);
     if (section)
         (void)charge(section, NULL, entry);
-    else if (mode != IDLE && limits.version == 1)
+    else if (limits.is_inclusive)
         blind_spot_add("Managed memory's migrations belong to no region, so this budget does not see them.");
 }
 
@@ -390,16 +400,15 @@ void budget_charge(const ledger_entry *entry)
     budget_thread *thread = mode == IDLE ? NULL : this_budget_thread();
     if (!thread)
         return;
-    if (limits.version == 1) {
-        charge_in_version_1(thread, entry);
-        return;
-    }
     const call *innermost = *link_to_call(thread, NULL);
     const budget_section *section = section_for(entry, innermost);
-    if (!section) {
-        charge_as_worker(thread, entry);
+    const call *first = section ? innermost : call_of_worker(thread);
+    if (limits.is_inclusive && first)
+        charge_enclosing(thread, first, entry);
+    if (!section && first)
+        charge_as_worker(thread, first, entry);
+    if (!section)
         return;
-    }
     transfer_record *row =
         charge(section, innermost && innermost->section == section ? innermost->outermost : NULL, entry);
     if (!row || mode != RECORDING)
@@ -416,8 +425,7 @@ void budget_after_fork(void)
     hash_map_free(&rows);
     cadence_after_fork();
     budget_thread *thread = pthread_getspecific(thread_key);
-    if (limits.version > 1)
-        end_calls(thread, true);
+    end_calls(thread, true);
     for (call *open = newest; open; open = open->older)
         open->is_over = false, open->is_inherited = true;
     is_forked = true;

@@ -153,7 +153,7 @@ static void add_cadence(source_line *line, const cadence_record *cadence, const 
 }
 
 /* Add to the section's line that differs only in its limit, if it has one. */
-static ferry_status allow(const inference *in, budget_section *section, allowance added)
+static ferry_status allow(budget_section *section, allowance added)
 {
     if (added.limit.count == 0 && added.limit.bytes == 0)
         return FERRY_OK;
@@ -165,7 +165,7 @@ static ferry_status allow(const inference *in, budget_section *section, allowanc
             line->limit = traffic_plus(line->limit, added.limit);
             return FERRY_OK;
         }
-    return budget_allow(in->out, section, added);
+    return budget_allow(section, added);
 }
 
 /* Take as many periods out of `left` as fit, and end the last one with the run, so that the very next step
@@ -182,12 +182,11 @@ static ferry_status allow_rate(const inference *in, const source_line *line, sel
     bool is_regular = periods + 1 + line->threads >= fit;
     periods = is_regular ? min_of(periods, fit) : 0;
     *left = traffic_minus(*left, traffic_times(found.burst, periods));
-    return allow(in, line->section,
-                 (allowance){.covers = covers,
-                             .limit = found.burst,
-                             .basis = EVERY_PERIOD,
-                             .period = found.period,
-                             .after = in->steps - periods * found.period});
+    return allow(line->section, (allowance){.covers = covers,
+                                            .limit = found.burst,
+                                            .basis = EVERY_PERIOD,
+                                            .period = found.period,
+                                            .after = in->steps - periods * found.period});
 }
 
 /* The program's own copies are allowed whichever way they go, through Ferry or past it. The number of a
@@ -198,7 +197,7 @@ static ferry_status allow_line(const inference *in, const source_line *line)
     selector covers = {
         .kinds = line->key.kind, .reasons = is_programs ? ALL_REASONS : line->key.reason, .each = NO_LIMIT};
     if (line->key.reason == FERRY_REASON_SOLVER_CHECK)
-        return allow(in, line->section,
+        return allow(line->section,
                      (allowance){.covers = covers, .limit = {.count = NO_LIMIT, .bytes = NO_LIMIT}});
     traffic left = line->total;
     rate stepping = line->stepping;
@@ -207,7 +206,7 @@ static ferry_status allow_line(const inference *in, const source_line *line)
                           .period = stepping.period * line->threads};
     TRY(allow_rate(in, line, covers, stepping, &left));
     TRY(allow_rate(in, line, covers, rate_of_others(line, in->steps), &left));
-    return allow(in, line->section, (allowance){.covers = covers, .limit = left, .basis = IN_TOTAL});
+    return allow(line->section, (allowance){.covers = covers, .limit = left, .basis = IN_TOTAL});
 }
 
 /* Where threads share a region's work, chance decides how much of it the thread inside the region does. So a
@@ -253,7 +252,7 @@ static void sort_for_writing(budget *out)
 
 ferry_status budget_infer(budget *out, const journal *shared, const char *step)
 {
-    *out = (budget){.version = BUDGET_VERSION, .mpi = mpi_kind_of(shared)};
+    *out = (budget){.mpi = mpi_kind_of(shared)};
     SCOPED(hash_map_free) source_lines lines = {0};
     inference in = {.out = out, .shared = shared, .lines = &lines};
     choose_step(&in);

@@ -1,4 +1,5 @@
-/* Reading a budget file, of version 1 or 2. */
+/* Reading a budget file. Version 1 has a subset of the statements of version 2, and is converted here: its
+ * budget is inclusive, and each of its lines is a pool by itself. */
 #include "profile/check/budget.h"
 
 #include "base/ascii.h"
@@ -74,6 +75,7 @@ static ferry_status read_amount(uint64_t *out, char **line, const char *key, con
 typedef struct {
     line_reader *file;
     budget *limits;
+    uint64_t version;        /* 0 before the first line */
     budget_section *section; /* the latest, or NULL */
 } budget_reader;
 
@@ -133,8 +135,8 @@ static ferry_status read_choice(selector *covers, const char *word, char **line,
         return FERRY_OK;
     }
     REQUIRE_AT(in->file, kind_named(word) || word_is(word, "any"),
-               "\"%.40s\" is not a kind (%s, any), nor count, bytes, each or reason%s", word, KIND_WORDS,
-               in->limits->version > 1 ? ", in total, every or after" : "");
+               "\"%.40s\" is not a kind (%s, any), nor count, bytes, each, reason, in total, every or after",
+               word, KIND_WORDS);
     covers->kinds |= word_is(word, "any") ? ALL_KINDS : kind_named(word);
     return FERRY_OK;
 }
@@ -151,23 +153,30 @@ static ferry_status check_allowance(const allowance *line, bool states_basis, co
     return FERRY_OK;
 }
 
+/* The member of `line` that a keyword sets, or NULL. */
+static uint64_t *figure_named(allowance *line, const char *word)
+{
+    static const char *const keywords[] = {"count", "bytes", "each", "after"};
+    uint64_t *figures[] = {&line->limit.count, &line->limit.bytes, &line->covers.each, &line->after};
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (word_is(word, keywords[i]))
+            return figures[i];
+    return NULL;
+}
+
 static ferry_status read_allowance(const budget_reader *in, char *line)
 {
     allowance read = {
         .covers.each = NO_LIMIT, .limit = {.count = NO_LIMIT, .bytes = NO_LIMIT}, .after = NO_LIMIT};
-    bool is_new = in->limits->version > 1, states_basis = false;
+    bool states_basis = false;
     for (char *comma = line; (comma = strchr(comma, ','));)
         *comma = isdigit((unsigned char)comma[1]) ? '\'' : ' '; /* 1,000 must not read as 1 */
     for (const char *word; (word = next_word(&line));) {
-        uint64_t *figure = word_is(word, "count")             ? &read.limit.count
-                           : word_is(word, "bytes")           ? &read.limit.bytes
-                           : word_is(word, "each")            ? &read.covers.each
-                           : is_new && word_is(word, "after") ? &read.after
-                                                              : NULL;
+        uint64_t *figure = figure_named(&read, word);
         if (figure) {
             REQUIRE_AT(in->file, *figure == NO_LIMIT, "\"%s\" is on this line twice", word);
             TRY(read_amount(figure, &line, word, in->file));
-        } else if (is_new && (word_is(word, "in") || word_is(word, "per") || word_is(word, "every"))) {
+        } else if (word_is(word, "in") || word_is(word, "per") || word_is(word, "every")) {
             REQUIRE_AT(in->file, !states_basis, "a line says once how often its limit holds");
             states_basis = true;
             TRY(read_basis(&read, word, &line, in->file));
@@ -178,20 +187,21 @@ static ferry_status read_allowance(const budget_reader *in, char *line)
     TRY(check_allowance(&read, states_basis, in));
     read.after = read.after == NO_LIMIT ? 0 : read.after;
     read.covers.reasons = read.covers.reasons ? read.covers.reasons : ALL_REASONS;
-    REQUIRE_AT(in->file, budget_allow(in->limits, in->section, read) == FERRY_OK, "%s", ferry_last_error());
+    if (in->version == 1)
+        read.pool = in->section->pools.count;
+    REQUIRE_AT(in->file, budget_allow(in->section, read) == FERRY_OK, "%s", ferry_last_error());
     return FERRY_OK;
 }
 
 static ferry_status read_version(budget_reader *in, const char *word, char *line)
 {
-    uint64_t version;
     REQUIRE_AT(in->file, word_is(word, "ferry-budget"),
                "this is not a budget, which starts with \"ferry-budget %d\"", BUDGET_VERSION);
-    TRY(read_amount(&version, &line, word, in->file));
-    REQUIRE_AT(in->file, version >= 1 && version <= BUDGET_VERSION,
-               "the budget is of version %" PRIu64 ", and this Ferry reads versions 1 to %d", version,
+    TRY(read_amount(&in->version, &line, word, in->file));
+    REQUIRE_AT(in->file, in->version >= 1 && in->version <= BUDGET_VERSION,
+               "the budget is of version %" PRIu64 ", and this Ferry reads versions 1 to %d", in->version,
                BUDGET_VERSION);
-    in->limits->version = (int)version;
+    in->limits->is_inclusive = in->version == 1;
     return FERRY_OK;
 }
 
@@ -227,21 +237,20 @@ static ferry_status read_tolerance(const budget_reader *in, char *line)
 
 static ferry_status read_statement(budget_reader *in, const char *word, char *line)
 {
-    bool is_new = in->limits->version > 1;
     if (word_is(word, "region"))
         return read_section(in, SECTION_REGION, line);
-    if (is_new && (word_is(word, "function") || word_is(word, "outside")))
+    if (word_is(word, "function") || word_is(word, "outside"))
         return read_section(in, word_is(word, "outside") ? SECTION_OUTSIDE : SECTION_FUNCTION, line);
-    if (is_new && word_is(word, "step"))
+    if (word_is(word, "step"))
         return read_step(in, line);
     line = cut_comment(line);
     if (word_is(word, "mpi"))
         return read_mpi(in, line);
-    if (is_new && word_is(word, "tolerance"))
+    if (word_is(word, "tolerance"))
         return read_tolerance(in, line);
     REQUIRE_AT(in->file, word_is(word, "allow") || word_is(word, "warmup"),
-               "\"%.40s\" is not region, warmup or allow, nor mpi%s", word,
-               is_new ? ", outside, function, step or tolerance" : "; newer lines need `ferry-budget 2`");
+               "\"%.40s\" is not region, warmup or allow, nor mpi, outside, function, step or tolerance",
+               word);
     REQUIRE_AT(in->file, in->section, "\"%s\" needs a region line before it", word);
     if (word_is(word, "allow"))
         return read_allowance(in, line);
@@ -264,7 +273,7 @@ ferry_status budget_read(budget *limits, const char *path)
         if (!*line || *line == '#' || *line == '\x1A')
             continue;
         const char *word = next_word(&line);
-        TRY(limits->version ? read_statement(&in, word, line) : read_version(&in, word, line));
+        TRY(in.version ? read_statement(&in, word, line) : read_version(&in, word, line));
     }
     REQUIRE_OR(FERRY_ERR_FORMAT, in.section, "%s has no region in it, so it would check nothing", path);
     return FERRY_OK;

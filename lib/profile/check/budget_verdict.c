@@ -142,8 +142,7 @@ static int fewest_pools_first(const void *left, const void *right)
 static void find_excess(section_totals *sum, const budget_section *section, const run_totals *run)
 {
     for (size_t i = 0; i < section->pools.count; i++)
-        sum->left[i] = run->limits->version == 1 ? (traffic){.count = NO_LIMIT, .bytes = NO_LIMIT}
-                                                 : limit_for_run(section, i, sum->checked, run->steps);
+        sum->left[i] = limit_for_run(section, i, sum->checked, run->steps);
     LIST_SORT(&sum->rows, fewest_pools_first);
     for (const charged_row *first = sum->rows.items, *row = first; first < LIST_END(&sum->rows);
          first = row) {

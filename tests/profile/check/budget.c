@@ -104,6 +104,20 @@ TEST("the version 1 sample allows by size, and a solver's checks are recorded by
     SUCCEEDS("%s --budget solve.budget -- $BUILD/examples/solve --rtol 1e-9", ferry_run());
 }
 
+TEST("in a version 1 budget, a region's limits cover the regions inside it, and its lines do not add up")
+{
+    /* Of the ten calls of "step", the first downloads 1000 bytes inside the quoted region, and five upload
+     * 1000. */
+    const char *inner = "region \"in \\\"quotes\\\" #\\x0A\"\nallow any\nregion step\nallow to_device\n",
+               *halves = "region step\nallow to_host\nallow to_device bytes 500\nallow to_device bytes 500\n";
+    for (int version = 1; version <= 2; version++) {
+        write_file("inner.budget", format("ferry-budget %d\n%s", version, inner));
+        EQUAL(status_with("", "inner.budget"), version == 1 ? 3 : 0);
+        write_file("halves.budget", format("ferry-budget %d\n%s", version, halves));
+        EQUAL(status_with("", "halves.budget"), version == 1 ? 3 : 0);
+    }
+}
+
 TEST("a budget that checked nothing does not pass")
 {
     write_file("idle.budget", "ferry-budget 1\nregion stpe\n");
@@ -152,9 +166,7 @@ TEST("a budget reads alike however it was saved, and a faulty one is refused wit
     static const char *const cases[][2] = {
         {"region a", ":1: this is not a budget"},
         {"ferry-budget 3\nregion a", ":1: the budget is of version 3"},
-        {"ferry-budget 1\noutside",
-         ":2: \"outside\" is not region, warmup or allow, nor mpi; newer lines need"},
-        {"ferry-budget 1\nregion a\nallow any count 1 in total", ":3: \"in\" is not a kind"},
+
         {"ferry-budget 2\noutside\noutside", ":3: \"outside\" is already on line 2"},
         {"ferry-budget 2\noutside a", ":2: \"outside\" takes nothing"},
         {"ferry-budget 2\noutside\nallow any count 1", ":3: only a region has calls"},
