@@ -156,35 +156,6 @@ static ferry_status read_activity(profile_snapshot *out, saved_paths *table, con
     return FERRY_OK;
 }
 
-static void add_line(text *out, const json_t *line)
-{
-    if (!json_is_string(line))
-        return;
-    text_add_terminal(out, json_string_value(line));
-    text_add(out, "\n");
-}
-
-static ferry_status read_placement(profile_snapshot *out, saved_paths *table, const json_t *line)
-{
-    (void)table;
-    add_line(&out->placement, line);
-    return FERRY_OK;
-}
-
-static ferry_status read_note(profile_snapshot *out, saved_paths *table, const json_t *line)
-{
-    (void)table;
-    add_line(&out->notes, line);
-    return FERRY_OK;
-}
-
-static ferry_status read_unseen(profile_snapshot *out, saved_paths *table, const json_t *line)
-{
-    (void)table;
-    add_line(&out->unseen, line);
-    return FERRY_OK;
-}
-
 static ferry_status read_error(profile_snapshot *out, saved_paths *table, const json_t *object)
 {
     (void)table;
@@ -205,6 +176,7 @@ static ferry_status read_error(profile_snapshot *out, saved_paths *table, const 
     return FERRY_OK;
 }
 
+/* Release 0.2 saved only the message of a race. */
 static ferry_status read_race(profile_snapshot *out, saved_paths *table, const json_t *line)
 {
     (void)table;
@@ -219,15 +191,17 @@ typedef struct {
     const char *key;
     ferry_status (*read_row)(profile_snapshot *out, saved_paths *table, const json_t *row);
     presence needed;
+    size_t
+        lines_offset; /* without `read_row`, the rows are strings: the place of their text in the snapshot */
 } known_list;
 
 static const known_list lists[] = {
     {.key = "regions", .read_row = read_region, .needed = REQUIRED},
     {.key = "transfers", .read_row = read_transfer, .needed = REQUIRED},
     {.key = "activities", .read_row = read_activity},
-    {.key = "placement", .read_row = read_placement},
-    {.key = "notes", .read_row = read_note},
-    {.key = "unseen", .read_row = read_unseen},
+    {.key = "placement", .lines_offset = offsetof(profile_snapshot, placement)},
+    {.key = "notes", .lines_offset = offsetof(profile_snapshot, notes)},
+    {.key = "unseen", .lines_offset = offsetof(profile_snapshot, unseen)},
     {.key = "errors", .read_row = read_error},
     {.key = "races", .read_row = read_race},
     {.key = "stacks", .read_row = read_stack},
@@ -266,7 +240,10 @@ static ferry_status read_list(reader *in, const char *key)
         TRY(json_stream_value(&row, &in->stream));
         if (!list || in->row_status != FERRY_OK)
             continue;
-        in->row_status = list->read_row(in->out, in->table, row);
+        if (list->read_row)
+            in->row_status = list->read_row(in->out, in->table, row);
+        else if (json_is_string(row))
+            text_add_line((text *)((char *)in->out + list->lines_offset), "%s", json_string_value(row));
         if (in->row_status != FERRY_OK)
             text_add(&in->row_error, "in row %zu of \"%s\", %s", number, key, ferry_last_error());
     }
@@ -332,11 +309,24 @@ static ferry_status read_root(profile_snapshot *out, const json_t *root)
     return origin_read(&out->source, root);
 }
 
+/* Release 0.2 saved a device fault only as a line of "unseen". */
+static void convert_device_fault(profile_snapshot *out)
+{
+    const char *line = strstr(text_string(&out->unseen), DEVICE_FAULT_TEXT);
+    if (!line)
+        return;
+    SCOPED_TEXT(message);
+    text_add_bytes(&message, line, strcspn(line, "\n"));
+    program_error fault = {.kind = PROGRAM_ERROR_DEVICE_FAULT, .message = text_string(&message)};
+    (void)program_errors_add(&out->errors, &fault);
+}
+
 static ferry_status read_profile(reader *in)
 {
     TRY(read_members(in));
     TRY(read_root(in->out, in->root));
     REQUIRE_OR(in->row_status, in->row_status == FERRY_OK, "%s", text_string(&in->row_error));
+    convert_device_fault(in->out);
     return FERRY_OK;
 }
 

@@ -16,7 +16,7 @@ void set_last_error(cudaError_t error)
 void device_fail(cudaError_t error)
 {
     __atomic_store_n(&kernel_error, error, __ATOMIC_RELAXED);
-    CORE.blind_spot_add(DEVICE_FAULT_TEXT);
+    CORE.program_error_report_fault("");
 }
 
 cudaError_t device_failure(void)

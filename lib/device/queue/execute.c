@@ -1,7 +1,7 @@
 /* Calling the backend for a command, and saying which work a failure belongs to. */
 #include "device/queue/execute.h"
 
-#include "profile/ledger/blind_spot.h"
+#include "profile/ledger/program_error.h"
 
 static ferry_status execute_kernel(const command *item)
 {
@@ -34,7 +34,7 @@ ferry_status execute(const command *item)
         return execute_kernel(item);
     ferry_status status = execute_transfer(item);
     if (status == FERRY_ERR_DEVICE)
-        blind_spot_add(DEVICE_FAULT_TEXT);
+        program_error_report_fault("");
     const fault_sink *latest = &item->ctx->latest_launch;
     REQUIRE_OR(status, status != FERRY_ERR_DEVICE || !latest->site,
                "%s; the latest kernel was %s, queued at %s:%d", ferry_last_error(), latest->operation,

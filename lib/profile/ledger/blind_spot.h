@@ -5,8 +5,6 @@
 
 #include "base/text.h"
 
-#define DEVICE_FAULT_TEXT "The device had a fault, so the work after it never ran."
-
 /** Add a sentence that says what is missing and why, unless it is there already. */
 void blind_spot_add(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

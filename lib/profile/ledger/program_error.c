@@ -2,6 +2,7 @@
 #include "profile/ledger/program_error.h"
 
 #include "base/notes.h"
+#include "profile/ledger/blind_spot.h"
 #include "profile/ledger/outcome.h"
 
 #include <string.h>
@@ -23,6 +24,10 @@ const program_error_description program_error_kinds[PROGRAM_ERROR_KINDS] = {
                                     .fix =
                                         "Call ferry_mirror_host first, with FERRY_READ_WRITE if it writes.",
                                     .is_race = true},
+    [PROGRAM_ERROR_DEVICE_FAULT] = {.name = "device_fault",
+                                    .title = "A device fault",
+                                    .fix = "Find the access with compute-sanitizer, or on sim. The figures "
+                                           "here are of the run until then."},
 };
 
 typedef struct {
@@ -40,7 +45,7 @@ static bool is_same_error(const program_error *a, const program_error *b)
         return false;
     if (a->site && b->site)
         return a->site == b->site && a->other_site == b->other_site;
-    return strcmp(a->message, b->message) == 0;
+    return a->kind == PROGRAM_ERROR_DEVICE_FAULT || strcmp(a->message, b->message) == 0;
 }
 
 program_error *program_errors_add(program_errors *list, const program_error *error)
@@ -66,7 +71,7 @@ static void write_record(journal *shared, const program_error *error)
                       STRINGS(error->site->file, other.file, error->message));
 }
 
-static bool is_new(const program_error *error)
+static bool keep_if_new(const program_error *error)
 {
     LOCKED(&notes_lock);
     size_t before = reported.count;
@@ -82,7 +87,7 @@ void program_error_report(program_error_kind kind, const ferry_site *site, const
     TEXT_ADD_VARIADIC(&message, format);
     program_error error = {
         .kind = kind, .site = site, .other_site = other_site, .message = text_string(&message)};
-    if (!is_new(&error))
+    if (!keep_if_new(&error))
         return;
     for (check_id check = CHECK_BUDGET; check <= CHECK_GUARDS; check++)
         if (outcome_journal(check))
@@ -95,6 +100,14 @@ void program_error_report_refusal(const ferry_site *site, const char *work, cons
 {
     program_error_report(PROGRAM_ERROR_FAILED_CALL, site, NULL,
                          "The %s at %s was refused, and never ran: %s.", work, label_site(site).string, why);
+}
+
+void program_error_report_fault(const char *details)
+{
+    SCOPED_TEXT(message);
+    text_add(&message, DEVICE_FAULT_TEXT "%s", details);
+    blind_spot_add("%s", text_string(&message));
+    (void)keep_if_new(&(program_error){.kind = PROGRAM_ERROR_DEVICE_FAULT, .message = text_string(&message)});
 }
 
 ferry_status program_errors_of_process(program_errors *out)

@@ -10,6 +10,7 @@ typedef enum {
     PROGRAM_ERROR_RACE,         /* host code used a buffer that an asynchronous copy was still using */
     PROGRAM_ERROR_FAILED_CALL,  /* CUDA refused a launch, a copy or a memset, so that work never ran */
     PROGRAM_ERROR_STALE_MIRROR, /* host code used a mirror's buffer without asking for it */
+    PROGRAM_ERROR_DEVICE_FAULT, /* a kernel crashed; a process has at most one, without a site */
     PROGRAM_ERROR_KINDS,
 } program_error_kind;
 
@@ -23,7 +24,7 @@ extern const program_error_description program_error_kinds[PROGRAM_ERROR_KINDS];
 
 typedef struct {
     program_error_kind kind;
-    const ferry_site *site;       /* where it happened; NULL only if a saved profile does not say */
+    const ferry_site *site;       /* where it happened; NULL if that is unknown */
     const ferry_site *other_site; /* the other line that takes part, such as a race's copy; or NULL */
     const char *message;          /* a sentence that names those lines; interned, and not escaped */
     uint64_t ranks;               /* in a merged profile: how many ranks have it, */
@@ -38,6 +39,13 @@ void program_error_report(program_error_kind kind, const ferry_site *site, const
 
 /** Report a PROGRAM_ERROR_FAILED_CALL. `work` is a noun, such as "launch". */
 void program_error_report_refusal(const ferry_site *site, const char *work, const char *why);
+
+/** How the message of a device fault starts. */
+#define DEVICE_FAULT_TEXT "The device had a fault, so the work after it never ran."
+
+/** Report a PROGRAM_ERROR_DEVICE_FAULT. It is also a blind spot, and fails the checks as one. `details` is
+ * empty, or further sentences after a blank. */
+void program_error_report_fault(const char *details);
 
 /** Add this process's errors to `out`, or those of all the processes that share a check's journal. */
 ferry_status program_errors_of_process(program_errors *out);

@@ -34,7 +34,7 @@
     X(simulated_launch) X(simulated_transfer) X(simulated_wait) X(simulated_follow) X(simulated_set_non_blocking) \
     X(simulated_set_frees_async) X(simulated_detach) X(simulated_capacity) X(simulated_expose) X(submit_migration) X(sim_run_queue) X(stray_access_reclaim) X(host_access_prepare) \
     X(in_flight_share_pages) X(range_domain) X(range_region) X(range_push) X(range_pop) X(range_mark) X(range_start) \
-    X(range_end) X(note_add) X(blind_spot_add) X(program_error_report_refusal) X(print_message) X(setting_or)
+    X(range_end) X(note_add) X(blind_spot_add) X(program_error_report_refusal) X(program_error_report_fault) X(print_message) X(setting_or)
 // clang-format on
 
 typedef struct {

@@ -43,8 +43,8 @@ static void find_beside(search *in)
 ferry_status findings_find(finding_list *out, const profile_snapshot *profile)
 {
     static finding_rule *const rules[] = {
-        device_fault, errors_of_program, transfers_by_line,         managed_back_and_forth, idle_device,
-        launch_bound, longest_kernels,   allocation_or_compilation, synchronising_timer,    imbalance};
+        errors_of_program, transfers_by_line,         managed_back_and_forth, idle_device, launch_bound,
+        longest_kernels,   allocation_or_compilation, synchronising_timer,    imbalance};
     search in = {.profile = profile, .found = out};
     find_loop(&in);
     find_beside(&in);

@@ -106,7 +106,7 @@ static void write_transfer(json_writer *json, const ledger_entry *row)
     json_write_close(json, '}');
 }
 
-/* "races" has the messages of one kind once more. */
+/* "races" repeats the messages of one kind, since the keys of this version of the format stay. */
 static void write_errors(json_writer *json, const program_errors *errors)
 {
     if (errors->count == 0)

@@ -1,8 +1,6 @@
 /* The findings about regions, kernels and errors. */
 #include "profile/report/rules.h"
 
-#include "profile/ledger/blind_spot.h"
-
 #include <inttypes.h>
 
 /** What a launch costs the host, and so the length below which a kernel is short. */
@@ -236,16 +234,4 @@ void errors_of_program(search *in)
                               .site = error->site},
                     "%s%s", text_string(&ranks), error->message);
     }
-}
-
-void device_fault(search *in)
-{
-    const char *line = strstr(text_string(&in->profile->unseen), DEVICE_FAULT_TEXT);
-    if (line)
-        finding_add(in,
-                    (finding){.title = "A device fault",
-                              .fix = "Find the access with compute-sanitizer, or on sim. The figures here "
-                                     "are of the run until then.",
-                              .level = FINDING_ERROR},
-                    "%.*s", (int)strcspn(line, "\n"), line);
 }

@@ -60,7 +60,7 @@ static inline bool path_has(const region_path *path, const region_path *wanted)
 
 typedef void finding_rule(search *in);
 finding_rule transfers_by_line, managed_back_and_forth; /* transfer_rules.c */
-finding_rule device_fault, errors_of_program, idle_device, launch_bound, longest_kernels,
-    allocation_or_compilation, synchronising_timer, imbalance; /* rules.c */
+finding_rule errors_of_program, idle_device, launch_bound, longest_kernels, allocation_or_compilation,
+    synchronising_timer, imbalance; /* rules.c */
 
 #endif

@@ -171,3 +171,24 @@ TEST("a rank with more work is a finding, although waiting evens out the totals;
                                    "works for 800 ms in \"push\", where the mean is 500 ms");
     CONTAINS(findings_of_job(450), "no problem found");
 }
+
+TEST("a race that release 0.2 saved as a line of text is a finding")
+{
+    write_profile("run.json", "\"races\": [\"a.c:1 uses a buffer.\"]", NO_ROWS, NO_ROWS);
+    CONTAINS(SUCCEEDS("ferry report --show findings run.json").out,
+             "  1. Host code races with an asynchronous copy\n     a.c:1 uses a buffer.");
+}
+
+TEST(
+    "a device fault is a finding once, whether it was saved as an error, or by release 0.2 as a line of text")
+{
+    const char *error = "\"errors\": [{\"kind\": \"device_fault\", \"message\": \"It broke.\"}]",
+               *line = "\"unseen\": [\"The device had a fault, so the work after it never ran.\"]";
+    const char *heads[] = {error, line, format("%s, %s", line, error)};
+    for (size_t i = 0; i < COUNT_OF(heads); i++) {
+        write_profile("run.json", heads[i], NO_ROWS, NO_ROWS);
+        const char *found = SUCCEEDS("ferry report --show findings run.json").out;
+        CONTAINS(found, "  1. A device fault\n");
+        LACKS(found, "  2. ");
+    }
+}

@@ -101,12 +101,13 @@ static void note_failure(const char *work, int error)
     if (cause && __atomic_exchange_n(&has_fault, true, __ATOMIC_RELAXED))
         return;
     const ferry_site *site = line_of_call();
+    char why[sizeof(site_label) + 256];
     if (cause) {
-        blind_spot_add(DEVICE_FAULT_TEXT " It was %s (error %d) in a kernel, first returned at %s.", cause,
+        (void)snprintf(why, sizeof why, " It was %s (error %d) in a kernel, first returned at %s.", cause,
                        error, label_site(site).string);
+        program_error_report_fault(why);
         return;
     }
-    char why[256];
     (void)snprintf(why, sizeof why, "%s (error %d)", meaning_of(error), error);
     program_error_report_refusal(site, work, why);
 }
