@@ -45,7 +45,7 @@ libcommon_la_SOURCES = \
     lib/profile/report/snapshot.h lib/profile/report/text.c lib/profile/report/text_activities.c \
     lib/profile/report/text_regions.c lib/profile/report/text_transfers.c lib/profile/report/trace.c \
     lib/profile/report/trace.h lib/profile/report/trace_format.c lib/profile/report/trace_format.h \
-    lib/profile/report/transfer_rules.c \
+    lib/profile/report/step_estimate.c lib/profile/report/transfer_rules.c \
     lib/profile/transfer/counters.c lib/profile/transfer/counters.h
 
 libcommon_la_LIBADD = -lm

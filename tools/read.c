@@ -182,6 +182,7 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
     all->seen.count = (size_t)max_of(max_of(all->seen.count, (uint64_t)rank + 1), (uint64_t)all->size);
 
     TRY(make_tree(&one->regions));
+    TRY(profile_estimate_steps(one));
     TRY(add_regions(all, &one->regions, rank));
     for (size_t i = 0; i < one->transfers.stacks.count; i++)
         REQUIRE_MEMORY(tally_add(&all->stacks, &one->transfers.stacks.items[i]));

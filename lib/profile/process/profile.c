@@ -114,7 +114,8 @@ ferry_status profile_take(profile_snapshot *out)
     describe_losses(out, device_time_untimed());
     describe_region_mistakes(&out->notes);
     describe_unmatched_tags(&out->notes);
-    return ledger_take_snapshot(&out->transfers, NULL);
+    TRY(ledger_take_snapshot(&out->transfers, NULL));
+    return profile_estimate_steps(out);
 }
 
 void profile_collect(void)

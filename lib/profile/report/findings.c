@@ -1,33 +1,7 @@
-/* Finding a profile's time loop, running every rule on it, and sorting the findings. */
+/* Running every rule on a profile, and sorting the findings. */
 #include "profile/report/rules.h"
 
 #include <stdlib.h>
-
-/* The time loop is the outermost repeated region with the most work. Waiting does not count as work, or the
- * region that downloads the results would pass for the loop. */
-static void find_loop(search *in)
-{
-    const region_rows *rows = &in->profile->regions;
-    uint64_t max_work = 0;
-    for (size_t i = 0; i < rows->count;) {
-        const region_row *row = &rows->items[i];
-        if (row_is_of_library(row)) {
-            i = region_rows_end(rows, i);
-            continue;
-        }
-        if (row_has_tag(row, "ferry") || row->calls / LOOP_STEPS < (row->threads ? row->threads : 1)) {
-            i++;
-            continue;
-        }
-        uint64_t work = row->total_ns - waiting_inside(rows, i) + row->sums[SUM_DEVICE_NS];
-        i = region_rows_end(rows, i);
-        if (!in->loop || work > max_work) {
-            max_work = work;
-            in->loop = row;
-            in->loop_end = rows->items + i;
-        }
-    }
-}
 
 static void find_beside(search *in)
 {
@@ -45,8 +19,13 @@ ferry_status findings_find(finding_list *out, const profile_snapshot *profile)
     static finding_rule *const rules[] = {
         errors_of_program, transfers_by_line,         managed_back_and_forth, idle_device, launch_bound,
         longest_kernels,   allocation_or_compilation, synchronising_timer,    imbalance};
+    const region_rows *rows = &profile->regions;
     search in = {.profile = profile, .found = out};
-    find_loop(&in);
+    size_t loop = region_rows_find_loop(rows);
+    if (loop < rows->count) {
+        in.loop = &rows->items[loop];
+        in.loop_end = rows->items + region_rows_end(rows, loop);
+    }
     find_beside(&in);
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         rules[i](&in);

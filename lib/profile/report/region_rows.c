@@ -2,6 +2,7 @@
 #include "profile/report/region_rows.h"
 
 #include "base/number.h"
+#include "profile/analysis/order.h"
 #include "profile/region/tags.h"
 
 #include <stdlib.h>
@@ -206,4 +207,27 @@ uint64_t waiting_inside(const region_rows *rows, size_t index)
             ns += row->self_ns;
     }
     return min_of(ns, rows->items[index].total_ns);
+}
+
+/* The time loop is the outermost repeated region with the most work. Waiting does not count as work, or the
+ * region that downloads the results would pass for the loop. */
+size_t region_rows_find_loop(const region_rows *rows)
+{
+    size_t loop = rows->count;
+    uint64_t max_work_ns = 0;
+    for (size_t i = 0; i < rows->count;) {
+        const region_row *row = &rows->items[i];
+        bool is_library = row_is_of_library(row);
+        if (is_library || row_has_tag(row, "ferry") || row->calls / LOOP_STEPS < max_of(row->threads, 1)) {
+            i = is_library ? region_rows_end(rows, i) : i + 1;
+            continue;
+        }
+        uint64_t work_ns = row->total_ns - waiting_inside(rows, i) + row->sums[SUM_DEVICE_NS];
+        if (loop == rows->count || work_ns > max_work_ns) {
+            max_work_ns = work_ns;
+            loop = i;
+        }
+        i = region_rows_end(rows, i);
+    }
+    return loop;
 }

@@ -87,6 +87,9 @@ void flat_rows_free(flat_rows *flat);
 /** A recursive call is inside its outermost one's total. */
 region_row flat_row(const flat_rows *flat, size_t index);
 
+/** The index of the time loop's row, or the number of rows if there is none. */
+size_t region_rows_find_loop(const region_rows *rows);
+
 /** The host's time inside a row that it spent waiting: in copies, waits and messages. */
 uint64_t waiting_inside(const region_rows *rows, size_t index);
 

@@ -37,6 +37,10 @@ typedef struct {
 
 void profile_free(profile_snapshot *profile);
 
+/** If the order of events was not kept, fill in the transfers' steps from their counts, so that the rules of
+ * the findings need not know. For one process, whose regions are a tree. In step_estimate.c. */
+ferry_status profile_estimate_steps(profile_snapshot *profile);
+
 static inline bool has_device_times(const profile_snapshot *profile)
 {
     return profile->device[0] != '\0';

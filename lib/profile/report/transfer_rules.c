@@ -8,6 +8,9 @@
 
 enum { TINY_BYTES = 1024, PARTIAL_SUMS_BYTES = 16 << 10, LARGE_BYTES = 1 << 20 };
 
+/** So many tiny copies in one step are worth gathering. */
+enum { COPIES_TO_GATHER = 4 };
+
 /** The rows of one site, kind and reason. */
 typedef struct {
     ledger_entry sum;         /* with the path of the most frequent row */
@@ -56,30 +59,16 @@ static bool is_in_every_found_step(const line *at)
     return is_nearly_all(at->sum.facts.steps, at->sum.facts.loop_steps);
 }
 
-/* For a profile without the order of events, counts are all that there is to go by. */
-static bool is_as_frequent_as_steps(const search *in, const line *at)
-{
-    if (in->profile->transfers.has_steps)
-        return false;
-    if (!in->loop)
-        return count_of(at) >= MANY;
-    return (!at->sum.path || path_has(in->loop->path, at->sum.path)) &&
-           count_of(at) >= nearly_all(calls_on_a_rank(in->loop));
-}
-
 /* Copies with kernels between them may each decide what comes next, so only those in a row can be gathered.
  */
-static bool is_many_tiny(const search *in, const line *at)
+static bool is_many_tiny(const line *at)
 {
     if (!crosses(at) || at->sum.reason == FERRY_REASON_MANAGED || count_of(at) < MANY ||
         bytes_of_each(at) > TINY_BYTES)
         return false;
-    if (in->profile->transfers.has_steps)
-        return at->sum.facts.loop_steps
-                   ? at->sum.count / 4 >= at->sum.facts.steps
-                   : !is_in_every_call(at) || count_of(at) / 4 >= calls_on_a_rank(at->region);
-    return in->loop && (count_of(at) / 4 >= calls_on_a_rank(in->loop) ||
-                        !(at->region || is_as_frequent_as_steps(in, at)));
+    if (at->sum.facts.loop_steps)
+        return at->sum.count / COPIES_TO_GATHER >= at->sum.facts.steps;
+    return !is_in_every_call(at) || count_of(at) / COPIES_TO_GATHER >= calls_on_a_rank(at->region);
 }
 
 static bool is_costly(const search *in, const line *at)
@@ -95,8 +84,7 @@ static bool is_repeated(const search *in, const line *at)
     uint64_t all_steps =
         facts->loop_steps || !in->loop ? facts->loop_steps : calls_on_a_rank(in->loop) * at->ranks;
     return (facts->steps / at->ranks >= LOOP_STEPS && facts->steps >= all_steps / 4) ||
-           (count_of(at) >= LOOP_STEPS && facts->steps / at->ranks > 1 && is_costly(in, at)) ||
-           is_as_frequent_as_steps(in, at);
+           (count_of(at) >= LOOP_STEPS && facts->steps / at->ranks > 1 && is_costly(in, at));
 }
 
 static const char *fix_for(const line *at)
@@ -205,7 +193,7 @@ static void judge(search *in, const line *at)
         (is_wait && (at->sum.reason == FERRY_REASON_MPI || at->sum.facts.for_copies > 0)) ||
         add_if_wasted(in, at))
         return;
-    if (is_many_tiny(in, at))
+    if (is_many_tiny(at))
         finding_add(in,
                     finding_at(in, at, "Many tiny copies",
                                "Gather those that follow one another into one array, and copy that."),
@@ -247,12 +235,9 @@ void transfers_by_line(search *in)
     const transfer_rows *rows = &in->profile->transfers.rows;
     size_t *order = transfer_rows_by_line(rows);
     in->failed |= !order;
-    const ferry_site *copies = NULL; /* the latest line with copies; a line's waits come after them */
     for (size_t next = 0; order && next < rows->count;) {
         line at = next_line(in, order, &next);
-        copies = crosses(&at) ? at.sum.site : copies;
-        if (at.sum.kind != FERRY_WAIT || at.sum.site != copies || in->profile->transfers.has_steps)
-            judge(in, &at);
+        judge(in, &at);
         if (in->found->count / 2 >= MAX_FINDINGS_KEPT)
             findings_keep_first(in->found, MAX_FINDINGS_KEPT);
     }

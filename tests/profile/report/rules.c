@@ -46,8 +46,8 @@ TEST("the loop may be a region beside the transfer's, or unmarked")
                          ROWS(transfer_json("to_host", "output", 100, 800, 7, ""))),
              "100 copies of 8 B in 100 calls of \"output\"");
     CONTAINS(findings_of(ROWS(busy_step()), ROWS(transfer_json("wait", "", 100, 0, 7, ""))),
-             "100 waits, outside every region");
-    CONTAINS(findings_of(NO_ROWS, ROWS(transfer_json("to_host", "", 100, 800, 7, ""))),
+             "100 waits in a loop of 100 steps, outside every region");
+    CONTAINS(findings_of(NO_ROWS, ROWS(transfer_json("to_host", "", 100, 800000, 7, ""))),
              "1. sim.c:7: Repeated downloads");
     CONTAINS(findings_of(NO_ROWS, ROWS(transfer_json("to_host", "", 99, 800, 7, ""))),
              "could not tell.\n  No region was timed");
