@@ -7,6 +7,7 @@ libcommon_la_SOURCES = \
     lib/base/file.c lib/base/file.h lib/base/file_replace.c lib/base/float_traps.c lib/base/float_traps.h \
     lib/base/hash_map.c lib/base/hash_map.h lib/base/held_signals.c lib/base/held_signals.h lib/base/injection.c \
     lib/base/injection.h lib/base/job.c lib/base/job.h lib/base/json_writer.c lib/base/json_writer.h \
+    lib/base/library_names.c lib/base/library_names.h \
     lib/base/line_reader.c lib/base/line_reader.h lib/base/list.c lib/base/list.h lib/base/lock.h lib/base/module.c \
     lib/base/module.h lib/base/notes.c lib/base/notes.h lib/base/number.c lib/base/number.h lib/base/output.c \
     lib/base/output.h lib/base/path_pattern.c lib/base/path_pattern.h lib/base/run_events.c lib/base/run_events.h \

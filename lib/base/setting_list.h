@@ -14,6 +14,8 @@ SETTING(ENABLE_TAGS, "enable-tag", "TAGS", "the tags to time, such as 'app,ferry
         VALUE_TEXT, .separator = ',')
 SETTING(FOREIGN, "foreign", NULL, "also count the CUDA copies and waits that bypass Ferry", VALUE_SWITCH)
 SETTING(CALLERS, "callers", NULL, "keep and print the call stack of each transfer", VALUE_SWITCH)
+SETTING(LIBRARIES, "libraries", "NAMES", "paths, shared objects and namespaces whose code is never a site",
+        VALUE_TEXT, .separator = ',')
 SETTING(FIND_WASTE, "find-waste", NULL, "report repeated uploads, round trips and tiny copies", VALUE_SWITCH)
 SETTING(ACTIVITIES, "activities", "kernel|memcpy|memset|runtime|driver|sync|marker",
         "what CUPTI collects, between commas, or none", VALUE_SET, 'a', ',')

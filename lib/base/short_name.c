@@ -2,7 +2,7 @@
 #include "base/short_name.h"
 
 #include "base/ascii.h"
-#include "base/error.h"
+#include "base/library_names.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,8 +14,7 @@ typedef struct {
 
 static bool is_word_part(char c)
 {
-    return c == '_' || (c >= '0' && c <= '9') || ascii_is_upper(c) || (c >= 'a' && c <= 'z') ||
-           (unsigned char)c >= 0x80;
+    return c == '_' || ascii_is_alphanumeric(c) || (unsigned char)c >= 0x80;
 }
 
 static word word_from(const char *start)
@@ -44,9 +43,7 @@ static bool is_among(word which, const char *list)
 
 static int depth_change(char c)
 {
-    return c == '<' || c == '(' || c == '{' || c == '['   ? 1
-           : c == '>' || c == ')' || c == '}' || c == ']' ? -1
-                                                          : 0;
+    return (c == '<' || c == '(' || c == '{' || c == '[') - (c == '>' || c == ')' || c == '}' || c == ']');
 }
 
 /* The start of the group that ends just before `end`, or `end` if none does. */
@@ -105,8 +102,6 @@ static bool has_part(word which, const char *part)
  * or an agent. */
 static word find_functor(const char *first, const char *end)
 {
-    static const char libraries[] =
-        "std cuda cub thrust Kokkos RAJA at c10 Eigen cutlass __gnu_cxx __half half2 __nv_bfloat16";
     static const char plain[] =
         "void bool char short int long unsigned signed float double const volatile true false with anonymous "
         "namespace __int128 _Complex auto dim3";
@@ -125,7 +120,7 @@ static word find_functor(const char *first, const char *end)
         c = last.start + last.length - 1;
         bool is_member = scope.start - first >= 3 &&
                          strncmp(scope.start - 3, ">::", 3) == 0; /* of a template's instance */
-        bool is_library = is_member || is_among(scope, libraries) || strncmp(scope.start, "__nv_", 5) == 0;
+        bool is_library = is_member || is_library_word(NAME_OF_NAMESPACE, scope.start, (size_t)scope.length);
         if ((*scope.start >= '0' && *scope.start <= '9') || is_among(scope, plain) ||
             strncmp(c + 1, " = ", 3) == 0)
             continue;
@@ -148,7 +143,8 @@ short_label short_name(const char *whole)
     const char *own_end = with != end && with > whole && with[-1] == ' ' ? with - 1 : end;
     bool is_code = own_end > whole && (own_end[-1] == ')' || own_end[-1] == '>' || own_end[-1] == '}');
     word function = is_code ? function_ending_at(whole, own_end) : (word){0};
-    char inner[80];
+    enum { MAX_INNER_BYTES = 80, MAX_FUNCTION_BYTES = 40 }; /* together they fit a short_label */
+    char inner[MAX_INNER_BYTES];
     if (is_code && own_end[-1] == '}' && find_lambda(out.string, sizeof out.string, whole))
         return out; /* a type that is a lambda */
     if (function.length == 0) {
@@ -158,13 +154,12 @@ short_label short_name(const char *whole)
     const char *arguments = own_end != end ? with : function.start + function.length,
                *arguments_end = own_end != end || own_end[-1] != ')' ? end : before_group(whole, end);
     word functor = find_functor(arguments, arguments_end);
-    if (find_lambda(inner, sizeof inner, arguments))
+    if (!find_lambda(inner, sizeof inner, arguments))
+        (void)snprintf(inner, sizeof inner, "%.*s", functor.length, functor.length ? functor.start : "");
+    if (*inner)
         (void)snprintf(out.string, sizeof out.string, "%s [%.*s]", inner,
-                       function.length < 40 ? function.length : 40, function.start);
-    else if (functor.length > 0)
-        (void)snprintf(out.string, sizeof out.string, "%.*s [%.*s]",
-                       functor.length < 80 ? functor.length : 80, functor.start,
-                       function.length < 40 ? function.length : 40, function.start);
+                       function.length < MAX_FUNCTION_BYTES ? function.length : MAX_FUNCTION_BYTES,
+                       function.start);
     else
         (void)snprintf(out.string, sizeof out.string, "%.*s", function.length, function.start);
     return out;

@@ -3,29 +3,12 @@
 
 #ifdef HAVE_LIBDW
 
+#include "base/library_names.h"
 #include "profile/callsite/demangle.h"
 #include "profile/callsite/scopes.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* Code that a program's maintainer uses but does not change: the headers of the system and the toolkit,
- * portability layers, fetched dependencies, and Ferry's Fortran modules. */
-static bool is_library_file(const char *file)
-{
-    static const char *const in_headers[] = {"/targets/",     "/include/cuda", "/include/thrust/",
-                                             "/include/cub/", "/include/c++/", "/include/ferry/",
-                                             "/include/cccl/"};
-    static const char *const anywhere[] = {"/usr/include/", "/Kokkos_",   "/RAJA/",         "/umpire/",
-                                           "/_deps/",       "/ferry.f90", "/ferry_mpi.f90", "/sim-toolkit/"};
-    for (size_t i = 0; i < COUNT_OF(in_headers); i++)
-        if (strstr(file, in_headers[i]) && strstr(file, "/include/"))
-            return true;
-    for (size_t i = 0; i < COUNT_OF(anywhere); i++)
-        if (strstr(file, anywhere[i]))
-            return true;
-    return strcmp(file, "ferry.f90") == 0 || strcmp(file, "ferry_mpi.f90") == 0;
-}
 
 static Dwarf_Word number_of(Dwarf_Die *scope, unsigned attribute)
 {
@@ -37,7 +20,8 @@ static Dwarf_Word number_of(Dwarf_Die *scope, unsigned attribute)
 
 static void add_line(call_stack *lines, ferry_site site, int function_line)
 {
-    if (site.file && site.line > 0 && !is_library_file(site.file))
+    if (site.file && site.line > 0 && !is_library_name(NAME_OF_SOURCE, site.file) &&
+        !is_library_name(NAME_OF_FUNCTION, site.function))
         call_stack_add(lines, site_intern(site),
                        function_line > 0 && abs(site.line - function_line) <= MAX_WRAPPER_LINES);
 }

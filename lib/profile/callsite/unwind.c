@@ -4,6 +4,7 @@
 
 #include "base/ascii.h"
 #include "base/hash_map.h"
+#include "base/library_names.h"
 #include "base/module.h"
 #include "profile/callsite/demangle.h"
 #include "profile/callsite/dwarf.h"
@@ -64,12 +65,8 @@ static bool starts_with(const char *string, const char *start)
 
 static frame_kind kind_of_module(const char *file)
 {
-    static const char *const hidden[] = {"libcuda.",      "libcupti.",        "libcudart",   "libferry.",
-                                         "libferry-mpi.", "libferry-cudart.", "ferry-cuda.", "libc.",
-                                         "libpthread.",   "libunwind."};
-    for (size_t i = 0; i < COUNT_OF(hidden); i++)
-        if (starts_with(file, hidden[i]))
-            return FRAME_HIDDEN;
+    if (is_library_name(NAME_OF_MODULE, file))
+        return FRAME_HIDDEN;
     return starts_with(file, "python") || starts_with(file, "libpython") ? FRAME_PYTHON : FRAME_UNKNOWN;
 }
 
@@ -84,7 +81,7 @@ static frame describe(const char *address)
     found.kind = kind_of_module(file);
     if (found.kind != FRAME_UNKNOWN)
         return found;
-    bool is_installed = strstr(path, "-packages/") || strstr(path, "/lib-dynload/");
+    bool is_installed = is_library_name(NAME_OF_INSTALLED, path);
     LOCKED(&unwind_lock);
     code_place place = {0};
     if (!is_installed)
@@ -94,7 +91,7 @@ static frame describe(const char *address)
     found.place = place;
     if (place.lines.count > 0)
         found.kind = FRAME_SOURCE;
-    else if (symbol && (starts_with(symbol, "__ferry_MOD_") || starts_with(symbol, "__ferry_mpi_MOD_")))
+    else if (is_library_name(NAME_OF_FUNCTION, symbol))
         found.kind = FRAME_HIDDEN;
     else if (symbol && starts_with(symbol, "cuda") && ascii_is_upper(symbol[4]))
         found.kind = FRAME_ENTRY;

@@ -1,6 +1,7 @@
 /* Ordering region rows as a tree, flattening them by name, and deriving figures from them. */
 #include "profile/report/region_rows.h"
 
+#include "base/library_names.h"
 #include "base/number.h"
 #include "profile/analysis/order.h"
 #include "profile/region/tags.h"
@@ -100,11 +101,7 @@ bool row_has_tag(const region_row *row, const char *tag)
 
 bool row_is_of_library(const region_row *row)
 {
-    static const char *const namespaces[] = {"cub::", "thrust::", "aten::", "Kokkos::"};
-    for (size_t i = 0; i < COUNT_OF(namespaces); i++)
-        if (strncmp(row->path->region->name, namespaces[i], strlen(namespaces[i])) == 0)
-            return true;
-    return is_library_tag(row->tag);
+    return is_library_tag(row->tag) || is_library_name(NAME_OF_RANGE, row->path->region->name);
 }
 
 double row_rate(const region_row *row)

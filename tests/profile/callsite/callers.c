@@ -155,3 +155,21 @@ TEST("a copy under a library's lock does not deadlock with a Python thread that 
     EQUAL(json_array_size(rows), 2);
     EQUAL(count_at(rows, 5), 1); /* the GIL was free for the first copy, so its line is known */
 }
+
+TEST("--libraries moves a site out of the files that it names, and a kernel's name out of the namespaces")
+{
+    NEEDS_LINES();
+    write_file("vendored.h",
+               "#include <ferry/ferry.h>\nstatic int line(void) { return ferry_caller_site().line; }\n");
+    write_file("own.c",
+               "#include \"vendored.h\"\n#include <stdio.h>\n\nint main(void) { printf(\"%d\", line()); }\n");
+    SUCCEEDS(
+        "$CC -g -I\"$SOURCE/include\" own.c -o own -L\"$BUILD/.libs\" -lferry -Wl,-rpath,\"$BUILD/.libs\"");
+    CHECK(strcmp(SUCCEEDS("./own").out, "2") == 0);
+    CHECK(strcmp(SUCCEEDS("ferry run --libraries other --libraries vendored.h -- ./own").out, "4") == 0);
+    write_file("run.json", "{\"format\": \"ferry-profile\", \"version\": 1, \"regions\": [], \"transfers\": "
+                           "[], \"activities\": [{\"kind\": \"kernel\", \"name\": \"void run<mesh::Policy, "
+                           "Push>(int)\", \"count\": 1, \"total_ns\": 1}]}");
+    CONTAINS(SUCCEEDS("ferry report --show kernels run.json").out, "Policy [run]");
+    CONTAINS(SUCCEEDS("FERRY_LIBRARIES=mesh ferry report --show kernels run.json").out, "Push [run]");
+}
