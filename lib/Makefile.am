@@ -110,8 +110,8 @@ libferry_la_SOURCES = \
     lib/profile/callsite/unwind.h \
     lib/profile/observe/activity_log.c lib/profile/observe/activity_log.h lib/profile/observe/kokkos.c \
     lib/profile/observe/kokkos.h lib/profile/observe/observer.c lib/profile/observe/observer.h \
-    lib/profile/observe/openmp.c lib/profile/observe/openmp.h lib/profile/observe/openmp_site.c \
-    lib/profile/observe/openmp_site.h lib/profile/observe/source.h lib/profile/observe/sources.c \
+    lib/profile/observe/openmp.c lib/profile/observe/openmp.h \
+    lib/profile/observe/source.h lib/profile/observe/sources.c \
     lib/profile/observe/sources.h \
     lib/profile/observe/nvtx/injection.h lib/profile/observe/nvtx/ranges.c lib/profile/observe/nvtx/ranges.h \
     lib/profile/process/checks.c lib/profile/process/checks.h lib/profile/process/counter_report.c \

@@ -61,7 +61,4 @@ void close_inherited(int kept);
 /** Run a program, and give the verdict of these checks on all its processes. */
 int supervise(char **program, const bool judges[CHECK_COUNT]);
 
-/** Let the OpenMP runtime of a command's program report to Ferry. The words end with NULL. */
-void prepare_offload(char *const *words);
-
 #endif

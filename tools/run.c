@@ -101,7 +101,6 @@ static ferry_status run(int *status, const arguments *given)
     run_event_send(RUN_REPORTED); /* to an outer `ferry run`, whose part this one takes over */
     TRY(mark_run());
     inject();
-    prepare_offload(given->operands);
     /* A debugger must follow the program, as to where --trap stops it, so there the program judges its guards
      * and outputs itself. */
     bool judges[] = {

@@ -26,25 +26,28 @@ static void add_line(call_stack *lines, ferry_site site, int function_line)
                        function_line > 0 && abs(site.line - function_line) <= MAX_WRAPPER_LINES);
 }
 
-/* clang gives no line to the call that starts an OpenMP target region, but the code just after it has the
- * region's. */
-static Dwarf_Line *line_at(Dwarf_Die *unit, Dwarf_Addr address)
+/* The compiler gives no line to some code, such as that around the launch of an OpenMP target region. The
+ * next address that has one stands for it. */
+static Dwarf_Addr first_with_line(const scope_list *scopes, Dwarf_Addr address)
 {
     enum { MAX_BYTES_AHEAD = 32 };
-    for (Dwarf_Addr next = address; next <= address + MAX_BYTES_AHEAD; next++) {
-        Dwarf_Line *line = dw.dwarf_getsrc_die(unit, next);
+    for (Dwarf_Addr next = address; scopes->unit && next <= address + MAX_BYTES_AHEAD; next++) {
+        Dwarf_Line *line = dw.dwarf_getsrc_die(scopes->unit, next - scopes->shift);
         int number = 0;
-        if (!line || dw.dwarf_lineno(line, &number) != 0 || number > 0)
-            return line;
+        if (line && dw.dwarf_lineno(line, &number) == 0 && number > 0)
+            return next;
     }
-    return NULL;
+    return address;
 }
 
 /* The address's own line comes first. Each function that is inlined there adds the line that calls it. */
-static call_stack lines_at(Dwarf_Addr address, scope_list *scopes, const char *symbol)
+static call_stack lines_at(Dwfl_Module *module, Dwarf_Addr address, scope_list *scopes, const char *symbol)
 {
     call_stack lines = {0};
-    Dwarf_Line *line = scopes->unit ? line_at(scopes->unit, address - scopes->shift) : NULL;
+    Dwarf_Addr described = first_with_line(scopes, address);
+    if (described != address)
+        scopes_at(scopes, module, described);
+    Dwarf_Line *line = scopes->unit ? dw.dwarf_getsrc_die(scopes->unit, described - scopes->shift) : NULL;
     if (!line)
         return lines;
     ferry_site site = {.file = dw.dwarf_linesrc(line, NULL, NULL),
@@ -152,7 +155,7 @@ static void follow_tail_calls(code_place *place, Dwfl_Module *module, Dwarf_Addr
         address = search.matches == 1 ? search.address + scopes->shift : entry;
         scopes_at(scopes, module, address);
         place->jumps[place->jump_count++] =
-            (tail_call){.function = function_of(scopes), .lines = lines_at(address, scopes, NULL)};
+            (tail_call){.function = function_of(scopes), .lines = lines_at(module, address, scopes, NULL)};
     }
 }
 
@@ -164,8 +167,8 @@ code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address)
         return (code_place){0};
     scopes_at(&scopes, module, address);
     code_place place = {.symbol = dw.dwfl_module_addrname(module, address), .function = function_of(&scopes)};
-    place.lines = lines_at(address, &scopes, place.symbol);
-    if (place.function)
+    place.lines = lines_at(module, address, &scopes, place.symbol);
+    if (place.function && place.function == function_of(&scopes))
         follow_tail_calls(&place, module, address, &scopes);
     return place;
 }

@@ -4,11 +4,11 @@
 
 #include "base/settings.h"
 #include "profile/analysis/order.h"
+#include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/outcome.h"
 #include "profile/ledger/state.h"
 #include "profile/observe/observer.h"
-#include "profile/observe/openmp_site.h"
 #include "profile/region/stack.h"
 
 #include <dlfcn.h>
@@ -33,19 +33,33 @@ enum { EVENT_TARGET = 33, EVENT_DATA_OPERATION = 34, EVENT_SUBMIT = 35, NEVER_CA
 typedef enum { SCOPE_BEGIN = 1, SCOPE_END = 2 } endpoint;
 enum { OPERATION_TO_DEVICE = 2, OPERATION_FROM_DEVICE = 3, IS_ASYNC = 16 };
 
-static int (*host_number)(
-    void); /* omp_get_initial_device, whose answer changes while the runtime finds its devices */
+/* omp_get_initial_device, whose answer changes while the runtime finds its devices. */
+static int (*host_number)(void);
 static bool is_watched;
-static _Thread_local const void *construct; /* the return address of the thread's open target construct */
-static _Thread_local bool runs_kernel;      /* that construct does, and does not only move data */
 
+/* `target` is passed to the callbacks inside the construct too. If the construct runs a kernel, it keeps the
+ * return address of its call into the runtime. */
 static void on_target(int kind, endpoint scope, int device, tool_data *task, tool_data *target_task,
                       tool_data *target, const void *instruction)
 {
     enum { KIND_TARGET = 1, HAS_NOWAIT = 8 };
-    (void)device, (void)task, (void)target_task, (void)target;
-    runs_kernel = !(scope & SCOPE_END) && (kind & ~HAS_NOWAIT) == KIND_TARGET;
-    construct = scope & SCOPE_END ? NULL : instruction;
+    (void)device, (void)task, (void)target_task;
+    bool runs_kernel = !(scope & SCOPE_END) && (kind & ~HAS_NOWAIT) == KIND_TARGET;
+    target->pointer = runs_kernel ? instruction : NULL;
+}
+
+/* `callers`, with the line of a kernel's construct first. clang gives the call that launches a kernel no
+ * line, or a neighbour's. But that call is followed by the code that runs the construct on the host if the
+ * launch fails, and that code has the right line. So the lookup is at the return address, and not inside the
+ * call. */
+static const call_stack *with_construct(const call_stack *callers, const void *return_address)
+{
+    if (!return_address)
+        return callers;
+    call_stack stack = *callers;
+    stack.frames[0] = callers_at(return_address)->frames[0];
+    const call_stack *interned = call_stack_intern(&stack);
+    return interned ? interned : callers;
 }
 
 static bool is_host(int device)
@@ -57,27 +71,28 @@ static ferry_kinds kind_of(int operation, int to_device, int from_device)
 {
     if (operation == OPERATION_TO_DEVICE)
         return is_host(from_device) ? FERRY_TO_DEVICE : FERRY_DEVICE_COPY;
-    return operation != OPERATION_FROM_DEVICE ? 0 : is_host(to_device) ? FERRY_TO_HOST : FERRY_DEVICE_COPY;
+    if (operation != OPERATION_FROM_DEVICE)
+        return 0;
+    return is_host(to_device) ? FERRY_TO_HOST : FERRY_DEVICE_COPY;
 }
 
-/* On a GPU, CUPTI sees the copy too, but inside this call, and so does not count it again. */
-static void on_data_operation(endpoint scope, tool_data *target_task, tool_data *target, uint64_t *id,
+/* On a GPU, CUPTI sees the copy too, but inside this call, and so does not count it again. `is_open`
+ * is the word that the runtime keeps for a tool from the begin of an operation to its end. */
+static void on_data_operation(endpoint scope, tool_data *target_task, tool_data *target, uint64_t *is_open,
                               int operation, void *from, int from_device, void *to, int to_device,
                               size_t bytes, const void *instruction)
 {
     static _Thread_local foreign_call call;
-    static _Thread_local bool is_open;
-    (void)target_task, (void)target, (void)id, (void)from, (void)to;
+    (void)target_task, (void)from, (void)to;
     ferry_kinds kind = kind_of(operation & ~IS_ASYNC, to_device, from_device);
-    if (kind && bytes > 0 && (scope & SCOPE_BEGIN) && foreign_call_counts()) {
-        instruction = instruction ? instruction : construct;
-        call = foreign_call_enter(instruction);
-        call.callers = runs_kernel ? openmp_callers(call.callers, construct) : call.callers;
+    if (scope & SCOPE_BEGIN)
+        *is_open = kind && bytes > 0 && foreign_call_counts();
+    if ((scope & SCOPE_BEGIN) && *is_open) {
+        call = foreign_call_enter(instruction ? instruction : target->pointer);
+        call.callers = with_construct(call.callers, target->pointer);
         foreign_call_begin(&call, false);
-        is_open = true;
     }
-    if (kind && (scope & SCOPE_END) && is_open) {
-        is_open = false;
+    if ((scope & SCOPE_END) && *is_open) {
         foreign_call_end(&call);
         foreign_call_record(
             &call, &(foreign_transfer){.kind = kind, .bytes = bytes, .pageable = kind != FERRY_DEVICE_COPY});
@@ -85,23 +100,24 @@ static void on_data_operation(endpoint scope, tool_data *target_task, tool_data 
 }
 
 /* A kernel is a region, named for its function and line. */
-static void on_submit(endpoint scope, tool_data *target, uint64_t *id, unsigned teams)
+static void on_submit(endpoint scope, tool_data *target, uint64_t *kept, unsigned teams)
 {
-    static _Thread_local ferry_region region;
-    (void)target, (void)id, (void)teams;
+    (void)teams;
     if (scope & SCOPE_BEGIN) {
-        const ferry_site *site = openmp_callers(foreign_call_enter(construct).callers, construct)->frames[0];
+        const ferry_site *site =
+            with_construct(foreign_call_enter(target->pointer).callers, target->pointer)->frames[0];
         char name[256];
         (void)snprintf(name, sizeof name, "ferry.kernel.%.200s:%d",
                        *site->function ? site->function : "target", site->line);
-        region = region_register_built_in(name, "ferry.kernel");
+        ferry_region region = region_register_built_in(name, "ferry.kernel");
+        *kept = (uint64_t)region;
         ledger_note_backend(true);
         order_note_launch(site);
         ferry_region_begin(region);
         region_note_site(region, site);
     }
     if (scope & SCOPE_END)
-        (void)ferry_region_end(region);
+        (void)ferry_region_end((ferry_region)*kept);
 }
 
 /* LLVM's offload library reports nothing unless it has opened the running OpenMP library as "libomp.so". */
@@ -112,9 +128,9 @@ static void check_connection(function_lookup *lookup)
          *function = library ? dlsym(library, "ompt_libomp_connect") : NULL;
     if (dladdr(__extension__(void *) lookup, &running) &&
         !(function && dladdr(function, &opened) && opened.dli_fbase == running.dli_fbase))
-        blind_spot_add("OpenMP's offload library cannot report its copies: put the folder of this program's "
-                       "libomp.so in "
-                       "LD_LIBRARY_PATH. That needs LLVM 17 or later.");
+        blind_spot_add("OpenMP's offload library cannot report its copies. That needs LLVM 17 or later, and "
+                       "the folder of libomp.so in the library path: LD_LIBRARY_PATH=%.*s",
+                       (int)(basename(running.dli_fname) - running.dli_fname), running.dli_fname);
     if (library)
         dlclose(library);
 }

@@ -11,6 +11,13 @@ static void build(const char *flags)
     SUCCEEDS("$OFFLOAD_CC -g -O2 %s \"$SOURCE/" SOURCE_FILE "\" -o offload", flags);
 }
 
+/* The variable that Ferry asks for where OpenMP's offload library cannot find libomp.so, or else nothing. */
+static const char *library_path(void)
+{
+    const char *advice = strstr(shell("ferry run -- ./offload").err, "LD_LIBRARY_PATH=");
+    return advice ? format("%.*s", (int)strcspn(advice, "\n"), advice) : "";
+}
+
 static void expect_copies(const char *kind, const char *comment, int count, int bytes)
 {
     json_t *rows = json_object_get(load_json("run.json"), "transfers"), *row;
@@ -30,7 +37,7 @@ TEST("an unchanged OpenMP program's copies have their bytes and lines, and its k
 {
     NEEDS_OFFLOAD();
     build("");
-    outcome run = SUCCEEDS("env -u FERRY_BACKEND ferry run --save run.json -- ./offload");
+    outcome run = SUCCEEDS("env -u FERRY_BACKEND %s ferry run --save run.json -- ./offload", library_path());
     CONTAINS(run.out, "20000");
     expect_copies("to_device", "enter", 1, 8000);
     expect_copies("to_host", "exit", 1, 8000);
@@ -51,14 +58,33 @@ TEST("an OpenMP program that a script starts is seen, or the check fails and say
     CONTAINS(run.err, run.status == 0 ? "21 to_device" : "LD_LIBRARY_PATH");
 }
 
+TEST("a target region has the line of its directive, optimised or not, and not that of its first statement")
+{
+    NEEDS_OFFLOAD();
+    write_file("plain.c", "int main(int count, char **words) {\n"
+                          "    int x = count;\n"
+                          "#pragma omp target map(tofrom : x)\n"
+                          "    {\n"
+                          "        x += 2;\n"
+                          "    }\n"
+                          "    return x != 3;\n"
+                          "}\n");
+    for (int level = 0; level <= 2; level++) {
+        SUCCEEDS("$OFFLOAD_CC -g -O%d plain.c -o offload", level);
+        SUCCEEDS("%s ferry run --save run.json -- ./offload", library_path());
+        EQUAL(calls_of(load_json("run.json"), "ferry.kernel.main:3"), 1);
+    }
+}
+
 TEST("an added target update fails an OpenMP program's budget at its line")
 {
     NEEDS_OFFLOAD();
     build("");
-    SUCCEEDS("ferry run --write-budget app.budget -- ./offload");
-    CONTAINS(SUCCEEDS("ferry run --budget app.budget -- ./offload").err, "holds");
+    const char *path = library_path();
+    SUCCEEDS("%s ferry run --write-budget app.budget -- ./offload", path);
+    CONTAINS(SUCCEEDS("%s ferry run --budget app.budget -- ./offload", path).err, "holds");
     build("-DPLANTED");
-    outcome run = shell("ferry run -o none --budget app.budget -- ./offload");
+    outcome run = shell("%s ferry run -o none --budget app.budget -- ./offload", path);
     EQUAL(run.status, 3);
     CONTAINS(run.err, format("offload.c:%d", line_with(SOURCE_FILE, "planted [*]/")));
 }
