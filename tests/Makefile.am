@@ -1,6 +1,6 @@
 # Builds the test suite and its helper programs, and defines the check targets.
 if HAVE_CUNIT
-check_PROGRAMS = tests/suite
+check_PROGRAMS = tests/suite tests/analysis
 TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/install.sh tests/mpich.sh
 if HAVE_MPI
 check_PROGRAMS += tests/ranks
@@ -31,7 +31,7 @@ tests_suite_SOURCES = \
     tests/examples/landau.c tests/examples/poisson.c tests/examples/shallow_water.c tests/examples/solve.c \
     tests/examples/two_stream.c \
     tests/nvcc/both_ways.c tests/nvcc/checks.c tests/nvcc/command.c tests/nvcc/failures.c tests/nvcc/races.c \
-    tests/profile/analysis/loops.c tests/profile/analysis/waste.c \
+    tests/profile/analysis/loops.c tests/profile/analysis/values.c tests/profile/analysis/waste.c \
     tests/profile/callsite/callers.c \
     tests/profile/check/budget.c tests/profile/check/generated.c tests/profile/check/github.c \
     tests/profile/check/guard.c tests/profile/check/run_outputs.c tests/profile/check/whole_run.c \
@@ -53,6 +53,11 @@ tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests -I
     $(CUNIT_CFLAGS) $(HWLOC_CFLAGS)
 tests_suite_LDADD = libferry.la $(CUNIT_LIBS) $(HWLOC_LIBS) -lm
 tests_suite_LDFLAGS = -no-install
+
+tests_analysis_SOURCES = tests/programs/analysis.c
+tests_analysis_LDADD = libcommon.la
+tests_analysis_LDFLAGS = -no-install
+EXTRA_tests_suite_DEPENDENCIES = tests/analysis$(EXEEXT)
 
 tests_ranks_SOURCES = tests/programs/ranks.c
 tests_ranks_CPPFLAGS = $(examples_heat_CPPFLAGS)

@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+/* The model is a latency for each call, and a rate in GB/s, which is bytes per nanosecond. */
 enum { CALL_NS = 10000, DEVICE_COPY_NS = 2000 };
+enum { DEVICE_RATE = 1000, PINNED_RATE = 25, PAGEABLE_RATE = 10, MANAGED_RATE = 5 };
 
 bool cost_is_measured(const ledger_snapshot *of, const ledger_entry *row)
 {
@@ -14,8 +16,10 @@ bool cost_is_measured(const ledger_snapshot *of, const ledger_entry *row)
 static double bytes_per_ns(const ledger_entry *row)
 {
     if (row->kind == FERRY_DEVICE_COPY)
-        return 1000;
-    return row->reason == FERRY_REASON_MANAGED ? 5 : row->pageable || row->may_block ? 10 : 25;
+        return DEVICE_RATE;
+    if (row->reason == FERRY_REASON_MANAGED)
+        return MANAGED_RATE;
+    return row->pageable || row->may_block ? PAGEABLE_RATE : PINNED_RATE;
 }
 
 uint64_t cost_ns(const ledger_snapshot *of, const ledger_entry *row)

@@ -1,6 +1,7 @@
 /* Grouping rows by line, and turning what the order and the timeline found into each line's facts. */
 #include "profile/analysis/lines.h"
 
+#include "base/number.h"
 #include "profile/analysis/order.h"
 #include "profile/analysis/timeline.h"
 
@@ -42,10 +43,12 @@ static void give_waits_to_copies(line_groups *lines)
  * line held up the host or, if it is an asynchronous copy, its stream. */
 static uint64_t lost_by(const line_group *line)
 {
-    enum { HANDOVER_NS = 5000 }; /* between a stream's kernels and a copy, both ways */
-    uint64_t on_stream = line->copy_ns ? line->copy_ns + line->count * HANDOVER_NS : 0,
-             held_up = line->waited_ns > on_stream ? line->waited_ns : on_stream;
-    return line->idle_ns < held_up ? line->idle_ns : held_up;
+    /* An allowance for a stream's switch from its kernels to a copy and back, which the copy's own time
+     * lacks. It only raises the upper bound, so it adds nothing to a cost that the measured idle time does
+     * not show. */
+    enum { STREAM_SWITCH_NS = 5000 };
+    uint64_t on_stream_ns = line->copy_ns ? line->copy_ns + line->count * STREAM_SWITCH_NS : 0;
+    return min_of(line->idle_ns, max_of(line->waited_ns, on_stream_ns));
 }
 
 ferry_status lines_add_facts(transfer_rows *rows)

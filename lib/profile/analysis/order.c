@@ -1,8 +1,15 @@
-/* Finding loops in the order of events. A kernel marks a loop's steps if most stretches from one of its
- * launches to the next hold the same kernels. Of those that do, the most frequent is taken, so the loop is
- * the innermost regular one. */
+/* Finding loops in the order of events, and pairing waits with copies.
+ *
+ * A kernel marks a loop's steps if the stretches from one of its launches to the next mostly hold the same
+ * kernels. Each stretch is reduced to a hash, and Boyer and Moore's majority vote finds the most common one;
+ * the share of the stretches that have it is the kernel's regularity. Kernels are tried from the most
+ * frequent down, so the loop is the innermost regular one. Its events are then blanked, and the search
+ * repeats for the run's other phases. Last, each line's transfers are counted by the step that they fall in.
+ *
+ * The same vote gives each line of waits the copy that is most often next to it. */
 #include "profile/analysis/order.h"
 
+#include "base/number.h"
 #include "profile/region/registry.h"
 
 #include <stdlib.h>
@@ -10,7 +17,26 @@
 /** A launch is odd: a hash of its kernel. A transfer is even: twice its row's number. */
 typedef uint32_t event_code;
 
-enum { MAX_CANDIDATES = 32, MAX_LOOPS = 4 };
+enum {
+    /* Each candidate and each loop costs passes over all events, so these two bound the time of a report. */
+    MAX_CANDIDATES = 32,
+    MAX_LOOPS = 4,
+    /* One or two kernels may have the same count by chance. So many are taken for the body of a time step. */
+    MIN_KERNELS_IN_STEP = 3,
+    /* A loop with less than 1 / this of the longest loop's events belongs to the set-up. */
+    SET_UP_RATIO = 2,
+    /* So many other waits may stand between a wait and its copy, as when a program waits for each stream. */
+    MAX_WAITS_BETWEEN = 3,
+};
+
+/* A loop needs more than this regularity. Steps of up to three kinds in turn, as in a Runge-Kutta scheme,
+ * pass. */
+static const double MIN_REGULARITY = 0.3;
+/* This much ends the search. It allows for steps that do something more, such as output in every fourth. */
+static const double ENOUGH_REGULARITY = 0.7;
+/* A wait belongs to a copy if it is next to it this often. The rest allows for steps in which the copy is
+ * skipped. */
+static const double MIN_ADJACENT_SHARE = 0.75;
 
 bool keeps_order;
 static event_code events[MAX_ORDERED_EVENTS]; /* pages that are never touched cost nothing */
@@ -49,6 +75,11 @@ typedef struct {
     bool has_launches; /* without any, transfers mark the steps */
 } sequence;
 
+static void sequence_free(sequence *in)
+{
+    free(in->items);
+}
+
 static line_group *line_of(const sequence *in, event_code code)
 {
     return code % 2 || code == 0 ? NULL : &in->lines->groups.items[code / 2 - 1];
@@ -65,11 +96,6 @@ typedef struct {
 } marker;
 
 typedef HASH_MAP(marker) marker_map;
-
-static void marker_map_free(marker_map *markers)
-{
-    hash_map_free(markers);
-}
 
 static bool has_code(const void *item, const void *code)
 {
@@ -119,11 +145,11 @@ static uint64_t hash_step(const sequence *in, size_t *at)
 static double regularity(const sequence *in, const marker *by)
 {
     uint64_t common = 0;
-    size_t votes = 0, alike = 0;
+    size_t majority_votes = 0, alike = 0;
     for (size_t at = by->first; at < by->last;) {
         uint64_t step = hash_step(in, &at);
-        common = votes ? common : step;
-        votes = step == common ? votes + 1 : votes - 1;
+        common = majority_votes ? common : step;
+        majority_votes = step == common ? majority_votes + 1 : majority_votes - 1;
     }
     for (size_t at = by->first; at < by->last;)
         alike += hash_step(in, &at) == common;
@@ -134,12 +160,12 @@ static double regularity(const sequence *in, const marker *by)
 /* `out->count` is 0 if there is no loop. */
 static ferry_status find_loop(marker *out, const sequence *in)
 {
-    SCOPED(marker_map_free) marker_map markers = {0};
+    SCOPED(hash_map_free) marker_map markers = {0};
     TRY(count_markers(&markers, in));
     *out = (marker){0};
-    double best = 0.3;
+    double best = MIN_REGULARITY;
     const marker *next = next_candidate(&markers, SIZE_MAX);
-    for (int tried = 0; next && tried < MAX_CANDIDATES && best < 0.7;
+    for (int tried = 0; next && tried < MAX_CANDIDATES && best < ENOUGH_REGULARITY;
          tried++, next = next_candidate(&markers, next->count)) {
         double share = regularity(in, next);
         if (share > best) {
@@ -154,32 +180,33 @@ static ferry_status find_loop(marker *out, const sequence *in)
 static void loop_bounds(size_t *first, size_t *end, const sequence *in, const marker *loop)
 {
     size_t step = (loop->last - loop->first) / (loop->count - 1);
-    *first = loop->first > step ? loop->first - step : 0;
-    *end = loop->last + step + 1 < in->count ? loop->last + step + 1 : in->count;
+    *first = loop->first - min_of(loop->first, step);
+    *end = min_of(loop->last + step + 1, in->count);
 }
 
 /** For each line: in how many steps it ran, and the latest of them. */
 typedef struct {
     size_t steps, latest;
-} attendance;
+} steps_seen;
 
 /* A line belongs to a loop in whose every step it runs, and otherwise to the one with most of its steps. */
 static ferry_status count_steps(const sequence *in, const marker *loop)
 {
-    attendance *seen = calloc(in->lines->groups.count + 1, sizeof *seen);
-    REQUIRE_MEMORY(seen);
+    SCOPED(list_free) LIST(steps_seen) by_line = {0};
+    REQUIRE_MEMORY(LIST_RESERVE(&by_line, in->lines->groups.count + 1));
+    steps_seen *seen = by_line.items;
     size_t first, end, step = 1;
     loop_bounds(&first, &end, in, loop);
     for (size_t i = first; i < end; i++) {
         step += in->items[i] == loop->code;
-        attendance *line = line_of(in, in->items[i]) ? &seen[in->items[i] / 2] : NULL;
+        steps_seen *line = line_of(in, in->items[i]) ? &seen[in->items[i] / 2] : NULL;
         if (line && line->latest != step)
-            *line = (attendance){.steps = line->steps + 1, .latest = step};
+            *line = (steps_seen){.steps = line->steps + 1, .latest = step};
     }
     for (size_t i = 0; i < in->lines->groups.count; i++) {
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there are as many items as the count says
         transfer_facts *facts = &in->lines->groups.items[i].first->facts;
-        size_t steps = seen[i + 1].steps < loop->count ? seen[i + 1].steps : loop->count;
+        size_t steps = min_of(seen[i + 1].steps, loop->count);
         bool is_full = is_nearly_all(steps, loop->count),
              was_full = is_nearly_all(facts->steps, facts->loop_steps);
         if (is_full != was_full ? is_full : steps > facts->steps) {
@@ -187,27 +214,25 @@ static ferry_status count_steps(const sequence *in, const marker *loop)
             facts->loop_steps = loop->count;
         }
     }
-    free(seen);
     return FERRY_OK;
 }
 
 static int most_frequent_first(const void *left, const void *right)
 {
     const marker *a = *(const marker *const *)left, *b = *(const marker *const *)right;
-    return a->count != b->count ? (a->count < b->count) - (a->count > b->count)
-                                : (a->first > b->first) - (a->first < b->first);
+    ORDER_BY(b->count, a->count);
+    return (a->first > b->first) - (a->first < b->first);
 }
 
 /* A time step may hold inner loops of changing length. It shows as the count that the most kernels have in
  * common. */
 static ferry_status find_time_step(marker *out, const sequence *in)
 {
-    SCOPED(marker_map_free) marker_map markers = {0};
+    SCOPED(hash_map_free) marker_map markers = {0};
     TRY(count_markers(&markers, in));
     *out = (marker){0};
-    if (markers.count > 0)
-        qsort(markers.items, markers.count, sizeof(marker *), most_frequent_first);
-    for (size_t first = 0, end = 0, most = 2;
+    LIST_SORT(&markers, most_frequent_first);
+    for (size_t first = 0, end = 0, most = MIN_KERNELS_IN_STEP - 1;
          first < markers.count && markers.items[first]->count >= LOOP_STEPS; first = end) {
         while (end < markers.count && markers.items[end]->count == markers.items[first]->count)
             end++;
@@ -219,34 +244,36 @@ static ferry_status find_time_step(marker *out, const sequence *in)
     return FERRY_OK;
 }
 
-/* A loop that is much shorter than the longest belongs to the set-up. */
-static ferry_status find_loops(sequence *in)
+/* The events from a marker's first launch to its last. */
+static size_t span_of(const marker *loop)
 {
-    marker loops[MAX_LOOPS];
+    return loop->last - loop->first + 1;
+}
+
+static ferry_status find_loops(const sequence *in)
+{
+    marker loops[MAX_LOOPS + 1];
     size_t count = 0, longest = 0;
-    sequence rest = *in;
-    REQUIRE_MEMORY(rest.items = malloc((in->count + 1) * sizeof *in->items));
+    SCOPED(sequence_free) sequence rest = *in;
+    REQUIRE_MEMORY(rest.items = malloc(in->count * sizeof *in->items));
     memcpy(rest.items, in->items, in->count * sizeof *in->items);
-    ferry_status status = FERRY_OK;
-    for (; count < MAX_LOOPS && (status = find_loop(&loops[count], &rest)) == FERRY_OK && loops[count].count;
-         count++) {
-        size_t length = loops[count].last - loops[count].first + 1;
-        memset(rest.items + loops[count].first, 0, length * sizeof *rest.items);
-        longest = length > longest ? length : longest;
+    for (; count < MAX_LOOPS; count++) {
+        TRY(find_loop(&loops[count], &rest));
+        if (!loops[count].count)
+            break;
+        memset(rest.items + loops[count].first, 0, span_of(&loops[count]) * sizeof *rest.items);
+        longest = max_of(longest, span_of(&loops[count]));
     }
-    free(rest.items);
+    /* Without a loop, all that is known is that a line repeats. */
     for (line_group *each = in->lines->groups.items; count == 0 && each < LIST_END(&in->lines->groups);
          each++)
-        each->first->facts.steps =
-            each->count; /* without a loop, all that is known is that the line repeats */
-    for (size_t i = 0; i < count && status == FERRY_OK; i++)
-        status = 2 * (loops[i].last - loops[i].first + 1) >= longest ? count_steps(in, &loops[i]) : FERRY_OK;
-    marker step;
-    TRY(status);
-    TRY(find_time_step(&step, in));
-    return in->has_launches && step.count && 2 * (step.last - step.first + 1) >= longest
-               ? count_steps(in, &step)
-               : FERRY_OK;
+        each->first->facts.steps = each->count;
+    if (in->has_launches)
+        TRY(find_time_step(&loops[count++], in));
+    for (size_t i = 0; i < count; i++)
+        if (loops[i].count && SET_UP_RATIO * span_of(&loops[i]) >= longest)
+            TRY(count_steps(in, &loops[i]));
+    return FERRY_OK;
 }
 
 static bool is_crossing(const line_group *line)
@@ -261,24 +288,24 @@ static bool is_wait(const line_group *line)
 }
 
 /* The copy just before a wait, or else the download just after it. A few other waits may stand between. */
-static line_group *copy_beside(const sequence *in, size_t wait)
+static line_group *adjacent_copy(const sequence *in, size_t wait)
 {
-    enum { MAX_BETWEEN = 3 };
     size_t before = wait, after = wait;
-    while (before > 0 && wait - before <= MAX_BETWEEN && is_wait(line_of(in, in->items[before])))
+    while (before > 0 && wait - before <= MAX_WAITS_BETWEEN && is_wait(line_of(in, in->items[before])))
         before--;
-    while (after + 1 < in->count && after - wait <= MAX_BETWEEN && is_wait(line_of(in, in->items[after])))
+    while (after + 1 < in->count && after - wait <= MAX_WAITS_BETWEEN &&
+           is_wait(line_of(in, in->items[after])))
         after++;
     line_group *earlier = line_of(in, in->items[before]), *later = line_of(in, in->items[after]);
-    return is_crossing(earlier)                                        ? earlier
-           : is_crossing(later) && later->first->kind == FERRY_TO_HOST ? later
-                                                                       : NULL;
+    if (is_crossing(earlier))
+        return earlier;
+    return is_crossing(later) && later->first->kind == FERRY_TO_HOST ? later : NULL;
 }
 
-/** For each line of waits: how often it came, and how often beside its `copy`. */
+/** For each line of waits: how often it came, and how often next to its `copy`. */
 typedef struct {
-    size_t count, votes, beside;
-} company;
+    size_t count, majority_votes, adjacent_count;
+} wait_pairing;
 
 /* A download into pinned memory is often waited for a step later, by a line that comes as often. */
 static line_group *download_as_frequent(const line_groups *lines, const line_group *wait)
@@ -292,51 +319,51 @@ static line_group *download_as_frequent(const line_groups *lines, const line_gro
     return NULL;
 }
 
+/* The first pass is the vote, and the second counts how often its winner is next to the wait. */
 static ferry_status pair_waits(const sequence *in)
 {
-    company *waits = calloc(in->lines->groups.count + 1, sizeof *waits);
-    REQUIRE_MEMORY(waits);
+    SCOPED(list_free) LIST(wait_pairing) by_line = {0};
+    REQUIRE_MEMORY(LIST_RESERVE(&by_line, in->lines->groups.count + 1));
+    wait_pairing *waits = by_line.items;
     for (int is_counting = 0; is_counting <= 1; is_counting++)
         for (size_t i = 0; i < in->count; i++) {
             line_group *wait = line_of(in, in->items[i]);
             if (!is_wait(wait))
                 continue;
-            company *of = &waits[in->items[i] / 2];
-            line_group *copy = copy_beside(in, i);
+            wait_pairing *of = &waits[in->items[i] / 2];
+            line_group *copy = adjacent_copy(in, i);
             if (is_counting) {
                 of->count++;
-                of->beside += copy == wait->copy;
+                of->adjacent_count += copy == wait->copy;
             } else {
-                wait->copy = of->votes ? wait->copy : copy;
-                of->votes = copy == wait->copy ? of->votes + 1 : of->votes - 1;
+                wait->copy = of->majority_votes ? wait->copy : copy;
+                of->majority_votes = copy == wait->copy ? of->majority_votes + 1 : of->majority_votes - 1;
             }
         }
     for (size_t i = 0; i < in->lines->groups.count; i++) {
         line_group *wait = &in->lines->groups.items[i];
-        if (is_wait(wait) && (!wait->copy || 4 * waits[i + 1].beside < 3 * waits[i + 1].count))
+        if (is_wait(wait) && (!wait->copy || (double)waits[i + 1].adjacent_count <
+                                                 MIN_ADJACENT_SHARE * (double)waits[i + 1].count))
             wait->copy = download_as_frequent(in->lines, wait);
     }
-    free(waits);
     return FERRY_OK;
 }
 
 ferry_status order_find_loops(line_groups *lines)
 {
     uint64_t count = __atomic_load_n(&event_count, __ATOMIC_RELAXED);
-    sequence all = {.count = count < MAX_ORDERED_EVENTS ? count : MAX_ORDERED_EVENTS, .lines = lines};
+    SCOPED(sequence_free) sequence all = {.count = min_of(count, MAX_ORDERED_EVENTS), .lines = lines};
     if (all.count == 0 || lines->groups.count == 0)
         return FERRY_OK;
-    REQUIRE_MEMORY(all.items = malloc(all.count * sizeof *all.items));
+    REQUIRE_MEMORY(all.items = calloc(all.count, sizeof *all.items));
     for (size_t i = 0; i < all.count; i++) {
         event_code code = __atomic_load_n(&events[i], __ATOMIC_RELAXED);
         all.has_launches |= code % 2;
-        all.items[i] = code % 2                        ? code
-                       : group_of_row(lines, code / 2) ? 2 * lines->group_numbers[code / 2]
-                                                       : 0;
+        if (code % 2)
+            all.items[i] = code;
+        else if (group_of_row(lines, code / 2))
+            all.items[i] = 2 * lines->group_numbers[code / 2];
     }
-    ferry_status status = find_loops(&all);
-    if (status == FERRY_OK)
-        status = pair_waits(&all);
-    free(all.items);
-    return status;
+    TRY(find_loops(&all));
+    return pair_waits(&all);
 }
