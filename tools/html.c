@@ -14,18 +14,6 @@ EMBED(page_html, "tools/page/report.html");
 EMBED(page_style, "tools/page/report.css");
 EMBED(page_script, "tools/page/report.js");
 
-/* A table is a row of keys and then rows of values, which is a third of the size of objects. */
-static void open_table(json_writer *json, const char *name, const char *const *keys)
-{
-    json_write_open(json, name, '[');
-    json_write_open(json, NULL, '[');
-    for (; *keys; keys++)
-        json_write_string(json, NULL, *keys);
-    json_write_close(json, ']');
-}
-
-#define OPEN_TABLE(json, name, ...) open_table(json, name, (const char *const[]){__VA_ARGS__, NULL})
-
 /* A row starts with its strings. */
 static void open_row(json_writer *json, const char *const *strings)
 {
@@ -35,7 +23,13 @@ static void open_row(json_writer *json, const char *const *strings)
         json_write_string(json, NULL, *strings);
 }
 
-#define OPEN_ROW(json, ...) open_row(json, (const char *const[]){__VA_ARGS__, NULL})
+/* A table is a row of keys and then rows of values, which is a third of the size of objects. */
+static void open_table(json_writer *json, const char *name, const char *const *keys)
+{
+    json_write_open(json, name, '[');
+    open_row(json, keys);
+    json_write_close(json, ']');
+}
 
 static void add_number(json_writer *json, uint64_t value, bool is_known)
 {
@@ -47,12 +41,13 @@ static void add_number(json_writer *json, uint64_t value, bool is_known)
 
 static void add_regions(json_writer *json, const profile_snapshot *profile)
 {
-    OPEN_TABLE(json, "regions", "name", "tag", "site", "depth", "calls", "total", "self", "device", "rate",
-               "peak", "min", "max", "slowest", "iterations");
+    open_table(json, "regions",
+               STRINGS("name", "tag", "site", "depth", "calls", "total", "self", "device", "rate", "peak",
+                       "min", "max", "slowest", "iterations"));
     for (const region_row *row = profile->regions.items; row < LIST_END(&profile->regions); row++) {
         uint64_t ranks = row->ranks ? row->ranks : 1;
         site_label site = label_site(row->site);
-        OPEN_ROW(json, row->path->region->name, row->tag, site.string);
+        open_row(json, STRINGS(row->path->region->name, row->tag, site.string));
         add_number(json, (uint64_t)row->path->depth, true);
         add_number(json, row->calls / ranks, true);
         add_number(json, row->total_ns / ranks, true);
@@ -74,8 +69,8 @@ static void add_transfers(json_writer *json, const ledger_snapshot *all)
 {
     size_t *order = transfer_rows_by_cost(all);
     json->out->failed |= !order;
-    OPEN_TABLE(json, "transfers", "kind", "reason", "site", "region", "count", "bytes", "waited", "cost",
-               "modelled");
+    open_table(json, "transfers",
+               STRINGS("kind", "reason", "site", "region", "count", "bytes", "waited", "cost", "modelled"));
     for (size_t i = 0; order && i < all->rows.count; i++) {
         const ledger_entry *row = &all->rows.items[order[i]];
         SCOPED_TEXT(path);
@@ -83,7 +78,7 @@ static void add_transfers(json_writer *json, const ledger_snapshot *all)
         path_print(&path, row->path);
         text_add(&reason, "%s%s", reason_name(row->reason), row->may_block ? ", may block" : "");
         site_label site = label_site(row->site);
-        OPEN_ROW(json, kind_name(row->kind), text_string(&reason), site.string, text_string(&path));
+        open_row(json, STRINGS(kind_name(row->kind), text_string(&reason), site.string, text_string(&path)));
         add_number(json, row->count, true);
         add_number(json, row->bytes, row->kind != FERRY_WAIT);
         add_number(json, row->waited, all->has_lost_times);
@@ -97,11 +92,11 @@ static void add_transfers(json_writer *json, const ledger_snapshot *all)
 
 static void add_activities(json_writer *json, const activity_snapshot *activities)
 {
-    OPEN_TABLE(json, "activities", "name", "whole", "kind", "count", "total", "min", "max");
+    open_table(json, "activities", STRINGS("name", "whole", "kind", "count", "total", "min", "max"));
     for (const activity_total *row = activities->totals.items; row < LIST_END(&activities->totals); row++) {
         short_label name = activity_short_name(activities, row);
-        OPEN_ROW(json, row->kind == ACTIVITY_KERNEL ? name.string : row->name, row->name,
-                 activity_kind_names[row->kind]);
+        open_row(json, STRINGS(row->kind == ACTIVITY_KERNEL ? name.string : row->name, row->name,
+                               activity_kind_names[row->kind]));
         add_number(json, row->count, true);
         add_number(json, row->total_ns, true);
         add_number(json, row->min_ns, true);
@@ -115,11 +110,12 @@ static void add_findings(json_writer *json, const profile_snapshot *profile)
 {
     SCOPED(findings_free) finding_list found = {0};
     json->out->failed |= findings_find(&found, profile) != FERRY_OK;
-    OPEN_TABLE(json, "findings", "title", "site", "evidence", "fix", "before", "after", "isProblem", "time");
+    open_table(json, "findings",
+               STRINGS("title", "site", "evidence", "fix", "before", "after", "isProblem", "time"));
     for (const finding *row = found.items; row < LIST_END(&found); row++) {
         site_label site = label_site(row->site);
-        OPEN_ROW(json, row->title, site.string, text_string(&row->evidence), row->fix,
-                 finding_time_prefix(row), finding_time_suffix(row));
+        open_row(json, STRINGS(row->title, site.string, text_string(&row->evidence), row->fix,
+                               finding_time_prefix(row), finding_time_suffix(row)));
         json_write_bool(json, NULL, row->level != FINDING_INFO);
         add_number(json, row->ns, row->level != FINDING_ERROR);
         json_write_close(json, ']');

@@ -80,18 +80,21 @@ static ferry_status mark_run(void)
 
 const bool ferry_is_the_command_ = true;
 
-/* A check that is inherited from an outer `ferry run` is judged by that outer command. */
-static bool is_judged_here(const arguments *given, check_id check, setting_id first, setting_id second)
-{
-    return (setting_text(first) || setting_text(second)) &&
-           (given->given[first] || given->given[second] || !is_supervised(check));
-}
-
 static bool is_being_debugged(void)
 {
     SCOPED_TEXT(status);
     return file_read(&status, "/proc/self/status", SIZE_MAX) == FERRY_OK &&
            !strstr(text_string(&status), "TracerPid:\t0\n");
+}
+
+/* A check that is inherited from an outer `ferry run` is judged by that outer command. A debugger must follow
+ * the program, as to where --trap stops it, so there the program judges its guards and outputs itself. */
+static bool is_judged_here(const arguments *given, check_id check)
+{
+    const setting_id *flags = check_descriptions[check].settings;
+    if (!check_is_wanted(check) || ((check == CHECK_OUTPUTS || check == CHECK_GUARDS) && is_being_debugged()))
+        return false;
+    return given->given[flags[0]] || given->given[flags[1]] || !is_supervised(check);
 }
 
 static ferry_status run(int *status, const arguments *given)
@@ -101,17 +104,9 @@ static ferry_status run(int *status, const arguments *given)
     run_event_send(RUN_REPORTED); /* to an outer `ferry run`, whose part this one takes over */
     TRY(mark_run());
     inject();
-    /* A debugger must follow the program, as to where --trap stops it, so there the program judges its guards
-     * and outputs itself. */
-    bool judges[] = {
-        [CHECK_OUTPUTS] =
-            is_judged_here(given, CHECK_OUTPUTS, SETTING_SAVE, SETTING_TRACE) && !is_being_debugged(),
-        [CHECK_BUDGET] = is_judged_here(given, CHECK_BUDGET, SETTING_BUDGET, SETTING_WRITE_BUDGET),
-        [CHECK_GUARDS] =
-            is_judged_here(given, CHECK_GUARDS, SETTING_GUARD, SETTING_GUARD) && !is_being_debugged(),
-        [CHECK_DUMPS] = is_judged_here(given, CHECK_DUMPS, SETTING_DUMP, SETTING_COMPARE),
-        [CHECK_RACES] = check_is_wanted(CHECK_RACES) &&
-                        is_judged_here(given, CHECK_RACES, SETTING_FAIL_ON_RACE, SETTING_FAIL_ON_RACE)};
+    bool judges[CHECK_COUNT];
+    for (check_id check = 0; check < CHECK_COUNT; check++)
+        judges[check] = is_judged_here(given, check);
     TRY(run_outputs_check(true, judges[CHECK_BUDGET]));
     if (judges[CHECK_OUTPUTS] && is_supervised(CHECK_OUTPUTS) && outcome_join(CHECK_OUTPUTS) == FERRY_OK)
         outcome_mark(MARK_REPORTED); /* the same, to one that waits for a profile */

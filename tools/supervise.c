@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/job.h"
 #include "base/settings.h"
-#include "profile/check/dump_verdict.h"
 #include "profile/check/run_outputs.h"
 #include "profile/check/verdict.h"
 
@@ -90,15 +89,10 @@ int supervise(char **program, const bool judges[CHECK_COUNT])
         print_message("%s", ferry_last_error());
         return EXIT_USAGE;
     }
-    bool passes = !judges[CHECK_GUARDS] || guards_conclude(outcome_journal(CHECK_GUARDS), status != 0);
-    passes &= !judges[CHECK_RACES] || races_conclude(outcome_journal(CHECK_RACES), status != 0);
-    if (judges[CHECK_BUDGET])
-        passes &=
-            budget_conclude(outcome_journal(CHECK_BUDGET), setting_text(SETTING_BUDGET) ? &limits : NULL,
-                            text_string(&path), status != 0);
+    bool passes =
+        checks_conclude(setting_text(SETTING_BUDGET) ? &limits : NULL, text_string(&path), status != 0);
     passes &= !judges[CHECK_OUTPUTS] || run_outputs_conclude(outcome_journal(CHECK_OUTPUTS), status != 0);
     if (status != 0)
         return end_like_child(status);
-    passes &= !judges[CHECK_DUMPS] || dumps_conclude(outcome_journal(CHECK_DUMPS));
     return passes ? EXIT_SUCCESS : EXIT_CHECK_FAILED;
 }

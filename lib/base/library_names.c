@@ -19,6 +19,7 @@ static const struct {
      "/sim-toolkit/ /Kokkos_ /RAJA/ /umpire/ /_deps/ /ferry.f90 /ferry_mpi.f90"},
     {NAME_OF_SOURCE, MATCH_WHOLE, "ferry.f90 ferry_mpi.f90"},
     {NAME_OF_FUNCTION, MATCH_START, "__ferry_MOD_ __ferry_mpi_MOD_ __omp_offloading_"},
+    {NAME_OF_SCRIPT, MATCH_ANYWHERE, "-packages/ /lib/python3 <frozen"},
     {NAME_OF_MODULE, MATCH_START,
      "libcuda. libcupti. libcudart libc. libpthread. libunwind. "
      "libferry. libferry-profile. libferry-mpi. libferry-cudart. ferry-cuda."},

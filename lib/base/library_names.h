@@ -9,6 +9,7 @@
 typedef enum {
     NAME_OF_SOURCE,    /* the path of a source file, whose lines are left out of call stacks */
     NAME_OF_FUNCTION,  /* a function or its symbol, which is left out too */
+    NAME_OF_SCRIPT,    /* the path of a Python file, which is left out too */
     NAME_OF_MODULE,    /* the file name of a shared object, whose frames are left out */
     NAME_OF_INSTALLED, /* the path of a shared object whose debugging information is not read */
     NAME_OF_NAMESPACE, /* an outermost C++ namespace or type, which a kernel is not named for */

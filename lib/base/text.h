@@ -92,6 +92,9 @@ ferry_status text_write(const text *buffer, FILE *to);
 /** Print one escaped line, "ferry: ...", to stderr. Only for what a user's setting or call asked for. */
 void print_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/** A list of strings that ends with NULL. */
+#define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /** Cut blanks off both ends, in place. */
 char *trim(char *string);
 

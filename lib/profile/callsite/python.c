@@ -7,6 +7,7 @@
 #include "profile/callsite/python.h"
 
 #include "base/background_thread.h"
+#include "base/library_names.h"
 #include "base/module.h"
 #include "profile/callsite/dwarf.h"
 
@@ -77,8 +78,7 @@ static void add_frames(call_stack *stack, object *thread)
         SCOPED(drop) object *held = frame;
         bool may_wrap;
         const ferry_site *site = site_of(&may_wrap, frame);
-        if (!strstr(site->file, "-packages/") && !strstr(site->file, "/lib/python3") &&
-            strncmp(site->file, "<frozen", 7) != 0)
+        if (!is_library_name(NAME_OF_SCRIPT, site->file))
             call_stack_add(stack, site, may_wrap);
         innermost = innermost ? innermost : site;
         frame = py.Frame_GetBack(held);

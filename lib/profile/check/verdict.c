@@ -5,9 +5,11 @@
 #include "base/notes.h"
 #include "base/settings.h"
 #include "profile/check/budget_verdict.h"
+#include "profile/check/dump_verdict.h"
 #include "profile/check/github.h"
 #include "profile/check/guard_rule.h"
 #include "profile/check/rank_roll.h"
+#include "profile/ledger/outcome.h"
 
 #include <inttypes.h>
 
@@ -116,7 +118,8 @@ static const char *verdict_on(const budget_failure *found, sighting seen)
     return seen == SAW_IDLE_RANK ? "holds, since no device was used" : "holds";
 }
 
-bool budget_conclude(const journal *shared, const budget *limits, const char *path, bool program_failed)
+static bool budget_conclude(const journal *shared, const budget *limits, const char *path,
+                            bool program_failed)
 {
     SCOPED(failure_free) budget_failure found = {0};
     sighting seen = describe_sighting(&found.why_not, shared, "budget");
@@ -186,7 +189,7 @@ static bool print_workers_transfers(const journal *shared)
     return sentences.count > 0;
 }
 
-bool guards_conclude(const journal *shared, bool program_failed)
+static bool guards_conclude(const journal *shared, bool program_failed)
 {
     SCOPED_TEXT(why_not);
     if (describe_sighting(&why_not, shared, "guards") != SAW_IDLE_RANK && journal_has(shared, MARK_LOADED))
@@ -199,7 +202,7 @@ bool guards_conclude(const journal *shared, bool program_failed)
     return !failure && !program_failed;
 }
 
-bool races_conclude(const journal *shared, bool program_failed)
+static bool races_conclude(const journal *shared, bool program_failed)
 {
     SCOPED_TEXT(why_not);
     if (!journal_has(shared, MARK_SIM))
@@ -208,4 +211,14 @@ bool races_conclude(const journal *shared, bool program_failed)
     if (failure && !program_failed)
         print_message("--fail-on-race FAILED: %s", failure);
     return !failure && !program_failed;
+}
+
+bool checks_conclude(const budget *limits, const char *budget_file, bool program_failed)
+{
+    bool passes = !is_judge(CHECK_DUMPS) || program_failed || dumps_conclude(outcome_journal(CHECK_DUMPS));
+    passes &= !is_judge(CHECK_RACES) || races_conclude(outcome_journal(CHECK_RACES), program_failed);
+    passes &= !is_judge(CHECK_GUARDS) || guards_conclude(outcome_journal(CHECK_GUARDS), program_failed);
+    passes &= !is_judge(CHECK_BUDGET) ||
+              budget_conclude(outcome_journal(CHECK_BUDGET), limits, budget_file, program_failed);
+    return passes;
 }

@@ -1,18 +1,13 @@
-/* The verdict on a run's budget and guards, from their journals. A check passes only if Ferry looked. */
+/* The verdict on a run's checks, from their journals. A check passes only if Ferry looked. */
 #ifndef PROFILE_CHECK_VERDICT_H
 #define PROFILE_CHECK_VERDICT_H
 
 #include "profile/check/budget.h"
-#include "profile/ledger/journal.h"
 
-/** Judge against `limits`, or without them write the recorded budget to `path`. Prints the outcome, and
- * returns whether it is good. Of a program that failed, it prints only the errors and the excess so far. */
-bool budget_conclude(const journal *shared, const budget *limits, const char *path, bool program_failed);
-
-/** The same for the guards that the settings put on regions. */
-bool guards_conclude(const journal *shared, bool program_failed);
-
-/** The same for --fail-on-race. */
-bool races_conclude(const journal *shared, bool program_failed);
+/** Give the verdicts that are this process's to give, on the guards, the races, the budget and the dumps.
+ * Prints each, and returns whether all pass. The run is judged against `limits`, or without them its budget
+ * is recorded in `budget_file`. Of a program that failed, only the errors and the excess so far are printed.
+ */
+bool checks_conclude(const budget *limits, const char *budget_file, bool program_failed);
 
 #endif

@@ -2,15 +2,11 @@
 #include "profile/ledger/outcome.h"
 
 #include "base/hash_map.h"
-#include "base/settings.h"
 #include "base/site.h"
 
 #include <unistd.h>
 
-static const struct {
-    const char *variable;
-    setting_id settings[2]; /* either of which asks for the check */
-} checks[CHECK_COUNT] = {
+const check_description check_descriptions[CHECK_COUNT] = {
     [CHECK_BUDGET] = {"FERRY_INTERNAL_BUDGET_JOURNAL", {SETTING_BUDGET, SETTING_WRITE_BUDGET}},
     [CHECK_GUARDS] = {"FERRY_INTERNAL_GUARD_JOURNAL", {SETTING_GUARD, SETTING_GUARD}},
     [CHECK_OUTPUTS] = {"FERRY_INTERNAL_OUTPUT_JOURNAL", {SETTING_SAVE, SETTING_TRACE}},
@@ -24,7 +20,8 @@ bool check_is_wanted(check_id check)
 {
     if (check == CHECK_RACES)
         return setting_or(SETTING_FAIL_ON_RACE, false);
-    return setting_text(checks[check].settings[0]) || setting_text(checks[check].settings[1]);
+    return setting_text(check_descriptions[check].settings[0]) ||
+           setting_text(check_descriptions[check].settings[1]);
 }
 
 /* Only a budget's records depend on the setting's value. */
@@ -37,7 +34,7 @@ static uint64_t subject_of(check_id check)
 
 bool is_supervised(check_id check)
 {
-    return journals[check] ? !is_judge(check) : getenv(checks[check].variable) != NULL;
+    return journals[check] ? !is_judge(check) : getenv(check_descriptions[check].variable) != NULL;
 }
 
 ferry_status outcome_create(check_id check)
@@ -45,13 +42,13 @@ ferry_status outcome_create(check_id check)
     SCOPED_TEXT(path);
     TRY(journal_create(&journals[check], &path, subject_of(check)));
     files[check] = string_intern(text_string(&path));
-    REQUIRE_MEMORY(setenv(checks[check].variable, files[check], 1) == 0);
+    REQUIRE_MEMORY(setenv(check_descriptions[check].variable, files[check], 1) == 0);
     return FERRY_OK;
 }
 
 ferry_status outcome_join(check_id check)
 {
-    const char *path = getenv(checks[check].variable);
+    const char *path = getenv(check_descriptions[check].variable);
     journal *inherited = NULL;
     REQUIRE_OR(
         FERRY_ERR_IO, !path || journal_open(&inherited, path) == FERRY_OK,
@@ -72,7 +69,7 @@ ferry_status outcome_join(check_id check)
 
 void outcome_abstain(check_id check)
 {
-    const char *path = getenv(checks[check].variable);
+    const char *path = getenv(check_descriptions[check].variable);
     journal *inherited;
     if (path && journal_open(&inherited, path) == FERRY_OK)
         journal_add_text(inherited, RECORD_BLIND_SPOT,

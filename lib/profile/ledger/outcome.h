@@ -4,12 +4,20 @@
 #ifndef PROFILE_LEDGER_OUTCOME_H
 #define PROFILE_LEDGER_OUTCOME_H
 
+#include "base/settings.h"
 #include "profile/ledger/journal.h"
 
 /** The exit status of a run that failed a check, if the program's own was 0. */
 enum { EXIT_CHECK_FAILED = 3 };
 
 typedef enum { CHECK_BUDGET, CHECK_GUARDS, CHECK_DUMPS, CHECK_RACES, CHECK_OUTPUTS, CHECK_COUNT } check_id;
+
+typedef struct {
+    const char *variable;   /* that names the journal's file */
+    setting_id settings[2]; /* either of which asks for the check */
+} check_description;
+
+extern const check_description check_descriptions[CHECK_COUNT];
 
 /** Whether the settings ask for the check. */
 bool check_is_wanted(check_id check);

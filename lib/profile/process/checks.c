@@ -6,7 +6,6 @@
 #include "base/notes.h"
 #include "base/settings.h"
 #include "profile/check/budget_check.h"
-#include "profile/check/dump_verdict.h"
 #include "profile/check/guard.h"
 #include "profile/check/verdict.h"
 #include "profile/ledger/blind_spot.h"
@@ -84,14 +83,8 @@ bool checks_judge_transfers(void)
 
 bool checks_finish(bool program_failed)
 {
-    bool passes = !is_judge(CHECK_DUMPS) || program_failed || dumps_conclude(outcome_journal(CHECK_DUMPS));
-    if (is_judge(CHECK_RACES))
-        passes &= races_conclude(outcome_journal(CHECK_RACES), program_failed);
-    if (is_judge(CHECK_GUARDS))
-        passes &= guards_conclude(outcome_journal(CHECK_GUARDS), program_failed);
-    if (is_judge(CHECK_BUDGET))
-        passes &= budget_conclude(outcome_journal(CHECK_BUDGET), is_recording ? NULL : budget_in_force(),
-                                  text_string(&budget_file), program_failed);
+    bool passes =
+        checks_conclude(is_recording ? NULL : budget_in_force(), text_string(&budget_file), program_failed);
     outcome_remove();
     return passes;
 }

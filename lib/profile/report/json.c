@@ -45,6 +45,13 @@ static void open_row(json_writer *json)
     json_write_open(json, NULL, '{');
 }
 
+static bool is_measured(const region_row *row, int sum, bool has_device)
+{
+    if (sum == SUM_DEVICE_NS || sum == SUM_LAUNCHES)
+        return has_device;
+    return row->sums[sum == SUM_MESSAGE_BYTES ? SUM_MESSAGES : sum] > 0;
+}
+
 static void write_region(json_writer *json, const region_row *row, bool has_device)
 {
     open_row(json);
@@ -62,9 +69,7 @@ static void write_region(json_writer *json, const region_row *row, bool has_devi
     if (row->variance > 0)
         json_write_integer(json, "call_stddev_ns", (uint64_t)sqrt(row->variance / (double)row->calls));
     for (int sum = 0; sum < SUM_COUNT; sum++)
-        if (sum == SUM_DEVICE_BYTES || sum == SUM_ITERATIONS ? row->sums[sum] > 0
-            : sum < SUM_MESSAGES                             ? has_device
-                                                             : row->sums[SUM_MESSAGES] > 0)
+        if (is_measured(row, sum, has_device))
             json_write_integer(json, sum_names[sum], row->sums[sum]);
     if (row->peak_bytes)
         json_write_integer(json, "peak_bytes", row->peak_bytes);
@@ -173,21 +178,15 @@ static void write_lines(json_writer *json, const char *key, const text *lines)
     json_write_close(json, ']');
 }
 
-static json_writer write_head(text *out, const char *run)
+void report_json(text *out, const profile_snapshot *profile, const char *run)
 {
+    HOLD_FLOAT_TRAPS();
     json_writer json = {.out = out};
     json_write_open(&json, NULL, '{');
     json_write_string(&json, "format", "ferry-profile");
     json_write_integer(&json, "version", 1);
     if (run)
         json_write_string(&json, "run", run);
-    return json;
-}
-
-void report_json(text *out, const profile_snapshot *profile, const char *run)
-{
-    HOLD_FLOAT_TRAPS();
-    json_writer json = write_head(out, run);
     if (profile->wall_ns)
         json_write_integer(&json, "wall_ns", profile->wall_ns);
     if (profile->place.size)
