@@ -83,9 +83,9 @@ ferry_status arguments_read(arguments *out, const subcommand *of, int count, cha
         const setting *row = flag_found(of, code == ':' ? optopt : code, words[at]);
         if (!row)
             return refuse_flag(of, words[at]);
-        const char *value = code == ':' ? NULL
-                            : optarg    ? optarg + (optarg == words[at] + 2 && *optarg == '=')
-                                        : "1"; /* -o=brief */
+        const char *value = code == ':' ? NULL : "1";
+        if (code != ':' && optarg)
+            value = optarg + (optarg == words[at] + 2 && *optarg == '='); /* -o=brief */
         TRY(add_value(out, (size_t)(row - of->flags), row, value));
     }
     while (optind < count)

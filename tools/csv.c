@@ -6,7 +6,6 @@
 #include "profile/report/findings.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static void add_number(text *out, uint64_t value, bool is_known)
 {

@@ -55,6 +55,12 @@ static int judge(const comparison *found, timing before, timing after)
     return sign == sign_of_change(found, before.least_ns, after.least_ns, 0) ? sign : 0;
 }
 
+static const char *word_for(int sign)
+{
+    static const char *const words[] = {"faster", "", "SLOWER"};
+    return words[sign + 1];
+}
+
 static void add_change(text_table *cells, timing before, timing after, bool is_known)
 {
     if (is_known)
@@ -83,12 +89,10 @@ static void compare_region(text_table *cells, comparison *found, const compared_
                     new->calls);
     add_change(cells, old->host, new->host, true);
     add_change(cells, old->device, new->device, has_device && (old->has_launches || new->has_launches));
-    text_table_cell(cells, "%s",
-                    !old->path       ? "new"
-                    : !new->path     ? "gone"
-                    : is_worse       ? "SLOWER"
-                    : host || device ? "faster"
-                                     : "");
+    if (!old->path || !new->path)
+        text_table_cell(cells, "%s", old->path ? "gone" : "new");
+    else
+        text_table_cell(cells, "%s", word_for(is_worse ? 1 : -(host || device)));
 }
 
 static ferry_status compare_regions(text *out, comparison *found, const diff_side *before,
@@ -105,11 +109,9 @@ static ferry_status compare_regions(text *out, comparison *found, const diff_sid
     int overall = judge(found, before->all, after->all);
     found->worse += overall > 0;
     found->excuses_launches = overall < 0 && after->typical.on_device && !after->typical.on_sim;
-    text_add(out, "\nAll regions, with their waits: %s -> %s%s\n",
+    text_add(out, "\nAll regions, with their waits: %s -> %s%s%s\n",
              label_duration(before->all.median_ns).string, label_duration(after->all.median_ns).string,
-             overall > 0 ? "  SLOWER"
-             : overall   ? "  faster"
-                         : "");
+             overall ? "  " : "", word_for(overall));
     SCOPED(list_free) LIST(const compared_region *) by_path = {0};
     REQUIRE_MEMORY(LIST_RESERVE(&by_path, path_count + 1));
     const compared_region **unmatched = by_path.items;
@@ -123,12 +125,12 @@ static ferry_status compare_regions(text *out, comparison *found, const diff_sid
     for (size_t i = 0; i < before->regions.count; i++)
         if (unmatched[before->regions.items[i].path->index])
             compare_region(&cells, found, &before->regions.items[i], &absent, has_device);
-    const char *heading = found->lists_all   ? "Regions"
-                          : cells.cell_count ? "Regions whose time changed"
-                                             : "No region's time changed";
-    text_add(out, "%s", heading);
-    if (!found->lists_all)
-        text_add(out, " by more than %s%%, %s and its spread", label_number(100 * found->share, 6).string,
+    if (found->lists_all)
+        text_add(out, "Regions");
+    else
+        text_add(out, "%s by more than %s%%, %s and its spread",
+                 cells.cell_count ? "Regions whose time changed" : "No region's time changed",
+                 label_number(100 * found->share, 6).string,
                  label_duration((uint64_t)found->noise_ns).string);
     text_add(out, cells.cell_count ? ":\n" : ".\n");
     text_table_print(out, &cells);

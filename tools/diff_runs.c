@@ -129,13 +129,14 @@ static uint64_t whole_ns(double ns)
  * change. For normal errors that is 0.674 deviations, and a median varies pi / 2 times as much as a mean. */
 static timing timing_of(double *values, size_t count, double variance_within)
 {
+    static const double MAD_PER_DEVIATION = 0.674;
     double median = median_of(values, count), least = values[0];
     for (size_t i = 0; i < count; i++)
         values[i] = fabs(values[i] - median);
-    double deviation = median_of(values, count) / 0.674;
+    double deviation = median_of(values, count) / MAD_PER_DEVIATION;
     return (timing){.median_ns = whole_ns(median),
                     .least_ns = whole_ns(least),
-                    .variance = fmax(1.571 * deviation * deviation, variance_within) / (double)count};
+                    .variance = fmax(M_PI_2 * deviation * deviation, variance_within) / (double)count};
 }
 
 static compared_region combine(const sample *samples, size_t count, double *values)

@@ -3,7 +3,6 @@
 
 #include "profile/region/tags.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 bool has_part(const region_path *path, const ferry_site *site, const char *part)

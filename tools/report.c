@@ -76,9 +76,9 @@ static ferry_status choose_style(report_style *style, const arguments *given)
     const uint64_t *values = given->parsed;
     REQUIRE(!values[FLAG_CSV] || !values[FLAG_HTML], "choose --csv or --html, not both");
     *style = report_style_of(FERRY_OUTPUT_SUMMARY);
-    style->parts = given->given[FLAG_SHOW] ? (unsigned)values[FLAG_SHOW]
-                   : values[FLAG_CSV]      ? PART_TREE
-                                           : style->parts | PART_FLAT;
+    style->parts = values[FLAG_CSV] ? PART_TREE : style->parts | PART_FLAT;
+    if (given->given[FLAG_SHOW])
+        style->parts = (unsigned)values[FLAG_SHOW];
     REQUIRE(!values[FLAG_CSV] || __builtin_popcount(style->parts) == 1,
             "a CSV file is one table: choose one with --show");
     REQUIRE(!values[FLAG_CSV] || style->parts != PART_STACKS, "call stacks are no table: leave out --csv");
@@ -98,9 +98,7 @@ static ferry_status choose_style(report_style *style, const arguments *given)
 static ferry_status choose_rows(profile_snapshot *out, const profile_snapshot *whole, const arguments *given)
 {
     const char *part = argument_text(given, FLAG_FILTER), *tags = argument_text(given, FLAG_TAG);
-    int depth = given->given[FLAG_DEPTH] && given->parsed[FLAG_DEPTH] < INT32_MAX
-                    ? (int)given->parsed[FLAG_DEPTH]
-                    : INT32_MAX;
+    int depth = given->given[FLAG_DEPTH] ? (int)min_of(given->parsed[FLAG_DEPTH], INT32_MAX) : INT32_MAX;
     TRY(profile_filter(out, whole, part, tags, depth));
     size_t rows = out->regions.count + out->activities.totals.count + (tags ? 0 : out->transfers.rows.count);
     REQUIRE(rows > 0 || (!part && !tags), "no row passes the filters");

@@ -9,7 +9,6 @@
 #include "profile/check/run_outputs.h"
 #include "profile/check/verdict.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>

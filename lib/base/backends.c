@@ -30,9 +30,9 @@ ferry_status backend_parse_name(const backend **out, uint64_t *device, const cha
     size_t length = strcspn(name, ":");
     *out = find(name, length);
     *device = 0;
-    if (*out ? !name[length] || ((*out)->has_numbered_devices &&
-                                 parse_amount(device, name + length + 1, false) == FERRY_OK)
-             : ascii_same(name, "auto"))
+    bool has_number = *out && name[length] && (*out)->has_numbered_devices &&
+                      parse_amount(device, name + length + 1, false) == FERRY_OK;
+    if (has_number || (*out && !name[length]) || ascii_same(name, "auto"))
         return FERRY_OK;
     SCOPED_TEXT(names);
     for (const backend *each = backends; each < backends + BACKEND_COUNT; each++) {

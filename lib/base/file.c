@@ -62,11 +62,10 @@ ferry_status text_file_open(text_file *out, const char *path, size_t max_bytes)
     TRY(open_bytes(out, path, max_bytes));
     REQUIRE_OR(FERRY_ERR_FORMAT, !skip_mark(out->file, "\x1F\x8B"),
                "%s is compressed with gzip: unpack it first", path);
-    const char *utf16 = skip_mark(out->file, "\xFF\xFE")   ? "UTF-16LE"
-                        : skip_mark(out->file, "\xFE\xFF") ? "UTF-16BE"
-                                                           : NULL;
-    if (utf16)
-        return convert_utf16(out, utf16, path, max_bytes);
+    if (skip_mark(out->file, "\xFF\xFE"))
+        return convert_utf16(out, "UTF-16LE", path, max_bytes);
+    if (skip_mark(out->file, "\xFE\xFF"))
+        return convert_utf16(out, "UTF-16BE", path, max_bytes);
     (void)skip_mark(out->file, "\xEF\xBB\xBF");
     return FERRY_OK;
 }

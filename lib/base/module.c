@@ -1,7 +1,6 @@
 /* Finding and opening Ferry's loadable modules and the CUDA toolkit's libraries. */
 #include "base/module.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

@@ -46,7 +46,8 @@ static label scaled(uint64_t amount, double step, const char *const *units, size
     size_t unit = 0;
     for (; value >= step - 0.5 && unit + 1 < unit_count; unit++)
         value /= step;
-    return label_fixed(value, unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2, units[unit]);
+    int decimals = unit == 0 ? 0 : (value < 99.95) + (value < 9.995); /* the limits are those of rounding */
+    return label_fixed(value, decimals, units[unit]);
 }
 
 label label_bytes(uint64_t bytes)

@@ -4,7 +4,6 @@
 #include "base/hash_map.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { RECENT_SITES = 1024 };

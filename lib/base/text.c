@@ -56,8 +56,10 @@ void text_add_wrapped(text *buffer, int indent, const char *words)
 {
     for (size_t width = (size_t)(100 - indent), length; *words; words += length + (words[length] == ' ')) {
         length = strlen(words);
-        const char *blank = length > width ? memrchr(words, ' ', width + 1) : NULL;
-        length = blank ? (size_t)(blank - words) : length > width ? strcspn(words, " ") : length;
+        if (length > width) {
+            const char *blank = memrchr(words, ' ', width + 1);
+            length = blank ? (size_t)(blank - words) : strcspn(words, " ");
+        }
         text_add(buffer, "%*s%.*s\n", indent, "", (int)length, words);
     }
 }
@@ -72,6 +74,7 @@ char *trim(char *string)
     return string;
 }
 
+/* Levenshtein's distance, by dynamic programming with one row of the table at a time. */
 size_t edit_distance(const char *a, const char *b)
 {
     enum { MAX_LENGTH = 64 };
@@ -82,9 +85,9 @@ size_t edit_distance(const char *a, const char *b)
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= columns; j++) {
             size_t replace = diagonal + (a[i] != b[j - 1]);
-            size_t insert = (row[j] < row[j - 1] ? row[j] : row[j - 1]) + 1;
+            size_t insert = min_of(row[j], row[j - 1]) + 1;
             diagonal = row[j];
-            row[j] = replace < insert ? replace : insert;
+            row[j] = min_of(replace, insert);
         }
     }
     return row[columns];

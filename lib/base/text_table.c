@@ -1,7 +1,6 @@
 /* Choosing a table's column widths, and printing its rows. */
 #include "base/text_table.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { TABLE_WIDTH = 100, GAP = 2, MIN_CUT_WIDTH = 26 };
@@ -47,6 +46,9 @@ static const char *next_cell(const char *cell)
     return strchr(cell, '\n') + 1;
 }
 
+/* Each column gets the width of its widest cell. While the table is too wide even with its long columns cut
+ * to a third, spare columns are dropped from the right. Then the widest column that may be cut loses a
+ * character, until the table fits. */
 static void choose_widths(int *widths, const text_table *cells)
 {
     const char *cell = text_string(&cells->contents);
@@ -64,9 +66,8 @@ static void choose_widths(int *widths, const text_table *cells)
     }
     int slack = 0;
     for (size_t c = 0; c < cells->column_count; c++)
-        slack += cells->columns[c].style >= COLUMN_CUT_MIDDLE && widths[c] > TABLE_WIDTH / 3
-                     ? widths[c] - TABLE_WIDTH / 3
-                     : 0;
+        if (cells->columns[c].style >= COLUMN_CUT_MIDDLE && widths[c] > TABLE_WIDTH / 3)
+            slack += widths[c] - TABLE_WIDTH / 3;
     for (size_t c = cells->column_count; c-- > 0 && total - slack > TABLE_WIDTH;)
         if (cells->columns[c].style == COLUMN_SPARE && widths[c] > 0) {
             total -= GAP + widths[c];

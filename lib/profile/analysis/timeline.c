@@ -14,8 +14,6 @@
 #include "base/number.h"
 #include "profile/ledger/state.h"
 
-#include <stdlib.h>
-
 enum {
     /* So many spans are kept. The older half, for which no more records will come, is then attributed. */
     MAX_PENDING_SPANS = 1 << 19,

@@ -11,8 +11,6 @@
 #include "base/module.h"
 #include "profile/callsite/dwarf.h"
 
-#include <errno.h>
-#include <string.h>
 #include <time.h>
 
 typedef struct python_object object;

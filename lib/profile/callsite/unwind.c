@@ -14,7 +14,6 @@
 #include <execinfo.h>
 #include <link.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_FRAMES = 96 };

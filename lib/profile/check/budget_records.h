@@ -42,9 +42,9 @@ static inline const calls_record *owner_of(const journal *shared, const transfer
 
 static inline mpi_kind mpi_kind_of(const journal *shared)
 {
-    return journal_has(shared, MARK_CUDA_AWARE_MPI) ? MPI_IS_CUDA_AWARE
-           : journal_has(shared, MARK_STAGED_MPI)   ? MPI_IS_STAGED
-                                                    : MPI_IS_UNUSED;
+    if (journal_has(shared, MARK_CUDA_AWARE_MPI))
+        return MPI_IS_CUDA_AWARE;
+    return journal_has(shared, MARK_STAGED_MPI) ? MPI_IS_STAGED : MPI_IS_UNUSED;
 }
 
 /** The name by which a budget knows a site's function; NULL if the site has no source line. */

@@ -1,4 +1,8 @@
-/* Holding a run's totals to its budget, and describing what went over. */
+/* Finding where a run's totals exceed its budget, and describing that.
+ *
+ * Each pool of a section starts with its limit for the whole run. The section's transfers then draw on the
+ * pools that cover them, greedily: those with the fewest pools to choose from go first. What fits no pool is
+ * the excess. */
 #include "profile/check/budget_verdict.h"
 
 #include "profile/ledger/print.h"

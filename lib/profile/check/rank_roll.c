@@ -1,5 +1,5 @@
-/* The roll is a temporary file, named for the job and the machine, to which each rank there appends one
- * letter. */
+/* The votes are kept in a temporary file, named for the job and the machine, to which each rank there appends
+ * one letter. */
 #include "profile/check/rank_roll.h"
 
 #include "base/file.h"

@@ -5,8 +5,9 @@
 
 #include <stdbool.h>
 
-/** Say whether this rank used a device. False for the last rank on this machine to say so, if none did, and
- * always if the launcher does not say how many are here. No rank waits for another. */
+/** Vote on whether a device was used: say whether this rank used a device. False for the last rank on this
+ * machine to say so, if none did, and always if the launcher does not say how many are here. No rank waits
+ * for another. */
 bool rank_roll_sign(const char *check, bool used_device);
 
 #endif

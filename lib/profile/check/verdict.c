@@ -19,7 +19,7 @@ typedef enum {
     SAW_NOTHING,
 } sighting;
 
-/* `check` is a word that keeps the budget's roll of ranks apart from the guards'. */
+/* `check` is a word that keeps the budget's vote among the ranks apart from the guards'. */
 static sighting describe_sighting(text *why, const journal *shared, const char *check)
 {
     bool has_device = journal_has(shared, MARK_DEVICE), is_rank = has_other_ranks(job_position_get());
@@ -80,22 +80,23 @@ static bool write_recorded(const journal *shared, const char *path, const budget
              budget_write(&recorded, path) != FERRY_OK)
         print_message("%s was not written: %s", path, ferry_last_error());
     else {
-        if (job_position_get().rank == 0)
-            print_message("wrote the budget %s, %s%s%s (see --step)", path,
-                          recorded.step ? "which grows with the calls of \""
-                                        : "for a run of this length: no region repeats",
-                          recorded.step ? recorded.step : "", recorded.step ? "\"" : "");
+        if (job_position_get().rank == 0 && recorded.step)
+            print_message("wrote the budget %s, which grows with the calls of \"%s\" (see --step)", path,
+                          recorded.step);
+        else if (job_position_get().rank == 0)
+            print_message("wrote the budget %s, for a run of this length: no region repeats (see --step)",
+                          path);
         return true;
     }
     return false;
 }
 
-static void print_verdict(const char *path, const char *verdict, bool is_news)
+static void print_verdict(const char *path, const char *verdict, bool is_failure)
 {
     job_position job = job_position_get();
     if (!has_other_ranks(job))
         print_message("the budget %s %s", path, verdict);
-    else if (is_news || job.rank == 0)
+    else if (is_failure || job.rank == 0)
         print_message("the budget %s %s on rank %" PRId64, path, verdict, job.rank);
 }
 

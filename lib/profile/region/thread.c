@@ -2,7 +2,6 @@
 #include "profile/region/thread.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Until a thread is set up, its stack is both full and empty, so the inline code calls the library. */
 static uint64_t no_stack[1] = {STACK_MARK};

@@ -1,7 +1,6 @@
 /* The buffers between the threads that produce trace events and the thread that writes the trace. */
 #include "profile/region/trace_buffer.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>

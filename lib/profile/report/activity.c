@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/site.h"
+#include "profile/report/region_rows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +57,14 @@ ferry_status activity_tally_snapshot(activity_snapshot *out, const activity_tall
         REQUIRE_MEMORY(tally->items[i]->count == 0 || LIST_ADD(&out->totals, *tally->items[i]));
     LIST_SORT(&out->totals, compare_totals);
     return FERRY_OK;
+}
+
+uint64_t activities_device_ns(const activity_snapshot *all)
+{
+    uint64_t ns = 0;
+    for (size_t i = 0; i < all->totals.count && all->totals.items[i].kind <= ACTIVITY_MEMSET; i++)
+        add_figure_to(&ns, all->totals.items[i].total_ns);
+    return ns;
 }
 
 short_label activity_short_name(const activity_snapshot *all, const activity_total *total)

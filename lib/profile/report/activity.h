@@ -66,6 +66,9 @@ typedef struct {
 
 ferry_status activity_tally_snapshot(activity_snapshot *out, const activity_tally *tally);
 
+/** The time of all kernels, copies and memsets. */
+uint64_t activities_device_ns(const activity_snapshot *all);
+
 /** The short name of one of the totals, which differs from those of the longest others. */
 short_label activity_short_name(const activity_snapshot *all, const activity_total *total);
 

@@ -64,7 +64,8 @@ static void place_children(tree_places *places, const region_rows *sorted, size_
     }
 }
 
-/* In place, since the rows are most of a large profile's memory. Each swap puts one row where it belongs. */
+/* A depth-first walk numbers the rows, and a cycle sort then moves them to those places. That is in place,
+ * since the rows are most of a large profile's memory. Each swap puts one row where it belongs. */
 ferry_status region_rows_arrange(region_rows *rows, row_order order)
 {
     if (rows->count == 0)

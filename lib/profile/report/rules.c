@@ -6,6 +6,13 @@
 /** What a launch costs the host, and so the length below which a kernel is short. */
 enum { LAUNCH_NS = 10000 };
 
+/** Thresholds, as the divisors of a whole. A fifth of the loop or of the device's time is much; compiling
+ * counts from a hundredth of the loop, and the slowest rank's excess from a tenth. */
+enum { MUCH_DIVISOR = 5, COMPILING_DIVISOR = 100, IMBALANCE_DIVISOR = 10 };
+
+/** A kernel that reaches this share of a large copy's rate is bound by memory. */
+static const double MEMORY_BOUND_SHARE = 0.7;
+
 static uint64_t minus_or_zero(uint64_t a, uint64_t b)
 {
     return a - min_of(a, b);
@@ -13,7 +20,7 @@ static uint64_t minus_or_zero(uint64_t a, uint64_t b)
 
 static bool is_much_of_loop(const search *in, uint64_t ns)
 {
-    return per_rank(in, ns) >= WORTH_NS && ns >= in->loop->total_ns / 5;
+    return per_rank(in, ns) >= WORTH_NS && ns >= in->loop->total_ns / MUCH_DIVISOR;
 }
 
 /* On sim the host's times are those of a CPU that runs the kernels too, so a count of calls is priced by the
@@ -72,11 +79,10 @@ void launch_bound(search *in)
     const region_rows *rows = &in->profile->regions;
     uint64_t launching = in->loop->total_ns - waiting_inside(rows, (size_t)(in->loop - rows->items)),
              launches = in->loop->sums[SUM_LAUNCHES];
-    for (const region_row *row = in->loop; row < in->loop_end; row++)
-        launching =
-            minus_or_zero(launching, row_has_tag(row, "ferry.alloc") || row_has_tag(row, "ferry.compile")
-                                         ? row->self_ns
-                                         : host_work(in, row));
+    for (const region_row *row = in->loop; row < in->loop_end; row++) {
+        bool prepares = row_has_tag(row, "ferry.alloc") || row_has_tag(row, "ferry.compile");
+        launching = minus_or_zero(launching, prepares ? row->self_ns : host_work(in, row));
+    }
     launching = minus_or_zero(launching, in->loop->first_ns); /* the first step loads its kernels */
     uint64_t lost = min_of(idle, minus_or_zero(launching, in->loop->sums[SUM_DEVICE_NS]));
     if (in->loop->sums[SUM_DEVICE_NS] / launches < LAUNCH_NS && is_much_of_loop(in, lost))
@@ -94,46 +100,45 @@ static void add_long_kernel(search *in, const char *name, const region_row *row,
 {
     uint64_t ns = row->sums[SUM_DEVICE_NS];
     double of_peak = in->profile->copy_rate ? row_rate(row) / (double)in->profile->copy_rate : 0;
-    const char *fix =
-        of_peak == 0 ? "Look at it in Nsight Compute."
-        : of_peak >= 0.7
-            ? "It is bound by memory: only moving fewer bytes will help."
-            : "It is not bound by streaming memory: look at its arithmetic, atomics and access pattern.";
+    const char *fix = "Look at it in Nsight Compute.";
     if (!has_gpu_times(in->profile))
         fix = "That is on the CPU: a GPU may rank the kernels otherwise.";
-    if (ns > 0 && ns >= all_ns / 5)
+    else if (of_peak >= MEMORY_BOUND_SHARE)
+        fix = "It is bound by memory: only moving fewer bytes will help.";
+    else if (of_peak > 0)
+        fix = "It is not bound by streaming memory: look at its arithmetic, atomics and access pattern.";
+    SCOPED_TEXT(rate);
+    if (of_peak > 0)
+        text_add(&rate, ", at %s of the peak", label_percent(of_peak).string);
+    if (ns > 0 && ns >= all_ns / MUCH_DIVISOR)
         finding_add(in,
                     (finding){.title = "One of the longest kernels",
                               .fix = fix,
                               .level = FINDING_INFO,
                               .ns = ns,
                               .site = row->site},
-                    "%.150s takes %s of the device's time, in %" PRIu64 " call%s%s%s%s.", name,
+                    "%.150s takes %s of the device's time, in %" PRIu64 " call%s%s.", name,
                     label_percent((double)ns / (double)all_ns).string, per_rank(in, row->calls),
-                    plural(per_rank(in, row->calls)), of_peak > 0 ? ", at " : "",
-                    of_peak > 0 ? label_percent(of_peak).string : "", of_peak > 0 ? " of the peak" : "");
+                    plural(per_rank(in, row->calls)), text_string(&rate));
 }
 
 /* From CUPTI where it ran, and else from Ferry's regions: those of the loop, if there is one. */
 void longest_kernels(search *in)
 {
     const activity_snapshot *activities = &in->profile->activities;
-    uint64_t all_ns = 0;
-    for (size_t i = 0; i < activities->totals.count; i++)
-        all_ns +=
-            activities->totals.items[i].kind <= ACTIVITY_MEMSET ? activities->totals.items[i].total_ns : 0;
+    uint64_t all_ns = activities_device_ns(activities);
     for (const activity_total *total = activities->totals.items;
          all_ns && total < LIST_END(&activities->totals) && total->kind == ACTIVITY_KERNEL; total++)
-        if (total->total_ns >= all_ns / 5)
+        if (total->total_ns >= all_ns / MUCH_DIVISOR)
             add_long_kernel(in, activity_short_name(activities, total).string,
                             &(region_row){.tag = "", .calls = total->count, .sums = {total->total_ns}},
                             all_ns);
     if (all_ns)
         return;
     SCOPED(flat_rows_free) flat_rows flat = {0};
-    region_rows part =
-        in->loop ? (region_rows){.items = (region_row *)in->loop, .count = (size_t)(in->loop_end - in->loop)}
-                 : in->profile->regions;
+    region_rows part = in->profile->regions;
+    if (in->loop)
+        part = (region_rows){.items = (region_row *)in->loop, .count = (size_t)(in->loop_end - in->loop)};
     in->failed |=
         rows_flatten(&flat, &part,
                      (flat_view){.order = BY_DEVICE, .max_rows = MANY, .tag = "ferry.kernel"}) != FERRY_OK;
@@ -158,7 +163,7 @@ void allocation_or_compilation(search *in)
                                row->calls),
                         "%" PRIu64 " allocations in %" PRIu64 " calls of \"%s\".", calls_on_a_rank(row),
                         calls_on_a_rank(in->loop), name_of(in->loop));
-        if (row_has_tag(row, "ferry.compile") && row->total_ns >= in->loop->total_ns / 100)
+        if (row_has_tag(row, "ferry.compile") && row->total_ns >= in->loop->total_ns / COMPILING_DIVISOR)
             finding_add(in,
                         (finding){.title = "Compilation inside the loop",
                                   .fix = "Call ferry_compile_kernels before the loop.",
@@ -207,7 +212,8 @@ void imbalance(search *in)
         if (!worst || excess_of(row) > excess_of(worst) ||
             (path_has(row->path, worst->path) && excess_of(row) > excess_of(worst) / 5 * 4))
             worst = row;
-    if (worst && excess_of(worst) >= WORTH_NS && excess_of(worst) >= per_rank(in, in->loop->total_ns) / 10)
+    if (worst && excess_of(worst) >= WORTH_NS &&
+        excess_of(worst) >= per_rank(in, in->loop->total_ns) / IMBALANCE_DIVISOR)
         finding_add(in,
                     (finding){.title = "The ranks are out of balance",
                               .fix = "Share the work out more evenly, or check that rank's placement.",

@@ -98,13 +98,14 @@ static void print_findings(text *out, const profile_snapshot *profile, const rep
 {
     SCOPED(findings_free) finding_list found = {0};
     out->failed |= findings_find(&found, profile) != FERRY_OK;
-    size_t problems = findings_problems(&found), max_rows = style->max_rows == SIZE_MAX ? SIZE_MAX
-                                                            : style->folds              ? SUMMARY_FINDINGS
-                                                                                        : MAX_FINDINGS;
+    size_t problems = findings_problems(&found), max_rows = style->folds ? SUMMARY_FINDINGS : MAX_FINDINGS;
+    if (style->max_rows == SIZE_MAX)
+        max_rows = SIZE_MAX;
     const char *doubt = problems ? NULL : findings_doubt(profile);
-    text_add(out, problems ? "\nFindings, most time lost first:\n"
-                  : doubt  ? "\nFindings: Ferry could not tell.\n"
-                           : "\nFindings: no problem found.\n");
+    if (problems)
+        text_add(out, "\nFindings, most time lost first:\n");
+    else
+        text_add(out, "\nFindings: %s.\n", doubt ? "Ferry could not tell" : "no problem found");
     text_add_wrapped(out, 2, doubt ? doubt : "");
     for (size_t i = 0; i < found.count && i < max_rows; i++)
         print_finding(out, &found, i, style);

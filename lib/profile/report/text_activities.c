@@ -24,9 +24,10 @@ static void add_details(text *out, const activity *row)
                  "with %s)\n%11s",
                  row->kernel.registers, "", row->kernel.static_shared, row->kernel.dynamic_shared,
                  row->kernel.cache_requested, row->kernel.cache_executed, "");
+    } else if (row->copy.from) {
+        text_add(out, "%" PRIu64 " B from %s to %s, ", row->copy.bytes, row->copy.from, row->copy.to);
     } else {
-        text_add(out, "%" PRIu64 " B %s%s%s %s, ", row->copy.bytes, row->copy.from ? "from " : "",
-                 row->copy.from ? row->copy.from : "", row->copy.from ? " to" : "of", row->copy.to);
+        text_add(out, "%" PRIu64 " B of %s, ", row->copy.bytes, row->copy.to);
     }
     text_add(out, "device %u, context %u, stream %u, graph %u, channel %u\n", row->device, row->context,
              row->stream, row->graph, row->channel);
@@ -69,10 +70,7 @@ void print_activity_totals(text *out, const profile_snapshot *profile, const rep
     SCOPED_TABLE(cells, columns);
     size_t of_kind[ACTIVITY_KINDS] = {0}, hidden = 0;
     bool is_folded = style->folds && profile->activities.totals.count > style->max_rows;
-    uint64_t device_ns = 0;
-    for (const activity_total *total = profile->activities.totals.items;
-         total < LIST_END(&profile->activities.totals); total++)
-        add_figure_to(&device_ns, total->kind <= ACTIVITY_MEMSET ? total->total_ns : 0);
+    uint64_t device_ns = activities_device_ns(&profile->activities);
     for (size_t i = 0; i < profile->activities.totals.count; i++) {
         const activity_total *total = &profile->activities.totals.items[i];
         size_t max_rows = is_folded && total->kind != ACTIVITY_KERNEL ? 2 : style->max_rows;

@@ -4,7 +4,6 @@
 #include "profile/analysis/cost.h"
 #include "profile/ledger/print.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static void add_row(text_table *cells, const ledger_snapshot *all, const ledger_entry *row,

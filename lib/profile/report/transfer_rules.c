@@ -11,6 +11,9 @@ enum { TINY_BYTES = 1024, PARTIAL_SUMS_BYTES = 16 << 10, LARGE_BYTES = 1 << 20 }
 /** So many tiny copies in one step are worth gathering. */
 enum { COPIES_TO_GATHER = 4 };
 
+/** A line is costly from a twentieth of the wall time, and frequent from a quarter of the steps. */
+enum { COSTLY_DIVISOR = 20, FREQUENT_DIVISOR = 4 };
+
 /** The rows of one site, kind and reason. */
 typedef struct {
     ledger_entry sum;         /* with the path of the most frequent row */
@@ -74,7 +77,7 @@ static bool is_many_tiny(const line *at)
 static bool is_costly(const search *in, const line *at)
 {
     return cost_is_measured(&in->profile->transfers, &at->sum) && at->cost_ns >= WORTH_NS &&
-           at->cost_ns >= per_rank(in, in->profile->wall_ns) / 20;
+           at->cost_ns >= per_rank(in, in->profile->wall_ns) / COSTLY_DIVISOR;
 }
 
 /* Output now and then is what a simulation is for, so it takes a quarter of the steps or a large cost. */
@@ -83,7 +86,7 @@ static bool is_repeated(const search *in, const line *at)
     const transfer_facts *facts = &at->sum.facts;
     uint64_t all_steps =
         facts->loop_steps || !in->loop ? facts->loop_steps : calls_on_a_rank(in->loop) * at->ranks;
-    return (facts->steps / at->ranks >= LOOP_STEPS && facts->steps >= all_steps / 4) ||
+    return (facts->steps / at->ranks >= LOOP_STEPS && facts->steps >= all_steps / FREQUENT_DIVISOR) ||
            (count_of(at) >= LOOP_STEPS && facts->steps / at->ranks > 1 && is_costly(in, at));
 }
 
@@ -97,18 +100,16 @@ static const char *fix_for(const line *at)
         return "Give this host-only kernel a CUDA half, or move it into a section of kernels.";
     if (at->sum.kind == FERRY_WAIT)
         return "Keep it if the host or another stream goes on to use the device's results. If it only serves "
-               "an error "
-               "check or a timer, leave it out of production builds.";
+               "an error check or a timer, leave it out of production builds.";
+    if (at->sum.kind == FERRY_TO_DEVICE && bytes_of_each(at) <= TINY_BYTES)
+        return "Pass the values as a kernel's arguments, or compute them on the device.";
     if (at->sum.kind == FERRY_TO_DEVICE)
-        return bytes_of_each(at) <= TINY_BYTES
-                   ? "Pass the values as a kernel's arguments, or compute them on the device."
-                   : "Keep the data on the device, and upload only what the host has changed.";
-    return bytes_of_each(at) <= PARTIAL_SUMS_BYTES ? "If it steers the loop, as a time step or a convergence "
-                                                     "test does, let the kernels read it on the device, "
-                                                     "or test less often. If it is only recorded, collect it "
-                                                     "on the device and download it after the loop."
-                                                   : "Do the host's work on these data in a kernel, or "
-                                                     "download them only in the steps that need them.";
+        return "Keep the data on the device, and upload only what the host has changed.";
+    if (bytes_of_each(at) <= PARTIAL_SUMS_BYTES)
+        return "If it steers the loop, as a time step or a convergence test does, let the kernels read it on "
+               "the device, or test less often. If it is only recorded, collect it on the device and "
+               "download it after the loop.";
+    return "Do the host's work on these data in a kernel, or download them only in the steps that need them.";
 }
 
 static finding finding_at(const search *in, const line *at, const char *title, const char *fix)
@@ -216,7 +217,7 @@ static line next_line(const search *in, const size_t *order, size_t *next)
         const region_row *step = step_around(in, row->path);
         entry_add(&at.sum, row);
         add_figure_to(&at.cost_ns, cost_ns(all, row));
-        at.ranks = row->ranks > at.ranks ? row->ranks : at.ranks;
+        at.ranks = max_of(at.ranks, row->ranks);
         at.region = at.region ? at.region : step;
         at.in_region += step ? row->count : 0;
         if (row->count > most) {
