@@ -19,18 +19,18 @@ libcommon_la_SOURCES = \
     lib/profile/analysis/timeline.h lib/profile/analysis/waste.c lib/profile/analysis/waste.h \
     lib/profile/check/budget.c lib/profile/check/budget.h lib/profile/check/budget_check.c \
     lib/profile/check/budget_check.h lib/profile/check/budget_infer.c lib/profile/check/budget_read.c \
-    lib/profile/check/budget_records.h lib/profile/check/budget_verdict.c lib/profile/check/budget_verdict.h \
+    lib/profile/check/budget_records.h lib/profile/check/budget_excess.c lib/profile/check/budget_excess.h \
     lib/profile/check/budget_write.c lib/profile/check/cadence.c lib/profile/check/cadence.h \
     lib/profile/check/dump_verdict.c lib/profile/check/dump_verdict.h lib/profile/check/github.c \
     lib/profile/check/github.h lib/profile/check/guard.c lib/profile/check/guard.h lib/profile/check/guard_rule.c \
-    lib/profile/check/guard_rule.h lib/profile/check/rank_roll.c lib/profile/check/rank_roll.h \
-    lib/profile/check/run_outputs.c lib/profile/check/run_outputs.h lib/profile/check/verdict.c \
-    lib/profile/check/verdict.h \
+    lib/profile/check/guard_rule.h lib/profile/check/job_vote.c lib/profile/check/job_vote.h \
+    lib/profile/check/run_outputs.c lib/profile/check/run_outputs.h lib/profile/check/run_verdict.c \
+    lib/profile/check/run_verdict.h \
     lib/profile/ledger/blind_spot.c lib/profile/ledger/blind_spot.h lib/profile/ledger/entry.c \
     lib/profile/ledger/entry.h lib/profile/ledger/forked.c lib/profile/ledger/forked.h lib/profile/ledger/journal.c \
     lib/profile/ledger/journal.h lib/profile/ledger/journal_regions.c lib/profile/ledger/journal_regions.h \
-    lib/profile/ledger/journal_rows.c lib/profile/ledger/journal_rows.h lib/profile/ledger/outcome.c \
-    lib/profile/ledger/outcome.h lib/profile/ledger/print.c lib/profile/ledger/print.h \
+    lib/profile/ledger/journal_rows.c lib/profile/ledger/journal_rows.h lib/profile/ledger/check_journals.c \
+    lib/profile/ledger/check_journals.h lib/profile/ledger/print.c lib/profile/ledger/print.h \
     lib/profile/ledger/program_error.c lib/profile/ledger/program_error.h lib/profile/ledger/state.c \
     lib/profile/ledger/state.h lib/profile/ledger/wrappers.c lib/profile/ledger/wrappers.h \
     lib/profile/region/call_tree.c lib/profile/region/call_tree.h lib/profile/region/live_paths.c \

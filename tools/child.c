@@ -19,44 +19,44 @@ enum { LEFTOVER_SECONDS = 5 };
  * or job, and so has reached the program already. */
 typedef struct {
     pid_t process;
-    int line;
-} witness;
+    int channel;
+} signal_probe;
 
-static void answer_questions(int line)
+static void report_pending_signals(int channel)
 {
-    enum { PATIENCE_NS = 20000000 };
+    enum { WAIT_NS = 20000000 };
     (void)prctl(PR_SET_NAME, "witness"); /* so that `pkill ferry` counts as a signal to the command alone */
-    for (int number; read(line, &number, sizeof number) == sizeof number;) {
+    for (int number; read(channel, &number, sizeof number) == sizeof number;) {
         sigset_t only;
         sigemptyset(&only);
         sigaddset(&only, number);
-        bool has_it = sigtimedwait(&only, NULL, &(struct timespec){.tv_nsec = PATIENCE_NS}) == number;
-        (void)send(line, &has_it, sizeof has_it, MSG_NOSIGNAL);
+        bool has_it = sigtimedwait(&only, NULL, &(struct timespec){.tv_nsec = WAIT_NS}) == number;
+        (void)send(channel, &has_it, sizeof has_it, MSG_NOSIGNAL);
     }
     _exit(EXIT_SUCCESS);
 }
 
-static witness witness_start(void)
+static signal_probe probe_start(void)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return (witness){.process = -1, .line = -1};
-    witness started = {.process = fork(), .line = ends[0]};
+        return (signal_probe){.process = -1, .channel = -1};
+    signal_probe started = {.process = fork(), .channel = ends[0]};
     close(ends[started.process == 0 ? 0 : 1]);
     if (started.process == 0)
-        answer_questions(ends[1]);
+        report_pending_signals(ends[1]);
     return started;
 }
 
-static bool was_sent_to_all(witness other, int number)
+static bool was_sent_to_all(signal_probe other, int number)
 {
     bool has_it = false;
-    return send(other.line, &number, sizeof number, MSG_NOSIGNAL) > 0 &&
-           read(other.line, &has_it, sizeof has_it) > 0 && has_it;
+    return send(other.channel, &number, sizeof number, MSG_NOSIGNAL) > 0 &&
+           read(other.channel, &has_it, sizeof has_it) > 0 && has_it;
 }
 
 /* The program's notice to its parent is for the command's parent. */
-static void pass_on(const siginfo_t *sent, pid_t program, witness other)
+static void pass_on(const siginfo_t *sent, pid_t program, signal_probe other)
 {
     if (!was_sent_to_all(other, sent->si_signo) || getpgid(program) != getpgrp())
         kill(sent->si_pid == program ? getppid() : program, sent->si_signo);
@@ -73,7 +73,7 @@ static void stop_too(void)
 /* Orphans of the program become this process's children, and are reaped here too. */
 static int await_program(pid_t program, const sigset_t *awaited)
 {
-    witness other = witness_start();
+    signal_probe other = probe_start();
     int status = 0;
     for (pid_t changed; (changed = waitpid(-1, &status, WNOHANG | WUNTRACED)) >= 0;) {
         siginfo_t sent;
@@ -84,7 +84,7 @@ static int await_program(pid_t program, const sigset_t *awaited)
         if (changed == 0 && sigwaitinfo(awaited, &sent) > 0 && sent.si_signo != SIGCHLD)
             pass_on(&sent, program, other);
     }
-    close(other.line);
+    close(other.channel);
     return status;
 }
 

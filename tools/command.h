@@ -5,7 +5,7 @@
 
 #include "base/settings.h"
 #include "base/text.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 

@@ -79,7 +79,7 @@ static void add_transfers(text *out, const ledger_snapshot *all)
     for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++) {
         add_path(out, row->path);
         text_add(out, ",%s,%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d", kind_name(row->kind),
-                 reason_name(row->reason), row->count, row->bytes, row->waited, row->may_block);
+                 reason_name(row->reason), row->count, row->bytes, row->waited_ns, row->may_block);
         add_string(out, label_site(row->site).string);
         add_string(out, row->site->function);
         text_add(out, ",%" PRIu64 ",%d\n", cost_ns(all, row), cost_is_measured(all, row));

@@ -110,7 +110,7 @@ static ferry_status read_entry(transfer_rows *out, saved_paths *table, const jso
     TRY(read_site(&row.site, object));
     REQUIRE_FORMAT(row.site, "\"file\" is missing");
     TRY(READ_FIGURES(object, {"count", &row.count, REQUIRED}, {"bytes", &row.bytes, REQUIRED},
-                     {"waited_ns", &row.waited}));
+                     {"waited_ns", &row.waited_ns}));
 #define READ_FACT(fact) TRY(READ_FIGURES(object, {#fact, &row.facts.fact}));
     TRANSFER_FACTS(READ_FACT)
     REQUIRE_MEMORY(LIST_ADD(out, row));

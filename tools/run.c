@@ -108,8 +108,8 @@ static ferry_status run(int *status, const arguments *given)
     for (check_id check = 0; check < CHECK_COUNT; check++)
         judges[check] = is_judged_here(given, check);
     TRY(run_outputs_check(true, judges[CHECK_BUDGET]));
-    if (judges[CHECK_OUTPUTS] && is_supervised(CHECK_OUTPUTS) && outcome_join(CHECK_OUTPUTS) == FERRY_OK)
-        outcome_mark(MARK_REPORTED); /* the same, to one that waits for a profile */
+    if (judges[CHECK_OUTPUTS] && is_supervised(CHECK_OUTPUTS) && check_join(CHECK_OUTPUTS) == FERRY_OK)
+        checks_mark(MARK_REPORTED); /* the same, to one that waits for a profile */
     if (memchr(judges, true, sizeof judges)) {
         *status = supervise(given->operands, judges);
         return FERRY_OK;

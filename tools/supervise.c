@@ -7,7 +7,7 @@
 #include "base/job.h"
 #include "base/settings.h"
 #include "profile/check/run_outputs.h"
-#include "profile/check/verdict.h"
+#include "profile/check/run_verdict.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -62,7 +62,7 @@ static ferry_status run_with_journals(int *status, char **program, const bool ju
 {
     for (check_id check = 0; check < CHECK_COUNT; check++)
         if (judges[check])
-            TRY(outcome_create(check));
+            TRY(check_create(check));
     const char *written = setting_text(SETTING_WRITE_BUDGET);
     pid_t leftover;
     TRY(run_as_child(status, &leftover, program, written && file_is_stream(written)));
@@ -72,7 +72,7 @@ static ferry_status run_with_journals(int *status, char **program, const bool ju
                    (int)leftover);
     for (check_id check = 0; leftover && check < CHECK_COUNT; check++)
         if (judges[check])
-            journal_add_text(outcome_journal(check), RECORD_BLIND_SPOT, sentence);
+            journal_add_text(check_journal(check), RECORD_BLIND_SPOT, sentence);
     return FERRY_OK;
 }
 
@@ -83,14 +83,14 @@ int supervise(char **program, const bool judges[CHECK_COUNT])
     int status = 0;
     bool has_run = (!judges[CHECK_BUDGET] || prepare_budget(&path, &limits) == FERRY_OK) &&
                    run_with_journals(&status, program, judges) == FERRY_OK;
-    outcome_remove();
+    checks_remove_files();
     if (!has_run) {
         print_message("%s", ferry_last_error());
         return EXIT_USAGE;
     }
     bool passes =
         checks_conclude(setting_text(SETTING_BUDGET) ? &limits : NULL, text_string(&path), status != 0);
-    passes &= !judges[CHECK_OUTPUTS] || run_outputs_conclude(outcome_journal(CHECK_OUTPUTS), status != 0);
+    passes &= !judges[CHECK_OUTPUTS] || run_outputs_conclude(check_journal(CHECK_OUTPUTS), status != 0);
     if (status != 0)
         return end_like_child(status);
     return passes ? EXIT_SUCCESS : EXIT_CHECK_FAILED;

@@ -12,8 +12,8 @@
 #include "base/settings.h"
 #include "base/versioned_struct.h"
 #include "profile/check/dump_verdict.h"
+#include "profile/ledger/check_journals.h"
 #include "profile/ledger/entry.h"
-#include "profile/ledger/outcome.h"
 #include "profile/region/stack.h"
 
 #include <ferry/dump.h>
@@ -116,11 +116,11 @@ ferry_status dumps_start(void)
         return FERRY_OK;
     TRY(read_tolerance(&options.rtol, SETTING_RTOL));
     TRY(read_tolerance(&options.atol, SETTING_ATOL));
-    TRY(outcome_join(CHECK_DUMPS));
+    TRY(check_join(CHECK_DUMPS));
     TRY(ferry_configure_dumps(&options));
     state.is_from_settings = true;
     if (options.compare)
-        dumps_note_reference(outcome_journal(CHECK_DUMPS), path_of(&state.compare));
+        dumps_note_reference(check_journal(CHECK_DUMPS), path_of(&state.compare));
     return FERRY_OK;
 }
 
@@ -129,7 +129,7 @@ ferry_status dumps_start(void)
 static void tell_run(journal_mark mark)
 {
     if (state.is_from_settings)
-        outcome_mark(mark);
+        checks_mark(mark);
 }
 
 static bool same_key(const void *item, const void *key)
@@ -194,7 +194,7 @@ static ferry_status start_dumping(void)
 static ferry_status write_values(const char *file, const host_values *values)
 {
     char run[sizeof(job_name) + 32];
-    const journal *shared = state.is_from_settings ? outcome_journal(CHECK_DUMPS) : NULL;
+    const journal *shared = state.is_from_settings ? check_journal(CHECK_DUMPS) : NULL;
     if (shared)
         (void)snprintf(run, sizeof run, "%d-%" PRIx64, (int)shared->judge, shared->created_ns);
     else
@@ -261,7 +261,7 @@ static ferry_status compare(ferry_site site, dump_key key, const char *file, con
     ferry_status status = compare_with_file(key.name, file, values);
     state.compared++;
     if (state.is_from_settings)
-        dumps_note_compared(outcome_journal(CHECK_DUMPS), path_of(&state.compare), file);
+        dumps_note_compared(check_journal(CHECK_DUMPS), path_of(&state.compare), file);
     if (status == FERRY_OK)
         return FERRY_OK;
     if (key.turn > 1)

@@ -1,7 +1,7 @@
 /* libFuzzer's targets, one for each parser. $PARSER names the one to run; see scripts/sanitize. */
 #include "array/npy.h"
 #include "base/file.h"
-#include "profile/check/budget_verdict.h"
+#include "profile/check/budget_excess.h"
 #include "profile/region/tags.h"
 #include "read.h"
 #include "rewrite/rewrite.h"

@@ -50,7 +50,7 @@ static void add_event(char *event)
         timeline_add_copy((copy_id){.bytes = COPY_BYTES}, numbers[0], numbers[1]);
     if (strncmp(event, "call", 4) == 0) {
         rows[numbers[0] - 1].count++;
-        rows[numbers[0] - 1].waited += numbers[2] - numbers[1];
+        rows[numbers[0] - 1].waited_ns += numbers[2] - numbers[1];
         timeline_add_call((transfer_span){.row = (row_number)numbers[0],
                                           .start = numbers[1],
                                           .end = numbers[2],

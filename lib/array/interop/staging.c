@@ -7,7 +7,7 @@
 #include "base/settings.h"
 #include "device/queue/submit.h"
 #include "profile/check/budget_check.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 
 #include <stdlib.h>
 
@@ -36,7 +36,7 @@ static bool reaches_device(const ferry_context *ctx, bool is_cuda_aware)
     pthread_once(&once, read_setting);
     if (chosen_kind || ctx->backend->is_simulated)
         is_cuda_aware = (chosen_kind ? chosen_kind : budget_in_force()->mpi) == MPI_IS_CUDA_AWARE;
-    outcome_mark(is_cuda_aware ? MARK_CUDA_AWARE_MPI : MARK_STAGED_MPI);
+    checks_mark(is_cuda_aware ? MARK_CUDA_AWARE_MPI : MARK_STAGED_MPI);
     return is_cuda_aware;
 }
 

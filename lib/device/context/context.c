@@ -3,7 +3,7 @@
 
 #include "base/settings.h"
 #include "device/backend/load.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 #include "profile/ledger/state.h"
 
 #include <ferry/memory.h>
@@ -41,7 +41,7 @@ ferry_status context_open(ferry_context **out, const backend *on, int ordinal, v
     if (on->is_device && !on->is_gpu)
         ledger_note_simulator();
     if (on->is_simulated)
-        outcome_mark(MARK_SIM);
+        checks_mark(MARK_SIM);
     return FERRY_OK;
 }
 
@@ -64,7 +64,7 @@ ferry_status ferry_open(ferry_context **out, const char *name)
     int ordinal;
     TRY(backend_choose(&on, &ordinal, name));
     if (!on->is_device && (!name || !backend_named(name)))
-        outcome_mark(MARK_HOST_DEFAULT);
+        checks_mark(MARK_HOST_DEFAULT);
     return context_open(out, on, ordinal, NULL);
 }
 

@@ -40,7 +40,7 @@ static int run(uint64_t *start, const gpu_call *made, ledger_entry *entry)
     region_note_site(region, entry->site);
     *start = clock_ticks();
     int code = made->runtime(made->call);
-    entry->waited = clock_ticks_since(*start);
+    entry->waited_ticks = clock_ticks_since(*start);
     return code;
 }
 

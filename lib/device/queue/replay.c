@@ -54,7 +54,7 @@ static ferry_status replay_command(const replay *run, const command *item, ferry
         TRY(device_time_execute(item));
     if (item->entry.kind) {
         ledger_entry entry = item->entry;
-        entry.waited = clock_ticks_since(start);
+        entry.waited_ticks = clock_ticks_since(start);
         entry.path = region_open_path();
         record_transfer(&entry, (transfer_span){.start = start});
     }

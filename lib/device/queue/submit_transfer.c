@@ -35,7 +35,7 @@ static ferry_status execute_timed(uint64_t *start, command *item)
 {
     *start = clock_ticks();
     TRY(item->copy ? device_time_execute(item) : execute(item));
-    item->entry.waited = clock_ticks_since(*start);
+    item->entry.waited_ticks = clock_ticks_since(*start);
     return FERRY_OK;
 }
 
@@ -65,7 +65,7 @@ static ferry_status wait_and_examine(examined_copy *examined, command *item, con
     in_flight_begin_profiling();
     ferry_status status = execute_profiler_wait(item->ctx);
     if (has_run)
-        item->entry.waited = clock_ticks_since(*start);
+        item->entry.waited_ticks = clock_ticks_since(*start);
     if (status == FERRY_OK && uploads != has_run) {
         examined->contents = hash_contents(examined->host, copy->bytes);
         examined->changed_nothing = uploads && !item->flags.fills_new_memory &&

@@ -6,7 +6,7 @@
 #include "device/backend/sim/mapping.h"
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 #include "profile/ledger/program_error.h"
 
 bool (*managed_fault_hook)(memory_fault touched);
@@ -102,6 +102,6 @@ void host_access_flush(void)
     if (!in_flight_missed_copies())
         return;
     blind_spot_add("%s", missed);
-    if (outcome_journal(CHECK_RACES))
-        journal_add_text(outcome_journal(CHECK_RACES), RECORD_BLIND_SPOT, missed);
+    if (check_journal(CHECK_RACES))
+        journal_add_text(check_journal(CHECK_RACES), RECORD_BLIND_SPOT, missed);
 }

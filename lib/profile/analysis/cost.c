@@ -25,7 +25,7 @@ static double bytes_per_ns(const ledger_entry *row)
 uint64_t cost_ns(const ledger_snapshot *of, const ledger_entry *row)
 {
     if (cost_is_measured(of, row))
-        return row->kind == FERRY_HOST_COPY ? row->waited : row->facts.lost_ns;
+        return row->kind == FERRY_HOST_COPY ? row->waited_ns : row->facts.lost_ns;
     uint64_t calls = row->count > row->facts.for_copies ? row->count - row->facts.for_copies : 0;
     double ns = (double)calls * (row->kind == FERRY_DEVICE_COPY ? DEVICE_COPY_NS : CALL_NS) +
                 (double)row->bytes / bytes_per_ns(row);

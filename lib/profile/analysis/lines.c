@@ -22,7 +22,7 @@ static ferry_status group(line_groups *out, transfer_rows *rows, const size_t *b
         if (i == 0 || !is_same_line(row, &rows->items[by_line[i - 1]]))
             REQUIRE_MEMORY(LIST_ADD(&out->groups, ((line_group){.first = row})));
         out->groups.items[out->groups.count - 1].count += row->count;
-        out->groups.items[out->groups.count - 1].waited_ns += row->waited;
+        out->groups.items[out->groups.count - 1].waited_ns += row->waited_ns;
         out->group_numbers[row->number] = (uint32_t)out->groups.count;
     }
     return FERRY_OK;

@@ -124,11 +124,11 @@ static void *read_for_another_thread(void *unused)
 
 static void add_frames_through_reader(call_stack *stack, object *thread)
 {
-    enum { PATIENCE_NS = 100000000 }; /* twenty of the intervals at which Python hands the GIL on */
+    enum { TIMEOUT_NS = 100000000 }; /* twenty of the intervals at which Python hands the GIL on */
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += (deadline.tv_nsec + PATIENCE_NS) / 1000000000;
-    deadline.tv_nsec = (deadline.tv_nsec + PATIENCE_NS) % 1000000000;
+    deadline.tv_sec += (deadline.tv_nsec + TIMEOUT_NS) / 1000000000;
+    deadline.tv_nsec = (deadline.tv_nsec + TIMEOUT_NS) % 1000000000;
     pthread_t helper;
     int error = 0;
     pthread_mutex_lock(&reader.lock);

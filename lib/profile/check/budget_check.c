@@ -4,7 +4,7 @@
 #include "base/job.h"
 #include "profile/check/cadence.h"
 #include "profile/ledger/blind_spot.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 #include "profile/ledger/state.h"
 
 #include <omp.h>
@@ -74,7 +74,7 @@ static void end_thread(void *state)
 
 static void start(void)
 {
-    shared = outcome_journal(CHECK_BUDGET);
+    shared = check_journal(CHECK_BUDGET);
     (void)pthread_key_create(&thread_key, end_thread);
 }
 
@@ -291,7 +291,7 @@ static void warn_of_excess(const budget_section *section, const ledger_entry *en
     if (has_warned)
         return;
     has_warned = true;
-    if (is_judge(CHECK_BUDGET) || has_other_ranks(job_position_get()))
+    if (gives_verdict(CHECK_BUDGET) || has_other_ranks(job_position_get()))
         print_message("over the budget%s%s%s, by a %s of %s at %s", *section->name ? " of \"" : "",
                       section->name, *section->name ? "\"" : "", kind_name(entry->kind),
                       label_bytes(entry->bytes).string, label_site(entry->site).string);

@@ -1,7 +1,7 @@
 /* Following a budget, or recording one, while the program runs. Both follow the program's regions by name,
  * whatever tags are on, and write each transfer into the budget's journal under the section that it counts
  * for. Only limits per call are checked here. All others are judged from the totals at the end
- * (budget_verdict.h), so the verdict does not depend on the order in which threads and processes ran. */
+ * (budget_excess.h), so the verdict does not depend on the order in which threads and processes ran. */
 #ifndef PROFILE_CHECK_BUDGET_CHECK_H
 #define PROFILE_CHECK_BUDGET_CHECK_H
 

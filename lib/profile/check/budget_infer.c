@@ -1,7 +1,7 @@
 /* Making a budget from a recorded run. Each line of the program gets a rate, such as "1 every 10 steps", from
  * the steps in which it transferred. The rest is allowed in total. The two always add up to exactly what the
  * run transferred, so a wrong guess at a rate can only matter in a run of another length. */
-#include "profile/check/budget_verdict.h"
+#include "profile/check/budget_excess.h"
 
 #include "base/ascii.h"
 #include "profile/check/cadence.h"

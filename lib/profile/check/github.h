@@ -2,7 +2,7 @@
 #ifndef PROFILE_CHECK_GITHUB_H
 #define PROFILE_CHECK_GITHUB_H
 
-#include "profile/check/budget_verdict.h"
+#include "profile/check/budget_excess.h"
 #include "profile/ledger/program_error.h"
 
 /** What keeps a budget from holding. */

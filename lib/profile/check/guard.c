@@ -1,7 +1,7 @@
 /* Each thread's stack of guards, and the check of a transfer against it. */
 #include "profile/check/guard.h"
 
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 #include "profile/ledger/print.h"
 #include "profile/ledger/state.h"
 
@@ -102,7 +102,7 @@ static ferry_status log_or_forbid(const guard *rule, const ledger_entry *entry)
     bool prints = (!forbids || rule->region || traps || (entry->reason & UNSTOPPABLE_REASONS)) &&
                   is_first_at_site(entry, rule->level);
     if (forbids && rule->region)
-        outcome_mark(MARK_REFUSED);
+        checks_mark(MARK_REFUSED);
     if (!forbids && !prints)
         return FERRY_OK;
     SCOPED_TEXT(what);
@@ -133,7 +133,7 @@ static void record_for_worker(const guard *rule, const ledger_entry *entry)
     SCOPED_TEXT(what);
     describe_transfer(&what, entry, "a guard forbids");
     text_add(&what, ", which a worker thread made during \"%s\"", rule->region);
-    as_worker = journal_add(outcome_journal(CHECK_GUARDS), RECORD_WORKER, &(worker_record){0},
+    as_worker = journal_add(check_journal(CHECK_GUARDS), RECORD_WORKER, &(worker_record){0},
                             offsetof(worker_record, sentence), STRINGS(text_string(&what)));
     if (traps)
         (void)raise(SIGTRAP);
@@ -162,7 +162,7 @@ ferry_status guard_admit(const ledger_entry *entry)
 ferry_status guards_configure(const char *description)
 {
     TRY(guard_rules_parse(&by_region, description));
-    return outcome_join(CHECK_GUARDS);
+    return check_join(CHECK_GUARDS);
 }
 
 void guards_trap(bool trap)
@@ -189,12 +189,12 @@ void guards_enter(const region_info *region)
             as_worker->is_withdrawn = true;
         __atomic_add_fetch(&rule->serial_calls, !omp_in_parallel(), __ATOMIC_RELAXED);
         if (!__atomic_exchange_n(&rule->ran, true, __ATOMIC_RELAXED))
-            journal_add_text(outcome_journal(CHECK_GUARDS), RECORD_GUARD, rule->region);
+            journal_add_text(check_journal(CHECK_GUARDS), RECORD_GUARD, rule->region);
         if (push((guard){.kinds = rule->kinds,
                          .level = rule->level,
                          .exempt = rule->exempt,
                          .region = rule->region}) != FERRY_OK)
-            outcome_mark(MARK_INCOMPLETE);
+            checks_mark(MARK_INCOMPLETE);
     }
 }
 

@@ -2,7 +2,7 @@
 #include "profile/ledger/blind_spot.h"
 
 #include "base/notes.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 
 static note_list blind_spots;
 static uint64_t calls;
@@ -13,12 +13,12 @@ void blind_spot_add(const char *format, ...)
     TEXT_ADD_VARIADIC(&sentence, format);
     __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED);
     if (sentence.failed)
-        outcome_mark(MARK_INCOMPLETE);
+        checks_mark(MARK_INCOMPLETE);
     if (!note_list_add(&blind_spots, text_string(&sentence)))
         return;
     for (check_id check = CHECK_BUDGET; check <= CHECK_GUARDS; check++)
-        if (outcome_journal(check))
-            journal_add_text(outcome_journal(check), RECORD_BLIND_SPOT, text_string(&sentence));
+        if (check_journal(check))
+            journal_add_text(check_journal(check), RECORD_BLIND_SPOT, text_string(&sentence));
 }
 
 uint64_t blind_spot_calls(void)

@@ -70,7 +70,7 @@ static ledger_entry *find_row(tally *totals, const ledger_entry *entry)
     if (!row && (row = HASH_MAP_ADD(&totals->rows, hash, 0))) {
         *row = *entry;
         row->number = (row_number)totals->rows.count;
-        row->count = row->bytes = row->waited = 0;
+        row->count = row->bytes = row->waited_ticks = 0;
         row->facts = (transfer_facts){0};
     }
     return row;
@@ -80,7 +80,7 @@ void entry_add(ledger_entry *sum, const ledger_entry *added)
 {
     sum->count += added->count;
     sum->bytes += added->bytes;
-    sum->waited += added->waited;
+    sum->waited_ticks += added->waited_ticks;
 #define ADD(fact) sum->facts.fact += added->facts.fact;
     TRANSFER_FACTS(ADD)
 }
@@ -116,7 +116,7 @@ ferry_status tally_sorted(transfer_rows *out, const tally *totals, double tick_n
 {
     for (size_t i = 0; i < totals->rows.count; i++) {
         ledger_entry row = *totals->rows.items[i];
-        row.waited = (uint64_t)((double)row.waited * tick_ns);
+        row.waited_ns = (uint64_t)((double)row.waited_ticks * tick_ns);
         REQUIRE_MEMORY(LIST_ADD(out, row));
     }
     LIST_SORT(out, compare_rows);

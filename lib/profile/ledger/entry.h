@@ -46,9 +46,13 @@ typedef struct {
     bool may_block;
     row_number number; /* of a tally's row */
     uint64_t count, bytes;
-    uint64_t waited; /* the host's time inside the calls: in ticks, but in transfer_rows in nanoseconds */
-    bool pageable;   /* of a foreign copy: the host's side was not pinned */
-    uint32_t ranks;  /* in a merged profile, the number of ranks that have this row; else 0 */
+    /* The host's time inside the calls: ticks while the process records, and nanoseconds in a snapshot's
+     * rows. */
+    union {
+        uint64_t waited_ticks, waited_ns;
+    };
+    bool pageable;  /* of a foreign copy: the host's side was not pinned */
+    uint32_t ranks; /* in a merged profile, the number of ranks that have this row; else 0 */
     transfer_facts facts;
 } ledger_entry;
 

@@ -165,7 +165,7 @@ static ferry_status adopt_records(void (*adopt)(const ledger_entry *row))
         if (record->count == 0 || !is_adopted(process_at(record->group.owner)))
             continue;
         TRY(journal_read_entry(&row, record));
-        row.waited = (uint64_t)((double)row.waited / tick_ns);
+        row.waited_ticks = (uint64_t)((double)row.waited_ns / tick_ns);
         adopt(&row);
     }
     FOR_RECORDS(node_record, record, shared, RECORD_REGION)

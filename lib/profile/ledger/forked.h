@@ -31,7 +31,7 @@ void forked_reset(void);
 bool forked_have_work(void);
 
 /** At exit, when this process is about to report. It takes the regions of its children that have not, passes
- * `adopt` their rows with `waited` in ticks, and leaves a note. False if some did not fit the journal. */
+ * `adopt` their rows with `waited_ticks`, and leaves a note. False if some did not fit the journal. */
 bool forked_finish(void (*adopt)(const ledger_entry *row));
 
 /** For `ferry run`: a process whose work is in no report, or 0. */

@@ -58,7 +58,7 @@ transfer_record *journal_add_entry(journal *shared, written_rows *rows, const le
     }
     row->record->count += entry->count;
     row->record->bytes += entry->bytes;
-    row->record->waited_ns += (uint64_t)((double)entry->waited * tick_ns);
+    row->record->waited_ns += (uint64_t)((double)entry->waited_ticks * tick_ns);
     return row->record;
 }
 
@@ -78,7 +78,7 @@ ferry_status journal_read_entry(ledger_entry *out, const transfer_record *record
                           .pageable = record->pageable,
                           .count = record->count,
                           .bytes = record->bytes,
-                          .waited = record->waited_ns};
+                          .waited_ns = record->waited_ns};
     const char *strings = record->strings;
     for (int i = 0; i < record->depth; i++)
         TRY(saved_paths_extend(&out->path, &paths, next_string(&strings)));

@@ -38,7 +38,7 @@ typedef HASH_MAP(written_row) written_rows;
 transfer_record *journal_add_entry(journal *shared, written_rows *rows, const ledger_entry *entry,
                                    row_group group);
 
-/** A row as an entry, with `waited` in nanoseconds. Its path lasts until exit. One thread at a time. */
+/** A row as an entry, with `waited_ns`. Its path lasts until exit. One thread at a time. */
 ferry_status journal_read_entry(ledger_entry *out, const transfer_record *record);
 
 #endif

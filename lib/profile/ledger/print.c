@@ -51,7 +51,7 @@ void transfer_rows_print(text *out, const transfer_rows *rows, size_t max_rows)
 {
     SCOPED_TABLE(cells, transfer_columns);
     for (size_t i = 0; i < rows->count && i < max_rows; i++)
-        transfer_row_add_cells(&cells, &rows->items[i], "", label_duration(rows->items[i].waited).string);
+        transfer_row_add_cells(&cells, &rows->items[i], "", label_duration(rows->items[i].waited_ns).string);
     text_table_print(out, &cells);
 }
 

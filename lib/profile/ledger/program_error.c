@@ -3,7 +3,7 @@
 
 #include "base/notes.h"
 #include "profile/ledger/blind_spot.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 
 #include <string.h>
 
@@ -76,7 +76,7 @@ static bool keep_if_new(const program_error *error)
     LOCKED(&notes_lock);
     size_t before = reported.count;
     if (!LIST_RESERVE(&reported, before + 1))
-        outcome_mark(MARK_INCOMPLETE);
+        checks_mark(MARK_INCOMPLETE);
     return program_errors_add(&reported, error) && reported.count > before;
 }
 
@@ -90,10 +90,10 @@ void program_error_report(program_error_kind kind, const ferry_site *site, const
     if (!keep_if_new(&error))
         return;
     for (check_id check = CHECK_BUDGET; check <= CHECK_GUARDS; check++)
-        if (outcome_journal(check))
-            write_record(outcome_journal(check), &error);
-    if (outcome_journal(CHECK_RACES) && program_error_kinds[kind].is_race)
-        write_record(outcome_journal(CHECK_RACES), &error);
+        if (check_journal(check))
+            write_record(check_journal(check), &error);
+    if (check_journal(CHECK_RACES) && program_error_kinds[kind].is_race)
+        write_record(check_journal(CHECK_RACES), &error);
 }
 
 void program_error_report_refusal(const ferry_site *site, const char *work, const char *why)

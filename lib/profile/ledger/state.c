@@ -1,7 +1,7 @@
 /* The ledger's lock, its thread numbers, and its record of the backends that were opened. */
 #include "profile/ledger/state.h"
 
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 
 mutex ledger_lock = MUTEX_INITIALIZER;
 static bool saw_simulator, saw_backend, saw_device;
@@ -16,9 +16,9 @@ uint64_t ledger_thread(void)
 void ledger_note_backend(bool is_device)
 {
     if (!ledger_saw_backend() && !__atomic_exchange_n(&saw_backend, true, __ATOMIC_RELAXED))
-        outcome_mark(MARK_BACKEND);
+        checks_mark(MARK_BACKEND);
     if (is_device && !__atomic_exchange_n(&saw_device, true, __ATOMIC_RELAXED))
-        outcome_mark(MARK_DEVICE);
+        checks_mark(MARK_DEVICE);
 }
 
 bool ledger_saw_device(void)

@@ -116,7 +116,7 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
                           .may_block = transfer->is_async && transfer->pageable,
                           .count = 1,
                           .bytes = transfer->bytes,
-                          .waited = call->waited,
+                          .waited_ticks = call->waited,
                           .pageable = transfer->pageable};
     ledger_note_backend(true); /* not when CUDA starts, since a launcher or MPI may only count the GPUs */
     if (transfer->contents)

@@ -6,7 +6,7 @@
 #include "profile/analysis/order.h"
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 #include "profile/ledger/state.h"
 #include "profile/observe/observer.h"
 #include "profile/region/stack.h"
@@ -167,7 +167,7 @@ openmp_tool *openmp_starts(bool is_linked)
     if (!dl_iterate_phdr(is_offload_library, NULL))
         return NULL;
     observer_enable((observer_features){.foreign = !is_linked && !setting_text(SETTING_FOREIGN)});
-    if (!observer_enabled().foreign && (outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS)))
+    if (!observer_enabled().foreign && (check_journal(CHECK_BUDGET) || check_journal(CHECK_GUARDS)))
         blind_spot_add("Copies that bypass Ferry were not counted: run with --foreign.");
     return observer_enabled().foreign ? &tool : NULL;
 }

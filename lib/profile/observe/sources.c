@@ -5,7 +5,7 @@
 #include "base/module.h"
 #include "base/settings.h"
 #include "profile/ledger/blind_spot.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 #include "profile/ledger/state.h"
 #include "profile/observe/observer.h"
 #include "profile/observe/openmp.h"
@@ -81,7 +81,7 @@ void sources_cuda_starts(bool is_linked)
                                 .activities = setting_text(SETTING_ACTIVITIES) ? 0 : DEFAULT_ACTIVITIES});
     if (is_anything_enabled() || !profile_is_recording()) /* a range may begin with cudaProfilerStart */
         (void)start_source(&cupti_source);
-    if (!observer_enabled().foreign && (outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS)))
+    if (!observer_enabled().foreign && (check_journal(CHECK_BUDGET) || check_journal(CHECK_GUARDS)))
         blind_spot_add("Copies that bypass Ferry were not counted: run with --foreign.");
 }
 

@@ -7,9 +7,9 @@
 #include "base/settings.h"
 #include "profile/check/budget_check.h"
 #include "profile/check/guard.h"
-#include "profile/check/verdict.h"
+#include "profile/check/run_verdict.h"
 #include "profile/ledger/blind_spot.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 
 static text budget_file;
 static bool is_recording;
@@ -49,7 +49,7 @@ static ferry_status start_budget(void)
     if (written)
         text_add_folder_of(&budget_file, written);
     TRY(budget_path(&budget_file, checked ? checked : written, checked));
-    TRY(outcome_join(CHECK_BUDGET));
+    TRY(check_join(CHECK_BUDGET));
     if (checked)
         return budget_start_checking(text_string(&budget_file));
     budget_start_recording(setting_text(SETTING_STEP), warmup);
@@ -60,12 +60,12 @@ ferry_status checks_start(void)
 {
     for (check_id check = CHECK_BUDGET; check <= CHECK_GUARDS; check++)
         if (!check_is_wanted(check))
-            outcome_abstain(check);
+            check_mark_unobserved(check);
     TRY(dumps_start());
     if (check_is_wanted(CHECK_RACES))
-        TRY(outcome_join(CHECK_RACES));
+        TRY(check_join(CHECK_RACES));
     else
-        outcome_abstain(CHECK_RACES);
+        check_mark_unobserved(CHECK_RACES);
     REQUIRE(!check_is_wanted(CHECK_GUARDS) || guards_configure(setting_text(SETTING_GUARD)) == FERRY_OK,
             "%s: %s", settings[SETTING_GUARD].variable, ferry_last_error());
     return check_is_wanted(CHECK_BUDGET) ? start_budget() : FERRY_OK;
@@ -73,18 +73,18 @@ ferry_status checks_start(void)
 
 bool checks_need_foreign_copies(void)
 {
-    return outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS);
+    return check_journal(CHECK_BUDGET) || check_journal(CHECK_GUARDS);
 }
 
 bool checks_judge_transfers(void)
 {
-    return outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS) || outcome_journal(CHECK_RACES);
+    return check_journal(CHECK_BUDGET) || check_journal(CHECK_GUARDS) || check_journal(CHECK_RACES);
 }
 
 bool checks_finish(bool program_failed)
 {
     bool passes =
         checks_conclude(is_recording ? NULL : budget_in_force(), text_string(&budget_file), program_failed);
-    outcome_remove();
+    checks_remove_files();
     return passes;
 }

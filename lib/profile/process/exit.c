@@ -10,8 +10,8 @@
 #include "profile/analysis/waste.h"
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
+#include "profile/ledger/check_journals.h"
 #include "profile/ledger/forked.h"
-#include "profile/ledger/outcome.h"
 #include "profile/ledger/state.h"
 #include "profile/process/checks.h"
 #include "profile/process/imports.h"
@@ -86,7 +86,7 @@ static void lose_output(const char *what)
     if (had_stderr)
         print_message("%s: %s", what, ferry_last_error());
     has_lost_output = true;
-    outcome_mark(MARK_OUTPUT_LOST);
+    checks_mark(MARK_OUTPUT_LOST);
 }
 
 static void finish_trace(bool prints)
@@ -107,7 +107,7 @@ static void report(int status)
 {
     bool has_all_children = forked_finish(ledger_adopt);
     run_event_send(RUN_REPORTED);
-    outcome_mark(MARK_REPORTED);
+    checks_mark(MARK_REPORTED);
     bool prints = (output == WHEN_TAGS_ARE_ON ? tags_were_on() : output != FERRY_OUTPUT_NONE) &&
                   job_position_get().rank == 0;
     finish_trace(prints);
@@ -156,7 +156,7 @@ static void at_interrupt(void)
         blind_spot_add("A signal cut the run short.");
         report(EXIT_SUCCESS);
     }
-    outcome_remove();
+    checks_remove_files();
 }
 
 static void fail_unless_failed(int status)
@@ -171,12 +171,12 @@ static void fail_unless_failed(int status)
  * a report was asked for. */
 static void skip_report(int status)
 {
-    bool must_judge = is_judge_of_any();
+    bool must_judge = gives_any_verdict();
     run_event_send(RUN_REPORTED);
-    outcome_remove();
+    checks_remove_files();
     if (exit_report_is_wanted() || must_judge)
         print_message("no report: a signal's handler called exit while Ferry was changing its records");
-    if (must_judge || check_is_wanted(CHECK_OUTPUTS) || outcome_is_marked(MARK_DUMP_FAILED))
+    if (must_judge || check_is_wanted(CHECK_OUTPUTS) || checks_have_mark(MARK_DUMP_FAILED))
         fail_unless_failed(status);
 }
 
@@ -191,7 +191,7 @@ static void at_exit(int status, void *unused)
     interrupt_end();
     if (!was_used())
         run_event_send(RUN_IDLE);
-    if (!was_used() && !is_judge_of_any())
+    if (!was_used() && !gives_any_verdict())
         return;
     (void)fflush(stdout); /* the program's last lines come before the report */
     /* A closed pipe or a limit on file size must fail the write, and not end the program another way. */
@@ -246,11 +246,11 @@ static void wrapped_exit(int status)
     static const char message[] = "ferry: no report or verdict: the program left by _exit, and not by exit\n";
     forked_note_end();
     bool has_worked = this_thread || ledger_saw_backend();
-    if (status != 0 || has_exited || !(is_judge_of_any() || (owner_of_files == getpid() && has_worked)))
+    if (status != 0 || has_exited || !(gives_any_verdict() || (owner_of_files == getpid() && has_worked)))
         _exit(status);
     if (had_stderr)
         (void)!write(STDERR_FILENO, message, sizeof message - 1);
-    outcome_remove();
+    checks_remove_files();
     _exit(EXIT_CHECK_FAILED);
 }
 
@@ -262,11 +262,11 @@ ferry_status exit_report_start(void)
     if (setting_text(SETTING_SAVE))
         pattern_add_absolute(&save_pattern, setting_text(SETTING_SAVE));
     pid_t owner = check_is_wanted(CHECK_OUTPUTS) ? claim_files() : 0;
-    if (outcome_journal(CHECK_OUTPUTS))
-        forked_join(outcome_journal(CHECK_OUTPUTS), owner);
+    if (check_journal(CHECK_OUTPUTS))
+        forked_join(check_journal(CHECK_OUTPUTS), owner);
     if (setting_text(SETTING_TRACE))
         TRY(start_trace(setting_text(SETTING_TRACE)));
-    if (exit_report_is_wanted() || is_judge_of_any()) {
+    if (exit_report_is_wanted() || gives_any_verdict()) {
         interrupt_start(at_interrupt, tracing_is_on);
         imports_redirect((const import_wrapper[]){
             {"_exit", (any_function *)wrapped_exit}, {"_Exit", (any_function *)wrapped_exit}, {NULL, NULL}});

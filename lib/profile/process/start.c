@@ -13,8 +13,8 @@
 #include "profile/check/budget_check.h"
 #include "profile/check/guard.h"
 #include "profile/check/run_outputs.h"
+#include "profile/ledger/check_journals.h"
 #include "profile/ledger/forked.h"
-#include "profile/ledger/outcome.h"
 #include "profile/observe/activity_log.h"
 #include "profile/observe/sources.h"
 #include "profile/process/checks.h"
@@ -81,8 +81,8 @@ static void stop_unless(ferry_status status)
         return;
     print_message("%s", ferry_last_error());
     run_event_send(RUN_REPORTED);
-    outcome_mark(MARK_OUTPUT_LOST);
-    outcome_remove();
+    checks_mark(MARK_OUTPUT_LOST);
+    checks_remove_files();
     _exit(EXIT_CHECK_FAILED);
 }
 
@@ -113,7 +113,7 @@ __attribute__((constructor)) static void start(void)
         return;
     /* A rank on another machine cannot reach that journal, and answers for its outputs by itself. */
     if (check_is_wanted(CHECK_OUTPUTS) && is_supervised(CHECK_OUTPUTS))
-        (void)outcome_join(CHECK_OUTPUTS);
+        (void)check_join(CHECK_OUTPUTS);
     stop_unless(read_settings());
     (void)ferry_set_region_flags((switch_is_on(SETTING_SYNC_BEGIN) ? FERRY_SYNC_BEGIN : 0) |
                                  (switch_is_on(SETTING_SYNC_END) ? FERRY_SYNC_END : 0) |
@@ -121,7 +121,7 @@ __attribute__((constructor)) static void start(void)
     start_device_times();
     keeps_callers = switch_is_on(SETTING_CALLERS);
     stop_unless(checks_start());
-    stop_unless(run_outputs_check(false, is_judge(CHECK_BUDGET)));
+    stop_unless(run_outputs_check(false, gives_verdict(CHECK_BUDGET)));
     sources_configure(checks_need_foreign_copies());
     guards_trap(switch_is_on(SETTING_TRAP));
     if (switch_is_on(SETTING_FIND_WASTE) && waste_start() != FERRY_OK)

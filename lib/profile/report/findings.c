@@ -3,14 +3,14 @@
 
 #include <stdlib.h>
 
-static void find_beside(search *in)
+static void find_siblings(search *in)
 {
     enum { MAX_SIBLINGS = 64 };
-    for (size_t i = 0; in->loop && i < in->profile->regions.count && in->beside.count < MAX_SIBLINGS; i++) {
+    for (size_t i = 0; in->loop && i < in->profile->regions.count && in->siblings.count < MAX_SIBLINGS; i++) {
         const region_row *row = &in->profile->regions.items[i];
         if (row->path->parent == in->loop->path->parent && !row_is_of_library(row) &&
             calls_on_a_rank(row) >= nearly_all(calls_on_a_rank(in->loop)))
-            in->failed |= !LIST_ADD(&in->beside, row);
+            in->failed |= !LIST_ADD(&in->siblings, row);
     }
 }
 
@@ -26,10 +26,10 @@ ferry_status findings_find(finding_list *out, const profile_snapshot *profile)
         in.loop = &rows->items[loop];
         in.loop_end = rows->items + region_rows_end(rows, loop);
     }
-    find_beside(&in);
+    find_siblings(&in);
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         rules[i](&in);
-    free(in.beside.items);
+    free(in.siblings.items);
     findings_keep_first(out, MAX_FINDINGS_KEPT);
     REQUIRE_MEMORY(!in.failed);
     return FERRY_OK;

@@ -101,7 +101,7 @@ static void write_transfer(json_writer *json, const ledger_entry *row)
     json_write_bool(json, "may_block", row->may_block);
     if (row->reason == FERRY_REASON_FOREIGN)
         json_write_bool(json, "pageable", row->pageable);
-    json_write_integer(json, "waited_ns", row->waited);
+    json_write_integer(json, "waited_ns", row->waited_ns);
 #define WRITE_FACT(fact) \
     if (row->facts.fact) \
         json_write_integer(json, #fact, row->facts.fact);

@@ -20,12 +20,12 @@ static uint64_t minus_or_zero(uint64_t a, uint64_t b)
 
 static bool is_much_of_loop(const search *in, uint64_t ns)
 {
-    return per_rank(in, ns) >= WORTH_NS && ns >= in->loop->total_ns / MUCH_DIVISOR;
+    return per_rank(in, ns) >= MIN_FINDING_NS && ns >= in->loop->total_ns / MUCH_DIVISOR;
 }
 
-/* On sim the host's times are those of a CPU that runs the kernels too, so a count of calls is priced by the
- * model. */
-static finding priced(const search *in, finding found, uint64_t calls)
+/* On sim the host's times are those of a CPU that runs the kernels too, so a count of calls is
+ * modelled_on_sim by the model. */
+static finding modelled_on_sim(const search *in, finding found, uint64_t calls)
 {
     if (in->profile->on_sim) {
         found.ns = calls * LAUNCH_NS;
@@ -141,7 +141,8 @@ void longest_kernels(search *in)
         part = (region_rows){.items = (region_row *)in->loop, .count = (size_t)(in->loop_end - in->loop)};
     in->failed |=
         rows_flatten(&flat, &part,
-                     (flat_view){.order = BY_DEVICE, .max_rows = MANY, .tag = "ferry.kernel"}) != FERRY_OK;
+                     (flat_view){.order = BY_DEVICE, .max_rows = MANY_CALLS, .tag = "ferry.kernel"}) !=
+        FERRY_OK;
     for (size_t i = 0; i < part.count; i = region_rows_end(&part, i))
         all_ns += part.items[i].sums[SUM_DEVICE_NS];
     for (size_t i = 0; i < flat.entries.count; i++) {
@@ -154,15 +155,16 @@ void allocation_or_compilation(search *in)
 {
     for (const region_row *row = in->loop; row && row < in->loop_end; row++) {
         if (row_has_tag(row, "ferry.alloc") && calls_on_a_rank(row) >= calls_on_a_rank(in->loop) / 2)
-            finding_add(in,
-                        priced(in,
-                               (finding){.title = "Allocation inside the loop",
-                                         .fix = "Allocate once before the loop, and reuse the array.",
-                                         .ns = row->total_ns,
-                                         .site = row->site},
-                               row->calls),
-                        "%" PRIu64 " allocations in %" PRIu64 " calls of \"%s\".", calls_on_a_rank(row),
-                        calls_on_a_rank(in->loop), name_of(in->loop));
+            finding_add(
+                in,
+                modelled_on_sim(in,
+                                (finding){.title = "Allocation inside the loop",
+                                          .fix = "Allocate once before the loop, and reuse the array.",
+                                          .ns = row->total_ns,
+                                          .site = row->site},
+                                row->calls),
+                "%" PRIu64 " allocations in %" PRIu64 " calls of \"%s\".", calls_on_a_rank(row),
+                calls_on_a_rank(in->loop), name_of(in->loop));
         if (row_has_tag(row, "ferry.compile") && row->total_ns >= in->loop->total_ns / COMPILING_DIVISOR)
             finding_add(in,
                         (finding){.title = "Compilation inside the loop",
@@ -178,13 +180,13 @@ void synchronising_timer(search *in)
     const region_row *rows = in->profile->regions.items, *timer = NULL;
     for (size_t i = 0; i < in->profile->regions.count; i++) {
         const region_row *row = &rows[i];
-        if (strcmp(name_of(row), TIMER_REGION) != 0 || calls_on_a_rank(row) < MANY)
+        if (strcmp(name_of(row), TIMER_REGION) != 0 || calls_on_a_rank(row) < MANY_CALLS)
             continue;
         for (timer = row; timer > rows && timer->path != row->path->parent;)
             timer--;
         finding_add(
             in,
-            priced(
+            modelled_on_sim(
                 in,
                 (finding){.title = "A synchronising timer in a hot loop",
                           .fix = "Make it a plain region, and run with --device-time, which needs no wait.",
@@ -212,7 +214,7 @@ void imbalance(search *in)
         if (!worst || excess_of(row) > excess_of(worst) ||
             (path_has(row->path, worst->path) && excess_of(row) > excess_of(worst) / 5 * 4))
             worst = row;
-    if (worst && excess_of(worst) >= WORTH_NS &&
+    if (worst && excess_of(worst) >= MIN_FINDING_NS &&
         excess_of(worst) >= per_rank(in, in->loop->total_ns) / IMBALANCE_DIVISOR)
         finding_add(in,
                     (finding){.title = "The ranks are out of balance",

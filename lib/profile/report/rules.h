@@ -8,8 +8,9 @@
 #include "profile/report/findings.h"
 
 enum {
-    MANY = 100,
-    WORTH_NS = 20000000, /* less than this on a rank is noise: the first launches alone take milliseconds */
+    MANY_CALLS = 100,
+    MIN_FINDING_NS =
+        20000000, /* less than this on a rank is noise: the first launches alone take milliseconds */
     MAX_FINDINGS_KEPT = 1000,
 };
 
@@ -17,7 +18,7 @@ enum {
 typedef struct {
     const profile_snapshot *profile;
     const region_row *loop, *loop_end; /* the loop's row and those inside it; NULL without one */
-    LIST(const region_row *) beside;   /* the first few of its siblings that run as often */
+    LIST(const region_row *) siblings; /* the first few of its siblings that run as often */
     finding_list *found;
     bool failed;
 } search;

@@ -8,7 +8,7 @@
 static void estimate_line(ledger_entry *first, uint64_t count, const region_row *loop)
 {
     if (!loop) {
-        first->facts.steps = count >= MANY ? count : 0;
+        first->facts.steps = count >= MANY_CALLS ? count : 0;
     } else if ((!first->path ||
                 (first->path->depth < loop->path->depth && path_has(loop->path, first->path))) &&
                count >= nearly_all(loop->calls)) {

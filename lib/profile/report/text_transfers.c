@@ -16,7 +16,7 @@ static void add_row(text_table *cells, const ledger_snapshot *all, const ledger_
         text_add(&cost, "%s%s", cost_is_measured(all, row) ? "" : "~",
                  label_duration(cost_ns(all, row)).string);
     transfer_row_add_cells(cells, row, text_string(&cost),
-                           style->has_details ? label_duration(row->waited).string : "");
+                           style->has_details ? label_duration(row->waited_ns).string : "");
 }
 
 void print_transfers(text *out, const profile_snapshot *profile, const report_style *style)

@@ -42,9 +42,9 @@ static const region_row *step_around(const search *in, const region_path *path)
 {
     if (in->loop && path_has(path, in->loop->path))
         return in->loop;
-    for (size_t i = 0; i < in->beside.count; i++)
-        if (path_has(path, in->beside.items[i]->path))
-            return in->beside.items[i];
+    for (size_t i = 0; i < in->siblings.count; i++)
+        if (path_has(path, in->siblings.items[i]->path))
+            return in->siblings.items[i];
     return NULL;
 }
 
@@ -66,7 +66,7 @@ static bool is_in_every_found_step(const line *at)
  */
 static bool is_many_tiny(const line *at)
 {
-    if (!crosses(at) || at->sum.reason == FERRY_REASON_MANAGED || count_of(at) < MANY ||
+    if (!crosses(at) || at->sum.reason == FERRY_REASON_MANAGED || count_of(at) < MANY_CALLS ||
         bytes_of_each(at) > TINY_BYTES)
         return false;
     if (at->sum.facts.loop_steps)
@@ -76,7 +76,7 @@ static bool is_many_tiny(const line *at)
 
 static bool is_costly(const search *in, const line *at)
 {
-    return cost_is_measured(&in->profile->transfers, &at->sum) && at->cost_ns >= WORTH_NS &&
+    return cost_is_measured(&in->profile->transfers, &at->sum) && at->cost_ns >= MIN_FINDING_NS &&
            at->cost_ns >= per_rank(in, in->profile->wall_ns) / COSTLY_DIVISOR;
 }
 
@@ -176,7 +176,7 @@ static bool add_if_in_loop(search *in, const line *at)
 
 static void add_if_pageable(search *in, const line *at)
 {
-    bool is_slow = at->sum.pageable && bytes_of_each(at) >= LARGE_BYTES && at->cost_ns >= WORTH_NS;
+    bool is_slow = at->sum.pageable && bytes_of_each(at) >= LARGE_BYTES && at->cost_ns >= MIN_FINDING_NS;
     if (!crosses(at) || !(is_slow || (at->sum.may_block && count_of(at) >= LOOP_STEPS)))
         return;
     finding found = finding_at(in, at, "Copies of pageable memory",
@@ -209,7 +209,7 @@ static line next_line(const search *in, const size_t *order, size_t *next)
 {
     const ledger_snapshot *all = &in->profile->transfers;
     line at = {.sum = all->rows.items[order[*next]], .ranks = 1};
-    at.sum.count = at.sum.bytes = at.sum.waited = 0;
+    at.sum.count = at.sum.bytes = at.sum.waited_ns = 0;
     at.sum.facts = (transfer_facts){0};
     for (uint64_t most = 0; *next < all->rows.count && is_same_line(&all->rows.items[order[*next]], &at.sum);
          ++*next) {
@@ -257,7 +257,7 @@ void managed_back_and_forth(search *in)
             entry_add(row->kind == FERRY_TO_HOST ? &down : &up, row);
             add_figure_to(&ns, cost_ns(all, row));
         }
-    if (per_rank(in, min_of(up.count, down.count)) >= MANY)
+    if (per_rank(in, min_of(up.count, down.count)) >= MANY_CALLS)
         finding_add(in,
                     (finding){.title = "Managed memory moves both ways",
                               .fix = "It follows whoever touches it. A run on sim, built by ferry-nvcc, "

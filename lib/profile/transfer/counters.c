@@ -189,7 +189,7 @@ ferry_status ferry_counter_row(ferry_transfer_row *out, const ferry_counter *cou
                               .reason = entry->reason,
                               .count = entry->count,
                               .bytes = entry->bytes,
-                              .waited = (double)entry->waited * tick * 1e-9,
+                              .waited = (double)entry->waited_ticks * tick * 1e-9,
                               .site = *entry->site,
                               .region = entry->path ? entry->path->region->name : NULL,
                               .may_block = entry->may_block};

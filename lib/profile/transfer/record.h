@@ -15,7 +15,7 @@ static inline row_number record_transfer(const ledger_entry *entry, transfer_spa
     uint64_t start = call.start;
     call.row = ledger_record(entry);
     if (timeline_is_on()) {
-        call.end = start + entry->waited;
+        call.end = start + entry->waited_ticks;
         call.own_after = (uint32_t)clock_ticks_since(call.end);
         timeline_add_call(call, entry->bytes);
     }
@@ -25,7 +25,7 @@ static inline row_number record_transfer(const ledger_entry *entry, transfer_spa
                            .name = kind_name(entry->kind),
                            .category = reason_name(entry->reason),
                            .start = start,
-                           .end = start + entry->waited,
+                           .end = start + entry->waited_ticks,
                            .bytes = entry->bytes,
                            .site = entry->site});
     return call.row;

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 #include "profile/region/registry.h"
 #include "profile/transfer/counters.h"
 
@@ -61,7 +61,7 @@ void managed_note_use(void)
     if (!managed_is_watched())
         blind_spot_add(
             "The program uses managed memory, whose migrations CUPTI does not report on this machine.");
-    else if (outcome_journal(CHECK_GUARDS))
+    else if (check_journal(CHECK_GUARDS))
         blind_spot_add(
             "The program uses managed memory, whose migrations are reported too late for a guard.");
 }

@@ -1,6 +1,6 @@
 /* The end of a run with a budget: judging its journal, or making a budget from it. */
-#ifndef PROFILE_CHECK_BUDGET_VERDICT_H
-#define PROFILE_CHECK_BUDGET_VERDICT_H
+#ifndef PROFILE_CHECK_BUDGET_EXCESS_H
+#define PROFILE_CHECK_BUDGET_EXCESS_H
 
 #include "profile/check/budget_records.h"
 

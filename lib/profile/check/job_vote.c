@@ -1,6 +1,6 @@
 /* The votes are kept in a temporary file, named for the job and the machine, to which each rank there appends
  * one letter. */
-#include "profile/check/rank_roll.h"
+#include "profile/check/job_vote.h"
 
 #include "base/file.h"
 #include "base/hash_map.h"
@@ -12,11 +12,11 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-bool rank_roll_sign(const char *check, bool used_device)
+bool job_vote_device_used(const char *check, bool used_device)
 {
     job_position job = job_position_get();
     SCOPED_TEXT(path);
-    SCOPED_TEXT(roll);
+    SCOPED_TEXT(votes);
     job_name name = job_name_get();
     struct utsname machine = {0};
     (void)uname(&machine);
@@ -29,9 +29,9 @@ bool rank_roll_sign(const char *check, bool used_device)
         return false;
     bool is_last = flock(file, LOCK_EX) == 0 && write(file, used_device ? "d" : "-", 1) == 1 &&
                    lseek(file, 0, SEEK_END) >= job.local_size &&
-                   file_read(&roll, text_string(&path), SIZE_MAX) == FERRY_OK;
+                   file_read(&votes, text_string(&path), SIZE_MAX) == FERRY_OK;
     if (is_last)
         (void)unlink(text_string(&path));
     close(file);
-    return !is_last || strchr(text_string(&roll), 'd');
+    return !is_last || strchr(text_string(&votes), 'd');
 }

@@ -1,6 +1,6 @@
 /* The verdict on a run's checks, from their journals. A check passes only if Ferry looked. */
-#ifndef PROFILE_CHECK_VERDICT_H
-#define PROFILE_CHECK_VERDICT_H
+#ifndef PROFILE_CHECK_RUN_VERDICT_H
+#define PROFILE_CHECK_RUN_VERDICT_H
 
 #include "profile/check/budget.h"
 

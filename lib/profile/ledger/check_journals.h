@@ -1,8 +1,8 @@
 /* This process's part in the checks of a run: a budget, guards, a comparison of dumps, or races. Each check
  * has a journal that all the run's processes write to. `ferry run` creates it and gives the verdict. Without
  * that command, the first process to load Ferry does. */
-#ifndef PROFILE_LEDGER_OUTCOME_H
-#define PROFILE_LEDGER_OUTCOME_H
+#ifndef PROFILE_LEDGER_CHECK_JOURNALS_H
+#define PROFILE_LEDGER_CHECK_JOURNALS_H
 
 #include "base/settings.h"
 #include "profile/ledger/journal.h"
@@ -26,24 +26,24 @@ bool check_is_wanted(check_id check);
 bool is_supervised(check_id check);
 
 /** Create the check's journal, and name it in the environment for the programs that this process starts. */
-ferry_status outcome_create(check_id check);
+ferry_status check_create(check_id check);
 /** Open the journal that the environment names, or else create one. Called at start-up. */
-ferry_status outcome_join(check_id check);
+ferry_status check_join(check_id check);
 
 /** For a process of the run that has lost the check's setting: tell the check that it cannot see this one. */
-void outcome_abstain(check_id check);
+void check_mark_unobserved(check_id check);
 
 /** NULL before either of those. */
-journal *outcome_journal(check_id check);
+journal *check_journal(check_id check);
 
 /** Whether this process gives the check's verdict. */
-bool is_judge(check_id check);
-bool is_judge_of_any(void);
+bool gives_verdict(check_id check);
+bool gives_any_verdict(void);
 /** Remove the files of the journals that this process judges. */
-void outcome_remove(void);
+void checks_remove_files(void);
 
 /** Set a mark in each of the process's journals, or ask whether any has it. */
-void outcome_mark(journal_mark mark);
-bool outcome_is_marked(journal_mark mark);
+void checks_mark(journal_mark mark);
+bool checks_have_mark(journal_mark mark);
 
 #endif

@@ -1,15 +1,15 @@
 /* Deciding whether Ferry saw enough of a run to pass it, and printing the verdict. */
-#include "profile/check/verdict.h"
+#include "profile/check/run_verdict.h"
 
 #include "base/job.h"
 #include "base/notes.h"
 #include "base/settings.h"
-#include "profile/check/budget_verdict.h"
+#include "profile/check/budget_excess.h"
 #include "profile/check/dump_verdict.h"
 #include "profile/check/github.h"
 #include "profile/check/guard_rule.h"
-#include "profile/check/rank_roll.h"
-#include "profile/ledger/outcome.h"
+#include "profile/check/job_vote.h"
+#include "profile/ledger/check_journals.h"
 
 #include <inttypes.h>
 
@@ -17,13 +17,13 @@ typedef enum {
     SAW_DEVICE,
     SAW_IDLE_RANK, /* a rank of a job that left the devices to the other ranks */
     SAW_NOTHING,
-} sighting;
+} device_use;
 
 /* `check` is a word that keeps the budget's vote among the ranks apart from the guards'. */
-static sighting describe_sighting(text *why, const journal *shared, const char *check)
+static device_use describe_device_use(text *why, const journal *shared, const char *check)
 {
     bool has_device = journal_has(shared, MARK_DEVICE), is_rank = has_other_ranks(job_position_get());
-    bool may_others_have_device = is_rank && rank_roll_sign(check, has_device);
+    bool may_others_have_device = is_rank && job_vote_device_used(check, has_device);
     if (has_device)
         return SAW_DEVICE;
     if (!journal_has(shared, MARK_LOADED)) {
@@ -108,7 +108,7 @@ static void failure_free(budget_failure *found)
     text_free(&found->why_not);
 }
 
-static const char *verdict_on(const budget_failure *found, sighting seen)
+static const char *verdict_on(const budget_failure *found, device_use seen)
 {
     if (found->errors.count > 0)
         return "FAILED: the program has an error";
@@ -123,7 +123,7 @@ static bool budget_conclude(const journal *shared, const budget *limits, const c
                             bool program_failed)
 {
     SCOPED(failure_free) budget_failure found = {0};
-    sighting seen = describe_sighting(&found.why_not, shared, "budget");
+    device_use seen = describe_device_use(&found.why_not, shared, "budget");
     describe_errors(&found.causes, &found.errors, shared);
     /* Without a device the copies are the host's own, and listing them would hide the real cause. */
     if (limits && seen != SAW_NOTHING &&
@@ -193,7 +193,7 @@ static bool print_workers_transfers(const journal *shared)
 static bool guards_conclude(const journal *shared, bool program_failed)
 {
     SCOPED_TEXT(why_not);
-    if (describe_sighting(&why_not, shared, "guards") != SAW_IDLE_RANK && journal_has(shared, MARK_LOADED))
+    if (describe_device_use(&why_not, shared, "guards") != SAW_IDLE_RANK && journal_has(shared, MARK_LOADED))
         describe_idle_guards(&why_not, shared);
     const char *failure = print_causes(&why_not, shared);
     if (print_workers_transfers(shared) || journal_has(shared, MARK_REFUSED))
@@ -216,10 +216,10 @@ static bool races_conclude(const journal *shared, bool program_failed)
 
 bool checks_conclude(const budget *limits, const char *budget_file, bool program_failed)
 {
-    bool passes = !is_judge(CHECK_DUMPS) || program_failed || dumps_conclude(outcome_journal(CHECK_DUMPS));
-    passes &= !is_judge(CHECK_RACES) || races_conclude(outcome_journal(CHECK_RACES), program_failed);
-    passes &= !is_judge(CHECK_GUARDS) || guards_conclude(outcome_journal(CHECK_GUARDS), program_failed);
-    passes &= !is_judge(CHECK_BUDGET) ||
-              budget_conclude(outcome_journal(CHECK_BUDGET), limits, budget_file, program_failed);
+    bool passes = !gives_verdict(CHECK_DUMPS) || program_failed || dumps_conclude(check_journal(CHECK_DUMPS));
+    passes &= !gives_verdict(CHECK_RACES) || races_conclude(check_journal(CHECK_RACES), program_failed);
+    passes &= !gives_verdict(CHECK_GUARDS) || guards_conclude(check_journal(CHECK_GUARDS), program_failed);
+    passes &= !gives_verdict(CHECK_BUDGET) ||
+              budget_conclude(check_journal(CHECK_BUDGET), limits, budget_file, program_failed);
     return passes;
 }

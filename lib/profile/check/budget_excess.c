@@ -3,7 +3,7 @@
  * Each pool of a section starts with its limit for the whole run. The section's transfers then draw on the
  * pools that cover them, greedily: those with the fewest pools to choose from go first. What fits no pool is
  * the excess. */
-#include "profile/check/budget_verdict.h"
+#include "profile/check/budget_excess.h"
 
 #include "profile/ledger/print.h"
 #include "profile/ledger/wrappers.h"

@@ -1,5 +1,5 @@
 /* Finding each check's journal through the environment. */
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 
 #include "base/hash_map.h"
 #include "base/site.h"
@@ -34,10 +34,10 @@ static uint64_t subject_of(check_id check)
 
 bool is_supervised(check_id check)
 {
-    return journals[check] ? !is_judge(check) : getenv(check_descriptions[check].variable) != NULL;
+    return journals[check] ? !gives_verdict(check) : getenv(check_descriptions[check].variable) != NULL;
 }
 
-ferry_status outcome_create(check_id check)
+ferry_status check_create(check_id check)
 {
     SCOPED_TEXT(path);
     TRY(journal_create(&journals[check], &path, subject_of(check)));
@@ -46,7 +46,7 @@ ferry_status outcome_create(check_id check)
     return FERRY_OK;
 }
 
-ferry_status outcome_join(check_id check)
+ferry_status check_join(check_id check)
 {
     const char *path = getenv(check_descriptions[check].variable);
     journal *inherited = NULL;
@@ -61,13 +61,13 @@ ferry_status outcome_join(check_id check)
     } else {
         if (inherited)
             journal_add_text(inherited, RECORD_BLIND_SPOT, "A process of the run had another budget.");
-        TRY(outcome_create(check));
+        TRY(check_create(check));
     }
     journal_set(journals[check], MARK_LOADED);
     return FERRY_OK;
 }
 
-void outcome_abstain(check_id check)
+void check_mark_unobserved(check_id check)
 {
     const char *path = getenv(check_descriptions[check].variable);
     journal *inherited;
@@ -76,39 +76,39 @@ void outcome_abstain(check_id check)
                          "A process of the run had the check's variable unset.");
 }
 
-journal *outcome_journal(check_id check)
+journal *check_journal(check_id check)
 {
     return journals[check];
 }
 
-bool is_judge(check_id check)
+bool gives_verdict(check_id check)
 {
     return journals[check] && journals[check]->judge == getpid();
 }
 
-bool is_judge_of_any(void)
+bool gives_any_verdict(void)
 {
     bool judges = false;
     for (check_id check = 0; check < CHECK_COUNT; check++)
-        judges |= is_judge(check);
+        judges |= gives_verdict(check);
     return judges;
 }
 
-void outcome_remove(void)
+void checks_remove_files(void)
 {
     for (check_id check = 0; check < CHECK_COUNT; check++)
-        if (is_judge(check))
+        if (gives_verdict(check))
             (void)unlink(files[check]);
 }
 
-void outcome_mark(journal_mark mark)
+void checks_mark(journal_mark mark)
 {
     for (check_id check = 0; check < CHECK_COUNT; check++)
         if (journals[check])
             journal_set(journals[check], mark);
 }
 
-bool outcome_is_marked(journal_mark mark)
+bool checks_have_mark(journal_mark mark)
 {
     for (check_id check = 0; check < CHECK_COUNT; check++)
         if (journals[check] && journal_has(journals[check], mark))
