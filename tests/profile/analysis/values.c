@@ -86,7 +86,8 @@ TEST("a loop with less than half the events of the longest is set-up")
     ONLY_ONCE();
     /* From its first launch to its last, a loop of n steps has 2n - 1 events: 21 or 19, against 41. */
     CONTAINS(analysed("'order a3 11' 'order b1 21'"), "3: 11 of 11,");
-    CONTAINS(analysed("'order a3 10' 'order b1 21'"), "3: 0 of 0,");
+    CONTAINS(analysed("'order a3 10' 'order b1 21'"),
+             "3: 1 of 21,"); /* the last one falls in the long loop's first step */
 }
 
 TEST("three kernels with one count are a time step around an inner loop, and two are not")
