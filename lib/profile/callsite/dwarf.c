@@ -10,14 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Dwarf_Word number_of(Dwarf_Die *scope, unsigned attribute)
-{
-    Dwarf_Attribute found;
-    Dwarf_Word number = 0;
-    (void)dw.dwarf_formudata(dw.dwarf_attr(scope, attribute, &found), &number);
-    return number;
-}
-
 static void add_line(call_stack *lines, ferry_site site, int function_line)
 {
     if (site.file && site.line > 0 && !is_library_name(NAME_OF_SOURCE, site.file) &&
@@ -168,6 +160,9 @@ code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address)
     scopes_at(&scopes, module, address);
     code_place place = {.symbol = dw.dwfl_module_addrname(module, address), .function = function_of(&scopes)};
     place.lines = lines_at(module, address, &scopes, place.symbol);
+    if (place.lines.count > 0)
+        place.directive_line =
+            target_directive_from(scopes.unit, place.lines.frames[0]->file, place.lines.frames[0]->line);
     if (place.function && place.function == function_of(&scopes))
         follow_tail_calls(&place, module, address, &scopes);
     return place;

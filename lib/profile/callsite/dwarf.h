@@ -21,7 +21,8 @@ typedef struct {
     /* If the address is in a call: the function that it calls, the one that that jumps to, and so on. */
     tail_call jumps[MAX_TAIL_CALLS];
     int jump_count;
-    call_stack lines; /* one for each function that is inlined there, less those of libraries */
+    call_stack lines;   /* one for each function that is inlined there, less those of libraries */
+    int directive_line; /* target_directive_from the first of those */
 } code_place;
 
 /** For the file at `path`, loaded at `bias`. Call under unwind_lock. */

@@ -6,6 +6,9 @@
 
 #include "profile/callsite/scopes.h"
 
+#include <ferry/status.h>
+#include <limits.h>
+
 libdw dw;
 
 typedef struct {
@@ -26,6 +29,8 @@ typedef struct {
 typedef struct {
     const void *unit;
     LIST(code_range) ranges;
+    LIST(ferry_site) target_directives;
+    Dwarf_Files *files;
 } unit_index;
 
 static LIST(unit_index) indices;
@@ -62,6 +67,30 @@ Dwfl_Module *open_module(const char *path, uintptr_t bias)
     return added.module;
 }
 
+Dwarf_Word number_of(Dwarf_Die *scope, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    Dwarf_Word number = 0;
+    (void)dw.dwarf_formudata(dw.dwarf_attr(scope, attribute, &found), &number);
+    return number;
+}
+
+/* clang makes a function of each OpenMP target region, named __omp_offloading_DEVICE_FILE_FUNCTION_lLINE,
+ * perhaps with a suffix that has no "_l" in it. */
+static void index_if_target(unit_index *index, Dwarf_Die *function)
+{
+    const char *name = dw.dwarf_diename(function), *last = NULL;
+    if (!name || strncmp(name, "__omp_offloading_", strlen("__omp_offloading_")) != 0)
+        return;
+    while ((name = strstr(name, "_l")))
+        last = name += 2;
+    /* Not dwarf_decl_file, which in older releases refuses the file 0 of DWARF 5. */
+    ferry_site site = {.file =
+                           dw.dwarf_filesrc(index->files, number_of(function, DW_AT_decl_file), NULL, NULL),
+                       .line = last ? (int)strtol(last, NULL, 10) : 0};
+    (void)(site.file && LIST_ADD(&index->target_directives, site));
+}
+
 /* A lambda's function lies inside the one that makes it, so functions are searched as well. */
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_SCOPE_DEPTH deep
 static void index_functions(unit_index *index, Dwarf_Die *parent, int depth)
@@ -75,12 +104,15 @@ static void index_functions(unit_index *index, Dwarf_Die *parent, int depth)
         for (ptrdiff_t next = 0; tag == DW_TAG_subprogram &&
                                  (next = dw.dwarf_ranges(&each, next, &base, &range.first, &range.end)) > 0;)
             (void)LIST_ADD(&index->ranges, range);
+        if (tag == DW_TAG_subprogram)
+            index_if_target(index, &each);
         if (tag != DW_TAG_inlined_subroutine)
             index_functions(index, &each, depth + 1);
     }
 }
 
-static const Dwarf_Die *function_at(Dwarf_Die *unit, Dwarf_Addr address)
+/* NULL when out of memory. */
+static const unit_index *index_of(Dwarf_Die *unit)
 {
     size_t known = 0;
     while (known < indices.count && indices.items[known].unit != unit->addr)
@@ -88,10 +120,31 @@ static const Dwarf_Die *function_at(Dwarf_Die *unit, Dwarf_Addr address)
     if (known == indices.count) {
         if (!LIST_ADD(&indices, ((unit_index){.unit = unit->addr})))
             return NULL;
+        (void)dw.dwarf_getsrcfiles(unit, &indices.items[known].files, NULL);
         index_functions(&indices.items[known], unit, 0);
     }
-    const unit_index *index = &indices.items[known];
-    for (size_t i = 0; i < index->ranges.count; i++)
+    return &indices.items[known];
+}
+
+int target_directive_from(Dwarf_Die *unit, const char *file, int line)
+{
+    const unit_index *index = index_of(unit);
+    int next = INT_MAX, last = 0;
+    for (size_t i = 0; index && i < index->target_directives.count; i++) {
+        const ferry_site *each = &index->target_directives.items[i];
+        if (strcmp(basename(each->file), basename(file)) != 0)
+            continue;
+        if (each->line >= line && each->line < next)
+            next = each->line;
+        last = each->line > last ? each->line : last;
+    }
+    return next < INT_MAX ? next : last;
+}
+
+static const Dwarf_Die *function_at(Dwarf_Die *unit, Dwarf_Addr address)
+{
+    const unit_index *index = index_of(unit);
+    for (size_t i = 0; index && i < index->ranges.count; i++)
         if (index->ranges.items[i].first <= address && address < index->ranges.items[i].end)
             return &index->ranges.items[i].function;
     return NULL;

@@ -11,7 +11,7 @@
     X(dwfl_begin) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_module_addrname) X(dwfl_module_nextcu) X(dwarf_haspc) \
     X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_child) X(dwarf_siblingof) X(dwarf_ranges) X(dwarf_tag) \
     X(dwarf_diename) X(dwarf_decl_line) X(dwarf_attr) X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc) \
-    X(dwarf_formaddr) X(dwarf_formref_die) X(dwarf_formstring) X(dwarf_attr_integrate) X(dwarf_hasattr) \
+    X(dwarf_formaddr) X(dwarf_formref_die) X(dwarf_formstring) X(dwarf_attr_integrate) \
     X(dwfl_module_getsymtab) X(dwfl_module_getsym_info)
 // clang-format on
 
@@ -37,5 +37,12 @@ typedef struct {
 } scope_list;
 
 void scopes_at(scope_list *out, Dwfl_Module *module, Dwarf_Addr address);
+
+/** An attribute that is a whole number, or 0. */
+Dwarf_Word number_of(Dwarf_Die *scope, unsigned attribute);
+
+/** The line of the first OpenMP target directive of `file` at or after `line`, or else of the last one. 0 if
+ * the unit has none there. */
+int target_directive_from(Dwarf_Die *unit, const char *file, int line);
 
 #endif

@@ -299,6 +299,20 @@ const call_stack *callers_at(const void *instruction)
     return interned_or_first(&found.place.lines);
 }
 
+/* clang gives the call no line, or that of the statement before it. The code just after the call runs the
+ * region on the host if the launch fails, and has that line or the directive's own. Either leads to the
+ * directive. */
+const call_stack *callers_of_target(const call_stack *callers, const void *return_address)
+{
+    code_place place = return_address ? find_frame(return_address).place : (code_place){0};
+    if (!place.directive_line)
+        return callers;
+    call_stack stack = *callers;
+    stack.frames[0] =
+        site_find(place.lines.frames[0]->file, place.lines.frames[0]->function, place.directive_line);
+    return interned_or_first(&stack);
+}
+
 call_stack fault_callers(const ferry_site **library, void *instruction)
 {
     native_callers found = unwind(instruction);

@@ -22,8 +22,12 @@ const call_stack *interned_foreign_callers(const void *instruction);
 /** The lines of one instruction, or else its module. Interned, and never NULL. */
 const call_stack *callers_at(const void *instruction);
 
-/** The same in the handler of a fault, beginning at the instruction that faulted. `library` is set to the
- * outermost function without a line on the way to the program, such as MPI_Send, or to NULL. */
+/** `callers`, with the line of an OpenMP target directive first. `return_address` is that of the call which
+ * launches its kernel, or NULL to change nothing. */
+const call_stack *callers_of_target(const call_stack *callers, const void *return_address);
+
+/** foreign_callers in the handler of a fault, beginning at the instruction that faulted. `library` is set to
+ * the outermost function without a line on the way to the program, such as MPI_Send, or to NULL. */
 call_stack fault_callers(const ferry_site **library, void *instruction);
 
 /** The interned callers of one of Ferry's own calls, beginning with its `site`. NULL if there is no room. */

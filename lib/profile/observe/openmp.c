@@ -48,20 +48,6 @@ static void on_target(int kind, endpoint scope, int device, tool_data *task, too
     target->pointer = runs_kernel ? instruction : NULL;
 }
 
-/* `callers`, with the line of a kernel's construct first. clang gives the call that launches a kernel no
- * line, or a neighbour's. But that call is followed by the code that runs the construct on the host if the
- * launch fails, and that code has the right line. So the lookup is at the return address, and not inside the
- * call. */
-static const call_stack *with_construct(const call_stack *callers, const void *return_address)
-{
-    if (!return_address)
-        return callers;
-    call_stack stack = *callers;
-    stack.frames[0] = callers_at(return_address)->frames[0];
-    const call_stack *interned = call_stack_intern(&stack);
-    return interned ? interned : callers;
-}
-
 static bool is_host(int device)
 {
     return device < 0 || !host_number || device == host_number();
@@ -89,7 +75,7 @@ static void on_data_operation(endpoint scope, tool_data *target_task, tool_data 
         *is_open = kind && bytes > 0 && foreign_call_counts();
     if ((scope & SCOPE_BEGIN) && *is_open) {
         call = foreign_call_enter(instruction ? instruction : target->pointer);
-        call.callers = with_construct(call.callers, target->pointer);
+        call.callers = callers_of_target(call.callers, target->pointer);
         foreign_call_begin(&call, false);
     }
     if ((scope & SCOPE_END) && *is_open) {
@@ -105,7 +91,7 @@ static void on_submit(endpoint scope, tool_data *target, uint64_t *kept, unsigne
     (void)teams;
     if (scope & SCOPE_BEGIN) {
         const ferry_site *site =
-            with_construct(foreign_call_enter(target->pointer).callers, target->pointer)->frames[0];
+            callers_of_target(foreign_call_enter(target->pointer).callers, target->pointer)->frames[0];
         char name[256];
         (void)snprintf(name, sizeof name, "ferry.kernel.%.200s:%d",
                        *site->function ? site->function : "target", site->line);
