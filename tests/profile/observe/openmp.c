@@ -65,7 +65,7 @@ TEST("a target region has the line of its directive, optimised or not, and not t
                           "    int x = count;\n"
                           "#pragma omp target map(tofrom : x)\n"
                           "    {\n"
-                          "        x += 2;\n"
+                          "        for (int i = 0; i < count; i++) x += x * i + 2;\n"
                           "    }\n"
                           "    return x != 3;\n"
                           "}\n");
