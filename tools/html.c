@@ -81,7 +81,7 @@ static void add_transfers(json_writer *json, const ledger_snapshot *all)
         open_row(json, STRINGS(kind_name(row->kind), text_string(&reason), site.string, text_string(&path)));
         add_number(json, row->count, true);
         add_number(json, row->bytes, row->kind != FERRY_WAIT);
-        add_number(json, row->waited_ns, all->has_lost_times);
+        add_number(json, row->waited_ns, all->has_lost_times || !all->has_steps);
         add_number(json, cost_ns(all, row), cost_is_measured(all, row));
         add_number(json, cost_ns(all, row), !cost_is_measured(all, row));
         json_write_close(json, ']');

@@ -3,6 +3,7 @@
 
 #include "base/settings.h"
 
+#include <pthread.h>
 #include <string.h>
 
 typedef enum { MATCH_ANYWHERE, MATCH_START, MATCH_WHOLE } match_rule;
@@ -42,9 +43,19 @@ static bool matches_any(const char *words, match_rule rule, const char *name, si
     return false;
 }
 
+/* Read once, since each Python frame of each transfer asks. */
+static char *added;
+
+static void read_setting(void)
+{
+    if (setting_text(SETTING_LIBRARIES))
+        added = strdup(setting_text(SETTING_LIBRARIES));
+}
+
 bool is_library_word(name_kind kind, const char *name, size_t length)
 {
-    const char *added = setting_text(SETTING_LIBRARIES);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_setting);
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (table[i].kind == kind && (matches_any(table[i].words, table[i].rule, name, length) ||
                                       matches_any(added, table[i].rule, name, length)))
