@@ -112,9 +112,8 @@ static ferry_status compare_regions(text *out, comparison *found, const diff_sid
     text_add(out, "\nAll regions, with their waits: %s -> %s%s%s\n",
              label_duration(before->all.median_ns).string, label_duration(after->all.median_ns).string,
              overall ? "  " : "", word_for(overall));
-    SCOPED(list_free) LIST(const compared_region *) by_path = {0};
-    REQUIRE_MEMORY(LIST_RESERVE(&by_path, path_count + 1));
-    const compared_region **unmatched = by_path.items;
+    const compared_region **unmatched = calloc(path_count + 1, sizeof(const compared_region *));
+    REQUIRE_MEMORY(unmatched);
     for (size_t i = 0; i < before->regions.count; i++)
         unmatched[before->regions.items[i].path->index] = &before->regions.items[i];
     for (size_t i = 0; i < after->regions.count; i++) {
@@ -125,6 +124,7 @@ static ferry_status compare_regions(text *out, comparison *found, const diff_sid
     for (size_t i = 0; i < before->regions.count; i++)
         if (unmatched[before->regions.items[i].path->index])
             compare_region(&cells, found, &before->regions.items[i], &absent, has_device);
+    free(unmatched);
     if (found->lists_all)
         text_add(out, "Regions");
     else

@@ -184,6 +184,9 @@ static void loop_bounds(size_t *first, size_t *end, const sequence *in, const ma
     *end = min_of(loop->last + step + 1, in->count);
 }
 
+// The analyser follows neither SCOPED nor LIST_RESERVE.
+// NOLINTBEGIN(clang-analyzer-core.NullDereference,clang-analyzer-unix.Malloc)
+
 /** For each line: in how many steps it ran, and the latest of them. */
 typedef struct {
     size_t steps, latest;
@@ -204,7 +207,6 @@ static ferry_status count_steps(const sequence *in, const marker *loop)
             *line = (steps_seen){.steps = line->steps + 1, .latest = step};
     }
     for (size_t i = 0; i < in->lines->groups.count; i++) {
-        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there are as many items as the count says
         transfer_facts *facts = &in->lines->groups.items[i].first->facts;
         size_t steps = min_of(seen[i + 1].steps, loop->count);
         bool is_full = is_nearly_all(steps, loop->count),
@@ -367,3 +369,5 @@ ferry_status order_find_loops(line_groups *lines)
     TRY(find_loops(&all));
     return pair_waits(&all);
 }
+
+// NOLINTEND(clang-analyzer-core.NullDereference,clang-analyzer-unix.Malloc)
