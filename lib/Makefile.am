@@ -7,6 +7,7 @@ libcommon_la_SOURCES = \
     lib/base/file.c lib/base/file.h lib/base/file_replace.c lib/base/float_traps.c lib/base/float_traps.h \
     lib/base/hash_map.c lib/base/hash_map.h lib/base/held_signals.c lib/base/held_signals.h lib/base/injection.c \
     lib/base/injection.h lib/base/job.c lib/base/job.h lib/base/json_writer.c lib/base/json_writer.h \
+    lib/base/library_names.c lib/base/library_names.h \
     lib/base/line_reader.c lib/base/line_reader.h lib/base/list.c lib/base/list.h lib/base/lock.h lib/base/module.c \
     lib/base/module.h lib/base/notes.c lib/base/notes.h lib/base/number.c lib/base/number.h lib/base/output.c \
     lib/base/output.h lib/base/path_pattern.c lib/base/path_pattern.h lib/base/run_events.c lib/base/run_events.h \
@@ -18,18 +19,18 @@ libcommon_la_SOURCES = \
     lib/profile/analysis/timeline.h lib/profile/analysis/waste.c lib/profile/analysis/waste.h \
     lib/profile/check/budget.c lib/profile/check/budget.h lib/profile/check/budget_check.c \
     lib/profile/check/budget_check.h lib/profile/check/budget_infer.c lib/profile/check/budget_read.c \
-    lib/profile/check/budget_records.h lib/profile/check/budget_verdict.c lib/profile/check/budget_verdict.h \
+    lib/profile/check/budget_records.h lib/profile/check/budget_excess.c lib/profile/check/budget_excess.h \
     lib/profile/check/budget_write.c lib/profile/check/cadence.c lib/profile/check/cadence.h \
     lib/profile/check/dump_verdict.c lib/profile/check/dump_verdict.h lib/profile/check/github.c \
     lib/profile/check/github.h lib/profile/check/guard.c lib/profile/check/guard.h lib/profile/check/guard_rule.c \
-    lib/profile/check/guard_rule.h lib/profile/check/rank_roll.c lib/profile/check/rank_roll.h \
-    lib/profile/check/run_outputs.c lib/profile/check/run_outputs.h lib/profile/check/verdict.c \
-    lib/profile/check/verdict.h \
+    lib/profile/check/guard_rule.h lib/profile/check/job_vote.c lib/profile/check/job_vote.h \
+    lib/profile/check/run_outputs.c lib/profile/check/run_outputs.h lib/profile/check/run_verdict.c \
+    lib/profile/check/run_verdict.h \
     lib/profile/ledger/blind_spot.c lib/profile/ledger/blind_spot.h lib/profile/ledger/entry.c \
     lib/profile/ledger/entry.h lib/profile/ledger/forked.c lib/profile/ledger/forked.h lib/profile/ledger/journal.c \
     lib/profile/ledger/journal.h lib/profile/ledger/journal_regions.c lib/profile/ledger/journal_regions.h \
-    lib/profile/ledger/journal_rows.c lib/profile/ledger/journal_rows.h lib/profile/ledger/outcome.c \
-    lib/profile/ledger/outcome.h lib/profile/ledger/print.c lib/profile/ledger/print.h \
+    lib/profile/ledger/journal_rows.c lib/profile/ledger/journal_rows.h lib/profile/ledger/check_journals.c \
+    lib/profile/ledger/check_journals.h lib/profile/ledger/print.c lib/profile/ledger/print.h \
     lib/profile/ledger/program_error.c lib/profile/ledger/program_error.h lib/profile/ledger/state.c \
     lib/profile/ledger/state.h lib/profile/ledger/wrappers.c lib/profile/ledger/wrappers.h \
     lib/profile/region/call_tree.c lib/profile/region/call_tree.h lib/profile/region/live_paths.c \
@@ -45,7 +46,7 @@ libcommon_la_SOURCES = \
     lib/profile/report/snapshot.h lib/profile/report/text.c lib/profile/report/text_activities.c \
     lib/profile/report/text_regions.c lib/profile/report/text_transfers.c lib/profile/report/trace.c \
     lib/profile/report/trace.h lib/profile/report/trace_format.c lib/profile/report/trace_format.h \
-    lib/profile/report/transfer_rules.c \
+    lib/profile/report/step_estimate.c lib/profile/report/transfer_rules.c \
     lib/profile/transfer/counters.c lib/profile/transfer/counters.h
 
 libcommon_la_LIBADD = -lm
@@ -108,8 +109,8 @@ libferry_la_SOURCES = \
     lib/profile/callsite/unwind.h \
     lib/profile/observe/activity_log.c lib/profile/observe/activity_log.h lib/profile/observe/kokkos.c \
     lib/profile/observe/kokkos.h lib/profile/observe/observer.c lib/profile/observe/observer.h \
-    lib/profile/observe/openmp.c lib/profile/observe/openmp.h lib/profile/observe/openmp_site.c \
-    lib/profile/observe/openmp_site.h lib/profile/observe/source.h lib/profile/observe/sources.c \
+    lib/profile/observe/openmp.c lib/profile/observe/openmp.h \
+    lib/profile/observe/source.h lib/profile/observe/sources.c \
     lib/profile/observe/sources.h \
     lib/profile/observe/nvtx/injection.h lib/profile/observe/nvtx/ranges.c lib/profile/observe/nvtx/ranges.h \
     lib/profile/process/checks.c lib/profile/process/checks.h lib/profile/process/counter_report.c \

@@ -5,7 +5,7 @@
 
 #include "base/settings.h"
 #include "base/text.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/check_journals.h"
 
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
@@ -60,8 +60,5 @@ void close_inherited(int kept);
 
 /** Run a program, and give the verdict of these checks on all its processes. */
 int supervise(char **program, const bool judges[CHECK_COUNT]);
-
-/** Let the OpenMP runtime of a command's program report to Ferry. The words end with NULL. */
-void prepare_offload(char *const *words);
 
 #endif

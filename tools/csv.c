@@ -6,7 +6,6 @@
 #include "profile/report/findings.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static void add_number(text *out, uint64_t value, bool is_known)
 {
@@ -80,7 +79,7 @@ static void add_transfers(text *out, const ledger_snapshot *all)
     for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++) {
         add_path(out, row->path);
         text_add(out, ",%s,%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d", kind_name(row->kind),
-                 reason_name(row->reason), row->count, row->bytes, row->waited, row->may_block);
+                 reason_name(row->reason), row->count, row->bytes, row->waited_ns, row->may_block);
         add_string(out, label_site(row->site).string);
         add_string(out, row->site->function);
         text_add(out, ",%" PRIu64 ",%d\n", cost_ns(all, row), cost_is_measured(all, row));
@@ -104,8 +103,8 @@ static void add_findings(text *out, const profile_snapshot *profile)
     text_add(out, "finding,is_problem,ns,site,evidence,fix,is_modelled\n");
     for (const finding *row = found.items; row < LIST_END(&found); row++) {
         text_add_csv(out, row->title);
-        text_add(out, ",%d", row->is_problem);
-        add_number(out, row->ns, !row->is_error);
+        text_add(out, ",%d", row->level != FINDING_INFO);
+        add_number(out, row->ns, row->level != FINDING_ERROR);
         add_string(out, label_site(row->site).string);
         add_string(out, text_string(&row->evidence));
         add_string(out, row->fix);

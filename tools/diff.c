@@ -15,23 +15,17 @@ enum { FLAG_THRESHOLD, FLAG_FILTER, FLAG_ALL, FLAG_FORCE };
 enum { NOISE_NS = 1000000, DEVIATIONS = 3, DEFAULT_PERCENT = 5, EXIT_WORSE = 1 };
 
 static const setting flags[] = {
-    [FLAG_THRESHOLD] = {.variable = NULL,
-                        .flag = "threshold",
+    [FLAG_THRESHOLD] = {.flag = "threshold",
                         .placeholder = "PERCENT",
                         .help = "exit with 1 if a transfer was added or grew, or a region's time grew by "
                                 "more than this and beyond its spread",
                         .type = VALUE_TEXT},
     [FLAG_FILTER] =
-        {.variable = NULL,
-         .flag = "filter",
+        {.flag = "filter",
          .placeholder = "TEXT",
          .help = "compare only the rows with this in their site, their name or that of a region around them",
          .type = VALUE_TEXT},
-    [FLAG_ALL] = {.variable = NULL,
-                  .flag = "all",
-                  .placeholder = NULL,
-                  .help = "list the regions that did not change too",
-                  .type = VALUE_SWITCH},
+    [FLAG_ALL] = {.flag = "all", .help = "list the regions that did not change too", .type = VALUE_SWITCH},
     [FLAG_FORCE] = FORCE_FLAG,
 };
 
@@ -59,6 +53,12 @@ static int judge(const comparison *found, timing before, timing after)
 {
     int sign = sign_of_change(found, before.median_ns, after.median_ns, before.variance + after.variance);
     return sign == sign_of_change(found, before.least_ns, after.least_ns, 0) ? sign : 0;
+}
+
+static const char *word_for(int sign)
+{
+    static const char *const words[] = {"faster", "", "SLOWER"};
+    return words[sign + 1];
 }
 
 static void add_change(text_table *cells, timing before, timing after, bool is_known)
@@ -89,12 +89,10 @@ static void compare_region(text_table *cells, comparison *found, const compared_
                     new->calls);
     add_change(cells, old->host, new->host, true);
     add_change(cells, old->device, new->device, has_device && (old->has_launches || new->has_launches));
-    text_table_cell(cells, "%s",
-                    !old->path       ? "new"
-                    : !new->path     ? "gone"
-                    : is_worse       ? "SLOWER"
-                    : host || device ? "faster"
-                                     : "");
+    if (!old->path || !new->path)
+        text_table_cell(cells, "%s", old->path ? "gone" : "new");
+    else
+        text_table_cell(cells, "%s", word_for(is_worse ? 1 : -(host || device)));
 }
 
 static ferry_status compare_regions(text *out, comparison *found, const diff_side *before,
@@ -111,11 +109,9 @@ static ferry_status compare_regions(text *out, comparison *found, const diff_sid
     int overall = judge(found, before->all, after->all);
     found->worse += overall > 0;
     found->excuses_launches = overall < 0 && after->typical.on_device && !after->typical.on_sim;
-    text_add(out, "\nAll regions, with their waits: %s -> %s%s\n",
+    text_add(out, "\nAll regions, with their waits: %s -> %s%s%s\n",
              label_duration(before->all.median_ns).string, label_duration(after->all.median_ns).string,
-             overall > 0 ? "  SLOWER"
-             : overall   ? "  faster"
-                         : "");
+             overall ? "  " : "", word_for(overall));
     const compared_region **unmatched = calloc(path_count + 1, sizeof(const compared_region *));
     REQUIRE_MEMORY(unmatched);
     for (size_t i = 0; i < before->regions.count; i++)
@@ -129,12 +125,12 @@ static ferry_status compare_regions(text *out, comparison *found, const diff_sid
         if (unmatched[before->regions.items[i].path->index])
             compare_region(&cells, found, &before->regions.items[i], &absent, has_device);
     free(unmatched);
-    const char *heading = found->lists_all   ? "Regions"
-                          : cells.cell_count ? "Regions whose time changed"
-                                             : "No region's time changed";
-    text_add(out, "%s", heading);
-    if (!found->lists_all)
-        text_add(out, " by more than %s%%, %s and its spread", label_number(100 * found->share, 6).string,
+    if (found->lists_all)
+        text_add(out, "Regions");
+    else
+        text_add(out, "%s by more than %s%%, %s and its spread",
+                 cells.cell_count ? "Regions whose time changed" : "No region's time changed",
+                 label_number(100 * found->share, 6).string,
                  label_duration((uint64_t)found->noise_ns).string);
     text_add(out, cells.cell_count ? ":\n" : ".\n");
     text_table_print(out, &cells);

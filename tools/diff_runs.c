@@ -104,8 +104,7 @@ static ferry_status add_run(diff_side *side, run_set *set, saved_paths *table, c
     profile_snapshot *run = LIST_END(&set->runs) - 1;
     TRY(profile_filter(run, &whole, part, NULL, INT32_MAX));
     TRY(add_samples(set, &run->regions, part));
-    free(run->regions.items);
-    run->regions = (region_rows){0};
+    list_free(&run->regions);
     return FERRY_OK;
 }
 
@@ -130,13 +129,14 @@ static uint64_t whole_ns(double ns)
  * change. For normal errors that is 0.674 deviations, and a median varies pi / 2 times as much as a mean. */
 static timing timing_of(double *values, size_t count, double variance_within)
 {
+    static const double MAD_PER_DEVIATION = 0.674;
     double median = median_of(values, count), least = values[0];
     for (size_t i = 0; i < count; i++)
         values[i] = fabs(values[i] - median);
-    double deviation = median_of(values, count) / 0.674;
+    double deviation = median_of(values, count) / MAD_PER_DEVIATION;
     return (timing){.median_ns = whole_ns(median),
                     .least_ns = whole_ns(least),
-                    .variance = fmax(1.571 * deviation * deviation, variance_within) / (double)count};
+                    .variance = fmax(M_PI_2 * deviation * deviation, variance_within) / (double)count};
 }
 
 static compared_region combine(const sample *samples, size_t count, double *values)
@@ -161,8 +161,7 @@ static compared_region combine(const sample *samples, size_t count, double *valu
 static int by_path_and_order(const void *left, const void *right)
 {
     const sample *a = left, *b = right;
-    if (a->path != b->path)
-        return (uintptr_t)a->path > (uintptr_t)b->path ? 1 : -1;
+    ORDER_BY(path_number(a->path), path_number(b->path));
     return (a->order > b->order) - (a->order < b->order);
 }
 
@@ -172,7 +171,7 @@ static ferry_status combine_samples(diff_side *out, run_set *set)
     sample *samples = set->samples.items;
     size_t count = set->samples.count;
     REQUIRE_MEMORY(LIST_RESERVE(&set->scratch, count) && LIST_RESERVE(&out->regions, count));
-    qsort(samples, count, sizeof *samples, by_path_and_order);
+    LIST_SORT(&set->samples, by_path_and_order);
     for (size_t first = 0, last = 0; first < count; first = last) {
         while (last < count && samples[last].path == samples[first].path)
             last++;

@@ -25,58 +25,45 @@ enum {
 
 static const setting flags[] = {
     [FLAG_SHOW] =
-        {.variable = NULL,
-         .flag = "show",
+        {.flag = "show",
          .heading = "What to show",
          .placeholder = PART_WORDS,
          .help = "the parts to print, between commas; all but the stacks by default, and for CSV the tree",
          .type = VALUE_SET,
          .separator = ','},
-    [FLAG_SORT] = {.variable = NULL,
-                   .flag = "sort",
+    [FLAG_SORT] = {.flag = "sort",
                    .placeholder = ROW_ORDER_WORDS,
                    .help = "the order of regions; by default the tree's is total, and the flat view's self",
                    .type = VALUE_CHOICE},
-    [FLAG_FILTER] = {.variable = NULL,
-                     .flag = "filter",
+    [FLAG_FILTER] = {.flag = "filter",
                      .placeholder = "TEXT",
                      .help =
                          "keep the rows with this in their site, their name or that of a region around them",
                      .type = VALUE_TEXT},
-    [FLAG_TAG] = {.variable = NULL,
-                  .flag = "tag",
+    [FLAG_TAG] = {.flag = "tag",
                   .placeholder = "TAGS",
                   .help = "keep the regions of these tags, such as 'app' or '-ferry.alloc'",
                   .type = VALUE_TEXT,
                   .separator = ','},
-    [FLAG_DEPTH] = {.variable = NULL,
-                    .flag = "depth",
+    [FLAG_DEPTH] = {.flag = "depth",
                     .placeholder = "LEVELS",
                     .help = "keep so many levels of the tree",
                     .type = VALUE_NUMBER},
-    [FLAG_TOP] = {.variable = NULL,
-                  .flag = "top",
+    [FLAG_TOP] = {.flag = "top",
                   .placeholder = "ROWS",
                   .help = "print at most so many rows of each table",
                   .type = VALUE_NUMBER},
-    [FLAG_ALL] = {.variable = NULL,
-                  .flag = "all",
-                  .placeholder = NULL,
+    [FLAG_ALL] = {.flag = "all",
                   .help = "print every row; CSV and HTML always have them all",
                   .type = VALUE_SWITCH},
-    [FLAG_CSV] = {.variable = NULL,
-                  .flag = "csv",
+    [FLAG_CSV] = {.flag = "csv",
                   .heading = "In what form",
-                  .placeholder = NULL,
                   .help = "print one part as CSV, with figures summed over the ranks",
                   .type = VALUE_SWITCH},
-    [FLAG_HTML] = {.variable = NULL,
-                   .flag = "html",
-                   .placeholder = NULL,
+    [FLAG_HTML] = {.flag = "html",
                    .help = "write one self-contained page; on a terminal, into ferry-report.html",
                    .type = VALUE_SWITCH},
-    [FLAG_OUTPUT] = {.variable = NULL,
-                     .flag = "output",
+    [FLAG_OUTPUT] = {.flag = "output",
                      .placeholder = "FILE",
                      .help = "write there, and not to stdout",
                      .type = VALUE_PATH,
@@ -89,9 +76,9 @@ static ferry_status choose_style(report_style *style, const arguments *given)
     const uint64_t *values = given->parsed;
     REQUIRE(!values[FLAG_CSV] || !values[FLAG_HTML], "choose --csv or --html, not both");
     *style = report_style_of(FERRY_OUTPUT_SUMMARY);
-    style->parts = given->given[FLAG_SHOW] ? (unsigned)values[FLAG_SHOW]
-                   : values[FLAG_CSV]      ? PART_TREE
-                                           : style->parts | PART_FLAT;
+    style->parts = values[FLAG_CSV] ? PART_TREE : style->parts | PART_FLAT;
+    if (given->given[FLAG_SHOW])
+        style->parts = (unsigned)values[FLAG_SHOW];
     REQUIRE(!values[FLAG_CSV] || __builtin_popcount(style->parts) == 1,
             "a CSV file is one table: choose one with --show");
     REQUIRE(!values[FLAG_CSV] || style->parts != PART_STACKS, "call stacks are no table: leave out --csv");
@@ -111,9 +98,7 @@ static ferry_status choose_style(report_style *style, const arguments *given)
 static ferry_status choose_rows(profile_snapshot *out, const profile_snapshot *whole, const arguments *given)
 {
     const char *part = argument_text(given, FLAG_FILTER), *tags = argument_text(given, FLAG_TAG);
-    int depth = given->given[FLAG_DEPTH] && given->parsed[FLAG_DEPTH] < INT32_MAX
-                    ? (int)given->parsed[FLAG_DEPTH]
-                    : INT32_MAX;
+    int depth = given->given[FLAG_DEPTH] ? (int)min_of(given->parsed[FLAG_DEPTH], INT32_MAX) : INT32_MAX;
     TRY(profile_filter(out, whole, part, tags, depth));
     size_t rows = out->regions.count + out->activities.totals.count + (tags ? 0 : out->transfers.rows.count);
     REQUIRE(rows > 0 || (!part && !tags), "no row passes the filters");

@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+/* The model is a latency for each call, and a rate in GB/s, which is bytes per nanosecond. */
 enum { CALL_NS = 10000, DEVICE_COPY_NS = 2000 };
+enum { DEVICE_RATE = 1000, PINNED_RATE = 25, PAGEABLE_RATE = 10, MANAGED_RATE = 5 };
 
 bool cost_is_measured(const ledger_snapshot *of, const ledger_entry *row)
 {
@@ -14,14 +16,16 @@ bool cost_is_measured(const ledger_snapshot *of, const ledger_entry *row)
 static double bytes_per_ns(const ledger_entry *row)
 {
     if (row->kind == FERRY_DEVICE_COPY)
-        return 1000;
-    return row->reason == FERRY_REASON_MANAGED ? 5 : row->pageable || row->may_block ? 10 : 25;
+        return DEVICE_RATE;
+    if (row->reason == FERRY_REASON_MANAGED)
+        return MANAGED_RATE;
+    return row->pageable || row->may_block ? PAGEABLE_RATE : PINNED_RATE;
 }
 
 uint64_t cost_ns(const ledger_snapshot *of, const ledger_entry *row)
 {
     if (cost_is_measured(of, row))
-        return row->kind == FERRY_HOST_COPY ? row->waited : row->facts.lost_ns;
+        return row->kind == FERRY_HOST_COPY ? row->waited_ns : row->facts.lost_ns;
     uint64_t calls = row->count > row->facts.for_copies ? row->count - row->facts.for_copies : 0;
     double ns = (double)calls * (row->kind == FERRY_DEVICE_COPY ? DEVICE_COPY_NS : CALL_NS) +
                 (double)row->bytes / bytes_per_ns(row);
@@ -33,7 +37,8 @@ static int compare_costs(const void *left, const void *right, void *snapshot)
     const ledger_snapshot *of = snapshot;
     size_t first = *(const size_t *)left, second = *(const size_t *)right;
     uint64_t a = cost_ns(of, &of->rows.items[first]), b = cost_ns(of, &of->rows.items[second]);
-    return a != b ? (a < b) - (a > b) : (first > second) - (first < second);
+    ORDER_BY(b, a);
+    return (first > second) - (first < second);
 }
 
 size_t *transfer_rows_by_cost(const ledger_snapshot *of)

@@ -1,6 +1,7 @@
 /* Grouping rows by line, and turning what the order and the timeline found into each line's facts. */
 #include "profile/analysis/lines.h"
 
+#include "base/number.h"
 #include "profile/analysis/order.h"
 #include "profile/analysis/timeline.h"
 
@@ -21,7 +22,7 @@ static ferry_status group(line_groups *out, transfer_rows *rows, const size_t *b
         if (i == 0 || !is_same_line(row, &rows->items[by_line[i - 1]]))
             REQUIRE_MEMORY(LIST_ADD(&out->groups, ((line_group){.first = row})));
         out->groups.items[out->groups.count - 1].count += row->count;
-        out->groups.items[out->groups.count - 1].waited_ns += row->waited;
+        out->groups.items[out->groups.count - 1].waited_ns += row->waited_ns;
         out->group_numbers[row->number] = (uint32_t)out->groups.count;
     }
     return FERRY_OK;
@@ -42,10 +43,12 @@ static void give_waits_to_copies(line_groups *lines)
  * line held up the host or, if it is an asynchronous copy, its stream. */
 static uint64_t lost_by(const line_group *line)
 {
-    enum { HANDOVER_NS = 5000 }; /* between a stream's kernels and a copy, both ways */
-    uint64_t on_stream = line->copy_ns ? line->copy_ns + line->count * HANDOVER_NS : 0,
-             held_up = line->waited_ns > on_stream ? line->waited_ns : on_stream;
-    return line->idle_ns < held_up ? line->idle_ns : held_up;
+    /* An allowance for a stream's switch from its kernels to a copy and back, which the copy's own time
+     * lacks. It only raises the upper bound, so it adds nothing to a cost that the measured idle time does
+     * not show. */
+    enum { STREAM_SWITCH_NS = 5000 };
+    uint64_t on_stream_ns = line->copy_ns ? line->copy_ns + line->count * STREAM_SWITCH_NS : 0;
+    return min_of(line->idle_ns, max_of(line->waited_ns, on_stream_ns));
 }
 
 ferry_status lines_add_facts(transfer_rows *rows)

@@ -3,64 +3,43 @@
 
 #ifdef HAVE_LIBDW
 
+#include "base/library_names.h"
 #include "profile/callsite/demangle.h"
 #include "profile/callsite/scopes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Code that a program's maintainer uses but does not change: the headers of the system and the toolkit,
- * portability layers, fetched dependencies, and Ferry's Fortran modules. */
-static bool is_library_file(const char *file)
-{
-    static const char *const in_headers[] = {"/targets/",     "/include/cuda", "/include/thrust/",
-                                             "/include/cub/", "/include/c++/", "/include/ferry/",
-                                             "/include/cccl/"};
-    static const char *const anywhere[] = {"/usr/include/", "/Kokkos_",   "/RAJA/",         "/umpire/",
-                                           "/_deps/",       "/ferry.f90", "/ferry_mpi.f90", "/sim-toolkit/"};
-    for (size_t i = 0; i < COUNT_OF(in_headers); i++)
-        if (strstr(file, in_headers[i]) && strstr(file, "/include/"))
-            return true;
-    for (size_t i = 0; i < COUNT_OF(anywhere); i++)
-        if (strstr(file, anywhere[i]))
-            return true;
-    return strcmp(file, "ferry.f90") == 0 || strcmp(file, "ferry_mpi.f90") == 0;
-}
-
-static Dwarf_Word number_of(Dwarf_Die *scope, unsigned attribute)
-{
-    Dwarf_Attribute found;
-    Dwarf_Word number = 0;
-    (void)dw.dwarf_formudata(dw.dwarf_attr(scope, attribute, &found), &number);
-    return number;
-}
-
 static void add_line(call_stack *lines, ferry_site site, int function_line)
 {
-    if (site.file && site.line > 0 && !is_library_file(site.file))
+    if (site.file && site.line > 0 && !is_library_name(NAME_OF_SOURCE, site.file) &&
+        !is_library_name(NAME_OF_FUNCTION, site.function))
         call_stack_add(lines, site_intern(site),
                        function_line > 0 && abs(site.line - function_line) <= MAX_WRAPPER_LINES);
 }
 
-/* clang gives no line to the call that starts an OpenMP target region, but the code just after it has the
- * region's. */
-static Dwarf_Line *line_at(Dwarf_Die *unit, Dwarf_Addr address)
+/* The compiler gives no line to some code, such as that around the launch of an OpenMP target region. The
+ * next address that has one stands for it. */
+static Dwarf_Addr first_with_line(const scope_list *scopes, Dwarf_Addr address)
 {
     enum { MAX_BYTES_AHEAD = 32 };
-    for (Dwarf_Addr next = address; next <= address + MAX_BYTES_AHEAD; next++) {
-        Dwarf_Line *line = dw.dwarf_getsrc_die(unit, next);
+    for (Dwarf_Addr next = address; scopes->unit && next <= address + MAX_BYTES_AHEAD; next++) {
+        Dwarf_Line *line = dw.dwarf_getsrc_die(scopes->unit, next - scopes->shift);
         int number = 0;
-        if (!line || dw.dwarf_lineno(line, &number) != 0 || number > 0)
-            return line;
+        if (line && dw.dwarf_lineno(line, &number) == 0 && number > 0)
+            return next;
     }
-    return NULL;
+    return address;
 }
 
 /* The address's own line comes first. Each function that is inlined there adds the line that calls it. */
-static call_stack lines_at(Dwarf_Addr address, scope_list *scopes, const char *symbol)
+static call_stack lines_at(Dwfl_Module *module, Dwarf_Addr address, scope_list *scopes, const char *symbol)
 {
     call_stack lines = {0};
-    Dwarf_Line *line = scopes->unit ? line_at(scopes->unit, address - scopes->shift) : NULL;
+    Dwarf_Addr described = first_with_line(scopes, address);
+    if (described != address)
+        scopes_at(scopes, module, described);
+    Dwarf_Line *line = scopes->unit ? dw.dwarf_getsrc_die(scopes->unit, described - scopes->shift) : NULL;
     if (!line)
         return lines;
     ferry_site site = {.file = dw.dwarf_linesrc(line, NULL, NULL),
@@ -168,7 +147,7 @@ static void follow_tail_calls(code_place *place, Dwfl_Module *module, Dwarf_Addr
         address = search.matches == 1 ? search.address + scopes->shift : entry;
         scopes_at(scopes, module, address);
         place->jumps[place->jump_count++] =
-            (tail_call){.function = function_of(scopes), .lines = lines_at(address, scopes, NULL)};
+            (tail_call){.function = function_of(scopes), .lines = lines_at(module, address, scopes, NULL)};
     }
 }
 
@@ -180,8 +159,11 @@ code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address)
         return (code_place){0};
     scopes_at(&scopes, module, address);
     code_place place = {.symbol = dw.dwfl_module_addrname(module, address), .function = function_of(&scopes)};
-    place.lines = lines_at(address, &scopes, place.symbol);
-    if (place.function)
+    place.lines = lines_at(module, address, &scopes, place.symbol);
+    if (place.lines.count > 0)
+        place.directive_line =
+            target_directive_from(scopes.unit, place.lines.frames[0]->file, place.lines.frames[0]->line);
+    if (place.function && place.function == function_of(&scopes))
         follow_tail_calls(&place, module, address, &scopes);
     return place;
 }

@@ -7,11 +7,10 @@
 #include "profile/callsite/python.h"
 
 #include "base/background_thread.h"
+#include "base/library_names.h"
 #include "base/module.h"
 #include "profile/callsite/dwarf.h"
 
-#include <errno.h>
-#include <string.h>
 #include <time.h>
 
 typedef struct python_object object;
@@ -77,8 +76,7 @@ static void add_frames(call_stack *stack, object *thread)
         SCOPED(drop) object *held = frame;
         bool may_wrap;
         const ferry_site *site = site_of(&may_wrap, frame);
-        if (!strstr(site->file, "-packages/") && !strstr(site->file, "/lib/python3") &&
-            strncmp(site->file, "<frozen", 7) != 0)
+        if (!is_library_name(NAME_OF_SCRIPT, site->file))
             call_stack_add(stack, site, may_wrap);
         innermost = innermost ? innermost : site;
         frame = py.Frame_GetBack(held);
@@ -126,11 +124,11 @@ static void *read_for_another_thread(void *unused)
 
 static void add_frames_through_reader(call_stack *stack, object *thread)
 {
-    enum { PATIENCE_NS = 100000000 }; /* twenty of the intervals at which Python hands the GIL on */
+    enum { TIMEOUT_NS = 100000000 }; /* twenty of the intervals at which Python hands the GIL on */
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += (deadline.tv_nsec + PATIENCE_NS) / 1000000000;
-    deadline.tv_nsec = (deadline.tv_nsec + PATIENCE_NS) % 1000000000;
+    deadline.tv_sec += (deadline.tv_nsec + TIMEOUT_NS) / 1000000000;
+    deadline.tv_nsec = (deadline.tv_nsec + TIMEOUT_NS) % 1000000000;
     pthread_t helper;
     int error = 0;
     pthread_mutex_lock(&reader.lock);

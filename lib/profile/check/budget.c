@@ -15,8 +15,12 @@ static uint64_t times(uint64_t a, uint64_t b)
 
 traffic traffic_max(traffic a, traffic b)
 {
-    return (traffic){.count = a.count > b.count ? a.count : b.count,
-                     .bytes = a.bytes > b.bytes ? a.bytes : b.bytes};
+    return (traffic){.count = max_of(a.count, b.count), .bytes = max_of(a.bytes, b.bytes)};
+}
+
+traffic traffic_minus(traffic a, traffic b)
+{
+    return (traffic){.count = a.count - b.count, .bytes = a.bytes - b.bytes};
 }
 
 traffic traffic_plus(traffic a, traffic b)
@@ -49,7 +53,7 @@ void budget_free(budget *limits)
         free(limits->sections.items[i]->allowances.items);
         free(limits->sections.items[i]->pools.items);
     }
-    HASH_MAP_FREE(&limits->sections);
+    hash_map_free(&limits->sections);
     *limits = (budget){0};
 }
 
@@ -88,15 +92,12 @@ static bool same_selector(selector a, selector b)
     return a.kinds == b.kinds && a.reasons == b.reasons && a.each == b.each;
 }
 
-/* In version 1 lines do not add up, so each is a pool by itself. */
-ferry_status budget_allow(const budget *limits, budget_section *section, allowance line)
+ferry_status budget_allow(budget_section *section, allowance line)
 {
-    line.pool = limits->version == 1 ? section->pools.count : 0;
     while (line.pool < section->pools.count &&
            !same_selector(section->pools.items[line.pool].covers, line.covers))
         line.pool++;
-    REQUIRE(line.pool < MAX_POOLS, "a region has at most %d allow lines%s", MAX_POOLS,
-            limits->version == 1 ? "" : " that cover different transfers");
+    REQUIRE(line.pool < MAX_POOLS, "a region has at most %d allow lines that do not add up", MAX_POOLS);
     REQUIRE(section->allowances.count < MAX_ALLOWANCES, "a region has at most %d allow lines",
             MAX_ALLOWANCES);
     REQUIRE_MEMORY(line.pool < section->pools.count ||

@@ -47,11 +47,8 @@ static void add_self(void)
 {
     is_forked_child = origin || run_owner;
     tree_node_source = add_node;
-    self = (process_record *)journal_allocate(shared, sizeof *self);
-    if (!self)
-        return;
-    *self = (process_record){.id = getpid(), .origin = origin, .owner = run_owner};
-    journal_publish(shared, RECORD_PROCESS, &self->head);
+    process_record fields = {.id = getpid(), .origin = origin, .owner = run_owner};
+    self = journal_add(shared, RECORD_PROCESS, &fields, sizeof fields, NULL);
 }
 
 void forked_join(journal *of_run, pid_t owner)
@@ -73,8 +70,7 @@ void forked_start_child(void)
     if (!shared)
         return;
     origin = program;
-    HASH_MAP_FREE(&rows);
-    rows = (written_rows){0};
+    hash_map_free(&rows);
     add_self();
     is_inheriting = true;
     if (this_thread)
@@ -169,7 +165,7 @@ static ferry_status adopt_records(void (*adopt)(const ledger_entry *row))
         if (record->count == 0 || !is_adopted(process_at(record->group.owner)))
             continue;
         TRY(journal_read_entry(&row, record));
-        row.waited = (uint64_t)((double)row.waited / tick_ns);
+        row.waited_ticks = (uint64_t)((double)row.waited_ns / tick_ns);
         adopt(&row);
     }
     FOR_RECORDS(node_record, record, shared, RECORD_REGION)

@@ -2,7 +2,8 @@
 #include "profile/ledger/program_error.h"
 
 #include "base/notes.h"
-#include "profile/ledger/outcome.h"
+#include "profile/ledger/blind_spot.h"
+#include "profile/ledger/check_journals.h"
 
 #include <string.h>
 
@@ -23,6 +24,10 @@ const program_error_description program_error_kinds[PROGRAM_ERROR_KINDS] = {
                                     .fix =
                                         "Call ferry_mirror_host first, with FERRY_READ_WRITE if it writes.",
                                     .is_race = true},
+    [PROGRAM_ERROR_DEVICE_FAULT] = {.name = "device_fault",
+                                    .title = "A device fault",
+                                    .fix = "Find the access with compute-sanitizer, or on sim. The figures "
+                                           "here are of the run until then."},
 };
 
 typedef struct {
@@ -40,7 +45,7 @@ static bool is_same_error(const program_error *a, const program_error *b)
         return false;
     if (a->site && b->site)
         return a->site == b->site && a->other_site == b->other_site;
-    return strcmp(a->message, b->message) == 0;
+    return a->kind == PROGRAM_ERROR_DEVICE_FAULT || strcmp(a->message, b->message) == 0;
 }
 
 program_error *program_errors_add(program_errors *list, const program_error *error)
@@ -61,21 +66,17 @@ program_error *program_errors_add(program_errors *list, const program_error *err
 static void write_record(journal *shared, const program_error *error)
 {
     ferry_site other = error->other_site ? *error->other_site : (ferry_site){.file = ""};
-    size_t bytes = strlen(error->site->file) + strlen(other.file) + strlen(error->message) + 3;
-    error_record *record = (error_record *)journal_allocate(shared, sizeof *record + bytes);
-    if (!record)
-        return;
-    *record = (error_record){.kind = error->kind, .line = error->site->line, .other_line = other.line};
-    stpcpy(stpcpy(stpcpy(record->strings, error->site->file) + 1, other.file) + 1, error->message);
-    journal_publish(shared, RECORD_ERROR, &record->head);
+    error_record fields = {.kind = error->kind, .line = error->site->line, .other_line = other.line};
+    (void)journal_add(shared, RECORD_ERROR, &fields, offsetof(error_record, strings),
+                      STRINGS(error->site->file, other.file, error->message));
 }
 
-static bool is_new(const program_error *error)
+static bool keep_if_new(const program_error *error)
 {
     LOCKED(&notes_lock);
     size_t before = reported.count;
     if (!LIST_RESERVE(&reported, before + 1))
-        outcome_mark(MARK_INCOMPLETE);
+        checks_mark(MARK_INCOMPLETE);
     return program_errors_add(&reported, error) && reported.count > before;
 }
 
@@ -83,25 +84,30 @@ void program_error_report(program_error_kind kind, const ferry_site *site, const
                           const char *format, ...)
 {
     SCOPED_TEXT(message);
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(&message, format, arguments);
-    va_end(arguments);
+    TEXT_ADD_VARIADIC(&message, format);
     program_error error = {
         .kind = kind, .site = site, .other_site = other_site, .message = text_string(&message)};
-    if (!is_new(&error))
+    if (!keep_if_new(&error))
         return;
     for (check_id check = CHECK_BUDGET; check <= CHECK_GUARDS; check++)
-        if (outcome_journal(check))
-            write_record(outcome_journal(check), &error);
-    if (outcome_journal(CHECK_RACES) && program_error_kinds[kind].is_race)
-        write_record(outcome_journal(CHECK_RACES), &error);
+        if (check_journal(check))
+            write_record(check_journal(check), &error);
+    if (check_journal(CHECK_RACES) && program_error_kinds[kind].is_race)
+        write_record(check_journal(CHECK_RACES), &error);
 }
 
 void program_error_report_refusal(const ferry_site *site, const char *work, const char *why)
 {
     program_error_report(PROGRAM_ERROR_FAILED_CALL, site, NULL,
                          "The %s at %s was refused, and never ran: %s.", work, label_site(site).string, why);
+}
+
+void program_error_report_fault(const char *details)
+{
+    SCOPED_TEXT(message);
+    text_add(&message, DEVICE_FAULT_TEXT "%s", details);
+    blind_spot_add("%s", text_string(&message));
+    (void)keep_if_new(&(program_error){.kind = PROGRAM_ERROR_DEVICE_FAULT, .message = text_string(&message)});
 }
 
 ferry_status program_errors_of_process(program_errors *out)

@@ -26,7 +26,7 @@
 // clang-format off
 #define CUDART_FUNCTIONS(X) \
     X(ferry_last_error) X(sources_cuda_is_simulated) X(range_domain) X(range_region) X(range_push) X(range_pop) X(range_mark) \
-    X(range_start) X(range_end) X(note_add) X(blind_spot_add) X(program_error_report_refusal) X(print_message) X(setting_or)
+    X(range_start) X(range_end) X(note_add) X(blind_spot_add) X(program_error_report_refusal) X(program_error_report_fault) X(print_message) X(setting_or)
 // clang-format on
 
 typedef struct {

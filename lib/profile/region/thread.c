@@ -2,7 +2,6 @@
 #include "profile/region/thread.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Until a thread is set up, its stack is both full and empty, so the inline code calls the library. */
 static uint64_t no_stack[1] = {STACK_MARK};
@@ -83,8 +82,7 @@ ferry_status threads_adopt(const region_path *path, node_totals all, node_totals
 
 static bool reset(void)
 {
-    free(ended.items);
-    ended = (totals_by_path){0};
+    list_free(&ended);
     paths_reset();
     profile_restart_clock();
     bool whole = true;

@@ -1,7 +1,9 @@
 /* Adding up GPU activities by kind and name, and sorting the totals. */
 #include "profile/report/activity.h"
 
+#include "base/number.h"
 #include "base/site.h"
+#include "profile/report/region_rows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +37,7 @@ const activity_total *activity_tally_add(activity_tally *tally, const activity_t
     if (!total || added->count == 0)
         return total;
     total->min_ns = total->count == 0 || added->min_ns < total->min_ns ? added->min_ns : total->min_ns;
-    total->max_ns = added->max_ns > total->max_ns ? added->max_ns : total->max_ns;
+    total->max_ns = max_of(total->max_ns, added->max_ns);
     total->count += added->count;
     total->total_ns += added->total_ns;
     return total;
@@ -44,18 +46,25 @@ const activity_total *activity_tally_add(activity_tally *tally, const activity_t
 static int compare_totals(const void *left, const void *right)
 {
     const activity_total *a = left, *b = right;
-    if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
-    return a->total_ns != b->total_ns ? (a->total_ns > b->total_ns ? -1 : 1) : strcmp(a->name, b->name);
+    ORDER_BY(a->kind, b->kind);
+    ORDER_BY(b->total_ns, a->total_ns);
+    return strcmp(a->name, b->name);
 }
 
 ferry_status activity_tally_snapshot(activity_snapshot *out, const activity_tally *tally)
 {
     for (size_t i = 0; i < tally->count; i++)
         REQUIRE_MEMORY(tally->items[i]->count == 0 || LIST_ADD(&out->totals, *tally->items[i]));
-    if (out->totals.count > 0)
-        qsort(out->totals.items, out->totals.count, sizeof *out->totals.items, compare_totals);
+    LIST_SORT(&out->totals, compare_totals);
     return FERRY_OK;
+}
+
+uint64_t activities_device_ns(const activity_snapshot *all)
+{
+    uint64_t ns = 0;
+    for (size_t i = 0; i < all->totals.count && all->totals.items[i].kind <= ACTIVITY_MEMSET; i++)
+        add_figure_to(&ns, all->totals.items[i].total_ns);
+    return ns;
 }
 
 short_label activity_short_name(const activity_snapshot *all, const activity_total *total)

@@ -8,8 +8,9 @@
 #include "profile/report/findings.h"
 
 enum {
-    MANY = 100,
-    WORTH_NS = 20000000, /* less than this on a rank is noise: the first launches alone take milliseconds */
+    MANY_CALLS = 100,
+    MIN_FINDING_NS =
+        20000000, /* less than this on a rank is noise: the first launches alone take milliseconds */
     MAX_FINDINGS_KEPT = 1000,
 };
 
@@ -17,7 +18,7 @@ enum {
 typedef struct {
     const profile_snapshot *profile;
     const region_row *loop, *loop_end; /* the loop's row and those inside it; NULL without one */
-    LIST(const region_row *) beside;   /* the first few of its siblings that run as often */
+    LIST(const region_row *) siblings; /* the first few of its siblings that run as often */
     finding_list *found;
     bool failed;
 } search;
@@ -26,10 +27,7 @@ typedef struct {
 static inline __attribute__((format(printf, 3, 4))) void finding_add(search *in, finding added,
                                                                      const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(&added.evidence, format, arguments);
-    va_end(arguments);
+    TEXT_ADD_VARIADIC(&added.evidence, format);
     added.ns /= in->profile->ranks;
     if (added.evidence.failed || !LIST_ADD(in->found, added)) {
         text_free(&added.evidence);
@@ -48,11 +46,6 @@ static inline uint64_t per_rank(const search *in, uint64_t amount)
     return amount / in->profile->ranks;
 }
 
-static inline uint64_t min_of(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static inline const char *name_of(const region_row *row)
 {
     return row->path->region->name;
@@ -68,7 +61,7 @@ static inline bool path_has(const region_path *path, const region_path *wanted)
 
 typedef void finding_rule(search *in);
 finding_rule transfers_by_line, managed_back_and_forth; /* transfer_rules.c */
-finding_rule device_fault, errors_of_program, idle_device, launch_bound, longest_kernels,
-    allocation_or_compilation, synchronising_timer, imbalance; /* rules.c */
+finding_rule errors_of_program, idle_device, launch_bound, longest_kernels, allocation_or_compilation,
+    synchronising_timer, imbalance; /* rules.c */
 
 #endif

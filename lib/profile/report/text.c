@@ -72,13 +72,13 @@ static void print_regions(text *out, const profile_snapshot *profile, const repo
 static void print_finding(text *out, const finding_list *found, size_t index, const report_style *style)
 {
     const finding *one = &found->items[index];
-    if (one->is_problem)
+    if (one->level != FINDING_INFO)
         text_add(out, "%s%3zu. ", style->has_colour ? "\033[1;31m" : "", index + 1);
     else
         text_add(out, "%s   - ", style->has_colour ? "\033[1m" : "");
     text_add_terminal(out, label_site(one->site).string);
     text_add(out, "%s%s", one->site ? ": " : "", one->title);
-    if (!one->is_error)
+    if (one->level != FINDING_ERROR)
         text_add(out, ": %s%s%s", finding_time_prefix(one), label_duration(one->ns).string,
                  finding_time_suffix(one));
     text_add(out, "%s\n", style->has_colour ? "\033[0m" : "");
@@ -87,7 +87,7 @@ static void print_finding(text *out, const finding_list *found, size_t index, co
         same_fix++;
     SCOPED_TEXT(evidence);
     text_add_terminal(&evidence, text_string(&one->evidence));
-    if (same_fix < index && one->is_problem)
+    if (same_fix < index && one->level != FINDING_INFO)
         text_add(&evidence, " The fix is that of %zu.", same_fix + 1);
     text_add_wrapped(out, INDENT, text_string(&evidence));
     if (same_fix == index)
@@ -98,13 +98,14 @@ static void print_findings(text *out, const profile_snapshot *profile, const rep
 {
     SCOPED(findings_free) finding_list found = {0};
     out->failed |= findings_find(&found, profile) != FERRY_OK;
-    size_t problems = findings_problems(&found), max_rows = style->max_rows == SIZE_MAX ? SIZE_MAX
-                                                            : style->folds              ? SUMMARY_FINDINGS
-                                                                                        : MAX_FINDINGS;
+    size_t problems = findings_problems(&found), max_rows = style->folds ? SUMMARY_FINDINGS : MAX_FINDINGS;
+    if (style->max_rows == SIZE_MAX)
+        max_rows = SIZE_MAX;
     const char *doubt = problems ? NULL : findings_doubt(profile);
-    text_add(out, problems ? "\nFindings, most time lost first:\n"
-                  : doubt  ? "\nFindings: Ferry could not tell.\n"
-                           : "\nFindings: no problem found.\n");
+    if (problems)
+        text_add(out, "\nFindings, most time lost first:\n");
+    else
+        text_add(out, "\nFindings: %s.\n", doubt ? "Ferry could not tell" : "no problem found");
     text_add_wrapped(out, 2, doubt ? doubt : "");
     for (size_t i = 0; i < found.count && i < max_rows; i++)
         print_finding(out, &found, i, style);

@@ -8,6 +8,12 @@
 
 enum { TINY_BYTES = 1024, PARTIAL_SUMS_BYTES = 16 << 10, LARGE_BYTES = 1 << 20 };
 
+/** So many tiny copies in one step are worth gathering. */
+enum { COPIES_TO_GATHER = 4 };
+
+/** A line is costly from a twentieth of the wall time, and frequent from a quarter of the steps. */
+enum { COSTLY_DIVISOR = 20, FREQUENT_DIVISOR = 4 };
+
 /** The rows of one site, kind and reason. */
 typedef struct {
     ledger_entry sum;         /* with the path of the most frequent row */
@@ -36,9 +42,9 @@ static const region_row *step_around(const search *in, const region_path *path)
 {
     if (in->loop && path_has(path, in->loop->path))
         return in->loop;
-    for (size_t i = 0; i < in->beside.count; i++)
-        if (path_has(path, in->beside.items[i]->path))
-            return in->beside.items[i];
+    for (size_t i = 0; i < in->siblings.count; i++)
+        if (path_has(path, in->siblings.items[i]->path))
+            return in->siblings.items[i];
     return NULL;
 }
 
@@ -56,36 +62,22 @@ static bool is_in_every_found_step(const line *at)
     return is_nearly_all(at->sum.facts.steps, at->sum.facts.loop_steps);
 }
 
-/* For a profile without the order of events, counts are all that there is to go by. */
-static bool is_as_frequent_as_steps(const search *in, const line *at)
-{
-    if (in->profile->transfers.has_steps)
-        return false;
-    if (!in->loop)
-        return count_of(at) >= MANY;
-    return (!at->sum.path || path_has(in->loop->path, at->sum.path)) &&
-           count_of(at) >= nearly_all(calls_on_a_rank(in->loop));
-}
-
 /* Copies with kernels between them may each decide what comes next, so only those in a row can be gathered.
  */
-static bool is_many_tiny(const search *in, const line *at)
+static bool is_many_tiny(const line *at)
 {
-    if (!crosses(at) || at->sum.reason == FERRY_REASON_MANAGED || count_of(at) < MANY ||
+    if (!crosses(at) || at->sum.reason == FERRY_REASON_MANAGED || count_of(at) < MANY_CALLS ||
         bytes_of_each(at) > TINY_BYTES)
         return false;
-    if (in->profile->transfers.has_steps)
-        return at->sum.facts.loop_steps
-                   ? at->sum.count / 4 >= at->sum.facts.steps
-                   : !is_in_every_call(at) || count_of(at) / 4 >= calls_on_a_rank(at->region);
-    return in->loop && (count_of(at) / 4 >= calls_on_a_rank(in->loop) ||
-                        !(at->region || is_as_frequent_as_steps(in, at)));
+    if (at->sum.facts.loop_steps)
+        return at->sum.count / COPIES_TO_GATHER >= at->sum.facts.steps;
+    return !is_in_every_call(at) || count_of(at) / COPIES_TO_GATHER >= calls_on_a_rank(at->region);
 }
 
 static bool is_costly(const search *in, const line *at)
 {
-    return cost_is_measured(&in->profile->transfers, &at->sum) && at->cost_ns >= WORTH_NS &&
-           at->cost_ns >= per_rank(in, in->profile->wall_ns) / 20;
+    return cost_is_measured(&in->profile->transfers, &at->sum) && at->cost_ns >= MIN_FINDING_NS &&
+           at->cost_ns >= per_rank(in, in->profile->wall_ns) / COSTLY_DIVISOR;
 }
 
 /* Output now and then is what a simulation is for, so it takes a quarter of the steps or a large cost. */
@@ -94,9 +86,8 @@ static bool is_repeated(const search *in, const line *at)
     const transfer_facts *facts = &at->sum.facts;
     uint64_t all_steps =
         facts->loop_steps || !in->loop ? facts->loop_steps : calls_on_a_rank(in->loop) * at->ranks;
-    return (facts->steps / at->ranks >= LOOP_STEPS && facts->steps >= all_steps / 4) ||
-           (count_of(at) >= LOOP_STEPS && facts->steps / at->ranks > 1 && is_costly(in, at)) ||
-           is_as_frequent_as_steps(in, at);
+    return (facts->steps / at->ranks >= LOOP_STEPS && facts->steps >= all_steps / FREQUENT_DIVISOR) ||
+           (count_of(at) >= LOOP_STEPS && facts->steps / at->ranks > 1 && is_costly(in, at));
 }
 
 static const char *fix_for(const line *at)
@@ -109,25 +100,22 @@ static const char *fix_for(const line *at)
         return "Give this host-only kernel a CUDA half, or move it into a section of kernels.";
     if (at->sum.kind == FERRY_WAIT)
         return "Keep it if the host or another stream goes on to use the device's results. If it only serves "
-               "an error "
-               "check or a timer, leave it out of production builds.";
+               "an error check or a timer, leave it out of production builds.";
+    if (at->sum.kind == FERRY_TO_DEVICE && bytes_of_each(at) <= TINY_BYTES)
+        return "Pass the values as a kernel's arguments, or compute them on the device.";
     if (at->sum.kind == FERRY_TO_DEVICE)
-        return bytes_of_each(at) <= TINY_BYTES
-                   ? "Pass the values as a kernel's arguments, or compute them on the device."
-                   : "Keep the data on the device, and upload only what the host has changed.";
-    return bytes_of_each(at) <= PARTIAL_SUMS_BYTES ? "If it steers the loop, as a time step or a convergence "
-                                                     "test does, let the kernels read it on the device, "
-                                                     "or test less often. If it is only recorded, collect it "
-                                                     "on the device and download it after the loop."
-                                                   : "Do the host's work on these data in a kernel, or "
-                                                     "download them only in the steps that need them.";
+        return "Keep the data on the device, and upload only what the host has changed.";
+    if (bytes_of_each(at) <= PARTIAL_SUMS_BYTES)
+        return "If it steers the loop, as a time step or a convergence test does, let the kernels read it on "
+               "the device, or test less often. If it is only recorded, collect it on the device and "
+               "download it after the loop.";
+    return "Do the host's work on these data in a kernel, or download them only in the steps that need them.";
 }
 
 static finding finding_at(const search *in, const line *at, const char *title, const char *fix)
 {
     return (finding){.title = title,
                      .fix = fix,
-                     .is_problem = true,
                      .ns = at->cost_ns * in->profile->ranks, /* finding_add divides by all ranks */
                      .basis =
                          cost_is_measured(&in->profile->transfers, &at->sum) ? TIME_MEASURED : TIME_MODELLED,
@@ -188,7 +176,7 @@ static bool add_if_in_loop(search *in, const line *at)
 
 static void add_if_pageable(search *in, const line *at)
 {
-    bool is_slow = at->sum.pageable && bytes_of_each(at) >= LARGE_BYTES && at->cost_ns >= WORTH_NS;
+    bool is_slow = at->sum.pageable && bytes_of_each(at) >= LARGE_BYTES && at->cost_ns >= MIN_FINDING_NS;
     if (!crosses(at) || !(is_slow || (at->sum.may_block && count_of(at) >= LOOP_STEPS)))
         return;
     finding found = finding_at(in, at, "Copies of pageable memory",
@@ -206,7 +194,7 @@ static void judge(search *in, const line *at)
         (is_wait && (at->sum.reason == FERRY_REASON_MPI || at->sum.facts.for_copies > 0)) ||
         add_if_wasted(in, at))
         return;
-    if (is_many_tiny(in, at))
+    if (is_many_tiny(at))
         finding_add(in,
                     finding_at(in, at, "Many tiny copies",
                                "Gather those that follow one another into one array, and copy that."),
@@ -221,7 +209,7 @@ static line next_line(const search *in, const size_t *order, size_t *next)
 {
     const ledger_snapshot *all = &in->profile->transfers;
     line at = {.sum = all->rows.items[order[*next]], .ranks = 1};
-    at.sum.count = at.sum.bytes = at.sum.waited = 0;
+    at.sum.count = at.sum.bytes = at.sum.waited_ns = 0;
     at.sum.facts = (transfer_facts){0};
     for (uint64_t most = 0; *next < all->rows.count && is_same_line(&all->rows.items[order[*next]], &at.sum);
          ++*next) {
@@ -229,7 +217,7 @@ static line next_line(const search *in, const size_t *order, size_t *next)
         const region_row *step = step_around(in, row->path);
         entry_add(&at.sum, row);
         add_figure_to(&at.cost_ns, cost_ns(all, row));
-        at.ranks = row->ranks > at.ranks ? row->ranks : at.ranks;
+        at.ranks = max_of(at.ranks, row->ranks);
         at.region = at.region ? at.region : step;
         at.in_region += step ? row->count : 0;
         if (row->count > most) {
@@ -248,12 +236,9 @@ void transfers_by_line(search *in)
     const transfer_rows *rows = &in->profile->transfers.rows;
     size_t *order = transfer_rows_by_line(rows);
     in->failed |= !order;
-    const ferry_site *copies = NULL; /* the latest line with copies; a line's waits come after them */
     for (size_t next = 0; order && next < rows->count;) {
         line at = next_line(in, order, &next);
-        copies = crosses(&at) ? at.sum.site : copies;
-        if (at.sum.kind != FERRY_WAIT || at.sum.site != copies || in->profile->transfers.has_steps)
-            judge(in, &at);
+        judge(in, &at);
         if (in->found->count / 2 >= MAX_FINDINGS_KEPT)
             findings_keep_first(in->found, MAX_FINDINGS_KEPT);
     }
@@ -272,12 +257,11 @@ void managed_back_and_forth(search *in)
             entry_add(row->kind == FERRY_TO_HOST ? &down : &up, row);
             add_figure_to(&ns, cost_ns(all, row));
         }
-    if (per_rank(in, min_of(up.count, down.count)) >= MANY)
+    if (per_rank(in, min_of(up.count, down.count)) >= MANY_CALLS)
         finding_add(in,
                     (finding){.title = "Managed memory moves both ways",
                               .fix = "It follows whoever touches it. A run on sim, built by ferry-nvcc, "
                                      "names the host's lines.",
-                              .is_problem = true,
                               .ns = ns,
                               .basis = TIME_MODELLED},
                     "%s moved to the device, and %s to the host.", label_bytes(per_rank(in, up.bytes)).string,

@@ -46,8 +46,8 @@ TEST("the loop may be a region beside the transfer's, or unmarked")
                          ROWS(transfer_json("to_host", "output", 100, 800, 7, ""))),
              "100 copies of 8 B in 100 calls of \"output\"");
     CONTAINS(findings_of(ROWS(busy_step()), ROWS(transfer_json("wait", "", 100, 0, 7, ""))),
-             "100 waits, outside every region");
-    CONTAINS(findings_of(NO_ROWS, ROWS(transfer_json("to_host", "", 100, 800, 7, ""))),
+             "100 waits in a loop of 100 steps, outside every region");
+    CONTAINS(findings_of(NO_ROWS, ROWS(transfer_json("to_host", "", 100, 800000, 7, ""))),
              "1. sim.c:7: Repeated downloads");
     CONTAINS(findings_of(NO_ROWS, ROWS(transfer_json("to_host", "", 99, 800, 7, ""))),
              "could not tell.\n  No region was timed");
@@ -170,4 +170,25 @@ TEST("a rank with more work is a finding, although waiting evens out the totals;
     CONTAINS(findings_of_job(800), "1. push.c:9: The ranks are out of balance: up to 300 ms\n     Rank 2 "
                                    "works for 800 ms in \"push\", where the mean is 500 ms");
     CONTAINS(findings_of_job(450), "no problem found");
+}
+
+TEST("a race that release 0.2 saved as a line of text is a finding")
+{
+    write_profile("run.json", "\"races\": [\"a.c:1 uses a buffer.\"]", NO_ROWS, NO_ROWS);
+    CONTAINS(SUCCEEDS("ferry report --show findings run.json").out,
+             "  1. Host code races with an asynchronous copy\n     a.c:1 uses a buffer.");
+}
+
+TEST(
+    "a device fault is a finding once, whether it was saved as an error, or by release 0.2 as a line of text")
+{
+    const char *error = "\"errors\": [{\"kind\": \"device_fault\", \"message\": \"It broke.\"}]",
+               *line = "\"unseen\": [\"The device had a fault, so the work after it never ran.\"]";
+    const char *heads[] = {error, line, format("%s, %s", line, error)};
+    for (size_t i = 0; i < COUNT_OF(heads); i++) {
+        write_profile("run.json", heads[i], NO_ROWS, NO_ROWS);
+        const char *found = SUCCEEDS("ferry report --show findings run.json").out;
+        CONTAINS(found, "  1. A device fault\n");
+        LACKS(found, "  2. ");
+    }
 }

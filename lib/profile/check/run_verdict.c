@@ -1,13 +1,15 @@
 /* Deciding whether Ferry saw enough of a run to pass it, and printing the verdict. */
-#include "profile/check/verdict.h"
+#include "profile/check/run_verdict.h"
 
 #include "base/job.h"
 #include "base/notes.h"
 #include "base/settings.h"
-#include "profile/check/budget_verdict.h"
+#include "profile/check/budget_excess.h"
+#include "profile/check/dump_verdict.h"
 #include "profile/check/github.h"
 #include "profile/check/guard_rule.h"
-#include "profile/check/rank_roll.h"
+#include "profile/check/job_vote.h"
+#include "profile/ledger/check_journals.h"
 
 #include <inttypes.h>
 
@@ -15,13 +17,13 @@ typedef enum {
     SAW_DEVICE,
     SAW_IDLE_RANK, /* a rank of a job that left the devices to the other ranks */
     SAW_NOTHING,
-} sighting;
+} device_use;
 
-/* `check` is a word that keeps the budget's roll of ranks apart from the guards'. */
-static sighting describe_sighting(text *why, const journal *shared, const char *check)
+/* `check` is a word that keeps the budget's vote among the ranks apart from the guards'. */
+static device_use describe_device_use(text *why, const journal *shared, const char *check)
 {
     bool has_device = journal_has(shared, MARK_DEVICE), is_rank = has_other_ranks(job_position_get());
-    bool may_others_have_device = is_rank && rank_roll_sign(check, has_device);
+    bool may_others_have_device = is_rank && job_vote_device_used(check, has_device);
     if (has_device)
         return SAW_DEVICE;
     if (!journal_has(shared, MARK_LOADED)) {
@@ -45,33 +47,21 @@ static sighting describe_sighting(text *why, const journal *shared, const char *
     return SAW_NOTHING;
 }
 
-static void describe_blind_spots_of(text *out, const journal *shared)
+/* What Ferry missed of the run. */
+static void describe_blind_spots_of(text *why, const journal *shared)
 {
-    FOR_RECORDS(text_record, spot, shared, RECORD_BLIND_SPOT) {
-        text_add(out, "ferry: ");
-        text_add_terminal(out, spot->string);
-        text_add(out, "\n");
-    }
-}
-
-static void describe_lost_records(text *why, const journal *shared)
-{
+    FOR_RECORDS(text_record, spot, shared, RECORD_BLIND_SPOT)
+        text_add_line(why, "ferry: %s", spot->string);
     if (journal_has(shared, MARK_INCOMPLETE))
-        text_add(
-            why,
-            "ferry: records were lost: the memory, the temporary folder or the %d MiB for them ran out\n",
-            JOURNAL_BYTES >> 20);
+        text_add(why, "ferry: " RECORDS_LOST_FORMAT "\n", JOURNAL_BYTES >> 20);
 }
 
 /* Adds the errors to `found`, and a line for each to `out`. */
 static void describe_errors(text *out, program_errors *found, const journal *shared)
 {
     out->failed |= program_errors_of_run(found, shared) != FERRY_OK;
-    for (const program_error *error = found->items; error < LIST_END(found); error++) {
-        text_add(out, "ferry: ");
-        text_add_terminal(out, error->message);
-        text_add(out, "\n");
-    }
+    for (const program_error *error = found->items; error < LIST_END(found); error++)
+        text_add_line(out, "ferry: %s", error->message);
 }
 
 static bool is_empty(const text *lines)
@@ -90,34 +80,35 @@ static bool write_recorded(const journal *shared, const char *path, const budget
              budget_write(&recorded, path) != FERRY_OK)
         print_message("%s was not written: %s", path, ferry_last_error());
     else {
-        if (job_position_get().rank == 0)
-            print_message("wrote the budget %s, %s%s%s (see --step)", path,
-                          recorded.step ? "which grows with the calls of \""
-                                        : "for a run of this length: no region repeats",
-                          recorded.step ? recorded.step : "", recorded.step ? "\"" : "");
+        if (job_position_get().rank == 0 && recorded.step)
+            print_message("wrote the budget %s, which grows with the calls of \"%s\" (see --step)", path,
+                          recorded.step);
+        else if (job_position_get().rank == 0)
+            print_message("wrote the budget %s, for a run of this length: no region repeats (see --step)",
+                          path);
         return true;
     }
     return false;
 }
 
-static void print_verdict(const char *path, const char *verdict, bool is_news)
+static void print_verdict(const char *path, const char *verdict, bool is_failure)
 {
     job_position job = job_position_get();
     if (!has_other_ranks(job))
         print_message("the budget %s %s", path, verdict);
-    else if (is_news || job.rank == 0)
+    else if (is_failure || job.rank == 0)
         print_message("the budget %s %s on rank %" PRId64, path, verdict, job.rank);
 }
 
 static void failure_free(budget_failure *found)
 {
     free(found->suspects.items);
-    program_errors_free(&found->errors);
+    free(found->errors.items);
     text_free(&found->causes);
     text_free(&found->why_not);
 }
 
-static const char *verdict_on(const budget_failure *found, sighting seen)
+static const char *verdict_on(const budget_failure *found, device_use seen)
 {
     if (found->errors.count > 0)
         return "FAILED: the program has an error";
@@ -128,10 +119,11 @@ static const char *verdict_on(const budget_failure *found, sighting seen)
     return seen == SAW_IDLE_RANK ? "holds, since no device was used" : "holds";
 }
 
-bool budget_conclude(const journal *shared, const budget *limits, const char *path, bool program_failed)
+static bool budget_conclude(const journal *shared, const budget *limits, const char *path,
+                            bool program_failed)
 {
     SCOPED(failure_free) budget_failure found = {0};
-    sighting seen = describe_sighting(&found.why_not, shared, "budget");
+    device_use seen = describe_device_use(&found.why_not, shared, "budget");
     describe_errors(&found.causes, &found.errors, shared);
     /* Without a device the copies are the host's own, and listing them would hide the real cause. */
     if (limits && seen != SAW_NOTHING &&
@@ -146,7 +138,6 @@ bool budget_conclude(const journal *shared, const budget *limits, const char *pa
         text_clear(&found.why_not);
     } else {
         describe_blind_spots_of(&found.why_not, shared);
-        describe_lost_records(&found.why_not, shared);
         if (limits && seen == SAW_DEVICE)
             found.why_not.failed |= budget_describe_unchecked(&found.why_not, limits, shared) != FERRY_OK;
     }
@@ -162,30 +153,25 @@ bool budget_conclude(const journal *shared, const budget *limits, const char *pa
 
 static void describe_idle_guards(text *why, const journal *shared)
 {
-    guard_list guards = {0};
+    SCOPED(list_free) guard_list guards = {0};
     why->failed |= guard_rules_parse(&guards, setting_text(SETTING_GUARD)) != FERRY_OK;
     for (const guard *rule = guards.items; rule < LIST_END(&guards); rule++) {
         bool ran = false;
         FOR_RECORDS(text_record, region, shared, RECORD_GUARD)
             ran |= strcmp(region->string, rule->region) == 0;
-        if (ran)
-            continue;
-        text_add(why, "ferry: the guarded region \"");
-        text_add_terminal(why, rule->region);
-        text_add(why, "\" never ran\n");
+        if (!ran)
+            text_add_line(why, "ferry: the guarded region \"%s\" never ran", rule->region);
     }
-    free(guards.items);
 }
 
 /* Print the run's errors, and then `why_not` with whatever else Ferry missed. Returns why the check fails for
  * those, or NULL. */
 static const char *print_causes(text *why_not, const journal *shared)
 {
-    SCOPED(program_errors_free) program_errors errors = {0};
+    SCOPED(list_free) program_errors errors = {0};
     SCOPED_TEXT(lines);
     describe_errors(&lines, &errors, shared);
     describe_blind_spots_of(why_not, shared);
-    describe_lost_records(why_not, shared);
     (void)text_write(&lines, stderr);
     (void)text_write(why_not, stderr);
     if (!is_empty(&lines))
@@ -204,10 +190,10 @@ static bool print_workers_transfers(const journal *shared)
     return sentences.count > 0;
 }
 
-bool guards_conclude(const journal *shared, bool program_failed)
+static bool guards_conclude(const journal *shared, bool program_failed)
 {
     SCOPED_TEXT(why_not);
-    if (describe_sighting(&why_not, shared, "guards") != SAW_IDLE_RANK && journal_has(shared, MARK_LOADED))
+    if (describe_device_use(&why_not, shared, "guards") != SAW_IDLE_RANK && journal_has(shared, MARK_LOADED))
         describe_idle_guards(&why_not, shared);
     const char *failure = print_causes(&why_not, shared);
     if (print_workers_transfers(shared) || journal_has(shared, MARK_REFUSED))
@@ -217,7 +203,7 @@ bool guards_conclude(const journal *shared, bool program_failed)
     return !failure && !program_failed;
 }
 
-bool races_conclude(const journal *shared, bool program_failed)
+static bool races_conclude(const journal *shared, bool program_failed)
 {
     SCOPED_TEXT(why_not);
     if (!journal_has(shared, MARK_SIM))
@@ -226,4 +212,14 @@ bool races_conclude(const journal *shared, bool program_failed)
     if (failure && !program_failed)
         print_message("--fail-on-race FAILED: %s", failure);
     return !failure && !program_failed;
+}
+
+bool checks_conclude(const budget *limits, const char *budget_file, bool program_failed)
+{
+    bool passes = !gives_verdict(CHECK_DUMPS) || program_failed || dumps_conclude(check_journal(CHECK_DUMPS));
+    passes &= !gives_verdict(CHECK_RACES) || races_conclude(check_journal(CHECK_RACES), program_failed);
+    passes &= !gives_verdict(CHECK_GUARDS) || guards_conclude(check_journal(CHECK_GUARDS), program_failed);
+    passes &= !gives_verdict(CHECK_BUDGET) ||
+              budget_conclude(check_journal(CHECK_BUDGET), limits, budget_file, program_failed);
+    return passes;
 }
