@@ -27,37 +27,34 @@
  * static inline helpers that its kernels use. Each MACRO gets the same definition, or none, in both
  * compilers: list those that a flag or an #if outside the section decides. The text of the whole file is
  * embedded in the program. */
-#define FERRY_KERNELS_BEGIN(...)                                                                     \
-    FERRY_KERNELS_BEGIN_("NDEBUG," #__VA_ARGS__ FERRY_SEPARATOR_ FERRY_STRING_(NDEBUG, __VA_ARGS__), \
-                         __VA_ARGS__, "", 0)
-#define FERRY_KERNELS_BEGIN_(macros, name, options, ...)                                            \
-    static const char ferry_options_##name##_[] = FERRY_IN_DOUBLE_ options FERRY_SEPARATOR_ macros; \
-    enum { ferry_first_line_##name##_ = __LINE__ }
-
-#define FERRY_KERNELS_END(name)                                                                      \
-    extern const char ferry_text_##name##_[] __asm__("ferry_text_" #name "_")                        \
-        __attribute__((visibility("hidden")));                                                       \
-    __attribute__((constructor(101))) static void ferry_section_##name##_(void)                      \
-    {                                                                                                \
-        __asm__(".ifndef ferry_text_" #name "_\n.pushsection .rodata\nferry_text_" #name             \
-                "_: .incbin \"" __FILE__ "\"\n.byte 0\n.popsection\n.endif");                        \
-        ferry_add_section_(&ferry_unit_, __FILE__, ferry_first_line_##name##_, __LINE__,             \
-                           ferry_text_##name##_, ferry_options_##name##_ + FERRY_UNLESS_IN_DOUBLE_); \
-    }                                                                                                \
+#define FERRY_KERNELS_BEGIN(...) \
+    FERRY_KERNELS_BEGIN_("NDEBUG," #__VA_ARGS__, FERRY_STRING_(NDEBUG, __VA_ARGS__), __VA_ARGS__, "", 0)
+#define FERRY_KERNELS_BEGIN_(macros, expansions, name, options, ...) \
+    static const ferry_section_ ferry_section_##name##_ = {__LINE__, options, macros, expansions}
+#define FERRY_KERNELS_END(name)                                                              \
+    extern const char ferry_text_##name##_[] __asm__("ferry_text_" #name "_")                \
+        __attribute__((visibility("hidden")));                                               \
+    __attribute__((constructor(101))) static void ferry_register_section_##name##_(void)     \
+    {                                                                                        \
+        __asm__(".ifndef ferry_text_" #name "_\n.pushsection .rodata\nferry_text_" #name     \
+                "_: .incbin \"" __FILE__ "\"\n.byte 0\n.popsection\n.endif");                \
+        ferry_register_section_(&ferry_section_##name##_, &ferry_unit_, __FILE__, __LINE__,  \
+                                ferry_text_##name##_, sizeof(sqrt(1.0F)) == sizeof(double)); \
+    }                                                                                        \
     struct ferry_semicolon_
 
 /** Starts the definition of a kernel, whose body runs once for each item. `index` names the item's int64_t
  * index, as in `i`, or its two or three, as in `(i, j, k)`. Items run in any order and at once. Outside a
  * section, it is a host-only kernel. */
-#define FERRY_KERNEL(name, index, ...)                                                       \
-    FERRY_STATIC_ASSERT_(FERRY_INDEX_COUNT_(index) <= 3,                                     \
-                         "a kernel has 1 to 3 indices: loop over further axes in its body"); \
-    FERRY_CHECK_PARAMETERS_(__VA_ARGS__)                                                     \
-    FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                              \
-    FERRY_ARGUMENTS_(name, __VA_ARGS__);                                                     \
-    FERRY_DEFINE_LOOP_(name, __VA_ARGS__)                                                    \
-    FERRY_DESCRIBE_(name, NULL, ferry_loop_##name##_, FERRY_INDEX_COUNT_(index),             \
-                    (FERRY_BODY_, #name, NULL, NULL), __VA_ARGS__)                           \
+#define FERRY_KERNEL(name, index, ...)                                                                       \
+    FERRY_STATIC_ASSERT_(FERRY_INDEX_COUNT_(index) <= 3,                                                     \
+                         "a kernel has 1 to 3 indices: loop over further axes in its body");                 \
+    FERRY_CHECK_PARAMETERS_(__VA_ARGS__)                                                                     \
+    FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                                              \
+    FERRY_ARGUMENTS_(name, __VA_ARGS__);                                                                     \
+    FERRY_DEFINE_LOOP_(name, __VA_ARGS__)                                                                    \
+    FERRY_DESCRIBE_(name, ferry_loop_##name##_, FERRY_INDEX_COUNT_(index), (FERRY_BODY_, #name, NULL, NULL), \
+                    __VA_ARGS__)                                                                             \
     FERRY_BODY_HEAD_(name, index, __VA_ARGS__)
 
 /** Declares a pair: a kernel made of a host function, which is called once for each launch, and a CUDA
@@ -67,22 +64,22 @@
  *     FERRY_CUDA_KERNEL(entry)          a kernel that nvcc compiles with this file; other compilers skip it
  *     FERRY_HOST_ONLY
  */
-#define FERRY_PAIR(name, host, cuda, ...)                                                                 \
-    FERRY_CHECK_PARAMETERS_(__VA_ARGS__)                                                                  \
-    FERRY_ARGUMENTS_(name, __VA_ARGS__);                                                                  \
-    static void ferry_host_##name##_(const void *ferry_given_, int64_t ferry_first_, int64_t ferry_last_) \
-    {                                                                                                     \
-        const ferry_arguments_##name##_ *ferry_own_ = (const ferry_arguments_##name##_ *)ferry_given_;    \
-        (void)ferry_first_, (void)ferry_last_;                                                            \
-        FERRY_CALL_(host, FERRY_EACH_(FERRY_AS_ARGUMENT_, , __VA_ARGS__));                                \
-    }                                                                                                     \
-    FERRY_DESCRIBE_(name, ferry_host_##name##_, NULL, 1, cuda, __VA_ARGS__)                               \
+#define FERRY_PAIR(name, host, cuda, ...)                                                              \
+    FERRY_CHECK_PARAMETERS_(__VA_ARGS__)                                                               \
+    FERRY_ARGUMENTS_(name, __VA_ARGS__);                                                               \
+    static void ferry_host_##name##_(const void *ferry_given_, const ferry_share_ *ferry_part_)        \
+    {                                                                                                  \
+        const ferry_arguments_##name##_ *ferry_own_ = (const ferry_arguments_##name##_ *)ferry_given_; \
+        (void)ferry_part_;                                                                             \
+        FERRY_CALL_(host, FERRY_EACH_(FERRY_AS_ARGUMENT_, , __VA_ARGS__));                             \
+    }                                                                                                  \
+    FERRY_DESCRIBE_(name, ferry_host_##name##_, 1, cuda, __VA_ARGS__)                                  \
     struct ferry_semicolon_
 
 #define FERRY_HOST_ONLY (FERRY_HOST_ONLY_, NULL, NULL, NULL)
 #define FERRY_CUDA_SOURCE(entry, text) (FERRY_SOURCE_, #entry, text, NULL)
-#if defined(__CUDACC__) && !defined(FERRY_CUDA_API_) /* not ferry-nvcc, on whose sim the host function runs \
-                                                      */
+/* Under ferry-nvcc, which defines FERRY_CUDA_API_, a pair runs its host function on sim. */
+#if defined(__CUDACC__) && !defined(FERRY_CUDA_API_)
 #define FERRY_CUDA_KERNEL(entry) (FERRY_NVCC_, #entry, NULL, (ferry_find_compiled_<decltype(&entry), &entry>))
 template <typename Entry, Entry entry> static int ferry_find_compiled_(void **function)
 {
@@ -97,14 +94,8 @@ template <typename Entry, Entry entry> static int ferry_find_compiled_(void **fu
 
 __attribute__((unused)) static char ferry_unit_;
 
-#define FERRY_SEPARATOR_ "\037"
 #define FERRY_STRING_(...) FERRY_STRING_NOW_(__VA_ARGS__)
 #define FERRY_STRING_NOW_(...) #__VA_ARGS__
-
-/* C computes sqrt of a float in double, while C++ and <tgmath.h> do so in float. A section's options start
- * with one that makes NVRTC follow C, which the other two pass over. */
-#define FERRY_IN_DOUBLE_ "-DFERRY_MATHS_IN_DOUBLE_ "
-#define FERRY_UNLESS_IN_DOUBLE_ (sizeof(sqrt(1.0F)) == sizeof(float) ? sizeof FERRY_IN_DOUBLE_ - 1 : 0)
 
 /* On a GPU, abs takes any signed type. C's would first cut its argument down to an int. */
 #if !defined(__cplusplus) && !defined(abs)
@@ -166,11 +157,10 @@ __attribute__((unused)) static char ferry_unit_;
         FERRY_EACH_(FERRY_AS_MEMBER_, , __VA_ARGS__) \
     } ferry_arguments_##name##_
 
-#define FERRY_DESCRIBE_(name, host, loop, indices, device, ...)                                   \
+#define FERRY_DESCRIBE_(name, host, indices, device, ...)                                         \
     static const ferry_parameter_ ferry_parameters_##name##_[] = {                                \
         FERRY_EACH_(FERRY_AS_ROW_, ferry_arguments_##name##_, __VA_ARGS__)};                      \
-    static ferry_kernel_ ferry_kernel_##name##_ = {sizeof(ferry_kernel_),                         \
-                                                   #name,                                         \
+    static ferry_kernel_ ferry_kernel_##name##_ = {#name,                                         \
                                                    __FILE__,                                      \
                                                    __LINE__,                                      \
                                                    &ferry_unit_,                                  \
@@ -178,18 +168,17 @@ __attribute__((unused)) static char ferry_unit_;
                                                    sizeof ferry_parameters_##name##_ /            \
                                                        sizeof(ferry_parameter_),                  \
                                                    sizeof(ferry_arguments_##name##_),             \
+                                                   indices,                                       \
                                                    host,                                          \
                                                    FERRY_UNPACK_ device,                          \
-                                                   NULL,                                          \
-                                                   loop,                                          \
-                                                   indices};                                      \
+                                                   NULL};                                         \
     __attribute__((constructor(102))) static void ferry_add_##name##_to_catalogue_(void)          \
     {                                                                                             \
-        ferry_add_kernel_(&ferry_kernel_##name##_);                                               \
+        ferry_register_kernel_(&ferry_kernel_##name##_);                                          \
     }                                                                                             \
     __attribute__((destructor(102))) static void ferry_remove_##name##_from_catalogue_(void)      \
     {                                                                                             \
-        ferry_remove_kernel_(&ferry_kernel_##name##_);                                            \
+        ferry_unregister_kernel_(&ferry_kernel_##name##_);                                        \
     }                                                                                             \
     __attribute__((unused)) static inline ferry_status ferry_launch_##name##_(                    \
         ferry_site ferry_site_, ferry_agreement_check_ ferry_checks_,                             \
@@ -207,21 +196,16 @@ __attribute__((unused)) static char ferry_unit_;
     X(long long, FERRY_I64, , __VA_ARGS__) X(unsigned long long, FERRY_U64, , __VA_ARGS__)
 
 #ifdef __cplusplus
-#define FERRY_VALUE_DTYPE_OF_(type, dtype, wide, unused)      \
-    constexpr ferry_dtype ferry_value_dtype_of_(const type *) \
-    {                                                         \
-        return dtype;                                         \
+#define FERRY_DTYPE_OF_(type, dtype, wide, function) \
+    constexpr ferry_dtype function(const type *)     \
+    {                                                \
+        return dtype;                                \
     }
-FERRY_VALUE_TYPES_(FERRY_VALUE_DTYPE_OF_, 0)
-FERRY_VALUE_DTYPE_OF_(volatile void, FERRY_U8, , )
+FERRY_VALUE_TYPES_(FERRY_DTYPE_OF_, ferry_value_dtype_of_)
+FERRY_DTYPE_OF_(volatile void, FERRY_U8, , ferry_value_dtype_of_)
+FERRY_ELEMENT_TYPES_(FERRY_DTYPE_OF_, ferry_dtype_of_)
+FERRY_DTYPE_OF_(volatile void, FERRY_NO_DTYPE_, , ferry_dtype_of_)
 #define FERRY_VALUE_DTYPE_(type) ferry_value_dtype_of_(static_cast<type *>(nullptr))
-#define FERRY_DTYPE_OF_(type, dtype, wide, unused)      \
-    constexpr ferry_dtype ferry_dtype_of_(const type *) \
-    {                                                   \
-        return dtype;                                   \
-    }
-FERRY_ELEMENT_TYPES_(FERRY_DTYPE_OF_, 0)
-FERRY_DTYPE_OF_(volatile void, FERRY_NO_DTYPE_, , )
 #define FERRY_STATIC_ASSERT_ static_assert
 #define FERRY_DTYPE_(type) ferry_dtype_of_(static_cast<type *>(nullptr))
 #else

@@ -227,26 +227,33 @@ static inline ferry_agreement_check_ ferry_check_of_(bool is_wanted, ferry_agree
 }
 
 typedef struct {
-    size_t size;
     const char *name, *file;
     int line;
     const char *unit; /* an address that stands for the translation unit */
     const ferry_parameter_ *parameters;
     size_t parameter_count, argument_bytes;
-    void (*host)(const void *arguments, int64_t first, int64_t last); /* or NULL, and then `loop` is set */
+    int indices;
+    /* The loop over a share of the items, or a pair's host function, which gets no share. */
+    void (*host)(const void *arguments, const ferry_share_ *share);
     int form;
     const char *entry, *source;
     int (*find_compiled)(void **function);
     struct ferry_kernel_state_ *state;
-    /* In a program that was built with release 0.1, the struct ends here. */
-    void (*loop)(const void *arguments, const ferry_share_ *share);
-    int indices;
 } ferry_kernel_;
 
-FERRY_API void ferry_add_section_(const char *unit, const char *file, int first_line, int last_line,
-                                  const char *contents, const char *options);
-FERRY_API void ferry_add_kernel_(ferry_kernel_ *kernel);
-FERRY_API void ferry_remove_kernel_(const ferry_kernel_ *kernel);
+/* What FERRY_KERNELS_BEGIN records. */
+typedef struct {
+    int first_line;
+    const char *options;
+    const char *macros, *expansions; /* NDEBUG and the macro's arguments, as written and as expanded */
+} ferry_section_;
+
+/* C computes sqrt of a float in double, unlike C++ and <tgmath.h>. `maths_in_double` makes NVRTC do the
+ * same. */
+FERRY_API void ferry_register_section_(const ferry_section_ *opening, const char *unit, const char *file,
+                                       int last_line, const char *contents, bool maths_in_double);
+FERRY_API void ferry_register_kernel_(ferry_kernel_ *kernel);
+FERRY_API void ferry_unregister_kernel_(const ferry_kernel_ *kernel);
 /* In `arguments`, an array parameter starts with the ferry_array pointer, not the address of the data. */
 FERRY_API ferry_status ferry_launch_(ferry_site site, const ferry_agreement_check_ *check,
                                      ferry_kernel_ *kernel, const ferry_items *items, const void *arguments);

@@ -9,17 +9,6 @@
 
 enum { MAX_VIEW_AXES = 4 };
 
-/** Whether the kernel has a `loop`. Pairs, and kernels that were built with release 0.1, have a `host`. */
-BODY bool kernel_has_loop(const ferry_kernel_ *kernel)
-{
-    return !kernel->host;
-}
-
-BODY int kernel_indices(const ferry_kernel_ *kernel)
-{
-    return kernel_has_loop(kernel) ? kernel->indices : 1;
-}
-
 /** The number of a kernel's parameters with this passing. */
 BODY int kernel_count(const ferry_kernel_ *kernel, int passing)
 {
@@ -32,7 +21,7 @@ BODY int kernel_count(const ferry_kernel_ *kernel, int passing)
 /** Whether a GPU runs the kernel with a thread for each item, in blocks of any size. */
 BODY bool has_thread_per_item(const ferry_kernel_ *kernel)
 {
-    return kernel_indices(kernel) == 1 && !kernel_count(kernel, FERRY_REDUCE_) &&
+    return kernel->indices == 1 && !kernel_count(kernel, FERRY_REDUCE_) &&
            !kernel_count(kernel, FERRY_DEPOSIT_);
 }
 

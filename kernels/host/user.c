@@ -15,18 +15,13 @@ intptr_t ferry_report_index_(ferry_access_ access, int line, int axis, ferry_axi
 
 static void run_at_once(const loop_caller *caller, range items)
 {
-    const ferry_kernel_ *kernel = caller->user->kernel;
     const item_box *box = &caller->user->items;
     item_index at = item_at(box, items.first);
-    if (!kernel_has_loop(kernel)) {
-        kernel->host(caller->arguments, items.first, items.last);
-        return;
-    }
     ferry_share_ share = {.start.item = items.first, .end = items.last, .is_plain = caller->is_plain};
     memcpy(share.first, box->first.on, sizeof share.first);
     memcpy(share.last, box->last.on, sizeof share.last);
     memcpy(share.start.index, at.on, sizeof share.start.index);
-    kernel->loop(caller->arguments, &share);
+    caller->user->kernel->host(caller->arguments, &share);
 }
 
 /* The member of a range that comes n-th in the call's order. */
@@ -103,7 +98,7 @@ static void run_parts(const kernel_call *call, range parts)
 void host_user(const kernel_call *call)
 {
     if (call->user.kernel->form != FERRY_BODY_) {
-        call->user.kernel->host(call->arguments, 0, 1);
+        call->user.kernel->host(call->arguments, NULL);
         return;
     }
     kernel_call parted = *call;

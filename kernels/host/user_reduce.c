@@ -97,7 +97,7 @@ void reductions_finish(const kernel_call *call)
         reducer_argument reducer = queued(call, parameter);
         reduced total = fold(parameter, reducer.partials, items_of_spans(call, reducer), spans);
         if (parameter_finds_item(parameter))
-            store_indices(reducer.result, &user->items, kernel_indices(user->kernel), total.item);
+            store_indices(reducer.result, &user->items, user->kernel->indices, total.item);
         else
             store_accumulator(parameter->dtype, reducer.result, 0, total.value);
     }

@@ -8,7 +8,6 @@
 #include "common/user_parameters.h"
 
 #include <dlfcn.h>
-#include <ferry/kernel.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +31,8 @@ static ferry_status add_program(program **out, program wanted)
 {
     SCOPED_TEXT(strings);
     const char **parts[] = {&wanted.source.name,  &wanted.source.source, &wanted.source.options,
-                            &wanted.source.entry, &wanted.macros,        &wanted.binary};
+                            &wanted.source.entry, &wanted.macros,        &wanted.expansions,
+                            &wanted.binary};
     size_t starts[COUNT_OF(parts)];
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *part = *parts[i] ? *parts[i] : "";
@@ -90,28 +90,28 @@ static const section *find_namesake(const section *copy, const char *file)
     return NULL;
 }
 
-void ferry_add_section_(const char *unit, const char *file, int first_line, int last_line,
-                        const char *contents, const char *options)
+void ferry_register_section_(const ferry_section_ *opening, const char *unit, const char *file, int last_line,
+                             const char *contents, bool maths_in_double)
 {
     SCOPED_TEXT(nvrtc_options);
     SCOPED_TEXT(refusal);
-    const char *macros = strchrnul(options, *FERRY_SEPARATOR_);
-    text_add_bytes(&nvrtc_options, options, (size_t)(macros - options));
+    text_add(&nvrtc_options, "%s%s", maths_in_double ? "-DFERRY_MATHS_IN_DOUBLE_ " : "", opening->options);
     char *binary = binary_holding(unit);
     program wanted = {.source = {.name = file, .source = contents, .options = text_string(&nvrtc_options)},
-                      .first_line = opening_line(contents, first_line),
+                      .first_line = opening_line(contents, opening->first_line),
                       .last_line = last_line,
-                      .macros = *macros ? macros + 1 : "",
+                      .macros = opening->macros,
+                      .expansions = opening->expansions,
                       .binary = binary ? binary : ""};
     section added = {.unit = unit,
-                     .first_line = first_line,
+                     .first_line = opening->first_line,
                      .last_line = last_line,
                      .text_id = hash_string((uintptr_t)contents, contents)};
     LOCKED(&catalogue_lock);
     const section *namesake = find_namesake(&added, file);
     if (namesake) {
         text_add(&refusal, "#line %d \"%s\"\n#error %s has a section of the same name: rename one\n",
-                 first_line, file, namesake->code->source.name);
+                 opening->first_line, file, namesake->code->source.name);
         wanted = (program){.source = {.name = file, .source = text_string(&refusal), .options = ""}};
     }
     incomplete |= nvrtc_options.failed || refusal.failed || add_program(&added.code, wanted) != FERRY_OK ||
@@ -204,18 +204,15 @@ ferry_status catalogue_enter(ferry_kernel_ *kernel)
     return FERRY_OK;
 }
 
-void ferry_add_kernel_(ferry_kernel_ *kernel)
+void ferry_register_kernel_(ferry_kernel_ *kernel)
 {
     (void)catalogue_enter(kernel); /* the launch tries again, and reports */
     LOCKED(&catalogue_lock);
-    /* One that was built with release 0.1 does not say when it is unloaded, nor what types its values have.
-     */
-    if (kernel->size > offsetof(ferry_kernel_, loop))
-        incomplete |= !LIST_ADD(&loaded, kernel);
+    incomplete |= !LIST_ADD(&loaded, kernel);
 }
 
 /* Destructors run in the reverse order of constructors, so the search from the end is short. */
-void ferry_remove_kernel_(const ferry_kernel_ *kernel)
+void ferry_unregister_kernel_(const ferry_kernel_ *kernel)
 {
     if (pthread_equal(__atomic_load_n(&catalogue_lock.holder, __ATOMIC_RELAXED),
                       pthread_self())) /* exit, from a signal's handler */

@@ -20,10 +20,10 @@ typedef struct {
 /** One unit for NVRTC to compile: a FERRY_KERNELS section, or the CUDA source of a pair. A section in a
  * header that many files include is one program. */
 typedef struct {
-    cuda_source source;        /* a section's has the text of its whole file */
-    int first_line, last_line; /* of a section, from its first mark to its second; else 0 */
-    const char *macros;        /* those that FERRY_KERNELS_BEGIN passes on */
-    const char *binary;        /* the path of the program or library that holds it */
+    cuda_source source;              /* a section's has the text of its whole file */
+    int first_line, last_line;       /* of a section, from its first mark to its second; else 0 */
+    const char *macros, *expansions; /* as in ferry_section_ */
+    const char *binary;              /* the path of the program or library that holds it */
     text strings;
     compiled_program compiled[2]; /* by cuda_source.is_general */
 } program;

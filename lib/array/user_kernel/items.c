@@ -76,8 +76,8 @@ static ferry_status read_box(item_box *box, ferry_items *items, int indices)
 
 static ferry_status check_form(const ferry_kernel_ *kernel, const ferry_items *items, const item_box *box)
 {
-    REQUIRE(kernel_has_loop(kernel) || box->first.on[INNER] == 0, "its items must start at 0");
     if (kernel->form != FERRY_BODY_) {
+        REQUIRE(box->first.on[INNER] == 0, "its items must start at 0");
         REQUIRE(!box->size.count, "a pair cannot follow a counted view: pass the count as an array");
         return FERRY_OK;
     }
@@ -96,7 +96,7 @@ ferry_status user_launch_read_items(user_launch *launch, const ferry_items *give
     const ferry_array *array = items.elements ? items.elements : items.rows;
     launch->ctx = array ? array_context(array) : items.ctx;
     REQUIRE(launch->ctx, "the context or the array that gives the items is NULL");
-    TRY(read_box(&launch->items, &items, kernel_indices(launch->kernel)));
+    TRY(read_box(&launch->items, &items, launch->kernel->indices));
     launch->count_block = array && launch->items.size.count ? array->count_block : NULL;
     memcpy(launch->block, items.block, sizeof items.block);
     memcpy(launch->grid, items.grid, sizeof items.grid);

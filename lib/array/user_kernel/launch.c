@@ -61,9 +61,9 @@ static ferry_status check_array(const ferry_kernel_ *kernel, const ferry_paramet
 {
     REQUIRE(array, "%s is NULL", parameter->name);
     if (parameter_finds_item(parameter)) {
-        REQUIRE(array->dtype == FERRY_I64 && array_size(array) == kernel_indices(kernel),
+        REQUIRE(array->dtype == FERRY_I64 && array_size(array) == kernel->indices,
                 "%s receives an item's indices, so it must be i64[%d], not %s", parameter->name,
-                kernel_indices(kernel), label_array(array).string);
+                kernel->indices, label_array(array).string);
         return FERRY_OK;
     }
     REQUIRE(array->dtype == parameter->dtype, "%s is declared as %s, but the array is %s", parameter->name,

@@ -13,7 +13,6 @@
 #include "base/hash_map.h"
 #include "base/line_reader.h"
 
-#include <ferry/kernel.h>
 #include <inttypes.h>
 #include <limits.h>
 
@@ -220,17 +219,14 @@ static ferry_status pass_macro(section_reader *reader, source_word name, source_
     return add_macro(reader, text_string(&line), KNOWN_TO_NVRTC);
 }
 
-/* `macros` is NDEBUG and the arguments of FERRY_KERNELS_BEGIN, first as written and then expanded. The second
- * and the third of each list are the section's name and its options. */
+/* The two lists hold NDEBUG and the arguments of FERRY_KERNELS_BEGIN. The second and the third entry of each
+ * are the section's name and its options. */
 static ferry_status pass_named_macros(section_reader *reader)
 {
-    const char *names = reader->section->macros, *middle = strchr(names, *FERRY_SEPARATOR_);
-    if (!middle)
-        return FERRY_OK;
-    const char *expansions = middle + 1, *end = expansions + strlen(expansions);
+    const char *names = reader->section->macros, *expansions = reader->section->expansions;
     for (int place = 0; names && expansions; place++) {
-        source_word name = source_next_argument(&names, middle);
-        source_word expansion = source_next_argument(&expansions, end);
+        source_word name = source_next_argument(&names);
+        source_word expansion = source_next_argument(&expansions);
         if (place != 1 && place != 2)
             TRY(pass_macro(reader, name, expansion));
     }

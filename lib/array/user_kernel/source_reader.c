@@ -111,14 +111,14 @@ source_word source_directive(const char **rest)
     return (*rest)[strspn(*rest, " \t")] == '#' ? source_next_word(rest) : (source_word){.start = *rest};
 }
 
-source_word source_next_argument(const char **rest, const char *end)
+source_word source_next_argument(const char **rest)
 {
     const char *start = *rest + strspn(*rest, " "), *at = start;
-    for (int depth = 0; at < end && (depth > 0 || *at != ',');) {
+    for (int depth = 0; *at && (depth > 0 || *at != ',');) {
         depth += (*at == '(') - (*at == ')');
         at += is_quote(*at) ? literal_length(at) : 1;
     }
-    *rest = at < end ? at + 1 : NULL;
+    *rest = *at ? at + 1 : NULL;
     while (at > start && at[-1] == ' ')
         at--;
     return (source_word){.start = start, .length = (int)(at - start)};

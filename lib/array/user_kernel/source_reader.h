@@ -31,7 +31,7 @@ source_word source_directive(const char **rest);
 
 /** The next item of a list that commas separate, outside parentheses and strings, and without blanks at its
  * ends. `*rest` moves past it, and becomes NULL after the last. */
-source_word source_next_argument(const char **rest, const char *end);
+source_word source_next_argument(const char **rest);
 
 static inline bool source_words_equal(source_word a, source_word b)
 {

@@ -100,7 +100,7 @@ cudaError_t plan_user_kernel(user_plan *plan, int64_t *blocks, char *arguments, 
     *blocks = user->grid[0];
     bool reduces = kernel_count(user->kernel, FERRY_REDUCE_);
     if (!reduces && !kernel_count(user->kernel, FERRY_DEPOSIT_)) {
-        if (kernel_indices(user->kernel) > 1)
+        if (user->kernel->indices > 1)
             *blocks = tile_box(&plan->tiling, &user->items, queue->multiprocessors);
         return cudaSuccess;
     }
