@@ -72,7 +72,7 @@ class BuildWithLibrary(build_ext):
             subprocess.check_output(generate, env={**os.environ, "PYTHONPATH": str(SOURCE / "bindings")})
         )
         extension = self.extensions[0]
-        extension.include_dirs += [str(prefix / "include"), str(SOURCE / "lib")]
+        extension.include_dirs += [str(prefix / "include")]
         extension.extra_compile_args += [
             "-std=c11",
             "-fvisibility=hidden",

@@ -57,7 +57,7 @@ libferry_la_SOURCES = \
     lib/array/mirror.c lib/array/npy.c lib/array/npy.h lib/array/npy_type.c lib/array/npy_type.h lib/array/operation.c \
     lib/array/operation.h lib/array/packing.c lib/array/packing.h lib/array/pointer.c lib/array/pointer.h \
     lib/array/view.c \
-    lib/array/interop/dlpack.c lib/array/interop/dlpack.h lib/array/interop/raw_memory.c lib/array/interop/staging.c \
+    lib/array/interop/dlpack.c lib/array/interop/raw_memory.c lib/array/interop/staging.c \
     lib/array/interop/staging.h \
     lib/array/ops/dense.c lib/array/ops/elementwise.c lib/array/ops/fft.c lib/array/ops/fft.h lib/array/ops/generate.c \
     lib/array/ops/indexing.c lib/array/ops/population.c lib/array/ops/reduction.c lib/array/ops/sort.c \

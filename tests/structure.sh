@@ -124,6 +124,15 @@ acyclic() {
     [ ! -f "$BUILD/ferry-nvcc" ] || { acyclic $NVCC_OBJECTS && acyclic $CUDART_OBJECTS; }
 }
 
+# setuptools builds the Python extension, so its objects are compiled here, with only the public headers in reach.
+python_headers=$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))' || true)
+if [ -f "$python_headers/Python.h" ]; then
+    extension=$(mktemp -d)
+    (cd "$extension" && $CC -c -include "$BUILD/config.h" -I"$SOURCE/include" -I"$python_headers" "$SOURCE"/bindings/python/*.c)
+    acyclic "$extension"/*.o
+    rm -r "$extension"
+fi
+
 if find include lib kernels tools nvcc bindings examples bench tests -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)' \
     -exec awk 'FNR == 1 && !/^\/\*/ { print FILENAME }' {} + | grep .; then
     echo "FAILED: those files do not open with a comment that says what they are for"

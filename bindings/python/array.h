@@ -7,9 +7,36 @@
 
 enum { MAX_AXES = 8 };
 
-/** A ferry_dtype, or BOOL_TYPE: a FERRY_U8 that holds 0 or 1. */
+/** A ferry_dtype, or BOOL_TYPE: a FERRY_U8 that holds 0 or 1. The codes after that are the types that only
+ * NumPy's scalars have. */
 typedef int type_code;
-enum { BOOL_TYPE = FERRY_C128 + 1 };
+#define PLUS_ONE(...) +1 // NOLINT(bugprone-macro-parentheses): a term of a sum
+enum { NO_TYPE = -1, BOOL_TYPE = FERRY_ELEMENT_TYPES_(PLUS_ONE, 0) };
+
+/** In the order in which one kind promotes to another. */
+typedef enum { KIND_BOOL, KIND_INTEGER, KIND_REAL, KIND_COMPLEX } number_kind;
+
+typedef struct {
+    char letter; /* NumPy's, for the kind: b, i, u, f or c */
+    int bytes;
+    number_kind kind;
+    int bits; /* of an integer's magnitude, or of a float's significand */
+    bool is_signed;
+    char name[16];
+} type_info;
+extern type_info types[];
+
+/** Complete `types`, and give the module those that arrays can have, as TYPES. */
+int add_types(PyObject *module);
+
+/** The narrowest real or complex type whose significand has this many bits, or else the widest. */
+type_code float_type(number_kind kind, int bits);
+
+/** The type that two types give together. */
+type_code promoted_type(type_code a, type_code b);
+
+/** The type of a NumPy scalar, or NO_TYPE for a number without one. False with an exception set. */
+bool read_scalar_type(type_code *out, PyObject *object);
 
 typedef struct {
     PyObject_HEAD ferry_array *array;
@@ -18,16 +45,12 @@ typedef struct {
     bool is_read_only; /* and so are its views */
 } array_object;
 
-extern PyTypeObject *array_base_type;
+/** The C type ArrayBase, and its subclass ferry.Array, of which every array is an instance. */
+extern PyTypeObject *array_base_type, *array_class;
 
 static inline bool is_array(PyObject *object)
 {
     return PyObject_TypeCheck(object, array_base_type);
-}
-
-static inline void clear_reference(PyObject **object)
-{
-    Py_XDECREF(*object);
 }
 
 static inline void clear_array(array_object **object)
@@ -35,13 +58,12 @@ static inline void clear_array(array_object **object)
     Py_XDECREF((PyObject *)*object);
 }
 
-/** Variables that give up their reference at the end of the block. */
-#define OWNED_OBJECT __attribute__((cleanup(clear_reference))) PyObject *
+/** OWNED_OBJECT, for an array. */
 #define OWNED_ARRAY __attribute__((cleanup(clear_array))) array_object *
 
 /** On the host an operation on a large array takes long, so other threads may run meanwhile. */
-#define UNLOCKED_IF_LARGE(object, call) \
-    (ferry_array_size((object)->array) < 1 << 15 ? (call) : UNLOCKED(call))
+#define WITHOUT_GIL_IF_LARGE(object, call) \
+    (ferry_array_size((object)->array) < 1 << 15 ? (call) : WITHOUT_GIL(call))
 
 /* A function below that returns NULL or false has set an exception. */
 
@@ -71,9 +93,6 @@ bool array_is_counted(const array_object *a);
  * `result`, which may be NULL. */
 array_object *array_counted_like(array_object *result, const array_object *source);
 
-/** Read a tuple of at most MAX_AXES integers. Returns their number, or -1. */
-int read_extents(int64_t out[MAX_AXES], PyObject *tuple);
-
 /** function(a, b), with `b` NULL for a function of one input, into `out` or else a new array. At least one
  * input is an array. Gives NotImplemented if the other is no number. */
 PyObject *array_apply(ferry_function function, array_object *out, PyObject *a, PyObject *b);
@@ -81,13 +100,10 @@ PyObject *array_apply(ferry_function function, array_object *out, PyObject *a, P
 /** out[...] = value, for an array of any type or a number. */
 bool array_assign(array_object *out, PyObject *value);
 
-/** The type that two types give together. */
-type_code promoted_type(type_code a, type_code b);
-
 PyObject *array_get_item(PyObject *self, PyObject *key);
 int array_set_item(PyObject *self, PyObject *key, PyObject *value);
 
-extern PyMethodDef array_type_methods[], elementwise_methods[];
+extern PyMethodDef array_methods[], dlpack_methods[], elementwise_methods[];
 int add_array_type(PyObject *module);
 
 #endif

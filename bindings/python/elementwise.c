@@ -2,42 +2,9 @@
  * promoted, Python's numbers take the array's precision, and the result is a new array. */
 #include "array.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
-
-/* In the order in which one kind promotes to another. */
-typedef enum { KIND_BOOL, KIND_INTEGER, KIND_REAL, KIND_COMPLEX } number_kind;
-
-/* Types that NumPy's scalars may have, and no array. */
-enum { INT8_TYPE = BOOL_TYPE + 1, INT16_TYPE, UINT16_TYPE, FLOAT16_TYPE, TYPE_COUNT, NO_TYPE = -1 };
-
-static const struct {
-    const char *name;
-    number_kind kind;
-    int bits; /* of a value's magnitude, or of a float's digits */
-    bool is_signed;
-} types[] = {
-    [FERRY_F32] = {"float32", KIND_REAL, 24},        [FERRY_F64] = {"float64", KIND_REAL, 53},
-    [FERRY_I32] = {"int32", KIND_INTEGER, 31, true}, [FERRY_I64] = {"int64", KIND_INTEGER, 63, true},
-    [FERRY_U32] = {"uint32", KIND_INTEGER, 32},      [FERRY_U64] = {"uint64", KIND_INTEGER, 64},
-    [FERRY_U8] = {"uint8", KIND_INTEGER, 8},         [FERRY_C64] = {"complex64", KIND_COMPLEX, 24},
-    [FERRY_C128] = {"complex128", KIND_COMPLEX, 53}, [BOOL_TYPE] = {"bool", KIND_BOOL, 1},
-    [INT8_TYPE] = {"int8", KIND_INTEGER, 7, true},   [INT16_TYPE] = {"int16", KIND_INTEGER, 15, true},
-    [UINT16_TYPE] = {"uint16", KIND_INTEGER, 16},    [FLOAT16_TYPE] = {"float16", KIND_REAL, 11}};
-
-/* Between kinds, where the standard is silent, this is NumPy's choice. */
-type_code promoted_type(type_code a, type_code b)
-{
-    number_kind kind = types[a].kind > types[b].kind ? types[a].kind : types[b].kind;
-    type_code wider = types[a].bits > types[b].bits ? a : b;
-    if (kind >= KIND_REAL)
-        return kind == KIND_REAL         ? (types[wider].bits <= 24 ? FERRY_F32 : FERRY_F64)
-               : types[wider].bits <= 24 ? FERRY_C64
-                                         : FERRY_C128;
-    if (types[wider].is_signed || (!types[a].is_signed && !types[b].is_signed))
-        return wider;
-    return wider == FERRY_U64 ? FERRY_F64 : FERRY_I64;
-}
 
 /** An array or a number. */
 typedef struct {
@@ -47,26 +14,6 @@ typedef struct {
     double real, imaginary;
     uint64_t integer; /* its low 64 bits */
 } operand;
-
-/* The type of a NumPy scalar, or NO_TYPE for a number without one. It is found once for each class. */
-static bool read_scalar_type(type_code *out, PyObject *object)
-{
-    static PyObject *by_class;
-    if (!by_class && !(by_class = PyDict_New()))
-        return false;
-    PyObject *known = PyDict_GetItem(by_class, (PyObject *)Py_TYPE(object));
-    *out = known ? (type_code)PyLong_AsLong(known) : NO_TYPE;
-    if (known || !PyObject_HasAttrString(object, "dtype"))
-        return true;
-    OWNED_OBJECT dtype = PyObject_GetAttrString(object, "dtype");
-    OWNED_OBJECT name = dtype ? PyObject_Str(dtype) : NULL;
-    for (*out = 0; name && *out < TYPE_COUNT; ++*out)
-        if (PyUnicode_CompareWithASCIIString(name, types[*out].name) == 0) {
-            OWNED_OBJECT code = PyLong_FromLong(*out);
-            return code && PyDict_SetItem(by_class, (PyObject *)Py_TYPE(object), code) == 0;
-        }
-    return name && PyErr_Format(PyExc_TypeError, "Ferry has no type %U", name);
-}
 
 static number_kind kind_of_number(PyObject *object)
 {
@@ -116,15 +63,15 @@ static type_code type_with(type_code type, const operand *other)
         return promoted_type(type, other->type);
     if (other->kind <= types[type].kind)
         return type;
-    return other->kind == KIND_INTEGER ? FERRY_I64
-           : other->kind == KIND_REAL  ? FERRY_F64
-           : type == FERRY_F32         ? FERRY_C64
-                                       : FERRY_C128;
+    if (other->kind == KIND_INTEGER)
+        return FERRY_I64;
+    return float_type(other->kind, types[type].kind == KIND_REAL ? types[type].bits : DBL_MANT_DIG);
 }
 
 static bool is_wide(type_code type)
 {
-    return type != NO_TYPE && types[type].bits > 16;
+    enum { NARROW_BITS = 16 }; /* the most of any type that arrays lack */
+    return type != NO_TYPE && types[type].bits > NARROW_BITS;
 }
 
 /* The type that NumPy 2 gives two operands together. */
@@ -153,7 +100,7 @@ static bool fits(const operand *number, type_code type)
     if (number->real < 0)
         return types[type].is_signed && number->real >= -limit && (int64_t)low < 0;
     return number->real < limit ||
-           (number->real == limit && types[type].bits > 53 && low >> (types[type].bits - 1) == 1);
+           (number->real == limit && types[type].bits > DBL_MANT_DIG && low >> (types[type].bits - 1) == 1);
 }
 
 static bool is_one_double(const operand *number, type_code type)
@@ -205,9 +152,9 @@ static bool fill(const call_scope *scope, array_object *out, const operand *numb
 
 static bool convert(const call_scope *scope, array_object *out, const array_object *in)
 {
-    return succeeded(out->type == BOOL_TYPE && in->type != BOOL_TYPE
-                         ? ferry_binary_scalar_at(scope->site, out->array, FERRY_NOT_EQUAL, in->array, 0)
-                         : ferry_convert_at(scope->site, out->array, in->array));
+    if (out->type == BOOL_TYPE && in->type != BOOL_TYPE)
+        return succeeded(ferry_binary_scalar_at(scope->site, out->array, FERRY_NOT_EQUAL, in->array, 0));
+    return succeeded(ferry_convert_at(scope->site, out->array, in->array));
 }
 
 /* Make an operand an array of `type`. `*made` gets the temporary, if that takes one. */
@@ -216,14 +163,13 @@ static bool make_array(const call_scope *scope, operand *given, type_code type, 
     const array_object *array = given->array;
     if (array && (array->type == type || (array->type == BOOL_TYPE && type == FERRY_U8)))
         return true;
-    *made = array ? array_counted_like(array_empty(scope, type, ferry_array_ndim(array->array),
-                                                   ferry_array_shape(array->array)),
-                                       array)
-                  : array_empty(scope, type, 0, NULL);
-    if (!*made || !(array ? convert(scope, *made, array) : fill(scope, *made, given)))
-        return false;
-    given->array = *made;
-    return true;
+    if (!array) {
+        given->array = *made = array_empty(scope, type, 0, NULL);
+        return *made && fill(scope, *made, given);
+    }
+    *made = array_empty(scope, type, ferry_array_ndim(array->array), ferry_array_shape(array->array));
+    given->array = *made = array_counted_like(*made, array);
+    return *made && convert(scope, *made, array);
 }
 
 /* The same, but a number that a double holds stays one. */
@@ -333,14 +279,15 @@ static ferry_status launch(ferry_site site, ferry_function function, ferry_array
         return ferry_binary_at(site, out, function, a->array->array, b->array->array);
     if (a->array && function == FERRY_POWER && b->real == 2)
         return ferry_binary_at(site, out, FERRY_MULTIPLY, a->array->array, a->array->array);
-    return a->array ? ferry_binary_scalar_at(site, out, function, a->array->array, b->real)
-                    : ferry_scalar_binary_at(site, out, function, a->real, b->array->array);
+    if (a->array)
+        return ferry_binary_scalar_at(site, out, function, a->array->array, b->real);
+    return ferry_scalar_binary_at(site, out, function, a->real, b->array->array);
 }
 
 static bool compute(const call_scope *scope, ferry_function function, array_object *out, const operand *a,
                     const operand *b)
 {
-    ferry_status status = UNLOCKED_IF_LARGE(out, launch(scope->site, function, out->array, a, b));
+    ferry_status status = WITHOUT_GIL_IF_LARGE(out, launch(scope->site, function, out->array, a, b));
     if (status == FERRY_ERR_ARGUMENT && strstr(ferry_last_error(), "does not take"))
         return PyErr_Format(PyExc_TypeError, "%s", ferry_last_error());
     return succeeded(status);
@@ -373,6 +320,8 @@ static bool find_working_type(type_code *out, ferry_function *function, const op
     return true;
 }
 
+/* The steps are NumPy's: find the type to compute in, broadcast the shapes, convert each operand that has
+ * another type, and run one kernel. An `out` of another type than the result gets it through a temporary. */
 PyObject *array_apply(ferry_function function, array_object *out, PyObject *a, PyObject *b)
 {
     operand first, second = {.type = NO_TYPE};
@@ -391,10 +340,9 @@ PyObject *array_apply(ferry_function function, array_object *out, PyObject *a, P
     type_code type;
     if (!find_working_type(&type, &function, &first, &second))
         return NULL;
-    type_code real_type = types[type].bits <= 24 ? FERRY_F32 : FERRY_F64;
-    type_code result_type = gives_mask(function)                                        ? BOOL_TYPE
-                            : function == FERRY_ABS && types[type].kind == KIND_COMPLEX ? real_type
-                                                                                        : type;
+    type_code result_type = gives_mask(function) ? BOOL_TYPE : type;
+    if (function == FERRY_ABS && types[type].kind == KIND_COMPLEX)
+        result_type = float_type(KIND_REAL, types[type].bits);
     if (out && types[result_type].kind > types[out->type].kind)
         return PyErr_Format(PyExc_TypeError, "an array of %s cannot hold a result of %s",
                             types[out->type].name, types[result_type].name);
@@ -402,15 +350,15 @@ PyObject *array_apply(ferry_function function, array_object *out, PyObject *a, P
     CALL_SCOPE scope = {0};
     if ((out && !can_write(out, other)) || !call_begin(&scope, one->context, ferry_array_context(one->array)))
         return NULL;
-    OWNED_ARRAY result = out && out->type == result_type
-                             ? (array_object *)Py_NewRef((PyObject *)out)
-                             : make_result(&scope, result_type, (array_object *[]){one, other}, 2);
+    bool is_in_place = out && out->type == result_type;
+    OWNED_ARRAY result = is_in_place ? (array_object *)Py_NewRef((PyObject *)out)
+                                     : make_result(&scope, result_type, (array_object *[]){one, other}, 2);
     OWNED_ARRAY first_made = NULL;
     OWNED_ARRAY second_made = NULL;
     if (!result || !prepare(&scope, &first, type, &first_made) ||
         (b && !prepare(&scope, &second, type, &second_made)) ||
         !compute(&scope, function, result, &first, b ? &second : NULL) ||
-        (out && result != out && !convert(&scope, out, result)))
+        (out && !is_in_place && !convert(&scope, out, result)))
         return NULL;
     return Py_NewRef((PyObject *)(out ? out : result));
 }
@@ -445,8 +393,9 @@ bool array_assign(array_object *out, PyObject *value)
     CALL_SCOPE scope = {0};
     if (!can_write(out, given.array) || !call_begin(&scope, out->context, ferry_array_context(out->array)))
         return false;
-    return given.array ? are_same_view(out, given.array) || convert(&scope, out, given.array)
-                       : fill(&scope, out, &given);
+    if (!given.array)
+        return fill(&scope, out, &given);
+    return are_same_view(out, given.array) || convert(&scope, out, given.array);
 }
 
 /* apply(function, a) or apply(function, a, b) */
@@ -471,12 +420,11 @@ FUNCTION(where)
     operand mask = {0}, a, b;
     PARSE("O!OO", array_base_type, &mask.array, &objects[0], &objects[1]);
     note_operand((PyObject *)mask.array);
-    if (!read_operand(&a, objects[0]) || !read_operand(&b, objects[1]))
-        return PyErr_Occurred()
-                   ? NULL
-                   : PyErr_Format(PyExc_TypeError, "where chooses between Ferry's arrays or numbers");
+    bool are_operands = read_operand(&a, objects[0]) && read_operand(&b, objects[1]);
+    if (!are_operands && !PyErr_Occurred())
+        PyErr_SetString(PyExc_TypeError, "where chooses between Ferry's arrays or numbers");
     type_code type;
-    if (!find_common_type(&type, &a, &b))
+    if (!are_operands || !find_common_type(&type, &a, &b))
         return NULL;
     CALL_SCOPE scope = {0};
     OWNED_ARRAY mask_made = NULL;
@@ -488,8 +436,8 @@ FUNCTION(where)
         return NULL;
     OWNED_ARRAY out = make_result(&scope, type, (array_object *[]){mask.array, a.array, b.array}, 3);
     bool is_done =
-        out && succeeded(UNLOCKED_IF_LARGE(out, ferry_where_at(scope.site, out->array, mask.array->array,
-                                                               a.array->array, b.array->array)));
+        out && succeeded(WITHOUT_GIL_IF_LARGE(out, ferry_where_at(scope.site, out->array, mask.array->array,
+                                                                  a.array->array, b.array->array)));
     return is_done ? Py_NewRef((PyObject *)out) : NULL;
 }
 
@@ -500,11 +448,11 @@ FUNCTION(promote)
     PyObject *object;
     operand other;
     PARSE("iO", &type, &object);
-    if (!read_operand(&other, object))
-        return PyErr_Occurred() ? NULL
-                                : PyErr_Format(PyExc_TypeError,
-                                               "%R is neither one of Ferry's arrays nor a number", object);
-    return find_common_type(&type, &(operand){.type = type}, &other) ? PyLong_FromLong(type) : NULL;
+    if (read_operand(&other, object))
+        return find_common_type(&type, &(operand){.type = type}, &other) ? PyLong_FromLong(type) : NULL;
+    if (!PyErr_Occurred())
+        PyErr_Format(PyExc_TypeError, "%R is neither one of Ferry's arrays nor a number", object);
+    return NULL;
 }
 
 FUNCTION(promote_types)

@@ -61,11 +61,11 @@ static array_object *select_view(array_object *self, PyObject *key)
             return NULL;
     }
     int ndim = ferry_array_ndim(self->array), axis = 0;
-    if (indices > ndim || ellipses > 1)
+    if (ellipses > 1)
+        return (array_object *)PyErr_Format(PyExc_IndexError, "a key has at most one ellipsis");
+    if (indices > ndim)
         return (array_object *)PyErr_Format(PyExc_IndexError,
-                                            ellipses > 1 ? "a key has at most one ellipsis"
-                                                         : "too many indices for an array of %d dimensions",
-                                            ndim);
+                                            "too many indices for an array of %d dimensions", ndim);
     layout view = {0};
     bool is_valid = true;
     for (Py_ssize_t i = 0; is_valid && i < count + !ellipses; i++) {
@@ -78,11 +78,12 @@ static array_object *select_view(array_object *self, PyObject *key)
             is_valid =
                 add_axis(&view, ferry_array_shape(self->array)[axis], ferry_array_strides(self->array)[axis]);
     }
+    if (!is_valid)
+        return NULL;
     ferry_array *made;
-    return is_valid ? array_adopt_view(ferry_strided_view(&made, self->array, view.ndim, view.shape,
-                                                          view.strides, view.offset),
-                                       &made, self)
-                    : NULL;
+    ferry_status status =
+        ferry_strided_view(&made, self->array, view.ndim, view.shape, view.strides, view.offset);
+    return array_adopt_view(status, &made, self);
 }
 
 PyObject *array_get_item(PyObject *self, PyObject *key)

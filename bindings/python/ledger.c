@@ -1,4 +1,4 @@
-/* The Python extension's functions for transfer counters, guards and the profile. */
+/* The Python extension's functions for transfer counters, guards and reports. */
 #include "module.h"
 
 FUNCTION(counter_start)
@@ -51,11 +51,13 @@ FUNCTION(report)
     FILE *stream = open_memstream(&text, &length);
     if (!stream)
         return PyErr_NoMemory();
-    ferry_status status = UNLOCKED(counter ? ferry_counter_report(counter, stream)
-                                           : ferry_profile_print(stream, FERRY_OUTPUT_SUMMARY));
-    PyObject *result = fclose(stream) != 0  ? PyErr_NoMemory()
-                       : status == FERRY_OK ? decoded(text)
-                                            : conclude(status);
+    ferry_status status = WITHOUT_GIL(counter ? ferry_counter_report(counter, stream)
+                                              : ferry_profile_print(stream, FERRY_OUTPUT_SUMMARY));
+    PyObject *result = NULL;
+    if (fclose(stream) != 0)
+        PyErr_NoMemory();
+    else
+        result = status == FERRY_OK ? decoded(text) : conclude(status);
     free(text);
     return result;
 }
@@ -74,40 +76,10 @@ FUNCTION(guard_pop)
     return conclude(ferry_guard_pop());
 }
 
-FUNCTION(watch_foreign)
-{
-    PARSE("");
-    return conclude(UNLOCKED(ferry_watch_foreign()));
-}
-
-FUNCTION(enable_tags)
-{
-    const char *selection;
-    PARSE("s", &selection);
-    return conclude(ferry_enable_tags(selection));
-}
-
-FUNCTION(save_profile)
-{
-    const char *path;
-    PARSE("y", &path);
-    return conclude(UNLOCKED(ferry_profile_save(path)));
-}
-
-FUNCTION(reset_profile)
-{
-    PARSE("");
-    return conclude(UNLOCKED(ferry_profile_reset()));
-}
-
 PyMethodDef ledger_methods[] = {METHOD(counter_start),
                                 METHOD(counter_stop),
                                 METHOD(counter_rows),
                                 METHOD(report),
                                 METHOD(guard_push),
                                 METHOD(guard_pop),
-                                METHOD(watch_foreign),
-                                METHOD(enable_tags),
-                                METHOD(save_profile),
-                                METHOD(reset_profile),
                                 {0}};

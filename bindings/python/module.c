@@ -1,20 +1,5 @@
-/* Initialises the extension module ferry._ferry, and turns Ferry's status codes into Python exceptions. */
+/* Initialises the extension module ferry._ferry from the functions and types of the other files. */
 #include "array.h"
-
-struct package package;
-
-PyObject *conclude(ferry_status status)
-{
-    if (status == FERRY_OK)
-        Py_RETURN_NONE;
-    PyObject *message = PyUnicode_FromString(ferry_last_error());
-    PyObject *errors = message ? PyImport_ImportModule("ferry._support") : NULL;
-    if (errors)
-        Py_XDECREF(PyObject_CallMethod(errors, "raise_error", "iO", (int)status, message));
-    Py_XDECREF(errors);
-    Py_XDECREF(message);
-    return NULL;
-}
 
 FUNCTION(conclude)
 {
@@ -33,9 +18,9 @@ FUNCTION(site)
 
 FUNCTION(set_up)
 {
-    PARSE("O!O!", &PyBytes_Type, &package.folder, &PyType_Type, &package.array_class);
-    Py_INCREF(package.folder);
-    Py_INCREF(package.array_class);
+    PARSE("O!O!", &PyBytes_Type, &package_folder, &PyType_Type, &array_class);
+    Py_INCREF(package_folder);
+    Py_INCREF((PyObject *)array_class);
     Py_RETURN_NONE;
 }
 
@@ -44,14 +29,14 @@ PyMODINIT_FUNC PyInit__ferry(void);
 PyMODINIT_FUNC PyInit__ferry(void)
 {
     static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "ferry._ferry", NULL, -1, ledger_methods};
-    PyObject *module = PyModule_Create(&definition);
+    PyObject *module = intern_attribute_names() ? PyModule_Create(&definition) : NULL;
     static PyMethodDef own_methods[] = {METHOD(conclude), METHOD(site), METHOD(set_up), {0}};
-    PyMethodDef *tables[] = {own_methods,   array_methods, array_type_methods, elementwise_methods,
+    PyMethodDef *tables[] = {own_methods,   array_methods, dlpack_methods, elementwise_methods,
                              scope_methods, usage_methods, numba_methods};
     for (size_t i = 0; module && i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             Py_CLEAR(module);
-    if (module && (add_regions(module) < 0 || add_array_type(module) < 0 ||
+    if (module && (add_regions(module) < 0 || add_types(module) < 0 || add_array_type(module) < 0 ||
                    PyModule_AddStringConstant(module, "VERSION", ferry_version()) < 0))
         Py_CLEAR(module);
     return module;

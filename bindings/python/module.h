@@ -1,5 +1,10 @@
 /* Macros and declarations shared by the files of the extension module ferry._ferry. The extension is a thin
- * layer over the C API: the package's classes, except Region and the base of Array, are written in Python. */
+ * layer over the public C interface: the package's classes, except Region and the base of Array, are written
+ * in Python.
+ *
+ * A file calls only those before it in this list: support.c, scopes.c, sites.c, usage.c, types.c, array.c,
+ * elementwise.c, indexing.c, array_type.c. The files dlpack.c, ledger.c, regions.c and numba.c build on
+ * those, and module.c gathers them all. */
 #ifndef BINDINGS_PYTHON_MODULE_H
 #define BINDINGS_PYTHON_MODULE_H
 
@@ -9,15 +14,37 @@
 
 #include <ferry/ferry.h>
 
-/** The PyArg_ParseTuple format of a call site: a tuple of the file, the function and the line. */
-#define SITE "(ssi)"
-#define SITE_PARTS(site) &(site).file, &(site).function, &(site).line
+static inline void clear_reference(PyObject **object)
+{
+    Py_XDECREF(*object);
+}
+
+/** A variable that gives up its reference at the end of the block. */
+#define OWNED_OBJECT __attribute__((cleanup(clear_reference))) PyObject *
+
+/* In support.c. */
+
+/** Attribute names that every operation looks up, as interned strings. */
+extern struct attribute_names {
+    PyObject *f_back, *lock, *acquire, *release;
+} attribute_names;
+bool intern_attribute_names(void);
+
+/** A Python module of this package, which is imported at its first call. */
+typedef struct {
+    const char *name;
+    PyObject *object;
+} package_module;
+extern package_module support_module;
+
+/** Call a function of such a module. `second` may be NULL. */
+PyObject *call_python(package_module *module, const char *function, PyObject *first, PyObject *second);
 
 /** Raise the package's error for a status, and return NULL; or for FERRY_OK return None. */
 PyObject *conclude(ferry_status status);
 
 /** Make a call that may block with the GIL released, and evaluate to its status. */
-#define UNLOCKED(...)                                 \
+#define WITHOUT_GIL(...)                              \
     __extension__({                                   \
         PyThreadState *thread_ = PyEval_SaveThread(); \
         ferry_status status_ = (__VA_ARGS__);         \
@@ -70,11 +97,8 @@ static inline int as_address(PyObject *object, void *out)
     return !PyErr_Occurred();
 }
 
-/** What the package tells the extension when it is imported. */
-extern struct package {
-    PyObject *folder;      /* as bytes, with a slash at its end */
-    PyObject *array_class; /* ferry.Array */
-} package;
+/** The package's folder, as bytes with a slash at the end. The package sets it when it is imported. */
+extern PyObject *package_folder;
 
 /** The line of the nearest caller outside the package. The next call is to see that caller's scopes. Gives
  * false with an exception set. */
@@ -83,7 +107,7 @@ bool find_site(ferry_site *out);
 /** Leave just the scopes of `frame` and of its callers open. Gives false with an exception set. */
 bool scopes_settle(PyObject *frame);
 
-extern PyMethodDef ledger_methods[], array_methods[], scope_methods[], numba_methods[];
+extern PyMethodDef ledger_methods[], scope_methods[], numba_methods[];
 
 /** Region.__enter__ and __exit__, for the running frame. They give false or NULL with an exception set. */
 bool scope_enter(PyObject *region, ferry_region handle);

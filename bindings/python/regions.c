@@ -50,41 +50,30 @@ static PyObject *bind_once(PyObject *self, PyObject *instance, __attribute__((un
     return Py_XNewRef(*bound);
 }
 
+static bool install_binder(PyObject *binder_type, const char *name, int index)
+{
+    OWNED_OBJECT made = PyType_GenericAlloc((PyTypeObject *)binder_type, 0);
+    binder_object *binder = (binder_object *)made;
+    if (!binder || !(binder->method = PyObject_GetAttrString(region_type, name)))
+        return false;
+    binder->index = index;
+    return PyObject_SetAttrString(region_type, name, made) == 0;
+}
+
 static bool install_binders(void)
 {
     static PyType_Slot slots[] = {{Py_tp_descr_get, __extension__(void *) bind_once}, {0}};
     static PyType_Spec spec = {"ferry._Binder", sizeof(binder_object), 0,
                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
-    PyObject *type = PyType_FromSpec(&spec);
-    bool is_done = type != NULL;
-    for (int i = 0; i < 2 && is_done; i++) {
-        const char *name = i == 0 ? "__enter__" : "__exit__";
-        binder_object *binder = (binder_object *)PyType_GenericAlloc((PyTypeObject *)type, 0);
-        is_done = binder && (binder->method = PyObject_GetAttrString(region_type, name));
-        if (is_done) {
-            binder->index = i;
-            is_done = PyObject_SetAttrString(region_type, name, (PyObject *)binder) == 0;
-        }
-        Py_XDECREF((PyObject *)binder);
-    }
-    Py_XDECREF(type);
-    return is_done;
-}
-
-static PyObject *call_support(const char *function, PyObject *arguments)
-{
-    PyObject *support = arguments ? PyImport_ImportModule("ferry._support") : NULL;
-    PyObject *result = support ? PyObject_CallMethod(support, function, "O", arguments) : NULL;
-    Py_XDECREF(support);
-    Py_XDECREF(arguments);
-    return result;
+    OWNED_OBJECT type = PyType_FromSpec(&spec);
+    return type && install_binder(type, "__enter__", 0) && install_binder(type, "__exit__", 1);
 }
 
 static PyObject *decorate(PyObject *self, PyObject *arguments, __attribute__((unused)) PyObject *keywords)
 {
     PyObject *function;
     PARSE("O", &function);
-    return call_support("run_inside", PyTuple_Pack(2, self, function));
+    return call_python(&support_module, "run_inside", self, function);
 }
 
 static PyObject *get_handle(PyObject *self, __attribute__((unused)) void *closure)
@@ -94,24 +83,20 @@ static PyObject *get_handle(PyObject *self, __attribute__((unused)) void *closur
 
 static PyObject *make_region(PyObject *key, PyObject *name, PyObject *tag)
 {
-    PyObject *line = call_support("site", PyTuple_New(0));
     ferry_site site;
-    const char *texts[] = {NULL, "app"};
-    bool is_read = line && PyArg_ParseTuple(line, "ssi", SITE_PARTS(site)) &&
-                   PyArg_Parse(name, "s:region", &texts[0]) &&
-                   (!tag || PyArg_Parse(tag, "s:region", &texts[1]));
-    ferry_region handle = is_read ? ferry_region_register_at(site, texts[0], texts[1]) : 0;
-    Py_XDECREF(line);
+    const char *name_text, *tag_text = "app";
+    if (!find_site(&site) || !PyArg_Parse(name, "s:region", &name_text) ||
+        (tag && !PyArg_Parse(tag, "s:region", &tag_text)))
+        return NULL;
+    ferry_region handle = ferry_region_register_at(site, name_text, tag_text);
     if (!handle)
-        return is_read ? conclude(FERRY_ERR_ARGUMENT) : NULL;
-    PyObject *made = PyType_GenericAlloc((PyTypeObject *)region_type, 0);
-    if (made) {
-        ((region_object *)made)->handle = handle;
-        ((region_object *)made)->key = Py_NewRef(key);
-    }
-    if (made && PyDict_SetItem(regions, key, made) < 0)
-        Py_CLEAR(made);
-    return made;
+        return conclude(FERRY_ERR_ARGUMENT);
+    OWNED_OBJECT made = PyType_GenericAlloc((PyTypeObject *)region_type, 0);
+    if (!made)
+        return NULL;
+    ((region_object *)made)->handle = handle;
+    ((region_object *)made)->key = Py_NewRef(key);
+    return PyDict_SetItem(regions, key, made) == 0 ? Py_NewRef(made) : NULL;
 }
 
 static PyObject *region(__attribute__((unused)) PyObject *module, PyObject *const *arguments,
@@ -159,27 +144,38 @@ FUNCTION(nvtx_pop)
     Py_RETURN_NONE;
 }
 
-/* Python holds a running ferry_timing as a bytes object, and passes it back to timed_end. */
+/* Python holds a ferry_site and a running ferry_timing as bytes objects. This fills a struct from one. */
+static bool read_struct(void *out, size_t size, PyObject *bytes)
+{
+    if ((size_t)PyBytes_Size(bytes) != size)
+        return PyErr_Format(PyExc_ValueError, "the struct needs %zu bytes", size);
+    memcpy(out, PyBytes_AsString(bytes), size);
+    return true;
+}
+
 FUNCTION(timed_begin)
 {
+    PyObject *site_bytes;
     ferry_site site;
     ferry_context *ctx;
     const char *name;
     ferry_timing timing;
-    PARSE(SITE "O&s", SITE_PARTS(site), as_context, &ctx, &name);
-    ferry_status status = UNLOCKED(ferry_timed_region_begin_at(site, &timing, ctx, name, 0));
+    PARSE("SO&s", &site_bytes, as_context, &ctx, &name);
+    if (!read_struct(&site, sizeof site, site_bytes))
+        return NULL;
+    ferry_status status = WITHOUT_GIL(ferry_timed_region_begin_at(site, &timing, ctx, name, 0));
     return status == FERRY_OK ? PyBytes_FromStringAndSize((const char *)&timing, sizeof timing)
                               : conclude(status);
 }
 
 FUNCTION(timed_end)
 {
-    const char *bytes;
-    Py_ssize_t length;
-    ferry_timing timing = {0};
-    PARSE("y#", &bytes, &length);
-    memcpy(&timing, bytes, length == sizeof timing ? sizeof timing : 0);
-    ferry_status status = UNLOCKED(ferry_timed_region_end(&timing));
+    PyObject *bytes;
+    ferry_timing timing;
+    PARSE("S", &bytes);
+    if (!read_struct(&timing, sizeof timing, bytes))
+        return NULL;
+    ferry_status status = WITHOUT_GIL(ferry_timed_region_end(&timing));
     return status == FERRY_OK ? Py_BuildValue("dN", timing.elapsed, PyBool_FromLong(timing.synced))
                               : conclude(status);
 }
@@ -211,8 +207,8 @@ int add_regions(PyObject *module)
                                     {0}};
     regions = PyDict_New();
     region_type = PyType_FromSpec(&type);
-    return regions && region_type && install_binders() &&
-                   PyModule_AddObjectRef(module, "Region", region_type) == 0
-               ? PyModule_AddFunctions(module, methods)
-               : -1;
+    if (!regions || !region_type || !install_binders() ||
+        PyModule_AddObjectRef(module, "Region", region_type) < 0)
+        return -1;
+    return PyModule_AddFunctions(module, methods);
 }

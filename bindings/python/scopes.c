@@ -15,8 +15,8 @@ enum { MAX_PENDING = 256 };
 typedef struct {
     uint64_t thread;
     PyObject *region; /* borrowed, since a Region is never freed */
-    PyFrameObject
-        *frame; /* NULL once its generator has moved to another thread, and ended the region there */
+    /* NULL once its generator has moved to another thread, and ended the region there. */
+    PyFrameObject *frame;
 } pending_region;
 
 /* The GIL guards these. A thread's pending regions are the innermost on its stack, outermost first. */
@@ -40,23 +40,13 @@ static pending_region remove_pending(int i)
     return removed;
 }
 
-static PyObject *call_scopes(const char *function, PyObject *first, PyObject *second)
-{
-    static PyObject *scopes;
-    if (!scopes && !(scopes = PyImport_ImportModule("ferry._scopes")))
-        return NULL;
-    PyObject *callable = PyObject_GetAttrString(scopes, function);
-    PyObject *result = callable ? PyObject_CallFunctionObjArgs(callable, first, second, NULL) : NULL;
-    Py_XDECREF(callable);
-    return result;
-}
+static package_module scopes_module = {"ferry._scopes"};
 
 bool scopes_settle(PyObject *frame)
 {
     if (!owned && pending_count == 0)
         return true;
-    PyObject *result = call_scopes("settle", frame, NULL);
-    Py_XDECREF(result);
+    OWNED_OBJECT result = call_python(&scopes_module, "settle", frame, NULL);
     return result != NULL;
 }
 
@@ -71,9 +61,8 @@ static code_kind kind_of(PyFrameObject *frame)
     __typeof__(*cache) *slot = &cache[(uintptr_t)code / ALIGNMENT % SLOTS];
     code_kind kind = slot->kind;
     if (slot->code != code) {
-        PyObject *result = call_scopes("kind_of", code, NULL);
+        OWNED_OBJECT result = call_python(&scopes_module, "kind_of", code, NULL);
         kind = result ? (code_kind)PyLong_AsLong(result) : KIND_ERROR;
-        Py_XDECREF(result);
         if (kind != KIND_ERROR) {
             PyObject *evicted = slot->code;
             slot->code = code, slot->kind = kind;
@@ -87,14 +76,10 @@ static code_kind kind_of(PyFrameObject *frame)
 /* A generator that an opener drives is an opener too. */
 static code_kind kind_of_suspendable(PyFrameObject *frame)
 {
-    static PyObject *f_back;
-    if (!f_back && !(f_back = PyUnicode_InternFromString("f_back")))
+    OWNED_OBJECT caller = PyObject_GetAttr((PyObject *)frame, attribute_names.f_back);
+    if (!caller)
         return KIND_ERROR;
-    PyObject *caller = PyObject_GetAttr((PyObject *)frame, f_back);
-    code_kind kind = !caller             ? KIND_ERROR
-                     : caller == Py_None ? KIND_ORDINARY
-                                         : kind_of((PyFrameObject *)caller);
-    Py_XDECREF(caller);
+    code_kind kind = caller == Py_None ? KIND_ORDINARY : kind_of((PyFrameObject *)caller);
     return kind == KIND_ORDINARY ? KIND_SUSPENDS : kind;
 }
 
@@ -123,8 +108,7 @@ bool scope_enter(PyObject *region, ferry_region handle)
         ferry_region_begin(handle);
         return true;
     }
-    PyObject *result = call_scopes("enter_region", region, (PyObject *)frame);
-    Py_XDECREF(result);
+    OWNED_OBJECT result = call_python(&scopes_module, "enter_region", region, (PyObject *)frame);
     return result != NULL;
 }
 
@@ -147,7 +131,7 @@ PyObject *scope_leave(PyObject *region, ferry_region handle)
         }
         is_innermost = is_innermost && pending[i].thread != thread;
     }
-    return call_scopes("leave_region", region, (PyObject *)frame);
+    return call_python(&scopes_module, "leave_region", region, (PyObject *)frame);
 }
 
 /* Hand over the outermost pending region of this thread, or of any, as (region, frame). None if there is

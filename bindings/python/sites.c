@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+PyObject *package_folder;
+
 typedef struct {
     PyObject *code; /* a strong reference, so that the address is not reused */
     const char *file, *function;
@@ -10,16 +12,16 @@ typedef struct {
 } code_names;
 
 /* An attribute of a code object, as UTF-8 that lasts until exit. */
-static const char *lasting_text(PyObject *code, const char *attribute)
+static const char *interned_attribute(PyObject *code, const char *attribute)
 {
     static PyObject *kept;
-    PyObject *text = kept || (kept = PyDict_New()) ? PyObject_GetAttrString(code, attribute) : NULL;
-    PyObject *bytes = text ? PyUnicode_AsEncodedString(text, "utf-8", "replace") : NULL;
+    if (!kept && !(kept = PyDict_New()))
+        return NULL;
+    OWNED_OBJECT text = PyObject_GetAttrString(code, attribute);
+    OWNED_OBJECT bytes = text ? PyUnicode_AsEncodedString(text, "utf-8", "replace") : NULL;
     PyObject *known = bytes ? PyDict_GetItemWithError(kept, bytes) : NULL;
     if (bytes && !known && PyDict_SetItem(kept, bytes, bytes) == 0)
         known = bytes;
-    Py_XDECREF(text);
-    Py_XDECREF(bytes);
     return known ? PyBytes_AsString(known) : NULL;
 }
 
@@ -31,10 +33,10 @@ static bool find_names(code_names *out, PyFrameObject *frame)
     code_names *slot = &cache[(uintptr_t)code / ALIGNMENT % SLOTS];
     *out = *slot;
     if (slot->code != code) {
-        *out = (code_names){.code = code, .file = lasting_text(code, "co_filename")};
-        if (out->file && (out->function = lasting_text(code, "co_name"))) {
-            out->is_own = strncmp(out->file, PyBytes_AsString(package.folder),
-                                  (size_t)PyBytes_Size(package.folder)) == 0;
+        *out = (code_names){.code = code, .file = interned_attribute(code, "co_filename")};
+        if (out->file && (out->function = interned_attribute(code, "co_name"))) {
+            out->is_own = strncmp(out->file, PyBytes_AsString(package_folder),
+                                  (size_t)PyBytes_Size(package_folder)) == 0;
             code = slot->code;
             *slot = *out;
         }
@@ -45,9 +47,6 @@ static bool find_names(code_names *out, PyFrameObject *frame)
 
 bool find_site(ferry_site *out)
 {
-    static PyObject *back;
-    if (!back && !(back = PyUnicode_InternFromString("f_back")))
-        return false;
     *out = (ferry_site){0};
     PyObject *frame = (PyObject *)PyEval_GetFrame();
     if (!frame)
@@ -55,7 +54,8 @@ bool find_site(ferry_site *out)
     if (!scopes_settle(frame))
         return false;
     for (code_names names; find_names(&names, (PyFrameObject *)frame);) {
-        PyObject *caller = names.is_own ? PyObject_GetAttr(frame, back) : Py_NewRef(Py_None);
+        PyObject *caller =
+            names.is_own ? PyObject_GetAttr(frame, attribute_names.f_back) : Py_NewRef(Py_None);
         if (!caller)
             return false;
         Py_DECREF(caller); /* a running frame stays alive */

@@ -8,12 +8,11 @@ static unsigned long long host_calls, device_calls;
 
 void note_pair(PyObject *left, PyObject *right)
 {
-    PyObject *pair = PyTuple_Pack(2, left, right);
+    OWNED_OBJECT pair = PyTuple_Pack(2, left, right);
     if (pair)
         note_operand(pair);
     else
         PyErr_WriteUnraisable(left);
-    Py_XDECREF(pair);
 }
 
 void note_call(const ferry_context *ctx)

@@ -1,4 +1,4 @@
-/* Export and import of arrays through DLPack 1, without copies. Include <dlpack/dlpack.h> for the struct.
+/* Export and import of arrays through DLPack 1, without copies. <ferry/dlpack_versioned.h> has the struct.
  * `sim` supports neither: other libraries cannot access its memory, and it cannot access theirs. */
 
 /* The last release of an exported or imported array on a GPU waits, since either side's queued work may still

@@ -3,7 +3,7 @@
 import contextlib as _contextlib
 import os as _os
 
-from . import _ferry, kernels, particles, solvers, xp
+from . import _c, _ferry, _support, kernels, particles, solvers, xp
 from ._arrays import Array, Context, from_dlpack
 from ._ferry import Region, region
 from ._ledger import Kind, Reason, Transfers, count_transfers, guard, watch_foreign
@@ -53,7 +53,7 @@ __all__ = [
 
 def enable_tags(selection: str) -> None:
     """Replace the selection of tags, such as "app, ferry, -ferry.copy"."""
-    _ferry.enable_tags(selection)
+    _c.enable_tags(_support.c_string(selection))
 
 
 def profile_report() -> str:
@@ -63,12 +63,12 @@ def profile_report() -> str:
 
 def save_profile(path: str | _os.PathLike[str]) -> None:
     """Save the profile, for `ferry report`."""
-    _ferry.save_profile(_os.fsencode(path))
+    _c.profile_save(_support.c_string(path))
 
 
 def reset_profile() -> None:
     """Forget the profile so far, after a warm-up, say."""
-    _ferry.reset_profile()
+    _c.profile_reset()
 
 
 # If CUDA was initialised before this import, the driver never calls Ferry's injection hook, so start CUPTI

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NoReturn, SupportsIndex
 
 from . import _c, _ferry
 from ._calls import made_by, numbers
-from ._support import PACKAGE, UnavailableError, site
+from ._support import PACKAGE, UnavailableError
 from ._types import BY_CODE, AnyType, DType, boolean, dtype_of, uint64
 
 _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_MANAGED = 1, 2, 13
@@ -345,9 +345,7 @@ class Array(_ferry.ArrayBase):
         if self.context.backend == "host":
             self.context.sync()  # waits for nothing, but reports an index that was out of range
         try:
-            return _ferry.to_dlpack(
-                site(), self.copy() if copy else self, stream or 0, (max_version or (0,))[0] >= 1
-            )
+            return _ferry.to_dlpack(self.copy() if copy else self, stream or 0, (max_version or (0,))[0] >= 1)
         except UnavailableError as error:
             raise BufferError(str(error)) from None
 
@@ -396,7 +394,7 @@ def share(source: Any, context: Context | None, may_copy: bool) -> Array:
         capsule = source.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:  # a library from before DLPack 1
         capsule = source.__dlpack__(stream=stream)
-    made: Array = _ferry.from_dlpack(site(), context, context._handle, capsule, may_copy)
+    made: Array = _ferry.from_dlpack(context, context._handle, capsule, may_copy)
     return made
 
 

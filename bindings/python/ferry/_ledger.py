@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from . import _c, _ferry, _scopes
-from ._support import P, R, run_inside
+from ._support import P, R, constant, run_inside
 
 
 class Kind(enum.Flag):
@@ -55,7 +55,7 @@ def watch_foreign() -> None:
     Raises UnavailableError, saying why, if CUPTI cannot be used.
     """
     global _is_watching
-    _ferry.watch_foreign()
+    _c.watch_foreign()
     _is_watching = True
 
 
@@ -120,10 +120,7 @@ class guard:
     def __init__(
         self, kinds: Kind = Kind.COPIES, level: Literal["allow", "log", "forbid"] = "forbid"
     ) -> None:
-        levels = {"allow": _c.GUARD_ALLOW, "log": _c.GUARD_LOG, "forbid": _c.GUARD_FORBID}
-        if level not in levels:
-            raise ValueError(f"{level!r} is not one of {', '.join(levels)}")
-        self._kinds, self._level = kinds, levels[level]
+        self._kinds, self._level = kinds, constant(level, ("allow", "log", "forbid"), "GUARD_")
 
     def __enter__(self) -> None:
         scope = _scopes.Scope(

@@ -4,17 +4,18 @@ import ctypes
 import os
 import sys
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from . import _c, _ferry
 from ._arrays import Array, Context, adopt, borrow, checked, context_of, module
 from ._calls import Handle, made_by, numbers
 from ._rebinding import Snapshot
-from ._support import FerryError
+from ._support import FerryError, constant
 from ._types import boolean, dtype_of
 
 PathName = str | os.PathLike[str]
 Access = Literal["read", "read_write", "overwrite"]
+_ACCESSES = get_args(Access)
 
 
 class Graph(Handle):
@@ -84,19 +85,12 @@ class Mirror(Handle):
             _c.mirror_free,
         )
 
-    @staticmethod
-    def _code(access: Access) -> int:
-        codes: dict[str, int] = {"read": _c.READ, "read_write": _c.READ_WRITE, "overwrite": _c.OVERWRITE}
-        if access not in codes:
-            raise ValueError(f"{access!r} is not one of {', '.join(codes)}")
-        return codes[access]
-
     def host(self, access: Access) -> Any:
-        _c.mirror_host(None, self, self._code(access))
+        _c.mirror_host(None, self, constant(access, _ACCESSES))
         return self._values
 
     def device(self, access: Access) -> Array:
-        return borrow(self.context, made_by(_c.mirror_device, self, self._code(access)), self._dtype)
+        return borrow(self.context, made_by(_c.mirror_device, self, constant(access, _ACCESSES)), self._dtype)
 
 
 @dataclass(frozen=True)

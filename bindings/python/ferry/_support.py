@@ -1,14 +1,13 @@
-"""Errors, call sites and decorating: what the extension module and the rest of the package share."""
+"""Errors and decorating: what the extension module and the rest of the package share."""
 
 import functools
 import inspect
 import os
-import sys
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import AbstractContextManager
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
-from . import _c, _scopes
+from . import _c
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -45,14 +44,19 @@ def raise_error(status: int, message: str) -> NoReturn:
     raise errors.get(status, FerryError)(message)
 
 
-def site() -> tuple[str, str, int]:
-    """The nearest caller outside this package. The call that it makes is to see that caller's scopes."""
-    frame = sys._getframe(1)
-    _scopes.settle(frame)
-    while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
-        frame = frame.f_back
-    file = frame.f_code.co_filename.encode(errors="replace").decode()
-    return file, frame.f_code.co_name, frame.f_lineno or 0
+def constant(name: str, choices: tuple[str, ...], prefix: str = "") -> int:
+    """The C constant for an option that Python gives as a word: "read_write" is FERRY_READ_WRITE."""
+    if name not in choices:
+        raise ValueError(f"{name!r} is not one of {', '.join(choices)}")
+    return int(getattr(_c, prefix + name.upper()))
+
+
+def c_string(text: str | os.PathLike[str]) -> bytes:
+    """A path or other text for ctypes, which would silently end it at a null byte."""
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise ValueError("embedded null byte")
+    return encoded
 
 
 def _around_async_generator(

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from . import _ferry, _scopes
 from ._arrays import Context, shared_context
 from ._ledger import is_watching
-from ._support import FerryError, P, R, run_inside, site
+from ._support import FerryError, P, R, run_inside
 
 _HAS_NVTX_TOOL = "NVTX_INJECTION64_PATH" in os.environ
 
@@ -60,7 +60,7 @@ class timed_region:
         return self._context or (shared_context("auto") if is_watching() else Context._latest_device)
 
     def __enter__(self) -> "timed_region":
-        context, line, name = self._device() if self._sync else None, site(), self.name
+        context, line, name = self._device() if self._sync else None, _ferry.site(), self.name
         timing = b""
 
         def push() -> None:  # only the first waits and starts the clock; later ones reopen the region

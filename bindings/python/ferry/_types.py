@@ -1,9 +1,9 @@
-"""The types of element."""
+"""The types of element. The extension module derives their table from the C headers."""
 
 import contextlib
 import importlib
 
-from . import _c
+from . import _c, _ferry
 
 
 class DType(str):
@@ -54,26 +54,21 @@ class StandardType:
 
 
 AnyType = str | StandardType | type
-BY_NAME: dict[str, DType] = {}
-BY_CODE: dict[int, DType] = {}
 
 
-def _define(name: str, code: int, kind: str, itemsize: int) -> DType:
-    made = BY_NAME[name] = BY_CODE[code] = DType(name)
+def _define(code: int, name: str, kind: str, itemsize: int) -> DType:
+    made = DType(name)
     made.code, made.kind, made.itemsize = code, kind, itemsize
     return made
 
 
-float32 = _define("float32", _c.F32, "f", 4)
-float64 = _define("float64", _c.F64, "f", 8)
-int32 = _define("int32", _c.I32, "i", 4)
-int64 = _define("int64", _c.I64, "i", 8)
-uint32 = _define("uint32", _c.U32, "u", 4)
-uint64 = _define("uint64", _c.U64, "u", 8)
-uint8 = _define("uint8", _c.U8, "u", 1)
-complex64 = _define("complex64", _c.C64, "c", 8)
-complex128 = _define("complex128", _c.C128, "c", 16)
-boolean = _define("bool", _c.C128 + 1, "b", 1)
+BY_CODE = [_define(code, *row) for code, row in enumerate(_ferry.TYPES)]
+BY_NAME = {each.name: each for each in BY_CODE}
+
+# The types that the package's own rules name.
+boolean, int32, int64, uint64 = BY_NAME["bool"], BY_NAME["int32"], BY_NAME["int64"], BY_NAME["uint64"]
+float32, float64 = BY_NAME["float32"], BY_NAME["float64"]
+complex64, complex128 = BY_NAME["complex64"], BY_NAME["complex128"]
 
 _OF_PYTHON: dict[object, DType] = {bool: boolean, int: int64, float: float64, complex: complex128}
 

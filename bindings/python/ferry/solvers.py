@@ -11,7 +11,7 @@ from . import _c
 from ._arrays import Array, Context, borrow, checked, context_of, module
 from ._callback_check import checked_operator
 from ._calls import Handle, made_by
-from ._support import FerryError
+from ._support import FerryError, constant
 from ._types import AnyType, dtype_of
 
 if TYPE_CHECKING:
@@ -23,12 +23,6 @@ Boundary = Literal["periodic", "dirichlet", "neumann"]
 
 _OPERATOR = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _LINEARIZER = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
-
-
-def _constant(name: str, choices: tuple[str, ...], prefix: str = "") -> int:
-    if name not in choices:
-        raise ValueError(f"{name!r} is not one of {', '.join(choices)}")
-    return int(getattr(_c, prefix + name.upper()))
 
 
 class SparseMatrix(Handle):
@@ -139,7 +133,7 @@ class _Callbacks:
                 f"a solver has no option {unknown.pop()}, only {', '.join(Options.__annotations__)}"
             )
         fields: dict[str, Any] = dict(given)
-        fields["method"] = _constant(given.get("method", "cg"), ("cg", "bicgstab", "gmres"))
+        fields["method"] = constant(given.get("method", "cg"), ("cg", "bicgstab", "gmres"))
         fields["diagonal"] = checked(given["diagonal"]).address if "diagonal" in given else None
         fields["precondition"] = self.address_of(given.get("precondition"))
         return ctypes.byref(_c.SolverOptions(**fields))
@@ -258,12 +252,12 @@ class Poisson(Solver):
                 'Two sides of one axis are one entry: [("dirichlet", "neumann")]'
             )
         equation = _c.Poisson(
-            method=_constant(algorithm, ("auto", "fft", "multigrid"), "POISSON_"), shift=shift
+            method=constant(algorithm, ("auto", "fft", "multigrid"), "POISSON_"), shift=shift
         )
         for axis, sides in enumerate(boundaries[:3]):
             pair = (sides, sides) if isinstance(sides, str) else sides
             equation.low[axis], equation.high[axis] = (
-                _constant(each, ("periodic", "dirichlet", "neumann")) for each in pair
+                constant(each, ("periodic", "dirichlet", "neumann")) for each in pair
             )
             equation.spacing[axis] = spacings[axis]
         equation.shifts, equation.coefficient = (

@@ -9,7 +9,9 @@
 
 #ifdef HAVE_DLPACK
 
-#include "array/interop/dlpack.h"
+#include <ferry/dlpack_versioned.h>
+
+typedef struct DLManagedTensorVersioned managed_tensor;
 
 enum { BOOL_CODE = 6 }; /* newer than some headers */
 

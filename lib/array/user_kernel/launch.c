@@ -7,10 +7,10 @@
 
 #include <string.h>
 
-/* A public header cannot include the table of types, so <ferry/kernel.h> has a list that must agree with it.
+/* A public header cannot include the table of types, so <ferry/each.h> has a list that must agree with it.
  */
-#define CHECK_LISTED(dtype, T, ...) _Static_assert(FERRY_DTYPE_(T) == (dtype), "FERRY_DTYPES_ lacks " #T);
-NUMBERS(CHECK_LISTED, 0)
+#define CHECK_LISTED(dtype, T, ...) _Static_assert(FERRY_DTYPE_(T) == (dtype), "<ferry/each.h> lacks " #T);
+ALL_TYPES(CHECK_LISTED, 0)
 
 static bool have_same_elements(const ferry_array *a, const ferry_array *b)
 {

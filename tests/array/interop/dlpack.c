@@ -4,7 +4,9 @@
 
 #ifdef HAVE_DLPACK
 
-#include "array/interop/dlpack.h"
+#include <ferry/dlpack_versioned.h>
+
+typedef struct DLManagedTensorVersioned managed_tensor;
 
 static int deleted;
 static void (*own_deleter)(managed_tensor *);

@@ -1,31 +1,16 @@
-/* The Python extension's functions for contexts and DLPack. */
+/* The Python extension's side of DLPack: capsules that hold a tensor, in either direction. */
 #include "array.h"
-
-FUNCTION(open)
-{
-    const char *backend;
-    ferry_context *ctx;
-    PARSE("z", &backend);
-    return context_object(UNLOCKED(ferry_open(&ctx, backend)), &ctx);
-}
-
-FUNCTION(describe_context)
-{
-    ferry_context *ctx;
-    PARSE("O&", as_context, &ctx);
-    return Py_BuildValue("siNN", ferry_backend_name(ctx), ferry_device_number(ctx),
-                         PyLong_FromVoidPtr(ferry_stream(ctx)), PyLong_FromVoidPtr(ctx));
-}
 
 #ifdef HAVE_DLPACK
 
-#include "array/interop/dlpack.h"
+#include <ferry/dlpack_versioned.h>
+
+typedef struct DLManagedTensorVersioned managed_tensor;
 
 /* Libraries older than DLPack 1.0 exchange the unversioned DLManagedTensor, so the code below wraps either
  * kind of tensor as the other. */
-static const char *const capsule_names[] = {"dltensor", "dltensor_versioned"}, *const used_names[] = {
-                                                                                   "used_dltensor",
-                                                                                   "used_dltensor_versioned"};
+static const char *const capsule_names[] = {"dltensor", "dltensor_versioned"};
+static const char *const used_names[] = {"used_dltensor", "used_dltensor_versioned"};
 
 enum { DLPACK_BOOL = 6 }; /* newer than some headers */
 
@@ -60,7 +45,9 @@ FUNCTION(to_dlpack)
     array_object *array;
     void *stream;
     int has_version;
-    PARSE(SITE "O!O&p", SITE_PARTS(site), array_base_type, &array, as_address, &stream, &has_version);
+    PARSE("O!O&p", array_base_type, &array, as_address, &stream, &has_version);
+    if (!find_site(&site))
+        return NULL;
     managed_tensor *tensor;
     ferry_status status = ferry_to_dlpack_at(site, &tensor, array->array, stream);
     if (status != FERRY_OK)
@@ -70,9 +57,9 @@ FUNCTION(to_dlpack)
     DLManagedTensor *old = has_version ? NULL : malloc(sizeof *old);
     if (old)
         *old = (DLManagedTensor){tensor->dl_tensor, tensor, delete_old_export};
-    PyObject *capsule = has_version || old ? PyCapsule_New(old ? (void *)old : tensor,
-                                                           capsule_names[has_version], delete_unused)
-                                           : PyErr_NoMemory();
+    void *exported = has_version ? (void *)tensor : old;
+    PyObject *capsule =
+        exported ? PyCapsule_New(exported, capsule_names[has_version], delete_unused) : PyErr_NoMemory();
     if (!capsule) {
         tensor->deleter(tensor);
         free(old);
@@ -119,10 +106,10 @@ FUNCTION(from_dlpack)
     ferry_context *ctx;
     PyObject *context, *capsule;
     int may_copy;
-    PARSE(SITE "OO&Op", SITE_PARTS(site), &context, as_context, &ctx, &capsule, &may_copy);
+    PARSE("OO&Op", &context, as_context, &ctx, &capsule, &may_copy);
     int has_version = PyCapsule_IsValid(capsule, capsule_names[1]);
     void *given = PyCapsule_GetPointer(capsule, capsule_names[has_version]);
-    if (!given)
+    if (!given || !find_site(&site))
         return NULL;
     managed_tensor *tensor = has_version ? given : malloc(sizeof *tensor);
     if (!tensor)
@@ -165,5 +152,4 @@ FUNCTION(from_dlpack)
 
 #endif
 
-PyMethodDef array_methods[] = {
-    METHOD(open), METHOD(describe_context), METHOD(to_dlpack), METHOD(from_dlpack), {0}};
+PyMethodDef dlpack_methods[] = {METHOD(to_dlpack), METHOD(from_dlpack), {0}};
