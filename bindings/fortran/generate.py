@@ -2,8 +2,10 @@
 
 Usage: generate.py TEMPLATE INCLUDE_FOLDER > MODULE
 
-A public function is bound by the rules here, or by hand in the template, or is listed in NOT_BOUND. Any
-other public function is an error.
+A public function is bound by the rules here, unless the template has a procedure of its name or NOT_BOUND
+lists it. A function that the rules cannot bind is an error. Each procedure of the template whose name starts
+with ferry_ is public, and those that it repeats for types or widths, such as zeros_i32, form a generic:
+ferry_zeros.
 """
 
 import re
@@ -19,6 +21,8 @@ NOT_BOUND = re.compile(
     r"ferry_((to|from)_dlpack|shared_context|set_region_callbacks|region_pop|mpi_reducer"
     r"|strided_view)$"  # Fortran has sections
 )
+# The template calls these itself, and they get no public procedure of their own name.
+USED_BY_TEMPLATE = ("ferry_exit", "ferry_caller_site", "ferry_launch_by_name")
 SCALARS = {
     "int": "integer(c_int)",
     "unsigned": "integer(c_int)",
@@ -41,6 +45,12 @@ ELEMENTS = {
 }
 # A procedure that takes a 64-bit integer also gets a 32-bit overload, so that a plain literal works.
 WIDTHS = {"i64": "c_int64_t", "i32": "c_int"}
+CREATORS = {"zeros": "c_zeros", "empty": "c_empty"}
+REPEATS = (
+    ("@type@", "@element@", ELEMENTS),
+    ("@width@", "@kind@", WIDTHS),
+    ("@creator@", "@c_creator@", CREATORS),
+)
 LONG = ("int64_t", "uint64_t", "size_t")
 STRUCT_LISTS = ("ferry_mpi_shift*", "ferry_argument*")
 # Fortran ignores case, so these enums get a longer prefix: FERRY_ADD would clash with ferry_add.
@@ -191,10 +201,19 @@ def specific_names(function: Function) -> dict[str, str]:
     return {"i64": plain_name(function)}
 
 
-def generic(function: Function) -> list[str]:
-    names = list(specific_names(function).values())
-    block = [f"interface {plain_name(function)}", f"  module procedure {', '.join(names)}", "end interface"]
-    return [f"public :: {plain_name(function)}", *(block if len(names) > 1 else [])]
+def template_procedures(template: str) -> dict[str, list[str]]:
+    """The public names that the template defines, each with its specific procedures."""
+    found: dict[str, list[str]] = {}
+    for name in re.findall(r"^  (?:\S+ )?(?:subroutine|function) (\w+)\(", template, re.M):
+        stem = re.sub(f"(_({'|'.join(ELEMENTS)}))+$", "", name)
+        if stem != name or name.startswith("ferry_"):
+            found.setdefault("ferry_" + stem.removeprefix("ferry_"), []).append(name)
+    return found
+
+
+def generic(name: str, specifics: list[str]) -> list[str]:
+    block = [f"interface {name}", f"  module procedure {', '.join(specifics)}", "end interface"]
+    return [f"public :: {name}", *(block if len(specifics) > 1 else [])]
 
 
 def wrapper(c: Interface, function: Function, width: str, name: str) -> list[str]:
@@ -238,9 +257,9 @@ def indented(lines: list[str], indent: str) -> str:
 
 
 def for_each(block: re.Match[str]) -> str:
-    """Repeat a template block per element type (@type@, @element@) and integer width (@width@, @kind@)."""
+    """Repeat a template block for each entry of those tables of REPEATS whose key it has."""
     text = block[1]
-    for key, meaning, table in (("@type@", "@element@", ELEMENTS), ("@width@", "@kind@", WIDTHS)):
+    for key, meaning, table in REPEATS:
         if key in text:
             text = "".join(text.replace(key, name).replace(meaning, value) for name, value in table.items())
     return text
@@ -252,11 +271,13 @@ def generate(template: str, include: Path) -> str:
     c, own = headers.read(paths), headers.read([path for path in paths if (path.name == "mpi.h") == is_mpi])
     template = re.sub(r"^!@each\n(.*?)^!@end\n", for_each, template, flags=re.M | re.S)
     bound = [each for each in own.functions if not NOT_BOUND.match(plain_name(each))]
-    by_rule = [each for each in bound if not re.search(rf"!@by hand:.*\b{plain_name(each)}\b", template)]
+    by_hand = template_procedures(template)
+    by_rule = [each for each in bound if plain_name(each) not in (*by_hand, *USED_BY_TEMPLATE)]
+    public = by_hand | {plain_name(each): list(specific_names(each).values()) for each in by_rule}
     parts = {
         "constants": constants(own),
         "types": types(c, own),
-        "public": [line for each in by_rule for line in generic(each)],
+        "public": [line for name, specifics in public.items() for line in generic(name, specifics)],
         "interfaces": [line for each in bound for line in raw_interface(c, each)],
         "procedures": [
             line
@@ -265,7 +286,6 @@ def generate(template: str, include: Path) -> str:
             for line in wrapper(c, each, width, name)
         ],
     }
-    template = re.sub(r"^ *!@by hand:.*\n", "", template, flags=re.M)
     return re.sub(r"^( *)!@(\w+)$", lambda mark: indented(parts[mark[2]], mark[1]), template, flags=re.M)
 
 
