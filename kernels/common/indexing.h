@@ -35,29 +35,31 @@ typedef struct {
     index_list indices;
 } gather_call;
 
-BODY void gather_item(ferry_dtype type, const gather_call *call, fault_sink faults, int64_t i)
-{
-    position at = position_of(i, call->size.width);
-    uint64_t index = index_at(call->indices, at.row), rows = (uint64_t)live_rows(call->indexed_size);
-    if (index < rows)
-        store_integer(type, call->out, i,
-                      load_integer(type, call->source, (int64_t)index * call->size.width + at.column));
-    else
-        report_fault(faults, FAULT_INDEX, is_signed(call->indices.type), index, rows);
-}
-
 /** The reverse of a gather: `size` is that of the source, and `indexed_size` that of the output. */
 typedef gather_call put_call;
 
-BODY void put_item(ferry_dtype type, const put_call *call, fault_sink faults, int64_t i)
+/* Copy between element `i` and the same column of the row that its index names. */
+BODY void copy_indexed(ferry_dtype type, const gather_call *call, fault_sink faults, int64_t i, bool gathers)
 {
     position at = position_of(i, call->size.width);
     uint64_t index = index_at(call->indices, at.row), rows = (uint64_t)live_rows(call->indexed_size);
-    if (index < rows)
-        store_integer(type, call->out, (int64_t)index * call->size.width + at.column,
-                      load_integer(type, call->source, i));
-    else
+    if (index < rows) {
+        int64_t indexed = (int64_t)index * call->size.width + at.column;
+        store_integer(type, call->out, gathers ? i : indexed,
+                      load_integer(type, call->source, gathers ? indexed : i));
+    } else {
         report_fault(faults, FAULT_INDEX, is_signed(call->indices.type), index, rows);
+    }
+}
+
+BODY void gather_item(ferry_dtype type, const gather_call *call, fault_sink faults, int64_t i)
+{
+    copy_indexed(type, call, faults, i, true);
+}
+
+BODY void put_item(ferry_dtype type, const put_call *call, fault_sink faults, int64_t i)
+{
+    copy_indexed(type, call, faults, i, false);
 }
 
 typedef struct {

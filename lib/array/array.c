@@ -219,24 +219,12 @@ ferry_status scalar_from_double(uint64_t *bits, ferry_dtype dtype, double value)
     REQUIRE(is_float(dtype) || (isgreaterequal(value, is_signed(dtype) ? -beyond : 0) &&
                                 isless(value, beyond) && value == trunc(value)),
             "%.17g is not a value of type %s", value, dtype_name(dtype));
-    union {
-        uint64_t bits;
-        uint32_t narrow;
-        uint8_t byte;
-        float single;
-        double real;
-    } stored = {0};
-    if (dtype == FERRY_F32)
-        stored.single = (float)value;
-    else if (dtype == FERRY_F64)
-        stored.real = value;
-    else if (dtype == FERRY_U8)
-        stored.byte = (uint8_t)value;
-    else if (element_bytes(dtype) == 4)
-        stored.narrow = (uint32_t)(int64_t)value;
+    _Alignas(uint64_t) char stored[sizeof *bits] = {0};
+    if (is_float(dtype))
+        store_real(dtype, stored, 0, value);
     else
-        stored.bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
-    *bits = stored.bits;
+        store_integer(dtype, stored, 0, value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value);
+    memcpy(bits, stored, sizeof *bits);
     return FERRY_OK;
 }
 

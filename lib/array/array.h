@@ -75,6 +75,10 @@ bool arrays_overlap(const ferry_array *a, const ferry_array *b);
 /** The memory of the packed array `a`, seen with the shape of `like`, which has as many elements. */
 ferry_array array_shaped_like(const ferry_array *a, const ferry_array *like);
 
+/** Give `view`, which has as many elements as `a` and at least one, the strides that visit those of `a` in
+ * row-major order. False if there are none. */
+bool array_find_strides(ferry_array *view, const ferry_array *a);
+
 /** The part at one index of an axis, with that axis left out. */
 ferry_array array_select(const ferry_array *a, int axis, int64_t index);
 
@@ -83,6 +87,12 @@ ferry_array array_part(const ferry_array *a, int which);
 
 /** array_extent, counting a complex element as its two parts: for the kernels that know only real types. */
 extent extent_in_parts(const ferry_array *a);
+
+/** The count of a counted view, as an array of one i64. */
+static inline ferry_array array_count_of(const ferry_array *a)
+{
+    return (ferry_array){.block = a->count_block, .data = (char *)a->count, .dtype = FERRY_I64};
+}
 
 /** The same elements, with no count. */
 ferry_array array_uncounted(const ferry_array *a);

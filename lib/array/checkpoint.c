@@ -20,8 +20,7 @@ ferry_status ferry_save_at(ferry_site site, const char *path, const ferry_array 
 
 ferry_status ferry_load_at(ferry_site site, ferry_array **out, ferry_context *ctx, const char *path)
 {
-    REQUIRE(out, "the place for the array is NULL");
-    *out = NULL;
+    REQUIRE_OUTPUT(out, "array");
     REQUIRE(ctx, "the context is NULL");
     REQUIRE(path, "the path is NULL");
     SCOPED(host_values_free) host_values read = {0};

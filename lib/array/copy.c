@@ -9,9 +9,6 @@
 
 #include <inttypes.h>
 
-/* A transfer moves every row, whatever a view's count, and a strided view passes through a packed temporary.
- */
-
 static ferry_status upload(ferry_site site, ferry_reasons reason, const ferry_array *array, const void *data,
                            bool is_new)
 {
@@ -68,9 +65,8 @@ ferry_status array_live_rows(int64_t *out, ferry_site site, ferry_reasons reason
 {
     extent size = array_extent(array);
     if (size.count) {
-        TRY(array_download(
-            site, reason, out,
-            &(ferry_array){.block = array->count_block, .data = (char *)array->count, .dtype = FERRY_I64}));
+        ferry_array count = array_count_of(array);
+        TRY(array_download(site, reason, out, &count));
         size.count = out;
     }
     *out = live_rows(size);

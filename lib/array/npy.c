@@ -15,20 +15,12 @@ enum { MAGIC_BYTES = 6, ALIGNMENT = 64, MAX_HEADER_BYTES = 1 << 16 };
 static const char magic[] = "\x93NUMPY";
 static const char native_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 
-/* NumPy's code for a type, such as "f8". */
-static label type_code(ferry_dtype dtype)
-{
-    label code;
-    (void)snprintf(code.string, sizeof code.string, "%c%d", (char)dtype_kind_of(dtype),
-                   (int)element_bytes(dtype));
-    return code;
-}
-
 void npy_add_header(text *file, const ferry_array *layout)
 {
     SCOPED_TEXT(header);
-    text_add(&header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-             element_bytes(layout->dtype) == 1 ? '|' : native_order, type_code(layout->dtype).string);
+    text_add(&header, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
+             element_bytes(layout->dtype) == 1 ? '|' : native_order, (char)dtype_kind_of(layout->dtype),
+             (int)element_bytes(layout->dtype));
     for (int d = 0; d < layout->ndim; d++)
         text_add(&header, "%s%" PRId64 "%s", d ? ", " : "", layout->shape[d], layout->ndim == 1 ? "," : "");
     text_add(&header, "), }");

@@ -68,7 +68,7 @@ ferry_status ferry_select(ferry_array **out, const ferry_array *a, int axis, int
 }
 
 /* From the last axis on, each new axis takes its share of a run of old axes that are walked as one. */
-static bool find_strides(ferry_array *view, const ferry_array *a)
+bool array_find_strides(ferry_array *view, const ferry_array *a)
 {
     int old = a->ndim;
     int64_t left = 1, stride = 1;
@@ -110,7 +110,7 @@ ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, int ndim, co
             "axis 0 of a counted view must stay as it is");
     view = array_shaped_like(a, &packed);
     view = array_counted_like(&view, a);
-    REQUIRE(array_size(a) == 0 || find_strides(&view, a),
+    REQUIRE(array_size(a) == 0 || array_find_strides(&view, a),
             "these strides of %s allow no view of %s: copy it into a packed array first",
             label_array(a).string, label_array(&packed).string);
     return array_new_handle(out, &view);
@@ -207,6 +207,6 @@ ferry_status ferry_count_of(ferry_array **out, const ferry_array *a)
     TRY(begin_view(&view, out, a));
     if (!a->count)
         return FERRY_OK;
-    view = (ferry_array){.block = a->count_block, .data = (char *)a->count, .dtype = FERRY_I64};
+    view = array_count_of(a);
     return array_new_handle(out, &view);
 }

@@ -48,6 +48,16 @@ static word_list preprocessor_command(const build *in, source_language language)
     return command;
 }
 
+/* Run the command on one input. `mode` is -c or -E. */
+static ferry_status run_on(const build *in, word_list *command, const char *mode, const char *input,
+                           const char *output)
+{
+    words_add(command, "%s", mode);
+    words_add(command, "%s", input);
+    words_add(command, "-o%s", output);
+    return command_run(in->given, command);
+}
+
 static void add_dependency_flags(word_list *command, const options *given, const char *object)
 {
     if (given->dependency.words.count == 0)
@@ -79,10 +89,7 @@ static ferry_status preprocess_pass(text *out, const build *in, const char *sour
     } else {
         words_add(&command, "-w");
     }
-    words_add(&command, "-E");
-    words_add(&command, "%s", source);
-    words_add(&command, "-o%s", text_string(&path));
-    TRY(command_run(in->given, &command));
+    TRY(run_on(in, &command, "-E", source, text_string(&path)));
     return in->given->is_dry_run ? FERRY_OK : file_read(out, text_string(&path), MAX_PREPROCESSED_BYTES);
 }
 
@@ -120,10 +127,7 @@ static ferry_status compile_cuda(const build *in, const char *source, const char
     words_add_all(&command, &in->given->compile);
     if (is_clang) /* which warns of flags for its preprocessor */
         words_add(&command, "-Qunused-arguments");
-    words_add(&command, "-c");
-    words_add(&command, "%s", text_string(&path));
-    words_add(&command, "-o%s", object);
-    return command_run(in->given, &command);
+    return run_on(in, &command, "-c", text_string(&path), object);
 }
 
 ferry_status compile_source(const build *in, const char *source, const char *object)
@@ -133,10 +137,7 @@ ferry_status compile_source(const build *in, const char *source, const char *obj
         return compile_cuda(in, source, object);
     SCOPED(word_list_free) word_list command = preprocessor_command(in, language);
     add_dependency_flags(&command, in->given, object);
-    words_add(&command, "-c");
-    words_add(&command, "%s", source);
-    words_add(&command, "-o%s", object);
-    return command_run(in->given, &command);
+    return run_on(in, &command, "-c", source, object);
 }
 
 ferry_status preprocess_source(const build *in, const char *source)
@@ -156,8 +157,5 @@ ferry_status compile_nothing(const build *in, const char *object)
 {
     SCOPED(word_list_free) word_list command = host_command(in->given);
     words_add(&command, "-xc");
-    words_add(&command, "-c");
-    words_add(&command, "/dev/null");
-    words_add(&command, "-o%s", object);
-    return command_run(in->given, &command);
+    return run_on(in, &command, "-c", "/dev/null", object);
 }

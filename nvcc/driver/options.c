@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/site.h"
+#include "rewrite/tokens.h"
 
 #include <wordexp.h>
 
@@ -130,16 +131,6 @@ static const flag flags[] = {
      "static-global-template-stub device-entity-has-hidden-visibility",
      IGNORE_VALUE},
 };
-
-static bool is_among(const char *word, size_t length, const char *names)
-{
-    for (size_t each; *names; names += each + (names[each] == ' ')) {
-        each = strcspn(names, " ");
-        if (each == length && memcmp(names, word, length) == 0)
-            return true;
-    }
-    return false;
-}
 
 /* A flag is `-name`, `--name` or either with `=value`. A few letters may have their value attached. */
 static const flag *find_flag(const char **value, const char *argument)

@@ -18,11 +18,11 @@ const token *token_at(const token_list *tokens, size_t index)
     return index < tokens->count ? &tokens->items[index] : &none;
 }
 
-bool token_is_among(const token *which, const char *spellings)
+bool is_among(const char *word, size_t length, const char *spellings)
 {
-    for (size_t length; *spellings; spellings += length + (spellings[length] == ' ')) {
-        length = strcspn(spellings, " ");
-        if (length == which->length && memcmp(spellings, which->start, length) == 0)
+    for (size_t each; *spellings; spellings += each + (spellings[each] == ' ')) {
+        each = strcspn(spellings, " ");
+        if (each == length && memcmp(spellings, word, length) == 0)
             return true;
     }
     return false;

@@ -32,15 +32,24 @@ ferry_status ferry_gather_at(ferry_site site, ferry_array *out, const ferry_arra
     return operation_commit(&op, &rows, &result);
 }
 
+/* Declare the arrays of a scatter. `*rows` becomes the values, with the count that they share with the
+ * indices. */
+static ferry_status use_scatter(operation *op, ferry_array *rows, const ferry_array *out,
+                                const ferry_array *values, const ferry_array *indices,
+                                const char *indices_role)
+{
+    TRY(operation_uses(op, out, USE_WRITE | USE_COUNTED, "the output"));
+    TRY(operation_uses_rows(op, rows, values, USE_READ, "the values"));
+    TRY(operation_uses_keys(op, rows, indices, USE_READ, indices_role));
+    return expect_same_rows(op, out, values);
+}
+
 ferry_status ferry_scatter_at(ferry_site site, ferry_array *out, const ferry_array *values,
                               const ferry_array *indices)
 {
     OPERATION(op, site, "scatter");
     ferry_array rows = {0}, packed_values, packed_indices, result;
-    TRY(operation_uses(&op, out, USE_WRITE | USE_COUNTED, "the output"));
-    TRY(operation_uses_rows(&op, &rows, values, USE_READ, "the values"));
-    TRY(operation_uses_keys(&op, &rows, indices, USE_READ, "the indices"));
-    TRY(expect_same_rows(&op, out, values));
+    TRY(use_scatter(&op, &rows, out, values, indices, "the indices"));
     if (array_size(values) == 0)
         return FERRY_OK;
     TRY(operation_input(&op, &packed_values, &rows));
@@ -61,10 +70,7 @@ static ferry_status scatter(operation *op, const ferry_array *out, const ferry_a
                             const ferry_array *indices, bool overwrites)
 {
     ferry_array rows = {0}, packed_values, packed_indices, sums;
-    TRY(operation_uses(op, out, USE_WRITE | USE_COUNTED, "the output"));
-    TRY(operation_uses_rows(op, &rows, values, USE_READ, "the values"));
-    TRY(operation_uses_keys(op, &rows, indices, USE_READ, overwrites ? "the keys" : "the indices"));
-    TRY(expect_same_rows(op, out, values));
+    TRY(use_scatter(op, &rows, out, values, indices, overwrites ? "the keys" : "the indices"));
     if (array_size(values) == 0 || (overwrites && array_size(out) == 0))
         return overwrites ? elementwise_zero(op, out) : FERRY_OK;
     TRY(operation_input(op, &packed_values, &rows));

@@ -3,30 +3,24 @@
 
 #include <ferry/particles.h>
 
-typedef struct {
-    const ferry_array *count;
-    ferry_array *const *outputs, *const *inputs;
-    int array_count;
-} row_lists;
-
 /* The arrays are moved one after another, so an output may overlap its own input and no other array. */
-static ferry_status use_lists(operation *op, ferry_array *rows, row_lists lists)
+static ferry_status use_lists(operation *op, ferry_array *rows, const ferry_array *count,
+                              ferry_array *const *outputs, ferry_array *const *inputs, int array_count)
 {
-    TRY(operation_uses(op, lists.count, USE_WRITE, "the count"));
-    OP_REQUIRE(op, array_is_count(lists.count), "the count must be one i64, not %s",
-               label_array(lists.count).string);
-    OP_REQUIRE(op, lists.array_count == 0 || (lists.array_count > 0 && lists.outputs && lists.inputs),
-               "there are %d arrays, or their lists are NULL", lists.array_count);
-    for (int i = 0; i < lists.array_count; i++) {
-        const ferry_array *out = lists.outputs[i], *in = lists.inputs[i];
+    TRY(operation_uses(op, count, USE_WRITE, "the count"));
+    OP_REQUIRE(op, array_is_count(count), "the count must be one i64, not %s", label_array(count).string);
+    OP_REQUIRE(op, array_count == 0 || (array_count > 0 && outputs && inputs),
+               "there are %d arrays, or their lists are NULL", array_count);
+    for (int i = 0; i < array_count; i++) {
+        const ferry_array *out = outputs[i], *in = inputs[i];
         TRY(operation_uses(op, out, USE_WRITE | USE_COUNTED, "an output"));
         TRY(operation_uses_rows(op, rows, in, USE_READ, "an input"));
         OP_REQUIRE(op, arrays_same_rows(out, in),
                    "the rows of output %d, %s, differ from those of its input, %s", i,
                    label_array(out).string, label_array(in).string);
-        OP_REQUIRE(op, !arrays_overlap(out, lists.count), "output %d overlaps the count", i);
+        OP_REQUIRE(op, !arrays_overlap(out, count), "output %d overlaps the count", i);
         for (int k = 0; k < i; k++)
-            OP_REQUIRE(op, !arrays_overlap(lists.outputs[k], out) && !arrays_overlap(lists.outputs[k], in),
+            OP_REQUIRE(op, !arrays_overlap(outputs[k], out) && !arrays_overlap(outputs[k], in),
                        "output %d overlaps output or input %d", k, i);
     }
     return FERRY_OK;
@@ -55,9 +49,7 @@ ferry_status ferry_compact_by_mask_at(ferry_site site, ferry_array *count, ferry
 {
     OPERATION(op, site, "compact_by_mask");
     ferry_array rows = {0}, packed_mask, total;
-    TRY(use_lists(
-        &op, &rows,
-        (row_lists){.count = count, .outputs = outputs, .inputs = inputs, .array_count = array_count}));
+    TRY(use_lists(&op, &rows, count, outputs, inputs, array_count));
     TRY(operation_uses_keys(&op, &rows, mask, USE_READ, "the mask"));
     OP_REQUIRE(&op, mask->dtype == FERRY_U8, "the mask must be u8, not %s", dtype_name(mask->dtype));
     for (int i = 0; i < array_count; i++)
@@ -100,9 +92,7 @@ ferry_status ferry_append_at(ferry_site site, ferry_array *count, ferry_array *c
 {
     OPERATION(op, site, "append");
     ferry_array rows = {0};
-    TRY(use_lists(
-        &op, &rows,
-        (row_lists){.count = count, .outputs = outputs, .inputs = inputs, .array_count = array_count}));
+    TRY(use_lists(&op, &rows, count, outputs, inputs, array_count));
     for (int i = 1; i < array_count; i++)
         OP_REQUIRE(&op, outputs[i]->shape[0] == outputs[0]->shape[0],
                    "the outputs have different rows: %s and %s", label_array(outputs[0]).string,

@@ -6,33 +6,15 @@
  * lines. */
 enum { SHORT_LINE = 128, MANY_LINES = 4096 };
 
-/* Whether a single stride visits all of `a` in row-major order; if so, `*stride` is that stride. */
-static bool as_line(int64_t *stride, const ferry_array *a)
-{
-    int64_t next = 0;
-    bool is_first = true;
-    *stride = 1;
-    for (int d = a->ndim - 1; d >= 0; d--) {
-        if (a->shape[d] == 1)
-            continue;
-        if (is_first)
-            *stride = a->strides[d];
-        else if (a->strides[d] != next)
-            return false;
-        next = a->strides[d] * a->shape[d];
-        is_first = false;
-    }
-    return true;
-}
-
+/* All of `a` as one line in row-major order. It is packed first if no single stride visits it. */
 static ferry_status whole_line(operation *op, const void **data, int64_t *stride, const ferry_array *a)
 {
-    ferry_array line = *a;
-    if (!as_line(stride, a)) {
+    ferry_array line = {.data = a->data, .ndim = 1, .shape = {array_size(a)}};
+    bool is_strided = !array_is_packed(a) && array_find_strides(&line, a);
+    if (!is_strided)
         TRY(operation_input(op, &line, a));
-        *stride = 1;
-    }
     *data = line.data;
+    *stride = is_strided ? line.strides[0] : 1;
     return FERRY_OK;
 }
 

@@ -2,8 +2,9 @@
 #include "array/solver/iteration.h"
 
 /* Preconditioned on the right, so that r is the residual of the system itself. */
-static ferry_status iterate_bicgstab(ferry_solver *solver)
+static ferry_status iterate(ferry_solver *solver, int32_t i, int32_t count)
 {
+    (void)i, (void)count;
     ferry_array *const *arrays = solver->arrays;
     solver_array z = preconditioned(solver, SOLVER_P);
     stage_vectors first = {.q = arrays[SOLVER_Q], .z = arrays[z]};
@@ -17,13 +18,6 @@ static ferry_status iterate_bicgstab(ferry_solver *solver)
     TRY(krylov_precondition(solver, SOLVER_R));
     TRY(krylov_apply_and_sum(solver, STAGE_OMEGA, SOLVER_T, z, SOLVER_R)); /* t = A z */
     return krylov_run_stage(solver, STAGE_BICG_UPDATE, second);            /* x += omega z, r -= omega t */
-}
-
-static ferry_status iterate(ferry_solver *solver, int32_t iterations)
-{
-    for (int32_t i = 0; i < iterations; i++)
-        TRY(iterate_bicgstab(solver));
-    return FERRY_OK;
 }
 
 solver_method bicgstab_method = {.name = "BiCGStab",

@@ -2,8 +2,18 @@
  * stage, and every second direction goes into a spare vector, so that x can take two steps at once. */
 #include "array/solver/iteration.h"
 
-static ferry_status iterate_cg(ferry_solver *solver, krylov_stage direction)
+/* Iterations go in pairs, from p to the spare vector and back. An odd last iteration updates p in place, so
+ * that any number of iterations ends with the direction in p. */
+static krylov_stage direction_stage(int32_t i, int32_t count)
 {
+    if (i % 2 == 1)
+        return STAGE_CG_FROM_SPARE;
+    return i + 1 < count ? STAGE_CG_TO_SPARE : STAGE_CG_DIRECTION;
+}
+
+ferry_status cg_iterate(ferry_solver *solver, int32_t i, int32_t count)
+{
+    krylov_stage direction = direction_stage(i, count);
     bool uses_spare = direction == STAGE_CG_TO_SPARE;
     solver_array p = uses_spare ? SOLVER_SPARE : SOLVER_P;
     stage_vectors as = {.q = solver->arrays[SOLVER_Q], .z = solver->arrays[preconditioned(solver, SOLVER_R)]};
@@ -11,25 +21,9 @@ static ferry_status iterate_cg(ferry_solver *solver, krylov_stage direction)
     if (solver->options.precondition)
         TRY(krylov_run_stage(solver, STAGE_CG_RHO, as));
     TRY(krylov_run_stage(solver, direction, as)); /* x += alpha p, p = z + beta p */
-    TRY(krylov_apply_and_sum(solver, uses_spare ? STAGE_ALPHA_SPARE : STAGE_ALPHA, SOLVER_Q, p,
-                             p));                         /* q = A p */
-    return krylov_run_stage(solver, STAGE_CG_UPDATE, as); /* r -= alpha q */
-}
-
-/* Iterations go in pairs, from p to the spare vector and back. An odd last iteration updates p in place, so
- * that any number of iterations ends with the direction in p. */
-static krylov_stage direction_stage(int32_t iteration, int32_t iterations)
-{
-    return iteration % 2                ? STAGE_CG_FROM_SPARE
-           : iteration + 1 < iterations ? STAGE_CG_TO_SPARE
-                                        : STAGE_CG_DIRECTION;
-}
-
-ferry_status cg_iterate(ferry_solver *solver, int32_t iterations)
-{
-    for (int32_t i = 0; i < iterations; i++)
-        TRY(iterate_cg(solver, direction_stage(i, iterations)));
-    return FERRY_OK;
+    krylov_stage product = uses_spare ? STAGE_ALPHA_SPARE : STAGE_ALPHA;
+    TRY(krylov_apply_and_sum(solver, product, SOLVER_Q, p, p)); /* q = A p */
+    return krylov_run_stage(solver, STAGE_CG_UPDATE, as);       /* r -= alpha q */
 }
 
 ferry_status cg_update_solution(ferry_solver *solver)

@@ -90,8 +90,11 @@ static ferry_status update_small_problem(ferry_solver *solver, int column)
     return operation_launch(&op, &(kernel_call){.kernel = KERNEL_GIVENS, .type = FERRY_F64, .givens = call});
 }
 
-static ferry_status add_direction(ferry_solver *solver, int latest)
+/* One step of Arnoldi's process: the next basis vector is A M^-1 v, made orthogonal to the earlier ones. */
+static ferry_status iterate(ferry_solver *solver, int32_t i, int32_t batch)
 {
+    (void)batch;
+    int latest = solver->position + i;
     ferry_array v = direction(solver, SOLVER_BASIS, latest),
                 next = direction(solver, SOLVER_BASIS, latest + 1);
     if (latest == 0)
@@ -120,13 +123,6 @@ static ferry_status add_direction(ferry_solver *solver, int latest)
         solver,
         (gmres_call){
             .pass = GMRES_NORMALISE, .count = count, .w = next.data, .out = next.data, .weights = second});
-}
-
-static ferry_status iterate(ferry_solver *solver, int32_t iterations)
-{
-    for (int32_t i = 0; i < iterations; i++)
-        TRY(add_direction(solver, solver->position + i));
-    return FERRY_OK;
 }
 
 static ferry_status update_solution(ferry_solver *solver)

@@ -58,11 +58,18 @@ static int32_t batch_length(const ferry_solver *solver)
     return cycle ? (int32_t)min64(interval, cycle - solver->position % cycle) : interval;
 }
 
+static ferry_status queue_batch(ferry_solver *solver, int32_t count)
+{
+    for (int32_t i = 0; i < count; i++)
+        TRY(solver->method->iterate(solver, i, count));
+    return FERRY_OK;
+}
+
 static ferry_status capture_batch(ferry_solver *solver)
 {
     REQUIRE_MEMORY(LIST_ADD(&solver->batches, NULL));
     TRY(ferry_capture_begin(solver->ctx));
-    ferry_status status = solver->method->iterate(solver, batch_length(solver));
+    ferry_status status = queue_batch(solver, batch_length(solver));
     ferry_status ended =
         ferry_capture_end(status == FERRY_OK ? LIST_END(&solver->batches) - 1 : NULL, solver->ctx);
     solver->position += batch_length(solver);
@@ -111,7 +118,7 @@ static ferry_status queue_iterations(ferry_solver *solver, int32_t count)
 {
     const ferry_solver_options *options = &solver->options;
     if (!options->restart && solver->batches.count == 0)
-        return solver->method->iterate(solver, count);
+        return queue_batch(solver, count);
     for (int32_t length; count > 0; count -= length) {
         if (options->restart && solver->position == options->restart)
             TRY(residual_check(solver));
@@ -120,7 +127,7 @@ static ferry_status queue_iterations(ferry_solver *solver, int32_t count)
             TRY(ferry_replay_at(solver->site,
                                 solver->batches.items[solver->position / options->check_interval]));
         else
-            TRY(solver->method->iterate(solver, length));
+            TRY(queue_batch(solver, length));
         solver->position += options->restart ? length : 0;
     }
     return FERRY_OK;

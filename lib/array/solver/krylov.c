@@ -32,18 +32,23 @@ ferry_status krylov_allocate(ferry_solver *solver, unsigned vectors)
                           &partials);
 }
 
-ferry_array krylov_word(const ferry_solver *solver, size_t offset)
+/* A field of the krylov_state, as an array of one element. */
+static ferry_array state_field(const ferry_solver *solver, size_t offset, ferry_dtype dtype)
 {
-    ferry_array view = *solver->arrays[SOLVER_STATE];
-    view.data += offset;
-    view.ndim = 0;
-    return view;
+    const ferry_array *state = solver->arrays[SOLVER_STATE];
+    return (ferry_array){.block = state->block, .data = state->data + offset, .dtype = dtype};
+}
+
+ferry_status krylov_set(const ferry_solver *solver, size_t offset, ferry_dtype dtype, double value)
+{
+    ferry_array field = state_field(solver, offset, dtype);
+    return ferry_fill_at(solver->site, &field, value);
 }
 
 ferry_status krylov_download_word(const ferry_solver *solver, void *word, size_t offset)
 {
     _Static_assert(sizeof(krylov_progress) == sizeof(uint64_t), "a check is one word");
-    ferry_array view = krylov_word(solver, offset);
+    ferry_array view = state_field(solver, offset, FERRY_U64);
     return array_download(solver->site, FERRY_REASON_SOLVER_CHECK, word, &view);
 }
 

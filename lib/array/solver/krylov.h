@@ -9,7 +9,7 @@ extern solver_method cg_method, bicgstab_method, gmres_method;
 
 /* The parts of CG, which multigrid uses under its own name. */
 enum { CG_VECTORS = 1 << SOLVER_SPARE };
-ferry_status cg_iterate(ferry_solver *solver, int32_t iterations);
+ferry_status cg_iterate(ferry_solver *solver, int32_t i, int32_t count);
 ferry_status cg_update_solution(ferry_solver *solver);
 
 /** Allocate the scalars, the vectors that every stage may touch, and those with a bit in `vectors`. */
@@ -18,8 +18,10 @@ ferry_status krylov_allocate(ferry_solver *solver, unsigned vectors);
 /** Declare all of the solver's arrays to an operation. Only x counts towards its name. */
 ferry_status krylov_use_arrays(operation *op, const ferry_solver *solver);
 
-/** One 8-byte field of the krylov_state, as an array of one u64. */
-ferry_array krylov_word(const ferry_solver *solver, size_t offset);
+/** Queue the store of a value into a field of the krylov_state, which has this type. */
+#define KRYLOV_SET(solver, field, dtype, value) \
+    krylov_set(solver, offsetof(krylov_state, field), dtype, value)
+ferry_status krylov_set(const ferry_solver *solver, size_t offset, ferry_dtype dtype, double value);
 
 /** Download one 8-byte field of the krylov_state, as a solver's check. */
 #define KRYLOV_DOWNLOAD(solver, to, field) krylov_download_word(solver, to, offsetof(krylov_state, field))

@@ -89,9 +89,8 @@ static ferry_status prepare_step(ferry_solver *solver)
     double size = 1;
     newton->weighted_steps += newton->is_weighted;
     TRY(newton->is_weighted ? newton_find_weights(solver) : newton_common_size(solver, &size));
-    ferry_array length = krylov_word(solver, offsetof(krylov_state, difference_length));
-    length.dtype = FERRY_F64;
-    return ferry_fill_at(solver->site, &length, newton_difference(solver) * size * sqrt(newton->unknowns));
+    return KRYLOV_SET(solver, difference_length, FERRY_F64,
+                      newton_difference(solver) * size * sqrt(newton->unknowns));
 }
 
 /* Find the step, as the inner solver's x. One that falls short of the tolerance may still lead downhill. */
@@ -341,15 +340,9 @@ static ferry_status solve(ferry_solver *solver, const ferry_array *x, const ferr
     return FERRY_OK;
 }
 
-static void release(ferry_solver *solver)
-{
-    free(solver->newton);
-}
-
 static solver_method newton_method = {.name = "Newton's method",
                                       .region = {.name = "ferry.solver.newton", .tag = "ferry.solver"},
-                                      .solve = solve,
-                                      .release = release};
+                                      .solve = solve};
 
 static ferry_status set_up(ferry_solver *solver, const ferry_newton_options *given)
 {

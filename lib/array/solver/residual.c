@@ -126,13 +126,6 @@ ferry_status residual_find_separate_part(ferry_solver *solver, double *level, op
     return FERRY_OK;
 }
 
-static ferry_status set_word(const ferry_solver *solver, size_t offset, ferry_dtype dtype, double value)
-{
-    ferry_array word = krylov_word(solver, offset);
-    word.dtype = dtype;
-    return ferry_fill_at(solver->site, &word, value);
-}
-
 /* A tenth of the rows may fail, as those in a field's tail do. */
 static ferry_status check_each_row(ferry_solver *solver, bool *holds, double rows)
 {
@@ -155,7 +148,7 @@ static ferry_status weigh_up(ferry_solver *solver, double level, double size, do
     TRY(krylov_sum_of_squares(solver, &square, arrays[SOLVER_P]));
     TRY(SCALES_RUN(solver, scales, SCALES_IF_SMALL, scales, x, scales, .factor = sqrt(square / rows),
                    .floor = level));
-    TRY(set_word(solver, offsetof(krylov_state, is_reviewed), FERRY_U64, 1));
+    TRY(KRYLOV_SET(solver, is_reviewed, FERRY_U64, 1));
     return start_from_residual(solver);
 }
 
@@ -178,6 +171,6 @@ ferry_status residual_review(ferry_solver *solver, krylov_progress *progress)
         return KRYLOV_DOWNLOAD(solver, progress, progress);
     }
     progress->stop = holds ? FERRY_STOP_CONVERGED : FERRY_STOP_STAGNATED;
-    TRY(set_word(solver, offsetof(krylov_state, progress.stop), FERRY_I32, progress->stop));
-    return set_word(solver, offsetof(krylov_state, is_unbalanced), FERRY_U64, !holds);
+    TRY(KRYLOV_SET(solver, progress.stop, FERRY_I32, progress->stop));
+    return KRYLOV_SET(solver, is_unbalanced, FERRY_U64, !holds);
 }

@@ -87,6 +87,7 @@ void ferry_solver_free(ferry_solver *solver)
             ferry_release(solver->arrays[i]);
         if (solver->method->release)
             solver->method->release(solver);
+        free(solver->newton);
         ferry_csr_free(solver->matrix);
         storage_release(solver->settings);
         ferry_solver *inner = solver->inner;

@@ -67,7 +67,7 @@ typedef struct solver_method {
     built_in_region region;
     /** ferry_solve, inside the region and with checked vectors. It sets has_solved if there is a result. */
     ferry_status (*solve)(ferry_solver *solver, const ferry_array *x, const ferry_array *b);
-    /** Free solver->poisson or solver->newton. */
+    /** Free solver->poisson. NULL for the other methods. */
     void (*release)(ferry_solver *solver);
 
     /* The rest is for a Krylov method. */
@@ -75,8 +75,8 @@ typedef struct solver_method {
     unsigned jacobi_vectors; /* further arrays that it needs only with a diagonal preconditioner */
     /** Allocate what is no single vector. NULL if there is nothing. */
     ferry_status (*allocate)(ferry_solver *solver);
-    /** Queue this many iterations, from solver->position in the cycle. */
-    ferry_status (*iterate)(ferry_solver *solver, int32_t iterations);
+    /** Queue iteration `i` of a batch of `count`. The batch starts at solver->position in the cycle. */
+    ferry_status (*iterate)(ferry_solver *solver, int32_t i, int32_t count);
     /** Bring x up to date before the true residual is computed. NULL if x is always up to date. */
     ferry_status (*update_solution)(ferry_solver *solver);
 } solver_method;

@@ -279,6 +279,14 @@ static ferry_status use_macros(section_reader *reader, const char *code)
     return FERRY_OK;
 }
 
+/* `prefixes` ends with NULL. */
+static bool starts_with_any(source_word name, const char *const *prefixes)
+{
+    while (*prefixes && strncmp(name.start, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes != NULL;
+}
+
 /* Testing a compiler's own macro is a choice to differ between backends. */
 static bool belongs_to_compiler(source_word name)
 {
@@ -286,14 +294,11 @@ static bool belongs_to_compiler(source_word name)
     static const char *const prefixes[] = {"__CUDA",      "__NV",    "__cplusplus", "__cpp_",  "__STDC",
                                            "__GNUC",      "__clang", "__INTEL",     "_OPENMP", "__OPTIMIZE",
                                            "__FAST_MATH", "__linux", "__x86",       "__SSE",   "__AVX",
-                                           "__aarch64",   "__ARM"};
+                                           "__aarch64",   "__ARM",   NULL};
     for (size_t i = 0; i < COUNT_OF(operators); i++)
         if (source_word_is(name, operators[i]))
             return true;
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(name.start, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return nvrtc_defines(name.start, name.length);
+    return starts_with_any(name, prefixes) || nvrtc_defines(name.start, name.length);
 }
 
 /* With `expands`, the condition uses the macros' values, and so tests the names in those too. */
@@ -389,14 +394,7 @@ ferry_status section_source(cuda_source *out, section_texts *texts, const progra
     return FERRY_OK;
 }
 
-static bool is_atomic_call(source_word name)
-{
-    static const char *const prefixes[] = {"ferry_atomic_", "__atomic_", "__sync_", "atomic_fetch_"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(name.start, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
+static const char *const atomic_prefixes[] = {"ferry_atomic_", "__atomic_", "__sync_", "atomic_fetch_", NULL};
 
 static bool mentions_atomics(const program *section, const source_file *file, source_reader lines, text *read)
 {
@@ -410,7 +408,7 @@ static bool mentions_atomics(const program *section, const source_file *file, so
             mentions_atomics(section, &header, source_lines(text_string(&header.contents), 1, INT_MAX), read))
             return true;
         for (source_word word; (word = source_next_word(&rest)).length > 0;)
-            if (is_atomic_call(word))
+            if (starts_with_any(word, atomic_prefixes))
                 return true;
     }
     return false;
