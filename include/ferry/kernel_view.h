@@ -120,12 +120,15 @@ FERRY_KERNEL_INLINE_ int64_t ferry_offset_(const void *data, size_t bytes, ferry
     if (!FERRY_IS_CHECKED_(access) ||
         !(ferry_is_outside_(a) || ferry_is_outside_(b) || ferry_is_outside_(c) || ferry_is_outside_(d)))
         return a.index * a.stride + b.index * b.stride + c.index * c.stride + d.index * d.stride;
-    int axis = ferry_is_outside_(a) ? 0 : ferry_is_outside_(b) ? 1 : ferry_is_outside_(c) ? 2 : 3;
-    intptr_t spare = ferry_report_index_(access, line, axis,
-                                         axis == 0   ? a
-                                         : axis == 1 ? b
-                                         : axis == 2 ? c
-                                                     : d);
+    int axis = 3;
+    ferry_axis_ bad = d;
+    if (ferry_is_outside_(a))
+        axis = 0, bad = a;
+    else if (ferry_is_outside_(b))
+        axis = 1, bad = b;
+    else if (ferry_is_outside_(c))
+        axis = 2, bad = c;
+    intptr_t spare = ferry_report_index_(access, line, axis, bad);
     return bytes ? (spare - (intptr_t)data) / (intptr_t)bytes : INT64_MIN;
 }
 

@@ -1,4 +1,11 @@
 /* Random numbers inside a kernel, from Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC11). */
+/* Philox is a counter-based generator: it has no state, and scrambles a 128-bit counter under a 64-bit key.
+ * Each of its ten rounds multiplies two of the four 32-bit words by constants, and combines the high halves
+ * of the products with the other two words and the key, which grows by a constant in each round. So any
+ * thread can compute any element.
+ *
+ * Maths libraries differ in the last bit of a logarithm or a sine. The series here use only operations that
+ * IEEE 754 rounds exactly, so that without fused multiply-add normal numbers too are the same everywhere. */
 
 /* Maths libraries differ in the last bit of a logarithm or a sine. The series here use only operations that
  * IEEE 754 rounds exactly, so that without fused multiply-add normal numbers too are the same everywhere. */

@@ -1,5 +1,13 @@
-/* A sum of floats that does not depend on the order of its terms, for deposits that repeat bit for bit. NVRTC
- * reads this file too. */
+/* A reproducible sum of floats, which does not depend on the order of its terms, for deposits that repeat bit
+ * for bit. It is a binned, or pre-rounded, fixed-point accumulator. NVRTC reads this file too.
+ *
+ * The 2,098 bit positions of the doubles are cut into bins of 26, at fixed places. A term spans three
+ * adjacent bins, and its part in each is an integer, which adds exactly. A sum keeps only the three highest
+ * bins that any term has reached, so what it drops of a term is less than the last bit of the largest term.
+ *
+ * Bin b lives in word b % 3, with the tag b / 3 + 1 in the low bits. Adding two words keeps the one with the
+ * higher tag, or adds them if the tags are equal. That is associative and commutative, and each word can be
+ * updated on its own by a compare-and-swap. All bits zero is the empty sum. */
 
 /* The 2,098 bit positions of the doubles are cut into bins of 26, at fixed places. A term spans three
  * adjacent bins, and its part in each is an integer, which adds exactly. A sum keeps only the three highest
@@ -51,6 +59,7 @@ BODY bin_part bins_part(double value, unsigned n)
     return part;
 }
 
+/** The sum of two words. Their parts are signed, so the test for overflow is that of two's complement. */
 BODY uint64_t bins_add(uint64_t a, uint64_t b)
 {
     uint64_t tag_a = a & TAG_MASK, tag_b = b & TAG_MASK;
@@ -69,11 +78,14 @@ BODY bool bins_have_overflowed(const uint64_t words[BIN_WORDS])
     return has_overflowed;
 }
 
+/** The sum as a double: Horner's rule over the three highest bins. Bit 0 of bin 0 is worth 2^-1074. */
 BODY double bins_value(const uint64_t words[BIN_WORDS])
 {
     bool up = (words[0] & TAG_MASK) == TAG_NOT_FINITE, down = (words[1] & TAG_MASK) == TAG_NOT_FINITE;
+    if (up && down)
+        return NAN;
     if (up || down)
-        return up && down ? NAN : up ? INFINITY : -INFINITY;
+        return up ? INFINITY : -INFINITY;
     int top = BIN_WORDS - 1;
     for (int word = 0; word < BIN_WORDS; word++)
         top = (int)max64(top, ((int)(words[word] & TAG_MASK) - 1) * BIN_WORDS + word);

@@ -13,6 +13,8 @@ typedef struct {
     const void *coefficient, *shifts; /* or NULL */
 } coefficients_call;
 
+/* A face between two cells takes the harmonic mean of their a, which keeps the flux continuous where a
+ * jumps. */
 BODY double finest_face(ferry_dtype type, const coefficients_call *call, int axis, grid_cell cell,
                         bool is_high)
 {

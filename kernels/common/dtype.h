@@ -1,6 +1,6 @@
 /* The table of element types, and the type sets and queries generated from it. To add a type, give it a name
- * in <ferry/array.h>, a row here, and its conversions in elementwise.h. FERRY_DTYPES_ in <ferry/each.h>
- * admits it to user kernels. */
+ * in <ferry/array.h>, a row here, and its conversions in elementwise.h. Its entry in <ferry/each.h> gives it
+ * to users' kernels and to Python. */
 #ifndef KERNELS_COMMON_DTYPE_H
 #define KERNELS_COMMON_DTYPE_H
 
@@ -98,7 +98,9 @@ BODY int64_t element_bytes(ferry_dtype type)
 /** The type of a complex number's real and imaginary parts. Any other type is its own part. */
 BODY ferry_dtype part_type(ferry_dtype type)
 {
-    return type == FERRY_C64 ? FERRY_F32 : type == FERRY_C128 ? FERRY_F64 : type;
+    if (type == FERRY_C64)
+        return FERRY_F32;
+    return type == FERRY_C128 ? FERRY_F64 : type;
 }
 
 /** The complex type of a float's or a complex number's precision. */

@@ -195,6 +195,7 @@ BODY int64_t signed_floor_divide(int64_t a, int64_t b)
     return a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 
+/* By repeated squaring, modulo 2^64. A negative power of anything but 1 and -1 rounds to 0. */
 BODY uint64_t integer_power(uint64_t base, uint64_t exponent, bool are_signed)
 {
     if (are_signed && (int64_t)exponent < 0 && base != 1 && base != UINT64_MAX)
@@ -205,6 +206,7 @@ BODY uint64_t integer_power(uint64_t base, uint64_t exponent, bool are_signed)
     return power;
 }
 
+/* log(exp(a) + exp(b)), with the larger term factored out so that nothing overflows. */
 BODY double log_add_exp(double a, double b)
 {
     return a == b ? a + log(2.0) : fmax(a, b) + log1p(exp(-fabs(a - b)));

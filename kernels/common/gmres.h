@@ -1,7 +1,13 @@
-/* The arithmetic of GMRES. Each new direction is made orthogonal to the earlier ones by two rounds of
- * classical Gram-Schmidt. That is as accurate as the modified form, and has two passes that form sums where
- * that has one for each direction. Givens rotations keep the small least-squares problem triangular.
- * lib/array/solver/gmres.c puts the passes in order. */
+/* The arithmetic of GMRES. lib/array/solver/gmres.c explains the method, and puts these passes in order.
+ *
+ * Each new vector w is made orthogonal to the basis by classical Gram-Schmidt with one reorthogonalisation
+ * (CGS2). That is as accurate as modified Gram-Schmidt, and needs two global reductions where that needs one
+ * for each basis vector. The first pass forms the dot products with w. The second subtracts their projection,
+ * and forms the dot products again, with |w|^2. The third subtracts the second projection and normalises.
+ *
+ * The two sets of dot products add up to a column of the Hessenberg matrix. Givens rotations reduce it to
+ * triangular form as it grows, and rotate the right-hand side with it, whose last element is then the
+ * residual's norm, up to its sign. */
 #ifndef KERNELS_COMMON_GMRES_H
 #define KERNELS_COMMON_GMRES_H
 
@@ -34,13 +40,17 @@ typedef struct {
 
 BODY int gmres_sum_count(gmres_pass pass, const gmres_call *call)
 {
-    return pass == GMRES_PROJECT ? call->count : pass == GMRES_REPROJECT ? call->count + 1 : 0;
+    if (pass == GMRES_PROJECT)
+        return call->count;
+    return pass == GMRES_REPROJECT ? call->count + 1 : 0;
 }
 
 /** How many vectors of the basis the pass combines. */
 BODY int gmres_weight_count(gmres_pass pass, const gmres_call *call)
 {
-    return pass == GMRES_PROJECT ? 0 : pass == GMRES_ADVANCE ? call->state->directions : call->count;
+    if (pass == GMRES_PROJECT)
+        return 0;
+    return pass == GMRES_ADVANCE ? call->state->directions : call->count;
 }
 
 /** A solve that has stopped still normalises, to zeros, since the callbacks still get that vector. */
@@ -92,6 +102,8 @@ BODY double *givens_column(const givens_call *call, int column)
     return call->triangle + column * (column + 1) / 2;
 }
 
+/* Apply the earlier rotations to the new Hessenberg column, and find the one that zeroes its subdiagonal
+ * element, `length`. */
 BODY void givens_add_column(const givens_call *call)
 {
     krylov_state *state = call->state;
@@ -121,6 +133,7 @@ BODY void givens_add_column(const givens_call *call)
     krylov_count_iteration(state, (sine * residual) * (sine * residual));
 }
 
+/* Back substitution, for the weights of the basis vectors in the update of x. */
 BODY void givens_solve(const givens_call *call)
 {
     for (int row = call->state->directions - 1; row >= 0; row--) {

@@ -1,5 +1,13 @@
 /* The operator -div(a grad u) + c u on a regular grid, and the steps of multigrid for it. Each step treats
- * every cell alone and writes no array that it reads at another cell, so all backends get the same bits. */
+ * every cell alone and writes no array that it reads at another cell, so all backends get the same bits.
+ *
+ * The discretisation is by cell-centred finite volumes. A cell's row of A u is its "mass", c times its
+ * volume, times its u, plus for each face the face's "conductance" (or transmissibility) times the difference
+ * of u across it. That gives the usual stencil of 3, 5 or 7 points.
+ *
+ * A coarse cell joins two fine ones along each halved axis, or one at the end of an odd axis. Its equation is
+ * the sum of theirs. So a face's conductance is its area over the distance between the centres on its two
+ * sides, both in cells of the finest grid, times a over the square of the finest spacing. */
 
 /* A coarse cell joins two fine ones along each halved axis, or one at the end of an odd axis. Its equation is
  * the sum of theirs. So a face's conductance is its area over the distance between the centres on its two
@@ -90,7 +98,9 @@ BODY int cell_index(const grid_level *level, grid_cell cell)
 BODY int grid_stride(const grid_level *level, int axis, int extra)
 {
     int middle = level->is_flat ? 1 : level->axes[1].cells + extra, last = level->axes[2].cells + extra;
-    return axis == 2 ? 1 : axis == 1 ? last : middle * last;
+    if (axis == 2)
+        return 1;
+    return axis == 1 ? last : middle * last;
 }
 
 /** An axis has one face more than it has cells. */
@@ -102,18 +112,19 @@ BODY int face_index(const grid_level *level, grid_cell cell)
 /** The conductance of face `face`, from 0 to axis->cells, for an area of 1 and a = 1. */
 BODY double unit_conductance(const grid_axis *axis, int face)
 {
-    return face == 0                 ? axis->low
-           : face == axis->cells     ? axis->high
-           : face == axis->cells - 1 ? axis->before_last
-                                     : axis->inner;
+    if (face == 0)
+        return axis->low;
+    if (face == axis->cells)
+        return axis->high;
+    return face == axis->cells - 1 ? axis->before_last : axis->inner;
 }
 
 BODY double cell_width(grid_form form, const grid_level *level, int axis, grid_cell cell)
 {
     const grid_axis *along = &level->axes[axis];
-    return axis == 1 && form.is_flat          ? 1
-           : cell.at[axis] < along->cells - 1 ? along->width
-                                              : along->last_width;
+    if (axis == 1 && form.is_flat)
+        return 1;
+    return cell.at[axis] < along->cells - 1 ? along->width : along->last_width;
 }
 
 typedef struct {
@@ -134,7 +145,9 @@ BODY grid_face face_of(grid_form form, const grid_level *level, grid_cell cell, 
 {
     const grid_axis *along = &level->axes[axis];
     bool is_end = cell.at[axis] == (is_high ? along->cells - 1 : 0);
-    int steps = !is_end ? 1 : along->wraps ? 1 - along->cells : 0;
+    int steps = 1; /* to the neighbour: round to the other end of a periodic axis, and none at a wall */
+    if (is_end)
+        steps = along->wraps ? 1 - along->cells : 0;
     double area =
         cell_width(form, level, axis == 0 ? 1 : 0, cell) * cell_width(form, level, axis == 2 ? 1 : 2, cell);
     grid_face face = {(is_high ? steps : -steps) * grid_stride(level, axis, 0),

@@ -1,6 +1,17 @@
-/* The arithmetic of the Krylov solvers, as fused stages. A stage passes over the vectors once and forms up to
- * two sums, from which one thread then updates the scalars. The scalars stay on the device. The files of
- * lib/array/solver put the stages in order. gmres.h has the passes over that method's many vectors. */
+/* The arithmetic of the Krylov solvers, as fused stages. The files of lib/array/solver explain each method,
+ * and put the stages in order. gmres.h has the passes over that method's many vectors.
+ *
+ * An iteration is bound by memory bandwidth, so its vector updates (axpy) and its dot products are fused into
+ * few kernels, the stages. A stage has three parts:
+ *
+ *   1. krylov_load and krylov_store update one element of each vector, and give its terms of up to two sums.
+ *   2. The backend adds the terms, in the order of order.h. A distributed solve then all-reduces the sums.
+ *   3. One thread passes the sums to krylov_finish, which updates the scalars: step lengths, the residual's
+ *      norm, and whether to stop.
+ *
+ * The scalars, in krylov_state, stay on the device. So the host can queue or replay many iterations without a
+ * wait, and once the solve has stopped, krylov_skips turns the remaining ones into no-ops. Norms are kept as
+ * their squares. */
 #ifndef KERNELS_COMMON_KRYLOV_H
 #define KERNELS_COMMON_KRYLOV_H
 
@@ -16,8 +27,7 @@ enum {
     KRYLOV_STARTING = -1,
     KRYLOV_UNCONFIRMED = -2, /* the recurrence says converged, and the true residual has yet to agree */
     KRYLOV_DIVERGED = -3,    /* the residual has been small, and has grown large again */
-    KRYLOV_UNEVEN =
-        -4, /* converged in both norms, but rows or unknowns differ so much that the host has to look */
+    KRYLOV_UNEVEN = -4, /* converged, but the system is so badly scaled that the host must test further */
 };
 
 /** What the host downloads at a check. */
@@ -44,7 +54,7 @@ typedef struct {
     double mean_square;       /* the part of that vector's square that the mean makes up */
     double scale; /* GMRES: what normalises the newest direction. Newton: the step of a difference. */
     double difference_length; /* Newton: how far a difference moves x */
-    double scaled_square;     /* the latest STAGE_BALANCE's |r|^2, with each row divided by its size */
+    double scaled_square;     /* the latest STAGE_SCALED_NORM's |r|^2, with each row divided by its size */
     int32_t directions;       /* GMRES: how many x has yet to move along */
     int32_t checkpoint_iteration;
     int32_t max_iterations;
@@ -56,7 +66,7 @@ typedef struct {
     double x_square, unknowns;             /* |x|^2, and how many elements it has on all ranks */
     bool rhs_is_zero;
     bool has_cycles;       /* the method is GMRES, whose checkpoint is x before the latest cycle */
-    bool went_uphill;      /* that cycle raised the true residual, as rounding can if A is singular */
+    bool residual_rose;    /* that cycle raised the true residual, as rounding can if A is singular */
     bool is_single;        /* the vectors are f32 */
     bool takes_checkpoint; /* the next iteration starts by copying x to the checkpoint */
     bool renews_shadow;    /* BiCGStab: the next iteration starts by copying r to the shadow residual */
@@ -77,7 +87,7 @@ enum {
     X(STAGE_BEGIN,          "krylov_begin",       1, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
     X(STAGE_RESTART,        "krylov_residual",    5, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
     /* If that has converged, test it again with each row of r and of b divided by its size z. */ \
-    X(STAGE_BALANCE,        "krylov_balance",     0, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
+    X(STAGE_SCALED_NORM,        "krylov_balance",     0, FORMS_SUMS | READS_W | RUNS_ALWAYS, __VA_ARGS__) \
     /* Before that, find the size of x; after it, whether a tenth of the unknowns are far below that. */ \
     X(STAGE_X_SIZE,         "krylov_balance",     0, FORMS_SUMS | RUNS_ALWAYS, __VA_ARGS__) \
     X(STAGE_X_SMALL,        "krylov_balance",     0, FORMS_SUMS | RUNS_ALWAYS, __VA_ARGS__) \
@@ -150,12 +160,13 @@ BODY bool krylov_has_sums(krylov_stage stage)
  * long stall, in which x drifts along the null space and loses digits that the recurrence does not see. */
 BODY bool krylov_prefers_checkpoint(const krylov_state *state)
 {
+    const double diverged_square_ratio = 1e6, stalled_iteration_ratio = 1.25;
     if (state->has_cycles)
-        return state->went_uphill;
+        return state->residual_rose;
     if (state->checkpoint_square > state->accurate_square)
-        return state->square > 1e6 * state->checkpoint_square;
+        return state->square > diverged_square_ratio * state->checkpoint_square;
     bool has_stalled = state->progress.stop != KRYLOV_UNCONFIRMED &&
-                       state->progress.iterations > 1.25 * state->checkpoint_iteration;
+                       state->progress.iterations > stalled_iteration_ratio * state->checkpoint_iteration;
     return has_stalled || state->square > state->checkpoint_square;
 }
 
@@ -164,7 +175,7 @@ BODY bool krylov_skips(krylov_stage stage, const krylov_state *state)
 {
     if (stage == STAGE_ROLL_BACK)
         return !krylov_prefers_checkpoint(state);
-    if (stage == STAGE_BALANCE || stage == STAGE_X_SIZE || stage == STAGE_X_SMALL)
+    if (stage == STAGE_SCALED_NORM || stage == STAGE_X_SIZE || stage == STAGE_X_SMALL)
         return state->progress.stop != FERRY_STOP_CONVERGED;
     return !STAGE_HAS(stage, RUNS_ALWAYS) && state->progress.stop != KRYLOV_RUNNING;
 }
@@ -192,7 +203,10 @@ BODY double load_real_once(ferry_dtype type, const void *data, int64_t i)
 BODY void store_real_once(ferry_dtype type, void *data, int64_t i, double value)
 {
 #ifdef __CUDA_ARCH__
-    type == FERRY_F32 ? __stcs((float *)data + i, (float)value) : __stcs((double *)data + i, value);
+    if (type == FERRY_F32)
+        __stcs((float *)data + i, (float)value);
+    else
+        __stcs((double *)data + i, value);
 #else
     store_real(type, data, i, value);
 #endif
@@ -252,15 +266,15 @@ BODY krylov_terms krylov_store(krylov_stage stage, ferry_dtype type, bool jacobi
         if (call->shadow)
             SET(shadow, value);
         return terms_of(value * value, value * (call->shadow ? value : in.scale * value));
-    case STAGE_BALANCE:
-        value = (in.z != 0 ? 1 : 0) / (in.z != 0 ? in.z : 1);
+    case STAGE_SCALED_NORM:
+        value = (in.z != 0 ? 1 : 0) / (in.z != 0 ? in.z : 1); /* 1 / z, or 0, without a branch */
         return terms_of((value * in.r) * (value * in.r), (value * in.w) * (value * in.w));
     case STAGE_X_SIZE: return terms_of(in.x * in.x, 1);
     case STAGE_X_SMALL:
         value = in.x * in.x * state->unknowns;
         return terms_of(((in.x != 0) & (value <= SMALL_UNKNOWN * SMALL_UNKNOWN * state->x_square)) ? 1 : 0,
                         0);
-    case STAGE_SPREAD: return terms_of(in.z < 1e-6 * state->mean ? 1 : 0, 1);
+    case STAGE_SPREAD: return terms_of(in.z < SMALL_ROW * state->mean ? 1 : 0, 1);
     case STAGE_ROLL_BACK: SET(x, load_real(type, call->checkpoint, i)); break;
     case STAGE_ALPHA:
     case STAGE_ALPHA_SPARE:
@@ -387,7 +401,7 @@ BODY void krylov_begin(krylov_state *state, const krylov_call *call, double rhs_
     state->progress.iterations = 0;
     state->progress.stop = KRYLOV_STARTING;
     state->changed_sign = state->is_unbalanced = state->has_uneven_rows = state->is_reviewed =
-        state->went_uphill = false;
+        state->residual_rose = false;
     state->scaled_square = INFINITY;
     state->has_cycles = call->has_cycles;
     state->directions = 0;
@@ -422,7 +436,7 @@ BODY void krylov_track_residual(krylov_state *state, double square)
 BODY int32_t krylov_stop_reason(const krylov_state *state, double square)
 {
     if (!state->rhs_is_zero &&
-        !(isfinite(square) && isfinite(state->rhs_square) && state->rhs_square >= 0x1p-900))
+        !(isfinite(square) && isfinite(state->rhs_square) && state->rhs_square >= TINY_SQUARE))
         return FERRY_STOP_NOT_FINITE;
     if (square <= state->target_square)
         return FERRY_STOP_CONVERGED;
@@ -436,14 +450,17 @@ BODY int32_t krylov_stop_reason(const krylov_state *state, double square)
     return stop == FERRY_STOP_BREAKDOWN ? stop : FERRY_STOP_STAGNATED;
 }
 
+/* Restart the recurrence from the true residual, whose squared norm is `square`: the next direction has no
+ * part of the old one. */
 BODY void krylov_restart(krylov_state *state, const krylov_call *call, double square, double rho)
 {
     if (state->progress.stop == KRYLOV_STARTING)
         state->accurate_square = fmax(square / krylov_accurate_ratio(state),
                                       krylov_rounding(state) * krylov_rounding(state) * state->rhs_square);
     state->progress.stop = krylov_stop_reason(state, square);
-    state->went_uphill = state->directions > 0 && !(square <= fmax(state->true_square, state->target_square));
-    state->true_square = state->went_uphill ? state->true_square : square;
+    state->residual_rose =
+        state->directions > 0 && !(square <= fmax(state->true_square, state->target_square));
+    state->true_square = state->residual_rose ? state->true_square : square;
     state->relative_residual = state->rhs_is_zero ? 0 : sqrt(square) / sqrt(state->rhs_square);
     state->rho = call->by_callback && !call->shadow ? 0 : rho;
     state->beta = state->omega = state->pending = state->pending_spare = 0;
@@ -458,7 +475,8 @@ BODY void krylov_restart(krylov_state *state, const krylov_call *call, double sq
  * test is looser, so that rows of ordinary spread pass it along with the first, and it also passes if the
  * scaled r, which has the units of x, is small beside x. If it fails, the iteration goes on to a residual
  * that is smaller by what is missing, for as long as that helps. */
-BODY void krylov_check_balance(krylov_state *state, const krylov_call *call, double square, double rhs_square)
+BODY void krylov_check_scaled_norm(krylov_state *state, const krylov_call *call, double square,
+                                   double rhs_square)
 {
     double wanted = call->rtol * call->rtol * fmax(1e4 * rhs_square, state->x_square);
     state->is_unbalanced = square > wanted && state->true_square > call->atol * call->atol;
@@ -530,12 +548,12 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
         break;
     case STAGE_X_SIZE: state->x_square = first, state->unknowns = second; break;
     case STAGE_X_SMALL:
-        if ((state->has_uneven_rows || first > state->unknowns / 10) && !state->is_reviewed &&
+        if ((state->has_uneven_rows || first > state->unknowns / MINORITY) && !state->is_reviewed &&
             state->true_square > call->atol * call->atol)
             state->progress.stop = KRYLOV_UNEVEN;
         break;
-    case STAGE_SPREAD: state->has_uneven_rows = first > second / 10; break;
-    case STAGE_BALANCE: krylov_check_balance(state, call, first, second); break;
+    case STAGE_SPREAD: state->has_uneven_rows = first > second / MINORITY; break;
+    case STAGE_SCALED_NORM: krylov_check_scaled_norm(state, call, first, second); break;
     case STAGE_NORM:
         state->square = first;
         state->scale = first > 0 ? state->difference_length / sqrt(first) : 1;
@@ -562,8 +580,8 @@ BODY void krylov_finish(krylov_stage stage, krylov_state *state, const krylov_ca
 }
 
 /** End a stage that forms sums: update the scalars or, in a distributed solve, store this rank's sums. */
-BODY void krylov_conclude(krylov_stage stage, krylov_state *state, const krylov_call *call, double first,
-                          double second)
+BODY void krylov_end_stage(krylov_stage stage, krylov_state *state, const krylov_call *call, double first,
+                           double second)
 {
     if (call->local_sums)
         call->local_sums[0] = first, call->local_sums[1] = second;

@@ -1,4 +1,5 @@
-/* The kernel that computes Morton (Z-order) keys from positions. The call's type is that of the positions. */
+/* The kernel that computes Morton (Z-order) keys from positions. A key interleaves the bits of a cell's
+ * coordinates, so that cells with near keys are near in space. The call's type is that of the positions. */
 #ifndef KERNELS_COMMON_MORTON_H
 #define KERNELS_COMMON_MORTON_H
 
@@ -14,7 +15,8 @@ typedef struct {
     double lower[3], length[3], cells;
 } morton_call;
 
-/** Move bit k to bit 2k, or with three axes to bit 3k. */
+/** Move bit k to bit 2k, or with three axes to bit 3k. Each step halves the groups of bits, and moves the
+ * upper halves up. */
 BODY uint64_t spread_bits(uint64_t bits, int axes)
 {
     if (axes == 2) {

@@ -1,5 +1,16 @@
 /* The summation order that every backend uses, so that sums, and with them a solver's iterations and its
- * ledger, agree bit for bit. Kernels are compiled without fused multiply-add for the same reason. */
+ * ledger, agree bit for bit. Kernels are compiled without fused multiply-add for the same reason.
+ *
+ * Floating-point addition is not associative, so the order is fixed to that of a GPU's two-level reduction,
+ * and a CPU imitates it. A "span" is the contiguous range of one thread block, and a "lane" is one of its
+ * LANES threads; on a CPU the lanes are an array of accumulators in a vectorised loop.
+ *
+ *   1. The elements are cut into spans, whose length depends only on the number of elements.
+ *   2. Within a span, element i goes to lane i % LANES, and each lane adds its elements in order.
+ *   3. Block reduction: the lanes form LANES / WARP rows of WARP, and each column is added in order.
+ *   4. Warp reduction: the WARP sums are added as a binary tree, j with j + 16, then with j + 8, and so on,
+ *      as a loop of __shfl_down_sync does.
+ *   5. The spans' totals are added like the elements of one more span, by steps 2 to 4. */
 
 /* The elements are cut into contiguous spans, whose length depends only on the number of elements. Within a
  * span, element i goes to lane i % LANES, and each lane adds in order. The lanes are then folded (reduced) as
@@ -13,6 +24,7 @@
 
 enum { WARP = 32, LANES = 256, MIN_SPAN_LENGTH = 1024, MAX_SPAN_LENGTH = 65536, DEFAULT_SPANS = 1024 };
 
+/** The least multiple of MIN_SPAN_LENGTH that gives at most DEFAULT_SPANS spans, up to MAX_SPAN_LENGTH. */
 BODY int64_t span_length(int64_t elements)
 {
     return min64(max64(divide_up(elements, (int64_t)DEFAULT_SPANS * MIN_SPAN_LENGTH), 1) * MIN_SPAN_LENGTH,

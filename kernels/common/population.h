@@ -1,4 +1,8 @@
-/* Arguments and shared code of the prefix-sum, compaction and append kernels. All arrays are packed. */
+/* Arguments and shared code of the prefix-sum, compaction and append kernels. All arrays are packed.
+ *
+ * A prefix sum (scan) is reduce-then-scan, over the spans of order.h: one pass totals each span, and a second
+ * scans each span, starting from the sum of the totals before it. Stream compaction is the same scan of a
+ * mask, in which a kept row's exclusive sum is its place in the output. */
 #ifndef KERNELS_COMMON_POPULATION_H
 #define KERNELS_COMMON_POPULATION_H
 

@@ -1,5 +1,6 @@
-/* The kernel that fills an array with Philox random numbers. Each item turns one 16-byte Philox block into
- * two normal numbers, or into as many uniform numbers as there are elements in 16 bytes. */
+/* The kernel that fills an array with random numbers from <ferry/philox.h>. Item n computes the 16 bytes of
+ * Philox block n, and turns them into two normal numbers, or into as many uniform numbers as there are
+ * elements in 16 bytes. A uniform f32 takes the top 24 of its 32 bits, and an f64 the top 53 of its 64. */
 #ifndef KERNELS_COMMON_RANDOM_H
 #define KERNELS_COMMON_RANDOM_H
 

@@ -1,4 +1,13 @@
-/* The arithmetic of reductions, shared by the host and CUDA kernels. order.h defines the summation order. */
+/* The arithmetic of reductions, shared by the host and CUDA kernels. Each output reduces one strided line of
+ * the input, in an accumulator of 64 bits. There are two layouts:
+ *
+ *   - A long line is reduced in parallel, in the order of order.h.
+ *   - With `in_chunks`, one thread reduces a whole line by blocked summation: it adds CHUNK elements at a
+ *     time, and then the chunks' sums, which keeps the rounding error small.
+ *
+ * The 2-norm first sums plain squares. Only if that total overflowed or is tiny does a second pass scale the
+ * elements by a power of two, which is exact. Argmin and argmax first reduce to the extreme value, and then
+ * search for its first occurrence. */
 #ifndef KERNELS_COMMON_REDUCE_H
 #define KERNELS_COMMON_REDUCE_H
 
@@ -31,8 +40,8 @@ typedef struct {
     int64_t outputs;
     int ndim; /* of the outputs, with each input's strides between their lines */
     int64_t shape[MAX_DIMENSIONS], strides_a[MAX_DIMENSIONS], strides_b[MAX_DIMENSIONS];
-    bool
-        in_chunks; /* one thread per output, adding CHUNK at a time: for short lines, or many strided lines */
+    /* One thread for each output: for short lines, or many strided lines. */
+    bool in_chunks;
     accumulator *partials; /* unless in_chunks: max_spans partial results for each output */
 } reduce_call;
 
@@ -88,12 +97,15 @@ BODY accumulator reduce_combine(int reduction, ferry_dtype type, accumulator a, 
     return integer_accumulator(less == (reduction == FERRY_MIN) ? a.integer : b.integer);
 }
 
+/** A sum of squares below this may have lost digits to underflow. */
+#define TINY_SQUARE 0x1p-900
+
 /** 1, unless this is a norm whose squares overflowed or lost digits: then the scale for a second pass. */
 BODY double reduce_rescale(int reduction, accumulator total)
 {
     if (reduction == FERRY_NORM && total.real > DBL_MAX)
         return 0x1p-600;
-    return reduction == FERRY_NORM && total.real > 0 && total.real < 0x1p-900 ? 0x1p600 : 1;
+    return reduction == FERRY_NORM && total.real > 0 && total.real < TINY_SQUARE ? 0x1p600 : 1;
 }
 
 BODY accumulator reduce_result(int reduction, accumulator total, double scale)

@@ -26,13 +26,13 @@
     X(SCALES_SHRINK)      /* the scale a, or 0 if it would still be raised */ \
     X(SCALES_ZERO)        /* the unknown a, or 0 if it is below factor b and its step c has not settled */ \
     X(SCALES_IF_SMALL)    /* factor a where |b| <= floor, and else c */ \
-    X(SCALES_IS_DIP)      /* b, or |a| is 0 or far below the element that lies `distance` before or after it */ \
+    X(SCALES_IS_NEAR_ZERO)      /* b, or |a| is 0 or far below the element that lies `distance` before or after it */ \
     X(SCALES_IS_EQUAL)    /* a == factor */ \
     X(SCALES_IS_FINITE)   /* whether a - b is finite */ \
     X(SCALES_IS_ABOVE)    /* |a - b| > factor (|c| + |d|) + floor, or NaN */ \
     X(SCALES_IS_SMALL)    /* 0 < |a| <= floor */ \
-    X(SCALES_IS_DRIVEN)   /* |d| <= floor, and |a - b| > factor |c| */ \
-    X(SCALES_IS_UPSET)    /* a != d, and |a - b| > factor (c + |d|) */
+    X(SCALES_IS_COUPLED)   /* |d| <= floor, and |a - b| > factor |c| */ \
+    X(SCALES_IS_CHANGED)    /* a != d, and |a - b| > factor (c + |d|) */
 // clang-format on
 #define SCALES_PASS_ID(id) id,
 typedef enum { SCALES_PASSES(SCALES_PASS_ID) } scales_pass;
@@ -53,6 +53,12 @@ enum { SCALE_PROBES = 3 };
 
 /** Unknowns count as small below this part of their root mean square. */
 #define SMALL_UNKNOWN 1e-3
+
+/** Rows count as small below this part of their mean size. */
+#define SMALL_ROW 1e-6
+
+/** A test over the rows or the unknowns overlooks up to one in this many. */
+enum { MINORITY = 10 };
 
 /** An equation whose terms are this many times smaller than its residual cannot show which way to go. */
 enum { RESIDUAL_OVER_SCALE = 16 };
@@ -99,7 +105,7 @@ BODY double grown_scale(double scale, double equation_scale, double residual, do
     return scale * (equation_scale * most > wanted ? wanted / equation_scale : most);
 }
 
-BODY bool is_dip(ferry_dtype type, const scales_call *call, int64_t item, double value)
+BODY bool is_near_zero(ferry_dtype type, const scales_call *call, int64_t item, double value)
 {
     double before = item >= call->distance ? load_real(type, call->a, item - call->distance) : 0;
     double after =
@@ -129,13 +135,13 @@ BODY double scales_value(scales_pass pass, ferry_dtype type, const scales_call *
     case SCALES_GROW: return grown_scale(a, b, c, call->factor, call->floor);
     case SCALES_SHRINK: return b * RESIDUAL_OVER_SCALE >= fabs(c) ? a : 0;
     case SCALES_ZERO: return fabs(a) <= call->factor * b && fabs(c) > 1e-3 * fabs(a) ? 0 : a;
-    case SCALES_IS_DIP: return b != 0 || is_dip(type, call, item, a);
+    case SCALES_IS_NEAR_ZERO: return b != 0 || is_near_zero(type, call, item, a);
     case SCALES_IS_EQUAL: return a == call->factor;
     case SCALES_IS_FINITE: return fabs(a - b) <= DBL_MAX;
     case SCALES_IS_ABOVE: return !(fabs(a - b) <= call->factor * (fabs(c) + fabs(d)) + call->floor);
     case SCALES_IS_SMALL: return a != 0 && fabs(a) <= call->floor;
-    case SCALES_IS_DRIVEN: return fabs(d) <= call->floor && fabs(a - b) > call->factor * fabs(c);
-    case SCALES_IS_UPSET: return a != d && !(fabs(a - b) <= call->factor * (c + fabs(d)));
+    case SCALES_IS_COUPLED: return fabs(d) <= call->floor && fabs(a - b) > call->factor * fabs(c);
+    case SCALES_IS_CHANGED: return a != d && !(fabs(a - b) <= call->factor * (c + fabs(d)));
     }
     return 0;
 }

@@ -1,4 +1,16 @@
-/* The device layout of a CSR matrix, and the code that the host and CUDA sparse kernels share. */
+/* The device layout of a CSR matrix, and the code that the host and CUDA kernels of the sparse matrix-vector
+ * product (SpMV) share.
+ *
+ * One thread or one warp for each row wastes a GPU when rows differ in length. So, as in CSR-stream, the
+ * entries are cut into tiles of about equal work when the matrix is created, and a thread block takes a tile
+ * at a time. A tile holds whole rows, at most TILE_ROWS with TILE_ENTRIES entries in all, or one piece of a
+ * row that is longer than that. A second pass adds the pieces of each such row.
+ *
+ * The product is bound by memory bandwidth, so the indices are narrow: a row's end is 16 bits from its tile's
+ * start, and in a banded matrix a column is 16 bits from its tile's first row.
+ *
+ * On every backend, a row of up to WARP entries is added in order, and a longer row in WARP lanes that a warp
+ * reduction then combines. */
 
 /* The entries are cut into tiles of about equal work, so that a stencil and a matrix with a few enormous rows
  * keep a GPU equally busy. A tile holds whole rows, or one piece of a row too long for a tile; a second pass
@@ -25,8 +37,7 @@ typedef struct {
 typedef struct {
     const csr_tile *tiles;
     const uint16_t *row_ends; /* from the start of the row's tile */
-    const void
-        *columns; /* int32_t; if banded, int16_t offsets from the tile's first row, to save bandwidth */
+    const void *columns;      /* int32_t; if banded, int16_t offsets from the tile's first row */
     bool banded;
     const void *values;
     const csr_long_row *long_rows;
@@ -88,19 +99,20 @@ BODY void sparse_diagonal(ferry_dtype type, const sparse_call *call, csr_tile ti
     if (tile.rows > 0) {
         entries = sparse_row(matrix, tile, row);
     } else {
-        int64_t low = 0;
+        int64_t low = 0; /* a binary search for the long row that has this piece */
         for (int64_t high = matrix->long_row_count; high - low > 1;) {
             int64_t middle = (low + high) / 2;
-            *(matrix->long_rows[middle].first_piece <= tile.first_row ? &low : &high) = middle;
+            if (matrix->long_rows[middle].first_piece <= tile.first_row)
+                low = middle;
+            else
+                high = middle;
         }
         column = matrix->long_rows[low].row;
     }
     double sum = 0;
     for (int64_t k = tile.first_entry + entries.first; k < tile.first_entry + entries.last; k++)
-        sum +=
-            sparse_origin(matrix->banded, tile) + sparse_column(matrix->banded, matrix->columns, k) == column
-                ? load_real(type, matrix->values, k)
-                : 0;
+        if (sparse_origin(matrix->banded, tile) + sparse_column(matrix->banded, matrix->columns, k) == column)
+            sum += load_real(type, matrix->values, k);
     if (tile.rows > 0)
         store_real(type, call->y, column, sum);
     else

@@ -1,4 +1,12 @@
-/* The kernels around the two transforms of a direct Poisson solve. */
+/* The kernels around the two transforms of a direct Poisson solve, which lib/array/solver/spectral.c
+ * explains.
+ *
+ * Along a periodic axis, the Fourier modes are the operator's eigenvectors. Between Neumann walls, the
+ * cosines of the discrete cosine transform (DCT-II) are. Makhoul's method (IEEE Trans. ASSP 28, 1980) finds
+ * those by a Fourier transform of the same length. It "folds" the axis, which is a permutation with the even
+ * cells first and the odd ones after them backwards. After the transform, a twiddle factor combines the modes
+ * k and n - k, each other's "mirrors", into two cosines. Changing the sign of the odd cells turns the sines
+ * of Dirichlet walls (DST-II) into those cosines, in reverse order. */
 
 /* Along a periodic axis, the Fourier modes are the operator's eigenvectors. Between Neumann walls, the
  * cosines are. Makhoul's method (IEEE Trans. ASSP 28, 1980) finds those by a Fourier transform of the same
@@ -46,7 +54,9 @@ typedef struct {
 
 BODY int folded_place(const spectral_axis *axis, int cell)
 {
-    return axis->sides == FERRY_PERIODIC ? cell : cell & 1 ? axis->cells - 1 - (cell >> 1) : cell >> 1;
+    if (axis->sides == FERRY_PERIODIC)
+        return cell;
+    return cell & 1 ? axis->cells - 1 - (cell >> 1) : cell >> 1;
 }
 
 BODY double folded_sign(const spectral_axis *axis, int cell)
@@ -134,17 +144,17 @@ BODY void mix_mirrors(ferry_c128 modes[MIRRORS], const walled_call *call, grid_c
     if (call->axes[axis].sides == FERRY_PERIODIC)
         return;
     const mode_pair *pair = &call->axes[axis].modes[mode.at[axis]];
-    ferry_c128 turn = ferry_complex(pair->cosine, -pair->sine);
+    ferry_c128 twiddle = ferry_complex(pair->cosine, -pair->sine);
     int bit = 4 >> axis;
     UNROLLED_FOR(int m = 0; m < MIRRORS; m++) {
         if (m & (bit | absent))
             continue;
         ferry_c128 a = modes[m], b = modes[m | bit];
         if (undoes) {
-            modes[m] = complex_product(ferry_conj(turn), a - times_i(b));
-            modes[m | bit] = complex_product(turn, a + times_i(b));
+            modes[m] = complex_product(ferry_conj(twiddle), a - times_i(b));
+            modes[m | bit] = complex_product(twiddle, a + times_i(b));
         } else {
-            a = complex_product(turn, a), b = complex_product(ferry_conj(turn), b);
+            a = complex_product(twiddle, a), b = complex_product(ferry_conj(twiddle), b);
             modes[m] = complex_scaled(a + b, 0.5);
             modes[m | bit] = complex_scaled(times_i(a - b), 0.5);
         }

@@ -32,7 +32,7 @@ template <gmres_pass Pass, ferry_dtype Type> struct gmres_spans {
 #pragma unroll
                 for (int k = 0; k < TOGETHER; k++)
                     sums[k].real += term(min(first + k, count - 1), i);
-            fold_lanes(FERRY_SUM, FERRY_F64, sums);
+            block_reduce(FERRY_SUM, FERRY_F64, sums);
 #pragma unroll
             for (int k = 0; k < TOGETHER; k++)
                 if (threadIdx.x == 0 && first + k < count)

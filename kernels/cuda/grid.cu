@@ -34,7 +34,7 @@ template <grid_step Step, ferry_dtype Type, bool IsFlat, bool Varies> struct gri
 
     /* The value of an inner cell that lies this far from another, along the first two axes. The compiler then
      * sees which weights and loads they share. */
-    __device__ double value_beside(grid_form form, grid_stencil stencil, int planes, int rows) const
+    __device__ double value_at_offset(grid_form form, grid_stencil stencil, int planes, int rows) const
     {
         int stride = grid_stride(&call.level, 0, 0);
         stencil.faces[0][0] = {-stride, 1, stencil.faces[0][0].conductance};
@@ -54,7 +54,7 @@ template <grid_step Step, ferry_dtype Type, bool IsFlat, bool Varies> struct gri
             grid_stencil stencil = stencil_of(form, &call.level, cell_of(i, j, k));
 #pragma unroll
             for (int child = 0; child < 4; child += IsFlat ? 2 : 1)
-                sum += value_beside(form, stencil, child / 2, child % 2);
+                sum += value_at_offset(form, stencil, child / 2, child % 2);
             return sum;
         }
 #pragma unroll 1
@@ -84,7 +84,7 @@ template <grid_step Step, ferry_dtype Type, bool IsFlat, bool Varies> struct gri
             grid_stencil stencil = stencil_of(form, &call.level, cell_of(first, cell.at[1], cell.at[2]));
 #pragma unroll
             for (int k = 0; k < PLANES; k++)
-                values[k] = value_beside(form, stencil, k, 0);
+                values[k] = value_at_offset(form, stencil, k, 0);
         } else {
 #pragma unroll
             for (int k = 0; k < PLANES; k++)

@@ -47,10 +47,10 @@ template <ferry_dtype Type, ferry_dtype IndexType, bool Narrow> struct scatter {
 #pragma unroll
         for (int k = 0; k < ITEMS; k++) {
             int64_t i = first + k * LANES;
-            add(i < length
-                    ? scatter_target(&call, faults, rows, indices[k], width, position_of(i, width).column)
-                    : -1,
-                values[k]);
+            int64_t target = -1;
+            if (i < length)
+                target = scatter_target(&call, faults, rows, indices[k], width, position_of(i, width).column);
+            add(target, values[k]);
         }
     }
 };
@@ -136,7 +136,7 @@ template <ferry_dtype Type> struct segments {
             if (!is_long(rows))
                 continue;
             accumulator total[1] = {add_rows(output, rows.first + threadIdx.x, rows.last, LANES)};
-            fold_lanes(FERRY_SUM, Type, total);
+            block_reduce(FERRY_SUM, Type, total);
             if (threadIdx.x == 0)
                 store_accumulator(Type, call.out, output, total[0]);
         }

@@ -44,9 +44,9 @@ template <krylov_stage Stage, ferry_dtype Type, bool Jacobi> struct krylov_pass 
             for (int64_t i = part.first + threadIdx.x; i < part.last; i += LANES)
                 krylov_copy_to_shadow(Type, &call, i);
         if (krylov_has_sums(Stage) && !krylov_skips(Stage, &state) &&
-            add_across_blocks(FERRY_F64, sums, call.partials, ticket, call.backwards)) {
+            grid_sum(FERRY_F64, sums, call.partials, ticket, call.backwards)) {
             krylov_state next = *call.state;
-            krylov_conclude(Stage, &next, &call, sums[0].real, sums[1].real);
+            krylov_end_stage(Stage, &next, &call, sums[0].real, sums[1].real);
             *call.state = next;
         }
     }

@@ -94,7 +94,7 @@ __device__ inline int64_t thread_index()
 /* Warp and block reductions in the order that common/order.h defines. The result is in lane 0, or thread
  * 0. */
 
-__device__ __forceinline__ accumulator fold_warp(int reduction, ferry_dtype type, accumulator value)
+__device__ __forceinline__ accumulator warp_reduce(int reduction, ferry_dtype type, accumulator value)
 {
     for (int half = WARP / 2; half > 0; half /= 2)
         value = reduce_combine(reduction, type, value,
@@ -104,7 +104,7 @@ __device__ __forceinline__ accumulator fold_warp(int reduction, ferry_dtype type
 
 /** Reduce `Count` values per thread across the block, each separately. */
 template <int Count>
-__device__ __forceinline__ void fold_lanes(int reduction, ferry_dtype type, accumulator (&values)[Count])
+__device__ __forceinline__ void block_reduce(int reduction, ferry_dtype type, accumulator (&values)[Count])
 {
     __shared__ accumulator lanes[Count][LANES];
     __syncthreads();
@@ -116,7 +116,7 @@ __device__ __forceinline__ void fold_lanes(int reduction, ferry_dtype type, accu
     for (int k = 0; k < Count; k++) {
         for (int row = WARP; row < LANES; row += WARP)
             values[k] = reduce_combine(reduction, type, values[k], lanes[k][row + threadIdx.x]);
-        values[k] = fold_warp(reduction, type, values[k]);
+        values[k] = warp_reduce(reduction, type, values[k]);
     }
 }
 
@@ -131,7 +131,9 @@ __device__ inline accumulator broadcast(accumulator value)
     return shared;
 }
 
-/** True in all threads of the last block to get here, which then sees what thread 0 of every block wrote. */
+/** True in all threads of the last block to get here, which then sees what thread 0 of every block wrote.
+ * This lets a grid-wide reduction end in one kernel. Each block increments `ticket` after a fence, and the
+ * last increment wraps it back to zero for the next kernel. */
 __device__ inline bool is_last_block(unsigned *ticket)
 {
     bool last = false;
@@ -153,11 +155,10 @@ __device__ inline unsigned block_in_order(bool backwards)
 /** Sum across the grid, where each block holds one span. Returns true in the one thread that then holds the
  * totals. */
 template <int Count>
-__device__ __forceinline__ bool add_across_blocks(ferry_dtype type, accumulator (&sums)[Count],
-                                                  accumulator *partials, unsigned *ticket,
-                                                  bool backwards = false)
+__device__ __forceinline__ bool grid_sum(ferry_dtype type, accumulator (&sums)[Count], accumulator *partials,
+                                         unsigned *ticket, bool backwards = false)
 {
-    fold_lanes(FERRY_SUM, type, sums);
+    block_reduce(FERRY_SUM, type, sums);
     for (int k = 0; k < Count && threadIdx.x == 0; k++)
         partials[k * gridDim.x + block_in_order(backwards)] = sums[k];
     if (!is_last_block(ticket))
@@ -168,7 +169,7 @@ __device__ __forceinline__ bool add_across_blocks(ferry_dtype type, accumulator 
     for (unsigned i = threadIdx.x; i < gridDim.x; i += LANES)
         for (int k = 0; k < Count; k++)
             sums[k] = accumulator_add(type, sums[k], partials[k * gridDim.x + i]);
-    fold_lanes(FERRY_SUM, type, sums);
+    block_reduce(FERRY_SUM, type, sums);
     return threadIdx.x == 0;
 }
 

@@ -1,5 +1,5 @@
-/* Prefix sums and compaction on CUDA, each in two passes: total each span, then scan each span starting from
- * the sum of the spans before it. A one-pass scan would add floats in an order that varies between runs. */
+/* Prefix sums and stream compaction on CUDA, by the two passes of common/population.h. A single-pass scan
+ * with decoupled look-back would add floats in an order that varies between runs. */
 #include "cuda/span.cuh"
 
 constexpr int WARPS = LANES / WARP;
@@ -39,6 +39,9 @@ template <ferry_dtype Type> struct scan_totals {
     }
 };
 
+/* The second pass of a scan. A block takes its span in tiles of ITEMS * LANES elements. Each warp scans WARP
+ * elements at a time with shuffles (Kogge-Stone), and an element's result adds up the spans, the tiles and
+ * warps, and the elements of its warp that come before it. */
 template <ferry_dtype Type> struct scan_spans {
     static constexpr int ITEMS = 4;
     scan_call call;
@@ -63,8 +66,9 @@ template <ferry_dtype Type> struct scan_spans {
                     sum = lane >= step ? accumulator_add(Type, earlier, sum) : sum;
                 }
                 accumulator exclusive_sum = integer_accumulator(__shfl_up_sync(ALL_LANES, sum.integer, 1));
-                sums[k] =
-                    accumulator_add(Type, run, call.exclusive ? (lane ? exclusive_sum : accumulator{}) : sum);
+                if (lane == 0)
+                    exclusive_sum = accumulator{};
+                sums[k] = accumulator_add(Type, run, call.exclusive ? exclusive_sum : sum);
                 run = accumulator_add(Type, run,
                                       integer_accumulator(__shfl_sync(ALL_LANES, sum.integer, WARP - 1)));
             }
@@ -91,7 +95,7 @@ cudaError_t cuda_scan(const cuda_queue *queue, const kernel_call *call)
 }
 
 /* Compaction, first pass: count each span's nonzero mask bytes, 16 per load if aligned, and their total. */
-struct compact_tally {
+struct compact_count {
     compact_call call;
     unsigned *ticket;
 
@@ -113,7 +117,7 @@ struct compact_tally {
         for (int64_t i = part.first + threadIdx.x; i < part.last; i += LANES)
             kept += call.mask[i] != 0;
         accumulator sums[1] = {integer_accumulator(kept)};
-        if (add_across_blocks(FERRY_I64, sums, call.partials, ticket))
+        if (grid_sum(FERRY_I64, sums, call.partials, ticket))
             *call.total = int64_t(sums[0].integer);
     }
 };
@@ -167,7 +171,7 @@ template <ferry_dtype Type> static cudaError_t run_compact(const cuda_queue *que
 {
     int64_t spans = spans_for(call.size, call.size.rows);
     return call.out ? launch_spans(queue, spans, compact_move<Type>{call})
-                    : launch_spans(queue, spans, compact_tally{call, queue->ticket});
+                    : launch_spans(queue, spans, compact_count{call, queue->ticket});
 }
 
 cudaError_t cuda_compact(const cuda_queue *queue, const kernel_call *call)

@@ -95,11 +95,12 @@ template <typename A, typename B, typename C> static __device__ double fma(A a, 
 
 template <typename A> static __device__ int fpclassify(A a)
 {
-    return isnan(a)                                                    ? FP_NAN
-           : isinf(a)                                                  ? FP_INFINITE
-           : a == 0                                                    ? FP_ZERO
-           : fabs(a) < (sizeof a == sizeof(float) ? FLT_MIN : DBL_MIN) ? FP_SUBNORMAL
-                                                                       : FP_NORMAL;
+    if (!isfinite(a))
+        return isnan(a) ? FP_NAN : FP_INFINITE;
+    if (a == 0)
+        return FP_ZERO;
+    double least_normal = sizeof a == sizeof(float) ? FLT_MIN : DBL_MIN;
+    return fabs(a) < least_normal ? FP_SUBNORMAL : FP_NORMAL;
 }
 
 template <typename A> static __device__ bool isnormal(A a)

@@ -10,7 +10,7 @@ __device__ __forceinline__ int64_t find_in_block(ferry_dtype type, reduce_line l
 #pragma unroll 8
     for (int64_t i = part.last - 1 - threadIdx.x; i >= part.first; i -= LANES)
         first[0].integer = reduce_is_extreme(type, line, i, extreme) ? uint64_t(i) : first[0].integer;
-    fold_lanes(FERRY_MIN, FERRY_U64, first);
+    block_reduce(FERRY_MIN, FERRY_U64, first);
     return int64_t(broadcast(first[0]).integer);
 }
 

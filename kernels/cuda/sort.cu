@@ -114,10 +114,11 @@ static cudaError_t sort(size_t *bytes, const cuda_queue *queue, const kernel_cal
 {
     const sort_call &plan = call->sort;
     bool needs_64_bits = plan.payload ? element_bytes(plan.payload_type) == 8 : plan.size.rows > UINT32_MAX;
+    auto with_64_bit_codes = needs_64_bits ? sort_as<uint64_t, uint64_t> : sort_as<uint64_t, uint32_t>;
+    auto with_32_bit_codes = needs_64_bits ? sort_as<uint32_t, uint64_t> : sort_as<uint32_t, uint32_t>;
     if (code_bits(call->type, plan.limit) > 32)
-        return (needs_64_bits ? sort_as<uint64_t, uint64_t> : sort_as<uint64_t, uint32_t>)(bytes, queue,
-                                                                                           call);
-    return (needs_64_bits ? sort_as<uint32_t, uint64_t> : sort_as<uint32_t, uint32_t>)(bytes, queue, call);
+        return with_64_bit_codes(bytes, queue, call);
+    return with_32_bit_codes(bytes, queue, call);
 }
 
 cudaError_t cuda_sort_workspace(size_t *bytes, const kernel_call *call)

@@ -24,7 +24,7 @@ __device__ __forceinline__ accumulator span_total(reduce_line line, range part, 
 #pragma unroll 4
     for (; i < part.last; i += LANES)
         total[0] = reduce_combine(Reduction, Type, total[0], reduce_term(Reduction, Type, line, i, scale));
-    fold_lanes(Reduction, Type, total);
+    block_reduce(Reduction, Type, total);
     return total[0];
 }
 
@@ -36,7 +36,7 @@ __device__ accumulator partials_total(const accumulator *partials, int64_t count
 #pragma unroll 4
     for (int64_t i = threadIdx.x; i < count; i += LANES)
         total[0] = reduce_combine(Reduction, Type, total[0], partials[i]);
-    fold_lanes(Reduction, Type, total);
+    block_reduce(Reduction, Type, total);
     return total[0];
 }
 

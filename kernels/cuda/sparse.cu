@@ -63,7 +63,7 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
             double part = 0;
             for (int k = __shfl_sync(ALL_LANES, first, owner) + lane; k < end; k += WARP)
                 part += products[k];
-            part = __shfl_sync(ALL_LANES, fold_warp(FERRY_SUM, FERRY_F64, real_accumulator(part)).real, 0);
+            part = __shfl_sync(ALL_LANES, warp_reduce(FERRY_SUM, FERRY_F64, real_accumulator(part)).real, 0);
             sum = lane == owner ? part : sum;
         }
         return sum;
@@ -101,7 +101,7 @@ template <ferry_dtype Type, bool Banded> struct sparse_product {
             }
             __syncthreads();
         }
-        if (call.state && add_across_blocks(FERRY_F64, sums, call.partials, ticket, call.backwards))
+        if (call.state && grid_sum(FERRY_F64, sums, call.partials, ticket, call.backwards))
             krylov_finish_product(call.stage, call.state, sums[0].real, sums[1].real);
     }
 };
@@ -127,7 +127,8 @@ struct sparse_long_rows {
         if (thread_index() / WARP >= call.matrix.long_row_count)
             return;
         csr_long_row row = call.matrix.long_rows[thread_index() / WARP];
-        accumulator sum = fold_warp(FERRY_SUM, FERRY_F64, sparse_add_pieces(&call, row, threadIdx.x % WARP));
+        accumulator sum =
+            warp_reduce(FERRY_SUM, FERRY_F64, sparse_add_pieces(&call, row, threadIdx.x % WARP));
         if (threadIdx.x % WARP == 0)
             store_real(type, call.y, row.row, sum.real);
     }

@@ -1,6 +1,10 @@
-/* The deposits of a FERRY_KERNEL, for NVRTC. A small array has copies in each block's shared memory, which
- * the block adds to the array when it ends. Any other takes atomics, after neighbouring threads have combined
- * their values for one element. */
+/* The deposits of a FERRY_KERNEL, for NVRTC: scatter-adds, such as a particle's charge onto a grid. Two
+ * techniques cut the contention of their atomics:
+ *
+ *   - Privatisation. A small array has one or more replicas in each block's shared memory, which the block
+ *     adds to the array when it ends.
+ *   - Warp aggregation. Neighbouring threads that add to one element first sum their values with shuffles,
+ *     and only one of them does the atomic add. */
 namespace ferry_
 {
 

@@ -49,6 +49,9 @@ __device__ __forceinline__ unsigned quotient(unsigned dividend, divisor by)
     return unsigned(uint64_t(dividend) * by.multiplier >> by.shift);
 }
 
+/* For a kernel of 2 or 3 indices. A block takes one tile of the box, with neighbouring threads along the
+ * inner axis so that their loads coalesce. Each thread takes up to COLUMN_DEPTH items along the outer
+ * axis. */
 template <typename Body, typename... Bindings>
 __device__ __forceinline__ void run_column(const user_plan &plan, Body body, Bindings &...bindings)
 {
@@ -205,7 +208,8 @@ static __device__ __noinline__ intptr_t ferry_report_index_(ferry_access_ access
 #define FERRY_AWAIT_PREDECESSOR_
 #endif
 
-/* lib/device/backend/cuda/user.c passes the time slots before the declared arguments, and the plan after them. */
+/* lib/device/backend/cuda/user.c passes the time slots before the declared arguments, and the plan after
+ * them. */
 #define FERRY_KERNEL(name, index, ...)                                                            \
     FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                                   \
     extern "C" __global__ void ferry_kernel_##name(                                               \

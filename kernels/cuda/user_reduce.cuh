@@ -44,9 +44,10 @@ template <typename Type, int Reduction, typename Wide> struct reducer : binding 
 
     __device__ void begin_span()
     {
-        total = Reduction == FERRY_MIN   ? largest_of<Type>()
-                : Reduction == FERRY_MAX ? smallest_of<Type>()
-                                         : 0;
+        if constexpr (Reduction == FERRY_MIN)
+            total = largest_of<Type>();
+        else
+            total = Reduction == FERRY_MAX ? smallest_of<Type>() : 0;
         where = -1;
     }
 
@@ -62,7 +63,7 @@ template <typename Type, int Reduction, typename Wide> struct reducer : binding 
     }
 
     /** Combine all threads' totals in thread 0. */
-    __device__ void fold()
+    __device__ void reduce_block()
     {
         Wide *totals = reinterpret_cast<Wide *>(lane_scratch());
         int64_t *items = reinterpret_cast<int64_t *>(lane_scratch() + LANES);
@@ -91,7 +92,7 @@ template <typename Type, int Reduction, typename Wide> struct reducer : binding 
 
     __device__ void end_span(const user_plan &plan, int64_t span)
     {
-        fold();
+        reduce_block();
         if (threadIdx.x == 0)
             totals_of_spans()[span] = total;
         if (threadIdx.x == 0 && finds_item)
@@ -105,7 +106,7 @@ template <typename Type, int Reduction, typename Wide> struct reducer : binding 
 #pragma unroll 4
             for (int span = threadIdx.x; span < int(spans); span += LANES)
                 take(__ldcg(totals_of_spans() + span), finds_item ? __ldcg(items_of_spans(plan) + span) : 0);
-            fold();
+            reduce_block();
         }
         if (threadIdx.x == 0 && finds_item)
             store_indices(static_cast<int64_t *>(queued.result), &plan.items, indices, where);

@@ -2,9 +2,10 @@
  * products pays for neither its threads nor its start-up. */
 #include "host/kernels.h"
 
+#include "base/module.h"
+
 #ifdef HAVE_CBLAS
 #include <cblas.h>
-#include <dlfcn.h>
 #include <pthread.h>
 
 static struct {
@@ -20,7 +21,7 @@ static void load(void)
                                         "libmkl_rt.so.2"};
     for (size_t i = 0; i < sizeof names / sizeof *names && !blas.dgemm; i++) {
         void *library = dlopen(names[i], RTLD_NOW);
-#define FIND(name) (blas.name = __extension__(__typeof__(blas.name)) dlsym(library, "cblas_" #name))
+#define FIND(name) FIND_SYMBOL(blas, library, "cblas_", name)
         if (library && !(FIND(sgemv) && FIND(dgemv) && FIND(sgemm) && FIND(dgemm)))
             dlclose(library);
     }
@@ -35,21 +36,22 @@ const char *host_load_blas(void)
 }
 
 #define LAYOUT(matrix) ((matrix).transposed ? CblasTrans : CblasNoTrans)
-#define MULTIPLY(T, gemv, gemm)                                                                            \
-    (d->of_vectors ? blas.gemv(CblasRowMajor, LAYOUT(d->a), d->a.transposed ? d->inner : d->rows,          \
-                               d->a.transposed ? d->rows : d->inner, (T)d->alpha, d->a.data, d->a.leading, \
-                               d->b.data, 1, (T)d->beta, d->out.data, 1)                                   \
-                   : blas.gemm(CblasRowMajor, LAYOUT(d->a), LAYOUT(d->b), d->rows, d->columns, d->inner,   \
-                               (T)d->alpha, d->a.data, d->a.leading, d->b.data, d->b.leading, (T)d->beta,  \
-                               d->out.data, d->out.leading))
+#define GEMV(T, gemv)                                                                           \
+    blas.gemv(CblasRowMajor, LAYOUT(d->a), stored_rows, stored_columns, (T)d->alpha, d->a.data, \
+              d->a.leading, d->b.data, 1, (T)d->beta, d->out.data, 1)
+#define GEMM(T, gemm)                                                                                \
+    blas.gemm(CblasRowMajor, LAYOUT(d->a), LAYOUT(d->b), d->rows, d->columns, d->inner, (T)d->alpha, \
+              d->a.data, d->a.leading, d->b.data, d->b.leading, (T)d->beta, d->out.data, d->out.leading)
 
 void host_dense(const kernel_call *call)
 {
     const dense_call *d = &call->dense;
-    if (call->type == FERRY_F32)
-        MULTIPLY(float, sgemv, sgemm);
+    int stored_rows = d->a.transposed ? d->inner : d->rows;
+    int stored_columns = d->a.transposed ? d->rows : d->inner;
+    if (d->of_vectors)
+        call->type == FERRY_F32 ? GEMV(float, sgemv) : GEMV(double, dgemv);
     else
-        MULTIPLY(double, dgemv, dgemm);
+        call->type == FERRY_F32 ? GEMM(float, sgemm) : GEMM(double, dgemm);
 }
 
 #else

@@ -1,6 +1,6 @@
-/* Fourier transforms on the host, as one pass of line transforms for each axis. Along any axis but the last,
- * a thread gathers a few neighbouring lines into its part of the workspace, so that it uses whole cache lines
- * and FFTW sees contiguous ones. */
+/* Fourier transforms on the host, by the row-column method: one pass of 1D transforms for each axis. Along
+ * any axis but the last, a thread gathers a few neighbouring lines into its part of the workspace, so that it
+ * uses whole cache lines and FFTW sees contiguous ones. */
 #include "host/fftw.h"
 #include "host/kernels.h"
 
@@ -77,9 +77,9 @@ static void transform_rows(const fft_call *fft, const axis_pass *pass, range row
     for (int64_t row = rows.first; row < rows.last; row++) {
         char *in = (char *)fft->in + row * in_bytes, *out = (char *)fft->out + row * out_bytes;
         char *to = line_plan_takes(plan, out) ? out : buffer;
-        line_plan_run(plan, to,
-                      line_plan_takes(plan, in) ? in
-                                                : memcpy(buffer + pass->line_bytes, in, (size_t)in_bytes));
+        if (!line_plan_takes(plan, in))
+            in = memcpy(buffer + pass->line_bytes, in, (size_t)in_bytes);
+        line_plan_run(plan, to, in);
         if (to != out)
             memcpy(out, to, (size_t)out_bytes);
     }

@@ -124,10 +124,12 @@ static line_plan make_plan(line_kind kind)
     if (is_complex(kind.type)) {
         plan.made = fftw->plan_dft_1d(length, in, out, kind.is_inverse ? 1 : -1, PLAN_BY_ESTIMATE);
         plan.run = fftw->execute_dft;
+    } else if (kind.is_inverse) {
+        plan.made = fftw->plan_dft_c2r_1d(length, in, out, PLAN_BY_ESTIMATE);
+        plan.run = fftw->execute_dft_c2r;
     } else {
-        plan.made = (kind.is_inverse ? fftw->plan_dft_c2r_1d : fftw->plan_dft_r2c_1d)(length, in, out,
-                                                                                      PLAN_BY_ESTIMATE);
-        plan.run = kind.is_inverse ? fftw->execute_dft_c2r : fftw->execute_dft_r2c;
+        plan.made = fftw->plan_dft_r2c_1d(length, in, out, PLAN_BY_ESTIMATE);
+        plan.run = fftw->execute_dft_r2c;
     }
     return plan;
 }

@@ -1,9 +1,8 @@
 /* The steps of common/grid.h on the host: a vectorised loop over the inner cells of each row. */
 #include "host/kernels.h"
 
-enum {
-    PIECE = 1024
-}; /* the most cells of a row that are taken at once; even, so that it splits no coarse cell */
+/* The most cells of a row that are taken at once. It is even, so that it splits no coarse cell. */
+enum { PIECE = 1024 };
 
 BODY int pieces_of_row(int cells)
 {

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-/* A scatter is split into parts. Each part after the first adds into a private copy of the sums, and the
- * copies are merged at the end. There are fewer parts where the copies would be large relative to the
- * values. */
+/* Scatter-add by privatisation: the values are split into parts. Each part after the first adds into a
+ * private copy of the sums, and the copies are merged at the end. There are fewer parts where the copies
+ * would be large relative to the values. */
 size_t host_scatter_workspace(const scatter_call *call)
 {
     int64_t sums = call->sums_size.rows * call->sums_size.width, values = call->size.rows * call->size.width;

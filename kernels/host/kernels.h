@@ -60,7 +60,7 @@ void host_for(host_body *body, const kernel_call *call, int64_t count, int64_t e
 
 /* Reductions of a warp's and a span's lanes, in the order that common/order.h defines. */
 
-BODY accumulator fold_warp(int reduction, ferry_dtype type, accumulator lanes[WARP])
+BODY accumulator warp_reduce(int reduction, ferry_dtype type, accumulator lanes[WARP])
 {
     for (int half = WARP / 2; half > 0; half /= 2)
         for (int j = 0; j < half; j++)
@@ -68,13 +68,13 @@ BODY accumulator fold_warp(int reduction, ferry_dtype type, accumulator lanes[WA
     return lanes[0];
 }
 
-BODY accumulator fold_lanes(int reduction, ferry_dtype type, accumulator lanes[LANES])
+BODY accumulator block_reduce(int reduction, ferry_dtype type, accumulator lanes[LANES])
 {
     for (int row = WARP; row < LANES; row += WARP)
 #pragma omp simd
         for (int j = 0; j < WARP; j++)
             lanes[j] = reduce_combine(reduction, type, lanes[j], lanes[row + j]);
-    return fold_warp(reduction, type, lanes);
+    return warp_reduce(reduction, type, lanes);
 }
 
 accumulator host_span_total(int reduction, ferry_dtype type, reduce_line line, range part, double scale);

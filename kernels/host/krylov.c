@@ -32,8 +32,8 @@ BODY void stage_span(krylov_stage stage, ferry_dtype type, bool jacobi, const kr
         for (int64_t i = part.first; i < part.last; i++)
             krylov_copy_to_shadow(type, &call, i);
     if (krylov_has_sums(stage)) {
-        call.partials[span] = fold_lanes(FERRY_SUM, FERRY_F64, first);
-        call.partials[span_count(call.length) + span] = fold_lanes(FERRY_SUM, FERRY_F64, second);
+        call.partials[span] = block_reduce(FERRY_SUM, FERRY_F64, first);
+        call.partials[span_count(call.length) + span] = block_reduce(FERRY_SUM, FERRY_F64, second);
     }
 }
 
@@ -70,6 +70,6 @@ void host_krylov(const kernel_call *call)
     host_for(krylov_share, call, spans, 4 * krylov->length);
     HOLD_FLOAT_TRAPS();
     if (krylov_has_sums(krylov->stage))
-        krylov_conclude(krylov->stage, krylov->state, krylov, host_add_partials(krylov->partials, spans),
-                        host_add_partials(krylov->partials + spans, spans));
+        krylov_end_stage(krylov->stage, krylov->state, krylov, host_add_partials(krylov->partials, spans),
+                         host_add_partials(krylov->partials + spans, spans));
 }

@@ -1,5 +1,5 @@
-/* Prefix sums and compaction on the host, each in two passes: total each span, then scan each span starting
- * from the sum of the spans before it. */
+/* Prefix sums and stream compaction on the host, by the two passes of common/population.h. Between them, one
+ * thread scans the spans' totals. */
 #include "host/kernels.h"
 
 #include "base/float_traps.h"
@@ -64,7 +64,7 @@ void host_scan(const kernel_call *call)
     host_for(scan_share, call, spans, length);
 }
 
-VECTORISED static void tally_share(const kernel_call *call, range share)
+VECTORISED static void count_share(const kernel_call *call, range share)
 {
     const compact_call *compact = &call->compact;
     for (int64_t span = share.first; span < share.last; span++) {
@@ -102,7 +102,7 @@ void host_compact(const kernel_call *call)
 {
     const compact_call *compact = &call->compact;
     int64_t rows = live_rows(compact->size), spans = span_count(rows);
-    host_for(compact->out ? move_share : tally_share, call, spans, rows);
+    host_for(compact->out ? move_share : count_share, call, spans, rows);
     if (!compact->out)
         *compact->total = (int64_t)totals_to_starts(FERRY_I64, compact->partials, spans).integer;
 }

@@ -27,7 +27,7 @@ BODY void total_of_span(ferry_dtype type, int reduction, accumulator *total, red
                      (reduce_line){.a = line.a, .b = line.b, .stride_a = 1, .stride_b = 1}, part, 1);
     else
         add_to_lanes(reduction, type, lanes, line, part, scale);
-    *total = fold_lanes(reduction, type, lanes);
+    *total = block_reduce(reduction, type, lanes);
 }
 
 VECTORISED static accumulator span_total(int reduction, ferry_dtype type, reduce_line line, range part,

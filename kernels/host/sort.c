@@ -1,5 +1,9 @@
-/* Sorting on the host: a parallel, stable radix sort, least significant digit first, over only the range of
- * bits in which the keys differ. */
+/* Sorting on the host: a parallel, stable radix sort, least significant digit first (LSD).
+ *
+ * Each key becomes a record of its code and one value. The OR and the AND of all codes show the range of bits
+ * in which they differ, and only that is cut into digits, of equal width. Each digit takes one counting sort:
+ * every thread makes a histogram of its part of the records, an exclusive scan over (digit, thread) turns the
+ * counts into offsets, and every thread moves its records there in order, which keeps the sort stable. */
 #include "host/kernels.h"
 
 #include <string.h>
@@ -12,8 +16,8 @@ typedef struct {
 
 /** The state of one thread's part of the rows. */
 typedef struct {
-    int64_t places[BUCKETS];
-    uint64_t in_any, in_all; /* the OR and the AND of the part's codes */
+    int64_t offsets[BUCKETS];           /* the histogram, and then the next offset for each digit */
+    uint64_t or_of_codes, and_of_codes; /* the OR and the AND of the part's codes */
     bool has_bad_key;
 } part_state;
 
@@ -43,21 +47,21 @@ BODY void encode_keys(ferry_dtype type, const sorter *sort, part_state *state, r
 {
     const sort_call call = sort->call->sort;
     record *records = sort->from;
-    uint64_t in_any = 0, in_all = UINT64_MAX;
+    uint64_t or_of_codes = 0, and_of_codes = UINT64_MAX;
     for (int64_t i = part.first; i < part.last; i++) {
         uint64_t code = key_code(type, &call, i);
         records[i] =
             (record){.code = code,
                      .value = call.payload ? load_integer(call.payload_type, call.payload, i) : (uint64_t)i};
-        in_any |= code;
-        in_all &= code;
+        or_of_codes |= code;
+        and_of_codes &= code;
         if (call.limit && code >= call.limit) {
             report_fault(sort->call->faults, FAULT_KEY, is_signed(type), code, call.limit);
             state->has_bad_key = true;
         }
     }
-    state->in_any = in_any;
-    state->in_all = in_all;
+    state->or_of_codes = or_of_codes;
+    state->and_of_codes = and_of_codes;
 }
 
 static void encode(const sorter *sort, part_state *state, range part)
@@ -71,9 +75,9 @@ static void count_digits(const sorter *sort, part_state *state, range part)
     const record *from = sort->from;
     int shift = sort->shift;
     uint64_t mask = (UINT64_C(1) << sort->digit_bits) - 1;
-    memset(state->places, 0, sizeof(int64_t) << sort->digit_bits);
+    memset(state->offsets, 0, sizeof(int64_t) << sort->digit_bits);
     for (int64_t i = part.first; i < part.last; i++)
-        state->places[from[i].code >> shift & mask]++;
+        state->offsets[from[i].code >> shift & mask]++;
 }
 
 static void distribute(const sorter *sort, part_state *state, range part)
@@ -83,7 +87,7 @@ static void distribute(const sorter *sort, part_state *state, range part)
     int shift = sort->shift;
     uint64_t mask = (UINT64_C(1) << sort->digit_bits) - 1;
     for (int64_t i = part.first; i < part.last; i++) {
-        record *place = &to[state->places[from[i].code >> shift & mask]++];
+        record *place = &to[state->offsets[from[i].code >> shift & mask]++];
         __builtin_prefetch((char *)place + 64, 1); /* too many streams for the hardware prefetcher */
         *place = from[i];
     }
@@ -95,8 +99,8 @@ static void sort_by_digit(sorter *sort)
     int64_t place = 0;
     for (int digit = 0; digit < 1 << sort->digit_bits; digit++)
         for (int part = 0; part < sort->parts; part++) {
-            int64_t count = sort->states[part].places[digit];
-            sort->states[part].places[digit] = place;
+            int64_t count = sort->states[part].offsets[digit];
+            sort->states[part].offsets[digit] = place;
             place += count;
         }
     for_each_part(distribute, sort);
@@ -137,14 +141,14 @@ void host_sort(const kernel_call *call)
         host_threads(sort.length),
         (int64_t)((call->workspace_bytes - 2 * (size_t)rows * sizeof(record)) / sizeof(part_state)));
     for_each_part(encode, &sort);
-    uint64_t in_any = 0, in_all = UINT64_MAX;
+    uint64_t or_of_codes = 0, and_of_codes = UINT64_MAX;
     bool has_bad_key = false;
     for (int part = 0; part < sort.parts; part++) {
-        in_any |= sort.states[part].in_any;
-        in_all &= sort.states[part].in_all;
+        or_of_codes |= sort.states[part].or_of_codes;
+        and_of_codes &= sort.states[part].and_of_codes;
         has_bad_key |= sort.states[part].has_bad_key;
     }
-    uint64_t differing = has_bad_key ? 0 : in_any & ~in_all;
+    uint64_t differing = has_bad_key ? 0 : or_of_codes & ~and_of_codes;
     if (differing) {
         int first = __builtin_ctzll(differing), last = 64 - __builtin_clzll(differing);
         int max_digit_bits = sort.length < BUCKETS ? 8 : MAX_DIGIT_BITS;

@@ -28,7 +28,7 @@ BODY double row_product(ferry_dtype type, bool banded, const void *columns, cons
         for (int64_t j = 0; j < min64(WARP, last - k); j++)
             lanes[j].real +=
                 load_real(type, values, k + j) * load_real(type, x, sparse_column(banded, columns, k + j));
-    return fold_warp(FERRY_SUM, FERRY_F64, lanes).real;
+    return warp_reduce(FERRY_SUM, FERRY_F64, lanes).real;
 }
 
 BODY void tile_product(ferry_dtype type, bool banded, const sparse_call *call, csr_tile tile)
@@ -69,9 +69,9 @@ BODY void group_product(ferry_dtype type, const sparse_call *call, int64_t group
         }
     }
     if (call->state) {
-        call->partials[group] = fold_lanes(FERRY_SUM, FERRY_F64, q_dot_w);
+        call->partials[group] = block_reduce(FERRY_SUM, FERRY_F64, q_dot_w);
         call->partials[sparse_groups(call->matrix.tile_count) + group] =
-            fold_lanes(FERRY_SUM, FERRY_F64, q_dot_q);
+            block_reduce(FERRY_SUM, FERRY_F64, q_dot_q);
     }
 }
 
@@ -105,7 +105,7 @@ void host_sparse(const kernel_call *call)
         accumulator lanes[WARP];
         for (int lane = 0; lane < WARP; lane++)
             lanes[lane] = sparse_add_pieces(sparse, row, lane);
-        store_real(call->type, sparse->y, row.row, fold_warp(FERRY_SUM, FERRY_F64, lanes).real);
+        store_real(call->type, sparse->y, row.row, warp_reduce(FERRY_SUM, FERRY_F64, lanes).real);
     }
     if (sparse->state) {
         HOLD_FLOAT_TRAPS();

@@ -53,7 +53,7 @@ __attribute__((noinline)) static void run_spans(loop_caller *caller, const kerne
         int64_t span = in_order(&call->user, spans, n);
         lanes_reset(lanes, call->user.kernel);
         run_items(caller, (range){.first = span * length, .last = min64((span + 1) * length, items)});
-        lanes_fold(call, lanes, span);
+        lanes_reduce(call, lanes, span);
     }
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 void lanes_attach(char *arguments, reducer_lanes *lanes, const ferry_kernel_ *kernel);
 void lanes_reset(reducer_lanes *lanes, const ferry_kernel_ *kernel);
 /** Combine the lanes into the partial results of a span. */
-void lanes_fold(const kernel_call *call, const reducer_lanes *lanes, int64_t span);
+void lanes_reduce(const kernel_call *call, const reducer_lanes *lanes, int64_t span);
 /** Combine the spans into the results. */
 void reductions_finish(const kernel_call *call);
 

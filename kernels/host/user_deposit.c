@@ -1,5 +1,8 @@
-/* The deposits of a user's kernel on the host. One thread adds straight into the array. Several each add into
- * a copy of their own, or atomically if the array is too large to be worth copying. */
+/* The deposits of a user's kernel on the host: scatter-adds, such as a particle's charge onto a grid. One
+ * thread adds straight into the array. Several use privatisation: each adds into a zeroed copy of its own,
+ * and afterwards each sums all the copies over its share of the elements. If the array is so large that this
+ * would cost more than atomic adds, they use those. A repeatable deposit works the same way, on the integer
+ * words of common/bins.h. */
 #include "host/user.h"
 
 /* An atomic add costs more than clearing and merging this many elements of a copy. */

@@ -1,4 +1,7 @@
-/* The reductions of a user's kernel on the host, in the order that common/user_items.h defines. */
+/* The reductions of a user's kernel on the host, in the order that common/user_items.h defines. The program's
+ * loop adds each item into one of LANES accumulators. After each span those are reduced to a partial result,
+ * and at the end the partial results are. Argmin and argmax carry the item's number along, and the lower one
+ * wins a tie. */
 #include "host/user.h"
 
 _Static_assert((int)FERRY_LANES_ == (int)LANES, "programs and the library must agree on the lanes");
@@ -22,8 +25,8 @@ static bool is_better(const ferry_parameter_ *parameter, accumulator value, accu
     return parameter->detail == FERRY_ARGMIN ? a < b : a > b;
 }
 
-static reduced fold(const ferry_parameter_ *parameter, const accumulator *values, const int64_t *items,
-                    int64_t count)
+static reduced reduce_values(const ferry_parameter_ *parameter, const accumulator *values,
+                             const int64_t *items, int64_t count)
 {
     reduced best = {.item = -1};
     if (!parameter_finds_item(parameter)) {
@@ -76,13 +79,13 @@ static int64_t *items_of_spans(const kernel_call *call, reducer_argument reducer
     return (int64_t *)(reducer.partials + max_item_spans(&call->user.items));
 }
 
-void lanes_fold(const kernel_call *call, const reducer_lanes *lanes, int64_t span)
+void lanes_reduce(const kernel_call *call, const reducer_lanes *lanes, int64_t span)
 {
     FOR_REDUCERS(parameter, call->user.kernel)
     {
         const reducer_lanes *own = &lanes[parameter - call->user.kernel->parameters];
         reducer_argument reducer = queued(call, parameter);
-        reduced total = fold(parameter, own->totals, own->items, LANES);
+        reduced total = reduce_values(parameter, own->totals, own->items, LANES);
         reducer.partials[span] = total.value;
         items_of_spans(call, reducer)[span] = total.item;
     }
@@ -95,7 +98,7 @@ void reductions_finish(const kernel_call *call)
     FOR_REDUCERS(parameter, user->kernel)
     {
         reducer_argument reducer = queued(call, parameter);
-        reduced total = fold(parameter, reducer.partials, items_of_spans(call, reducer), spans);
+        reduced total = reduce_values(parameter, reducer.partials, items_of_spans(call, reducer), spans);
         if (parameter_finds_item(parameter))
             store_indices(reducer.result, &user->items, user->kernel->indices, total.item);
         else

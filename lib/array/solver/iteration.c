@@ -40,7 +40,7 @@ static ferry_status allocate_arrays(ferry_solver *solver)
         needed |= 1 << SOLVER_Z;
     if (options->jacobi || options->diagonal)
         needed |= 1 << SOLVER_JACOBI | solver->method->jacobi_vectors;
-    if (!solver->skips_balance)
+    if (!solver->skips_row_scaling)
         needed |= 1 << SOLVER_EQUATION_SCALES;
     TRY(krylov_allocate(solver, needed));
     if (solver->method->allocate)

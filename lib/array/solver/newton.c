@@ -362,7 +362,7 @@ static ferry_status set_up(ferry_solver *solver, const ferry_newton_options *giv
                           .layout = solver->layout,
                           .apply = apply_jacobian,
                           .apply_user = solver,
-                          .skips_balance = true};
+                          .skips_row_scaling = true};
     inner.options.method = FERRY_GMRES;
     inner.options.atol = 0;
     inner.options.user = solver;

@@ -234,7 +234,7 @@ static ferry_status find_dips(ferry_solver *solver, double *count)
     const ferry_array *x = solver->arrays[SOLVER_X], *marks = solver->arrays[SOLVER_Z];
     TRY(SCALES_RUN(solver, marks, SCALES_IS_EQUAL, x));
     for (int axis = 0; axis < x->ndim; axis++)
-        TRY(SCALES_RUN(solver, marks, SCALES_IS_DIP, x, marks, .distance = x->strides[axis]));
+        TRY(SCALES_RUN(solver, marks, SCALES_IS_NEAR_ZERO, x, marks, .distance = x->strides[axis]));
     return krylov_sum_of_squares(solver, count, marks);
 }
 
@@ -300,7 +300,7 @@ static ferry_status try_zeros(ferry_solver *solver, bool *is_kept)
     if (zeroed == 0)
         return FERRY_OK;
     TRY(newton_evaluate(solver));
-    TRY(NEWTON_COUNT(solver, &upset, SCALES_IS_UPSET, arrays[SOLVER_Q], arrays[SOLVER_R],
+    TRY(NEWTON_COUNT(solver, &upset, SCALES_IS_CHANGED, arrays[SOLVER_Q], arrays[SOLVER_R],
                      arrays[SOLVER_EQUATION_SCALES], arrays[SOLVER_B], .factor = equation_tolerance(solver)));
     *is_kept = upset == 0;
     return *is_kept ? newton_accept(solver) : FERRY_OK;

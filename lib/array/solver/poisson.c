@@ -135,7 +135,7 @@ static ferry_status set_up_multigrid(ferry_solver *solver)
     options->replay_callbacks = true;
     options->precondition = apply_cycle;
     solver->apply = apply_operator;
-    solver->skips_balance = !solver->poisson->coefficient && !solver->poisson->shifts;
+    solver->skips_row_scaling = !solver->poisson->coefficient && !solver->poisson->shifts;
     options->user = solver->apply_user = solver;
     TRY(multigrid_set_up(solver));
     TRY(grid_update_all(solver));

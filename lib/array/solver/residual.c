@@ -17,7 +17,7 @@ static ferry_status take_diagonal(ferry_solver *solver, ferry_array *out)
 /* atol is in the user's units, and so needs no further test. */
 static bool checks_units(const ferry_solver *solver)
 {
-    return !solver->skips_balance && solver->options.rtol > 0;
+    return !solver->skips_row_scaling && solver->options.rtol > 0;
 }
 
 /* Estimate |A| |sizes|, or without `sizes` the size of each row. Two probes are enough for tests that forgive
@@ -58,7 +58,7 @@ static ferry_status check_units(ferry_solver *solver)
 {
     stage_vectors as = {.z = solver->arrays[SOLVER_EQUATION_SCALES], .w = solver->arrays[SOLVER_B]};
     TRY(krylov_run_stage(solver, STAGE_X_SIZE, as));
-    TRY(krylov_run_stage(solver, STAGE_BALANCE, as));
+    TRY(krylov_run_stage(solver, STAGE_SCALED_NORM, as));
     return krylov_run_stage(solver, STAGE_X_SMALL, as);
 }
 
@@ -116,7 +116,7 @@ ferry_status residual_find_separate_part(ferry_solver *solver, double *level, op
             break;
         TRY(SCALES_RUN(solver, p, SCALES_LARGE_PROBE, how.point, x, .factor = how.distance, .floor = *level));
         TRY(krylov_apply(solver, arrays[SOLVER_Q], p));
-        TRY(KRYLOV_COUNT(solver, &driven, p, SCALES_IS_DRIVEN, arrays[SOLVER_Q], how.value,
+        TRY(KRYLOV_COUNT(solver, &driven, p, SCALES_IS_COUPLED, arrays[SOLVER_Q], how.value,
                          arrays[SOLVER_EQUATION_SCALES], x, .factor = SMALL_UNKNOWN * how.response,
                          .floor = *level));
         if (driven == 0)

@@ -46,9 +46,9 @@ struct ferry_solver {
     /* Graphs of check_interval iterations, unless a callback cannot be replayed. GMRES has one for each part
      * of its cycle, the iterations from one restart to the next. */
     LIST(ferry_graph *) batches;
-    int32_t position;   /* in that cycle */
-    bool skips_batches; /* for now, the callbacks queue other work than the batches hold */
-    bool skips_balance; /* the equations are known to have one scale, or Newton's method sees to that */
+    int32_t position;       /* in that cycle */
+    bool skips_batches;     /* for now, the callbacks queue other work than the batches hold */
+    bool skips_row_scaling; /* the equations are known to have one scale, or Newton's method sees to that */
     /* An empty block that stands for the scalars which a graph would keep, such as the tolerances. */
     storage *settings;
     bool has_solved;
