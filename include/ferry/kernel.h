@@ -104,7 +104,7 @@ __attribute__((unused)) static char ferry_unit_;
 // clang-format on
 #endif
 
-/* A limit of the kernel language is reported by one of these sentences. The other macros go on as best they
+/* A limit of the kernel language is reported by one of these assertions. The other macros go on as best they
  * can, so as to add few errors of their own. */
 #define FERRY_CHECK_PARAMETERS_(...)                                                          \
     FERRY_STATIC_ASSERT_(FERRY_EACH_COUNT_(__VA_ARGS__) <= 24,                                \

@@ -69,7 +69,7 @@ FERRY_DTYPES_(FERRY_DEFINE_REDUCER_, 0)
 #define FERRY_DECLARE_REDUCER_OF_(type, dtype, wide, unused) \
     ferry_reducer_##type##_ ferry_reducer_of_(type *);
 FERRY_DTYPES_(FERRY_DECLARE_REDUCER_OF_, 0)
-ferry_reducer_double_ ferry_reducer_of_(void *); /* for a type that a sentence refuses */
+ferry_reducer_double_ ferry_reducer_of_(void *); /* for a type that an assertion refuses */
 #endif
 
 #endif

@@ -26,7 +26,7 @@
 
 /* The rest serves the macros above. Programs hold these layouts, so they are a fixed part of the ABI. */
 
-/* A parameter with another number of axes is refused by a sentence, and its type should add no errors. */
+/* A parameter with another number of axes is refused by an assertion, and its type should add no errors. */
 #define FERRY_AXES_UP_TO_4_0_ 1
 #define FERRY_AXES_UP_TO_4_1_ 1
 #define FERRY_AXES_UP_TO_4_2_ 2

@@ -54,8 +54,8 @@ enum { FERRY_STATUS_IS_DROPPED_ = 1 << 16 };
 static inline ferry_timing *ferry_timed_enter_(ferry_site site, ferry_timing *timing, ferry_context *ctx,
                                                const char *name)
 {
-    return ferry_timed_region_begin_at(site, timing, ctx, name, FERRY_STATUS_IS_DROPPED_) == FERRY_OK ? timing
-                                                                                                      : NULL;
+    ferry_status status = ferry_timed_region_begin_at(site, timing, ctx, name, FERRY_STATUS_IS_DROPPED_);
+    return status == FERRY_OK ? timing : NULL;
 }
 
 static inline void ferry_timed_leave_(ferry_timing *const *timing)

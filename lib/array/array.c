@@ -56,8 +56,10 @@ static ferry_status allocate(ferry_site site, ferry_array **out, ferry_context *
     REQUIRE(ctx, "the context is NULL");
     ferry_array array;
     TRY(array_describe(&array, dtype, ndim, shape));
-    TRY(is_pooled ? storage_take_pooled(site, &array.block, ctx, array_bytes(&array))
-                  : storage_allocate(site, &array.block, ctx, MEMORY_DEVICE, array_bytes(&array)));
+    if (is_pooled)
+        TRY(storage_take_pooled(site, &array.block, ctx, array_bytes(&array)));
+    else
+        TRY(storage_allocate(site, &array.block, ctx, MEMORY_DEVICE, array_bytes(&array)));
     array.data = array.block->memory;
     ferry_status status = array_new_handle(out, &array);
     storage_release(array.block);
@@ -116,12 +118,19 @@ bool arrays_same_shape(const ferry_array *a, const ferry_array *b)
     return a->ndim == b->ndim && memcmp(a->shape, b->shape, (size_t)a->ndim * sizeof *a->shape) == 0;
 }
 
+/* A negative distance moves the start of the range, and any other its end. */
+static void extend(range *covered, int64_t distance)
+{
+    covered->first += min64(distance, 0);
+    covered->last += max64(distance, 0);
+}
+
 range array_byte_range(const ferry_array *a)
 {
     int64_t bytes = element_bytes(a->dtype);
     range covered = {.first = (intptr_t)a->data, .last = (intptr_t)a->data + bytes};
     for (int d = 0; d < a->ndim; d++)
-        *(a->strides[d] < 0 ? &covered.first : &covered.last) += (a->shape[d] - 1) * a->strides[d] * bytes;
+        extend(&covered, (a->shape[d] - 1) * a->strides[d] * bytes);
     return covered;
 }
 
@@ -131,7 +140,7 @@ static range reach_within(const ferry_array *a, int64_t period)
     range reach = {.first = 0, .last = 0};
     for (int d = 0; d < a->ndim; d++)
         if (a->strides[d] % period != 0)
-            *(a->strides[d] < 0 ? &reach.first : &reach.last) += (a->shape[d] - 1) * a->strides[d];
+            extend(&reach, (a->shape[d] - 1) * a->strides[d]);
     return reach;
 }
 
@@ -147,6 +156,8 @@ static bool interleave(const ferry_array *a, const ferry_array *b, int64_t perio
     return start > first.last - first.first && start + second.last - second.first < period;
 }
 
+/* An exact answer needs a linear Diophantine equation, so this is conservative: two arrays overlap unless
+ * their address ranges are disjoint, or they interleave with the period of one of the strides. */
 bool arrays_overlap(const ferry_array *a, const ferry_array *b)
 {
     if (a->block != b->block && a->block && b->block && !a->block->borrowed && !b->block->borrowed)

@@ -77,17 +77,16 @@ static double excess_at(const comparison *found, const host_values *values, cons
 {
     ferry_dtype type = values->layout.dtype;
     double value = value_at(values, i), expected = value_at(reference, i), distance = fabs(value - expected);
-    if (is_integer(type))
-        return load_integer(type, values->data, i) == load_integer(type, reference->data, i)
-                   ? -1
-                   : fmax(distance, 1);
+    if (is_integer(type)) {
+        bool are_equal = load_integer(type, values->data, i) == load_integer(type, reference->data, i);
+        return are_equal ? -1 : fmax(distance, 1);
+    }
     if (value == expected || (isnan(value) && isnan(expected)))
         return -1;
     if (!isfinite(distance))
         return INFINITY;
-    double allowed =
-        found->atol +
-        found->rtol * (is_complex(type) ? hypot(expected, value_at(reference, i ^ 1)) : fabs(expected));
+    double magnitude = is_complex(type) ? hypot(expected, value_at(reference, i ^ 1)) : fabs(expected);
+    double allowed = found->atol + found->rtol * magnitude;
     if (distance <= allowed)
         return -1;
     return found->atol + found->rtol > 0 ? distance / allowed : distance;

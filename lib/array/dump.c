@@ -27,8 +27,8 @@ enum { MAX_DUMP_NAME_BYTES = 64 };
 typedef struct {
     const char *name;
     int64_t step;
-    uint64_t turn; /* how often it has been passed to ferry_dump, this time included */
-    pid_t thread;  /* that passed it first */
+    uint64_t occurrence; /* how often it has been passed to ferry_dump, this time included */
+    pid_t thread;        /* that passed it first */
 } dump_key;
 
 /** A folder that the user named, and this process's part of it. */
@@ -126,7 +126,7 @@ ferry_status dumps_start(void)
 
 /* Only dumps that the settings asked for decide the exit status. A program that calls ferry_configure_dumps
  * judges the statuses itself. */
-static void tell_run(journal_mark mark)
+static void mark_outcome(journal_mark mark)
 {
     if (state.is_from_settings)
         outcome_mark(mark);
@@ -138,7 +138,7 @@ static bool same_key(const void *item, const void *key)
     return a->step == b->step && strcmp(a->name, b->name) == 0;
 }
 
-static ferry_status count_turn(dump_key *key)
+static ferry_status count_occurrence(dump_key *key)
 {
     uint64_t hash = hash_string((uint64_t)key->step, key->name);
     dump_key *known = HASH_MAP_FIND(&state.keys, hash, same_key, key);
@@ -151,7 +151,7 @@ static ferry_status count_turn(dump_key *key)
             "another thread or process has dumped %s at step %" PRId64
             ", and their order may change from run to run: give each its own names",
             key->name, key->step);
-    key->turn = ++known->turn;
+    key->occurrence = ++known->occurrence;
     return FERRY_OK;
 }
 
@@ -163,8 +163,8 @@ static ferry_status file_name_of(text *out, dump_key key)
         text_add(out, ascii_is_alphanumeric(*c) || *c == '_' || (*c == '-' && c != name) ? "%c" : "%%%02X",
                  *c);
     text_add(out, ".%06" PRId64, key.step);
-    if (key.turn > 1)
-        text_add(out, ".%" PRIu64, key.turn);
+    if (key.occurrence > 1)
+        text_add(out, ".%" PRIu64, key.occurrence);
     text_add(out, ".npy");
     REQUIRE_MEMORY(!out->failed);
     return FERRY_OK;
@@ -190,7 +190,7 @@ static ferry_status start_dumping(void)
 }
 
 /* Under --dump, a run is all the processes that share its journal. A program that configures dumps itself may
- * turn them off and on again, or start over, which shows in its first dump after that. */
+ * occurrence them off and on again, or start over, which shows in its first dump after that. */
 static ferry_status write_values(const char *file, const host_values *values)
 {
     char run[sizeof(job_name) + 32];
@@ -207,7 +207,7 @@ static ferry_status write_values(const char *file, const host_values *values)
         TRY(start_dumping());
     TRY(dump_folder_add(&state.dump.own, &session, file, write_array, values));
     state.dumped++;
-    tell_run(MARK_DUMPED);
+    mark_outcome(MARK_DUMPED);
     return FERRY_OK;
 }
 
@@ -264,8 +264,8 @@ static ferry_status compare(ferry_site site, dump_key key, const char *file, con
         dumps_note_compared(outcome_journal(CHECK_DUMPS), path_of(&state.compare), file);
     if (status == FERRY_OK)
         return FERRY_OK;
-    if (key.turn > 1)
-        error_set("%s (dump %" PRIu64 " of that name in the step)", ferry_last_error(), key.turn);
+    if (key.occurrence > 1)
+        error_set("%s (dump %" PRIu64 " of that name in the step)", ferry_last_error(), key.occurrence);
     error_set("at step %" PRId64 ", %s", key.step, ferry_last_error());
     if (has_other_ranks(job_position_get()))
         error_set("on rank %" PRId64 " %s", job_position_get().rank, ferry_last_error());
@@ -291,7 +291,7 @@ static ferry_status dump(ferry_site site, const char *name, int64_t step, const 
     TRY(host_values_take(&values, site, &live));
     LOCKED(&dump_lock);
     dump_key key = {.name = name, .step = step};
-    TRY(count_turn(&key));
+    TRY(count_occurrence(&key));
     SCOPED_TEXT(file);
     TRY(file_name_of(&file, key));
     if (*path_of(&state.dump))
@@ -310,7 +310,7 @@ ferry_status ferry_dump_at(ferry_site site, const char *name, int64_t step, cons
     if (!state.has_failed)
         print_message("%s: a dump failed: %s", label_site(site_intern(site)).string, ferry_last_error());
     state.has_failed = true;
-    tell_run(MARK_DUMP_FAILED);
+    mark_outcome(MARK_DUMP_FAILED);
     return status;
 }
 

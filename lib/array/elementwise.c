@@ -118,9 +118,10 @@ ferry_status elementwise_convert(operation *op, const ferry_array *out, const fe
     OP_REQUIRE(op, is_complex(out->dtype) || !is_complex(a->dtype),
                "%s does not become %s: take ferry_real_part, or FERRY_ABS", dtype_name(a->dtype),
                dtype_name(out->dtype));
-    bool same = out->dtype == a->dtype;
-    return elementwise_launch(op, FUNCTION_CONVERT + (int)(same ? moved_as(a->dtype) : out->dtype),
-                              same ? moved_as(a->dtype) : a->dtype, out, &(elementwise_input){.array = a}, 1);
+    ferry_dtype from = a->dtype, to = out->dtype;
+    if (from == to)
+        from = to = moved_as(from);
+    return elementwise_launch(op, FUNCTION_CONVERT + (int)to, from, out, &(elementwise_input){.array = a}, 1);
 }
 
 ferry_status elementwise_zero(operation *op, const ferry_array *out)

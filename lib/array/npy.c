@@ -97,9 +97,9 @@ static ferry_status read_header(npy_header *out, FILE *file)
     size_t length = size[0] | (size_t)size[1] << 8;
     char *header = calloc(1, length + 1);
     REQUIRE_MEMORY(header);
-    ferry_status status = fread(header, 1, length, file) == length
-                              ? parse_header(out, header)
-                              : FAIL(FERRY_ERR_FORMAT, "its header is cut short");
+    bool is_whole = fread(header, 1, length, file) == length;
+    ferry_status status =
+        is_whole ? parse_header(out, header) : FAIL(FERRY_ERR_FORMAT, "its header is cut short");
     free(header);
     return status;
 }

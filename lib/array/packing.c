@@ -11,10 +11,10 @@ static ferry_status copy_as(operation *op, built_in_region *region, const ferry_
     return status;
 }
 
-ferry_status operation_pack(operation *op, const ferry_array *stand_in, const ferry_array *a)
+ferry_status operation_pack(operation *op, const ferry_array *packed, const ferry_array *a)
 {
     static built_in_region packing = KERNEL_REGION("pack");
-    return stand_in->data == a->data ? FERRY_OK : copy_as(op, &packing, stand_in, a);
+    return packed->data == a->data ? FERRY_OK : copy_as(op, &packing, packed, a);
 }
 
 ferry_status operation_input(operation *op, ferry_array *out, const ferry_array *a)

@@ -1,5 +1,5 @@
-/* Packed stand-ins for an operation's arrays. With these, a kernel need only handle contiguous arrays that do
- * not overlap each other. */
+/* Packed temporaries in place of an operation's arrays. With these, a kernel need only handle contiguous
+ * arrays that do not overlap each other. */
 #ifndef ARRAY_PACKING_H
 #define ARRAY_PACKING_H
 
@@ -16,8 +16,8 @@ ferry_status operation_output(operation *op, ferry_array *out, const ferry_array
 ferry_status operation_update(operation *op, ferry_array *out, const ferry_array *result,
                               const ferry_array *const *inputs, int input_count);
 
-/** Copy `a` into its stand-in, unless that is `a` itself. */
-ferry_status operation_pack(operation *op, const ferry_array *stand_in, const ferry_array *a);
+/** Copy `a` into `packed`, unless that is `a` itself. */
+ferry_status operation_pack(operation *op, const ferry_array *packed, const ferry_array *a);
 
 /** Copy what was computed into `result`, unless it is there already. */
 ferry_status operation_commit(operation *op, const ferry_array *result, const ferry_array *computed);

@@ -67,7 +67,8 @@ ferry_status ferry_select(ferry_array **out, const ferry_array *a, int axis, int
     return array_new_handle(out, &view);
 }
 
-/* From the last axis on, each new axis takes its share of a run of old axes that are walked as one. */
+/* From the last axis on, each new axis takes its extent out of a run of old axes that one stride covers.
+ * `left` is what remains of the current run, which grows by an old axis until the new extent divides it. */
 bool array_find_strides(ferry_array *view, const ferry_array *a)
 {
     int old = a->ndim;
@@ -94,14 +95,15 @@ ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, int ndim, co
     ferry_array view, packed;
     TRY(begin_view(&view, out, a));
     int64_t extents[MAX_DIMENSIONS];
-    int open = -1;
+    int inferred = -1;
     for (int d = 0; shape && d < ndim && d < MAX_DIMENSIONS; d++) {
-        open = shape[d] == -1 && open < 0 ? d : open;
-        extents[d] = open == d ? 1 : shape[d];
+        if (shape[d] == -1 && inferred < 0)
+            inferred = d;
+        extents[d] = inferred == d ? 1 : shape[d];
     }
     TRY(array_describe(&packed, a->dtype, ndim, shape ? extents : NULL));
-    if (open >= 0 && array_size(&packed) > 0) {
-        extents[open] = array_size(a) / array_size(&packed);
+    if (inferred >= 0 && array_size(&packed) > 0) {
+        extents[inferred] = array_size(a) / array_size(&packed);
         TRY(array_describe(&packed, a->dtype, ndim, extents));
     }
     REQUIRE(array_size(&packed) == array_size(a), "%s cannot become %s: the sizes differ",

@@ -47,14 +47,17 @@ static void print_layout(const build *in)
                   in->given->architecture ? in->given->architecture : DEFAULT_ARCHITECTURE);
 }
 
+/* The file that -o names, or else `name` without its folder and with this extension, in the folder of
+ * -odir. */
 static const char *output_or(text *path, const options *given, const char *name, const char *extension)
 {
+    if (given->output)
+        return given->output;
     const char *slash = strrchr(name, '/'), *file = slash ? slash + 1 : name, *dot = strrchr(file, '.');
-    if (!given->output)
-        text_add(path, "%s%s%.*s%s", given->output_folder ? given->output_folder : "",
-                 given->output_folder ? "/" : "", (int)(dot ? (size_t)(dot - file) : strlen(file)), file,
-                 extension);
-    return given->output ? given->output : text_string(path);
+    if (given->output_folder)
+        text_add(path, "%s/", given->output_folder);
+    text_add(path, "%.*s%s", (int)(dot ? (size_t)(dot - file) : strlen(file)), file, extension);
+    return text_string(path);
 }
 
 static ferry_status check_inputs(const options *given)

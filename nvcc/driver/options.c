@@ -206,17 +206,21 @@ static void note_architectures(options *out, const char *value)
 {
     for (const char *next = value; (next = strchr(next, '_')); next++) {
         long number = strtol(next + 1, NULL, 10);
-        out->architecture = number > out->architecture && number < 1000 ? (int)number : out->architecture;
+        if (number > out->architecture && number < 1000)
+            out->architecture = (int)number;
     }
 }
 
+/* Find a value among two or three. `third` may be NULL. */
 static ferry_status choose(int *index, const char *value, const char *first, const char *second,
                            const char *third)
 {
-    *index = strcmp(value, first) == 0 ? 0 : strcmp(value, second) == 0 ? 1 : 2;
-    REQUIRE(*index < 2 || (third && strcmp(value, third) == 0), "expected %s or %s%s%s, not '%s'", first,
-            second, third ? " or " : "", third ? third : "", value);
-    return FERRY_OK;
+    const char *choices[] = {first, second, third, NULL};
+    for (*index = 0; choices[*index]; ++*index)
+        if (strcmp(value, choices[*index]) == 0)
+            return FERRY_OK;
+    return FAIL(FERRY_ERR_ARGUMENT, "expected %s or %s%s%s, not '%s'", first, second, third ? " or " : "",
+                third ? third : "", value);
 }
 
 static ferry_status apply_value(options *out, const flag *which, const char *value)
@@ -235,10 +239,12 @@ static ferry_status apply_value(options *out, const flag *which, const char *val
         out->language = (source_language)(LANGUAGE_CUDA + choice);
         break;
     case RELOCATABLE:
+        TRY(choose(&choice, value, "false", "true", NULL));
+        out->is_relocatable = choice;
+        break;
     case FUSED_MULTIPLY_ADD:
         TRY(choose(&choice, value, "false", "true", NULL));
-        out->is_relocatable = which->action == RELOCATABLE ? choice : out->is_relocatable;
-        out->avoids_fma = which->action == FUSED_MULTIPLY_ADD ? !choice : out->avoids_fma;
+        out->avoids_fma = !choice;
         break;
     case DEFAULT_STREAM:
         TRY(choose(&choice, value, "legacy", "per-thread", "null"));
@@ -311,9 +317,12 @@ ferry_status options_parse(options *out, int count, char *const *arguments)
         }
         REQUIRE(which->action != OPTIONS_FILE || files++ < MAX_OPTION_FILES,
                 "there are more than %d options files", MAX_OPTION_FILES);
-        ferry_status status = which->action == OPTIONS_FILE   ? insert_file(&given, next, value)
-                              : which->action >= IGNORE_VALUE ? apply_value(out, which, value)
-                                                              : apply_switch(out, which);
+        ferry_status status;
+        if (which->action == OPTIONS_FILE)
+            status = insert_file(&given, next, value);
+        else
+            status =
+                which->action >= IGNORE_VALUE ? apply_value(out, which, value) : apply_switch(out, which);
         REQUIRE_OR(status, status == FERRY_OK, "%s: %s", argument, ferry_last_error());
     }
     REQUIRE_MEMORY(!given.failed && !out->inputs.failed);
@@ -333,9 +342,11 @@ source_language language_of(const options *given, const char *input)
     const char *dot = strrchr(basename(input), '.'), *extension = dot ? dot + 1 : "";
     if (*input == '-' || is_among(extension, strlen(extension), "o obj a so") || strstr(input, ".so."))
         return LANGUAGE_NONE;
-    return given->language                                              ? given->language
-           : strcmp(extension, "cu") == 0                               ? LANGUAGE_CUDA
-           : is_among(extension, strlen(extension), "cpp cc cxx C c++") ? LANGUAGE_CXX
-           : strcmp(extension, "c") == 0                                ? LANGUAGE_C
-                                                                        : LANGUAGE_NONE;
+    if (given->language)
+        return given->language;
+    if (strcmp(extension, "cu") == 0)
+        return LANGUAGE_CUDA;
+    if (is_among(extension, strlen(extension), "cpp cc cxx C c++"))
+        return LANGUAGE_CXX;
+    return strcmp(extension, "c") == 0 ? LANGUAGE_C : LANGUAGE_NONE;
 }

@@ -1,4 +1,10 @@
-/* The extent, name, parameters and body of a declaration. */
+/* The extent, name, parameters and body of a declaration, from one scan over its tokens that skips brackets
+ * and template arguments.
+ *
+ * The name is the last word before the first `(`, `=`, `:`, `,`, `{` or `[`, attributes aside. A `(` there
+ * makes the declaration a function, unless `*` follows, as in a pointer to one. The first `{` of a function,
+ * class or namespace opens its body, except in a value or a constructor's initialisers. A function or
+ * namespace ends with its body, and anything else at its `;`. */
 #include "rewrite/declaration.h"
 
 /* The search for the end of template arguments gives up after so many tokens, so that it stays linear. */
@@ -196,9 +202,9 @@ size_t find_postfix_start(const token_list *tokens, size_t end)
             first--;
             continue;
         }
-        size_t open = token_is(last, ">")           ? find_opening_angle(tokens, first - 1)
-                      : token_is_among(last, ") ]") ? last->partner
-                                                    : NO_TOKEN;
+        size_t open = token_is_among(last, ") ]") ? last->partner : NO_TOKEN;
+        if (token_is(last, ">"))
+            open = find_opening_angle(tokens, first - 1);
         if (open == NO_TOKEN || token_is_among(token_at(tokens, open - 1), "if for while switch constexpr"))
             return first;
         first = open;

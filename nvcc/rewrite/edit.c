@@ -18,7 +18,8 @@ void edit(rewriter *in, size_t index, edit_place place, const char *format, ...)
     if (place == EDIT_BEFORE && edited->before)
         text_add(&added, " %s", edited->before);
     in->failed |= added.failed;
-    *(place == EDIT_BEFORE  ? &edited->before
-      : place == EDIT_AFTER ? &edited->after
-                            : &edited->replacement) = string_intern(text_string(&added));
+    const char **slots[] = {[EDIT_BEFORE] = &edited->before,
+                            [EDIT_REPLACE] = &edited->replacement,
+                            [EDIT_AFTER] = &edited->after};
+    *slots[place] = string_intern(text_string(&added));
 }

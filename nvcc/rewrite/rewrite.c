@@ -1,4 +1,17 @@
-/* The rewriter's steps in order, its refusals, and the removal of what only nvcc knows. */
+/* The source-to-source translation of preprocessed CUDA into C++ for the host's compiler.
+ *
+ * It works on tokens, with matched brackets, and builds no syntax tree: declaration.c finds just the extent
+ * and the name of a declaration. A pass never inserts or removes a token. It attaches text before, after or
+ * in place of one (edit.h), so indices stay valid for later passes, and the output keeps every token's file
+ * and line. The passes are, in order:
+ *
+ *   1. merge.c joins the preprocessor's outputs with and without __CUDA_ARCH__ into one program.
+ *   2. Names that the headers declare as unsupported are refused.
+ *   3. A `typename` that nvcc does without is added.
+ *   4. variables.c gives __shared__, __device__, __constant__ and __managed__ variables a C++ storage class.
+ *   5. device_code.c redirects printf and assert, and lets the threads of a block wait for each other.
+ *   6. launches.c turns `<<<...>>>` into calls, and kernels into functions that queue their bodies.
+ *   7. The remaining CUDA keywords and pragmas are erased. */
 #include "rewrite/rewrite.h"
 
 #include "rewrite/edit.h"
@@ -55,10 +68,9 @@ static void remove_cuda_words(rewriter *in)
 {
     for (size_t i = 0; i < in->tokens.count; i++) {
         const token *each = &in->tokens.items[i];
-        bool is_cudas = each->kind == TOKEN_DIRECTIVE
-                            ? is_nvcc_pragma(each)
-                            : space_of(each) || (token_is(each, "__noinline__") &&
-                                                 !token_is_among(token_at(&in->tokens, i - 1), "( , :: ["));
+        bool is_noinline =
+            token_is(each, "__noinline__") && !token_is_among(token_at(&in->tokens, i - 1), "( , :: [");
+        bool is_cudas = each->kind == TOKEN_DIRECTIVE ? is_nvcc_pragma(each) : space_of(each) || is_noinline;
         if (is_cudas && !each->replacement)
             erase(in, i);
     }

@@ -153,6 +153,7 @@ ferry_status tokens_read(token_list *out, const text *preprocessed)
     return tokens_match_brackets(out);
 }
 
+/* With a stack of the open brackets. A closing bracket of another kind than the innermost stays unmatched. */
 ferry_status tokens_match_brackets(token_list *tokens)
 {
     static const char openers[] = "([{", closers[] = ")]}";

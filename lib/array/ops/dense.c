@@ -46,8 +46,9 @@ static ferry_status multiply(operation *op, const ferry_array *out, dense_call c
     if (array_size(out) == 0 || a->shape[1] == 0) {
         elementwise_input scaled[] = {{out}, {0}};
         TRY(scalar_from_double(&scaled[1].value, out->dtype, call.beta));
-        return call.beta == 0 ? elementwise_zero(op, out)
-                              : elementwise_launch(op, FERRY_MULTIPLY, out->dtype, out, scaled, 2);
+        if (call.beta == 0)
+            return elementwise_zero(op, out);
+        return elementwise_launch(op, FERRY_MULTIPLY, out->dtype, out, scaled, 2);
     }
     call.rows = (int)a->shape[0];
     call.inner = (int)a->shape[1];
@@ -55,8 +56,9 @@ static ferry_status multiply(operation *op, const ferry_array *out, dense_call c
     ferry_array result;
     TRY(as_operand(op, &call.a, a));
     TRY(as_operand(op, &call.b, b));
-    TRY((call.beta == 0 ? operation_output : operation_update)(op, &result, out,
-                                                               (const ferry_array *[]){a, b}, 2));
+    TRY(operation_output(op, &result, out, (const ferry_array *[]){a, b}, 2));
+    if (call.beta != 0)
+        TRY(operation_pack(op, &result, out));
     call.out = (dense_matrix){.data = result.data, .leading = call.columns};
     TRY(operation_launch(op, &(kernel_call){.kernel = KERNEL_DENSE, .type = out->dtype, .dense = call}));
     return operation_commit(op, out, &result);

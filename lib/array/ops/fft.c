@@ -5,7 +5,7 @@
 
 #include <ferry/fft.h>
 
-ferry_status fft_stand_in(operation *op, ferry_array *out, const ferry_array *array, const ferry_array *other)
+ferry_status fft_buffer(operation *op, ferry_array *out, const ferry_array *array, const ferry_array *other)
 {
     if ((intptr_t)array->data % element_bytes(complex_type(array->dtype)) != 0)
         return operation_temporary_like(op, out, array->dtype, array);
@@ -57,9 +57,9 @@ ferry_status ferry_fft_at(ferry_site site, ferry_array *spectrum, const ferry_ar
     if (array_size(signal) == 0)
         return FERRY_OK;
     ferry_array in, out;
-    TRY(fft_stand_in(&op, &in, signal, NULL));
+    TRY(fft_buffer(&op, &in, signal, NULL));
     TRY(operation_pack(&op, &in, signal));
-    TRY(fft_stand_in(&op, &out, spectrum, &in));
+    TRY(fft_buffer(&op, &out, spectrum, &in));
     TRY(fft_launch(&op, &out, &in, axes, false));
     return operation_commit(&op, spectrum, &out);
 }
@@ -96,7 +96,7 @@ ferry_status ferry_inverse_fft_at(ferry_site site, ferry_array *signal, const fe
     TRY(elementwise_launch(&op, FERRY_MULTIPLY, in.dtype, &in, factors, 2));
     if (!is_complex(signal->dtype))
         TRY(make_hermitian(&op, &in, signal, axes));
-    TRY(fft_stand_in(&op, &out, signal, NULL));
+    TRY(fft_buffer(&op, &out, signal, NULL));
     TRY(fft_launch(&op, &in, &out, axes, true));
     return operation_commit(&op, signal, &out);
 }

@@ -44,6 +44,7 @@ static ferry_status compact_array(operation *op, compact_call call, const ferry_
     return operation_commit(op, &front, &result);
 }
 
+/* Stream compaction. The mask is counted once, and those counts then place the rows of every array. */
 ferry_status ferry_compact_by_mask_at(ferry_site site, ferry_array *count, ferry_array *const *outputs,
                                       ferry_array *const *inputs, int array_count, const ferry_array *mask)
 {

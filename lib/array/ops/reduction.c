@@ -115,9 +115,9 @@ static ferry_status reduce_complex(operation *op, const ferry_array *out, int re
         ferry_array from = array_part(&terms, which), to = array_part(&totals, which);
         TRY(launch_reduction(op, &to, reduction == FERRY_NORM ? FERRY_NORM : FERRY_SUM, &from, &from, axis));
     }
-    return reduction == FERRY_NORM ? elementwise_launch(op, FERRY_ABS, totals.dtype, out,
-                                                        &(elementwise_input){.array = &totals}, 1)
-                                   : elementwise_convert(op, out, &totals);
+    if (reduction != FERRY_NORM)
+        return elementwise_convert(op, out, &totals);
+    return elementwise_launch(op, FERRY_ABS, totals.dtype, out, &(elementwise_input){.array = &totals}, 1);
 }
 
 static ferry_status reduce(ferry_site site, ferry_array *out, int reduction, const ferry_array *a,

@@ -14,10 +14,8 @@ ferry_status gather_rows(operation *op, const ferry_array *out, const ferry_arra
                           .source = source->data,
                           .indexed_size = array_extent(source),
                           .indices = {.data = indices->data, .type = indices->dtype}};
-    return array_size(out) ? operation_launch(op, &(kernel_call){.kernel = KERNEL_GATHER,
-                                                                 .type = word_type(out->dtype),
-                                                                 .gather = gather})
-                           : FERRY_OK;
+    kernel_call call = {.kernel = KERNEL_GATHER, .type = word_type(out->dtype), .gather = gather};
+    return array_size(out) > 0 ? operation_launch(op, &call) : FERRY_OK;
 }
 
 static ferry_status reorder(operation *op, const ferry_array *payload, const ferry_array *order,
@@ -102,9 +100,9 @@ ferry_status ferry_sort_by_key_at(ferry_site site, ferry_array *keys, ferry_arra
         TRY(operation_output(&op, &packed_order, &whole_order, NULL, 0));
     }
     TRY(operation_update(&op, &packed_keys, &rows, NULL, 0));
-    uint64_t limit = key_bits ? UINT64_C(1) << min64(key_bits, 63) : 0;
-    TRY(sort_rows(&op, &packed_keys, key_bits == 64 && !is_signed(keys->dtype) ? 0 : limit,
-                  order ? &packed_order : NULL, payloads, payload_count));
+    bool is_unbounded = key_bits == 0 || (key_bits == 64 && !is_signed(keys->dtype));
+    uint64_t limit = is_unbounded ? 0 : UINT64_C(1) << min64(key_bits, 63);
+    TRY(sort_rows(&op, &packed_keys, limit, order ? &packed_order : NULL, payloads, payload_count));
     TRY(operation_commit(&op, &rows, &packed_keys));
     return order ? operation_commit(&op, &whole_order, &packed_order) : FERRY_OK;
 }

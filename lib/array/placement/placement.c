@@ -158,8 +158,8 @@ static ferry_status find_placement(placement *all, const char *name, const local
         TRY(ranks->gather(all->records, local, sizeof *local, ranks->user));
     for (int rank = 0; !ranks->gather && rank < ranks->count; rank++) {
         all->records[rank] = *local;
-        if (local->is_confined &&
-            rank != ranks->rank) /* its peers are bound too, to CPUs that are not known here */
+        /* A confined rank's peers are bound too, to CPUs that are not known here. */
+        if (local->is_confined && rank != ranks->rank)
             memset(all->records[rank].cpus, 0, sizeof local->cpus);
     }
     TRY(status);

@@ -16,10 +16,12 @@ typedef struct {
 /* A GPU that hwloc does not know is as near to one core as to any other. */
 static hwloc_const_cpuset_t cpus_near(const machine *all, int rank, int gpu)
 {
-    hwloc_obj_t device =
-        gpu >= 0 ? hwloc_get_pcidev_by_busidstring(all->topology, all->ranks[rank].gpus[gpu]) : NULL;
-    return (device ? hwloc_get_non_io_ancestor_obj(all->topology, device) : hwloc_get_root_obj(all->topology))
-        ->cpuset;
+    hwloc_obj_t device = NULL;
+    if (gpu >= 0)
+        device = hwloc_get_pcidev_by_busidstring(all->topology, all->ranks[rank].gpus[gpu]);
+    if (!device)
+        return hwloc_get_root_obj(all->topology)->cpuset;
+    return hwloc_get_non_io_ancestor_obj(all->topology, device)->cpuset;
 }
 
 static int ranks_on(const machine *all, const char *bus_id)
@@ -34,9 +36,9 @@ static int ranks_on(const machine *all, const char *bus_id)
 static int choose_gpu(const machine *all, int rank, bool only_near)
 {
     const rank_facts *local = &all->ranks[rank];
-    int best = -1, min_load = only_near && local->gpu_count
-                                  ? (all->count + local->gpu_count - 1) / local->gpu_count
-                                  : all->count;
+    int best = -1, min_load = all->count;
+    if (only_near && local->gpu_count > 0)
+        min_load = (all->count + local->gpu_count - 1) / local->gpu_count;
     for (int gpu = 0; gpu < local->gpu_count; gpu++) {
         int load = ranks_on(all, local->gpus[gpu]);
         if (load < min_load &&
@@ -54,9 +56,8 @@ static bool find_pool(hwloc_cpuset_t pool, const machine *all, int rank)
 {
     const rank_facts *local = &all->ranks[rank];
     hwloc_const_cpuset_t near = cpus_near(all, rank, all->plans[rank].gpu);
-    return hwloc_bitmap_and(pool, local->cpus,
-                            local->is_bound || !hwloc_bitmap_intersects(local->cpus, near) ? local->cpus
-                                                                                           : near) == 0;
+    bool narrows = !local->is_bound && hwloc_bitmap_intersects(local->cpus, near);
+    return hwloc_bitmap_and(pool, local->cpus, narrows ? near : local->cpus) == 0;
 }
 
 static hwloc_obj_type_t core_type(const machine *all)

@@ -1,4 +1,11 @@
-/* BiCGStab, the stabilised biconjugate gradient method. */
+/* BiCGStab, van der Vorst's stabilised biconjugate gradient method, for any square A. An iteration takes a
+ * step of BiCG, whose length alpha makes the residual orthogonal to a fixed "shadow" residual, and then a
+ * step whose length omega minimises the residual's norm. That is two products with A and three fused stages:
+ *
+ *     rho = shadow.r                   beta = (rho / the previous rho) (alpha / omega)
+ *     alpha = rho / shadow.q           omega = t.r / t.t
+ *
+ * kernels/common/krylov.h computes those scalars, and restarts the method where it would break down. */
 #include "array/solver/iteration.h"
 
 /* Preconditioned on the right, so that r is the residual of the system itself. */

@@ -1,5 +1,17 @@
-/* Conjugate gradients. To save a pass over x, its update is put off and fused into the next direction's
- * stage, and every second direction goes into a spare vector, so that x can take two steps at once. */
+/* Preconditioned conjugate gradients (CG), for a symmetric definite A. With z = M^-1 r and rho = r.z, an
+ * iteration is:
+ *
+ *     p = z + beta p       where beta is rho over the previous rho     the direction's stage
+ *     q = A p              alpha = rho / p.q                           the product, fused with p.q
+ *     r -= alpha q         and the new |r|^2 and rho                   STAGE_CG_UPDATE
+ *     x += alpha p
+ *
+ * A diagonal M is applied inside the stages. A callback runs before them, and rho then takes a stage of its
+ * own.
+ *
+ * Nothing in the recurrence reads x. To save a pass over memory, its update is deferred to the next
+ * direction's stage, which reads p anyway. Every second direction goes into a spare vector, so that x can
+ * take two steps at once. */
 #include "array/solver/iteration.h"
 
 /* Iterations go in pairs, from p to the spare vector and back. An odd last iteration updates p in place, so

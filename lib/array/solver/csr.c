@@ -89,6 +89,8 @@ static ferry_status close_tile(csr_builder *built)
     return FERRY_OK;
 }
 
+/* Rows are packed into tiles greedily, in order. A row with more than TILE_ENTRIES entries gets tiles of its
+ * own, one for each piece. */
 static ferry_status add_to_tiles(csr_builder *built, int32_t row, range entries)
 {
     int64_t length = entries.last - entries.first;
@@ -127,7 +129,7 @@ static ferry_status add_rows(csr_builder *built, const ferry_csr_arrays *arrays)
 }
 
 /* If every column is near its tile's first row, rewrite the indices in place as 16-bit distances from there.
- */
+ * The first pass only tests that, and the second writes. */
 static bool narrow_if_banded(csr_builder *built, int64_t columns)
 {
     for (int writes = 0; writes <= 1; writes++)

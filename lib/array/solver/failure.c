@@ -11,9 +11,9 @@ typedef struct {
     double relative_residual;
     double square, mean_square; /* of the residual, and of its constant part */
     uint64_t changed_sign, is_unbalanced;
-} evidence;
+} final_state;
 
-static ferry_status gather(evidence *found, ferry_solver *solver)
+static ferry_status download_state(final_state *found, ferry_solver *solver)
 {
     TRY(krylov_remove_mean(solver, SOLVER_R, 0));
     TRY(KRYLOV_DOWNLOAD(solver, &found->relative_residual, relative_residual));
@@ -24,7 +24,7 @@ static ferry_status gather(evidence *found, ferry_solver *solver)
 }
 
 /* Rounding is small and random. A residual that is mostly a constant comes from a singular system. */
-static bool looks_like_rounding(const ferry_solver *solver, const evidence *found)
+static bool looks_like_rounding(const ferry_solver *solver, const final_state *found)
 {
     HOLD_FLOAT_TRAPS();
     return may_be_rounding(solver, found->relative_residual) && found->mean_square < found->square / 2 &&
@@ -33,8 +33,8 @@ static bool looks_like_rounding(const ferry_solver *solver, const evidence *foun
 
 ferry_status iteration_stalled_on_rounding(ferry_solver *solver, bool *is_rounding)
 {
-    evidence found;
-    TRY(gather(&found, solver));
+    final_state found;
+    TRY(download_state(&found, solver));
     *is_rounding = looks_like_rounding(solver, &found);
     return FERRY_OK;
 }
@@ -49,7 +49,7 @@ static const char *stop_text(ferry_stop stop)
     }
 }
 
-static const char *likely_cause(const ferry_solver *solver, const evidence *found)
+static const char *likely_cause(const ferry_solver *solver, const final_state *found)
 {
     const ferry_solver_options *options = &solver->options;
     if (found->stop == FERRY_STOP_NOT_FINITE)
@@ -62,12 +62,12 @@ static const char *likely_cause(const ferry_solver *solver, const evidence *foun
     bool is_constant = found->mean_square >= found->square / 2 && found->relative_residual < 1;
     if (is_constant && !options->constant_null_space)
         return "the residual is mostly a constant: if A's rows sum to zero, set constant_null_space";
+    bool is_slow = found->stop == FERRY_STOP_MAX_ITERATIONS && found->relative_residual < 1;
+    if (solver->poisson && is_slow && !found->changed_sign)
+        return "raise max_iterations";
     if (solver->poisson)
-        return found->stop == FERRY_STOP_MAX_ITERATIONS && !found->changed_sign &&
-                       found->relative_residual < 1
-                   ? "raise max_iterations"
-                   : "multigrid needs a coefficient above 0, and shifts of at least 0. If all shifts are 0 "
-                     "and no side is Dirichlet, set constant_null_space";
+        return "multigrid needs a coefficient above 0, and shifts of at least 0. If all shifts are 0 "
+               "and no side is Dirichlet, set constant_null_space";
     if (options->constant_null_space && found->stop == FERRY_STOP_STAGNATED)
         return "constant_null_space is set, but the rows or columns of A may not sum to zero";
     if (options->replay_callbacks && found->stop == FERRY_STOP_STAGNATED)
@@ -81,15 +81,15 @@ static const char *likely_cause(const ferry_solver *solver, const evidence *foun
         return "BiCGStab can fail where A is far from symmetric, or singular: try GMRES";
     if (found->stop == FERRY_STOP_MAX_ITERATIONS)
         return "raise max_iterations, or use a better preconditioner";
-    return options->restart && found->stop == FERRY_STOP_STAGNATED
-               ? "A is singular, or needs a longer restart or a better preconditioner"
-               : "A may be singular";
+    if (options->restart && found->stop == FERRY_STOP_STAGNATED)
+        return "A is singular, or needs a longer restart or a better preconditioner";
+    return "A may be singular";
 }
 
 ferry_status iteration_failure(ferry_solver *solver, krylov_progress progress)
 {
-    evidence found = {.stop = (ferry_stop)progress.stop};
-    TRY(gather(&found, solver));
+    final_state found = {.stop = (ferry_stop)progress.stop};
+    TRY(download_state(&found, solver));
     HOLD_FLOAT_TRAPS();
     return FAIL(FERRY_ERR_NOT_CONVERGED,
                 "%s did not converge in %" PRId32 " iteration%s: %s, with a relative residual of %s; %s",

@@ -1,5 +1,13 @@
-/* Restarted GMRES, preconditioned on the right. It keeps what a preconditioner's callback gives for each
- * direction, so that callback may differ from one iteration to the next: this is Saad's flexible form. */
+/* Restarted GMRES, preconditioned on the right.
+ *
+ * A cycle starts from the true residual, and builds an orthonormal basis of the Krylov space by Arnoldi's
+ * process, one vector ("direction") in each iteration. The x in that space with the least residual solves a
+ * small least-squares problem, which gives the residual's norm in each iteration without forming x. Only when
+ * the cycle ends, after `restart` iterations or when the solve stops, is that problem solved and x updated.
+ * kernels/common/gmres.h has the arithmetic, which all stays on the device.
+ *
+ * With a preconditioner's callback, M^-1 v is kept for each direction v, and x is updated from those. So the
+ * callback may differ from one iteration to the next: this is Saad's flexible GMRES (FGMRES). */
 #include "array/solver/iteration.h"
 
 #define PASS_REGION(id, name) [id] = KERNEL_REGION(name),
@@ -44,8 +52,8 @@ static ferry_status run_pass(ferry_solver *solver, gmres_call call)
 {
     OPERATION_IN(op, solver->site, &regions[call.pass]);
     TRY(krylov_use_arrays(&op, solver));
-    op.bytes *= (uint64_t)(call.pass == GMRES_REPROJECT ? 2 * call.count + 3
-                                                        : call.count + 1 + (call.pass != GMRES_PROJECT));
+    int vectors = call.count + 1 + (call.pass != GMRES_PROJECT); /* that the pass reads or writes */
+    op.bytes *= (uint64_t)(call.pass == GMRES_REPROJECT ? 2 * call.count + 3 : vectors);
     ferry_array *const *arrays = solver->arrays;
     call.length = array_size(&solver->layout);
     call.stride = arrays[SOLVER_BASIS]->strides[0];
@@ -60,7 +68,7 @@ static ferry_status run_pass(ferry_solver *solver, gmres_call call)
 
 /* In a distributed solve, add up the first `count` sums over the ranks. The last pair may reach one beyond
  * them. */
-static ferry_status add_up_parts(const ferry_solver *solver, int which, int count)
+static ferry_status all_reduce(const ferry_solver *solver, int which, int count)
 {
     const ferry_solver_options *options = &solver->options;
     ferry_array sums = *solver->arrays[SOLVER_SMALL_PROBLEM];
@@ -110,12 +118,12 @@ static ferry_status iterate(ferry_solver *solver, int32_t i, int32_t batch)
     int count = latest + 1;
     double *first = small_array(solver, FIRST_SUMS), *second = small_array(solver, SECOND_SUMS);
     TRY(run_pass(solver, (gmres_call){.pass = GMRES_PROJECT, .count = count, .w = next.data, .sums = first}));
-    TRY(add_up_parts(solver, FIRST_SUMS, count));
+    TRY(all_reduce(solver, FIRST_SUMS, count));
     TRY(run_pass(
         solver,
         (gmres_call){
             .pass = GMRES_REPROJECT, .count = count, .w = next.data, .weights = first, .sums = second}));
-    TRY(add_up_parts(solver, SECOND_SUMS, count + 1));
+    TRY(all_reduce(solver, SECOND_SUMS, count + 1));
     TRY(update_small_problem(solver, latest));
     if (count == solver->options.restart) /* the cycle ends, so nothing reads the next direction */
         return FERRY_OK;

@@ -62,7 +62,8 @@ ferry_status grid_add(ferry_solver *solver, grid_level level, unsigned vectors)
     REQUIRE_MEMORY(LIST_ADD(&poisson->grids, (grid){.level = level}));
     grid *added = LIST_END(&poisson->grids) - 1;
     unsigned needed = vectors;
-    if (poisson->coefficient || poisson->shifts)
+    if (poisson->coefficient ||
+        poisson->shifts) /* the faces of each axis that the grid has, and the masses */
         needed |= 1 << 0 | !level.is_flat << 1 | 1 << 2 | 1 << GRID_MASSES;
     for (int which = 0; which < GRID_ARRAY_COUNT; which++) {
         if (!(needed >> which & 1))
@@ -71,9 +72,10 @@ ferry_status grid_add(ferry_solver *solver, grid_level level, unsigned vectors)
                                            : grid_cells(&level);
         TRY(array_allocate(solver->site, &added->arrays[which], solver->ctx, solver->layout.dtype, 1,
                            &length));
-        if (which <= GRID_MASSES)
-            *(which < GRID_AXES ? &added->level.faces[which] : &added->level.masses) =
-                added->arrays[which]->data;
+        if (which < GRID_AXES)
+            added->level.faces[which] = added->arrays[which]->data;
+        if (which == GRID_MASSES)
+            added->level.masses = added->arrays[which]->data;
     }
     return FERRY_OK;
 }

@@ -26,7 +26,9 @@ struct poisson {
 /** The axis of the user's array that is this axis of a grid_level, or -1. */
 static inline int user_axis(int ndim, int axis)
 {
-    return axis == GRID_AXES - 1 ? ndim - 1 : axis < ndim - 1 ? axis : -1;
+    if (axis == GRID_AXES - 1)
+        return ndim - 1;
+    return axis < ndim - 1 ? axis : -1;
 }
 
 /** The user's grid, or the one that joins the cells of `fine` along its halved axes. Neither has arrays yet.

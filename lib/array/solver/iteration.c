@@ -1,5 +1,10 @@
-/* A Krylov solver's set-up, and the host's part of its solve: queueing batches of iterations and checking
- * their progress. */
+/* A Krylov solver's set-up, and the host's part of its solve.
+ *
+ * The device decides when to stop, so the host only queues a batch of check_interval iterations, downloads
+ * the 8 bytes of krylov_progress, and repeats. A batch is captured as a graph at set-up, unless a callback
+ * cannot be replayed. The residual of the recurrence drifts from the true one by rounding. So whenever the
+ * device has stopped, residual_check computes b - A x, and either confirms the stop or restarts the method
+ * from it. */
 #include "array/solver/iteration.h"
 
 #include "device/queue/graph.h"
@@ -7,6 +12,8 @@
 #include <inttypes.h>
 
 enum {
+    ITERATIONS_PER_UNKNOWN = 10,
+    MIN_ITERATIONS = 100,
     DEFAULT_CHECK_INTERVAL = 25,
     GMRES_CHECK_INTERVAL = 5, /* its iterations cost more, and more of them would be wasted */
     DEFAULT_RESTART = 30,
@@ -17,19 +24,19 @@ enum {
 /* Afterwards `restart` is 0 for a method without cycles. */
 static void fill_in_defaults(ferry_solver_options *options, int64_t unknowns)
 {
-    if (options->reduce) { /* no default may depend on this rank's size */
-        options->max_iterations = options->max_iterations ? options->max_iterations : DISTRIBUTED_ITERATIONS;
-        options->check_interval = options->check_interval ? options->check_interval : DISTRIBUTED_INTERVAL;
-    }
     bool has_cycles = options->method == FERRY_GMRES;
+    int64_t iterations =
+        min64(max64(ITERATIONS_PER_UNKNOWN * min64(unknowns, INT32_MAX), MIN_ITERATIONS), INT32_MAX);
+    int32_t interval = has_cycles ? GMRES_CHECK_INTERVAL : DEFAULT_CHECK_INTERVAL;
+    /* No default of a distributed solve may depend on this rank's size. */
     if (options->max_iterations == 0)
-        options->max_iterations = (int32_t)min64(max64(10 * min64(unknowns, INT32_MAX), 100), INT32_MAX);
+        options->max_iterations = options->reduce ? DISTRIBUTED_ITERATIONS : (int32_t)iterations;
     if (options->check_interval == 0)
-        options->check_interval = has_cycles ? GMRES_CHECK_INTERVAL : DEFAULT_CHECK_INTERVAL;
+        options->check_interval = options->reduce ? DISTRIBUTED_INTERVAL : interval;
+    if (options->restart == 0)
+        options->restart = DEFAULT_RESTART;
     options->check_interval = (int32_t)min64(options->check_interval, options->max_iterations);
-    options->restart = has_cycles ? (int32_t)min64(options->restart ? options->restart : DEFAULT_RESTART,
-                                                   options->max_iterations)
-                                  : 0;
+    options->restart = has_cycles ? (int32_t)min64(options->restart, options->max_iterations) : 0;
 }
 
 static ferry_status allocate_arrays(ferry_solver *solver)

@@ -61,7 +61,7 @@ ferry_status krylov_use_arrays(operation *op, const ferry_solver *solver)
     return FERRY_OK;
 }
 
-static ferry_status add_up_parts(ferry_solver *solver, const krylov_call *pass)
+static ferry_status all_reduce(ferry_solver *solver, const krylov_call *pass)
 {
     TRY(solver->options.reduce(solver->site, solver->arrays[SOLVER_SUMS], solver->options.reduce_user));
     OPERATION(op, solver->site, "krylov_scalars");
@@ -105,7 +105,7 @@ ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_ve
                         .max_iterations = solver->options.max_iterations};
     TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_KRYLOV, .type = x->dtype, .krylov = call}));
     operation_close_region(&op);
-    return call.local_sums && krylov_has_sums(stage) ? add_up_parts(solver, &call) : FERRY_OK;
+    return call.local_sums && krylov_has_sums(stage) ? all_reduce(solver, &call) : FERRY_OK;
 }
 
 ferry_status krylov_sum_of_squares(ferry_solver *solver, double *sum, const ferry_array *vector)
@@ -124,8 +124,9 @@ ferry_status krylov_count(ferry_solver *solver, double *count, const ferry_array
 ferry_status krylov_apply(ferry_solver *solver, ferry_array *y, const ferry_array *x)
 {
     solver->went_backwards &= solver->poisson != NULL; /* any other operator goes forwards */
-    return solver->matrix ? ferry_spmv_at(solver->site, y, solver->matrix, x)
-                          : solver->apply(y, x, solver->apply_user);
+    if (solver->matrix)
+        return ferry_spmv_at(solver->site, y, solver->matrix, x);
+    return solver->apply(y, x, solver->apply_user);
 }
 
 ferry_status krylov_apply_and_sum(ferry_solver *solver, krylov_stage stage, solver_array y, solver_array x,
@@ -151,9 +152,9 @@ ferry_status krylov_apply_and_sum(ferry_solver *solver, krylov_stage stage, solv
 
 ferry_status krylov_precondition(ferry_solver *solver, solver_array from)
 {
-    ferry_operator *callback = solver->options.precondition;
-    return callback ? callback(solver->arrays[SOLVER_Z], solver->arrays[from], solver->options.user)
-                    : FERRY_OK;
+    if (!solver->options.precondition)
+        return FERRY_OK;
+    return solver->options.precondition(solver->arrays[SOLVER_Z], solver->arrays[from], solver->options.user);
 }
 
 ferry_status krylov_remove_mean(ferry_solver *solver, solver_array vector, int times)

@@ -118,9 +118,10 @@ static ferry_status read_sizes(reader *file)
                "a symmetric matrix is square, not %" PRIu64 " by %" PRIu64, file->rows, file->columns);
     if (!file->dense)
         TRY(read_count(&file->entries, file, &line, "the number of entries"));
+    else if (file->mirror) /* the lower triangle, without the diagonal if skew-symmetric */
+        file->entries = file->rows * (file->rows + (uint64_t)file->mirror) / 2;
     else
-        file->entries = file->mirror ? file->rows * (file->rows + (uint64_t)file->mirror) / 2
-                                     : file->rows * file->columns;
+        file->entries = file->rows * file->columns;
     REQUIRE_AT(&file->lines, file->rows <= FREE_ROWS || file->rows / ROWS_PER_ENTRY <= file->entries,
                "%" PRIu64 " rows are too many for %" PRIu64
                " entries: beyond %d rows, Ferry needs an entry for every %d",
@@ -208,8 +209,8 @@ static ferry_status read_entries(reader *file)
             TRY(read_value(&entry.value, file, &line));
         TRY(read_line_end(file, line));
         TRY(add_entry(file, entry));
-        if (file->dense &&
-            (uint64_t)++entry.row == file->rows) { /* column by column; if mirrored, the lower triangle */
+        /* A dense file goes column by column, and a symmetric one lists the lower triangle. */
+        if (file->dense && (uint64_t)++entry.row == file->rows) {
             entry.column++;
             entry.row = file->mirror ? entry.column + (file->mirror < 0) : 0;
         }

@@ -1,7 +1,14 @@
-/* The V-cycle of multigrid. A coarse correction is constant over the cells that it joins, which needs no
- * special case where the coefficient jumps. The smoother is Jacobi's, with Chebyshev's weights: for each pass
- * over memory it does as well as red-black Gauss-Seidel, and a periodic axis of odd length has no such
- * colouring. */
+/* The V-cycle of geometric multigrid, which preconditions CG.
+ *
+ * A smoother quickly removes the error that varies from cell to cell, and the smooth error that is left can
+ * be found on a coarser grid. So on the way down, each grid takes SWEEPS sweeps from a guess of zeros, and
+ * restricts its residual to the next: a coarse cell gets the sum of its children's. The coarsest grid has one
+ * cell, and is solved exactly. On the way up, each grid adds the prolonged correction and takes SWEEPS more
+ * sweeps, with the weights in reverse order, so that the cycle is symmetric, as CG needs.
+ *
+ * The prolongation is piecewise constant, which needs no special case where the coefficient jumps. The
+ * smoother is weighted Jacobi, with Chebyshev's weights: for each pass over memory it does as well as
+ * red-black Gauss-Seidel, and a periodic axis of odd length has no such colouring. */
 #include "array/solver/multigrid.h"
 
 enum { SWEEPS = 3 };
@@ -11,7 +18,8 @@ enum { SWEEPS = 3 };
  * 3D. */
 static const double weights[SWEEPS] = {1 / 1.8894709581221618, 1 / 1.175, 1 / 0.4605290418778382};
 
-/* A smoother removes rough errors only along the axes whose cells are shortest, so only those are halved. */
+/* Semi-coarsening: a smoother removes rough errors only along the axes whose cells are shortest, so only
+ * those are halved. */
 static void choose_halved_axes(grid_level *level)
 {
     double strongest = 0;

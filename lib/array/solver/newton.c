@@ -1,11 +1,16 @@
-/* Newton's method, with GMRES for each step and a backtracking line search. The host decides, from downloaded
- * norms.
+/* An inexact Newton method, Jacobian-free unless the user gives the Jacobian J (Newton-Krylov). A step has
+ * three parts, and the host decides between them, from downloaded norms:
+ *
+ *   1. GMRES solves J s = b - F(x), the "defect", to a relative tolerance, the forcing term. It needs only
+ *      products J v, which are forward differences of F along v.
+ *   2. A backtracking line search shortens s until the defect's norm falls enough.
+ *   3. newton_scales.c tests whether the system is solved.
  *
  * A step is either unweighted or weighted. An unweighted one suits unknowns of one kind, such as a field on a
- * grid, and keeps what structure the Jacobian J has. A weighted one solves S^-1 J D y = S^-1 r and moves by
- * D y, where the diagonal matrices D and S hold the scales of the unknowns and of the equations. It is the
- * same in any units. newton_scales.c chooses the first kind of step, and says when the system is solved. If
- * one kind gains nothing, the other is tried. */
+ * grid, and keeps what structure J has. A weighted one equilibrates the rows and the columns: it solves S^-1
+ * J D y = S^-1 r and moves by D y, where the diagonal matrices D and S hold the scales of the unknowns and of
+ * the equations. It is the same in any units. newton_scales.c chooses the first kind of step. If one kind
+ * gains nothing, the other is tried. */
 #include "array/solver/newton.h"
 
 #include "array/elementwise.h"
@@ -22,6 +27,11 @@ enum {
     MAX_TRIALS = 20,
     MAX_FAILED_STEPS = 3, /* in a row, so that both kinds are among them */
 };
+
+static const double armijo_slope = 1e-4, min_step_length = 1e-8;
+static const double max_forcing_term = 0.1;
+/* A step that leaves more of the defect than this has stalled, or has failed. */
+static const double stalled_fall = 0.9, failed_fall = 0.999;
 
 /* What turns GMRES's vector into a change of x in a weighted step, or NULL if nothing has to. A
  * preconditioner takes the place of D, and needs its input in the units of F. */
@@ -43,7 +53,8 @@ static ferry_status precondition(ferry_array *y, const ferry_array *v, void *use
     return solver->options.precondition(y, v, solver->options.user);
 }
 
-/* y = F'(x) v, as a difference */
+/* y = F'(x) v, as the forward difference (F(x + h v) - F(x)) / h. The device chooses h from the norm of v, so
+ * that h v has the length that prepare_step set. */
 static ferry_status differentiate(ferry_solver *solver, ferry_array *y, const ferry_array *v)
 {
     const ferry_array *measured = v;
@@ -109,8 +120,8 @@ static ferry_status solve_linearized(ferry_solver *solver, double tolerance)
     TRY(iteration_run(inner, &progress));
     solver->result.inner_iterations += progress.iterations;
     solver->newton->inner_stop = (ferry_stop)progress.stop;
-    return column_weights(solver) ? SCALES_RUN(solver, step, SCALES_PRODUCT, step, column_weights(solver))
-                                  : FERRY_OK;
+    const ferry_array *weights = column_weights(solver);
+    return weights ? SCALES_RUN(solver, step, SCALES_PRODUCT, step, weights) : FERRY_OK;
 }
 
 /* P = x + length * step */
@@ -141,12 +152,12 @@ static ferry_status search_line(ferry_solver *solver, double *fall, double defec
 {
     double length = 1;
     *fall = 1;
-    for (int count = 0; count < MAX_TRIALS && length > 1e-8; count++) {
+    for (int count = 0; count < MAX_TRIALS && length > min_step_length; count++) {
         double trial;
         TRY(move_along_step(solver, length));
         TRY(newton_evaluate(solver));
         TRY(find_defect(solver, &trial, SOLVER_Q, solver->newton->is_weighted));
-        if (trial < (1 - 1e-4 * length) * defect) {
+        if (trial < (1 - armijo_slope * length) * defect) {
             *fall = trial / defect;
             return newton_accept(solver);
         }
@@ -167,13 +178,13 @@ static ferry_status take_step(ferry_solver *solver, double *fall, double toleran
     return search_line(solver, fall, defect);
 }
 
-/* The next step's relative tolerance, by the second choice of Eisenstat and Walker (SIAM J. Sci. Comput. 17,
- * 1996): the faster the defect falls, the more exactly it pays to solve. It is never much below what the
- * target needs, nor below what a difference of F can give. */
+/* The forcing term, which is the next step's relative tolerance, by the second choice of Eisenstat and Walker
+ * (SIAM J. Sci. Comput. 17, 1996): the faster the defect falls, the more exactly it pays to solve. It is
+ * never much below what the target needs, nor below what a difference of F can give. */
 static double next_tolerance(const ferry_solver *solver, double fall, double still_to_fall)
 {
     double least = solver->layout.dtype == FERRY_F32 ? 1e-2 : 1e-6;
-    return fmin(fmax(fmax(0.9 * fall * fall, still_to_fall / 2), least), 0.1);
+    return fmin(fmax(fmax(0.9 * fall * fall, still_to_fall / 2), least), max_forcing_term);
 }
 
 /* Evaluate F at the guess, which is in P. Q starts with a value that no F gives, to show what F leaves out.
@@ -211,27 +222,27 @@ typedef struct {
 
 /* Decide whether the system is solved, and if not, which kind of step comes next. A failed step is followed
  * by the other kind, unless its differences turn out to have been too short. */
-static ferry_status review(ferry_solver *solver, bool *is_solved, progress now)
+static ferry_status check_progress(ferry_solver *solver, bool *is_solved, progress now)
 {
     struct newton *newton = solver->newton;
-    newton_verdict verdict = {.needs_weights = newton->is_weighted};
+    newton_convergence convergence = {.needs_weights = newton->is_weighted};
     double old_size = newton->least_size;
     if (now.failed_steps > 0 || old_size > 0)
         TRY(newton_find_least_size(solver));
     if (solver->options.atol > 0 && now.residual <= solver->options.atol)
-        verdict.is_solved = true;
-    if (!verdict.is_solved &&
+        convergence.is_solved = true;
+    if (!convergence.is_solved &&
         (now.residual <= newton_underflow(solver) || now.residual <= solver->options.rtol * now.first))
-        TRY(newton_judge(solver, &verdict, NEWTON_REACHED_TARGET));
-    if (!verdict.is_solved && now.fall > 0.9)
-        TRY(newton_judge(solver, &verdict, NEWTON_STALLED));
-    if (!verdict.is_solved && now.failed_steps == MAX_FAILED_STEPS)
-        TRY(newton_judge(solver, &verdict, NEWTON_STUCK));
+        TRY(newton_test_convergence(solver, &convergence, NEWTON_REACHED_TARGET));
+    if (!convergence.is_solved && now.fall > stalled_fall)
+        TRY(newton_test_convergence(solver, &convergence, NEWTON_STALLED));
+    if (!convergence.is_solved && now.failed_steps == MAX_FAILED_STEPS)
+        TRY(newton_test_convergence(solver, &convergence, NEWTON_STUCK));
     if (now.failed_steps == 0)
-        newton->is_weighted = verdict.needs_weights;
+        newton->is_weighted = convergence.needs_weights;
     else if (now.failed_steps > 1 || newton->is_weighted || newton->least_size <= old_size)
         newton->is_weighted = !newton->is_weighted;
-    *is_solved = verdict.is_solved;
+    *is_solved = convergence.is_solved;
     return FERRY_OK;
 }
 
@@ -247,7 +258,7 @@ static ferry_status choose_first_step(ferry_solver *solver)
 static double step_tolerance(const ferry_solver *solver, progress now)
 {
     if (now.fall == 0)
-        return 0.1;
+        return max_forcing_term;
     HOLD_FLOAT_TRAPS();
     double target = fmax(solver->options.rtol * now.first, solver->options.atol);
     bool is_target_ahead = now.residual > target && !solver->newton->is_weighted;
@@ -258,7 +269,7 @@ static ferry_status iterate(ferry_solver *solver, progress *now)
 {
     ferry_solver_result *result = &solver->result;
     bool is_solved;
-    TRY(review(solver, &is_solved, *now));
+    TRY(check_progress(solver, &is_solved, *now));
     if (!is_solved)
         TRY(choose_first_step(solver));
     while (!is_solved && now->failed_steps < MAX_FAILED_STEPS &&
@@ -266,10 +277,10 @@ static ferry_status iterate(ferry_solver *solver, progress *now)
         double fall;
         TRY(take_step(solver, &fall, step_tolerance(solver, *now)));
         now->fall = fmax(fall, DBL_MIN);
-        now->failed_steps = fall < 0.999 ? 0 : now->failed_steps + 1;
+        now->failed_steps = fall < failed_fall ? 0 : now->failed_steps + 1;
         result->iterations += fall < 1;
         TRY(find_defect(solver, &now->residual, SOLVER_R, false));
-        TRY(review(solver, &is_solved, *now));
+        TRY(check_progress(solver, &is_solved, *now));
     }
     result->stop = now->failed_steps > 0 ? FERRY_STOP_STAGNATED : FERRY_STOP_MAX_ITERATIONS;
     if (is_solved)
@@ -307,9 +318,9 @@ static const char *likely_cause(const ferry_solver *solver)
                "preconditioner";
     if (result->stop == FERRY_STOP_MAX_ITERATIONS)
         return "raise max_steps, or start from a better guess";
-    return solver->newton->options.jacobian
-               ? "the Jacobian may be wrong, or there is no solution near the guess"
-               : "there may be no solution near the guess, or F is not smooth there";
+    if (solver->newton->options.jacobian)
+        return "the Jacobian may be wrong, or there is no solution near the guess";
+    return "there may be no solution near the guess, or F is not smooth there";
 }
 
 static ferry_status solve(ferry_solver *solver, const ferry_array *x, const ferry_array *b)

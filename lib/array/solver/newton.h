@@ -58,19 +58,19 @@ ferry_status newton_has_common_units(ferry_solver *solver, bool *has, bool both_
 /** Measure the scales of the unknowns and of the equations, for a weighted step. */
 ferry_status newton_find_weights(ferry_solver *solver);
 
-/** Why the iterate is being judged. */
+/** Why convergence is being tested. */
 typedef enum {
     NEWTON_REACHED_TARGET, /* its residual is rtol times that of the first guess */
     NEWTON_STALLED,        /* the latest step gained little, as it does when only rounding is left */
     NEWTON_STUCK,          /* neither a weighted nor an unweighted step gains anything */
-} newton_occasion;
+} newton_trigger;
 
 typedef struct {
     bool is_solved;
     bool needs_weights; /* some equations are unsolved, and unweighted steps would overlook them */
-} newton_verdict;
+} newton_convergence;
 
 /** Decide whether the iterate solves the system. Unknowns that are converging to zero may become zero. */
-ferry_status newton_judge(ferry_solver *solver, newton_verdict *verdict, newton_occasion occasion);
+ferry_status newton_test_convergence(ferry_solver *solver, newton_convergence *out, newton_trigger trigger);
 
 #endif

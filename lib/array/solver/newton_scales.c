@@ -3,10 +3,12 @@
  * A small residual proves nothing by itself. Its norm overlooks an equation in small units, and its fall from
  * the first guess depends on how poor that guess was. So the test is the componentwise backward error of
  * Oettli and Prager: each equation's residual against the size of that equation's own terms, |J| |x| + |b|.
- * That depends on no unit and no guess.
+ * That depends on no unit and no guess. J is not at hand, so |J| |x| is estimated by "probes": evaluations of
+ * F at random points near x, as kernels/common/scales.h describes.
  *
- * It asks too much of a field that decays to nothing, whose tail nobody needs to full relative precision. So
- * in a system that behaves as one field, every unknown counts as at least as large as the field. */
+ * The test asks too much of a field that decays to nothing, whose tail nobody needs to full relative
+ * precision. So in a system that behaves as one field, every unknown counts as at least as large as the
+ * field. */
 #include "array/solver/newton.h"
 
 #include "base/float_traps.h"
@@ -22,7 +24,7 @@ static const double wide_difference = 1e-3;
 
 /* How much longer a second probe is than the first. A ratio of small integers could let rounding, which moves
  * F in whole units of its last place, look linear. */
-static const double stretch = 2.718281828459045;
+static const double second_probe_ratio = 2.718281828459045;
 
 static bool is_single(const ferry_solver *solver)
 {
@@ -138,7 +140,7 @@ static ferry_status try_difference(ferry_solver *solver, difference_quality *fou
     TRY(probe(solver, SCALES_PROBE, 0, reach));
     TRY(distance(solver, &change, solver->arrays[SOLVER_Q], solver->arrays[SOLVER_R], NULL));
     if (change > 0 && change / reach.factor * RESIDUAL_OVER_SCALE >= residual) {
-        TRY(measure_curvature(solver, stretch));
+        TRY(measure_curvature(solver, second_probe_ratio));
         TRY(newton_norm(solver, &curvature, solver->arrays[SOLVER_T]));
     }
     HOLD_FLOAT_TRAPS();
@@ -166,8 +168,8 @@ ferry_status newton_find_least_size(ferry_solver *solver)
         if (is_long_enough && size != own)
             solver->newton->least_size = size;
         best_error = is_long_enough ? found.error : INFINITY;
-        size *=
-            is_long_enough ? 100 : fmin(fmax(residual / found.response, 2), 1 / newton_difference(solver));
+        double growth = fmin(fmax(residual / found.response, 2), 1 / newton_difference(solver));
+        size *= is_long_enough ? 100 : growth;
     }
     return FERRY_OK;
 }
@@ -184,14 +186,15 @@ ferry_status newton_has_common_units(ferry_solver *solver, bool *has, bool both_
     if (!isfinite(reach.floor))
         return FERRY_OK;
     TRY(measure_equations(solver, reach));
-    TRY(measure_curvature(solver, both_ways ? -stretch : stretch));
+    TRY(measure_curvature(solver, both_ways ? -second_probe_ratio : second_probe_ratio));
     TRY(NEWTON_COUNT(solver, &curved, SCALES_IS_ABOVE, arrays[SOLVER_T], NULL, scales,
                      .factor = reach.factor / 4));
     TRY(newton_norm(solver, &norm, scales));
     TRY(NEWTON_COUNT(solver, &responsive, SCALES_IS_ABOVE, scales,
                      .floor = 1e-6 * norm / sqrt(fmax(unknowns, 1))));
     /* A very few equations look curved because the probes have underestimated their scales. */
-    if (curved > 1e-5 * unknowns || responsive < 0.75 * unknowns || norm == 0)
+    const double max_curved_share = 1e-5, min_responsive_share = 0.75;
+    if (curved > max_curved_share * unknowns || responsive < min_responsive_share * unknowns || norm == 0)
         return FERRY_OK;
     double level = 0;
     operator_probe how = {.point = arrays[SOLVER_X],
@@ -229,7 +232,7 @@ static ferry_status grow_scales(ferry_solver *solver)
 }
 
 /* Mark in Z the unknowns that are zero, or far below a neighbour in the array, and count them. */
-static ferry_status find_dips(ferry_solver *solver, double *count)
+static ferry_status mark_near_zeros(ferry_solver *solver, double *count)
 {
     const ferry_array *x = solver->arrays[SOLVER_X], *marks = solver->arrays[SOLVER_Z];
     TRY(SCALES_RUN(solver, marks, SCALES_IS_EQUAL, x));
@@ -241,7 +244,7 @@ static ferry_status find_dips(ferry_solver *solver, double *count)
 /* Where a field passes through zero, an unknown's own size says nothing of its scale. Move only such
  * unknowns, since the response to the others would hide theirs, until each makes up a quarter of its
  * equation. */
-static ferry_status fill_dips(ferry_solver *solver)
+static ferry_status scale_near_zeros(ferry_solver *solver)
 {
     ferry_array *const *arrays = solver->arrays;
     const ferry_array *x = arrays[SOLVER_X], *wanted = arrays[SOLVER_T], *marks = arrays[SOLVER_Z];
@@ -259,11 +262,11 @@ ferry_status newton_find_weights(ferry_solver *solver)
 {
     ferry_array *const *arrays = solver->arrays;
     const ferry_array *sizes = arrays[SOLVER_UNKNOWN_SCALES];
-    double dips;
-    TRY(find_dips(solver, &dips));
-    if (dips > 0)
-        TRY(fill_dips(solver));
-    TRY(SCALES_RUN(solver, sizes, SCALES_LARGER, arrays[SOLVER_X], dips > 0 ? sizes : NULL));
+    double near_zeros;
+    TRY(mark_near_zeros(solver, &near_zeros));
+    if (near_zeros > 0)
+        TRY(scale_near_zeros(solver));
+    TRY(SCALES_RUN(solver, sizes, SCALES_LARGER, arrays[SOLVER_X], near_zeros > 0 ? sizes : NULL));
     TRY(SCALES_RUN(solver, arrays[SOLVER_T], SCALES_DIFFERENCE, arrays[SOLVER_B], arrays[SOLVER_R]));
     return grow_scales(solver);
 }
@@ -292,7 +295,7 @@ static ferry_status each_holds_in_its_own_units(ferry_solver *solver, bool *hold
 static ferry_status try_zeros(ferry_solver *solver, bool *is_kept)
 {
     ferry_array *const *arrays = solver->arrays;
-    double zeroed, upset;
+    double zeroed, changed;
     *is_kept = false;
     TRY(SCALES_RUN(solver, arrays[SOLVER_P], SCALES_ZERO, arrays[SOLVER_X], arrays[SOLVER_PEAKS],
                    solver->inner->arrays[SOLVER_X], .factor = sqrt(newton_difference(solver))));
@@ -300,9 +303,9 @@ static ferry_status try_zeros(ferry_solver *solver, bool *is_kept)
     if (zeroed == 0)
         return FERRY_OK;
     TRY(newton_evaluate(solver));
-    TRY(NEWTON_COUNT(solver, &upset, SCALES_IS_CHANGED, arrays[SOLVER_Q], arrays[SOLVER_R],
+    TRY(NEWTON_COUNT(solver, &changed, SCALES_IS_CHANGED, arrays[SOLVER_Q], arrays[SOLVER_R],
                      arrays[SOLVER_EQUATION_SCALES], arrays[SOLVER_B], .factor = equation_tolerance(solver)));
-    *is_kept = upset == 0;
+    *is_kept = changed == 0;
     return *is_kept ? newton_accept(solver) : FERRY_OK;
 }
 
@@ -342,35 +345,36 @@ static ferry_status is_step_small(ferry_solver *solver, bool *is_small)
 
 /* Whether the unknowns may be judged by their common size. Once no step gains anything, that holds for any
  * system with common units: its small unknowns are then lost in the rounding of F. */
-static ferry_status is_one_field(ferry_solver *solver, bool *is_field, newton_occasion occasion)
+static ferry_status is_one_field(ferry_solver *solver, bool *is_field, newton_trigger trigger)
 {
-    *is_field = occasion == NEWTON_STUCK || solver->newton->unknowns > SMALL_SYSTEM ||
+    *is_field = trigger == NEWTON_STUCK || solver->newton->unknowns > SMALL_SYSTEM ||
                 solver->newton->weighted_steps > TAIL_STEPS;
-    return *is_field
-               ? newton_has_common_units(solver, is_field,
-                                         occasion == NEWTON_STUCK || solver->newton->unknowns <= SMALL_SYSTEM)
-               : FERRY_OK;
+    bool both_ways = trigger == NEWTON_STUCK || solver->newton->unknowns <= SMALL_SYSTEM;
+    return *is_field ? newton_has_common_units(solver, is_field, both_ways) : FERRY_OK;
 }
 
-ferry_status newton_judge(ferry_solver *solver, newton_verdict *verdict, newton_occasion occasion)
+/* Every equation must pass the componentwise test: in its own units, if need be after unknowns that tend to
+ * zero have been set to zero, or else in the field's common units. Then either the residual must be small
+ * beside J x, or the latest step must have changed only the last digits. */
+ferry_status newton_test_convergence(ferry_solver *solver, newton_convergence *out, newton_trigger trigger)
 {
     bool hold, has_zeroed = false, is_field;
-    *verdict = (newton_verdict){.needs_weights = solver->newton->is_weighted};
+    *out = (newton_convergence){.needs_weights = solver->newton->is_weighted};
     TRY(each_holds_in_its_own_units(solver, &hold));
     if (!hold)
         TRY(try_zeros(solver, &has_zeroed));
     if (has_zeroed)
         TRY(each_holds_in_its_own_units(solver, &hold));
-    if (!hold || occasion == NEWTON_STUCK) {
-        TRY(is_one_field(solver, &is_field, occasion));
-        verdict->needs_weights = !is_field;
+    if (!hold || trigger == NEWTON_STUCK) {
+        TRY(is_one_field(solver, &is_field, trigger));
+        out->needs_weights = !is_field;
         hold = false;
         if (is_field)
             TRY(all_equations_hold(solver, &hold));
     }
-    if (hold && (occasion == NEWTON_REACHED_TARGET || has_zeroed))
-        TRY(is_residual_small(solver, &verdict->is_solved));
-    if (hold && !verdict->is_solved && occasion != NEWTON_REACHED_TARGET)
-        TRY(is_step_small(solver, &verdict->is_solved));
+    if (hold && (trigger == NEWTON_REACHED_TARGET || has_zeroed))
+        TRY(is_residual_small(solver, &out->is_solved));
+    if (hold && !out->is_solved && trigger != NEWTON_REACHED_TARGET)
+        TRY(is_step_small(solver, &out->is_solved));
     return FERRY_OK;
 }

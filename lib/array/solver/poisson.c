@@ -246,7 +246,7 @@ ferry_status ferry_poisson_add_boundary_at(ferry_site site, ferry_array *f, cons
     return elementwise_launch(&op, FUNCTION_AXPY, f->dtype, &layer, inputs, 3);
 }
 
-/* Run an operator of the solver's on a user's arrays, through packed stand-ins. */
+/* Run an operator of the solver's on a user's arrays, through packed copies where they are strided. */
 static ferry_status on_packed(ferry_solver *solver, ferry_operator *run, const ferry_array *out,
                               const ferry_array *in)
 {
@@ -283,6 +283,7 @@ ferry_status ferry_poisson_precondition_at(ferry_site site, ferry_array *u, ferr
                                            const ferry_array *f)
 {
     TRY(begin_call(site, solver, u, f));
-    return solver->method == &fft_method ? spectral_solve(solver, u, f)
-                                         : on_packed(solver, apply_cycle, u, f);
+    if (solver->method == &fft_method)
+        return spectral_solve(solver, u, f);
+    return on_packed(solver, apply_cycle, u, f);
 }

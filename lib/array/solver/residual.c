@@ -1,10 +1,16 @@
-/* The norm of a residual overlooks whatever is in small units. Three further tests find that:
+/* A Krylov solver's true residual, b - A x, and the test of convergence on it.
  *
- *   - Small rows show in the norm of the residual with every row scaled to size 1.
- *   - Where rows differ greatly and nothing preconditions them, each is compared with its own terms.
- *   - Small unknowns that are no tail of the large ones have their rows scaled up, and the solve goes on.
+ * The 2-norm of a residual overlooks equations and unknowns that are in small units. So once |r| <= rtol |b|
+ * holds, up to three further tests look for a badly scaled system:
  *
- * The device makes the first test, and says when the host has to make the others. */
+ *   1. Row equilibration: the norm is tested again with every row scaled to size 1. The sizes come from the
+ *      diagonal, or from products with random vectors.
+ *   2. If the rows' sizes differ greatly and nothing preconditions them, each row's residual is compared with
+ *      its own terms, |A| |x| + |b|. That is the componentwise backward error.
+ *   3. Otherwise, if many unknowns are small and do not depend on the large ones, their rows are scaled up,
+ *      and the solve goes on.
+ *
+ * The device makes the first test, and stops with KRYLOV_UNEVEN when the host has to make the others. */
 #include "array/solver/residual.h"
 
 static ferry_status take_diagonal(ferry_solver *solver, ferry_array *out)
@@ -15,7 +21,7 @@ static ferry_status take_diagonal(ferry_solver *solver, ferry_array *out)
 }
 
 /* atol is in the user's units, and so needs no further test. */
-static bool checks_units(const ferry_solver *solver)
+static bool checks_scaling(const ferry_solver *solver)
 {
     return !solver->skips_row_scaling && solver->options.rtol > 0;
 }
@@ -54,7 +60,7 @@ static ferry_status measure_spread(ferry_solver *solver)
 }
 
 /* These stages do nothing until the plain residual has converged. */
-static ferry_status check_units(ferry_solver *solver)
+static ferry_status check_scaling(ferry_solver *solver)
 {
     stage_vectors as = {.z = solver->arrays[SOLVER_EQUATION_SCALES], .w = solver->arrays[SOLVER_B]};
     TRY(krylov_run_stage(solver, STAGE_X_SIZE, as));
@@ -72,7 +78,7 @@ static ferry_status start_from_residual(ferry_solver *solver)
     TRY(krylov_apply(solver, arrays[SOLVER_Q], arrays[SOLVER_X]));
     TRY(krylov_run_stage(solver, STAGE_RESTART,
                          (stage_vectors){.q = arrays[SOLVER_Q], .w = arrays[SOLVER_B]}));
-    return checks_units(solver) ? check_units(solver) : FERRY_OK;
+    return checks_scaling(solver) ? check_scaling(solver) : FERRY_OK;
 }
 
 ferry_status residual_start(ferry_solver *solver)
@@ -86,7 +92,7 @@ ferry_status residual_start(ferry_solver *solver)
     }
     TRY(krylov_run_stage(solver, STAGE_BEGIN, (stage_vectors){.w = solver->arrays[SOLVER_B]}));
 
-    if (checks_units(solver)) {
+    if (checks_scaling(solver)) {
         TRY(measure_rows(solver));
         TRY(measure_spread(solver));
     }
@@ -107,19 +113,19 @@ ferry_status residual_find_separate_part(ferry_solver *solver, double *level, op
     ferry_array *const *arrays = solver->arrays;
     const ferry_array *x = arrays[SOLVER_X], *p = arrays[SOLVER_P];
     *level = size;
-    for (int depth = 0; depth < 2;
-         depth++) { /* the large unknowns may themselves reach below the first level */
-        double small, driven;
+    /* Two levels, since the large unknowns may themselves reach below the first. */
+    for (int depth = 0; depth < 2; depth++) {
+        double small, coupled;
         *level *= SMALL_UNKNOWN;
         TRY(KRYLOV_COUNT(solver, &small, p, SCALES_IS_SMALL, x, .floor = *level));
-        if (small <= unknowns / 10)
+        if (small <= unknowns / MINORITY)
             break;
         TRY(SCALES_RUN(solver, p, SCALES_LARGE_PROBE, how.point, x, .factor = how.distance, .floor = *level));
         TRY(krylov_apply(solver, arrays[SOLVER_Q], p));
-        TRY(KRYLOV_COUNT(solver, &driven, p, SCALES_IS_COUPLED, arrays[SOLVER_Q], how.value,
+        TRY(KRYLOV_COUNT(solver, &coupled, p, SCALES_IS_COUPLED, arrays[SOLVER_Q], how.value,
                          arrays[SOLVER_EQUATION_SCALES], x, .factor = SMALL_UNKNOWN * how.response,
                          .floor = *level));
-        if (driven == 0)
+        if (coupled == 0)
             return FERRY_OK;
     }
     *level = 0;
@@ -134,12 +140,12 @@ static ferry_status check_each_row(ferry_solver *solver, bool *holds, double row
     TRY(probe_rows(solver, arrays[SOLVER_X]));
     TRY(KRYLOV_COUNT(solver, &failing, arrays[SOLVER_P], SCALES_IS_ABOVE, arrays[SOLVER_R], NULL,
                      arrays[SOLVER_EQUATION_SCALES], arrays[SOLVER_B], .factor = 100 * solver->options.rtol));
-    *holds = failing <= rows / 10;
+    *holds = failing <= rows / MINORITY;
     return FERRY_OK;
 }
 
 /* Make the rows of the unknowns below `level` weigh as if those had the size of the others. */
-static ferry_status weigh_up(ferry_solver *solver, double level, double size, double rows)
+static ferry_status rescale_small_rows(ferry_solver *solver, double level, double size, double rows)
 {
     ferry_array *const *arrays = solver->arrays;
     const ferry_array *x = arrays[SOLVER_X], *scales = arrays[SOLVER_EQUATION_SCALES];
@@ -167,7 +173,7 @@ ferry_status residual_review(ferry_solver *solver, krylov_progress *progress)
         TRY(residual_find_separate_part(solver, &level, (operator_probe){.distance = 1, .response = 1}, size,
                                         rows));
     if (level > 0) {
-        TRY(weigh_up(solver, level, size, rows));
+        TRY(rescale_small_rows(solver, level, size, rows));
         return KRYLOV_DOWNLOAD(solver, progress, progress);
     }
     progress->stop = holds ? FERRY_STOP_CONVERGED : FERRY_STOP_STAGNATED;

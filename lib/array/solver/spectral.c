@@ -1,5 +1,11 @@
-/* Solving on a grid by transforming it, dividing each mode by its eigenvalue, and transforming it back.
- * kernels/common/spectral.h says how walls fit that. */
+/* The direct, or fast, Poisson solver. With a constant a and c, the discrete Laplacian is diagonal in a basis
+ * of Fourier modes, cosines or sines, by the boundary of each axis. So a solve transforms f with a real FFT,
+ * divides each mode by its eigenvalue plus c, and transforms back. A mode's eigenvalue is a sum of one term
+ * for each axis, so the tables are only as long as the axes. The mode whose divisor is zero, the mean of a
+ * singular problem, is set to zero.
+ *
+ * With walls on any axis, the grid is permuted ("folded") before the FFT and back after it.
+ * kernels/common/spectral.h says how that gives the cosines and sines. */
 #include "array/solver/spectral.h"
 
 #include "array/copy.h"
@@ -141,7 +147,7 @@ static ferry_status transform(const ferry_solver *solver, const ferry_array *sig
     TRY(operation_uses(&op, spectrum, USE_WRITE, "the spectrum"));
     TRY(operation_uses(&op, signal, is_inverse ? USE_WRITE : USE_READ, is_inverse ? "x" : "b"));
     ferry_array packed;
-    TRY(fft_stand_in(&op, &packed, signal, NULL));
+    TRY(fft_buffer(&op, &packed, signal, NULL));
     if (!is_inverse)
         TRY(operation_pack(&op, &packed, signal));
     ferry_array shaped = array_shaped_like(&packed, &solver->layout);
@@ -161,13 +167,13 @@ static ferry_status divide(const ferry_solver *solver)
                          .points = (double)array_size(&solver->layout),
                          .spectrum = poisson->spectrum->data};
     describe_axes(modes.axes, solver, (const mode_pair *)poisson->modes->data);
-    for (int d = 0; d < GRID_AXES; d++)
-        modes.size.rows *=
-            poisson->folded || d == GRID_AXES - 1 ? modes.axes[d].cells / 2 + 1 : modes.axes[d].cells;
-    ferry_dtype type = solver->layout.dtype;
-    return operation_launch(
-        &op, poisson->folded ? &(kernel_call){.kernel = KERNEL_WALLED, .type = type, .walled = modes}
-                             : &(kernel_call){.kernel = KERNEL_PERIODIC, .type = type, .periodic = modes});
+    for (int d = 0; d < GRID_AXES; d++) {
+        bool is_halved = poisson->folded || d == GRID_AXES - 1;
+        modes.size.rows *= is_halved ? modes.axes[d].cells / 2 + 1 : modes.axes[d].cells;
+    }
+    kernel_id kernel = poisson->folded ? KERNEL_WALLED : KERNEL_PERIODIC; /* both take a divide_call */
+    return operation_launch(&op,
+                            &(kernel_call){.kernel = kernel, .type = solver->layout.dtype, .walled = modes});
 }
 
 ferry_status spectral_solve(ferry_solver *solver, const ferry_array *u, const ferry_array *f)

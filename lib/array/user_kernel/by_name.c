@@ -17,16 +17,17 @@ static const char *kind_text(ferry_argument_kind kind)
 static bool fits(int64_t value, ferry_dtype type)
 {
     int bits = 8 * (int)element_bytes(type) - is_signed(type);
-    return bits >= 63 ? is_signed(type) || value >= 0
-                      : value >> bits == 0 || (is_signed(type) && value >> bits == -1);
+    if (value < 0 && !is_signed(type))
+        return false;
+    return bits >= 63 || value >> bits == 0 || value >> bits == -1;
 }
 
 static ferry_status store_number(void *place, const ferry_parameter_ *parameter, const ferry_argument *given)
 {
     ferry_dtype type = parameter->dtype;
-    ferry_argument_kind widest = is_integer(type) ? FERRY_INTEGER_ARGUMENT
-                                 : is_float(type) ? FERRY_REAL_ARGUMENT
-                                                  : FERRY_COMPLEX_ARGUMENT;
+    ferry_argument_kind widest = is_complex(type) ? FERRY_COMPLEX_ARGUMENT : FERRY_REAL_ARGUMENT;
+    if (is_integer(type))
+        widest = FERRY_INTEGER_ARGUMENT;
     REQUIRE(given->kind >= FERRY_INTEGER_ARGUMENT && given->kind <= widest,
             "%s is a value of type %s, but got %s", parameter->name, dtype_name(type),
             kind_text(given->kind));

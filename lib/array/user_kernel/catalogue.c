@@ -81,7 +81,7 @@ static char *binary_holding(const void *address)
 
 /* Find a section of another file that has the same embedded text. The text's symbol is named after the
  * section, and link-time optimisation keeps only one symbol of each name. */
-static const section *find_namesake(const section *copy, const char *file)
+static const section *find_name_clash(const section *copy, const char *file)
 {
     for (const section *other = sections.items; other < LIST_END(&sections); other++)
         if (other->text_id == copy->text_id &&
@@ -108,10 +108,10 @@ void ferry_register_section_(const ferry_section_ *opening, const char *unit, co
                      .last_line = last_line,
                      .text_id = hash_string((uintptr_t)contents, contents)};
     LOCKED(&catalogue_lock);
-    const section *namesake = find_namesake(&added, file);
-    if (namesake) {
+    const section *clash = find_name_clash(&added, file);
+    if (clash) {
         text_add(&refusal, "#line %d \"%s\"\n#error %s has a section of the same name: rename one\n",
-                 opening->first_line, file, namesake->code->source.name);
+                 opening->first_line, file, clash->code->source.name);
         wanted = (program){.source = {.name = file, .source = text_string(&refusal), .options = ""}};
     }
     incomplete |= nvrtc_options.failed || refusal.failed || add_program(&added.code, wanted) != FERRY_OK ||
@@ -244,12 +244,13 @@ ferry_status catalogue_find(ferry_kernel_ **out, const char *name)
     }
     if (*out)
         return FERRY_OK;
-    for (size_t i = 0; i < loaded.count && i < 20; i++)
-        text_add(&names, "%s%s", i ? ", " : "; there are ", loaded.items[i]->name);
-    return FAIL(FERRY_ERR_ARGUMENT, "no kernel is named \"%s\"%s%s", name, text_string(&names),
-                loaded.count > 20 ? " and more"
-                : loaded.count    ? ""
-                                  : ", and none is loaded: link its object file, or load its library");
+    enum { MAX_LISTED = 20 };
+    REQUIRE(loaded.count > 0,
+            "no kernel is named \"%s\", and none is loaded: link its object file, or load its library", name);
+    for (size_t i = 0; i < loaded.count && i < MAX_LISTED; i++)
+        text_add(&names, "%s%s", i ? ", " : "", loaded.items[i]->name);
+    return FAIL(FERRY_ERR_ARGUMENT, "no kernel is named \"%s\"; there are %s%s", name, text_string(&names),
+                loaded.count > MAX_LISTED ? " and more" : "");
 }
 
 ferry_status catalogue_program(program **out, size_t index)

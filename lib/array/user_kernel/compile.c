@@ -71,7 +71,10 @@ static ferry_status load(void **function, ferry_site site, ferry_context *ctx, p
         region_record(recorder);
         TRY(status);
         const char *entry = text_string(&code->compiled[is_general].image);
-        text_add(&symbol, "%s%s", *entry ? entry : "ferry_kernel_", kernel && !*entry ? kernel->name : "");
+        if (*entry)
+            text_add(&symbol, "%s", entry);
+        else
+            text_add(&symbol, "ferry_kernel_%s", kernel ? kernel->name : "");
         wanted = (device_code){.kernel = kernel,
                                .image = entry + strlen(entry) + 1,
                                .symbol = text_string(&symbol),
@@ -103,15 +106,16 @@ ferry_status ferry_compile_kernels_at(ferry_site site, ferry_context *ctx, int a
     const char *version;
     if (!architecture && !loads && (!ctx->backend->is_device || nvrtc_find(&version) != FERRY_OK))
         return FERRY_OK;
+    bool needs_general = loads && (ctx->checks_indices || ctx->deposits_repeat);
+    int target = architecture ? architecture : DEFAULT_ARCHITECTURE;
     LOCKED(&compile_lock);
     for (size_t i = 0;; i++) {
         program *code;
         TRY(catalogue_program(&code, i));
         if (!code)
             return FERRY_OK;
-        for (int is_general = 0; is_general <= (loads && (ctx->checks_indices || ctx->deposits_repeat));
-             is_general++)
+        for (int is_general = 0; is_general <= needs_general; is_general++)
             TRY(loads ? load(NULL, site, ctx, code, NULL, is_general)
-                      : compile(site, code, architecture ? architecture : DEFAULT_ARCHITECTURE, is_general));
+                      : compile(site, code, target, is_general));
     }
 }

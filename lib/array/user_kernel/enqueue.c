@@ -22,9 +22,10 @@ enum { MAX_BLOCK_THREADS = 1024, MAX_BLOCK_Z = 64, MAX_SHARED_BYTES = 227 << 10 
 /* Checked on every backend, so that a test without a GPU finds a shape that CUDA would refuse. */
 static ferry_status choose_shape(operation *op, user_call *call, const user_launch *launch)
 {
+    static const uint32_t default_block[] = {DEFAULT_BLOCK_THREADS, 1, 1};
     uint64_t threads = 1;
     for (int d = 0; d < 3; d++) {
-        call->block[d] = launch->block[d] ? launch->block[d] : d == 0 ? DEFAULT_BLOCK_THREADS : 1;
+        call->block[d] = launch->block[d] ? launch->block[d] : default_block[d];
         call->grid[d] = launch->grid[d] ? launch->grid[d] : 1;
         threads *= (uint64_t)min64(call->block[d], MAX_BLOCK_THREADS + 1);
     }

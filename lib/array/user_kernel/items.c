@@ -70,8 +70,9 @@ static ferry_status read_box(item_box *box, ferry_items *items, int indices)
         return read_elements(box, items, indices);
     if (items->rows)
         return read_flat(box, (extent){array_extent(items->rows).rows, 1, items->rows->count}, indices);
-    return items->ndim ? read_ranges(box, items, indices)
-                       : read_flat(box, (extent){items->count, 1}, indices);
+    if (items->ndim)
+        return read_ranges(box, items, indices);
+    return read_flat(box, (extent){items->count, 1}, indices);
 }
 
 static ferry_status check_form(const ferry_kernel_ *kernel, const ferry_items *items, const item_box *box)

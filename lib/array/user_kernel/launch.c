@@ -47,11 +47,11 @@ static ferry_status find_aliases(user_launch *launch, size_t i)
         if (!launch->arrays[k] || !(writes || other_writes) ||
             !arrays_overlap(launch->arrays[i], launch->arrays[k]))
             continue;
+        size_t output = writes ? i : k, input = writes ? k : i;
         if (writes && other_writes)
             TRY(share_outputs(launch, k, i));
-        else if (parameters[writes ? i : k].passing !=
-                 FERRY_REDUCE_) /* which is written after the last item */
-            launch->is_overwritten[writes ? k : i] = true;
+        else if (parameters[output].passing != FERRY_REDUCE_) /* which is written after the last item */
+            launch->is_overwritten[input] = true;
     }
     return FERRY_OK;
 }

@@ -142,8 +142,9 @@ static ferry_status pass_guard(section_reader *reader, source_reader *lines)
         return FERRY_OK;
     *lines = inside;
     const macro *known = find_macro(reader, guard);
-    return known && known->state == KNOWN_TO_NVRTC ? FERRY_OK
-                                                   : add_macro(reader, text_string(&definition), UNCERTAIN);
+    if (known && known->state == KNOWN_TO_NVRTC)
+        return FERRY_OK;
+    return add_macro(reader, text_string(&definition), UNCERTAIN);
 }
 
 /* `visited` has the hash of each header's text, between two newlines. */
@@ -158,7 +159,7 @@ static bool is_first_visit(text *visited, const source_file *header)
 }
 
 /* A header that cannot be read may redefine any macro. */
-static void doubt_all(section_reader *reader)
+static void mark_all_uncertain(section_reader *reader)
 {
     for (size_t i = 0; i < reader->macros.count; i++)
         reader->macros.items[i].state = UNCERTAIN;
@@ -175,7 +176,7 @@ static ferry_status read_header_above(section_reader *reader, const char *name, 
     if (strncmp(name, "ferry/", strlen("ferry/")) == 0)
         return FERRY_OK;
     if (!header_find(&header, name, includer, reader->section)) {
-        doubt_all(reader);
+        mark_all_uncertain(reader);
         return FERRY_OK;
     }
     if (!is_first_visit(&reader->headers_above, &header))
