@@ -4,8 +4,8 @@ Usage: generate.py TEMPLATE INCLUDE_FOLDER > MODULE
 
 A public function is bound by the rules here, unless the template has a procedure of its name or NOT_BOUND
 lists it. A function that the rules cannot bind is an error. Each procedure of the template whose name starts
-with ferry_ is public, and those that it repeats for types or widths, such as zeros_i32, form a generic:
-ferry_zeros.
+with ferry_ is public, and those that it repeats for types or widths, such as slice_i32,
+form a generic: ferry_slice.
 """
 
 import re
@@ -45,12 +45,6 @@ ELEMENTS = {
 }
 # A procedure that takes a 64-bit integer also gets a 32-bit overload, so that a plain literal works.
 WIDTHS = {"i64": "c_int64_t", "i32": "c_int"}
-CREATORS = {"zeros": "c_zeros", "empty": "c_empty"}
-REPEATS = (
-    ("@type@", "@element@", ELEMENTS),
-    ("@width@", "@kind@", WIDTHS),
-    ("@creator@", "@c_creator@", CREATORS),
-)
 LONG = ("int64_t", "uint64_t", "size_t")
 STRUCT_LISTS = ("ferry_mpi_shift*", "ferry_argument*")
 # Fortran ignores case, so these enums get a longer prefix: FERRY_ADD would clash with ferry_add.
@@ -158,6 +152,14 @@ def add_parameter(c: Interface, out: Wrapper, each: Variable, lists: list[str], 
         ]
         passed = f"size({lists[0]}, kind=c_int)"
         lists.clear()
+    elif name == "ndim":
+        passed = "size(extents, kind=c_int)"
+    elif name == "shape":
+        out.dummies["extents"] = f"integer({WIDTHS[width]}), intent(in) :: extents(:)"
+        passed = "backwards(int(extents, c_int64_t))"
+    elif name == "axis":  # a dimension of the input, or else of the first array
+        passed = f"axis_of({'a' if 'a' in out.dummies else next(iter(out.dummies))}, dim, at)"
+        out.dummies["dim"] = "integer, intent(in) :: dim"
     elif kind == "FILE*":
         out.dummies["text"] = "character(:), allocatable, intent(out) :: text"
         out.locals.append("type(text_stream), target :: stream")
@@ -196,7 +198,7 @@ def add_parameter(c: Interface, out: Wrapper, each: Variable, lists: list[str], 
 
 def specific_names(function: Function) -> dict[str, str]:
     """The names of a function's specific procedures, keyed by integer width."""
-    if any(each.kind in LONG for each in function.parameters):
+    if any(each.kind in LONG or each.name == "shape" for each in function.parameters):
         return {width: f"{plain_name(function)[6:]}_{width}" for width in WIDTHS}
     return {"i64": plain_name(function)}
 
@@ -257,9 +259,9 @@ def indented(lines: list[str], indent: str) -> str:
 
 
 def for_each(block: re.Match[str]) -> str:
-    """Repeat a template block for each entry of those tables of REPEATS whose key it has."""
+    """Repeat a template block per element type (@type@, @element@) and integer width (@width@, @kind@)."""
     text = block[1]
-    for key, meaning, table in REPEATS:
+    for key, meaning, table in (("@type@", "@element@", ELEMENTS), ("@width@", "@kind@", WIDTHS)):
         if key in text:
             text = "".join(text.replace(key, name).replace(meaning, value) for name, value in table.items())
     return text
