@@ -28,6 +28,11 @@ template <typename Type> struct passed : binding {
     }
 };
 
+template <typename Type> __device__ __forceinline__ passed<Type> bind_value(Type value)
+{
+    return {{}, value};
+}
+
 template <typename View, typename Type>
 __device__ __forceinline__ passed<View> bind_view(View view, Type *data, const index_check *check)
 {
@@ -166,21 +171,9 @@ static __device__ __noinline__ intptr_t ferry_report_index_(ferry_access_ access
                                 access.parameter, axis, bad.index, bad.length);
 }
 
-#define FERRY_PACKED_BOUND_(type, name, detail) \
-    ferry_::passed<type *>                      \
-    {                                           \
-        {}, name                                \
-    }
-#define FERRY_COPIED_BOUND_(type, name, detail) \
-    ferry_::passed<decltype(name) &>            \
-    {                                           \
-        {}, name                                \
-    }
-#define FERRY_LOADED_BOUND_(type, name, detail) \
-    ferry_::passed<type>                        \
-    {                                           \
-        {}, *name                               \
-    }
+#define FERRY_PACKED_BOUND_(type, name, detail) ferry_::bind_value<type *>(name)
+#define FERRY_COPIED_BOUND_(type, name, detail) ferry_::bind_value<decltype(name) &>(name)
+#define FERRY_LOADED_BOUND_(type, name, detail) ferry_::bind_value<type>(*name)
 #define FERRY_VIEWED_BOUND_(type, name, detail) ferry_::bind_view(name, ferry_data_##name, ferry_check_)
 #define FERRY_REDUCED_BOUND_(type, name, reduction) ferry_::bind_reducer<type, reduction>(name)
 #define FERRY_DEPOSITED_BOUND_(type, name, detail) ferry_::bind_target(name, ferry_plan_, ferry_check_)
