@@ -304,9 +304,8 @@ class Array(_ferry.ArrayBase):
     def __invert__(self) -> "Array":
         if self.dtype.kind not in "biu":
             raise TypeError(f"~ takes bools or integers, not {self.dtype}")
-        return self ^ (
-            True if self.dtype is boolean else -1 if self.dtype.kind == "i" else 256**self.dtype.itemsize - 1
-        )
+        all_bits = {"b": True, "i": -1, "u": 256**self.dtype.itemsize - 1}
+        return self ^ all_bits[self.dtype.kind]
 
     def __matmul__(self, other: "Array", /) -> "Array":
         return checked(module("ferry.xp").matmul(self, other))

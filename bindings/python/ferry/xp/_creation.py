@@ -22,15 +22,10 @@ Number = bool | int | float | complex
 def _type_for(number: object) -> DType:
     if hasattr(number, "dtype"):
         return dtype_of(number.dtype)
-    return (
-        boolean
-        if isinstance(number, bool)
-        else int64
-        if isinstance(number, int)
-        else complex128
-        if isinstance(number, complex)
-        else float64
-    )
+    for kind, dtype in ((bool, boolean), (int, int64), (complex, complex128)):
+        if isinstance(number, kind):
+            return dtype
+    return float64
 
 
 def empty(shape: int | Sequence[int], *, dtype: AnyType | None = None, device: Device = None) -> Array:
