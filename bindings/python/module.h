@@ -35,10 +35,24 @@ typedef struct {
     const char *name;
     PyObject *object;
 } package_module;
-extern package_module support_module;
+extern package_module support_module, scopes_module;
 
 /** Call a function of such a module. `second` may be NULL. */
 PyObject *call_python(package_module *module, const char *function, PyObject *first, PyObject *second);
+
+/** See _scopes.kind_of. */
+typedef enum { KIND_ERROR = -1, KIND_ORDINARY, KIND_SUSPENDS, KIND_OPENER } code_kind;
+
+/** What the extension needs to know of a frame's code. */
+typedef struct {
+    PyObject *code;              /* a strong reference, so that the address is not reused */
+    const char *file, *function; /* as UTF-8 that lasts until exit */
+    bool is_own;                 /* it is part of this package */
+    code_kind kind;
+} code_info;
+
+/** False with an exception set. */
+bool describe_code(code_info *out, PyFrameObject *frame);
 
 /** Raise the package's error for a status, and return NULL; or for FERRY_OK return None. */
 PyObject *conclude(ferry_status status);

@@ -7,9 +7,6 @@
  *   thread's stack, the note is dropped. If not, _scopes.py adopts it. */
 #include "module.h"
 
-/* What a frame's code is: see _scopes.kind_of. */
-typedef enum { KIND_ERROR = -1, KIND_ORDINARY, KIND_SUSPENDS, KIND_OPENER } code_kind;
-
 enum { MAX_PENDING = 256 };
 
 typedef struct {
@@ -40,8 +37,6 @@ static pending_region remove_pending(int i)
     return removed;
 }
 
-static package_module scopes_module = {"ferry._scopes"};
-
 bool scopes_settle(PyObject *frame)
 {
     if (!owned && pending_count == 0)
@@ -52,25 +47,8 @@ bool scopes_settle(PyObject *frame)
 
 static code_kind kind_of(PyFrameObject *frame)
 {
-    enum { SLOTS = 1024, ALIGNMENT = 16 };
-    static struct {
-        PyObject *code; /* a strong reference, so that the address is not reused */
-        code_kind kind;
-    } cache[SLOTS];
-    PyObject *code = (PyObject *)PyFrame_GetCode(frame);
-    __typeof__(*cache) *slot = &cache[(uintptr_t)code / ALIGNMENT % SLOTS];
-    code_kind kind = slot->kind;
-    if (slot->code != code) {
-        OWNED_OBJECT result = call_python(&scopes_module, "kind_of", code, NULL);
-        kind = result ? (code_kind)PyLong_AsLong(result) : KIND_ERROR;
-        if (kind != KIND_ERROR) {
-            PyObject *evicted = slot->code;
-            slot->code = code, slot->kind = kind;
-            code = evicted;
-        }
-    }
-    Py_XDECREF(code);
-    return kind;
+    code_info code;
+    return describe_code(&code, frame) ? code.kind : KIND_ERROR;
 }
 
 /* A generator that an opener drives is an opener too. */

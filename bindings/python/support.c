@@ -1,8 +1,10 @@
-/* Calling the package's Python code from the extension, and raising its exceptions. */
+/* Calling the package's Python code from the extension, raising its exceptions, and describing a frame's
+ * code. */
 #include "module.h"
 
 struct attribute_names attribute_names;
-package_module support_module = {"ferry._support"};
+package_module support_module = {"ferry._support"}, scopes_module = {"ferry._scopes"};
+PyObject *package_folder;
 
 bool intern_attribute_names(void)
 {
@@ -19,6 +21,44 @@ PyObject *call_python(package_module *module, const char *function, PyObject *fi
         return NULL;
     OWNED_OBJECT callable = PyObject_GetAttrString(module->object, function);
     return callable ? PyObject_CallFunctionObjArgs(callable, first, second, NULL) : NULL;
+}
+
+/* An attribute of a code object, as UTF-8 that lasts until exit. */
+static const char *interned_attribute(PyObject *code, const char *attribute)
+{
+    static PyObject *kept;
+    if (!kept && !(kept = PyDict_New()))
+        return NULL;
+    OWNED_OBJECT text = PyObject_GetAttrString(code, attribute);
+    OWNED_OBJECT bytes = text ? PyUnicode_AsEncodedString(text, "utf-8", "replace") : NULL;
+    PyObject *known = bytes ? PyDict_GetItemWithError(kept, bytes) : NULL;
+    if (bytes && !known && PyDict_SetItem(kept, bytes, bytes) == 0)
+        known = bytes;
+    return known ? PyBytes_AsString(known) : NULL;
+}
+
+/* A direct-mapped cache, by the code object's address. Releasing an evicted one may run Python code, which
+ * may use the same slot, so the answer is a copy. */
+bool describe_code(code_info *out, PyFrameObject *frame)
+{
+    enum { SLOTS = 1024, ALIGNMENT = 16 };
+    static code_info cache[SLOTS];
+    OWNED_OBJECT code = (PyObject *)PyFrame_GetCode(frame);
+    code_info *slot = &cache[(uintptr_t)code / ALIGNMENT % SLOTS];
+    *out = *slot;
+    if (slot->code == code)
+        return true;
+    OWNED_OBJECT kind = call_python(&scopes_module, "kind_of", code, NULL);
+    if (!kind || !(out->file = interned_attribute(code, "co_filename")) ||
+        !(out->function = interned_attribute(code, "co_name")))
+        return false;
+    out->kind = (code_kind)PyLong_AsLong(kind);
+    out->is_own =
+        strncmp(out->file, PyBytes_AsString(package_folder), (size_t)PyBytes_Size(package_folder)) == 0;
+    out->code = code;
+    code = slot->code;
+    *slot = *out;
+    return true;
 }
 
 PyObject *conclude(ferry_status status)

@@ -50,7 +50,7 @@ _followed: set[Scope] = set()  # those for which the profile function is needed
 
 
 def kind_of(code: CodeType) -> int:
-    """The code_kind of scopes.c: ordinary, suspendable, or an opener."""
+    """The code_kind of module.h: ordinary, suspendable, or an opener."""
     return 2 if code.co_name in _OPENERS else 1 if code.co_flags & _SUSPENDS else 0
 
 
