@@ -2,8 +2,10 @@
 
 Usage: generate.py TEMPLATE INCLUDE_FOLDER > MODULE
 
-A public function is bound by the rules here, or by hand in the template, or is listed in NOT_BOUND. Any
-other public function is an error.
+A public function is bound by the rules here, unless the template has a procedure of its name or NOT_BOUND
+lists it. A function that the rules cannot bind is an error. Each procedure of the template whose name starts
+with ferry_ is public, and those that it repeats for types or widths, such as slice_i32,
+form a generic: ferry_slice.
 """
 
 import re
@@ -19,6 +21,8 @@ NOT_BOUND = re.compile(
     r"ferry_((to|from)_dlpack|shared_context|set_region_callbacks|region_pop|mpi_reducer"
     r"|strided_view)$"  # Fortran has sections
 )
+# The template calls these itself, and they get no public procedure of their own name.
+USED_BY_TEMPLATE = ("ferry_exit", "ferry_caller_site", "ferry_launch_by_name")
 SCALARS = {
     "int": "integer(c_int)",
     "unsigned": "integer(c_int)",
@@ -148,6 +152,14 @@ def add_parameter(c: Interface, out: Wrapper, each: Variable, lists: list[str], 
         ]
         passed = f"size({lists[0]}, kind=c_int)"
         lists.clear()
+    elif name == "ndim":
+        passed = "size(extents, kind=c_int)"
+    elif name == "shape":
+        out.dummies["extents"] = f"integer({WIDTHS[width]}), intent(in) :: extents(:)"
+        passed = "backwards(int(extents, c_int64_t))"
+    elif name == "axis":  # a dimension of the input, or else of the first array
+        passed = f"axis_of({'a' if 'a' in out.dummies else next(iter(out.dummies))}, dim, at)"
+        out.dummies["dim"] = "integer, intent(in) :: dim"
     elif kind == "FILE*":
         out.dummies["text"] = "character(:), allocatable, intent(out) :: text"
         out.locals.append("type(text_stream), target :: stream")
@@ -186,15 +198,24 @@ def add_parameter(c: Interface, out: Wrapper, each: Variable, lists: list[str], 
 
 def specific_names(function: Function) -> dict[str, str]:
     """The names of a function's specific procedures, keyed by integer width."""
-    if any(each.kind in LONG for each in function.parameters):
+    if any(each.kind in LONG or each.name == "shape" for each in function.parameters):
         return {width: f"{plain_name(function)[6:]}_{width}" for width in WIDTHS}
     return {"i64": plain_name(function)}
 
 
-def generic(function: Function) -> list[str]:
-    names = list(specific_names(function).values())
-    block = [f"interface {plain_name(function)}", f"  module procedure {', '.join(names)}", "end interface"]
-    return [f"public :: {plain_name(function)}", *(block if len(names) > 1 else [])]
+def template_procedures(template: str) -> dict[str, list[str]]:
+    """The public names that the template defines, each with its specific procedures."""
+    found: dict[str, list[str]] = {}
+    for name in re.findall(r"^  (?:\S+ )?(?:subroutine|function) (\w+)\(", template, re.M):
+        stem = re.sub(f"(_({'|'.join(ELEMENTS)}))+$", "", name)
+        if stem != name or name.startswith("ferry_"):
+            found.setdefault("ferry_" + stem.removeprefix("ferry_"), []).append(name)
+    return found
+
+
+def generic(name: str, specifics: list[str]) -> list[str]:
+    block = [f"interface {name}", f"  module procedure {', '.join(specifics)}", "end interface"]
+    return [f"public :: {name}", *(block if len(specifics) > 1 else [])]
 
 
 def wrapper(c: Interface, function: Function, width: str, name: str) -> list[str]:
@@ -252,11 +273,13 @@ def generate(template: str, include: Path) -> str:
     c, own = headers.read(paths), headers.read([path for path in paths if (path.name == "mpi.h") == is_mpi])
     template = re.sub(r"^!@each\n(.*?)^!@end\n", for_each, template, flags=re.M | re.S)
     bound = [each for each in own.functions if not NOT_BOUND.match(plain_name(each))]
-    by_rule = [each for each in bound if not re.search(rf"!@by hand:.*\b{plain_name(each)}\b", template)]
+    by_hand = template_procedures(template)
+    by_rule = [each for each in bound if plain_name(each) not in (*by_hand, *USED_BY_TEMPLATE)]
+    public = by_hand | {plain_name(each): list(specific_names(each).values()) for each in by_rule}
     parts = {
         "constants": constants(own),
         "types": types(c, own),
-        "public": [line for each in by_rule for line in generic(each)],
+        "public": [line for name, specifics in public.items() for line in generic(name, specifics)],
         "interfaces": [line for each in bound for line in raw_interface(c, each)],
         "procedures": [
             line
@@ -265,7 +288,6 @@ def generate(template: str, include: Path) -> str:
             for line in wrapper(c, each, width, name)
         ],
     }
-    template = re.sub(r"^ *!@by hand:.*\n", "", template, flags=re.M)
     return re.sub(r"^( *)!@(\w+)$", lambda mark: indented(parts[mark[2]], mark[1]), template, flags=re.M)
 
 

@@ -28,6 +28,11 @@ template <typename Type> struct passed : binding {
     }
 };
 
+template <typename Type> __device__ __forceinline__ passed<Type> bind_value(Type value)
+{
+    return {{}, value};
+}
+
 template <typename View, typename Type>
 __device__ __forceinline__ passed<View> bind_view(View view, Type *data, const index_check *check)
 {
@@ -49,6 +54,9 @@ __device__ __forceinline__ unsigned quotient(unsigned dividend, divisor by)
     return unsigned(uint64_t(dividend) * by.multiplier >> by.shift);
 }
 
+/* For a kernel of 2 or 3 indices. A block takes one tile of the box, with neighbouring threads along the
+ * inner axis so that their loads coalesce. Each thread takes up to COLUMN_DEPTH items along the outer
+ * axis. */
 template <typename Body, typename... Bindings>
 __device__ __forceinline__ void run_column(const user_plan &plan, Body body, Bindings &...bindings)
 {
@@ -163,21 +171,9 @@ static __device__ __noinline__ intptr_t ferry_report_index_(ferry_access_ access
                                 access.parameter, axis, bad.index, bad.length);
 }
 
-#define FERRY_PACKED_BOUND_(type, name, detail) \
-    ferry_::passed<type *>                      \
-    {                                           \
-        {}, name                                \
-    }
-#define FERRY_COPIED_BOUND_(type, name, detail) \
-    ferry_::passed<decltype(name) &>            \
-    {                                           \
-        {}, name                                \
-    }
-#define FERRY_LOADED_BOUND_(type, name, detail) \
-    ferry_::passed<type>                        \
-    {                                           \
-        {}, *name                               \
-    }
+#define FERRY_PACKED_BOUND_(type, name, detail) ferry_::bind_value<type *>(name)
+#define FERRY_COPIED_BOUND_(type, name, detail) ferry_::bind_value<decltype(name) &>(name)
+#define FERRY_LOADED_BOUND_(type, name, detail) ferry_::bind_value<type>(*name)
 #define FERRY_VIEWED_BOUND_(type, name, detail) ferry_::bind_view(name, ferry_data_##name, ferry_check_)
 #define FERRY_REDUCED_BOUND_(type, name, reduction) ferry_::bind_reducer<type, reduction>(name)
 #define FERRY_DEPOSITED_BOUND_(type, name, detail) ferry_::bind_target(name, ferry_plan_, ferry_check_)
@@ -205,7 +201,8 @@ static __device__ __noinline__ intptr_t ferry_report_index_(ferry_access_ access
 #define FERRY_AWAIT_PREDECESSOR_
 #endif
 
-/* lib/device/backend/cuda/user.c passes the time slots before the declared arguments, and the plan after them. */
+/* lib/device/backend/cuda/user.c passes the time slots before the declared arguments, and the plan after
+ * them. */
 #define FERRY_KERNEL(name, index, ...)                                                            \
     FERRY_BODY_HEAD_(name, index, __VA_ARGS__);                                                   \
     extern "C" __global__ void ferry_kernel_##name(                                               \

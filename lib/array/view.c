@@ -67,8 +67,9 @@ ferry_status ferry_select(ferry_array **out, const ferry_array *a, int axis, int
     return array_new_handle(out, &view);
 }
 
-/* From the last axis on, each new axis takes its share of a run of old axes that are walked as one. */
-static bool find_strides(ferry_array *view, const ferry_array *a)
+/* From the last axis on, each new axis takes its extent out of a run of old axes that one stride covers.
+ * `left` is what remains of the current run, which grows by an old axis until the new extent divides it. */
+bool array_find_strides(ferry_array *view, const ferry_array *a)
 {
     int old = a->ndim;
     int64_t left = 1, stride = 1;
@@ -94,14 +95,15 @@ ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, int ndim, co
     ferry_array view, packed;
     TRY(begin_view(&view, out, a));
     int64_t extents[MAX_DIMENSIONS];
-    int open = -1;
+    int inferred = -1;
     for (int d = 0; shape && d < ndim && d < MAX_DIMENSIONS; d++) {
-        open = shape[d] == -1 && open < 0 ? d : open;
-        extents[d] = open == d ? 1 : shape[d];
+        if (shape[d] == -1 && inferred < 0)
+            inferred = d;
+        extents[d] = inferred == d ? 1 : shape[d];
     }
     TRY(array_describe(&packed, a->dtype, ndim, shape ? extents : NULL));
-    if (open >= 0 && array_size(&packed) > 0) {
-        extents[open] = array_size(a) / array_size(&packed);
+    if (inferred >= 0 && array_size(&packed) > 0) {
+        extents[inferred] = array_size(a) / array_size(&packed);
         TRY(array_describe(&packed, a->dtype, ndim, extents));
     }
     REQUIRE(array_size(&packed) == array_size(a), "%s cannot become %s: the sizes differ",
@@ -110,7 +112,7 @@ ferry_status ferry_reshape(ferry_array **out, const ferry_array *a, int ndim, co
             "axis 0 of a counted view must stay as it is");
     view = array_shaped_like(a, &packed);
     view = array_counted_like(&view, a);
-    REQUIRE(array_size(a) == 0 || find_strides(&view, a),
+    REQUIRE(array_size(a) == 0 || array_find_strides(&view, a),
             "these strides of %s allow no view of %s: copy it into a packed array first",
             label_array(a).string, label_array(&packed).string);
     return array_new_handle(out, &view);
@@ -207,6 +209,6 @@ ferry_status ferry_count_of(ferry_array **out, const ferry_array *a)
     TRY(begin_view(&view, out, a));
     if (!a->count)
         return FERRY_OK;
-    view = (ferry_array){.block = a->count_block, .data = (char *)a->count, .dtype = FERRY_I64};
+    view = array_count_of(a);
     return array_new_handle(out, &view);
 }

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NoReturn, SupportsIndex
 
 from . import _c, _ferry
 from ._calls import made_by, numbers
-from ._support import PACKAGE, UnavailableError, site
+from ._support import PACKAGE, UnavailableError
 from ._types import BY_CODE, AnyType, DType, boolean, dtype_of, uint64
 
 _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_MANAGED = 1, 2, 13
@@ -304,9 +304,8 @@ class Array(_ferry.ArrayBase):
     def __invert__(self) -> "Array":
         if self.dtype.kind not in "biu":
             raise TypeError(f"~ takes bools or integers, not {self.dtype}")
-        return self ^ (
-            True if self.dtype is boolean else -1 if self.dtype.kind == "i" else 256**self.dtype.itemsize - 1
-        )
+        all_bits = {"b": True, "i": -1, "u": 256**self.dtype.itemsize - 1}
+        return self ^ all_bits[self.dtype.kind]
 
     def __matmul__(self, other: "Array", /) -> "Array":
         return checked(module("ferry.xp").matmul(self, other))
@@ -345,9 +344,7 @@ class Array(_ferry.ArrayBase):
         if self.context.backend == "host":
             self.context.sync()  # waits for nothing, but reports an index that was out of range
         try:
-            return _ferry.to_dlpack(
-                site(), self.copy() if copy else self, stream or 0, (max_version or (0,))[0] >= 1
-            )
+            return _ferry.to_dlpack(self.copy() if copy else self, stream or 0, (max_version or (0,))[0] >= 1)
         except UnavailableError as error:
             raise BufferError(str(error)) from None
 
@@ -396,7 +393,7 @@ def share(source: Any, context: Context | None, may_copy: bool) -> Array:
         capsule = source.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:  # a library from before DLPack 1
         capsule = source.__dlpack__(stream=stream)
-    made: Array = _ferry.from_dlpack(site(), context, context._handle, capsule, may_copy)
+    made: Array = _ferry.from_dlpack(context, context._handle, capsule, may_copy)
     return made
 
 

@@ -32,18 +32,23 @@ ferry_status krylov_allocate(ferry_solver *solver, unsigned vectors)
                           &partials);
 }
 
-ferry_array krylov_word(const ferry_solver *solver, size_t offset)
+/* A field of the krylov_state, as an array of one element. */
+static ferry_array state_field(const ferry_solver *solver, size_t offset, ferry_dtype dtype)
 {
-    ferry_array view = *solver->arrays[SOLVER_STATE];
-    view.data += offset;
-    view.ndim = 0;
-    return view;
+    const ferry_array *state = solver->arrays[SOLVER_STATE];
+    return (ferry_array){.block = state->block, .data = state->data + offset, .dtype = dtype};
+}
+
+ferry_status krylov_set(const ferry_solver *solver, size_t offset, ferry_dtype dtype, double value)
+{
+    ferry_array field = state_field(solver, offset, dtype);
+    return ferry_fill_at(solver->site, &field, value);
 }
 
 ferry_status krylov_download_word(const ferry_solver *solver, void *word, size_t offset)
 {
     _Static_assert(sizeof(krylov_progress) == sizeof(uint64_t), "a check is one word");
-    ferry_array view = krylov_word(solver, offset);
+    ferry_array view = state_field(solver, offset, FERRY_U64);
     return array_download(solver->site, FERRY_REASON_SOLVER_CHECK, word, &view);
 }
 
@@ -56,7 +61,7 @@ ferry_status krylov_use_arrays(operation *op, const ferry_solver *solver)
     return FERRY_OK;
 }
 
-static ferry_status add_up_parts(ferry_solver *solver, const krylov_call *pass)
+static ferry_status all_reduce(ferry_solver *solver, const krylov_call *pass)
 {
     TRY(solver->options.reduce(solver->site, solver->arrays[SOLVER_SUMS], solver->options.reduce_user));
     OPERATION(op, solver->site, "krylov_scalars");
@@ -100,7 +105,7 @@ ferry_status krylov_run_stage(ferry_solver *solver, krylov_stage stage, stage_ve
                         .max_iterations = solver->options.max_iterations};
     TRY(operation_launch(&op, &(kernel_call){.kernel = KERNEL_KRYLOV, .type = x->dtype, .krylov = call}));
     operation_close_region(&op);
-    return call.local_sums && krylov_has_sums(stage) ? add_up_parts(solver, &call) : FERRY_OK;
+    return call.local_sums && krylov_has_sums(stage) ? all_reduce(solver, &call) : FERRY_OK;
 }
 
 ferry_status krylov_sum_of_squares(ferry_solver *solver, double *sum, const ferry_array *vector)
@@ -119,8 +124,9 @@ ferry_status krylov_count(ferry_solver *solver, double *count, const ferry_array
 ferry_status krylov_apply(ferry_solver *solver, ferry_array *y, const ferry_array *x)
 {
     solver->went_backwards &= solver->poisson != NULL; /* any other operator goes forwards */
-    return solver->matrix ? ferry_spmv_at(solver->site, y, solver->matrix, x)
-                          : solver->apply(y, x, solver->apply_user);
+    if (solver->matrix)
+        return ferry_spmv_at(solver->site, y, solver->matrix, x);
+    return solver->apply(y, x, solver->apply_user);
 }
 
 ferry_status krylov_apply_and_sum(ferry_solver *solver, krylov_stage stage, solver_array y, solver_array x,
@@ -146,9 +152,9 @@ ferry_status krylov_apply_and_sum(ferry_solver *solver, krylov_stage stage, solv
 
 ferry_status krylov_precondition(ferry_solver *solver, solver_array from)
 {
-    ferry_operator *callback = solver->options.precondition;
-    return callback ? callback(solver->arrays[SOLVER_Z], solver->arrays[from], solver->options.user)
-                    : FERRY_OK;
+    if (!solver->options.precondition)
+        return FERRY_OK;
+    return solver->options.precondition(solver->arrays[SOLVER_Z], solver->arrays[from], solver->options.user);
 }
 
 ferry_status krylov_remove_mean(ferry_solver *solver, solver_array vector, int times)

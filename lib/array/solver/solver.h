@@ -46,9 +46,9 @@ struct ferry_solver {
     /* Graphs of check_interval iterations, unless a callback cannot be replayed. GMRES has one for each part
      * of its cycle, the iterations from one restart to the next. */
     LIST(ferry_graph *) batches;
-    int32_t position;   /* in that cycle */
-    bool skips_batches; /* for now, the callbacks queue other work than the batches hold */
-    bool skips_balance; /* the equations are known to have one scale, or Newton's method sees to that */
+    int32_t position;       /* in that cycle */
+    bool skips_batches;     /* for now, the callbacks queue other work than the batches hold */
+    bool skips_row_scaling; /* the equations are known to have one scale, or Newton's method sees to that */
     /* An empty block that stands for the scalars which a graph would keep, such as the tolerances. */
     storage *settings;
     bool has_solved;
@@ -67,7 +67,7 @@ typedef struct solver_method {
     built_in_region region;
     /** ferry_solve, inside the region and with checked vectors. It sets has_solved if there is a result. */
     ferry_status (*solve)(ferry_solver *solver, const ferry_array *x, const ferry_array *b);
-    /** Free solver->poisson or solver->newton. */
+    /** Free solver->poisson. NULL for the other methods. */
     void (*release)(ferry_solver *solver);
 
     /* The rest is for a Krylov method. */
@@ -75,8 +75,8 @@ typedef struct solver_method {
     unsigned jacobi_vectors; /* further arrays that it needs only with a diagonal preconditioner */
     /** Allocate what is no single vector. NULL if there is nothing. */
     ferry_status (*allocate)(ferry_solver *solver);
-    /** Queue this many iterations, from solver->position in the cycle. */
-    ferry_status (*iterate)(ferry_solver *solver, int32_t iterations);
+    /** Queue iteration `i` of a batch of `count`. The batch starts at solver->position in the cycle. */
+    ferry_status (*iterate)(ferry_solver *solver, int32_t i, int32_t count);
     /** Bring x up to date before the true residual is computed. NULL if x is always up to date. */
     ferry_status (*update_solution)(ferry_solver *solver);
 } solver_method;

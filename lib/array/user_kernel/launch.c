@@ -7,10 +7,10 @@
 
 #include <string.h>
 
-/* A public header cannot include the table of types, so <ferry/kernel.h> has a list that must agree with it.
+/* A public header cannot include the table of types, so <ferry/each.h> has a list that must agree with it.
  */
-#define CHECK_LISTED(dtype, T, ...) _Static_assert(FERRY_DTYPE_(T) == (dtype), "FERRY_DTYPES_ lacks " #T);
-NUMBERS(CHECK_LISTED, 0)
+#define CHECK_LISTED(dtype, T, ...) _Static_assert(FERRY_DTYPE_(T) == (dtype), "<ferry/each.h> lacks " #T);
+ALL_TYPES(CHECK_LISTED, 0)
 
 static bool have_same_elements(const ferry_array *a, const ferry_array *b)
 {
@@ -47,11 +47,11 @@ static ferry_status find_aliases(user_launch *launch, size_t i)
         if (!launch->arrays[k] || !(writes || other_writes) ||
             !arrays_overlap(launch->arrays[i], launch->arrays[k]))
             continue;
+        size_t output = writes ? i : k, input = writes ? k : i;
         if (writes && other_writes)
             TRY(share_outputs(launch, k, i));
-        else if (parameters[writes ? i : k].passing !=
-                 FERRY_REDUCE_) /* which is written after the last item */
-            launch->is_overwritten[writes ? k : i] = true;
+        else if (parameters[output].passing != FERRY_REDUCE_) /* which is written after the last item */
+            launch->is_overwritten[input] = true;
     }
     return FERRY_OK;
 }
@@ -61,9 +61,9 @@ static ferry_status check_array(const ferry_kernel_ *kernel, const ferry_paramet
 {
     REQUIRE(array, "%s is NULL", parameter->name);
     if (parameter_finds_item(parameter)) {
-        REQUIRE(array->dtype == FERRY_I64 && array_size(array) == kernel_indices(kernel),
+        REQUIRE(array->dtype == FERRY_I64 && array_size(array) == kernel->indices,
                 "%s receives an item's indices, so it must be i64[%d], not %s", parameter->name,
-                kernel_indices(kernel), label_array(array).string);
+                kernel->indices, label_array(array).string);
         return FERRY_OK;
     }
     REQUIRE(array->dtype == parameter->dtype, "%s is declared as %s, but the array is %s", parameter->name,

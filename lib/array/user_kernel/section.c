@@ -13,7 +13,6 @@
 #include "base/hash_map.h"
 #include "base/line_reader.h"
 
-#include <ferry/kernel.h>
 #include <inttypes.h>
 #include <limits.h>
 
@@ -143,8 +142,9 @@ static ferry_status pass_guard(section_reader *reader, source_reader *lines)
         return FERRY_OK;
     *lines = inside;
     const macro *known = find_macro(reader, guard);
-    return known && known->state == KNOWN_TO_NVRTC ? FERRY_OK
-                                                   : add_macro(reader, text_string(&definition), UNCERTAIN);
+    if (known && known->state == KNOWN_TO_NVRTC)
+        return FERRY_OK;
+    return add_macro(reader, text_string(&definition), UNCERTAIN);
 }
 
 /* `visited` has the hash of each header's text, between two newlines. */
@@ -159,7 +159,7 @@ static bool is_first_visit(text *visited, const source_file *header)
 }
 
 /* A header that cannot be read may redefine any macro. */
-static void doubt_all(section_reader *reader)
+static void mark_all_uncertain(section_reader *reader)
 {
     for (size_t i = 0; i < reader->macros.count; i++)
         reader->macros.items[i].state = UNCERTAIN;
@@ -176,7 +176,7 @@ static ferry_status read_header_above(section_reader *reader, const char *name, 
     if (strncmp(name, "ferry/", strlen("ferry/")) == 0)
         return FERRY_OK;
     if (!header_find(&header, name, includer, reader->section)) {
-        doubt_all(reader);
+        mark_all_uncertain(reader);
         return FERRY_OK;
     }
     if (!is_first_visit(&reader->headers_above, &header))
@@ -220,17 +220,14 @@ static ferry_status pass_macro(section_reader *reader, source_word name, source_
     return add_macro(reader, text_string(&line), KNOWN_TO_NVRTC);
 }
 
-/* `macros` is NDEBUG and the arguments of FERRY_KERNELS_BEGIN, first as written and then expanded. The second
- * and the third of each list are the section's name and its options. */
+/* The two lists hold NDEBUG and the arguments of FERRY_KERNELS_BEGIN. The second and the third entry of each
+ * are the section's name and its options. */
 static ferry_status pass_named_macros(section_reader *reader)
 {
-    const char *names = reader->section->macros, *middle = strchr(names, *FERRY_SEPARATOR_);
-    if (!middle)
-        return FERRY_OK;
-    const char *expansions = middle + 1, *end = expansions + strlen(expansions);
+    const char *names = reader->section->macros, *expansions = reader->section->expansions;
     for (int place = 0; names && expansions; place++) {
-        source_word name = source_next_argument(&names, middle);
-        source_word expansion = source_next_argument(&expansions, end);
+        source_word name = source_next_argument(&names);
+        source_word expansion = source_next_argument(&expansions);
         if (place != 1 && place != 2)
             TRY(pass_macro(reader, name, expansion));
     }
@@ -283,6 +280,14 @@ static ferry_status use_macros(section_reader *reader, const char *code)
     return FERRY_OK;
 }
 
+/* `prefixes` ends with NULL. */
+static bool starts_with_any(source_word name, const char *const *prefixes)
+{
+    while (*prefixes && strncmp(name.start, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes != NULL;
+}
+
 /* Testing a compiler's own macro is a choice to differ between backends. */
 static bool belongs_to_compiler(source_word name)
 {
@@ -290,14 +295,11 @@ static bool belongs_to_compiler(source_word name)
     static const char *const prefixes[] = {"__CUDA",      "__NV",    "__cplusplus", "__cpp_",  "__STDC",
                                            "__GNUC",      "__clang", "__INTEL",     "_OPENMP", "__OPTIMIZE",
                                            "__FAST_MATH", "__linux", "__x86",       "__SSE",   "__AVX",
-                                           "__aarch64",   "__ARM"};
+                                           "__aarch64",   "__ARM",   NULL};
     for (size_t i = 0; i < COUNT_OF(operators); i++)
         if (source_word_is(name, operators[i]))
             return true;
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(name.start, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return nvrtc_defines(name.start, name.length);
+    return starts_with_any(name, prefixes) || nvrtc_defines(name.start, name.length);
 }
 
 /* With `expands`, the condition uses the macros' values, and so tests the names in those too. */
@@ -393,14 +395,7 @@ ferry_status section_source(cuda_source *out, section_texts *texts, const progra
     return FERRY_OK;
 }
 
-static bool is_atomic_call(source_word name)
-{
-    static const char *const prefixes[] = {"ferry_atomic_", "__atomic_", "__sync_", "atomic_fetch_"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(name.start, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
+static const char *const atomic_prefixes[] = {"ferry_atomic_", "__atomic_", "__sync_", "atomic_fetch_", NULL};
 
 static bool mentions_atomics(const program *section, const source_file *file, source_reader lines, text *read)
 {
@@ -414,7 +409,7 @@ static bool mentions_atomics(const program *section, const source_file *file, so
             mentions_atomics(section, &header, source_lines(text_string(&header.contents), 1, INT_MAX), read))
             return true;
         for (source_word word; (word = source_next_word(&rest)).length > 0;)
-            if (is_atomic_call(word))
+            if (starts_with_any(word, atomic_prefixes))
                 return true;
     }
     return false;

@@ -52,7 +52,7 @@ ferry_status transfer_begin(transfer_scope *scope)
 void transfer_record(const transfer_scope *scope)
 {
     ledger_entry *entry = scope->entry;
-    entry->waited = scope->waited_ticks;
+    entry->waited_ticks = scope->waited_ticks;
     if (scope->guard != GUARD_BEFORE)
         entry->path = region_open_path();
     if (scope->guard == GUARD_AFTER)
