@@ -6,8 +6,9 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
-# Libtool's current:revision:age. Functions are only ever added, so current and age rise together.
-AC_SUBST([LIBRARY_VERSION], [1:0:1])
+# Libtool's current:revision:age; the soname has current - age. Raise both when functions are added. For any other
+# change of the ABI, raise current and set age to 0.
+AC_SUBST([LIBRARY_VERSION], [1:0:0])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS

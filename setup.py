@@ -51,7 +51,7 @@ class BuildWithLibrary(build_ext):
     def run(self) -> None:
         build = Path(os.environ.get("FERRY_BUILD", WORK / "build")).resolve()
         prefix, package = install_library(build), Path(self.get_ext_fullpath("ferry._ferry")).parent
-        library = next(prefix.glob("**/libferry.so.0"))
+        library = next(prefix.glob("**/libferry.so.1"))
         # A wheel cannot hold symbolic links, so the library is copied once, under its soname.
         for path in (
             prefix / "bin/ferry",
