@@ -142,11 +142,12 @@ AM_TESTS_ENVIRONMENT = unset GITHUB_ACTIONS; export SOURCE='$(abs_srcdir)' BUILD
 tests/host.suite tests/sim.suite tests/cuda.suite:
 
 EXTRA_DIST += tests/structure.sh tests/install.sh tests/manual.sh tests/mpich.sh tests/snippets.sh tests/samples
+EXTRA_DIST += tests/run_snippet.sh
 
 check-python: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/python.sh
 
-# The compatibility check builds past releases from git, so `make check` leaves it out.
+# The compatibility check needs the git history and the package index, so `make check` leaves it out.
 check-compatibility: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/compatibility/check.sh
 .PHONY: check-python check-compatibility

@@ -1,8 +1,13 @@
 #!/bin/sh
-# snippets.sh LANGUAGE PREFIX SUFFIX: write each of the manual's snippets in that language to PREFIX<number>SUFFIX.
+# snippets.sh LANGUAGE PREFIX SUFFIX [PAGE...]: write each snippet in that language to PREFIX<number>SUFFIX, and fail if
+# there is none. The pages are paths from $SOURCE: by default the README, and then the whole manual.
 set -eu
-awk -v fence="\`\`\`$1" -v prefix="$2" -v suffix="$3" '
-    $0 == fence || $0 == "   " fence { file = prefix (++count) suffix; next }
+fence="\`\`\`$1" prefix=$2 suffix=$3
+shift 3
+[ $# != 0 ] || set -- README.md 'docs/*.md'
+# shellcheck disable=SC2048,SC2086 # the patterns are expanded there
+(cd "$SOURCE" && cat $*) | awk -v fence="$fence" -v prefix="$prefix" -v suffix="$suffix" '
+    $1 == fence { file = prefix (++count) suffix; next }
     /^ *```/ { file = "" }
     file { print >file }
-    END { exit count == 0 }' "$SOURCE/README.md" "$SOURCE"/docs/*.md
+    END { exit count == 0 }'
