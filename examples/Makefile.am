@@ -17,7 +17,7 @@ examples_plain_cuda_SOURCES = examples/plain_cuda.c
 examples_plain_cuda_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DFERRY_NO_CUDA_HEADERS
 examples_plain_cuda_LDFLAGS = -no-install
 
-# The flags that docs/kernels.md gives for a program with kernels.
+# The flags that docs/arrays/kernels.md gives for a program with kernels.
 KERNEL_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(OPENMP_CFLAGS) -fno-math-errno -fno-trapping-math -falign-loops=64
 
 noinst_PROGRAMS += examples/landau

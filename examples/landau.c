@@ -1,4 +1,4 @@
-/* Landau damping, by an electrostatic particle-in-cell method in one dimension. docs/tutorial.md walks
+/* Landau damping, by an electrostatic particle-in-cell method in one dimension. docs/arrays/tutorial.md walks
  * through it. */
 
 /* Electrons move over a fixed background of ions, in a periodic box. A ripple in their density oscillates and

@@ -104,7 +104,7 @@ for compiler in g++ clang++; do
 done
 
 has cmake || exit 0
-"$SOURCE/tests/snippets.sh" cmake snippets/ .cmake
+"$SOURCE/tests/snippets.sh" cmake snippets/ .cmake docs/reference/building.md docs/check/ci.md
 echo 'add_executable(simulation ../snippets/1.c)
 include(../snippets/1.cmake)
 include(../snippets/2.cmake)' >>project/CMakeLists.txt

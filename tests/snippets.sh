@@ -4,7 +4,7 @@
 set -eu
 fence="\`\`\`$1" prefix=$2 suffix=$3
 shift 3
-[ $# != 0 ] || set -- README.md 'docs/*.md'
+[ $# != 0 ] || set -- README.md 'docs/*/*.md'
 # shellcheck disable=SC2048,SC2086 # the patterns are expanded there
 (cd "$SOURCE" && cat $*) | awk -v fence="$fence" -v prefix="$prefix" -v suffix="$suffix" '
     $1 == fence { file = prefix (++count) suffix; next }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Holds the design of docs/architecture.md in place: layers depend one way, no files call each other in a circle,
+# Holds the design of docs/internals/architecture.md in place: layers depend one way, no files call each other in a circle,
 # nothing goes round the gates, and the library exports exactly what its headers declare.
 set -eu
 cd "$SOURCE"

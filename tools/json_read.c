@@ -1,4 +1,4 @@
-/* The saved profile's JSON, checked and turned into a snapshot, a row at a time. docs/profile-format.md
+/* The saved profile's JSON, checked and turned into a snapshot, a row at a time. docs/reference/profile-format.md
  * describes it. A new list needs a function that reads one row, and a place in `lists`. */
 #include "read.h"
 

@@ -1,6 +1,6 @@
 /* Opt in: count a program's CUDA copies and waits at their lines, with no change to the source. Include this
  * header, or pass -include ferry/cuda_compat.h. On a GPU each call is still CUDA's, and Ferry only accounts
- * for it. On `sim` and `host`, Ferry carries it out. docs/existing-cuda.md lists the calls. */
+ * for it. On `sim` and `host`, Ferry carries it out. docs/arrays/existing-cuda.md lists the calls. */
 
 /* Where the toolkit's headers are found, calls that are not mapped here stay CUDA's. Where they are not, or
  * with FERRY_NO_CUDA_HEADERS, this header declares the few types that the mapped calls need. */

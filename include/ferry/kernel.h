@@ -1,4 +1,4 @@
-/* User kernels, written once in the C that C++ also accepts. docs/kernels.md is the guide. */
+/* User kernels, written once in the C that C++ also accepts. docs/arrays/kernels.md is the guide. */
 
 /* For example:
  *

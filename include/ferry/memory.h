@@ -1,6 +1,6 @@
 /* Raw pointers and streams, for programs that already contain CUDA code. The calls that move or set memory
  * are checked and recorded as those on arrays are, on every backend, and several threads may make them on one
- * context. docs/existing-cuda.md has the rules in full. */
+ * context. docs/arrays/existing-cuda.md has the rules in full. */
 #ifndef FERRY_MEMORY_H
 #define FERRY_MEMORY_H
 

@@ -1,5 +1,5 @@
 /* Ferry's arrays in an MPI program. This is a separate library, `pkg-config ferry-mpi`, so that the core
- * links no MPI. Call it between MPI_Init and MPI_Finalize. docs/mpi.md is the guide. */
+ * links no MPI. Call it between MPI_Init and MPI_Finalize. docs/arrays/mpi.md is the guide. */
 
 /* A CUDA-aware MPI is given device memory, after a wait for the array's queue. Otherwise messages pass
  * through pinned staging buffers, which are reused. Each such wait or copy is a ledger entry at the caller's

@@ -1,4 +1,4 @@
-"""Launching FERRY_KERNELs by name. They are written in C, and docs/kernels.md is their guide."""
+"""Launching FERRY_KERNELs by name. They are written in C, and docs/arrays/kernels.md is their guide."""
 
 import ctypes
 import numbers

@@ -1,4 +1,4 @@
-/* The order of the library's locks. docs/architecture.md has the rules. */
+/* The order of the library's locks. docs/internals/architecture.md has the rules. */
 #include "profile/process/locks.h"
 
 #include "array/dump.h"

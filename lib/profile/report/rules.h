@@ -1,4 +1,4 @@
-/* What the rules of the findings share. docs/reports.md gives each rule's thresholds. A new rule is a
+/* What the rules of the findings share. docs/profile/reports.md gives each rule's thresholds. A new rule is a
  * function, and a row of the table in findings.c. */
 #ifndef PROFILE_REPORT_RULES_H
 #define PROFILE_REPORT_RULES_H

@@ -1,7 +1,7 @@
 """The namespace of the array API standard, version 2024.12, for Ferry's arrays: `import ferry.xp as xp`.
 
 The standard documents these functions. A device is a ferry.Context or a backend's name, and by default the
-process's context on FERRY_BACKEND. docs/python.md says what is absent, and which calls download.
+process's context on FERRY_BACKEND. docs/arrays/python.md says what is absent, and which calls download.
 """
 
 from math import e as e
