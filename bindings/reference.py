@@ -1,4 +1,4 @@
-"""Write docs/reference/c-interface.md from the public headers: their comments, and the calls as a program makes them.
+"""Write docs/reference/c-interface.md from the public headers: their comments, and each call as it is made.
 
 Usage: reference.py INCLUDE_FOLDER > PAGE
 """

@@ -8,6 +8,10 @@ for tool in ferry-nvcc gfortran mpirun nvcc; do
         exit 77
     fi
 done
+if grep -q ferry-mpi "$1" && ! pkg-config --exists ferry-mpi; then
+    echo "SKIPPED: $1, since Ferry was built without MPI"
+    exit 77
+fi
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
 export OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1
 # shellcheck disable=SC2016 # the variables are those of the snippet's shell

@@ -1,5 +1,6 @@
-/* The saved profile's JSON, checked and turned into a snapshot, a row at a time. docs/reference/profile-format.md
- * describes it. A new list needs a function that reads one row, and a place in `lists`. */
+/* The saved profile's JSON, checked and turned into a snapshot, a row at a time.
+ * docs/reference/profile-format.md describes it. A new list needs a function that reads one row, and a place
+ * in `lists`. */
 #include "read.h"
 
 #ifdef HAVE_JANSSON

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/** As the launcher's variables give it. docs/arrays/mpi.md lists the launchers. */
+/** As the launcher's variables give it. docs/profile/mpi.md lists the launchers. */
 typedef struct {
     int64_t rank, size;             /* `size` is 0 outside a job, and -1 if only the rank is known */
     int64_t local_rank, local_size; /* on this machine; 0 and 0 if unknown */

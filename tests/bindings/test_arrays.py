@@ -1,6 +1,6 @@
 """Tests ferry.xp against NumPy, and that its hidden downloads are in the ledger.
 
-The standard's own suite, data-apis/array-api-tests, checks every function; docs/arrays/python.md says how to run it.
+The standard's own suite, data-apis/array-api-tests, checks every function: see docs/arrays/python.md.
 """
 
 import inspect

@@ -1,4 +1,4 @@
-/* A budget: the transfers that a run may make. docs/check/budgets.md describes it and its file. */
+/* A budget: the transfers that a run may make. docs/reference/budget-format.md describes its file. */
 #ifndef PROFILE_CHECK_BUDGET_H
 #define PROFILE_CHECK_BUDGET_H
 

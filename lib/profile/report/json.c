@@ -1,4 +1,4 @@
-/* Writing a snapshot as a saved profile, a row to a line. docs/reference/profile-format.md describes the format. */
+/* Writing a snapshot as a saved profile, a row to a line. See docs/reference/profile-format.md. */
 #include "profile/report/report.h"
 
 #include "base/float_traps.h"

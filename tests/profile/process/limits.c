@@ -1,4 +1,4 @@
-/* Tests the limits in docs/reference/limits.md: a size at the limit works, and a size just past it is refused. */
+/* Tests the limits in docs/reference/limits.md: a size at the limit works, and one just past it fails. */
 #include "support/profiles.h"
 
 static char *repeated(char letter, size_t count)
