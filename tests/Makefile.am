@@ -1,7 +1,7 @@
 # Builds the test suite and its helper programs, and defines the check targets.
 if HAVE_CUNIT
 check_PROGRAMS = tests/suite
-TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/install.sh tests/mpich.sh
+TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/install.sh tests/mpich.sh tests/links.sh
 if HAVE_MPI
 check_PROGRAMS += tests/ranks
 endif
@@ -142,7 +142,7 @@ AM_TESTS_ENVIRONMENT = unset GITHUB_ACTIONS; export SOURCE='$(abs_srcdir)' BUILD
 tests/host.suite tests/sim.suite tests/cuda.suite:
 
 EXTRA_DIST += tests/structure.sh tests/install.sh tests/manual.sh tests/mpich.sh tests/snippets.sh tests/samples
-EXTRA_DIST += tests/run_snippet.sh
+EXTRA_DIST += tests/links.sh tests/run_snippet.sh
 
 check-python: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/python.sh
