@@ -1,7 +1,7 @@
 # Builds the test suite and its helper programs, and defines the check targets.
 if HAVE_CUNIT
 check_PROGRAMS = tests/suite tests/analysis
-TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/install.sh tests/mpich.sh
+TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/install.sh tests/mpich.sh tests/links.sh
 if HAVE_MPI
 check_PROGRAMS += tests/ranks
 endif
@@ -23,6 +23,7 @@ tests_suite_SOURCES = \
     tests/array/user_kernel/deposits.c tests/array/user_kernel/grids.c tests/array/user_kernel/launch.c \
     tests/array/user_kernel/pair.c tests/array/user_kernel/reductions.c tests/array/user_kernel/sections.c \
     tests/base/ascii.c tests/base/float_traps.c tests/base/job.c tests/base/output.c \
+    tests/compatibility/stored_files.c \
     tests/device/backend/cuda.c tests/device/backend/sim.c \
     tests/device/context/context.c tests/device/context/pool.c \
     tests/device/diagnose/stopwatch.c \
@@ -144,11 +145,12 @@ AM_TESTS_ENVIRONMENT = unset GITHUB_ACTIONS; export SOURCE='$(abs_srcdir)' BUILD
 tests/host.suite tests/sim.suite tests/cuda.suite:
 
 EXTRA_DIST += tests/structure.sh tests/install.sh tests/manual.sh tests/mpich.sh tests/snippets.sh tests/samples
+EXTRA_DIST += tests/links.sh tests/run_snippet.sh
 
 check-python: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/python.sh
 
-# The compatibility check builds past releases from git, so `make check` leaves it out.
+# The compatibility check needs the git history and the package index, so `make check` leaves it out.
 check-compatibility: all
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/compatibility/check.sh
 .PHONY: check-python check-compatibility
