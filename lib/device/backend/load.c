@@ -4,35 +4,22 @@
 #include "base/number.h"
 #include "base/settings.h"
 
-#include <pthread.h>
 #include <string.h>
-
-/* Threads read a backend's `ops` without atomics, so it is written exactly once. */
-static const backend_ops *_Atomic loaded[BACKEND_COUNT];
-#define BACKEND(name, ...)                                     \
-    static void publish_##name(void)                           \
-    {                                                          \
-        backends[BACKEND_##name].ops = loaded[BACKEND_##name]; \
-    }
-#include "base/backend_list.h"
-#undef BACKEND
 
 ferry_status backend_load(int *devices, const backend *wanted)
 {
-    static struct {
-        backend_loader *load;
-        void (*publish)(void);
-        pthread_once_t once;
-    } loaders[BACKEND_COUNT] = {
-#define BACKEND(name, ...) {.load = name##_load, .publish = publish_##name, .once = PTHREAD_ONCE_INIT},
+    static backend_loader *const loaders[BACKEND_COUNT] = {
+#define BACKEND(name, ...) name##_load,
 #include "base/backend_list.h"
 #undef BACKEND
     };
     ptrdiff_t which = wanted - backends;
-    const backend_ops *ops;
-    TRY(loaders[which].load(&ops));
-    loaded[which] = ops;
-    pthread_once(&loaders[which].once, loaders[which].publish);
+    const backend_ops *ops, *none = NULL;
+    TRY(loaders[which](&ops));
+    /* Threads read a backend's `ops` without atomics, so it is written exactly once. */
+    if (!__atomic_load_n(&backends[which].ops, __ATOMIC_ACQUIRE))
+        __atomic_compare_exchange_n(&backends[which].ops, &none, ops, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE);
     return ops->count_devices(devices);
 }
 
@@ -50,7 +37,8 @@ static ferry_status choose_named(const backend **out, int *device, const char *n
     int devices;
     uint64_t wanted;
     TRY(backend_parse_name(out, &wanted, name));
-    *out = *out ? *out : choose_automatically();
+    if (!*out)
+        *out = choose_automatically();
     ferry_status status = backend_load(&devices, *out);
     REQUIRE_OR(status, status == FERRY_OK, "the %s backend is unavailable: %s", (*out)->name,
                ferry_last_error());
