@@ -1,5 +1,5 @@
 /* The interface of a source of foreign events: a tool interface, such as CUPTI, that tells Ferry of copies,
- * waits and kernels which did not pass its gates. A source is a folder here and a row in sources.c. It
+ * waits and kernels which did not pass its gates. A source is a folder here, which sources.c starts. It
  * reports what it sees through observer.h. If the program's runtime is what loads it, its entry point is in
  * lib/profile/inject. */
 #ifndef PROFILE_OBSERVE_SOURCE_H

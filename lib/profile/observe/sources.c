@@ -1,4 +1,4 @@
-/* The table of event sources, when each one starts, and the calls that begin and end a profiled range. */
+/* When each source of foreign events starts, and the calls that begin and end a profiled range. */
 #include "profile/observe/sources.h"
 
 #include "base/injection.h"
@@ -41,14 +41,12 @@ bool nvtx_take_extension(nvtx_extension *extension)
 }
 #endif
 
-static const event_source *const sources[] = {&cupti_source};
-
 static bool has_tried, is_asked_by_user, is_simulated;
 
-static ferry_status start_source(const event_source *source)
+static ferry_status start_cupti(void)
 {
     __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
-    ferry_status status = is_simulated ? FERRY_OK : source->start();
+    ferry_status status = is_simulated ? FERRY_OK : cupti_source.start();
     if (status != FERRY_OK)
         blind_spot_add("Foreign copies and activities were not seen. %s.", ferry_last_error());
     return status;
@@ -57,14 +55,9 @@ static ferry_status start_source(const event_source *source)
 ferry_status ferry_watch_foreign(void)
 {
     observer_enable((observer_features){.foreign = true});
-    ferry_status status = FERRY_OK;
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        ferry_status started = start_source(sources[i]);
-        status = status == FERRY_OK ? started : status;
-    }
-    if (status == FERRY_OK)
-        ledger_note_backend(true);
-    return status;
+    TRY(start_cupti());
+    ledger_note_backend(true);
+    return FERRY_OK;
 }
 
 static bool is_anything_enabled(void)
@@ -80,7 +73,7 @@ void sources_cuda_starts(bool is_linked)
             (observer_features){.foreign = !setting_text(SETTING_FOREIGN),
                                 .activities = setting_text(SETTING_ACTIVITIES) ? 0 : DEFAULT_ACTIVITIES});
     if (is_anything_enabled() || !profile_is_recording()) /* a range may begin with cudaProfilerStart */
-        (void)start_source(&cupti_source);
+        (void)start_cupti();
     if (!observer_enabled().foreign && (outcome_journal(CHECK_BUDGET) || outcome_journal(CHECK_GUARDS)))
         blind_spot_add("Copies that bypass Ferry were not counted: run with --foreign.");
 }
@@ -121,7 +114,7 @@ void sources_configure(bool checks_need_foreign)
     if ((is_asked_by_user || checks_need_foreign) &&
         (injection_is_other(CUDA_TOOL_VARIABLE) || injection_request(&has_tried) != FERRY_OK) &&
         is_asked_by_user)
-        (void)start_source(&cupti_source); /* which fails, and says why */
+        (void)start_cupti(); /* which fails, and says why */
 }
 
 /* The result of a driver function that takes a pointer or nothing; -1 if the process has no driver loaded. */
@@ -145,8 +138,7 @@ static bool has_cuda_started(void)
 
 void sources_flush(text *notes)
 {
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        sources[i]->flush();
+    cupti_source.flush();
     if (!is_anything_enabled() || __atomic_load_n(&has_tried, __ATOMIC_RELAXED))
         return;
     if (has_cuda_started())
@@ -159,8 +151,7 @@ void sources_flush(text *notes)
 
 void sources_after_fork(void)
 {
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        sources[i]->after_fork();
+    cupti_source.after_fork();
 }
 
 /* The driver is told too, so that Nsight follows the same range. Without a context on this thread, it fails,
