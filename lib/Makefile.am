@@ -79,7 +79,6 @@ libferry_la_SOURCES = \
     lib/array/user_kernel/launch.h lib/array/user_kernel/routine.c lib/array/user_kernel/section.c \
     lib/array/user_kernel/section.h lib/array/user_kernel/source_reader.c lib/array/user_kernel/source_reader.h \
     lib/device/backend/backend.h lib/device/backend/kernel_call.c lib/device/backend/load.c lib/device/backend/load.h \
-    lib/device/backend/program.h \
     lib/device/backend/cuda/load.c lib/device/backend/cuda/nvrtc.c lib/device/backend/cuda/nvrtc.h \
     lib/device/backend/host/host.c lib/device/backend/host/host.h \
     lib/device/backend/sim/arena.c lib/device/backend/sim/arena.h lib/device/backend/sim/checked_kernel.c \

@@ -78,27 +78,20 @@ FERRY_WEAK_(cudaHostAlloc)
 
 #include <ferry/cuda_call.h>
 
-static inline ferry_cuda_call_ ferry_cuda_call_of_(ferry_site site, ferry_cuda_function_ function)
+static inline cudaError_t ferry_cuda_make_(ferry_site site, ferry_cuda_function_ function, void *to,
+                                           const void *from, size_t bytes, int value, cudaStream_t stream)
 {
-    ferry_cuda_call_ call;
-    memset(&call, 0, sizeof call);
-    call.function = function;
-    call.site = site;
+    ferry_cuda_call_ call = {function, site, to, from, bytes, value, false, stream};
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
     call.per_thread = true;
 #endif
-    return call;
-}
-
-static inline cudaError_t ferry_cuda_make_(const ferry_cuda_call_ *call)
-{
 #if defined(__CUDACC__)
-    return (cudaError_t)ferry_cuda_run_(call, ferry_cudart_call_);
+    return (cudaError_t)ferry_cuda_run_(&call, ferry_cudart_call_);
 #elif defined(CUDART_VERSION)
     cudaError_t (*const volatile linked)(void) = cudaGetLastError;
-    return (cudaError_t)ferry_cuda_run_(call, linked ? ferry_cudart_call_ : NULL);
+    return (cudaError_t)ferry_cuda_run_(&call, linked ? ferry_cudart_call_ : NULL);
 #else
-    return (cudaError_t)ferry_cuda_run_(call, NULL);
+    return (cudaError_t)ferry_cuda_run_(&call, NULL);
 #endif
 }
 
@@ -109,24 +102,13 @@ static inline cudaError_t ferry_cuda_copy_(ferry_site site, ferry_cuda_function_
                                            const void *from, size_t bytes, enum cudaMemcpyKind kind,
                                            cudaStream_t stream, ...)
 {
-    ferry_cuda_call_ call = ferry_cuda_call_of_(site, function);
-    call.to = to;
-    call.from = from;
-    call.bytes = bytes;
-    call.value = (int)kind;
-    call.stream = stream;
-    return ferry_cuda_make_(&call);
+    return ferry_cuda_make_(site, function, to, from, bytes, (int)kind, stream);
 }
 
 static inline cudaError_t ferry_cuda_set_(ferry_site site, ferry_cuda_function_ function, void *to, int value,
                                           size_t bytes, cudaStream_t stream, ...)
 {
-    ferry_cuda_call_ call = ferry_cuda_call_of_(site, function);
-    call.to = to;
-    call.value = value;
-    call.bytes = bytes;
-    call.stream = stream;
-    return ferry_cuda_make_(&call);
+    return ferry_cuda_make_(site, function, to, NULL, bytes, value, stream);
 }
 
 /* `out` is the address of a pointer of any type. */

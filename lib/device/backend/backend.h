@@ -6,6 +6,7 @@
 #include "base/backends.h"
 #include "common/call.h"
 
+#include <ferry/cuda_call.h>
 #include <ferry/ledger.h>
 
 /** A queue on a device, and a graph of work for one. Each backend defines its own. */
@@ -57,6 +58,18 @@ typedef struct {
     bool forbids_reads, forbids_writes;
     const ferry_site *site; /* where a side was last asked for; NULL once the buffer may be gone */
 } host_watch;
+
+/** What a GPU backend offers for the calls that a program makes through <ferry/cuda_compat.h>. These
+ * questions, and `locate`, leave no trace in the program: they open no context, wait for nothing, break no
+ * capture and set no error. */
+typedef struct {
+    /** The backend's own copy of the CUDA runtime, for a program that links none. */
+    ferry_cuda_runtime_ *runtime;
+    /** Whether the memory is from cudaMallocAsync or cudaMallocFromPoolAsync. */
+    bool (*is_from_pool)(const void *pointer);
+    /** Whether the call's stream is capturing a graph. */
+    bool (*is_captured)(const ferry_cuda_call_ *call);
+} program_ops;
 
 /** A backend's functions. One that belongs to a capability is NULL in a backend without it. */
 typedef struct backend_ops {
@@ -120,8 +133,8 @@ typedef struct backend_ops {
         void (*free_graph)(backend_graph *graph);
     } launch;
 
-    /** is_gpu: for the calls that a program makes through <ferry/cuda_compat.h>. See program.h. */
-    const struct program_ops *program;
+    /** is_gpu: for the calls that a program makes through <ferry/cuda_compat.h>. */
+    const program_ops *program;
 } backend_ops;
 
 /** Each backend's name_load gives its functions, or says why this build or machine lacks them. */

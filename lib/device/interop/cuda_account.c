@@ -4,12 +4,22 @@
 #include "base/clock.h"
 #include "base/notes.h"
 #include "device/interop/cuda_emulate.h"
+#include "device/memory/shared_context.h"
+#include "device/queue/device_time.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/observe/observer.h"
-#include "profile/transfer/call_origin.h"
+#include "profile/region/registry.h"
 #include "profile/transfer/transfer.h"
 
+#include <ferry/memory.h>
+
 enum { CUDA_MEMCPY_DEFAULT = 4 };
+
+typedef struct {
+    const ferry_cuda_call_ *call;
+    ferry_cuda_runtime_ *runtime; /* that makes it */
+    const backend_ops *gpu;
+} gpu_call;
 
 /* Before a blocking upload. The download waits only for work that the upload is ordered after. */
 static bool read_destination(void *to, void *upload)
@@ -71,25 +81,34 @@ static int run_and_record(const gpu_call *made, ledger_entry entry)
     return code;
 }
 
-int account_wait(const gpu_call *made)
+static int account_wait(const gpu_call *made)
 {
     return run_and_record(made, (ledger_entry){.kind = FERRY_WAIT});
 }
 
-int account_nothing(const gpu_call *made)
+/* For a call that neither copies nor waits, although CUPTI might take it for one that does. */
+static int account_nothing(const gpu_call *made)
 {
     WITH_ORIGIN(ORIGIN_COMPAT);
     return made->runtime(made->call);
 }
 
+/* For a call that captures or launches a graph. */
+static void report_unwatched_graph(const ferry_cuda_call_ *call)
+{
+    if (!observer_enabled().foreign)
+        blind_spot_add("The copies in the CUDA graph at %s were not counted: run with --foreign.",
+                       label_site(site_intern(call->site)).string);
+}
+
 /* A captured copy happens at each launch of its graph. CUPTI's reader of graphs counts it then, and must see
  * this call as the program's in order to learn its line. */
-int account_copy(const gpu_call *made)
+static int account_copy(const gpu_call *made)
 {
     const ferry_cuda_call_ *call = made->call;
     bool is_async = call->function == FERRY_CUDA_MEMCPY_ASYNC_;
-    if (is_async && made->gpu->is_captured(call)) {
-        account_graph(call);
+    if (is_async && made->gpu->program->is_captured(call)) {
+        report_unwatched_graph(call);
         return made->runtime(call);
     }
     if (call->bytes == 0 || call->to == call->from)
@@ -100,9 +119,56 @@ int account_copy(const gpu_call *made)
                                                .bytes = call->bytes});
 }
 
-void account_graph(const ferry_cuda_call_ *call)
+/* FERRY_SYNC_BEGIN and FERRY_SYNC_END wait for the devices on which Ferry has a context. So if they are on,
+ * one is opened wherever the program allocates. */
+static int allocate(const gpu_call *made)
 {
-    if (!observer_enabled().foreign)
-        blind_spot_add("The copies in the CUDA graph at %s were not counted: run with --foreign.",
-                       label_site(site_intern(call->site)).string);
+    int code = made->runtime(made->call);
+    ferry_context *ctx;
+    if (code == CUDA_CODE_SUCCESS && (region_flags() & (FERRY_SYNC_BEGIN | FERRY_SYNC_END)))
+        (void)ferry_shared_context(&ctx, NULL);
+    return code;
+}
+
+/* CUDA waits before it frees, except for a pool's memory. */
+static int release(const gpu_call *made)
+{
+    if (made->call->to && !made->gpu->program->is_from_pool(made->call->to))
+        return account_wait(made);
+    return account_nothing(made);
+}
+
+/* The reset destroys the timestamps of Ferry's own kernels. */
+static int reset(const gpu_call *made)
+{
+    if (device_time_device() && device_time_can_collect())
+        device_time_collect();
+    return account_wait(made);
+}
+
+int cuda_account(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime, const backend_ops *gpu)
+{
+    const gpu_call *made =
+        &(gpu_call){.call = call, .runtime = runtime ? runtime : gpu->program->runtime, .gpu = gpu};
+    switch (call->function) {
+    case FERRY_CUDA_MALLOC_: return allocate(made);
+    case FERRY_CUDA_FREE_:
+    case FERRY_CUDA_FREE_HOST_: return release(made);
+    case FERRY_CUDA_MEMCPY_:
+    case FERRY_CUDA_MEMCPY_ASYNC_: return account_copy(made);
+    case FERRY_CUDA_DEVICE_SYNCHRONIZE_:
+    case FERRY_CUDA_STREAM_SYNCHRONIZE_: return account_wait(made);
+    case FERRY_CUDA_DEVICE_RESET_: return reset(made);
+    case FERRY_CUDA_STREAM_DESTROY_:
+        if (shared_stream_forget(call->stream))
+            return CUDA_CODE_SUCCESS;
+        return made->runtime(call);
+    case FERRY_CUDA_GET_LAST_ERROR_: return cuda_take_last_code(call, made->runtime);
+    case FERRY_CUDA_GET_ERROR_STRING_:
+        if (call->value == CUDA_CODE_NOT_PERMITTED && cuda_was_refused())
+            return cuda_emulate(call);
+        return made->runtime(call);
+    case FERRY_CUDA_GRAPH_LAUNCHED_: report_unwatched_graph(call); return CUDA_CODE_SUCCESS;
+    default: return made->runtime(call);
+    }
 }

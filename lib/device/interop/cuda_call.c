@@ -10,15 +10,11 @@
 #include "device/interop/cuda_account.h"
 #include "device/interop/cuda_emulate.h"
 #include "device/memory/pointer.h"
-#include "device/memory/shared_context.h"
 #include "device/queue/capture.h"
-#include "device/queue/device_time.h"
 #include "device/simulator/cudart.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/state.h"
-#include "profile/region/registry.h"
 
-#include <ferry/memory.h>
 #include <stdlib.h>
 
 /* The backend that ferry_open(NULL) takes. It is chosen once, since a program frees memory until after the
@@ -53,59 +49,6 @@ static bool is_ferrys_own(const ferry_cuda_call_ *call)
     case FERRY_CUDA_DEVICE_RESET_:
     case FERRY_CUDA_STREAM_SYNCHRONIZE_: return captured_here() != NULL;
     default: return false;
-    }
-}
-
-/* FERRY_SYNC_BEGIN and FERRY_SYNC_END wait for the devices on which Ferry has a context. So if they are on,
- * one is opened wherever the program allocates. */
-static int allocate(const gpu_call *made)
-{
-    int code = made->runtime(made->call);
-    ferry_context *ctx;
-    if (code == CUDA_CODE_SUCCESS && (region_flags() & (FERRY_SYNC_BEGIN | FERRY_SYNC_END)))
-        (void)ferry_shared_context(&ctx, NULL);
-    return code;
-}
-
-/* CUDA waits before it frees, except for a pool's memory. */
-static int release(const gpu_call *made)
-{
-    if (made->call->to && !made->gpu->is_from_pool(made->call->to))
-        return account_wait(made);
-    return account_nothing(made);
-}
-
-/* The reset destroys the timestamps of Ferry's own kernels. */
-static int reset(const gpu_call *made)
-{
-    if (device_time_device() && device_time_can_collect())
-        device_time_collect();
-    return account_wait(made);
-}
-
-static int run_on_gpu(const gpu_call *made)
-{
-    const ferry_cuda_call_ *call = made->call;
-    switch (call->function) {
-    case FERRY_CUDA_MALLOC_: return allocate(made);
-    case FERRY_CUDA_FREE_:
-    case FERRY_CUDA_FREE_HOST_: return release(made);
-    case FERRY_CUDA_MEMCPY_:
-    case FERRY_CUDA_MEMCPY_ASYNC_: return account_copy(made);
-    case FERRY_CUDA_DEVICE_SYNCHRONIZE_:
-    case FERRY_CUDA_STREAM_SYNCHRONIZE_: return account_wait(made);
-    case FERRY_CUDA_DEVICE_RESET_: return reset(made);
-    case FERRY_CUDA_STREAM_DESTROY_:
-        if (shared_stream_forget(call->stream))
-            return CUDA_CODE_SUCCESS;
-        return made->runtime(call);
-    case FERRY_CUDA_GET_LAST_ERROR_: return cuda_take_last_code(call, made->runtime);
-    case FERRY_CUDA_GET_ERROR_STRING_:
-        if (call->value == CUDA_CODE_NOT_PERMITTED && cuda_was_refused())
-            return cuda_emulate(call);
-        return made->runtime(call);
-    case FERRY_CUDA_GRAPH_LAUNCHED_: account_graph(call); return CUDA_CODE_SUCCESS;
-    default: return made->runtime(call);
     }
 }
 
@@ -155,10 +98,8 @@ int ferry_cuda_run_(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime)
         return refuse_program(on);
     if (is_ferrys_own(call))
         return cuda_emulate(call);
-    if (on->is_gpu) {
-        const program_ops *gpu = on->ops->program;
-        return run_on_gpu(&(gpu_call){.call = call, .runtime = runtime ? runtime : gpu->runtime, .gpu = gpu});
-    }
+    if (on->is_gpu)
+        return cuda_account(call, runtime, on->ops);
     if (!sim_has_runtime())
         return cuda_emulate(call);
     if (call->function == FERRY_CUDA_GET_LAST_ERROR_)

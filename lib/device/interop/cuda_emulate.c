@@ -55,12 +55,16 @@ static ferry_status set(const ferry_cuda_call_ *call, ferry_context *ctx)
     return FERRY_OK;
 }
 
-/* As on a GPU, a run that lacks some of its work passes no check. */
-static ferry_status report_if_refused(ferry_status status, const char *work, const ferry_context *ctx,
-                                      ferry_site site)
+/* A copy's direction comes from its pointers, as with cudaMemcpyDefault. As on a GPU, a run that lacks some
+ * of its work passes no check. */
+static ferry_status copy_or_set(const ferry_cuda_call_ *call, ferry_context *ctx)
 {
+    bool is_set = call->function == FERRY_CUDA_MEMSET_ || call->function == FERRY_CUDA_MEMSET_ASYNC_;
+    __typeof__(&ferry_memcpy_at) copy =
+        call->function == FERRY_CUDA_MEMCPY_ ? ferry_memcpy_at : ferry_memcpy_async_at;
+    ferry_status status = is_set ? set(call, ctx) : copy(call->site, call->to, call->from, call->bytes, ctx);
     if (status == FERRY_ERR_ARGUMENT && ctx->backend->is_simulated)
-        program_error_report_refusal(site_intern(site), work, ferry_last_error());
+        program_error_report_refusal(site_intern(call->site), is_set ? "memset" : "copy", ferry_last_error());
     return status;
 }
 
@@ -74,7 +78,6 @@ static ferry_status create_stream(void **stream, bool is_non_blocking)
     return FERRY_OK;
 }
 
-/* A copy's direction comes from its pointers, as with cudaMemcpyDefault. */
 static ferry_status run_on_context(const ferry_cuda_call_ *call)
 {
     ferry_context *ctx;
@@ -89,18 +92,10 @@ static ferry_status run_on_context(const ferry_cuda_call_ *call)
             TRY(ferry_sync_device_at(site, ctx));
         return ferry_free_at(site, call->to);
     }
-    case FERRY_CUDA_MEMCPY_:
-        return report_if_refused(ferry_memcpy_at(site, call->to, call->from, call->bytes, ctx), "copy", ctx,
-                                 site);
-    case FERRY_CUDA_MEMCPY_ASYNC_:
-        return report_if_refused(ferry_memcpy_async_at(site, call->to, call->from, call->bytes, ctx), "copy",
-                                 ctx, site);
-    case FERRY_CUDA_MEMSET_:
-    case FERRY_CUDA_MEMSET_ASYNC_: return report_if_refused(set(call, ctx), "memset", ctx, site);
     case FERRY_CUDA_DEVICE_SYNCHRONIZE_:
     case FERRY_CUDA_DEVICE_RESET_: return ferry_sync_device_at(site, ctx);
     case FERRY_CUDA_STREAM_SYNCHRONIZE_: return ferry_sync_at(site, ctx);
-    default: return FERRY_OK;
+    default: return copy_or_set(call, ctx);
     }
 }
 
@@ -129,6 +124,7 @@ int cuda_emulate(const ferry_cuda_call_ *call)
     case FERRY_CUDA_GET_ERROR_STRING_:
         *(const char **)call->to = error_string(call->value);
         return CUDA_CODE_SUCCESS;
+    case FERRY_CUDA_GRAPH_LAUNCHED_: return CUDA_CODE_SUCCESS;
     default: return cuda_code_of(run_on_context(call));
     }
 }

@@ -9,20 +9,23 @@ cuda_device cuda_devices[MAX_DEVICES];
 static void find_driver(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
-#define FIND(name) FIND_SYMBOL(driver, library, "cu", name)
-    (void)(library && FIND(DeviceGet) && FIND(DeviceGetAttribute) && FIND(DevicePrimaryCtxRetain) &&
-           FIND(CtxGetCurrent) && FIND(CtxPushCurrent_v2) && FIND(CtxPopCurrent_v2) &&
-           FIND(PointerGetAttribute) && FIND(ModuleLoadData) && FIND(ModuleGetFunction) &&
-           FIND(FuncGetAttribute) && FIND(FuncSetAttribute) &&
-           FIND(OccupancyMaxActiveBlocksPerMultiprocessor) && FIND(LaunchKernel) && FIND(LaunchKernelEx) &&
-           FIND(FuncGetParamInfo));
+#define FIND(name) FIND_SYMBOL(driver, library, "cu", name);
+    if (library) {
+        DRIVER_FUNCTIONS(FIND)
+        FIND(FuncGetParamInfo)
+    }
 }
 
-ferry_status device_retain(cuda_device *device, int ordinal)
+ferry_status driver_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_driver);
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, driver.LaunchKernel, "cannot use libcuda.so.1");
+    return FERRY_OK;
+}
+
+ferry_status device_retain(cuda_device *device, int ordinal)
+{
     CUdevice handle;
     DRIVER(DeviceGet, &handle, ordinal);
     int has_pools;

@@ -8,22 +8,20 @@
 
 #include <cuda.h>
 
-/** Filled in before any device starts. */
+/* LaunchKernelEx is NULL before CUDA 11.8. */
+// clang-format off
+#define DRIVER_FUNCTIONS(X) \
+    X(DeviceGet) X(DeviceGetAttribute) X(DevicePrimaryCtxRetain) X(CtxGetCurrent) \
+    X(CtxPushCurrent_v2) X(CtxPopCurrent_v2) \
+    X(PointerGetAttribute) X(PointerGetAttributes) X(StreamIsCapturing) X(ModuleLoadData) X(ModuleGetFunction) \
+    X(FuncGetAttribute) X(FuncSetAttribute) X(OccupancyMaxActiveBlocksPerMultiprocessor) X(LaunchKernel) \
+    X(LaunchKernelEx)
+// clang-format on
+
+/** Filled in when the devices are counted. */
+#define DRIVER_MEMBER(name) __typeof__(cu##name) *name;
 typedef struct {
-    __typeof__(cuDeviceGet) *DeviceGet;
-    __typeof__(cuDeviceGetAttribute) *DeviceGetAttribute;
-    __typeof__(cuDevicePrimaryCtxRetain) *DevicePrimaryCtxRetain;
-    __typeof__(cuCtxGetCurrent) *CtxGetCurrent;
-    __typeof__(cuCtxPushCurrent_v2) *CtxPushCurrent_v2;
-    __typeof__(cuCtxPopCurrent_v2) *CtxPopCurrent_v2;
-    __typeof__(cuPointerGetAttribute) *PointerGetAttribute;
-    __typeof__(cuModuleLoadData) *ModuleLoadData;
-    __typeof__(cuModuleGetFunction) *ModuleGetFunction;
-    __typeof__(cuFuncGetAttribute) *FuncGetAttribute;
-    __typeof__(cuFuncSetAttribute) *FuncSetAttribute;
-    __typeof__(cuOccupancyMaxActiveBlocksPerMultiprocessor) *OccupancyMaxActiveBlocksPerMultiprocessor;
-    __typeof__(cuLaunchKernel) *LaunchKernel;
-    __typeof__(cuLaunchKernelEx) *LaunchKernelEx;                         /* from CUDA 11.8 on; else NULL */
+    DRIVER_FUNCTIONS(DRIVER_MEMBER)
     CUresult (*FuncGetParamInfo)(CUfunction, size_t, size_t *, size_t *); /* from CUDA 12.4 on; else NULL */
 } driver_api;
 

@@ -62,14 +62,3 @@ void memory_release(backend_stream *stream, memory_kind kind, void *pointer, siz
     BETWEEN_CAPTURES(stream->device);
     (void)(kind == MEMORY_PINNED ? cudaFreeHost(pointer) : cudaFree(pointer));
 }
-
-memory_kind memory_locate(const void *pointer)
-{
-    struct cudaPointerAttributes attributes;
-    if (cudaPointerGetAttributes(&attributes, pointer) != cudaSuccess ||
-        attributes.type == cudaMemoryTypeUnregistered)
-        return MEMORY_PAGEABLE;
-    if (attributes.type == cudaMemoryTypeManaged)
-        return MEMORY_MANAGED;
-    return attributes.type == cudaMemoryTypeHost ? MEMORY_PINNED : MEMORY_DEVICE;
-}

@@ -22,7 +22,7 @@ static ferry_status count_devices(int *count)
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, error == cudaSuccess && *count > 0, "no device answers: %s",
                cudaGetErrorString(error));
     *count = (int)min64(*count, MAX_DEVICES);
-    return FERRY_OK;
+    return driver_load();
 }
 
 static ferry_status describe(device_info *out, int ordinal)
@@ -179,7 +179,7 @@ static const backend_ops cuda_ops = {
     .fault_slot = fault_slot,
     .stream_wait_stream = stream_wait_stream,
     .external_stream_wait = external_stream_wait,
-    .locate = memory_locate,
+    .locate = cuda_locate,
     .memory = {.allocate = memory_allocate, .release = memory_release},
     .transfer = {.copy = cuda_copy, .wait = cuda_wait, .wait_for_device = cuda_wait_for_device},
     .launch = {.prepare = cuda_prepare_launch,

@@ -59,6 +59,7 @@ ferry_status cuda_failure(cudaError_t error, const char *call);
     } while (0)
 
 /* driver.c */
+ferry_status driver_load(void);
 ferry_status device_retain(cuda_device *device, int ordinal);
 /** Make a retained device current until the end of the block, and then the user's again. */
 #define ON_DEVICE(ordinal) FERRY_SCOPED_(device_leave, const bool) = device_enter(ordinal)
@@ -73,7 +74,6 @@ ferry_status memory_start(cuda_device *device);
 void memory_trim(cuda_device *device);
 ferry_status memory_allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes);
 void memory_release(backend_stream *stream, memory_kind kind, void *pointer, size_t bytes);
-memory_kind memory_locate(const void *pointer);
 
 /** Hold captures off until the end of the block, for a call that waits for the whole device. */
 #define BETWEEN_CAPTURES(device)                        \
@@ -105,7 +105,8 @@ ferry_status launch_start_graph(backend_stream *stream, backend_graph *graph);
 void launch_free_graph(backend_graph *graph);
 
 /* program.c */
-extern const struct program_ops cuda_program_ops;
+memory_kind cuda_locate(const void *pointer);
+extern const program_ops cuda_program_ops;
 
 /* user.c */
 int user_architecture(backend_stream *stream);

@@ -1,41 +1,14 @@
 /* Answering questions about a program's own pointers and streams. They go to the driver, not to the
  * module's CUDA runtime, which would open a context for some, and which shuts down before the program's last
  * destructors run. */
-#include "device/backend/cuda/module.h"
+#include "device/backend/cuda/driver.h"
 
-#include "base/module.h"
-#include "device/backend/program.h"
-
-#include <cuda.h>
-
-/* Every driver that the module's runtime accepts has all of these. */
-typedef struct {
-    __typeof__(cuPointerGetAttributes) *PointerGetAttributes;
-    __typeof__(cuStreamIsCapturing) *StreamIsCapturing;
-} driver_queries;
-
-static driver_queries found;
-
-static void find_queries(void)
-{
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    FIND_SYMBOL(found, library, "cu", PointerGetAttributes);
-    FIND_SYMBOL(found, library, "cu", StreamIsCapturing);
-}
-
-static const driver_queries *driver(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_queries);
-    return &found;
-}
-
-static memory_kind locate(const void *pointer)
+memory_kind cuda_locate(const void *pointer)
 {
     unsigned type = 0, is_managed = 0;
     CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
     void *answers[] = {&type, &is_managed};
-    if (driver()->PointerGetAttributes(COUNT_OF(wanted), wanted, answers, (CUdeviceptr)pointer) !=
+    if (driver.PointerGetAttributes(COUNT_OF(wanted), wanted, answers, (CUdeviceptr)pointer) !=
             CUDA_SUCCESS ||
         type == 0)
         return MEMORY_PAGEABLE;
@@ -48,8 +21,7 @@ static bool is_from_pool(const void *pointer)
 {
     CUmemoryPool pool = NULL;
     CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
-    return driver()->PointerGetAttributes(1, &wanted, (void *[]){&pool}, (CUdeviceptr)pointer) ==
-               CUDA_SUCCESS &&
+    return driver.PointerGetAttributes(1, &wanted, (void *[]){&pool}, (CUdeviceptr)pointer) == CUDA_SUCCESS &&
            pool;
 }
 
@@ -82,9 +54,9 @@ static int own_runtime(const ferry_cuda_call_ *call)
 static bool is_captured(const ferry_cuda_call_ *call)
 {
     CUstreamCaptureStatus status;
-    return stream_of(call) && driver()->StreamIsCapturing(stream_of(call), &status) == CUDA_SUCCESS &&
+    return stream_of(call) && driver.StreamIsCapturing(stream_of(call), &status) == CUDA_SUCCESS &&
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 const program_ops cuda_program_ops = {
-    .runtime = own_runtime, .locate = locate, .is_from_pool = is_from_pool, .is_captured = is_captured};
+    .runtime = own_runtime, .is_from_pool = is_from_pool, .is_captured = is_captured};

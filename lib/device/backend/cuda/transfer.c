@@ -91,7 +91,7 @@ ferry_status cuda_copy(backend_stream *stream, const copy_call *call, timestamps
     ON_DEVICE(stream->device->ordinal);
     bool uploads = call->direction == FERRY_TO_DEVICE, crosses = uploads || call->direction == FERRY_TO_HOST;
     bool pageable =
-        call->blocking && crosses && memory_locate(uploads ? call->from : call->to) == MEMORY_PAGEABLE;
+        call->blocking && crosses && cuda_locate(uploads ? call->from : call->to) == MEMORY_PAGEABLE;
     TRY(launch_mark_start(stream, times));
     ferry_status status;
     if (pageable && call->bytes >= MIN_STAGED_BYTES && copy_staged(&status, stream, call))
