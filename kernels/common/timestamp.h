@@ -19,8 +19,7 @@ typedef struct {
 } deliver_call;
 
 /** The empty CUDA kernel that takes timestamps for commands that cannot time themselves. It has C linkage, so
- * that the reports can recognise it by name and leave it out. */
+ * that CUPTI's reader can recognise it by name and leave it out. */
 #define TIME_MARKER ferry_time_marker
-#define TIME_MARKER_NAME "ferry_time_marker"
 
 #endif

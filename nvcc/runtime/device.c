@@ -1,7 +1,6 @@
 /* What a program may ask of the one device, and the settings that mean nothing on it. */
 #include "runtime/stream.h"
 
-#include <ferry/context.h>
 #include <ferry/profile.h>
 
 static const struct cudaDeviceProp h100 = {

@@ -2,7 +2,6 @@
  * by the host or by another stream, orders exactly what it would on a GPU. */
 #include "runtime/stream.h"
 
-#include <ferry/context.h>
 #include <time.h>
 
 struct CUevent_st {

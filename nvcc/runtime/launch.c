@@ -157,11 +157,9 @@ cudaError_t ferry_cuda_run_serial_(const char *name, cudaHostFn_t run, void *arg
     }
     ferry_context *ctx;
     CUDA_TRY(report_if_refused(stream_context(&ctx, stream), "launch", NULL));
-    return work_run_at_once(ctx, asked.callers,
-                            &(sim_kernel){.name = name,
-                                          .run = call_serially,
-                                          .arguments = &(serial_call){.run = run, .arguments = arguments},
-                                          .runs_at_once = true});
+    serial_call call = {.run = run, .arguments = arguments};
+    sim_kernel kernel = {.name = name, .run = call_serially, .arguments = &call, .runs_at_once = true};
+    return error_of(work_launch(ctx, asked.callers, &kernel));
 }
 
 void ferry_cuda_give_signature_(ferry_cuda_caller_ *call)

@@ -159,7 +159,6 @@ static bool remove_stream(cudaStream_t handle)
     LOCKED(&stream_lock);
     for (size_t i = 0; handle && i < streams.count; i++)
         if (streams.items[i]->handle == handle) {
-            ferry_sim_stream_detach(streams.items[i]->ctx);
             free(streams.items[i]->capture.last.items);
             free(streams.items[i]);
             streams.items[i] = streams.items[--streams.count];

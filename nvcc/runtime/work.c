@@ -85,7 +85,7 @@ static ferry_status copy_or_set(ferry_context *ctx, const work *item)
     return status;
 }
 
-static ferry_status launch(ferry_context *ctx, const call_stack *callers, const sim_kernel *function)
+ferry_status work_launch(ferry_context *ctx, const call_stack *callers, const sim_kernel *function)
 {
     bool may_migrate = managed_exists();
     if (may_migrate)
@@ -96,22 +96,17 @@ static ferry_status launch(ferry_context *ctx, const call_stack *callers, const 
     return status;
 }
 
-cudaError_t work_run_at_once(ferry_context *ctx, const call_stack *callers, const sim_kernel *function)
-{
-    return error_of(launch(ctx, callers, function));
-}
-
 /* A host function runs at once, after the work before it, since the program may wait for it without calling
  * CUDA. It may tell the program that the stream's copies are done, so it counts as a wait for them. */
 cudaError_t work_run(ferry_context *ctx, const work *item)
 {
     switch (item->type) {
     case cudaGraphNodeTypeKernel: {
-        ferry_status status = launch(ctx, item->callers,
-                                     &(sim_kernel){.name = item->kernel->name,
-                                                   .run = grid_run,
-                                                   .arguments = item->kernel,
-                                                   .bytes = item->kernel->bytes});
+        ferry_status status = work_launch(ctx, item->callers,
+                                          &(sim_kernel){.name = item->kernel->name,
+                                                        .run = grid_run,
+                                                        .arguments = item->kernel,
+                                                        .bytes = item->kernel->bytes});
         return status == FERRY_OK ? cudaSuccess : error_of(status);
     }
     case cudaGraphNodeTypeMemcpy:

@@ -8,7 +8,7 @@
 
 #include <ferry/memory.h>
 
-static ferry_status create(ferry_context **out, const backend *on, int ordinal, void *const *adopted)
+ferry_status context_open_internal(ferry_context **out, const backend *on, int ordinal, void *const *adopted)
 {
     WITH_ORIGIN(ORIGIN_FERRY);
     backend_stream *stream;
@@ -36,7 +36,7 @@ static ferry_status create(ferry_context **out, const backend *on, int ordinal, 
 
 ferry_status context_open(ferry_context **out, const backend *on, int ordinal, void *const *adopted)
 {
-    TRY(create(out, on, ordinal, adopted));
+    TRY(context_open_internal(out, on, ordinal, adopted));
     ledger_note_backend(on->is_device);
     if (on->is_device && !on->is_gpu)
         ledger_note_simulator();
@@ -45,16 +45,11 @@ ferry_status context_open(ferry_context **out, const backend *on, int ordinal, v
     return FERRY_OK;
 }
 
-ferry_status context_open_internal(ferry_context **out, const backend *on, int ordinal)
-{
-    return create(out, on, ordinal, NULL);
-}
-
 ferry_status context_open_host(ferry_context **out)
 {
     int count;
     TRY(backend_load(&count, &backends[BACKEND_host]));
-    return create(out, &backends[BACKEND_host], 0, NULL);
+    return context_open_internal(out, &backends[BACKEND_host], 0, NULL);
 }
 
 ferry_status ferry_open(ferry_context **out, const char *name)

@@ -39,7 +39,7 @@ struct ferry_context {
 ferry_status context_open(ferry_context **out, const backend *on, int ordinal, void *const *adopted);
 
 /** Open one for internal use. It does not count as the program's having used that backend. */
-ferry_status context_open_internal(ferry_context **out, const backend *on, int ordinal);
+ferry_status context_open_internal(ferry_context **out, const backend *on, int ordinal, void *const *adopted);
 ferry_status context_open_host(ferry_context **out);
 
 ferry_context *context_retain(ferry_context *ctx);

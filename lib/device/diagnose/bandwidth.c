@@ -33,7 +33,7 @@ static ferry_status measure(uint64_t *rate, const device *which)
     size_t bytes = is_gpu ? GPU_BYTES : HOST_BYTES;
     TRY(execute_wait_for_device(which));
     SCOPED(context_release_scoped) ferry_context *ctx = NULL;
-    TRY(context_open_internal(&ctx, which->backend, which->ordinal));
+    TRY(context_open_internal(&ctx, which->backend, which->ordinal, NULL));
     SCOPED(storage_release_scoped) storage *block = NULL;
     TRY(storage_allocate_internal(&block, ctx, MEMORY_DEVICE, 2 * bytes));
     uint64_t best_ns = INT64_MAX;

@@ -164,10 +164,7 @@ int cuda_account(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime, con
             return CUDA_CODE_SUCCESS;
         return made->runtime(call);
     case FERRY_CUDA_GET_LAST_ERROR_: return cuda_take_last_code(call, made->runtime);
-    case FERRY_CUDA_GET_ERROR_STRING_:
-        if (call->value == CUDA_CODE_NOT_PERMITTED && cuda_was_refused())
-            return cuda_emulate(call);
-        return made->runtime(call);
+    case FERRY_CUDA_GET_ERROR_STRING_: return cuda_error_string(call, made->runtime);
     case FERRY_CUDA_GRAPH_LAUNCHED_: report_unwatched_graph(call); return CUDA_CODE_SUCCESS;
     default: return made->runtime(call);
     }

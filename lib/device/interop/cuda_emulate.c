@@ -1,7 +1,6 @@
 /* The CUDA runtime's calls in terms of <ferry/memory.h>, on the shared contexts. */
 #include "device/interop/cuda_emulate.h"
 
-#include "base/error.h"
 #include "device/memory/pointer.h"
 #include "device/memory/raw_memory.h"
 #include "device/queue/execute.h"
@@ -37,18 +36,22 @@ int cuda_take_last_code(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runti
     return code;
 }
 
-bool cuda_was_refused(void)
+int cuda_error_string(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime)
 {
-    return was_refused;
+    const char **out = call->to;
+    if (runtime && !(call->value == CUDA_CODE_NOT_PERMITTED && was_refused))
+        return runtime(call);
+    if (call->value == CUDA_CODE_SUCCESS)
+        *out = "no error";
+    else
+        *out = call->value == CUDA_CODE_INVALID_DEVICE ? "invalid device ordinal" : ferry_last_error();
+    return CUDA_CODE_SUCCESS;
 }
 
 /* cudaMemset of pinned memory is done when it returns. */
 static ferry_status set(const ferry_cuda_call_ *call, ferry_context *ctx)
 {
-    if (call->bytes == 0)
-        return FERRY_OK;
-    TRY(pointer_require(MEMORY_PINNED, ctx, call->to, call->bytes));
-    TRY(raw_memory_set(call->site, call->to, call->value, call->bytes, ctx));
+    TRY(raw_memory_set(call->site, call->to, call->value, call->bytes, ctx, MEMORY_PINNED));
     SCOPED(storage_release_scoped) storage *block = pointer_find(call->to);
     if (call->function == FERRY_CUDA_MEMSET_ && block && block->kind == MEMORY_PINNED)
         return execute_profiler_wait(ctx);
@@ -99,13 +102,6 @@ static ferry_status run_on_context(const ferry_cuda_call_ *call)
     }
 }
 
-static const char *error_string(int code)
-{
-    if (code == CUDA_CODE_SUCCESS)
-        return "no error";
-    return code == CUDA_CODE_INVALID_DEVICE ? "invalid device ordinal" : ferry_last_error();
-}
-
 int cuda_emulate(const ferry_cuda_call_ *call)
 {
     switch (call->function) {
@@ -121,9 +117,7 @@ int cuda_emulate(const ferry_cuda_call_ *call)
         return CUDA_CODE_SUCCESS;
     case FERRY_CUDA_SET_DEVICE_: return call->value == 0 ? CUDA_CODE_SUCCESS : CUDA_CODE_INVALID_DEVICE;
     case FERRY_CUDA_GET_LAST_ERROR_: return cuda_take_last_code(call, NULL);
-    case FERRY_CUDA_GET_ERROR_STRING_:
-        *(const char **)call->to = error_string(call->value);
-        return CUDA_CODE_SUCCESS;
+    case FERRY_CUDA_GET_ERROR_STRING_: return cuda_error_string(call, NULL);
     case FERRY_CUDA_GRAPH_LAUNCHED_: return CUDA_CODE_SUCCESS;
     default: return cuda_code_of(run_on_context(call));
     }

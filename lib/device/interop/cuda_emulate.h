@@ -24,8 +24,9 @@ int cuda_code_of(ferry_status status);
  * answer is that of `runtime`, which may be NULL. */
 int cuda_take_last_code(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime);
 
-/** Whether a guard has refused a call of this thread's, so that CUDA_CODE_NOT_PERMITTED is Ferry's. */
-bool cuda_was_refused(void);
+/** cudaGetErrorString, likewise: Ferry's text for a call that a guard has refused, and else that of
+ * `runtime`. */
+int cuda_error_string(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime);
 
 /** As if there were one working device. Returns a cudaError_t. */
 int cuda_emulate(const ferry_cuda_call_ *call);

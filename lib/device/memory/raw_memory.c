@@ -81,10 +81,14 @@ ferry_status ferry_memcpy_async_at(ferry_site site, void *dst, const void *src, 
 }
 
 /* The kernel stores whole words where the address and the size allow that. */
-ferry_status raw_memory_set(ferry_site site, void *dst, int value, size_t bytes, ferry_context *ctx)
+ferry_status raw_memory_set(ferry_site site, void *dst, int value, size_t bytes, ferry_context *ctx,
+                            memory_kind least)
 {
     static built_in_region setting = {.name = "ferry.kernel.memset", .tag = "ferry.kernel"};
+    if (bytes == 0)
+        return FERRY_OK;
     TRY(capture_allows_work(ctx));
+    TRY(pointer_require(least, ctx, dst, bytes));
     bool is_aligned = ((uintptr_t)dst | bytes) % sizeof(uint64_t) == 0;
     kernel_call fill = kernel_call_elementwise(FUNCTION_FILL, is_aligned ? FERRY_U64 : FERRY_U8, dst, bytes);
     fill.elementwise.operands[1].value = UINT64_MAX / UINT8_MAX * (uint8_t)value;
@@ -98,8 +102,5 @@ ferry_status raw_memory_set(ferry_site site, void *dst, int value, size_t bytes,
 ferry_status ferry_memset_at(ferry_site site, void *dst, int value, size_t bytes, ferry_context *ctx)
 {
     REQUIRE(ctx, "the context is NULL");
-    if (bytes == 0)
-        return FERRY_OK;
-    TRY(pointer_require(MEMORY_DEVICE, ctx, dst, bytes));
-    return raw_memory_set(site, dst, value, bytes, ctx);
+    return raw_memory_set(site, dst, value, bytes, ctx, MEMORY_DEVICE);
 }

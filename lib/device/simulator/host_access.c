@@ -4,18 +4,13 @@
 #include "device/backend/sim/checked_kernel.h"
 #include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/mapping.h"
-#include "device/simulator/interface.h"
+#include "device/backend/sim/stray_access.h"
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/outcome.h"
 #include "profile/ledger/program_error.h"
 
-static bool (*take_managed_fault)(void *address, void *instruction);
-
-void host_access_share_faults(bool (*take)(void *address, void *instruction))
-{
-    take_managed_fault = take;
-}
+sim_runtime linked_cudart;
 
 /* `access` is the line that faulted. It is NULL if a comparison of the bytes found the change, which is then
  * known only to be a write, from before the present call. */
@@ -43,9 +38,9 @@ static void add_compared_race(raced_copy copy)
     add_race(copy, NULL);
 }
 
-static void explain_crash(memory_fault touched)
+static void explain_crash(void *instruction)
 {
-    const ferry_site *library, *site = fault_callers(&library, touched.instruction).frames[0];
+    const ferry_site *library, *site = fault_callers(&library, instruction).frames[0];
     SCOPED_TEXT(place);
     text_add(&place, "%s%s%s", label_site(site).string, library ? ", in " : "", label_site(library).string);
     if (mapping_is_open())
@@ -61,21 +56,21 @@ static void explain_crash(memory_fault touched)
 }
 
 /* The fault comes from the program's own code, and so not from inside the allocator or a lock of Ferry's. */
-static bool take_fault(memory_fault touched)
+static bool take_fault(void *address, void *instruction)
 {
-    if (mapping_holds(touched.address)) {
-        explain_crash(touched);
+    if (mapping_holds(address)) {
+        explain_crash(instruction);
         return false;
     }
-    if (checked_kernel_take_fault(touched.address))
+    if (checked_kernel_take_fault(address))
         return true;
-    if (take_managed_fault && take_managed_fault(touched.address, touched.instruction))
+    if (linked_cudart.take_fault && linked_cudart.take_fault(address, instruction))
         return true;
     raced_copy raced = {0};
     const ferry_site *library;
-    bool is_resolved = in_flight_take_fault(&raced, touched.address);
+    bool is_resolved = in_flight_take_fault(&raced, address);
     if (raced.site)
-        add_race(raced, fault_callers(&library, touched.instruction).frames[0]);
+        add_race(raced, fault_callers(&library, instruction).frames[0]);
     return is_resolved;
 }
 

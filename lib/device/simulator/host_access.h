@@ -4,13 +4,13 @@
 #define DEVICE_SIMULATOR_HOST_ACCESS_H
 
 #include "base/text.h"
-#include "device/backend/sim/stray_access.h"
+#include "device/simulator/interface.h"
 
 /** Called at start-up. Copies are watched only if a race would be reported. */
 void host_access_start(bool watches_copies);
 
-/** From now on, offer each fault to the runtime of ferry-nvcc too, for its managed memory. */
-void host_access_share_faults(bool (*take)(void *address, void *instruction));
+/** What the runtime of ferry-nvcc gave ferry_sim_start; all zero in a program without it. */
+extern sim_runtime linked_cudart;
 
 /** Report the races that only a comparison finds, with the copies that are still in flight. */
 void host_access_flush(void);

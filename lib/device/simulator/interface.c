@@ -5,6 +5,7 @@
 #include "device/backend/load.h"
 #include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/sim.h"
+#include "device/backend/sim/stray_access.h"
 #include "device/memory/pointer.h"
 #include "device/memory/shared_context.h"
 #include "device/queue/execute.h"
@@ -17,25 +18,23 @@
 /* The site of a call of <ferry/cuda_compat.h>, which CUDA's own functions have no parameter for. It has no
  * file outside such a call. */
 static _Thread_local ferry_site header_site;
-static ferry_cuda_runtime_ *cudart;
 
 void ferry_sim_start(const sim_runtime *runtime)
 {
-    cudart = runtime->run_header_call;
-    host_access_share_faults(runtime->take_fault);
+    linked_cudart = *runtime;
     in_flight_share_pages(runtime->wrapped_call_bytes);
     backend_fix_default(&backends[BACKEND_sim]);
 }
 
 bool sim_has_runtime(void)
 {
-    return cudart != NULL;
+    return linked_cudart.run_header_call != NULL;
 }
 
 int sim_run_header_call(const ferry_cuda_call_ *call)
 {
     header_site = call->site;
-    int code = cudart(call);
+    int code = linked_cudart.run_header_call(call);
     header_site = (ferry_site){0};
     return code;
 }
@@ -203,7 +202,7 @@ void ferry_sim_stream_wait_stream(ferry_context *ctx, ferry_context *other)
 
 void ferry_sim_stream_set_non_blocking(ferry_context *ctx)
 {
-    sim_set_non_blocking(ctx->stream);
+    ctx->stream->is_non_blocking = true;
 }
 
 void ferry_sim_stream_detach(ferry_context *ctx)

@@ -110,7 +110,7 @@ FERRY_API void ferry_sim_stream_wait_stream(ferry_context *ctx, ferry_context *o
 
 FERRY_API void ferry_sim_stream_set_non_blocking(ferry_context *ctx);
 
-/** Before the context of a stream or an event is closed: in CUDA, destroying one waits for nothing. */
+/** Before the context of an event is closed: in CUDA, destroying one waits for nothing. */
 FERRY_API void ferry_sim_stream_detach(ferry_context *ctx);
 
 #endif

@@ -67,7 +67,7 @@ enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, LARGE = 2 * HUGE_PAGE };
  * processor mistakes the loads from one for loads of what it has just stored to another: on a Xeon, that
  * tripled a stencil's time. The pages are not touched here, so each lands on the NUMA node of the thread that
  * first writes it. */
-ferry_status host_allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes)
+static ferry_status allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes)
 {
     enum { STAGGER = 4096 + 256, OFFSETS = 16 };
     static unsigned count;
@@ -146,7 +146,7 @@ ferry_status host_load(const backend_ops **out)
         .fault_slot = host_fault_slot,
         .stream_wait_stream = already_in_order,
         .locate = locate,
-        .memory = {.allocate = host_allocate, .release = release},
+        .memory = {.allocate = allocate, .release = release},
         .transfer = {.copy = copy, .wait = wait_for_stream, .wait_for_device = wait_for_device},
         .launch = {.prepare = host_prepare_kernel, .start = start},
     };

@@ -28,7 +28,6 @@ void host_execute(const kernel_call *kernel, const copy_call *copy, timestamps *
 ferry_status host_open_stream(backend_stream **out, int device, void *const *adopted);
 void *host_native_stream(backend_stream *stream);
 fault *host_fault_slot(backend_stream *stream);
-ferry_status host_allocate(void **out, backend_stream *stream, memory_kind kind, size_t bytes);
 ferry_status host_prepare_kernel(size_t *workspace_bytes, backend_stream *stream, const kernel_call *call);
 
 #endif

@@ -364,7 +364,7 @@ void in_flight_watch_mirror(const host_watch *wanted)
         report_change(changed);
 }
 
-void in_flight_follow(backend_stream *stream, backend_stream *other)
+void in_flight_stream_wait_stream(backend_stream *stream, backend_stream *other)
 {
     if (!is_watching())
         return;
@@ -379,11 +379,6 @@ void in_flight_detach(backend_stream *stream)
     free(stream->clock.items);
     stream->clock = (copy_clock){0};
     stream->is_non_blocking = true;
-}
-
-void in_flight_queue(backend_stream *stream)
-{
-    in_flight_follow(stream, stream);
 }
 
 void in_flight_suspend(void)

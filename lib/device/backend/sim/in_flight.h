@@ -43,9 +43,9 @@ void in_flight_watch_mirror(const host_watch *wanted);
 /* The order of work, as on a GPU. */
 
 void in_flight_add(backend_stream *stream, const copy_call *copy);
-/** Work was queued on the stream. It follows the legacy default stream's, and the other way round. */
-void in_flight_queue(backend_stream *stream);
-void in_flight_follow(backend_stream *stream, backend_stream *other);
+/** With the same stream twice: work was queued on it. That follows the legacy default stream's, and the other
+ * way round. */
+void in_flight_stream_wait_stream(backend_stream *stream, backend_stream *other);
 /** The host has waited for the stream, or with NULL for the device. */
 void in_flight_wait(backend_stream *stream);
 

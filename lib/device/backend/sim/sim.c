@@ -83,18 +83,13 @@ ferry_status sim_run_queue(void)
     return run_until(queued);
 }
 
-void sim_set_non_blocking(backend_stream *stream)
-{
-    stream->is_non_blocking = true;
-}
-
 static ferry_status enqueue(backend_stream *stream, const item *added)
 {
     if (queued - finished == QUEUE_LENGTH)
         TRY(run_until(queued));
     queue[queued++ % QUEUE_LENGTH] = *added;
     stream->queued_until = queued;
-    in_flight_queue(stream);
+    in_flight_stream_wait_stream(stream, stream);
     if (stream->aliases)
         aliased_until = queued;
     return FERRY_OK;
@@ -148,7 +143,7 @@ static ferry_status stream_wait_stream(backend_stream *stream, backend_stream *o
     uint64_t number = other->adopted ? queued : other->queued_until;
     if (stream->queued_until < number)
         stream->queued_until = number;
-    in_flight_follow(stream, other);
+    in_flight_stream_wait_stream(stream, other);
     return FERRY_OK;
 }
 

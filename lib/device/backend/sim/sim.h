@@ -12,7 +12,4 @@ extern mutex sim_lock;
 /** Run all queued work, although the program has not waited for it: its copies stay in flight. */
 ferry_status sim_run_queue(void);
 
-/** As for cudaStreamNonBlocking. */
-void sim_set_non_blocking(backend_stream *stream);
-
 #endif

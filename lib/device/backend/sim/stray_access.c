@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <ucontext.h>
 
-bool (*stray_access_hook)(memory_fault touched);
+bool (*stray_access_hook)(void *address, void *instruction);
 
 /* The program may put a handler of its own in front of Ferry's, and pass signals on to the one that it found.
  * When Ferry then goes in front again, it does so with another function, so that the chain has no circle.
@@ -55,8 +55,7 @@ static void on_fault(int level, int signal_number, siginfo_t *info, void *contex
     bool was_sent = !info || info->si_code <= 0; /* a later handler that chains to this one may pass NULL */
     int saved = errno;
     bool is_resolved =
-        !was_sent && stray_access_hook &&
-        stray_access_hook((memory_fault){.address = info->si_addr, .instruction = instruction_of(context)});
+        !was_sent && stray_access_hook && stray_access_hook(info->si_addr, instruction_of(context));
     if (is_resolved && (previous->sa_flags & SA_RESETHAND))
         put_in_front(level);
     errno = saved;

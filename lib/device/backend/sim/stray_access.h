@@ -4,14 +4,10 @@
 
 #include <stdbool.h>
 
-typedef struct {
-    void *address;     /* that was touched */
-    void *instruction; /* that touched it, or NULL if unknown */
-} memory_fault;
-
-/** Set at start-up. True if the instruction can now run again; otherwise the signal goes on to the program.
+/** Set at start-up. `instruction` touched `address`, and is NULL if unknown. True if the instruction can now
+ * run again; otherwise the signal goes on to the program.
  */
-extern bool (*stray_access_hook)(memory_fault touched);
+extern bool (*stray_access_hook)(void *address, void *instruction);
 
 /** Put the handler in front of the program's, once. */
 void stray_access_handle(void);
