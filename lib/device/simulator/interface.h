@@ -38,7 +38,7 @@ typedef struct {
     char *start; /* NULL for pageable memory, and for device memory whose bounds are not known */
     size_t bytes;
     bool is_registered; /* by ferry_sim_register_memory */
-    bool is_from_pool;  /* from cudaMallocAsync, so cudaFree does not wait */
+    bool is_from_pool;  /* from cudaMallocAsync: cudaFree does not wait for it */
 } sim_allocation;
 
 FERRY_API sim_allocation ferry_sim_find_allocation(const void *pointer);

@@ -148,8 +148,8 @@ static bool read_destination(void *to, void *upload)
 static examined_copy contents_between(side host, side device)
 {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's addresses are integers
-    return (examined_copy){
-        .host = (void *)host.address, .device = (void *)device.address, .is_foreign = true};
+    const void *on_host = (const void *)host.address, *on_device = (const void *)device.address;
+    return (examined_copy){.host = on_host, .device = on_device, .is_foreign = true};
 }
 
 static void examine_upload(open_transfer *open, CUstream stream)
