@@ -11,7 +11,8 @@
 /* LaunchKernelEx is NULL before CUDA 11.8. */
 // clang-format off
 #define DRIVER_FUNCTIONS(X) \
-    X(DeviceGet) X(DeviceGetAttribute) X(DevicePrimaryCtxRetain) X(CtxPushCurrent_v2) X(CtxPopCurrent_v2) \
+    X(DeviceGet) X(DeviceGetAttribute) X(DevicePrimaryCtxRetain) X(CtxGetCurrent) \
+    X(CtxPushCurrent_v2) X(CtxPopCurrent_v2) \
     X(PointerGetAttribute) X(PointerGetAttributes) X(StreamIsCapturing) X(ModuleLoadData) X(ModuleGetFunction) \
     X(FuncGetAttribute) X(FuncSetAttribute) X(OccupancyMaxActiveBlocksPerMultiprocessor) X(LaunchKernel) \
     X(LaunchKernelEx)
