@@ -112,11 +112,14 @@ BODY int face_index(const grid_level *level, grid_cell cell)
 /** The conductance of face `face`, from 0 to axis->cells, for an area of 1 and a = 1. */
 BODY double unit_conductance(const grid_axis *axis, int face)
 {
+    double conductance; /* early returns would make the host's V-cycle slower */
     if (face == 0)
-        return axis->low;
-    if (face == axis->cells)
-        return axis->high;
-    return face == axis->cells - 1 ? axis->before_last : axis->inner;
+        conductance = axis->low;
+    else if (face == axis->cells)
+        conductance = axis->high;
+    else
+        conductance = face == axis->cells - 1 ? axis->before_last : axis->inner;
+    return conductance;
 }
 
 BODY double cell_width(grid_form form, const grid_level *level, int axis, grid_cell cell)
@@ -145,8 +148,10 @@ BODY grid_face face_of(grid_form form, const grid_level *level, grid_cell cell, 
 {
     const grid_axis *along = &level->axes[axis];
     bool is_end = cell.at[axis] == (is_high ? along->cells - 1 : 0);
-    int steps = 1; /* to the neighbour: round to the other end of a periodic axis, and none at a wall */
-    if (is_end)
+    int steps; /* to the neighbour: round to the other end of a periodic axis, and none at a wall */
+    if (!is_end)
+        steps = 1;
+    else
         steps = along->wraps ? 1 - along->cells : 0;
     double area =
         cell_width(form, level, axis == 0 ? 1 : 0, cell) * cell_width(form, level, axis == 2 ? 1 : 2, cell);
