@@ -57,9 +57,11 @@ FUNCTION(to_dlpack)
     DLManagedTensor *old = has_version ? NULL : malloc(sizeof *old);
     if (old)
         *old = (DLManagedTensor){tensor->dl_tensor, tensor, delete_old_export};
-    void *exported = has_version ? (void *)tensor : old;
-    PyObject *capsule =
-        exported ? PyCapsule_New(exported, capsule_names[has_version], delete_unused) : PyErr_NoMemory();
+    PyObject *capsule = NULL;
+    if (has_version || old)
+        capsule = PyCapsule_New(old ? (void *)old : tensor, capsule_names[has_version], delete_unused);
+    else
+        PyErr_NoMemory();
     if (!capsule) {
         tensor->deleter(tensor);
         free(old);

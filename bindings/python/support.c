@@ -55,9 +55,10 @@ bool describe_code(code_info *out, PyFrameObject *frame)
     out->kind = (code_kind)PyLong_AsLong(kind);
     out->is_own =
         strncmp(out->file, PyBytes_AsString(package_folder), (size_t)PyBytes_Size(package_folder)) == 0;
-    out->code = code;
-    code = slot->code;
+    out->code = Py_NewRef(code);
+    PyObject *evicted = slot->code;
     *slot = *out;
+    Py_XDECREF(evicted);
     return true;
 }
 

@@ -304,7 +304,7 @@ class Array(_ferry.ArrayBase):
     def __invert__(self) -> "Array":
         if self.dtype.kind not in "biu":
             raise TypeError(f"~ takes bools or integers, not {self.dtype}")
-        all_bits = {"b": True, "i": -1, "u": 256**self.dtype.itemsize - 1}
+        all_bits: dict[str, int] = {"b": True, "i": -1, "u": 256**self.dtype.itemsize - 1}
         return self ^ all_bits[self.dtype.kind]
 
     def __matmul__(self, other: "Array", /) -> "Array":
