@@ -179,6 +179,7 @@ SCENARIO(faulty_root)
 TEST("the root of a negative number still traps, on any thread")
 {
     SKIP_UNLESS(!on_backend("cuda"), "a GPU has no traps");
+    (void)feclearexcept(FE_ALL_EXCEPT); /* on x87, a flag that an earlier test left would trap at once */
     bool has_traps = feenableexcept(FE_INVALID) != -1;
     (void)fedisableexcept(FE_INVALID);
     SKIP_UNLESS(has_traps, "this processor has no traps");
