@@ -49,8 +49,7 @@ FERRY_API int ferry_cuda_run_(const ferry_cuda_call_ *call, ferry_cuda_runtime_ 
 
 #ifdef CUDART_VERSION
 
-/** The ferry_cuda_runtime_ of the runtime that this file is linked with. */
-static inline int ferry_cudart_call_(const ferry_cuda_call_ *call)
+static inline cudaError_t ferry_cudart_result_(const ferry_cuda_call_ *call)
 {
     switch (call->function) {
     case FERRY_CUDA_MALLOC_: return cudaMalloc((void **)call->to, call->bytes);
@@ -80,6 +79,12 @@ static inline int ferry_cudart_call_(const ferry_cuda_call_ *call)
     case FERRY_CUDA_FILE_LOADED_: break;
     }
     return cudaSuccess;
+}
+
+/** The ferry_cuda_runtime_ of the runtime that this file is linked with. */
+static inline int ferry_cudart_call_(const ferry_cuda_call_ *call)
+{
+    return (int)ferry_cudart_result_(call);
 }
 
 #endif
