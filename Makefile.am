@@ -3,9 +3,9 @@ ACLOCAL_AMFLAGS = -I m4
 PUBLIC_CPPFLAGS = -I$(srcdir)/include
 AM_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/lib -I$(srcdir)/kernels $(CUDA_CPPFLAGS) $(HWLOC_CFLAGS) \
     $(JANSSON_CFLAGS) -DSOURCE_FOLDER='"$(srcdir)"'
-AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) -fvisibility=hidden $(OPENMP_CFLAGS)
+AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) -fvisibility=hidden
 
-pkgconfig_DATA = ferry.pc
+pkgconfig_DATA = ferry.pc ferry-profile.pc
 bin_PROGRAMS =
 noinst_PROGRAMS =
 EXTRA_PROGRAMS =

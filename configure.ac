@@ -6,9 +6,10 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
-# Libtool's current:revision:age; the soname has current - age. Raise both when functions are added. For any other
-# change of the ABI, raise current and set age to 0.
-AC_SUBST([LIBRARY_VERSION], [1:0:0])
+# The libraries are libferry.so.N and the like. A release that changes their ABI raises N, and keeps no shim.
+AC_SUBST([SONAME_NUMBER], [1])
+AC_SUBST([LIBRARY_VERSION], [$SONAME_NUMBER:0:0])
+AC_DEFINE_UNQUOTED([RUNTIME_SONAME], ["libferry.so.$SONAME_NUMBER"], [The file that `ferry info' loads.])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS

@@ -51,12 +51,13 @@ class BuildWithLibrary(build_ext):
     def run(self) -> None:
         build = Path(os.environ.get("FERRY_BUILD", WORK / "build")).resolve()
         prefix, package = install_library(build), Path(self.get_ext_fullpath("ferry._ferry")).parent
-        library = next(prefix.glob("**/libferry.so.1"))
-        # A wheel cannot hold symbolic links, so the library is copied once, under its soname.
+        # A wheel cannot hold symbolic links, so each library is copied once, under its soname.
+        libraries = [next(prefix.glob(f"**/{name}.so.[0-9]")) for name in ("libferry", "libferry-profile")]
+        folder = libraries[0].parent
         for path in (
             prefix / "bin/ferry",
-            library,
-            *library.parent.glob("ferry/*.so"),
+            *libraries,
+            *folder.glob("ferry/*.so"),
             *prefix.glob("include/ferry/*"),
         ):
             copy = package / path.relative_to(prefix)
@@ -80,8 +81,8 @@ class BuildWithLibrary(build_ext):
             str(build / "config.h"),
         ]
         extension.extra_link_args += [
-            str(library),
-            f"-Wl,-rpath,$ORIGIN/{library.parent.relative_to(prefix)}",
+            *map(str, libraries),
+            f"-Wl,-rpath,$ORIGIN/{folder.relative_to(prefix)}",
         ]
         super().run()
 

@@ -5,8 +5,10 @@ BENCHMARKS = $(HOST_BENCHMARKS)
 MEASURE = bench/measure.c bench/measure.h
 
 bench_profiler_SOURCES = bench/profiler.c $(MEASURE)
+bench_profiler_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 bench_profiler_LDFLAGS = -no-install
 bench_arrays_SOURCES = bench/arrays.c $(MEASURE)
+bench_arrays_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 bench_arrays_LDFLAGS = -no-install
 bench_fields_SOURCES = bench/fields.c bench/grid_kernels.h $(MEASURE)
 bench_fields_CFLAGS = $(KERNEL_CFLAGS)
@@ -22,8 +24,8 @@ bench_regions_LDFLAGS = -no-install
 bench_sim_SOURCES = bench/sim.c
 bench_sim_LDFLAGS = -no-install
 bench_ledger_SOURCES = bench/ledger.c $(MEASURE)
-bench_ledger_LDADD = libcommon.la libferry.la -lm
-bench_ledger_LDFLAGS = -no-install -Wl,--exclude-libs,libcommon.a
+bench_ledger_LDADD = libprofile.la $(LDADD)
+bench_ledger_LDFLAGS = -no-install -Wl,--exclude-libs,libprofile.a
 
 if HAVE_CUDA
 BENCHMARKS += $(GPU_BENCHMARKS) bench/mistakes
@@ -39,7 +41,7 @@ BENCHMARKS += bench/cuda_source
 endif
 bench/cuda_source: bench/cuda_source.cu bench/measure.$(OBJEXT) sim-toolkit/bin/nvcc
 	$(AM_V_GEN)./ferry-nvcc -O3 -Xcompiler $(OPENMP_CFLAGS) $(PUBLIC_CPPFLAGS) -o $@ $(srcdir)/bench/cuda_source.cu \
-	    bench/measure.$(OBJEXT) -L.libs -lferry -Xlinker -rpath='$(abs_builddir)/.libs'
+	    bench/measure.$(OBJEXT) -L.libs -lferry -lferry-profile -Xlinker -rpath='$(abs_builddir)/.libs'
 
 # Both sides are built at -O3, as Fortran codes usually are.
 if HAVE_FORTRAN
@@ -47,7 +49,7 @@ BENCHMARKS += $(if $(shell command -v gfortran),bench/heat)
 endif
 bench/heat: bench/heat.f90 bench/heat_kernel.c bindings/fortran/ferry.f90 libferry.la
 	$(AM_V_GEN)$(CC) -O3 $(KERNEL_CFLAGS) $(PUBLIC_CPPFLAGS) -c -o $@_kernel.o $(srcdir)/bench/heat_kernel.c
-	$(AM_V_at)gfortran -g -O3 -fopenmp -Jbench -o $@ $(filter %/ferry.f90,$^) $< $@_kernel.o -L.libs -lferry \
+	$(AM_V_at)gfortran -g -O3 -fopenmp -Jbench -o $@ $(filter %/ferry.f90,$^) $< $@_kernel.o -L.libs -lferry -lferry-profile \
 	    -Wl,-rpath,'$(abs_builddir)/.libs'
 EXTRA_DIST += bench/heat.f90 bench/heat_kernel.c
 CLEANFILES += bench/ferry.mod

@@ -2,11 +2,13 @@
 
 # Installed files name each other by relative paths, so that a prefix can be moved.
 FILL_IN = $(AM_V_GEN)sed -e 's|@PACKAGE_VERSION[@]|$(PACKAGE_VERSION)|' -e 's|@MPI_CPPFLAGS[@]|$(MPI_CPPFLAGS)|' \
-    -e 's|@MPI_LIBS[@]|$(MPI_LIBS)|' \
+    -e 's|@MPI_LIBS[@]|$(MPI_LIBS)|' -e 's|@SONAME_NUMBER[@]|$(SONAME_NUMBER)|' \
     -e "s|@lib_to_include[@]|$$(realpath -ms --relative-to='$(libdir)' '$(includedir)')|" \
     -e "s|@lib_to_bin[@]|$$(realpath -ms --relative-to='$(libdir)' '$(bindir)')|" \
     -e "s|@pkgconfig_to_lib[@]|$$(realpath -ms --relative-to='$(pkgconfigdir)' '$(libdir)')|" $< >$@
 ferry.pc: bindings/pkg-config/ferry.pc.in Makefile
+	$(FILL_IN)
+ferry-profile.pc: bindings/pkg-config/ferry-profile.pc.in Makefile
 	$(FILL_IN)
 ferry-mpi.pc: bindings/pkg-config/ferry-mpi.pc.in Makefile
 	$(FILL_IN)
@@ -17,7 +19,7 @@ FerryConfigVersion.cmake: bindings/cmake/FerryConfigVersion.cmake.in Makefile
 
 cmakedir = $(libdir)/cmake/Ferry
 cmake_DATA = FerryConfig.cmake FerryConfigVersion.cmake
-CLEANFILES += $(cmake_DATA) ferry.pc ferry-mpi.pc
+CLEANFILES += $(cmake_DATA) ferry.pc ferry-profile.pc ferry-mpi.pc
 
 # The Fortran modules are installed as source. A release tarball ships them and the C++ header already generated.
 FORTRAN_MODULES = bindings/fortran/ferry.f90 bindings/fortran/ferry_mpi.f90

@@ -90,7 +90,7 @@ def generate(include: Path) -> str:
     paths = [
         path
         for path in sorted(headers.public_headers(include))
-        if path.name not in ("each.h", "kernel_loop.h", "ferry.h")
+        if path.name not in ("each.h", "kernel_loop.h", "ferry.h", "profiler.h")
     ]
     contents = textwrap.fill(
         ", ".join(f"[{path.stem}](#{path.stem}h)" for path in paths), 110, break_on_hyphens=False

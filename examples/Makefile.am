@@ -1,7 +1,7 @@
 # Builds the example programs. They see only the public headers, and run from the build tree.
 noinst_PROGRAMS += examples/solve examples/relax examples/relax-planted examples/plain-cuda
 EXTRA_DIST += examples/jacobi.cu examples/relax.budget examples/step.c
-LDADD = libferry.la -lm
+LDADD = libferry.la libferry-profile.la -lm
 
 examples_solve_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 examples_solve_LDFLAGS = -no-install

@@ -16,7 +16,7 @@ libkernels_la_SOURCES = \
     kernels/host/user.c kernels/host/user.h kernels/host/user_deposit.c kernels/host/user_reduce.c
 # No fused multiply-add, so that every backend rounds alike. Integers wrap. Elements are read by size.
 # A loop that calls the maths library cannot be vectorised, and clang need not say so.
-libkernels_la_CFLAGS = $(AM_CFLAGS) -ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv \
+libkernels_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) -ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv \
     -fno-strict-aliasing -Wno-pass-failed
 
 CUDA_KERNELS = \

@@ -8,7 +8,7 @@ nvcc_ferry_nvcc_SOURCES = \
     nvcc/driver/options.h nvcc/driver/process.c
 nvcc_ferry_nvcc_SOURCES += $(NVCC_REWRITER)
 nvcc_ferry_nvcc_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/nvcc
-nvcc_ferry_nvcc_LDADD = libcommon.la
+nvcc_ferry_nvcc_LDADD = libprofile.la
 
 nvcc_libruntime_la_SOURCES = \
     nvcc/runtime/blas.c nvcc/runtime/block.c nvcc/runtime/block.h nvcc/runtime/copy.c nvcc/runtime/device.c \
@@ -21,7 +21,7 @@ nvcc_libruntime_la_SOURCES = \
     nvcc/runtime/work.h
 nvcc_libruntime_la_CPPFLAGS = -I$(srcdir)/nvcc -I$(srcdir)/nvcc/include $(AM_CPPFLAGS)
 # CUDA's parameters are called device, stream, event and extent, as some of libferry's types are.
-nvcc_libruntime_la_CFLAGS = $(AM_CFLAGS) -Wno-shadow
+nvcc_libruntime_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) -Wno-shadow
 
 NVCC_HEADERS_USED = \
     nvcc/include/cooperative_groups.h nvcc/include/cuComplex.h nvcc/include/cublas_v2.h nvcc/include/cuda.h \
@@ -49,10 +49,11 @@ nvcc/own-names.ld: nvcc/libruntime.la
 
 # It has no soname, so a program records its whole path, and runs even if a build system linked it with no rpath. It
 # lies in the toolkit, from where libferry is three folders up, or in a build tree two.
-nvcc/libferry-cudart.so: nvcc/own-names.ld libcommon.la libferry.la
-	$(AM_V_CCLD)$(CC) -shared $(CFLAGS) $(OPENMP_CFLAGS) $(LDFLAGS) -o $@ -Wl,-z,nodelete,-Bsymbolic-functions \
-	    -Wl,--whole-archive nvcc/.libs/libruntime.a -Wl,--no-whole-archive .libs/libcommon.a .libs/libferry.so \
-	    nvcc/own-names.ld $(BOOST_CONTEXT_LIBS) -Wl,--exclude-libs,libboost_context.a:libcommon.a $(LIBS) -lm \
+nvcc/libferry-cudart.so: nvcc/own-names.ld libbase.la libferry.la
+	$(AM_V_CCLD)$(CC) -shared $(CFLAGS) $(OPENMP_CFLAGS) $(LDFLAGS) -o $@ -Wl,-z,nodelete,-z,now,-Bsymbolic-functions \
+	    -Wl,--whole-archive nvcc/.libs/libruntime.a -Wl,--no-whole-archive .libs/libbase.a \
+	    .libs/libferry.so.$(SONAME_NUMBER) .libs/libferry-profile.so \
+	    nvcc/own-names.ld $(BOOST_CONTEXT_LIBS) -Wl,--exclude-libs,libboost_context.a:libbase.a $(LIBS) -lm \
 	    -Wl,-rpath,'$$ORIGIN/../../.libs:$$ORIGIN/../../..'
 
 sim-toolkit/bin/nvcc: nvcc/assemble-toolkit nvcc/ferry-nvcc$(EXEEXT) nvcc/libferry-cudart.so $(NVCC_HEADERS_USED)

@@ -1,7 +1,7 @@
 # Builds the test suite and its helper programs, and defines the check targets.
 if HAVE_CUNIT
 check_PROGRAMS = tests/suite tests/analysis
-TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/install.sh tests/mpich.sh tests/links.sh
+TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/symbols.sh tests/install.sh tests/mpich.sh tests/links.sh
 if HAVE_MPI
 check_PROGRAMS += tests/ranks
 endif
@@ -52,11 +52,12 @@ tests_suite_SOURCES = \
 tests_suite_SOURCES += lib/array/placement/plan.c
 tests_suite_CPPFLAGS = -include config.h $(PUBLIC_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)/lib -I$(srcdir)/kernels \
     $(CUNIT_CFLAGS) $(HWLOC_CFLAGS)
-tests_suite_LDADD = libferry.la $(CUNIT_LIBS) $(HWLOC_LIBS) -lm
+tests_suite_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+tests_suite_LDADD = $(LDADD) $(CUNIT_LIBS) $(HWLOC_LIBS)
 tests_suite_LDFLAGS = -no-install
 
 tests_analysis_SOURCES = tests/programs/analysis.c
-tests_analysis_LDADD = libcommon.la
+tests_analysis_LDADD = libprofile.la
 tests_analysis_LDFLAGS = -no-install
 EXTRA_tests_suite_DEPENDENCIES = tests/analysis$(EXEEXT)
 
@@ -70,8 +71,9 @@ EXTRA_PROGRAMS += tests/fuzzer
 tests_fuzzer_SOURCES = tests/fuzz/parsers.c tools/csv.c tools/html.c tools/json_read.c tools/json_stream.c \
     tools/read.c tools/same_job.c $(NVCC_REWRITER)
 tests_fuzzer_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tools -I$(srcdir)/nvcc
-tests_fuzzer_LDADD = $(libferry_la_OBJECTS) $(libferry_la_LIBADD) $(JANSSON_LIBS)
-tests_fuzzer_LDFLAGS = -Xcompiler -fsanitize=fuzzer
+tests_fuzzer_LDADD = $(libferry_la_OBJECTS) $(libferry_profile_la_OBJECTS) libdevice.la libkernels.la libprofile.la \
+    $(HWLOC_LIBS) $(JANSSON_LIBS)
+tests_fuzzer_LDFLAGS = $(OPENMP_CFLAGS) -Xcompiler -fsanitize=fuzzer
 tests_fuzzer_DEPENDENCIES = libferry.la
 
 # A fake CUPTI library with the real one's soname, so that the CUPTI event source is tested without a GPU.
@@ -97,7 +99,7 @@ tests_nvtx_log_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 
 # Programs that nvcc compiles.
 CUDA_PROGRAM = $(CUDA_COMPILE) -Xcompiler=-g -o $@ $(srcdir)/tests/programs/$(@F).cu
-WITH_FERRY = -L.libs -lferry -Xlinker -rpath='$(abs_builddir)/.libs:$(CUDA_LIBDIR)'
+WITH_FERRY = -L.libs -lferry -lferry-profile -Xlinker -rpath='$(abs_builddir)/.libs:$(CUDA_LIBDIR)'
 if HAVE_CUDA
 check_DATA += tests/runtime_add tests/driver_add tests/traffic tests/watched
 # nvcc cannot link a library that needs a sanitizer's runtime.
@@ -141,10 +143,12 @@ AM_TESTS_ENVIRONMENT = unset GITHUB_ACTIONS; export SOURCE='$(abs_srcdir)' BUILD
     CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)' CUDA_LIBDIR='$(CUDA_LIBDIR)' COMMAND_OBJECTS='$(ferry_OBJECTS)' CUDA_OBJECTS='$(ferry_cuda_la_OBJECTS)' \
     MPI_OBJECTS='$(libferry_mpi_la_OBJECTS)' NVCC_OBJECTS='$(nvcc_ferry_nvcc_OBJECTS)' \
     CUDART_OBJECTS='$(nvcc_libruntime_la_OBJECTS)' \
-    LIBRARY_OBJECTS='$(libferry_la_OBJECTS) $(libcommon_la_OBJECTS) $(libkernels_la_OBJECTS)';
+    BASE_OBJECTS='$(libbase_la_OBJECTS)' \
+    PROFILE_OBJECTS='$(libprofile_la_OBJECTS) $(libferry_profile_la_OBJECTS)' \
+    DEVICE_OBJECTS='$(libdevice_la_OBJECTS) $(libkernels_la_OBJECTS)' ARRAY_OBJECTS='$(libferry_la_OBJECTS)';
 tests/host.suite tests/sim.suite tests/cuda.suite:
 
-EXTRA_DIST += tests/structure.sh tests/install.sh tests/manual.sh tests/mpich.sh tests/snippets.sh tests/samples
+EXTRA_DIST += tests/structure.sh tests/symbols.sh tests/install.sh tests/manual.sh tests/mpich.sh tests/snippets.sh tests/samples
 EXTRA_DIST += tests/links.sh tests/run_snippet.sh
 
 check-python: all

@@ -30,6 +30,13 @@ expect_ledger() {
 
 $CC $CFLAGS -O2 -g0 -Wall -Wextra -Werror -o program project/program.c $flags
 expect_ledger ./program program.c
+# The profiler works alone, and brings no other library of Ferry's, no OpenMP and no hwloc.
+$CC $CFLAGS -Wall -Wextra -Werror -o alone_profiler project/profiler.c $(pkg-config --cflags --libs ferry-profile)
+ferry run -o none --save run.json -- ./alone_profiler | grep passed
+grep -q '"step"\], "tag": "app", "calls": 5,' run.json
+if ldd alone_profiler moved/lib*/ferry/ferry-inject.so | grep -E 'libferry\.|omp\.so|hwloc'; then exit 1; fi
+# -lferry alone gives both libraries.
+$CC $CFLAGS -o both project/program.c $(pkg-config --cflags --libs-only-L ferry) -lferry -lm
 # If a CUDA toolkit is installed, the example compiles against its headers but links no CUDA library.
 $CC $CFLAGS $CUDA_CPPFLAGS -Wall -Wextra -Werror -o plain "$SOURCE/examples/plain_cuda.c" $flags
 ./plain
@@ -115,6 +122,7 @@ MAKEFLAGS='' cmake --build built --target record-transfers >/dev/null
 (cd built && ctest >/dev/null)
 sed -i '/to_host/d' project/step.budget
 (cd built && GITHUB_ACTIONS=true GITHUB_WORKSPACE=$root ctest --output-on-failure 2>&1) | grep '^::error file=snippets/1.c,line='
+built/profiler_alone | grep passed
 expect_ledger built/in_c program.c
 expect_ledger built/in_cpp program.cpp
 if [ -f moved/include/ferry/ferry.f90 ] && has gfortran; then

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Holds the design of docs/internals/architecture.md in place: layers depend one way, no files call each other in a circle,
-# nothing goes round the gates, and the library exports exactly what its headers declare.
+# Holds the sources to docs/internals/architecture.md: folders include only those below them, and nothing goes round
+# the gates. tests/symbols.sh does the same for what the compiled files use and export.
 set -eu
 cd "$SOURCE"
 failed=0
@@ -51,8 +51,8 @@ recorded='base profile/region profile/ledger profile/check profile/analysis'
 layer lib/profile/transfer "$recorded" profile/callsite
 layer lib/profile/report "$recorded"
 layer lib/profile/observe/ "$recorded" profile/callsite profile/transfer profile/report
-layer lib/profile/process base profile/ host device/ array/
-layer lib/profile/inject base profile/process
+layer lib/profile/process base profile/
+layer lib/profile/inject profile/observe
 
 profiler="$recorded profile/callsite profile/transfer"
 layer lib/device/backend/ base common host cuda
@@ -63,25 +63,25 @@ layer lib/device/diagnose "$devices"
 layer lib/device/memory "$devices"
 layer lib/device/simulator "$devices" device/memory
 layer lib/device/interop "$devices" device/memory device/simulator profile/observe
-absent "the simulated device's interface includes more than lib/base" '#include "(array|device|profile|common|host)/' '' \
-    /dev/null lib/device/simulator/interface.h
-absent "libferry-cudart goes round the simulated device's interface" '#include "device/([^s]|simulator/[^i])' '' nvcc/runtime
+layer lib/device/process "$devices" device/diagnose device/memory device/simulator host profile/process
 
 layer lib/array "$devices" device/memory
-layer lib/array/placement "$devices"
+layer lib/array/placement "$devices" array/interop
 layer lib/array/ops "$devices" array
 layer lib/array/interop "$devices" device/memory array
 layer lib/array/user_kernel "$devices" common array
 layer lib/array/solver "$devices" array array/ops
-layer lib/array/mpi base profile/process
+layer lib/array/process "$devices" array array/placement array/user_kernel host profile/process
+layer lib/array/mpi base common array/interop
 
 layer nvcc/rewrite base rewrite
 layer nvcc/driver base rewrite driver
-layer nvcc/runtime base profile/process device/simulator runtime
-layer tools "$recorded" profile/report profile/process
+layer nvcc/runtime base profile/ledger profile/observe/ device/simulator runtime
+layer tools "$recorded" profile/report profile/process array/process
 for folder in lib/*/*/; do
     echo "$layers " | grep -qE " ${folder%/}/? " || { echo "FAILED: $folder has no place among the layers" && failed=1; }
 done
+absent "a binding uses more than the public interface" 'ferry_private_|#include "[a-z_]*/' '' bindings
 absent "a report or the command reads the state of a running program" \
     '#include "profile/(region/(registry|stack|thread|live_paths)|ledger/state|check/guard)\.h' '' lib/profile/report tools
 absent "CUPTI's types are used outside its folder" 'CUpti_|cupti\.h>' 'lib/profile/observe/cupti/.*' lib tools
@@ -103,39 +103,6 @@ only_in "CUDA memory is taken outside memory.c" 'cu(da)?(Malloc|MemAlloc|HostAll
 only_in "a CUDA kernel is started outside the launch code" '<<<|[^"]cu(da)?(Graph)?Launch' \
     'kernels/cuda/launch.cuh|lib/device/backend/cuda/(launch.c|user.c|driver.h)'
 
-# acyclic OBJECT...: no two of one binary's files use each other's symbols, directly or through other files.
-# There are no exceptions. Where a lower layer must reach a higher one, it is given a function pointer.
-acyclic() {
-    objects=$(printf '%s\n' "$@" | sed 's,\([^/]*\)\.lo$,.libs/\1.o,')
-    # shellcheck disable=SC2086 # the objects' names have no blanks
-    uses=$(cd "$BUILD" && nm --print-file-name --portability --extern-only $objects | awk '
-        $3 == "U" { user[++count] = $1; symbol[count] = $2 }
-        $3 ~ /^[TDBR]$/ { owner[$2] = $1 }
-        END { for (i = 1; i <= count; i++) if (symbol[i] in owner) print user[i], owner[symbol[i]] }')
-    if [ -z "$uses" ] || ! echo "$uses" | tsort >/dev/null; then
-        echo "FAILED: those files call each other in a circle, or nm could not read $1"
-        failed=1
-    fi
-}
-
-# shellcheck disable=SC2086 # each variable is a list of objects
-{
-    acyclic $LIBRARY_OBJECTS
-    acyclic $COMMAND_OBJECTS
-    [ ! -f "$BUILD/.libs/ferry-cuda.so" ] || acyclic $CUDA_OBJECTS
-    [ ! -f "$BUILD/.libs/libferry-mpi.so" ] || acyclic $MPI_OBJECTS
-    [ ! -f "$BUILD/ferry-nvcc" ] || { acyclic $NVCC_OBJECTS && acyclic $CUDART_OBJECTS; }
-}
-
-# setuptools builds the Python extension, so its objects are compiled here, with only the public headers in reach.
-python_headers=$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))' || true)
-if [ -f "$python_headers/Python.h" ]; then
-    extension=$(mktemp -d)
-    (cd "$extension" && $CC -c -include "$BUILD/config.h" -I"$SOURCE/include" -I"$python_headers" "$SOURCE"/bindings/python/*.c)
-    acyclic "$extension"/*.o
-    rm -r "$extension"
-fi
-
 if find include lib kernels tools nvcc bindings examples bench tests -regex '.*\.\(c\|h\|cu\|cuh\|cpp\)' \
     -exec awk 'FNR == 1 && !/^\/\*/ { print FILENAME }' {} + | grep .; then
     echo "FAILED: those files do not open with a comment that says what they are for"
@@ -147,29 +114,8 @@ if grep -rnE '\<(strn?casecmp|strcasestr|to(upper|lower)|is(alpha|alnum|upper|lo
     failed=1
 fi
 
-# exports LIBRARY HEADER...: its map, its headers and what it exports name the same functions.
-exports() {
-    library=$1
-    shift
-    listed=$(sed -n 's/^ *\(ferry_[a-z0-9_]*\);/\1/p' "lib/$library.map" | sort)
-    exported=$(nm -D --defined-only "$BUILD/.libs/lib$library.so" | awk '$2 != "A" { print $3 }' | sed 's/@@FERRY_.*//' | sort)
-    declared=$(cat "$@" | tr '\n' ' ' | grep -oE '[ /;}]FERRY_API [^;#]*;' | sed 's/__attribute__(([^ ]*))//' |
-        sed -E 's/^[^(]*(ferry_[a-z0-9_]+) *[(;].*/\1/' | sort -u)
-    for other in "$exported" "$declared"; do
-        if [ "$listed" != "$other" ]; then
-            echo "FAILED: lib/$library.map, the headers and the library's exports differ in:"
-            printf '%s\n%s\n' "$listed" "$other" | sort | uniq -u
-            failed=1
-        fi
-    done
-}
-
-# shellcheck disable=SC2046 # the headers' names have no blanks
-exports ferry $(find include/ferry -name '*.h' ! -name mpi.h) lib/profile/process/private_api.h \
-    lib/device/simulator/interface.h
-[ ! -f "$BUILD/.libs/libferry-mpi.so" ] || exports ferry-mpi include/ferry/mpi.h
-if readelf -d "$BUILD/.libs/libferry.so" | grep -E 'NEEDED.*lib(mpi|cu|nvrtc|dw|jansson)'; then
-    echo "FAILED: the core links an optional library"
-    failed=1
-fi
+# The architecture page has a row for each lock.
+grep -rhoE '\<(mutex|pthread_mutex_t) [a-z_]*lock\>' lib kernels nvcc tools | cut -d' ' -f2 | sort -u | while read -r lock; do
+    [ "$lock" = lock ] || grep -q "\`$lock\`" docs/internals/architecture.md || { echo "FAILED: $lock is in no document" && exit 1; }
+done || failed=1
 exit $failed

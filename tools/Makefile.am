@@ -5,9 +5,9 @@ ferry_SOURCES = \
     tools/diff_transfers.h tools/exec.c tools/filter.c tools/help.c tools/html.c tools/json_read.c \
     tools/json_stream.c tools/json_stream.h tools/main.c tools/merge.c tools/read.c tools/read.h tools/report.c \
     tools/run.c tools/same_job.c tools/same_job.h tools/supervise.c tools/views.h tools/watch.c
-# The command reaches the runtime through the shared library, and has its own copy of the parsers.
-ferry_LDADD = libcommon.la libferry.la $(JANSSON_LIBS) -lm
-ferry_LDFLAGS = -Wl,--exclude-libs,libcommon.a -Wl,-rpath,'$$ORIGIN/$(BIN_TO_LIB)'
+# The command has its own copy of the readers and reports. It links libferry-profile to find the modules beside it.
+ferry_LDADD = libprofile.la libferry-profile.la $(JANSSON_LIBS) -lm
+ferry_LDFLAGS = -Wl,--exclude-libs,libprofile.a -Wl,-rpath,'$$ORIGIN/$(BIN_TO_LIB)'
 BIN_TO_LIB = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
 
 nodist_man1_MANS = ferry.1

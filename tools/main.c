@@ -1,15 +1,23 @@
 /* The `ferry` command: choosing the subcommand, and the two that only print. */
 #include "command.h"
 
-#include "profile/process/private_api.h"
+#include "array/process/info.h"
+#include "base/module.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-static ferry_status print_info(int *status, const arguments *given)
+static ferry_status show_info(int *status, const arguments *given)
 {
     *status = EXIT_SUCCESS;
     REQUIRE(given->operand_count == 0, "info takes no arguments, but got \"%s\"", given->operands[0]);
-    REQUIRE_OR(FERRY_ERR_IO, ferry_private_.print_info(stdout) == FERRY_OK, "cannot print");
+    SCOPED_TEXT(path);
+    TRY(module_path(&path, ferry_version(), RUNTIME_SONAME));
+    void *runtime = dlopen(text_string(&path), RTLD_NOW);
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, runtime, "%s", dlerror());
+    __typeof__(print_info) *print = __extension__(__typeof__(print)) dlsym(runtime, PRIVATE_SYMBOL(print_info));
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, print, "%s belongs to another release of Ferry", RUNTIME_SONAME);
+    REQUIRE_OR(FERRY_ERR_IO, print(stdout) == FERRY_OK, "cannot print");
     return FERRY_OK;
 }
 
@@ -18,7 +26,7 @@ static const subcommand info_command = {
     .operands = "",
     .summary = "show the backends, devices and features of this machine",
     .help = "Show the backends, devices, topology, placement and optional features.",
-    .run = print_info};
+    .run = show_info};
 
 static ferry_status complete(int *status, const arguments *given);
 

@@ -11,7 +11,7 @@
 #include "base/settings.h"
 #include "profile/check/guard_rule.h"
 #include "profile/check/run_outputs.h"
-#include "profile/process/private_api.h"
+#include "profile/process/start.h"
 #include "profile/region/tags.h"
 
 #include <inttypes.h>
@@ -62,7 +62,7 @@ static ferry_status set_variables(const arguments *given)
 static void inject(void)
 {
     bool is_asked = setting_or(SETTING_FOREIGN, false) || setting_or(SETTING_ACTIVITIES, 0);
-    if (injection_request(ferry_private_.version) != FERRY_OK && is_asked)
+    if (injection_request(ferry_version()) != FERRY_OK && is_asked)
         print_message("foreign copies and activities will not be seen: %s", ferry_last_error());
     else if (injection_is_other(CUDA_TOOL_VARIABLE) && is_asked)
         print_message("foreign copies and activities will not be seen: another tool has CUPTI");

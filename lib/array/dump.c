@@ -116,7 +116,6 @@ ferry_status dumps_start(void)
         return FERRY_OK;
     TRY(read_tolerance(&options.rtol, SETTING_RTOL));
     TRY(read_tolerance(&options.atol, SETTING_ATOL));
-    TRY(check_join(CHECK_DUMPS));
     TRY(ferry_configure_dumps(&options));
     state.is_from_settings = true;
     if (options.compare)

@@ -40,12 +40,13 @@ typedef enum {
     MEMORY_MANAGED, /* from the program's cudaMallocManaged: device memory that the host may also read */
 } memory_kind;
 
-extern backend backends[BACKEND_COUNT];
+extern backend backends[BACKEND_COUNT] PRIVATE_EXPORT(backends);
 
 /** In any letter case. NULL if there is none. */
-const backend *backend_named(const char *name);
+const backend *backend_named(const char *name) PRIVATE_EXPORT(backend_named);
 
 /** Read a name as ferry_open takes it. `*out` is NULL for "auto", and `*device` is 0 without a number. */
-ferry_status backend_parse_name(const backend **out, uint64_t *device, const char *name);
+ferry_status backend_parse_name(const backend **out, uint64_t *device, const char *name)
+    PRIVATE_EXPORT(backend_parse_name);
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
 
+#include "base/export.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -9,9 +11,9 @@
 void clock_start(void);
 
 /** Monotonic wall time. */
-uint64_t clock_ns(void);
+uint64_t clock_ns(void) PRIVATE_EXPORT(clock_ns);
 
-extern bool clock_has_counter;
+extern bool clock_has_counter PRIVATE_EXPORT(clock_has_counter);
 
 static inline uint64_t clock_ticks(void)
 {
@@ -38,7 +40,7 @@ typedef struct {
     double tick_ns;
 } clock_anchor;
 
-clock_anchor clock_anchor_now(void);
+clock_anchor clock_anchor_now(void) PRIVATE_EXPORT(clock_anchor_now);
 
 static inline uint64_t clock_ticks_at(const clock_anchor *near, uint64_t ns)
 {

@@ -2,10 +2,12 @@
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
+#include "base/export.h"
+
 #include <ferry/status.h>
 
 /** Set this thread's error text. The arguments may include ferry_last_error(), to add context. */
-void error_set(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+void error_set(const char *format, ...) PRIVATE_EXPORT(error_set) __attribute__((format(printf, 1, 2), cold));
 
 /** An expression that sets the error text and has the value `status`. */
 #define FAIL(status, ...) (error_set(__VA_ARGS__), (status))

@@ -48,13 +48,13 @@ void text_add_folder_of(text *out, const char *path);
 
 /** Replace a file in one step, so that a crash, a signal or a full disk leaves the old one and nothing else.
  * It keeps the permissions, follows symbolic links, and refuses a read-only file. A stream is appended to. */
-ferry_status file_replace(const char *path, const text *contents);
+ferry_status file_replace(const char *path, const text *contents) PRIVATE_EXPORT(file_replace);
 
 /** The same for contents that are too large for memory. */
 typedef ferry_status file_writer(FILE *to, const void *data);
 ferry_status file_replace_with(const char *path, file_writer *writer, const void *data);
 
 /** Fail as file_replace would fail to begin. It changes no file. */
-ferry_status file_check_writable(const char *path);
+ferry_status file_check_writable(const char *path) PRIVATE_EXPORT(file_check_writable);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/module.h"
 
+#include <link.h>
 #include <string.h>
 
 bool injection_is_ferry(const char *variable)
@@ -33,4 +34,32 @@ ferry_status injection_request(const void *inside)
     free(absolute);
     REQUIRE_MEMORY(set);
     return FERRY_OK;
+}
+
+typedef struct {
+    ferry_link found;
+    bool saw_libc, saw_simulator;
+} link_search;
+
+/* The loader lists objects breadth first. What ferry-inject.so needs therefore comes after it, and what
+ * libferry-cudart needs comes after both it and the C library, which the program names last. */
+static int note_object(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size;
+    link_search *search = data;
+    const char *name = basename(object->dlpi_name);
+    if (strstr(name, "libferry.so"))
+        search->found = LINKS_RUNTIME;
+    else if (strstr(name, "libferry-profile.so") && search->found == LINKS_NOTHING)
+        search->found = LINKS_PROFILER;
+    search->saw_libc |= strstr(name, "libc.so") == name;
+    search->saw_simulator |= strstr(name, "libferry-cudart.so") != NULL;
+    return strstr(name, INJECTED_MODULE) || (search->saw_libc && search->saw_simulator);
+}
+
+ferry_link program_links(void)
+{
+    link_search search = {0};
+    (void)dl_iterate_phdr(note_object, &search);
+    return search.found;
 }

@@ -2,6 +2,8 @@
 #ifndef BASE_JOB_H
 #define BASE_JOB_H
 
+#include "base/export.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -11,7 +13,7 @@ typedef struct {
     int64_t local_rank, local_size; /* on this machine; 0 and 0 if unknown */
 } job_position;
 
-job_position job_position_get(void);
+job_position job_position_get(void) PRIVATE_EXPORT(job_position_get);
 
 static inline bool has_other_ranks(job_position place)
 {
@@ -24,7 +26,7 @@ typedef struct {
     char string[128];
 } job_name;
 
-job_name job_name_get(void);
+job_name job_name_get(void) PRIVATE_EXPORT(job_name_get);
 
 /** Set by a `ferry run` that is no rank itself, so that it names the job of everything that it starts. */
 #define JOB_VARIABLE "FERRY_INTERNAL_JOB"

@@ -19,7 +19,7 @@ bool note_list_add(note_list *list, const char *sentence);
 void note_list_print(text *out, const note_list *list);
 
 /** Add a sentence to the report's notes. */
-void note_add(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void note_add(const char *format, ...) PRIVATE_EXPORT(note_add) __attribute__((format(printf, 1, 2)));
 
 /** Add them to `out`, a line each, escaped for a terminal. */
 void describe_notes(text *out);

@@ -9,7 +9,7 @@
 extern mutex site_lock;
 
 /** Never NULL: when out of memory, the site is an unknown one. */
-const ferry_site *site_find(const char *file, const char *function, int line);
+const ferry_site *site_find(const char *file, const char *function, int line) PRIVATE_EXPORT(site_find);
 
 /* Inline, so that the parts travel in registers: a struct that is copied just after it was written stalls. */
 static inline const ferry_site *site_intern(ferry_site site)
@@ -28,6 +28,6 @@ typedef struct {
     char string[1024];
 } site_label;
 
-site_label label_site(const ferry_site *site);
+site_label label_site(const ferry_site *site) PRIVATE_EXPORT(label_site);
 
 #endif

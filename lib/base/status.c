@@ -1,13 +1,8 @@
-/* The calls of <ferry/status.h> that are not about the error text: the version, and FERRY_CHECK's exit. */
+/* How FERRY_CHECK ends a program. */
 #include "base/site.h"
 #include "base/text.h"
 
 #include <string.h>
-
-const char *ferry_version(void)
-{
-    return PACKAGE_VERSION;
-}
 
 void ferry_exit_at(ferry_site site)
 {

@@ -61,7 +61,7 @@ static inline void text_add_bytes(text *buffer, const char *bytes, size_t length
 extern mutex decoder_lock;
 
 /** Add a user's string with control characters and invalid UTF-8 written as \xHH. */
-void text_add_terminal(text *buffer, const char *string);
+void text_add_terminal(text *buffer, const char *string) PRIVATE_EXPORT(text_add_terminal);
 /** The same for formatted text, followed by a newline. */
 void text_add_line(text *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /** The same into a fixed buffer, cut at a character if it is too long. */
@@ -90,7 +90,8 @@ void text_add_converted(text *buffer, const char *encoding, const char *bytes, s
 ferry_status text_write(const text *buffer, FILE *to);
 
 /** Print one escaped line, "ferry: ...", to stderr. Only for what a user's setting or call asked for. */
-void print_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void print_message(const char *format, ...) PRIVATE_EXPORT(print_message)
+    __attribute__((format(printf, 1, 2)));
 
 /** A list of strings that ends with NULL. */
 #define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})

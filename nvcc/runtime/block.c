@@ -382,7 +382,7 @@ void block_abandon(cudaError_t error)
 {
     worker *at = self;
     if (!at || !at->supply)
-        end_program(ferry_sim_callers(NULL)->frames[0], "%s, inside a library's kernel.",
+        end_program(simulator_callers(NULL)->frames[0], "%s, inside a library's kernel.",
                     cudaGetErrorString(error));
     device_fail(error);
     for (size_t i = 0; i < MAX_BLOCK_THREADS; i++)

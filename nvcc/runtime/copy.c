@@ -11,7 +11,7 @@ static cudaError_t box_of(box *out, struct cudaPitchedPtr memory, struct cudaPos
     CUDA_REQUIRE(extent.depth == 1 || at.y + extent.height <= memory.ysize, cudaErrorInvalidValue);
     *out = (box){.pitch = memory.pitch, .slice_pitch = memory.pitch * memory.ysize};
     out->start = (char *)memory.ptr + at.x + at.y * out->pitch + at.z * out->slice_pitch;
-    sim_allocation found = ferry_sim_find_allocation(out->start);
+    sim_allocation found = simulator_find_allocation(out->start);
     out->kind = found.kind;
     CUDA_REQUIRE(!found.start || box_reach(out, extent) <= found.bytes - (size_t)(out->start - found.start),
                  cudaErrorInvalidValue);
@@ -41,7 +41,7 @@ static cudaError_t copy_work_of(work *out, const struct cudaMemcpy3DParms *copy,
     CUDA_REQUIRE((!to_device || made.to.kind != MEMORY_PAGEABLE) &&
                      (!from_device || made.from.kind != MEMORY_PAGEABLE),
                  cudaErrorInvalidValue);
-    *out = (work){.type = cudaGraphNodeTypeMemcpy, .callers = ferry_sim_callers(NULL), .copy = made};
+    *out = (work){.type = cudaGraphNodeTypeMemcpy, .callers = simulator_callers(NULL), .copy = made};
     return cudaSuccess;
 }
 
@@ -142,11 +142,11 @@ const void *ferry_cuda_symbol_(const volatile void *symbol, size_t bytes)
     Dl_info module;
     if (device_ready() != cudaSuccess)
         return (const void *)symbol;
-    sim_allocation known = ferry_sim_find_allocation((const void *)symbol);
+    sim_allocation known = simulator_find_allocation((const void *)symbol);
     if ((known.kind == MEMORY_PAGEABLE ||
          (known.is_registered && known.start == symbol && known.bytes < bytes)) &&
         dladdr((const void *)symbol, &module))
-        (void)ferry_sim_register_memory(default_context(), MEMORY_DEVICE, (char *)symbol, bytes);
+        (void)simulator_register_memory(default_context(), MEMORY_DEVICE, (char *)symbol, bytes);
     return (const void *)symbol;
 }
 
@@ -154,9 +154,9 @@ const void *ferry_cuda_symbol_(const volatile void *symbol, size_t bytes)
 static cudaError_t find_symbol(sim_allocation *out, const void *symbol, size_t used_bytes)
 {
     CUDA_TRY(device_ready());
-    if (ferry_sim_find_allocation(symbol).kind == MEMORY_PAGEABLE)
+    if (simulator_find_allocation(symbol).kind == MEMORY_PAGEABLE)
         (void)ferry_cuda_symbol_(symbol, used_bytes ? used_bytes : 1);
-    *out = ferry_sim_find_allocation(symbol);
+    *out = simulator_find_allocation(symbol);
     CUDA_REQUIRE(symbol && out->start == symbol && out->is_registered && out->kind == MEMORY_DEVICE,
                  cudaErrorInvalidSymbol);
     CUDA_REQUIRE(used_bytes <= out->bytes, cudaErrorInvalidValue);
@@ -227,7 +227,7 @@ static cudaError_t set_work_of(work *out, struct cudaPitchedPtr to, struct cudaE
     CUDA_TRY(box_of(&values.to, to, (struct cudaPos){0}, extent));
     CUDA_REQUIRE(values.to.kind != MEMORY_PAGEABLE, cudaErrorInvalidValue);
     values.extent = extent;
-    *out = (work){.type = cudaGraphNodeTypeMemset, .callers = ferry_sim_callers(NULL), .set = values};
+    *out = (work){.type = cudaGraphNodeTypeMemset, .callers = simulator_callers(NULL), .set = values};
     return cudaSuccess;
 }
 
@@ -244,7 +244,7 @@ cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaEx
 cudaError_t cudaMemset3D(struct cudaPitchedPtr to, int value, struct cudaExtent extent)
 {
     CUDA_TRY(cudaMemset3DAsync(to, value, extent, NULL));
-    return ferry_sim_find_allocation(to.ptr).kind == MEMORY_PINNED ? cudaStreamQuery(NULL) : cudaSuccess;
+    return simulator_find_allocation(to.ptr).kind == MEMORY_PINNED ? cudaStreamQuery(NULL) : cudaSuccess;
 }
 
 cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,

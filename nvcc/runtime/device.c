@@ -94,7 +94,7 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
     CUDA_TRY(device_ready());
     ferry_memory_usage usage = {.size = sizeof usage};
     CUDA_TRY(error_of(ferry_get_memory_usage(&usage, default_context())));
-    size_t total = ferry_sim_total_memory_bytes(default_context());
+    size_t total = simulator_total_memory_bytes(default_context());
     if (total_bytes)
         *total_bytes = total;
     if (free_bytes)
@@ -205,7 +205,7 @@ cudaError_t cudaDeviceReset(void)
 {
     (void)device_ready();
     if (default_context())
-        (void)ferry_sim_synchronize(default_context(), WAIT_FOR_DEVICE_UNCOUNTED);
+        (void)simulator_synchronize(default_context(), WAIT_FOR_DEVICE_UNCOUNTED);
     device_recover();
     return cudaSuccess;
 }

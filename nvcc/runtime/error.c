@@ -15,7 +15,7 @@ void set_last_error(cudaError_t error)
 void device_fail(cudaError_t error)
 {
     __atomic_store_n(&kernel_error, error, __ATOMIC_RELAXED);
-    CORE.program_error_report_fault("");
+    program_error_report_fault("");
 }
 
 cudaError_t device_failure(void)
@@ -36,7 +36,7 @@ cudaError_t error_of(ferry_status status)
         return keep_error(cudaErrorMemoryAllocation);
     if (status == FERRY_ERR_FORBIDDEN) /* by a guard, for a call of <ferry/cuda_compat.h> */
         return keep_error(cudaErrorNotPermitted);
-    CORE.print_message("%s", CORE.ferry_last_error()); /* no code of CUDA's would name the cause */
+    print_message("%s", ferry_last_error()); /* no code of CUDA's would name the cause */
     return keep_error(cudaErrorUnknown);
 }
 
@@ -47,14 +47,14 @@ cudaError_t report_if_refused(cudaError_t error, const char *work, const ferry_s
         return error;
     char why[256];
     (void)snprintf(why, sizeof why, "%s (%s)", cudaGetErrorString(error), cudaGetErrorName(error));
-    CORE.program_error_report_refusal(site ? site : ferry_sim_callers(NULL)->frames[0], work, why);
+    program_error_report_refusal(site ? site : simulator_callers(NULL)->frames[0], work, why);
     return keep_error(error);
 }
 
 static void open_device(void)
 {
     if (ferry_shared_context(&legacy, NULL) != FERRY_OK)
-        CORE.print_message("%s", CORE.ferry_last_error());
+        print_message("%s", ferry_last_error());
 }
 
 cudaError_t device_ready(void)
@@ -82,14 +82,14 @@ void end_program(const ferry_site *site, const char *format, ...)
     va_end(arguments);
     if (ftrylockfile(stdout) == 0)
         (void)fflush(stdout);
-    CORE.blind_spot_add("%s:%d: %s", site->file, site->line, reason);
-    CORE.print_message("%s:%d: %s", site->file, site->line, reason);
+    blind_spot_add("%s:%d: %s", site->file, site->line, reason);
+    print_message("%s:%d: %s", site->file, site->line, reason);
     _exit(EXIT_FAILURE);
 }
 
 void ferry_cuda_refuse_(const char *file, int line, const char *what)
 {
-    end_program(file ? &(ferry_site){.file = file, .line = line} : ferry_sim_callers(NULL)->frames[0],
+    end_program(file ? &(ferry_site){.file = file, .line = line} : simulator_callers(NULL)->frames[0],
                 "ferry-nvcc does not support %s.", what);
 }
 
@@ -119,8 +119,8 @@ const char *cudaGetErrorName(cudaError_t error)
 
 const char *cudaGetErrorString(cudaError_t error)
 {
-    if (error == cudaErrorNotPermitted && *CORE.ferry_last_error())
-        return CORE.ferry_last_error();
+    if (error == cudaErrorNotPermitted && *ferry_last_error())
+        return ferry_last_error();
 #define TEXT(name, number, text) \
     case name: return text;
     switch (error) {

@@ -18,7 +18,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *out, unsigned flags)
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(out, cudaErrorInvalidValue);
     CUDA_TRY(error_of(ferry_open(&ctx, "sim")));
-    ferry_sim_stream_set_non_blocking(ctx);
+    simulator_stream_set_non_blocking(ctx);
     if (!(*out = malloc(sizeof **out))) {
         ferry_close(ctx);
         return keep_error(cudaErrorMemoryAllocation);
@@ -35,7 +35,7 @@ cudaError_t cudaEventCreate(cudaEvent_t *out)
 cudaError_t cudaEventDestroy(cudaEvent_t event)
 {
     CUDA_REQUIRE(event, cudaErrorInvalidResourceHandle);
-    ferry_sim_stream_detach(event->ctx);
+    simulator_stream_detach(event->ctx);
     ferry_close(event->ctx);
     LOCKED(&stream_lock);
     capture_forget_event(&event->capture);
@@ -66,9 +66,9 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle)
     CUDA_TRY(capture_record(&ctx, event, handle));
     if (!ctx)
         return cudaSuccess;
-    ferry_sim_stream_wait_stream(event->ctx, ctx);
+    simulator_stream_wait_stream(event->ctx, ctx);
     event->is_recorded = true;
-    ferry_status status = event->flags & cudaEventDisableTiming ? FERRY_OK : ferry_sim_run_queue();
+    ferry_status status = event->flags & cudaEventDisableTiming ? FERRY_OK : simulator_run_queue();
     (void)clock_gettime(CLOCK_MONOTONIC, &event->time);
     return status == FERRY_OK ? cudaSuccess : error_of(status);
 }
@@ -94,7 +94,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned
     CUDA_REQUIRE(event, cudaErrorInvalidResourceHandle);
     CUDA_TRY(capture_wait(&ctx, event, handle));
     if (ctx)
-        ferry_sim_stream_wait_stream(ctx, event->ctx);
+        simulator_stream_wait_stream(ctx, event->ctx);
     return cudaSuccess;
 }
 
@@ -103,7 +103,7 @@ static cudaError_t wait_for_event(cudaEvent_t event, sim_wait_kind kind)
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(event, cudaErrorInvalidResourceHandle);
     CUDA_REQUIRE(!event->capture.graph, cudaErrorCapturedEvent);
-    return error_of(ferry_sim_synchronize(event->ctx, kind));
+    return error_of(simulator_synchronize(event->ctx, kind));
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event)

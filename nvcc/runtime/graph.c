@@ -147,7 +147,7 @@ cudaError_t cudaGraphAddHostNode(cudaGraphNode_t *out, cudaGraph_t graph, const 
     CUDA_REQUIRE(call && call->fn, cudaErrorInvalidValue);
     return graph_add(
         out, graph, after, after_count,
-        &(work){.type = cudaGraphNodeTypeHost, .callers = ferry_sim_callers(NULL), .host = *call});
+        &(work){.type = cudaGraphNodeTypeHost, .callers = simulator_callers(NULL), .host = *call});
 }
 
 cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,

@@ -61,8 +61,8 @@ static void tell_watchdog(const kernel_launch *launch, int threads)
 
 static void read_settings(void)
 {
-    timeout_seconds = CORE.setting_or(SETTING_BLOCK_TIMEOUT, DEFAULT_TIMEOUT_SECONDS);
-    is_reversed = CORE.setting_or(SETTING_REVERSE_THREADS, false);
+    timeout_seconds = setting_or(SETTING_BLOCK_TIMEOUT, DEFAULT_TIMEOUT_SECONDS);
+    is_reversed = setting_or(SETTING_REVERSE_THREADS, false);
 }
 
 static void run_blocks(const kernel_launch *launch)

@@ -38,7 +38,7 @@ void ferry_cuda_configure_(const char *file, int line, const char *function, dim
                            size_t shared_bytes, cudaStream_t stream)
 {
     push((configuration){
-        .callers = ferry_sim_callers_of_site((ferry_site){.file = file, .function = function, .line = line}),
+        .callers = simulator_callers_of_site((ferry_site){.file = file, .function = function, .line = line}),
         .grid = grid,
         .block = block,
         .shared_bytes = shared_bytes,
@@ -71,7 +71,7 @@ static cudaError_t check_configuration(const configuration *asked)
     } else {
         return cudaSuccess;
     }
-    CORE.program_error_report_refusal(asked->callers->frames[0], "launch", why);
+    program_error_report_refusal(asked->callers->frames[0], "launch", why);
     return keep_error(error);
 }
 
@@ -121,7 +121,7 @@ void ferry_cuda_launch_(const char *signature, ferry_cuda_threads_ *run, const v
 {
     const char *name = name_of_kernel(signature);
     if (pending_count == 0)
-        end_program(ferry_sim_callers(NULL)->frames[0], "the kernel %s was called without <<<...>>>.", name);
+        end_program(simulator_callers(NULL)->frames[0], "the kernel %s was called without <<<...>>>.", name);
     const configuration *asked = &pending[--pending_count % MAX_PENDING];
     work item;
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): work_free frees the launch, or its taker does
@@ -148,7 +148,7 @@ static void call_serially(void *call)
 cudaError_t ferry_cuda_run_serial_(const char *name, cudaHostFn_t run, void *arguments, size_t bytes,
                                    cudaStream_t stream)
 {
-    configuration asked = {.callers = ferry_sim_callers(NULL), .grid = {1, 1, 1}, .block = {1, 1, 1}};
+    configuration asked = {.callers = simulator_callers(NULL), .grid = {1, 1, 1}, .block = {1, 1, 1}};
     if (bytes > 0) {
         work item;
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): work_free frees the launch
@@ -175,7 +175,7 @@ static cudaError_t work_by_address(work *out, const struct cudaKernelNodeParams 
     if (!launch->func)
         return report_if_refused(cudaErrorInvalidDeviceFunction, "launch", NULL);
     cudaError_t error = cudaSuccess;
-    push((configuration){.callers = ferry_sim_callers(NULL),
+    push((configuration){.callers = simulator_callers(NULL),
                          .grid = launch->gridDim,
                          .block = launch->blockDim,
                          .shared_bytes = launch->sharedMemBytes,

@@ -124,15 +124,15 @@ bool managed_take_fault(void *address, void *instruction)
     if (is_kernel)
         __atomic_add_fetch(&moved_by_kernel, moved, __ATOMIC_RELAXED);
     else if (moved)
-        ferry_sim_record_migration(ferry_sim_callers(instruction), FERRY_TO_HOST, moved);
+        simulator_record_migration(simulator_callers(instruction), FERRY_TO_HOST, moved);
     return true;
 }
 
 void managed_begin_work(bool is_kernel)
 {
     pthread_mutex_lock(&work_lock);
-    ferry_sim_install_fault_handler();
-    (void)ferry_sim_run_queue();
+    simulator_install_fault_handler();
+    (void)simulator_run_queue();
     LOCKED(&managed_lock);
     if (is_kernel)
         allow_only_side(ON_DEVICE);
@@ -151,7 +151,7 @@ void managed_open(void *start, size_t bytes)
 
 void managed_end_work(const call_stack *callers)
 {
-    (void)ferry_sim_run_queue();
+    (void)simulator_run_queue();
     {
         LOCKED(&managed_lock);
         allow_only_side(ON_HOST);
@@ -159,7 +159,7 @@ void managed_end_work(const call_stack *callers)
     uint64_t moved = __atomic_exchange_n(&moved_by_kernel, 0, __ATOMIC_RELAXED);
     pthread_mutex_unlock(&work_lock);
     if (moved)
-        ferry_sim_record_migration(callers, FERRY_TO_DEVICE, moved);
+        simulator_record_migration(callers, FERRY_TO_DEVICE, moved);
 }
 
 static bool add_allocation(allocation added)
@@ -206,20 +206,19 @@ cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
         return keep_error(cudaErrorMemoryAllocation);
     }
     allow_only(added.start, bytes, added.pieces * PIECE_BYTES);
-    ferry_sim_install_fault_handler();
+    simulator_install_fault_handler();
     *out = added.start;
-    return error_of(ferry_sim_register_memory(default_context(), MEMORY_MANAGED, added.start, bytes));
+    return error_of(simulator_register_memory(default_context(), MEMORY_MANAGED, added.start, bytes));
 }
 
 void managed_move(const void *start, size_t bytes, ferry_kinds direction)
 {
     uint64_t moved = 0;
     if (migrate(&moved, start, bytes, direction == FERRY_TO_DEVICE ? ON_DEVICE : ON_HOST) && moved)
-        ferry_sim_record_migration(ferry_sim_callers(NULL), direction, moved);
+        simulator_record_migration(simulator_callers(NULL), direction, moved);
 }
 
 void ferry_cuda_note_managed_variable_(const char *file, int line)
 {
-    CORE.blind_spot_add("The migrations of the __managed__ variable at %s:%d are not in the ledger.", file,
-                        line);
+    blind_spot_add("The migrations of the __managed__ variable at %s:%d are not in the ledger.", file, line);
 }

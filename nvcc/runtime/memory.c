@@ -14,7 +14,7 @@ static cudaError_t allocate(void **out, size_t bytes, __typeof__(ferry_malloc_at
 {
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(out, cudaErrorInvalidValue);
-    return error_of(allocator(*ferry_sim_callers(NULL)->frames[0], out, default_context(), bytes));
+    return error_of(allocator(*simulator_callers(NULL)->frames[0], out, default_context(), bytes));
 }
 
 cudaError_t cudaMalloc(void **out, size_t bytes)
@@ -56,7 +56,7 @@ cudaError_t cudaMallocAsync(void **out, size_t bytes, cudaStream_t stream)
 {
     (void)stream;
     CUDA_TRY(cudaMalloc(out, bytes));
-    ferry_sim_mark_from_pool(*out);
+    simulator_mark_from_pool(*out);
     return cudaSuccess;
 }
 
@@ -68,7 +68,7 @@ cudaError_t cudaMallocFromPoolAsync(void **out, size_t bytes, cudaMemPool_t pool
 
 static bool is_allocation(const void *pointer, memory_kind kind, bool is_registered)
 {
-    sim_allocation found = ferry_sim_find_allocation(pointer);
+    sim_allocation found = simulator_find_allocation(pointer);
     return found.start == pointer && found.kind == kind && found.is_registered == is_registered;
 }
 
@@ -79,9 +79,9 @@ cudaError_t cudaFree(void *pointer)
         return cudaSuccess;
     bool is_managed = is_allocation(pointer, MEMORY_MANAGED, true);
     CUDA_REQUIRE(is_managed || is_allocation(pointer, MEMORY_DEVICE, false), cudaErrorInvalidValue);
-    if (!ferry_sim_find_allocation(pointer).is_from_pool)
+    if (!simulator_find_allocation(pointer).is_from_pool)
         CUDA_TRY(device_wait());
-    ferry_sim_free(pointer);
+    simulator_free(pointer);
     if (is_managed)
         managed_free(pointer);
     return cudaSuccess;
@@ -94,7 +94,7 @@ cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream)
     CUDA_TRY(cudaStreamIsCapturing(stream, &status));
     CUDA_REQUIRE(!pointer || is_allocation(pointer, MEMORY_DEVICE, false), cudaErrorInvalidValue);
     if (pointer && status == cudaStreamCaptureStatusNone)
-        ferry_sim_free(pointer);
+        simulator_free(pointer);
     return cudaSuccess;
 }
 
@@ -105,7 +105,7 @@ cudaError_t cudaFreeHost(void *pointer)
         return cudaSuccess;
     CUDA_REQUIRE(is_allocation(pointer, MEMORY_PINNED, false), cudaErrorInvalidValue);
     CUDA_TRY(device_wait());
-    ferry_sim_free(pointer);
+    simulator_free(pointer);
     return cudaSuccess;
 }
 
@@ -114,24 +114,24 @@ cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags)
     (void)flags;
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(pointer && bytes > 0, cudaErrorInvalidValue);
-    CUDA_REQUIRE(ferry_sim_find_allocation(pointer).kind == MEMORY_PAGEABLE &&
-                     ferry_sim_find_allocation((char *)pointer + bytes - 1).kind == MEMORY_PAGEABLE,
+    CUDA_REQUIRE(simulator_find_allocation(pointer).kind == MEMORY_PAGEABLE &&
+                     simulator_find_allocation((char *)pointer + bytes - 1).kind == MEMORY_PAGEABLE,
                  cudaErrorHostMemoryAlreadyRegistered);
-    return error_of(ferry_sim_register_memory(default_context(), MEMORY_PINNED, pointer, bytes));
+    return error_of(simulator_register_memory(default_context(), MEMORY_PINNED, pointer, bytes));
 }
 
 cudaError_t cudaHostUnregister(void *pointer)
 {
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(pointer && is_allocation(pointer, MEMORY_PINNED, true), cudaErrorHostMemoryNotRegistered);
-    ferry_sim_free(pointer);
+    simulator_free(pointer);
     return cudaSuccess;
 }
 
 cudaError_t cudaHostGetDevicePointer(void **out, void *pointer, unsigned flags)
 {
     CUDA_TRY(device_ready());
-    CUDA_REQUIRE(out && flags == 0 && ferry_sim_find_allocation(pointer).kind == MEMORY_PINNED,
+    CUDA_REQUIRE(out && flags == 0 && simulator_find_allocation(pointer).kind == MEMORY_PINNED,
                  cudaErrorInvalidValue);
     *out = pointer;
     return cudaSuccess;
@@ -145,7 +145,7 @@ cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, c
                                                 [MEMORY_MANAGED] = cudaMemoryTypeManaged};
     CUDA_TRY(device_ready());
     CUDA_REQUIRE(attributes, cudaErrorInvalidValue);
-    memory_kind kind = ferry_sim_find_allocation(pointer).kind;
+    memory_kind kind = simulator_find_allocation(pointer).kind;
     *attributes =
         (struct cudaPointerAttributes){.type = types[kind],
                                        .device = kind == MEMORY_PAGEABLE ? cudaInvalidDeviceId : 0,
@@ -201,7 +201,7 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes)
 static cudaError_t check_managed(const void *pointer, int device)
 {
     CUDA_TRY(device_ready());
-    CUDA_REQUIRE(ferry_sim_find_allocation(pointer).kind == MEMORY_MANAGED, cudaErrorInvalidValue);
+    CUDA_REQUIRE(simulator_find_allocation(pointer).kind == MEMORY_MANAGED, cudaErrorInvalidValue);
     CUDA_REQUIRE(device == 0 || device == cudaCpuDeviceId, cudaErrorInvalidDevice);
     return cudaSuccess;
 }
@@ -219,7 +219,7 @@ cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, enum cudaMemoryAdvi
 {
     (void)bytes;
     CUDA_TRY(check_managed(pointer, advice <= cudaMemAdviseUnsetReadMostly ? 0 : device));
-    CORE.note_add("sim ignores cudaMemAdvise, so a GPU may move less managed memory than the ledger has.");
+    note_add("sim ignores cudaMemAdvise, so a GPU may move less managed memory than the ledger has.");
     return cudaSuccess;
 }
 

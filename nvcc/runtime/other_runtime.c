@@ -46,7 +46,7 @@ static bool report_if_nvidias(const char *path, const ElfW(Sym) * symbol, const 
                !dladdr(dlsym(RTLD_DEFAULT, name), &supplier) || !is_nvidias(supplier.dli_fname)) {
         return false;
     }
-    CORE.blind_spot_add(
+    blind_spot_add(
         "Some CUDA calls of %s go to %s, and not to sim. Compile all its files with the headers of "
         "`ferry-nvcc --toolkit`, and link its libraries.",
         path, supplier.dli_fname);

@@ -6,14 +6,14 @@
 
 #include "base/list.h"
 #include "base/lock.h"
+#include "base/notes.h"
+#include "base/settings.h"
 #include "device/simulator/interface.h"
-#include "profile/process/private_api.h"
+#include "profile/ledger/blind_spot.h"
+#include "profile/ledger/program_error.h"
 
 #include <ferry/memory.h>
 #include <ferry_cuda/threads.h>
-
-/** The functions of the profiler and of lib/base that libferry exports for this library. */
-#define CORE ferry_private_
 
 /** The device is an H100 in all that a program can ask, since programs size their grids and buffers by that.
  */

@@ -20,7 +20,7 @@ static cudaError_t add_stream(stream **out, cudaStream_t handle, unsigned flags)
     **out = (stream){.handle = handle, .ctx = ctx, .flags = flags};
     streams.items[streams.count++] = *out;
     if (flags & cudaStreamNonBlocking)
-        ferry_sim_stream_set_non_blocking(ctx);
+        simulator_stream_set_non_blocking(ctx);
     return cudaSuccess;
 }
 
@@ -128,7 +128,7 @@ cudaError_t device_wait(void)
 {
     CUDA_TRY(device_ready());
     CUDA_TRY(check_no_capture());
-    return error_of(ferry_sim_synchronize(default_context(), WAIT_FOR_DEVICE));
+    return error_of(simulator_synchronize(default_context(), WAIT_FOR_DEVICE));
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *out, unsigned flags, int priority)
@@ -207,7 +207,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle)
 {
     ferry_context *ctx;
     CUDA_TRY(stream_context(&ctx, handle));
-    return error_of(ferry_sim_synchronize(ctx, WAIT_FOR_STREAM));
+    return error_of(simulator_synchronize(ctx, WAIT_FOR_STREAM));
 }
 
 /* sim works only while the host waits, so a query finishes the stream's work. */
@@ -215,14 +215,14 @@ cudaError_t cudaStreamQuery(cudaStream_t handle)
 {
     ferry_context *ctx;
     CUDA_TRY(stream_context(&ctx, handle));
-    return error_of(ferry_sim_synchronize(ctx, WAIT_FOR_STREAM_UNCOUNTED));
+    return error_of(simulator_synchronize(ctx, WAIT_FOR_STREAM_UNCOUNTED));
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void *data)
 {
     CUDA_REQUIRE(function, cudaErrorInvalidValue);
     return stream_submit(handle, &(work){.type = cudaGraphNodeTypeHost,
-                                         .callers = ferry_sim_callers(NULL),
+                                         .callers = simulator_callers(NULL),
                                          .host = {.fn = function, .userData = data}});
 }
 

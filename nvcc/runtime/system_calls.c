@@ -14,7 +14,7 @@ static void prepare(const void *start, size_t bytes, bool writes)
 {
     int saved = errno;
     managed_move(start, bytes, FERRY_TO_HOST);
-    ferry_sim_prepare_host_access(start, bytes, writes);
+    simulator_prepare_host_access(start, bytes, writes);
     errno = saved;
 }
 
@@ -69,10 +69,10 @@ size_t system_calls_wrapped_bytes(void)
 
 static void expose_device(void)
 {
-    if (ferry_sim_expose_memory(default_context()) == FERRY_OK)
-        CORE.note_add("The program gives device memory to MPI, so sim plays a CUDA-aware one. The copies "
-                      "inside MPI are "
-                      "not counted, and host code that touches device memory is no longer caught.");
+    if (simulator_expose_memory(default_context()) == FERRY_OK)
+        note_add("The program gives device memory to MPI, so sim plays a CUDA-aware one. The copies "
+                 "inside MPI are "
+                 "not counted, and host code that touches device memory is no longer caught.");
 }
 
 __attribute__((visibility("default"))) void ferry_cuda_give_to_mpi_(const void *buffer);
@@ -83,8 +83,8 @@ void ferry_cuda_give_to_mpi_(const void *buffer)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     managed_move(buffer, SIZE_MAX, FERRY_TO_HOST);
-    if (default_context() && ferry_sim_find_allocation(buffer).kind == MEMORY_DEVICE) {
+    if (default_context() && simulator_find_allocation(buffer).kind == MEMORY_DEVICE) {
         pthread_once(&once, expose_device);
-        (void)ferry_sim_run_queue();
+        (void)simulator_run_queue();
     }
 }

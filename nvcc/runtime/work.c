@@ -52,7 +52,7 @@ static ferry_status submit_copy(ferry_context *ctx, const work *item)
     bool is_linear = box_reach(&copy.to, copy.extent) == bytes &&
                      box_reach(&copy.from, copy.extent) == bytes && copy.to.start != copy.from.start;
     sim_kernel strided = {.run = copy_rows, .arguments = &copy, .bytes = sizeof copy};
-    return ferry_sim_memcpy(ctx, &(sim_copy){.callers = item->callers,
+    return simulator_memcpy(ctx, &(sim_copy){.callers = item->callers,
                                              .to = copy.to.start,
                                              .from = copy.from.start,
                                              .bytes = bytes,
@@ -65,7 +65,7 @@ static ferry_status submit_copy(ferry_context *ctx, const work *item)
 static ferry_status submit_set(ferry_context *ctx, const work *item)
 {
     set_work set = item->set;
-    return ferry_sim_launch(
+    return simulator_launch(
         ctx, item->callers->frames[0],
         &(sim_kernel){.name = "memset", .run = set_rows, .arguments = &set, .bytes = sizeof set});
 }
@@ -90,7 +90,7 @@ ferry_status work_launch(ferry_context *ctx, const call_stack *callers, const si
     bool may_migrate = managed_exists();
     if (may_migrate)
         managed_begin_work(true);
-    ferry_status status = ferry_sim_launch(ctx, callers->frames[0], function);
+    ferry_status status = simulator_launch(ctx, callers->frames[0], function);
     if (may_migrate)
         managed_end_work(callers);
     return status;
@@ -112,8 +112,8 @@ cudaError_t work_run(ferry_context *ctx, const work *item)
     case cudaGraphNodeTypeMemcpy:
     case cudaGraphNodeTypeMemset: return error_of(copy_or_set(ctx, item));
     case cudaGraphNodeTypeHost:
-        CUDA_TRY(error_of(ferry_sim_synchronize(ctx, WAIT_FOR_STREAM_UNCOUNTED)));
-        return error_of(ferry_sim_launch(ctx, item->callers->frames[0],
+        CUDA_TRY(error_of(simulator_synchronize(ctx, WAIT_FOR_STREAM_UNCOUNTED)));
+        return error_of(simulator_launch(ctx, item->callers->frames[0],
                                          &(sim_kernel){.name = "host function",
                                                        .run = item->host.fn,
                                                        .arguments = item->host.userData,

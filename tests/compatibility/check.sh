@@ -29,9 +29,9 @@ install_python_package() {
         { tail -n 40 log && fail "the Python package does not install"; }
 }
 
-# soname_number TREE: libtool's number, which is the `current` of LIBRARY_VERSION less its `age`.
+# soname_number TREE: empty for a release before the number had this name.
 soname_number() {
-    echo $(($(sed -n 's/.*\[LIBRARY_VERSION\], \[\([0-9]*\):[0-9]*:\([0-9]*\)\].*/\1 - \2/p' "$1/configure.ac")))
+    sed -n 's/.*\[SONAME_NUMBER\], \[\([0-9]*\)\].*/\1/p' "$1/configure.ac"
 }
 
 install_ferry

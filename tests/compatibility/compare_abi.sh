@@ -16,7 +16,7 @@ cd "$2/build"
 
 # Functions may be added. Types that the public headers do not define are private, and may change.
 todays_libraries=
-for library in .libs/libferry*.so; do
+for library in .libs/libferry*.so.[0-9]; do
     readelf -S "$BUILD/$library" | grep -q debug_info || fail "$library was built without -g, so its types cannot be compared"
     abidiff --no-added-syms --suppressions "$here/private.abignore" --headers-dir1 "$2/include/ferry" \
         --headers-dir2 "$SOURCE/include/ferry" "$library" "$BUILD/$library" ||

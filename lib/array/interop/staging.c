@@ -1,6 +1,6 @@
 /* Staging an array for MPI: choosing between its own memory, a packed buffer on the device and a pinned one
  * on the host, and reusing those buffers. */
-#include "array/interop/staging.h"
+#include "array/interop/mpi_interface.h"
 
 #include "array/copy.h"
 #include "array/elementwise.h"
@@ -152,4 +152,9 @@ ferry_status staging_end(ferry_site site, staging_buffer *staged, bool copies_ba
     ferry_release(staged->array);
     free(staged);
     return status;
+}
+
+ferry_status staging_download(ferry_site site, void *to, const ferry_array *from)
+{
+    return array_download(site, FERRY_REASON_MPI, to, from);
 }

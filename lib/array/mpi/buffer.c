@@ -2,6 +2,8 @@
  * the program's MPI calls, and the all-reduce. */
 #include "array/mpi/common.h"
 
+#include "common/sort.h"
+
 #include <inttypes.h>
 
 static ferry_status gather(void *all, const void *local, size_t bytes, void *machine)
@@ -26,7 +28,7 @@ ferry_status ferry_mpi_open(ferry_context **out, const char *name, MPI_Comm comm
     local_ranks ranks = {.gather = gather, .user = &machine};
     MPI(Comm_rank, machine, &ranks.rank);
     MPI(Comm_size, machine, &ranks.count);
-    return ferry_private_.placement_open(out, name, &ranks);
+    return placement_open(out, name, &ranks);
 }
 
 ferry_status ferry_mpi_buffer_begin_at(ferry_site site, ferry_mpi_buffer *out, ferry_array *array,
@@ -97,7 +99,7 @@ static ferry_status reduce_staged(ferry_site site, char *data, const ferry_array
     MPI_Op operation = adds ? MPI_SUM : reduction == FERRY_MIN ? MPI_MIN : MPI_MAX;
     size_t bytes = ferry_array_bytes(array),
            element = (size_t)element_bytes(part_type(ferry_array_dtype(array)));
-    ferry_private_.count_message(bytes);
+    comm_count_message(bytes);
     COMM_REGION(site, "wait");
     for (size_t done = 0; done < bytes; done += MAX_PIECE_BYTES)
         MPI(Allreduce, MPI_IN_PLACE, data + done, piece_at(done, bytes) / (int)element,
@@ -135,7 +137,7 @@ static ferry_status operand_begin(ferry_site site, operand *out, ferry_array *ar
                                   ferry_reduction reduction)
 {
     REQUIRE(array, "the array is NULL");
-    REQUIRE(!array->count, "an all-reduce takes no counted view, since the ranks' counts may differ");
+    REQUIRE(!is_counted(array), "an all-reduce takes no counted view, since the ranks' counts may differ");
     REQUIRE(reduction >= FERRY_SUM && reduction <= FERRY_MAX,
             "an all-reduce takes FERRY_SUM, FERRY_MIN or FERRY_MAX, not %d", (int)reduction);
     REQUIRE(reduction == FERRY_SUM || !is_complex(ferry_array_dtype(array)),

@@ -95,7 +95,7 @@ ferry_status channel_send(channel *open, int shift, const void *data, size_t byt
         TRY(next_request(&request, open));
         MPI(Isend, (const char *)data + done, piece_at(done, bytes), MPI_BYTE, destination, shift, open->comm,
             request);
-        ferry_private_.count_message((uint64_t)piece_at(done, bytes));
+        comm_count_message((uint64_t)piece_at(done, bytes));
     }
     return FERRY_OK;
 }

@@ -9,8 +9,6 @@
 
 ferry_status require_mpi(void)
 {
-    if (strcmp(ferry_private_.version, PACKAGE_VERSION) != 0)
-        return FERRY_ERR_UNAVAILABLE; /* with another version of the core, even set_error is unsafe */
     int has_begun = 0, has_ended = 0;
     (void)MPI_Initialized(&has_begun);
     (void)MPI_Finalized(&has_ended);
@@ -59,7 +57,7 @@ static bool is_cuda_aware(void)
 ferry_status stage_array(ferry_site site, staged_array *out, const ferry_array *array, unsigned use)
 {
     void *data = NULL;
-    TRY(ferry_private_.staging_begin(site, &out->handle, &data, array, use, is_cuda_aware()));
+    TRY(staging_begin(site, &out->handle, &data, array, use, is_cuda_aware()));
     out->data = data;
     return FERRY_OK;
 }
@@ -76,7 +74,7 @@ ferry_status unstage(ferry_site site, staged_array *staged, bool copies_back)
 {
     staging_buffer *handle = staged->handle;
     *staged = (staged_array){0};
-    return ferry_private_.staging_end(site, handle, copies_back);
+    return staging_end(site, handle, copies_back);
 }
 
 ferry_status all_reduce_status(ferry_status local, MPI_Comm comm)

@@ -1,13 +1,14 @@
 /* Declarations shared by the files of the MPI library, which reaches the core only through the public calls
- * and the table in profile/process/private_api.h. */
+ * and array/interop/mpi_interface.h. */
 #ifndef ARRAY_MPI_COMMON_H
 #define ARRAY_MPI_COMMON_H
 
-#include "profile/process/private_api.h"
+#include "array/interop/mpi_interface.h"
+#include "base/error.h"
+#include "base/hash_map.h"
+#include "common/element.h"
 
 #include <ferry/mpi.h>
-
-#define error_set ferry_private_.set_error /* so that FAIL and REQUIRE reach the core's error text */
 
 enum { MAX_SHIFTS = 1024 };
 
@@ -23,7 +24,7 @@ static inline int piece_at(size_t done, size_t bytes)
  * because hash_mix gives 0 for a value that equals its seed. */
 #define HASH_SEED UINT64_C(0x243F6A8885A308D3)
 
-/** Fails unless MPI is running, and the core is this library's version. */
+/** Fails unless MPI is running. */
 ferry_status require_mpi(void);
 
 ferry_status mpi_failure(int code, const char *call);
@@ -35,9 +36,10 @@ ferry_status mpi_failure(int code, const char *call);
     } while (0)
 
 /** The region "ferry.comm.<name>", until the end of the block. */
-#define COMM_REGION(site, name)                                              \
-    static built_in_region comm_region = {"ferry.comm." name, "ferry.comm"}; \
-    FERRY_SCOPED_(ferry_region_leave_, const ferry_region) = ferry_private_.begin_region(site, &comm_region)
+#define COMM_REGION(site, name)                              \
+    static ferry_region comm_region;                         \
+    FERRY_SCOPED_(ferry_region_leave_, const ferry_region) = \
+        comm_region_begin(site, &comm_region, "ferry.comm." name)
 
 static inline void release_scoped(ferry_array *const *array)
 {
@@ -45,13 +47,19 @@ static inline void release_scoped(ferry_array *const *array)
 }
 #define SCOPED_ARRAY(name) SCOPED(release_scoped) ferry_array *name = NULL
 
+static inline bool is_counted(const ferry_array *array)
+{
+    SCOPED_ARRAY(count);
+    return ferry_count_of(&count, array) != FERRY_OK || count;
+}
+
 /** An array staged for MPI: `data` is the address to give to MPI. All zero means that nothing is staged. */
 typedef struct {
     staging_buffer *handle;
     char *data;
 } staged_array;
 
-/** Stage an array. `use` has the STAGING_ flags of array/interop/staging.h. */
+/** Stage an array. `use` has the STAGING_ flags of array/interop/mpi_interface.h. */
 ferry_status stage_array(ferry_site site, staged_array *out, const ferry_array *array, unsigned use);
 /** Like stage_array, for the rows [first, last). */
 ferry_status stage_rows(ferry_site site, staged_array *out, const ferry_array *array, int64_t first,

@@ -41,7 +41,7 @@ static ferry_status keep_view(ferry_mpi_exchange *exchange, halo *part, const fe
 {
     REQUIRE(view, "an array of shift %d is NULL", shift);
     REQUIRE(
-        !view->count,
+        !is_counted(view),
         "an array of shift %d is a counted view, but a halo has a fixed size: move particles by a migration",
         shift);
     const ferry_array *like = exchange->like ? exchange->like : view;

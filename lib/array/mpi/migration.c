@@ -96,7 +96,8 @@ static ferry_status check_arrays(const ferry_mpi_migration *migration, ferry_arr
         REQUIRE(arrays[k] && ferry_array_ndim(arrays[k]) > 0 &&
                     hash_of_row(arrays[k]) == hash_of_row(migration->columns[k].arrivals),
                 "array %d is NULL, or has other rows than when the migration was created", k);
-        REQUIRE(!arrays[k]->count, "array %d is a counted view: pass the whole array, beside its count", k);
+        REQUIRE(!is_counted(arrays[k]), "array %d is a counted view: pass the whole array, beside its count",
+                k);
     }
     return FERRY_OK;
 }
@@ -107,7 +108,7 @@ static ferry_status regroup(ferry_site site, ferry_mpi_migration *migration, con
     SCOPED_ARRAY(live_routes);
     TRY(ferry_counted(&live_routes, routes, count));
     TRY(ferry_partition_at(site, migration->offsets, live_routes, arrays, migration->array_count));
-    return ferry_private_.download(site, FERRY_REASON_MPI, migration->first, migration->offsets);
+    return staging_download(site, migration->first, migration->offsets);
 }
 
 /* Stage the leaving rows, except dropped rows (sent to MPI_PROC_NULL) at either end of their range. The

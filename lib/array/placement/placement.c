@@ -3,8 +3,8 @@
  * info`. */
 #include "array/placement/placement.h"
 
+#include "array/interop/mpi_interface.h"
 #include "array/placement/plan.h"
-#include "base/affinity.h"
 #include "base/job.h"
 #include "base/notes.h"
 #include "base/settings.h"
@@ -17,7 +17,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MASK_WORDS = MAX_CPUS / (8 * sizeof(unsigned long)) };
+enum { MAX_CPUS = 8192, MASK_WORDS = MAX_CPUS / (8 * sizeof(unsigned long)) };
 
 /** What a rank knows of itself, as plain data that can be sent to the other ranks. */
 typedef struct {

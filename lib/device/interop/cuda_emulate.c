@@ -77,7 +77,7 @@ static ferry_status create_stream(void **stream, bool is_non_blocking)
     TRY(ferry_shared_stream_create_(stream));
     TRY(ferry_shared_context(&ctx, *stream));
     if (is_non_blocking && ctx->backend->is_simulated)
-        ferry_sim_stream_set_non_blocking(ctx);
+        simulator_stream_set_non_blocking(ctx);
     return FERRY_OK;
 }
 

@@ -81,7 +81,7 @@ void host_access_start(bool watches_copies)
         in_flight_start(add_compared_race);
 }
 
-void ferry_sim_prepare_host_access(const void *start, size_t bytes, bool writes)
+void simulator_prepare_host_access(const void *start, size_t bytes, bool writes)
 {
     raced_copy raced = in_flight_touch(start, bytes, writes);
     if (raced.site)

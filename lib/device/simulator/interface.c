@@ -19,7 +19,7 @@
  * file outside such a call. */
 static _Thread_local ferry_site header_site;
 
-void ferry_sim_start(const sim_runtime *runtime)
+void simulator_start(const sim_runtime *runtime)
 {
     linked_cudart = *runtime;
     in_flight_share_pages(runtime->wrapped_call_bytes);
@@ -52,23 +52,23 @@ static const call_stack *interned_or_unknown(const call_stack *stack)
     return known ? known : &unknown;
 }
 
-const call_stack *ferry_sim_callers(void *instruction)
+const call_stack *simulator_callers(void *instruction)
 {
     const ferry_site *library;
     if (header_site.file && !instruction)
-        return ferry_sim_callers_of_site(header_site);
+        return simulator_callers_of_site(header_site);
     if (!instruction)
         return interned_foreign_callers(NULL);
     call_stack found = fault_callers(&library, instruction);
     return interned_or_unknown(&found);
 }
 
-const call_stack *ferry_sim_callers_of_site(ferry_site site)
+const call_stack *simulator_callers_of_site(ferry_site site)
 {
     return interned_or_unknown(&(call_stack){.count = 1, .frames = {site_intern(site)}});
 }
 
-sim_allocation ferry_sim_find_allocation(const void *pointer)
+sim_allocation simulator_find_allocation(const void *pointer)
 {
     SCOPED(storage_release_scoped) storage *block = pointer_find(pointer);
     if (!block)
@@ -80,7 +80,7 @@ sim_allocation ferry_sim_find_allocation(const void *pointer)
                             .is_from_pool = block->is_from_malloc_async};
 }
 
-ferry_status ferry_sim_register_memory(ferry_context *ctx, memory_kind kind, void *start, size_t bytes)
+ferry_status simulator_register_memory(ferry_context *ctx, memory_kind kind, void *start, size_t bytes)
 {
     SCOPED(storage_release_scoped) storage *block = NULL;
     TRY(storage_borrow(&block, ctx, start, bytes));
@@ -88,14 +88,14 @@ ferry_status ferry_sim_register_memory(ferry_context *ctx, memory_kind kind, voi
     return pointer_register(block);
 }
 
-void ferry_sim_mark_from_pool(void *start)
+void simulator_mark_from_pool(void *start)
 {
     SCOPED(storage_release_scoped) storage *block = pointer_find(start);
     if (block)
         block->is_from_malloc_async = true;
 }
 
-void ferry_sim_free(void *start)
+void simulator_free(void *start)
 {
     SCOPED(storage_release_scoped) storage *block = pointer_find(start);
     if (block && block->borrowed && block->kind == MEMORY_PINNED) {
@@ -106,7 +106,7 @@ void ferry_sim_free(void *start)
         pointer_unregister(block);
 }
 
-void ferry_sim_install_fault_handler(void)
+void simulator_install_fault_handler(void)
 {
     stray_access_reclaim();
 }
@@ -134,7 +134,7 @@ static ferry_status launch(ferry_context *ctx, const ferry_site *site, const sim
     return submit_launch(ctx, &call, &request);
 }
 
-ferry_status ferry_sim_launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel)
+ferry_status simulator_launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel)
 {
     if (kernel->runs_at_once)
         return launch(ctx, site, kernel);
@@ -142,12 +142,12 @@ ferry_status ferry_sim_launch(ferry_context *ctx, const ferry_site *site, const 
     return launch(ctx, site, kernel);
 }
 
-ferry_status ferry_sim_run_queue(void)
+ferry_status simulator_run_queue(void)
 {
     return sim_run_queue();
 }
 
-ferry_status ferry_sim_memcpy(ferry_context *ctx, const sim_copy *copy)
+ferry_status simulator_memcpy(ferry_context *ctx, const sim_copy *copy)
 {
     transfer_request request = transfer_of_pointers(
         (copy_call){.to = copy->to, .from = copy->from, .bytes = copy->bytes, .blocking = !copy->is_async},
@@ -168,7 +168,7 @@ ferry_status ferry_sim_memcpy(ferry_context *ctx, const sim_copy *copy)
     return submit_transfer(ctx, &request);
 }
 
-void ferry_sim_record_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
+void simulator_record_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
 {
     ledger_entry entry = {.site = callers->frames[0],
                           .callers = callers,
@@ -179,7 +179,7 @@ void ferry_sim_record_migration(const call_stack *callers, ferry_kinds direction
     transfer_record(&(transfer_scope){.entry = &entry, .guard = GUARD_AFTER, .start_ticks = clock_ticks()});
 }
 
-ferry_status ferry_sim_synchronize(ferry_context *ctx, sim_wait_kind kind)
+ferry_status simulator_synchronize(ferry_context *ctx, sim_wait_kind kind)
 {
     switch (kind) {
     case WAIT_FOR_STREAM_UNCOUNTED: return execute_profiler_wait(ctx);
@@ -188,29 +188,29 @@ ferry_status ferry_sim_synchronize(ferry_context *ctx, sim_wait_kind kind)
     }
 }
 
-uint64_t ferry_sim_total_memory_bytes(const ferry_context *ctx)
+uint64_t simulator_total_memory_bytes(const ferry_context *ctx)
 {
     device_info about = {0};
     (void)ctx->backend->ops->describe(&about, 0);
     return about.memory_bytes;
 }
 
-void ferry_sim_stream_wait_stream(ferry_context *ctx, ferry_context *other)
+void simulator_stream_wait_stream(ferry_context *ctx, ferry_context *other)
 {
     (void)ctx->backend->ops->stream_wait_stream(ctx->stream, other->stream);
 }
 
-void ferry_sim_stream_set_non_blocking(ferry_context *ctx)
+void simulator_stream_set_non_blocking(ferry_context *ctx)
 {
     ctx->stream->is_non_blocking = true;
 }
 
-void ferry_sim_stream_detach(ferry_context *ctx)
+void simulator_stream_detach(ferry_context *ctx)
 {
     in_flight_detach(ctx->stream);
 }
 
-ferry_status ferry_sim_expose_memory(ferry_context *ctx)
+ferry_status simulator_expose_memory(ferry_context *ctx)
 {
     return ctx->backend->ops->expose(true);
 }

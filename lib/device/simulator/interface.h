@@ -18,18 +18,18 @@ typedef struct {
     /** Told of a segmentation fault, which may be one of managed memory. True if the instruction can now run
      * again. */
     bool (*take_fault)(void *address, void *instruction);
-    /** System calls on up to so many bytes come through ferry_sim_prepare_host_access first. */
+    /** System calls on up to so many bytes come through simulator_prepare_host_access first. */
     size_t wrapped_call_bytes;
 } sim_runtime;
 
 /** Make sim the process's backend. Called once, as the runtime loads. */
-FERRY_API void ferry_sim_start(const sim_runtime *runtime);
+void simulator_start(const sim_runtime *runtime) PRIVATE_EXPORT(simulator_start);
 
 /* The program's lines, interned and never NULL. */
 
 /** Those behind the present call, or behind the `instruction` of a fault if that is not NULL. */
-FERRY_API const call_stack *ferry_sim_callers(void *instruction);
-FERRY_API const call_stack *ferry_sim_callers_of_site(ferry_site site);
+const call_stack *simulator_callers(void *instruction) PRIVATE_EXPORT(simulator_callers);
+const call_stack *simulator_callers_of_site(ferry_site site) PRIVATE_EXPORT(simulator_callers_of_site);
 
 /* Memory. ferry_malloc and ferry_malloc_pinned allocate it. */
 
@@ -37,34 +37,36 @@ typedef struct {
     memory_kind kind;
     char *start; /* NULL for pageable memory, and for device memory whose bounds are not known */
     size_t bytes;
-    bool is_registered; /* by ferry_sim_register_memory */
+    bool is_registered; /* by simulator_register_memory */
     bool is_from_pool;  /* from cudaMallocAsync: cudaFree does not wait for it */
 } sim_allocation;
 
-FERRY_API sim_allocation ferry_sim_find_allocation(const void *pointer);
+sim_allocation simulator_find_allocation(const void *pointer) PRIVATE_EXPORT(simulator_find_allocation);
 
 /** Enter memory that the library did not allocate into its table of pointers. */
-FERRY_API ferry_status ferry_sim_register_memory(ferry_context *ctx, memory_kind kind, void *start,
-                                                 size_t bytes);
+ferry_status simulator_register_memory(ferry_context *ctx, memory_kind kind, void *start, size_t bytes)
+    PRIVATE_EXPORT(simulator_register_memory);
 
-FERRY_API void ferry_sim_mark_from_pool(void *start);
+void simulator_mark_from_pool(void *start) PRIVATE_EXPORT(simulator_mark_from_pool);
 
 /** Take memory out of that table, with no wait, and free it unless it was only registered. */
-FERRY_API void ferry_sim_free(void *start);
+void simulator_free(void *start) PRIVATE_EXPORT(simulator_free);
 
-FERRY_API uint64_t ferry_sim_total_memory_bytes(const ferry_context *ctx);
+uint64_t simulator_total_memory_bytes(const ferry_context *ctx) PRIVATE_EXPORT(simulator_total_memory_bytes);
 
 /** Let the host reach the device's memory from now on, as a CUDA-aware MPI does. */
-FERRY_API ferry_status ferry_sim_expose_memory(ferry_context *ctx);
+ferry_status simulator_expose_memory(ferry_context *ctx) PRIVATE_EXPORT(simulator_expose_memory);
 
 /** Before a system call on these bytes, which would fail on a protected page. */
-FERRY_API void ferry_sim_prepare_host_access(const void *start, size_t bytes, bool writes);
+void simulator_prepare_host_access(const void *start, size_t bytes, bool writes)
+    PRIVATE_EXPORT(simulator_prepare_host_access);
 
 /** Before pages are protected: put sim's SIGSEGV handler in front, if the program has replaced it. */
-FERRY_API void ferry_sim_install_fault_handler(void);
+void simulator_install_fault_handler(void) PRIVATE_EXPORT(simulator_install_fault_handler);
 
 /** Record that managed memory has moved. */
-FERRY_API void ferry_sim_record_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes);
+void simulator_record_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
+    PRIVATE_EXPORT(simulator_record_migration);
 
 /* Work. */
 
@@ -77,7 +79,8 @@ typedef struct {
     bool runs_at_once; /* after all queued work, with no lock held and with the device's memory open */
 } sim_kernel;
 
-FERRY_API ferry_status ferry_sim_launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel);
+ferry_status simulator_launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel)
+    PRIVATE_EXPORT(simulator_launch);
 
 typedef struct {
     const call_stack *callers;
@@ -89,7 +92,7 @@ typedef struct {
     const sim_kernel *strided; /* carries the copy out, if it is not one run of bytes; or NULL */
 } sim_copy;
 
-FERRY_API ferry_status ferry_sim_memcpy(ferry_context *ctx, const sim_copy *copy);
+ferry_status simulator_memcpy(ferry_context *ctx, const sim_copy *copy) PRIVATE_EXPORT(simulator_memcpy);
 
 typedef enum {
     WAIT_FOR_STREAM,
@@ -98,19 +101,21 @@ typedef enum {
     WAIT_FOR_DEVICE_UNCOUNTED,
 } sim_wait_kind;
 
-FERRY_API ferry_status ferry_sim_synchronize(ferry_context *ctx, sim_wait_kind kind);
+ferry_status simulator_synchronize(ferry_context *ctx, sim_wait_kind kind)
+    PRIVATE_EXPORT(simulator_synchronize);
 
 /** Run all queued work, although the program has not waited for it: its copies stay in flight. */
-FERRY_API ferry_status ferry_sim_run_queue(void);
+ferry_status simulator_run_queue(void) PRIVATE_EXPORT(simulator_run_queue);
 
 /* Streams. */
 
 /** Order the later work of `ctx` after that now queued on `other`. */
-FERRY_API void ferry_sim_stream_wait_stream(ferry_context *ctx, ferry_context *other);
+void simulator_stream_wait_stream(ferry_context *ctx, ferry_context *other)
+    PRIVATE_EXPORT(simulator_stream_wait_stream);
 
-FERRY_API void ferry_sim_stream_set_non_blocking(ferry_context *ctx);
+void simulator_stream_set_non_blocking(ferry_context *ctx) PRIVATE_EXPORT(simulator_stream_set_non_blocking);
 
 /** Before the context of an event is closed: in CUDA, destroying one waits for nothing. */
-FERRY_API void ferry_sim_stream_detach(ferry_context *ctx);
+void simulator_stream_detach(ferry_context *ctx) PRIVATE_EXPORT(simulator_stream_detach);
 
 #endif

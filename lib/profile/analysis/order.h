@@ -23,11 +23,11 @@ static inline bool is_nearly_all(uint64_t steps, uint64_t of)
 }
 
 /** Set at start-up if a report is wanted. */
-extern bool keeps_order;
+extern bool keeps_order PRIVATE_EXPORT(keeps_order);
 
 /** These take no lock. `kernel` is anything that is the same for each launch of one kernel, or of one graph.
  */
-void order_note_launch(const void *kernel);
+void order_note_launch(const void *kernel) PRIVATE_EXPORT(order_note_launch);
 void order_note_transfer(row_number row);
 
 /** Set the steps of each line that is in a loop, and the copy of each wait that has one. */

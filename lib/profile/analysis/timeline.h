@@ -7,8 +7,8 @@
 typedef enum { TIMED_BY_CUPTI = 1, TIMED_BY_FERRY = 2 } timeline_timer;
 
 /** Call before a GPU's work is timed. Until then nothing is kept. */
-void timeline_start(timeline_timer by);
-bool timeline_is_on(void);
+void timeline_start(timeline_timer by) PRIVATE_EXPORT(timeline_start);
+bool timeline_is_on(void) PRIVATE_EXPORT(timeline_is_on);
 
 typedef struct {
     uint64_t start, end;
@@ -30,12 +30,12 @@ typedef struct {
 } copy_id;
 
 /** This thread is queueing the work of that number, to which its next transfers belong. */
-void timeline_note_work(uint64_t work);
+void timeline_note_work(uint64_t work) PRIVATE_EXPORT(timeline_note_work);
 
 /** These take ledger_lock. A call comes as it returns; the others may come late and in any order. */
 void timeline_add_call(transfer_span call, uint64_t bytes);
-void timeline_add_kernel(kernel_span kernel);
-void timeline_add_copy(copy_id copy, uint64_t start, uint64_t end);
+void timeline_add_kernel(kernel_span kernel) PRIVATE_EXPORT(timeline_add_kernel);
+void timeline_add_copy(copy_id copy, uint64_t start, uint64_t end) PRIVATE_EXPORT(timeline_add_copy);
 
 /** Whether any kernel or copy was timed. */
 bool timeline_has_times(void);

@@ -8,7 +8,7 @@
 /** Fails in a build without xxHash. Called at start-up. */
 ferry_status waste_start(void);
 
-extern bool finds_waste;
+extern bool finds_waste PRIVATE_EXPORT(finds_waste);
 
 typedef struct {
     uint64_t low, high;
@@ -29,7 +29,7 @@ typedef struct {
 bool waste_has_seen(content_hash contents);
 
 /** Call before the entry is recorded. If it is a wasted upload, its facts then say so. */
-void waste_examine(ledger_entry *entry, const examined_copy *copy);
+void waste_examine(ledger_entry *entry, const examined_copy *copy) PRIVATE_EXPORT(waste_examine);
 
 /** Count any entry, under ledger_lock, so that the report can say how many copies were not examined. */
 void waste_count(const ledger_entry *entry);

@@ -13,11 +13,11 @@ extern bool keeps_callers;
 
 /** The callers of this thread outside CUDA, Ferry and libraries: the frames that have a line, and then those
  * of Python. With neither, the nearest module and symbol. It has at least one frame. */
-call_stack foreign_callers(void);
+call_stack foreign_callers(void) PRIVATE_EXPORT(foreign_callers);
 
 /** The same, interned and never NULL. If the stack has no line, as on a runtime's own thread, the return
  * address `instruction` stands for it, unless that is NULL. */
-const call_stack *interned_foreign_callers(const void *instruction);
+const call_stack *interned_foreign_callers(const void *instruction) PRIVATE_EXPORT(interned_foreign_callers);
 
 /** The lines of one instruction, or else its module. Interned, and never NULL. */
 const call_stack *callers_at(const void *instruction);
@@ -28,7 +28,7 @@ const call_stack *callers_of_target(const call_stack *callers, const void *retur
 
 /** foreign_callers in the handler of a fault, beginning at the instruction that faulted. `library` is set to
  * the outermost function without a line on the way to the program, such as MPI_Send, or to NULL. */
-call_stack fault_callers(const ferry_site **library, void *instruction);
+call_stack fault_callers(const ferry_site **library, void *instruction) PRIVATE_EXPORT(fault_callers);
 
 /** The interned callers of one of Ferry's own calls, beginning with its `site`. NULL if there is no room. */
 const call_stack *callers_of(const ferry_site *site);

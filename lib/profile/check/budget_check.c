@@ -1,13 +1,13 @@
 /* Keeping each thread's open calls of budgeted regions, and charging transfers to them. */
 #include "profile/check/budget_check.h"
 
+#include "base/openmp_team.h"
 #include "base/job.h"
 #include "profile/check/cadence.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/check_journals.h"
 #include "profile/ledger/state.h"
 
-#include <omp.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -201,7 +201,7 @@ static void begin_call(budget_thread *thread, const budget_section *section)
                    .thread = thread,
                    .section = section,
                    .number = begun.on_thread,
-                   .is_in_team = omp_in_parallel()};
+                   .is_in_team = in_openmp_team()};
     newest = open;
     record->checked += open->number > section->warmup;
 }
@@ -332,7 +332,7 @@ static transfer_record *charge(const budget_section *section, call *open, const 
 /* The call for which this thread works as a member of an OpenMP team, or NULL. */
 static const call *call_of_team(void)
 {
-    const call *open = omp_in_parallel() ? newest : NULL;
+    const call *open = in_openmp_team() ? newest : NULL;
     while (open && open->is_in_team)
         open = open->older;
     return open;

@@ -21,7 +21,7 @@ void budget_charge(const ledger_entry *entry);
 void budget_charge_outside(const ledger_entry *entry);
 
 /** The budget that is being checked; empty if there is none. */
-const budget *budget_in_force(void);
+const budget *budget_in_force(void) PRIVATE_EXPORT(budget_in_force);
 
 /** In the child of a fork, under ledger_lock: from now on, write records of the child's own. */
 void budget_after_fork(void);

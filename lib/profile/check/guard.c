@@ -1,11 +1,11 @@
 /* Each thread's stack of guards, and the check of a transfer against it. */
 #include "profile/check/guard.h"
 
+#include "base/openmp_team.h"
 #include "profile/ledger/check_journals.h"
 #include "profile/ledger/print.h"
 #include "profile/ledger/state.h"
 
-#include <omp.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -149,7 +149,7 @@ ferry_status guard_admit(const ledger_entry *entry)
     const guard *rule = guard_of_other_threads(entry);
     if (!rule)
         return FERRY_OK;
-    bool is_in_team = omp_in_parallel();
+    bool is_in_team = in_openmp_team();
     if (!is_in_team && (has_entered || syscall(SYS_gettid) == getpid()))
         return FERRY_OK;
     if (is_in_team || rule->level == FERRY_GUARD_LOG)
@@ -187,7 +187,7 @@ void guards_enter(const region_info *region)
         has_entered = true;
         if (as_worker)
             as_worker->is_withdrawn = true;
-        __atomic_add_fetch(&rule->serial_calls, !omp_in_parallel(), __ATOMIC_RELAXED);
+        __atomic_add_fetch(&rule->serial_calls, !in_openmp_team(), __ATOMIC_RELAXED);
         if (!__atomic_exchange_n(&rule->ran, true, __ATOMIC_RELAXED))
             journal_add_text(check_journal(CHECK_GUARDS), RECORD_GUARD, rule->region);
         if (push((guard){.kinds = rule->kinds,
@@ -202,5 +202,5 @@ void guards_leave(const region_info *region)
 {
     for (size_t i = 0; i < by_region.count; i++)
         if (strcmp(by_region.items[i].region, region->name) == 0 && remove_latest(by_region.items[i].region))
-            __atomic_sub_fetch(&by_region.items[i].serial_calls, !omp_in_parallel(), __ATOMIC_RELAXED);
+            __atomic_sub_fetch(&by_region.items[i].serial_calls, !in_openmp_team(), __ATOMIC_RELAXED);
 }

@@ -34,7 +34,7 @@ ferry_status check_join(check_id check);
 void check_mark_unobserved(check_id check);
 
 /** NULL before either of those. */
-journal *check_journal(check_id check);
+journal *check_journal(check_id check) PRIVATE_EXPORT(check_journal);
 
 /** Whether this process gives the check's verdict. */
 bool gives_verdict(check_id check);
@@ -43,7 +43,7 @@ bool gives_any_verdict(void);
 void checks_remove_files(void);
 
 /** Set a mark in each of the process's journals, or ask whether any has it. */
-void checks_mark(journal_mark mark);
+void checks_mark(journal_mark mark) PRIVATE_EXPORT(checks_mark);
 bool checks_have_mark(journal_mark mark);
 
 #endif

@@ -86,7 +86,7 @@ static inline bool is_same_line(const ledger_entry *a, const ledger_entry *b)
 void entry_add(ledger_entry *sum, const ledger_entry *added);
 
 /** Drop the rows of other kinds. */
-void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds);
+void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds) PRIVATE_EXPORT(transfer_rows_keep);
 
 /** A counter's rows at one moment. */
 typedef struct {
@@ -98,7 +98,7 @@ typedef struct {
     bool host_only;       /* the work ran on the host backend, which has no transfers to or from a device */
 } ledger_snapshot;
 
-void ledger_snapshot_free(ledger_snapshot *snapshot);
+void ledger_snapshot_free(ledger_snapshot *snapshot) PRIVATE_EXPORT(ledger_snapshot_free);
 
 /** The names of single bits, as reports and budgets spell them, and the bit of a name, or 0. */
 const char *kind_name(ferry_kinds kind);

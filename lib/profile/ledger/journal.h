@@ -93,7 +93,7 @@ void journal_publish(journal *shared, record_type type, record_head *record);
  * NULL, or is NULL. Returns the record, or NULL when the journal is full. */
 void *journal_add(journal *shared, record_type type, const void *fields, size_t bytes,
                   const char *const *strings);
-void journal_add_text(journal *shared, record_type type, const char *string);
+void journal_add_text(journal *shared, record_type type, const char *string) PRIVATE_EXPORT(journal_add_text);
 
 static inline record_id journal_id(const journal *shared, const record_head *record)
 {

@@ -9,7 +9,8 @@
 void path_print(text *out, const region_path *path);
 
 /** Add a table of at most `max_rows` rows, each ending in file:line. */
-void transfer_rows_print(text *out, const transfer_rows *rows, size_t max_rows);
+void transfer_rows_print(text *out, const transfer_rows *rows, size_t max_rows)
+    PRIVATE_EXPORT(transfer_rows_print);
 
 /** If the row's site is in a short function, which may be a wrapper, add a line that names its caller. */
 void transfer_caller_print(text *out, const ledger_entry *row);

@@ -35,17 +35,19 @@ typedef LIST(program_error) program_errors;
 
 /** Report an error of this process, unless it has one of that kind at those interned sites already. */
 void program_error_report(program_error_kind kind, const ferry_site *site, const ferry_site *other_site,
-                          const char *format, ...) __attribute__((format(printf, 4, 5)));
+                          const char *format, ...) PRIVATE_EXPORT(program_error_report)
+    __attribute__((format(printf, 4, 5)));
 
 /** Report a PROGRAM_ERROR_FAILED_CALL. `work` is a noun, such as "launch". */
-void program_error_report_refusal(const ferry_site *site, const char *work, const char *why);
+void program_error_report_refusal(const ferry_site *site, const char *work, const char *why)
+    PRIVATE_EXPORT(program_error_report_refusal);
 
 /** How the message of a device fault starts. */
 #define DEVICE_FAULT_TEXT "The device had a fault, so the work after it never ran."
 
 /** Report a PROGRAM_ERROR_DEVICE_FAULT. It is also a blind spot, and fails the checks as one. `details` is
  * empty, or further sentences after a blank. */
-void program_error_report_fault(const char *details);
+void program_error_report_fault(const char *details) PRIVATE_EXPORT(program_error_report_fault);
 
 /** Add this process's errors to `out`, or those of all the processes that share a check's journal. */
 ferry_status program_errors_of_process(program_errors *out);

@@ -13,10 +13,10 @@ extern mutex ledger_lock;
 uint64_t ledger_thread(void);
 
 /** Told of each context that opens, so that reports know whether anything could have been transferred. */
-void ledger_note_backend(bool is_device);
+void ledger_note_backend(bool is_device) PRIVATE_EXPORT(ledger_note_backend);
 bool ledger_saw_device(void);
 bool ledger_saw_backend(void);
-void ledger_note_simulator(void);
+void ledger_note_simulator(void) PRIVATE_EXPORT(ledger_note_simulator);
 bool ledger_saw_simulator(void);
 
 #endif

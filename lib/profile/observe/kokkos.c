@@ -1,6 +1,6 @@
 /* Kokkos's regions, kernels and deep copies as regions with the tags "kokkos", "kokkos.kernel" and
  * "kokkos.copy". */
-#include "profile/observe/kokkos.h"
+#include "profile/observe/inject_interface.h"
 
 #include "base/notes.h"
 #include "base/short_name.h"
@@ -19,14 +19,16 @@ static _Thread_local struct {
     struct {
         ferry_region region;
         const char *outer_label;
-    } items[MAX_OPEN];
+    } * items; /* on the heap while any is open, since thread-local storage is scarce under dlopen */
 } open;
 
 static void begin(const char *name, const char *tag, bool labels_kernels)
 {
     char cut[MAX_NAME_BYTES + 1];
     (void)snprintf(cut, sizeof cut, "%s", name && *name ? name : "(unnamed)");
-    if (open.count++ >= MAX_OPEN)
+    if (open.count == 0)
+        open.items = malloc(MAX_OPEN * sizeof *open.items);
+    if (open.count++ >= MAX_OPEN || !open.items)
         return;
     ferry_region region = ferry_region_register_at((ferry_site){0}, cut, tag);
     open.items[open.count - 1].region = region;
@@ -83,10 +85,12 @@ void kokkos_begin_copy(const char *to, const char *from)
 
 void kokkos_end(void)
 {
-    if (open.count == 0 || --open.count >= MAX_OPEN)
+    if (open.count == 0 || --open.count >= MAX_OPEN || !open.items)
         return;
     (void)observer_label_kernels(open.items[open.count].outer_label);
     (void)ferry_region_end(open.items[open.count].region);
+    if (open.count == 0)
+        free(open.items);
 }
 
 void kokkos_finish(void)

@@ -14,7 +14,7 @@ typedef struct {
     unsigned activities; /* a bit for each activity_kind */
 } observer_features;
 
-observer_features observer_enabled(void);
+observer_features observer_enabled(void) PRIVATE_EXPORT(observer_enabled);
 void observer_enable(observer_features more);
 
 /** Apply --profile range: record nothing until observer_set_range(true). Without it, that call does nothing.

@@ -2,6 +2,7 @@
  * OpenMP 5.1 fixes them. */
 #include "profile/observe/openmp.h"
 
+#include "base/injection.h"
 #include "base/settings.h"
 #include "profile/analysis/order.h"
 #include "profile/callsite/unwind.h"
@@ -147,12 +148,12 @@ static int is_offload_library(struct dl_phdr_info *object, size_t size, void *un
     return strstr(object->dlpi_name, "libomptarget.") != NULL;
 }
 
-openmp_tool *openmp_starts(bool is_linked)
+openmp_tool *openmp_starts(void)
 {
     static openmp_tool tool = {.initialize = initialize, .finalize = finalize};
     if (!dl_iterate_phdr(is_offload_library, NULL))
         return NULL;
-    observer_enable((observer_features){.foreign = !is_linked && !setting_text(SETTING_FOREIGN)});
+    observer_enable((observer_features){.foreign = program_links() != LINKS_RUNTIME && !setting_text(SETTING_FOREIGN)});
     if (!observer_enabled().foreign && (check_journal(CHECK_BUDGET) || check_journal(CHECK_GUARDS)))
         blind_spot_add("Copies that bypass Ferry were not counted: run with --foreign.");
     return observer_enabled().foreign ? &tool : NULL;

@@ -3,13 +3,8 @@
 #ifndef PROFILE_OBSERVE_OPENMP_H
 #define PROFILE_OBSERVE_OPENMP_H
 
-#include <stdbool.h>
+#include "profile/observe/inject_interface.h"
 
-/** OMPT's ompt_start_tool_result_t. */
-typedef struct openmp_tool openmp_tool;
-
-/** Called as the OpenMP runtime starts. NULL for a program that offloads nothing, which then pays nothing. */
-openmp_tool *openmp_starts(bool is_linked);
 bool openmp_is_watched(void);
 
 #endif

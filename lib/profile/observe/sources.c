@@ -65,10 +65,10 @@ static bool is_anything_enabled(void)
     return observer_enabled().foreign || observer_enabled().activities;
 }
 
-void sources_cuda_starts(bool is_linked)
+void sources_cuda_starts(void)
 {
     is_simulated = false; /* a library of a ferry-nvcc program may use a real GPU */
-    if (!is_linked)
+    if (program_links() != LINKS_RUNTIME)
         observer_enable(
             (observer_features){.foreign = !setting_text(SETTING_FOREIGN),
                                 .activities = setting_text(SETTING_ACTIVITIES) ? 0 : DEFAULT_ACTIVITIES});
@@ -80,26 +80,26 @@ void sources_cuda_starts(bool is_linked)
 
 /* NVTX ranges need not nest with Ferry's regions, so a program that links Ferry gets them only with
  * `--activities marker`. */
-static bool wants_ranges(bool is_linked)
+static bool wants_ranges(void)
 {
-    return !is_linked || observer_enabled().activities >> ACTIVITY_MARKER & 1;
+    return program_links() == LINKS_NOTHING || observer_enabled().activities >> ACTIVITY_MARKER & 1;
 }
 
-bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table)
+bool sources_nvtx_starts(nvtx_table_getter *get_table)
 {
-    return wants_ranges(is_linked) && nvtx_take_ranges(get_table);
+    return wants_ranges() && nvtx_take_ranges(get_table);
 }
 
-bool sources_nvtx_extension_starts(bool is_linked, nvtx_extension *extension)
+bool sources_nvtx_extension_starts(nvtx_extension *extension)
 {
-    return wants_ranges(is_linked) && nvtx_take_extension(extension);
+    return wants_ranges() && nvtx_take_extension(extension);
 }
 
-bool sources_cuda_is_simulated(bool is_linked)
+bool sources_cuda_is_simulated(void)
 {
     is_simulated = true;
     __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
-    return wants_ranges(is_linked);
+    return wants_ranges();
 }
 
 /* CUPTI is not started here: this may run inside dlopen, whose lock its threads would wait for. */

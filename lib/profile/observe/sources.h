@@ -1,5 +1,5 @@
 /* When the sources of foreign events start, and what they are asked for. CUPTI slows a program down and
- * serves only one tool, so a program that links Ferry gets it only on request. */
+ * serves only one tool, so a program that links libferry gets it only on request. */
 #ifndef PROFILE_OBSERVE_SOURCES_H
 #define PROFILE_OBSERVE_SOURCES_H
 
@@ -14,14 +14,9 @@ void sources_configure(bool checks_need_foreign);
  * all the same, a blind spot. */
 void sources_flush(text *notes);
 
-/* Called through lib/profile/inject. `is_linked` says whether the program itself links Ferry. */
-void sources_cuda_starts(bool is_linked);
-bool sources_nvtx_starts(bool is_linked, nvtx_table_getter *get_table);
-bool sources_nvtx_extension_starts(bool is_linked, nvtx_extension *extension);
-
 /** The program has the runtime of ferry-nvcc in place of CUDA. Its calls pass the gates, so no source is
  * needed. Returns whether its NVTX ranges are to be regions. */
-bool sources_cuda_is_simulated(bool is_linked);
+bool sources_cuda_is_simulated(void) PRIVATE_EXPORT(sources_cuda_is_simulated);
 
 void sources_after_fork(void);
 

@@ -2,7 +2,6 @@
  * that broke a check. */
 #include "profile/process/exit.h"
 
-#include "array/dump.h"
 #include "base/output.h"
 #include "base/path_pattern.h"
 #include "base/run_events.h"
@@ -13,10 +12,10 @@
 #include "profile/ledger/check_journals.h"
 #include "profile/ledger/forked.h"
 #include "profile/ledger/state.h"
-#include "profile/process/checks.h"
+#include "profile/process/run_checks.h"
 #include "profile/process/imports.h"
 #include "profile/process/interrupt.h"
-#include "profile/process/locks.h"
+#include "profile/process/parts.h"
 #include "profile/process/profile.h"
 #include "profile/region/thread.h"
 #include "profile/report/trace.h"
@@ -128,7 +127,9 @@ static void report(int status)
                                                                       : (ferry_output)output);
     style.parts |= prints && keeps_callers ? PART_STACKS : 0;
     report_text(&out, &profile, &profile, &style);
-    describe_dumps(&out);
+    for (const process_part *part = parts_latest(); part; part = part->earlier)
+        if (part->conclude)
+            part->conclude(&out);
     if (finds_waste)
         describe_waste(&out, &profile.transfers.rows);
     if (had_stderr)

@@ -1,70 +1,30 @@
 /* Taking a snapshot of this process's profile, and the public calls that print, save, read and reset it. */
 #include "profile/process/profile.h"
 
-#include "array/placement/placement.h"
 #include "base/notes.h"
 #include "base/output.h"
 #include "base/path_pattern.h"
 #include "base/versioned_struct.h"
-#include "device/diagnose/bandwidth.h"
-#include "device/queue/device_time.h"
-#include "device/simulator/host_access.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/forked.h"
 #include "profile/observe/activity_log.h"
 #include "profile/observe/observer.h"
 #include "profile/observe/sources.h"
+#include "profile/process/parts.h"
 #include "profile/process/region_snapshot.h"
 #include "profile/region/stack.h"
 #include "profile/transfer/counters.h"
 
 #include <inttypes.h>
-
-static bool devices_are_gone; /* set at exit */
-
-static void collect_device_times(bool measures_bandwidth)
-{
-    if (!device_time_device() || __atomic_load_n(&devices_are_gone, __ATOMIC_RELAXED))
-        return;
-    device_time_collect();
-    if (measures_bandwidth)
-        device_measure_copy_rate(device_time_device());
-}
-
-static void *collect_and_measure(void *unused)
-{
-    collect_device_times(true);
-    return unused;
-}
-
-/* On a new thread: the exiting one's thread_local objects are gone by now, and compute-sanitizer crashes on a
- * launch without them. */
-void profile_before_device_teardown(void)
-{
-    pthread_t thread;
-    if (!device_time_device() || __atomic_load_n(&devices_are_gone, __ATOMIC_RELAXED))
-        return;
-    if (!device_time_can_collect())
-        device_time_abandon();
-    else if (pthread_create(&thread, NULL, collect_and_measure, NULL) == 0)
-        pthread_join(thread, NULL);
-    else
-        collect_device_times(true);
-    __atomic_store_n(&devices_are_gone, true, __ATOMIC_RELAXED);
-}
+#include <math.h>
 
 struct ferry_profile {
     profile_snapshot snapshot;
 };
 
-static void describe_losses(profile_snapshot *profile, uint64_t untimed)
+static void describe_losses(profile_snapshot *profile)
 {
     text *notes = &profile->notes;
-    if (untimed)
-        text_add(notes,
-                 "%" PRIu64
-                 " launches have no device time: the run or the device ended, or too many were queued.\n",
-                 untimed);
     if (profile->activities.dropped)
         text_add(notes, "CUPTI dropped %" PRIu64 " records, so the activities' totals are too low.\n",
                  profile->activities.dropped);
@@ -82,6 +42,13 @@ static void describe_losses(profile_snapshot *profile, uint64_t untimed)
         text_add(notes, "The range of --profile range never began.\n");
 }
 
+static void collect_from_parts(void)
+{
+    for (const process_part *part = parts_latest(); part; part = part->earlier)
+        if (part->collect)
+            part->collect();
+}
+
 ferry_status profile_take(profile_snapshot *out)
 {
     *out = (profile_snapshot){.wall_ns = profile_recorded_ns(),
@@ -92,12 +59,13 @@ ferry_status profile_take(profile_snapshot *out)
                               .place = job_position_get(),
                               .source = origin_of_process(),
                               .ranks = 1};
-    collect_device_times(true);
+    collect_from_parts();
+    for (const process_part *part = parts_latest(); part; part = part->earlier)
+        if (part->describe)
+            part->describe(out);
     sources_flush(&out->notes);
-    const device *timed = device_time_device();
-    const backend *on = observer_timed_backend() ? observer_timed_backend() : timed ? timed->backend : NULL;
-    (void)snprintf(out->device, sizeof out->device, "%s", on ? on->name : "");
-    out->copy_rate = timed ? __atomic_load_n(&timed->copy_rate, __ATOMIC_RELAXED) : 0;
+    if (observer_timed_backend())
+        (void)snprintf(out->device, sizeof out->device, "%s", observer_timed_backend()->name);
     TRY(regions_snapshot(&out->regions));
     TRY(out->on_device && !out->on_sim ? regions_set_loading_apart(&out->regions) : FERRY_OK);
     /* Open regions kept running during the wait for the device, so the wall time must cover it too. */
@@ -106,12 +74,10 @@ ferry_status profile_take(profile_snapshot *out)
             out->wall_ns = profile_recorded_ns();
     TRY(activities_snapshot(&out->activities));
     out->events = events_count();
-    describe_placement(&out->placement);
     describe_notes(&out->notes);
-    host_access_flush();
     TRY(program_errors_of_process(&out->errors));
     describe_blind_spots(&out->unseen);
-    describe_losses(out, device_time_untimed());
+    describe_losses(out);
     describe_region_mistakes(&out->notes);
     describe_unmatched_tags(&out->notes);
     TRY(ledger_take_snapshot(&out->transfers, NULL));
@@ -121,9 +87,8 @@ ferry_status profile_take(profile_snapshot *out)
 void profile_collect(void)
 {
     SCOPED_TEXT(unused);
-    collect_device_times(false);
+    collect_from_parts();
     sources_flush(&unused);
-    host_access_flush();
 }
 
 ferry_status ferry_profile_reset(void)

@@ -1,4 +1,4 @@
-/* This process's profile, gathered from every layer. */
+/* This process's profile, gathered from every part. */
 #ifndef PROFILE_PROCESS_PROFILE_H
 #define PROFILE_PROCESS_PROFILE_H
 
@@ -9,8 +9,5 @@ ferry_status profile_take(profile_snapshot *out);
 
 /** Bring all figures and events up to date, as profile_take does first. */
 void profile_collect(void);
-
-/** Collect the device times for the last time, at exit, while the device still answers. */
-void profile_before_device_teardown(void);
 
 #endif

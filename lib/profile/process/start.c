@@ -1,46 +1,86 @@
-/* Start-up, when the library is loaded, and the restart in the child of a fork. This is where the lower
- * layers get their hooks into the higher ones. */
+/* Start-up, when libferry-profile is loaded, and the restart in the child of a fork. */
+#include "profile/process/start.h"
+
+#include "base/held_signals.h"
+#include "base/notes.h"
 #include "base/run_events.h"
 #include "base/settings.h"
-#include "device/queue/device_time.h"
-#include "device/queue/submit.h"
-#include "device/simulator/host_access.h"
-#include "host/kernels.h"
+#include "base/site.h"
 #include "profile/analysis/order.h"
 #include "profile/analysis/waste.h"
+#include "profile/callsite/demangle.h"
 #include "profile/callsite/unwind.h"
 #include "profile/check/budget_check.h"
 #include "profile/check/guard.h"
 #include "profile/check/run_outputs.h"
 #include "profile/ledger/check_journals.h"
 #include "profile/ledger/forked.h"
+#include "profile/ledger/state.h"
 #include "profile/observe/activity_log.h"
 #include "profile/observe/sources.h"
-#include "profile/process/checks.h"
 #include "profile/process/exit.h"
-#include "profile/process/locks.h"
-#include "profile/process/private_api.h"
-#include "profile/process/profile.h"
+#include "profile/process/run_checks.h"
 #include "profile/region/stack.h"
+#include "profile/region/trace_buffer.h"
 #include "profile/transfer/counters.h"
+#include "profile/transfer/transfer.h"
 
+#include <ferry/profile.h>
 #include <unistd.h>
 
-/* The child starts from nothing, so that nothing is counted twice. */
-static void start_child(void)
+static void forget_parent(void)
 {
     threads_after_fork();
     events_after_fork();
     ledger_after_fork();
     budget_after_fork();
     waste_after_fork();
-    device_time_after_fork();
-    host_after_fork();
     sources_after_fork();
     exit_report_after_fork();
-    unlock_all();
+}
+
+static const part_lock locks[] = {{&observe_lock, true},
+                                  {&region_lock, true},
+                                  {&ledger_lock, true},
+                                  {&unwind_lock, false},
+                                  {&demangle_lock, true},
+                                  {&events_lock, true},
+                                  {&notes_lock, true},
+                                  {&site_lock, true},
+                                  {&decoder_lock, true},
+                                  {&held_signals_lock, false},
+                                  {0}};
+
+static process_part profiler = {.locks = locks, .after_fork = forget_parent};
+
+static void prepare_fork(void)
+{
+    parts_lock();
+    if (exit_report_is_wanted())
+        forked_prepare();
+}
+
+/* The child starts from nothing, so that nothing is counted twice. */
+static void start_child(void)
+{
+    for (const process_part *part = parts_latest(); part; part = part->earlier)
+        if (part->after_fork)
+            part->after_fork();
+    parts_unlock();
     forked_start_child();
     activities_reset();
+}
+
+static void wait_for_devices(void)
+{
+    for (const process_part *part = parts_latest(); part; part = part->earlier)
+        if (part->wait)
+            part->wait();
+}
+
+const char *ferry_version(void)
+{
+    return PACKAGE_VERSION;
 }
 
 static bool switch_is_on(setting_id id)
@@ -85,28 +125,21 @@ static void stop_unless(ferry_status status)
     _exit(EXIT_CHECK_FAILED);
 }
 
-static void prepare_fork(void)
+void process_join(process_part *part)
 {
-    lock_all();
-    if (exit_report_is_wanted())
-        forked_prepare();
+    parts_add(part);
+    if (!&ferry_is_the_command_)
+        stop_unless(part->start(exit_report_is_wanted() || checks_judge_transfers()));
 }
 
 __attribute__((constructor)) static void start(void)
 {
     clock_start();
     profile_restart_clock();
-    profile_wait_for_devices = submit_wait_for_devices;
-    device_time_exit_handler = profile_before_device_teardown;
+    profile_wait_for_devices = wait_for_devices;
     profile_watcher = &checks_watcher;
+    parts_add(&profiler);
     transfer_start();
-    storage_start();
-    /* The others are registered on first use; these make their tags known to a selection. */
-    region_register_built_in("ferry.kernel.add", "ferry.kernel");
-    region_register_built_in("ferry.solver.cg", "ferry.solver");
-    region_register_built_in("ferry.compile", "ferry.compile");
-    region_register_built_in("ferry.comm.wait", "ferry.comm");
-
     if (&ferry_is_the_command_)
         return;
     /* A rank on another machine cannot reach that journal, and answers for its outputs by itself. */
@@ -126,6 +159,5 @@ __attribute__((constructor)) static void start(void)
         stop_unless(FAIL(FERRY_ERR_UNAVAILABLE, "FERRY_FIND_WASTE: %s", ferry_last_error()));
     stop_unless(exit_report_start());
     keeps_order = exit_report_is_wanted() || tags_were_on() || finds_waste;
-    host_access_start(exit_report_is_wanted() || checks_judge_transfers());
-    (void)pthread_atfork(prepare_fork, unlock_all, start_child);
+    (void)pthread_atfork(prepare_fork, parts_unlock, start_child);
 }

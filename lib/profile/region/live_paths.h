@@ -8,7 +8,7 @@
 extern path_table live_paths;
 
 /** Add to a path's sum, from any thread. With NULL, the work was outside every region that is on. */
-void path_charge(const region_path *path, path_sum sum, uint64_t amount);
+void path_charge(const region_path *path, path_sum sum, uint64_t amount) PRIVATE_EXPORT(path_charge);
 uint64_t path_sum_outside(path_sum sum);
 
 static inline region_path *path_mirror(const region_path *path)

@@ -24,7 +24,7 @@ enum {
 };
 
 /* By handle. Any thread may read an entry atomically, without the lock. */
-extern uint8_t region_modes[MAX_REGIONS];
+extern uint8_t region_modes[MAX_REGIONS] PRIVATE_EXPORT(region_modes);
 extern uint8_t region_is_off[MAX_REGIONS];
 
 static inline unsigned region_mode(ferry_region region)
@@ -33,10 +33,11 @@ static inline unsigned region_mode(ferry_region region)
 }
 
 /** The entry of a registered handle. It never changes and is never freed. */
-const region_info *region_describe(ferry_region region);
+const region_info *region_describe(ferry_region region) PRIVATE_EXPORT(region_describe);
 
 /** Register one of Ferry's own regions. */
-ferry_region region_register_built_in(const char *name, const char *tag);
+ferry_region region_register_built_in(const char *name, const char *tag)
+    PRIVATE_EXPORT(region_register_built_in);
 
 /** A region of Ferry's that is registered on first use. Declare it static. */
 typedef struct {
@@ -58,7 +59,7 @@ static inline ferry_region built_in_handle(built_in_region *region)
 unsigned region_forced_mode(ferry_region region);
 
 /** False while --profile range has paused the profile. No region is timed then, and no transfer listed. */
-bool profile_is_recording(void);
+bool profile_is_recording(void) PRIVATE_EXPORT(profile_is_recording);
 void profile_set_recording(bool recording);
 
 /** How long the profile has been recording. Call profile_restart_clock under region_lock. */
@@ -74,7 +75,7 @@ typedef struct {
 const region_callbacks *region_callbacks_in_force(void);
 
 /** The switches of ferry_set_region_flags. */
-unsigned region_flags(void);
+unsigned region_flags(void) PRIVATE_EXPORT(region_flags);
 
 /** Whether any tag has ever been selected, and whether the program has registered a region. */
 bool tags_were_on(void);

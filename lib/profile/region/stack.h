@@ -9,13 +9,13 @@
 extern void (*profile_wait_for_devices)(void);
 
 /** Begin a region that is timed whatever the selection. It ends like any other. */
-void region_begin_timed(ferry_region region);
+void region_begin_timed(ferry_region region) PRIVATE_EXPORT(region_begin_timed);
 
 /** The program's own regions that are open on this thread, on or off. */
-const region_path *region_open_path(void);
+const region_path *region_open_path(void) PRIVATE_EXPORT(region_open_path);
 
 /** The innermost open region with this tag, or NULL. */
-const region_info *region_open_with_tag(const char *tag);
+const region_info *region_open_with_tag(const char *tag) PRIVATE_EXPORT(region_open_with_tag);
 
 /** The regions that are open on this thread and being timed, Ferry's own too. */
 static inline region_path *region_timed_path(void)
@@ -39,7 +39,7 @@ static inline void region_note_memory(uint64_t bytes)
 
 /** Send this thread's regions to `recorder` from now on, or with NULL to the profile again, and return the
  *  recorder so far. A thread that records must have been started. */
-region_recorder *region_record(region_recorder *recorder);
+region_recorder *region_record(region_recorder *recorder) PRIVATE_EXPORT(region_record);
 
 /** Add a line for each kind of nesting error so far. A scoped region cannot return an error to its caller. */
 void describe_region_mistakes(text *out);

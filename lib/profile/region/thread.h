@@ -22,10 +22,11 @@ typedef struct profile_thread {
 /** An entry that matches no handle. */
 #define STACK_MARK UINT64_MAX
 
-extern _Thread_local profile_thread *this_thread __attribute__((tls_model("initial-exec")));
+extern _Thread_local profile_thread *this_thread PRIVATE_EXPORT(this_thread)
+    __attribute__((tls_model("initial-exec")));
 
 /** Set this thread up. NULL when out of memory. */
-profile_thread *thread_start(void);
+profile_thread *thread_start(void) PRIVATE_EXPORT(thread_start);
 
 /** Add up all threads, living and ended. The caller frees the items. */
 ferry_status threads_add_up(totals_by_path *totals);

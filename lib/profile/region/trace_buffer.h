@@ -58,19 +58,19 @@ typedef struct {
 } event;
 
 /** Set at start-up. */
-extern bool tracing_is_on;
+extern bool tracing_is_on PRIVATE_EXPORT(tracing_is_on);
 
 /** Guards the list of rings, the queue of all other events, and the counts of kept and dropped events. */
 extern mutex events_lock;
 
 /** This thread's id, as gettid gives it. */
-int32_t event_thread(void);
+int32_t event_thread(void) PRIVATE_EXPORT(event_thread);
 
 /** A ring for this thread; NULL if no events are kept, or when out of memory. */
 event_ring *ring_open(void);
 void ring_close(event_ring *ring);
 
-void event_add(const event *added);
+void event_add(const event *added) PRIVATE_EXPORT(event_add);
 
 /** Hand the waiting events to `take`, which returns whether it kept each. One thread at a time. */
 void events_drain(bool (*take)(const event *));

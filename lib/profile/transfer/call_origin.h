@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 /** Whether Ferry's own kernels and copies, if queued now, write their own timestamps. */
-bool device_time_is_on(void);
+bool device_time_is_on(void) PRIVATE_EXPORT(device_time_is_on);
 
 /** On whose behalf this thread is calling the backend. A tool such as CUPTI sees Ferry's calls of CUDA as
  * well as the program's, and this keeps lib/profile/observe from counting them a second time. */
@@ -18,7 +18,8 @@ typedef enum {
     ORIGIN_COMPAT,   /* the program's own call, which <ferry/cuda_compat.h> counts but does not time */
 } call_origin;
 
-extern _Thread_local call_origin current_origin __attribute__((tls_model("initial-exec")));
+extern _Thread_local call_origin current_origin PRIVATE_EXPORT(current_origin)
+    __attribute__((tls_model("initial-exec")));
 
 static inline call_origin origin_enter(call_origin whose)
 {

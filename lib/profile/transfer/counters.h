@@ -15,7 +15,8 @@ void ledger_record_late(const ledger_entry *entry);
 void ledger_adopt(const ledger_entry *row);
 
 /** The rows of a counter, or with NULL of the whole process. */
-ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *counter);
+ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *counter)
+    PRIVATE_EXPORT(ledger_take_snapshot);
 
 /** Forget the process's transfers so far. */
 void ledger_reset(void);

@@ -10,7 +10,7 @@
 void transfer_start(void);
 
 /** The region of one kind of copy, or of a wait. */
-ferry_region transfer_region(ferry_kinds kind);
+ferry_region transfer_region(ferry_kinds kind) PRIVATE_EXPORT(transfer_region);
 
 /** When the guards learn of a transfer. */
 typedef enum {
@@ -32,18 +32,20 @@ typedef struct {
 } transfer_scope;
 
 /** After FERRY_ERR_FORBIDDEN, the transfer must neither run nor be ended. */
-ferry_status transfer_begin(transfer_scope *scope);
+ferry_status transfer_begin(transfer_scope *scope) PRIVATE_EXPORT(transfer_begin);
 
 /** It is recorded only if it `has_run`. */
-void transfer_end(transfer_scope *scope, bool has_run);
+void transfer_end(transfer_scope *scope, bool has_run) PRIVATE_EXPORT(transfer_end);
 
 /** Record one whose entry is known only afterwards: a migration, or each copy of a foreign call. */
-void transfer_record(const transfer_scope *scope);
+void transfer_record(const transfer_scope *scope) PRIVATE_EXPORT(transfer_record);
 
 /* A graph's transfers are all checked before any of it runs. Its steps are passed to these in order, with a
  * `path` that starts as region_open_path(). No region is opened, but the guards on each apply. */
-void transfer_pass_region(const region_path **path, ferry_region region, bool begins);
-ferry_status transfer_check_ahead(const region_path *path, ledger_entry entry);
+void transfer_pass_region(const region_path **path, ferry_region region, bool begins)
+    PRIVATE_EXPORT(transfer_pass_region);
+ferry_status transfer_check_ahead(const region_path *path, ledger_entry entry)
+    PRIVATE_EXPORT(transfer_check_ahead);
 
 /* For --find-waste. */
 
@@ -52,10 +54,12 @@ typedef bool device_reader(void *to, void *upload);
 
 /** Before an upload: whether its destination holds these bytes already. Only reading it back can tell, since
  * kernels that Ferry never sees may have written there. */
-bool transfer_changes_nothing(const void *host, size_t bytes, device_reader *read, void *upload);
+bool transfer_changes_nothing(const void *host, size_t bytes, device_reader *read, void *upload)
+    PRIVATE_EXPORT(transfer_changes_nothing);
 
 /** Hash the host's side of a copy: before an upload, or after a download, for which `read` is NULL. Only
  * bytes that were copied before can be waste, so only for those is the destination read back. */
-void transfer_examine(examined_copy *copy, size_t bytes, device_reader *read, void *upload);
+void transfer_examine(examined_copy *copy, size_t bytes, device_reader *read, void *upload)
+    PRIVATE_EXPORT(transfer_examine);
 
 #endif

@@ -1,6 +1,6 @@
 /* This process's part in the checks that the settings ask for: a budget, guards and dumps. */
-#ifndef PROFILE_PROCESS_CHECKS_H
-#define PROFILE_PROCESS_CHECKS_H
+#ifndef PROFILE_PROCESS_RUN_CHECKS_H
+#define PROFILE_PROCESS_RUN_CHECKS_H
 
 #include "profile/region/registry.h"
 

@@ -1,5 +1,5 @@
 /* The text of `ferry info`: backends, devices, topology and optional features. */
-#include "profile/process/info.h"
+#include "array/process/info.h"
 #include "array/placement/placement.h"
 #include "base/clock.h"
 #include "base/settings.h"

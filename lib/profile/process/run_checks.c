@@ -1,7 +1,6 @@
 /* Starting the run's checks in this process, and giving their verdicts where no `ferry run` does. */
-#include "profile/process/checks.h"
+#include "profile/process/run_checks.h"
 
-#include "array/dump.h"
 #include "base/file.h"
 #include "base/notes.h"
 #include "base/settings.h"
@@ -61,7 +60,8 @@ ferry_status checks_start(void)
     for (check_id check = CHECK_BUDGET; check <= CHECK_GUARDS; check++)
         if (!check_is_wanted(check))
             check_mark_unobserved(check);
-    TRY(dumps_start());
+    if (check_is_wanted(CHECK_DUMPS))
+        TRY(check_join(CHECK_DUMPS));
     if (check_is_wanted(CHECK_RACES))
         TRY(check_join(CHECK_RACES));
     else
