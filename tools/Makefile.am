@@ -3,7 +3,7 @@ ferry_SOURCES = \
     tools/arguments.c tools/child.c tools/command.h tools/completion.c tools/csv.c tools/diff.c tools/diff_runs.c \
     tools/diff_runs.h tools/diff_transfers.c \
     tools/diff_transfers.h tools/exec.c tools/filter.c tools/help.c tools/html.c tools/json_read.c \
-    tools/json_stream.c tools/json_stream.h tools/main.c tools/merge.c tools/read.c tools/read.h tools/report.c \
+    tools/json_stream.c tools/json_stream.h tools/libomp_path.c tools/main.c tools/merge.c tools/read.c tools/read.h tools/report.c \
     tools/run.c tools/same_job.c tools/same_job.h tools/supervise.c tools/views.h tools/watch.c
 # The command has its own copy of the readers and reports. It links libferry-profile to find the modules beside it.
 ferry_LDADD = libprofile.la libferry-profile.la $(JANSSON_LIBS) -lm

@@ -47,6 +47,9 @@ void print_man_page(text *out, const subcommand *const *commands, size_t count);
 /** Replace this process with a program. Returns only on failure, with the status that a shell would give. */
 int exec_program(char **program);
 
+/** Let the OpenMP runtime of an offload program report to Ferry. The words end with NULL. */
+void offer_libomp(char *const *words);
+
 /** Before exec_program: have a message printed at the program's end, if Ferry gave no report on it. */
 void watch_for_report(const char *name);
 

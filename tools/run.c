@@ -104,6 +104,7 @@ static ferry_status run(int *status, const arguments *given)
     run_event_send(RUN_REPORTED); /* to an outer `ferry run`, whose part this one takes over */
     TRY(mark_run());
     inject();
+    offer_libomp(given->operands);
     bool judges[CHECK_COUNT];
     for (check_id check = 0; check < CHECK_COUNT; check++)
         judges[check] = is_judged_here(given, check);

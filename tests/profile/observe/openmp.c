@@ -11,13 +11,6 @@ static void build(const char *flags)
     SUCCEEDS("$OFFLOAD_CC -g -O2 %s \"$SOURCE/" SOURCE_FILE "\" -o offload", flags);
 }
 
-/* The variable that Ferry asks for where OpenMP's offload library cannot find libomp.so, or else nothing. */
-static const char *library_path(void)
-{
-    const char *advice = strstr(shell("ferry run -- ./offload").err, "LD_LIBRARY_PATH=");
-    return advice ? format("%.*s", (int)strcspn(advice, "\n"), advice) : "";
-}
-
 static void expect_copies(const char *kind, const char *comment, int count, int bytes)
 {
     json_t *rows = json_object_get(load_json("run.json"), "transfers"), *row;
@@ -37,7 +30,7 @@ TEST("an unchanged OpenMP program's copies have their bytes and lines, and its k
 {
     NEEDS_OFFLOAD();
     build("");
-    outcome run = SUCCEEDS("env -u FERRY_BACKEND %s ferry run --save run.json -- ./offload", library_path());
+    outcome run = SUCCEEDS("env -u FERRY_BACKEND ferry run --save run.json -- ./offload");
     CONTAINS(run.out, "20000");
     expect_copies("to_device", "enter", 1, 8000);
     expect_copies("to_host", "exit", 1, 8000);
@@ -71,7 +64,7 @@ TEST("a target region has the line of its directive, optimised or not, and not t
                           "}\n");
     for (int level = 0; level <= 2; level++) {
         SUCCEEDS("$OFFLOAD_CC -g -O%d plain.c -o offload", level);
-        SUCCEEDS("%s ferry run --save run.json -- ./offload", library_path());
+        SUCCEEDS("ferry run --save run.json -- ./offload");
         EQUAL(calls_of(load_json("run.json"), "ferry.kernel.main:3"), 1);
     }
 }
@@ -80,11 +73,10 @@ TEST("an added target update fails an OpenMP program's budget at its line")
 {
     NEEDS_OFFLOAD();
     build("");
-    const char *path = library_path();
-    SUCCEEDS("%s ferry run --write-budget app.budget -- ./offload", path);
-    CONTAINS(SUCCEEDS("%s ferry run --budget app.budget -- ./offload", path).err, "holds");
+    SUCCEEDS("ferry run --write-budget app.budget -- ./offload");
+    CONTAINS(SUCCEEDS("ferry run --budget app.budget -- ./offload").err, "holds");
     build("-DPLANTED");
-    outcome run = shell("%s ferry run -o none --budget app.budget -- ./offload", path);
+    outcome run = shell("ferry run -o none --budget app.budget -- ./offload");
     EQUAL(run.status, 3);
     CONTAINS(run.err, format("offload.c:%d", line_with(SOURCE_FILE, "planted [*]/")));
 }
