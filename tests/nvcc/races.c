@@ -64,9 +64,9 @@ TEST("a race fails a budget, a recording and a guard, and is annotated at both l
                "    if (count == 1) cudaStreamSynchronize(0);\n"
                "    printf(\"%d\", *host), nvtxRangePop();\n"
                "}\n");
-    write_file("old.budget", "ferry-budget 1\nregion step\nallow any\n");
+    write_file("version-1.budget", "ferry-budget 1\nregion step\nallow any\n");
     SUCCEEDS("ferry run --write-budget app.budget -- ./app");
-    static const char *const checks[] = {"--budget app.budget", "--budget old.budget",
+    static const char *const checks[] = {"--budget app.budget", "--budget version-1.budget",
                                          "--guard step=to_device", "--budget app.budget --find-waste",
                                          "--write-budget new.budget"};
     for (size_t i = 0; i < COUNT_OF(checks); i++) {

@@ -161,12 +161,12 @@ TEST("--libraries moves a site out of the files that it names, and a kernel's na
     NEEDS_LINES();
     write_file("vendored.h",
                "#include <ferry/ferry.h>\nstatic int line(void) { return ferry_caller_site().line; }\n");
-    write_file("own.c",
+    write_file("vendor.c",
                "#include \"vendored.h\"\n#include <stdio.h>\n\nint main(void) { printf(\"%d\", line()); }\n");
-    SUCCEEDS(
-        "$CC -g -I\"$SOURCE/include\" own.c -o own -L\"$BUILD/.libs\" -lferry -Wl,-rpath,\"$BUILD/.libs\"");
-    CHECK(strcmp(SUCCEEDS("./own").out, "2") == 0);
-    CHECK(strcmp(SUCCEEDS("ferry run --libraries other --libraries vendored.h -- ./own").out, "4") == 0);
+    SUCCEEDS("$CC -g -I\"$SOURCE/include\" vendor.c -o vendor -L\"$BUILD/.libs\" -lferry "
+             "-Wl,-rpath,\"$BUILD/.libs\"");
+    CHECK(strcmp(SUCCEEDS("./vendor").out, "2") == 0);
+    CHECK(strcmp(SUCCEEDS("ferry run --libraries other --libraries vendored.h -- ./vendor").out, "4") == 0);
     write_file("run.json", "{\"format\": \"ferry-profile\", \"version\": 1, \"regions\": [], \"transfers\": "
                            "[], \"activities\": [{\"kind\": \"kernel\", \"name\": \"void run<mesh::Policy, "
                            "Push>(int)\", \"count\": 1, \"total_ns\": 1}]}");
