@@ -1,4 +1,4 @@
-/* The backends: BACKEND(name, capabilities...), with the capabilities of `backend` in registry.h. Each has a
+/* The backends: BACKEND(name, capabilities...), with the capabilities of `backend` in backends.h. Each has a
  * folder of that name, with a function name_load. "auto" takes the first GPU backend that finds a device. */
 BACKEND(host, .is_device = false)
 BACKEND(sim, .is_device = true, .is_simulated = true)

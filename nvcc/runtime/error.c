@@ -73,8 +73,8 @@ ferry_context *default_context(void)
  */
 void end_program(const ferry_site *site, const char *format, ...)
 {
-    static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&first);
+    static pthread_mutex_t ending_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&ending_lock);
     char reason[512];
     va_list arguments;
     va_start(arguments, format);

@@ -104,12 +104,12 @@ static cudaError_t submit_and_free(cudaStream_t stream, const work *item)
 static const char *name_of_kernel(const char *signature)
 {
     enum { REMEMBERED = 251 };
-    static mutex lock = MUTEX_INITIALIZER; /* guards `known` */
+    static mutex names_lock = MUTEX_INITIALIZER; /* guards `known` */
     static struct {
         const char *signature, *name;
     } known[REMEMBERED];
     size_t slot = (uintptr_t)signature % REMEMBERED;
-    LOCKED(&lock);
+    LOCKED(&names_lock);
     if (known[slot].signature != signature) {
         known[slot].signature = signature;
         known[slot].name = string_intern(short_name(signature).string);

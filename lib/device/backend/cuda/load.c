@@ -13,9 +13,9 @@ ferry_status cuda_load(const backend_ops **out)
                                              .call_bytes = sizeof(kernel_call),
                                              .set_error = error_set,
                                              .copy_on_host = host_copy};
-    static mutex lock = MUTEX_INITIALIZER; /* guards `loaded` */
+    static mutex module_lock = MUTEX_INITIALIZER; /* guards `loaded` */
     static const backend_ops *loaded;
-    LOCKED(&lock);
+    LOCKED(&module_lock);
     if (!loaded) {
         void *handle;
         TRY(module_open(&handle, "ferry-cuda.so"));

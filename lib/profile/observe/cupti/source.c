@@ -41,11 +41,11 @@ static ferry_status subscribe(void)
 static ferry_status start(void)
 {
     /* Guards the subscription, and the table of callbacks while it is filled. */
-    static mutex lock = MUTEX_INITIALIZER;
+    static mutex subscription_lock = MUTEX_INITIALIZER;
     static _Thread_local bool is_starting; /* subscribing may start CUDA, which calls the injected module */
     if (is_starting)
         return FERRY_OK;
-    LOCKED(&lock);
+    LOCKED(&subscription_lock);
     is_starting = true;
     ferry_status status = subscriber ? FERRY_OK : subscribe();
     if (status == FERRY_OK)
