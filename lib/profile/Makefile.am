@@ -6,6 +6,10 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/analysis/cost.c lib/profile/analysis/cost.h lib/profile/analysis/lines.c lib/profile/analysis/lines.h \
     lib/profile/analysis/order.c lib/profile/analysis/order.h lib/profile/analysis/timeline.c \
     lib/profile/analysis/timeline.h lib/profile/analysis/waste.c lib/profile/analysis/waste.h \
+    lib/profile/callsite/demangle.c lib/profile/callsite/demangle.h lib/profile/callsite/dwarf.c \
+    lib/profile/callsite/dwarf.h lib/profile/callsite/python.c lib/profile/callsite/python.h \
+    lib/profile/callsite/scopes.c lib/profile/callsite/scopes.h lib/profile/callsite/unwind.c \
+    lib/profile/callsite/unwind.h \
     lib/profile/check/budget.c lib/profile/check/budget.h lib/profile/check/budget_check.c \
     lib/profile/check/budget_check.h lib/profile/check/budget_excess.c lib/profile/check/budget_excess.h \
     lib/profile/check/budget_infer.c lib/profile/check/budget_read.c lib/profile/check/budget_records.h \
@@ -35,15 +39,13 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/report/snapshot.h lib/profile/report/step_estimate.c lib/profile/report/text.c \
     lib/profile/report/text_activities.c lib/profile/report/text_regions.c lib/profile/report/text_transfers.c \
     lib/profile/report/trace.c lib/profile/report/trace.h lib/profile/report/trace_format.c \
-    lib/profile/report/trace_format.h lib/profile/report/transfer_rules.c
+    lib/profile/report/trace_format.h lib/profile/report/transfer_rules.c \
+    lib/profile/transfer/call_origin.c lib/profile/transfer/call_origin.h lib/profile/transfer/counters.c \
+    lib/profile/transfer/counters.h lib/profile/transfer/transfer.c lib/profile/transfer/transfer.h
 libprofile_la_LIBADD = libbase.la
 
 lib_LTLIBRARIES = libferry-profile.la
 libferry_profile_la_SOURCES = \
-    lib/profile/callsite/demangle.c lib/profile/callsite/demangle.h lib/profile/callsite/dwarf.c \
-    lib/profile/callsite/dwarf.h lib/profile/callsite/python.c lib/profile/callsite/python.h \
-    lib/profile/callsite/scopes.c lib/profile/callsite/scopes.h lib/profile/callsite/unwind.c \
-    lib/profile/callsite/unwind.h \
     lib/profile/observe/activity_log.c lib/profile/observe/activity_log.h lib/profile/observe/inject_interface.h \
     lib/profile/observe/kokkos.c lib/profile/observe/observer.c lib/profile/observe/observer.h \
     lib/profile/observe/openmp.c lib/profile/observe/openmp.h lib/profile/observe/source.h lib/profile/observe/sources.c \
@@ -54,9 +56,7 @@ libferry_profile_la_SOURCES = \
     lib/profile/process/imports.h lib/profile/process/interrupt.c lib/profile/process/interrupt.h \
     lib/profile/process/parts.c lib/profile/process/parts.h lib/profile/process/profile.c lib/profile/process/profile.h \
     lib/profile/process/region_snapshot.c lib/profile/process/region_snapshot.h lib/profile/process/run_checks.c \
-    lib/profile/process/run_checks.h lib/profile/process/start.c lib/profile/process/start.h \
-    lib/profile/transfer/call_origin.c lib/profile/transfer/call_origin.h lib/profile/transfer/counters.c \
-    lib/profile/transfer/counters.h lib/profile/transfer/transfer.c lib/profile/transfer/transfer.h
+    lib/profile/process/run_checks.h lib/profile/process/start.c lib/profile/process/start.h
 if HAVE_CUPTI
 libferry_profile_la_SOURCES += \
     lib/profile/observe/cupti/callbacks.c lib/profile/observe/cupti/driver.c lib/profile/observe/cupti/failures.c \
