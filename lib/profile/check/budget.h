@@ -64,8 +64,9 @@ extern const char *const mpi_kind_names[];
 
 /** All zero is empty. */
 typedef struct {
-    /* A region's limits also cover the listed regions inside it, and there may be no place for a transfer
-     * whose region is unknown. Otherwise only the innermost listed region is charged. */
+    /* A transfer counts for every listed region that is open on its thread, or if there is none, on any
+     * thread, and a warm-up counts the calls of the process. There are only regions. Otherwise only the
+     * innermost listed region is charged. */
     bool is_inclusive;
     mpi_kind mpi;
     const char *step; /* the region whose calls are the steps; interned, or NULL for DEFAULT_STEP */

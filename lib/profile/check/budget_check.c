@@ -1,8 +1,8 @@
 /* Keeping each thread's open calls of budgeted regions, and charging transfers to them. */
 #include "profile/check/budget_check.h"
 
-#include "base/openmp_team.h"
 #include "base/job.h"
+#include "base/openmp_team.h"
 #include "profile/check/cadence.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/check_journals.h"
@@ -32,7 +32,7 @@ typedef struct call {
     struct call *outermost; /* itself, or for a recursive call the one that it counts as part of */
     const budget_thread *thread;
     const budget_section *section;
-    uint64_t number; /* on its thread, from 1 */
+    uint64_t number; /* from 1: on its thread, or for an inclusive budget in its process */
     bool is_over;
     bool is_in_team;   /* it began inside an OpenMP parallel region */
     bool is_inherited; /* from the process that forked this one */
@@ -200,7 +200,7 @@ static void begin_call(budget_thread *thread, const budget_section *section)
                    .outermost = open,
                    .thread = thread,
                    .section = section,
-                   .number = begun.on_thread,
+                   .number = limits.is_inclusive ? begun.in_process : begun.on_thread,
                    .is_in_team = in_openmp_team()};
     newest = open;
     record->checked += open->number > section->warmup;
@@ -347,9 +347,10 @@ static const call *call_of_worker(const budget_thread *thread)
 }
 
 /* Outside a team the charge is remembered, and undone if the thread later enters a budgeted region. */
-static void charge_as_worker(budget_thread *thread, const call *open, const ledger_entry *entry)
+static void charge_as_worker(budget_thread *thread, const ledger_entry *entry)
 {
-    transfer_record *row = is_warming_up(open) ? NULL : charge(open->section, NULL, entry);
+    const call *open = call_of_worker(thread);
+    transfer_record *row = open && !is_warming_up(open) ? charge(open->section, NULL, entry) : NULL;
     if (!row || call_of_team())
         return;
     worker_charge *earlier = thread->for_others.items;
@@ -373,17 +374,13 @@ static const budget_section *section_for(const ledger_entry *entry, const call *
     return budget_find(&limits, SECTION_OUTSIDE, "");
 }
 
-/* For an inclusive budget: charge each region that is open around `inner`, once. */
-static void charge_enclosing(budget_thread *thread, const call *inner, const ledger_entry *entry)
+/* For an inclusive budget: charge every open call of the thread, or if it has none, of all threads. */
+static void charge_open_calls(const budget_thread *thread, const ledger_entry *entry)
 {
-    for (call *open = inner->older; open; open = open->older) {
-        if (open->thread != inner->thread || open->outermost != open || open == inner->outermost)
-            continue;
-        if (open->thread == thread)
+    bool has_call = *link_to_call(thread, NULL) != NULL;
+    for (call *open = newest; open; open = open->older)
+        if (open->outermost == open && (!has_call || open->thread == thread))
             (void)charge(open->section, open, entry);
-        else
-            charge_as_worker(thread, open, entry);
-    }
 }
 
 void budget_charge_outside(const ledger_entry *entry)
@@ -400,15 +397,16 @@ void budget_charge(const ledger_entry *entry)
     budget_thread *thread = mode == IDLE ? NULL : this_budget_thread();
     if (!thread)
         return;
+    if (limits.is_inclusive) {
+        charge_open_calls(thread, entry);
+        return;
+    }
     const call *innermost = *link_to_call(thread, NULL);
     const budget_section *section = section_for(entry, innermost);
-    const call *first = section ? innermost : call_of_worker(thread);
-    if (limits.is_inclusive && first)
-        charge_enclosing(thread, first, entry);
-    if (!section && first)
-        charge_as_worker(thread, first, entry);
-    if (!section)
+    if (!section) {
+        charge_as_worker(thread, entry);
         return;
+    }
     transfer_record *row =
         charge(section, innermost && innermost->section == section ? innermost->outermost : NULL, entry);
     if (!row || mode != RECORDING)
@@ -425,7 +423,8 @@ void budget_after_fork(void)
     hash_map_free(&rows);
     cadence_after_fork();
     budget_thread *thread = pthread_getspecific(thread_key);
-    end_calls(thread, true);
+    if (!limits.is_inclusive)
+        end_calls(thread, true);
     for (call *open = newest; open; open = open->older)
         open->is_over = false, open->is_inherited = true;
     is_forked = true;

@@ -239,8 +239,10 @@ static ferry_status read_statement(budget_reader *in, const char *word, char *li
 {
     if (word_is(word, "region"))
         return read_section(in, SECTION_REGION, line);
-    if (word_is(word, "function") || word_is(word, "outside"))
+    if (word_is(word, "function") || word_is(word, "outside")) {
+        REQUIRE_AT(in->file, in->version > 1, "\"%s\" needs `ferry-budget 2`", word);
         return read_section(in, word_is(word, "outside") ? SECTION_OUTSIDE : SECTION_FUNCTION, line);
+    }
     if (word_is(word, "step"))
         return read_step(in, line);
     line = cut_comment(line);

@@ -118,6 +118,52 @@ TEST("in a version 1 budget, a region's limits cover the regions inside it, and 
     }
 }
 
+static void *download_twice(void *array)
+{
+    item_of(array);
+    item_of(array);
+    return NULL;
+}
+
+static void *download_twice_in_step(void *array)
+{
+    FERRY_REGION("step", "app");
+    return download_twice(array);
+}
+
+static void *download_twice_before_step(void *array)
+{
+    download_twice(array);
+    FERRY_REGION("step", "app");
+    return NULL;
+}
+
+/* After four clean steps, a new thread downloads twice during the fifth. */
+SCENARIO(late_worker)
+{
+    void *(*const ways[])(void *) = {download_twice, download_twice_in_step, download_twice_before_step};
+    open_context();
+    ferry_array *array = zeros(FERRY_F64, 0, NULL);
+    for (int step = 0; step < 5; step++) {
+        FERRY_REGION("step", "app");
+        pthread_t thread;
+        if (step == 4)
+            CHECK(pthread_create(&thread, NULL, ways[wanted("WAY")], array) == 0 &&
+                  pthread_join(thread, NULL) == 0);
+    }
+}
+
+TEST("a version 1 budget holds other threads to the limit of a call, and gives them no warm-up of their own")
+{
+    for (int allowed = 1; allowed <= 2; allowed++) {
+        write_file("late.budget",
+                   format("ferry-budget 1\nregion step\nwarmup 1\nallow to_host count %d\n", allowed));
+        for (int way = 0; way < 3; way++)
+            EQUAL(shell("WAY=%d %s --budget late.budget -- $SELF late_worker", way, ferry_run()).status,
+                  allowed == 1 ? 3 : 0);
+    }
+}
+
 TEST("a budget that checked nothing does not pass")
 {
     write_file("idle.budget", "ferry-budget 1\nregion stpe\n");
@@ -166,7 +212,7 @@ TEST("a budget reads alike however it was saved, and a faulty one is refused wit
     static const char *const cases[][2] = {
         {"region a", ":1: this is not a budget"},
         {"ferry-budget 3\nregion a", ":1: the budget is of version 3"},
-
+        {"ferry-budget 1\noutside", ":2: \"outside\" needs `ferry-budget 2`"},
         {"ferry-budget 2\noutside\noutside", ":3: \"outside\" is already on line 2"},
         {"ferry-budget 2\noutside a", ":2: \"outside\" takes nothing"},
         {"ferry-budget 2\noutside\nallow any count 1", ":3: only a region has calls"},
