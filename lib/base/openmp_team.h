@@ -2,14 +2,14 @@
 #ifndef BASE_OPENMP_TEAM_H
 #define BASE_OPENMP_TEAM_H
 
+#include "base/export.h"
+
 #include <stdbool.h>
 
-extern int omp_in_parallel(void) __attribute__((weak));
-
 /** Whether this thread runs a parallel region together with others. */
-static inline bool in_openmp_team(void)
-{
-    return omp_in_parallel && omp_in_parallel();
-}
+bool in_openmp_team(void);
+
+/** Name the runtime's omp_in_parallel. The profiler finds it alone only if that runtime was loaded first. */
+void openmp_team_use(int (*in_parallel)(void)) PRIVATE_EXPORT(openmp_team_use);
 
 #endif

@@ -1,5 +1,6 @@
 /* The devices as a part of the process: their start-up, their locks, and what they add to a profile. */
 #include "profile/process/start.h"
+#include "base/openmp_team.h"
 #include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/sim.h"
 #include "device/diagnose/bandwidth.h"
@@ -11,6 +12,7 @@
 #include "host/kernels.h"
 
 #include <inttypes.h>
+#include <omp.h>
 
 static bool devices_are_gone; /* set at exit */
 
@@ -93,6 +95,7 @@ static process_part devices = {.locks = locks,
 __attribute__((constructor(101))) static void join_process(void)
 {
     device_time_exit_handler = before_device_teardown;
+    openmp_team_use(omp_in_parallel);
     storage_start();
     process_join(&devices);
 }

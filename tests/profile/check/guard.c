@@ -219,6 +219,28 @@ SCENARIO(worker_downloads)
     pthread_join(worker, NULL);
 }
 
+TEST("a guard sees the OpenMP team of a plug-in that is loaded after the profiler")
+{
+    write_file("plug.c", "#include <ferry/ferry.h>\n#include <omp.h>\n"
+                         "void work(void) {\n"
+                         "ferry_context *ctx; void *device; char host[8];\n"
+                         "FERRY_CHECK(ferry_open(&ctx, NULL)); FERRY_CHECK(ferry_malloc(&device, ctx, 8));\n"
+                         "#pragma omp parallel num_threads(2)\n"
+                         "{ FERRY_REGION(\"step\", \"app\"); }\n"
+                         "FERRY_REGION(\"step\", \"app\");\n"
+                         "#pragma omp parallel num_threads(2)\n"
+                         "if (omp_get_thread_num() == 1) (void)ferry_memcpy(host, device, 8, ctx);\n}\n");
+    write_file("host.c",
+               "#include <dlfcn.h>\n"
+               "int main(void) { ((void (*)(void))dlsym(dlopen(\"./plug.so\", RTLD_NOW), \"work\"))(); }\n");
+    const char *compile = "$CC $CFLAGS -I\"$SOURCE\"/include -L$BUILD/.libs -Wl,-rpath,$BUILD/.libs";
+    SUCCEEDS("%s -fopenmp -shared -fPIC -o plug.so plug.c -lferry -lferry-profile", compile);
+    SUCCEEDS("%s -o host host.c -Wl,--no-as-needed -lferry-profile -ldl", compile);
+    outcome result = shell("ferry run -o none --backend sim --guard step -- ./host");
+    EQUAL(result.status, 3);
+    CONTAINS(result.err, "a guard forbids to_host of 8 B");
+}
+
 TEST("--guard fails on a worker thread's transfer, but not on the set-up of a thread with steps of its own")
 {
     SKIP_UNLESS(!on_backend("host"), "guards need a device");
