@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/notes.h"
+#include "base/settings.h"
 #include "device/interop/cuda_emulate.h"
 #include "device/memory/shared_context.h"
 #include "device/queue/device_time.h"
@@ -12,6 +13,7 @@
 #include "profile/transfer/transfer.h"
 
 #include <ferry/memory.h>
+#include <ferry/profile.h>
 
 enum { CUDA_MEMCPY_DEFAULT = 4 };
 
@@ -102,12 +104,14 @@ static void report_unwatched_graph(const ferry_cuda_call_ *call)
 }
 
 /* A captured copy happens at each launch of its graph. CUPTI's reader of graphs counts it then, and must see
- * this call as the program's in order to learn its line. */
+ * this call as the program's in order to learn its line. So CUPTI starts here, unless the user has said no. */
 static int account_copy(const gpu_call *made)
 {
     const ferry_cuda_call_ *call = made->call;
     bool is_async = call->function == FERRY_CUDA_MEMCPY_ASYNC_;
     if (is_async && made->gpu->program->is_captured(call)) {
+        if (!observer_enabled().foreign && !setting_text(SETTING_FOREIGN))
+            (void)ferry_watch_foreign(); /* a failure is a blind spot */
         report_unwatched_graph(call);
         return made->runtime(call);
     }

@@ -32,10 +32,10 @@ static void expect_round_trips(int launches)
     EQUAL(transfer_total("count", "to_host", 0), 2 * launches);
 }
 
-TEST("under --foreign, a captured copy counts at each launch of its graph, at its own line")
+TEST("a captured copy counts at each launch of its graph, at its own line")
 {
     NEEDS_CUPTI();
-    CONTAINS(same_output("", "capture", "FERRY_FOREIGN=1").out, ": 10\n");
+    CONTAINS(same_output("", "capture", "").out, ": 10\n");
     expect_round_trips(10);
     EQUAL(transfer_total("count", "to_device", 0), 10);
     EQUAL(transfer_total("count", "wait", 0), 1);
@@ -45,7 +45,7 @@ TEST("under --foreign, a captured copy counts at each launch of its graph, at it
 TEST("per-thread default streams stay per-thread, and can capture")
 {
     NEEDS_CUPTI();
-    CONTAINS(same_output("_per_thread", "default_stream", "FERRY_FOREIGN=1").out, ": 3\n");
+    CONTAINS(same_output("_per_thread", "default_stream", "").out, ": 3\n");
     expect_round_trips(3);
     EQUAL(transfer_total("count", "to_device", line_of("default upload")), 1);
 }
@@ -62,7 +62,7 @@ TEST("the copies of a clone, a child graph and an update count at their own line
 TEST("a graph whose copies cannot be counted gets a note, and no check passes")
 {
     NEEDS_CUPTI();
-    same_output("", "capture", "");
+    same_output("", "capture", "FERRY_FOREIGN=0");
     CONTAINS(read_file("run.json"), format("compat.cu:%d were not counted", line_of("the launch")));
     CONTAINS(read_file("run.json"), format("compat.cu:%d were not counted", line_of("captured upload")));
     write_file("any.budget", "ferry-budget 2\noutside\nallow any\n");
