@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/wait.h>
@@ -36,9 +37,9 @@ void offer_libomp(char *const *words)
 {
     enum { MAX_WORDS = 16, LIST_BYTES = 1 << 16 }; /* any of the first words may be the program, as after mpirun */
     for (int i = 0; i < MAX_WORDS && words[i]; i++) {
-        char list[LIST_BYTES] = "";
-        if (strchr(words[i], '/') && access(words[i], X_OK) == 0)
-            list_libraries(list, sizeof list, words[i]);
+        char list[LIST_BYTES] = "", program[PATH_MAX];
+        if (access(words[i], X_OK) == 0 && realpath(words[i], program))
+            list_libraries(list, sizeof list, program);
         char *line = strstr(list, "\tlibomp.so"), *name = line ? strstr(line, "/libomp.so") : NULL;
         if (!name || !strstr(list, "\tlibomptarget."))
             continue;
