@@ -26,6 +26,11 @@
          ? (map)->items[(map)->count++]                                                            \
          : NULL)
 
+/** The same for a map whose keys are integers or pointers. hash_mix gives no two of those the same hash, so
+ * the items need not hold their keys. */
+#define HASH_MAP_FIND_NUMBER(map, key) HASH_MAP_FIND(map, hash_mix(0, (uint64_t)(key)), NULL, NULL)
+#define HASH_MAP_ADD_NUMBER(map, key) HASH_MAP_ADD(map, hash_mix(0, (uint64_t)(key)), 0)
+
 /** Free any HASH_MAP with its items, and leave it empty. It suits SCOPED. */
 void hash_map_free(void *map);
 
@@ -42,6 +47,7 @@ typedef struct {
 
 typedef bool hash_matches(const void *item, const void *key);
 
+/** With NULL for `matches`, the hash itself is the key. */
 static inline void *hash_index_find(const hash_index *index, uint64_t hash, hash_matches *matches,
                                     const void *key)
 {
@@ -49,7 +55,7 @@ static inline void *hash_index_find(const hash_index *index, uint64_t hash, hash
         return NULL;
     for (size_t i = hash;; i++) {
         const hash_slot *slot = &index->slots[i & (index->capacity - 1)];
-        if (!slot->item || (slot->hash == hash && matches(slot->item, key)))
+        if (!slot->item || (slot->hash == hash && (!matches || matches(slot->item, key))))
             return slot->item;
     }
 }
@@ -59,6 +65,7 @@ bool hash_index_add(hash_index *index, uint64_t hash, void *item);
 void *hash_index_allocate(hash_index *index, uint64_t hash, size_t bytes);
 void hash_index_free(hash_index *index);
 
+/** For one `hash`, this is a bijection of `value`. HASH_MAP_FIND_NUMBER depends on that. */
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 {
     hash = (hash ^ value) * 0x9E3779B97F4A7C15U;

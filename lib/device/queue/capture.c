@@ -50,17 +50,11 @@ ferry_status capture_add(ferry_graph *graph, const command *item)
     return FERRY_OK;
 }
 
-static bool keeps_block(const void *item, const void *block)
-{
-    return ((const kept_storage *)item)->block == block;
-}
-
 ferry_status capture_keep(ferry_graph *graph, storage *block, bool writes)
 {
-    uint64_t hash = hash_mix(0, (uintptr_t)block);
-    kept_storage *kept = HASH_MAP_FIND(&graph->memory, hash, keeps_block, block);
+    kept_storage *kept = HASH_MAP_FIND_NUMBER(&graph->memory, block);
     if (!kept) {
-        kept = HASH_MAP_ADD(&graph->memory, hash, 0);
+        kept = HASH_MAP_ADD_NUMBER(&graph->memory, block);
         REQUIRE_MEMORY(kept);
         kept->block = storage_retain(block);
         kept->revision = block->revision;

@@ -97,20 +97,15 @@ typedef struct {
 
 typedef HASH_MAP(marker) marker_map;
 
-static bool has_code(const void *item, const void *code)
-{
-    return ((const marker *)item)->code == *(const event_code *)code;
-}
-
 static ferry_status count_markers(marker_map *out, const sequence *in)
 {
     for (size_t i = 0; i < in->count; i++) {
         event_code code = in->items[i];
         if (!may_mark_steps(in, code))
             continue;
-        marker *known = HASH_MAP_FIND(out, hash_mix(0, code), has_code, &code);
+        marker *known = HASH_MAP_FIND_NUMBER(out, code);
         if (!known) {
-            REQUIRE_MEMORY(known = HASH_MAP_ADD(out, hash_mix(0, code), 0));
+            REQUIRE_MEMORY(known = HASH_MAP_ADD_NUMBER(out, code));
             *known = (marker){.code = code, .first = i};
         }
         known->count++;

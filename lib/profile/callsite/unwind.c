@@ -27,7 +27,6 @@ typedef enum {
 } frame_kind;
 
 typedef struct {
-    const void *address;
     frame_kind kind;
     code_place place;
 } frame;
@@ -73,7 +72,7 @@ static frame describe(const char *address)
 {
     Dl_info module;
     struct link_map *link = NULL;
-    frame found = {.address = address, .kind = FRAME_HIDDEN};
+    frame found = {.kind = FRAME_HIDDEN};
     if (!dladdr1(address, &module, (void **)&link, RTLD_DL_LINKMAP) || !link)
         return found; /* code made at run time */
     const char *path = *link->l_name ? link->l_name : program_invocation_name, *file = basename(path);
@@ -101,23 +100,17 @@ static frame describe(const char *address)
     return found;
 }
 
-static bool has_address(const void *item, const void *address)
-{
-    return ((const frame *)item)->address == address;
-}
-
 static frame find_frame(const char *address)
 {
-    uint64_t hash = hash_mix(0, (uintptr_t)address);
     {
         LOCKED(&unwind_lock);
-        const frame *known = HASH_MAP_FIND(&frames, hash, has_address, address);
+        const frame *known = HASH_MAP_FIND_NUMBER(&frames, address);
         if (known)
             return *known;
     }
     frame found = describe(address); /* unlocked: dladdr takes the loader's lock */
     LOCKED(&unwind_lock);
-    frame *known = HASH_MAP_ADD(&frames, hash, 0);
+    frame *known = HASH_MAP_ADD_NUMBER(&frames, address);
     if (known)
         *known = found;
     return found;

@@ -21,11 +21,6 @@ void dumps_note_compared(journal *shared, const char *folder, const char *name)
     (void)journal_add(shared, RECORD_COMPARED, &fields, sizeof fields, NULL);
 }
 
-static bool has_hash(const void *record, const void *hash)
-{
-    return ((const compared_record *)record)->hash == *(const uint64_t *)hash;
-}
-
 static ferry_status check_folder(const hash_index *compared, const char *path)
 {
     SCOPED(dump_folder_free) dump_folder folder = {0};
@@ -37,7 +32,7 @@ static ferry_status check_folder(const hash_index *compared, const char *path)
     for (size_t i = 0; i < folder.files.count; i++) {
         const dump_file *file = folder.files.items[i];
         uint64_t hash = hash_string(hash_string(0, path), file->name);
-        if (!file->is_earlier && !hash_index_find(compared, hash, has_hash, &hash) && left_out++ == 0)
+        if (!file->is_earlier && !hash_index_find(compared, hash, NULL, NULL) && left_out++ == 0)
             first = file->name;
     }
     REQUIRE_OR(FERRY_ERR_MISMATCH, left_out == 0,

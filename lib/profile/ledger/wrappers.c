@@ -2,30 +2,20 @@
 #include "profile/ledger/wrappers.h"
 
 typedef struct {
-    const ferry_site *line, *first_caller;
+    const ferry_site *first_caller;
     bool has_other_callers;
 } called_line;
 
-typedef HASH_MAP(called_line) called_lines;
-
-static bool is_line(const void *item, const void *line)
-{
-    return ((const called_line *)item)->line == line;
-}
-
-static called_line *find_line(const called_lines *lines, const ferry_site *line)
-{
-    return HASH_MAP_FIND(lines, hash_mix(0, (uintptr_t)line), is_line, line);
-}
+typedef HASH_MAP(called_line) called_lines; /* by interned site */
 
 static ferry_status add_stack(called_lines *lines, const call_stack *stack)
 {
     for (int i = 0; stack && i + 1 < stack->count; i++) {
-        called_line *known = find_line(lines, stack->frames[i]);
+        called_line *known = HASH_MAP_FIND_NUMBER(lines, stack->frames[i]);
         if (!known) {
-            known = HASH_MAP_ADD(lines, hash_mix(0, (uintptr_t)stack->frames[i]), 0);
+            known = HASH_MAP_ADD_NUMBER(lines, stack->frames[i]);
             REQUIRE_MEMORY(known);
-            *known = (called_line){.line = stack->frames[i], .first_caller = stack->frames[i + 1]};
+            known->first_caller = stack->frames[i + 1];
         }
         known->has_other_callers |= known->first_caller != stack->frames[i + 1];
     }
@@ -39,7 +29,7 @@ static const ferry_site *choose_site(const called_lines *lines, const call_stack
 {
     int chosen = 0;
     for (int i = 0; i + 1 < stack->count && (stack->may_wrap >> i & 1); i++) {
-        if (find_line(lines, stack->frames[i])->has_other_callers)
+        if (HASH_MAP_FIND_NUMBER(lines, stack->frames[i])->has_other_callers)
             chosen = i + 1;
         else if (chosen > 0)
             break;

@@ -16,12 +16,6 @@
 /* Headers before CUDA 12.3 and 12.0 lack the first two. */
 enum { NODE_TYPE_CONDITIONAL = 13, FLAG_DEVICE_LAUNCH = 4, MAX_KNOWN_LINES = 1 << 16 };
 
-/** A copy's addresses and size tell which line it came from, also in a clone or a child graph. */
-typedef struct {
-    uint64_t key;
-    const call_stack *callers;
-} copy_origin;
-
 typedef struct {
     CUgraphNode node; /* of the graph that was instantiated; NULL if that is not known */
     bool is_disabled;
@@ -29,7 +23,6 @@ typedef struct {
 } graph_copy;
 
 typedef struct {
-    uint64_t key; /* its handle, which CUDA may give to a later graph */
     bool exists;
     const char *why_incomplete; /* why its copies may be more, or NULL */
     uint64_t shape;             /* a hash of its nodes' types and its edges, by their positions */
@@ -40,13 +33,9 @@ typedef struct {
 /* Guards both tables, but not a graph's copies during its launch: CUDA lets no other thread change them then.
  */
 static mutex graphs_lock = MUTEX_INITIALIZER;
-static HASH_MAP(copy_origin) origins;
-static HASH_MAP(known_graph) graphs;
-
-static bool has_key(const void *item, const void *key)
-{
-    return *(const uint64_t *)item == *(const uint64_t *)key;
-}
+/* A copy's addresses and size tell which line it came from, also in a clone or a child graph. */
+static HASH_MAP(const call_stack *) origins;
+static HASH_MAP(known_graph) graphs; /* by handle, which CUDA may give to a later graph */
 
 static uint64_t key_of(const driver_copy *copy)
 {
@@ -57,36 +46,29 @@ void graph_note_copy(const driver_copy *copy, const call_stack *callers)
 {
     uint64_t key = key_of(copy);
     LOCKED(&graphs_lock);
-    copy_origin *known = HASH_MAP_FIND(&origins, key, has_key, &key);
-    if (known || (origins.count < MAX_KNOWN_LINES && (known = HASH_MAP_ADD(&origins, key, 0))))
-        *known = (copy_origin){.key = key, .callers = callers};
+    const call_stack **known = HASH_MAP_FIND_NUMBER(&origins, key);
+    if (known || (origins.count < MAX_KNOWN_LINES && (known = HASH_MAP_ADD_NUMBER(&origins, key))))
+        *known = callers;
 }
 
 static foreign_transfer transfer_of_box(const CUDA_MEMCPY3D *box)
 {
     driver_copy copy = copy_of_box(box);
     foreign_transfer transfer = transfer_of_copy(&copy);
-    uint64_t key = key_of(&copy);
     LOCKED(&graphs_lock);
-    const copy_origin *known = HASH_MAP_FIND(&origins, key, has_key, &key);
-    transfer.callers = known ? known->callers : NULL;
+    const call_stack **known = HASH_MAP_FIND_NUMBER(&origins, key_of(&copy));
+    transfer.callers = known ? *known : NULL;
     return transfer;
 }
 
 static known_graph *find_graph(CUgraphExec exec, bool adds)
 {
-    uint64_t key = (uintptr_t)exec;
     LOCKED(&graphs_lock);
-    known_graph *known = HASH_MAP_FIND(&graphs, hash_mix(0, key), has_key, &key);
-    if (!known && adds && (known = HASH_MAP_ADD(&graphs, hash_mix(0, key), 0)))
-        known->key = key;
+    known_graph *known = HASH_MAP_FIND_NUMBER(&graphs, exec);
+    if (!known && adds)
+        known = HASH_MAP_ADD_NUMBER(&graphs, exec);
     return known && (adds || known->exists) ? known : NULL;
 }
-
-typedef struct {
-    uint64_t key; /* the node's handle */
-    size_t position;
-} node_position;
 
 static bool add_edges_to_shape(known_graph *out, CUgraph graph, const CUgraphNode *nodes, size_t node_count)
 {
@@ -96,17 +78,16 @@ static bool add_edges_to_shape(known_graph *out, CUgraph graph, const CUgraphNod
     CUgraphNode *ends = calloc(2 * count + 1, sizeof(CUgraphNode));
     bool is_read =
         ends && (count == 0 || driver()->GraphEdges(graph, ends, ends + count, &count) == CUDA_SUCCESS);
-    HASH_MAP(node_position) positions = {0};
+    HASH_MAP(size_t) positions = {0}; /* by the node's handle */
     for (size_t i = 0; is_read && i < node_count; i++) {
-        node_position *added = HASH_MAP_ADD(&positions, hash_mix(0, (uintptr_t)nodes[i]), 0);
+        size_t *added = HASH_MAP_ADD_NUMBER(&positions, nodes[i]);
         is_read = added != NULL;
         if (added)
-            *added = (node_position){.key = (uintptr_t)nodes[i], .position = i};
+            *added = i;
     }
     for (size_t i = 0; is_read && i < 2 * count; i++) {
-        uint64_t key = (uintptr_t)ends[i];
-        const node_position *end = HASH_MAP_FIND(&positions, hash_mix(0, key), has_key, &key);
-        out->shape = hash_mix(out->shape, end ? end->position : node_count);
+        const size_t *end = HASH_MAP_FIND_NUMBER(&positions, ends[i]);
+        out->shape = hash_mix(out->shape, end ? *end : node_count);
     }
     hash_map_free(&positions);
     free(ends);
@@ -152,15 +133,15 @@ static bool read_nodes(known_graph *out, CUgraph graph)
 
 // NOLINTEND(misc-no-recursion)
 
-static known_graph read_graph(const known_graph *place, CUgraph graph)
+static known_graph read_graph(CUgraph graph)
 {
-    known_graph read = {.key = place->key, .exists = true};
+    known_graph read = {.exists = true};
     if (!read_nodes(&read, graph))
         read.why_incomplete = "has nodes that Ferry could not read";
     return read;
 }
 
-/* Other threads read the key meanwhile, to find their own graphs. */
+/* Under the lock, as find_graph reads it. */
 static void replace_graph(known_graph *place, known_graph with)
 {
     LOCKED(&graphs_lock);
@@ -173,7 +154,7 @@ void graph_instantiate(CUgraphExec exec, CUgraph graph, uint64_t flags)
     known_graph *known = find_graph(exec, true);
     if (!known)
         return; /* its launch is then a blind spot */
-    known_graph read = read_graph(known, graph);
+    known_graph read = read_graph(graph);
     if ((flags & FLAG_DEVICE_LAUNCH) && read.copies.count > 0)
         blind_spot_add(
             "The CUDA graph built at %s has copies, and kernels may launch it out of the host's sight.",
@@ -186,7 +167,7 @@ void graph_update(CUgraphExec exec, CUgraph graph)
     known_graph *known = find_graph(exec, false);
     if (!known)
         return; /* it may have disabled nodes, so its launch is a blind spot */
-    known_graph read = read_graph(known, graph);
+    known_graph read = read_graph(graph);
     bool are_paired = read.copies.count == known->copies.count &&
                       (read.copies.count == 1 || (read.shape == known->shape && !read.has_unread_edges));
     for (size_t i = 0; i < read.copies.count; i++) {
@@ -247,7 +228,7 @@ void graph_forget(CUgraphExec exec)
 {
     known_graph *known = find_graph(exec, false);
     if (known)
-        replace_graph(known, (known_graph){.key = known->key});
+        replace_graph(known, (known_graph){0});
 }
 
 /* A launch into a capture makes a child of the graph being captured. */
