@@ -37,6 +37,22 @@ void list_free(void *list);
     if ((first) != (second))    \
     return (first) < (second) ? -1 : 1
 
+/** Binary search, as std::partition_point: the first index from `first` for which `is_before` is false, or
+ * `end`. `is_before` is an expression in a variable that is named `index`, and is true for a prefix of the
+ * range. */
+#define PARTITION_POINT(index, first, end, is_before) \
+    __extension__({                                   \
+        size_t low_ = (first), high_ = (end);         \
+        while (low_ < high_) {                        \
+            size_t index = low_ + (high_ - low_) / 2; \
+            if (is_before)                            \
+                low_ = (index) + 1;                   \
+            else                                      \
+                high_ = (index);                      \
+        }                                             \
+        low_;                                         \
+    })
+
 /** One past the last item. An empty list's items may be NULL, to which not even 0 may be added. */
 #define LIST_END(list) ((list)->count ? (list)->items + (list)->count : (list)->items)
 

@@ -31,16 +31,9 @@ bool managed_exists(void)
 /* The index of the first allocation that ends after the address. */
 static size_t index_after(const char *address)
 {
-    size_t low = 0, high = allocations.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const allocation *each = &allocations.items[middle];
-        if ((uintptr_t)each->start + each->pieces * PIECE_BYTES <= (uintptr_t)address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const allocation *all = allocations.items;
+    return PARTITION_POINT(i, 0, allocations.count,
+                           (uintptr_t)all[i].start + all[i].pieces * PIECE_BYTES <= (uintptr_t)address);
 }
 
 static allocation *allocation_at(const void *address)

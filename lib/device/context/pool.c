@@ -18,15 +18,7 @@ size_t pool_block_bytes(size_t bytes)
  * often. */
 static size_t first_within(const ferry_context *ctx, size_t bytes)
 {
-    size_t first = 0, last = ctx->pool.count;
-    while (first < last) {
-        size_t middle = first + (last - first) / 2;
-        if (ctx->pool.items[middle]->bytes > bytes)
-            first = middle + 1;
-        else
-            last = middle;
-    }
-    return first;
+    return PARTITION_POINT(i, 0, ctx->pool.count, ctx->pool.items[i]->bytes > bytes);
 }
 
 bool pool_add(storage *block)

@@ -37,15 +37,7 @@ static int compare_by_parent(const void *left, const void *right, void *order)
 
 static size_t first_child(const region_rows *sorted, size_t parent)
 {
-    size_t low = 0, high = sorted->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (path_number(sorted->items[middle].path->parent) < parent)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, 0, sorted->count, path_number(sorted->items[i].path->parent) < parent);
 }
 
 /** Where each of the sorted rows goes in the tree. */

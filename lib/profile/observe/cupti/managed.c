@@ -79,14 +79,9 @@ void managed_note_prefetch(uint64_t address, uint64_t bytes, bool to_device)
 static const call_stack *prefetch_behind(const managed_event *moved)
 {
     enum { MAX_LOOKED_AT = 4096 };
-    uint64_t oldest = prefetch_count > MAX_PREFETCHES ? prefetch_count - MAX_PREFETCHES : 0, later = oldest;
-    for (uint64_t end = prefetch_count; later < end;) {
-        uint64_t middle = later + (end - later) / 2;
-        if (prefetches[middle % MAX_PREFETCHES].ns <= moved->ns)
-            later = middle + 1;
-        else
-            end = middle;
-    }
+    uint64_t oldest = prefetch_count > MAX_PREFETCHES ? prefetch_count - MAX_PREFETCHES : 0;
+    uint64_t later =
+        PARTITION_POINT(i, oldest, prefetch_count, prefetches[i % MAX_PREFETCHES].ns <= moved->ns);
     for (uint64_t i = later; i-- > oldest && later - i < MAX_LOOKED_AT;) {
         const managed_event *call = &prefetches[i % MAX_PREFETCHES];
         if (call->direction == moved->direction && moved->address < call->address + call->bytes &&
