@@ -99,7 +99,7 @@ static int descriptor_named(const char *path)
 {
     static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        if (strncmp(path, folders[i], strlen(folders[i])) != 0)
+        if (!starts_with(path, folders[i]))
             continue;
         const char *digits = path + strlen(folders[i]);
         char *end;

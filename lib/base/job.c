@@ -59,8 +59,7 @@ static bool is_not_srun(const launcher *row)
 
 static bool is_not_slurm_pmix(const launcher *row)
 {
-    static const char prefix[] = "slurm.pmix.";
-    return !value_of(row->job) || strncmp(value_of(row->job), prefix, strlen(prefix)) != 0;
+    return !value_of(row->job) || !starts_with(value_of(row->job), "slurm.pmix.");
 }
 
 /* A batch script has SLURM_PROCID=0 too, but only srun gives the size of a step. */

@@ -54,11 +54,6 @@ static ferry_status read_head(file_head *out, const char *path)
     return FERRY_OK;
 }
 
-static bool starts_with(const char *string, const char *start)
-{
-    return strncmp(string, start, strlen(start)) == 0;
-}
-
 /* Its title follows an empty line, which is the first, or follows the line that gives the run's origin. */
 static bool is_text_report(const char *head)
 {

@@ -3,6 +3,7 @@
 
 #include "base/ascii.h"
 #include "base/library_names.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -31,14 +32,6 @@ static word word_before(const char *whole, const char *end)
     while (start > whole && is_word_part(start[-1]))
         start--;
     return (word){.start = start, .length = (int)(end - start)};
-}
-
-static bool is_among(word which, const char *list)
-{
-    for (size_t length; *list; list += length + (list[length] == ' '))
-        if ((length = strcspn(list, " ")) == (size_t)which.length && memcmp(list, which.start, length) == 0)
-            return true;
-    return false;
 }
 
 static int depth_change(char c)
@@ -82,13 +75,14 @@ static bool find_lambda(char *out, size_t bytes, const char *whole)
         return snprintf(out, bytes, "lambda at %.*s", (int)(end > file ? end - file - 1 : 0), file + 1) > 0;
     }
     word function = mark ? function_ending_at(whole, mark) : (word){.start = ""};
-    if (is_among(function, "operator") && function.start - whole > 2) /* a functor's, whose name says more */
+    if (is_among(function.start, (size_t)function.length, "operator") &&
+        function.start - whole > 2) /* a functor's, whose name says more */
         function = function_ending_at(whole, function.start - 2);
     if (function.length == 0)
         return false;
     const char *number = symbol ? strstr(symbol, ")#") : NULL;
     word which = number ? word_from(number + 2) : (word){.start = ""};
-    bool is_first = !number || is_among(which, "1");
+    bool is_first = !number || is_among(which.start, (size_t)which.length, "1");
     return snprintf(out, bytes, "%.*s lambda%s%.*s", function.length, function.start, is_first ? "" : " ",
                     is_first ? 0 : which.length, which.start) > 0;
 }
@@ -121,14 +115,14 @@ static word find_functor(const char *first, const char *end)
         bool is_member = scope.start - first >= 3 &&
                          strncmp(scope.start - 3, ">::", 3) == 0; /* of a template's instance */
         bool is_library = is_member || is_library_word(NAME_OF_NAMESPACE, scope.start, (size_t)scope.length);
-        if ((*scope.start >= '0' && *scope.start <= '9') || is_among(scope, plain) ||
-            strncmp(c + 1, " = ", 3) == 0)
+        if ((*scope.start >= '0' && *scope.start <= '9') ||
+            is_among(scope.start, (size_t)scope.length, plain) || strncmp(c + 1, " = ", 3) == 0)
             continue;
         if (!is_library)
             return last;
         if (!of_library.length &&
             (has_part(last, "unctor") || has_part(last, "Agent") || has_part(last, "Ops")) &&
-            !is_among(last,
+            !is_among(last.start, (size_t)last.length,
                       "BinaryFunctor AUnaryFunctor BUnaryFunctor CombinedFunctorReducer FunctorAnalysis"))
             of_library = last;
     }

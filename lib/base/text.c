@@ -64,6 +64,16 @@ void text_add_wrapped(text *buffer, int indent, const char *words)
     }
 }
 
+bool is_among(const char *word, size_t length, const char *spellings)
+{
+    for (size_t each; *spellings; spellings += each + (spellings[each] == ' ')) {
+        each = strcspn(spellings, " ");
+        if (each == length && memcmp(spellings, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 char *trim(char *string)
 {
     static const char blanks[] = " \t\r\n";

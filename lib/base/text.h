@@ -96,6 +96,14 @@ void print_message(const char *format, ...) PRIVATE_EXPORT(print_message)
 /** A list of strings that ends with NULL. */
 #define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+static inline bool starts_with(const char *string, const char *start)
+{
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
+/** Whether the `length` bytes at `word` are one of these spellings, which blanks separate. */
+bool is_among(const char *word, size_t length, const char *spellings);
+
 /** Cut blanks off both ends, in place. */
 char *trim(char *string);
 

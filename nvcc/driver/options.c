@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "base/site.h"
-#include "rewrite/tokens.h"
 
 #include <wordexp.h>
 
@@ -17,10 +16,7 @@ void word_list_free(word_list *list)
 void words_add(word_list *list, const char *format, ...)
 {
     SCOPED_TEXT(word);
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(&word, format, arguments);
-    va_end(arguments);
+    TEXT_ADD_VARIADIC(&word, format);
     list->failed |= word.failed || !LIST_ADD(&list->words, string_intern(text_string(&word)));
 }
 

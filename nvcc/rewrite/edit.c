@@ -11,10 +11,7 @@ void edit(rewriter *in, size_t index, edit_place place, const char *format, ...)
     SCOPED_TEXT(added);
     if (place == EDIT_AFTER && edited->after)
         text_add(&added, "%s ", edited->after);
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_arguments(&added, format, arguments);
-    va_end(arguments);
+    TEXT_ADD_VARIADIC(&added, format);
     if (place == EDIT_BEFORE && edited->before)
         text_add(&added, " %s", edited->before);
     in->failed |= added.failed;

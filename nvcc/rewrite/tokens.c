@@ -18,16 +18,6 @@ const token *token_at(const token_list *tokens, size_t index)
     return index < tokens->count ? &tokens->items[index] : &none;
 }
 
-bool is_among(const char *word, size_t length, const char *spellings)
-{
-    for (size_t each; *spellings; spellings += each + (spellings[each] == ' ')) {
-        each = strcspn(spellings, " ");
-        if (each == length && memcmp(spellings, word, length) == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool is_digit(char c)
 {
     return c >= '0' && c <= '9';

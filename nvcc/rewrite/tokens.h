@@ -52,9 +52,6 @@ static inline bool tokens_are_equal(const token *a, const token *b)
     return a->length == b->length && memcmp(a->start, b->start, a->length) == 0;
 }
 
-/** Whether the `length` bytes at `word` are one of these spellings, which blanks separate. */
-bool is_among(const char *word, size_t length, const char *spellings);
-
 static inline bool token_is_among(const token *which, const char *spellings)
 {
     return is_among(which->start, which->length, spellings);

@@ -19,11 +19,6 @@ typedef struct {
 
 typedef LIST(const char *) path_list;
 
-static bool starts_with(const char *string, const char *start)
-{
-    return strncmp(string, start, strlen(start)) == 0;
-}
-
 static bool is_nvidias(const char *path)
 {
     static const char *const libraries[] = {"libcuda.",    "libcudart.", "libcublas",

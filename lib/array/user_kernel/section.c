@@ -173,7 +173,7 @@ static ferry_status read_header_above(section_reader *reader, const char *name, 
                                       int conditions)
 {
     SCOPED(source_file_free) source_file header = {0};
-    if (strncmp(name, "ferry/", strlen("ferry/")) == 0)
+    if (starts_with(name, "ferry/"))
         return FERRY_OK;
     if (!header_find(&header, name, includer, reader->section)) {
         mark_all_uncertain(reader);
@@ -283,7 +283,7 @@ static ferry_status use_macros(section_reader *reader, const char *code)
 /* `prefixes` ends with NULL. */
 static bool starts_with_any(source_word name, const char *const *prefixes)
 {
-    while (*prefixes && strncmp(name.start, *prefixes, strlen(*prefixes)) != 0)
+    while (*prefixes && !starts_with(name.start, *prefixes))
         prefixes++;
     return *prefixes != NULL;
 }
@@ -291,14 +291,12 @@ static bool starts_with_any(source_word name, const char *const *prefixes)
 /* Testing a compiler's own macro is a choice to differ between backends. */
 static bool belongs_to_compiler(source_word name)
 {
-    static const char *const operators[] = {"defined", "true", "false", "and", "or", "not"};
     static const char *const prefixes[] = {"__CUDA",      "__NV",    "__cplusplus", "__cpp_",  "__STDC",
                                            "__GNUC",      "__clang", "__INTEL",     "_OPENMP", "__OPTIMIZE",
                                            "__FAST_MATH", "__linux", "__x86",       "__SSE",   "__AVX",
                                            "__aarch64",   "__ARM",   NULL};
-    for (size_t i = 0; i < COUNT_OF(operators); i++)
-        if (source_word_is(name, operators[i]))
-            return true;
+    if (is_among(name.start, (size_t)name.length, "defined true false and or not"))
+        return true;
     return starts_with_any(name, prefixes) || nvrtc_defines(name.start, name.length);
 }
 

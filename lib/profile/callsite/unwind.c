@@ -6,6 +6,7 @@
 #include "base/hash_map.h"
 #include "base/library_names.h"
 #include "base/module.h"
+#include "base/text.h"
 #include "profile/callsite/demangle.h"
 #include "profile/callsite/dwarf.h"
 #include "profile/callsite/python.h"
@@ -55,11 +56,6 @@ mutex unwind_lock = MUTEX_INITIALIZER;
 bool keeps_callers;
 static HASH_MAP(frame) frames;
 static HASH_MAP(known_list) lists;
-
-static bool starts_with(const char *string, const char *start)
-{
-    return strncmp(string, start, strlen(start)) == 0;
-}
 
 static frame_kind kind_of_module(const char *file)
 {

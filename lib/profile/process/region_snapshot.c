@@ -11,8 +11,8 @@ static void add_up_children(region_rows *rows)
         for (size_t k = i + 1; k < rows->count && rows->items[k].path->parent == row->path;
              k = region_rows_end(rows, k)) {
             const region_row *child = &rows->items[k];
-            row->self_ns -= child->total_ns < row->self_ns ? child->total_ns : row->self_ns;
-            row->peak_bytes = child->peak_bytes > row->peak_bytes ? child->peak_bytes : row->peak_bytes;
+            row->self_ns -= min_of(child->total_ns, row->self_ns);
+            row->peak_bytes = max_of(child->peak_bytes, row->peak_bytes);
             for (int sum = 0; sum < SUM_ITERATIONS; sum++)
                 row->sums[sum] += child->sums[sum];
         }
@@ -108,10 +108,8 @@ ferry_status regions_set_loading_apart(region_rows *rows)
         kernel->self_ns -= ns;
         kernel->total_ns -= ns;
         kernel->first_ns -= ns;
-        kernel->thread_min_ns =
-            kernel->thread_min_ns < kernel->total_ns ? kernel->thread_min_ns : kernel->total_ns;
-        kernel->thread_max_ns =
-            kernel->thread_max_ns < kernel->total_ns ? kernel->thread_max_ns : kernel->total_ns;
+        kernel->thread_min_ns = min_of(kernel->thread_min_ns, kernel->total_ns);
+        kernel->thread_max_ns = min_of(kernel->thread_max_ns, kernel->total_ns);
         TRY(add_loading(rows, count, kernel->path->parent, ns));
     }
     return count == rows->count ? FERRY_OK : region_rows_arrange(rows, BY_TOTAL);

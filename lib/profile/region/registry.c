@@ -262,8 +262,7 @@ static size_t distance_to_tag(const char *request, const char *tag)
     const char *dot = strrchr(tag, '.');
     size_t whole = edit_distance(request, tag), first = edit_distance(request, start);
     size_t last = dot ? edit_distance(request, dot + 1) : whole;
-    size_t part = first < last ? first : last;
-    return whole < part ? whole : part;
+    return min_of(whole, min_of(first, last));
 }
 
 static void describe_if_unmatched(text *out, const char *request)

@@ -3,6 +3,7 @@
 #include "device/backend/sim/gaps.h"
 
 #include "base/hash_map.h"
+#include "base/number.h"
 
 typedef struct gap {
     size_t start, end;
@@ -49,11 +50,8 @@ static size_t widest_in(const gap *tree)
 
 static gap *updated(gap *node)
 {
-    node->widest = node->end - node->start;
-    if (node->widest < widest_in(node->left))
-        node->widest = widest_in(node->left);
-    if (node->widest < widest_in(node->right))
-        node->widest = widest_in(node->right);
+    size_t below = max_of(widest_in(node->left), widest_in(node->right));
+    node->widest = max_of(node->end - node->start, below);
     return node;
 }
 

@@ -37,11 +37,6 @@ static size_t round_up(size_t bytes, size_t multiple)
     return (bytes + multiple - 1) / multiple * multiple;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static size_t mapped_by_process(void)
 {
     char pages[32] = "";
@@ -58,7 +53,7 @@ size_t mapping_allowance(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
         return SIZE_MAX;
-    return (limit.rlim_cur - smaller(limit.rlim_cur, mapped_by_process())) / 2 / HUGE_PAGE * HUGE_PAGE;
+    return (limit.rlim_cur - min_of(limit.rlim_cur, mapped_by_process())) / 2 / HUGE_PAGE * HUGE_PAGE;
 }
 
 static char *reserve_aligned(size_t bytes, size_t alignment)
@@ -76,8 +71,8 @@ static char *reserve_aligned(size_t bytes, size_t alignment)
 
 ferry_status mapping_reserve(char **start, size_t capacity)
 {
-    size_t needed = round_up(smaller(capacity, SIZE_MAX / 4), HUGE_PAGE);
-    size_t bytes = smaller(2 * round_up(needed, GIB), mapping_allowance());
+    size_t needed = round_up(min_of(capacity, SIZE_MAX / 4), HUGE_PAGE);
+    size_t bytes = min_of(2 * round_up(needed, GIB), mapping_allowance());
     *start = bytes >= needed && bytes >= 2UL * GIB ? reserve_aligned(bytes, GIB) : NULL;
     if (*start) {
         parkable = bytes / GIB / 2 * GIB;
@@ -101,7 +96,7 @@ static size_t segment_end(size_t offset)
     size_t end = GIB;
     while (end <= offset)
         end *= 2;
-    return smaller(end, parkable);
+    return min_of(end, parkable);
 }
 
 /* MREMAP_DONTUNMAP leaves an empty mapping at `from`, so that another thread's mmap cannot land there. This
@@ -145,8 +140,7 @@ static bool open_up_to(size_t bytes)
 {
     if (bytes > opened && mprotect(base + opened, bytes - opened, PROT_READ | PROT_WRITE) != 0)
         return false;
-    if (bytes > opened)
-        opened = bytes;
+    opened = max_of(opened, bytes);
     return true;
 }
 
