@@ -327,7 +327,5 @@ void describe_dumps(text *out)
     else
         text_add(&line, "%" PRIu64 " of %" PRIu64 " arrays agree with %s", state.compared - state.differing,
                  state.compared, path_of(&state.compare));
-    text_add(out, "ferry: ");
-    text_add_terminal(out, text_string(&line));
-    text_add(out, "\n");
+    text_add_line(out, "ferry: %s", text_string(&line));
 }

@@ -61,9 +61,10 @@ static inline void text_add_bytes(text *buffer, const char *bytes, size_t length
 extern mutex decoder_lock;
 
 /** Add a user's string with control characters and invalid UTF-8 written as \xHH. */
-void text_add_terminal(text *buffer, const char *string) PRIVATE_EXPORT(text_add_terminal);
+void text_add_terminal(text *buffer, const char *string);
 /** The same for formatted text, followed by a newline. */
-void text_add_line(text *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void text_add_line(text *buffer, const char *format, ...) PRIVATE_EXPORT(text_add_line)
+    __attribute__((format(printf, 2, 3)));
 /** The same into a fixed buffer, cut at a character if it is too long. */
 void escape_for_terminal(char *out, size_t capacity, const char *string);
 /** Add a user's string as a quoted JSON string, with U+FFFD for invalid UTF-8. */

@@ -5,16 +5,6 @@
 
 enum { TABLE_WIDTH = 100, GAP = 2, MIN_CUT_WIDTH = 26 };
 
-void text_table_cell(text_table *cells, const char *format, ...)
-{
-    SCOPED_TEXT(raw);
-    TEXT_ADD_VARIADIC(&raw, format);
-    cells->contents.failed |= raw.failed;
-    cells->cell_count++;
-    text_add_terminal(&cells->contents, text_string(&raw));
-    text_add(&cells->contents, "\n");
-}
-
 void text_table_free(text_table *cells)
 {
     text_free(&cells->contents);

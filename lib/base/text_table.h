@@ -32,7 +32,7 @@ enum { MAX_COLUMNS = 20 };
     text_table name = {.columns = (column_array), .column_count = COUNT_OF(column_array)}
 
 /** Add the next cell, row by row. */
-void text_table_cell(text_table *cells, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define text_table_cell(cells, ...) ((cells)->cell_count++, text_add_line(&(cells)->contents, __VA_ARGS__))
 
 /** Add the table to `out`, without the columns that are empty in every row. */
 void text_table_print(text *out, const text_table *cells);

@@ -231,12 +231,10 @@ ferry_status placement_open(ferry_context **out, const char *name, const local_r
     TRY(context_open(out, all.on, all.device + (plan->gpu >= 0 ? plan->gpu : 0), NULL));
     char host[256] = "";
     (void)gethostname(host, sizeof host - 1);
+    SCOPED_TEXT(described);
     SCOPED_TEXT(made);
-    text_add(&made, "Placed on ");
-    text_add_terminal(&made, host);
-    text_add(&made, ": ");
-    describe_plan(&made, &all, ranks->rank);
-    text_add(&made, ".\n");
+    describe_plan(&described, &all, ranks->rank);
+    text_add_line(&made, "Placed on %s: %s.", host, text_string(&described));
     __atomic_store_n(&latest_placement, string_intern(text_string(&made)), __ATOMIC_RELEASE);
     return FERRY_OK;
 }

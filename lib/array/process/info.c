@@ -11,9 +11,7 @@
 
 static void add_line(text *out, const char *name, const char *state)
 {
-    text_add(out, "  %-8s ", name);
-    text_add_terminal(out, state);
-    text_add(out, "\n");
+    text_add_line(out, "  %-8s %s", name, state);
 }
 
 static void add_backend(text *out, const backend *found)

@@ -280,11 +280,7 @@ static void describe_if_unmatched(text *out, const char *request)
             nearest = region->tag;
         }
     }
-    text_add(out, "The tag \"");
-    text_add_terminal(out, request);
-    text_add(out, "\" matched no region; the nearest is \"");
-    text_add_terminal(out, nearest);
-    text_add(out, "\".\n");
+    text_add_line(out, "The tag \"%s\" matched no region; the nearest is \"%s\".", request, nearest);
 }
 
 void describe_unmatched_tags(text *out)
