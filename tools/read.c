@@ -14,7 +14,7 @@ enum { MAX_RANKS = 1 << 24, MAX_LINES = 40, MAX_NAMED = 20 };
 
 /** A note or a line of placement, with the number of ranks whose profile has it. */
 typedef struct {
-    char *line;
+    const char *line; /* interned */
     int64_t first_rank;
     uint64_t count;
 } shared_line;
@@ -35,13 +35,6 @@ typedef struct {
     shared_lines placement, notes, unseen;
 } merger;
 
-static void lines_free(shared_lines *all)
-{
-    for (size_t i = 0; i < all->lines.count; i++)
-        free(all->lines.items[i].line);
-    free(all->lines.items);
-}
-
 static void merger_free(merger *all)
 {
     free(all->row_numbers.items);
@@ -49,9 +42,9 @@ static void merger_free(merger *all)
     tally_free(&all->stacks);
     hash_map_free(&all->activities);
     free(all->seen.items);
-    lines_free(&all->placement);
-    lines_free(&all->notes);
-    lines_free(&all->unseen);
+    free(all->placement.lines.items);
+    free(all->notes.lines.items);
+    free(all->unseen.lines.items);
 }
 
 static rank_spread spread_of(uint64_t value, int64_t rank)
@@ -155,9 +148,9 @@ static void add_lines(shared_lines *all, text *lines, int64_t rank)
             i++;
         if (i < all->lines.count)
             all->lines.items[i].count++;
-        else if (i < MAX_LINES && LIST_RESERVE(&all->lines, i + 1) && (line = strdup(line)))
+        else if (i < MAX_LINES && LIST_RESERVE(&all->lines, i + 1))
             all->lines.items[all->lines.count++] =
-                (shared_line){.line = line, .first_rank = rank, .count = 1};
+                (shared_line){.line = string_intern(line), .first_rank = rank, .count = 1};
         else
             all->left_out++;
     }

@@ -80,7 +80,7 @@ static void add_device_pass(word_list *command, const options *given)
 /* `object` is NULL for the host's pass, which gives no warnings, since the device's gives them all. */
 static ferry_status preprocess_pass(text *out, const build *in, const char *source, const char *object)
 {
-    SCOPED(word_list_free) word_list command = preprocessor_command(in, LANGUAGE_CUDA);
+    SCOPED(list_free) word_list command = preprocessor_command(in, LANGUAGE_CUDA);
     SCOPED_TEXT(path);
     text_add(&path, "%s/%s.ii", in->temporary, object ? "device" : "host");
     if (object) {
@@ -122,7 +122,7 @@ static ferry_status compile_cuda(const build *in, const char *source, const char
                                                 .is_for_clang = is_clang}));
     text_add(&path, "%s/rewritten.ii", in->temporary);
     TRY(file_replace(text_string(&path), &rewritten));
-    SCOPED(word_list_free) word_list command = compiler_command(in, LANGUAGE_CUDA);
+    SCOPED(list_free) word_list command = compiler_command(in, LANGUAGE_CUDA);
     add_device_semantics(&command, in->given);
     words_add_all(&command, &in->given->compile);
     if (is_clang) /* which warns of flags for its preprocessor */
@@ -135,7 +135,7 @@ ferry_status compile_source(const build *in, const char *source, const char *obj
     source_language language = language_of(in->given, source);
     if (language == LANGUAGE_CUDA)
         return compile_cuda(in, source, object);
-    SCOPED(word_list_free) word_list command = preprocessor_command(in, language);
+    SCOPED(list_free) word_list command = preprocessor_command(in, language);
     add_dependency_flags(&command, in->given, object);
     return run_on(in, &command, "-c", source, object);
 }
@@ -143,7 +143,7 @@ ferry_status compile_source(const build *in, const char *source, const char *obj
 ferry_status preprocess_source(const build *in, const char *source)
 {
     source_language language = language_of(in->given, source);
-    SCOPED(word_list_free) word_list command = preprocessor_command(in, language);
+    SCOPED(list_free) word_list command = preprocessor_command(in, language);
     if (language == LANGUAGE_CUDA)
         add_device_pass(&command, in->given);
     words_add_all(&command, &in->given->dependency);
@@ -155,7 +155,7 @@ ferry_status preprocess_source(const build *in, const char *source)
 
 ferry_status compile_nothing(const build *in, const char *object)
 {
-    SCOPED(word_list_free) word_list command = host_command(in->given);
+    SCOPED(list_free) word_list command = host_command(in->given);
     words_add(&command, "-xc");
     return run_on(in, &command, "-c", "/dev/null", object);
 }

@@ -7,7 +7,7 @@
  * reads this line, and later links by itself with the same libraries. */
 ferry_status link_program(const build *in, const word_list *inputs, const char *output)
 {
-    SCOPED(word_list_free) word_list command = host_command(in->given);
+    SCOPED(list_free) word_list command = host_command(in->given);
     words_add_all(&command, &in->given->compile);
     words_add(&command, "-L%s/lib64", in->toolkit);
     words_add(&command, "-Wl,--start-group");
@@ -23,7 +23,7 @@ ferry_status link_program(const build *in, const word_list *inputs, const char *
 
 ferry_status link_archive(const build *in, const word_list *inputs, const char *output)
 {
-    SCOPED(word_list_free) word_list command = {0};
+    SCOPED(list_free) word_list command = {0};
     words_add(&command, "ar");
     words_add(&command, "qcs");
     words_add(&command, "%s", output);

@@ -86,7 +86,7 @@ static ferry_status link_inputs(const build *in, const word_list *inputs)
     TRY(link_program(in, inputs, program));
     if (!in->given->runs)
         return FERRY_OK;
-    SCOPED(word_list_free) word_list command = {0};
+    SCOPED(list_free) word_list command = {0};
     words_add(&command, "%s%s", strchr(program, '/') ? "" : "./", program);
     return command_run(in->given, &command);
 }
@@ -94,7 +94,7 @@ static ferry_status link_inputs(const build *in, const word_list *inputs)
 static ferry_status reach_goal(const build *in)
 {
     const options *given = in->given;
-    SCOPED(word_list_free) word_list linked = {0};
+    SCOPED(list_free) word_list linked = {0};
     SCOPED_TEXT(path);
     if (given->goal == GOAL_DEVICE_LINK)
         return compile_nothing(in, output_or(&path, given, "a_dlink", ".o"));

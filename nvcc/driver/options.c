@@ -8,11 +8,6 @@
 
 enum { MAX_OPTION_FILES = 100, MAX_OPTION_FILE_BYTES = 1 << 24 };
 
-void word_list_free(word_list *list)
-{
-    free(list->words.items);
-}
-
 void words_add(word_list *list, const char *format, ...)
 {
     SCOPED_TEXT(word);
@@ -186,7 +181,7 @@ static void add_with_prefix(word_list *to, const char *prefix, const char *item)
 
 static ferry_status apply_list(options *out, const flag *which, const char *value)
 {
-    SCOPED(word_list_free) word_list items = split_list(value);
+    SCOPED(list_free) word_list items = split_list(value);
     REQUIRE_MEMORY(!items.failed);
     for (const char **item = items.words.items; item < LIST_END(&items.words); item++)
         switch (which->action) {
@@ -278,7 +273,7 @@ static ferry_status apply_switch(options *out, const flag *which)
 static ferry_status insert_file(word_list *words, size_t next, const char *path)
 {
     SCOPED(text_file_close) text_file file = {0};
-    SCOPED(word_list_free) word_list joined = {0};
+    SCOPED(list_free) word_list joined = {0};
     SCOPED_TEXT(line);
     TRY(text_file_open(&file, path, MAX_OPTION_FILE_BYTES));
     for (int c; (c = getc(file.file)) != EOF;) {
@@ -296,7 +291,7 @@ static ferry_status insert_file(word_list *words, size_t next, const char *path)
 /* A flag that nvcc does not have goes to the host's compiler, which names it if it is wrong. */
 ferry_status options_parse(options *out, int count, char *const *arguments)
 {
-    SCOPED(word_list_free) word_list given = {0};
+    SCOPED(list_free) word_list given = {0};
     for (int i = 0; i < count; i++)
         words_add(&given, "%s", arguments[i]);
     for (size_t next = 0, files = 0; next < given.words.count;) {
@@ -327,10 +322,10 @@ ferry_status options_parse(options *out, int count, char *const *arguments)
 
 void options_free(options *given)
 {
-    word_list_free(&given->inputs);
-    word_list_free(&given->preprocess);
-    word_list_free(&given->compile);
-    word_list_free(&given->dependency);
+    list_free(&given->inputs);
+    list_free(&given->preprocess);
+    list_free(&given->compile);
+    list_free(&given->dependency);
 }
 
 source_language language_of(const options *given, const char *input)

@@ -7,11 +7,10 @@
 /** The words of a command. Each lasts until exit. Running out of memory is remembered, and reported on
  * running. */
 typedef struct {
-    LIST(const char *) words;
+    LIST(const char *) words; /* first, so that list_free ends a word_list */
     bool failed;
 } word_list;
 
-void word_list_free(word_list *list);
 void words_add(word_list *list, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void words_add_all(word_list *list, const word_list *more);
 

@@ -36,7 +36,7 @@ static void print_command(const word_list *command)
 
 ferry_status command_run(const options *given, const word_list *command)
 {
-    SCOPED(word_list_free) word_list ended = {0};
+    SCOPED(list_free) word_list ended = {0};
     words_add_all(&ended, command);
     REQUIRE_MEMORY(!ended.failed && LIST_ADD(&ended.words, NULL));
     if (given->is_verbose)

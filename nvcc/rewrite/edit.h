@@ -5,7 +5,7 @@
 #include "rewrite/declaration.h"
 
 typedef struct {
-    token_list tokens;
+    token_list tokens; /* first, so that list_free ends a rewriter */
     bool is_relocatable, is_for_clang;
     bool failed; /* out of memory */
 } rewriter;

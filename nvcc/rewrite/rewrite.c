@@ -26,16 +26,9 @@ typedef struct {
     char prefix[64], what[64];
 } refusal;
 
-typedef LIST(refusal) refusal_list;
-
-static void refusal_list_free(refusal_list *refusals)
-{
-    free(refusals->items);
-}
-
 static ferry_status check_refusals(const token_list *tokens)
 {
-    SCOPED(refusal_list_free) refusal_list refusals = {0};
+    SCOPED(list_free) LIST(refusal) refusals = {0};
     for (const token *each = tokens->items; each < LIST_END(tokens); each++) {
         if (each->kind == TOKEN_DIRECTIVE && token_starts_with(each, REFUSAL)) {
             refusal added;
@@ -97,15 +90,10 @@ static void add_typenames(rewriter *in)
     }
 }
 
-static void rewriter_free(rewriter *in)
-{
-    token_list_free(&in->tokens);
-}
-
 ferry_status cuda_rewrite(text *out, const cuda_source *source)
 {
-    SCOPED(token_list_free) token_list host = {0}, device = {0};
-    SCOPED(rewriter_free)
+    SCOPED(list_free) token_list host = {0}, device = {0};
+    SCOPED(list_free)
     rewriter in = {.is_relocatable = source->is_relocatable, .is_for_clang = source->is_for_clang};
     TRY(tokens_read(&host, source->host));
     TRY(tokens_read(&device, source->device));

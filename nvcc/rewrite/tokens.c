@@ -7,11 +7,6 @@
 
 enum { MAX_RAW_DELIMITER = 16, MAX_BLANK_LINES = 8 };
 
-void token_list_free(token_list *tokens)
-{
-    free(tokens->items);
-}
-
 const token *token_at(const token_list *tokens, size_t index)
 {
     static const token none = {.start = "", .kind = TOKEN_PUNCTUATOR, .file = "\"\""};

@@ -23,8 +23,6 @@ typedef struct {
 
 typedef LIST(token) token_list;
 
-void token_list_free(token_list *tokens);
-
 ferry_status tokens_read(token_list *out, const text *preprocessed);
 
 /** Set every token's `partner`. */

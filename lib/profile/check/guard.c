@@ -19,17 +19,11 @@ static _Thread_local guard_list active;
 static _Thread_local bool has_entered; /* a guarded region */
 static _Thread_local worker_record *as_worker;
 
-static void free_stack(void *unused)
-{
-    (void)unused;
-    list_free(&active);
-}
-
 static pthread_key_t stack_key;
 
 static void create_key(void)
 {
-    (void)pthread_key_create(&stack_key, free_stack);
+    (void)pthread_key_create(&stack_key, list_free);
 }
 
 static ferry_status push(guard added)

@@ -26,7 +26,7 @@ static bool has_user_regions;
 
 static selection current;
 static LIST(selection) pushed;
-static LIST(char *) requested; /* each tag that a selection has named */
+static LIST(const char *) requested; /* each tag that a selection has named */
 static bool were_on;
 static unsigned flags;
 static bool paused, calls_back;
@@ -134,9 +134,7 @@ static void remember_request(const char *tag)
     for (size_t i = 0; i < requested.count; i++)
         if (strcmp(requested.items[i], tag) == 0)
             return;
-    char *copy = strdup(tag);
-    if (!copy || !LIST_ADD(&requested, copy))
-        free(copy); /* only a hint is lost */
+    (void)LIST_ADD(&requested, string_intern(tag)); /* only a hint is lost */
 }
 
 static ferry_status select_tags(const char *source, bool push)
