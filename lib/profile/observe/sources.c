@@ -9,7 +9,6 @@
 #include "profile/ledger/state.h"
 #include "profile/observe/observer.h"
 #include "profile/observe/openmp.h"
-#include "profile/observe/source.h"
 #include "profile/region/registry.h"
 
 #include <ferry/profile.h>
@@ -17,24 +16,26 @@
 enum { DEFAULT_ACTIVITIES = 1 << ACTIVITY_KERNEL | 1 << ACTIVITY_MEMCPY | 1 << ACTIVITY_MEMSET };
 
 #ifndef HAVE_CUPTI
-static ferry_status explain_absence(void)
+ferry_status cupti_start(void)
 {
     return FAIL(FERRY_ERR_UNAVAILABLE, "CUPTI is unavailable: Ferry was built without it");
 }
 
-static void do_nothing(void)
+void cupti_flush(void)
 {
 }
 
-const event_source cupti_source = {.start = explain_absence, .flush = do_nothing, .after_fork = do_nothing};
+void cupti_after_fork(void)
+{
+}
 
-bool nvtx_take_ranges(nvtx_table_getter *get_table)
+bool sources_nvtx_starts(nvtx_table_getter *get_table)
 {
     (void)get_table;
     return false;
 }
 
-bool nvtx_take_extension(nvtx_extension *extension)
+bool sources_nvtx_extension_starts(nvtx_extension *extension)
 {
     (void)extension;
     return false;
@@ -46,7 +47,7 @@ static bool has_tried, is_asked_by_user, is_simulated;
 static ferry_status start_cupti(void)
 {
     __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
-    ferry_status status = is_simulated ? FERRY_OK : cupti_source.start();
+    ferry_status status = is_simulated ? FERRY_OK : cupti_start();
     if (status != FERRY_OK)
         blind_spot_add("Foreign copies and activities were not seen. %s.", ferry_last_error());
     return status;
@@ -80,26 +81,16 @@ void sources_cuda_starts(void)
 
 /* NVTX ranges need not nest with Ferry's regions, so a program that links Ferry gets them only with
  * `--activities marker`. */
-static bool wants_ranges(void)
+bool sources_want_ranges(void)
 {
     return program_links() == LINKS_NOTHING || observer_enabled().activities >> ACTIVITY_MARKER & 1;
-}
-
-bool sources_nvtx_starts(nvtx_table_getter *get_table)
-{
-    return wants_ranges() && nvtx_take_ranges(get_table);
-}
-
-bool sources_nvtx_extension_starts(nvtx_extension *extension)
-{
-    return wants_ranges() && nvtx_take_extension(extension);
 }
 
 bool sources_cuda_is_simulated(void)
 {
     is_simulated = true;
     __atomic_store_n(&has_tried, true, __ATOMIC_RELAXED);
-    return wants_ranges();
+    return sources_want_ranges();
 }
 
 /* CUPTI is not started here: this may run inside dlopen, whose lock its threads would wait for. */
@@ -138,7 +129,7 @@ static bool has_cuda_started(void)
 
 void sources_flush(text *notes)
 {
-    cupti_source.flush();
+    cupti_flush();
     if (!is_anything_enabled() || __atomic_load_n(&has_tried, __ATOMIC_RELAXED))
         return;
     if (has_cuda_started())
@@ -147,11 +138,6 @@ void sources_flush(text *notes)
             "tool has CUPTI, or Ferry was built without it.");
     else if (is_asked_by_user && !openmp_is_watched())
         text_add(notes, "Foreign copies and activities were not seen: CUDA never started.\n");
-}
-
-void sources_after_fork(void)
-{
-    cupti_source.after_fork();
 }
 
 /* The driver is told too, so that Nsight follows the same range. Without a context on this thread, it fails,

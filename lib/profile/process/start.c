@@ -35,7 +35,7 @@ static void forget_parent(void)
     ledger_after_fork();
     budget_after_fork();
     waste_after_fork();
-    sources_after_fork();
+    cupti_after_fork();
     exit_report_after_fork();
 }
 

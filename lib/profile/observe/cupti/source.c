@@ -3,7 +3,7 @@
 #include "profile/observe/cupti/library.h"
 
 #include "base/injection.h"
-#include "profile/observe/source.h"
+#include "profile/observe/sources.h"
 
 #include <stdlib.h>
 
@@ -38,7 +38,7 @@ static ferry_status subscribe(void)
     return FERRY_OK;
 }
 
-static ferry_status start(void)
+ferry_status cupti_start(void)
 {
     /* Guards the subscription, and the table of callbacks while it is filled. */
     static mutex lock = MUTEX_INITIALIZER;
@@ -56,16 +56,14 @@ static ferry_status start(void)
     return status;
 }
 
-static void flush(void)
+void cupti_flush(void)
 {
     if (__atomic_load_n(&is_running, __ATOMIC_ACQUIRE))
         deliver_records(0);
 }
 
 /* CUDA cannot be used in the child of a fork. */
-static void after_fork(void)
+void cupti_after_fork(void)
 {
     is_running = false;
 }
-
-const event_source cupti_source = {.start = start, .flush = flush, .after_fork = after_fork};

@@ -1,10 +1,9 @@
 /* NVTX's functions in terms of ranges.h. A domain's handle is its tag, and a string's is its text. Both are
  * interned. */
-#include "profile/observe/nvtx/injection.h"
-
 #include "base/site.h"
 #include "base/text.h"
 #include "profile/observe/nvtx/ranges.h"
+#include "profile/observe/sources.h"
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
@@ -105,13 +104,10 @@ static int NVTX_API pop(void)
     return domain_pop(NULL);
 }
 
-static void NVTX_API end(nvtxRangeId_t id)
+bool sources_nvtx_starts(nvtx_table_getter *get_table)
 {
-    domain_end(NULL, id);
-}
-
-bool nvtx_take_ranges(nvtx_table_getter *get_table)
-{
+    if (!sources_want_ranges())
+        return false;
     const NvtxExportTableCallbacks *tables = get_table(NVTX_ETID_CALLBACKS);
     NvtxFunctionTable core, domains;
     unsigned size;
@@ -123,7 +119,7 @@ bool nvtx_take_ranges(nvtx_table_getter *get_table)
     SET(core, CORE_RangeStartEx, start_ex), SET(core, CORE_RangeStartA, start_a),
         SET(core, CORE_RangeStartW, start_w);
     SET(core, CORE_MarkEx, mark_ex), SET(core, CORE_MarkA, mark_a), SET(core, CORE_MarkW, mark_w);
-    SET(core, CORE_RangePop, pop), SET(core, CORE_RangeEnd, end);
+    SET(core, CORE_RangePop, pop), SET(core, CORE_RangeEnd, range_end);
     if (!tables->GetModuleFunctionTable(NVTX_CB_MODULE_CORE2, &domains, &size))
         return true;
     SET(domains, CORE2_DomainRangePushEx, domain_push), SET(domains, CORE2_DomainRangePop, domain_pop);
@@ -162,9 +158,11 @@ static uint8_t NVTX_API is_domain_enabled(void)
     return true;
 }
 
-bool nvtx_take_extension(nvtx_extension *extension)
+bool sources_nvtx_extension_starts(nvtx_extension *extension)
 {
     enum { PAYLOAD_MODULE = 2, PUSH = 3, POP, START, END, IS_DOMAIN_ENABLED };
+    if (!sources_want_ranges())
+        return false;
     if (extension->module != PAYLOAD_MODULE || extension->segment_count == 0 ||
         extension->segments->count <= IS_DOMAIN_ENABLED)
         return true; /* its functions then do nothing */
