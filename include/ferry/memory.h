@@ -59,9 +59,4 @@ FERRY_API ferry_status ferry_wrap(ferry_array **out, ferry_context *ctx, ferry_d
  *  default stream. <ferry/cuda_compat.h> works on these. Borrowed: do not close it. */
 FERRY_API ferry_status ferry_shared_context(ferry_context **out, void *stream);
 
-/* cudaStreamCreate and cudaStreamDestroy for <ferry/cuda_compat.h>. The second gives FERRY_ERR_ARGUMENT for
- * a stream that the first did not create, after dropping its context. */
-FERRY_API ferry_status ferry_shared_stream_create_(void **stream);
-FERRY_API ferry_status ferry_shared_stream_destroy_(void *stream);
-
 #endif

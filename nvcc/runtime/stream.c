@@ -19,15 +19,13 @@ static cudaError_t add_stream(stream **out, cudaStream_t handle, unsigned flags)
                  cudaErrorMemoryAllocation);
     **out = (stream){.handle = handle, .ctx = ctx, .flags = flags};
     streams.items[streams.count++] = *out;
-    if (flags & cudaStreamNonBlocking)
-        simulator_stream_set_non_blocking(ctx);
     return cudaSuccess;
 }
 
 static cudaError_t create_stream(stream **out, unsigned flags)
 {
     void *handle;
-    CUDA_TRY(error_of(ferry_shared_stream_create_(&handle)));
+    CUDA_TRY(error_of(shared_stream_create(&handle, flags & cudaStreamNonBlocking)));
     return add_stream(out, handle, flags);
 }
 
@@ -169,7 +167,7 @@ static bool remove_stream(cudaStream_t handle)
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
-    CUDA_REQUIRE(remove_stream(stream) && ferry_shared_stream_destroy_(stream) == FERRY_OK,
+    CUDA_REQUIRE(remove_stream(stream) && shared_stream_destroy(stream) == FERRY_OK,
                  cudaErrorInvalidResourceHandle);
     return error_of(FERRY_OK);
 }

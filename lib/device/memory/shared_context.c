@@ -53,7 +53,7 @@ ferry_status ferry_shared_context(ferry_context **out, void *stream)
     return add_stream(out, on, ordinal, &stream);
 }
 
-ferry_status ferry_shared_stream_create_(void **stream)
+ferry_status shared_stream_create(void **stream, bool is_non_blocking)
 {
     REQUIRE(stream, "the place for the stream is NULL");
     LOCKED(&shared_context_lock);
@@ -62,6 +62,8 @@ ferry_status ferry_shared_stream_create_(void **stream)
     ferry_context *ctx;
     TRY(current_device(&on, &ordinal));
     TRY(add_stream(&ctx, on, ordinal, NULL));
+    if (on->is_simulated)
+        ctx->stream->is_non_blocking = is_non_blocking;
     *stream = ferry_stream(ctx);
     return FERRY_OK;
 }
@@ -81,7 +83,7 @@ bool shared_stream_forget(void *stream)
     return created_here;
 }
 
-ferry_status ferry_shared_stream_destroy_(void *stream)
+ferry_status shared_stream_destroy(void *stream)
 {
     REQUIRE(shared_stream_forget(stream), "the stream %p was not created through Ferry", stream);
     return FERRY_OK;

@@ -7,7 +7,6 @@
 #include "device/backend/sim/sim.h"
 #include "device/backend/sim/stray_access.h"
 #include "device/memory/pointer.h"
-#include "device/memory/shared_context.h"
 #include "device/queue/execute.h"
 #include "device/queue/submit.h"
 #include "device/simulator/cudart.h"

@@ -7,6 +7,7 @@
 
 #include "base/backends.h"
 #include "base/call_stack.h"
+#include "device/memory/shared_context.h" /* to create and destroy streams */
 
 #include <ferry/context.h>
 #include <ferry/cuda_call.h>

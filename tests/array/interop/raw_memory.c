@@ -3,6 +3,8 @@
 #define FERRY_NO_CUDA_HEADERS
 #include "support/fixtures.h"
 
+#include "device/memory/shared_context.h"
+
 #include <ferry/cuda_compat.h>
 #include <signal.h>
 #include <unistd.h>
@@ -204,7 +206,7 @@ TEST("the header's cudaFree can be passed as a function, and its calls reach a c
                           stream) == cudaSuccess);
     OK(ferry_sync(ctx));
     EQUAL(*pinned, 7);
-    (void)ferry_shared_stream_destroy_(stream); /* release cuda_compat.h's context for this stream first */
+    (void)shared_stream_destroy(stream); /* release cuda_compat.h's context for this stream first */
 }
 
 TEST("a mirror copies only what is stale, at the caller's line")
