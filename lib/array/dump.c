@@ -119,7 +119,7 @@ ferry_status dumps_start(void)
     TRY(ferry_configure_dumps(&options));
     state.is_from_settings = true;
     if (options.compare)
-        dumps_note_reference(check_journal(CHECK_DUMPS), path_of(&state.compare));
+        journal_add_text(check_journal(CHECK_DUMPS), RECORD_REFERENCE, path_of(&state.compare));
     return FERRY_OK;
 }
 

@@ -23,7 +23,7 @@ static inline void call_stack_add(call_stack *stack, const ferry_site *frame, bo
 }
 
 /** NULL for an empty stack, past MAX_CALL_STACKS, and when out of memory. */
-const call_stack *call_stack_intern(const call_stack *stack) PRIVATE_EXPORT(call_stack_intern);
+const call_stack *call_stack_intern(const call_stack *stack);
 
 /** The stack of that one line, whatever the number of stacks. NULL when out of memory. */
 const call_stack *call_stack_of_site(const ferry_site *site);

@@ -47,6 +47,16 @@ ferry_status ferry_assertion_begin(ferry_assertion **out, const ferry_context *c
     return FERRY_OK;
 }
 
+/* Drop the rows of other kinds. */
+static void keep_rows(transfer_rows *rows, ferry_kinds kinds)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->items[i].kind & kinds)
+            rows->items[kept++] = rows->items[i];
+    rows->count = kept;
+}
+
 static void describe_limit(text *out, const ferry_transfer_limit *limit)
 {
     text_add(out, limit->max_count || limit->max_bytes ? "at most " : "none");
@@ -65,7 +75,7 @@ static ferry_status judge(const ferry_transfer_limit *limit, const ferry_counter
         return FERRY_OK;
     SCOPED(ledger_snapshot_free) ledger_snapshot snapshot = {0};
     TRY(ledger_take_snapshot(&snapshot, counter));
-    transfer_rows_keep(&snapshot.rows, limit->kinds);
+    keep_rows(&snapshot.rows, limit->kinds);
     SCOPED_TEXT(verdict);
     text_add(&verdict, "%" PRIu64 " transfer%s of %" PRIu64 " bytes, where the assertion allows ", count,
              plural(count), bytes);

@@ -43,14 +43,6 @@ static ferry_reasons present_reason(void)
     return header_site.file ? FERRY_REASON_USER : FERRY_REASON_FOREIGN;
 }
 
-static const call_stack *interned_or_unknown(const call_stack *stack)
-{
-    static const ferry_site nowhere = {.file = "?", .function = "?"};
-    static const call_stack unknown = {.count = 1, .frames = {&nowhere}};
-    const call_stack *known = call_stack_intern(stack);
-    return known ? known : &unknown;
-}
-
 const call_stack *simulator_callers(void *instruction)
 {
     const ferry_site *library;
@@ -59,12 +51,12 @@ const call_stack *simulator_callers(void *instruction)
     if (!instruction)
         return interned_foreign_callers(NULL);
     call_stack found = fault_callers(&library, instruction);
-    return interned_or_unknown(&found);
+    return interned_callers(&found);
 }
 
 const call_stack *simulator_callers_of_site(ferry_site site)
 {
-    return interned_or_unknown(&(call_stack){.count = 1, .frames = {site_intern(site)}});
+    return interned_callers(&(call_stack){.count = 1, .frames = {site_intern(site)}});
 }
 
 sim_allocation simulator_find_allocation(const void *pointer)

@@ -257,7 +257,7 @@ call_stack foreign_callers(void)
     return with_python(unwind(NULL));
 }
 
-static const call_stack *interned_or_first(const call_stack *stack)
+const call_stack *interned_callers(const call_stack *stack)
 {
     static const ferry_site nowhere = {.file = "?", .function = "?"};
     static const call_stack unknown = {.count = 1, .frames = {&nowhere}};
@@ -274,7 +274,7 @@ const call_stack *interned_foreign_callers(const void *instruction)
     if (instruction && found.lines.count == 0 && !found.is_from_python)
         return callers_at((const char *)instruction - 1);
     call_stack all = with_python(found);
-    return interned_or_first(&all);
+    return interned_callers(&all);
 }
 
 const call_stack *callers_at(const void *instruction)
@@ -285,7 +285,7 @@ const call_stack *callers_at(const void *instruction)
         const char *file = dladdr(instruction, &module) ? basename(module.dli_fname) : NULL;
         call_stack_add(&found.place.lines, site_intern((ferry_site){.file = file}), false);
     }
-    return interned_or_first(&found.place.lines);
+    return interned_callers(&found.place.lines);
 }
 
 /* clang gives the call no line, or that of the statement before it. The code just after the call runs the
@@ -299,7 +299,7 @@ const call_stack *callers_of_target(const call_stack *callers, const void *retur
     call_stack stack = *callers;
     stack.frames[0] =
         site_find(place.lines.frames[0]->file, place.lines.frames[0]->function, place.directive_line);
-    return interned_or_first(&stack);
+    return interned_callers(&stack);
 }
 
 call_stack fault_callers(const ferry_site **library, void *instruction)

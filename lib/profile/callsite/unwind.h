@@ -19,6 +19,9 @@ call_stack foreign_callers(void) PRIVATE_EXPORT(foreign_callers);
  * address `instruction` stands for it, unless that is NULL. */
 const call_stack *interned_foreign_callers(const void *instruction) PRIVATE_EXPORT(interned_foreign_callers);
 
+/** A stack, interned and never NULL: past MAX_CALL_STACKS, just its first line. */
+const call_stack *interned_callers(const call_stack *stack) PRIVATE_EXPORT(interned_callers);
+
 /** The lines of one instruction, or else its module. Interned, and never NULL. */
 const call_stack *callers_at(const void *instruction);
 

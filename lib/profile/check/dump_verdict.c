@@ -10,11 +10,6 @@ typedef struct {
     uint64_t hash; /* of the folder and the file's name */
 } compared_record;
 
-void dumps_note_reference(journal *shared, const char *folder)
-{
-    journal_add_text(shared, RECORD_REFERENCE, folder);
-}
-
 void dumps_note_compared(journal *shared, const char *folder, const char *name)
 {
     compared_record fields = {.hash = hash_string(hash_string(0, folder), name)};

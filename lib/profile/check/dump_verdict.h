@@ -4,8 +4,8 @@
 
 #include "profile/ledger/journal.h"
 
-/** A process compares with this folder, so the run must compare every array in it. */
-void dumps_note_reference(journal *shared, const char *folder) PRIVATE_EXPORT(dumps_note_reference);
+/** A process has compared this file. The run must compare every array in each folder that a RECORD_REFERENCE
+ * names. */
 void dumps_note_compared(journal *shared, const char *folder, const char *name)
     PRIVATE_EXPORT(dumps_note_compared);
 

@@ -143,15 +143,6 @@ size_t *transfer_rows_by_line(const transfer_rows *rows)
     return order;
 }
 
-void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        if (rows->items[i].kind & kinds)
-            rows->items[kept++] = rows->items[i];
-    rows->count = kept;
-}
-
 void ledger_snapshot_free(ledger_snapshot *snapshot)
 {
     free(snapshot->rows.items);

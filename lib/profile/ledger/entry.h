@@ -85,9 +85,6 @@ static inline bool is_same_line(const ledger_entry *a, const ledger_entry *b)
 /** Add an entry's figures to a row's. */
 void entry_add(ledger_entry *sum, const ledger_entry *added);
 
-/** Drop the rows of other kinds. */
-void transfer_rows_keep(transfer_rows *rows, ferry_kinds kinds) PRIVATE_EXPORT(transfer_rows_keep);
-
 /** A counter's rows at one moment. */
 typedef struct {
     transfer_rows rows;   /* without callers */
