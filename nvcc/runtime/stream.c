@@ -25,7 +25,7 @@ static cudaError_t add_stream(stream **out, cudaStream_t handle, unsigned flags)
 static cudaError_t create_stream(stream **out, unsigned flags)
 {
     void *handle;
-    CUDA_TRY(error_of(shared_stream_create(&handle, flags & cudaStreamNonBlocking)));
+    CUDA_TRY(error_of(simulator_stream_create(&handle, flags & cudaStreamNonBlocking)));
     return add_stream(out, handle, flags);
 }
 
@@ -167,7 +167,7 @@ static bool remove_stream(cudaStream_t handle)
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
-    CUDA_REQUIRE(remove_stream(stream) && shared_stream_destroy(stream) == FERRY_OK,
+    CUDA_REQUIRE(remove_stream(stream) && simulator_stream_destroy(stream) == FERRY_OK,
                  cudaErrorInvalidResourceHandle);
     return error_of(FERRY_OK);
 }

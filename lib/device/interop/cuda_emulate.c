@@ -3,8 +3,8 @@
 
 #include "device/memory/pointer.h"
 #include "device/memory/raw_memory.h"
-#include "device/memory/shared_context.h"
 #include "device/queue/execute.h"
+#include "device/simulator/interface.h"
 #include "profile/ledger/program_error.h"
 
 #include <ferry/memory.h>
@@ -98,8 +98,8 @@ int cuda_emulate(const ferry_cuda_call_ *call)
     case FERRY_CUDA_FREE_: return call->to ? cuda_code_of(run_on_context(call)) : CUDA_CODE_SUCCESS;
     case FERRY_CUDA_FREE_HOST_: return cuda_code_of(ferry_free_at(call->site, call->to));
     case FERRY_CUDA_STREAM_CREATE_:
-        return cuda_code_of(shared_stream_create(call->to, call->value & CUDA_STREAM_NON_BLOCKING));
-    case FERRY_CUDA_STREAM_DESTROY_: return cuda_code_of(shared_stream_destroy(call->stream));
+        return cuda_code_of(simulator_stream_create(call->to, call->value & CUDA_STREAM_NON_BLOCKING));
+    case FERRY_CUDA_STREAM_DESTROY_: return cuda_code_of(simulator_stream_destroy(call->stream));
     case FERRY_CUDA_GET_DEVICE_COUNT_:
         if (!call->to)
             return cuda_code_of(FAIL(FERRY_ERR_ARGUMENT, "the place for the count is NULL"));

@@ -53,19 +53,13 @@ ferry_status ferry_shared_context(ferry_context **out, void *stream)
     return add_stream(out, on, ordinal, &stream);
 }
 
-ferry_status shared_stream_create(void **stream, bool is_non_blocking)
+ferry_status shared_stream_create(ferry_context **out)
 {
-    REQUIRE(stream, "the place for the stream is NULL");
     LOCKED(&shared_context_lock);
     const backend *on;
     int ordinal;
-    ferry_context *ctx;
     TRY(current_device(&on, &ordinal));
-    TRY(add_stream(&ctx, on, ordinal, NULL));
-    if (on->is_simulated)
-        ctx->stream->is_non_blocking = is_non_blocking;
-    *stream = ferry_stream(ctx);
-    return FERRY_OK;
+    return add_stream(out, on, ordinal, NULL);
 }
 
 bool shared_stream_forget(void *stream)
@@ -81,10 +75,4 @@ bool shared_stream_forget(void *stream)
             streams.items[i] = streams.items[--streams.count];
         }
     return created_here;
-}
-
-ferry_status shared_stream_destroy(void *stream)
-{
-    REQUIRE(shared_stream_forget(stream), "the stream %p was not created through Ferry", stream);
-    return FERRY_OK;
 }

@@ -2,8 +2,9 @@
 #ifndef DEVICE_MEMORY_SHARED_CONTEXT_H
 #define DEVICE_MEMORY_SHARED_CONTEXT_H
 
-#include "base/error.h"
 #include "base/lock.h"
+
+#include <ferry/context.h>
 
 /** Guards the list of shared contexts, and a context's workspaces while ferry_memset launches on it. */
 extern mutex shared_context_lock;
@@ -12,9 +13,7 @@ extern mutex shared_context_lock;
  * which is then destroyed too. */
 bool shared_stream_forget(void *stream);
 
-/** cudaStreamCreate and cudaStreamDestroy, for <ferry/cuda_compat.h> and libferry-cudart. The second gives
- * FERRY_ERR_ARGUMENT for a stream that the first did not create, after dropping its context. */
-ferry_status shared_stream_create(void **stream, bool is_non_blocking) PRIVATE_EXPORT(shared_stream_create);
-ferry_status shared_stream_destroy(void *stream) PRIVATE_EXPORT(shared_stream_destroy);
+/** Create a stream on the current device, and give its shared context. */
+ferry_status shared_stream_create(ferry_context **out);
 
 #endif

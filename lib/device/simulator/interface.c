@@ -7,6 +7,7 @@
 #include "device/backend/sim/sim.h"
 #include "device/backend/sim/stray_access.h"
 #include "device/memory/pointer.h"
+#include "device/memory/shared_context.h"
 #include "device/queue/execute.h"
 #include "device/queue/submit.h"
 #include "device/simulator/cudart.h"
@@ -184,6 +185,23 @@ uint64_t simulator_total_memory_bytes(const ferry_context *ctx)
     device_info about = {0};
     (void)ctx->backend->ops->describe(&about, 0);
     return about.memory_bytes;
+}
+
+ferry_status simulator_stream_create(void **stream, bool is_non_blocking)
+{
+    REQUIRE(stream, "the place for the stream is NULL");
+    ferry_context *ctx;
+    TRY(shared_stream_create(&ctx));
+    if (is_non_blocking && ctx->backend->is_simulated)
+        simulator_stream_set_non_blocking(ctx);
+    *stream = ferry_stream(ctx);
+    return FERRY_OK;
+}
+
+ferry_status simulator_stream_destroy(void *stream)
+{
+    REQUIRE(shared_stream_forget(stream), "the stream %p was not created through Ferry", stream);
+    return FERRY_OK;
 }
 
 void simulator_stream_wait_stream(ferry_context *ctx, ferry_context *other)

@@ -7,7 +7,6 @@
 
 #include "base/backends.h"
 #include "base/call_stack.h"
-#include "device/memory/shared_context.h" /* to create and destroy streams */
 
 #include <ferry/context.h>
 #include <ferry/cuda_call.h>
@@ -109,6 +108,12 @@ ferry_status simulator_synchronize(ferry_context *ctx, sim_wait_kind kind)
 ferry_status simulator_run_queue(void) PRIVATE_EXPORT(simulator_run_queue);
 
 /* Streams. */
+
+/** cudaStreamCreate and cudaStreamDestroy. <ferry/cuda_compat.h> uses them too, also on the host backend. The
+ * second gives FERRY_ERR_ARGUMENT for a stream that the first did not create, after dropping its context. */
+ferry_status simulator_stream_create(void **stream, bool is_non_blocking)
+    PRIVATE_EXPORT(simulator_stream_create);
+ferry_status simulator_stream_destroy(void *stream) PRIVATE_EXPORT(simulator_stream_destroy);
 
 /** Order the later work of `ctx` after that now queued on `other`. */
 void simulator_stream_wait_stream(ferry_context *ctx, ferry_context *other)

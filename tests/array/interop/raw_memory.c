@@ -3,7 +3,7 @@
 #define FERRY_NO_CUDA_HEADERS
 #include "support/fixtures.h"
 
-#include "device/memory/shared_context.h"
+#include "device/simulator/interface.h"
 
 #include <ferry/cuda_compat.h>
 #include <signal.h>
@@ -206,7 +206,7 @@ TEST("the header's cudaFree can be passed as a function, and its calls reach a c
                           stream) == cudaSuccess);
     OK(ferry_sync(ctx));
     EQUAL(*pinned, 7);
-    (void)shared_stream_destroy(stream); /* release cuda_compat.h's context for this stream first */
+    (void)simulator_stream_destroy(stream); /* release cuda_compat.h's context for this stream first */
 }
 
 TEST("a mirror copies only what is stale, at the caller's line")
