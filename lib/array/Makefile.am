@@ -50,7 +50,8 @@ mpiinclude_HEADERS = include/ferry/mpi.h
 endif
 libferry_mpi_la_SOURCES = \
     lib/array/mpi/buffer.c lib/array/mpi/channel.c lib/array/mpi/common.c lib/array/mpi/common.h \
-    lib/array/mpi/exchange.c lib/array/mpi/migration.c
+    lib/array/mpi/exchange.c lib/array/mpi/migration.c \
+    lib/base/list.c
 libferry_mpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 libferry_mpi_la_LIBADD = libferry.la libferry-profile.la $(MPI_LIBS)
 libferry_mpi_la_LDFLAGS = $(LIBRARY_LDFLAGS)

@@ -70,20 +70,13 @@ void channel_close(channel *open)
     if (open->comm != MPI_COMM_NULL && !has_ended)
         (void)MPI_Comm_free(&open->comm);
     free(open->shifts);
-    free(open->requests);
+    free(open->requests.items);
 }
 
 static ferry_status next_request(MPI_Request **out, channel *open)
 {
-    if (open->request_count == open->request_room) {
-        MPI_Request *grown =
-            reallocarray(open->requests, 2 * (size_t)open->request_room + 8, sizeof(MPI_Request));
-        REQUIRE_MEMORY(grown);
-        open->requests = grown;
-        open->request_room = 2 * open->request_room + 8;
-    }
-    *out = &open->requests[open->request_count++];
-    **out = MPI_REQUEST_NULL;
+    REQUIRE_MEMORY(LIST_ADD(&open->requests, MPI_REQUEST_NULL));
+    *out = &open->requests.items[open->requests.count - 1];
     return FERRY_OK;
 }
 
@@ -114,9 +107,9 @@ ferry_status channel_receive(channel *open, int shift, void *data, size_t bytes)
 ferry_status channel_wait(ferry_site site, channel *open, int count)
 {
     COMM_REGION(site, "wait");
-    for (int i = 0; i < (count < 0 ? open->request_count : count); i++)
-        MPI(Wait, &open->requests[i], MPI_STATUS_IGNORE);
+    for (int i = 0; i < (count < 0 ? (int)open->requests.count : count); i++)
+        MPI(Wait, &open->requests.items[i], MPI_STATUS_IGNORE);
     if (count < 0)
-        open->request_count = 0;
+        open->requests.count = 0;
     return FERRY_OK;
 }

@@ -83,8 +83,7 @@ typedef struct {
     struct {
         int destination, source;
     } * shifts;
-    MPI_Request *requests;
-    int request_count, request_room;
+    LIST(MPI_Request) requests;
 } channel;
 
 /** Collective. `local` is the outcome of this rank's checks so far. The call fails on every rank unless all

@@ -136,7 +136,7 @@ static ferry_status start_messages(ferry_mpi_migration *migration, int64_t start
         migration->arriving[i] = 0;
         TRY(channel_receive(links, i, &migration->arriving[i], sizeof(int64_t)));
     }
-    migration->count_messages = links->request_count;
+    migration->count_messages = (int)links->requests.count;
     for (int i = 0; i < links->shift_count; i++) {
         TRY(channel_send(links, i, &migration->leaving[i], sizeof(int64_t)));
         for (const column *field = migration->columns;
