@@ -38,10 +38,8 @@ ferry_status context_open(ferry_context **out, const backend *on, int ordinal, v
 {
     TRY(context_open_internal(out, on, ordinal, adopted));
     ledger_note_backend(on->is_device);
-    if (on->is_device && !on->is_gpu)
-        ledger_note_simulator();
     if (on->is_simulated)
-        checks_mark(MARK_SIM);
+        ledger_note_simulator();
     return FERRY_OK;
 }
 

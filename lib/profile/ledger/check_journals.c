@@ -81,6 +81,11 @@ journal *check_journal(check_id check)
     return journals[check];
 }
 
+bool checks_need_foreign_copies(void)
+{
+    return check_journal(CHECK_BUDGET) || check_journal(CHECK_GUARDS);
+}
+
 bool gives_verdict(check_id check)
 {
     return journals[check] && journals[check]->judge == getpid();

@@ -36,6 +36,9 @@ void check_mark_unobserved(check_id check);
 /** NULL before either of those. */
 journal *check_journal(check_id check) PRIVATE_EXPORT(check_journal);
 
+/** Whether a budget, a recording or a guard needs to see the copies that bypass Ferry. */
+bool checks_need_foreign_copies(void);
+
 /** Whether this process gives the check's verdict. */
 bool gives_verdict(check_id check);
 bool gives_any_verdict(void);

@@ -29,6 +29,7 @@ bool ledger_saw_device(void)
 void ledger_note_simulator(void)
 {
     __atomic_store_n(&saw_simulator, true, __ATOMIC_RELAXED);
+    checks_mark(MARK_SIM);
 }
 
 bool ledger_saw_simulator(void)

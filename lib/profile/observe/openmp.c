@@ -153,8 +153,9 @@ openmp_tool *openmp_starts(void)
     static openmp_tool tool = {.initialize = initialize, .finalize = finalize};
     if (!dl_iterate_phdr(is_offload_library, NULL))
         return NULL;
-    observer_enable((observer_features){.foreign = program_links() != LINKS_RUNTIME && !setting_text(SETTING_FOREIGN)});
-    if (!observer_enabled().foreign && (check_journal(CHECK_BUDGET) || check_journal(CHECK_GUARDS)))
+    observer_enable(
+        (observer_features){.foreign = program_links() != LINKS_RUNTIME && !setting_text(SETTING_FOREIGN)});
+    if (!observer_enabled().foreign && checks_need_foreign_copies())
         blind_spot_add("Copies that bypass Ferry were not counted: run with --foreign.");
     return observer_enabled().foreign ? &tool : NULL;
 }

@@ -75,7 +75,7 @@ void sources_cuda_starts(void)
                                 .activities = setting_text(SETTING_ACTIVITIES) ? 0 : DEFAULT_ACTIVITIES});
     if (is_anything_enabled() || !profile_is_recording()) /* a range may begin with cudaProfilerStart */
         (void)start_cupti();
-    if (!observer_enabled().foreign && (check_journal(CHECK_BUDGET) || check_journal(CHECK_GUARDS)))
+    if (!observer_enabled().foreign && checks_need_foreign_copies())
         blind_spot_add("Copies that bypass Ferry were not counted: run with --foreign.");
 }
 

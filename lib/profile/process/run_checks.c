@@ -71,14 +71,9 @@ ferry_status checks_start(void)
     return check_is_wanted(CHECK_BUDGET) ? start_budget() : FERRY_OK;
 }
 
-bool checks_need_foreign_copies(void)
-{
-    return check_journal(CHECK_BUDGET) || check_journal(CHECK_GUARDS);
-}
-
 bool checks_judge_transfers(void)
 {
-    return check_journal(CHECK_BUDGET) || check_journal(CHECK_GUARDS) || check_journal(CHECK_RACES);
+    return checks_need_foreign_copies() || check_journal(CHECK_RACES);
 }
 
 bool checks_finish(bool program_failed)

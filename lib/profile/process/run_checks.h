@@ -10,9 +10,6 @@ extern const region_watcher checks_watcher;
 /** Read the settings for them, and join their journals. */
 ferry_status checks_start(void);
 
-/** Whether a budget, a recording or a guard needs to see the copies that bypass Ferry. */
-bool checks_need_foreign_copies(void);
-
 /** Whether the run has a budget, a recording, a guard or --fail-on-race. All of them fail on a race. */
 bool checks_judge_transfers(void);
 

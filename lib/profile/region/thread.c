@@ -14,12 +14,6 @@ static profile_thread *living;
 static totals_by_path ended; /* the sum of the threads that have exited, whose trees are freed */
 static pthread_key_t thread_key;
 
-static void thread_free(profile_thread *thread)
-{
-    tree_free(&thread->tree);
-    free(thread);
-}
-
 static void thread_end(void *value)
 {
     profile_thread *thread = value;
@@ -34,7 +28,8 @@ static void thread_end(void *value)
     while (*link != thread)
         link = &(*link)->next;
     *link = thread->next;
-    thread_free(thread);
+    tree_free(&thread->tree);
+    free(thread);
 }
 
 static void create_key(void)

@@ -170,8 +170,7 @@ ferry_status rows_flatten(flat_rows *flat, const region_rows *tree, flat_view vi
     }
     if (flat->entries.count > 0)
         qsort_r(flat->entries.items, flat->entries.count, sizeof(flat_entry), compare_flat, &view.order);
-    if (flat->entries.count > view.max_rows)
-        flat->entries.count = view.max_rows;
+    flat->entries.count = min_of(flat->entries.count, view.max_rows);
     return FERRY_OK;
 }
 

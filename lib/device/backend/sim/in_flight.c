@@ -136,11 +136,6 @@ static uint64_t hash_edges(const watch *which)
     return hash;
 }
 
-static void unprotect(span pages)
-{
-    set_protection(pages, PROT_READ | PROT_WRITE);
-}
-
 /* Many small copies lie on one page or on adjacent ones, so these are joined into runs, with one system call
  * for each. */
 static void set_watched_pages(span within, ferry_kinds directions, int protection)
@@ -185,7 +180,7 @@ static void end_watch(size_t index)
     span pages = watches.items[index].pages;
     remove_watch(index);
     if (!suspensions)
-        unprotect(pages);
+        set_protection(pages, PROT_READ | PROT_WRITE);
     protect_within(pages);
 }
 
@@ -376,8 +371,7 @@ void in_flight_stream_wait_stream(backend_stream *stream, backend_stream *other)
 void in_flight_detach(backend_stream *stream)
 {
     LOCKED(&in_flight_lock);
-    free(stream->clock.items);
-    stream->clock = (copy_clock){0};
+    list_free(&stream->clock);
     stream->is_non_blocking = true;
 }
 

@@ -9,7 +9,7 @@
  * kernel refuses the move (before Linux 5.7), and where `ulimit -v` leaves no addresses to park at. */
 #include "device/backend/sim/mapping.h"
 
-#include "base/text.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <linux/mman.h>
@@ -39,13 +39,9 @@ static size_t round_up(size_t bytes, size_t multiple)
 
 static size_t mapped_by_process(void)
 {
-    char pages[32] = "";
-    FILE *file = fopen("/proc/self/statm", "re");
-    if (file) {
-        (void)!fgets(pages, sizeof pages, file);
-        (void)fclose(file);
-    }
-    return strtoul(pages, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+    SCOPED_TEXT(pages);
+    (void)file_read(&pages, "/proc/self/statm", SIZE_MAX);
+    return strtoul(text_string(&pages), NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
 }
 
 size_t mapping_allowance(void)

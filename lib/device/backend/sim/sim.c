@@ -3,6 +3,7 @@
 #include "device/backend/sim/sim.h"
 
 #include "base/lock.h"
+#include "base/number.h"
 #include "device/backend/host/host.h"
 #include "device/backend/sim/arena.h"
 #include "device/backend/sim/checked_kernel.h"
@@ -141,8 +142,7 @@ static ferry_status stream_wait_stream(backend_stream *stream, backend_stream *o
 {
     LOCKED(&sim_lock);
     uint64_t number = other->adopted ? queued : other->queued_until;
-    if (stream->queued_until < number)
-        stream->queued_until = number;
+    stream->queued_until = max_of(stream->queued_until, number);
     in_flight_stream_wait_stream(stream, other);
     return FERRY_OK;
 }

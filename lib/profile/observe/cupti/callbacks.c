@@ -98,7 +98,7 @@ ferry_status calls_enable(CUpti_SubscriberHandle subscriber)
 {
     static bool is_classified;
     observer_features enabled = observer_enabled();
-    bool watches_launches = enabled.activities || check_journal(CHECK_BUDGET) || check_journal(CHECK_GUARDS);
+    bool watches_launches = enabled.activities || checks_need_foreign_copies();
     for (uint32_t id = 1; id < MAX_CALLS; id++) {
         const char *name = NULL;
         if (!is_classified && cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS &&
