@@ -1,7 +1,6 @@
 /* Checking an operation's arrays, lending it temporaries, and launching its kernels inside its region. */
 #include "array/operation.h"
 
-#include "base/site.h"
 #include "device/queue/submit.h"
 #include "profile/region/stack.h"
 

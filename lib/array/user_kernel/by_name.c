@@ -1,6 +1,5 @@
 /* ferry_launch_by_name: the checks that a compiler makes of ferry_launch's arguments, made at run time. */
 #include "array/user_kernel/catalogue.h"
-#include "array/user_kernel/launch.h"
 #include "base/float_traps.h"
 
 #include <dlfcn.h>

@@ -1,12 +1,10 @@
 /* Stopwatches: named timers, with their mean and spread over the steps after a warm-up. */
-#include "base/clock.h"
 #include "base/float_traps.h"
 #include "base/hash_map.h"
 #include "base/settings.h"
 #include "base/text_table.h"
 #include "base/versioned_struct.h"
 #include "device/context/context.h"
-#include "profile/region/registry.h"
 
 #include <ferry/stopwatch.h>
 #include <ferry/timing.h>

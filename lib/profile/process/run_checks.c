@@ -2,7 +2,6 @@
 #include "profile/process/run_checks.h"
 
 #include "base/file.h"
-#include "base/notes.h"
 #include "base/settings.h"
 #include "profile/check/budget_check.h"
 #include "profile/check/guard.h"

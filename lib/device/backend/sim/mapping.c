@@ -13,7 +13,6 @@
 
 #include <errno.h>
 #include <linux/mman.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -6,7 +6,6 @@
 #include "profile/observe/cupti/library.h"
 
 #include "profile/callsite/unwind.h"
-#include "profile/ledger/blind_spot.h"
 #include "profile/ledger/program_error.h"
 
 #include <string.h>

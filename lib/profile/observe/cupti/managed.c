@@ -7,7 +7,6 @@
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/check_journals.h"
-#include "profile/region/registry.h"
 #include "profile/transfer/counters.h"
 
 #include <stdlib.h>

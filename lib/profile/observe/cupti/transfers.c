@@ -4,7 +4,6 @@
 #include "profile/observe/cupti/library.h"
 
 #include "base/clock.h"
-#include "profile/region/registry.h"
 
 #include <sched.h>
 #include <string.h>

@@ -7,8 +7,6 @@
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
-#include <stdlib.h>
-#include <string.h>
 #include <wchar.h>
 
 static void add_wide(text *out, const wchar_t *string)
