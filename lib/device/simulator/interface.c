@@ -15,6 +15,8 @@
 #include "profile/callsite/unwind.h"
 #include "profile/region/stack.h"
 
+#include <ferry/memory.h>
+
 /* The site of a call of <ferry/cuda_compat.h>, which CUDA's own functions have no parameter for. It has no
  * file outside such a call. */
 static _Thread_local ferry_site header_site;
