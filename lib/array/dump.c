@@ -119,7 +119,7 @@ ferry_status dumps_start(void)
     TRY(ferry_configure_dumps(&options));
     state.is_from_settings = true;
     if (options.compare)
-        dumps_note_reference(check_journal(CHECK_DUMPS), path_of(&state.compare));
+        journal_add_text(check_journal(CHECK_DUMPS), RECORD_REFERENCE, path_of(&state.compare));
     return FERRY_OK;
 }
 
@@ -327,7 +327,5 @@ void describe_dumps(text *out)
     else
         text_add(&line, "%" PRIu64 " of %" PRIu64 " arrays agree with %s", state.compared - state.differing,
                  state.compared, path_of(&state.compare));
-    text_add(out, "ferry: ");
-    text_add_terminal(out, text_string(&line));
-    text_add(out, "\n");
+    text_add_line(out, "ferry: %s", text_string(&line));
 }

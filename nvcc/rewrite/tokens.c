@@ -7,25 +7,10 @@
 
 enum { MAX_RAW_DELIMITER = 16, MAX_BLANK_LINES = 8 };
 
-void token_list_free(token_list *tokens)
-{
-    free(tokens->items);
-}
-
 const token *token_at(const token_list *tokens, size_t index)
 {
     static const token none = {.start = "", .kind = TOKEN_PUNCTUATOR, .file = "\"\""};
     return index < tokens->count ? &tokens->items[index] : &none;
-}
-
-bool is_among(const char *word, size_t length, const char *spellings)
-{
-    for (size_t each; *spellings; spellings += each + (spellings[each] == ' ')) {
-        each = strcspn(spellings, " ");
-        if (each == length && memcmp(spellings, word, length) == 0)
-            return true;
-    }
-    return false;
 }
 
 static bool is_digit(char c)

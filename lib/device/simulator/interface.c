@@ -15,6 +15,8 @@
 #include "profile/callsite/unwind.h"
 #include "profile/region/stack.h"
 
+#include <ferry/memory.h>
+
 /* The site of a call of <ferry/cuda_compat.h>, which CUDA's own functions have no parameter for. It has no
  * file outside such a call. */
 static _Thread_local ferry_site header_site;
@@ -44,14 +46,6 @@ static ferry_reasons present_reason(void)
     return header_site.file ? FERRY_REASON_USER : FERRY_REASON_FOREIGN;
 }
 
-static const call_stack *interned_or_unknown(const call_stack *stack)
-{
-    static const ferry_site nowhere = {.file = "?", .function = "?"};
-    static const call_stack unknown = {.count = 1, .frames = {&nowhere}};
-    const call_stack *known = call_stack_intern(stack);
-    return known ? known : &unknown;
-}
-
 const call_stack *simulator_callers(void *instruction)
 {
     const ferry_site *library;
@@ -60,12 +54,12 @@ const call_stack *simulator_callers(void *instruction)
     if (!instruction)
         return interned_foreign_callers(NULL);
     call_stack found = fault_callers(&library, instruction);
-    return interned_or_unknown(&found);
+    return interned_callers(&found);
 }
 
 const call_stack *simulator_callers_of_site(ferry_site site)
 {
-    return interned_or_unknown(&(call_stack){.count = 1, .frames = {site_intern(site)}});
+    return interned_callers(&(call_stack){.count = 1, .frames = {site_intern(site)}});
 }
 
 sim_allocation simulator_find_allocation(const void *pointer)
@@ -193,6 +187,23 @@ uint64_t simulator_total_memory_bytes(const ferry_context *ctx)
     device_info about = {0};
     (void)ctx->backend->ops->describe(&about, 0);
     return about.memory_bytes;
+}
+
+ferry_status simulator_stream_create(void **stream, bool is_non_blocking)
+{
+    REQUIRE(stream, "the place for the stream is NULL");
+    ferry_context *ctx;
+    TRY(shared_stream_create(&ctx));
+    if (is_non_blocking && ctx->backend->is_simulated)
+        simulator_stream_set_non_blocking(ctx);
+    *stream = ferry_stream(ctx);
+    return FERRY_OK;
+}
+
+ferry_status simulator_stream_destroy(void *stream)
+{
+    REQUIRE(shared_stream_forget(stream), "the stream %p was not created through Ferry", stream);
+    return FERRY_OK;
 }
 
 void simulator_stream_wait_stream(ferry_context *ctx, ferry_context *other)

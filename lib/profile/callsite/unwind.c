@@ -6,6 +6,7 @@
 #include "base/hash_map.h"
 #include "base/library_names.h"
 #include "base/module.h"
+#include "base/text.h"
 #include "profile/callsite/demangle.h"
 #include "profile/callsite/dwarf.h"
 #include "profile/callsite/python.h"
@@ -27,7 +28,6 @@ typedef enum {
 } frame_kind;
 
 typedef struct {
-    const void *address;
     frame_kind kind;
     code_place place;
 } frame;
@@ -57,11 +57,6 @@ bool keeps_callers;
 static HASH_MAP(frame) frames;
 static HASH_MAP(known_list) lists;
 
-static bool starts_with(const char *string, const char *start)
-{
-    return strncmp(string, start, strlen(start)) == 0;
-}
-
 static frame_kind kind_of_module(const char *file)
 {
     if (is_library_name(NAME_OF_MODULE, file))
@@ -73,7 +68,7 @@ static frame describe(const char *address)
 {
     Dl_info module;
     struct link_map *link = NULL;
-    frame found = {.address = address, .kind = FRAME_HIDDEN};
+    frame found = {.kind = FRAME_HIDDEN};
     if (!dladdr1(address, &module, (void **)&link, RTLD_DL_LINKMAP) || !link)
         return found; /* code made at run time */
     const char *path = *link->l_name ? link->l_name : program_invocation_name, *file = basename(path);
@@ -101,23 +96,17 @@ static frame describe(const char *address)
     return found;
 }
 
-static bool has_address(const void *item, const void *address)
-{
-    return ((const frame *)item)->address == address;
-}
-
 static frame find_frame(const char *address)
 {
-    uint64_t hash = hash_mix(0, (uintptr_t)address);
     {
         LOCKED(&unwind_lock);
-        const frame *known = HASH_MAP_FIND(&frames, hash, has_address, address);
+        const frame *known = HASH_MAP_FIND_NUMBER(&frames, address);
         if (known)
             return *known;
     }
     frame found = describe(address); /* unlocked: dladdr takes the loader's lock */
     LOCKED(&unwind_lock);
-    frame *known = HASH_MAP_ADD(&frames, hash, 0);
+    frame *known = HASH_MAP_ADD_NUMBER(&frames, address);
     if (known)
         *known = found;
     return found;
@@ -268,7 +257,7 @@ call_stack foreign_callers(void)
     return with_python(unwind(NULL));
 }
 
-static const call_stack *interned_or_first(const call_stack *stack)
+const call_stack *interned_callers(const call_stack *stack)
 {
     static const ferry_site nowhere = {.file = "?", .function = "?"};
     static const call_stack unknown = {.count = 1, .frames = {&nowhere}};
@@ -285,7 +274,7 @@ const call_stack *interned_foreign_callers(const void *instruction)
     if (instruction && found.lines.count == 0 && !found.is_from_python)
         return callers_at((const char *)instruction - 1);
     call_stack all = with_python(found);
-    return interned_or_first(&all);
+    return interned_callers(&all);
 }
 
 const call_stack *callers_at(const void *instruction)
@@ -296,7 +285,7 @@ const call_stack *callers_at(const void *instruction)
         const char *file = dladdr(instruction, &module) ? basename(module.dli_fname) : NULL;
         call_stack_add(&found.place.lines, site_intern((ferry_site){.file = file}), false);
     }
-    return interned_or_first(&found.place.lines);
+    return interned_callers(&found.place.lines);
 }
 
 /* clang gives the call no line, or that of the statement before it. The code just after the call runs the
@@ -310,7 +299,7 @@ const call_stack *callers_of_target(const call_stack *callers, const void *retur
     call_stack stack = *callers;
     stack.frames[0] =
         site_find(place.lines.frames[0]->file, place.lines.frames[0]->function, place.directive_line);
-    return interned_or_first(&stack);
+    return interned_callers(&stack);
 }
 
 call_stack fault_callers(const ferry_site **library, void *instruction)

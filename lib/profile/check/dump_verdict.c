@@ -10,20 +10,10 @@ typedef struct {
     uint64_t hash; /* of the folder and the file's name */
 } compared_record;
 
-void dumps_note_reference(journal *shared, const char *folder)
-{
-    journal_add_text(shared, RECORD_REFERENCE, folder);
-}
-
 void dumps_note_compared(journal *shared, const char *folder, const char *name)
 {
     compared_record fields = {.hash = hash_string(hash_string(0, folder), name)};
     (void)journal_add(shared, RECORD_COMPARED, &fields, sizeof fields, NULL);
-}
-
-static bool has_hash(const void *record, const void *hash)
-{
-    return ((const compared_record *)record)->hash == *(const uint64_t *)hash;
 }
 
 static ferry_status check_folder(const hash_index *compared, const char *path)
@@ -37,7 +27,7 @@ static ferry_status check_folder(const hash_index *compared, const char *path)
     for (size_t i = 0; i < folder.files.count; i++) {
         const dump_file *file = folder.files.items[i];
         uint64_t hash = hash_string(hash_string(0, path), file->name);
-        if (!file->is_earlier && !hash_index_find(compared, hash, has_hash, &hash) && left_out++ == 0)
+        if (!file->is_earlier && !hash_index_find(compared, hash, NULL, NULL) && left_out++ == 0)
             first = file->name;
     }
     REQUIRE_OR(FERRY_ERR_MISMATCH, left_out == 0,

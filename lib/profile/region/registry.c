@@ -26,7 +26,7 @@ static bool has_user_regions;
 
 static selection current;
 static LIST(selection) pushed;
-static LIST(char *) requested; /* each tag that a selection has named */
+static LIST(const char *) requested; /* each tag that a selection has named */
 static bool were_on;
 static unsigned flags;
 static bool paused, calls_back;
@@ -134,9 +134,7 @@ static void remember_request(const char *tag)
     for (size_t i = 0; i < requested.count; i++)
         if (strcmp(requested.items[i], tag) == 0)
             return;
-    char *copy = strdup(tag);
-    if (!copy || !LIST_ADD(&requested, copy))
-        free(copy); /* only a hint is lost */
+    (void)LIST_ADD(&requested, string_intern(tag)); /* only a hint is lost */
 }
 
 static ferry_status select_tags(const char *source, bool push)
@@ -262,8 +260,7 @@ static size_t distance_to_tag(const char *request, const char *tag)
     const char *dot = strrchr(tag, '.');
     size_t whole = edit_distance(request, tag), first = edit_distance(request, start);
     size_t last = dot ? edit_distance(request, dot + 1) : whole;
-    size_t part = first < last ? first : last;
-    return whole < part ? whole : part;
+    return min_of(whole, min_of(first, last));
 }
 
 static void describe_if_unmatched(text *out, const char *request)
@@ -281,11 +278,7 @@ static void describe_if_unmatched(text *out, const char *request)
             nearest = region->tag;
         }
     }
-    text_add(out, "The tag \"");
-    text_add_terminal(out, request);
-    text_add(out, "\" matched no region; the nearest is \"");
-    text_add_terminal(out, nearest);
-    text_add(out, "\".\n");
+    text_add_line(out, "The tag \"%s\" matched no region; the nearest is \"%s\".", request, nearest);
 }
 
 void describe_unmatched_tags(text *out)

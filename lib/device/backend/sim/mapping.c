@@ -9,11 +9,10 @@
  * kernel refuses the move (before Linux 5.7), and where `ulimit -v` leaves no addresses to park at. */
 #include "device/backend/sim/mapping.h"
 
-#include "base/text.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <linux/mman.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -37,20 +36,11 @@ static size_t round_up(size_t bytes, size_t multiple)
     return (bytes + multiple - 1) / multiple * multiple;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static size_t mapped_by_process(void)
 {
-    char pages[32] = "";
-    FILE *file = fopen("/proc/self/statm", "re");
-    if (file) {
-        (void)!fgets(pages, sizeof pages, file);
-        (void)fclose(file);
-    }
-    return strtoul(pages, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+    SCOPED_TEXT(pages);
+    (void)file_read(&pages, "/proc/self/statm", SIZE_MAX);
+    return strtoul(text_string(&pages), NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
 }
 
 size_t mapping_allowance(void)
@@ -58,7 +48,7 @@ size_t mapping_allowance(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
         return SIZE_MAX;
-    return (limit.rlim_cur - smaller(limit.rlim_cur, mapped_by_process())) / 2 / HUGE_PAGE * HUGE_PAGE;
+    return (limit.rlim_cur - min_of(limit.rlim_cur, mapped_by_process())) / 2 / HUGE_PAGE * HUGE_PAGE;
 }
 
 static char *reserve_aligned(size_t bytes, size_t alignment)
@@ -76,8 +66,8 @@ static char *reserve_aligned(size_t bytes, size_t alignment)
 
 ferry_status mapping_reserve(char **start, size_t capacity)
 {
-    size_t needed = round_up(smaller(capacity, SIZE_MAX / 4), HUGE_PAGE);
-    size_t bytes = smaller(2 * round_up(needed, GIB), mapping_allowance());
+    size_t needed = round_up(min_of(capacity, SIZE_MAX / 4), HUGE_PAGE);
+    size_t bytes = min_of(2 * round_up(needed, GIB), mapping_allowance());
     *start = bytes >= needed && bytes >= 2UL * GIB ? reserve_aligned(bytes, GIB) : NULL;
     if (*start) {
         parkable = bytes / GIB / 2 * GIB;
@@ -101,7 +91,7 @@ static size_t segment_end(size_t offset)
     size_t end = GIB;
     while (end <= offset)
         end *= 2;
-    return smaller(end, parkable);
+    return min_of(end, parkable);
 }
 
 /* MREMAP_DONTUNMAP leaves an empty mapping at `from`, so that another thread's mmap cannot land there. This
@@ -145,8 +135,7 @@ static bool open_up_to(size_t bytes)
 {
     if (bytes > opened && mprotect(base + opened, bytes - opened, PROT_READ | PROT_WRITE) != 0)
         return false;
-    if (bytes > opened)
-        opened = bytes;
+    opened = max_of(opened, bytes);
     return true;
 }
 
