@@ -1,6 +1,6 @@
 /* Letting an OpenMP offload program report to Ferry. LLVM's offload library does so only if it can open
- * "libomp.so" by that name. It does not search the program's run path, where some distributions keep that file,
- * so its folder goes into LD_LIBRARY_PATH. */
+ * "libomp.so" by that name. It does not search the program's run path, where some distributions keep that
+ * file, so its folder goes into LD_LIBRARY_PATH. */
 #include "command.h"
 
 #include <dlfcn.h>
@@ -35,7 +35,10 @@ static void list_libraries(char *list, size_t room, char *program)
 
 void offer_libomp(char *const *words)
 {
-    enum { MAX_WORDS = 16, LIST_BYTES = 1 << 16 }; /* any of the first words may be the program, as after mpirun */
+    enum {
+        MAX_WORDS = 16,
+        LIST_BYTES = 1 << 16
+    }; /* any of the first words may be the program, as after mpirun */
     for (int i = 0; i < MAX_WORDS && words[i]; i++) {
         char list[LIST_BYTES] = "", program[PATH_MAX];
         if (access(words[i], X_OK) == 0 && realpath(words[i], program))

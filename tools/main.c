@@ -15,7 +15,8 @@ static ferry_status show_info(int *status, const arguments *given)
     TRY(module_path(&path, ferry_version(), RUNTIME_SONAME));
     void *runtime = dlopen(text_string(&path), RTLD_NOW);
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, runtime, "%s", dlerror());
-    __typeof__(print_info) *print = __extension__(__typeof__(print)) dlsym(runtime, PRIVATE_SYMBOL(print_info));
+    __typeof__(print_info) *print =
+        __extension__(__typeof__(print)) dlsym(runtime, PRIVATE_SYMBOL(print_info));
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, print, "%s belongs to another release of Ferry", RUNTIME_SONAME);
     REQUIRE_OR(FERRY_ERR_IO, print(stdout) == FERRY_OK, "cannot print");
     return FERRY_OK;

@@ -13,12 +13,14 @@
 bool injection_is_ferry(const char *variable);
 bool injection_is_other(const char *variable);
 
-/** Point each variable that no other tool uses at Ferry's module. `inside` is any address in libferry-profile. */
+/** Point each variable that no other tool uses at Ferry's module. `inside` is any address in
+ * libferry-profile. */
 ferry_status injection_request(const void *inside);
 
 typedef enum { LINKS_NOTHING, LINKS_PROFILER, LINKS_RUNTIME } ferry_link;
 
-/** Which of Ferry's libraries the program has loaded itself, and not through ferry-inject.so or libferry-cudart. */
+/** Which of Ferry's libraries the program has loaded itself, and not through ferry-inject.so or
+ * libferry-cudart. */
 ferry_link program_links(void);
 
 #endif

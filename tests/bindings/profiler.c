@@ -16,7 +16,8 @@ int main(void)
     ferry_region_row row = {.size = sizeof row};
     FERRY_CHECK(ferry_profile_take(&profile));
     FERRY_CHECK(ferry_profile_row(&row, profile, 0));
-    if (strcmp(row.name, "step") == 0 && row.calls == 5 && ferry_counter_count(counter, FERRY_ALL_COPIES) == 0)
+    if (strcmp(row.name, "step") == 0 && row.calls == 5 &&
+        ferry_counter_count(counter, FERRY_ALL_COPIES) == 0)
         puts("passed");
     ferry_profile_free(profile);
     ferry_counter_free(counter);

@@ -1,5 +1,5 @@
-/* A vector addition through the CUDA driver API and NVRTC, for tests/profile/observe/programs.c. It does not link
- * Ferry. */
+/* A vector addition through the CUDA driver API and NVRTC, for tests/profile/observe/programs.c. It does not
+ * link Ferry. */
 #include <cuda.h>
 #include <nvrtc.h>
 

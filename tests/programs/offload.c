@@ -1,4 +1,5 @@
-/* An OpenMP offload program that knows nothing of Ferry. tests/profile/observe/openmp.c builds and runs it. */
+/* An OpenMP offload program that knows nothing of Ferry. tests/profile/observe/openmp.c builds and runs it.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-/* The checks of libferry-mpi that run on every rank. Each argument names a check. tests/array/mpi/exchange.c and
- * tests/mpich.sh start this program. */
+/* The checks of libferry-mpi that run on every rank. Each argument names a check. tests/array/mpi/exchange.c
+ * and tests/mpich.sh start this program. */
 #include <ferry/mpi.h>
 
 #include <math.h>

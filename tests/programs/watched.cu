@@ -1,5 +1,5 @@
-/* CUDA programs that a watcher can miscount or disturb. tests/profile/observe/counts.c runs them as they are, and
- * with <ferry/cuda_compat.h>. Each prints what CUDA did. */
+/* CUDA programs that a watcher can miscount or disturb. tests/profile/observe/counts.c runs them as they are,
+ * and with <ferry/cuda_compat.h>. Each prints what CUDA did. */
 #include <cstdio>
 #include <cstring>
 #include <thread>

@@ -16,7 +16,8 @@ typedef struct {
 } local_ranks;
 
 /** Choose this rank's GPU and cores, move the process there, and open a context as ferry_open does. */
-ferry_status placement_open(ferry_context **out, const char *backend, const local_ranks *ranks) PRIVATE_EXPORT(placement_open);
+ferry_status placement_open(ferry_context **out, const char *backend, const local_ranks *ranks)
+    PRIVATE_EXPORT(placement_open);
 
 /** An array as contiguous memory for MPI: the array's own if MPI can reach that, and otherwise a buffer. */
 typedef struct staging_buffer staging_buffer;
@@ -33,14 +34,17 @@ ferry_status staging_begin(ferry_site site, staging_buffer **out, void **data, c
 
 /** Finish with the memory. With `copies_back`, first copy what MPI wrote back into the array. NULL is
  * allowed. */
-ferry_status staging_end(ferry_site site, staging_buffer *staged, bool copies_back) PRIVATE_EXPORT(staging_end);
+ferry_status staging_end(ferry_site site, staging_buffer *staged, bool copies_back)
+    PRIVATE_EXPORT(staging_end);
 
 /** ferry_to_host, entered in the ledger with the reason "mpi". */
-ferry_status staging_download(ferry_site site, void *to, const ferry_array *from) PRIVATE_EXPORT(staging_download);
+ferry_status staging_download(ferry_site site, void *to, const ferry_array *from)
+    PRIVATE_EXPORT(staging_download);
 
-/** Begin and return the region `name` of the tag "ferry.comm". `*handle` starts as 0, and saves later calls from
- * looking the name up. */
-ferry_region comm_region_begin(ferry_site site, ferry_region *handle, const char *name) PRIVATE_EXPORT(comm_region_begin);
+/** Begin and return the region `name` of the tag "ferry.comm". `*handle` starts as 0, and saves later calls
+ * from looking the name up. */
+ferry_region comm_region_begin(ferry_site site, ferry_region *handle, const char *name)
+    PRIVATE_EXPORT(comm_region_begin);
 
 /** Charge a message to the innermost timed region. */
 void comm_count_message(uint64_t bytes) PRIVATE_EXPORT(comm_count_message);

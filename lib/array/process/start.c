@@ -1,8 +1,8 @@
 /* The arrays as a part of the process: their start-up, their locks, and what they add to a profile. */
+#include "profile/process/start.h"
 #include "array/dump.h"
 #include "array/placement/placement.h"
 #include "array/user_kernel/compile.h"
-#include "profile/process/start.h"
 #include "profile/region/registry.h"
 
 static ferry_status start(bool reports_errors)
@@ -18,7 +18,8 @@ static void describe(profile_snapshot *profile)
 
 static const part_lock locks[] = {{&compile_lock, false}, {&catalogue_lock, false}, {&dump_lock, true}, {0}};
 
-static process_part arrays = {.locks = locks, .start = start, .describe = describe, .conclude = describe_dumps};
+static process_part arrays = {
+    .locks = locks, .start = start, .describe = describe, .conclude = describe_dumps};
 
 __attribute__((constructor)) static void join_process(void)
 {

@@ -104,7 +104,8 @@ static void report_unwatched_graph(const ferry_cuda_call_ *call)
 }
 
 /* A captured copy happens at each launch of its graph. CUPTI's reader of graphs counts it then, and must see
- * this call as the program's in order to learn its line. So CUPTI starts here, unless the user has said no. */
+ * this call as the program's in order to learn its line. So CUPTI starts here, unless the user has said no.
+ */
 static int account_copy(const gpu_call *made)
 {
     const ferry_cuda_call_ *call = made->call;

@@ -41,11 +41,11 @@ typedef struct {
     FERRY_API void kokkosp_##name parameters; \
     void kokkosp_##name parameters            \
     {                                         \
-        call;                             \
+        call;                                 \
     }
 #define KOKKOS_KERNEL(pattern)                                                              \
     KOKKOS_HOOK(begin_parallel_##pattern, (const char *name, uint32_t space, uint64_t *id), \
-                (*id = space, kokkos_begin_kernel(name)))                    \
+                (*id = space, kokkos_begin_kernel(name)))                                   \
     KOKKOS_HOOK(end_parallel_##pattern, (uint64_t id), ((void)id, kokkos_end()))
 
 // clang-format off

@@ -1,4 +1,5 @@
-/* All that ferry-inject.so uses of libferry-profile: a function for each way in which a runtime calls its tool. */
+/* All that ferry-inject.so uses of libferry-profile: a function for each way in which a runtime calls its
+ * tool. */
 #ifndef PROFILE_OBSERVE_INJECT_INTERFACE_H
 #define PROFILE_OBSERVE_INJECT_INTERFACE_H
 
@@ -25,7 +26,8 @@ typedef struct openmp_tool openmp_tool;
 /** The OpenMP runtime is starting. NULL for a program that offloads nothing, which then pays nothing. */
 openmp_tool *openmp_starts(void) PRIVATE_EXPORT(openmp_starts);
 
-/** What Kokkos tells its tools. Each of the first three is ended by kokkos_end, on its thread, innermost first. */
+/** What Kokkos tells its tools. Each of the first three is ended by kokkos_end, on its thread, innermost
+ * first. */
 void kokkos_begin_region(const char *name) PRIVATE_EXPORT(kokkos_begin_region);
 void kokkos_begin_kernel(const char *name) PRIVATE_EXPORT(kokkos_begin_kernel);
 void kokkos_begin_copy(const char *to, const char *from) PRIVATE_EXPORT(kokkos_begin_copy);

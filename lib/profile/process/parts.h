@@ -1,5 +1,6 @@
-/* The parts of Ferry in this process: the profiler, and with libferry the devices and the arrays. The profiler
- * knows the other two only through the `process_part` that each registers when its library is loaded. */
+/* The parts of Ferry in this process: the profiler, and with libferry the devices and the arrays. The
+ * profiler knows the other two only through the `process_part` that each registers when its library is
+ * loaded. */
 #ifndef PROFILE_PROCESS_PARTS_H
 #define PROFILE_PROCESS_PARTS_H
 
@@ -16,8 +17,8 @@ typedef struct process_part {
     /** The locks that a fork holds, up to a row of zeros. A thread that holds one may take only those after
      * it, and those of the parts that were registered before this one. */
     const part_lock *locks;
-    /** Read the part's settings. A failure stops the program. `reports_errors` says whether a report or a check
-     * will show the errors that are found in the program, such as races. */
+    /** Read the part's settings. A failure stops the program. `reports_errors` says whether a report or a
+     * check will show the errors that are found in the program, such as races. */
     ferry_status (*start)(bool reports_errors);
     /** In the child of a fork, with every lock held: forget the parent's figures. */
     void (*after_fork)(void);
