@@ -29,7 +29,7 @@ apart "the devices use the arrays" "$DEVICE_OBJECTS" "$ARRAY_OBJECTS"
 
 # number.c keeps only a handle of the "C" locale.
 none "these files of libbase keep state, of which each library would have a copy" \
-    "$(cd "$BUILD" && nm --print-file-name .libs/libbase.a | grep ' [bB] ' | grep -v 'number\.o:\|__odr_asan\|__gcov' || true)"
+    "$(nm --print-file-name "$BUILD/.libs/libbase.a" | grep ' [bB] ' | grep -v 'number\.o:\|__odr_asan\|__gcov' || true)"
 
 # needs_none FILE PATTERN: the binary links no library whose name matches.
 needs_none() {
