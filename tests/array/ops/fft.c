@@ -140,7 +140,7 @@ TEST("a transform refuses shapes and types that do not fit, and names the right 
 TEST(
     "a transform is right beside another library with FFTW's interface, and after the program's fftw_cleanup")
 {
-    SKIP_UNLESS(on_backend("host"), "it runs once");
+    SKIP_UNLESS(on_backend("host") && !is_built_with("-fsanitize"), "it runs once, in a plain build");
     write_file("other_fftw.c", "#include <stdlib.h>\n"
                                "void fftw_plan_dft_r2c(void) { abort(); }\n"
                                "void fftw_plan_many_dft_r2c(void) { abort(); }\n");

@@ -56,7 +56,9 @@ TEST("workers that leave by _exit, or are terminated or killed, have their regio
         EQUAL(calls_of(profile, "main/task/part"), 2 + 3 * 5);
         EQUAL(number_in(region_row(profile, "main/task"), "threads"), 4);
         EQUAL(number_in(last, "unfinished"), 3);
-        CHECK(i / 2 == 2 || number_in(last, "total_ns") > 3 * 0.019e9);
+        /* Ferry cannot note the end at SIGKILL, nor at the _exit that a sanitizer puts into the program. */
+        CHECK(i / 2 == 2 || (i / 2 == 0 && is_built_with("-fsanitize")) ||
+              number_in(last, "total_ns") > 3 * 0.019e9);
         CHECK(number_in(region_row(profile, "main"), "total_ns") > number_in(last, "total_ns"));
         SUCCEEDS("ferry report workers.json && ! ls workers.*.json");
     }
