@@ -108,10 +108,12 @@ static PyObject *region(__attribute__((unused)) PyObject *module, PyObject *cons
         return PyErr_Format(PyExc_TypeError, "call it as region(name) or region(name, tag)");
     PyObject *tag = count == 2 || keywords ? arguments[1] : NULL;
     PyObject *key = tag ? PyTuple_Pack(2, arguments[0], tag) : Py_NewRef(arguments[0]);
-    PyObject *known = key ? Py_XNewRef(PyDict_GetItemWithError(regions, key)) : NULL;
+    if (!key)
+        return NULL;
+    PyObject *known = Py_XNewRef(PyDict_GetItemWithError(regions, key));
     if (!known && !PyErr_Occurred())
         known = make_region(key, arguments[0], tag);
-    Py_XDECREF(key);
+    Py_DECREF(key);
     return known;
 }
 
@@ -147,8 +149,10 @@ FUNCTION(nvtx_pop)
 /* Python holds a ferry_site and a running ferry_timing as bytes objects. This fills a struct from one. */
 static bool read_struct(void *out, size_t size, PyObject *bytes)
 {
-    if ((size_t)PyBytes_Size(bytes) != size)
-        return PyErr_Format(PyExc_ValueError, "the struct needs %zu bytes", size);
+    if ((size_t)PyBytes_Size(bytes) != size) {
+        PyErr_Format(PyExc_ValueError, "the struct needs %zu bytes", size);
+        return false;
+    }
     memcpy(out, PyBytes_AsString(bytes), size);
     return true;
 }

@@ -31,16 +31,18 @@
     FERRY_KERNELS_BEGIN_("NDEBUG," #__VA_ARGS__, FERRY_STRING_(NDEBUG, __VA_ARGS__), __VA_ARGS__, "", 0)
 #define FERRY_KERNELS_BEGIN_(macros, expansions, name, options, ...) \
     static const ferry_section_ ferry_section_##name##_ = {__LINE__, options, macros, expansions}
-#define FERRY_KERNELS_END(name)                                                              \
-    extern const char ferry_text_##name##_[] __asm__("ferry_text_" #name "_")                \
-        __attribute__((visibility("hidden")));                                               \
-    __attribute__((constructor(101))) static void ferry_register_section_##name##_(void)     \
-    {                                                                                        \
-        __asm__(".ifndef ferry_text_" #name "_\n.pushsection .rodata\nferry_text_" #name     \
-                "_: .incbin \"" __FILE__ "\"\n.byte 0\n.popsection\n.endif");                \
-        ferry_register_section_(&ferry_section_##name##_, &ferry_unit_, __FILE__, __LINE__,  \
-                                ferry_text_##name##_, sizeof(sqrt(1.0F)) == sizeof(double)); \
-    }                                                                                        \
+#define FERRY_HAS_DOUBLE_MATHS_ (sizeof(sqrt(1.0F)) == sizeof(double)) /* NOLINT: promotion is the question \
+                                                                        */
+#define FERRY_KERNELS_END(name)                                                             \
+    extern const char ferry_text_##name##_[] __asm__("ferry_text_" #name "_")               \
+        __attribute__((visibility("hidden")));                                              \
+    __attribute__((constructor(101))) static void ferry_register_section_##name##_(void)    \
+    {                                                                                       \
+        __asm__(".ifndef ferry_text_" #name "_\n.pushsection .rodata\nferry_text_" #name    \
+                "_: .incbin \"" __FILE__ "\"\n.byte 0\n.popsection\n.endif");               \
+        ferry_register_section_(&ferry_section_##name##_, &ferry_unit_, __FILE__, __LINE__, \
+                                ferry_text_##name##_, FERRY_HAS_DOUBLE_MATHS_);             \
+    }                                                                                       \
     struct ferry_semicolon_
 
 /** Starts the definition of a kernel, whose body runs once for each item. `index` names the item's int64_t

@@ -367,8 +367,10 @@ TEST("a shift at a resonance is refused, on every kind of side, and one beside i
         problem p = random_problem(FERRY_POISSON_FFT);
         p.equation.shift = 0;
         /* A product of one cosine or sine for each axis is an eigenvector. The loop gives its eigenvalue. */
-        double *mode = random_reals(p.of.size), waves[3];
+        double *mode = random_reals(p.of.size), waves[3] = {0};
         exact top = 0, bottom = 0;
+        if (p.of.ndim < 1 || p.of.ndim > 3)
+            abort();
         for (int d = 0; d < p.of.ndim; d++)
             waves[d] = (double)(random_below(p.of.shape[d]) + (p.equation.low[d] == FERRY_DIRICHLET));
         for (int64_t i = 0; i < p.of.size; i++) {
