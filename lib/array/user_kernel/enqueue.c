@@ -156,11 +156,12 @@ static bool holds_address(const user_launch *launch, const ferry_parameter_ *par
     if (parameter->passing != FERRY_VALUE_ || parameter->dtype != FERRY_U8)
         return false;
     for (size_t at = 0; at + sizeof(char *) <= parameter->bytes; at += sizeof(char *)) {
-        char *address;
+        uintptr_t address;
         unsigned char is_resident;
         memcpy(&address, (const char *)launch->values + parameter->offset + at, sizeof address);
-        if (address &&
-            mincore(address - (uintptr_t)address % (uintptr_t)sysconf(_SC_PAGESIZE), 1, &is_resident) == 0)
+        uintptr_t page = address - address % (uintptr_t)sysconf(_SC_PAGESIZE);
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the bytes may be any number
+        if (page && mincore((void *)page, 1, &is_resident) == 0)
             return true;
     }
     return false;
