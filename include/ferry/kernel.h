@@ -31,8 +31,7 @@
     FERRY_KERNELS_BEGIN_("NDEBUG," #__VA_ARGS__, FERRY_STRING_(NDEBUG, __VA_ARGS__), __VA_ARGS__, "", 0)
 #define FERRY_KERNELS_BEGIN_(macros, expansions, name, options, ...) \
     static const ferry_section_ ferry_section_##name##_ = {__LINE__, options, macros, expansions}
-#define FERRY_HAS_DOUBLE_MATHS_ (sizeof(sqrt(1.0F)) == sizeof(double)) /* NOLINT: promotion is the question \
-                                                                        */
+#define FERRY_HAS_DOUBLE_MATHS_ (sizeof(sqrt(1.0F)) == sizeof(double)) /* NOLINT: it is meant */
 #define FERRY_KERNELS_END(name)                                                             \
     extern const char ferry_text_##name##_[] __asm__("ferry_text_" #name "_")               \
         __attribute__((visibility("hidden")));                                              \
