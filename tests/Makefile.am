@@ -23,7 +23,7 @@ tests_suite_SOURCES = \
     tests/array/user_kernel/deposits.c tests/array/user_kernel/grids.c tests/array/user_kernel/launch.c \
     tests/array/user_kernel/pair.c tests/array/user_kernel/reductions.c tests/array/user_kernel/sections.c \
     tests/base/ascii.c tests/base/float_traps.c tests/base/job.c tests/base/output.c \
-    tests/compatibility/stored_files.c \
+    tests/formats/stored_files.c \
     tests/device/backend/cuda.c tests/device/backend/sim.c \
     tests/device/context/context.c tests/device/context/pool.c \
     tests/device/diagnose/stopwatch.c \

@@ -1,6 +1,6 @@
 #!/bin/sh
 # write.sh RELEASE: write a new release's samples into the folder RELEASE here, with that release installed and on the
-# paths. Then add RELEASE to the list in tests/compatibility/stored_files.c.
+# paths. Then add RELEASE to the list in tests/formats/stored_files.c.
 set -eu
 cd "$(dirname "$0")"
 mkdir "$1"
