@@ -73,9 +73,7 @@ TEST("each release's dump loads with its values, and a run of its program agrees
         ferry_array *field;
         OK(ferry_load(&field, ctx, sample(releases[i], "dump/field.000010.npy")));
         VALUES(kept(field), 10.5, 9, 12, 13, 14, 1e10 + 10);
-        CONTAINS(SUCCEEDS("LSAN_OPTIONS=detect_leaks=0 ferry run -o none --compare '%s' -- ./program",
-                          sample(releases[i], "dump"))
-                     .err,
+        CONTAINS(SUCCEEDS("ferry run -o none --compare '%s' -- ./program", sample(releases[i], "dump")).err,
                  "1 of 1 array");
     }
 }

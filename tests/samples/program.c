@@ -26,5 +26,7 @@ int main(int argc, char **argv)
     if (argc > 1)
         FERRY_CHECK(ferry_save(argv[1], field));
 #endif
+    ferry_release(field);
+    ferry_release(total);
     ferry_close(ctx);
 }

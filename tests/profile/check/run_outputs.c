@@ -105,6 +105,7 @@ TEST("without the command, a program that leaves by _exit does not succeed if an
      "with it")
 {
     ONLY_ONCE();
+    SKIP_UNLESS(!is_built_with("-fsanitize"), "a sanitizer defines _exit in the program");
     static const char *const variables[] = {"FERRY_SAVE=left.out", "FERRY_WRITE_BUDGET=left.out",
                                             "FERRY_COMPARE=."};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
