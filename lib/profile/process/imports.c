@@ -1,5 +1,5 @@
 /* An import is redirected by changing its entry in each loaded object's global offset table. Defining the
- * symbol in libferry would do nothing where it is loaded by dlopen, and would affect every program that links
+ * symbol in libferry-profile would do nothing under dlopen, and would affect every program that links
  * it, even with no profile asked for. */
 #include "profile/process/imports.h"
 
@@ -47,7 +47,7 @@ static int redirect_object(struct dl_phdr_info *object, size_t size, void *wrapp
     (void)size;
     const ElfW(Phdr) *dynamic = find_segment(object, PT_DYNAMIC, 0);
     if (!dynamic || !(dynamic->p_flags & PF_W) || find_segment(object, PT_LOAD, (uintptr_t)redirect_object))
-        return 0; /* the kernel's vDSO, or libferry itself */
+        return 0; /* the kernel's vDSO, or libferry-profile itself */
     uintptr_t values[DT_NUM] = {0};
     for (const ElfW(Dyn) *tag = (const ElfW(Dyn) *)(object->dlpi_addr + dynamic->p_vaddr); tag->d_tag; tag++)
         if (tag->d_tag > 0 && tag->d_tag < DT_NUM)

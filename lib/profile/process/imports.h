@@ -9,7 +9,7 @@ typedef struct {
     any_function *wrapper;
 } import_wrapper;
 
-/** The list ends with a row of NULLs. It covers the code that is loaded now, but for libferry itself. */
+/** The list ends with a row of NULLs. It covers all code that is loaded now, except libferry-profile. */
 void imports_redirect(const import_wrapper *wrappers);
 
 #endif
