@@ -33,9 +33,11 @@ static void rewrite_launch(rewriter *in, size_t open, size_t close)
     SCOPED_TEXT(configuration);
     add_tokens(&configuration, tokens, open + 3, close);
     in->failed |= configuration.failed;
+    const token *at = &tokens->items[callee];
+    const char *file = token_is_ours(at) ? "nullptr" : at->file;
     edit(in, callee, EDIT_BEFORE,
-         "(::ferry_cuda_::configure(&ferry_cuda_this_module_, %s, %" PRIu32 ", __func__, %s),",
-         tokens->items[callee].file, tokens->items[callee].line, text_string(&configuration));
+         "(::ferry_cuda_::configure(&ferry_cuda_this_module_, %s, %" PRIu32 ", __func__, %s),", file,
+         at->line, text_string(&configuration));
     erase_all(in, open, close + 3);
     edit(in, tokens->items[close + 3].partner, EDIT_AFTER, ")");
 }

@@ -45,16 +45,16 @@ static void allocate_pending(const ferry_site *site)
     (void)pthread_setspecific(pending_key, pending);
 }
 
+/* A launch in our CUB or Thrust has no file, and counts at the line of their caller. */
 void ferry_cuda_configure_(const ferry_cuda_module_ *module, const char *file, int line, const char *function,
                            dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream)
 {
     ferry_site site = {.file = file, .function = function, .line = line};
     if (ferry_cuda_this_block_.is_running)
-        end_program(&site, "ferry-nvcc does not support launches from device code (dynamic parallelism).");
-    bool is_of_library = strstr(file, "/ferry_cuda/"); /* CUB's or Thrust's, so the line is their caller's */
-    const call_stack *callers = is_of_library ? simulator_callers(NULL) : simulator_callers_of_site(site);
+        ferry_cuda_refuse_(file, line, "launches from device code (dynamic parallelism)");
+    const call_stack *callers = file ? simulator_callers_of_site(site) : simulator_callers(NULL);
     if (!pending)
-        allocate_pending(&site);
+        allocate_pending(callers->frames[0]);
     pending[pending_count++ % MAX_PENDING] = (configuration){.module = module,
                                                              .callers = callers,
                                                              .grid = grid,
