@@ -24,6 +24,10 @@ void host_copy(void *to, const void *from, size_t bytes);
 /** OpenMP does not survive a fork, so the child's kernels use one thread. */
 void host_after_fork(void);
 
+/** While this is on, the calling thread shares out only very large kernels and copies. Returns the old
+ * setting. */
+bool host_spare_threads(bool should_spare);
+
 /** All of OpenMP's threads, or 1 where so few elements would not repay waking them. */
 int host_threads(int64_t elements);
 

@@ -6,9 +6,19 @@
 #include <omp.h>
 #include <string.h>
 
-enum { MIN_PARALLEL_ELEMENTS = 1 << 15 };
+/* OpenMP's threads spin at the end of each share, which on a busy machine costs a time slice of some
+ * milliseconds. A kernel of MIN_SPARING_ELEMENTS takes longer than that by itself. */
+enum { MIN_PARALLEL_ELEMENTS = 1 << 15, MIN_SPARING_ELEMENTS = 1 << 22 };
 
 static bool forked;
+static _Thread_local bool is_sparing;
+
+bool host_spare_threads(bool should_spare)
+{
+    bool was_sparing = is_sparing;
+    is_sparing = should_spare;
+    return was_sparing;
+}
 
 void host_after_fork(void)
 {
@@ -17,7 +27,9 @@ void host_after_fork(void)
 
 int host_threads(int64_t elements)
 {
-    return elements < MIN_PARALLEL_ELEMENTS || forked || omp_in_parallel() ? 1 : omp_get_max_threads();
+    if (elements < MIN_PARALLEL_ELEMENTS || (is_sparing && elements < MIN_SPARING_ELEMENTS))
+        return 1;
+    return forked || omp_in_parallel() ? 1 : omp_get_max_threads();
 }
 
 static void run_share(host_body *body, const kernel_call *call, range share)

@@ -89,7 +89,8 @@ static void release(backend_stream *stream, memory_kind kind, void *pointer, siz
     free((char *)pointer - (bytes < LARGE ? 0 : (uintptr_t)pointer % HUGE_PAGE));
 }
 
-void host_execute(const kernel_call *kernel, const copy_call *copy, timestamps *times)
+/* Run a kernel, or without one a copy, now. */
+static void host_execute(const kernel_call *kernel, const copy_call *copy, timestamps *times)
 {
     uint64_t start = times ? clock_ns() : 0;
     if (kernel)
@@ -98,6 +99,13 @@ void host_execute(const kernel_call *kernel, const copy_call *copy, timestamps *
         host_copy(copy->to, copy->from, copy->bytes);
     if (times)
         *times = (timestamps){.start = start, .end = clock_ns()};
+}
+
+void host_execute_for_sim(const kernel_call *kernel, const copy_call *copy, timestamps *times)
+{
+    bool was_sparing = host_spare_threads(true);
+    host_execute(kernel, copy, times);
+    (void)host_spare_threads(was_sparing);
 }
 
 static ferry_status copy(backend_stream *stream, const copy_call *call, timestamps *times)

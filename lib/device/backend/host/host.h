@@ -31,8 +31,9 @@ static inline unsigned stream_id(const backend_stream *stream)
 }
 
 ferry_status one_device(int *count);
-/** Run a kernel, or without one a copy, now. */
-void host_execute(const kernel_call *kernel, const copy_call *copy, timestamps *times);
+/** Run a kernel, or without one a copy, now. sim often shares a CI's cores with other jobs, so it spares
+ * threads. */
+void host_execute_for_sim(const kernel_call *kernel, const copy_call *copy, timestamps *times);
 ferry_status host_open_stream(backend_stream **out, int device, void *const *adopted);
 void *host_native_stream(backend_stream *stream);
 fault *host_fault_slot(backend_stream *stream);

@@ -89,7 +89,7 @@ static bool run(const kernel_call *call, const run_plan *plan, timestamps *times
     kernel_call on_copies = *call;
     on_copies.arguments = arguments;
     on_copies.user.order = plan->order;
-    host_execute(&on_copies, NULL, times);
+    host_execute_for_sim(&on_copies, NULL, times);
     for (size_t i = 0; i < kernel->parameter_count; i++)
         if (parameter_is_pointer(&kernel->parameters[i]))
             report_overrun(call, &plan->copies[i], i);

@@ -131,7 +131,7 @@ static void execute_item(const queue_item *item)
     if (item->type == ITEM_KERNEL && is_checked(&item->kernel))
         checked_kernel_run(&item->kernel, item->times);
     else
-        host_execute(item->type == ITEM_KERNEL ? &item->kernel : NULL, &item->copy, item->times);
+        host_execute_for_sim(item->type == ITEM_KERNEL ? &item->kernel : NULL, &item->copy, item->times);
 }
 
 static void copy_on_this_thread(const queue_item *item)

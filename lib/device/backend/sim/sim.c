@@ -359,7 +359,7 @@ static ferry_status run_routine(const backend_stream *stream, const kernel_call 
 {
     TRY(prepare_routine(stream));
     in_flight_suspend();
-    host_execute(call, NULL, times);
+    host_execute_for_sim(call, NULL, times);
     in_flight_resume();
     return expose(false);
 }
