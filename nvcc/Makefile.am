@@ -38,6 +38,7 @@ nvcc_libruntime_la_SOURCES = \
     nvcc/runtime/mpi.c nvcc/runtime/mpi.h nvcc/runtime/peer_memory.c nvcc/runtime/peer_memory.h \
     nvcc/runtime/work.h
 nvcc_libruntime_la_SOURCES += nvcc/runtime/team.c nvcc/runtime/team.h
+nvcc_libruntime_la_SOURCES += nvcc/runtime/warp.c nvcc/runtime/warp.h
 nvcc_libruntime_la_SOURCES += nvcc/runtime/float_modes.c nvcc/runtime/bessel.c
 nvcc_libruntime_la_SOURCES += nvcc/runtime/lane_stores.c nvcc/runtime/lane_stores.h
 nvcc_libruntime_la_SOURCES += nvcc/runtime/managed_layout.c nvcc/runtime/managed_layout.h
@@ -62,7 +63,7 @@ NVCC_HEADERS_USED = \
     nvcc/include/ferry_cuda/atomics.h nvcc/include/ferry_cuda/cub_block.h nvcc/include/ferry_cuda/cub_device.h \
     nvcc/include/ferry_cuda/errors.h nvcc/include/ferry_cuda/intrinsics.h nvcc/include/ferry_cuda/launch.h \
     nvcc/include/ferry_cuda/maths.h nvcc/include/ferry_cuda/overloads.h nvcc/include/ferry_cuda/pairwise.h \
-    nvcc/include/ferry_cuda/lockstep.h \
+    nvcc/include/ferry_cuda/fiber_switch.h nvcc/include/ferry_cuda/lockstep.h nvcc/include/ferry_cuda/waits.h \
     nvcc/include/ferry_cuda/own_names.h nvcc/include/ferry_cuda/module.h nvcc/include/ferry_cuda/operators.h \
     nvcc/include/ferry_cuda/x86_conversion.s nvcc/include/ferry_cuda/x86_division.s \
     nvcc/include/ferry_cuda/per_thread.h \
@@ -104,7 +105,7 @@ nvcc/libferry-cudart.so: nvcc/own-names.ld libbase.la libferry.la
 	$(AM_V_CCLD)$(CC) -shared $(CFLAGS) $(OPENMP_CFLAGS) $(LDFLAGS) -o $@ -Wl,-z,nodelete,-z,now,-Bsymbolic-functions \
 	    -Wl,--whole-archive nvcc/.libs/libruntime.a -Wl,--no-whole-archive .libs/libbase.a \
 	    .libs/libferry.so.$(SONAME_NUMBER) .libs/libferry-profile.so \
-	    nvcc/own-names.ld $(BOOST_CONTEXT_LIBS) -Wl,--exclude-libs,libboost_context.a:libbase.a $(LIBS) -lm \
+	    nvcc/own-names.ld -Wl,--exclude-libs,libbase.a $(LIBS) -lm \
 	    -Wl,-rpath,'$$ORIGIN/../../.libs:$$ORIGIN/../../..'
 
 sim-toolkit/bin/nvcc: nvcc/assemble-toolkit nvcc/ferry-nvcc$(EXEEXT) nvcc/libferry-cudart.so $(NVCC_HEADERS_USED)

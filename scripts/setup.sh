@@ -38,7 +38,7 @@ architecture() {
 # build [CONFIGURE_FLAG...]: the flags count only when the folder is first configured.
 build() {
     need gcc g++ make autoconf automake libtool pkg-config libhwloc-dev libcunit1-dev libjansson-dev libxxhash-dev \
-        libopenblas-dev libdw-dev libelf-dev libdlpack-dev libboost-context-dev libthrust-dev libfftw3-double3 \
+        libopenblas-dev libdw-dev libelf-dev libdlpack-dev libthrust-dev libfftw3-double3 \
         libfftw3-single3 python3
     [ -f "$build_folder/Makefile" ] || echo "Configuring."
     [ -x "$source_folder/configure" ] || autoreconf --install "$source_folder" 2>&1 | sed -E "/(copying|installing|putting) /d"

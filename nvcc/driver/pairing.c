@@ -111,7 +111,7 @@ static ferry_status measure_shared_memory(kernel_pair *kernel, const object_file
     for (const symbol *each = device->symbols.items; each < LIST_END(&device->symbols); each++)
         if (each->type == STT_TLS && each->section && is_reached(&used, device, each) &&
             !starts_with(each->name, "_ZGV") && !starts_with(each->name, "__tls_guard") &&
-            !strstr(each->name, DYNAMIC_SHARED_TAG))
+            !strstr(each->name, DYNAMIC_SHARED_TAG) && !strstr(each->name, "ferry_cuda_this_thread_"))
             kernel->static_shared_bytes += each->bytes;
     return FERRY_OK;
 }

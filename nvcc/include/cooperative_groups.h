@@ -95,7 +95,7 @@ template <unsigned Size, class Parent = void> struct thread_block_tile : coalesc
 };
 
 struct grid_group {
-    static void sync() { ferry_cuda_grid_barrier_(); }
+    static void sync() { __syncthreads(), ferry_cuda_wait_for_grid_(); }
     static bool is_valid() { return ferry_cuda_is_cooperative_(); }
     static unsigned long long num_blocks() { return 1ULL * gridDim.x * gridDim.y * gridDim.z; }
     static unsigned long long block_rank() { return (1ULL * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }

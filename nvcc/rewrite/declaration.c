@@ -31,8 +31,7 @@ size_t find_in_statement(const token_list *tokens, size_t first, const char *spe
     return NO_TOKEN;
 }
 
-/* The index past the `>` that closes the `<` at `open`, or past `open` if that is a comparison. */
-static size_t skip_angles(const token_list *tokens, size_t open, size_t limit)
+size_t skip_angles(const token_list *tokens, size_t open, size_t limit)
 {
     int depth = 0;
     for (size_t i = open, seen = 0;

@@ -61,6 +61,9 @@ const declaration *find_declaration_of(const token_list *tokens, const declarati
 /** Whether one of these spellings is in the declaration, before its body and outside brackets. */
 bool declaration_has(const token_list *tokens, const declaration *which, const char *spellings);
 
+/** The index past the `>` that closes the `<` at `open`, or past `open` if that is a comparison. */
+size_t skip_angles(const token_list *tokens, size_t open, size_t limit);
+
 /** The index of the next of these spellings outside brackets, from `first` on. NO_TOKEN if a `;` or a closing
  * bracket comes before. */
 size_t find_in_statement(const token_list *tokens, size_t first, const char *spellings);

@@ -7,6 +7,8 @@
 
 #include "rewrite/assembly.h"
 
+#include <limits.h>
+
 enum { VARIABLE_BITS = 21, ALL_VARIABLES = (1 << VARIABLE_BITS) - 1, DYNAMIC_SHARED = 1 };
 enum { LOADS = 0, STORES = VARIABLE_BITS, ATOMICS = 2 * VARIABLE_BITS };
 enum { MAX_PARAMETERS = 16, MAX_READINGS = 50 };
@@ -21,15 +23,26 @@ enum {
     USE_ADDED_TO = 32, /* sums come out alike in any order, as those of atomics do */
 };
 
+/** Bounds on a number of arguments. */
+typedef struct {
+    int least, most;
+} arity;
+
+/** What the calls of a name hand to one of its parameters. */
+typedef struct {
+    watched_memory memory;
+    arity of_calls; /* an overload that cannot take as many arguments is not meant */
+} watched_argument;
+
 struct name_facts {
     effects of_call;
     watched_memory memory; /* of a member, or a variable outside functions */
-    watched_memory *arguments;
+    watched_argument *arguments;
     uint32_t shared_variable;
     bool is_volatile_word, is_shared_word, is_barrier, is_atomic;
     bool is_variable, is_passed; /* somewhere it is declared as one; it is a value, not a call */
     bool may_be_bit_field;
-    bool is_declared, is_defined, is_constructor, gives_dynamic_shared;
+    bool is_declared, is_defined, is_constructor, is_virtual, gives_dynamic_shared;
 };
 
 static uint32_t variables_in(access_set accesses, int kind)
@@ -535,6 +548,36 @@ static void follow_rows(device_program *program, device_function *function, size
     watch(program, function, program->name_of[name], address_in(program, function, sign + 1, true));
 }
 
+/* Of a call's arguments or a function's parameters. A comma after `<` may be a template's, a pack has any
+ * length, and an argument with a default may be left out. */
+static arity arity_of_list(const token_list *tokens, size_t open)
+{
+    arity count = {0};
+    size_t close = tokens->items[open].partner;
+    size_t first_doubt = find_in_statement(tokens, open + 1, "< ... =");
+    for (size_t first = open + 1; first < close; count.most++) {
+        first = item_end(tokens, first) + 1;
+        count.least += first <= first_doubt;
+    }
+    if (has_word(tokens, open, close, "..."))
+        count.most = INT_MAX;
+    return count;
+}
+
+static void watch_argument(device_program *program, watched_argument *known, watched_memory memory,
+                           arity count)
+{
+    arity *bounds = &known->of_calls;
+    if (!known->memory.variables)
+        *bounds = count;
+    program->has_grown |= count.least < bounds->least || count.most > bounds->most;
+    if (count.least < bounds->least)
+        bounds->least = count.least;
+    if (count.most > bounds->most)
+        bounds->most = count.most;
+    widen(program, &known->memory, memory);
+}
+
 static void follow_arguments(device_program *program, const device_function *function, name_facts *callee,
                              size_t open)
 {
@@ -545,7 +588,7 @@ static void follow_arguments(device_program *program, const device_function *fun
         if (memory.variables && !callee->arguments)
             program->failed |= !(callee->arguments = calloc(MAX_PARAMETERS, sizeof *callee->arguments));
         if (memory.variables && callee->arguments)
-            widen(program, &callee->arguments[i], memory);
+            watch_argument(program, &callee->arguments[i], memory, arity_of_list(tokens, open));
         first = item_end(tokens, first) + 1;
     }
 }
@@ -554,10 +597,14 @@ static void watch_parameters(device_program *program, device_function *function)
 {
     const token_list *tokens = program->tokens;
     size_t open = function->where.parameters, first = open + 1;
+    arity taken = arity_of_list(tokens, open);
+    if (!function->owner) /* an earlier declaration may have given defaults */
+        taken.least = 0;
     for (int i = 0; i < MAX_PARAMETERS && first < tokens->items[open].partner; i++) {
         declarator parameter = declarator_at(tokens, first, tokens->items[open].partner, false);
-        if (parameter.is_named)
-            watch(program, function, name_at(program, parameter.name), function->name->arguments[i]);
+        const watched_argument *given = &function->name->arguments[i];
+        if (parameter.is_named && given->of_calls.least <= taken.most && given->of_calls.most >= taken.least)
+            watch(program, function, name_at(program, parameter.name), given->memory);
         first = parameter.end + 1;
     }
 }
@@ -602,6 +649,7 @@ static void add_access(effects *sum, watched_memory memory, unsigned use)
 static void add_call(effects *sum, effects callee)
 {
     sum->trailing |= callee.trailing;
+    sum->unnoted |= callee.unnoted;
     sum->may_stop |= callee.may_stop || callee.own;
     sum->converges |= callee.converges;
     sum->polls |= callee.polls;
@@ -624,10 +672,19 @@ static bool is_handed_on(const device_program *program, size_t use, watched_memo
         return false;
     size_t open = use - 1;
     for (int before = 0; before + 1 < MAX_PARAMETERS && token_is(token_at(tokens, open), ","); before++)
-        open -= 2;
+        open -= token_is(token_at(tokens, open - 2), "&") ? 3 : 2;
     const name_facts *callee = token_is(token_at(tokens, open), "(") ? name_at(program, open - 1) : NULL;
     return callee && callee->is_defined && callee->arguments && !callee->is_constructor &&
            (!callee->is_variable || token_is(token_at(tokens, open - 2), "::"));
+}
+
+/* As in `Class::member` or `Class<T>::member`, which construct nothing. */
+static bool is_qualifier(const token_list *tokens, size_t name)
+{
+    size_t next = name + 1;
+    if (token_is(token_at(tokens, next), "<"))
+        next = skip_angles(tokens, next, tokens->count);
+    return token_is(token_at(tokens, next), "::");
 }
 
 effects effects_of(const device_program *program, const device_function *function, size_t first, size_t end)
@@ -643,8 +700,8 @@ effects effects_of(const device_program *program, const device_function *functio
         if (!name)
             continue;
         if (is_called && name->is_barrier)
-            sum.trailing = 0;
-        if (is_called || token_is(next, "<") || name->is_constructor) {
+            sum.trailing = sum.unnoted = 0;
+        if (name->is_constructor ? !is_qualifier(tokens, i) : is_called || token_is(next, "<")) {
             add_call(&sum, name->of_call);
             sum.polls |= name->is_atomic && !is_whole_statement(tokens, i);
         }
@@ -657,12 +714,44 @@ effects effects_of(const device_program *program, const device_function *functio
     return sum;
 }
 
+/* Lanes may skip different calls of an expression that has a condition, or statements inside it. */
+access_set accesses_to_note(const device_program *program, const device_function *function, size_t first,
+                            size_t end)
+{
+    effects done = effects_of(program, function, first, end);
+    if (done.trailing && has_word(program->tokens, first, end - 1, "? && || and or ;"))
+        return done.own | done.trailing;
+    return done.own | done.unnoted;
+}
+
+bool must_stay_one_statement(const token_list *tokens, const device_function *function)
+{
+    size_t brace = function->where.body;
+    return token_is_among(&tokens->items[brace + 1], "return }") &&
+           has_word(tokens, function->scope, brace, "constexpr");
+}
+
+/* What a function's callers must note for it: the accesses of code that gets no text, and those of an
+ * override that only other lanes may have run. `first` is the token after its parameters. */
+static access_set left_to_callers(const device_program *program, const device_function *function,
+                                  size_t first, effects whole)
+{
+    const declaration *where = &function->where;
+    if (!whole.trailing || (function->name && function->name->is_virtual))
+        return whole.trailing;
+    if (must_stay_one_statement(program->tokens, function))
+        return whole.trailing & (accesses_to_note(program, function, first, where->body) |
+                                 accesses_to_note(program, function, where->body + 1, where->end - 1));
+    return whole.trailing & accesses_to_note(program, function, first, where->body);
+}
+
 static void add_to_callers(device_program *program, effects *known, effects more)
 {
     effects old = *known;
     add_call(known, more);
-    program->has_grown |= old.trailing != known->trailing || old.may_stop != known->may_stop ||
-                          old.converges != known->converges || old.polls != known->polls;
+    program->has_grown |= old.trailing != known->trailing || old.unnoted != known->unnoted ||
+                          old.may_stop != known->may_stop || old.converges != known->converges ||
+                          old.polls != known->polls;
 }
 
 static void read_function(device_program *program, device_function *function)
@@ -672,6 +761,7 @@ static void read_function(device_program *program, device_function *function)
     follow_addresses(program, function);
     size_t first = where->parameters == NO_TOKEN ? where->body : skip_group(tokens, where->parameters);
     effects own = effects_of(program, function, first, where->end);
+    own.unnoted = left_to_callers(program, function, first, own);
     bool is_kernel = where->spaces & SPACE_GLOBAL;
     if (function->name && !is_kernel)
         add_to_callers(program, &function->name->of_call, own);
@@ -682,6 +772,7 @@ static void read_function(device_program *program, device_function *function)
         if (body == NO_TOKEN)
             continue;
         effects inner = effects_of(program, function, body, skip_group(tokens, body));
+        inner.unnoted = 0;
         add_to_callers(program, &program->unnamed, inner);
         if (token_is(&tokens->items[i - 1], "=") && program->name_of[i - 2])
             add_to_callers(program, &program->name_of[i - 2]->of_call, inner);
@@ -696,6 +787,7 @@ static void add_function(device_program *program, device_function function)
         name->is_declared = true;
         name->is_defined |= has_body;
         name->is_constructor |= name == function.owner;
+        name->is_virtual |= declaration_has(program->tokens, &function.where, "virtual override");
     }
     if (has_body)
         program->failed |= !LIST_ADD(&program->functions, function);

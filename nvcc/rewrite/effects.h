@@ -17,6 +17,7 @@ access_set conflicting_accesses(access_set accesses);
 typedef struct {
     access_set own;      /* not those of the functions that it calls */
     access_set trailing; /* after its last barrier, with those of the functions that it calls */
+    access_set unnoted;  /* those of `trailing` that the functions which it calls do not note as they run */
     bool has_conflict;   /* between two of its own accesses */
     bool may_stop;       /* it calls something in which a lane may wait for the lanes that come with it */
     bool converges;      /* and the result tells which those were, as with __activemask */
@@ -65,6 +66,14 @@ void device_program_free(device_program *program);
 
 /** Of the tokens from `first` to before `end`, in that function. */
 effects effects_of(const device_program *program, const device_function *function, size_t first, size_t end);
+
+/** The accesses that a thread must note after it has run these tokens: an expression, or a simple statement.
+ */
+access_set accesses_to_note(const device_program *program, const device_function *function, size_t first,
+                            size_t end);
+
+/** In C++11 a constexpr function can have nothing but its `return`, so it gets no more text. */
+bool must_stay_one_statement(const token_list *tokens, const device_function *function);
 
 /** If the token is an assignment's sign, the first token of its target. Else NO_TOKEN. */
 size_t assignment_target(const token_list *tokens, size_t sign);

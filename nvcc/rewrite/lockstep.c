@@ -12,6 +12,9 @@
  *     if (lane == 0) s = 1;      if (lane == 0) { access(stores s); s = 1; } pass(stores s);
  *     use(s);                    access(loads s); use(s);
  *
+ * Names are all that a caller knows of a function, and many share one. So each function notes its own
+ * accesses, and a caller notes them only where some lanes may have skipped the call.
+ *
  * Stores. Of the lanes that store to one address together, only the lowest does (runtime/lane_stores.c).
  *
  * Spinning. A loop that polls, and whose count is not fixed, lets other threads run once it has gone on for
@@ -57,14 +60,6 @@ static size_t token_before(const instrumenter *at, size_t index)
     while (token_at(&at->in->tokens, index - 1)->kind == TOKEN_DIRECTIVE)
         index--;
     return index - 1;
-}
-
-static bool has_word(const token_list *tokens, size_t first, size_t end, const char *spellings)
-{
-    for (size_t i = first; i < end; i++)
-        if (token_is_among(&tokens->items[i], spellings))
-            return true;
-    return false;
 }
 
 /* Before code with these effects. `separator` is `;` or `,`. */
@@ -362,6 +357,19 @@ static void instrument_by_kind(instrumenter *at, const statement *which, effects
     }
 }
 
+/* After a branch or a loop. Each lane has run a branch's condition, and the start of a `for`. */
+static access_set accesses_passed(const instrumenter *at, const statement *which, effects whole)
+{
+    const token_list *tokens = &at->in->tokens;
+    size_t run_by_all = which->body;
+    if (which->kind == STATEMENT_LOOP && token_is(&tokens->items[which->start], "for"))
+        run_by_all = header_of(tokens, which).condition;
+    else if (which->kind == STATEMENT_LOOP || !whole.trailing)
+        return whole.trailing;
+    return whole.trailing & (accesses_to_note(at->program, at->function, which->start, run_by_all) |
+                             effects_in(at, run_by_all, which->end).trailing);
+}
+
 static void instrument_statement(instrumenter *at, const statement *which, int loops)
 {
     const token_list *tokens = &at->in->tokens;
@@ -374,17 +382,42 @@ static void instrument_statement(instrumenter *at, const statement *which, int l
     instrument_by_kind(at, which, whole, loops);
     at->depth--;
     if (which->kind == STATEMENT_SIMPLE && !token_is(&tokens->items[which->start], "return"))
-        mark_passing(at, which->end - 1, whole.own | whole.trailing);
+        mark_passing(at, which->end - 1,
+                     accesses_to_note(at->program, at->function, which->start, which->end));
     else if (which->kind == STATEMENT_BRANCH || which->kind == STATEMENT_LOOP)
-        mark_passing(at, which->end - 1, whole.trailing);
+        mark_passing(at, which->end - 1, accesses_passed(at, which, whole));
 }
 
-/* In C++11 a constexpr function can have nothing but its `return`. */
-static bool must_stay_one_statement(const instrumenter *at, size_t brace)
+/* What a function notes as it returns: the accesses of its last `return`, or all if lanes may skip some. */
+static access_set accesses_at_return(const instrumenter *at, size_t brace, effects whole)
 {
     const token_list *tokens = &at->in->tokens;
-    return brace == at->function->where.body && token_is_among(&tokens->items[brace + 1], "return }") &&
-           has_word(tokens, at->function->scope, brace, "constexpr");
+    size_t close = tokens->items[brace].partner;
+    statement last = statement_at(tokens, brace + 1);
+    while (last.end < close)
+        last = statement_at(tokens, last.end);
+    bool ends_with_return = last.end == close && token_is(&tokens->items[last.start], "return");
+    if (last.end != close || has_word(tokens, brace, ends_with_return ? last.start : close, "return goto"))
+        return whole.trailing;
+    return ends_with_return ? whole.trailing & accesses_to_note(at->program, at->function, last.start, close)
+                            : 0;
+}
+
+/* At least as deep as the loops nest, up to MAX_LOOPS. */
+static int loop_depth(const token_list *tokens, size_t first, size_t end)
+{
+    size_t ends[MAX_LOOPS];
+    int depth = 0, deepest = 0;
+    for (size_t i = first; i < end && deepest < MAX_LOOPS; i++) {
+        if (tokens->items[i].kind != TOKEN_WORD || !token_is_among(&tokens->items[i], "for while do"))
+            continue;
+        while (depth > 0 && ends[depth - 1] <= i)
+            depth--;
+        ends[depth++] = statement_at(tokens, i).end;
+        if (depth > deepest)
+            deepest = depth;
+    }
+    return deepest;
 }
 
 static void instrument_body(instrumenter *at, size_t brace)
@@ -394,15 +427,14 @@ static void instrument_body(instrumenter *at, size_t brace)
     effects whole = effects_in(at, brace, end);
     bool may_poll = whole.polls || (whole.calls_variable && at->program->unnamed.polls);
     if (!(whole.own || whole.may_stop || (may_poll && holds_spinning_loop(at, brace, end))) ||
-        must_stay_one_statement(at, brace))
+        (brace == at->function->where.body && must_stay_one_statement(tokens, at->function)))
         return;
-    int loops = 0;
-    for (size_t i = brace; i < end && loops < MAX_LOOPS; i++)
-        loops += token_is_among(&tokens->items[i], "for while");
+    int loops = loop_depth(tokens, brace, end);
     edit(at->in, brace, EDIT_AFTER,
+         "ferry_cuda_position_ ferry_links_[%d] = {}; "
          "::ferry_cuda_::frame<%d> ferry_frame_ __attribute__((cleanup(ferry_cuda_leave_))) = {}; " CALL
-         "enter(ferry_frame_);",
-         loops);
+         "enter(ferry_frame_, ferry_links_, " ACCESSES ");",
+         loops + 1, loops, accesses_at_return(at, brace, whole));
     instrument_block(at, brace, 0);
 }
 

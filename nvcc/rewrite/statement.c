@@ -98,3 +98,11 @@ size_t inner_function_at(const token_list *tokens, size_t index)
     const token *brace = token_at(tokens, body);
     return token_is(brace, "{") && brace->partner > body ? body : NO_TOKEN;
 }
+
+bool has_word(const token_list *tokens, size_t first, size_t end, const char *spellings)
+{
+    for (size_t i = first; i < end; i++)
+        if (token_is_among(&tokens->items[i], spellings))
+            return true;
+    return false;
+}

@@ -25,4 +25,7 @@ size_t inner_function_at(const token_list *tokens, size_t index);
 /** Whether the token can end an operand, so that a `*`, `&`, `[` or `++` after it applies to that. */
 bool ends_operand(const token *last);
 
+/** Whether one of these spellings is among the tokens from `first` to before `end`. */
+bool has_word(const token_list *tokens, size_t first, size_t end, const char *spellings);
+
 #endif

@@ -6,13 +6,13 @@
  * of them must wait. That thread keeps the fiber, and the next one takes an idle fiber, so a kernel with no
  * barrier never switches stacks between its threads.
  *
- * Some lanes wait for no mask, but for whichever lanes come with them: at __activemask, or to stay in
- * lockstep. When no lane of their warp is ready, those that are earliest in the program go on, since the
- * others may yet be joined by them. ferry_cuda/lockstep.h keeps each thread's position for that. */
+ * A thread that waits calls here to have the next one chosen, and then switches to it by itself. Nearly
+ * always that is the lane above, which takes a few instructions and branches that the processor predicts. */
 #include "runtime/block.h"
 
-#include "runtime/fiber.h"
+#include "runtime/warp.h"
 
+#include <fenv.h>
 #include <limits.h>
 #include <sys/mman.h>
 
@@ -21,25 +21,8 @@ enum { MAX_WARPS = MAX_BLOCK_THREADS / WARP_SIZE, PAUSE_AFTER_NS = 64000, PREFET
 // NOLINTBEGIN(bugprone-reserved-identifier)
 __thread uint3 threadIdx, blockIdx, blockDim, gridDim;
 __thread ferry_cuda_block_ ferry_cuda_this_block_;
+__thread ferry_cuda_thread_ ferry_cuda_this_thread_;
 // NOLINTEND(bugprone-reserved-identifier)
-
-/** A bit for each lane. One that is live is running, or in one of the other sets. */
-typedef struct {
-    uint32_t live, ready, at_barrier, spinning;
-    uint32_t exchanging; /* waits for the lanes of its mask */
-    uint32_t converging; /* waits until no lane of the warp is ready */
-} warp;
-
-typedef struct {
-    fiber *on; /* NULL until it first waits */
-    uint3 index;
-    uint32_t mask;
-    ferry_cuda_exchange_ kind;
-    unsigned source;
-    bool carry;
-    uint64_t value, result;
-    ferry_cuda_position_ *position; /* while it waits */
-} thread;
 
 /** A block's rounds of spinning since it last let other blocks run. */
 typedef struct {
@@ -55,13 +38,15 @@ typedef struct {
     const kernel_launch *launch;
     bool is_reversed; /* a block's threads run from the last to the first */
     uint64_t phase, grid_barrier_phase;
-    int current, warp_count;
+    int warp_count;
     spin_rounds spun;
-    uint32_t votes, barrier_result;
+    uint32_t votes;
     uint3 indexed_for; /* the block's size for which the threads have their indices */
     warp warps[MAX_WARPS];
-    thread threads[MAX_BLOCK_THREADS];
-    fiber home, *running, fibers[MAX_BLOCK_THREADS], *idle[MAX_BLOCK_THREADS];
+    _Alignas(CACHE_LINE) thread threads[MAX_BLOCK_THREADS + 2]; /* prefetching looks two ahead */
+    lane_operands operands[MAX_BLOCK_THREADS];
+    fiber home, fibers[MAX_BLOCK_THREADS], *idle[MAX_BLOCK_THREADS];
+    fiber *plain; /* which runs the block's threads until one of them waits */
     size_t fiber_count, idle_count;
     lane_stores stores;
     _Alignas(1024) char shared[MAX_SHARED_BYTES];
@@ -69,6 +54,14 @@ typedef struct {
 
 static _Thread_local worker *self __attribute__((tls_model("initial-exec")));
 static pthread_key_t worker_key;
+
+/** The running thread, once its block's threads are scheduled. Until then it is all zero. */
+static _Thread_local struct {
+    thread *thread;
+    warp *warp;
+    uint32_t bit;
+    bool may_step; /* to the lane above, with nothing more to do */
+} current __attribute__((tls_model("initial-exec")));
 
 static void free_worker(void *state)
 {
@@ -120,15 +113,19 @@ unsigned ferry_cuda_dynamic_shared_bytes_(void)
     return block_launch() ? (unsigned)block_launch()->shared_bytes : 0;
 }
 
+static fiber *running_fiber(void)
+{
+    return current.thread ? current.thread->on : self->plain;
+}
+
 bool ferry_cuda_is_local_(const void *address)
 {
-    return block_launch() &&
-           (uintptr_t)address - (uintptr_t)self->running->stack < self->running->stack_bytes;
+    return block_launch() && fiber_holds(running_fiber(), address);
 }
 
 lane_stores *block_stores(const void *address)
 {
-    return block_launch() && !ferry_cuda_is_local_(address) ? &self->stores : NULL;
+    return block_launch() && !fiber_holds(running_fiber(), address) ? &self->stores : NULL;
 }
 
 uint64_t block_phase(void)
@@ -139,11 +136,6 @@ uint64_t block_phase(void)
 static uint32_t bit_of(int rank)
 {
     return 1U << (unsigned)rank % WARP_SIZE;
-}
-
-static warp *warp_of(worker *at, int rank)
-{
-    return &at->warps[(unsigned)rank / WARP_SIZE];
 }
 
 static int last_rank(void)
@@ -168,12 +160,22 @@ static void begin_scheduling(worker *at, int first)
         uint32_t lanes = i + 1 < at->warp_count ? UINT32_MAX : bit_of(last) * 2 - 1;
         if (i <= first / WARP_SIZE)
             lanes &= i < first / WARP_SIZE ? 0 : -bit_of(first);
-        at->warps[i] = (warp){.live = lanes, .ready = lanes};
+        at->warps[i] = (warp){.live = lanes,
+                              .ready = lanes,
+                              .lanes = &at->threads[(size_t)i * WARP_SIZE],
+                              .operands = &at->operands[(size_t)i * WARP_SIZE]};
     }
     at->votes = 0;
     at->grid_barrier_phase = 0;
     at->spun = (spin_rounds){.shortest_ns = UINT_MAX};
     ferry_cuda_this_block_.runs_singly = true;
+    current.may_step = !at->is_reversed && !fibers_are_sanitized();
+}
+
+static void end_scheduling(void)
+{
+    ferry_cuda_this_block_.runs_singly = false;
+    memset(&current, 0, sizeof current);
 }
 
 static int running_rank(void)
@@ -186,106 +188,24 @@ bool *ferry_cuda_carry_(void)
     return &this_worker()->threads[running_rank()].carry;
 }
 
-static void make_current(worker *at, int rank)
+static void make_current(warp *in, int lane)
 {
-    warp_of(at, rank)->ready &= ~bit_of(rank);
-    at->current = rank;
-    threadIdx = at->threads[rank].index;
+    current.thread = &in->lanes[lane];
+    current.warp = in;
+    current.bit = bit_of(lane);
+    in->ready &= ~current.bit;
+    threadIdx = current.thread->index;
 }
 
-/* The worker of the running thread, which is about to wait. */
-static inline worker *about_to_wait(void)
+/* The running thread is the first of its block to wait. */
+__attribute__((noinline)) static void schedule_from_running_thread(void)
 {
-    worker *at = self;
-    if (!ferry_cuda_this_block_.runs_singly) {
-        if (!at || !at->member)
-            ferry_cuda_refuse_(NULL, 0, "barriers and warp functions outside the program's own kernels");
-        begin_scheduling(at, running_rank());
-        make_current(at, running_rank());
-    }
-    return at;
-}
-
-/* Give each lane of `group` its result, and let them go on. A lane that is not there reads as 0. */
-static void exchange(warp *in, thread *lanes, uint32_t group)
-{
-    uint32_t ballot = 0;
-    for (uint32_t left = group; left; left &= left - 1)
-        ballot |= lanes[__builtin_ctz(left)].value ? left & -left : 0;
-    for (uint32_t left = group; left; left &= left - 1) {
-        thread *each = &lanes[__builtin_ctz(left)];
-        each->result = each->kind == FERRY_CUDA_BALLOT_ ? ballot : 0;
-        if (each->kind == FERRY_CUDA_SHUFFLE_ && (group >> each->source & 1))
-            each->result = lanes[each->source].value;
-        for (uint32_t others = each->kind == FERRY_CUDA_MATCH_ ? group : 0; others; others &= others - 1)
-            each->result |= lanes[__builtin_ctz(others)].value == each->value ? others & -others : 0;
-    }
-    in->exchanging &= ~group;
-    in->converging &= ~group;
-    in->ready |= group;
-    ferry_cuda_this_block_.stores = 0;
-}
-
-static void exchange_if_complete(warp *in, thread *lanes, uint32_t mask)
-{
-    uint32_t group = mask & in->live;
-    if (group & ~in->exchanging)
-        return;
-    for (uint32_t left = group; left; left &= left - 1)
-        if ((lanes[__builtin_ctz(left)].mask & in->live) != group)
-            return;
-    exchange(in, lanes, group);
-}
-
-static size_t call_depth(const ferry_cuda_position_ *position)
-{
-    size_t depth = 0;
-    for (; position; position = position->caller)
-        depth++;
-    return depth;
-}
-
-static int compare_steps(const ferry_cuda_position_ *a, const ferry_cuda_position_ *b)
-{
-    const uint32_t *a_steps = (const uint32_t *)(a + 1), *b_steps = (const uint32_t *)(b + 1);
-    for (size_t i = 0; i < a->length && i < b->length; i++)
-        ORDER_BY(a_steps[i], b_steps[i]);
-    ORDER_BY(a->length, b->length);
-    return 0;
-}
-
-/* Negative if `a` comes earlier in the program. The outermost call in which they differ decides. */
-static int compare_positions(const ferry_cuda_position_ *a, const ferry_cuda_position_ *b)
-{
-    int order = 0;
-    for (size_t a_depth = call_depth(a), b_depth = call_depth(b); a_depth != b_depth;) {
-        order = a_depth < b_depth ? -1 : 1;
-        if (a_depth < b_depth)
-            b = b->caller, b_depth--;
-        else
-            a = a->caller, a_depth--;
-    }
-    for (; a && b; a = a->caller, b = b->caller) {
-        int of_call = compare_steps(a, b);
-        if (of_call)
-            order = of_call;
-    }
-    return order;
-}
-
-/* Of the lanes that wait for no mask, let the earliest go on as a group. */
-static void converge(warp *in, thread *lanes)
-{
-    uint32_t group = in->converging & -in->converging;
-    for (uint32_t left = in->converging & ~group; left; left &= left - 1) {
-        int order =
-            compare_positions(lanes[__builtin_ctz(left)].position, lanes[__builtin_ctz(group)].position);
-        if (order < 0)
-            group = 0;
-        if (order <= 0)
-            group |= left & -left;
-    }
-    exchange(in, lanes, group);
+    if (!block_launch())
+        ferry_cuda_refuse_(NULL, 0, "barriers and warp functions outside the program's own kernels");
+    int rank = running_rank();
+    begin_scheduling(self, rank);
+    make_current(&self->warps[rank / WARP_SIZE], rank % WARP_SIZE);
+    current.thread->on = self->plain;
 }
 
 /* Every thread that could run has spun once more. If that goes on, they wait for another block or the host.
@@ -330,41 +250,47 @@ static bool release_waiting(worker *at)
     if (spinning) {
         end_round_of_spinning(at, spinning);
     } else {
-        at->barrier_result = arrived << 16 | at->votes;
+        ferry_cuda_this_block_.barrier_result = arrived << 16 | at->votes;
         at->votes = 0;
         at->phase++;
     }
     return spinning || arrived;
 }
 
-__attribute__((noinline)) static bool search_for_next(worker *at)
+/* Make the next thread current. False if the block has finished. */
+static bool search_for_next(worker *at)
 {
     bool ascends = !at->is_reversed;
-    int index = at->current / WARP_SIZE;
-    do {
-        for (; index >= 0 && index < at->warp_count; index += ascends ? 1 : -1) {
-            warp *each = &at->warps[index];
-            if (!each->ready && each->converging)
-                converge(each, &at->threads[(size_t)index * WARP_SIZE]);
-            if (each->ready) {
-                int lane = ascends ? __builtin_ctz(each->ready) : WARP_SIZE - 1 - __builtin_clz(each->ready);
-                make_current(at, index * WARP_SIZE + lane);
-                return true;
-            }
-        }
-        index = ascends ? 0 : at->warp_count - 1;
-    } while (release_waiting(at));
-    return false;
+    warp *each = current.warp, *first = at->warps, *last = at->warps + at->warp_count - 1;
+    for (;;) {
+        if (!each->ready && each->converging)
+            warp_converge(each);
+        if (each->ready)
+            break;
+        if (each != (ascends ? last : first))
+            each += ascends ? 1 : -1;
+        else if (release_waiting(at))
+            each = ascends ? first : last;
+        else
+            return false;
+    }
+    make_current(each, ascends ? __builtin_ctz(each->ready) : WARP_SIZE - 1 - __builtin_clz(each->ready));
+    return true;
 }
 
-/* Make the next thread current. False if the block has finished. Mostly it is the lane above, and a branch
- * that the processor predicts is much faster than the search, each step of which waits for the last. */
-static inline bool choose_next(worker *at)
+/* Make the lane above current, if it is the lowest that is ready. The stacks of a block's threads do not all
+ * fit into the nearest cache, so the one after it is fetched meanwhile. */
+static inline bool step_to_next_lane(void)
 {
-    uint32_t ready = warp_of(at, at->current)->ready;
-    if (!ready || (ready & -ready) != bit_of(at->current) << 1 || at->is_reversed)
-        return search_for_next(at);
-    make_current(at, at->current + 1);
+    uint32_t bit = current.bit << 1;
+    if (!current.may_step || !(current.warp->ready & bit) || current.warp->ready & (bit - 1))
+        return false;
+    current.warp->ready ^= bit;
+    current.bit = bit;
+    thread *next = ++current.thread;
+    threadIdx = next->index;
+    for (size_t line = 0; line < PREFETCHED_LINES; line++)
+        __builtin_prefetch((const char *)next[1].waiter.context.stack_pointer + line * CACHE_LINE);
     return true;
 }
 
@@ -383,99 +309,220 @@ static bool begin_next_block(worker *at)
     at->phase = 0;
     ferry_cuda_this_block_.stores = 0;
     threadIdx = (uint3){0, 0, 0};
-    ferry_cuda_this_block_.runs_singly = false;
+    end_scheduling();
     if (at->is_reversed) {
         begin_scheduling(at, 0);
-        make_current(at, last_rank());
+        make_current(&at->warps[last_rank() / WARP_SIZE], last_rank() % WARP_SIZE);
     }
     return true;
 }
 
-__attribute__((always_inline)) static inline void go_to(worker *at, fiber *next)
+/* The running thread has returned. False if it was its block's last. */
+static inline bool finish_thread(worker *at)
 {
-    fiber *left = at->running;
-    at->running = next;
-    if (next != left)
-        fiber_switch(left, next);
+    warp *in = current.warp;
+    current.thread->on = NULL;
+    in->live &= ~current.bit;
+    for (uint32_t left = in->exchanging; left; left &= (left - 1) & in->exchanging)
+        warp_exchange_if_complete(in, __builtin_ctz(left));
+    return step_to_next_lane() || search_for_next(at);
 }
 
-/* The running thread has returned. False if it was its block's last. */
-static bool finish_thread(worker *at)
+/* The thread or the block that has just become current begins on this fiber. */
+static void begin_on(worker *at, fiber *on)
 {
-    warp *in = warp_of(at, at->current);
-    thread *lanes = &at->threads[at->current - at->current % WARP_SIZE];
-    at->threads[at->current].on = NULL;
-    in->live &= ~bit_of(at->current);
-    for (uint32_t left = in->exchanging; left; left &= (left - 1) & in->exchanging)
-        exchange_if_complete(in, lanes, lanes[__builtin_ctz(left)].mask);
-    return choose_next(at);
+    if (current.thread)
+        current.thread->on = on;
+    else
+        at->plain = on;
+}
+
+/* The fiber `own` has finished its thread or its block. Returns where to go on, or NULL if the next one is
+ * yet to begin. */
+static inline ferry_cuda_context_ *context_after_return(worker *at, fiber *own)
+{
+    if (current.thread && finish_thread(at)) {
+        if (!current.thread->on)
+            return NULL;
+        fiber_announce_switch(own, current.thread->on);
+        return &current.thread->waiter.context;
+    }
+    if (begin_next_block(at))
+        return NULL;
+    fiber_announce_switch(own, &at->home);
+    return &at->home.context;
 }
 
 /* Every fiber runs this. One that has nothing to do becomes idle, and goes on here when a thread needs it. */
 static void run_threads(void)
 {
-    for (worker *at = self;;) {
-        ferry_cuda_this_block_.position = NULL;
-        ferry_cuda_this_block_.accesses = 0;
-        at->launch->threads(at->launch->arguments);
-        fiber *next = NULL;
-        if (ferry_cuda_this_block_.runs_singly && finish_thread(at))
-            next = at->threads[at->current].on;
-        else if (!begin_next_block(at))
-            next = &at->home;
+    for (fiber *own = running_fiber();;) {
+        self->launch->threads(self->launch->arguments);
+        worker *at = self;
+        ferry_cuda_context_ *next = context_after_return(at, own);
         if (next) {
-            at->idle[at->idle_count++] = at->running;
-            go_to(at, next);
+            at->idle[at->idle_count++] = own;
+            (void)ferry_cuda_switch_fiber_((ferry_cuda_switch_){.from = &own->context, .to = next});
+        } else {
+            begin_on(at, own);
         }
     }
 }
 
-static fiber *take_fiber(worker *at)
+__attribute__((noinline)) static void add_idle_fiber(worker *at)
 {
-    if (at->idle_count > 0)
-        return at->idle[--at->idle_count];
     if (!fiber_prepare(&at->fibers[at->fiber_count], at->fiber_count, run_threads))
         end_without_memory();
-    return &at->fibers[at->fiber_count++];
+    at->idle[at->idle_count++] = &at->fibers[at->fiber_count++];
 }
 
-/* The stacks of a block's threads do not all fit into the nearest cache. */
-static inline void prefetch_stack_after(const worker *at, int rank)
+/* For the thread or the block that has just become current, in place of the fiber `left`. */
+static ferry_cuda_context_ *take_fiber(worker *at, fiber *left)
 {
-    const fiber *following = at->threads[(unsigned)(rank + 1) % MAX_BLOCK_THREADS].on;
-    for (size_t line = 0; following && line < PREFETCHED_LINES; line++)
-        __builtin_prefetch((const char *)following->context + line * CACHE_LINE);
+    if (at->idle_count == 0)
+        add_idle_fiber(at);
+    fiber *taken = at->idle[--at->idle_count];
+    begin_on(at, taken);
+    fiber_announce_switch(left, taken);
+    return &taken->context;
 }
 
-/* The running thread has entered one of its warp's sets. Returns when it is chosen again. The accesses that
- * it has passed are `accesses` from then on. */
-__attribute__((always_inline)) static inline void wait_for_turn(worker *at, uint64_t accesses)
+__attribute__((noinline)) static ferry_cuda_switch_ switch_to_new_thread(thread *own)
 {
-    thread *own = &at->threads[at->current];
-    own->on = at->running;
-    own->position = ferry_cuda_this_block_.position;
-    (void)choose_next(at);
-    prefetch_stack_after(at, at->current);
-    go_to(at, at->threads[at->current].on ? at->threads[at->current].on : take_fiber(at));
-    ferry_cuda_this_block_.position = own->position;
-    ferry_cuda_this_block_.accesses = accesses;
+    return (ferry_cuda_switch_){.from = &own->waiter.context, .to = take_fiber(self, own->on)};
+}
+
+static inline ferry_cuda_switch_ switch_between(thread *own, thread *next)
+{
+    return (ferry_cuda_switch_){.from = &own->waiter.context, .to = &next->waiter.context};
+}
+
+__attribute__((noinline)) static ferry_cuda_switch_ switch_after_search(thread *own)
+{
+    (void)search_for_next(self);
+    if (!current.thread->on)
+        return switch_to_new_thread(own);
+    fiber_announce_switch(own->on, current.thread->on);
+    return switch_between(own, current.thread);
+}
+
+/* The running thread has entered one of its warp's sets. */
+__attribute__((always_inline)) static inline ferry_cuda_switch_ switch_to_next(void)
+{
+    thread *own = current.thread;
+    if (!step_to_next_lane())
+        return switch_after_search(own);
+    if (!own[1].on)
+        return switch_to_new_thread(own);
+    return switch_between(own, own + 1);
+}
+
+/* A library's functor runs alone, outside any grid. */
+static ferry_cuda_switch_ switch_to_itself(uint64_t result)
+{
+    static _Thread_local ferry_cuda_waiter_ alone;
+    alone.result = result;
+    return (ferry_cuda_switch_){.from = &alone.context, .to = &alone.context};
 }
 
 bool ferry_cuda_lower_lanes_are_done_(void)
 {
-    if (!ferry_cuda_this_block_.runs_singly || blockDim.y > 1 || blockDim.z > 1)
+    if (!current.thread || blockDim.y > 1 || blockDim.z > 1)
         return false;
-    const warp *own = warp_of(self, self->current);
-    return !(own->live & ~own->at_barrier & (bit_of(self->current) - 1));
+    return !(current.warp->live & ~current.warp->at_barrier & (current.bit - 1));
 }
 
-uint32_t ferry_cuda_barrier_(bool vote)
+bool ferry_cuda_is_whole_warp_(uint32_t mask)
 {
-    worker *at = about_to_wait();
-    warp_of(at, at->current)->at_barrier |= bit_of(at->current);
-    at->votes += vote;
-    wait_for_turn(at, 0);
-    return at->barrier_result;
+    if (!current.thread)
+        schedule_from_running_thread();
+    return !(current.warp->live & ~mask);
+}
+
+ferry_cuda_switch_ ferry_cuda_barrier_(bool vote)
+{
+    if (!current.thread)
+        schedule_from_running_thread();
+    current.warp->at_barrier |= current.bit;
+    if (vote)
+        self->votes++;
+    return switch_to_next();
+}
+
+__attribute__((always_inline)) static inline ferry_cuda_switch_ wait_for_lanes(uint32_t mask)
+{
+    warp *in = current.warp;
+    uint32_t awaited = in->live & (mask | current.bit);
+    in->exchanging |= current.bit;
+    if (awaited != in->live) {
+        in->narrow |= current.bit;
+        in->operands[__builtin_ctz(current.bit)].mask = awaited;
+    }
+    if (!(awaited & ~in->exchanging))
+        warp_exchange_if_complete(in, __builtin_ctz(current.bit));
+    return switch_to_next();
+}
+
+ferry_cuda_switch_ ferry_cuda_sync_warp_(uint32_t mask)
+{
+    if (!current.thread)
+        schedule_from_running_thread();
+    return wait_for_lanes(mask);
+}
+
+__attribute__((always_inline)) static inline ferry_cuda_switch_ wait_at(const ferry_cuda_position_ *position,
+                                                                        uint64_t hash)
+{
+    lane_operands *own = &current.warp->operands[__builtin_ctz(current.bit)];
+    own->position = position;
+    own->position_hash = hash;
+    current.warp->converging |= current.bit;
+    return switch_to_next();
+}
+
+ferry_cuda_switch_ ferry_cuda_converge_(const ferry_cuda_position_ *position, uint64_t hash)
+{
+    if (!current.thread && !block_launch())
+        return switch_to_itself(0);
+    if (!current.thread)
+        schedule_from_running_thread();
+    return wait_at(position, hash);
+}
+
+ferry_cuda_switch_ ferry_cuda_warp_(ferry_cuda_exchange_ kind, uint32_t mask, uint64_t value, unsigned source,
+                                    const ferry_cuda_position_ *position, uint64_t hash)
+{
+    if (!current.thread && !mask && !block_launch())
+        return switch_to_itself(value);
+    if (!current.thread)
+        schedule_from_running_thread();
+    lane_operands *own = &current.warp->operands[__builtin_ctz(current.bit)];
+    own->kind = (uint8_t)kind;
+    own->value = value;
+    own->source = source % WARP_SIZE;
+    current.warp->has_value |= current.bit;
+    if (mask)
+        return wait_for_lanes(mask);
+    return wait_at(position, hash);
+}
+
+ferry_cuda_switch_ ferry_cuda_spin_(unsigned gpu_ns)
+{
+    if (!block_launch())
+        return switch_to_itself(0);
+    if (!current.thread)
+        schedule_from_running_thread();
+    current.warp->spinning |= current.bit;
+    if (gpu_ns < self->spun.shortest_ns)
+        self->spun.shortest_ns = gpu_ns;
+    return switch_to_next();
+}
+
+static _Noreturn void switch_for_good(ferry_cuda_context_ *next)
+{
+    ferry_cuda_context_ unused;
+    (void)ferry_cuda_switch_fiber_((ferry_cuda_switch_){.from = &unused, .to = next});
+    __builtin_unreachable();
 }
 
 /* The thread's calls are never returned from, so its fiber becomes an idle one that begins anew. */
@@ -483,20 +530,14 @@ void ferry_cuda_exit_thread_(void)
 {
     if (!block_launch())
         ferry_cuda_refuse_(NULL, 0, "the PTX instruction exit outside the program's own kernels");
-    worker *at = about_to_wait();
-    fiber *next = NULL;
-    if (finish_thread(at))
-        next = at->threads[at->current].on;
-    else if (!begin_next_block(at))
-        next = &at->home;
-    if (!next)
-        next = take_fiber(at);
-    fiber *own = at->running, left = *own;
+    if (!current.thread)
+        schedule_from_running_thread();
+    worker *at = self;
+    fiber *own = running_fiber();
+    ferry_cuda_context_ *next = context_after_return(at, own);
     (void)fiber_prepare(own, (size_t)(own - at->fibers), run_threads);
     at->idle[at->idle_count++] = own;
-    at->running = &left;
-    go_to(at, next);
-    __builtin_unreachable();
+    switch_for_good(next ? next : take_fiber(at, own));
 }
 
 bool ferry_cuda_is_cooperative_(void)
@@ -506,11 +547,10 @@ bool ferry_cuda_is_cooperative_(void)
 
 /* The first thread to leave the block's barrier waits for the other blocks, and the rest cannot run
  * meanwhile. */
-void ferry_cuda_grid_barrier_(void)
+void ferry_cuda_wait_for_grid_(void)
 {
     if (!ferry_cuda_is_cooperative_())
         block_abandon(cudaErrorLaunchFailure);
-    (void)ferry_cuda_barrier_(false);
     worker *at = self;
     if (at->grid_barrier_phase == at->phase)
         return;
@@ -518,36 +558,6 @@ void ferry_cuda_grid_barrier_(void)
     team_barrier(at->member);
     if (device_failure() != cudaSuccess)
         block_abandon(device_failure());
-}
-
-uint64_t ferry_cuda_warp_(ferry_cuda_exchange_ kind, uint32_t mask, uint64_t value, unsigned source)
-{
-    if (!mask && (!self || !self->member)) /* a library's functor, which runs alone */
-        return value;
-    worker *at = about_to_wait();
-    warp *in = warp_of(at, at->current);
-    thread *own = &at->threads[at->current];
-    own->kind = kind;
-    own->mask = mask | bit_of(at->current);
-    own->value = value;
-    own->source = source % WARP_SIZE;
-    *(mask ? &in->exchanging : &in->converging) |= bit_of(at->current);
-    if (mask)
-        exchange_if_complete(in, own - at->current % WARP_SIZE, own->mask);
-    bool waits_for_all_earlier = !mask || !(in->live & ~mask);
-    wait_for_turn(at, waits_for_all_earlier ? 0 : ferry_cuda_this_block_.accesses);
-    return own->result;
-}
-
-void ferry_cuda_spin_(unsigned gpu_ns)
-{
-    if (!self || !self->member)
-        return;
-    worker *at = about_to_wait();
-    warp_of(at, at->current)->spinning |= bit_of(at->current);
-    if (gpu_ns < at->spun.shortest_ns)
-        at->spun.shortest_ns = gpu_ns;
-    wait_for_turn(at, ferry_cuda_this_block_.accesses);
 }
 
 void block_abandon(cudaError_t error)
@@ -560,8 +570,26 @@ void block_abandon(cudaError_t error)
     for (size_t i = 0; i < MAX_BLOCK_THREADS; i++)
         at->threads[i].on = NULL;
     at->fiber_count = at->idle_count = 0; /* each begins anew */
-    go_to(at, &at->home);
-    __builtin_unreachable();
+    fiber_announce_switch(&(fiber){0}, &at->home);
+    switch_for_good(&at->home.context);
+}
+
+/* A kernel has a GPU's floating-point settings, whatever traps the program has turned on, and the host does
+ * not see its exceptions. */
+static void run_fibers(worker *at)
+{
+    femode_t mode;
+    int raised_before = fetestexcept(FE_ALL_EXCEPT);
+    (void)fegetmode(&mode);
+    (void)fesetmode(FE_DFL_MODE);
+    (void)ferry_cuda_switch_fiber_(
+        (ferry_cuda_switch_){.from = &at->home.context, .to = take_fiber(at, &at->home)});
+    int raised = fetestexcept(FE_ALL_EXCEPT);
+    if (raised & ~raised_before)
+        (void)feclearexcept(raised & ~raised_before);
+    if (raised_before & ~raised)
+        (void)fesetexcept(raised_before & ~raised);
+    (void)fesetmode(&mode);
 }
 
 void blocks_run(team_member *member)
@@ -569,14 +597,13 @@ void blocks_run(team_member *member)
     worker *at = this_worker();
     at->member = member;
     at->launch = member->launch;
-    at->running = &at->home;
     gridDim = at->launch->grid;
     blockDim = at->launch->block;
     allow_only(at->shared, at->launch->shared_bytes, sizeof at->shared);
     ferry_cuda_this_block_.is_running = true;
     if (begin_next_block(at))
-        go_to(at, take_fiber(at));
-    ferry_cuda_this_block_.is_running = ferry_cuda_this_block_.runs_singly = false;
-    ferry_cuda_this_block_.position = NULL;
+        run_fibers(at);
+    ferry_cuda_this_block_.is_running = false;
+    end_scheduling();
     at->member = NULL;
 }

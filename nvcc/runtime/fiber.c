@@ -1,23 +1,11 @@
-/* Fibers on Boost.Context's switch, which saves only registers. swapcontext makes a system call at each
- * switch. */
+/* The stacks of fibers. */
 #include "runtime/fiber.h"
 
-#include <fenv.h>
 #include <sys/mman.h>
 
 /* A GPU gives a thread at most 512 KiB, and host code needs some more. Only the pages in use take memory. */
 /* The count of pages is odd, or the stacks would all fall into the same few sets of the TLB. */
 enum { STACK_BYTES = 161 * 4096, STAGGERED_LINES = 64 };
-
-void *make_fcontext(void *top, size_t bytes, void (*entry)(fiber_arrival));
-
-/* A kernel has a GPU's floating-point settings, whatever traps the program has turned on. */
-static void begin(fiber_arrival here)
-{
-    fiber_arrive(here, NULL);
-    (void)fesetenv(FE_DFL_ENV);
-    here.pair->to->entry();
-}
 
 /* The stacks' tops are staggered, or they would all fall into the same sets of the cache. */
 bool fiber_prepare(fiber *made, size_t index, void (*entry)(void))
@@ -30,11 +18,13 @@ bool fiber_prepare(fiber *made, size_t index, void (*entry)(void))
         return false;
     (void)madvise(stack, STACK_BYTES, MADV_NOHUGEPAGE);
     allow_only(stack, STACK_BYTES, STACK_BYTES);
-    size_t bytes = STACK_BYTES - index * 5 % STAGGERED_LINES * CACHE_LINE;
-    *made = (fiber){.context = make_fcontext(stack + bytes, bytes, begin),
-                    .stack = stack,
-                    .stack_bytes = STACK_BYTES,
-                    .entry = entry};
+    void **top = (void **)(stack + STACK_BYTES - index * 5 % STAGGERED_LINES * CACHE_LINE);
+#ifdef __x86_64__
+    *--top = NULL; /* the return address of `entry`, at which backtraces end */
+#endif
+    made->context = (ferry_cuda_context_){.stack_pointer = (void *)top, .resume = entry};
+    made->stack = stack;
+    made->stack_bytes = STACK_BYTES;
     return true;
 }
 

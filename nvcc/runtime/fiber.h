@@ -1,4 +1,5 @@
-/* Fibers: stacks that one of the host's threads switches between. */
+/* Fibers: stacks that one of the host's threads switches between. ferry_cuda/fiber_switch.h has the switch.
+ */
 #ifndef RUNTIME_FIBER_H
 #define RUNTIME_FIBER_H
 
@@ -8,10 +9,10 @@ enum { CACHE_LINE = 64 };
 
 /** All zero stands for the thread's own stack, or for a fiber that has none yet. */
 typedef struct {
-    void *context; /* where it goes on */
+    ferry_cuda_context_ context; /* unless a CUDA thread waits on it, which keeps its own */
     const void *stack;
     size_t stack_bytes;
-    void (*entry)(void);
+    void *fake_stack; /* AddressSanitizer's */
 } fiber;
 
 /** Give the fiber a stack, unless it has one, and make it begin at `entry`, which never returns. `index` is
@@ -19,33 +20,23 @@ typedef struct {
 bool fiber_prepare(fiber *made, size_t index, void (*entry)(void));
 void fiber_free(const fiber *gone);
 
-typedef struct {
-    fiber *from, *to;
-} fiber_pair;
-
-typedef struct {
-    void *context; /* of the fiber that was left */
-    const fiber_pair *pair;
-} fiber_arrival;
-
-fiber_arrival jump_fcontext(void *context, const fiber_pair *pair);
-
-static inline void fiber_arrive(fiber_arrival here, void *fake_stack)
+static inline bool fiber_holds(const fiber *which, const void *address)
 {
-    here.pair->from->context = here.context;
-    if (__sanitizer_finish_switch_fiber)
-        __sanitizer_finish_switch_fiber(fake_stack, &here.pair->from->stack, &here.pair->from->stack_bytes);
+    return (uintptr_t)address - (uintptr_t)which->stack < which->stack_bytes;
 }
 
-/** Returns when some fiber switches back to `from`. It is inline since the processor mispredicts each return
- * that follows a switch. */
-__attribute__((always_inline)) static inline void fiber_switch(fiber *from, fiber *to)
+static inline bool fibers_are_sanitized(void)
 {
-    void *fake_stack = NULL;
-    if (__sanitizer_start_switch_fiber)
-        __sanitizer_start_switch_fiber(&fake_stack, to->stack, to->stack_bytes);
-    fiber_arrival here = jump_fcontext(to->context, &(fiber_pair){.from = from, .to = to});
-    fiber_arrive(here, fake_stack);
+    return __sanitizer_start_switch_fiber != NULL;
+}
+
+/** Tell AddressSanitizer, if the program has it, of the switch that comes next. */
+__attribute__((always_inline)) static inline void fiber_announce_switch(fiber *from, const fiber *to)
+{
+    if (!fibers_are_sanitized())
+        return;
+    __sanitizer_start_switch_fiber(&from->fake_stack, to->stack, to->stack_bytes);
+    __sanitizer_finish_switch_fiber(to->fake_stack, &from->stack, &from->stack_bytes);
 }
 
 #endif

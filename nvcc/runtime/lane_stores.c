@@ -9,18 +9,15 @@
  * the same position in the program, is given a stand-in, which has the value from before that store. */
 #include "runtime/block.h"
 
-static uint64_t mix(uint64_t hash, uint64_t value)
+/* A size that the compiler knows needs no call. */
+static void copy_value(void *to, const void *from, size_t bytes)
 {
-    return (hash + value) * UINT64_C(0x9E3779B97F4A7C15);
-}
-
-static uint32_t hash_of_position(uint32_t site)
-{
-    uint64_t hash = mix(0, site);
-    for (const ferry_cuda_position_ *call = ferry_cuda_this_block_.position; call; call = call->caller)
-        for (size_t i = 0; i < call->length; i++)
-            hash = mix(hash, ((const uint32_t *)(call + 1))[i]);
-    return (uint32_t)(hash >> 32);
+    if (bytes == sizeof(uint32_t))
+        memcpy(to, from, sizeof(uint32_t));
+    else if (bytes == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else
+        memcpy(to, from, bytes);
 }
 
 /* For a lane that comes after another. Memory that is neither shared nor global is each lane's own, on a
@@ -38,7 +35,7 @@ static void *choose_target(lane_stores *table, lane_store *earlier, uint16_t ran
     return memcpy(address, earlier->before, bytes);
 }
 
-void *ferry_cuda_store_target_(void *address, size_t bytes, size_t width, uint32_t site)
+void *ferry_cuda_store_target_(void *address, size_t bytes, size_t width, uint64_t position)
 {
     lane_stores *table = block_stores(address);
     uint32_t *count = &ferry_cuda_this_block_.stores;
@@ -47,12 +44,12 @@ void *ferry_cuda_store_target_(void *address, size_t bytes, size_t width, uint32
     uint16_t rank = (uint16_t)((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);
     if (table->stores[0].rank / WARP_SIZE != rank / WARP_SIZE)
         *count = 0;
-    uint32_t position = hash_of_position(site);
-    uint16_t slot = (uint16_t)(mix(position, (uintptr_t)address) >> (64 - STORE_SLOT_BITS));
+    uint16_t slot =
+        (uint16_t)((position + (uintptr_t)address) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - STORE_SLOT_BITS));
     for (; table->slots[slot] < *count && table->stores[table->slots[slot]].slot == slot;
          slot = (slot + 1) % STORE_SLOTS) {
         lane_store *earlier = &table->stores[table->slots[slot]];
-        if (earlier->address != address || earlier->position != position)
+        if (earlier->address != address || earlier->position != (uint32_t)position)
             continue;
         if (earlier->rank == rank)
             return address;
@@ -62,7 +59,7 @@ void *ferry_cuda_store_target_(void *address, size_t bytes, size_t width, uint32
         return address;
     lane_store *added = &table->stores[*count];
     table->slots[slot] = (uint16_t)(*count)++;
-    *added = (lane_store){.address = address, .position = position, .slot = slot, .rank = rank};
-    memcpy(added->before, address, bytes);
+    *added = (lane_store){.address = address, .position = (uint32_t)position, .slot = slot, .rank = rank};
+    copy_value(added->before, address, bytes);
     return address;
 }

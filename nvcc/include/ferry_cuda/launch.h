@@ -71,9 +71,12 @@ template <class Body> void run_threads(const void *__restrict closure)
                                              std::is_trivially_destructible<Body>::value>
         is_plain;
     denormal_mode mode;
+    ferry_cuda_this_thread_.outer = nullptr;
+    ferry_cuda_this_thread_.step = ferry_cuda_this_thread_.outer_hash = 0;
     for (uint3 row = threadIdx;; row.x = 0) {
         for (unsigned x = row.x; x < blockDim.x; x++) {
             threadIdx.x = x, threadIdx.y = row.y, threadIdx.z = row.z; /* so that none is loaded again */
+            ferry_cuda_this_thread_.accesses = 0;
             run_copy(*(const Body *)closure, is_plain());
             if (ferry_cuda_this_block_.runs_singly)
                 return;

@@ -1,14 +1,18 @@
 /* What rewritten device code calls so that a warp's lanes, which run one at a time, act as if in lockstep.
- * rewrite/lockstep.c explains where the calls go. All of them may stand in a constexpr function. */
+ * rewrite/lockstep.c explains where the calls go. All of them may stand in a constexpr function.
+ *
+ * A thread's position is a chain, from its statement out through the loops and calls that it is in. Only the
+ * innermost link changes, and that is in ferry_cuda_this_thread_. A call or a loop puts it on the stack as it
+ * begins, and nothing but the runtime reads it there. So one in which no thread stops costs nothing once it
+ * is inlined. Lanes are nearly always together, which a hash of the chain tells at once. */
 #ifndef FERRY_CUDA_LOCKSTEP_H
 #define FERRY_CUDA_LOCKSTEP_H
 #pragma GCC system_header
 
-#include "threads.h"
+#include "waits.h"
 
 #include <type_traits>
 
-#define FERRY_CUDA_INLINE_ __attribute__((always_inline)) inline
 #define FERRY_CUDA_AT_RUN_TIME_(...) (__builtin_is_constant_evaluated() ? 0 : ((__VA_ARGS__), 0))
 
 namespace ferry_cuda_
@@ -22,78 +26,82 @@ enum : unsigned {
     LONGEST_SLEEP_NS = 1000000
 };
 
-/** Wait for the lanes that are at the same position, or may yet come to it. */
-inline void lockstep()
-{
-    ferry_cuda_warp_(FERRY_CUDA_BALLOT_, 0, 0, 0);
-}
-
 inline void sleep(unsigned ns)
 {
-    ferry_cuda_spin_(POLL_NS + (ns < LONGEST_SLEEP_NS ? ns : LONGEST_SLEEP_NS));
+    spin(POLL_NS + (ns < LONGEST_SLEEP_NS ? ns : LONGEST_SLEEP_NS));
 }
 
 FERRY_CUDA_INLINE_ void count_spin(uint32_t spins)
 {
     if (__builtin_expect(spins >= SPINS_BEFORE_YIELDING && spins % SPINS_PER_TURN == 0, 0))
-        ferry_cuda_spin_(SPINS_PER_TURN * POLL_NS);
+        spin(SPINS_PER_TURN * POLL_NS);
 }
 
-/** A thread's position in a call. Its steps are a place and an iteration for each loop that it is in,
- * outermost first, and then the place of its statement. Places are numbered in the order of the program. */
-template <int Loops> struct frame {
-    ferry_cuda_position_ position;
-    uint32_t steps[2 * Loops + 1], jumps;
+enum : uint64_t { ONE_ITERATION = uint64_t(1) << 32 };
+
+struct call_record {
+    saved_position caller;
+    uint64_t accesses_at_return;
 };
 
-template <int Loops> FERRY_CUDA_INLINE_ constexpr int enter(frame<Loops> &own)
+/** What a call keeps to itself. Its links are apart from it, since the runtime gets their addresses. */
+template <int Loops> struct frame {
+    call_record call;
+    ferry_cuda_position_ *links; /* these three are of the call, and of each loop that the thread is in */
+    uint64_t hashes[Loops + 1];
+    uint64_t iterations[Loops + 1]; /* in the upper half */
+    uint32_t jumps;
+};
+
+template <int Loops>
+FERRY_CUDA_INLINE_ constexpr int enter(frame<Loops> &own, ferry_cuda_position_ *links,
+                                       uint64_t accesses_at_return)
 {
-    return FERRY_CUDA_AT_RUN_TIME_(own.position.caller = ferry_cuda_this_block_.position,
-                                   ferry_cuda_this_block_.position = &own.position);
+    return FERRY_CUDA_AT_RUN_TIME_(own.call = {here(), accesses_at_return}, own.links = links,
+                                   own.hashes[0] = save_position(links[0]), move_to(links, 0, own.hashes[0]));
 }
 
-FERRY_CUDA_INLINE_ uint32_t &place_in(ferry_cuda_position_ *position)
+/* A caller that is at a statement moves on a little, so that its next call there comes after this one. */
+FERRY_CUDA_INLINE_ void leave(const call_record &own)
 {
-    return ((uint32_t *)(position + 1))[position->length - 1];
+    move_to(own.caller.outer, own.caller.step + (uint32_t(own.caller.step) != 0), own.caller.outer_hash);
+    ferry_cuda_this_thread_.accesses |= own.accesses_at_return;
 }
 
-/* The caller moves on a little, so that its next call in the same statement comes after this one. */
-FERRY_CUDA_INLINE_ void return_to(ferry_cuda_position_ *caller)
-{
-    ferry_cuda_this_block_.position = caller;
-    if (caller && caller->length)
-        place_in(caller)++;
-}
-
-/** The thread is at a statement inside `loops` loops. */
+/** The thread is at a statement inside `loops` loops. Places are numbered in the order of the program. */
 template <int Loops> FERRY_CUDA_INLINE_ constexpr int at(frame<Loops> &own, int loops, uint32_t place)
 {
-    return FERRY_CUDA_AT_RUN_TIME_(own.steps[2 * loops] = place, own.position.length = 2 * loops + 1);
+    return FERRY_CUDA_AT_RUN_TIME_(
+        move_to(own.links + loops, own.iterations[loops] | place, own.hashes[loops]));
 }
 
 /** It is at a part of that statement. */
 FERRY_CUDA_INLINE_ constexpr int at_part(uint32_t place)
 {
-    return FERRY_CUDA_AT_RUN_TIME_(place_in(ferry_cuda_this_block_.position) = place);
+    return FERRY_CUDA_AT_RUN_TIME_(ferry_cuda_this_thread_.step =
+                                       (ferry_cuda_this_thread_.step & ~(ONE_ITERATION - 1)) | place);
 }
 
 template <int Loops> FERRY_CUDA_INLINE_ constexpr int begin_loop(frame<Loops> &own, int loops, uint32_t place)
 {
-    return FERRY_CUDA_AT_RUN_TIME_(at(own, loops, place), own.steps[2 * loops + 1] = 0);
+    return FERRY_CUDA_AT_RUN_TIME_(at(own, loops, place),
+                                   own.hashes[loops + 1] = save_position(own.links[loops + 1]),
+                                   own.iterations[loops + 1] = 0);
 }
 
 /** The thread has come past these accesses, whether it made them or not. Each is a bit. */
 FERRY_CUDA_INLINE_ constexpr int pass(uint64_t accesses)
 {
-    return FERRY_CUDA_AT_RUN_TIME_(ferry_cuda_this_block_.accesses |= accesses);
+    return FERRY_CUDA_AT_RUN_TIME_(ferry_cuda_this_thread_.accesses |= accesses);
 }
 
 /** An iteration begins. The one before may have left out the `skippable` accesses by `continue`. */
 template <int Loops>
 FERRY_CUDA_INLINE_ constexpr int iterate(frame<Loops> &own, int loops, bool may_spin, uint64_t skippable)
 {
-    return FERRY_CUDA_AT_RUN_TIME_(pass(own.steps[2 * loops + 1]++ ? skippable : 0),
-                                   may_spin ? count_spin(own.steps[2 * loops + 1]) : void());
+    return FERRY_CUDA_AT_RUN_TIME_(pass(own.iterations[loops + 1] ? skippable : 0),
+                                   own.iterations[loops + 1] += ONE_ITERATION, at(own, loops + 1, 0),
+                                   may_spin ? count_spin(own.iterations[loops + 1] / ONE_ITERATION) : void());
 }
 
 /** A loop of `goto` counts no iterations, so its lanes wait for each other at the end of each. */
@@ -105,7 +113,7 @@ template <int Loops> FERRY_CUDA_INLINE_ constexpr int jump_back(frame<Loops> &ow
 /** Other lanes must first make those of the `conflicting` accesses that this one has passed. */
 FERRY_CUDA_INLINE_ constexpr int access(uint64_t accesses, uint64_t conflicting)
 {
-    return FERRY_CUDA_AT_RUN_TIME_(ferry_cuda_this_block_.accesses & conflicting ? lockstep() : void(),
+    return FERRY_CUDA_AT_RUN_TIME_(ferry_cuda_this_thread_.accesses & conflicting ? call_lockstep() : void(),
                                    pass(accesses));
 }
 
@@ -119,13 +127,19 @@ template <class T, class Plain = typename std::remove_volatile<T>::type>
 using is_one_store = std::integral_constant<bool, sizeof(T) <= FERRY_CUDA_WIDEST_STORE_ &&
                                                       std::is_trivially_copy_assignable<Plain>::value>;
 
+FERRY_CUDA_INLINE_ uint64_t hash_of_site(uint32_t site)
+{
+    return hash_with_step(hash_with_step(ferry_cuda_this_thread_.outer_hash, ferry_cuda_this_thread_.step),
+                          site);
+}
+
 /** `lowest_lane(site, target) = value` keeps the lowest lane's value, where lanes have the same target. */
 template <class T> FERRY_CUDA_INLINE_ constexpr T &lowest_lane(uint32_t site, T &target)
 {
     return __builtin_is_constant_evaluated() || !is_one_store<T>::value
                ? target
                : *(T *)ferry_cuda_store_target_((void *)__builtin_addressof(target), sizeof target,
-                                                alignof(T), site);
+                                                alignof(T), hash_of_site(site));
 }
 
 /** A proxy stores by itself. */
@@ -148,7 +162,7 @@ struct before_store {
         alignas(32) char copy[128];
     };
 
-    constexpr int wait() const
+    FERRY_CUDA_INLINE_ constexpr int wait() const
     {
         return FERRY_CUDA_AT_RUN_TIME_(
             at_part(place), loads_upwards && ferry_cuda_lower_lanes_are_done_() ? void() : lockstep(),
@@ -178,7 +192,7 @@ struct before_store {
 /** A frame's cleanup. A destructor would bar the frame from constexpr functions. */
 FERRY_CUDA_INLINE_ constexpr int ferry_cuda_leave_(void *frame)
 {
-    return FERRY_CUDA_AT_RUN_TIME_(ferry_cuda_::return_to(((ferry_cuda_position_ *)frame)->caller));
+    return FERRY_CUDA_AT_RUN_TIME_(ferry_cuda_::leave(*(ferry_cuda_::call_record *)frame));
 }
 
 #endif

@@ -7,23 +7,23 @@
 #include "lockstep.h"
 
 /* clang-format off */
-inline void __syncthreads() { ferry_cuda_barrier_(false); }
-inline int __syncthreads_count(int vote) { return ferry_cuda_barrier_(vote) & 0xFFFF; }
+FERRY_CUDA_INLINE_ void __syncthreads() { ferry_cuda_::barrier(false); }
+FERRY_CUDA_INLINE_ int __syncthreads_count(int vote) { return ferry_cuda_::barrier(vote) & 0xFFFF; }
 inline int __syncthreads_or(int vote) { return __syncthreads_count(vote) > 0; }
 inline int __syncthreads_and(int vote) { return !__syncthreads_or(!vote); }
-inline void __threadfence_block() { ferry_cuda_::lockstep(); }
-inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST), ferry_cuda_::lockstep(); }
+FERRY_CUDA_INLINE_ void __threadfence_block() { ferry_cuda_::lockstep(); }
+FERRY_CUDA_INLINE_ void __threadfence() { __atomic_thread_fence(__ATOMIC_ACQ_REL), ferry_cuda_::lockstep(); }
 inline void __threadfence_system() { __threadfence(); }
 inline void __nanosleep(unsigned ns) { ferry_cuda_::sleep(ns); }
 inline void __trap() { ferry_cuda_trap_(); }
 inline void __brkpt() { ferry_cuda_trap_(); }
 
-inline unsigned __ballot_sync(unsigned mask, int vote) { return ferry_cuda_warp_(FERRY_CUDA_BALLOT_, mask, vote != 0, 0); }
+inline unsigned __ballot_sync(unsigned mask, int vote) { return ferry_cuda_::warp_function(FERRY_CUDA_BALLOT_, mask, vote != 0, 0); }
 inline int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
 inline int __all_sync(unsigned mask, int vote) { return !__any_sync(mask, !vote); }
 inline int __uni_sync(unsigned mask, int vote) { return __all_sync(mask, vote) | __all_sync(mask, !vote); }
 inline unsigned __activemask() { return __ballot_sync(0, 1); }
-inline void __syncwarp(unsigned mask = ~0U) { __ballot_sync(mask, 0); }
+FERRY_CUDA_INLINE_ void __syncwarp(unsigned mask = ~0U) { ferry_cuda_::sync_warp(mask); }
 inline unsigned __ballot(int vote) { return __ballot_sync(0, vote); }
 inline int __any(int vote) { return __any_sync(0, vote); }
 inline int __all(int vote) { return __all_sync(0, vote); }
@@ -44,7 +44,7 @@ template <class T> T shuffle(unsigned mask, T value, int source)
         size_t bytes = sizeof value - done < sizeof(uint64_t) ? sizeof value - done : sizeof(uint64_t);
         uint64_t word = 0;
         __builtin_memcpy(&word, (char *)&value + done, bytes);
-        word = ferry_cuda_warp_(FERRY_CUDA_SHUFFLE_, mask, word, source);
+        word = warp_function(FERRY_CUDA_SHUFFLE_, mask, word, source);
         __builtin_memcpy((char *)&value + done, &word, bytes);
     }
     return value;
@@ -99,7 +99,7 @@ template <class T, class Combine> T reduce_lanes(unsigned mask, T value, Combine
     inline T __shfl_xor_sync(unsigned mask, T value, int bits, int width = warpSize) \
     { return ferry_cuda_::shuffle(mask, value, ferry_cuda_::lane_across(bits, width)); } \
     inline unsigned __match_any_sync(unsigned mask, T value) \
-    { uint64_t word = 0; __builtin_memcpy(&word, &value, sizeof value); return ferry_cuda_warp_(FERRY_CUDA_MATCH_, mask, word, 0); } \
+    { uint64_t word = 0; __builtin_memcpy(&word, &value, sizeof value); return ferry_cuda_::warp_function(FERRY_CUDA_MATCH_, mask, word, 0); } \
     inline unsigned __match_all_sync(unsigned mask, T value, int *are_equal) \
     { unsigned same = __match_any_sync(mask, value); *are_equal = same == __ballot_sync(mask, 1); return *are_equal ? same : 0; }
 FERRY_CUDA_SHUFFLES_(int) FERRY_CUDA_SHUFFLES_(unsigned) FERRY_CUDA_SHUFFLES_(long) FERRY_CUDA_SHUFFLES_(unsigned long)
