@@ -42,6 +42,7 @@ tests_suite_SOURCES = \
     tests/nvcc/threads.c \
     tests/nvcc/denormals.c \
     tests/nvcc/stores.c \
+    tests/nvcc/tolerance.c \
     tests/nvcc/managed.c \
     tests/nvcc/maths_libraries.c \
     tests/profile/analysis/loops.c tests/profile/analysis/values.c tests/profile/analysis/waste.c \

@@ -67,6 +67,7 @@ static word_list preprocessor_command(const build *in, source_language language,
         add_device_macros(&command, given);
     add_preprocessor_flags(&command, in);
     words_add_all(&command, &given->compile);
+    words_add_all(&command, &given->warnings);
     words_add(&command, "-x%s", language == LANGUAGE_C ? "c" : "c++");
     return command;
 }
@@ -112,9 +113,10 @@ static ferry_status compile_pass(const build *in, const compiled_passes *passes,
     const char *path = temporary_path(in, which == HOST_PASS ? "host.ii" : "device.ii");
     TRY(file_replace(path, which == HOST_PASS ? &passes->source->host : &passes->source->device));
     SCOPED(list_free) word_list command = compiler_command(in, LANGUAGE_CUDA, which);
-    words_add(&command, "-fpermissive"); /* nvcc only warns of these */
-    words_add(&command, "-Wno-narrowing");
-    words_add(&command, "-Wno-psabi"); /* no kernel is called across versions of gcc */
+    /* Under nvcc the host's compiler never sees the source as it was written, and so misses much that it
+     * would warn of here. It gives no warning, and fails for nothing that it can tolerate. */
+    words_add_each(&command,
+                   STRINGS("-w", "-fpermissive", passes->is_by_clang ? "-Wno-everything" : "-Wno-narrowing"));
     if (which == HOST_PASS)
         words_add_all(&command, &in->given->compile);
     else

@@ -31,10 +31,7 @@ static bool is_for_host_only(const char *flag)
                                          "-foffload",
                                          "-gsplit-dwarf",
                                          "-masm",
-                                         "-pipe",
-                                         "-Werror",
-                                         "-Wcast-qual", /* see address_of in ferry_cuda/overloads.h */
-                                         "-pedantic"};
+                                         "-pipe"};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (starts_with(flag, starts[i]))
             return true;
@@ -78,11 +75,11 @@ void add_device_flags(word_list *command, const build *in, bool is_clang)
         if (!is_for_host_only(*flag))
             words_add(command, "%s", *flag);
     words_add(command, "-ffp-contract=%s", given->avoids_fma ? "off" : "fast");
-    words_add_each(
-        command, STRINGS("-w", "-ffunction-sections", "-fdata-sections", "-fcheck-new", "-fno-builtin-malloc",
-                         "-fno-strict-aliasing", /* kernels cast pointers to vector types */
-                         "-fsanitize=float-cast-overflow,shift-exponent,integer-divide-by-zero",
-                         "-fsanitize-recover=float-cast-overflow,shift-exponent,integer-divide-by-zero"));
+    words_add_each(command,
+                   STRINGS("-ffunction-sections", "-fdata-sections", "-fcheck-new", "-fno-builtin-malloc",
+                           "-fno-strict-aliasing", /* kernels cast pointers to vector types */
+                           "-fsanitize=float-cast-overflow,shift-exponent,integer-divide-by-zero",
+                           "-fsanitize-recover=float-cast-overflow,shift-exponent,integer-divide-by-zero"));
     if (is_clang)
         words_add_each(command, STRINGS("-fno-strict-float-cast-overflow", "-mllvm", "-asan-globals=0"));
     else

@@ -352,6 +352,24 @@ static ferry_status add_variable_words(word_list *to, const char *name)
     return FERRY_OK;
 }
 
+static bool is_warning_flag(const char *word)
+{
+    bool is_for_other_tool =
+        starts_with(word, "-Wa,") || starts_with(word, "-Wl,") || starts_with(word, "-Wp,");
+    return (starts_with(word, "-W") && !is_for_other_tool) || starts_with(word, "-pedantic");
+}
+
+static void set_warnings_apart(options *out)
+{
+    size_t kept = 0;
+    for (const char **word = out->compile.words.items; word < LIST_END(&out->compile.words); word++)
+        if (is_warning_flag(*word))
+            words_add(&out->warnings, "%s", *word);
+        else
+            out->compile.words.items[kept++] = *word;
+    out->compile.words.count = kept;
+}
+
 /* A flag that nvcc does not have goes to the host's compiler, which names it if it is wrong. */
 ferry_status options_parse(options *out, int count, char *const *arguments)
 {
@@ -382,6 +400,7 @@ ferry_status options_parse(options *out, int count, char *const *arguments)
                 which->action >= IGNORE_VALUE ? apply_value(out, which, value) : apply_switch(out, which);
         REQUIRE_OR(status, status == FERRY_OK, "%s: %s", argument, ferry_last_error());
     }
+    set_warnings_apart(out);
     REQUIRE_MEMORY(!given.failed && !out->inputs.failed);
     return FERRY_OK;
 }
@@ -391,6 +410,7 @@ void options_free(options *given)
     list_free(&given->inputs);
     list_free(&given->preprocess);
     list_free(&given->compile);
+    list_free(&given->warnings);
     list_free(&given->dependency);
     list_free(&given->run_arguments);
 }

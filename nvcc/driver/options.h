@@ -40,6 +40,7 @@ typedef struct {
     word_list inputs;     /* files, and the linker's flags between them, in order */
     word_list preprocess; /* flags for the preprocessor alone */
     word_list compile;    /* for the preprocessor, the compiler and the linker */
+    word_list warnings;   /* for the preprocessor, and for sources that are not CUDA */
     word_list dependency; /* -E, -M, -MM, -MD, -MMD and -MP */
     word_list run_arguments;
     source_language language; /* of -x */

@@ -23,13 +23,12 @@ static void erase_ptx(rewriter *in, const declaration *function)
 
 /* A body stays if types depend on it: a lambda's captures, a deduced result or a constant expression. An
  * empty one stays too, since a device variable may have such a constructor, and so does one that was declared
- * __host__ before. The compiler is to warn of nothing here. */
+ * __host__ before. */
 static void leave_out_of_host(rewriter *in, const declaration *function,
                               const declaration_list *declared_for_host)
 {
     const token_list *tokens = &in->tokens;
     const token *name = token_at(tokens, function->name);
-    silence_warnings(in, function->first, function->end);
     if (marks_lambda(tokens, function->first) || function->body + 2 == function->end ||
         head_has(tokens, function, "auto decltype constexpr consteval") ||
         find_declaration_of(tokens, function, declared_for_host)) {
@@ -92,8 +91,6 @@ void rewrite_device_functions(rewriter *in, token_list *device_words)
         bool is_for_host = head_has(tokens, &function, "__host__");
         if (is_for_host && function.body == NO_TOKEN)
             in->failed |= !LIST_ADD(&declared_for_host, function);
-        else if (is_for_host && !in->is_device_pass && function.name != NO_TOKEN)
-            silence_warnings(in, function.name, function.name + 1); /* only kernels may use it */
         if (function.body == NO_TOKEN || is_for_host)
             continue;
         if (in->is_device_pass)

@@ -30,12 +30,6 @@ void erase_all(rewriter *in, size_t first, size_t end)
     }
 }
 
-void silence_warnings(rewriter *in, size_t first, size_t end)
-{
-    for (size_t i = first; i < end; i++)
-        in->tokens.items[i].is_system = true;
-}
-
 void add_tokens(text *out, const token_list *tokens, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++) {

@@ -29,9 +29,6 @@ static inline void erase(rewriter *in, size_t index)
 /** Erase these tokens together with the text that earlier steps attached to them. */
 void erase_all(rewriter *in, size_t first, size_t end);
 
-/** Have the compiler warn of nothing at these tokens. */
-void silence_warnings(rewriter *in, size_t first, size_t end);
-
 /** Add the tokens' spellings as they were read, on one line. */
 void add_tokens(text *out, const token_list *tokens, size_t first, size_t end);
 

@@ -47,8 +47,6 @@ static size_t rewrite_shared(rewriter *in, size_t word)
     const token_list *tokens = &in->tokens;
     declaration variable = declaration_at(tokens, first_specifier(tokens, word), tokens->count);
     bool is_dynamic = declaration_has(tokens, &variable, "extern");
-    if (!in->is_device_pass)
-        silence_warnings(in, variable.first, variable.end);
     if (is_dynamic)
         point_at_dynamic_memory(in, &variable);
     for (size_t i = variable.first; i < variable.end; i = skip_group(tokens, i))

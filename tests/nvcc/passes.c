@@ -2,16 +2,6 @@
  * reach which pass. programs/passes.cu has what one file can show. */
 #include "support/cuda_programs.h"
 
-/* Call the test with each C++ compiler that is installed. */
-static void with_each_compiler(void (*test)(const char *nvcc))
-{
-    test(FERRY_NVCC);
-    static const char *const others[] = {"clang++", "clang++-19"};
-    for (size_t i = 0; i < COUNT_OF(others) && !is_built_with("sanitize"); i++)
-        if (shell("test -x /usr/bin/%s", others[i]).status == 0)
-            test(format(WITHOUT_TOOLKIT "ferry-nvcc -ccbin %s ", others[i]));
-}
-
 static void expect_own_constants(const char *nvcc)
 {
     CONTAINS(SUCCEEDS("%s -G left.cu right.cu -run", nvcc).out, "left 30 30, right 70 70");

@@ -7,6 +7,15 @@ void build_cuda(const char *flags, const char *source)
     SUCCEEDS(FERRY_NVCC "app.cu -o app %s", flags);
 }
 
+void with_each_compiler(void (*test)(const char *nvcc))
+{
+    test(FERRY_NVCC);
+    static const char *const others[] = {"clang++", "clang++-19"};
+    for (size_t i = 0; i < COUNT_OF(others) && !is_built_with("sanitize"); i++)
+        if (shell("test -x /usr/bin/%s", others[i]).status == 0)
+            test(format(WITHOUT_TOOLKIT "ferry-nvcc -ccbin %s ", others[i]));
+}
+
 void expect_gpu_output(const char *program, const char *flags, const char *stored)
 {
     SKIP_UNLESS(is_built("ferry-nvcc") && !on_backend("host"), "it needs ferry-nvcc, and sim or a GPU");

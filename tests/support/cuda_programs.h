@@ -32,6 +32,9 @@
 /** Write app.cu, and build ./app from it. */
 void build_cuda(const char *flags, const char *source);
 
+/** Call `test` with a command for ferry-nvcc, once for each host compiler that is installed. */
+void with_each_compiler(void (*test)(const char *nvcc));
+
 /** Build a program of tests/nvcc/programs for sim or the GPU, and compare its output with a .expected file.
  */
 void expect_gpu_output(const char *program, const char *flags, const char *stored);
