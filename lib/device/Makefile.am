@@ -18,6 +18,7 @@ libdevice_la_SOURCES = \
     lib/device/context/storage.h lib/device/context/workspace.c lib/device/context/workspace.h \
     lib/device/diagnose/assertion.c lib/device/diagnose/bandwidth.c lib/device/diagnose/bandwidth.h \
     lib/device/diagnose/stopwatch.c lib/device/diagnose/timed_region.c \
+    lib/device/hazard/footprint.h \
     lib/device/interop/cuda_account.c lib/device/interop/cuda_account.h lib/device/interop/cuda_call.c \
     lib/device/interop/cuda_emulate.c lib/device/interop/cuda_emulate.h \
     lib/device/memory/pointer.c lib/device/memory/pointer.h lib/device/memory/raw_memory.c \

@@ -223,6 +223,16 @@ ferry_status simulator_launch(ferry_context *ctx, const ferry_site *site, const 
     return run_if_exposed();
 }
 
+footprint_demand simulator_footprint_demand(void)
+{
+    return FOOTPRINT_WANTED;
+}
+
+void simulator_set_footprint(footprint touched)
+{
+    free(touched.ranges.items);
+}
+
 ferry_status simulator_run_queue(void)
 {
     return sim_run_queue();

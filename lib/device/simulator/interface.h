@@ -8,6 +8,7 @@
 #include "base/backends.h"
 #include "base/call_stack.h"
 #include "base/list.h"
+#include "device/hazard/footprint.h"
 
 #include <ferry/context.h>
 #include <ferry/cuda_call.h>
@@ -114,6 +115,19 @@ typedef struct {
 
 ferry_status simulator_launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel)
     PRIVATE_EXPORT(simulator_launch);
+
+/* Hazards. Call these from the `run` of a sim_kernel, on the thread that called that. */
+
+typedef enum {
+    FOOTPRINT_UNUSED, /* this run looks for no hazards */
+    FOOTPRINT_WANTED, /* a long run may leave it out */
+    FOOTPRINT_NEEDED, /* the launch is not ordered with some other work */
+} footprint_demand;
+
+footprint_demand simulator_footprint_demand(void) PRIVATE_EXPORT(simulator_footprint_demand);
+
+/** Say what the kernel has touched. This takes over the list. A launch that says nothing is unchecked. */
+void simulator_set_footprint(footprint touched) PRIVATE_EXPORT(simulator_set_footprint);
 
 /** The program has a kernel that may call simulator_note_spinning. */
 void simulator_expect_spinning(void) PRIVATE_EXPORT(simulator_expect_spinning);

@@ -95,7 +95,7 @@ void program_error_report(program_error_kind kind, const ferry_site *site, const
     TEXT_ADD_VARIADIC(&message, format);
     program_error error = {
         .kind = kind, .site = site, .other_site = other_site, .message = text_string(&message)};
-    if (!keep_if_new(&error))
+    if (!keep_if_new(&error) || program_error_kinds[kind].may_be_harmless)
         return;
     for (check_id check = CHECK_BUDGET; check <= CHECK_GUARDS; check++)
         if (check_journal(check))

@@ -20,6 +20,7 @@ typedef struct {
     const char *name;        /* in a saved profile */
     const char *title, *fix; /* of its finding */
     bool is_race;            /* so --fail-on-race fails on it too */
+    bool may_be_harmless;    /* so it is only a finding, and fails no check */
 } program_error_description;
 
 extern const program_error_description program_error_kinds[PROGRAM_ERROR_KINDS];
