@@ -37,6 +37,9 @@ nvcc_libruntime_la_SOURCES = \
     nvcc/runtime/stream.h nvcc/runtime/system_calls.c nvcc/runtime/system_calls.h nvcc/runtime/work.c \
     nvcc/runtime/mpi.c nvcc/runtime/mpi.h nvcc/runtime/peer_memory.c nvcc/runtime/peer_memory.h \
     nvcc/runtime/work.h
+nvcc_libruntime_la_SOURCES += nvcc/runtime/mpi_buffers.c nvcc/runtime/mpi_buffers.h nvcc/runtime/mpi_calls.c \
+    nvcc/runtime/mpi_calls.h nvcc/runtime/mpi_requests.c nvcc/runtime/mpi_requests.h nvcc/runtime/timers.c \
+    nvcc/runtime/timers.h
 nvcc_libruntime_la_SOURCES += nvcc/runtime/team.c nvcc/runtime/team.h
 nvcc_libruntime_la_SOURCES += nvcc/runtime/float_modes.c nvcc/runtime/bessel.c
 nvcc_libruntime_la_SOURCES += nvcc/runtime/lane_stores.c nvcc/runtime/lane_stores.h

@@ -55,10 +55,11 @@ layer lib/profile/process base profile/
 layer lib/profile/inject profile/observe
 
 profiler="$recorded profile/callsite profile/transfer"
-layer lib/device/backend/ base common host cuda
+layer lib/device/hazard base profile/ledger
+layer lib/device/backend/ base common host cuda device/hazard
 layer lib/device/context "$profiler" device/backend/
-layer lib/device/queue "$profiler" device/backend/ device/context
-devices="$profiler device/backend/ device/context device/queue"
+layer lib/device/queue "$profiler" device/hazard device/backend/ device/context
+devices="$profiler device/hazard device/backend/ device/context device/queue"
 layer lib/device/diagnose "$devices"
 layer lib/device/memory "$devices"
 layer lib/device/simulator "$devices" device/memory

@@ -41,6 +41,7 @@ ferry_status profile_filter(profile_snapshot *out, const profile_snapshot *whole
     out->activities = (activity_snapshot){0};
     out->placement = out->notes = out->unseen = (text){0};
     out->errors = (program_errors){0};
+    out->waits = (wait_verdicts){0};
     TRY(filter_regions(&out->regions, &whole->regions, part, tags, depth));
     for (const ledger_entry *row = whole->transfers.stacks.items; row < LIST_END(&whole->transfers.stacks);
          row++)

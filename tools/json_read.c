@@ -187,6 +187,21 @@ static ferry_status read_race(profile_snapshot *out, saved_paths *table, const j
     return FERRY_OK;
 }
 
+static ferry_status read_wait(profile_snapshot *out, saved_paths *table, const json_t *object)
+{
+    (void)table;
+    const char *name = string_at(object, "verdict"), *why = string_at(object, "why");
+    wait_verdict verdict = {.why = why ? why : ""};
+    while (name && verdict.use < WAIT_USES && strcmp(name, wait_use_names[verdict.use]) != 0)
+        verdict.use++;
+    TRY(read_site(&verdict.site, object));
+    REQUIRE_FORMAT(name && verdict.use < WAIT_USES && verdict.site,
+                   "it needs a known \"verdict\" and a \"file\"");
+    TRY(READ_FIGURES(object, {"count", &verdict.count, REQUIRED}));
+    REQUIRE_MEMORY(wait_verdicts_add(&out->waits, &verdict));
+    return FERRY_OK;
+}
+
 /** A list at the top of a profile. One that is not here is skipped. */
 typedef struct {
     const char *key;
@@ -205,6 +220,7 @@ static const known_list lists[] = {
     {.key = "unseen", .lines_offset = offsetof(profile_snapshot, unseen)},
     {.key = "errors", .read_row = read_error},
     {.key = "races", .read_row = read_race},
+    {.key = "waits", .read_row = read_wait},
     {.key = "stacks", .read_row = read_stack},
 };
 

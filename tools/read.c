@@ -193,6 +193,8 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
         if (error && error->ranks++ == 0)
             error->first_rank = rank;
     }
+    for (size_t i = 0; i < one->waits.count; i++)
+        REQUIRE_MEMORY(wait_verdicts_add(&sum->waits, &one->waits.items[i]));
     add_origin(&sum->source, &one->source);
     sum->place = sum->ranks++ == 0 ? one->place : (job_position){0};
     sum->wall_ns += one->wall_ns;

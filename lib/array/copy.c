@@ -168,6 +168,7 @@ static ferry_status copy_within_device(ferry_site site, const ferry_array *dst, 
     if (!array_is_packed(dst) || !array_is_packed(&from)) {
         elementwise_describe_copy(&strided, dst, &from);
         request.kernel = &strided;
+        request.touches = &op.touches;
     }
     return submit_transfer(op.ctx, &request);
 }

@@ -1,6 +1,7 @@
 /* Checking an operation's arrays, lending it temporaries, and launching its kernels inside its region. */
 #include "array/operation.h"
 
+#include "device/hazard/hazard.h"
 #include "device/queue/submit.h"
 #include "profile/region/stack.h"
 
@@ -24,11 +25,31 @@ void operation_end(operation *op)
         op->ctx->workspaces_in_use = op->first_workspace;
     if (op->shapes.bytes.items)
         text_free(&op->shapes);
+    if (op->touches.ranges.items)
+        footprint_free(&op->touches);
 }
 
 static bool names_shapes(operation *op)
 {
     return (region_flags() & FERRY_NAME_SHAPES) && (region_mode(built_in_handle(op->region)) & MODE_TIMED);
+}
+
+/* Ferry orders the uses of its arrays itself, so these serve only against work on raw pointers. A view counts
+ * by its rows, and is left out if that would take many ranges. */
+static void note_footprint(operation *op, const ferry_array *a, access_type access)
+{
+    enum { MAX_RANGES = 256 };
+    int outer = a->ndim;
+    int64_t run = 1, size = array_size(a), element = element_bytes(a->dtype);
+    while (outer > 0 && (a->shape[outer - 1] == 1 || a->strides[outer - 1] == run))
+        run *= a->shape[--outer];
+    for (int64_t i = 0; size > 0 && size / run <= MAX_RANGES && i < size / run; i++) {
+        int64_t offset = 0, rest = i;
+        for (int d = outer; d-- > 0; rest /= a->shape[d])
+            offset += rest % a->shape[d] * a->strides[d];
+        footprint_add(&op->touches, (touched_range){a->data + offset * element, (size_t)(run * element),
+                                                    access, MEMORY_DEVICE});
+    }
 }
 
 ferry_status operation_uses(operation *op, const ferry_array *a, unsigned use, const char *role)
@@ -50,6 +71,8 @@ ferry_status operation_uses(operation *op, const ferry_array *a, unsigned use, c
     if (names_shapes(op))
         text_add(&op->shapes, " %s", label_array(a).string);
     op->bytes += array_bytes(a);
+    if (checks_hazards && home->backend->is_simulated)
+        note_footprint(op, a, use & USE_WRITE ? ACCESS_WRITE : ACCESS_READ);
     return submit_use(a->block, op->ctx, use & USE_WRITE);
 }
 
@@ -119,8 +142,11 @@ ferry_status operation_launch(operation *op, kernel_call *call)
 {
     if (!op->open)
         open_region(op);
-    launch_request request = {
-        .site = op->site, .name = operation_name(op), .region = op->open, .bytes = op->bytes};
+    launch_request request = {.site = op->site,
+                              .name = operation_name(op),
+                              .region = op->open,
+                              .bytes = op->bytes,
+                              .touches = &op->touches};
     if (op->part) {
         request.region = built_in_handle(op->part);
         request.bytes = 0;

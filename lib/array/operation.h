@@ -6,6 +6,7 @@
 
 #include "array/array.h"
 #include "device/context/workspace.h"
+#include "device/hazard/footprint.h"
 #include "profile/region/registry.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     built_in_region *part; /* if set, each launch is this region, inside the operation's */
     uint64_t bytes;        /* of the declared arrays */
     text shapes;
+    footprint touches; /* of the declared arrays, if sim looks for races */
 } operation;
 
 #define KERNEL_PREFIX "ferry.kernel."

@@ -6,19 +6,26 @@ libdevice_la_SOURCES = \
     lib/device/backend/host/host.c lib/device/backend/host/host.h \
     lib/device/backend/sim/arena.c lib/device/backend/sim/arena.h lib/device/backend/sim/checked_kernel.c \
     lib/device/backend/sim/checked_kernel.h lib/device/backend/sim/gaps.c lib/device/backend/sim/gaps.h \
-    lib/device/backend/sim/guarded_copy.c lib/device/backend/sim/guarded_copy.h lib/device/backend/sim/in_flight.c \
-    lib/device/backend/sim/in_flight.h lib/device/backend/sim/mapping.c lib/device/backend/sim/mapping.h \
+    lib/device/backend/sim/guarded_copy.c lib/device/backend/sim/guarded_copy.h lib/device/backend/sim/watch.c \
+    lib/device/backend/sim/watch.h lib/device/backend/sim/mapping.c lib/device/backend/sim/mapping.h \
     lib/device/backend/sim/polling.c lib/device/backend/sim/polling.h lib/device/backend/sim/queue.c \
     lib/device/backend/sim/queue.h lib/device/backend/sim/scheduler.c lib/device/backend/sim/scheduler.h \
     lib/device/backend/sim/sim.c lib/device/backend/sim/sim.h lib/device/backend/sim/stray_access.c \
     lib/device/backend/sim/stray_access.h \
+    lib/device/backend/sim/single_step.c lib/device/backend/sim/single_step.h \
     lib/device/backend/sim/devices.c lib/device/backend/sim/devices.h \
     lib/device/context/context.c lib/device/context/context.h lib/device/context/device.c lib/device/context/device.h \
     lib/device/context/fault.c lib/device/context/pool.c lib/device/context/pool.h lib/device/context/storage.c \
     lib/device/context/storage.h lib/device/context/workspace.c lib/device/context/workspace.h \
     lib/device/diagnose/assertion.c lib/device/diagnose/bandwidth.c lib/device/diagnose/bandwidth.h \
     lib/device/diagnose/stopwatch.c lib/device/diagnose/timed_region.c \
-    lib/device/hazard/footprint.h \
+    lib/device/hazard/footprint.h lib/device/hazard/hazard.c lib/device/hazard/hazard.h lib/device/hazard/history.c \
+    lib/device/hazard/history.h lib/device/hazard/race_report.c lib/device/hazard/race_report.h \
+    lib/device/hazard/stream_order.c lib/device/hazard/stream_order.h lib/device/hazard/timeline.c \
+    lib/device/hazard/timeline.h lib/device/hazard/tracked_work.c lib/device/hazard/tracked_work.h \
+    lib/device/hazard/waits.c lib/device/hazard/waits.h lib/device/hazard/work.h \
+    lib/device/queue/command_facts.c lib/device/queue/command_facts.h \
+    lib/device/simulator/hazards.c lib/device/simulator/hazards.h \
     lib/device/interop/cuda_account.c lib/device/interop/cuda_account.h lib/device/interop/cuda_call.c \
     lib/device/interop/cuda_emulate.c lib/device/interop/cuda_emulate.h \
     lib/device/memory/pointer.c lib/device/memory/pointer.h lib/device/memory/raw_memory.c \

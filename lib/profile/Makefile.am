@@ -27,6 +27,8 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/ledger/journal_rows.h lib/profile/ledger/print.c lib/profile/ledger/print.h \
     lib/profile/ledger/program_error.c lib/profile/ledger/program_error.h lib/profile/ledger/state.c \
     lib/profile/ledger/state.h lib/profile/ledger/wrappers.c lib/profile/ledger/wrappers.h \
+    lib/profile/ledger/wait_verdict.c lib/profile/ledger/wait_verdict.h lib/profile/report/wait_rules.c \
+    lib/profile/check/accepted.c lib/profile/check/accepted.h \
     lib/profile/region/call_tree.c lib/profile/region/call_tree.h lib/profile/region/live_paths.c \
     lib/profile/region/live_paths.h lib/profile/region/nvtx.c lib/profile/region/nvtx.h lib/profile/region/nvtx_ranges.c \
     lib/profile/region/path.c lib/profile/region/path.h lib/profile/region/registry.c lib/profile/region/registry.h \

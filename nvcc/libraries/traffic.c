@@ -138,7 +138,7 @@ cudaError_t traffic_make(traffic_row row, traffic_call call)
     CUDA_TRY(make_copies(&measured->device_copies, cudaMemcpyDeviceToDevice, &call));
     CUDA_TRY(make_copies(&measured->downloads, cudaMemcpyDeviceToHost, &call));
     for (size_t left = chosen(measured->waits); left > 0; left--)
-        CUDA_TRY(cudaStreamSynchronize(call.stream));
+        CUDA_TRY(ferry_cuda_library_wait_(call.stream));
     for (size_t left = chosen(measured->temporaries); left > 0; left--)
         CUDA_TRY(free_temporary());
     return cudaSuccess;

@@ -142,7 +142,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event)
     CUDA_TRY(check_event(event));
     CUDA_TRY(check_not_captured(event));
     CUDA_TRY(capture_check_unsafe_call());
-    return error_of(simulator_synchronize(event->ctx, WAIT_FOR_STREAM));
+    return error_of(simulator_synchronize_explicitly(event->ctx, WAIT_FOR_STREAM));
 }
 
 /* CUDA answers this one in a host function too. */
@@ -152,7 +152,7 @@ cudaError_t cudaEventQuery(cudaEvent_t event)
         CUDA_TRY(check_event(event));
     CUDA_TRY(check_not_captured(event));
     CUDA_TRY(capture_check_unsafe_call());
-    return context_query(event->ctx);
+    return context_query(event->ctx, false);
 }
 
 static cudaError_t check_has_time(cudaEvent_t event)
@@ -172,8 +172,8 @@ cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEve
     CUDA_TRY(check_has_time(start));
     CUDA_TRY(check_has_time(end));
     CUDA_REQUIRE(start->owner.device == end->owner.device, cudaErrorInvalidResourceHandle);
-    CUDA_TRY(context_query(start->ctx));
-    CUDA_TRY(context_query(end->ctx));
+    CUDA_TRY(context_query(start->ctx, true));
+    CUDA_TRY(context_query(end->ctx, true));
     *milliseconds =
         (float)(1e-6 * (double)(int64_t)(simulator_event_ns(end->ctx) - simulator_event_ns(start->ctx)));
     return cudaSuccess;

@@ -5,7 +5,15 @@
 #include "runtime/handle.h"
 #include "runtime/stream.h"
 
-typedef LIST(const work *) step_list;
+typedef LIST(size_t) step_numbers;
+
+/** A node, with the steps that it comes after. A child graph is its nodes between two empty steps. */
+typedef struct {
+    const work *item;
+    step_numbers after;
+} step;
+
+typedef LIST(step) step_list;
 
 struct CUgraphExec_st {
     cudaGraph_t graph;   /* its own copy */
@@ -21,53 +29,91 @@ typedef struct {
     size_t visited;
 } visit;
 
-typedef enum { UNSEEN, OPEN, PLACED } node_state;
+typedef struct {
+    enum { UNSEEN, OPEN, PLACED } state;
+    size_t step; /* its last, once it is placed */
+} placement;
+
+static const work no_work = {.type = cudaGraphNodeTypeEmpty};
+
+static void free_steps(step_list *steps)
+{
+    for (size_t i = 0; i < steps->count; i++)
+        list_free(&steps->items[i].after);
+    list_free(steps);
+}
+
+static cudaError_t add_step(step_list *steps, const work *item)
+{
+    CUDA_REQUIRE(LIST_ADD(steps, (step){.item = item}), cudaErrorMemoryAllocation);
+    return cudaSuccess;
+}
+
+/* For the latest step. */
+static cudaError_t add_edge(step_list *steps, size_t from)
+{
+    CUDA_REQUIRE(LIST_ADD(&steps->items[steps->count - 1].after, from), cudaErrorMemoryAllocation);
+    return cudaSuccess;
+}
 
 static cudaError_t add_graph(step_list *steps, cudaGraph_t graph);
 
 // NOLINTBEGIN(misc-no-recursion): as deep as child graphs nest
 
-static cudaError_t add_node(step_list *steps, cudaGraphNode_t node)
+/* `entry` is the empty step before the node's graph. */
+static cudaError_t add_node(step_list *steps, cudaGraphNode_t node, const placement *placed, size_t entry)
 {
-    if (node->item.type == cudaGraphNodeTypeGraph)
-        return add_graph(steps, node->item.child);
-    CUDA_REQUIRE(LIST_ADD(steps, &node->item), cudaErrorMemoryAllocation);
+    bool is_child = node->item.type == cudaGraphNodeTypeGraph;
+    size_t own = steps->count;
+    CUDA_TRY(add_step(steps, is_child ? &no_work : &node->item));
+    if (node->after.count == 0)
+        CUDA_TRY(add_edge(steps, entry));
+    for (size_t i = 0; i < node->after.count; i++)
+        CUDA_TRY(add_edge(steps, placed[node->after.items[i]->index].step));
+    if (!is_child)
+        return cudaSuccess;
+    CUDA_TRY(add_graph(steps, node->item.child));
+    CUDA_TRY(add_step(steps, &no_work));
+    for (size_t i = own; i + 1 < steps->count; i++)
+        CUDA_TRY(add_edge(steps, i));
     return cudaSuccess;
 }
 
-/* Depth first, with room for every node in `path` and in `states`. */
-static cudaError_t add_in_order(step_list *steps, cudaGraph_t graph, visit *path, node_state *states)
+/* Depth first, with room for every node in `path` and in `placed`. */
+static cudaError_t add_in_order(step_list *steps, cudaGraph_t graph, visit *path, placement *placed)
 {
+    size_t entry = steps->count - 1;
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        size_t depth = states[i] == UNSEEN;
+        size_t depth = placed[i].state == UNSEEN;
         path[0] = (visit){.node = graph->nodes.items[i]};
         while (depth > 0) {
             visit *top = &path[depth - 1];
             // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a graph has no null node
-            states[top->node->index] = OPEN;
+            placed[top->node->index].state = OPEN;
             if (top->visited == top->node->after.count) {
-                CUDA_TRY(add_node(steps, top->node));
-                states[top->node->index] = PLACED;
+                CUDA_TRY(add_node(steps, top->node, placed, entry));
+                placed[top->node->index] = (placement){.state = PLACED, .step = steps->count - 1};
                 depth--;
                 continue;
             }
             cudaGraphNode_t before = top->node->after.items[top->visited++];
-            CUDA_REQUIRE(states[before->index] != OPEN, cudaErrorInvalidValue);
-            if (states[before->index] == UNSEEN)
+            CUDA_REQUIRE(placed[before->index].state != OPEN, cudaErrorInvalidValue);
+            if (placed[before->index].state == UNSEEN)
                 path[depth++] = (visit){.node = before};
         }
     }
     return cudaSuccess;
 }
 
+/* Its nodes come after the latest step. */
 static cudaError_t add_graph(step_list *steps, cudaGraph_t graph)
 {
     visit *path = calloc(graph->nodes.count + 1, sizeof *path);
-    node_state *states = calloc(graph->nodes.count + 1, sizeof *states);
+    placement *placed = calloc(graph->nodes.count + 1, sizeof *placed);
     cudaError_t error =
-        path && states ? add_in_order(steps, graph, path, states) : keep_error(cudaErrorMemoryAllocation);
+        path && placed ? add_in_order(steps, graph, path, placed) : keep_error(cudaErrorMemoryAllocation);
     free(path);
-    free(states);
+    free(placed);
     return error;
 }
 
@@ -132,15 +178,17 @@ static cudaError_t take_copy(cudaGraphExec_t exec, cudaGraph_t graph)
     cudaGraph_t copy;
     step_list steps = {0};
     CUDA_TRY(graph_copy(&copy, graph));
-    cudaError_t error = add_graph(&steps, copy);
+    cudaError_t error = add_step(&steps, &no_work);
+    if (error == cudaSuccess)
+        error = add_graph(&steps, copy);
     if (error != cudaSuccess) {
-        free(steps.items);
+        free_steps(&steps);
         graph_free(copy);
         return error;
     }
     if (exec->graph)
         graph_free(exec->graph);
-    free(exec->steps.items);
+    free_steps(&exec->steps);
     exec->graph = copy;
     exec->steps = steps;
     return cudaSuccess;
@@ -157,7 +205,7 @@ static void free_exec(cudaGraphExec_t exec)
 {
     if (exec->graph)
         graph_free(exec->graph);
-    free(exec->steps.items);
+    free_steps(&exec->steps);
     free(exec->originals.items);
     handle_free(HANDLE_GRAPH_EXEC, exec);
 }
@@ -241,7 +289,7 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t exec, cudaStream_t stream)
 static cudaError_t launch_memory_nodes(cudaGraphExec_t exec)
 {
     for (size_t i = 0; exec->graph->has_memory_nodes && i < exec->steps.count; i++) {
-        const work *item = exec->steps.items[i];
+        const work *item = exec->steps.items[i].item;
         if (item->type == cudaGraphNodeTypeMemAlloc)
             CUDA_REQUIRE(!graph_memory_set_allocated(item->memory, true) || exec->frees_at_launch,
                          cudaErrorInvalidValue);
@@ -261,31 +309,32 @@ static bool is_copy_of(const work *item, bool from_pageable, bool to_pageable)
 /* A launch waits for a copy into pageable memory. Returns the index past the next such step. */
 static size_t end_of_asynchronous_steps(const step_list *steps, size_t first)
 {
-    while (first + 1 < steps->count && !is_copy_of(steps->items[first], false, true) &&
-           !is_copy_of(steps->items[first], true, true))
+    while (first + 1 < steps->count && !is_copy_of(steps->items[first].item, false, true) &&
+           !is_copy_of(steps->items[first].item, true, true))
         first++;
     return first + 1;
 }
 
 /* CUDA reads the source of a pageable upload during the launch, so before an earlier host node has run. Ours
  * starts that node at once, so the sources after it are set aside first. */
-static cudaError_t run_steps(ferry_context *ctx, const work *const *steps, size_t count)
+static cudaError_t run_steps(ferry_context *ctx, const step *steps, size_t count)
 {
     SCOPED_TEXT(sources);
     size_t first_host_node = 0, offset = 0;
-    while (first_host_node < count && steps[first_host_node]->type != cudaGraphNodeTypeHost)
+    while (first_host_node < count && steps[first_host_node].item->type != cudaGraphNodeTypeHost)
         first_host_node++;
     for (size_t i = first_host_node; i < count; i++)
-        if (is_copy_of(steps[i], true, false))
-            text_add_bytes(&sources, steps[i]->copy.from.start,
-                           box_reach(&steps[i]->copy.from, steps[i]->copy.extent));
+        if (is_copy_of(steps[i].item, true, false))
+            text_add_bytes(&sources, steps[i].item->copy.from.start,
+                           box_reach(&steps[i].item->copy.from, steps[i].item->copy.extent));
     CUDA_REQUIRE(!sources.failed, cudaErrorMemoryAllocation);
     for (size_t i = 0; i < count; i++) {
-        work item = *steps[i];
+        work item = *steps[i].item;
         if (i > first_host_node && is_copy_of(&item, true, false)) {
             item.copy.from.start = sources.bytes.items + offset;
             offset += box_reach(&item.copy.from, item.copy.extent);
         }
+        simulator_begin_node(steps[i].after.items, steps[i].after.count);
         CUDA_TRY(work_run(ctx, &item));
     }
     return cudaSuccess;
@@ -298,11 +347,14 @@ static cudaError_t launch_graph(cudaGraphExec_t exec, cudaStream_t stream)
     CUDA_REQUIRE(device_owner_exists(exec->owner), cudaErrorContextIsDestroyed);
     CUDA_TRY(stream_context(&ctx, stream));
     CUDA_TRY(launch_memory_nodes(exec));
-    for (size_t first = 0, end; first < exec->steps.count; first = end) {
+    cudaError_t error = cudaSuccess;
+    simulator_begin_graph(ctx);
+    for (size_t first = 0, end; error == cudaSuccess && first < exec->steps.count; first = end) {
         end = end_of_asynchronous_steps(&exec->steps, first);
-        CUDA_TRY(run_steps(ctx, exec->steps.items + first, end - first));
+        error = run_steps(ctx, exec->steps.items + first, end - first);
     }
-    return cudaSuccess;
+    simulator_end_graph();
+    return error;
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream)

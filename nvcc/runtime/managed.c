@@ -17,6 +17,7 @@
 
 #include <search.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { GUARD_BYTES = 64, NEIGHBOUR_PIECES = 64 };
 
@@ -42,6 +43,7 @@ static void *allocations; /* a tsearch tree */
 static allocation *in_use;
 static size_t live_count; /* for readers without the lock */
 static uint64_t moved_by_kernel;
+static uint64_t turns;
 
 /* Held from managed_begin_work to managed_end_work. It comes before every other lock. */
 static pthread_mutex_t work_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -94,18 +96,24 @@ static void widen_open(allocation *in, size_t first, size_t end)
         which->end = end;
 }
 
-static void set_access(allocation *in, size_t first, size_t end, bool is_accessible)
+static void protect(char *start, size_t bytes, int protection)
 {
-    if (is_accessible)
-        widen_open(in, first, end);
-    if (mprotect(in->start + first * PIECE_BYTES, (end - first) * PIECE_BYTES,
-                 is_accessible ? PROT_READ | PROT_WRITE : PROT_NONE) != 0)
+    if (mprotect(start, bytes, protection) != 0)
         end_program(&(ferry_site){.file = "managed memory"},
                     "it is in more pieces than vm.max_map_count allows.");
 }
 
+static void set_access(allocation *in, size_t first, size_t end, bool is_accessible)
+{
+    if (is_accessible)
+        widen_open(in, first, end);
+    protect(in->start + first * PIECE_BYTES, (end - first) * PIECE_BYTES,
+            is_accessible ? PROT_READ | PROT_WRITE : PROT_NONE);
+}
+
 static void begin_turn(void)
 {
+    turns++;
     for (; in_use; in_use = in_use->next) {
         set_access(in_use, in_use->open.first, in_use->open.end, false);
         in_use->open = (interval){0};
@@ -154,33 +162,94 @@ static piece_range with_neighbours(piece_range range)
     return range;
 }
 
+/* Tell the checks for hazards that the host is to get these pieces. True if work that it has not waited for
+ * uses them. */
+static bool allow_host(piece_range range)
+{
+    return simulator_allow_host(range.in->start + range.first * PIECE_BYTES,
+                                (range.end - range.first) * PIECE_BYTES);
+}
+
+static bool can_lock(void)
+{
+    return managed_exists() && __atomic_load_n(&managed_lock.holder, __ATOMIC_RELAXED) != pthread_self();
+}
+
 /* False if the bytes are not managed. `is_used` if that side is about to use them. */
 static bool migrate(uint64_t *moved, const void *start, size_t bytes, side to, bool is_used)
 {
-    if (!managed_exists() || __atomic_load_n(&managed_lock.holder, __ATOMIC_RELAXED) == pthread_self())
+    if (!can_lock())
         return false;
     LOCKED(&managed_lock);
     piece_range range = pieces_of(start, bytes);
     if (!range.in)
         return false;
     *moved = move(range, to);
-    if (is_used)
+    if (is_used && (to == ON_DEVICE || !allow_host(with_neighbours(range))))
         range = with_neighbours(range);
-    else if (range.in->place->bytes < SHARED_BLOCK_BYTES)
+    else if (!is_used && range.in->place->bytes < SHARED_BLOCK_BYTES)
         begin_turn(); /* another allocation may have these pieces open */
     set_access(range.in, range.first, range.end, is_used);
+    return true;
+}
+
+/** This thread's latest fault on a page that has stayed open since. */
+static _Thread_local struct {
+    const char *address;
+    uint64_t turn;
+} latest_fault;
+
+static void close_page(void *page)
+{
+    LOCKED(&managed_lock);
+    latest_fault.address = NULL;
+    if (allocation_at(page))
+        protect(page, (size_t)sysconf(_SC_PAGESIZE), PROT_NONE);
+}
+
+/* The host's access may race with work that it has not waited for, so it then gets only the page that it
+ * needs. A fault does not say whether it reads or writes. So that page is first opened for reading, and if
+ * the instruction faults again, it writes. False if the address is not managed. */
+static bool migrate_for_host(uint64_t *moved, bool *may_race, bool *writes, char *address)
+{
+    if (!can_lock())
+        return false;
+    LOCKED(&managed_lock);
+    piece_range range = pieces_of(address, 1);
+    if (!range.in)
+        return false;
+    *moved = move(range, ON_HOST);
+    piece_range wide = with_neighbours(range);
+    if (!(*may_race = allow_host(wide))) {
+        set_access(wide.in, wide.first, wide.end, true);
+        return true;
+    }
+    *writes = latest_fault.address == address && latest_fault.turn == turns;
+    latest_fault.address = address;
+    latest_fault.turn = turns;
+    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    char *page = address - (uintptr_t)address % page_bytes;
+    widen_open(range.in, range.first, range.end);
+    protect(page, page_bytes, *writes ? PROT_READ | PROT_WRITE : PROT_READ);
+    if (!*writes)
+        simulator_single_step(close_page, page);
     return true;
 }
 
 bool managed_take_fault(void *address, void *instruction)
 {
     uint64_t moved = 0;
-    bool is_kernel = ferry_cuda_this_block_.is_running;
-    if (!migrate(&moved, address, 1, is_kernel ? ON_DEVICE : ON_HOST, true))
-        return false;
-    if (is_kernel)
+    if (ferry_cuda_this_block_.is_running) {
+        bool is_managed = migrate(&moved, address, 1, ON_DEVICE, true);
         __atomic_add_fetch(&moved_by_kernel, moved, __ATOMIC_RELAXED);
-    else if (moved)
+        return is_managed;
+    }
+    bool may_race = false, writes = false;
+    if (!migrate_for_host(&moved, &may_race, &writes, address))
+        return false;
+    if (may_race)
+        simulator_note_host_access(address, 1, writes, instruction);
+    if (moved)
         simulator_record_migration(simulator_callers(instruction), FERRY_TO_HOST, moved);
     return true;
 }
@@ -301,11 +370,19 @@ cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
     return error_of(simulator_register_memory(default_context(), MEMORY_MANAGED, start, bytes));
 }
 
-void managed_move(const void *start, size_t bytes, ferry_kinds direction)
+bool managed_open_for_host(const void *start, size_t bytes)
 {
     uint64_t moved = 0;
-    bool is_to_host = direction == FERRY_TO_HOST;
-    if (migrate(&moved, start, bytes, is_to_host ? ON_HOST : ON_DEVICE, is_to_host) && moved)
+    bool is_managed = migrate(&moved, start, bytes, ON_HOST, true);
+    if (moved)
+        simulator_record_migration(simulator_callers(NULL), FERRY_TO_HOST, moved);
+    return is_managed;
+}
+
+void managed_prefetch(const void *start, size_t bytes, ferry_kinds direction)
+{
+    uint64_t moved = 0;
+    if (migrate(&moved, start, bytes, direction == FERRY_TO_HOST ? ON_HOST : ON_DEVICE, false) && moved)
         simulator_record_migration(simulator_callers(NULL), direction, moved);
 }
 

@@ -16,8 +16,11 @@ void managed_begin_work(ferry_context *ctx, bool is_kernel);
 void managed_open(void *start, size_t bytes);
 void managed_end_work(ferry_context *ctx, const call_stack *callers);
 
-/** If these bytes are managed, bring them to one side: for a prefetch, or a system call of any rank. */
-void managed_move(const void *start, size_t bytes, ferry_kinds direction);
+/** If these bytes are managed, bring them to one side. */
+void managed_prefetch(const void *start, size_t bytes, ferry_kinds direction);
+
+/** The same for a system call of any rank, which cannot fault. False if they are not managed. */
+bool managed_open_for_host(const void *start, size_t bytes);
 
 bool managed_take_fault(void *address, void *instruction);
 

@@ -166,8 +166,7 @@ cudaError_t cudaFreeHost(void *pointer)
         return cudaSuccess;
     CUDA_REQUIRE(is_allocation(pointer, MEMORY_PINNED, false), cudaErrorInvalidValue);
     CUDA_TRY(device_wait());
-    simulator_free(pointer);
-    return cudaSuccess;
+    return stream_memory_free_now(pointer);
 }
 
 static bool is_mapped(char *start, size_t bytes)
@@ -255,7 +254,7 @@ cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, int device, 
     CUDA_TRY(check_managed(pointer, bytes));
     CUDA_REQUIRE(is_location(device), cudaErrorInvalidDevice);
     CUDA_TRY(stream_context(&ctx, stream));
-    managed_move(pointer, bytes, device == cudaCpuDeviceId ? FERRY_TO_HOST : FERRY_TO_DEVICE);
+    managed_prefetch(pointer, bytes, device == cudaCpuDeviceId ? FERRY_TO_HOST : FERRY_TO_DEVICE);
     return advice_note_prefetch(pointer, bytes, device);
 }
 

@@ -132,6 +132,7 @@ void ferry_cuda_unregister_module_(const ferry_cuda_module_ *table)
     if (is_exiting)
         return;
     loaded_module *module = take_out(table);
+    simulator_keep_waits(false);
     if (module->is_device_memory)
         (void)simulator_run_queue();
     __atomic_add_fetch(&unloads, 1, __ATOMIC_RELAXED);

@@ -1,11 +1,13 @@
-/* No call of MPI is wrapped, so every call works, from any language. MPI just touches the memory that it is
- * given. Managed memory then faults and moves, as it does for any host code. Device memory faults too, and if
- * MPI is on the stack, sim opens that memory for good. MPI's system calls come through system_calls.c. */
+/* This needs no wrapper of MPI's calls, so every call works, from any language. MPI just touches the memory
+ * that it is given. Managed memory then faults and moves, as it does for any host code. Device memory faults
+ * too, and if MPI is on the stack, sim opens that memory for good. MPI's system calls come through
+ * system_calls.c. */
 #include "runtime/mpi.h"
 
 #include "profile/check/budget_check.h"
 #include "profile/process/imports.h"
 #include "runtime/managed.h"
+#include "runtime/mpi_calls.h"
 #include "runtime/peer.h"
 #include "runtime/peer_memory.h"
 
@@ -104,6 +106,8 @@ bool mpi_take_device_access(void *instruction)
     if (chosen_kind() == MPI_IS_STAGED)
         refuse(instruction, "");
     has_exposed = true;
+    if (!is_in_mpi_call)
+        simulator_keep_waits(true);
     return expose_once();
 }
 
@@ -111,7 +115,7 @@ static peer_answer open_for_other_rank(void *start, size_t bytes)
 {
     memory_kind kind = default_context() ? simulator_find_allocation(start).kind : MEMORY_PAGEABLE;
     if (kind == MEMORY_MANAGED) {
-        managed_move(start, bytes, FERRY_TO_HOST);
+        (void)managed_open_for_host(start, bytes);
         return PEER_OPENED;
     }
     if (kind == MEMORY_DEVICE && chosen_kind() == MPI_IS_STAGED)
@@ -141,4 +145,6 @@ void mpi_start(void)
         return;
     peer_memory_serve(open_for_other_rank);
     imports_redirect(query);
+    if (simulator_checks_hazards())
+        mpi_calls_start();
 }

@@ -41,6 +41,7 @@ static void print_kept(void)
 {
     if (lines.count == 0)
         return;
+    simulator_note_output();
     qsort(lines.items, lines.count, sizeof *lines.items, by_thread);
     lines.items[0].keys[KEY_TURN] = 0;
     for (printed_line *each = lines.items + 1; each < LIST_END(&lines); each++) {

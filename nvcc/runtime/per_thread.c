@@ -90,6 +90,7 @@ PER_THREAD(cudaStreamEndCapture, ptsz, (cudaStream_t stream, cudaGraph_t *out), 
 PER_THREAD(cudaStreamIsCapturing, ptsz, (cudaStream_t stream, enum cudaStreamCaptureStatus *status), (stream, status))
 PER_THREAD(cudaGraphUpload, ptsz, (cudaGraphExec_t exec, cudaStream_t stream), (exec, stream))
 PER_THREAD(cudaGraphLaunch, ptsz, (cudaGraphExec_t exec, cudaStream_t stream), (exec, stream))
+PER_THREAD(ferry_cuda_library_wait_, ptsz, (cudaStream_t stream), (stream))
 PER_THREAD(ferry_cuda_run_serial_, ptsz, (const char *name, cudaHostFn_t run, void *arguments, size_t bytes, cudaStream_t stream),
            (name, run, arguments, bytes, stream))
 // clang-format on

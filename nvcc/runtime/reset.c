@@ -9,7 +9,7 @@ cudaError_t cudaDeviceSynchronize(void)
 {
     CUDA_TRY(device_ready());
     CUDA_TRY(capture_check_device_wait());
-    return device_wait();
+    return error_of(simulator_synchronize_explicitly(default_context(), WAIT_FOR_DEVICE));
 }
 
 /* A pool's memory outlives a reset, and a device variable is given its first value instead. */

@@ -8,13 +8,14 @@
 #include "runtime/peer.h"
 #include "runtime/stream.h"
 #include "runtime/system_calls.h"
+#include "runtime/timers.h"
 
 #include <ferry/cuda_call.h>
 
 static int run_header_call(const ferry_cuda_call_ *call)
 {
     if (call->function == FERRY_CUDA_DEVICE_RESET_) /* which the header counts as a wait */
-        (void)cudaDeviceSynchronize();
+        (void)device_wait();
     has_per_thread_default = call->per_thread;
     int code = ferry_cudart_call_(call);
     has_per_thread_default = false;
@@ -43,4 +44,6 @@ __attribute__((constructor)) static void start(void)
     takes_ranges = sources_cuda_is_simulated();
     other_runtime_report();
     mpi_start();
+    if (simulator_checks_hazards())
+        timers_start();
 }

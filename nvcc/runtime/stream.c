@@ -278,20 +278,30 @@ cudaError_t stream_finish(cudaStream_t handle)
     return error_of(simulator_synchronize(ctx, WAIT_FOR_STREAM_UNCOUNTED));
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t handle)
+static cudaError_t synchronize(cudaStream_t handle, __typeof__(simulator_synchronize) *wait)
 {
     ferry_context *ctx;
     CUDA_TRY(stream_context(&ctx, handle));
     CUDA_TRY(capture_check_unsafe_call());
-    return error_of(simulator_synchronize(ctx, WAIT_FOR_STREAM));
+    return error_of(wait(ctx, WAIT_FOR_STREAM));
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t handle)
+{
+    return synchronize(handle, simulator_synchronize_explicitly);
+}
+
+cudaError_t ferry_cuda_library_wait_(cudaStream_t handle)
+{
+    return synchronize(handle, simulator_synchronize);
 }
 
 /* A query runs the work, so that its answer does not depend on timing. Only work that waits for the host is
  * not ready, and that is no error for cudaGetLastError. */
-cudaError_t context_query(ferry_context *ctx)
+cudaError_t context_query(ferry_context *ctx, bool is_for_time)
 {
     bool has_run = false;
-    CUDA_TRY(error_of(simulator_query(&has_run, ctx)));
+    CUDA_TRY(error_of(simulator_query(&has_run, ctx, is_for_time)));
     return has_run ? cudaSuccess : cudaErrorNotReady;
 }
 
@@ -300,7 +310,7 @@ cudaError_t cudaStreamQuery(cudaStream_t handle)
     ferry_context *ctx;
     CUDA_TRY(stream_context(&ctx, handle));
     CUDA_TRY(capture_check_unsafe_call());
-    return context_query(ctx);
+    return context_query(ctx, false);
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void *data)

@@ -48,8 +48,8 @@ void stream_note_refused_launch(cudaStream_t handle);
 /** A wait that is in no ledger, and that no other stream's capture forbids. */
 cudaError_t stream_finish(cudaStream_t handle);
 
-/** What a query of a stream or an event gives. */
-cudaError_t context_query(ferry_context *ctx);
+/** What a query of a stream or an event gives. One for an event's time is no wait. */
+cudaError_t context_query(ferry_context *ctx, bool is_for_time);
 
 /** A counted wait for all of this thread's device. */
 cudaError_t device_wait(void);

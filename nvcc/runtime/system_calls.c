@@ -17,7 +17,8 @@
 static void prepare(const void *start, size_t bytes, bool writes)
 {
     int saved = errno;
-    managed_move(start, bytes, FERRY_TO_HOST);
+    if (managed_open_for_host(start, bytes))
+        simulator_note_host_access(start, bytes, writes, NULL);
     simulator_prepare_host_access(start, bytes, writes);
     errno = saved;
 }

@@ -1,6 +1,6 @@
 /* A system call fails on a protected page, where an instruction would fault and go on. So the C library's
- * functions for input and output are wrapped, to make managed memory and the buffers of copies in flight
- * accessible first. */
+ * functions for input and output are wrapped, to make managed memory and the pinned memory that queued work
+ * uses accessible first. */
 #ifndef RUNTIME_SYSTEM_CALLS_H
 #define RUNTIME_SYSTEM_CALLS_H
 

@@ -135,6 +135,7 @@ cudaError_t cudaDestroyTextureObject(cudaTextureObject_t handle)
     if (!texture_of(handle))
         return cudaSuccess;
     (void)simulator_run_queue();
+    simulator_keep_waits(false);
     free(__atomic_exchange_n(&textures[handle], NULL, __ATOMIC_ACQ_REL));
     return cudaSuccess;
 }

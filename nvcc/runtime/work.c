@@ -70,6 +70,16 @@ static void run_rows(void *arguments)
         module_end_work();
 }
 
+/* Only the calling thread touches pageable memory, during the call. */
+static void add_rows(footprint *to, const box *which, struct cudaExtent extent, access_type access)
+{
+    if (which->kind == MEMORY_PAGEABLE || !simulator_checks_hazards())
+        return;
+    for (size_t z = 0; z < extent.depth; z++)
+        for (size_t y = 0; y < extent.height; y++)
+            footprint_add(to, (touched_range){row_of(which, y, z), extent.width, access, which->kind});
+}
+
 static ferry_status submit_copy(ferry_context *ctx, const work *item)
 {
     copy_work copy = item->copy;
@@ -77,7 +87,13 @@ static ferry_status submit_copy(ferry_context *ctx, const work *item)
     bool is_linear = box_reach(&copy.to, copy.extent) == bytes &&
                      box_reach(&copy.from, copy.extent) == bytes && copy.to.start != copy.from.start;
     bool is_plain = is_linear && (!variable_of(item) || device_count() == 1);
-    sim_kernel strided = {.run = run_rows, .arguments = (void *)item, .bytes = sizeof *item};
+    SCOPED(footprint_free) footprint touches = {.is_complete = true};
+    if (!is_plain) {
+        add_rows(&touches, &copy.from, copy.extent, ACCESS_READ);
+        add_rows(&touches, &copy.to, copy.extent, ACCESS_WRITE);
+    }
+    sim_kernel strided = {
+        .run = run_rows, .arguments = (void *)item, .bytes = sizeof *item, .touches = &touches};
     return simulator_memcpy(ctx, &(sim_copy){.callers = item->callers,
                                              .to = copy.to.start,
                                              .from = copy.from.start,
@@ -90,9 +106,14 @@ static ferry_status submit_copy(ferry_context *ctx, const work *item)
 
 static ferry_status submit_set(ferry_context *ctx, const work *item)
 {
-    return simulator_launch(
-        ctx, item->callers->frames[0],
-        &(sim_kernel){.name = "memset", .run = run_rows, .arguments = (void *)item, .bytes = sizeof *item});
+    SCOPED(footprint_free) footprint touches = {.is_complete = true};
+    add_rows(&touches, &item->set.to, item->set.extent, ACCESS_WRITE);
+    return simulator_launch(ctx, item->callers->frames[0],
+                            &(sim_kernel){.name = "memset",
+                                          .run = run_rows,
+                                          .arguments = (void *)item,
+                                          .bytes = sizeof *item,
+                                          .touches = &touches});
 }
 
 static ferry_status copy_or_set(ferry_context *ctx, const work *item)

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "device/context/storage.h"
+#include "device/hazard/hazard.h"
 #include "device/queue/execute.h"
 
 /* Each of the two halves is several times the largest cache of its kind of device. */
@@ -31,6 +32,7 @@ static ferry_status measure(uint64_t *rate, const device *which)
 {
     bool is_gpu = which->backend->is_gpu;
     size_t bytes = is_gpu ? GPU_BYTES : HOST_BYTES;
+    WITH_COMMAND_FACTS((command_facts){.wait = WAIT_NONE});
     TRY(execute_wait_for_device(which));
     SCOPED(context_release_scoped) ferry_context *ctx = NULL;
     TRY(context_open_internal(&ctx, which->backend, which->ordinal, NULL));

@@ -30,4 +30,28 @@ typedef struct {
                            atomic */
 } footprint;
 
+/** Add a range, or lengthen the last one. When out of memory, the footprint is no longer complete. */
+static inline void footprint_add(footprint *to, touched_range added)
+{
+    touched_range *last = to->ranges.count > 0 ? LIST_END(&to->ranges) - 1 : NULL;
+    if (last && last->start + last->bytes == added.start && last->access == added.access &&
+        last->memory == added.memory)
+        last->bytes += added.bytes;
+    else if (added.bytes > 0 && !LIST_ADD(&to->ranges, added))
+        to->is_complete = false;
+}
+
+static inline bool footprint_has_pinned(const footprint *which)
+{
+    for (const touched_range *each = which->ranges.items; each < LIST_END(&which->ranges); each++)
+        if (each->memory == MEMORY_PINNED)
+            return true;
+    return false;
+}
+
+static inline void footprint_free(footprint *which)
+{
+    free(which->ranges.items);
+}
+
 #endif

@@ -54,7 +54,7 @@ static ferry_status set(const ferry_cuda_call_ *call, ferry_context *ctx)
     TRY(raw_memory_set(call->site, call->to, call->value, call->bytes, ctx, MEMORY_PINNED));
     SCOPED(storage_release_scoped) storage *block = pointer_find(call->to);
     if (call->function == FERRY_CUDA_MEMSET_ && block && block->kind == MEMORY_PINNED)
-        return execute_profiler_wait(ctx);
+        return execute_uncounted_wait(ctx);
     return FERRY_OK;
 }
 

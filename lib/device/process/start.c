@@ -1,8 +1,8 @@
 /* The devices as a part of the process: their start-up, their locks, and what they add to a profile. */
 #include "profile/process/start.h"
 #include "base/openmp_team.h"
-#include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/sim.h"
+#include "device/backend/sim/watch.h"
 #include "device/diagnose/bandwidth.h"
 #include "device/memory/shared_context.h"
 #include "device/queue/device_time.h"
@@ -62,6 +62,7 @@ static void describe(profile_snapshot *profile)
         (void)snprintf(profile->device, sizeof profile->device, "%s", timed->backend->name);
         profile->copy_rate = __atomic_load_n(&timed->copy_rate, __ATOMIC_RELAXED);
     }
+    profile->notes.failed |= !hazard_judge_waits(&profile->waits);
     if (device_time_untimed())
         text_add(&profile->notes,
                  "%" PRIu64
@@ -82,8 +83,13 @@ static ferry_status start(bool reports_errors)
     return FERRY_OK;
 }
 
-static const part_lock locks[] = {{&shared_context_lock, false}, {&device_lock, true}, {&sim_lock, false},
-                                  {&in_flight_lock, true},       {&fftw_lock, false},  {0}};
+static const part_lock locks[] = {{&shared_context_lock, false},
+                                  {&device_lock, true},
+                                  {&sim_lock, false},
+                                  {&watch_lock, true},
+                                  {&hazard_lock, true},
+                                  {&fftw_lock, false},
+                                  {0}};
 
 static process_part devices = {.locks = locks,
                                .start = start,

@@ -41,6 +41,11 @@ ferry_status capture_add(ferry_graph *graph, const command *item)
     kept->item = *item;
     if (item->kernel)
         kept->item.kernel = &kept->kernel;
+    if (item->touches) {
+        for (size_t i = 0; i < item->touches->ranges.count; i++)
+            footprint_add(&kept->touches, item->touches->ranges.items[i]);
+        kept->item.touches = &kept->touches;
+    }
     if (item->copy) {
         kept->copy = *item->copy;
         kept->item.copy = &kept->copy;

@@ -11,6 +11,7 @@ typedef struct {
     command item; /* points at the two below */
     kernel_call kernel;
     copy_call copy;
+    footprint touches;
 } kept_command;
 
 /** A command, or if that is NULL the begin or end of a region. */

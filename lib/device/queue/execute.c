@@ -1,6 +1,7 @@
 /* Calling the backend for a command, and saying which work a failure belongs to. */
 #include "device/queue/execute.h"
 
+#include "device/queue/command_facts.h"
 #include "profile/ledger/program_error.h"
 
 static ferry_status execute_kernel(const command *item)
@@ -22,17 +23,31 @@ static ferry_status execute_transfer(const command *item)
     WITH_ORIGIN(ORIGIN_FERRY);
     if (item->flags.whole_device)
         return execute_wait_for_device(ctx->device);
-    if (item->flags.waits_first || !item->copy)
+    if (!item->copy)
+        return ctx->backend->ops->transfer.wait(ctx->stream);
+    return ctx->backend->ops->transfer.copy(ctx->stream, item->copy, item->times);
+}
+
+static ferry_status run_command(const command *item)
+{
+    const ferry_context *ctx = item->ctx;
+    if (item->flags.waits_first) {
+        WITH_ORIGIN(ORIGIN_FERRY);
         TRY(ctx->backend->ops->transfer.wait(ctx->stream));
-    return item->copy ? ctx->backend->ops->transfer.copy(ctx->stream, item->copy, item->times) : FERRY_OK;
+    }
+    if (!checks_hazards || !ctx->backend->is_simulated)
+        return item->kernel ? execute_kernel(item) : execute_transfer(item);
+    copy_footprint of_copy;
+    WITH_COMMAND_FACTS(command_facts_of(item, &of_copy));
+    return item->kernel ? execute_kernel(item) : execute_transfer(item);
 }
 
 /* A kernel's error surfaces in a later copy or wait, so that one's message names the latest kernel. */
 ferry_status execute(const command *item)
 {
+    ferry_status status = run_command(item);
     if (item->kernel)
-        return execute_kernel(item);
-    ferry_status status = execute_transfer(item);
+        return status;
     if (status == FERRY_ERR_DEVICE)
         program_error_report_fault("");
     const fault_sink *latest = &item->ctx->latest_launch;
@@ -50,6 +65,11 @@ ferry_status execute_profiler_kernel(ferry_context *ctx, const kernel_call *call
 ferry_status execute_profiler_wait(ferry_context *ctx)
 {
     return execute(&(command){.ctx = ctx, .entry.reason = REASON_PROFILER});
+}
+
+ferry_status execute_uncounted_wait(ferry_context *ctx)
+{
+    return execute(&(command){.ctx = ctx, .entry.reason = FERRY_REASON_USER});
 }
 
 ferry_status execute_wait_for_device(const device *which)

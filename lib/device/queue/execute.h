@@ -11,6 +11,9 @@ ferry_status execute(const command *item);
 /* The profiler's own commands, which are in no ledger and no region. */
 ferry_status execute_profiler_kernel(ferry_context *ctx, const kernel_call *call);
 ferry_status execute_profiler_wait(ferry_context *ctx);
+
+/* The program's waits that are in no ledger. */
+ferry_status execute_uncounted_wait(ferry_context *ctx);
 ferry_status execute_wait_for_device(const device *which);
 
 /** Ask the backend how much workspace a kernel needs. */

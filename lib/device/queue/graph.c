@@ -83,8 +83,10 @@ void ferry_graph_free(ferry_graph *graph)
     execute_free_graph(graph->ctx, graph->native);
     for (size_t i = 0; i < graph->steps.count; i++) {
         kept_command *kept = graph->steps.items[i].command;
-        if (kept)
+        if (kept) {
             kernel_call_free_arguments(&kept->kernel);
+            footprint_free(&kept->touches);
+        }
         free(kept);
     }
     for (size_t i = 0; i < graph->memory.count; i++)

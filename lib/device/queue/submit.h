@@ -30,6 +30,7 @@ typedef struct {
     ferry_reasons reason;
     copy_call copy;
     const kernel_call *kernel; /* carries out a strided copy; otherwise NULL */
+    const footprint *touches;  /* by that kernel, or NULL */
     bool may_block;            /* asked for as asynchronous, but of pageable memory */
     transfer_flags flags;
     /* Of FERRY_REASON_FOREIGN, the call of a program that ferry-nvcc built. A guard reports it, as on a GPU.
@@ -58,9 +59,11 @@ void submit_wait_for_devices(void);
 
 typedef struct {
     ferry_site site;
-    const char *name;    /* of the operation, for error messages; it lasts until exit */
-    ferry_region region; /* that the caller has opened for it */
-    uint64_t bytes;      /* that the kernel reads and writes, for its rate in the report */
+    const char *name;         /* of the operation, for error messages; it lasts until exit */
+    ferry_region region;      /* that the caller has opened for it */
+    uint64_t bytes;           /* that the kernel reads and writes, for its rate in the report */
+    const footprint *touches; /* what is known of that, for sim; or NULL */
+    bool is_memset;
 } launch_request;
 
 /** Fills in the call's `workspace` and `faults`. */

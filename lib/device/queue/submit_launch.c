@@ -21,7 +21,9 @@ ferry_status submit_launch(ferry_context *ctx, kernel_call *call, const launch_r
     call->faults = (fault_sink){.slot = ctx->fault_slot, .operation = request->name, .site = site};
     command item = {.ctx = ctx,
                     .entry = {.site = site, .reason = FERRY_REASON_USER, .bytes = request->bytes},
-                    .kernel = call};
+                    .kernel = call,
+                    .touches = request->touches,
+                    .is_memset = request->is_memset};
     if (ctx->capture)
         return capture_add(ctx->capture, &item);
     region_note_site(request->region, site);

@@ -3,8 +3,8 @@
 #include "device/queue/submit.h"
 
 #include "base/clock.h"
-#include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/sim.h"
+#include "device/backend/sim/watch.h"
 #include "device/queue/device_time.h"
 #include "device/queue/execute.h"
 #include "profile/callsite/unwind.h"
@@ -33,22 +33,22 @@ static ferry_status execute_examined(transfer_scope *scope, command *item)
     if (!item->flags.through_temporary)
         examined.device = uploads ? copy->to : copy->from;
 
-    in_flight_begin_profiling();
+    watch_suspend();
     ferry_status status = execute_profiler_wait(item->ctx);
     if (status == FERRY_OK && uploads)
         transfer_examine(&examined, copy->bytes, read_destination, item);
-    in_flight_end_profiling();
+    watch_resume();
     TRY(status);
 
     scope->start_ticks = clock_ticks();
     TRY(device_time_execute(item));
 
-    in_flight_begin_profiling();
+    watch_suspend();
     status = execute_profiler_wait(item->ctx);
     scope->waited_ticks = clock_ticks_since(scope->start_ticks);
     if (status == FERRY_OK && !uploads)
         transfer_examine(&examined, copy->bytes, NULL, NULL);
-    in_flight_end_profiling();
+    watch_resume();
     TRY(status);
     waste_examine(&item->entry, &examined);
     return FERRY_OK;
@@ -89,6 +89,8 @@ transfer_request transfer_of_pointers(copy_call asked, memory_kind to, memory_ki
     request.copy.direction = copy_direction(to, from);
     request.copy.blocking = (asked.blocking || must_block) && !(to == MEMORY_DEVICE && from == MEMORY_DEVICE);
     request.flags.waits_first = asked.blocking && request.copy.direction == FERRY_TO_DEVICE;
+    request.flags.to = to;
+    request.flags.from = from;
     return request;
 }
 
@@ -109,6 +111,7 @@ ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request
                               .count = 1,
                               .bytes = copy->bytes},
                     .kernel = request->kernel,
+                    .touches = request->touches,
                     .copy = copy,
                     .flags = request->flags};
     if (ctx->capture) {
@@ -155,6 +158,7 @@ void submit_wait_for_devices(void)
      * break. */
     if (current_origin != ORIGIN_PROGRAM)
         return;
+    WITH_COMMAND_FACTS((command_facts){.wait = WAIT_NONE});
     for (const device *each = devices_opened(); each; each = each->next)
         (void)execute_wait_for_device(each); /* the program's next wait reports a device's error */
 }

@@ -2,10 +2,10 @@
 #include "device/simulator/host_access.h"
 
 #include "device/backend/sim/checked_kernel.h"
-#include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/mapping.h"
 #include "device/backend/sim/scheduler.h"
 #include "device/backend/sim/stray_access.h"
+#include "device/backend/sim/watch.h"
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/check_journals.h"
@@ -13,30 +13,26 @@
 
 sim_runtime linked_cudart;
 
-/* `access` is the line that faulted. It is NULL if a comparison of the bytes found the change, which is then
- * known only to be a write, from before the present call. */
-static void add_race(raced_copy copy, const ferry_site *access)
+/* `line` is the one that faulted. It is NULL if a comparison of the bytes found a write, which is then known
+ * only to be from before the present call. */
+static void report_access(watched_access access, const ferry_site *line)
 {
-    const ferry_site *site = access ? access : foreign_callers().frames[0];
-    const char *before = access ? "" : "Host code before ";
-    bool is_download = copy.direction == FERRY_TO_HOST, may_read = access && is_download;
-    if (copy.is_mirror) {
-        const char *use =
-            may_read ? "uses a mirror's host side, which is stale" : "writes a mirror's host side";
-        program_error_report(PROGRAM_ERROR_STALE_MIRROR, site, copy.site,
-                             "%s%s %s, and has not asked for that since %s.", before, label_site(site).string,
-                             use, label_site(copy.site).string);
+    const ferry_site *site = line ? line : foreign_callers().frames[0];
+    if (!access.mirror) {
+        hazard_note_host_access(line ? WORK_HOST_CODE : WORK_EARLIER_HOST_CODE, site, access.start,
+                                access.bytes, access.writes);
         return;
     }
     program_error_report(
-        PROGRAM_ERROR_RACE, site, copy.site, "%s%s %s a buffer that the %s at %s may still be %s.", before,
-        label_site(site).string, may_read ? "uses" : "overwrites", is_download ? "download" : "upload",
-        label_site(copy.site).string, is_download ? "writing" : "reading");
+        PROGRAM_ERROR_STALE_MIRROR, site, access.mirror, "%s%s %s, and has not asked for that since %s.",
+        line ? "" : "Host code before ", label_site(site).string,
+        access.writes ? "writes a mirror's host side" : "uses a mirror's host side, which is stale",
+        label_site(access.mirror).string);
 }
 
-static void add_compared_race(raced_copy copy)
+static void report_change(watched_access access)
 {
-    add_race(copy, NULL);
+    report_access(access, NULL);
 }
 
 static void explain_crash(void *instruction)
@@ -74,37 +70,39 @@ static bool take_fault(void *address, void *instruction)
     }
     if (checked_kernel_take_fault(address))
         return true;
-    raced_copy raced = {0};
+    watched_access found = {0};
     const ferry_site *library;
-    bool is_resolved = in_flight_take_fault(&raced, address, is_device_thread());
-    if (raced.site)
-        add_race(raced, fault_callers(&library, instruction).frames[0]);
+    bool is_resolved = watch_take_fault(&found, address, is_device_thread());
+    if (found.bytes > 0)
+        report_access(found, fault_callers(&library, instruction).frames[0]);
     return is_resolved;
 }
 
-void host_access_start(bool watches_copies)
+void host_access_start(bool finds_hazards)
 {
     stray_access_hook = take_fault;
-    if (watches_copies)
-        in_flight_start(add_compared_race);
+    if (!finds_hazards)
+        return;
+    watch_start(report_change);
+    hazard_start(mapping_holds);
 }
 
 void simulator_prepare_host_access(const void *start, size_t bytes, bool writes)
 {
     if (bytes > 0 && mapping_holds(start) && linked_cudart.take_device_access)
         (void)linked_cudart.take_device_access(NULL);
-    raced_copy raced = in_flight_touch(start, bytes, writes);
-    if (raced.site)
-        add_race(raced, foreign_callers().frames[0]);
+    watched_access found = watch_touch(start, bytes, writes);
+    if (found.bytes > 0)
+        report_access(found, foreign_callers().frames[0]);
 }
 
 void host_access_flush(void)
 {
     static const char missed[] =
-        "Some asynchronous copies were not watched for races: the process ran out of memory or of mappings.";
-    in_flight_suspend(); /* which compares them */
-    in_flight_resume();
-    if (!in_flight_missed_copies())
+        "Some work was not checked for races: the process ran out of memory or of mappings.";
+    watch_suspend(); /* which compares them */
+    watch_resume();
+    if (!watch_has_missed() && !hazard_has_lost_order())
         return;
     blind_spot_add("%s", missed);
     if (check_journal(CHECK_RACES))

@@ -4,10 +4,10 @@
 #include "base/clock.h"
 #include "device/backend/load.h"
 #include "device/backend/sim/devices.h"
-#include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/polling.h"
 #include "device/backend/sim/sim.h"
 #include "device/backend/sim/stray_access.h"
+#include "device/backend/sim/watch.h"
 #include "device/memory/pointer.h"
 #include "device/memory/shared_context.h"
 #include "device/queue/execute.h"
@@ -26,7 +26,7 @@ static _Thread_local ferry_site header_site;
 void simulator_start(const sim_runtime *runtime)
 {
     linked_cudart = *runtime;
-    in_flight_share_pages(runtime->wrapped_call_bytes);
+    watch_share_pages(runtime->wrapped_call_bytes);
     scheduler_use_workers(runtime->on_long_wait);
     sim_set_device_count(runtime->device_count);
     backend_fix_default(&backends[BACKEND_sim]);
@@ -173,8 +173,10 @@ void simulator_free(void *start)
     SCOPED(storage_release_scoped) storage *block = pointer_find(start);
     if (block && block->borrowed && block->kind == MEMORY_PINNED) {
         (void)sim_finish_queue();
-        in_flight_forget(block->memory, block->bytes);
+        watch_forget(block->memory, block->bytes);
     }
+    if (block && block->borrowed)
+        hazard_forget(block->memory, block->bytes);
     if (block)
         pointer_unregister(block);
 }
@@ -204,7 +206,10 @@ static ferry_status launch(ferry_context *ctx, const ferry_site *site, const sim
     static const char prefix[] = "ferry.kernel.";
     char name[MAX_NAME_BYTES + 1];
     (void)snprintf(name, sizeof name, "%s%s", prefix, kernel->name);
-    launch_request request = {.site = *site, .region = region_register_built_in(name, "ferry.kernel")};
+    launch_request request = {.site = *site,
+                              .region = region_register_built_in(name, "ferry.kernel"),
+                              .touches = kernel->touches,
+                              .is_memset = kernel->touches != NULL};
     if (!request.region)
         return FERRY_ERR_ARGUMENT;
     TRY(capture_allows_work(ctx));
@@ -223,16 +228,6 @@ ferry_status simulator_launch(ferry_context *ctx, const ferry_site *site, const 
     return run_if_exposed();
 }
 
-footprint_demand simulator_footprint_demand(void)
-{
-    return FOOTPRINT_WANTED;
-}
-
-void simulator_set_footprint(footprint touched)
-{
-    free(touched.ranges.items);
-}
-
 ferry_status simulator_run_queue(void)
 {
     return sim_run_queue();
@@ -245,9 +240,11 @@ bool simulator_run_stream(ferry_context *ctx)
     return has_run;
 }
 
-ferry_status simulator_query(bool *has_run, ferry_context *ctx)
+ferry_status simulator_query(bool *has_run, ferry_context *ctx, bool is_for_time)
 {
-    return sim_query_stream(has_run, ctx->stream);
+    if (is_for_time)
+        hazard_note_timer(&ctx->stream->order);
+    return sim_query_stream(has_run, ctx->stream, !is_for_time);
 }
 
 void simulator_note_spinning(const void *arguments)
@@ -279,6 +276,7 @@ ferry_status simulator_memcpy(ferry_context *ctx, const sim_copy *copy)
     if (copy->strided) {
         strided = call_of(copy->strided);
         request.kernel = &strided;
+        request.touches = copy->strided->touches;
     }
     TRY(submit_transfer(ctx, &request));
     return run_if_exposed();
@@ -298,10 +296,16 @@ void simulator_record_migration(const call_stack *callers, ferry_kinds direction
 ferry_status simulator_synchronize(ferry_context *ctx, sim_wait_kind kind)
 {
     switch (kind) {
-    case WAIT_FOR_STREAM_UNCOUNTED: return execute_profiler_wait(ctx);
+    case WAIT_FOR_STREAM_UNCOUNTED: return execute_uncounted_wait(ctx);
     case WAIT_FOR_DEVICE_UNCOUNTED: return execute_wait_for_device(ctx->device);
     default: return submit_wait(header_site, present_reason(), ctx, kind == WAIT_FOR_DEVICE);
     }
+}
+
+ferry_status simulator_synchronize_explicitly(ferry_context *ctx, sim_wait_kind kind)
+{
+    WITH_COMMAND_FACTS((command_facts){.wait = WAIT_EXPLICIT});
+    return simulator_synchronize(ctx, kind);
 }
 
 uint64_t simulator_total_memory_bytes(const ferry_context *ctx)

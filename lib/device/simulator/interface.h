@@ -8,7 +8,7 @@
 #include "base/backends.h"
 #include "base/call_stack.h"
 #include "base/list.h"
-#include "device/hazard/footprint.h"
+#include "device/simulator/hazards.h"
 
 #include <ferry/context.h>
 #include <ferry/cuda_call.h>
@@ -111,23 +111,11 @@ typedef struct {
     void (*run)(void *arguments);
     void *arguments;
     size_t bytes;
+    const footprint *touches; /* of a memset or a copy; NULL for a kernel */
 } sim_kernel;
 
 ferry_status simulator_launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel)
     PRIVATE_EXPORT(simulator_launch);
-
-/* Hazards. Call these from the `run` of a sim_kernel, on the thread that called that. */
-
-typedef enum {
-    FOOTPRINT_UNUSED, /* this run looks for no hazards */
-    FOOTPRINT_WANTED, /* a long run may leave it out */
-    FOOTPRINT_NEEDED, /* the launch is not ordered with some other work */
-} footprint_demand;
-
-footprint_demand simulator_footprint_demand(void) PRIVATE_EXPORT(simulator_footprint_demand);
-
-/** Say what the kernel has touched. This takes over the list. A launch that says nothing is unchecked. */
-void simulator_set_footprint(footprint touched) PRIVATE_EXPORT(simulator_set_footprint);
 
 /** The program has a kernel that may call simulator_note_spinning. */
 void simulator_expect_spinning(void) PRIVATE_EXPORT(simulator_expect_spinning);
@@ -163,7 +151,11 @@ typedef enum {
 ferry_status simulator_synchronize(ferry_context *ctx, sim_wait_kind kind)
     PRIVATE_EXPORT(simulator_synchronize);
 
-/** Run the queued work, although the program has not waited for it: its copies stay in flight. Work that
+/** The same for a call that does nothing else, and that the program could therefore leave out. */
+ferry_status simulator_synchronize_explicitly(ferry_context *ctx, sim_wait_kind kind)
+    PRIVATE_EXPORT(simulator_synchronize_explicitly);
+
+/** Run the queued work, although the program has not waited for it, and so may still race with it. Work that
  * waits for the host is left. */
 ferry_status simulator_run_queue(void) PRIVATE_EXPORT(simulator_run_queue);
 
@@ -171,8 +163,10 @@ ferry_status simulator_run_queue(void) PRIVATE_EXPORT(simulator_run_queue);
  * Says whether all of that work has run. */
 bool simulator_run_stream(ferry_context *ctx) PRIVATE_EXPORT(simulator_run_stream);
 
-/** The same with no patience. If all has run, it counts as a wait, which is in no ledger. */
-ferry_status simulator_query(bool *has_run, ferry_context *ctx) PRIVATE_EXPORT(simulator_query);
+/** The same with no patience. If all has run, it counts as a wait, which is in no ledger, unless the
+ * program only asks for an event's time. */
+ferry_status simulator_query(bool *has_run, ferry_context *ctx, bool is_for_time)
+    PRIVATE_EXPORT(simulator_query);
 
 /* Streams. */
 

@@ -47,6 +47,7 @@ traffic with_tolerance(const budget_section *section, traffic limit)
 
 void budget_free(budget *limits)
 {
+    list_free(&limits->accepted);
     for (size_t i = 0; i < limits->sections.count; i++) {
         free(limits->sections.items[i]->allowances.items);
         free(limits->sections.items[i]->pools.items);

@@ -3,6 +3,7 @@
 #define PROFILE_CHECK_BUDGET_H
 
 #include "base/text.h"
+#include "profile/check/accepted.h"
 #include "profile/check/condition.h"
 #include "profile/ledger/entry.h"
 
@@ -69,6 +70,7 @@ typedef struct {
     const char *step; /* the region whose calls are the steps; interned, or NULL for DEFAULT_STEP */
     double tolerance; /* of the sections that state none */
     HASH_MAP(budget_section) sections;
+    accepted_hazards accepted;
 } budget;
 
 void budget_free(budget *limits);

@@ -238,6 +238,8 @@ static ferry_status read_tolerance(const budget_reader *in, char *line)
 static ferry_status read_statement(budget_reader *in, const char *word, char *line)
 {
     bool is_new = in->version > 1;
+    if (word_is(word, "accept"))
+        return accepted_read(&in->limits->accepted, cut_comment(line), in->file);
     if (word_is(word, "region"))
         return read_section(in, SECTION_REGION, line);
     if (is_new && (word_is(word, "function") || word_is(word, "outside")))

@@ -56,12 +56,20 @@ static void describe_blind_spots_of(text *why, const journal *shared)
         text_add(why, "ferry: " RECORDS_LOST_FORMAT "\n", JOURNAL_BYTES >> 20);
 }
 
-/* Adds the errors to `found`, and a line for each to `out`. */
-static void describe_errors(text *out, program_errors *found, const journal *shared)
+/* Adds the errors to `found`, and a line for each to `out`. `accepted` is a budget's, or NULL for another
+ * check. */
+static void describe_errors(text *out, program_errors *found, const journal *shared,
+                            const accepted_hazards *accepted)
 {
     out->failed |= program_errors_of_run(found, shared) != FERRY_OK;
-    for (const program_error *error = found->items; error < LIST_END(found); error++)
+    size_t known = accepted ? accepted_remove(found, accepted) : 0;
+    if (known > 0)
+        print_message("the budget accepts %zu hazard%s of this run", known, plural(known));
+    for (const program_error *error = found->items; error < LIST_END(found); error++) {
         text_add_line(out, "ferry: %s", error->message);
+        if (accepted)
+            accepted_suggest(out, error);
+    }
 }
 
 static bool is_empty(const text *lines)
@@ -124,7 +132,7 @@ static bool budget_conclude(const journal *shared, const budget *limits, const c
 {
     SCOPED(failure_free) budget_failure found = {0};
     device_use seen = describe_device_use(&found.why_not, shared, "budget");
-    describe_errors(&found.causes, &found.errors, shared);
+    describe_errors(&found.causes, &found.errors, shared, limits ? &limits->accepted : NULL);
     /* Without a device the copies are the host's own, and listing them would hide the real cause. */
     if (limits && seen != SAW_NOTHING &&
         budget_describe_excess(&found.causes, &found.suspects, limits, shared) != FERRY_OK)
@@ -170,7 +178,7 @@ static const char *print_causes(text *why_not, const journal *shared)
 {
     SCOPED(list_free) program_errors errors = {0};
     SCOPED_TEXT(lines);
-    describe_errors(&lines, &errors, shared);
+    describe_errors(&lines, &errors, shared, NULL);
     describe_blind_spots_of(why_not, shared);
     (void)text_write(&lines, stderr);
     (void)text_write(why_not, stderr);

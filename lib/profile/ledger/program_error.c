@@ -7,14 +7,41 @@
 
 #include <string.h>
 
-enum { MAX_ERRORS_OF_A_KIND = 100 };
-
 const program_error_description program_error_kinds[PROGRAM_ERROR_KINDS] = {
-    [PROGRAM_ERROR_RACE] = {.name = "race",
-                            .title = "Host code races with an asynchronous copy",
-                            .fix = "Wait for the copy's stream, or for an event after it, first. On a GPU "
-                                   "the result depends on timing.",
-                            .is_race = true},
+    [PROGRAM_ERROR_RACE] =
+        {.name = "race",
+         .title = "Host code races with a kernel or a copy",
+         .fix = "Call cudaStreamSynchronize, or cudaEventSynchronize on an event after that work. "
+                "On a GPU the result depends on timing.",
+         .is_race = true},
+    [PROGRAM_ERROR_STREAM_RACE] =
+        {.name = "stream_race",
+         .title = "A race between streams",
+         .fix = "Use cudaEventRecord and cudaStreamWaitEvent, one stream for both, or an "
+                "edge in their graph. On a GPU the result depends on timing.",
+         .is_race = true},
+    [PROGRAM_ERROR_MPI_RACE] =
+        {.name = "mpi_race",
+         .title = "MPI races with a kernel or a copy",
+         .fix = "MPI knows no streams: call cudaStreamSynchronize before it, and MPI_Wait "
+                "before the next work. On a GPU the result depends on timing.",
+         .is_race = true},
+    [PROGRAM_ERROR_LIFETIME_RACE] =
+        {.name = "lifetime_race",
+         .title = "A use races with a free or an allocation",
+         .fix = "Order every use after the allocation and before the free. On a GPU this "
+                "may be a use after free, of memory that has gone to another buffer.",
+         .is_race = true},
+    [PROGRAM_ERROR_UNCERTAIN_ORDER] = {.name = "uncertain_order",
+                                       .title = "An order that CUDA does not promise",
+                                       .fix = "Add that wait or event, unless you know that the order holds.",
+                                       .may_be_harmless = true},
+    [PROGRAM_ERROR_EARLY_UPLOAD] =
+        {.name = "early_upload",
+         .title = "An upload does not wait for a host function",
+         .fix = "If the function writes the upload's source, use pinned memory: a GPU "
+                "mostly uploads the old values, and sim the new ones.",
+         .may_be_harmless = true},
     [PROGRAM_ERROR_FAILED_CALL] = {.name = "failed_call",
                                    .title = "CUDA refused work",
                                    .fix = "Correct the call, or skip it if it has nothing to do. The figures "
@@ -42,7 +69,7 @@ typedef struct {
     record_head head;
     program_error_kind kind;
     int line, other_line;
-    char strings[]; /* the file, the other file or "", and the message */
+    char strings[]; /* the file and function, the other file and function or "", and the message */
 } error_record;
 
 static program_errors reported; /* under notes_lock */
@@ -71,12 +98,18 @@ program_error *program_errors_add(program_errors *list, const program_error *err
     return added;
 }
 
+static const char *function_of(const ferry_site *site)
+{
+    return site->function ? site->function : "";
+}
+
 static void write_record(journal *shared, const program_error *error)
 {
     ferry_site other = error->other_site ? *error->other_site : (ferry_site){.file = ""};
     error_record fields = {.kind = error->kind, .line = error->site->line, .other_line = other.line};
     (void)journal_add(shared, RECORD_ERROR, &fields, offsetof(error_record, strings),
-                      STRINGS(error->site->file, other.file, error->message));
+                      STRINGS(error->site->file, function_of(error->site), other.file, function_of(&other),
+                              error->message));
 }
 
 static bool keep_if_new(const program_error *error)
@@ -136,15 +169,20 @@ static void reverse(program_errors *list)
     }
 }
 
+static const char *after(const char *string)
+{
+    return strchr(string, '\0') + 1;
+}
+
 ferry_status program_errors_of_run(program_errors *out, const journal *shared)
 {
     FOR_RECORDS(error_record, record, shared, RECORD_ERROR) {
-        const char *other_file = strchr(record->strings, '\0') + 1;
+        const char *function = after(record->strings), *other_file = after(function);
         program_error error = {.kind = record->kind,
-                               .site = site_find(record->strings, NULL, record->line),
-                               .message = strchr(other_file, '\0') + 1};
+                               .site = site_find(record->strings, function, record->line),
+                               .message = after(after(other_file))};
         if (*other_file)
-            error.other_site = site_find(other_file, NULL, record->other_line);
+            error.other_site = site_find(other_file, after(other_file), record->other_line);
         REQUIRE_MEMORY(LIST_RESERVE(out, out->count + 1));
         (void)program_errors_add(out, &error);
     }

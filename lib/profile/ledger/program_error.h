@@ -6,13 +6,20 @@
 #include "base/site.h"
 #include "profile/ledger/journal.h"
 
+enum { MAX_ERRORS_OF_A_KIND = 100 };
+
 typedef enum {
-    PROGRAM_ERROR_RACE,           /* host code used a buffer that an asynchronous copy was still using */
-    PROGRAM_ERROR_FAILED_CALL,    /* CUDA refused a launch, a copy or a memset, so that work never ran */
-    PROGRAM_ERROR_STALE_MIRROR,   /* host code used a mirror's buffer without asking for it */
-    PROGRAM_ERROR_DEVICE_FAULT,   /* a kernel crashed; a process has at most one, without a site */
-    PROGRAM_ERROR_UNDEFINED,      /* CUDA leaves a kernel's result undefined, and sim's may not be a GPU's */
-    PROGRAM_ERROR_NO_PEER_ACCESS, /* a kernel used the memory of a device that it cannot reach */
+    PROGRAM_ERROR_RACE,            /* host code used a buffer that queued work was still using */
+    PROGRAM_ERROR_STREAM_RACE,     /* so did work of another stream */
+    PROGRAM_ERROR_MPI_RACE,        /* or MPI */
+    PROGRAM_ERROR_LIFETIME_RACE,   /* nothing ordered a use with an allocation or a free */
+    PROGRAM_ERROR_UNCERTAIN_ORDER, /* only something that need not wait ordered two such uses */
+    PROGRAM_ERROR_EARLY_UPLOAD,    /* an upload read pageable memory before a host function had surely run */
+    PROGRAM_ERROR_FAILED_CALL,     /* CUDA refused a launch, a copy or a memset, so that work never ran */
+    PROGRAM_ERROR_STALE_MIRROR,    /* host code used a mirror's buffer without asking for it */
+    PROGRAM_ERROR_DEVICE_FAULT,    /* a kernel crashed; a process has at most one, without a site */
+    PROGRAM_ERROR_UNDEFINED,       /* CUDA leaves a kernel's result undefined, and sim's may not be a GPU's */
+    PROGRAM_ERROR_NO_PEER_ACCESS,  /* a kernel used the memory of a device that it cannot reach */
     PROGRAM_ERROR_KINDS,
 } program_error_kind;
 

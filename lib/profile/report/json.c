@@ -138,6 +138,22 @@ static void write_errors(json_writer *json, const program_errors *errors)
     json_write_close(json, ']');
 }
 
+static void write_waits(json_writer *json, const wait_verdicts *waits)
+{
+    if (waits->count == 0)
+        return;
+    open_list(json, "waits");
+    for (const wait_verdict *each = waits->items; each < LIST_END(waits); each++) {
+        open_row(json);
+        write_site(json, each->site);
+        json_write_integer(json, "count", each->count);
+        json_write_string(json, "verdict", wait_use_names[each->use]);
+        json_write_string(json, "why", each->why);
+        json_write_close(json, '}');
+    }
+    json_write_close(json, ']');
+}
+
 static void write_transfers(json_writer *json, const char *key, const transfer_rows *rows)
 {
     open_list(json, key);
@@ -214,6 +230,7 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
     write_lines(&json, "notes", &profile->notes);
     write_lines(&json, "unseen", &profile->unseen);
     write_errors(&json, &profile->errors);
+    write_waits(&json, &profile->waits);
     write_activities(&json, &profile->activities);
     open_list(&json, "regions");
     for (size_t i = 0; i < profile->regions.count; i++)

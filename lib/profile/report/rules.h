@@ -59,8 +59,12 @@ static inline bool path_has(const region_path *path, const region_path *wanted)
     return path != NULL;
 }
 
+/** What sim found out about a row of waits, or NULL. In wait_rules.c. */
+const wait_verdict *verdict_on_wait(const search *in, const ledger_entry *row);
+
 typedef void finding_rule(search *in);
 finding_rule transfers_by_line, managed_back_and_forth; /* transfer_rules.c */
+finding_rule needless_waits;                            /* wait_rules.c */
 finding_rule errors_of_program, idle_device, launch_bound, longest_kernels, allocation_or_compilation,
     synchronising_timer, imbalance; /* rules.c */
 

@@ -12,6 +12,7 @@ void profile_free(profile_snapshot *profile)
     text_free(&profile->notes);
     text_free(&profile->unseen);
     free(profile->errors.items);
+    free(profile->waits.items);
 }
 
 bool has_gpu_times(const profile_snapshot *profile)

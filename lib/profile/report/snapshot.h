@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "profile/ledger/entry.h"
 #include "profile/ledger/program_error.h"
+#include "profile/ledger/wait_verdict.h"
 #include "profile/region/trace_buffer.h"
 #include "profile/report/activity.h"
 #include "profile/report/origin.h"
@@ -33,6 +34,7 @@ typedef struct {
     text notes;
     text unseen; /* such lines too: what Ferry could not see or count */
     program_errors errors;
+    wait_verdicts waits;
 } profile_snapshot;
 
 void profile_free(profile_snapshot *profile);

@@ -54,6 +54,7 @@
 #define cudaStreamIsCapturing cudaStreamIsCapturing_ptsz
 #define cudaGraphUpload cudaGraphUpload_ptsz
 #define cudaGraphLaunch cudaGraphLaunch_ptsz
+#define ferry_cuda_library_wait_ ferry_cuda_library_wait__ptsz
 #define ferry_cuda_run_serial_ ferry_cuda_run_serial__ptsz
 #define ferry_cuda_configure_ ferry_cuda_configure__ptsz
 #endif

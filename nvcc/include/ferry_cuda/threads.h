@@ -51,6 +51,9 @@ typedef void ferry_cuda_threads_(const void *closure);
 FERRY_CUDA_API_ cudaError_t ferry_cuda_run_serial_(const char *name, cudaHostFn_t run, void *arguments,
                                                    size_t bytes, cudaStream_t stream);
 
+/** cudaStreamSynchronize inside a library's call, which the program cannot leave out. */
+FERRY_CUDA_API_ cudaError_t ferry_cuda_library_wait_(cudaStream_t stream);
+
 /** The block's barrier. It returns how many threads voted true, and in the upper half how many came. */
 FERRY_CUDA_API_ uint32_t ferry_cuda_barrier_(bool vote);
 

@@ -94,7 +94,7 @@ template <class Policy> class algorithm_call {
     void wait() const
     {
         for (int i = 0; i < traffic.waits + (given.is_nosync ? 0 : traffic.optional_waits); i++)
-            check(cudaStreamSynchronize(given.stream));
+            check(ferry_cuda_library_wait_(given.stream));
     }
 
     /** Wait, and get the result. The bytes that are not downloaded are zeros: the high ones of a count, or all for no items. */
@@ -104,7 +104,7 @@ template <class Policy> class algorithm_call {
         wait();
         if (traffic.download > 0) {
             check(cudaMemcpyAsync(bytes.data(), first.data, traffic.download, cudaMemcpyDefault, given.stream));
-            check(cudaStreamSynchronize(given.stream));
+            check(ferry_cuda_library_wait_(given.stream));
         }
         alignas(T) char value[sizeof(T)];
         __builtin_memcpy(value, bytes.data(), sizeof(T));

@@ -62,7 +62,7 @@ FERRY_CUDA_COPY_(uninitialized_copy, uninitialized_copy)
 template <bool ToDevice, class In, class Out> Out cross(crossing<ToDevice> system, In first, long long count, Out out, std::true_type is_plain)
 {
     queue_memcpy(first, count, out, system.stream, is_plain);
-    check(cudaStreamSynchronize(system.stream));
+    check(ferry_cuda_library_wait_(system.stream));
     return out + count;
 }
 

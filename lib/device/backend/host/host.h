@@ -2,15 +2,8 @@
 #ifndef DEVICE_BACKEND_HOST_HOST_H
 #define DEVICE_BACKEND_HOST_HOST_H
 
-#include "base/list.h"
 #include "device/backend/backend.h"
-
-/** sim: the latest copy of each stream that some work comes after. See sim/in_flight.c. */
-typedef struct {
-    unsigned stream;
-    uint64_t number;
-} latest_copy;
-typedef LIST(latest_copy) copy_clock;
+#include "device/hazard/stream_order.h"
 
 struct backend_stream {
     fault first_fault;
@@ -21,7 +14,8 @@ struct backend_stream {
     bool is_non_blocking; /* sim: it is not ordered with the default stream */
     unsigned number;      /* sim: in the order of opening */
     int device;           /* sim */
-    copy_clock clock;
+    const void *native;   /* sim: the handle that it has adopted */
+    stream_order order;   /* sim: unless it is adopted */
 };
 
 /** sim: every adopted stream counts as the legacy default stream of its device. */

@@ -4,6 +4,7 @@
 #define DEVICE_BACKEND_SIM_QUEUE_H
 
 #include "device/backend/host/host.h"
+#include "device/hazard/hazard.h"
 
 typedef enum {
     ITEM_BOOKKEEPING, /* runs under sim_lock, and touches no device memory */
@@ -41,6 +42,7 @@ typedef struct queue_item {
         } bookkeeping;
     };
     timestamps *times;
+    tracked_work *tracked; /* or NULL */
 
     /* The queue sets these. */
     uint64_t number, after[3];

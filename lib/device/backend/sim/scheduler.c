@@ -15,9 +15,9 @@
 #include "base/number.h"
 #include "device/backend/sim/arena.h"
 #include "device/backend/sim/checked_kernel.h"
-#include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/mapping.h"
 #include "device/backend/sim/polling.h"
+#include "device/backend/sim/watch.h"
 
 #include <string.h>
 
@@ -142,24 +142,24 @@ static void copy_on_this_thread(const queue_item *item)
         *item->times = (timestamps){.start = start, .end = clock_ns()};
 }
 
-/* The host may be running, so the copies in flight stay watched. That needs threads whose faults are known as
+/* The host may be running, so its memory stays watched. That needs threads whose faults are known as
  * the device's, which those of Ferry's own kernels are not. */
 static void execute_beside_host(const queue_item *item)
 {
     if (item->type == ITEM_KERNEL && !is_cuda_kernel(item)) {
-        in_flight_suspend();
+        watch_suspend();
         execute_item(item);
-        in_flight_resume();
+        watch_resume();
         return;
     }
-    in_flight_begin_device_work();
+    watch_begin_device_work();
     is_device_thread = true;
     if (item->type == ITEM_KERNEL)
         execute_item(item);
     else
         copy_on_this_thread(item);
     is_device_thread = false;
-    in_flight_end_device_work();
+    watch_end_device_work();
 }
 
 static void execute_unlocked(const queue_item *item, bool is_worker)
@@ -190,13 +190,14 @@ static void finish(queue_item *item)
         stalled_kernels -= item->is_stalled;
         kernel_call_free_arguments(&item->kernel);
     }
+    hazard_finish(item->tracked);
     if (item->type == ITEM_STAGED_COPY)
         free((void *)item->copy.from);
     if (item->is_awaited)
         pthread_cond_broadcast(&progressed);
     queue_finish(item);
     if (is_host_function)
-        in_flight_note_host_functions(queue_oldest_host_function());
+        watch_note_host_functions(queue_oldest_host_function());
 }
 
 static void *work(void *unused);
@@ -239,12 +240,14 @@ static void run(queue_item *item, bool is_worker)
     running = item;
     if (item->type == ITEM_HOST_FUNCTION && is_worker)
         announce_host_function(item);
+    running_work = item->tracked;
     if (item->type == ITEM_BOOKKEEPING && item->bookkeeping.run)
         item->bookkeeping.run(item);
     else if (item->type != ITEM_BOOKKEEPING && scheduler_has_workers())
         execute_unlocked(item, is_worker);
     else if (item->type != ITEM_BOOKKEEPING)
         execute_item(item);
+    running_work = NULL;
     finish(item);
     if (is_worker)
         polling_note_progress(clock_ns());
@@ -269,8 +272,24 @@ static bool is_for_waiter(const queue_item *item, const goal *wanted)
     return !wanted->is_flush && last && queue_is_before(item, last);
 }
 
-/* Run items for as long as they are this thread's. A worker has no goal. The device's memory is open for
- * kernels and copies, and closed for host functions. */
+/* A worker runs beside the host, so it leaves the watches on. */
+static ferry_status open_memory(bool is_worker)
+{
+    TRY(mapping_open());
+    if (!is_worker)
+        watch_suspend();
+    return FERRY_OK;
+}
+
+static void close_memory(bool is_worker)
+{
+    if (!is_worker)
+        watch_resume();
+    mapping_close();
+}
+
+/* Run items for as long as they are this thread's. A worker has no goal. The memory is open for kernels and
+ * copies, and closed for host functions. */
 static ferry_status run_items(const goal *wanted)
 {
     ferry_status status = FERRY_OK;
@@ -278,15 +297,15 @@ static ferry_status run_items(const goal *wanted)
     for (queue_item *item;
          (item = next_to_start()) && (wanted ? is_for_waiter(item, wanted) : is_for_worker(item));) {
         bool must_be_open = item->type == ITEM_BOOKKEEPING ? is_open : item->type != ITEM_HOST_FUNCTION;
-        if (must_be_open && !is_open && (status = mapping_open()) != FERRY_OK)
+        if (must_be_open && !is_open && (status = open_memory(!wanted)) != FERRY_OK)
             break;
         if (!must_be_open && is_open)
-            mapping_close();
+            close_memory(!wanted);
         is_open = must_be_open;
         run(item, !wanted);
     }
     if (is_open)
-        mapping_close();
+        close_memory(!wanted);
     return status;
 }
 
@@ -398,9 +417,7 @@ static ferry_status reach(goal wanted)
         if (!running)
             polling_note_wait();
     }
-    in_flight_suspend();
     ferry_status status = pursue(&wanted);
-    in_flight_resume();
     if (scheduler_has_workers()) {
         polling_note_call(clock_ns(), is_device_busy());
         pthread_cond_broadcast(&progressed);

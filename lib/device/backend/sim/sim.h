@@ -5,7 +5,7 @@
 
 #include "device/backend/sim/scheduler.h"
 
-/** Run the queued work, although the program has not waited for it: its copies stay in flight. Work that
+/** Run the queued work, although the program has not waited for it, and so may still race with it. Work that
  * waits for the host is left. */
 ferry_status sim_run_queue(void);
 
@@ -16,8 +16,14 @@ ferry_status sim_finish_queue(void);
  * before it. Says whether all of the stream's work has run. */
 ferry_status sim_run_stream(bool *has_run, backend_stream *stream);
 
-/** The same with no patience. If all has run, it counts as a wait. */
-ferry_status sim_query_stream(bool *has_run, backend_stream *stream);
+/** The same with no patience. If all has run, it may count as a wait. */
+ferry_status sim_query_stream(bool *has_run, backend_stream *stream, bool counts_as_wait);
+
+/** Queue an allocation or a free, which only takes part in the checks for hazards. */
+ferry_status sim_queue_lifetime(backend_stream *stream, const command_facts *facts);
+
+/** Under sim_lock. */
+stream_order *sim_order_of(backend_stream *stream);
 
 ferry_status sim_call_host(backend_stream *stream, host_function function);
 

@@ -3,6 +3,8 @@
  */
 #include "device/backend/sim/stray_access.h"
 
+#include "device/backend/sim/single_step.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -56,6 +58,8 @@ static void on_fault(int level, int signal_number, siginfo_t *info, void *contex
     int saved = errno;
     bool is_resolved =
         !was_sent && stray_access_hook && stray_access_hook(info->si_addr, instruction_of(context));
+    if (is_resolved)
+        single_step_arm(context);
     if (is_resolved && (previous->sa_flags & SA_RESETHAND))
         put_in_front(level);
     errno = saved;

@@ -1,0 +1,110 @@
+/* Judging each conflict of two pieces of work: ordered by streams, ordered by waits, or a race. */
+#include "device/hazard/tracked_work.h"
+
+#include "device/hazard/race_report.h"
+
+typedef struct {
+    history_search search; /* first, so that a pointer to it is one to this */
+    const tracked_work *work;
+    bool only_with_mpi;
+} race_search;
+
+/* Kernels can order themselves by flags in memory, and so can a kernel and the host. sim does not follow
+ * those. */
+static bool may_use_flags(const work_label *earlier, const work_label *later)
+{
+    if (later->kind >= WORK_MPI && earlier->talks_to_host)
+        return true;
+    return earlier->has_atomics && later->has_atomics && (earlier->may_poll || later->may_poll);
+}
+
+static void judge(const conflict *found, timeline *earlier_on, uint64_t later_called, bool reports)
+{
+    const ordering_waits *waits =
+        timeline_find_waits((timeline_point){earlier_on, found->earlier.number}, later_called);
+    if (waits->is_implied)
+        return;
+    if (waits->lines.count > 0)
+        waits_keep_one_of(
+            &waits->lines,
+            &(wait_purpose){.kind = PURPOSE_CONFLICT, .earlier = found->earlier, .later = found->later});
+    else if (reports && !(waits->uncertain && waits->uncertain->kind == WAIT_QUERY) &&
+             !may_use_flags(&found->earlier, &found->later))
+        race_report(found, waits->uncertain);
+}
+
+static bool is_ordered(history_search *search, timeline_point other)
+{
+    const tracked_work *work = ((race_search *)search)->work;
+    if (other.on == work->on || vector_clock_covers(&work->before, other))
+        return true;
+    return other.number <= other.on->done && timeline_find_waits(other, work->called)->is_implied;
+}
+
+/* Work that was queued later has run earlier, so no stream or event orders it after this one. MPI's own rules
+ * for its buffers are not checked. */
+static void on_conflict(history_search *search, timeline *on, const work_label *other, access_type its,
+                        access_type ours)
+{
+    const race_search *asked = (race_search *)search;
+    const tracked_work *work = asked->work;
+    bool is_host_side = work->label.kind == WORK_MPI || work->label.kind >= WORK_HOST_CODE;
+    if ((other->kind == WORK_MPI && is_host_side) || is_ordered(search, (timeline_point){on, other->number}))
+        return;
+    bool reports = !asked->only_with_mpi || other->kind == WORK_MPI;
+    if (other->number < work->label.number || work->label.kind >= WORK_HOST_CODE)
+        judge(
+            &(conflict){.earlier = *other, .later = work->label, .earlier_access = its, .later_access = ours},
+            on, work->called, reports);
+    else
+        judge(
+            &(conflict){.earlier = work->label, .later = *other, .earlier_access = ours, .later_access = its},
+            work->on, other->number, reports);
+}
+
+void work_check(const tracked_work *work, bool only_with_mpi)
+{
+    race_search asked = {.search = {.skips = is_ordered, .on_conflict = on_conflict},
+                         .work = work,
+                         .only_with_mpi = only_with_mpi};
+    history_find_conflicts(&work->accesses, &asked.search);
+}
+
+void work_check_against(const tracked_work *work, const tracked_work *pending)
+{
+    race_search asked = {.work = work};
+    for (access_type ours = 0; ours < ACCESS_TYPES; ours++)
+        for (access_type its = 0; its < ACCESS_TYPES; its++)
+            if (accesses_conflict(ours, its) &&
+                address_ranges_overlap(&work->accesses.by[ours], &pending->accesses.by[its]))
+                on_conflict(&asked.search, pending->on, &pending->label, its, ours);
+}
+
+typedef struct {
+    history_search search; /* first, so that a pointer to it is one to this */
+    uint64_t now;
+    bool is_in_use;
+} host_search;
+
+static bool is_done(history_search *search, timeline_point other)
+{
+    (void)search;
+    return other.number <= other.on->done;
+}
+
+static void keep_wait_for_host(history_search *search, timeline *on, const work_label *other, access_type its,
+                               access_type ours)
+{
+    (void)its, (void)ours;
+    host_search *asked = (host_search *)search;
+    asked->is_in_use |= other->number > on->waited && other->kind != WORK_MPI;
+    timeline_keep_wait_for((timeline_point){on, other->number}, asked->now,
+                           &(wait_purpose){.kind = PURPOSE_HOST_MEMORY, .earlier = *other});
+}
+
+bool work_allow_host(address_range bytes, uint64_t now)
+{
+    host_search asked = {.search = {.skips = is_done, .on_conflict = keep_wait_for_host}, .now = now};
+    history_find_conflicts(&(access_set){.by[ACCESS_WRITE] = {.items = &bytes, .count = 1}}, &asked.search);
+    return asked.is_in_use;
+}
