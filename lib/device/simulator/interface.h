@@ -8,6 +8,7 @@
 #include "base/backends.h"
 #include "base/call_stack.h"
 #include "base/list.h"
+#include "device/simulator/hazards.h"
 
 #include <ferry/context.h>
 #include <ferry/cuda_call.h>
@@ -110,6 +111,7 @@ typedef struct {
     void (*run)(void *arguments);
     void *arguments;
     size_t bytes;
+    const footprint *touches; /* of a memset or a copy; NULL for a kernel */
 } sim_kernel;
 
 ferry_status simulator_launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel)
@@ -149,7 +151,11 @@ typedef enum {
 ferry_status simulator_synchronize(ferry_context *ctx, sim_wait_kind kind)
     PRIVATE_EXPORT(simulator_synchronize);
 
-/** Run the queued work, although the program has not waited for it: its copies stay in flight. Work that
+/** The same for a call that does nothing else, and that the program could therefore leave out. */
+ferry_status simulator_synchronize_explicitly(ferry_context *ctx, sim_wait_kind kind)
+    PRIVATE_EXPORT(simulator_synchronize_explicitly);
+
+/** Run the queued work, although the program has not waited for it, and so may still race with it. Work that
  * waits for the host is left. */
 ferry_status simulator_run_queue(void) PRIVATE_EXPORT(simulator_run_queue);
 
@@ -157,8 +163,10 @@ ferry_status simulator_run_queue(void) PRIVATE_EXPORT(simulator_run_queue);
  * Says whether all of that work has run. */
 bool simulator_run_stream(ferry_context *ctx) PRIVATE_EXPORT(simulator_run_stream);
 
-/** The same with no patience. If all has run, it counts as a wait, which is in no ledger. */
-ferry_status simulator_query(bool *has_run, ferry_context *ctx) PRIVATE_EXPORT(simulator_query);
+/** The same with no patience. If all has run, it counts as a wait, which is in no ledger, unless the
+ * program only asks for an event's time. */
+ferry_status simulator_query(bool *has_run, ferry_context *ctx, bool is_for_time)
+    PRIVATE_EXPORT(simulator_query);
 
 /* Streams. */
 

@@ -49,6 +49,9 @@ typedef struct {
     uint32_t
         stores; /* in the table of runtime/lane_stores.h. An atomic empties it, since it may take a lock */
     uint32_t barrier_result; /* how many threads voted true, and in the upper half how many came */
+    /* For the hazard checks: whether the launch has come to a loop that may wait for others, and to a fence
+     * or an atomic whose scope has the host. */
+    bool polls, talks_to_host;
 } ferry_cuda_block_;
 
 /* No function of a program's outlasts its block, so its compiler may keep these in registers across stores.
@@ -72,6 +75,9 @@ typedef void ferry_cuda_threads_(const void *closure);
 /** Queue a library's work as device code, on one thread. Its arguments are copied. */
 FERRY_CUDA_API_ cudaError_t ferry_cuda_run_serial_(const char *name, cudaHostFn_t run, void *arguments,
                                                    size_t bytes, cudaStream_t stream);
+
+/** cudaStreamSynchronize inside a library's call, which the program cannot leave out. */
+FERRY_CUDA_API_ cudaError_t ferry_cuda_library_wait_(cudaStream_t stream);
 
 /** Once the block's threads have met at a barrier, wait for the other blocks. As on a GPU, it traps unless
  * the launch was cooperative. */
@@ -115,6 +121,9 @@ enum { FERRY_CUDA_WIDEST_STORE_ = 16 };
 /** Where the thread is to store: at `address`, unless a lower lane has done so in the same instruction.
  * `width` is the alignment of the type, and so the bytes of each instruction. `position` is a hash. */
 FERRY_CUDA_API_ void *ferry_cuda_store_target_(void *address, size_t bytes, size_t width, uint64_t position);
+
+/** Tell the hazard checks of an atomic that the compiler does not see. */
+FERRY_CUDA_API_ void ferry_cuda_announce_atomic_(void *place, size_t bytes);
 
 /** Takes a mode of <fenv.h>. */
 FERRY_CUDA_API_ void ferry_cuda_set_rounding_(int mode);
