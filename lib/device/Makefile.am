@@ -4,6 +4,7 @@ libdevice_la_SOURCES = \
     lib/device/backend/backend.h lib/device/backend/kernel_call.c lib/device/backend/load.c lib/device/backend/load.h \
     lib/device/backend/cuda/load.c lib/device/backend/cuda/nvrtc.c lib/device/backend/cuda/nvrtc.h \
     lib/device/backend/host/host.c lib/device/backend/host/host.h \
+    lib/device/backend/sim/allocations.c lib/device/backend/sim/allocations.h \
     lib/device/backend/sim/arena.c lib/device/backend/sim/arena.h lib/device/backend/sim/checked_kernel.c \
     lib/device/backend/sim/checked_kernel.h lib/device/backend/sim/gaps.c lib/device/backend/sim/gaps.h \
     lib/device/backend/sim/guarded_copy.c lib/device/backend/sim/guarded_copy.h lib/device/backend/sim/watch.c \

@@ -4,6 +4,7 @@
 
 #include "base/site.h"
 #include "base/versioned_struct.h"
+#include "device/backend/sim/allocations.h"
 #include "device/context/pool.h"
 #include "profile/region/stack.h"
 
@@ -77,6 +78,8 @@ static void give_memory_back(const storage *block)
 {
     if (is_on_sim(block))
         remove_sim_block(block);
+    if (block->ctx->backend->is_simulated)
+        allocations_remove(block->memory, NULL);
     ferry_context *ctx = block->ctx;
     WITH_ORIGIN(ORIGIN_FERRY);
     ctx->backend->ops->memory.release(ctx->stream, block->kind, block->memory, block->bytes);
@@ -130,6 +133,8 @@ static ferry_status take_memory(ferry_site site, storage *block)
                label_bytes(__atomic_load_n(&ctx->device->bytes, __ATOMIC_RELAXED)).string,
                ferry_last_error());
     block->memory = memory;
+    if (ctx->backend->is_simulated)
+        allocations_add(memory, block->bytes, block->kind, site.file ? site_intern(site) : NULL);
     if (is_on_sim(block) && !add_sim_block(block)) {
         give_memory_back(block);
         return OUT_OF_MEMORY();

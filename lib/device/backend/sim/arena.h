@@ -4,6 +4,10 @@
 
 #include "base/error.h"
 
+/** Before arena_start: leave a margin around each block, in proportion to it, so that an index which is off
+ * by a row does not reach the next block. The margins take nothing from the capacity. */
+void arena_use_margins(void);
+
 /** Reserve the address space, once. */
 ferry_status arena_start(void);
 ferry_status arena_capacity(uint64_t *bytes);

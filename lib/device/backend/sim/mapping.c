@@ -174,7 +174,7 @@ ferry_status mapping_use(size_t bytes)
         return FERRY_OK;
     if (parkable > 0 && base + bytes > parking)
         TRY(give_up_parking());
-    reach = round_up(bytes, HUGE_PAGE);
+    __atomic_store_n(&reach, round_up(bytes, HUGE_PAGE), __ATOMIC_RELAXED);
     return openings > 0 ? open_used() : FERRY_OK; /* a user's routine may allocate while it runs */
 }
 
@@ -203,6 +203,12 @@ void mapping_close(void)
 bool mapping_is_open(void)
 {
     return __atomic_load_n(&openings, __ATOMIC_RELAXED) > 0;
+}
+
+bool mapping_reaches(const void *pointer)
+{
+    return mapping_holds(pointer) &&
+           (size_t)((const char *)pointer - base) < __atomic_load_n(&reach, __ATOMIC_RELAXED);
 }
 
 bool mapping_holds(const void *pointer)

@@ -22,4 +22,7 @@ void mapping_close(void);
 bool mapping_is_open(void);
 bool mapping_holds(const void *pointer);
 
+/** Whether it is in the part that has been used, and so is accessible while the memory is open. */
+bool mapping_reaches(const void *pointer);
+
 #endif

@@ -13,6 +13,7 @@
 #include "base/background_thread.h"
 #include "base/clock.h"
 #include "base/number.h"
+#include "device/backend/sim/allocations.h"
 #include "device/backend/sim/arena.h"
 #include "device/backend/sim/checked_kernel.h"
 #include "device/backend/sim/mapping.h"
@@ -191,6 +192,10 @@ static void finish(queue_item *item)
         kernel_call_free_arguments(&item->kernel);
     }
     hazard_finish(item->tracked);
+    if (item->type == ITEM_KERNEL && !is_cuda_kernel(item))
+        allocations_assume_written(allocations_now());
+    if (item->type == ITEM_COPY || item->type == ITEM_STAGED_COPY)
+        allocations_mark_written(item->copy.to, item->copy.bytes);
     if (item->type == ITEM_STAGED_COPY)
         free((void *)item->copy.from);
     if (item->is_awaited)

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "device/backend/sim/allocations.h"
 #include "device/backend/sim/arena.h"
 #include "device/backend/sim/devices.h"
 #include "device/backend/sim/mapping.h"
@@ -276,6 +277,7 @@ static memory_kind locate(const void *pointer)
 
 static ferry_status expose(bool exposed)
 {
+    allocations_assume_written(exposed ? UINT64_MAX : allocations_now());
     LOCKED(&sim_lock);
     if (exposed)
         return mapping_open();
