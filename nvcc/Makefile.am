@@ -16,6 +16,7 @@ nvcc_ferry_nvcc_SOURCES = \
     nvcc/driver/object.c nvcc/driver/object.h nvcc/driver/pairing.c nvcc/driver/pairing.h
 nvcc_ferry_nvcc_SOURCES += nvcc/driver/dependencies.c nvcc/driver/search_paths.c
 nvcc_ferry_nvcc_SOURCES += $(NVCC_REWRITER) nvcc/driver/float_modes.c
+nvcc_ferry_nvcc_SOURCES += nvcc/driver/instrument.c nvcc/driver/plain_copy.c nvcc/driver/plain_copy.h
 nvcc_ferry_nvcc_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/nvcc
 nvcc_ferry_nvcc_LDADD = libprofile.la -lelf
 
@@ -28,7 +29,7 @@ nvcc_libruntime_la_SOURCES = \
     nvcc/runtime/capture.c nvcc/runtime/capture.h nvcc/runtime/graph_memory.c nvcc/runtime/graph_memory.h \
     nvcc/runtime/handle.c nvcc/runtime/handle.h nvcc/runtime/host_function.c nvcc/runtime/host_function.h \
     nvcc/runtime/per_thread.c nvcc/runtime/stream_memory.c nvcc/runtime/stream_memory.h \
-    nvcc/runtime/heap.c nvcc/runtime/module.c nvcc/runtime/module.h nvcc/runtime/occupancy.c nvcc/runtime/occupancy.h \
+    nvcc/runtime/module.c nvcc/runtime/module.h nvcc/runtime/occupancy.c nvcc/runtime/occupancy.h \
     nvcc/runtime/undefined.c nvcc/runtime/undefined.h nvcc/runtime/shared_address.c \
     nvcc/runtime/other_runtime.c nvcc/runtime/other_runtime.h \
     nvcc/runtime/device.h nvcc/runtime/peer.c nvcc/runtime/peer.h nvcc/runtime/pool.c nvcc/runtime/pool.h \
@@ -54,6 +55,14 @@ nvcc_libruntime_la_SOURCES += \
 nvcc_libruntime_la_SOURCES += \
     nvcc/runtime/array.c nvcc/runtime/array.h nvcc/runtime/array_copy.c \
     nvcc/runtime/texture.c nvcc/runtime/texture.h nvcc/runtime/texture_fetch.c
+nvcc_libruntime_la_SOURCES += \
+    nvcc/checks/access.c nvcc/checks/access.h nvcc/checks/bounds.c nvcc/checks/bounds.h nvcc/checks/callbacks.c \
+    nvcc/checks/checker.h nvcc/checks/checks.h nvcc/checks/happens_before.c nvcc/checks/happens_before.h \
+    nvcc/checks/heap.c nvcc/checks/heap.h nvcc/checks/launch_checks.c nvcc/checks/pinned.c nvcc/checks/pinned.h \
+    nvcc/checks/race_report.c nvcc/checks/races.c nvcc/checks/races.h nvcc/checks/report.c nvcc/checks/report.h \
+    nvcc/checks/sampling.c nvcc/checks/sampling.h nvcc/checks/shadow.c nvcc/checks/shadow.h nvcc/checks/turns.c \
+    nvcc/checks/turns.h nvcc/checks/unwritten.c nvcc/checks/unwritten.h
+nvcc_libruntime_la_SOURCES += nvcc/libraries/blas_operands.c nvcc/libraries/blas_operands.h
 nvcc_libruntime_la_CPPFLAGS = -I$(srcdir)/nvcc -I$(srcdir)/nvcc/include $(AM_CPPFLAGS)
 nvcc_libruntime_la_SOURCES += nvcc/runtime/advice.c nvcc/runtime/advice.h nvcc/runtime/context.c nvcc/runtime/driver.c
 # CUDA's parameters are called device, stream, event and extent, as some of libferry's types are.

@@ -28,6 +28,7 @@ enum {
     FERRY_REASON_FOREIGN = 8,      /**< it went straight to CUDA, where --foreign or ferry-nvcc saw it */
     FERRY_REASON_MPI = 16,         /**< it staged data for MPI, or waited for data that MPI was to send */
     FERRY_REASON_MANAGED = 32,     /**< managed memory moved to the side that touched or prefetched it */
+    FERRY_REASON_PINNED = 64,      /**< a kernel read or wrote pinned host memory, which only sim sees */
 };
 typedef uint32_t ferry_reasons;
 

@@ -51,6 +51,8 @@ SETTING(FAIL_ON_RACE, "fail-on-race", NULL, "on sim, fail if host code races wit
         VALUE_SWITCH)
 SETTING(REVERSE_THREADS, "reverse-threads", NULL,
         "ferry-nvcc: reverse a block's threads, to show a missing barrier", VALUE_SWITCH)
+SETTING(HAZARD_CHECKS, "hazard-checks", "sampled|all|off",
+        "ferry-nvcc: which launches sim checks for races and bad memory", VALUE_CHOICE)
 SETTING(BLOCK_TIMEOUT, "block-timeout", "SECONDS",
         "ferry-nvcc: end the run if a block takes longer (60; 0 for never)", VALUE_NUMBER)
 

@@ -22,7 +22,8 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/check/run_verdict.h \
     lib/profile/ledger/blind_spot.c lib/profile/ledger/blind_spot.h lib/profile/ledger/check_journals.c \
     lib/profile/ledger/check_journals.h lib/profile/ledger/entry.c lib/profile/ledger/entry.h \
-    lib/profile/ledger/forked.c lib/profile/ledger/forked.h lib/profile/ledger/journal.c lib/profile/ledger/journal.h \
+    lib/profile/ledger/forked.c lib/profile/ledger/forked.h lib/profile/ledger/hazard_coverage.c lib/profile/ledger/hazard_coverage.h \
+    lib/profile/ledger/journal.c lib/profile/ledger/journal.h \
     lib/profile/ledger/journal_regions.c lib/profile/ledger/journal_regions.h lib/profile/ledger/journal_rows.c \
     lib/profile/ledger/journal_rows.h lib/profile/ledger/print.c lib/profile/ledger/print.h \
     lib/profile/ledger/program_error.c lib/profile/ledger/program_error.h lib/profile/ledger/state.c \

@@ -57,6 +57,21 @@ ferry_status preprocessed_write(const options *given, const preprocessed_source 
 
 void add_device_flags(word_list *command, const build *in, bool is_clang);
 
+/* In instrument.c. */
+
+/** Whether device code gets the calls by which nvcc/checks/ sees its accesses. */
+bool instruments_device_code(const options *given);
+
+/** Whether it is then also compiled without them, for the launches that are not checked. */
+bool wants_plain_copy(const options *given, const rewritten_source *source);
+
+/** The flags of the instrumented copy, or of the plain one beside it. */
+void add_instrumenting_flags(word_list *command, const options *given, const rewritten_source *source,
+                             bool is_clang, bool is_plain);
+
+/** Add objcopy's line that binds an undefined symbol of instrumented code to the runtime, if it needs one. */
+void add_instrumented_rename(text *renames, const char *name);
+
 /* In float_modes.c. */
 
 /** Add the assembly of an x86, with instructions by which it flushes denormal floats and not doubles, or
@@ -68,6 +83,7 @@ void add_float_modes(text *out, const char *assembly, bool flushes, bool divides
 typedef struct {
     const rewritten_source *source;
     const char *host, *device; /* the objects of its two passes */
+    const char *plain;         /* of the device's pass again, if `device` is instrumented; or NULL */
     bool is_by_clang;
 } compiled_passes;
 

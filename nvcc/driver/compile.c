@@ -6,7 +6,8 @@
 
 enum { MAX_PREPROCESSED_BYTES = 1 << 30 };
 
-typedef enum { HOST_PASS, DEVICE_PASS } pass; /* a source that is not CUDA has only the first */
+/** A source that is not CUDA has only the first. The third compiles the device's pass again. */
+typedef enum { HOST_PASS, DEVICE_PASS, PLAIN_COPY } pass;
 
 /* Ferry finds a transfer's line in the debugging information, so -g is always on, and no call loses its
  * frame. As under nvcc, -O is for host code, and device code is optimised unless there is -G. */
@@ -18,7 +19,7 @@ static word_list compiler_command(const build *in, source_language language, pas
     words_add(&command, "-fno-optimize-sibling-calls");
     if (which == HOST_PASS && given->optimisation)
         words_add(&command, "-O%s", given->optimisation);
-    if (which == DEVICE_PASS && !given->debugs_device)
+    if (which != HOST_PASS && !given->debugs_device)
         words_add(&command, "-O%d", given->optimisation && strcmp(given->optimisation, "3") == 0 ? 3 : 2);
     if (language != LANGUAGE_C && (given->standard || language == LANGUAGE_CUDA))
         words_add(&command, "-std=%s", given->standard ? given->standard : "gnu++17");
@@ -111,7 +112,10 @@ static ferry_status compile_with_float_modes(const build *in, word_list *command
 static ferry_status compile_pass(const build *in, const compiled_passes *passes, pass which)
 {
     const char *path = temporary_path(in, which == HOST_PASS ? "host.ii" : "device.ii");
-    TRY(file_replace(path, which == HOST_PASS ? &passes->source->host : &passes->source->device));
+    const char *objects[] = {
+        [HOST_PASS] = passes->host, [DEVICE_PASS] = passes->device, [PLAIN_COPY] = passes->plain};
+    if (which != PLAIN_COPY)
+        TRY(file_replace(path, which == HOST_PASS ? &passes->source->host : &passes->source->device));
     SCOPED(list_free) word_list command = compiler_command(in, LANGUAGE_CUDA, which);
     /* Under nvcc the host's compiler never sees the source as it was written, and so misses much that it
      * would warn of here. It gives no warning, and fails for nothing that it can tolerate. */
@@ -121,6 +125,9 @@ static ferry_status compile_pass(const build *in, const compiled_passes *passes,
         words_add_all(&command, &in->given->compile);
     else
         add_device_flags(&command, in, passes->is_by_clang);
+    if (which != HOST_PASS && instruments_device_code(in->given))
+        add_instrumenting_flags(&command, in->given, passes->source, passes->is_by_clang,
+                                which == PLAIN_COPY);
     words_add(&command, "-fno-lto"); /* the objects' symbols are read */
     if (passes->is_by_clang) {
         words_add(&command, "-Qunused-arguments");
@@ -128,10 +135,10 @@ static ferry_status compile_pass(const build *in, const compiled_passes *passes,
         words_add(&command, "-fsycl-is-host");
     }
 #ifdef __x86_64__
-    if (which == DEVICE_PASS && (flushes_denormals(in->given) || divides_fast(in->given)))
-        return compile_with_float_modes(in, &command, path, passes->device);
+    if (which != HOST_PASS && (flushes_denormals(in->given) || divides_fast(in->given)))
+        return compile_with_float_modes(in, &command, path, objects[which]);
 #endif
-    return command_run_on(in, &command, "-c", path, which == HOST_PASS ? passes->host : passes->device);
+    return command_run_on(in, &command, "-c", path, objects[which]);
 }
 
 static ferry_status compile_cuda(const build *in, const char *source, const char *object)
@@ -154,6 +161,10 @@ static ferry_status compile_cuda(const build *in, const char *source, const char
                                                 .is_for_clang = passes.is_by_clang}));
     TRY(compile_pass(in, &passes, HOST_PASS));
     TRY(compile_pass(in, &passes, DEVICE_PASS));
+    if (wants_plain_copy(in->given, &rewritten)) {
+        passes.plain = temporary_path(in, "plain.o");
+        TRY(compile_pass(in, &passes, PLAIN_COPY));
+    }
     return in->given->is_dry_run ? FERRY_OK : objects_join(in, &passes, object);
 }
 

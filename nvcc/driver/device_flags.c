@@ -26,6 +26,7 @@ static bool is_for_host_only(const char *flag)
                                          "--coverage",
                                          "-pg",
                                          "-finstrument",
+                                         "-fsanitize=thread",
                                          "-fopenmp",
                                          "-fopenacc",
                                          "-foffload",

@@ -43,6 +43,8 @@ static ferry_status read_sections(object_file *out)
                     (known->name = elf_strptr(out->elf, names, header.sh_name)));
         known->is_constant = !(header.sh_flags & SHF_WRITE) || starts_with(known->name, ".data.rel.ro");
         known->starts_as_zeros = header.sh_type == SHT_NOBITS;
+        known->is_code = header.sh_flags & SHF_EXECINSTR;
+        known->is_loaded = header.sh_flags & SHF_ALLOC;
         if (header.sh_type == SHT_RELA && header.sh_info < count) {
             out->sections.items[header.sh_info].relocations = elf_getdata(each, NULL);
         } else if (header.sh_type == SHT_SYMTAB_SHNDX) {
@@ -97,7 +99,7 @@ ferry_status reached_add(reached_set *set, const object_file *object, const symb
     REQUIRE_MEMORY(add_section(set, start->section));
     for (; next < set->sections.count; next++) {
         const section *from = &object->sections.items[set->sections.items[next]];
-        if (set->skips_virtual_functions && strstr(from->name, "._ZTV"))
+        if (from->is_replaced || (set->skips_virtual_functions && strstr(from->name, "._ZTV")))
             continue;
         GElf_Rela each;
         for (int i = 0; gelf_getrela(from->relocations, i, &each); i++) {
@@ -112,6 +114,37 @@ void reached_free(reached_set *set)
 {
     free(set->has_section);
     list_free(&set->sections);
+}
+
+/* An x86 has one kind of relocation for a jump and for an address relative to the instruction, which the
+ * ModR/M byte before it tells apart. In data, that kind is an entry of a switch's table. */
+static bool is_jump(const object_file *object, size_t index, const GElf_Rela *use)
+{
+    unsigned type = (unsigned)GELF_R_TYPE(use->r_info);
+#ifdef __x86_64__
+    enum { MODE_AND_BASE = 0xC7, RELATIVE_TO_INSTRUCTION = 0x05 };
+    if (type != R_X86_64_PC32 && type != R_X86_64_PLT32)
+        return false;
+    if (!object->sections.items[index].is_code)
+        return true;
+    const Elf_Data *code = elf_getdata(elf_getscn(object->elf, index), NULL);
+    return code && use->r_offset > 0 &&
+           (((const uint8_t *)code->d_buf)[use->r_offset - 1] & MODE_AND_BASE) != RELATIVE_TO_INSTRUCTION;
+#else
+    (void)object, (void)index;
+    return type == R_AARCH64_CALL26 || type == R_AARCH64_JUMP26;
+#endif
+}
+
+bool object_takes_function_address(const object_file *object, size_t index)
+{
+    const section *from = &object->sections.items[index];
+    GElf_Rela each;
+    for (int i = 0; from->is_loaded && !from->is_replaced && gelf_getrela(from->relocations, i, &each); i++)
+        if (object->sections.items[object->symbols.items[GELF_R_SYM(each.r_info)].section].is_code &&
+            !is_jump(object, index, &each))
+            return true;
+    return false;
 }
 
 void object_refer_by_symbol(object_file *object, const symbol *variable)

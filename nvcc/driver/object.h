@@ -14,10 +14,17 @@ typedef struct {
     unsigned type, binding, visibility; /* ELF's STT_, STB_ and STV_ */
 } symbol;
 
+static inline bool is_variable(const symbol *which)
+{
+    return which->section && (which->type == STT_OBJECT || which->type == STT_TLS);
+}
+
 typedef struct {
     const char *name;
     bool is_constant; /* once the program has started */
     bool starts_as_zeros;
+    bool is_code, is_loaded;
+    bool is_replaced;      /* by another object's, so nothing is reached through it */
     Elf_Data *relocations; /* or NULL */
 } section;
 
@@ -51,6 +58,9 @@ static inline bool is_reached(const reached_set *set, const object_file *object,
         return false;
     return which->section ? set->has_section[which->section] : set->has_symbol[which - object->symbols.items];
 }
+
+/** Whether the section refers to one of the object's functions other than by a call or a jump. */
+bool object_takes_function_address(const object_file *object, size_t index);
 
 /* These edit the file, when object_save is called. */
 

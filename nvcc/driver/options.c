@@ -58,6 +58,7 @@ typedef enum {
     FUSED_MULTIPLY_ADD,
     FLUSH_TO_ZERO,
     PRECISE_DIVISION,
+    FAST_COMPILE,
     DEFAULT_STREAM,
     PREPROCESSOR_LIST,
     LINKER_LIST,
@@ -101,6 +102,7 @@ static const flag flags[] = {
     {"dryrun", DRY_RUN},
     {"run", RUN},
     {"G device-debug", DEBUG_DEVICE},
+    {"Ofc Ofast-compile", FAST_COMPILE},
     {"shared", PASS_ON, .host_flag = "-shared"},
     {"pg profile", PASS_ON, .host_flag = "-pg"},
     {"w disable-warnings", PASS_ON, .host_flag = "-w"},
@@ -153,7 +155,7 @@ static const flag flags[] = {
      "no-display-error-number aug-hls augment-host-linker-script reloc-ptx relocatable-ptx jobserver "
      "forward-slash-prefix-opts",
      IGNORE},
-    {"ldir libdevice-directory opt-info optimization-info Ofc Ofast-compile split-compile-extended "
+    {"ldir libdevice-directory opt-info optimization-info split-compile-extended "
      "fdevice-time-trace idp input-drive-prefix ddp dependency-drive-prefix dp drive-prefix e entries "
      "qpp-config "
      "hls host-linker-script brief-diag brief-diagnostics jtd jump-table-density device-stack-protector "
@@ -269,6 +271,7 @@ static ferry_status apply_value(options *out, const flag *which, const char *val
     case PASS_VALUE_ON: words_add(&out->compile, "%s%s", which->host_flag, value); break;
     case STANDARD: out->standard = value; break;
     case OPTIMISE: out->optimisation = value; break;
+    case FAST_COMPILE: out->compiles_fast = strcmp(value, "0") != 0; break;
     case ARCHITECTURE: note_architectures(out, value); break;
     case LANGUAGE:
         TRY(choose(&choice, value, "cu", "c++", "c"));

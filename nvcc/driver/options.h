@@ -49,7 +49,8 @@ typedef struct {
     int architecture; /* the highest that was named, such as 90; or 0 */
     bool names_architecture[ARCHITECTURE_LIMIT];
     bool is_relocatable, is_verbose, is_dry_run, runs, debugs_device, avoids_fma, has_per_thread_stream;
-    bool links_object; /* -r */
+    bool links_object;  /* -r */
+    bool compiles_fast; /* --Ofast-compile */
     bool uses_fast_math, names_ftz, flushes_denormals, divides_exactly;
 } options;
 

@@ -84,7 +84,7 @@ static ferry_status find_named(const symbol **out, const keyed_symbols *list, co
 #define DEFINITION_SUFFIX "E18" KERNEL_DEFINITION
 _Static_assert(sizeof KERNEL_DEFINITION - 1 == 18, "the suffix has the name's length");
 
-static bool is_kernel_definition(const char *name)
+bool is_kernel_definition(const char *name)
 {
     size_t length = strlen(name), suffix = strlen(DEFINITION_SUFFIX);
     return starts_with(name, "_ZZ") && length > suffix &&
@@ -103,15 +103,20 @@ static ferry_status find_stub(kernel_pair *kernel, const keyed_symbols *host)
     return find_named(&kernel->stub, host, in_c_linkage + strspn(in_c_linkage, digits));
 }
 
-/* __shared__ variables are thread-local. The guards of their constructors are not theirs to count. */
+/* __shared__ variables are thread-local, and so are the guards of their constructors. */
+bool is_static_shared_memory(const symbol *which)
+{
+    return which->type == STT_TLS && which->section && !starts_with(which->name, "_ZGV") &&
+           !starts_with(which->name, "__tls_guard") && !strstr(which->name, DYNAMIC_SHARED_TAG) &&
+           !strstr(which->name, "ferry_cuda_this_thread_");
+}
+
 static ferry_status measure_shared_memory(kernel_pair *kernel, const object_file *device)
 {
     SCOPED(reached_free) reached_set used = {0};
     TRY(reached_add(&used, device, kernel->device));
     for (const symbol *each = device->symbols.items; each < LIST_END(&device->symbols); each++)
-        if (each->type == STT_TLS && each->section && is_reached(&used, device, each) &&
-            !starts_with(each->name, "_ZGV") && !starts_with(each->name, "__tls_guard") &&
-            !strstr(each->name, DYNAMIC_SHARED_TAG) && !strstr(each->name, "ferry_cuda_this_thread_"))
+        if (is_static_shared_memory(each) && is_reached(&used, device, each))
             kernel->static_shared_bytes += each->bytes;
     return FERRY_OK;
 }

@@ -31,6 +31,11 @@ ferry_status objects_pair(paired_objects *out, const char *host, const char *dev
                           const rewritten_source *source, bool is_relocatable);
 void paired_objects_free(paired_objects *gone);
 
+bool is_kernel_definition(const char *name);
+
+/** Whether the program declared it __shared__, with a size. */
+bool is_static_shared_memory(const symbol *which);
+
 /** With -rdc: whether the symbol belongs to device code that files share. */
 bool is_device_symbol(const symbol *which);
 

@@ -4,7 +4,8 @@
 
 #include "base/float_traps.h"
 #include "base/module.h"
-#include "runtime/runtime.h"
+#include "checks/checks.h"
+#include "libraries/blas_operands.h"
 
 #include <math.h>
 
@@ -55,6 +56,17 @@ static void call_fortran(cudaDataType type, const char *routine, const void *con
 #define ALPHA scalar_value(&call->alpha)
 #define BETA scalar_value(&call->beta)
 
+/* Each routine begins by naming the elements that it uses. */
+#define USES(...)       \
+    if (!(__VA_ARGS__)) \
+    return
+#define VECTOR(x, count, use) uses_vector(call, call->x, count, use)
+#define MATRIX(x, trans, rows, columns, use) uses_matrix(call, call->x, trans, rows, columns, use)
+#define TRIANGLE(x, order, use) uses_triangle(call, call->x, order, use)
+#define TIMES_ALPHA read_unless_zero(&call->alpha, call->type)
+#define PLUS_BETA updated_unless_zero(&call->beta, call->type)
+#define SIDE_ORDER (call->side == 'L' ? call->m : call->n)
+
 static operand member_of(operand batch, cudaDataType type, int index)
 {
     if (batch.is_list)
@@ -67,6 +79,7 @@ static operand member_of(operand batch, cudaDataType type, int index)
 void blas_run(void *arguments)
 {
     const blas_call *all = arguments;
+    USES(uses_arguments(all));
     HOLD_FLOAT_TRAPS();
     for (int i = 0; i < all->batch; i++) {
         blas_call one = *all;
@@ -95,6 +108,7 @@ static int place_of_largest(cudaDataType type, int count, const void *x, int ste
 
 void blas_amax(const blas_call *call)
 {
+    USES(VECTOR(a, call->n, READ));
     *(int *)call->result =
         call->n > 0 ? 1 + place_of_largest(call->type, call->n, call->a.start, call->a.step) : 0;
 }
@@ -102,6 +116,7 @@ void blas_amax(const blas_call *call)
 /* The BLAS has no such routine. */
 void blas_amin(const blas_call *call)
 {
+    USES(VECTOR(a, call->n, READ));
     int best = 0;
     double least = INFINITY;
     for (int i = 0; i < call->n; i++) {
@@ -117,6 +132,7 @@ void blas_amin(const blas_call *call)
 
 void blas_norm(const blas_call *call)
 {
+    USES(VECTOR(a, call->n, READ));
     const char *prefix = "cblas_";
     if (type_is_complex(call->type))
         prefix = type_is_double(call->type) ? "cblas_d" : "cblas_s";
@@ -131,6 +147,7 @@ void blas_norm(const blas_call *call)
 
 void blas_dot(const blas_call *call)
 {
+    USES(VECTOR(a, call->n, READ) && VECTOR(b, call->n, READ));
 #define PARAMETERS int, const void *, int, const void *, int
 #define ARGUMENTS call->n, call->a.start, call->a.step, call->b.start, call->b.step
     any_function *dot = find("cblas_", call->type, call->routine, type_is_complex(call->type) ? "_sub" : "");
@@ -144,31 +161,39 @@ void blas_dot(const blas_call *call)
 
 void blas_axpy(const blas_call *call)
 {
+    USES(VECTOR(a, call->n, READ) && VECTOR(b, call->n, UPDATED));
     FORTRAN("axpy", &call->n, ALPHA, OPERAND(a), OPERAND(b));
 }
 
 void blas_scal(const blas_call *call)
 {
+    USES(VECTOR(a, call->n, updated_unless_zero(&call->alpha, call->type)));
     FORTRAN(call->routine, &call->n, ALPHA, OPERAND(a));
 }
 
 void blas_move(const blas_call *call)
 {
+    bool swaps = strcmp(call->routine, "swap") == 0;
+    USES(VECTOR(a, call->n, swaps ? UPDATED : READ) && VECTOR(b, call->n, swaps ? UPDATED : WRITTEN));
     FORTRAN(call->routine, &call->n, OPERAND(a), OPERAND(b));
 }
 
 void blas_rot(const blas_call *call)
 {
+    USES(VECTOR(a, call->n, UPDATED) && VECTOR(b, call->n, UPDATED));
     FORTRAN("rot", &call->n, OPERAND(a), OPERAND(b), ALPHA, BETA);
 }
 
 void blas_rotm(const blas_call *call)
 {
+    USES(VECTOR(a, call->n, UPDATED) && VECTOR(b, call->n, UPDATED));
     FORTRAN("rotm", &call->n, OPERAND(a), OPERAND(b), ALPHA);
 }
 
 void blas_rotg(const blas_call *call)
 {
+    USES(VECTOR(a, 1, UPDATED) && VECTOR(b, 1, UPDATED) && VECTOR(c, 1, WRITTEN) &&
+         checks_write(call->result, type_bytes(call->type)));
     FORTRAN("rotg", call->a.start, call->b.start, call->c.start, call->result);
 }
 
@@ -176,26 +201,35 @@ void blas_rotg(const blas_call *call)
 
 void blas_gemv(const blas_call *call)
 {
+    bool is_plain = call->trans == 'N';
+    USES(MATRIX(a, 'N', call->m, call->n, TIMES_ALPHA) &&
+         VECTOR(b, is_plain ? call->n : call->m, TIMES_ALPHA) &&
+         VECTOR(c, is_plain ? call->m : call->n, PLUS_BETA));
     FORTRAN("gemv", &call->trans, &call->m, &call->n, ALPHA, OPERAND(a), OPERAND(b), BETA, OPERAND(c));
 }
 
 void blas_symv(const blas_call *call)
 {
+    USES(TRIANGLE(a, call->n, TIMES_ALPHA) && VECTOR(b, call->n, TIMES_ALPHA) &&
+         VECTOR(c, call->n, PLUS_BETA));
     FORTRAN(call->routine, &call->uplo, &call->n, ALPHA, OPERAND(a), OPERAND(b), BETA, OPERAND(c));
 }
 
 void blas_ger(const blas_call *call)
 {
+    USES(VECTOR(a, call->m, READ) && VECTOR(b, call->n, READ) && MATRIX(c, 'N', call->m, call->n, UPDATED));
     FORTRAN(call->routine, &call->m, &call->n, ALPHA, OPERAND(a), OPERAND(b), OPERAND(c));
 }
 
 void blas_syr(const blas_call *call)
 {
+    USES(VECTOR(a, call->n, READ) && TRIANGLE(c, call->n, UPDATED));
     FORTRAN(call->routine, &call->uplo, &call->n, ALPHA, OPERAND(a), OPERAND(c));
 }
 
 void blas_triangular_vector(const blas_call *call)
 {
+    USES(TRIANGLE(a, call->n, READ) && VECTOR(b, call->n, UPDATED));
     FORTRAN(call->routine, &call->uplo, &call->trans, &call->diag, &call->n, OPERAND(a), OPERAND(b));
 }
 
@@ -203,24 +237,31 @@ void blas_triangular_vector(const blas_call *call)
 
 void blas_gemm(const blas_call *call)
 {
+    USES(MATRIX(a, call->trans, call->m, call->k, TIMES_ALPHA) &&
+         MATRIX(b, call->trans_b, call->k, call->n, TIMES_ALPHA) &&
+         MATRIX(c, 'N', call->m, call->n, PLUS_BETA));
     FORTRAN("gemm", &call->trans, &call->trans_b, &call->m, &call->n, &call->k, ALPHA, OPERAND(a), OPERAND(b),
             BETA, OPERAND(c));
 }
 
 void blas_symm(const blas_call *call)
 {
+    USES(TRIANGLE(a, SIDE_ORDER, TIMES_ALPHA) && MATRIX(b, 'N', call->m, call->n, TIMES_ALPHA) &&
+         MATRIX(c, 'N', call->m, call->n, PLUS_BETA));
     FORTRAN(call->routine, &call->side, &call->uplo, &call->m, &call->n, ALPHA, OPERAND(a), OPERAND(b), BETA,
             OPERAND(c));
 }
 
 void blas_syrk(const blas_call *call)
 {
+    USES(MATRIX(a, call->trans, call->n, call->k, TIMES_ALPHA) && TRIANGLE(c, call->n, PLUS_BETA));
     FORTRAN(call->routine, &call->uplo, &call->trans, &call->n, &call->k, ALPHA, OPERAND(a), BETA,
             OPERAND(c));
 }
 
 void blas_trsm(const blas_call *call)
 {
+    USES(TRIANGLE(a, SIDE_ORDER, TIMES_ALPHA) && MATRIX(b, 'N', call->m, call->n, TIMES_ALPHA | WRITTEN));
     FORTRAN("trsm", &call->side, &call->uplo, &call->trans, &call->diag, &call->m, &call->n, ALPHA,
             OPERAND(a), OPERAND(b));
 }
@@ -228,6 +269,8 @@ void blas_trsm(const blas_call *call)
 /* cuBLAS writes the product into a third matrix. */
 void blas_trmm(const blas_call *call)
 {
+    USES(TRIANGLE(a, SIDE_ORDER, TIMES_ALPHA) && MATRIX(b, 'N', call->m, call->n, READ) &&
+         MATRIX(c, 'N', call->m, call->n, WRITTEN));
     for (int j = 0; j < call->n; j++)
         memmove(entry(call, call->c, 0, j), entry(call, call->b, 0, j),
                 (size_t)call->m * type_bytes(call->type));
@@ -249,6 +292,9 @@ static double complex scaled_entry(const blas_call *call, const void *factor, op
 
 void blas_geam(const blas_call *call)
 {
+    USES(MATRIX(a, call->trans, call->m, call->n, TIMES_ALPHA) &&
+         MATRIX(b, call->trans_b, call->m, call->n, read_unless_zero(&call->beta, call->type)) &&
+         MATRIX(c, 'N', call->m, call->n, WRITTEN));
     for (int j = 0; j < call->n; j++)
         for (int i = 0; i < call->m; i++)
             element_store(call->type, entry(call, call->c, i, j), 0,
@@ -258,6 +304,8 @@ void blas_geam(const blas_call *call)
 
 void blas_dgmm(const blas_call *call)
 {
+    USES(MATRIX(a, 'N', call->m, call->n, READ) && VECTOR(b, SIDE_ORDER, READ) &&
+         MATRIX(c, 'N', call->m, call->n, WRITTEN));
     bool is_left = call->side == 'L';
     int64_t first = call->b.step < 0 ? (is_left ? call->m : call->n) - 1 : 0;
     for (int j = 0; j < call->n; j++)
@@ -291,6 +339,8 @@ static void swap_rows(const blas_call *call, operand matrix, int columns, int on
 /* Gaussian elimination, a column at a time. The result is the first column, from 1, whose pivot is 0. */
 void blas_getrf(const blas_call *call)
 {
+    USES(MATRIX(a, 'N', call->n, call->n, UPDATED) &&
+         (!call->pivots || checks_write(call->pivots, (size_t)call->n * sizeof(int))));
     const operand a = call->a;
     const int one = 1;
     int unread, *singular = call->result ? call->result : &unread;
@@ -317,6 +367,8 @@ void blas_getrf(const blas_call *call)
 /* Solve for the `k` columns of `b`. With a transposed matrix, the three stages come in the other order. */
 void blas_getrs(const blas_call *call)
 {
+    USES(MATRIX(a, 'N', call->n, call->n, READ) && MATRIX(b, 'N', call->n, call->k, UPDATED) &&
+         (!call->pivots || checks_read(call->pivots, (size_t)call->n * sizeof(int))));
     scalar one = constant(call, 1);
     bool is_plain = call->trans == 'N';
     for (int i = 0; i < call->n && call->pivots && is_plain; i++)
@@ -332,6 +384,7 @@ void blas_getrs(const blas_call *call)
 
 void blas_getri(const blas_call *call)
 {
+    USES(MATRIX(a, 'N', call->n, call->n, READ) && MATRIX(b, 'N', call->n, call->n, WRITTEN));
     int unread, *singular = call->result ? call->result : &unread;
     *singular = 0;
     for (int j = call->n - 1; j >= 0; j--) {

@@ -3,6 +3,7 @@
  * A generator has many lanes, each with its own subsequence, and they give the array a group of values in
  * turn. XORWOW has 4,096 lanes, and a group is one value, or a pair of normal ones. Philox has 65,536, and a
  * group is four values, which several calls may share. */
+#include "checks/checks.h"
 #include "libraries/traffic.h"
 
 #include <curand.h>
@@ -139,6 +140,8 @@ static void fill_from_philox(const request *asked)
 static void fill(void *arguments)
 {
     const request *asked = arguments;
+    if (!checks_write(asked->out, asked->count * (asked->is_double ? sizeof(double) : sizeof(float))))
+        return;
     if (asked->at.is_philox)
         fill_from_philox(asked);
     else

@@ -2,7 +2,7 @@
  * packed first, which also makes a transform in place safe, and the output is unpacked at the end. */
 #include "libraries/fft.h"
 
-#include "runtime/runtime.h"
+#include "checks/checks.h"
 
 #include "host/fftw.h"
 
@@ -56,7 +56,8 @@ static strided_array describe(const fft_work *work, void *start, const fft_layou
     return array;
 }
 
-static void copy_packed(const strided_array *array, char *packed, bool packs)
+/* False if the device has failed. */
+static bool copy_packed(const strided_array *array, char *packed, bool packs)
 {
     const int64_t *counts = array->counts, *steps = array->steps;
     int64_t run = steps[3] == 1 ? counts[3] : 1;
@@ -66,9 +67,12 @@ static void copy_packed(const strided_array *array, char *packed, bool packs)
                         row % counts[2] * steps[2];
         for (int64_t i = 0; i < counts[3]; i += run, packed += bytes) {
             char *place = array->start + (size_t)(first + i * steps[3]) * array->element_bytes;
+            if (!(packs ? checks_read(place, bytes) : checks_write(place, bytes)))
+                return false;
             memcpy(packs ? packed : place, packs ? place : packed, bytes);
         }
     }
+    return true;
 }
 
 void fft_run(void *arguments)
@@ -88,9 +92,10 @@ void fft_run(void *arguments)
     if (!call.in || !call.out)
         end_if_failed("out of memory for a transform");
     memcpy(call.shape, shape->lengths, sizeof call.shape);
-    copy_packed(&in, call.in, true);
-    end_if_failed(host_fft_alone(signal_type(shape->type), &call));
-    copy_packed(&out, call.out, false);
+    if (copy_packed(&in, call.in, true)) {
+        end_if_failed(host_fft_alone(signal_type(shape->type), &call));
+        (void)copy_packed(&out, call.out, false);
+    }
     free(call.in);
     free(call.out);
 }

@@ -2,6 +2,34 @@
 #include "libraries/sparse.h"
 
 #include "base/float_traps.h"
+#include "checks/checks.h"
+
+static size_t index_bytes(const sparse_array *a, int64_t count)
+{
+    return (size_t)count * (a->has_wide_indices ? sizeof(int64_t) : sizeof(int));
+}
+
+/* These tell the hazard checks what is used, and give false if the device has failed. */
+
+static bool uses_elements(cudaDataType type, const void *array, int64_t first, int64_t count, bool writes)
+{
+    const void *start = element_address(type, array, first);
+    return (writes ? checks_write : checks_read)(start, (size_t)count * type_bytes(type));
+}
+
+static bool reads_factor(const scalar *factor)
+{
+    return !factor->address || checks_read(factor->address, factor->bytes);
+}
+
+static bool reads_matrix(const sparse_array *a)
+{
+    int64_t lines = a->format == CUSPARSE_FORMAT_CSC ? a->columns : a->rows;
+    return a->count == 0 ||
+           (checks_read(a->outer, index_bytes(a, a->format == CUSPARSE_FORMAT_COO ? a->count : lines + 1)) &&
+            checks_read(a->inner, index_bytes(a, a->count)) &&
+            uses_elements(a->type, a->values, 0, a->count, false));
+}
 
 /** An index from 0, which must be below `limit`. */
 static inline int64_t index_at(const sparse_work *work, const void *indices, int64_t place, int64_t limit)
@@ -20,14 +48,18 @@ static inline int64_t first_of_line(const sparse_work *work, int64_t line)
 }
 
 /* With a factor of 0, y is not read. */
-static void scale(const dense_array *y, double complex factor)
+static bool scale(const dense_array *y, double complex factor)
 {
     for (int64_t j = 0; j < y->columns; j++)
         for (int64_t i = 0; i < y->rows; i++) {
             void *place = element_address(y->type, y->values, i * y->row_step + j * y->column_step);
+            if ((factor != 0 && !uses_elements(y->type, place, 0, 1, false)) ||
+                !uses_elements(y->type, place, 0, 1, true))
+                return false;
             element_store(y->type, place, 0,
                           factor == 0 ? 0 : element_times(y->type, factor, element_load(y->type, place, 0)));
         }
+    return true;
 }
 
 static inline void add_entry(const sparse_work *work, double complex alpha, int64_t entry, int64_t line)
@@ -43,6 +75,8 @@ static inline void add_entry(const sparse_work *work, double complex alpha, int6
         value = conj(value);
     value = element_times(y->type, alpha, value);
     for (int64_t j = 0; j < y->columns; j++, to += y->column_step, from += x->column_step) {
+        if (!uses_elements(x->type, x->values, from, 1, false))
+            return;
         double complex factor = element_load(x->type, x->values, from);
         double complex term = element_times(y->type, value, work->conjugates_x ? conj(factor) : factor);
         element_store(y->type, (void *)y->values, to, element_load(y->type, y->values, to) + term);
@@ -53,9 +87,12 @@ void sparse_multiply(void *arguments)
 {
     const sparse_work *work = arguments;
     const sparse_array *a = &work->a;
+    if (!reads_factor(&work->alpha) || !reads_factor(&work->beta) || !reads_matrix(a))
+        return;
     HOLD_FLOAT_TRAPS();
     double complex alpha = element_load(work->y.type, scalar_value(&work->alpha), 0);
-    scale(&work->y, element_load(work->y.type, scalar_value(&work->beta), 0));
+    if (!scale(&work->y, element_load(work->y.type, scalar_value(&work->beta), 0)))
+        return;
     if (a->format == CUSPARSE_FORMAT_COO) {
         for (int64_t entry = 0; entry < a->count; entry++)
             add_entry(work, alpha, entry, index_at(work, a->outer, entry, a->rows));
@@ -68,28 +105,38 @@ void sparse_multiply(void *arguments)
             add_entry(work, alpha, entry, line);
 }
 
+static void move_entries(const sparse_work *work, const dense_array *dense, bool gathers)
+{
+    const sparse_array *a = &work->a;
+    if (!checks_read(a->inner, index_bytes(a, a->count)) ||
+        !uses_elements(a->type, a->values, 0, a->count, gathers))
+        return;
+    for (int64_t i = 0; i < a->count; i++) {
+        void *packed = element_address(a->type, a->values, i);
+        void *spread = element_address(a->type, dense->values, index_at(work, a->inner, i, dense->rows));
+        if (!uses_elements(a->type, spread, 0, 1, !gathers))
+            return;
+        memmove(gathers ? packed : spread, gathers ? spread : packed, type_bytes(a->type));
+    }
+}
+
 void sparse_gather(void *arguments)
 {
     const sparse_work *work = arguments;
-    const sparse_array *a = &work->a;
-    for (int64_t i = 0; i < a->count; i++)
-        memmove(element_address(a->type, a->values, i),
-                element_address(a->type, work->x.values, index_at(work, a->inner, i, work->x.rows)),
-                type_bytes(a->type));
+    move_entries(work, &work->x, true);
 }
 
 void sparse_scatter(void *arguments)
 {
     const sparse_work *work = arguments;
-    const sparse_array *a = &work->a;
-    for (int64_t i = 0; i < a->count; i++)
-        memmove(element_address(a->type, work->y.values, index_at(work, a->inner, i, work->y.rows)),
-                element_address(a->type, a->values, i), type_bytes(a->type));
+    move_entries(work, &work->y, false);
 }
 
 void sparse_count_up(void *arguments)
 {
     const sparse_work *work = arguments;
+    if (!checks_write(work->permutation, index_bytes(&work->a, work->a.count)))
+        return;
     for (int i = 0; i < work->a.count; i++)
         work->permutation[i] = i;
 }
@@ -110,6 +157,10 @@ void sparse_sort_lines(void *arguments)
 {
     const sparse_work *work = arguments;
     int *indices = (int *)work->a.inner, *permutation = work->permutation;
+    size_t bytes = index_bytes(&work->a, work->a.count);
+    if (!checks_read(work->a.outer, index_bytes(&work->a, work->a.rows + 1)) ||
+        !checks_read(indices, bytes) || !checks_write(indices, bytes) || !checks_write(permutation, bytes))
+        return;
     sorted_entry *entries = malloc((size_t)work->a.count * sizeof *entries);
     if (!entries)
         end_program(work->site, "cuSPARSE cannot run on sim: out of memory for a sort.");
@@ -130,7 +181,10 @@ void sparse_sort_lines(void *arguments)
 void sparse_offsets_to_rows(void *arguments)
 {
     const sparse_work *work = arguments;
-    for (int row = 0; row < work->a.rows && work->a.count > 0; row++)
+    if (work->a.count == 0 || !checks_read(work->a.outer, index_bytes(&work->a, work->a.rows + 1)) ||
+        !checks_write(work->a.inner, index_bytes(&work->a, work->a.count)))
+        return;
+    for (int row = 0; row < work->a.rows; row++)
         for (int64_t entry = first_of_line(work, row); entry < first_of_line(work, row + 1); entry++)
             ((int *)work->a.inner)[entry] = row + work->a.base;
 }
@@ -138,6 +192,9 @@ void sparse_offsets_to_rows(void *arguments)
 void sparse_rows_to_offsets(void *arguments)
 {
     const sparse_work *work = arguments;
+    if (!checks_read(work->a.inner, index_bytes(&work->a, work->a.count)) ||
+        !checks_write(work->a.outer, index_bytes(&work->a, work->a.rows + 1)))
+        return;
     int entry = 0;
     for (int64_t row = 0; row <= work->a.rows; row++) {
         while (entry < work->a.count && index_at(work, work->a.inner, entry, work->a.rows) < row)

@@ -10,6 +10,7 @@
  * always that is the lane above, which takes a few instructions and branches that the processor predicts. */
 #include "runtime/block.h"
 
+#include "checks/checks.h"
 #include "runtime/warp.h"
 
 #include <fenv.h>
@@ -49,7 +50,7 @@ typedef struct {
     fiber *plain; /* which runs the block's threads until one of them waits */
     size_t fiber_count, idle_count;
     lane_stores stores;
-    _Alignas(1024) char shared[MAX_SHARED_BYTES];
+    _Alignas(1024) char margin[SHARED_MARGIN], shared[MAX_SHARED_BYTES];
 } worker;
 
 static _Thread_local worker *self __attribute__((tls_model("initial-exec")));
@@ -121,6 +122,12 @@ static fiber *running_fiber(void)
 bool ferry_cuda_is_local_(const void *address)
 {
     return block_launch() && fiber_holds(running_fiber(), address);
+}
+
+bool block_holds(const void *address)
+{
+    return ferry_cuda_is_local_(address) ||
+           (self && (uintptr_t)address - (uintptr_t)self < offsetof(worker, margin));
 }
 
 lane_stores *block_stores(const void *address)
@@ -221,6 +228,7 @@ static void end_round_of_spinning(worker *at, int threads)
         return;
     if (device_failure() != cudaSuccess)
         block_abandon(device_failure());
+    OTHER_BLOCKS_MAY_RUN();
     team_pause(at->member, spun->gpu_ns, spun->has_changed);
     spun->gpu_ns = 0;
     spun->has_changed = false;
@@ -241,6 +249,8 @@ static bool release_waiting(worker *at)
                     "the kernel %s can never finish: in block (%u, %u, %u), a warp function waits for a lane "
                     "of its mask that waits elsewhere.",
                     at->launch->name, blockIdx.x, blockIdx.y, blockIdx.z);
+    if (running_checker && arrived && !spinning)
+        checker_pass_barrier(at->warps, at->warp_count);
     for (warp *each = at->warps; each < at->warps + at->warp_count; each++) {
         uint32_t *released = spinning ? &each->spinning : &each->at_barrier;
         each->ready = *released;
@@ -306,6 +316,8 @@ static bool begin_next_block(worker *at)
         blockIdx = (uint3){(unsigned)(index % gridDim.x), (unsigned)(index / gridDim.x % gridDim.y),
                            (unsigned)(index / gridDim.x / gridDim.y)};
     __atomic_store_n(&member->blocks_begun, member->blocks_begun + 1, __ATOMIC_RELAXED);
+    if (running_checker)
+        checker_begin_block();
     at->phase = 0;
     ferry_cuda_this_block_.stores = 0;
     threadIdx = (uint3){0, 0, 0};
@@ -357,7 +369,7 @@ static inline ferry_cuda_context_ *context_after_return(worker *at, fiber *own)
 static void run_threads(void)
 {
     for (fiber *own = running_fiber();;) {
-        self->launch->threads(self->launch->arguments);
+        __atomic_load_n(&self->launch->threads, __ATOMIC_RELAXED)(self->launch->arguments);
         worker *at = self;
         ferry_cuda_context_ *next = context_after_return(at, own);
         if (next) {
@@ -429,7 +441,10 @@ bool ferry_cuda_lower_lanes_are_done_(void)
 {
     if (!current.thread || blockDim.y > 1 || blockDim.z > 1)
         return false;
-    return !(current.warp->live & ~current.warp->at_barrier & (current.bit - 1));
+    bool are_done = !(current.warp->live & ~current.warp->at_barrier & (current.bit - 1));
+    if (are_done && running_checker)
+        checker_keep_lockstep(threadIdx);
+    return are_done;
 }
 
 bool ferry_cuda_is_whole_warp_(uint32_t mask)
@@ -449,10 +464,31 @@ ferry_cuda_switch_ ferry_cuda_barrier_(bool vote)
     return switch_to_next();
 }
 
+__attribute__((always_inline)) static inline ferry_cuda_switch_ wait_at(const ferry_cuda_position_ *position,
+                                                                        uint64_t hash)
+{
+    lane_operands *own = &current.warp->operands[__builtin_ctz(current.bit)];
+    own->position = position;
+    own->position_hash = hash;
+    current.warp->converging |= current.bit;
+    return switch_to_next();
+}
+
+/* CUDA leaves this undefined. A GPU mostly goes on with the lanes that are there. */
+__attribute__((noinline)) static ferry_cuda_switch_ wait_outside_mask(void)
+{
+    static const ferry_cuda_position_ nowhere;
+    if (running_checker)
+        checker_note_wrong_mask();
+    return wait_at(&nowhere, 0);
+}
+
 __attribute__((always_inline)) static inline ferry_cuda_switch_ wait_for_lanes(uint32_t mask)
 {
+    if (!(mask & current.bit))
+        return wait_outside_mask();
     warp *in = current.warp;
-    uint32_t awaited = in->live & (mask | current.bit);
+    uint32_t awaited = in->live & mask;
     in->exchanging |= current.bit;
     if (awaited != in->live) {
         in->narrow |= current.bit;
@@ -468,16 +504,6 @@ ferry_cuda_switch_ ferry_cuda_sync_warp_(uint32_t mask)
     if (!current.thread)
         schedule_from_running_thread();
     return wait_for_lanes(mask);
-}
-
-__attribute__((always_inline)) static inline ferry_cuda_switch_ wait_at(const ferry_cuda_position_ *position,
-                                                                        uint64_t hash)
-{
-    lane_operands *own = &current.warp->operands[__builtin_ctz(current.bit)];
-    own->position = position;
-    own->position_hash = hash;
-    current.warp->converging |= current.bit;
-    return switch_to_next();
 }
 
 ferry_cuda_switch_ ferry_cuda_converge_(const ferry_cuda_position_ *position, uint64_t hash)
@@ -513,6 +539,7 @@ ferry_cuda_switch_ ferry_cuda_spin_(unsigned gpu_ns)
     if (!current.thread)
         schedule_from_running_thread();
     current.warp->spinning |= current.bit;
+    ferry_cuda_this_block_.polls = true;
     if (gpu_ns < self->spun.shortest_ns)
         self->spun.shortest_ns = gpu_ns;
     return switch_to_next();
@@ -555,7 +582,12 @@ void ferry_cuda_wait_for_grid_(void)
     if (at->grid_barrier_phase == at->phase)
         return;
     at->grid_barrier_phase = at->phase;
-    team_barrier(at->member);
+    {
+        OTHER_BLOCKS_MAY_RUN();
+        team_barrier(at->member);
+    }
+    if (running_checker)
+        checker_pass_grid_barrier();
     if (device_failure() != cudaSuccess)
         block_abandon(device_failure());
 }
@@ -601,8 +633,10 @@ void blocks_run(team_member *member)
     blockDim = at->launch->block;
     allow_only(at->shared, at->launch->shared_bytes, sizeof at->shared);
     ferry_cuda_this_block_.is_running = true;
+    checker_enter(at->launch);
     if (begin_next_block(at))
         run_fibers(at);
+    checker_leave();
     ferry_cuda_this_block_.is_running = false;
     end_scheduling();
     at->member = NULL;

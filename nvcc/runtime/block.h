@@ -15,6 +15,12 @@ _Noreturn void block_abandon(cudaError_t error);
 /** The kernel that this thread is running, or NULL. */
 const kernel_launch *block_launch(void);
 
+/** The bytes before the dynamic shared memory that are unused. */
+enum { SHARED_MARGIN = 1024 };
+
+/** Whether the address is on the running thread's stack, or in the scheduler's own data. */
+bool block_holds(const void *address);
+
 /** In device code: how many barriers its block has passed. */
 uint64_t block_phase(void);
 

@@ -7,7 +7,4 @@
 /** Takes a kernel_launch. */
 void grid_run(void *launch);
 
-/** Call a function as the one thread of a kernel. */
-void run_as_device_code(cudaHostFn_t run, void *arguments);
-
 #endif

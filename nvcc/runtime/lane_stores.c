@@ -7,6 +7,7 @@
  * Here lanes run in turn, from the lowest, and stopping them at each store would be slow. So the stores since
  * the warp was last together are kept in a hash table. A lane that finds another's store to its address, from
  * the same position in the program, is given a stand-in, which has the value from before that store. */
+#include "checks/checks.h"
 #include "runtime/block.h"
 
 /* A size that the compiler knows needs no call. */
@@ -29,10 +30,14 @@ static void *choose_target(lane_stores *table, lane_store *earlier, uint16_t ran
     if (!ferry_cuda_is_shared_(address) && simulator_find_allocation(address).kind == MEMORY_PAGEABLE)
         return address;
     size_t lanes = BYTES_AT_A_TIME / width;
-    if (lanes >= WARP_SIZE || rank / lanes == earlier->rank / lanes)
-        return memcpy(table->stand_in, earlier->before, bytes);
-    earlier->rank = rank;
-    return memcpy(address, earlier->before, bytes);
+    void *target = table->stand_in;
+    if (lanes < WARP_SIZE && rank / lanes != earlier->rank / lanes) {
+        target = address;
+        earlier->rank = rank;
+    }
+    if (running_checker)
+        checker_note_joint_store(target, address, bytes);
+    return memcpy(target, earlier->before, bytes);
 }
 
 void *ferry_cuda_store_target_(void *address, size_t bytes, size_t width, uint64_t position)

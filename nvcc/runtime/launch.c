@@ -162,9 +162,15 @@ static cudaError_t make_work(work *out, const configuration *asked, const loaded
         return refuse_launch(asked, cudaErrorInvalidValue, "it has no arguments");
     /* Where a library has temporary storage on a GPU, ours takes it from the heap. */
     size_t heap_limit = code->is_of_library ? PTRDIFF_MAX : device_limit(cudaLimitMallocHeapSize);
-    CUDA_TRY(new_launch(out, asked,
-                        (kernel_launch){.name = kernel->name, .threads = code->run, .heap_limit = heap_limit},
-                        bytes));
+    kernel_launch head = {.name = kernel->name,
+                          .plain_threads = code->run,
+                          .heap_limit = heap_limit,
+                          .is_of_library = code->is_of_library};
+    if (kernel->is_instrumented) {
+        head.instrumented_threads = code->run;
+        head.plain_threads = kernel->entry->plain ? kernel->entry->plain->run : NULL;
+    }
+    CUDA_TRY(new_launch(out, asked, head, bytes));
     size_t offset = 0;
     for (const ferry_cuda_parameter_ *each = code->parameters; each->bytes; each++) {
         offset = offset_of(each, offset);

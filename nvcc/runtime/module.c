@@ -4,6 +4,7 @@
 #include "runtime/module.h"
 
 #include "base/hash_map.h"
+#include "base/number.h"
 #include "base/short_name.h"
 #include "base/site.h"
 #include "runtime/device.h"
@@ -76,7 +77,8 @@ void ferry_cuda_register_module_(const ferry_cuda_module_ *table)
     module->kernels = or_end(calloc(table->kernel_count + 1, sizeof *module->kernels));
     module->values = or_end(calloc(table->variable_count + 1, sizeof *module->values));
     for (size_t i = 0; i < table->kernel_count; i++) {
-        module->kernels[i].entry = &table->kernels[i];
+        module->kernels[i] =
+            (loaded_kernel){.entry = &table->kernels[i], .is_instrumented = table->is_instrumented};
         add_name(module, (named){.address = table->kernels[i].stub, .kernel = &module->kernels[i]});
         add_name(module, (named){.address = table->kernels[i].host, .kernel = &module->kernels[i]});
     }
@@ -216,6 +218,46 @@ cudaError_t module_find_variable(void **start, size_t *bytes, const void *symbol
     *start = found->variable->device;
     *bytes = found->variable->bytes;
     return prepare_module(found->module);
+}
+
+typedef struct {
+    uintptr_t address, distance; /* 0 inside, and 1 for the first byte outside */
+    module_data nearest;
+} data_search;
+
+static void take_if_nearer(data_search *search, module_data each, size_t gap_bytes)
+{
+    uintptr_t start = (uintptr_t)each.start, last = start + each.bytes - 1;
+    uintptr_t distance =
+        search->address < start ? start - search->address : search->address - min_of(search->address, last);
+    if (distance <= gap_bytes && distance < search->distance) {
+        search->distance = distance;
+        search->nearest = each;
+    }
+}
+
+static void search_module(data_search *search, const ferry_cuda_module_ *table)
+{
+    for (const ferry_cuda_variable_entry_ *each = table->variables;
+         each < table->variables + table->variable_count; each++)
+        take_if_nearer(search, (module_data){DATA_VARIABLE, each->device, each->bytes}, table->gap_bytes);
+    for (const ferry_cuda_shared_entry_ *each = table->shared; each < table->shared + table->shared_count;
+         each++)
+        take_if_nearer(search, (module_data){DATA_SHARED, each->address(), each->bytes}, table->gap_bytes);
+    for (const ferry_cuda_data_entry_ *each = table->data; each < table->data + table->data_count; each++)
+        take_if_nearer(search,
+                       (module_data){each->is_shared_with_host ? DATA_MANAGED : DATA_CONSTANT, each->start,
+                                     (size_t)(each->end - each->start)},
+                       0);
+}
+
+module_data module_find_data(const void *address)
+{
+    data_search search = {.address = (uintptr_t)address, .distance = UINTPTR_MAX};
+    LOCKED(&module_list_lock);
+    for (size_t i = 0; i < modules.count && search.distance > 0; i++)
+        search_module(&search, modules.items[i]->table);
+    return search.nearest;
 }
 
 static void load_value(const ferry_cuda_variable_entry_ *variable, const variable_values *values, int device)

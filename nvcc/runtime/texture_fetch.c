@@ -3,6 +3,7 @@
  * A coordinate becomes a number of 256ths of a texel. Linear filtering gives the up to eight texels around it
  * whole weights that add up to 256, and takes their weighted sum. Floats first lose the bits that lie
  * far below the largest of their slice, and the sum is rounded to the texture's own precision. */
+#include "checks/checks.h"
 #include "runtime/block.h"
 #include "runtime/texture.h"
 
@@ -82,6 +83,7 @@ static inline unsigned read_channel(const texture *of, const char *texel, size_t
 /* It is built in one step, so that it stays in registers. */
 static inline ferry_cuda_texel_ read_texel(const texture *of, const char *place)
 {
+    (void)checks_read(place, of->channel_count * (size_t)of->format.x / CHAR_BIT);
     return (ferry_cuda_texel_){{read_channel(of, place, 0), read_channel(of, place, 1),
                                 read_channel(of, place, 2), read_channel(of, place, 3)}};
 }

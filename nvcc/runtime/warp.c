@@ -5,6 +5,8 @@
  * others may yet be joined by them. ferry_cuda/lockstep.h keeps each thread's position for that. */
 #include "runtime/warp.h"
 
+#include "checks/checks.h"
+
 static uint32_t lanes_with_value(const warp *in, uint32_t among, uint64_t value)
 {
     uint32_t found = 0;
@@ -59,6 +61,8 @@ void warp_exchange_if_complete(warp *in, int lane)
     for (uint32_t left = group & in->narrow; left; left &= left - 1)
         if ((in->operands[__builtin_ctz(left)].mask & in->live) != group)
             return;
+    if (running_checker)
+        checker_synchronise_lanes(in, group);
     exchange(in, group);
 }
 
@@ -109,5 +113,7 @@ void warp_converge(warp *in)
             group = left & -left;
     }
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (running_checker)
+        checker_keep_lockstep(in->lanes[0].index);
     exchange(in, group);
 }

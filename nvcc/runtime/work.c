@@ -4,6 +4,7 @@
  */
 #include "runtime/work.h"
 
+#include "checks/checks.h"
 #include "runtime/device.h"
 #include "runtime/grid.h"
 #include "runtime/host_function.h"
@@ -30,8 +31,10 @@ static char *row_of(const box *which, size_t y, size_t z)
 static void copy_rows(const copy_work *copy)
 {
     for (size_t z = 0; z < copy->extent.depth; z++)
-        for (size_t y = 0; y < copy->extent.height; y++)
+        for (size_t y = 0; y < copy->extent.height; y++) {
             memmove(row_of(&copy->to, y, z), row_of(&copy->from, y, z), copy->extent.width);
+            allocations_mark_written(row_of(&copy->to, y, z), copy->extent.width);
+        }
 }
 
 static void set_rows(const set_work *set)
@@ -39,6 +42,7 @@ static void set_rows(const set_work *set)
     for (size_t z = 0; z < set->extent.depth; z++)
         for (size_t y = 0; y < set->extent.height; y++) {
             char *row = row_of(&set->to, y, z);
+            allocations_mark_written(row, set->extent.width);
             if (set->element_bytes == 1)
                 memset(row, (int)set->value, set->extent.width);
             for (size_t x = 0; set->element_bytes > 1 && x < set->extent.width; x += set->element_bytes)
@@ -148,11 +152,16 @@ cudaError_t work_run(ferry_context *ctx, const work *item)
     switch (item->type) {
     case cudaGraphNodeTypeKernel: {
         item->kernel->device = ferry_device_number(ctx);
+        item->kernel->callers = item->callers;
+        bool runs_at_once = checks_begin_call(item->kernel);
         ferry_status status = work_launch(ctx, item->callers,
                                           &(sim_kernel){.name = item->kernel->name,
                                                         .run = grid_run,
                                                         .arguments = item->kernel,
                                                         .bytes = item->kernel->bytes});
+        if (runs_at_once)
+            (void)simulator_run_queue();
+        checks_end_call(item->kernel);
         return status == FERRY_OK ? cudaSuccess : error_of(status);
     }
     case cudaGraphNodeTypeMemcpy:

@@ -4,18 +4,32 @@
 
 #include "runtime/graph_memory.h"
 
+/* Of nvcc/checks/. */
+typedef struct checker checker;
+typedef struct launch_history launch_history;
+typedef struct pinned_traffic pinned_traffic;
+
 /** A kernel with its arguments, in one block of memory. */
 typedef struct {
     const char *name; /* lasts until exit */
     const ferry_site *site;
-    ferry_cuda_threads_ *threads; /* or NULL, for a library's work */
+    ferry_cuda_threads_ *instrumented_threads, *plain_threads; /* either may be NULL */
+    ferry_cuda_threads_ *threads; /* the one that runs; or NULL, for a library's work */
     cudaHostFn_t serial;          /* which is this */
     uint3 grid, block;
     bool is_cooperative; /* it may use the grid's barrier */
     size_t shared_bytes;
-    size_t heap_limit; /* for its malloc and new */
-    int device;        /* set as it is queued */
-    size_t bytes;      /* of the whole struct */
+    size_t heap_limit;  /* for its malloc and new */
+    bool is_of_library; /* it is ours, for CUB or Thrust */
+    /* Set as it is queued. */
+    int device;
+    const call_stack *callers;
+    bool has_report;
+    uint64_t allocation_time;
+    launch_history *history;
+    pinned_traffic *traffic;
+    checker *checker; /* set as it runs */
+    size_t bytes;     /* of the whole struct */
     _Alignas(max_align_t) char arguments[];
 } kernel_launch;
 

@@ -28,6 +28,7 @@ class Reason(enum.Flag):
     FOREIGN = _c.REASON_FOREIGN
     MPI = _c.REASON_MPI
     MANAGED = _c.REASON_MANAGED
+    PINNED = _c.REASON_PINNED
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 /* The devices as a part of the process: their start-up, their locks, and what they add to a profile. */
 #include "profile/process/start.h"
 #include "base/openmp_team.h"
+#include "device/backend/sim/allocations.h"
 #include "device/backend/sim/sim.h"
 #include "device/backend/sim/watch.h"
 #include "device/diagnose/bandwidth.h"
@@ -10,6 +11,7 @@
 #include "device/simulator/host_access.h"
 #include "host/fftw.h"
 #include "host/kernels.h"
+#include "profile/ledger/hazard_coverage.h"
 
 #include <inttypes.h>
 #include <omp.h>
@@ -56,6 +58,7 @@ static void collect(void)
 static void describe(profile_snapshot *profile)
 {
     device *timed = device_time_device();
+    hazard_coverage_add_note(&profile->notes);
     if (timed_device())
         device_measure_copy_rate(timed);
     if (timed) {
@@ -83,13 +86,9 @@ static ferry_status start(bool reports_errors)
     return FERRY_OK;
 }
 
-static const part_lock locks[] = {{&shared_context_lock, false},
-                                  {&device_lock, true},
-                                  {&sim_lock, false},
-                                  {&watch_lock, true},
-                                  {&hazard_lock, true},
-                                  {&fftw_lock, false},
-                                  {0}};
+static const part_lock locks[] = {
+    {&shared_context_lock, false}, {&device_lock, true}, {&sim_lock, false},         {&watch_lock, true},
+    {&hazard_lock, true},          {&fftw_lock, false},  {&allocations_lock, false}, {0}};
 
 static process_part devices = {.locks = locks,
                                .start = start,

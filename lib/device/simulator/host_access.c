@@ -1,6 +1,7 @@
 /* Turning sim's faults into lines of the program, and reporting the races among them. */
 #include "device/simulator/host_access.h"
 
+#include "base/settings.h"
 #include "device/backend/sim/checked_kernel.h"
 #include "device/backend/sim/mapping.h"
 #include "device/backend/sim/scheduler.h"
@@ -78,13 +79,22 @@ static bool take_fault(void *address, void *instruction)
     return is_resolved;
 }
 
+static bool has_report;
+
+bool host_access_has_report(void)
+{
+    return has_report;
+}
+
 void host_access_start(bool finds_hazards)
 {
+    has_report = finds_hazards;
     stray_access_hook = take_fault;
     if (!finds_hazards)
         return;
     watch_start(report_change);
-    hazard_start(mapping_holds);
+    if (setting_or(SETTING_HAZARD_CHECKS, HAZARD_CHECKS_SAMPLED) != HAZARD_CHECKS_OFF)
+        hazard_start(mapping_holds);
 }
 
 void simulator_prepare_host_access(const void *start, size_t bytes, bool writes)

@@ -8,6 +8,9 @@
 /** Called at start-up. Hazards are looked for only if they would be reported. */
 void host_access_start(bool finds_hazards);
 
+/** Whether that is so. */
+bool host_access_has_report(void);
+
 /** What the runtime of ferry-nvcc gave ferry_sim_start; all zero in a program without it. */
 extern sim_runtime linked_cudart;
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "device/backend/load.h"
+#include "device/backend/sim/arena.h"
 #include "device/backend/sim/devices.h"
 #include "device/backend/sim/polling.h"
 #include "device/backend/sim/sim.h"
@@ -26,6 +27,8 @@ static _Thread_local ferry_site header_site;
 void simulator_start(const sim_runtime *runtime)
 {
     linked_cudart = *runtime;
+    allocations_start();
+    arena_use_margins();
     watch_share_pages(runtime->wrapped_call_bytes);
     scheduler_use_workers(runtime->on_long_wait);
     sim_set_device_count(runtime->device_count);
@@ -86,6 +89,15 @@ const call_stack *simulator_callers(void *instruction)
     return interned_callers(&found);
 }
 
+const ferry_site *simulator_line_at(const void *instruction, bool is_running)
+{
+    int first = instruction && is_in_implicit_member(instruction);
+    const call_stack *lines = instruction ? callers_at(instruction) : NULL;
+    if (is_running && (!lines || lines->count == first || lines->frames[first]->line <= 0))
+        lines = interned_foreign_callers(NULL);
+    return lines && lines->count > first && lines->frames[first]->line > 0 ? lines->frames[first] : NULL;
+}
+
 const call_stack *simulator_callers_of_site(ferry_site site)
 {
     return interned_callers(&(call_stack){.count = 1, .frames = {site_intern(site)}});
@@ -144,8 +156,10 @@ ferry_status simulator_register_memory(ferry_context *ctx, memory_kind kind, voi
     SCOPED(storage_release_scoped) storage *block = NULL;
     TRY(storage_borrow(&block, ctx, start, bytes));
     block->kind = kind;
-    if (kind != MEMORY_DEVICE)
+    if (kind != MEMORY_DEVICE) {
         simulator_expect_polling();
+        allocations_add(start, bytes, kind, simulator_callers(NULL)->frames[0]);
+    }
     return pointer_register(block);
 }
 
@@ -177,8 +191,10 @@ void simulator_free(void *start)
     }
     if (block && block->borrowed)
         hazard_forget(block->memory, block->bytes);
-    if (block)
+    if (block) {
+        allocations_remove(block->memory, simulator_callers(NULL)->frames[0]);
         pointer_unregister(block);
+    }
 }
 
 void simulator_install_fault_handler(void)
@@ -291,6 +307,22 @@ void simulator_record_migration(const call_stack *callers, ferry_kinds direction
                           .count = 1,
                           .bytes = bytes};
     transfer_record(&(transfer_scope){.entry = &entry, .guard = GUARD_AFTER, .start_ticks = clock_ticks()});
+}
+
+void simulator_record_pinned_traffic(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
+{
+    ledger_entry entry = {.site = callers->frames[0],
+                          .callers = callers,
+                          .kind = direction,
+                          .reason = FERRY_REASON_PINNED,
+                          .count = 1,
+                          .bytes = bytes};
+    transfer_record(&(transfer_scope){.entry = &entry, .guard = GUARD_ALREADY, .start_ticks = clock_ticks()});
+}
+
+bool simulator_has_report(void)
+{
+    return host_access_has_report();
 }
 
 ferry_status simulator_synchronize(ferry_context *ctx, sim_wait_kind kind)

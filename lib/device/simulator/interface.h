@@ -8,6 +8,7 @@
 #include "base/backends.h"
 #include "base/call_stack.h"
 #include "base/list.h"
+#include "device/backend/sim/allocations.h"
 #include "device/simulator/hazards.h"
 
 #include <ferry/context.h>
@@ -50,6 +51,11 @@ unsigned simulator_resets(const ferry_context *ctx) PRIVATE_EXPORT(simulator_res
 /** Those behind the present call, or behind the `instruction` of a fault if that is not NULL. */
 const call_stack *simulator_callers(void *instruction) PRIVATE_EXPORT(simulator_callers);
 const call_stack *simulator_callers_of_site(ferry_site site) PRIVATE_EXPORT(simulator_callers_of_site);
+
+/** The innermost line that the program's author wrote for an instruction, or NULL. With `is_running` it is
+ * one of this thread's calls, or NULL for the present one, and the callers are searched too. */
+const ferry_site *simulator_line_at(const void *instruction, bool is_running)
+    PRIVATE_EXPORT(simulator_line_at);
 
 /* Memory. ferry_malloc and ferry_malloc_pinned allocate it. */
 
@@ -102,6 +108,13 @@ void simulator_expect_polling(void) PRIVATE_EXPORT(simulator_expect_polling);
 /** Record that managed memory has moved. */
 void simulator_record_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
     PRIVATE_EXPORT(simulator_record_migration);
+
+/** Record that a kernel has read or written pinned memory. No guard is asked, since a GPU's would not be. */
+void simulator_record_pinned_traffic(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
+    PRIVATE_EXPORT(simulator_record_pinned_traffic);
+
+/** Whether the run has a report or a check. */
+bool simulator_has_report(void) PRIVATE_EXPORT(simulator_has_report);
 
 /* Work. */
 

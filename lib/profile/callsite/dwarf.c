@@ -65,6 +65,20 @@ static call_stack lines_at(Dwfl_Module *module, Dwarf_Addr address, scope_list *
     return lines;
 }
 
+/* g++ marks a lambda's function in the same way. */
+static bool is_implicit_member(const scope_list *scopes, const char *function)
+{
+    Dwarf_Attribute found;
+    for (int i = 0;
+         function && i < scopes->count && strncmp(function, "operator()", strlen("operator()")) != 0; i++) {
+        Dwarf_Die scope = scopes->items[i];
+        const char *name = dw.dwarf_diename(&scope);
+        if (name && strcmp(name, function) == 0 && dw.dwarf_attr_integrate(&scope, DW_AT_artificial, &found))
+            return true;
+    }
+    return false;
+}
+
 /* DWARF 4 has the attributes of a call under GNU's names. */
 static Dwarf_Attribute *either(Dwarf_Die *call, unsigned standard, unsigned older, Dwarf_Attribute *found)
 {
@@ -163,6 +177,7 @@ code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address)
     if (place.lines.count > 0)
         place.directive_line =
             target_directive_from(scopes.unit, place.lines.frames[0]->file, place.lines.frames[0]->line);
+    place.is_implicit = place.lines.count > 0 && is_implicit_member(&scopes, place.lines.frames[0]->function);
     if (place.function && place.function == function_of(&scopes))
         follow_tail_calls(&place, module, address, &scopes);
     return place;

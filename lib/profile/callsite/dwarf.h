@@ -23,6 +23,8 @@ typedef struct {
     int jump_count;
     call_stack lines;   /* one for each function that is inlined there, less those of libraries */
     int directive_line; /* target_directive_from the first of those */
+    bool is_implicit; /* the first is a class's line, for a member that the compiler wrote, such as operator=
+                       */
 } code_place;
 
 /** For the file at `path`, loaded at `bias`. Call under unwind_lock. */

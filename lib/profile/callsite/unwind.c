@@ -288,6 +288,11 @@ const call_stack *callers_at(const void *instruction)
     return interned_callers(&found.place.lines);
 }
 
+bool is_in_implicit_member(const void *instruction)
+{
+    return find_frame(instruction).place.is_implicit;
+}
+
 /* clang gives the call no line, or that of the statement before it. The code just after the call runs the
  * region on the host if the launch fails, and has that line or the directive's own. Either leads to the
  * directive. */

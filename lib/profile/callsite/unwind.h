@@ -23,7 +23,10 @@ const call_stack *interned_foreign_callers(const void *instruction) PRIVATE_EXPO
 const call_stack *interned_callers(const call_stack *stack) PRIVATE_EXPORT(interned_callers);
 
 /** The lines of one instruction, or else its module. Interned, and never NULL. */
-const call_stack *callers_at(const void *instruction);
+const call_stack *callers_at(const void *instruction) PRIVATE_EXPORT(callers_at);
+
+/** Whether the first of those is a class's, for a member that the compiler wrote. */
+bool is_in_implicit_member(const void *instruction) PRIVATE_EXPORT(is_in_implicit_member);
 
 /** `callers`, with the line of an OpenMP target directive first. `return_address` is that of the call which
  * launches its kernel, or NULL to change nothing. */

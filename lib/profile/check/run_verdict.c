@@ -10,6 +10,7 @@
 #include "profile/check/guard_rule.h"
 #include "profile/check/job_vote.h"
 #include "profile/ledger/check_journals.h"
+#include "profile/ledger/hazard_coverage.h"
 
 #include <inttypes.h>
 
@@ -99,13 +100,13 @@ static bool write_recorded(const journal *shared, const char *path, const budget
     return false;
 }
 
-static void print_verdict(const char *path, const char *verdict, bool is_failure)
+static void print_verdict(const char *path, const char *verdict, const char *remark, bool is_failure)
 {
     job_position job = job_position_get();
     if (!has_other_ranks(job))
-        print_message("the budget %s %s", path, verdict);
+        print_message("the budget %s %s%s", path, verdict, remark);
     else if (is_failure || job.rank == 0)
-        print_message("the budget %s %s on rank %" PRId64, path, verdict, job.rank);
+        print_message("the budget %s %s on rank %" PRId64 "%s", path, verdict, job.rank, remark);
 }
 
 static void failure_free(budget_failure *found)
@@ -155,7 +156,10 @@ static bool budget_conclude(const journal *shared, const budget *limits, const c
     bool holds = is_empty(&found.causes) && is_empty(&found.why_not);
     if (!holds)
         github_report_failure(path, &found);
-    print_verdict(path, verdict_on(&found, seen), !holds);
+    SCOPED_TEXT(coverage);
+    if (holds)
+        hazard_coverage_describe(&coverage, shared);
+    print_verdict(path, verdict_on(&found, seen), text_string(&coverage), !holds);
     return holds;
 }
 

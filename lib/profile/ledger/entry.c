@@ -8,8 +8,8 @@
 
 static const char *const kind_names[KIND_COUNT] = {"to_device", "to_host", "device_copy", "host_copy",
                                                    "wait"};
-static const char *const reason_names[REASON_COUNT] = {"user",    "solver_check", "fallback",
-                                                       "foreign", "mpi",          "managed"};
+static const char *const reason_names[REASON_COUNT] = {"user", "solver_check", "fallback", "foreign",
+                                                       "mpi",  "managed",      "pinned"};
 
 const char *kind_name(ferry_kinds kind)
 {

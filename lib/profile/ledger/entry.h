@@ -12,7 +12,7 @@
 enum {
     KIND_COUNT = 5,
     ALL_KINDS = (1 << KIND_COUNT) - 1,
-    REASON_COUNT = 6,
+    REASON_COUNT = 7,
     ALL_REASONS = (1 << REASON_COUNT) - 1,
     /** A guard learns of these when it is too late to stop them. */
     UNSTOPPABLE_REASONS = FERRY_REASON_FOREIGN | FERRY_REASON_MANAGED,
@@ -103,7 +103,7 @@ const char *reason_name(ferry_reasons reason);
 ferry_kinds kind_named(const char *name);
 ferry_reasons reason_named(const char *name);
 #define KIND_WORDS "to_device, to_host, device_copy, host_copy, wait"
-#define REASON_WORDS "user, solver_check, fallback, foreign, mpi, managed"
+#define REASON_WORDS "user, solver_check, fallback, foreign, mpi, managed, pinned"
 
 ferry_status exemption_check(const ferry_exemption *exempt);
 

@@ -67,6 +67,11 @@ typedef struct {
     bool is_nested;     /* it ran inside another region that repeats */
 } step_clock;
 
+/** See hazard_coverage.h. */
+typedef struct {
+    uint64_t all, checkable, checked;
+} launch_counts;
+
 /** The start of the shared memory. Everything in it changes atomically. */
 typedef struct {
     uint64_t identity;   /* of the format and the machine */
@@ -74,6 +79,7 @@ typedef struct {
     pid_t judge;         /* the process that created it, and gives the verdict */
     uint64_t created_ns; /* which with the judge tells it from other journals */
     uint64_t used, capacity;
+    launch_counts launches;
     record_id newest[RECORD_TYPES];
     bool marks[MARK_COUNT];
     step_clock clocks[MAX_STEP_CLOCKS];

@@ -63,6 +63,47 @@ const program_error_description program_error_kinds[PROGRAM_ERROR_KINDS] = {
                                       .title = "A kernel uses another device's memory",
                                       .fix = "Call cudaDeviceEnablePeerAccess first, or copy the data to the "
                                              "kernel's device. On a GPU the kernel faults."},
+    [PROGRAM_ERROR_OUT_OF_BOUNDS] =
+        {.name = "out_of_bounds",
+         .title = "A kernel goes out of bounds",
+         .fix = "Test the index before the access, or allocate more. A GPU may fault, or use other data."},
+    [PROGRAM_ERROR_USE_AFTER_FREE] =
+        {.name = "use_after_free",
+         .title = "A kernel uses freed memory",
+         .fix = "Free the memory after its last launch, or pass the pointer that replaced it."},
+    [PROGRAM_ERROR_MISALIGNED] =
+        {.name = "misaligned",
+         .title = "A kernel uses a misaligned address",
+         .fix = "Start at a multiple of the type's alignment, or use narrower loads and stores."},
+    [PROGRAM_ERROR_HOST_POINTER] =
+        {.name = "host_pointer",
+         .title = "A kernel uses an address that is not the device's",
+         .fix = "Copy the data to the device, or put it in pinned or managed memory. Most GPUs fault."},
+    [PROGRAM_ERROR_UNWRITTEN] =
+        {.name = "unwritten",
+         .title = "A kernel reads memory that nothing has written",
+         .fix = "Set it first, unless the value is thrown away. New memory need not hold zeros.",
+         .may_be_harmless = true},
+    [PROGRAM_ERROR_KERNEL_RACE] = {.name = "kernel_race",
+                                   .title = "A kernel's threads race",
+                                   .fix = "Put __syncthreads or __syncwarp between the accesses, or make "
+                                          "both atomic. Between blocks, use two launches or two arrays.",
+                                   .is_race = true},
+    [PROGRAM_ERROR_BENIGN_RACE] =
+        {.name = "benign_race",
+         .title = "A kernel's threads race, perhaps harmlessly",
+         .fix = "If the order matters, add a barrier, or __threadfence before the store that signals.",
+         .may_be_harmless = true},
+    [PROGRAM_ERROR_LOCKSTEP] = {.name = "lockstep",
+                                .title = "A kernel relies on a warp's lockstep",
+                                .fix = "Put __syncwarp between the accesses, or make them atomic. Since "
+                                       "Volta, a warp's lanes need not run together.",
+                                .may_be_harmless = true},
+    [PROGRAM_ERROR_DIVERGENT_BARRIER] =
+        {.name = "divergent_barrier",
+         .title = "Only part of a warp reaches a barrier",
+         .fix = "Move the barrier out of the branch, unless those threads are meant to have returned.",
+         .may_be_harmless = true},
 };
 
 typedef struct {

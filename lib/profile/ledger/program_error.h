@@ -20,6 +20,15 @@ typedef enum {
     PROGRAM_ERROR_DEVICE_FAULT,    /* a kernel crashed; a process has at most one, without a site */
     PROGRAM_ERROR_UNDEFINED,       /* CUDA leaves a kernel's result undefined, and sim's may not be a GPU's */
     PROGRAM_ERROR_NO_PEER_ACCESS,  /* a kernel used the memory of a device that it cannot reach */
+    PROGRAM_ERROR_OUT_OF_BOUNDS,
+    PROGRAM_ERROR_USE_AFTER_FREE,
+    PROGRAM_ERROR_MISALIGNED,
+    PROGRAM_ERROR_HOST_POINTER,
+    PROGRAM_ERROR_UNWRITTEN,         /* a kernel read memory that nothing had written */
+    PROGRAM_ERROR_KERNEL_RACE,       /* between the threads of one launch */
+    PROGRAM_ERROR_BENIGN_RACE,       /* the same, but perhaps meant, or without effect on this input */
+    PROGRAM_ERROR_LOCKSTEP,          /* the same, between lanes that a warp's lockstep orders */
+    PROGRAM_ERROR_DIVERGENT_BARRIER, /* threads returned between two barriers, and others of their warp not */
     PROGRAM_ERROR_KINDS,
 } program_error_kind;
 
@@ -30,7 +39,8 @@ typedef struct {
     bool may_be_harmless;    /* so it is only a finding, and fails no check */
 } program_error_description;
 
-extern const program_error_description program_error_kinds[PROGRAM_ERROR_KINDS];
+extern const program_error_description
+    program_error_kinds[PROGRAM_ERROR_KINDS] PRIVATE_EXPORT(program_error_kinds);
 
 typedef struct {
     program_error_kind kind;

@@ -120,7 +120,7 @@ FERRY_CUDA_INLINE_ constexpr int access(uint64_t accesses, uint64_t conflicting)
 /** A loop that may take a lock begins. Lanes that leave it are in turn, so each one's stores count. */
 FERRY_CUDA_INLINE_ constexpr int begin_polling()
 {
-    return FERRY_CUDA_AT_RUN_TIME_(ferry_cuda_this_block_.stores = 0);
+    return FERRY_CUDA_AT_RUN_TIME_(ferry_cuda_this_block_.stores = 0, ferry_cuda_this_block_.polls = true);
 }
 
 template <class T, class Plain = typename std::remove_volatile<T>::type>

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const void *stub;                            /* the function by which the program names it */
     const ferry_cuda_definition_ *host, *device; /* the second is NULL if that pass has no such kernel */
+    const ferry_cuda_definition_ *plain;         /* a copy of `device` that is not instrumented, or NULL */
     size_t static_shared_bytes;
 } ferry_cuda_kernel_entry_;
 
@@ -34,11 +35,28 @@ typedef struct {
 } ferry_cuda_variable_entry_;
 
 typedef struct {
+    void *(*address)(void); /* for the block that the calling thread runs */
+    size_t bytes;
+} ferry_cuda_shared_entry_;
+
+/** Other memory that device code may name. */
+typedef struct {
+    const char *start, *end;
+    bool is_shared_with_host; /* a __managed__ variable; or else the code's constants and the compiler's data
+                               */
+} ferry_cuda_data_entry_;
+
+typedef struct {
     int architecture; /* such as 90, or 0 if the command named none */
     size_t kernel_count, variable_count;
     const ferry_cuda_kernel_entry_ *kernels;
     const ferry_cuda_variable_entry_ *variables;
     bool may_spin; /* its device code has a loop that may wait for the host */
+    bool is_instrumented;
+    size_t shared_count, data_count;
+    const ferry_cuda_shared_entry_ *shared;
+    const ferry_cuda_data_entry_ *data;
+    size_t gap_bytes; /* that are unused on each side of a device variable and of a __shared__ one */
 } ferry_cuda_module_;
 
 /** Each compiled file has its own. */

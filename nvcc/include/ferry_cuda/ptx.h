@@ -52,6 +52,7 @@ template <class T> T compare_and_swap(T *place, T expected, T value) { return __
 inline held compare_and_swap(held *place, held expected, held value)
 {
     uint64_t low = expected, high = expected >> 64;
+    ferry_cuda_announce_atomic_(place, sizeof *place);
     __asm__ __volatile__("lock cmpxchg16b %0" : "+m"(*place), "+a"(low), "+d"(high)
                          : "b"(uint64_t(value)), "c"(uint64_t(value >> 64)) : "memory", "cc");
     return held(high) << 64 | low;

@@ -11,9 +11,9 @@ FERRY_CUDA_INLINE_ void __syncthreads() { ferry_cuda_::barrier(false); }
 FERRY_CUDA_INLINE_ int __syncthreads_count(int vote) { return ferry_cuda_::barrier(vote) & 0xFFFF; }
 inline int __syncthreads_or(int vote) { return __syncthreads_count(vote) > 0; }
 inline int __syncthreads_and(int vote) { return !__syncthreads_or(!vote); }
-FERRY_CUDA_INLINE_ void __threadfence_block() { ferry_cuda_::lockstep(); }
+FERRY_CUDA_INLINE_ void __threadfence_block() { __atomic_thread_fence(__ATOMIC_ACQ_REL), ferry_cuda_::lockstep(); }
 FERRY_CUDA_INLINE_ void __threadfence() { __atomic_thread_fence(__ATOMIC_ACQ_REL), ferry_cuda_::lockstep(); }
-inline void __threadfence_system() { __threadfence(); }
+inline void __threadfence_system() { ferry_cuda_this_block_.talks_to_host = true, __threadfence(); }
 inline void __nanosleep(unsigned ns) { ferry_cuda_::sleep(ns); }
 inline void __trap() { ferry_cuda_trap_(); }
 inline void __brkpt() { ferry_cuda_trap_(); }
