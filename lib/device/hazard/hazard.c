@@ -146,16 +146,6 @@ bool hazard_is_unordered(const tracked_work *work)
            HASH_MAP_FIND_NUMBER(&unordered_lines, work->label.site);
 }
 
-bool hazard_would_be_unordered(stream_order *stream, const ferry_site *site)
-{
-    LOCKED(&hazard_lock);
-    const vector_clock *before = stream_order_next(stream);
-    for (size_t i = 0; i < all_timelines.count; i++)
-        if (is_beside(all_timelines.items[i], NULL, before, all_timelines.items[i]->latest_work))
-            return true;
-    return HASH_MAP_FIND_NUMBER(&unordered_lines, site) != NULL;
-}
-
 void hazard_set_footprint(tracked_work *work, const footprint *touched)
 {
     LOCKED(&hazard_lock);

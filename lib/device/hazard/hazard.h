@@ -61,7 +61,6 @@ extern _Thread_local tracked_work *running_work __attribute__((tls_model("initia
 
 /** Whether it may overlap other work, or work from its line once did so unchecked. */
 bool hazard_is_unordered(const tracked_work *work);
-bool hazard_would_be_unordered(stream_order *stream, const ferry_site *site);
 
 void hazard_set_footprint(tracked_work *work, const footprint *touched);
 void hazard_note_output(tracked_work *work);

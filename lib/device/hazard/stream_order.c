@@ -69,7 +69,7 @@ static timeline *find_timeline(stream_order *stream, vector_clock *clock, uint64
     return stream->timelines.items[number % MAX_BRANCHES];
 }
 
-vector_clock *stream_order_next(stream_order *stream)
+static vector_clock *clock_of_next_work(stream_order *stream)
 {
     if (launched_graph && launched_graph->stream == stream && launched_graph->nodes.count > 0)
         return LIST_END(&launched_graph->nodes) - 1;
@@ -78,7 +78,7 @@ vector_clock *stream_order_next(stream_order *stream)
 
 timeline *stream_order_add(vector_clock *before, stream_order *stream, uint64_t number)
 {
-    vector_clock *clock = stream_order_next(stream);
+    vector_clock *clock = clock_of_next_work(stream);
     timeline *on = find_timeline(stream, clock, number);
     has_lost_order |= !on;
     if (!on)

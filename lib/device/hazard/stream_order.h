@@ -18,9 +18,6 @@ stream_order *stream_order_of_legacy(int device);
 /** What a wait for the stream covers, or with NULL a wait for the device. */
 const vector_clock *stream_order_end(stream_order *stream, int device);
 
-/** What its next work will come after. */
-vector_clock *stream_order_next(stream_order *stream);
-
 /** Put work on the stream, or on the node of a graph that this thread is launching there. `before` is set to
  * what it comes after. NULL when out of memory. */
 timeline *stream_order_add(vector_clock *before, stream_order *stream, uint64_t number);

@@ -10,12 +10,6 @@ bool simulator_checks_hazards(void)
     return checks_hazards;
 }
 
-bool simulator_is_unordered(ferry_context *ctx, const ferry_site *site)
-{
-    LOCKED(&sim_lock);
-    return checks_hazards && hazard_would_be_unordered(sim_order_of(ctx->stream), site);
-}
-
 footprint_demand simulator_footprint_demand(void)
 {
     if (!running_work)

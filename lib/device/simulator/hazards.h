@@ -7,11 +7,10 @@
 
 #include <ferry/context.h>
 
-bool simulator_checks_hazards(void) PRIVATE_EXPORT(simulator_checks_hazards);
+/** The values of SETTING_HAZARD_CHECKS. */
+typedef enum { HAZARD_CHECKS_SAMPLED, HAZARD_CHECKS_ALL, HAZARD_CHECKS_OFF } hazard_checks;
 
-/** Whether the stream's next launch, from this line, may overlap other work. */
-bool simulator_is_unordered(ferry_context *ctx, const ferry_site *site)
-    PRIVATE_EXPORT(simulator_is_unordered);
+bool simulator_checks_hazards(void) PRIVATE_EXPORT(simulator_checks_hazards);
 
 /* Call these three from the `run` of a sim_kernel, on the thread that called that. */
 
