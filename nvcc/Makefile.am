@@ -10,6 +10,7 @@ NVCC_REWRITER += \
 NVCC_REWRITER += \
     nvcc/rewrite/assembly.c nvcc/rewrite/assembly.h nvcc/rewrite/lambdas.c nvcc/rewrite/ptx.c nvcc/rewrite/ptx.h \
     nvcc/rewrite/ptx_instructions.c nvcc/rewrite/ptx_instructions.h
+NVCC_REWRITER += nvcc/rewrite/vector_casts.c
 nvcc_ferry_nvcc_SOURCES = \
     nvcc/driver/build.h nvcc/driver/compile.c nvcc/driver/link.c nvcc/driver/main.c nvcc/driver/options.c \
     nvcc/driver/options.h nvcc/driver/process.c nvcc/driver/device_flags.c nvcc/driver/join.c \

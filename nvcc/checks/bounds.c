@@ -169,6 +169,9 @@ cudaError_t bounds_locate(checker *in, access_site *site, byte_range access)
     enum { LOOKUP_COST = 16 }; /* in accesses */
     site->shadow = NULL;
     site->range = access;
+    if (access.start && access.start == in->launch->misaligned_argument &&
+        bounds_report_misaligned(in, site->instruction, access.start, in->launch->needed_alignment))
+        return cudaErrorMisalignedAddress;
     span *found = span_find(in, access.start);
     if (!found) {
         if (block_holds(access.start))

@@ -102,7 +102,14 @@ void ferry_cuda_announce_atomic_(void *place, size_t bytes)
     check_atomic_update(place, bytes, __ATOMIC_SEQ_CST, CALLER);
 }
 
-/** UndefinedBehaviorSanitizer's description of a pointer's use, which gcc and clang share. */
+void ferry_cuda_announce_misaligned_(const volatile void *address, size_t alignment)
+{
+    if (running_checker &&
+        bounds_report_misaligned(running_checker, CALLER, (const char *)address, alignment))
+        block_abandon(cudaErrorMisalignedAddress);
+}
+
+/** UndefinedBehaviorSanitizer's description of a pointer's use. */
 typedef struct {
     const char *file;
     uint32_t line, column;

@@ -63,6 +63,7 @@ launch_history *sampling_find_history(const kernel_launch *launch)
     uint64_t key = hash_mix((uintptr_t)launch->site,
                             (uintptr_t)launch->instrumented_threads ^ (uintptr_t)launch->serial);
     key = hash_mix(hash_mix(key, pointers[false]), pointers[true]);
+    key = hash_mix(key, launch->needed_alignment);
     if (pointers[true])
         key = hash_mix(key, (uint64_t)block_count(launch));
     LOCKED(&checks_lock);

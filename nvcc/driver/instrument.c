@@ -26,7 +26,10 @@ static bool is_before_cxx17(const char *standard)
     return standard && (strstr(standard, "++0") || strstr(standard, "++11") || strstr(standard, "++14"));
 }
 
-/* g++ does not instrument a struct that a call takes from memory or returns into it, unless it makes a copy
+/* The calls show whether a number is aligned, but not a vector that the optimiser has taken apart. So g++
+ * checks that too; for clang, see rewrite/vector_casts.c.
+ *
+ * g++ does not instrument a struct that a call takes from memory or returns into it, unless it makes a copy
  * first. Before C++17 that flag also copies temporaries, which breaks reducers that work in destructors. */
 static void add_gcc_flags(word_list *command, const options *given, const rewritten_source *source)
 {
@@ -50,14 +53,9 @@ static void add_clang_flags(word_list *command)
                            "-fno-vectorize", "-fno-slp-vectorize"));
 }
 
-/* The calls show whether a number is aligned, but not a vector that the optimiser has taken apart. That takes
- * a branch, across which clang fuses no multiplication with an addition. So clang gets those branches only
- * where they can matter, and then in both copies, which must compute alike. */
 void add_instrumenting_flags(word_list *command, const options *given, const rewritten_source *source,
                              bool is_clang, bool is_plain)
 {
-    if (is_clang && source->names_vector_type)
-        words_add_each(command, STRINGS("-fsanitize=alignment", "-fsanitize-recover=alignment"));
     if (!given->debugs_device)
         words_add(command, "-g1"); /* only its lines are read */
     if (is_plain)

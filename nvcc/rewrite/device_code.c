@@ -38,6 +38,8 @@ static void rewrite_function(rewriter *in, const declaration *function)
             redirect(in, i, "ferry_cuda_printf_");
         else if (token_is(each, "__assert_fail"))
             redirect(in, i, "ferry_cuda_assert_fail_");
+        else
+            rewrite_vector_cast(in, i);
     }
 }
 

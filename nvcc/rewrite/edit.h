@@ -60,4 +60,7 @@ void rewrite_operators(rewriter *in);
 /** In captures.c: refuse a device lambda that captures other variables in one pass than in the other. */
 ferry_status check_captures(const token_list *host, const token_list *device);
 
+/** In device code, for each word: it may be the type of a cast. */
+void rewrite_vector_cast(rewriter *in, size_t word);
+
 #endif

@@ -53,21 +53,12 @@ static void add_typenames(rewriter *in)
     }
 }
 
-static bool is_aligned_vector_type(const token *word)
-{
-    return word->kind == TOKEN_WORD && strchr("24", word->start[word->length - 1]) &&
-           is_among(word->start, word->length - 1,
-                    "char uchar short ushort int uint long ulong longlong ulonglong float "
-                    "double half __half __nv_bfloat16");
-}
-
 /* What driver/instrument.c chooses its flags by. */
 static void survey(rewritten_source *out, const token_list *tokens)
 {
     for (size_t i = 0; i < tokens->count; i++) {
         const token *each = &tokens->items[i];
         out->has_kernels |= space_of(each) == SPACE_GLOBAL;
-        out->names_vector_type |= !each->is_system && is_aligned_vector_type(each);
         if (space_of(each) == SPACE_DEVICE)
             out->has_device_destructor |=
                 token_is(token_at(tokens, find_in_statement(tokens, i, "~ (")), "~");

@@ -36,7 +36,6 @@ typedef struct {
     token_list device_words; /* of the program's kernels and __device__ functions */
     /* Of the device's pass. */
     bool has_kernels, has_device_destructor;
-    bool names_vector_type; /* one whose alignment is more than its elements', outside system headers */
 } rewritten_source;
 
 /** FERRY_ERR_UNAVAILABLE, with a compiler's "file:line: error: ..." text, if the source uses what is refused.

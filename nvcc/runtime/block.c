@@ -124,9 +124,11 @@ bool ferry_cuda_is_local_(const void *address)
     return block_launch() && fiber_holds(running_fiber(), address);
 }
 
+/* Between choosing the next thread and switching to it, unoptimised code still uses the stack of the last. */
 bool block_holds(const void *address)
 {
     return ferry_cuda_is_local_(address) ||
+           (block_launch() && !ferry_cuda_is_local_(__builtin_frame_address(0))) ||
            (self && (uintptr_t)address - (uintptr_t)self < offsetof(worker, margin));
 }
 

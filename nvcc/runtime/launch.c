@@ -147,6 +147,16 @@ static cudaError_t new_launch(work *out, const configuration *asked, kernel_laun
     return cudaSuccess;
 }
 
+static void note_if_misaligned(kernel_launch *launch, size_t offset, size_t alignment)
+{
+    const char *argument;
+    memcpy(&argument, launch->arguments + offset, sizeof argument);
+    if ((uintptr_t)argument % alignment == 0)
+        return;
+    launch->misaligned_argument = argument;
+    launch->needed_alignment = alignment;
+}
+
 static cudaError_t make_work(work *out, const configuration *asked, const loaded_kernel *kernel,
                              void *const *arguments)
 {
@@ -175,6 +185,8 @@ static cudaError_t make_work(work *out, const configuration *asked, const loaded
     for (const ferry_cuda_parameter_ *each = code->parameters; each->bytes; each++) {
         offset = offset_of(each, offset);
         memcpy(out->kernel->arguments + offset, *arguments++, each->bytes);
+        if (each->pointee_alignment > 1)
+            note_if_misaligned(out->kernel, offset, each->pointee_alignment);
         offset += each->bytes;
     }
     return cudaSuccess;

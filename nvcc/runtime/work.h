@@ -19,8 +19,10 @@ typedef struct {
     uint3 grid, block;
     bool is_cooperative; /* it may use the grid's barrier */
     size_t shared_bytes;
-    size_t heap_limit;  /* for its malloc and new */
-    bool is_of_library; /* it is ours, for CUB or Thrust */
+    size_t heap_limit;               /* for its malloc and new */
+    bool is_of_library;              /* it is ours, for CUB or Thrust */
+    const char *misaligned_argument; /* one that points to a vector, or NULL */
+    size_t needed_alignment;
     /* Set as it is queued. */
     int device;
     const call_stack *callers;

@@ -89,10 +89,40 @@ template <class Body> void run_threads(const void *__restrict closure)
     }
 }
 
+/** That of a vector, for a pointer to one; or else 1. Other types may be incomplete. */
+constexpr unsigned alignment_behind(...)
+{
+    return 1;
+}
+
+/* clang-format off */
+#define FERRY_CUDA_ALIGNMENTS_(name) \
+    constexpr unsigned alignment_behind(const volatile name##2 *const *) { return alignof(name##2); } \
+    constexpr unsigned alignment_behind(const volatile name##4 *const *) { return alignof(name##4); }
+FERRY_CUDA_ALIGNMENTS_(char) FERRY_CUDA_ALIGNMENTS_(uchar) FERRY_CUDA_ALIGNMENTS_(short) FERRY_CUDA_ALIGNMENTS_(ushort)
+FERRY_CUDA_ALIGNMENTS_(int) FERRY_CUDA_ALIGNMENTS_(uint) FERRY_CUDA_ALIGNMENTS_(long) FERRY_CUDA_ALIGNMENTS_(ulong)
+FERRY_CUDA_ALIGNMENTS_(longlong) FERRY_CUDA_ALIGNMENTS_(ulonglong) FERRY_CUDA_ALIGNMENTS_(float) FERRY_CUDA_ALIGNMENTS_(double)
+
+/** See rewrite/vector_casts.c. */
+template <class Pointer> struct aligned {
+    /* clang-format on */
+    Pointer address;
+    template <class From> __attribute__((always_inline)) explicit aligned(From from) : address((Pointer)from)
+    {
+        constexpr size_t alignment = alignof(typename std::remove_pointer<Pointer>::type);
+        if ((uintptr_t)address % alignment != 0)
+            ferry_cuda_announce_misaligned_(address, alignment);
+    }
+    explicit operator Pointer() const
+    {
+        return address;
+    }
+};
+
 /** The sizes of a kernel's parameters. If it were exported, dlclose would not unload its library. */
 template <class... Parameter> struct __attribute__((visibility("hidden"))) layout {
     static constexpr ferry_cuda_parameter_ of[sizeof...(Parameter) + 1] = {
-        {sizeof(Parameter), alignof(Parameter)}...};
+        {sizeof(Parameter), alignof(Parameter), ::ferry_cuda_::alignment_behind((Parameter *)nullptr)}...};
 };
 #if __cplusplus < 201703L
 template <class... Parameter> constexpr ferry_cuda_parameter_ layout<Parameter...>::of[];

@@ -8,6 +8,7 @@
 
 typedef struct {
     unsigned bytes, alignment;
+    unsigned pointee_alignment; /* 1 unless it points to a vector */
 } ferry_cuda_parameter_;
 
 /** A kernel, as one pass sees it. */

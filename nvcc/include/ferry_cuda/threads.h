@@ -122,6 +122,9 @@ enum { FERRY_CUDA_WIDEST_STORE_ = 16 };
  * `width` is the alignment of the type, and so the bytes of each instruction. `position` is a hash. */
 FERRY_CUDA_API_ void *ferry_cuda_store_target_(void *address, size_t bytes, size_t width, uint64_t position);
 
+/** The running thread is about to use a type of this alignment, at an address that lacks it. */
+FERRY_CUDA_API_ void ferry_cuda_announce_misaligned_(const volatile void *address, size_t alignment);
+
 /** Tell the hazard checks of an atomic that the compiler does not see. */
 FERRY_CUDA_API_ void ferry_cuda_announce_atomic_(void *place, size_t bytes);
 

@@ -62,6 +62,12 @@ template <class T> __global__ void copy_all(T *to, const T *from) { to[threadIdx
 __global__ void use_all(float *x) { x[threadIdx.x] += 1; }
 __global__ void exchange_new(int *x) { atomicExch(x, 1); }
 __global__ void angles(float *x) { sincosf(threadIdx.x, &x[2 * threadIdx.x], &x[2 * threadIdx.x + 1]); }
+__global__ void vectors_if_aligned(float *x)
+{
+    float2 *pairs = (float2 *)x, *next = &((float2 *)x)[1];
+    if ((size_t)x % 8 == 0) *pairs = *next;
+    else x[0] = ((const float2 *)(x + 1))[0].y;
+}
 struct shape { __device__ virtual int sides() const { return 3; } };
 __global__ void own_memory(int *out, int i)
 {
@@ -109,6 +115,7 @@ static void run_cases_that_go_on()
     cudaMemcpy(arena + 1000, host, sizeof host, cudaMemcpyHostToDevice), use_all<<<1, 8>>>(arena + 1000);
     angles<<<1, 8>>>(sines), use_all<<<1, 16>>>(sines);
     exchange_new<<<1, 1>>>(unset<int>(1)), own_memory<<<1, 2>>>(unset<int>(2), 0);
+    vectors_if_aligned<<<1, 1>>>(first + 1);
     thrust::device_vector<int> keys(100, 1);
     thrust::stable_sort(keys.begin(), keys.end(), [] __device__(int a, int b) { return a > b; });
 }
@@ -122,6 +129,8 @@ __global__ void load_vector(float *out, const float *x) { float2 both = *(const 
 __global__ void store_number(char *x) { *(int *)x = 1; } // 7 misaligned
 __global__ void far_past(float *x, size_t i) { x[i] = 1; } // 8 out_of_bounds
 __global__ void freed_managed(int *x) { *x = 1; } // 9 use_after_free
+__global__ void store_vectors(float *x) { reinterpret_cast<float4 *>(x)[threadIdx.x] = make_float4(1, 2, 3, 4); } // 10 misaligned
+__global__ void take_vectors(double2 *to, const double2 *from) { to[threadIdx.x] = from[threadIdx.x]; } // 11 misaligned
 
 int main(int count, char **words)
 {
@@ -140,6 +149,8 @@ int main(int count, char **words)
     case 7: store_number<<<1, 1>>>(unset<char>(8) + 2); break;
     case 8: far_past<<<1, 1>>>(unset<float>(1), 1 << 30); break;
     case 9: cudaMallocManaged(&managed, 4), cudaFree(managed), freed_managed<<<1, 1>>>(managed); break;
+    case 10: store_vectors<<<1, 2>>>(unset<float>(16) + 2); break;
+    case 11: take_vectors<<<1, 2>>>(unset<double2>(2), (double2 *)(filled<double>(8) + 1)); break;
     }
     printf("%d\n", cudaDeviceSynchronize());
 }
