@@ -43,6 +43,7 @@ tests_suite_SOURCES = \
     tests/nvcc/threads.c \
     tests/nvcc/denormals.c \
     tests/nvcc/stores.c \
+    tests/nvcc/kernel_checks.c \
     tests/nvcc/tolerance.c \
     tests/nvcc/managed.c \
     tests/nvcc/maths_libraries.c \

@@ -5,6 +5,7 @@
 #include "checks/pinned.h"
 
 #include "checks/shadow.h"
+#include "profile/check/budget_check.h"
 
 /** The caller and the thread that runs the launch both arrive here. The second records the entries. */
 struct pinned_traffic {
@@ -27,6 +28,8 @@ bool pinned_begin_call(kernel_launch *launch)
 {
     const launch_history *history = launch->history;
     launch->traffic = NULL;
+    if (!history)
+        budget_note_condition(CONDITION_PINNED_TRAFFIC, PINNED_TRAFFIC_UNSEEN);
     if (!history || !launch->has_report || !allocations_have_pinned())
         return false;
     LOCKED(&checks_lock);
@@ -35,8 +38,16 @@ bool pinned_begin_call(kernel_launch *launch)
     return launch->traffic;
 }
 
+/* A budget from a run that could not see this traffic has no lines for it. */
 static void record(const kernel_launch *launch, pinned_bytes bytes)
 {
+    if (bytes.read == 0 && bytes.written == 0)
+        return;
+    if (budget_wanted_condition(CONDITION_PINNED_TRAFFIC, PINNED_TRAFFIC_SEEN) != PINNED_TRAFFIC_SEEN) {
+        note_add("Kernels use pinned host memory, which is not counted: the budget was recorded without "
+                 "seeing that.");
+        return;
+    }
     if (bytes.read > 0)
         simulator_record_pinned_traffic(launch->callers, FERRY_TO_DEVICE, bytes.read);
     if (bytes.written > 0)

@@ -62,7 +62,9 @@ static void report(const checker *in, const conflict *which, program_error_kind 
     SCOPED_TEXT(what);
     text_add(&what, "%s %s memory that ", verb_of(site_of(in, first)->does),
              which->is_in_shared_memory ? "shared" : "global");
-    if (other == line)
+    if (other == in->launch->site)
+        text_add(&what, "another thread writes");
+    else if (other == line)
         text_add(&what, "another thread writes there");
     else
         text_add(&what, "another thread writes at %s", label_site(other).string);

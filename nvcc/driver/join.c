@@ -191,6 +191,13 @@ static void add_variable(joining *plan, const variable_pair *pair)
     place_between_gaps(plan, pair->device, on_device->starts_as_zeros ? ".bss" : ".data");
 }
 
+/* Our collectives count on the order in which sim runs a block's threads, so their variables are not checked.
+ */
+static bool is_of_collective(const symbol *variable)
+{
+    return starts_with(variable->name, "_ZZN3cub") || starts_with(variable->name, "_ZZN18cooperative_groups");
+}
+
 /* Returns their number. */
 static size_t add_shared_memory(joining *plan)
 {
@@ -198,7 +205,8 @@ static size_t add_shared_memory(joining *plan)
     size_t count = 0;
     text_add(&plan->files[TABLE], "static const ferry_cuda_shared_entry_ shared[] = {\n");
     for (const symbol *each = device->symbols.items; each < LIST_END(&device->symbols); each++) {
-        if (!is_static_shared_memory(each) || !is_reached(&plan->objects.needed, device, each))
+        if (!is_static_shared_memory(each) || is_of_collective(each) ||
+            !is_reached(&plan->objects.needed, device, each))
             continue;
         expose_device_symbol(plan, each, DEVICE_SUFFIX);
         place_between_gaps(plan, each,

@@ -25,7 +25,8 @@ static void append_ledger(void)
     json_array_foreach(rows, i, row)
     {
         const char *range = json_string_value(json_array_get(json_object_get(row, "path"), 0));
-        add_to(sums, format("%s: %s", range ? range : "outside", string_in(row, "kind")), row);
+        if (strcmp(string_in(row, "reason"), "pinned") != 0) /* which a GPU does not see */
+            add_to(sums, format("%s: %s", range ? range : "outside", string_in(row, "kind")), row);
     }
     json_object_foreach(sums, key, row)
     {

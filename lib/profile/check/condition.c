@@ -37,6 +37,9 @@ const condition conditions[CONDITION_COUNT] = {
                           .most = CONDITION_VERSION(99, 99),
                           .implied = CONDITION_VERSION(3, 0),
                           .setting = SETTING_THRUST_VERSION},
+    [CONDITION_PINNED_TRAFFIC] = {.name = "pinned-traffic",
+                                  .words = {"seen", "unseen"},
+                                  .setting = SETTING_COUNT},
 };
 
 condition_id condition_named(const char *word)

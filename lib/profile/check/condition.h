@@ -15,6 +15,7 @@ typedef enum {
     CONDITION_MULTIPROCESSORS,
     CONDITION_DEVICES,
     CONDITION_THRUST,
+    CONDITION_PINNED_TRAFFIC,
     CONDITION_COUNT,
 } condition_id;
 
@@ -22,6 +23,7 @@ typedef enum {
 
 enum { MPI_IS_STAGED = 1, MPI_IS_CUDA_AWARE };
 enum { LIBRARY_SETUP_LEAST = 1, LIBRARY_SETUP_MOST };
+enum { PINNED_TRAFFIC_SEEN = 1, PINNED_TRAFFIC_UNSEEN };
 #define CONDITION_VERSION(major, minor) (100 * (major) + (minor))
 
 /** The value for a THRUST_VERSION. A release's patches copy and wait alike. */

@@ -48,20 +48,20 @@ inline float atomic_sum(const float *place, float a, float b)
     template <class = void> FERRY_CUDA_INLINE_ T atomic##name##_system parameters { ferry_cuda_this_block_.talks_to_host = true; __VA_ARGS__ }
 #define FERRY_CUDA_ATOMIC_(name, T, result) \
     FERRY_CUDA_SCOPES_(name, T, (T *place, T value), return ferry_cuda_::atomic_change(place, [=](T old) -> T { return result; });)
-#define FERRY_CUDA_EXCHANGE_(T) FERRY_CUDA_SCOPES_(Exch, T, (T *place, T value), return ferry_cuda_::atomic_exchange(place, value);)
+#define FERRY_CUDA_ATOMIC_EXCHANGE_(T) FERRY_CUDA_SCOPES_(Exch, T, (T *place, T value), return ferry_cuda_::atomic_exchange(place, value);)
 #define FERRY_CUDA_SWAP_(T) FERRY_CUDA_SCOPES_(CAS, T, (T *place, T expected, T value), ferry_cuda_this_block_.stores = 0; \
     __atomic_compare_exchange_n(place, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE); return expected;)
 #define FERRY_CUDA_ORDERED_ATOMICS_(T) \
     FERRY_CUDA_ATOMIC_(Min, T, old < value ? old : value) FERRY_CUDA_ATOMIC_(Max, T, old > value ? old : value) \
     FERRY_CUDA_ATOMIC_(And, T, old & value) FERRY_CUDA_ATOMIC_(Or, T, old | value) FERRY_CUDA_ATOMIC_(Xor, T, old ^ value)
 #define FERRY_CUDA_WHOLE_ATOMICS_(T) \
-    FERRY_CUDA_ORDERED_ATOMICS_(T) FERRY_CUDA_SWAP_(T) FERRY_CUDA_EXCHANGE_(T) \
+    FERRY_CUDA_ORDERED_ATOMICS_(T) FERRY_CUDA_SWAP_(T) FERRY_CUDA_ATOMIC_EXCHANGE_(T) \
     FERRY_CUDA_ATOMIC_(Add, T, old + (unsigned long long)value) FERRY_CUDA_ATOMIC_(Sub, T, old - (unsigned long long)value)
 
 FERRY_CUDA_WHOLE_ATOMICS_(int) FERRY_CUDA_WHOLE_ATOMICS_(unsigned) FERRY_CUDA_WHOLE_ATOMICS_(unsigned long long)
 FERRY_CUDA_ORDERED_ATOMICS_(long long) FERRY_CUDA_SWAP_(unsigned short)
 FERRY_CUDA_ATOMIC_(Add, float, ferry_cuda_::atomic_sum(place, old, value)) FERRY_CUDA_ATOMIC_(Add, double, old + value)
-FERRY_CUDA_EXCHANGE_(float)
+FERRY_CUDA_ATOMIC_EXCHANGE_(float)
 FERRY_CUDA_ATOMIC_(Inc, unsigned, old >= value ? 0 : old + 1)
 FERRY_CUDA_ATOMIC_(Dec, unsigned, old == 0 || old > value ? value : old - 1)
 /* clang-format on */

@@ -174,7 +174,7 @@ FERRY_CUDA_MATHS_(exp10, ::pow(10, x)) FERRY_CUDA_MATHS_(sin, ::sin(x)) FERRY_CU
 FERRY_CUDA_MATHS_(tanh, ::tanh(x)) FERRY_CUDA_MATHS_(tanh_approx, ::tanh(x))
 
 FERRY_CUDA_SHUFFLES_(T) FERRY_CUDA_SHUFFLES_(T2)
-FERRY_CUDA_ATOMIC_IN_(atomicAdd, T, __hadd(old, value)) FERRY_CUDA_ATOMIC_IN_(atomicAdd, T2, __hadd2(old, value))
+FERRY_CUDA_ATOMIC_(Add, T, __hadd(old, value)) FERRY_CUDA_ATOMIC_(Add, T2, __hadd2(old, value))
 #endif
 /* clang-format on */
 

@@ -44,6 +44,7 @@ void gpu_note_conditions(void)
                                             attribute_of(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
     budget_note_condition(CONDITION_MULTIPROCESSORS,
                           attribute_of(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
+    budget_note_condition(CONDITION_PINNED_TRAFFIC, PINNED_TRAFFIC_UNSEEN);
     budget_note_condition(CONDITION_DEVICES, min_of((uint64_t)count, MAX_SIM_DEVICES));
 }
 
