@@ -60,10 +60,9 @@ static span span_of_module_data(module_data data)
 }
 
 /* The result may only be near the address, or empty. */
-static span find_whole(const checker *in, byte_range access)
+static span find_whole(const checker *in, const char *address)
 {
     const kernel_launch *launch = in->launch;
-    const char *address = access.start;
     known_allocation found = allocations_find(address, launch->allocation_time);
     if (found.start)
         return global_memory(found.start, found.bytes, found.kind, found.written);
@@ -77,11 +76,7 @@ static span find_whole(const checker *in, byte_range access)
     if (on_heap.range.start)
         return on_heap;
     module_data data = module_find_data(address);
-    if (data.start)
-        return span_of_module_data(data);
-    if (launch->threads && ferry_cuda_is_shared_(address)) /* the compiler's own thread-local data */
-        return private_memory(access);
-    return (span){0};
+    return data.start ? span_of_module_data(data) : (span){0};
 }
 
 static void add_distance(text *out, const char *address, byte_range from)
@@ -139,6 +134,10 @@ static program_error_kind describe_stray(text *out, bool *may_go_on, const check
         add_allocation(out, &nearest);
         return PROGRAM_ERROR_OUT_OF_BOUNDS;
     }
+    if (in->launch->threads && ferry_cuda_is_shared_(address)) {
+        text_add(out, " shared memory far outside its variable");
+        return PROGRAM_ERROR_OUT_OF_BOUNDS;
+    }
     if ((uintptr_t)address < NEAR_BYTES)
         text_add(out, " memory through a null pointer");
     else
@@ -178,7 +177,7 @@ cudaError_t bounds_locate(checker *in, access_site *site, byte_range access)
             return cudaSuccess;
         span whole = private_memory(runtime_data_at(in, access.start));
         if (!whole.range.start)
-            whole = find_whole(in, access);
+            whole = find_whole(in, access.start);
         in->allowance -= LOOKUP_COST;
         if (!range_holds(whole.range, access.start)) {
             site->range.bytes = min_of(access.bytes, FERRY_CUDA_WIDEST_STORE_);
@@ -197,7 +196,7 @@ bool bounds_report_misaligned(checker *in, const void *instruction, const char *
 {
     if (block_holds(address) || runtime_data_at(in, address).start)
         return false;
-    span whole = find_whole(in, (byte_range){address, 1});
+    span whole = find_whole(in, address);
     if (whole.space == SPACE_PRIVATE)
         return false;
     SCOPED_TEXT(what);

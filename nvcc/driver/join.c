@@ -191,29 +191,30 @@ static void add_variable(joining *plan, const variable_pair *pair)
     place_between_gaps(plan, pair->device, on_device->starts_as_zeros ? ".bss" : ".data");
 }
 
-/* Our collectives count on the order in which sim runs a block's threads, so their variables are not checked.
- */
-static bool is_of_collective(const symbol *variable)
+/* CUB's collectives count on the order in which sim runs a block's threads, so their variables are not
+ * checked. */
+static bool is_programs_shared_memory(const symbol *variable)
 {
-    return starts_with(variable->name, "_ZZN3cub") || starts_with(variable->name, "_ZZN18cooperative_groups");
+    return is_static_shared_memory(variable) && !starts_with(variable->name, "_ZZN3cub");
 }
 
 /* Returns their number. */
-static size_t add_shared_memory(joining *plan)
+static size_t add_thread_local_variables(joining *plan)
 {
     const object_file *device = &plan->objects.device;
     size_t count = 0;
     text_add(&plan->files[TABLE], "static const ferry_cuda_shared_entry_ shared[] = {\n");
     for (const symbol *each = device->symbols.items; each < LIST_END(&device->symbols); each++) {
-        if (!is_static_shared_memory(each) || is_of_collective(each) ||
-            !is_reached(&plan->objects.needed, device, each))
+        if (each->type != STT_TLS || !each->section || !is_reached(&plan->objects.needed, device, each))
             continue;
         expose_device_symbol(plan, each, DEVICE_SUFFIX);
-        place_between_gaps(plan, each,
-                           device->sections.items[each->section].starts_as_zeros ? ".tbss" : ".tdata");
+        if (is_programs_shared_memory(each))
+            place_between_gaps(plan, each,
+                               device->sections.items[each->section].starts_as_zeros ? ".tbss" : ".tdata");
         size_t number = declare(plan, each->name, DEVICE_SUFFIX, true);
         text_add(&plan->declarations, "static void *shared%zu(void) { return symbol%zu; }\n", number, number);
-        text_add(&plan->files[TABLE], "{shared%zu, %zu},\n", number, each->bytes);
+        text_add(&plan->files[TABLE], "{shared%zu, %zu, %d},\n", number, each->bytes,
+                 is_programs_shared_memory(each));
         count++;
     }
     text_add(&plan->files[TABLE], "{0}};\n");
@@ -273,7 +274,7 @@ static void plan_table(joining *plan)
     for (const variable_pair *each = objects->variables.items; each < LIST_END(&objects->variables); each++)
         add_variable(plan, each);
     text_add(table, "{0}};\n");
-    size_t shared_count = add_shared_memory(plan), data_count = add_other_data(plan);
+    size_t shared_count = add_thread_local_variables(plan), data_count = add_other_data(plan);
     text_add(table,
              "const ferry_cuda_module_ ferry_cuda_this_module_ =\n"
              "{%d, %zu, %zu, kernels, variables, %d, %d, %zu, %zu, shared, data, %d};\n"

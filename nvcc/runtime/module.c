@@ -243,10 +243,12 @@ static void search_module(data_search *search, const ferry_cuda_module_ *table)
         take_if_nearer(search, (module_data){DATA_VARIABLE, each->device, each->bytes}, table->gap_bytes);
     for (const ferry_cuda_shared_entry_ *each = table->shared; each < table->shared + table->shared_count;
          each++)
-        take_if_nearer(search, (module_data){DATA_SHARED, each->address(), each->bytes}, table->gap_bytes);
+        take_if_nearer(
+            search, (module_data){each->is_programs ? DATA_SHARED : DATA_OTHER, each->address(), each->bytes},
+            each->is_programs ? table->gap_bytes : 0);
     for (const ferry_cuda_data_entry_ *each = table->data; each < table->data + table->data_count; each++)
         take_if_nearer(search,
-                       (module_data){each->is_shared_with_host ? DATA_MANAGED : DATA_CONSTANT, each->start,
+                       (module_data){each->is_shared_with_host ? DATA_MANAGED : DATA_OTHER, each->start,
                                      (size_t)(each->end - each->start)},
                        0);
 }

@@ -20,7 +20,7 @@ cudaError_t module_find_kernel(const loaded_kernel **out, const void *address);
 cudaError_t module_find_variable(void **start, size_t *bytes, const void *symbol);
 
 typedef struct {
-    enum { DATA_CONSTANT, DATA_VARIABLE, DATA_MANAGED, DATA_SHARED } kind;
+    enum { DATA_OTHER, DATA_VARIABLE, DATA_MANAGED, DATA_SHARED } kind;
     const char *start; /* NULL if there is none */
     size_t bytes;
 } module_data;

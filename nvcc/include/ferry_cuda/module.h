@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     void *(*address)(void); /* for the block that the calling thread runs */
     size_t bytes;
+    bool is_programs; /* or else the compiler's, or that of our headers */
 } ferry_cuda_shared_entry_;
 
 /** Other memory that device code may name. */
