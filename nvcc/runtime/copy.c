@@ -292,13 +292,18 @@ cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int value, struct cudaEx
     return item.type == cudaGraphNodeTypeEmpty ? cudaSuccess : stream_submit(stream, &item);
 }
 
-/* Only a set of the host's memory is done when the call returns. */
+static bool is_reached_by_host(memory_kind kind)
+{
+    return kind == MEMORY_PINNED || kind == MEMORY_MANAGED;
+}
+
+/* Only a set of such memory is done when the call returns. */
 cudaError_t cudaMemset3D(struct cudaPitchedPtr to, int value, struct cudaExtent extent)
 {
     if (!is_empty(extent))
         CUDA_TRY(report_if_refused(stream_check_synchronous(), "memset", NULL));
     CUDA_TRY(cudaMemset3DAsync(to, value, extent, NULL));
-    if (is_empty(extent) || simulator_find_allocation(to.ptr).kind != MEMORY_PINNED)
+    if (is_empty(extent) || !is_reached_by_host(simulator_find_allocation(to.ptr).kind))
         return cudaSuccess;
     return stream_finish(NULL);
 }
@@ -362,7 +367,7 @@ cudaError_t ferry_cuda_set_elements_(const struct cudaMemsetParams *set, cudaStr
     if (!is_async)
         CUDA_TRY(report_if_refused(stream_check_synchronous(), "memset", NULL));
     CUDA_TRY(stream_submit(stream, &item));
-    return !is_async && item.set.to.kind == MEMORY_PINNED ? stream_finish(stream) : cudaSuccess;
+    return !is_async && is_reached_by_host(item.set.to.kind) ? stream_finish(stream) : cudaSuccess;
 }
 
 static cudaError_t add_set_node(cudaGraphNode_t *out, cudaGraph_t graph, const cudaGraphNode_t *after,

@@ -197,6 +197,7 @@ cudaError_t cudaHostUnregister(void *pointer)
     CUDA_REQUIRE(simulator_find_allocation(pointer).kind != MEMORY_PAGEABLE,
                  cudaErrorHostMemoryNotRegistered);
     CUDA_REQUIRE(is_allocation(pointer, MEMORY_PINNED, true), cudaErrorInvalidValue);
+    (void)simulator_synchronize(default_context(), WAIT_FOR_DEVICE_UNCOUNTED);
     simulator_free(pointer);
     return cudaSuccess;
 }

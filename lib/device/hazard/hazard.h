@@ -28,7 +28,6 @@ typedef struct {
     work_kind kind;
     const footprint *touches; /* NULL if that is not known yet */
     wait_kind wait;           /* if it blocks */
-    bool has_waited_first;    /* an upload of cudaMemcpy's, which waits even if it is small */
     bool is_async_pageable;   /* a copy of pageable memory that was asked for as asynchronous */
 } command_facts;
 

@@ -35,7 +35,7 @@ typedef enum {
     WAIT_QUERY,         /* sim says "ready", where a GPU need not */
     WAIT_PAGEABLE_COPY, /* a copy of pageable memory, which CUDA may end later than its call */
     WAIT_HOST_FUNCTION, /* the function may tell the host that the work before it is done */
-    WAIT_NONE,          /* the profiler's, which the program does not make */
+    WAIT_NONE,          /* sim waits, and a GPU's host need not; or the profiler does */
 } wait_kind;
 
 /** Whether a GPU's host is sure to wait there. No other wait can take the place of an explicit one. */

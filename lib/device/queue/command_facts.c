@@ -2,6 +2,8 @@
  * of CUDA's runtime. */
 #include "device/queue/command_facts.h"
 
+#include "device/backend/sim/sim.h"
+
 /* The host's side of a copy that does not block is pinned. Pageable memory is left out: only the calling
  * thread touches it, during the call. */
 static void add_side(copy_footprint *to, const copy_call *copy, touched_range side, bool is_on_device)
@@ -25,22 +27,31 @@ static const footprint *footprint_of_copy(copy_footprint *out, const command *it
     return &out->touches;
 }
 
-/* An upload of pageable memory returns once that is staged, and may reach the device later. */
-static void describe_copy(command_facts *out, const command *item)
+/* An upload of pageable memory returns once that is staged. On an H100, a kernel on a non-blocking stream then
+ * mostly read the old values of 1 MiB, and never those of a small upload. */
+static wait_kind wait_of_upload(const command *item)
 {
     const transfer_flags *flags = &item->flags;
+    if (flags->waits_first && (flags->from == MEMORY_PINNED || flags->to == MEMORY_MANAGED))
+        return WAIT_IMPLIED;
+    if (flags->waits_first && item->copy->bytes <= MAX_STAGED_BYTES)
+        return WAIT_PAGEABLE_COPY;
+    return WAIT_NONE;
+}
+
+static void describe_copy(command_facts *out, const command *item)
+{
     out->is_async_pageable =
-        item->entry.may_block && (flags->to >= MEMORY_DEVICE || flags->from >= MEMORY_DEVICE);
-    out->has_waited_first = flags->waits_first;
+        item->entry.may_block && (item->flags.to >= MEMORY_DEVICE || item->flags.from >= MEMORY_DEVICE);
     out->kind = WORK_COPY;
     if (item->copy->direction == FERRY_TO_HOST)
         out->kind = WORK_DOWNLOAD;
-    if (item->copy->direction == FERRY_TO_DEVICE)
-        out->kind = WORK_UPLOAD;
-    bool may_end_later =
-        out->kind == WORK_UPLOAD && flags->from == MEMORY_PAGEABLE && flags->to != MEMORY_MANAGED;
-    if (may_end_later || out->is_async_pageable)
+    if (out->is_async_pageable)
         out->wait = WAIT_PAGEABLE_COPY;
+    if (item->copy->direction == FERRY_TO_DEVICE) {
+        out->kind = WORK_UPLOAD;
+        out->wait = wait_of_upload(item);
+    }
 }
 
 /* Whoever asks for a plain wait has said what kind it is. */

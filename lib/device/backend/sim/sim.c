@@ -14,7 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_STAGED_BYTES = 1 << 16 }; /* as in CUDA, a pageable upload up to this size does not wait */
 enum { PATIENCE_NS = 500000000 };    /* for a host function, where a check depends on its end */
 
 static uint64_t aliased_until; /* every wait runs the queue this far: see backend_stream.aliases */
@@ -405,7 +404,7 @@ static ferry_status copy(backend_stream *stream, const copy_call *call, timestam
         status = watch_latest_work();
     else if (!staged)
         status = finish_copy(stream);
-    else if (checks_hazards && present_command.has_waited_first)
+    else if (checks_hazards && present_command.wait != WAIT_NONE)
         note_wait(stream, present_command.wait);
     return status;
 }

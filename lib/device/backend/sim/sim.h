@@ -5,6 +5,8 @@
 
 #include "device/backend/sim/scheduler.h"
 
+enum { MAX_STAGED_BYTES = 1 << 16 }; /* as in CUDA, a pageable upload up to this size does not wait */
+
 /** Run the queued work, although the program has not waited for it, and so may still race with it. Work that
  * waits for the host is left. */
 ferry_status sim_run_queue(void);
