@@ -42,6 +42,7 @@ tests_suite_SOURCES = \
     tests/nvcc/threads.c \
     tests/nvcc/denormals.c \
     tests/nvcc/stores.c \
+    tests/nvcc/order.c \
     tests/nvcc/managed.c \
     tests/nvcc/maths_libraries.c \
     tests/profile/analysis/loops.c tests/profile/analysis/values.c tests/profile/analysis/waste.c \
@@ -174,3 +175,4 @@ check-compatibility: all
 .PHONY: check-python check-compatibility
 EXTRA_DIST += tests/.clang-tidy tests/python.sh tests/bindings tests/compatibility
 EXTRA_DIST += tests/nvcc/generator
+EXTRA_DIST += tests/nvcc/stream_programs

@@ -2,12 +2,6 @@
 #include "support/cuda_programs.h"
 
 #define PROGRAMS "\"$SOURCE\"/tests/nvcc/programs/"
-#define TWO_RANKS(mpi)                                                                               \
-    "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 " \
-    "OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 timeout 60 mpiexec." mpi " -n 2 "
-#define NEEDS_MPI(mpi)                                                                              \
-    SKIP_UNLESS(shell("test -x /usr/bin/mpicxx.%s", mpi).status == 0 && !is_built_with("sanitize"), \
-                "it needs that MPI, and no sanitizer")
 
 /* On device memory, each of the first calls starts a run of its own, since each finds that memory another
  * way: by a fault, from the other rank, and in a system call that comes at once or later. */

@@ -17,6 +17,14 @@
     SKIP_UNLESS(shell("ferry info | grep -q 'install OpenBLAS\\|install FFTW'").status != 0, \
                 "it needs a BLAS and FFTW")
 
+/** For an MPI that is named as Debian does, such as "openmpi". */
+#define TWO_RANKS(mpi)                                                                               \
+    "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 " \
+    "OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1 timeout 60 mpiexec." mpi " -n 2 "
+#define NEEDS_MPI(mpi)                                                                              \
+    SKIP_UNLESS(shell("test -x /usr/bin/mpicxx.%s", mpi).status == 0 && !is_built_with("sanitize"), \
+                "it needs that MPI, and no sanitizer")
+
 /** Put before a shell command: no variable leads to a toolkit. */
 #define WITHOUT_TOOLKIT \
     "unset CPATH LIBRARY_PATH CUDA_HOME CUDA_PATH CUDACXX; PATH=\"$BUILD:/usr/bin:/bin\"; "
