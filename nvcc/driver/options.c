@@ -58,6 +58,7 @@ typedef enum {
     FUSED_MULTIPLY_ADD,
     FLUSH_TO_ZERO,
     PRECISE_DIVISION,
+    FAST_COMPILE,
     DEFAULT_STREAM,
     PREPROCESSOR_LIST,
     LINKER_LIST,
@@ -101,6 +102,7 @@ static const flag flags[] = {
     {"dryrun", DRY_RUN},
     {"run", RUN},
     {"G device-debug", DEBUG_DEVICE},
+    {"Ofc Ofast-compile", FAST_COMPILE},
     {"shared", PASS_ON, .host_flag = "-shared"},
     {"pg profile", PASS_ON, .host_flag = "-pg"},
     {"w disable-warnings", PASS_ON, .host_flag = "-w"},
@@ -153,7 +155,7 @@ static const flag flags[] = {
      "no-display-error-number aug-hls augment-host-linker-script reloc-ptx relocatable-ptx jobserver "
      "forward-slash-prefix-opts",
      IGNORE},
-    {"ldir libdevice-directory opt-info optimization-info Ofc Ofast-compile split-compile-extended "
+    {"ldir libdevice-directory opt-info optimization-info split-compile-extended "
      "fdevice-time-trace idp input-drive-prefix ddp dependency-drive-prefix dp drive-prefix e entries "
      "qpp-config "
      "hls host-linker-script brief-diag brief-diagnostics jtd jump-table-density device-stack-protector "
@@ -269,6 +271,7 @@ static ferry_status apply_value(options *out, const flag *which, const char *val
     case PASS_VALUE_ON: words_add(&out->compile, "%s%s", which->host_flag, value); break;
     case STANDARD: out->standard = value; break;
     case OPTIMISE: out->optimisation = value; break;
+    case FAST_COMPILE: out->compiles_fast = strcmp(value, "0") != 0; break;
     case ARCHITECTURE: note_architectures(out, value); break;
     case LANGUAGE:
         TRY(choose(&choice, value, "cu", "c++", "c"));
@@ -352,6 +355,24 @@ static ferry_status add_variable_words(word_list *to, const char *name)
     return FERRY_OK;
 }
 
+static bool is_warning_flag(const char *word)
+{
+    bool is_for_other_tool =
+        starts_with(word, "-Wa,") || starts_with(word, "-Wl,") || starts_with(word, "-Wp,");
+    return (starts_with(word, "-W") && !is_for_other_tool) || starts_with(word, "-pedantic");
+}
+
+static void set_warnings_apart(options *out)
+{
+    size_t kept = 0;
+    for (const char **word = out->compile.words.items; word < LIST_END(&out->compile.words); word++)
+        if (is_warning_flag(*word))
+            words_add(&out->warnings, "%s", *word);
+        else
+            out->compile.words.items[kept++] = *word;
+    out->compile.words.count = kept;
+}
+
 /* A flag that nvcc does not have goes to the host's compiler, which names it if it is wrong. */
 ferry_status options_parse(options *out, int count, char *const *arguments)
 {
@@ -382,6 +403,7 @@ ferry_status options_parse(options *out, int count, char *const *arguments)
                 which->action >= IGNORE_VALUE ? apply_value(out, which, value) : apply_switch(out, which);
         REQUIRE_OR(status, status == FERRY_OK, "%s: %s", argument, ferry_last_error());
     }
+    set_warnings_apart(out);
     REQUIRE_MEMORY(!given.failed && !out->inputs.failed);
     return FERRY_OK;
 }
@@ -391,6 +413,7 @@ void options_free(options *given)
     list_free(&given->inputs);
     list_free(&given->preprocess);
     list_free(&given->compile);
+    list_free(&given->warnings);
     list_free(&given->dependency);
     list_free(&given->run_arguments);
 }

@@ -40,6 +40,7 @@ typedef struct {
     word_list inputs;     /* files, and the linker's flags between them, in order */
     word_list preprocess; /* flags for the preprocessor alone */
     word_list compile;    /* for the preprocessor, the compiler and the linker */
+    word_list warnings;   /* for the preprocessor, and for sources that are not CUDA */
     word_list dependency; /* -E, -M, -MM, -MD, -MMD and -MP */
     word_list run_arguments;
     source_language language; /* of -x */
@@ -48,7 +49,8 @@ typedef struct {
     int architecture; /* the highest that was named, such as 90; or 0 */
     bool names_architecture[ARCHITECTURE_LIMIT];
     bool is_relocatable, is_verbose, is_dry_run, runs, debugs_device, avoids_fma, has_per_thread_stream;
-    bool links_object; /* -r */
+    bool links_object;  /* -r */
+    bool compiles_fast; /* --Ofast-compile */
     bool uses_fast_math, names_ftz, flushes_denormals, divides_exactly;
 } options;
 

@@ -45,16 +45,16 @@ static void allocate_pending(const ferry_site *site)
     (void)pthread_setspecific(pending_key, pending);
 }
 
+/* A launch in our CUB or Thrust has no file, and counts at the line of their caller. */
 void ferry_cuda_configure_(const ferry_cuda_module_ *module, const char *file, int line, const char *function,
                            dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream)
 {
     ferry_site site = {.file = file, .function = function, .line = line};
     if (ferry_cuda_this_block_.is_running)
-        end_program(&site, "ferry-nvcc does not support launches from device code (dynamic parallelism).");
-    bool is_of_library = strstr(file, "/ferry_cuda/"); /* CUB's or Thrust's, so the line is their caller's */
-    const call_stack *callers = is_of_library ? simulator_callers(NULL) : simulator_callers_of_site(site);
+        ferry_cuda_refuse_(file, line, "launches from device code (dynamic parallelism)");
+    const call_stack *callers = file ? simulator_callers_of_site(site) : simulator_callers(NULL);
     if (!pending)
-        allocate_pending(&site);
+        allocate_pending(callers->frames[0]);
     pending[pending_count++ % MAX_PENDING] = (configuration){.module = module,
                                                              .callers = callers,
                                                              .grid = grid,
@@ -162,9 +162,15 @@ static cudaError_t make_work(work *out, const configuration *asked, const loaded
         return refuse_launch(asked, cudaErrorInvalidValue, "it has no arguments");
     /* Where a library has temporary storage on a GPU, ours takes it from the heap. */
     size_t heap_limit = code->is_of_library ? PTRDIFF_MAX : device_limit(cudaLimitMallocHeapSize);
-    CUDA_TRY(new_launch(out, asked,
-                        (kernel_launch){.name = kernel->name, .threads = code->run, .heap_limit = heap_limit},
-                        bytes));
+    kernel_launch head = {.name = kernel->name,
+                          .plain_threads = code->run,
+                          .heap_limit = heap_limit,
+                          .is_of_library = code->is_of_library};
+    if (kernel->is_instrumented) {
+        head.instrumented_threads = code->run;
+        head.plain_threads = kernel->entry->plain ? kernel->entry->plain->run : NULL;
+    }
+    CUDA_TRY(new_launch(out, asked, head, bytes));
     size_t offset = 0;
     for (const ferry_cuda_parameter_ *each = code->parameters; each->bytes; each++) {
         offset = offset_of(each, offset);

@@ -76,9 +76,12 @@ void between_streams(const std::string &name)
         ferry_fill(array, 2); // arrays: first
         add<<<1, N, 0, is_mended ? (cudaStream_t)ferry_stream(ctx) : t>>>(b, (int *)ferry_array_data(array)); // arrays: second
     } else if (name == "raw") {
-        ferry_context *one, *other;
-        ferry_open_on_stream(&one, NULL, s), ferry_open_on_stream(&other, NULL, t);
-        ferry_memcpy_async(b, a, BYTES, one), ferry_memcpy_async(b, a, BYTES, other), mend_by_wait(t); // raw: first, raw: second
+        ferry_context *ctx, *one, *other;
+        ferry_open(&ctx, NULL), ferry_adopt_stream(&one, ctx, s), ferry_adopt_stream(&other, ctx, t);
+        ferry_memset(b, 0, 4, one), ferry_memset(b + 1, 0, 4, other); /* their first uses wait for the owner */
+        ferry_memcpy_async(b + 2, a, 4, one); // raw: first
+        mend_by_event(s, t);
+        ferry_memset(b + 2, 0, 4, other); // raw: second
     }
 }
 

@@ -13,6 +13,7 @@
 #include "base/background_thread.h"
 #include "base/clock.h"
 #include "base/number.h"
+#include "device/backend/sim/allocations.h"
 #include "device/backend/sim/arena.h"
 #include "device/backend/sim/checked_kernel.h"
 #include "device/backend/sim/mapping.h"
@@ -131,7 +132,7 @@ static void execute_item(const queue_item *item)
     if (item->type == ITEM_KERNEL && is_checked(&item->kernel))
         checked_kernel_run(&item->kernel, item->times);
     else
-        host_execute(item->type == ITEM_KERNEL ? &item->kernel : NULL, &item->copy, item->times);
+        host_execute_for_sim(item->type == ITEM_KERNEL ? &item->kernel : NULL, &item->copy, item->times);
 }
 
 static void copy_on_this_thread(const queue_item *item)
@@ -191,6 +192,10 @@ static void finish(queue_item *item)
         kernel_call_free_arguments(&item->kernel);
     }
     hazard_finish(item->tracked);
+    if (item->type == ITEM_KERNEL && !is_cuda_kernel(item))
+        allocations_assume_written(allocations_now());
+    if (item->type == ITEM_COPY || item->type == ITEM_STAGED_COPY)
+        allocations_mark_written(item->copy.to, item->copy.bytes);
     if (item->type == ITEM_STAGED_COPY)
         free((void *)item->copy.from);
     if (item->is_awaited)

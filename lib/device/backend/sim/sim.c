@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "device/backend/sim/allocations.h"
 #include "device/backend/sim/arena.h"
 #include "device/backend/sim/devices.h"
 #include "device/backend/sim/mapping.h"
@@ -275,6 +276,7 @@ static memory_kind locate(const void *pointer)
 
 static ferry_status expose(bool exposed)
 {
+    allocations_assume_written(exposed ? UINT64_MAX : allocations_now());
     LOCKED(&sim_lock);
     if (exposed)
         return mapping_open();
@@ -424,7 +426,7 @@ static ferry_status run_routine(backend_stream *stream, const kernel_call *call,
 {
     TRY(prepare_routine(stream));
     watch_suspend();
-    host_execute(call, NULL, times);
+    host_execute_for_sim(call, NULL, times);
     watch_resume();
     return expose(false);
 }
