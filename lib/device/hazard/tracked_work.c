@@ -41,15 +41,21 @@ static bool is_ordered(history_search *search, timeline_point other)
     return other.number <= other.on->done && timeline_find_waits(other, work->called)->is_implied;
 }
 
-/* Work that was queued later has run earlier, so no stream or event orders it after this one. MPI's own rules
- * for its buffers are not checked. */
+/* MPI's own rules for its buffers are not checked, and cudaFree takes memory that no work has used yet. */
+static bool is_exempt(work_kind ours, work_kind other)
+{
+    if (other == WORK_MPI)
+        return ours == WORK_MPI || ours >= WORK_HOST_CODE;
+    return other == WORK_ALLOCATION && ours == WORK_HOST_FREE;
+}
+
+/* Work that was queued later has run earlier, so no stream or event orders it after this one. */
 static void on_conflict(history_search *search, timeline *on, const work_label *other, access_type its,
                         access_type ours)
 {
     const race_search *asked = (race_search *)search;
     const tracked_work *work = asked->work;
-    bool is_host_side = work->label.kind == WORK_MPI || work->label.kind >= WORK_HOST_CODE;
-    if ((other->kind == WORK_MPI && is_host_side) || is_ordered(search, (timeline_point){on, other->number}))
+    if (is_exempt(work->label.kind, other->kind) || is_ordered(search, (timeline_point){on, other->number}))
         return;
     bool reports = !asked->only_with_mpi || other->kind == WORK_MPI;
     if (other->number < work->label.number || work->label.kind >= WORK_HOST_CODE)
