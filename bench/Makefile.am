@@ -31,6 +31,7 @@ if HAVE_CUDA
 BENCHMARKS += $(GPU_BENCHMARKS) bench/launches bench/mistakes
 endif
 GPU_BENCHMARKS = bench/cub_sort bench/device bench/device_grids bench/landau_by_hand bench/two_stream_by_hand
+bench/mistakes: bench/mistake_programs.cuh
 bench/launches bench/mistakes: %: %.cu
 	$(AM_V_GEN)$(CUDA_COMPILE) -Xcompiler=-g -o $@ $<
 $(GPU_BENCHMARKS): %: %.cu bench/grid_kernels.h bench/user_kernels.h bench/measure.$(OBJEXT) libferry.la
@@ -61,6 +62,6 @@ bench: bench-programs
 .PHONY: bench bench-programs
 
 EXTRA_DIST += bench/cuda_source.cu bench/device.cu bench/run.py bench/peers.py bench/nsys.py bench/python.py bench/scale.py
-EXTRA_DIST += bench/cub_sort.cu bench/device_grids.cu bench/jax_peers.py bench/landau_by_hand.cu
+EXTRA_DIST += bench/mistake_programs.cuh bench/cub_sort.cu bench/device_grids.cu bench/jax_peers.py bench/landau_by_hand.cu
 EXTRA_DIST += bench/launches.cu bench/mistakes.cu bench/savings.py bench/field_peers.py bench/two_stream_by_hand.cu
 CLEANFILES += $(BENCHMARKS)

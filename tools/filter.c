@@ -37,7 +37,7 @@ ferry_status profile_filter(profile_snapshot *out, const profile_snapshot *whole
 {
     *out = *whole;
     out->regions = (region_rows){0};
-    out->transfers.rows = out->transfers.stacks = (transfer_rows){0};
+    out->transfers.rows = out->transfers.stacks = out->transfers.allocations = (transfer_rows){0};
     out->activities = (activity_snapshot){0};
     out->placement = out->notes = out->unseen = (text){0};
     out->errors = (program_errors){0};

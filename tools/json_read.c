@@ -98,10 +98,10 @@ static ferry_status read_region(profile_snapshot *out, saved_paths *table, const
     return FERRY_OK;
 }
 
-static ferry_status read_entry(transfer_rows *out, saved_paths *table, const json_t *object)
+static ferry_status read_entry(transfer_rows *out, saved_paths *table, const json_t *object, ferry_kinds kind)
 {
-    const char *kind = string_at(object, "kind"), *reason = string_at(object, "reason");
-    ledger_entry row = {.kind = kind ? kind_named(kind) : 0,
+    const char *reason = string_at(object, "reason");
+    ledger_entry row = {.kind = kind,
                         .reason = reason ? reason_named(reason) : FERRY_REASON_USER,
                         .may_block = is_true(object, "may_block"),
                         .pageable = is_true(object, "pageable")};
@@ -118,9 +118,19 @@ static ferry_status read_entry(transfer_rows *out, saved_paths *table, const jso
     return FERRY_OK;
 }
 
+static ferry_kinds kind_of(const json_t *transfer)
+{
+    return string_at(transfer, "kind") ? kind_named(string_at(transfer, "kind")) : 0;
+}
+
+static ferry_status read_allocation(profile_snapshot *out, saved_paths *table, const json_t *object)
+{
+    return read_entry(&out->transfers.allocations, table, object, KIND_ALLOCATION);
+}
+
 static ferry_status read_transfer(profile_snapshot *out, saved_paths *table, const json_t *object)
 {
-    return read_entry(&out->transfers.rows, table, object);
+    return read_entry(&out->transfers.rows, table, object, kind_of(object));
 }
 
 static ferry_status read_stack(profile_snapshot *out, saved_paths *table, const json_t *object)
@@ -135,7 +145,7 @@ static ferry_status read_stack(profile_snapshot *out, saved_paths *table, const 
     }
     REQUIRE_FORMAT(stack.count > 0, "it has no list of \"callers\"");
     transfer_rows *stacks = &out->transfers.stacks;
-    TRY(read_entry(stacks, table, object));
+    TRY(read_entry(stacks, table, object, kind_of(object)));
     stacks->items[stacks->count - 1].callers = call_stack_intern(&stack);
     stacks->count -= !stacks->items[stacks->count - 1].callers; /* past MAX_CALL_STACKS */
     return FERRY_OK;
@@ -205,6 +215,7 @@ static const known_list lists[] = {
     {.key = "unseen", .lines_offset = offsetof(profile_snapshot, unseen)},
     {.key = "errors", .read_row = read_error},
     {.key = "races", .read_row = read_race},
+    {.key = "allocations", .read_row = read_allocation},
     {.key = "stacks", .read_row = read_stack},
 };
 

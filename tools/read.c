@@ -28,7 +28,7 @@ typedef struct {
     profile_snapshot *sum;
     job_files files;
     LIST(size_t) row_numbers; /* by the path's index: its row in the sum, from 1, or 0 */
-    tally transfers, stacks;
+    tally transfers, stacks, allocations;
     activity_tally activities;
     LIST(uint8_t) seen; /* by rank */
     int64_t size;
@@ -40,6 +40,7 @@ static void merger_free(merger *all)
     free(all->row_numbers.items);
     tally_free(&all->transfers);
     tally_free(&all->stacks);
+    tally_free(&all->allocations);
     hash_map_free(&all->activities);
     free(all->seen.items);
     free(all->placement.lines.items);
@@ -156,6 +157,15 @@ static void add_lines(shared_lines *all, text *lines, int64_t rank)
     }
 }
 
+static ferry_status add_rank_rows(tally *sum, const transfer_rows *rows, uint64_t earlier_ranks)
+{
+    for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++) {
+        REQUIRE_MEMORY(tally_add(sum, row));
+        sum->latest->ranks += sum->latest->ranks <= earlier_ranks;
+    }
+    return FERRY_OK;
+}
+
 static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t position)
 {
     profile_snapshot *sum = all->sum;
@@ -179,10 +189,8 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
     TRY(add_regions(all, &one->regions, rank));
     for (size_t i = 0; i < one->transfers.stacks.count; i++)
         REQUIRE_MEMORY(tally_add(&all->stacks, &one->transfers.stacks.items[i]));
-    for (size_t i = 0; i < one->transfers.rows.count; i++) {
-        REQUIRE_MEMORY(tally_add(&all->transfers, &one->transfers.rows.items[i]));
-        all->transfers.latest->ranks += all->transfers.latest->ranks <= sum->ranks;
-    }
+    TRY(add_rank_rows(&all->transfers, &one->transfers.rows, sum->ranks));
+    TRY(add_rank_rows(&all->allocations, &one->transfers.allocations, sum->ranks));
     for (size_t i = 0; i < one->activities.totals.count; i++)
         REQUIRE_MEMORY(activity_tally_add(&all->activities, &one->activities.totals.items[i]));
     add_lines(&all->placement, &one->placement, rank);
@@ -246,6 +254,7 @@ static ferry_status finish(merger *all)
         TRY(region_rows_arrange(&sum->regions, BY_TOTAL));
     TRY(tally_sorted(&sum->transfers.rows, &all->transfers, 1));
     TRY(tally_sorted(&sum->transfers.stacks, &all->stacks, 1));
+    TRY(tally_sorted(&sum->transfers.allocations, &all->allocations, 1));
     sum->transfers.host_only = sum->transfers.rows.count > 0;
     for (size_t i = 0; i < sum->transfers.rows.count; i++)
         sum->transfers.host_only &= sum->transfers.rows.items[i].kind == FERRY_HOST_COPY;

@@ -6,6 +6,7 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/analysis/cost.c lib/profile/analysis/cost.h lib/profile/analysis/lines.c lib/profile/analysis/lines.h \
     lib/profile/analysis/order.c lib/profile/analysis/order.h lib/profile/analysis/timeline.c \
     lib/profile/analysis/timeline.h lib/profile/analysis/waste.c lib/profile/analysis/waste.h \
+    lib/profile/analysis/savings.c lib/profile/analysis/savings.h \
     lib/profile/callsite/demangle.c lib/profile/callsite/demangle.h lib/profile/callsite/dwarf.c \
     lib/profile/callsite/dwarf.h lib/profile/callsite/python.c lib/profile/callsite/python.h \
     lib/profile/callsite/scopes.c lib/profile/callsite/scopes.h lib/profile/callsite/unwind.c \
@@ -41,6 +42,7 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/report/text_activities.c lib/profile/report/text_regions.c lib/profile/report/text_transfers.c \
     lib/profile/report/trace.c lib/profile/report/trace.h lib/profile/report/trace_format.c \
     lib/profile/report/trace_format.h lib/profile/report/transfer_rules.c \
+    lib/profile/transfer/allocations.c lib/profile/transfer/allocations.h \
     lib/profile/transfer/call_origin.c lib/profile/transfer/call_origin.h lib/profile/transfer/counters.c \
     lib/profile/transfer/counters.h lib/profile/transfer/transfer.c lib/profile/transfer/transfer.h
 libprofile_la_LIBADD = libbase.la
@@ -60,6 +62,7 @@ libferry_profile_la_SOURCES = \
     lib/profile/process/run_checks.h lib/profile/process/start.c lib/profile/process/start.h
 if HAVE_CUPTI
 libferry_profile_la_SOURCES += \
+    lib/profile/observe/cupti/allocations.c lib/profile/observe/cupti/calibration.c \
     lib/profile/observe/cupti/callbacks.c lib/profile/observe/cupti/driver.c lib/profile/observe/cupti/failures.c \
     lib/profile/observe/cupti/graphs.c lib/profile/observe/cupti/library.c lib/profile/observe/cupti/library.h \
     lib/profile/observe/cupti/managed.c lib/profile/observe/cupti/records.c lib/profile/observe/cupti/source.c \

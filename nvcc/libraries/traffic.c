@@ -146,7 +146,9 @@ cudaError_t traffic_make(traffic_row row, traffic_call call)
 
 void traffic_free(traffic_row row, void *block)
 {
-    if (traffic_make(row, (traffic_call){0}) == cudaSuccess &&
-        simulator_find_allocation(block).start == block)
-        simulator_free(block);
+    if (traffic_make(row, (traffic_call){0}) != cudaSuccess ||
+        simulator_find_allocation(block).start != block)
+        return;
+    (void)simulator_record_free(block, NULL);
+    simulator_free(block);
 }

@@ -40,7 +40,7 @@ static bool has_room(int device, memory_kind kind, size_t bytes)
 }
 
 /* As in CUDA, the pointer is NULL after any failure, and no bytes need no working device. */
-static cudaError_t allocate(void **out, size_t bytes, memory_kind kind, int device)
+static cudaError_t allocate(void **out, size_t bytes, memory_kind kind, int device, bool is_from_pool)
 {
     CUDA_REQUIRE(out, cudaErrorInvalidValue);
     *out = NULL;
@@ -50,8 +50,7 @@ static cudaError_t allocate(void **out, size_t bytes, memory_kind kind, int devi
     CUDA_REQUIRE(has_room(device, kind, bytes), cudaErrorMemoryAllocation);
     if (kind == MEMORY_PINNED)
         simulator_expect_polling();
-    __typeof__(ferry_malloc_at) *allocator = kind == MEMORY_PINNED ? ferry_malloc_pinned_at : ferry_malloc_at;
-    return error_of(allocator(*simulator_callers(NULL)->frames[0], out, device_context(device), bytes));
+    return error_of(simulator_allocate(out, device_context(device), kind, bytes, is_from_pool));
 }
 
 static cudaError_t allocate_at_once(void **out, size_t bytes, memory_kind kind)
@@ -60,7 +59,7 @@ static cudaError_t allocate_at_once(void **out, size_t bytes, memory_kind kind)
     *out = NULL;
     if (bytes > 0)
         CUDA_TRY(capture_check_unsafe_call());
-    return allocate(out, bytes, kind, simulator_current_device());
+    return allocate(out, bytes, kind, simulator_current_device(), false);
 }
 
 cudaError_t cudaMalloc(void **out, size_t bytes)
@@ -109,7 +108,7 @@ cudaError_t cudaMallocFromPoolAsync(void **out, size_t bytes, cudaMemPool_t pool
     CUDA_TRY(stream_memory_check(stream));
     CUDA_REQUIRE(pool, cudaErrorInvalidValue);
     CUDA_REQUIRE(!pool->max_bytes || bytes <= pool->max_bytes, cudaErrorMemoryAllocation);
-    CUDA_TRY(allocate(out, bytes, pool->is_on_host ? MEMORY_PINNED : MEMORY_DEVICE, pool->device));
+    CUDA_TRY(allocate(out, bytes, pool->is_on_host ? MEMORY_PINNED : MEMORY_DEVICE, pool->device, true));
     simulator_mark_from_pool(*out);
     return stream_memory_allocated(*out, stream);
 }
@@ -134,6 +133,11 @@ static bool is_from_device_or_pool(const void *pointer)
            (found.is_from_pool || (found.kind == MEMORY_DEVICE && !found.is_registered));
 }
 
+static cudaError_t record_free(const void *pointer, bool waits)
+{
+    return error_of(simulator_record_free(pointer, waits ? default_context() : NULL));
+}
+
 cudaError_t cudaFree(void *pointer)
 {
     CUDA_TRY(device_ready());
@@ -142,8 +146,7 @@ cudaError_t cudaFree(void *pointer)
         return cudaSuccess;
     bool is_managed = is_allocation(pointer, MEMORY_MANAGED, true);
     CUDA_REQUIRE(is_managed || is_from_device_or_pool(pointer), cudaErrorInvalidValue);
-    if (!simulator_find_allocation(pointer).is_from_pool)
-        CUDA_TRY(device_wait());
+    CUDA_TRY(record_free(pointer, !simulator_find_allocation(pointer).is_from_pool));
     CUDA_TRY(stream_memory_free_now(pointer));
     if (is_managed)
         managed_free(pointer);
@@ -155,6 +158,7 @@ cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream)
     CUDA_TRY(stream_memory_check(stream));
     CUDA_REQUIRE(!is_allocation(pointer, MEMORY_MANAGED, true), cudaErrorNotSupported);
     CUDA_REQUIRE(!pointer || is_from_device_or_pool(pointer), cudaErrorInvalidValue);
+    CUDA_TRY(record_free(pointer, false));
     return pointer ? stream_memory_free(pointer, stream) : cudaSuccess;
 }
 
@@ -165,7 +169,7 @@ cudaError_t cudaFreeHost(void *pointer)
     if (!pointer)
         return cudaSuccess;
     CUDA_REQUIRE(is_allocation(pointer, MEMORY_PINNED, false), cudaErrorInvalidValue);
-    CUDA_TRY(device_wait());
+    CUDA_TRY(record_free(pointer, true));
     simulator_free(pointer);
     return cudaSuccess;
 }

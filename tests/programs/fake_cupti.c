@@ -111,6 +111,16 @@ FAKE CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle han
     return CUPTI_SUCCESS;
 }
 
+FAKE CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle handle,
+                                   CUpti_CallbackDomain domain)
+{
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+        memset(watched_in_runtime, enable != 0, sizeof watched_in_runtime);
+    else
+        memset(watched, enable != 0, sizeof watched);
+    return CUPTI_SUCCESS;
+}
+
 FAKE CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
 {
     if (id >= (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? RUNTIME_NAMES : NAMES))
@@ -134,6 +144,12 @@ FAKE CUptiResult cuptiGetTimestamp(uint64_t *now)
 FAKE CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
     collected[kind] = 1;
+    return CUPTI_SUCCESS;
+}
+
+FAKE CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+    collected[kind] = 0;
     return CUPTI_SUCCESS;
 }
 

@@ -2,10 +2,12 @@
  * each other's uses of a block. */
 #include "device/context/storage.h"
 
+#include "base/clock.h"
 #include "base/site.h"
 #include "base/versioned_struct.h"
 #include "device/context/pool.h"
 #include "profile/region/stack.h"
+#include "profile/transfer/allocations.h"
 
 #include <ferry/array.h>
 #include <search.h>
@@ -77,6 +79,8 @@ static void give_memory_back(const storage *block)
 {
     if (is_on_sim(block))
         remove_sim_block(block);
+    if (block->is_in_ledger)
+        allocation_note_free(block->memory);
     ferry_context *ctx = block->ctx;
     WITH_ORIGIN(ORIGIN_FERRY);
     ctx->backend->ops->memory.release(ctx->stream, block->kind, block->memory, block->bytes);
@@ -137,6 +141,19 @@ static ferry_status take_memory(ferry_site site, storage *block)
     return FERRY_OK;
 }
 
+static void record_allocation(ferry_site site, storage *block, uint64_t start_ticks)
+{
+    block->is_in_ledger =
+        block->ctx->backend->is_device && !block->is_internal && current_origin != ORIGIN_FERRY;
+    if (!block->is_in_ledger)
+        return;
+    allocation_record(&(allocation_call){.site = site_intern(site),
+                                         .reason = FERRY_REASON_USER,
+                                         .address = block->memory,
+                                         .bytes = block->bytes,
+                                         .start_ticks = start_ticks});
+}
+
 static ferry_status create(ferry_site site, storage **out, storage wanted)
 {
     storage *block = malloc(sizeof *block);
@@ -144,11 +161,15 @@ static ferry_status create(ferry_site site, storage **out, storage wanted)
     *block = wanted;
     block->references = 1;
     block->device_resets = block->ctx->device->resets;
-    ferry_status status = block->bytes > 0 && !block->borrowed ? take_memory(site, block) : FERRY_OK;
+    bool needs_memory = block->bytes > 0 && !block->borrowed;
+    uint64_t start_ticks = clock_ticks();
+    ferry_status status = needs_memory ? take_memory(site, block) : FERRY_OK;
     if (status != FERRY_OK) {
         free(block);
         return status;
     }
+    if (needs_memory)
+        record_allocation(site, block, start_ticks);
     if (block->holds_context)
         context_retain(block->ctx);
     *out = block;

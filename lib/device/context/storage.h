@@ -20,6 +20,7 @@ struct storage {
     bool borrowed;             /* the user's memory */
     bool is_pooled;            /* its last release gives it to the context's pool */
     bool is_from_malloc_async; /* sim: cudaFree does not wait for such memory */
+    bool is_in_ledger;         /* take_memory recorded its allocation */
     unsigned device_resets;    /* how many there had been when it was allocated */
     /* A graph that uses the block is out of date once `revision` has changed. `revised_by` names the call. */
     unsigned revision;

@@ -10,6 +10,7 @@
 #include "profile/ledger/blind_spot.h"
 #include "profile/observe/observer.h"
 #include "profile/region/registry.h"
+#include "profile/transfer/allocations.h"
 #include "profile/transfer/transfer.h"
 
 #include <ferry/memory.h>
@@ -68,13 +69,14 @@ static int run_examined(transfer_scope *scope, gpu_call made)
 }
 
 /* `entry` has the kind and the bytes. */
-static int run_and_record(const gpu_call *made, ledger_entry entry)
+static int run_and_record(const gpu_call *made, ledger_entry entry, bool is_blocking)
 {
     WITH_ORIGIN(ORIGIN_COMPAT);
     entry.site = site_intern(made->call->site);
     entry.reason = FERRY_REASON_USER;
     entry.count = 1;
-    transfer_scope scope = {.entry = &entry, .region = transfer_region(entry.kind)};
+    transfer_scope scope = {
+        .entry = &entry, .region = transfer_region(entry.kind), .is_blocking = is_blocking};
     ferry_status admitted = transfer_begin(&scope);
     if (admitted != FERRY_OK)
         return cuda_code_of(admitted);
@@ -85,7 +87,7 @@ static int run_and_record(const gpu_call *made, ledger_entry entry)
 
 static int account_wait(const gpu_call *made)
 {
-    return run_and_record(made, (ledger_entry){.kind = FERRY_WAIT});
+    return run_and_record(made, (ledger_entry){.kind = FERRY_WAIT}, true);
 }
 
 /* For a call that neither copies nor waits, although CUPTI might take it for one that does. */
@@ -119,16 +121,26 @@ static int account_copy(const gpu_call *made)
     if (call->bytes == 0 || call->to == call->from)
         return account_nothing(made);
     memory_kind to = made->gpu->locate(call->to), from = made->gpu->locate(call->from);
-    return run_and_record(made, (ledger_entry){.kind = copy_direction(to, from),
-                                               .may_block = is_async && copy_must_block(to, from),
-                                               .bytes = call->bytes});
+    ledger_entry entry = {.kind = copy_direction(to, from),
+                          .may_block = is_async && copy_must_block(to, from),
+                          .bytes = call->bytes};
+    bool is_pageable = to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE;
+    return run_and_record(made, entry, cuda_copy_blocks(&entry, is_async, is_pageable));
 }
 
 /* FERRY_SYNC_BEGIN and FERRY_SYNC_END wait for the devices on which Ferry has a context. So if they are on,
  * one is opened wherever the program allocates. */
 static int allocate(const gpu_call *made)
 {
-    int code = made->runtime(made->call);
+    const ferry_cuda_call_ *call = made->call;
+    uint64_t start_ticks = clock_ticks();
+    int code = account_nothing(made);
+    if (code == CUDA_CODE_SUCCESS && call->bytes > 0)
+        allocation_record(&(allocation_call){.site = site_intern(call->site),
+                                             .reason = FERRY_REASON_USER,
+                                             .address = *(void **)call->to,
+                                             .bytes = call->bytes,
+                                             .start_ticks = start_ticks});
     ferry_context *ctx;
     if (code == CUDA_CODE_SUCCESS && (region_flags() & (FERRY_SYNC_BEGIN | FERRY_SYNC_END)))
         (void)ferry_shared_context(&ctx, NULL);
@@ -138,6 +150,7 @@ static int allocate(const gpu_call *made)
 /* CUDA waits before it frees, except for a pool's memory. */
 static int release(const gpu_call *made)
 {
+    FREEING(made->call->to);
     if (made->call->to && !made->gpu->program->is_from_pool(made->call->to))
         return account_wait(made);
     return account_nothing(made);
@@ -156,7 +169,8 @@ int cuda_account(const ferry_cuda_call_ *call, ferry_cuda_runtime_ *runtime, con
     const gpu_call *made =
         &(gpu_call){.call = call, .runtime = runtime ? runtime : gpu->program->runtime, .gpu = gpu};
     switch (call->function) {
-    case FERRY_CUDA_MALLOC_: return allocate(made);
+    case FERRY_CUDA_MALLOC_:
+    case FERRY_CUDA_HOST_ALLOC_: return allocate(made);
     case FERRY_CUDA_FREE_:
     case FERRY_CUDA_FREE_HOST_: return release(made);
     case FERRY_CUDA_MEMCPY_:

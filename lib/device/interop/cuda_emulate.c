@@ -6,6 +6,7 @@
 #include "device/queue/execute.h"
 #include "device/simulator/interface.h"
 #include "profile/ledger/program_error.h"
+#include "profile/transfer/allocations.h"
 
 #include <ferry/memory.h>
 
@@ -81,6 +82,7 @@ static ferry_status run_on_context(const ferry_cuda_call_ *call)
     case FERRY_CUDA_HOST_ALLOC_: return ferry_malloc_pinned_at(site, call->to, ctx, call->bytes);
     case FERRY_CUDA_FREE_: { /* it waits for the device, and programs rely on that */
         SCOPED(storage_release_scoped) storage *block = pointer_find(call->to);
+        FREEING(call->to);
         if (block)
             TRY(ferry_sync_device_at(site, ctx));
         return ferry_free_at(site, call->to);

@@ -5,6 +5,7 @@
 #include "device/memory/shared_context.h"
 #include "device/queue/submit.h"
 #include "profile/region/stack.h"
+#include "profile/transfer/allocations.h"
 
 #include <ferry/memory.h>
 
@@ -43,6 +44,7 @@ ferry_status ferry_free_at(ferry_site site, void *pointer)
     ferry_status waited = FERRY_OK;
     if (block->kind == MEMORY_PINNED) {
         TRY(capture_allows_blocking(block->ctx, "freeing pinned memory"));
+        FREEING(pointer);
         waited = submit_wait(site, FERRY_REASON_USER, block->ctx, true);
     }
     if (waited != FERRY_ERR_FORBIDDEN)

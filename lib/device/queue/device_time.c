@@ -91,7 +91,7 @@ static device_timer *timer_create_for(ferry_context *ctx)
         timer->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
         timer->ctx = ctx;
         if (ctx->backend->is_gpu && keeps_order)
-            timeline_start(TIMED_BY_FERRY);
+            timeline_start();
         timer->track = __atomic_add_fetch(&tracks, 1, __ATOMIC_RELAXED);
         note_device(ctx->device);
         context_on_close(ctx, close_timer);
@@ -154,13 +154,13 @@ static bool needs_launch_times(void)
 static void add_to_timeline(const device_timer *timer, uint64_t index, uint64_t start)
 {
     const timed_command *of = &timer->commands[index % RING_LENGTH];
+    device_span ran = {.start = start, .end = timer->latest_end_ticks, .launched = of->launched_ticks};
     if (!of->kind)
-        timeline_add_kernel(
-            (kernel_span){.start = start, .end = timer->latest_end_ticks, .launched = of->launched_ticks});
+        timeline_add_kernel(ran);
     else
         timeline_add_copy((copy_id){.work = work_number(timer, index),
                                     .bytes = of->bytes >> (of->kind == FERRY_DEVICE_COPY)},
-                          start, timer->latest_end_ticks);
+                          ran);
 }
 
 static void place_on_host_clock(device_timer *timer, const timestamp_ring *ring, uint64_t delivered)

@@ -16,6 +16,7 @@
 #include "device/simulator/host_access.h"
 #include "profile/callsite/unwind.h"
 #include "profile/region/stack.h"
+#include "profile/transfer/allocations.h"
 
 #include <ferry/memory.h>
 
@@ -139,6 +140,40 @@ ferry_status simulator_list_allocations(sim_allocations *out)
     return FERRY_OK;
 }
 
+static void record_allocation(const call_stack *callers, const void *start, size_t bytes, bool is_from_pool)
+{
+    allocation_record(&(allocation_call){.site = callers->frames[0],
+                                         .callers = callers,
+                                         .reason = present_reason(),
+                                         .address = start,
+                                         .bytes = bytes,
+                                         .is_from_pool = is_from_pool});
+}
+
+static ferry_status allocate_unrecorded(ferry_site site, void **out, ferry_context *ctx, memory_kind kind,
+                                        size_t bytes)
+{
+    WITH_ORIGIN(ORIGIN_FERRY);
+    if (kind == MEMORY_PINNED)
+        return ferry_malloc_pinned_at(site, out, ctx, bytes);
+    return ferry_malloc_at(site, out, ctx, bytes);
+}
+
+ferry_status simulator_allocate(void **out, ferry_context *ctx, memory_kind kind, size_t bytes,
+                                bool is_from_pool)
+{
+    const call_stack *callers = simulator_callers(NULL);
+    TRY(allocate_unrecorded(*callers->frames[0], out, ctx, kind, bytes));
+    record_allocation(callers, *out, bytes, is_from_pool);
+    return FERRY_OK;
+}
+
+ferry_status simulator_record_free(const void *start, ferry_context *waits_for)
+{
+    FREEING(start);
+    return waits_for ? simulator_synchronize(waits_for, WAIT_FOR_DEVICE) : FERRY_OK;
+}
+
 ferry_status simulator_register_memory(ferry_context *ctx, memory_kind kind, void *start, size_t bytes)
 {
     SCOPED(storage_release_scoped) storage *block = NULL;
@@ -146,6 +181,8 @@ ferry_status simulator_register_memory(ferry_context *ctx, memory_kind kind, voi
     block->kind = kind;
     if (kind != MEMORY_DEVICE)
         simulator_expect_polling();
+    if (kind == MEMORY_MANAGED)
+        record_allocation(simulator_callers(NULL), start, bytes, false);
     return pointer_register(block);
 }
 

@@ -72,6 +72,14 @@ typedef LIST(sim_allocation) sim_allocations;
 /** Add all that have bounds to the list, by address. */
 ferry_status simulator_list_allocations(sim_allocations *out) PRIVATE_EXPORT(simulator_list_allocations);
 
+/** Allocate device or pinned memory, as a call of the program's that the ledger records. */
+ferry_status simulator_allocate(void **out, ferry_context *ctx, memory_kind kind, size_t bytes,
+                                bool is_from_pool) PRIVATE_EXPORT(simulator_allocate);
+
+/** The program frees this memory, after a wait for the device of `waits_for` unless that is NULL. */
+ferry_status simulator_record_free(const void *start, ferry_context *waits_for)
+    PRIVATE_EXPORT(simulator_record_free);
+
 /** Enter memory that the library did not allocate into its table of pointers. */
 ferry_status simulator_register_memory(ferry_context *ctx, memory_kind kind, void *start, size_t bytes)
     PRIVATE_EXPORT(simulator_register_memory);

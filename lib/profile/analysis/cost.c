@@ -1,6 +1,8 @@
 /* Costs of transfers: measured on a GPU, and elsewhere from a model of a GPU behind PCIe 4. */
 #include "profile/analysis/cost.h"
 
+#include "base/number.h"
+
 #include <stdlib.h>
 
 /* The model is a latency for each call, and a rate in GB/s, which is bytes per nanosecond. */
@@ -10,7 +12,8 @@ enum { DEVICE_RATE = 1000, PINNED_RATE = 25, PAGEABLE_RATE = 10, MANAGED_RATE = 
 bool cost_is_measured(const ledger_snapshot *of, const ledger_entry *row)
 {
     /* A migration stalls the kernel that causes it, so it leaves no gap between kernels to measure. */
-    return row->kind == FERRY_HOST_COPY || (of->has_lost_times && row->reason != FERRY_REASON_MANAGED);
+    return row->kind == FERRY_HOST_COPY ||
+           (of->has_lost_times && row->reason != FERRY_REASON_MANAGED && row->facts.untimed == 0);
 }
 
 static double bytes_per_ns(const ledger_entry *row)
@@ -22,13 +25,21 @@ static double bytes_per_ns(const ledger_entry *row)
     return row->pageable || row->may_block ? PAGEABLE_RATE : PINNED_RATE;
 }
 
+/* A free's wait is in the cost of its allocation, as a copy's is in that of the copy. */
+static double modelled_ns(const ledger_entry *row)
+{
+    if (row->kind == KIND_ALLOCATION)
+        return CALL_NS * (2 * (double)row->count - (double)min_of(row->facts.unfreed, row->count));
+    uint64_t calls = row->count - min_of(max_of(row->facts.for_copies, row->facts.frees), row->count);
+    return (double)calls * (row->kind == FERRY_DEVICE_COPY ? DEVICE_COPY_NS : CALL_NS) +
+           (double)row->bytes / bytes_per_ns(row);
+}
+
 uint64_t cost_ns(const ledger_snapshot *of, const ledger_entry *row)
 {
     if (cost_is_measured(of, row))
         return row->kind == FERRY_HOST_COPY ? row->waited_ns : row->facts.lost_ns;
-    uint64_t calls = row->count > row->facts.for_copies ? row->count - row->facts.for_copies : 0;
-    double ns = (double)calls * (row->kind == FERRY_DEVICE_COPY ? DEVICE_COPY_NS : CALL_NS) +
-                (double)row->bytes / bytes_per_ns(row);
+    double ns = modelled_ns(row);
     return ns < 0x1p64 ? (uint64_t)ns : UINT64_MAX;
 }
 

@@ -22,33 +22,18 @@ static ferry_status group(line_groups *out, transfer_rows *rows, const size_t *b
         if (i == 0 || !is_same_line(row, &rows->items[by_line[i - 1]]))
             REQUIRE_MEMORY(LIST_ADD(&out->groups, ((line_group){.first = row})));
         out->groups.items[out->groups.count - 1].count += row->count;
-        out->groups.items[out->groups.count - 1].waited_ns += row->waited_ns;
         out->group_numbers[row->number] = (uint32_t)out->groups.count;
     }
     return FERRY_OK;
 }
 
-static void give_waits_to_copies(line_groups *lines)
+/* The timeline holds only the beginning of a long run, and later calls are taken to cost the same. */
+static void add_lost_time(ledger_entry *row, const line_group *line)
 {
-    for (line_group *wait = lines->groups.items; wait < LIST_END(&lines->groups); wait++) {
-        if (!wait->copy)
-            continue;
-        wait->copy->waited_ns += wait->waited_ns;
-        wait->copy->idle_ns += wait->idle_ns;
-        wait->idle_ns = 0;
-    }
-}
-
-/* Without a line, the run gets no shorter than by the device's idle time, nor than by the time for which the
- * line held up the host or, if it is an asynchronous copy, its stream. */
-static uint64_t lost_by(const line_group *line)
-{
-    /* An allowance for a stream's switch from its kernels to a copy and back, which the copy's own time
-     * lacks. It only raises the upper bound, so it adds nothing to a cost that the measured idle time does
-     * not show. */
-    enum { STREAM_SWITCH_NS = 5000 };
-    uint64_t on_stream_ns = line->copy_ns ? line->copy_ns + line->count * STREAM_SWITCH_NS : 0;
-    return min_of(line->idle_ns, max_of(line->waited_ns, on_stream_ns));
+    if (line->timed_count == 0)
+        row->facts.untimed = timeline_has_times() ? row->count - row->facts.frees : 0;
+    else if (line->lost_ns > 0)
+        row->facts.lost_ns += (uint64_t)(line->lost_ns * (double)row->count / (double)line->timed_count);
 }
 
 ferry_status lines_add_facts(transfer_rows *rows)
@@ -59,13 +44,11 @@ ferry_status lines_add_facts(transfer_rows *rows)
     free(by_line);
     TRY(status);
     TRY(order_find_loops(&lines));
-    timeline_add_times(&lines);
-    give_waits_to_copies(&lines);
+    TRY(timeline_add_savings(&lines));
     for (ledger_entry *row = rows->items; row < LIST_END(rows); row++) {
         const line_group *line = group_of_row(&lines, row->number);
         row->facts.for_copies = line->copy ? row->count : 0;
-        row->facts.lost_ns +=
-            line->count ? (uint64_t)((double)lost_by(line) * (double)row->count / (double)line->count) : 0;
+        add_lost_time(row, line);
     }
     return FERRY_OK;
 }

@@ -7,9 +7,11 @@
 
 typedef struct line_group {
     ledger_entry *first; /* of its rows, which gets the line's facts */
-    uint64_t count, waited_ns;
-    uint64_t idle_ns, copy_ns; /* the device's time: idle for it, and carrying it out */
-    struct line_group *copy;   /* of a wait: the copy that it belongs to, or NULL */
+    uint64_t count;
+    uint64_t timed_count;    /* of its calls, those in the timeline */
+    double lost_ns;          /* by those */
+    bool is_replayed;        /* savings.c is following a run without it */
+    struct line_group *copy; /* of a wait: the copy that it belongs to, or NULL */
 } line_group;
 
 typedef struct {

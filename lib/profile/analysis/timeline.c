@@ -1,13 +1,4 @@
-/* Attributing a GPU's idle time to the transfers that caused it. This is a sweep over the kernels by their
- * start, and the transfers by their end.
- *
- * A gap lasts from the end of all earlier kernels to the start of the next one. A transfer has a part in it
- * if that kernel had to wait for it:
- * - a call on the host that returned during the gap, before the kernel was launched; or
- * - a copy on the device that ended during the gap, after the kernel was queued behind it.
- * Each such transfer owns the gap from its own start to that of the next, and the last one owns the rest.
- * Time that would not go away with the transfer is taken off: Ferry's own around a call, the latency between
- * two kernels, and what the timers add. After the last kernel, a call owns the time for which it ran. */
+/* Keeping the beginning of a run's timeline, with each copy on the device matched to its call. */
 #include "profile/analysis/timeline.h"
 
 #include "base/clock.h"
@@ -15,48 +6,36 @@
 #include "profile/ledger/state.h"
 
 enum {
-    /* So many spans are kept. The older half, for which no more records will come, is then attributed. */
-    MAX_PENDING_SPANS = 1 << 19,
+    /* Work that is issued after so many spans is not kept. */
+    MAX_SPANS = 1 << 20,
     /* Slots for the calls whose copies the device has not reported yet. One that is overwritten loses its
        copy. */
     RECENT_COPIES = 1 << 18,
-    /* The device's times are converted to the host's clock, so a call that waited for a kernel can seem to
-     * return before that kernel's end. One that returns up to this much earlier still counts as in the gap.
-     */
-    CLOCK_TOLERANCE_NS = 20000,
-    /* The gap between two kernels that were queued back to back, which no removed transfer would close. */
-    BACK_TO_BACK_NS = 1000,
-    /* What CUPTI adds to a launch on an idle GPU, and again to a copy. Measured on an H100. */
-    CUPTI_OVERHEAD_NS = 2500,
-    /* What the two kernels that time one of Ferry's copies add. Measured on an H100 and an H200. */
-    TIMESTAMP_KERNELS_NS = 10000,
+    /* A timer adds some microseconds to a call, so with fewer calls it adds less than a millisecond. */
+    CALLS_WORTH_CALIBRATING = 100,
 };
 
-typedef struct {
-    uint64_t idle_ticks, copy_ticks;
-} row_times;
-
-static unsigned timers_in_use;
+static bool is_on;
 static _Thread_local uint64_t present_work;
 /* Under ledger_lock. */
 static bool has_times;
-static LIST(kernel_span) kernels;
-static LIST(transfer_span) transfers;
-static LIST(row_times) rows; /* by row_number */
+static LIST(timeline_span) spans;
+static int64_t full_since = INT64_MAX;
+static uint64_t call_count;
+static timing_overheads overheads;
 static struct {
     uint32_t check;
     row_number row;
-} recent[RECENT_COPIES];          /* by the hash of a copy_id */
-static uint64_t busy_until_ticks; /* the end of the kernels that have been shared out */
+} recent[RECENT_COPIES]; /* by the hash of a copy_id */
 
-void timeline_start(timeline_timer by)
+void timeline_start(void)
 {
-    __atomic_or_fetch(&timers_in_use, by, __ATOMIC_RELAXED);
+    __atomic_store_n(&is_on, true, __ATOMIC_RELAXED);
 }
 
 bool timeline_is_on(void)
 {
-    return __atomic_load_n(&timers_in_use, __ATOMIC_RELAXED);
+    return __atomic_load_n(&is_on, __ATOMIC_RELAXED);
 }
 
 bool timeline_has_times(void)
@@ -64,111 +43,30 @@ bool timeline_has_times(void)
     return __atomic_load_n(&has_times, __ATOMIC_RELAXED);
 }
 
-static int by_start(const void *left, const void *right)
+static void add_span(timeline_span span)
 {
-    const kernel_span *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    if (span.issued > full_since)
+        return;
+    bool is_kept = LIST_ADD(&spans, span);
+    if ((!is_kept || spans.count == MAX_SPANS) && full_since == INT64_MAX)
+        full_since = (int64_t)clock_ticks();
 }
 
-static int by_end(const void *left, const void *right)
+static void add_work(span_kind kind, device_span work, row_number row)
 {
-    const transfer_span *a = left, *b = right;
-    return (a->end > b->end) - (a->end < b->end);
+    __atomic_store_n(&has_times, true, __ATOMIC_RELAXED);
+    if (work.end >= work.start)
+        add_span((timeline_span){.issued = (int64_t)(work.launched ? work.launched : work.start),
+                                 .start = (int64_t)work.start,
+                                 .end = (int64_t)work.end,
+                                 .row = row,
+                                 .kind = kind});
 }
 
-static void charge(const transfer_span *owner, uint64_t from, uint64_t until, uint64_t overhead_ticks)
-{
-    if (owner && until > from + overhead_ticks + owner->own_after)
-        rows.items[owner->row].idle_ticks += until - from - overhead_ticks - owner->own_after;
-}
-
-/* What timing adds to a gap in which the host waited. */
-static uint64_t timers_ns(bool has_copy)
-{
-    unsigned timers = __atomic_load_n(&timers_in_use, __ATOMIC_RELAXED);
-    uint64_t ns = timers & TIMED_BY_CUPTI ? CUPTI_OVERHEAD_NS * (1 + has_copy) : 0;
-    return (timers & TIMED_BY_FERRY) && has_copy ? ns + TIMESTAMP_KERNELS_NS : ns;
-}
-
-static bool delayed(const transfer_span *transfer, const kernel_span *next, uint64_t tolerance_ticks)
-{
-    if (transfer->is_on_device)
-        return next->launched < transfer->end && transfer->end > busy_until_ticks;
-    return transfer->end <= next->launched && transfer->end + tolerance_ticks >= busy_until_ticks;
-}
-
-/* Share out the gap before `next` among the transfers from `first` on. Returns the first that ends after the
- * gap. */
-static size_t share_gap(size_t first, const kernel_span *next, double tick_ns)
-{
-    uint64_t tolerance_ticks = (uint64_t)(CLOCK_TOLERANCE_NS / tick_ns), at = busy_until_ticks;
-    const transfer_span *owner = NULL;
-    bool has_copy = false;
-    for (; first < transfers.count && transfers.items[first].end <= next->start; first++) {
-        const transfer_span *each = &transfers.items[first];
-        has_copy |= each->is_on_device;
-        if (!delayed(each, next, tolerance_ticks))
-            continue;
-        uint64_t start = max_of(each->start, at);
-        charge(owner, at, start, each->own_before);
-        owner = each;
-        at = start;
-    }
-    uint64_t timers = owner && !owner->is_on_device ? timers_ns(has_copy) : 0;
-    charge(owner, at, next->start, (uint64_t)((double)(BACK_TO_BACK_NS + timers) / tick_ns));
-    return first;
-}
-
-/* Past the last kernel, the run waits only for the calls themselves. */
-static size_t share_rest(size_t first, uint64_t until)
-{
-    for (; first < transfers.count && transfers.items[first].end <= until; first++) {
-        const transfer_span *each = &transfers.items[first];
-        if (!each->is_on_device && each->end > busy_until_ticks)
-            rows.items[each->row].idle_ticks += each->end - max_of(each->start, busy_until_ticks);
-    }
-    return first;
-}
-
-static void share_out(bool all)
-{
-    LIST_SORT(&kernels, by_start);
-    LIST_SORT(&transfers, by_end);
-    uint64_t until = UINT64_MAX;
-    if (!all)
-        until = kernels.count >= transfers.count ? kernels.items[kernels.count / 2].start
-                                                 : transfers.items[transfers.count / 2].end;
-    double tick_ns = clock_tick_ns();
-    size_t kernel = 0, transfer = 0;
-    for (; kernel < kernels.count && kernels.items[kernel].start <= until; kernel++) {
-        const kernel_span *next = &kernels.items[kernel];
-        transfer = share_gap(transfer, next, tick_ns);
-        busy_until_ticks = max_of(busy_until_ticks, next->end);
-    }
-    transfer = share_rest(transfer, until);
-    if (kernel > 0)
-        memmove(kernels.items, kernels.items + kernel, (kernels.count -= kernel) * sizeof *kernels.items);
-    if (transfer > 0)
-        memmove(transfers.items, transfers.items + transfer,
-                (transfers.count -= transfer) * sizeof *transfers.items);
-}
-
-void timeline_add_kernel(kernel_span kernel)
+void timeline_add_kernel(device_span kernel)
 {
     LOCKED(&ledger_lock);
-    __atomic_store_n(&has_times, true, __ATOMIC_RELAXED);
-    if (LIST_ADD(&kernels, kernel) && kernels.count >= MAX_PENDING_SPANS)
-        share_out(false);
-}
-
-static void add_transfer(transfer_span transfer)
-{
-    if (!transfer.row || !LIST_RESERVE(&rows, (size_t)transfer.row + 1))
-        return;
-    rows.count = max_of(rows.count, (size_t)transfer.row + 1);
-    rows.items[transfer.row].copy_ticks += transfer.is_on_device ? transfer.end - transfer.start : 0;
-    if (LIST_ADD(&transfers, transfer) && transfers.count >= MAX_PENDING_SPANS)
-        share_out(false);
+    add_work(SPAN_KERNEL, kernel, 0);
 }
 
 void timeline_note_work(uint64_t work)
@@ -181,41 +79,75 @@ static uint64_t hash_of(copy_id copy)
     return hash_mix(hash_mix(0, copy.work), copy.bytes);
 }
 
-void timeline_add_call(transfer_span call, uint64_t bytes)
+void timeline_add_call(timeline_span call, uint64_t copied_bytes)
 {
-    uint64_t hash = hash_of((copy_id){.work = present_work, .bytes = bytes});
+    uint64_t hash = hash_of((copy_id){.work = present_work, .bytes = copied_bytes});
+    call.issued = call.start;
+    call.copies = copied_bytes > 0;
     LOCKED(&ledger_lock);
-    if (bytes > 0) {
+    if (call.copies) {
         recent[hash % RECENT_COPIES].check = (uint32_t)(hash >> 32);
         recent[hash % RECENT_COPIES].row = call.row;
     }
-    add_transfer(call);
+    if (call.row) {
+        call_count++;
+        add_span(call);
+    }
 }
 
-void timeline_add_copy(copy_id copy, uint64_t start, uint64_t end)
+void timeline_add_copy(copy_id id, device_span copy)
 {
-    uint64_t hash = hash_of(copy);
+    uint64_t hash = hash_of(id);
     LOCKED(&ledger_lock);
-    __atomic_store_n(&has_times, true, __ATOMIC_RELAXED);
-    if (recent[hash % RECENT_COPIES].check == (uint32_t)(hash >> 32) && end >= start)
-        add_transfer((transfer_span){
-            .start = start, .end = end, .row = recent[hash % RECENT_COPIES].row, .is_on_device = true});
+    bool is_known = recent[hash % RECENT_COPIES].check == (uint32_t)(hash >> 32);
+    add_work(SPAN_COPY, copy, is_known ? recent[hash % RECENT_COPIES].row : 0);
 }
 
-void timeline_add_times(line_groups *lines)
+bool timeline_wants_overheads(void)
+{
+    LOCKED(&ledger_lock);
+    return has_times && call_count >= CALLS_WORTH_CALIBRATING;
+}
+
+void timeline_add_overheads(const timing_overheads *measured)
+{
+    LOCKED(&ledger_lock);
+    overheads.launch += measured->launch;
+    overheads.copy_call += measured->copy_call;
+    overheads.kernel += measured->kernel;
+    overheads.copy += measured->copy;
+    overheads.wait += measured->wait;
+    overheads.copy_wait += measured->copy_wait;
+    if (measured->kernel_gap > 0)
+        overheads.kernel_gap = measured->kernel_gap;
+}
+
+static int by_issue(const void *left, const void *right)
+{
+    const timeline_span *a = left, *b = right;
+    ORDER_BY(a->issued, b->issued);
+    ORDER_BY(a->kind >= SPAN_KERNEL, b->kind >= SPAN_KERNEL);
+    ORDER_BY(a->start, b->start);
+    return 0;
+}
+
+ferry_status timeline_add_savings(line_groups *lines)
 {
     if (!has_times)
-        return;
-    share_out(true);
-    double tick_ns = clock_tick_ns();
-    for (row_number row = 1; row < rows.count && group_of_row(lines, row); row++) {
-        group_of_row(lines, row)->idle_ns += (uint64_t)((double)rows.items[row].idle_ticks * tick_ns);
-        group_of_row(lines, row)->copy_ns += (uint64_t)((double)rows.items[row].copy_ticks * tick_ns);
+        return FERRY_OK;
+    LIST_SORT(&spans, by_issue);
+    for (const timeline_span *span = spans.items; span < LIST_END(&spans); span++) {
+        line_group *line = group_of_row(lines, span->row);
+        bool is_free = line && line->first->kind == KIND_ALLOCATION && span->kind == SPAN_BLOCKING_CALL;
+        if (line && span->kind < SPAN_KERNEL && !is_free)
+            line->timed_count++;
     }
+    return savings_add(lines, spans.items, spans.count, &overheads, clock_tick_ns());
 }
 
 void timeline_reset(void)
 {
-    list_free(&rows);
-    kernels.count = transfers.count = 0;
+    list_free(&spans);
+    full_since = INT64_MAX;
+    call_count = 0;
 }

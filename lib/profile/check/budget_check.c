@@ -416,7 +416,7 @@ void budget_charge_outside(const ledger_entry *entry)
 
 void budget_charge(const ledger_entry *entry)
 {
-    budget_thread *thread = mode == IDLE ? NULL : this_budget_thread();
+    budget_thread *thread = mode == IDLE || entry->kind == KIND_ALLOCATION ? NULL : this_budget_thread();
     if (!thread)
         return;
     if (limits.is_inclusive) {

@@ -12,6 +12,8 @@
 enum {
     KIND_COUNT = 5,
     ALL_KINDS = (1 << KIND_COUNT) - 1,
+    /** The kind of an allocation's entry. It is no transfer, and has no public name. */
+    KIND_ALLOCATION = 1 << KIND_COUNT,
     REASON_COUNT = 6,
     ALL_REASONS = (1 << REASON_COUNT) - 1,
     /** A guard learns of these when it is too late to stop them. */
@@ -26,12 +28,16 @@ typedef struct {
     /* On one row for each line and kind: the steps of the loop around it, and in how many of them it ran. */
     uint64_t loop_steps, steps;
     uint64_t for_copies; /* waits that belong to a copy, whose row has their lost time */
+    uint64_t frees;      /* waits inside a free, whose lost time is that of the allocation */
+    uint64_t unfreed;    /* allocations that had not been freed */
+    uint64_t untimed;    /* calls of a line that began too late for its cost to be measured */
     uint64_t repeated,
         returned; /* by --find-waste: uploads of the same bytes again, and of downloaded ones */
 } transfer_facts;
 
 /** The members of transfer_facts, each of which is a key of a saved profile. */
-#define TRANSFER_FACTS(X) X(lost_ns) X(loop_steps) X(steps) X(for_copies) X(repeated) X(returned)
+#define TRANSFER_FACTS(X) \
+    X(lost_ns) X(loop_steps) X(steps) X(for_copies) X(frees) X(unfreed) X(untimed) X(repeated) X(returned)
 
 /** The number of a row of the process's ledger, from 1. 0 stands for none. */
 typedef uint32_t row_number;
@@ -87,12 +93,13 @@ void entry_add(ledger_entry *sum, const ledger_entry *added);
 
 /** A counter's rows at one moment. */
 typedef struct {
-    transfer_rows rows;   /* without callers */
-    transfer_rows stacks; /* the transfers whose callers are known, a row for each stack */
-    uint64_t unlisted;    /* entries for whose row there was no memory */
-    bool has_lost_times;  /* a GPU's work was timed, so each row's lost_ns is known */
-    bool has_steps;       /* the order of events was kept, so each line's steps are known */
-    bool host_only;       /* the work ran on the host backend, which has no transfers to or from a device */
+    transfer_rows rows;        /* without callers */
+    transfer_rows stacks;      /* the transfers whose callers are known, a row for each stack */
+    transfer_rows allocations; /* without callers; only the process has them */
+    uint64_t unlisted;         /* entries for whose row there was no memory */
+    bool has_lost_times;       /* a GPU's work was timed, so each row's lost_ns is known */
+    bool has_steps;            /* the order of events was kept, so each line's steps are known */
+    bool host_only; /* the work ran on the host backend, which has no transfers to or from a device */
 } ledger_snapshot;
 
 void ledger_snapshot_free(ledger_snapshot *snapshot) PRIVATE_EXPORT(ledger_snapshot_free);

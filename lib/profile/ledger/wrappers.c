@@ -50,15 +50,17 @@ ferry_status transfer_rows_skip_wrappers(transfer_rows *rows)
 ferry_status snapshot_join_callers(ledger_snapshot *out)
 {
     transfer_rows *stacks = &out->stacks;
-    SCOPED(tally_free) tally by_site = {0};
+    SCOPED(tally_free) tally by_site = {0}, allocations = {0};
     size_t kept = 0;
     for (size_t i = 0; i < stacks->count; i++) {
         ledger_entry row = stacks->items[i];
-        if (row.callers && row.callers->count > 1)
+        bool allocates = row.kind == KIND_ALLOCATION;
+        if (row.callers && row.callers->count > 1 && !allocates)
             stacks->items[kept++] = row;
         row.callers = NULL;
-        REQUIRE_MEMORY(tally_add(&by_site, &row));
+        REQUIRE_MEMORY(tally_add(allocates ? &allocations : &by_site, &row));
     }
     stacks->count = kept;
+    TRY(tally_sorted(&out->allocations, &allocations, 1));
     return tally_sorted(&out->rows, &by_site, 1);
 }

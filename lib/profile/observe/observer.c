@@ -125,6 +125,8 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
         waste_examine(&entry, transfer->contents);
     transfer_scope scope = call->scope;
     scope.entry = &entry;
+    bool is_in_graph = scope.waited_ticks == 0;
+    scope.is_blocking = !is_in_graph && cuda_copy_blocks(&entry, transfer->is_async, transfer->pageable);
     uint64_t overhead_ticks = scope.start_ticks - call->entered_ticks;
     scope.overhead_ticks = overhead_ticks < UINT32_MAX ? (uint32_t)overhead_ticks : UINT32_MAX;
     transfer_record(&scope);
@@ -193,10 +195,11 @@ static void charge(const activity *happened, const launch *by)
     if (clock_ns() - anchor.ns > ANCHOR_LIFE_NS)
         anchor = clock_anchor_now();
     uint64_t start = clock_ticks_at(&anchor, happened->start), end = clock_ticks_at(&anchor, happened->end);
+    device_span ran = {.start = start, .end = end, .launched = by->launched_ticks};
     if (timeline_is_on() && happened->kind == ACTIVITY_MEMCPY)
-        timeline_add_copy((copy_id){.work = happened->correlation, .bytes = bytes}, start, end);
+        timeline_add_copy((copy_id){.work = happened->correlation, .bytes = bytes}, ran);
     else if (timeline_is_on())
-        timeline_add_kernel((kernel_span){.start = start, .end = end, .launched = by->launched_ticks});
+        timeline_add_kernel(ran);
     if (!tracing_is_on || !happened->name)
         return;
     event_add(&(event){.type = EVENT_DEVICE,

@@ -220,6 +220,8 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
         write_region(&json, &profile->regions.items[i], has_device_times(profile));
     json_write_close(&json, ']');
     write_transfers(&json, "transfers", &profile->transfers.rows);
+    if (profile->transfers.allocations.count > 0)
+        write_transfers(&json, "allocations", &profile->transfers.allocations);
     if (profile->transfers.stacks.count > 0)
         write_transfers(&json, "stacks", &profile->transfers.stacks);
     json.line_break = "\n ";

@@ -12,6 +12,7 @@
 #include "profile/ledger/state.h"
 #include "profile/ledger/wrappers.h"
 #include "profile/region/registry.h"
+#include "profile/transfer/allocations.h"
 
 #include <stdlib.h>
 
@@ -19,7 +20,7 @@ struct ferry_counter {
     ferry_counter *next; /* among the running ones */
     ferry_counter_options options;
     uint64_t thread;
-    uint64_t counts[KIND_COUNT], bytes[KIND_COUNT];
+    uint64_t counts[KIND_COUNT + 1], bytes[KIND_COUNT + 1]; /* with KIND_ALLOCATION */
     uint64_t unlisted;
     tally totals;
 };
@@ -36,7 +37,8 @@ static row_number count_everywhere(const ledger_entry *entry)
     for (ferry_counter *counter = profile_is_recording() ? &process : process.next; counter;
          counter = counter->next) {
         if ((counter->thread && counter->thread != ledger_thread()) ||
-            is_exempt(entry, &counter->options.exempt))
+            is_exempt(entry, &counter->options.exempt) ||
+            (entry->kind == KIND_ALLOCATION && counter != &process))
             continue;
         counter->counts[kind]++;
         counter->bytes[kind] += entry->bytes;
@@ -74,8 +76,10 @@ ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *cou
         out->host_only &= 1U << i == FERRY_HOST_COPY || counter->counts[i] == 0;
     TRY(tally_sorted(&out->stacks, &counter->totals, clock_tick_ns()));
     TRY(transfer_rows_skip_wrappers(&out->stacks));
-    if (counter == &process)
+    if (counter == &process) {
+        TRY(allocations_count_unfreed(&out->stacks));
         TRY(lines_add_facts(&out->stacks));
+    }
     out->has_lost_times = counter == &process && timeline_has_times();
     out->has_steps = counter == &process && keeps_order;
     return snapshot_join_callers(out);
@@ -86,6 +90,7 @@ static void clear(ferry_counter *counter)
     if (counter == &process) {
         order_reset();
         timeline_reset();
+        allocations_reset();
     }
     tally_free(&counter->totals);
     *counter = (ferry_counter){.next = counter->next, .options = counter->options, .thread = counter->thread};

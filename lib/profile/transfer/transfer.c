@@ -7,6 +7,7 @@
 #include "profile/check/guard.h"
 #include "profile/region/stack.h"
 #include "profile/region/trace_buffer.h"
+#include "profile/transfer/allocations.h"
 #include "profile/transfer/counters.h"
 
 #include <stdlib.h>
@@ -49,6 +50,19 @@ ferry_status transfer_begin(transfer_scope *scope)
     return FERRY_OK;
 }
 
+static void add_to_timeline(const transfer_scope *scope, row_number row)
+{
+    uint64_t end_ticks = scope->start_ticks + scope->waited_ticks;
+    bool blocks = scope->is_blocking || scope->entry->kind == FERRY_WAIT;
+    timeline_add_call((timeline_span){.start = (int64_t)scope->start_ticks,
+                                      .end = (int64_t)end_ticks,
+                                      .own_before = scope->overhead_ticks,
+                                      .own_after = (uint32_t)clock_ticks_since(end_ticks),
+                                      .row = row,
+                                      .kind = blocks ? SPAN_BLOCKING_CALL : SPAN_CALL},
+                      scope->entry->bytes);
+}
+
 void transfer_record(const transfer_scope *scope)
 {
     ledger_entry *entry = scope->entry;
@@ -57,22 +71,18 @@ void transfer_record(const transfer_scope *scope)
         entry->path = region_open_path();
     if (scope->guard == GUARD_AFTER)
         (void)guard_admit(entry);
+    row_number allocated_by = 0;
+    entry->facts.frees = entry->kind == FERRY_WAIT && allocation_is_being_freed(&allocated_by);
     row_number row = ledger_record(entry);
-    uint64_t end_ticks = scope->start_ticks + scope->waited_ticks;
     if (timeline_is_on())
-        timeline_add_call((transfer_span){.start = scope->start_ticks,
-                                          .end = end_ticks,
-                                          .own_before = scope->overhead_ticks,
-                                          .own_after = (uint32_t)clock_ticks_since(end_ticks),
-                                          .row = row},
-                          entry->bytes);
+        add_to_timeline(scope, allocated_by ? allocated_by : row);
     if (tracing_is_on && profile_is_recording())
         event_add(&(event){.type = EVENT_TRANSFER,
                            .thread = event_thread(),
                            .name = kind_name(entry->kind),
                            .category = reason_name(entry->reason),
                            .start = scope->start_ticks,
-                           .end = end_ticks,
+                           .end = scope->start_ticks + scope->waited_ticks,
                            .bytes = entry->bytes,
                            .site = entry->site});
 }

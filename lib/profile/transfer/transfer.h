@@ -12,6 +12,17 @@ void transfer_start(void);
 /** The region of one kind of copy, or of a wait. */
 ferry_region transfer_region(ferry_kinds kind) PRIVATE_EXPORT(transfer_region);
 
+/** Whether CUDA makes the host wait for a copy. It takes a small upload of pageable memory along with the
+ * call, and never waits for a copy within the device. */
+static inline bool cuda_copy_blocks(const ledger_entry *copy, bool is_async, bool is_pageable)
+{
+    enum { INLINE_UPLOAD_BYTES = 64 << 10 };
+    if (copy->kind == FERRY_DEVICE_COPY ||
+        (copy->kind == FERRY_TO_DEVICE && is_pageable && copy->bytes <= INLINE_UPLOAD_BYTES))
+        return false;
+    return !is_async || is_pageable;
+}
+
 /** When the guards learn of a transfer. */
 typedef enum {
     GUARD_BEFORE,  /* as it begins, and they may refuse it */
@@ -25,6 +36,7 @@ typedef struct {
     ledger_entry *entry;
     ferry_region region; /* or 0 for none */
     guard_timing guard;
+    bool is_blocking;        /* of a copy: the call returns only after the device's earlier work */
     uint32_t overhead_ticks; /* that Ferry spent on it before it began, if known */
     /* transfer_begin sets these. A caller that waits for the profiler's sake may measure the times itself. */
     bool is_examined; /* --find-waste wants its contents: see transfer_examine */

@@ -70,6 +70,7 @@ static const struct {
 typedef struct {
     const transfer_layout *layout;
     call_role role;
+    memory_call memory;
     bool per_thread;
     int kernel; /* the position of a launch's function or graph */
 } watched_call;
@@ -84,6 +85,7 @@ static watched_call classify(const char *whole)
     if (suffix)
         *suffix = '\0';
     watched_call call = {.layout = layout_named(name),
+                         .memory = memory_call_named(name),
                          .per_thread = suffix != NULL,
                          .kernel = strcmp(name, "cuLaunchKernelEx") == 0};
     for (size_t i = 0; i < COUNT_OF(roles) && call.role == ROLE_NONE; i++)
@@ -106,7 +108,7 @@ ferry_status calls_enable(CUpti_SubscriberHandle subscriber)
             name)
             calls[id] = classify(name);
         const watched_call *call = &calls[id];
-        if ((call->layout && enabled.foreign) || call->role >= ROLE_START ||
+        if (((call->layout || call->memory) && enabled.foreign) || call->role >= ROLE_START ||
             (call->role != ROLE_NONE && watches_launches))
             TRY(cupti_check(cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id)));
         if (enabled.foreign)
@@ -184,6 +186,8 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
         return;
     const watched_call *call = &calls[id];
     if (data->callbackSite == CUPTI_API_ENTER) {
+        if (call->memory && foreign_call_counts())
+            memory_call_enter(call->memory, data->functionParams);
         if (call->layout && foreign_call_counts() && is_transfer(call->layout, data->functionParams)) {
             driver_transfer_begin(&open, call->layout, data->functionParams, call->per_thread);
             open_id = id;
@@ -203,6 +207,8 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
     } else if (call->role >= ROLE_MANAGED && result == CUDA_SUCCESS && foreign_call_counts()) {
         after_success(call, data->functionParams);
     }
+    if (call->memory && foreign_call_counts())
+        memory_call_exit(call->memory, data->functionParams, result == CUDA_SUCCESS);
     if (result != CUDA_SUCCESS)
         failures_note_driver_call(data->functionName, result);
 }

@@ -9,6 +9,7 @@
 // clang-format off
 #define CUPTI_FUNCTIONS(X) \
     X(Subscribe) X(EnableCallback) X(GetCallbackName) X(GetResultString) X(GetTimestamp) X(ActivityEnable) \
+    X(ActivityDisable) X(EnableDomain) \
     X(ActivityRegisterCallbacks) X(ActivityGetNextRecord) X(ActivityGetNumDroppedRecords) X(ActivityFlushAll) \
     X(ActivityConfigureUnifiedMemoryCounter)
 // clang-format on
@@ -126,6 +127,35 @@ void driver_transfer_begin(open_transfer *out, const transfer_layout *layout, co
 /** Record what a call that has ended and succeeded did. */
 void driver_transfer_record(open_transfer *ended, const parameter *given);
 
+/* allocations.c */
+
+typedef enum {
+    MEMORY_NONE,
+    MEMORY_ALLOCATES, /* its parameters begin with the result and the bytes */
+    MEMORY_ALLOCATES_FROM_POOL,
+    MEMORY_ALLOCATES_ROWS,
+    MEMORY_ALLOCATES_ARRAY,
+    MEMORY_FREES,
+} memory_call;
+
+/** What a driver function does, named without "_ptsz". */
+memory_call memory_call_named(const char *name);
+
+/** Around such a call of the program's. A free's wait is recorded between the two. */
+void memory_call_enter(memory_call call, const parameter *given);
+void memory_call_exit(memory_call call, const parameter *given, bool has_succeeded);
+
+/* calibration.c */
+
+/** The name of its kernel, whose records go to calibration_take_kernel and into no report. */
+#define PROBE_KERNEL "ferry_calibration_probe"
+void calibration_take_kernel(uint64_t start_ns, uint64_t end_ns);
+
+/** Tell the timeline what CUPTI adds on that GPU, or leave a note. A negative `gpu` is one that is still
+ * busy. `set_watching(false)` delivers all records, and turns CUPTI off. `set_watching(true)` restores its
+ * callbacks. */
+void calibration_run(int gpu, void (*set_watching)(bool));
+
 /* graphs.c: the copies inside the program's own graphs. Call these after the driver's call has succeeded. */
 
 /** Remember the line that put a copy into a graph. */
@@ -153,6 +183,9 @@ bool managed_is_watched(void);
 
 /* records.c */
 ferry_status records_enable(void);
+void records_disable(void);
+/** The GPU of the latest kernel or copy; -1 if there was none, or if some work had not ended. */
+int records_idle_gpu(void);
 /** Have CUPTI deliver its records to this folder. */
 ferry_status records_register(void);
 

@@ -17,6 +17,8 @@ enum { BUFFER_BYTES = 4 << 20, MAX_BUFFERS = 64 };
 static const char time_marker_name[] = "ferry_time_marker";
 
 static int buffers;
+static int latest_gpu = -1;
+static bool has_unfinished_work;
 static uint64_t clock_offset_ns; /* from CUPTI's clock, by default the calendar's, to clock_ns */
 
 static const char *word_at(const char *const *words, size_t count, unsigned index)
@@ -122,7 +124,15 @@ static void take(const CUpti_Activity *record)
     }
     if (happened.kind == ACTIVITY_KERNEL && strcmp(happened.name, time_marker_name) == 0)
         return;
+    if (happened.kind == ACTIVITY_KERNEL && strcmp(happened.name, PROBE_KERNEL) == 0) {
+        calibration_take_kernel(happened.start, happened.end);
+        return;
+    }
     bool has_times = happened.start != 0 && happened.end != 0;
+    if (happened.kind <= ACTIVITY_MEMSET && has_times)
+        __atomic_store_n(&latest_gpu, (int)happened.device, __ATOMIC_RELAXED);
+    else if (happened.kind <= ACTIVITY_MEMSET)
+        __atomic_store_n(&has_unfinished_work, true, __ATOMIC_RELAXED);
     happened.start = has_times ? happened.start + clock_offset_ns : 0;
     happened.end = has_times ? happened.end + clock_offset_ns : 0;
     observer_add_activity(happened);
@@ -165,8 +175,7 @@ ferry_status records_register(void)
     return cupti_check(cupti.ActivityRegisterCallbacks(provide_buffer, read_buffer));
 }
 
-/* Under --profile range this does nothing until a range begins, so that a warm-up runs at full speed. */
-ferry_status records_enable(void)
+static ferry_status apply_to_kinds(CUptiResult (*change)(CUpti_ActivityKind))
 {
     static const struct {
         activity_kind enabled;
@@ -179,15 +188,33 @@ ferry_status records_enable(void)
         {ACTIVITY_RUNTIME, CUPTI_ACTIVITY_KIND_RUNTIME},
         {ACTIVITY_DRIVER, CUPTI_ACTIVITY_KIND_DRIVER},
         {ACTIVITY_SYNC, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (observer_enabled().activities >> kinds[i].enabled & 1)
+            TRY(cupti_check(change(kinds[i].kind)));
+    return FERRY_OK;
+}
+
+/* Under --profile range this does nothing until a range begins, so that a warm-up runs at full speed. */
+ferry_status records_enable(void)
+{
     static bool is_enabled;
     unsigned enabled = observer_enabled().activities;
     if (!enabled || !profile_is_recording() || __atomic_exchange_n(&is_enabled, true, __ATOMIC_RELAXED))
         return FERRY_OK;
     TRY(records_register());
     if (keeps_order && (enabled >> ACTIVITY_KERNEL & 1) && (enabled >> ACTIVITY_MEMCPY & 1))
-        timeline_start(TIMED_BY_CUPTI);
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (enabled >> kinds[i].enabled & 1)
-            TRY(cupti_check(cupti.ActivityEnable(kinds[i].kind)));
-    return FERRY_OK;
+        timeline_start();
+    return apply_to_kinds(cupti.ActivityEnable);
+}
+
+void records_disable(void)
+{
+    (void)apply_to_kinds(cupti.ActivityDisable);
+}
+
+int records_idle_gpu(void)
+{
+    if (__atomic_load_n(&has_unfinished_work, __ATOMIC_RELAXED))
+        return -1;
+    return __atomic_load_n(&latest_gpu, __ATOMIC_RELAXED);
 }

@@ -3,6 +3,7 @@
 #include "profile/observe/cupti/library.h"
 
 #include "base/injection.h"
+#include "profile/analysis/timeline.h"
 #include "profile/observe/sources.h"
 
 #include <stdlib.h>
@@ -17,11 +18,26 @@ static void deliver_records(uint32_t flags)
     managed_flush();
 }
 
+static void set_watching(bool watches)
+{
+    if (watches) {
+        (void)calls_enable(subscriber);
+        return;
+    }
+    deliver_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    records_disable();
+    (void)cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+    (void)cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+}
+
 /* This runs before CUPTI's own handler, and so before the report's. */
 static void flush_at_exit(void)
 {
-    if (__atomic_exchange_n(&is_running, false, __ATOMIC_ACQ_REL))
-        deliver_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    if (!__atomic_exchange_n(&is_running, false, __ATOMIC_ACQ_REL))
+        return;
+    deliver_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    if (observer_enabled().activities && timeline_wants_overheads())
+        calibration_run(records_idle_gpu(), set_watching);
 }
 
 static ferry_status subscribe(void)
