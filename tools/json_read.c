@@ -310,6 +310,7 @@ static ferry_status read_root(profile_snapshot *out, const json_t *root)
     escape_for_terminal(out->device, sizeof out->device, device ? device : "");
     out->on_device = is_true(root, "on_device");
     out->on_sim = is_true(root, "on_sim");
+    out->has_aware_mpi = is_true(root, "has_aware_mpi");
     out->transfers.has_steps = is_true(root, "has_steps");
     out->transfers.has_lost_times = is_true(root, "has_lost_times");
     out->regions_wait = is_true(root, "regions_wait");

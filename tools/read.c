@@ -208,6 +208,7 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
                                  .dropped = sum->events.dropped + one->events.dropped};
     sum->copy_rate = max_of(sum->copy_rate, one->copy_rate);
     sum->on_device |= one->on_device;
+    sum->has_aware_mpi |= one->has_aware_mpi;
     sum->on_sim |= one->on_sim;
     sum->transfers.has_steps |= one->transfers.has_steps;
     sum->transfers.has_lost_times |= one->transfers.has_lost_times;

@@ -48,6 +48,7 @@ typedef struct {
     PyObject *code;              /* a strong reference, so that the address is not reused */
     const char *file, *function; /* as UTF-8 that lasts until exit */
     bool is_own;                 /* it is part of this package */
+    bool is_library;             /* see _sites.is_library */
     code_kind kind;
 } code_info;
 

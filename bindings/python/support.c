@@ -4,6 +4,7 @@
 
 struct attribute_names attribute_names;
 package_module support_module = {"ferry._support"}, scopes_module = {"ferry._scopes"};
+static package_module sites_module = {"ferry._sites"};
 PyObject *package_folder;
 
 bool intern_attribute_names(void)
@@ -55,6 +56,11 @@ bool describe_code(code_info *out, PyFrameObject *frame)
     out->kind = (code_kind)PyLong_AsLong(kind);
     out->is_own =
         strncmp(out->file, PyBytes_AsString(package_folder), (size_t)PyBytes_Size(package_folder)) == 0;
+    OWNED_OBJECT is_library =
+        out->is_own ? Py_NewRef(Py_True) : call_python(&sites_module, "is_library", code, NULL);
+    if (!is_library)
+        return false;
+    out->is_library = is_library == Py_True;
     out->code = Py_NewRef(code);
     PyObject *evicted = slot->code;
     *slot = *out;

@@ -34,6 +34,7 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/region/saved_paths.c lib/profile/region/saved_paths.h lib/profile/region/stack.c \
     lib/profile/region/stack.h lib/profile/region/tags.c lib/profile/region/tags.h lib/profile/region/thread.c \
     lib/profile/region/thread.h lib/profile/region/trace_buffer.c lib/profile/region/trace_buffer.h \
+    lib/profile/report/advice.c lib/profile/report/transfer_line.h \
     lib/profile/report/activity.c lib/profile/report/activity.h lib/profile/report/finding_list.c \
     lib/profile/report/findings.c lib/profile/report/findings.h lib/profile/report/json.c lib/profile/report/origin.c \
     lib/profile/report/origin.h lib/profile/report/region_rows.c lib/profile/report/region_rows.h \

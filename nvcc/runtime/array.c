@@ -115,6 +115,7 @@ cudaError_t cudaFreeArray(cudaArray_t array)
     CUDA_TRY(array_check(array));
     CUDA_TRY(capture_check_unsafe_call());
     CUDA_TRY(error_of(simulator_synchronize(device_context(array->owner.device), WAIT_FOR_DEVICE_UNCOUNTED)));
+    CUDA_TRY(error_of(simulator_record_free(array->memory.ptr, NULL)));
     CUDA_TRY(stream_memory_free_now(array->memory.ptr));
     handle_free(HANDLE_ARRAY, array);
     return cudaSuccess;

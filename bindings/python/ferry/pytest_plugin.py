@@ -8,6 +8,7 @@ def test_step(transfer_budget):
         step()
 """
 
+import ctypes
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -31,6 +32,21 @@ def _watch_other_libraries() -> bool:
     return is_watching()
 
 
+def _has_cuda_context() -> bool:
+    """Importing a GPU library opens none. The driver's calls fail, and change nothing, until it has started."""
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    count, flags, is_active = ctypes.c_int(), ctypes.c_uint(), ctypes.c_int()
+    driver.cuDeviceGetCount(ctypes.byref(count))
+    for gpu in range(count.value):
+        driver.cuDevicePrimaryCtxGetState(gpu, ctypes.byref(flags), ctypes.byref(is_active))
+        if is_active.value:
+            return True
+    return False
+
+
 def _why_unchecked(
     counter: count_transfers, calls_before: tuple[int, int], watches_others: bool
 ) -> str | None:
@@ -41,7 +57,7 @@ def _why_unchecked(
         return None
     if on_host or kinds:
         return "its arrays are on the host backend, which has no transfers. Run it with FERRY_BACKEND=sim"
-    if watches_others:
+    if watches_others and _has_cuda_context():
         return None
     return "it used no device from this process's Python. Put the work on the arrays inside the budget"
 

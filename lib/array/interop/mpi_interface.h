@@ -38,7 +38,7 @@ ferry_status staging_end(ferry_site site, staging_buffer *staged, bool copies_ba
     PRIVATE_EXPORT(staging_end);
 
 /** ferry_to_host, entered in the ledger with the reason "mpi". */
-ferry_status staging_download(ferry_site site, void *to, const ferry_array *from)
+ferry_status staging_download(ferry_site site, void *to, const ferry_array *from, bool is_cuda_aware)
     PRIVATE_EXPORT(staging_download);
 
 /** Begin and return the region `name` of the tag "ferry.comm". `*handle` starts as 0, and saves later calls

@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "device/queue/submit.h"
 #include "profile/check/budget_check.h"
+#include "profile/ledger/state.h"
 
 #include <stdlib.h>
 
@@ -39,6 +40,8 @@ static bool reaches_device(const ferry_context *ctx, bool is_cuda_aware)
     if (has_setting || ctx->backend->is_simulated)
         is_cuda_aware = wanted_kind == MPI_IS_CUDA_AWARE;
     budget_note_condition(CONDITION_MPI, is_cuda_aware ? MPI_IS_CUDA_AWARE : MPI_IS_STAGED);
+    if (is_cuda_aware)
+        ledger_note_aware_mpi();
     return is_cuda_aware;
 }
 
@@ -154,7 +157,9 @@ ferry_status staging_end(ferry_site site, staging_buffer *staged, bool copies_ba
     return status;
 }
 
-ferry_status staging_download(ferry_site site, void *to, const ferry_array *from)
+ferry_status staging_download(ferry_site site, void *to, const ferry_array *from, bool is_cuda_aware)
 {
+    (void)reaches_device(array_context(from),
+                         is_cuda_aware); /* a report must know, though no row may leave */
     return array_download(site, FERRY_REASON_MPI, to, from);
 }

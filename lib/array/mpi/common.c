@@ -43,7 +43,7 @@ static bool ask_mpi(void)
     return query() && (!is_switched_on || *is_switched_on);
 }
 
-static bool is_cuda_aware(void)
+bool is_cuda_aware(void)
 {
     static int known; /* the cached answer plus 1, or 0 before the first query */
     int answer = __atomic_load_n(&known, __ATOMIC_RELAXED);

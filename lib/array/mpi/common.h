@@ -35,6 +35,9 @@ ferry_status mpi_failure(int code, const char *call);
             return mpi_failure(code_, "MPI_" #call); \
     } while (0)
 
+/** What MPI says of itself. */
+bool is_cuda_aware(void);
+
 /** The region "ferry.comm.<name>", until the end of the block. */
 #define COMM_REGION(site, name)                              \
     static ferry_region comm_region;                         \

@@ -108,7 +108,7 @@ static ferry_status regroup(ferry_site site, ferry_mpi_migration *migration, con
     SCOPED_ARRAY(live_routes);
     TRY(ferry_counted(&live_routes, routes, count));
     TRY(ferry_partition_at(site, migration->offsets, live_routes, arrays, migration->array_count));
-    return staging_download(site, migration->first, migration->offsets);
+    return staging_download(site, migration->first, migration->offsets, is_cuda_aware());
 }
 
 /* Stage the leaving rows, except dropped rows (sent to MPI_PROC_NULL) at either end of their range. The

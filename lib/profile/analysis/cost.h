@@ -5,7 +5,7 @@
 #include "profile/ledger/entry.h"
 
 /** The model in words, for reports. */
-#define COST_MODEL_TEXT "10 us a copy or wait, and 25 GB/s (pageable memory 10, managed 5)"
+#define COST_MODEL_TEXT "10 us a call, and 25 GB/s (pageable memory 10, managed 5)"
 
 /** Whether the row's cost was measured. If not, it comes from the model. */
 bool cost_is_measured(const ledger_snapshot *of, const ledger_entry *row);

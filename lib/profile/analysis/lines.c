@@ -30,10 +30,11 @@ static ferry_status group(line_groups *out, transfer_rows *rows, const size_t *b
 /* The timeline holds only the beginning of a long run, and later calls are taken to cost the same. */
 static void add_lost_time(ledger_entry *row, const line_group *line)
 {
+    uint64_t calls = row->count - row->facts.frees;
     if (line->timed_count == 0)
-        row->facts.untimed = timeline_has_times() ? row->count - row->facts.frees : 0;
+        row->facts.untimed = timeline_has_times() ? calls : 0;
     else if (line->lost_ns > 0)
-        row->facts.lost_ns += (uint64_t)(line->lost_ns * (double)row->count / (double)line->timed_count);
+        row->facts.lost_ns += (uint64_t)(line->lost_ns * (double)calls / (double)line->timed_count);
 }
 
 ferry_status lines_add_facts(transfer_rows *rows)

@@ -43,9 +43,9 @@ typedef struct {
     {                                         \
         call;                                 \
     }
-#define KOKKOS_KERNEL(pattern)                                                              \
+#define KOKKOS_KERNEL(pattern, reduces)                                                     \
     KOKKOS_HOOK(begin_parallel_##pattern, (const char *name, uint32_t space, uint64_t *id), \
-                (*id = space, kokkos_begin_kernel(name)))                                   \
+                (*id = space, kokkos_begin_kernel(name, reduces)))                          \
     KOKKOS_HOOK(end_parallel_##pattern, (uint64_t id), ((void)id, kokkos_end()))
 
 // clang-format off
@@ -58,7 +58,7 @@ KOKKOS_HOOK(pop_profile_region, (void), kokkos_end())
 KOKKOS_HOOK(begin_deep_copy, (kokkos_space to_space, const char *to, const void *to_data, kokkos_space from_space, const char *from),
             ((void)to_space, (void)to_data, (void)from_space, kokkos_begin_copy(to, from)))
 KOKKOS_HOOK(end_deep_copy, (void), kokkos_end())
-KOKKOS_KERNEL(for)
-KOKKOS_KERNEL(reduce)
-KOKKOS_KERNEL(scan)
+KOKKOS_KERNEL(for, false)
+KOKKOS_KERNEL(reduce, true)
+KOKKOS_KERNEL(scan, true)
 // clang-format on

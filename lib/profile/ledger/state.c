@@ -4,7 +4,7 @@
 #include "profile/ledger/check_journals.h"
 
 mutex ledger_lock = MUTEX_INITIALIZER;
-static bool saw_simulator, saw_backend, saw_device;
+static bool saw_simulator, saw_backend, saw_device, saw_aware_mpi;
 
 uint64_t ledger_thread(void)
 {
@@ -35,6 +35,16 @@ void ledger_note_simulator(void)
 bool ledger_saw_simulator(void)
 {
     return __atomic_load_n(&saw_simulator, __ATOMIC_RELAXED);
+}
+
+void ledger_note_aware_mpi(void)
+{
+    __atomic_store_n(&saw_aware_mpi, true, __ATOMIC_RELAXED);
+}
+
+bool ledger_saw_aware_mpi(void)
+{
+    return __atomic_load_n(&saw_aware_mpi, __ATOMIC_RELAXED);
 }
 
 bool ledger_saw_backend(void)

@@ -18,5 +18,7 @@ bool ledger_saw_device(void);
 bool ledger_saw_backend(void);
 void ledger_note_simulator(void) PRIVATE_EXPORT(ledger_note_simulator);
 bool ledger_saw_simulator(void);
+void ledger_note_aware_mpi(void) PRIVATE_EXPORT(ledger_note_aware_mpi);
+bool ledger_saw_aware_mpi(void);
 
 #endif

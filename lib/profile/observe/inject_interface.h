@@ -29,7 +29,7 @@ openmp_tool *openmp_starts(void) PRIVATE_EXPORT(openmp_starts);
 /** What Kokkos tells its tools. Each of the first three is ended by kokkos_end, on its thread, innermost
  * first. */
 void kokkos_begin_region(const char *name) PRIVATE_EXPORT(kokkos_begin_region);
-void kokkos_begin_kernel(const char *name) PRIVATE_EXPORT(kokkos_begin_kernel);
+void kokkos_begin_kernel(const char *name, bool reduces) PRIVATE_EXPORT(kokkos_begin_kernel);
 void kokkos_begin_copy(const char *to, const char *from) PRIVATE_EXPORT(kokkos_begin_copy);
 void kokkos_end(void) PRIVATE_EXPORT(kokkos_end);
 void kokkos_finish(void) PRIVATE_EXPORT(kokkos_finish);

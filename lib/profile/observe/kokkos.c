@@ -1,5 +1,5 @@
 /* Kokkos's regions, kernels and deep copies as regions with the tags "kokkos", "kokkos.kernel" and
- * "kokkos.copy". */
+ * "kokkos.copy". A reduction or a scan has "kokkos.kernel.reduce". */
 #include "profile/observe/inject_interface.h"
 
 #include "base/notes.h"
@@ -56,7 +56,7 @@ static const char *shortened(const char *name)
     return string_intern(own.string);
 }
 
-void kokkos_begin_kernel(const char *name)
+void kokkos_begin_kernel(const char *name, bool reduces)
 {
     enum { REMEMBERED = 1021 };
     static struct {
@@ -72,7 +72,7 @@ void kokkos_begin_kernel(const char *name)
         }
         name = known[hash % REMEMBERED].name;
     }
-    begin(name, "kokkos.kernel", true);
+    begin(name, reduces ? "kokkos.kernel.reduce" : "kokkos.kernel", true);
 }
 
 void kokkos_begin_copy(const char *to, const char *from)

@@ -2,6 +2,7 @@
  * that broke a check. */
 #include "profile/process/exit.h"
 
+#include "base/injection.h"
 #include "base/output.h"
 #include "base/path_pattern.h"
 #include "base/run_events.h"
@@ -126,6 +127,9 @@ static void report(int status)
                                          : output == WHEN_TAGS_ARE_ON ? FERRY_OUTPUT_SUMMARY
                                                                       : (ferry_output)output);
     style.parts |= prints && keeps_callers ? PART_STACKS : 0;
+    /* Such a program did not ask for regions, and is on sim for its transfers. */
+    if (style.folds && has_only_cpu_times(&profile) && program_links() == LINKS_NOTHING)
+        style.parts &= ~(unsigned)PART_TREE;
     report_text(&out, &profile, &profile, &style);
     for (const process_part *part = parts_latest(); part; part = part->earlier)
         if (part->conclude)

@@ -55,6 +55,7 @@ ferry_status profile_take(profile_snapshot *out)
                               .origin_ns = clock_origin_ns(),
                               .on_device = ledger_saw_device(),
                               .on_sim = ledger_saw_simulator(),
+                              .has_aware_mpi = ledger_saw_aware_mpi(),
                               .regions_wait = region_flags() & FERRY_SYNC_END,
                               .place = job_position_get(),
                               .source = origin_of_process(),

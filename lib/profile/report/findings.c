@@ -14,11 +14,25 @@ static void find_siblings(search *in)
     }
 }
 
+static void find_kokkos_kernels(search *in)
+{
+    for (const region_row *row = in->profile->regions.items; row < LIST_END(&in->profile->regions); row++) {
+        if (!row_has_tag(row, "kokkos.kernel"))
+            continue;
+        uint64_t key = hash_string(0, name_of(row));
+        const region_row **known = HASH_MAP_FIND_NUMBER(&in->kokkos_kernels, key);
+        if (!known && (known = HASH_MAP_ADD_NUMBER(&in->kokkos_kernels, key)))
+            *known = row;
+        in->failed |= !known;
+    }
+}
+
 ferry_status findings_find(finding_list *out, const profile_snapshot *profile)
 {
     static finding_rule *const rules[] = {
-        errors_of_program, transfers_by_line,         managed_back_and_forth, idle_device, launch_bound,
-        longest_kernels,   allocation_or_compilation, synchronising_timer,    imbalance};
+        errors_of_program, transfers_by_line,   managed_back_and_forth,    idle_device,
+        launch_bound,      longest_kernels,     allocation_or_compilation, synchronising_timer,
+        imbalance,         waiting_for_messages};
     const region_rows *rows = &profile->regions;
     search in = {.profile = profile, .found = out};
     size_t loop = region_rows_find_loop(rows);
@@ -27,9 +41,13 @@ ferry_status findings_find(finding_list *out, const profile_snapshot *profile)
         in.loop_end = rows->items + region_rows_end(rows, loop);
     }
     find_siblings(&in);
+    find_kokkos_kernels(&in);
+    advice_prepare(&in);
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         rules[i](&in);
     free(in.siblings.items);
+    hash_map_free(&in.kokkos_kernels);
+    hash_map_free(&in.repeated_copies);
     findings_keep_first(out, MAX_FINDINGS_KEPT);
     REQUIRE_MEMORY(!in.failed);
     return FERRY_OK;

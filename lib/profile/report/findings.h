@@ -13,7 +13,7 @@ typedef enum {
 
 /** In the order of a report. */
 typedef enum {
-    FINDING_ERROR = -1, /* it makes results wrong, and has no time */
+    FINDING_ERROR = -1, /* it makes results wrong or ends a long run, and has no time */
     FINDING_PROBLEM,    /* it loses time; the default */
     FINDING_INFO,       /* it only says where time goes */
 } finding_level;

@@ -199,6 +199,8 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
     }
     if (profile->on_sim)
         json_write_bool(&json, "on_sim", true);
+    if (profile->has_aware_mpi)
+        json_write_bool(&json, "has_aware_mpi", true);
     if (profile->transfers.has_steps)
         json_write_bool(&json, "has_steps", true);
     if (profile->transfers.has_lost_times)

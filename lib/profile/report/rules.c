@@ -23,8 +23,8 @@ static bool is_much_of_loop(const search *in, uint64_t ns)
     return per_rank(in, ns) >= MIN_FINDING_NS && ns >= in->loop->total_ns / MUCH_DIVISOR;
 }
 
-/* On sim the host's times are those of a CPU that runs the kernels too, so a count of calls is
- * modelled_on_sim by the model. */
+/* On sim the host's times are those of a CPU that runs the kernels too, so the model prices a count of calls.
+ */
 static finding modelled_on_sim(const search *in, finding found, uint64_t calls)
 {
     if (in->profile->on_sim) {
@@ -151,10 +151,13 @@ void longest_kernels(search *in)
     }
 }
 
+/* The host backend's allocations, and those of releases up to 0.2, are known only as regions. */
 void allocation_or_compilation(search *in)
 {
+    bool has_lines = in->profile->transfers.allocations.count > 0;
     for (const region_row *row = in->loop; row && row < in->loop_end; row++) {
-        if (row_has_tag(row, "ferry.alloc") && calls_on_a_rank(row) >= calls_on_a_rank(in->loop) / 2)
+        if (!has_lines && row_has_tag(row, "ferry.alloc") &&
+            calls_on_a_rank(row) >= calls_on_a_rank(in->loop) / 2)
             finding_add(
                 in,
                 modelled_on_sim(in,
@@ -225,6 +228,38 @@ void imbalance(search *in)
                     worst->work.slowest, label_duration(worst->work.max).string, name_of(worst),
                     label_duration(worst->work.sum / worst->ranks).string,
                     label_duration(worst->work.min).string);
+}
+
+/* What imbalance explains has its own finding. The rest is the time that the messages take. */
+void waiting_for_messages(search *in)
+{
+    uint64_t waiting_ns = 0, excess_ns = 0;
+    const region_row *longest = NULL;
+    for (const region_row *row = in->loop; row && row < in->loop_end; row++) {
+        excess_ns = max_of(excess_ns, excess_of(row) * in->profile->ranks);
+        if (!row_has_tag(row, "ferry.comm"))
+            continue;
+        add_figure_to(&waiting_ns, row->self_ns);
+        if (!longest || row->self_ns > longest->self_ns)
+            longest = row;
+    }
+    uint64_t lost_ns = minus_or_zero(waiting_ns, excess_ns);
+    if (!longest || !is_much_of_loop(in, lost_ns))
+        return;
+    const char *fix =
+        "Work on the interior between an exchange's begin and its end, or send fewer and larger "
+        "messages.";
+    if (in->profile->ranks == 1)
+        fix = "Another rank may have more work: `ferry report` on all ranks' profiles tells. If not, work on "
+              "the "
+              "interior between an exchange's begin and its end, or send fewer and larger messages.";
+    finding_add(
+        in,
+        (finding){
+            .title = "The loop waits for other ranks", .fix = fix, .ns = lost_ns, .site = longest->site},
+        "%s of \"%s\" went into messages, most of it in %s.",
+        label_percent((double)waiting_ns / (double)max_of(in->loop->total_ns, 1)).string, name_of(in->loop),
+        name_of(longest));
 }
 
 void errors_of_program(search *in)

@@ -17,8 +17,10 @@ enum {
 /** A profile, with its time loop: of the program's outermost regions that repeat, the one with most work. */
 typedef struct {
     const profile_snapshot *profile;
-    const region_row *loop, *loop_end; /* the loop's row and those inside it; NULL without one */
-    LIST(const region_row *) siblings; /* the first few of its siblings that run as often */
+    const region_row *loop, *loop_end;           /* the loop's row and those inside it; NULL without one */
+    LIST(const region_row *) siblings;           /* the first few of its siblings that run as often */
+    HASH_MAP(const region_row *) kokkos_kernels; /* by the hash of their name */
+    HASH_MAP(char) repeated_copies; /* in a job: a set of the kinds and sizes of rows that repeat */
     finding_list *found;
     bool failed;
 } search;
@@ -59,9 +61,12 @@ static inline bool path_has(const region_path *path, const region_path *wanted)
     return path != NULL;
 }
 
+/** Fill in repeated_copies. In advice.c. */
+void advice_prepare(search *in);
+
 typedef void finding_rule(search *in);
 finding_rule transfers_by_line, managed_back_and_forth; /* transfer_rules.c */
 finding_rule errors_of_program, idle_device, launch_bound, longest_kernels, allocation_or_compilation,
-    synchronising_timer, imbalance; /* rules.c */
+    synchronising_timer, imbalance, waiting_for_messages; /* rules.c */
 
 #endif

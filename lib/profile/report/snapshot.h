@@ -25,6 +25,7 @@ typedef struct {
     uint64_t copy_rate; /* of that device, in bytes per second; 0 if unknown */
     bool on_device;
     bool on_sim;        /* that device was simulated, so the host's times are not those of a run on a GPU */
+    bool has_aware_mpi; /* Ferry gave MPI device memory */
     bool regions_wait;  /* FERRY_SYNC_END was set */
     job_position place; /* of one process */
     uint64_t ranks;     /* the number merged; 1 for one process */
@@ -44,6 +45,12 @@ ferry_status profile_estimate_steps(profile_snapshot *profile);
 static inline bool has_device_times(const profile_snapshot *profile)
 {
     return profile->device[0] != '\0';
+}
+
+/** On sim, a region's time is that of a CPU which runs the kernels too, and says little about a GPU. */
+static inline bool has_only_cpu_times(const profile_snapshot *profile)
+{
+    return profile->on_sim && !has_device_times(profile);
 }
 
 /** Whether the device times are those of a GPU, which works while the host does. */

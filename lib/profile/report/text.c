@@ -43,7 +43,7 @@ static void explain_times(text *out, const profile_snapshot *profile)
                  (profile->copy_rate + 500000000) / 1000000000);
     if (profile->on_device && profile->regions_wait)
         text_add(out, "Times are the host's, and include a wait for the device at the end of each region.\n");
-    else if (profile->on_sim && !has_device_times(profile))
+    else if (has_only_cpu_times(profile))
         text_add(out, "Times are the host's. On sim, kernels run inside the next copy or wait: --device-time "
                       "shows them.\n");
     else if (profile->on_device && !has_device_times(profile))
@@ -131,17 +131,22 @@ void report_text(text *out, const profile_snapshot *shown, const profile_snapsho
     if (shown->wall_ns)
         text_add(out, ": %s of wall time", label_duration(shown->wall_ns / shown->ranks).string);
     text_add(out, "%s\n", style->has_colour ? "\033[0m" : "");
+    bool transfers_lead = (style->parts & PART_TRANSFERS) && has_only_cpu_times(shown);
+    if (transfers_lead)
+        print_transfers(out, shown, style);
     if (style->parts & PART_ACTIVITIES)
         print_activities(out, shown, style);
-    if (style->parts & (PART_TREE | PART_FLAT))
+    if (style->parts & (PART_TREE | PART_FLAT)) {
+        text_add(out, "%s", transfers_lead ? "\n" : "");
         print_regions(out, shown, style);
+    }
     text_add(out, "%s%s%s", text_string(&whole->placement), text_string(&whole->notes),
              text_string(&whole->unseen));
     if (shown->ranks == 1 && has_other_ranks(shown->place))
         text_add(out, "For all ranks, run with --save run.%%r.json, and then `ferry report run.*.json`.\n");
     if (style->parts & PART_KERNELS)
         print_activity_totals(out, shown, style);
-    if (style->parts & PART_TRANSFERS)
+    if ((style->parts & PART_TRANSFERS) && !transfers_lead)
         print_transfers(out, shown, style);
     if ((style->parts & PART_STACKS) && shown->transfers.stacks.count > 0) {
         text_add(out, "\n");

@@ -10,7 +10,9 @@ static void add_row(text_table *cells, const ledger_snapshot *all, const ledger_
                     const report_style *style)
 {
     SCOPED_TEXT(cost);
-    if (row->facts.for_copies >= row->count)
+    if (row->facts.frees >= row->count)
+        text_add(&cost, "a free");
+    else if (row->facts.for_copies >= row->count)
         text_add(&cost, "in copy");
     else
         text_add(&cost, "%s%s", cost_is_measured(all, row) ? "" : "~",

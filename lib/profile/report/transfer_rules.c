@@ -1,42 +1,19 @@
-/* The findings about transfers. Each judges a line of the program, in whichever regions it ran. */
-#include "profile/report/rules.h"
+/* The findings about transfers and allocations. Each judges a line of the program, in whichever regions it
+ * ran. */
+#include "profile/report/transfer_line.h"
 
 #include "profile/analysis/cost.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { TINY_BYTES = 1024, PARTIAL_SUMS_BYTES = 16 << 10, LARGE_BYTES = 1 << 20 };
+enum { LARGE_BYTES = 1 << 20 };
 
 /** So many tiny copies in one step are worth gathering. */
 enum { COPIES_TO_GATHER = 4 };
 
 /** A line is costly from a twentieth of the wall time, and frequent from a quarter of the steps. */
 enum { COSTLY_DIVISOR = 20, FREQUENT_DIVISOR = 4 };
-
-/** The rows of one site, kind and reason. */
-typedef struct {
-    ledger_entry sum;         /* with the path of the most frequent row */
-    uint64_t ranks;           /* that run it, which may be one alone */
-    uint64_t cost_ns;         /* on each of them */
-    const region_row *region; /* the loop's region, or a sibling that runs as often, if the line is in one */
-    uint64_t in_region;       /* the count there */
-} line;
-
-static bool crosses(const line *at)
-{
-    return at->sum.kind & (FERRY_TO_DEVICE | FERRY_TO_HOST);
-}
-
-static uint64_t count_of(const line *at)
-{
-    return at->sum.count / at->ranks;
-}
-
-static uint64_t bytes_of_each(const line *at)
-{
-    return at->sum.bytes / at->sum.count;
-}
 
 static const region_row *step_around(const search *in, const region_path *path)
 {
@@ -66,8 +43,9 @@ static bool is_in_every_found_step(const line *at)
  * Copies that are in no loop are in a row if the order of events was kept. Counts alone cannot show that. */
 static bool is_many_tiny(const search *in, const line *at)
 {
-    if (!crosses(at) || at->sum.reason == FERRY_REASON_MANAGED || count_of(at) < MANY_CALLS ||
-        bytes_of_each(at) > TINY_BYTES)
+    bool is_programs_own =
+        (at->sum.reason & (FERRY_REASON_USER | FERRY_REASON_FOREIGN)) && at->kokkos == KOKKOS_NONE;
+    if (!crosses(at) || !is_programs_own || count_of(at) < MANY_CALLS || bytes_of_each(at) > TINY_BYTES)
         return false;
     bool is_in_no_loop = in->profile->transfers.has_steps && !at->sum.facts.loop_steps;
     if (is_in_no_loop && !is_in_every_call(at))
@@ -93,28 +71,6 @@ static bool is_repeated(const search *in, const line *at)
            (count_of(at) >= LOOP_STEPS && facts->steps / at->ranks > 1 && is_costly(in, at));
 }
 
-static const char *fix_for(const line *at)
-{
-    if (at->sum.reason == FERRY_REASON_MPI)
-        return "With a CUDA-aware MPI, messages need not pass through the host.";
-    if (at->sum.reason == FERRY_REASON_MANAGED)
-        return "Managed memory follows whoever touches it: keep the host's accesses out of the loop.";
-    if (at->sum.reason == FERRY_REASON_FALLBACK)
-        return "Give this host-only kernel a CUDA half, or move it into a section of kernels.";
-    if (at->sum.kind == FERRY_WAIT)
-        return "Keep it if the host or another stream goes on to use the device's results. If it only serves "
-               "an error check or a timer, leave it out of production builds.";
-    if (at->sum.kind == FERRY_TO_DEVICE && bytes_of_each(at) <= TINY_BYTES)
-        return "Pass the values as a kernel's arguments, or compute them on the device.";
-    if (at->sum.kind == FERRY_TO_DEVICE)
-        return "Keep the data on the device, and upload only what the host has changed.";
-    if (bytes_of_each(at) <= PARTIAL_SUMS_BYTES)
-        return "If it steers the loop, as a time step or a convergence test does, let the kernels read it on "
-               "the device, or test less often. If it is only recorded, collect it on the device and "
-               "download it after the loop.";
-    return "Do the host's work on these data in a kernel, or download them only in the steps that need them.";
-}
-
 static finding finding_at(const search *in, const line *at, const char *title, const char *fix)
 {
     return (finding){.title = title,
@@ -130,7 +86,8 @@ static void describe_count(text *out, const search *in, const line *at)
     if (at->sum.kind == FERRY_WAIT)
         text_add(out, "%" PRIu64 " waits", count_of(at));
     else
-        text_add(out, "%" PRIu64 " copies of %s", count_of(at), label_bytes(bytes_of_each(at)).string);
+        text_add(out, "%" PRIu64 " %s of %s", count_of(at), crosses(at) ? "copies" : "allocations",
+                 label_bytes(bytes_of_each(at)).string);
     if (is_in_every_call(at))
         text_add(out, " in %" PRIu64 " calls of \"%s\"", calls_on_a_rank(at->region), name_of(at->region));
     else if (is_in_every_found_step(at))
@@ -138,6 +95,8 @@ static void describe_count(text *out, const search *in, const line *at)
     else if (at->sum.facts.loop_steps > 0)
         text_add(out, " in %" PRIu64 " of a loop's %" PRIu64 " steps", at->sum.facts.steps / at->ranks,
                  at->sum.facts.loop_steps / at->ranks);
+    if (at->sum.facts.iterations > 0)
+        text_add(out, ", over %" PRIu64 " iterations of an inner loop", at->sum.facts.iterations / at->ranks);
     if (!is_in_every_call(at) && at->sum.path)
         text_add(out, ", in \"%.100s\"", short_name(at->sum.path->region->name).string);
     else if (!at->sum.path && in->loop)
@@ -161,19 +120,28 @@ static bool add_if_wasted(search *in, const line *at)
     return true;
 }
 
+static const char *title_in_loop(const line *at, bool is_in_every_step)
+{
+    if (at->sum.kind == KIND_ALLOCATION)
+        return is_in_every_step ? "An allocation in every step" : "Repeated allocations";
+    if (at->kokkos == KOKKOS_REDUCTION && at->sum.kind != FERRY_TO_DEVICE)
+        return is_in_every_step ? "A reduction to the host in every step" : "Repeated reductions to the host";
+    if (at->sum.kind == FERRY_WAIT)
+        return is_in_every_step ? "A wait in every step" : "Repeated waits";
+    if (at->sum.kind == FERRY_TO_HOST)
+        return is_in_every_step ? "A download in every step" : "Repeated downloads";
+    return is_in_every_step ? "An upload in every step" : "Repeated uploads";
+}
+
 static bool add_if_in_loop(search *in, const line *at)
 {
-    static const char *const titles[2][3] = {
-        {"Repeated uploads", "Repeated downloads", "Repeated waits"},
-        {"An upload in every step", "A download in every step", "A wait in every step"}};
     bool is_in_every_step = is_in_every_call(at) || is_in_every_found_step(at);
     if (!is_in_every_step && !is_repeated(in, at))
         return false;
     SCOPED_TEXT(evidence);
     describe_count(&evidence, in, at);
-    const char *title =
-        titles[is_in_every_step][at->sum.kind == FERRY_WAIT ? 2 : at->sum.kind == FERRY_TO_HOST];
-    finding_add(in, finding_at(in, at, title, fix_for(at)), "%s.", text_string(&evidence));
+    finding_add(in, finding_at(in, at, title_in_loop(at, is_in_every_step), advice_for(in, at)), "%s.",
+                text_string(&evidence));
     return true;
 }
 
@@ -190,12 +158,40 @@ static void add_if_pageable(search *in, const line *at)
                                   : ", which the driver stages");
 }
 
-static void judge(search *in, const line *at)
+/* A program makes its arrays one after another, often on one line, so only those in a loop are judged. */
+static void judge_allocation(search *in, const line *at)
+{
+    const transfer_facts *facts = &at->sum.facts;
+    if (at->sum.count == 0 || (facts->loop_steps == 0 && !is_in_every_call(at)))
+        return;
+    uint64_t steps = facts->loop_steps ? facts->steps : at->in_region;
+    if (min_of(steps, facts->unfreed) / at->ranks < LOOP_STEPS || facts->unfreed < steps / 2) {
+        (void)add_if_in_loop(in, at);
+        return;
+    }
+    SCOPED_TEXT(evidence);
+    describe_count(&evidence, in, at);
+    finding_add(in,
+                (finding){.title = "A leak in the loop",
+                          .fix = "The memory in use grows with the number of steps. Allocate once before the "
+                                 "loop, or free it in the step.",
+                          .level = FINDING_ERROR,
+                          .site = at->sum.site},
+                "%s; %" PRIu64 " were never freed.", text_string(&evidence), facts->unfreed / at->ranks);
+}
+
+/* A wait for a copy is judged with that copy, and one in a free with the allocation. */
+static bool is_part_of_another_line(const line *wait)
+{
+    return wait->sum.reason == FERRY_REASON_MPI || wait->sum.facts.for_copies > 0 ||
+           wait->sum.facts.frees > 0;
+}
+
+static void judge_transfer(search *in, const line *at)
 {
     bool is_wait = at->sum.kind == FERRY_WAIT;
     if (!(crosses(at) || is_wait) || at->sum.count == 0 || at->sum.reason == FERRY_REASON_SOLVER_CHECK ||
-        (is_wait && (at->sum.reason == FERRY_REASON_MPI || at->sum.facts.for_copies > 0)) ||
-        add_if_wasted(in, at))
+        (is_wait && is_part_of_another_line(at)) || add_if_wasted(in, at))
         return;
     if (is_many_tiny(in, at))
         finding_add(in,
@@ -207,19 +203,30 @@ static void judge(search *in, const line *at)
         add_if_pageable(in, at);
 }
 
-/* Add up the line whose rows begin at order[*next], and move past them. */
-static line next_line(const search *in, const size_t *order, size_t *next)
+/* The innermost region around a call inside Kokkos is that of its kernel. */
+static void note_kokkos(line *at, const search *in, const region_path *path)
 {
-    const ledger_snapshot *all = &in->profile->transfers;
-    line at = {.sum = all->rows.items[order[*next]], .ranks = 1};
+    const region_row *const *kernel =
+        path ? HASH_MAP_FIND_NUMBER(&in->kokkos_kernels, hash_string(0, path->region->name)) : NULL;
+    if (kernel && row_has_tag(*kernel, "kokkos.kernel.reduce"))
+        at->kokkos = KOKKOS_REDUCTION;
+    else if (kernel && at->kokkos == KOKKOS_NONE)
+        at->kokkos = KOKKOS_LAUNCH;
+}
+
+/* Add up the line whose rows begin at order[*next], and move past them. */
+static line next_line(const search *in, const transfer_rows *rows, const size_t *order, size_t *next)
+{
+    line at = {.sum = rows->items[order[*next]], .ranks = 1};
     at.sum.count = at.sum.bytes = at.sum.waited_ns = 0;
     at.sum.facts = (transfer_facts){0};
-    for (uint64_t most = 0; *next < all->rows.count && is_same_line(&all->rows.items[order[*next]], &at.sum);
+    for (uint64_t most = 0; *next < rows->count && is_same_line(&rows->items[order[*next]], &at.sum);
          ++*next) {
-        const ledger_entry *row = &all->rows.items[order[*next]];
+        const ledger_entry *row = &rows->items[order[*next]];
         const region_row *step = step_around(in, row->path);
         entry_add(&at.sum, row);
-        add_figure_to(&at.cost_ns, cost_ns(all, row));
+        add_figure_to(&at.cost_ns, cost_ns(&in->profile->transfers, row));
+        note_kokkos(&at, in, row->path);
         at.ranks = max_of(at.ranks, row->ranks);
         at.region = at.region ? at.region : step;
         at.in_region += step ? row->count : 0;
@@ -234,18 +241,23 @@ static line next_line(const search *in, const size_t *order, size_t *next)
     return at;
 }
 
-void transfers_by_line(search *in)
+static void judge_lines(search *in, const transfer_rows *rows, void (*judge)(search *, const line *))
 {
-    const transfer_rows *rows = &in->profile->transfers.rows;
     size_t *order = transfer_rows_by_line(rows);
     in->failed |= !order;
     for (size_t next = 0; order && next < rows->count;) {
-        line at = next_line(in, order, &next);
+        line at = next_line(in, rows, order, &next);
         judge(in, &at);
         if (in->found->count / 2 >= MAX_FINDINGS_KEPT)
             findings_keep_first(in->found, MAX_FINDINGS_KEPT);
     }
     free(order);
+}
+
+void transfers_by_line(search *in)
+{
+    judge_lines(in, &in->profile->transfers.rows, judge_transfer);
+    judge_lines(in, &in->profile->transfers.allocations, judge_allocation);
 }
 
 /* A GPU's driver reports migrations late and without a line, so they are judged by their totals. */
