@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const kind_names[KIND_COUNT] = {"to_device", "to_host", "device_copy", "host_copy",
-                                                   "wait"};
+static const char *const kind_names[] = {"to_device",  "to_host", "device_copy", "host_copy", "wait",
+                                         "allocation", "poll",    "free",        "launch",    "step"};
 static const char *const reason_names[REASON_COUNT] = {"user",    "solver_check", "fallback",
                                                        "foreign", "mpi",          "managed"};
 
@@ -147,4 +147,5 @@ void ledger_snapshot_free(ledger_snapshot *snapshot)
 {
     free(snapshot->rows.items);
     free(snapshot->stacks.items);
+    free(snapshot->memory.items);
 }

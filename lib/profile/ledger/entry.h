@@ -20,18 +20,30 @@ enum {
     REASON_PROFILER = 1 << 30,
 };
 
+/** The calls that the finder of loops follows beside the ledger's kinds. No counter or guard sees them. */
+enum {
+    KIND_ALLOCATION = 1 << KIND_COUNT, /* of device, managed or pinned memory, other than from a pool */
+    KIND_POLL = KIND_ALLOCATION << 1,  /* a query of a stream or an event */
+    KIND_FREE = KIND_POLL << 1,        /* of such an allocation; it has no bytes */
+    KIND_LAUNCH = KIND_FREE << 1,      /* of a kernel or a graph */
+    KIND_STEP = KIND_LAUNCH << 1,      /* the start of the region that marks the step */
+};
+
 /** What is found out about a row after its transfers have run. Each figure adds up over rows and ranks. */
 typedef struct {
     uint64_t lost_ns; /* measured: what the run would save without them */
-    /* On one row for each line and kind: the steps of the loop around it, and in how many of them it ran. */
+    /* On one row for each line and kind: the steps of the time loop around it, and in how many of them it ran.
+     * Both are 0 for a line that is in no time loop, or only in its first steps. In a run without any, `steps`
+     * is the count. */
     uint64_t loop_steps, steps;
+    uint64_t iterations; /* on that row: those of the inner loop around it, if convergence ends that loop */
     uint64_t for_copies; /* waits that belong to a copy, whose row has their lost time */
     uint64_t repeated,
         returned; /* by --find-waste: uploads of the same bytes again, and of downloaded ones */
 } transfer_facts;
 
 /** The members of transfer_facts, each of which is a key of a saved profile. */
-#define TRANSFER_FACTS(X) X(lost_ns) X(loop_steps) X(steps) X(for_copies) X(repeated) X(returned)
+#define TRANSFER_FACTS(X) X(lost_ns) X(loop_steps) X(steps) X(iterations) X(for_copies) X(repeated) X(returned)
 
 /** The number of a row of the process's ledger, from 1. 0 stands for none. */
 typedef uint32_t row_number;
@@ -85,8 +97,19 @@ static inline bool is_same_line(const ledger_entry *a, const ledger_entry *b)
 /** Add an entry's figures to a row's. */
 void entry_add(ledger_entry *sum, const ledger_entry *added);
 
+/** What the finder took for a step of the run's main time loop. */
+typedef struct {
+    uint64_t steps;         /* 0 if it found no loop */
+    const char *name;       /* interned: the region or function that marks a step, or NULL */
+    const ferry_site *site; /* the line that runs once in each step, in the function that has the loop */
+} step_summary;
+
 /** A counter's rows at one moment. */
 typedef struct {
+    step_summary step;
+    /* A row for each line of KIND_ALLOCATION and of KIND_FREE, with its count, bytes and steps. The wait of a
+     * free is among `rows`, at the same site. */
+    transfer_rows memory;
     transfer_rows rows;   /* without callers */
     transfer_rows stacks; /* the transfers whose callers are known, a row for each stack */
     uint64_t unlisted;    /* entries for whose row there was no memory */
