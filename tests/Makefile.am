@@ -54,6 +54,7 @@ tests_suite_SOURCES = \
     tests/profile/process/exit.c tests/profile/process/faults.c tests/profile/process/limits.c \
     tests/profile/process/no_harm.c tests/profile/process/profile.c \
     tests/profile/region/disabled.c tests/profile/region/region.c tests/profile/region/tags.c \
+    tests/profile/report/advice.c tests/profile/report/allocations.c \
     tests/profile/report/rules.c tests/profile/report/trace.c \
     tests/profile/transfer/counter.c tests/profile/transfer/model.c \
     tests/support/cuda_programs.c tests/support/cuda_programs.h tests/support/fixtures.c tests/support/fixtures.h \

@@ -129,6 +129,8 @@ static void add_data(text *out, const profile_snapshot *shown, const profile_sna
 {
     SCOPED_TEXT(notes);
     SCOPED_TEXT(source);
+    SCOPED_TEXT(step);
+    findings_describe_step(&step, whole);
     origin_print(&source, &whole->source);
     text_add(&notes, "%s%s%s", text_string(&whole->placement), text_string(&whole->notes),
              text_string(&whole->unseen));
@@ -138,6 +140,7 @@ static void add_data(text *out, const profile_snapshot *shown, const profile_sna
     json_write_string(&json, "origin", text_string(&source));
     json_write_string(&json, "device", whole->device);
     json_write_string(&json, "notes", text_string(&notes));
+    json_write_string(&json, "step", text_string(&step));
     json_write_string(&json, "doubt", findings_doubt(whole) ? findings_doubt(whole) : "");
     json_write_string(&json, "model", COST_MODEL_TEXT);
     json_write_integer(&json, "wall", whole->wall_ns / whole->ranks);

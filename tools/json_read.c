@@ -290,6 +290,13 @@ static ferry_status read_members(reader *in)
     }
 }
 
+static ferry_status read_step(step_summary *out, const json_t *step)
+{
+    TRY(READ_FIGURES(step, {"count", &out->steps}));
+    out->name = string_at(step, "name") ? string_intern(string_at(step, "name")) : NULL;
+    return read_site(&out->site, step);
+}
+
 static ferry_status read_root(profile_snapshot *out, const json_t *root)
 {
     const char *format = string_at(root, "format"), *device = string_at(root, "device");
@@ -313,6 +320,7 @@ static ferry_status read_root(profile_snapshot *out, const json_t *root)
     out->has_aware_mpi = is_true(root, "has_aware_mpi");
     out->transfers.has_steps = is_true(root, "has_steps");
     out->transfers.has_lost_times = is_true(root, "has_lost_times");
+    TRY(read_step(&out->transfers.step, json_object_get(root, "step")));
     out->regions_wait = is_true(root, "regions_wait");
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         const json_t *rows = json_object_get(root, lists[i].key);

@@ -212,6 +212,8 @@ static ferry_status add_profile(merger *all, profile_snapshot *one, int64_t posi
     sum->on_sim |= one->on_sim;
     sum->transfers.has_steps |= one->transfers.has_steps;
     sum->transfers.has_lost_times |= one->transfers.has_lost_times;
+    if (one->transfers.step.steps > sum->transfers.step.steps)
+        sum->transfers.step = one->transfers.step;
     sum->regions_wait |= one->regions_wait;
     if (has_device_times(one))
         memcpy(sum->device, one->device, sizeof sum->device);

@@ -206,6 +206,33 @@ def test_the_fixture_and_the_marker_fail_as_unchecked_without_a_device(pytester)
         result.stdout.fnmatch_lines([f"*unchecked*{reason}*"])
 
 
+def test_the_marker_is_unchecked_if_a_gpu_library_is_watched_and_never_used(pytester, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    pytester.makepyfile("""
+        import ferry._ledger, pytest
+        ferry._ledger._is_watching = True
+
+        @pytest.mark.transfer_budget
+        def test_nothing():
+            pass
+    """)
+    pytester.runpytest_subprocess().stdout.fnmatch_lines(["*unchecked*used no device*"])
+
+
+@pytest.mark.parametrize("is_for_ferry", [False, True])
+def test_a_site_is_beyond_installed_code_unless_that_is_written_for_ferry(tmp_path, is_for_ferry):
+    path = tmp_path / "site-packages" / "installed.py"
+    path.parent.mkdir()
+    path.write_text("def total(x):\n    return float(x)\n" + "import ferry\n" * is_for_ferry)
+    names = {}
+    exec(compile(path.read_text(), path, "exec"), names)
+    x = ferry.Context("sim").zeros(())
+    with ferry.count_transfers() as counter:
+        line = names["total"](x) or here()
+    expected = (str(path), 2) if is_for_ferry else (__file__, line)
+    assert [(row.file, row.line) for row in counter.rows] == [expected]
+
+
 def test_numbas_cache_keeps_the_right_region(tmp_path):
     pytest.importorskip("numba")
     (tmp_path / "cached.py").write_text("""if True:

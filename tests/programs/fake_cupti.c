@@ -22,7 +22,8 @@ static const char *const names[] = {NULL,
                                     "cuGraphAddMemcpyNode",
                                     "cuMemAllocManaged",
                                     "cuMemcpyOfALaterDriver",
-                                    "cuMemcpyWithAttributesAsync"};
+                                    "cuMemcpyWithAttributesAsync",
+                                    "cuMemAlloc_v2"};
 static const char *const runtime_names[] = {NULL, "cudaMemcpy_v3020", "__cudaLaunchKernel_v13000",
                                             "cudaMalloc_v3020"};
 enum { NAMES = sizeof names / sizeof *names, RUNTIME_NAMES = sizeof runtime_names / sizeof *runtime_names };

@@ -5,6 +5,7 @@
 #include <nvtx3/nvToolsExt.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 
 static char host[4096];
 
@@ -79,9 +80,24 @@ static void finish(void)
     fake_call("cuMemFree_v2", &(cuMemFree_v2_params){0x1000}, CUDA_SUCCESS);
 }
 
-int main(void)
+static void allocate_in_steps(void)
+{
+    for (CUdeviceptr step = 1; step <= 12; step++) {
+        CUdeviceptr leaked = step << 20, freed = 0x1000;
+        fake_call("cuMemAlloc_v2", &(cuMemAlloc_v2_params){&leaked, 100}, CUDA_SUCCESS);
+        fake_call("cuMemAlloc_v2", &(cuMemAlloc_v2_params){&freed, 200}, CUDA_SUCCESS);
+        launch("advance", 5000);
+        fake_call("cuMemFree_v2", &(cuMemFree_v2_params){freed}, CUDA_SUCCESS);
+    }
+}
+
+int main(int count, char **arguments)
 {
     fake_start();
+    if (count > 1 && strcmp(arguments[1], "allocations") == 0) {
+        allocate_in_steps();
+        return 0;
+    }
     fake_call("cuMemcpyHtoDAsync_v2_ptsz", &(cuMemcpyHtoDAsync_v2_ptsz_params){0x1000, host, 4096},
               CUDA_SUCCESS);
     fake_call("cuMemcpyDtoH_v2", &(cuMemcpyDtoH_v2_params){host, 0x1000, 99}, CUDA_ERROR_INVALID_VALUE);

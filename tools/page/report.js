@@ -73,6 +73,8 @@ function showHead(data) {
     data.peakRate && `peak ${rate(data.peakRate)}, by a large copy`,
   ];
   $("#facts").textContent = facts.filter(Boolean).join(" · ");
+  $("#step").textContent = data.step;
+  $("#step").hidden = !data.step;
   $("#notes").textContent = data.notes;
 }
 

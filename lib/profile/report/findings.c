@@ -1,7 +1,39 @@
 /* Running every rule on a profile, and sorting the findings. */
 #include "profile/report/rules.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+/* The finder of loops decides. Where it names no timed region, the regions' own figures have to. */
+static size_t find_loop_region(const profile_snapshot *profile)
+{
+    const region_rows *rows = &profile->regions;
+    const char *name = profile->transfers.step.name;
+    size_t found = rows->count;
+    for (size_t i = 0; name && i < rows->count; i++)
+        if (strcmp(name_of(&rows->items[i]), name) == 0 &&
+            (found == rows->count || rows->items[i].calls > rows->items[found].calls))
+            found = i;
+    return found < rows->count ? found : region_rows_find_loop(rows);
+}
+
+void findings_describe_step(text *out, const profile_snapshot *profile)
+{
+    step_summary step = profile->transfers.step;
+    size_t loop = find_loop_region(profile);
+    if (step.steps == 0 && loop < profile->regions.count) {
+        const region_row *row = &profile->regions.items[loop];
+        step = (step_summary){.steps = calls_on_a_rank(row), .name = name_of(row)};
+    }
+    if (step.steps == 0)
+        return;
+    text_add(out, "The time loop has %" PRIu64 " step%s", step.steps, plural(step.steps));
+    if (step.name)
+        text_add(out, ", each a call of \"%.100s\"", short_name(step.name).string);
+    else if (step.site)
+        text_add(out, ", each a pass through %s", label_site(step.site).string);
+    text_add(out, ".");
+}
 
 static void find_siblings(search *in)
 {
@@ -35,7 +67,7 @@ ferry_status findings_find(finding_list *out, const profile_snapshot *profile)
         imbalance,         waiting_for_messages};
     const region_rows *rows = &profile->regions;
     search in = {.profile = profile, .found = out};
-    size_t loop = region_rows_find_loop(rows);
+    size_t loop = find_loop_region(profile);
     if (loop < rows->count) {
         in.loop = &rows->items[loop];
         in.loop_end = rows->items + region_rows_end(rows, loop);

@@ -34,6 +34,9 @@ ferry_status findings_find(finding_list *out, const profile_snapshot *profile);
 /** Why the absence of problems would prove nothing of this profile, as a sentence; NULL if it would. */
 const char *findings_doubt(const profile_snapshot *profile);
 
+/** Add a sentence, not escaped, that says what the findings took for a step; nothing if they had none. */
+void findings_describe_step(text *out, const profile_snapshot *profile);
+
 /** Whether the run used a device, and so can have transfers. */
 bool findings_have_device(const profile_snapshot *profile);
 

@@ -146,6 +146,20 @@ static void write_transfers(json_writer *json, const char *key, const transfer_r
     json_write_close(json, ']');
 }
 
+static void write_step(json_writer *json, const step_summary *step)
+{
+    if (step->steps == 0)
+        return;
+    json->line_break = "\n ";
+    json_write_open(json, "step", '{');
+    json_write_integer(json, "count", step->steps);
+    if (step->name)
+        json_write_string(json, "name", step->name);
+    if (step->site)
+        write_site(json, step->site);
+    json_write_close(json, '}');
+}
+
 static void write_activities(json_writer *json, const activity_snapshot *activities)
 {
     if (activities->totals.count == 0)
@@ -215,6 +229,7 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
     write_lines(&json, "placement", &profile->placement);
     write_lines(&json, "notes", &profile->notes);
     write_lines(&json, "unseen", &profile->unseen);
+    write_step(&json, &profile->transfers.step);
     write_errors(&json, &profile->errors);
     write_activities(&json, &profile->activities);
     open_list(&json, "regions");

@@ -14,7 +14,7 @@ enum {
     MAX_FINDINGS_KEPT = 1000,
 };
 
-/** A profile, with its time loop: of the program's outermost regions that repeat, the one with most work. */
+/** A profile, with the region of its time loop. */
 typedef struct {
     const profile_snapshot *profile;
     const region_row *loop, *loop_end;           /* the loop's row and those inside it; NULL without one */
@@ -54,11 +54,16 @@ static inline const char *name_of(const region_row *row)
 }
 
 /** By name, because a transfer's path leaves out Ferry's own regions. */
-static inline bool path_has(const region_path *path, const region_path *wanted)
+static inline bool path_is_in(const region_path *path, const char *name)
 {
-    while (path && strcmp(path->region->name, wanted->region->name) != 0)
+    while (path && strcmp(path->region->name, name) != 0)
         path = path->parent;
     return path != NULL;
+}
+
+static inline bool path_has(const region_path *path, const region_path *wanted)
+{
+    return path_is_in(path, wanted->region->name);
 }
 
 /** Fill in repeated_copies. In advice.c. */

@@ -102,10 +102,15 @@ static void print_findings(text *out, const profile_snapshot *profile, const rep
     if (style->max_rows == SIZE_MAX)
         max_rows = SIZE_MAX;
     const char *doubt = problems ? NULL : findings_doubt(profile);
+    SCOPED_TEXT(step);
+    findings_describe_step(&step, profile);
+    text_add(out, "\n");
+    if (step.bytes.count > 0)
+        text_add_line(out, "%s", text_string(&step));
     if (problems)
-        text_add(out, "\nFindings, most time lost first:\n");
+        text_add(out, "Findings, most time lost first:\n");
     else
-        text_add(out, "\nFindings: %s.\n", doubt ? "Ferry could not tell" : "no problem found");
+        text_add(out, "Findings: %s.\n", doubt ? "Ferry could not tell" : "no problem found");
     text_add_wrapped(out, 2, doubt ? doubt : "");
     for (size_t i = 0; i < found.count && i < max_rows; i++)
         print_finding(out, &found, i, style);

@@ -15,8 +15,11 @@ enum { COPIES_TO_GATHER = 4 };
 /** A line is costly from a twentieth of the wall time, and frequent from a quarter of the steps. */
 enum { COSTLY_DIVISOR = 20, FREQUENT_DIVISOR = 4 };
 
+/* Regions stand in for the steps only in a profile for which the finder of loops has none. */
 static const region_row *step_around(const search *in, const region_path *path)
 {
+    if (in->profile->transfers.step.steps > 0)
+        return NULL;
     if (in->loop && path_has(path, in->loop->path))
         return in->loop;
     for (size_t i = 0; i < in->siblings.count; i++)
@@ -88,8 +91,14 @@ static void describe_count(text *out, const search *in, const line *at)
     else
         text_add(out, "%" PRIu64 " %s of %s", count_of(at), crosses(at) ? "copies" : "allocations",
                  label_bytes(bytes_of_each(at)).string);
+    const step_summary *step = &in->profile->transfers.step;
+    bool is_in_named_step = step->name && is_in_every_found_step(at) &&
+                            at->sum.facts.loop_steps / at->ranks == step->steps &&
+                            path_is_in(at->sum.path, step->name);
     if (is_in_every_call(at))
         text_add(out, " in %" PRIu64 " calls of \"%s\"", calls_on_a_rank(at->region), name_of(at->region));
+    else if (is_in_named_step)
+        text_add(out, " in %" PRIu64 " calls of \"%s\"", step->steps, step->name);
     else if (is_in_every_found_step(at))
         text_add(out, " in a loop of %" PRIu64 " steps", at->sum.facts.loop_steps / at->ranks);
     else if (at->sum.facts.loop_steps > 0)
@@ -97,7 +106,7 @@ static void describe_count(text *out, const search *in, const line *at)
                  at->sum.facts.loop_steps / at->ranks);
     if (at->sum.facts.iterations > 0)
         text_add(out, ", over %" PRIu64 " iterations of an inner loop", at->sum.facts.iterations / at->ranks);
-    if (!is_in_every_call(at) && at->sum.path)
+    if (!is_in_every_call(at) && !is_in_named_step && at->sum.path)
         text_add(out, ", in \"%.100s\"", short_name(at->sum.path->region->name).string);
     else if (!at->sum.path && in->loop)
         text_add(out, ", outside every region");

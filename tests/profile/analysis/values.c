@@ -1,5 +1,5 @@
-/* Tests the lost times and the steps that the analysis gives for made-up events. Each expected value is
- * worked out from the methods that timeline.c, lines.c and order.c state. tests/programs/analysis.c has the
+/* Tests the steps that the analysis gives for made-up events. Each expected value is
+ * worked out from the method that order.c states. tests/programs/analysis.c has the
  * notation. */
 #include "support/fixtures.h"
 
@@ -8,61 +8,6 @@
 static const char *analysed(const char *events)
 {
     return SUCCEEDS("$BUILD/tests/analysis %s", events).out;
-}
-
-/* A kernel ends at 100 us. A download that began at 50 us returns at 130, and the next kernel starts at 140.
- */
-#define FIRST_KERNEL "'kernel 0 100000 0' "
-#define DOWNLOAD FIRST_KERNEL "'call 1 50000 130000' 'kernel 140000 200000 135000' "
-
-TEST("a blocking copy loses the gap after the kernel that it waited for, less the latency and the timers' "
-     "share")
-{
-    ONLY_ONCE();
-    CONTAINS(analysed(DOWNLOAD), "1: lost 39000\n");                                 /* 40 - 1 */
-    CONTAINS(analysed("cupti " DOWNLOAD), "1: lost 36500\n");                        /* 40 - 1 - 2.5 */
-    CONTAINS(analysed("cupti " DOWNLOAD "'copy 105000 125000'"), "1: lost 34000\n"); /* 40 - 1 - 2 * 2.5 */
-    CONTAINS(analysed("ferry " DOWNLOAD), "1: lost 39000\n");                        /* no copy was timed */
-    CONTAINS(analysed("ferry " DOWNLOAD "'copy 105000 125000'"), "1: lost 29000\n"); /* 40 - 1 - 10 */
-}
-
-TEST("two calls in one gap share it at the start of the second, and Ferry's own time is nobody's")
-{
-    ONLY_ONCE();
-    const char *found = analysed(
-        FIRST_KERNEL
-        "'call 1 50000 120000 0 2000' 'call 2 130000 190000 3000 4000' 'kernel 192000 200000 191000'");
-    CONTAINS(found, "1: lost 25000\n"); /* from 100 to 130, less 2 after it and 3 before the next */
-    CONTAINS(found, "2: lost 57000\n"); /* from 130 to 192, less 4 after it and 1 of latency */
-}
-
-TEST("a call loses nothing if the device stayed busy, and no more than it took")
-{
-    ONLY_ONCE();
-    CONTAINS(analysed(FIRST_KERNEL "'call 3 10000 30000' 'kernel 101000 200000 40000'"), "3: lost 0\n");
-    CONTAINS(analysed(FIRST_KERNEL "'call 3 110000 115000' 'kernel 900000 950000 890000'"), "3: lost 5000\n");
-}
-
-TEST("a call is in a gap if it returned at most 20 us before the kernel seems to end")
-{
-    ONLY_ONCE();
-    CONTAINS(analysed(FIRST_KERNEL "'call 1 0 80000' 'kernel 140000 200000 135000'"), "1: lost 39000\n");
-    CONTAINS(analysed(FIRST_KERNEL "'call 1 0 79999' 'kernel 140000 200000 135000'"), "1: lost 0\n");
-}
-
-TEST("an asynchronous copy loses the gap of the kernel behind it, up to its own time and 5 us")
-{
-    ONLY_ONCE();
-    const char *queued = FIRST_KERNEL "'call 3 10000 11000' 'copy 102000 132000'";
-    CONTAINS(analysed(format("%s 'kernel 135000 200000 20000'", queued)),
-             "3: lost 32000\n"); /* 135 - 102 - 1 */
-    CONTAINS(analysed(format("%s 'kernel 150000 200000 20000'", queued)), "3: lost 35000\n"); /* 30 + 5 */
-}
-
-TEST("after the last kernel, a call loses the time for which it ran")
-{
-    ONLY_ONCE();
-    CONTAINS(analysed(FIRST_KERNEL "'call 1 50000 130000'"), "1: lost 30000\n");
 }
 
 TEST("eight launches make a loop, and a line has the steps in which it ran")

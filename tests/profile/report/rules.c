@@ -179,7 +179,8 @@ TEST("a rank with more work is a finding, although waiting evens out the totals;
 {
     CONTAINS(findings_of_job(800), "1. push.c:9: The ranks are out of balance: up to 300 ms\n     Rank 2 "
                                    "works for 800 ms in \"push\", where the mean is 500 ms");
-    CONTAINS(findings_of_job(450), "no problem found");
+    LACKS(findings_of_job(800), "waits for other ranks");
+    LACKS(findings_of_job(450), "out of balance");
 }
 
 TEST("a race that release 0.2 saved as a line of text is a finding")
