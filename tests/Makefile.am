@@ -1,6 +1,7 @@
 # Builds the test suite and its helper programs, and defines the check targets.
 if HAVE_CUNIT
 check_PROGRAMS = tests/suite tests/analysis
+check_PROGRAMS += tests/savings
 TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/symbols.sh tests/install.sh tests/mpich.sh tests/links.sh
 if HAVE_MPI
 check_PROGRAMS += tests/ranks
@@ -45,6 +46,7 @@ tests_suite_SOURCES = \
     tests/nvcc/managed.c \
     tests/nvcc/maths_libraries.c \
     tests/profile/analysis/loops.c tests/profile/analysis/values.c tests/profile/analysis/waste.c \
+    tests/profile/analysis/savings.c \
     tests/profile/callsite/callers.c \
     tests/profile/check/budget.c tests/profile/check/generated.c tests/profile/check/github.c \
     tests/profile/check/guard.c tests/profile/check/run_outputs.c tests/profile/check/whole_run.c \
@@ -73,6 +75,11 @@ tests_analysis_SOURCES = tests/programs/analysis.c
 tests_analysis_LDADD = libprofile.la
 tests_analysis_LDFLAGS = -no-install
 EXTRA_tests_suite_DEPENDENCIES = tests/analysis$(EXEEXT)
+
+tests_savings_SOURCES = tests/programs/savings.c
+tests_savings_LDADD = libprofile.la
+tests_savings_LDFLAGS = -no-install
+EXTRA_tests_suite_DEPENDENCIES += tests/savings$(EXEEXT)
 
 tests_ranks_SOURCES = tests/programs/ranks.c
 tests_ranks_CPPFLAGS = $(examples_heat_CPPFLAGS)

@@ -16,6 +16,7 @@ libdevice_la_SOURCES = \
     lib/device/context/context.c lib/device/context/context.h lib/device/context/device.c lib/device/context/device.h \
     lib/device/context/fault.c lib/device/context/pool.c lib/device/context/pool.h lib/device/context/storage.c \
     lib/device/context/storage.h lib/device/context/workspace.c lib/device/context/workspace.h \
+    lib/device/diagnose/timer_overheads.c lib/device/diagnose/timer_overheads.h \
     lib/device/diagnose/assertion.c lib/device/diagnose/bandwidth.c lib/device/diagnose/bandwidth.h \
     lib/device/diagnose/stopwatch.c lib/device/diagnose/timed_region.c \
     lib/device/interop/cuda_account.c lib/device/interop/cuda_account.h lib/device/interop/cuda_call.c \

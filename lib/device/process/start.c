@@ -4,6 +4,7 @@
 #include "device/backend/sim/in_flight.h"
 #include "device/backend/sim/sim.h"
 #include "device/diagnose/bandwidth.h"
+#include "device/diagnose/timer_overheads.h"
 #include "device/memory/shared_context.h"
 #include "device/queue/device_time.h"
 #include "device/queue/submit.h"
@@ -26,6 +27,7 @@ static void *collect_last_times(void *timed)
 {
     device_time_collect();
     device_measure_copy_rate(timed);
+    device_measure_timer_overheads(timed);
     return NULL;
 }
 

@@ -12,6 +12,8 @@
  * other queue unless it overlapped with it. Several threads count as one host. */
 #include "profile/analysis/savings.h"
 
+#include "profile/analysis/overheads.h"
+
 enum {
     /* The device's times are converted to the host's clock, so a call that waited for a kernel can seem to
      * return before that kernel's end, by up to this much. */
@@ -80,39 +82,26 @@ static line_group *line_of(const replay *run, const timeline_span *span)
     return line && line->copy ? line->copy : line;
 }
 
-typedef LIST(int64_t) tick_list;
-
-static int compare_ticks(const void *left, const void *right)
-{
-    ORDER_BY(*(const int64_t *)left, *(const int64_t *)right);
-    return 0;
-}
-
-static int64_t median_of(tick_list *values)
-{
-    LIST_SORT(values, compare_ticks);
-    return values->count > 0 ? values->items[(values->count - 1) / 2] : 0;
-}
-
 /* Work that was launched on an idle device shows the latency of a launch. A kernel that was launched before
  * the one ahead of it began shows the gap between queued kernels. */
 static ferry_status find_usual_delays(replay *run, const timeline_span *spans, size_t count)
 {
-    SCOPED(list_free) tick_list latencies = {0}, gaps = {0};
+    SCOPED(list_free) LIST(double) latencies = {0}, gaps = {0};
     const timeline_span *last = NULL; /* to end */
     for (const timeline_span *work = spans; work < spans + count; work++) {
         if (!is_on_device(work))
             continue;
         if (!last || work->issued >= last->end)
-            REQUIRE_MEMORY(LIST_ADD(&latencies, work->start - work->issued));
+            REQUIRE_MEMORY(LIST_ADD(&latencies, (double)(work->start - work->issued)));
         else if (work->kind == SPAN_KERNEL && last->kind == SPAN_KERNEL && work->issued <= last->start)
-            REQUIRE_MEMORY(LIST_ADD(&gaps, max_signed(work->start - last->end, 0)));
+            REQUIRE_MEMORY(LIST_ADD(&gaps, (double)max_signed(work->start - last->end, 0)));
         if (!last || work->end > last->end)
             last = work;
     }
-    run->usual_delays[HOST] = median_of(&latencies);
-    run->usual_delays[KERNELS] = run->usual_delays[COPIES] =
-        run->added->kernel_gap > 0 ? ticks_of(run, run->added->kernel_gap) : median_of(&gaps);
+    run->usual_delays[HOST] = (int64_t)median_of(latencies.items, latencies.count);
+    run->usual_delays[KERNELS] = run->usual_delays[COPIES] = run->added->kernel_gap > 0
+                                                                 ? ticks_of(run, run->added->kernel_gap)
+                                                                 : (int64_t)median_of(gaps.items, gaps.count);
     return FERRY_OK;
 }
 

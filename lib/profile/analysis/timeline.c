@@ -20,7 +20,7 @@ static _Thread_local uint64_t present_work;
 /* Under ledger_lock. */
 static bool has_times;
 static LIST(timeline_span) spans;
-static int64_t full_since = INT64_MAX;
+static int64_t latest_issue, full_since = INT64_MAX;
 static uint64_t call_count;
 static timing_overheads overheads;
 static struct {
@@ -47,9 +47,11 @@ static void add_span(timeline_span span)
 {
     if (span.issued > full_since)
         return;
+    if (span.issued > latest_issue)
+        latest_issue = span.issued;
     bool is_kept = LIST_ADD(&spans, span);
     if ((!is_kept || spans.count == MAX_SPANS) && full_since == INT64_MAX)
-        full_since = (int64_t)clock_ticks();
+        full_since = latest_issue;
 }
 
 static void add_work(span_kind kind, device_span work, row_number row)
@@ -149,5 +151,6 @@ void timeline_reset(void)
 {
     list_free(&spans);
     full_since = INT64_MAX;
+    latest_issue = 0;
     call_count = 0;
 }

@@ -126,7 +126,7 @@ TEST("traffic that Ferry cannot count fails a check, and says what it was")
     NEEDS_STAND_IN();
     write_file("any.budget", "ferry-budget 2\noutside\nallow any\n");
     static const char *const cases[][2] = {
-        {"setenv(\"FAKE_NO_MIGRATIONS\", \"1\", 1); fake_call(\"cuMemAllocManaged\", 0, 0)",
+        {"setenv(\"FAKE_NO_MIGRATIONS\", \"1\", 1); fake_call(\"cuMemAllocManaged\", (uint64_t[3]){0}, 0)",
          "managed memory"},
         {"fake_call(\"cuMemcpyOfALaterDriver\", 0, 0)", "The copies of cuMemcpyOfALaterDriver are not"},
         {"fake_call(\"cuGraphLaunch\", &(cuGraphLaunch_params){0}, 0)", "The CUDA graph launched at"},
@@ -138,7 +138,8 @@ TEST("traffic that Ferry cannot count fails a check, and says what it was")
         CONTAINS(result.err, cases[i][1]);
     }
     CONTAINS(shell("ferry run -- ./calls").err, "  1. A device fault\n");
-    build_with_call("fake_call(\"cuMemAllocManaged\", 0, 0)"); /* whose migrations CUPTI reports */
+    build_with_call(
+        "fake_call(\"cuMemAllocManaged\", (uint64_t[3]){0}, 0)"); /* whose migrations CUPTI reports */
     SUCCEEDS("ferry run --budget any.budget -- ./calls");
     CONTAINS(shell("FAKE_REFUSAL=39 ferry run -o none --budget any.budget -- ./calls").err,
              "another tool has it");

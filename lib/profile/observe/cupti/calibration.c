@@ -1,20 +1,11 @@
-/* Measuring what CUPTI adds to launches, copies and waits on this machine, so that costs can leave it out.
- *
- * When the program has ended, four short loops run on its GPU, first watched as the program was, and then
- * with CUPTI's callbacks and records turned off. Each step of a loop launches a kernel of a fixed length, and
- * then does nothing, queues a copy, waits, or makes a blocking copy. The differences give one overhead after
- * another. */
-#include "base/clock.h"
+/* Measuring what CUPTI adds, on the program's GPU when the program has ended. The loops of
+ * profile/analysis/overheads.h run as calls of the driver, first watched as the program was. */
 #include "base/module.h"
-#include "base/notes.h"
+#include "profile/analysis/overheads.h"
 #include "profile/analysis/timeline.h"
 #include "profile/observe/cupti/library.h"
 
-#include <string.h>
-
-/* The kernel outlasts a step's calls, so the first two loops run at the device's pace. */
-enum { KERNEL_NS = 20000, STEPS = 24, ROUNDS = 5 };
-
+/* A kernel that spins for a number of nanoseconds. As PTX, it runs on any GPU. */
 static const char probe_source[] = ".version 6.0\n"
                                    ".target sm_50\n"
                                    ".address_size 64\n"
@@ -40,144 +31,96 @@ static const char probe_source[] = ".version 6.0\n"
 
 typedef struct {
     PROBE_FUNCTIONS(DRIVER_MEMBER)
+    void (*stop_watching)(void);
     CUmodule module;
     CUfunction kernel;
     CUdeviceptr on_device;
     void *pinned;
 } probe;
 
-typedef enum { LAUNCH_ONLY, QUEUE_COPY, WAIT, BLOCKING_COPY, LOOPS } probe_loop;
-
-/** The nanoseconds of a step: until the host has made its calls, and until the device has finished too. */
-typedef struct {
-    double calls, whole;
-} step_time;
-
-/* CUPTI delivers the probe's records on any thread, but within the flush that asks for them. */
-static double gaps[STEPS];
+/* CUPTI delivers the probe's records on any thread, but all within the flush that asks for them. The first
+ * are those of kernels that were queued behind one another. */
+static double gaps[16];
 static size_t gap_count;
 static uint64_t latest_end_ns;
 
 void calibration_take_kernel(uint64_t start_ns, uint64_t end_ns)
 {
-    if (latest_end_ns && start_ns > latest_end_ns && gap_count < STEPS)
+    if (latest_end_ns && start_ns > latest_end_ns && gap_count < COUNT_OF(gaps))
         gaps[gap_count++] = (double)(start_ns - latest_end_ns);
     latest_end_ns = end_ns;
 }
 
-static int compare_numbers(const void *left, const void *right)
+static ferry_status checked(CUresult result)
 {
-    ORDER_BY(*(const double *)left, *(const double *)right);
-    return 0;
+    REQUIRE_OR(FERRY_ERR_DEVICE, result == CUDA_SUCCESS, "CUDA gave the error %d at exit", (int)result);
+    return FERRY_OK;
 }
 
-static double median_of(double *values, size_t count)
+static ferry_status wait(void *data)
 {
-    qsort(values, count, sizeof *values, compare_numbers);
-    return values[count / 2];
+    return checked(((const probe *)data)->StreamSynchronize(NULL));
 }
 
-#define CU_TRY(call)                 \
-    do {                             \
-        CUresult result_ = (call);   \
-        if (result_ != CUDA_SUCCESS) \
-            return result_;          \
-    } while (0)
-
-static CUresult run_step(const probe *cu, probe_loop loop)
+static ferry_status run_step(void *data, probe_loop loop)
 {
-    uint64_t length = KERNEL_NS, value;
-    CU_TRY(cu->LaunchKernel(cu->kernel, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&length}, NULL));
+    const probe *cu = data;
+    uint64_t length = PROBE_KERNEL_NS, value;
+    TRY(checked(cu->LaunchKernel(cu->kernel, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&length}, NULL)));
     switch (loop) {
-    case QUEUE_COPY: return cu->MemcpyDtoHAsync_v2(cu->pinned, cu->on_device, sizeof value, NULL);
-    case WAIT: return cu->StreamSynchronize(NULL);
-    case BLOCKING_COPY: return cu->MemcpyDtoH_v2(&value, cu->on_device, sizeof value);
-    default: return CUDA_SUCCESS;
+    case PROBE_QUEUED_COPY:
+        return checked(cu->MemcpyDtoHAsync_v2(cu->pinned, cu->on_device, sizeof value, NULL));
+    case PROBE_WAIT: return wait(data);
+    case PROBE_BLOCKING_COPY: return checked(cu->MemcpyDtoH_v2(&value, cu->on_device, sizeof value));
+    default: return FERRY_OK;
     }
 }
 
-static CUresult time_loops(step_time out[LOOPS], const probe *cu)
+static void turn_timer_off(void *data)
 {
-    for (probe_loop loop = LAUNCH_ONLY; loop < LOOPS; loop++) {
-        double calls[ROUNDS], whole[ROUNDS];
-        for (int round = 0; round < ROUNDS; round++) {
-            uint64_t start = clock_ns();
-            for (int step = 0; step < STEPS; step++)
-                CU_TRY(run_step(cu, loop));
-            calls[round] = (double)(clock_ns() - start) / STEPS;
-            CU_TRY(cu->StreamSynchronize(NULL));
-            whole[round] = (double)(clock_ns() - start) / STEPS;
-        }
-        out[loop] = (step_time){.calls = median_of(calls, ROUNDS), .whole = median_of(whole, ROUNDS)};
-    }
-    return CUDA_SUCCESS;
+    ((const probe *)data)->stop_watching();
 }
 
-static timing_overheads overheads_of(const step_time watched[LOOPS], const step_time alone[LOOPS])
+static ferry_status measure(probe *cu)
 {
-    step_time added[LOOPS];
-    for (probe_loop loop = LAUNCH_ONLY; loop < LOOPS; loop++)
-        added[loop] = (step_time){.calls = watched[loop].calls - alone[loop].calls,
-                                  .whole = watched[loop].whole - alone[loop].whole};
-    timing_overheads each = {.launch = added[LAUNCH_ONLY].calls,
-                             .kernel = added[LAUNCH_ONLY].whole,
-                             .kernel_gap = gap_count > 0 ? median_of(gaps, gap_count) : 0};
-    each.copy_call = added[QUEUE_COPY].calls - each.launch;
-    each.copy = added[QUEUE_COPY].whole - each.kernel;
-    /* In these two the launch is on the critical path. The copy's call is not, since the kernel runs then. */
-    each.wait = added[WAIT].whole - each.launch - each.kernel;
-    each.copy_wait = added[BLOCKING_COPY].whole - each.launch - each.kernel - each.copy;
-    return each;
-}
-
-static CUresult measure(probe *cu, void (*set_watching)(bool))
-{
-    CU_TRY(cu->ModuleLoadData(&cu->module, probe_source));
-    CU_TRY(cu->ModuleGetFunction(&cu->kernel, cu->module, PROBE_KERNEL));
-    CU_TRY(cu->MemAlloc_v2(&cu->on_device, sizeof(uint64_t)));
-    CU_TRY(cu->MemAllocHost_v2(&cu->pinned, sizeof(uint64_t)));
-    step_time watched[LOOPS], alone[LOOPS];
-    CU_TRY(time_loops(watched, cu));
-    set_watching(false);
-    CUresult result = time_loops(alone, cu);
-    set_watching(true);
-    CU_TRY(result);
-    timing_overheads measured = overheads_of(watched, alone);
+    TRY(checked(cu->ModuleLoadData(&cu->module, probe_source)));
+    TRY(checked(cu->ModuleGetFunction(&cu->kernel, cu->module, PROBE_KERNEL)));
+    TRY(checked(cu->MemAlloc_v2(&cu->on_device, sizeof(uint64_t))));
+    TRY(checked(cu->MemAllocHost_v2(&cu->pinned, sizeof(uint64_t))));
+    timing_overheads measured;
+    TRY(overheads_measure(
+        &measured,
+        &(timer_probe){.run_step = run_step, .wait = wait, .turn_timer_off = turn_timer_off, .data = cu}));
+    measured.kernel_gap = median_of(gaps, gap_count);
     timeline_add_overheads(&measured);
-    return CUDA_SUCCESS;
+    return FERRY_OK;
 }
 
-static CUresult measure_on(CUdevice gpu, probe *cu, void (*set_watching)(bool))
+static ferry_status measure_in(CUcontext context, probe *cu)
 {
-    CUcontext context;
-    CU_TRY(cu->DevicePrimaryCtxRetain(&context, gpu));
-    CUresult result = cu->CtxPushCurrent_v2(context);
-    if (result == CUDA_SUCCESS) {
-        result = measure(cu, set_watching);
-        if (cu->pinned)
-            (void)cu->MemFreeHost(cu->pinned);
-        if (cu->on_device)
-            (void)cu->MemFree_v2(cu->on_device);
-        if (cu->module)
-            (void)cu->ModuleUnload(cu->module);
-        (void)cu->CtxPopCurrent_v2(&context);
-    }
-    (void)cu->DevicePrimaryCtxRelease_v2(gpu);
-    return result;
+    TRY(checked(cu->CtxPushCurrent_v2(context)));
+    ferry_status status = measure(cu);
+    if (cu->pinned)
+        (void)cu->MemFreeHost(cu->pinned);
+    if (cu->on_device)
+        (void)cu->MemFree_v2(cu->on_device);
+    if (cu->module)
+        (void)cu->ModuleUnload(cu->module);
+    (void)cu->CtxPopCurrent_v2(&context);
+    return status;
 }
 
-void calibration_run(int gpu, void (*set_watching)(bool))
+ferry_status calibration_run(int gpu, void (*stop_watching)(void))
 {
     WITH_ORIGIN(ORIGIN_PROFILER);
-    probe cu = {0};
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, gpu >= 0, "the GPU was still busy at exit");
+    probe cu = {.stop_watching = stop_watching};
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
 #define FIND(name) &&FIND_SYMBOL(cu, library, "cu", name)
-    CUresult result = CUDA_ERROR_NOT_READY;
-    if (gpu >= 0 && library PROBE_FUNCTIONS(FIND))
-        result = measure_on(gpu, &cu, set_watching);
-    if (result != CUDA_SUCCESS)
-        note_add(
-            "Costs are up to some microseconds a call too high: at exit, the GPU was not free to measure "
-            "what CUPTI adds (error %d).",
-            (int)result);
+    REQUIRE_OR(FERRY_ERR_UNAVAILABLE, library PROBE_FUNCTIONS(FIND), "the driver lacks a function");
+    CUcontext context;
+    TRY(checked(cu.DevicePrimaryCtxRetain(&context, gpu)));
+    ferry_status status = measure_in(context, &cu);
+    (void)cu.DevicePrimaryCtxRelease_v2(gpu);
+    return status;
 }

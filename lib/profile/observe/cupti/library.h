@@ -151,10 +151,9 @@ void memory_call_exit(memory_call call, const parameter *given, bool has_succeed
 #define PROBE_KERNEL "ferry_calibration_probe"
 void calibration_take_kernel(uint64_t start_ns, uint64_t end_ns);
 
-/** Tell the timeline what CUPTI adds on that GPU, or leave a note. A negative `gpu` is one that is still
- * busy. `set_watching(false)` delivers all records, and turns CUPTI off. `set_watching(true)` restores its
- * callbacks. */
-void calibration_run(int gpu, void (*set_watching)(bool));
+/** Tell the timeline what CUPTI adds on that GPU. A negative one is still busy. `stop_watching` must deliver
+ * all records, and turn CUPTI off. */
+ferry_status calibration_run(int gpu, void (*stop_watching)(void));
 
 /* graphs.c: the copies inside the program's own graphs. Call these after the driver's call has succeeded. */
 

@@ -2,7 +2,9 @@
  * fork. */
 #include "profile/observe/cupti/library.h"
 
+#include "base/background_thread.h"
 #include "base/injection.h"
+#include "profile/analysis/overheads.h"
 #include "profile/analysis/timeline.h"
 #include "profile/observe/sources.h"
 
@@ -18,16 +20,21 @@ static void deliver_records(uint32_t flags)
     managed_flush();
 }
 
-static void set_watching(bool watches)
+static void stop_watching(void)
 {
-    if (watches) {
-        (void)calls_enable(subscriber);
-        return;
-    }
     deliver_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     records_disable();
     (void)cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
     (void)cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+}
+
+/* The program's later handlers may still copy or free, so the callbacks come back. */
+static void *calibrate(void *unused)
+{
+    if (calibration_run(records_idle_gpu(), stop_watching) != FERRY_OK)
+        overheads_note_failure();
+    (void)calls_enable(subscriber);
+    return unused;
 }
 
 /* This runs before CUPTI's own handler, and so before the report's. */
@@ -36,8 +43,11 @@ static void flush_at_exit(void)
     if (!__atomic_exchange_n(&is_running, false, __ATOMIC_ACQ_REL))
         return;
     deliver_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-    if (observer_enabled().activities && timeline_wants_overheads())
-        calibration_run(records_idle_gpu(), set_watching);
+    /* On a new thread, since this one's thread_local objects are gone. */
+    pthread_t thread;
+    if (observer_enabled().activities && timeline_wants_overheads() &&
+        background_thread_start(&thread, calibrate) == 0)
+        pthread_join(thread, NULL);
 }
 
 static ferry_status subscribe(void)
