@@ -33,7 +33,7 @@ endif
 GPU_BENCHMARKS = bench/cub_sort bench/device bench/device_grids bench/landau_by_hand bench/two_stream_by_hand
 bench/mistakes: bench/mistake_programs.cuh
 bench/launches bench/mistakes: %: %.cu
-	$(AM_V_GEN)$(CUDA_COMPILE) -Xcompiler=-g -o $@ $<
+	$(AM_V_GEN)$(CUDA_COMPILE) -Xcompiler=-g,-fno-optimize-sibling-calls -o $@ $<
 $(GPU_BENCHMARKS): %: %.cu bench/grid_kernels.h bench/user_kernels.h bench/measure.$(OBJEXT) libferry.la
 	$(AM_V_GEN)$(subst --fmad=false,,$(CUDA_COMPILE)) -o $@ $< bench/measure.$(OBJEXT) -lcufft -lcusparse $(WITH_FERRY)
 

@@ -8,8 +8,9 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <sched.h>
 
-constexpr int STEPS = 400, FIELD = 1 << 17, PARAMETERS = 16;
+constexpr int STEPS = 300, FIELD = 1 << 17, PARAMETERS = 16;
 constexpr size_t FIELD_BYTES = FIELD * sizeof(double);
 
 static double *on_device, *pinned, pageable[FIELD];
@@ -94,6 +95,16 @@ static void warm_up(program &timed)
     cudaDeviceSynchronize();
 }
 
+/* A copy of pageable memory is faster on some cores than on others. */
+static void stay_on_one_core()
+{
+    cpu_set_t cores;
+    sched_getaffinity(0, sizeof cores, &cores);
+    for (int core = 0; CPU_COUNT(&cores) > 1; core++)
+        CPU_CLR(core, &cores);
+    sched_setaffinity(0, sizeof cores, &cores);
+}
+
 static double loop_ms(program &timed, void (*mistake)(cudaStream_t))
 {
     auto start = std::chrono::steady_clock::now();
@@ -123,6 +134,7 @@ int main(int count, char **arguments)
     if (cudaMalloc(&on_device, FIELD_BYTES) || cudaMallocHost(&pinned, FIELD_BYTES))
         return EXIT_FAILURE;
     std::unique_ptr<program> timed = programs.at(arguments[1])();
+    stay_on_one_core();
     warm_up(*timed);
     std::vector<double> times[std::size(mistakes)];
     for (int round = 0; round < atoi(arguments[2]); round++)

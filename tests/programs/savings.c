@@ -22,7 +22,7 @@ static const timing_overheads timer = {.launch = 1500,
                                        .kernel_gap = GAP_NS};
 
 typedef struct {
-    enum { KERNEL, HOST_WORK, WAIT, QUEUED_COPY, BLOCKING_COPY, KINDS } kind;
+    enum { KERNEL, HOST_WORK, WAIT, QUEUED_COPY, BLOCKING_COPY, STAGED_UPLOAD, KINDS } kind;
     uint64_t ns;
 } operation;
 
@@ -58,9 +58,16 @@ static void transfer(machine *on, operation call, row_number row)
     on->host += added(on, UNWINDING_NS);
     timeline_span span = {.start = (int64_t)on->host, .own_before = UNWINDING_NS, .row = row};
     device_span copy = {0};
-    if (call.kind != WAIT)
+    if (call.kind == STAGED_UPLOAD) {
+        on->host += added(on, timer.copy_call);
+        on->host = on->host < on->device ? on->device : on->host;
+        copy = queue_work(on, call.ns, 0, timer.copy);
+        copy.launched = (uint64_t)span.start;
+        span.kind = SPAN_STAGING_CALL;
+    } else if (call.kind != WAIT) {
         copy = queue_work(on, call.ns, timer.copy_call, timer.copy);
-    if (call.kind != QUEUED_COPY) {
+    }
+    if (call.kind == WAIT || call.kind == BLOCKING_COPY) {
         wait_for_device(on, call.kind == WAIT ? timer.wait : timer.copy_wait);
         span.kind = SPAN_BLOCKING_CALL;
     }

@@ -48,9 +48,10 @@ static ferry_status run_step(void *data, probe_loop loop)
         &(command){.ctx = own->ctx, .entry.reason = REASON_PROFILER, .copy = &download, .times = own->times});
 }
 
-static void turn_timer_off(void *data)
+static void set_timer(void *data, bool is_on)
 {
-    ((probe *)data)->times = NULL;
+    probe *own = data;
+    own->times = is_on ? (timestamps *)own->slot->memory : NULL;
 }
 
 static ferry_status measure(const device *which)
@@ -60,11 +61,10 @@ static ferry_status measure(const device *which)
     TRY(storage_allocate_internal(&own.filled, own.ctx, MEMORY_DEVICE, FILLED_BYTES));
     TRY(storage_allocate_internal(&own.slot, own.ctx, MEMORY_DEVICE, sizeof(timestamps)));
     TRY(storage_allocate_internal(&own.pinned, own.ctx, MEMORY_PINNED, sizeof(uint64_t)));
-    own.times = (timestamps *)own.slot->memory;
-    timing_overheads measured = {0};
+    set_timer(&own, true);
+    timing_overheads measured;
     TRY(overheads_measure(
-        &measured,
-        &(timer_probe){.run_step = run_step, .wait = wait, .turn_timer_off = turn_timer_off, .data = &own}));
+        &measured, &(timer_probe){.run_step = run_step, .wait = wait, .set_timer = set_timer, .data = &own}));
     timeline_add_overheads(&measured);
     return FERRY_OK;
 }

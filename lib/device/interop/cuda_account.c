@@ -69,14 +69,13 @@ static int run_examined(transfer_scope *scope, gpu_call made)
 }
 
 /* `entry` has the kind and the bytes. */
-static int run_and_record(const gpu_call *made, ledger_entry entry, bool is_blocking)
+static int run_and_record(const gpu_call *made, ledger_entry entry, span_kind call_kind)
 {
     WITH_ORIGIN(ORIGIN_COMPAT);
     entry.site = site_intern(made->call->site);
     entry.reason = FERRY_REASON_USER;
     entry.count = 1;
-    transfer_scope scope = {
-        .entry = &entry, .region = transfer_region(entry.kind), .is_blocking = is_blocking};
+    transfer_scope scope = {.entry = &entry, .region = transfer_region(entry.kind), .call_kind = call_kind};
     ferry_status admitted = transfer_begin(&scope);
     if (admitted != FERRY_OK)
         return cuda_code_of(admitted);
@@ -87,7 +86,7 @@ static int run_and_record(const gpu_call *made, ledger_entry entry, bool is_bloc
 
 static int account_wait(const gpu_call *made)
 {
-    return run_and_record(made, (ledger_entry){.kind = FERRY_WAIT}, true);
+    return run_and_record(made, (ledger_entry){.kind = FERRY_WAIT}, SPAN_BLOCKING_CALL);
 }
 
 /* For a call that neither copies nor waits, although CUPTI might take it for one that does. */
@@ -125,7 +124,7 @@ static int account_copy(const gpu_call *made)
                           .may_block = is_async && copy_must_block(to, from),
                           .bytes = call->bytes};
     bool is_pageable = to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE;
-    return run_and_record(made, entry, cuda_copy_blocks(&entry, is_async, is_pageable));
+    return run_and_record(made, entry, cuda_copy_call_kind(&entry, is_async, is_pageable));
 }
 
 /* FERRY_SYNC_BEGIN and FERRY_SYNC_END wait for the devices on which Ferry has a context. So if they are on,

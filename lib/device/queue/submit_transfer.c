@@ -67,8 +67,9 @@ static ferry_status run_and_record(command *item, ferry_region region)
 {
     if (item->entry.reason == REASON_PROFILER)
         return execute(item);
-    transfer_scope scope = {
-        .entry = &item->entry, .region = region, .is_blocking = item->copy && item->copy->blocking};
+    transfer_scope scope = {.entry = &item->entry, .region = region};
+    if (item->copy && item->copy->blocking)
+        scope.call_kind = SPAN_BLOCKING_CALL;
     if (item->entry.reason & UNSTOPPABLE_REASONS)
         scope.guard = GUARD_AFTER;
     TRY(transfer_begin(&scope));

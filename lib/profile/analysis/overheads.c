@@ -1,11 +1,12 @@
-/* Four short loops run with the timer, and then without it. Each has one more operation on its critical path
- * than an earlier one, so the differences give one overhead after another. */
+/* A few short loops run with the timer and without it, in turn, since a host's speed drifts. Each has one
+ * more operation on its critical path than an earlier one, so the differences give one overhead after
+ * another. */
 #include "profile/analysis/overheads.h"
 
 #include "base/clock.h"
 #include "base/notes.h"
 
-enum { STEPS = 24, ROUNDS = 5 };
+enum { STEPS = 16, ROUNDS = 7 };
 
 /** The nanoseconds of a step: until the host has made its calls, and until the device has finished too. */
 typedef struct {
@@ -26,33 +27,53 @@ double median_of(double *values, size_t count)
     return values[(count - 1) / 2];
 }
 
+/* A first step takes whatever turning the timer on or off has put off. */
 static ferry_status time_loop(step_time *out, const timer_probe *probe, probe_loop loop)
 {
-    double calls[ROUNDS], whole[ROUNDS];
+    TRY(probe->run_step(probe->data, loop));
+    TRY(probe->wait(probe->data));
+    uint64_t start = clock_ns();
+    for (int step = 0; step < STEPS; step++)
+        TRY(probe->run_step(probe->data, loop));
+    out->calls = (double)(clock_ns() - start) / STEPS;
+    TRY(probe->wait(probe->data));
+    out->whole = (double)(clock_ns() - start) / STEPS;
+    return FERRY_OK;
+}
+
+static ferry_status time_loops(step_time out[PROBE_LOOPS], const timer_probe *probe)
+{
+    for (probe_loop loop = 0; loop < (probe->has_graphs ? PROBE_LOOPS : PROBE_SMALL_GRAPH); loop++)
+        TRY(time_loop(&out[loop], probe, loop));
+    return FERRY_OK;
+}
+
+static ferry_status time_differences(step_time out[PROBE_LOOPS], const timer_probe *probe)
+{
+    double calls[PROBE_LOOPS][ROUNDS], whole[PROBE_LOOPS][ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
-        uint64_t start = clock_ns();
-        for (int step = 0; step < STEPS; step++)
-            TRY(probe->run_step(probe->data, loop));
-        calls[round] = (double)(clock_ns() - start) / STEPS;
-        TRY(probe->wait(probe->data));
-        whole[round] = (double)(clock_ns() - start) / STEPS;
+        step_time timed[PROBE_LOOPS] = {0}, alone[PROBE_LOOPS] = {0};
+        TRY(time_loops(timed, probe));
+        probe->set_timer(probe->data, false);
+        ferry_status status = time_loops(alone, probe);
+        probe->set_timer(probe->data, true);
+        TRY(status);
+        for (probe_loop loop = 0; loop < PROBE_LOOPS; loop++) {
+            calls[loop][round] = timed[loop].calls - alone[loop].calls;
+            whole[loop][round] = timed[loop].whole - alone[loop].whole;
+        }
     }
-    *out = (step_time){.calls = median_of(calls, ROUNDS), .whole = median_of(whole, ROUNDS)};
+    for (probe_loop loop = 0; loop < PROBE_LOOPS; loop++)
+        out[loop] =
+            (step_time){.calls = median_of(calls[loop], ROUNDS), .whole = median_of(whole[loop], ROUNDS)};
     return FERRY_OK;
 }
 
 ferry_status overheads_measure(timing_overheads *out, const timer_probe *probe)
 {
     step_time added[PROBE_LOOPS];
-    for (probe_loop loop = 0; loop < PROBE_LOOPS; loop++)
-        TRY(time_loop(&added[loop], probe, loop));
-    probe->turn_timer_off(probe->data);
-    for (probe_loop loop = 0; loop < PROBE_LOOPS; loop++) {
-        step_time alone;
-        TRY(time_loop(&alone, probe, loop));
-        added[loop].calls -= alone.calls;
-        added[loop].whole -= alone.whole;
-    }
+    TRY(time_differences(added, probe));
+    *out = (timing_overheads){0};
     out->launch = added[PROBE_LAUNCH_ONLY].calls;
     out->kernel = added[PROBE_LAUNCH_ONLY].whole;
     out->copy_call = added[PROBE_QUEUED_COPY].calls - out->launch;
@@ -60,6 +81,13 @@ ferry_status overheads_measure(timing_overheads *out, const timer_probe *probe)
     /* In these two the launch is on the critical path. The copy's call is not, since the kernel runs then. */
     out->wait = added[PROBE_WAIT].whole - out->launch - out->kernel;
     out->copy_wait = added[PROBE_BLOCKING_COPY].whole - out->launch - out->kernel - out->copy;
+    out->graph = out->launch;
+    if (probe->has_graphs) {
+        double small = added[PROBE_SMALL_GRAPH].whole, large = added[PROBE_LARGE_GRAPH].whole;
+        double per_kernel = (large - small) / (LARGE_GRAPH_KERNELS - SMALL_GRAPH_KERNELS);
+        out->graph = small - SMALL_GRAPH_KERNELS * per_kernel - out->wait;
+        out->graph_kernel = per_kernel - out->kernel;
+    }
     return FERRY_OK;
 }
 

@@ -10,21 +10,26 @@ typedef enum {
     PROBE_QUEUED_COPY,
     PROBE_WAIT,
     PROBE_BLOCKING_COPY,
+    PROBE_SMALL_GRAPH, /* these two launch a graph of empty kernels in its place, and wait */
+    PROBE_LARGE_GRAPH,
     PROBE_LOOPS
 } probe_loop;
 
 /** The kernel must take this long or more. It then outlasts a step's calls, and sets the pace. */
 enum { PROBE_KERNEL_NS = 20000 };
 
-/** A timer's way to run the loops. The timer is on at first. */
+enum { SMALL_GRAPH_KERNELS = 2, LARGE_GRAPH_KERNELS = 16 };
+
+/** A timer's way to run the loops. */
 typedef struct {
     ferry_status (*run_step)(void *data, probe_loop loop);
     ferry_status (*wait)(void *data);
-    void (*turn_timer_off)(void *data);
+    void (*set_timer)(void *data, bool is_on);
+    bool has_graphs;
     void *data;
 } timer_probe;
 
-/** Sets all but kernel_gap. It takes about 30 ms. */
+/** Sets all but kernel_gap. The timer is left on. */
 ferry_status overheads_measure(timing_overheads *out, const timer_probe *probe)
     PRIVATE_EXPORT(overheads_measure);
 

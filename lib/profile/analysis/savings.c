@@ -35,11 +35,13 @@ typedef struct {
 
 typedef struct {
     line_groups *lines;
+    const timeline_span *spans_end;
     const timing_overheads *added;
     double tick_ns;
     int64_t usual_delays[SOURCES]; /* from each source to the start of work that waits for it */
     scenario observed;
     int64_t host_time, latest_launch; /* observed */
+    int64_t staged_from;              /* when the latest staging call had finished waiting */
     int64_t recent_ends[DEEP_QUEUE];
     size_t work_count;
     LIST(scenario) running; /* the baseline, and then the scenarios that differ from it */
@@ -105,12 +107,18 @@ static ferry_status find_usual_delays(replay *run, const timeline_span *spans, s
     return FERRY_OK;
 }
 
+static int64_t time_of_issue(const replay *run, const timeline_span *work)
+{
+    return work->kind == SPAN_COPY ? max_signed(work->issued, run->staged_from) : work->issued;
+}
+
 /* The source that held the work up keeps the delay that was observed. Each other one would have let it start
  * after the usual delay. */
 static void find_delays(int64_t delays[SOURCES], bool depends[SOURCES], const replay *run,
                         const timeline_span *work, source queue)
 {
-    const int64_t times[SOURCES] = {run->observed.ends[KERNELS], run->observed.ends[COPIES], work->issued};
+    const int64_t times[SOURCES] = {run->observed.ends[KERNELS], run->observed.ends[COPIES],
+                                    time_of_issue(run, work)};
     source latest = HOST;
     for (source each = KERNELS; each < SOURCES; each++) {
         depends[each] = each == HOST || each == queue || work->start >= times[each];
@@ -122,6 +130,20 @@ static void find_delays(int64_t delays[SOURCES], bool depends[SOURCES], const re
     delays[latest] = work->start - times[latest];
 }
 
+/* What the timer added to the call that launched this work, or 0 if that has been counted. A launch of
+ * several kernels is that of a graph. */
+static double added_to_launch(const replay *run, const timeline_span *work)
+{
+    if (work->issued == run->latest_launch)
+        return 0;
+    size_t count = 1;
+    while (work + count < run->spans_end && is_on_device(work + count) && work[count].issued == work->issued)
+        count++;
+    if (count > 1)
+        return run->added->graph + (double)count * run->added->graph_kernel;
+    return work->kind == SPAN_KERNEL ? run->added->launch : 0;
+}
+
 static void replay_work(replay *run, const timeline_span *work)
 {
     source queue = work->kind == SPAN_KERNEL ? KERNELS : COPIES;
@@ -130,17 +152,16 @@ static void replay_work(replay *run, const timeline_span *work)
     find_delays(delays, depends, run, work, queue);
     int64_t length =
         work->end - work->start - ticks_of(run, queue == KERNELS ? run->added->kernel : run->added->copy);
-    bool is_launch = queue == KERNELS && work->issued != run->latest_launch; /* a graph has one for all */
+    int64_t launching = ticks_of(run, added_to_launch(run, work));
     int64_t *earlier_end = &run->recent_ends[run->work_count++ % DEEP_QUEUE];
     const line_group *line = line_of(run, work);
     for (scenario *each = run->running.items; each < LIST_END(&run->running); each++) {
-        if (is_launch)
-            each->lead += ticks_of(run, run->added->launch);
+        each->lead += launching;
         if (*earlier_end > work->issued)
             each->lead = max_signed(each->lead, device_end(&run->observed) - device_end(each));
         if (line && line == each->without)
             continue;
-        int64_t start = work->issued - each->lead + delays[HOST];
+        int64_t start = time_of_issue(run, work) - each->lead + delays[HOST];
         for (source before = KERNELS; before < HOST; before++)
             if (depends[before])
                 start = max_signed(start, each->ends[before] + delays[before]);
@@ -177,13 +198,27 @@ static void end_scenarios(replay *run, const line_group *kept)
     run->running.count = count;
 }
 
+/* When the device's work that had ended by `time` ends in a scenario. Work that was still running has no end
+ * of its own here, so it is taken to move as the last of it has. */
+static int64_t time_in(const replay *run, const scenario *in, int64_t time)
+{
+    return device_end(in) - max_signed(device_end(&run->observed) - time, 0);
+}
+
 static void begin_call(replay *run, const timeline_span *call)
 {
     const line_group *line = line_of(run, call);
+    if (call->kind == SPAN_STAGING_CALL)
+        run->staged_from = max_signed(call->start, min_signed(device_end(&run->observed), call->end));
     for (scenario *each = run->running.items; each < LIST_END(&run->running); each++) {
         each->lead += call->own_before;
-        if (call->copies && !(line && line == each->without))
+        if (line && line == each->without)
+            continue;
+        if (call->copies)
             each->lead += ticks_of(run, run->added->copy_call);
+        if (call->kind == SPAN_STAGING_CALL)
+            each->lead =
+                run->staged_from - max_signed(call->start - each->lead, time_in(run, each, run->staged_from));
     }
 }
 
@@ -193,12 +228,11 @@ static bool has_drained(const replay *run, const timeline_span *call)
            call->end + ticks_of(run, CLOCK_TOLERANCE_NS) >= device_end(&run->observed);
 }
 
-/* A call that left work on the device waited for an earlier part of it, which has moved as its end has. */
 static int64_t time_of_return(const replay *run, const scenario *in, const timeline_span *call)
 {
     int64_t start = call->start - in->lead, observed_end = device_end(&run->observed);
     if (!has_drained(run, call))
-        return max_signed(start, call->end - (observed_end - device_end(in)));
+        return max_signed(start, time_in(run, in, call->end));
     int64_t after_device = call->end - max_signed(call->start, observed_end);
     if (call->start < observed_end)
         after_device -= ticks_of(run, call->copies ? run->added->copy_wait : run->added->wait);
@@ -223,7 +257,8 @@ static void end_call(replay *run, const timeline_span *call)
 ferry_status savings_add(line_groups *lines, const timeline_span *spans, size_t count,
                          const timing_overheads *added, double tick_ns)
 {
-    SCOPED(replay_free) replay run = {.lines = lines, .added = added, .tick_ns = tick_ns};
+    SCOPED(replay_free)
+    replay run = {.lines = lines, .spans_end = spans + count, .added = added, .tick_ns = tick_ns};
     REQUIRE_MEMORY(LIST_ADD(&run.running, (scenario){0}));
     TRY(find_usual_delays(&run, spans, count));
     for (const timeline_span *next = spans; next < spans + count;) {

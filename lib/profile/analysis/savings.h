@@ -6,7 +6,9 @@
 
 typedef enum {
     SPAN_CALL,          /* on the host */
-    SPAN_BLOCKING_CALL, /* one that waits for the device's earlier work */
+    SPAN_BLOCKING_CALL, /* one that returns when the device has finished */
+    SPAN_STAGING_CALL,  /* one that waits for the device, and then queues a copy: an upload of pageable memory
+                         */
     SPAN_KERNEL,        /* on the device; a memset is one too */
     SPAN_COPY,          /* on the device */
 } span_kind;
@@ -23,10 +25,11 @@ typedef struct {
 
 /** What timing a run adds to each of its operations, in nanoseconds, as measured on this machine. */
 typedef struct {
-    double launch, copy_call; /* to the host's call */
-    double kernel, copy;      /* to the device's time */
-    double wait, copy_wait;   /* beyond those, to the round trip of a wait, and of a blocking copy */
-    double kernel_gap;        /* not added: the gap between two queued kernels, or 0 if it was not measured */
+    double launch, copy_call;   /* to the host's call */
+    double graph, graph_kernel; /* to the launch of a graph, and for each of its kernels */
+    double kernel, copy;        /* to the device's time */
+    double wait, copy_wait;     /* beyond those, to the round trip of a wait, and of a blocking copy */
+    double kernel_gap; /* not added: the gap between two queued kernels, or 0 if it was not measured */
 } timing_overheads;
 
 /** Add each line's saving to its lost_ns. `spans` are in the order of `issued`. */

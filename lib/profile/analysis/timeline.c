@@ -108,7 +108,7 @@ void timeline_add_copy(copy_id id, device_span copy)
 bool timeline_wants_overheads(void)
 {
     LOCKED(&ledger_lock);
-    return has_times && call_count >= CALLS_WORTH_CALIBRATING;
+    return call_count >= CALLS_WORTH_CALIBRATING;
 }
 
 void timeline_add_overheads(const timing_overheads *measured)
@@ -116,6 +116,8 @@ void timeline_add_overheads(const timing_overheads *measured)
     LOCKED(&ledger_lock);
     overheads.launch += measured->launch;
     overheads.copy_call += measured->copy_call;
+    overheads.graph += measured->graph;
+    overheads.graph_kernel += measured->graph_kernel;
     overheads.kernel += measured->kernel;
     overheads.copy += measured->copy;
     overheads.wait += measured->wait;

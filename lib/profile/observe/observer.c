@@ -126,7 +126,8 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
     transfer_scope scope = call->scope;
     scope.entry = &entry;
     bool is_in_graph = scope.waited_ticks == 0;
-    scope.is_blocking = !is_in_graph && cuda_copy_blocks(&entry, transfer->is_async, transfer->pageable);
+    if (!is_in_graph)
+        scope.call_kind = cuda_copy_call_kind(&entry, transfer->is_async, transfer->pageable);
     uint64_t overhead_ticks = scope.start_ticks - call->entered_ticks;
     scope.overhead_ticks = overhead_ticks < UINT32_MAX ? (uint32_t)overhead_ticks : UINT32_MAX;
     transfer_record(&scope);

@@ -53,13 +53,13 @@ ferry_status transfer_begin(transfer_scope *scope)
 static void add_to_timeline(const transfer_scope *scope, row_number row)
 {
     uint64_t end_ticks = scope->start_ticks + scope->waited_ticks;
-    bool blocks = scope->is_blocking || scope->entry->kind == FERRY_WAIT;
+    span_kind kind = scope->entry->kind == FERRY_WAIT ? SPAN_BLOCKING_CALL : scope->call_kind;
     timeline_add_call((timeline_span){.start = (int64_t)scope->start_ticks,
                                       .end = (int64_t)end_ticks,
                                       .own_before = scope->overhead_ticks,
                                       .own_after = (uint32_t)clock_ticks_since(end_ticks),
                                       .row = row,
-                                      .kind = blocks ? SPAN_BLOCKING_CALL : SPAN_CALL},
+                                      .kind = kind},
                       scope->entry->bytes);
 }
 

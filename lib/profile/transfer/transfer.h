@@ -4,6 +4,7 @@
 #ifndef PROFILE_TRANSFER_TRANSFER_H
 #define PROFILE_TRANSFER_TRANSFER_H
 
+#include "profile/analysis/savings.h"
 #include "profile/analysis/waste.h"
 
 /** Register the regions of copies and waits. Called at start-up. */
@@ -12,15 +13,15 @@ void transfer_start(void);
 /** The region of one kind of copy, or of a wait. */
 ferry_region transfer_region(ferry_kinds kind) PRIVATE_EXPORT(transfer_region);
 
-/** Whether CUDA makes the host wait for a copy. It takes a small upload of pageable memory along with the
- * call, and never waits for a copy within the device. */
-static inline bool cuda_copy_blocks(const ledger_entry *copy, bool is_async, bool is_pageable)
+/** How a call of CUDA that copies waits for the device. */
+static inline span_kind cuda_copy_call_kind(const ledger_entry *copy, bool is_async, bool is_pageable)
 {
-    enum { INLINE_UPLOAD_BYTES = 64 << 10 };
-    if (copy->kind == FERRY_DEVICE_COPY ||
-        (copy->kind == FERRY_TO_DEVICE && is_pageable && copy->bytes <= INLINE_UPLOAD_BYTES))
-        return false;
-    return !is_async || is_pageable;
+    enum { SMALL_UPLOAD_BYTES = 64 << 10 }; /* which an asynchronous call takes along */
+    if (copy->kind == FERRY_DEVICE_COPY || (is_async && !is_pageable))
+        return SPAN_CALL;
+    if (copy->kind != FERRY_TO_DEVICE || !is_pageable)
+        return SPAN_BLOCKING_CALL;
+    return is_async && copy->bytes <= SMALL_UPLOAD_BYTES ? SPAN_CALL : SPAN_STAGING_CALL;
 }
 
 /** When the guards learn of a transfer. */
@@ -36,7 +37,7 @@ typedef struct {
     ledger_entry *entry;
     ferry_region region; /* or 0 for none */
     guard_timing guard;
-    bool is_blocking;        /* of a copy: the call returns only after the device's earlier work */
+    span_kind call_kind;     /* how a copy's call waits */
     uint32_t overhead_ticks; /* that Ferry spent on it before it began, if known */
     /* transfer_begin sets these. A caller that waits for the profiler's sake may measure the times itself. */
     bool is_examined; /* --find-waste wants its contents: see transfer_examine */

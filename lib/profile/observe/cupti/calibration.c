@@ -26,21 +26,24 @@ static const char probe_source[] = ".version 6.0\n"
 #define PROBE_FUNCTIONS(X) \
     X(DevicePrimaryCtxRetain) X(DevicePrimaryCtxRelease_v2) X(CtxPushCurrent_v2) X(CtxPopCurrent_v2) X(ModuleLoadData) \
     X(ModuleGetFunction) X(ModuleUnload) X(MemAlloc_v2) X(MemFree_v2) X(MemAllocHost_v2) X(MemFreeHost) X(LaunchKernel) \
-    X(MemcpyDtoH_v2) X(MemcpyDtoHAsync_v2) X(StreamSynchronize)
+    X(MemcpyDtoH_v2) X(MemcpyDtoHAsync_v2) X(StreamSynchronize) X(StreamCreate) X(StreamDestroy_v2) X(StreamBeginCapture_v2) \
+    X(StreamEndCapture) X(GraphInstantiateWithFlags) X(GraphDestroy) X(GraphLaunch) X(GraphExecDestroy)
 // clang-format on
 
 typedef struct {
     PROBE_FUNCTIONS(DRIVER_MEMBER)
-    void (*stop_watching)(void);
+    void (*set_watching)(bool);
     CUmodule module;
     CUfunction kernel;
     CUdeviceptr on_device;
     void *pinned;
+    CUstream capturing;
+    CUgraphExec graphs[2]; /* the small one and the large one */
 } probe;
 
 /* CUPTI delivers the probe's records on any thread, but all within the flush that asks for them. The first
  * are those of kernels that were queued behind one another. */
-static double gaps[16];
+static double gaps[12];
 static size_t gap_count;
 static uint64_t latest_end_ns;
 
@@ -62,11 +65,32 @@ static ferry_status wait(void *data)
     return checked(((const probe *)data)->StreamSynchronize(NULL));
 }
 
+static ferry_status launch(const probe *cu, uint64_t length_ns, CUstream stream)
+{
+    return checked(cu->LaunchKernel(cu->kernel, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&length_ns}, NULL));
+}
+
+static ferry_status make_graph(CUgraphExec *out, const probe *cu, int kernels)
+{
+    CUgraph graph;
+    TRY(checked(cu->StreamBeginCapture_v2(cu->capturing, CU_STREAM_CAPTURE_MODE_RELAXED)));
+    for (int i = 0; i < kernels; i++)
+        (void)launch(cu, 0, cu->capturing); /* a failure ends the capture */
+    TRY(checked(cu->StreamEndCapture(cu->capturing, &graph)));
+    CUresult result = cu->GraphInstantiateWithFlags(out, graph, 0);
+    (void)cu->GraphDestroy(graph);
+    return checked(result);
+}
+
 static ferry_status run_step(void *data, probe_loop loop)
 {
     const probe *cu = data;
-    uint64_t length = PROBE_KERNEL_NS, value;
-    TRY(checked(cu->LaunchKernel(cu->kernel, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&length}, NULL)));
+    uint64_t value;
+    if (loop >= PROBE_SMALL_GRAPH) {
+        TRY(checked(cu->GraphLaunch(cu->graphs[loop - PROBE_SMALL_GRAPH], NULL)));
+        return wait(data);
+    }
+    TRY(launch(cu, PROBE_KERNEL_NS, NULL));
     switch (loop) {
     case PROBE_QUEUED_COPY:
         return checked(cu->MemcpyDtoHAsync_v2(cu->pinned, cu->on_device, sizeof value, NULL));
@@ -76,9 +100,9 @@ static ferry_status run_step(void *data, probe_loop loop)
     }
 }
 
-static void turn_timer_off(void *data)
+static void set_timer(void *data, bool is_on)
 {
-    ((const probe *)data)->stop_watching();
+    ((const probe *)data)->set_watching(is_on);
 }
 
 static ferry_status measure(probe *cu)
@@ -87,10 +111,15 @@ static ferry_status measure(probe *cu)
     TRY(checked(cu->ModuleGetFunction(&cu->kernel, cu->module, PROBE_KERNEL)));
     TRY(checked(cu->MemAlloc_v2(&cu->on_device, sizeof(uint64_t))));
     TRY(checked(cu->MemAllocHost_v2(&cu->pinned, sizeof(uint64_t))));
+    TRY(checked(cu->StreamCreate(&cu->capturing, CU_STREAM_NON_BLOCKING)));
+    TRY(make_graph(&cu->graphs[0], cu, SMALL_GRAPH_KERNELS));
+    TRY(make_graph(&cu->graphs[1], cu, LARGE_GRAPH_KERNELS));
     timing_overheads measured;
     TRY(overheads_measure(
         &measured,
-        &(timer_probe){.run_step = run_step, .wait = wait, .turn_timer_off = turn_timer_off, .data = cu}));
+        &(timer_probe){
+            .run_step = run_step, .wait = wait, .set_timer = set_timer, .has_graphs = true, .data = cu}));
+    (void)cupti.ActivityFlushAll(0);
     measured.kernel_gap = median_of(gaps, gap_count);
     timeline_add_overheads(&measured);
     return FERRY_OK;
@@ -100,6 +129,10 @@ static ferry_status measure_in(CUcontext context, probe *cu)
 {
     TRY(checked(cu->CtxPushCurrent_v2(context)));
     ferry_status status = measure(cu);
+    for (size_t i = 0; i < COUNT_OF(cu->graphs) && cu->graphs[i]; i++)
+        (void)cu->GraphExecDestroy(cu->graphs[i]);
+    if (cu->capturing)
+        (void)cu->StreamDestroy_v2(cu->capturing);
     if (cu->pinned)
         (void)cu->MemFreeHost(cu->pinned);
     if (cu->on_device)
@@ -110,11 +143,12 @@ static ferry_status measure_in(CUcontext context, probe *cu)
     return status;
 }
 
-ferry_status calibration_run(int gpu, void (*stop_watching)(void))
+ferry_status calibration_run(void (*set_watching)(bool))
 {
     WITH_ORIGIN(ORIGIN_PROFILER);
+    int gpu = records_wait_for_idle_gpu();
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, gpu >= 0, "the GPU was still busy at exit");
-    probe cu = {.stop_watching = stop_watching};
+    probe cu = {.set_watching = set_watching};
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
 #define FIND(name) &&FIND_SYMBOL(cu, library, "cu", name)
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, library PROBE_FUNCTIONS(FIND), "the driver lacks a function");

@@ -125,6 +125,8 @@ static void on_entry(const watched_call *call, const CUpti_CallbackData *data, b
     if (launches || call->role == ROLE_QUEUES || call->role == ROLE_UNKNOWN_COPY)
         observer_note_launch(data->correlationId, launches ? given[call->kernel].handle : NULL,
                              has_read_back);
+    if (launches)
+        cupti_calibrate_at_exit();
     if (data->context && (launches || call->layout) && current_origin == ORIGIN_PROGRAM)
         gpu_note_conditions();
     if (call->role == ROLE_START || call->role == ROLE_STOP)

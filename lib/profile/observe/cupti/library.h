@@ -151,9 +151,14 @@ void memory_call_exit(memory_call call, const parameter *given, bool has_succeed
 #define PROBE_KERNEL "ferry_calibration_probe"
 void calibration_take_kernel(uint64_t start_ns, uint64_t end_ns);
 
-/** Tell the timeline what CUPTI adds on that GPU. A negative one is still busy. `stop_watching` must deliver
- * all records, and turn CUPTI off. */
-ferry_status calibration_run(int gpu, void (*stop_watching)(void));
+/** Tell the timeline what CUPTI adds. `set_watching` turns its callbacks and records off and on. */
+ferry_status calibration_run(void (*set_watching)(bool));
+
+/* source.c */
+
+/** The program is launching work, so CUDA has registered its handlers at exit. The calibration must run
+ * before those. */
+void cupti_calibrate_at_exit(void);
 
 /* graphs.c: the copies inside the program's own graphs. Call these after the driver's call has succeeded. */
 
@@ -182,9 +187,10 @@ bool managed_is_watched(void);
 
 /* records.c */
 ferry_status records_enable(void);
-void records_disable(void);
-/** The GPU of the latest kernel or copy; -1 if there was none, or if some work had not ended. */
-int records_idle_gpu(void);
+/** For the kinds that are enabled. */
+void records_set_collecting(bool collects);
+/** Deliver the records, and give the GPU of the latest one; -1 if some work does not end soon. */
+int records_wait_for_idle_gpu(void);
 /** Have CUPTI deliver its records to this folder. */
 ferry_status records_register(void);
 

@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { BUFFER_BYTES = 4 << 20, MAX_BUFFERS = 64 };
 
@@ -18,7 +19,6 @@ static const char time_marker_name[] = "ferry_time_marker";
 
 static int buffers;
 static int latest_gpu = -1;
-static bool has_unfinished_work;
 static uint64_t clock_offset_ns; /* from CUPTI's clock, by default the calendar's, to clock_ns */
 
 static const char *word_at(const char *const *words, size_t count, unsigned index)
@@ -129,10 +129,8 @@ static void take(const CUpti_Activity *record)
         return;
     }
     bool has_times = happened.start != 0 && happened.end != 0;
-    if (happened.kind <= ACTIVITY_MEMSET && has_times)
+    if (happened.kind <= ACTIVITY_MEMSET)
         __atomic_store_n(&latest_gpu, (int)happened.device, __ATOMIC_RELAXED);
-    else if (happened.kind <= ACTIVITY_MEMSET)
-        __atomic_store_n(&has_unfinished_work, true, __ATOMIC_RELAXED);
     happened.start = has_times ? happened.start + clock_offset_ns : 0;
     happened.end = has_times ? happened.end + clock_offset_ns : 0;
     observer_add_activity(happened);
@@ -207,14 +205,20 @@ ferry_status records_enable(void)
     return apply_to_kinds(cupti.ActivityEnable);
 }
 
-void records_disable(void)
+void records_set_collecting(bool collects)
 {
-    (void)apply_to_kinds(cupti.ActivityDisable);
+    (void)apply_to_kinds(collects ? cupti.ActivityEnable : cupti.ActivityDisable);
 }
 
-int records_idle_gpu(void)
+/* CUPTI keeps a buffer while one of its records has no end. */
+int records_wait_for_idle_gpu(void)
 {
-    if (__atomic_load_n(&has_unfinished_work, __ATOMIC_RELAXED))
-        return -1;
-    return __atomic_load_n(&latest_gpu, __ATOMIC_RELAXED);
+    enum { TRIES = 50, PAUSE_US = 2000 };
+    for (int tries = 0; tries < TRIES; tries++) {
+        (void)cupti.ActivityFlushAll(0);
+        if (__atomic_load_n(&buffers, __ATOMIC_RELAXED) == 0)
+            return __atomic_load_n(&latest_gpu, __ATOMIC_RELAXED);
+        usleep(PAUSE_US);
+    }
+    return -1;
 }

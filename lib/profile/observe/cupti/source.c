@@ -20,34 +20,46 @@ static void deliver_records(uint32_t flags)
     managed_flush();
 }
 
-static void stop_watching(void)
+/* This runs before CUPTI's own handler, and so before the report's. */
+static void flush_at_exit(void)
 {
-    deliver_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-    records_disable();
+    if (__atomic_exchange_n(&is_running, false, __ATOMIC_ACQ_REL))
+        deliver_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+static void set_watching(bool watches)
+{
+    records_set_collecting(watches);
+    if (watches) {
+        (void)calls_enable(subscriber);
+        return;
+    }
     (void)cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
     (void)cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
 }
 
-/* The program's later handlers may still copy or free, so the callbacks come back. */
 static void *calibrate(void *unused)
 {
-    if (calibration_run(records_idle_gpu(), stop_watching) != FERRY_OK)
+    if (calibration_run(set_watching) != FERRY_OK)
         overheads_note_failure();
-    (void)calls_enable(subscriber);
     return unused;
 }
 
-/* This runs before CUPTI's own handler, and so before the report's. */
-static void flush_at_exit(void)
+/* On a new thread, since the exiting one's thread_local objects are gone. */
+static void calibrate_at_exit(void)
 {
-    if (!__atomic_exchange_n(&is_running, false, __ATOMIC_ACQ_REL))
-        return;
-    deliver_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-    /* On a new thread, since this one's thread_local objects are gone. */
     pthread_t thread;
-    if (observer_enabled().activities && timeline_wants_overheads() &&
+    if (__atomic_load_n(&is_running, __ATOMIC_ACQUIRE) && timeline_wants_overheads() &&
         background_thread_start(&thread, calibrate) == 0)
         pthread_join(thread, NULL);
+}
+
+void cupti_calibrate_at_exit(void)
+{
+    static bool is_registered;
+    if (!__atomic_load_n(&is_registered, __ATOMIC_RELAXED) && timeline_is_on() &&
+        observer_enabled().activities && !__atomic_exchange_n(&is_registered, true, __ATOMIC_RELAXED))
+        (void)atexit(calibrate_at_exit);
 }
 
 static ferry_status subscribe(void)
