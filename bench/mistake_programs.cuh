@@ -158,6 +158,99 @@ struct replayed_graph : program {
     }
 };
 
+/* The boundary's kernel runs beside the interior's, on a stream of its own. */
+struct two_streams : program {
+    cudaStream_t side;
+    cudaEvent_t fork, join;
+    two_streams()
+    {
+        cudaStreamCreate(&stream);
+        cudaStreamCreate(&side);
+        cudaEventCreateWithFlags(&fork, cudaEventDisableTiming);
+        cudaEventCreateWithFlags(&join, cudaEventDisableTiming);
+    }
+    void first_half() override
+    {
+        cudaEventRecord(fork, stream);
+        cudaStreamWaitEvent(side, fork);
+        smooth_x(1 << 23);
+        scale<<<64, BLOCK, 0, side>>>(sum, 64 * BLOCK);
+        cudaEventRecord(join, side);
+        cudaStreamWaitEvent(stream, join);
+    }
+    void second_half() override
+    {
+        scale_x(1 << 23);
+    }
+};
+
+struct multigrid_cycle : program {
+    void first_half() override
+    {
+        for (int length = 1 << 24; length >= 1 << 12; length /= 8)
+            smooth_x(length);
+    }
+    void second_half() override
+    {
+        for (int length = 1 << 12; length <= 1 << 24; length *= 8)
+            scale_x(length);
+    }
+};
+
+/* It clears a grid, deposits onto it, and keeps a copy of the old field. */
+struct particle_push : program {
+    void first_half() override
+    {
+        cudaMemsetAsync(sum, 0, sizeof(double) << 20);
+        add_squares<<<1024, BLOCK>>>(sum, x, 1 << 23);
+    }
+    void second_half() override
+    {
+        cudaMemcpyAsync(y, sum, sizeof(double) << 20, cudaMemcpyDeviceToDevice);
+        scale_x(1 << 23);
+    }
+};
+
+/* The host uploads new boundary values in each step, which it works out while the device runs. */
+struct driven_boundary : program {
+    double *values;
+    driven_boundary()
+    {
+        cudaMallocHost(&values, 1 << 16);
+    }
+    void first_half() override
+    {
+        work_on_host(15);
+        cudaMemcpyAsync(x, values, 1 << 16, cudaMemcpyHostToDevice);
+        smooth_x(LENGTH);
+    }
+    void second_half() override
+    {
+        scale_x(1 << 22);
+    }
+};
+
+/* The host stays at most one step ahead, by waiting for the step before. */
+struct pipelined_steps : program {
+    cudaEvent_t done[2];
+    int step = 0;
+    pipelined_steps()
+    {
+        for (cudaEvent_t &event : done)
+            cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+    }
+    void first_half() override
+    {
+        smooth_x(1 << 23);
+    }
+    void second_half() override
+    {
+        scale_x(1 << 23);
+        cudaEventRecord(done[step++ % 2]);
+        cudaEventSynchronize(done[step % 2]);
+    }
+};
+
 #define PROGRAM(type)                                            \
     {                                                            \
 #type, [] { return std::unique_ptr<program>(new type); } \
@@ -165,5 +258,6 @@ struct replayed_graph : program {
 static const std::map<std::string, std::unique_ptr<program> (*)()> programs = {
     PROGRAM(one_long_kernel), PROGRAM(three_stages),     PROGRAM(boundary_kernels),
     PROGRAM(launch_bound),    PROGRAM(iterative_solver), PROGRAM(overlapped_host_work),
-    PROGRAM(replayed_graph),
+    PROGRAM(replayed_graph),  PROGRAM(two_streams),      PROGRAM(multigrid_cycle),
+    PROGRAM(particle_push),   PROGRAM(driven_boundary),  PROGRAM(pipelined_steps),
 };

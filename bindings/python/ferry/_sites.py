@@ -23,5 +23,5 @@ def _is_library_file(path: str) -> bool:
 
 
 def is_library(code: CodeType) -> bool:
-    """Installed code is, such as SciPy's, unless it is written for Ferry: a simulation may be installed too."""
+    """Installed code is a library's, unless it is written for Ferry, as an installed simulation is."""
     return _is_library_file(code.co_filename)

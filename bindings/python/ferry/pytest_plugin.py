@@ -33,7 +33,7 @@ def _watch_other_libraries() -> bool:
 
 
 def _has_cuda_context() -> bool:
-    """Importing a GPU library opens none. The driver's calls fail, and change nothing, until it has started."""
+    """Importing a GPU library opens none. Until CUDA has started, these calls fail and change nothing."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:

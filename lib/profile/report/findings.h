@@ -15,6 +15,7 @@ typedef enum {
 typedef enum {
     FINDING_ERROR = -1, /* it makes results wrong or ends a long run, and has no time */
     FINDING_PROBLEM,    /* it loses time; the default */
+    FINDING_CPU_TIME,   /* the same, but its time is sim's, which does not compare with a modelled one */
     FINDING_INFO,       /* it only says where time goes */
 } finding_level;
 

@@ -253,13 +253,15 @@ void waiting_for_messages(search *in)
         fix = "Another rank may have more work: `ferry report` on all ranks' profiles tells. If not, work on "
               "the "
               "interior between an exchange's begin and its end, or send fewer and larger messages.";
-    finding_add(
-        in,
-        (finding){
-            .title = "The loop waits for other ranks", .fix = fix, .ns = lost_ns, .site = longest->site},
-        "%s of \"%s\" went into messages, most of it in %s.",
-        label_percent((double)waiting_ns / (double)max_of(in->loop->total_ns, 1)).string, name_of(in->loop),
-        name_of(longest));
+    finding_add(in,
+                (finding){.title = "The loop waits for other ranks",
+                          .fix = fix,
+                          .level = in->profile->on_sim ? FINDING_CPU_TIME : FINDING_PROBLEM,
+                          .ns = lost_ns,
+                          .site = longest->site},
+                "%s of \"%s\" went into messages, most of it in %s.",
+                label_percent((double)waiting_ns / (double)max_of(in->loop->total_ns, 1)).string,
+                name_of(in->loop), name_of(longest));
 }
 
 void errors_of_program(search *in)
