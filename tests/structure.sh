@@ -45,9 +45,10 @@ layer kernels/ base common host cuda
 layer lib/profile/callsite base
 layer lib/profile/region base
 layer lib/profile/ledger base profile/region
-layer lib/profile/check base profile/region profile/ledger
-layer lib/profile/analysis base profile/region profile/ledger
-recorded='base profile/region profile/ledger profile/check profile/analysis'
+layer lib/profile/loops base profile/ledger
+layer lib/profile/check base profile/region profile/ledger profile/loops
+layer lib/profile/analysis base profile/region profile/ledger profile/loops
+recorded='base profile/region profile/ledger profile/loops profile/check profile/analysis'
 layer lib/profile/transfer "$recorded" profile/callsite
 layer lib/profile/report "$recorded"
 layer lib/profile/observe/ "$recorded" profile/callsite profile/transfer profile/report

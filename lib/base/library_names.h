@@ -11,6 +11,7 @@ typedef enum {
     NAME_OF_FUNCTION,  /* a function or its symbol, which is left out too */
     NAME_OF_SCRIPT,    /* the path of a Python file, which is left out too */
     NAME_OF_MODULE,    /* the file name of a shared object, whose frames are left out */
+    NAME_OF_RUNTIME,   /* the file name of a shared object that calls CUDA for its own ends, such as MPI */
     NAME_OF_INSTALLED, /* the path of a shared object whose debugging information is not read */
     NAME_OF_NAMESPACE, /* an outermost C++ namespace or type, which a kernel is not named for */
     NAME_OF_RANGE,     /* an NVTX range, which is not taken for the time step in a report */

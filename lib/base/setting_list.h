@@ -29,10 +29,9 @@ SETTING(STOPWATCH, "stopwatch", NULL, "turn the program's stopwatches on", VALUE
 SETTING(BUDGET, "budget", "FILE", "fail a run that transfers more than this budget allows", VALUE_PATH,
         .heading = "Keeping copies out")
 SETTING(WRITE_BUDGET, "write-budget", "FILE", "record this run's transfers as a budget", VALUE_PATH)
-SETTING(STEP, "step", "REGION", "the region that a recorded budget takes for the time step (step)",
+SETTING(STEP, "step", "NAME", "the region or function that is one time step (the region step, or else found)",
         VALUE_TEXT)
-SETTING(WARMUP, "warmup", "STEPS", "how many first steps a recorded budget treats as set-up (1)",
-        VALUE_NUMBER)
+SETTING(WARMUP, "warmup", "STEPS", "what happens only in so many first steps is set-up (8)", VALUE_NUMBER)
 SETTING(GUARD, "guard", "REGION[=WORD,...]",
         "forbid copies in a region. A word is allow, log or forbid; a kind, such as to_host or wait; or "
         "except:REASON or except:SIZE",

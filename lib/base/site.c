@@ -10,6 +10,7 @@ enum { RECENT_SITES = 1024 };
 
 mutex site_lock = MUTEX_INITIALIZER;
 static HASH_MAP(ferry_site) sites;
+static HASH_MAP(const char *) source_folders; /* by interned string */
 
 /* A lock-free cache, indexed by the file name's address and the line. A hit is still compared by contents,
  * since a language binding may reuse one buffer for different names. */
@@ -48,6 +49,22 @@ const ferry_site *site_find(const char *file, const char *function, int line)
         __atomic_store_n(slot, known, __ATOMIC_RELEASE);
     }
     return known;
+}
+
+void source_folder_add(const char *folder)
+{
+    folder = string_intern(folder);
+    LOCKED(&site_lock);
+    const char **added = NULL;
+    if (!HASH_MAP_FIND_NUMBER(&source_folders, folder) &&
+        (added = HASH_MAP_ADD_NUMBER(&source_folders, folder)))
+        *added = folder;
+}
+
+const char *source_folder(size_t index)
+{
+    LOCKED(&site_lock);
+    return index < source_folders.count ? *source_folders.items[index] : NULL;
 }
 
 site_label label_site(const ferry_site *site)

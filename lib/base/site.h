@@ -23,6 +23,11 @@ static inline const char *string_intern(const char *string)
     return site_intern((ferry_site){.file = string})->file;
 }
 
+/** Remember a folder in which a compiler ran, since a site's file may be relative to it. The second gives
+ * them in order, and NULL past the last. */
+void source_folder_add(const char *folder);
+const char *source_folder(size_t index);
+
 /** "file:line", or for a caller without a line "module(symbol)"; "" for NULL. Not escaped. */
 typedef struct {
     char string[1024];

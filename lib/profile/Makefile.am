@@ -14,8 +14,18 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/callsite/unwind.h \
     lib/profile/check/budget.c lib/profile/check/budget.h lib/profile/check/budget_check.c \
     lib/profile/check/budget_check.h lib/profile/check/budget_excess.c lib/profile/check/budget_excess.h \
-    lib/profile/check/budget_infer.c lib/profile/check/budget_read.c lib/profile/check/budget_records.h \
-    lib/profile/check/budget_write.c lib/profile/check/cadence.c lib/profile/check/cadence.h \
+    lib/profile/check/balance.c lib/profile/check/balance.h lib/profile/check/blame.c lib/profile/check/blame.h \
+    lib/profile/check/budget_previous.c lib/profile/check/budget_print.c lib/profile/check/budget_read.c \
+    lib/profile/check/budget_record.c lib/profile/check/budget_record.h lib/profile/check/budget_records.h \
+    lib/profile/check/budget_write.c lib/profile/check/budget_write.h lib/profile/check/call_path.c \
+    lib/profile/check/call_path.h lib/profile/check/loop_length.c lib/profile/check/loop_match.c \
+    lib/profile/check/loop_verdict.c lib/profile/check/loop_verdict.h lib/profile/check/path_match.c \
+    lib/profile/check/run_lines.c lib/profile/check/run_lines.h lib/profile/check/source_files.c \
+    lib/profile/check/source_files.h \
+    lib/profile/loops/cycles.c lib/profile/loops/helpers.c lib/profile/loops/loops.c lib/profile/loops/loops.h \
+    lib/profile/loops/marker.c lib/profile/loops/parts.h lib/profile/loops/places.c lib/profile/loops/rates.c \
+    lib/profile/ledger/history.c lib/profile/ledger/history.h lib/profile/transfer/call_history.c \
+    lib/profile/transfer/call_history.h lib/profile/callsite/symbols.c lib/profile/callsite/symbols.h \
     lib/profile/check/condition.c lib/profile/check/condition.h \
     lib/profile/check/dump_verdict.c lib/profile/check/dump_verdict.h lib/profile/check/github.c \
     lib/profile/check/github.h lib/profile/check/guard.c lib/profile/check/guard.h lib/profile/check/guard_rule.c \

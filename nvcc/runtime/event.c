@@ -152,6 +152,7 @@ cudaError_t cudaEventQuery(cudaEvent_t event)
         CUDA_TRY(check_event(event));
     CUDA_TRY(check_not_captured(event));
     CUDA_TRY(capture_check_unsafe_call());
+    simulator_note_poll();
     return context_query(event->ctx);
 }
 

@@ -300,6 +300,7 @@ cudaError_t cudaStreamQuery(cudaStream_t handle)
     ferry_context *ctx;
     CUDA_TRY(stream_context(&ctx, handle));
     CUDA_TRY(capture_check_unsafe_call());
+    simulator_note_poll();
     return context_query(ctx);
 }
 

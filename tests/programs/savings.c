@@ -104,7 +104,7 @@ static int count_wrong(const operation *step, int steps, int program)
             .site = &sites[i], .kind = FERRY_TO_HOST, .number = i + 1, .count = (uint64_t)steps};
     timeline_reset();
     (void)run(step, steps, 0, true);
-    if (lines_add_facts(&(transfer_rows){.items = rows, .count = OPERATIONS + 1}) != FERRY_OK)
+    if (lines_add_facts(&(ledger_snapshot){.stacks = {.items = rows, .count = OPERATIONS + 1}}) != FERRY_OK)
         return OPERATIONS;
     int wrong = 0;
     for (row_number i = 0; i < OPERATIONS; i++) {

@@ -4,6 +4,7 @@
 #include "array/compare.h"
 #include "base/versioned_struct.h"
 #include "profile/region/stack.h"
+#include "profile/transfer/call_history.h"
 
 #include <inttypes.h>
 
@@ -87,7 +88,10 @@ ferry_status ferry_solver_get_result_at(ferry_site site, ferry_solver_result *ou
     REQUIRE(solver->has_solved, "the solver has no result: no solve has run to its end");
     solver->site = site;
     ferry_solver_result result = solver->result;
-    if (solver->method->iterate)
+    if (solver->method->iterate) {
+        /* A budget leaves a solver's checks unlimited, but how often this waits is the program's choice. */
+        history_note_call(FERRY_WAIT, site_intern(site));
         TRY(iteration_download_result(solver, &result));
+    }
     return versioned_struct_write(out, &result, sizeof result);
 }

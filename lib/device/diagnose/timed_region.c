@@ -4,6 +4,7 @@
 #include "device/queue/capture.h"
 #include "device/queue/execute.h"
 #include "profile/region/stack.h"
+#include "profile/transfer/call_history.h"
 
 #include <ferry/timing.h>
 #include <string.h>
@@ -14,6 +15,7 @@ typedef struct {
     const device *waits_for;
     uint64_t start_ns;
     ferry_region region;
+    const ferry_site *site;
 } running_timing;
 
 #define RUNNING UINT64_C(0x676e696d69746672)
@@ -24,6 +26,7 @@ _Static_assert(sizeof(running_timing) <= sizeof((ferry_timing){0}.reserved), "a 
 static ferry_status wait_in(built_in_region *region, const running_timing *state)
 {
     IN_REGION(built_in_handle(region));
+    history_note_call(FERRY_WAIT, state->site); /* in no ledger, but a budget limits it */
     return execute_wait_for_device(state->waits_for);
 }
 
@@ -36,7 +39,7 @@ ferry_status ferry_timed_region_begin_at(ferry_site site, ferry_timing *timing, 
     REQUIRE(!(flags & ~(unsigned)(FERRY_NO_SYNC | FERRY_STATUS_IS_DROPPED_)), "unknown flags %#x", flags);
     if (captured_here() && (flags & FERRY_STATUS_IS_DROPPED_))
         captured_here()->ctx->capture->timed_region = site_intern(site);
-    running_timing state = {.mark = RUNNING};
+    running_timing state = {.mark = RUNNING, .site = site_intern(site)};
     if (ctx && !(flags & FERRY_NO_SYNC)) {
         TRY(capture_allows_blocking(ctx, "a timed region's wait"));
         state.waits_for = ctx->backend->is_device ? ctx->device : NULL;

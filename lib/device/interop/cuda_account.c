@@ -123,6 +123,7 @@ static int account_copy(const gpu_call *made)
     memory_kind to = made->gpu->locate(call->to), from = made->gpu->locate(call->from);
     ledger_entry entry = {.kind = copy_direction(to, from),
                           .may_block = is_async && copy_must_block(to, from),
+                          .blocks = !is_async && (to == MEMORY_DEVICE) != (from == MEMORY_DEVICE),
                           .bytes = call->bytes};
     bool is_pageable = to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE;
     return run_and_record(made, entry, cuda_copy_blocks(&entry, is_async, is_pageable));

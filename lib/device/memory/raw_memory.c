@@ -94,8 +94,11 @@ ferry_status raw_memory_set(ferry_site site, void *dst, int value, size_t bytes,
     bool is_aligned = ((uintptr_t)dst | bytes) % sizeof(uint64_t) == 0;
     kernel_call fill = kernel_call_elementwise(FUNCTION_FILL, is_aligned ? FERRY_U64 : FERRY_U8, dst, bytes);
     fill.elementwise.operands[1].value = UINT64_MAX / UINT8_MAX * (uint8_t)value;
-    launch_request request = {
-        .site = site, .name = "memset", .region = built_in_handle(&setting), .bytes = bytes};
+    launch_request request = {.site = site,
+                              .name = "memset",
+                              .region = built_in_handle(&setting),
+                              .bytes = bytes,
+                              .is_memset = true};
     LOCKED(&shared_context_lock);
     IN_REGION(request.region);
     return submit_launch(ctx, &fill, &request);

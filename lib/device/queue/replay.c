@@ -5,8 +5,8 @@
 #include "device/queue/execute.h"
 #include "device/queue/graph.h"
 #include "device/queue/submit.h"
-#include "profile/analysis/order.h"
 #include "profile/region/stack.h"
+#include "profile/transfer/call_history.h"
 
 /* The regions are all passed whatever is refused, so that the guards on them stay balanced. */
 static ferry_status check_guards(const ferry_graph *graph)
@@ -100,7 +100,7 @@ ferry_status ferry_replay_at(ferry_site site, ferry_graph *graph)
     for (size_t i = 0; i < graph->memory.count; i++)
         TRY(submit_use(graph->memory.items[i]->block, ctx, graph->memory.items[i]->writes));
     if (keeps_order && !ctx->capture)
-        order_note_launch(graph);
+        history_note_launch(site_intern(site), 0);
     replay run = {.graph = graph};
     ferry_status status = ctx->capture ? FERRY_OK : start_native(&run, site, graph);
     if (status == FERRY_OK)

@@ -36,6 +36,7 @@ typedef struct {
      */
     const call_stack *callers;
     bool pageable;
+    bool is_async; /* it was asked for so, even if it must block */
 } transfer_request;
 
 /** A copy between raw pointers, by the rules of cudaMemcpy if it is `blocking`, and else of cudaMemcpyAsync.
@@ -61,6 +62,7 @@ typedef struct {
     const char *name;    /* of the operation, for error messages; it lasts until exit */
     ferry_region region; /* that the caller has opened for it */
     uint64_t bytes;      /* that the kernel reads and writes, for its rate in the report */
+    bool is_memset;
 } launch_request;
 
 /** Fills in the call's `workspace` and `faults`. */

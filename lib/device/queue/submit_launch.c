@@ -4,8 +4,8 @@
 #include "device/context/workspace.h"
 #include "device/queue/device_time.h"
 #include "device/queue/execute.h"
-#include "profile/analysis/order.h"
 #include "profile/region/stack.h"
+#include "profile/transfer/call_history.h"
 
 ferry_status submit_launch(ferry_context *ctx, kernel_call *call, const launch_request *request)
 {
@@ -25,7 +25,7 @@ ferry_status submit_launch(ferry_context *ctx, kernel_call *call, const launch_r
     if (ctx->capture)
         return capture_add(ctx->capture, &item);
     region_note_site(request->region, site);
-    if (keeps_order) /* one line may launch many kernels, and one kernel be launched from many */
-        order_note_launch((const char *)site + request->region);
+    if (keeps_order && !request->is_memset) /* which is no launch on a GPU */
+        history_note_launch(site, (uint64_t)request->region + 1);
     return device_time_execute(&item);
 }

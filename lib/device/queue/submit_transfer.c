@@ -86,7 +86,8 @@ static ferry_status run_and_record(command *item, ferry_region region)
 transfer_request transfer_of_pointers(copy_call asked, memory_kind to, memory_kind from)
 {
     bool must_block = copy_must_block(to, from);
-    transfer_request request = {.copy = asked, .may_block = must_block && !asked.blocking};
+    transfer_request request = {
+        .copy = asked, .may_block = must_block && !asked.blocking, .is_async = !asked.blocking};
     request.copy.direction = copy_direction(to, from);
     request.copy.blocking = (asked.blocking || must_block) && !(to == MEMORY_DEVICE && from == MEMORY_DEVICE);
     request.flags.waits_first = asked.blocking && request.copy.direction == FERRY_TO_DEVICE;
@@ -107,6 +108,8 @@ ferry_status submit_transfer(ferry_context *ctx, const transfer_request *request
                               .kind = ctx->backend->is_device ? copy->direction : FERRY_HOST_COPY,
                               .reason = request->reason,
                               .may_block = request->may_block,
+                              .blocks = copy->blocking && !request->is_async && ctx->backend->is_device &&
+                                        (copy->direction & (FERRY_TO_DEVICE | FERRY_TO_HOST)),
                               .count = 1,
                               .bytes = copy->bytes},
                     .kernel = request->kernel,

@@ -17,6 +17,7 @@
 #include "profile/callsite/unwind.h"
 #include "profile/region/stack.h"
 #include "profile/transfer/allocations.h"
+#include "profile/transfer/call_history.h"
 
 #include <ferry/memory.h>
 
@@ -275,6 +276,12 @@ bool simulator_run_stream(ferry_context *ctx)
 ferry_status simulator_query(bool *has_run, ferry_context *ctx)
 {
     return sim_query_stream(has_run, ctx->stream);
+}
+
+void simulator_note_poll(void)
+{
+    if (history_is_shared())
+        history_note_call(KIND_POLL, NULL);
 }
 
 void simulator_note_spinning(const void *arguments)

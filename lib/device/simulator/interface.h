@@ -167,6 +167,8 @@ bool simulator_run_stream(ferry_context *ctx) PRIVATE_EXPORT(simulator_run_strea
 
 /** The same with no patience. If all has run, it counts as a wait, which is in no ledger. */
 ferry_status simulator_query(bool *has_run, ferry_context *ctx) PRIVATE_EXPORT(simulator_query);
+/** The program has queried a stream or an event. */
+void simulator_note_poll(void) PRIVATE_EXPORT(simulator_note_poll);
 
 /* Streams. */
 

@@ -37,14 +37,15 @@ static void add_lost_time(ledger_entry *row, const line_group *line)
         row->facts.lost_ns += (uint64_t)(line->lost_ns * (double)calls / (double)line->timed_count);
 }
 
-ferry_status lines_add_facts(transfer_rows *rows)
+ferry_status lines_add_facts(ledger_snapshot *snapshot)
 {
+    transfer_rows *rows = &snapshot->stacks;
     SCOPED(line_groups_free) line_groups lines = {0};
     size_t *by_line = transfer_rows_by_line(rows);
     ferry_status status = group(&lines, rows, by_line);
     free(by_line);
     TRY(status);
-    TRY(order_find_loops(&lines));
+    TRY(order_find_loops(snapshot, &lines));
     TRY(timeline_add_savings(&lines));
     for (ledger_entry *row = rows->items; row < LIST_END(rows); row++) {
         const line_group *line = group_of_row(&lines, row->number);

@@ -26,8 +26,9 @@ static inline line_group *group_of_row(const line_groups *lines, row_number row)
     return row > 0 && row <= lines->row_count ? &lines->groups.items[lines->group_numbers[row] - 1] : NULL;
 }
 
-/** Give the process's rows, whose sites have been chosen, their steps and their lost times. Under
+/** Give the snapshot's `stacks`, which hold all the process's rows with their chosen sites, their steps and
+ * their lost times. Under
  * ledger_lock. */
-ferry_status lines_add_facts(transfer_rows *rows);
+ferry_status lines_add_facts(ledger_snapshot *snapshot);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/library_names.h"
 #include "profile/callsite/demangle.h"
 #include "profile/callsite/scopes.h"
+#include "profile/callsite/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -159,6 +160,13 @@ code_place code_place_of(const char *path, uintptr_t bias, uintptr_t address)
         return (code_place){0};
     scopes_at(&scopes, module, address);
     code_place place = {.symbol = dw.dwfl_module_addrname(module, address), .function = function_of(&scopes)};
+    Dwarf_Attribute found;
+    const char *folder =
+        scopes.unit ? dw.dwarf_formstring(dw.dwarf_attr(scopes.unit, DW_AT_comp_dir, &found)) : NULL;
+    if (folder)
+        source_folder_add(folder);
+    if (!scopes.unit && place.symbol && !is_library_name(NAME_OF_FUNCTION, place.symbol))
+        place.file = source_file_without_lines(module, address, place.symbol);
     place.lines = lines_at(module, address, &scopes, place.symbol);
     if (place.lines.count > 0)
         place.directive_line =

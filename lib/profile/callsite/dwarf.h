@@ -22,6 +22,7 @@ typedef struct {
     tail_call jumps[MAX_TAIL_CALLS];
     int jump_count;
     call_stack lines;   /* one for each function that is inlined there, less those of libraries */
+    const char *file;   /* interned. Without debugging information: the source file, if the symbols tell */
     int directive_line; /* target_directive_from the first of those */
 } code_place;
 

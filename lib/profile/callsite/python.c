@@ -72,7 +72,7 @@ static void add_frames(call_stack *stack, object *thread)
     object *type, *value, *traceback, *frame;
     const ferry_site *innermost = NULL;
     py.Err_Fetch(&type, &value, &traceback);
-    for (frame = py.ThreadState_GetFrame(thread); frame && stack->count < MAX_CALLERS;) {
+    for (frame = py.ThreadState_GetFrame(thread); frame;) {
         SCOPED(drop) object *held = frame;
         bool may_wrap;
         const ferry_site *site = site_of(&may_wrap, frame);

@@ -17,7 +17,7 @@
 #include <signal.h>
 #include <string.h>
 
-enum { MAX_FRAMES = 96 };
+enum { MAX_FRAMES = 512 };
 
 typedef enum {
     FRAME_HIDDEN,  /* CUDA's, Ferry's or the C library's */
@@ -30,6 +30,10 @@ typedef enum {
 typedef struct {
     frame_kind kind;
     code_place place;
+    /* Of a FRAME_UNKNOWN. */
+    bool is_of_runtime;
+    uintptr_t offset;                /* in its module */
+    const ferry_site *without_lines; /* if it is in the program's own code */
 } frame;
 
 /** What a list of return addresses stands for. */
@@ -64,6 +68,17 @@ static frame_kind kind_of_module(const char *file)
     return starts_with(file, "python") || starts_with(file, "libpython") ? FRAME_PYTHON : FRAME_UNKNOWN;
 }
 
+/* Code that is not the system's, and that a compiler could have described. A library's header has lines,
+ * which are left out. */
+static const ferry_site *site_without_lines(const code_place *place, const char *path, const char *symbol)
+{
+    if (place->function || !symbol || (*symbol == '_' && symbol[1] != 'Z') || starts_with(path, "/usr/") ||
+        starts_with(path, "/lib") || is_library_name(NAME_OF_INSTALLED, path))
+        return NULL;
+    return site_intern(
+        (ferry_site){.file = place->file ? place->file : basename(path), .function = demangled(symbol)});
+}
+
 static frame describe(const char *address)
 {
     Dl_info module;
@@ -93,6 +108,10 @@ static frame describe(const char *address)
         call_stack_add(&found.place.lines,
                        site_intern((ferry_site){.file = file, .function = symbol ? demangled(symbol) : NULL}),
                        false);
+    found.is_of_runtime = is_library_name(NAME_OF_RUNTIME, file);
+    found.offset = (uintptr_t)address - link->l_addr;
+    if (found.kind == FRAME_UNKNOWN && !found.is_of_runtime)
+        found.without_lines = site_without_lines(&place, path, symbol);
     return found;
 }
 
@@ -128,17 +147,32 @@ static void add_tail_calls(call_stack *to, const code_place *call, const void *i
         add_all(to, &call->jumps[count].lines);
 }
 
+/* A frame without a line still tells two paths apart. Those inside CUDA's runtime and other runtimes must
+ * not, since they differ between one call and the next. */
+static void add_unlisted(call_stack *to, const frame *caller)
+{
+    if (caller->kind == FRAME_ENTRY || caller->is_of_runtime) {
+        to->unlisted = 0;
+        to->without_lines = NULL;
+        to->is_library_work |= caller->is_of_runtime && to->count == 0;
+    } else if (caller->kind == FRAME_UNKNOWN && !caller->place.function) {
+        to->unlisted = hash_mix(to->unlisted, caller->offset);
+        to->without_lines = to->without_lines ? to->without_lines : caller->without_lines;
+    }
+}
+
 static native_callers resolve(const return_list *returns)
 {
     native_callers found = {0};
     const void *inner_function = NULL;
-    for (int i = 0; i < returns->count && found.lines.count < MAX_CALLERS && !found.is_from_python; i++) {
+    for (int i = 0; i < returns->count && !found.is_from_python; i++) {
         frame caller =
             find_frame((const char *)returns->addresses[i] - 1); /* inside the call, not after it */
         found.is_from_python = caller.kind == FRAME_PYTHON;
         if (i > 0) /* the first may be the instruction of a fault */
             add_tail_calls(&found.lines, &caller.place, inner_function);
         inner_function = caller.place.function;
+        add_unlisted(&found.lines, &caller);
         if (caller.kind == FRAME_SOURCE)
             add_all(&found.lines, &caller.place.lines);
         if (caller.kind == FRAME_ENTRY || (caller.kind == FRAME_UNKNOWN && !found.nearest))
@@ -311,11 +345,15 @@ call_stack fault_callers(const ferry_site **library, void *instruction)
 
 const call_stack *callers_of(const ferry_site *site)
 {
-    call_stack found = foreign_callers(), stack = {0};
+    native_callers native = unwind(NULL);
+    if (native.interned && native.interned->frames[0] == site)
+        return native.interned;
+    call_stack found = with_python(native);
+    call_stack stack = {.unlisted = found.unlisted, .without_lines = found.without_lines};
     /* With -g, the first frame is the call itself, perhaps at another line of a call that spans several. */
     bool has_call = strcmp(basename(found.frames[0]->file), basename(site->file)) == 0;
     call_stack_add(&stack, site, has_call && (found.may_wrap & 1));
-    for (int i = has_call; i < found.count; i++)
+    for (int i = has_call; i < found.count && found.frames[i]->line > 0; i++)
         call_stack_add(&stack, found.frames[i], found.may_wrap >> i & 1);
     return call_stack_intern(&stack);
 }

@@ -50,7 +50,14 @@ void budget_free(budget *limits)
     for (size_t i = 0; i < limits->sections.count; i++) {
         free(limits->sections.items[i]->allowances.items);
         free(limits->sections.items[i]->pools.items);
+        free(limits->sections.items[i]->paths.items);
     }
+    for (size_t i = 0; i < limits->paths.count; i++)
+        free(limits->paths.items[i]);
+    for (size_t i = 0; i < limits->lines.count; i++)
+        free(limits->lines.items[i].text);
+    free(limits->paths.items);
+    free(limits->lines.items);
     hash_map_free(&limits->sections);
     *limits = (budget){0};
 }
@@ -85,18 +92,41 @@ ferry_status budget_add(budget_section **out, budget *limits, section_kind kind,
     return FERRY_OK;
 }
 
+ferry_status budget_add_loop(budget_section **out, budget *limits, const budget_section *outer)
+{
+    char number[24];
+    (void)snprintf(number, sizeof number, "%zu", limits->sections.count);
+    TRY(budget_add(out, limits, outer ? SECTION_INNER_LOOP : SECTION_LOOP, number));
+    (*out)->outer = outer;
+    limits->main_loop = limits->main_loop ? limits->main_loop : *out;
+    return FERRY_OK;
+}
+
+bool budget_limits_loops(const budget *limits)
+{
+    return limits->main_loop || budget_find(limits, SECTION_OUTSIDE_LOOPS, "");
+}
+
+loop_options budget_loop_options(const budget *limits)
+{
+    loop_options options = loop_options_of_settings(limits->step);
+    if (limits->warmup_steps && !setting_text(SETTING_WARMUP))
+        options.warmup_steps = limits->warmup_steps;
+    return options;
+}
+
 static bool same_selector(selector a, selector b)
 {
     return a.kinds == b.kinds && a.reasons == b.reasons && a.each == b.each;
 }
 
-ferry_status budget_allow(budget_section *section, allowance line)
+static ferry_status add_to_pool(budget_section *section, allowance line)
 {
     while (line.pool < section->pools.count &&
            !same_selector(section->pools.items[line.pool].covers, line.covers))
         line.pool++;
-    REQUIRE(line.pool < MAX_POOLS, "a region has at most %d allow lines that do not add up", MAX_POOLS);
-    REQUIRE(section->allowances.count < MAX_ALLOWANCES, "a region has at most %d allow lines",
+    REQUIRE(line.pool < MAX_POOLS, "a section has at most %d allow lines that do not add up", MAX_POOLS);
+    REQUIRE(section->allowances.count < MAX_ALLOWANCES, "a section has at most %d allow lines",
             MAX_ALLOWANCES);
     REQUIRE_MEMORY(line.pool < section->pools.count ||
                    LIST_ADD(&section->pools, (pool){.covers = line.covers}));
@@ -107,4 +137,17 @@ ferry_status budget_allow(budget_section *section, allowance line)
     if (line.basis == PER_CALL)
         sum->per_call = traffic_plus(sum->per_call, line.limit);
     return FERRY_OK;
+}
+
+ferry_status budget_allow(budget_section *section, allowance line)
+{
+    allowance wait = line;
+    line.blocks = false;
+    TRY(add_to_pool(section, line));
+    if (!wait.blocks)
+        return FERRY_OK;
+    wait.blocks = wait.bytes_vary = false;
+    wait.covers = (selector){.kinds = FERRY_WAIT, .reasons = line.covers.reasons, .each = NO_LIMIT};
+    wait.limit.bytes = NO_LIMIT;
+    return add_to_pool(section, wait);
 }

@@ -1,9 +1,11 @@
 /* Keeping each thread's open calls of budgeted regions, and charging transfers to them. */
 #include "profile/check/budget_check.h"
 
+#include "base/file.h"
 #include "base/job.h"
 #include "base/openmp_team.h"
-#include "profile/check/cadence.h"
+#include "profile/check/balance.h"
+#include "profile/check/budget_records.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/check_journals.h"
 #include "profile/ledger/state.h"
@@ -23,7 +25,6 @@ typedef struct {
     LIST(worker_charge) for_others;
     bool is_main;
     bool has_called; /* a budgeted region */
-    thread_clocks clocks;
 } budget_thread;
 
 /** An open call of a budgeted region. */
@@ -39,10 +40,11 @@ typedef struct call {
     traffic spent[MAX_POOLS], used[KIND_COUNT];
 } call;
 
-static enum { IDLE, CHECKING, RECORDING } mode;
-static budget limits; /* while recording, a section for each region so far */
+static bool is_checking;
+static bool has_named_sections;
+static budget limits;
 static journal *shared;
-static bool has_functions, is_forked;
+static bool has_functions;
 static pthread_key_t thread_key;
 
 /* Under ledger_lock. */
@@ -72,28 +74,29 @@ static void end_thread(void *state)
     free(thread);
 }
 
-static void start(void)
-{
-    shared = check_journal(CHECK_BUDGET);
-    (void)pthread_key_create(&thread_key, end_thread);
-}
-
 ferry_status budget_start_checking(const char *path)
 {
     TRY(budget_read(&limits, path));
-    for (size_t i = 0; i < limits.sections.count; i++)
+    for (size_t i = 0; i < limits.sections.count; i++) {
         has_functions |= limits.sections.items[i]->kind == SECTION_FUNCTION;
-    start();
-    mode = CHECKING;
+        has_named_sections |= is_charged_by_name(limits.sections.items[i]);
+    }
+    shared = check_journal(CHECK_BUDGET);
+    (void)pthread_key_create(&thread_key, end_thread);
+    if (budget_limits_loops(&limits))
+        history_share(shared);
+    is_checking = true;
     return FERRY_OK;
 }
 
-void budget_start_recording(const char *step, uint64_t warmup_steps)
+/* Whoever writes the file refuses one that cannot be read. */
+void budget_start_recording(const char *path)
 {
-    limits = (budget){.step = step ? string_intern(step) : NULL};
-    cadence_start(warmup_steps);
-    start();
-    mode = RECORDING;
+    SCOPED(budget_free) budget previous = {0};
+    if (!file_is_stream(path) && budget_read(&previous, path) == FERRY_OK && previous.lines.count > 0)
+        limits.step = previous.step;
+    shared = check_journal(CHECK_BUDGET);
+    history_share(shared);
 }
 
 const budget *budget_in_force(void)
@@ -106,7 +109,7 @@ uint64_t budget_wanted_condition(condition_id id, uint64_t otherwise)
     uint64_t value = otherwise;
     if (limits.conditions[id])
         value = limits.conditions[id];
-    else if (mode == CHECKING && conditions[id].implied)
+    else if (is_checking && conditions[id].implied)
         value = conditions[id].implied;
     if (condition_read_setting(&value, id) != FERRY_OK)
         print_message("%s", ferry_last_error());
@@ -130,8 +133,7 @@ static bool is_step(const char *name)
 
 bool budget_wants(const char *region_name)
 {
-    return mode == RECORDING ||
-           (mode == CHECKING && (budget_find(&limits, SECTION_REGION, region_name) || is_step(region_name)));
+    return has_named_sections && (budget_find(&limits, SECTION_REGION, region_name) || is_step(region_name));
 }
 
 static budget_thread *this_budget_thread(void)
@@ -167,21 +169,6 @@ static call **link_to_call(const budget_thread *thread, const budget_section *se
     return link;
 }
 
-static bool is_library_range(const region_info *region)
-{
-    return mode == RECORDING && is_library_tag(region->tag) && !is_step(region->name);
-}
-
-/* NULL for a step that has no section, whose calls are only counted. */
-static budget_section *section_of(const region_info *region)
-{
-    budget_section *section = budget_find(&limits, SECTION_REGION, region->name);
-    if (!section && mode == RECORDING &&
-        budget_add(&section, &limits, SECTION_REGION, region->name) != FERRY_OK)
-        journal_set(shared, MARK_INCOMPLETE);
-    return section;
-}
-
 static void take_back_worker_charges(budget_thread *thread)
 {
     for (; thread->for_others.count > 0; thread->for_others.count--) {
@@ -189,14 +176,6 @@ static void take_back_worker_charges(budget_thread *thread)
         earlier->row->count -= earlier->charged.count;
         earlier->row->bytes -= earlier->charged.bytes;
     }
-}
-
-static bool is_inside_repeated_region(const budget_thread *thread)
-{
-    for (const call *open = newest; open; open = open->older)
-        if (open->thread == thread && open->number > 1)
-            return true;
-    return false;
 }
 
 static void begin_call(budget_thread *thread, const budget_section *section)
@@ -208,21 +187,14 @@ static void begin_call(budget_thread *thread, const budget_section *section)
         journal_set(shared, MARK_INCOMPLETE);
         return;
     }
-    region_call begun = {.name = section->name,
-                         .in_process = ++record->begun,
-                         .on_thread = ++thread->calls.items[section->index],
-                         .is_named_step = is_step(section->name),
-                         .is_in_forked_child = is_forked,
-                         .is_nested = is_inside_repeated_region(thread)};
-    if (mode == RECORDING)
-        cadence_note_call(shared, &thread->clocks, &begun);
+    uint64_t in_process = ++record->begun, on_thread = ++thread->calls.items[section->index];
     thread->has_called = true;
     take_back_worker_charges(thread);
     *open = (call){.older = newest,
                    .outermost = open,
                    .thread = thread,
                    .section = section,
-                   .number = limits.is_inclusive ? begun.in_process : begun.on_thread,
+                   .number = limits.is_inclusive ? in_process : on_thread,
                    .is_in_team = in_openmp_team()};
     newest = open;
     record->checked += open->number > section->warmup;
@@ -242,12 +214,12 @@ static void begin_recursive_call(const call *around)
 
 void budget_enter(const region_info *region)
 {
-    if (!budget_wants(region->name) || is_library_range(region))
+    if (!budget_wants(region->name))
         return;
     LOCKED(&ledger_lock);
     budget_thread *thread = this_budget_thread();
-    const budget_section *section = section_of(region);
-    if (!section && mode == CHECKING) {
+    const budget_section *section = budget_find(&limits, SECTION_REGION, region->name);
+    if (!section) {
         calls_record *steps = record_of(limits.sections.count, SECTION_REGION, region->name);
         if (steps)
             steps->begun++;
@@ -263,7 +235,7 @@ void budget_enter(const region_info *region)
 
 void budget_leave(const region_info *region)
 {
-    if (mode == IDLE || is_library_range(region))
+    if (!has_named_sections)
         return;
     LOCKED(&ledger_lock);
     const budget_section *section = budget_find(&limits, SECTION_REGION, region->name);
@@ -329,23 +301,16 @@ static bool is_warming_up(const call *open)
 /* `open` is the call whose limits apply, or NULL. Returns the entry's row, if it needs one. */
 static transfer_record *charge(const budget_section *section, call *open, const ledger_entry *entry)
 {
-    uint32_t pools = 0;
-    bool spans_calls = false;
-    for (size_t i = 0; i < section->pools.count; i++) {
-        const pool *each = &section->pools.items[i];
-        if (!selector_covers(each->covers, entry))
-            continue;
-        if (each->is_unlimited)
-            return NULL;
-        pools |= 1U << i;
-        spans_calls |= each->spans_calls;
-    }
+    pool_choice choice = pools_covering(section, entry);
+    uint32_t pools = choice.pools;
+    if (choice.is_unlimited)
+        return NULL;
     calls_record *record = record_of(section->index, section->kind, section->name);
     if (!record || (open && is_warming_up(open)))
         return NULL;
-    if (mode == CHECKING && open && !spans_calls)
+    if (open && !choice.spans_calls)
         pools = check_call(open, record, entry, pools);
-    if (mode == CHECKING && !pools && (open || section->kind != SECTION_REGION))
+    if (!pools && (open || section->kind != SECTION_REGION))
         warn_of_excess(section, entry);
     return journal_add_entry(shared, &rows, entry,
                              (row_group){.owner = journal_id(shared, &record->head), .pools = pools});
@@ -391,8 +356,6 @@ static const budget_section *section_for(const ledger_entry *entry, const call *
     budget_section *section = function ? budget_find(&limits, SECTION_FUNCTION, function) : NULL;
     if (section || innermost)
         return section ? section : innermost->section;
-    if (mode == RECORDING && budget_add(&section, &limits, SECTION_OUTSIDE, "") != FERRY_OK)
-        journal_set(shared, MARK_INCOMPLETE);
     return budget_find(&limits, SECTION_OUTSIDE, "");
 }
 
@@ -407,7 +370,7 @@ static void charge_open_calls(const budget_thread *thread, const ledger_entry *e
 
 void budget_charge_outside(const ledger_entry *entry)
 {
-    const budget_section *section = mode == IDLE ? NULL : section_for(entry, NULL);
+    const budget_section *section = !has_named_sections ? NULL : section_for(entry, NULL);
     if (section)
         (void)charge(section, NULL, entry);
     else if (limits.is_inclusive)
@@ -416,7 +379,8 @@ void budget_charge_outside(const ledger_entry *entry)
 
 void budget_charge(const ledger_entry *entry)
 {
-    budget_thread *thread = mode == IDLE || entry->kind == KIND_ALLOCATION ? NULL : this_budget_thread();
+    budget_thread *thread =
+        !has_named_sections || entry->kind == KIND_ALLOCATION ? NULL : this_budget_thread();
     if (!thread)
         return;
     if (limits.is_inclusive) {
@@ -429,27 +393,20 @@ void budget_charge(const ledger_entry *entry)
         charge_as_worker(thread, entry);
         return;
     }
-    transfer_record *row =
-        charge(section, innermost && innermost->section == section ? innermost->outermost : NULL, entry);
-    if (!row || mode != RECORDING)
-        return;
-    row->is_shared_work |= !innermost && newest && !thread->is_main;
-    cadence_note_entry(shared, &thread->clocks, row, entry);
+    (void)charge(section, innermost && innermost->section == section ? innermost->outermost : NULL, entry);
 }
 
 void budget_after_fork(void)
 {
-    if (mode == IDLE)
+    if (!has_named_sections)
         return;
     list_free(&records);
     hash_map_free(&rows);
-    cadence_after_fork();
     budget_thread *thread = pthread_getspecific(thread_key);
     if (!limits.is_inclusive)
         end_calls(thread, true);
     for (call *open = newest; open; open = open->older)
         open->is_over = false, open->is_inherited = true;
-    is_forked = true;
     if (!thread)
         return;
     free(thread->calls.items);

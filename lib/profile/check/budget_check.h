@@ -1,7 +1,8 @@
-/* Following a budget, or recording one, while the program runs. Both follow the program's regions by name,
- * whatever tags are on, and write each transfer into the budget's journal under the section that it counts
- * for. Only limits per call are checked here. All others are judged from the totals at the end
- * (budget_excess.h), so the verdict does not depend on the order in which threads and processes ran. */
+/* A budget while the program runs. Its loops need only the history (ledger/history.h). For its sections of
+ * regions and functions, this follows the program's regions by name, whatever tags are on, and writes each
+ * transfer into the budget's journal under the section that it counts for. Only limits per call are checked
+ * here. All others are judged from the totals at the end, so the verdict does not depend on the order in
+ * which threads and processes ran. */
 #ifndef PROFILE_CHECK_BUDGET_CHECK_H
 #define PROFILE_CHECK_BUDGET_CHECK_H
 
@@ -9,7 +10,7 @@
 
 /** Start one or the other, after joining the journal and before the program registers a region. */
 ferry_status budget_start_checking(const char *path);
-void budget_start_recording(const char *step, uint64_t warmup_steps);
+void budget_start_recording(const char *path);
 
 /* What the region watcher and the ledger call. */
 
@@ -20,7 +21,8 @@ void budget_leave(const region_info *region);
 void budget_charge(const ledger_entry *entry);
 void budget_charge_outside(const ledger_entry *entry);
 
-/** The budget that is being checked; empty if there is none. */
+/** The budget that is being checked. While one is recorded it has only its step, and otherwise it is empty.
+ */
 const budget *budget_in_force(void);
 
 /** The value that sim should imitate: that of the condition's setting, or else the one that the budget being

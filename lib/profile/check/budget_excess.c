@@ -1,28 +1,17 @@
-/* Finding where a run's totals exceed its budget, and describing that.
- *
- * Each pool of a section starts with its limit for the whole run. The section's transfers then draw on the
- * pools that cover them, greedily: those with the fewest pools to choose from go first. What fits no pool is
- * the excess. */
+/* Judging the sections of regions and functions from a run's totals, and describing their excess. */
 #include "profile/check/budget_excess.h"
 
+#include "profile/check/balance.h"
 #include "profile/ledger/print.h"
 #include "profile/ledger/wrappers.h"
 
 #include <inttypes.h>
 
-typedef struct {
-    ledger_entry entry;
-    uint32_t pools;
-} charged_row;
-
 /** A section's figures over all processes. */
 typedef struct {
     uint64_t checked, exceeded, first_exceeded;
     traffic worst[KIND_COUNT];
-    LIST(charged_row) rows;
-    traffic excess[KIND_COUNT];
-    traffic left[MAX_POOLS]; /* of each pool's limit for the whole run */
-    ferry_kinds own_excess;  /* the kinds in which one of Ferry's own calls may be the excess */
+    balance charged;
 } section_totals;
 
 typedef struct {
@@ -34,7 +23,7 @@ typedef struct {
 static void run_totals_free(run_totals *run)
 {
     for (size_t i = 0; i < run->sections.capacity; i++)
-        free(run->sections.items[i].rows.items);
+        free(run->sections.items[i].charged.rows.items);
     free(run->sections.items);
 }
 
@@ -79,88 +68,12 @@ static ferry_status add_up_rows(run_totals *run, const journal *shared)
     for (const ledger_entry *row = all.rows.items; row < LIST_END(&all.rows); row++) {
         const transfer_record *record = (const transfer_record *)head;
         section_totals *sum = totals_of(run, owner_of(shared, record));
-        REQUIRE_MEMORY(!sum || row->count == 0 ||
-                       LIST_ADD(&sum->rows, (charged_row){.entry = *row, .pools = record->group.pools}));
+        REQUIRE_MEMORY(
+            !sum || row->count == 0 ||
+            LIST_ADD(&sum->charged.rows, (charged_row){.entry = *row, .pools = record->group.pools}));
         head = journal_record(shared, head->older);
     }
     return FERRY_OK;
-}
-
-/* How often a line's limit is granted in a run: for each call, once, or for each period that has begun. */
-static uint64_t times_granted(const allowance *line, uint64_t calls, uint64_t steps)
-{
-    if (line->basis != EVERY_PERIOD)
-        return line->basis == PER_CALL ? calls : 1;
-    return steps > line->after ? (steps - line->after - 1) / line->period + 1 : 0;
-}
-
-static traffic limit_for_run(const budget_section *section, size_t pool_index, uint64_t calls, uint64_t steps)
-{
-    traffic limit = {0};
-    for (const allowance *line = section->allowances.items; line < LIST_END(&section->allowances); line++)
-        if (line->pool == pool_index)
-            limit = traffic_plus(limit, traffic_times(line->limit, times_granted(line, calls, steps)));
-    return with_tolerance(section, limit);
-}
-
-static bool is_any(traffic figures)
-{
-    return figures.count > 0 || figures.bytes > 0;
-}
-
-/* Take what fits. If the rest can go to another pool, take only whole transfers, of the mean size. */
-static void draw_on(traffic *left, traffic *wanted, bool has_other_pool)
-{
-    traffic taken = {.count = min_of(wanted->count, left->count),
-                     .bytes = min_of(wanted->bytes, left->bytes)};
-    if (has_other_pool && wanted->count > 0 && (taken.count < wanted->count || taken.bytes < wanted->bytes)) {
-        uint64_t size = (wanted->bytes + wanted->count - 1) / wanted->count;
-        if (size > 0)
-            taken.count = min_of(taken.count, taken.bytes / size);
-        taken.bytes = min_of(taken.bytes, taken.count * size);
-    }
-    *left = traffic_minus(*left, taken);
-    *wanted = traffic_minus(*wanted, taken);
-}
-
-/* Returns what did not fit. Pools that name a reason come first, as they do within a call. */
-static traffic draw_on_pools(section_totals *sum, const budget_section *section, uint32_t pools,
-                             traffic wanted)
-{
-    for (int general = 0; general <= 1; general++)
-        for (size_t i = 0; i < section->pools.count; i++)
-            if ((pools >> i & 1) && (section->pools.items[i].covers.reasons == ALL_REASONS) == general)
-                draw_on(&sum->left[i], &wanted, (pools &= ~(1U << i)) != 0);
-    return wanted;
-}
-
-/* Rows with fewer pools to choose from go first, and rows of one kind with the same pools go together. */
-static int fewest_pools_first(const void *left, const void *right)
-{
-    const charged_row *a = left, *b = right;
-    ORDER_BY(__builtin_popcount(a->pools), __builtin_popcount(b->pools));
-    ORDER_BY(a->pools, b->pools);
-    return (int)a->entry.kind - (int)b->entry.kind;
-}
-
-static void find_excess(section_totals *sum, const budget_section *section, const run_totals *run)
-{
-    for (size_t i = 0; i < section->pools.count; i++)
-        sum->left[i] = limit_for_run(section, i, sum->checked, run->steps);
-    LIST_SORT(&sum->rows, fewest_pools_first);
-    for (const charged_row *first = sum->rows.items, *row = first; first < LIST_END(&sum->rows);
-         first = row) {
-        traffic wanted = {0};
-        bool has_own_call = false;
-        for (; row < LIST_END(&sum->rows) && fewest_pools_first(first, row) == 0; row++) {
-            wanted = traffic_plus(wanted, (traffic){.count = row->entry.count, .bytes = row->entry.bytes});
-            has_own_call |= row->entry.reason != FERRY_REASON_FOREIGN;
-        }
-        traffic over = draw_on_pools(sum, section, first->pools, wanted),
-                *excess = &sum->excess[__builtin_ctz(first->entry.kind)];
-        *excess = traffic_plus(*excess, over);
-        sum->own_excess |= has_own_call && is_any(over) ? first->entry.kind : 0;
-    }
 }
 
 /* A foreign copy's function comes from the stack, from which a compiler can remove a function. So such copies
@@ -173,18 +86,18 @@ static void excuse_moved_copies(run_totals *run, int kind)
         const section_totals *sum = &run->sections.items[i];
         if (section->kind == SECTION_REGION)
             continue;
-        if (sum->own_excess >> kind & 1)
+        if (sum->charged.own_excess >> kind & 1)
             return;
-        over = traffic_plus(over, sum->excess[kind]);
+        over = traffic_plus(over, sum->charged.excess[kind]);
         for (size_t k = 0; k < section->pools.count; k++)
             if (section->pools.items[k].covers.kinds == 1U << kind && !section->pools.items[k].is_unlimited)
-                unused = traffic_plus(unused, sum->left[k]);
+                unused = traffic_plus(unused, sum->charged.left[k]);
     }
     if (over.count != unused.count || (over.bytes != unused.bytes && 1U << kind != FERRY_WAIT))
         return;
     for (size_t i = 0; i < run->limits->sections.count; i++)
         if (run->limits->sections.items[i]->kind != SECTION_REGION)
-            run->sections.items[i].excess[kind] = (traffic){0};
+            run->sections.items[i].charged.excess[kind] = (traffic){0};
 }
 
 static void traffic_print(text *out, const char *heading, ferry_kinds kind, traffic figures)
@@ -199,7 +112,8 @@ static void describe_kind(text *out, const budget_section *section, const sectio
 {
     traffic found = sum->worst[kind];
     bool is_per_call = found.count > 0;
-    for (const charged_row *row = sum->rows.items; !is_per_call && row < LIST_END(&sum->rows); row++)
+    for (const charged_row *row = sum->charged.rows.items; !is_per_call && row < LIST_END(&sum->charged.rows);
+         row++)
         if (row->entry.kind == 1U << kind)
             found = traffic_plus(found, (traffic){.count = row->entry.count, .bytes = row->entry.bytes});
     traffic_print(out, "found: ", 1U << kind, found);
@@ -207,13 +121,13 @@ static void describe_kind(text *out, const budget_section *section, const sectio
     for (const allowance *line = section->allowances.items; line < LIST_END(&section->allowances); line++)
         if (line->covers.kinds >> kind & 1) {
             text_add(out, lines++ ? "          " : "  budget: ");
-            allowance_print(out, line);
+            allowance_print(out, line, section->kind);
             text_add(out, "\n");
         }
     if (!lines)
         text_add(out, "  budget: none\n");
     else if (!is_per_call)
-        traffic_print(out, "excess:", 1U << kind, sum->excess[kind]);
+        traffic_print(out, "excess:", 1U << kind, sum->charged.excess[kind]);
 }
 
 static bool same_line(const void *item, const void *key)
@@ -227,9 +141,9 @@ static ferry_status describe_lines(text *out, suspect_lines *suspects, const bud
                                    const section_totals *sum)
 {
     SCOPED(tally_free) tally lines = {0};
-    for (const charged_row *row = sum->rows.items; row < LIST_END(&sum->rows); row++) {
+    for (const charged_row *row = sum->charged.rows.items; row < LIST_END(&sum->charged.rows); row++) {
         const ledger_entry *entry = &row->entry;
-        if (!is_any(sum->excess[__builtin_ctz(entry->kind)]))
+        if (!is_any(sum->charged.excess[__builtin_ctz(entry->kind)]))
             continue;
         uint64_t hash = hash_mix(entry->kind, (uintptr_t)entry->site);
         ledger_entry *line = HASH_MAP_FIND(&lines.rows, hash, same_line, entry);
@@ -245,9 +159,16 @@ static ferry_status describe_lines(text *out, suspect_lines *suspects, const bud
     SCOPED(ledger_snapshot_free) ledger_snapshot sorted = {0};
     TRY(tally_sorted(&sorted.rows, &lines, 1));
     transfer_rows_print(out, &sorted.rows, SIZE_MAX);
+    SCOPED_TEXT(where);
+    if (section->kind == SECTION_OUTSIDE)
+        text_add(&where, "the code outside regions");
+    else
+        text_add(&where, "the %s \"%s\"", section->kind == SECTION_FUNCTION ? "function" : "region",
+                 section->name);
     for (const ledger_entry *row = sorted.rows.items; row < LIST_END(&sorted.rows); row++) {
         transfer_caller_print(out, row);
-        REQUIRE_MEMORY(LIST_ADD(suspects, (suspect_line){.section = section, .transfers = *row}));
+        REQUIRE_MEMORY(LIST_ADD(
+            suspects, (suspect_line){.where = string_intern(text_string(&where)), .transfers = *row}));
     }
     return FERRY_OK;
 }
@@ -268,13 +189,12 @@ static ferry_status describe_section(text *out, suspect_lines *suspects, const b
         text_add(out, " in a run of %" PRIu64 " step%s", steps, plural(steps));
     text_add(out, ":\n");
     for (int kind = 0; kind < KIND_COUNT; kind++)
-        if (is_any(sum->excess[kind]))
+        if (is_any(sum->charged.excess[kind]))
             describe_kind(out, section, sum, kind);
     return describe_lines(out, suspects, section, sum);
 }
 
-/* A line for each condition that the budget states and the run did not have. */
-static void describe_other_conditions(text *out, const budget *limits, const journal *shared, bool must_match)
+void budget_describe_other_conditions(text *out, const budget *limits, const journal *shared, bool must_match)
 {
     for (condition_id id = 0; id < CONDITION_COUNT; id++) {
         const condition *row = &conditions[id];
@@ -298,20 +218,19 @@ ferry_status budget_describe_excess(text *report, suspect_lines *suspects, const
     TRY(add_up_calls(&run, shared));
     TRY(add_up_rows(&run, shared));
     for (size_t i = 0; i < limits->sections.count; i++)
-        find_excess(&run.sections.items[i], limits->sections.items[i], &run);
+        if (is_charged_by_name(limits->sections.items[i]))
+            balance_settle(&run.sections.items[i].charged, limits->sections.items[i],
+                           run.sections.items[i].checked, run.steps);
     for (int kind = 0; kind < KIND_COUNT; kind++)
         excuse_moved_copies(&run, kind);
-    size_t length_before = report->bytes.count;
     for (size_t i = 0; i < limits->sections.count; i++) {
         bool is_over = false;
         for (int kind = 0; kind < KIND_COUNT; kind++)
-            is_over |= is_any(run.sections.items[i].excess[kind]);
+            is_over |= is_any(run.sections.items[i].charged.excess[kind]);
         if (is_over)
             TRY(describe_section(report, suspects, limits->sections.items[i], &run.sections.items[i],
                                  run.steps));
     }
-    if (report->bytes.count > length_before)
-        describe_other_conditions(report, limits, shared, false);
     REQUIRE_MEMORY(!report->failed);
     return FERRY_OK;
 }
@@ -324,7 +243,7 @@ ferry_status budget_describe_unchecked(text *report, const budget *limits, const
     for (size_t i = 0; i < limits->sections.count; i++) {
         const budget_section *section = limits->sections.items[i];
         for (const allowance *line = section->allowances.items; line < LIST_END(&section->allowances); line++)
-            needs_steps |= line->basis == EVERY_PERIOD;
+            needs_steps |= line->basis == EVERY_PERIOD && is_charged_by_name(section);
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): add_up_calls reserved one for each section
         if (section->kind == SECTION_REGION && !run.sections.items[i].checked)
             text_add_line(report, "ferry: the region \"%s\", on line %" PRIu64 " of the budget, never ran%s",
@@ -335,7 +254,6 @@ ferry_status budget_describe_unchecked(text *report, const budget *limits, const
                       "ferry: the budget counts steps, but the region \"%s\" never ran: name yours in a line "
                       "`step NAME`",
                       budget_step(limits));
-    describe_other_conditions(report, limits, shared, true);
     REQUIRE_MEMORY(!report->failed);
     return FERRY_OK;
 }

@@ -1,4 +1,4 @@
-/* The end of a run with a budget: judging its journal, or making a budget from it. */
+/* The end of a run with a budget: judging its sections of regions and functions, and its conditions. */
 #ifndef PROFILE_CHECK_BUDGET_EXCESS_H
 #define PROFILE_CHECK_BUDGET_EXCESS_H
 
@@ -6,8 +6,9 @@
 
 /** A source line that could be the cause of a section's excess, with its transfers of one kind. */
 typedef struct {
-    const budget_section *section;
     ledger_entry transfers;
+    const char *where;    /* interned, as is the next: the section, in words */
+    const char *sentence; /* what the line adds, if the budget tells that it is new. Or NULL */
 } suspect_line;
 typedef LIST(suspect_line) suspect_lines;
 
@@ -16,11 +17,12 @@ typedef LIST(suspect_line) suspect_lines;
 ferry_status budget_describe_excess(text *report, suspect_lines *suspects, const budget *limits,
                                     const journal *shared);
 
-/** Add a line for each region that the budget needs and that never ran, and one for the wrong kind of MPI. */
+/** Add a line for each region that the budget needs and that never ran. */
 ferry_status budget_describe_unchecked(text *report, const budget *limits, const journal *shared);
 
-/** Fill in an empty budget that allows exactly the run's transfers, and grows with the number of steps. In
- * budget_infer.c. `step` is the region that the user named as the step, or NULL. */
-ferry_status budget_infer(budget *out, const journal *shared, const char *step);
+/** Add a line for each condition that the budget states and the run did not have: of those that must match,
+ * or of the others. */
+void budget_describe_other_conditions(text *out, const budget *limits, const journal *shared,
+                                      bool must_match);
 
 #endif

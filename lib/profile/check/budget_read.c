@@ -1,5 +1,6 @@
-/* Reading a budget file. Version 1 has a subset of the statements of version 2, and is converted here: its
- * budget is inclusive, and each of its lines is a pool by itself. */
+/* Reading a budget file. Earlier versions are converted here. Version 2 has sections of functions and of the
+ * code outside regions, and none of loops. Version 1 has only regions: its budget is inclusive, and each of
+ * its lines is a pool by itself. */
 #include "profile/check/budget.h"
 
 #include "base/ascii.h"
@@ -77,6 +78,7 @@ typedef struct {
     budget *limits;
     uint64_t version;        /* 0 before the first line */
     budget_section *section; /* the latest, or NULL */
+    budget_section *loop;    /* the latest of SECTION_LOOP, or NULL */
 } budget_reader;
 
 static ferry_status read_checked_name(char **name, char *line, const char *key, const line_reader *file)
@@ -106,6 +108,71 @@ static ferry_status read_section(budget_reader *in, section_kind kind, char *lin
     return FERRY_OK;
 }
 
+static bool skip_word(char **line, const char *expected)
+{
+    char *start = *line + strspn(*line, " \t");
+    size_t length = strlen(expected);
+    if (strcspn(start, " \t") != length || !ascii_same_prefix(start, expected, length))
+        return false;
+    *line = start + length;
+    return true;
+}
+
+static bool starts_with_number(const char *line)
+{
+    return isdigit((unsigned char)line[strspn(line, " \t")]);
+}
+
+static bool is_unit_of_loop(const char *word)
+{
+    return word_is(word, "step") || word_is(word, "steps") || word_is(word, "iteration") ||
+           word_is(word, "iterations");
+}
+
+/* [N steps [marked] [repeats N to N]] */
+static ferry_status read_loop_size(loop_size *size, char *line, const line_reader *file)
+{
+    bool is_right = true;
+    if (starts_with_number(line)) {
+        TRY(read_amount(&size->steps, &line, "loop", file));
+        is_right = is_unit_of_loop(next_word(&line)) && size->steps > 0;
+        size->is_marked = skip_word(&line, "marked");
+        size->rarest = size->busiest = size->steps;
+    }
+    if (size->steps && skip_word(&line, "repeats")) {
+        TRY(read_amount(&size->rarest, &line, "repeats", file));
+        is_right &= skip_word(&line, "to");
+        TRY(read_amount(&size->busiest, &line, "to", file));
+    }
+    REQUIRE_AT(
+        file, is_right && !next_word(&line) && (!size->steps || (size->rarest && size->busiest)),
+        "write a loop's heading as `loop`, `loop 50 steps` or `loop 50 steps marked repeats 5 to 200`");
+    return FERRY_OK;
+}
+
+static ferry_status read_loop(budget_reader *in, bool is_inner, char *line)
+{
+    line = cut_comment(line);
+    REQUIRE_AT(in->file, !is_inner || (skip_word(&line, "loop") && in->loop),
+               "write `inner loop`, below the `loop` that it is in");
+    REQUIRE_AT(in->file, in->limits->sections.count < MAX_REGIONS, "a budget has at most %d sections",
+               MAX_REGIONS);
+    TRY(budget_add_loop(&in->section, in->limits, is_inner ? in->loop : NULL));
+    in->loop = is_inner ? in->loop : in->section;
+    in->section->line = in->file->number;
+    return read_loop_size(&in->section->size, line, in->file);
+}
+
+static ferry_status read_outside_loops(budget_reader *in, char *line)
+{
+    REQUIRE_AT(in->file, skip_word(&line, "loops") && !*cut_comment(line), "write `outside loops`");
+    TRY(budget_add(&in->section, in->limits, SECTION_OUTSIDE_LOOPS, ""));
+    REQUIRE_AT(in->file, !in->section->line, "\"outside loops\" is already on line %" PRIu64,
+               in->section->line);
+    in->section->line = in->file->number;
+    return FERRY_OK;
+}
+
 /* What follows "in", "per" or "every": in total, per call, every step, or every N steps. */
 static ferry_status read_basis(allowance *out, const char *word, char **line, const line_reader *file)
 {
@@ -117,10 +184,10 @@ static ferry_status read_basis(allowance *out, const char *word, char **line, co
     }
     out->basis = EVERY_PERIOD;
     out->period = 1;
-    if (isdigit((unsigned char)(*line)[strspn(*line, " \t")]))
+    if (starts_with_number(*line))
         TRY(read_amount(&out->period, line, word, file));
     word = next_word(line);
-    REQUIRE_AT(file, out->period > 0 && (word_is(word, "step") || word_is(word, "steps")),
+    REQUIRE_AT(file, out->period > 0 && is_unit_of_loop(word),
                "write `every step` or `every N steps`, with N at least 1");
     return FERRY_OK;
 }
@@ -134,10 +201,33 @@ static ferry_status read_choice(selector *covers, const char *word, char **line,
         covers->reasons |= reason_named(word);
         return FERRY_OK;
     }
+    for (ferry_kinds kind = KIND_ALLOCATION; !is_charged_by_name(in->section) && kind <= KIND_POLL;
+         kind <<= 1)
+        if (word_is(word, kind_name(kind))) {
+            covers->kinds |= kind;
+            return FERRY_OK;
+        }
     REQUIRE_AT(in->file, kind_named(word) || word_is(word, "any"),
-               "\"%.40s\" is not a kind (%s, any), nor count, bytes, each or reason%s", word, KIND_WORDS,
+               "\"%.40s\" is not a kind (%s, any%s), nor count, bytes, each or reason%s", word, KIND_WORDS,
+               is_charged_by_name(in->section) ? "" : ", allocation, poll",
                in->version > 1 ? ", in total, every or after" : "");
     covers->kinds |= word_is(word, "any") ? ALL_KINDS : kind_named(word);
+    return FERRY_OK;
+}
+
+/* A section of loops has one basis, so its lines need not state it. */
+static ferry_status settle_basis(allowance *line, bool states_basis, const budget_reader *in)
+{
+    bool is_loop = in->section->kind != SECTION_OUTSIDE_LOOPS;
+    if (!states_basis) {
+        line->basis = is_loop ? EVERY_PERIOD : IN_TOTAL;
+        line->period = is_loop;
+    }
+    REQUIRE_AT(in->file, !is_loop || (line->basis == EVERY_PERIOD && line->after == NO_LIMIT),
+               "a loop's limit holds `every step` or `every N steps`");
+    REQUIRE_AT(in->file, is_loop || line->basis == IN_TOTAL, "outside loops, a limit holds `in total`");
+    REQUIRE_AT(in->file, !line->blocks || !(line->covers.kinds & ~(ferry_kinds)FERRY_ALL_COPIES),
+               "only a copy can be \"blocking\"");
     return FERRY_OK;
 }
 
@@ -164,8 +254,47 @@ static uint64_t *figure_named(allowance *line, const char *word, bool has_period
     return NULL;
 }
 
+/* What follows "from". */
+static ferry_status read_path(const budget_reader *in, allowance limit, char *words)
+{
+    path_line read = {.limit = limit, .line = in->file->number};
+    call_path *path = NULL;
+    uint32_t checksum;
+    REQUIRE_MEMORY(LIST_RESERVE(&in->limits->paths, in->limits->paths.count + 1));
+    REQUIRE_AT(in->file, call_path_parse(&path, &checksum, words) == FERRY_OK, "%s", ferry_last_error());
+    read.path = in->limits->paths.items[in->limits->paths.count++] = path;
+    read.is_edited = limit.covers.kinds != KIND_LAUNCH && checksum != allowance_checksum(&limit);
+    REQUIRE_MEMORY(LIST_ADD(&in->section->paths, read));
+    return FERRY_OK;
+}
+
+/* Cut off the word "from" and what follows it, and return that, or NULL. */
+static char *cut_path(char *line)
+{
+    for (char *word = line; *word; word += strspn(word, " \t")) {
+        char *rest = word;
+        if (skip_word(&rest, "from")) {
+            *word = '\0';
+            return rest;
+        }
+        word += strcspn(word, " \t");
+    }
+    return NULL;
+}
+
+static ferry_status read_figure(allowance *read, uint64_t *figure, char **line, const char *word,
+                                const budget_reader *in)
+{
+    REQUIRE_AT(in->file, *figure == NO_LIMIT, "\"%s\" is on this line twice", word);
+    if (!is_charged_by_name(in->section) && (figure == &read->limit.count || figure == &read->limit.bytes))
+        *(figure == &read->limit.count ? &read->count_varies : &read->bytes_vary) = skip_word(line, "about");
+    return read_amount(figure, line, word, in->file);
+}
+
 static ferry_status read_allowance(const budget_reader *in, char *line)
 {
+    bool is_of_loops = !is_charged_by_name(in->section);
+    char *path = is_of_loops ? cut_path(line) : NULL;
     allowance read = {
         .covers.each = NO_LIMIT, .limit = {.count = NO_LIMIT, .bytes = NO_LIMIT}, .after = NO_LIMIT};
     bool is_new = in->version > 1, states_basis = false;
@@ -174,8 +303,9 @@ static ferry_status read_allowance(const budget_reader *in, char *line)
     for (const char *word; (word = next_word(&line));) {
         uint64_t *figure = figure_named(&read, word, is_new);
         if (figure) {
-            REQUIRE_AT(in->file, *figure == NO_LIMIT, "\"%s\" is on this line twice", word);
-            TRY(read_amount(figure, &line, word, in->file));
+            TRY(read_figure(&read, figure, &line, word, in));
+        } else if (is_of_loops && word_is(word, "blocking")) {
+            read.blocks = true;
         } else if (is_new && (word_is(word, "in") || word_is(word, "per") || word_is(word, "every"))) {
             REQUIRE_AT(in->file, !states_basis, "a line says once how often its limit holds");
             states_basis = true;
@@ -184,13 +314,15 @@ static ferry_status read_allowance(const budget_reader *in, char *line)
             TRY(read_choice(&read.covers, word, &line, in));
         }
     }
+    if (is_of_loops)
+        TRY(settle_basis(&read, states_basis, in));
     TRY(check_allowance(&read, states_basis, in));
     read.after = read.after == NO_LIMIT ? 0 : read.after;
     read.covers.reasons = read.covers.reasons ? read.covers.reasons : ALL_REASONS;
     if (!is_new)
         read.pool = in->section->pools.count;
     REQUIRE_AT(in->file, budget_allow(in->section, read) == FERRY_OK, "%s", ferry_last_error());
-    return FERRY_OK;
+    return path ? read_path(in, read, path) : FERRY_OK;
 }
 
 static ferry_status read_version(budget_reader *in, const char *word, char *line)
@@ -235,12 +367,37 @@ static ferry_status read_tolerance(const budget_reader *in, char *line)
     return FERRY_OK;
 }
 
+static ferry_status read_warmup(const budget_reader *in, char *line)
+{
+    REQUIRE_AT(in->file, !in->section || in->section->kind == SECTION_REGION,
+               "only a region has calls to warm up");
+    TRY(read_amount(in->section ? &in->section->warmup : &in->limits->warmup_steps, &line, "warmup",
+                    in->file));
+    REQUIRE_AT(in->file, !next_word(&line), "\"warmup\" takes one number");
+    return FERRY_OK;
+}
+
+static ferry_status read_launch(const budget_reader *in, char *line)
+{
+    REQUIRE_AT(in->file, in->section && !is_charged_by_name(in->section) && skip_word(&line, "from"),
+               "write `launch from` and a call path, below `loop` or `outside loops`");
+    return read_path(in, (allowance){.covers.kinds = KIND_LAUNCH}, line);
+}
+
 static ferry_status read_statement(budget_reader *in, const char *word, char *line)
 {
-    bool is_new = in->version > 1;
+    static const char *const others[] = {
+        [1] = "; newer lines need `ferry-budget 2`",
+        [2] = " or another condition, outside, function, step or tolerance; loops need `ferry-budget 3`",
+        [3] = " or another condition, loop, inner loop, outside loops, launch, step or tolerance"};
+    bool is_new = in->version > 1, has_loops = in->version > 2;
     if (word_is(word, "region"))
         return read_section(in, SECTION_REGION, line);
-    if (is_new && (word_is(word, "function") || word_is(word, "outside")))
+    if (has_loops && (word_is(word, "loop") || word_is(word, "inner")))
+        return read_loop(in, word_is(word, "inner"), line);
+    if (has_loops && word_is(word, "outside"))
+        return read_outside_loops(in, line);
+    if (in->version == 2 && (word_is(word, "function") || word_is(word, "outside")))
         return read_section(in, word_is(word, "outside") ? SECTION_OUTSIDE : SECTION_FUNCTION, line);
     if (is_new && word_is(word, "step"))
         return read_step(in, line);
@@ -249,16 +406,46 @@ static ferry_status read_statement(budget_reader *in, const char *word, char *li
         return read_condition(in, condition_named(word), line);
     if (is_new && word_is(word, "tolerance"))
         return read_tolerance(in, line);
+    if (has_loops && word_is(word, "launch"))
+        return read_launch(in, line);
     REQUIRE_AT(in->file, word_is(word, "allow") || word_is(word, "warmup"),
-               "\"%.40s\" is not region, warmup or allow, nor mpi%s", word,
-               is_new ? " or another condition, outside, function, step or tolerance"
-                      : "; newer lines need `ferry-budget 2`");
-    REQUIRE_AT(in->file, in->section, "\"%s\" needs a region line before it", word);
-    if (word_is(word, "allow"))
-        return read_allowance(in, line);
-    REQUIRE_AT(in->file, in->section->kind == SECTION_REGION, "only a region has calls to warm up");
-    TRY(read_amount(&in->section->warmup, &line, word, in->file));
-    REQUIRE_AT(in->file, !next_word(&line), "\"warmup\" takes one number");
+               "\"%.40s\" is not region, warmup or allow, nor mpi%s", word, others[in->version]);
+    REQUIRE_AT(in->file, in->section || (has_loops && word_is(word, "warmup")),
+               "\"%s\" needs a %s line before it", word, has_loops ? "loop or region" : "region");
+    return word_is(word, "allow") ? read_allowance(in, line) : read_warmup(in, line);
+}
+
+/* Say what the line that was just read is, for recording again. */
+static void note_role(file_line *kept, const budget_reader *in, const char *word)
+{
+    const budget_section *section = in->section;
+    const path_lines *paths = section ? &section->paths : NULL;
+    kept->section = section;
+    if (section && section->line == in->file->number)
+        kept->role = LINE_HEADING;
+    else if (paths && paths->count > 0 && paths->items[paths->count - 1].line == in->file->number)
+        kept->role = LINE_PATH;
+    else if (word_is(word, "ferry-budget"))
+        kept->role = LINE_VERSION;
+    else if (condition_named(word) != CONDITION_COUNT || word_is(word, "step") ||
+             (!section && word_is(word, "warmup")))
+        kept->role = LINE_SETTING;
+    else
+        kept->role = word_is(word, "allow") || word_is(word, "tolerance") ? LINE_LIMIT : LINE_OTHER;
+}
+
+static ferry_status read_line(budget_reader *in, char *line)
+{
+    REQUIRE_MEMORY(LIST_RESERVE(&in->limits->lines, in->limits->lines.count + 1));
+    file_line *kept = &in->limits->lines.items[in->limits->lines.count++];
+    *kept =
+        (file_line){.text = strdup(*line && *line != '\x1A' ? in->file->line : ""), .section = in->section};
+    REQUIRE_MEMORY(kept->text);
+    if (!*line || *line == '#' || *line == '\x1A')
+        return FERRY_OK;
+    const char *word = next_word(&line);
+    TRY(in->version ? read_statement(in, word, line) : read_version(in, word, line));
+    note_role(kept, in, word);
     return FERRY_OK;
 }
 
@@ -272,11 +459,11 @@ ferry_status budget_read(budget *limits, const char *path)
         TRY(lines_next(&line, &file));
         if (!line)
             break;
-        if (!*line || *line == '#' || *line == '\x1A')
-            continue;
-        const char *word = next_word(&line);
-        TRY(in.version ? read_statement(&in, word, line) : read_version(&in, word, line));
+        TRY(read_line(&in, line));
     }
-    REQUIRE_OR(FERRY_ERR_FORMAT, in.section, "%s has no region in it, so it would check nothing", path);
+    REQUIRE_OR(FERRY_ERR_FORMAT, in.section, "%s has no %s in it, so it would check nothing", path,
+               in.version > 2 ? "section" : "region");
+    while (in.version < BUDGET_VERSION && limits->lines.count > 0) /* it is replaced, never updated */
+        free(limits->lines.items[--limits->lines.count].text);
     return FERRY_OK;
 }

@@ -16,25 +16,6 @@ typedef struct {
     char name[];
 } calls_record;
 
-/** One thread's calls of a region that has a step_clock. */
-typedef struct {
-    record_head head;
-    uint64_t calls;
-} thread_clock_record;
-
-/** In which steps of one clock a row's transfers happen. A burst is what it transfers within one step. */
-typedef struct {
-    record_head head;
-    record_id row;
-    record_id thread; /* whose own steps are counted; 0 for threads that run none, and go by everyone's */
-    int clock;
-    uint64_t warm_step;           /* the latest step of the warm-up with a burst; 0 if none */
-    uint64_t first, last, bursts; /* of the steps after the warm-up */
-    uint64_t min_gap;             /* between two of those bursts; 0 if there is only one */
-    traffic burst;                /* the latest */
-    traffic max_burst;            /* after the warm-up */
-} cadence_record;
-
 static inline const calls_record *owner_of(const journal *shared, const transfer_record *row)
 {
     return (const calls_record *)journal_record(shared, row->group.owner);

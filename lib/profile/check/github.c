@@ -52,24 +52,18 @@ static void add_annotation(text *out, const char *file, int line, const char *me
     text_add(out, "\n");
 }
 
-static void add_section_name(text *out, const budget_section *section)
-{
-    if (section->kind == SECTION_OUTSIDE)
-        text_add(out, "the code outside regions");
-    else
-        text_add(out, "the %s \"%s\"", section->kind == SECTION_FUNCTION ? "function" : "region",
-                 section->name);
-}
-
 static void annotate(text *out, const char *budget_path, const suspect_line *suspect)
 {
     const ledger_entry *row = &suspect->transfers;
     SCOPED_TEXT(message);
-    text_add(&message, "This line made ");
-    transfer_amount_print(&message, row->kind, row->count, row->bytes);
-    text_add(&message, " in ");
-    add_section_name(&message, suspect->section);
-    text_add(&message, ", which went over the budget %s.", basename(budget_path));
+    if (suspect->sentence) {
+        text_add(&message, "This line %s, which is over the budget %s.", suspect->sentence,
+                 basename(budget_path));
+    } else {
+        text_add(&message, "This line made ");
+        transfer_amount_print(&message, row->kind, row->count, row->bytes);
+        text_add(&message, " in %s, which went over the budget %s.", suspect->where, basename(budget_path));
+    }
     add_annotation(out, row->site->file, row->site->line, text_string(&message));
 }
 
@@ -83,10 +77,8 @@ static void add_summary_row(text *out, const suspect_line *suspect)
     text_add(out, "| ");
     text_add_markdown(out, text_string(&cell));
     text_add(out, " | `%s` | %" PRIu64 " | %s | ", kind_name(row->kind), row->count,
-             row->kind == FERRY_WAIT ? "" : label_bytes(row->bytes).string);
-    text_clear(&cell);
-    add_section_name(&cell, suspect->section);
-    text_add_markdown(out, text_string(&cell));
+             !(row->kind & FERRY_ALL_COPIES) ? "" : label_bytes(row->bytes).string);
+    text_add_markdown(out, suspect->where);
     text_add(out, " |\n");
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     program_errors errors;
     suspect_lines suspects;
     text causes;  /* the errors and the excess, as the verdict prints them */
+    text notes;   /* what a run that holds should still know */
     text why_not; /* the same for what could not be checked */
 } budget_failure;
 

@@ -78,8 +78,9 @@ static ferry_status check_one(const output_set *set, setting_id id, const char *
     if (id == SETTING_DUMP)
         return dump_folder_prepare(path);
     TRY(check_not_redirected(path));
+    SCOPED(budget_free) budget previous = {0};
     if (id == SETTING_WRITE_BUDGET)
-        return budget_check_output(path);
+        return budget_read_previous(&previous, path);
     return output_check(path, id == SETTING_SAVE ? OUTPUT_PROFILE : OUTPUT_TRACE);
 }
 

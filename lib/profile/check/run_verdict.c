@@ -5,10 +5,12 @@
 #include "base/notes.h"
 #include "base/settings.h"
 #include "profile/check/budget_excess.h"
+#include "profile/check/budget_record.h"
 #include "profile/check/dump_verdict.h"
 #include "profile/check/github.h"
 #include "profile/check/guard_rule.h"
 #include "profile/check/job_vote.h"
+#include "profile/check/loop_verdict.h"
 #include "profile/ledger/check_journals.h"
 
 #include <inttypes.h>
@@ -71,23 +73,14 @@ static bool is_empty(const text *lines)
 
 static bool write_recorded(const journal *shared, const char *path, const budget_failure *found)
 {
-    SCOPED(budget_free) budget recorded = {0};
     if (!is_empty(&found->causes))
         print_message("%s was not written, because the program has an error", path);
     else if (!is_empty(&found->why_not))
         print_message("%s was not written, because Ferry did not see the whole run", path);
-    else if (budget_infer(&recorded, shared, setting_text(SETTING_STEP)) != FERRY_OK ||
-             budget_write(&recorded, path) != FERRY_OK)
+    else if (budget_record(path, shared) != FERRY_OK)
         print_message("%s was not written: %s", path, ferry_last_error());
-    else {
-        if (job_position_get().rank == 0 && recorded.step)
-            print_message("wrote the budget %s, which grows with the calls of \"%s\" (see --step)", path,
-                          recorded.step);
-        else if (job_position_get().rank == 0)
-            print_message("wrote the budget %s, for a run of this length: no region repeats (see --step)",
-                          path);
+    else
         return true;
-    }
     return false;
 }
 
@@ -106,6 +99,7 @@ static void failure_free(budget_failure *found)
     free(found->errors.items);
     text_free(&found->causes);
     text_free(&found->why_not);
+    text_free(&found->notes);
 }
 
 static const char *verdict_on(const budget_failure *found, device_use seen)
@@ -119,15 +113,35 @@ static const char *verdict_on(const budget_failure *found, device_use seen)
     return seen == SAW_IDLE_RANK ? "holds, since no device was used" : "holds";
 }
 
+/* `missed` gets the loops that the run never reached. */
+static ferry_status describe_excess(budget_failure *found, text *missed, const budget *limits,
+                                    const journal *shared)
+{
+    size_t length_before = found->causes.bytes.count;
+    if (budget_limits_loops(limits))
+        TRY(loops_judge(found, missed, limits, shared));
+    TRY(budget_describe_excess(&found->causes, &found->suspects, limits, shared));
+    if (found->causes.bytes.count > length_before)
+        budget_describe_other_conditions(&found->causes, limits, shared, false);
+    return FERRY_OK;
+}
+
+static void describe_unchecked(text *why_not, const text *missed, const budget *limits, const journal *shared)
+{
+    text_add(why_not, "%s", text_string(missed));
+    why_not->failed |= missed->failed || budget_describe_unchecked(why_not, limits, shared) != FERRY_OK;
+    budget_describe_other_conditions(why_not, limits, shared, true);
+}
+
 static bool budget_conclude(const journal *shared, const budget *limits, const char *path,
                             bool program_failed)
 {
     SCOPED(failure_free) budget_failure found = {0};
+    SCOPED_TEXT(missed);
     device_use seen = describe_device_use(&found.why_not, shared, "budget");
     describe_errors(&found.causes, &found.errors, shared);
     /* Without a device the copies are the host's own, and listing them would hide the real cause. */
-    if (limits && seen != SAW_NOTHING &&
-        budget_describe_excess(&found.causes, &found.suspects, limits, shared) != FERRY_OK)
+    if (limits && seen != SAW_NOTHING && describe_excess(&found, &missed, limits, shared) != FERRY_OK)
         text_add(&found.why_not, "ferry: %s\n", ferry_last_error());
     (void)text_write(&found.causes, stderr);
     if (program_failed && (!limits || is_empty(&found.causes))) {
@@ -139,7 +153,7 @@ static bool budget_conclude(const journal *shared, const budget *limits, const c
     } else {
         describe_blind_spots_of(&found.why_not, shared);
         if (limits && seen == SAW_DEVICE)
-            found.why_not.failed |= budget_describe_unchecked(&found.why_not, limits, shared) != FERRY_OK;
+            describe_unchecked(&found.why_not, &missed, limits, shared);
     }
     (void)text_write(&found.why_not, stderr);
     if (!limits)
@@ -147,6 +161,8 @@ static bool budget_conclude(const journal *shared, const budget *limits, const c
     bool holds = is_empty(&found.causes) && is_empty(&found.why_not);
     if (!holds)
         github_report_failure(path, &found);
+    else if (job_position_get().rank == 0)
+        (void)text_write(&found.notes, stderr);
     print_verdict(path, verdict_on(&found, seen), !holds);
     return holds;
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 static const char *const kind_names[] = {"to_device",  "to_host", "device_copy", "host_copy", "wait",
-                                         "allocation", "poll",    "free",        "launch",    "step"};
+                                         "allocation", "poll",    "launch",      "step"};
 static const char *const reason_names[REASON_COUNT] = {"user",    "solver_check", "fallback",
                                                        "foreign", "mpi",          "managed"};
 

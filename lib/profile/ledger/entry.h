@@ -24,8 +24,7 @@ enum {
 enum {
     KIND_ALLOCATION = 1 << KIND_COUNT, /* of device, managed or pinned memory, other than from a pool */
     KIND_POLL = KIND_ALLOCATION << 1,  /* a query of a stream or an event */
-    KIND_FREE = KIND_POLL << 1,        /* of such an allocation; it has no bytes */
-    KIND_LAUNCH = KIND_FREE << 1,      /* of a kernel or a graph */
+    KIND_LAUNCH = KIND_POLL << 1,      /* of a kernel or a graph */
     KIND_STEP = KIND_LAUNCH << 1,      /* the start of the region that marks the step */
 };
 
@@ -46,10 +45,9 @@ typedef struct {
 } transfer_facts;
 
 /** The members of transfer_facts, each of which is a key of a saved profile. */
-#define TRANSFER_FACTS(X)                                                                         \
-    X(lost_ns)                                                                                    \
-    X(loop_steps) X(steps) X(iterations) X(for_copies) X(frees) X(unfreed) X(untimed) X(repeated) \
-        X(returned)
+#define TRANSFER_FACTS(X) \
+    X(lost_ns)            \
+    X(loop_steps) X(steps) X(iterations) X(for_copies) X(frees) X(unfreed) X(untimed) X(repeated) X(returned)
 
 /** The number of a row of the process's ledger, from 1. 0 stands for none. */
 typedef uint32_t row_number;
@@ -62,6 +60,7 @@ typedef struct {
     ferry_kinds kind;
     ferry_reasons reason;
     bool may_block;
+    bool blocks;       /* a copy to or from the host, by a call that is not asynchronous */
     row_number number; /* of a tally's row */
     uint64_t count, bytes;
     /* The host's time inside the calls: ticks while the process records, and nanoseconds in a snapshot's

@@ -9,25 +9,27 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-enum { JOURNAL_BYTES = 64 << 20, MAX_STEP_CLOCKS = 64 };
+enum { JOURNAL_BYTES = 64 << 20, LOG_BLOCKS = 512, LOG_BLOCK_CALLS = 4096 };
 
 /** What MARK_INCOMPLETE means to a user. It takes the size of a journal in MiB. */
 #define RECORDS_LOST_FORMAT \
     "records were lost: the memory, the temporary folder or the %d MiB for them ran out"
 
 typedef enum {
-    RECORD_TRANSFERS,  /* journal_rows.h */
-    RECORD_REGION,     /* journal_regions.h */
-    RECORD_REFERENCE,  /* a text_record: a folder of dumps that a process compares with */
-    RECORD_COMPARED,   /* dump_verdict.c */
-    RECORD_CALLS,      /* budget_records.h */
-    RECORD_CADENCE,    /* the same */
-    RECORD_CONDITION,  /* the same */
-    RECORD_BLIND_SPOT, /* a text_record: what could not be counted */
-    RECORD_GUARD,      /* a text_record: a guarded region that ran */
-    RECORD_WORKER,     /* guard_rule.h */
-    RECORD_PROCESS,    /* forked.c */
-    RECORD_ERROR,      /* program_error.c */
+    RECORD_TRANSFERS,     /* journal_rows.h */
+    RECORD_REGION,        /* journal_regions.h */
+    RECORD_REFERENCE,     /* a text_record: a folder of dumps that a process compares with */
+    RECORD_COMPARED,      /* dump_verdict.c */
+    RECORD_CALLS,         /* budget_records.h */
+    RECORD_CONDITION,     /* the same */
+    RECORD_SITE,          /* history.h */
+    RECORD_SERIES,        /* the same */
+    RECORD_SOURCE_FOLDER, /* a text_record: a folder in which a compiler ran */
+    RECORD_BLIND_SPOT,    /* a text_record: what could not be counted */
+    RECORD_GUARD,         /* a text_record: a guarded region that ran */
+    RECORD_WORKER,        /* guard_rule.h */
+    RECORD_PROCESS,       /* forked.c */
+    RECORD_ERROR,         /* program_error.c */
     RECORD_TYPES,
 } record_type;
 
@@ -60,12 +62,13 @@ typedef struct {
     char string[];
 } text_record;
 
-/** A region that may be the time step, while a budget is recorded. */
+/** What the processes share of the history (history.h). */
 typedef struct {
-    uint64_t name_hash; /* 0 while the slot is free */
-    uint64_t calls;     /* so far, on all threads */
-    bool is_nested;     /* it ran inside another region that repeats */
-} step_clock;
+    uint64_t time, ordered_until; /* in calls */
+    uint64_t logged;
+    uint32_t numbers; /* the last that a thread or a process took */
+    record_id blocks[LOG_BLOCKS];
+} history_header;
 
 /** The start of the shared memory. Everything in it changes atomically. */
 typedef struct {
@@ -76,7 +79,7 @@ typedef struct {
     uint64_t used, capacity;
     record_id newest[RECORD_TYPES];
     bool marks[MARK_COUNT];
-    step_clock clocks[MAX_STEP_CLOCKS];
+    history_header history;
 } journal;
 
 /** Create one in a temporary file, whose absolute name is added to `path`. With NULL there is no file, and

@@ -17,10 +17,9 @@ typedef struct {
     ferry_kinds kind;
     ferry_reasons reason;
     bool may_block, pageable;
-    bool is_shared_work; /* for a recording: made outside regions, while another thread was inside one */
     uint64_t count, bytes, waited_ns;
     int depth, frames;
-    uint32_t may_wrap;
+    uint64_t may_wrap;
     int lines[MAX_CALLERS];
     char strings[]; /* the path's names, outermost first; then the file and function of each frame */
 } transfer_record;

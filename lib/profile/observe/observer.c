@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/notes.h"
-#include "profile/analysis/order.h"
 #include "profile/analysis/timeline.h"
 #include "profile/callsite/demangle.h"
 #include "profile/callsite/unwind.h"
@@ -11,6 +10,7 @@
 #include "profile/observe/activity_log.h"
 #include "profile/region/stack.h"
 #include "profile/region/trace_buffer.h"
+#include "profile/transfer/call_history.h"
 
 /* Records arrive a buffer at a time, so a launch need only be remembered for a few buffers' worth. */
 enum { REMEMBERED_LAUNCHES = 1 << 19, MAX_RANGES = 4096 };
@@ -117,6 +117,8 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
                           .kind = transfer->kind,
                           .reason = FERRY_REASON_FOREIGN,
                           .may_block = transfer->is_async && transfer->pageable,
+                          .blocks = !transfer->is_async && !transfer->is_in_graph &&
+                                    (transfer->kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)),
                           .count = 1,
                           .bytes = transfer->bytes,
                           .pageable = transfer->pageable};
@@ -142,7 +144,7 @@ const char *observer_label_kernels(const char *name)
 void observer_note_launch(uint32_t correlation, const void *kernel, bool has_read_back)
 {
     if (kernel && current_origin == ORIGIN_PROGRAM)
-        order_note_launch(kernel);
+        history_note_launch(NULL, kernel == ANY_GRAPH ? 0 : (uintptr_t)kernel);
     if (!observer_enabled().activities)
         return;
     bool is_ferrys = current_origin != ORIGIN_PROGRAM && current_origin != ORIGIN_COMPAT;

@@ -48,16 +48,18 @@ typedef struct {
     const call_stack *callers; /* if they are not the call's, as for a copy in a graph */
     ferry_kinds kind;
     uint64_t bytes; /* 0 for FERRY_WAIT, and otherwise not */
-    bool pageable, is_async;
+    bool pageable, is_async, is_in_graph;
     const examined_copy *contents; /* for --find-waste, or NULL */
 } foreign_transfer;
 
 /** Record a copy or a wait of a call that has ended. */
 void foreign_call_record(const foreign_call *call, const foreign_transfer *transfer);
 
+#define ANY_GRAPH ((const void *)1)
+
 /** This thread has made a call that queues work, whose activities will carry this correlation id. `kernel` is
- * the same for each launch of one kernel or graph, and NULL for other work. `has_read_back`: Ferry has made a
- * download inside the call, which is no activity of the program's. */
+ * the same for each launch of one kernel, ANY_GRAPH for a graph, and NULL for other work. `has_read_back`:
+ * Ferry has made a download inside the call, which is no activity of the program's. */
 void observer_note_launch(uint32_t correlation, const void *kernel, bool has_read_back);
 
 /** Until the next call, this thread's kernels get this name, which lasts until exit, in place of their own.

@@ -4,13 +4,13 @@
 
 #include "base/injection.h"
 #include "base/settings.h"
-#include "profile/analysis/order.h"
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/check_journals.h"
 #include "profile/ledger/state.h"
 #include "profile/observe/observer.h"
 #include "profile/region/stack.h"
+#include "profile/transfer/call_history.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -99,7 +99,7 @@ static void on_submit(endpoint scope, tool_data *target, uint64_t *kept, unsigne
         ferry_region region = region_register_built_in(name, "ferry.kernel");
         *kept = (uint64_t)region;
         ledger_note_backend(true);
-        order_note_launch(site);
+        history_note_launch(site, 1);
         ferry_region_begin(region);
         region_note_site(region, site);
     }

@@ -8,19 +8,40 @@
 #include "profile/check/run_verdict.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/check_journals.h"
+#include "profile/region/stack.h"
+#include "profile/transfer/call_history.h"
 
 static text budget_file;
 static bool is_recording;
 
+static bool is_step(const char *name)
+{
+    const char *step = setting_text(SETTING_STEP);
+    return keeps_order && strcmp(name, step ? step : budget_step(budget_in_force())) == 0;
+}
+
+/* A step inside a step is part of it. */
+static bool begins_step(const region_info *region)
+{
+    if (!is_step(region->name))
+        return false;
+    const region_path *around = region_open_path();
+    while (around && strcmp(around->region->name, region->name) != 0)
+        around = around->parent;
+    return !around;
+}
+
 static bool watches(const char *name)
 {
-    return guards_want(name) || budget_wants(name);
+    return guards_want(name) || budget_wants(name) || is_step(name);
 }
 
 static void watched_begin(const region_info *region)
 {
     guards_enter(region);
     budget_enter(region);
+    if (begins_step(region))
+        history_note_call(KIND_STEP, NULL);
 }
 
 static void watched_end(const region_info *region)
@@ -31,7 +52,8 @@ static void watched_end(const region_info *region)
 
 static void watched_missed(const char *why)
 {
-    blind_spot_add("A region that the check follows was lost: %s.", why);
+    if (checks_need_foreign_copies())
+        blind_spot_add("A region that the check follows was lost: %s.", why);
 }
 
 const region_watcher checks_watcher = {
@@ -42,15 +64,13 @@ static ferry_status start_budget(void)
     const char *checked = setting_text(SETTING_BUDGET), *written = setting_text(SETTING_WRITE_BUDGET);
     REQUIRE(!checked || !written, "set FERRY_BUDGET or FERRY_WRITE_BUDGET, not both");
     is_recording = written != NULL;
-    uint64_t warmup = 1;
-    TRY(setting_read(&warmup, SETTING_WARMUP));
     if (written)
         text_add_folder_of(&budget_file, written);
     TRY(budget_path(&budget_file, checked ? checked : written, checked));
     TRY(check_join(CHECK_BUDGET));
     if (checked)
         return budget_start_checking(text_string(&budget_file));
-    budget_start_recording(setting_text(SETTING_STEP), warmup);
+    budget_start_recording(text_string(&budget_file));
     return FERRY_OK;
 }
 

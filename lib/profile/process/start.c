@@ -160,6 +160,6 @@ __attribute__((constructor)) static void start(void)
     if (switch_is_on(SETTING_FIND_WASTE) && waste_start() != FERRY_OK)
         stop_unless(FAIL(FERRY_ERR_UNAVAILABLE, "FERRY_FIND_WASTE: %s", ferry_last_error()));
     stop_unless(exit_report_start());
-    keeps_order = exit_report_is_wanted() || tags_were_on() || finds_waste;
+    keeps_order |= exit_report_is_wanted() || tags_were_on() || finds_waste;
     (void)pthread_atfork(prepare_fork, parts_unlock, start_child);
 }

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/versioned_struct.h"
-#include "profile/analysis/order.h"
 #include "profile/analysis/timeline.h"
 #include "profile/analysis/waste.h"
 #include "profile/check/budget_check.h"
@@ -13,6 +12,7 @@
 #include "profile/ledger/wrappers.h"
 #include "profile/region/registry.h"
 #include "profile/transfer/allocations.h"
+#include "profile/transfer/call_history.h"
 
 #include <stdlib.h>
 
@@ -49,16 +49,15 @@ static row_number count_everywhere(const ledger_entry *entry)
 
 row_number ledger_record(const ledger_entry *entry)
 {
+    history_note_transfer(entry, false);
     LOCKED(&ledger_lock);
     budget_charge(entry);
-    row_number row = count_everywhere(entry);
-    if (keeps_order)
-        order_note_transfer(row);
-    return row;
+    return count_everywhere(entry);
 }
 
 void ledger_record_late(const ledger_entry *entry)
 {
+    history_note_transfer(entry, true);
     LOCKED(&ledger_lock);
     budget_charge_outside(entry);
     (void)count_everywhere(entry);
@@ -78,7 +77,7 @@ ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *cou
     TRY(transfer_rows_skip_wrappers(&out->stacks));
     if (counter == &process) {
         TRY(allocations_count_unfreed(&out->stacks));
-        TRY(lines_add_facts(&out->stacks));
+        TRY(lines_add_facts(out));
     }
     out->has_lost_times = counter == &process && timeline_has_times();
     out->has_steps = counter == &process && keeps_order;
@@ -88,7 +87,7 @@ ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *cou
 static void clear(ferry_counter *counter)
 {
     if (counter == &process) {
-        order_reset();
+        history_reset();
         timeline_reset();
         allocations_reset();
     }
@@ -112,6 +111,7 @@ void ledger_reset(void)
 void ledger_after_fork(void)
 {
     clear(&process);
+    history_after_fork();
 }
 
 ferry_status ferry_count_transfers_with(ferry_counter **out, const ferry_counter_options *given)

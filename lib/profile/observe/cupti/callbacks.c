@@ -7,6 +7,7 @@
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/check_journals.h"
+#include "profile/transfer/call_history.h"
 
 #include <string.h>
 
@@ -17,6 +18,7 @@ typedef enum {
     ROLE_NONE,
     ROLE_QUEUES, /* a copy or a set */
     ROLE_KERNEL,
+    ROLE_POLL, /* watched only for a budget, since a callback would slow the program's loop of polls */
     /* From here on, a call is watched whatever is enabled. */
     ROLE_START,
     ROLE_STOP,
@@ -46,6 +48,8 @@ static const struct {
     {"cuLaunch", ROLE_KERNEL},
     {"cuMemset", ROLE_QUEUES},
     {"cuMemcpy", ROLE_UNKNOWN_COPY},
+    {"cuStreamQuery", ROLE_POLL},
+    {"cuEventQuery", ROLE_POLL},
     {"cuProfilerStart", ROLE_START},
     {"cuProfilerStop", ROLE_STOP},
     {"cuCtxCreate", ROLE_CONTEXT},
@@ -109,7 +113,7 @@ ferry_status calls_enable(CUpti_SubscriberHandle subscriber)
             calls[id] = classify(name);
         const watched_call *call = &calls[id];
         if (((call->layout || call->memory) && enabled.foreign) || call->role >= ROLE_START ||
-            (call->role != ROLE_NONE && watches_launches))
+            (call->role == ROLE_POLL ? history_is_shared() : call->role != ROLE_NONE && watches_launches))
             TRY(cupti_check(cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id)));
         if (enabled.foreign)
             TRY(failures_enable(subscriber, id, watches_launches));
@@ -122,9 +126,12 @@ static void on_entry(const watched_call *call, const CUpti_CallbackData *data, b
 {
     const parameter *given = data->functionParams;
     bool launches = call->role == ROLE_KERNEL || call->role == ROLE_GRAPH_LAUNCH;
-    if (launches || call->role == ROLE_QUEUES || call->role == ROLE_UNKNOWN_COPY)
-        observer_note_launch(data->correlationId, launches ? given[call->kernel].handle : NULL,
-                             has_read_back);
+    if (call->role == ROLE_KERNEL)
+        observer_note_launch(data->correlationId, given[call->kernel].handle, has_read_back);
+    else if (launches || call->role == ROLE_QUEUES || call->role == ROLE_UNKNOWN_COPY)
+        observer_note_launch(data->correlationId, launches ? ANY_GRAPH : NULL, has_read_back);
+    if (call->role == ROLE_POLL && foreign_call_counts())
+        history_note_call(KIND_POLL, NULL);
     if (data->context && (launches || call->layout) && current_origin == ORIGIN_PROGRAM)
         gpu_note_conditions();
     if (call->role == ROLE_START || call->role == ROLE_STOP)

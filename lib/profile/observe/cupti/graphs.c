@@ -244,6 +244,9 @@ void graph_record_launch(CUgraphExec exec, CUstream stream)
                        label_site(call.callers->frames[0]).string,
                        known ? known->why_incomplete : "was built before Ferry looked");
     for (size_t i = 0; known && i < known->copies.count; i++)
-        if (!known->copies.items[i].is_disabled && known->copies.items[i].transfer.bytes > 0)
-            foreign_call_record(&call, &known->copies.items[i].transfer);
+        if (!known->copies.items[i].is_disabled && known->copies.items[i].transfer.bytes > 0) {
+            foreign_transfer copy = known->copies.items[i].transfer;
+            copy.is_in_graph = true;
+            foreign_call_record(&call, &copy);
+        }
 }

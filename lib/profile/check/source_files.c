@@ -1,0 +1,92 @@
+/* Finding and reading source files. One that is missing only makes a failure's explanation less exact. */
+#include "profile/check/source_files.h"
+
+#include "base/file.h"
+#include "base/site.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_SOURCE_BYTES = 64 << 20 };
+
+void source_files_free(source_files *sources)
+{
+    for (size_t i = 0; i < sources->files.count; i++)
+        free(sources->files.items[i]->lines.items);
+    hash_map_free(&sources->files);
+}
+
+static const char *resolved(const char *path)
+{
+    char *absolute = realpath(path, NULL);
+    const char *interned = absolute ? string_intern(absolute) : NULL;
+    free(absolute);
+    return interned;
+}
+
+static const char *file_in(const char *folder, const char *name)
+{
+    SCOPED_TEXT(path);
+    struct stat about;
+    text_add(&path, "%s/%s", folder, name);
+    return stat(text_string(&path), &about) == 0 && S_ISREG(about.st_mode) ? resolved(text_string(&path))
+                                                                           : NULL;
+}
+
+static const char *find_file(const journal *history, const char *name)
+{
+    if (*name == '/')
+        return file_in("", name);
+    const char *path = NULL;
+    FOR_RECORDS(text_record, folder, history, RECORD_SOURCE_FOLDER)
+        path = path ? path : file_in(folder->string, name);
+    return path ? path : file_in(".", name);
+}
+
+static void hash_lines(source_file *file)
+{
+    SCOPED_TEXT(contents);
+    if (!file->path || file_read(&contents, file->path, MAX_SOURCE_BYTES) != FERRY_OK)
+        return;
+    uint64_t hash = 0;
+    for (const char *c = text_string(&contents);; c++) {
+        if (*c && !strchr(" \t\r\n", *c))
+            hash = hash_mix(hash, (unsigned char)*c);
+        if (*c && *c != '\n')
+            continue;
+        if (!LIST_ADD(&file->lines, (uint32_t)hash) || !*c)
+            return;
+        hash = 0;
+    }
+}
+
+static bool has_name(const void *item, const void *name)
+{
+    return strcmp(((const source_file *)item)->name, name) == 0;
+}
+
+const source_file *source_file_named(source_files *sources, const char *name)
+{
+    source_file *file = HASH_MAP_FIND(&sources->files, hash_string(0, name), has_name, name);
+    if (file || !(file = HASH_MAP_ADD(&sources->files, hash_string(0, name), 0)))
+        return file;
+    *file = (source_file){.name = name, .path = find_file(sources->history, name)};
+    hash_lines(file);
+    return file;
+}
+
+const char *repository_folder(void)
+{
+    const char *workspace = getenv("GITHUB_WORKSPACE"), *here = resolved(".");
+    if (workspace && (workspace = resolved(workspace)))
+        return workspace;
+    for (size_t length = here ? strlen(here) : 0; length > 1; length--) {
+        SCOPED_TEXT(marker);
+        text_add(&marker, "%.*s/.git", (int)length, here);
+        if ((here[length] == '/' || !here[length]) && access(text_string(&marker), F_OK) == 0) {
+            *strrchr(marker.bytes.items, '/') = '\0';
+            return string_intern(marker.bytes.items);
+        }
+    }
+    return here ? here : "/";
+}

@@ -1,0 +1,28 @@
+/* The program's source files, as far as whoever gives the verdict can find them. */
+#ifndef PROFILE_CHECK_SOURCE_FILES_H
+#define PROFILE_CHECK_SOURCE_FILES_H
+
+#include "base/hash_map.h"
+#include "profile/ledger/journal.h"
+
+typedef struct {
+    const char *name;     /* as a site has it */
+    const char *path;     /* interned and absolute; NULL if the file was not found */
+    LIST(uint32_t) lines; /* a hash of each one's text, without blanks; 0 for an empty line */
+} source_file;
+
+typedef struct {
+    const journal *history; /* which has the folders in which compilers ran */
+    HASH_MAP(source_file) files;
+} source_files;
+
+void source_files_free(source_files *sources);
+
+/** NULL when out of memory. */
+const source_file *source_file_named(source_files *sources, const char *name);
+
+/** The top of the user's repository: CI's workspace, or else the git checkout around the working folder, or
+ * else that folder. Interned. */
+const char *repository_folder(void);
+
+#endif
