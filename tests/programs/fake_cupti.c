@@ -22,7 +22,8 @@ static const char *const names[] = {NULL,
                                     "cuGraphAddMemcpyNode",
                                     "cuMemAllocManaged",
                                     "cuMemcpyOfALaterDriver",
-                                    "cuMemcpyWithAttributesAsync"};
+                                    "cuMemcpyWithAttributesAsync",
+                                    "cuMemAlloc_v2"};
 static const char *const runtime_names[] = {NULL, "cudaMemcpy_v3020", "__cudaLaunchKernel_v13000",
                                             "cudaMalloc_v3020"};
 enum { NAMES = sizeof names / sizeof *names, RUNTIME_NAMES = sizeof runtime_names / sizeof *runtime_names };
@@ -111,6 +112,16 @@ FAKE CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle han
     return CUPTI_SUCCESS;
 }
 
+FAKE CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle handle,
+                                   CUpti_CallbackDomain domain)
+{
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+        memset(watched_in_runtime, enable != 0, sizeof watched_in_runtime);
+    else
+        memset(watched, enable != 0, sizeof watched);
+    return CUPTI_SUCCESS;
+}
+
 FAKE CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
 {
     if (id >= (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? RUNTIME_NAMES : NAMES))
@@ -134,6 +145,12 @@ FAKE CUptiResult cuptiGetTimestamp(uint64_t *now)
 FAKE CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
     collected[kind] = 1;
+    return CUPTI_SUCCESS;
+}
+
+FAKE CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+    collected[kind] = 0;
     return CUPTI_SUCCESS;
 }
 

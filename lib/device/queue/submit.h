@@ -37,6 +37,7 @@ typedef struct {
      */
     const call_stack *callers;
     bool pageable;
+    bool is_async; /* it was asked for so, even if it must block */
 } transfer_request;
 
 /** A copy between raw pointers, by the rules of cudaMemcpy if it is `blocking`, and else of cudaMemcpyAsync.

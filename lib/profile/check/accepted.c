@@ -90,7 +90,7 @@ void accepted_suggest(text *out, const program_error *error)
 {
     if (!is_hazard(error->kind) || !error->site)
         return;
-    text_add(out, "ferry:   if it is harmless, add to the budget: accept %s",
+    text_add(out, "ferry:   to accept it, add to the budget: accept %s",
              program_error_kinds[error->kind].name);
     add_place(out, error->site);
     if (error->other_site)

@@ -162,6 +162,20 @@ static void write_transfers(json_writer *json, const char *key, const transfer_r
     json_write_close(json, ']');
 }
 
+static void write_step(json_writer *json, const step_summary *step)
+{
+    if (step->steps == 0)
+        return;
+    json->line_break = "\n ";
+    json_write_open(json, "step", '{');
+    json_write_integer(json, "count", step->steps);
+    if (step->name)
+        json_write_string(json, "name", step->name);
+    if (step->site)
+        write_site(json, step->site);
+    json_write_close(json, '}');
+}
+
 static void write_activities(json_writer *json, const activity_snapshot *activities)
 {
     if (activities->totals.count == 0)
@@ -215,6 +229,8 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
     }
     if (profile->on_sim)
         json_write_bool(&json, "on_sim", true);
+    if (profile->has_aware_mpi)
+        json_write_bool(&json, "has_aware_mpi", true);
     if (profile->transfers.has_steps)
         json_write_bool(&json, "has_steps", true);
     if (profile->transfers.has_lost_times)
@@ -229,6 +245,7 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
     write_lines(&json, "placement", &profile->placement);
     write_lines(&json, "notes", &profile->notes);
     write_lines(&json, "unseen", &profile->unseen);
+    write_step(&json, &profile->transfers.step);
     write_errors(&json, &profile->errors);
     write_waits(&json, &profile->waits);
     write_activities(&json, &profile->activities);
@@ -237,6 +254,8 @@ void report_json(text *out, const profile_snapshot *profile, const char *run)
         write_region(&json, &profile->regions.items[i], has_device_times(profile));
     json_write_close(&json, ']');
     write_transfers(&json, "transfers", &profile->transfers.rows);
+    if (profile->transfers.allocations.count > 0)
+        write_transfers(&json, "allocations", &profile->transfers.allocations);
     if (profile->transfers.stacks.count > 0)
         write_transfers(&json, "stacks", &profile->transfers.stacks);
     json.line_break = "\n ";

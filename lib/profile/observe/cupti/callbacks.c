@@ -7,6 +7,7 @@
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/blind_spot.h"
 #include "profile/ledger/check_journals.h"
+#include "profile/transfer/call_history.h"
 
 #include <string.h>
 
@@ -17,6 +18,7 @@ typedef enum {
     ROLE_NONE,
     ROLE_QUEUES, /* a copy or a set */
     ROLE_KERNEL,
+    ROLE_POLL, /* watched only for a budget, since a callback would slow the program's loop of polls */
     /* From here on, a call is watched whatever is enabled. */
     ROLE_START,
     ROLE_STOP,
@@ -46,6 +48,8 @@ static const struct {
     {"cuLaunch", ROLE_KERNEL},
     {"cuMemset", ROLE_QUEUES},
     {"cuMemcpy", ROLE_UNKNOWN_COPY},
+    {"cuStreamQuery", ROLE_POLL},
+    {"cuEventQuery", ROLE_POLL},
     {"cuProfilerStart", ROLE_START},
     {"cuProfilerStop", ROLE_STOP},
     {"cuCtxCreate", ROLE_CONTEXT},
@@ -70,6 +74,7 @@ static const struct {
 typedef struct {
     const transfer_layout *layout;
     call_role role;
+    memory_call memory;
     bool per_thread;
     int kernel; /* the position of a launch's function or graph */
 } watched_call;
@@ -84,6 +89,7 @@ static watched_call classify(const char *whole)
     if (suffix)
         *suffix = '\0';
     watched_call call = {.layout = layout_named(name),
+                         .memory = memory_call_named(name),
                          .per_thread = suffix != NULL,
                          .kernel = strcmp(name, "cuLaunchKernelEx") == 0};
     for (size_t i = 0; i < COUNT_OF(roles) && call.role == ROLE_NONE; i++)
@@ -106,8 +112,8 @@ ferry_status calls_enable(CUpti_SubscriberHandle subscriber)
             name)
             calls[id] = classify(name);
         const watched_call *call = &calls[id];
-        if ((call->layout && enabled.foreign) || call->role >= ROLE_START ||
-            (call->role != ROLE_NONE && watches_launches))
+        if (((call->layout || call->memory) && enabled.foreign) || call->role >= ROLE_START ||
+            (call->role == ROLE_POLL ? history_is_shared() : call->role != ROLE_NONE && watches_launches))
             TRY(cupti_check(cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id)));
         if (enabled.foreign)
             TRY(failures_enable(subscriber, id, watches_launches));
@@ -120,9 +126,14 @@ static void on_entry(const watched_call *call, const CUpti_CallbackData *data, b
 {
     const parameter *given = data->functionParams;
     bool launches = call->role == ROLE_KERNEL || call->role == ROLE_GRAPH_LAUNCH;
-    if (launches || call->role == ROLE_QUEUES || call->role == ROLE_UNKNOWN_COPY)
-        observer_note_launch(data->correlationId, launches ? given[call->kernel].handle : NULL,
-                             has_read_back);
+    if (call->role == ROLE_KERNEL)
+        observer_note_launch(data->correlationId, given[call->kernel].handle, has_read_back);
+    else if (launches || call->role == ROLE_QUEUES || call->role == ROLE_UNKNOWN_COPY)
+        observer_note_launch(data->correlationId, launches ? ANY_GRAPH : NULL, has_read_back);
+    if (call->role == ROLE_POLL && foreign_call_counts())
+        history_note_call(KIND_POLL, NULL);
+    if (launches)
+        cupti_calibrate_at_exit();
     if (data->context && (launches || call->layout) && current_origin == ORIGIN_PROGRAM)
         gpu_note_conditions();
     if (call->role == ROLE_START || call->role == ROLE_STOP)
@@ -184,6 +195,8 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
         return;
     const watched_call *call = &calls[id];
     if (data->callbackSite == CUPTI_API_ENTER) {
+        if (call->memory && foreign_call_counts())
+            memory_call_enter(call->memory, data->functionParams);
         if (call->layout && foreign_call_counts() && is_transfer(call->layout, data->functionParams)) {
             driver_transfer_begin(&open, call->layout, data->functionParams, call->per_thread);
             open_id = id;
@@ -203,6 +216,8 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
     } else if (call->role >= ROLE_MANAGED && result == CUDA_SUCCESS && foreign_call_counts()) {
         after_success(call, data->functionParams);
     }
+    if (call->memory && foreign_call_counts())
+        memory_call_exit(call->memory, data->functionParams, result == CUDA_SUCCESS);
     if (result != CUDA_SUCCESS)
         failures_note_driver_call(data->functionName, result);
 }
