@@ -1,6 +1,7 @@
 # Builds the test suite and its helper programs, and defines the check targets.
 if HAVE_CUNIT
 check_PROGRAMS = tests/suite tests/analysis
+check_PROGRAMS += tests/savings
 TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/symbols.sh tests/install.sh tests/mpich.sh tests/links.sh
 if HAVE_MPI
 check_PROGRAMS += tests/ranks
@@ -44,10 +45,12 @@ tests_suite_SOURCES = \
     tests/nvcc/denormals.c \
     tests/nvcc/stores.c \
     tests/nvcc/kernel_checks.c \
+    tests/nvcc/order.c \
     tests/nvcc/tolerance.c \
     tests/nvcc/managed.c \
     tests/nvcc/maths_libraries.c \
     tests/profile/analysis/loops.c tests/profile/analysis/values.c tests/profile/analysis/waste.c \
+    tests/profile/analysis/savings.c \
     tests/profile/callsite/callers.c \
     tests/profile/check/budget.c tests/profile/check/generated.c tests/profile/check/github.c \
     tests/profile/check/guard.c tests/profile/check/run_outputs.c tests/profile/check/whole_run.c \
@@ -57,6 +60,7 @@ tests_suite_SOURCES = \
     tests/profile/process/exit.c tests/profile/process/faults.c tests/profile/process/limits.c \
     tests/profile/process/no_harm.c tests/profile/process/profile.c \
     tests/profile/region/disabled.c tests/profile/region/region.c tests/profile/region/tags.c \
+    tests/profile/report/advice.c tests/profile/report/allocations.c \
     tests/profile/report/rules.c tests/profile/report/trace.c \
     tests/profile/transfer/counter.c tests/profile/transfer/model.c \
     tests/support/cuda_programs.c tests/support/cuda_programs.h tests/support/fixtures.c tests/support/fixtures.h \
@@ -75,6 +79,11 @@ tests_analysis_SOURCES = tests/programs/analysis.c
 tests_analysis_LDADD = libprofile.la
 tests_analysis_LDFLAGS = -no-install
 EXTRA_tests_suite_DEPENDENCIES = tests/analysis$(EXEEXT)
+
+tests_savings_SOURCES = tests/programs/savings.c
+tests_savings_LDADD = libprofile.la
+tests_savings_LDFLAGS = -no-install
+EXTRA_tests_suite_DEPENDENCIES += tests/savings$(EXEEXT)
 
 tests_ranks_SOURCES = tests/programs/ranks.c
 tests_ranks_CPPFLAGS = $(examples_heat_CPPFLAGS)
@@ -177,3 +186,4 @@ check-compatibility: all
 .PHONY: check-python check-compatibility
 EXTRA_DIST += tests/.clang-tidy tests/python.sh tests/bindings tests/compatibility
 EXTRA_DIST += tests/nvcc/generator
+EXTRA_DIST += tests/nvcc/stream_programs

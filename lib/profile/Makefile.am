@@ -6,14 +6,26 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/analysis/cost.c lib/profile/analysis/cost.h lib/profile/analysis/lines.c lib/profile/analysis/lines.h \
     lib/profile/analysis/order.c lib/profile/analysis/order.h lib/profile/analysis/timeline.c \
     lib/profile/analysis/timeline.h lib/profile/analysis/waste.c lib/profile/analysis/waste.h \
+    lib/profile/analysis/overheads.c lib/profile/analysis/overheads.h \
+    lib/profile/analysis/savings.c lib/profile/analysis/savings.h \
     lib/profile/callsite/demangle.c lib/profile/callsite/demangle.h lib/profile/callsite/dwarf.c \
     lib/profile/callsite/dwarf.h lib/profile/callsite/python.c lib/profile/callsite/python.h \
     lib/profile/callsite/scopes.c lib/profile/callsite/scopes.h lib/profile/callsite/unwind.c \
     lib/profile/callsite/unwind.h \
     lib/profile/check/budget.c lib/profile/check/budget.h lib/profile/check/budget_check.c \
     lib/profile/check/budget_check.h lib/profile/check/budget_excess.c lib/profile/check/budget_excess.h \
-    lib/profile/check/budget_infer.c lib/profile/check/budget_read.c lib/profile/check/budget_records.h \
-    lib/profile/check/budget_write.c lib/profile/check/cadence.c lib/profile/check/cadence.h \
+    lib/profile/check/balance.c lib/profile/check/balance.h lib/profile/check/blame.c lib/profile/check/blame.h \
+    lib/profile/check/budget_previous.c lib/profile/check/budget_print.c lib/profile/check/budget_read.c \
+    lib/profile/check/budget_record.c lib/profile/check/budget_record.h lib/profile/check/budget_records.h \
+    lib/profile/check/budget_write.c lib/profile/check/budget_write.h lib/profile/check/call_path.c \
+    lib/profile/check/call_path.h lib/profile/check/loop_length.c lib/profile/check/loop_match.c \
+    lib/profile/check/loop_verdict.c lib/profile/check/loop_verdict.h lib/profile/check/path_match.c \
+    lib/profile/check/run_lines.c lib/profile/check/run_lines.h lib/profile/check/source_files.c \
+    lib/profile/check/source_files.h \
+    lib/profile/loops/cycles.c lib/profile/loops/helpers.c lib/profile/loops/loops.c lib/profile/loops/loops.h \
+    lib/profile/loops/marker.c lib/profile/loops/parts.h lib/profile/loops/places.c lib/profile/loops/rates.c \
+    lib/profile/ledger/history.c lib/profile/ledger/history.h lib/profile/transfer/call_history.c \
+    lib/profile/transfer/call_history.h lib/profile/callsite/symbols.c lib/profile/callsite/symbols.h \
     lib/profile/check/condition.c lib/profile/check/condition.h \
     lib/profile/check/dump_verdict.c lib/profile/check/dump_verdict.h lib/profile/check/github.c \
     lib/profile/check/github.h lib/profile/check/guard.c lib/profile/check/guard.h lib/profile/check/guard_rule.c \
@@ -36,6 +48,7 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/region/saved_paths.c lib/profile/region/saved_paths.h lib/profile/region/stack.c \
     lib/profile/region/stack.h lib/profile/region/tags.c lib/profile/region/tags.h lib/profile/region/thread.c \
     lib/profile/region/thread.h lib/profile/region/trace_buffer.c lib/profile/region/trace_buffer.h \
+    lib/profile/report/advice.c lib/profile/report/transfer_line.h \
     lib/profile/report/activity.c lib/profile/report/activity.h lib/profile/report/finding_list.c \
     lib/profile/report/findings.c lib/profile/report/findings.h lib/profile/report/json.c lib/profile/report/origin.c \
     lib/profile/report/origin.h lib/profile/report/region_rows.c lib/profile/report/region_rows.h \
@@ -44,6 +57,7 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/report/text_activities.c lib/profile/report/text_regions.c lib/profile/report/text_transfers.c \
     lib/profile/report/trace.c lib/profile/report/trace.h lib/profile/report/trace_format.c \
     lib/profile/report/trace_format.h lib/profile/report/transfer_rules.c \
+    lib/profile/transfer/allocations.c lib/profile/transfer/allocations.h \
     lib/profile/transfer/call_origin.c lib/profile/transfer/call_origin.h lib/profile/transfer/counters.c \
     lib/profile/transfer/counters.h lib/profile/transfer/transfer.c lib/profile/transfer/transfer.h
 libprofile_la_LIBADD = libbase.la
@@ -63,6 +77,7 @@ libferry_profile_la_SOURCES = \
     lib/profile/process/run_checks.h lib/profile/process/start.c lib/profile/process/start.h
 if HAVE_CUPTI
 libferry_profile_la_SOURCES += \
+    lib/profile/observe/cupti/allocations.c lib/profile/observe/cupti/calibration.c \
     lib/profile/observe/cupti/callbacks.c lib/profile/observe/cupti/driver.c lib/profile/observe/cupti/failures.c \
     lib/profile/observe/cupti/graphs.c lib/profile/observe/cupti/library.c lib/profile/observe/cupti/library.h \
     lib/profile/observe/cupti/managed.c lib/profile/observe/cupti/records.c lib/profile/observe/cupti/source.c \

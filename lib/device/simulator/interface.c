@@ -17,6 +17,8 @@
 #include "device/simulator/host_access.h"
 #include "profile/callsite/unwind.h"
 #include "profile/region/stack.h"
+#include "profile/transfer/allocations.h"
+#include "profile/transfer/call_history.h"
 
 #include <ferry/memory.h>
 
@@ -151,6 +153,40 @@ ferry_status simulator_list_allocations(sim_allocations *out)
     return FERRY_OK;
 }
 
+static void record_allocation(const call_stack *callers, const void *start, size_t bytes, bool is_from_pool)
+{
+    allocation_record(&(allocation_call){.site = callers->frames[0],
+                                         .callers = callers,
+                                         .reason = present_reason(),
+                                         .address = start,
+                                         .bytes = bytes,
+                                         .is_from_pool = is_from_pool});
+}
+
+static ferry_status allocate_unrecorded(ferry_site site, void **out, ferry_context *ctx, memory_kind kind,
+                                        size_t bytes)
+{
+    WITH_ORIGIN(ORIGIN_FERRY);
+    if (kind == MEMORY_PINNED)
+        return ferry_malloc_pinned_at(site, out, ctx, bytes);
+    return ferry_malloc_at(site, out, ctx, bytes);
+}
+
+ferry_status simulator_allocate(void **out, ferry_context *ctx, memory_kind kind, size_t bytes,
+                                bool is_from_pool)
+{
+    const call_stack *callers = simulator_callers(NULL);
+    TRY(allocate_unrecorded(*callers->frames[0], out, ctx, kind, bytes));
+    record_allocation(callers, *out, bytes, is_from_pool);
+    return FERRY_OK;
+}
+
+ferry_status simulator_record_free(const void *start, ferry_context *waits_for)
+{
+    FREEING(start);
+    return waits_for ? simulator_synchronize(waits_for, WAIT_FOR_DEVICE) : FERRY_OK;
+}
+
 ferry_status simulator_register_memory(ferry_context *ctx, memory_kind kind, void *start, size_t bytes)
 {
     SCOPED(storage_release_scoped) storage *block = NULL;
@@ -160,6 +196,8 @@ ferry_status simulator_register_memory(ferry_context *ctx, memory_kind kind, voi
         simulator_expect_polling();
         allocations_add(start, bytes, kind, simulator_callers(NULL)->frames[0]);
     }
+    if (kind == MEMORY_MANAGED)
+        record_allocation(simulator_callers(NULL), start, bytes, false);
     return pointer_register(block);
 }
 
@@ -261,6 +299,12 @@ ferry_status simulator_query(bool *has_run, ferry_context *ctx, bool is_for_time
     if (is_for_time)
         hazard_note_timer(&ctx->stream->order);
     return sim_query_stream(has_run, ctx->stream, !is_for_time);
+}
+
+void simulator_note_poll(void)
+{
+    if (history_is_shared())
+        history_note_call(KIND_POLL, NULL);
 }
 
 void simulator_note_spinning(const void *arguments)

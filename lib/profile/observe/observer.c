@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/notes.h"
-#include "profile/analysis/order.h"
 #include "profile/analysis/timeline.h"
 #include "profile/callsite/demangle.h"
 #include "profile/callsite/unwind.h"
@@ -11,6 +10,7 @@
 #include "profile/observe/activity_log.h"
 #include "profile/region/stack.h"
 #include "profile/region/trace_buffer.h"
+#include "profile/transfer/call_history.h"
 
 /* Records arrive a buffer at a time, so a launch need only be remembered for a few buffers' worth. */
 enum { REMEMBERED_LAUNCHES = 1 << 19, MAX_RANGES = 4096 };
@@ -117,6 +117,8 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
                           .kind = transfer->kind,
                           .reason = FERRY_REASON_FOREIGN,
                           .may_block = transfer->is_async && transfer->pageable,
+                          .blocks = !transfer->is_async && !transfer->is_in_graph &&
+                                    (transfer->kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)),
                           .count = 1,
                           .bytes = transfer->bytes,
                           .pageable = transfer->pageable};
@@ -125,6 +127,9 @@ void foreign_call_record(const foreign_call *call, const foreign_transfer *trans
         waste_examine(&entry, transfer->contents);
     transfer_scope scope = call->scope;
     scope.entry = &entry;
+    bool is_in_graph = scope.waited_ticks == 0;
+    if (!is_in_graph)
+        scope.call_kind = cuda_copy_call_kind(&entry, transfer->is_async, transfer->pageable);
     uint64_t overhead_ticks = scope.start_ticks - call->entered_ticks;
     scope.overhead_ticks = overhead_ticks < UINT32_MAX ? (uint32_t)overhead_ticks : UINT32_MAX;
     transfer_record(&scope);
@@ -140,7 +145,7 @@ const char *observer_label_kernels(const char *name)
 void observer_note_launch(uint32_t correlation, const void *kernel, bool has_read_back)
 {
     if (kernel && current_origin == ORIGIN_PROGRAM)
-        order_note_launch(kernel);
+        history_note_launch(NULL, kernel == ANY_GRAPH ? 0 : (uintptr_t)kernel);
     if (!observer_enabled().activities)
         return;
     bool is_ferrys = current_origin != ORIGIN_PROGRAM && current_origin != ORIGIN_COMPAT;
@@ -193,10 +198,11 @@ static void charge(const activity *happened, const launch *by)
     if (clock_ns() - anchor.ns > ANCHOR_LIFE_NS)
         anchor = clock_anchor_now();
     uint64_t start = clock_ticks_at(&anchor, happened->start), end = clock_ticks_at(&anchor, happened->end);
+    device_span ran = {.start = start, .end = end, .launched = by->launched_ticks};
     if (timeline_is_on() && happened->kind == ACTIVITY_MEMCPY)
-        timeline_add_copy((copy_id){.work = happened->correlation, .bytes = bytes}, start, end);
+        timeline_add_copy((copy_id){.work = happened->correlation, .bytes = bytes}, ran);
     else if (timeline_is_on())
-        timeline_add_kernel((kernel_span){.start = start, .end = end, .launched = by->launched_ticks});
+        timeline_add_kernel(ran);
     if (!tracing_is_on || !happened->name)
         return;
     event_add(&(event){.type = EVENT_DEVICE,

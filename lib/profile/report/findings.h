@@ -13,8 +13,9 @@ typedef enum {
 
 /** In the order of a report. */
 typedef enum {
-    FINDING_ERROR = -1, /* it makes results wrong, and has no time */
+    FINDING_ERROR = -1, /* it makes results wrong or ends a long run, and has no time */
     FINDING_PROBLEM,    /* it loses time; the default */
+    FINDING_CPU_TIME,   /* the same, but its time is sim's, which does not compare with a modelled one */
     FINDING_INFO,       /* it only says where time goes */
 } finding_level;
 
@@ -33,6 +34,9 @@ typedef LIST(finding) finding_list;
 ferry_status findings_find(finding_list *out, const profile_snapshot *profile);
 /** Why the absence of problems would prove nothing of this profile, as a sentence; NULL if it would. */
 const char *findings_doubt(const profile_snapshot *profile);
+
+/** Add a sentence, not escaped, that says what the findings took for a step; nothing if they had none. */
+void findings_describe_step(text *out, const profile_snapshot *profile);
 
 /** Whether the run used a device, and so can have transfers. */
 bool findings_have_device(const profile_snapshot *profile);

@@ -14,11 +14,13 @@ enum {
     MAX_FINDINGS_KEPT = 1000,
 };
 
-/** A profile, with its time loop: of the program's outermost regions that repeat, the one with most work. */
+/** A profile, with the region of its time loop. */
 typedef struct {
     const profile_snapshot *profile;
-    const region_row *loop, *loop_end; /* the loop's row and those inside it; NULL without one */
-    LIST(const region_row *) siblings; /* the first few of its siblings that run as often */
+    const region_row *loop, *loop_end;           /* the loop's row and those inside it; NULL without one */
+    LIST(const region_row *) siblings;           /* the first few of its siblings that run as often */
+    HASH_MAP(const region_row *) kokkos_kernels; /* by the hash of their name */
+    HASH_MAP(char) repeated_copies; /* in a job: a set of the kinds and sizes of rows that repeat */
     finding_list *found;
     bool failed;
 } search;
@@ -52,12 +54,20 @@ static inline const char *name_of(const region_row *row)
 }
 
 /** By name, because a transfer's path leaves out Ferry's own regions. */
-static inline bool path_has(const region_path *path, const region_path *wanted)
+static inline bool path_is_in(const region_path *path, const char *name)
 {
-    while (path && strcmp(path->region->name, wanted->region->name) != 0)
+    while (path && strcmp(path->region->name, name) != 0)
         path = path->parent;
     return path != NULL;
 }
+
+static inline bool path_has(const region_path *path, const region_path *wanted)
+{
+    return path_is_in(path, wanted->region->name);
+}
+
+/** Fill in repeated_copies. In advice.c. */
+void advice_prepare(search *in);
 
 /** What sim found out about a row of waits, or NULL. In wait_rules.c. */
 const wait_verdict *verdict_on_wait(const search *in, const ledger_entry *row);
@@ -66,6 +76,6 @@ typedef void finding_rule(search *in);
 finding_rule transfers_by_line, managed_back_and_forth; /* transfer_rules.c */
 finding_rule needless_waits;                            /* wait_rules.c */
 finding_rule errors_of_program, idle_device, launch_bound, longest_kernels, allocation_or_compilation,
-    synchronising_timer, imbalance; /* rules.c */
+    synchronising_timer, imbalance, waiting_for_messages; /* rules.c */
 
 #endif

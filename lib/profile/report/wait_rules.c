@@ -21,14 +21,23 @@ static int compare_costs(const void *left, const void *right)
     return by_file ? by_file : a->verdict->site->line - b->verdict->site->line;
 }
 
+/* A row may be that of a wrapper's caller, and stand for several lines of the wrapper. */
 const wait_verdict *verdict_on_wait(const search *in, const ledger_entry *row)
 {
-    const ledger_snapshot *all = &in->profile->transfers;
+    const transfer_rows *stacks = &in->profile->transfers.stacks;
+    if (row->kind != FERRY_WAIT || in->profile->waits.count == 0)
+        return NULL;
     const wait_verdict *found = wait_verdict_at(&in->profile->waits, row->site);
-    for (const ledger_entry *stack = all->stacks.items; !found && stack < LIST_END(&all->stacks); stack++)
-        if (stack->kind == FERRY_WAIT && stack->site == row->site && stack->callers)
-            found = wait_verdict_at(&in->profile->waits, stack->callers->frames[0]);
-    return row->kind == FERRY_WAIT ? found : NULL;
+    for (const ledger_entry *stack = stacks->items; stack < LIST_END(stacks); stack++) {
+        if (stack->kind != FERRY_WAIT || stack->site != row->site || !stack->callers)
+            continue;
+        const wait_verdict *inner = wait_verdict_at(&in->profile->waits, stack->callers->frames[0]);
+        if (!inner)
+            return NULL;
+        if (!found || inner->use > found->use)
+            found = inner;
+    }
+    return found;
 }
 
 static void describe_lines(text *out, const search *in, const needless_line *lines, size_t count)
@@ -82,6 +91,6 @@ void needless_waits(search *in)
     describe_lines(&named, in, lines.items, lines.count);
     finding_add(in, found, "For this input, %s: %s.",
                 lines.count > 1 ? "these waits can all go together, and no order would be lost"
-                                : "the waits of this line ordered nothing",
+                                : "this line ordered nothing",
                 text_string(&named));
 }

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/versioned_struct.h"
-#include "profile/analysis/order.h"
 #include "profile/analysis/timeline.h"
 #include "profile/analysis/waste.h"
 #include "profile/check/budget_check.h"
@@ -12,6 +11,8 @@
 #include "profile/ledger/state.h"
 #include "profile/ledger/wrappers.h"
 #include "profile/region/registry.h"
+#include "profile/transfer/allocations.h"
+#include "profile/transfer/call_history.h"
 
 #include <stdlib.h>
 
@@ -19,7 +20,7 @@ struct ferry_counter {
     ferry_counter *next; /* among the running ones */
     ferry_counter_options options;
     uint64_t thread;
-    uint64_t counts[KIND_COUNT], bytes[KIND_COUNT];
+    uint64_t counts[KIND_COUNT + 1], bytes[KIND_COUNT + 1]; /* with KIND_ALLOCATION */
     uint64_t unlisted;
     tally totals;
 };
@@ -36,7 +37,8 @@ static row_number count_everywhere(const ledger_entry *entry)
     for (ferry_counter *counter = profile_is_recording() ? &process : process.next; counter;
          counter = counter->next) {
         if ((counter->thread && counter->thread != ledger_thread()) ||
-            is_exempt(entry, &counter->options.exempt))
+            is_exempt(entry, &counter->options.exempt) ||
+            (entry->kind == KIND_ALLOCATION && counter != &process))
             continue;
         counter->counts[kind]++;
         counter->bytes[kind] += entry->bytes;
@@ -47,16 +49,15 @@ static row_number count_everywhere(const ledger_entry *entry)
 
 row_number ledger_record(const ledger_entry *entry)
 {
+    history_note_transfer(entry, false);
     LOCKED(&ledger_lock);
     budget_charge(entry);
-    row_number row = count_everywhere(entry);
-    if (keeps_order)
-        order_note_transfer(row);
-    return row;
+    return count_everywhere(entry);
 }
 
 void ledger_record_late(const ledger_entry *entry)
 {
+    history_note_transfer(entry, true);
     LOCKED(&ledger_lock);
     budget_charge_outside(entry);
     (void)count_everywhere(entry);
@@ -74,8 +75,10 @@ ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *cou
         out->host_only &= 1U << i == FERRY_HOST_COPY || counter->counts[i] == 0;
     TRY(tally_sorted(&out->stacks, &counter->totals, clock_tick_ns()));
     TRY(transfer_rows_skip_wrappers(&out->stacks));
-    if (counter == &process)
-        TRY(lines_add_facts(&out->stacks));
+    if (counter == &process) {
+        TRY(allocations_count_unfreed(&out->stacks));
+        TRY(lines_add_facts(out));
+    }
     out->has_lost_times = counter == &process && timeline_has_times();
     out->has_steps = counter == &process && keeps_order;
     return snapshot_join_callers(out);
@@ -84,8 +87,9 @@ ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *cou
 static void clear(ferry_counter *counter)
 {
     if (counter == &process) {
-        order_reset();
+        history_reset();
         timeline_reset();
+        allocations_reset();
     }
     tally_free(&counter->totals);
     *counter = (ferry_counter){.next = counter->next, .options = counter->options, .thread = counter->thread};
@@ -107,6 +111,7 @@ void ledger_reset(void)
 void ledger_after_fork(void)
 {
     clear(&process);
+    history_after_fork();
 }
 
 ferry_status ferry_count_transfers_with(ferry_counter **out, const ferry_counter_options *given)

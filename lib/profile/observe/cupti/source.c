@@ -2,7 +2,10 @@
  * fork. */
 #include "profile/observe/cupti/library.h"
 
+#include "base/background_thread.h"
 #include "base/injection.h"
+#include "profile/analysis/overheads.h"
+#include "profile/analysis/timeline.h"
 #include "profile/observe/sources.h"
 
 #include <stdlib.h>
@@ -22,6 +25,41 @@ static void flush_at_exit(void)
 {
     if (__atomic_exchange_n(&is_running, false, __ATOMIC_ACQ_REL))
         deliver_records(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+static void set_watching(bool watches)
+{
+    records_set_collecting(watches);
+    if (watches) {
+        (void)calls_enable(subscriber);
+        return;
+    }
+    (void)cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+    (void)cupti.EnableDomain(0, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+}
+
+static void *calibrate(void *unused)
+{
+    if (calibration_run(set_watching) != FERRY_OK)
+        overheads_note_failure();
+    return unused;
+}
+
+/* On a new thread, since the exiting one's thread_local objects are gone. */
+static void calibrate_at_exit(void)
+{
+    pthread_t thread;
+    if (__atomic_load_n(&is_running, __ATOMIC_ACQUIRE) && timeline_wants_overheads() &&
+        background_thread_start(&thread, calibrate) == 0)
+        pthread_join(thread, NULL);
+}
+
+void cupti_calibrate_at_exit(void)
+{
+    static bool is_registered;
+    if (!__atomic_load_n(&is_registered, __ATOMIC_RELAXED) && timeline_is_on() &&
+        observer_enabled().activities && !__atomic_exchange_n(&is_registered, true, __ATOMIC_RELAXED))
+        (void)atexit(calibrate_at_exit);
 }
 
 static ferry_status subscribe(void)
