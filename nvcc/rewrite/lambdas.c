@@ -1,5 +1,10 @@
-/* Letting a program ask what kind of lambda a type is. A closure's type does not tell that, so as under nvcc
- * an extended lambda is wrapped in a class that does. That is done only in files that ask. */
+/* What nvcc does to an extended lambda that a program can notice.
+ *
+ * One that is also the host's gets a pointer beside its captures. Frameworks choose how to pass a functor by
+ * its size, and upload a large one.
+ *
+ * A program may ask what kind of lambda a type is. A closure's type does not tell that, so in files that ask,
+ * the lambda is wrapped in a class that does. */
 #include "rewrite/edit.h"
 
 static bool asks_for_kinds(const token_list *tokens)
@@ -19,11 +24,20 @@ static size_t lambda_start(const token_list *tokens, size_t word)
     return token_is(token_at(tokens, last), "]") ? tokens->items[last].partner : NO_TOKEN;
 }
 
+/* A lambda with `[]` stays as it is, since it converts to a function's address. */
+static void capture_pointer(rewriter *in, size_t open)
+{
+    size_t close = in->tokens.items[open].partner;
+    if (close == open + 1)
+        return;
+    edit(in, close, EDIT_REPLACE, ", ferry_cuda_unused_ = static_cast<void *>(nullptr)]");
+    silence_warnings(in, close, close + 1);
+}
+
 void rewrite_lambdas(rewriter *in)
 {
     const token_list *tokens = &in->tokens;
-    if (!asks_for_kinds(tokens))
-        return;
+    bool asks = asks_for_kinds(tokens);
     for (size_t i = 0; i < tokens->count; i++) {
         if (!space_of(&tokens->items[i]))
             continue;
@@ -32,7 +46,10 @@ void rewrite_lambdas(rewriter *in)
             continue;
         size_t start = marks_lambda(tokens, i) ? lambda_start(tokens, i) : NO_TOKEN;
         bool is_also_hosts = found.spaces & SPACE_HOST;
-        if (start != NO_TOKEN && found.spaces & SPACE_DEVICE) {
+        bool is_extended = start != NO_TOKEN && found.spaces & SPACE_DEVICE;
+        if (is_extended && is_also_hosts)
+            capture_pointer(in, start);
+        if (is_extended && asks) {
             edit(in, start, EDIT_BEFORE, "::ferry_cuda_::extended<%d, %d>(", is_also_hosts,
                  declaration_has(tokens, &found, "->"));
             edit(in, found.end - 1, EDIT_AFTER, ")");
