@@ -43,6 +43,7 @@ tests_suite_SOURCES = \
     tests/nvcc/threads.c \
     tests/nvcc/denormals.c \
     tests/nvcc/stores.c \
+    tests/nvcc/callees.c tests/nvcc/fibers.c \
     tests/nvcc/managed.c \
     tests/nvcc/maths_libraries.c \
     tests/profile/analysis/loops.c tests/profile/analysis/values.c tests/profile/analysis/waste.c \

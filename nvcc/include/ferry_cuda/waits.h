@@ -47,6 +47,7 @@ FERRY_CUDA_INLINE_ uint64_t save_position(ferry_cuda_position_ &link)
 FERRY_CUDA_INLINE_ uint64_t wait_for_turn(ferry_cuda_switch_ to_next, uint64_t accesses)
 {
     const saved_position saved = here();
+    move_to(nullptr, 0, 0); /* the next thread may come here from another file, through a pointer */
     const ferry_cuda_waiter_ *own = (ferry_cuda_waiter_ *)ferry_cuda_switch_fiber_(to_next);
     move_to(saved.outer, saved.step, saved.outer_hash);
     ferry_cuda_this_thread_.accesses = accesses;
