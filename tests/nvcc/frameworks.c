@@ -139,3 +139,8 @@ TEST("CUB orders negative 16-bit reals, and starts a search among them from thei
                      "}\n");
     CONTAINS(SUCCEEDS("./app").out, "-3 -1 2 -1 65504 ");
 }
+
+TEST("a lambda has the size that it has under nvcc, by which a framework may upload it")
+{
+    expect_gpu_output("lambda_sizes", "", "lambda_sizes");
+}
