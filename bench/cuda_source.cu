@@ -1,6 +1,8 @@
 /* CUDA kernels that ferry-nvcc builds, beside the same loops in OpenMP, with the same compiler and flags. */
 #include "measure.h"
 
+#include <cub/block/block_reduce.cuh>
+
 enum { LENGTH = 1 << 24, SIDE = 4096, THREADS = 256 };
 
 static double *a, *b, *c, *device_a, *device_b, *device_c;
@@ -37,6 +39,31 @@ __global__ void sum_blocks(double *out, const double *x)
     }
     if (threadIdx.x == 0)
         out[blockIdx.x] = sums[0];
+}
+
+__global__ void sum_by_shuffles(double *out, const double *x)
+{
+    __shared__ double of_warps[THREADS / 32];
+    double sum = x[blockIdx.x * THREADS + threadIdx.x];
+    for (int step = 16; step > 0; step /= 2)
+        sum += __shfl_down_sync(~0U, sum, step);
+    if (threadIdx.x % 32 == 0)
+        of_warps[threadIdx.x / 32] = sum;
+    __syncthreads();
+    if (threadIdx.x > 0)
+        return;
+    for (int warp = 1; warp < THREADS / 32; warp++)
+        sum += of_warps[warp];
+    out[blockIdx.x] = sum;
+}
+
+__global__ void sum_by_cub(double *out, const double *x)
+{
+    typedef cub::BlockReduce<double, THREADS> reduction;
+    __shared__ reduction::TempStorage storage;
+    double sum = reduction(storage).Sum(x[blockIdx.x * THREADS + threadIdx.x]);
+    if (threadIdx.x == 0)
+        out[blockIdx.x] = sum;
 }
 
 static void triad_loop()
@@ -113,4 +140,8 @@ int main()
            stencil<<<dim3(SIDE / 32, SIDE / 8), dim3(32, 8)>>>(device_a, device_b, SIDE));
     BESIDE("push", push_loop, push<<<LENGTH / THREADS, THREADS>>>(device_a, device_b, device_c, LENGTH));
     BESIDE("sum with barriers", sum_loop, sum_blocks<<<LENGTH / 16 / THREADS, THREADS>>>(device_a, device_b));
+    BESIDE("sum with shuffles", sum_loop,
+           sum_by_shuffles<<<LENGTH / 16 / THREADS, THREADS>>>(device_a, device_b));
+    BESIDE("sum with BlockReduce", sum_loop,
+           sum_by_cub<<<LENGTH / 16 / THREADS, THREADS>>>(device_a, device_b));
 }

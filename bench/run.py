@@ -106,7 +106,7 @@ FIELDS = [
 ]
 CUDA_SOURCE = [
     *(Target(name, f"{name} by ", 2) for name in ("triad", "stencil", "push")),
-    Target("sum with barriers", "sum with barriers by "),
+    *(Target(f"sum with {way}", f"sum with {way} by ") for way in ("barriers", "shuffles", "BlockReduce")),
 ]
 PYTHON = [
     Target(name, "region by scope-profiler")
