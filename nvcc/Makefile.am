@@ -79,7 +79,7 @@ NVCC_HEADERS_USED = \
 NVCC_HEADERS_USED += \
     nvcc/include/cufft.h nvcc/include/curand.h nvcc/include/curand_kernel.h nvcc/include/cusparse.h \
     nvcc/include/library_types.h nvcc/include/ferry_cuda/random.h \
-    nvcc/include/cuda_bf16.h nvcc/include/cuda_fp16.h nvcc/include/ferry_cuda/half_format.h \
+    nvcc/include/cuda_bf16.h nvcc/include/cuda_fp16.h nvcc/include/ferry_cuda/half_format.h nvcc/include/ferry_cuda/half_fusion.h \
     nvcc/include/ferry_cuda/half_type.h nvcc/include/ferry_cuda/ptx.h nvcc/include/ferry_cuda/spaces.h \
     nvcc/include/ferry_cuda/texture_fetch.h nvcc/include/ferry_cuda/textures.h nvcc/include/ferry_cuda/ordered_atomics.h
 NVCC_HEADERS_USED += \

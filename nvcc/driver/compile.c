@@ -43,6 +43,8 @@ static void add_device_macros(word_list *command, const options *given)
         words_add(command, "-DFERRY_CUDA_FAST_MATH_");
     if (flushes_denormals(given))
         words_add(command, "-DFERRY_CUDA_FTZ_");
+    if (given->avoids_fma)
+        words_add(command, "-DFERRY_CUDA_NO_FMA_");
 }
 
 static word_list preprocessor_command(const build *in, source_language language, pass which)

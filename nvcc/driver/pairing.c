@@ -103,7 +103,8 @@ static ferry_status find_stub(kernel_pair *kernel, const keyed_symbols *host)
     return find_named(&kernel->stub, host, in_c_linkage + strspn(in_c_linkage, digits));
 }
 
-/* __shared__ variables are thread-local. The guards of their constructors are not theirs to count. */
+/* __shared__ variables are thread-local. The guards of their constructors are not theirs to count, nor
+ * is what our headers keep for the running thread. */
 static ferry_status measure_shared_memory(kernel_pair *kernel, const object_file *device)
 {
     SCOPED(reached_free) reached_set used = {0};

@@ -19,7 +19,16 @@ static bool is_nvcc_pragma(const token *directive)
     return false;
 }
 
-/* The C++ library writes __noinline__ too, inside attributes. */
+/* Whether an attribute can stand at this word, as it cannot in the head of a lambda or after parameters. */
+static bool is_before_name(const token_list *tokens, size_t word)
+{
+    while (token_at(tokens, word)->kind == TOKEN_WORD)
+        word--;
+    return !token_is_among(token_at(tokens, word), ") ]");
+}
+
+/* The C++ library writes __noinline__ too, inside attributes. In device code it keeps a product from being
+ * fused with the caller's sum. */
 static void remove_cuda_words(rewriter *in)
 {
     for (size_t i = 0; i < in->tokens.count; i++) {
@@ -27,7 +36,9 @@ static void remove_cuda_words(rewriter *in)
         bool is_noinline =
             token_is(each, "__noinline__") && !token_is_among(token_at(&in->tokens, i - 1), "( , :: [");
         bool is_cudas = each->kind == TOKEN_DIRECTIVE ? is_nvcc_pragma(each) : space_of(each) || is_noinline;
-        if (is_cudas && !each->replacement)
+        if (is_noinline && in->is_device_pass && !each->replacement && is_before_name(&in->tokens, i))
+            edit(in, i, EDIT_REPLACE, "__attribute__((noinline))");
+        else if (is_cudas && !each->replacement)
             erase(in, i);
     }
 }

@@ -1,4 +1,4 @@
-/* Tests of cuda_fp16.h and cuda_bf16.h outside CUDA source. both_ways.c holds their bits to a GPU's. */
+/* Tests of cuda_fp16.h and cuda_bf16.h. both_ways.c holds the bits of each function to a GPU's. */
 #include "support/cuda_programs.h"
 
 TEST("half and bfloat16 work in plain C++, also with the program's own operators")
@@ -20,4 +20,16 @@ TEST("half and bfloat16 work in plain C++, also with the program's own operators
                       "-D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF_CONVERSIONS__ app.cpp -o app && ./app")
                  .out,
              "2045 260");
+}
+
+TEST("a product of halves is fused with a sum where nvcc fuses it")
+{
+    expect_gpu_output("fused_halves", "", "fused_halves");
+    expect_gpu_output("fused_halves", "--fmad=false", "fused_halves_no_fmad");
+}
+
+TEST("clang fuses the same products of halves")
+{
+    NEEDS_CLANG();
+    expect_gpu_output("fused_halves", "-ccbin clang++", "fused_halves");
 }

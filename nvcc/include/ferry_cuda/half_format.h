@@ -5,6 +5,7 @@
 #pragma GCC system_header
 
 #include "denormals.h"
+#include "half_fusion.h"
 #include "operators.h"
 
 #include <stdint.h>
@@ -28,7 +29,7 @@ template <int FractionBits> struct narrow_format {
         return same_bits<double>(uint64_t(1023 + exponent) << 52);
     }
 
-    static double value(uint16_t bits)
+    __attribute__((const, noinline)) static double value(uint16_t bits)
     {
         unsigned magnitude = bits & ~SIGN, exponent = magnitude >> FractionBits;
         if (magnitude > INFINITE)
@@ -49,7 +50,7 @@ template <int FractionBits> struct narrow_format {
 
     /* The significand loses its low bits, and more of them if the result is denormal. It is added to the
      * exponent, so that rounding up can carry into that. */
-    static uint16_t rounded(double x, round_mode mode = round_mode::rn)
+    __attribute__((const, noinline)) static uint16_t rounded(double x, round_mode mode = round_mode::rn)
     {
         const uint64_t bits = same_bits<uint64_t>(x), magnitude = bits << 1 >> 1, infinite = 0x7FFULL << 52;
         const unsigned sign = bits >> 48 & SIGN;
@@ -84,7 +85,7 @@ typedef narrow_format<7> bfloat16_format;
 
 /** a + b. If that is inexact, its last bit is set, so that rounding it again gives what rounding once would.
  */
-inline double sum_rounded_to_odd(double a, double b)
+__attribute__((const)) inline double sum_rounded_to_odd(double a, double b)
 {
     const double sum = a + b, of_b = sum - a, lost = (a - (sum - of_b)) + (b - of_b);
     const uint64_t bits = same_bits<uint64_t>(sum);
@@ -93,7 +94,32 @@ inline double sum_rounded_to_odd(double a, double b)
     return same_bits<double>((lost < 0) == (sum < 0) ? bits + 1 : bits - 1);
 }
 
-/** The same for an integer of 64 bits. */
+/** The operations that nvcc may fuse. Of two products, a sum fuses the first. */
+template <class Format> struct fusable {
+    static FERRY_CUDA_FUSING_ uint16_t product(uint16_t a, uint16_t b)
+    {
+        const double exact = Format::value(a) * Format::value(b);
+        return note_product(Format::rounded(exact), exact);
+    }
+
+    static FERRY_CUDA_FUSING_ uint16_t negative(uint16_t a)
+    {
+        double exact;
+        const uint16_t bits = Format::rounded(-Format::value(a));
+        return find_product(a, exact) ? note_product(bits, -exact) : bits;
+    }
+
+    /** a + sign * b */
+    static FERRY_CUDA_FUSING_ uint16_t sum(uint16_t a, double sign, uint16_t b)
+    {
+        double x = Format::value(a), y = Format::value(b);
+        if (find_product(a, x) || find_product(b, y))
+            return Format::rounded(sum_rounded_to_odd(x, sign * y));
+        return Format::rounded(x + sign * y);
+    }
+};
+
+/** As sum_rounded_to_odd, for an integer of 64 bits. */
 template <class Integer> double rounded_to_odd(Integer n)
 {
     return sizeof n < 8 ? n : sum_rounded_to_odd(double(n - (n & 0xFFFFFFFF)), double(n & 0xFFFFFFFF));

@@ -17,6 +17,7 @@ typedef struct __align__(4) { unsigned short x, y; } FERRY_CUDA_RAW_TWO_;
 #define T FERRY_CUDA_ONE_
 #define T2 FERRY_CUDA_TWO_
 #define FERRY_CUDA_FORMAT_ ferry_cuda_::FERRY_CUDA_NAMED_(, _format)
+#define FERRY_CUDA_FUSABLE_ ferry_cuda_::fusable<FERRY_CUDA_FORMAT_>
 #define FERRY_CUDA_MODES_(each, ...) \
     each(rn, __builtin_rintf, __VA_ARGS__) each(rz, __builtin_truncf, __VA_ARGS__) \
     each(ru, __builtin_ceilf, __VA_ARGS__) each(rd, __builtin_floorf, __VA_ARGS__)
@@ -32,6 +33,7 @@ struct T {
 
     static T rounded_(double x, ferry_cuda_::round_mode mode = ferry_cuda_::round_mode::rn)
     { return FERRY_CUDA_RAW_ONE_{FERRY_CUDA_FORMAT_::rounded(x, mode)}; }
+    uint16_t bits_() const { return __x; }
     double value_() const { return FERRY_CUDA_FORMAT_::value(__x); }
     float float_() const { return FERRY_CUDA_FORMAT_::as_float(__x); }
 
@@ -108,8 +110,10 @@ inline T2 __lowhigh2highlow(T2 a) { return {a.y, a.x}; }
 #define FERRY_CUDA_BINARY_(one, two, result) \
     inline T one(T a, T b) { const double x = a.value_(), y = b.value_(); return T::rounded_(result); } \
     inline T2 two(T2 a, T2 b) { return {one(a.x, b.x), one(a.y, b.y)}; }
-#define FERRY_CUDA_BASIC_(name, result) \
-    FERRY_CUDA_BINARY_(name, name##2, result) FERRY_CUDA_BINARY_(name##_rn, name##2_rn, result) \
+#define FERRY_CUDA_BASIC_(name, result, fusable_result) \
+    FERRY_CUDA_FUSING_ T name(T a, T b) { const uint16_t x = a.bits_(), y = b.bits_(); return FERRY_CUDA_RAW_ONE_{FERRY_CUDA_FUSABLE_::fusable_result}; } \
+    FERRY_CUDA_FUSING_ T2 name##2(T2 a, T2 b) { return {name(a.x, b.x), name(a.y, b.y)}; } \
+    FERRY_CUDA_BINARY_(name##_rn, name##2_rn, result) \
     FERRY_CUDA_BINARY_(name##_sat, name##2_sat, ferry_cuda_::within_unit(result))
 #define FERRY_CUDA_EXTREME_(name, is_greatest) \
     FERRY_CUDA_BINARY_(name, name##2, ferry_cuda_::extreme(x, y, is_greatest)) \
@@ -118,10 +122,12 @@ inline T2 __lowhigh2highlow(T2 a) { return {a.y, a.x}; }
     inline T __hfma##suffix(T a, T b, T c) \
     { const double x = ferry_cuda_::sum_rounded_to_odd(a.value_() * b.value_(), c.value_()); return T::rounded_(result); } \
     inline T2 __hfma2##suffix(T2 a, T2 b, T2 c) { return {__hfma##suffix(a.x, b.x, c.x), __hfma##suffix(a.y, b.y, c.y)}; }
-FERRY_CUDA_BASIC_(__hadd, x + y) FERRY_CUDA_BASIC_(__hsub, x - y) FERRY_CUDA_BASIC_(__hmul, x * y)
+FERRY_CUDA_BASIC_(__hadd, x + y, sum(x, 1, y)) FERRY_CUDA_BASIC_(__hsub, x - y, sum(x, -1, y)) FERRY_CUDA_BASIC_(__hmul, x * y, product(x, y))
 FERRY_CUDA_BINARY_(__hdiv, __h2div, x / y)
 FERRY_CUDA_EXTREME_(__hmax, true) FERRY_CUDA_EXTREME_(__hmin, false)
-FERRY_CUDA_UNARY_(__hneg, __hneg2, -x) FERRY_CUDA_UNARY_(__habs, __habs2, __builtin_fabs(x))
+FERRY_CUDA_FUSING_ T __hneg(T a) { return FERRY_CUDA_RAW_ONE_{FERRY_CUDA_FUSABLE_::negative(a.bits_())}; }
+FERRY_CUDA_FUSING_ T2 __hneg2(T2 a) { return {__hneg(a.x), __hneg(a.y)}; }
+FERRY_CUDA_UNARY_(__habs, __habs2, __builtin_fabs(x))
 FERRY_CUDA_FUSED_(, x) FERRY_CUDA_FUSED_(_sat, ferry_cuda_::within_unit(x)) FERRY_CUDA_FUSED_(_relu, x <= 0 ? 0 : x)
 /** a * b + c, of complex numbers. */
 inline T2 __hcmadd(T2 a, T2 b, T2 c)
@@ -142,8 +148,8 @@ inline T2 __hisnan2(T2 a) { return {T::rounded_(__hisnan(a.x)), T::rounded_(__hi
 inline int __hisinf(T a) { return __builtin_isinf_sign(a.value_()); }
 
 #define FERRY_CUDA_OPERATOR_(Type, sign, function) \
-    inline Type operator sign(const Type &a, const Type &b) { return function(a, b); } \
-    inline Type &operator sign##=(Type &a, const Type &b) { return a = function(a, b); }
+    FERRY_CUDA_FUSING_ Type operator sign(const Type &a, const Type &b) { return function(a, b); } \
+    FERRY_CUDA_FUSING_ Type &operator sign##=(Type &a, const Type &b) { return a = function(a, b); }
 #define FERRY_CUDA_STEP_(Type, sign, function, one) \
     inline Type &operator sign(Type &a) { return a = function(a, one); } \
     inline Type operator sign(Type &a, int) { const Type old = a; a = function(a, one); return old; }
@@ -153,7 +159,7 @@ inline int __hisinf(T a) { return __builtin_isinf_sign(a.value_()); }
     FERRY_CUDA_OPERATOR_(Type, *, __hmul##n) FERRY_CUDA_OPERATOR_(Type, /, __h##n##div) \
     FERRY_CUDA_STEP_(Type, ++, __hadd##n, one) FERRY_CUDA_STEP_(Type, --, __hsub##n, one) \
     inline Type operator+(const Type &a) { return a; } \
-    inline Type operator-(const Type &a) { return __hneg##n(a); } \
+    FERRY_CUDA_FUSING_ Type operator-(const Type &a) { return __hneg##n(a); } \
     FERRY_CUDA_RELATION_(Type, ==, __h##b##eq##n) FERRY_CUDA_RELATION_(Type, !=, __h##b##neu##n) \
     FERRY_CUDA_RELATION_(Type, <, __h##b##lt##n) FERRY_CUDA_RELATION_(Type, <=, __h##b##le##n) \
     FERRY_CUDA_RELATION_(Type, >, __h##b##gt##n) FERRY_CUDA_RELATION_(Type, >=, __h##b##ge##n)
