@@ -47,6 +47,7 @@ tests_suite_SOURCES = \
     tests/nvcc/kernel_checks.c \
     tests/nvcc/order.c \
     tests/nvcc/tolerance.c \
+    tests/nvcc/callees.c tests/nvcc/fibers.c \
     tests/nvcc/managed.c \
     tests/nvcc/maths_libraries.c \
     tests/profile/analysis/loops.c tests/profile/analysis/values.c tests/profile/analysis/waste.c \

@@ -103,7 +103,8 @@ static ferry_status find_stub(kernel_pair *kernel, const keyed_symbols *host)
     return find_named(&kernel->stub, host, in_c_linkage + strspn(in_c_linkage, digits));
 }
 
-/* __shared__ variables are thread-local, and so are the guards of their constructors. */
+/* __shared__ variables are thread-local. So are the guards of their constructors, and what our headers keep
+ * for the running thread. */
 bool is_static_shared_memory(const symbol *which)
 {
     return which->type == STT_TLS && which->section && !starts_with(which->name, "_ZGV") &&
