@@ -1,13 +1,13 @@
-/* Tests that sim finds a missing order with its two lines, tells needless waits from needed ones, and lets a budget
- * accept a hazard. */
+/* Tests that sim finds a missing order with its two lines, tells needless waits from needed ones, and lets a
+ * budget accept a hazard. */
 #include "support/cuda_programs.h"
 
 #define PROGRAMS "tests/nvcc/programs/"
 
 static void build(const char *name, const char *flags)
 {
-    SUCCEEDS(WITHOUT_TOOLKIT "ferry-nvcc -G %s -I\"$SOURCE/include\" \"$SOURCE\"/" PROGRAMS "%s.cu -o %s", flags, name,
-             name);
+    SUCCEEDS(WITHOUT_TOOLKIT "ferry-nvcc -G %s -I\"$SOURCE/include\" \"$SOURCE\"/" PROGRAMS "%s.cu -o %s",
+             flags, name, name);
 }
 
 #define NEEDS_HAZARD_CHECKS() \
@@ -21,7 +21,8 @@ static json_t *list_in(const char *saved, const char *key)
 
 static bool has_error(json_t *errors, const char *kind, const char *program, const char *name)
 {
-    int first = line_with(program, format("%s: first", name)), second = line_with(program, format("%s: second", name));
+    int first = line_with(program, format("%s: first", name)),
+        second = line_with(program, format("%s: second", name));
     for (size_t i = 0; i < json_array_size(errors); i++) {
         json_t *error = json_array_get(errors, i);
         if (strcmp(string_in(error, "kind"), kind) == 0 && number_in(error, "line") == second &&
@@ -35,7 +36,8 @@ static void expect_case(const char *name, const char *kind)
 {
     SUCCEEDS("ferry run -o none --save order.json -- ./order %s", name);
     json_t *errors = list_in("order.json", "errors");
-    EXPECT(kind ? json_array_size(errors) == 1 && has_error(errors, kind, PROGRAMS "order.cu", name) : !errors,
+    EXPECT(kind ? json_array_size(errors) == 1 && has_error(errors, kind, PROGRAMS "order.cu", name)
+                : !errors,
            "%s: %s", name, json_dumps(errors, 0));
     SUCCEEDS("ferry run -o none --save order.json -- ./order %s mended", name);
     errors = list_in("order.json", "errors");
@@ -53,12 +55,13 @@ TEST("each kind of missing order is one finding with both lines, and its mend le
     NEEDS_HAZARD_CHECKS();
     static const struct {
         const char *kind, *names[9];
-    } kinds[] = {{"stream_race", {"streams", "interleaved", "threads", "child", "many", "arrays", "raw", "upload"}},
-                 {"race", {"pinned", "managed", "counter", "file", "function", "time"}},
-                 {"lifetime_race", {"allocation", "free", "pool"}},
-                 {"uncertain_order", {"staged", "blocking"}},
-                 {"early_upload", {"source"}},
-                 {NULL, {"flags", "reuse"}}};
+    } kinds[] = {
+        {"stream_race", {"streams", "interleaved", "threads", "child", "many", "arrays", "raw", "upload"}},
+        {"race", {"pinned", "managed", "counter", "file", "function", "time"}},
+        {"lifetime_race", {"allocation", "free", "pool"}},
+        {"uncertain_order", {"staged", "blocking"}},
+        {"early_upload", {"source"}},
+        {NULL, {"flags", "reuse"}}};
     build_cases();
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         for (const char *const *name = kinds[i].names; *name; name++)
@@ -79,13 +82,16 @@ TEST("a race fails a budget unless that accepts it, and what may be harmless doe
     build_cases();
     outcome failed = check_with("", "streams");
     EQUAL(failed.status, 3);
-    CONTAINS(failed.err, format("Record an event after line %d, and make the stream of line %d wait", first, second));
+    CONTAINS(failed.err,
+             format("Record an event after line %d, and make the stream of line %d wait", first, second));
     CONTAINS(failed.err, accept);
     outcome accepted = check_with(accept, "streams");
     EQUAL(accepted.status, 0);
     CONTAINS(accepted.err, "accepts 1 hazard");
     EQUAL(check_with(accept, "interleaved").status, 3);
-    EQUAL(check_with(format("accept stream_race *.cu:%d programs/order.cu:between_*", first), "streams").status, 0);
+    EQUAL(
+        check_with(format("accept stream_race *.cu:%d programs/order.cu:between_*", first), "streams").status,
+        0);
     EQUAL(check_with("accept race order.cu:* order.cu:*", "streams").status, 3);
     EQUAL(check_with("accept stream_race rder.cu:* order.cu:*", "streams").status, 3);
     EQUAL(check_with("", "staged").status, 0);
@@ -111,10 +117,11 @@ static json_t *wait_at(json_t *waits, int line)
 TEST("needless waits are named together, and a needed one says what it protects")
 {
     NEEDS_HAZARD_CHECKS();
-    static const char *const marks[] = {
-        "needless: after each launch", "needless: before a copy", "needed: between two streams", "needed: for managed",
-        "needed: for pinned",          "needed: for pageable",    "needed: for output",          "timer: of events",
-        "timer: of the host",          "unchecked: after a host"};
+    static const char *const marks[] = {"needless: after each launch", "needless: before a copy",
+                                        "needed: between two streams", "needed: for managed",
+                                        "needed: for pinned",          "needed: for pageable",
+                                        "needed: for output",          "timer: of events",
+                                        "timer: of the host",          "unchecked: after a host"};
     build("waits", "");
     SUCCEEDS("ferry run -o none --save waits.json -- ./waits");
     json_t *waits = list_in("waits.json", "waits");
@@ -123,11 +130,17 @@ TEST("needless waits are named together, and a needed one says what it protects"
         const char *verdict = string_in(wait_at(waits, line_with(PROGRAMS "waits.cu", marks[i])), "verdict");
         EXPECT(strncmp(marks[i], verdict, strlen(verdict)) == 0, "\"%s\" is %s", marks[i], verdict);
     }
-    const char *report = SUCCEEDS("ferry report waits.json | tr -s ' \\n' ' ' | sed 's|[^ ]*/programs/||g'").out;
-    int needless = line_with(PROGRAMS "waits.cu", marks[0]), needed = line_with(PROGRAMS "waits.cu", marks[2]);
-    CONTAINS(report, format("For this input, these waits can all go together, and no order would be lost: waits.cu:%d "
-                            "(40 waits, ", needless));
-    CONTAINS(report, format("It keeps the kernel at waits.cu:%d after the kernel at waits.cu:%d", needed + 1, needed - 1));
+    const char *report =
+        SUCCEEDS("ferry report waits.json | tr -s ' \\n' ' ' | sed 's|[^ ]*/programs/||g'").out;
+    int needless = line_with(PROGRAMS "waits.cu", marks[0]),
+        needed = line_with(PROGRAMS "waits.cu", marks[2]);
+    CONTAINS(
+        report,
+        format("For this input, these waits can all go together, and no order would be lost: waits.cu:%d "
+               "(40 waits, ",
+               needless));
+    CONTAINS(report, format("It keeps the kernel at waits.cu:%d after the kernel at waits.cu:%d", needed + 1,
+                            needed - 1));
     LACKS(report, "leave it out");
     LACKS(SUCCEEDS("ferry run --hazard-checks off -- ./waits").err, "Needless");
 }
@@ -173,7 +186,8 @@ TEST("drawn programs of streams have the races and the needless waits of a refer
     NEEDS_HAZARD_CHECKS();
     SKIP_UNLESS(shell("python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))'").status == 0,
                 "it needs Python 3.10");
-    SUCCEEDS(WITHOUT_TOOLKIT "ferry-nvcc -G \"$SOURCE/tests/nvcc/stream_programs/interpreter.cu\" -o interpreter");
+    SUCCEEDS(WITHOUT_TOOLKIT
+             "ferry-nvcc -G \"$SOURCE/tests/nvcc/stream_programs/interpreter.cu\" -o interpreter");
     SUCCEEDS("python3 -B \"$SOURCE/tests/nvcc/stream_programs/compare.py\" ./interpreter %d 40",
              (int)random_below(1000000));
 }

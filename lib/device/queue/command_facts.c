@@ -27,8 +27,8 @@ static const footprint *footprint_of_copy(copy_footprint *out, const command *it
     return &out->touches;
 }
 
-/* An upload of pageable memory returns once that is staged. On an H100, a kernel on a non-blocking stream then
- * mostly read the old values of 1 MiB, and never those of a small upload. */
+/* An upload of pageable memory returns once that is staged. On an H100, a kernel on a non-blocking stream
+ * then mostly read the old values of 1 MiB, and never those of a small upload. */
 static wait_kind wait_of_upload(const command *item)
 {
     const transfer_flags *flags = &item->flags;

@@ -61,10 +61,17 @@ static void find_kokkos_kernels(search *in)
 
 ferry_status findings_find(finding_list *out, const profile_snapshot *profile)
 {
-    static finding_rule *const rules[] = {
-        errors_of_program, transfers_by_line,   managed_back_and_forth,    idle_device,
-        launch_bound,      longest_kernels,     allocation_or_compilation, synchronising_timer,
-        imbalance,         waiting_for_messages, needless_waits};
+    static finding_rule *const rules[] = {errors_of_program,
+                                          transfers_by_line,
+                                          managed_back_and_forth,
+                                          idle_device,
+                                          launch_bound,
+                                          longest_kernels,
+                                          allocation_or_compilation,
+                                          synchronising_timer,
+                                          imbalance,
+                                          waiting_for_messages,
+                                          needless_waits};
     const region_rows *rows = &profile->regions;
     search in = {.profile = profile, .found = out};
     size_t loop = find_loop_region(profile);

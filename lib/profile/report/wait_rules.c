@@ -55,12 +55,10 @@ static void describe_lines(text *out, const search *in, const needless_line *lin
 static const char *fix_for(const profile_snapshot *profile)
 {
     if (profile->missing > 0 || has_other_ranks(profile->place))
-        return "Another rank may need them: save each rank's profile, and let `ferry report` merge them, "
-               "before "
-               "you remove any.";
-    return "Remove them, unless another input needs them, and run the checks again. A kernel's error then "
-           "shows "
-           "at a later call.";
+        return "Another rank may need them. Before you remove any, save each rank's profile, and give them "
+               "all to `ferry report`.";
+    return "Remove what no other input needs, and run the checks again. A kernel's error then shows at a "
+           "later call.";
 }
 
 /* A wait outside the loop costs little, and so is no problem. */

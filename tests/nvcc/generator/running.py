@@ -15,7 +15,7 @@ from .answers import Answer
 from .cases import Case, into_programs, write_program
 
 # These say nothing of a difference: a GPU's run has the first too, and no case has a race.
-IRRELEVANT_FINDINGS = ("failed_call", "race")
+IRRELEVANT_FINDINGS = ("failed_call", "race", "stream_race", "lifetime_race", "uncertain_order")
 
 
 @dataclass(frozen=True)

@@ -187,7 +187,7 @@ TEST("a race that release 0.2 saved as a line of text is a finding")
 {
     write_profile("run.json", "\"races\": [\"a.c:1 uses a buffer.\"]", NO_ROWS, NO_ROWS);
     CONTAINS(SUCCEEDS("ferry report --show findings run.json").out,
-             "  1. Host code races with an asynchronous copy\n     a.c:1 uses a buffer.");
+             "  1. Host code races with a kernel or a copy\n     a.c:1 uses a buffer.");
 }
 
 TEST(
