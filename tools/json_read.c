@@ -205,6 +205,7 @@ static ferry_status read_wait(profile_snapshot *out, saved_paths *table, const j
     while (name && verdict.use < WAIT_USES && strcmp(name, wait_use_names[verdict.use]) != 0)
         verdict.use++;
     TRY(read_site(&verdict.site, object));
+    TRY(read_site(&verdict.caller, json_object_get(object, "caller")));
     REQUIRE_FORMAT(name && verdict.use < WAIT_USES && verdict.site,
                    "it needs a known \"verdict\" and a \"file\"");
     TRY(READ_FIGURES(object, {"count", &verdict.count, REQUIRED}));

@@ -125,7 +125,7 @@ TEST("needless waits are named together, and a needed one says what it protects"
     build("waits", "");
     SUCCEEDS("ferry run -o none --save waits.json -- ./waits");
     json_t *waits = list_in("waits.json", "waits");
-    EQUAL(json_array_size(waits), COUNT_OF(marks));
+    EQUAL(json_array_size(waits), COUNT_OF(marks) + 3); /* two wrappers have two callers each */
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         const char *verdict = string_in(wait_at(waits, line_with(PROGRAMS "waits.cu", marks[i])), "verdict");
         EXPECT(strncmp(marks[i], verdict, strlen(verdict)) == 0, "\"%s\" is %s", marks[i], verdict);
@@ -141,6 +141,9 @@ TEST("needless waits are named together, and a needed one says what it protects"
                needless));
     CONTAINS(report, format("It keeps the kernel at waits.cu:%d after the kernel at waits.cu:%d", needed + 1,
                             needed - 1));
+    CONTAINS(report,
+             format("waits.cu:%d (20 waits inside finish, ", line_with(PROGRAMS "waits.cu", "needs none")));
+    LACKS(report, format("waits.cu:%d (", line_with(PROGRAMS "waits.cu", "for one of its callers")));
     LACKS(report, "leave it out");
     LACKS(SUCCEEDS("ferry run --hazard-checks off -- ./waits").err, "Needless");
 }

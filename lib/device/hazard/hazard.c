@@ -282,14 +282,14 @@ static void keep_waits_for_query(const vector_clock *clock)
     }
 }
 
-host_wait hazard_begin_wait(stream_order *stream, int device, wait_kind kind, const ferry_site *site)
+host_wait hazard_begin_wait(stream_order *stream, int device, wait_kind kind)
 {
     host_wait wait = {0};
     if (!checks_hazards || kind == WAIT_NONE)
         return wait;
     LOCKED(&hazard_lock);
     note_thread();
-    has_lost_order |= !(wait.line = wait_line_at(site, kind));
+    has_lost_order |= !(wait.line = wait_line_at(present_command.site, present_command.caller, kind));
     vector_clock_merge(&wait.covers, stream_order_end(stream, device));
     if (kind == WAIT_QUERY)
         keep_waits_for_query(&wait.covers);

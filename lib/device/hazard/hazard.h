@@ -24,7 +24,8 @@ void hazard_start(bool (*is_allocated)(const void *address));
 
 /** What the gates know of this thread's present command, beyond what they tell a backend. */
 typedef struct {
-    const ferry_site *site; /* NULL for the profiler's work, which takes no part */
+    const ferry_site *site;   /* NULL for the profiler's work, which takes no part */
+    const ferry_site *caller; /* of an explicit wait's function, if that may be a wrapper; or NULL */
     work_kind kind;
     const footprint *touches; /* NULL if that is not known yet */
     wait_kind wait;           /* if it blocks */
@@ -88,8 +89,8 @@ typedef struct {
     vector_clock covers;
 } host_wait;
 
-/** For the work that the stream has now, or with NULL the device. */
-host_wait hazard_begin_wait(stream_order *stream, int device, wait_kind kind, const ferry_site *site);
+/** By the present command, for the work that the stream has now, or with NULL the device. */
+host_wait hazard_begin_wait(stream_order *stream, int device, wait_kind kind);
 void hazard_end_wait(host_wait *wait);
 bool hazard_is_awaited(timeline_point work);
 

@@ -1,4 +1,5 @@
-/* Collecting the sets of lines, and choosing the lines that can go: greedily, the most frequent first. */
+/* Collecting the sets of lines, and choosing the lines that can go: greedily, the most frequent first.
+ * Whole lines are tried before a wrapper's line for single callers. */
 #include "device/hazard/waits.h"
 
 #include "base/hash_map.h"
@@ -22,15 +23,15 @@ static bool has_given_up;
 static bool is_same_line(const void *item, const void *key)
 {
     const wait_line *a = item, *b = key;
-    return a->site == b->site && a->kind == b->kind;
+    return a->site == b->site && a->caller == b->caller && a->kind == b->kind;
 }
 
-wait_line *wait_line_at(const ferry_site *site, wait_kind kind)
+wait_line *wait_line_at(const ferry_site *site, const ferry_site *caller, wait_kind kind)
 {
     if (kind == WAIT_IMPLIED)
         return &implied_waits;
-    wait_line key = {.site = site, .kind = kind};
-    uint64_t hash = hash_mix(kind, (uintptr_t)site);
+    wait_line key = {.site = site, .caller = caller, .kind = kind};
+    uint64_t hash = hash_mix(hash_mix(kind, (uintptr_t)site), (uintptr_t)caller);
     wait_line *line = HASH_MAP_FIND(&all_lines, hash, is_same_line, &key);
     if (!line && (line = HASH_MAP_ADD(&all_lines, hash, 0)))
         *line = key;
@@ -115,35 +116,90 @@ static wait_use describe_purpose(text *out, const wait_purpose *purpose)
     }
 }
 
+/** Lines that go together or not at all. */
+typedef struct {
+    wait_line_list lines;
+    uint64_t count;
+    size_t index;
+} candidate;
+
+typedef HASH_MAP(candidate) candidates;
+
+static void candidates_free(candidates *all)
+{
+    for (size_t i = 0; i < all->count; i++)
+        list_free(&all->items[i]->lines);
+    hash_map_free(all);
+}
+
+static bool add_candidate(candidates *to, uint64_t key, wait_line *line)
+{
+    candidate *found = HASH_MAP_FIND_NUMBER(to, key);
+    if (!found && (found = HASH_MAP_ADD_NUMBER(to, key)))
+        found->index = to->count;
+    if (!found)
+        return false;
+    found->count += line->count;
+    return LIST_ADD(&found->lines, line);
+}
+
 /* Of two that are as frequent, the first goes, so that the host waits as late as it can. */
 static int compare_counts(const void *left, const void *right)
 {
-    wait_line *const *a = *(wait_line *const *const *)left, *const *b = *(wait_line *const *const *)right;
-    ORDER_BY((*b)->count, (*a)->count);
-    ORDER_BY(a, b);
+    const candidate *a = *(candidate *const *)left, *b = *(candidate *const *)right;
+    ORDER_BY(b->count, a->count);
+    ORDER_BY(a->index, b->index);
     return 0;
 }
 
+static void try_removing(const wait_line_list *lines)
+{
+    size_t removed = 0;
+    while (removed < lines->count && !purpose_of(lines->items[removed]))
+        lines->items[removed++]->is_removed = true;
+    for (size_t i = 0; removed < lines->count && i < removed; i++)
+        lines->items[i]->is_removed = false;
+}
+
+/* A template's instances share a line. */
+static bool remove_lines(bool for_single_callers)
+{
+    SCOPED(candidates_free) candidates all = {0};
+    for (size_t i = 0; i < all_lines.count; i++) {
+        wait_line *line = all_lines.items[i];
+        if (line->kind != WAIT_EXPLICIT || line->is_removed)
+            continue;
+        uint64_t key = hash_string((uint64_t)line->site->line, line->site->file);
+        if (for_single_callers && line->caller)
+            key = hash_string(hash_mix(key, (uint64_t)line->caller->line), line->caller->file);
+        if (!add_candidate(&all, key, line))
+            return false;
+    }
+    LIST_SORT(&all, compare_counts);
+    for (size_t i = 0; i < all.count; i++)
+        try_removing(&all.items[i]->lines);
+    return true;
+}
+
+/* A line may stay only because another instance of its template must. That one then gives the reason. */
 bool waits_judge(wait_verdicts *out)
 {
-    SCOPED(list_free) LIST(wait_line **) sorted = {0};
-    bool is_whole = true;
-    for (size_t i = 0; i < all_lines.count; i++) {
+    for (size_t i = 0; i < all_lines.count; i++)
         all_lines.items[i]->is_removed = false;
-        if (all_lines.items[i]->kind == WAIT_EXPLICIT)
-            is_whole &= LIST_ADD(&sorted, &all_lines.items[i]);
-    }
-    LIST_SORT(&sorted, compare_counts);
-    for (size_t i = 0; i < sorted.count; i++) {
-        wait_line *line = *sorted.items[i];
-        const wait_purpose *purpose = purpose_of(line);
+    bool is_whole = remove_lines(false) && remove_lines(true);
+    for (size_t i = 0; is_whole && i < all_lines.count; i++) {
+        const wait_line *line = all_lines.items[i];
+        if (line->kind != WAIT_EXPLICIT)
+            continue;
         SCOPED_TEXT(why);
-        wait_verdict verdict = {.site = line->site, .count = line->count, .use = WAIT_IS_NEEDLESS};
-        if (purpose)
-            verdict.use = describe_purpose(&why, purpose);
+        wait_verdict verdict = {.site = line->site, .caller = line->caller, .count = line->count};
+        if (!line->is_removed) {
+            const wait_purpose *purpose = purpose_of(line);
+            verdict.use =
+                describe_purpose(&why, purpose ? purpose : &(wait_purpose){.kind = PURPOSE_UNKNOWN});
+        }
         verdict.why = text_string(&why);
-        line->is_removed = !purpose;
-        is_whole &= wait_verdicts_add(out, &verdict);
+        is_whole = wait_verdicts_add(out, &verdict);
     }
     return is_whole;
 }

@@ -24,9 +24,10 @@ typedef struct {
     work_label earlier, later;
 } wait_purpose;
 
-/** The waits of one kind at one line. */
+/** The waits of one kind at one line. A line in a short function has one of these for each line that calls
+ * it. */
 typedef struct {
-    const ferry_site *site;
+    const ferry_site *site, *caller;
     wait_kind kind;
     uint64_t count;
     wait_purpose purpose; /* for which it must stay, whichever others do */
@@ -39,7 +40,7 @@ typedef LIST(wait_line *) wait_line_list;
 extern wait_line implied_waits;
 
 /** NULL when out of memory. */
-wait_line *wait_line_at(const ferry_site *site, wait_kind kind);
+wait_line *wait_line_at(const ferry_site *site, const ferry_site *caller, wait_kind kind);
 
 /** The line may be NULL. */
 void wait_keep(wait_line *line, const wait_purpose *purpose);

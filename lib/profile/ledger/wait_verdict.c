@@ -10,31 +10,47 @@ const char *const wait_use_names[WAIT_USES] = {[WAIT_IS_NEEDLESS] = "needless",
                                                [WAIT_SERVES_TIMER] = "timer",
                                                [WAIT_IS_NEEDED] = "needed"};
 
-static bool is_before(const ferry_site *a, const ferry_site *b)
+static int compare_lines(const ferry_site *a, const ferry_site *b)
 {
-    int by_file = strcmp(a->file, b->file);
-    return by_file < 0 || (by_file == 0 && a->line < b->line);
+    if (!a || !b)
+        return (a != NULL) - (b != NULL);
+    ORDER_BY(strcmp(a->file, b->file), 0);
+    ORDER_BY(a->line, b->line);
+    return 0;
 }
 
-static size_t place_of(const wait_verdicts *list, const ferry_site *site)
+static int compare(const wait_verdict *known, const ferry_site *site, const ferry_site *caller)
 {
-    return PARTITION_POINT(i, 0, list->count, is_before(list->items[i].site, site));
+    int by_site = compare_lines(known->site, site);
+    return by_site ? by_site : compare_lines(known->caller, caller);
 }
 
-const wait_verdict *wait_verdict_at(const wait_verdicts *list, const ferry_site *site)
+static size_t place_of(const wait_verdicts *list, const ferry_site *site, const ferry_site *caller)
 {
-    size_t place = place_of(list, site);
-    return place < list->count && !is_before(site, list->items[place].site) ? &list->items[place] : NULL;
+    return PARTITION_POINT(i, 0, list->count, compare(&list->items[i], site, caller) < 0);
+}
+
+bool wait_verdicts_share_line(const wait_verdict *a, const wait_verdict *b)
+{
+    return compare_lines(a->site, b->site) == 0;
+}
+
+const wait_verdict *wait_verdict_at(const wait_verdicts *list, const ferry_site *site,
+                                    const ferry_site *caller)
+{
+    size_t place = place_of(list, site, caller);
+    return place < list->count && compare(&list->items[place], site, caller) == 0 ? &list->items[place]
+                                                                                  : NULL;
 }
 
 bool wait_verdicts_add(wait_verdicts *list, const wait_verdict *added)
 {
-    size_t place = place_of(list, added->site);
-    if (!wait_verdict_at(list, added->site)) {
+    size_t place = place_of(list, added->site, added->caller);
+    if (!wait_verdict_at(list, added->site, added->caller)) {
         if (!LIST_RESERVE(list, list->count + 1))
             return false;
         memmove(&list->items[place + 1], &list->items[place], (list->count++ - place) * sizeof *added);
-        list->items[place] = (wait_verdict){.site = added->site, .why = ""};
+        list->items[place] = (wait_verdict){.site = added->site, .caller = added->caller, .why = ""};
     }
     wait_verdict *kept = &list->items[place];
     kept->count += min_of(added->count, UINT64_MAX - kept->count);

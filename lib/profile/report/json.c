@@ -146,6 +146,11 @@ static void write_waits(json_writer *json, const wait_verdicts *waits)
     for (const wait_verdict *each = waits->items; each < LIST_END(waits); each++) {
         open_row(json);
         write_site(json, each->site);
+        if (each->caller) {
+            json_write_open(json, "caller", '{');
+            write_site(json, each->caller);
+            json_write_close(json, '}');
+        }
         json_write_integer(json, "count", each->count);
         json_write_string(json, "verdict", wait_use_names[each->use]);
         json_write_string(json, "why", each->why);

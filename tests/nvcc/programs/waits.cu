@@ -9,6 +9,7 @@ __global__ void add(int *to) { *to += 1; }
 __global__ void show(const int *value) { printf("%d\n", *value); }
 
 void check() { cudaDeviceSynchronize(); } // needless: after each launch
+void finish() { cudaDeviceSynchronize(); } // for one of its callers
 
 int main()
 {
@@ -25,10 +26,12 @@ int main()
         add<<<1, 1, 0, other>>>(a), cudaEventRecord(start, other), cudaStreamWaitEvent(0, start);
         add<<<1, 1>>>(managed), check();
         add<<<1, 1>>>(managed), check();
+        add<<<1, 1>>>(managed), finish(); // the caller that needs none
     }
     add<<<1, 1>>>(managed);
     cudaDeviceSynchronize(); // needed: for managed memory
     printf("%d\n", *managed);
+    add<<<1, 1>>>(managed), finish(), printf("%d\n", *managed);
     cudaMemcpyAsync(pinned, a, 4, cudaMemcpyDefault);
     cudaDeviceSynchronize(); // needed: for pinned memory
     cudaMemcpyAsync(&pageable, a, 4, cudaMemcpyDefault);

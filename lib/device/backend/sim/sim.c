@@ -15,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PATIENCE_NS = 500000000 };    /* for a host function, where a check depends on its end */
+enum { PATIENCE_NS = 500000000 }; /* for a host function, where a check depends on its end */
 
 static uint64_t aliased_until; /* every wait runs the queue this far: see backend_stream.aliases */
 static uint64_t freed_until;   /* the latest item that frees device memory */
@@ -123,8 +123,7 @@ static host_wait begin_wait(backend_stream *stream, int device, wait_kind kind)
 {
     if (!checks_hazards)
         return (host_wait){0};
-    host_wait wait =
-        hazard_begin_wait(stream ? sim_order_of(stream) : NULL, device, kind, present_command.site);
+    host_wait wait = hazard_begin_wait(stream ? sim_order_of(stream) : NULL, device, kind);
     watch_end_awaited();
     return wait;
 }
