@@ -39,15 +39,17 @@ static void *instruction_of(const ucontext_t *context)
 #endif
 }
 
-/* The handler takes over the mask and flags of the program's, so the kernel gives that one the stack, the
- * blocked signals and the reset (SA_ONSTACK, SA_NODEFER, SA_RESETHAND) that it asked for. */
+/* The handler takes over the mask and flags of the program's, so the kernel gives that one the stack and the
+ * blocked signals (SA_ONSTACK, SA_NODEFER) that it asked for. A reset (SA_RESETHAND) waits until a signal is
+ * passed on, since another thread may fault meanwhile. */
 static void put_in_front(int level)
 {
     const struct sigaction *previous = &replaced[level];
-    struct sigaction handler = {
-        .sa_sigaction = handlers[level],
-        .sa_mask = previous->sa_mask,
-        .sa_flags = SA_SIGINFO | (is_function(previous) ? previous->sa_flags : SA_ONSTACK | SA_RESTART)};
+    struct sigaction handler = {.sa_sigaction = handlers[level],
+                                .sa_mask = previous->sa_mask,
+                                .sa_flags =
+                                    SA_SIGINFO | (is_function(previous) ? previous->sa_flags & ~SA_RESETHAND
+                                                                        : SA_ONSTACK | SA_RESTART)};
     sigaction(SIGSEGV, &handler, NULL);
 }
 
@@ -60,8 +62,8 @@ static void on_fault(int level, int signal_number, siginfo_t *info, void *contex
         !was_sent && stray_access_hook && stray_access_hook(info->si_addr, instruction_of(context));
     if (is_resolved)
         single_step_arm(context);
-    if (is_resolved && (previous->sa_flags & SA_RESETHAND))
-        put_in_front(level);
+    else if (is_function(previous) && (previous->sa_flags & SA_RESETHAND))
+        sigaction(signal_number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     errno = saved;
     if (is_resolved)
         return;
