@@ -1,7 +1,8 @@
 # Builds the test suite and its helper programs, and defines the check targets.
 if HAVE_CUNIT
 check_PROGRAMS = tests/suite tests/analysis
-TESTS = tests/host.suite tests/sim.suite tests/cuda.suite tests/structure.sh tests/symbols.sh tests/install.sh tests/mpich.sh tests/links.sh
+SUITES = tests/sim.even.suite tests/sim.odd.suite tests/host.suite tests/cuda.suite
+TESTS = $(SUITES) tests/structure.sh tests/symbols.sh tests/install.sh tests/mpich.sh tests/links.sh
 if HAVE_MPI
 check_PROGRAMS += tests/ranks
 endif
@@ -151,9 +152,10 @@ EXTRA_DIST += tests/programs/array_loop.py tests/programs/driver_add.cu tests/pr
 EXTRA_DIST += tests/programs/watched.cu
 CLEANFILES += $(check_DATA)
 
-# One suite, run once for each backend. It skips a backend that has no device.
+# One suite, run once for each backend. It skips a backend that has no device. The run on sim compiles many CUDA
+# programs, so it comes in two halves, which can run at once.
 TEST_EXTENSIONS = .suite .sh
-SUITE_LOG_COMPILER = $(SHELL) -c 'FERRY_BACKEND=$$(basename "$$0" .suite) exec tests/suite'
+SUITE_LOG_COMPILER = $(SHELL) -c 'IFS=.; set -- $$(basename "$$0"); FERRY_BACKEND=$$1 TEST_HALF=$$2 exec tests/suite'
 AM_TESTS_ENVIRONMENT = unset GITHUB_ACTIONS; export SOURCE='$(abs_srcdir)' BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' MAKE='$(MAKE)' \
     CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)' CUDA_LIBDIR='$(CUDA_LIBDIR)' COMMAND_OBJECTS='$(ferry_OBJECTS)' CUDA_OBJECTS='$(ferry_cuda_la_OBJECTS)' \
     MPI_OBJECTS='$(libferry_mpi_la_OBJECTS)' NVCC_OBJECTS='$(nvcc_ferry_nvcc_OBJECTS)' \
@@ -161,7 +163,7 @@ AM_TESTS_ENVIRONMENT = unset GITHUB_ACTIONS; export SOURCE='$(abs_srcdir)' BUILD
     BASE_OBJECTS='$(libbase_la_OBJECTS)' \
     PROFILE_OBJECTS='$(libprofile_la_OBJECTS) $(libferry_profile_la_OBJECTS)' \
     DEVICE_OBJECTS='$(libdevice_la_OBJECTS) $(libkernels_la_OBJECTS)' ARRAY_OBJECTS='$(libferry_la_OBJECTS)';
-tests/host.suite tests/sim.suite tests/cuda.suite:
+$(SUITES):
 
 EXTRA_DIST += tests/structure.sh tests/symbols.sh tests/install.sh tests/manual.sh tests/mpich.sh tests/snippets.sh tests/samples
 EXTRA_DIST += tests/links.sh tests/run_snippet.sh

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-enum { MAX_TESTS = 1024, MAX_HELD = 1 << 16, EXIT_SKIP = 77 };
+enum { MAX_TESTS = 2048, MAX_HELD = 1 << 16, EXIT_SKIP = 77 };
 
 static struct {
     const char *file, *name;
@@ -172,12 +172,21 @@ static void tear_down(void)
     FERRY_CHECK(ferry_configure_dumps(NULL));
 }
 
+/* TEST_HALF=even or odd chooses every second test. */
+static bool is_in_chosen_half(int number)
+{
+    const char *half = getenv("TEST_HALF");
+    return !half || strcmp(half, number % 2 ? "even" : "odd") != 0;
+}
+
 static int run_tests(const char *only)
 {
     if (CU_initialize_registry() != CUE_SUCCESS)
         return EXIT_FAILURE;
-    for (int i = 0; i < test_count; i++) {
+    for (int i = 0, number = 0; i < test_count; i++) {
         if (!tests[i].file || (only && !strstr(tests[i].file, only) && !strstr(tests[i].name, only)))
+            continue;
+        if (!only && !is_in_chosen_half(number++))
             continue;
         CU_pSuite suite = CU_get_suite(tests[i].file);
         if (!suite)
