@@ -39,7 +39,7 @@ bool pinned_begin_call(kernel_launch *launch)
 }
 
 /* A budget from a run that could not see this traffic has no lines for it. */
-static void record(const kernel_launch *launch, pinned_bytes bytes)
+static void record(const kernel_launch *launch, pinned_bytes bytes, bool is_late)
 {
     if (bytes.read == 0 && bytes.written == 0)
         return;
@@ -49,23 +49,23 @@ static void record(const kernel_launch *launch, pinned_bytes bytes)
         return;
     }
     if (bytes.read > 0)
-        simulator_record_pinned_traffic(launch->callers, FERRY_TO_DEVICE, bytes.read);
+        simulator_record_pinned_traffic(launch->callers, FERRY_TO_DEVICE, bytes.read, is_late);
     if (bytes.written > 0)
-        simulator_record_pinned_traffic(launch->callers, FERRY_TO_HOST, bytes.written);
+        simulator_record_pinned_traffic(launch->callers, FERRY_TO_HOST, bytes.written, is_late);
 }
 
-static void arrive(const kernel_launch *launch)
+static void arrive(const kernel_launch *launch, bool is_late)
 {
     if (!__atomic_exchange_n(&launch->traffic->has_one_arrived, true, __ATOMIC_ACQ_REL))
         return;
-    record(launch, launch->traffic->bytes);
+    record(launch, launch->traffic->bytes, is_late);
     free(launch->traffic);
 }
 
 void pinned_end_call(const kernel_launch *launch)
 {
     if (launch->traffic)
-        arrive(launch);
+        arrive(launch, false);
 }
 
 /* A byte counts once in each direction, however often it is used. */
@@ -102,9 +102,9 @@ void pinned_end_run(const kernel_launch *launch, const checker *measured)
 {
     pinned_bytes bytes = update_history(launch->history, measured);
     if (!launch->traffic) {
-        record(launch, bytes);
+        record(launch, bytes, true);
         return;
     }
     launch->traffic->bytes = bytes;
-    arrive(launch);
+    arrive(launch, true);
 }

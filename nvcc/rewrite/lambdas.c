@@ -31,7 +31,6 @@ static void capture_pointer(rewriter *in, size_t open)
     if (close == open + 1)
         return;
     edit(in, close, EDIT_REPLACE, ", ferry_cuda_unused_ = static_cast<void *>(nullptr)]");
-    silence_warnings(in, close, close + 1);
 }
 
 void rewrite_lambdas(rewriter *in)

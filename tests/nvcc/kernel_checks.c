@@ -94,12 +94,17 @@ TEST("a budget limits pinned traffic, fails for a hazard, and says how much of a
     build_cuda("-Ofc 0", stepping);
     SUCCEEDS("rm -f step.budget && ferry run -o none --write-budget step.budget -- ./app 20 n");
     CONTAINS(SUCCEEDS(CHECKED "-- ./app 30 n").err, "holds; 30 of 30 launches were checked for hazards");
-    CONTAINS(SUCCEEDS(CHECKED "--hazard-checks off -- ./app 30 s").err, "holds; 0 of 60 launches");
+    CONTAINS(
+        SUCCEEDS(CHECKED "--hazard-checks off -- ./app 30 s").err,
+        "holds; 0 of 60 launches were checked for hazards; kernels' traffic to pinned memory was not seen");
     SUCCEEDS(CHECKED "-- ./app 20 u");
     CONTAINS(shell(CHECKED "-- ./app 20 s").err, "accept kernel_race app.cu:4 app.cu:4");
     EQUAL(shell(CHECKED "-- ./app 20 r").status, 3);
     EQUAL(transfer_total("bytes", "to_device", 13), 20 * 64 * sizeof(double));
     EQUAL(transfer_total("count", "to_host", 0), 0);
+
+    write_file("old.budget", "ferry-budget 2\nregion step\n");
+    CONTAINS(SUCCEEDS("ferry run --budget old.budget -- ./app 20 r").err, "Kernels use pinned host memory");
 
     /* Its sweeps make 3 times as many accesses as are all checked, and the host's pointer comes late. */
     SUCCEEDS("rm step.budget && ferry run -o none --write-budget step.budget -- ./app 20 w");
@@ -130,7 +135,7 @@ TEST("checked and unchecked launches share their variables, objects and function
                "#ifdef ALONE\n"
                "#include \"mixed_other.cu\"\n"
                "#endif\n"
-               "__shared__ int tile; __device__ int launches; __constant__ const int factor = 1; __device__ "
+               "__shared__ int tile; __device__ int launches; __constant__ int factor = 1; __device__ "
                "int sum;\n"
                "struct shape { __device__ virtual int sides() { return tile; } };\n"
                "__device__ shape *made; __device__ int (*chosen)(int);\n"

@@ -19,6 +19,7 @@
 #include "profile/region/stack.h"
 #include "profile/transfer/allocations.h"
 #include "profile/transfer/call_history.h"
+#include "profile/transfer/counters.h"
 
 #include <ferry/memory.h>
 
@@ -353,7 +354,8 @@ void simulator_record_migration(const call_stack *callers, ferry_kinds direction
     transfer_record(&(transfer_scope){.entry = &entry, .guard = GUARD_AFTER, .start_ticks = clock_ticks()});
 }
 
-void simulator_record_pinned_traffic(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
+void simulator_record_pinned_traffic(const call_stack *callers, ferry_kinds direction, uint64_t bytes,
+                                     bool is_late)
 {
     ledger_entry entry = {.site = callers->frames[0],
                           .callers = callers,
@@ -361,7 +363,11 @@ void simulator_record_pinned_traffic(const call_stack *callers, ferry_kinds dire
                           .reason = FERRY_REASON_PINNED,
                           .count = 1,
                           .bytes = bytes};
-    transfer_record(&(transfer_scope){.entry = &entry, .guard = GUARD_ALREADY, .start_ticks = clock_ticks()});
+    if (is_late)
+        ledger_record_late(&entry);
+    else
+        transfer_record(
+            &(transfer_scope){.entry = &entry, .guard = GUARD_ALREADY, .start_ticks = clock_ticks()});
 }
 
 bool simulator_has_report(void)

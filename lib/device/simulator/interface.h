@@ -117,9 +117,10 @@ void simulator_expect_polling(void) PRIVATE_EXPORT(simulator_expect_polling);
 void simulator_record_migration(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
     PRIVATE_EXPORT(simulator_record_migration);
 
-/** Record that a kernel has read or written pinned memory. No guard is asked, since a GPU's would not be. */
-void simulator_record_pinned_traffic(const call_stack *callers, ferry_kinds direction, uint64_t bytes)
-    PRIVATE_EXPORT(simulator_record_pinned_traffic);
+/** Record that a kernel has read or written pinned memory. No guard is asked, since a GPU's would not be.
+ * `is_late` if the launch's call has returned. */
+void simulator_record_pinned_traffic(const call_stack *callers, ferry_kinds direction, uint64_t bytes,
+                                     bool is_late) PRIVATE_EXPORT(simulator_record_pinned_traffic);
 
 /** Whether the run has a report or a check. */
 bool simulator_has_report(void) PRIVATE_EXPORT(simulator_has_report);

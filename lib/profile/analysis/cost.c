@@ -30,6 +30,8 @@ static double modelled_ns(const ledger_entry *row)
 {
     if (row->kind == KIND_ALLOCATION)
         return CALL_NS * (2 * (double)row->count - (double)min_of(row->facts.unfreed, row->count));
+    if (row->reason == FERRY_REASON_PINNED) /* the kernel moves the bytes, with no call */
+        return (double)row->bytes / bytes_per_ns(row);
     uint64_t calls = row->count - min_of(max_of(row->facts.for_copies, row->facts.frees), row->count);
     return (double)calls * (row->kind == FERRY_DEVICE_COPY ? DEVICE_COPY_NS : CALL_NS) +
            (double)row->bytes / bytes_per_ns(row);

@@ -131,7 +131,7 @@ static ferry_status count_steps(const sequence *in, const found_loop *found)
 static bool is_crossing(const line_group *line)
 {
     return line && (line->first->kind & (FERRY_TO_DEVICE | FERRY_TO_HOST)) &&
-           line->first->reason != FERRY_REASON_MANAGED;
+           !(line->first->reason & (FERRY_REASON_MANAGED | FERRY_REASON_PINNED));
 }
 
 static bool is_wait(const line_group *line)

@@ -334,6 +334,8 @@ static ferry_status read_version(budget_reader *in, const char *word, char *line
                "the budget is of version %" PRIu64 ", and this Ferry reads versions 1 to %d", in->version,
                BUDGET_VERSION);
     in->limits->is_inclusive = in->version == 1;
+    if (in->version < 3)
+        in->limits->conditions[CONDITION_PINNED_TRAFFIC] = PINNED_TRAFFIC_UNSEEN;
     return FERRY_OK;
 }
 

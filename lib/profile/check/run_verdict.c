@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "profile/check/budget_excess.h"
 #include "profile/check/budget_record.h"
+#include "profile/check/budget_records.h"
 #include "profile/check/dump_verdict.h"
 #include "profile/check/github.h"
 #include "profile/check/guard_rule.h"
@@ -142,6 +143,15 @@ static void describe_unchecked(text *why_not, const text *missed, const budget *
     budget_describe_other_conditions(why_not, limits, shared, true);
 }
 
+/* What a budget that holds does not vouch for. */
+static void describe_coverage(text *out, const budget *limits, const journal *shared)
+{
+    hazard_coverage_describe(out, shared);
+    if (condition_of_run(shared, CONDITION_PINNED_TRAFFIC) == PINNED_TRAFFIC_UNSEEN &&
+        limits->conditions[CONDITION_PINNED_TRAFFIC] != PINNED_TRAFFIC_UNSEEN)
+        text_add(out, "; kernels' traffic to pinned memory was not seen");
+}
+
 static bool budget_conclude(const journal *shared, const budget *limits, const char *path,
                             bool program_failed)
 {
@@ -177,7 +187,7 @@ static bool budget_conclude(const journal *shared, const budget *limits, const c
         (void)text_write(&found.notes, stderr);
     SCOPED_TEXT(coverage);
     if (holds)
-        hazard_coverage_describe(&coverage, shared);
+        describe_coverage(&coverage, limits, shared);
     print_verdict(path, verdict_on(&found, seen), text_string(&coverage), !holds);
     return holds;
 }

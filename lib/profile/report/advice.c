@@ -45,10 +45,12 @@ static const char *advice_for_wait(const search *in, const line *at)
                "Capture fewer Views, and keep the scratch size constant.";
     const wait_verdict *verdict = verdict_on_wait(in, &at->sum);
     if (verdict && verdict->use == WAIT_IS_NEEDED)
-        return "Keep it. To lose less time, queue other work before it, or wait only for the stream or the event "
+        return "Keep it. To lose less time, queue other work before it, or wait only for the stream or the "
+               "event "
                "that is needed.";
     if (verdict && verdict->use == WAIT_IS_UNCHECKED)
-        return "Keep it until you know that nothing relies on it. If sampling left that launch out, --hazard-checks "
+        return "Keep it until you know that nothing relies on it. If sampling left that launch out, "
+               "--hazard-checks "
                "all tells.";
     if (is_job(in->profile))
         return "Keep it if MPI, the host or another stream goes on to use the device's results, and then "
@@ -107,6 +109,8 @@ const char *advice_for(const search *in, const line *at)
                "often, with a margin of cells around each rank's own.";
     if (at->sum.reason == FERRY_REASON_MPI)
         return "With a CUDA-aware MPI, messages need not pass through the host.";
+    if (at->sum.reason == FERRY_REASON_PINNED)
+        return "This kernel uses pinned host memory, across the bus: keep what it uses again on the device.";
     if (at->sum.reason == FERRY_REASON_MANAGED)
         return "Managed memory follows whoever touches it: keep the host's accesses out of the loop.";
     if (at->sum.reason == FERRY_REASON_FALLBACK)

@@ -9,7 +9,7 @@
 row_number ledger_record(const ledger_entry *entry);
 
 /** The same for one that a tool reports long after it ran, on any thread. It belongs to no region. */
-void ledger_record_late(const ledger_entry *entry);
+void ledger_record_late(const ledger_entry *entry) PRIVATE_EXPORT(ledger_record_late);
 
 /** Add a row of another process's to this process's totals. */
 void ledger_adopt(const ledger_entry *row);
