@@ -109,6 +109,8 @@ const char *advice_for(const search *in, const line *at)
                "often, with a margin of cells around each rank's own.";
     if (at->sum.reason == FERRY_REASON_MPI)
         return "With a CUDA-aware MPI, messages need not pass through the host.";
+    if (at->sum.reason == FERRY_REASON_PINNED)
+        return "This kernel uses pinned host memory, across the bus: keep what it uses again on the device.";
     if (at->sum.reason == FERRY_REASON_MANAGED)
         return "Managed memory follows whoever touches it: keep the host's accesses out of the loop.";
     if (at->sum.reason == FERRY_REASON_FALLBACK)
