@@ -132,7 +132,7 @@ static void find_delays(int64_t delays[SOURCES], bool depends[SOURCES], const re
 
 /* What the timer added to the call that launched this work, or 0 if that has been counted. A launch of
  * several kernels is that of a graph. */
-static double added_to_launch(const replay *run, const timeline_span *work)
+static int64_t added_to_launch(const replay *run, const timeline_span *work)
 {
     if (work->issued == run->latest_launch)
         return 0;
@@ -140,8 +140,8 @@ static double added_to_launch(const replay *run, const timeline_span *work)
     while (work + count < run->spans_end && is_on_device(work + count) && work[count].issued == work->issued)
         count++;
     if (count > 1)
-        return run->added->graph + (double)count * run->added->graph_kernel;
-    return work->kind == SPAN_KERNEL ? run->added->launch : 0;
+        return work->own_before + ticks_of(run, run->added->graph + (double)count * run->added->graph_kernel);
+    return work->kind == SPAN_KERNEL ? work->own_before + ticks_of(run, run->added->launch) : 0;
 }
 
 static void replay_work(replay *run, const timeline_span *work)
@@ -152,7 +152,7 @@ static void replay_work(replay *run, const timeline_span *work)
     find_delays(delays, depends, run, work, queue);
     int64_t length =
         work->end - work->start - ticks_of(run, queue == KERNELS ? run->added->kernel : run->added->copy);
-    int64_t launching = ticks_of(run, added_to_launch(run, work));
+    int64_t launching = added_to_launch(run, work);
     int64_t *earlier_end = &run->recent_ends[run->work_count++ % DEEP_QUEUE];
     const line_group *line = line_of(run, work);
     for (scenario *each = run->running.items; each < LIST_END(&run->running); each++) {

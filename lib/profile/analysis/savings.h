@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     int64_t issued; /* when the host queued the device's work; a call's start */
     int64_t start, end;
-    uint32_t own_before, own_after; /* what Ferry itself spent around a call */
+    uint32_t own_before, own_after; /* what Ferry itself spent around a call, or before a launch */
     row_number row;                 /* without which it would not have happened, or 0 */
     uint8_t kind;                   /* a span_kind */
     bool copies;                    /* of a call: it queues a copy */

@@ -61,6 +61,7 @@ static void add_work(span_kind kind, device_span work, row_number row)
         add_span((timeline_span){.issued = (int64_t)(work.launched ? work.launched : work.start),
                                  .start = (int64_t)work.start,
                                  .end = (int64_t)work.end,
+                                 .own_before = work.own_before,
                                  .row = row,
                                  .kind = kind});
 }

@@ -11,7 +11,8 @@ bool timeline_is_on(void) PRIVATE_EXPORT(timeline_is_on);
 /** A kernel or a copy on the device. */
 typedef struct {
     uint64_t start, end;
-    uint64_t launched; /* when the host queued it; 0 if that is unknown */
+    uint64_t launched;   /* when the host queued it; 0 if that is unknown */
+    uint32_t own_before; /* what Ferry spent on the launch before then */
 } device_span;
 
 /** What tells a copy on the device from others. `work` is the number that the timer gave the call that queued

@@ -24,6 +24,7 @@ typedef struct {
     const region_path *path;
     const char *label; /* or NULL */
     uint64_t launched_ticks;
+    uint32_t own_ticks; /* that Ferry spent before then */
     bool in_range, has_read_back;
     bool has_timestamps; /* the launch times itself, so its activity is not charged again */
 } launch;
@@ -144,6 +145,7 @@ const char *observer_label_kernels(const char *name)
 
 void observer_note_launch(uint32_t correlation, const void *kernel, bool has_read_back)
 {
+    uint64_t entered_ticks = clock_ticks();
     if (kernel && current_origin == ORIGIN_PROGRAM)
         history_note_launch(NULL, kernel == ANY_GRAPH ? 0 : (uintptr_t)kernel);
     if (!observer_enabled().activities)
@@ -160,6 +162,7 @@ void observer_note_launch(uint32_t correlation, const void *kernel, bool has_rea
                    .launched_ticks = clock_ticks(),
                    .in_range = profile_is_recording() && current_origin != ORIGIN_PROFILER,
                    .has_timestamps = has_timestamps};
+    made.own_ticks = kernel ? (uint32_t)(made.launched_ticks - entered_ticks) : 0;
     LOCKED(&observe_lock);
     launches[correlation % REMEMBERED_LAUNCHES] = made;
 }
@@ -198,7 +201,8 @@ static void charge(const activity *happened, const launch *by)
     if (clock_ns() - anchor.ns > ANCHOR_LIFE_NS)
         anchor = clock_anchor_now();
     uint64_t start = clock_ticks_at(&anchor, happened->start), end = clock_ticks_at(&anchor, happened->end);
-    device_span ran = {.start = start, .end = end, .launched = by->launched_ticks};
+    device_span ran = {
+        .start = start, .end = end, .launched = by->launched_ticks, .own_before = by->own_ticks};
     if (timeline_is_on() && happened->kind == ACTIVITY_MEMCPY)
         timeline_add_copy((copy_id){.work = happened->correlation, .bytes = bytes}, ran);
     else if (timeline_is_on())
