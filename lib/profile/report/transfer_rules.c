@@ -55,7 +55,7 @@ static bool is_many_tiny(const search *in, const line *at)
         return true;
     if (at->region && !at->sum.facts.loop_steps)
         return count_of(at) / COPIES_TO_GATHER >= calls_on_a_rank(at->region);
-    return at->sum.count / COPIES_TO_GATHER >= at->sum.facts.steps;
+    return at->sum.count / COPIES_TO_GATHER >= max_of(at->sum.facts.steps, at->sum.facts.iterations);
 }
 
 static bool is_costly(const search *in, const line *at)
@@ -105,7 +105,7 @@ static void describe_count(text *out, const search *in, const line *at)
         text_add(out, " in %" PRIu64 " of a loop's %" PRIu64 " steps", at->sum.facts.steps / at->ranks,
                  at->sum.facts.loop_steps / at->ranks);
     if (at->sum.facts.iterations > 0)
-        text_add(out, ", over %" PRIu64 " iterations of an inner loop", at->sum.facts.iterations / at->ranks);
+        text_add(out, ", inside an inner loop");
     if (!is_in_every_call(at) && !is_in_named_step && at->sum.path)
         text_add(out, ", in \"%.100s\"", short_name(at->sum.path->region->name).string);
     else if (!at->sum.path && in->loop)
