@@ -10,6 +10,7 @@
  */
 #include "runtime/managed.h"
 
+#include "base/hash_map.h"
 #include "base/number.h"
 #include "runtime/advice.h"
 #include "runtime/capture_rules.h"
@@ -193,16 +194,13 @@ static bool migrate(uint64_t *moved, const void *start, size_t bytes, side to, b
     return true;
 }
 
-/** This thread's latest fault on a page that has stayed open since. */
-static _Thread_local struct {
-    const char *address;
-    uint64_t turn;
-} latest_fault;
+/* A hash of this thread's latest fault and its turn, while that page has stayed open. */
+static _Thread_local uint64_t latest_fault;
 
 static void close_page(void *page)
 {
     LOCKED(&managed_lock);
-    latest_fault.address = NULL;
+    latest_fault = 0;
     if (allocation_at(page))
         protect(page, (size_t)sysconf(_SC_PAGESIZE), PROT_NONE);
 }
@@ -224,9 +222,9 @@ static bool migrate_for_host(uint64_t *moved, bool *may_race, bool *writes, char
         set_access(wide.in, wide.first, wide.end, true);
         return true;
     }
-    *writes = latest_fault.address == address && latest_fault.turn == turns;
-    latest_fault.address = address;
-    latest_fault.turn = turns;
+    uint64_t fault = hash_mix(hash_mix(0, turns), (uintptr_t)address);
+    *writes = fault == latest_fault;
+    latest_fault = fault;
     size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
     char *page = address - (uintptr_t)address % page_bytes;
     widen_open(range.in, range.first, range.end);

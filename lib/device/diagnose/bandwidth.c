@@ -32,7 +32,7 @@ static ferry_status measure(uint64_t *rate, const device *which)
 {
     bool is_gpu = which->backend->is_gpu;
     size_t bytes = is_gpu ? GPU_BYTES : HOST_BYTES;
-    WITH_COMMAND_FACTS((command_facts){.wait = WAIT_NONE});
+    WITH_COMMAND_FACTS(&(command_facts){.wait = WAIT_NONE});
     TRY(execute_wait_for_device(which));
     SCOPED(context_release_scoped) ferry_context *ctx = NULL;
     TRY(context_open_internal(&ctx, which->backend, which->ordinal, NULL));

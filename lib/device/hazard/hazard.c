@@ -10,7 +10,8 @@ enum { DEVICE_SHIFT = 56 }; /* above every address */
 
 mutex hazard_lock = MUTEX_INITIALIZER;
 bool checks_hazards;
-_Thread_local command_facts present_command;
+static const command_facts no_command;
+_Thread_local const command_facts *present_command = &no_command;
 _Thread_local tracked_work *running_work __attribute__((tls_model("initial-exec")));
 
 static bool (*is_allocated_memory)(const void *address);
@@ -289,7 +290,7 @@ host_wait hazard_begin_wait(stream_order *stream, int device, wait_kind kind)
         return wait;
     LOCKED(&hazard_lock);
     note_thread();
-    has_lost_order |= !(wait.line = wait_line_at(present_command.site, present_command.caller, kind));
+    has_lost_order |= !(wait.line = wait_line_at(present_command->site, present_command->caller, kind));
     vector_clock_merge(&wait.covers, stream_order_end(stream, device));
     if (kind == WAIT_QUERY)
         keep_waits_for_query(&wait.covers);

@@ -32,23 +32,24 @@ typedef struct {
     bool is_async_pageable;   /* a copy of pageable memory that was asked for as asynchronous */
 } command_facts;
 
-extern _Thread_local command_facts present_command;
+/** Never NULL. A pointer, since a library that may be loaded by dlopen has little thread-local memory. */
+extern _Thread_local const command_facts *present_command;
 
-static inline command_facts command_facts_enter(command_facts facts)
+static inline const command_facts *command_facts_enter(const command_facts *facts)
 {
-    command_facts before = present_command;
+    const command_facts *before = present_command;
     present_command = facts;
     return before;
 }
 
-static inline void command_facts_leave(const command_facts *before)
+static inline void command_facts_leave(const command_facts *const *before)
 {
     present_command = *before;
 }
 
 /** Set them until the end of the block. */
 #define WITH_COMMAND_FACTS(...) \
-    FERRY_SCOPED_(command_facts_leave, const command_facts) = command_facts_enter(__VA_ARGS__)
+    FERRY_SCOPED_(command_facts_leave, const command_facts *const) = command_facts_enter(__VA_ARGS__)
 
 /* Work on a stream. */
 

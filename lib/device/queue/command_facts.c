@@ -65,7 +65,7 @@ command_facts command_facts_of(const command *item, copy_footprint *room)
     else if (item->kernel)
         facts.kind = item->is_memset ? WORK_MEMSET : WORK_KERNEL;
     else
-        facts.wait = present_command.wait;
+        facts.wait = present_command->wait;
     const call_stack *callers = item->entry.callers;
     if (facts.wait == WAIT_EXPLICIT && callers && callers->count > 1 && (callers->may_wrap & 1))
         facts.caller = callers->frames[1];

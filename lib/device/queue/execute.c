@@ -38,7 +38,8 @@ static ferry_status run_command(const command *item)
     if (!checks_hazards || !ctx->backend->is_simulated)
         return item->kernel ? execute_kernel(item) : execute_transfer(item);
     copy_footprint of_copy;
-    WITH_COMMAND_FACTS(command_facts_of(item, &of_copy));
+    command_facts facts = command_facts_of(item, &of_copy);
+    WITH_COMMAND_FACTS(&facts);
     return item->kernel ? execute_kernel(item) : execute_transfer(item);
 }
 

@@ -163,7 +163,7 @@ void submit_wait_for_devices(void)
      * break. */
     if (current_origin != ORIGIN_PROGRAM)
         return;
-    WITH_COMMAND_FACTS((command_facts){.wait = WAIT_NONE});
+    WITH_COMMAND_FACTS(&(command_facts){.wait = WAIT_NONE});
     for (const device *each = devices_opened(); each; each = each->next)
         (void)execute_wait_for_device(each); /* the program's next wait reports a device's error */
 }

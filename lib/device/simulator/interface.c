@@ -386,7 +386,7 @@ ferry_status simulator_synchronize(ferry_context *ctx, sim_wait_kind kind)
 
 ferry_status simulator_synchronize_explicitly(ferry_context *ctx, sim_wait_kind kind)
 {
-    WITH_COMMAND_FACTS((command_facts){.wait = WAIT_EXPLICIT});
+    WITH_COMMAND_FACTS(&(command_facts){.wait = WAIT_EXPLICIT});
     return simulator_synchronize(ctx, kind);
 }
 

@@ -71,7 +71,7 @@ static ferry_status enqueue_work(backend_stream *stream, const queue_item *item)
 {
     TRY(enqueue(stream, item));
     if (checks_hazards)
-        queue_find(queue_latest())->tracked = hazard_queue(sim_order_of(stream), &present_command);
+        queue_find(queue_latest())->tracked = hazard_queue(sim_order_of(stream), present_command);
     return FERRY_OK;
 }
 
@@ -182,7 +182,7 @@ static ferry_status finish_stream(const backend_stream *stream)
 static ferry_status wait_for(backend_stream *stream, int device)
 {
     watch_suspend();
-    host_wait wait = begin_wait(stream, device, present_command.wait);
+    host_wait wait = begin_wait(stream, device, present_command->wait);
     ferry_status status = finish_stream(
         stream ? stream : &(backend_stream){.device = device, .adopted = true, .aliases = true});
     hazard_end_wait(&wait);
@@ -255,7 +255,7 @@ ferry_status sim_record_event(backend_stream *event, backend_stream *stream, boo
 ferry_status sim_call_host(backend_stream *stream, host_function function)
 {
     LOCKED(&sim_lock);
-    WITH_COMMAND_FACTS((command_facts){.site = function.site, .kind = WORK_HOST_FUNCTION});
+    WITH_COMMAND_FACTS(&(command_facts){.site = function.site, .kind = WORK_HOST_FUNCTION});
     TRY(enqueue_work(stream, &(queue_item){.type = ITEM_HOST_FUNCTION, .function = function}));
     note_wait(stream, WAIT_HOST_FUNCTION);
     return scheduler_flush(queue_latest(), 0);
@@ -264,7 +264,7 @@ ferry_status sim_call_host(backend_stream *stream, host_function function)
 ferry_status sim_queue_lifetime(backend_stream *stream, const command_facts *facts)
 {
     LOCKED(&sim_lock);
-    WITH_COMMAND_FACTS(*facts);
+    WITH_COMMAND_FACTS(facts);
     return enqueue_work(stream, &(queue_item){.type = ITEM_BOOKKEEPING});
 }
 
@@ -376,7 +376,7 @@ static ferry_status watch_latest_work(void)
 {
     static uint64_t patience_ns = PATIENCE_NS;
     const queue_item *latest = queue_find(queue_latest());
-    if (!latest->tracked || !present_command.touches || !footprint_has_pinned(present_command.touches))
+    if (!latest->tracked || !present_command->touches || !footprint_has_pinned(present_command->touches))
         return FERRY_OK;
     timeline_point work = hazard_point(latest->tracked);
     uint64_t function = latest->host_function_before;
@@ -384,7 +384,7 @@ static ferry_status watch_latest_work(void)
         TRY(scheduler_flush(function, patience_ns));
     if (queue_find(function))
         patience_ns /= 2;
-    watch_work(work, present_command.touches, function >= queue_oldest_host_function() ? function : 0);
+    watch_work(work, present_command->touches, function >= queue_oldest_host_function() ? function : 0);
     return FERRY_OK;
 }
 
@@ -405,8 +405,8 @@ static ferry_status copy(backend_stream *stream, const copy_call *call, timestam
         status = watch_latest_work();
     else if (!staged)
         status = finish_copy(stream);
-    else if (checks_hazards && present_command.wait != WAIT_NONE)
-        note_wait(stream, present_command.wait);
+    else if (checks_hazards && present_command->wait != WAIT_NONE)
+        note_wait(stream, present_command->wait);
     return status;
 }
 
@@ -415,7 +415,7 @@ static ferry_status prepare_routine(backend_stream *stream)
     LOCKED(&sim_lock);
     TRY(finish_stream(stream));
     TRY(scheduler_flush(queue_latest(), 0));
-    hazard_finish(hazard_queue(sim_order_of(stream), &present_command));
+    hazard_finish(hazard_queue(sim_order_of(stream), present_command));
     return mapping_open();
 }
 

@@ -4,18 +4,20 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 
 enum { MAX_STEPS = 20000, MAX_PAGES = 4, TRAP_FLAG = 0x100 };
 
-static _Thread_local struct {
+/** One thread steps at a time, and only that one uses the other members. */
+static struct {
+    pthread_t thread;
     struct {
         void (*close)(void *page);
         void *page;
     } pages[MAX_PAGES];
     int count;
-    bool is_armed;
-} asked __attribute__((tls_model("initial-exec")));
+} asked;
 
 static int steps_left;
 
@@ -28,9 +30,25 @@ void single_step_start(void)
         steps_left = MAX_STEPS;
 }
 
+static bool is_own_step(void)
+{
+    return __atomic_load_n(&asked.thread, __ATOMIC_ACQUIRE) == pthread_self();
+}
+
+static void end_step(void)
+{
+    asked.count = 0;
+    __atomic_store_n(&asked.thread, 0, __ATOMIC_RELEASE);
+}
+
 void single_step_ask(void (*close)(void *page), void *page)
 {
-    if (asked.count == MAX_PAGES || __atomic_load_n(&steps_left, __ATOMIC_RELAXED) <= 0)
+    pthread_t none = 0;
+    if (__atomic_load_n(&steps_left, __ATOMIC_RELAXED) <= 0)
+        return;
+    (void)__atomic_compare_exchange_n(&asked.thread, &none, pthread_self(), false, __ATOMIC_ACQUIRE,
+                                      __ATOMIC_RELAXED);
+    if (!is_own_step() || asked.count == MAX_PAGES)
         return;
     __atomic_sub_fetch(&steps_left, 1, __ATOMIC_RELAXED);
     asked.pages[asked.count].close = close;
@@ -43,16 +61,15 @@ static void on_trap(int signal_number, siginfo_t *info, void *context)
 {
     (void)info;
     int saved = errno;
-    if (!asked.is_armed) {
+    if (!is_own_step()) {
         (void)signal(signal_number, SIG_DFL);
         (void)raise(signal_number);
+        return;
     }
     ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
-    asked.is_armed = false;
-    while (asked.count > 0) {
-        asked.count--;
-        asked.pages[asked.count].close(asked.pages[asked.count].page);
-    }
+    for (int i = 0; i < asked.count; i++)
+        asked.pages[i].close(asked.pages[i].page);
+    end_step();
     errno = saved;
 }
 
@@ -68,12 +85,12 @@ static bool take_signal(void)
 
 void single_step_arm(ucontext_t *interrupted)
 {
-    asked.is_armed =
-        asked.count > 0 && interrupted && !sigismember(&interrupted->uc_sigmask, SIGTRAP) && take_signal();
-    if (asked.is_armed)
+    if (!is_own_step())
+        return;
+    if (interrupted && !sigismember(&interrupted->uc_sigmask, SIGTRAP) && take_signal())
         interrupted->uc_mcontext.gregs[REG_EFL] |= TRAP_FLAG;
     else
-        asked.count = 0;
+        end_step();
 }
 
 #else
@@ -81,7 +98,8 @@ void single_step_arm(ucontext_t *interrupted)
 void single_step_arm(ucontext_t *interrupted)
 {
     (void)interrupted;
-    asked.count = 0;
+    if (is_own_step())
+        end_step();
 }
 
 #endif
