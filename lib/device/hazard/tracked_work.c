@@ -46,7 +46,8 @@ static bool is_exempt(work_kind ours, work_kind other)
 {
     if (other == WORK_MPI)
         return ours == WORK_MPI || ours >= WORK_HOST_CODE;
-    return other == WORK_ALLOCATION && ours == WORK_HOST_FREE;
+    return (other == WORK_ALLOCATION && ours == WORK_HOST_FREE) ||
+           (ours == WORK_ALLOCATION && other == WORK_HOST_FREE);
 }
 
 /* Work that was queued later has run earlier, so no stream or event orders it after this one. */
