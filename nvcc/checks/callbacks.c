@@ -15,10 +15,23 @@
     FERRY_CUDA_API_ type ferry_cuda_##name##_(__VA_ARGS__); \
     type ferry_cuda_##name##_(__VA_ARGS__)
 
+/* Most accesses are to the thread's index or its stack, and need no site. */
+static inline bool is_plainly_private(uintptr_t address)
+{
+    enum { NEAR_FRAME = 1 << 16 };
+    const char *here = __builtin_frame_address(0);
+    return address - (uintptr_t)&threadIdx < sizeof threadIdx ||
+           address - (uintptr_t)&ferry_cuda_this_block_ < sizeof ferry_cuda_this_block_ ||
+           (address - (uintptr_t)here < NEAR_FRAME &&
+            ferry_cuda_is_local_(here + (address - (uintptr_t)here)));
+}
+
 static inline void check(const volatile void *address, size_t bytes, operation does, const void *instruction)
 {
     checker *in = running_checker;
-    cudaError_t error = in ? access_check(in, (const char *)address, bytes, does, instruction) : cudaSuccess;
+    if (!in || (is_plainly_private((uintptr_t)address) && --in->allowance >= 0))
+        return;
+    cudaError_t error = access_check(in, (const char *)address, bytes, does, instruction);
     if (error != cudaSuccess)
         block_abandon(error);
 }

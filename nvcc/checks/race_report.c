@@ -79,17 +79,21 @@ static void report(const checker *in, const conflict *which, program_error_kind 
 }
 
 /* The races come first, the widest of each pair of lines before the others. Their accesses get no milder
- * report besides. */
+ * report besides, and one pair stands for all of a kernel's lockstep. */
 void races_report(checker *in)
 {
+    bool has_lockstep = false;
     for (relation how = ACROSS_BLOCKS; how > ORDERED; how--)
         for (conflict **each = in->conflicts.items; each < LIST_END(&in->conflicts); each++) {
             program_error_kind kind = (*each)->how == how ? kind_of(in, *each) : NO_REPORT;
             if (kind == NO_REPORT)
                 continue;
             access_site *earlier = site_of(in, (*each)->earlier), *later = site_of(in, (*each)->later);
-            if (kind == PROGRAM_ERROR_KERNEL_RACE || !(earlier->has_race && later->has_race))
+            bool is_covered =
+                (earlier->has_race && later->has_race) || (kind == PROGRAM_ERROR_LOCKSTEP && has_lockstep);
+            if (kind == PROGRAM_ERROR_KERNEL_RACE || !is_covered)
                 report(in, *each, kind);
+            has_lockstep |= kind == PROGRAM_ERROR_LOCKSTEP;
             earlier->has_conflict = later->has_conflict = true;
             if (kind == PROGRAM_ERROR_KERNEL_RACE)
                 earlier->has_race = later->has_race = true;

@@ -8,6 +8,13 @@
 
 #define PROGRAM "\"$SOURCE/tests/nvcc/programs/%s.cu\""
 
+static void with_gcc_and_clang(void (*test)(const char *nvcc))
+{
+    test(FERRY_NVCC);
+    if (shell("test -x /usr/bin/clang++").status == 0)
+        test(FERRY_NVCC "-ccbin clang++");
+}
+
 /* `number` is that of a case that runs alone, with a blank after it, or is empty. Returns what it printed. */
 static const char *expect_marked_lines(const char *program, const char *number)
 {
@@ -46,7 +53,7 @@ static void find_races(const char *nvcc)
 TEST("each bad access is named at its line, with a GPU's error, and padding and arenas are not")
 {
     NEEDS_CHECKS();
-    with_each_compiler(find_bad_memory);
+    with_gcc_and_clang(find_bad_memory);
     const char *alone = SUCCEEDS("./bad_memory 1").err;
     CONTAINS(alone, "reads ordinary host memory");
     CONTAINS(alone, "The kernel is take_stack, launched at ");
@@ -55,7 +62,7 @@ TEST("each bad access is named at its line, with a GPU's error, and padding and 
 TEST("each race between threads is named at its line, and what a barrier, a fence or an atomic orders is not")
 {
     NEEDS_CHECKS();
-    with_each_compiler(find_races);
+    with_gcc_and_clang(find_races);
     find_races(FERRY_NVCC "-G");
     SUCCEEDS("OMP_NUM_THREADS=4 ferry run -o none --save again.json -- ./kernel_races");
     CHECK(json_equal(json_object_get(load_json("run.json"), "errors"),
@@ -154,7 +161,7 @@ TEST("checked and unchecked launches share their variables, objects and function
                "    show<<<1, 1>>>(x);\n"
                "    return cudaDeviceSynchronize();\n"
                "}\n");
-    with_each_compiler(mix_both_copies);
+    with_gcc_and_clang(mix_both_copies);
 }
 
 TEST("the maths libraries' operands are checked at their calls, to the element")

@@ -13,7 +13,7 @@ void with_each_compiler(void (*test)(const char *nvcc))
     static const char *const others[] = {"clang++", "clang++-19"};
     for (size_t i = 0; i < COUNT_OF(others) && !is_built_with("sanitize"); i++)
         if (shell("test -x /usr/bin/%s", others[i]).status == 0)
-            test(format(WITHOUT_TOOLKIT "ferry-nvcc -ccbin %s ", others[i]));
+            test(format(WITHOUT_TOOLKIT "ferry-nvcc -Ofc max -ccbin %s ", others[i]));
 }
 
 void expect_gpu_output(const char *program, const char *flags, const char *stored)

@@ -32,10 +32,11 @@
 /** The first sanitizer that built Ferry, if any. -Xcompiler would split a list of them at its commas. */
 #define SANITIZER_FLAG "$(echo $CFLAGS | grep -o -- '-fsanitize=[a-z]*')"
 
-/** ferry-nvcc, with the compiler and the sanitizer that built Ferry. */
+/** ferry-nvcc, with the compiler and the sanitizer that built Ferry. A short run checks every launch, and so
+ * needs no second copy of its kernels. */
 #define FERRY_NVCC  \
     WITHOUT_TOOLKIT \
-    "ferry-nvcc -ccbin \"$CC\" -Xcompiler \"" SANITIZER_FLAG "\" "
+    "ferry-nvcc -Ofc max -ccbin \"$CC\" -Xcompiler \"" SANITIZER_FLAG "\" "
 
 /** Write app.cu, and build ./app from it. */
 void build_cuda(const char *flags, const char *source);

@@ -80,15 +80,27 @@ void transfer_stacks_print(text *out, const transfer_rows *stacks, size_t max_ro
         text_add(out, "  ... and %zu smaller\n", stacks->count - max_rows);
 }
 
+/* It stands apart, so that the other totals are those of a GPU, which does not see it. */
+static void pinned_total_print(text *out, const transfer_rows *rows)
+{
+    ledger_entry read = {0}, written = {0};
+    for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++)
+        if (row->reason == FERRY_REASON_PINNED)
+            entry_add(row->kind == FERRY_TO_DEVICE ? &read : &written, row);
+    if (read.count > 0 || written.count > 0)
+        text_add(out, "Besides, kernels read %s and wrote %s of pinned host memory.\n",
+                 label_bytes(read.bytes).string, label_bytes(written.bytes).string);
+}
+
 void transfer_totals_print(text *out, const transfer_rows *rows)
 {
     enum { WRAP_AFTER = 60 };
-    size_t line_start = out->bytes.count;
+    size_t first = out->bytes.count, line_start = first;
     const char *separator = "Transfers:";
     for (ferry_kinds kind = 1; kind & ALL_KINDS; kind <<= 1) {
         ledger_entry sum = {0};
         for (const ledger_entry *row = rows->items; row < LIST_END(rows); row++)
-            if (row->kind == kind)
+            if (row->kind == kind && row->reason != FERRY_REASON_PINNED)
                 entry_add(&sum, row);
         if (sum.count == 0)
             continue;
@@ -101,7 +113,8 @@ void transfer_totals_print(text *out, const transfer_rows *rows)
         transfer_amount_print(out, kind, sum.count, sum.bytes);
         separator = ",";
     }
-    text_add(out, rows->count ? "\n" : "Transfers: none\n");
+    text_add(out, out->bytes.count > first ? "\n" : "Transfers: none\n");
+    pinned_total_print(out, rows);
 }
 
 void ledger_limits_print(text *out, const ledger_snapshot *snapshot)

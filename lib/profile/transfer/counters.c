@@ -38,7 +38,7 @@ static row_number count_everywhere(const ledger_entry *entry)
          counter = counter->next) {
         if ((counter->thread && counter->thread != ledger_thread()) ||
             is_exempt(entry, &counter->options.exempt) ||
-            (entry->kind == KIND_ALLOCATION && counter != &process))
+            ((entry->kind == KIND_ALLOCATION || entry->reason == FERRY_REASON_PINNED) && counter != &process))
             continue;
         counter->counts[kind]++;
         counter->bytes[kind] += entry->bytes;

@@ -1,8 +1,7 @@
 /* Kernels with bad accesses, and similar ones without. Each line that must be reported ends in a comment with
  * the kind of its error. With no argument, all the cases run that a GPU may let pass. With a number, only
  * that one runs, which ends its kernel: the comment then has the number too. */
-#include <thrust/device_vector.h>
-#include <thrust/sort.h>
+#include <cub/cub.cuh>
 
 // clang-format off
 template <class T> T *unset(size_t count) { T *x; cudaMalloc(&x, count * sizeof(T)); return x; }
@@ -91,7 +90,8 @@ static void run_cases_that_go_on()
     past_by_memset<<<1, 1>>>(unset<char>(30), 31), past_by_atomic<<<1, 1>>>(filled<int>(4));
     past_shared<<<1, 33>>>(unset<int>(33)), past_dynamic_shared<<<1, 32, 32>>>();
     past_in_call<<<1, 1>>>(unset<pair>(1), filled<pair>(2), 2), past_from_call<<<1, 1>>>(unset<pair>(2), filled<pair>(1), 2);
-    thrust::fill_n(thrust::device, unset<int>(10), 11, 0); // out_of_bounds
+    size_t room = 256;
+    cub::DeviceScan::InclusiveSum(first, room, filled<int>(11), unset<int>(10), 11); // out_of_bounds
 
     cudaFree(gone), freed<<<1, 1>>>(gone);
     cudaMallocAsync(&gone, 16, 0), freed_later<<<1, 1>>>(gone), cudaFreeAsync(gone, 0), freed_on_stream<<<1, 1>>>(gone);
@@ -116,8 +116,7 @@ static void run_cases_that_go_on()
     angles<<<1, 8>>>(sines), use_all<<<1, 16>>>(sines);
     exchange_new<<<1, 1>>>(unset<int>(1)), own_memory<<<1, 2>>>(unset<int>(2), 0);
     vectors_if_aligned<<<1, 1>>>(first + 1);
-    thrust::device_vector<int> keys(100, 1);
-    thrust::stable_sort(keys.begin(), keys.end(), [] __device__(int a, int b) { return a > b; });
+    cub::DeviceMergeSort::SortKeys(first, room, filled<int>(100), 100, [] __device__(int a, int b) { return a > b; });
 }
 
 __global__ void take_stack(double *out, const double *x) { *out = x[1]; } // 1 host_pointer
