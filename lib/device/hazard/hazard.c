@@ -291,7 +291,7 @@ host_wait hazard_begin_wait(stream_order *stream, int device, wait_kind kind)
     LOCKED(&hazard_lock);
     note_thread();
     has_lost_order |= !(wait.line = wait_line_at(present_command->site, present_command->caller, kind));
-    vector_clock_merge(&wait.covers, stream_order_end(stream, device));
+    stream_order_add_end(&wait.covers, stream, device);
     if (kind == WAIT_QUERY)
         keep_waits_for_query(&wait.covers);
     for (const timeline_point *each = wait.covers.items; each < LIST_END(&wait.covers); each++)

@@ -44,11 +44,12 @@ static void publish(const stream_order *stream)
     vector_clock_merge(&devices[stream->device].all_streams, &stream->clock);
 }
 
-const vector_clock *stream_order_end(stream_order *stream, int device)
+/* The legacy stream's own clock stays as it is, so that no order of streams comes from a wait. */
+void stream_order_add_end(vector_clock *to, const stream_order *stream, int device)
 {
-    if (!stream)
-        return &devices[device].all_streams;
-    return is_legacy(stream) ? clock_for_work(stream) : &stream->clock;
+    vector_clock_merge(to, stream ? &stream->clock : &devices[device].all_streams);
+    if (stream && is_legacy(stream))
+        vector_clock_merge(to, &devices[stream->device].blocking_streams);
 }
 
 /* One whose latest work comes before the clock. */
@@ -94,7 +95,7 @@ timeline *stream_order_add(vector_clock *before, stream_order *stream, uint64_t 
 
 void stream_order_follow(stream_order *stream, stream_order *other)
 {
-    vector_clock_merge(clock_for_work(stream), stream_order_end(other, other->device));
+    stream_order_add_end(clock_for_work(stream), other, other->device);
     publish(stream);
 }
 

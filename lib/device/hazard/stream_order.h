@@ -15,8 +15,8 @@ typedef struct {
 
 stream_order *stream_order_of_legacy(int device);
 
-/** What a wait for the stream covers, or with NULL a wait for the device. */
-const vector_clock *stream_order_end(stream_order *stream, int device);
+/** Add what a wait for the stream covers, or with NULL a wait for the device. */
+void stream_order_add_end(vector_clock *to, const stream_order *stream, int device);
 
 /** Put work on the stream, or on the node of a graph that this thread is launching there. `before` is set to
  * what it comes after. NULL when out of memory. */
