@@ -39,7 +39,7 @@ static const char asking[] =
     "static_assert(MPIX_CUDA_AWARE_SUPPORT, \"\");\n"
     "int main(int count, char **) {\n"
     "    int *x, sum;\n"
-    "    MPI_Init(NULL, NULL), cudaMalloc(&x, 4), cudaMemset(x, 0, 4);\n"
+    "    MPI_Init(NULL, NULL), cudaMalloc(&x, 4), cudaMemset(x, 0, 4), cudaDeviceSynchronize();\n"
     "    printf(\"aware %d\\n\", MPIX_Query_cuda_support());\n"
     "    if (count > 1) MPI_Allreduce(x, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);\n"
     "    cudaMemcpy(&sum, x, 4, cudaMemcpyDefault);\n"

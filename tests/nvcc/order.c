@@ -54,14 +54,15 @@ TEST("each kind of missing order is one finding with both lines, and its mend le
 {
     NEEDS_HAZARD_CHECKS();
     static const struct {
-        const char *kind, *names[9];
-    } kinds[] = {
-        {"stream_race", {"streams", "interleaved", "threads", "child", "many", "arrays", "raw", "upload"}},
-        {"race", {"pinned", "managed", "counter", "file", "function", "time"}},
-        {"lifetime_race", {"allocation", "free", "pool"}},
-        {"uncertain_order", {"staged", "blocking"}},
-        {"early_upload", {"source"}},
-        {NULL, {"flags", "reuse"}}};
+        const char *kind, *names[11];
+    } kinds[] = {{"stream_race",
+                  {"streams", "interleaved", "atomics", "legacy", "threads", "child", "many", "arrays", "raw",
+                   "upload"}},
+                 {"race", {"pinned", "managed", "counter", "file", "function", "time"}},
+                 {"lifetime_race", {"allocation", "free", "pool"}},
+                 {"uncertain_order", {"staged", "blocking"}},
+                 {"early_upload", {"source"}},
+                 {NULL, {"flags", "reuse"}}};
     build_cases();
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         for (const char *const *name = kinds[i].names; *name; name++)

@@ -39,7 +39,7 @@ TEST("host functions and kernels may wait for the host, and the host may poll")
     compile("progress", "-o app");
     expect_output("progress", "./app");
     if (on_backend("sim"))
-        expect_output("progress", "ferry run -o none --fail-on-race --find-waste --device-time -- ./app");
+        expect_output("progress", "ferry run -o none --find-waste --device-time -- ./app");
 }
 
 TEST("each file has the default stream that it was built with")

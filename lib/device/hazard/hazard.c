@@ -78,7 +78,6 @@ static void take_footprint(tracked_work *work, const footprint *touched)
     }
     access_set_sort(&work->accesses);
     work->is_complete = touched->is_complete;
-    work->label.has_atomics = work->accesses.by[ACCESS_ATOMIC].count > 0;
     work->label.may_poll = touched->may_poll;
     work->label.talks_to_host = touched->talks_to_host;
 }

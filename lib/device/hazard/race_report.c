@@ -122,9 +122,20 @@ static program_error_kind kind_of(const conflict *found)
     return earlier == WORK_MPI || later == WORK_MPI ? PROGRAM_ERROR_MPI_RACE : PROGRAM_ERROR_STREAM_RACE;
 }
 
+/* A copy or a set may write the flag that a kernel waits for. */
+static bool may_set_flag(const conflict *found)
+{
+    if (found->earlier.kind != WORK_KERNEL)
+        return found->earlier.kind <= WORK_MEMSET && found->later.may_poll &&
+               found->later_access == ACCESS_ATOMIC;
+    return found->later.kind != WORK_KERNEL && found->later.kind <= WORK_MEMSET && found->earlier.may_poll &&
+           found->earlier_access == ACCESS_ATOMIC;
+}
+
 void race_report(const conflict *found, const wait_line *uncertain)
 {
-    if (!is_new_pair(found->earlier.site, found->later.site, !uncertain))
+    bool is_certain = !uncertain && !may_set_flag(found);
+    if (!is_new_pair(found->earlier.site, found->later.site, is_certain))
         return;
     SCOPED_TEXT(message);
     describe_conflict(&message, found);
@@ -135,8 +146,10 @@ void race_report(const conflict *found, const wait_line *uncertain)
         text_add(&message,
                  " They are ordered only if the host waits for a signal from the host function at %s.",
                  label_site(uncertain->site).string);
+    else if (!is_certain)
+        text_add(&message, " That is harmless if it is a flag that the kernel waits for.");
     describe_mend(&message, found);
-    program_error_report(uncertain ? PROGRAM_ERROR_UNCERTAIN_ORDER : kind_of(found), found->later.site,
+    program_error_report(is_certain ? kind_of(found) : PROGRAM_ERROR_UNCERTAIN_ORDER, found->later.site,
                          found->earlier.site, "%s", text_string(&message));
 }
 

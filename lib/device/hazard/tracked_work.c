@@ -9,28 +9,55 @@ typedef struct {
     bool only_with_mpi;
 } race_search;
 
-/* Kernels can order themselves by flags in memory, and so can a kernel and the host. sim does not follow
- * those. */
-static bool may_use_flags(const work_label *earlier, const work_label *later)
+typedef struct {
+    history_search search; /* first, so that a pointer to it is one to this */
+    uint64_t number;
+    bool is_found;
+} flag_search;
+
+static bool skips_none(history_search *search, timeline_point latest)
 {
-    if (later->kind >= WORK_MPI && earlier->talks_to_host)
-        return true;
-    return earlier->has_atomics && later->has_atomics && (earlier->may_poll || later->may_poll);
+    (void)search, (void)latest;
+    return false;
 }
 
-static void judge(const conflict *found, timeline *earlier_on, uint64_t later_called, bool reports)
+static void note_flag(history_search *search, timeline *on, const work_label *other, access_type its,
+                      access_type ours)
+{
+    (void)on, (void)ours;
+    flag_search *asked = (flag_search *)search;
+    asked->is_found |= its == ACCESS_ATOMIC && other->number == asked->number;
+}
+
+/* Two kernels can order themselves by a flag that one of them polls, and so can a kernel and the host. sim
+ * does not follow those. */
+static bool may_use_flags(const tracked_work *work, const work_label *other)
+{
+    if (work->label.kind >= WORK_MPI || other->kind >= WORK_MPI)
+        return work->label.talks_to_host || other->talks_to_host;
+    if (!work->label.may_poll && !other->may_poll)
+        return false;
+    flag_search asked = {.search = {.skips = skips_none, .on_conflict = note_flag}, .number = other->number};
+    history_find_conflicts(&(access_set){.by[ACCESS_WRITE] = work->accesses.by[ACCESS_ATOMIC]},
+                           &asked.search);
+    return asked.is_found;
+}
+
+/* Returns whether nothing certain orders the two, and then gives what might. */
+static bool judge(const wait_line **uncertain, const conflict *found, timeline *earlier_on,
+                  uint64_t later_called)
 {
     const ordering_waits *waits =
         timeline_find_waits((timeline_point){earlier_on, found->earlier.number}, later_called);
+    *uncertain = waits->uncertain;
     if (waits->is_implied)
-        return;
-    if (waits->lines.count > 0)
-        waits_keep_one_of(
-            &waits->lines,
-            &(wait_purpose){.kind = PURPOSE_CONFLICT, .earlier = found->earlier, .later = found->later});
-    else if (reports && !(waits->uncertain && waits->uncertain->kind == WAIT_QUERY) &&
-             !may_use_flags(&found->earlier, &found->later))
-        race_report(found, waits->uncertain);
+        return false;
+    if (waits->lines.count == 0)
+        return !waits->uncertain || waits->uncertain->kind != WAIT_QUERY;
+    waits_keep_one_of(
+        &waits->lines,
+        &(wait_purpose){.kind = PURPOSE_CONFLICT, .earlier = found->earlier, .later = found->later});
+    return false;
 }
 
 static bool is_ordered(history_search *search, timeline_point other)
@@ -58,15 +85,18 @@ static void on_conflict(history_search *search, timeline *on, const work_label *
     const tracked_work *work = asked->work;
     if (is_exempt(work->label.kind, other->kind) || is_ordered(search, (timeline_point){on, other->number}))
         return;
-    bool reports = !asked->only_with_mpi || other->kind == WORK_MPI;
-    if (other->number < work->label.number || work->label.kind >= WORK_HOST_CODE)
-        judge(
-            &(conflict){.earlier = *other, .later = work->label, .earlier_access = its, .later_access = ours},
-            on, work->called, reports);
-    else
-        judge(
-            &(conflict){.earlier = work->label, .later = *other, .earlier_access = ours, .later_access = its},
-            work->on, other->number, reports);
+    conflict found = {.earlier = *other, .later = work->label, .earlier_access = its, .later_access = ours};
+    uint64_t later_called = work->called;
+    if (other->number > work->label.number && work->label.kind < WORK_HOST_CODE) {
+        found =
+            (conflict){.earlier = work->label, .later = *other, .earlier_access = ours, .later_access = its};
+        on = work->on;
+        later_called = other->number;
+    }
+    const wait_line *uncertain;
+    if (judge(&uncertain, &found, on, later_called) && (!asked->only_with_mpi || other->kind == WORK_MPI) &&
+        !may_use_flags(work, other))
+        race_report(&found, uncertain);
 }
 
 void work_check(const tracked_work *work, bool only_with_mpi)

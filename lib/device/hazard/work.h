@@ -26,7 +26,7 @@ typedef struct {
     const ferry_site *site; /* interned */
     uint64_t number;        /* from 1, in the order of the host's calls */
     work_kind kind;
-    bool has_atomics, may_poll, talks_to_host; /* from its footprint */
+    bool may_poll, talks_to_host; /* from its footprint */
 } work_label;
 
 typedef enum {

@@ -11,6 +11,11 @@ enum { N = 32, BYTES = N * sizeof(int) };
 __global__ void fill(int *to, int stride = 1) { to[threadIdx.x * stride] = 1; }
 __global__ void add(int *to, const int *from) { to[threadIdx.x] += from[threadIdx.x]; }
 __global__ void count(int *counter) { atomicAdd(counter, 1); }
+__global__ void swap(int *word, int *to)
+{
+    while (atomicCAS(word, 0, 0) != 0) {}
+    *to = 1;
+}
 __global__ void publish(int *data, volatile int *flag) { *data = 7, __threadfence_system(), *flag = 1; }
 __global__ void receive(int *to, const int *data, volatile int *flag)
 {
@@ -47,6 +52,15 @@ void between_streams(const std::string &name)
     } else if (name == "interleaved") {
         fill<<<1, N / 2, 0, s>>>(a, 2); // interleaved: first
         cudaMemset2DAsync(a + is_mended, 8, 0, 4, N / 2, t); // interleaved: second
+    } else if (name == "atomics") {
+        swap<<<1, 1, 0, s>>>(a, b); // atomics: first
+        mend_by_event(s, t);
+        swap<<<1, 1, 0, t>>>(a + 1, b); // atomics: second
+    } else if (name == "legacy") {
+        cudaStreamCreate(&s), cudaStreamCreate(&t);
+        fill<<<1, N, 0, s>>>(a); // legacy: first
+        mend_by_wait(0);
+        fill<<<1, N, 0, t>>>(a); // legacy: second
     } else if (name == "threads") {
         std::thread([] { fill<<<1, N, 0, cudaStreamPerThread>>>(a), mend_by_wait(cudaStreamPerThread); }).join(); // threads: first
         add<<<1, N, 0, cudaStreamPerThread>>>(b, a); // threads: second
