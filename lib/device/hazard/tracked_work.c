@@ -43,7 +43,8 @@ static bool may_use_flags(const tracked_work *work, const work_label *other)
     return asked.is_found;
 }
 
-/* Returns whether nothing certain orders the two, and then gives what might. */
+/* Returns whether nothing certain orders the two, and then gives what might. The history has dropped the
+ * timeline's earlier uses of these bytes, so its latest wait must then stay. */
 static bool judge(const wait_line **uncertain, const conflict *found, timeline *earlier_on,
                   uint64_t later_called)
 {
@@ -52,8 +53,11 @@ static bool judge(const wait_line **uncertain, const conflict *found, timeline *
     *uncertain = waits->uncertain;
     if (waits->is_implied)
         return false;
-    if (waits->lines.count == 0)
+    if (waits->lines.count == 0) {
+        const wait_record *latest = timeline_furthest_wait(earlier_on, later_called);
+        wait_keep(latest ? latest->line : NULL, &(wait_purpose){.kind = PURPOSE_UNKNOWN});
         return !waits->uncertain || waits->uncertain->kind != WAIT_QUERY;
+    }
     waits_keep_one_of(
         &waits->lines,
         &(wait_purpose){.kind = PURPOSE_CONFLICT, .earlier = found->earlier, .later = found->later});

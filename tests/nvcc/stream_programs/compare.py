@@ -39,14 +39,16 @@ def draw_work(draw: random.Random, kinds: int, stream: int) -> Call:
 def draw_graph(draw: random.Random, kinds: int, stream: int) -> list[Call]:
     nodes = [draw_work(draw, kinds, draw.choice(CAPTURED)) for _ in range(draw.randint(2, 3))]
     if draw.random() < 0.5:
-        nodes.insert(draw.randrange(1, len(nodes)), Call(0, "edge", *draw.sample(CAPTURED, 2)))
+        later, earlier = draw.sample(CAPTURED, 2)
+        nodes.insert(draw.randrange(1, len(nodes)), Call(0, "edge", later, earlier))
     return [Call(0, "begin"), *nodes, Call(0, "launch", stream)]
 
 
 def draw_calls(draw: random.Random, kinds: int, streams: list[int]) -> list[Call]:
     stream, event = draw.choice(streams), draw.randrange(EVENTS)
     name = draw.choices(
-        ["work", "graph", "host", "fetch", "record", "follow", *WAITS], [16, 1, 4 * (kinds > 1), 1, 4, 4, 5, 2, 2]
+        ["work", "graph", "host", "fetch", "record", "follow", *WAITS],
+        [16, 1, 4 * (kinds > 1), 1, 4, 4, 5, 2, 2],
     )[0]
     if name == "work":
         return [draw_work(draw, kinds, stream)]
@@ -77,10 +79,11 @@ def draw_program(draw: random.Random) -> tuple[int, list[Call]]:
 
 
 def as_input(kinds: int, calls: list[Call]) -> str:
-    return f"{kinds}\n" + "".join(
-        f"{c.slot} {c.name} {c.stream} {c.other} {c.written.start} {len(c.written)} {c.read.start} {len(c.read)}\n"
+    rows = [
+        (c.slot, c.name, c.stream, c.other, c.written.start, len(c.written), c.read.start, len(c.read))
         for c in calls
-    )
+    ]
+    return "".join(" ".join(map(str, row)) + "\n" for row in [(kinds,), *rows])
 
 
 def run(interpreter: str, source: str) -> Any:
@@ -92,7 +95,7 @@ def run(interpreter: str, source: str) -> Any:
 
 
 def compare_races(calls: list[Call], profile: Any) -> Iterator[str]:
-    """Sim names only true races. It names each call that races with an earlier one, but not with every such one."""
+    """Sim names only true races. It names each call that races with earlier ones, with one of those."""
     races = {(calls[earlier].slot, calls[later].slot) for earlier, later in Order(calls).races()}
     errors = profile.get("errors", [])
     named = {(error["other"]["line"] - FIRST_LINE, error["line"] - FIRST_LINE) for error in errors}
@@ -106,7 +109,7 @@ def compare_races(calls: list[Call], profile: Any) -> Iterator[str]:
 
 
 def compare_waits(calls: list[Call], profile: Any) -> Iterator[str]:
-    """The needless waits can all go, and no other can go with them, unless it lets the host use its memory."""
+    """The needless waits can all go. Without races no other can, unless it serves the host's memory."""
     verdicts = {wait["line"] - FIRST_LINE: wait["verdict"] for wait in profile.get("waits", [])}
     needless = frozenset(slot for slot, verdict in verdicts.items() if verdict == "needless")
     order = Order(calls)
@@ -116,7 +119,7 @@ def compare_waits(calls: list[Call], profile: Any) -> Iterator[str]:
         yield f"the waits of the slots {sorted(needless)} cannot go"
     for slot in set(order.covered) - needless:
         serves_host = any(calls[index].touches_host() for index in order.covered[slot])
-        if not serves_host and Order(calls, needless | {slot}).races() == order.races():
+        if not (serves_host or order.races() or Order(calls, needless | {slot}).races()):
             yield f"the wait of slot {slot} can go too"
 
 
