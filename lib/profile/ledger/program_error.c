@@ -8,12 +8,11 @@
 #include <string.h>
 
 const program_error_description program_error_kinds[PROGRAM_ERROR_KINDS] = {
-    [PROGRAM_ERROR_RACE] =
-        {.name = "race",
-         .title = "Host code races with a kernel or a copy",
-         .fix = "Call cudaStreamSynchronize, or cudaEventSynchronize on an event after that work. "
-                "On a GPU the result depends on timing.",
-         .is_race = true},
+    [PROGRAM_ERROR_RACE] = {.name = "race",
+                            .title = "Host code races with a kernel or a copy",
+                            .fix = "Call cudaStreamSynchronize or cudaEventSynchronize before the access. "
+                                   "On a GPU the result depends on timing.",
+                            .is_race = true},
     [PROGRAM_ERROR_STREAM_RACE] =
         {.name = "stream_race",
          .title = "A race between streams",
