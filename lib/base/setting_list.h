@@ -46,8 +46,7 @@ SETTING(DUMP, "dump", "FOLDER", "write the arrays of ferry_dump there; %p and %r
 SETTING(COMPARE, "compare", "FOLDER", "compare those arrays with an earlier dump", VALUE_PATTERN)
 SETTING(RTOL, "rtol", "NUMBER", "the relative tolerance of that comparison (0)", VALUE_REAL)
 SETTING(ATOL, "atol", "NUMBER", "its absolute tolerance (0)", VALUE_REAL)
-SETTING(FAIL_ON_RACE, "fail-on-race", NULL, "on sim, fail if the program has a race",
-        VALUE_SWITCH)
+SETTING(FAIL_ON_RACE, "fail-on-race", NULL, "on sim, fail if the program has a race", VALUE_SWITCH)
 SETTING(REVERSE_THREADS, "reverse-threads", NULL,
         "ferry-nvcc: reverse a block's threads, to show a missing barrier", VALUE_SWITCH)
 SETTING(HAZARD_CHECKS, "hazard-checks", "sampled|all|off",

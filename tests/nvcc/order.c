@@ -126,7 +126,8 @@ TEST("needless waits are named together, and a needed one says what it protects"
     build("waits", "");
     SUCCEEDS("ferry run -o none --save waits.json -- ./waits");
     json_t *waits = list_in("waits.json", "waits");
-    EQUAL(json_array_size(waits), COUNT_OF(marks) + 3); /* two wrappers have two callers each */
+    size_t lines = COUNT_OF(marks) + 3; /* two wrappers have two callers each */
+    EQUAL(json_array_size(waits), lines);
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         const char *verdict = string_in(wait_at(waits, line_with(PROGRAMS "waits.cu", marks[i])), "verdict");
         EXPECT(strncmp(marks[i], verdict, strlen(verdict)) == 0, "\"%s\" is %s", marks[i], verdict);

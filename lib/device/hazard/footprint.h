@@ -37,6 +37,7 @@ static inline void footprint_add(footprint *to, touched_range added)
     if (last && last->start + last->bytes == added.start && last->access == added.access &&
         last->memory == added.memory)
         last->bytes += added.bytes;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with room has items
     else if (added.bytes > 0 && !LIST_ADD(&to->ranges, added))
         to->is_complete = false;
 }

@@ -1,5 +1,6 @@
-/* Programs with and without a missing order. The first argument names the case, and a second one mends it. Each
- * case marks its two lines. */
+/* Programs with and without a missing order. The first argument names the case, and a second one mends it.
+ * Each case marks its two lines. */
+// clang-format off
 #include <ferry/ferry.h>
 
 #include <cstdio>

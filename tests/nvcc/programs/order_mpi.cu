@@ -1,4 +1,6 @@
-/* Calls of MPI beside kernels, on two ranks. Each case marks its two lines, and an argument mends them all. */
+/* Calls of MPI beside kernels, on two ranks. Each case marks its two lines, and an argument mends them all.
+ */
+// clang-format off
 #include <mpi.h>
 
 enum { N = 8 };

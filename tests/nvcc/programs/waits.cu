@@ -1,4 +1,5 @@
 /* Waits that are needed for different reasons, and some that are not. Each is marked with its verdict. */
+// clang-format off
 #include <thrust/device_vector.h>
 #include <thrust/fill.h>
 

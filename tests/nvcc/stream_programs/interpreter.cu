@@ -1,5 +1,5 @@
-/* Makes the calls that its standard input lists, each as "slot name stream other written cells read cells". Each
- * slot is a line of this file, so that findings tell the calls apart. */
+/* Makes the calls that its standard input lists, each as "slot name stream other written cells read cells".
+ * Each slot is a line of this file, so that findings tell the calls apart. */
 #include <cstdio>
 #include <cstring>
 #include <string>
@@ -20,7 +20,10 @@ cudaEvent_t events[EVENTS], forked, joined;
 char *memory[3], pageable[CELLS * CELL]; /* device, pinned and managed */
 volatile char sink;
 
-char *cell(int number) { return memory[number / CELLS] + number % CELLS * CELL; }
+char *cell(int number)
+{
+    return memory[number / CELLS] + number % CELLS * CELL;
+}
 
 struct call {
     std::string name;
@@ -110,7 +113,8 @@ int main()
         cudaMemset(memory[i], 0, CELLS * CELL);
     cudaMemcpy(pageable, memory[0], 1, cudaMemcpyDefault);
     char name[16];
-    for (call c; scanf("%d %15s %d %d %d %d %d %d", &slot, name, &c.stream, &c.other, &to, &c.written, &from, &c.read) == 8;) {
+    for (call c; scanf("%d %15s %d %d %d %d %d %d", &slot, name, &c.stream, &c.other, &to, &c.written, &from,
+                       &c.read) == 8;) {
         c.name = name, c.to = cell(to), c.from = cell(from), c.written *= CELL, c.read *= CELL;
         capture(c);
         make(slot, c);
