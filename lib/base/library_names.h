@@ -3,6 +3,8 @@
 #ifndef BASE_LIBRARY_NAMES_H
 #define BASE_LIBRARY_NAMES_H
 
+#include "base/export.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -20,6 +22,6 @@ typedef enum {
 /** Whether the first `length` bytes of `name` are a library's, by the table or by FERRY_LIBRARIES. The second
  * takes a whole string, or NULL. */
 bool is_library_word(name_kind kind, const char *name, size_t length);
-bool is_library_name(name_kind kind, const char *name);
+bool is_library_name(name_kind kind, const char *name) PRIVATE_EXPORT(is_library_name);
 
 #endif

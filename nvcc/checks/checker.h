@@ -91,6 +91,7 @@ typedef struct {
     operation does;
     const void *instruction; /* NULL for the runtime's own accesses */
     const ferry_site *line;  /* NULL until it is needed */
+    bool has_no_line;        /* of the program's, so that is the launch's */
     bool has_strayed;        /* it has been reported for an invalid address */
     /* For races.c. */
     const char *latest_address;

@@ -177,6 +177,19 @@ static relation relation_in_block(const block_order *block, access_record earlie
     return time < order->in_lockstep ? IN_LOCKSTEP : WITHIN_WARP;
 }
 
+static uint32_t latest_acquire_of(const block_order *block, unsigned rank)
+{
+    uint32_t own = block->acquires[rank] >= block->began ? block->acquires[rank] : 0;
+    return (uint32_t)max_of(own, block->acquire_before_barrier);
+}
+
+/* The thread that takes the last ticket from a counter may reset it. After a fence, it may read it too. */
+bool follows_atomic(const checker *in, access_record atomic, unsigned rank, bool stores)
+{
+    return time_of(atomic) <= latest_acquire_of(&in->block, rank) &&
+           (stores || block_of(in, atomic)->released);
+}
+
 relation relation_to(const checker *in, access_record earlier, unsigned rank)
 {
     const block_order *block = &in->block;
@@ -184,8 +197,7 @@ relation relation_to(const checker *in, access_record earlier, unsigned rank)
     if (time < block->grid_barrier)
         return ORDERED;
     relation how = is_of_running_block(in, earlier) ? relation_in_block(block, earlier, rank) : ACROSS_BLOCKS;
-    uint32_t own_acquire = block->acquires[rank] >= block->began ? block->acquires[rank] : 0;
-    if (how == ORDERED || time >= max_of(own_acquire, block->acquire_before_barrier))
+    if (how == ORDERED || time >= latest_acquire_of(block, rank))
         return how;
     const block_summary *writer = block_of(in, earlier);
     if (time < writer->released)

@@ -17,6 +17,9 @@ const block_summary *block_of(const checker *in, access_record access);
 /** How an earlier access stands to one that the thread of this rank makes now. */
 relation relation_to(const checker *in, access_record earlier, unsigned rank);
 
+/** Whether a plain access of that thread comes after an earlier atomic, by one that it has made itself. */
+bool follows_atomic(const checker *in, access_record atomic, unsigned rank, bool stores);
+
 /** True in the commonest cases in which that is ORDERED. */
 static inline bool is_plainly_ordered(const checker *in, access_record earlier, unsigned rank)
 {

@@ -10,11 +10,18 @@ static bool is_guess(const access_site *load, const access_site *other)
     return load->precedes_atomic && other->does >= ATOMIC_STORE;
 }
 
+/* No line of the program's leads to either access, so its author could not mend the race. */
+static bool is_of_framework(const checker *in, access_site *earlier, access_site *later)
+{
+    (void)line_of_site(in, earlier, false);
+    return in->launch->is_by_framework && earlier->has_no_line && later->has_no_line;
+}
+
 /* Volatile accesses in a kernel that polls are taken for its flags. Elsewhere they may be a hint to stop
  * early, or lack a barrier. */
 static program_error_kind kind_of(const checker *in, const conflict *which)
 {
-    const access_site *earlier = site_of(in, which->earlier), *later = site_of(in, which->later);
+    access_site *earlier = site_of(in, which->earlier), *later = site_of(in, which->later);
     bool are_volatile = which->earlier & which->later & RECORD_VOLATILE;
     if (is_guess(earlier, later) || is_guess(later, earlier) ||
         (are_volatile && in->polls && which->how != IN_LOCKSTEP))
@@ -23,7 +30,8 @@ static program_error_kind kind_of(const checker *in, const conflict *which)
         return NO_REPORT; /* all lanes have stored one value, so each loads its own */
     if (which->how == IN_LOCKSTEP)
         return PROGRAM_ERROR_LOCKSTEP;
-    if (which->how < WITHIN_WARP || (are_volatile && which->how != WITHIN_WARP))
+    if (which->how < WITHIN_WARP || (are_volatile && which->how != WITHIN_WARP) ||
+        is_of_framework(in, earlier, later))
         return PROGRAM_ERROR_BENIGN_RACE;
     return PROGRAM_ERROR_KERNEL_RACE;
 }
@@ -62,8 +70,8 @@ static void report(const checker *in, const conflict *which, program_error_kind 
     SCOPED_TEXT(what);
     text_add(&what, "%s %s memory that ", verb_of(site_of(in, first)->does),
              which->is_in_shared_memory ? "shared" : "global");
-    if (other == in->launch->site)
-        text_add(&what, "another thread writes");
+    if (site_of(in, second)->has_no_line)
+        text_add(&what, "another thread writes in a library's code");
     else if (other == line)
         text_add(&what, "another thread writes there");
     else

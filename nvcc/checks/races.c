@@ -33,6 +33,9 @@ static conflict conflict_with(checker *in, const present_access *access, access_
                       .later = access->record,
                       .how = relation_to(in, earlier, access->rank),
                       .is_in_shared_memory = access->shadow->space == SPACE_SHARED};
+    if (found.how != ORDERED && (earlier & (RECORD_STRONG | RECORD_VOLATILE)) == RECORD_STRONG &&
+        follows_atomic(in, earlier, access->rank, !is_load(access->site->does)))
+        found.how = ORDERED;
     if (found.how != ORDERED)
         (void)line_of_site(in, access->site, true);
     return found;

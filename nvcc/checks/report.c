@@ -3,17 +3,25 @@
 
 mutex checks_lock = MUTEX_INITIALIZER;
 
-const ferry_site *line_of_instruction(const checker *in, const void *instruction, bool is_running)
+static const ferry_site *find_line(const checker *in, const void *instruction, bool is_running)
 {
     const char *inside_call = instruction ? (const char *)instruction - 1 : NULL;
-    const ferry_site *line = simulator_line_at(inside_call, is_running && in->launch->threads);
+    return simulator_line_at(inside_call, is_running && in->launch->threads);
+}
+
+const ferry_site *line_of_instruction(const checker *in, const void *instruction, bool is_running)
+{
+    const ferry_site *line = find_line(in, instruction, is_running);
     return line ? line : in->launch->site;
 }
 
 const ferry_site *line_of_site(const checker *in, access_site *site, bool is_running)
 {
-    if (!site->line)
-        site->line = line_of_instruction(in, site->instruction, is_running);
+    if (!site->line) {
+        const ferry_site *line = find_line(in, site->instruction, is_running);
+        site->has_no_line = !line;
+        site->line = line ? line : in->launch->site;
+    }
     return site->line;
 }
 

@@ -7,7 +7,7 @@
  * other work or use pinned memory, have a richer account of their own. */
 #include "checks/sampling.h"
 
-enum { STARTING_CREDIT = 1 << 25, BURST = 1 << 22, MOST_FOR_A_LAUNCH = 1 << 26, WORK_OF_A_LAUNCH = 1 << 10 };
+enum { STARTING_CREDIT = 1 << 24, BURST = 1 << 22, MOST_FOR_A_LAUNCH = 1 << 26, WORK_OF_A_LAUNCH = 1 << 10 };
 enum { SCANNED_ARGUMENT_BYTES = 1024 };
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* Launches: by `<<<...>>>`, by a kernel's address, and as a node of a graph. */
+#include "base/library_names.h"
 #include "base/site.h"
 #include "runtime/device.h"
 #include "runtime/graph_exec.h"
@@ -16,6 +17,7 @@ typedef struct {
     dim3 grid, block;
     unsigned shared_bytes; /* CUDA drops the upper half too */
     cudaStream_t stream;
+    bool is_by_framework;
 } configuration;
 
 /* A ring, since an exception in an argument leaves its configuration behind. It is on the heap: where this
@@ -45,14 +47,23 @@ static void allocate_pending(const ferry_site *site)
     (void)pthread_setspecific(pending_key, pending);
 }
 
-/* A launch in our CUB or Thrust has no file, and counts at the line of their caller. */
+/* A launch in a framework counts at the line of its caller. One in our CUB or Thrust has no file at all. */
+static const call_stack *callers_of_launch(ferry_site site, bool is_by_framework)
+{
+    if (site.file && !is_by_framework)
+        return simulator_callers_of_site(site);
+    const call_stack *callers = simulator_callers(NULL);
+    return callers->frames[0]->line > 0 || !site.file ? callers : simulator_callers_of_site(site);
+}
+
 void ferry_cuda_configure_(const ferry_cuda_module_ *module, const char *file, int line, const char *function,
                            dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream)
 {
     ferry_site site = {.file = file, .function = function, .line = line};
     if (ferry_cuda_this_block_.is_running)
         ferry_cuda_refuse_(file, line, "launches from device code (dynamic parallelism)");
-    const call_stack *callers = file ? simulator_callers_of_site(site) : simulator_callers(NULL);
+    bool is_by_framework = is_library_name(NAME_OF_SOURCE, file);
+    const call_stack *callers = callers_of_launch(site, is_by_framework);
     if (!pending)
         allocate_pending(callers->frames[0]);
     pending[pending_count++ % MAX_PENDING] = (configuration){.module = module,
@@ -60,7 +71,8 @@ void ferry_cuda_configure_(const ferry_cuda_module_ *module, const char *file, i
                                                              .grid = grid,
                                                              .block = block,
                                                              .shared_bytes = (unsigned)shared_bytes,
-                                                             .stream = stream};
+                                                             .stream = stream,
+                                                             .is_by_framework = is_by_framework};
 }
 
 void ferry_cuda_called_on_host_(const char *file, int line)
@@ -142,6 +154,7 @@ static cudaError_t new_launch(work *out, const configuration *asked, kernel_laun
     launch->grid = (uint3){asked->grid.x, asked->grid.y, asked->grid.z};
     launch->block = (uint3){asked->block.x, asked->block.y, asked->block.z};
     launch->shared_bytes = asked->shared_bytes;
+    launch->is_by_framework = asked->is_by_framework;
     launch->bytes = sizeof *launch + argument_bytes;
     *out = (work){.type = cudaGraphNodeTypeKernel, .callers = asked->callers, .kernel = launch};
     return cudaSuccess;

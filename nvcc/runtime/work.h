@@ -21,6 +21,7 @@ typedef struct {
     size_t shared_bytes;
     size_t heap_limit;               /* for its malloc and new */
     bool is_of_library;              /* it is ours, for CUB or Thrust */
+    bool is_by_framework;            /* the launch is in a library's source, such as Kokkos's */
     const char *misaligned_argument; /* one that points to a vector, or NULL */
     size_t needed_alignment;
     /* Set as it is queued. */

@@ -113,13 +113,33 @@ TEST("a budget limits pinned traffic, fails for a hazard, and says how much of a
     write_file("old.budget", "ferry-budget 2\nregion step\n");
     CONTAINS(SUCCEEDS("ferry run --budget old.budget -- ./app 20 r").err, "Kernels use pinned host memory");
 
-    /* Its sweeps make 3 times as many accesses as are all checked, and the host's pointer comes late. */
+    /* Its sweeps make 6 times as many accesses as are all checked, and the host's pointer comes late. */
     SUCCEEDS("rm step.budget && ferry run -o none --write-budget step.budget -- ./app 20 w");
     const char *sampled = SUCCEEDS(CHECKED "-- ./app 200 w").err;
     CONTAINS(sampled, " of 400 launches were checked");
     LACKS(sampled, "400 of");
     EQUAL(transfer_total("count", "to_host", 13), 200);
     CONTAINS(shell(CHECKED "-- ./app 200 h").err, "app.cu:2 reads ordinary host memory");
+}
+
+TEST("a framework's launch counts at the program's line, and a race in its own code fails no check")
+{
+    NEEDS_CHECKS();
+    write_file(
+        "Kokkos_Launch.hpp",
+        "template <class F> __global__ void run(F f, int *own) { f(threadIdx.x), *own = threadIdx.x; }\n"
+        "template <class F> void for_all(F f, int *own) { run<<<1, 64>>>(f, own); }\n");
+    build_cuda("--extended-lambda", "#include \"Kokkos_Launch.hpp\"\n"
+                                    "int main(int count, char **) {\n"
+                                    "    int *x; cudaMalloc(&x, 1024);\n"
+                                    "    auto body = [=] __device__(int i) { x[count > 1 ? 0 : i] = i; };\n"
+                                    "    for_all(body, x + 100);\n"
+                                    "    return cudaDeviceSynchronize();\n"
+                                    "}\n");
+    CONTAINS(SUCCEEDS("ferry run --fail-on-race -- ./app").err, "app.cu:5: A kernel's threads race, perhaps");
+    const char *failed = shell("ferry run -o none --fail-on-race -- ./app racing").err;
+    CONTAINS(failed, "app.cu:4 writes global memory that another thread writes there");
+    CONTAINS(failed, "app.cu:5.");
 }
 
 static void mix_both_copies(const char *nvcc)

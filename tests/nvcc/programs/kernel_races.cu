@@ -150,6 +150,7 @@ __global__ void return_early(int *x) { if (T >= 40) return; x[T] = 0; __syncthre
 __global__ void own_bytes(int *x) { ((char *)x)[I] += 1; }
 __global__ void same_flag(int *x) { __shared__ double s; s = 2.5; *x = 7; x[1 + I] = s; }
 __global__ void count_up(int *x) { atomicAdd(x, 1); }
+__global__ void reset_count(int *x) { if (atomicAdd(x, 1) == 128) *x = 0; }
 __global__ void add_by_swaps(int *x)
 {
     int old = *x, assumed;
@@ -164,6 +165,7 @@ __global__ void last_block(int *x)
     if (T == 0) is_last = atomicAdd(x, 1) == gridDim.x;
     __syncthreads();
     if (is_last) x[200 + T] = x[1 + T];
+    if (is_last && T == 5) x[300] = *x, *x = 0;
 }
 __global__ void lock_with_fences(int *x)
 {
@@ -211,7 +213,7 @@ int main()
                       warp_reduction, barrier_in_branch, return_early, tiles})
         run(each, 1, 64);
     for (auto each : {smooth_in_place, add_without_atomic, store_own_numbers, barrier_for_grid, with_barriers, own_bytes, same_flag,
-                      count_up, add_by_swaps, raise_if_lower, last_block, whole_grid, own_heap})
+                      count_up, reset_count, add_by_swaps, raise_if_lower, last_block, whole_grid, own_heap})
         run(each, 2, 64);
     for (auto each : {warp_through_global, warp_through_functor, warp_stores_in_loop, warp_broadcast, lanes_store_together,
                       wrong_half_synchronised, butterfly})
