@@ -10,7 +10,8 @@ enum { DEVICE_SHIFT = 56 }; /* above every address */
 
 mutex hazard_lock = MUTEX_INITIALIZER;
 bool checks_hazards;
-_Thread_local command_facts present_command;
+static const command_facts no_command;
+_Thread_local const command_facts *present_command = &no_command;
 _Thread_local tracked_work *running_work __attribute__((tls_model("initial-exec")));
 
 static bool (*is_allocated_memory)(const void *address);
@@ -77,7 +78,6 @@ static void take_footprint(tracked_work *work, const footprint *touched)
     }
     access_set_sort(&work->accesses);
     work->is_complete = touched->is_complete;
-    work->label.has_atomics = work->accesses.by[ACCESS_ATOMIC].count > 0;
     work->label.may_poll = touched->may_poll;
     work->label.talks_to_host = touched->talks_to_host;
 }
@@ -282,15 +282,15 @@ static void keep_waits_for_query(const vector_clock *clock)
     }
 }
 
-host_wait hazard_begin_wait(stream_order *stream, int device, wait_kind kind, const ferry_site *site)
+host_wait hazard_begin_wait(stream_order *stream, int device, wait_kind kind)
 {
     host_wait wait = {0};
     if (!checks_hazards || kind == WAIT_NONE)
         return wait;
     LOCKED(&hazard_lock);
     note_thread();
-    has_lost_order |= !(wait.line = wait_line_at(site, kind));
-    vector_clock_merge(&wait.covers, stream_order_end(stream, device));
+    has_lost_order |= !(wait.line = wait_line_at(present_command->site, present_command->caller, kind));
+    stream_order_add_end(&wait.covers, stream, device);
     if (kind == WAIT_QUERY)
         keep_waits_for_query(&wait.covers);
     for (const timeline_point *each = wait.covers.items; each < LIST_END(&wait.covers); each++)

@@ -24,30 +24,32 @@ void hazard_start(bool (*is_allocated)(const void *address));
 
 /** What the gates know of this thread's present command, beyond what they tell a backend. */
 typedef struct {
-    const ferry_site *site; /* NULL for the profiler's work, which takes no part */
+    const ferry_site *site;   /* NULL for the profiler's work, which takes no part */
+    const ferry_site *caller; /* of an explicit wait's function, if that may be a wrapper; or NULL */
     work_kind kind;
     const footprint *touches; /* NULL if that is not known yet */
     wait_kind wait;           /* if it blocks */
     bool is_async_pageable;   /* a copy of pageable memory that was asked for as asynchronous */
 } command_facts;
 
-extern _Thread_local command_facts present_command;
+/** Never NULL. A pointer, since a library that may be loaded by dlopen has little thread-local memory. */
+extern _Thread_local const command_facts *present_command;
 
-static inline command_facts command_facts_enter(command_facts facts)
+static inline const command_facts *command_facts_enter(const command_facts *facts)
 {
-    command_facts before = present_command;
+    const command_facts *before = present_command;
     present_command = facts;
     return before;
 }
 
-static inline void command_facts_leave(const command_facts *before)
+static inline void command_facts_leave(const command_facts *const *before)
 {
     present_command = *before;
 }
 
 /** Set them until the end of the block. */
 #define WITH_COMMAND_FACTS(...) \
-    FERRY_SCOPED_(command_facts_leave, const command_facts) = command_facts_enter(__VA_ARGS__)
+    FERRY_SCOPED_(command_facts_leave, const command_facts *const) = command_facts_enter(__VA_ARGS__)
 
 /* Work on a stream. */
 
@@ -88,8 +90,8 @@ typedef struct {
     vector_clock covers;
 } host_wait;
 
-/** For the work that the stream has now, or with NULL the device. */
-host_wait hazard_begin_wait(stream_order *stream, int device, wait_kind kind, const ferry_site *site);
+/** By the present command, for the work that the stream has now, or with NULL the device. */
+host_wait hazard_begin_wait(stream_order *stream, int device, wait_kind kind);
 void hazard_end_wait(host_wait *wait);
 bool hazard_is_awaited(timeline_point work);
 

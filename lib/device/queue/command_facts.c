@@ -27,8 +27,8 @@ static const footprint *footprint_of_copy(copy_footprint *out, const command *it
     return &out->touches;
 }
 
-/* An upload of pageable memory returns once that is staged. On an H100, a kernel on a non-blocking stream then
- * mostly read the old values of 1 MiB, and never those of a small upload. */
+/* An upload of pageable memory returns once that is staged. On an H100, a kernel on a non-blocking stream
+ * then mostly read the old values of 1 MiB, and never those of a small upload. */
 static wait_kind wait_of_upload(const command *item)
 {
     const transfer_flags *flags = &item->flags;
@@ -65,7 +65,10 @@ command_facts command_facts_of(const command *item, copy_footprint *room)
     else if (item->kernel)
         facts.kind = item->is_memset ? WORK_MEMSET : WORK_KERNEL;
     else
-        facts.wait = present_command.wait;
+        facts.wait = present_command->wait;
+    const call_stack *callers = item->entry.callers;
+    if (facts.wait == WAIT_EXPLICIT && callers && callers->count > 1 && (callers->may_wrap & 1))
+        facts.caller = callers->frames[1];
     if (item->copy && !item->kernel)
         facts.touches = footprint_of_copy(room, item);
     return facts;
