@@ -62,7 +62,7 @@ nvcc_libruntime_la_SOURCES += \
     nvcc/checks/heap.c nvcc/checks/heap.h nvcc/checks/launch_checks.c nvcc/checks/pinned.c nvcc/checks/pinned.h \
     nvcc/checks/race_report.c nvcc/checks/races.c nvcc/checks/races.h nvcc/checks/report.c nvcc/checks/report.h \
     nvcc/checks/sampling.c nvcc/checks/sampling.h nvcc/checks/shadow.c nvcc/checks/shadow.h nvcc/checks/turns.c \
-    nvcc/checks/turns.h nvcc/checks/unwritten.c nvcc/checks/unwritten.h
+    nvcc/runtime/running_thread.c nvcc/checks/turns.h nvcc/checks/unwritten.c nvcc/checks/unwritten.h
 nvcc_libruntime_la_SOURCES += nvcc/libraries/blas_operands.c nvcc/libraries/blas_operands.h
 nvcc_libruntime_la_CPPFLAGS = -I$(srcdir)/nvcc -I$(srcdir)/nvcc/include $(AM_CPPFLAGS)
 nvcc_libruntime_la_SOURCES += nvcc/runtime/advice.c nvcc/runtime/advice.h nvcc/runtime/context.c nvcc/runtime/driver.c

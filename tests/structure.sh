@@ -78,8 +78,10 @@ layer lib/array/mpi base common array/interop
 
 layer nvcc/rewrite base rewrite
 layer nvcc/driver base rewrite driver
-layer nvcc/runtime base profile/check profile/ledger profile/process profile/observe/ device/simulator runtime
-layer nvcc/libraries base profile/check profile/ledger device/simulator host runtime libraries
+layer nvcc/runtime base profile/check profile/ledger profile/process profile/observe/ device/simulator runtime checks
+layer nvcc/checks base profile/check profile/ledger runtime checks
+layer nvcc/libraries base profile/check profile/ledger device/simulator host runtime checks libraries
+absent "the checks are used other than through checks.h" '#include "checks/([^c]|checker)' 'nvcc/checks/.*' nvcc
 layer tools "$recorded" profile/report profile/process array/process
 for folder in lib/*/*/; do
     echo "$layers " | grep -qE " ${folder%/}/? " || { echo "FAILED: $folder has no place among the layers" && failed=1; }

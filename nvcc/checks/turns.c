@@ -4,8 +4,6 @@
 
 #include "checks/unwritten.h"
 
-_Thread_local checker *running_checker;
-
 struct paused_block {
     checker *of;
     block_order order;

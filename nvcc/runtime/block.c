@@ -19,12 +19,6 @@
 
 enum { MAX_WARPS = MAX_BLOCK_THREADS / WARP_SIZE, PAUSE_AFTER_NS = 64000, PREFETCHED_LINES = 4 };
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
-__thread uint3 threadIdx, blockIdx, blockDim, gridDim;
-__thread ferry_cuda_block_ ferry_cuda_this_block_;
-__thread ferry_cuda_thread_ ferry_cuda_this_thread_;
-// NOLINTEND(bugprone-reserved-identifier)
-
 /** A block's rounds of spinning since it last let other blocks run. */
 typedef struct {
     uint64_t gpu_ns;
