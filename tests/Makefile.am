@@ -59,6 +59,7 @@ tests_suite_SOURCES = \
     tests/profile/region/disabled.c tests/profile/region/region.c tests/profile/region/tags.c \
     tests/profile/report/advice.c tests/profile/report/allocations.c \
     tests/profile/report/rules.c tests/profile/report/trace.c \
+    tests/profile/check/loops.c tests/profile/check/recording.c tests/profile/check/new_lines.c \
     tests/profile/transfer/counter.c tests/profile/transfer/model.c \
     tests/support/cuda_programs.c tests/support/cuda_programs.h tests/support/fixtures.c tests/support/fixtures.h \
     tests/support/harness.c tests/support/harness.h tests/support/layouts.c tests/support/layouts.h \
@@ -157,6 +158,7 @@ EXTRA_DIST += tests/programs/array_loop.py tests/programs/driver_add.cu tests/pr
     tests/programs/fake_cupti.h tests/programs/fake_program.c tests/programs/pairs.cu tests/programs/runtime_add.cu \
     tests/programs/offload.c tests/programs/traffic.cu tests/programs/starved.c tests/programs/without_pools.c
 EXTRA_DIST += tests/programs/watched.cu
+EXTRA_DIST += tests/profile/commits tests/profile/check/programs
 CLEANFILES += $(check_DATA)
 
 # One suite, run once for each backend. It skips a backend that has no device.

@@ -90,9 +90,12 @@ static ferry_status submit_copy(ferry_context *ctx, const work *item)
 
 static ferry_status submit_set(ferry_context *ctx, const work *item)
 {
-    return simulator_launch(
-        ctx, item->callers->frames[0],
-        &(sim_kernel){.name = "memset", .run = run_rows, .arguments = (void *)item, .bytes = sizeof *item});
+    return simulator_launch(ctx, item->callers->frames[0],
+                            &(sim_kernel){.name = "memset",
+                                          .run = run_rows,
+                                          .arguments = (void *)item,
+                                          .bytes = sizeof *item,
+                                          .is_memset = true});
 }
 
 static ferry_status copy_or_set(ferry_context *ctx, const work *item)

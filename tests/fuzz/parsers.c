@@ -1,7 +1,8 @@
 /* libFuzzer's targets, one for each parser. $PARSER names the one to run; see scripts/sanitize. */
 #include "array/npy.h"
 #include "base/file.h"
-#include "profile/check/budget_excess.h"
+#include "profile/check/budget_write.h"
+#include "profile/check/loop_verdict.h"
 #include "profile/region/tags.h"
 #include "read.h"
 #include "rewrite/rewrite.h"
@@ -37,7 +38,15 @@ static void limits(char *path)
     SCOPED_TEXT(report);
     if (budget_read(&read, path) != FERRY_OK)
         return;
-    (void)budget_write(&read, "/dev/null");
+    /* Judge an empty run by it, and record that run over it. */
+    static const journal empty;
+    budget_failure found = {0};
+    (void)loops_judge(&found, &report, &read, &empty);
+    text_free(&found.notes);
+    SCOPED(run_lines_free) run_lines run = {0};
+    size_t kept_edits = 0;
+    if (read.lines.count > 0 && run_lines_make(&run, &empty, &read, true) == FERRY_OK)
+        (void)budget_write(&report, &kept_edits, &run, read.conditions, &read);
     suspect_lines suspects = {0};
     (void)budget_describe_excess(&report, &suspects, &read, &(journal){0});
     free(suspects.items);

@@ -242,7 +242,9 @@ static ferry_status launch(ferry_context *ctx, const ferry_site *site, const sim
     static const char prefix[] = "ferry.kernel.";
     char name[MAX_NAME_BYTES + 1];
     (void)snprintf(name, sizeof name, "%s%s", prefix, kernel->name);
-    launch_request request = {.site = *site, .region = region_register_built_in(name, "ferry.kernel")};
+    launch_request request = {.site = *site,
+                              .region = region_register_built_in(name, "ferry.kernel"),
+                              .is_memset = kernel->is_memset};
     if (!request.region)
         return FERRY_ERR_ARGUMENT;
     TRY(capture_allows_work(ctx));

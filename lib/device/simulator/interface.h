@@ -118,6 +118,7 @@ typedef struct {
     void (*run)(void *arguments);
     void *arguments;
     size_t bytes;
+    bool is_memset;
 } sim_kernel;
 
 ferry_status simulator_launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel)

@@ -74,8 +74,8 @@ static uint64_t iterations_around(const call_place *at)
     return 0;
 }
 
-/* Count in the part of the loop whose order is known, and scale to the whole. */
-static void count_ordered_steps(steps_by_group *seen, const sequence *in, const found_loop *found)
+/* Returns whether the order of all the loop's steps is known. */
+static bool count_ordered_steps(steps_by_group *seen, const sequence *in, const found_loop *found)
 {
     uint64_t ordered_steps = 0;
     for (const ordered_call *call = found->calls.items; call < LIST_END(&found->calls); call++) {
@@ -86,9 +86,7 @@ static void count_ordered_steps(steps_by_group *seen, const sequence *in, const 
         line->steps += !line->latest || line->latest->step != call->step || line->latest->pass != call->pass;
         line->latest = call;
     }
-    for (size_t i = 0; ordered_steps > 0 && i < seen->count; i++)
-        seen->items[i]->steps =
-            (uint64_t)((double)seen->items[i]->steps * (double)found->steps / (double)ordered_steps + 0.5);
+    return ordered_steps >= found->steps;
 }
 
 /* A line belongs to a loop in whose every step it runs, and otherwise to the one with most of its steps. */
@@ -116,14 +114,16 @@ static ferry_status count_steps(const sequence *in, const found_loop *found)
         REQUIRE_MEMORY(line || (line = HASH_MAP_ADD_NUMBER(&seen, group)));
         line->iterations += iterations_around(at);
     }
-    count_ordered_steps(&seen, in, found);
+    bool is_all_ordered = count_ordered_steps(&seen, in, found);
     for (size_t i = 0; i < found->places.count; i++) {
         const call_place *at = found->places.items[i];
         const line_group *group = in->groups.items[at->index];
         const line_steps *line = HASH_MAP_FIND_NUMBER(&seen, group);
-        if (line && at->rates[0].period)
-            offer_steps(&group->first->facts, at->is_shared || !line->steps ? at->entry.count : line->steps,
-                        line->iterations, found);
+        if (!line || !at->rates[0].period)
+            continue;
+        uint64_t steps = at->rates[0].count_varies ? at->entry.count : at->entry.count / at->rates[0].count;
+        offer_steps(&group->first->facts, is_all_ordered && !at->is_shared ? line->steps : steps,
+                    line->iterations, found);
     }
     return FERRY_OK;
 }

@@ -4,6 +4,7 @@
  * file's local symbols. A global function is not among those. But code is laid out in the same order, so its
  * file lies between the last one that is known to have code before it and the first that is known to have
  * code after it. */
+#include "base/hash_map.h"
 #include "base/site.h"
 #include "base/text.h"
 
@@ -58,6 +59,23 @@ static void read_files(file_table *table, Dwfl_Module *module)
     }
 }
 
+/* A name that comes again and again is that of a file which a compiler generates. */
+static void drop_generated_files(file_table *table)
+{
+    enum { MAX_FILES_OF_ONE_NAME = 2 };
+    SCOPED(hash_map_free) HASH_MAP(size_t) counts = {0};
+    size_t kept = 0;
+    for (int is_dropping = 0; is_dropping <= 1; is_dropping++)
+        for (const source_file *file = table->files.items; file < LIST_END(&table->files); file++) {
+            size_t *count = HASH_MAP_FIND_NUMBER(&counts, hash_string(0, file->name));
+            if (!is_dropping && (count || (count = HASH_MAP_ADD_NUMBER(&counts, hash_string(0, file->name)))))
+                ++*count;
+            if (is_dropping && (!count || *count <= MAX_FILES_OF_ONE_NAME))
+                table->files.items[kept++] = *file;
+        }
+    table->files.count = kept;
+}
+
 static void mark_files_with_lines(file_table *table, Dwfl_Module *module)
 {
     Dwarf_Addr shift, base, first, end;
@@ -83,6 +101,7 @@ static const file_table *table_of(Dwfl_Module *module)
         return NULL;
     file_table *table = &tables.items[tables.count - 1];
     read_files(table, module);
+    drop_generated_files(table);
     mark_files_with_lines(table, module);
     return table;
 }

@@ -9,27 +9,16 @@
  * is reached only because of it, however many wrappers follow. */
 #include "profile/check/blame.h"
 
-#include <inttypes.h>
-#include <math.h>
+#include "profile/check/culprits.h"
 
-enum { MAX_LINES_SHOWN = 20 };
+#include <math.h>
 
 /* Less than this share of a figure is rounding. */
 static const double ROUNDING = 1e-9;
 
 typedef struct {
-    const comparison *in;
-    const path_line *line;
-    const path_line *before; /* the budget's line for the same path, if it has one */
-    amount extra;
-    ferry_kinds kind;       /* of the extra */
-    const ferry_site *site; /* to name */
-} culprit;
-
-typedef struct {
     run_lines *run;
-    const char *repository;
-    LIST(culprit) culprits;
+    culprit_list culprits;
     LIST(const call_stack *) old_stacks;
 } inquiry;
 
@@ -78,11 +67,27 @@ static bool use_most_alike(sharing *share)
     return wanted != NULL;
 }
 
-static ferry_status share_out(sharing *share, const comparison *in, ferry_kinds kind, bool is_bytes)
+static culprit *culprit_for(const inquiry *in, const path_line *line)
+{
+    for (culprit *each = in->culprits.items; each < LIST_END(&in->culprits); each++)
+        if (each->line == line)
+            return each;
+    return NULL;
+}
+
+/* A blocking copy that is new has no claim to an old wait. */
+static bool is_new_copy(const inquiry *in, const weighed_line *found, ferry_kinds kind)
+{
+    const culprit *known = kind == FERRY_WAIT ? culprit_for(in, found->line) : NULL;
+    return known && known->kind != kind && known->extra.count >= found->amount.count;
+}
+
+static ferry_status share_out(sharing *share, const inquiry *so_far, const comparison *in, ferry_kinds kind,
+                              bool is_bytes)
 {
     enum { MAX_ROUNDS = 256 }; /* each compares every line that is left with every other */
     for (const weighed_line *each = in->found.items; each < LIST_END(&in->found); each++)
-        if (counts_as(&each->line->limit, kind))
+        if (counts_as(&each->line->limit, kind) && !is_new_copy(so_far, each, kind))
             REQUIRE_MEMORY(LIST_ADD(&share->pairs, (line_pair){.line = each->line}) &&
                            LIST_ADD(&share->wanted, is_bytes ? each->amount.bytes : each->amount.count));
     for (const weighed_line *each = in->allowed.items; each < LIST_END(&in->allowed); each++)
@@ -99,18 +104,10 @@ static ferry_status share_out(sharing *share, const comparison *in, ferry_kinds 
     return FERRY_OK;
 }
 
-static culprit *culprit_for(const inquiry *in, const path_line *line)
-{
-    for (culprit *each = in->culprits.items; each < LIST_END(&in->culprits); each++)
-        if (each->line == line)
-            return each;
-    return NULL;
-}
-
 static ferry_status find_culprits(inquiry *in, const comparison *over, ferry_kinds kind, bool is_bytes)
 {
     SCOPED(sharing_free) sharing share = {0};
-    TRY(share_out(&share, over, kind, is_bytes));
+    TRY(share_out(&share, in, over, kind, is_bytes));
     for (size_t i = 0; i < share.pairs.count; i++) {
         const path_line *line = share.pairs.items[i].line;
         if (share.wanted.items[i] <= 0)
@@ -122,6 +119,28 @@ static ferry_status find_culprits(inquiry *in, const comparison *over, ferry_kin
             *(is_bytes ? &found->extra.bytes : &found->extra.count) = share.wanted.items[i];
     }
     return FERRY_OK;
+}
+
+/* Such a launch shares the cause of an excess, as a diagnostic's kernel does with its download. */
+static bool is_launched_more_often(const line_pair *pair, const run_section *section)
+{
+    enum { CLEARLY_PERCENT = 125 }; /* the first and the last period may be cut short */
+    const allowance *before = &pair->partner->limit;
+    if (before->covers.kinds != KIND_LAUNCH || !before->period || !section->loop)
+        return false;
+    uint64_t period = pair->line->limit.period;
+    if (period && (double)section->loop->steps == section->length)
+        return period < before->period;
+    return 100 * (double)pair->line->at->entry.count * (double)before->period >
+           CLEARLY_PERCENT * section->length;
+}
+
+static bool is_on_path_of_culprit(const inquiry *in, const path_line *line)
+{
+    for (const culprit *each = in->culprits.items; each < LIST_END(&in->culprits); each++)
+        if (each->line->at->entry.callers == line->at->entry.callers)
+            return true;
+    return false;
 }
 
 /* The paths that the budget knows, as this run has them. */
@@ -136,20 +155,18 @@ static ferry_status find_old_stacks(inquiry *in, const budget *limits)
         for (size_t k = 0; k < limits->sections.items[i]->paths.count; k++)
             REQUIRE_MEMORY(LIST_ADD(&all.old, &limits->sections.items[i]->paths.items[k]));
     TRY(lines_match(&all.pairs, &all.old, true));
-    for (const line_pair *pair = all.pairs.items; pair < LIST_END(&all.pairs); pair++) {
+    const run_section *section = run->sections.items;
+    size_t left = section->lines.count; /* the pairs are in the order of the sections */
+    for (const line_pair *pair = all.pairs.items; pair < LIST_END(&all.pairs); pair++, left--) {
+        while (left == 0)
+            left = (++section)->lines.count;
         culprit *blamed = culprit_for(in, pair->line);
         if (blamed && pair->partner && pair->partner->path->count == pair->line->path->count)
             blamed->before = pair->partner;
-        REQUIRE_MEMORY(blamed || !pair->partner || LIST_ADD(&in->old_stacks, pair->line->at->entry.callers));
+        if (!is_on_path_of_culprit(in, pair->line) && pair->partner && !is_launched_more_often(pair, section))
+            REQUIRE_MEMORY(LIST_ADD(&in->old_stacks, pair->line->at->entry.callers));
     }
     return FERRY_OK;
-}
-
-static bool is_in_repository(const inquiry *in, const ferry_site *site)
-{
-    const source_file *file = source_file_named(&in->run->sources, site->file);
-    return file && file->path && starts_with(file->path, in->repository) &&
-           file->path[strlen(in->repository)] == '/';
 }
 
 static bool is_on_old_path(const inquiry *in, const ferry_site *frame)
@@ -191,134 +208,50 @@ static const ferry_site *choose_site(const inquiry *in, const culprit *blamed)
         chosen = known < stack->count ? stack->count - 1 - known : 0;
     }
     for (int i = chosen; i >= 0; i--)
-        if (is_in_repository(in, stack->frames[i]))
+        if (is_in_repository(&in->run->sources, stack->frames[i]))
             return stack->frames[i];
     for (int i = chosen; i < stack->count; i++)
-        if (is_in_repository(in, stack->frames[i]))
+        if (is_in_repository(&in->run->sources, stack->frames[i]))
             return stack->frames[i];
     return stack->frames[chosen];
 }
 
-static int largest_first(const void *left, const void *right)
+/* A line that is added to a wrapper, such as a check of errors, makes a new path of each call of that
+ * wrapper. So where many new paths end in the same new lines, the outermost of those is named, and not all
+ * the calls. */
+static void name_common_end(const inquiry *in, culprit *first)
 {
-    const culprit *a = left, *b = right;
-    ORDER_BY(a->in, b->in);
-    ORDER_BY(a->before != NULL, b->before != NULL);
-    ORDER_BY(b->extra.count, a->extra.count);
-    ORDER_BY(b->extra.bytes, a->extra.bytes);
-    ORDER_BY(a->line, b->line);
-    return 0;
-}
-
-void amount_print(text *out, ferry_kinds kind, amount figures)
-{
-    if (figures.count >= 100)
-        text_add(out, "%" PRIu64 " %s", (uint64_t)fmin(figures.count + 0.5, 0x1p63), kind_name(kind));
-    else
-        text_add(out, "%s %s", label_number(figures.count, 3).string, kind_name(kind));
-    if (!(kind & FERRY_ALL_COPIES) || isinf(figures.bytes))
-        return;
-    if (figures.bytes < 100)
-        text_add(out, " (%s B)", label_number(figures.bytes, 3).string);
-    else
-        text_add(out, " (%s)", label_bytes((uint64_t)fmin(figures.bytes + 0.5, 0x1p63)).string);
-}
-
-/* "adds 1 to_host (8 B) in every 10 steps". A periodic line is told by its own period. */
-static void describe_extra(text *out, const culprit *blamed)
-{
-    const allowance *limit = &blamed->line->limit;
-    const found_loop *around = blamed->in->section->loop;
-    double steps = around && !limit->count_varies ? (double)limit->period : 1;
-    amount extra = {.count = blamed->extra.count * steps, .bytes = blamed->extra.bytes * steps};
-    if (blamed->kind == KIND_POLL) {
-        text_add(out, "adds a place that polls in the loop");
-        return;
-    }
-    if (blamed->kind != limit->covers.kinds) {
-        text_add(out, "adds a wait, by a blocking %s,", kind_name(limit->covers.kinds));
-    } else if (extra.count > 0) {
-        if (extra.bytes == 0)
-            extra.bytes = extra.count * (double)limit->limit.bytes / (double)limit->limit.count;
-        text_add(out, "adds ");
-        amount_print(out, blamed->kind, extra);
-    } else {
-        text_add(out, "adds %s of %s", label_bytes((uint64_t)ceil(extra.bytes)).string,
-                 kind_name(blamed->kind));
-    }
-    const char *unit = around && around->parent ? "iteration" : "step";
-    if (!around)
-        text_add(out, " outside loops");
-    else if (steps > 1)
-        text_add(out, " in every %" PRIu64 " %ss", limit->period, unit);
-    else
-        text_add(out, " in every %s%s", unit, limit->count_varies ? ", on average" : "");
-}
-
-static void describe_path(text *out, const culprit *blamed)
-{
-    const call_stack *stack = blamed->line->at->entry.callers;
-    for (int i = 0; stack->count > 1 && i < stack->count; i++)
-        text_add_line(out, "    %c %s in %s", stack->frames[i] == blamed->site ? '>' : ' ',
-                      label_site(stack->frames[i]).string,
-                      blamed->line->path->frames[stack->count - 1 - i].function);
-    if (stack->without_lines)
-        text_add_line(out, "    This path lacks the lines of %s: compile %s with -g.",
-                      stack->without_lines->function, stack->without_lines->file);
-    else if (blamed->site->line <= 0)
-        text_add_line(out, "    This path has no lines: compile the program with -g, and do not strip it.");
-}
-
-static ferry_status add_suspect(suspect_lines *suspects, const inquiry *in, const culprit *blamed,
-                                const char *sentence)
-{
-    SCOPED_TEXT(where);
-    run_section_print(&where, blamed->in->section);
-    const source_file *file = source_file_named(&in->run->sources, blamed->site->file);
-    suspect_line added = {.transfers = blamed->line->at->entry,
-                          .where = string_intern(text_string(&where)),
-                          .sentence = string_intern(sentence)};
-    added.transfers.site = blamed->site;
-    if (file && file->path && is_in_repository(in, blamed->site))
-        added.transfers.site =
-            site_find(file->path + strlen(in->repository) + 1, blamed->site->function, blamed->site->line);
-    REQUIRE_MEMORY(LIST_ADD(suspects, added));
-    return FERRY_OK;
-}
-
-static ferry_status describe_culprits(text *out, suspect_lines *suspects, const inquiry *in,
-                                      const char *prefix)
-{
-    size_t shown = 0;
-    for (const culprit *each = in->culprits.items; each < LIST_END(&in->culprits); each++) {
-        size_t others = 0;
-        const culprit *first = each;
-        for (const culprit *other = LIST_END(&in->culprits); other-- > in->culprits.items;)
-            if (other->site == each->site)
-                first = other, others++;
-        if (first != each)
+    enum { MANY_SITES = 3 };
+    const call_stack *stack = first->line->at->entry.callers;
+    const ferry_site *sites[MANY_SITES];
+    int site_count = 0, common = stack->count;
+    for (const culprit *each = first; each < LIST_END(&in->culprits); each++) {
+        const call_stack *other = each->line->at->entry.callers;
+        int same = 0, known = 0;
+        while (same < common && same < other->count && other->frames[same] == stack->frames[same] &&
+               other->frames[same] != each->site)
+            same++;
+        if (same == 0 || each->before)
             continue;
-        SCOPED_TEXT(sentence);
-        describe_extra(&sentence, each);
-        if (others > 1)
-            text_add(&sentence, ", and more on %zu other call path%s", others - 1, plural(others - 1));
-        if (suspects)
-            TRY(add_suspect(suspects, in, each, text_string(&sentence)));
-        if (shown++ >= MAX_LINES_SHOWN)
-            continue;
-        text_add_line(out, "%s%s %s", prefix, label_site(each->site).string, text_string(&sentence));
-        if (suspects)
-            describe_path(out, each);
+        common = same;
+        while (known < site_count && sites[known] != each->site)
+            known++;
+        if (known == site_count && site_count < MANY_SITES)
+            sites[site_count++] = each->site;
     }
-    if (shown > MAX_LINES_SHOWN)
-        text_add(out, "%sand %zu more lines\n", prefix, shown - MAX_LINES_SHOWN);
-    return FERRY_OK;
+    const ferry_site *end = stack->frames[common - 1];
+    if (site_count < MANY_SITES || is_on_old_path(in, end) || !is_in_repository(&in->run->sources, end))
+        return;
+    for (culprit *each = first; each < LIST_END(&in->culprits); each++)
+        if (each->line->at->entry.callers->count >= common &&
+            each->line->at->entry.callers->frames[common - 1] == end)
+            each->site = end;
 }
 
 ferry_status blame_lines(text *out, suspect_lines *suspects, const comparison *all, size_t count,
                          run_lines *run, const budget *limits, const char *prefix)
 {
-    SCOPED(inquiry_free) inquiry in = {.run = run, .repository = repository_folder()};
+    SCOPED(inquiry_free) inquiry in = {.run = run};
     for (const comparison *over = all; over < all + count; over++)
         for (ferry_kinds kind = 1; kind & LIMITED_KINDS; kind <<= 1) {
             if (over->over_in_count & kind)
@@ -329,6 +262,7 @@ ferry_status blame_lines(text *out, suspect_lines *suspects, const comparison *a
     TRY(find_old_stacks(&in, limits));
     for (culprit *each = in.culprits.items; each < LIST_END(&in.culprits); each++)
         each->site = choose_site(&in, each);
-    LIST_SORT(&in.culprits, largest_first);
-    return describe_culprits(out, suspects, &in, prefix);
+    for (culprit *each = in.culprits.items; each < LIST_END(&in.culprits); each++)
+        name_common_end(&in, each);
+    return culprits_describe(out, suspects, &in.culprits, &run->sources, prefix);
 }

@@ -47,11 +47,14 @@ static ferry_status check_unedited(const char *path)
 ferry_status budget_read_previous(budget *previous, const char *path)
 {
     struct stat about;
-    TRY(output_check(path, OUTPUT_BUDGET));
-    if (file_is_stream(path) || stat(path, &about) != 0 || about.st_size == 0)
-        return FERRY_OK;
-    REQUIRE_OR(FERRY_ERR_IO, budget_read(previous, path) == FERRY_OK,
-               "will not replace a budget that cannot be read: %s", ferry_last_error());
+    if (file_is_stream(path) || stat(path, &about) != 0 || about.st_size == 0 || !S_ISREG(about.st_mode))
+        return output_check(path, OUTPUT_BUDGET);
+    if (budget_read(previous, path) != FERRY_OK) {
+        const char *why = string_intern(ferry_last_error());
+        TRY(output_check(path, OUTPUT_BUDGET));
+        return FAIL(FERRY_ERR_IO, "will not replace a budget that cannot be read: %s", why);
+    }
+    TRY(file_check_writable(path));
     if (previous->lines.count > 0)
         return FERRY_OK;
     budget_free(previous);

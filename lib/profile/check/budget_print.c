@@ -24,9 +24,22 @@ static void selector_print(text *out, selector covers, bool blocks)
     figure_print(out, "each", covers.each, false);
 }
 
-void allowance_print(text *out, const allowance *line, section_kind kind)
+static void period_print(text *out, uint64_t period, section_kind kind)
 {
     const char *unit = kind == SECTION_INNER_LOOP ? "iteration" : "step";
+    if (period == 1)
+        text_add(out, " every %s", unit);
+    else if (period > 1)
+        text_add(out, " every %" PRIu64 " %ss", period, unit);
+}
+
+void allowance_print(text *out, const allowance *line, section_kind kind)
+{
+    if (line->covers.kinds == KIND_LAUNCH) {
+        text_add(out, "launch");
+        period_print(out, line->period, kind);
+        return;
+    }
     selector_print(out, line->covers, line->blocks);
     figure_print(out, "count", line->limit.count, line->count_varies);
     figure_print(out, "bytes", line->limit.bytes, line->bytes_vary);
@@ -34,10 +47,8 @@ void allowance_print(text *out, const allowance *line, section_kind kind)
         return;
     if (line->basis == IN_TOTAL)
         text_add(out, " in total");
-    else if (line->basis == EVERY_PERIOD && line->period == 1)
-        text_add(out, " every %s", unit);
     else if (line->basis == EVERY_PERIOD)
-        text_add(out, " every %" PRIu64 " %ss", line->period, unit);
+        period_print(out, line->period, kind);
     if (line->after)
         figure_print(out, "after", line->after, false);
 }

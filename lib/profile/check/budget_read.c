@@ -379,9 +379,12 @@ static ferry_status read_warmup(const budget_reader *in, char *line)
 
 static ferry_status read_launch(const budget_reader *in, char *line)
 {
+    allowance launch = {.covers.kinds = KIND_LAUNCH};
+    if (skip_word(&line, "every"))
+        TRY(read_basis(&launch, "every", &line, in->file));
     REQUIRE_AT(in->file, in->section && !is_charged_by_name(in->section) && skip_word(&line, "from"),
                "write `launch from` and a call path, below `loop` or `outside loops`");
-    return read_path(in, (allowance){.covers.kinds = KIND_LAUNCH}, line);
+    return read_path(in, launch, line);
 }
 
 static ferry_status read_statement(budget_reader *in, const char *word, char *line)

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/job.h"
+#include "base/short_name.h"
 #include "profile/check/budget_records.h"
 #include "profile/check/budget_write.h"
 
@@ -20,12 +21,12 @@ static void say_what_lacks_lines(const run_loops *found)
         if (!is_new)
             continue;
         named[count++] = site->file;
-        print_message("note: a failure cannot name the lines of %s: compile %s with -g", site->function,
-                      site->file);
+        print_message("note: a failure cannot name the lines of %s: compile %s with -g",
+                      short_name(site->function).string, site->file);
     }
 }
 
-static void say_what_was_written(const char *path, const run_lines *run)
+static void say_what_was_written(const char *path, run_lines *run)
 {
     SCOPED_TEXT(step);
     say_what_lacks_lines(&run->found);
@@ -33,7 +34,7 @@ static void say_what_was_written(const char *path, const run_lines *run)
         print_message("wrote the budget %s. The run has no loop, so it is limited in total", path);
         return;
     }
-    step_print(&step, run->found.main);
+    step_print(&step, &run->sources, run->found.main);
     print_message("wrote the budget %s. The time loop ran %s%s", path, text_string(&step),
                   run->found.main->name ? "" : " (see --step)");
 }

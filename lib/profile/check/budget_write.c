@@ -177,9 +177,8 @@ static bool is_launch(const path_line *line)
 
 static void write_path_line(text *out, const path_line *line, section_kind kind, const file_line *old)
 {
-    text_add(out, is_launch(line) ? "    launch" : "    ");
-    if (!is_launch(line))
-        allowance_print(out, &line->limit, kind);
+    text_add(out, "    ");
+    allowance_print(out, &line->limit, kind);
     text_add(out, " from ");
     call_path_print(out, line->path, is_launch(line) ? CHECKSUM_VALUES : allowance_checksum(&line->limit));
     end_line(out, old);

@@ -57,7 +57,7 @@ static void annotate(text *out, const char *budget_path, const suspect_line *sus
     const ledger_entry *row = &suspect->transfers;
     SCOPED_TEXT(message);
     if (suspect->sentence) {
-        text_add(&message, "This line %s, which is over the budget %s.", suspect->sentence,
+        text_add(&message, "This line %s. That is over the budget %s.", suspect->sentence,
                  basename(budget_path));
     } else {
         text_add(&message, "This line made ");

@@ -1,9 +1,9 @@
 /* Deciding which of a budget's sections limits each loop of a run.
  *
- * Every loop and section is reduced to a set of hashes: of the functions and the lines on its call paths.
- * Pairs are then taken greedily, those with most in common first. A time loop needs nothing in common with
- * its section, so renaming everything changes no verdict. It only must not be more like what the budget has
- * outside loops: that is a loop of the set-up, in a run that gave up before its time loop. */
+ * Every loop and section is reduced to a set of hashes: of the lines on its call paths, or without sources of
+ * the functions. Pairs are then taken greedily, those with most in common first. A time loop needs nothing in
+ * common with its section, so renaming everything changes no verdict. It only must not be more like what the
+ * budget has outside loops: that is a loop of the set-up, in a run that gave up before its time loop. */
 #include "profile/check/run_lines.h"
 
 enum { SET_WORDS = 64, WORD_BITS = 64 };
@@ -44,9 +44,8 @@ static void add_hash(name_set *set, uint64_t hash, bool is_launch)
 static void add_path(name_set *set, const call_path *path, bool is_launch)
 {
     for (int i = 0; i < path->count; i++) {
-        add_hash(set, hash_string(0, path->frames[i].function), is_launch);
-        if (path->frames[i].text)
-            add_hash(set, hash_mix(0, path->frames[i].text), is_launch);
+        const path_frame *frame = &path->frames[i];
+        add_hash(set, frame->text ? hash_mix(0, frame->text) : hash_string(0, frame->function), is_launch);
     }
 }
 
@@ -93,7 +92,7 @@ static double share_of_loop(const found_loop *found, const name_set *names, cons
                            : share_in(names->all, section->all);
 }
 
-/* The share in what the budget has around that section. */
+/* The share in what the budget has outside loops. */
 static double share_elsewhere(const matching *in, const found_loop *found, const name_set *names)
 {
     const budget_section *outside = budget_find(in->limits, SECTION_OUTSIDE_LOOPS, "");
@@ -106,14 +105,16 @@ static bool may_pair(const matching *in, const found_loop *found, const name_set
 {
     double share = share_of_loop(found, names, &in->of_sections.items[section->index]);
     double elsewhere = share_elsewhere(in, found, names);
+    bool has_its_launches = share_in(in->of_sections.items[section->index].launches, names->launches) > 0.75;
+    if (found->is_time_loop && found->name && section->size.is_marked)
+        return true;
     if (found->is_time_loop)
-        return share >= elsewhere || found->steps == section->size.steps ||
-               (found->name && section->size.is_marked) || elsewhere < 1;
+        return share > elsewhere ||
+               (share == elsewhere && (elsewhere < 1 || has_its_launches || !found->launches));
     if (found->converges)
         return true;
     /* The run is too short, or too regular, for the finder to know this loop for what it is. */
-    return share > elsewhere &&
-           share_in(in->of_sections.items[section->index].launches, names->launches) > 0.75 && share > 0.75;
+    return share > elsewhere && share > 0.75 && has_its_launches;
 }
 
 static ferry_status add_candidates(matching *in, size_t index, const budget_section *outer)
@@ -147,24 +148,6 @@ static int best_first(const void *left, const void *right)
     return 0;
 }
 
-static bool has_launch_of(const found_loop *found, const call_place *launch)
-{
-    for (size_t i = 0; i < found->places.count; i++)
-        if (found->places.items[i]->entry.site == launch->entry.site)
-            return true;
-    return false;
-}
-
-/* Such as the same loop on a further thread. */
-static bool launches_only_as(const found_loop *found, const found_loop *other)
-{
-    for (size_t i = 0; i < found->places.count; i++)
-        if ((found->places.items[i]->entry.kind == KIND_LAUNCH || !found->launches) &&
-            !has_launch_of(other, found->places.items[i]))
-            return false;
-    return true;
-}
-
 static void take_pairs(matching *in)
 {
     LIST_SORT(&in->candidates, best_first);
@@ -177,15 +160,29 @@ static void take_pairs(matching *in)
     in->candidates.count = 0;
 }
 
-/* A loop that runs the same code as another has the same limits. */
+/* A loop that runs the same code as another, as on a further thread, has the same limits. */
 static void share_sections(const matching *in)
 {
     const run_loops *run = &in->run->found;
     for (size_t i = 0; i < run->loops.count; i++)
         for (size_t k = 0; run->loops.items[i]->is_time_loop && !in->matched[i] && k < run->loops.count; k++)
-            if (in->matched[k] && launches_only_as(run->loops.items[i], run->loops.items[k]) &&
-                launches_only_as(run->loops.items[k], run->loops.items[i]))
+            if (in->matched[k] && loop_is_part_of(run->loops.items[i], run->loops.items[k]) &&
+                loop_is_part_of(run->loops.items[k], run->loops.items[i]))
                 in->matched[i] = in->matched[k];
+}
+
+/* A shorter or longer run may make a loop of the set-up look like a time loop. */
+static void leave_set_up_outside(const matching *in)
+{
+    const run_loops *run = &in->run->found;
+    for (size_t i = 0; i < run->loops.count; i++) {
+        found_loop *each = run->loops.items[i];
+        if (!each->is_time_loop || in->matched[i] || each->name)
+            continue;
+        name_set names = describe_loop(in->run, each);
+        if (share_elsewhere(in, each, &names) == 1)
+            in->matched[i] = budget_find(in->limits, SECTION_OUTSIDE_LOOPS, "");
+    }
 }
 
 ferry_status loops_match(const budget_section **sections, const run_lines *run, const budget *limits)
@@ -205,5 +202,6 @@ ferry_status loops_match(const budget_section **sections, const run_lines *run, 
                 TRY(add_candidates(&in, i, sections[outer]));
         take_pairs(&in);
     }
+    leave_set_up_outside(&in);
     return FERRY_OK;
 }

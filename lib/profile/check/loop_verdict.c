@@ -70,12 +70,11 @@ static scaling scaling_of(const run_section *section)
     const budget_section *limits = section->limits;
     if (!found)
         return (scaling){.length = 1, .run_factor = 1, .is_same_length = true};
-    scaling scale = {.length = (double)found->steps};
-    if (limits && !found->parent)
-        scale.length = loop_length(found, limits->size);
+    scaling scale = {.length = section->length};
     scale.run_factor = (double)found->steps / scale.length;
     scale.is_same_length = limits && scale.length == (double)limits->size.steps;
-    scale.compares_totals = limits && count_means(&section->lines) != count_means(&limits->paths);
+    scale.compares_totals =
+        limits && (scale.run_factor != 1 || count_means(&section->lines) != count_means(&limits->paths));
     return scale;
 }
 
@@ -130,18 +129,22 @@ static void add_to_kinds(amount by_kind[LIMITED_KIND_COUNT], const allowance *li
         }
 }
 
+static ferry_status allow_amount(judgement *out, const allowance *line, amount each)
+{
+    add_to_kinds(out->allowed, line, each);
+    traffic total = {.count = whole(ceil(each.count * out->unit)),
+                     .bytes = whole(ceil(each.bytes * out->unit))};
+    return budget_allow(out->converted.sections.items[0],
+                        (allowance){.covers = line->covers, .limit = total, .basis = IN_TOTAL});
+}
+
 /* Add a section's limits, each `factor` times. */
 static ferry_status allow(judgement *out, const budget_section *limits, double factor)
 {
     factor *= 1 + limits->tolerance;
     for (const allowance *line = limits->allowances.items; line < LIST_END(&limits->allowances); line++) {
         amount each = allowed_by(line, &out->scale);
-        each = (amount){.count = each.count * factor, .bytes = each.bytes * factor};
-        add_to_kinds(out->allowed, line, each);
-        traffic total = {.count = whole(ceil(each.count * out->unit)),
-                         .bytes = whole(ceil(each.bytes * out->unit))};
-        TRY(budget_allow(out->converted.sections.items[0],
-                         (allowance){.covers = line->covers, .limit = total, .basis = IN_TOTAL}));
+        TRY(allow_amount(out, line, (amount){.count = each.count * factor, .bytes = each.bytes * factor}));
     }
     for (const path_line *line = limits->paths.items; line < LIST_END(&limits->paths); line++) {
         amount each = allowed_by(&line->limit, &out->scale);
@@ -172,6 +175,38 @@ static ferry_status allow_unseen_loops(judgement *out, const trial *in, const bu
             TRY(allow(out, inner,
                       around->size.steps ? fmax(1, (double)inner->size.steps / (double)around->size.steps)
                                          : 1));
+    }
+    return FERRY_OK;
+}
+
+/* A solver that tests in every tenth iteration tests only once if it converges sooner. That is then part of
+ * the step, so what the inner loop has not used of such a limit goes to the loop around it. */
+static ferry_status allow_unused_tests(judgement *out, const judgement *inner)
+{
+    const budget_section *limits = inner->lines.section->limits;
+    double iterations = inner->scale.length / out->scale.length;
+    for (const allowance *line = limits->allowances.items; line < LIST_END(&limits->allowances); line++) {
+        int kind = __builtin_ctz(line->covers.kinds);
+        double unused = (inner->allowed[kind].count - inner->found[kind].count) * (double)line->period;
+        if (line->period < 2 || line->count_varies || !(unused > (double)line->limit.count - 0.5))
+            continue;
+        amount each = amount_times(line->limit, fmax(1, iterations / (double)line->period));
+        TRY(allow_amount(out, line, each));
+    }
+    return FERRY_OK;
+}
+
+/* A solve that needs more iterations may become a loop, and one that needs fewer may stop being one. */
+static ferry_status allow_solver_checks(judgement *out, const budget *limits)
+{
+    for (size_t i = 0; i < limits->sections.count; i++) {
+        const budget_section *section = limits->sections.items[i];
+        for (const pool *each = section->pools.items;
+             !is_charged_by_name(section) && each < LIST_END(&section->pools); each++)
+            if (each->is_unlimited && each->covers.reasons == FERRY_REASON_SOLVER_CHECK)
+                TRY(budget_allow(
+                    out->converted.sections.items[0],
+                    (allowance){.covers = each->covers, .limit = {.count = NO_LIMIT, .bytes = NO_LIMIT}}));
     }
     return FERRY_OK;
 }
@@ -216,6 +251,12 @@ static ferry_status judge(judgement *out, const trial *in, const run_section *se
         TRY(allow(out, section->limits, 1));
         TRY(allow_unseen_loops(out, in, section->limits));
     }
+    for (const judgement *inner = out + 1; section->loop && !section->loop->parent &&
+                                           inner->lines.section->loop && inner->lines.section->loop->parent;
+         inner++)
+        TRY(allow_unused_tests(out, inner));
+    if (!section->limits || !section->loop)
+        TRY(allow_solver_checks(out, in->limits));
     for (const path_line *line = section->lines.items; line < LIST_END(&section->lines); line++)
         TRY(charge(out, line));
     balance_settle(&out->sum, converted, 0, 0);
@@ -261,18 +302,19 @@ static bool is_large_growth(const trial *in, const judgement *outside)
     return added_bytes > room;
 }
 
-static void describe_sums(text *out, const judgement *judged)
+static void describe_sums(text *out, source_files *sources, const judgement *judged)
 {
     const run_section *section = judged->lines.section;
     const found_loop *found = section->loop;
     SCOPED_TEXT(heading);
-    run_section_print(&heading, section);
+    run_section_print(&heading, sources, section);
     text_add(&heading, found && !section->limits ? " is not in the budget" : " went over its budget");
     if (found && found->parent) {
         text_add(&heading, ". For each of its %" PRIu64 " iterations", found->steps);
     } else if (found && judged->scale.run_factor == 1) {
-        text_add(&heading, ". For each of its ");
-        step_print(&heading, found);
+        text_add(&heading, ". For each of its %" PRIu64 " steps", found->steps);
+        if (found->name)
+            text_add(&heading, ", the calls of \"%s\"", found->name);
     } else if (found) {
         text_add(&heading, ". For each of %s steps like the recorded ones",
                  label_number(judged->scale.length, 9).string);
@@ -338,7 +380,7 @@ static ferry_status describe_failure(budget_failure *found, trial *in)
             continue;
         if (each->lines.section->loop || !in->limits->main_loop || is_large_growth(in, each)) {
             REQUIRE_MEMORY(LIST_ADD(&over, each->lines));
-            describe_sums(&sums, each);
+            describe_sums(&sums, &in->run.sources, each);
         } else if (over.count == 0) {
             TRY(blame_lines(&found->notes, NULL, &each->lines, 1, &in->run, in->limits, "ferry: note: "));
         }
@@ -364,17 +406,17 @@ ferry_status loops_judge(budget_failure *found, text *missed, const budget *limi
         return FERRY_OK;
     }
     REQUIRE_MEMORY(LIST_RESERVE(&in.judgements, in.run.sections.count));
-    for (const run_section *section = in.run.sections.items; section < LIST_END(&in.run.sections);
-         section++) {
-        judgement *judged = &in.judgements.items[in.judgements.count++];
-        TRY(judge(judged, &in, section));
-        if (!section->loop || section->limits != limits->main_loop || found->notes.bytes.count > 0)
-            continue;
-        if (section->limits->size.steps)
-            in.main_ratio = judged->scale.length / (double)section->limits->size.steps;
+    in.judgements.count = in.run.sections.count;
+    for (size_t i = in.judgements.count; i-- > 0;) /* the inner loops first */
+        TRY(judge(&in.judgements.items[i], &in, &in.run.sections.items[i]));
+    const run_section *main = in.run.sections.items;
+    while (limits->main_loop && main->limits != limits->main_loop)
+        main++;
+    if (limits->main_loop) {
         SCOPED_TEXT(step);
-        step_print(&step, section->loop);
+        step_print(&step, &in.run.sources, main->loop);
         text_add_line(&found->notes, "ferry: the time loop ran %s", text_string(&step));
+        in.main_ratio = main->limits->size.steps ? main->length / (double)main->limits->size.steps : 1;
     }
     describe_room(&found->notes, &in);
     return describe_failure(found, &in);

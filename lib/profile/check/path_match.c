@@ -7,6 +7,8 @@ enum { MAX_COMPARISONS = 1 << 20 };
 
 /* Of a frame: more than a neighbouring line weighs, and less than a name. */
 static const double AMOUNT_WEIGHT = 0.1;
+/* Of a path. Code that has moved may keep little but its limit. */
+static const double SAME_LIMIT_WEIGHT = 0.6;
 
 typedef struct {
     uint32_t pair, old;
@@ -55,14 +57,14 @@ static ferry_status pair_equal_lines(matching *in)
     return FERRY_OK;
 }
 
-/* The amounts decide only between paths that are about equally alike. */
 static double likeness_of(const path_line *a, const path_line *b)
 {
     const allowance *first = &a->limit, *second = &b->limit;
     int same = (first->covers.kinds == second->covers.kinds) + (first->limit.bytes == second->limit.bytes) +
                (first->limit.count == second->limit.count && first->period == second->period);
     double frames = (double)max_of((uint64_t)a->path->count, (uint64_t)b->path->count);
-    return call_path_likeness(a->path, b->path) + AMOUNT_WEIGHT * same / frames;
+    return call_path_likeness(a->path, b->path) +
+           (same == 3 ? SAME_LIMIT_WEIGHT : AMOUNT_WEIGHT * same / frames);
 }
 
 static int most_alike_first(const void *left, const void *right)

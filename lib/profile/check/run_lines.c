@@ -37,7 +37,9 @@ static allowance allowance_of(const call_place *at, call_rate amount, bool repea
     if (entry->reason == FERRY_REASON_SOLVER_CHECK || !(entry->kind & FERRY_ALL_COPIES))
         line.limit.bytes = NO_LIMIT;
     if (entry->kind == KIND_LAUNCH)
-        return (allowance){.covers.kinds = KIND_LAUNCH};
+        return (allowance){
+            .covers.kinds = KIND_LAUNCH,
+            .period = amount.count_varies || (amount.period == 1 && amount.count > 1) ? 0 : amount.period};
     if (entry->reason == FERRY_REASON_SOLVER_CHECK)
         line.period = repeats;
     line.count_varies = amount.count_varies && line.limit.count != NO_LIMIT;
@@ -145,12 +147,17 @@ static ferry_status add_loop(run_lines *run, size_t index, const budget_section 
 {
     const run_loops *found = &run->found;
     const found_loop *outer = found->loops.items[index];
-    REQUIRE_MEMORY(LIST_ADD(&run->sections, ((run_section){.loop = outer, .limits = matched[index]})));
+    run_section added = {.loop = outer, .limits = matched[index], .length = (double)outer->steps};
+    if (added.limits)
+        added.length = loop_length(run, outer, added.limits);
+    REQUIRE_MEMORY(LIST_ADD(&run->sections, added));
     for (size_t i = index + 1; i < found->loops.count; i++) {
         const found_loop *inner = found->loops.items[i];
         if (outermost_loop(inner) == outer &&
             (is_recording ? inner->converges && limits_something(inner) : !!matched[i]))
-            REQUIRE_MEMORY(LIST_ADD(&run->sections, ((run_section){.loop = inner, .limits = matched[i]})));
+            REQUIRE_MEMORY(LIST_ADD(
+                &run->sections,
+                ((run_section){.loop = inner, .limits = matched[i], .length = (double)inner->steps})));
     }
     return FERRY_OK;
 }
@@ -164,10 +171,14 @@ static ferry_status add_sections(run_lines *run, const budget *limits, bool is_r
     for (int is_main = 1; is_main >= 0; is_main--)
         for (size_t i = 0; i < found->loops.count; i++) {
             const found_loop *each = found->loops.items[i];
+            if (each->parent || (each == found->main) != is_main)
+                continue;
             bool has_section = each->is_time_loop;
+            bool was_outside = matched.items[i] && matched.items[i]->kind == SECTION_OUTSIDE_LOOPS;
+            matched.items[i] = was_outside ? NULL : matched.items[i];
             if (!is_recording) /* a budget with no loop limits the whole run in total */
-                has_section = matched.items[i] || (each->is_time_loop && limits->main_loop);
-            if (!each->parent && has_section && (each == found->main) == is_main)
+                has_section = matched.items[i] || (each->is_time_loop && limits->main_loop && !was_outside);
+            if (has_section)
                 TRY(add_loop(run, i, matched.items, is_recording));
         }
     REQUIRE_MEMORY(
@@ -175,16 +186,48 @@ static ferry_status add_sections(run_lines *run, const budget *limits, bool is_r
     return FERRY_OK;
 }
 
+static ferry_status find_sections(run_lines *out, const budget *limits, loop_options options,
+                                  bool is_recording)
+{
+    TRY(loops_find(&out->found, out->sources.history, 0, options));
+    REQUIRE_MEMORY(LIST_RESERVE(&out->paths, out->found.places.count + 1));
+    for (size_t i = out->paths.count; i < out->found.places.count; i++)
+        REQUIRE_MEMORY(out->paths.items[out->paths.count++] =
+                           call_path_of(out->found.places.items[i]->entry.callers, &out->sources));
+    return add_sections(out, limits, is_recording);
+}
+
+/* Where the budget shows that another level of a loop is the recorded step, find the rates again by that. */
+static ferry_status adopt_recorded_steps(run_lines *run, const budget *limits, loop_options options)
+{
+    SCOPED(list_free) LIST(known_length) lengths = {0};
+    for (const run_section *section = run->sections.items; section < LIST_END(&run->sections); section++) {
+        const found_loop *found = section->loop;
+        uint64_t steps = (uint64_t)section->length;
+        if (found && steps != found->steps && (double)steps == section->length &&
+            loop_has_count(found, steps))
+            REQUIRE_MEMORY(LIST_ADD(&lengths, ((known_length){.first = found->first, .steps = steps})));
+    }
+    if (lengths.count == 0)
+        return FERRY_OK;
+    options.lengths = lengths.items;
+    options.length_count = lengths.count;
+    run_loops_free(&run->found);
+    run->found = (run_loops){0};
+    run->sections.count = 0;
+    ferry_status status = find_sections(run, limits, options, false);
+    run->found.options.length_count = 0;
+    return status;
+}
+
 ferry_status run_lines_make(run_lines *out, const journal *history, const budget *limits, bool is_recording)
 {
     SCOPED(hash_map_free) known_lines known = {0};
+    loop_options options = budget_loop_options(limits);
     out->sources.history = history;
-    TRY(loops_find(&out->found, history, 0, budget_loop_options(limits)));
-    REQUIRE_MEMORY(LIST_RESERVE(&out->paths, out->found.places.count + 1));
-    for (size_t i = 0; i < out->found.places.count; i++)
-        REQUIRE_MEMORY(out->paths.items[out->paths.count++] =
-                           call_path_of(out->found.places.items[i]->entry.callers, &out->sources));
-    TRY(add_sections(out, limits, is_recording));
+    TRY(find_sections(out, limits, options, is_recording));
+    if (!is_recording)
+        TRY(adopt_recorded_steps(out, limits, options));
     for (size_t i = out->found.places.count; i-- > 0;) /* the oldest first */
         if (out->found.places.items[i]->entry.kind != KIND_STEP)
             TRY(add_place(&known, out, out->found.places.items[i]));
@@ -193,20 +236,20 @@ ferry_status run_lines_make(run_lines *out, const journal *history, const budget
     return FERRY_OK;
 }
 
-void run_section_print(text *out, const run_section *section)
+void run_section_print(text *out, source_files *sources, const run_section *section)
 {
     if (section->loop)
         text_add(out, "the %sloop at %s", section->loop->parent ? "inner " : "",
-                 label_site(loop_site(section->loop)).string);
+                 label_site(site_for_user(sources, loop_site(section->loop))).string);
     else
         text_add(out, "the code outside loops");
 }
 
-void step_print(text *out, const found_loop *found)
+void step_print(text *out, source_files *sources, const found_loop *found)
 {
     text_add(out, "%" PRIu64 " step%s, each ", found->steps, plural(found->steps));
     if (found->name)
         text_add(out, "a call of \"%s\"", found->name);
     else
-        text_add(out, "a pass through %s", label_site(loop_site(found)).string);
+        text_add(out, "a pass through %s", label_site(site_for_user(sources, loop_site(found))).string);
 }

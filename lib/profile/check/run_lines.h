@@ -8,6 +8,7 @@
 typedef struct {
     const found_loop *loop;       /* NULL for what is outside loops */
     const budget_section *limits; /* the budget's section for it, or NULL */
+    double length;                /* of the loop, in the steps that those limits were recorded with */
     path_lines lines;
 } run_section;
 
@@ -25,24 +26,17 @@ ferry_status run_lines_make(run_lines *out, const journal *history, const budget
 void run_lines_free(run_lines *run);
 
 /** Add "the loop at FILE:LINE" or the like, not escaped. */
-void run_section_print(text *out, const run_section *section);
+void run_section_print(text *out, source_files *sources, const run_section *section);
 
 /** Add what the finder took for a step, as a sentence's end. */
-void step_print(text *out, const found_loop *found);
+void step_print(text *out, source_files *sources, const found_loop *found);
 
-static inline loop_size size_of_loop(const found_loop *found)
-{
-    return (loop_size){.steps = found->steps,
-                       .rarest = found->rarest,
-                       .busiest = found->busiest,
-                       .is_marked = found->name != NULL};
-}
-
-/** In loop_match.c: give each of the run's loops, in their order, its section of the budget or NULL. */
+/** In loop_match.c: give each of the run's loops, in their order, its section of the budget or NULL. That is
+ * the section outside loops for a time loop whose launches the budget has there. */
 ferry_status loops_match(const budget_section **sections, const run_lines *run, const budget *limits);
 
 /** In loop_length.c: how many of the recorded steps the loop has run. */
-double loop_length(const found_loop *found, loop_size recorded);
+double loop_length(const run_lines *run, const found_loop *found, const budget_section *limits);
 
 /** A line of the run's, and the budget's line that is most like it. */
 typedef struct {

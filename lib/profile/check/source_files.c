@@ -75,7 +75,7 @@ const source_file *source_file_named(source_files *sources, const char *name)
     return file;
 }
 
-const char *repository_folder(void)
+static const char *repository_folder(void)
 {
     const char *workspace = getenv("GITHUB_WORKSPACE"), *here = resolved(".");
     if (workspace && (workspace = resolved(workspace)))
@@ -89,4 +89,29 @@ const char *repository_folder(void)
         }
     }
     return here ? here : "/";
+}
+
+/* NULL if the file is not in it. */
+static const char *path_in_repository(source_files *sources, const source_file *file)
+{
+    if (!sources->repository)
+        sources->repository = repository_folder();
+    size_t length = strlen(sources->repository);
+    bool is_inside =
+        file && file->path && starts_with(file->path, sources->repository) && file->path[length] == '/';
+    return is_inside ? file->path + length + 1 : NULL;
+}
+
+bool is_in_repository(source_files *sources, const ferry_site *site)
+{
+    return site->line > 0 && path_in_repository(sources, source_file_named(sources, site->file));
+}
+
+const ferry_site *site_for_user(source_files *sources, const ferry_site *site)
+{
+    const source_file *file = site->line > 0 ? source_file_named(sources, site->file) : NULL;
+    if (!file || !file->path)
+        return site;
+    const char *inside = path_in_repository(sources, file);
+    return site_find(inside ? inside : file->path, site->function, site->line);
 }

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     const journal *history; /* which has the folders in which compilers ran */
+    const char *repository; /* once it has been looked for */
     HASH_MAP(source_file) files;
 } source_files;
 
@@ -21,8 +22,12 @@ void source_files_free(source_files *sources);
 /** NULL when out of memory. */
 const source_file *source_file_named(source_files *sources, const char *name);
 
-/** The top of the user's repository: CI's workspace, or else the git checkout around the working folder, or
- * else that folder. Interned. */
-const char *repository_folder(void);
+/** The user's repository is CI's workspace, or else the git checkout around the working folder, or else that
+ * folder. */
+bool is_in_repository(source_files *sources, const ferry_site *site);
+
+/** The site with its file's path from the top of the repository, or else with its absolute one if that is
+ * known. */
+const ferry_site *site_for_user(source_files *sources, const ferry_site *site);
 
 #endif

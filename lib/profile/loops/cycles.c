@@ -140,3 +140,29 @@ ferry_status cycles_find_inner(run_loops *run, found_loop *outer)
         TRY(add_to_its_loop(run, &sets, outer, outer->places.items[i]));
     return hand_calls_down(run, outer);
 }
+
+/* Their paths may differ in the frame that enters the code, and in those outside it. */
+bool places_share_code(const call_place *a, const call_place *b)
+{
+    if (a->entry.site != b->entry.site || a->entry.kind != b->entry.kind || a->kernel != b->kernel)
+        return false;
+    const call_stack *first = a->entry.callers, *second = b->entry.callers;
+    int inner =
+        (first->count < second->count ? first->count : second->count) - call_stacks_share(first, second) - 1;
+    return inner < 1 ||
+           memcmp(first->frames, second->frames, (size_t)inner * sizeof(const ferry_site *)) == 0;
+}
+
+bool loop_is_part_of(const found_loop *part, const found_loop *whole)
+{
+    for (size_t i = 0; i < part->places.count; i++) {
+        const call_place *at = part->places.items[i];
+        bool is_found = part->launches && !(at->entry.kind & (KIND_LAUNCH | KIND_STEP));
+        is_found |= at->entry.kind == KIND_LAUNCH && at->entry.count * 2 < part->steps;
+        for (size_t k = 0; k < whole->places.count && !is_found; k++)
+            is_found = places_share_code(at, whole->places.items[k]);
+        if (!is_found)
+            return false;
+    }
+    return true;
+}

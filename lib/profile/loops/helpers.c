@@ -47,40 +47,20 @@ static bool runs_during(const found_loop *lead, uint64_t first, uint64_t last)
     return overlap_with(lead, first, last) > (lead->last - lead->first) / SHARE_DIVISOR;
 }
 
-static bool has_same_line(const call_place *a, const call_place *b)
-{
-    return a->entry.site == b->entry.site && a->entry.kind == b->entry.kind && a->variant == b->variant;
-}
-
-/* Whether the other loop does all that makes up the lead: its launches and its region, or else all its calls.
- */
-static bool runs_same_code(const found_loop *lead, const found_loop *other)
-{
-    for (size_t i = 0; i < lead->places.count; i++) {
-        const call_place *at = lead->places.items[i];
-        bool is_found = lead->launches && !(at->entry.kind & (KIND_LAUNCH | KIND_STEP));
-        for (size_t k = 0; k < other->places.count && !is_found; k++)
-            is_found = has_same_line(at, other->places.items[k]);
-        if (!is_found)
-            return false;
-    }
-    return true;
-}
-
 static bool helps(const ranked_loop *other, const ranked_loop *lead)
 {
     const found_loop *a = other->loop, *b = lead->loop;
     uint64_t margin = (b->last - b->first) / SHARE_DIVISOR;
     bool lies_within = a->first + margin >= b->first && a->last <= b->last + margin;
     return other->rank < lead->rank && (lies_within || !a->launches) && runs_during(b, a->first, a->last) &&
-           !runs_same_code(b, a);
+           !loop_is_part_of(b, a);
 }
 
 static ferry_status add_shared(found_loop *lead, call_place *at)
 {
     at->is_shared = true;
     for (size_t i = 0; i < lead->places.count; i++) /* the lead's own share of the same work */
-        lead->places.items[i]->is_shared |= has_same_line(at, lead->places.items[i]);
+        lead->places.items[i]->is_shared |= places_share_code(at, lead->places.items[i]);
     return loop_add_place(lead, at);
 }
 

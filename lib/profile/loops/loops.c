@@ -81,21 +81,17 @@ static bool has_more_work(const found_loop *a, const found_loop *b)
     return a->launches * places_of_kind(a, KIND_LAUNCH) >= b->launches * places_of_kind(b, KIND_LAUNCH);
 }
 
-static bool shares_a_kernel(const found_loop *a, const found_loop *b)
-{
-    for (size_t i = 0; i < a->places.count; i++)
-        for (size_t k = 0; a->places.items[i]->kernel && k < b->places.count; k++)
-            if (a->places.items[i]->kernel == b->places.items[k]->kernel &&
-                a->places.items[i]->entry.site == b->places.items[k]->entry.site)
-                return true;
-    return false;
-}
-
 static bool is_another_phase(const found_loop *found, const found_loop *main)
 {
-    if (found->name || (found->steps >= MIN_STEPS && shares_a_kernel(found, main)))
+    if (found->name)
         return found->steps > 1;
-    return found->launches > 0 && found->steps >= (found->last < main->first ? MAX_SET_UP_STEPS : LOOP_STEPS);
+    if (!found->launches)
+        return false;
+    bool runs_main_kernels = loop_is_part_of(main, found) &&
+                             2 * places_of_kind(found, KIND_LAUNCH) > places_of_kind(main, KIND_LAUNCH);
+    if (found->last < main->first)
+        return found->steps >= (runs_main_kernels ? LOOP_STEPS : MAX_SET_UP_STEPS);
+    return found->steps >= (runs_main_kernels ? MIN_STEPS : LOOP_STEPS);
 }
 
 static found_loop *choose_time_loops(run_loops *run)

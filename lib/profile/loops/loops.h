@@ -71,8 +71,16 @@ struct found_loop {
 };
 
 typedef struct {
+    uint64_t first; /* of the outermost loop */
+    uint64_t steps; /* the count of one of its places */
+} known_length;
+
+typedef struct {
     const char *step; /* the name that --step or the budget gives, or NULL */
     uint64_t warmup_steps;
+    /* Loops whose number of steps is known, by a budget, from an earlier pass over the same history. */
+    const known_length *lengths;
+    size_t length_count;
 } loop_options;
 
 /** All zero is empty. */
@@ -93,6 +101,10 @@ void run_loops_free(run_loops *run);
 
 /** The marker's line in the function that has the loop. */
 const ferry_site *loop_site(const found_loop *found);
+
+/** Whether `whole` has each frequent launch of `part` and its region, or else, if it launches nothing, each
+ * of its calls. */
+bool loop_is_part_of(const found_loop *part, const found_loop *whole);
 
 /** Whether anything in the loop repeats exactly so often. */
 bool loop_has_count(const found_loop *found, uint64_t count);

@@ -23,8 +23,9 @@ enum {
 
 typedef struct {
     uint64_t count;
-    uint64_t kernels;         /* in a loop that has none: places */
-    const call_place *marker; /* one of its places */
+    uint64_t kernels;                     /* in a loop that has none: places */
+    uint64_t downloads, downloaded_bytes; /* places that download, and their bytes each time */
+    const call_place *marker;             /* one of its places */
 } level;
 
 typedef LIST(level) level_list;
@@ -93,6 +94,8 @@ static ferry_status list_levels(level_list *out, const found_loop *found, const 
             REQUIRE_MEMORY(LIST_ADD(out, ((level){.count = at->entry.count, .marker = at})));
         level *same = &out->items[out->count - 1];
         same->kernels += !has_launches || at->entry.kind == KIND_LAUNCH;
+        same->downloads += at->entry.kind == FERRY_TO_HOST;
+        same->downloaded_bytes += at->entry.kind == FERRY_TO_HOST ? at->entry.bytes / at->entry.count : 0;
         if (is_better_marker(at, same->marker))
             same->marker = at;
     }
@@ -158,11 +161,13 @@ static bool can_learn_to_end(const found_loop *found, const level *outer)
 static bool is_step_around_varying(const found_loop *found, const level *outer, const level *inner)
 {
     bool is_short = inner->count <= MAX_STAGES * outer->count;
+    if (outer->kernels >= MIN_KERNELS_IN_STEP && outer->kernels > inner->kernels)
+        return true;
     if (outer->kernels == 0)
         return outer->count >= LOOP_STEPS && inner->kernels < LOOP_STEPS && !is_short &&
                can_learn_to_end(found, outer);
-    return is_short ||
-           (inner->kernels <= MAX_STAGES * (outer->kernels + 1) && can_learn_to_end(found, outer));
+    return inner->kernels <= MAX_STAGES * (outer->kernels + !is_short) &&
+           (is_short || can_learn_to_end(found, outer));
 }
 
 static bool is_step_around_fixed(const found_loop *found, const level *outer, const level *inner,
@@ -178,10 +183,20 @@ static bool is_step_around_fixed(const found_loop *found, const level *outer, co
            2 * outer->kernels >= inner->kernels;
 }
 
+/* A step may download a number or two. Output downloads more. */
+static bool is_output_around(const level *outer, const level *inner, const nesting *seen)
+{
+    if (outer->downloads < 2 && outer->downloaded_bytes <= MAX_RESIDUAL_BYTES)
+        return false;
+    if (inner->count <= MAX_STAGES * outer->count)
+        return MAX_STAGES * outer->kernels < inner->kernels;
+    return has_fixed_length(seen) || inner->downloads == 0;
+}
+
 static bool is_step_around(const found_loop *found, const level *outer, const level *inner)
 {
     nesting seen = measure_nesting(found, outer->marker, inner->marker);
-    if (!encloses(&seen))
+    if (!encloses(&seen) || (!found->name && is_output_around(outer, inner, &seen)))
         return false;
     if (!has_fixed_length(&seen))
         return is_step_around_varying(found, outer, inner);
@@ -193,22 +208,57 @@ static bool is_step_around(const found_loop *found, const level *outer, const le
            is_step_around_varying(found, outer, inner);
 }
 
-static const level *choose_level(const found_loop *found, const level_list *levels)
+static const level *move_outwards(const found_loop *found, const level_list *levels, const level *chosen)
 {
-    const level *chosen = levels->items;
-    for (const level *each = levels->items; each < LIST_END(levels); each++)
-        if (each->kernels * each->count > chosen->kernels * chosen->count)
-            chosen = each;
     int tried = 0;
+    bool has_moved = false;
     for (const level *outer = chosen + 1; outer < LIST_END(levels) && tried < MAX_LEVELS_TRIED; outer++) {
         /* What is skipped in a step or two, as after a test in the middle of an iteration, is no level. */
         if (3 * outer->count > 2 * chosen->count || 4 * span_of(outer->marker) < span_of(chosen->marker))
             continue;
+        /* A level with a loop inside it is the step, and not a diagnostic of fewer kernels around it. */
+        if (has_moved && outer->kernels < chosen->kernels)
+            continue;
         tried++;
-        if (is_step_around(found, outer, chosen))
+        if (is_step_around(found, outer, chosen)) {
             chosen = outer;
+            has_moved = true;
+        }
     }
     return chosen;
+}
+
+/* Output that loops over its fields may launch more than the steps do. But it leaves many steps out. */
+static bool is_output_beside(const found_loop *found, const level *chosen, const level *other)
+{
+    if (other == chosen || !chosen->downloads || !other->kernels || !found->launches ||
+        2 * span_of(other->marker) < span_of(chosen->marker) || other->kernels < chosen->kernels)
+        return false;
+    nesting seen = measure_nesting(found, other->marker, chosen->marker);
+    return !other->downloads && seen.length > 1 && 3 * seen.empty_rounds > seen.rounds;
+}
+
+static const level *choose_level(const found_loop *found, const level_list *levels)
+{
+    const level *busiest = levels->items;
+    for (const level *each = levels->items; each < LIST_END(levels); each++)
+        if (each->kernels * each->count > busiest->kernels * busiest->count)
+            busiest = each;
+    const level *chosen = move_outwards(found, levels, busiest);
+    for (size_t i = 0; !found->parent && i < min_of(levels->count, MAX_LEVELS_TRIED); i++)
+        if (is_output_beside(found, chosen, &levels->items[i]))
+            return move_outwards(found, levels, &levels->items[i]);
+    return chosen;
+}
+
+static void take_known_length(found_loop *found, const level_list *levels, const loop_options *options)
+{
+    for (size_t i = 0; !found->parent && i < options->length_count; i++)
+        for (const level *each = levels->items; each < LIST_END(levels); each++)
+            if (options->lengths[i].first == found->first && options->lengths[i].steps == each->count) {
+                found->marker = each->marker;
+                found->steps = each->count;
+            }
 }
 
 /* What is seen only in the first steps does not count, since it does not grow with the run. */
@@ -250,7 +300,9 @@ ferry_status marker_choose(found_loop *found, const run_loops *run)
 {
     SCOPED(list_free) level_list levels = {0}, in_function = {0};
     TRY(list_levels(&levels, found, NULL));
-    take_region(found, run->options.step);
+    take_known_length(found, &levels, &run->options);
+    if (!found->marker)
+        take_region(found, run->options.step);
     if (!found->marker && !found->parent && run->options.step)
         TRY(list_levels(&in_function, found, run->options.step));
     if (in_function.count > 0)

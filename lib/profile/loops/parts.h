@@ -4,6 +4,9 @@
 
 #include "profile/loops/loops.h"
 
+/** A solver's test downloads a number, or partial sums. */
+enum { MAX_RESIDUAL_BYTES = 16 << 10 };
+
 /** A place's calls on one thread. */
 typedef struct {
     call_place *place;
@@ -37,6 +40,9 @@ static inline bool is_ordered(const call_place *at)
 {
     return at->entry.kind != KIND_POLL && !at->is_late;
 }
+
+/** Whether both are the same call in the same code, which two threads, or two lines, have entered. */
+bool places_share_code(const call_place *a, const call_place *b);
 
 static inline bool marks_step(const found_loop *found, const call_place *at)
 {

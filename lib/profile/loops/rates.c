@@ -6,9 +6,6 @@
  * mean. */
 #include "profile/loops/parts.h"
 
-/** A solver's test downloads a number, or partial sums. */
-enum { MAX_RESIDUAL_BYTES = 16 << 10 };
-
 typedef struct {
     uint32_t pass, step;
     uint64_t count, bytes;

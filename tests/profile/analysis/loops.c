@@ -45,15 +45,15 @@ static const char *at(const char *comment, const char *title)
                   title);
 }
 
-TEST("a loop without regions is found from 8 steps on, and its set-up is no part of it")
+TEST("a loop without regions is found from 3 steps on, and its set-up is no part of it")
 {
     NEEDS_DEVICE();
     const char *found = findings_with("STEPS=20 EVERY=1", "");
     CONTAINS(found, at("in the loop", "A download in every step"));
     CONTAINS(found, "20 copies of 32.0 KiB in a loop of 20 steps.");
     LACKS(found, at("set-up", ""));
-    CONTAINS(findings_with("STEPS=8 EVERY=1", ""), "in every step");
-    LACKS(findings_with("STEPS=7 EVERY=1", ""), "ownload");
+    CONTAINS(findings_with("STEPS=3 EVERY=1", ""), "in every step");
+    LACKS(findings_with("STEPS=2 EVERY=1", ""), "ownload");
 }
 
 TEST("only what is in every step is said to be, and output now and then is no finding")

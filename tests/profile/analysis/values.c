@@ -1,50 +1,61 @@
-/* Tests the steps that the analysis gives for made-up events. Each expected value is
- * worked out from the method that order.c states. tests/programs/analysis.c has the
- * notation. */
+/* Tests what the finder takes for a step, on made-up calls. Each expected value is that of the program which
+ * the calls spell out. tests/programs/analysis.c has the notation. */
 #include "support/fixtures.h"
 
 #define ONLY_ONCE() SKIP_UNLESS(on_backend("sim"), "it runs once, with sim")
 
-static const char *analysed(const char *events)
+static const char *analysed(const char *calls)
 {
-    return SUCCEEDS("$BUILD/tests/analysis %s", events).out;
+    return SUCCEEDS("$BUILD/tests/analysis %s", calls).out;
 }
 
-TEST("eight launches make a loop, and a line has the steps in which it ran")
+TEST("three steps make a loop, and a line has the steps in which it ran")
 {
     ONLY_ONCE();
-    CONTAINS(analysed("'order a1 8'"), "1: 8 of 8,");
-    CONTAINS(analysed("'order a1 7'"), "1: 7 of 0,");
-    CONTAINS(analysed("'order a11a 10'"), "1: 10 of 20,");
+    CONTAINS(analysed("'a1 3'"), "1: 3 of 3,");
+    CONTAINS(analysed("'a1 2'"), "steps 0\n1: 2 of 0,");
+    CONTAINS(analysed("'a11a 10'"), "1: 10 of 20,");
 }
 
-TEST("a loop's steps may be of three kinds in turn, but not of four")
+TEST("stages, fields and a solver's iterations lie inside the step")
 {
     ONLY_ONCE();
-    /* Only `a` is launched 8 times or more. Of its 11 stretches, 4 are alike, and then 3: 36% and 27%. */
-    CONTAINS(analysed("'order a1ba1ca1d 4'"), "1: 12 of 12,");
-    CONTAINS(analysed("'order a1ba1ca1da1e 3'"), "1: 12 of 0,");
+    CONTAINS(analysed("'b1a34a34a34a34 20'"), "steps 20\n1: 20 of 20,");
+    CONTAINS(analysed("'b1aaaaaaaaa 12'"), "1: 12 of 12,");
+    CONTAINS(analysed("'b3a1a1a1 1' 'b3a1a1a1a1a1a1a1 1' 'b3a1a1a1a1a1 2'"), "1: 4 of 4, 20 iterations");
+    CONTAINS(analysed("'3a1a1a1a1a1a1 5' '3a1a1a1a1a1a1a1a1 5'"), "3: 10 of 10,"); /* no kernel of its own */
+    CONTAINS(analysed("'b3aaab3aaaaa 2' 'b3aaaa 1'"), "3: 5 of 5,");               /* subcycling */
 }
 
-TEST("a loop with less than half the events of the longest is set-up")
+TEST("output and diagnostics do not pass for the step")
 {
     ONLY_ONCE();
-    /* From its first launch to its last, a loop of n steps has 2n - 1 events: 21 or 19, against 41. */
-    CONTAINS(analysed("'order a3 11' 'order b1 21'"), "3: 11 of 11,");
-    CONTAINS(analysed("'order a3 10' 'order b1 21'"),
-             "3: 1 of 21,"); /* the last one falls in the long loop's first step */
+    CONTAINS(analysed("'aaaaaaaaaa1 10'"), "1: 10 of 100,");
+    CONTAINS(analysed("'abcabcabcabcabcd1 10'"), "1: 10 of 50,");
+    CONTAINS(analysed("'ad1 1' 'aaad1 9' 'a 1'"), "1: 10 of 29,");
+    CONTAINS(analysed("'ababababababd1 4' 'ababd1 1'"), "1: 5 of 26,"); /* once more in the last step */
 }
 
-TEST("three kernels with one count are a time step around an inner loop, and two are not")
+TEST("a loop of the set-up and the first steps' copies are in no time loop, and a second phase is one")
 {
     ONLY_ONCE();
-    CONTAINS(analysed("'order bcd1aaaaaaaaa 10'"), "1: 10 of 10,");
-    CONTAINS(analysed("'order bc1aaaaaaaaa 10'"), " of 90,");
+    CONTAINS(analysed("'a3 12' 'bc1 20'"), "3: 0 of 0,");
+    CONTAINS(analysed("'3 500' 'b1 20'"), "3: 0 of 0,");
+    CONTAINS(analysed("'a3 3' 'a 50'"), "3: 0 of 0,");
+    CONTAINS(analysed("'ab1 40' 'c2 10'"), "1: 40 of 40, 0 iterations, for copies 0\n2: 10 of 10,");
+}
+
+TEST("a run that is too long for its order to be kept has all its steps, and its second phase")
+{
+    ONLY_ONCE();
+    const char *found = analysed("'aaaaaaaaaa1 100000' 'b2 300000'");
+    CONTAINS(found, "1: 100000 of 1000000,");
+    CONTAINS(found, "2: 300000 of 300000,");
 }
 
 TEST("a wait belongs to a copy that it follows three times in four")
 {
     ONLY_ONCE();
-    CONTAINS(analysed("'order a14 9' 'order a4 3'"), "4: 12 of 12, for copies 12\n");
-    CONTAINS(analysed("'order a14 8' 'order a4 4'"), "4: 12 of 12, for copies 0\n");
+    CONTAINS(analysed("'a14 9' 'a4 3'"), "4: 12 of 12, 0 iterations, for copies 12\n");
+    CONTAINS(analysed("'a14 8' 'a4 4'"), "4: 12 of 12, 0 iterations, for copies 0\n");
 }

@@ -84,7 +84,6 @@ TEST("a foreign copy always has its callers, and its budget survives a change of
     build_foreign("-g -O0");
     SUCCEEDS("ferry run --save foreign.json --write-budget plain.budget -- ./wrapped");
     expect_sites_past_the_wrapper("foreign.json");
-    CONTAINS(read_file("plain.budget"), "function fetch\n    allow to_host count 6 bytes 48 in total\n");
     static const char *const builds[] = {"-g -O0", "-g -O2", "-g -O2 -fno-inline", "-O2"};
     for (size_t i = 0; i < COUNT_OF(builds); i++) {
         build_foreign(builds[i]);

@@ -77,19 +77,15 @@ static int status_with(const char *variables, const char *budget)
     return shell("%s %s --budget %s -- $SELF steps", variables, ferry_run(), budget).status;
 }
 
-TEST("a recorded budget passes its own run, allows the warm-up once, and fails more copies or more bytes")
+TEST("a recorded budget passes its own run, and fails more copies or more bytes in its second loop")
 {
     SUCCEEDS("%s --write-budget steps.budget -- $SELF steps", ferry_run());
-    CONTAINS(read_file("steps.budget"),
-             "\nregion \"in \\\"quotes\\\" #\\x0A\"\n    allow to_host count 1 bytes 1000 in total\n\n"
-             "region step\n    allow to_device count 5 bytes 5000 in total\n"
-             "    allow to_device count 1 bytes 1000 every step after 10\n\noutside\n");
     EQUAL(status_with("", "steps.budget"), 0);
-    static const char *const worse[] = {"WARM=1", "GROW=1", "SCALARS=1", "EXIT=1"};
+    EQUAL(status_with("WARM=1", "steps.budget"), 0); /* a little more in the first steps */
+    static const char *const worse[] = {"WARM=4", "GROW=1", "SCALARS=1"};
     for (size_t i = 0; i < COUNT_OF(worse); i++)
         EQUAL(status_with(worse[i], "steps.budget"), 3);
-    SUCCEEDS("WARM=2 %s --warmup 3 --write-budget warm.budget -- $SELF steps", ferry_run());
-    CONTAINS(read_file("warm.budget"), "allow to_host count 3 bytes 3000 in total\n\n");
+    EQUAL(status_with("WARM=2 FERRY_WARMUP=1", "steps.budget"), 3);
 }
 
 TEST("the version 1 sample allows by size, and a solver's checks are recorded by their reason")
@@ -100,7 +96,7 @@ TEST("the version 1 sample allows by size, and a solver's checks are recorded by
     EQUAL(status_with("GROW=25", "sample.budget"), 3);
     EQUAL(status_with("", sample), 3); /* the quoted region has no warm-up */
     SUCCEEDS("%s --write-budget solve.budget -- $BUILD/examples/solve --rtol 0.1", ferry_run());
-    CONTAINS(read_file("solve.budget"), "region solve\n    allow to_host reason solver_check\n");
+    CONTAINS(read_file("solve.budget"), "allow to_host blocking reason solver_check from ");
     SUCCEEDS("%s --budget solve.budget -- $BUILD/examples/solve --rtol 1e-9", ferry_run());
 }
 
@@ -189,7 +185,7 @@ TEST("the verdict covers every process of a script, and a failed program keeps i
     EQUAL(shell("%s-planted; true'", run).status, 3);
     SUCCEEDS("%s --write-budget old.budget -- $BUILD/examples/solve", ferry_run());
     EQUAL(shell("%s --write-budget old.budget -- sh -c '$SELF steps; exit 9'", ferry_run()).status, 9);
-    CONTAINS(read_file("old.budget"), "region solve");
+    CONTAINS(read_file("old.budget"), "solver_check");
     EQUAL(shell("ferry run --budget both.budget -- sh -c 'kill -TERM $PPID; exec sleep 20'").status,
           128 + 15);
 }
@@ -211,7 +207,7 @@ TEST("a budget reads alike however it was saved, and a faulty one is refused wit
     EQUAL(status_with("GROW=25", "saved.budget"), 3);
     static const char *const cases[][2] = {
         {"region a", ":1: this is not a budget"},
-        {"ferry-budget 3\nregion a", ":1: the budget is of version 3"},
+        {"ferry-budget 4\nregion a", ":1: the budget is of version 4"},
         {"ferry-budget 1\noutside",
          ":2: \"outside\" is not region, warmup or allow, nor mpi; newer lines need"},
         {"ferry-budget 1\nregion a\nallow any count 1 in total", ":3: \"in\" is not a kind"},

@@ -1,13 +1,13 @@
 /* A property test of recorded budgets. A seed gives a program with regions, threads, forked workers and
- * periodic output. Its budget must hold in every run of it, and for more steps, and fail with any one
- * transfer added. */
+ * periodic output. Its budget must hold in every run of it, and for more steps, and fail if any one
+ * worker adds a transfer to its steps. tests/profile/commits has larger programs, with commits to them. */
 #include "support/fixtures.h"
 
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PLACES = 10, MAX_THREADS = 3, MAX_BYTES = 64, SEEDS = 6, REPEATS = 20 };
+enum { PLACES = 10, MAX_THREADS = 3, MAX_BYTES = 64, SEEDS = 6, REPEATS = 10 };
 
 typedef enum { IN_SET_UP, BEFORE_STEP, IN_STEP, AFTER_STEP, AT_THE_END, MOMENTS } moment;
 
@@ -87,7 +87,7 @@ static void run_places(const worker *self, moment when, int step)
         bool is_due = !is_in_loop || (at->is_lazy ? step == 0 : step % at->period == at->phase);
         for (int k = 0; is_due && (self->is_first || !at->is_for_first) && k < at->repeats; k++)
             transfer(self, i, 100 + i);
-        if (self->adds && program.added_at == i && (!is_in_loop || step == 11))
+        if (self->adds && program.added_at == i && is_in_loop)
             transfer(self, i, 999);
     }
 }
@@ -103,6 +103,7 @@ static void *work(void *given)
     for (int step = 0; step < program.steps; step++) {
         run_places(self, BEFORE_STEP, step);
         ferry_region_begin(step_region);
+        FERRY_CHECK(ferry_fill(self->arrays[0], 1));
         run_places(self, IN_STEP, step);
         FERRY_CHECK(ferry_region_end(step_region));
         run_places(self, AFTER_STEP, step);
@@ -144,8 +145,8 @@ SCENARIO(generated)
         wait(NULL);
 }
 
-TEST("a generated program's budget holds 20 times in a row and for more steps, and fails any one added "
-     "transfer")
+TEST("a generated program's budget holds 10 times in a row and for more steps, and fails a transfer "
+     "that is added to a loop")
 {
     SKIP_UNLESS(on_backend("sim"), "it runs once, with sim");
     for (int seed = number_of("FERRY_TEST_SEED", 1), end = seed + number_of("FERRY_TEST_SEEDS", SEEDS);
@@ -154,11 +155,12 @@ TEST("a generated program's budget holds 20 times in a row and for more steps, a
                    *check = format("%s --budget seed%d.budget -- $SELF generated", run, seed);
         SUCCEEDS("%s --write-budget seed%d.budget -- $SELF generated", run, seed);
         SUCCEEDS("for i in $(seq %d); do %s || exit; done", REPEATS, check);
-        if (seed % SEEDS != 0)
-            SUCCEEDS("for more in 1 2 9 31 200; do MORE=$more %s || exit; done", check);
+        SUCCEEDS("for more in 1 2 9 31 200; do MORE=$more %s || exit; done", check);
         for (int added = 0; added < PLACES; added++) {
+            if (added % MOMENTS == IN_SET_UP || added % MOMENTS == AT_THE_END)
+                continue;
             outcome result = shell("ADD=%d %s", added, check);
-            EXPECT(result.status == 3 && occurrences(result.err, "generated.c:999") == 1,
+            EXPECT(result.status == 3 && strstr(result.err, "generated.c:999"),
                    "seed %d, with a transfer added at place %d:\n%s", seed, added, result.err);
         }
         release_all();

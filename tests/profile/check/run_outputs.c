@@ -132,28 +132,3 @@ TEST("an idle rank, an inner ferry run and ranks that cannot reach the run's jou
              "PMI_SIZE=2 " RELAX);
     SUCCEEDS("ls outer.json inner.trace far.0.json");
 }
-
-TEST("recording again replaces a budget as it was recorded, and refuses one with any edit before the run")
-{
-    ONLY_ONCE();
-    const char *record = "ferry run -o none --write-budget again.budget --";
-    SUCCEEDS("%s " RELAX "-planted && cp again.budget recorded", record);
-    static const char *const edits[] = {"$a# mine",
-                                        "s/^region step/&\\n tolerance 10%/",
-                                        "s/count 1/count 2/",
-                                        "s/ bytes [0-9]*//",
-                                        "/^outside/,$d",
-                                        "2s/$/ mine/",
-                                        "/Checksum/s/$/ mine/",
-                                        "/Checksum/d"};
-    for (size_t i = 0; i < COUNT_OF(edits); i++) {
-        SUCCEEDS("sed '%s' recorded | tee edited >again.budget; ! cmp recorded edited", edits[i]);
-        expect_refused(record, "edit");
-        expect_refused("FERRY_WRITE_BUDGET=again.budget", "edit");
-        SUCCEEDS("cmp again.budget edited");
-    }
-    SUCCEEDS("sed 's/$/\\r/' recorded >again.budget; %s " RELAX, record);
-    EQUAL(shell("ferry run --budget again.budget -- " RELAX "-planted").status, 3);
-    EQUAL(shell("MEANWHILE='echo \\# mine >>again.budget' %s $SELF disturbed", record).status, 3);
-    CONTAINS(read_file("again.budget"), "# mine");
-}

@@ -61,14 +61,13 @@ static outcome checked(const char *variables, const char *budget, const char *sc
     return shell("%s " RUN " --budget %s -- $SELF %s", variables, budget, scenario);
 }
 
-TEST("a recorded budget says how often, holds for more and fewer steps, and fails what is more frequent or "
-     "new")
+TEST("a budget of version 2 says how often, holds for more and fewer steps, and fails what is more frequent "
+     "or new")
 {
     ONLY_ONCE();
-    SUCCEEDS(RUN " --write-budget run.budget -- $SELF periodic");
-    CONTAINS(read_file("run.budget"), "\nregion output\n    allow to_device count 1 bytes 8 every 10 steps\n"
-                                      "    allow to_host count 2 bytes 72 every 10 steps\n\nregion step\n\n"
-                                      "outside\n    allow to_device count 1 bytes 100 in total\n");
+    write_file("run.budget", "ferry-budget 2\nregion output\nallow to_device count 1 bytes 8 every 10 steps\n"
+                             "allow to_host count 2 bytes 72 every 10 steps\nregion step\n"
+                             "outside\nallow to_device count 1 bytes 100 in total\n");
     static const char *const fine[] = {"", "STEPS=1005", "STEPS=35", "PERIOD=20"};
     for (size_t i = 0; i < COUNT_OF(fine); i++)
         EQUAL(checked(fine[i], "run.budget", "periodic").status, 0);
@@ -92,8 +91,6 @@ TEST("a budget that is recorded from the Landau example holds for more steps, an
     SKIP_UNLESS(!on_backend("host"), "budgets need a device");
     const char *landau = "$BUILD/examples/landau --particles 4096";
     SUCCEEDS(RUN " --write-budget landau.budget -- %s", landau);
-    SUCCEEDS(
-        "sed -i 's/ bytes 1600 in total/ in total/' landau.budget"); /* the history grows with the steps */
     SUCCEEDS("ferry run -o none --budget landau.budget -- %s --steps 450", landau);
     EQUAL(shell("ferry run -o none --budget landau.budget -- %s --plant-download", landau).status, 3);
 }
@@ -132,16 +129,18 @@ TEST("each statement of the version 2 sample sets the limit that the manual says
 SCENARIO(no_regions)
 {
     transfer(FERRY_TO_DEVICE, 16, "load", 1);
-    transfer(FERRY_TO_HOST, 8, getenv("MOVED") ? "solve" : "save", (int)number_of("LINE", 2));
+    transfer(FERRY_TO_HOST, number_of("BYTES", 8), getenv("MOVED") ? "solve" : "save",
+             (int)number_of("LINE", 2));
 }
 
-TEST("a program with no regions is budgeted by function, whatever the line numbers")
+TEST("a function's section holds whatever the line numbers, and a run with no loop is recorded in total")
 {
     ONLY_ONCE();
-    SUCCEEDS(RUN " --write-budget plain.budget -- $SELF no_regions");
-    CONTAINS(read_file("plain.budget"),
-             "function load\n    allow to_device count 1 bytes 16 in total\n\n"
-             "function save\n    allow to_host count 1 bytes 8 in total\n\noutside\n");
+    CONTAINS(SUCCEEDS(RUN " --write-budget total.budget -- $SELF no_regions").err, "limited in total");
+    EQUAL(checked("MOVED=1", "total.budget", "no_regions").status, 0);
+    EQUAL(checked("BYTES=9", "total.budget", "no_regions").status, 3);
+    write_file("plain.budget", "ferry-budget 2\nfunction load\nallow to_device count 1 bytes 16 in total\n"
+                               "function save\nallow to_host count 1 bytes 8 in total\noutside\n");
     EQUAL(checked("LINE=99", "plain.budget", "no_regions").status, 0);
     EQUAL(checked("MOVED=1", "plain.budget", "no_regions").status, 3);
 }
@@ -212,7 +211,7 @@ TEST("a forked worker that leaves by _exit is in the recorded budget, the report
 {
     ONLY_ONCE();
     SUCCEEDS("PLANTED=1 " RUN " --write-budget pool.budget -- $SELF pool");
-    CONTAINS(read_file("pool.budget"), "region step\n    allow to_host count 1 bytes 8 every step\n");
+    CONTAINS(read_file("pool.budget"), "allow to_host blocking count 1 bytes 8 every step from");
     CONTAINS(SUCCEEDS("PLANTED=1 ferry run --save pool.json -- $SELF pool").err,
              "1 forked process that left no report");
     EQUAL(number_in(transfer_row(load_json("pool.json"), "to_host", "step"), "count"), 5);
@@ -293,7 +292,7 @@ TEST("output that forked writers make every tenth step gets that frequency")
 {
     ONLY_ONCE();
     SUCCEEDS(RUN " --write-budget writers.budget -- $SELF forked_writers");
-    CONTAINS(read_file("writers.budget"), "allow to_host count 2 bytes 16 every 10 steps\n");
+    CONTAINS(read_file("writers.budget"), "allow to_host blocking count about 1 bytes about 8 every 5 steps");
     EQUAL(checked("STEPS=51", "writers.budget", "forked_writers").status, 0);
 }
 

@@ -1,0 +1,1 @@
+"""A seeded generator of simulations, and of harmless and bad commits to them, for testing budgets."""
