@@ -20,10 +20,10 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/check/budget_write.c lib/profile/check/budget_write.h lib/profile/check/call_path.c \
     lib/profile/check/call_path.h lib/profile/check/loop_length.c lib/profile/check/loop_match.c \
     lib/profile/check/loop_verdict.c lib/profile/check/loop_verdict.h lib/profile/check/path_match.c \
-    lib/profile/check/run_lines.c lib/profile/check/run_lines.h lib/profile/check/source_files.c \
-    lib/profile/check/source_files.h lib/profile/check/culprits.c lib/profile/check/culprits.h \
+    lib/profile/check/run_lines.c lib/profile/check/run_lines.h lib/profile/loops/source_files.c \
+    lib/profile/loops/source_files.h lib/profile/check/culprits.c lib/profile/check/culprits.h \
     lib/profile/loops/cycles.c lib/profile/loops/helpers.c lib/profile/loops/loops.c lib/profile/loops/loops.h \
-    lib/profile/loops/marker.c lib/profile/loops/parts.h lib/profile/loops/places.c lib/profile/loops/rates.c \
+    lib/profile/loops/layout.c lib/profile/loops/marker.c lib/profile/loops/parts.h lib/profile/loops/places.c lib/profile/loops/rates.c \
     lib/profile/ledger/history.c lib/profile/ledger/history.h lib/profile/transfer/call_history.c \
     lib/profile/transfer/call_history.h lib/profile/callsite/symbols.c lib/profile/callsite/symbols.h \
     lib/profile/check/condition.c lib/profile/check/condition.h \

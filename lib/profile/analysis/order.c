@@ -208,7 +208,8 @@ ferry_status order_find_loops(ledger_snapshot *out, line_groups *lines)
     SCOPED(sequence_free) sequence all = {.lines = lines};
     if (!history)
         return FERRY_OK;
-    TRY(loops_find(&all.run, history, process, loop_options_of_settings(NULL)));
+    SCOPED(source_files_free) source_files sources = {.history = history};
+    TRY(loops_find(&all.run, &sources, process, loop_options_of_settings(NULL)));
     REQUIRE_MEMORY(LIST_RESERVE(&all.groups, all.run.places.count + 1));
     TRY(find_lines(&all, &out->stacks));
     for (size_t i = 0; i < all.run.loops.count; i++)

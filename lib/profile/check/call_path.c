@@ -33,8 +33,8 @@ static uint8_t neighbour_of(const source_file *file, size_t index, int direction
 {
     do
         index += (size_t)direction;
-    while (index < file->lines.count && file->lines.items[index] == 0);
-    return index < file->lines.count ? (uint8_t)file->lines.items[index] : 0;
+    while (index < file->lines.count && file->lines.items[index].hash == 0);
+    return index < file->lines.count ? (uint8_t)file->lines.items[index].hash : 0;
 }
 
 call_path *call_path_of(const call_stack *stack, source_files *sources)
@@ -48,7 +48,7 @@ call_path *call_path_of(const call_stack *stack, source_files *sources)
         frame->function = plain_name(site->function);
         if (!file || index >= file->lines.count)
             continue;
-        frame->text = (uint16_t)(1 + file->lines.items[index] % ((1U << TEXT_BITS) - 1));
+        frame->text = (uint16_t)(1 + file->lines.items[index].hash % ((1U << TEXT_BITS) - 1));
         frame->above = neighbour_of(file, index, -1);
         frame->below = neighbour_of(file, index, 1);
     }

@@ -5,7 +5,7 @@
 #define PROFILE_CHECK_CALL_PATH_H
 
 #include "base/call_stack.h"
-#include "profile/check/source_files.h"
+#include "profile/loops/source_files.h"
 
 enum { CHECKSUM_VALUES = 1 << 20 };
 

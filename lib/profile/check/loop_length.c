@@ -60,11 +60,13 @@ static bool rarest_follows(const found_loop *found, loop_size recorded, double r
 
 double loop_length(const run_lines *run, const found_loop *found, const budget_section *limits)
 {
-    loop_size recorded = limits->size;
+    loop_size recorded = limits ? limits->size : (loop_size){0};
     if (!recorded.steps || (recorded.is_marked && found->name))
         return (double)found->steps;
     uint64_t voted = steps_by_launches(run, found, &limits->paths);
     double before = (double)recorded.steps, steps = (double)(voted ? voted : found->steps);
+    if (found->parent) /* whose length is free */
+        return steps;
     double ratio = steps / before, busiest_ratio = (double)found->busiest / (double)recorded.busiest;
     bool busiest_follows = fabs(busiest_ratio / ratio - 1) <= MAX_DRIFT;
     if (steps == before || found->busiest == recorded.busiest)

@@ -115,6 +115,11 @@ static amount wanted_by(const path_line *line, const scaling *scale)
                     .bytes = isinf(wanted.bytes) ? 0 : wanted.bytes};
 }
 
+static bool is_close(double a, double b)
+{
+    return fabs(a - b) <= fmin(a, b) / COMMON_STEPS;
+}
+
 static uint64_t whole(double figure)
 {
     return figure < 0x1p63 ? (uint64_t)figure : NO_LIMIT;
@@ -267,6 +272,46 @@ static ferry_status judge(judgement *out, const trial *in, const run_section *se
     return FERRY_OK;
 }
 
+/* What the budget has for each step of a loop and the loops inside it, at their recorded lengths. */
+static void add_recorded(amount by_kind[LIMITED_KIND_COUNT], const budget *limits,
+                         const budget_section *outer)
+{
+    for (size_t i = 0; i < limits->sections.count; i++) {
+        const budget_section *section = limits->sections.items[i];
+        double times = (double)section->size.steps / (double)outer->size.steps;
+        for (const path_line *line = section->paths.items;
+             (section == outer || section->outer == outer) && line < LIST_END(&section->paths); line++)
+            if (line->limit.covers.reasons == ALL_REASONS)
+                add_to_kinds(by_kind, &line->limit,
+                             amount_times(line->limit.limit, times / (double)line->limit.period));
+    }
+}
+
+/* Inlining can change which calls form an inner loop, as in a recursion. If each step does in all just what
+ * it did, that is no excess. `outer` is followed by its inner loops. */
+static void excuse_other_nesting(judgement *outer, const budget *limits)
+{
+    amount recorded[LIMITED_KIND_COUNT] = {0}, found[LIMITED_KIND_COUNT] = {0};
+    const budget_section *section = outer->lines.section->limits;
+    if (!section || !section->size.steps)
+        return;
+    add_recorded(recorded, limits, section);
+    judgement *end = outer;
+    do
+        for (const weighed_line *each = end->lines.found.items; each < LIST_END(&end->lines.found); each++) {
+            double times = end->scale.length / outer->scale.length;
+            add_to_kinds(found, &each->line->limit,
+                         (amount){.count = each->amount.count * times, .bytes = each->amount.bytes * times});
+        }
+    while ((++end)->lines.section->loop && end->lines.section->loop->parent);
+    for (int kind = 0; kind < LIMITED_KIND_COUNT; kind++)
+        if (!is_close(found[kind].count, recorded[kind].count) ||
+            ((1U << kind & FERRY_ALL_COPIES) && !is_close(found[kind].bytes, recorded[kind].bytes)))
+            return;
+    for (judgement *each = outer; each < end; each++)
+        each->lines.over_in_count = each->lines.over_in_bytes = 0;
+}
+
 static bool is_over(const judgement *judged)
 {
     return judged->lines.over_in_count || judged->lines.over_in_bytes;
@@ -409,6 +454,9 @@ ferry_status loops_judge(budget_failure *found, text *missed, const budget *limi
     in.judgements.count = in.run.sections.count;
     for (size_t i = in.judgements.count; i-- > 0;) /* the inner loops first */
         TRY(judge(&in.judgements.items[i], &in, &in.run.sections.items[i]));
+    for (judgement *each = in.judgements.items; each < LIST_END(&in.judgements); each++)
+        if (each->lines.section->loop && !each->lines.section->loop->parent)
+            excuse_other_nesting(each, limits);
     const run_section *main = in.run.sections.items;
     while (limits->main_loop && main->limits != limits->main_loop)
         main++;

@@ -147,17 +147,17 @@ static ferry_status add_loop(run_lines *run, size_t index, const budget_section 
 {
     const run_loops *found = &run->found;
     const found_loop *outer = found->loops.items[index];
-    run_section added = {.loop = outer, .limits = matched[index], .length = (double)outer->steps};
-    if (added.limits)
-        added.length = loop_length(run, outer, added.limits);
+    run_section added = {
+        .loop = outer, .limits = matched[index], .length = loop_length(run, outer, matched[index])};
     REQUIRE_MEMORY(LIST_ADD(&run->sections, added));
     for (size_t i = index + 1; i < found->loops.count; i++) {
         const found_loop *inner = found->loops.items[i];
         if (outermost_loop(inner) == outer &&
             (is_recording ? inner->converges && limits_something(inner) : !!matched[i]))
-            REQUIRE_MEMORY(LIST_ADD(
-                &run->sections,
-                ((run_section){.loop = inner, .limits = matched[i], .length = (double)inner->steps})));
+            REQUIRE_MEMORY(
+                LIST_ADD(&run->sections, ((run_section){.loop = inner,
+                                                        .limits = matched[i],
+                                                        .length = loop_length(run, inner, matched[i])})));
     }
     return FERRY_OK;
 }
@@ -189,7 +189,7 @@ static ferry_status add_sections(run_lines *run, const budget *limits, bool is_r
 static ferry_status find_sections(run_lines *out, const budget *limits, loop_options options,
                                   bool is_recording)
 {
-    TRY(loops_find(&out->found, out->sources.history, 0, options));
+    TRY(loops_find(&out->found, &out->sources, 0, options));
     REQUIRE_MEMORY(LIST_RESERVE(&out->paths, out->found.places.count + 1));
     for (size_t i = out->paths.count; i < out->found.places.count; i++)
         REQUIRE_MEMORY(out->paths.items[out->paths.count++] =
@@ -204,7 +204,7 @@ static ferry_status adopt_recorded_steps(run_lines *run, const budget *limits, l
     for (const run_section *section = run->sections.items; section < LIST_END(&run->sections); section++) {
         const found_loop *found = section->loop;
         uint64_t steps = (uint64_t)section->length;
-        if (found && steps != found->steps && (double)steps == section->length &&
+        if (found && !found->parent && steps != found->steps && (double)steps == section->length &&
             loop_has_count(found, steps))
             REQUIRE_MEMORY(LIST_ADD(&lengths, ((known_length){.first = found->first, .steps = steps})));
     }

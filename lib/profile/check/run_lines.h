@@ -35,7 +35,7 @@ void step_print(text *out, source_files *sources, const found_loop *found);
  * the section outside loops for a time loop whose launches the budget has there. */
 ferry_status loops_match(const budget_section **sections, const run_lines *run, const budget *limits);
 
-/** In loop_length.c: how many of the recorded steps the loop has run. */
+/** In loop_length.c: how many of the recorded steps the loop has run. `limits` may be NULL. */
 double loop_length(const run_lines *run, const found_loop *found, const budget_section *limits);
 
 /** A line of the run's, and the budget's line that is most like it. */

@@ -107,7 +107,7 @@ static record_id write_site(const ferry_site *site)
 
 static void write_source_folders(void)
 {
-    for (const char *folder; is_shared && (folder = source_folder(written_folders)); written_folders++)
+    for (const char *folder; (folder = source_folder(written_folders)); written_folders++)
         journal_add_text(shared, RECORD_SOURCE_FOLDER, folder);
 }
 
@@ -270,6 +270,7 @@ void history_reset(void)
     hash_map_free(&places);
     munmap(shared, JOURNAL_BYTES);
     shared = NULL;
+    written_folders = 0;
 }
 
 /* A child uses the places that its parent has written. */

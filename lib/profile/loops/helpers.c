@@ -60,7 +60,9 @@ static ferry_status add_shared(found_loop *lead, call_place *at)
 {
     at->is_shared = true;
     for (size_t i = 0; i < lead->places.count; i++) /* the lead's own share of the same work */
-        lead->places.items[i]->is_shared |= places_share_code(at, lead->places.items[i]);
+        lead->places.items[i]->is_shared |=
+            places_share_code(at, lead->places.items[i]) &&
+            runs_during(lead, lead->places.items[i]->first, lead->places.items[i]->last);
     return loop_add_place(lead, at);
 }
 
@@ -97,13 +99,33 @@ static ferry_status rank_loops(attachment *in, const run_loops *run)
     return FERRY_OK;
 }
 
+/* Whether one of the loop's threads also runs the lead's code, as when this is that thread's set-up. */
+static bool is_beside_same_loop(const attachment *in, const found_loop *other, const found_loop *lead)
+{
+    const series *own = in->by_thread->items;
+    while (own->place != other->places.items[0])
+        own++;
+    const found_loop *tried = other;
+    for (const series *each = in->by_thread->items; each < LIST_END(in->by_thread); each++) {
+        const call_place *at = each->place;
+        if (each->thread != own->thread || at->depth == 0 || at->is_shared || at->loops[0] == tried ||
+            at->loops[0] == other)
+            continue;
+        tried = at->loops[0];
+        if (loop_is_part_of(lead, tried))
+            return true;
+    }
+    return false;
+}
+
 static ferry_status attach_loops(const attachment *in)
 {
     for (loop_rank rank = RANK_HAS_REGION; rank > RANK_OTHER; rank--)
         for (const ranked_loop *lead = in->loops.items; lead < LIST_END(&in->loops); lead++)
             for (const ranked_loop *other = in->loops.items;
                  lead->rank == rank && lead->loop->places.count && other < LIST_END(&in->loops); other++)
-                if (other->loop->places.count && helps(other, lead))
+                if (other->loop->places.count && helps(other, lead) &&
+                    !is_beside_same_loop(in, other->loop, lead->loop))
                     TRY(take_over(lead->loop, other->loop));
     return FERRY_OK;
 }

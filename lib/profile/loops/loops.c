@@ -128,11 +128,12 @@ static ferry_status add_late_places(run_loops *run, found_loop *main)
     return FERRY_OK;
 }
 
-ferry_status loops_find(run_loops *out, const journal *history, uint32_t process, loop_options options)
+ferry_status loops_find(run_loops *out, source_files *sources, uint32_t process, loop_options options)
 {
     SCOPED(list_free) series_list by_thread = {0};
     out->options = options;
-    TRY(places_read(out, &by_thread, history, process));
+    out->sources = sources;
+    TRY(places_read(out, &by_thread, sources->history, process));
     TRY(cycles_find_outermost(out, &by_thread));
     TRY(helpers_attach(out, &by_thread));
     drop_empty_loops(out);

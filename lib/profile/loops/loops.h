@@ -4,6 +4,7 @@
 #define PROFILE_LOOPS_LOOPS_H
 
 #include "profile/ledger/history.h"
+#include "profile/loops/source_files.h"
 
 /** The region that marks the step, unless --step names another. */
 #define DEFAULT_STEP "step"
@@ -90,13 +91,14 @@ typedef struct {
     LIST(found_loop *) loops; /* each comes before those inside it */
     const found_loop *main;   /* the time loop with most work, or NULL */
     loop_options options;
+    source_files *sources;
 } run_loops;
 
 /** The options that the settings give, with `step` where --step is unset. */
 loop_options loop_options_of_settings(const char *step);
 
-/** Find the loops of one process of the history, or with 0 of all of them together. */
-ferry_status loops_find(run_loops *out, const journal *history, uint32_t process, loop_options options);
+/** Find the loops of one process of the sources' history, or with 0 of all of them together. */
+ferry_status loops_find(run_loops *out, source_files *sources, uint32_t process, loop_options options);
 void run_loops_free(run_loops *run);
 
 /** The marker's line in the function that has the loop. */

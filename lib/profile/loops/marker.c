@@ -6,8 +6,8 @@
  * now and then. The evidence is how often the inner level runs between two calls of the outer one:
  * - A number that changes means an inner loop, if that can learn when to end, or is short.
  * - A fixed number means an inner loop only if the whole run divides into such rounds. Even then, output in
- * every tenth step looks the same as ten sweeps in each step, so the level with more kernels is taken for the
- * step.
+ * every tenth step looks the same as ten sweeps in each step. The source's layout then decides (layout.c), or
+ * else which level has more kernels.
  *
  * A wrong choice changes no verdict by itself: see check/loop_length.c. */
 #include "profile/loops/parts.h"
@@ -193,14 +193,29 @@ static bool is_output_around(const level *outer, const level *inner, const nesti
     return has_fixed_length(seen) || inner->downloads == 0;
 }
 
-static bool is_step_around(const found_loop *found, const level *outer, const level *inner)
+/* A wide inner level is the time loop itself, which some programs run in a loop over their outputs. */
+static bool is_written_as_step(const level *outer, const level *inner, source_layout layout)
+{
+    return layout == LAYOUT_NESTED && inner->kernels <= MAX_STAGES * (outer->kernels + 1) &&
+           (outer->kernels > 0 || outer->count >= LOOP_STEPS);
+}
+
+static bool is_step_around(const found_loop *found, const level *outer, const level *inner,
+                           source_layout layout)
 {
     nesting seen = measure_nesting(found, outer->marker, inner->marker);
-    if (!encloses(&seen) || (!found->name && is_output_around(outer, inner, &seen)))
+    if (!encloses(&seen) || layout == LAYOUT_CONDITIONAL)
         return false;
-    if (!has_fixed_length(&seen))
+    bool is_fixed = has_fixed_length(&seen);
+    bool has_whole_rounds =
+        inner->count == seen.length * outer->count && (seen.head == 0 || seen.head == seen.length);
+    if ((!is_fixed || has_whole_rounds) && !found->parent && is_written_as_step(outer, inner, layout))
+        return true;
+    if (!found->name && is_output_around(outer, inner, &seen))
+        return false;
+    if (!is_fixed)
         return is_step_around_varying(found, outer, inner);
-    if (inner->count == seen.length * outer->count && (seen.head == 0 || seen.head == seen.length))
+    if (has_whole_rounds)
         return is_step_around_fixed(found, outer, inner, seen.length);
     /* With two steps, one round lies between them and the other before or after. */
     return seen.rounds == 1 && (seen.head == 0 || seen.tail == 0) &&
@@ -208,7 +223,8 @@ static bool is_step_around(const found_loop *found, const level *outer, const le
            is_step_around_varying(found, outer, inner);
 }
 
-static const level *move_outwards(const found_loop *found, const level_list *levels, const level *chosen)
+static const level *move_outwards(source_files *sources, const found_loop *found, const level_list *levels,
+                                  const level *chosen)
 {
     int tried = 0;
     bool has_moved = false;
@@ -220,7 +236,7 @@ static const level *move_outwards(const found_loop *found, const level_list *lev
         if (has_moved && outer->kernels < chosen->kernels)
             continue;
         tried++;
-        if (is_step_around(found, outer, chosen)) {
+        if (is_step_around(found, outer, chosen, layout_of(sources, outer->marker, chosen->marker))) {
             chosen = outer;
             has_moved = true;
         }
@@ -238,16 +254,16 @@ static bool is_output_beside(const found_loop *found, const level *chosen, const
     return !other->downloads && seen.length > 1 && 3 * seen.empty_rounds > seen.rounds;
 }
 
-static const level *choose_level(const found_loop *found, const level_list *levels)
+static const level *choose_level(source_files *sources, const found_loop *found, const level_list *levels)
 {
     const level *busiest = levels->items;
     for (const level *each = levels->items; each < LIST_END(levels); each++)
         if (each->kernels * each->count > busiest->kernels * busiest->count)
             busiest = each;
-    const level *chosen = move_outwards(found, levels, busiest);
+    const level *chosen = move_outwards(sources, found, levels, busiest);
     for (size_t i = 0; !found->parent && i < min_of(levels->count, MAX_LEVELS_TRIED); i++)
         if (is_output_beside(found, chosen, &levels->items[i]))
-            return move_outwards(found, levels, &levels->items[i]);
+            return move_outwards(sources, found, levels, &levels->items[i]);
     return chosen;
 }
 
@@ -310,7 +326,8 @@ ferry_status marker_choose(found_loop *found, const run_loops *run)
     if (!found->marker) {
         found->marker = found->places.items[0];
         if (levels.count > 0)
-            found->marker = choose_level(found, in_function.count > 0 ? &in_function : &levels)->marker;
+            found->marker =
+                choose_level(run->sources, found, in_function.count > 0 ? &in_function : &levels)->marker;
         found->steps = found->marker->entry.count;
     }
     note_extremes(found, &levels);

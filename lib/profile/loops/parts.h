@@ -28,6 +28,15 @@ ferry_status cycles_find_inner(run_loops *run, found_loop *outer);
  * loop whose places all move is left empty. */
 ferry_status helpers_attach(run_loops *run, const series_list *by_thread);
 
+typedef enum {
+    LAYOUT_UNKNOWN,
+    LAYOUT_NESTED, /* the inner place is in a loop of its own, and nothing makes the outer one conditional */
+    LAYOUT_CONDITIONAL, /* both are in one loop, in which the outer one is under a condition */
+} source_layout;
+
+/** In layout.c. */
+source_layout layout_of(source_files *sources, const call_place *outer, const call_place *inner);
+
 /** In marker.c: choose what a step is, and number the loop's calls by their steps. */
 ferry_status marker_choose(found_loop *found, const run_loops *run);
 

@@ -87,6 +87,36 @@ TEST("a time step is found around an inner loop whose length changes")
     CONTAINS(report, "in a loop of 20 steps");
 }
 
+SCENARIO(rounds_of_ten)
+{
+    open_context();
+    ferry_array *x = zeros(FERRY_F64, SHAPE(LENGTH));
+    for (int step = 0; getenv("SWEEPS") && step < 12; step++) {
+        for (int sweep = 0; sweep < 10; sweep++)
+            OK(ferry_fill(x, 1));
+        OK(ferry_to_host(values, x, sizeof values)); /* after the sweeps */
+    }
+    for (int step = 0; !getenv("SWEEPS") && step < 120; step++) {
+        OK(ferry_fill(x, 1));
+        if (step % 10 == 9) {
+            OK(ferry_fill(x, 2));
+            OK(ferry_to_host(values, x, sizeof values));
+        }
+    }
+}
+
+TEST("the source tells ten sweeps in each step from output in every tenth")
+{
+    NEEDS_DEVICE();
+    SKIP_UNLESS(is_built_with("-g"), "it needs the folder of the sources");
+    const char *report = SUCCEEDS("SWEEPS=1 ferry run -- $SELF rounds_of_ten").err;
+    CONTAINS(report, at("after the sweeps", "A download in every step"));
+    CONTAINS(report, "in a loop of 12 steps");
+    report = SUCCEEDS("ferry run -- $SELF rounds_of_ten").err;
+    CONTAINS(report, "has 120 steps");
+    CONTAINS(report, "no problem found");
+}
+
 TEST("a line is one finding, although each step has a region of its own")
 {
     NEEDS_DEVICE();

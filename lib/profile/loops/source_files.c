@@ -1,5 +1,5 @@
-/* Finding and reading source files. One that is missing only makes a failure's explanation less exact. */
-#include "profile/check/source_files.h"
+/* Finding and reading source files. One that is missing only makes an explanation less exact. */
+#include "profile/loops/source_files.h"
 
 #include "base/file.h"
 #include "base/site.h"
@@ -43,20 +43,41 @@ static const char *find_file(const journal *history, const char *name)
     return path ? path : file_in(".", name);
 }
 
-static void hash_lines(source_file *file)
+static source_line describe_line(const char *start, size_t length)
+{
+    enum { TAB_COLUMNS = 8 };
+    source_line line = {.opens = OPENS_OTHER};
+    const char *word = start + strspn(start, " \t");
+    uint64_t hash = 0, indent = 0;
+    for (const char *c = start; c < start + length; c++) {
+        if (c < word)
+            indent += *c == '\t' ? TAB_COLUMNS - indent % TAB_COLUMNS : 1;
+        if (!strchr(" \t\r", *c))
+            hash = hash_mix(hash, (unsigned char)*c);
+    }
+    line.hash = (uint32_t)hash;
+    line.indent = (uint16_t)min_of(indent, UINT16_MAX);
+    word += strspn(word, "{} \t");
+    size_t letters = strcspn(word, " \t\r\n({:");
+    if (letters == 0 || strchr("#/!*", *word))
+        line.opens = OPENS_NOTHING_ITSELF;
+    else if (is_among(word, letters, "for while do DO"))
+        line.opens = OPENS_LOOP;
+    else if (is_among(word, letters, "if else elif case IF ELSE"))
+        line.opens = OPENS_CONDITION;
+    return line;
+}
+
+static void read_lines(source_file *file)
 {
     SCOPED_TEXT(contents);
     if (!file->path || file_read(&contents, file->path, MAX_SOURCE_BYTES) != FERRY_OK)
         return;
-    uint64_t hash = 0;
-    for (const char *c = text_string(&contents);; c++) {
-        if (*c && !strchr(" \t\r\n", *c))
-            hash = hash_mix(hash, (unsigned char)*c);
-        if (*c && *c != '\n')
-            continue;
-        if (!LIST_ADD(&file->lines, (uint32_t)hash) || !*c)
+    for (const char *line = text_string(&contents); *line; line += *line == '\n') {
+        size_t length = strcspn(line, "\n");
+        if (!LIST_ADD(&file->lines, describe_line(line, length)))
             return;
-        hash = 0;
+        line += length;
     }
 }
 
@@ -71,7 +92,7 @@ const source_file *source_file_named(source_files *sources, const char *name)
     if (file || !(file = HASH_MAP_ADD(&sources->files, hash_string(0, name), 0)))
         return file;
     *file = (source_file){.name = name, .path = find_file(sources->history, name)};
-    hash_lines(file);
+    read_lines(file);
     return file;
 }
 

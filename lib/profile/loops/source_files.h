@@ -1,14 +1,25 @@
-/* The program's source files, as far as whoever gives the verdict can find them. */
-#ifndef PROFILE_CHECK_SOURCE_FILES_H
-#define PROFILE_CHECK_SOURCE_FILES_H
+/* The program's source files, as far as they can be found. */
+#ifndef PROFILE_LOOPS_SOURCE_FILES_H
+#define PROFILE_LOOPS_SOURCE_FILES_H
 
 #include "base/hash_map.h"
 #include "profile/ledger/journal.h"
 
 typedef struct {
-    const char *name;     /* as a site has it */
-    const char *path;     /* interned and absolute; NULL if the file was not found */
-    LIST(uint32_t) lines; /* a hash of each one's text, without blanks; 0 for an empty line */
+    uint32_t hash; /* of its text, without blanks; 0 for an empty line */
+    uint16_t indent;
+    enum {
+        OPENS_NOTHING_ITSELF, /* it is empty, a comment, a directive, or only a brace */
+        OPENS_LOOP,
+        OPENS_CONDITION,
+        OPENS_OTHER,
+    } opens;
+} source_line;
+
+typedef struct {
+    const char *name; /* as a site has it */
+    const char *path; /* interned and absolute; NULL if the file was not found */
+    LIST(source_line) lines;
 } source_file;
 
 typedef struct {
