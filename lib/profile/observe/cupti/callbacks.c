@@ -132,6 +132,8 @@ static void on_entry(const watched_call *call, const CUpti_CallbackData *data, b
         observer_note_launch(data->correlationId, launches ? ANY_GRAPH : NULL, has_read_back);
     if (call->role == ROLE_POLL && foreign_call_counts())
         history_note_call(KIND_POLL, NULL);
+    if (launches)
+        cupti_calibrate_at_exit();
     if (data->context && (launches || call->layout) && current_origin == ORIGIN_PROGRAM)
         gpu_note_conditions();
     if (call->role == ROLE_START || call->role == ROLE_STOP)
