@@ -43,7 +43,7 @@ static ferry_status time_loop(step_time *out, const timer_probe *probe, probe_lo
 
 static ferry_status time_loops(step_time out[PROBE_LOOPS], const timer_probe *probe)
 {
-    for (probe_loop loop = 0; loop < (probe->has_graphs ? PROBE_LOOPS : PROBE_SMALL_GRAPH); loop++)
+    for (probe_loop loop = 0; loop < (probe->is_for_any_program ? PROBE_LOOPS : PROBE_UPLOAD); loop++)
         TRY(time_loop(&out[loop], probe, loop));
     return FERRY_OK;
 }
@@ -82,7 +82,8 @@ ferry_status overheads_measure(timing_overheads *out, const timer_probe *probe)
     out->wait = added[PROBE_WAIT].whole - out->launch - out->kernel;
     out->copy_wait = added[PROBE_BLOCKING_COPY].whole - out->launch - out->kernel - out->copy;
     out->graph = out->launch;
-    if (probe->has_graphs) {
+    if (probe->is_for_any_program) {
+        out->staging = added[PROBE_UPLOAD].whole - out->copy;
         double small = added[PROBE_SMALL_GRAPH].whole, large = added[PROBE_LARGE_GRAPH].whole;
         double per_kernel = (large - small) / (LARGE_GRAPH_KERNELS - SMALL_GRAPH_KERNELS);
         out->graph = small - SMALL_GRAPH_KERNELS * per_kernel - out->wait;

@@ -10,7 +10,8 @@ typedef enum {
     PROBE_QUEUED_COPY,
     PROBE_WAIT,
     PROBE_BLOCKING_COPY,
-    PROBE_SMALL_GRAPH, /* these two launch a graph of empty kernels in its place, and wait */
+    PROBE_UPLOAD,      /* with no kernel: a blocking upload of pageable memory */
+    PROBE_SMALL_GRAPH, /* with no kernel, these two launch a graph of empty kernels, and wait */
     PROBE_LARGE_GRAPH,
     PROBE_LOOPS
 } probe_loop;
@@ -25,7 +26,7 @@ typedef struct {
     ferry_status (*run_step)(void *data, probe_loop loop);
     ferry_status (*wait)(void *data);
     void (*set_timer)(void *data, bool is_on);
-    bool has_graphs;
+    bool is_for_any_program; /* it has the loops from PROBE_UPLOAD on */
     void *data;
 } timer_probe;
 

@@ -216,9 +216,10 @@ static void begin_call(replay *run, const timeline_span *call)
             continue;
         if (call->copies)
             each->lead += ticks_of(run, run->added->copy_call);
-        if (call->kind == SPAN_STAGING_CALL)
-            each->lead =
-                run->staged_from - max_signed(call->start - each->lead, time_in(run, each, run->staged_from));
+        if (call->kind != SPAN_STAGING_CALL)
+            continue;
+        int64_t waited_until = max_signed(call->start - each->lead, time_in(run, each, run->staged_from));
+        each->lead = run->staged_from - waited_until + ticks_of(run, run->added->staging);
     }
 }
 

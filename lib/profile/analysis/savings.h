@@ -29,6 +29,7 @@ typedef struct {
     double graph, graph_kernel; /* to the launch of a graph, and for each of its kernels */
     double kernel, copy;        /* to the device's time */
     double wait, copy_wait;     /* beyond those, to the round trip of a wait, and of a blocking copy */
+    double staging;             /* and to a staging call, once it has waited */
     double kernel_gap; /* not added: the gap between two queued kernels, or 0 if it was not measured */
 } timing_overheads;
 

@@ -121,6 +121,7 @@ void timeline_add_overheads(const timing_overheads *measured)
     overheads.graph_kernel += measured->graph_kernel;
     overheads.kernel += measured->kernel;
     overheads.copy += measured->copy;
+    overheads.staging += measured->staging;
     overheads.wait += measured->wait;
     overheads.copy_wait += measured->copy_wait;
     if (measured->kernel_gap > 0)

@@ -11,6 +11,7 @@
 #include <string.h>
 
 static _Thread_local int open_runtime_calls;
+static bool saw_runtime;
 
 /* What a function of the runtime or the driver queues, or NULL. */
 static const char *work_of(const char *function)
@@ -115,9 +116,15 @@ void failures_note_driver_call(const char *function, CUresult result)
     note_failure(function && open_runtime_calls == 0 ? work_of(function) : NULL, (int)result);
 }
 
+bool failures_saw_runtime(void)
+{
+    return __atomic_load_n(&saw_runtime, __ATOMIC_RELAXED);
+}
+
 void failures_watch_runtime(const CUpti_CallbackData *data)
 {
     if (data->callbackSite == CUPTI_API_ENTER) {
+        __atomic_store_n(&saw_runtime, true, __ATOMIC_RELAXED);
         open_runtime_calls++;
         return;
     }

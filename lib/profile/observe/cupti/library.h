@@ -36,6 +36,7 @@ ferry_status calls_enable(CUpti_SubscriberHandle subscriber);
 /** Watch the runtime's function of this number, if it queues work. */
 ferry_status failures_enable(CUpti_SubscriberHandle subscriber, CUpti_CallbackId id, bool watches_launches);
 void failures_watch_runtime(const CUpti_CallbackData *data);
+bool failures_saw_runtime(void);
 void failures_note_driver_call(const char *function, CUresult result);
 
 /* driver.c: what Ferry asks the driver from inside a callback. */
