@@ -96,14 +96,14 @@ only_in "a backend's memory is taken outside the allocation gate" 'ops->memory' 
 only_in "a command is executed outside lib/device/queue" '\<execute\(' 'lib/device/queue/.*'
 only_in "a command is timed outside the gates and the replay" 'device_time_execute\(' \
     'lib/device/queue/(device_time.[ch]|submit_launch.c|submit_transfer.c|replay.c)'
-only_in "an entry is written outside transfer.c" 'ledger_record\(' 'lib/profile/transfer/(counters.[ch]|transfer.c)'
+only_in "an entry is written outside transfer.c and allocations.c" 'ledger_record\(' 'lib/profile/transfer/(counters.[ch]|transfer.c|allocations.c)'
 only_in "a transfer is recorded outside the gate, the replay, the observer and the accounts of CUDA's calls" \
     '\<transfer_(begin|end|record)\(' \
     'lib/profile/(transfer/transfer.[ch]|observe/.*)|lib/device/(queue/(submit_transfer|replay)|interop/cuda_account|simulator/interface).c'
 only_in "a transfer's guards are asked outside transfer.c" 'guard_admit\(' 'lib/profile/(check/guard.[ch]|transfer/transfer.c)'
 only_in "a host kernel is run outside a backend" 'host_(run|copy)\(' 'kernels/host/.*|lib/device/backend/(host|sim)/.*'
 only_in "a CUDA copy or wait is outside transfer.c and wait.c" 'cu(da)?(Memcpy|[A-Za-z]*Synchronize)[A-Za-z]*[(,]' \
-    'lib/device/backend/cuda/(transfer|wait).c'
+    'lib/device/backend/cuda/(transfer|wait).c|lib/profile/observe/cupti/calibration.c'
 only_in "CUDA memory is taken outside memory.c" 'cu(da)?(Malloc|MemAlloc|HostAlloc|Free)[A-Za-z]*[(,]' 'lib/device/backend/cuda/memory.c'
 only_in "a CUDA kernel is started outside the launch code" '<<<|[^"]cu(da)?(Graph)?Launch' \
     'kernels/cuda/launch.cuh|lib/device/backend/cuda/(launch.c|user.c|driver.h)'

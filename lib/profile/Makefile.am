@@ -7,6 +7,7 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/analysis/order.c lib/profile/analysis/order.h lib/profile/analysis/timeline.c \
     lib/profile/analysis/timeline.h lib/profile/analysis/waste.c lib/profile/analysis/waste.h \
     lib/profile/analysis/overheads.c lib/profile/analysis/overheads.h \
+    lib/profile/ledger/live_blocks.c lib/profile/ledger/live_blocks.h \
     lib/profile/analysis/savings.c lib/profile/analysis/savings.h \
     lib/profile/callsite/demangle.c lib/profile/callsite/demangle.h lib/profile/callsite/dwarf.c \
     lib/profile/callsite/dwarf.h lib/profile/callsite/python.c lib/profile/callsite/python.h \

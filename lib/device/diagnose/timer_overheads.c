@@ -32,8 +32,7 @@ static ferry_status run_step(void *data, probe_loop loop)
 {
     const probe *own = data;
     kernel_call fill = kernel_call_elementwise(FUNCTION_FILL, FERRY_U64, own->filled->memory, FILLED_BYTES);
-    TRY(execute(
-        &(command){.ctx = own->ctx, .entry.reason = REASON_PROFILER, .kernel = &fill, .times = own->times}));
+    TRY(execute_profiler_timed(own->ctx, &fill, NULL, own->times));
     if (loop == PROBE_LAUNCH_ONLY)
         return FERRY_OK;
     if (loop == PROBE_WAIT)
@@ -44,8 +43,7 @@ static ferry_status run_step(void *data, probe_loop loop)
                           .bytes = sizeof value,
                           .direction = FERRY_TO_HOST,
                           .blocking = loop == PROBE_BLOCKING_COPY};
-    return execute(
-        &(command){.ctx = own->ctx, .entry.reason = REASON_PROFILER, .copy = &download, .times = own->times});
+    return execute_profiler_timed(own->ctx, NULL, &download, own->times);
 }
 
 static void set_timer(void *data, bool is_on)

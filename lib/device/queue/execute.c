@@ -47,6 +47,13 @@ ferry_status execute_profiler_kernel(ferry_context *ctx, const kernel_call *call
     return execute(&(command){.ctx = ctx, .entry.reason = REASON_PROFILER, .kernel = call});
 }
 
+ferry_status execute_profiler_timed(ferry_context *ctx, const kernel_call *call, const copy_call *copy,
+                                    timestamps *times)
+{
+    return execute(&(command){
+        .ctx = ctx, .entry.reason = REASON_PROFILER, .kernel = call, .copy = copy, .times = times});
+}
+
 ferry_status execute_profiler_wait(ferry_context *ctx)
 {
     return execute(&(command){.ctx = ctx, .entry.reason = REASON_PROFILER});

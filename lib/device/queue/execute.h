@@ -10,6 +10,9 @@ ferry_status execute(const command *item);
 
 /* The profiler's own commands, which are in no ledger and no region. */
 ferry_status execute_profiler_kernel(ferry_context *ctx, const kernel_call *call);
+/** A kernel or a copy, with a place for its timestamps or NULL. */
+ferry_status execute_profiler_timed(ferry_context *ctx, const kernel_call *call, const copy_call *copy,
+                                    timestamps *times);
 ferry_status execute_profiler_wait(ferry_context *ctx);
 ferry_status execute_wait_for_device(const device *which);
 

@@ -29,8 +29,4 @@ void allocation_end_free(const bool *was_freeing) PRIVATE_EXPORT(allocation_end_
 /** Whether this thread is freeing memory. `allocated_by` is then its allocation's row, or 0. */
 bool allocation_is_being_freed(row_number *allocated_by);
 
-/** Set facts.unfreed in the process's rows. This and the next are called under ledger_lock. */
-ferry_status allocations_count_unfreed(transfer_rows *rows);
-void allocations_reset(void);
-
 #endif

@@ -8,10 +8,10 @@
 #include "profile/analysis/waste.h"
 #include "profile/check/budget_check.h"
 #include "profile/ledger/forked.h"
+#include "profile/ledger/live_blocks.h"
 #include "profile/ledger/state.h"
 #include "profile/ledger/wrappers.h"
 #include "profile/region/registry.h"
-#include "profile/transfer/allocations.h"
 #include "profile/transfer/call_history.h"
 
 #include <stdlib.h>
@@ -76,7 +76,7 @@ ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *cou
     TRY(tally_sorted(&out->stacks, &counter->totals, clock_tick_ns()));
     TRY(transfer_rows_skip_wrappers(&out->stacks));
     if (counter == &process) {
-        TRY(allocations_count_unfreed(&out->stacks));
+        TRY(live_blocks_count(&out->stacks));
         TRY(lines_add_facts(out));
     }
     out->has_lost_times = counter == &process && timeline_has_times();
@@ -89,7 +89,7 @@ static void clear(ferry_counter *counter)
     if (counter == &process) {
         history_reset();
         timeline_reset();
-        allocations_reset();
+        live_blocks_forget_rows();
     }
     tally_free(&counter->totals);
     *counter = (ferry_counter){.next = counter->next, .options = counter->options, .thread = counter->thread};

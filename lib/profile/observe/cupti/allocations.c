@@ -58,32 +58,29 @@ static uint64_t bytes_of(memory_call call, const parameter *given)
     }
 }
 
-static _Thread_local foreign_call open_call; /* has no callers unless an allocation is open */
-
-void memory_call_enter(memory_call call, const parameter *given)
+void memory_call_enter(foreign_call *open, memory_call call, const parameter *given)
 {
     if (call == MEMORY_FREES) {
         (void)allocation_begin_free(given[0].handle);
         return;
     }
-    open_call = foreign_call_enter(NULL);
-    open_call.scope.start_ticks = clock_ticks();
+    *open = foreign_call_enter(NULL);
+    open->scope.start_ticks = clock_ticks();
 }
 
-void memory_call_exit(memory_call call, const parameter *given, bool has_succeeded)
+void memory_call_exit(foreign_call *open, memory_call call, const parameter *given, bool has_succeeded)
 {
     if (call == MEMORY_FREES)
         allocation_end_free(&(bool){false});
-    else if (open_call.callers && has_succeeded && bytes_of(call, given) > 0)
+    else if (open->callers && has_succeeded && bytes_of(call, given) > 0)
         allocation_record(&(allocation_call){
-            .site = open_call.callers->frames[0],
-            .callers = open_call.callers,
+            .site = open->callers->frames[0],
+            .callers = open->callers,
             .reason = FERRY_REASON_FOREIGN,
             .address = *(const void *const *)given[0].handle,
             .bytes = bytes_of(call, given),
             .is_from_pool = call == MEMORY_ALLOCATES_FROM_POOL,
-            .start_ticks = open_call.scope.start_ticks,
-            .overhead_ticks =
-                (uint32_t)min_of(open_call.scope.start_ticks - open_call.entered_ticks, UINT32_MAX)});
-    open_call.callers = NULL;
+            .start_ticks = open->scope.start_ticks,
+            .overhead_ticks = (uint32_t)min_of(open->scope.start_ticks - open->entered_ticks, UINT32_MAX)});
+    open->callers = NULL;
 }

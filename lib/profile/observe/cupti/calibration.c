@@ -51,19 +51,6 @@ typedef struct {
     CUgraphExec graphs[2]; /* the small one and the large one */
 } probe;
 
-/* CUPTI delivers the probe's records on any thread, but all within the flush that asks for them. The first
- * are those of kernels that were queued behind one another. */
-static double gaps[12];
-static size_t gap_count;
-static uint64_t latest_end_ns;
-
-void calibration_take_kernel(uint64_t start_ns, uint64_t end_ns)
-{
-    if (latest_end_ns && start_ns > latest_end_ns && gap_count < COUNT_OF(gaps))
-        gaps[gap_count++] = (double)(start_ns - latest_end_ns);
-    latest_end_ns = end_ns;
-}
-
 static ferry_status checked(CUresult result)
 {
     REQUIRE_OR(FERRY_ERR_DEVICE, result == CUDA_SUCCESS, "CUDA gave the error %d at exit", (int)result);
@@ -168,8 +155,7 @@ static ferry_status measure(probe *cu)
                                                     .set_timer = set_timer,
                                                     .is_for_any_program = true,
                                                     .data = cu}));
-    (void)cupti.ActivityFlushAll(0);
-    measured.kernel_gap = median_of(gaps, gap_count);
+    measured.kernel_gap = records_probe_gap_ns();
     timeline_add_overheads(&measured);
     return FERRY_OK;
 }

@@ -80,6 +80,7 @@ typedef struct {
 } watched_call;
 
 static watched_call calls[MAX_CALLS];
+void (*calls_on_launch)(void);
 
 static watched_call classify(const char *whole)
 {
@@ -133,7 +134,7 @@ static void on_entry(const watched_call *call, const CUpti_CallbackData *data, b
     if (call->role == ROLE_POLL && foreign_call_counts())
         history_note_call(KIND_POLL, NULL);
     if (launches)
-        cupti_calibrate_at_exit();
+        calls_on_launch();
     if (data->context && (launches || call->layout) && current_origin == ORIGIN_PROGRAM)
         gpu_note_conditions();
     if (call->role == ROLE_START || call->role == ROLE_STOP)
@@ -196,7 +197,7 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
     const watched_call *call = &calls[id];
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (call->memory && foreign_call_counts())
-            memory_call_enter(call->memory, data->functionParams);
+            memory_call_enter(&open.call, call->memory, data->functionParams);
         if (call->layout && foreign_call_counts() && is_transfer(call->layout, data->functionParams)) {
             driver_transfer_begin(&open, call->layout, data->functionParams, call->per_thread);
             open_id = id;
@@ -217,7 +218,7 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
         after_success(call, data->functionParams);
     }
     if (call->memory && foreign_call_counts())
-        memory_call_exit(call->memory, data->functionParams, result == CUDA_SUCCESS);
+        memory_call_exit(&open.call, call->memory, data->functionParams, result == CUDA_SUCCESS);
     if (result != CUDA_SUCCESS)
         failures_note_driver_call(data->functionName, result);
 }

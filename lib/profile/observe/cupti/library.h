@@ -30,6 +30,8 @@ ferry_status cupti_check(CUptiResult result);
 /* callbacks.c: the driver's calls. The runtime's copies and waits all reach it, so each is seen once. */
 void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 ferry_status calls_enable(CUpti_SubscriberHandle subscriber);
+/** Called at each launch that is watched. Set before subscribing. */
+extern void (*calls_on_launch)(void);
 
 /* failures.c: the calls that fail. */
 
@@ -143,23 +145,16 @@ typedef enum {
 memory_call memory_call_named(const char *name);
 
 /** Around such a call of the program's. A free's wait is recorded between the two. */
-void memory_call_enter(memory_call call, const parameter *given);
-void memory_call_exit(memory_call call, const parameter *given, bool has_succeeded);
+void memory_call_enter(foreign_call *open, memory_call call, const parameter *given);
+void memory_call_exit(foreign_call *open, memory_call call, const parameter *given, bool has_succeeded);
 
 /* calibration.c */
 
-/** The name of its kernel, whose records go to calibration_take_kernel and into no report. */
+/** The name of its kernel, whose records go into no report. */
 #define PROBE_KERNEL "ferry_calibration_probe"
-void calibration_take_kernel(uint64_t start_ns, uint64_t end_ns);
 
 /** Tell the timeline what CUPTI adds. `set_watching` turns its callbacks and records off and on. */
 ferry_status calibration_run(void (*set_watching)(bool));
-
-/* source.c */
-
-/** The program is launching work, so CUDA has registered its handlers at exit. The calibration must run
- * before those. */
-void cupti_calibrate_at_exit(void);
 
 /* graphs.c: the copies inside the program's own graphs. Call these after the driver's call has succeeded. */
 
@@ -192,6 +187,8 @@ ferry_status records_enable(void);
 void records_set_collecting(bool collects);
 /** Deliver the records, and give the GPU of the latest one; -1 if some work does not end soon. */
 int records_wait_for_idle_gpu(void);
+/** The gap between two kernels of the calibration that were queued together, or 0. */
+double records_probe_gap_ns(void);
 /** Have CUPTI deliver its records to this folder. */
 ferry_status records_register(void);
 

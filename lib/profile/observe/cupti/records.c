@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "profile/analysis/order.h"
+#include "profile/analysis/overheads.h"
 #include "profile/analysis/timeline.h"
 #include "profile/observe/activity_log.h"
 #include "profile/region/registry.h"
@@ -98,6 +99,25 @@ static activity read_wait(const CUpti_ActivitySynchronization *wait)
                       .stream = wait->streamId};
 }
 
+/* CUPTI delivers the probe's records on any thread, but all within the flush that asks for them. The first
+ * are those of kernels that were queued behind one another. */
+static double gaps[12];
+static size_t gap_count;
+static uint64_t latest_end_ns;
+
+static void take_probe(uint64_t start_ns, uint64_t end_ns)
+{
+    if (latest_end_ns && start_ns > latest_end_ns && gap_count < COUNT_OF(gaps))
+        gaps[gap_count++] = (double)(start_ns - latest_end_ns);
+    latest_end_ns = end_ns;
+}
+
+double records_probe_gap_ns(void)
+{
+    (void)cupti.ActivityFlushAll(0);
+    return median_of(gaps, gap_count);
+}
+
 static void take(const CUpti_Activity *record)
 {
     const CUpti_ActivityMemset4 *set = (const CUpti_ActivityMemset4 *)record;
@@ -125,7 +145,7 @@ static void take(const CUpti_Activity *record)
     if (happened.kind == ACTIVITY_KERNEL && strcmp(happened.name, time_marker_name) == 0)
         return;
     if (happened.kind == ACTIVITY_KERNEL && strcmp(happened.name, PROBE_KERNEL) == 0) {
-        calibration_take_kernel(happened.start, happened.end);
+        take_probe(happened.start, happened.end);
         return;
     }
     bool has_times = happened.start != 0 && happened.end != 0;

@@ -54,7 +54,8 @@ static void calibrate_at_exit(void)
         pthread_join(thread, NULL);
 }
 
-void cupti_calibrate_at_exit(void)
+/* By a launch, CUDA has registered its own handlers at exit. The calibration must run before those. */
+static void register_calibration(void)
 {
     static bool is_registered;
     if (!__atomic_load_n(&is_registered, __ATOMIC_RELAXED) && timeline_is_on() &&
@@ -68,6 +69,7 @@ static ferry_status subscribe(void)
     REQUIRE_OR(FERRY_ERR_UNAVAILABLE, !injection_is_other(CUDA_TOOL_VARIABLE),
                "CUPTI is unavailable: another tool has it (%s)", getenv(CUDA_TOOL_VARIABLE));
     TRY(cupti_load());
+    calls_on_launch = register_calibration;
     CUpti_SubscriberHandle handle;
     TRY(cupti_check(cupti.Subscribe(&handle, calls_watch, NULL)));
     subscriber = handle;
