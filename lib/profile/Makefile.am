@@ -7,6 +7,7 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/analysis/order.c lib/profile/analysis/order.h lib/profile/analysis/timeline.c \
     lib/profile/analysis/timeline.h lib/profile/analysis/waste.c lib/profile/analysis/waste.h \
     lib/profile/analysis/overheads.c lib/profile/analysis/overheads.h \
+    lib/profile/ledger/live_blocks.c lib/profile/ledger/live_blocks.h \
     lib/profile/analysis/savings.c lib/profile/analysis/savings.h \
     lib/profile/callsite/demangle.c lib/profile/callsite/demangle.h lib/profile/callsite/dwarf.c \
     lib/profile/callsite/dwarf.h lib/profile/callsite/python.c lib/profile/callsite/python.h \
@@ -20,10 +21,10 @@ libprofile_la_SOURCES = $(PROFILER_BASE_FILES) \
     lib/profile/check/budget_write.c lib/profile/check/budget_write.h lib/profile/check/call_path.c \
     lib/profile/check/call_path.h lib/profile/check/loop_length.c lib/profile/check/loop_match.c \
     lib/profile/check/loop_verdict.c lib/profile/check/loop_verdict.h lib/profile/check/path_match.c \
-    lib/profile/check/run_lines.c lib/profile/check/run_lines.h lib/profile/check/source_files.c \
-    lib/profile/check/source_files.h \
+    lib/profile/check/run_lines.c lib/profile/check/run_lines.h lib/profile/loops/source_files.c \
+    lib/profile/loops/source_files.h lib/profile/check/culprits.c lib/profile/check/culprits.h \
     lib/profile/loops/cycles.c lib/profile/loops/helpers.c lib/profile/loops/loops.c lib/profile/loops/loops.h \
-    lib/profile/loops/marker.c lib/profile/loops/parts.h lib/profile/loops/places.c lib/profile/loops/rates.c \
+    lib/profile/loops/layout.c lib/profile/loops/marker.c lib/profile/loops/parts.h lib/profile/loops/places.c lib/profile/loops/rates.c \
     lib/profile/ledger/history.c lib/profile/ledger/history.h lib/profile/transfer/call_history.c \
     lib/profile/transfer/call_history.h lib/profile/callsite/symbols.c lib/profile/callsite/symbols.h \
     lib/profile/check/condition.c lib/profile/check/condition.h \

@@ -117,7 +117,8 @@ static ferry_status submit_set(ferry_context *ctx, const work *item)
                                           .run = run_rows,
                                           .arguments = (void *)item,
                                           .bytes = sizeof *item,
-                                          .touches = &touches});
+                                          .touches = &touches,
+                                          .is_memset = true});
 }
 
 static ferry_status copy_or_set(ferry_context *ctx, const work *item)

@@ -264,7 +264,7 @@ static ferry_status launch(ferry_context *ctx, const ferry_site *site, const sim
     launch_request request = {.site = *site,
                               .region = region_register_built_in(name, "ferry.kernel"),
                               .touches = kernel->touches,
-                              .is_memset = kernel->touches != NULL};
+                              .is_memset = kernel->is_memset};
     if (!request.region)
         return FERRY_ERR_ARGUMENT;
     TRY(capture_allows_work(ctx));

@@ -134,6 +134,7 @@ typedef struct {
     void *arguments;
     size_t bytes;
     const footprint *touches; /* of a memset or a copy; NULL for a kernel */
+    bool is_memset;
 } sim_kernel;
 
 ferry_status simulator_launch(ferry_context *ctx, const ferry_site *site, const sim_kernel *kernel)

@@ -70,12 +70,11 @@ static scaling scaling_of(const run_section *section)
     const budget_section *limits = section->limits;
     if (!found)
         return (scaling){.length = 1, .run_factor = 1, .is_same_length = true};
-    scaling scale = {.length = (double)found->steps};
-    if (limits && !found->parent)
-        scale.length = loop_length(found, limits->size);
+    scaling scale = {.length = section->length};
     scale.run_factor = (double)found->steps / scale.length;
     scale.is_same_length = limits && scale.length == (double)limits->size.steps;
-    scale.compares_totals = limits && count_means(&section->lines) != count_means(&limits->paths);
+    scale.compares_totals =
+        limits && (scale.run_factor != 1 || count_means(&section->lines) != count_means(&limits->paths));
     return scale;
 }
 
@@ -116,6 +115,11 @@ static amount wanted_by(const path_line *line, const scaling *scale)
                     .bytes = isinf(wanted.bytes) ? 0 : wanted.bytes};
 }
 
+static bool is_close(double a, double b)
+{
+    return fabs(a - b) <= fmin(a, b) / COMMON_STEPS;
+}
+
 static uint64_t whole(double figure)
 {
     return figure < 0x1p63 ? (uint64_t)figure : NO_LIMIT;
@@ -130,18 +134,22 @@ static void add_to_kinds(amount by_kind[LIMITED_KIND_COUNT], const allowance *li
         }
 }
 
+static ferry_status allow_amount(judgement *out, const allowance *line, amount each)
+{
+    add_to_kinds(out->allowed, line, each);
+    traffic total = {.count = whole(ceil(each.count * out->unit)),
+                     .bytes = whole(ceil(each.bytes * out->unit))};
+    return budget_allow(out->converted.sections.items[0],
+                        (allowance){.covers = line->covers, .limit = total, .basis = IN_TOTAL});
+}
+
 /* Add a section's limits, each `factor` times. */
 static ferry_status allow(judgement *out, const budget_section *limits, double factor)
 {
     factor *= 1 + limits->tolerance;
     for (const allowance *line = limits->allowances.items; line < LIST_END(&limits->allowances); line++) {
         amount each = allowed_by(line, &out->scale);
-        each = (amount){.count = each.count * factor, .bytes = each.bytes * factor};
-        add_to_kinds(out->allowed, line, each);
-        traffic total = {.count = whole(ceil(each.count * out->unit)),
-                         .bytes = whole(ceil(each.bytes * out->unit))};
-        TRY(budget_allow(out->converted.sections.items[0],
-                         (allowance){.covers = line->covers, .limit = total, .basis = IN_TOTAL}));
+        TRY(allow_amount(out, line, (amount){.count = each.count * factor, .bytes = each.bytes * factor}));
     }
     for (const path_line *line = limits->paths.items; line < LIST_END(&limits->paths); line++) {
         amount each = allowed_by(&line->limit, &out->scale);
@@ -172,6 +180,38 @@ static ferry_status allow_unseen_loops(judgement *out, const trial *in, const bu
             TRY(allow(out, inner,
                       around->size.steps ? fmax(1, (double)inner->size.steps / (double)around->size.steps)
                                          : 1));
+    }
+    return FERRY_OK;
+}
+
+/* A solver that tests in every tenth iteration tests only once if it converges sooner. That is then part of
+ * the step, so what the inner loop has not used of such a limit goes to the loop around it. */
+static ferry_status allow_unused_tests(judgement *out, const judgement *inner)
+{
+    const budget_section *limits = inner->lines.section->limits;
+    double iterations = inner->scale.length / out->scale.length;
+    for (const allowance *line = limits->allowances.items; line < LIST_END(&limits->allowances); line++) {
+        int kind = __builtin_ctz(line->covers.kinds);
+        double unused = (inner->allowed[kind].count - inner->found[kind].count) * (double)line->period;
+        if (line->period < 2 || line->count_varies || !(unused > (double)line->limit.count - 0.5))
+            continue;
+        amount each = amount_times(line->limit, fmax(1, iterations / (double)line->period));
+        TRY(allow_amount(out, line, each));
+    }
+    return FERRY_OK;
+}
+
+/* A solve that needs more iterations may become a loop, and one that needs fewer may stop being one. */
+static ferry_status allow_solver_checks(judgement *out, const budget *limits)
+{
+    for (size_t i = 0; i < limits->sections.count; i++) {
+        const budget_section *section = limits->sections.items[i];
+        for (const pool *each = section->pools.items;
+             !is_charged_by_name(section) && each < LIST_END(&section->pools); each++)
+            if (each->is_unlimited && each->covers.reasons == FERRY_REASON_SOLVER_CHECK)
+                TRY(budget_allow(
+                    out->converted.sections.items[0],
+                    (allowance){.covers = each->covers, .limit = {.count = NO_LIMIT, .bytes = NO_LIMIT}}));
     }
     return FERRY_OK;
 }
@@ -216,6 +256,12 @@ static ferry_status judge(judgement *out, const trial *in, const run_section *se
         TRY(allow(out, section->limits, 1));
         TRY(allow_unseen_loops(out, in, section->limits));
     }
+    for (const judgement *inner = out + 1; section->loop && !section->loop->parent &&
+                                           inner->lines.section->loop && inner->lines.section->loop->parent;
+         inner++)
+        TRY(allow_unused_tests(out, inner));
+    if (!section->limits || !section->loop)
+        TRY(allow_solver_checks(out, in->limits));
     for (const path_line *line = section->lines.items; line < LIST_END(&section->lines); line++)
         TRY(charge(out, line));
     balance_settle(&out->sum, converted, 0, 0);
@@ -224,6 +270,46 @@ static ferry_status judge(judgement *out, const trial *in, const run_section *se
         out->lines.over_in_bytes |= (ferry_kinds)(out->sum.excess[kind].bytes > 0) << kind;
     }
     return FERRY_OK;
+}
+
+/* What the budget has for each step of a loop and the loops inside it, at their recorded lengths. */
+static void add_recorded(amount by_kind[LIMITED_KIND_COUNT], const budget *limits,
+                         const budget_section *outer)
+{
+    for (size_t i = 0; i < limits->sections.count; i++) {
+        const budget_section *section = limits->sections.items[i];
+        double times = (double)section->size.steps / (double)outer->size.steps;
+        for (const path_line *line = section->paths.items;
+             (section == outer || section->outer == outer) && line < LIST_END(&section->paths); line++)
+            if (line->limit.covers.reasons == ALL_REASONS)
+                add_to_kinds(by_kind, &line->limit,
+                             amount_times(line->limit.limit, times / (double)line->limit.period));
+    }
+}
+
+/* Inlining can change which calls form an inner loop, as in a recursion. If each step does in all just what
+ * it did, that is no excess. `outer` is followed by its inner loops. */
+static void excuse_other_nesting(judgement *outer, const budget *limits)
+{
+    amount recorded[LIMITED_KIND_COUNT] = {0}, found[LIMITED_KIND_COUNT] = {0};
+    const budget_section *section = outer->lines.section->limits;
+    if (!section || !section->size.steps)
+        return;
+    add_recorded(recorded, limits, section);
+    judgement *end = outer;
+    do
+        for (const weighed_line *each = end->lines.found.items; each < LIST_END(&end->lines.found); each++) {
+            double times = end->scale.length / outer->scale.length;
+            add_to_kinds(found, &each->line->limit,
+                         (amount){.count = each->amount.count * times, .bytes = each->amount.bytes * times});
+        }
+    while ((++end)->lines.section->loop && end->lines.section->loop->parent);
+    for (int kind = 0; kind < LIMITED_KIND_COUNT; kind++)
+        if (!is_close(found[kind].count, recorded[kind].count) ||
+            ((1U << kind & FERRY_ALL_COPIES) && !is_close(found[kind].bytes, recorded[kind].bytes)))
+            return;
+    for (judgement *each = outer; each < end; each++)
+        each->lines.over_in_count = each->lines.over_in_bytes = 0;
 }
 
 static bool is_over(const judgement *judged)
@@ -261,18 +347,19 @@ static bool is_large_growth(const trial *in, const judgement *outside)
     return added_bytes > room;
 }
 
-static void describe_sums(text *out, const judgement *judged)
+static void describe_sums(text *out, source_files *sources, const judgement *judged)
 {
     const run_section *section = judged->lines.section;
     const found_loop *found = section->loop;
     SCOPED_TEXT(heading);
-    run_section_print(&heading, section);
+    run_section_print(&heading, sources, section);
     text_add(&heading, found && !section->limits ? " is not in the budget" : " went over its budget");
     if (found && found->parent) {
         text_add(&heading, ". For each of its %" PRIu64 " iterations", found->steps);
     } else if (found && judged->scale.run_factor == 1) {
-        text_add(&heading, ". For each of its ");
-        step_print(&heading, found);
+        text_add(&heading, ". For each of its %" PRIu64 " steps", found->steps);
+        if (found->name)
+            text_add(&heading, ", the calls of \"%s\"", found->name);
     } else if (found) {
         text_add(&heading, ". For each of %s steps like the recorded ones",
                  label_number(judged->scale.length, 9).string);
@@ -338,7 +425,7 @@ static ferry_status describe_failure(budget_failure *found, trial *in)
             continue;
         if (each->lines.section->loop || !in->limits->main_loop || is_large_growth(in, each)) {
             REQUIRE_MEMORY(LIST_ADD(&over, each->lines));
-            describe_sums(&sums, each);
+            describe_sums(&sums, &in->run.sources, each);
         } else if (over.count == 0) {
             TRY(blame_lines(&found->notes, NULL, &each->lines, 1, &in->run, in->limits, "ferry: note: "));
         }
@@ -364,17 +451,20 @@ ferry_status loops_judge(budget_failure *found, text *missed, const budget *limi
         return FERRY_OK;
     }
     REQUIRE_MEMORY(LIST_RESERVE(&in.judgements, in.run.sections.count));
-    for (const run_section *section = in.run.sections.items; section < LIST_END(&in.run.sections);
-         section++) {
-        judgement *judged = &in.judgements.items[in.judgements.count++];
-        TRY(judge(judged, &in, section));
-        if (!section->loop || section->limits != limits->main_loop || found->notes.bytes.count > 0)
-            continue;
-        if (section->limits->size.steps)
-            in.main_ratio = judged->scale.length / (double)section->limits->size.steps;
+    in.judgements.count = in.run.sections.count;
+    for (size_t i = in.judgements.count; i-- > 0;) /* the inner loops first */
+        TRY(judge(&in.judgements.items[i], &in, &in.run.sections.items[i]));
+    for (judgement *each = in.judgements.items; each < LIST_END(&in.judgements); each++)
+        if (each->lines.section->loop && !each->lines.section->loop->parent)
+            excuse_other_nesting(each, limits);
+    const run_section *main = in.run.sections.items;
+    while (limits->main_loop && main->limits != limits->main_loop)
+        main++;
+    if (limits->main_loop) {
         SCOPED_TEXT(step);
-        step_print(&step, section->loop);
+        step_print(&step, &in.run.sources, main->loop);
         text_add_line(&found->notes, "ferry: the time loop ran %s", text_string(&step));
+        in.main_ratio = main->limits->size.steps ? main->length / (double)main->limits->size.steps : 1;
     }
     describe_room(&found->notes, &in);
     return describe_failure(found, &in);

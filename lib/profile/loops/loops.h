@@ -4,6 +4,7 @@
 #define PROFILE_LOOPS_LOOPS_H
 
 #include "profile/ledger/history.h"
+#include "profile/loops/source_files.h"
 
 /** The region that marks the step, unless --step names another. */
 #define DEFAULT_STEP "step"
@@ -71,8 +72,16 @@ struct found_loop {
 };
 
 typedef struct {
+    uint64_t first; /* of the outermost loop */
+    uint64_t steps; /* the count of one of its places */
+} known_length;
+
+typedef struct {
     const char *step; /* the name that --step or the budget gives, or NULL */
     uint64_t warmup_steps;
+    /* Loops whose number of steps is known, by a budget, from an earlier pass over the same history. */
+    const known_length *lengths;
+    size_t length_count;
 } loop_options;
 
 /** All zero is empty. */
@@ -82,17 +91,22 @@ typedef struct {
     LIST(found_loop *) loops; /* each comes before those inside it */
     const found_loop *main;   /* the time loop with most work, or NULL */
     loop_options options;
+    source_files *sources;
 } run_loops;
 
 /** The options that the settings give, with `step` where --step is unset. */
 loop_options loop_options_of_settings(const char *step);
 
-/** Find the loops of one process of the history, or with 0 of all of them together. */
-ferry_status loops_find(run_loops *out, const journal *history, uint32_t process, loop_options options);
+/** Find the loops of one process of the sources' history, or with 0 of all of them together. */
+ferry_status loops_find(run_loops *out, source_files *sources, uint32_t process, loop_options options);
 void run_loops_free(run_loops *run);
 
 /** The marker's line in the function that has the loop. */
 const ferry_site *loop_site(const found_loop *found);
+
+/** Whether `whole` has each frequent launch of `part` and its region, or else, if it launches nothing, each
+ * of its calls. */
+bool loop_is_part_of(const found_loop *part, const found_loop *whole);
 
 /** Whether anything in the loop repeats exactly so often. */
 bool loop_has_count(const found_loop *found, uint64_t count);

@@ -45,15 +45,15 @@ static const char *at(const char *comment, const char *title)
                   title);
 }
 
-TEST("a loop without regions is found from 8 steps on, and its set-up is no part of it")
+TEST("a loop without regions is found from 3 steps on, and its set-up is no part of it")
 {
     NEEDS_DEVICE();
     const char *found = findings_with("STEPS=20 EVERY=1", "");
     CONTAINS(found, at("in the loop", "A download in every step"));
     CONTAINS(found, "20 copies of 32.0 KiB in a loop of 20 steps.");
     LACKS(found, at("set-up", ""));
-    CONTAINS(findings_with("STEPS=8 EVERY=1", ""), "in every step");
-    LACKS(findings_with("STEPS=7 EVERY=1", ""), "ownload");
+    CONTAINS(findings_with("STEPS=3 EVERY=1", ""), "in every step");
+    LACKS(findings_with("STEPS=2 EVERY=1", ""), "ownload");
 }
 
 TEST("only what is in every step is said to be, and output now and then is no finding")
@@ -85,6 +85,36 @@ TEST("a time step is found around an inner loop whose length changes")
     const char *report = SUCCEEDS("ferry run -- $SELF nested_loops").err;
     CONTAINS(report, at("outer", "A download in every step"));
     CONTAINS(report, "in a loop of 20 steps");
+}
+
+SCENARIO(rounds_of_ten)
+{
+    open_context();
+    ferry_array *x = zeros(FERRY_F64, SHAPE(LENGTH));
+    for (int step = 0; getenv("SWEEPS") && step < 12; step++) {
+        for (int sweep = 0; sweep < 10; sweep++)
+            OK(ferry_fill(x, 1));
+        OK(ferry_to_host(values, x, sizeof values)); /* after the sweeps */
+    }
+    for (int step = 0; !getenv("SWEEPS") && step < 120; step++) {
+        OK(ferry_fill(x, 1));
+        if (step % 10 == 9) {
+            OK(ferry_fill(x, 2));
+            OK(ferry_to_host(values, x, sizeof values));
+        }
+    }
+}
+
+TEST("the source tells ten sweeps in each step from output in every tenth")
+{
+    NEEDS_DEVICE();
+    SKIP_UNLESS(is_built_with("-g"), "it needs the folder of the sources");
+    const char *report = SUCCEEDS("SWEEPS=1 ferry run -- $SELF rounds_of_ten").err;
+    CONTAINS(report, at("after the sweeps", "A download in every step"));
+    CONTAINS(report, "in a loop of 12 steps");
+    report = SUCCEEDS("ferry run -- $SELF rounds_of_ten").err;
+    CONTAINS(report, "has 120 steps");
+    CONTAINS(report, "no problem found");
 }
 
 TEST("a line is one finding, although each step has a region of its own")
