@@ -5,7 +5,7 @@
 enum {
     /* A line that runs twice may be a call of a library that launches twice. */
     MIN_STEPS = 3,
-    /* A loop before the main one, with other kernels, is taken for set-up if it has fewer steps than this. */
+    /* A loop before the main one, which downloads nothing, may be set-up if it has fewer steps than this. */
     MAX_SET_UP_STEPS = 32,
 };
 
@@ -81,17 +81,19 @@ static bool has_more_work(const found_loop *a, const found_loop *b)
     return a->launches * places_of_kind(a, KIND_LAUNCH) >= b->launches * places_of_kind(b, KIND_LAUNCH);
 }
 
-static bool is_another_phase(const found_loop *found, const found_loop *main)
+static void classify(found_loop *found, const found_loop *main)
 {
-    if (found->name)
-        return found->steps > 1;
-    if (!found->launches)
-        return false;
     bool runs_main_kernels = loop_is_part_of(main, found) &&
                              2 * places_of_kind(found, KIND_LAUNCH) > places_of_kind(main, KIND_LAUNCH);
-    if (found->last < main->first)
-        return found->steps >= (runs_main_kernels ? LOOP_STEPS : MAX_SET_UP_STEPS);
-    return found->steps >= (runs_main_kernels ? MIN_STEPS : LOOP_STEPS);
+    found->may_be_set_up = found->last < main->first && found->steps < MAX_SET_UP_STEPS && !found->name &&
+                           places_of_kind(found, FERRY_TO_HOST) == 0;
+    if (found->name)
+        found->is_time_loop = found->steps > 1;
+    else if (found->may_be_set_up && places_of_kind(found, FERRY_TO_DEVICE | KIND_ALLOCATION) > 0)
+        found->is_time_loop = false;
+    else if (found->launches)
+        found->is_time_loop =
+            found->steps >= (runs_main_kernels && found->first > main->last ? MIN_STEPS : LOOP_STEPS);
 }
 
 static found_loop *choose_time_loops(run_loops *run)
@@ -108,7 +110,10 @@ static found_loop *choose_time_loops(run_loops *run)
     }
     for (size_t i = 0; main && i < run->loops.count; i++) {
         found_loop *each = run->loops.items[i];
-        each->is_time_loop = each == main || (!each->parent && is_another_phase(each, main));
+        if (each == main)
+            each->is_time_loop = true;
+        else if (!each->parent)
+            classify(each, main);
     }
     return main;
 }

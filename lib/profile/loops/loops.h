@@ -67,8 +67,9 @@ struct found_loop {
     uint64_t rarest, busiest; /* the least and the most that anything in it repeats */
     uint64_t first, last;
     uint64_t launches;
-    bool is_time_loop; /* an outermost loop, and no part of the set-up */
-    bool converges;    /* an inner loop whose length depends on the data */
+    bool is_time_loop;  /* an outermost loop, and no part of the set-up */
+    bool may_be_set_up; /* it is short, comes before the main loop, and downloads nothing */
+    bool converges;     /* an inner loop whose length depends on the data */
 };
 
 typedef struct {
