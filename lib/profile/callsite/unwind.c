@@ -133,26 +133,26 @@ static frame find_frame(const char *address)
 }
 
 /* nvcc launches a kernel through stubs, which a host function of the kernel's own name calls. */
-static bool is_part_of_launch(const native_callers *so_far, const ferry_site *frame)
+static bool is_part_of_launch(const native_callers *so_far, const ferry_site *site)
 {
-    if (strstr(frame->function, "__device_stub_"))
+    if (strstr(site->function, "__device_stub_"))
         return true;
     /* The stub's name has the kernel's, mangled or not. */
     char mangled[128];
-    int length = (int)strcspn(frame->function, "<(");
-    (void)snprintf(mangled, sizeof mangled, "%d%.*s", length, length, frame->function);
+    int length = (int)strcspn(site->function, "<(");
+    (void)snprintf(mangled, sizeof mangled, "%d%.*s", length, length, site->function);
     const char *plain = so_far->stub ? so_far->stub + strlen("__device_stub_") : NULL;
     return plain && (strstr(plain, mangled) ||
-                     (strncmp(plain, frame->function, (size_t)length) == 0 && strchr("<(", plain[length])));
+                     (strncmp(plain, site->function, (size_t)length) == 0 && strchr("<(", plain[length])));
 }
 
 static void add_all(native_callers *to, const call_stack *lines)
 {
     for (int i = 0; i < lines->count; i++) {
-        const ferry_site *frame = lines->frames[i];
-        if (to->lines.count > 0 || !is_part_of_launch(to, frame))
-            call_stack_add(&to->lines, frame, lines->may_wrap >> i & 1);
-        to->stub = strstr(frame->function, "__device_stub_");
+        const ferry_site *site = lines->frames[i];
+        if (to->lines.count > 0 || !is_part_of_launch(to, site))
+            call_stack_add(&to->lines, site, lines->may_wrap >> i & 1);
+        to->stub = strstr(site->function, "__device_stub_");
     }
 }
 

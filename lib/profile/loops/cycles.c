@@ -144,7 +144,8 @@ ferry_status cycles_find_inner(run_loops *run, found_loop *outer)
 /* Their paths may differ in the frame that enters the code, and in those outside it. */
 bool places_share_code(const call_place *a, const call_place *b)
 {
-    if (a->entry.site != b->entry.site || a->entry.kind != b->entry.kind || a->kernel != b->kernel)
+    if (a->entry.site != b->entry.site || a->entry.kind != b->entry.kind ||
+        (a->process == b->process ? a->kernel != b->kernel : a->variant != b->variant))
         return false;
     const call_stack *first = a->entry.callers, *second = b->entry.callers;
     int inner =

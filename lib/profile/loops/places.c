@@ -79,6 +79,8 @@ static ferry_status read_series(series_list *out, history_reader *in, const seri
                    .first = record->first,
                    .last = record->last};
     TRY(read_place(&read.place, in, record->place));
+    if (read.place->entry.count == 0)
+        read.place->process = record->process;
     read.place->entry.count += record->count;
     read.place->entry.bytes += record->bytes;
     read.place->first = min_of(read.place->first, read.first);
