@@ -67,7 +67,7 @@ static const weighed_line *weighed_in(const weighed_lines *all, const path_line 
 /** All that one site adds of its first culprit's kind. */
 typedef struct {
     amount now, before;
-    size_t other_paths; /* which add something else */
+    ferry_kinds other_kinds; /* that it adds too */
     bool is_first;
 } site_sum;
 
@@ -85,7 +85,7 @@ static site_sum sum_for(const culprit_list *all, const culprit *lead)
             continue;
         sum.is_first &= each >= lead;
         if (each->in != lead->in || each->kind != lead->kind) {
-            sum.other_paths++;
+            sum.other_kinds |= each->kind & ~lead->kind;
             continue;
         }
         add_amount(&sum.now, weighed_in(&each->in->found, each->line));
@@ -111,8 +111,10 @@ static void describe_sum(text *out, const culprit *lead, const site_sum *sum)
         if (has_grown)
             rate_print(out, lead->kind, sum->before, &lead->before->limit, around);
     }
-    if (sum->other_paths > 0)
-        text_add(out, ", and more on %zu other call path%s", sum->other_paths, plural(sum->other_paths));
+    for (ferry_kinds kind = 1, before = 0; kind <= sum->other_kinds;
+         before |= kind & sum->other_kinds, kind <<= 1)
+        if (sum->other_kinds & kind)
+            text_add(out, "%s %s", before ? " and" : ", and also", kind_name(kind));
 }
 
 static void describe_path(text *out, source_files *sources, const culprit *blamed)

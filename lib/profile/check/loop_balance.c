@@ -48,6 +48,7 @@ static scaling scaling_of(const run_section *section)
     scaling scale = {.length = section->length};
     scale.run_factor = (double)found->steps / scale.length;
     scale.is_same_length = limits && scale.length == (double)limits->size.steps;
+    scale.is_shorter = limits && !found->parent && scale.length < (double)limits->size.steps;
     scale.compares_totals =
         limits && (scale.run_factor != 1 || has_traded_periods_for_means(&section->lines, &limits->paths));
     return scale;
@@ -69,8 +70,9 @@ amount amount_allowed_by(const allowance *line, const scaling *scale)
     bool is_exact = !line->count_varies && line->basis == EVERY_PERIOD;
     if (is_exact && period > 1 && scale->compares_totals)
         period = scale->length / ceil(scale->length / period);
-    if (is_exact && period > scale->length) /* a short run may still do it in its first step and its last */
-        period = fmax(1, scale->length - 1);
+    /* A short run may do it in its first step or its last, beside those of its period. */
+    if (is_exact && period > 1 && scale->is_shorter && scale->length < 2 * period)
+        period = fmax(1, fmin(period, scale->length / (ceil(scale->length / period) + 1) - 0.5));
     amount allowed = amount_times(line->limit, 1 / period);
     allowed.count *= line->count_varies && !scale->is_same_length ? MEAN_HEADROOM : 1;
     allowed.bytes *= line->bytes_vary && !scale->is_same_length ? MEAN_HEADROOM : 1;

@@ -27,7 +27,10 @@ static uint64_t count_of_launch(const run_lines *run, const found_loop *found, c
         const call_place *at = found->places.items[i];
         double likeness =
             at->entry.kind == KIND_LAUNCH ? call_path_likeness(run->paths.items[at->index], path) : 0;
-        if (likeness > best && !at->is_shared)
+        /* One line may launch several kernels. */
+        bool is_better =
+            likeness > best || (likeness == best && count > 0 && at->entry.count == found->steps);
+        if (is_better && !at->is_shared)
             best = likeness, count = at->entry.count;
     }
     return count;

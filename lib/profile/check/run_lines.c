@@ -132,12 +132,15 @@ static int by_first_call(const void *left, const void *right)
     return 0;
 }
 
-static bool limits_something(const found_loop *found)
+/* A solver's test comes regularly. What a loop over a mesh's boxes does is better limited for each step. */
+static bool has_regular_transfer(const found_loop *found)
 {
     for (size_t i = 0; i < found->places.count; i++) {
         const call_place *at = found->places.items[i];
+        const call_rate *amount = &at->rates[found->depth];
         if ((at->entry.kind & LIMITED_KINDS) && at->entry.reason != FERRY_REASON_SOLVER_CHECK &&
-            at->rates[found->depth].period)
+            amount->period && !amount->count_varies &&
+            (amount->period == 1 || (at->entry.kind == FERRY_TO_HOST && !amount->bytes_vary)))
             return true;
     }
     return false;
@@ -153,7 +156,7 @@ static ferry_status add_loop(run_lines *run, size_t index, const budget_section 
     for (size_t i = index + 1; i < found->loops.count; i++) {
         const found_loop *inner = found->loops.items[i];
         if (outermost_loop(inner) == outer &&
-            (is_recording ? inner->converges && limits_something(inner) : !!matched[i]))
+            (is_recording ? inner->converges && has_regular_transfer(inner) : !!matched[i]))
             REQUIRE_MEMORY(
                 LIST_ADD(&run->sections, ((run_section){.loop = inner,
                                                         .limits = matched[i],

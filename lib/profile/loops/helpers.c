@@ -99,22 +99,26 @@ static ferry_status rank_loops(attachment *in, const run_loops *run)
     return FERRY_OK;
 }
 
-/* Whether one of the loop's threads also runs the lead's code, as when this is that thread's set-up. */
-static bool is_beside_same_loop(const attachment *in, const found_loop *other, const found_loop *lead)
+static bool runs_on_thread(const attachment *in, const found_loop *found, uint32_t thread)
+{
+    for (const series *each = in->by_thread->items; each < LIST_END(in->by_thread); each++)
+        if (each->thread == thread && each->place->depth > 0 && each->place->loops[0] == found &&
+            !each->place->is_shared)
+            return true;
+    return false;
+}
+
+/* Whether the loop's thread also runs one like the lead, as when this is that thread's set-up. */
+static bool is_beside_same_loop(const attachment *in, const found_loop *other, const ranked_loop *lead)
 {
     const series *own = in->by_thread->items;
     while (own->place != other->places.items[0])
         own++;
-    const found_loop *tried = other;
-    for (const series *each = in->by_thread->items; each < LIST_END(in->by_thread); each++) {
-        const call_place *at = each->place;
-        if (each->thread != own->thread || at->depth == 0 || at->is_shared || at->loops[0] == tried ||
-            at->loops[0] == other)
-            continue;
-        tried = at->loops[0];
-        if (loop_is_part_of(lead, tried))
+    for (const ranked_loop *each = in->loops.items; each < LIST_END(&in->loops); each++)
+        if (each->loop != other && each->loop->places.count > 0 &&
+            (each->rank >= lead->rank || loop_is_part_of(lead->loop, each->loop)) &&
+            runs_on_thread(in, each->loop, own->thread))
             return true;
-    }
     return false;
 }
 
@@ -125,7 +129,7 @@ static ferry_status attach_loops(const attachment *in)
             for (const ranked_loop *other = in->loops.items;
                  lead->rank == rank && lead->loop->places.count && other < LIST_END(&in->loops); other++)
                 if (other->loop->places.count && helps(other, lead) &&
-                    !is_beside_same_loop(in, other->loop, lead->loop))
+                    !is_beside_same_loop(in, other->loop, lead))
                     TRY(take_over(lead->loop, other->loop));
     return FERRY_OK;
 }

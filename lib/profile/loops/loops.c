@@ -64,7 +64,7 @@ static uint64_t places_of_kind(const found_loop *found, ferry_kinds kinds)
 /* A loop with no kernel fills tables, writes results or frees memory, unless the program has nothing else. */
 static bool may_be_main(const found_loop *found, uint64_t last_launch)
 {
-    if (found->name || (found->launches && found->busiest >= (uint64_t)2 * LOOP_STEPS))
+    if (found->name || (found->launches && found->busiest >= (uint64_t)2 * MIN_STEPS))
         return found->steps > 1;
     if (found->launches)
         return found->steps >= MIN_STEPS;

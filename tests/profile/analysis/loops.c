@@ -87,32 +87,32 @@ TEST("a time step is found around an inner loop whose length changes")
     CONTAINS(report, "in a loop of 20 steps");
 }
 
-SCENARIO(rounds_of_ten)
-{
-    open_context();
-    ferry_array *x = zeros(FERRY_F64, SHAPE(LENGTH));
-    for (int step = 0; getenv("SWEEPS") && step < 12; step++) {
-        for (int sweep = 0; sweep < 10; sweep++)
-            OK(ferry_fill(x, 1));
-        OK(ferry_to_host(values, x, sizeof values)); /* after the sweeps */
-    }
-    for (int step = 0; !getenv("SWEEPS") && step < 120; step++) {
-        OK(ferry_fill(x, 1));
-        if (step % 10 == 9) {
-            OK(ferry_fill(x, 2));
-            OK(ferry_to_host(values, x, sizeof values));
-        }
-    }
-}
-
 TEST("the source tells ten sweeps in each step from output in every tenth")
 {
-    NEEDS_DEVICE();
-    SKIP_UNLESS(is_built_with("-g"), "it needs the folder of the sources");
-    const char *report = SUCCEEDS("SWEEPS=1 ferry run -- $SELF rounds_of_ten").err;
-    CONTAINS(report, at("after the sweeps", "A download in every step"));
+    SKIP_UNLESS(on_backend("sim"), "it runs once, with sim");
+    build_program("rounds", "-g",
+                  "#include <ferry/ferry.h>\n"
+                  "int main(int count, char **words) {\n"
+                  "    ferry_context *c; ferry_array *x; double value;\n"
+                  "    ferry_open(&c, NULL), ferry_zeros(&x, c, FERRY_F64, 0, NULL);\n"
+                  "    for (int step = 0; count > 1 && step < 12; step++) {\n"
+                  "        for (int sweep = 0; sweep < 10; sweep++)\n"
+                  "            ferry_fill(x, 1);\n"
+                  "        ferry_item(&value, x);\n"
+                  "    }\n"
+                  "    for (int step = 0; count == 1 && step < 120; step++) {\n"
+                  "        ferry_fill(x, 1);\n"
+                  "        if (step % 10 == 9) {\n"
+                  "            ferry_fill(x, 2);\n"
+                  "            ferry_item(&value, x);\n"
+                  "        }\n"
+                  "    }\n"
+                  "    return ferry_release(x), ferry_close(c), !words;\n"
+                  "}\n");
+    const char *report = SUCCEEDS("ferry run -- ./rounds sweeps").err;
+    CONTAINS(report, "rounds.c:8: A download in every step");
     CONTAINS(report, "in a loop of 12 steps");
-    report = SUCCEEDS("ferry run -- $SELF rounds_of_ten").err;
+    report = SUCCEEDS("ferry run -- ./rounds").err;
     CONTAINS(report, "has 120 steps");
     CONTAINS(report, "no problem found");
 }

@@ -1,5 +1,5 @@
 /* Tests how a failure names the new line where the source or its lines are hard to come by: against a base
- * branch in another folder, and without debugging information. */
+ * branch in another folder, without debugging information, and in Python. */
 #include "support/fixtures.h"
 
 #define ONLY_ONCE() SKIP_UNLESS(on_backend("sim"), "it runs once, with sim")
@@ -60,4 +60,30 @@ TEST("a file without debugging information is named, and changes no verdict")
     outcome result = shell("%s && ferry run -o none --budget no_lines.budget -- ./no_lines", build);
     EQUAL(result.status, 3);
     CONTAINS(result.err, "lacks the lines of main: compile no_lines.c with -g");
+}
+
+TEST("a line of Python is named, past its own wrappers and a compiled library's")
+{
+    ONLY_ONCE();
+    SKIP_UNLESS(shell("python3 -c 'import ctypes'").status == 0 && !is_built_with("-fsanitize"),
+                "it needs Python");
+    write_file("for_python.c",
+               "#include <ferry/ferry.h>\n"
+               "static ferry_context *ctx; static ferry_array *x;\n"
+               "void start(void) { ferry_open(&ctx, NULL), ferry_zeros(&x, ctx, FERRY_F64, 0, NULL); }\n"
+               "void advance(void) { ferry_fill(x, 1); }\n"
+               "void peek(void) { double value; ferry_item(&value, x); }\n");
+    write_file("loop.py", "import ctypes, sys\n"
+                          "library = ctypes.CDLL('./for_python.so')\n"
+                          "def peek(): library.peek()\n"
+                          "library.start()\n"
+                          "for step in range(int(sys.argv[1])):\n"
+                          "    library.advance()\n"
+                          "    if step % 5 == 0: peek()\n"
+                          "    if len(sys.argv) > 2: peek()\n");
+    SUCCEEDS(COMPILE "-g -shared -fPIC for_python.c -o for_python.so" LINK);
+    SUCCEEDS("ferry run -o none --write-budget python.budget -- python3 loop.py 20");
+    CONTAINS(SUCCEEDS("ferry run -o none --budget python.budget -- python3 loop.py 33").err, "33 steps");
+    CONTAINS(shell("ferry run -o none --budget python.budget -- python3 loop.py 20 more").err,
+             "ferry: loop.py:8 adds 1 to_host (8 B) in every step\n");
 }

@@ -112,7 +112,8 @@ static void build_with_call(const char *extra)
 TEST("a budget that is recorded from a program with only a library's NVTX ranges covers its copies")
 {
     NEEDS_STAND_IN();
-    build_with_call("if (getenv(\"PLANTED\")) fake_download(&down)");
+    build_with_call("static char all[4 << 20]; down.dstHost = all, down.ByteCount = sizeof all;\n"
+                    "if (getenv(\"PLANTED\")) fake_download(&down)");
     SUCCEEDS("ferry run --write-budget calls.budget -- ./calls; ferry run --budget calls.budget -- ./calls");
     LACKS(read_file("calls.budget"), "cub::");
     EQUAL(shell("PLANTED=1 ferry run --budget calls.budget -- ./calls").status, 3);
