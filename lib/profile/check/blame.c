@@ -129,8 +129,8 @@ static bool is_launched_more_often(const line_pair *pair, const run_section *sec
     if (before->covers.kinds != KIND_LAUNCH || !before->period || !section->loop)
         return false;
     uint64_t period = pair->line->limit.period;
-    if (period && (double)section->loop->steps == section->length)
-        return period < before->period;
+    if ((period || before->period == 1) && (double)section->loop->steps == section->length)
+        return period > 0 && period < before->period;
     return 100 * (double)pair->line->at->entry.count * (double)before->period >
            CLEARLY_PERCENT * section->length;
 }

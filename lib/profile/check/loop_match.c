@@ -171,7 +171,7 @@ static void share_sections(const matching *in)
                 in->matched[i] = in->matched[k];
 }
 
-/* A shorter or longer run may make a loop of the set-up look like a time loop. */
+/* A new loop of the set-up may look like a time loop, and so may an old one in a run of another length. */
 static void leave_set_up_outside(const matching *in)
 {
     const run_loops *run = &in->run->found;
@@ -180,7 +180,7 @@ static void leave_set_up_outside(const matching *in)
         if (!each->is_time_loop || in->matched[i] || each->name)
             continue;
         name_set names = describe_loop(in->run, each);
-        if (share_elsewhere(in, each, &names) == 1)
+        if (each->may_be_set_up || share_elsewhere(in, each, &names) == 1)
             in->matched[i] = budget_find(in->limits, SECTION_OUTSIDE_LOOPS, "");
     }
 }

@@ -29,7 +29,8 @@ typedef struct found_loop found_loop;
 /** The calls of one kind from one call path, on all threads. */
 typedef struct {
     ledger_entry entry; /* with `callers`, and the totals of the run */
-    uint64_t kernel;
+    uint64_t kernel;  /* comparable only within a process */
+    uint32_t process; /* one that has it */
     uint32_t variant, index;
     bool is_late;
     bool frees;     /* a wait inside a free */
@@ -67,8 +68,9 @@ struct found_loop {
     uint64_t rarest, busiest; /* the least and the most that anything in it repeats */
     uint64_t first, last;
     uint64_t launches;
-    bool is_time_loop; /* an outermost loop, and no part of the set-up */
-    bool converges;    /* an inner loop whose length depends on the data */
+    bool is_time_loop;  /* an outermost loop, and no part of the set-up */
+    bool may_be_set_up; /* it is short, comes before the main loop, and downloads nothing */
+    bool converges;     /* an inner loop whose length depends on the data */
 };
 
 typedef struct {

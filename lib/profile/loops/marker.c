@@ -76,6 +76,18 @@ static bool is_better_marker(const call_place *at, const call_place *so_far)
     return span_of(at) > span_of(so_far) + span_of(so_far) / at->entry.count;
 }
 
+/* One call of a library may launch some kernels once and others many times, as a sort does. The line ran as
+ * often as the former. `rarer` are the places that came less often, down to `end`. */
+static bool repeats_within_its_line(const call_place *at, call_place *const *rarer, call_place *const *end)
+{
+    for (; at->entry.kind == KIND_LAUNCH && rarer < end; rarer++)
+        if ((*rarer)->entry.callers == at->entry.callers && (*rarer)->entry.kind == KIND_LAUNCH &&
+            2 * (*rarer)->entry.count <= at->entry.count && (*rarer)->entry.count > 2 &&
+            2 * span_of(*rarer) >= span_of(at))
+            return true;
+    return false;
+}
+
 static ferry_status list_levels(level_list *out, const found_loop *found, const char *function)
 {
     SCOPED(list_free) place_list places = {0};
@@ -90,7 +102,9 @@ static ferry_status list_levels(level_list *out, const found_loop *found, const 
     LIST_SORT(&places, most_frequent_first);
     for (size_t i = 0; i < places.count; i++) {
         const call_place *at = places.items[i];
-        if (i == 0 || at->entry.count != places.items[i - 1]->entry.count)
+        if (!found->parent && repeats_within_its_line(at, &places.items[i], LIST_END(&places)))
+            continue;
+        if (out->count == 0 || at->entry.count != out->items[out->count - 1].count)
             REQUIRE_MEMORY(LIST_ADD(out, ((level){.count = at->entry.count, .marker = at})));
         level *same = &out->items[out->count - 1];
         same->kernels += !has_launches || at->entry.kind == KIND_LAUNCH;
@@ -205,6 +219,10 @@ static bool is_step_around(const found_loop *found, const level *outer, const le
 {
     nesting seen = measure_nesting(found, outer->marker, inner->marker);
     if (!encloses(&seen) || layout == LAYOUT_CONDITIONAL)
+        return false;
+    /* Another loop of the same step, which mostly runs once, encloses it only by chance. */
+    if (seen.empty_rounds > 1 && (loop_has_count(found, seen.rounds - seen.empty_rounds) ||
+                                  loop_has_count(found, seen.rounds - seen.empty_rounds + 1)))
         return false;
     bool is_fixed = has_fixed_length(&seen);
     bool has_whole_rounds =
