@@ -197,6 +197,7 @@ FERRY_CUDA_CALL_ cudaGraphExecKernelNodeSetParams(cudaGraphExec_t exec, cudaGrap
                                                   const struct cudaKernelNodeParams *launch);
 FERRY_CUDA_CALL_ cudaGraphUpload(cudaGraphExec_t exec, cudaStream_t stream);
 FERRY_CUDA_CALL_ cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream);
+FERRY_CUDA_CALL_ cudaGraphExecGetFlags(cudaGraphExec_t exec, unsigned long long *flags);
 FERRY_CUDA_CALL_ cudaGraphExecDestroy(cudaGraphExec_t exec);
 
 /* The names that these had before CUDA 4. */

@@ -357,8 +357,8 @@ static inline ferry_cuda_context_ *context_after_return(worker *at, fiber *own)
 static void run_threads(void)
 {
     for (fiber *own = running_fiber();;) {
-        self->launch->threads(self->launch->arguments);
         worker *at = self;
+        at->launch->threads(at->launch->arguments);
         ferry_cuda_context_ *next = context_after_return(at, own);
         if (next) {
             at->idle[at->idle_count++] = own;

@@ -12,7 +12,7 @@ struct CUgraphExec_st {
     step_list steps;     /* the work of that graph and its children, in order */
     node_list originals; /* by index; only compared, since their graph may be gone */
     device_owner owner;
-    bool frees_at_launch;
+    unsigned long long flags;
 };
 
 /** A node that is being visited, and how many of those before it have been. */
@@ -189,7 +189,7 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *out, cudaGraph_t grap
     cudaGraphExec_t exec = handle_allocate(HANDLE_GRAPH_EXEC, sizeof *exec);
     CUDA_REQUIRE(exec, cudaErrorMemoryAllocation);
     exec->owner = device_current_owner();
-    exec->frees_at_launch = flags & cudaGraphInstantiateFlagAutoFreeOnLaunch;
+    exec->flags = flags;
     cudaError_t error = instantiate(exec, graph);
     if (error == cudaSuccess)
         *out = graph->exec = exec;
@@ -201,6 +201,14 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *out, cudaGraph_t grap
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *out, cudaGraph_t graph, unsigned long long flags)
 {
     return cudaGraphInstantiateWithFlags(out, graph, flags);
+}
+
+cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t exec, unsigned long long *flags)
+{
+    CUDA_TRY(check_exec(exec));
+    CUDA_REQUIRE(flags, cudaErrorInvalidValue);
+    *flags = exec->flags;
+    return cudaSuccess;
 }
 
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph,
@@ -243,7 +251,8 @@ static cudaError_t launch_memory_nodes(cudaGraphExec_t exec)
     for (size_t i = 0; exec->graph->has_memory_nodes && i < exec->steps.count; i++) {
         const work *item = exec->steps.items[i];
         if (item->type == cudaGraphNodeTypeMemAlloc)
-            CUDA_REQUIRE(!graph_memory_set_allocated(item->memory, true) || exec->frees_at_launch,
+            CUDA_REQUIRE(!graph_memory_set_allocated(item->memory, true) ||
+                             exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch,
                          cudaErrorInvalidValue);
         if (item->type == cudaGraphNodeTypeMemFree)
             CUDA_REQUIRE(graph_memory_set_allocated(item->memory, false), cudaErrorInvalidValue);

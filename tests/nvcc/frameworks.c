@@ -142,5 +142,5 @@ TEST("CUB orders negative 16-bit reals, and starts a search among them from thei
 
 TEST("a lambda has the size that it has under nvcc, by which a framework may upload it")
 {
-    expect_gpu_output("lambda_sizes", "", "lambda_sizes");
+    expect_gpu_output("lambda_sizes", "--extended-lambda", "lambda_sizes");
 }

@@ -24,8 +24,8 @@ TEST("half and bfloat16 work in plain C++, also with the program's own operators
 
 TEST("a product of halves is fused with a sum where nvcc fuses it")
 {
-    expect_gpu_output("fused_halves", "", "fused_halves");
-    expect_gpu_output("fused_halves", "--fmad=false", "fused_halves_no_fmad");
+    expect_gpu_output("fused_halves", "--extended-lambda", "fused_halves");
+    expect_gpu_output("fused_halves", "--extended-lambda --fmad=false", "fused_halves_no_fmad");
 }
 
 TEST("clang fuses the same products of halves")

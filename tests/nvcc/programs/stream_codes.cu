@@ -199,6 +199,8 @@ static void memory_that_a_graph_leaves()
     SHOW(cudaFree(taken));
     cudaGraphInstantiate(&exec, CAPTURED(cudaMallocAsync(&taken, 4, s)),
                          cudaGraphInstantiateFlagAutoFreeOnLaunch);
+    unsigned long long flags = 0;
+    SHOW(cudaGraphExecGetFlags(exec, &flags), flags);
     SHOW(cudaGraphLaunch(exec, s), cudaGraphLaunch(exec, s));
     cudaGraphInstantiate(&second_exec, CAPTURED(cudaFreeAsync(taken, s)), 0);
     SHOW(cudaGraphLaunch(second_exec, s));
