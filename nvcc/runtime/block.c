@@ -365,8 +365,8 @@ static inline ferry_cuda_context_ *context_after_return(worker *at, fiber *own)
 static void run_threads(void)
 {
     for (fiber *own = running_fiber();;) {
-        __atomic_load_n(&self->launch->threads, __ATOMIC_RELAXED)(self->launch->arguments);
         worker *at = self;
+        __atomic_load_n(&at->launch->threads, __ATOMIC_RELAXED)(at->launch->arguments);
         ferry_cuda_context_ *next = context_after_return(at, own);
         if (next) {
             at->idle[at->idle_count++] = own;
