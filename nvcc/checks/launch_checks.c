@@ -91,6 +91,8 @@ static void conclude(checker *in)
 void checks_end_run(kernel_launch *launch)
 {
     checker *in = launch->checker;
+    if (in && launch->serial && in->sites.count == 0) /* the routine has not named its operands */
+        in->is_cut_short = true;
     hazard_coverage_count_launch(in && !in->is_cut_short, launch->history != NULL);
     if (launch->history)
         pinned_end_run(launch, in);

@@ -48,6 +48,9 @@ static uint64_t share_of_lane(uint64_t groups, unsigned lane, unsigned lanes)
 static void seed_lanes(void *arguments)
 {
     const sequence *at = &((const request *)arguments)->at;
+    if (!checks_write(at->lanes, at->is_philox ? PHILOX_LANES * sizeof(uint64_t)
+                                               : XORWOW_LANES * sizeof(curandStateXORWOW_t)))
+        return;
     if (at->is_philox) {
         for (unsigned lane = 0; lane < PHILOX_LANES; lane++)
             ((uint64_t *)at->lanes)[lane] = share_of_lane(at->offset / PHILOX_GROUP, lane, PHILOX_LANES);

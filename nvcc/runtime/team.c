@@ -84,10 +84,11 @@ static uint64_t blocks_left(const team *of)
     return left;
 }
 
+/* A helper of a checked launch may wait for long before its first block. */
 static void watch_member(team_member *member)
 {
     uint64_t block = __atomic_load_n(&member->blocks_begun, __ATOMIC_RELAXED);
-    member->watched_seconds = block == member->watched_block ? member->watched_seconds + 1 : 0;
+    member->watched_seconds = block > 0 && block == member->watched_block ? member->watched_seconds + 1 : 0;
     member->watched_block = block;
     if (member->watched_seconds < timeout_seconds)
         return;

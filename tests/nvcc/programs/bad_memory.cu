@@ -146,7 +146,7 @@ int main(int count, char **words)
     case 5: take_null<<<1, 1>>>(nullptr); break;
     case 6: load_vector<<<1, 1>>>(unset<float>(1), filled<float>(4) + 1); break;
     case 7: store_number<<<1, 1>>>(unset<char>(8) + 2); break;
-    case 8: far_past<<<1, 1>>>(unset<float>(1), 1 << 30); break;
+    case 8: far_past<<<1, 1>>>(unset<float>(1), 1 << 26); break;
     case 9: cudaMallocManaged(&managed, 4), cudaFree(managed), freed_managed<<<1, 1>>>(managed); break;
     case 10: store_vectors<<<1, 2>>>(unset<float>(16) + 2); break;
     case 11: take_vectors<<<1, 2>>>(unset<double2>(2), (double2 *)(filled<double>(8) + 1)); break;
