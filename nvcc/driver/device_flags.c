@@ -67,7 +67,10 @@ static void add_x86_flags(word_list *command, const build *in, bool is_clang)
  *
  * rewrite/operators.c gives a GPU's results to the casts and shifts that it can see. Of the others, casts to
  * signed integers saturate by a flag of clang's, or by assembler macros. The compiler's sanitizer checks the
- * rest, and runtime/undefined.c reports a line whose result is not a GPU's. */
+ * rest, and runtime/undefined.c reports a line whose result is not a GPU's.
+ *
+ * A function that ends with no `return` goes back to its caller, as on a GPU. g++ has no flag for that, but
+ * leaves such an end alone while it checks __builtin_unreachable. */
 void add_device_flags(word_list *command, const build *in, bool is_clang)
 {
     const options *given = in->given;
@@ -81,10 +84,12 @@ void add_device_flags(word_list *command, const build *in, bool is_clang)
                            "-fsanitize=float-cast-overflow,shift-exponent,integer-divide-by-zero",
                            "-fsanitize-recover=float-cast-overflow,shift-exponent,integer-divide-by-zero"));
     if (is_clang)
-        words_add_each(command, STRINGS("-fno-strict-float-cast-overflow", "-mllvm", "-asan-globals=0"));
+        words_add_each(command, STRINGS("-fno-strict-float-cast-overflow", "-fno-strict-return", "-mllvm",
+                                        "-asan-globals=0"));
     else
-        words_add_each(command, STRINGS("-fno-gnu-unique", "-fno-isolate-erroneous-paths-dereference",
-                                        "-fno-ipa-icf-variables", "--param=asan-globals=0"));
+        words_add_each(command,
+                       STRINGS("-fno-gnu-unique", "-fno-isolate-erroneous-paths-dereference",
+                               "-fno-ipa-icf-variables", "-fsanitize=unreachable", "--param=asan-globals=0"));
     /* The host's functions are then not even optimised. Their variables must not seem constant for that. */
     if (!is_clang && !given->is_relocatable)
         words_add_each(command, STRINGS("-fwhole-program", "-fno-ipa-reference-addressable"));

@@ -34,6 +34,7 @@ static const char *const redirected[][2] = {
     {"ynf", "ferry_cuda_ynf_"},
     {"clock", "ferry_cuda_clock_"},
     {"__ubsan_handle_shift_out_of_bounds", "ferry_cuda_undefined_shift_"},
+    {"__ubsan_handle_builtin_unreachable", "ferry_cuda_trap_"},
     {"__ubsan_handle_divrem_overflow", "ferry_cuda_undefined_division_"},
 };
 

@@ -48,6 +48,9 @@ void rewrite_device_functions(rewriter *in, token_list *device_words);
 /** In lambdas.c: extended lambdas, if the program asks for their kinds. */
 void rewrite_lambdas(rewriter *in);
 
+/** In switches.c: cases that jump past an initialiser. */
+void rewrite_switches(rewriter *in);
+
 /** In device_code.c, for the device's pass: what means something else inside a device function. */
 void rewrite_device_code(rewriter *in);
 

@@ -58,6 +58,7 @@ static ferry_status rewrite_pass(rewritten_source *out, rewriter *in, const text
 {
     add_typenames(in);
     rewrite_variables(in, &out->variables);
+    rewrite_switches(in);
     if (in->is_device_pass) {
         rewrite_operators(in);
         rewrite_device_code(in);
