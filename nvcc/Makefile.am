@@ -9,7 +9,7 @@ NVCC_REWRITER += \
     nvcc/rewrite/statement.h
 NVCC_REWRITER += \
     nvcc/rewrite/assembly.c nvcc/rewrite/assembly.h nvcc/rewrite/lambdas.c nvcc/rewrite/ptx.c nvcc/rewrite/ptx.h \
-    nvcc/rewrite/ptx_instructions.c nvcc/rewrite/ptx_instructions.h
+    nvcc/rewrite/ptx_instructions.c nvcc/rewrite/ptx_instructions.h nvcc/rewrite/switches.c
 nvcc_ferry_nvcc_SOURCES = \
     nvcc/driver/build.h nvcc/driver/compile.c nvcc/driver/link.c nvcc/driver/main.c nvcc/driver/options.c \
     nvcc/driver/options.h nvcc/driver/process.c nvcc/driver/device_flags.c nvcc/driver/join.c \
@@ -83,7 +83,7 @@ NVCC_HEADERS_USED += \
     nvcc/include/ferry_cuda/texture_fetch.h nvcc/include/ferry_cuda/textures.h nvcc/include/ferry_cuda/ordered_atomics.h
 NVCC_HEADERS_USED += \
     nvcc/include/ferry_cuda/cub_iterators.h nvcc/include/ferry_cuda/cub_tile.h nvcc/include/ferry_cuda/cub_utilities.h \
-    nvcc/include/ferry_cuda/thrust_vectors.h
+    nvcc/include/ferry_cuda/thrust_vectors.h nvcc/include/ferry_cuda/libcudacxx.h nvcc/include/ferry_cuda/wide_tiles.h
 EXTRA_DIST += $(NVCC_HEADERS_USED) nvcc/assemble-toolkit
 NVCC_HEADERS_USED += \
     nvcc/include/mma.h nvcc/include/ferry_cuda/attributes.h nvcc/include/ferry_cuda/driver_api_types.h \

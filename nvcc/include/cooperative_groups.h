@@ -1,4 +1,4 @@
-/* Cooperative groups: the grid, the block, its tiles of up to a warp, and the lanes that are running. */
+/* Cooperative groups: the grid, the block, its tiles, and the lanes that are running. */
 #ifndef FERRY_CUDA_COOPERATIVE_GROUPS_H
 #define FERRY_CUDA_COOPERATIVE_GROUPS_H
 #pragma GCC system_header
@@ -6,6 +6,20 @@
 #include "cuda_runtime.h"
 
 #ifdef __CUDACC__
+
+/* CUDA's header brings these, and programs rely on that. */
+#include <unistd.h>
+
+#include <cassert>
+#include <cfloat>
+#include <chrono>
+#include <climits>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <iterator>
+#include <stdexcept>
+#include <string>
 
 /* clang-format off */
 namespace cooperative_groups {
@@ -86,10 +100,13 @@ struct coalesced_group : thread_group {
     }
 };
 
-template <unsigned Size, class Parent = void> struct thread_block_tile : coalesced_group {
-    static_assert(Size <= 32 && (Size & (Size - 1)) == 0, "ferry-nvcc does not support tiles of more than a warp");
-    explicit thread_block_tile(const coalesced_group &tile) : coalesced_group(tile) {}
-    template <class Other> thread_block_tile(const thread_block_tile<Size, Other> &tile) : coalesced_group(tile) {}
+template <unsigned Size> struct wide_tile_;
+template <unsigned Size> using tile_base_ = typename std::conditional<(Size > 32), wide_tile_<Size>, coalesced_group>::type;
+
+template <unsigned Size, class Parent = void> struct thread_block_tile : tile_base_<Size> {
+    static_assert(Size <= 1024 && (Size & (Size - 1)) == 0, "a tile's size must be a power of two, up to 1024");
+    explicit thread_block_tile(const tile_base_<Size> &tile) : tile_base_<Size>(tile) {}
+    template <class Other> thread_block_tile(const thread_block_tile<Size, Other> &tile) : tile_base_<Size>(tile) {}
     static constexpr unsigned size() { return Size; }
     static constexpr unsigned num_threads() { return Size; }
 };
@@ -116,13 +133,16 @@ template <class Group> unsigned thread_rank(const Group &group) { return group.t
 template <class Group> unsigned group_size(const Group &group) { return group.size(); }
 
 inline coalesced_group tiled_partition(const coalesced_group &parent, unsigned size) { return parent.part_(size); }
-inline coalesced_group tiled_partition(const thread_group &parent, unsigned size)
+template <class Parent> auto tiled_partition(const Parent &parent, unsigned size)
+    -> typename std::enable_if<!std::is_base_of<coalesced_group, Parent>::value, coalesced_group>::type
 {
     return coalesced_group((~0U >> (32 - size)) << (ferry_cuda_::lane() & -size), parent.thread_rank() / size,
                            (parent.size() + size - 1) / size);
 }
-template <unsigned Size, class Parent> thread_block_tile<Size, Parent> tiled_partition(const Parent &parent)
+template <unsigned Size, class Parent> auto tiled_partition(const Parent &parent) -> typename std::enable_if<(Size <= 32), thread_block_tile<Size, Parent>>::type
 { return thread_block_tile<Size, Parent>(tiled_partition(parent, Size)); }
+template <unsigned Size, class Parent> auto tiled_partition(const Parent &parent) -> typename std::enable_if<(Size > 32), thread_block_tile<Size, Parent>>::type
+{ return thread_block_tile<Size, Parent>(wide_tile_<Size>(parent.thread_rank(), parent.size())); }
 inline thread_block_tile<1> this_thread() { return tiled_partition<1>(this_thread_block()); }
 template <class T> coalesced_group labeled_partition(const coalesced_group &parent, T label) { return parent.labelled_(label); }
 inline coalesced_group binary_partition(const coalesced_group &parent, bool side) { return parent.side_(side); }
@@ -152,7 +172,7 @@ template <class T, class Combine> T reduce_pairwise_(const coalesced_group &grou
         value = combine(value, group.shfl_xor(value, bit));
     return value;
 }
-template <unsigned Size, class Parent, class T, class Combine>
+template <unsigned Size, class Parent, class T, class Combine, class = typename std::enable_if<(Size <= 32)>::type>
 T reduce(const thread_block_tile<Size, Parent> &tile, T value, Combine combine) { return reduce_pairwise_(tile, value, combine); }
 template <class T, class Combine> T reduce(const coalesced_group &group, T value, Combine combine)
 {
@@ -160,6 +180,18 @@ template <class T, class Combine> T reduce(const coalesced_group &group, T value
         return reduce_pairwise_(group, value, combine);
     return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
 }
+
+/* Each thread copies its share at once, so waiting for a copy is the group's barrier. */
+template <class Group> void memcpy_async(const Group &group, void *to, const void *from, size_t bytes)
+{
+    size_t share = (bytes + group.size() - 1) / group.size(), first = share * group.thread_rank();
+    if (first < bytes)
+        __builtin_memcpy((char *)to + first, (const char *)from + first, bytes - first < share ? bytes - first : share);
+}
+template <class Group, class T> void memcpy_async(const Group &group, T *to, size_t room, const T *from, size_t count)
+{ memcpy_async(group, to, from, sizeof(T) * (count < room ? count : room)); }
+template <class Group> void wait(const Group &group) { group.sync(); }
+template <unsigned Pending, class Group> void wait_prior(const Group &group) { group.sync(); }
 
 template <class Group, class Work, class... Argument> void invoke_one(const Group &group, Work &&work, Argument &&...arguments)
 {
@@ -177,6 +209,8 @@ template <class Work, class... Argument> auto invoke_one_broadcast(const coalesc
 
 } // namespace cooperative_groups
 /* clang-format on */
+
+#include "ferry_cuda/wide_tiles.h"
 
 #endif
 

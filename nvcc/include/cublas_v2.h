@@ -7,6 +7,11 @@
 #include "cuda_runtime.h"
 #include "library_types.h"
 
+/* CUDA's header brings these, and programs rely on that. */
+#ifdef __cplusplus
+#include <cstring>
+#endif
+
 typedef struct cublasContext *cublasHandle_t;
 
 /* clang-format off */

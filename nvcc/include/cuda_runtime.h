@@ -9,6 +9,8 @@
 #ifdef __cplusplus
 #include "ferry_cuda/overloads.h"
 #include "ferry_cuda/texture_fetch.h"
+
+#include <utility>
 #endif
 
 #ifdef __CUDACC__
@@ -24,7 +26,6 @@
 #include <time.h>
 
 #include <new>
-#include <utility>
 
 #include "ferry_cuda/atomics.h"
 #include "ferry_cuda/intrinsics.h"

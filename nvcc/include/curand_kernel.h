@@ -7,6 +7,10 @@
 #include "curand.h"
 #include "ferry_cuda/random.h"
 
+/* CUDA's header brings these, and programs rely on that. */
+#include <stdlib.h>
+#include <string.h>
+
 typedef struct curandStateXORWOW curandStateXORWOW, curandState, curandState_t;
 
 typedef struct curandStatePhilox4_32_10 {

@@ -10,6 +10,12 @@
 
 #include <stdint.h>
 
+/* CUDA's header brings these, and programs rely on that. */
+#include <stdio.h>
+#ifdef __cplusplus
+#include <cstring>
+#endif
+
 /* clang-format off */
 #define CUSPARSE_VER_MAJOR 12
 #define CUSPARSE_VER_MINOR 5

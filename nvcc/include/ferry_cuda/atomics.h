@@ -58,6 +58,14 @@ FERRY_CUDA_ATOMIC_(Add, float, ferry_cuda_::atomic_sum(place, old, value)) FERRY
 FERRY_CUDA_ATOMIC_(Exch, float, value)
 FERRY_CUDA_ATOMIC_(Inc, unsigned, old >= value ? 0 : old + 1)
 FERRY_CUDA_ATOMIC_(Dec, unsigned, old == 0 || old > value ? value : old - 1)
+
+/* From Hopper on. Each component is added by itself. */
+#define FERRY_CUDA_VECTOR_SUMS_(name) \
+    template <class = void> float2 name(float2 *place, float2 value) \
+    { return {atomicAdd<>(&place->x, value.x), atomicAdd<>(&place->y, value.y)}; } \
+    template <class = void> float4 name(float4 *place, float4 value) \
+    { return {atomicAdd<>(&place->x, value.x), atomicAdd<>(&place->y, value.y), atomicAdd<>(&place->z, value.z), atomicAdd<>(&place->w, value.w)}; }
+FERRY_CUDA_VECTOR_SUMS_(atomicAdd) FERRY_CUDA_VECTOR_SUMS_(atomicAdd_block) FERRY_CUDA_VECTOR_SUMS_(atomicAdd_system)
 /* clang-format on */
 
 #endif

@@ -10,6 +10,19 @@
 #include <iterator>
 #include <limits>
 
+/* CUB's headers bring these, and programs rely on that. */
+#include <array>
+#include <atomic>
+#include <cassert>
+#include <cfloat>
+#include <cstring>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <tuple>
+
 #define CUB_VERSION 200802
 #define CUB_MAJOR_VERSION 2
 #define CUB_MINOR_VERSION 8

@@ -9,6 +9,8 @@
 
 #include <stdint.h>
 
+#include <cstring>
+
 namespace ferry_cuda_
 {
 

@@ -39,4 +39,9 @@
 #include <thrust/system_error.h>
 #include <thrust/transform.h>
 #include <thrust/transform_reduce.h>
+
+#include <atomic>
+#include <cfloat>
+#include <chrono>
+#include <climits>
 #endif

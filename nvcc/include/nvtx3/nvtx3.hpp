@@ -5,6 +5,7 @@
 
 #include "nvToolsExt.h"
 
+#include <memory>
 #include <string>
 
 namespace nvtx3
