@@ -32,6 +32,26 @@ TEST("a site is outside a framework's files, even if the application's folder is
     EQUAL(transfer_total("count", "to_host", 10), 6);
 }
 
+TEST("a site is outside an installed library's headers, but not outside a repository's own")
+{
+    NEEDS_FERRY_NVCC();
+    SUCCEEDS("mkdir -p prefix/include/layer prefix/share/cmake");
+    write_file("prefix/include/layer/copy.hpp",
+               "inline int fetch(const int *from) {\n"
+               "    int value;\n"
+               "\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n" /* too long for a wrapper */
+               "    cudaMemcpy(&value, from, sizeof value, cudaMemcpyDeviceToHost);\n"
+               "    return value;\n"
+               "}\n");
+    build_cuda("-I\"$PWD/prefix/include\"",
+               "#include <layer/copy.hpp>\n"
+               "int main() { int *d; cudaMalloc(&d, 4), cudaMemset(d, 0, 4); return fetch(d); }\n");
+    SUCCEEDS("ferry run --save run.json -- ./app");
+    EQUAL(transfer_total("count", "to_host", 2), 1);
+    SUCCEEDS("mkdir prefix/.git && ferry run --save run.json -- ./app && rmdir prefix/.git");
+    EQUAL(transfer_total("count", "to_host", 20), 1);
+}
+
 static const char framework[] =
     "#include <type_traits>\n"
     "extern \"C\" [[noreturn]] __device__ void __assertfail(const void *, const void *, unsigned, const void "

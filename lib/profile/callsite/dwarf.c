@@ -7,13 +7,36 @@
 #include "profile/callsite/demangle.h"
 #include "profile/callsite/scopes.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static bool prefix_has(const char *path, const char *prefix_end, const char *name)
+{
+    char inside[PATH_MAX];
+    return snprintf(inside, sizeof inside, "%.*s/%s", (int)(prefix_end - path), path, name) <
+               (int)sizeof inside &&
+           access(inside, F_OK) == 0;
+}
+
+/* An installed library has its headers in PREFIX/include, beside the files by which build systems find it. */
+static bool is_installed_header(const char *path)
+{
+    static const char *const marks[] = {"lib/cmake", "lib64/cmake", "share/cmake", "lib/pkgconfig",
+                                        "lib64/pkgconfig"};
+    for (const char *folder = path; *path == '/' && (folder = strstr(folder, "/include/")); folder++)
+        for (size_t i = 0; i < COUNT_OF(marks); i++)
+            if (prefix_has(path, folder, marks[i]) && !prefix_has(path, folder, ".git"))
+                return true;
+    return false;
+}
 
 static void add_line(call_stack *lines, ferry_site site, int function_line)
 {
     if (site.file && site.line > 0 && !is_library_name(NAME_OF_SOURCE, site.file) &&
-        !is_library_name(NAME_OF_FUNCTION, site.function))
+        !is_library_name(NAME_OF_FUNCTION, site.function) && !is_installed_header(site.file))
         call_stack_add(lines, site_intern(site),
                        function_line > 0 && abs(site.line - function_line) <= MAX_WRAPPER_LINES);
 }
