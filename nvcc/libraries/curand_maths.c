@@ -50,8 +50,10 @@ void ferry_cuda_xorwow_skip_(unsigned words[WORDS], unsigned long long count, bo
 unsigned ferry_cuda_poisson_(double uniform, double mean)
 {
     static bool is_noted;
-    if (!__atomic_exchange_n(&is_noted, true, __ATOMIC_RELAXED))
-        note_add("cuRAND's Poisson numbers of mean %g have a GPU's distribution, but not its values.", mean);
+    if (!__atomic_exchange_n(&is_noted, true,
+                             __ATOMIC_RELAXED)) /* not as a note, since a run may have no report */
+        print_message("cuRAND's Poisson numbers of mean %g have a GPU's distribution, but not its values.",
+                      mean);
     int sign;
     unsigned mode = (unsigned)mean;
     double above = exp(mode * log(mean) - mean - lgamma_r(mode + 1.0, &sign)), below = above * mode / mean;

@@ -6,6 +6,7 @@
  * budget, it makes the least. Every call is still counted, so one that enters a loop fails the check. */
 #include "libraries/traffic.h"
 
+#include "base/site.h"
 #include "profile/check/budget_check.h"
 
 #include <unistd.h>
@@ -63,6 +64,26 @@ static size_t chosen(amount measured)
     note_add("The copies and waits that set up a library vary on a GPU. sim made the %s that were measured.",
              takes_most ? "most" : "least");
     return takes_most ? measured.most : measured.least;
+}
+
+static size_t width_of(amount measured)
+{
+    return measured.most - measured.least;
+}
+
+/* A check prints no notes, and must not pass in silence where it cannot be exact. */
+static void warn_of_slack(traffic_row row)
+{
+    static bool is_said[TRAFFIC_ROW_COUNT];
+    const steps *measured = &table[row];
+    size_t slack = width_of(measured->uploads.count) + width_of(measured->device_copies.count) +
+                   width_of(measured->waits) + width_of(measured->temporaries);
+    if (slack == 0 || traffic_takes_most() || __atomic_exchange_n(&is_said[row], true, __ATOMIC_RELAXED))
+        return;
+    print_message(
+        "%s: a GPU makes up to %zu more copies and waits in such a call than sim does, so a GPU's budget "
+        "may hide as many new ones. A budget that was recorded on sim is exact.",
+        label_site(simulator_callers(NULL)->frames[0]).string, slack);
 }
 
 /* Between blocks that the program never sees. The stream's pool frees them with no wait. */
@@ -134,6 +155,7 @@ cudaError_t traffic_make(traffic_row row, traffic_call call)
     CUDA_TRY(device_ready());
     if (measured->is_kept && !keep(row))
         return cudaSuccess;
+    warn_of_slack(row);
     CUDA_TRY(make_copies(&measured->uploads, cudaMemcpyHostToDevice, &call));
     CUDA_TRY(make_copies(&measured->device_copies, cudaMemcpyDeviceToDevice, &call));
     CUDA_TRY(make_copies(&measured->downloads, cudaMemcpyDeviceToHost, &call));

@@ -92,12 +92,12 @@ TEST("a plan that moves into the loop fails a budget, whether that allows the mo
                         "}\n");
     SUCCEEDS(HOST_COMPILER " && ferry run --write-budget most.budget -- ./app");
     CONTAINS(read_file("most.budget"), "library-setup most\n");
-    SUCCEEDS("ferry run --budget most.budget -- ./app");
+    LACKS(SUCCEEDS("ferry run --budget most.budget -- ./app").err, "may hide");
     CONTAINS(shell("ferry run -o none --budget most.budget -- ./app always").err, "app.c:7");
     write_file(
         "least.budget",
         "ferry-budget 2\nregion step\nallow to_device count 4 in total\nallow wait count 2 in total\n");
-    SUCCEEDS("ferry run --budget least.budget -- ./app");
+    CONTAINS(SUCCEEDS("ferry run -o none --budget least.budget -- ./app").err, "app.c:7: a GPU makes up to ");
     EQUAL(shell("ferry run --budget least.budget -- ./app always").status, 3);
 }
 
@@ -152,6 +152,6 @@ TEST("a kernel may name any generator, and ends where it reaches one that sim la
             "    assert(fabs(sum / 10000 - 100) < 0.4);\n"
             "}\n"
             "int main(int argc, char **) { draw<<<1, 1>>>(argc, 0, 0); return cudaDeviceSynchronize(); }\n");
-    CONTAINS(SUCCEEDS("ferry run -- ./app").err, "have a GPU's distribution, but not its values");
+    CONTAINS(SUCCEEDS("./app").err, "have a GPU's distribution, but not its values");
     CONTAINS(shell("./app 2").err, "app.cu:8: ferry-nvcc does not support cuRAND's MRG32k3a generator");
 }

@@ -45,6 +45,10 @@ void gpu_note_conditions(void)
     budget_note_condition(CONDITION_MULTIPROCESSORS,
                           attribute_of(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
     budget_note_condition(CONDITION_DEVICES, min_of((uint64_t)count, MAX_SIM_DEVICES));
+    if (budget_wanted_condition(CONDITION_LIBRARY_SETUP, LIBRARY_SETUP_LEAST) == LIBRARY_SETUP_MOST)
+        print_message(
+            "the budget allows the most copies and waits that a GPU needs to set up a library, so it may "
+            "hide a few new ones here. Its check on sim is exact.");
 }
 
 side side_at(uint64_t address)
