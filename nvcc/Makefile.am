@@ -14,7 +14,7 @@ nvcc_ferry_nvcc_SOURCES = \
     nvcc/driver/build.h nvcc/driver/compile.c nvcc/driver/link.c nvcc/driver/main.c nvcc/driver/options.c \
     nvcc/driver/options.h nvcc/driver/process.c nvcc/driver/device_flags.c nvcc/driver/join.c \
     nvcc/driver/object.c nvcc/driver/object.h nvcc/driver/pairing.c nvcc/driver/pairing.h
-nvcc_ferry_nvcc_SOURCES += nvcc/driver/dependencies.c nvcc/driver/search_paths.c
+nvcc_ferry_nvcc_SOURCES += nvcc/driver/dependencies.c nvcc/driver/search_paths.c nvcc/driver/managed_pages.c
 nvcc_ferry_nvcc_SOURCES += $(NVCC_REWRITER) nvcc/driver/float_modes.c
 nvcc_ferry_nvcc_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/nvcc
 nvcc_ferry_nvcc_LDADD = libprofile.la -lelf
@@ -40,7 +40,7 @@ nvcc_libruntime_la_SOURCES = \
 nvcc_libruntime_la_SOURCES += nvcc/runtime/team.c nvcc/runtime/team.h
 nvcc_libruntime_la_SOURCES += nvcc/runtime/float_modes.c nvcc/runtime/bessel.c
 nvcc_libruntime_la_SOURCES += nvcc/runtime/lane_stores.c nvcc/runtime/lane_stores.h
-nvcc_libruntime_la_SOURCES += nvcc/runtime/managed_layout.c nvcc/runtime/managed_layout.h
+nvcc_libruntime_la_SOURCES += nvcc/runtime/managed_layout.c nvcc/runtime/managed_layout.h nvcc/runtime/managed_variables.c
 nvcc_libruntime_la_SOURCES += \
     nvcc/libraries/blas.c nvcc/libraries/blas.h nvcc/libraries/cublas.c nvcc/libraries/cublas_copy.c \
     nvcc/libraries/cufft.c nvcc/libraries/curand.c nvcc/libraries/curand_maths.c nvcc/libraries/cusparse.c \

@@ -121,7 +121,8 @@ static ferry_status compile_pass(const build *in, const compiled_passes *passes,
         words_add_all(&command, &in->given->compile);
     else
         add_device_flags(&command, in, passes->is_by_clang);
-    words_add(&command, "-fno-lto"); /* the objects' symbols are read */
+    words_add(&command, "-fdata-sections"); /* join.c places variables by their sections */
+    words_add(&command, "-fno-lto");        /* the objects' symbols are read */
     if (passes->is_by_clang) {
         words_add(&command, "-Qunused-arguments");
         words_add(&command, "-Xclang");

@@ -79,7 +79,7 @@ void add_device_flags(word_list *command, const build *in, bool is_clang)
             words_add(command, "%s", *flag);
     words_add(command, "-ffp-contract=%s", given->avoids_fma ? "off" : "fast");
     words_add_each(command,
-                   STRINGS("-ffunction-sections", "-fdata-sections", "-fcheck-new", "-fno-builtin-malloc",
+                   STRINGS("-ffunction-sections", "-fcheck-new", "-fno-builtin-malloc",
                            "-fno-strict-aliasing", /* kernels cast pointers to vector types */
                            "-fsanitize=float-cast-overflow,shift-exponent,integer-divide-by-zero",
                            "-fsanitize-recover=float-cast-overflow,shift-exponent,integer-divide-by-zero"));

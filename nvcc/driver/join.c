@@ -245,6 +245,7 @@ ferry_status objects_join(const build *in, const compiled_passes *passes, const 
     }
     plan_table(&plan);
     plan_shared_variables(&plan);
+    place_managed_variables(&plan.files[JOIN_SCRIPT], &plan.files[TABLE], &plan.files[LOCALS], &plan.objects);
     TRY(write_files(&plan));
     return run_steps(in, passes->host, passes->device, output);
 }

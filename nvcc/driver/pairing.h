@@ -31,6 +31,10 @@ ferry_status objects_pair(paired_objects *out, const char *host, const char *dev
                           const rewritten_source *source, bool is_relocatable);
 void paired_objects_free(paired_objects *gone);
 
+/** In managed_pages.c: add to the script that joins the objects, to the C source that is joined with them,
+ * and to its list of local symbols, what makes managed memory of the shared variables. */
+void place_managed_variables(text *script, text *source, text *locals, const paired_objects *objects);
+
 /** With -rdc: whether the symbol belongs to device code that files share. */
 bool is_device_symbol(const symbol *which);
 

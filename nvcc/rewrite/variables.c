@@ -140,7 +140,8 @@ static void rewrite_global(namespace_walk *walk, const declaration *variable)
         list_declarators(walk, variable,
                          !is_extern && declaration_has(tokens, variable, "extern") &&
                              !declaration_has(tokens, variable, "= {"));
-    else if ((variable->spaces & SPACE_MANAGED) && !is_extern)
+    else if ((variable->spaces & SPACE_MANAGED) && !is_extern &&
+             declaration_has(tokens, variable, "inline template"))
         edit(in, variable->end - 1, EDIT_AFTER,
              "static const ::ferry_cuda_::managed_variable ferry_managed_%zu_(%s, %" PRIu32 ");",
              variable->first, name->file, name->line);

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "profile/check/budget_check.h"
+#include "runtime/managed.h"
 #include "runtime/stream.h"
 
 #include <ferry/profile.h>
@@ -125,6 +126,7 @@ cudaError_t device_ready(void)
 {
     CUDA_TRY(check_not_in_host_function());
     CUDA_TRY(device_check_number(0));
+    CUDA_TRY(managed_variables_prepare());
     return keep_error(device_failure());
 }
 

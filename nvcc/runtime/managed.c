@@ -34,6 +34,7 @@ typedef struct allocation {
     interval open;                      /* it holds all pieces that are accessible */
     struct allocation *next, *previous; /* in `in_use`, unless that is empty */
     uint8_t *sides;                     /* of its pieces, in its block */
+    bool has_variables;                 /* its pages are the program's own */
 } allocation;
 
 /* Guards the table. The handler of a fault takes it, so no managed byte is touched under it. */
@@ -269,16 +270,54 @@ void managed_free(void *start)
     if (is_in_use(gone))
         remove_from_use(gone);
     __atomic_store_n(&live_count, live_count - 1, __ATOMIC_RELAXED);
-    allow_only(gone->start, gone->pieces * PIECE_BYTES, gone->pieces * PIECE_BYTES);
-    (void)munmap(gone->start, gone->pieces * PIECE_BYTES);
+    size_t bytes = gone->pieces * PIECE_BYTES;
+    if (gone->has_variables) {
+        (void)mprotect(gone->start, bytes, PROT_READ | PROT_WRITE);
+    } else {
+        allow_only(gone->start, bytes, bytes);
+        (void)munmap(gone->start, bytes);
+    }
     managed_layout_return(gone->place);
     free(gone);
 }
 
 static void note_prefetching(void)
 {
-    note_add("A GPU also moves managed memory ahead of its use, so its first steps can have migrations that "
-             "sim lacks.");
+    static bool is_noted;
+    if (!__atomic_exchange_n(&is_noted, true, __ATOMIC_RELAXED))
+        note_add(
+            "A GPU also moves managed memory ahead of its use, so its first steps can have migrations that "
+            "sim lacks.");
+}
+
+cudaError_t managed_adopt(void *start, size_t bytes)
+{
+    note_prefetching();
+    simulator_install_fault_handler();
+    allocation *added = malloc(sizeof *added);
+    CUDA_REQUIRE(added, cudaErrorMemoryAllocation);
+    LOCKED(&managed_lock);
+    *added = (allocation){.start = start,
+                          .pieces = (bytes + PIECE_BYTES - 1) / PIECE_BYTES,
+                          .used = {.end = bytes},
+                          .place = managed_layout_take(bytes),
+                          .has_variables = true};
+    if (!added->place || !tsearch(added, &allocations, compare_allocations)) {
+        free(added);
+        return cudaErrorMemoryAllocation;
+    }
+    added->sides = added->place->sides + added->place->offset / PIECE_BYTES;
+    memset(added->sides, ON_HOST, added->pieces);
+    widen_open(added, 0, added->pieces);
+    __atomic_store_n(&live_count, live_count + 1, __ATOMIC_RELAXED);
+    return cudaSuccess;
+}
+
+bool managed_is_variable(const void *address)
+{
+    LOCKED(&managed_lock);
+    const allocation *found = allocation_at(address);
+    return found && found->has_variables;
 }
 
 cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
@@ -291,8 +330,7 @@ cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
     CUDA_REQUIRE(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost, cudaErrorInvalidValue);
     CUDA_REQUIRE(bytes < SIZE_MAX / 2, cudaErrorMemoryAllocation);
     CUDA_TRY(capture_check_unsafe_call());
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, note_prefetching);
+    note_prefetching();
     char *start = add_allocation(bytes);
     CUDA_REQUIRE(start, cudaErrorMemoryAllocation);
     simulator_install_fault_handler();
@@ -307,10 +345,4 @@ void managed_move(const void *start, size_t bytes, ferry_kinds direction)
     bool is_to_host = direction == FERRY_TO_HOST;
     if (migrate(&moved, start, bytes, is_to_host ? ON_HOST : ON_DEVICE, is_to_host) && moved)
         simulator_record_migration(simulator_callers(NULL), direction, moved);
-}
-
-void ferry_cuda_note_managed_variable_(const char *file, int line)
-{
-    simulator_expect_polling();
-    blind_spot_add("The migrations of the __managed__ variable at %s:%d are not in the ledger.", file, line);
 }

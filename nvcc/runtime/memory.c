@@ -140,7 +140,7 @@ cudaError_t cudaFree(void *pointer)
     CUDA_TRY(capture_check_unsafe_call());
     if (!pointer)
         return cudaSuccess;
-    bool is_managed = is_allocation(pointer, MEMORY_MANAGED, true);
+    bool is_managed = is_allocation(pointer, MEMORY_MANAGED, true) && !managed_is_variable(pointer);
     CUDA_REQUIRE(is_managed || is_from_device_or_pool(pointer), cudaErrorInvalidValue);
     if (!simulator_find_allocation(pointer).is_from_pool)
         CUDA_TRY(device_wait());

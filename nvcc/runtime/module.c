@@ -7,6 +7,7 @@
 #include "base/short_name.h"
 #include "base/site.h"
 #include "runtime/device.h"
+#include "runtime/managed.h"
 
 typedef struct {
     char *initial;                /* NULL if it is zeros */
@@ -211,6 +212,11 @@ cudaError_t module_find_variable(void **start, size_t *bytes, const void *symbol
 {
     CUDA_TRY(device_ready());
     const named *found = find(symbol);
+    if (!found && managed_is_variable(symbol) && simulator_find_allocation(symbol).start == symbol) {
+        *start = (void *)symbol;
+        *bytes = simulator_find_allocation(symbol).bytes;
+        return cudaSuccess;
+    }
     CUDA_REQUIRE(found && found->variable, cudaErrorInvalidSymbol);
     *start = found->variable->device;
     *bytes = found->variable->bytes;

@@ -15,7 +15,8 @@ cudaError_t cudaDeviceSynchronize(void)
 /* A pool's memory outlives a reset, and a device variable is given its first value instead. */
 static bool is_freed_by_reset(const sim_allocation *memory, int device)
 {
-    bool is_variable = memory->is_registered && memory->kind == MEMORY_DEVICE;
+    bool is_variable =
+        (memory->is_registered && memory->kind == MEMORY_DEVICE) || managed_is_variable(memory->start);
     return memory->device == device && !memory->is_from_pool && !is_variable;
 }
 

@@ -64,6 +64,22 @@ FERRY_CUDA_API_ void ferry_cuda_launch_(const ferry_cuda_definition_ *kernel, vo
 /** The body of a __device__ function in the host's pass. */
 FERRY_CUDA_API_ __attribute__((noreturn)) void ferry_cuda_called_on_host_(const char *file, int line);
 
+typedef struct {
+    void *start;
+    size_t bytes;
+} ferry_cuda_managed_variable_;
+
+/** Pages that hold only __managed__ variables, from `start` to the multiple of 64 KiB after `end`. */
+typedef struct ferry_cuda_managed_pages_ {
+    char *start, *end;
+    const ferry_cuda_managed_variable_ *variables; /* up to one with no start */
+    struct ferry_cuda_managed_pages_ *next;        /* for the runtime */
+} ferry_cuda_managed_pages_;
+
+FERRY_CUDA_API_ void ferry_cuda_register_managed_(ferry_cuda_managed_pages_ *pages);
+FERRY_CUDA_API_ void ferry_cuda_unregister_managed_(ferry_cuda_managed_pages_ *pages);
+
+/** For one that has no such pages, since several files may define it. */
 FERRY_CUDA_API_ void ferry_cuda_note_managed_variable_(const char *file, int line);
 
 #endif
