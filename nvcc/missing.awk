@@ -57,9 +57,10 @@ function write_enum(type,    i, list) {
     write("typedef enum " type " { " list "ferry_cuda_last_" type " } " type ";")
 }
 
-function write_function(result, name, shown,    what) {
+function write_function(result, name, shown,    what, form) {
     what = "\"" shown " (" library ")\""
-    write("FERRY_CUDA_MISSING_(" result ", " name ", " what ")")
+    form = takes_descriptors && name !~ /Destroy/ ? "WITH_DESCRIPTORS_" : "" # a deleter is called through a pointer
+    write("FERRY_CUDA_MISSING_" form "(" result ", " name ", " what ")")
     write("#ifndef __cplusplus\n#define " name "(...) FERRY_CUDA_MISSING_CALL_(" name ", " what ", __VA_ARGS__)\n#endif")
 }
 
@@ -106,8 +107,11 @@ function finish_row(    kind, detail, words, word_count, i) {
         expand(words[i])
     if (kind == "library") {
         library = detail
+        takes_descriptors = 0
         begin_library()
-    } else if (kind == "part")
+    } else if (kind == "descriptors")
+        takes_descriptors = 1
+    else if (kind == "part")
         library = detail
     else if (kind == "enum")
         write_enum(detail)

@@ -31,6 +31,13 @@ struct ferry_cuda_caller_ {
     { ferry_cuda_refuse_(check - 0x66657272 == line ? file : 0, (int)line, what); }
 };
 
+/* `...` copies its arguments, and an object that owns a descriptor may forbid that. So calls that take descriptors
+ * have 16 of these first. Through a pointer they would need all 16, and therefore other calls have none. */
+struct ferry_cuda_argument_ {
+    ferry_cuda_argument_() {}
+    template <class T> ferry_cuda_argument_(const T &) {}
+};
+
 /* What a device function gives, unless the call names a type. */
 struct ferry_cuda_any_ {
     template <class T> operator T() const { __builtin_unreachable(); }
@@ -38,9 +45,13 @@ struct ferry_cuda_any_ {
 }
 
 #define FERRY_CUDA_MISSING_(Result, name, what) extern "C++" inline Result name(ferry_cuda_caller_ caller = 0, ...) { caller.refuse(what); }
+#define FERRY_CUDA_FOUR_TIMES_(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+#define FERRY_CUDA_MISSING_WITH_DESCRIPTORS_(Result, name, what) extern "C++" inline Result name(ferry_cuda_caller_ caller = 0, \
+    FERRY_CUDA_FOUR_TIMES_(FERRY_CUDA_FOUR_TIMES_(ferry_cuda_argument_ = 0)), ...) { caller.refuse(what); }
 #else
 /* In C, a macro of the same name gives the line. */
 #define FERRY_CUDA_MISSING_(Result, name, what) static __inline__ Result name() { ferry_cuda_refuse_(0, 0, what); }
+#define FERRY_CUDA_MISSING_WITH_DESCRIPTORS_ FERRY_CUDA_MISSING_
 static __inline__ void ferry_cuda_use_(int unused, ...) { (void)unused; }
 #define FERRY_CUDA_MISSING_CALL_(name, what, ...) \
     (ferry_cuda_refuse_(__FILE__, __LINE__, what), ferry_cuda_use_(0 __VA_OPT__(,) __VA_ARGS__), name())

@@ -38,6 +38,23 @@ struct solver {
     }
 };
 
+struct factors {
+    csrilu02Info_t info = nullptr;
+    factors() = default;
+    factors(const factors &) = delete;
+    operator csrilu02Info_t() const
+    {
+        return info;
+    }
+};
+
+void never_called(cusparseHandle_t handle, const factors &owned, int *position)
+{
+    cusparseXcsrilu02_zeroPivot(handle, owned, position);
+    auto deleter = &cusparseDestroyCsrilu02Info;
+    deleter(owned.info);
+}
+
 template <class Routine> void call(Routine routine)
 {
     routine(solver().handle, (cudaStream_t)0); // reaches cusolverDnSetStream
