@@ -2,15 +2,18 @@
  * start as zeros stay apart from the others, so that they take no room in the file. */
 #include "driver/pairing.h"
 
-#include "runtime/managed_layout.h"
+enum { PIECE_BYTES = 64 << 10 }; /* in which the runtime protects and moves managed memory */
+
+static bool starts_as_zeros(const paired_objects *objects, const symbol *variable)
+{
+    return objects->host.sections.items[variable->section].starts_as_zeros;
+}
 
 /* The linker may replace a weak one, an inline variable or a template's, by another file's. */
-static bool is_placed(const paired_objects *objects, const symbol *variable, bool starts_as_zeros)
+static bool is_placed(const paired_objects *objects, const symbol *variable, bool with_large_zeros)
 {
-    bool takes_no_room =
-        objects->host.sections.items[variable->section].starts_as_zeros && variable->bytes > PIECE_BYTES;
     return (variable->binding == STB_LOCAL || variable->binding == STB_GLOBAL) && variable->section &&
-           takes_no_room == starts_as_zeros;
+           (starts_as_zeros(objects, variable) && variable->bytes > PIECE_BYTES) == with_large_zeros;
 }
 
 static void add_registration(text *source, const char *name, const text *entries)
@@ -30,28 +33,31 @@ static void add_registration(text *source, const char *name, const text *entries
              name, name);
 }
 
+/* ld warns if values follow zeros in a section. */
 static void place(text *script, text *source, text *locals, const paired_objects *objects,
-                  bool starts_as_zeros)
+                  bool are_large_zeros)
 {
     const variable_pairs *shared = &objects->shared_variables;
-    const char *name = starts_as_zeros ? "ferry_cuda_managed_zeros" : "ferry_cuda_managed_values";
-    SCOPED_TEXT(sections);
+    const char *name = are_large_zeros ? "ferry_cuda_managed_zeros" : "ferry_cuda_managed_values";
+    SCOPED_TEXT(values);
+    SCOPED_TEXT(zeros);
     SCOPED_TEXT(entries);
     for (size_t i = 0; i < shared->count; i++) {
         const symbol *each = shared->items[i].host;
-        if (!is_placed(objects, each, starts_as_zeros))
+        if (!is_placed(objects, each, are_large_zeros))
             continue;
-        text_add(&sections, "*(\"%s\") ", objects->host.sections.items[each->section].name);
+        text_add(starts_as_zeros(objects, each) ? &zeros : &values, "*(\"%s\") ",
+                 objects->host.sections.items[each->section].name);
         text_add(source, "extern char managed%zu[] __asm__(\"%s\");\n", i, each->name);
         text_add(&entries, "{managed%zu, %zu}, ", i, each->bytes);
     }
-    source->failed |= sections.failed || entries.failed;
+    source->failed |= values.failed || zeros.failed || entries.failed;
     if (entries.bytes.count == 0)
         return;
-    text_add(script, "SECTIONS { %s.%s 0 : ALIGN(%d) {", starts_as_zeros ? ".bss" : ".data", name,
+    text_add(script, "SECTIONS { %s.%s 0 : ALIGN(%d) {", values.bytes.count ? ".data" : ".bss", name,
              PIECE_BYTES);
-    text_add(script, " %s_start = .; %s %s_end = .; . = ALIGN(%d); } }\n", name, text_string(&sections), name,
-             PIECE_BYTES);
+    text_add(script, " %s_start = .; %s%s", name, text_string(&values), text_string(&zeros));
+    text_add(script, "%s_end = .; . = ALIGN(%d); } }\n", name, PIECE_BYTES);
     text_add(locals, "%s_start\n%s_end\n", name, name);
     add_registration(source, name, &entries);
 }

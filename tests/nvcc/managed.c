@@ -39,7 +39,7 @@ TEST("managed allocations that share a piece migrate in every step, and others d
 
 static void expect_variables_to_migrate(const char *nvcc)
 {
-    SUCCEEDS("%s -rdc=true app.cu other.cu -o app", nvcc);
+    LACKS(SUCCEEDS("%s -rdc=true app.cu other.cu -o app", nvcc).err, "warning");
     CONTAINS(SUCCEEDS("ferry run --save run.json --write-budget variables.budget -- ./app").out,
              "got 50 10 7 3 1");
     EQUAL(transfer_total("count", "to_device", 8), 1); /* only kernels touch it */
@@ -55,7 +55,7 @@ TEST("__managed__ variables migrate, can be copied by name, and outlive a reset"
     write_file("other.cu", "__managed__ int steps;\n");
     write_file("app.cu",
                "extern __managed__ int steps;\n"
-               "__managed__ int total = 30;\n"
+               "__managed__ int unused, total = 30;\n"
                "__managed__ double table[1 << 20];\n"
                "__global__ void add() { total++; }\n"
                "\n"
