@@ -22,10 +22,20 @@ FERRY_CUDA_API_ __attribute__((noreturn)) void ferry_cuda_refuse_(const char *fi
  * turns into the caller's line, which therefore needs no -g. A call through a pointer of the real function's type
  * passes no such thing, and so the check tells. */
 extern "C++" {
+/* An object is taken by reference, since it may forbid copies. A number is not, since it may be a constant that has
+ * no definition. */
+template <class T> struct ferry_cuda_is_class_ { enum { value = __is_class(T) }; };
+template <class T, bool = ferry_cuda_is_class_<T>::value> struct ferry_cuda_kind_ { typedef int object; };
+template <class T> struct ferry_cuda_kind_<T, false> { typedef int scalar; };
+#define FERRY_CUDA_OBJECT_ const T &, typename ferry_cuda_kind_<T>::object = 0
+#define FERRY_CUDA_SCALAR_ T, typename ferry_cuda_kind_<T>::scalar = 0
+
 struct ferry_cuda_caller_ {
     const char *file;
     long line, check;
-    template <class T> ferry_cuda_caller_(const T &, const char *in = __builtin_FILE(), int at = __builtin_LINE())
+    template <class T> ferry_cuda_caller_(FERRY_CUDA_OBJECT_, const char *in = __builtin_FILE(), int at = __builtin_LINE())
+        : file(in), line(at), check(0x66657272 + at) {}
+    template <class T> ferry_cuda_caller_(FERRY_CUDA_SCALAR_, const char *in = __builtin_FILE(), int at = __builtin_LINE())
         : file(in), line(at), check(0x66657272 + at) {}
     __attribute__((noreturn)) void refuse(const char *what) const
     { ferry_cuda_refuse_(check - 0x66657272 == line ? file : 0, (int)line, what); }
@@ -35,7 +45,8 @@ struct ferry_cuda_caller_ {
  * have 16 of these first. Through a pointer they would need all 16, and therefore other calls have none. */
 struct ferry_cuda_argument_ {
     ferry_cuda_argument_() {}
-    template <class T> ferry_cuda_argument_(const T &) {}
+    template <class T> ferry_cuda_argument_(FERRY_CUDA_OBJECT_) {}
+    template <class T> ferry_cuda_argument_(FERRY_CUDA_SCALAR_) {}
 };
 
 /* What a device function gives, unless the call names a type. */

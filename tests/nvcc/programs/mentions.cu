@@ -39,6 +39,7 @@ struct solver {
 };
 
 struct factors {
+    static const int undefined = 1;
     csrilu02Info_t info = nullptr;
     factors() = default;
     factors(const factors &) = delete;
@@ -51,6 +52,7 @@ struct factors {
 void never_called(cusparseHandle_t handle, const factors &owned, int *position)
 {
     cusparseXcsrilu02_zeroPivot(handle, owned, position);
+    cusparseXcoosort_bufferSizeExt(handle, factors::undefined, 1, 1, position, position, nullptr);
     auto deleter = &cusparseDestroyCsrilu02Info;
     deleter(owned.info);
 }
