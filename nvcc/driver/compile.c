@@ -130,7 +130,8 @@ static ferry_status compile_pass(const build *in, const compiled_passes *passes,
     if (which != HOST_PASS && instruments_device_code(in->given))
         add_instrumenting_flags(&command, in->given, passes->source, passes->is_by_clang,
                                 which == PLAIN_COPY);
-    words_add(&command, "-fno-lto"); /* the objects' symbols are read */
+    words_add(&command, "-fdata-sections"); /* join.c places variables by their sections */
+    words_add(&command, "-fno-lto");        /* the objects' symbols are read */
     if (passes->is_by_clang) {
         words_add(&command, "-Qunused-arguments");
         words_add(&command, "-Xclang");

@@ -45,6 +45,7 @@ static const char *const redirected[][2] = {
     {"ynf", "ferry_cuda_ynf_"},
     {"clock", "ferry_cuda_clock_"},
     {"__ubsan_handle_shift_out_of_bounds", "ferry_cuda_undefined_shift_"},
+    {"__ubsan_handle_builtin_unreachable", "ferry_cuda_trap_"},
     {"__ubsan_handle_divrem_overflow", "ferry_cuda_undefined_division_"},
     {"__ubsan_handle_type_mismatch_v1", "ferry_cuda_misaligned_"},
 };
@@ -382,6 +383,7 @@ ferry_status objects_join(const build *in, const compiled_passes *passes, const 
         TRY(plan_plain_copy(&plan, passes));
     plan_table(&plan);
     plan_shared_variables(&plan);
+    place_managed_variables(&plan.files[JOIN_SCRIPT], &plan.files[TABLE], &plan.files[LOCALS], &plan.objects);
     TRY(write_files(&plan));
     return run_steps(in, passes, output);
 }

@@ -10,6 +10,8 @@
 
 #include <stdint.h>
 
+#include <cstring>
+
 namespace ferry_cuda_
 {
 
