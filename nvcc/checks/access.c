@@ -39,8 +39,6 @@ static inline void record_load(checker *in, const present_access *access)
     bool is_written = races_load(in, access);
     if (access->shadow->allocation_written != WRITTEN_ALL)
         unwritten_check(in, access, is_written);
-    if (access->record & RECORD_STRONG)
-        order_strong_load(in, access->rank);
 }
 
 static inline void record_store(checker *in, const present_access *access)
@@ -51,10 +49,6 @@ static inline void record_store(checker *in, const present_access *access)
     races_store(in, access);
     in->latest_store = access->range;
     in->latest_store_rank = access->rank;
-    if (does == ATOMIC_UPDATE)
-        order_strong_load(in, access->rank);
-    if (access->record & RECORD_STRONG)
-        order_strong_store(in);
 }
 
 static inline void record(checker *in, access_site *site, byte_range range)
@@ -73,6 +67,15 @@ static inline void record(checker *in, access_site *site, byte_range range)
         record_store(in, &access);
 }
 
+/* Also in memory that has no shadow, such as the counters of our own barriers. */
+static void synchronise(checker *in, operation does)
+{
+    if (is_load(does) || does == ATOMIC_UPDATE)
+        order_strong_load(in, running_rank());
+    if (!is_load(does))
+        order_strong_store(in);
+}
+
 /* A store of many bytes is settled only after all of its spans have been recorded. */
 static inline cudaError_t check_spans(checker *in, access_site *site, const char *address, size_t bytes)
 {
@@ -89,6 +92,8 @@ static inline cudaError_t check_spans(checker *in, access_site *site, const char
         address += piece;
         bytes -= piece;
     }
+    if (site->bits & RECORD_STRONG)
+        synchronise(in, site->does);
     return cudaSuccess;
 }
 

@@ -192,11 +192,12 @@ static void add_variable(joining *plan, const variable_pair *pair)
     place_between_gaps(plan, pair->device, on_device->starts_as_zeros ? ".bss" : ".data");
 }
 
-/* CUB's collectives count on the order in which sim runs a block's threads, so their variables are not
+/* Our collectives count on the order in which sim runs a block's threads, so their variables are not
  * checked. */
 static bool is_programs_shared_memory(const symbol *variable)
 {
-    return is_static_shared_memory(variable) && !starts_with(variable->name, "_ZZN3cub");
+    return is_static_shared_memory(variable) && !starts_with(variable->name, "_ZZN3cub") &&
+           !starts_with(variable->name, "_ZZN18cooperative_groups");
 }
 
 /* Returns their number. */

@@ -4,7 +4,7 @@
 #pragma GCC system_header
 
 #include "../cuda_runtime.h"
-#include "threads.h"
+#include "waits.h"
 
 #include <atomic>
 #include <utility>
@@ -56,7 +56,7 @@ template <class T, class Holder> struct atomic_operations_ : Holder {
     T operator--(int) const { return fetch_sub(1); }
     T operator=(T value) const { return store(value), value; }
     /* No name shows these in a loop, so they always let other threads run. */
-    operator T() const { return ferry_cuda_spin_(0), load(); }
+    operator T() const { return ferry_cuda_::spin(0), load(); }
     void wait(T old, FERRY_CUDA_ORDER_) const { while (T(*this) == old) {} }
     void notify_one() const {}
     void notify_all() const {}

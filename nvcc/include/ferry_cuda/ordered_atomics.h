@@ -12,9 +12,9 @@ enum { __NV_THREAD_SCOPE_THREAD, __NV_THREAD_SCOPE_BLOCK, __NV_THREAD_SCOPE_CLUS
 
 #define FERRY_CUDA_PLAIN_ typename std::remove_cv<T>::type
 #define FERRY_CUDA_ORDERED_(name, result) \
-    template <class T> FERRY_CUDA_PLAIN_ __nv_atomic_fetch_##name(T *place, FERRY_CUDA_PLAIN_ value, int, int = 0) \
-    { return ferry_cuda_::atomic_change((FERRY_CUDA_PLAIN_ *)place, [=](T old) -> FERRY_CUDA_PLAIN_ { return result; }); } \
-    template <class T> void __nv_atomic_##name(T *place, FERRY_CUDA_PLAIN_ value, int, int = 0) { __nv_atomic_fetch_##name(place, value, 0); }
+    template <class T> FERRY_CUDA_PLAIN_ __nv_atomic_fetch_##name(T *place, FERRY_CUDA_PLAIN_ value, int order, int = 0) \
+    { if (order >= __NV_ATOMIC_RELEASE) __atomic_thread_fence(__ATOMIC_RELEASE); return ferry_cuda_::atomic_change((FERRY_CUDA_PLAIN_ *)place, [=](T old) -> FERRY_CUDA_PLAIN_ { return result; }); } \
+    template <class T> void __nv_atomic_##name(T *place, FERRY_CUDA_PLAIN_ value, int order, int = 0) { __nv_atomic_fetch_##name(place, value, order); }
 FERRY_CUDA_ORDERED_(add, old + value) FERRY_CUDA_ORDERED_(sub, old - value) FERRY_CUDA_ORDERED_(and, old & value)
 FERRY_CUDA_ORDERED_(or, old | value) FERRY_CUDA_ORDERED_(xor, old ^ value)
 FERRY_CUDA_ORDERED_(min, old < value ? old : value) FERRY_CUDA_ORDERED_(max, old > value ? old : value)

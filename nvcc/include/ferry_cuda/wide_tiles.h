@@ -19,6 +19,7 @@ template <unsigned Size> struct wide_tile_ {
     static void sync()
     {
         static thread_local unsigned arrivals[1024 / Size];
+        __atomic_thread_fence(__ATOMIC_RELEASE);
         unsigned *count = &arrivals[ferry_cuda_::thread_rank() / Size], generation = atomicAdd(count, 1) / Size;
         while (atomicAdd(count, 0) / Size == generation)
             __nanosleep(0);

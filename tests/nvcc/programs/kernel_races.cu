@@ -186,6 +186,12 @@ __global__ void butterfly(int *x)
     x[64 + T] = x[T ^ 3];
 }
 __global__ void tiles(int *x) { x[T] = 0, cg::tiled_partition<8>(cg::this_thread_block()).sync(), x[64 + T] = x[T ^ 7]; }
+__global__ void wide_tiles(int *x) { x[T] = 0, cg::tiled_partition<64>(cg::this_thread_block()).sync(), x[64 + T] = x[T ^ 63]; }
+__global__ void release_by_addition(int *x)
+{
+    if (blockIdx.x == 0) x[1] = 5, __nv_atomic_add(x, 1, __NV_ATOMIC_RELEASE);
+    else if (__nv_atomic_load_n(x, __NV_ATOMIC_ACQUIRE) == 2) x[2] = x[1];
+}
 __global__ void whole_grid(int *x)
 {
     for (int round = 0; round < 2; round++) {
@@ -210,7 +216,7 @@ static void run(void (*kernel)(int *), int blocks, int threads, int first = 1)
 int main()
 {
     for (auto each : {no_barrier_before_load, no_barrier_after_clearing, no_barrier_after_counting, bytes_of_neighbours, on_heap,
-                      warp_reduction, barrier_in_branch, return_early, tiles})
+                      warp_reduction, barrier_in_branch, return_early, tiles, wide_tiles})
         run(each, 1, 64);
     for (auto each : {smooth_in_place, add_without_atomic, store_own_numbers, barrier_for_grid, with_barriers, own_bytes, same_flag,
                       count_up, reset_count, add_by_swaps, raise_if_lower, last_block, whole_grid, own_heap})
@@ -218,7 +224,8 @@ int main()
     for (auto each : {warp_through_global, warp_through_functor, warp_stores_in_loop, warp_broadcast, lanes_store_together,
                       wrong_half_synchronised, butterfly})
         run(each, 1, 32);
-    for (auto each : {last_block_without_fence, store_what_is_there, lock_without_fence, lock_with_fences, wait_for_later_block})
+    for (auto each : {last_block_without_fence, store_what_is_there, lock_without_fence, lock_with_fences, wait_for_later_block,
+                      release_by_addition})
         run(each, 2, 1);
     run(no_barrier_before_reuse, 1, 64, 2);
     mask_without_lane<<<1, 32>>>();
