@@ -4,6 +4,10 @@
 
 #include "base/file.h"
 
+#include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 enum { MAX_PREPROCESSED_BYTES = 1 << 30 };
 
 /** A source that is not CUDA has only the first. The third compiles the device's pass again. */
@@ -90,7 +94,9 @@ static ferry_status preprocess_pass(text *out, const build *in, pass which, cons
 static ferry_status compile_with_float_modes(const build *in, word_list *command, const char *source,
                                              const char *object)
 {
-    const char *path = temporary_path(in, "device.s");
+    SCOPED_TEXT(name);
+    text_add(&name, "%s.s", basename(object));
+    const char *path = temporary_path(in, text_string(&name));
     SCOPED(list_free) word_list assemble = {0};
     words_add_all(&assemble, command);
     words_add(&assemble, "-g0"); /* the assembly has its own lines */
@@ -116,8 +122,6 @@ static ferry_status compile_pass(const build *in, const compiled_passes *passes,
     const char *path = temporary_path(in, which == HOST_PASS ? "host.ii" : "device.ii");
     const char *objects[] = {
         [HOST_PASS] = passes->host, [DEVICE_PASS] = passes->device, [PLAIN_COPY] = passes->plain};
-    if (which != PLAIN_COPY)
-        TRY(file_replace(path, which == HOST_PASS ? &passes->source->host : &passes->source->device));
     SCOPED(list_free) word_list command = compiler_command(in, LANGUAGE_CUDA, which);
     /* Under nvcc the host's compiler never sees the source as it was written, and so misses much that it
      * would warn of here. It gives no warning, and fails for nothing that it can tolerate. */
@@ -144,6 +148,32 @@ static ferry_status compile_pass(const build *in, const compiled_passes *passes,
     return command_run_on(in, &command, "-c", path, objects[which]);
 }
 
+/* Returns the process that compiles it, or -1. Its messages are dropped, since the plain copy has the same.
+ */
+static pid_t start_instrumented_copy(const build *in, const compiled_passes *passes)
+{
+    pid_t child = passes->plain && !in->given->is_verbose ? fork() : -1;
+    if (child == 0)
+        _exit(!freopen("/dev/null", "w", stderr) || compile_pass(in, passes, DEVICE_PASS) != FERRY_OK);
+    return child;
+}
+
+/* The instrumented copy takes about as long as the other two, and is compiled beside them. If that fails, it
+ * is compiled again for its messages. */
+static ferry_status compile_passes(const build *in, const compiled_passes *passes)
+{
+    TRY(file_replace(temporary_path(in, "host.ii"), &passes->source->host));
+    TRY(file_replace(temporary_path(in, "device.ii"), &passes->source->device));
+    pid_t child = start_instrumented_copy(in, passes);
+    ferry_status status = compile_pass(in, passes, HOST_PASS);
+    if (status == FERRY_OK && passes->plain)
+        status = compile_pass(in, passes, PLAIN_COPY);
+    int ending = -1;
+    while (child > 0 && waitpid(child, &ending, 0) < 0 && errno == EINTR)
+        continue;
+    return status != FERRY_OK || ending == 0 ? status : compile_pass(in, passes, DEVICE_PASS);
+}
+
 static ferry_status compile_cuda(const build *in, const char *source, const char *object)
 {
     SCOPED_TEXT(host);
@@ -162,12 +192,9 @@ static ferry_status compile_cuda(const build *in, const char *source, const char
                                                 .is_relocatable = in->given->is_relocatable,
                                                 .flushes_denormals = flushes_denormals(in->given),
                                                 .is_for_clang = passes.is_by_clang}));
-    TRY(compile_pass(in, &passes, HOST_PASS));
-    TRY(compile_pass(in, &passes, DEVICE_PASS));
-    if (wants_plain_copy(in->given, &rewritten)) {
+    if (wants_plain_copy(in->given, &rewritten))
         passes.plain = temporary_path(in, "plain.o");
-        TRY(compile_pass(in, &passes, PLAIN_COPY));
-    }
+    TRY(compile_passes(in, &passes));
     return in->given->is_dry_run ? FERRY_OK : objects_join(in, &passes, object);
 }
 
