@@ -90,7 +90,7 @@ ferry_status ferry_solver_get_result_at(ferry_site site, ferry_solver_result *ou
     ferry_solver_result result = solver->result;
     if (solver->method->iterate) {
         /* A budget leaves a solver's checks unlimited, but how often this waits is the program's choice. */
-        history_note_call(FERRY_WAIT, site_intern(site));
+        history_note_wait(site_intern(site), NULL);
         TRY(iteration_download_result(solver, &result));
     }
     return versioned_struct_write(out, &result, sizeof result);

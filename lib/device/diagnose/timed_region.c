@@ -26,7 +26,7 @@ _Static_assert(sizeof(running_timing) <= sizeof((ferry_timing){0}.reserved), "a 
 static ferry_status wait_in(built_in_region *region, const running_timing *state)
 {
     IN_REGION(built_in_handle(region));
-    history_note_call(FERRY_WAIT, state->site); /* in no ledger, but a budget limits it */
+    history_note_wait(state->site, region); /* in no ledger, but a budget limits it */
     return execute_wait_for_device(state->waits_for);
 }
 

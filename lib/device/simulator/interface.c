@@ -283,7 +283,7 @@ ferry_status simulator_query(bool *has_run, ferry_context *ctx)
 void simulator_note_poll(void)
 {
     if (history_is_shared())
-        history_note_call(KIND_POLL, NULL);
+        history_note_call(KIND_POLL);
 }
 
 void simulator_note_spinning(const void *arguments)

@@ -186,7 +186,7 @@ static int frame_that_grew(const inquiry *in, const culprit *blamed)
     int edited = -1;
     for (int i = 0; i < stack->count; i++) {
         const path_frame *a = &now->frames[now->count - 1 - i], *b = &before->frames[now->count - 1 - i];
-        if (a->function != b->function)
+        if (a->function != b->function && blamed->extra.count > 0)
             return -1;
         if (a->text != b->text && edited < 0 && !is_on_old_path(in, stack->frames[i]))
             edited = i;

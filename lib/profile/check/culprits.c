@@ -114,7 +114,8 @@ static void describe_sum(text *out, const culprit *lead, const site_sum *sum)
     for (ferry_kinds kind = 1, before = 0; kind <= sum->other_kinds;
          before |= kind & sum->other_kinds, kind <<= 1)
         if (sum->other_kinds & kind)
-            text_add(out, "%s %s", before ? " and" : ", and also", kind_name(kind));
+            text_add(out, "%s %s%s", before ? " and" : ", with", kind_name(kind),
+                     kind & FERRY_ALL_COPIES ? " copies" : "s");
 }
 
 static void describe_path(text *out, source_files *sources, const culprit *blamed)

@@ -194,10 +194,28 @@ static ferry_status allow_solver_checks(section_balance *out, const budget *limi
     return FERRY_OK;
 }
 
+/* A short recording may not show that a figure varies. A longer run does, and it then gets a mean's room. */
+static amount with_room_of_a_mean(amount wanted, const path_line *line, const section_balance *in)
+{
+    const allowance *now = &line->limit;
+    for (const weighed_line *each = in->lines.allowed.items; each < LIST_END(&in->lines.allowed); each++) {
+        const allowance *before = &each->line->limit;
+        if (before->covers.kinds != now->covers.kinds || !call_paths_read_alike(each->line->path, line->path))
+            continue;
+        if (now->count_varies && !before->count_varies && wanted.count <= MEAN_HEADROOM * each->amount.count)
+            wanted.count = fmin(wanted.count, each->amount.count);
+        if (now->bytes_vary && !before->bytes_vary && wanted.bytes <= MEAN_HEADROOM * each->amount.bytes)
+            wanted.bytes = fmin(wanted.bytes, each->amount.bytes);
+    }
+    return wanted;
+}
+
 static ferry_status charge(section_balance *out, const path_line *line)
 {
     const budget_section *converted = out->converted.sections.items[0];
     amount wanted = wanted_by(line, &out->scale);
+    if (!out->scale.is_same_length && (line->limit.count_varies || line->limit.bytes_vary))
+        wanted = with_room_of_a_mean(wanted, line, out);
     bool is_limited = false;
     for (ferry_kinds kind = 1; kind & LIMITED_KINDS; kind <<= 1) {
         ledger_entry entry = line->at->entry;

@@ -141,17 +141,27 @@ ferry_status cycles_find_inner(run_loops *run, found_loop *outer)
     return hand_calls_down(run, outer);
 }
 
+/* A compiler may split a function, and inline its first part into some of its callers. */
+static call_stack without_split_frames(const call_stack *stack)
+{
+    call_stack kept = {0};
+    for (int i = 0; i < stack->count; i++)
+        if (i == 0 || strcmp(stack->frames[i]->function, stack->frames[i - 1]->function) != 0)
+            kept.frames[kept.count++] = stack->frames[i];
+    return kept;
+}
+
 /* Their paths may differ in the frame that enters the code, and in those outside it. */
 bool places_share_code(const call_place *a, const call_place *b)
 {
     if (a->entry.site != b->entry.site || a->entry.kind != b->entry.kind ||
         (a->process == b->process ? a->kernel != b->kernel : a->variant != b->variant))
         return false;
-    const call_stack *first = a->entry.callers, *second = b->entry.callers;
+    call_stack first = without_split_frames(a->entry.callers),
+               second = without_split_frames(b->entry.callers);
     int inner =
-        (first->count < second->count ? first->count : second->count) - call_stacks_share(first, second) - 1;
-    return inner < 1 ||
-           memcmp(first->frames, second->frames, (size_t)inner * sizeof(const ferry_site *)) == 0;
+        (first.count < second.count ? first.count : second.count) - call_stacks_share(&first, &second) - 1;
+    return inner < 1 || memcmp(first.frames, second.frames, (size_t)inner * sizeof(const ferry_site *)) == 0;
 }
 
 bool loop_is_part_of(const found_loop *part, const found_loop *whole)

@@ -134,5 +134,7 @@ const ferry_site *site_for_user(source_files *sources, const ferry_site *site)
     if (!file || !file->path)
         return site;
     const char *inside = path_in_repository(sources, file);
+    if (!inside && *site->file != '/' && !strstr(site->file, "..") && file_in(".", site->file) == file->path)
+        return site; /* through a link, its own name is the shorter */
     return site_find(inside ? inside : file->path, site->function, site->line);
 }

@@ -41,7 +41,7 @@ static void watched_begin(const region_info *region)
     guards_enter(region);
     budget_enter(region);
     if (begins_step(region))
-        history_note_call(KIND_STEP, NULL);
+        history_note_call(KIND_STEP);
 }
 
 static void watched_end(const region_info *region)

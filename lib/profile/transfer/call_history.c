@@ -59,10 +59,17 @@ void history_note_launch(const ferry_site *site, uint64_t kernel)
         add((ledger_entry){.site = site, .kind = KIND_LAUNCH, .reason = FERRY_REASON_USER}, kernel, false);
 }
 
-void history_note_call(ferry_kinds kind, const ferry_site *site)
+void history_note_call(ferry_kinds kind)
 {
     if (keeps_order)
-        add((ledger_entry){.site = site, .kind = kind, .reason = FERRY_REASON_USER}, 0, false);
+        add((ledger_entry){.kind = kind, .reason = FERRY_REASON_USER}, 0, false);
+}
+
+void history_note_wait(const ferry_site *site, const void *which)
+{
+    if (keeps_order)
+        add((ledger_entry){.site = site, .kind = FERRY_WAIT, .reason = FERRY_REASON_USER}, (uintptr_t)which,
+            false);
 }
 
 void history_note_transfer(const ledger_entry *entry, bool is_late)

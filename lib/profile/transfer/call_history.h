@@ -9,9 +9,12 @@
  * `kernel` is anything but 0 that is the same for each launch of one kernel, or 0 for a graph. */
 void history_note_launch(const ferry_site *site, uint64_t kernel) PRIVATE_EXPORT(history_note_launch);
 
-/** A call that is in no ledger: KIND_POLL, KIND_STEP, or a FERRY_WAIT that the program
- * asked for through a timer or a solver. */
-void history_note_call(ferry_kinds kind, const ferry_site *site) PRIVATE_EXPORT(history_note_call);
+/** For KIND_POLL and KIND_STEP. */
+void history_note_call(ferry_kinds kind) PRIVATE_EXPORT(history_note_call);
+
+/** A wait that is in no ledger, but that the program asked for through a timer or a solver. `which` tells
+ * apart those of one line, such as a timer's first and last. */
+void history_note_wait(const ferry_site *site, const void *which) PRIVATE_EXPORT(history_note_wait);
 
 /** Call this with no lock of the profiler held. */
 void history_note_transfer(const ledger_entry *entry, bool is_late);

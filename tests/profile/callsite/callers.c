@@ -92,7 +92,7 @@ TEST("a foreign copy always has its callers, and its budget survives a change of
         outcome planted = shell("PLANTED=1 ferry run -o none --budget plain.budget -- ./wrapped");
         EQUAL(planted.status, 3);
         if (i < 3)
-            EQUAL(occurrences(planted.err, "wrapped.c:11"), 1);
+            EQUAL(occurrences(planted.err, "wrapped.c:11 adds"), 1);
         build_foreign("-g -O0");
         SUCCEEDS("ferry run --budget other.budget -- ./wrapped");
     }

@@ -2,8 +2,8 @@
 
     PYTHONPATH=tests/profile python3 -m commits --seed 1 --cases 1000
 
-It counts false alarms, misses, and failures that annotate anything but the line that the commit added. `ferry` and the
-compilers come from the path. The folder of each wrong case is kept."""
+It counts false alarms, misses, and failures that annotate anything but the line that the commit
+added. `ferry` and the compilers come from the path. The folder of each wrong case is kept."""
 
 import argparse
 import os

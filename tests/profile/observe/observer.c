@@ -118,7 +118,7 @@ TEST("a budget that is recorded from a program with only a library's NVTX ranges
     LACKS(read_file("calls.budget"), "cub::");
     EQUAL(shell("PLANTED=1 ferry run --budget calls.budget -- ./calls").status, 3);
     const char *report = SUCCEEDS("ferry run -- ./calls").err;
-    CONTAINS(report, "Repeated downloads"); /* and not "in every step" of the library's range */
+    CONTAINS(report, "in a loop of 9 steps");
     LACKS(report, "calls of \"cub::");
 }
 

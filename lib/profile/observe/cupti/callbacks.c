@@ -131,7 +131,7 @@ static void on_entry(const watched_call *call, const CUpti_CallbackData *data, b
     else if (launches || call->role == ROLE_QUEUES || call->role == ROLE_UNKNOWN_COPY)
         observer_note_launch(data->correlationId, launches ? ANY_GRAPH : NULL, has_read_back);
     if (call->role == ROLE_POLL && foreign_call_counts())
-        history_note_call(KIND_POLL, NULL);
+        history_note_call(KIND_POLL);
     if (launches)
         cupti_calibrate_at_exit();
     if (data->context && (launches || call->layout) && current_origin == ORIGIN_PROGRAM)
