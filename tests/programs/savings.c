@@ -21,6 +21,9 @@ static const timing_overheads timer = {.launch = 1500,
                                        .copy_wait = 400,
                                        .kernel_gap = GAP_NS};
 
+/* What the timer adds to a wait, beyond what its calibration has found. */
+static double unmeasured_ns;
+
 typedef struct {
     enum { KERNEL, HOST_WORK, WAIT, QUEUED_COPY, BLOCKING_COPY, STAGED_UPLOAD, KINDS } kind;
     uint64_t ns;
@@ -49,7 +52,7 @@ static device_span queue_work(machine *on, uint64_t ns, double to_call, double t
 
 static void wait_for_device(machine *on, double overhead)
 {
-    on->host = on->host < on->device ? on->device + added(on, overhead) : on->host;
+    on->host = on->host < on->device ? on->device + added(on, overhead + unmeasured_ns) : on->host;
     on->host += WAKING_NS;
 }
 
@@ -141,6 +144,10 @@ int main(int count, char **arguments)
         }
         wrong += count_wrong(step, (int)strtol(arguments[3], NULL, 10), program);
     }
+    /* Then only the round trip of an untimed wait tells how much is the timer's. */
+    unmeasured_ns = 5000;
+    timeline_add_overheads(&(timing_overheads){.round_trip = WAKING_NS + LATENCY_NS - GAP_NS});
+    wrong += count_wrong((operation[OPERATIONS]){{KERNEL, 50000}, {WAIT}, {KERNEL, 9000}}, 50, -1);
     printf("%d wrong\n", wrong);
     return EXIT_SUCCESS;
 }

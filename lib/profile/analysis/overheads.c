@@ -48,7 +48,8 @@ static ferry_status time_loops(step_time out[PROBE_LOOPS], const timer_probe *pr
     return FERRY_OK;
 }
 
-static ferry_status time_differences(step_time out[PROBE_LOOPS], const timer_probe *probe)
+static ferry_status time_differences(step_time out[PROBE_LOOPS], double best_alone[PROBE_LOOPS],
+                                     const timer_probe *probe)
 {
     double calls[PROBE_LOOPS][ROUNDS], whole[PROBE_LOOPS][ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
@@ -60,6 +61,8 @@ static ferry_status time_differences(step_time out[PROBE_LOOPS], const timer_pro
         TRY(status);
         for (probe_loop loop = 0; loop < PROBE_LOOPS; loop++) {
             calls[loop][round] = timed[loop].calls - alone[loop].calls;
+            if (round == 0 || alone[loop].whole < best_alone[loop])
+                best_alone[loop] = alone[loop].whole;
             whole[loop][round] = timed[loop].whole - alone[loop].whole;
         }
     }
@@ -72,8 +75,11 @@ static ferry_status time_differences(step_time out[PROBE_LOOPS], const timer_pro
 ferry_status overheads_measure(timing_overheads *out, const timer_probe *probe)
 {
     step_time added[PROBE_LOOPS];
-    TRY(time_differences(added, probe));
+    double best_alone[PROBE_LOOPS];
+    TRY(time_differences(added, best_alone, probe));
     *out = (timing_overheads){0};
+    out->round_trip = best_alone[PROBE_WAIT] - best_alone[PROBE_LAUNCH_ONLY];
+    out->copy_round_trip = best_alone[PROBE_BLOCKING_COPY] - best_alone[PROBE_LAUNCH_ONLY];
     out->launch = added[PROBE_LAUNCH_ONLY].calls;
     out->kernel = added[PROBE_LAUNCH_ONLY].whole;
     out->copy_call = added[PROBE_QUEUED_COPY].calls - out->launch;

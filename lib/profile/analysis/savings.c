@@ -14,6 +14,8 @@
 
 #include "profile/analysis/overheads.h"
 
+#include <math.h>
+
 enum {
     /* The device's times are converted to the host's clock, so a call that waited for a kernel can seem to
      * return before that kernel's end, by up to this much. */
@@ -36,7 +38,7 @@ typedef struct {
 typedef struct {
     line_groups *lines;
     const timeline_span *spans_end;
-    const timing_overheads *added;
+    timing_overheads *added;
     double tick_ns;
     int64_t usual_delays[SOURCES]; /* from each source to the start of work that waits for it */
     scenario observed;
@@ -255,13 +257,67 @@ static void end_call(replay *run, const timeline_span *call)
         end_scenarios(run, line);
 }
 
+/* If this call waited for a kernel, and the host launched the next one at once: the gap between the two, less
+ * the overheads that the replay takes off. Otherwise 0. The call may have made one short copy. */
+static double round_trip_at(const replay *run, const timeline_span *call, int64_t kernels_end)
+{
+    const timeline_span *next = call + 1 + call->copies;
+    if (call->kind != SPAN_BLOCKING_CALL || call->start >= kernels_end || !(next < run->spans_end) ||
+        next->kind != SPAN_KERNEL || next->issued < call->end || next->start < kernels_end)
+        return 0;
+    const line_group *line = group_of_row(run->lines, call->row);
+    if (line && line->first->kind == KIND_ALLOCATION) /* a free does more than wait */
+        return 0;
+    const timing_overheads *added = run->added;
+    if (call->copies &&
+        (call[1].kind != SPAN_COPY || call[1].end - call[1].start > ticks_of(run, added->round_trip / 2)))
+        return 0;
+    /* Of the host's time in between, only as much as the timer adds to a launch can be the timer's. */
+    int64_t between = next->issued - call->end - call->own_after - next->own_before;
+    int64_t hosts_own = max_signed(between - ticks_of(run, added->launch), 0);
+    int64_t gap = next->start - kernels_end - run->usual_delays[KERNELS] - call->own_after - hosts_own -
+                  added_to_launch(run, next);
+    return (double)gap * run->tick_ns - (call->copies ? added->copy + added->copy_wait : added->wait);
+}
+
+/* Watching a program's own calls costs more than watching the calibration's. But the calibration has measured
+ * a round trip with no timer, so whatever the run's usual one exceeds that by is the timer's too. */
+static ferry_status correct_round_trips(replay *run, const timeline_span *spans)
+{
+    timing_overheads *added = run->added;
+    if (added->round_trip <= 0)
+        return FERRY_OK;
+    SCOPED(list_free) LIST(double) waits = {0}, copies = {0};
+    int64_t kernels_end = 0, copies_end = 0;
+    for (const timeline_span *span = spans; span < run->spans_end; span++) {
+        double ns = copies_end <= kernels_end ? round_trip_at(run, span, kernels_end) : 0;
+        if (ns != 0 && span->copies)
+            REQUIRE_MEMORY(LIST_ADD(&copies, ns - added->copy_round_trip));
+        else if (ns != 0)
+            REQUIRE_MEMORY(LIST_ADD(&waits, ns - added->round_trip));
+        if (span->kind == SPAN_KERNEL)
+            kernels_end = max_signed(kernels_end, span->end);
+        else if (span->kind == SPAN_COPY)
+            copies_end = max_signed(copies_end, span->end);
+    }
+    /* A few may all be the first of their kind, and an excess beyond a whole round trip has another cause. */
+    enum { MIN_SAMPLES = 20 };
+    if (waits.count >= MIN_SAMPLES)
+        added->wait += fmin(fmax(median_of(waits.items, waits.count), 0), added->round_trip);
+    if (copies.count >= MIN_SAMPLES)
+        added->copy_wait += fmin(fmax(median_of(copies.items, copies.count), 0), added->round_trip);
+    return FERRY_OK;
+}
+
 ferry_status savings_add(line_groups *lines, const timeline_span *spans, size_t count,
                          const timing_overheads *added, double tick_ns)
 {
+    timing_overheads corrected = *added;
     SCOPED(replay_free)
-    replay run = {.lines = lines, .spans_end = spans + count, .added = added, .tick_ns = tick_ns};
+    replay run = {.lines = lines, .spans_end = spans + count, .added = &corrected, .tick_ns = tick_ns};
     REQUIRE_MEMORY(LIST_ADD(&run.running, (scenario){0}));
     TRY(find_usual_delays(&run, spans, count));
+    TRY(correct_round_trips(&run, spans));
     for (const timeline_span *next = spans; next < spans + count;) {
         const timeline_span *span = next++;
         TRY(start_scenario(&run, line_of(&run, span)));

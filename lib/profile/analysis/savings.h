@@ -30,6 +30,9 @@ typedef struct {
     double kernel, copy;        /* to the device's time */
     double wait, copy_wait;     /* beyond those, to the round trip of a wait, and of a blocking copy */
     double staging;             /* and to a staging call, once it has waited */
+    /* Not added either, and 0 if not measured: what a wait between two kernels costs with no timer, and what
+     * a small blocking download does. */
+    double round_trip, copy_round_trip;
     double kernel_gap; /* not added: the gap between two queued kernels, or 0 if it was not measured */
 } timing_overheads;
 

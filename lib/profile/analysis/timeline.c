@@ -126,6 +126,10 @@ void timeline_add_overheads(const timing_overheads *measured)
     overheads.copy_wait += measured->copy_wait;
     if (measured->kernel_gap > 0)
         overheads.kernel_gap = measured->kernel_gap;
+    if (overheads.round_trip == 0 || measured->round_trip < overheads.round_trip) {
+        overheads.round_trip = measured->round_trip;
+        overheads.copy_round_trip = measured->copy_round_trip;
+    }
 }
 
 static int by_issue(const void *left, const void *right)
