@@ -42,6 +42,7 @@ typedef struct {
     const call_stack *interned; /* the same lines, unless Python's are to follow, or there are none */
     const ferry_site *nearest;  /* the nearest module and symbol without a line, or NULL */
     const ferry_site *library;  /* the last such frame before the first line, or NULL */
+    const char *stub; /* while they are resolved: the name of the latest frame, if that is a stub of nvcc's */
     bool is_from_python;
 } native_callers;
 
@@ -131,14 +132,32 @@ static frame find_frame(const char *address)
     return found;
 }
 
-static void add_all(call_stack *to, const call_stack *lines)
+/* nvcc launches a kernel through stubs, which a host function of the kernel's own name calls. */
+static bool is_part_of_launch(const native_callers *so_far, const ferry_site *site)
 {
-    for (int i = 0; i < lines->count; i++)
-        call_stack_add(to, lines->frames[i], lines->may_wrap >> i & 1);
+    if (strstr(site->function, "__device_stub_"))
+        return true;
+    /* The stub's name has the kernel's, mangled or not. */
+    char mangled[128];
+    int length = (int)strcspn(site->function, "<(");
+    (void)snprintf(mangled, sizeof mangled, "%d%.*s", length, length, site->function);
+    const char *plain = so_far->stub ? so_far->stub + strlen("__device_stub_") : NULL;
+    return plain && (strstr(plain, mangled) ||
+                     (strncmp(plain, site->function, (size_t)length) == 0 && strchr("<(", plain[length])));
+}
+
+static void add_all(native_callers *to, const call_stack *lines)
+{
+    for (int i = 0; i < lines->count; i++) {
+        const ferry_site *site = lines->frames[i];
+        if (to->lines.count > 0 || !is_part_of_launch(to, site))
+            call_stack_add(&to->lines, site, lines->may_wrap >> i & 1);
+        to->stub = strstr(site->function, "__device_stub_");
+    }
 }
 
 /* The functions between a call and the frame inside it have jumped on. */
-static void add_tail_calls(call_stack *to, const code_place *call, const void *inner_function)
+static void add_tail_calls(native_callers *to, const code_place *call, const void *inner_function)
 {
     int count = 0;
     while (count < call->jump_count && call->jumps[count].function != inner_function)
@@ -170,11 +189,11 @@ static native_callers resolve(const return_list *returns)
             find_frame((const char *)returns->addresses[i] - 1); /* inside the call, not after it */
         found.is_from_python = caller.kind == FRAME_PYTHON;
         if (i > 0) /* the first may be the instruction of a fault */
-            add_tail_calls(&found.lines, &caller.place, inner_function);
+            add_tail_calls(&found, &caller.place, inner_function);
         inner_function = caller.place.function;
         add_unlisted(&found.lines, &caller);
         if (caller.kind == FRAME_SOURCE)
-            add_all(&found.lines, &caller.place.lines);
+            add_all(&found, &caller.place.lines);
         if (caller.kind == FRAME_ENTRY || (caller.kind == FRAME_UNKNOWN && !found.nearest))
             found.nearest = caller.place.lines.frames[0];
         if (caller.kind == FRAME_UNKNOWN && found.lines.count == 0)
@@ -353,7 +372,11 @@ const call_stack *callers_of(const ferry_site *site)
     /* With -g, the first frame is the call itself, perhaps at another line of a call that spans several. */
     bool has_call = strcmp(basename(found.frames[0]->file), basename(site->file)) == 0;
     call_stack_add(&stack, site, has_call && (found.may_wrap & 1));
-    for (int i = has_call; i < found.count && found.frames[i]->line > 0; i++)
+    int first = has_call;
+    while (has_call && first < found.count && found.frames[first]->line == site->line &&
+           strcmp(found.frames[first]->file, found.frames[0]->file) == 0)
+        first++; /* such as the lambda through which ferry-nvcc launches */
+    for (int i = first; i < found.count && found.frames[i]->line > 0; i++)
         call_stack_add(&stack, found.frames[i], found.may_wrap >> i & 1);
     return call_stack_intern(&stack);
 }

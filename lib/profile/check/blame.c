@@ -129,8 +129,8 @@ static bool is_launched_more_often(const line_pair *pair, const run_section *sec
     if (before->covers.kinds != KIND_LAUNCH || !before->period || !section->loop)
         return false;
     uint64_t period = pair->line->limit.period;
-    if (period && (double)section->loop->steps == section->length)
-        return period < before->period;
+    if ((period || before->period == 1) && (double)section->loop->steps == section->length)
+        return period > 0 && period < before->period;
     return 100 * (double)pair->line->at->entry.count * (double)before->period >
            CLEARLY_PERCENT * section->length;
 }
@@ -186,7 +186,7 @@ static int frame_that_grew(const inquiry *in, const culprit *blamed)
     int edited = -1;
     for (int i = 0; i < stack->count; i++) {
         const path_frame *a = &now->frames[now->count - 1 - i], *b = &before->frames[now->count - 1 - i];
-        if (a->function != b->function)
+        if (a->function != b->function && blamed->extra.count > 0)
             return -1;
         if (a->text != b->text && edited < 0 && !is_on_old_path(in, stack->frames[i]))
             edited = i;

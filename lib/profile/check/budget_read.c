@@ -1,10 +1,8 @@
 /* Reading a budget file. Earlier versions are converted here. Version 2 has sections of functions and of the
  * code outside regions, and none of loops. Version 1 has only regions: its budget is inclusive, and each of
  * its lines is a pool by itself. */
-#include "profile/check/budget.h"
+#include "profile/check/budget_reader.h"
 
-#include "base/ascii.h"
-#include "base/line_reader.h"
 #include "base/path_pattern.h"
 
 #include <ctype.h>
@@ -58,29 +56,6 @@ static ferry_status read_name(char **name, char *line, const line_reader *file)
     return FERRY_OK;
 }
 
-/* A size may have a blank before its unit, as reports print it. */
-static ferry_status read_amount(uint64_t *out, char **line, const char *key, const line_reader *file)
-{
-    bool is_size = word_is(key, "bytes") || word_is(key, "each");
-    const char *word = next_word(line);
-    REQUIRE_AT(file, word, "\"%s\" needs a number after it", key);
-    const char *unit = *line + strspn(*line, " \t");
-    size_t length = strcspn(unit, " \t");
-    bool has_unit = is_size && length > 0 && length <= 3 && ascii_lower(unit[length - 1]) == 'b';
-    char amount[48];
-    (void)snprintf(amount, sizeof amount, "%.40s%.3s", word, has_unit ? next_word(line) : "");
-    REQUIRE_AT(file, parse_amount(out, amount, is_size) == FERRY_OK, "%s: %.200s", key, ferry_last_error());
-    return FERRY_OK;
-}
-
-typedef struct {
-    line_reader *file;
-    budget *limits;
-    uint64_t version;        /* 0 before the first line */
-    budget_section *section; /* the latest, or NULL */
-    budget_section *loop;    /* the latest of SECTION_LOOP, or NULL */
-} budget_reader;
-
 static ferry_status read_checked_name(char **name, char *line, const char *key, const line_reader *file)
 {
     TRY(read_name(name, line, file));
@@ -108,41 +83,20 @@ static ferry_status read_section(budget_reader *in, section_kind kind, char *lin
     return FERRY_OK;
 }
 
-static bool skip_word(char **line, const char *expected)
-{
-    char *start = *line + strspn(*line, " \t");
-    size_t length = strlen(expected);
-    if (strcspn(start, " \t") != length || !ascii_same_prefix(start, expected, length))
-        return false;
-    *line = start + length;
-    return true;
-}
-
-static bool starts_with_number(const char *line)
-{
-    return isdigit((unsigned char)line[strspn(line, " \t")]);
-}
-
-static bool is_unit_of_loop(const char *word)
-{
-    return word_is(word, "step") || word_is(word, "steps") || word_is(word, "iteration") ||
-           word_is(word, "iterations");
-}
-
 /* [N steps [marked] [repeats N to N]] */
 static ferry_status read_loop_size(loop_size *size, char *line, const line_reader *file)
 {
     bool is_right = true;
-    if (starts_with_number(line)) {
-        TRY(read_amount(&size->steps, &line, "loop", file));
-        is_right = is_unit_of_loop(next_word(&line)) && size->steps > 0;
-        size->is_marked = skip_word(&line, "marked");
+    if (budget_has_number(line)) {
+        TRY(budget_read_amount(&size->steps, &line, "loop", file));
+        is_right = budget_is_step_word(next_word(&line)) && size->steps > 0;
+        size->is_marked = budget_skip_word(&line, "marked");
         size->rarest = size->busiest = size->steps;
     }
-    if (size->steps && skip_word(&line, "repeats")) {
-        TRY(read_amount(&size->rarest, &line, "repeats", file));
-        is_right &= skip_word(&line, "to");
-        TRY(read_amount(&size->busiest, &line, "to", file));
+    if (size->steps && budget_skip_word(&line, "repeats")) {
+        TRY(budget_read_amount(&size->rarest, &line, "repeats", file));
+        is_right &= budget_skip_word(&line, "to");
+        TRY(budget_read_amount(&size->busiest, &line, "to", file));
     }
     REQUIRE_AT(
         file, is_right && !next_word(&line) && (!size->steps || (size->rarest && size->busiest)),
@@ -153,7 +107,7 @@ static ferry_status read_loop_size(loop_size *size, char *line, const line_reade
 static ferry_status read_loop(budget_reader *in, bool is_inner, char *line)
 {
     line = cut_comment(line);
-    REQUIRE_AT(in->file, !is_inner || (skip_word(&line, "loop") && in->loop),
+    REQUIRE_AT(in->file, !is_inner || (budget_skip_word(&line, "loop") && in->loop),
                "write `inner loop`, below the `loop` that it is in");
     REQUIRE_AT(in->file, in->limits->sections.count < MAX_REGIONS, "a budget has at most %d sections",
                MAX_REGIONS);
@@ -165,7 +119,7 @@ static ferry_status read_loop(budget_reader *in, bool is_inner, char *line)
 
 static ferry_status read_outside_loops(budget_reader *in, char *line)
 {
-    REQUIRE_AT(in->file, skip_word(&line, "loops") && !*cut_comment(line), "write `outside loops`");
+    REQUIRE_AT(in->file, budget_skip_word(&line, "loops") && !*cut_comment(line), "write `outside loops`");
     TRY(budget_add(&in->section, in->limits, SECTION_OUTSIDE_LOOPS, ""));
     REQUIRE_AT(in->file, !in->section->line, "\"outside loops\" is already on line %" PRIu64,
                in->section->line);
@@ -173,163 +127,11 @@ static ferry_status read_outside_loops(budget_reader *in, char *line)
     return FERRY_OK;
 }
 
-/* What follows "in", "per" or "every": in total, per call, every step, or every N steps. */
-static ferry_status read_basis(allowance *out, const char *word, char **line, const line_reader *file)
-{
-    if (word_is(word, "in") || word_is(word, "per")) {
-        out->basis = word_is(word, "in") ? IN_TOTAL : PER_CALL;
-        REQUIRE_AT(file, word_is(next_word(line), out->basis == IN_TOTAL ? "total" : "call"),
-                   "a limit holds `per call`, `in total`, `every step` or `every N steps`");
-        return FERRY_OK;
-    }
-    out->basis = EVERY_PERIOD;
-    out->period = 1;
-    if (starts_with_number(*line))
-        TRY(read_amount(&out->period, line, word, file));
-    word = next_word(line);
-    REQUIRE_AT(file, out->period > 0 && is_unit_of_loop(word),
-               "write `every step` or `every N steps`, with N at least 1");
-    return FERRY_OK;
-}
-
-static ferry_status read_choice(selector *covers, const char *word, char **line, const budget_reader *in)
-{
-    if (word_is(word, "reason")) {
-        word = next_word(line);
-        REQUIRE_AT(in->file, word && reason_named(word), "\"reason\" needs one of these after it: %s",
-                   REASON_WORDS);
-        covers->reasons |= reason_named(word);
-        return FERRY_OK;
-    }
-    for (ferry_kinds kind = KIND_ALLOCATION; !is_charged_by_name(in->section) && kind <= KIND_POLL;
-         kind <<= 1)
-        if (word_is(word, kind_name(kind))) {
-            covers->kinds |= kind;
-            return FERRY_OK;
-        }
-    REQUIRE_AT(in->file, kind_named(word) || word_is(word, "any"),
-               "\"%.40s\" is not a kind (%s, any%s), nor count, bytes, each or reason%s", word, KIND_WORDS,
-               is_charged_by_name(in->section) ? "" : ", allocation, poll",
-               in->version > 1 ? ", in total, every or after" : "");
-    covers->kinds |= word_is(word, "any") ? ALL_KINDS : kind_named(word);
-    return FERRY_OK;
-}
-
-/* A section of loops has one basis, so its lines need not state it. */
-static ferry_status settle_basis(allowance *line, bool states_basis, const budget_reader *in)
-{
-    bool is_loop = in->section->kind != SECTION_OUTSIDE_LOOPS;
-    if (!states_basis) {
-        line->basis = is_loop ? EVERY_PERIOD : IN_TOTAL;
-        line->period = is_loop;
-    }
-    REQUIRE_AT(in->file, !is_loop || (line->basis == EVERY_PERIOD && line->after == NO_LIMIT),
-               "a loop's limit holds `every step` or `every N steps`");
-    REQUIRE_AT(in->file, is_loop || line->basis == IN_TOTAL, "outside loops, a limit holds `in total`");
-    REQUIRE_AT(in->file, !line->blocks || !(line->covers.kinds & ~(ferry_kinds)FERRY_ALL_COPIES),
-               "only a copy can be \"blocking\"");
-    return FERRY_OK;
-}
-
-static ferry_status check_allowance(const allowance *line, bool states_basis, const budget_reader *in)
-{
-    bool has_limit = line->limit.count != NO_LIMIT || line->limit.bytes != NO_LIMIT;
-    REQUIRE_AT(in->file, line->covers.kinds, "\"allow\" needs a kind: %s or any", KIND_WORDS);
-    REQUIRE_AT(in->file, has_limit || !states_basis, "this line needs a limit: `count N`, `bytes B` or both");
-    REQUIRE_AT(in->file, line->after == NO_LIMIT || line->basis == EVERY_PERIOD,
-               "\"after\" goes with `every step` or `every N steps`");
-    REQUIRE_AT(in->file, !has_limit || line->basis != PER_CALL || in->section->kind == SECTION_REGION,
-               "only a region has calls: end this line with `in total`, `every step` or `every N steps`");
-    return FERRY_OK;
-}
-
-/* The member of `line` that a keyword sets, or NULL. */
-static uint64_t *figure_named(allowance *line, const char *word, bool has_periods)
-{
-    static const char *const keywords[] = {"count", "bytes", "each", "after"};
-    uint64_t *figures[] = {&line->limit.count, &line->limit.bytes, &line->covers.each, &line->after};
-    for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (word_is(word, keywords[i]) && (has_periods || figures[i] != &line->after))
-            return figures[i];
-    return NULL;
-}
-
-/* What follows "from". */
-static ferry_status read_path(const budget_reader *in, allowance limit, char *words)
-{
-    path_line read = {.limit = limit, .line = in->file->number};
-    call_path *path = NULL;
-    uint32_t checksum;
-    REQUIRE_MEMORY(LIST_RESERVE(&in->limits->paths, in->limits->paths.count + 1));
-    REQUIRE_AT(in->file, call_path_parse(&path, &checksum, words) == FERRY_OK, "%s", ferry_last_error());
-    read.path = in->limits->paths.items[in->limits->paths.count++] = path;
-    read.is_edited = limit.covers.kinds != KIND_LAUNCH && checksum != allowance_checksum(&limit);
-    REQUIRE_MEMORY(LIST_ADD(&in->section->paths, read));
-    return FERRY_OK;
-}
-
-/* Cut off the word "from" and what follows it, and return that, or NULL. */
-static char *cut_path(char *line)
-{
-    for (char *word = line; *word; word += strspn(word, " \t")) {
-        char *rest = word;
-        if (skip_word(&rest, "from")) {
-            *word = '\0';
-            return rest;
-        }
-        word += strcspn(word, " \t");
-    }
-    return NULL;
-}
-
-static ferry_status read_figure(allowance *read, uint64_t *figure, char **line, const char *word,
-                                const budget_reader *in)
-{
-    REQUIRE_AT(in->file, *figure == NO_LIMIT, "\"%s\" is on this line twice", word);
-    if (!is_charged_by_name(in->section) && (figure == &read->limit.count || figure == &read->limit.bytes))
-        *(figure == &read->limit.count ? &read->count_varies : &read->bytes_vary) = skip_word(line, "about");
-    return read_amount(figure, line, word, in->file);
-}
-
-static ferry_status read_allowance(const budget_reader *in, char *line)
-{
-    bool is_of_loops = !is_charged_by_name(in->section);
-    char *path = is_of_loops ? cut_path(line) : NULL;
-    allowance read = {
-        .covers.each = NO_LIMIT, .limit = {.count = NO_LIMIT, .bytes = NO_LIMIT}, .after = NO_LIMIT};
-    bool is_new = in->version > 1, states_basis = false;
-    for (char *comma = line; (comma = strchr(comma, ','));)
-        *comma = isdigit((unsigned char)comma[1]) ? '\'' : ' '; /* 1,000 must not read as 1 */
-    for (const char *word; (word = next_word(&line));) {
-        uint64_t *figure = figure_named(&read, word, is_new);
-        if (figure) {
-            TRY(read_figure(&read, figure, &line, word, in));
-        } else if (is_of_loops && word_is(word, "blocking")) {
-            read.blocks = true;
-        } else if (is_new && (word_is(word, "in") || word_is(word, "per") || word_is(word, "every"))) {
-            REQUIRE_AT(in->file, !states_basis, "a line says once how often its limit holds");
-            states_basis = true;
-            TRY(read_basis(&read, word, &line, in->file));
-        } else {
-            TRY(read_choice(&read.covers, word, &line, in));
-        }
-    }
-    if (is_of_loops)
-        TRY(settle_basis(&read, states_basis, in));
-    TRY(check_allowance(&read, states_basis, in));
-    read.after = read.after == NO_LIMIT ? 0 : read.after;
-    read.covers.reasons = read.covers.reasons ? read.covers.reasons : ALL_REASONS;
-    if (!is_new)
-        read.pool = in->section->pools.count;
-    REQUIRE_AT(in->file, budget_allow(in->section, read) == FERRY_OK, "%s", ferry_last_error());
-    return path ? read_path(in, read, path) : FERRY_OK;
-}
-
 static ferry_status read_version(budget_reader *in, const char *word, char *line)
 {
     REQUIRE_AT(in->file, word_is(word, "ferry-budget"),
                "this is not a budget, which starts with \"ferry-budget %d\"", BUDGET_VERSION);
-    TRY(read_amount(&in->version, &line, word, in->file));
+    TRY(budget_read_amount(&in->version, &line, word, in->file));
     REQUIRE_AT(in->file, in->version >= 1 && in->version <= BUDGET_VERSION,
                "the budget is of version %" PRIu64 ", and this Ferry reads versions 1 to %d", in->version,
                BUDGET_VERSION);
@@ -371,20 +173,10 @@ static ferry_status read_warmup(const budget_reader *in, char *line)
 {
     REQUIRE_AT(in->file, !in->section || in->section->kind == SECTION_REGION,
                "only a region has calls to warm up");
-    TRY(read_amount(in->section ? &in->section->warmup : &in->limits->warmup_steps, &line, "warmup",
-                    in->file));
+    TRY(budget_read_amount(in->section ? &in->section->warmup : &in->limits->warmup_steps, &line, "warmup",
+                           in->file));
     REQUIRE_AT(in->file, !next_word(&line), "\"warmup\" takes one number");
     return FERRY_OK;
-}
-
-static ferry_status read_launch(const budget_reader *in, char *line)
-{
-    allowance launch = {.covers.kinds = KIND_LAUNCH};
-    if (skip_word(&line, "every"))
-        TRY(read_basis(&launch, "every", &line, in->file));
-    REQUIRE_AT(in->file, in->section && !is_charged_by_name(in->section) && skip_word(&line, "from"),
-               "write `launch from` and a call path, below `loop` or `outside loops`");
-    return read_path(in, launch, line);
 }
 
 static ferry_status read_statement(budget_reader *in, const char *word, char *line)
@@ -410,12 +202,12 @@ static ferry_status read_statement(budget_reader *in, const char *word, char *li
     if (is_new && word_is(word, "tolerance"))
         return read_tolerance(in, line);
     if (has_loops && word_is(word, "launch"))
-        return read_launch(in, line);
+        return budget_read_launch(in, line);
     REQUIRE_AT(in->file, word_is(word, "allow") || word_is(word, "warmup"),
                "\"%.40s\" is not region, warmup or allow, nor mpi%s", word, others[in->version]);
     REQUIRE_AT(in->file, in->section || (has_loops && word_is(word, "warmup")),
                "\"%s\" needs a %s line before it", word, has_loops ? "loop or region" : "region");
-    return word_is(word, "allow") ? read_allowance(in, line) : read_warmup(in, line);
+    return word_is(word, "allow") ? budget_read_allowance(in, line) : read_warmup(in, line);
 }
 
 /* Say what the line that was just read is, for recording again. */
