@@ -9,13 +9,13 @@ NVCC_REWRITER += \
     nvcc/rewrite/statement.h
 NVCC_REWRITER += \
     nvcc/rewrite/assembly.c nvcc/rewrite/assembly.h nvcc/rewrite/lambdas.c nvcc/rewrite/ptx.c nvcc/rewrite/ptx.h \
-    nvcc/rewrite/ptx_instructions.c nvcc/rewrite/ptx_instructions.h
+    nvcc/rewrite/ptx_instructions.c nvcc/rewrite/ptx_instructions.h nvcc/rewrite/switches.c
 NVCC_REWRITER += nvcc/rewrite/vector_casts.c
 nvcc_ferry_nvcc_SOURCES = \
     nvcc/driver/build.h nvcc/driver/compile.c nvcc/driver/link.c nvcc/driver/main.c nvcc/driver/options.c \
     nvcc/driver/options.h nvcc/driver/process.c nvcc/driver/device_flags.c nvcc/driver/join.c \
     nvcc/driver/object.c nvcc/driver/object.h nvcc/driver/pairing.c nvcc/driver/pairing.h
-nvcc_ferry_nvcc_SOURCES += nvcc/driver/dependencies.c nvcc/driver/search_paths.c
+nvcc_ferry_nvcc_SOURCES += nvcc/driver/dependencies.c nvcc/driver/search_paths.c nvcc/driver/managed_pages.c
 nvcc_ferry_nvcc_SOURCES += $(NVCC_REWRITER) nvcc/driver/float_modes.c
 nvcc_ferry_nvcc_SOURCES += nvcc/driver/instrument.c nvcc/driver/plain_copy.c nvcc/driver/plain_copy.h
 nvcc_ferry_nvcc_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/nvcc
@@ -46,7 +46,7 @@ nvcc_libruntime_la_SOURCES += nvcc/runtime/team.c nvcc/runtime/team.h
 nvcc_libruntime_la_SOURCES += nvcc/runtime/warp.c nvcc/runtime/warp.h
 nvcc_libruntime_la_SOURCES += nvcc/runtime/float_modes.c nvcc/runtime/bessel.c
 nvcc_libruntime_la_SOURCES += nvcc/runtime/lane_stores.c nvcc/runtime/lane_stores.h
-nvcc_libruntime_la_SOURCES += nvcc/runtime/managed_layout.c nvcc/runtime/managed_layout.h
+nvcc_libruntime_la_SOURCES += nvcc/runtime/managed_layout.c nvcc/runtime/managed_layout.h nvcc/runtime/managed_variables.c
 nvcc_libruntime_la_SOURCES += \
     nvcc/libraries/blas.c nvcc/libraries/blas.h nvcc/libraries/cublas.c nvcc/libraries/cublas_copy.c \
     nvcc/libraries/cufft.c nvcc/libraries/curand.c nvcc/libraries/curand_maths.c nvcc/libraries/cusparse.c \
@@ -97,7 +97,7 @@ NVCC_HEADERS_USED += \
     nvcc/include/ferry_cuda/texture_fetch.h nvcc/include/ferry_cuda/textures.h nvcc/include/ferry_cuda/ordered_atomics.h
 NVCC_HEADERS_USED += \
     nvcc/include/ferry_cuda/cub_iterators.h nvcc/include/ferry_cuda/cub_tile.h nvcc/include/ferry_cuda/cub_utilities.h \
-    nvcc/include/ferry_cuda/thrust_vectors.h
+    nvcc/include/ferry_cuda/thrust_vectors.h nvcc/include/ferry_cuda/libcudacxx.h nvcc/include/ferry_cuda/wide_tiles.h
 EXTRA_DIST += $(NVCC_HEADERS_USED) nvcc/assemble-toolkit
 NVCC_HEADERS_USED += \
     nvcc/include/mma.h nvcc/include/ferry_cuda/attributes.h nvcc/include/ferry_cuda/driver_api_types.h \

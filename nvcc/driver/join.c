@@ -45,6 +45,7 @@ static const char *const redirected[][2] = {
     {"ynf", "ferry_cuda_ynf_"},
     {"clock", "ferry_cuda_clock_"},
     {"__ubsan_handle_shift_out_of_bounds", "ferry_cuda_undefined_shift_"},
+    {"__ubsan_handle_builtin_unreachable", "ferry_cuda_trap_"},
     {"__ubsan_handle_divrem_overflow", "ferry_cuda_undefined_division_"},
     {"__ubsan_handle_type_mismatch_v1", "ferry_cuda_misaligned_"},
 };
@@ -191,11 +192,12 @@ static void add_variable(joining *plan, const variable_pair *pair)
     place_between_gaps(plan, pair->device, on_device->starts_as_zeros ? ".bss" : ".data");
 }
 
-/* CUB's collectives count on the order in which sim runs a block's threads, so their variables are not
+/* Our collectives count on the order in which sim runs a block's threads, so their variables are not
  * checked. */
 static bool is_programs_shared_memory(const symbol *variable)
 {
-    return is_static_shared_memory(variable) && !starts_with(variable->name, "_ZZN3cub");
+    return is_static_shared_memory(variable) && !starts_with(variable->name, "_ZZN3cub") &&
+           !starts_with(variable->name, "_ZZN18cooperative_groups");
 }
 
 /* Returns their number. */
@@ -382,6 +384,7 @@ ferry_status objects_join(const build *in, const compiled_passes *passes, const 
         TRY(plan_plain_copy(&plan, passes));
     plan_table(&plan);
     plan_shared_variables(&plan);
+    place_managed_variables(&plan.files[JOIN_SCRIPT], &plan.files[TABLE], &plan.files[LOCALS], &plan.objects);
     TRY(write_files(&plan));
     return run_steps(in, passes, output);
 }

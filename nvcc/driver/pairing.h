@@ -36,6 +36,10 @@ bool is_kernel_definition(const char *name);
 /** Whether the program declared it __shared__, with a size. */
 bool is_static_shared_memory(const symbol *which);
 
+/** In managed_pages.c: add to the script that joins the objects, to the C source that is joined with them,
+ * and to its list of local symbols, what makes managed memory of the shared variables. */
+void place_managed_variables(text *script, text *source, text *locals, const paired_objects *objects);
+
 /** With -rdc: whether the symbol belongs to device code that files share. */
 bool is_device_symbol(const symbol *which);
 
