@@ -59,6 +59,8 @@ static bool use_most_alike(sharing *share)
             double likeness = share->left.items[k] > 0 ? call_path_likeness(share->pairs.items[i].line->path,
                                                                             share->old.items[k]->path)
                                                        : -1;
+            if (share->left.items[k] == share->wanted.items[i]) /* it may have been rewritten altogether */
+                likeness += 0.5;
             if (likeness > best)
                 best = likeness, wanted = &share->wanted.items[i], left = &share->left.items[k];
         }
@@ -94,7 +96,7 @@ static ferry_status share_out(sharing *share, const inquiry *so_far, const compa
         if (counts_as(&each->line->limit, kind))
             REQUIRE_MEMORY(LIST_ADD(&share->old, each->line) &&
                            LIST_ADD(&share->left, is_bytes ? each->amount.bytes : each->amount.count));
-    TRY(lines_match(&share->pairs, &share->old, false));
+    TRY(lines_match(&share->pairs, &share->old));
     for (size_t i = 0; i < share->pairs.count; i++)
         for (size_t k = 0; k < share->old.count; k++)
             if (share->old.items[k] == share->pairs.items[i].partner)
@@ -154,7 +156,7 @@ static ferry_status find_old_stacks(inquiry *in, const budget *limits)
     for (size_t i = 0; i < limits->sections.count; i++)
         for (size_t k = 0; k < limits->sections.items[i]->paths.count; k++)
             REQUIRE_MEMORY(LIST_ADD(&all.old, &limits->sections.items[i]->paths.items[k]));
-    TRY(lines_match(&all.pairs, &all.old, true));
+    TRY(lines_match(&all.pairs, &all.old));
     const run_section *section = run->sections.items;
     size_t left = section->lines.count; /* the pairs are in the order of the sections */
     for (const line_pair *pair = all.pairs.items; pair < LIST_END(&all.pairs); pair++, left--) {

@@ -262,7 +262,7 @@ static ferry_status write_section(const writer *to, const run_section *section)
     to->is_written[before->index] = true;
     for (const path_line *line = before->paths.items; line < LIST_END(&before->paths); line++)
         REQUIRE_MEMORY(LIST_ADD(&old, line));
-    TRY(lines_match(&pairs, &old, true));
+    TRY(lines_match(&pairs, &old));
     update_section(to, section, &pairs);
     return FERRY_OK;
 }

@@ -48,7 +48,7 @@ static scaling scaling_of(const run_section *section)
     scaling scale = {.length = section->length};
     scale.run_factor = (double)found->steps / scale.length;
     scale.is_same_length = limits && scale.length == (double)limits->size.steps;
-    scale.is_shorter = limits && !found->parent && scale.length < (double)limits->size.steps;
+    scale.times_shorter = limits && !found->parent ? (double)limits->size.steps / scale.length : 1;
     scale.compares_totals =
         limits && (scale.run_factor != 1 || has_traded_periods_for_means(&section->lines, &limits->paths));
     return scale;
@@ -71,11 +71,15 @@ amount amount_allowed_by(const allowance *line, const scaling *scale)
     if (is_exact && period > 1 && scale->compares_totals)
         period = scale->length / ceil(scale->length / period);
     /* A short run may do it in its first step or its last, beside those of its period. */
-    if (is_exact && period > 1 && scale->is_shorter && scale->length < 2 * period)
+    if (is_exact && period > 1 && scale->times_shorter > 1 && scale->length < 2 * period)
         period = fmax(1, fmin(period, scale->length / (ceil(scale->length / period) + 1) - 0.5));
     amount allowed = amount_times(line->limit, 1 / period);
-    allowed.count *= line->count_varies && !scale->is_same_length ? MEAN_HEADROOM : 1;
-    allowed.bytes *= line->bytes_vary && !scale->is_same_length ? MEAN_HEADROOM : 1;
+    /* What is irregular may all happen early, so a short run may do as much of it as the recorded one. */
+    double room = scale->is_same_length ? 1 : MEAN_HEADROOM;
+    if (line->count_varies && line->limit.count < line->period)
+        room = fmax(room, scale->times_shorter);
+    allowed.count *= line->count_varies ? room : 1;
+    allowed.bytes *= line->bytes_vary ? room : 1;
     return allowed;
 }
 

@@ -7,10 +7,10 @@
 
 /** How a section of the run compares with the recorded one. */
 typedef struct {
-    double length;       /* in recorded steps; 1 outside loops */
-    double run_factor;   /* from the run's steps to those */
-    bool is_same_length; /* so a mean must not have grown at all */
-    bool is_shorter;
+    double length;        /* in recorded steps; 1 outside loops */
+    double run_factor;    /* from the run's steps to those */
+    bool is_same_length;  /* so a mean must not have grown at all */
+    double times_shorter; /* than the recorded run */
     /* What had a period on one side is only a mean on the other, as when output moves to a thread. The
      * periods that the run began are then compared, and not their rates. */
     bool compares_totals;

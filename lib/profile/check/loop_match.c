@@ -105,12 +105,12 @@ static bool may_pair(const matching *in, const found_loop *found, const name_set
 {
     double share = share_of_loop(found, names, &in->of_sections.items[section->index]);
     double elsewhere = share_elsewhere(in, found, names);
-    bool has_its_launches = share_in(in->of_sections.items[section->index].launches, names->launches) > 0.75;
+    bool has_its_launches =
+        !found->launches || share_in(in->of_sections.items[section->index].launches, names->launches) > 0.75;
     if (found->is_time_loop && found->name && section->size.is_marked)
         return true;
     if (found->is_time_loop)
-        return share > elsewhere ||
-               (share == elsewhere && (elsewhere < 1 || has_its_launches || !found->launches));
+        return share > elsewhere || (share == elsewhere && (elsewhere < 1 || has_its_launches));
     if (found->converges)
         return true;
     /* The run is too short, or too regular, for the finder to know this loop for what it is. */

@@ -76,14 +76,13 @@ static int most_alike_first(const void *left, const void *right)
     return 0;
 }
 
-static ferry_status add_candidates(matching *in, size_t index, bool must_be_related)
+static ferry_status add_candidates(matching *in, size_t index)
 {
     const path_line *line = in->pairs->items[index].line;
     for (size_t i = 0; i < in->old->count && in->candidates.count < MAX_COMPARISONS; i++) {
         const path_line *old = in->old->items[i];
-        if (in->is_taken.items[i] ||
-            (must_be_related && (old->limit.covers.kinds != line->limit.covers.kinds ||
-                                 !call_paths_are_related(old->path, line->path))))
+        if (in->is_taken.items[i] || old->limit.covers.kinds != line->limit.covers.kinds ||
+            !call_paths_are_related(old->path, line->path))
             continue;
         candidate pair = {.pair = (uint32_t)index, .old = (uint32_t)i, .likeness = likeness_of(line, old)};
         REQUIRE_MEMORY(LIST_ADD(&in->candidates, pair));
@@ -91,14 +90,14 @@ static ferry_status add_candidates(matching *in, size_t index, bool must_be_rela
     return FERRY_OK;
 }
 
-ferry_status lines_match(line_pairs *pairs, const line_pointers *old, bool must_be_related)
+ferry_status lines_match(line_pairs *pairs, const line_pointers *old)
 {
     SCOPED(matching_free) matching in = {.pairs = pairs, .old = old};
     REQUIRE_MEMORY(LIST_RESERVE(&in.is_taken, old->count + 1));
     TRY(pair_equal_lines(&in));
     for (size_t i = 0; i < pairs->count; i++)
         if (!pairs->items[i].partner)
-            TRY(add_candidates(&in, i, must_be_related));
+            TRY(add_candidates(&in, i));
     LIST_SORT(&in.candidates, most_alike_first);
     for (const candidate *each = in.candidates.items; each < LIST_END(&in.candidates); each++)
         if (!pairs->items[each->pair].partner && !in.is_taken.items[each->old]) {

@@ -46,8 +46,8 @@ typedef struct {
 typedef LIST(line_pair) line_pairs;
 typedef LIST(const path_line *) line_pointers;
 
-/** In path_match.c: give each pair a partner of its own from `old`. With `must_be_related`, that is of the
- * same kind, and may be the same line after an edit. */
-ferry_status lines_match(line_pairs *pairs, const line_pointers *old, bool must_be_related);
+/** In path_match.c: give each pair a partner of its own from `old`, which is of the same kind, and may be the
+ * same line after an edit. */
+ferry_status lines_match(line_pairs *pairs, const line_pointers *old);
 
 #endif

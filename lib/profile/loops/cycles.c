@@ -177,3 +177,13 @@ bool loop_is_part_of(const found_loop *part, const found_loop *whole)
     }
     return true;
 }
+
+bool loop_has_count(const found_loop *found, uint64_t count)
+{
+    for (size_t i = 0; i < found->places.count; i++) {
+        const ledger_entry *entry = &found->places.items[i]->entry;
+        if (entry->count == count && (entry->kind == KIND_LAUNCH || !found->launches))
+            return true;
+    }
+    return false;
+}

@@ -68,7 +68,8 @@ static bool may_be_main(const found_loop *found, uint64_t last_launch)
         return found->steps > 1;
     if (found->launches)
         return found->steps >= MIN_STEPS;
-    return found->steps >= (last_launch ? LOOP_STEPS : MIN_STEPS) && last_launch < found->last &&
+    return found->steps >= (last_launch || found->places.count == 1 ? LOOP_STEPS : MIN_STEPS) &&
+           last_launch < found->last &&
            (places_of_kind(found, FERRY_ALL_COPIES) > 0 || !found->marker->frees);
 }
 
@@ -167,14 +168,4 @@ const ferry_site *loop_site(const found_loop *found)
             common = (int)min_of((uint64_t)common, (uint64_t)call_stacks_share(marker, at->entry.callers));
     }
     return marker->frames[marker->count - 1 - common];
-}
-
-bool loop_has_count(const found_loop *found, uint64_t count)
-{
-    for (size_t i = 0; i < found->places.count; i++) {
-        const ledger_entry *entry = &found->places.items[i]->entry;
-        if (entry->count == count && (entry->kind == KIND_LAUNCH || !found->launches))
-            return true;
-    }
-    return false;
 }

@@ -9,6 +9,7 @@
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/state.h"
 
+bool history_wants_paths;
 static HASH_MAP(const call_stack *) predictions; /* under ledger_lock */
 static _Thread_local uint64_t previous_call;
 
@@ -38,10 +39,20 @@ static const call_stack *predicted(const ledger_entry *call, uint64_t kernel)
     return callers;
 }
 
+static const call_stack *without_unwinding(const ferry_site *site)
+{
+    call_stack alone = {.count = 1,
+                        .unlisted = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)pthread_self(),
+                        .frames = {site ? site : site_intern((ferry_site){0})}};
+    return interned_callers(&alone);
+}
+
 static void add(ledger_entry call, uint64_t kernel, bool is_late)
 {
     if (!call.callers && is_late)
         call.callers = interned_callers(&(call_stack){.count = 1, .frames = {call.site}});
+    else if (!call.callers && !history_wants_paths && !history_is_shared())
+        call.callers = without_unwinding(call.site);
     else if (!call.callers && (history_is_shared() || ledger_saw_simulator()))
         call.callers = unwound(call.site);
     else if (!call.callers)

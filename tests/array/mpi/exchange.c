@@ -128,7 +128,7 @@ TEST("budgets hold per rank, and record the kind of MPI, which sim then plays")
     SUCCEEDS("%s ferry run -o none --cuda-aware-mpi yes --write-budget aware.budget -- $BUILD/examples/heat",
              mpirun(3));
     CONTAINS(read_file("aware.1.budget"), "\nmpi cuda-aware\n");
-    CONTAINS(read_file("aware.1.budget"), "steps marked\n    allow wait count 1 every step from ");
+    CONTAINS(read_file("aware.1.budget"), "\n    allow wait count 1 every step from ");
     EQUAL(occurrences(
               SUCCEEDS("%s ferry run -o none --budget aware.budget -- $BUILD/examples/heat", mpirun(3)).err,
               "holds"),

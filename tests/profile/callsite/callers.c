@@ -10,17 +10,17 @@
 #endif
 
 /* `fetch` is a wrapper, called from lines 8 and 10. `only_once` has one caller. */
-#define BODY(copy)                                                      \
-    "static void fetch(void) { " copy "; }\n"                           \
-    "static void only_once(void) { " copy "; }\n"                       \
-    "static void step(int count)\n"                                     \
-    "{\n"                                                               \
-    "    for (int i = 0; i < count; i++)\n"                             \
-    "        fetch();\n"                                                \
-    "    only_once();\n"                                                \
-    "    fetch();\n"                                                    \
-    "    if (getenv(\"PLANTED\")) down.ByteCount = 4 << 20, fetch();\n" \
-    "    __asm__ volatile(\"\");\n"                                     \
+#define BODY(copy)                                \
+    "static void fetch(void) { " copy "; }\n"     \
+    "static void only_once(void) { " copy "; }\n" \
+    "static void step(int count)\n"               \
+    "{\n"                                         \
+    "    for (int i = 0; i < count; i++)\n"       \
+    "        fetch();\n"                          \
+    "    only_once();\n"                          \
+    "    fetch();\n"                              \
+    "    if (getenv(\"PLANTED\")) fetch();\n"     \
+    "    __asm__ volatile(\"\");\n"               \
     "}\n"
 
 static double count_at(json_t *rows, int line)
