@@ -92,7 +92,7 @@ client() {
 client .libs/ferry-inject.so profile/observe/inject_interface.h
 client .libs/libferry-mpi.so array/interop/mpi_interface.h base/error.h
 client nvcc/libferry-cudart.so ../kernels/host/fftw.h \
-    device/simulator/interface.h profile/observe/nvtx/ranges.h profile/observe/sources.h \
+    device/simulator/interface.h device/simulator/hazards.h profile/observe/nvtx/ranges.h profile/observe/sources.h \
     base/clock.h base/library_names.h device/backend/sim/allocations.h profile/ledger/hazard_coverage.h \
     profile/ledger/blind_spot.h profile/ledger/program_error.h base/error.h base/job.h base/notes.h base/short_name.h \
     base/site.h base/text.h profile/check/budget_check.h profile/process/imports.h
