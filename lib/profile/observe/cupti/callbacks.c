@@ -184,9 +184,28 @@ static void after_success(const watched_call *call, const parameter *given)
     }
 }
 
+static pthread_key_t transfer_key;
+
+static void create_transfer_key(void)
+{
+    (void)pthread_key_create(&transfer_key, free);
+}
+
+/* It is on the heap, since a library that is loaded by dlopen has little thread-local memory. */
+static open_transfer *transfer_of_thread(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_transfer_key);
+    open_transfer *own = pthread_getspecific(transfer_key);
+    if (!own && (own = calloc(1, sizeof *own)) && pthread_setspecific(transfer_key, own) != 0) {
+        free(own);
+        return NULL;
+    }
+    return own;
+}
+
 void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *given)
 {
-    static _Thread_local open_transfer open;
     static _Thread_local CUpti_CallbackId open_id; /* 0 unless a transfer is open */
     const CUpti_CallbackData *data = given;
     (void)user;
@@ -194,15 +213,20 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
         failures_watch_runtime(data);
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= MAX_CALLS)
         return;
+    open_transfer *open = transfer_of_thread();
+    if (!open) {
+        blind_spot_add("Some calls of CUDA were not watched: the process ran out of memory.");
+        return;
+    }
     const watched_call *call = &calls[id];
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (call->memory && foreign_call_counts())
-            memory_call_enter(&open.call, call->memory, data->functionParams);
+            memory_call_enter(&open->call, call->memory, data->functionParams);
         if (call->layout && foreign_call_counts() && is_transfer(call->layout, data->functionParams)) {
-            driver_transfer_begin(&open, call->layout, data->functionParams, call->per_thread);
+            driver_transfer_begin(open, call->layout, data->functionParams, call->per_thread);
             open_id = id;
         }
-        on_entry(call, data, open_id == id && open.has_read_back);
+        on_entry(call, data, open_id == id && open->has_read_back);
         return;
     }
     CUresult result = *(const CUresult *)data->functionReturnValue;
@@ -211,14 +235,14 @@ void CUPTIAPI calls_watch(void *user, CUpti_CallbackDomain domain, CUpti_Callbac
         thrust_note_version(data->symbolName);
     if (open_id == id) {
         open_id = 0;
-        foreign_call_end(&open.call);
+        foreign_call_end(&open->call);
         if (result == CUDA_SUCCESS)
-            driver_transfer_record(&open, data->functionParams);
+            driver_transfer_record(open, data->functionParams);
     } else if (call->role >= ROLE_MANAGED && result == CUDA_SUCCESS && foreign_call_counts()) {
         after_success(call, data->functionParams);
     }
     if (call->memory && foreign_call_counts())
-        memory_call_exit(&open.call, call->memory, data->functionParams, result == CUDA_SUCCESS);
+        memory_call_exit(&open->call, call->memory, data->functionParams, result == CUDA_SUCCESS);
     if (result != CUDA_SUCCESS)
         failures_note_driver_call(data->functionName, result);
 }
