@@ -6,6 +6,8 @@
 #include "checks/turns.h"
 #include "checks/unwritten.h"
 
+enum { BYTES_PER_ACCESS = 32 }; /* of a long one, that take as much work as a short one */
+
 static uint64_t key_of(operation does, const void *instruction)
 {
     return (uintptr_t)instruction << 3 | does;
@@ -114,7 +116,7 @@ cudaError_t access_check(checker *in, const char *address, size_t bytes, operati
     access_site *site = HASH_MAP_FIND_NUMBER(&in->sites, key_of(does, instruction));
     if (!site)
         site = add_site(in, does, instruction);
-    in->allowance -= 1 + (int64_t)(bytes / (4 * WIDEST_CELL));
+    in->allowance -= 1 + (int64_t)(bytes / BYTES_PER_ACCESS);
     if (!site || in->allowance < 0) {
         checker_cut_short(in);
         return cudaSuccess;

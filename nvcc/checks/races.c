@@ -155,7 +155,7 @@ void races_store(checker *in, const present_access *access)
     if (is_doubtful)
         defer_if_in_conflict(in, access, first, end);
     access_record *cells = shadow->planes[is_atomic ? PLANE_ATOMICS : PLANE_STORES];
-    for (size_t i = first; i < end; i++)
+    for (size_t i = first; cells && i < end; i++)
         if (!is_atomic || replaces(in, access, cells[i]))
             cells[i] = access->record;
 }

@@ -1,4 +1,4 @@
-/* A checked launch takes ten or more times as long, so a long run is sampled. Work is counted in accesses and
+/* A checked launch takes many times as long, so a long run is sampled. Work is counted in accesses and
  * not in time, so that the same launches are checked in every run.
  *
  * The first launch of each history is always checked. The others draw on an account, which starts with enough

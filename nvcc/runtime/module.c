@@ -117,6 +117,15 @@ static loaded_module *take_out(const ferry_cuda_module_ *table)
     return taken;
 }
 
+static bool was_used(const ferry_cuda_module_ *table)
+{
+    LOCKED(&module_list_lock);
+    for (size_t i = 0; i < modules.count; i++)
+        if (modules.items[i]->table == table)
+            return __atomic_load_n(&modules.items[i]->is_device_memory, __ATOMIC_RELAXED);
+    return false;
+}
+
 static void note_exit(void)
 {
     is_exiting = true;
@@ -134,10 +143,10 @@ void ferry_cuda_unregister_module_(const ferry_cuda_module_ *table)
 {
     if (is_exiting)
         return;
-    loaded_module *module = take_out(table);
     simulator_keep_waits(false);
-    if (module->is_device_memory)
+    if (was_used(table))
         (void)simulator_run_queue();
+    loaded_module *module = take_out(table);
     __atomic_add_fetch(&unloads, 1, __ATOMIC_RELAXED);
     for (size_t i = 0; i < table->variable_count; i++) {
         if (module->is_device_memory)
