@@ -73,7 +73,7 @@ ferry_status plain_copy_open(plain_copy *out, const char *path, const paired_obj
     TRY(object_open(plain, path));
     TRY(index_variables(&twins, &paired->device));
     TRY(index_variables(&own, plain));
-    REQUIRE_MEMORY(LIST_RESERVE(&is_unusable, plain->sections.count));
+    REQUIRE_MEMORY(LIST_RESERVE(&is_unusable, plain->sections.count) && is_unusable.items);
     replace_variables(plain, paired, &twins, is_unusable.items);
     for (size_t i = 0; i < plain->sections.count; i++)
         is_unusable.items[i] |= object_takes_function_address(plain, i);
