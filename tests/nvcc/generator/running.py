@@ -69,7 +69,7 @@ def findings_in(case: Case, messages: list[str]) -> dict[str, str]:
 
 def ledger_of(case: Case, rows: list[dict[str, Any]]) -> dict[str, list[int]]:
     """Transfers outside the case's own file have the line 0. The migrations of managed memory are left out,
-    since they are the choice of a GPU's driver, and so is a kernel's pinned traffic, which a GPU does not see."""
+    since they are the choice of a GPU's driver. So is pinned traffic, which a GPU does not see."""
     ledger: dict[str, list[int]] = {}
     for row in rows:
         if row["reason"] not in ("managed", "pinned"):
