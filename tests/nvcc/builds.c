@@ -60,7 +60,7 @@ TEST("every error code has a name, a qualified type keeps its one typename, and 
                    "    printf(\"%d codes\\n\", same(named));\n"
                    "    cudaMalloc(&x, 4), grow<2><<<1, 1>>>(x), cudaDeviceSynchronize();\n"
                    "}\n");
-    outcome result = SUCCEEDS("ferry run -- ./app");
+    outcome result = SUCCEEDS("ferry run --device-time -- ./app");
     CONTAINS(result.out, "134 codes"); /* as many as the headers of CUDA 12.9 and 13.0 name */
     CONTAINS(result.err, "ferry.kernel.grow ");
 }
