@@ -154,20 +154,28 @@ static line_group *adjacent_copy(const sequence *in, size_t wait)
     return is_crossing(later) && later->first->kind == FERRY_TO_HOST ? later : NULL;
 }
 
-/** For each line of waits: how often it came, and how often next to its `copy`. */
+/** For each line: its first and last place in the order, from 1. For one of waits: how often it came, and how
+ * often next to its `copy`. */
 typedef struct {
+    size_t first, last;
     size_t count, majority_votes, adjacent_count;
 } wait_pairing;
 
-/* A download into pinned memory is often waited for a step later, by a line that comes as often. */
-static line_group *download_as_frequent(const line_groups *lines, const line_group *wait)
+/* A download into pinned memory is often waited for a step later, by a line that comes as often in the same
+ * part of the run. */
+static line_group *download_as_frequent(const line_groups *lines, const wait_pairing *seen,
+                                        const line_group *wait)
 {
     if (wait->first->facts.steps < LOOP_STEPS)
         return NULL;
-    for (line_group *each = lines->groups.items; each < LIST_END(&lines->groups); each++)
+    const wait_pairing *own = &seen[wait - lines->groups.items + 1];
+    for (line_group *each = lines->groups.items; each < LIST_END(&lines->groups); each++) {
+        const wait_pairing *other = &seen[each - lines->groups.items + 1];
         if (each->first->kind == FERRY_TO_HOST && each->first->reason == FERRY_REASON_FOREIGN &&
-            !each->first->pageable && each->count + 1 >= wait->count && each->count <= wait->count + 1)
+            !each->first->pageable && each->count + 1 >= wait->count && each->count <= wait->count + 1 &&
+            other->first < own->last && own->first < other->last)
             return each;
+    }
     return NULL;
 }
 
@@ -180,9 +188,13 @@ static ferry_status pair_waits(const sequence *in)
     for (int is_counting = 0; is_counting <= 1; is_counting++)
         for (size_t i = 0; i < in->run.calls.count; i++) {
             line_group *wait = line_at(in, i);
-            if (!is_wait(wait))
+            if (!wait)
                 continue;
             wait_pairing *of = &waits[wait - in->lines->groups.items + 1];
+            of->first = of->first ? of->first : i + 1;
+            of->last = i + 1;
+            if (!is_wait(wait))
+                continue;
             line_group *copy = adjacent_copy(in, i);
             if (is_counting) {
                 of->count++;
@@ -196,7 +208,7 @@ static ferry_status pair_waits(const sequence *in)
         line_group *wait = &in->lines->groups.items[i];
         if (is_wait(wait) && (!wait->copy || (double)waits[i + 1].adjacent_count <
                                                  MIN_ADJACENT_SHARE * (double)waits[i + 1].count))
-            wait->copy = download_as_frequent(in->lines, wait);
+            wait->copy = download_as_frequent(in->lines, waits, wait);
     }
     return FERRY_OK;
 }

@@ -89,6 +89,24 @@ TEST("the waits of a Kokkos reduction are named as one, and a fence is not")
     EQUAL(occurrences(found, "A reduction"), 1);
 }
 
+TEST("a wait belongs to an earlier download in its own loop, and not to one as frequent in another")
+{
+    NEEDS_FERRY_NVCC();
+    build_cuda(
+        "", "__global__ void advance(int *x) { *x = 1; }\n"
+            "int main(int count, char **) { int *x, *pinned; cudaMalloc(&x, 4), cudaMallocHost(&pinned, 4);\n"
+            "    for (int step = 0; step < 20; step++) {\n"
+            "        advance<<<1, 1>>>(x), cudaMemcpyAsync(pinned, x, 4, cudaMemcpyDeviceToHost), "
+            "advance<<<1, 1>>>(x);\n"
+            "        if (count > 1) cudaDeviceSynchronize(), advance<<<1, 1>>>(x);\n"
+            "    }\n"
+            "    for (int step = 0; count == 1 && step < 20; step++) advance<<<1, 1>>>(x), "
+            "cudaDeviceSynchronize();\n"
+            "}\n");
+    CONTAINS(SUCCEEDS("ferry run -- ./app together").err, "in copy");
+    LACKS(SUCCEEDS("ferry run -- ./app").err, "in copy");
+}
+
 TEST("the text and the page say what a step is, and the finder's step wins over the regions")
 {
     const char *const *regions = ROWS(region_json("sweep", 400, 900, 900, ""));
