@@ -144,3 +144,19 @@ TEST("a lambda has the size that it has under nvcc, by which a framework may upl
 {
     expect_gpu_output("lambda_sizes", "--extended-lambda", "lambda_sizes");
 }
+
+TEST("new pinned memory has zeros, and nothing that the program's heap held")
+{
+    NEEDS_FERRY_NVCC();
+    build_cuda("", "#include <stdio.h>\n"
+                   "int main() {\n"
+                   "    cudaFree(0);\n"
+                   "    char *volatile used = (char *)malloc(100000), *pinned;\n"
+                   "    memset(used, 7, 100000), free(used);\n"
+                   "    cudaMallocHost((void **)&pinned, 20000);\n"
+                   "    int sum = 0;\n"
+                   "    for (int i = 0; i < 20000; i++) sum += pinned[i];\n"
+                   "    printf(\"sum %d\\n\", sum);\n"
+                   "}\n");
+    CONTAINS(SUCCEEDS("./app").out, "sum 0\n");
+}

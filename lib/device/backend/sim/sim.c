@@ -11,6 +11,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { MAX_STAGED_BYTES = 1 << 16 }; /* as in CUDA, a pageable upload up to this size does not wait */
@@ -229,6 +230,7 @@ static ferry_status allocate_pinned(void **out, size_t bytes)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), whole = (bytes + page - 1) / page * page;
     REQUIRE_MEMORY(whole >= bytes && posix_memalign(out, page, whole) == 0);
+    (void)madvise(*out, whole, MADV_DONTNEED); /* zeros, as new pinned pages are beside a GPU */
     arena_poison((char *)*out + bytes, whole - bytes);
     in_flight_add_allocation(*out, bytes);
     return FERRY_OK;
