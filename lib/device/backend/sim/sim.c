@@ -13,6 +13,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { PATIENCE_NS = 500000000 }; /* for a host function, where a check depends on its end */
@@ -288,6 +289,7 @@ static ferry_status allocate_pinned(void **out, size_t bytes)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), whole = (bytes + page - 1) / page * page;
     REQUIRE_MEMORY(whole >= bytes && posix_memalign(out, page, whole) == 0);
+    (void)madvise(*out, whole, MADV_DONTNEED); /* zeros, as new pinned pages are beside a GPU */
     arena_poison((char *)*out + bytes, whole - bytes);
     watch_add_allocation(*out, bytes);
     return FERRY_OK;
