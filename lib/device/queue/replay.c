@@ -99,7 +99,7 @@ ferry_status ferry_replay_at(ferry_site site, ferry_graph *graph)
         TRY(check_guards(graph));
     for (size_t i = 0; i < graph->memory.count; i++)
         TRY(submit_use(graph->memory.items[i]->block, ctx, graph->memory.items[i]->writes));
-    if (keeps_order && !ctx->capture)
+    if (keeps_history && !ctx->capture)
         history_note_launch(site_intern(site), 0);
     replay run = {.graph = graph};
     ferry_status status = ctx->capture ? FERRY_OK : start_native(&run, site, graph);

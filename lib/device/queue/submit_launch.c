@@ -25,7 +25,7 @@ ferry_status submit_launch(ferry_context *ctx, kernel_call *call, const launch_r
     if (ctx->capture)
         return capture_add(ctx->capture, &item);
     region_note_site(request->region, site);
-    if (keeps_order && !request->is_memset) /* which is no launch on a GPU */
+    if (keeps_history && !request->is_memset) /* which is no launch on a GPU */
         history_note_launch(site, (uint64_t)request->region + 1);
     return device_time_execute(&item);
 }

@@ -39,6 +39,34 @@ static bool has_traded_periods_for_means(const path_lines *now, const path_lines
     return (more_means > 0 && more_periods < 0) || (more_means < 0 && more_periods > 0);
 }
 
+static void add_means(amount by_kind[LIMITED_KIND_COUNT], const path_lines *lines)
+{
+    for (const path_line *line = lines->items; line < LIST_END(lines); line++) {
+        const allowance *limit = &line->limit;
+        if (limit->count_varies || limit->bytes_vary)
+            amounts_add(
+                by_kind, limit,
+                (amount){
+                    .count = limit->count_varies ? (double)limit->limit.count / (double)limit->period : 0,
+                    .bytes = limit->bytes_vary ? (double)limit->limit.bytes / (double)limit->period : 0});
+    }
+}
+
+static double unused_share(double now, double before)
+{
+    return now > 0 && before > 0 ? fmin(1, fmax(0, (MEAN_HEADROOM - now / before) / (MEAN_HEADROOM - 1))) : 0;
+}
+
+static void find_unused_room(scaling *scale, const run_section *section)
+{
+    amount now[LIMITED_KIND_COUNT] = {0}, before[LIMITED_KIND_COUNT] = {0};
+    add_means(now, &section->lines);
+    add_means(before, &section->limits->paths);
+    for (int kind = 0; kind < LIMITED_KIND_COUNT; kind++)
+        scale->unused_room[kind] = (amount){.count = unused_share(now[kind].count, before[kind].count),
+                                            .bytes = unused_share(now[kind].bytes, before[kind].bytes)};
+}
+
 static scaling scaling_of(const run_section *section)
 {
     const found_loop *found = section->loop;
@@ -51,6 +79,8 @@ static scaling scaling_of(const run_section *section)
     scale.times_shorter = limits && !found->parent ? (double)limits->size.steps / scale.length : 1;
     scale.compares_totals =
         limits && (scale.run_factor != 1 || has_traded_periods_for_means(&section->lines, &limits->paths));
+    if (limits && scale.times_shorter < 1 && !scale.compares_totals)
+        find_unused_room(&scale, section);
     return scale;
 }
 
@@ -75,11 +105,13 @@ amount amount_allowed_by(const allowance *line, const scaling *scale)
         period = fmax(1, fmin(period, scale->length / (ceil(scale->length / period) + 1) - 0.5));
     amount allowed = amount_times(line->limit, 1 / period);
     /* What is irregular may all happen early, so a short run may do as much of it as the recorded one. */
+    int kind = __builtin_ctz(line->covers.kinds);
+    amount unused = kind < LIMITED_KIND_COUNT ? scale->unused_room[kind] : (amount){0};
     double room = scale->is_same_length ? 1 : MEAN_HEADROOM;
     if (line->count_varies && line->limit.count < line->period)
         room = fmax(room, scale->times_shorter);
-    allowed.count *= line->count_varies ? room : 1;
-    allowed.bytes *= line->bytes_vary ? room : 1;
+    allowed.count *= line->count_varies ? room - (room - 1) * unused.count : 1;
+    allowed.bytes *= line->bytes_vary ? room - (room - 1) * unused.bytes : 1;
     return allowed;
 }
 

@@ -7,9 +7,11 @@
 
 /** How a section of the run compares with the recorded one. */
 typedef struct {
-    double length;        /* in recorded steps; 1 outside loops */
-    double run_factor;    /* from the run's steps to those */
-    bool is_same_length;  /* so a mean must not have grown at all */
+    double length;       /* in recorded steps; 1 outside loops */
+    double run_factor;   /* from the run's steps to those */
+    bool is_same_length; /* so a mean must not have grown at all */
+    /* By kind: how much of their room the means leave unused, from 0 to 1. Nothing else may take it. */
+    amount unused_room[LIMITED_KIND_COUNT];
     double times_shorter; /* than the recorded run */
     /* What had a period on one side is only a mean on the other, as when output moves to a thread. The
      * periods that the run began are then compared, and not their rates. */

@@ -31,7 +31,7 @@ typedef struct history_thread {
     HASH_MAP(series_record *) series; /* by their place's record */
 } history_thread;
 
-bool keeps_order;
+bool keeps_order, keeps_history;
 
 static journal *shared;
 static bool is_shared, is_forked;
@@ -47,7 +47,7 @@ static pthread_key_t thread_key;
 void history_share(journal *of_budget)
 {
     shared = of_budget;
-    is_shared = keeps_order = true;
+    is_shared = keeps_history = true;
 }
 
 bool history_is_shared(void)

@@ -48,8 +48,11 @@ typedef struct {
     uint32_t bytes;   /* the low bits, which serve only to compare */
 } logged_call;
 
-/** Whether the history is kept. Set at start-up if a report is wanted, and by history_share. */
+/** Set at start-up if a report may be asked for, which then has the costs of lines. */
 extern bool keeps_order PRIVATE_EXPORT(keeps_order);
+
+/** Whether the history is kept. Set at start-up if a report at exit is wanted, and by history_share. */
+extern bool keeps_history PRIVATE_EXPORT(keeps_history);
 
 /** At start-up: write into this journal, whatever range is being profiled. */
 void history_share(journal *of_budget);

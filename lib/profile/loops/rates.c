@@ -212,6 +212,15 @@ static bool downloads_only_residuals(const found_loop *found)
     return has_one;
 }
 
+static bool is_recursive(const call_place *at)
+{
+    const call_stack *stack = at->entry.callers;
+    for (int i = 2; i < stack->count; i++)
+        if (strcmp(stack->frames[i]->function, stack->frames[i - 1]->function) == 0)
+            return true;
+    return false;
+}
+
 ferry_status rates_measure(found_loop *found, const run_loops *run)
 {
     SCOPED(sample_free) loop_sample sample = {.loop = found, .warmup_steps = run->options.warmup_steps};
@@ -222,8 +231,9 @@ ferry_status rates_measure(found_loop *found, const run_loops *run)
     for (size_t i = 0; i < found->places.count; i++)
         found->places.items[i]->rates[found->depth] = rate_of(&sample, found->places.items[i]);
     /* A solver may take the same number of iterations in every step of a short test. */
-    found->converges = found->parent && found->launches > 0 && sample.passes > 1 &&
-                       (sample.shortest < sample.longest ||
-                        (sample.longest >= LOOP_STEPS && downloads_only_residuals(found)));
+    found->converges =
+        found->parent && found->launches > 0 && sample.passes > 1 &&
+        (sample.shortest < sample.longest ||
+         (sample.longest >= LOOP_STEPS && downloads_only_residuals(found) && !is_recursive(found->marker)));
     return FERRY_OK;
 }

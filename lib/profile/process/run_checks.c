@@ -17,7 +17,7 @@ static bool is_recording;
 static bool is_step(const char *name)
 {
     const char *step = setting_text(SETTING_STEP);
-    return keeps_order && strcmp(name, step ? step : budget_step(budget_in_force())) == 0;
+    return keeps_history && strcmp(name, step ? step : budget_step(budget_in_force())) == 0;
 }
 
 /* A step inside a step is part of it. */

@@ -23,7 +23,6 @@
 #include "profile/process/run_checks.h"
 #include "profile/region/stack.h"
 #include "profile/region/trace_buffer.h"
-#include "profile/transfer/call_history.h"
 #include "profile/transfer/counters.h"
 #include "profile/transfer/transfer.h"
 
@@ -161,7 +160,7 @@ __attribute__((constructor)) static void start(void)
     if (switch_is_on(SETTING_FIND_WASTE) && waste_start() != FERRY_OK)
         stop_unless(FAIL(FERRY_ERR_UNAVAILABLE, "FERRY_FIND_WASTE: %s", ferry_last_error()));
     stop_unless(exit_report_start());
-    history_wants_paths = exit_report_is_wanted();
-    keeps_order |= exit_report_is_wanted() || tags_were_on() || finds_waste;
+    keeps_history |= exit_report_is_wanted() || finds_waste;
+    keeps_order = exit_report_is_wanted() || tags_were_on() || finds_waste;
     (void)pthread_atfork(prepare_fork, parts_unlock, start_child);
 }

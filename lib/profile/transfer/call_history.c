@@ -9,7 +9,6 @@
 #include "profile/callsite/unwind.h"
 #include "profile/ledger/state.h"
 
-bool history_wants_paths;
 static HASH_MAP(const call_stack *) predictions; /* under ledger_lock */
 static _Thread_local uint64_t previous_call;
 
@@ -39,20 +38,10 @@ static const call_stack *predicted(const ledger_entry *call, uint64_t kernel)
     return callers;
 }
 
-static const call_stack *without_unwinding(const ferry_site *site)
-{
-    call_stack alone = {.count = 1,
-                        .unlisted = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)pthread_self(),
-                        .frames = {site ? site : site_intern((ferry_site){0})}};
-    return interned_callers(&alone);
-}
-
 static void add(ledger_entry call, uint64_t kernel, bool is_late)
 {
     if (!call.callers && is_late)
         call.callers = interned_callers(&(call_stack){.count = 1, .frames = {call.site}});
-    else if (!call.callers && !history_wants_paths && !history_is_shared())
-        call.callers = without_unwinding(call.site);
     else if (!call.callers && (history_is_shared() || ledger_saw_simulator()))
         call.callers = unwound(call.site);
     else if (!call.callers)
@@ -66,25 +55,25 @@ static void add(ledger_entry call, uint64_t kernel, bool is_late)
 
 void history_note_launch(const ferry_site *site, uint64_t kernel)
 {
-    if (keeps_order)
+    if (keeps_history)
         add((ledger_entry){.site = site, .kind = KIND_LAUNCH, .reason = FERRY_REASON_USER}, kernel, false);
 }
 
 void history_note_call(ferry_kinds kind)
 {
-    if (keeps_order)
+    if (keeps_history)
         add((ledger_entry){.kind = kind, .reason = FERRY_REASON_USER}, 0, false);
 }
 
 void history_note_wait(const ferry_site *site, const void *which)
 {
-    if (keeps_order)
+    if (keeps_history)
         add((ledger_entry){.site = site, .kind = FERRY_WAIT, .reason = FERRY_REASON_USER}, (uintptr_t)which,
             false);
 }
 
 void history_note_transfer(const ledger_entry *entry, bool is_late)
 {
-    if (keeps_order)
+    if (keeps_history)
         add(*entry, 0, is_late);
 }

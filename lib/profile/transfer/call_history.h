@@ -5,10 +5,6 @@
 
 #include "profile/ledger/history.h"
 
-/** Set at start-up if a report is wanted. Without that or a budget, a call is known only by its line, if
- * that is at hand, and its depth on the stack, and no debugging information is read for it. */
-extern bool history_wants_paths;
-
 /** A `site` is the interned line of one of Ferry's own calls, or NULL to take that from the stack too.
  * `kernel` is anything but 0 that is the same for each launch of one kernel, or 0 for a graph. */
 void history_note_launch(const ferry_site *site, uint64_t kernel) PRIVATE_EXPORT(history_note_launch);

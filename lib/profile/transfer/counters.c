@@ -80,7 +80,7 @@ ferry_status ledger_take_snapshot(ledger_snapshot *out, const ferry_counter *cou
         TRY(lines_add_facts(out));
     }
     out->has_lost_times = counter == &process && timeline_has_times();
-    out->has_steps = counter == &process && keeps_order;
+    out->has_steps = counter == &process && keeps_history;
     return snapshot_join_callers(out);
 }
 
