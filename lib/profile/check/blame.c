@@ -193,9 +193,6 @@ static int frame_that_grew(const inquiry *in, const culprit *blamed)
         if (a->text != b->text && edited < 0 && !is_on_old_path(in, stack->frames[i]))
             edited = i;
     }
-    for (int i = 0; edited < 0 && blamed->extra.count == 0 && i < stack->count; i++)
-        if (!is_on_old_path(in, stack->frames[i])) /* a size is given nearest to the copy */
-            return i;
     return edited;
 }
 
@@ -203,6 +200,10 @@ static const ferry_site *choose_site(const inquiry *in, const culprit *blamed)
 {
     const call_stack *stack = blamed->line->at->entry.callers;
     int chosen = blamed->before ? frame_that_grew(in, blamed) : -1;
+    for (int i = 0; chosen < 0 && blamed->extra.count == 0 && i < stack->count; i++)
+        if (!is_on_old_path(in,
+                            stack->frames[i])) /* only its size is new, which is given nearest to the copy */
+            chosen = i;
     if (chosen < 0) {
         int known = 0;
         for (size_t i = 0; i < in->old_stacks.count; i++)
