@@ -11,6 +11,7 @@
 #include "runtime/block.h"
 #include "runtime/module.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 enum { NEAR_BYTES = 1 << 20 };
@@ -112,7 +113,8 @@ static bool is_near(const char *address, const known_allocation *to)
 {
     if (to->kind == MEMORY_DEVICE)
         return simulator_find_allocation(address).is_unallocated || allocations_is_between(address);
-    size_t reach = to->kind == MEMORY_MANAGED ? NEAR_BYTES : 0; /* pinned memory lies in the host's heap */
+    /* Pinned memory lies in the host's heap, and a __managed__ variable among the host's variables. */
+    size_t reach = to->kind == MEMORY_MANAGED && !dladdr(address, &(Dl_info){0}) ? NEAR_BYTES : 0;
     return is_on_last_page(address, to) ||
            range_holds((byte_range){to->start - reach, to->bytes + 2 * reach}, address);
 }
