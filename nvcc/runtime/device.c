@@ -126,7 +126,7 @@ cudaError_t device_ready(void)
 {
     CUDA_TRY(check_not_in_host_function());
     CUDA_TRY(device_check_number(0));
-    CUDA_TRY(managed_variables_prepare());
+    CUDA_TRY(managed_variables_prepare(current()->legacy));
     return keep_error(device_failure());
 }
 

@@ -12,8 +12,6 @@
 
 #include "base/hash_map.h"
 #include "base/number.h"
-#include "runtime/advice.h"
-#include "runtime/capture_rules.h"
 #include "runtime/managed_layout.h"
 
 #include <search.h>
@@ -387,23 +385,13 @@ bool managed_is_variable(const void *address)
     return found && found->has_variables;
 }
 
-cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
+char *managed_allocate(size_t bytes)
 {
-    CUDA_REQUIRE(out, cudaErrorInvalidValue);
-    *out = NULL;
-    if (bytes == 0)
-        return cudaSuccess;
-    CUDA_TRY(device_ready());
-    CUDA_REQUIRE(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost, cudaErrorInvalidValue);
-    CUDA_REQUIRE(bytes < SIZE_MAX / 2, cudaErrorMemoryAllocation);
-    CUDA_TRY(capture_check_unsafe_call());
     note_prefetching();
     char *start = add_allocation(bytes);
-    CUDA_REQUIRE(start, cudaErrorMemoryAllocation);
-    simulator_install_fault_handler();
-    advice_forget(start, bytes);
-    *out = start;
-    return error_of(simulator_register_memory(default_context(), MEMORY_MANAGED, start, bytes));
+    if (start)
+        simulator_install_fault_handler();
+    return start;
 }
 
 bool managed_open_for_host(const void *start, size_t bytes)

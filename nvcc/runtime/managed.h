@@ -6,6 +6,9 @@
 #include "runtime/runtime.h"
 
 bool managed_exists(void);
+
+/** NULL when out of memory. The caller registers it with the device. */
+char *managed_allocate(size_t bytes);
 void managed_free(void *start);
 
 /** Make managed memory of the pages that hold some __managed__ variables, up to the end of their last piece.
@@ -14,7 +17,7 @@ cudaError_t managed_adopt(void *start, size_t bytes);
 bool managed_is_variable(const void *address);
 
 /** In managed_variables.c: adopt those of each file that was loaded since the last call. */
-cudaError_t managed_variables_prepare(void);
+cudaError_t managed_variables_prepare(ferry_context *ctx);
 
 /** Around work that may touch managed memory, one at a time. The end runs the work, and records what it
  * moved, or a blind spot if the work waits for the host. A kernel moves what it touches; a copy reaches its

@@ -21,14 +21,13 @@ static ferry_cuda_managed_pages_ *take_waiting(void)
     return __atomic_exchange_n(&waiting, NULL, __ATOMIC_ACQUIRE);
 }
 
-cudaError_t managed_variables_prepare(void)
+cudaError_t managed_variables_prepare(ferry_context *ctx)
 {
     for (ferry_cuda_managed_pages_ *pages = take_waiting(); pages; pages = pages->next) {
         CUDA_TRY(managed_adopt(pages->start, (size_t)(pages->end - pages->start)));
         for (const ferry_cuda_managed_variable_ *each = pages->variables; each->start; each++)
             if (each->bytes > 0)
-                CUDA_TRY(error_of(
-                    simulator_register_memory(default_context(), MEMORY_MANAGED, each->start, each->bytes)));
+                CUDA_TRY(error_of(simulator_register_memory(ctx, MEMORY_MANAGED, each->start, each->bytes)));
     }
     return cudaSuccess;
 }

@@ -81,6 +81,23 @@ cudaError_t cudaHostAlloc(void **out, size_t bytes, unsigned flags)
     return cudaMallocHost(out, bytes);
 }
 
+cudaError_t cudaMallocManaged(void **out, size_t bytes, unsigned flags)
+{
+    CUDA_REQUIRE(out, cudaErrorInvalidValue);
+    *out = NULL;
+    if (bytes == 0)
+        return cudaSuccess;
+    CUDA_TRY(device_ready());
+    CUDA_REQUIRE(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost, cudaErrorInvalidValue);
+    CUDA_REQUIRE(bytes < SIZE_MAX / 2, cudaErrorMemoryAllocation);
+    CUDA_TRY(capture_check_unsafe_call());
+    char *start = managed_allocate(bytes);
+    CUDA_REQUIRE(start, cudaErrorMemoryAllocation);
+    advice_forget(start, bytes);
+    *out = start;
+    return error_of(simulator_register_memory(default_context(), MEMORY_MANAGED, start, bytes));
+}
+
 cudaError_t cudaMallocPitch(void **out, size_t *pitch, size_t width, size_t height)
 {
     size_t bytes;
