@@ -147,6 +147,8 @@ static bool add_if_in_loop(search *in, const line *at)
     bool is_in_every_step = is_in_every_call(at) || is_in_every_found_step(at);
     if (!is_in_every_step && !is_repeated(in, at))
         return false;
+    if (at->kokkos == KOKKOS_REDUCTION && at->sum.reason == FERRY_REASON_PINNED)
+        return true; /* the result, whose wait has the finding */
     const wait_verdict *verdict = verdict_on_wait(in, &at->sum);
     if (verdict && verdict->use == WAIT_IS_NEEDLESS) /* those have a finding of their own */
         return true;

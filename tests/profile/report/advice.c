@@ -73,14 +73,14 @@ TEST("the waits of a Kokkos reduction are named as one, and a fence is not")
     build_cuda(
         "-ldl",
         "#include <dlfcn.h>\n"
-        "__global__ void kernel() {}\n"
+        "__global__ void kernel(int *sum) { *sum = 1; }\n"
         "void hook(const char *name, const char *label = 0) { unsigned long id; void *tool =\n"
         "    dlopen(getenv(\"KOKKOS_TOOLS_LIBS\"), RTLD_NOW);\n"
         "    ((void (*)(const char *, unsigned, unsigned long *))dlsym(tool, name))(label, 0, &id); }\n"
-        "int main() { for (int step = 0; step < 10; step++) {\n"
-        "    hook(\"kokkosp_begin_parallel_reduce\", \"norm\"), kernel<<<1, 1>>>();\n"
+        "int main() { int *sum; cudaMallocHost(&sum, 4); for (int step = 0; step < 10; step += *sum) {\n"
+        "    hook(\"kokkosp_begin_parallel_reduce\", \"norm\"), kernel<<<1, 1>>>(sum);\n"
         "    cudaStreamSynchronize(0), hook(\"kokkosp_end_parallel_reduce\"), cudaStreamSynchronize(0);\n"
-        "    hook(\"kokkosp_begin_parallel_for\", \"push\"), kernel<<<1, 1>>>();\n"
+        "    hook(\"kokkosp_begin_parallel_for\", \"push\"), kernel<<<1, 1>>>(sum);\n"
         "    hook(\"kokkosp_end_parallel_for\"), cudaDeviceSynchronize();\n"
         "} }\n");
     const char *found = SUCCEEDS("ferry run -- ./app").err;
