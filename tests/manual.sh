@@ -8,7 +8,7 @@ cd manual/project
 ln -s "$SOURCE/examples" examples
 cp examples/landau.c simulation.c
 # shellcheck disable=SC2046,SC2086 # flags are lists of words
-$CC $CFLAGS -o simulation simulation.c $(pkg-config --cflags --libs ferry) -lm
+$CC $CFLAGS -fdebug-prefix-map="$PWD=${PWD%/*}/page" -o simulation simulation.c $(pkg-config --cflags --libs ferry) -lm
 "$SOURCE/tests/snippets.sh" fortran relax- .F90
 mv relax-1.F90 relax.F90
 cd ..

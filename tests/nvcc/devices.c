@@ -115,19 +115,20 @@ TEST("each device has its own memory, streams, waits and peers")
 TEST("a kernel needs peer access for the memory that it uses, however it gets the pointer")
 {
     NEEDS_FERRY_NVCC();
-    build_cuda(
-        "", "__global__ void follow(int **table, int *unused, int index) {\n"
-            "    ++*table[index];\n"
-            "}\n"
-            "int main(int count, char **words) {\n"
-            "    int *own[2], **table, value;\n"
-            "    for (int i : {1, 0}) cudaSetDevice(i), cudaMalloc(&own[i], 4), cudaMemset(own[i], 0, 4);\n"
-            "    cudaMalloc(&table, sizeof own), cudaMemcpy(table, own, sizeof own, cudaMemcpyDefault);\n"
-            "    if (count > 2) cudaDeviceEnablePeerAccess(1, 0);\n"
-            "    int index = atoi(words[1]);\n"
-            "    follow<<<1, 1>>>(table, own[1], index), cudaDeviceSynchronize();\n"
-            "    return cudaMemcpy(&value, own[1], 4, cudaMemcpyDefault) || value != index;\n"
-            "}\n");
+    build_cuda("",
+               "__global__ void follow(int **table, int *unused, int index) {\n"
+               "    ++*table[index];\n"
+               "}\n"
+               "int main(int count, char **words) {\n"
+               "    int *own[2], **table, value;\n"
+               "    for (int i : {1, 0}) cudaSetDevice(i), cudaMalloc(&own[i], 4), cudaMemset(own[i], 0, 4), "
+               "cudaDeviceSynchronize();\n"
+               "    cudaMalloc(&table, sizeof own), cudaMemcpy(table, own, sizeof own, cudaMemcpyDefault);\n"
+               "    if (count > 2) cudaDeviceEnablePeerAccess(1, 0);\n"
+               "    int index = atoi(words[1]);\n"
+               "    follow<<<1, 1>>>(table, own[1], index), cudaDeviceSynchronize();\n"
+               "    return cudaMemcpy(&value, own[1], 4, cudaMemcpyDefault) || value != index;\n"
+               "}\n");
     const char *record = "unset CUDA_VISIBLE_DEVICES; ferry run --sim-devices 2 --write-budget app.budget --";
     SUCCEEDS("%s ./app 0", record);
     SUCCEEDS("%s ./app 1 enabled", record);

@@ -65,23 +65,24 @@ TEST("a budget of version 2 says how often, holds for more and fewer steps, and 
      "or new")
 {
     ONLY_ONCE();
-    write_file("run.budget", "ferry-budget 2\nregion output\nallow to_device count 1 bytes 8 every 10 steps\n"
-                             "allow to_host count 2 bytes 72 every 10 steps\nregion step\n"
-                             "outside\nallow to_device count 1 bytes 100 in total\n");
+    write_file("periodic.budget",
+               "ferry-budget 2\nregion output\nallow to_device count 1 bytes 8 every 10 steps\n"
+               "allow to_host count 2 bytes 72 every 10 steps\nregion step\n"
+               "outside\nallow to_device count 1 bytes 100 in total\n");
     static const char *const fine[] = {"", "STEPS=1005", "STEPS=35", "PERIOD=20"};
     for (size_t i = 0; i < COUNT_OF(fine); i++)
-        EQUAL(checked(fine[i], "run.budget", "periodic").status, 0);
-    outcome often = checked("PERIOD=9", "run.budget", "periodic");
+        EQUAL(checked(fine[i], "periodic.budget", "periodic").status, 0);
+    outcome often = checked("PERIOD=9", "periodic.budget", "periodic");
     EQUAL(often.status, 3);
     CONTAINS(often.err, "\"output\" went over its budget in a run of 100 steps");
     CONTAINS(often.err, "found:  to_host count 22 bytes 792\n");
     CONTAINS(often.err, "excess: to_host count 2 bytes 72\n");
     CHECK(occurrences(often.err, "code.c:20") == 1 && occurrences(often.err, "code.c:21") == 1);
-    outcome between = checked("BETWEEN=1", "run.budget", "periodic");
+    outcome between = checked("BETWEEN=1", "periodic.budget", "periodic");
     EQUAL(between.status, 3);
     CONTAINS(between.err, "the code outside regions went over");
     CHECK(occurrences(between.err, "code.c:") == 1 && occurrences(between.err, "code.c:30") == 1);
-    SUCCEEDS("sed '/^region output/a tolerance 10%%' run.budget >loose.budget");
+    SUCCEEDS("sed '/^region output/a tolerance 10%%' periodic.budget >loose.budget");
     EQUAL(checked("PERIOD=9", "loose.budget", "periodic").status, 0);
     EQUAL(checked("PERIOD=8", "loose.budget", "periodic").status, 3);
 }

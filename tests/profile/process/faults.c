@@ -31,7 +31,8 @@ SCENARIO(interrupted)
     for (int step = 0; step <= 3 || strcmp(then, "run") == 0; step++) {
         FERRY_REGION("step", "app");
         OK(ferry_axpy(x, 1, x));
-        item_of(x);
+        if (!getenv("ONLY_LAUNCHES"))
+            item_of(x);
         if (step == 3 && getenv("REPEATS"))
             SUCCEEDS("kill -%s %d %d %d", number, getpid(), getpid(), getpid());
         else if (step == 3)

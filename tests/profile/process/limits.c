@@ -83,7 +83,7 @@ TEST("a budget has up to 32 lines for a region")
                   ">many.budget; ferry run --backend sim --budget many.budget -- $BUILD/examples/relax",
                   lines);
         EQUAL(result.status, lines == 32 ? 0 : 2);
-        CONTAINS(result.err, lines == 32 ? "holds" : "many.budget:35: a region has at most 32");
+        CONTAINS(result.err, lines == 32 ? "holds" : "many.budget:35: a section has at most 32");
     }
 }
 

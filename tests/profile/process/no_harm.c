@@ -189,6 +189,6 @@ TEST("a run on the host, or one that failed or was cut short, is not called free
     CONTAINS(SUCCEEDS("ferry report host.json").out, "could not tell.\n  The run used no device");
     shell("ferry run --save failed.json -- $SELF exit_inside");
     CONTAINS(SUCCEEDS("ferry report failed.json").out, "ended with status 7");
-    outcome cut = shell("SIGNAL=15 THEN=run ferry run -- $SELF interrupted");
+    outcome cut = shell("SIGNAL=15 THEN=run ONLY_LAUNCHES=1 ferry run -- $SELF interrupted");
     CHECK(strstr(cut.err, "A signal cut the run short") && strstr(cut.err, "could not tell"));
 }

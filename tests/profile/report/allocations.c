@@ -7,7 +7,7 @@ static const char program[] =
     "struct field { int *x; field() { cudaMalloc(&x, 64); } ~field() { cudaFree(x); } };\n"
     "int main() {\n"
     "    field fields[12]; cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();\n"
-    "    int *p, *kept[40]; cudaArray_t array; cudaMemset(fields[0].x, 0, 4);\n"
+    "    int *p, *kept[40]; cudaArray_t array; for (field &each : fields) cudaMemset(each.x, 0, 4);\n"
     "    for (int step = 0; step < 40; step++) {\n"
     "        cudaMalloc(&p, 1000);\n"
     "        cudaMallocAsync(&p, 2000, 0);\n"
