@@ -36,28 +36,22 @@ static const char *advice_for_wait(const search *in, const line *at)
 {
     if (at->kokkos == KOKKOS_REDUCTION)
         return "Kokkos waits because the result goes to the host. Reduce into a View in device memory, for "
-               "the "
-               "next kernel to read. If the host needs the value, ask less often, or combine several "
+               "the next kernel to read. If the host needs the value, ask less often, or combine several "
                "reductions into one.";
     if (at->kokkos == KOKKOS_LAUNCH)
         return "Kokkos waits in a launch before it reuses the memory for a large functor or for scratch "
-               "space. "
-               "Capture fewer Views, and keep the scratch size constant.";
+               "space. Capture fewer Views, and keep the scratch size constant.";
     const wait_verdict *verdict = verdict_on_wait(in, &at->sum);
     if (verdict && verdict->use == WAIT_IS_NEEDED)
         return "Keep it. To lose less time, queue other work before it, or wait only for the stream or the "
-               "event "
-               "that is needed.";
+               "event that is needed.";
     if (verdict && verdict->use == WAIT_IS_UNCHECKED)
         return "Keep it until you know that nothing relies on it. If sampling left that launch out, "
-               "--hazard-checks "
-               "all tells.";
+               "--hazard-checks all tells.";
     if (is_job(in->profile))
         return "Keep it if MPI, the host or another stream goes on to use the device's results, and then "
-               "wait "
-               "only for the stream that produces them. If it only serves an error check or a timer, leave "
-               "it "
-               "out of production builds.";
+               "wait only for the stream that produces them. If it only serves an error check or a timer, "
+               "leave it out of production builds.";
     return "Keep it if the host or another stream goes on to use the device's results. If it only serves an "
            "error check or a timer, leave it out of production builds.";
 }
@@ -81,14 +75,11 @@ static const char *advice_for_download(const search *in, const line *at)
                "them.";
     if (is_job(in->profile))
         return "If it feeds a reduction over the ranks, as for a time step or a norm, combine a step's "
-               "values "
-               "into one download and one reduction, or do both less often. If it is only recorded, collect "
-               "it "
-               "on the device and download it after the loop.";
+               "values into one download and one reduction, or do both less often. If it is only recorded, "
+               "collect it on the device and download it after the loop.";
     return "If it steers the loop, as a time step or a convergence test does, let the kernels read it on the "
            "device, or test less often. If it is only recorded, collect it on the device and download it "
-           "after "
-           "the loop.";
+           "after the loop.";
 }
 
 static const char *advice_for_allocation(const line *at)
@@ -120,7 +111,6 @@ const char *advice_for(const search *in, const line *at)
     if (may_be_halo(in, at))
         return "If these are messages, pack them in a kernel, and give the device's buffers to a CUDA-aware "
                "MPI. Without one, copy them through pinned memory on a stream of their own, beside the work "
-               "on "
-               "the interior.";
+               "on the interior.";
     return at->sum.kind == FERRY_TO_DEVICE ? advice_for_upload(at) : advice_for_download(in, at);
 }
