@@ -4,6 +4,7 @@
 #include "device/backend/sim/watch.h"
 #include "device/context/context.h"
 #include "device/simulator/interface.h"
+#include "profile/transfer/call_history.h"
 
 bool simulator_checks_hazards(void)
 {
@@ -33,6 +34,7 @@ void simulator_note_output(void)
 
 void simulator_begin_graph(ferry_context *ctx)
 {
+    history_begin_graph();
     LOCKED(&sim_lock);
     hazard_begin_graph(sim_order_of(ctx->stream));
 }
@@ -45,6 +47,7 @@ void simulator_begin_node(const size_t *after, size_t count)
 void simulator_end_graph(void)
 {
     hazard_end_graph();
+    history_end_graph();
 }
 
 /* Either counts as a write of the whole allocation. */

@@ -10,7 +10,12 @@
 #include "profile/ledger/state.h"
 
 static HASH_MAP(const call_stack *) predictions; /* under ledger_lock */
-static _Thread_local uint64_t previous_call;
+static _Thread_local struct {
+    uint64_t hash;
+    const call_stack *launched_from; /* NULL unless it was a launch */
+    bool has_several_kernels;        /* since the first of the launches in a row from there */
+    bool is_running_graph;
+} previous_call;
 
 static const call_stack *unwound(const ferry_site *site)
 {
@@ -20,7 +25,7 @@ static const call_stack *unwound(const ferry_site *site)
 
 static const call_stack *predicted(const ledger_entry *call, uint64_t kernel)
 {
-    uint64_t key = hash_mix(hash_mix(previous_call, (uintptr_t)__builtin_frame_address(0)),
+    uint64_t key = hash_mix(hash_mix(previous_call.hash, (uintptr_t)__builtin_frame_address(0)),
                             hash_mix(hash_mix(call->kind, kernel), (uintptr_t)call->site));
     {
         LOCKED(&ledger_lock);
@@ -38,6 +43,18 @@ static const call_stack *predicted(const ledger_entry *call, uint64_t kernel)
     return callers;
 }
 
+/* One call of a library, such as a sort, launches several kernels in a row from one path. Which and how many
+ * differs between sim and a GPU, and they are no loop of the program's. So only the first is kept. */
+static bool continues_library_call(const ledger_entry *call, uint64_t kernel, uint64_t hash)
+{
+    const call_stack *from = call->kind == KIND_LAUNCH && kernel ? call->callers : NULL;
+    bool is_same_path = from && from == previous_call.launched_from;
+    previous_call.has_several_kernels =
+        is_same_path && (previous_call.has_several_kernels || hash != previous_call.hash);
+    previous_call.launched_from = from;
+    return previous_call.has_several_kernels;
+}
+
 static void add(ledger_entry call, uint64_t kernel, bool is_late)
 {
     if (!call.callers && is_late)
@@ -48,15 +65,29 @@ static void add(ledger_entry call, uint64_t kernel, bool is_late)
         call.callers = predicted(&call, kernel);
     if (call.callers->is_library_work && (call.kind & (KIND_ALLOCATION | KIND_POLL)))
         return; /* sim does not imitate these, and the program cannot change them */
-    previous_call = hash_mix(kernel, (uintptr_t)call.callers);
+    uint64_t hash = hash_mix(kernel, (uintptr_t)call.callers);
+    if (!is_late && continues_library_call(&call, kernel, hash))
+        return;
+    previous_call.hash = hash;
     LOCKED(&ledger_lock);
     history_add(&call, kernel, is_late);
 }
 
 void history_note_launch(const ferry_site *site, uint64_t kernel)
 {
-    if (keeps_history)
+    if (keeps_history && !previous_call.is_running_graph)
         add((ledger_entry){.site = site, .kind = KIND_LAUNCH, .reason = FERRY_REASON_USER}, kernel, false);
+}
+
+void history_begin_graph(void)
+{
+    history_note_launch(NULL, 0);
+    previous_call.is_running_graph = true;
+}
+
+void history_end_graph(void)
+{
+    previous_call.is_running_graph = false;
 }
 
 void history_note_call(ferry_kinds kind)

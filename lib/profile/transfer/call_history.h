@@ -9,6 +9,11 @@
  * `kernel` is anything but 0 that is the same for each launch of one kernel, or 0 for a graph. */
 void history_note_launch(const ferry_site *site, uint64_t kernel) PRIVATE_EXPORT(history_note_launch);
 
+/** Around sim's launch of a CUDA graph, which is one launch as on a GPU, and not one for each of its kernels.
+ */
+void history_begin_graph(void) PRIVATE_EXPORT(history_begin_graph);
+void history_end_graph(void) PRIVATE_EXPORT(history_end_graph);
+
 /** For KIND_POLL and KIND_STEP. */
 void history_note_call(ferry_kinds kind) PRIVATE_EXPORT(history_note_call);
 
