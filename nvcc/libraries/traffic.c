@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     amount count;
     amount bytes; /* of each, or 0 if the call says */
+    bool block;   /* as cudaMemcpy does, in the legacy stream */
 } copies;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
 
 // clang-format off
 #define EXACTLY(number) {number, number}
+#define BLOCKING .block = true
 static const steps table[TRAFFIC_ROW_COUNT] = {
     [TRAFFIC_CUBLAS_RESULT]             = {.downloads.count = EXACTLY(1), .waits = EXACTLY(1)},
     [TRAFFIC_CUBLAS_DESTROY]            = {.temporaries = EXACTLY(7)},
@@ -36,13 +38,13 @@ static const steps table[TRAFFIC_ROW_COUNT] = {
     [TRAFFIC_CURAND_MAKE_POISSON_TABLE] = {.uploads = {EXACTLY(5), {146, 14000}}, .waits = EXACTLY(1)},
     [TRAFFIC_CURAND_FREE_POISSON_TABLE] = {.temporaries = EXACTLY(4)},
     [TRAFFIC_CURAND_DESTROY]            = {.temporaries = EXACTLY(1)},
-    [TRAFFIC_CUFFT_FIRST_FLOAT]         = {.uploads = {EXACTLY(1), EXACTLY(6967984)}, .is_kept = true},
-    [TRAFFIC_CUFFT_FIRST_DOUBLE]        = {.uploads = {EXACTLY(1), EXACTLY(4335936)}, .is_kept = true},
+    [TRAFFIC_CUFFT_FIRST_FLOAT]         = {.uploads = {EXACTLY(1), EXACTLY(6967984), BLOCKING}, .is_kept = true},
+    [TRAFFIC_CUFFT_FIRST_DOUBLE]        = {.uploads = {EXACTLY(1), EXACTLY(4335936), BLOCKING}, .is_kept = true},
     /* These are for each axis. Their ranges also cover 2,979 plans of random shapes. */
-    [TRAFFIC_CUFFT_PLAN_UNIT]           = {.uploads = {{0, 1}, EXACTLY(8)}},
-    [TRAFFIC_CUFFT_PLAN_PLAIN]          = {.uploads = {EXACTLY(1), EXACTLY(8)}},
-    [TRAFFIC_CUFFT_PLAN_COMPOSITE]      = {.uploads = {{1, 10}, EXACTLY(8)}},
-    [TRAFFIC_CUFFT_PLAN_PRIME]          = {.uploads = {{2, 16}, EXACTLY(8)}, .waits = {2, 12}},
+    [TRAFFIC_CUFFT_PLAN_UNIT]           = {.uploads = {{0, 1}, EXACTLY(8), BLOCKING}},
+    [TRAFFIC_CUFFT_PLAN_PLAIN]          = {.uploads = {EXACTLY(1), EXACTLY(8), BLOCKING}},
+    [TRAFFIC_CUFFT_PLAN_COMPOSITE]      = {.uploads = {{1, 10}, EXACTLY(8), BLOCKING}},
+    [TRAFFIC_CUFFT_PLAN_PRIME]          = {.uploads = {{2, 16}, EXACTLY(8), BLOCKING}, .waits = {2, 12}},
     [TRAFFIC_CUFFT_DESTROY_PRIME]       = {.temporaries = {2, 4}},
     [TRAFFIC_CUFFT_FREE_WORK_AREA]      = {.temporaries = EXACTLY(1)},
     [TRAFFIC_CUSPARSE_SORT]             = {.device_copies.count = {8, 12}, .downloads = {EXACTLY(2), EXACTLY(4)}, .waits = EXACTLY(2)},
@@ -87,16 +89,18 @@ static void warn_of_slack(traffic_row row)
 }
 
 /* Between blocks that the program never sees. The stream's pool frees them with no wait. */
-static cudaError_t copy_unseen(enum cudaMemcpyKind kind, size_t bytes, cudaStream_t stream)
+static cudaError_t copy_unseen(enum cudaMemcpyKind kind, size_t bytes, cudaStream_t stream, bool blocks)
 {
     char *on_device;
     CUDA_TRY(cudaMallocAsync((void **)&on_device, 2 * bytes, stream));
     char *on_host = calloc(1, bytes);
     cudaError_t error = cudaErrorMemoryAllocation;
-    if (on_host)
-        error = cudaMemcpyAsync(kind == cudaMemcpyDeviceToHost ? on_host : on_device,
-                                kind == cudaMemcpyHostToDevice ? on_host : on_device + bytes, bytes, kind,
-                                stream);
+    char *to = kind == cudaMemcpyDeviceToHost ? on_host : on_device;
+    char *from = kind == cudaMemcpyHostToDevice ? on_host : on_device + bytes;
+    if (on_host && blocks)
+        error = cudaMemcpy(to, from, bytes, kind);
+    else if (on_host)
+        error = cudaMemcpyAsync(to, from, bytes, kind, stream);
     free(on_host);
     (void)cudaFreeAsync(on_device, stream);
     return error;
@@ -110,7 +114,8 @@ static cudaError_t make_copies(const copies *measured, enum cudaMemcpyKind kind,
             CUDA_TRY(
                 cudaMemcpyAsync(call->destination, call->result, bytes, cudaMemcpyDefault, call->stream));
         else
-            CUDA_TRY(copy_unseen(kind, bytes, call->stream));
+            CUDA_TRY(
+                copy_unseen(kind, bytes, measured->block ? cudaStreamLegacy : call->stream, measured->block));
     return cudaSuccess;
 }
 

@@ -29,8 +29,8 @@ typedef struct found_loop found_loop;
 /** The calls of one kind from one call path, on all threads. */
 typedef struct {
     ledger_entry entry; /* with `callers`, and the totals of the run */
-    uint64_t kernel;  /* comparable only within a process */
-    uint32_t process; /* one that has it */
+    uint64_t kernel;    /* comparable only within a process */
+    uint32_t process;   /* one that has it */
     uint32_t variant, index;
     bool is_late;
     bool frees;     /* a wait inside a free */

@@ -69,6 +69,8 @@ static void add(ledger_entry call, uint64_t kernel, bool is_late)
     if (!is_late && continues_library_call(&call, kernel, hash))
         return;
     previous_call.hash = hash;
+    if (call.callers->is_library_work && kernel)
+        kernel = 1; /* a library chooses its kernel by the sizes, where sim has only one */
     LOCKED(&ledger_lock);
     history_add(&call, kernel, is_late);
 }

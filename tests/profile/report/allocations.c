@@ -44,7 +44,7 @@ TEST(
     static const int lines[] = {10, 12, 13, 14, 15};
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         CONTAINS(found, format("allocating.cu:%d: An allocation in every step", lines[i]));
-    EQUAL(occurrences(found, "allocating.cu:") - occurrences(found, "through allocating.cu:"), 8);
+    EQUAL(occurrences(found, "allocating.cu:"), 9); /* those, and the time loop's line */
 }
 
 TEST("on sim, the summary of a CUDA program has its transfers and no times, and a whole report leads with "
