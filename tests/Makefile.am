@@ -41,7 +41,7 @@ tests_suite_SOURCES = \
     tests/nvcc/halves.c tests/nvcc/ptx.c tests/nvcc/textures.c \
     tests/nvcc/builds.c tests/nvcc/missing.c \
     tests/nvcc/libraries.c tests/nvcc/mpi.c \
-    tests/nvcc/busy_machine.c \
+    tests/nvcc/busy_machine.c tests/profile/check/unseen_loop.c \
     tests/nvcc/threads.c \
     tests/nvcc/denormals.c \
     tests/nvcc/stores.c \

@@ -198,6 +198,17 @@ static ferry_status allow_unseen_loops(section_balance *out, const loop_balance 
     return FERRY_OK;
 }
 
+/* The limits of the main loop and those inside it, for their recorded lengths. */
+static ferry_status allow_recorded_loop(section_balance *out, const budget *limits)
+{
+    for (size_t i = 0; i < limits->sections.count; i++) {
+        const budget_section *section = limits->sections.items[i];
+        if (section == limits->main_loop || section->outer == limits->main_loop)
+            TRY(allow(out, section, (double)section->size.steps));
+    }
+    return FERRY_OK;
+}
+
 /* A solver that tests in every tenth iteration tests only once if it converges sooner. That is then part of
  * the step, so what the inner loop has not used of such a limit goes to the loop around it. */
 static ferry_status allow_unused_tests(section_balance *out, const section_balance *inner)
@@ -284,6 +295,8 @@ static ferry_status judge(section_balance *out, const loop_balance *in, const ru
     if (!section->loop && !section->limits) /* a budget without that section does not limit it */
         return FERRY_OK;
     TRY(budget_add(&converted, &out->converted, SECTION_OUTSIDE, ""));
+    if (!section->loop && in->is_in_total)
+        TRY(allow_recorded_loop(out, in->limits));
     if (section->limits) {
         TRY(allow(out, section->limits, 1));
         TRY(allow_unseen_loops(out, in, section->limits));

@@ -32,6 +32,7 @@ typedef struct {
     run_lines run;
     LIST(section_balance) sections; /* by the run's section */
     double main_ratio;              /* the main loop's length, over the recorded one */
+    bool is_in_total; /* the run made the calls of the main loop, but they were not taken for one */
 } loop_balance;
 
 /** Fill in the sections, once `limits` and `run` are set. */

@@ -120,7 +120,8 @@ static ferry_status describe_failure(budget_failure *found, loop_balance *in)
     for (const section_balance *each = in->sections.items; each < LIST_END(&in->sections); each++) {
         if (!is_over(each))
             continue;
-        if (each->lines.section->loop || !in->limits->main_loop || is_large_growth(in, each)) {
+        if (each->lines.section->loop || !in->limits->main_loop || in->is_in_total ||
+            is_large_growth(in, each)) {
             REQUIRE_MEMORY(LIST_ADD(&over, each->lines));
             describe_sums(&sums, &in->run.sources, each);
         } else if (over.count == 0) {
@@ -135,11 +136,39 @@ static ferry_status describe_failure(budget_failure *found, loop_balance *in)
     return FERRY_OK;
 }
 
+static uint64_t calls_like(const run_lines *run, const path_line *line)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < run->found.places.count; i++) {
+        const call_place *at = run->found.places.items[i];
+        if ((at->entry.kind & line->limit.covers.kinds) &&
+            call_paths_read_alike(run->paths.items[i], line->path))
+            count += at->entry.count;
+    }
+    return count;
+}
+
+/* Whether most paths that the loop had in each step ran at least once for each recorded step. A library's
+ * kernels differ between sim and a GPU, so only one of them may take a few such calls for a loop. */
+static bool has_calls_of(const run_lines *run, const budget_section *loop)
+{
+    size_t paths = 0, made = 0;
+    for (const path_line *line = loop->paths.items; line < LIST_END(&loop->paths); line++) {
+        if (line->limit.period != 1)
+            continue;
+        paths++;
+        made += calls_like(run, line) >= loop->size.steps;
+    }
+    return loop->size.steps > 0 && 2 * made > paths;
+}
+
 ferry_status loops_judge(budget_failure *found, text *missed, const budget *limits, const journal *history)
 {
     SCOPED(loop_balance_free) loop_balance in = {.limits = limits, .main_ratio = 1};
     TRY(run_lines_make(&in.run, history, limits, false));
-    if (limits->main_loop && !loop_balance_has_section(&in, limits->main_loop)) {
+    in.is_in_total = limits->main_loop && !loop_balance_has_section(&in, limits->main_loop);
+    if (in.is_in_total &&
+        !(budget_find(limits, SECTION_OUTSIDE_LOOPS, "") && has_calls_of(&in.run, limits->main_loop))) {
         text_add(missed,
                  "ferry: the run never reached the time loop on line %" PRIu64
                  " of the budget, or left it within "
@@ -148,6 +177,11 @@ ferry_status loops_judge(budget_failure *found, text *missed, const budget *limi
         return FERRY_OK;
     }
     TRY(loop_balance_settle(&in));
+    if (in.is_in_total) {
+        text_add(&found->notes,
+                 "ferry: note: the run's calls formed no time loop, so it is limited in total\n");
+        return describe_failure(found, &in);
+    }
     const run_section *main = in.run.sections.items;
     while (limits->main_loop && main->limits != limits->main_loop)
         main++;
