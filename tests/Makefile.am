@@ -178,6 +178,8 @@ AM_TESTS_ENVIRONMENT = unset GITHUB_ACTIONS; export SOURCE='$(abs_srcdir)' BUILD
     PROFILE_OBJECTS='$(libprofile_la_OBJECTS) $(libferry_profile_la_OBJECTS)' \
     DEVICE_OBJECTS='$(libdevice_la_OBJECTS) $(libkernels_la_OBJECTS)' ARRAY_OBJECTS='$(libferry_la_OBJECTS)';
 $(SUITES):
+# While libtool installs a library, it moves the built one aside, so no other test may be running.
+tests/install.log: $(filter-out tests/install.log,$(TEST_LOGS))
 
 EXTRA_DIST += tests/structure.sh tests/symbols.sh tests/install.sh tests/manual.sh tests/mpich.sh tests/snippets.sh tests/samples
 EXTRA_DIST += tests/links.sh tests/run_snippet.sh
