@@ -148,16 +148,18 @@ static uint64_t calls_like(const run_lines *run, const path_line *line)
     return count;
 }
 
-/* Whether most paths that the loop had in each step ran at least once for each recorded step. A library's
- * kernels differ between sim and a GPU, so only one of them may take a few such calls for a loop. */
+/* Whether most paths that the loop had in each step ran as often as in two steps, which is as far as a run
+ * must get. A library's kernels differ between sim and a GPU, so only one of them may take a few such calls
+ * for a loop. */
 static bool has_calls_of(const run_lines *run, const budget_section *loop)
 {
     size_t paths = 0, made = 0;
     for (const path_line *line = loop->paths.items; line < LIST_END(&loop->paths); line++) {
         if (line->limit.period != 1)
             continue;
+        uint64_t in_step = line->limit.limit.count == NO_LIMIT ? 1 : max_of(line->limit.limit.count, 1);
         paths++;
-        made += calls_like(run, line) >= loop->size.steps;
+        made += calls_like(run, line) / 2 >= in_step;
     }
     return loop->size.steps > 0 && 2 * made > paths;
 }
