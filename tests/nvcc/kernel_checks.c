@@ -107,7 +107,7 @@ TEST("a budget limits pinned traffic, fails for a hazard, and says how much of a
     SUCCEEDS(CHECKED "-- ./app 20 u");
     CONTAINS(shell(CHECKED "-- ./app 20 s").err, "accept kernel_race app.cu:4 app.cu:4");
     EQUAL(shell(CHECKED "-- ./app 20 r").status, 3);
-    EQUAL(transfer_total("bytes", "to_device", 13), 20 * 64 * sizeof(double));
+    EQUAL(transfer_total("bytes", "to_device", 13), sizeof(double) * 20 * 64);
     EQUAL(transfer_total("count", "to_host", 0), 0);
 
     write_file("old.budget", "ferry-budget 2\nregion step\n");
